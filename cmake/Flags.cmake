@@ -1,0 +1,32 @@
+# The language, warnings and hardening that all code is compiled with.
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+if(NOT CMAKE_BUILD_TYPE)
+	set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+# Assertions guard against our own bugs, so they stay on in every build.
+set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+
+add_compile_definitions(_GNU_SOURCE VMRUN_VERSION="${PROJECT_VERSION}")
+add_compile_options(
+	-Wall -Wextra -Wformat=2 -Wshadow -Wundef -Wvla -Wwrite-strings -Wpointer-arith
+	-Wmissing-prototypes -Wstrict-prototypes -Wimplicit-fallthrough
+	$<$<C_COMPILER_ID:GNU>:-Wjump-misses-init>
+	$<$<BOOL:${VMRUN_WERROR}>:-Werror>
+	-fstack-protector-strong -fstack-clash-protection)
+add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
+
+# Host code only: the guest program is static, which the sanitizers do not support.
+add_library(host-flags INTERFACE)
+if(VMRUN_SANITIZE)
+	set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+	target_compile_options(host-flags INTERFACE ${sanitizers} -fno-omit-frame-pointer)
+	target_link_options(host-flags INTERFACE ${sanitizers})
+else()
+	target_compile_options(host-flags INTERFACE
+		$<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2>)
+endif()

@@ -1,0 +1,14 @@
+# Each library becomes a target, PkgConfig::NAME.
+
+find_package(PkgConfig REQUIRED)
+
+pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_core)
+pkg_check_modules(git2 REQUIRED IMPORTED_TARGET libgit2>=1.5)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
+pkg_check_modules(virt REQUIRED IMPORTED_TARGET libvirt>=9.0)
+pkg_check_modules(xml2 REQUIRED IMPORTED_TARGET libxml-2.0)
+if(BUILD_TESTING)
+	pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+endif()

@@ -1,0 +1,50 @@
+# How the tree maps to targets: a folder holds modules, and a module is one subfolder.
+
+# vmrun_folder(NAME [USES folder...])
+# A folder's include path holds links to itself and to the folders that it uses, and to no other.
+# An #include against the arrows therefore does not compile.
+function(vmrun_folder name)
+	cmake_parse_arguments(arg "" "" USES ${ARGN})
+	set(view ${PROJECT_BINARY_DIR}/include/${name})
+	file(MAKE_DIRECTORY ${view})
+	foreach(visible ${name} ${arg_USES})
+		file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${visible} ${view}/${visible} SYMBOLIC)
+	endforeach()
+	add_subdirectory(${name})
+endfunction()
+
+function(vmrun_host_target target)
+	cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+	target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/include/${folder})
+	target_link_libraries(${target} PUBLIC host-flags ${ARGN})
+endfunction()
+
+# vmrun_module(NAME [PROGRAM name] [LINKS target...])
+# The subfolder NAME, less its main.c, becomes the library FOLDER-NAME, which tests can link.
+# With PROGRAM, main.c becomes that executable in libexec.
+function(vmrun_module name)
+	cmake_parse_arguments(arg "" PROGRAM LINKS ${ARGN})
+	cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+	set(library ${folder}-${name})
+	file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+	list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+	if(NOT sources)
+		return()
+	endif()
+	add_library(${library} STATIC ${sources})
+	vmrun_host_target(${library} ${arg_LINKS})
+	file(GLOB main CONFIGURE_DEPENDS ${name}/main.c)
+	if(arg_PROGRAM AND main)
+		add_executable(${arg_PROGRAM}-program ${name}/main.c)
+		vmrun_host_target(${arg_PROGRAM}-program ${library})
+		vmrun_libexec(${arg_PROGRAM}-program ${arg_PROGRAM})
+	endif()
+endfunction()
+
+# The build tree is laid out like an installation, so that programs find each other the same way.
+function(vmrun_libexec target name)
+	set_target_properties(${target} PROPERTIES
+		OUTPUT_NAME ${name}
+		RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/vmrun)
+	install(TARGETS ${target} DESTINATION libexec/vmrun)
+endfunction()

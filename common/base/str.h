@@ -1,0 +1,26 @@
+/* Small questions about C strings. */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+static inline bool str_eq(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+/* Returns what follows prefix in text, or NULL if text does not start with it. */
+static inline const char *str_after(const char *text, const char *prefix)
+{
+	size_t len = strlen(prefix);
+
+	return strncmp(text, prefix, len) == 0 ? text + len : NULL;
+}
+
+static inline bool str_ends_with(const char *text, const char *suffix)
+{
+	size_t len = strlen(text);
+	size_t suffix_len = strlen(suffix);
+
+	return len >= suffix_len && str_eq(text + len - suffix_len, suffix);
+}

@@ -1,0 +1,85 @@
+#include "common/os/dir.h"
+
+#include <fts.h>
+#include <libgen.h>
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/file.h"
+
+DEFINE_AUTO(FTS, fts_close)
+
+int dir_make(const char *path, mode_t mode, struct err *err)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+	const char *parent = dirname(copy);
+	struct stat st;
+
+	if (stat(path, &st) == 0)
+		return S_ISDIR(st.st_mode) ? 0 : err_set(err, "%s is not a folder", path);
+	if (errno == ENOENT && !str_eq(parent, path) && dir_make(parent, mode, err) < 0)
+		return -1;
+	if (mkdir(path, mode) < 0 && errno != EEXIST)
+		return err_sys(err, "cannot create %s", path);
+	return file_sync(parent, err);
+}
+
+int dir_list(const char *path, struct strv *names, struct err *err)
+{
+	AUTO_DIR DIR *dir = opendir(path);
+	const struct dirent *entry;
+
+	if (!dir)
+		return errno == ENOENT ? 0 : err_sys(err, "cannot open %s", path);
+	while (errno = 0, (entry = readdir(dir)))
+		if (!str_eq(entry->d_name, ".") && !str_eq(entry->d_name, ".."))
+			strv_push(names, entry->d_name);
+	if (errno != 0)
+		return err_sys(err, "cannot list %s", path);
+	strv_sort(names);
+	return 0;
+}
+
+static FTS *walk(const char *path)
+{
+	char *roots[] = { (char *)path, NULL };
+
+	return fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+}
+
+int dir_remove(const char *path, struct err *err)
+{
+	AUTO(fts_close_ptr) FTS *tree = walk(path);
+	const FTSENT *entry;
+
+	if (!tree)
+		return err_sys(err, "cannot remove %s", path);
+	while ((entry = fts_read(tree))) {
+		if (entry->fts_info == FTS_D) {
+			/* Only a folder that we may read and write can be emptied. */
+			if ((entry->fts_statp->st_mode & S_IRWXU) != S_IRWXU)
+				chmod(entry->fts_path, S_IRWXU);
+			continue;
+		}
+		if (unlink(entry->fts_path) == 0 ||
+		    (errno == EISDIR && rmdir(entry->fts_path) == 0))
+			continue;
+		if (errno != ENOENT)
+			return err_sys(err, "cannot remove %s", entry->fts_path);
+	}
+	return 0;
+}
+
+uint64_t dir_usage(const char *path)
+{
+	AUTO(fts_close_ptr) FTS *tree = walk(path);
+	const FTSENT *entry;
+	uint64_t bytes = 0;
+
+	while (tree && (entry = fts_read(tree)))
+		if (entry->fts_info == FTS_F || entry->fts_info == FTS_D)
+			bytes += (uint64_t)entry->fts_statp->st_blocks * S_BLKSIZE;
+	return bytes;
+}

@@ -1,0 +1,20 @@
+/* Folders and whole trees. Walks never follow a symlink. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "common/base/err.h"
+#include "common/base/strv.h"
+
+/* Makes path and its missing parents. Each new name is synced. */
+int dir_make(const char *path, mode_t mode, struct err *err);
+
+/* Appends the names in path, and sorts the list. A missing folder has none. */
+int dir_list(const char *path, struct strv *names, struct err *err);
+
+/* Removes a file or a tree. A missing one is no error, so a removal can be repeated. */
+int dir_remove(const char *path, struct err *err);
+
+/* The bytes that a file or a tree takes on disk, as far as it can be read. */
+uint64_t dir_usage(const char *path);

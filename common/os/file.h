@@ -1,0 +1,43 @@
+/* Whole files: reading with a limit, writing so that a crash leaves the old or the new, locking. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "common/base/buf.h"
+
+/* Writes everything, waiting if fd does not block. Returns 0, or -1 with errno set. */
+int fd_write_all(int fd, const void *data, size_t len);
+
+/* Appends up to len bytes from one read(), and returns what read() did. */
+ssize_t fd_read_some(int fd, struct buf *out, size_t len);
+
+int fd_set_nonblocking(int fd);
+
+/* Opens /dev/null in place of a closed standard stream, so that no file of ours takes its number.
+ */
+int fd_ensure_standard_streams(struct err *err);
+
+bool file_exists(const char *path);
+
+/* Appends the content to out. A file of more than max_len bytes is an error. */
+int file_read(const char *path, size_t max_len, struct buf *out, struct err *err);
+
+/* Creates or overwrites in place, with no sync: for scratch files and the kernel's own. */
+int file_write(const char *path, const void *data, size_t len, mode_t mode, struct err *err);
+
+/*
+ * Replaces path by rename, and returns once the content and the name are on disk. Callers hold a
+ * lock that covers path: the temporary name is fixed, so that crashes leave one at most.
+ */
+int file_replace(const char *path, const void *data, size_t len, struct err *err);
+
+/* Flushes a file, or a folder's entries, to disk. */
+int file_sync(const char *path, struct err *err);
+int file_sync_parent(const char *path, struct err *err);
+
+/*
+ * Takes flock(operation) on path, which is created if need be, and returns a descriptor that holds
+ * the lock until it is closed. err->code is EWOULDBLOCK if timeout_ms passed first.
+ */
+int file_lock(const char *path, int operation, int timeout_ms, struct err *err);

@@ -1,0 +1,56 @@
+#include "common/os/program.h"
+
+#include <libgen.h>
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/base/strv.h"
+
+char *program_libexec(const char *name, struct err *err)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *path = NULL;
+	char *dir;
+
+	if (!self) {
+		err_sys(err, "cannot find the running program");
+		return NULL;
+	}
+	/* We are in PREFIX/bin, or two levels down, as PREFIX/libexec/vmrun is. */
+	dir = dirname(self);
+	if (!str_ends_with(dir, "/bin"))
+		dir = dirname(dir);
+	dir = dirname(dir);
+	path = xasprintf("%s/libexec/vmrun/%s", str_eq(dir, "/") ? "" : dir, name);
+	if (access(path, R_OK) < 0) {
+		err_sys(err, "cannot find %s", path);
+		err_hint(err, "Build or install vmrun again.");
+		return NULL;
+	}
+	return take_ptr(&path);
+}
+
+char *program_find(const char *name, const char *package, struct err *err)
+{
+	const char *search = getenv("PATH");
+	AUTO(strv_free) struct strv dirs = { 0 };
+
+	if (!search)
+		search = "/usr/local/bin:/usr/bin:/bin";
+	strv_split(&dirs, search, strlen(search), ':');
+	strv_extend(&dirs, ARGV("/usr/sbin", "/sbin"));
+	for (size_t i = 0; i < dirs.len; i++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", dirs.items[i], name);
+		struct stat st;
+
+		/* A relative entry would let the current folder supply the program. */
+		if (path[0] == '/' && stat(path, &st) == 0 && S_ISREG(st.st_mode) &&
+		    access(path, X_OK) == 0)
+			return take_ptr(&path);
+	}
+	err_format(err, ENOENT, "cannot find %s in PATH", name);
+	err_hint(err, "Install it with: sudo apt-get install %s", package);
+	return NULL;
+}

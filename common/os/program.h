@@ -1,0 +1,14 @@
+/* Finding programs: our own, relative to the running one, and the system's. */
+#pragma once
+
+#include "common/base/err.h"
+
+/* The path of a file in vmrun's libexec folder, in a build tree or installed. The caller frees it.
+ */
+char *program_libexec(const char *name, struct err *err);
+
+/*
+ * The absolute path of a program in PATH or in an sbin folder, which the caller frees. If there is
+ * none, returns NULL with an error that names the Debian package to install.
+ */
+char *program_find(const char *name, const char *package, struct err *err);

@@ -1,0 +1,25 @@
+/* Makes text from a guest, a path or a user safe to show, and leaves ordinary text alone. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/base/buf.h"
+
+enum escape_mode {
+	ESCAPE_LINE,  /* the result is one line */
+	ESCAPE_BLOCK, /* newlines and tabs stay */
+};
+
+/* Returns the length of the valid UTF-8 sequence that text starts with, or 0. */
+size_t utf8_decode(const char *text, size_t len, uint32_t *code_point);
+
+/* True for characters that control a terminal, reorder text or take no room. */
+bool escape_is_deceptive(uint32_t code_point);
+
+/* Appends text with invalid bytes and ASCII controls as \xNN, and other deceptive ones as <U+N>. */
+void escape_append(struct buf *out, const char *text, size_t len, enum escape_mode mode);
+
+/* The same for a string. The caller frees the result. */
+char *escape_dup(const char *text, enum escape_mode mode);

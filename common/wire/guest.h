@@ -1,0 +1,93 @@
+/*
+ * What the host and the guest program agree on. The host supplies that program at every boot, so
+ * both sides are always of one version.
+ */
+#pragma once
+
+#include "common/wire/msg.h"
+
+#define GUEST_USER "agent"
+#define GUEST_UID 1000
+#define GUEST_GID 1000
+#define GUEST_HOME "/home/" GUEST_USER
+#define GUEST_REPO GUEST_HOME "/repo"
+#define GUEST_BRANCH "work"
+
+/* In the initramfs: kernel modules, named so that sorting gives the order in which to load them. */
+#define GUEST_MODULES_DIR "/modules"
+
+/* The one virtio-fs device, and the two folders at its root. */
+#define GUEST_FS_TAG "vmrun"
+#define GUEST_FS_SHARES "shares" /* shares/NAME, seen as /shares/NAME */
+#define GUEST_FS_BASE "base"     /* base/objects: those of the project's base store */
+
+#define GUEST_CID 3
+
+/* Ports on the host. The port alone says what a connection is for. */
+enum host_port {
+	HOST_PORT_READY = 1, /* opened once and closed: the guest now takes requests */
+	HOST_PORT_GIT_FETCH, /* git upload-pack */
+	HOST_PORT_GIT_PUSH,  /* git receive-pack, for the agent's branches */
+};
+
+/* The guest's one port. A connection carries one request, then MSG_DONE or MSG_FAILED. */
+#define GUEST_PORT 1
+
+enum guest_request {
+	/* now_ns: the time since 1970, in UTC. */
+	GUEST_SET_CLOCK = MSG_FIRST_FREE,
+
+	/* hostname. Done once the root file system fills its disk. */
+	GUEST_SETUP,
+
+	/*
+	 * Makes GUEST_REPO. Done only once its HEAD and files are those of base.
+	 *   base        a commit in the base store; absent if the project has none yet
+	 *   email       of the git identity
+	 *   shallow...  the commits at which history is cut off
+	 *   partial     1 if objects outside base's own files may be missing
+	 *   sparse      the sparse-checkout patterns, if any; sparse_cone is 1 in cone mode
+	 */
+	GUEST_CLONE,
+
+	/*
+	 * Runs a command in GUEST_REPO. Done once it has started; a session follows. A command that
+	 * cannot be run counts as started, says why on its standard error and exits 126 or 127.
+	 *   arg...      the command; a login shell if there is none
+	 *   env...      NAME=VALUE
+	 *   root        1 to run as root
+	 *   rows, cols  present if the command gets a terminal
+	 */
+	GUEST_RUN,
+
+	/* Ends every process but our own: first by asking, after grace_ms by force. */
+	GUEST_QUIESCE,
+
+	/* Done once the disk is clean and read-only, so that the host can end the VM. */
+	GUEST_POWEROFF,
+};
+
+/* Messages of a session. If the host hangs up, the command gets SIGHUP. */
+enum session_message {
+	/* To the guest */
+	SESSION_INPUT = 64,    /* raw bytes */
+	SESSION_INPUT_END,     /* ignored on a terminal */
+	SESSION_RESIZE,        /* rows, cols */
+	SESSION_SIGNAL,        /* signal: for the command's process group */
+	SESSION_OUTPUT_CLOSED, /* fd: 1 or 2. Nobody reads it any more, so writes get SIGPIPE */
+	SESSION_REDRAW,        /* makes a full-screen program paint its whole terminal again */
+
+	/* To the host */
+	SESSION_STDOUT,      /* raw bytes; all of a terminal's output */
+	SESSION_STDERR,      /* raw bytes */
+	SESSION_INPUT_TAKEN, /* len: that many more bytes of input were delivered or dropped */
+	SESSION_EXIT,        /* status, as a shell gives it. Follows all of the command's output */
+};
+
+#define SESSION_CHUNK_MAX 65536
+
+/*
+ * The most input that may be on its way untaken. The guest can thus always read on, and a command
+ * that ignores its input does not hold up signals and resizes.
+ */
+#define SESSION_INPUT_WINDOW (512 << 10)

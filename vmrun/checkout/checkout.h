@@ -1,0 +1,28 @@
+/*
+ * The user's checkout, as the user's own git sees it: that alone opens every kind. Trusts the
+ * checkout's settings, yet runs no hook, fsmonitor or signer, fetches nothing, and writes nothing.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/base/err.h"
+
+struct checkout {
+	/* Absolute, with symlinks resolved. */
+	char *top;        /* the working tree */
+	char *git_dir;    /* this worktree's own */
+	char *common_dir; /* shared by all worktrees; it identifies the project */
+};
+
+/* Opens the checkout around dir. One that vmrun cannot serve is refused, with the reason. */
+int checkout_open(const char *dir, struct checkout *out, struct err *err);
+
+/*
+ * Sets *commit, which the caller frees, to the id that rev names. A NULL rev means HEAD, and gives
+ * a NULL id if there is no commit yet.
+ */
+int checkout_resolve(const struct checkout *checkout, const char *rev, char **commit,
+		     struct err *err);
+
+void checkout_free(struct checkout *checkout);

@@ -1,0 +1,11 @@
+/* Brings a task's branches into the checkout, changing only objects and refs/remotes/vmrun/. */
+#pragma once
+
+#include "vmrun/project/refs.h"
+
+/*
+ * Makes refs/remotes/vmrun/TASK/ mirror the task's branches, and appends to changed each one that
+ * this created, moved or (with an empty id) removed, by its name within the task.
+ */
+int fetch_task(const struct project *project, const struct checkout *checkout, const char *task,
+	       struct ref_list *changed, struct err *err);

@@ -1,0 +1,36 @@
+/*
+ * What vmrun keeps for one repository of the user's, in STATE/projects/ID:
+ *
+ *   project.json    the format version, and where the repository is
+ *   lock            held by whoever changes refs, alternates or shallow files here
+ *   base.git        the base store: the user's committed history, and nothing from any task
+ *   objects/TASK    an object folder with the packs that TASK pushed
+ *   clone.git       the bare clone: all refs. It borrows its objects from the other two
+ */
+#pragma once
+
+#include "common/base/err.h"
+#include "vmrun/checkout/checkout.h"
+
+struct project {
+	char *id;
+	char *dir;
+	char *base_store;
+	char *bare_clone;
+};
+
+/* These two only work out the paths. */
+void project_at(const char *state_dir, const char *id, struct project *out);
+void project_for_checkout(const char *state_dir, const struct checkout *checkout,
+			  struct project *out);
+
+/* Makes whatever is missing. Safe to repeat, to interrupt, and to run twice at once. */
+int project_create(const struct project *project, const struct checkout *checkout, struct err *err);
+
+/* Returns a descriptor that holds the project's lock until the caller closes it. */
+int project_lock(const struct project *project, struct err *err);
+
+/* The object folder of a task. The caller frees it. */
+char *project_task_objects(const struct project *project, const char *task);
+
+void project_free(struct project *project);

@@ -1,0 +1,37 @@
+/*
+ * A task's refs in the bare clone.
+ *
+ *   refs/heads/TASK/B                     each branch that it pushed
+ *   refs/vmrun/TASK/base                  the user's commit that it started from
+ *   refs/vmrun/TASK/replaced/SECONDS-N/B  each tip that a push replaced or deleted
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "vmrun/project/project.h"
+
+#define OID_HEX_LEN 40
+
+struct ref {
+	char *name;
+	char oid[OID_HEX_LEN + 1]; /* empty, in a change, to delete the ref */
+};
+
+struct ref_list {
+	struct ref *items;
+	size_t len;
+};
+
+void ref_list_push(struct ref_list *list, const char *name, const char *oid);
+/* The id of a ref, or NULL. */
+const char *ref_list_find(const struct ref_list *list, const char *name);
+void ref_list_free(struct ref_list *list);
+
+/* Appends the refs under prefix, which ends in a slash, sorted and named without it. */
+int refs_read(const struct project *project, const char *prefix, struct ref_list *out,
+	      struct err *err);
+
+/* Makes changes, given by full name, and returns once they are on disk. Needs the project's lock.
+ */
+int refs_write(const struct project *project, const struct ref_list *changes, struct err *err);
