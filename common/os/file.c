@@ -118,22 +118,29 @@ int file_sync_parent(const char *path, struct err *err)
 	return file_sync(dirname(copy), err);
 }
 
+int fd_lock(int fd, int operation, int timeout_ms)
+{
+	int64_t deadline = clock_deadline(timeout_ms);
+
+	/* flock() has no timeout of its own. */
+	while (flock(fd, operation | LOCK_NB) < 0) {
+		if (errno != EWOULDBLOCK || clock_left_ms(deadline) == 0)
+			return -1;
+		poll(NULL, 0, LOCK_RETRY_MS);
+	}
+	return 0;
+}
+
 int file_lock(const char *path, int operation, int timeout_ms, struct err *err)
 {
 	AUTO_FD int fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-	int64_t deadline = clock_deadline(timeout_ms);
 
 	if (fd < 0)
 		return err_sys(err, "cannot open %s", path);
-	/* flock() has no timeout of its own. */
-	while (flock(fd, operation | LOCK_NB) < 0) {
-		if (errno != EWOULDBLOCK)
-			return err_sys(err, "cannot lock %s", path);
-		if (clock_left_ms(deadline) == 0) {
-			err_format(err, EWOULDBLOCK, "another vmrun holds %s", path);
-			return -1;
-		}
-		poll(NULL, 0, LOCK_RETRY_MS);
-	}
-	return take_fd(&fd);
+	if (fd_lock(fd, operation, timeout_ms) == 0)
+		return take_fd(&fd);
+	if (errno != EWOULDBLOCK)
+		return err_sys(err, "cannot lock %s", path);
+	err_format(err, EWOULDBLOCK, "another vmrun holds %s", path);
+	return -1;
 }

@@ -14,6 +14,9 @@ ssize_t fd_read_some(int fd, struct buf *out, size_t len);
 
 int fd_set_nonblocking(int fd);
 
+/* flock(), but it gives up after timeout_ms, with errno set to EWOULDBLOCK. */
+int fd_lock(int fd, int operation, int timeout_ms);
+
 /* Opens /dev/null in place of a closed standard stream, so that no file of ours takes its number.
  */
 int fd_ensure_standard_streams(struct err *err);
