@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 
+#include "common/base/buf.h"
 #include "common/base/err.h"
 
 struct checkout {
@@ -26,3 +27,16 @@ int checkout_resolve(const struct checkout *checkout, const char *rev, char **co
 		     struct err *err);
 
 void checkout_free(struct checkout *checkout);
+
+/* The ways in which a checkout holds less than its whole repository. */
+struct checkout_shape {
+	struct buf shallow; /* the commits at which history is cut off, one on each line */
+	bool partial;       /* objects may be missing */
+	bool sparse;
+	bool sparse_cone;
+	struct buf sparse_patterns;
+};
+
+int checkout_read_shape(const struct checkout *checkout, struct checkout_shape *out,
+			struct err *err);
+void checkout_shape_free(struct checkout_shape *shape);

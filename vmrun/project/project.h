@@ -3,6 +3,7 @@
  *
  *   project.json    the format version, and where the repository is
  *   lock            held by whoever changes refs, alternates or shallow files here
+ *   import.lock     held by whoever adds to the base store, and taken before the other
  *   base.git        the base store: the user's committed history, and nothing from any task
  *   objects/TASK    an object folder with the packs that TASK pushed
  *   clone.git       the bare clone: all refs. It borrows its objects from the other two
@@ -32,5 +33,15 @@ int project_lock(const struct project *project, struct err *err);
 
 /* The object folder of a task. The caller frees it. */
 char *project_task_objects(const struct project *project, const char *task);
+
+/* True once a partial clone has fed the base store, which may therefore lack trees and blobs. */
+bool project_is_partial(const struct project *project);
+
+/* Makes that so, for good. Needs the project's lock. */
+int project_make_partial(const struct project *project, struct err *err);
+
+/* Lets the bare clone borrow a task's objects, or no longer. Needs the project's lock. */
+int project_set_borrowing(const struct project *project, const char *task, bool borrow,
+			  struct err *err);
 
 void project_free(struct project *project);

@@ -1,0 +1,134 @@
+#include "vmrun/checkout/git.h"
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+
+enum {
+	FILE_IN = 3,
+	FILE_OUT,
+	FILE_FD_COUNT
+};
+
+static const char *const tame_settings[] = {
+	"core.hooksPath=/dev/null", "core.fsmonitor=false",    "core.logAllRefUpdates=false",
+	"commit.gpgSign=false",     "log.showSignature=false", "gc.auto=0",
+	"maintenance.auto=false",
+};
+
+static const char *const tame_variables[] = {
+	"GIT_NO_LAZY_FETCH=1",
+	"GIT_ALLOW_PROTOCOL=", /* none, which also stops a git too old for the line above */
+	"GIT_NO_REPLACE_OBJECTS=1",
+	"GIT_GRAFT_FILE=/dev/null/none",
+	"GIT_OPTIONAL_LOCKS=0",
+	"GIT_TERMINAL_PROMPT=0",
+	"LC_ALL=C", /* some of git's errors are told apart by their words */
+	NULL,
+};
+
+/*
+ * Drops every inherited GIT_ variable but those that start with one of kept. Inside a hook or an
+ * alias, GIT_DIR, GIT_INDEX_FILE and their like would lead git to another repository.
+ */
+static void drop_variables(struct strv *env, const char *const *kept)
+{
+	for (char **variable = environ; *variable; variable++) {
+		bool drop = str_after(*variable, "GIT_");
+
+		for (const char *const *prefix = kept; drop && *prefix; prefix++)
+			drop = !str_after(*variable, *prefix);
+		if (drop)
+			strv_push_owned(env, xstrndup(*variable, strcspn(*variable, "=")));
+	}
+}
+
+static void prepare(struct git *git, const char *const *kept_variables)
+{
+	*git = (struct git){ 0 };
+	strv_extend(&git->argv, ARGV("git", "--no-pager"));
+	for (size_t i = 0; i < ARRAY_LEN(tame_settings); i++)
+		strv_extend(&git->argv, ARGV("-c", tame_settings[i]));
+	drop_variables(&git->env, kept_variables);
+	strv_extend(&git->env, tame_variables);
+}
+
+void git_around(const char *dir, struct git *out)
+{
+	prepare(out, ARGV("GIT_EXEC_PATH=", "GIT_CONFIG_", "GIT_CEILING_DIRECTORIES=",
+			  "GIT_DISCOVERY_ACROSS_FILESYSTEM=", "GIT_AUTHOR_", "GIT_COMMITTER_"));
+	strv_extend(&out->argv, ARGV("-C", dir));
+}
+
+void git_for_checkout(const struct checkout *checkout, struct git *out)
+{
+	git_around(checkout->top, out);
+	strv_extend(&out->argv, ARGV("--git-dir", checkout->git_dir, "--work-tree", checkout->top));
+}
+
+void git_for_store(const char *git_dir, struct git *out)
+{
+	prepare(out, ARGV("GIT_EXEC_PATH="));
+	strv_extend(&out->env, ARGV("GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1",
+				    "GIT_ATTR_NOSYSTEM=1"));
+	strv_extend(&out->argv, ARGV("--git-dir", git_dir));
+}
+
+void git_free(struct git *git)
+{
+	strv_free(&git->argv);
+	strv_free(&git->env);
+}
+
+/* argv holds the result's arguments. */
+static struct spawn describe(const struct git *git, const char *const *args, struct strv *argv)
+{
+	strv_extend(argv, strv_array(&git->argv));
+	strv_extend(argv, args);
+	return (struct spawn){ .argv = strv_array(argv), .env = strv_array(&git->env) };
+}
+
+static int explain(int result, struct err *err)
+{
+	if (result < 0 && err->code == ENOENT)
+		return err_hint(err, "Install git, or put it on PATH.");
+	return result;
+}
+
+int git_try(const struct git *git, const char *const *args, struct capture *io, struct err *err)
+{
+	AUTO(strv_free) struct strv argv = { 0 };
+	struct spawn spawn = describe(git, args, &argv);
+
+	return explain(spawn_capture(&spawn, io, err), err);
+}
+
+int git_run(const struct git *git, const char *const *args, struct capture *io, struct err *err)
+{
+	AUTO(strv_free) struct strv argv = { 0 };
+	struct spawn spawn = describe(git, args, &argv);
+
+	return explain(spawn_check(&spawn, io, err), err);
+}
+
+/* Standard error stays a pipe, so that spawn_check() still quotes it and keeps the time. */
+static int redirect(void *unused, struct err *err)
+{
+	(void)unused;
+	if (lseek(FILE_IN, 0, SEEK_SET) < 0 || dup2(FILE_IN, STDIN_FILENO) < 0 ||
+	    dup2(FILE_OUT, STDOUT_FILENO) < 0)
+		return err_sys(err, "cannot pass files to git");
+	return 0;
+}
+
+int git_run_files(const struct git *git, const char *const *args, int in, int out, struct err *err)
+{
+	AUTO(strv_free) struct strv argv = { 0 };
+	struct spawn spawn = describe(git, args, &argv);
+
+	spawn.fds[FILE_IN] = in;
+	spawn.fds[FILE_OUT] = out;
+	spawn.fd_count = FILE_FD_COUNT;
+	spawn.prepare = redirect;
+	return explain(spawn_check(&spawn, NULL, err), err);
+}

@@ -1,0 +1,27 @@
+/* Records: JSON objects in files of ours, each with the version of its format. */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/base/cleanup.h"
+#include "common/base/err.h"
+
+#define RECORD_MAX (16 << 20)
+
+DEFINE_AUTO(json_t, json_decref)
+
+/*
+ * Returns the record, which the caller releases, or NULL. One of a format newer than format is
+ * refused. err->code is ENOENT if there is none.
+ */
+json_t *record_read(const char *path, int format, struct err *err);
+
+/* Sets the record's "format" and writes it as file_replace() does. The caller keeps record. */
+int record_write(const char *path, int format, json_t *record, struct err *err);
+
+/* A new value for any C string: null for NULL, and {"hex": "..."} for what is not UTF-8. */
+json_t *record_string(const char *text);
+
+/* The string that record_string() was given, which the caller frees; NULL for any other value. */
+char *record_string_value(const json_t *value);
+char *record_get_string(const json_t *object, const char *key);
