@@ -1,2 +1,7 @@
 vmrun_module(store LINKS common-os PkgConfig::jansson PkgConfig::nettle)
 vmrun_module(build PROGRAM vmrun-image LINKS images-store PkgConfig::archive)
+
+foreach(script debian-root.sh debian-customize.sh)
+	configure_file(recipes/${script} ${PROJECT_BINARY_DIR}/libexec/vmrun/${script} COPYONLY)
+	install(PROGRAMS recipes/${script} DESTINATION libexec/vmrun)
+endforeach()

@@ -1,0 +1,63 @@
+#include "images/store/recipe.h"
+
+#include <nettle/base16.h>
+#include <nettle/sha2.h>
+
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/file.h"
+#include "common/os/program.h"
+#include "common/text/units.h"
+#include "common/wire/guest.h"
+#include "images/store/image.h"
+
+/* Raise this when vmrun-image starts to make something else of the same recipe. */
+#define BUILDER_REVISION 1
+
+#define SCRIPT_MAX MIB
+
+static const char *const default_scripts[] = { "debian-root.sh", "debian-customize.sh", NULL };
+static const char *const default_modules[] = {
+	"virtio_mmio", "virtio_blk", "vmw_vsock_virtio_transport", "virtiofs", NULL,
+};
+
+static int describe(const struct recipe *recipe, struct buf *text, struct err *err)
+{
+	buf_printf(text, "builder %d\nsuite %s\nuser %s %d %d\n", BUILDER_REVISION, recipe->suite,
+		   GUEST_USER, GUEST_UID, GUEST_GID);
+	for (const char *const *module = recipe->modules; *module; module++)
+		buf_printf(text, "module %s/%s\n", GUEST_MODULES_DIR, *module);
+	for (const char *const *script = recipe->scripts; *script; script++) {
+		AUTO_FREE char *path = program_libexec(*script, err);
+
+		buf_printf(text, "script %s\n", *script);
+		if (!path || file_read(path, SCRIPT_MAX, text, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int recipe_load(const char *name, struct recipe *out, struct err *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	uint8_t digest[SHA256_DIGEST_SIZE];
+	struct sha256_ctx sha;
+
+	if (!str_eq(name, IMAGE_DEFAULT)) {
+		err_format(err, ENOENT, "there is no image named '%s'", name);
+		return err_hint(err, "The only one is '%s'.", IMAGE_DEFAULT);
+	}
+	*out = (struct recipe){
+		.name = IMAGE_DEFAULT,
+		.suite = "bookworm",
+		.scripts = default_scripts,
+		.modules = default_modules,
+	};
+	if (describe(out, &text, err) < 0)
+		return -1;
+	sha256_init(&sha);
+	sha256_update(&sha, text.len, (const uint8_t *)text.data);
+	sha256_digest(&sha, sizeof(digest), digest);
+	base16_encode_update(out->hash, sizeof(digest), digest);
+	return 0;
+}
