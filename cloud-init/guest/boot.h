@@ -1,0 +1,13 @@
+/*
+ * From the initramfs to a usable system. Runs no other program, since each costs a tenth of a
+ * second under emulation. A disk that was booted before needs no free space to boot again.
+ */
+#pragma once
+
+#include "common/base/err.h"
+
+/* Loads the modules, moves into the root disk, and sets up its mounts, loopback and limits. */
+int boot_system(struct err *err);
+
+/* Mounts what the host shares. */
+int boot_mount_shares(struct err *err);

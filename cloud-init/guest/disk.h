@@ -1,0 +1,10 @@
+/* The root file system's size, and its last moments. */
+#pragma once
+
+#include "common/base/err.h"
+
+/* Returns once the file system fills its disk, whether this call or an earlier one grew it. */
+int disk_grow(struct err *err);
+
+/* Leaves everything on disk and lets nothing more be written. */
+int disk_close(struct err *err);

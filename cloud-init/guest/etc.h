@@ -1,0 +1,10 @@
+/* The few settings that we keep in /etc. A file that is already right is not written again. */
+#pragma once
+
+#include "common/base/err.h"
+
+/* Records name in hostname, and in hosts, whose other lines stay. */
+int etc_set_hostname(const char *etc_dir, const char *name, struct err *err);
+
+/* Lets every user's git work in a repository of another's, as root's must in the shares. */
+int etc_trust_repositories(const char *etc_dir, struct err *err);

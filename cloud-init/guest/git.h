@@ -1,0 +1,11 @@
+/* Runs the guest's git for our own ends: with no hooks, no monitor and no lazy fetching. */
+#pragma once
+
+#include "cloud-init/guest/user.h"
+#include "common/os/spawn.h"
+
+#define GIT_NO_LAZY_FETCH "GIT_NO_LAZY_FETCH=1"
+
+/* Runs `git ARGS...` in repo, as spawn_check() does: a failure quotes git. capture may be NULL. */
+int git_run(const struct user *user, const char *repo, const char *const *args,
+	    struct capture *capture, struct err *err);

@@ -1,0 +1,95 @@
+#include "cloud-init/guest/init.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/random.h>
+#include <sys/reboot.h>
+#include <termios.h>
+
+#include "cloud-init/guest/boot.h"
+#include "cloud-init/guest/disk.h"
+#include "cloud-init/guest/request.h"
+#include "cloud-init/guest/vsock.h"
+#include "common/base/cleanup.h"
+#include "common/text/say.h"
+#include "common/wire/guest.h"
+
+#define ACCEPT_RETRY_MS 100
+
+/* Slow work that nothing has to wait for yet. */
+static void start_background_work(void)
+{
+	struct err ignored;
+	char byte;
+
+	if (fork() != 0)
+		return;
+	/* GUEST_SETUP tries again, and reports a failure. */
+	disk_grow(&ignored);
+	/*
+	 * Where the CPU gave no seed, a reader that waits makes the kernel gather one from timing
+	 * jitter. Better this process than the user's command.
+	 */
+	_exit(getrandom(&byte, sizeof(byte), 0) < 0);
+}
+
+static int announce_ready(struct err *err)
+{
+	AUTO_FD int sock = vsock_connect(HOST_PORT_READY, err);
+
+	return sock < 0 ? -1 : 0;
+}
+
+static void serve_next(int listener)
+{
+	AUTO_FD int sock = vsock_accept(listener);
+	struct err err;
+	pid_t pid;
+
+	if (sock < 0) {
+		/* Short of memory or of files, which a command's end may cure. */
+		poll(NULL, 0, ACCEPT_RETRY_MS);
+		return;
+	}
+	pid = fork();
+	if (pid == 0) {
+		close(listener);
+		signal(SIGCHLD, SIG_DFL);
+		request_serve(sock);
+		_exit(0);
+	}
+	if (pid < 0) {
+		err_sys(&err, "the guest cannot start a process");
+		request_refuse(sock, &err);
+	}
+}
+
+/* Returns only on failure. */
+static int boot_and_serve(struct err *err)
+{
+	AUTO_FD int listener = -1;
+
+	/* The kernel then reaps handlers and orphans alike, and we sleep in accept(). */
+	signal(SIGCHLD, SIG_IGN);
+	if (boot_system(err) < 0)
+		return -1;
+	start_background_work();
+	if (boot_mount_shares(err) < 0)
+		return -1;
+	listener = vsock_listen(GUEST_PORT, err);
+	if (listener < 0 || announce_ready(err) < 0)
+		return -1;
+	for (;;)
+		serve_next(listener);
+}
+
+void init_run(void)
+{
+	struct err err;
+
+	boot_and_serve(&err);
+	say("%s", err.text);
+	tcdrain(STDERR_FILENO);
+	reboot(RB_AUTOBOOT);
+	_exit(1);
+}

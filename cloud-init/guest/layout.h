@@ -1,0 +1,16 @@
+/* Where the guest program puts things. What the host must know as well is in wire/guest.h. */
+#pragma once
+
+#include "common/wire/guest.h"
+
+#define INIT_PATH "/init"
+#define ROOT_DEVICE "/dev/vda"
+
+#define RUN_DIR "/run/vmrun"
+#define HOST_DIR RUN_DIR "/host"
+#define BASE_OBJECTS_DIR HOST_DIR "/" GUEST_FS_BASE "/objects"
+#define SHARES_DIR "/shares"
+
+#define REMOTE_HELPER_NAME "git-remote-vsock"
+#define REMOTE_HELPER_PATH RUN_DIR "/" REMOTE_HELPER_NAME
+#define REMOTE_HELPER_LINK "/usr/bin/" REMOTE_HELPER_NAME

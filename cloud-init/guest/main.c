@@ -1,0 +1,29 @@
+/* The one program that vmrun brings into a guest. The name that it is run by chooses its role. */
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "cloud-init/guest/guard.h"
+#include "cloud-init/guest/init.h"
+#include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/remote_helper.h"
+#include "cloud-init/guest/vsock.h"
+#include "common/base/str.h"
+#include "common/text/say.h"
+
+int main(void)
+{
+	static char name[] = "vmrun-guest";
+	struct err err;
+
+	signal(SIGPIPE, SIG_IGN);
+	if (str_eq(program_invocation_short_name, REMOTE_HELPER_NAME)) {
+		if (remote_helper_run(STDIN_FILENO, STDOUT_FILENO, vsock_connect, &err) < 0)
+			return say_failure(&err, 1);
+		return 0;
+	}
+	program_invocation_short_name = name;
+	if (guard_claim_machine(&err) < 0)
+		return say_failure(&err, 2);
+	init_run();
+}

@@ -1,0 +1,10 @@
+/* Whom the kernel kills when memory runs out: commands, never the processes that report on them. */
+#pragma once
+
+#include "common/base/err.h"
+
+/* Exempts this process and its future children. */
+int oom_protect(struct err *err);
+
+/* Gives up the exemption, if this process has it. Call it before giving up root. */
+int oom_expose(struct err *err);

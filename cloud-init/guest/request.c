@@ -1,0 +1,124 @@
+#include "cloud-init/guest/request.h"
+
+#include <time.h>
+
+#include "cloud-init/guest/clone.h"
+#include "cloud-init/guest/disk.h"
+#include "cloud-init/guest/etc.h"
+#include "cloud-init/guest/guard.h"
+#include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/quiesce.h"
+#include "cloud-init/guest/session.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/text/say.h"
+#include "common/wire/channel.h"
+
+#define NS_PER_S 1000000000
+#define GRACE_MAX_MS (60 * 60 * 1000)
+
+struct request {
+	int sock;
+	struct msg msg;
+	bool answered; /* by the handler, which went on to use the connection */
+};
+
+static int handle_set_clock(struct request *request, struct err *err)
+{
+	uint64_t now_ns = msg_get_u64(&request->msg, "now_ns", 0);
+	const struct timespec now = { now_ns / NS_PER_S, now_ns % NS_PER_S };
+
+	if (now_ns == 0)
+		return err_set(err, "the request names no time");
+	return clock_settime(CLOCK_REALTIME, &now) < 0 ? err_sys(err, "cannot set the clock") : 0;
+}
+
+static int handle_setup(struct request *request, struct err *err)
+{
+	const char *name = msg_get(&request->msg, "hostname");
+
+	if (!name)
+		return err_set(err, "the request names no host name");
+	if (sethostname(name, strlen(name)) < 0)
+		return err_sys(err, "cannot set the host name");
+	/* A full disk must not keep a task from being resumed. */
+	if (etc_set_hostname("/etc", name, err) < 0)
+		say("warning: %s", err->text);
+	return disk_grow(err);
+}
+
+static int handle_clone(struct request *request, struct err *err)
+{
+	AUTO(user_free) struct user agent = user_agent();
+
+	if (etc_trust_repositories("/etc", err) < 0 || user_become(&agent, err) < 0)
+		return -1;
+	return clone_create(&request->msg, &agent, GUEST_REPO, BASE_OBJECTS_DIR, err);
+}
+
+static int handle_run(struct request *request, struct err *err)
+{
+	bool as_root = msg_get_u64(&request->msg, "root", 0);
+	AUTO(user_free) struct user user = as_root ? user_root() : user_agent();
+
+	if (session_serve(request->sock, &request->msg, &user, GUEST_REPO, err) < 0)
+		return -1;
+	request->answered = true;
+	return 0;
+}
+
+static int handle_quiesce(struct request *request, struct err *err)
+{
+	uint64_t grace_ms = msg_get_u64(&request->msg, "grace_ms", 0);
+
+	return quiesce((int)MIN(grace_ms, (uint64_t)GRACE_MAX_MS), err);
+}
+
+static int handle_poweroff(struct request *request, struct err *err)
+{
+	(void)request;
+	/* Open files stand in the way, but a process that will not die is no reason to stop. */
+	quiesce(0, err);
+	return disk_close(err);
+}
+
+static const struct {
+	enum guest_request type;
+	int (*handle)(struct request *request, struct err *err);
+} handlers[] = {
+	{ GUEST_SET_CLOCK, handle_set_clock }, { GUEST_SETUP, handle_setup },
+	{ GUEST_CLONE, handle_clone },         { GUEST_RUN, handle_run },
+	{ GUEST_QUIESCE, handle_quiesce },     { GUEST_POWEROFF, handle_poweroff },
+};
+
+static int dispatch(struct request *request, struct err *err)
+{
+	if (guard_check(err) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_LEN(handlers); i++)
+		if (handlers[i].type == request->msg.type)
+			return handlers[i].handle(request, err);
+	return err_set(err, "the guest knows no request of type %u", request->msg.type);
+}
+
+void request_serve(int sock)
+{
+	const struct msg done = { .type = MSG_DONE };
+	struct request request = { .sock = sock };
+	struct err err;
+
+	if (channel_recv(sock, &request.msg, NO_TIMEOUT, &err) < 0 || dispatch(&request, &err) < 0)
+		request_refuse(sock, &err);
+	else if (!request.answered)
+		channel_send(sock, &done, &err);
+	msg_free(&request.msg);
+}
+
+void request_refuse(int sock, const struct err *cause)
+{
+	AUTO(msg_free) struct msg reply = { 0 };
+	struct err ignored;
+
+	msg_set_failed(&reply, cause);
+	channel_send(sock, &reply, &ignored);
+}
