@@ -34,8 +34,7 @@ bool vhost_buffers_read(struct vhost_buffers *from, void *out, size_t len);
 bool vhost_buffers_write(struct vhost_buffers *to, const void *data, size_t len);
 bool vhost_buffers_skip(struct vhost_buffers *buffers, size_t len);
 
-/* Fills out, which has room for VHOST_CHAIN_MAX, with up to the first len bytes. Returns the count.
- */
+/* Fills out, which holds VHOST_CHAIN_MAX, with up to the first len bytes. Returns the count. */
 size_t vhost_buffers_peek(const struct vhost_buffers *buffers, size_t len, struct iovec *out);
 
 struct vhost_device;
@@ -56,16 +55,23 @@ struct vhost_ops {
 struct vhost_device *vhost_device_new(struct event_base *base, int listener,
 				      const struct vhost_ops *ops, void *context);
 
-/* Runs the loop. Returns 0 once QEMU hangs up, or -1 if it or the guest broke the rules. */
+/*
+ * Runs the loop. Returns 0 once QEMU hangs up or a callback breaks the loop, or -1 if QEMU or the
+ * guest broke the rules.
+ */
 int vhost_device_run(struct vhost_device *device, struct err *err);
 
 void vhost_device_free(struct vhost_device *device);
 
 /*
  * Takes the next chain, if there is one. A malformed chain ends vhost_device_run(). A chain must be
- * pushed before control returns to the loop, where the guest's memory may be unmapped.
+ * pushed before control returns to the loop, where the guest's memory may be unmapped. A queue
+ * that never runs dry seems empty now and then, so that the loop gets a turn; on_kick follows.
  */
 bool vhost_queue_pop(struct vhost_device *device, unsigned queue, struct vhost_chain *chain);
+
+/* Undoes the last pop, for a device that turns out to have nothing to put in the chain. */
+void vhost_queue_unpop(struct vhost_device *device, unsigned queue);
 
 /* Hands a chain back, with the number of bytes written to it. */
 void vhost_queue_push(struct vhost_device *device, unsigned queue, const struct vhost_chain *chain,
