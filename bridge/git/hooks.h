@@ -1,0 +1,15 @@
+/*
+ * The two hooks of receive-pack, which run inside the sandbox and trust nothing that they read.
+ *
+ * Only proc-receive comes late enough to publish and can still refuse, but git keeps from it the
+ * updates that git itself has turned down. Only pre-receive sees them all. Each tells vmrun-inbox
+ * what it saw, and a push lands only if they agree.
+ */
+#pragma once
+
+/* Set for the hooks if receive-pack was told not to run fsck. */
+#define HOOK_NEEDS_FSCK_ENV "VMRUN_NEEDS_FSCK"
+
+/* Each speaks to git on the standard streams, and returns the exit status. */
+int hook_pre_receive(void);
+int hook_proc_receive(void);

@@ -1,0 +1,18 @@
+/*
+ * Checks what a push brought into the inbox. Runs inside the sandbox.
+ *
+ * Every object in the pack is checked, reachable or not, because a later push could refer to it
+ * without sending it. So no history needs walking: all older objects are checked or the user's.
+ */
+#pragma once
+
+#include "bridge/git/push.h"
+#include "common/text/units.h"
+
+#define PACK_SIZE_MAX (4 * GIB)
+#define PACK_OBJECTS_MAX 2000000
+#define BLOB_SIZE_MAX (2 * GIB)
+#define METADATA_SIZE_MAX (32 * MIB) /* of a commit, a tree or a tag */
+
+/* Also marks the updates that are fast-forwards. With needs_fsck, runs git's own checks first. */
+int objects_check(struct push *push, bool needs_fsck, struct err *err);

@@ -1,0 +1,90 @@
+#include "bridge/git/server.h"
+
+#include <inttypes.h>
+
+#include "bridge/git/hooks.h"
+#include "bridge/git/launch.h"
+#include "bridge/git/objects.h"
+#include "bridge/sandbox/sandbox.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/program.h"
+
+#define HOOK_DIR "/hooks"
+
+static const char *const settings[] = {
+	"protocol.allow=never",
+	"gc.auto=0",
+	"maintenance.auto=false",
+	"receive.autogc=false",
+	"receive.procReceiveRefs=refs",
+	/* Always a pack, which can be published by giving it another name. */
+	"receive.unpackLimit=1",
+	/* vmrun-inbox syncs what it keeps. */
+	"core.fsync=none",
+	/* Old versions of git wrote such trees, and a revert sends them again. */
+	"receive.fsck.zeroPaddedFilemode=ignore",
+};
+
+static int confine(const struct server *server, struct err *err)
+{
+	AUTO_FREE char *self = program_libexec("vmrun-git", err);
+	const struct sandbox_bind binds[] = {
+		{ server->inbox, GIT_WORKER_INBOX, str_eq(server->command, "receive-pack") },
+		{ server->base_objects, GIT_WORKER_BASE_OBJECTS, false },
+		{ server->task_objects, GIT_WORKER_TASK_OBJECTS, false },
+		{ self, HOOK_DIR "/pre-receive", false },
+		{ self, HOOK_DIR "/proc-receive", false },
+	};
+	const struct sandbox sandbox = {
+		.runs_programs = true,
+		.binds = binds,
+		.bind_count = ARRAY_LEN(binds),
+	};
+
+	return self ? sandbox_enter(&sandbox, err) : -1;
+}
+
+static void build_command(const struct server *server, struct strv *argv)
+{
+	strv_extend(argv, ARGV("git", "-c", "core.hooksPath=" HOOK_DIR, "-c"));
+	strv_push_owned(argv, xasprintf("receive.maxInputSize=%" PRIu64, PACK_SIZE_MAX));
+	for (size_t i = 0; i < ARRAY_LEN(settings); i++)
+		strv_extend(argv, ARGV("-c", settings[i]));
+	/* receive-pack's fsck insists on every blob that a new tree names, so a hook runs its own.
+	 */
+	if (server->partial)
+		strv_extend(argv, ARGV("-c", "remote.base.promisor=true"));
+	else
+		strv_extend(argv, ARGV("-c", "receive.fsckObjects=true"));
+	strv_extend(argv, ARGV(server->command, GIT_WORKER_INBOX));
+}
+
+static void build_environment(const struct server *server, struct strv *env)
+{
+	strv_extend(env, ARGV("PATH=/usr/local/bin:/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM=1",
+			      "GIT_CONFIG_GLOBAL=/dev/null", "GIT_NO_LAZY_FETCH=1",
+			      "GIT_NO_REPLACE_OBJECTS=1"));
+	/* A small pack can claim a huge object, which git would unpack before any hook runs. */
+	strv_push_owned(env, xasprintf("GIT_ALLOC_LIMIT=%" PRIu64, BLOB_SIZE_MAX + 1));
+	if (server->partial)
+		strv_push(env, HOOK_NEEDS_FSCK_ENV "=1");
+}
+
+int server_exec(const struct server *server, struct err *err)
+{
+	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv env = { 0 };
+
+	if (confine(server, err) < 0)
+		return -1;
+	build_command(server, &argv);
+	build_environment(server, &env);
+	clearenv();
+	for (size_t i = 0; i < env.len; i++)
+		putenv(env.items[i]);
+	execvp("git", (char *const *)strv_array(&argv));
+	clearenv();
+	return err_sys(err, "cannot run git, which must be installed under /usr");
+}

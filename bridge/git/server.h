@@ -1,0 +1,17 @@
+/* Becomes git's own upload-pack or receive-pack, in a sandbox, before a guest byte is read. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/base/err.h"
+
+struct server {
+	const char *command; /* "upload-pack" or "receive-pack" */
+	const char *inbox;
+	const char *base_objects;
+	const char *task_objects;
+	bool partial; /* the base store lacks objects that the user's own remote promises */
+};
+
+/* Returns only on failure. */
+int server_exec(const struct server *server, struct err *err);

@@ -1,0 +1,117 @@
+#include "bridge/git/trees.h"
+
+#include <search.h>
+
+#include "bridge/git/entry.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/base/strv.h"
+#include "common/text/escape.h"
+
+DEFINE_AUTO(git_tree, git_tree_free)
+
+struct extent {
+	git_oid id;
+	size_t depth;
+	size_t paths;
+};
+
+static int compare_extents(const void *a, const void *b)
+{
+	return git_oid_cmp(&((const struct extent *)a)->id, &((const struct extent *)b)->id);
+}
+
+static int refuse_entry(const git_tree *tree, const char *name, const char *fault, struct err *err)
+{
+	AUTO_FREE char *shown = escape_dup(name, ESCAPE_LINE);
+
+	return err_set(err, "tree %s has %s: '%s'", git_oid_tostr_s(git_tree_id(tree)), fault,
+		       shown);
+}
+
+static int check_entries(const git_tree *tree, struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	size_t count = git_tree_entrycount(tree);
+
+	if (count > TREE_ENTRIES_MAX)
+		return err_set(err, "a folder has more than %d entries", TREE_ENTRIES_MAX);
+	for (size_t i = 0; i < count; i++)
+		strv_push(&names, git_tree_entry_name(git_tree_entry_byindex(tree, i)));
+	/* In git's own order, a file and a folder of one name need not be neighbours. */
+	strv_sort(&names);
+	for (size_t i = 0; i < count; i++) {
+		if (!entry_name_is_safe(names.items[i]))
+			return refuse_entry(tree, names.items[i], "a forbidden name", err);
+		if (i > 0 && str_eq(names.items[i - 1], names.items[i]))
+			return refuse_entry(tree, names.items[i], "one name twice", err);
+	}
+	return 0;
+}
+
+/* Leaves *tree NULL for a tree that is neither the guest's nor readable. */
+static int load(struct trees *trees, const git_oid *id, git_tree **tree, struct err *err)
+{
+	bool is_users = git_odb_exists_ext(trees->base, id, GIT_ODB_LOOKUP_NO_REFRESH);
+	int status = git_tree_lookup(tree, trees->repo, id);
+
+	/* A partial base lacks trees. Git has made sure that only promised ones are missing. */
+	if (is_users || status == GIT_ENOTFOUND)
+		return 0;
+	if (status < 0)
+		return err_set(err, "tree %s is malformed", git_oid_tostr_s(id));
+	return check_entries(*tree, err);
+}
+
+static int too_deep(struct err *err)
+{
+	return err_set(err, "folders are nested more than %d deep", TREE_DEPTH_MAX);
+}
+
+/* Fills in the extent of the tree out->id, which has `above` trees above it. */
+static int measure(struct trees *trees, size_t above, struct extent *out, struct err *err)
+{
+	struct extent **known = tfind(out, &trees->measured, compare_extents);
+	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
+	struct extent *kept;
+
+	if (known) {
+		*out = **known;
+		return above + out->depth > TREE_DEPTH_MAX ? too_deep(err) : 0;
+	}
+	if (above == TREE_DEPTH_MAX)
+		return too_deep(err);
+	if (load(trees, &out->id, &tree, err) < 0)
+		return -1;
+	out->depth = 1;
+	for (size_t i = 0; tree && i < git_tree_entrycount(tree); i++) {
+		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
+		struct extent child = { .id = *git_tree_entry_id(entry) };
+
+		if (git_tree_entry_type(entry) == GIT_OBJECT_TREE &&
+		    measure(trees, above + 1, &child, err) < 0)
+			return -1;
+		out->depth = MAX(out->depth, child.depth + 1);
+		out->paths += child.paths + 1;
+		if (out->paths > TREE_PATHS_MAX)
+			return err_set(err, "a tree unfolds to more than %d paths", TREE_PATHS_MAX);
+	}
+	kept = xcalloc(1, sizeof(*kept));
+	*kept = *out;
+	if (!tsearch(kept, &trees->measured, compare_extents))
+		abort();
+	return 0;
+}
+
+int trees_check(struct trees *trees, const git_oid *id, struct err *err)
+{
+	struct extent extent = { .id = *id };
+
+	return measure(trees, 0, &extent, err);
+}
+
+void trees_free(struct trees *trees)
+{
+	tdestroy(take_ptr(&trees->measured), free);
+}

@@ -1,0 +1,23 @@
+/*
+ * Checks a guest's trees with libgit2. Each tree is read once, however often it is repeated, yet
+ * the limits apply to what a checkout would unfold. Trees of the user's own count towards the
+ * limits, but their entries are not judged.
+ */
+#pragma once
+
+#include <git2.h>
+
+#include "common/base/err.h"
+
+#define TREE_DEPTH_MAX 256
+#define TREE_ENTRIES_MAX 500000 /* in one folder */
+#define TREE_PATHS_MAX 10000000 /* in a tree and all beneath it */
+
+struct trees {
+	git_repository *repo; /* borrowed: every object */
+	git_odb *base;        /* borrowed: the user's own */
+	void *measured;       /* a tsearch() tree, NULL at first */
+};
+
+int trees_check(struct trees *trees, const git_oid *id, struct err *err);
+void trees_free(struct trees *trees);

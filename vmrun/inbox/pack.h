@@ -1,0 +1,36 @@
+/*
+ * Moves a push's pack from the inbox into the task's object folder, without looking inside it.
+ * The worker may still be changing the inbox, so each file is opened once, through no symlink,
+ * and from then on is known only by its descriptor.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/base/err.h"
+#include "common/text/units.h"
+
+#define TASK_OBJECTS_MAX (64 * GIB) /* all of a task's packs together */
+
+struct pack_file {
+	int fd;
+	char *path;  /* where it belongs */
+	bool placed; /* by us: it was not there before */
+};
+
+/* A zeroed struct is an empty one, as is that of a push that brought no objects. */
+struct pack {
+	struct pack_file files[2]; /* the pack, then its index */
+	size_t len;
+};
+
+/* The slow part, which needs no lock: gets the content on disk where task_objects is, unnamed. */
+int pack_take(const char *inbox_dir, const char *task_objects, struct pack *out, struct err *err);
+
+/* Names the files, and returns once the names are on disk. Needs the project's lock. */
+int pack_place(struct pack *pack, struct err *err);
+/* Undoes as much as pack_place() did, under the same lock. */
+void pack_withdraw(struct pack *pack);
+
+void pack_free(struct pack *pack);

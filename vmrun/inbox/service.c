@@ -1,0 +1,77 @@
+#include "vmrun/inbox/service.h"
+
+#include "bridge/git/names.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+
+static const struct service services[] = {
+	{ "fetch", "upload-pack", NULL },
+	{ "push", "receive-pack", branch_check_unreserved },
+};
+
+/* The guest's `seen` is the bare clone's `root`TASK/`kept`. The first row that fits decides. */
+static const struct mapping {
+	const char *seen;
+	const char *root;
+	const char *kept;
+	bool is_folder;
+} mappings[] = {
+	{ BRANCH_PREFIX "base", "refs/vmrun/", "base", false },
+	{ BRANCH_PREFIX, "refs/heads/", "", true },
+};
+
+const struct service *service_find(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(services); i++)
+		if (str_eq(services[i].name, name))
+			return &services[i];
+	return NULL;
+}
+
+/* What follows one side of a mapping in name, or NULL if the mapping does not fit. */
+static const char *match(const struct mapping *mapping, const char *side, const char *name)
+{
+	const char *rest = str_after(name, side);
+
+	return rest && (mapping->is_folder || !*rest) ? rest : NULL;
+}
+
+static int read_mapped(const struct client *client, const struct mapping *mapping,
+		       struct ref_list *out, struct err *err)
+{
+	AUTO_FREE char *prefix = xasprintf("%s%s/", mapping->root, client->task);
+	AUTO(ref_list_free) struct ref_list kept = { 0 };
+
+	if (refs_read(client->project, prefix, &kept, err) < 0)
+		return -1;
+	for (size_t i = 0; i < kept.len; i++) {
+		const char *rest = match(mapping, mapping->kept, kept.items[i].name);
+		AUTO_FREE char *seen = rest ? xasprintf("%s%s", mapping->seen, rest) : NULL;
+
+		if (seen)
+			ref_list_push(out, seen, kept.items[i].oid);
+	}
+	return 0;
+}
+
+int client_read_refs(const struct client *client, struct ref_list *out, struct err *err)
+{
+	for (size_t i = 0; i < ARRAY_LEN(mappings); i++)
+		if (read_mapped(client, &mappings[i], out, err) < 0)
+			return -1;
+	return 0;
+}
+
+char *client_ref_in_clone(const struct client *client, const char *ref)
+{
+	for (size_t i = 0; i < ARRAY_LEN(mappings); i++) {
+		const struct mapping *mapping = &mappings[i];
+		const char *rest = match(mapping, mapping->seen, ref);
+
+		if (rest)
+			return xasprintf("%s%s/%s%s", mapping->root, client->task, mapping->kept,
+					 rest);
+	}
+	abort();
+}

@@ -1,0 +1,142 @@
+#include "vmrun/inbox/worker.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+
+#include "bridge/git/launch.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/file.h"
+#include "common/os/program.h"
+#include "common/os/spawn.h"
+#include "common/text/say.h"
+#include "common/text/units.h"
+#include "common/wire/channel.h"
+
+/*
+ * receive-pack has no time limit of its own. An edge-triggered watch fires whenever either side
+ * moves bytes, which tells a silent connection from a busy one without our reading any.
+ */
+static int watch_activity(int stream, struct err *err)
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLOUT | EPOLLET };
+	AUTO_FD int watch = epoll_create1(EPOLL_CLOEXEC);
+
+	if (watch < 0 || epoll_ctl(watch, EPOLL_CTL_ADD, stream, &event) < 0)
+		return err_sys(err, "cannot watch the guest's connection");
+	return take_fd(&watch);
+}
+
+static int lead_group(void *context, struct err *err)
+{
+	(void)context;
+	return setsid() < 0 ? err_sys(err, "cannot start a session") : 0;
+}
+
+int worker_start(struct worker *worker, const struct client *client, const struct inbox *inbox,
+		 int stream, struct err *err)
+{
+	AUTO_FREE char *program = program_libexec("vmrun-git", err);
+	AUTO_FREE char *base_objects = xasprintf("%s/objects", client->project->base_store);
+	AUTO_FREE char *task_objects = project_task_objects(client->project, client->task);
+	AUTO_FD int channel = -1;
+	AUTO_FD int errors = -1;
+	struct spawn spawn = {
+		.argv = ARGV(program, client->service->git_command, inbox->dir, base_objects,
+			     task_objects,
+			     project_is_partial(client->project) ? "partial" : "whole"),
+		.clear_env = true,
+		.fds = { stream, stream },
+		.fd_count = GIT_WORKER_CHANNEL_FD + 1,
+		.prepare = lead_group,
+	};
+
+	if (!program || channel_pair(&worker->channel, &channel, err) < 0 ||
+	    channel_pair(&worker->errors, &errors, err) < 0)
+		return -1;
+	worker->activity = watch_activity(stream, err);
+	if (worker->activity < 0)
+		return -1;
+	spawn.fds[STDERR_FILENO] = errors;
+	spawn.fds[GIT_WORKER_CHANNEL_FD] = channel;
+	worker->pid = spawn_start(&spawn, err);
+	if (worker->pid < 0)
+		return -1;
+	worker->ended = (int)syscall(SYS_pidfd_open, worker->pid, 0);
+	return worker->ended < 0 ? err_sys(err, "cannot watch the git worker") : 0;
+}
+
+static void read_complaints(struct worker *worker)
+{
+	if (fd_read_some(worker->errors, &worker->complaints, WORKER_COMPLAINTS_MAX) <= 0)
+		close_fd(&worker->errors);
+	if (worker->complaints.len > WORKER_COMPLAINTS_MAX)
+		buf_truncate(&worker->complaints, WORKER_COMPLAINTS_MAX);
+}
+
+int worker_next(struct worker *worker, int idle_ms, struct msg *request, struct err *err)
+{
+	int64_t deadline = clock_deadline(idle_ms);
+
+	for (;;) {
+		enum {
+			CHANNEL,
+			ERRORS,
+			ACTIVITY,
+			ENDED
+		};
+		struct pollfd watch[] = {
+			[CHANNEL] = { .fd = worker->channel, .events = POLLIN },
+			[ERRORS] = { .fd = worker->errors, .events = POLLIN },
+			[ACTIVITY] = { .fd = worker->activity, .events = POLLIN },
+			[ENDED] = { .fd = worker->ended, .events = POLLIN },
+		};
+		struct epoll_event event;
+
+		if (poll(watch, ARRAY_LEN(watch), clock_left_ms(deadline)) < 0 && errno != EINTR)
+			return err_sys(err, "cannot wait for the git worker");
+		if (watch[ERRORS].revents)
+			read_complaints(worker);
+		if (watch[ENDED].revents)
+			return 0;
+		if (watch[CHANNEL].revents) {
+			if (channel_recv(worker->channel, request, WORKER_REQUEST_TIMEOUT_MS,
+					 err) == 0)
+				return 1;
+			if (err->code != EPIPE)
+				return err_wrap(err, "cannot understand the git worker");
+			close_fd(&worker->channel);
+		}
+		if (watch[ACTIVITY].revents) {
+			epoll_wait(worker->activity, &event, 1, 0);
+			deadline = clock_deadline(idle_ms);
+		} else if (clock_left_ms(deadline) == 0) {
+			return err_set(err, "the connection was silent for %s",
+				       units_duration(idle_ms).text);
+		}
+	}
+}
+
+int worker_stop(struct worker *worker)
+{
+	struct err ignored;
+	int status = 0;
+
+	if (worker->pid > 0) {
+		/* Before the wait, while the number cannot belong to another. */
+		kill(-worker->pid, SIGKILL);
+		status = spawn_wait(worker->pid, &ignored);
+	}
+	buf_chomp(&worker->complaints);
+	if (worker->complaints.len > 0)
+		say("git: %s", worker->complaints.data);
+	buf_free(&worker->complaints);
+	close_fd(&worker->ended);
+	close_fd(&worker->channel);
+	close_fd(&worker->errors);
+	close_fd(&worker->activity);
+	worker->pid = -1;
+	return status;
+}

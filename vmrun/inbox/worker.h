@@ -1,0 +1,36 @@
+/* Runs vmrun-git on the guest's connection, and watches it. Trusts nothing that it sends. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/wire/msg.h"
+#include "vmrun/inbox/inbox.h"
+
+#define WORKER_REQUEST_TIMEOUT_MS 10000 /* for the rest of a request that has begun */
+#define WORKER_COMPLAINTS_MAX 4096      /* bytes of its standard error that are logged */
+
+struct worker {
+	pid_t pid;    /* also its process group */
+	int ended;    /* readable once it has exited */
+	int channel;  /* requests from its hooks */
+	int errors;   /* its standard error */
+	int activity; /* readable when bytes have moved on the connection */
+	struct buf complaints;
+};
+
+#define WORKER_INIT                                                                                \
+	{                                                                                          \
+		.pid = -1, .ended = -1, .channel = -1, .errors = -1, .activity = -1                \
+	}
+
+int worker_start(struct worker *worker, const struct client *client, const struct inbox *inbox,
+		 int stream, struct err *err);
+
+/*
+ * Returns 1 with the next request, 0 once the worker has exited, or -1: for one, if nothing has
+ * passed over the connection for idle_ms.
+ */
+int worker_next(struct worker *worker, int idle_ms, struct msg *request, struct err *err);
+
+/* Ends it and all that it started, logs its complaints, and returns its status. Can be repeated. */
+int worker_stop(struct worker *worker);
