@@ -39,3 +39,12 @@ int libgit_open_clone(const struct project *project, git_repository **out, struc
 {
 	return libgit_open(project->bare_clone, out, err);
 }
+
+int libgit_open_objects(const char *git_dir, git_odb **out, struct err *err)
+{
+	AUTO_FREE char *path = xasprintf("%s/objects", git_dir);
+
+	if (libgit_init(err) < 0)
+		return -1;
+	return git_odb_open(out, path) < 0 ? err_git(err, "cannot open %s", path) : 0;
+}

@@ -1,0 +1,54 @@
+#include "vmrun/project/transfer.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/file.h"
+
+int transfer_scratch(const struct project *project, struct err *err)
+{
+	AUTO_FREE char *path = xasprintf("%s/scratch-XXXXXX", project->dir);
+	int fd = open(project->dir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+
+	if (fd >= 0)
+		return fd;
+	/* Not every file system has O_TMPFILE. */
+	fd = mkostemp(path, O_CLOEXEC);
+	if (fd < 0)
+		return err_sys(err, "cannot create a file in %s", project->dir);
+	unlink(path);
+	return fd;
+}
+
+int transfer_list(const struct project *project, const struct git *from, const char *const *options,
+		  const char *revs, int list, struct err *err)
+{
+	AUTO(strv_free) struct strv args = { 0 };
+	AUTO_FD int input = transfer_scratch(project, err);
+
+	if (input < 0)
+		return -1;
+	if (fd_write_all(input, revs, strlen(revs)) < 0)
+		return err_sys(err, "cannot write in %s", project->dir);
+	strv_extend(&args, ARGV("rev-list", "--ignore-missing"));
+	strv_extend(&args, options);
+	strv_push(&args, "--stdin");
+	return git_run_files(from, strv_array(&args), input, list, err);
+}
+
+int transfer_pack(const struct git *from, int list, int pack, struct err *err)
+{
+	return git_run_files(from,
+			     ARGV("pack-objects", "--quiet", "--stdout", "--delta-base-offset"),
+			     list, pack, err);
+}
+
+bool transfer_is_empty(int file)
+{
+	struct stat st;
+
+	return fstat(file, &st) == 0 && st.st_size == 0;
+}
