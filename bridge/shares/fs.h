@@ -1,0 +1,20 @@
+/*
+ * A read-only FUSE file system over one folder. Trusts nothing that the guest sends, and knows no
+ * transport: a request is bytes in our memory, and its reply goes to buffers that are never read.
+ */
+#pragma once
+
+#include "bridge/vhost/device.h"
+#include "common/base/cursor.h"
+
+struct fs;
+
+/* nodes_max is NODES_MAX outside tests. */
+struct fs *fs_new(const char *root, size_t nodes_max, struct err *err);
+void fs_free(struct fs *fs);
+
+/* Forgets every node and handle. */
+void fs_reset(struct fs *fs);
+
+/* Serves one request, and returns the length of the reply: 0 if none is wanted or none fits. */
+size_t fs_serve(struct fs *fs, struct cursor bytes, struct vhost_buffers *reply);

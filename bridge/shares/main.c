@@ -1,0 +1,92 @@
+/* The shares worker: joins the file system to a virtio-fs device, inside a sandbox. */
+#include <fcntl.h>
+#include <signal.h>
+
+#include "bridge/sandbox/sandbox.h"
+#include "bridge/shares/fs.h"
+#include "bridge/shares/launch.h"
+#include "bridge/shares/node.h"
+#include "bridge/shares/request.h"
+#include "common/base/alloc.h"
+#include "common/text/say.h"
+
+/* One for FORGET and INTERRUPT, one for the rest. Nothing here waits, so both are served alike. */
+#define QUEUE_COUNT 2
+
+struct worker {
+	struct fs *fs;
+	struct vhost_device *device;
+};
+
+static void on_kick(void *context, unsigned queue)
+{
+	struct worker *worker = context;
+	struct vhost_chain chain;
+	char request[REQUEST_MAX];
+
+	while (vhost_queue_pop(worker->device, queue, &chain)) {
+		size_t len = MIN(chain.readable.len, sizeof(request));
+		size_t written;
+
+		vhost_buffers_read(&chain.readable, request, len);
+		written = fs_serve(worker->fs, cursor_over(request, len), &chain.writable);
+		vhost_queue_push(worker->device, queue, &chain, written);
+	}
+	vhost_queue_notify(worker->device, queue);
+}
+
+static void on_reset(void *context)
+{
+	struct worker *worker = context;
+
+	fs_reset(worker->fs);
+}
+
+static int serve(struct fs *fs, struct err *err)
+{
+	static const struct vhost_ops ops = {
+		.queue_count = QUEUE_COUNT,
+		.on_kick = on_kick,
+		.on_reset = on_reset,
+	};
+	struct event_base *base = event_base_new();
+	struct worker worker = { .fs = fs };
+	int result;
+
+	if (!base)
+		return err_set(err, "cannot create an event loop");
+	worker.device = vhost_device_new(base, SHARES_LISTENER_FD, &ops, &worker);
+	result = vhost_device_run(worker.device, err);
+	vhost_device_free(worker.device);
+	event_base_free(base);
+	return result;
+}
+
+static int run(const char *root, struct err *err)
+{
+	struct fs *fs;
+	int result;
+
+	if (sandbox_enter(&(struct sandbox){ .root = root }, err) < 0)
+		return -1;
+	fs = fs_new("/", NODES_MAX, err);
+	if (!fs)
+		return -1;
+	result = serve(fs, err);
+	fs_free(fs);
+	return result;
+}
+
+int main(int argc, char **argv)
+{
+	struct err err;
+
+	if (argc != 2 || fcntl(SHARES_LISTENER_FD, F_GETFD) < 0) {
+		err_set(&err, "usage: " SHARES_PROGRAM " ROOT, with a listener as descriptor %d",
+			SHARES_LISTENER_FD);
+		err_hint(&err, "vmrun starts this program by itself: see 'vmrun run --help'");
+		return say_failure(&err, 1);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	return run(argv[1], &err) < 0 ? say_failure(&err, 1) : 0;
+}

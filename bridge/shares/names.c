@@ -1,0 +1,131 @@
+#include "bridge/shares/names.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <unistd.h>
+
+#include "bridge/shares/view.h"
+#include "common/base/str.h"
+
+/* Guests list a page at a time, and what is read from the host beyond that is read again. */
+#define BATCH_BYTES 1024
+
+static int enter(const struct names *names, const char *name, const struct statx *st,
+		 struct fuse_entry_out *out)
+{
+	struct identity identity = identity_of(st);
+	struct node *node;
+	int result = nodes_look_up(names->nodes, names->dir, name, &identity, &node);
+
+	if (result < 0)
+		return result;
+	*out = (struct fuse_entry_out){
+		.nodeid = node->id,
+		.entry_valid = ATTR_VALID_S,
+		.attr_valid = ATTR_VALID_S,
+		.attr = attr_for_guest(names->inodes, st),
+	};
+	return 0;
+}
+
+int names_look_up(const struct names *names, const char *name, struct fuse_entry_out *out)
+{
+	struct statx st;
+	int result = view_child(names->dir_fd, names->dir, name, &st);
+
+	/* The absence of a share is not remembered, so that a new one shows at once. */
+	if (result == -ENOENT && names->dir->depth >= VIEW_SHARE_DEPTH) {
+		*out = (struct fuse_entry_out){ .entry_valid = ATTR_VALID_S };
+		return 0;
+	}
+	return result < 0 ? result : enter(names, name, &st, out);
+}
+
+struct listing {
+	const struct names *names;
+	bool plus;
+	struct vhost_buffers *out;
+	size_t room;
+};
+
+/* Returns false if the name is not to be listed. Fills entry, if there is one and a node for it. */
+static bool describe(const struct names *names, const char *name, struct identity *identity,
+		     struct fuse_entry_out *entry)
+{
+	const struct node *dir = names->dir;
+	struct statx st;
+
+	if (str_eq(name, ".") || str_eq(name, "..")) {
+		*identity = (name[1] && dir->parent ? dir->parent : dir)->identity;
+		return true;
+	}
+	if (view_child(names->dir_fd, names->dir, name, &st) < 0)
+		return false;
+	*identity = identity_of(&st);
+	/* Past a limit the name is still listed, and the guest hears why when it looks it up. */
+	if (entry)
+		enter(names, name, &st, entry);
+	return true;
+}
+
+/* Returns false if there is no room for it. */
+static bool append(struct listing *listing, const struct dirent64 *host)
+{
+	static const char padding[sizeof(uint64_t)];
+	struct fuse_entry_out entry = { 0 };
+	struct fuse_dirent dirent = { .off = host->d_off, .namelen = strlen(host->d_name) };
+	size_t entry_len = listing->plus ? sizeof(entry) : 0;
+	size_t len = entry_len + FUSE_DIRENT_SIZE(&dirent);
+	struct identity identity;
+
+	if (len > listing->room)
+		return false;
+	if (!describe(listing->names, host->d_name, &identity, listing->plus ? &entry : NULL))
+		return true;
+	dirent.ino = inode_map_number(listing->names->inodes, &identity);
+	dirent.type = IFTODT(identity.type);
+	listing->room -= len;
+	return vhost_buffers_write(listing->out, &entry, entry_len) &&
+	       vhost_buffers_write(listing->out, &dirent, FUSE_NAME_OFFSET) &&
+	       vhost_buffers_write(listing->out, host->d_name, dirent.namelen) &&
+	       vhost_buffers_write(listing->out, padding, -dirent.namelen % sizeof(padding));
+}
+
+/* Returns 1 if it stopped for want of room, 0 at the end of the folder, or an error. */
+static int fill(struct listing *listing)
+{
+	/* With slack, so that even the shortest last record can be viewed as a whole struct. */
+	_Alignas(struct dirent64) char batch[BATCH_BYTES + sizeof(struct dirent64)];
+	ssize_t len;
+
+	while ((len = getdents64(listing->names->dir_fd, batch, BATCH_BYTES)) > 0) {
+		for (ssize_t at = 0; at < len;) {
+			const struct dirent64 *host = (const void *)(batch + at);
+
+			if (!append(listing, host))
+				return 1;
+			at += host->d_reclen;
+		}
+	}
+	return len < 0 ? -errno : 0;
+}
+
+int names_list(const struct names *names, const struct request *request, struct vhost_buffers *out)
+{
+	struct listing listing = {
+		.names = names,
+		.plus = request->opcode == FUSE_READDIRPLUS,
+		.out = out,
+		.room = request->read.size,
+	};
+	int result;
+
+	/* Offsets are the host's own, so they outlast a descriptor. */
+	if (lseek(names->dir_fd, request->read.offset, SEEK_SET) < 0)
+		return -errno;
+	result = fill(&listing);
+	/* Entries count as lookups and must arrive. An empty answer would mean the end. */
+	if (listing.room < request->read.size)
+		return 0;
+	return result > 0 ? -EINVAL : result;
+}

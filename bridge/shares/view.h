@@ -1,0 +1,28 @@
+/*
+ * The only way from a node to the host's files, and so the one place that decides what the guest
+ * may see. Trusts no path to have stayed as it was: each is walked afresh from the root, through no
+ * symlink. Failures are negative errnos; -ESTALE means that the node's file is no longer there.
+ */
+#pragma once
+
+#include "bridge/shares/node.h"
+
+/* Returns an O_PATH descriptor for the node's file, and fills st. */
+int view_locate(int root, const struct node *node, struct statx *st);
+
+/* The same, but open for reading. The node must be a regular file or a folder. */
+int view_open(int root, const struct node *node, struct statx *st);
+
+/* Examines name in dir, which dir_fd is open on. What may not be seen gives -ENOENT. */
+int view_child(int dir_fd, struct node *dir, const char *name, struct statx *st);
+
+/*
+ * Whether a file that is already open may still be read. It may have been renamed or deleted, but
+ * not hidden, and its share must still be attached.
+ */
+bool view_still_offers(int root, const struct node *node);
+
+int view_stat(int fd, struct statx *st);
+
+/* ROOT/shares/NAME and ROOT/base/objects lie this deep. */
+#define VIEW_SHARE_DEPTH 2
