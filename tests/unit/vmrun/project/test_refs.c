@@ -1,7 +1,5 @@
 #include "tests/unit/vmrun/project/fixture.h"
 
-#define T "refs/heads/t/"
-
 /* Returns the base. Leaves us in the bare clone. */
 static const char *start(struct fixture *f)
 {
@@ -27,13 +25,14 @@ static void assert_branches(const struct fixture *f, const char *expected)
 	AUTO(ref_list_free) struct ref_list refs = { 0 };
 	AUTO(buf_free) struct buf names = { 0 };
 
-	assert_ok(refs_read(&f->project, T, &refs, &test_err));
+	assert_ok(refs_read(&f->project, "refs/heads/t/", &refs, &test_err));
 	for (size_t i = 0; i < refs.len; i++)
 		buf_printf(&names, "%s\n", refs.items[i].name);
 	buf_chomp(&names);
 	assert_string_equal(buf_str(&names), expected);
-	assert_string_equal(test_git(".", "for-each-ref", "--format=%(refname:lstrip=3)", T),
-			    expected);
+	assert_string_equal(
+		test_git(".", "for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/t/"),
+		expected);
 }
 
 static void swaps_a_ref_and_a_folder(void **state)
@@ -42,17 +41,19 @@ static void swaps_a_ref_and_a_folder(void **state)
 	const char *id = start(&f);
 
 	(void)state;
-	assert_ok(write_refs(&f, ARGV(T "z", id, T "a", id, "refs/heads/t-2/a", id)));
+	assert_ok(write_refs(
+		&f, ARGV("refs/heads/t/z", id, "refs/heads/t/a", id, "refs/heads/t-2/a", id)));
 	for (int packed = 0; packed < 2; packed++) {
 		if (packed)
 			test_git(".", "pack-refs", "--all");
-		assert_fails(write_refs(&f, ARGV(T "a/b", id)), "in the way");
-		assert_ok(write_refs(&f, ARGV(T "a/b/c", id, T "a", "")));
+		assert_fails(write_refs(&f, ARGV("refs/heads/t/a/b", id)), "in the way");
+		assert_ok(write_refs(&f, ARGV("refs/heads/t/a/b/c", id, "refs/heads/t/a", "")));
 		assert_branches(&f, "a/b/c\nz");
 		if (packed)
 			test_git(".", "pack-refs", "--all");
-		assert_fails(write_refs(&f, ARGV(T "a", id)), "in the way");
-		assert_ok(write_refs(&f, ARGV(T "a", id, T "a/b/c", "", T "absent", "")));
+		assert_fails(write_refs(&f, ARGV("refs/heads/t/a", id)), "in the way");
+		assert_ok(write_refs(&f, ARGV("refs/heads/t/a", id, "refs/heads/t/a/b/c", "",
+					      "refs/heads/t/absent", "")));
 		assert_branches(&f, "a\nz");
 	}
 	test_git_fsck(".");
@@ -61,18 +62,20 @@ static void swaps_a_ref_and_a_folder(void **state)
 static void a_bad_change_stops_them_all(void **state)
 {
 	AUTO(fixture_free) struct fixture f = { 0 };
-	AUTO_FREE char *overlong = xasprintf(T "%0251d", 0);
+	AUTO_FREE char *overlong = xasprintf("refs/heads/t/%0251d", 0);
 	const char *id = start(&f);
 
 	(void)state;
-	assert_fails(write_refs(&f, ARGV(T "ok", id, T "a..b", id)), "not a valid");
-	assert_fails(write_refs(&f, ARGV(T "ok", id, "HEAD", id)), "not a valid");
-	assert_fails(write_refs(&f, ARGV(T "ok", id, overlong, id)), "too long");
-	assert_fails(write_refs(&f, ARGV(T "ok", id, T "ok/b", id)), "in the way");
-	assert_fails(write_refs(&f, ARGV(T "ok", id, T "ok", "")), "twice");
-	assert_fails(
-		write_refs(&f, ARGV(T "ok", id, T "b", "1111111111111111111111111111111111111111")),
-		"missing");
+	assert_fails(write_refs(&f, ARGV("refs/heads/t/ok", id, "refs/heads/t/a..b", id)),
+		     "not a valid");
+	assert_fails(write_refs(&f, ARGV("refs/heads/t/ok", id, "HEAD", id)), "not a valid");
+	assert_fails(write_refs(&f, ARGV("refs/heads/t/ok", id, overlong, id)), "too long");
+	assert_fails(write_refs(&f, ARGV("refs/heads/t/ok", id, "refs/heads/t/ok/b", id)),
+		     "in the way");
+	assert_fails(write_refs(&f, ARGV("refs/heads/t/ok", id, "refs/heads/t/ok", "")), "twice");
+	assert_fails(write_refs(&f, ARGV("refs/heads/t/ok", id, "refs/heads/t/b",
+					 "1111111111111111111111111111111111111111")),
+		     "missing");
 	assert_branches(&f, "");
 }
 
@@ -82,13 +85,14 @@ static void stale_locks_block_nothing(void **state)
 	const char *id = start(&f);
 
 	(void)state;
-	assert_ok(write_refs(&f, ARGV(T "old", id)));
+	assert_ok(write_refs(&f, ARGV("refs/heads/t/old", id)));
 	test_git(".", "pack-refs", "--all");
 	test_write("packed-refs.lock", "");
-	test_write(T "a.lock", "");
-	test_write(T "b/c.lock", "");
+	test_write("refs/heads/t/a.lock", "");
+	test_write("refs/heads/t/b/c.lock", "");
 	assert_branches(&f, "old");
-	assert_ok(write_refs(&f, ARGV(T "a", id, T "b", id, T "old", "")));
+	assert_ok(write_refs(
+		&f, ARGV("refs/heads/t/a", id, "refs/heads/t/b", id, "refs/heads/t/old", "")));
 	assert_branches(&f, "a\nb");
 }
 
@@ -102,11 +106,11 @@ static void takes_commits_that_libgit2_cannot_parse(void **state)
 					"--literally", "--stdin");
 
 	(void)state;
-	assert_ok(write_refs(&f, ARGV(T "odd", id, T "b", base)));
+	assert_ok(write_refs(&f, ARGV("refs/heads/t/odd", id, "refs/heads/t/b", base)));
 	test_git(".", "pack-refs", "--all");
-	assert_ok(write_refs(&f, ARGV(T "b", "")));
+	assert_ok(write_refs(&f, ARGV("refs/heads/t/b", "")));
 	assert_branches(&f, "odd");
-	assert_ok(write_refs(&f, ARGV(T "odd", "")));
+	assert_ok(write_refs(&f, ARGV("refs/heads/t/odd", "")));
 	assert_branches(&f, "");
 }
 
