@@ -25,11 +25,6 @@ int guard_claim_machine(struct err *err)
 	return guard_check(err);
 }
 
-bool guard_owns_machine(void)
-{
-	return claimed;
-}
-
 int guard_check(struct err *err)
 {
 	return claimed ? 0 : err_set(err, "this runs only as the first process of a vmrun guest");
