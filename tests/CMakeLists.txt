@@ -29,3 +29,6 @@ foreach(module ${modules})
 		set_tests_properties(${test} PROPERTIES LABELS unit TIMEOUT 120)
 	endforeach()
 endforeach()
+
+# Programs that tests start.
+add_dependencies(unit-tests vmrun-git-program vmrun-inbox-program)

@@ -48,7 +48,9 @@ static int confine(const struct server *server, struct err *err)
 
 static void build_command(const struct server *server, struct strv *argv)
 {
-	strv_extend(argv, ARGV("git", "-c", "core.hooksPath=" HOOK_DIR, "-c"));
+	strv_extend(argv, ARGV("git", "-c"));
+	strv_push(argv, "core.hooksPath=" HOOK_DIR);
+	strv_push(argv, "-c");
 	strv_push_owned(argv, xasprintf("receive.maxInputSize=%" PRIu64, PACK_SIZE_MAX));
 	for (size_t i = 0; i < ARRAY_LEN(settings); i++)
 		strv_extend(argv, ARGV("-c", settings[i]));

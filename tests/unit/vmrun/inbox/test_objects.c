@@ -152,6 +152,22 @@ static void a_blobless_base_works_and_is_as_strict(void **state)
 	assert_bad_objects_are_refused();
 }
 
+static void a_treeless_base_works(void **state)
+{
+	launch_from_clone(state, "--filter=tree:0");
+	assert_work_lands();
+}
+
+static void history_that_the_guest_cut_off_is_refused(void **state)
+{
+	(void)state;
+	rig_start();
+	test_git_commit("guest", "x", "withheld\n");
+	test_write("guest/.git/shallow", test_git_commit("guest", "x", "sent\n"));
+	test_git("guest", "branch", "good", rig.base);
+	assert_refused("shallow update not allowed", TO_WORK, "good:refs/heads/good");
+}
+
 static void a_project_with_no_commit_works(void **state)
 {
 	(void)state;
@@ -169,6 +185,8 @@ int main(void)
 		rig_test(the_users_own_history_is_not_judged),
 		rig_test(a_shallow_base_works),
 		rig_test(a_blobless_base_works_and_is_as_strict),
+		rig_test(a_treeless_base_works),
+		rig_test(history_that_the_guest_cut_off_is_refused),
 		rig_test(a_project_with_no_commit_works),
 	};
 
