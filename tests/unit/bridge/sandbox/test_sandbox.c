@@ -141,7 +141,7 @@ static void running_git(void)
 	require(sandbox_enter(&sandbox, &test_err) == 0);
 	require(!file_exists("/etc/passwd") && !file_exists("/proc") && is_read_only("/usr/new"));
 	execle("/bin/sh", "sh", "-c", "git init --bare /rw/git >/dev/null 2>&1", NULL,
-	       (const char *[]){ "PATH=/usr/bin", NULL });
+	       ARGV("PATH=/usr/bin"));
 	require(false);
 }
 
