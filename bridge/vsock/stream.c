@@ -148,7 +148,7 @@ static void note_host_eof(struct stream *stream)
 
 void stream_on_readable(struct stream *stream)
 {
-	stream->has_new_edge = true;
+	stream->may_be_readable = true;
 }
 
 static uint32_t guest_credit(const struct stream *stream)
@@ -170,17 +170,17 @@ static size_t read_from_host(struct stream *stream, const struct vhost_buffers *
 	ssize_t n = len > 0 ? recvmsg(stream->sock, &message, MSG_DONTWAIT)
 			    : recv(stream->sock, &next, 1, MSG_DONTWAIT | MSG_PEEK);
 
-	stream->has_new_edge = false;
 	/* ECONNRESET only says that the host left input unread, and follows all that it wrote. */
 	if (n == 0 || (n < 0 && errno != EAGAIN))
 		note_host_eof(stream);
-	stream->may_have_more = n > 0;
-	return n > 0 && len > 0 ? n : 0;
+	stream->awaits_credit = n > 0 && len == 0;
+	stream->may_be_readable = n > 0 && len > 0;
+	return stream->may_be_readable ? n : 0;
 }
 
 static bool is_read_due(const struct stream *stream)
 {
-	return stream->has_new_edge || (stream->may_have_more && guest_credit(stream) > 0);
+	return stream->may_be_readable || (stream->awaits_credit && guest_credit(stream) > 0);
 }
 
 static uint32_t forwarded(const struct stream *stream)

@@ -38,8 +38,8 @@ struct stream {
 	bool is_credit_asked;
 
 	/* To the guest */
-	bool has_new_edge;  /* the socket has changed since the last read */
-	bool may_have_more; /* the last read found data */
+	bool may_be_readable;
+	bool awaits_credit; /* the socket has data that the guest had no room for */
 	uint32_t sent;
 	uint32_t guest_buf_alloc;
 	uint32_t guest_forwarded;

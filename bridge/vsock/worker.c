@@ -6,8 +6,6 @@
 #include "common/wire/channel.h"
 #include "common/wire/guest.h"
 
-/* The resets that can wait for a buffer. A guest that provokes more and takes none loses them. */
-#define RESETS_MAX 4096
 /* How long the supervisor may take over the rest of a message. */
 #define LINK_TIMEOUT_MS 10000
 
@@ -30,7 +28,7 @@ struct worker {
 	int link_status;
 	struct err link_error;
 
-	struct ports resets[RESETS_MAX];
+	struct ports resets[WORKER_RESETS_MAX];
 	size_t resets_queued;
 	size_t resets_sent;
 };
@@ -40,8 +38,8 @@ DEFINE_AUTO(struct event_base, event_base_free)
 
 static void queue_reset(struct worker *worker, struct ports ports)
 {
-	if (worker->resets_queued - worker->resets_sent < RESETS_MAX)
-		worker->resets[worker->resets_queued++ % RESETS_MAX] = ports;
+	if (worker->resets_queued - worker->resets_sent < WORKER_RESETS_MAX)
+		worker->resets[worker->resets_queued++ % WORKER_RESETS_MAX] = ports;
 }
 
 /* Returns false if the packet's stream is over, or never was. */
@@ -103,7 +101,7 @@ static bool produce_packet(struct worker *worker, const struct vhost_buffers *ro
 
 	if (worker->resets_sent != worker->resets_queued) {
 		*out = (struct packet){
-			.ports = worker->resets[worker->resets_sent++ % RESETS_MAX],
+			.ports = worker->resets[worker->resets_sent++ % WORKER_RESETS_MAX],
 			.op = VIRTIO_VSOCK_OP_RST,
 		};
 		return true;
