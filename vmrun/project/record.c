@@ -87,3 +87,24 @@ char *record_get_string(const json_t *object, const char *key)
 {
 	return record_string_value(json_object_get(object, key));
 }
+
+json_t *record_strings(const struct strv *texts)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < texts->len; i++)
+		json_array_append_new(array, record_string(texts->items[i]));
+	return array;
+}
+
+void record_get_strings(const json_t *object, const char *key, struct strv *out)
+{
+	const json_t *array = json_object_get(object, key);
+
+	for (size_t i = 0; i < json_array_size(array); i++) {
+		char *text = record_string_value(json_array_get(array, i));
+
+		if (text)
+			strv_push_owned(out, text);
+	}
+}

@@ -5,6 +5,7 @@
 
 #include "common/base/cleanup.h"
 #include "common/base/err.h"
+#include "common/base/strv.h"
 
 #define RECORD_MAX (16 << 20)
 
@@ -25,3 +26,7 @@ json_t *record_string(const char *text);
 /* The string that record_string() was given, which the caller frees; NULL for any other value. */
 char *record_string_value(const json_t *value);
 char *record_get_string(const json_t *object, const char *key);
+
+/* The same for lists of strings. */
+json_t *record_strings(const struct strv *texts);
+void record_get_strings(const json_t *object, const char *key, struct strv *out);
