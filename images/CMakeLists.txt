@@ -1,4 +1,4 @@
-vmrun_module(store LINKS common-os PkgConfig::jansson PkgConfig::nettle)
+vmrun_module(store LINKS common-record PkgConfig::nettle)
 vmrun_module(build PROGRAM vmrun-image LINKS images-store PkgConfig::archive)
 
 foreach(script debian-root.sh debian-customize.sh)

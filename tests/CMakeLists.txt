@@ -31,4 +31,5 @@ foreach(module ${modules})
 endforeach()
 
 # Programs that tests start.
-add_dependencies(unit-tests vmrun-git-program vmrun-inbox-program)
+add_dependencies(unit-tests vmrun-git-program vmrun-inbox-program vmrun-vsock-program
+	vmrun-shares-program)

@@ -1,4 +1,28 @@
+# What is kept on disk
 vmrun_module(checkout LINKS common-os)
-vmrun_module(project LINKS vmrun-checkout common-wire
-	PkgConfig::git2 PkgConfig::jansson PkgConfig::nettle)
-vmrun_module(inbox PROGRAM vmrun-inbox LINKS vmrun-project bridge-git)
+vmrun_module(project LINKS vmrun-checkout common-record common-wire
+	PkgConfig::git2 PkgConfig::nettle)
+vmrun_module(store LINKS vmrun-project)
+
+# What the command and the supervisor share
+vmrun_module(host LINKS common-os)
+vmrun_module(control LINKS vmrun-store)
+vmrun_module(terminal LINKS common-wire)
+
+# The processes of a running VM
+vmrun_module(supervisor PROGRAM vmrun-supervisor
+	LINKS vmrun-control vmrun-host vmrun-terminal images-store bridge-sandbox PkgConfig::event)
+vmrun_module(domain PROGRAM vmrun-domain
+	LINKS common-wire PkgConfig::virt PkgConfig::xml2 PkgConfig::archive)
+vmrun_program(vmrun-qemu emulator/main.c bridge-sandbox)
+vmrun_module(inbox PROGRAM vmrun-inbox LINKS vmrun-store bridge-git)
+
+# The command
+vmrun_module(cli LINKS vmrun-store)
+vmrun_module(launch LINKS vmrun-cli vmrun-control vmrun-host vmrun-terminal images-store)
+vmrun_module(commands LINKS vmrun-launch)
+
+add_executable(vmrun main.c)
+vmrun_host_target(vmrun vmrun-commands)
+set_target_properties(vmrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS vmrun DESTINATION bin)

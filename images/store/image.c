@@ -11,18 +11,18 @@
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "images/store/layout.h"
-#include "images/store/record.h"
+#include "images/store/manifest.h"
 
 int image_open(const char *data_dir, const char *id, struct image *out, struct err *err)
 {
 	AUTO_FREE char *dir = xasprintf("%s/" LAYOUT_IMAGES "/%s", data_dir, id);
-	struct record record;
+	struct manifest manifest;
 
 	if (id[0] == '\0' || id[0] == '.' || strchr(id, '/'))
 		return err_set(err, "'%s' is not an image's id", id);
 	if (access(dir, F_OK) < 0)
 		return err_sys(err, "cannot find the image %s", dir);
-	if (record_read(dir, &record, err) < 0) {
+	if (manifest_read(dir, &manifest, err) < 0) {
 		err_prepend(err, "cannot use the image %s", id);
 		return err_hint(err, "Remove %s, and new tasks will get a new one.", dir);
 	}
@@ -31,7 +31,7 @@ int image_open(const char *data_dir, const char *id, struct image *out, struct e
 		.kernel = xasprintf("%s/" LAYOUT_KERNEL, dir),
 		.initramfs = xasprintf("%s/" LAYOUT_INITRAMFS, dir),
 		.root = xasprintf("%s/" LAYOUT_ROOT, dir),
-		.root_bytes = record.root_bytes,
+		.root_bytes = manifest.root_bytes,
 	};
 	return 0;
 }

@@ -9,7 +9,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
-#include "images/store/record.h"
+#include "images/store/manifest.h"
 
 #define ID_HASH_LEN 12
 
@@ -38,7 +38,7 @@ int layout_publish(const char *dir, const struct recipe *recipe, struct err *err
 		return err_sys(err, "cannot choose an id");
 	target = xasprintf("%s/%s%016" PRIx64, dirname(parent), prefix, build);
 
-	if (record_write(dir, recipe, err) < 0 || seal(dir, LAYOUT_RECORD, err) < 0 ||
+	if (manifest_write(dir, recipe, err) < 0 || seal(dir, LAYOUT_MANIFEST, err) < 0 ||
 	    seal(dir, LAYOUT_KERNEL, err) < 0 || seal(dir, LAYOUT_INITRAMFS, err) < 0 ||
 	    seal(dir, LAYOUT_ROOT, err) < 0 || file_sync(dir, err) < 0)
 		return -1;

@@ -17,7 +17,7 @@
 #define LAYOUT_KERNEL "kernel"
 #define LAYOUT_INITRAMFS "initramfs"
 #define LAYOUT_ROOT "root"
-#define LAYOUT_RECORD "image.json"
+#define LAYOUT_MANIFEST "image.json"
 
 /* How the id of every image built from recipe starts. The caller frees it. */
 char *layout_id_prefix(const struct recipe *recipe);

@@ -8,8 +8,8 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "common/record/record.h"
 #include "vmrun/project/digest.h"
-#include "vmrun/project/record.h"
 
 #define PROJECT_FORMAT 1
 #define PROJECT_LOCK_TIMEOUT_MS (2 * 60 * 1000)

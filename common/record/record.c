@@ -1,4 +1,4 @@
-#include "vmrun/project/record.h"
+#include "common/record/record.h"
 
 #include <nettle/base16.h>
 #include <string.h>

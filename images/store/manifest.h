@@ -5,16 +5,16 @@
 
 #include "images/store/recipe.h"
 
-#define RECORD_VERSION 1
+#define MANIFEST_FORMAT 1
 
-struct record {
+struct manifest {
 	uint64_t kernel_bytes;
 	uint64_t initramfs_bytes;
 	uint64_t root_bytes;
 };
 
 /* Records the files that are in dir. */
-int record_write(const char *dir, const struct recipe *recipe, struct err *err);
+int manifest_write(const char *dir, const struct recipe *recipe, struct err *err);
 
 /* Reads the record in dir, and fails unless the files there are as it says. */
-int record_read(const char *dir, struct record *out, struct err *err);
+int manifest_read(const char *dir, struct manifest *out, struct err *err);

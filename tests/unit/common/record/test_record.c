@@ -1,5 +1,5 @@
+#include "common/record/record.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/project/record.h"
 
 static void keeps_any_string(void **state)
 {

@@ -1,0 +1,124 @@
+#include "vmrun/cli/command.h"
+
+#include <assert.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/text/suggest.h"
+
+/* Not getopt_long(): it takes abbreviations, which any new option could make ambiguous. */
+static const struct option *find_option(const struct command *command, const char *word)
+{
+	const char *name = str_after(word, "--");
+
+	for (const struct option *option = command->options; option && option->name; option++)
+		if (name ? str_eq(name, option->name) : word[1] == option->letter && !word[2])
+			return option;
+	return NULL;
+}
+
+static int no_such_option(const struct command *command, const char *word, struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	const char *near;
+
+	for (const struct option *option = command->options; option && option->name; option++)
+		strv_push(&names, option->name);
+	near = suggest(word + strspn(word, "-"), strv_array(&names));
+	err_set(err, "'%s' has no option %s", command->name, word);
+	if (near)
+		return err_hint(err, "Did you mean --%s?", near);
+	return err_hint(err, "See its options with: vmrun %s --help", command->name);
+}
+
+/* Returns how many of args it used, or -1. */
+static int take_option(struct invocation *call, const char *const *args, struct err *err)
+{
+	const char *equals = strchrnul(args[0], '=');
+	AUTO_FREE char *word = xstrndup(args[0], equals - args[0]);
+	const struct option *option = find_option(call->command, word);
+	bool takes_next = option && option->value && !*equals;
+
+	if (!option)
+		return no_such_option(call->command, word, err);
+	if (!option->value && *equals)
+		return err_set(err, "--%s takes no value", option->name);
+	if (takes_next && (!args[1] || str_eq(args[1], "--")))
+		return err_set(err, "--%s needs a value, as in: --%s %s", option->name,
+			       option->name, option->value);
+	strv_push(&call->options, option->name);
+	strv_push(&call->options, takes_next ? args[1] : *equals ? equals + 1 : "");
+	return takes_next ? 2 : 1;
+}
+
+static int take_operand(struct invocation *call, const char *word, struct err *err)
+{
+	const struct command *command = call->command;
+
+	if (call->operands.len < command->max_operands) {
+		strv_push(&call->operands, word);
+		return 1;
+	}
+	err_set(err, "'%s' did not expect '%s'", command->name, word);
+	if (command->takes_command)
+		return err_hint(err, "The guest's command goes after '--': vmrun %s %s",
+				command->name, command->operands);
+	return err_hint(err, "See its usage with: vmrun %s --help", command->name);
+}
+
+int invocation_parse(struct invocation *call, const char *const *args, struct err *err)
+{
+	const struct command *command = call->command;
+	bool options_over = false;
+
+	for (int used; *args; args += used) {
+		if (options_over || (*args)[0] != '-' || !(*args)[1]) {
+			used = take_operand(call, *args, err);
+		} else if (str_eq(*args, "--help") || str_eq(*args, "-h")) {
+			call->wants_help = true;
+			return 0;
+		} else if (str_eq(*args, "--") && command->takes_command) {
+			strv_extend(&call->guest_command, args + 1);
+			break;
+		} else {
+			options_over = str_eq(*args, "--");
+			used = options_over ? 1 : take_option(call, args, err);
+		}
+		if (used < 0)
+			return -1;
+	}
+	if (call->operands.len >= command->min_operands)
+		return 0;
+	err_set(err, "'%s' needs more to go on", command->name);
+	return err_hint(err, "Usage: vmrun %s %s", command->name, command->operands);
+}
+
+const char *option_value(const struct invocation *call, const char *name)
+{
+	assert(call->options.len % 2 == 0);
+	for (size_t i = call->options.len; i > 0; i -= 2)
+		if (str_eq(call->options.items[i - 2], name))
+			return call->options.items[i - 1];
+	return NULL;
+}
+
+void option_values(const struct invocation *call, const char *name, struct strv *values)
+{
+	for (size_t i = 0; i < call->options.len; i += 2)
+		if (str_eq(call->options.items[i], name))
+			strv_push(values, call->options.items[i + 1]);
+}
+
+bool option_given(const struct invocation *call, const char *name)
+{
+	return option_value(call, name) != NULL;
+}
+
+void invocation_free(struct invocation *call)
+{
+	places_free(&call->places);
+	strv_free(&call->options);
+	strv_free(&call->operands);
+	strv_free(&call->guest_command);
+}

@@ -1,0 +1,67 @@
+/* A subcommand, as a table: its parsing and its help both come from this. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/err.h"
+#include "common/base/strv.h"
+#include "vmrun/store/places.h"
+
+#define EXIT_MISUSE 2
+/* In place of 1 and 2, where the exit status is otherwise the guest command's. */
+#define EXIT_VMRUN_FAILED 125
+
+/* What run() returns, with err set, when the words of the command line are at fault. */
+#define COMMAND_MISUSED (-2)
+
+#define ANY_NUMBER SIZE_MAX
+
+struct option {
+	const char *name;  /* without the dashes */
+	const char *value; /* what help calls its value; NULL for a flag */
+	const char *help;
+	char letter;
+};
+
+#define OPTION_JSON                                                                                \
+	{                                                                                          \
+		"json", NULL, "Print JSON", 0                                                      \
+	}
+
+struct invocation;
+
+struct command {
+	const char *name;
+	const char *operands; /* as the usage line shows them */
+	const char *summary;
+	const char *details;          /* optional; lines of at most 80 columns */
+	const struct option *options; /* optional; ends with a zeroed one */
+	size_t min_operands;
+	size_t max_operands;
+	bool takes_command; /* after "--" */
+	bool passes_status_on;
+
+	/* Returns the exit status, or -1 or COMMAND_MISUSED with err set. */
+	int (*run)(const struct invocation *call, struct err *err);
+};
+
+struct invocation {
+	const struct command *command;
+	struct places places;
+	struct strv options; /* each name is followed by its value */
+	struct strv operands;
+	struct strv guest_command;
+	bool wants_help;
+};
+
+/* args follow the subcommand's name, and end in NULL. */
+int invocation_parse(struct invocation *call, const char *const *args, struct err *err);
+
+/* The last value given for an option, or NULL. */
+const char *option_value(const struct invocation *call, const char *name);
+/* Appends every value given for it. */
+void option_values(const struct invocation *call, const char *name, struct strv *values);
+bool option_given(const struct invocation *call, const char *name);
+
+void invocation_free(struct invocation *call);

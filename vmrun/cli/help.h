@@ -1,0 +1,10 @@
+/* Help texts, made from the table of commands. */
+#pragma once
+
+#include <stdio.h>
+
+#include "vmrun/cli/command.h"
+
+/* commands ends in NULL. */
+void help_overview(FILE *out, const struct command *const *commands);
+void help_command(FILE *out, const struct command *command);

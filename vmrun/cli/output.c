@@ -1,0 +1,45 @@
+#include "vmrun/cli/output.h"
+
+#include <stdio.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/text/escape.h"
+
+#define COLUMN_GAP 2
+
+void output_json(json_t *value)
+{
+	json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+	putchar('\n');
+	json_decref(value);
+}
+
+static int width_of(const char *utf8)
+{
+	int width = 0;
+
+	for (; *utf8; utf8++)
+		width += (*utf8 & 0xc0) != 0x80;
+	return width;
+}
+
+void output_table(const struct strv *cells, size_t columns)
+{
+	AUTO_FREE int *widths = xcalloc(columns, sizeof(*widths));
+	AUTO(strv_free) struct strv shown = { 0 };
+
+	for (size_t i = 0; i < cells->len; i++) {
+		strv_push_owned(&shown, escape_dup(cells->items[i], ESCAPE_LINE));
+		widths[i % columns] = MAX(widths[i % columns], width_of(shown.items[i]));
+	}
+	for (size_t i = 0; i < shown.len; i++) {
+		const char *cell = shown.items[i];
+
+		if (i % columns == columns - 1)
+			puts(cell);
+		else
+			printf("%s%*s", cell, widths[i % columns] - width_of(cell) + COLUMN_GAP,
+			       "");
+	}
+}

@@ -1,0 +1,12 @@
+/* Answers, on standard output. */
+#pragma once
+
+#include <jansson.h>
+
+#include "common/base/strv.h"
+
+/* Prints a value, as ASCII, and releases it. */
+void output_json(json_t *value);
+
+/* Prints cells, escaped, in aligned rows of the given number of columns. */
+void output_table(const struct strv *cells, size_t columns);

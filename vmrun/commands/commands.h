@@ -1,0 +1,19 @@
+/* Every subcommand. Each is defined in the file of its name. */
+#pragma once
+
+#include "vmrun/cli/command.h"
+
+extern const struct command attach_command;
+extern const struct command discard_command;
+extern const struct command doctor_command;
+extern const struct command exec_command;
+extern const struct command fetch_command;
+extern const struct command image_command;
+extern const struct command logs_command;
+extern const struct command ls_command;
+extern const struct command remote_command;
+extern const struct command resume_command;
+extern const struct command run_command;
+extern const struct command show_command;
+extern const struct command stop_command;
+extern const struct command wait_command;

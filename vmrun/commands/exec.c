@@ -1,0 +1,60 @@
+#include "common/base/cleanup.h"
+#include "common/wire/guest.h"
+#include "vmrun/commands/commands.h"
+#include "vmrun/control/control.h"
+#include "vmrun/launch/run_request.h"
+#include "vmrun/terminal/session.h"
+#include "vmrun/terminal/tty.h"
+
+#define START_TIMEOUT_MS 120000
+/* As a shell reports a command that lost its terminal, which is what becomes of this one. */
+#define EXIT_HUNG_UP 129
+
+static int relay(int stream, const struct msg *request, bool terminal, struct err *err)
+{
+	struct session_end end;
+
+	if (channel_call(stream, request, NULL, START_TIMEOUT_MS, err) < 0 ||
+	    session_relay(stream, terminal ? SESSION_ON_TERMINAL : SESSION_ON_PIPES, &end, err) < 0)
+		return -1;
+	if (end.kind == SESSION_INTERRUPTED) {
+		msg_expect(&end.last, SESSION_EXIT, err);
+		msg_free(&end.last);
+		return -1;
+	}
+	return end.kind == SESSION_EXITED ? end.status : EXIT_HUNG_UP;
+}
+
+static int run(const struct invocation *call, struct err *err)
+{
+	const char *name = call->operands.items[0];
+	AUTO(control_close) struct control control = CONTROL_INIT;
+	AUTO(msg_free) struct msg request = { .type = GUEST_RUN };
+	AUTO(task_free) struct task task = { 0 };
+	bool terminal = tty_is_interactive();
+	AUTO_FD int stream = -1;
+	int status;
+
+	if (control_connect(&call->places, name, &control, err) < 0 ||
+	    task_read(call->places.state, name, &task, err) < 0)
+		return -1;
+	msg_add_u64(&request, "root", option_given(call, "root"));
+	run_request_fill(&request, name, &call->guest_command, &task.env, terminal);
+	stream = control_open_guest(&control, err);
+	if (stream < 0)
+		return -1;
+	status = relay(stream, &request, terminal, err);
+	return status < 0 && err->code == EPIPE ? control_explain(&control, err) : status;
+}
+
+const struct command exec_command = {
+	.name = "exec",
+	.operands = "TASK [-- CMD...]",
+	.summary = "Run another command, or a shell, in a running task",
+	.options = (const struct option[]){ { "root", NULL, "Run it as root", 0 }, { 0 } },
+	.min_operands = 1,
+	.max_operands = 1,
+	.takes_command = true,
+	.passes_status_on = true,
+	.run = run,
+};

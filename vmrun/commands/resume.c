@@ -1,0 +1,56 @@
+#include "common/base/cleanup.h"
+#include "vmrun/commands/commands.h"
+#include "vmrun/host/qemu.h"
+#include "vmrun/launch/run_request.h"
+#include "vmrun/launch/settings.h"
+#include "vmrun/launch/start.h"
+
+static int check_resumable(const struct task *task, struct err *err)
+{
+	if (task->state == TASK_DISCARDED) {
+		err_set(err, "task %s was discarded, and its disk with it", task->name);
+		return err_hint(err, "Start from its work with: vmrun run --from %s", task->name);
+	}
+	if (!task->launched) {
+		err_set(err, "task %s never got as far as its command", task->name);
+		return err_hint(err, "Remove it with 'vmrun discard %s', and run it again.",
+				task->name);
+	}
+	return run_request_check_env(&task->env, err);
+}
+
+static int run(const struct invocation *call, struct err *err)
+{
+	const char *name = call->operands.items[0];
+	AUTO(task_free) struct task task = { 0 };
+	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
+	AUTO_FD int lock = task_own(call->places.state, name, 0, &task, err);
+
+	if (lock < 0 || check_resumable(&task, err) < 0 || qemu_check(err) < 0 ||
+	    settings_choose_accel(option_value(call, "accel") ?: task_accel_name(&task), &task,
+				  err) < 0)
+		return -1;
+	/* Running the first command again could redo or undo its work, so it is not the default. */
+	strv_free(&task.command);
+	strv_extend(&task.command, strv_array(&call->guest_command));
+	task.discard_at_end = false;
+
+	launch = start_prepare(call, &task);
+	if (launch_again(&launch, lock, err) < 0)
+		return -1;
+	close_fd(&lock);
+	return start_carry_on(call, &launch, err);
+}
+
+const struct command resume_command = {
+	.name = "resume",
+	.operands = "TASK [-- CMD...]",
+	.summary = "Boot a task's disk again and run a command, or a shell",
+	.details = "The task keeps its shares, variables, size, accelerator and time-out.\n",
+	.options = (const struct option[]){ OPTION_DETACH, OPTION_ACCEL, { 0 } },
+	.min_operands = 1,
+	.max_operands = 1,
+	.takes_command = true,
+	.passes_status_on = true,
+	.run = run,
+};

@@ -1,0 +1,32 @@
+#include "common/base/cleanup.h"
+#include "common/text/say.h"
+#include "vmrun/commands/commands.h"
+#include "vmrun/launch/follow.h"
+
+static int run(const struct invocation *call, struct err *err)
+{
+	const char *name = call->operands.items[0];
+	AUTO(control_close) struct control control = CONTROL_INIT;
+
+	if (control_connect(&call->places, name, &control, err) < 0) {
+		if (err->code != ESRCH)
+			return -1;
+		say("task %s is not running", name);
+		return 0;
+	}
+	if (follow_stop(&control, err) < 0)
+		return -1;
+	if (control.ended.type != CONTROL_ENDED || msg_get(&control.ended, "error"))
+		return follow_crashed(name, msg_get(&control.ended, "error") ?: err->text, err);
+	return 0;
+}
+
+const struct command stop_command = {
+	.name = "stop",
+	.operands = "TASK",
+	.summary = "End a task's command, save its work and power its VM off",
+	.details = "Its processes get 5 seconds to end. The disk stays, for 'vmrun resume'.\n",
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run,
+};

@@ -1,0 +1,36 @@
+#include "common/base/cleanup.h"
+#include "vmrun/commands/commands.h"
+#include "vmrun/launch/follow.h"
+
+static int status_of_ended(const struct places *places, const char *name, struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+
+	if (task_read(places->state, name, &task, err) < 0)
+		return -1;
+	if (task.state == TASK_CRASHED)
+		return follow_crashed(name, task.error ?: "the reason was not recorded", err);
+	if (task.exit_code == NO_EXIT_CODE)
+		return err_set(err, "the command of task %s left no exit status", name);
+	return task.exit_code;
+}
+
+static int run(const struct invocation *call, struct err *err)
+{
+	const char *name = call->operands.items[0];
+	AUTO(control_close) struct control control = CONTROL_INIT;
+
+	if (control_connect(&call->places, name, &control, err) == 0)
+		return follow_to_end(&control, name, err);
+	return err->code == ESRCH ? status_of_ended(&call->places, name, err) : -1;
+}
+
+const struct command wait_command = {
+	.name = "wait",
+	.operands = "TASK",
+	.summary = "Wait for a task to end, and exit with its command's status",
+	.min_operands = 1,
+	.max_operands = 1,
+	.passes_status_on = true,
+	.run = run,
+};

@@ -1,0 +1,208 @@
+#include "vmrun/control/control.h"
+
+#include <poll.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/program.h"
+#include "common/os/spawn.h"
+#include "vmrun/control/socket.h"
+
+/* Longer than any wait of the supervisor's own, such as that for the boot. */
+#define ANSWER_TIMEOUT_MS (10 * 60 * 1000)
+/* From a task's first record until its supervisor listens. */
+#define LISTEN_TIMEOUT_MS 10000
+#define LISTEN_RETRY_MS 10
+/* From a stream's breaking until the supervisor has ended the VM and knows why. */
+#define EXPLAIN_TIMEOUT_MS 20000
+#define ABANDON_TIMEOUT_MS 60000
+/* A supervisor stays after the end only while someone is slow to read its last output. */
+#define EXIT_TIMEOUT_MS 3000
+
+int control_launch(const struct places *places, const struct task *task, int lock,
+		   struct control *out, struct err *err)
+{
+	AUTO_FREE char *program = program_libexec("vmrun-supervisor", err);
+	/* Only PATH: the rest of our environment may hold credentials. */
+	AUTO_FREE char *path = xasprintf("PATH=%s", getenv("PATH") ?: "/usr/bin:/bin");
+	AUTO_FD int theirs = -1;
+	pid_t pid;
+
+	if (!program || channel_pair(&out->fd, &theirs, err) < 0)
+		return -1;
+	/* So that it is ours to reap, if it ends while we live. */
+	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	pid = spawn_start(
+		&(struct spawn){
+			.argv = ARGV(program, places->state, places->data, task->name),
+			.env = ARGV(path),
+			.clear_env = true,
+			.dir = "/",
+			.fds = { SPAWN_NULL, SPAWN_NULL, SPAWN_NULL,
+				 [SUPERVISOR_LAUNCHER_FD] = theirs, [SUPERVISOR_LOCK_FD] = lock },
+			.fd_count = SUPERVISOR_LOCK_FD + 1,
+			.outlives_us = true,
+		},
+		err);
+	/* If it failed, the answer to our first request says why. */
+	return pid < 0 || spawn_wait(pid, err) < 0 ? -1 : 0;
+}
+
+int control_connect(const struct places *places, const char *name, struct control *out,
+		    struct err *err)
+{
+	int64_t deadline = clock_deadline(LISTEN_TIMEOUT_MS);
+
+	do {
+		AUTO(task_free) struct task task = { 0 };
+		AUTO_FREE char *path = NULL;
+
+		if (task_read(places->state, name, &task, err) < 0)
+			return -1;
+		if (!task_is_live(&task)) {
+			err_format(err, ESRCH, "task %s is not running; its state is '%s'", name,
+				   task_state_name(task.state));
+			if (task.state == TASK_DISCARDED)
+				return -1;
+			return err_hint(err, "Boot it again with: vmrun resume %s", name);
+		}
+		path = task_path(&task, TASK_SOCKET);
+		out->fd = socket_connect(path, err);
+		if (out->fd >= 0)
+			return 0;
+		poll(NULL, 0, LISTEN_RETRY_MS);
+	} while (clock_left_ms(deadline) > 0);
+	return err_wrap(err, "the supervisor of %s does not answer", name);
+}
+
+static bool has_ended(const struct control *control)
+{
+	return control->ended.type == CONTROL_ENDED;
+}
+
+static int say_why_it_ended(const struct control *control, struct err *err)
+{
+	err_format(err, ESRCH, "%s", msg_get(&control->ended, "error") ?: "the task has ended");
+	return -1;
+}
+
+/* Returns 1 and a message, 0 if that was the last one, or -1. */
+static int receive(struct control *control, struct msg *msg, int *passed_fd, int timeout_ms,
+		   struct err *err)
+{
+	if (has_ended(control))
+		return 0;
+	if (channel_recv_fd(control->fd, msg, passed_fd, timeout_ms, err) < 0) {
+		if (err->code == EPIPE)
+			err_format(err, EPIPE, "the task's supervisor was killed");
+		else
+			err_wrap(err, "cannot reach the task's supervisor");
+		return -1;
+	}
+	if (msg->type != CONTROL_ENDED)
+		return 1;
+	control->ended = *msg;
+	*msg = (struct msg){ 0 };
+	return 0;
+}
+
+static int call(struct control *control, const struct msg *request, struct msg *reply,
+		int *passed_fd, struct err *err)
+{
+	int got;
+
+	/* A supervisor that has gone may have left its reason for us to read. */
+	if (channel_send(control->fd, request, err) < 0 && err->code != EPIPE &&
+	    err->code != ECONNRESET)
+		return -1;
+	got = receive(control, reply, passed_fd, ANSWER_TIMEOUT_MS, err);
+	if (got == 0)
+		return say_why_it_ended(control, err);
+	return got < 0 ? -1 : msg_expect(reply, MSG_DONE, err);
+}
+
+int control_call(struct control *control, const struct msg *request, struct msg *reply,
+		 struct err *err)
+{
+	AUTO(msg_free) struct msg unused = { 0 };
+	AUTO_FD int unwanted = -1;
+
+	return call(control, request, reply ? reply : &unused, &unwanted, err);
+}
+
+int control_open_guest(struct control *control, struct err *err)
+{
+	AUTO(msg_free) struct msg reply = { 0 };
+	AUTO_FD int stream = -1;
+
+	if (call(control, &(struct msg){ .type = CONTROL_CONNECT }, &reply, &stream, err) < 0)
+		return -1;
+	return stream < 0 ? err_set(err, "no stream came from the supervisor") : take_fd(&stream);
+}
+
+int control_explain(struct control *control, struct err *err)
+{
+	struct err why;
+
+	if (control_await_end(control, EXPLAIN_TIMEOUT_MS, &why) == 0)
+		return say_why_it_ended(control, err);
+	if (why.code == EPIPE)
+		*err = why;
+	return -1;
+}
+
+int control_call_guest(struct control *control, const struct msg *request, struct msg *reply,
+		       int timeout_ms, struct err *err)
+{
+	AUTO_FD int stream = control_open_guest(control, err);
+
+	if (stream < 0)
+		return -1;
+	if (channel_call(stream, request, reply, timeout_ms, err) == 0)
+		return 0;
+	return err->code == EPIPE || err->code == ECONNRESET ? control_explain(control, err) : -1;
+}
+
+static void await_exit(pid_t pid)
+{
+	AUTO_FD int process = pidfd_open(pid, 0);
+	siginfo_t unused;
+
+	if (process >= 0 && clock_wait_fd(process, POLLIN, clock_deadline(EXIT_TIMEOUT_MS)) == 0)
+		waitid(P_PIDFD, process, &unused, WEXITED | WNOHANG);
+}
+
+int control_await_end(struct control *control, int timeout_ms, struct err *err)
+{
+	int64_t deadline = clock_deadline(timeout_ms);
+	AUTO(msg_free) struct msg skipped = { 0 };
+	int got;
+
+	do {
+		AUTO_FD int unwanted = -1;
+
+		got = receive(control, &skipped, &unwanted, clock_left_ms(deadline), err);
+	} while (got > 0);
+	if (got < 0)
+		return -1;
+	await_exit((pid_t)msg_get_u64(&control->ended, "pid", 0));
+	return 0;
+}
+
+void control_abandon(struct control *control)
+{
+	struct err ignored;
+
+	if (control->fd >= 0 && shutdown(control->fd, SHUT_WR) == 0)
+		control_await_end(control, ABANDON_TIMEOUT_MS, &ignored);
+}
+
+void control_close(struct control *control)
+{
+	close_fd(&control->fd);
+	msg_free(&control->ended);
+}

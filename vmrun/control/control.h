@@ -1,0 +1,47 @@
+/* The command line's end of a control connection. Trusts the supervisor. */
+#pragma once
+
+#include "common/wire/channel.h"
+#include "vmrun/control/protocol.h"
+#include "vmrun/store/places.h"
+#include "vmrun/store/task.h"
+
+struct control {
+	int fd;
+	struct msg ended; /* of type CONTROL_ENDED once that has come */
+};
+
+#define CONTROL_INIT                                                                               \
+	{                                                                                          \
+		.fd = -1                                                                           \
+	}
+
+/* Starts the supervisor of a task that the caller owns. Both then hold the lock. */
+int control_launch(const struct places *places, const struct task *task, int lock,
+		   struct control *out, struct err *err);
+
+/* Connects to a task's supervisor. err->code is ESRCH if it has none. */
+int control_connect(const struct places *places, const char *name, struct control *out,
+		    struct err *err);
+
+/* Sends a request and waits for MSG_DONE. reply may be NULL. If the VM ends first, says why. */
+int control_call(struct control *control, const struct msg *request, struct msg *reply,
+		 struct err *err);
+
+/* Waits for the guest, and returns a stream to it that is good for one request. */
+int control_open_guest(struct control *control, struct err *err);
+
+/* Makes one request of the guest. If that fails because the VM ended, says why it did. */
+int control_call_guest(struct control *control, const struct msg *request, struct msg *reply,
+		       int timeout_ms, struct err *err);
+
+/* For a stream to the guest that broke: if the VM has ended, puts the reason in place of err. */
+int control_explain(struct control *control, struct err *err);
+
+/* Waits for control->ended, and then for the supervisor to be gone. */
+int control_await_end(struct control *control, int timeout_ms, struct err *err);
+
+/* Hangs up on a supervisor whose launch has failed, and waits for it to be gone. */
+void control_abandon(struct control *control);
+
+void control_close(struct control *control);

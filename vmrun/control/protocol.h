@@ -1,0 +1,48 @@
+/*
+ * How vmrun starts a supervisor and talks to it. The two may be of different versions, since a task
+ * can outlive an upgrade: add to this protocol and to the session messages, but change nothing.
+ *
+ *   vmrun-supervisor STATE_DIR DATA_DIR TASK
+ *
+ * The supervisor boots the task's VM as its record says. It returns at once, and goes on in the
+ * background. If the launcher hangs up before CONTROL_START, the VM ends.
+ */
+#pragma once
+
+#include "common/wire/msg.h"
+
+#define SUPERVISOR_LAUNCHER_FD 3 /* the first control connection */
+#define SUPERVISOR_LOCK_FD 4     /* holds the task's lock */
+
+/* Requests are answered in order, with MSG_DONE or MSG_FAILED. */
+enum control_message {
+	/* name, dir: shows a folder of the host's as /shares/NAME. */
+	CONTROL_SHARE = 128,
+
+	/* Shows the base store, which must exist by now. */
+	CONTROL_SHARE_BASE,
+
+	/* Waits for the guest. The answer carries a stream to it, good for one guest request. */
+	CONTROL_CONNECT,
+
+	/*
+	 * Starts the task's command, with the fields of GUEST_RUN. The connection then joins its
+	 * session, and is its standard input until it closes.
+	 */
+	CONTROL_START,
+
+	/* Joins the session, starting with its recent output. The answer has terminal: 1 or 0. */
+	CONTROL_ATTACH,
+
+	/* Begins to end the VM. */
+	CONTROL_STOP,
+
+	/*
+	 * The last message on every connection; it may take the place of an answer. By now the
+	 * record is final and the task's lock is free.
+	 *   exit_code, error      as in the record
+	 *   timed_out, discarded  1 if so
+	 *   pid                   the supervisor's, which is about to exit
+	 */
+	CONTROL_ENDED,
+};

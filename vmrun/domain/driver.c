@@ -1,0 +1,110 @@
+#include "vmrun/domain/driver.h"
+
+#include <libvirt/libvirt.h>
+#include <libvirt/virterror.h>
+#include <pthread.h>
+#include <semaphore.h>
+
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+#include "common/text/units.h"
+#include "vmrun/domain/layout.h"
+
+#define PID_FILE LAYOUT_LIBVIRT "/run/qemu/" LAYOUT_DOMAIN_NAME ".pid"
+
+static const char settings[] = "stdio_handler = \"file\"\n"   /* there is no virtlogd */
+			       "security_driver = \"none\"\n" /* the wrapper confines QEMU */
+			       "max_core = 0\n";
+
+/* libvirt's event loop is one to a process, and so is all of this. It lasts until we are killed. */
+static virConnectPtr connection;
+static virDomainPtr domain;
+static sem_t out_of_space;
+
+static void stay_quiet(void *context, virErrorPtr error)
+{
+	(void)context;
+	(void)error;
+}
+
+static int err_libvirt(struct err *err, const char *what)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	buf_puts(&text, virGetLastErrorMessage());
+	buf_chomp(&text);
+	return err_set(err, "%s: %s", what, str_after(text.data, "internal error: ") ?: text.data);
+}
+
+static void *run_events(void *unused)
+{
+	while (virEventRunDefaultImpl() == 0)
+		;
+	return unused;
+}
+
+static int on_lifecycle(virConnectPtr conn, virDomainPtr dom, int event, int detail, void *context)
+{
+	(void)conn;
+	(void)dom;
+	(void)context;
+	/* The disk's error policy pauses the guest for this one error alone. */
+	if (event == VIR_DOMAIN_EVENT_SUSPENDED && detail == VIR_DOMAIN_EVENT_SUSPENDED_IOERROR)
+		sem_post(&out_of_space);
+	return 0;
+}
+
+int driver_open(struct err *err)
+{
+	pthread_t thread;
+
+	if (dir_make(LAYOUT_LIBVIRT "/etc", 0700, err) < 0 ||
+	    file_write(LAYOUT_LIBVIRT "/etc/qemu.conf", settings, strlen(settings), 0600, err) < 0)
+		return -1;
+	sem_init(&out_of_space, 0, 0);
+	virSetErrorFunc(NULL, stay_quiet);
+	if (virInitialize() < 0 || virEventRegisterDefaultImpl() < 0)
+		return err_libvirt(err, "cannot start libvirt");
+	errno = pthread_create(&thread, NULL, run_events, NULL);
+	if (errno != 0)
+		return err_sys(err, "cannot start libvirt's event loop");
+	connection = virConnectOpen("qemu:///embed?root=" LAYOUT_LIBVIRT);
+	if (!connection) {
+		err_libvirt(err, "cannot open libvirt's QEMU driver");
+		return err_hint(err,
+				"Install it with: sudo apt-get install libvirt-daemon-driver-qemu");
+	}
+	if (virConnectDomainEventRegister(connection, on_lifecycle, NULL, NULL) < 0)
+		return err_libvirt(err, "cannot listen to libvirt");
+	return 0;
+}
+
+pid_t driver_create(const char *xml, struct err *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	uint64_t pid;
+
+	domain = virDomainCreateXML(connection, xml, VIR_DOMAIN_START_PAUSED);
+	if (!domain)
+		return err_libvirt(err, "QEMU did not start");
+	/* libvirt has no call that gives it. */
+	if (file_read(PID_FILE, KIB, &text, err) < 0)
+		return -1;
+	buf_chomp(&text);
+	if (!units_parse_u64(buf_str(&text), &pid))
+		return err_set(err, "%s holds no process id", PID_FILE);
+	return (pid_t)pid;
+}
+
+int driver_resume(struct err *err)
+{
+	return virDomainResume(domain) < 0 ? err_libvirt(err, "cannot run the guest") : 0;
+}
+
+int driver_watch(struct err *err)
+{
+	TEMP_FAILURE_RETRY(sem_wait(&out_of_space));
+	return err_set(err, "the host's disk is full, so the VM could not write to its own");
+}

@@ -1,0 +1,16 @@
+/* All use of libvirt: its embedded QEMU driver, with one transient domain. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/base/err.h"
+
+int driver_open(struct err *err);
+
+/* Starts QEMU with the guest paused, and returns its pid. */
+pid_t driver_create(const char *xml, struct err *err);
+int driver_resume(struct err *err);
+
+/* Returns only if the guest is paused for good, with the reason. QEMU's end is its parent's to see.
+ */
+int driver_watch(struct err *err);

@@ -1,0 +1,32 @@
+/*
+ * The files of one VM, which exist only in its supervisor's mount namespace. Their paths are short
+ * and fixed, so no socket path overflows, no text of the user's reaches QEMU's command line, and
+ * nothing is left behind however the VM ends.
+ */
+#pragma once
+
+/*
+ * A tmpfs must cover some folder. This one is always there, never holds anything that a user would
+ * share, and is better out of reach: it has the host's terminals.
+ */
+#define LAYOUT_TOP "/dev/pts"
+
+/* All that the shares worker sees. */
+#define LAYOUT_FS LAYOUT_TOP "/fs"
+
+/* A link to the real QEMU, for the wrapper that libvirt runs in its place. */
+#define LAYOUT_QEMU LAYOUT_TOP "/qemu"
+
+/* With its own programs and libraries, all that QEMU sees. */
+#define LAYOUT_VM LAYOUT_TOP "/vm"
+#define LAYOUT_KERNEL LAYOUT_VM "/kernel"
+#define LAYOUT_INITRAMFS LAYOUT_VM "/initramfs"
+#define LAYOUT_IMAGE LAYOUT_VM "/image.raw"
+#define LAYOUT_DISK LAYOUT_VM "/disk.qcow2"
+#define LAYOUT_CONSOLE_SOCKET LAYOUT_VM "/console.sock"
+#define LAYOUT_FS_SOCKET LAYOUT_VM "/fs.sock"
+#define LAYOUT_VSOCK_SOCKET LAYOUT_VM "/vsock.sock"
+#define LAYOUT_LIBVIRT LAYOUT_VM "/libvirt"
+
+#define LAYOUT_DOMAIN_NAME "vmrun"
+#define LAYOUT_QEMU_LOG LAYOUT_LIBVIRT "/log/qemu/" LAYOUT_DOMAIN_NAME ".log"

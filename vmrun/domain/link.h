@@ -1,0 +1,22 @@
+/*
+ * How the supervisor talks to vmrun-domain, the process that holds libvirt. libvirt starts threads,
+ * blocks, and waits for children of its own, none of which suits the init of a PID namespace.
+ */
+#pragma once
+
+#include "common/wire/msg.h"
+
+#define DOMAIN_LINK_FD 3
+
+enum {
+	/*
+	 * Sent once, when the files of layout.h are in place.
+	 *   kvm, cpus, memory_bytes
+	 *   modules    the image's initramfs
+	 *   cache_dir  where to keep what libvirt learns about QEMU
+	 */
+	DOMAIN_BOOT = MSG_FIRST_FREE,
+
+	/* The answer: pid, of QEMU. MSG_FAILED may come in its place, or at any time after it. */
+	DOMAIN_STARTED,
+};

@@ -1,0 +1,68 @@
+/* vmrun-domain: boots one VM through libvirt, as its supervisor asks. Trusts the supervisor. */
+#include <signal.h>
+
+#include "common/base/cleanup.h"
+#include "common/os/program.h"
+#include "common/wire/channel.h"
+#include "vmrun/domain/capabilities.h"
+#include "vmrun/domain/driver.h"
+#include "vmrun/domain/initramfs.h"
+#include "vmrun/domain/layout.h"
+#include "vmrun/domain/link.h"
+#include "vmrun/domain/tsc.h"
+#include "vmrun/domain/xml.h"
+
+static int create(const struct msg *request, struct tsc_sample start, struct err *err)
+{
+	AUTO_FREE char *emulator = program_libexec("vmrun-qemu", err);
+	AUTO_FREE char *init = emulator ? program_libexec("vmrun-guest", err) : NULL;
+	const char *cache_dir = msg_get(request, "cache_dir");
+	AUTO(msg_free) struct msg started = { .type = DOMAIN_STARTED };
+	struct domain_spec spec = {
+		.emulator = emulator,
+		.kvm = msg_get_u64(request, "kvm", 0),
+		.cpus = msg_get_u64(request, "cpus", 0),
+		.memory_bytes = msg_get_u64(request, "memory_bytes", 0),
+		.tsc_khz = tsc_khz_since(start),
+	};
+	AUTO_FREE char *xml = NULL;
+	pid_t qemu;
+
+	if (!init || initramfs_write(LAYOUT_INITRAMFS, msg_get(request, "modules"), init, err) < 0)
+		return -1;
+	capabilities_restore(cache_dir, spec.kvm);
+	xml = xml_describe(&spec);
+	qemu = driver_create(xml, err);
+	if (qemu < 0)
+		return -1;
+	capabilities_keep(cache_dir, spec.kvm);
+	msg_add_u64(&started, "pid", qemu);
+	return channel_send(DOMAIN_LINK_FD, &started, err);
+}
+
+static int serve(struct err *err)
+{
+	struct tsc_sample start = tsc_sample();
+	AUTO(msg_free) struct msg request = { 0 };
+
+	/* libvirt starts up while the supervisor prepares the files. */
+	if (driver_open(err) < 0 || channel_recv(DOMAIN_LINK_FD, &request, NO_TIMEOUT, err) < 0 ||
+	    msg_expect(&request, DOMAIN_BOOT, err) < 0 || create(&request, start, err) < 0 ||
+	    driver_resume(err) < 0)
+		return -1;
+	return driver_watch(err);
+}
+
+int main(void)
+{
+	AUTO(msg_free) struct msg failure = { 0 };
+	struct err err;
+
+	signal(SIGPIPE, SIG_IGN);
+	serve(&err);
+	msg_set_failed(&failure, &err);
+	channel_send(DOMAIN_LINK_FD, &failure, &err);
+	/* The supervisor ends us, so that it reads why before it sees us go. */
+	channel_recv(DOMAIN_LINK_FD, &failure, NO_TIMEOUT, &err);
+	_exit(1);
+}

@@ -1,0 +1,136 @@
+#include "vmrun/domain/xml.h"
+
+#include <inttypes.h>
+#include <libxml/tree.h>
+
+#include "common/base/alloc.h"
+#include "common/base/buf.h"
+#include "common/base/cleanup.h"
+#include "common/base/strv.h"
+#include "common/wire/guest.h"
+#include "vmrun/domain/layout.h"
+
+#define QEMU_NAMESPACE "http://libvirt.org/schemas/domain/qemu/1.0"
+
+DEFINE_AUTO(xmlDoc, xmlFreeDoc)
+DEFINE_AUTO(xmlBuffer, xmlBufferFree)
+
+static xmlNode *add_text(xmlNode *parent, const char *name, const char *text)
+{
+	return xmlNewTextChild(parent, NULL, BAD_CAST name, BAD_CAST text);
+}
+
+static xmlNode *add_number(xmlNode *parent, const char *name, uint64_t number)
+{
+	AUTO_FREE char *text = xasprintf("%" PRIu64, number);
+
+	return add_text(parent, name, text);
+}
+
+static xmlNode *set_attributes(xmlNode *node, const char *const *pairs)
+{
+	for (; *pairs; pairs += 2)
+		xmlSetProp(node, BAD_CAST pairs[0], BAD_CAST pairs[1]);
+	return node;
+}
+
+/* ADD(parent, "element", "attribute", "value", ...) */
+#define SET(node, ...) set_attributes(node, ARGV(__VA_ARGS__))
+#define ADD(parent, name, ...) SET(add_text(parent, name, NULL), __VA_ARGS__)
+
+static void add_boot(xmlNode *domain, const struct domain_spec *spec)
+{
+	xmlNode *os = add_text(domain, "os", NULL);
+	AUTO(buf_free) struct buf cmdline = { 0 };
+
+	/* A panic reboots at once, and a reboot ends QEMU. */
+	buf_puts(&cmdline, "console=ttyS0 quiet panic=-1 reboot=t cryptomgr.notests");
+	/* Emulated, the kernel often fails to calibrate its clock, and then hangs without a word.
+	 */
+	if (!spec->kvm)
+		buf_printf(&cmdline, " tsc_early_khz=%" PRIu64 " tsc=reliable", spec->tsc_khz);
+
+	SET(add_text(os, "type", "hvm"), "arch", "x86_64", "machine", "microvm");
+	add_text(os, "kernel", LAYOUT_KERNEL);
+	add_text(os, "initrd", LAYOUT_INITRAMFS);
+	add_text(os, "cmdline", cmdline.data);
+	add_text(domain, "on_reboot", "destroy");
+	/* The kernel finds virtio-mmio devices only through ACPI. */
+	add_text(add_text(domain, "features", NULL), "acpi", NULL);
+}
+
+static void add_processor_and_memory(xmlNode *domain, const struct domain_spec *spec)
+{
+	xmlNode *backing = add_text(domain, "memoryBacking", NULL);
+
+	add_number(domain, "vcpu", spec->cpus);
+	/* libvirt's default model lacks instructions that today's programs take for granted. */
+	ADD(domain, "cpu", "mode", spec->kvm ? "host-passthrough" : "maximum");
+	SET(add_number(domain, "memory", spec->memory_bytes), "unit", "bytes");
+	/* The vhost-user workers map it too. */
+	ADD(backing, "source", "type", "memfd");
+	ADD(backing, "access", "mode", "shared");
+}
+
+static void add_disk(xmlNode *devices)
+{
+	xmlNode *disk = ADD(devices, "disk", "type", "file", "device", "disk");
+	xmlNode *image = ADD(disk, "backingStore", "type", "file");
+
+	/* When the host's disk is full, pausing keeps the guest's file system whole. */
+	ADD(disk, "driver", "name", "qemu", "type", "qcow2", "discard", "unmap", "error_policy",
+	    "enospace");
+	ADD(disk, "source", "file", LAYOUT_DISK);
+	ADD(disk, "target", "dev", "vda", "bus", "virtio");
+	ADD(disk, "address", "type", "virtio-mmio");
+	/* Spelt out to the end, so that nothing follows a path that an image file names. */
+	ADD(image, "format", "type", "raw");
+	ADD(image, "source", "file", LAYOUT_IMAGE);
+	add_text(image, "backingStore", NULL);
+}
+
+static void add_devices(xmlNode *domain, const struct domain_spec *spec)
+{
+	xmlNode *devices = add_text(domain, "devices", NULL);
+	xmlNode *fs = ADD(devices, "filesystem", "type", "mount");
+	xmlNode *serial = ADD(devices, "serial", "type", "unix");
+
+	add_text(devices, "emulator", spec->emulator);
+	add_disk(devices);
+	ADD(fs, "driver", "type", "virtiofs", "queue", "1024");
+	ADD(fs, "source", "socket", LAYOUT_FS_SOCKET);
+	ADD(fs, "target", "dir", GUEST_FS_TAG);
+	ADD(fs, "address", "type", "virtio-mmio");
+	ADD(serial, "source", "mode", "connect", "path", LAYOUT_CONSOLE_SOCKET);
+	ADD(devices, "controller", "type", "usb", "model", "none");
+	ADD(devices, "memballoon", "model", "none");
+}
+
+/* What libvirt has no element for. */
+static void add_qemu_arguments(xmlNode *domain)
+{
+	const char *const *args = ARGV("-global", "virtio-mmio.force-legacy=false", "-chardev",
+				       ("socket,id=vsock,path=" LAYOUT_VSOCK_SOCKET), "-device",
+				       "vhost-user-vsock-device,chardev=vsock");
+	xmlNs *qemu = xmlNewNs(domain, BAD_CAST QEMU_NAMESPACE, BAD_CAST "qemu");
+	xmlNode *line = xmlNewChild(domain, qemu, BAD_CAST "commandline", NULL);
+
+	for (; *args; args++)
+		ADD(line, "arg", "value", *args);
+}
+
+char *xml_describe(const struct domain_spec *spec)
+{
+	AUTO(xmlFreeDoc_ptr) xmlDoc *doc = xmlNewDoc(BAD_CAST "1.0");
+	AUTO(xmlBufferFree_ptr) xmlBuffer *text = xmlBufferCreate();
+	xmlNode *domain = xmlNewDocNode(doc, NULL, BAD_CAST "domain", NULL);
+
+	xmlDocSetRootElement(doc, SET(domain, "type", spec->kvm ? "kvm" : "qemu"));
+	add_text(domain, "name", LAYOUT_DOMAIN_NAME);
+	add_processor_and_memory(domain, spec);
+	add_boot(domain, spec);
+	add_devices(domain, spec);
+	add_qemu_arguments(domain);
+	xmlNodeDump(text, doc, domain, 0, 1);
+	return xstrdup((const char *)xmlBufferContent(text));
+}

@@ -1,0 +1,16 @@
+/* The description of a VM that libvirt takes. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct domain_spec {
+	const char *emulator;
+	bool kvm;
+	uint64_t cpus;
+	uint64_t memory_bytes;
+	uint64_t tsc_khz; /* of the host; used only under emulation */
+};
+
+/* The caller frees the result. */
+char *xml_describe(const struct domain_spec *spec);

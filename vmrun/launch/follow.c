@@ -1,0 +1,63 @@
+#include "vmrun/launch/follow.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "common/text/say.h"
+
+/* More than the supervisor allows for all the steps of an ending together. */
+#define STOP_TIMEOUT_MS (40 * 60 * 1000)
+
+int follow_crashed(const char *task, const char *why, struct err *err)
+{
+	err_set(err, "task %s crashed: %s", task, why);
+	return err_hint(err, "Its disk is kept. Boot it again with: vmrun resume %s", task);
+}
+
+int follow_to_end(struct control *control, const char *task, struct err *err)
+{
+	const struct msg *ended = &control->ended;
+	uint64_t exit_code;
+
+	if (control_await_end(control, NO_TIMEOUT, err) < 0)
+		return follow_crashed(task, err->text, err);
+	if (msg_get(ended, "error"))
+		return follow_crashed(task, msg_get(ended, "error"), err);
+	if (msg_get_u64(ended, "timed_out", 0))
+		say("task %s was stopped by its time-out", task);
+	exit_code = msg_get_u64(ended, "exit_code", UINT64_MAX);
+	if (exit_code == UINT64_MAX)
+		return err_set(err, "task %s was stopped, and its command left no exit status",
+			       task);
+	return (int)exit_code;
+}
+
+int follow_session(struct control *control, const char *task, enum session_mode mode,
+		   struct err *err)
+{
+	struct session_end end;
+	int status;
+
+	if (session_relay(control->fd, mode, &end, err) < 0)
+		return err->code == EPIPE ? follow_to_end(control, task, err) : -1;
+	if (end.kind == SESSION_DETACHED) {
+		say("task %s goes on. Return to it with: vmrun attach %s", task, task);
+		return 0;
+	}
+	if (end.kind == SESSION_INTERRUPTED)
+		control->ended = end.last;
+	status = follow_to_end(control, task, err);
+	/* Only a person needs this, and a script may want standard error to be the command's. */
+	if (status >= 0 && isatty(STDERR_FILENO) && !msg_get_u64(&control->ended, "discarded", 0))
+		say("task %s has ended. Next: vmrun fetch %s, then vmrun discard %s", task, task,
+		    task);
+	return status;
+}
+
+int follow_stop(struct control *control, struct err *err)
+{
+	if (control_call(control, &(struct msg){ .type = CONTROL_STOP }, NULL, err) == 0 &&
+	    control_await_end(control, STOP_TIMEOUT_MS, err) == 0)
+		return 0;
+	return err->code == ESRCH || err->code == EPIPE ? 0 : -1;
+}

@@ -1,0 +1,18 @@
+/* Stays with a task's command, and turns how it ended into words and an exit status. */
+#pragma once
+
+#include "vmrun/control/control.h"
+#include "vmrun/terminal/session.h"
+
+/* For a connection that has joined the session. Returns the exit status, 0 on detaching, or -1. */
+int follow_session(struct control *control, const char *task, enum session_mode mode,
+		   struct err *err);
+
+/* Waits for the VM to end. Returns the command's exit status, or -1. */
+int follow_to_end(struct control *control, const char *task, struct err *err);
+
+/* Asks the VM to end, and waits. Returns 0 once it has, however that went. */
+int follow_stop(struct control *control, struct err *err);
+
+/* The error for a task whose VM failed. */
+int follow_crashed(const char *task, const char *why, struct err *err);

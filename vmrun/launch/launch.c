@@ -1,0 +1,132 @@
+#include "vmrun/launch/launch.h"
+
+#include <sys/stat.h>
+#include <time.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/wire/guest.h"
+#include "vmrun/launch/run_request.h"
+#include "vmrun/launch/shares.h"
+#include "vmrun/project/seed.h"
+#include "vmrun/store/task_record.h"
+#include "vmrun/store/teardown.h"
+
+#define SETUP_TIMEOUT_MS (5 * 60 * 1000)
+#define CLONE_TIMEOUT_MS (60 * 60 * 1000)
+
+static int attach_shares(struct launch *launch, struct err *err)
+{
+	const struct strv *shares = &launch->task->shares;
+
+	for (size_t i = 0; i < shares->len; i++) {
+		AUTO(msg_free) struct msg request = { .type = CONTROL_SHARE };
+		AUTO_FREE char *name = NULL;
+
+		msg_add(&request, "dir", shares_split(shares->items[i], &name));
+		msg_add(&request, "name", name);
+		if (control_call(&launch->control, &request, NULL, err) < 0)
+			return -1;
+	}
+	return control_call(&launch->control, &(struct msg){ .type = CONTROL_SHARE_BASE }, NULL,
+			    err);
+}
+
+/* Waits for the boot. */
+static int set_up_guest(struct launch *launch, struct err *err)
+{
+	AUTO(msg_free) struct msg request = { .type = GUEST_SETUP };
+
+	msg_add(&request, "hostname", launch->task->name);
+	if (attach_shares(launch, err) < 0)
+		return -1;
+	return control_call_guest(&launch->control, &request, NULL, SETUP_TIMEOUT_MS, err);
+}
+
+static int start_command(struct launch *launch, struct err *err)
+{
+	AUTO(msg_free) struct msg request = { .type = CONTROL_START };
+	const struct task *task = launch->task;
+
+	run_request_fill(&request, task->name, &task->command, &task->env, launch->terminal);
+	return control_call(&launch->control, &request, NULL, err);
+}
+
+static int boot_new(struct launch *launch, const struct checkout *checkout, int lock,
+		    struct err *err)
+{
+	const struct task *task = launch->task;
+	AUTO(msg_free) struct msg clone = { .type = GUEST_CLONE };
+	AUTO_FREE char *email = xasprintf(GUEST_USER "@%s.vmrun.invalid", task->name);
+
+	msg_add(&clone, "email", email);
+	/* The host's git work is done while the VM boots. */
+	if (control_launch(launch->places, task, lock, &launch->control, err) < 0 ||
+	    project_create(&task->project, checkout, err) < 0 ||
+	    seed_task(&task->project, checkout, task->name, task->base, &clone, err) < 0 ||
+	    set_up_guest(launch, err) < 0 ||
+	    control_call_guest(&launch->control, &clone, NULL, CLONE_TIMEOUT_MS, err) < 0)
+		return -1;
+	return start_command(launch, err);
+}
+
+/* The supervisor does this too if it can, since we may be killed. */
+static void clear_failed_launch(const struct launch *launch, int lock)
+{
+	AUTO(task_free) struct task stored = { 0 };
+	struct stat folder;
+	struct err ignored;
+
+	/* Once the folder has gone, its name may be another task's. */
+	if (fstat(lock, &folder) < 0 || folder.st_nlink == 0)
+		return;
+	if (task_record_read(launch->places->state, launch->task->name, &stored, &ignored) == 0 &&
+	    !stored.launched)
+		teardown_purge(&stored, &ignored);
+}
+
+static int fail(struct launch *launch, struct err *err)
+{
+	control_abandon(&launch->control);
+	return err_wrap(err, "cannot start task %s", launch->task->name);
+}
+
+static void reset_outcome(struct task *task)
+{
+	task->state = TASK_STARTING;
+	task->exit_code = NO_EXIT_CODE;
+	task->ended_s = 0;
+	str_replace(&task->error, NULL);
+}
+
+int launch_new(struct launch *launch, const struct checkout *checkout, struct err *err)
+{
+	struct task *task = launch->task;
+	AUTO_FD int lock = -1;
+
+	reset_outcome(task);
+	task->created_s = time(NULL);
+	lock = task_create(launch->places->state, task, err);
+	if (lock < 0)
+		return -1;
+	if (boot_new(launch, checkout, lock, err) == 0)
+		return 0;
+	fail(launch, err);
+	clear_failed_launch(launch, lock);
+	return -1;
+}
+
+int launch_again(struct launch *launch, int lock, struct err *err)
+{
+	reset_outcome(launch->task);
+	if (task_record_write(launch->task, err) < 0 ||
+	    control_launch(launch->places, launch->task, lock, &launch->control, err) < 0 ||
+	    set_up_guest(launch, err) < 0 || start_command(launch, err) < 0)
+		return fail(launch, err);
+	return 0;
+}
+
+void launch_free(struct launch *launch)
+{
+	control_close(&launch->control);
+}

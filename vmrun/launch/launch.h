@@ -1,0 +1,19 @@
+/* Takes a task from its record to a running command. */
+#pragma once
+
+#include "vmrun/control/control.h"
+
+struct launch {
+	const struct places *places;
+	struct task *task;
+	bool terminal;          /* the command gets one */
+	struct control control; /* afterwards: joined to the command's session */
+};
+
+/* For a task that is not stored yet. If this fails, nothing of the task is left. */
+int launch_new(struct launch *launch, const struct checkout *checkout, struct err *err);
+
+/* For a task with a disk, which the caller owns through lock. */
+int launch_again(struct launch *launch, int lock, struct err *err);
+
+void launch_free(struct launch *launch);

@@ -1,0 +1,60 @@
+#include "vmrun/launch/run_request.h"
+
+#include <ctype.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "vmrun/terminal/tty.h"
+
+static bool is_variable_name(const char *name, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		if (!isalnum((unsigned char)name[i]) && name[i] != '_')
+			return false;
+	return len > 0 && !isdigit((unsigned char)name[0]);
+}
+
+int run_request_check_env(const struct strv *env, struct err *err)
+{
+	for (size_t i = 0; i < env->len; i++) {
+		const char *spec = env->items[i];
+		int len = (int)strcspn(spec, "=");
+
+		if (!is_variable_name(spec, len)) {
+			err_set(err, "'%.*s' cannot be the name of a variable", len, spec);
+			return err_hint(
+				err, "--env takes NAME=VALUE, or NAME to pass on your own value.");
+		}
+		if (!spec[len] && !getenv(spec)) {
+			err_set(err, "the task is to get your %s, which is not set", spec);
+			return err_hint(err, "Export it, and try again.");
+		}
+	}
+	return 0;
+}
+
+static void add_variable(struct msg *request, const char *name, const char *value)
+{
+	AUTO_FREE char *both = value ? xasprintf("%s=%s", name, value) : NULL;
+
+	if (both)
+		msg_add(request, "env", both);
+}
+
+void run_request_fill(struct msg *request, const char *task, const struct strv *command,
+		      const struct strv *env, bool terminal)
+{
+	msg_add_list(request, "arg", strv_array(command));
+	add_variable(request, "VMRUN_TASK", task);
+	if (terminal) {
+		tty_add_size(request);
+		add_variable(request, "TERM", getenv("TERM") ?: "xterm");
+		add_variable(request, "COLORTERM", getenv("COLORTERM"));
+	}
+	for (size_t i = 0; i < env->len; i++) {
+		if (strchr(env->items[i], '='))
+			msg_add(request, "env", env->items[i]);
+		else
+			add_variable(request, env->items[i], getenv(env->items[i]));
+	}
+}

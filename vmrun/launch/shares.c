@@ -1,0 +1,100 @@
+#include "vmrun/launch/shares.h"
+
+#include <libgen.h>
+#include <limits.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+
+const char *shares_split(const char *share, char **name)
+{
+	/* A name may hold '=', but no '/'. */
+	const char *dir = strchrnul(share, '/');
+
+	*name = xstrndup(share, dir > share ? dir - share - 1 : 0);
+	return dir;
+}
+
+static bool is_usable_name(const char *name)
+{
+	return *name && *name != '/' && !str_eq(name, ".") && !str_eq(name, "..") &&
+	       strlen(name) <= NAME_MAX;
+}
+
+/* Shells leave the tilde alone in --share=~/src, and most do in NAME=~/src. */
+static char *expand_home(const char *dir)
+{
+	const char *home = getenv("HOME");
+
+	if (home && dir[0] == '~' && (dir[1] == '/' || dir[1] == '\0'))
+		return xasprintf("%s%s", home, dir + 1);
+	return xstrdup(dir);
+}
+
+static char *resolve(const char *dir, struct err *err)
+{
+	AUTO_FREE char *real = realpath(dir, NULL);
+	AUTO_DIR DIR *readable = real ? opendir(real) : NULL;
+
+	if (!readable) {
+		err_sys(err, "cannot share '%s'", dir);
+		err_hint(err, "--share takes a folder that you can read, as DIR or NAME=DIR.");
+		return NULL;
+	}
+	/* These hold the VM's own files, and the memory and environment of processes. */
+	if (str_eq(real, "/") || str_eq(real, "/dev") || str_eq(real, "/dev/pts") ||
+	    str_eq(real, "/proc") || str_after(real, "/proc/")) {
+		err_set(err, "cannot share %s, which shows devices or running processes", real);
+		err_hint(err, "Share the folders that the task needs instead.");
+		return NULL;
+	}
+	return take_ptr(&real);
+}
+
+/* A symlink lends its own name, since that is the one the user knows. */
+static char *default_name(const char *written, const char *real)
+{
+	AUTO_FREE char *copy = xstrdup(written);
+	const char *name = basename(copy);
+
+	return xstrdup(is_usable_name(name) ? name : strrchr(real, '/') + 1);
+}
+
+static int add(struct strv *shares, const char *name, const char *dir, struct err *err)
+{
+	if (!is_usable_name(name))
+		return err_set(err, "'%s' cannot be the name of a share; write NAME=DIR", name);
+	for (size_t i = 0; i < shares->len; i++) {
+		AUTO_FREE char *other_name = NULL;
+		const char *other_dir = shares_split(shares->items[i], &other_name);
+
+		if (!str_eq(name, other_name))
+			continue;
+		if (str_eq(dir, other_dir))
+			return 0;
+		err_set(err, "%s and %s would both be /shares/%s", other_dir, dir, name);
+		return err_hint(err, "Give one another name with NAME=DIR, as in: --share %s2=%s",
+				name, dir);
+	}
+	if (shares->len == SHARES_MAX)
+		return err_set(err,
+			       "a task can have at most %d shares; share a parent folder instead",
+			       SHARES_MAX);
+	strv_push_owned(shares, xasprintf("%s=%s", name, dir));
+	return 0;
+}
+
+int shares_add(struct strv *shares, const char *spec, struct err *err)
+{
+	size_t name_len = strcspn(spec, "=/");
+	bool named = spec[name_len] == '=';
+	AUTO_FREE char *written = expand_home(named ? spec + name_len + 1 : spec);
+	AUTO_FREE char *dir = resolve(written, err);
+	AUTO_FREE char *name = NULL;
+
+	if (!dir)
+		return -1;
+	name = named ? xstrndup(spec, name_len) : default_name(written, dir);
+	return add(shares, name, dir, err);
+}

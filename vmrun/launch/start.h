@@ -1,0 +1,20 @@
+/* What `run` and `resume` do alike around a launch. */
+#pragma once
+
+#include "vmrun/cli/command.h"
+#include "vmrun/launch/launch.h"
+
+#define OPTION_DETACH                                                                              \
+	{                                                                                          \
+		"detach", NULL, "Print the task's name once the command has started", 'd'          \
+	}
+#define OPTION_ACCEL                                                                               \
+	{                                                                                          \
+		"accel", "auto|kvm|tcg", "Use KVM, emulation, or KVM if it works (auto)", 0        \
+	}
+
+/* Returns a launch of task, with a terminal if we have one to give. */
+struct launch start_prepare(const struct invocation *call, struct task *task);
+
+/* After the launch: detaches, or stays with the command. Returns the exit status, or -1. */
+int start_carry_on(const struct invocation *call, struct launch *launch, struct err *err);

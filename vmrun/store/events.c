@@ -1,0 +1,50 @@
+#include "vmrun/store/events.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "common/base/alloc.h"
+#include "common/os/file.h"
+#include "common/record/record.h"
+#include "common/text/say.h"
+#include "vmrun/store/task_record.h"
+
+json_t *events_time(uint64_t seconds)
+{
+	time_t when = (time_t)seconds;
+	char text[sizeof("2000-01-01T00:00:00Z")];
+	struct tm utc;
+
+	if (seconds == 0 || !gmtime_r(&when, &utc) || !strftime(text, sizeof(text), "%FT%TZ", &utc))
+		return json_null();
+	return json_string(text);
+}
+
+void events_write(int fd, const char *name, json_t *details)
+{
+	json_auto_t *event = json_pack("{so ss}", "time", events_time(time(NULL)), "event", name);
+	AUTO_FREE char *text = NULL;
+	AUTO_FREE char *line = NULL;
+
+	json_object_update_new(event, details);
+	/* As ASCII, so that the log is safe to print whatever the guest put in it. */
+	text = json_dumps(event, JSON_COMPACT | JSON_ENSURE_ASCII);
+	line = xasprintf("%s\n", text ?: "{}");
+	if (fd_write_all(fd, line, strlen(line)) < 0)
+		say("cannot log this event (%s): %s", strerror(errno), text);
+}
+
+void events_write_boot(int fd, const struct task *task)
+{
+	events_write(fd, "boot",
+		     json_pack("{so ss? ss ss so}", "repo", record_string(task->repo), "base",
+			       task->base, "image", task->image, "accel", task_accel_name(task),
+			       "shares", record_strings(&task->shares)));
+}
+
+void events_write_end(int fd, const struct task *task)
+{
+	events_write(fd, "end",
+		     json_pack("{ss so so}", "state", task_state_name(task->state), "exit_code",
+			       task_record_exit_code(task), "error", record_string(task->error)));
+}

@@ -1,0 +1,15 @@
+/* A task's event log: one JSON object to a line, each with "time" and "event". */
+#pragma once
+
+#include <jansson.h>
+
+#include "vmrun/store/task.h"
+
+/* A new value: RFC 3339, in UTC. Null for 0, which records use for "not yet". */
+json_t *events_time(uint64_t seconds);
+
+/* Appends an event in one write, so that several processes can share fd. Takes over details. */
+void events_write(int fd, const char *name, json_t *details);
+
+void events_write_boot(int fd, const struct task *task);
+void events_write_end(int fd, const struct task *task);

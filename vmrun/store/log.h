@@ -1,0 +1,32 @@
+/*
+ * A log of bounded size. When PATH is full it becomes PATH.old, in place of the one before, so the
+ * two hold at most twice max_bytes. Writing never fails: a log must not bring a task down.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/base/buf.h"
+
+#define LOG_OLD_SUFFIX ".old"
+
+struct log {
+	char *path;
+	int fd; /* open for appending; a child may write to it too */
+	uint64_t max_bytes;
+};
+
+int log_open(struct log *log, const char *path, uint64_t max_bytes, struct err *err);
+
+/* Starts a new file if this one is full. */
+void log_trim(struct log *log);
+
+/* Appends all of an entry or, on a full disk, none of it. */
+void log_write(struct log *log, const void *entry, size_t len);
+
+/* Appends the last few kilobytes of the file at path to out, if it can be read. */
+void log_tail(const char *path, struct buf *out);
+
+int log_remove(const char *path, struct err *err);
+void log_close(struct log *log);

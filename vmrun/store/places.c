@@ -1,0 +1,36 @@
+#include "vmrun/store/places.h"
+
+#include <stdlib.h>
+
+#include "common/base/alloc.h"
+
+static int find(const char *variable, const char *under_home, char **out, struct err *err)
+{
+	const char *base = getenv(variable);
+	const char *home = getenv("HOME");
+
+	/* The rules say to ignore a relative path. */
+	if (base && base[0] == '/') {
+		*out = xasprintf("%s/vmrun", base);
+	} else if (home && home[0] == '/') {
+		*out = xasprintf("%s/%s/vmrun", home, under_home);
+	} else {
+		err_set(err, "cannot tell where to keep vmrun's files");
+		return err_hint(err, "Set HOME or %s to an absolute path.", variable);
+	}
+	return 0;
+}
+
+int places_find(struct places *out, struct err *err)
+{
+	if (find("XDG_STATE_HOME", ".local/state", &out->state, err) < 0)
+		return -1;
+	return find("XDG_DATA_HOME", ".local/share", &out->data, err);
+}
+
+void places_free(struct places *places)
+{
+	free(places->state);
+	free(places->data);
+	*places = (struct places){ 0 };
+}

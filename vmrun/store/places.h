@@ -1,0 +1,13 @@
+/* Where vmrun keeps things, by the XDG base directory rules. */
+#pragma once
+
+#include "common/base/err.h"
+
+struct places {
+	char *state; /* tasks and projects */
+	char *data;  /* images, and what libvirt has learnt about QEMU */
+};
+
+/* Only works out the paths. */
+int places_find(struct places *out, struct err *err);
+void places_free(struct places *places);

@@ -1,0 +1,194 @@
+#include "vmrun/store/task.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+#include "common/text/suggest.h"
+#include "vmrun/store/task_record.h"
+
+/* Readers take the lock for an instant, to see whether anyone owns the task. */
+#define READER_WAIT_MS 500
+
+int task_check_name(const char *name, struct err *err)
+{
+	size_t len = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
+
+	if (len > 0 && len <= TASK_NAME_MAX && name[len] == '\0' && name[0] != '-')
+		return 0;
+	err_set(err, "'%s' cannot be the name of a task", name);
+	return err_hint(err, "Use up to %d lower-case letters, digits and '-', with no '-' first.",
+			TASK_NAME_MAX);
+}
+
+const char *task_state_name(enum task_state state)
+{
+	static const char *const names[] = {
+		[TASK_STARTING] = "starting", [TASK_RUNNING] = "running",
+		[TASK_EXITED] = "exited",     [TASK_STOPPED] = "stopped",
+		[TASK_CRASHED] = "crashed",   [TASK_DISCARDED] = "discarded",
+	};
+
+	return names[state];
+}
+
+char *task_path(const struct task *task, const char *file)
+{
+	return xasprintf("%s/%s", task->dir, file);
+}
+
+static bool has_file(const struct task *task, const char *file)
+{
+	AUTO_FREE char *path = task_path(task, file);
+
+	return file_exists(path);
+}
+
+/* Returns a descriptor, or -1 with errno set: ENOENT too if the folder went while we waited. */
+static int lock_folder(const char *state_dir, const char *name, int operation, int timeout_ms)
+{
+	AUTO_FREE char *dir = xasprintf("%s/tasks/%s", state_dir, name);
+	AUTO_FD int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	struct stat locked, named;
+
+	if (fd < 0 || fd_lock(fd, operation, timeout_ms) < 0 || fstat(fd, &locked) < 0 ||
+	    stat(dir, &named) < 0)
+		return -1;
+	errno = ENOENT;
+	return locked.st_ino == named.st_ino ? take_fd(&fd) : -1;
+}
+
+static int name_is_taken(const char *name, struct err *err)
+{
+	err_format(err, EEXIST, "there is already a task called %s", name);
+	return err_hint(err, "Choose another name, or free this one with: vmrun discard --purge %s",
+			name);
+}
+
+int task_create(const char *state_dir, struct task *task, struct err *err)
+{
+	AUTO_FD int lock = -1;
+
+	free(task->dir);
+	task->dir = xasprintf("%s/tasks/%s", state_dir, task->name);
+	if (has_file(task, TASK_RECORD))
+		return name_is_taken(task->name, err);
+	/* A folder with no record and no owner is what a crash left, and is ours to take. */
+	if (dir_make(task->dir, 0700, err) < 0)
+		return -1;
+	lock = lock_folder(state_dir, task->name, LOCK_EX, READER_WAIT_MS);
+	if (lock < 0 && errno != EWOULDBLOCK)
+		return err_sys(err, "cannot lock %s", task->dir);
+	if (lock < 0 || has_file(task, TASK_RECORD))
+		return name_is_taken(task->name, err);
+	if (task_record_write(task, err) < 0) {
+		rmdir(task->dir);
+		return -1;
+	}
+	return take_fd(&lock);
+}
+
+static int no_such_task(const char *state_dir, const char *name, struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	const char *near;
+
+	task_list(state_dir, &names, err);
+	near = suggest(name, strv_array(&names));
+	err_format(err, ENOENT, "there is no task called %s", name);
+	if (near)
+		return err_hint(err, "Did you mean %s?", near);
+	return err_hint(err, "See them all with: vmrun ls --all");
+}
+
+/* Puts right what an owner that was killed had no time to record. */
+static void settle(struct task *task)
+{
+	if (task_is_live(task)) {
+		task->state = TASK_CRASHED;
+		str_replace(&task->error, "its supervisor was killed, or the host went down");
+	}
+	if (task->launched && !has_file(task, TASK_DISK))
+		task->state = TASK_DISCARDED;
+	task->supervisor_pid = 0;
+	task->qemu_pid = 0;
+}
+
+static int read_record(const char *state_dir, const char *name, struct task *out, struct err *err)
+{
+	if (task_record_read(state_dir, name, out, err) == 0)
+		return 0;
+	return err->code == ENOENT ? no_such_task(state_dir, name, err) : -1;
+}
+
+int task_read(const char *state_dir, const char *name, struct task *out, struct err *err)
+{
+	AUTO_FD int unowned = -1;
+
+	if (task_check_name(name, err) < 0)
+		return -1;
+	unowned = lock_folder(state_dir, name, LOCK_SH, 0);
+	if (read_record(state_dir, name, out, err) < 0)
+		return -1;
+	if (unowned >= 0)
+		settle(out);
+	return 0;
+}
+
+int task_own(const char *state_dir, const char *name, int timeout_ms, struct task *out,
+	     struct err *err)
+{
+	AUTO_FD int lock = -1;
+
+	if (task_check_name(name, err) < 0)
+		return -1;
+	lock = lock_folder(state_dir, name, LOCK_EX, MAX(timeout_ms, READER_WAIT_MS));
+	if (lock < 0 && errno == ENOENT)
+		return no_such_task(state_dir, name, err);
+	if (lock < 0 && errno == EWOULDBLOCK) {
+		err_format(err, EWOULDBLOCK, "task %s is in use", name);
+		return err_hint(err, "See what it is doing with: vmrun show %s", name);
+	}
+	if (lock < 0)
+		return err_sys(err, "cannot lock task %s", name);
+	if (read_record(state_dir, name, out, err) < 0)
+		return -1;
+	settle(out);
+	return take_fd(&lock);
+}
+
+int task_list(const char *state_dir, struct strv *names, struct err *err)
+{
+	AUTO_FREE char *dir = xasprintf("%s/tasks", state_dir);
+	AUTO(strv_free) struct strv folders = { 0 };
+
+	if (dir_list(dir, &folders, err) < 0)
+		return -1;
+	for (size_t i = 0; i < folders.len; i++) {
+		AUTO_FREE char *record = xasprintf("%s/%s/" TASK_RECORD, dir, folders.items[i]);
+
+		if (file_exists(record))
+			strv_push(names, folders.items[i]);
+	}
+	return 0;
+}
+
+void task_free(struct task *task)
+{
+	free(task->name);
+	free(task->dir);
+	project_free(&task->project);
+	free(task->repo);
+	free(task->base);
+	free(task->image);
+	strv_free(&task->shares);
+	strv_free(&task->env);
+	strv_free(&task->command);
+	free(task->error);
+	*task = (struct task){ 0 };
+}

@@ -1,0 +1,102 @@
+/*
+ * A task and its folder, STATE/tasks/NAME.
+ *
+ * Whoever holds the lock on that folder owns the task, and alone may change its record or disk. The
+ * supervisor holds it for as long as it lives, so the lock, not the record, says whether a VM runs.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "common/base/strv.h"
+#include "vmrun/project/project.h"
+
+#define TASK_NAME_MAX 40
+#define NO_EXIT_CODE (-1)
+#define EXIT_TIMED_OUT 124
+
+/* In the task's folder. */
+#define TASK_RECORD "task.json"
+#define TASK_DISK "disk.qcow2"
+#define TASK_SOCKET "control"
+#define TASK_INBOXES "inboxes"
+#define TASK_OUTPUT_LOG "output.log"
+#define TASK_CONSOLE_LOG "console.log"
+#define TASK_EVENT_LOG "events.jsonl"
+#define TASK_HOST_LOG "host.log"
+
+enum task_state {
+	TASK_STARTING,
+	TASK_RUNNING,
+	TASK_EXITED,  /* its command ended */
+	TASK_STOPPED, /* by the user or its time-out */
+	TASK_CRASHED,
+	TASK_DISCARDED,
+};
+
+struct task {
+	char *name;
+	char *dir;
+	struct project project;
+
+	/* What was asked for. */
+	char *repo; /* the checkout that it was launched from */
+	char *base; /* NULL if that had no commit */
+	char *image;
+	bool kvm;
+	uint64_t cpus;
+	uint64_t memory_bytes;
+	uint64_t disk_bytes;
+	uint64_t timeout_ms; /* 0 for none */
+	bool discard_at_end;
+	struct strv shares; /* NAME=DIR */
+	struct strv env; /* NAME=VALUE, or NAME for a value that is the user's and is not stored */
+	struct strv command;
+
+	/* How it went. */
+	enum task_state state;
+	bool launched; /* a command has been started, so the disk may hold work */
+	int exit_code;
+	char *error;
+	uint64_t created_s;
+	uint64_t ended_s;
+	uint64_t discarded_s;
+	uint64_t supervisor_pid; /* as the host numbers them; 0 unless they run */
+	uint64_t qemu_pid;
+};
+
+int task_check_name(const char *name, struct err *err);
+const char *task_state_name(enum task_state state);
+
+static inline bool task_is_live(const struct task *task)
+{
+	return task->state == TASK_STARTING || task->state == TASK_RUNNING;
+}
+
+static inline const char *task_accel_name(const struct task *task)
+{
+	return task->kvm ? "kvm" : "tcg";
+}
+
+/* The path of a file in the task's folder. The caller frees it. */
+char *task_path(const struct task *task, const char *file);
+
+/* Claims task->name and writes the first record. Returns a descriptor that holds the lock. */
+int task_create(const char *state_dir, struct task *task, struct err *err);
+
+/* Reads a task as it is now, without owning it. err->code is ENOENT if there is none. */
+int task_read(const char *state_dir, const char *name, struct task *out, struct err *err);
+
+/*
+ * Takes a task over and reads it. Returns a descriptor that holds the lock. err->code is
+ * EWOULDBLOCK if its owner kept it for all of timeout_ms.
+ */
+int task_own(const char *state_dir, const char *name, int timeout_ms, struct task *out,
+	     struct err *err);
+
+/* Appends the names of all tasks, sorted. */
+int task_list(const char *state_dir, struct strv *names, struct err *err);
+
+void task_free(struct task *task);

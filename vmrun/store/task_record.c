@@ -1,0 +1,129 @@
+#include "vmrun/store/task_record.h"
+
+#include <stddef.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/record/record.h"
+
+#define TASK_FORMAT 1
+
+enum kind {
+	TEXT,
+	LIST,
+	NUMBER,
+	FLAG,
+};
+
+/* The fields that are stored as they are. One that a record lacks reads as zero. */
+static const struct field {
+	const char *key;
+	enum kind kind;
+	size_t offset;
+} fields[] = {
+#define FIELD(member, kind)                                                                        \
+	{                                                                                          \
+#member, kind, offsetof(struct task, member)                                       \
+	}
+	FIELD(repo, TEXT),         FIELD(base, TEXT),          FIELD(image, TEXT),
+	FIELD(kvm, FLAG),          FIELD(cpus, NUMBER),        FIELD(memory_bytes, NUMBER),
+	FIELD(disk_bytes, NUMBER), FIELD(timeout_ms, NUMBER),  FIELD(discard_at_end, FLAG),
+	FIELD(shares, LIST),       FIELD(env, LIST),           FIELD(command, LIST),
+	FIELD(launched, FLAG),     FIELD(error, TEXT),         FIELD(created_s, NUMBER),
+	FIELD(ended_s, NUMBER),    FIELD(discarded_s, NUMBER), FIELD(supervisor_pid, NUMBER),
+	FIELD(qemu_pid, NUMBER),
+#undef FIELD
+};
+
+static json_t *encode(const struct field *field, const struct task *task)
+{
+	const void *member = (const char *)task + field->offset;
+
+	switch (field->kind) {
+	case TEXT:
+		return record_string(*(char *const *)member);
+	case LIST:
+		return record_strings(member);
+	case NUMBER:
+		return json_integer((json_int_t) * (const uint64_t *)member);
+	case FLAG:
+		return json_boolean(*(const bool *)member);
+	}
+	return NULL;
+}
+
+static void decode(const struct field *field, const json_t *record, struct task *task)
+{
+	const json_t *value = json_object_get(record, field->key);
+	void *member = (char *)task + field->offset;
+
+	switch (field->kind) {
+	case TEXT:
+		*(char **)member = record_get_string(record, field->key);
+		break;
+	case LIST:
+		record_get_strings(record, field->key, member);
+		break;
+	case NUMBER:
+		*(uint64_t *)member = json_integer_value(value);
+		break;
+	case FLAG:
+		*(bool *)member = json_is_true(value);
+		break;
+	}
+}
+
+static bool decode_state(const char *name, enum task_state *state)
+{
+	for (*state = TASK_STARTING; name && *state <= TASK_DISCARDED; ++*state)
+		if (str_eq(name, task_state_name(*state)))
+			return true;
+	return false;
+}
+
+int task_record_read(const char *state_dir, const char *name, struct task *out, struct err *err)
+{
+	AUTO(task_free)
+	struct task task = {
+		.name = xstrdup(name),
+		.dir = xasprintf("%s/tasks/%s", state_dir, name),
+	};
+	AUTO_FREE char *path = task_path(&task, TASK_RECORD);
+	json_auto_t *record = record_read(path, TASK_FORMAT, err);
+	const json_t *exit_code = json_object_get(record, "exit_code");
+	const char *project = json_string_value(json_object_get(record, "project"));
+
+	if (!record)
+		return -1;
+	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
+		decode(&fields[i], record, &task);
+	if (!project || !task.repo || !task.image ||
+	    !decode_state(json_string_value(json_object_get(record, "state")), &task.state))
+		return err_set(err, "%s is damaged", path);
+	project_at(state_dir, project, &task.project);
+	task.exit_code =
+		json_is_integer(exit_code) ? (int)json_integer_value(exit_code) : NO_EXIT_CODE;
+
+	task_free(out);
+	*out = task;
+	task = (struct task){ 0 };
+	return 0;
+}
+
+int task_record_write(const struct task *task, struct err *err)
+{
+	AUTO_FREE char *path = task_path(task, TASK_RECORD);
+	json_auto_t *record =
+		json_pack("{s:s, s:s, s:o}", "project", task->project.id, "state",
+			  task_state_name(task->state), "exit_code", task_record_exit_code(task));
+
+	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
+		json_object_set_new(record, fields[i].key, encode(&fields[i], task));
+	return record_write(path, TASK_FORMAT, record, err);
+}
+
+json_t *task_record_exit_code(const struct task *task)
+{
+	return task->exit_code == NO_EXIT_CODE ? json_null() : json_integer(task->exit_code);
+}

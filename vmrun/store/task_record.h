@@ -1,0 +1,15 @@
+/* A task's record on disk, just as it was written. */
+#pragma once
+
+#include <jansson.h>
+
+#include "vmrun/store/task.h"
+
+/* Replaces *out. err->code is ENOENT if there is no record. */
+int task_record_read(const char *state_dir, const char *name, struct task *out, struct err *err);
+
+/* For the task's owner. Returns once the record is on disk. */
+int task_record_write(const struct task *task, struct err *err);
+
+/* A new value: the exit code, or null if there is none. */
+json_t *task_record_exit_code(const struct task *task);

@@ -1,0 +1,254 @@
+#include "vmrun/supervisor/clients.h"
+
+#include <sys/queue.h>
+#include <sys/socket.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/text/units.h"
+#include "vmrun/control/protocol.h"
+#include "vmrun/control/socket.h"
+#include "vmrun/supervisor/command.h"
+#include "vmrun/supervisor/ending.h"
+#include "vmrun/supervisor/guest.h"
+#include "vmrun/supervisor/isolate.h"
+#include "vmrun/supervisor/peer.h"
+
+#define CLIENTS_MAX 256
+/* Beyond this much unread output, the command has to wait for the reader. */
+#define BACKLOG_MAX MIB
+/* A VM that is being stopped waits for no reader, so one this far behind is cut off. */
+#define BACKLOG_CUT_OFF (16 * MIB)
+
+struct client {
+	struct supervisor *sup;
+	struct peer *peer;
+	bool is_launcher;
+	bool awaits_guest;
+	bool in_session;
+	LIST_ENTRY(client) link;
+};
+
+struct clients {
+	LIST_HEAD(, client) all;
+	size_t count;
+	struct event *listening;
+};
+
+#define FOR_EACH_CLIENT(client, sup)                                                               \
+	for (struct client *client = LIST_FIRST(&(sup)->clients->all), *next_;                     \
+	     client && (next_ = LIST_NEXT(client, link), true); client = next_)
+
+static void leave_if_done(struct supervisor *sup)
+{
+	if (sup->phase == PHASE_ENDED && sup->clients->count == 0)
+		event_base_loopexit(sup->loop, NULL);
+}
+
+static void drop(struct client *client)
+{
+	struct supervisor *sup = client->sup;
+
+	LIST_REMOVE(client, link);
+	sup->clients->count--;
+	peer_free(client->peer);
+	free(client);
+	command_pace(sup);
+	leave_if_done(sup);
+}
+
+static void refuse(struct client *client, const struct err *why)
+{
+	AUTO(msg_free) struct msg reply = { 0 };
+
+	msg_set_failed(&reply, why);
+	peer_send(client->peer, &reply);
+}
+
+static int answer(struct client *client)
+{
+	peer_send(client->peer, &(struct msg){ .type = MSG_DONE });
+	return 0;
+}
+
+static int hand_over_stream(struct client *client, struct err *err)
+{
+	AUTO_FD int stream = -1;
+
+	if (client->sup->phase == PHASE_ENDING)
+		return err_set(err, "task %s is stopping", client->sup->task.name);
+	client->awaits_guest = client->sup->phase == PHASE_BOOTING;
+	if (client->awaits_guest)
+		return 0;
+	stream = guest_connect(client->sup, err);
+	if (stream < 0)
+		return -1;
+	return peer_send_fd(client->peer, &(struct msg){ .type = MSG_DONE }, stream, err);
+}
+
+static int share(struct client *client, const struct msg *request, struct err *err)
+{
+	const char *name = msg_get(request, "name");
+	const char *dir = msg_get(request, "dir");
+
+	if (!name || !dir)
+		return err_set(err, "a share needs a name and a folder");
+	return isolate_share(name, dir, err) < 0 ? -1 : answer(client);
+}
+
+static int handle(struct client *client, const struct msg *request, struct err *err)
+{
+	struct supervisor *sup = client->sup;
+
+	switch (request->type) {
+	case CONTROL_SHARE:
+		return share(client, request, err);
+	case CONTROL_SHARE_BASE:
+		return isolate_share_base(&sup->task.project, err) < 0 ? -1 : answer(client);
+	case CONTROL_CONNECT:
+		return hand_over_stream(client, err);
+	case CONTROL_START:
+		/* The guest's own answer comes as the first message of the session. */
+		client->in_session = command_start(sup, request, err) == 0;
+		return client->in_session ? 0 : -1;
+	case CONTROL_ATTACH:
+		client->in_session = command_greet(sup, client->peer, err) == 0;
+		return client->in_session ? 0 : -1;
+	case CONTROL_STOP:
+		answer(client);
+		ending_begin(sup, END_STOPPED);
+		return 0;
+	default:
+		return err_set(err, "this task's supervisor is too old for that request");
+	}
+}
+
+static void on_message(void *context, const struct msg *msg)
+{
+	struct client *client = context;
+	struct err err;
+
+	if (client->sup->phase == PHASE_ENDED)
+		return;
+	if (client->in_session)
+		command_take(client->sup, msg);
+	else if (handle(client, msg, &err) < 0)
+		refuse(client, &err);
+}
+
+static void on_close(void *context, const struct err *why)
+{
+	struct client *client = context;
+	struct supervisor *sup = client->sup;
+
+	(void)why;
+	if (client->is_launcher && !client->in_session && sup->phase != PHASE_ENDED) {
+		/* It may only have shut its own side, to wait for our last message. */
+		ending_begin(sup, END_ABANDONED);
+		return;
+	}
+	if (client->is_launcher)
+		command_take(sup, &(struct msg){ .type = SESSION_INPUT_END });
+	drop(client);
+}
+
+static void on_drained(void *context)
+{
+	struct client *client = context;
+
+	if (client->sup->phase == PHASE_ENDED)
+		drop(client);
+	else
+		command_pace(client->sup);
+}
+
+static struct client *add(struct supervisor *sup, int fd)
+{
+	static const struct peer_ops ops = { on_message, on_close, on_drained };
+	struct client *client = xcalloc(1, sizeof(*client));
+
+	client->sup = sup;
+	client->peer = peer_new(sup->loop, fd, &ops, client);
+	LIST_INSERT_HEAD(&sup->clients->all, client, link);
+	sup->clients->count++;
+	return client;
+}
+
+/* Returns false if nobody was waiting. Only the user can connect: the task's folder is private. */
+static bool accept_one(struct supervisor *sup, int listener)
+{
+	AUTO_FD int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+	if (sup->clients->count < CLIENTS_MAX)
+		add(sup, take_fd(&fd));
+	return true;
+}
+
+static void on_connect(evutil_socket_t listener, short what, void *context)
+{
+	(void)what;
+	accept_one(context, listener);
+}
+
+void clients_init(struct supervisor *sup, int launcher)
+{
+	sup->clients = xcalloc(1, sizeof(*sup->clients));
+	add(sup, launcher)->is_launcher = true;
+}
+
+int clients_listen(struct supervisor *sup, struct err *err)
+{
+	AUTO_FREE char *path = task_path(&sup->task, TASK_SOCKET);
+	int listener = socket_listen(path, err);
+
+	if (listener < 0)
+		return -1;
+	sup->clients->listening =
+		event_new(sup->loop, listener, EV_READ | EV_PERSIST, on_connect, sup);
+	event_add(sup->clients->listening, NULL);
+	return 0;
+}
+
+void clients_on_ready(struct supervisor *sup)
+{
+	struct err err;
+
+	FOR_EACH_CLIENT(client, sup)
+		if (client->awaits_guest && hand_over_stream(client, &err) < 0)
+			refuse(client, &err);
+}
+
+void clients_broadcast(struct supervisor *sup, const struct msg *msg)
+{
+	FOR_EACH_CLIENT(client, sup) {
+		if (client->in_session && peer_backlog(client->peer) > BACKLOG_CUT_OFF)
+			drop(client);
+		else if (client->in_session)
+			peer_send(client->peer, msg);
+	}
+}
+
+bool clients_are_behind(const struct supervisor *sup)
+{
+	FOR_EACH_CLIENT(client, sup)
+		if (peer_backlog(client->peer) > BACKLOG_MAX)
+			return true;
+	return false;
+}
+
+void clients_dismiss(struct supervisor *sup, const struct msg *farewell)
+{
+	struct event *listening = sup->clients->listening;
+
+	if (listening) {
+		event_del(listening);
+		/* Those who connected just now would otherwise think that we were killed. */
+		while (accept_one(sup, event_get_fd(listening)))
+			;
+	}
+	FOR_EACH_CLIENT(client, sup)
+		peer_send(client->peer, farewell);
+	leave_if_done(sup);
+}

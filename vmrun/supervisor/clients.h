@@ -1,0 +1,21 @@
+/* Control connections: the launcher's, and those that come through the task's socket. */
+#pragma once
+
+#include "common/wire/msg.h"
+#include "vmrun/supervisor/supervisor.h"
+
+/* Takes over the launcher's connection. */
+void clients_init(struct supervisor *sup, int launcher);
+int clients_listen(struct supervisor *sup, struct err *err);
+
+/* Answers those who were waiting for the guest. */
+void clients_on_ready(struct supervisor *sup);
+
+/* Sends a message to all who have joined the session. */
+void clients_broadcast(struct supervisor *sup, const struct msg *msg);
+
+/* True while one of those is too far behind. */
+bool clients_are_behind(const struct supervisor *sup);
+
+/* Sends everyone a last message, and leaves the event loop once all have been sent theirs. */
+void clients_dismiss(struct supervisor *sup, const struct msg *farewell);

@@ -1,0 +1,167 @@
+#include "vmrun/supervisor/command.h"
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/text/units.h"
+#include "vmrun/store/task_record.h"
+#include "vmrun/supervisor/clients.h"
+#include "vmrun/supervisor/ending.h"
+#include "vmrun/supervisor/guest.h"
+#include "vmrun/terminal/replay.h"
+
+#define OUTPUT_LOG_MAX (16 * MIB)
+/* Each client keeps within one window, unless the guest acknowledges input that it never read. */
+#define INPUT_BACKLOG_MAX (16 * SESSION_INPUT_WINDOW)
+#define EXIT_CODE_MAX 255
+
+struct command {
+	struct peer *guest; /* NULL once it has ended */
+	bool has_terminal;
+	bool started;
+	struct log log;
+	struct replay replay;
+};
+
+static void hang_up(struct command *command)
+{
+	peer_free(take_ptr(&command->guest));
+}
+
+static void on_timeout(evutil_socket_t fd, short what, void *context)
+{
+	(void)fd;
+	(void)what;
+	ending_begin(context, END_TIMED_OUT);
+}
+
+static void lose(struct supervisor *sup, struct err why)
+{
+	hang_up(sup->command);
+	err_wrap(&why, "lost the task's command");
+	ending_lose_command(sup, &why);
+}
+
+static void take_answer(struct supervisor *sup, const struct msg *msg)
+{
+	struct err err;
+
+	if (msg_expect(msg, MSG_DONE, &err) < 0) {
+		lose(sup, err);
+		return;
+	}
+	sup->command->started = true;
+	clients_broadcast(sup, msg);
+	if (sup->task.timeout_ms > 0)
+		timer_start(evtimer_new(sup->loop, on_timeout, sup), sup->task.timeout_ms);
+}
+
+static void take_output(struct supervisor *sup, const struct msg *msg)
+{
+	AUTO(buf_free) struct buf entry = { 0 };
+
+	msg_encode(&entry, msg->type, msg->body.data, msg->body.len);
+	log_write(&sup->command->log, entry.data, entry.len);
+	replay_record(&sup->command->replay, msg);
+	clients_broadcast(sup, msg);
+	command_pace(sup);
+}
+
+static void take_exit(struct supervisor *sup, const struct msg *msg)
+{
+	sup->task.exit_code = (int)MIN(msg_get_u64(msg, "status", EXIT_CODE_MAX), EXIT_CODE_MAX);
+	clients_broadcast(sup, msg);
+	hang_up(sup->command);
+	ending_begin(sup, END_EXITED);
+}
+
+/* Only these types go on to clients, so the guest cannot speak to them as the supervisor. */
+static void on_message(void *context, const struct msg *msg)
+{
+	struct supervisor *sup = context;
+
+	if (sup->phase == PHASE_ENDED)
+		return;
+	if (!sup->command->started)
+		take_answer(sup, msg);
+	else if (msg->type == SESSION_STDOUT || msg->type == SESSION_STDERR)
+		take_output(sup, msg);
+	else if (msg->type == SESSION_EXIT)
+		take_exit(sup, msg);
+	else if (msg->type == SESSION_INPUT_TAKEN)
+		clients_broadcast(sup, msg);
+}
+
+static void on_close(void *context, const struct err *why)
+{
+	lose(context, *why);
+}
+
+int command_start(struct supervisor *sup, const struct msg *request, struct err *err)
+{
+	static const struct peer_ops ops = { on_message, on_close, NULL };
+	AUTO_FREE char *log_path = task_path(&sup->task, TASK_OUTPUT_LOG);
+	AUTO_FREE struct command *command = xcalloc(1, sizeof(*command));
+	AUTO_FD int stream = -1;
+
+	if (sup->phase != PHASE_READY || sup->command)
+		return err_set(err, "task %s cannot start a command now", sup->task.name);
+	stream = guest_connect(sup, err);
+	if (stream < 0 || log_open(&command->log, log_path, OUTPUT_LOG_MAX, err) < 0)
+		return -1;
+	/* On disk before anything can run, so that no crash leaves work in a task that seems empty.
+	 */
+	sup->task.state = TASK_RUNNING;
+	sup->task.launched = true;
+	if (task_record_write(&sup->task, err) < 0)
+		return -1;
+
+	command->has_terminal = msg_get(request, "rows") != NULL;
+	command->guest = peer_new(sup->loop, take_fd(&stream), &ops, sup);
+	peer_send(command->guest, &(struct msg){ .type = GUEST_RUN, .body = request->body });
+	sup->command = take_ptr(&command);
+	return 0;
+}
+
+int command_greet(struct supervisor *sup, struct peer *newcomer, struct err *err)
+{
+	AUTO(msg_free) struct msg reply = { .type = MSG_DONE };
+	AUTO(buf_free) struct buf recent = { 0 };
+	struct cursor in;
+
+	if (!sup->command || !sup->command->started) {
+		err_set(err, "the command of task %s has not started yet", sup->task.name);
+		return err_hint(err, "Try again in a moment.");
+	}
+	msg_add_u64(&reply, "terminal", sup->command->has_terminal);
+	peer_send(newcomer, &reply);
+	replay_play(&sup->command->replay, sup->command->has_terminal, &recent);
+	in = cursor_over(recent.data, recent.len);
+	while (msg_parse(&in, &reply, err) > 0)
+		peer_send(newcomer, &reply);
+	return 0;
+}
+
+void command_take(struct supervisor *sup, const struct msg *msg)
+{
+	struct err err;
+
+	if (!command_is_running(sup))
+		return;
+	peer_send(sup->command->guest, msg);
+	if (peer_backlog(sup->command->guest) > INPUT_BACKLOG_MAX) {
+		err_set(&err, "the guest does not read the input that it acknowledges");
+		lose(sup, err);
+	}
+}
+
+void command_pace(struct supervisor *sup)
+{
+	if (command_is_running(sup))
+		peer_pause(sup->command->guest,
+			   sup->phase == PHASE_READY && clients_are_behind(sup));
+}
+
+bool command_is_running(const struct supervisor *sup)
+{
+	return sup->phase != PHASE_ENDED && sup->command && sup->command->guest;
+}

@@ -1,0 +1,10 @@
+/* The guest's serial console, kept in a bounded log. */
+#pragma once
+
+#include "vmrun/supervisor/supervisor.h"
+
+/* Listens where QEMU will connect. */
+int console_open(struct supervisor *sup, struct err *err);
+
+/* The line in which the kernel or our guest program gave up, if any. The caller frees it. */
+char *console_last_words(struct supervisor *sup);

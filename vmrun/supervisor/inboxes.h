@@ -1,0 +1,9 @@
+/* Gives each git connection from the guest a vmrun-inbox process, a few at a time. */
+#pragma once
+
+#include "vmrun/supervisor/supervisor.h"
+
+int inboxes_init(struct supervisor *sup, struct err *err);
+
+/* Takes over stream. service must be a string literal. */
+void inboxes_serve(struct supervisor *sup, const char *service, int stream);

@@ -1,0 +1,119 @@
+#include "vmrun/supervisor/isolate.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/pidfd.h>
+
+#include "bridge/sandbox/namespace.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+#include "common/os/program.h"
+#include "common/text/units.h"
+#include "common/wire/guest.h"
+#include "vmrun/domain/layout.h"
+#include "vmrun/host/qemu.h"
+
+#define SHARES_DIR LAYOUT_FS "/" GUEST_FS_SHARES
+#define BASE_DIR LAYOUT_FS "/" GUEST_FS_BASE
+
+static int mount_tmpfs(const char *path, struct err *err)
+{
+	if (dir_make(path, 0700, err) < 0)
+		return -1;
+	/* QEMU can write to it, hence the size. */
+	if (mount("vmrun", path, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755,size=64m") < 0)
+		return err_sys(err, "cannot mount a tmpfs on %s", path);
+	return 0;
+}
+
+/* Otherwise libvirt tries it, and QEMU's sandbox would have to hold it. */
+static int hide_kvm(struct err *err)
+{
+	if (!file_exists("/dev/kvm"))
+		return 0;
+	if (file_write(LAYOUT_TOP "/no-kvm", NULL, 0, 0, err) < 0)
+		return -1;
+	return namespace_bind(LAYOUT_TOP "/no-kvm", "/dev/kvm", false, err);
+}
+
+static int lay_out(const struct task *task, struct err *err)
+{
+	AUTO_FREE char *qemu = program_find(QEMU_PROGRAM, QEMU_PACKAGE, err);
+
+	if (!qemu || mount_tmpfs(LAYOUT_TOP, err) < 0 || mount_tmpfs(LAYOUT_FS, err) < 0 ||
+	    dir_make(LAYOUT_VM, 0700, err) < 0 || dir_make(SHARES_DIR, 0755, err) < 0 ||
+	    dir_make(BASE_DIR, 0755, err) < 0)
+		return -1;
+	/* So that shares attached from now on reach the worker's namespace too. */
+	if (mount(NULL, LAYOUT_FS, NULL, MS_SHARED, NULL) < 0)
+		return err_sys(err, "cannot make %s a shared mount", LAYOUT_FS);
+	if (symlink(qemu, LAYOUT_QEMU) < 0)
+		return err_sys(err, "cannot create %s", LAYOUT_QEMU);
+	return task->kvm ? 0 : hide_kvm(err);
+}
+
+int isolate_enter(struct supervisor *sup, struct err *err)
+{
+	pid_t child;
+
+	sup->host_proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (sup->host_proc < 0)
+		return err_sys(err, "cannot open /proc");
+	if (namespace_enter(CLONE_NEWNS | CLONE_NEWPID, err) < 0)
+		return -1;
+	/* Out of the terminal's session, so that neither Ctrl-C nor a closed window reaches us. */
+	setsid();
+	child = fork();
+	if (child < 0)
+		return err_sys(err, "cannot start the VM's first process");
+	if (child > 0)
+		_exit(0);
+	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0) {
+		err_sys(err, "cannot mount /proc for the VM's processes");
+		return err_hint(err, "Inside a container, let it see all of /proc unmasked.");
+	}
+	return lay_out(&sup->task, err);
+}
+
+uint64_t isolate_host_pid(const struct supervisor *sup, pid_t pid)
+{
+	AUTO_FD int process = pidfd_open(pid, 0);
+	AUTO_FREE char *path = xasprintf("self/fdinfo/%d", process);
+	AUTO_FD int info = openat(sup->host_proc, path, O_RDONLY | O_CLOEXEC);
+	AUTO(buf_free) struct buf text = { 0 };
+	const char *line;
+
+	if (info < 0 || fd_read_some(info, &text, KIB) < 0)
+		return 0;
+	line = strstr(text.data, "\nPid:");
+	return line ? MAX(strtol(line + strlen("\nPid:"), NULL, 10), 0) : 0;
+}
+
+int isolate_attach_boot_files(const struct supervisor *sup, struct err *err)
+{
+	AUTO_FREE char *disk = task_path(&sup->task, TASK_DISK);
+
+	if (namespace_bind(sup->image.kernel, LAYOUT_KERNEL, false, err) < 0 ||
+	    namespace_bind(sup->image.root, LAYOUT_IMAGE, false, err) < 0)
+		return -1;
+	return namespace_bind(disk, LAYOUT_DISK, true, err);
+}
+
+int isolate_share(const char *name, const char *dir, struct err *err)
+{
+	AUTO_FREE char *target = xasprintf(SHARES_DIR "/%s", name);
+
+	if (namespace_bind(dir, target, false, err) < 0)
+		return err_wrap(err, "cannot share %s", dir);
+	return 0;
+}
+
+int isolate_share_base(const struct project *project, struct err *err)
+{
+	AUTO_FREE char *objects = xasprintf("%s/objects", project->base_store);
+
+	return namespace_bind(objects, BASE_DIR "/objects", false, err);
+}

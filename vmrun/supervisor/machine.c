@@ -1,0 +1,195 @@
+#include "vmrun/supervisor/machine.h"
+
+#include <sys/wait.h>
+
+#include "bridge/shares/launch.h"
+#include "bridge/vsock/link.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/wire/channel.h"
+#include "vmrun/control/socket.h"
+#include "vmrun/domain/layout.h"
+#include "vmrun/domain/link.h"
+#include "vmrun/host/qemu.h"
+#include "vmrun/store/task_record.h"
+#include "vmrun/supervisor/children.h"
+#include "vmrun/supervisor/console.h"
+#include "vmrun/supervisor/ending.h"
+#include "vmrun/supervisor/guest.h"
+#include "vmrun/supervisor/isolate.h"
+#include "vmrun/supervisor/peer.h"
+
+struct machine {
+	struct peer *domain;
+};
+
+/* The last line of a log that starts with a program's name, or NULL. The caller frees it. */
+static char *last_complaint(const char *log_path, const char *program)
+{
+	AUTO(buf_free) struct buf tail = { 0 };
+	AUTO(strv_free) struct strv lines = { 0 };
+
+	log_tail(log_path, &tail);
+	strv_split(&lines, tail.data, tail.len, '\n');
+	for (size_t i = lines.len; i-- > 0;) {
+		const char *start = strstr(lines.items[i], program);
+		const char *text = start ? str_after(start + strlen(program), ": ") : NULL;
+
+		if (text)
+			return xstrdup(text);
+	}
+	return NULL;
+}
+
+static void describe_exit(const char *name, int status, const char *complaint, struct err *err)
+{
+	if (WIFSIGNALED(status))
+		err_set(err, "%s was killed by SIG%s", name, sigabbrev_np(WTERMSIG(status)) ?: "?");
+	else if (complaint)
+		err_set(err, "%s failed: %s", name, complaint);
+	else
+		err_set(err, "%s exited with status %d", name, WEXITSTATUS(status));
+}
+
+static void on_worker_exit(struct supervisor *sup, const char *name, int status)
+{
+	AUTO_FREE char *complaint = last_complaint(sup->host_log.path, name);
+	struct err err;
+
+	/* A worker exits 0 when QEMU hangs up, and then QEMU's end is the cause. */
+	if (status == 0)
+		return;
+	describe_exit(name, status, complaint, &err);
+	ending_fail(sup, &err);
+}
+
+static void on_qemu_exit(struct supervisor *sup, const char *name, int status)
+{
+	AUTO_FREE char *complaint = last_complaint(LAYOUT_QEMU_LOG, QEMU_PROGRAM);
+	AUTO_FREE char *last_words = console_last_words(sup);
+	struct err err;
+
+	if (status != 0)
+		describe_exit(name, status, complaint, &err);
+	else if (last_words)
+		err_set(&err, "the guest gave up: %s", last_words);
+	else
+		err_set(&err, "the VM was shut down, from inside or by a signal to QEMU");
+	ending_fail(sup, &err);
+}
+
+static int adopt_qemu(struct supervisor *sup, pid_t pid, struct err *err)
+{
+	sup->task.qemu_pid = isolate_host_pid(sup, pid);
+	if (sup->task.qemu_pid == 0)
+		return err_set(err, "QEMU ended as soon as it had started");
+	children_adopt(sup, pid, "QEMU", on_qemu_exit);
+	return task_record_write(&sup->task, err);
+}
+
+static void on_domain_message(void *context, const struct msg *msg)
+{
+	struct supervisor *sup = context;
+	struct err err;
+
+	if (sup->phase == PHASE_ENDED)
+		return;
+	if (msg_expect(msg, DOMAIN_STARTED, &err) < 0 ||
+	    adopt_qemu(sup, (pid_t)msg_get_u64(msg, "pid", 0), &err) < 0)
+		ending_fail(sup, &err);
+}
+
+static void on_domain_close(void *context, const struct err *why)
+{
+	/* Its exit status says more, and on_worker_exit() is about to get it. */
+	(void)context;
+	(void)why;
+}
+
+static int start_domain(struct supervisor *sup, struct err *err)
+{
+	static const struct peer_ops ops = { on_domain_message, on_domain_close, NULL };
+	AUTO_FD int ours = -1;
+	AUTO_FD int theirs = -1;
+
+	if (channel_pair(&ours, &theirs, err) < 0)
+		return -1;
+	sup->machine->domain = peer_new(sup->loop, take_fd(&ours), &ops, sup);
+	return children_start(
+		sup,
+		(struct spawn){
+			.argv = ARGV("vmrun-domain"),
+			/* libvirt would run every QEMU in PATH, to see what it can do. */
+			.env = ARGV(("PATH=" LAYOUT_TOP), ("HOME=" LAYOUT_LIBVIRT)),
+			.fds = { [STDOUT_FILENO] = SPAWN_NULL, [DOMAIN_LINK_FD] = theirs },
+			.fd_count = DOMAIN_LINK_FD + 1,
+		},
+		on_worker_exit, err);
+}
+
+static int start_shares(struct supervisor *sup, struct err *err)
+{
+	AUTO_FD int listener = socket_listen(LAYOUT_FS_SOCKET, err);
+	struct spawn spawn = {
+		.argv = ARGV(SHARES_PROGRAM, LAYOUT_FS),
+		.fds = { [STDOUT_FILENO] = SPAWN_NULL, [SHARES_LISTENER_FD] = listener },
+		.fd_count = SHARES_LISTENER_FD + 1,
+	};
+
+	return listener < 0 ? -1 : children_start(sup, spawn, on_worker_exit, err);
+}
+
+static int start_vsock(struct supervisor *sup, struct err *err)
+{
+	AUTO_FD int listener = socket_listen(LAYOUT_VSOCK_SOCKET, err);
+	AUTO_FD int ours = -1;
+	AUTO_FD int theirs = -1;
+
+	if (listener < 0 || channel_pair(&ours, &theirs, err) < 0)
+		return -1;
+	guest_init(sup, take_fd(&ours));
+	return children_start(sup,
+			      (struct spawn){
+				      .argv = ARGV("vmrun-vsock"),
+				      .fds = { [STDOUT_FILENO] = SPAWN_NULL,
+					       [VSOCK_LISTENER_FD] = listener,
+					       [VSOCK_LINK_FD] = theirs },
+				      .fd_count = VSOCK_LINK_FD + 1,
+			      },
+			      on_worker_exit, err);
+}
+
+static int make_disk(const struct supervisor *sup, struct err *err)
+{
+	AUTO_FREE char *disk = task_path(&sup->task, TASK_DISK);
+
+	if (sup->task.launched)
+		return 0;
+	return qemu_create_overlay(disk, sup->image.root, "raw", sup->task.disk_bytes, err);
+}
+
+static void request_boot(struct supervisor *sup)
+{
+	AUTO_FREE char *cache_dir = xasprintf("%s/capabilities", sup->places.data);
+	AUTO(msg_free) struct msg boot = { .type = DOMAIN_BOOT };
+
+	msg_add_u64(&boot, "kvm", sup->task.kvm);
+	msg_add_u64(&boot, "cpus", sup->task.cpus);
+	msg_add_u64(&boot, "memory_bytes", sup->task.memory_bytes);
+	msg_add(&boot, "modules", sup->image.initramfs);
+	msg_add(&boot, "cache_dir", cache_dir);
+	peer_send(sup->machine->domain, &boot);
+}
+
+int machine_start(struct supervisor *sup, struct err *err)
+{
+	sup->machine = xcalloc(1, sizeof(*sup->machine));
+	/* libvirt first, as it is the slowest to start. */
+	if (start_domain(sup, err) < 0 || start_vsock(sup, err) < 0 || start_shares(sup, err) < 0 ||
+	    console_open(sup, err) < 0 || make_disk(sup, err) < 0 ||
+	    isolate_attach_boot_files(sup, err) < 0)
+		return -1;
+	request_boot(sup);
+	return 0;
+}

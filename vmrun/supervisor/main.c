@@ -1,0 +1,79 @@
+/* vmrun-supervisor: see supervisor.h, and vmrun/control/protocol.h for how it is started. */
+#include <signal.h>
+
+#include "common/base/cleanup.h"
+#include "common/text/say.h"
+#include "common/text/units.h"
+#include "common/wire/channel.h"
+#include "vmrun/control/protocol.h"
+#include "vmrun/store/events.h"
+#include "vmrun/store/task_record.h"
+#include "vmrun/supervisor/children.h"
+#include "vmrun/supervisor/clients.h"
+#include "vmrun/supervisor/ending.h"
+#include "vmrun/supervisor/inboxes.h"
+#include "vmrun/supervisor/isolate.h"
+#include "vmrun/supervisor/machine.h"
+
+#define HOST_LOG_MAX (512 * KIB)
+#define EVENT_LOG_MAX (4 * MIB)
+
+static int open_logs(struct supervisor *sup, struct err *err)
+{
+	AUTO_FREE char *host = task_path(&sup->task, TASK_HOST_LOG);
+	AUTO_FREE char *events = task_path(&sup->task, TASK_EVENT_LOG);
+
+	if (log_open(&sup->host_log, host, HOST_LOG_MAX, err) < 0 ||
+	    log_open(&sup->event_log, events, EVENT_LOG_MAX, err) < 0)
+		return -1;
+	dup2(sup->host_log.fd, STDERR_FILENO);
+	return 0;
+}
+
+/* What must work before a failure can take the ordinary way out. */
+static int prepare(struct supervisor *sup, const char *name, struct err *err)
+{
+	if (task_record_read(sup->places.state, name, &sup->task, err) < 0 ||
+	    open_logs(sup, err) < 0 || isolate_enter(sup, err) < 0)
+		return -1;
+	sup->task.supervisor_pid = isolate_host_pid(sup, getpid());
+	sup->loop = event_base_new();
+	if (!sup->loop)
+		return err_sys(err, "cannot create an event loop");
+	children_init(sup);
+	ending_init(sup);
+	clients_init(sup, SUPERVISOR_LAUNCHER_FD);
+	return 0;
+}
+
+static int boot(struct supervisor *sup, struct err *err)
+{
+	events_write_boot(sup->event_log.fd, &sup->task);
+	if (image_open(sup->places.data, sup->task.image, &sup->image, err) < 0 ||
+	    machine_start(sup, err) < 0 || inboxes_init(sup, err) < 0 ||
+	    clients_listen(sup, err) < 0)
+		return -1;
+	return task_record_write(&sup->task, err);
+}
+
+int main(int argc, char **argv)
+{
+	static struct supervisor sup;
+	AUTO(msg_free) struct msg farewell = { .type = CONTROL_ENDED };
+	struct err err;
+
+	if (argc != 4) {
+		say("this program is for vmrun to start");
+		return 2;
+	}
+	signal(SIGPIPE, SIG_IGN);
+	sup.places = (struct places){ .state = argv[1], .data = argv[2] };
+	if (prepare(&sup, argv[3], &err) < 0) {
+		msg_add(&farewell, "error", err.text);
+		channel_send(SUPERVISOR_LAUNCHER_FD, &farewell, &err);
+		return 1;
+	}
+	if (boot(&sup, &err) < 0)
+		ending_fail(&sup, &err);
+	return event_base_dispatch(sup.loop) < 0;
+}

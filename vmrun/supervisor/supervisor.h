@@ -1,0 +1,49 @@
+/*
+ * The supervisor: one to a VM, and the init of that VM's PID namespace, so that every process of
+ * the VM ends with it. It runs one event loop and never waits outside it while the guest runs. It
+ * trusts its control connections, which are the user's, and nothing that comes from the guest or a
+ * worker.
+ */
+#pragma once
+
+#include <event2/event.h>
+
+#include "images/store/image.h"
+#include "vmrun/store/log.h"
+#include "vmrun/store/places.h"
+#include "vmrun/store/task.h"
+
+enum phase {
+	PHASE_BOOTING,
+	PHASE_READY, /* the guest takes requests */
+	PHASE_ENDING,
+	PHASE_ENDED, /* the VM is gone; clients are reading their last messages */
+};
+
+/* Everything here lasts as long as the process. Each part is private to the module of its name. */
+struct supervisor {
+	struct places places;
+	struct task task;
+	struct image image;
+	enum phase phase;
+	struct event_base *loop;
+	int host_proc;       /* the host's /proc, which numbers processes as the user sees them */
+	struct log host_log; /* the standard error of every child */
+	struct log event_log;
+
+	struct children *children;
+	struct clients *clients;
+	struct command *command;
+	struct console *console;
+	struct ending *ending;
+	struct guest *guest;
+	struct inboxes *inboxes;
+	struct machine *machine;
+};
+
+static inline void timer_start(struct event *timer, uint64_t ms)
+{
+	const struct timeval wait = { (time_t)(ms / 1000), (long)(ms % 1000) * 1000 };
+
+	evtimer_add(timer, &wait);
+}

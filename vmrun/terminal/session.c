@@ -1,0 +1,243 @@
+#include "vmrun/terminal/session.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/file.h"
+#include "common/wire/channel.h"
+#include "common/wire/guest.h"
+#include "vmrun/terminal/tty.h"
+
+/* From a message's first byte to its last. */
+#define MESSAGE_TIMEOUT_MS 60000
+#define EXIT_CODE_MAX 255
+
+struct relay {
+	int stream;
+	enum session_mode mode;
+	int signals;
+	sigset_t old_mask;
+	struct tty_settings tty;
+
+	bool input_open;
+	uint64_t input_untaken;
+
+	struct msg output; /* the one being written */
+	size_t output_done;
+	bool output_closed[STDERR_FILENO + 1];
+
+	bool over;
+	struct session_end *end;
+};
+
+/* A stream that has broken is reported by the reading side, after its last messages. */
+static void tell(const struct relay *relay, const struct msg *msg)
+{
+	struct err ignored;
+
+	channel_send(relay->stream, msg, &ignored);
+}
+
+static void tell_number(const struct relay *relay, uint32_t type, const char *key, uint64_t value)
+{
+	AUTO(msg_free) struct msg msg = { .type = type };
+
+	msg_add_u64(&msg, key, value);
+	tell(relay, &msg);
+}
+
+static void tell_size(const struct relay *relay)
+{
+	AUTO(msg_free) struct msg msg = { .type = SESSION_RESIZE };
+
+	tty_add_size(&msg);
+	tell(relay, &msg);
+}
+
+static void detach(struct relay *relay)
+{
+	relay->end->kind = SESSION_DETACHED;
+	relay->over = true;
+}
+
+static void on_signal(struct relay *relay)
+{
+	struct signalfd_siginfo info;
+
+	if (read(relay->signals, &info, sizeof(info)) != sizeof(info))
+		return;
+	if (info.ssi_signo == SIGWINCH) {
+		if (relay->mode == SESSION_ON_TERMINAL)
+			tell_size(relay);
+	} else if (info.ssi_signo == SIGHUP || relay->mode != SESSION_ON_PIPES) {
+		detach(relay);
+	} else {
+		tell_number(relay, SESSION_SIGNAL, "signal", info.ssi_signo);
+	}
+}
+
+static void on_input(struct relay *relay)
+{
+	AUTO(msg_free) struct msg msg = { .type = SESSION_INPUT };
+	size_t room = MIN(SESSION_CHUNK_MAX, SESSION_INPUT_WINDOW - relay->input_untaken);
+	ssize_t n = fd_read_some(STDIN_FILENO, &msg.body, room);
+
+	if (n < 0 && errno == EAGAIN)
+		return;
+	if (n > 0) {
+		relay->input_untaken += n;
+	} else if (relay->mode == SESSION_ON_TERMINAL) {
+		detach(relay);
+		return;
+	} else {
+		relay->input_open = false;
+		msg.type = SESSION_INPUT_END;
+	}
+	tell(relay, &msg);
+}
+
+static int output_fd(const struct relay *relay)
+{
+	return relay->output.type == SESSION_STDERR ? STDERR_FILENO : STDOUT_FILENO;
+}
+
+static bool output_is_pending(const struct relay *relay)
+{
+	return relay->output_done < relay->output.body.len &&
+	       !relay->output_closed[output_fd(relay)];
+}
+
+static int on_output_ready(struct relay *relay, struct err *err)
+{
+	const struct buf *bytes = &relay->output.body;
+	int fd = output_fd(relay);
+	/* Others share this descriptor, so it stays blocking. This much fits once poll() says so.
+	 */
+	ssize_t n = write(fd, bytes->data + relay->output_done,
+			  MIN(bytes->len - relay->output_done, PIPE_BUF));
+
+	if (n >= 0) {
+		relay->output_done += n;
+	} else if (errno == EIO && relay->mode == SESSION_ON_TERMINAL) {
+		detach(relay);
+	} else if (errno == EPIPE && relay->mode == SESSION_WATCH_ONLY) {
+		detach(relay);
+	} else if (errno == EPIPE) {
+		relay->output_closed[fd] = true;
+		tell_number(relay, SESSION_OUTPUT_CLOSED, "fd", fd);
+	} else if (errno != EAGAIN && errno != EINTR) {
+		return err_sys(err, "cannot write the command's output");
+	}
+	return 0;
+}
+
+static int on_message(struct relay *relay, struct err *err)
+{
+	struct msg *msg = &relay->output;
+
+	if (channel_recv(relay->stream, msg, MESSAGE_TIMEOUT_MS, err) < 0)
+		return -1;
+	relay->output_done = msg->body.len;
+	switch (msg->type) {
+	case SESSION_STDOUT:
+	case SESSION_STDERR:
+		relay->output_done = 0;
+		break;
+	case SESSION_INPUT_TAKEN:
+		/* It may be for the input of someone else who has joined. */
+		relay->input_untaken -= MIN(msg_get_u64(msg, "len", 0), relay->input_untaken);
+		break;
+	case SESSION_EXIT:
+		relay->end->kind = SESSION_EXITED;
+		relay->end->status =
+			(int)MIN(msg_get_u64(msg, "status", EXIT_CODE_MAX), EXIT_CODE_MAX);
+		relay->over = true;
+		break;
+	default:
+		relay->end->kind = SESSION_INTERRUPTED;
+		relay->end->last = *msg;
+		*msg = (struct msg){ 0 };
+		relay->over = true;
+	}
+	return 0;
+}
+
+static int step(struct relay *relay, struct err *err)
+{
+	bool wants_input = relay->input_open && relay->input_untaken < SESSION_INPUT_WINDOW;
+	bool writing = output_is_pending(relay);
+	struct pollfd watch[] = {
+		{ .fd = relay->signals, .events = POLLIN },
+		{ .fd = wants_input ? STDIN_FILENO : -1, .events = POLLIN },
+		{ .fd = writing ? output_fd(relay) : relay->stream,
+		  .events = writing ? POLLOUT : POLLIN },
+	};
+
+	if (poll(watch, ARRAY_LEN(watch), NO_TIMEOUT) < 0 && errno != EINTR)
+		return err_sys(err, "cannot wait for the command");
+	if (watch[0].revents)
+		on_signal(relay);
+	if (watch[1].revents && !relay->over)
+		on_input(relay);
+	if (watch[2].revents && !relay->over)
+		return writing ? on_output_ready(relay, err) : on_message(relay, err);
+	return 0;
+}
+
+static int catch_signals(struct relay *relay, struct err *err)
+{
+	static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH };
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < ARRAY_LEN(caught); i++) {
+		struct sigaction now;
+
+		/* What we were told to ignore, as by nohup, stays ignored. */
+		if (sigaction(caught[i], NULL, &now) == 0 && now.sa_handler != SIG_IGN)
+			sigaddset(&set, caught[i]);
+	}
+	sigprocmask(SIG_BLOCK, &set, &relay->old_mask);
+	/* In the background, reading the terminal then ends the input instead of stopping us. */
+	signal(SIGTTIN, SIG_IGN);
+	relay->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	return relay->signals < 0 ? err_sys(err, "cannot catch signals") : 0;
+}
+
+static void relay_close(struct relay *relay)
+{
+	tty_restore(&relay->tty);
+	close_fd(&relay->signals);
+	sigprocmask(SIG_SETMASK, &relay->old_mask, NULL);
+	msg_free(&relay->output);
+}
+
+int session_relay(int stream, enum session_mode mode, struct session_end *end, struct err *err)
+{
+	AUTO(relay_close)
+	struct relay relay = {
+		.stream = stream,
+		.mode = mode,
+		.signals = -1,
+		.input_open = mode != SESSION_WATCH_ONLY,
+		.end = end,
+	};
+
+	*end = (struct session_end){ 0 };
+	if (catch_signals(&relay, err) < 0)
+		return -1;
+	if (mode == SESSION_ON_TERMINAL) {
+		if (tty_make_raw(&relay.tty, err) < 0)
+			return -1;
+		/* The window may have changed since the command was asked for. */
+		tell_size(&relay);
+	}
+	while (!relay.over)
+		if (step(&relay, err) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,23 @@
+/* Connects our standard streams and signals to a session. Trusts nothing that comes from it. */
+#pragma once
+
+#include "common/wire/msg.h"
+
+enum session_mode {
+	SESSION_ON_PIPES,    /* byte-exact streams; SIGINT, SIGQUIT and SIGTERM are passed on */
+	SESSION_ON_TERMINAL, /* ours is raw meanwhile, and restored on every way out */
+	SESSION_WATCH_ONLY,  /* output only; a signal detaches */
+};
+
+struct session_end {
+	enum {
+		SESSION_EXITED,
+		SESSION_DETACHED,
+		SESSION_INTERRUPTED, /* by a message that is no part of a session */
+	} kind;
+	int status;      /* if exited */
+	struct msg last; /* if interrupted; the caller frees it */
+};
+
+/* Reads nothing beyond the message that ends it. err->code is EPIPE if the stream closed first. */
+int session_relay(int stream, enum session_mode mode, struct session_end *end, struct err *err);
