@@ -33,3 +33,17 @@ endforeach()
 # Programs that tests start.
 add_dependencies(unit-tests vmrun-git-program vmrun-inbox-program vmrun-vsock-program
 	vmrun-shares-program)
+
+# Each tests/e2e/*.bats is one test. They share one image, which is built first.
+set(e2e_env VMRUN_BUILD_DIR=${PROJECT_BINARY_DIR})
+add_test(NAME e2e-image COMMAND bats ${CMAKE_CURRENT_SOURCE_DIR}/e2e/setup/image.bats)
+set_tests_properties(e2e-image PROPERTIES
+	LABELS e2e TIMEOUT 900 ENVIRONMENT "${e2e_env}" FIXTURES_SETUP image COST 1000)
+
+file(GLOB suites CONFIGURE_DEPENDS e2e/*.bats)
+foreach(suite ${suites})
+	cmake_path(GET suite STEM stem)
+	add_test(NAME e2e-${stem} COMMAND bats --timing --print-output-on-failure ${suite})
+	set_tests_properties(e2e-${stem} PROPERTIES
+		LABELS e2e TIMEOUT 900 ENVIRONMENT "${e2e_env}" FIXTURES_REQUIRED image COST 100)
+endforeach()

@@ -13,14 +13,16 @@ vmrun_module(terminal LINKS common-wire)
 vmrun_module(supervisor PROGRAM vmrun-supervisor
 	LINKS vmrun-control vmrun-host vmrun-terminal images-store bridge-sandbox PkgConfig::event)
 vmrun_module(domain PROGRAM vmrun-domain
-	LINKS common-wire PkgConfig::virt PkgConfig::xml2 PkgConfig::archive)
+	LINKS common-wire bridge-sandbox PkgConfig::virt PkgConfig::xml2 PkgConfig::archive)
 vmrun_program(vmrun-qemu emulator/main.c bridge-sandbox)
 vmrun_module(inbox PROGRAM vmrun-inbox LINKS vmrun-store bridge-git)
 
 # The command
 vmrun_module(cli LINKS vmrun-store)
 vmrun_module(launch LINKS vmrun-cli vmrun-control vmrun-host vmrun-terminal images-store)
-vmrun_module(commands LINKS vmrun-launch)
+vmrun_module(report LINKS vmrun-control)
+vmrun_module(doctor LINKS vmrun-host images-store bridge-sandbox)
+vmrun_module(commands LINKS vmrun-launch vmrun-report vmrun-doctor)
 
 add_executable(vmrun main.c)
 vmrun_host_target(vmrun vmrun-commands)

@@ -41,7 +41,7 @@ static int fetch_one(struct fetch *fetch, const char *name, struct err *err)
 		return named ? err_hint(err, "Fetch it from within %s", task.repo) : 0;
 	}
 	if (task.launched && fetch_task(&task.project, &fetch->checkout, name, &changed, err) < 0)
-		return err_wrap(err, "cannot fetch %s", name);
+		return -1;
 	for (size_t i = 0; i < changed.len; i++) {
 		AUTO_FREE char *ref = xasprintf("vmrun/%s/%s", name, changed.items[i].name);
 

@@ -8,6 +8,9 @@
 
 #define DOMAIN_LINK_FD 3
 
+/* With this as its argument it needs no supervisor, and only checks that the driver loads. */
+#define DOMAIN_PROBE_OPTION "--probe"
+
 enum {
 	/*
 	 * Sent once, when the files of layout.h are in place.

@@ -1,7 +1,12 @@
 /* vmrun-domain: boots one VM through libvirt, as its supervisor asks. Trusts the supervisor. */
+#include <sched.h>
 #include <signal.h>
+#include <stdio.h>
+#include <sys/mount.h>
 
+#include "bridge/sandbox/namespace.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/os/program.h"
 #include "common/wire/channel.h"
 #include "vmrun/domain/capabilities.h"
@@ -53,12 +58,28 @@ static int serve(struct err *err)
 	return driver_watch(err);
 }
 
-int main(void)
+/* In namespaces like a VM's, since libvirt acts otherwise for root. */
+static int probe(struct err *err)
+{
+	if (namespace_enter(CLONE_NEWNS, err) < 0)
+		return -1;
+	if (mount("vmrun", LAYOUT_TOP, "tmpfs", 0, NULL) < 0)
+		return err_sys(err, "cannot mount a tmpfs");
+	return driver_open(err);
+}
+
+int main(int argc, char **argv)
 {
 	AUTO(msg_free) struct msg failure = { 0 };
 	struct err err;
 
 	signal(SIGPIPE, SIG_IGN);
+	if (argc == 2 && str_eq(argv[1], DOMAIN_PROBE_OPTION)) {
+		if (probe(&err) == 0)
+			_exit(0);
+		fputs(err.text, stderr);
+		_exit(1);
+	}
 	serve(&err);
 	msg_set_failed(&failure, &err);
 	channel_send(DOMAIN_LINK_FD, &failure, &err);

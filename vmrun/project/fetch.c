@@ -43,22 +43,37 @@ static int read_lines(const struct git *git, const char *const *args, struct str
 	return 0;
 }
 
-static int read_tracked(const struct fetch *fetch, struct ref_list *out, struct err *err)
+static char *tracking_prefix(const char *task)
+{
+	return xasprintf("refs/remotes/vmrun/%s/", task);
+}
+
+static int read_tracked(const struct git *checkout, const char *prefix, struct ref_list *out,
+			struct err *err)
 {
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (read_lines(&fetch->checkout,
-		       ARGV("for-each-ref", "--format=%(refname) %(objectname)", fetch->prefix),
+	if (read_lines(checkout, ARGV("for-each-ref", "--format=%(refname) %(objectname)", prefix),
 		       &lines, err) < 0)
 		return -1;
 	for (size_t i = 0; i < lines.len; i++) {
 		char *id = lines.items[i];
-		const char *name = str_after(strsep(&id, " "), fetch->prefix);
+		const char *name = str_after(strsep(&id, " "), prefix);
 
 		if (name && id && strlen(id) == OID_HEX_LEN)
 			ref_list_push(out, name, id);
 	}
 	return 0;
+}
+
+int fetch_read_fetched(const struct checkout *checkout, const char *task, struct ref_list *out,
+		       struct err *err)
+{
+	AUTO_FREE char *prefix = tracking_prefix(task);
+	AUTO(git_free) struct git git = { 0 };
+
+	git_for_checkout(checkout, &git);
+	return read_tracked(&git, prefix, out, err);
 }
 
 /* Appends the changes that turn have into want. */
@@ -188,7 +203,7 @@ static int verify(const struct fetch *fetch, const struct ref_list *branches, st
 	AUTO(ref_list_free) struct ref_list tracked = { 0 };
 	AUTO(ref_list_free) struct ref_list wrong = { 0 };
 
-	if (read_tracked(fetch, &tracked, err) < 0)
+	if (read_tracked(&fetch->checkout, fetch->prefix, &tracked, err) < 0)
 		return -1;
 	compare(&tracked, branches, &wrong);
 	if (wrong.len > 0)
@@ -202,7 +217,7 @@ static int mirror(struct fetch *fetch, struct err *err)
 	AUTO(ref_list_free) struct ref_list branches = { 0 };
 
 	if (refs_read(fetch->project, heads, &branches, err) < 0 ||
-	    read_tracked(fetch, &fetch->tracked, err) < 0)
+	    read_tracked(&fetch->checkout, fetch->prefix, &fetch->tracked, err) < 0)
 		return -1;
 	compare(&fetch->tracked, &branches, &fetch->changes);
 	if (fetch->changes.len == 0)
@@ -223,7 +238,7 @@ int fetch_task(const struct project *project, const struct checkout *checkout, c
 	AUTO(fetch_free) struct fetch fetch = { .project = project, .task = task };
 
 	git_for_checkout(checkout, &fetch.checkout);
-	fetch.prefix = xasprintf("refs/remotes/vmrun/%s/", task);
+	fetch.prefix = tracking_prefix(task);
 	if (mirror(&fetch, err) < 0)
 		return err_wrap(err, "cannot fetch %s", task);
 	for (size_t i = 0; i < fetch.changes.len; i++)

@@ -9,3 +9,7 @@
  */
 int fetch_task(const struct project *project, const struct checkout *checkout, const char *task,
 	       struct ref_list *changed, struct err *err);
+
+/* Appends the task's branches as the checkout last fetched them. */
+int fetch_read_fetched(const struct checkout *checkout, const char *task, struct ref_list *out,
+		       struct err *err);

@@ -120,8 +120,6 @@ static int start_domain(struct supervisor *sup, struct err *err)
 		sup,
 		(struct spawn){
 			.argv = ARGV("vmrun-domain"),
-			/* libvirt would run every QEMU in PATH, to see what it can do. */
-			.env = ARGV(("PATH=" LAYOUT_TOP), ("HOME=" LAYOUT_LIBVIRT)),
 			.fds = { [STDOUT_FILENO] = SPAWN_NULL, [DOMAIN_LINK_FD] = theirs },
 			.fd_count = DOMAIN_LINK_FD + 1,
 		},

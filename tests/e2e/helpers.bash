@@ -1,0 +1,172 @@
+# What every end-to-end test starts from: a HOME and a task store of its own, the shared image, and
+# a small repository as its current folder. `load helpers` brings in setup() and teardown().
+#
+#   VMRUN_BUILD_DIR   the build, or installation, under test (./build)
+#   VMRUN_TEST_DATA   where the shared image is kept (test-data in that folder)
+
+bats_require_minimum_version 1.5.0
+
+source_dir=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+build_dir=${VMRUN_BUILD_DIR:-$source_dir/build}
+
+# No VM outlives this, whatever a test does.
+vm_timeout_s=300
+
+setup() {
+	export PATH=$build_dir/bin:$PATH
+	export XDG_DATA_HOME=${VMRUN_TEST_DATA:-$build_dir/test-data}
+	unset XDG_STATE_HOME XDG_CONFIG_HOME "${!GIT_@}"
+	export GIT_CONFIG_NOSYSTEM=1
+	use_home "$BATS_TEST_TMPDIR/home"
+	make_repo "$BATS_TEST_TMPDIR/project"
+	cd "$BATS_TEST_TMPDIR/project" || return
+}
+
+teardown() {
+	end_all_tasks
+}
+
+use_home() {
+	export HOME=$1
+	state_dir=$HOME/.local/state/vmrun
+	mkdir -p "$HOME"
+	git config --global user.name 'Test User'
+	git config --global user.email user@example.com
+	git config --global init.defaultBranch main
+}
+
+make_repo() {
+	git init -q "$1"
+	echo 'read me' >"$1/README"
+	git -C "$1" add README
+	git -C "$1" commit -qm 'First commit'
+}
+
+# The command under test, with a limit on how long it may take.
+vmrun() {
+	timeout --foreground --kill-after=10 "$vm_timeout_s" vmrun "$@"
+}
+
+# `vmrun run` of a small VM, which boots sooner, and with no warning about the accelerator.
+run_vm() {
+	vmrun run --accel "${VMRUN_TEST_ACCEL:-tcg}" --cpus 1 --memory 512M --disk 2G \
+		--timeout "$vm_timeout_s" "$@"
+}
+
+# start_task NAME [OPTION...]: a task that waits, in the background, for in_task.
+start_task() {
+	run_vm --detach --name "$@" -- sleep infinity </dev/null >/dev/null
+}
+
+# in_task NAME SCRIPT
+in_task() {
+	vmrun exec "$1" -- sh -ec "$2" </dev/null
+}
+
+# task_field NAME FILTER: part of `vmrun show --json`.
+task_field() {
+	vmrun show --json "$1" | jq -r "$2"
+}
+
+# git, in the project's bare clone.
+bare() {
+	git --git-dir="$(vmrun remote)" "$@"
+}
+
+# eventually SECONDS COMMAND...
+eventually() {
+	local deadline=$((SECONDS + $1))
+
+	until "${@:2}"; do
+		((SECONDS < deadline)) || fail "still not so after $1 s: ${*:2}" || return
+		sleep 0.1
+	done
+}
+
+fail() {
+	printf '%s\n' "$@" >&2
+	return 1
+}
+
+assert_equal() {
+	[[ $1 == "$2" ]] || fail "expected: $2" "     got: $1"
+}
+
+assert_contains() {
+	[[ $1 == *"$2"* ]] || fail "expected to find: $2" "in: $1"
+}
+
+assert_lacks() {
+	[[ $1 != *"$2"* ]] || fail "did not expect: $2" "in: $1"
+}
+
+# Every name, mode, time and byte under a folder.
+snapshot() {
+	(
+		cd "$1" || exit
+		find . -printf '%p %y %m %T@ %l\n' | sort
+		find . -type f -print0 | sort -z | xargs -0 sha1sum
+	)
+}
+
+is_alive() {
+	local state
+
+	state=$(ps -o stat= -p "$1") && [[ $state != Z* ]]
+}
+
+is_gone() {
+	! is_alive "$1"
+}
+
+# The supervisor of a running task, and everything below it.
+task_processes() {
+	descendants "$(task_field "$1" .pids.supervisor)"
+}
+
+descendants() {
+	local child
+
+	echo "$1"
+	for child in $(ps -o pid= --ppid "$1"); do
+		descendants "$child"
+	done
+}
+
+# worker_pid TASK PROGRAM
+worker_pid() {
+	ps -o pid=,comm= --ppid "$(task_field "$1" .pids.supervisor)" |
+		awk -v name="$2" '$2 == name { print $1 }'
+}
+
+# Supervisors of this test's own store. Every other process of a VM ends with its supervisor.
+supervisors() {
+	local cmdline args
+
+	for cmdline in /proc/[0-9]*/cmdline; do
+		mapfile -d '' args 2>/dev/null <"$cmdline" || continue
+		if [[ ${args[0]-} == */vmrun-supervisor && ${args[1]-} == "$state_dir" ]]; then
+			basename "$(dirname "$cmdline")"
+		fi
+	done
+}
+
+end_all_tasks() {
+	local pid
+
+	for pid in $(supervisors); do
+		kill -KILL "$pid" 2>/dev/null || true
+		eventually 30 is_gone "$pid"
+	done
+}
+
+assert_no_vm_left() {
+	assert_equal "$(supervisors)" ''
+	assert_equal "$(find "$HOME" \( -type s -o -name '*.qcow2' -o -name 'inbox*' \) -print)" ''
+}
+
+assert_nothing_left() {
+	assert_no_vm_left
+	assert_equal "$(vmrun ls --all --json)" '[]'
+	assert_equal "$(find "$state_dir/tasks" "$state_dir"/projects/*/objects -mindepth 1 2>/dev/null)" ''
+}

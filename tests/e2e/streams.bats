@@ -1,0 +1,50 @@
+#!/usr/bin/env bats
+# The command's streams, status and environment, and bulk through vsock.
+
+load helpers
+
+@test "the three streams are byte-exact, and the status is the command's" {
+	printf 'a\r\n\0\377\003\004' >../in
+	status=0
+	run_vm --rm -- sh -c 'tee /dev/stderr; printf end; exit 42' <../in >../out 2>../err || status=$?
+	assert_equal "$status" 42
+	cmp ../err ../in
+	cmp ../out <(cat ../in && printf end)
+	assert_nothing_left
+}
+
+@test "200 MB pass through standard input and output, and through a push" {
+	head -c 200M /dev/urandom >../in
+	run_vm --name t -- sh -ec 'tee big
+		git config core.compression 0 && git config core.bigFileThreshold 1m
+		git add big && git commit -qm big && git push -q >/dev/null' <../in >../out
+	cmp ../in ../out
+	bare cat-file blob t/work:big | cmp - ../in
+}
+
+@test "the guest gets the variables and the machine that were asked for, and no others" {
+	export PASSED='from the host' KEPT=secret
+	# shellcheck disable=SC2016 # for the guest's shell
+	run -0 run_vm --name t --rm --cpus 2 --disk 3G --env PASSED --env 'SET=a=b c' -- sh -c \
+		'echo "$PASSED|$SET|$KEPT|$(id -un)|$PWD|$(git branch --show-current)|$(nproc)"
+		df -BG --output=size / | tail -1 | tr -d " "; ls /sys/class/net; test ! -t 0'
+	assert_equal "${lines[0]}" 'from the host|a=b c||agent|/home/agent/repo|work|2'
+	assert_equal "${lines[*]:1}" '3G lo'
+}
+
+@test "a reader that stops ends the command as a pipe would" {
+	run_vm --rm -- yes | head -1 >../out
+	assert_equal "${PIPESTATUS[0]} $(cat ../out)" '141 y'
+}
+
+@test "a command that is not there exits 127" {
+	run -127 run_vm --rm -- no-such-program
+	assert_contains "$output" no-such-program
+}
+
+@test "a time-out stops the command and exits 124" {
+	run -124 run_vm --name t --timeout 1s -- sleep 100
+	assert_contains "$output" time-out
+	assert_equal "$(task_field t '"\(.state) \(.exit_code)"')" 'stopped 124'
+	assert_equal "$(supervisors)" ''
+}

@@ -1,0 +1,140 @@
+#include <inttypes.h>
+
+#include "common/base/alloc.h"
+#include "common/record/record.h"
+#include "common/text/units.h"
+#include "vmrun/cli/output.h"
+#include "vmrun/commands/commands.h"
+#include "vmrun/launch/shares.h"
+#include "vmrun/report/summary.h"
+#include "vmrun/store/events.h"
+
+static json_t *pid_json(uint64_t pid)
+{
+	return pid ? json_integer((json_int_t)pid) : json_null();
+}
+
+static json_t *branches_json(const struct ref_list *branches)
+{
+	json_t *array = json_array();
+
+	for (const struct ref *ref = branches->items; ref < branches->items + branches->len; ref++)
+		json_array_append_new(array, json_pack("{so ss}", "name", record_string(ref->name),
+						       "commit", ref->oid));
+	return array;
+}
+
+static json_t *shares_json(const struct strv *shares)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < shares->len; i++) {
+		AUTO_FREE char *name = NULL;
+		const char *dir = shares_split(shares->items[i], &name);
+
+		json_array_append_new(array, json_pack("{so so}", "name", record_string(name),
+						       "dir", record_string(dir)));
+	}
+	return array;
+}
+
+static void print_json(const struct summary *summary)
+{
+	const struct task *task = &summary->task;
+	json_t *json = summary_json(summary);
+
+	json_object_set_new(json, "command", record_strings(&task->command));
+	json_object_set_new(json, "image", json_string(task->image));
+	json_object_set_new(json, "cpus", json_integer((json_int_t)task->cpus));
+	json_object_set_new(json, "memory_bytes", json_integer((json_int_t)task->memory_bytes));
+	json_object_set_new(json, "disk_bytes", json_integer((json_int_t)task->disk_bytes));
+	json_object_set_new(json, "shares", shares_json(&task->shares));
+	json_object_set_new(json, "remote", record_string(task->project.bare_clone));
+	json_object_set_new(json, "branches", branches_json(&summary->branches));
+	json_object_set_new(json, "pids",
+			    json_pack("{so so}", "supervisor", pid_json(task->supervisor_pid),
+				      "qemu", pid_json(task->qemu_pid)));
+	output_json(json);
+}
+
+/* Takes over value. A row with none is left out. */
+static void add_row(struct strv *cells, const char *label, char *value)
+{
+	if (!value)
+		return;
+	strv_push(cells, label);
+	strv_push_owned(cells, value);
+}
+
+static char *time_text(uint64_t seconds)
+{
+	json_auto_t *json = events_time(seconds);
+
+	return record_string_value(json);
+}
+
+static char *command_text(const struct strv *command)
+{
+	struct buf text = { 0 };
+
+	for (size_t i = 0; i < command->len; i++) {
+		const char *quote = strpbrk(command->items[i], " \t\n") ? "'" : "";
+
+		buf_printf(&text, "%s%s%s%s", i > 0 ? " " : "", quote, command->items[i], quote);
+	}
+	return command->len > 0 ? buf_take(&text) : xstrdup("a shell");
+}
+
+static void print_text(const struct summary *summary)
+{
+	const struct task *task = &summary->task;
+	AUTO(strv_free) struct strv cells = { 0 };
+
+	add_row(&cells, "Task", xstrdup(task->name));
+	add_row(&cells, "State", summary_state(summary));
+	add_row(&cells, "Error",
+		task->error ? xstrndup(task->error, strcspn(task->error, "\n")) : NULL);
+	add_row(&cells, "Command", command_text(&task->command));
+	add_row(&cells, "Created", time_text(task->created_s));
+	add_row(&cells, "Ended", time_text(task->ended_s));
+	add_row(&cells, "Repo", xstrdup(task->repo));
+	add_row(&cells, "Base", xstrdup(task->base ?: "no commit"));
+	add_row(&cells, "VM",
+		xasprintf("%s, %" PRIu64 " CPUs, %s of memory, %s of disk (%s used)",
+			  task_accel_name(task), task->cpus, units_size(task->memory_bytes).text,
+			  units_size(task->disk_bytes).text,
+			  units_size(summary->disk_use_bytes).text));
+	add_row(&cells, "Image", xstrdup(task->image));
+	for (size_t i = 0; i < task->shares.len; i++)
+		add_row(&cells, i == 0 ? "Shares" : "", xstrdup(task->shares.items[i]));
+	add_row(&cells, "Work", xstrdup(summary_work(summary)));
+	for (size_t i = 0; i < summary->branches.len; i++)
+		add_row(&cells, i == 0 ? "Branches" : "",
+			xasprintf("%.12s %s/%s", summary->branches.items[i].oid, task->name,
+				  summary->branches.items[i].name));
+	output_table(&cells, 2);
+}
+
+static int run(const struct invocation *call, struct err *err)
+{
+	AUTO(summary_free) struct summary summary = { 0 };
+
+	if (task_read(call->places.state, call->operands.items[0], &summary.task, err) < 0 ||
+	    summary_fill(&summary, err) < 0)
+		return -1;
+	if (option_given(call, "json"))
+		print_json(&summary);
+	else
+		print_text(&summary);
+	return 0;
+}
+
+const struct command show_command = {
+	.name = "show",
+	.operands = "TASK",
+	.summary = "Show one task in full",
+	.options = (const struct option[]){ OPTION_JSON, { 0 } },
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run,
+};
