@@ -47,3 +47,5 @@ foreach(suite ${suites})
 	set_tests_properties(e2e-${stem} PROPERTIES
 		LABELS e2e TIMEOUT 900 ENVIRONMENT "${e2e_env}" FIXTURES_REQUIRED image COST 100)
 endforeach()
+
+add_subdirectory(bench)

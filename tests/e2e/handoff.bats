@@ -51,7 +51,7 @@ commit_and_push='echo hi > x && git add x && git commit -m x && git push'
 	refused HEAD:refs/heads/saved/heads/work reserved
 	refused HEAD:refs/heads/HEAD reserved
 	refused "HEAD:refs/heads/$(printf 'a%.0s' {1..230})" 'long'
-	refused HEAD:refs/heads/Work 'alike'
+	refused HEAD:refs/heads/Work 'could be confused'
 	refused "HEAD:refs/heads/a$(printf '\u202e')b" 'U+202E'
 
 	# shellcheck disable=SC2016 # for the guest's shell

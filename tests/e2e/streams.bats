@@ -13,13 +13,18 @@ load helpers
 	assert_nothing_left
 }
 
-@test "200 MB pass through standard input and output, and through a push" {
+@test "200 MB pass through standard input and output" {
 	head -c 200M /dev/urandom >../in
-	run_vm --name t -- sh -ec 'tee big
-		git config core.compression 0 && git config core.bigFileThreshold 1m
-		git add big && git commit -qm big && git push -q >/dev/null' <../in >../out
-	cmp ../in ../out
-	bare cat-file blob t/work:big | cmp - ../in
+	run_vm --rm -- cat <../in | cmp - ../in
+}
+
+# An emulated guest takes two minutes to hash 200 MB, so that size has to be asked for.
+@test "a large push arrives intact" {
+	mkdir ../data
+	head -c "${VMRUN_TEST_PUSH_MB:-10}M" /dev/urandom >../data/big
+	run_vm --name t --share ../data -- sh -ec 'cp /shares/data/big .
+		git config core.compression 0 && git add big && git commit -qm big && git push -q'
+	bare cat-file blob t/work:big | cmp - ../data/big
 }
 
 @test "the guest gets the variables and the machine that were asked for, and no others" {

@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 
 #include "common/base/alloc.h"
 #include "common/record/record.h"
