@@ -23,11 +23,15 @@
 
 #define GUEST_CID 3
 
+/* Typed on the serial console when vsock has failed: the guest closes its disk and ends the VM. */
+#define GUEST_CONSOLE_POWEROFF "poweroff\n"
+
 /* Ports on the host. The port alone says what a connection is for. */
 enum host_port {
 	HOST_PORT_READY = 1, /* opened once and closed: the guest now takes requests */
 	HOST_PORT_GIT_FETCH, /* git upload-pack */
 	HOST_PORT_GIT_PUSH,  /* git receive-pack, for the agent's branches */
+	HOST_PORT_GIT_SAVE,  /* git receive-pack, for vmrun's saves */
 };
 
 /* The guest's one port. A connection carries one request, then MSG_DONE or MSG_FAILED. */
@@ -65,6 +69,29 @@ enum guest_request {
 
 	/* Done once the disk is clean and read-only, so that the host can end the VM. */
 	GUEST_POWEROFF,
+
+	/*
+	 * Pushes the clone's branches, stashes and uncommitted files. Done only once nothing but
+	 * ignored files would be lost with the disk; then
+	 *   latest  what TASK/latest now is; absent if there is no commit and no file
+	 */
+	GUEST_SAVE,
+
+	/* From now on, saves by itself every interval_ms while something changes. */
+	GUEST_AUTOSAVE,
+
+	/*
+	 * Changes nothing. The answer has
+	 *   unsaved  1 if a save would have something to push
+	 *   error    why the last save failed, if it did
+	 */
+	GUEST_CHECK,
+
+	/*
+	 * For a VM whose second disk is an overlay of another's: mounts it, and puts the clone on
+	 * it in the place of GUEST_REPO. Nothing on that disk is run. GUEST_SAVE follows.
+	 */
+	GUEST_RESCUE,
 };
 
 /* Messages of a session. If the host hangs up, the command gets SIGHUP. */

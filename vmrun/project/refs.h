@@ -2,7 +2,13 @@
  * A task's refs in the bare clone.
  *
  *   refs/heads/TASK/B                     each branch that it pushed
- *   refs/vmrun/TASK/base                  the user's commit that it started from
+ *   refs/heads/TASK/latest                the guest's HEAD, plus one commit of what was uncommitted
+ *   refs/heads/TASK/saved/...             heads/B, stash/N and submodules/PATH: unpushed work
+ *   refs/vmrun/TASK/start                 what latest was at launch
+ *   refs/vmrun/TASK/journal               a chain of commits that reaches every save
+ *   refs/vmrun/TASK/base                  the guest's origin/base: the user's newest commit in it
+ *   refs/vmrun/TASK/given/ID              each commit that came from the user's checkout
+ *   refs/vmrun/TASK/modules/ID            each commit that came from a submodule of that
  *   refs/vmrun/TASK/replaced/SECONDS-N/B  each tip that a push replaced or deleted
  */
 #pragma once
