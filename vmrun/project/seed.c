@@ -25,10 +25,16 @@ static int mark_base(const struct project *project, const char *task, const char
 {
 	AUTO(ref_list_free) struct ref_list changes = { 0 };
 	AUTO_FREE char *name = xasprintf("refs/vmrun/%s/base", task);
+	AUTO_FREE char *given = xasprintf("refs/vmrun/%s/given/%s", task, base);
+	AUTO_FREE char *start = xasprintf("refs/vmrun/%s/start", task);
+	AUTO_FREE char *latest = xasprintf("refs/heads/%s/latest", task);
 	AUTO_FREE char *head = xasprintf("%s/HEAD", project->bare_clone);
 	AUTO_FREE char *line = xasprintf("%s\n", base);
 
 	ref_list_push(&changes, name, base);
+	ref_list_push(&changes, given, base);
+	ref_list_push(&changes, start, base);
+	ref_list_push(&changes, latest, base);
 	if (refs_write(project, &changes, err) < 0)
 		return -1;
 	/* Git's clone and fsck complain of an unborn HEAD, and no branch lasts, so it is detached.
