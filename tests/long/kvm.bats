@@ -12,9 +12,12 @@ vm_timeout_s=900
 start_outer() {
 	grep -qx VERSION_CODENAME=bookworm /etc/os-release ||
 		skip "the guest borrows this host's /usr, so it must be Debian 12 too"
-	vmrun image build >/dev/null
-	start_task outer --accel tcg --cpus 2 --memory 2G --share usr=/usr \
-		--share "build=$build_dir" --share "images=$XDG_DATA_HOME/vmrun/images"
+	# Shares belong to the guest's user, and a supervisor has no power over another user's files.
+	mkdir ../images
+	cp -r "$XDG_DATA_HOME/vmrun/images/$(vmrun image build)" ../images
+	chmod -R a+rX ../images
+	start_task outer --accel tcg --cpus 2 --memory 2G \
+		--share /usr --share "build=$build_dir" --share ../images
 	# The guest's own files win: its modules match its kernel, and only its sudo is set-uid.
 	in_task outer '
 		sudo modprobe -a kvm-amd overlay
