@@ -8,13 +8,13 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/program.h"
+#include "common/os/tsc.h"
 #include "common/wire/channel.h"
 #include "vmrun/domain/capabilities.h"
 #include "vmrun/domain/driver.h"
 #include "vmrun/domain/initramfs.h"
 #include "vmrun/domain/layout.h"
 #include "vmrun/domain/link.h"
-#include "vmrun/domain/tsc.h"
 #include "vmrun/domain/xml.h"
 
 static int create(const struct msg *request, struct tsc_sample start, struct err *err)
@@ -26,6 +26,7 @@ static int create(const struct msg *request, struct tsc_sample start, struct err
 	struct domain_spec spec = {
 		.emulator = emulator,
 		.kvm = msg_get_u64(request, "kvm", 0),
+		.rescuing = msg_get_u64(request, "rescuing", 0),
 		.cpus = msg_get_u64(request, "cpus", 0),
 		.memory_bytes = msg_get_u64(request, "memory_bytes", 0),
 		.tsc_khz = tsc_khz_since(start),

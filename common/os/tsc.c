@@ -1,4 +1,4 @@
-#include "vmrun/domain/tsc.h"
+#include "common/os/tsc.h"
 
 #include <poll.h>
 #include <time.h>

@@ -1,0 +1,31 @@
+/*
+ * The namespaces in which a disk is read. In them the scratch folder is /tmp, so that whatever the
+ * tools leave lands there, and every path is short enough for a socket and needs no quoting.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/base/err.h"
+
+#define WORKSPACE "/tmp"
+/* Read-only views of the files in struct workspace. */
+#define WORKSPACE_KERNEL WORKSPACE "/kernel"
+#define WORKSPACE_ROOT WORKSPACE "/root"
+#define WORKSPACE_OVERLAY WORKSPACE "/overlay"
+
+struct workspace {
+	const char *kernel;  /* the image's */
+	const char *root;    /* the image's */
+	const char *overlay; /* the task's */
+	const char *scratch_dir;
+};
+
+/*
+ * Moves the caller into the workspace, which has no network, and leaves it only PATH of its
+ * environment. Its next child is the first of a PID namespace: when that ends, so does all below.
+ */
+int workspace_enter(const struct workspace *workspace, struct err *err);
+
+/* Makes /lib/modules exist, if only as an empty folder that nobody else sees. */
+int workspace_ensure_lib_modules(struct err *err);
