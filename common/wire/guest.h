@@ -94,6 +94,8 @@ enum guest_request {
 	GUEST_RESCUE,
 };
 
+#define GUEST_SAVE_TIMEOUT_MS (30 * 60 * 1000)
+
 /* Messages of a session. If the host hangs up, the command gets SIGHUP. */
 enum session_message {
 	/* To the guest */

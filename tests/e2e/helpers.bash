@@ -162,7 +162,7 @@ end_all_tasks() {
 
 assert_no_vm_left() {
 	assert_equal "$(supervisors)" ''
-	assert_equal "$(find "$HOME" \( -type s -o -name '*.qcow2' -o -name 'inbox*' \) -print)" ''
+	assert_equal "$(find "$HOME" \( -type s -o -name '*.qcow2' -o -name scratch \) -print)" ''
 }
 
 assert_nothing_left() {

@@ -12,6 +12,7 @@ extern const struct command image_command;
 extern const struct command logs_command;
 extern const struct command ls_command;
 extern const struct command remote_command;
+extern const struct command rescue_command;
 extern const struct command resume_command;
 extern const struct command run_command;
 extern const struct command show_command;

@@ -2,25 +2,65 @@
 #include "common/text/say.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/launch/follow.h"
+#include "vmrun/launch/saving.h"
 #include "vmrun/store/teardown.h"
 
 /* For a launcher that is clearing away, or another discard. */
-#define OWNER_TIMEOUT_MS 30000
+#define OWNER_TIMEOUT_MS 60000
+/* How long --force lets a VM take over its last save. */
+#define FORCE_TIMEOUT_MS 60000
+
+/* Sets *tried_to_save if the VM got as far as a save, which then failed. */
+static int end_vm(const struct invocation *call, const char *name, bool *tried_to_save,
+		  struct err *err)
+{
+	AUTO(control_close) struct control control = CONTROL_INIT;
+
+	if (control_connect(&call->places, name, &control, err) < 0)
+		return err->code == ESRCH ? 0 : -1;
+	if (option_given(call, "force"))
+		control.timeout_ms = FORCE_TIMEOUT_MS;
+	if (follow_stop(&control, err) < 0)
+		return option_given(call, "force") ? control_kill(&control, err) : -1;
+	*tried_to_save = msg_get(&control.ended, "save_error") && !msg_get(&control.ended, "error");
+	return 0;
+}
+
+static int save_first(const struct invocation *call, struct task *task, int lock,
+		      bool tried_to_save, struct err *err)
+{
+	bool force = option_given(call, "force");
+
+	if (!task->unsaved || task->state == TASK_DISCARDED ||
+	    (force && option_given(call, "purge")))
+		return 0;
+	if (tried_to_save) {
+		err_set(err, "%s", task->save_error ?: "the reason was not recorded");
+	} else {
+		say("saving the work on the disk of task %s first", task->name);
+		if (saving_rescue(&call->places, task, lock, err) == 0)
+			return 0;
+	}
+	if (!force)
+		return saving_failed(task->name, err->text, err);
+	say("discarding task %s with work that could not be saved: %s", task->name, err->text);
+	return 0;
+}
 
 static int discard(const struct invocation *call, const char *name, struct err *err)
 {
-	AUTO(control_close) struct control control = CONTROL_INIT;
 	AUTO(task_free) struct task task = { 0 };
+	bool tried_to_save = false;
 	AUTO_FD int lock = -1;
 
-	if (control_connect(&call->places, name, &control, err) < 0
-		    ? err->code != ESRCH
-		    : follow_stop(&control, err) < 0)
+	if (end_vm(call, name, &tried_to_save, err) < 0)
 		return -1;
 	lock = task_own(call->places.state, name, OWNER_TIMEOUT_MS, &task, err);
 	/* Stopping a task can be enough to remove it. */
 	if (lock < 0)
 		return err->code == ENOENT ? 0 : -1;
+	if (save_first(call, &task, lock, tried_to_save, err) < 0)
+		return -1;
 	if (option_given(call, "purge"))
 		return teardown_purge(&task, err);
 	return teardown_discard(&task, err);

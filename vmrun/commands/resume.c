@@ -3,21 +3,8 @@
 #include "vmrun/host/qemu.h"
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/settings.h"
+#include "vmrun/launch/shares.h"
 #include "vmrun/launch/start.h"
-
-static int check_resumable(const struct task *task, struct err *err)
-{
-	if (task->state == TASK_DISCARDED) {
-		err_set(err, "task %s was discarded, and its disk with it", task->name);
-		return err_hint(err, "Start from its work with: vmrun run --from %s", task->name);
-	}
-	if (!task->launched) {
-		err_set(err, "task %s never got as far as its command", task->name);
-		return err_hint(err, "Remove it with 'vmrun discard %s', and run it again.",
-				task->name);
-	}
-	return run_request_check_env(&task->env, err);
-}
 
 static int run(const struct invocation *call, struct err *err)
 {
@@ -26,7 +13,8 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
 	AUTO_FD int lock = task_own(call->places.state, name, 0, &task, err);
 
-	if (lock < 0 || check_resumable(&task, err) < 0 || qemu_check(err) < 0 ||
+	if (lock < 0 || task_check_disk(&task, err) < 0 ||
+	    run_request_check_env(&task.env, err) < 0 || qemu_check(err) < 0 ||
 	    settings_choose_accel(option_value(call, "accel") ?: task_accel_name(&task), &task,
 				  err) < 0)
 		return -1;
@@ -34,6 +22,7 @@ static int run(const struct invocation *call, struct err *err)
 	strv_free(&task.command);
 	strv_extend(&task.command, strv_array(&call->guest_command));
 	task.discard_at_end = false;
+	shares_drop_missing(&task.shares);
 
 	launch = start_prepare(call, &task);
 	if (launch_again(&launch, lock, err) < 0)

@@ -14,11 +14,7 @@ static int run(const struct invocation *call, struct err *err)
 		say("task %s is not running", name);
 		return 0;
 	}
-	if (follow_stop(&control, err) < 0)
-		return -1;
-	if (control.ended.type != CONTROL_ENDED || msg_get(&control.ended, "error"))
-		return follow_crashed(name, msg_get(&control.ended, "error") ?: err->text, err);
-	return 0;
+	return follow_stop(&control, err) < 0 ? -1 : follow_check_end(&control, name, err);
 }
 
 const struct command stop_command = {

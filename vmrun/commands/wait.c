@@ -1,6 +1,7 @@
 #include "common/base/cleanup.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/launch/follow.h"
+#include "vmrun/launch/saving.h"
 
 static int status_of_ended(const struct places *places, const char *name, struct err *err)
 {
@@ -10,6 +11,8 @@ static int status_of_ended(const struct places *places, const char *name, struct
 		return -1;
 	if (task.state == TASK_CRASHED)
 		return follow_crashed(name, task.error ?: "the reason was not recorded", err);
+	if (task.unsaved && task.save_error)
+		return saving_failed(name, task.save_error, err);
 	if (task.exit_code == NO_EXIT_CODE)
 		return err_set(err, "the command of task %s left no exit status", name);
 	return task.exit_code;

@@ -1,6 +1,7 @@
 #include "vmrun/control/control.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -23,7 +24,7 @@
 /* A supervisor stays after the end only while someone is slow to read its last output. */
 #define EXIT_TIMEOUT_MS 3000
 
-int control_launch(const struct places *places, const struct task *task, int lock,
+int control_launch(const struct places *places, const struct task *task, int lock, enum boot boot,
 		   struct control *out, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-supervisor", err);
@@ -38,7 +39,8 @@ int control_launch(const struct places *places, const struct task *task, int loc
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	pid = spawn_start(
 		&(struct spawn){
-			.argv = ARGV(program, places->state, places->data, task->name),
+			.argv = ARGV(program, places->state, places->data, task->name,
+				     boot == BOOT_RESCUE ? SUPERVISOR_RESCUE_ARG : NULL),
 			.env = ARGV(path),
 			.clear_env = true,
 			.dir = "/",
@@ -119,7 +121,7 @@ static int call(struct control *control, const struct msg *request, struct msg *
 	if (channel_send(control->fd, request, err) < 0 && err->code != EPIPE &&
 	    err->code != ECONNRESET)
 		return -1;
-	got = receive(control, reply, passed_fd, ANSWER_TIMEOUT_MS, err);
+	got = receive(control, reply, passed_fd, control->timeout_ms ?: ANSWER_TIMEOUT_MS, err);
 	if (got == 0)
 		return say_why_it_ended(control, err);
 	return got < 0 ? -1 : msg_expect(reply, MSG_DONE, err);
@@ -199,6 +201,18 @@ void control_abandon(struct control *control)
 
 	if (control->fd >= 0 && shutdown(control->fd, SHUT_WR) == 0)
 		control_await_end(control, ABANDON_TIMEOUT_MS, &ignored);
+}
+
+int control_kill(struct control *control, struct err *err)
+{
+	struct ucred peer;
+	socklen_t len = sizeof(peer);
+
+	if (getsockopt(control->fd, SOL_SOCKET, SO_PEERCRED, &peer, &len) < 0 || peer.pid <= 0 ||
+	    kill(peer.pid, SIGKILL) < 0)
+		return err_sys(err, "cannot kill the task's supervisor");
+	await_exit(peer.pid);
+	return 0;
 }
 
 void control_close(struct control *control)

@@ -8,6 +8,7 @@
 
 struct control {
 	int fd;
+	int timeout_ms; /* for an answer, or for the VM to stop; 0 for as long as either can take */
 	struct msg ended; /* of type CONTROL_ENDED once that has come */
 };
 
@@ -16,8 +17,13 @@ struct control {
 		.fd = -1                                                                           \
 	}
 
+enum boot {
+	BOOT_TASK,
+	BOOT_RESCUE,
+};
+
 /* Starts the supervisor of a task that the caller owns. Both then hold the lock. */
-int control_launch(const struct places *places, const struct task *task, int lock,
+int control_launch(const struct places *places, const struct task *task, int lock, enum boot boot,
 		   struct control *out, struct err *err);
 
 /* Connects to a task's supervisor. err->code is ESRCH if it has none. */
@@ -43,5 +49,8 @@ int control_await_end(struct control *control, int timeout_ms, struct err *err);
 
 /* Hangs up on a supervisor whose launch has failed, and waits for it to be gone. */
 void control_abandon(struct control *control);
+
+/* Kills the supervisor, and so the whole VM. Not for the launcher. */
+int control_kill(struct control *control, struct err *err);
 
 void control_close(struct control *control);

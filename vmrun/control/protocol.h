@@ -2,14 +2,19 @@
  * How vmrun starts a supervisor and talks to it. The two may be of different versions, since a task
  * can outlive an upgrade: add to this protocol and to the session messages, but change nothing.
  *
- *   vmrun-supervisor STATE_DIR DATA_DIR TASK
+ *   vmrun-supervisor STATE_DIR DATA_DIR TASK [rescue]
  *
  * The supervisor boots the task's VM as its record says. It returns at once, and goes on in the
  * background. If the launcher hangs up before CONTROL_START, the VM ends.
+ *
+ * To rescue, it boots a clean disk, with an overlay of the task's as the second. It then serves
+ * only its launcher, and leaves the record alone.
  */
 #pragma once
 
 #include "common/wire/msg.h"
+
+#define SUPERVISOR_RESCUE_ARG "rescue"
 
 #define SUPERVISOR_LAUNCHER_FD 3 /* the first control connection */
 #define SUPERVISOR_LOCK_FD 4     /* holds the task's lock */
@@ -22,12 +27,15 @@ enum control_message {
 	/* Shows the base store, which must exist by now. */
 	CONTROL_SHARE_BASE,
 
-	/* Waits for the guest. The answer carries a stream to it, good for one guest request. */
+	/*
+	 * Waits for the guest; anyone but the launcher waits for the command too. The answer
+	 * carries a stream, good for one guest request.
+	 */
 	CONTROL_CONNECT,
 
 	/*
-	 * Starts the task's command, with the fields of GUEST_RUN. The connection then joins its
-	 * session, and is its standard input until it closes.
+	 * Starts the task's command, with the fields of GUEST_RUN and save_interval_ms. The
+	 * connection then joins its session, and is its standard input until it closes.
 	 */
 	CONTROL_START,
 
@@ -41,6 +49,7 @@ enum control_message {
 	 * The last message on every connection; it may take the place of an answer. By now the
 	 * record is final and the task's lock is free.
 	 *   exit_code, error      as in the record
+	 *   save_error            likewise
 	 *   timed_out, discarded  1 if so
 	 *   pid                   the supervisor's, which is about to exit
 	 */

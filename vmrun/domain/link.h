@@ -6,6 +6,7 @@
 
 #include "common/wire/msg.h"
 
+#define DOMAIN_PROGRAM "vmrun-domain"
 #define DOMAIN_LINK_FD 3
 
 /* With this as its argument it needs no supervisor, and only checks that the driver loads. */
@@ -15,6 +16,7 @@ enum {
 	/*
 	 * Sent once, when the files of layout.h are in place.
 	 *   kvm, cpus, memory_bytes
+	 *   rescuing   1 for the second disk
 	 *   modules    the image's initramfs
 	 *   cache_dir  where to keep what libvirt learns about QEMU
 	 */

@@ -72,21 +72,31 @@ static void add_processor_and_memory(xmlNode *domain, const struct domain_spec *
 	ADD(backing, "access", "mode", "shared");
 }
 
-static void add_disk(xmlNode *devices)
+static xmlNode *add_backing(xmlNode *above, const char *format, const char *file)
+{
+	xmlNode *backing = ADD(above, "backingStore", "type", "file");
+
+	ADD(backing, "format", "type", format);
+	ADD(backing, "source", "file", file);
+	return backing;
+}
+
+/* overlays are qcow2 files, each on the next, and the last on the image. */
+static void add_disk(xmlNode *devices, const char *name, const char *const *overlays)
 {
 	xmlNode *disk = ADD(devices, "disk", "type", "file", "device", "disk");
-	xmlNode *image = ADD(disk, "backingStore", "type", "file");
+	xmlNode *layer = disk;
 
 	/* When the host's disk is full, pausing keeps the guest's file system whole. */
 	ADD(disk, "driver", "name", "qemu", "type", "qcow2", "discard", "unmap", "error_policy",
 	    "enospace");
-	ADD(disk, "source", "file", LAYOUT_DISK);
-	ADD(disk, "target", "dev", "vda", "bus", "virtio");
+	ADD(disk, "source", "file", *overlays);
+	ADD(disk, "target", "dev", name, "bus", "virtio");
 	ADD(disk, "address", "type", "virtio-mmio");
 	/* Spelt out to the end, so that nothing follows a path that an image file names. */
-	ADD(image, "format", "type", "raw");
-	ADD(image, "source", "file", LAYOUT_IMAGE);
-	add_text(image, "backingStore", NULL);
+	while (*++overlays)
+		layer = add_backing(layer, "qcow2", *overlays);
+	add_text(add_backing(layer, "raw", LAYOUT_IMAGE), "backingStore", NULL);
 }
 
 static void add_devices(xmlNode *domain, const struct domain_spec *spec)
@@ -96,7 +106,9 @@ static void add_devices(xmlNode *domain, const struct domain_spec *spec)
 	xmlNode *serial = ADD(devices, "serial", "type", "unix");
 
 	add_text(devices, "emulator", spec->emulator);
-	add_disk(devices);
+	add_disk(devices, "vda", ARGV(LAYOUT_DISK));
+	if (spec->rescuing)
+		add_disk(devices, "vdb", ARGV(LAYOUT_RESCUED_OVERLAY, LAYOUT_RESCUED_DISK));
 	ADD(fs, "driver", "type", "virtiofs", "queue", "1024");
 	ADD(fs, "source", "socket", LAYOUT_FS_SOCKET);
 	ADD(fs, "target", "dir", GUEST_FS_TAG);

@@ -7,6 +7,7 @@
 struct domain_spec {
 	const char *emulator;
 	bool kvm;
+	bool rescuing; /* it has a second disk */
 	uint64_t cpus;
 	uint64_t memory_bytes;
 	uint64_t tsc_khz; /* of the host; used only under emulation */

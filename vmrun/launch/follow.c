@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/text/say.h"
+#include "vmrun/launch/saving.h"
 
 /* More than the supervisor allows for all the steps of an ending together. */
 #define STOP_TIMEOUT_MS (40 * 60 * 1000)
@@ -11,7 +12,23 @@
 int follow_crashed(const char *task, const char *why, struct err *err)
 {
 	err_set(err, "task %s crashed: %s", task, why);
-	return err_hint(err, "Its disk is kept. Boot it again with: vmrun resume %s", task);
+	return err_hint(err,
+			"Its disk is kept. Save its work with 'vmrun rescue %s', or go on with "
+			"'vmrun resume %s'.",
+			task, task);
+}
+
+int follow_check_end(const struct control *control, const char *task, struct err *err)
+{
+	const struct msg *ended = &control->ended;
+
+	if (ended->type != CONTROL_ENDED)
+		return follow_crashed(task, "its supervisor was killed", err);
+	if (msg_get(ended, "error"))
+		return follow_crashed(task, msg_get(ended, "error"), err);
+	if (msg_get(ended, "save_error"))
+		return saving_failed(task, msg_get(ended, "save_error"), err);
+	return 0;
 }
 
 int follow_to_end(struct control *control, const char *task, struct err *err)
@@ -19,10 +36,9 @@ int follow_to_end(struct control *control, const char *task, struct err *err)
 	const struct msg *ended = &control->ended;
 	uint64_t exit_code;
 
-	if (control_await_end(control, NO_TIMEOUT, err) < 0)
-		return follow_crashed(task, err->text, err);
-	if (msg_get(ended, "error"))
-		return follow_crashed(task, msg_get(ended, "error"), err);
+	if ((control_await_end(control, NO_TIMEOUT, err) < 0 && err->code != EPIPE) ||
+	    follow_check_end(control, task, err) < 0)
+		return -1;
 	if (msg_get_u64(ended, "timed_out", 0))
 		say("task %s was stopped by its time-out", task);
 	exit_code = msg_get_u64(ended, "exit_code", UINT64_MAX);
@@ -57,7 +73,7 @@ int follow_session(struct control *control, const char *task, enum session_mode 
 int follow_stop(struct control *control, struct err *err)
 {
 	if (control_call(control, &(struct msg){ .type = CONTROL_STOP }, NULL, err) == 0 &&
-	    control_await_end(control, STOP_TIMEOUT_MS, err) == 0)
+	    control_await_end(control, control->timeout_ms ?: STOP_TIMEOUT_MS, err) == 0)
 		return 0;
 	return err->code == ESRCH || err->code == EPIPE ? 0 : -1;
 }

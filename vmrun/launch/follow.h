@@ -14,5 +14,8 @@ int follow_to_end(struct control *control, const char *task, struct err *err);
 /* Asks the VM to end, and waits. Returns 0 once it has, however that went. */
 int follow_stop(struct control *control, struct err *err);
 
+/* Once a VM has ended: fails, with the way on, if it crashed or could not save. */
+int follow_check_end(const struct control *control, const char *task, struct err *err);
+
 /* The error for a task whose VM failed. */
 int follow_crashed(const char *task, const char *why, struct err *err);

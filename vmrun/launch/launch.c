@@ -5,6 +5,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/text/units.h"
 #include "common/wire/guest.h"
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/shares.h"
@@ -12,6 +13,7 @@
 #include "vmrun/store/task_record.h"
 #include "vmrun/store/teardown.h"
 
+#define SAVE_INTERVAL "1m"
 #define SETUP_TIMEOUT_MS (5 * 60 * 1000)
 #define CLONE_TIMEOUT_MS (60 * 60 * 1000)
 
@@ -47,7 +49,12 @@ static int start_command(struct launch *launch, struct err *err)
 {
 	AUTO(msg_free) struct msg request = { .type = CONTROL_START };
 	const struct task *task = launch->task;
+	uint64_t interval_ms;
 
+	if (units_parse_duration(getenv("VMRUN_SAVE_INTERVAL") ?: SAVE_INTERVAL, &interval_ms,
+				 err) < 0)
+		return err_wrap(err, "VMRUN_SAVE_INTERVAL");
+	msg_add_u64(&request, "save_interval_ms", interval_ms);
 	run_request_fill(&request, task->name, &task->command, &task->env, launch->terminal);
 	return control_call(&launch->control, &request, NULL, err);
 }
@@ -61,7 +68,7 @@ static int boot_new(struct launch *launch, const struct checkout *checkout, int 
 
 	msg_add(&clone, "email", email);
 	/* The host's git work is done while the VM boots. */
-	if (control_launch(launch->places, task, lock, &launch->control, err) < 0 ||
+	if (control_launch(launch->places, task, lock, BOOT_TASK, &launch->control, err) < 0 ||
 	    project_create(&task->project, checkout, err) < 0 ||
 	    seed_task(&task->project, checkout, task->name, task->base, &clone, err) < 0 ||
 	    set_up_guest(launch, err) < 0 ||
@@ -97,6 +104,7 @@ static void reset_outcome(struct task *task)
 	task->exit_code = NO_EXIT_CODE;
 	task->ended_s = 0;
 	str_replace(&task->error, NULL);
+	str_replace(&task->save_error, NULL);
 }
 
 int launch_new(struct launch *launch, const struct checkout *checkout, struct err *err)
@@ -120,7 +128,8 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 {
 	reset_outcome(launch->task);
 	if (task_record_write(launch->task, err) < 0 ||
-	    control_launch(launch->places, launch->task, lock, &launch->control, err) < 0 ||
+	    control_launch(launch->places, launch->task, lock, BOOT_TASK, &launch->control, err) <
+		    0 ||
 	    set_up_guest(launch, err) < 0 || start_command(launch, err) < 0)
 		return fail(launch, err);
 	return 0;

@@ -6,6 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/text/say.h"
 
 const char *shares_split(const char *share, char **name)
 {
@@ -97,4 +98,22 @@ int shares_add(struct strv *shares, const char *spec, struct err *err)
 		return -1;
 	name = named ? xstrndup(spec, name_len) : default_name(written, dir);
 	return add(shares, name, dir, err);
+}
+
+void shares_drop_missing(struct strv *shares)
+{
+	struct strv kept = { 0 };
+
+	for (size_t i = 0; i < shares->len; i++) {
+		AUTO_FREE char *name = NULL;
+		const char *dir = shares_split(shares->items[i], &name);
+
+		if (access(dir, F_OK) < 0 && errno == ENOENT)
+			say("warning: %s has gone, so the task no longer has /shares/%s", dir,
+			    name);
+		else
+			strv_push(&kept, shares->items[i]);
+	}
+	strv_free(shares);
+	*shares = kept;
 }

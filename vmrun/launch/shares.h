@@ -11,3 +11,6 @@ int shares_add(struct strv *shares, const char *spec, struct err *err);
 
 /* Sets *name, which the caller frees, and returns the folder. */
 const char *shares_split(const char *share, char **name);
+
+/* Takes out each share whose folder has gone, and says so. */
+void shares_drop_missing(struct strv *shares);

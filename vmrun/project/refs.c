@@ -283,3 +283,12 @@ int refs_write(const struct project *project, const struct ref_list *changes, st
 {
 	return refs_write_at(project->bare_clone, changes, err);
 }
+
+bool refs_were_given(const struct ref_list *marks, const char *oid)
+{
+	for (const struct ref *mark = marks->items; mark < marks->items + marks->len; mark++)
+		if (str_eq(mark->oid, oid) &&
+		    (str_eq(mark->name, "start") || str_after(mark->name, "given/")))
+			return true;
+	return false;
+}

@@ -49,3 +49,6 @@ int refs_write(const struct project *project, const struct ref_list *changes, st
  */
 int refs_read_at(const char *git_dir, const char *prefix, struct ref_list *out, struct err *err);
 int refs_write_at(const char *git_dir, const struct ref_list *changes, struct err *err);
+
+/* True if the task had this commit from outside. marks are its refs under refs/vmrun/TASK/. */
+bool refs_were_given(const struct ref_list *marks, const char *oid);

@@ -113,8 +113,10 @@ static void settle(struct task *task)
 		task->state = TASK_CRASHED;
 		str_replace(&task->error, "its supervisor was killed, or the host went down");
 	}
-	if (task->launched && !has_file(task, TASK_DISK))
+	if (task->launched && !has_file(task, TASK_DISK)) {
 		task->state = TASK_DISCARDED;
+		task->unsaved = false;
+	}
 	task->supervisor_pid = 0;
 	task->qemu_pid = 0;
 }
@@ -162,6 +164,20 @@ int task_own(const char *state_dir, const char *name, int timeout_ms, struct tas
 	return take_fd(&lock);
 }
 
+int task_check_disk(const struct task *task, struct err *err)
+{
+	if (task->state == TASK_DISCARDED) {
+		err_set(err, "task %s was discarded, and its disk with it", task->name);
+		return err_hint(err, "Start from its work with: vmrun run --from %s", task->name);
+	}
+	if (!task->launched) {
+		err_set(err, "task %s never got as far as its command", task->name);
+		return err_hint(err, "Remove it with 'vmrun discard %s', and run it again.",
+				task->name);
+	}
+	return 0;
+}
+
 int task_list(const char *state_dir, struct strv *names, struct err *err)
 {
 	AUTO_FREE char *dir = xasprintf("%s/tasks", state_dir);
@@ -190,5 +206,6 @@ void task_free(struct task *task)
 	strv_free(&task->env);
 	strv_free(&task->command);
 	free(task->error);
+	free(task->save_error);
 	*task = (struct task){ 0 };
 }

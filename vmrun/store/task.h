@@ -21,7 +21,7 @@
 #define TASK_RECORD "task.json"
 #define TASK_DISK "disk.qcow2"
 #define TASK_SOCKET "control"
-#define TASK_INBOXES "inboxes"
+#define TASK_SCRATCH "scratch" /* a folder for what need not outlast a VM */
 #define TASK_OUTPUT_LOG "output.log"
 #define TASK_CONSOLE_LOG "console.log"
 #define TASK_EVENT_LOG "events.jsonl"
@@ -58,6 +58,8 @@ struct task {
 	/* How it went. */
 	enum task_state state;
 	bool launched; /* a command has been started, so the disk may hold work */
+	bool unsaved;  /* no save has been confirmed since a command last started */
+	char *save_error;
 	int exit_code;
 	char *error;
 	uint64_t created_s;
@@ -95,6 +97,9 @@ int task_read(const char *state_dir, const char *name, struct task *out, struct 
  */
 int task_own(const char *state_dir, const char *name, int timeout_ms, struct task *out,
 	     struct err *err);
+
+/* Fails, with the way on, unless the task has a disk that a command has run on. */
+int task_check_disk(const struct task *task, struct err *err);
 
 /* Appends the names of all tasks, sorted. */
 int task_list(const char *state_dir, struct strv *names, struct err *err);

@@ -11,37 +11,43 @@
 #include "vmrun/store/log.h"
 #include "vmrun/store/task_record.h"
 
-static int remove_files(const struct task *task, const char *const *files, struct err *err)
+static int remove_file(const struct task *task, const char *file, struct err *err)
 {
-	for (; *files; files++) {
-		AUTO_FREE char *path = task_path(task, *files);
+	AUTO_FREE char *path = task_path(task, file);
 
-		if (dir_remove(path, err) < 0)
-			return -1;
-	}
-	return 0;
+	return dir_remove(path, err);
 }
 
-/* The disk goes first: a task without one reads as discarded, whatever its record still says. */
+int teardown_tidy(const struct task *task, struct err *err)
+{
+	return remove_file(task, TASK_SOCKET, err) < 0 ? -1 : remove_file(task, TASK_SCRATCH, err);
+}
+
+/* The disk goes last, since a task without one reads as discarded whatever its record says. */
 static int remove_machine(const struct task *task, struct err *err)
 {
-	return remove_files(task, ARGV(TASK_DISK, TASK_SOCKET, TASK_INBOXES), err);
+	return teardown_tidy(task, err) < 0 ? -1 : remove_file(task, TASK_DISK, err);
 }
 
-/* Returns 1 if any ref of the task, past or present, points elsewhere than its base. */
+/* Returns 1 if the task has, or ever had, a commit that it did not start with. */
 static int has_work(const struct task *task, struct err *err)
 {
-	AUTO_FREE char *branches = xasprintf("refs/heads/%s/", task->name);
-	AUTO_FREE char *replaced = xasprintf("refs/vmrun/%s/replaced/", task->name);
-	AUTO(ref_list_free) struct ref_list refs = { 0 };
+	AUTO_FREE char *heads = xasprintf("refs/heads/%s/", task->name);
+	AUTO_FREE char *own = xasprintf("refs/vmrun/%s/", task->name);
+	AUTO(ref_list_free) struct ref_list branches = { 0 };
+	AUTO(ref_list_free) struct ref_list marks = { 0 };
 
 	if (!task->launched)
 		return 0;
-	if (refs_read(&task->project, branches, &refs, err) < 0 ||
-	    refs_read(&task->project, replaced, &refs, err) < 0)
+	if (refs_read(&task->project, heads, &branches, err) < 0 ||
+	    refs_read(&task->project, own, &marks, err) < 0)
 		return -1;
-	for (size_t i = 0; i < refs.len; i++)
-		if (!task->base || !str_eq(refs.items[i].oid, task->base))
+	for (size_t i = 0; i < marks.len; i++)
+		if (str_eq(marks.items[i].name, "journal") ||
+		    str_after(marks.items[i].name, "replaced/"))
+			return 1;
+	for (size_t i = 0; i < branches.len; i++)
+		if (!refs_were_given(&marks, branches.items[i].oid))
 			return 1;
 	return 0;
 }
@@ -57,6 +63,7 @@ int teardown_discard(struct task *task, struct err *err)
 	if (remove_machine(task, err) < 0)
 		return -1;
 	task->state = TASK_DISCARDED;
+	task->unsaved = false;
 	task->discarded_s = task->discarded_s ? task->discarded_s : (uint64_t)time(NULL);
 	return task_record_write(task, err) < 0 ? -1 : 1;
 }

@@ -3,6 +3,9 @@
 
 #include "vmrun/store/task.h"
 
+/* Removes what only a running VM needs. */
+int teardown_tidy(const struct task *task, struct err *err);
+
 /*
  * Removes the disk, and keeps the branches, the logs and the name. Returns 1 if there is work to
  * keep, and 0 if the task changed nothing and is now purged.

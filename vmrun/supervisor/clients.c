@@ -77,7 +77,8 @@ static int hand_over_stream(struct client *client, struct err *err)
 
 	if (client->sup->phase == PHASE_ENDING)
 		return err_set(err, "task %s is stopping", client->sup->task.name);
-	client->awaits_guest = client->sup->phase == PHASE_BOOTING;
+	client->awaits_guest = client->is_launcher ? client->sup->phase == PHASE_BOOTING
+						   : !command_has_started(client->sup);
 	if (client->awaits_guest)
 		return 0;
 	stream = guest_connect(client->sup, err);

@@ -8,7 +8,7 @@
 void clients_init(struct supervisor *sup, int launcher);
 int clients_listen(struct supervisor *sup, struct err *err);
 
-/* Answers those who were waiting for the guest. */
+/* Answers those who were waiting for the guest, or for its command to start. */
 void clients_on_ready(struct supervisor *sup);
 
 /* Sends a message to all who have joined the session. */

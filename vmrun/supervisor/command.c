@@ -12,12 +12,14 @@
 #define OUTPUT_LOG_MAX (16 * MIB)
 /* Each client keeps within one window, unless the guest acknowledges input that it never read. */
 #define INPUT_BACKLOG_MAX (16 * SESSION_INPUT_WINDOW)
+#define AUTOSAVE_TIMEOUT_MS 60000
 #define EXIT_CODE_MAX 255
 
 struct command {
 	struct peer *guest; /* NULL once it has ended */
 	bool has_terminal;
 	bool started;
+	uint64_t save_interval_ms;
 	struct log log;
 	struct replay replay;
 };
@@ -38,7 +40,16 @@ static void lose(struct supervisor *sup, struct err why)
 {
 	hang_up(sup->command);
 	err_wrap(&why, "lost the task's command");
-	ending_lose_command(sup, &why);
+	ending_fail(sup, DAMAGE_SLIGHT, &why);
+}
+
+static void start_autosave(struct supervisor *sup)
+{
+	AUTO(msg_free) struct msg request = { .type = GUEST_AUTOSAVE };
+
+	msg_add_u64(&request, "interval_ms", sup->command->save_interval_ms);
+	if (sup->command->save_interval_ms > 0)
+		guest_call(sup, &request, AUTOSAVE_TIMEOUT_MS, NULL);
 }
 
 static void take_answer(struct supervisor *sup, const struct msg *msg)
@@ -51,6 +62,8 @@ static void take_answer(struct supervisor *sup, const struct msg *msg)
 	}
 	sup->command->started = true;
 	clients_broadcast(sup, msg);
+	clients_on_ready(sup);
+	start_autosave(sup);
 	if (sup->task.timeout_ms > 0)
 		timer_start(evtimer_new(sup->loop, on_timeout, sup), sup->task.timeout_ms);
 }
@@ -112,9 +125,11 @@ int command_start(struct supervisor *sup, const struct msg *request, struct err 
 	 */
 	sup->task.state = TASK_RUNNING;
 	sup->task.launched = true;
+	sup->task.unsaved = true;
 	if (task_record_write(&sup->task, err) < 0)
 		return -1;
 
+	command->save_interval_ms = msg_get_u64(request, "save_interval_ms", 0);
 	command->has_terminal = msg_get(request, "rows") != NULL;
 	command->guest = peer_new(sup->loop, take_fd(&stream), &ops, sup);
 	peer_send(command->guest, &(struct msg){ .type = GUEST_RUN, .body = request->body });
@@ -128,7 +143,7 @@ int command_greet(struct supervisor *sup, struct peer *newcomer, struct err *err
 	AUTO(buf_free) struct buf recent = { 0 };
 	struct cursor in;
 
-	if (!sup->command || !sup->command->started) {
+	if (!command_has_started(sup)) {
 		err_set(err, "the command of task %s has not started yet", sup->task.name);
 		return err_hint(err, "Try again in a moment.");
 	}
@@ -164,4 +179,9 @@ void command_pace(struct supervisor *sup)
 bool command_is_running(const struct supervisor *sup)
 {
 	return sup->phase != PHASE_ENDED && sup->command && sup->command->guest;
+}
+
+bool command_has_started(const struct supervisor *sup)
+{
+	return sup->command && sup->command->started;
 }

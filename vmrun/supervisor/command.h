@@ -20,3 +20,4 @@ void command_take(struct supervisor *sup, const struct msg *msg);
 void command_pace(struct supervisor *sup);
 
 bool command_is_running(const struct supervisor *sup);
+bool command_has_started(const struct supervisor *sup);

@@ -93,3 +93,8 @@ char *console_last_words(struct supervisor *sup)
 	}
 	return NULL;
 }
+
+void console_type(struct supervisor *sup, const char *text)
+{
+	send(sup->console->fd, text, strlen(text), MSG_DONTWAIT | MSG_NOSIGNAL);
+}

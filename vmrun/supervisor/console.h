@@ -8,3 +8,6 @@ int console_open(struct supervisor *sup, struct err *err);
 
 /* The line in which the kernel or our guest program gave up, if any. The caller frees it. */
 char *console_last_words(struct supervisor *sup);
+
+/* Types a short text, if the guest will take it. */
+void console_type(struct supervisor *sup, const char *text);

@@ -1,25 +1,21 @@
 #include "vmrun/supervisor/ending.h"
 
 #include <signal.h>
-#include <time.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/os/dir.h"
-#include "common/text/say.h"
-#include "vmrun/control/protocol.h"
-#include "vmrun/store/events.h"
-#include "vmrun/store/task_record.h"
-#include "vmrun/store/teardown.h"
+#include "vmrun/project/latest.h"
 #include "vmrun/supervisor/children.h"
-#include "vmrun/supervisor/clients.h"
 #include "vmrun/supervisor/command.h"
+#include "vmrun/supervisor/console.h"
 #include "vmrun/supervisor/guest.h"
+#include "vmrun/supervisor/outcome.h"
 
 /* Between asking the guest's processes to end and making them. */
 #define GRACE_MS 5000
 #define QUIESCE_TIMEOUT_MS (GRACE_MS + 25000)
 #define POWEROFF_TIMEOUT_MS 120000
+#define CONSOLE_POWEROFF_TIMEOUT_MS 20000
 /* For a message or an exit that is already on its way. */
 #define LINGER_MS 2000
 
@@ -27,135 +23,104 @@ enum step {
 	STEP_NONE,
 	STEP_QUIESCE,
 	STEP_AWAIT_COMMAND,
+	STEP_SAVE,
 	STEP_POWEROFF,
-	STEP_AWAIT_CAUSE, /* a stream broke; the exit of QEMU or a worker would say why */
+	STEP_AWAIT_CAUSE, /* the guest has failed us; the exit of QEMU or a worker may say why */
+	STEP_AWAIT_QEMU,  /* the guest was told through its console to end */
 };
 
 struct ending {
 	enum step step;
 	enum end_reason reason;
-	struct event *linger;
+	struct event *timer;
 };
-
-static void set_error(struct supervisor *sup, const struct err *why)
-{
-	str_replace(&sup->task.error, why->text);
-}
-
-static void remove_leftovers(const struct task *task)
-{
-	AUTO_FREE char *socket = task_path(task, TASK_SOCKET);
-	AUTO_FREE char *inboxes = task_path(task, TASK_INBOXES);
-	struct err err;
-
-	if (dir_remove(socket, &err) < 0 || dir_remove(inboxes, &err) < 0)
-		say("%s", err.text);
-}
-
-/* Returns 1 if the task is discarded, 0 if it stays, or -1. */
-static int close_record(struct supervisor *sup, struct err *err)
-{
-	static const enum task_state states[] = {
-		[END_EXITED] = TASK_EXITED,     [END_STOPPED] = TASK_STOPPED,
-		[END_TIMED_OUT] = TASK_STOPPED, [END_ABANDONED] = TASK_STOPPED,
-		[END_FAILED] = TASK_CRASHED,
-	};
-	enum end_reason reason = sup->ending->reason;
-	struct task *task = &sup->task;
-
-	task->state = states[reason];
-	task->exit_code = reason == END_TIMED_OUT ? EXIT_TIMED_OUT : task->exit_code;
-	task->ended_s = time(NULL);
-	task->supervisor_pid = task->qemu_pid = 0;
-	events_write_end(sup->event_log.fd, task);
-
-	/* A launcher that is still there clears a failed launch away itself, once it is done. */
-	if (reason == END_ABANDONED && !task->launched)
-		return teardown_purge(task, err) < 0 ? -1 : 1;
-	if (task_record_write(task, err) < 0)
-		return -1;
-	if (!task->discard_at_end || reason == END_FAILED)
-		return 0;
-	return teardown_discard(task, err) < 0 ? -1 : 1;
-}
 
 static void finish(struct supervisor *sup)
 {
-	AUTO(msg_free) struct msg farewell = { .type = CONTROL_ENDED };
-	struct err err;
-	int discarded;
-
 	sup->phase = PHASE_ENDED;
-	evtimer_del(sup->ending->linger);
-	msg_add_u64(&farewell, "pid", sup->task.supervisor_pid);
+	evtimer_del(sup->ending->timer);
 	children_kill_all(sup);
-	remove_leftovers(&sup->task);
-	discarded = close_record(sup, &err);
-	if (discarded < 0 && !sup->task.error)
-		set_error(sup, &err);
-	close(SUPERVISOR_LOCK_FD);
-
-	msg_add_u64(&farewell, "timed_out", sup->ending->reason == END_TIMED_OUT);
-	msg_add_u64(&farewell, "discarded", discarded > 0);
-	if (sup->task.exit_code != NO_EXIT_CODE)
-		msg_add_u64(&farewell, "exit_code", sup->task.exit_code);
-	if (sup->task.error)
-		msg_add(&farewell, "error", sup->task.error);
-	clients_dismiss(sup, &farewell);
+	outcome_settle(sup, sup->ending->reason);
 }
 
-static void linger(struct supervisor *sup, enum step step)
+static void await(struct supervisor *sup, enum step step, int timeout_ms)
 {
 	sup->ending->step = step;
-	timer_start(sup->ending->linger, LINGER_MS);
+	timer_start(sup->ending->timer, timeout_ms);
+}
+
+static void ask(struct supervisor *sup, enum step step, const struct msg *request, int timeout_ms,
+		guest_answer_fn *on_answer)
+{
+	evtimer_del(sup->ending->timer);
+	sup->ending->step = step;
+	guest_call(sup, request, timeout_ms, on_answer);
 }
 
 static void give_up(struct supervisor *sup, const struct err *failure)
 {
 	sup->ending->reason = END_FAILED;
 	if (!sup->task.error)
-		set_error(sup, failure);
-	linger(sup, STEP_AWAIT_CAUSE);
+		sup->task.error = xstrdup(failure->text);
+	await(sup, STEP_AWAIT_CAUSE, LINGER_MS);
 }
 
-static void on_powered_off(struct supervisor *sup, const struct err *failure)
+static void on_powered_off(struct supervisor *sup, const struct msg *answer,
+			   const struct err *failure)
 {
-	if (failure)
+	if (sup->ending->step != STEP_POWEROFF)
+		return;
+	if (answer)
+		finish(sup);
+	else
 		give_up(sup, failure);
-	else
-		finish(sup);
 }
 
-static void power_off(struct supervisor *sup)
+static void on_saved(struct supervisor *sup, const struct msg *answer, const struct err *failure)
 {
-	evtimer_del(sup->ending->linger);
-	sup->ending->step = STEP_POWEROFF;
+	struct task *task = &sup->task;
+	struct err err;
+
+	if (sup->ending->step != STEP_SAVE)
+		return;
+	if (answer && latest_confirm(&task->project, task->name, answer, &err) < 0)
+		failure = &err;
+	task->unsaved = failure != NULL;
+	str_replace(&task->save_error, failure ? failure->text : NULL);
+
 	/* A disk that is about to go need not be left clean. */
-	if (sup->task.discard_at_end && sup->ending->reason != END_FAILED)
+	if (outcome_will_discard(sup, sup->ending->reason))
 		finish(sup);
 	else
-		guest_call(sup, &(struct msg){ .type = GUEST_POWEROFF }, POWEROFF_TIMEOUT_MS,
-			   on_powered_off);
+		ask(sup, STEP_POWEROFF, &(struct msg){ .type = GUEST_POWEROFF },
+		    POWEROFF_TIMEOUT_MS, on_powered_off);
 }
 
-static void on_quiet(struct supervisor *sup, const struct err *failure)
+static void save(struct supervisor *sup)
 {
-	if (failure)
+	ask(sup, STEP_SAVE, &(struct msg){ .type = GUEST_SAVE }, GUEST_SAVE_TIMEOUT_MS, on_saved);
+}
+
+static void on_quiet(struct supervisor *sup, const struct msg *answer, const struct err *failure)
+{
+	if (sup->ending->step != STEP_QUIESCE)
+		return;
+	if (!answer)
 		give_up(sup, failure);
 	else if (command_is_running(sup))
-		linger(sup, STEP_AWAIT_COMMAND);
+		await(sup, STEP_AWAIT_COMMAND, LINGER_MS);
 	else
-		power_off(sup);
+		save(sup);
 }
 
-static void on_lingered(evutil_socket_t fd, short what, void *context)
+static void on_timer(evutil_socket_t fd, short what, void *context)
 {
 	struct supervisor *sup = context;
 
 	(void)fd;
 	(void)what;
 	if (sup->ending->step == STEP_AWAIT_COMMAND)
-		power_off(sup);
+		save(sup);
 	else
 		finish(sup);
 }
@@ -170,44 +135,56 @@ static void on_sigterm(evutil_socket_t signal, short what, void *context)
 void ending_init(struct supervisor *sup)
 {
 	sup->ending = xcalloc(1, sizeof(*sup->ending));
-	sup->ending->linger = evtimer_new(sup->loop, on_lingered, sup);
+	sup->ending->timer = evtimer_new(sup->loop, on_timer, sup);
 	evsignal_add(evsignal_new(sup->loop, SIGTERM, on_sigterm, sup), NULL);
+}
+
+static bool has_nothing_to_lose(const struct supervisor *sup)
+{
+	return sup->phase == PHASE_BOOTING || !sup->task.launched || sup->rescuing;
 }
 
 void ending_begin(struct supervisor *sup, enum end_reason reason)
 {
 	AUTO(msg_free) struct msg quiesce = { .type = GUEST_QUIESCE };
-	struct ending *ending = sup->ending;
 
-	if (sup->phase == PHASE_ENDING && ending->step == STEP_AWAIT_COMMAND &&
+	if (sup->phase == PHASE_ENDING && sup->ending->step == STEP_AWAIT_COMMAND &&
 	    !command_is_running(sup))
-		power_off(sup);
+		save(sup);
 	if (sup->phase >= PHASE_ENDING)
 		return;
-	ending->reason = reason;
-	if (sup->phase == PHASE_BOOTING || !sup->task.launched) {
+	sup->ending->reason = reason;
+	if (has_nothing_to_lose(sup)) {
 		finish(sup);
 		return;
 	}
 	sup->phase = PHASE_ENDING;
-	ending->step = STEP_QUIESCE;
 	command_pace(sup);
 	msg_add_u64(&quiesce, "grace_ms", GRACE_MS);
-	guest_call(sup, &quiesce, QUIESCE_TIMEOUT_MS, on_quiet);
+	ask(sup, STEP_QUIESCE, &quiesce, QUIESCE_TIMEOUT_MS, on_quiet);
 }
 
-void ending_lose_command(struct supervisor *sup, const struct err *why)
+void ending_fail(struct supervisor *sup, enum damage damage, const struct err *why)
 {
-	if (sup->phase < PHASE_ENDING)
-		set_error(sup, why);
-	ending_begin(sup, END_FAILED);
-}
+	/* Then the cause is known, and QEMU's exit is only what we asked for. */
+	bool cut_off = sup->ending->step == STEP_AWAIT_QEMU;
 
-void ending_fail(struct supervisor *sup, const struct err *why)
-{
 	if (sup->phase == PHASE_ENDED)
 		return;
+	if (damage == DAMAGE_SLIGHT) {
+		if (sup->phase < PHASE_ENDING)
+			str_replace(&sup->task.error, why->text);
+		ending_begin(sup, END_FAILED);
+		return;
+	}
 	sup->ending->reason = END_FAILED;
-	set_error(sup, why);
-	finish(sup);
+	if (!cut_off)
+		str_replace(&sup->task.error, why->text);
+	if (damage == DAMAGE_TOTAL || has_nothing_to_lose(sup)) {
+		finish(sup);
+	} else if (!cut_off) {
+		sup->phase = PHASE_ENDING;
+		console_type(sup, GUEST_CONSOLE_POWEROFF);
+		await(sup, STEP_AWAIT_QEMU, CONSOLE_POWEROFF_TIMEOUT_MS);
+	}
 }

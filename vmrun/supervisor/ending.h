@@ -1,4 +1,4 @@
-/* How a VM ends. The first reason given is the one that counts. */
+/* How a VM ends. Of several reasons the first counts, unless a later one is a failure. */
 #pragma once
 
 #include "vmrun/supervisor/supervisor.h"
@@ -11,13 +11,17 @@ enum end_reason {
 	END_FAILED,
 };
 
+/* What the guest can still do after a failure. */
+enum damage {
+	DAMAGE_SLIGHT,  /* save its work, and close its disk */
+	DAMAGE_CUT_OFF, /* only close its disk: a device has gone */
+	DAMAGE_TOTAL,
+};
+
 void ending_init(struct supervisor *sup);
 
-/* In good order: ends the guest's processes, closes its disk, and only then ends the VM. */
+/* In good order: ends the guest's processes, saves, closes the disk, and only then ends the VM. */
 void ending_begin(struct supervisor *sup, enum end_reason reason);
 
-/* The same, as a failure, unless the whole VM turns out to have gone. */
-void ending_lose_command(struct supervisor *sup, const struct err *why);
-
-/* At once, for a VM that can no longer answer. */
-void ending_fail(struct supervisor *sup, const struct err *why);
+/* As much of that as the damage allows. The worst damage gives the reason that is recorded. */
+void ending_fail(struct supervisor *sup, enum damage damage, const struct err *why);

@@ -52,7 +52,7 @@ static void on_boot_timeout(evutil_socket_t fd, short what, void *context)
 		err_hint(&err, "%s", last_words);
 	else if (sup->task.kvm)
 		err_hint(&err, "KVM may not really work here; try --accel tcg.");
-	ending_fail(sup, &err);
+	ending_fail(sup, DAMAGE_CUT_OFF, &err);
 }
 
 /* A stream that nothing takes is closed, which the guest sees as a refusal. */
@@ -68,7 +68,7 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 		event_del(sup->guest->link_event);
 		/* If the worker has ended, its exit says why. */
 		if (err.code != EPIPE)
-			ending_fail(sup, &err);
+			ending_fail(sup, DAMAGE_CUT_OFF, &err);
 		return;
 	}
 	if (msg.type != VSOCK_STREAM || stream < 0 || sup->phase == PHASE_ENDED)
@@ -82,6 +82,9 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 		break;
 	case HOST_PORT_GIT_PUSH:
 		inboxes_serve(sup, "push", take_fd(&stream));
+		break;
+	case HOST_PORT_GIT_SAVE:
+		inboxes_serve(sup, "save", take_fd(&stream));
 		break;
 	}
 }
@@ -110,21 +113,24 @@ int guest_connect(struct supervisor *sup, struct err *err)
 	return take_fd(&ours);
 }
 
-static void call_finish(struct call *call, const struct err *failure)
+static void call_finish(struct call *call, const struct msg *answer, const struct err *failure)
 {
 	AUTO_FREE struct call *done = call;
 
 	peer_free(done->peer);
 	event_free(done->timer);
 	if (done->on_answer && done->sup->phase != PHASE_ENDED)
-		done->on_answer(done->sup, failure);
+		done->on_answer(done->sup, answer, failure);
 }
 
 static void on_call_message(void *context, const struct msg *msg)
 {
 	struct err err;
 
-	call_finish(context, msg_expect(msg, MSG_DONE, &err) < 0 ? &err : NULL);
+	if (msg_expect(msg, MSG_DONE, &err) == 0)
+		call_finish(context, msg, NULL);
+	else
+		call_finish(context, NULL, &err);
 }
 
 static void on_call_close(void *context, const struct err *why)
@@ -132,7 +138,7 @@ static void on_call_close(void *context, const struct err *why)
 	struct err err = *why;
 
 	err_wrap(&err, "the guest did not answer");
-	call_finish(context, &err);
+	call_finish(context, NULL, &err);
 }
 
 static void on_call_timeout(evutil_socket_t fd, short what, void *context)
@@ -144,7 +150,7 @@ static void on_call_timeout(evutil_socket_t fd, short what, void *context)
 	(void)what;
 	err_format(&err, ETIMEDOUT, "the guest did not answer within %d s",
 		   call->timeout_ms / 1000);
-	call_finish(call, &err);
+	call_finish(call, NULL, &err);
 }
 
 void guest_call(struct supervisor *sup, const struct msg *request, int timeout_ms,
@@ -162,7 +168,7 @@ void guest_call(struct supervisor *sup, const struct msg *request, int timeout_m
 		.on_answer = on_answer,
 	};
 	if (stream < 0) {
-		call_finish(call, &err);
+		call_finish(call, NULL, &err);
 		return;
 	}
 	call->peer = peer_new(sup->loop, stream, &ops, call);

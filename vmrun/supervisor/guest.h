@@ -4,8 +4,9 @@
 #include "common/wire/guest.h"
 #include "vmrun/supervisor/supervisor.h"
 
-/* failure is NULL if the guest answered MSG_DONE. */
-typedef void guest_answer_fn(struct supervisor *sup, const struct err *failure);
+/* Gets the guest's MSG_DONE or the reason for its lack; the other is NULL. */
+typedef void guest_answer_fn(struct supervisor *sup, const struct msg *answer,
+			     const struct err *failure);
 
 /* Takes over the link to the vsock worker, and starts to wait for the guest. */
 void guest_init(struct supervisor *sup, int link);

@@ -2,7 +2,6 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/os/dir.h"
 #include "common/text/say.h"
 #include "vmrun/inbox/launch.h"
 #include "vmrun/supervisor/children.h"
@@ -63,11 +62,10 @@ static void start_waiting(struct supervisor *sup)
 	}
 }
 
-int inboxes_init(struct supervisor *sup, struct err *err)
+void inboxes_init(struct supervisor *sup)
 {
 	sup->inboxes = xcalloc(1, sizeof(*sup->inboxes));
-	sup->inboxes->scratch_dir = task_path(&sup->task, TASK_INBOXES);
-	return dir_make(sup->inboxes->scratch_dir, 0700, err);
+	sup->inboxes->scratch_dir = task_path(&sup->task, TASK_SCRATCH);
 }
 
 void inboxes_serve(struct supervisor *sup, const char *service, int stream)

@@ -3,7 +3,7 @@
 
 #include "vmrun/supervisor/supervisor.h"
 
-int inboxes_init(struct supervisor *sup, struct err *err);
+void inboxes_init(struct supervisor *sup);
 
 /* Takes over stream. service must be a string literal. */
 void inboxes_serve(struct supervisor *sup, const char *service, int stream);

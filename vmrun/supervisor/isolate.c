@@ -92,16 +92,6 @@ uint64_t isolate_host_pid(const struct supervisor *sup, pid_t pid)
 	return line ? MAX(strtol(line + strlen("\nPid:"), NULL, 10), 0) : 0;
 }
 
-int isolate_attach_boot_files(const struct supervisor *sup, struct err *err)
-{
-	AUTO_FREE char *disk = task_path(&sup->task, TASK_DISK);
-
-	if (namespace_bind(sup->image.kernel, LAYOUT_KERNEL, false, err) < 0 ||
-	    namespace_bind(sup->image.root, LAYOUT_IMAGE, false, err) < 0)
-		return -1;
-	return namespace_bind(disk, LAYOUT_DISK, true, err);
-}
-
 int isolate_share(const char *name, const char *dir, struct err *err)
 {
 	AUTO_FREE char *target = xasprintf(SHARES_DIR "/%s", name);

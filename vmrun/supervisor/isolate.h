@@ -9,9 +9,6 @@ int isolate_enter(struct supervisor *sup, struct err *err);
 /* The number that the host has for a process of ours, or 0 if it is gone. */
 uint64_t isolate_host_pid(const struct supervisor *sup, pid_t pid);
 
-/* Puts the kernel, the image and the disk where QEMU looks for them. */
-int isolate_attach_boot_files(const struct supervisor *sup, struct err *err);
-
 /* These two show a folder to the guest, read-only. */
 int isolate_share(const char *name, const char *dir, struct err *err);
 int isolate_share_base(const struct project *project, struct err *err);

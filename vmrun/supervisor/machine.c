@@ -15,6 +15,7 @@
 #include "vmrun/store/task_record.h"
 #include "vmrun/supervisor/children.h"
 #include "vmrun/supervisor/console.h"
+#include "vmrun/supervisor/disks.h"
 #include "vmrun/supervisor/ending.h"
 #include "vmrun/supervisor/guest.h"
 #include "vmrun/supervisor/isolate.h"
@@ -61,7 +62,8 @@ static void on_worker_exit(struct supervisor *sup, const char *name, int status)
 	if (status == 0)
 		return;
 	describe_exit(name, status, complaint, &err);
-	ending_fail(sup, &err);
+	/* QEMU runs on without libvirt. */
+	ending_fail(sup, str_eq(name, DOMAIN_PROGRAM) ? DAMAGE_SLIGHT : DAMAGE_CUT_OFF, &err);
 }
 
 static void on_qemu_exit(struct supervisor *sup, const char *name, int status)
@@ -76,7 +78,7 @@ static void on_qemu_exit(struct supervisor *sup, const char *name, int status)
 		err_set(&err, "the guest gave up: %s", last_words);
 	else
 		err_set(&err, "the VM was shut down, from inside or by a signal to QEMU");
-	ending_fail(sup, &err);
+	ending_fail(sup, DAMAGE_TOTAL, &err);
 }
 
 static int adopt_qemu(struct supervisor *sup, pid_t pid, struct err *err)
@@ -85,7 +87,7 @@ static int adopt_qemu(struct supervisor *sup, pid_t pid, struct err *err)
 	if (sup->task.qemu_pid == 0)
 		return err_set(err, "QEMU ended as soon as it had started");
 	children_adopt(sup, pid, "QEMU", on_qemu_exit);
-	return task_record_write(&sup->task, err);
+	return sup->rescuing ? 0 : task_record_write(&sup->task, err);
 }
 
 static void on_domain_message(void *context, const struct msg *msg)
@@ -97,7 +99,7 @@ static void on_domain_message(void *context, const struct msg *msg)
 		return;
 	if (msg_expect(msg, DOMAIN_STARTED, &err) < 0 ||
 	    adopt_qemu(sup, (pid_t)msg_get_u64(msg, "pid", 0), &err) < 0)
-		ending_fail(sup, &err);
+		ending_fail(sup, DAMAGE_TOTAL, &err);
 }
 
 static void on_domain_close(void *context, const struct err *why)
@@ -119,7 +121,7 @@ static int start_domain(struct supervisor *sup, struct err *err)
 	return children_start(
 		sup,
 		(struct spawn){
-			.argv = ARGV("vmrun-domain"),
+			.argv = ARGV(DOMAIN_PROGRAM),
 			.fds = { [STDOUT_FILENO] = SPAWN_NULL, [DOMAIN_LINK_FD] = theirs },
 			.fd_count = DOMAIN_LINK_FD + 1,
 		},
@@ -158,21 +160,13 @@ static int start_vsock(struct supervisor *sup, struct err *err)
 			      on_worker_exit, err);
 }
 
-static int make_disk(const struct supervisor *sup, struct err *err)
-{
-	AUTO_FREE char *disk = task_path(&sup->task, TASK_DISK);
-
-	if (sup->task.launched)
-		return 0;
-	return qemu_create_overlay(disk, sup->image.root, "raw", sup->task.disk_bytes, err);
-}
-
 static void request_boot(struct supervisor *sup)
 {
 	AUTO_FREE char *cache_dir = xasprintf("%s/capabilities", sup->places.data);
 	AUTO(msg_free) struct msg boot = { .type = DOMAIN_BOOT };
 
 	msg_add_u64(&boot, "kvm", sup->task.kvm);
+	msg_add_u64(&boot, "rescuing", sup->rescuing);
 	msg_add_u64(&boot, "cpus", sup->task.cpus);
 	msg_add_u64(&boot, "memory_bytes", sup->task.memory_bytes);
 	msg_add(&boot, "modules", sup->image.initramfs);
@@ -185,8 +179,7 @@ int machine_start(struct supervisor *sup, struct err *err)
 	sup->machine = xcalloc(1, sizeof(*sup->machine));
 	/* libvirt first, as it is the slowest to start. */
 	if (start_domain(sup, err) < 0 || start_vsock(sup, err) < 0 || start_shares(sup, err) < 0 ||
-	    console_open(sup, err) < 0 || make_disk(sup, err) < 0 ||
-	    isolate_attach_boot_files(sup, err) < 0)
+	    console_open(sup, err) < 0 || disks_prepare(sup, err) < 0)
 		return -1;
 	request_boot(sup);
 	return 0;

@@ -1,11 +1,14 @@
 /* vmrun-supervisor: see supervisor.h, and vmrun/control/protocol.h for how it is started. */
 #include <signal.h>
 
+#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "common/wire/channel.h"
 #include "vmrun/control/protocol.h"
+#include "vmrun/host/kvm.h"
 #include "vmrun/store/events.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/supervisor/children.h"
@@ -33,8 +36,14 @@ static int open_logs(struct supervisor *sup, struct err *err)
 /* What must work before a failure can take the ordinary way out. */
 static int prepare(struct supervisor *sup, const char *name, struct err *err)
 {
-	if (task_record_read(sup->places.state, name, &sup->task, err) < 0 ||
-	    open_logs(sup, err) < 0 || isolate_enter(sup, err) < 0)
+	if (task_record_read(sup->places.state, name, &sup->task, err) < 0)
+		return -1;
+	if (sup->rescuing) {
+		/* This VM's failure is not the task's, and the lack of KVM must not cost work. */
+		str_replace(&sup->task.error, NULL);
+		sup->task.kvm = sup->task.kvm && kvm_check(err) == 0;
+	}
+	if (open_logs(sup, err) < 0 || isolate_enter(sup, err) < 0)
 		return -1;
 	sup->task.supervisor_pid = isolate_host_pid(sup, getpid());
 	sup->loop = event_base_new();
@@ -42,18 +51,22 @@ static int prepare(struct supervisor *sup, const char *name, struct err *err)
 		return err_sys(err, "cannot create an event loop");
 	children_init(sup);
 	ending_init(sup);
+	inboxes_init(sup);
 	clients_init(sup, SUPERVISOR_LAUNCHER_FD);
 	return 0;
 }
 
 static int boot(struct supervisor *sup, struct err *err)
 {
-	events_write_boot(sup->event_log.fd, &sup->task);
 	if (image_open(sup->places.data, sup->task.image, &sup->image, err) < 0 ||
-	    machine_start(sup, err) < 0 || inboxes_init(sup, err) < 0 ||
-	    clients_listen(sup, err) < 0)
+	    machine_start(sup, err) < 0)
 		return -1;
-	return task_record_write(&sup->task, err);
+	if (sup->rescuing) {
+		events_write(sup->event_log.fd, "rescue", json_object());
+		return 0;
+	}
+	events_write_boot(sup->event_log.fd, &sup->task);
+	return clients_listen(sup, err) < 0 ? -1 : task_record_write(&sup->task, err);
 }
 
 int main(int argc, char **argv)
@@ -62,7 +75,8 @@ int main(int argc, char **argv)
 	AUTO(msg_free) struct msg farewell = { .type = CONTROL_ENDED };
 	struct err err;
 
-	if (argc != 4) {
+	sup.rescuing = argc == 5 && str_eq(argv[4], SUPERVISOR_RESCUE_ARG);
+	if (argc != 4 && !sup.rescuing) {
 		say("this program is for vmrun to start");
 		return 2;
 	}
@@ -74,6 +88,6 @@ int main(int argc, char **argv)
 		return 1;
 	}
 	if (boot(&sup, &err) < 0)
-		ending_fail(&sup, &err);
+		ending_fail(&sup, DAMAGE_TOTAL, &err);
 	return event_base_dispatch(sup.loop) < 0;
 }

@@ -25,6 +25,7 @@ struct supervisor {
 	struct places places;
 	struct task task;
 	struct image image;
+	bool rescuing;
 	enum phase phase;
 	struct event_base *loop;
 	int host_proc;       /* the host's /proc, which numbers processes as the user sees them */

@@ -1,0 +1,78 @@
+#include <fcntl.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/dir.h"
+#include "common/text/say.h"
+#include "images/store/extract.h"
+#include "vmrun/commands/commands.h"
+#include "vmrun/host/kvm.h"
+#include "vmrun/launch/saving.h"
+
+static int extract(const struct places *places, const struct task *task, int out, struct err *err)
+{
+	AUTO_FREE char *scratch = task_path(task, TASK_SCRATCH);
+	AUTO_FREE char *disk = task_path(task, TASK_DISK);
+	AUTO(image_free) struct image image = { 0 };
+	bool kvm = task->kvm && kvm_check(err) == 0;
+	struct err ignored;
+	int result;
+
+	if (image_open(places->data, task->image, &image, err) < 0 ||
+	    dir_remove(scratch, err) < 0 || dir_make(scratch, 0700, err) < 0)
+		return -1;
+	result = extract_home(&image, disk, kvm, scratch, out, err);
+	dir_remove(scratch, &ignored);
+	return result;
+}
+
+static int write_archive(const struct places *places, const struct task *task, const char *path,
+			 struct err *err)
+{
+	AUTO_FD int out = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (out < 0) {
+		err_sys(err, "cannot create %s", path);
+		return err_hint(err, "Name a new file, in a folder that you can write to.");
+	}
+	if (extract(places, task, out, err) < 0 ||
+	    (fsync(out) < 0 && err_sys(err, "cannot write %s", path) < 0)) {
+		unlink(path);
+		return err_wrap(err, "cannot copy the home folder of task %s", task->name);
+	}
+	say("wrote %s. The guest made all that is in it, so run nothing there, not even git", path);
+	return 0;
+}
+
+static int run(const struct invocation *call, struct err *err)
+{
+	const char *name = call->operands.items[0];
+	AUTO(task_free) struct task task = { 0 };
+	AUTO_FD int lock = task_own(call->places.state, name, 0, &task, err);
+
+	if (lock < 0 || task_check_disk(&task, err) < 0)
+		return -1;
+	if (option_given(call, "tar"))
+		return write_archive(&call->places, &task, option_value(call, "tar"), err);
+	if (saving_rescue(&call->places, &task, lock, err) < 0) {
+		err_wrap(err, "cannot rescue task %s", name);
+		return err_hint(err, "Copy its files out with: vmrun rescue --tar FILE %s", name);
+	}
+	say("saved the work on the disk as %s/latest. Next: vmrun fetch %s", name, name);
+	return 0;
+}
+
+const struct command rescue_command = {
+	.name = "rescue",
+	.operands = "TASK",
+	.summary = "Save the work on the disk of a VM that died",
+	.details = "A clean VM reads a copy of the disk, and saves as the task would have.\n"
+		   "The disk does not change, and the host never mounts it.\n",
+	.options =
+		(const struct option[]){
+			{ "tar", "FILE", "Instead, archive its home folder, ignored files too", 0 },
+			{ 0 } },
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run,
+};

@@ -1,0 +1,17 @@
+/* Saves that the user asks for: of a running task, and from the disk of one that is not. */
+#pragma once
+
+#include "vmrun/store/places.h"
+#include "vmrun/store/task.h"
+
+/* Does nothing unless the task is running. */
+int saving_request(const struct places *places, const char *task, struct err *err);
+
+/*
+ * Boots a clean VM with an overlay of the task's disk as its second drive, and saves from that. The
+ * disk itself does not change. The caller owns the task, through lock.
+ */
+int saving_rescue(const struct places *places, struct task *task, int lock, struct err *err);
+
+/* The error for a task whose work is on its disk alone. */
+int saving_failed(const char *task, const char *why, struct err *err);

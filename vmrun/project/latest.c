@@ -1,0 +1,19 @@
+#include "vmrun/project/latest.h"
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "vmrun/project/refs.h"
+
+int latest_confirm(const struct project *project, const char *task, const struct msg *answer,
+		   struct err *err)
+{
+	AUTO_FREE char *prefix = xasprintf("refs/heads/%s/", task);
+	AUTO(ref_list_free) struct ref_list branches = { 0 };
+
+	if (refs_read(project, prefix, &branches, err) < 0)
+		return -1;
+	if (!str_eq(msg_get(answer, "latest") ?: "", ref_list_find(&branches, "latest") ?: ""))
+		return err_set(err, "%s/latest is not what the guest says that it saved", task);
+	return 0;
+}

@@ -1,0 +1,9 @@
+/* The host's check on a guest that says it has saved. */
+#pragma once
+
+#include "common/wire/msg.h"
+#include "vmrun/project/project.h"
+
+/* Fails unless TASK/latest in the bare clone is what the answer to GUEST_SAVE says it is. */
+int latest_confirm(const struct project *project, const char *task, const struct msg *answer,
+		   struct err *err);

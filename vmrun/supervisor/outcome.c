@@ -1,0 +1,70 @@
+#include "vmrun/supervisor/outcome.h"
+
+#include <time.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/text/say.h"
+#include "vmrun/control/protocol.h"
+#include "vmrun/store/events.h"
+#include "vmrun/store/task_record.h"
+#include "vmrun/store/teardown.h"
+#include "vmrun/supervisor/clients.h"
+
+/* Returns 1 if the task is discarded, 0 if it stays, or -1. */
+static int close_record(struct supervisor *sup, enum end_reason reason, struct err *err)
+{
+	static const enum task_state states[] = {
+		[END_EXITED] = TASK_EXITED,     [END_STOPPED] = TASK_STOPPED,
+		[END_TIMED_OUT] = TASK_STOPPED, [END_ABANDONED] = TASK_STOPPED,
+		[END_FAILED] = TASK_CRASHED,
+	};
+	struct task *task = &sup->task;
+
+	task->state = states[reason];
+	task->exit_code = reason == END_TIMED_OUT ? EXIT_TIMED_OUT : task->exit_code;
+	task->ended_s = time(NULL);
+	task->supervisor_pid = task->qemu_pid = 0;
+
+	/* A launcher that is still there clears a failed launch away itself, once it is done. */
+	if (reason == END_ABANDONED && !task->launched)
+		return teardown_purge(task, err) < 0 ? -1 : 1;
+	if (task_record_write(task, err) < 0)
+		return -1;
+	events_write_end(sup->event_log.fd, task);
+	if (!outcome_will_discard(sup, reason))
+		return 0;
+	return teardown_discard(task, err) < 0 ? -1 : 1;
+}
+
+bool outcome_will_discard(const struct supervisor *sup, enum end_reason reason)
+{
+	return sup->task.discard_at_end && !sup->task.unsaved && reason != END_FAILED;
+}
+
+void outcome_settle(struct supervisor *sup, enum end_reason reason)
+{
+	AUTO(msg_free) struct msg farewell = { .type = CONTROL_ENDED };
+	struct task *task = &sup->task;
+	int discarded = 0;
+	struct err err;
+
+	msg_add_u64(&farewell, "pid", task->supervisor_pid);
+	if (teardown_tidy(task, &err) < 0)
+		say("%s", err.text);
+	if (!sup->rescuing)
+		discarded = close_record(sup, reason, &err);
+	if (discarded < 0 && !task->error)
+		task->error = xstrdup(err.text);
+	close(SUPERVISOR_LOCK_FD);
+
+	msg_add_u64(&farewell, "timed_out", reason == END_TIMED_OUT);
+	msg_add_u64(&farewell, "discarded", discarded > 0);
+	if (task->exit_code != NO_EXIT_CODE)
+		msg_add_u64(&farewell, "exit_code", task->exit_code);
+	if (task->error)
+		msg_add(&farewell, "error", task->error);
+	if (task->save_error)
+		msg_add(&farewell, "save_error", task->save_error);
+	clients_dismiss(sup, &farewell);
+}
