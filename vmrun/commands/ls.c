@@ -26,31 +26,58 @@ static void add_row(struct strv *cells, const struct summary *summary)
 	strv_push(cells, task->repo);
 }
 
+struct listing {
+	struct summary *items;
+	size_t len;
+};
+
+static void listing_free(struct listing *listing)
+{
+	for (size_t i = 0; i < listing->len; i++)
+		summary_free(&listing->items[i]);
+	free(listing->items);
+}
+
+/* Returns the exit status: a damaged task is reported, but hides no other. */
+static int gather(const struct invocation *call, const struct strv *names, struct listing *out)
+{
+	int status = EXIT_SUCCESS;
+	struct err err;
+
+	out->items = xcalloc(names->len, sizeof(*out->items));
+	for (size_t i = 0; i < names->len; i++) {
+		struct summary summary = SUMMARY_INIT;
+
+		if (task_read(call->places.state, names->items[i], &summary.task, &err) < 0) {
+			status = err.code == ENOENT ? status : say_failure(&err, EXIT_FAILURE);
+		} else if (summary.task.state == TASK_DISCARDED && !option_given(call, "all")) {
+			summary_free(&summary);
+		} else {
+			summary_ask(&summary, &call->places);
+			out->items[out->len++] = summary;
+		}
+	}
+	for (size_t i = 0; i < out->len; i++)
+		if (summary_fill(&out->items[i], &err) < 0)
+			say("%s", err.text);
+	return status;
+}
+
 static int run(const struct invocation *call, struct err *err)
 {
+	AUTO(listing_free) struct listing listing = { 0 };
 	AUTO(strv_free) struct strv names = { 0 };
 	AUTO(strv_free) struct strv cells = { 0 };
 	json_auto_t *array = json_array();
-	int status = EXIT_SUCCESS;
+	int status;
 
 	if (task_list(call->places.state, &names, err) < 0)
 		return -1;
+	status = gather(call, &names, &listing);
 	strv_extend(&cells, ARGV(HEADINGS));
-	for (size_t i = 0; i < names.len; i++) {
-		AUTO(summary_free) struct summary summary = { 0 };
-
-		if (task_read(call->places.state, names.items[i], &summary.task, err) < 0) {
-			/* One that went just now is no failure, and a damaged one hides no other.
-			 */
-			status = err->code == ENOENT ? status : say_failure(err, EXIT_FAILURE);
-			continue;
-		}
-		if (summary.task.state == TASK_DISCARDED && !option_given(call, "all"))
-			continue;
-		if (summary_fill(&summary, err) < 0)
-			say("%s", err->text);
-		add_row(&cells, &summary);
-		json_array_append_new(array, summary_json(&summary));
+	for (size_t i = 0; i < listing.len; i++) {
+		add_row(&cells, &listing.items[i]);
+		json_array_append_new(array, summary_json(&listing.items[i]));
 	}
 	if (option_given(call, "json"))
 		output_json(take_ptr(&array));
@@ -62,6 +89,9 @@ static int run(const struct invocation *call, struct err *err)
 const struct command ls_command = {
 	.name = "ls",
 	.summary = "List tasks",
+	.details = "WORK is 'unsaved' while some is only in the VM, then 'unfetched', then "
+		   "'fetched'.\n"
+		   "COMMITS counts saved work, with what was uncommitted as one.\n",
 	.options = (const struct option[]){ { "all", NULL, "List discarded ones too", 'a' },
 					    OPTION_JSON,
 					    { 0 } },

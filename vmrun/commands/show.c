@@ -67,6 +67,11 @@ static void add_row(struct strv *cells, const char *label, char *value)
 	strv_push_owned(cells, value);
 }
 
+static char *first_line(const char *text)
+{
+	return text ? xstrndup(text, strcspn(text, "\n")) : NULL;
+}
+
 static char *time_text(uint64_t seconds)
 {
 	json_auto_t *json = events_time(seconds);
@@ -93,8 +98,7 @@ static void print_text(const struct summary *summary)
 
 	add_row(&cells, "Task", xstrdup(task->name));
 	add_row(&cells, "State", summary_state(summary));
-	add_row(&cells, "Error",
-		task->error ? xstrndup(task->error, strcspn(task->error, "\n")) : NULL);
+	add_row(&cells, "Error", first_line(task->error));
 	add_row(&cells, "Command", command_text(&task->command));
 	add_row(&cells, "Created", time_text(task->created_s));
 	add_row(&cells, "Ended", time_text(task->ended_s));
@@ -109,6 +113,7 @@ static void print_text(const struct summary *summary)
 	for (size_t i = 0; i < task->shares.len; i++)
 		add_row(&cells, i == 0 ? "Shares" : "", xstrdup(task->shares.items[i]));
 	add_row(&cells, "Work", xstrdup(summary_work(summary)));
+	add_row(&cells, "Save error", first_line(task->save_error));
 	for (size_t i = 0; i < summary->branches.len; i++)
 		add_row(&cells, i == 0 ? "Branches" : "",
 			xasprintf("%.12s %s/%s", summary->branches.items[i].oid, task->name,
@@ -118,10 +123,12 @@ static void print_text(const struct summary *summary)
 
 static int run(const struct invocation *call, struct err *err)
 {
-	AUTO(summary_free) struct summary summary = { 0 };
+	AUTO(summary_free) struct summary summary = SUMMARY_INIT;
 
-	if (task_read(call->places.state, call->operands.items[0], &summary.task, err) < 0 ||
-	    summary_fill(&summary, err) < 0)
+	if (task_read(call->places.state, call->operands.items[0], &summary.task, err) < 0)
+		return -1;
+	summary_ask(&summary, &call->places);
+	if (summary_fill(&summary, err) < 0)
 		return -1;
 	if (option_given(call, "json"))
 		print_json(&summary);

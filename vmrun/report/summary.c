@@ -5,27 +5,64 @@
 #include "common/os/dir.h"
 #include "common/record/record.h"
 #include "common/text/units.h"
+#include "common/wire/guest.h"
 #include "vmrun/checkout/git.h"
+#include "vmrun/control/control.h"
 #include "vmrun/project/fetch.h"
 #include "vmrun/store/events.h"
 #include "vmrun/store/task_record.h"
 
-static int count_commits(struct summary *summary, struct err *err)
+/* A guest that takes longer is taken to have unsaved work. */
+#define ANSWER_TIMEOUT_MS 5000
+
+void summary_ask(struct summary *summary, const struct places *places)
 {
-	const struct task *task = &summary->task;
+	AUTO(control_close) struct control control = CONTROL_INIT;
+	struct err ignored;
+
+	control.timeout_ms = ANSWER_TIMEOUT_MS;
+	if (summary->task.state != TASK_RUNNING ||
+	    control_connect(places, summary->task.name, &control, &ignored) < 0)
+		return;
+	summary->guest = control_open_guest(&control, &ignored);
+	summary->guest_deadline = clock_deadline(ANSWER_TIMEOUT_MS);
+	if (summary->guest >= 0)
+		channel_send(summary->guest, &(struct msg){ .type = GUEST_CHECK }, &ignored);
+}
+
+static void take_answer(struct summary *summary)
+{
+	AUTO(msg_free) struct msg answer = { 0 };
+	struct err ignored;
+
+	summary->unsaved = summary->task.unsaved;
+	if (summary->guest < 0 ||
+	    channel_recv(summary->guest, &answer, clock_left_ms(summary->guest_deadline),
+			 &ignored) < 0 ||
+	    answer.type != MSG_DONE)
+		return;
+	summary->unsaved = msg_get_u64(&answer, "unsaved", 1);
+	str_replace(&summary->task.save_error, msg_get(&answer, "error"));
+}
+
+static int count_commits(struct summary *summary, const struct ref_list *marks, struct err *err)
+{
+	const struct ref_list *branches = &summary->branches;
 	AUTO(capture_free) struct capture io = { 0 };
 	AUTO(buf_free) struct buf revs = { 0 };
 	AUTO(git_free) struct git clone = { 0 };
 
-	/* A stash is two or three commits that nobody would count. */
-	for (size_t i = 0; i < summary->branches.len; i++)
-		if (!str_after(summary->branches.items[i].name, "saved/stash/"))
-			buf_printf(&revs, "%s\n", summary->branches.items[i].oid);
-	if (task->base)
-		buf_printf(&revs, "^%s\n", task->base);
+	/* A stash is two or three commits that nobody would count, and a submodule's are its own.
+	 */
+	for (const struct ref *ref = branches->items; ref < branches->items + branches->len; ref++)
+		if (!str_after(ref->name, "saved/") || str_after(ref->name, "saved/heads/"))
+			buf_printf(&revs, "%s\n", ref->oid);
+	for (size_t i = 0; i < marks->len; i++)
+		if (str_after(marks->items[i].name, "given/"))
+			buf_printf(&revs, "^%s\n", marks->items[i].oid);
 	io.input = revs.data;
 	io.input_len = revs.len;
-	git_for_store(task->project.bare_clone, &clone);
+	git_for_store(summary->task.project.bare_clone, &clone);
 	if (git_run(&clone, ARGV("rev-list", "--count", "--stdin"), &io, err) < 0)
 		return -1;
 	buf_chomp(&io.out);
@@ -33,21 +70,22 @@ static int count_commits(struct summary *summary, struct err *err)
 	return 0;
 }
 
-static bool is_unfetched(const struct summary *summary)
+static bool is_unfetched(const struct summary *summary, const struct ref_list *marks)
 {
-	const struct task *task = &summary->task;
+	const struct ref_list *branches = &summary->branches;
 	AUTO(checkout_free) struct checkout checkout = { 0 };
 	AUTO(ref_list_free) struct ref_list fetched = { 0 };
 	struct err ignored;
 
 	/* A checkout that has gone has fetched nothing. */
-	if (checkout_open(task->repo, &checkout, &ignored) == 0)
-		fetch_read_fetched(&checkout, task->name, &fetched, &ignored);
-	for (size_t i = 0; i < summary->branches.len; i++) {
-		const struct ref *branch = &summary->branches.items[i];
+	if (checkout_open(summary->task.repo, &checkout, &ignored) == 0)
+		fetch_read_fetched(&checkout, summary->task.name, &fetched, &ignored);
+	for (const struct ref *ref = branches->items; ref < branches->items + branches->len;
+	     ref++) {
+		AUTO_FREE char *given = xasprintf("given/%s", ref->oid);
 
-		if (!str_eq(branch->oid, task->base ?: "") &&
-		    !str_eq(branch->oid, ref_list_find(&fetched, branch->name) ?: ""))
+		if (!ref_list_find(marks, given) &&
+		    !str_eq(ref->oid, ref_list_find(&fetched, ref->name) ?: ""))
 			return true;
 	}
 	return false;
@@ -56,17 +94,21 @@ static bool is_unfetched(const struct summary *summary)
 int summary_fill(struct summary *summary, struct err *err)
 {
 	const struct task *task = &summary->task;
-	AUTO_FREE char *prefix = xasprintf("refs/heads/%s/", task->name);
+	AUTO_FREE char *heads = xasprintf("refs/heads/%s/", task->name);
+	AUTO_FREE char *own = xasprintf("refs/vmrun/%s/", task->name);
 	AUTO_FREE char *objects = project_task_objects(&task->project, task->name);
+	AUTO(ref_list_free) struct ref_list marks = { 0 };
 
+	take_answer(summary);
 	summary->disk_use_bytes = dir_usage(task->dir) + dir_usage(objects);
 	/* Until then, even the bare clone may not be there. */
 	if (!task->launched)
 		return 0;
-	if (refs_read(&task->project, prefix, &summary->branches, err) < 0 ||
-	    (summary->branches.len > 0 && count_commits(summary, err) < 0))
+	if (refs_read(&task->project, heads, &summary->branches, err) < 0 ||
+	    refs_read(&task->project, own, &marks, err) < 0 ||
+	    (summary->branches.len > 0 && count_commits(summary, &marks, err) < 0))
 		return err_wrap(err, "cannot read the branches of %s", task->name);
-	summary->unfetched = summary->branches.len > 0 && is_unfetched(summary);
+	summary->unfetched = is_unfetched(summary, &marks);
 	return 0;
 }
 
@@ -85,6 +127,8 @@ json_t *summary_json(const struct summary *summary)
 	json_object_set_new(json, "created", events_time(task->created_s));
 	json_object_set_new(json, "ended", events_time(task->ended_s));
 	json_object_set_new(json, "commits", json_integer((json_int_t)summary->commits));
+	json_object_set_new(json, "unsaved", json_boolean(summary->unsaved));
+	json_object_set_new(json, "save_error", record_string(task->save_error));
 	json_object_set_new(json, "unfetched", json_boolean(summary->unfetched));
 	json_object_set_new(json, "disk_use_bytes",
 			    json_integer((json_int_t)summary->disk_use_bytes));
@@ -102,6 +146,8 @@ char *summary_state(const struct summary *summary)
 
 const char *summary_work(const struct summary *summary)
 {
+	if (summary->unsaved)
+		return "unsaved";
 	if (summary->unfetched)
 		return "unfetched";
 	return summary->commits > 0 ? "fetched" : "none";
@@ -111,4 +157,5 @@ void summary_free(struct summary *summary)
 {
 	task_free(&summary->task);
 	ref_list_free(&summary->branches);
+	close_fd(&summary->guest);
 }

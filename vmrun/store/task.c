@@ -14,6 +14,7 @@
 
 /* Readers take the lock for an instant, to see whether anyone owns the task. */
 #define READER_WAIT_MS 500
+#define STORE_WAIT_MS 60000
 
 int task_check_name(const char *name, struct err *err)
 {
@@ -70,10 +71,27 @@ static int name_is_taken(const char *name, struct err *err)
 			name);
 }
 
+static int lock_store(const char *state_dir, int operation, struct err *err)
+{
+	AUTO_FREE char *path = xasprintf("%s/lock", state_dir);
+
+	if (dir_make(state_dir, 0700, err) < 0)
+		return -1;
+	return file_lock(path, operation, STORE_WAIT_MS, err);
+}
+
+int task_bar_creation(const char *state_dir, struct err *err)
+{
+	return lock_store(state_dir, LOCK_EX, err);
+}
+
 int task_create(const char *state_dir, struct task *task, struct err *err)
 {
+	AUTO_FD int store = lock_store(state_dir, LOCK_SH, err);
 	AUTO_FD int lock = -1;
 
+	if (store < 0)
+		return -1;
 	free(task->dir);
 	task->dir = xasprintf("%s/tasks/%s", state_dir, task->name);
 	if (has_file(task, TASK_RECORD))

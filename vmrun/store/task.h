@@ -88,6 +88,9 @@ char *task_path(const struct task *task, const char *file);
 /* Claims task->name and writes the first record. Returns a descriptor that holds the lock. */
 int task_create(const char *state_dir, struct task *task, struct err *err);
 
+/* Returns a descriptor that holds task_create() back until the caller closes it. */
+int task_bar_creation(const char *state_dir, struct err *err);
+
 /* Reads a task as it is now, without owning it. err->code is ENOENT if there is none. */
 int task_read(const char *state_dir, const char *name, struct task *out, struct err *err);
 

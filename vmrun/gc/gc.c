@@ -1,0 +1,130 @@
+#include "vmrun/gc/gc.h"
+
+#include <stdio.h>
+#include <sys/file.h>
+#include <time.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+#include "common/text/say.h"
+#include "vmrun/report/summary.h"
+#include "vmrun/store/task_record.h"
+#include "vmrun/store/teardown.h"
+
+#define KEEP_S (GC_KEEP_DAYS * 86400)
+/* Projects are moved here first, so that a removal cut short leaves no half of one in use. */
+#define TRASH_DIR "trash"
+
+static int purge(const struct gc *gc, const struct summary *summary, struct err *err)
+{
+	if (!gc->dry_run && teardown_purge(&summary->task, err) < 0)
+		return -1;
+	gc->report(gc->context, "task", summary->task.name, summary->disk_use_bytes);
+	return 0;
+}
+
+static int tidy(const struct gc *gc, struct task *task, struct err *err)
+{
+	AUTO_FREE char *scratch = task_path(task, TASK_SCRATCH);
+	uint64_t bytes = dir_usage(scratch);
+
+	if (!gc->dry_run && teardown_tidy(task, err) < 0)
+		return -1;
+	if (bytes > 0)
+		gc->report(gc->context, "leftovers", task->name, bytes);
+	/* A discard that was cut short has not recorded its date. */
+	if (!gc->dry_run && task->state == TASK_DISCARDED && task->discarded_s == 0)
+		return teardown_discard(task, err);
+	return 0;
+}
+
+static int collect_task(const struct gc *gc, const char *name, struct err *err)
+{
+	AUTO(summary_free) struct summary summary = SUMMARY_INIT;
+	struct task *task = &summary.task;
+	AUTO_FD int lock = -1;
+	bool expired;
+
+	/* Read first, so as not to wait for the lock of each task that runs. */
+	if (task_read(gc->places->state, name, task, err) < 0)
+		return err->code == ENOENT ? 0 : -1;
+	if (task_is_live(task))
+		return 0;
+	lock = task_own(gc->places->state, name, 0, task, err);
+	if (lock < 0)
+		return err->code == ENOENT || err->code == EWOULDBLOCK ? 0 : -1;
+
+	expired = task->discarded_s > 0 && task->discarded_s + KEEP_S <= (uint64_t)time(NULL);
+	if (task->launched && !expired)
+		return tidy(gc, task, err);
+	if (summary_fill(&summary, err) < 0)
+		return -1;
+	return summary.unfetched ? 0 : purge(gc, &summary, err);
+}
+
+/* A task that cannot be read fails this, since it may borrow from any project. */
+static int list_projects_in_use(const char *state_dir, struct strv *ids, struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+
+	if (task_list(state_dir, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.len; i++) {
+		AUTO(task_free) struct task task = { 0 };
+
+		if (task_record_read(state_dir, names.items[i], &task, err) == 0)
+			strv_push(ids, task.project.id);
+		else if (err->code != ENOENT)
+			return err_wrap(err, "cannot tell which projects are in use");
+	}
+	return 0;
+}
+
+static int trash_unused_projects(const struct gc *gc, const char *trash, struct err *err)
+{
+	const char *state_dir = gc->places->state;
+	AUTO_FREE char *projects = xasprintf("%s/projects", state_dir);
+	AUTO(strv_free) struct strv in_use = { 0 };
+	AUTO(strv_free) struct strv ids = { 0 };
+	AUTO_FD int no_new_tasks = task_bar_creation(state_dir, err);
+
+	if (no_new_tasks < 0 || dir_list(projects, &ids, err) < 0 ||
+	    list_projects_in_use(state_dir, &in_use, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ids.len; i++) {
+		AUTO_FREE char *from = xasprintf("%s/%s", projects, ids.items[i]);
+		AUTO_FREE char *to = xasprintf("%s/%s", trash, ids.items[i]);
+
+		if (strv_contains(&in_use, ids.items[i]))
+			continue;
+		gc->report(gc->context, "project", ids.items[i], dir_usage(from));
+		if (gc->dry_run)
+			continue;
+		if (dir_remove(to, err) < 0 || dir_make(trash, 0700, err) < 0)
+			return -1;
+		if (rename(from, to) < 0)
+			return err_sys(err, "cannot move %s", from);
+	}
+	return 0;
+}
+
+int gc_run(const struct gc *gc, struct err *err)
+{
+	AUTO_FREE char *trash = xasprintf("%s/" TRASH_DIR, gc->places->state);
+	AUTO(strv_free) struct strv names = { 0 };
+	int failures = 0;
+
+	if (!file_exists(gc->places->state))
+		return 0;
+	if (task_list(gc->places->state, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.len; i++)
+		if (collect_task(gc, names.items[i], err) < 0)
+			failures += say_failure(err, 1);
+	if (trash_unused_projects(gc, trash, err) < 0 ||
+	    (!gc->dry_run && dir_remove(trash, err) < 0))
+		return -1;
+	return failures;
+}

@@ -1,0 +1,22 @@
+/* Removes what no task needs any more. It never touches a running task, a disk or unfetched work.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "vmrun/store/places.h"
+
+#define GC_KEEP_DAYS 30
+
+struct gc {
+	const struct places *places;
+	bool dry_run;
+
+	/* Told of each thing that goes: kind is "task", "leftovers" or "project". */
+	void (*report)(void *context, const char *kind, const char *name, uint64_t bytes);
+	void *context;
+};
+
+/* Says what it cannot clear, and goes on. Returns the number of such things, or -1. */
+int gc_run(const struct gc *gc, struct err *err);
