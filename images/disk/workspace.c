@@ -13,6 +13,8 @@
 
 /* For the appliance, a copy of the modules, and what replaying a journal writes. */
 #define SCRATCH_MIN_MB 768
+/* Any but 0: as root, the tools would try to give files to owners that do not exist here. */
+#define INNER_ID 1000
 #define LIB_LAYER WORKSPACE "/lib"
 
 static int check_room(const char *dir, struct err *err)
@@ -38,8 +40,8 @@ static int write_text(const char *path, const char *text, struct err *err)
 
 static int enter_namespaces(struct err *err)
 {
-	AUTO_FREE char *uid_map = xasprintf("%u %u 1", geteuid(), geteuid());
-	AUTO_FREE char *gid_map = xasprintf("%u %u 1", getegid(), getegid());
+	AUTO_FREE char *uid_map = xasprintf("%d %u 1", INNER_ID, geteuid());
+	AUTO_FREE char *gid_map = xasprintf("%d %u 1", INNER_ID, getegid());
 
 	if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET) < 0) {
 		err_sys(err, "cannot create namespaces");
@@ -66,13 +68,14 @@ static int add_view(const char *source, const char *scratch_dir, const char *vie
 }
 
 /* Many variables steer libguestfs and supermin, or name other folders to write in. */
-static void keep_only_path(void)
+static void reset_environment(void)
 {
 	const char *found = getenv("PATH");
 	AUTO_FREE char *path = xstrdup(found ? found : "/usr/bin:/bin");
 
 	clearenv();
 	setenv("PATH", path, 1);
+	setenv("TMPDIR", WORKSPACE, 1);
 }
 
 int workspace_enter(const struct workspace *workspace, struct err *err)
@@ -86,7 +89,7 @@ int workspace_enter(const struct workspace *workspace, struct err *err)
 		return -1;
 	if (mount(dir, WORKSPACE, NULL, MS_BIND | MS_REC, NULL) < 0 || chdir(WORKSPACE) < 0)
 		return err_sys(err, "cannot use %s as " WORKSPACE, dir);
-	keep_only_path();
+	reset_environment();
 	return 0;
 }
 

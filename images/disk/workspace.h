@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "common/base/err.h"
 
 #define WORKSPACE "/tmp"
@@ -22,8 +20,8 @@ struct workspace {
 };
 
 /*
- * Moves the caller into the workspace, which has no network, and leaves it only PATH of its
- * environment. Its next child is the first of a PID namespace: when that ends, so does all below.
+ * Moves the caller into the workspace, which has no network, and resets its environment but for
+ * PATH. Its next child is the first of a PID namespace: when that ends, so does all below.
  */
 int workspace_enter(const struct workspace *workspace, struct err *err);
 
