@@ -14,7 +14,7 @@ load helpers
 	kill -KILL "$(task_field t .pids.qemu)"
 	run vmrun wait t
 	eventually 30 has_no_supervisor
-	disk=$(find "$state_dir/tasks" -name '*.qcow2')
+	disk=$(find "${state_dir:?}/tasks" -name '*.qcow2')
 	sum=$(sha1sum <"$disk")
 	names=$(find "$state_dir/tasks" | sort)
 
