@@ -22,8 +22,12 @@ setup() {
 	cd "$BATS_TEST_TMPDIR/project" || return
 }
 
+# Add to helper_pids what a test starts in the background.
+helper_pids=()
+
 teardown() {
 	end_all_tasks
+	((${#helper_pids[@]} == 0)) || kill "${helper_pids[@]}" 2>/dev/null || true
 }
 
 use_home() {

@@ -1,0 +1,70 @@
+#include "tests/unit/support/test.h"
+#include "vmrun/launch/naming.h"
+#include "vmrun/launch/shares.h"
+#include "vmrun/store/task.h"
+
+static void assert_share(const char *spec, const char *name, const char *scratch, const char *dir)
+{
+	AUTO_FREE char *expected_dir = xasprintf("%s/%s", scratch, dir);
+	AUTO(strv_free) struct strv shares = { 0 };
+	AUTO_FREE char *found_name = NULL;
+
+	assert_ok(shares_add(&shares, spec, &test_err));
+	assert_string_equal(shares_split(shares.items[0], &found_name), expected_dir);
+	assert_string_equal(found_name, name);
+}
+
+static void a_share_is_named_as_the_user_knows_it(void **state)
+{
+	test_write("real/file", "");
+	test_write("a=b/file", "");
+	assert_ok(symlink("real", "link"));
+	setenv("HOME", *state, 1);
+
+	assert_share("real/", "real", *state, "real");
+	assert_share("link", "link", *state, "real");
+	assert_share("link/.", "real", *state, "real");
+	assert_share("other=~/link", "other", *state, "real");
+	assert_share("./a=b", "a=b", *state, "a=b");
+}
+
+static void bad_shares_are_refused(void **state)
+{
+	AUTO(strv_free) struct strv shares = { 0 };
+
+	(void)state;
+	test_write("a/src/file", "");
+	test_write("b/src/file", "");
+	assert_ok(shares_add(&shares, "a/src", &test_err));
+	assert_ok(shares_add(&shares, "./a/src/", &test_err));
+	assert_fails(shares_add(&shares, "b/src", &test_err), "NAME=DIR");
+	assert_fails(shares_add(&shares, "a/src/file", &test_err), "Not a directory");
+	assert_fails(shares_add(&shares, "missing", &test_err), "No such file");
+	assert_fails(shares_add(&shares, "..=a", &test_err), "cannot be the name");
+	assert_fails(shares_add(&shares, "=a", &test_err), "cannot be the name");
+	assert_fails(shares_add(&shares, "all=/", &test_err), "running processes");
+	assert_int_equal(shares.len, 1);
+}
+
+static void invented_names_are_valid(void **state)
+{
+	(void)state;
+	for (const char *const *dir = ARGV("/src/My App", "/-x-", "/é", "/",
+					   "/a_very_long_name_of_a_folder_that_goes_on_and_on");
+	     *dir; dir++) {
+		AUTO_FREE char *name = naming_invent(*dir);
+
+		assert_ok(task_check_name(name, &test_err));
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(a_share_is_named_as_the_user_knows_it),
+		scratch_test(bad_shares_are_refused),
+		cmocka_unit_test(invented_names_are_valid),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
