@@ -82,7 +82,7 @@ int file_write(const char *path, const void *data, size_t len, mode_t mode, stru
 	return 0;
 }
 
-static int rename_synced(const char *from, const char *to, struct err *err)
+int file_rename_synced(const char *from, const char *to, struct err *err)
 {
 	if (file_sync(from, err) < 0)
 		return -1;
@@ -95,7 +95,7 @@ int file_replace(const char *path, const void *data, size_t len, struct err *err
 {
 	AUTO_FREE char *temp = xasprintf("%s.new", path);
 
-	if (file_write(temp, data, len, 0600, err) < 0 || rename_synced(temp, path, err) < 0) {
+	if (file_write(temp, data, len, 0600, err) < 0 || file_rename_synced(temp, path, err) < 0) {
 		unlink(temp);
 		return -1;
 	}

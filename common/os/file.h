@@ -35,6 +35,9 @@ int file_write(const char *path, const void *data, size_t len, mode_t mode, stru
  */
 int file_replace(const char *path, const void *data, size_t len, struct err *err);
 
+/* Syncs from, renames it, and syncs the new name. */
+int file_rename_synced(const char *from, const char *to, struct err *err);
+
 /* Flushes a file, or a folder's entries, to disk. */
 int file_sync(const char *path, struct err *err);
 int file_sync_parent(const char *path, struct err *err);

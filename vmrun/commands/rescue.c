@@ -3,6 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
+#include "common/os/file.h"
 #include "common/text/say.h"
 #include "images/store/extract.h"
 #include "vmrun/commands/commands.h"
@@ -26,18 +27,24 @@ static int extract(const struct places *places, const struct task *task, int out
 	return result;
 }
 
+/* Under another name until it is whole, so that an interruption leaves nothing that passes for it.
+ */
 static int write_archive(const struct places *places, const struct task *task, const char *path,
 			 struct err *err)
 {
-	AUTO_FD int out = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	AUTO_FREE char *partial = xasprintf("%s.partial", path);
+	AUTO_FD int out = -1;
 
+	errno = EEXIST;
+	if (!file_exists(path))
+		out = open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (out < 0) {
 		err_sys(err, "cannot create %s", path);
 		return err_hint(err, "Name a new file, in a folder that you can write to.");
 	}
-	if (extract(places, task, out, err) < 0 ||
-	    (fsync(out) < 0 && err_sys(err, "cannot write %s", path) < 0)) {
-		unlink(path);
+	say("reading the disk of task %s through libguestfs, which can take a minute", task->name);
+	if (extract(places, task, out, err) < 0 || file_rename_synced(partial, path, err) < 0) {
+		unlink(partial);
 		return err_wrap(err, "cannot copy the home folder of task %s", task->name);
 	}
 	say("wrote %s. The guest made all that is in it, so run nothing there, not even git", path);
