@@ -1,6 +1,6 @@
 # What is kept on disk
-vmrun_module(checkout LINKS common-os)
-vmrun_module(project LINKS vmrun-checkout common-record common-wire
+vmrun_module(checkout LINKS common-wire PkgConfig::nettle)
+vmrun_module(project LINKS vmrun-checkout bridge-hide common-record common-wire
 	PkgConfig::git2 PkgConfig::nettle)
 vmrun_module(store LINKS vmrun-project)
 
@@ -20,7 +20,7 @@ vmrun_module(inbox PROGRAM vmrun-inbox LINKS vmrun-store bridge-git)
 # The command
 vmrun_module(cli LINKS vmrun-store)
 vmrun_module(launch LINKS vmrun-cli vmrun-control vmrun-host vmrun-terminal images-store)
-vmrun_module(report LINKS vmrun-control)
+vmrun_module(report LINKS vmrun-control vmrun-terminal)
 vmrun_module(doctor LINKS vmrun-host images-store bridge-sandbox)
 vmrun_module(gc LINKS vmrun-report)
 vmrun_module(commands LINKS vmrun-launch vmrun-gc vmrun-report vmrun-doctor)

@@ -12,11 +12,14 @@
 #include "cloud-init/guest/pidfd.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/text/escape.h"
 
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127
+
+#define FALLBACK_TERM "xterm-256color"
 
 /* Four times the default, for fewer switches between processes. */
 #define PIPE_BYTES (256 << 10)
@@ -98,6 +101,32 @@ static const char *choose_folder(const struct user *user, const char *repo)
 	return access(user->home, X_OK) == 0 ? user->home : "/";
 }
 
+static bool has_terminfo(const struct user *user, const char *term)
+{
+	AUTO_FREE char *own = xasprintf("%s/.terminfo", user->home);
+	const char *const *dir = ARGV(own, "/etc/terminfo", "/lib/terminfo", "/usr/lib/terminfo",
+				      "/usr/share/terminfo");
+
+	for (; *term && *dir; dir++) {
+		AUTO_FREE char *entry = xasprintf("%s/%c/%s", *dir, *term, term);
+
+		if (file_exists(entry))
+			return true;
+	}
+	return false;
+}
+
+/* With a TERM that they cannot look up, full-screen programs refuse to start. */
+static void settle_term(const struct user *user, struct strv *env)
+{
+	const char *term = "";
+
+	for (size_t i = 0; i < env->len; i++)
+		term = str_after(env->items[i], "TERM=") ?: term;
+	if (!has_terminfo(user, term))
+		strv_push(env, "TERM=" FALLBACK_TERM);
+}
+
 static pid_t launch(const struct msg *request, const struct user *user, const char *repo,
 		    const struct far_ends *far, struct err *err)
 {
@@ -117,12 +146,12 @@ static pid_t launch(const struct msg *request, const struct user *user, const ch
 	if (argv.len == 0)
 		strv_extend(&argv, ARGV(user->shell, "-l"));
 	user_environment(user, &env);
-	if (msg_get(request, "rows"))
-		strv_push(&env, "TERM=xterm");
 	/* Git has no setting for this. */
 	if (clone_is_partial(repo))
 		strv_push(&env, GIT_NO_LAZY_FETCH);
 	msg_get_list(request, "env", &env);
+	if (msg_get(request, "rows"))
+		settle_term(user, &env);
 	spawn.argv = strv_array(&argv);
 	spawn.env = strv_array(&env);
 	return spawn_start(&spawn, err);

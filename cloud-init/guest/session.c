@@ -20,8 +20,11 @@
 /* More than the kernel buffers for a terminal, which has no way to tell how much it holds. */
 #define TERMINAL_DRAIN_MAX (1 << 20)
 
-/* Many programs repaint only when they see a new size, so a redraw shows one for this long. */
-#define REDRAW_MS 100
+/*
+ * Many programs repaint only when they see a new size, so a redraw shows one for this long. It is a
+ * smaller one: painting beyond the real screen would scroll it.
+ */
+#define REDRAW_MS 200
 
 struct session {
 	int sock;
@@ -32,7 +35,7 @@ struct session {
 	struct queue input;    /* for the command */
 	size_t input_taken;    /* not yet acknowledged */
 	bool input_ended;      /* by the host; some may still be queued */
-	bool redrawing;        /* the terminal is a row too tall */
+	bool redrawing;        /* the terminal is a row too short */
 	int64_t redraw_end_ms; /* until then */
 };
 
@@ -108,7 +111,7 @@ static void acknowledge_input(struct session *session)
 static void set_redrawing(struct session *session, bool redrawing)
 {
 	if (redrawing != session->redrawing)
-		command_add_rows(&session->command, redrawing ? 1 : -1);
+		command_add_rows(&session->command, redrawing ? -1 : 1);
 	session->redrawing = redrawing;
 	session->redraw_end_ms = clock_deadline(redrawing ? REDRAW_MS : NO_TIMEOUT);
 }

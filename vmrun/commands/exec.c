@@ -12,10 +12,11 @@
 
 static int relay(int stream, const struct msg *request, bool terminal, struct err *err)
 {
+	enum session_mode mode = terminal ? SESSION_TIED_TO_TERMINAL : SESSION_ON_PIPES;
 	struct session_end end;
 
 	if (channel_call(stream, request, NULL, START_TIMEOUT_MS, err) < 0 ||
-	    session_relay(stream, terminal ? SESSION_ON_TERMINAL : SESSION_ON_PIPES, &end, err) < 0)
+	    session_relay(stream, mode, &end, err) < 0)
 		return -1;
 	if (end.kind == SESSION_INTERRUPTED) {
 		msg_expect(&end.last, SESSION_EXIT, err);
@@ -51,6 +52,8 @@ const struct command exec_command = {
 	.name = "exec",
 	.operands = "TASK [-- CMD...]",
 	.summary = "Run another command, or a shell, in a running task",
+	.details = "There is no detach key: if vmrun goes, CMD gets SIGHUP. Nothing is logged.\n"
+		   "The exit status is CMD's, or 125 if vmrun itself fails.\n",
 	.options = (const struct option[]){ { "root", NULL, "Run it as root", 0 }, { 0 } },
 	.min_operands = 1,
 	.max_operands = 1,

@@ -5,6 +5,7 @@
 #include "vmrun/launch/settings.h"
 #include "vmrun/launch/shares.h"
 #include "vmrun/launch/start.h"
+#include "vmrun/terminal/keys.h"
 
 static int run(const struct invocation *call, struct err *err)
 {
@@ -35,7 +36,8 @@ const struct command resume_command = {
 	.name = "resume",
 	.operands = "TASK [-- CMD...]",
 	.summary = "Boot a task's disk again and run a command, or a shell",
-	.details = "The task keeps its shares, variables, size, accelerator and time-out.\n",
+	.details = "The task keeps its shares, variables, size, accelerator and "
+		   "time-out.\n" KEYS_DETACH_HELP,
 	.options = (const struct option[]){ OPTION_DETACH, OPTION_ACCEL, { 0 } },
 	.min_operands = 1,
 	.max_operands = 1,

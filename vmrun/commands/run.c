@@ -1,11 +1,59 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/host/qemu.h"
 #include "vmrun/launch/naming.h"
 #include "vmrun/launch/settings.h"
 #include "vmrun/launch/shares.h"
+#include "vmrun/launch/source.h"
 #include "vmrun/launch/start.h"
+
+static int check_one_start(const struct invocation *call, struct err *err)
+{
+	const char *first = NULL;
+
+	for (const char *const *name = ARGV("dirty", "base", "from"); *name; name++) {
+		if (!option_given(call, *name))
+			continue;
+		if (first) {
+			err_format(err, 0, "--%s and --%s each say where to start", first, *name);
+			return err_hint(err, "Give only one of them.");
+		}
+		first = *name;
+	}
+	return 0;
+}
+
+static bool is_head(const struct checkout *checkout, const char *commit)
+{
+	AUTO_FREE char *head = NULL;
+	struct err ignored;
+
+	return checkout_resolve(checkout, NULL, &head, &ignored) == 0 && head &&
+	       str_eq(head, commit);
+}
+
+/* Opens the checkout, sets the task's base, and tells the seed what else the task starts with. */
+static int choose_start(const struct invocation *call, struct checkout *checkout, struct task *task,
+			struct seed *seed, struct err *err)
+{
+	const char *dir = option_value(call, "repo");
+	const char *rev = option_value(call, "base");
+
+	seed->from = option_value(call, "from");
+	if (seed->from)
+		return source_prepare(&call->places, seed->from, dir, checkout, &task->base, err);
+	if (checkout_open(dir ?: ".", checkout, err) < 0 ||
+	    checkout_resolve(checkout, rev, &task->base, err) < 0)
+		return -1;
+	if (option_given(call, "dirty"))
+		seed->changes = SEED_TAKE_CHANGES;
+	else if (!rev || is_head(checkout, task->base))
+		seed->changes = SEED_MENTION_CHANGES;
+	return 0;
+}
+#include "vmrun/terminal/keys.h"
 
 static int use_checkout(const struct invocation *call, const struct checkout *checkout,
 			struct task *task, struct err *err)
@@ -21,7 +69,7 @@ static int use_checkout(const struct invocation *call, const struct checkout *ch
 	for (size_t i = 0; i < shares.len; i++)
 		if (shares_add(&task->shares, shares.items[i], err) < 0)
 			return -1;
-	return checkout_resolve(checkout, option_value(call, "base"), &task->base, err);
+	return 0;
 }
 
 static int use_host(const struct invocation *call, struct task *task, struct err *err)
@@ -40,13 +88,18 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO(checkout_free) struct checkout checkout = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
+	AUTO(seed_free) struct seed seed = { .project = &task.project, .checkout = &checkout };
 
+	if (check_one_start(call, err) < 0)
+		return COMMAND_MISUSED;
 	if (settings_read(call, &task, err) < 0 ||
-	    checkout_open(option_value(call, "repo") ?: ".", &checkout, err) < 0 ||
+	    choose_start(call, &checkout, &task, &seed, err) < 0 ||
 	    use_checkout(call, &checkout, &task, err) < 0 || use_host(call, &task, err) < 0)
 		return -1;
+	seed.task = task.name;
+	seed.base = task.base;
 	launch = start_prepare(call, &task);
-	if (launch_new(&launch, &checkout, err) < 0)
+	if (launch_new(&launch, &seed, err) < 0)
 		return -1;
 	return start_carry_on(call, &launch, err);
 }
@@ -55,6 +108,8 @@ static const struct option options[] = {
 	{ "name", "NAME", "Call the task this, instead of after the checkout", 0 },
 	{ "repo", "DIR", "Use the checkout around DIR, not the current folder", 0 },
 	{ "base", "REV", "Start from this commit (HEAD)", 0 },
+	{ "dirty", NULL, "Bring your uncommitted changes along, still uncommitted", 0 },
+	{ "from", "TASK", "Start from that task's latest work", 0 },
 	{ "share", "[NAME=]DIR", "Show DIR, read-only, as /shares/NAME; can repeat", 0 },
 	{ "env", "NAME[=VALUE]", "Set a variable, or pass on your own; can repeat", 0 },
 	{ "cpus", "N", "Give the VM this many CPUs (2)", 0 },
@@ -73,7 +128,7 @@ const struct command run_command = {
 	.summary = "Boot a VM and run a command in a clone of your repository",
 	.details = "CMD, or a shell, runs as 'agent' in /home/agent/repo, on the branch 'work'.\n"
 		   "When it ends the VM powers off, and its disk stays until 'vmrun discard'.\n"
-		   "The exit status is CMD's, or 125 if vmrun itself fails.\n",
+		   "The exit status is CMD's, or 125 if vmrun itself fails.\n" KEYS_DETACH_HELP,
 	.options = options,
 	.takes_command = true,
 	.passes_status_on = true,

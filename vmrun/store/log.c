@@ -1,14 +1,19 @@
 #include "vmrun/store/log.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "common/text/units.h"
 
 #define TAIL_BYTES 8192
+#define DROPPED_SUFFIX ".dropped"
+#define COUNT_TEXT_MAX 32
 
 static int open_for_append(const char *path)
 {
@@ -25,6 +30,29 @@ int log_open(struct log *log, const char *path, uint64_t max_bytes, struct err *
 	return 0;
 }
 
+uint64_t log_dropped_files(const char *path)
+{
+	AUTO_FREE char *counter = xasprintf("%s" DROPPED_SUFFIX, path);
+	AUTO(buf_free) struct buf text = { 0 };
+	struct err ignored;
+	uint64_t count;
+
+	if (file_read(counter, COUNT_TEXT_MAX, &text, &ignored) < 0)
+		return 0;
+	/* A crash or a full disk may have left it empty, but it is only there once a file has gone.
+	 */
+	return units_parse_u64(buf_str(&text), &count) ? count : 1;
+}
+
+static void count_dropped_file(const char *path)
+{
+	AUTO_FREE char *counter = xasprintf("%s" DROPPED_SUFFIX, path);
+	AUTO_FREE char *text = xasprintf("%" PRIu64, log_dropped_files(path) + 1);
+	struct err ignored;
+
+	file_write(counter, text, strlen(text), 0600, &ignored);
+}
+
 void log_trim(struct log *log)
 {
 	AUTO_FREE char *old = NULL;
@@ -33,6 +61,8 @@ void log_trim(struct log *log)
 	if (lseek(log->fd, 0, SEEK_END) < (off_t)log->max_bytes)
 		return;
 	old = xasprintf("%s" LOG_OLD_SUFFIX, log->path);
+	if (file_exists(old))
+		count_dropped_file(log->path);
 	if (rename(log->path, old) == 0)
 		fresh = open_for_append(log->path);
 	/* With no room for a new file, the bound matters more than the old entries. */
@@ -64,8 +94,11 @@ void log_tail(const char *path, struct buf *out)
 int log_remove(const char *path, struct err *err)
 {
 	AUTO_FREE char *old = xasprintf("%s" LOG_OLD_SUFFIX, path);
+	AUTO_FREE char *counter = xasprintf("%s" DROPPED_SUFFIX, path);
 
-	return dir_remove(old, err) < 0 ? -1 : dir_remove(path, err);
+	if (dir_remove(counter, err) < 0 || dir_remove(old, err) < 0)
+		return -1;
+	return dir_remove(path, err);
 }
 
 void log_close(struct log *log)

@@ -1,6 +1,7 @@
 /*
  * A log of bounded size. When PATH is full it becomes PATH.old, in place of the one before, so the
- * two hold at most twice max_bytes. Writing never fails: a log must not bring a task down.
+ * two hold at most twice max_bytes; PATH.dropped counts the files that have gone that way. Writing
+ * never fails: a log must not bring a task down.
  */
 #pragma once
 
@@ -27,6 +28,9 @@ void log_write(struct log *log, const void *entry, size_t len);
 
 /* Appends the last few kilobytes of the file at path to out, if it can be read. */
 void log_tail(const char *path, struct buf *out);
+
+/* How many files of the log at path have been dropped. */
+uint64_t log_dropped_files(const char *path);
 
 int log_remove(const char *path, struct err *err);
 void log_close(struct log *log);

@@ -3,6 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/text/units.h"
+#include "vmrun/store/output_log.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/supervisor/clients.h"
 #include "vmrun/supervisor/ending.h"
@@ -17,7 +18,6 @@
 
 struct command {
 	struct peer *guest; /* NULL once it has ended */
-	bool has_terminal;
 	bool started;
 	uint64_t save_interval_ms;
 	struct log log;
@@ -119,7 +119,7 @@ int command_start(struct supervisor *sup, const struct msg *request, struct err 
 	if (sup->phase != PHASE_READY || sup->command)
 		return err_set(err, "task %s cannot start a command now", sup->task.name);
 	stream = guest_connect(sup, err);
-	if (stream < 0 || log_open(&command->log, log_path, OUTPUT_LOG_MAX, err) < 0)
+	if (stream < 0 || output_log_open(&command->log, log_path, OUTPUT_LOG_MAX, err) < 0)
 		return -1;
 	/* On disk before anything can run, so that no crash leaves work in a task that seems empty.
 	 */
@@ -130,7 +130,7 @@ int command_start(struct supervisor *sup, const struct msg *request, struct err 
 		return -1;
 
 	command->save_interval_ms = msg_get_u64(request, "save_interval_ms", 0);
-	command->has_terminal = msg_get(request, "rows") != NULL;
+	command->replay.terminal = msg_get(request, "rows") != NULL;
 	command->guest = peer_new(sup->loop, take_fd(&stream), &ops, sup);
 	peer_send(command->guest, &(struct msg){ .type = GUEST_RUN, .body = request->body });
 	sup->command = take_ptr(&command);
@@ -147,9 +147,9 @@ int command_greet(struct supervisor *sup, struct peer *newcomer, struct err *err
 		err_set(err, "the command of task %s has not started yet", sup->task.name);
 		return err_hint(err, "Try again in a moment.");
 	}
-	msg_add_u64(&reply, "terminal", sup->command->has_terminal);
+	msg_add_u64(&reply, "terminal", sup->command->replay.terminal);
 	peer_send(newcomer, &reply);
-	replay_play(&sup->command->replay, sup->command->has_terminal, &recent);
+	replay_play(&sup->command->replay, &recent);
 	in = cursor_over(recent.data, recent.len);
 	while (msg_parse(&in, &reply, err) > 0)
 		peer_send(newcomer, &reply);

@@ -2,27 +2,32 @@
 
 #include <limits.h>
 #include <poll.h>
-#include <signal.h>
-#include <sys/signalfd.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
+#include "common/text/say.h"
 #include "common/wire/channel.h"
 #include "common/wire/guest.h"
+#include "vmrun/terminal/keys.h"
+#include "vmrun/terminal/screen.h"
+#include "vmrun/terminal/signals.h"
 #include "vmrun/terminal/tty.h"
 
 /* From a message's first byte to its last. */
 #define MESSAGE_TIMEOUT_MS 60000
 #define EXIT_CODE_MAX 255
+/* Leaves room in the window for keys that were held back, and come out with later ones. */
+#define INPUT_UNTAKEN_MAX (SESSION_INPUT_WINDOW - KEYS_HELD_MAX)
 
 struct relay {
 	int stream;
 	enum session_mode mode;
-	int signals;
-	sigset_t old_mask;
+	struct signals signals;
 	struct tty_settings tty;
+	struct screen screen;
 
+	struct keys keys;
 	bool input_open;
 	uint64_t input_untaken;
 
@@ -33,6 +38,16 @@ struct relay {
 	bool over;
 	struct session_end *end;
 };
+
+static bool is_on_terminal(const struct relay *relay)
+{
+	return relay->mode != SESSION_ON_PIPES && relay->mode != SESSION_WATCH_ONLY;
+}
+
+static bool has_detach_key(const struct relay *relay)
+{
+	return relay->mode == SESSION_ON_TERMINAL || relay->mode == SESSION_BACK_ON_TERMINAL;
+}
 
 /* A stream that has broken is reported by the reading side, after its last messages. */
 static void tell(const struct relay *relay, const struct msg *msg)
@@ -66,38 +81,47 @@ static void detach(struct relay *relay)
 
 static void on_signal(struct relay *relay)
 {
-	struct signalfd_siginfo info;
+	int number = signals_take(&relay->signals);
 
-	if (read(relay->signals, &info, sizeof(info)) != sizeof(info))
+	if (number == 0)
 		return;
-	if (info.ssi_signo == SIGWINCH) {
-		if (relay->mode == SESSION_ON_TERMINAL)
-			tell_size(relay);
-	} else if (info.ssi_signo == SIGHUP || relay->mode != SESSION_ON_PIPES) {
+	if (number == SIGWINCH)
+		tell_size(relay);
+	else if (number == SIGHUP || relay->mode != SESSION_ON_PIPES)
 		detach(relay);
-	} else {
-		tell_number(relay, SESSION_SIGNAL, "signal", info.ssi_signo);
-	}
+	else
+		tell_number(relay, SESSION_SIGNAL, "signal", number);
+}
+
+static void take_out_detach_key(struct relay *relay, struct buf *input)
+{
+	AUTO(buf_free) struct buf typed = *input;
+
+	*input = (struct buf){ 0 };
+	if (keys_feed(&relay->keys, typed.data, typed.len, input))
+		detach(relay);
 }
 
 static void on_input(struct relay *relay)
 {
 	AUTO(msg_free) struct msg msg = { .type = SESSION_INPUT };
-	size_t room = MIN(SESSION_CHUNK_MAX, SESSION_INPUT_WINDOW - relay->input_untaken);
+	size_t room = MIN(SESSION_CHUNK_MAX, INPUT_UNTAKEN_MAX - relay->input_untaken);
 	ssize_t n = fd_read_some(STDIN_FILENO, &msg.body, room);
 
 	if (n < 0 && errno == EAGAIN)
 		return;
 	if (n > 0) {
-		relay->input_untaken += n;
-	} else if (relay->mode == SESSION_ON_TERMINAL) {
+		if (has_detach_key(relay))
+			take_out_detach_key(relay, &msg.body);
+		relay->input_untaken += msg.body.len;
+		if (msg.body.len > 0)
+			tell(relay, &msg);
+	} else if (is_on_terminal(relay)) {
 		detach(relay);
-		return;
 	} else {
 		relay->input_open = false;
-		msg.type = SESSION_INPUT_END;
+		tell(relay, &(struct msg){ .type = SESSION_INPUT_END });
 	}
-	tell(relay, &msg);
 }
 
 static int output_fd(const struct relay *relay)
@@ -115,14 +139,14 @@ static int on_output_ready(struct relay *relay, struct err *err)
 {
 	const struct buf *bytes = &relay->output.body;
 	int fd = output_fd(relay);
-	/* Others share this descriptor, so it stays blocking. This much fits once poll() says so.
-	 */
+	/* Others share this descriptor, so it stays blocking. After poll(), this much fits. */
 	ssize_t n = write(fd, bytes->data + relay->output_done,
 			  MIN(bytes->len - relay->output_done, PIPE_BUF));
 
 	if (n >= 0) {
+		screen_note(&relay->screen, fd, bytes->data + relay->output_done, n);
 		relay->output_done += n;
-	} else if (errno == EIO && relay->mode == SESSION_ON_TERMINAL) {
+	} else if (errno == EIO && relay->screen.is_terminal[fd]) {
 		detach(relay);
 	} else if (errno == EPIPE && relay->mode == SESSION_WATCH_ONLY) {
 		detach(relay);
@@ -168,10 +192,10 @@ static int on_message(struct relay *relay, struct err *err)
 
 static int step(struct relay *relay, struct err *err)
 {
-	bool wants_input = relay->input_open && relay->input_untaken < SESSION_INPUT_WINDOW;
+	bool wants_input = relay->input_open && relay->input_untaken < INPUT_UNTAKEN_MAX;
 	bool writing = output_is_pending(relay);
 	struct pollfd watch[] = {
-		{ .fd = relay->signals, .events = POLLIN },
+		{ .fd = relay->signals.fd, .events = POLLIN },
 		{ .fd = wants_input ? STDIN_FILENO : -1, .events = POLLIN },
 		{ .fd = writing ? output_fd(relay) : relay->stream,
 		  .events = writing ? POLLOUT : POLLIN },
@@ -188,31 +212,26 @@ static int step(struct relay *relay, struct err *err)
 	return 0;
 }
 
-static int catch_signals(struct relay *relay, struct err *err)
+static int take_terminal(struct relay *relay, struct err *err)
 {
-	static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH };
-	sigset_t set;
-
-	sigemptyset(&set);
-	for (size_t i = 0; i < ARRAY_LEN(caught); i++) {
-		struct sigaction now;
-
-		/* What we were told to ignore, as by nohup, stays ignored. */
-		if (sigaction(caught[i], NULL, &now) == 0 && now.sa_handler != SIG_IGN)
-			sigaddset(&set, caught[i]);
-	}
-	sigprocmask(SIG_BLOCK, &set, &relay->old_mask);
-	/* In the background, reading the terminal then ends the input instead of stopping us. */
-	signal(SIGTTIN, SIG_IGN);
-	relay->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-	return relay->signals < 0 ? err_sys(err, "cannot catch signals") : 0;
+	if (has_detach_key(relay))
+		say("to detach and leave the task running, press " KEYS_DETACH_NAME);
+	if (tty_make_raw(&relay->tty, err) < 0)
+		return -1;
+	/* The window may have changed since the command was asked for. */
+	tell_size(relay);
+	if (relay->mode == SESSION_BACK_ON_TERMINAL)
+		tell(relay, &(struct msg){ .type = SESSION_REDRAW });
+	return 0;
 }
 
 static void relay_close(struct relay *relay)
 {
+	bool exited = relay->over && relay->end->kind == SESSION_EXITED;
+
+	screen_restore(&relay->screen, !exited);
 	tty_restore(&relay->tty);
-	close_fd(&relay->signals);
-	sigprocmask(SIG_SETMASK, &relay->old_mask, NULL);
+	signals_release(&relay->signals);
 	msg_free(&relay->output);
 }
 
@@ -222,20 +241,18 @@ int session_relay(int stream, enum session_mode mode, struct session_end *end, s
 	struct relay relay = {
 		.stream = stream,
 		.mode = mode,
-		.signals = -1,
+		.signals = SIGNALS_INIT,
 		.input_open = mode != SESSION_WATCH_ONLY,
 		.end = end,
 	};
 
 	*end = (struct session_end){ 0 };
-	if (catch_signals(&relay, err) < 0)
+	screen_init(&relay.screen);
+	/* In the background, reading the terminal then ends the input instead of stopping us. */
+	signal(SIGTTIN, SIG_IGN);
+	if (signals_catch(&relay.signals, is_on_terminal(&relay), err) < 0 ||
+	    (is_on_terminal(&relay) && take_terminal(&relay, err) < 0))
 		return -1;
-	if (mode == SESSION_ON_TERMINAL) {
-		if (tty_make_raw(&relay.tty, err) < 0)
-			return -1;
-		/* The window may have changed since the command was asked for. */
-		tell_size(&relay);
-	}
 	while (!relay.over)
 		if (step(&relay, err) < 0)
 			return -1;

@@ -4,9 +4,13 @@
 #include "common/wire/msg.h"
 
 enum session_mode {
-	SESSION_ON_PIPES,    /* byte-exact streams; SIGINT, SIGQUIT and SIGTERM are passed on */
-	SESSION_ON_TERMINAL, /* ours is raw meanwhile, and restored on every way out */
-	SESSION_WATCH_ONLY,  /* output only; a signal detaches */
+	SESSION_ON_PIPES,   /* byte-exact streams; SIGINT, SIGQUIT and SIGTERM are passed on */
+	SESSION_WATCH_ONLY, /* output only; a signal detaches */
+
+	/* In these our terminal is raw meanwhile, and a signal detaches. */
+	SESSION_ON_TERMINAL,      /* so does the detach key */
+	SESSION_BACK_ON_TERMINAL, /* the same, and the program is first asked to redraw */
+	SESSION_TIED_TO_TERMINAL, /* every key is the program's */
 };
 
 struct session_end {
@@ -19,5 +23,8 @@ struct session_end {
 	struct msg last; /* if interrupted; the caller frees it */
 };
 
-/* Reads nothing beyond the message that ends it. err->code is EPIPE if the stream closed first. */
+/*
+ * Reads nothing beyond the message that ends it. err->code is EPIPE if the stream closed first.
+ * However it ends, our terminal is left as it was found.
+ */
 int session_relay(int stream, enum session_mode mode, struct session_end *end, struct err *err);

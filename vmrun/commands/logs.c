@@ -1,0 +1,46 @@
+#include "common/base/cleanup.h"
+#include "vmrun/commands/commands.h"
+#include "vmrun/control/control.h"
+#include "vmrun/report/log_printer.h"
+
+static int run(const struct invocation *call, struct err *err)
+{
+	const char *name = call->operands.items[0];
+	AUTO(control_close) struct control control = CONTROL_INIT;
+	AUTO(task_free) struct task task = { 0 };
+
+	if (option_given(call, "events") && option_given(call, "console")) {
+		err_set(err, "--events and --console are different logs");
+		err_hint(err, "Ask for one at a time.");
+		return COMMAND_MISUSED;
+	}
+	if (task_read(call->places.state, name, &task, err) < 0)
+		return -1;
+	/* An idle connection hears nothing until the supervisor ends, in whatever way it does. */
+	if (option_given(call, "follow") &&
+	    control_connect(&call->places, name, &control, err) < 0 && err->code != ESRCH)
+		return -1;
+	if (option_given(call, "events"))
+		return log_print(&task, TASK_EVENT_LOG, LOG_OF_EVENTS, control.fd, err);
+	if (option_given(call, "console"))
+		return log_print(&task, TASK_CONSOLE_LOG, LOG_OF_BYTES, control.fd, err);
+	return log_print(&task, TASK_OUTPUT_LOG, LOG_OF_OUTPUT, control.fd, err);
+}
+
+static const struct option options[] = {
+	{ "follow", NULL, "Go on printing until the task ends", 'f' },
+	{ "events", NULL, "Print the audit log instead, as JSON Lines", 0 },
+	{ "console", NULL, "Print the guest kernel's console instead", 0 },
+	{ 0 },
+};
+
+const struct command logs_command = {
+	.name = "logs",
+	.operands = "TASK",
+	.summary = "Print what a task's command wrote",
+	.details = "Its standard output and error go to ours, byte for byte.\n",
+	.options = options,
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run,
+};

@@ -1,0 +1,12 @@
+/* Prints one of a task's logs on our standard streams, and leaves a terminal as it found it. */
+#pragma once
+
+#include "vmrun/report/log_reader.h"
+#include "vmrun/store/task.h"
+
+/*
+ * Unless until_fd is -1, goes on printing what is added until that becomes readable. The output log
+ * is byte-exact; other logs are escaped on a terminal. A reader that goes away is no failure.
+ */
+int log_print(const struct task *task, const char *file, enum log_format format, int until_fd,
+	      struct err *err);

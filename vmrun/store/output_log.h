@@ -1,0 +1,16 @@
+/* The log of a command's output: a run of encoded SESSION_STDOUT and SESSION_STDERR messages. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "common/wire/msg.h"
+#include "vmrun/store/log.h"
+
+/* As log_open(), but first cuts off an entry that a crash tore, which would hide all later ones. */
+int output_log_open(struct log *log, const char *path, uint64_t max_bytes, struct err *err);
+
+/*
+ * Replaces *entry with the one at offset. Returns its length in the file, 0 if no whole entry is
+ * there, or -1 with errno set.
+ */
+ssize_t output_log_read(int fd, off_t offset, struct msg *entry);

@@ -1,0 +1,33 @@
+/* The colours and styles that a program has chosen. Zeroed structs stand for the defaults. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "vmrun/terminal/vt.h"
+
+/* The longest way to name one: "rgb:ffff/ffff/ffff", "38:2::255:255:255". */
+#define COLOUR_TEXT_MAX 24
+
+/* What text is written with. */
+struct pen {
+	/* For each property, such as slant or background, the parameters that set it. */
+	char settings[12][COLOUR_TEXT_MAX];
+};
+
+/* Takes the body of CSI m. */
+void pen_apply(struct pen *pen, struct cursor body);
+bool pen_is_default(const struct pen *pen);
+/* Appends what turns any pen into this one. */
+void pen_write(const struct pen *pen, struct buf *out);
+
+#define PALETTE_INDEXED 256
+
+/* What the colours look like: the indexed ones, then those of text, background and cursor. */
+struct palette {
+	char colours[PALETTE_INDEXED + 3][COLOUR_TEXT_MAX];
+};
+
+/* Takes the body of any OSC. */
+void palette_apply(struct palette *palette, struct cursor body);
+/* These append what leads from the default palette to this one, and back. */
+void palette_write(const struct palette *palette, struct buf *out);
+void palette_write_reset(const struct palette *palette, struct buf *out);

@@ -1,0 +1,28 @@
+/* Holds back the signals that would end us, so that the terminal can be put right first. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+#include "common/base/err.h"
+
+struct signals {
+	int fd; /* readable while one is pending */
+	sigset_t old_mask;
+};
+
+#define SIGNALS_INIT                                                                               \
+	{                                                                                          \
+		.fd = -1                                                                           \
+	}
+
+/* Catches SIGHUP, SIGINT, SIGQUIT and SIGTERM and, if asked, SIGWINCH. */
+int signals_catch(struct signals *signals, bool resizes, struct err *err);
+
+/* True if one is pending, which it remains. */
+bool signals_interrupted(const struct signals *signals);
+/* Takes a pending signal and returns its number, or 0. */
+int signals_take(const struct signals *signals);
+
+/* Those not taken then have their usual effect. */
+void signals_release(struct signals *signals);
