@@ -18,6 +18,8 @@ static const char *const settings[] = {
 	"gc.auto=0",
 	"maintenance.auto=false",
 	"receive.autogc=false",
+	/* No ref names a submodule's commit, and the inbox holds only what this task may read. */
+	"uploadpack.allowAnySHA1InWant=true",
 	"receive.procReceiveRefs=refs",
 	/* Always a pack, which can be published by giving it another name. */
 	"receive.unpackLimit=1",
@@ -27,11 +29,18 @@ static const char *const settings[] = {
 	"receive.fsck.zeroPaddedFilemode=ignore",
 };
 
+static const char git_dir_option[] = "--git-dir=" GIT_WORKER_INBOX;
+static const char merged_prefix[] = GIT_WORKER_INBOX "/objects/pack/pack";
+static const char *const merge_args[] = {
+	git_dir_option, "pack-objects", "--stdin-packs", "--delta-base-offset",
+	"--threads=1",  "--quiet",      merged_prefix,   NULL,
+};
+
 static int confine(const struct server *server, struct err *err)
 {
 	AUTO_FREE char *self = program_libexec("vmrun-git", err);
 	const struct sandbox_bind binds[] = {
-		{ server->inbox, GIT_WORKER_INBOX, str_eq(server->command, "receive-pack") },
+		{ server->inbox, GIT_WORKER_INBOX, !str_eq(server->command, "upload-pack") },
 		{ server->base_objects, GIT_WORKER_BASE_OBJECTS, false },
 		{ server->task_objects, GIT_WORKER_TASK_OBJECTS, false },
 		{ self, HOOK_DIR "/pre-receive", false },
@@ -60,7 +69,10 @@ static void build_command(const struct server *server, struct strv *argv)
 		strv_extend(argv, ARGV("-c", "remote.base.promisor=true"));
 	else
 		strv_extend(argv, ARGV("-c", "receive.fsckObjects=true"));
-	strv_extend(argv, ARGV(server->command, GIT_WORKER_INBOX));
+	if (str_eq(server->command, "pack-objects"))
+		strv_extend(argv, merge_args);
+	else
+		strv_extend(argv, ARGV(server->command, GIT_WORKER_INBOX));
 }
 
 static void build_environment(const struct server *server, struct strv *env)

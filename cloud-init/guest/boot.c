@@ -16,10 +16,12 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
+#include "common/os/file.h"
 #include "common/text/say.h"
 
 #define NEW_ROOT "/disk"
 #define COPY_CHUNK (16 << 20)
+#define SHARE_READ_AHEAD_KB "4096"
 
 /* As under systemd: select() keeps working, and a program that needs more can ask. */
 #define OPEN_FILES_SOFT 1024
@@ -137,6 +139,8 @@ static int install_remote_helper(int self, struct err *err)
 		continue;
 	if (n < 0)
 		return err_sys(err, "cannot write " REMOTE_HELPER_PATH);
+	if (symlink(REMOTE_HELPER_PATH, LFS_FILTER_PATH) < 0)
+		return err_sys(err, "cannot create " LFS_FILTER_PATH);
 	/* A damaged disk should still boot, so that work can be copied off it. */
 	if (symlink(REMOTE_HELPER_PATH, REMOTE_HELPER_LINK) < 0 && errno != EEXIST)
 		say("warning: cannot create " REMOTE_HELPER_LINK ": %m");
@@ -180,9 +184,24 @@ int boot_system(struct err *err)
 	return set_limits(err);
 }
 
+/* Fewer, larger requests read a share twice as fast. Shares work without. */
+static void raise_read_ahead(void)
+{
+	AUTO_FREE char *path = NULL;
+	struct err ignored;
+	struct statx st;
+
+	/* The device's number is known without asking the host. */
+	if (statx(AT_FDCWD, HOST_DIR, AT_STATX_DONT_SYNC, 0, &st) < 0)
+		return;
+	path = xasprintf("/sys/class/bdi/%u:%u/read_ahead_kb", st.stx_dev_major, st.stx_dev_minor);
+	file_write(path, SHARE_READ_AHEAD_KB, strlen(SHARE_READ_AHEAD_KB), 0, &ignored);
+}
+
 int boot_mount_shares(struct err *err)
 {
-	if (guard_check(err) < 0)
+	if (guard_check(err) < 0 || mount_all(share_mounts, ARRAY_LEN(share_mounts), err) < 0)
 		return -1;
-	return mount_all(share_mounts, ARRAY_LEN(share_mounts), err);
+	raise_read_ahead();
+	return 0;
 }

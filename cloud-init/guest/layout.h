@@ -5,11 +5,19 @@
 
 #define INIT_PATH "/init"
 #define ROOT_DEVICE "/dev/vda"
+#define CRASHED_DEVICE "/dev/vdb" /* in a rescue */
 
 #define RUN_DIR "/run/vmrun"
 #define HOST_DIR RUN_DIR "/host"
 #define BASE_OBJECTS_DIR HOST_DIR "/" GUEST_FS_BASE "/objects"
 #define SHARES_DIR "/shares"
+#define CRASHED_ROOT_DIR RUN_DIR "/crashed"
+
+#define SAVE_RUN_DIR RUN_DIR "/save"
+#define SAVE_DISK_DIR "/var/lib/vmrun"
+
+#define LFS_FILTER_NAME "vmrun-lfs"
+#define LFS_FILTER_PATH RUN_DIR "/" LFS_FILTER_NAME
 
 #define REMOTE_HELPER_NAME "git-remote-vsock"
 #define REMOTE_HELPER_PATH RUN_DIR "/" REMOTE_HELPER_NAME

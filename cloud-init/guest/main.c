@@ -6,10 +6,12 @@
 #include "cloud-init/guest/guard.h"
 #include "cloud-init/guest/init.h"
 #include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/lfs_filter.h"
 #include "cloud-init/guest/remote_helper.h"
 #include "cloud-init/guest/vsock.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
+#include "common/wire/lfs.h"
 
 int main(void)
 {
@@ -19,6 +21,11 @@ int main(void)
 	signal(SIGPIPE, SIG_IGN);
 	if (str_eq(program_invocation_short_name, REMOTE_HELPER_NAME)) {
 		if (remote_helper_run(STDIN_FILENO, STDOUT_FILENO, vsock_connect, &err) < 0)
+			return say_failure(&err, 1);
+		return 0;
+	}
+	if (str_eq(program_invocation_short_name, LFS_FILTER_NAME)) {
+		if (lfs_filter_run(stdin, stdout, BASE_OBJECTS_DIR "/" LFS_DIR, &err) < 0)
 			return say_failure(&err, 1);
 		return 0;
 	}

@@ -2,12 +2,15 @@
 
 #include <time.h>
 
+#include "cloud-init/guest/autosave.h"
 #include "cloud-init/guest/clone.h"
 #include "cloud-init/guest/disk.h"
 #include "cloud-init/guest/etc.h"
 #include "cloud-init/guest/guard.h"
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/quiesce.h"
+#include "cloud-init/guest/rescue.h"
+#include "cloud-init/guest/saving.h"
 #include "cloud-init/guest/session.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -20,6 +23,7 @@
 struct request {
 	int sock;
 	struct msg msg;
+	struct msg reply;
 	bool answered; /* by the handler, which went on to use the connection */
 };
 
@@ -51,9 +55,21 @@ static int handle_clone(struct request *request, struct err *err)
 {
 	AUTO(user_free) struct user agent = user_agent();
 
-	if (etc_trust_repositories("/etc", err) < 0 || user_become(&agent, err) < 0)
+	if (etc_trust_repositories("/etc", err) < 0 || saving_prepare(err) < 0 ||
+	    user_become(&agent, err) < 0 ||
+	    clone_create(&request->msg, &agent, GUEST_REPO, BASE_OBJECTS_DIR, err) < 0)
 		return -1;
-	return clone_create(&request->msg, &agent, GUEST_REPO, BASE_OBJECTS_DIR, err);
+	saving_note_clone(&request->msg);
+	return 0;
+}
+
+static int handle_send(struct request *request, struct err *err)
+{
+	AUTO(user_free) struct user agent = user_agent();
+
+	if (user_become(&agent, err) < 0)
+		return -1;
+	return clone_move_base(&request->msg, &agent, GUEST_REPO, err);
 }
 
 static int handle_run(struct request *request, struct err *err)
@@ -82,13 +98,47 @@ static int handle_poweroff(struct request *request, struct err *err)
 	return disk_close(err);
 }
 
+static int handle_save(struct request *request, struct err *err)
+{
+	return saving_save(&request->reply, err);
+}
+
+static int handle_autosave(struct request *request, struct err *err)
+{
+	uint64_t interval_ms = msg_get_u64(&request->msg, "interval_ms", 0);
+
+	if (interval_ms < AUTOSAVE_INTERVAL_MIN_MS || interval_ms > AUTOSAVE_INTERVAL_MAX_MS)
+		return err_set(err, "the time between saves must be from %d ms to a day",
+			       AUTOSAVE_INTERVAL_MIN_MS);
+	return autosave_start((int)interval_ms, request->sock, err);
+}
+
+static int handle_check(struct request *request, struct err *err)
+{
+	return saving_check(&request->reply, err);
+}
+
+static int handle_rescue(struct request *request, struct err *err)
+{
+	(void)request;
+	return rescue_mount(err);
+}
+
 static const struct {
 	enum guest_request type;
 	int (*handle)(struct request *request, struct err *err);
 } handlers[] = {
-	{ GUEST_SET_CLOCK, handle_set_clock }, { GUEST_SETUP, handle_setup },
-	{ GUEST_CLONE, handle_clone },         { GUEST_RUN, handle_run },
-	{ GUEST_QUIESCE, handle_quiesce },     { GUEST_POWEROFF, handle_poweroff },
+	{ GUEST_SET_CLOCK, handle_set_clock },
+	{ GUEST_SETUP, handle_setup },
+	{ GUEST_CLONE, handle_clone },
+	{ GUEST_SEND, handle_send },
+	{ GUEST_RUN, handle_run },
+	{ GUEST_QUIESCE, handle_quiesce },
+	{ GUEST_POWEROFF, handle_poweroff },
+	{ GUEST_SAVE, handle_save },
+	{ GUEST_AUTOSAVE, handle_autosave },
+	{ GUEST_CHECK, handle_check },
+	{ GUEST_RESCUE, handle_rescue },
 };
 
 static int dispatch(struct request *request, struct err *err)
@@ -103,15 +153,15 @@ static int dispatch(struct request *request, struct err *err)
 
 void request_serve(int sock)
 {
-	const struct msg done = { .type = MSG_DONE };
-	struct request request = { .sock = sock };
+	struct request request = { .sock = sock, .reply.type = MSG_DONE };
 	struct err err;
 
 	if (channel_recv(sock, &request.msg, NO_TIMEOUT, &err) < 0 || dispatch(&request, &err) < 0)
 		request_refuse(sock, &err);
 	else if (!request.answered)
-		channel_send(sock, &done, &err);
+		channel_send(sock, &request.reply, &err);
 	msg_free(&request.msg);
+	msg_free(&request.reply);
 }
 
 void request_refuse(int sock, const struct err *cause)

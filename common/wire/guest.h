@@ -45,14 +45,23 @@ enum guest_request {
 	GUEST_SETUP,
 
 	/*
-	 * Makes GUEST_REPO. Done only once its HEAD and files are those of base.
+	 * Makes GUEST_REPO. Done only once its HEAD and files are as asked.
 	 *   base        a commit in the base store; absent if the project has none yet
-	 *   email       of the git identity
-	 *   shallow...  the commits at which history is cut off
-	 *   partial     1 if objects outside base's own files may be missing
-	 *   sparse      the sparse-checkout patterns, if any; sparse_cone is 1 in cone mode
+	 *   head        a commit in the inbox, to be HEAD in place of base
+	 *   dirty       a commit in the inbox, whose changes to base are to be uncommitted ones
+	 *   module...   each submodule's path, after those that it is in; for each, a module_head
+	 * to check out and a module_base, which is in the base store or is empty email       of the
+	 * git identity shallow...  the commits at which history is cut off partial     1 if objects
+	 * outside base's own files may be missing sparse      the sparse-checkout patterns, if any;
+	 * sparse_cone is 1 in cone mode
 	 */
 	GUEST_CLONE,
+
+	/*
+	 * Moves origin/base, in submodules too, and changes no branch, index or file. Takes base,
+	 * shallow, partial and the module fields, as above.
+	 */
+	GUEST_SEND,
 
 	/*
 	 * Runs a command in GUEST_REPO. Done once it has started; a session follows. A command that

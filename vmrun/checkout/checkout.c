@@ -32,12 +32,22 @@ static int explain_refusal(const char *dir, const struct capture *io, struct err
 	}
 	if (strstr(buf_str(&io->errors), "not a git repository (or any")) {
 		err_format(err, 0, "%s is not in a git repository", dir);
+		if (getenv("GIT_DIR"))
+			return err_hint(
+				err,
+				"vmrun ignores GIT_DIR. Make a worktree with 'git worktree add', "
+				"and run vmrun in that.");
 		return err_hint(err, "Run vmrun inside one, name one with --repo DIR, "
 				     "or start one here with 'git init'.");
 	}
 	if (strstr(buf_str(&io->errors), "must be run in a work tree")) {
 		err_format(err, 0, "%s is outside its repository's working tree", dir);
 		return err_hint(err, "Run vmrun where the files are checked out.");
+	}
+	if (strstr(buf_str(&io->errors), "safe.directory")) {
+		err_format(err, 0, "git does not trust %s, since another user owns it", dir);
+		return err_hint(err,
+				"If you do, run 'git status' there to see how to tell git so.");
 	}
 	return io->errors.len > 0 ? err_wrap(err, "git cannot open %s", dir) : -1;
 }
@@ -187,6 +197,8 @@ static void note_setting(const char *entry, struct checkout_shape *shape)
 		shape->sparse = on;
 	else if (str_after(entry, "core.sparsecheckoutcone\n"))
 		shape->sparse_cone = on;
+	else if (str_after(entry, "lfs.storage\n"))
+		str_replace(&shape->lfs_storage, strchr(entry, '\n') + 1);
 	else if (on || str_after(entry, "extensions."))
 		shape->partial = true;
 }
@@ -195,7 +207,7 @@ static int read_settings(const struct checkout *checkout, struct checkout_shape 
 			 struct err *err)
 {
 	static const char keys[] = "^(core\\.sparsecheckout(cone)?|extensions\\.partialclone|"
-				   "remote\\..*\\.promisor)$";
+				   "remote\\..*\\.promisor|lfs\\.storage)$";
 	AUTO(git_free) struct git git = { 0 };
 	AUTO(capture_free) struct capture io = { 0 };
 	AUTO(strv_free) struct strv entries = { 0 };
@@ -235,4 +247,5 @@ void checkout_shape_free(struct checkout_shape *shape)
 {
 	buf_free(&shape->shallow);
 	buf_free(&shape->sparse_patterns);
+	free(shape->lfs_storage);
 }

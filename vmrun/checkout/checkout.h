@@ -35,6 +35,7 @@ struct checkout_shape {
 	bool sparse;
 	bool sparse_cone;
 	struct buf sparse_patterns;
+	char *lfs_storage; /* the setting of that name, or NULL */
 };
 
 int checkout_read_shape(const struct checkout *checkout, struct checkout_shape *out,

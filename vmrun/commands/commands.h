@@ -16,6 +16,7 @@ extern const struct command remote_command;
 extern const struct command rescue_command;
 extern const struct command resume_command;
 extern const struct command run_command;
+extern const struct command send_command;
 extern const struct command show_command;
 extern const struct command stop_command;
 extern const struct command wait_command;

@@ -5,11 +5,11 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/text/say.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/shares.h"
-#include "vmrun/project/seed.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/store/teardown.h"
 
@@ -59,20 +59,27 @@ static int start_command(struct launch *launch, struct err *err)
 	return control_call(&launch->control, &request, NULL, err);
 }
 
-static int boot_new(struct launch *launch, const struct checkout *checkout, int lock,
-		    struct err *err)
+static int prepare_clone(struct seed *seed, struct err *err)
+{
+	AUTO_FREE char *email = xasprintf(GUEST_USER "@%s.vmrun.invalid", seed->task);
+
+	seed->request.type = GUEST_CLONE;
+	msg_add(&seed->request, "email", email);
+	if (project_create(seed->project, seed->checkout, err) < 0 || seed_task(seed, err) < 0)
+		return -1;
+	for (size_t i = 0; i < seed->notes.len; i++)
+		say("%s", seed->notes.items[i]);
+	return 0;
+}
+
+static int boot_new(struct launch *launch, struct seed *seed, int lock, struct err *err)
 {
 	const struct task *task = launch->task;
-	AUTO(msg_free) struct msg clone = { .type = GUEST_CLONE };
-	AUTO_FREE char *email = xasprintf(GUEST_USER "@%s.vmrun.invalid", task->name);
 
-	msg_add(&clone, "email", email);
 	/* The host's git work is done while the VM boots. */
 	if (control_launch(launch->places, task, lock, BOOT_TASK, &launch->control, err) < 0 ||
-	    project_create(&task->project, checkout, err) < 0 ||
-	    seed_task(&task->project, checkout, task->name, task->base, &clone, err) < 0 ||
-	    set_up_guest(launch, err) < 0 ||
-	    control_call_guest(&launch->control, &clone, NULL, CLONE_TIMEOUT_MS, err) < 0)
+	    prepare_clone(seed, err) < 0 || set_up_guest(launch, err) < 0 ||
+	    control_call_guest(&launch->control, &seed->request, NULL, CLONE_TIMEOUT_MS, err) < 0)
 		return -1;
 	return start_command(launch, err);
 }
@@ -107,7 +114,7 @@ static void reset_outcome(struct task *task)
 	str_replace(&task->save_error, NULL);
 }
 
-int launch_new(struct launch *launch, const struct checkout *checkout, struct err *err)
+int launch_new(struct launch *launch, struct seed *seed, struct err *err)
 {
 	struct task *task = launch->task;
 	AUTO_FD int lock = -1;
@@ -117,7 +124,7 @@ int launch_new(struct launch *launch, const struct checkout *checkout, struct er
 	lock = task_create(launch->places->state, task, err);
 	if (lock < 0)
 		return -1;
-	if (boot_new(launch, checkout, lock, err) == 0)
+	if (boot_new(launch, seed, lock, err) == 0)
 		return 0;
 	fail(launch, err);
 	clear_failed_launch(launch, lock);

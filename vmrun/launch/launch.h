@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vmrun/control/control.h"
+#include "vmrun/project/seed.h"
 
 struct launch {
 	const struct places *places;
@@ -10,8 +11,8 @@ struct launch {
 	struct control control; /* afterwards: joined to the command's session */
 };
 
-/* For a task that is not stored yet. If this fails, nothing of the task is left. */
-int launch_new(struct launch *launch, const struct checkout *checkout, struct err *err);
+/* For a task that is not stored yet, and its seed. If this fails, nothing of the task is left. */
+int launch_new(struct launch *launch, struct seed *seed, struct err *err);
 
 /* For a task with a disk, which the caller owns through lock. */
 int launch_again(struct launch *launch, int lock, struct err *err);

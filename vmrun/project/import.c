@@ -167,15 +167,20 @@ static int note_partial(const struct project *project, struct err *err)
 	return lock < 0 ? -1 : project_make_partial(project, err);
 }
 
+int import_lock(const struct project *project, struct err *err)
+{
+	AUTO_FREE char *path = xasprintf("%s/import.lock", project->dir);
+
+	return file_lock(path, LOCK_EX, IMPORT_LOCK_TIMEOUT_MS, err);
+}
+
 int import_base(const struct project *project, const struct checkout *checkout,
-		const struct checkout_shape *shape, const char *base, struct strv *shallow,
-		struct err *err)
+		const struct checkout_shape *shape, const char *base, struct err *err)
 {
 	AUTO(import_free)
 	struct import import = { .project = project, .shape = shape, .base = base };
 	AUTO_FREE char *view = digest_name(buf_str(&shape->shallow));
-	AUTO_FREE char *lock_path = xasprintf("%s/import.lock", project->dir);
-	AUTO_FD int lock = file_lock(lock_path, LOCK_EX, IMPORT_LOCK_TIMEOUT_MS, err);
+	AUTO_FD int lock = import_lock(project, err);
 
 	if (lock < 0 || packs_tidy(project, err) < 0)
 		return -1;
@@ -185,8 +190,7 @@ int import_base(const struct project *project, const struct checkout *checkout,
 	import.pin_prefix = xasprintf("refs/pins/%s/", view);
 	if (refs_read_at(project->base_store, import.pin_prefix, &import.pins, err) < 0)
 		return -1;
-	if ((!ref_list_find(&import.pins, base) || project_is_partial(project)) &&
-	    copy_objects(&import, err) < 0)
-		return -1;
-	return shallow_read(project, shallow, err);
+	if (ref_list_find(&import.pins, base) && !project_is_partial(project))
+		return 0;
+	return copy_objects(&import, err);
 }

@@ -6,6 +6,7 @@
 #include "common/base/cleanup.h"
 #include "vmrun/project/project.h"
 
+DEFINE_AUTO(git_blob, git_blob_free)
 DEFINE_AUTO(git_commit, git_commit_free)
 DEFINE_AUTO(git_odb, git_odb_free)
 DEFINE_AUTO(git_odb_object, git_odb_object_free)

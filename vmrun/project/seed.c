@@ -6,8 +6,12 @@
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "vmrun/project/files.h"
 #include "vmrun/project/import.h"
-#include "vmrun/project/refs.h"
+#include "vmrun/project/large.h"
+#include "vmrun/project/notes.h"
+#include "vmrun/project/seeding.h"
+#include "vmrun/project/shallow.h"
 
 /* Each holds a folder of refs for every task. */
 static const char *const ref_roots[] = { "refs/heads", "refs/vmrun" };
@@ -20,63 +24,188 @@ static int check_task(const char *task, struct err *err)
 	return 0;
 }
 
-static int mark_base(const struct project *project, const char *task, const char *base,
-		     struct err *err)
+static void seeding_free(struct seeding *seeding)
 {
-	AUTO(ref_list_free) struct ref_list changes = { 0 };
-	AUTO_FREE char *name = xasprintf("refs/vmrun/%s/base", task);
-	AUTO_FREE char *given = xasprintf("refs/vmrun/%s/given/%s", task, base);
-	AUTO_FREE char *start = xasprintf("refs/vmrun/%s/start", task);
-	AUTO_FREE char *latest = xasprintf("refs/heads/%s/latest", task);
-	AUTO_FREE char *head = xasprintf("%s/HEAD", project->bare_clone);
-	AUTO_FREE char *line = xasprintf("%s\n", base);
-
-	ref_list_push(&changes, name, base);
-	ref_list_push(&changes, given, base);
-	ref_list_push(&changes, start, base);
-	ref_list_push(&changes, latest, base);
-	if (refs_write(project, &changes, err) < 0)
-		return -1;
-	/* Git's clone and fsck complain of an unborn HEAD, and no branch lasts, so it is detached.
-	 */
-	return file_replace(head, line, strlen(line), err);
+	checkout_shape_free(&seeding->shape);
+	git_repository_free(seeding->repo);
+	free(seeding->start);
+	ref_list_free(&seeding->marks);
+	strv_free(&seeding->pointers);
 }
 
-static int make_place(const struct project *project, const char *task, const char *base,
-		      struct err *err)
+static int make_place(const struct project *project, const char *task, struct err *err)
 {
 	AUTO_FREE char *objects = project_task_objects(project, task);
 	AUTO_FREE char *packs = xasprintf("%s/pack", objects);
 	AUTO_FD int lock = project_lock(project, err);
 
-	if (lock < 0 || dir_make(packs, 0700, err) < 0 ||
-	    project_set_borrowing(project, task, true, err) < 0)
+	if (lock < 0 || dir_make(packs, 0700, err) < 0)
 		return -1;
-	return base ? mark_base(project, task, base, err) : 0;
+	return project_set_borrowing(project, task, true, err);
 }
 
-int seed_task(const struct project *project, const struct checkout *checkout, const char *task,
-	      const char *base, struct msg *clone, struct err *err)
+/* Another task's base is in the store, but a partial clone may have gained files of it since. */
+static bool needs_import(const struct seed *seed)
 {
-	AUTO(checkout_shape_free) struct checkout_shape shape = { 0 };
+	AUTO_FREE char *commit = NULL;
+	struct err ignored;
+
+	return !seed->from ||
+	       (project_is_partial(seed->project) &&
+		checkout_resolve(seed->checkout, seed->base, &commit, &ignored) == 0);
+}
+
+static int take_base(struct seeding *seeding, struct err *err)
+{
+	const struct seed *seed = seeding->seed;
+	AUTO_FREE char *given = NULL;
+
+	if (checkout_read_shape(seed->checkout, &seeding->shape, err) < 0)
+		return -1;
+	if (!seed->base)
+		return 0;
+	if (needs_import(seed) &&
+	    import_base(seed->project, seed->checkout, &seeding->shape, seed->base, err) < 0)
+		return err_wrap(err, "cannot copy the history of %s", seed->checkout->top);
+	given = xasprintf("given/%s", seed->base);
+	ref_list_push(&seeding->marks, given, seed->base);
+	ref_list_push(&seeding->marks, "base", seed->base);
+	return 0;
+}
+
+static int choose_start(struct seeding *seeding, struct err *err)
+{
+	const struct seed *seed = seeding->seed;
+
+	if (seed->from && inherit_work(seeding, err) < 0)
+		return err_wrap(err, "cannot start from task %s", seed->from);
+	if (seed->changes == SEED_TAKE_CHANGES && dirty_commit(seeding, err) < 0)
+		return err_wrap(err, "cannot take the uncommitted changes");
+	if (seed->changes == SEED_MENTION_CHANGES)
+		dirty_mention(seeding);
+	return 0;
+}
+
+/* Provides whatever else a checkout of commit takes. */
+static int complete(struct seeding *seeding, const char *commit, struct err *err)
+{
+	struct seed *seed = seeding->seed;
+	const struct large_source large = { seed->checkout, &seeding->shape, seeding->repo,
+					    seed->base, "" };
+
+	if (project_is_partial(seed->project) &&
+	    files_check_present(seeding->repo, commit, &seeding->shape, err) < 0)
+		return -1;
+	if ((seed->base && large_import(seed->project, &large, &seeding->pointers, err) < 0) ||
+	    modules_provide(seeding, commit, err) < 0)
+		return -1;
+	notes_add(&seed->notes, "LFS files left as pointers, as their content is not here",
+		  &seeding->pointers, "; 'git lfs fetch' gets it");
+	return 0;
+}
+
+/* latest is NULL to leave that branch alone. */
+static int write_marks(const struct seeding *seeding, const char *latest, struct err *err)
+{
+	const struct seed *seed = seeding->seed;
+	AUTO(ref_list_free) struct ref_list changes = { 0 };
+	AUTO_FREE char *objects = project_task_objects(seed->project, seed->task);
+	AUTO_FREE char *branch = xasprintf("refs/heads/%s/latest", seed->task);
+	AUTO_FREE char *head = xasprintf("%s/HEAD", seed->project->bare_clone);
+	AUTO_FREE char *line = seed->base ? xasprintf("%s\n", seed->base) : NULL;
+	AUTO_FD int lock = project_lock(seed->project, err);
+
+	if (lock < 0)
+		return -1;
+	if (!file_exists(objects))
+		return err_set(err, "task %s was purged meanwhile", seed->task);
+	for (size_t i = 0; i < seeding->marks.len; i++) {
+		const struct ref *mark = &seeding->marks.items[i];
+		AUTO_FREE char *name = xasprintf("refs/vmrun/%s/%s", seed->task, mark->name);
+
+		ref_list_push(&changes, name, mark->oid);
+	}
+	if (latest)
+		ref_list_push(&changes, branch, latest);
+	if (refs_write(seed->project, &changes, err) < 0)
+		return -1;
+	/* Git complains of an unborn HEAD, and no branch lasts, so it is detached. */
+	return line ? file_replace(head, line, strlen(line), err) : 0;
+}
+
+/* Comes last, since any import can change what the store lacks. */
+static int describe_store(struct seed *seed, struct err *err)
+{
 	AUTO(strv_free) struct strv shallow = { 0 };
 
-	if (check_task(task, err) < 0 || checkout_read_shape(checkout, &shape, err) < 0)
+	if (shallow_read(seed->project, &shallow, err) < 0)
 		return -1;
-	if (base && import_base(project, checkout, &shape, base, &shallow, err) < 0)
-		return err_wrap(err, "cannot copy the history of %s", checkout->top);
-	if (make_place(project, task, base, err) < 0)
-		return -1;
+	if (seed->base)
+		msg_add(&seed->request, "base", seed->base);
+	msg_add_list(&seed->request, "shallow", strv_array(&shallow));
+	if (project_is_partial(seed->project))
+		msg_add_u64(&seed->request, "partial", 1);
+	return 0;
+}
 
-	if (base)
-		msg_add(clone, "base", base);
-	msg_add_list(clone, "shallow", strv_array(&shallow));
-	if (project_is_partial(project))
-		msg_add_u64(clone, "partial", 1);
-	if (shape.sparse)
-		msg_add(clone, "sparse", buf_str(&shape.sparse_patterns));
-	if (shape.sparse && shape.sparse_cone)
-		msg_add_u64(clone, "sparse_cone", 1);
+static void describe_start(const struct seeding *seeding)
+{
+	const struct checkout_shape *shape = &seeding->shape;
+	struct seed *seed = seeding->seed;
+
+	if (seeding->start)
+		msg_add(&seed->request, seed->from ? "head" : "dirty", seeding->start);
+	if (shape->sparse)
+		msg_add(&seed->request, "sparse", buf_str(&shape->sparse_patterns));
+	if (shape->sparse && shape->sparse_cone)
+		msg_add_u64(&seed->request, "sparse_cone", 1);
+}
+
+int seed_task(struct seed *seed, struct err *err)
+{
+	AUTO(seeding_free) struct seeding seeding = { .seed = seed };
+	const char *start;
+
+	if (check_task(seed->task, err) < 0 || (seed->from && check_task(seed->from, err) < 0) ||
+	    take_base(&seeding, err) < 0 || make_place(seed->project, seed->task, err) < 0 ||
+	    libgit_open_clone(seed->project, &seeding.repo, err) < 0 ||
+	    choose_start(&seeding, err) < 0)
+		return -1;
+	start = seeding.start ?: seed->base;
+	if (start) {
+		ref_list_push(&seeding.marks, "start", start);
+		if (complete(&seeding, start, err) < 0 || write_marks(&seeding, start, err) < 0)
+			return -1;
+	}
+	describe_start(&seeding);
+	return describe_store(seed, err);
+}
+
+int seed_send(struct seed *seed, struct err *err)
+{
+	AUTO(seeding_free) struct seeding seeding = { .seed = seed };
+
+	if (check_task(seed->task, err) < 0 || take_base(&seeding, err) < 0 ||
+	    libgit_open_clone(seed->project, &seeding.repo, err) < 0 ||
+	    complete(&seeding, seed->base, err) < 0 || write_marks(&seeding, NULL, err) < 0)
+		return -1;
+	return describe_store(seed, err);
+}
+
+void seed_free(struct seed *seed)
+{
+	msg_free(&seed->request);
+	strv_free(&seed->notes);
+}
+
+int seed_read_base(const struct project *project, const char *task, char **base, struct err *err)
+{
+	AUTO_FREE char *prefix = xasprintf("refs/vmrun/%s/", task);
+	AUTO(ref_list_free) struct ref_list marks = { 0 };
+
+	if (refs_read(project, prefix, &marks, err) < 0)
+		return -1;
+	str_replace(base, ref_list_find(&marks, "base"));
 	return 0;
 }
 

@@ -4,13 +4,40 @@
 #include "common/wire/msg.h"
 #include "vmrun/project/project.h"
 
+/* What becomes of the checkout's uncommitted changes. */
+enum seed_changes {
+	SEED_IGNORE_CHANGES,
+	SEED_MENTION_CHANGES, /* in a note, as left out */
+	SEED_TAKE_CHANGES,    /* for this, base must be the checkout's HEAD */
+};
+
+struct seed {
+	const struct project *project;
+	const struct checkout *checkout;
+	const char *task;
+	const char *base; /* NULL in a repository with no commit */
+	enum seed_changes changes;
+	const char
+		*from; /* the task whose latest work to start at, and whose base that is; or NULL */
+
+	/* Results. */
+	struct msg request; /* gains what the guest must be told */
+	struct strv notes;  /* lines for the user, on what was left out */
+};
+
 /*
- * Brings base, which is NULL in a repository with no commit, and its history into the base store;
- * gives the task its object folder and its base ref; and adds to clone what GUEST_CLONE must know
- * of the repository.
+ * Brings base, with its history, submodules and LFS content, into the base store; gives the task
+ * its object folder, what it starts with and its refs; and fills in a GUEST_CLONE.
  */
-int seed_task(const struct project *project, const struct checkout *checkout, const char *task,
-	      const char *base, struct msg *clone, struct err *err);
+int seed_task(struct seed *seed, struct err *err);
+
+/* Makes base the new base of a task that was seeded, and fills in a GUEST_SEND. */
+int seed_send(struct seed *seed, struct err *err);
+
+void seed_free(struct seed *seed);
+
+/* Sets *base, which the caller frees, to the task's present base, or to NULL if it has none. */
+int seed_read_base(const struct project *project, const char *task, char **base, struct err *err);
 
 /* Removes all of the task's refs and objects. Safe to repeat, and before or amid seed_task(). */
 int seed_purge(const struct project *project, const char *task, struct err *err);

@@ -4,12 +4,12 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 
-#include "bridge/git/pktline.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "common/wire/channel.h"
+#include "common/wire/pktline.h"
 #include "vmrun/project/seed.h"
 
 struct rig rig;
@@ -53,7 +53,8 @@ static void make_guest(const char *dir, const struct msg *clone)
 void rig_launch(const char *checkout_dir, const char *task, const char *guest_dir)
 {
 	AUTO(checkout_free) struct checkout checkout = { 0 };
-	AUTO(msg_free) struct msg clone = { 0 };
+	AUTO(seed_free)
+	struct seed seed = { .project = &rig.project, .checkout = &checkout, .task = task };
 	AUTO_FREE char *state_dir = NULL;
 	bool has_commit = test_git_status(checkout_dir, "rev-parse", "-q", "--verify", "HEAD") == 0;
 
@@ -65,7 +66,8 @@ void rig_launch(const char *checkout_dir, const char *task, const char *guest_di
 	assert_ok(checkout_open(checkout_dir, &checkout, &test_err));
 	project_for_checkout(state_dir, &checkout, &rig.project);
 	assert_ok(project_create(&rig.project, &checkout, &test_err));
-	assert_ok(seed_task(&rig.project, &checkout, task, rig.base, &clone, &test_err));
+	seed.base = rig.base;
+	assert_ok(seed_task(&seed, &test_err));
 	make_guest(guest_dir, &clone);
 }
 

@@ -68,13 +68,25 @@ void fixture_open(struct fixture *fixture, const char *dir)
 int fixture_launch(struct fixture *fixture, const char *task, const char *rev)
 {
 	AUTO_FREE char *base = NULL;
+	AUTO(seed_free)
+	struct seed seed = { .project = &fixture->project,
+			     .checkout = &fixture->checkout,
+			     .task = task,
+			     .changes = fixture->changes,
+			     .from = fixture->from };
 
 	buf_free(&fixture->clone.body);
+	buf_free(&fixture->notes);
 	if (checkout_resolve(&fixture->checkout, rev, &base, &test_err) < 0 ||
 	    project_create(&fixture->project, &fixture->checkout, &test_err) < 0)
 		return -1;
-	return seed_task(&fixture->project, &fixture->checkout, task, base, &fixture->clone,
-			 &test_err);
+	seed.base = base;
+	if (seed_task(&seed, &test_err) < 0)
+		return -1;
+	buf_append(&fixture->clone.body, buf_str(&seed.request.body), seed.request.body.len);
+	for (size_t i = 0; i < seed.notes.len; i++)
+		buf_printf(&fixture->notes, "%s\n", seed.notes.items[i]);
+	return 0;
 }
 
 const char *fixture_push(const struct fixture *fixture, const char *task, const char *branch,
@@ -126,4 +138,5 @@ void fixture_free(struct fixture *fixture)
 	checkout_free(&fixture->checkout);
 	project_free(&fixture->project);
 	msg_free(&fixture->clone);
+	buf_free(&fixture->notes);
 }

@@ -9,7 +9,10 @@
 struct fixture {
 	struct checkout checkout;
 	struct project project;
+	enum seed_changes changes; /* for the next launch */
+	const char *from;
 	struct msg clone; /* from the last launch */
+	struct buf notes;
 };
 
 /* Makes the repository "origin", whose three commits change in/file, out/file and top. */

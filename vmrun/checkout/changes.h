@@ -1,0 +1,33 @@
+/* What is uncommitted in the user's checkout. Asking changes nothing there, not even a date. */
+#pragma once
+
+#include "vmrun/checkout/git.h"
+
+struct change {
+	char *path;   /* ends in a slash for a folder that git did not enter */
+	char *staged; /* "MODE ID" in the index, or NULL */
+	bool untracked;
+	bool deleted;
+	bool inside_module; /* a submodule that has uncommitted changes of its own */
+};
+
+struct changes {
+	struct change *items;
+	size_t len;
+};
+
+struct changes_query {
+	const char *scratch_dir; /* empty, and the caller's to remove */
+	bool every_file;         /* of an untracked folder, not only the folder */
+	bool uses_lfs;
+	int timeout_ms; /* 0 for that of any git command */
+};
+
+/* The user's git, less git-lfs, whose filter stores whatever it reads in the checkout. */
+void changes_git(const struct checkout *checkout, struct git *out);
+
+/* Tracked paths come first. A path that has left the index but not the disk is listed twice. */
+int changes_list(const struct checkout *checkout, const struct changes_query *query,
+		 struct changes *out, struct err *err);
+
+void changes_free(struct changes *changes);

@@ -1,0 +1,69 @@
+#include "common/base/cleanup.h"
+#include "common/text/say.h"
+#include "common/wire/guest.h"
+#include "vmrun/commands/commands.h"
+#include "vmrun/control/control.h"
+#include "vmrun/launch/source.h"
+#include "vmrun/project/seed.h"
+
+#define SEND_TIMEOUT_MS (5 * 60 * 1000)
+
+/* The user may be in another worktree of the project than the one that the task came from. */
+static int open_checkout(const struct places *places, const struct task *task, struct checkout *out,
+			 struct err *err)
+{
+	if (checkout_open(".", out, err) == 0 && source_is_of_project(places, task, out))
+		return 0;
+	checkout_free(out);
+	return source_open_checkout(places, task, NULL, out, err);
+}
+
+static int connect_running(const struct places *places, const struct task *task,
+			   struct control *out, struct err *err)
+{
+	if (task->state == TASK_RUNNING)
+		return control_connect(places, task->name, out, err);
+	err_format(err, 0, "task %s is %s", task->name,
+		   task->state == TASK_STARTING ? "still starting" : "not running");
+	if (task->state == TASK_STARTING || task->state == TASK_DISCARDED)
+		return -1;
+	return err_hint(err, "Boot it first with: vmrun resume -d %s", task->name);
+}
+
+static int run(const struct invocation *call, struct err *err)
+{
+	const char *rev = call->operands.len > 1 ? call->operands.items[1] : "HEAD";
+	AUTO(task_free) struct task task = { 0 };
+	AUTO(control_close) struct control control = CONTROL_INIT;
+	AUTO(checkout_free) struct checkout checkout = { 0 };
+	AUTO(seed_free) struct seed seed = { .project = &task.project, .checkout = &checkout };
+	AUTO_FREE char *commit = NULL;
+
+	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0 ||
+	    connect_running(&call->places, &task, &control, err) < 0 ||
+	    open_checkout(&call->places, &task, &checkout, err) < 0 ||
+	    checkout_resolve(&checkout, rev, &commit, err) < 0)
+		return -1;
+	seed.task = task.name;
+	seed.base = commit;
+	seed.request.type = GUEST_SEND;
+	if (seed_send(&seed, err) < 0 ||
+	    control_call_guest(&control, &seed.request, NULL, SEND_TIMEOUT_MS, err) < 0)
+		return err_wrap(err, "cannot send %.12s to task %s", commit, task.name);
+	for (size_t i = 0; i < seed.notes.len; i++)
+		say("%s", seed.notes.items[i]);
+	say("origin/base is now %.12s in task %s", commit, task.name);
+	return 0;
+}
+
+const struct command send_command = {
+	.name = "send",
+	.operands = "TASK [REV]",
+	.summary = "Give a running task your newer commit, as origin/base",
+	.details =
+		"REV is HEAD unless given. The task's branch, index and files stay as they are,\n"
+		"until it merges origin/base or rebases onto it.\n",
+	.min_operands = 1,
+	.max_operands = 2,
+	.run = run,
+};

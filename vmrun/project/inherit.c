@@ -1,0 +1,66 @@
+/*
+ * Starting from another task's work. The objects are copied, not borrowed: the source may be
+ * purged, and its folder holds more than the new task is to see.
+ */
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "vmrun/project/seeding.h"
+#include "vmrun/project/transfer.h"
+
+static bool is_given(const char *mark)
+{
+	return str_after(mark, "given/") || str_after(mark, "modules/");
+}
+
+int inherit_commit(const struct seeding *seeding, const char *commit, struct err *err)
+{
+	const struct seed *seed = seeding->seed;
+	AUTO(git_free) struct git source = { 0 };
+	AUTO(capture_free) struct capture io = { 0 };
+	AUTO(buf_free) struct buf revs = { 0 };
+	int status;
+
+	/* Not the bare clone, where an id that a guest chose could name a third task's object. */
+	git_for_store(seed->project->base_store, &source);
+	strv_extend(&source.argv, ARGV("-C", seed->project->dir));
+	strv_push_owned(&source.env,
+			xasprintf("GIT_ALTERNATE_OBJECT_DIRECTORIES=objects/%s", seed->from));
+	status = git_try(&source, ARGV("cat-file", "-t", commit), &io, err);
+	if (status < 0)
+		return -1;
+	if (status > 0 || !str_eq(buf_str(&io.out), "commit\n"))
+		return 0;
+	buf_printf(&revs, "%s\n", commit);
+	for (size_t i = 0; i < seeding->marks.len; i++)
+		if (is_given(seeding->marks.items[i].name))
+			buf_printf(&revs, "^%s\n", seeding->marks.items[i].oid);
+	return transfer_to_task(seed->project, &source, revs.data, seed->task, err) < 0 ? -1 : 1;
+}
+
+int inherit_work(struct seeding *seeding, struct err *err)
+{
+	const struct seed *seed = seeding->seed;
+	AUTO_FREE char *marks_prefix = xasprintf("refs/vmrun/%s/", seed->from);
+	AUTO_FREE char *heads_prefix = xasprintf("refs/heads/%s/", seed->from);
+	AUTO(ref_list_free) struct ref_list marks = { 0 };
+	AUTO(ref_list_free) struct ref_list heads = { 0 };
+	const char *latest;
+	int found;
+
+	if (refs_read(seed->project, heads_prefix, &heads, err) < 0 ||
+	    refs_read(seed->project, marks_prefix, &marks, err) < 0)
+		return -1;
+	for (const struct ref *mark = marks.items; mark < marks.items + marks.len; mark++)
+		if (is_given(mark->name) && !ref_list_find(&seeding->marks, mark->name))
+			ref_list_push(&seeding->marks, mark->name, mark->oid);
+	latest = ref_list_find(&heads, "latest");
+	if (!latest)
+		return seed->base ? err_set(err, "it has no saved work") : 0;
+	if (seed->base && str_eq(latest, seed->base))
+		return 0;
+	found = inherit_commit(seeding, latest, err);
+	if (found <= 0)
+		return found < 0 ? -1 : err_set(err, "its commit %.12s is gone", latest);
+	seeding->start = xstrdup(latest);
+	return 0;
+}
