@@ -1,6 +1,7 @@
 #include "common/os/program.h"
 
 #include <libgen.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
@@ -10,11 +11,12 @@
 
 char *program_libexec(const char *name, struct err *err)
 {
-	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	char self[PATH_MAX] = "";
 	AUTO_FREE char *path = NULL;
 	char *dir;
 
-	if (!self) {
+	/* Not realpath(): an upgrade deletes the file under a running task, but not its folder. */
+	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0) {
 		err_sys(err, "cannot find the running program");
 		return NULL;
 	}
