@@ -49,18 +49,28 @@ struct listing {
 };
 
 /* Returns false if the name is not to be listed. Fills entry, if there is one and a node for it. */
-static bool describe(const struct names *names, const char *name, struct identity *identity,
-		     struct fuse_entry_out *entry)
+static bool describe(const struct names *names, const struct dirent64 *host,
+		     struct identity *identity, struct fuse_entry_out *entry)
 {
-	const struct node *dir = names->dir;
+	const char *name = host->d_name;
+	struct node *dir = names->dir;
 	struct statx st;
+	int result;
 
 	if (str_eq(name, ".") || str_eq(name, "..")) {
 		*identity = (name[1] && dir->parent ? dir->parent : dir)->identity;
 		return true;
 	}
-	if (view_child(names->dir_fd, names->dir, name, &st) < 0)
+	result = view_child(names->dir_fd, dir, name, &st);
+	if (result == -ENOENT)
 		return false;
+	/* Left out, a file that cannot be examined would be missing from a copy without a word. */
+	if (result < 0) {
+		*identity = (struct identity){ .device = dir->identity.device,
+					       .inode = host->d_ino,
+					       .type = DTTOIF(host->d_type) };
+		return view_lists(dir, name, identity->type);
+	}
 	*identity = identity_of(&st);
 	/* Past a limit the name is still listed, and the guest hears why when it looks it up. */
 	if (entry)
@@ -80,7 +90,7 @@ static bool append(struct listing *listing, const struct dirent64 *host)
 
 	if (len > listing->room)
 		return false;
-	if (!describe(listing->names, host->d_name, &identity, listing->plus ? &entry : NULL))
+	if (!describe(listing->names, host, &identity, listing->plus ? &entry : NULL))
 		return true;
 	dirent.ino = inode_map_number(listing->names->inodes, &identity);
 	dirent.type = IFTODT(identity.type);

@@ -108,15 +108,19 @@ int view_open(int root, const struct node *node, struct statx *st)
 	return located < 0 ? located : open_same(root, node, O_RDONLY | O_NONBLOCK | O_NOCTTY, st);
 }
 
+bool view_lists(struct node *dir, const char *name, mode_t type)
+{
+	return shows(&(struct node){
+		.parent = dir, .name = name, .identity.type = type, .depth = dir->depth + 1 });
+}
+
 int view_child(int dir_fd, struct node *dir, const char *name, struct statx *st)
 {
-	struct node entry = { .parent = dir, .name = name, .depth = dir->depth + 1 };
 	int result = stat_at(dir_fd, name, 0, st);
 
 	if (result < 0)
 		return result;
-	entry.identity = identity_of(st);
-	return shows(&entry) ? 0 : -ENOENT;
+	return view_lists(dir, name, st->stx_mode & S_IFMT) ? 0 : -ENOENT;
 }
 
 bool view_still_offers(int root, const struct node *node)

@@ -16,6 +16,9 @@ int view_open(int root, const struct node *node, struct statx *st);
 /* Examines name in dir, which dir_fd is open on. What may not be seen gives -ENOENT. */
 int view_child(int dir_fd, struct node *dir, const char *name, struct statx *st);
 
+/* Whether name, known only by its type, may be listed in dir. */
+bool view_lists(struct node *dir, const char *name, mode_t type);
+
 /*
  * Whether a file that is already open may still be read. It may have been renamed or deleted, but
  * not hidden, and its share must still be attached.

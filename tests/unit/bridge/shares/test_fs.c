@@ -2,6 +2,7 @@
 #include "tests/unit/bridge/shares/client.h"
 
 #include <stdio.h>
+#include <sys/fsuid.h>
 #include <sys/resource.h>
 
 #include "bridge/shares/handles.h"
@@ -106,6 +107,24 @@ static void shows_only_files_folders_and_links(void **state)
 	assert_int_equal(reply_as(fuse_entry_out)->nodeid, 0);
 	assert_int_equal(client_ask(FUSE_READLINK, client_node("link")), 0);
 	assert_string_equal(buf_str(&client_reply), "/outside");
+}
+
+static void lists_what_it_cannot_examine(void **state)
+{
+	const uid_t nobody = 65534;
+	uint64_t dir;
+
+	(void)state;
+	test_write(SHARE "/dir/file", "");
+	assert_ok(mkfifo(SHARE "/dir/fifo", 0600));
+	dir = client_opened("dir");
+	assert_ok(chmod("root", 0755) | chmod("root/shares", 0755) | chmod(SHARE, 0755));
+	assert_ok(chmod(SHARE "/dir", 0444));
+	setfsuid(nobody); /* for root, whom no mode stops */
+	assert_lists(FUSE_READDIR, dir, ". .. file ");
+	assert_lists(FUSE_READDIRPLUS, dir, ". .. file ");
+	assert_int_equal(client_lookup(dir, "file"), -EACCES);
+	setfsuid(geteuid());
 }
 
 static void a_replaced_file_is_another_node(void **state)
@@ -216,6 +235,7 @@ int main(void)
 		fs_test(reads_a_file_as_the_guests_own),
 		fs_test(absence_is_brief),
 		fs_test(shows_only_files_folders_and_links),
+		fs_test(lists_what_it_cannot_examine),
 		fs_test(a_replaced_file_is_another_node),
 		fs_test(a_rewrite_drops_the_guests_cache),
 		fs_test(an_unchanged_file_keeps_the_guests_cache),
