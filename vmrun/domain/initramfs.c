@@ -38,7 +38,7 @@ static int append_init(struct buf *out, const struct buf *program, struct err *e
 	return 0;
 }
 
-int initramfs_write(const char *path, const char *modules, const char *init, struct err *err)
+int initramfs_join(const char *path, const char *modules, const char *init, struct err *err)
 {
 	AUTO(buf_free) struct buf archives = { 0 };
 	AUTO(buf_free) struct buf program = { 0 };

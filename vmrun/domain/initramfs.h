@@ -3,4 +3,4 @@
 
 #include "common/base/err.h"
 
-int initramfs_write(const char *path, const char *modules, const char *init, struct err *err);
+int initramfs_join(const char *path, const char *modules, const char *init, struct err *err);
