@@ -2,13 +2,13 @@
 
 #include "bridge/git/launch.h"
 #include "bridge/git/objects.h"
-#include "bridge/git/pktline.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
 #include "common/text/escape.h"
 #include "common/text/say.h"
 #include "common/wire/channel.h"
+#include "common/wire/pktline.h"
 
 #define INPUT_CHUNK 65536
 #define INPUT_MAX (4 << 20)

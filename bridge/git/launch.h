@@ -1,10 +1,12 @@
 /*
  * How vmrun-inbox starts vmrun-git, and what the two say to each other:
  *
- *   vmrun-git upload-pack|receive-pack INBOX BASE_OBJECTS TASK_OBJECTS whole|partial
+ *   vmrun-git upload-pack|receive-pack|pack-objects INBOX BASE_OBJECTS TASK_OBJECTS whole|partial
  *
  * Standard input and output are the guest's connection. Git hands GIT_WORKER_CHANNEL_FD down to its
  * hooks, whose requests are each answered with MSG_DONE or MSG_FAILED.
+ *
+ * pack-objects has no guest: it reads the names of packs, and merges them into one in the inbox.
  */
 #pragma once
 

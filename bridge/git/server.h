@@ -6,7 +6,7 @@
 #include "common/base/err.h"
 
 struct server {
-	const char *command; /* "upload-pack" or "receive-pack" */
+	const char *command; /* "upload-pack", "receive-pack" or "pack-objects" */
 	const char *inbox;
 	const char *base_objects;
 	const char *task_objects;

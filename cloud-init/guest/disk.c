@@ -70,7 +70,8 @@ int disk_close(struct err *err)
 
 	if (root < 0)
 		return -1;
-	sync();
+	/* Not sync(), which could wait for a share whose server has died. */
+	syncfs(root);
 	if (mount(NULL, "/", NULL, MS_REMOUNT | MS_RDONLY, NULL) == 0)
 		return 0;
 	/* A swap file or a loop device keeps it writable. Freezing leaves it just as clean. */

@@ -9,3 +9,15 @@
 /* Runs `git ARGS...` in repo, as spawn_check() does: a failure quotes git. capture may be NULL. */
 int git_run(const struct user *user, const char *repo, const char *const *args,
 	    struct capture *capture, struct err *err);
+
+/* The same command, for a caller that starts it in its own way. */
+struct git_command {
+	struct strv argv;
+	struct strv env;
+	struct spawn spawn;
+};
+
+/* env holds further variables. The command borrows user and dir. */
+void git_command_init(struct git_command *command, const struct user *user, const char *dir,
+		      const char *const *args, const char *const *env);
+void git_command_free(struct git_command *command);

@@ -7,6 +7,7 @@
 #include <termios.h>
 
 #include "cloud-init/guest/boot.h"
+#include "cloud-init/guest/console.h"
 #include "cloud-init/guest/disk.h"
 #include "cloud-init/guest/request.h"
 #include "cloud-init/guest/vsock.h"
@@ -74,6 +75,7 @@ static int boot_and_serve(struct err *err)
 	if (boot_system(err) < 0)
 		return -1;
 	start_background_work();
+	console_watch();
 	if (boot_mount_shares(err) < 0)
 		return -1;
 	listener = vsock_listen(GUEST_PORT, err);

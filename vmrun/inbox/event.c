@@ -12,7 +12,7 @@ static const char *or_null(const char *oid)
 	return oid[0] ? oid : NULL;
 }
 
-void event_push(const struct push *push)
+void event_push(const char *service, const struct push *push)
 {
 	json_t *refs = json_array();
 
@@ -24,14 +24,15 @@ void event_push(const struct push *push)
 
 		json_array_append_new(refs, ref);
 	}
-	events_write(STDOUT_FILENO, "push", json_pack("{so}", "refs", refs));
+	events_write(STDOUT_FILENO, service, json_pack("{so}", "refs", refs));
 }
 
-void event_push_refused(const char *reason)
+void event_push_refused(const char *service, const char *reason)
 {
+	AUTO_FREE char *name = xasprintf("%s-refused", service);
 	AUTO(buf_free) struct buf shown = { 0 };
 
 	/* Later lines are advice for the guest. */
 	escape_append(&shown, reason, MIN(strcspn(reason, "\n"), ERR_TEXT_MAX), ESCAPE_LINE);
-	events_write(STDOUT_FILENO, "push-refused", json_pack("{ss}", "reason", buf_str(&shown)));
+	events_write(STDOUT_FILENO, name, json_pack("{ss}", "reason", buf_str(&shown)));
 }

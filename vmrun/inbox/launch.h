@@ -1,11 +1,12 @@
 /*
  * How the supervisor starts vmrun-inbox, once for each git connection from the guest:
  *
- *   vmrun-inbox fetch|push STATE_DIR PROJECT_ID TASK SCRATCH_DIR
+ *   vmrun-inbox fetch|push|save STATE_DIR PROJECT_ID TASK SCRATCH_DIR
  *
  * It makes the connection's inbox in a new folder under SCRATCH_DIR and removes it afterwards.
- * Standard output is the task's event log, open for appending: one line of JSON for each push, in
- * one write. Standard error is the supervisor's log.
+ * Standard output is the task's event log, open for appending: one line of JSON for each push or
+ * save, in one write. Standard error is the supervisor's log. Once the connection is closed it may
+ * go on to merge the task's packs, and can be killed at any time.
  */
 #pragma once
 

@@ -4,6 +4,7 @@
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "vmrun/inbox/launch.h"
+#include "vmrun/inbox/merge.h"
 #include "vmrun/inbox/serve.h"
 
 int main(int argc, char **argv)
@@ -22,5 +23,8 @@ int main(int argc, char **argv)
 	client = (struct client){ .service = service, .project = &project, .task = argv[4] };
 	if (serve(&client, argv[5], INBOX_STREAM_FD, SERVE_IDLE_TIMEOUT_MS, &err) < 0)
 		return say_failure(&err, 1);
+	close(INBOX_STREAM_FD);
+	if (service->check_branch && merge_packs(&client, argv[5], &err) < 0)
+		say("cannot merge the task's packs: %s", err.text);
 	return 0;
 }

@@ -6,10 +6,11 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/wire/saves.h"
 #include "vmrun/inbox/pack.h"
 
 struct plan {
-	struct ref_list replaced_tips;
+	struct ref_list keepers; /* of old tips: the replaced refs, or the journal */
 	struct ref_list branches;
 	struct ref_list undo; /* each of those refs, with the id that it had */
 };
@@ -19,14 +20,31 @@ static const char *branch_of(const char *ref)
 	return str_after(ref, BRANCH_PREFIX);
 }
 
-static int check_new_name(const char *branch, const struct push *push, const struct ref_list *refs,
-			  struct err *err)
+static bool deletes(const struct push *push, const char *ref)
+{
+	for (size_t i = 0; i < push->len; i++)
+		if (!push->items[i].new_oid[0] && str_eq(push->items[i].ref, ref))
+			return true;
+	return false;
+}
+
+/* A save may put a ref in the place of one that it deletes. */
+static int check_beside(const struct client *client, const struct push *push, const char *branch,
+			const char *other_ref, struct err *err)
+{
+	if (branch_check_distinct(branch, branch_of(other_ref), err) == 0)
+		return 0;
+	return client->service->saves && deletes(push, other_ref) ? 0 : -1;
+}
+
+static int check_new_name(const struct client *client, const char *branch, const struct push *push,
+			  const struct ref_list *refs, struct err *err)
 {
 	for (size_t i = 0; i < refs->len; i++)
-		if (branch_check_distinct(branch, branch_of(refs->items[i].name), err) < 0)
+		if (check_beside(client, push, branch, refs->items[i].name, err) < 0)
 			return -1;
 	for (size_t i = 0; i < push->len; i++)
-		if (branch_check_distinct(branch, branch_of(push->items[i].ref), err) < 0)
+		if (check_beside(client, push, branch, push->items[i].ref, err) < 0)
 			return -1;
 	return 0;
 }
@@ -44,12 +62,24 @@ static int check_old_tip(const struct update *update, const struct ref_list *ref
 	return 0;
 }
 
+static int read_own_refs(const struct client *client, struct ref_list *out, struct err *err)
+{
+	AUTO(ref_list_free) struct ref_list all = { 0 };
+
+	if (client_read_refs(client, &all, err) < 0)
+		return -1;
+	for (size_t i = 0; i < all.len; i++)
+		if (client_may_change(client, all.items[i].name))
+			ref_list_push(out, all.items[i].name, all.items[i].oid);
+	return 0;
+}
+
 int publish_check(const struct client *client, const struct push *push, struct err *err)
 {
 	AUTO(ref_list_free) struct ref_list refs = { 0 };
 	size_t count;
 
-	if (client_read_refs(client, &refs, err) < 0)
+	if (read_own_refs(client, &refs, err) < 0)
 		return -1;
 	count = refs.len;
 	for (size_t i = 0; i < push->len; i++) {
@@ -58,11 +88,15 @@ int publish_check(const struct client *client, const struct push *push, struct e
 
 		if (client->service->check_branch(branch, err) < 0 ||
 		    check_old_tip(update, &refs, err) < 0 ||
-		    (!update->old_oid[0] && check_new_name(branch, push, &refs, err) < 0))
+		    (!update->old_oid[0] && check_new_name(client, branch, push, &refs, err) < 0))
 			return -1;
 		count = count + !update->old_oid[0] - !update->new_oid[0];
 	}
-	if (count > refs.len && count > TASK_BRANCHES_MAX) {
+	if (count <= refs.len)
+		return 0;
+	if (client->service->saves && count > SAVES_REFS_MAX)
+		return err_set(err, "a task may have %d saved refs at most", SAVES_REFS_MAX);
+	if (!client->service->saves && count > TASK_BRANCHES_MAX) {
 		err_set(err, "a task may have %d branches at most", TASK_BRANCHES_MAX);
 		return err_hint(err, "Delete some with: git push origin --delete BRANCH");
 	}
@@ -71,7 +105,7 @@ int publish_check(const struct client *client, const struct push *push, struct e
 
 static void plan_free(struct plan *plan)
 {
-	ref_list_free(&plan->replaced_tips);
+	ref_list_free(&plan->keepers);
 	ref_list_free(&plan->branches);
 	ref_list_free(&plan->undo);
 }
@@ -99,7 +133,7 @@ static int plan_replaced_tips(const struct client *client, const struct push *pu
 			return err_hint(err, "Push to a new branch.");
 		}
 		ref = xasprintf("%s%lld-%zu/%s", prefix, now, count, branch_of(update->ref));
-		ref_list_push(&plan->replaced_tips, ref, update->old_oid);
+		ref_list_push(&plan->keepers, ref, update->old_oid);
 		ref_list_push(&plan->undo, ref, "");
 	}
 	return 0;
@@ -108,13 +142,16 @@ static int plan_replaced_tips(const struct client *client, const struct push *pu
 static int make_plan(const struct client *client, const struct push *push, struct plan *plan,
 		     struct err *err)
 {
-	if (plan_replaced_tips(client, push, plan, err) < 0)
+	if (!client->service->saves && plan_replaced_tips(client, push, plan, err) < 0)
 		return -1;
 	for (size_t i = 0; i < push->len; i++) {
 		const struct update *update = &push->items[i];
 		AUTO_FREE char *ref = client_ref_in_clone(client, update->ref);
+		bool is_journal = str_eq(update->ref, SAVES_JOURNAL);
 
-		ref_list_push(&plan->branches, ref, update->new_oid);
+		if (is_journal && update->old_oid[0] && !update->fast_forward)
+			return err_set(err, "the journal of saves can only move forward");
+		ref_list_push(is_journal ? &plan->keepers : &plan->branches, ref, update->new_oid);
 		ref_list_push(&plan->undo, ref, update->old_oid);
 	}
 	return 0;
@@ -144,7 +181,7 @@ static int carry_out(const struct project *project, const struct plan *plan, str
 {
 	/* In this order, no crash leaves a ref without its objects or an old tip without a ref. */
 	if (pack_place(pack, err) == 0 &&
-	    (plan->replaced_tips.len == 0 || refs_write(project, &plan->replaced_tips, err) == 0) &&
+	    (plan->keepers.len == 0 || refs_write(project, &plan->keepers, err) == 0) &&
 	    refs_write(project, &plan->branches, err) == 0)
 		return 0;
 	/* Spare objects are harmless; a ref without its objects is not. */

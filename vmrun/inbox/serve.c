@@ -3,11 +3,11 @@
 #include <sys/socket.h>
 
 #include "bridge/git/launch.h"
-#include "bridge/git/pktline.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/wire/channel.h"
+#include "common/wire/pktline.h"
 #include "vmrun/inbox/event.h"
 #include "vmrun/inbox/publish.h"
 #include "vmrun/inbox/worker.h"
@@ -32,7 +32,7 @@ static void session_free(struct session *session)
 static void record_refusal(struct session *session, const char *reason)
 {
 	if (!session->decided && session->client->service->check_branch)
-		event_push_refused(reason);
+		event_push_refused(session->client->service->name, reason);
 	session->decided = true;
 }
 
@@ -56,7 +56,7 @@ static int handle_publish(struct session *session, const struct msg *request, st
 	    check_nothing_dropped(&session->proposed, &push, err) < 0 ||
 	    publish(session->client, &session->inbox, &push, err) < 0)
 		return -1;
-	event_push(&push);
+	event_push(session->client->service->name, &push);
 	session->decided = true;
 	return 0;
 }

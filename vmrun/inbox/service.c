@@ -4,10 +4,24 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/wire/saves.h"
+
+static bool is_saved(const char *ref)
+{
+	return str_eq(ref, SAVES_LATEST) || str_after(ref, SAVES_FOLDER);
+}
+
+static int check_saved(const char *branch, struct err *err)
+{
+	AUTO_FREE char *ref = xasprintf(BRANCH_PREFIX "%s", branch);
+
+	return is_saved(ref) ? 0 : err_set(err, "a save cannot change the branch '%s'", branch);
+}
 
 static const struct service services[] = {
-	{ "fetch", "upload-pack", NULL },
-	{ "push", "receive-pack", branch_check_unreserved },
+	{ "fetch", "upload-pack", NULL, false },
+	{ "push", "receive-pack", branch_check_unreserved, false },
+	{ "save", "receive-pack", check_saved, true },
 };
 
 /* The guest's `seen` is the bare clone's `root`TASK/`kept`. The first row that fits decides. */
@@ -17,7 +31,11 @@ static const struct mapping {
 	const char *kept;
 	bool is_folder;
 } mappings[] = {
-	{ BRANCH_PREFIX "base", "refs/vmrun/", "base", false },
+	{ SAVES_BASE, "refs/vmrun/", "base", false },
+	{ SAVES_JOURNAL, "refs/vmrun/", "journal", false },
+	{ SAVES_START, "refs/vmrun/", "start", false },
+	{ SAVES_GIVEN_FOLDER "given/", "refs/vmrun/", "given/", true },
+	{ SAVES_GIVEN_FOLDER "modules/", "refs/vmrun/", "modules/", true },
 	{ BRANCH_PREFIX, "refs/heads/", "", true },
 };
 
@@ -49,10 +67,18 @@ static int read_mapped(const struct client *client, const struct mapping *mappin
 		const char *rest = match(mapping, mapping->kept, kept.items[i].name);
 		AUTO_FREE char *seen = rest ? xasprintf("%s%s", mapping->seen, rest) : NULL;
 
-		if (seen)
+		if (seen && (client->service->saves || !is_saved(seen)))
 			ref_list_push(out, seen, kept.items[i].oid);
 	}
 	return 0;
+}
+
+bool client_may_change(const struct client *client, const char *ref)
+{
+	const char *branch = str_after(ref, BRANCH_PREFIX);
+	struct err ignored;
+
+	return branch && client->service->check_branch(branch, &ignored) == 0;
 }
 
 int client_read_refs(const struct client *client, struct ref_list *out, struct err *err)

@@ -8,6 +8,8 @@ struct service {
 	const char *git_command;
 	/* Decides which well-named branches it may change. NULL if it changes nothing. */
 	int (*check_branch)(const char *branch, struct err *err);
+	/* It alone sees and writes the saves, whose journal takes the place of replaced tips. */
+	bool saves;
 };
 
 /* Whom a connection serves. */
@@ -22,6 +24,9 @@ const struct service *service_find(const char *name);
 
 /* Appends the task's refs, under the full names that the guest sees. */
 int client_read_refs(const struct client *client, struct ref_list *out, struct err *err);
+
+/* For a client that may change some. */
+bool client_may_change(const struct client *client, const char *ref);
 
 /* The bare clone's name for a ref that ref_name_check() has passed. The caller frees it. */
 char *client_ref_in_clone(const struct client *client, const char *ref);

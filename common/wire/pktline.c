@@ -1,4 +1,4 @@
-#include "bridge/git/pktline.h"
+#include "common/wire/pktline.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "bridge/git/pktline.h"
+#include "common/wire/pktline.h"
 #include "tests/unit/support/test.h"
 
 static int parse(const char *text)

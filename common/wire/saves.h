@@ -1,0 +1,13 @@
+/* The refs of HOST_PORT_GIT_SAVE, as the guest sees them. It also sees the agent's branches. */
+#pragma once
+
+#define SAVES_LATEST "refs/heads/latest"
+#define SAVES_FOLDER "refs/heads/saved/"
+#define SAVES_JOURNAL SAVES_FOLDER "journal" /* can only move forward */
+
+/* Commits that the host gave, which no guest can change. */
+#define SAVES_BASE "refs/heads/base"
+#define SAVES_GIVEN_FOLDER "refs/vmrun/"
+#define SAVES_START SAVES_GIVEN_FOLDER "start"
+
+#define SAVES_REFS_MAX 2000

@@ -1,0 +1,93 @@
+/* The host's side of saving: who may write what, what is kept, and what that costs. */
+#include "common/os/dir.h"
+#include "common/os/file.h"
+#include "tests/unit/cloud-init/guest/stage.h"
+
+#define JOURNAL "refs/vmrun/t/journal"
+#define LARGE_BYTES 1000000
+#define SAVES 100
+
+static void assert_file_contains(const char *path, const char *part)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	assert_ok(file_read(path, LARGE_BYTES, &text, &test_err));
+	assert_contains(buf_str(&text), part);
+}
+
+static void each_service_keeps_to_its_own_refs(void **state)
+{
+	(void)state;
+	stage_launch();
+	stage_sh("git commit -q --allow-empty -m one");
+	stage_save();
+	assert_file_contains("events", "\"event\":\"save\"");
+
+	assert_int_equal(stage_git("fetch", ARGV("fetch", "fd::3", "refs/heads/*:refs/seen/*")), 0);
+	assert_string_equal(test_git("guest", "for-each-ref", "--format=%(refname)", "refs/seen"),
+			    "refs/seen/base");
+	assert_int_equal(stage_git("push", ARGV("push", "fd::3", "work:refs/heads/latest")), 1);
+	assert_file_contains("said", "is reserved");
+	assert_int_equal(stage_git("save", ARGV("push", "fd::3", "work")), 1);
+	assert_file_contains("said", "a save cannot change the branch 'work'");
+	assert_int_equal(stage_git("save", ARGV("push", "fd::3", "work:refs/vmrun/start")), 1);
+	assert_file_contains("said", "only branches are taken");
+	assert_int_equal(stage_git("save", ARGV("push", "fd::3", "+work:saved/journal")), 1);
+	assert_file_contains("said", "can only move forward");
+	assert_int_equal(stage_git("save", ARGV("push", "fd::3", ":saved/journal")), 1);
+	assert_file_contains("said", "can only move forward");
+}
+
+static void lost_state_is_made_good(void **state)
+{
+	const char *latest, *journal;
+
+	(void)state;
+	stage_launch();
+	stage_sh("echo 1 >new");
+	latest = stage_save();
+	journal = test_git(BARE, "rev-parse", JOURNAL);
+	stage_sh("rm -rf ../vault ../run/*");
+	assert_string_equal(stage_save(), latest);
+	assert_bare(journal, "rev-parse", JOURNAL);
+
+	stage_sh("find ../vault -type f -exec chmod +w {} + -exec truncate -s0 {} +; echo 2 >more");
+	stage_save();
+	assert_bare(journal, "rev-parse", JOURNAL "^");
+	assert_bare("1\n2", "show", "t/latest:new", "t/latest:more");
+	test_git_fsck(BARE);
+}
+
+static void a_hundred_saves_store_a_large_file_once(void **state)
+{
+	AUTO(strv_free) struct strv files = { 0 };
+
+	(void)state;
+	stage_launch();
+	stage_sh("head -c 1000000 /dev/urandom >large");
+	for (int i = 1; i <= SAVES; i++) {
+		AUTO_FREE char *text = xasprintf("%d\n", i);
+
+		test_write("guest/count", text);
+		/* As a reboot does. */
+		if (i % 10 == 0)
+			stage_sh("rm ../run/*");
+		assert_ok(stage_try_save());
+		assert_in_range(dir_usage(PACKS), LARGE_BYTES, LARGE_BYTES * 3 / 2);
+	}
+	assert_ok(dir_list(PACKS, &files, &test_err));
+	assert_in_range(files.len, 2, 64);
+	assert_bare("1\n100", "show", JOURNAL "~99:count", JOURNAL ":count");
+	test_git_fsck(BARE);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		stage_test(each_service_keeps_to_its_own_refs),
+		stage_test(lost_state_is_made_good),
+		stage_test(a_hundred_saves_store_a_large_file_once),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
