@@ -100,10 +100,10 @@ static void damage_is_named(void **state)
 	assert_fails(image_open(DATA, image.id, &none, &test_err), "have changed");
 	assert_int_equal(unlink(image.kernel), 0);
 	assert_fails(image_open(DATA, image.id, &none, &test_err), "cannot find its kernel");
-	overwrite(&image, LAYOUT_MANIFEST, "{\"version\": 2}");
-	assert_fails(image_open(DATA, image.id, &none, &test_err), "has format 2");
+	overwrite(&image, LAYOUT_MANIFEST, "{\"format\": 2}");
+	assert_fails(image_open(DATA, image.id, &none, &test_err), "written by a newer vmrun");
 	overwrite(&image, LAYOUT_MANIFEST, "{\"vers");
-	assert_fails(image_find(DATA, IMAGE_DEFAULT, &none, &test_err), "record is damaged");
+	assert_fails(image_find(DATA, IMAGE_DEFAULT, &none, &test_err), "is damaged");
 	assert_contains(test_err.text, "Remove " DATA);
 }
 
