@@ -1,17 +1,15 @@
 /* Finds images, and has vmrun-image build those that are missing. Trusts the user's own store. */
 #include "images/store/image.h"
 
-#include <sys/mman.h>
-
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
-#include "common/os/spawn.h"
 #include "images/store/layout.h"
 #include "images/store/manifest.h"
+#include "images/store/tool.h"
 
 int image_open(const char *data_dir, const char *id, struct image *out, struct err *err)
 {
@@ -55,27 +53,13 @@ int image_find(const char *data_dir, const char *name, struct image *out, struct
 static int run_builder(const char *data_dir, const char *name, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-image", err);
-	AUTO_FD int reason = memfd_create("reason", MFD_CLOEXEC);
 	const struct spawn spawn = {
 		.argv = ARGV(program, data_dir, name),
-		.fds = { SPAWN_NULL, reason },
-		.fd_count = 2,
+		.fds = { SPAWN_NULL },
+		.fd_count = 1,
 	};
-	char text[ERR_TEXT_MAX] = "";
-	pid_t pid;
-	int status;
 
-	if (!program)
-		return -1;
-	if (reason < 0)
-		return err_sys(err, "cannot start %s", program);
-	pid = spawn_start(&spawn, err);
-	status = pid < 0 ? -1 : spawn_wait(pid, err);
-	if (status <= 0)
-		return status;
-	if (pread(reason, text, sizeof(text) - 1, 0) > 0)
-		return err_set(err, "%s", text);
-	return err_set(err, "vmrun-image ended with status %d", status);
+	return program && tool_run(spawn, err) == 0 ? 0 : -1;
 }
 
 int image_ensure(const char *data_dir, const char *name, struct image *out, struct err *err)
