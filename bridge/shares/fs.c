@@ -277,8 +277,8 @@ static int serve(struct fs *fs, const struct request *request, struct vhost_buff
 size_t fs_serve(struct fs *fs, struct cursor bytes, struct vhost_buffers *reply)
 {
 	struct fuse_out_header header;
-	struct iovec header_iov[VHOST_CHAIN_MAX];
-	struct vhost_buffers header_room = { .iov = header_iov, .len = sizeof(header) };
+	struct iovec header_iov[sizeof(header)];
+	struct vhost_buffers header_room;
 	size_t room = reply->len;
 	struct request request;
 
@@ -288,9 +288,7 @@ size_t fs_serve(struct fs *fs, struct cursor bytes, struct vhost_buffers *reply)
 		serve(fs, &request, reply);
 		return 0;
 	}
-	/* The header comes first but is known last. */
-	header_room.count = vhost_buffers_peek(reply, sizeof(header), header_iov);
-	if (!vhost_buffers_skip(reply, sizeof(header)))
+	if (!vhost_buffers_split(reply, sizeof(header), header_iov, &header_room))
 		return 0;
 	header.unique = request.unique;
 	header.error = serve(fs, &request, reply);

@@ -69,3 +69,15 @@ size_t vhost_buffers_peek(const struct vhost_buffers *buffers, size_t len, struc
 	}
 	return count;
 }
+
+bool vhost_buffers_split(struct vhost_buffers *buffers, size_t len, struct iovec *storage,
+			 struct vhost_buffers *front)
+{
+	/* No buffer is empty, so len bytes lie in at most len of them. */
+	size_t count = vhost_buffers_peek(buffers, len, storage);
+
+	if (!vhost_buffers_skip(buffers, len))
+		return false;
+	*front = (struct vhost_buffers){ .iov = storage, .count = count, .len = len };
+	return true;
+}

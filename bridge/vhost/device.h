@@ -17,7 +17,7 @@
 
 /* What is left of one direction of a chain. Reading, writing and skipping use it up. */
 struct vhost_buffers {
-	struct iovec *iov; /* for readv() and the like; never read in place */
+	struct iovec *iov; /* for readv() and the like; never read in place, and none is empty */
 	size_t count;
 	size_t len;
 };
@@ -36,6 +36,13 @@ bool vhost_buffers_skip(struct vhost_buffers *buffers, size_t len);
 
 /* Fills out, which holds VHOST_CHAIN_MAX, with up to the first len bytes. Returns the count. */
 size_t vhost_buffers_peek(const struct vhost_buffers *buffers, size_t len, struct iovec *out);
+
+/*
+ * Sets the first len bytes aside as front, for a header that is known only once its payload is in
+ * place. storage holds len entries. Returns false, and does nothing, if there are too few bytes.
+ */
+bool vhost_buffers_split(struct vhost_buffers *buffers, size_t len, struct iovec *storage,
+			 struct vhost_buffers *front);
 
 struct vhost_device;
 

@@ -117,18 +117,16 @@ static bool produce_packet(struct worker *worker, const struct vhost_buffers *ro
 
 static void send_packet(struct worker *worker, struct vhost_chain *chain)
 {
-	struct iovec header_iov[VHOST_CHAIN_MAX];
-	struct vhost_buffers header_room = { .iov = header_iov, .len = PACKET_HEADER_LEN };
+	struct iovec header_iov[PACKET_HEADER_LEN];
+	struct vhost_buffers header_room;
 	struct virtio_vsock_hdr header;
 	struct packet packet;
 
-	if (chain->writable.len <= PACKET_HEADER_LEN) {
+	if (!vhost_buffers_split(&chain->writable, PACKET_HEADER_LEN, header_iov, &header_room) ||
+	    chain->writable.len == 0) {
 		vhost_queue_push(worker->device, QUEUE_RX, chain, 0);
 		return;
 	}
-	/* The header comes first in the chain, but is known only once the payload is in place. */
-	header_room.count = vhost_buffers_peek(&chain->writable, PACKET_HEADER_LEN, header_iov);
-	vhost_buffers_skip(&chain->writable, PACKET_HEADER_LEN);
 	if (!produce_packet(worker, &chain->writable, &packet)) {
 		vhost_queue_unpop(worker->device, QUEUE_RX);
 		return;
