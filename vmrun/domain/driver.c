@@ -21,7 +21,7 @@ static const char settings[] = "stdio_handler = \"file\"\n"   /* there is no vir
 /* libvirt's event loop is one to a process, and so is all of this. It lasts until we are killed. */
 static virConnectPtr connection;
 static virDomainPtr domain;
-static sem_t out_of_space;
+static sem_t paused;
 
 static void stay_quiet(void *context, virErrorPtr error)
 {
@@ -49,10 +49,10 @@ static int on_lifecycle(virConnectPtr conn, virDomainPtr dom, int event, int det
 {
 	(void)conn;
 	(void)dom;
+	(void)detail;
 	(void)context;
-	/* The disk's error policy pauses the guest for this one error alone. */
-	if (event == VIR_DOMAIN_EVENT_SUSPENDED && detail == VIR_DOMAIN_EVENT_SUSPENDED_IOERROR)
-		sem_post(&out_of_space);
+	if (event == VIR_DOMAIN_EVENT_SUSPENDED)
+		sem_post(&paused);
 	return 0;
 }
 
@@ -66,7 +66,7 @@ int driver_open(struct err *err)
 	/* libvirt would run every QEMU in PATH, to see what it can do. */
 	setenv("PATH", LAYOUT_TOP, 1);
 	setenv("HOME", LAYOUT_LIBVIRT, 1);
-	sem_init(&out_of_space, 0, 0);
+	sem_init(&paused, 0, 0);
 	virSetErrorFunc(NULL, stay_quiet);
 	if (virInitialize() < 0 || virEventRegisterDefaultImpl() < 0)
 		return err_libvirt(err, "cannot start libvirt");
@@ -108,6 +108,17 @@ int driver_resume(struct err *err)
 
 int driver_watch(struct err *err)
 {
-	TEMP_FAILURE_RETRY(sem_wait(&out_of_space));
-	return err_set(err, "the host's disk is full, so the VM could not write to its own");
+	int state;
+	int reason;
+
+	/* Being created paused is announced too, and a guest that has ended has no state. */
+	do
+		TEMP_FAILURE_RETRY(sem_wait(&paused));
+	while (virDomainGetState(domain, &state, &reason, 0) < 0 || state != VIR_DOMAIN_PAUSED);
+	/* The disk's error policy pauses the guest for this one error alone. */
+	if (reason == VIR_DOMAIN_PAUSED_IOERROR)
+		return err_set(err,
+			       "the host's disk is full, so the VM could not write to its own");
+	err_set(err, "QEMU stopped running the guest, as it does when KVM fails");
+	return err_hint(err, "See the host's kernel log, or try --accel tcg.");
 }
