@@ -44,11 +44,6 @@ static int explain_refusal(const char *dir, const struct capture *io, struct err
 		err_format(err, 0, "%s is outside its repository's working tree", dir);
 		return err_hint(err, "Run vmrun where the files are checked out.");
 	}
-	if (strstr(buf_str(&io->errors), "safe.directory")) {
-		err_format(err, 0, "git does not trust %s, since another user owns it", dir);
-		return err_hint(err,
-				"If you do, run 'git status' there to see how to tell git so.");
-	}
 	return io->errors.len > 0 ? err_wrap(err, "git cannot open %s", dir) : -1;
 }
 

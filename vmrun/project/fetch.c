@@ -130,19 +130,18 @@ static int send_pack(const struct fetch *fetch, const struct strv *common, struc
 			     err);
 }
 
-/* The usual case: the checkout still has the task's base, and whatever it fetched before. */
+/* The usual case: the checkout still has what it gave the task, and whatever it fetched before. */
 static int send_new_work(const struct fetch *fetch, struct err *err)
 {
 	AUTO_FREE char *prefix = xasprintf("refs/vmrun/%s/", fetch->task);
 	AUTO(ref_list_free) struct ref_list marks = { 0 };
 	AUTO(strv_free) struct strv common = { 0 };
-	const char *base;
 
 	if (refs_read(fetch->project, prefix, &marks, err) < 0)
 		return -1;
-	base = ref_list_find(&marks, "base");
-	if (base)
-		strv_push(&common, base);
+	for (const struct ref *mark = marks.items; mark < marks.items + marks.len; mark++)
+		if (str_eq(mark->name, "base") || str_after(mark->name, "given/"))
+			strv_push(&common, mark->oid);
 	for (size_t i = 0; i < fetch->tracked.len; i++)
 		strv_push(&common, fetch->tracked.items[i].oid);
 	return send_pack(fetch, &common, err);

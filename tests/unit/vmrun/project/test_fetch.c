@@ -55,7 +55,7 @@ static void check_fetch(const char *const *clone_options)
 
 	start(&f, clone_options);
 	fixture_set_traps();
-	assert_fetches(&f, "t", "");
+	assert_fetches(&f, "t", "+latest ");
 	tip = fixture_push(&f, "t", "work", "HEAD");
 	fixture_set_ref(&f, "refs/tags/v1", tip);
 	assert_fetches(&f, "t", "+work ");
@@ -102,15 +102,15 @@ static void mirrors_one_task_alone(void **state)
 	fixture_push(&f, "t-2", "other", "HEAD");
 	tip = fixture_push(&f, "t", "a", "HEAD");
 	fixture_push(&f, "t", "work", tip);
-	assert_fetches(&f, "t-2", "+other ");
-	assert_fetches(&f, "t", "+a +work ");
+	assert_fetches(&f, "t-2", "+latest +other ");
+	assert_fetches(&f, "t", "+a +latest +work ");
 	fixture_set_ref(&f, "refs/heads/t/a", "");
 	fixture_set_ref(&f, "refs/heads/t/a/b", tip);
 	fixture_set_ref(&f, "refs/heads/t/work", tip);
 	assert_fetches(&f, "t", "+a/b +work -a ");
 	assert_string_equal(
 		test_git("repo", "for-each-ref", "--format=%(refname:short)", "refs/remotes/vmrun"),
-		"vmrun/t-2/other\nvmrun/t/a/b\nvmrun/t/work");
+		"vmrun/t-2/latest\nvmrun/t-2/other\nvmrun/t/a/b\nvmrun/t/latest\nvmrun/t/work");
 }
 
 /* Moves "repo" to a new commit of its origin's, and prunes the one that it was at. */
@@ -134,7 +134,7 @@ static void brings_back_a_pruned_base(void **state)
 	start(&f, ARGV("--no-tags"));
 	fixture_push(&f, "t", "work", "HEAD");
 	lose_the_base("--force");
-	assert_fetches(&f, "t", "+work ");
+	assert_fetches(&f, "t", "+latest +work ");
 	test_git_fsck("repo");
 }
 
@@ -152,7 +152,7 @@ static void says_when_a_shallow_clone_dropped_the_base(void **state)
 	assert_int_equal(test_git_status("repo", "fsck"), 0);
 	test_git("repo", "gc");
 	test_git("repo", "fetch", "--unshallow");
-	assert_fetches(&f, "t", "+work ");
+	assert_fetches(&f, "t", "+latest +work ");
 }
 
 int main(void)

@@ -7,6 +7,7 @@ static const char *start(struct fixture *f)
 	test_git_commit("repo", "a", "1");
 	fixture_open(f, "repo");
 	assert_ok(fixture_launch(f, "t", NULL));
+	fixture_set_ref(f, "refs/heads/t/latest", "");
 	assert_ok(chdir(f->project.bare_clone));
 	return msg_get(&f->clone, "base");
 }

@@ -208,9 +208,9 @@ static void four_launches_at_once_succeed(void **state)
 	}
 	for (size_t i = 0; i < ARRAY_LEN(pids); i++)
 		assert_int_equal(spawn_wait(pids[i], &test_err), 0);
-	assert_string_equal(
-		test_git(f.project.bare_clone, "for-each-ref", "--format=%(refname:lstrip=2)"),
-		"a/base\nb/base\nc/base\nd/base");
+	assert_string_equal(test_git(f.project.bare_clone, "for-each-ref",
+				     "--format=%(refname:lstrip=2)", "refs/vmrun/*/base"),
+			    "a/base\nb/base\nc/base\nd/base");
 	assert_contains(test_git(f.project.bare_clone, "count-objects", "-v"), "objects/d");
 	test_git_fsck(f.project.bare_clone);
 }
@@ -273,8 +273,9 @@ static void purges_one_task_alone(void **state)
 	assert_ok(seed_purge(&f.project, "t", &test_err));
 	assert_ok(seed_purge(&f.project, "t", &test_err));
 	assert_false(file_exists(objects));
-	assert_string_equal(test_git(f.project.bare_clone, "for-each-ref", "--format=%(refname)"),
-			    "refs/heads/t-2/work\nrefs/vmrun/t-2/base");
+	assert_string_equal(
+		test_git(f.project.bare_clone, "for-each-ref", "--format=%(refname:rstrip=-3)"),
+		"refs/heads/t-2\nrefs/heads/t-2\nrefs/vmrun/t-2\nrefs/vmrun/t-2\nrefs/vmrun/t-2");
 	test_git_fsck(f.project.bare_clone);
 
 	test_git("repo", "fetch", f.project.bare_clone, "t-2/work");
