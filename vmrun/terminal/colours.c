@@ -95,7 +95,7 @@ void pen_write(const struct pen *pen, struct buf *out)
 static bool is_colour(struct cursor text)
 {
 	for (size_t i = 0; i < text.left; i++)
-		if (!isalnum((unsigned char)text.at[i]) && !memchr("#:/. ", text.at[i], 5))
+		if (!isprint((unsigned char)text.at[i]) || text.at[i] == '?')
 			return false;
 	return text.left > 0;
 }

@@ -146,9 +146,8 @@ static int on_output_ready(struct relay *relay, struct err *err)
 	if (n >= 0) {
 		screen_note(&relay->screen, fd, bytes->data + relay->output_done, n);
 		relay->output_done += n;
-	} else if (errno == EIO && relay->screen.is_terminal[fd]) {
-		detach(relay);
-	} else if (errno == EPIPE && relay->mode == SESSION_WATCH_ONLY) {
+	} else if ((errno == EIO && relay->screen.is_terminal[fd]) ||
+		   (errno == EPIPE && relay->mode == SESSION_WATCH_ONLY)) {
 		detach(relay);
 	} else if (errno == EPIPE) {
 		relay->output_closed[fd] = true;

@@ -27,7 +27,7 @@ static struct host start(const char *home, bool terminal, const char *const *arg
 	AUTO_FD int theirs = -1;
 
 	msg_add_list(&request, "arg", argv);
-	msg_add_list(&request, "env", ARGV("GREETING=a b", "LANG=C"));
+	msg_add_list(&request, "env", ARGV("GREETING=a b", "LANG=C", "TERM=no-such-terminal"));
 	if (terminal) {
 		msg_add_u64(&request, "rows", 24);
 		msg_add_u64(&request, "cols", 80);
@@ -259,6 +259,22 @@ static void redraw_signals_and_restores_the_size(void **state)
 	await_output(&host, "24 80");
 }
 
+static void unknown_terminal_type_falls_back(void **state)
+{
+	AUTO(hang_up) struct host host = start_script(*state, true, "echo $TERM");
+
+	await_output(&host, "xterm-256color");
+}
+
+static void known_terminal_type_is_kept(void **state)
+{
+	AUTO(hang_up) struct host host = { 0 };
+
+	test_write(".terminfo/n/no-such-terminal", "");
+	host = start_script(*state, true, "echo $TERM");
+	await_output(&host, "no-such-terminal");
+}
+
 static void hanging_up_sends_sighup(void **state)
 {
 	struct host host = start_script(*state, false,
@@ -286,6 +302,8 @@ int main(void)
 		scratch_test(reports_what_cannot_run),
 		scratch_test(terminal_has_a_size_and_an_interrupt_key),
 		scratch_test(redraw_signals_and_restores_the_size),
+		scratch_test(unknown_terminal_type_falls_back),
+		scratch_test(known_terminal_type_is_kept),
 		scratch_test(hanging_up_sends_sighup),
 	};
 
