@@ -7,8 +7,6 @@
 #include "vmrun/terminal/tty.h"
 
 #define START_TIMEOUT_MS 120000
-/* As a shell reports a command that lost its terminal, which is what becomes of this one. */
-#define EXIT_HUNG_UP 129
 
 static int relay(int stream, const struct msg *request, bool terminal, struct err *err)
 {
@@ -23,7 +21,7 @@ static int relay(int stream, const struct msg *request, bool terminal, struct er
 		msg_free(&end.last);
 		return -1;
 	}
-	return end.kind == SESSION_EXITED ? end.status : EXIT_HUNG_UP;
+	return end.status;
 }
 
 static int run(const struct invocation *call, struct err *err)

@@ -58,7 +58,7 @@ int follow_session(struct control *control, const char *task, enum session_mode 
 		return err->code == EPIPE ? follow_to_end(control, task, err) : -1;
 	if (end.kind == SESSION_DETACHED) {
 		say("task %s goes on. Return to it with: vmrun attach %s", task, task);
-		return 0;
+		return end.status;
 	}
 	if (end.kind == SESSION_INTERRUPTED)
 		control->ended = end.last;

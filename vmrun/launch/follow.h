@@ -4,7 +4,7 @@
 #include "vmrun/control/control.h"
 #include "vmrun/terminal/session.h"
 
-/* For a connection that has joined the session. Returns the exit status, 0 on detaching, or -1. */
+/* For a connection that has joined the session. Returns the exit status, or -1. */
 int follow_session(struct control *control, const char *task, enum session_mode mode,
 		   struct err *err);
 

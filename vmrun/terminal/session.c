@@ -73,8 +73,10 @@ static void tell_size(const struct relay *relay)
 	tell(relay, &msg);
 }
 
-static void detach(struct relay *relay)
+/* cause is the signal that made us leave, or 0 if the user asked to. */
+static void detach(struct relay *relay, int cause)
 {
+	relay->end->status = cause ? 128 + cause : 0;
 	relay->end->kind = SESSION_DETACHED;
 	relay->over = true;
 }
@@ -88,7 +90,7 @@ static void on_signal(struct relay *relay)
 	if (number == SIGWINCH)
 		tell_size(relay);
 	else if (number == SIGHUP || relay->mode != SESSION_ON_PIPES)
-		detach(relay);
+		detach(relay, number);
 	else
 		tell_number(relay, SESSION_SIGNAL, "signal", number);
 }
@@ -99,7 +101,7 @@ static void take_out_detach_key(struct relay *relay, struct buf *input)
 
 	*input = (struct buf){ 0 };
 	if (keys_feed(&relay->keys, typed.data, typed.len, input))
-		detach(relay);
+		detach(relay, 0);
 }
 
 static void on_input(struct relay *relay)
@@ -117,7 +119,7 @@ static void on_input(struct relay *relay)
 		if (msg.body.len > 0)
 			tell(relay, &msg);
 	} else if (is_on_terminal(relay)) {
-		detach(relay);
+		detach(relay, SIGHUP);
 	} else {
 		relay->input_open = false;
 		tell(relay, &(struct msg){ .type = SESSION_INPUT_END });
@@ -148,7 +150,7 @@ static int on_output_ready(struct relay *relay, struct err *err)
 		relay->output_done += n;
 	} else if ((errno == EIO && relay->screen.is_terminal[fd]) ||
 		   (errno == EPIPE && relay->mode == SESSION_WATCH_ONLY)) {
-		detach(relay);
+		detach(relay, SIGHUP);
 	} else if (errno == EPIPE) {
 		relay->output_closed[fd] = true;
 		tell_number(relay, SESSION_OUTPUT_CLOSED, "fd", fd);
