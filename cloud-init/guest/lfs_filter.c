@@ -8,23 +8,22 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/wire/lfs.h"
+#include "common/wire/pktline.h"
 
-#define HEADER_LEN 4
-#define PAYLOAD_MAX 65516
-#define FLUSH "0000"
+#define PAYLOAD_MAX (PKTLINE_MAX - PKTLINE_HEADER_LEN)
 #define COMPARE_CHUNK (1 << 20)
 
 /* Replaces out with the packets up to a flush. Returns 1, 0 if git has hung up, or -1. */
 static int receive(FILE *from_git, struct buf *out, struct err *err)
 {
-	char header[HEADER_LEN + 1] = { 0 };
+	char header[PKTLINE_HEADER_LEN + 1] = { 0 };
 
 	buf_truncate(out, 0);
-	while (fread(header, HEADER_LEN, 1, from_git) == 1) {
+	while (fread(header, PKTLINE_HEADER_LEN, 1, from_git) == 1) {
 		char *end;
-		size_t len = strtoul(header, &end, 16) - HEADER_LEN;
+		size_t len = strtoul(header, &end, 16) - PKTLINE_HEADER_LEN;
 
-		if (str_eq(header, FLUSH))
+		if (str_eq(header, PKTLINE_FLUSH))
 			return 1;
 		if (*end || len > PAYLOAD_MAX)
 			return err_set(err, "git sent a malformed packet");
@@ -42,7 +41,7 @@ static void send_data(FILE *to_git, const char *data, size_t len)
 	for (size_t at = 0; at < len; at += PAYLOAD_MAX) {
 		size_t part = MIN(len - at, (size_t)PAYLOAD_MAX);
 
-		fprintf(to_git, "%04zx", part + HEADER_LEN);
+		fprintf(to_git, "%04zx", part + PKTLINE_HEADER_LEN);
 		fwrite(data + at, 1, part, to_git);
 	}
 }
@@ -52,7 +51,7 @@ static int send_lines(FILE *to_git, const char *const *lines, struct err *err)
 {
 	for (; *lines; lines++)
 		send_data(to_git, *lines, strlen(*lines));
-	fputs(FLUSH, to_git);
+	fputs(PKTLINE_FLUSH, to_git);
 	return fflush(to_git) != 0 || ferror(to_git) ? err_sys(err, "cannot answer git") : 0;
 }
 
@@ -151,7 +150,7 @@ int lfs_filter_run(FILE *from_git, FILE *to_git, const char *lfs_dir, struct err
 			return -1;
 		/* One flush ends the content; an empty list after it leaves the status as it was.
 		 */
-		fputs(FLUSH, to_git);
+		fputs(PKTLINE_FLUSH, to_git);
 		if (send_lines(to_git, ARGV(NULL), err) < 0)
 			return -1;
 	}

@@ -134,14 +134,14 @@ add_submodule() {
 	git -c protocol.file.allow=always submodule -q update --init
 	first=$(git rev-parse HEAD)
 	start_task a
-	in_task a 'echo draft >draft; git -C lib commit -qm Mine --allow-empty'
+	in_task a 'echo draft >draft'
 
 	(cd "$upstream" && commit_file b 1 && commit_file b 2)
 	git fetch -q --depth 1
 	newer=$(git rev-parse origin/main)
 	(cd / && vmrun send a origin/main)
 	assert_equal "$(in_task a 'git rev-list origin/base HEAD | sort; git status -s')" \
-		"$(lines "$newer" "$first" | sort && lines ' M lib' '?? draft')"
+		"$(lines "$newer" "$first" | sort && echo '?? draft')"
 	assert_equal "$(bare rev-parse refs/vmrun/a/base)" "$newer"
 
 	run -125 run_vm --from a --repo "$upstream" -- true
@@ -150,8 +150,8 @@ add_submodule() {
 	latest=$(bare rev-parse a/latest)
 	vmrun discard --force --purge a
 	assert_equal "$(in_task b 'git rev-parse HEAD origin/base; git status -s; cat draft
-		git -C lib log --format=%s origin/base..; git commit -qm x --allow-empty; git push -q')" \
-		"$(lines "$latest" "$newer" draft Mine)"
+		git -C lib log --format=%s origin/base; git commit -qm x --allow-empty; git push -q')" \
+		"$(lines "$latest" "$newer" draft 'A history of its own')"
 	assert_equal "$(bare rev-parse "refs/vmrun/b/given/$first")" "$first"
 	vmrun fetch b
 	assert_equal "$(git show vmrun/b/work:draft)" draft

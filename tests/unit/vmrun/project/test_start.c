@@ -211,6 +211,37 @@ static void follows_a_submodule_that_has_moved(void **state)
 	assert_contains(f.notes.data, "not here (1): lib;");
 }
 
+static void inherits_a_commit_made_in_a_submodule(void **state)
+{
+	AUTO(fixture_free) struct fixture f = { 0 };
+	AUTO_FREE char *entries = NULL;
+	AUTO_FREE char *ids = NULL;
+	const char *given, *made, *tree, *latest;
+
+	(void)state;
+	open_clone(&f, ARGV("--no-tags"));
+	test_git("repo", "-c", "protocol.file.allow=always", "submodule", "add", "./../origin",
+		 "lib");
+	test_git("repo", "commit", "-m", "Add lib");
+	launch(&f, "a", SEED_IGNORE_CHANGES);
+	given = in_clone(&f, "rev-parse", "HEAD:lib");
+	made = fixture_push(&f, "a", "saved/submodules/lib", given);
+	entries = xasprintf("%s\n160000 commit %s\tlib\n",
+			    in_clone(&f, "ls-tree", "HEAD", ".gitmodules"), made);
+	tree = test_git_input(f.project.bare_clone, entries, "mktree");
+	latest = in_clone(&f, "commit-tree", "-m", "Move lib", "-p", "HEAD", tree);
+	ids = xasprintf("%s\n%s\n", latest, tree);
+	test_git_input(f.project.bare_clone, ids, "pack-objects", "-q", "../objects/a/pack/pack");
+	fixture_set_ref(&f, "refs/heads/a/latest", latest);
+	f.from = "a";
+	launch(&f, "b", SEED_IGNORE_CHANGES);
+	assert_ok(seed_purge(&f.project, "a", &test_err));
+
+	assert_string_equal(msg_get(&f.clone, "module_head"), made);
+	assert_string_equal(msg_get(&f.clone, "module_base"), given);
+	in_clone(&f, "rev-list", "--objects", made);
+}
+
 static void takes_changed_lfs_files_as_content(void **state)
 {
 	AUTO(fixture_free) struct fixture f = { 0 };
@@ -252,6 +283,7 @@ int main(void)
 		scratch_test(inherits_only_the_latest_work),
 		scratch_test(sending_moves_only_the_base),
 		scratch_test(follows_a_submodule_that_has_moved),
+		scratch_test(inherits_a_commit_made_in_a_submodule),
 		scratch_test(takes_changed_lfs_files_as_content),
 	};
 
