@@ -9,8 +9,6 @@
 #include "common/base/str.h"
 #include "common/wire/saves.h"
 
-#define EMPTY_TREE "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-
 /* Enough to delete every ref and make as many others. */
 #define PUSHES_MAX (2 * SAVES_REFS_MAX / DELIVER_BATCH_MAX + 1)
 

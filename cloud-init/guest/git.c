@@ -2,6 +2,20 @@
 
 #include "common/base/cleanup.h"
 
+static struct git_ledger *kept;
+
+void git_keep_ledger(struct git_ledger *ledger)
+{
+	kept = ledger;
+}
+
+static int prepare(void *user, struct err *err)
+{
+	if (kept && kept->len < GIT_LEDGER_MAX)
+		kept->pids[kept->len++] = getpid();
+	return user_enter_session(user, err);
+}
+
 void git_command_init(struct git_command *command, const struct user *user, const char *dir,
 		      const char *const *args, const char *const *env)
 {
@@ -18,7 +32,7 @@ void git_command_init(struct git_command *command, const struct user *user, cons
 		.env = strv_array(&command->env),
 		.clear_env = true,
 		.dir = dir,
-		.prepare = user_enter_session,
+		.prepare = prepare,
 		.context = (void *)user,
 	};
 }

@@ -10,7 +10,18 @@
 int git_run(const struct user *user, const char *repo, const char *const *args,
 	    struct capture *capture, struct err *err);
 
-/* The same command, for a caller that starts it in its own way. */
+#define GIT_LEDGER_MAX 1000
+
+/* The ids of the first gits that were started. Each writes its own, so this is shared memory. */
+struct git_ledger {
+	size_t len;
+	pid_t pids[GIT_LEDGER_MAX];
+};
+
+/* From now on, every git that this process starts is entered in ledger. */
+void git_keep_ledger(struct git_ledger *ledger);
+
+/* The command of git_run(), for a caller that starts it in its own way. */
 struct git_command {
 	struct strv argv;
 	struct strv env;

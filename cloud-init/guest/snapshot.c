@@ -7,8 +7,6 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 
-#define EMPTY_TREE "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-
 /* How many fields come before the path in each kind of line that `git status` prints. */
 #define CHANGED_FIELDS 8
 #define UNMERGED_FIELDS 10
