@@ -68,7 +68,7 @@ void rig_launch(const char *checkout_dir, const char *task, const char *guest_di
 	assert_ok(project_create(&rig.project, &checkout, &test_err));
 	seed.base = rig.base;
 	assert_ok(seed_task(&seed, &test_err));
-	make_guest(guest_dir, &clone);
+	make_guest(guest_dir, &seed.request);
 }
 
 void rig_start(void)
