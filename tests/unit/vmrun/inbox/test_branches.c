@@ -55,7 +55,8 @@ static void a_task_fetches_its_own_work_and_no_other(void **state)
 	assert_ok(dir_remove("guest", &test_err));
 	test_git_init("guest");
 	assert_int_equal(rig_git(ARGV("fetch", ORIGIN, "refs/*:refs/got/*")), 0);
-	listing = xasprintf("%s\n%s", rig.base, mine);
+	/* base, work, what was given, and start */
+	listing = xasprintf("%s\n%s\n%s\n%s", rig.base, mine, rig.base, rig.base);
 	assert_string_equal(test_git("guest", "for-each-ref", "--format=%(objectname)"), listing);
 	assert_string_equal(test_git("guest", "show", "got/heads/work:x"), "mine");
 
@@ -128,7 +129,7 @@ static void what_git_rejects_takes_the_rest_with_it(void **state)
 	assert_contains(rig.said.data, "ng refs/heads/good git rejected refs/heads/hollow");
 	rig_push_raw(ARGV(good, funny));
 	assert_contains(rig.said.data, "not one that git allows");
-	assert_string_equal(rig_tip("refs/heads"), "");
+	assert_string_equal(rig_tip("refs/heads"), rig_tip("refs/heads/t/latest"));
 	rig_push_raw(ARGV(good));
 	assert_string_equal(rig_tip("refs/heads/t/good"), rig.base);
 }
@@ -140,7 +141,7 @@ static void branches_are_limited(void **state)
 
 	(void)state;
 	rig_start();
-	for (int i = 1; i < TASK_BRANCHES_MAX; i++)
+	for (int i = 0; i < TASK_BRANCHES_MAX; i++)
 		buf_printf(&refs, "%s refs/heads/t/b%04d\n", rig.base, i);
 	path = xasprintf("%s/packed-refs", rig.project.bare_clone);
 	test_write(path, refs.data);
