@@ -13,7 +13,8 @@ static const struct option *find_option(const struct command *command, const cha
 	const char *name = str_after(word, "--");
 
 	for (const struct option *option = command->options; option && option->name; option++)
-		if (name ? str_eq(name, option->name) : word[1] == option->letter && !word[2])
+		if (name ? str_eq(name, option->name)
+			 : option->letter && word[1] == option->letter && !word[2])
 			return option;
 	return NULL;
 }

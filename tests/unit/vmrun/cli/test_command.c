@@ -50,6 +50,7 @@ static void misuse_is_explained(void **state)
 	(void)state;
 	assert_fails(parse(ARGV("t", "--shar", "x")), "Did you mean --share?");
 	assert_fails(parse(ARGV("t", "-x")), "vmrun demo --help");
+	assert_fails(parse(ARGV("t", "-=x")), "has no option -");
 	assert_fails(parse(ARGV("t", "--share")), "--share DIR");
 	assert_fails(parse(ARGV("t", "--share", "--", "ls")), "needs a value");
 	assert_fails(parse(ARGV("t", "--detach=yes")), "takes no value");
