@@ -39,7 +39,10 @@ static int close_record(struct supervisor *sup, enum end_reason reason, struct e
 
 bool outcome_will_discard(const struct supervisor *sup, enum end_reason reason)
 {
-	return sup->task.discard_at_end && !sup->task.unsaved && reason != END_FAILED;
+	const struct task *task = &sup->task;
+
+	/* Before the launch is over, the launcher may still be adding to what we would remove. */
+	return task->discard_at_end && task->launched && !task->unsaved && reason != END_FAILED;
 }
 
 void outcome_settle(struct supervisor *sup, enum end_reason reason)
