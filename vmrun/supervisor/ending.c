@@ -76,6 +76,12 @@ static void on_powered_off(struct supervisor *sup, const struct msg *answer,
 		give_up(sup, failure);
 }
 
+static void power_off(struct supervisor *sup)
+{
+	ask(sup, STEP_POWEROFF, &(struct msg){ .type = GUEST_POWEROFF }, POWEROFF_TIMEOUT_MS,
+	    on_powered_off);
+}
+
 static void on_saved(struct supervisor *sup, const struct msg *answer, const struct err *failure)
 {
 	struct task *task = &sup->task;
@@ -92,8 +98,7 @@ static void on_saved(struct supervisor *sup, const struct msg *answer, const str
 	if (outcome_will_discard(sup, sup->ending->reason))
 		finish(sup);
 	else
-		ask(sup, STEP_POWEROFF, &(struct msg){ .type = GUEST_POWEROFF },
-		    POWEROFF_TIMEOUT_MS, on_powered_off);
+		power_off(sup);
 }
 
 static void save(struct supervisor *sup)
@@ -107,6 +112,8 @@ static void on_quiet(struct supervisor *sup, const struct msg *answer, const str
 		return;
 	if (!answer)
 		give_up(sup, failure);
+	else if (!sup->command) /* Nothing has run, and the base store may not be shared yet. */
+		power_off(sup);
 	else if (command_is_running(sup))
 		await(sup, STEP_AWAIT_COMMAND, LINGER_MS);
 	else
