@@ -47,12 +47,8 @@ static int boot_and_save(const struct places *places, const struct task *task, i
 int saving_rescue(const struct places *places, struct task *task, int lock, struct err *err)
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
-	int result;
+	int result = boot_and_save(places, task, lock, &control, err);
 
-	/* A record that still says "running" would be believed while we hold the lock. */
-	if (task_record_write(task, err) < 0)
-		return -1;
-	result = boot_and_save(places, task, lock, &control, err);
 	control_abandon(&control);
 	if (result < 0)
 		return -1;

@@ -164,6 +164,8 @@ int task_own(const char *state_dir, const char *name, int timeout_ms, struct tas
 	     struct err *err)
 {
 	AUTO_FD int lock = -1;
+	struct err ignored;
+	bool crashed;
 
 	if (task_check_name(name, err) < 0)
 		return -1;
@@ -178,7 +180,14 @@ int task_own(const char *state_dir, const char *name, int timeout_ms, struct tas
 		return err_sys(err, "cannot lock task %s", name);
 	if (read_record(state_dir, name, out, err) < 0)
 		return -1;
+	crashed = task_is_live(out);
 	settle(out);
+	/*
+	 * A record that says "running" would be believed for as long as we hold the lock. A full
+	 * disk is no reason to fail: our caller may be about to make room.
+	 */
+	if (crashed)
+		task_record_write(out, &ignored);
 	return take_fd(&lock);
 }
 

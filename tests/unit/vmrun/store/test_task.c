@@ -59,6 +59,17 @@ static void the_lock_and_the_disk_outrank_the_record(void **state)
 	assert_int_equal(state_now(*state), TASK_DISCARDED);
 }
 
+static void a_new_owner_does_not_bring_a_crashed_task_to_life(void **state)
+{
+	AUTO(task_free) struct task task = { 0 };
+	AUTO_FD int lock = create(*state, TASK_RUNNING);
+
+	close_fd(&lock);
+	lock = task_own(*state, "t", 0, &task, &test_err);
+	assert_ok(lock);
+	assert_int_equal(state_now(*state), TASK_CRASHED);
+}
+
 static void a_name_is_taken_by_a_record_not_by_a_folder(void **state)
 {
 	AUTO(task_free) struct task task = { 0 };
@@ -89,6 +100,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_record_reads_back),
 		scratch_test(the_lock_and_the_disk_outrank_the_record),
+		scratch_test(a_new_owner_does_not_bring_a_crashed_task_to_life),
 		scratch_test(a_name_is_taken_by_a_record_not_by_a_folder),
 		scratch_test(what_cannot_be_read_is_named),
 	};
