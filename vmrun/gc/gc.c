@@ -82,6 +82,29 @@ static int list_projects_in_use(const char *state_dir, struct strv *ids, struct 
 	return 0;
 }
 
+/* A task's folder is made before its record and removed after it, so a kill can leave it. */
+static int remove_bare_folders(const struct gc *gc, struct err *err)
+{
+	AUTO_FREE char *tasks = xasprintf("%s/tasks", gc->places->state);
+	AUTO(strv_free) struct strv names = { 0 };
+	AUTO_FD int no_new_tasks = task_bar_creation(gc->places->state, err);
+
+	if (no_new_tasks < 0 || dir_list(tasks, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.len; i++) {
+		AUTO_FREE char *dir = xasprintf("%s/%s", tasks, names.items[i]);
+		AUTO_FREE char *record = xasprintf("%s/" TASK_RECORD, dir);
+		AUTO_FREE char *disk = xasprintf("%s/" TASK_DISK, dir);
+
+		if (file_exists(record) || file_exists(disk))
+			continue;
+		gc->report(gc->context, "leftovers", names.items[i], dir_usage(dir));
+		if (!gc->dry_run && dir_remove(dir, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int trash_unused_projects(const struct gc *gc, const char *trash, struct err *err)
 {
 	const char *state_dir = gc->places->state;
@@ -123,7 +146,7 @@ int gc_run(const struct gc *gc, struct err *err)
 	for (size_t i = 0; i < names.len; i++)
 		if (collect_task(gc, names.items[i], err) < 0)
 			failures += say_failure(err, 1);
-	if (trash_unused_projects(gc, trash, err) < 0 ||
+	if (remove_bare_folders(gc, err) < 0 || trash_unused_projects(gc, trash, err) < 0 ||
 	    (!gc->dry_run && dir_remove(trash, err) < 0))
 		return -1;
 	return failures;
