@@ -8,6 +8,7 @@
 #include "vmrun/launch/shares.h"
 #include "vmrun/launch/source.h"
 #include "vmrun/launch/start.h"
+#include "vmrun/terminal/keys.h"
 
 static int check_one_start(const struct invocation *call, struct err *err)
 {
@@ -53,7 +54,6 @@ static int choose_start(const struct invocation *call, struct checkout *checkout
 		seed->changes = SEED_MENTION_CHANGES;
 	return 0;
 }
-#include "vmrun/terminal/keys.h"
 
 static int use_checkout(const struct invocation *call, const struct checkout *checkout,
 			struct task *task, struct err *err)
