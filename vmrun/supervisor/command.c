@@ -64,8 +64,6 @@ static void take_answer(struct supervisor *sup, const struct msg *msg)
 	clients_broadcast(sup, msg);
 	clients_on_ready(sup);
 	start_autosave(sup);
-	if (sup->task.timeout_ms > 0)
-		timer_start(evtimer_new(sup->loop, on_timeout, sup), sup->task.timeout_ms);
 }
 
 static void take_output(struct supervisor *sup, const struct msg *msg)
@@ -134,6 +132,9 @@ int command_start(struct supervisor *sup, const struct msg *request, struct err 
 	command->guest = peer_new(sup->loop, take_fd(&stream), &ops, sup);
 	peer_send(command->guest, &(struct msg){ .type = GUEST_RUN, .body = request->body });
 	sup->command = take_ptr(&command);
+	/* From now, since a guest could run the command and never say so. */
+	if (sup->task.timeout_ms > 0)
+		timer_start(evtimer_new(sup->loop, on_timeout, sup), sup->task.timeout_ms);
 	return 0;
 }
 
