@@ -51,6 +51,7 @@ enum control_message {
 	 *   exit_code, error      as in the record
 	 *   save_error            likewise
 	 *   timed_out, discarded  1 if so
+	 *   cut_off               1 if this client was too far behind to be sent all the output
 	 *   pid                   the supervisor's, which is about to exit
 	 */
 	CONTROL_ENDED,

@@ -41,6 +41,10 @@ int follow_to_end(struct control *control, const char *task, struct err *err)
 		return -1;
 	if (msg_get_u64(ended, "timed_out", 0))
 		say("task %s was stopped by its time-out", task);
+	if (msg_get_u64(ended, "cut_off", 0))
+		say("warning: task %s was stopped while its output was not being read, so the end "
+		    "of that is missing here; see: vmrun logs %s",
+		    task, task);
 	exit_code = msg_get_u64(ended, "exit_code", UINT64_MAX);
 	if (exit_code == UINT64_MAX)
 		return err_set(err, "task %s was stopped, and its command left no exit status",

@@ -26,6 +26,7 @@ struct client {
 	bool is_launcher;
 	bool awaits_guest;
 	bool in_session;
+	bool cut_off; /* it gets no more of the session, only the last message */
 	LIST_ENTRY(client) link;
 };
 
@@ -224,11 +225,11 @@ void clients_on_ready(struct supervisor *sup)
 void clients_broadcast(struct supervisor *sup, const struct msg *msg)
 {
 	FOR_EACH_CLIENT(client, sup) {
-		if (client->in_session && peer_backlog(client->peer) > BACKLOG_CUT_OFF)
-			drop(client);
-		else if (client->in_session)
+		client->cut_off |= peer_backlog(client->peer) > BACKLOG_CUT_OFF;
+		if (client->in_session && !client->cut_off)
 			peer_send(client->peer, msg);
 	}
+	command_pace(sup);
 }
 
 bool clients_are_behind(const struct supervisor *sup)
@@ -237,6 +238,15 @@ bool clients_are_behind(const struct supervisor *sup)
 		if (peer_backlog(client->peer) > BACKLOG_MAX)
 			return true;
 	return false;
+}
+
+static void dismiss(struct client *client, const struct msg *farewell)
+{
+	AUTO(msg_free) struct msg own = { .type = farewell->type };
+
+	buf_append(&own.body, farewell->body.data, farewell->body.len);
+	msg_add_u64(&own, "cut_off", client->cut_off);
+	peer_send(client->peer, &own);
 }
 
 void clients_dismiss(struct supervisor *sup, const struct msg *farewell)
@@ -250,6 +260,6 @@ void clients_dismiss(struct supervisor *sup, const struct msg *farewell)
 			;
 	}
 	FOR_EACH_CLIENT(client, sup)
-		peer_send(client->peer, farewell);
+		dismiss(client, farewell);
 	leave_if_done(sup);
 }

@@ -11,7 +11,7 @@ int clients_listen(struct supervisor *sup, struct err *err);
 /* Answers those who were waiting for the guest, or for its command to start. */
 void clients_on_ready(struct supervisor *sup);
 
-/* Sends a message to all who have joined the session. */
+/* Sends a message to all who have joined the session, and keeps the command to their pace. */
 void clients_broadcast(struct supervisor *sup, const struct msg *msg);
 
 /* True while one of those is too far behind. */

@@ -74,7 +74,6 @@ static void take_output(struct supervisor *sup, const struct msg *msg)
 	log_write(&sup->command->log, entry.data, entry.len);
 	replay_record(&sup->command->replay, msg);
 	clients_broadcast(sup, msg);
-	command_pace(sup);
 }
 
 static void take_exit(struct supervisor *sup, const struct msg *msg)
