@@ -36,10 +36,6 @@ struct clients {
 	struct event *listening;
 };
 
-#define FOR_EACH_CLIENT(client, sup)                                                               \
-	for (struct client *client = LIST_FIRST(&(sup)->clients->all), *next_;                     \
-	     client && (next_ = LIST_NEXT(client, link), true); client = next_)
-
 static void leave_if_done(struct supervisor *sup)
 {
 	if (sup->phase == PHASE_ENDED && sup->clients->count == 0)
@@ -215,16 +211,19 @@ int clients_listen(struct supervisor *sup, struct err *err)
 
 void clients_on_ready(struct supervisor *sup)
 {
+	struct client *client;
 	struct err err;
 
-	FOR_EACH_CLIENT(client, sup)
+	LIST_FOREACH(client, &sup->clients->all, link)
 		if (client->awaits_guest && hand_over_stream(client, &err) < 0)
 			refuse(client, &err);
 }
 
 void clients_broadcast(struct supervisor *sup, const struct msg *msg)
 {
-	FOR_EACH_CLIENT(client, sup) {
+	struct client *client;
+
+	LIST_FOREACH(client, &sup->clients->all, link) {
 		client->cut_off |= peer_backlog(client->peer) > BACKLOG_CUT_OFF;
 		if (client->in_session && !client->cut_off)
 			peer_send(client->peer, msg);
@@ -234,7 +233,9 @@ void clients_broadcast(struct supervisor *sup, const struct msg *msg)
 
 bool clients_are_behind(const struct supervisor *sup)
 {
-	FOR_EACH_CLIENT(client, sup)
+	struct client *client;
+
+	LIST_FOREACH(client, &sup->clients->all, link)
 		if (peer_backlog(client->peer) > BACKLOG_MAX)
 			return true;
 	return false;
@@ -252,6 +253,7 @@ static void dismiss(struct client *client, const struct msg *farewell)
 void clients_dismiss(struct supervisor *sup, const struct msg *farewell)
 {
 	struct event *listening = sup->clients->listening;
+	struct client *client;
 
 	if (listening) {
 		event_del(listening);
@@ -259,7 +261,7 @@ void clients_dismiss(struct supervisor *sup, const struct msg *farewell)
 		while (accept_one(sup, event_get_fd(listening)))
 			;
 	}
-	FOR_EACH_CLIENT(client, sup)
+	LIST_FOREACH(client, &sup->clients->all, link)
 		dismiss(client, farewell);
 	leave_if_done(sup);
 }
