@@ -5,7 +5,7 @@
 #include "vmrun/store/task.h"
 
 /* Does nothing unless the task is running. */
-int saving_request(const struct places *places, const char *task, struct err *err);
+int saving_request(const struct places *places, const char *name, struct err *err);
 
 /*
  * Boots a clean VM with an overlay of the task's disk as its second drive, and saves from that. The
