@@ -64,14 +64,21 @@ int disk_grow(struct err *err)
 	return 0;
 }
 
+void disk_flush(void)
+{
+	AUTO_FD int root = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	/* Not sync(), which could wait for a share whose server has died. */
+	syncfs(root);
+}
+
 int disk_close(struct err *err)
 {
 	AUTO_FD int root = lock_root(err);
 
 	if (root < 0)
 		return -1;
-	/* Not sync(), which could wait for a share whose server has died. */
-	syncfs(root);
+	disk_flush();
 	if (mount(NULL, "/", NULL, MS_REMOUNT | MS_RDONLY, NULL) == 0)
 		return 0;
 	/* A swap file or a loop device keeps it writable. Freezing leaves it just as clean. */

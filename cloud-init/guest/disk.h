@@ -6,5 +6,8 @@
 /* Returns once the file system fills its disk, whether this call or an earlier one grew it. */
 int disk_grow(struct err *err);
 
+/* Returns once what has been written so far would survive a crash. */
+void disk_flush(void);
+
 /* Leaves everything on disk and lets nothing more be written. */
 int disk_close(struct err *err);

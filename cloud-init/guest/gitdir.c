@@ -20,12 +20,17 @@ static const char *const folders[] = {
 	"refs", "refs/heads", "refs/tags", "refs/remotes", "refs/remotes/origin",
 };
 
-/* Automatic upkeep is off, since it would read all of the borrowed history. */
+/*
+ * Automatic upkeep is off, since it would read all of the borrowed history. Syncing is on: by
+ * default a killed VM leaves empty objects, after which git refuses to work.
+ */
 static const char shared_config[] = "[core]\n"
 				    "\trepositoryformatversion = 0\n"
 				    "\tfilemode = true\n"
 				    "\tbare = false\n"
 				    "\tlogallrefupdates = true\n"
+				    "\tfsync = all\n"
+				    "\tfsyncMethod = batch\n"
 				    "[fetch]\n"
 				    "\trecurseSubmodules = false\n"
 				    "[filter \"lfs\"]\n"

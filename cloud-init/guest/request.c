@@ -60,6 +60,8 @@ static int handle_clone(struct request *request, struct err *err)
 	    clone_create(&request->msg, &agent, GUEST_REPO, BASE_OBJECTS_DIR, err) < 0)
 		return -1;
 	saving_note_clone(&request->msg);
+	/* After a crash, files that had not reached the disk would pass for the agent's edits. */
+	disk_flush();
 	return 0;
 }
 

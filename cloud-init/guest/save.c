@@ -118,6 +118,9 @@ static int consult_host(struct attempt *attempt, const struct vault *vault,
 		.dry_run = attempt->dry_run,
 	};
 
+	/* Or else a crash could leave the disk behind this save, and a rescue would undo it. */
+	if (!attempt->dry_run && saver->flush)
+		saver->flush();
 	/* The push may land without our hearing of it. */
 	if (!attempt->dry_run)
 		put(saver->run_dir, RECEIPT_FILE, NULL);

@@ -17,6 +17,7 @@ struct saver {
 	const char *run_dir;      /* in memory, so empty after a boot; it exists */
 	const char *crashed_root; /* as for survey_take() */
 	dial_fn *dial;
+	void (*flush)(void); /* optional: puts the clone on its disk */
 };
 
 /* Notes that the clone is new, and that its HEAD, which may be NULL, is the host's latest too. */

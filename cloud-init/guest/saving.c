@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "cloud-init/guest/disk.h"
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/save.h"
 #include "cloud-init/guest/vsock.h"
@@ -25,6 +26,7 @@ static struct saver saver_for(const struct user *user)
 		.run_dir = SAVE_RUN_DIR,
 		.crashed_root = file_exists(CRASHED_ROOT_DIR) ? CRASHED_ROOT_DIR : NULL,
 		.dial = vsock_connect,
+		.flush = disk_flush,
 	};
 }
 

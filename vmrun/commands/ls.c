@@ -59,7 +59,7 @@ static int gather(const struct invocation *call, const struct strv *names, struc
 	}
 	for (size_t i = 0; i < out->len; i++)
 		if (summary_fill(&out->items[i], &err) < 0)
-			say("%s", err.text);
+			status = say_failure(&err, EXIT_FAILURE);
 	return status;
 }
 

@@ -76,8 +76,11 @@ int settings_choose_accel(const char *accel, struct task *task, struct err *err)
 	task->kvm = !str_eq(accel, "tcg") && kvm_check(err) == 0;
 	if (task->kvm || str_eq(accel, "tcg"))
 		return 0;
-	if (str_eq(accel, "kvm"))
-		return err_wrap(err, "cannot use KVM");
+	if (str_eq(accel, "kvm")) {
+		err->text[strcspn(err->text, "\n")] = '\0';
+		err_wrap(err, "cannot use KVM");
+		return err_hint(err, "See 'vmrun doctor', or emulate with --accel tcg.");
+	}
 	say("warning: no KVM (see 'vmrun doctor'); emulation is slower, and not a boundary that "
 	    "QEMU "
 	    "vouches for");

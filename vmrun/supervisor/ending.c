@@ -57,6 +57,13 @@ static void ask(struct supervisor *sup, enum step step, const struct msg *reques
 	guest_call(sup, request, timeout_ms, on_answer);
 }
 
+static void power_off_by_console(struct supervisor *sup)
+{
+	sup->phase = PHASE_ENDING;
+	console_type(sup, GUEST_CONSOLE_POWEROFF);
+	await(sup, STEP_AWAIT_QEMU, CONSOLE_POWEROFF_TIMEOUT_MS);
+}
+
 static void give_up(struct supervisor *sup, const struct err *failure)
 {
 	sup->ending->reason = END_FAILED;
@@ -128,6 +135,8 @@ static void on_timer(evutil_socket_t fd, short what, void *context)
 	(void)what;
 	if (sup->ending->step == STEP_AWAIT_COMMAND)
 		save(sup);
+	else if (sup->ending->step == STEP_AWAIT_CAUSE)
+		power_off_by_console(sup);
 	else
 		finish(sup);
 }
@@ -190,8 +199,6 @@ void ending_fail(struct supervisor *sup, enum damage damage, const struct err *w
 	if (damage == DAMAGE_TOTAL || has_nothing_to_lose(sup)) {
 		finish(sup);
 	} else if (!cut_off) {
-		sup->phase = PHASE_ENDING;
-		console_type(sup, GUEST_CONSOLE_POWEROFF);
-		await(sup, STEP_AWAIT_QEMU, CONSOLE_POWEROFF_TIMEOUT_MS);
+		power_off_by_console(sup);
 	}
 }
