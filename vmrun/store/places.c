@@ -23,13 +23,15 @@ static int find(const char *variable, const char *under_home, char **out, struct
 
 int places_find(struct places *out, struct err *err)
 {
-	if (find("XDG_STATE_HOME", ".local/state", &out->state, err) < 0)
+	if (find("XDG_CONFIG_HOME", ".config", &out->config, err) < 0 ||
+	    find("XDG_STATE_HOME", ".local/state", &out->state, err) < 0)
 		return -1;
 	return find("XDG_DATA_HOME", ".local/share", &out->data, err);
 }
 
 void places_free(struct places *places)
 {
+	free(places->config);
 	free(places->state);
 	free(places->data);
 	*places = (struct places){ 0 };

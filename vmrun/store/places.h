@@ -4,8 +4,9 @@
 #include "common/base/err.h"
 
 struct places {
-	char *state; /* tasks and projects */
-	char *data;  /* images, and what libvirt has learnt about QEMU */
+	char *config; /* the user's settings */
+	char *state;  /* tasks and projects */
+	char *data;   /* images, and what libvirt has learnt about QEMU */
 };
 
 /* Only works out the paths. */

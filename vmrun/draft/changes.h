@@ -1,0 +1,53 @@
+/* The files in which two trees differ. No attribute, filter or setting has a say. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "common/base/cursor.h"
+#include "vmrun/project/libgit.h"
+
+struct side {
+	char *path; /* NULL if the file is not on this side */
+	git_oid id;
+	uint32_t mode; /* a GIT_FILEMODE_ value other than TREE */
+};
+
+/* With two different paths, a rename. */
+struct change {
+	struct side old;
+	struct side new;
+};
+
+struct change_list {
+	struct change *items; /* sorted by change_path() */
+	size_t len;
+};
+
+/* A zero id is the empty tree. Huge or deeply repeated trees are refused quickly. */
+int changes_between(git_repository *repo, const git_oid *old_tree, const git_oid *new_tree,
+		    struct change_list *out, struct err *err);
+void change_list_free(struct change_list *list);
+
+static inline const char *change_path(const struct change *change)
+{
+	return change->new.path ? change->new.path : change->old.path;
+}
+
+enum content_kind {
+	CONTENT_NONE, /* no file on this side, or a submodule */
+	CONTENT_TEXT, /* a symlink's target too */
+	CONTENT_BINARY,
+	CONTENT_TOO_LARGE, /* to be shown; it is not loaded */
+	CONTENT_MISSING,   /* from a partial clone */
+};
+
+struct content {
+	enum content_kind kind;
+	uint64_t size;
+	struct cursor bytes; /* of text and binaries; empty otherwise */
+	git_odb_object *object;
+};
+
+int content_load(git_repository *repo, const struct side *side, struct content *out,
+		 struct err *err);
+void content_free(struct content *content);

@@ -1,0 +1,36 @@
+/*
+ * A draft: one commit of a task's, against the last commit in its history that came from the user's
+ * checkout. It is read from the bare clone's objects alone, and all of it is the guest's.
+ */
+#pragma once
+
+#include "vmrun/project/libgit.h"
+#include "vmrun/project/refs.h"
+#include "vmrun/store/places.h"
+#include "vmrun/store/task.h"
+
+struct draft {
+	struct task task;
+	char *branch; /* within the task */
+	git_repository *clone;
+
+	char tip[OID_HEX_LEN + 1];
+	char base[OID_HEX_LEN + 1]; /* empty if the project had no commit */
+	git_oid tip_tree;
+	git_oid base_tree; /* zero if there is no base */
+};
+
+/*
+ * Opens TASK or TASK/B at the branch's tip. A running task is first asked to save, and work that is
+ * only on a dead VM's disk is warned of.
+ */
+int draft_open(const struct places *places, const char *name, struct draft *out, struct err *err);
+
+/* Moves the draft to another commit of the task's, and finds that one's base. */
+int draft_pin(struct draft *draft, const char *commit, struct err *err);
+
+/* Opens the checkout around the current folder if it is of the task's project, or else the task's.
+ */
+int draft_open_checkout(const struct draft *draft, struct checkout *out, struct err *err);
+
+void draft_free(struct draft *draft);

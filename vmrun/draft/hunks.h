@@ -1,0 +1,31 @@
+/* The difference between two texts, as git would cut it. Lines are bytes, whatever their encoding.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "common/base/cursor.h"
+#include "common/base/err.h"
+
+#define HUNK_CONTEXT_LINES 3
+
+struct line {
+	char origin;        /* ' ', '-' or '+' */
+	struct cursor text; /* within the texts that were compared; with its '\n', if it has one */
+};
+
+struct hunk {
+	size_t old_start; /* how many lines of each text come before it */
+	size_t new_start;
+	struct line *lines;
+	size_t len;
+	char *heading; /* the function that it is in, as after git's "@@"; may be NULL */
+};
+
+struct hunk_list {
+	struct hunk *items;
+	size_t len;
+};
+
+int hunks_between(struct cursor old, struct cursor new, struct hunk_list *out, struct err *err);
+void hunk_list_free(struct hunk_list *list);

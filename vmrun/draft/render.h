@@ -1,0 +1,34 @@
+/* Changes as a person reads them: git's layout, with whatever could deceive escaped. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "vmrun/draft/changes.h"
+#include "vmrun/draft/hunks.h"
+
+enum style {
+	STYLE_HEADING,
+	STYLE_POSITION,
+	STYLE_ADDED,
+	STYLE_REMOVED,
+	STYLE_WARNING,
+	STYLE_FAINT,
+};
+
+struct page {
+	struct buf text;
+	bool colour;
+};
+
+/* Whether fd is a terminal that wants colour: NO_COLOR and TERM=dumb say no. */
+bool render_wants_colour(int fd);
+
+/* Appends formatted text, escaped to one line, in a style. */
+PRINTF_LIKE(3) void render_styled(struct page *page, enum style style, const char *fmt, ...);
+
+/* The "diff --git" line, and those for modes, renames and paths. */
+void render_header(struct page *page, const struct change *change);
+void render_hunk(struct page *page, const struct hunk *hunk);
+
+/* The header, and then every hunk, or a line in place of what cannot be shown. */
+int render_change(struct page *page, git_repository *repo, const struct change *change,
+		  struct err *err);

@@ -1,0 +1,67 @@
+/* A draft cut into items, and what the user has chosen for each. Nothing here asks or prints. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "vmrun/draft/hunks.h"
+#include "vmrun/triggers/triggers.h"
+
+#define PICK_COMMITS_MAX 9
+#define ITEM_ID_MAX 31
+
+enum item_kind {
+	ITEM_HUNK,
+	ITEM_FILE, /* all or nothing: a binary, a symlink, a submodule, a deletion, an empty file */
+	ITEM_RENAME,
+	ITEM_MODE,
+};
+
+/* 1 to PICK_COMMITS_MAX name a commit. The others leave the item out. */
+enum {
+	CHOICE_DROP = -2, /* not wanted */
+	CHOICE_SKIP = -1, /* not now */
+	CHOICE_OPEN = 0,
+};
+
+struct item {
+	/* From its path and its lines, so it stays the same while other hunks come and go. */
+	char id[ITEM_ID_MAX + 1];
+	enum item_kind kind;
+	const struct change *change;
+	const struct finding *finding; /* of its file, or NULL */
+	struct hunk hunk;              /* ITEM_HUNK; as edited, if it was */
+	char *edit;                    /* the text that pick_edit() took, or NULL */
+	size_t edit_len;
+	int choice;
+};
+
+struct pick {
+	const struct draft *draft;
+	struct change_list changes;
+	struct finding_list findings;
+
+	struct item *items; /* those of flagged files first; a file's are together, in order */
+	size_t len;
+	char *messages[PICK_COMMITS_MAX + 1]; /* by commit */
+
+	struct pick_memory *memory;
+};
+
+int pick_load(const struct places *places, const struct draft *draft,
+	      const struct checkout *checkout, struct pick *out, struct err *err);
+void pick_free(struct pick *pick);
+
+/* The index of an item, or -1. The id of a part, as in "ID.2", splits its hunk if need be. */
+ssize_t pick_find(struct pick *pick, const char *id);
+
+/* Whether a hunk has unchanged lines between its changes, and was not edited. */
+bool pick_can_split(const struct pick *pick, size_t index);
+/* Replaces such a hunk with its parts, which inherit its choice, and returns their number. */
+size_t pick_split(struct pick *pick, size_t index);
+
+/* Appends a hunk's lines, byte for byte behind ' ', '-' or '+', for the user to edit. */
+void pick_editable(const struct pick *pick, size_t index, struct buf *out);
+/*
+ * Takes such text back; lines that start with '#' are ignored. Fails, changing nothing, unless its
+ * ' ' and '-' lines are still those of the original.
+ */
+int pick_edit(struct pick *pick, size_t index, const char *text, size_t len, struct err *err);
