@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SIGKILL, at seeded random moments, for each process that vmrun is made of.
 #
-#   VMRUN_TEST_KILLS  how many kills, at least (10)
+#   VMRUN_TEST_KILLS  how many kills, at least (13)
 #   VMRUN_TEST_SEED   chooses the victims and the moments (1)
 
 load helpers
@@ -123,7 +123,7 @@ round() {
 		sleep_up_to_ms 4000
 	else
 		await_another_push
-		for _ in 1 2; do
+		for _ in 1 2 3; do
 			choose "${git_parts[@]}"
 			strike push "$REPLY"
 			await_another_push
@@ -147,7 +147,7 @@ round() {
 	started=()
 	touch ../kills ../acknowledged
 
-	for ((n = 0; $(wc -l <../kills) < ${VMRUN_TEST_KILLS:-10}; n++)); do
+	for ((n = 0; $(wc -l <../kills) < ${VMRUN_TEST_KILLS:-13}; n++)); do
 		phase=${phases[n % ${#phases[@]}]}
 		if [[ $phase == launch ]]; then
 			choose command-line "${machine_parts[@]}"
