@@ -11,6 +11,11 @@
 #include "common/base/err.h"
 #include "common/base/strv.h"
 
+#define DOC_BYTES_MAX (4 << 20) /* of a file, and of its text once aliases are expanded */
+#define DOC_NODES_MAX 200000    /* keys and values, those that aliases repeat among them */
+#define DOC_DEPTH_MAX 64
+#define DOC_DIRECTIVES_MAX 16 /* lines that start with %TAG */
+
 enum node_kind {
 	NODE_NULL, /* nothing, or a plain ~ or null */
 	NODE_TEXT,
@@ -22,12 +27,14 @@ enum node_kind {
 struct node {
 	enum node_kind kind;
 	const char *file;
-	size_t line;
-	const char
-		*key; /* under which it stands; a list's items have their list's; NULL at the top */
+	size_t line; /* in a map, that of its key */
+	/* Under which it stands. A list's items have their list's, and the top has NULL. */
+	const char *key;
 
-	const char *text;         /* NODE_TEXT: valid UTF-8, with no NUL */
-	const struct node *items; /* NODE_LIST and NODE_MAP, in the file's order */
+	const char *text; /* NODE_TEXT: valid UTF-8, with no NUL */
+	bool base64; /* text was tagged !!binary and is still encoded; node_text() refuses it */
+	const struct node
+		*items; /* NODE_LIST and NODE_MAP: in the file's order, merged keys last */
 	size_t len;
 };
 
@@ -36,7 +43,7 @@ struct doc {
 	struct doc_memory *memory;
 };
 
-/* err->code is ENOENT if there is no such file. */
+/* On failure *out is zeroed, and err->code is ENOENT if there is no such file. */
 int doc_read(const char *path, struct doc *out, struct err *err);
 /* name stands for the file in errors. */
 int doc_parse(const char *name, const void *data, size_t len, struct doc *out, struct err *err);
@@ -47,7 +54,7 @@ int node_check_map(const struct node *node, const char *const *keys, struct err 
 /* Fails unless node is a list (or null). */
 int node_check_list(const struct node *node, struct err *err);
 
-/* The value of key, or NULL if map has none. */
+/* The value of key, or NULL if map has none, is NULL or is no map. */
 const struct node *node_get(const struct node *map, const char *key);
 
 /* Each of these leaves *out as it is if node is NULL or NODE_NULL. */
