@@ -1,14 +1,14 @@
 #!/usr/bin/env bats
 # SIGKILL, at seeded random moments, for each process that vmrun is made of.
 #
-#   VMRUN_TEST_KILLS  how many kills, at least (13)
+#   VMRUN_TEST_KILLS  how many kills, at least (18)
 #   VMRUN_TEST_SEED   chooses the victims and the moments (1)
 
 load helpers
 
 # Killing one of the first kind ends the VM. One of the second only fails a push or a save.
 machine_parts=(vmrun-superviso vmrun-domain qemu-system-x86 vmrun-vsock vmrun-shares)
-git_parts=(vmrun-inbox vmrun-git git)
+git_parts=(vmrun-inbox git pre-receive proc-receive)
 
 # Pushes for ever, with uncommitted work for the saves, and prints what was acknowledged.
 # shellcheck disable=SC2016 # for the guest's shell
@@ -39,14 +39,15 @@ in_background() {
 
 # strike PHASE VICTIM: kills the victim as soon as it is there. One that never comes is spared.
 strike() {
-	local deadline=$((SECONDS + 4)) pid=
+	local deadline=$((SECONDS + 4)) pid='' top=''
 
 	while [[ -z $pid ]] && ((SECONDS < deadline)); do
 		if [[ $2 == command-line ]]; then
 			is_alive "$command_line" || return 0
 			pid=$command_line
 		else
-			pid=$(ps -e -o pid=,ppid=,stat=,comm= | awk -v top="$(supervisors | tail -1)" -v name="$2" '
+			top=${top:-$(supervisors | tail -1)}
+			pid=$(ps -e -o pid=,ppid=,stat=,comm= | awk -v top="$top" -v name="$2" '
 				{ parent[$1] = $2; if ($4 == name && $3 !~ /^Z/) named[$1] }
 				END { for (pid in named) for (up = pid; up > 1; up = parent[up])
 					if (up == top) { print pid; exit } }')
@@ -123,7 +124,7 @@ round() {
 		sleep_up_to_ms 4000
 	else
 		await_another_push
-		for _ in 1 2 3; do
+		for _ in 1 2 3 4 5; do
 			choose "${git_parts[@]}"
 			strike push "$REPLY"
 			await_another_push
@@ -147,7 +148,7 @@ round() {
 	started=()
 	touch ../kills ../acknowledged
 
-	for ((n = 0; $(wc -l <../kills) < ${VMRUN_TEST_KILLS:-13}; n++)); do
+	for ((n = 0; $(wc -l <../kills) < ${VMRUN_TEST_KILLS:-18}; n++)); do
 		phase=${phases[n % ${#phases[@]}]}
 		if [[ $phase == launch ]]; then
 			choose command-line "${machine_parts[@]}"

@@ -145,14 +145,8 @@ worker_pid() {
 
 # Supervisors of this test's own store. Every other process of a VM ends with its supervisor.
 supervisors() {
-	local cmdline args
-
-	for cmdline in /proc/[0-9]*/cmdline; do
-		mapfile -d '' args 2>/dev/null <"$cmdline" || continue
-		if [[ ${args[0]-} == */vmrun-supervisor && ${args[1]-} == "$state_dir" ]]; then
-			basename "$(dirname "$cmdline")"
-		fi
-	done
+	ps -ww -C vmrun-superviso -o pid=,args= |
+		state_dir=$state_dir awk 'index($0, " " ENVIRON["state_dir"] " ") { print $1 }'
 }
 
 end_all_tasks() {

@@ -15,7 +15,8 @@ load helpers
 
 @test "200 MB pass through standard input and output" {
 	head -c 200M /dev/urandom >../in
-	run_vm --rm -- cat <../in | cmp - ../in
+	run_vm --rm -- cat <../in >../out
+	cmp ../in ../out
 }
 
 # An emulated guest takes two minutes to hash 200 MB, so that size has to be asked for.

@@ -99,7 +99,8 @@ int isolate_share(const char *name, const char *dir, struct err *err)
 	/* Root's power over other users' files does not reach into our namespace. */
 	if (access(dir, R_OK | X_OK) < 0) {
 		err_sys(err, "cannot share %s", dir);
-		return err->code == EACCES ? err_hint(err, "Run vmrun as that folder's owner.") : -1;
+		return err->code == EACCES ? err_hint(err, "Run vmrun as that folder's owner.")
+					   : -1;
 	}
 	if (namespace_bind(dir, target, false, err) < 0)
 		return err_wrap(err, "cannot share %s", dir);
