@@ -20,9 +20,13 @@ vmrun_module(inbox PROGRAM vmrun-inbox LINKS vmrun-store bridge-git)
 # The command
 vmrun_module(cli LINKS vmrun-store)
 vmrun_module(launch LINKS vmrun-cli vmrun-control vmrun-host vmrun-terminal images-store)
+vmrun_module(draft LINKS vmrun-launch)
 vmrun_module(report LINKS vmrun-control vmrun-terminal)
 vmrun_module(doctor LINKS vmrun-host images-store bridge-sandbox)
 vmrun_module(gc LINKS vmrun-report)
+vmrun_module(triggers LINKS vmrun-draft common-yaml)
+configure_file(triggers/triggers.yaml ${PROJECT_BINARY_DIR}/libexec/vmrun/triggers.yaml COPYONLY)
+install(FILES triggers/triggers.yaml DESTINATION libexec/vmrun)
 vmrun_module(commands LINKS vmrun-launch vmrun-gc vmrun-report vmrun-doctor)
 
 add_executable(vmrun main.c)

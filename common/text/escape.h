@@ -18,8 +18,16 @@ size_t utf8_decode(const char *text, size_t len, uint32_t *code_point);
 /* True for characters that control a terminal, reorder text or take no room. */
 bool escape_is_deceptive(uint32_t code_point);
 
-/* Appends text with invalid bytes and ASCII controls as \xNN, and other deceptive ones as <U+N>. */
+/*
+ * Appends text with invalid bytes and ASCII controls as \xNN, and other deceptive ones as <U+N>.
+ * Joiners and selectors stay where they spell something: in an emoji, or within a word of a script
+ * that needs them.
+ */
 void escape_append(struct buf *out, const char *text, size_t len, enum escape_mode mode);
+
+/* The same, with each escape in reverse video if highlight is set. Returns their number. */
+size_t escape_append_counted(struct buf *out, const char *text, size_t len, enum escape_mode mode,
+			     bool highlight);
 
 /* The same for a string. The caller frees the result. */
 char *escape_dup(const char *text, enum escape_mode mode);

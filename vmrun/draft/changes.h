@@ -6,6 +6,15 @@
 #include "common/base/cursor.h"
 #include "vmrun/project/libgit.h"
 
+/* These count only what lies in folders that differ, and a folder once for each place it is in. */
+#define CHANGES_FILES_MAX 200000
+#define CHANGES_FOLDERS_MAX 200000
+#define CHANGES_TREE_BYTES_MAX (128 << 20)
+#define CHANGES_PATH_MAX 4096
+#define CHANGES_PATH_BYTES_MAX (64 << 20)
+
+#define CONTENT_BYTES_MAX (16 << 20)
+
 struct side {
 	char *path; /* NULL if the file is not on this side */
 	git_oid id;
@@ -26,6 +35,13 @@ struct change_list {
 /* A zero id is the empty tree. Huge or deeply repeated trees are refused quickly. */
 int changes_between(git_repository *repo, const git_oid *old_tree, const git_oid *new_tree,
 		    struct change_list *out, struct err *err);
+/* The same, but a rename stays a deletion and an addition. */
+int changes_by_path(git_repository *repo, const git_oid *old_tree, const git_oid *new_tree,
+		    struct change_list *out, struct err *err);
+
+/* Takes over the change's paths. */
+void change_list_push(struct change_list *list, struct change change);
+void change_list_sort(struct change_list *list);
 void change_list_free(struct change_list *list);
 
 static inline const char *change_path(const struct change *change)
@@ -33,9 +49,12 @@ static inline const char *change_path(const struct change *change)
 	return change->new.path ? change->new.path : change->old.path;
 }
 
+/* Whether both are absent, or have the same content and mode. */
+bool side_equal(const struct side *a, const struct side *b);
+
 enum content_kind {
 	CONTENT_NONE, /* no file on this side, or a submodule */
-	CONTENT_TEXT, /* a symlink's target too */
+	CONTENT_TEXT, /* a symlink's target too; it may hold a stray NUL */
 	CONTENT_BINARY,
 	CONTENT_TOO_LARGE, /* to be shown; it is not loaded */
 	CONTENT_MISSING,   /* from a partial clone */

@@ -16,6 +16,7 @@ struct draft {
 
 	char tip[OID_HEX_LEN + 1];
 	char base[OID_HEX_LEN + 1]; /* empty if the project had no commit */
+	bool unrelated; /* the tip shares no history with the checkout, so base is the task's */
 	git_oid tip_tree;
 	git_oid base_tree; /* zero if there is no base */
 };
@@ -32,5 +33,8 @@ int draft_pin(struct draft *draft, const char *commit, struct err *err);
 /* Opens the checkout around the current folder if it is of the task's project, or else the task's.
  */
 int draft_open_checkout(const struct draft *draft, struct checkout *out, struct err *err);
+
+/* Appends "^ID" for each commit that came from the user's checkout, as git's walks take them. */
+int draft_exclude_given(const struct draft *draft, struct strv *revs, struct err *err);
 
 void draft_free(struct draft *draft);

@@ -6,6 +6,7 @@
 #include "vmrun/draft/hunks.h"
 
 enum style {
+	STYLE_PLAIN,
 	STYLE_HEADING,
 	STYLE_POSITION,
 	STYLE_ADDED,
@@ -17,6 +18,15 @@ enum style {
 struct page {
 	struct buf text;
 	bool colour;
+	bool count_only; /* render_change() adds to the totals, and no text */
+
+	/* What render_change() has met so far. */
+	struct page_totals {
+		size_t added; /* lines */
+		size_t removed;
+		size_t unshown; /* files that are binary, too large or missing */
+		uint64_t bytes; /* that were read */
+	} totals;
 };
 
 /* Whether fd is a terminal that wants colour: NO_COLOR and TERM=dumb say no. */
@@ -24,6 +34,8 @@ bool render_wants_colour(int fd);
 
 /* Appends formatted text, escaped to one line, in a style. */
 PRINTF_LIKE(3) void render_styled(struct page *page, enum style style, const char *fmt, ...);
+/* The same, and ends the line. */
+PRINTF_LIKE(3) void render_line(struct page *page, enum style style, const char *fmt, ...);
 
 /* The "diff --git" line, and those for modes, renames and paths. */
 void render_header(struct page *page, const struct change *change);

@@ -1,0 +1,60 @@
+/* One side of a change, as bytes. Whether it is text is decided by those bytes alone. */
+#include "vmrun/draft/changes.h"
+
+/* Compressed data has one control byte in ten, and machine code far more. */
+#define BINARY_ONE_CONTROL_IN 32
+
+/* Git takes any NUL for a sign of a binary, but shells and interpreters read past one. */
+static bool is_binary(struct cursor bytes)
+{
+	size_t controls = 0;
+
+	if (bytes.left < 2 || !memchr(bytes.at, '\0', bytes.left) || memcmp(bytes.at, "#!", 2) == 0)
+		return false;
+	for (size_t i = 0; i < bytes.left; i++) {
+		unsigned char c = bytes.at[i];
+
+		controls += c < '\t' || (c > '\r' && c < ' ');
+	}
+	return controls > 1 && controls > bytes.left / BINARY_ONE_CONTROL_IN;
+}
+
+int content_load(git_repository *repo, const struct side *side, struct content *out,
+		 struct err *err)
+{
+	AUTO(git_odb_free_ptr) git_odb *odb = NULL;
+	git_object_t type;
+	size_t size;
+	int result;
+
+	*out = (struct content){ .kind = CONTENT_NONE };
+	if (!side->path || side->mode == GIT_FILEMODE_COMMIT)
+		return 0;
+	if (git_repository_odb(&odb, repo) < 0)
+		return err_git(err, "cannot open the draft's objects");
+	result = git_odb_read_header(&size, &type, odb, &side->id);
+	if (result == GIT_ENOTFOUND) {
+		out->kind = CONTENT_MISSING;
+		return 0;
+	}
+	if (result < 0)
+		return err_git(err, "cannot read %s", side->path);
+	out->size = size;
+	if (size > CONTENT_BYTES_MAX) {
+		out->kind = CONTENT_TOO_LARGE;
+		return 0;
+	}
+	if (git_odb_read(&out->object, odb, &side->id) < 0)
+		return err_git(err, "cannot read %s", side->path);
+	out->bytes =
+		cursor_over(git_odb_object_data(out->object), git_odb_object_size(out->object));
+	out->kind = side->mode != GIT_FILEMODE_LINK && is_binary(out->bytes) ? CONTENT_BINARY
+									     : CONTENT_TEXT;
+	return 0;
+}
+
+void content_free(struct content *content)
+{
+	git_odb_object_free(content->object);
+	*content = (struct content){ 0 };
+}

@@ -1,0 +1,113 @@
+#include "vmrun/draft/hunks.h"
+
+#include "common/base/alloc.h"
+#include "vmrun/project/libgit.h"
+
+/* One of the two texts, and how far the hunks have come in it. */
+struct reader {
+	struct cursor rest;
+	size_t lines;
+};
+
+struct cutting {
+	struct reader old;
+	struct reader new;
+	struct hunk_list *out;
+	size_t room;
+};
+
+static struct cursor read_line(struct reader *reader)
+{
+	struct cursor line = reader->rest;
+
+	if (cursor_until(&reader->rest, '\n', &line))
+		line.left++;
+	else
+		reader->rest.left = 0;
+	reader->lines++;
+	return line;
+}
+
+/* A side with no lines is numbered by the line before it. */
+static size_t skip_to(struct reader *reader, int start, int count)
+{
+	size_t before = count > 0 ? start - 1 : start;
+
+	while (reader->lines < before)
+		read_line(reader);
+	return before;
+}
+
+static char *find_heading(const git_diff_hunk *found)
+{
+	const char *end = strstr(found->header, " @@ ");
+	const char *heading = end ? end + strlen(" @@ ") : NULL;
+
+	return heading ? xstrndup(heading, strcspn(heading, "\n")) : NULL;
+}
+
+static int add_hunk(const git_diff_delta *delta, const git_diff_hunk *found, void *context)
+{
+	struct cutting *cutting = context;
+	struct hunk_list *out = cutting->out;
+
+	(void)delta;
+	if (out->len == cutting->room) {
+		cutting->room = MAX(2 * cutting->room, 4);
+		out->items = xreallocarray(out->items, cutting->room, sizeof(*out->items));
+	}
+	out->items[out->len++] = (struct hunk){
+		.old_start = skip_to(&cutting->old, found->old_start, found->old_lines),
+		.new_start = skip_to(&cutting->new, found->new_start, found->new_lines),
+		.lines = xcalloc((size_t)found->old_lines + found->new_lines, sizeof(struct line)),
+		.heading = find_heading(found),
+	};
+	return 0;
+}
+
+/* The text is taken from the caller's bytes, since libgit2's lasts only for this call. */
+static int add_line(const git_diff_delta *delta, const git_diff_hunk *found,
+		    const git_diff_line *line, void *context)
+{
+	struct cutting *cutting = context;
+	struct hunk *hunk = &cutting->out->items[cutting->out->len - 1];
+	struct reader *from = line->origin == '+' ? &cutting->new : &cutting->old;
+
+	(void)delta;
+	(void)found;
+	if (line->origin == ' ')
+		read_line(&cutting->new);
+	if (line->origin == ' ' || line->origin == '+' || line->origin == '-')
+		hunk->lines[hunk->len++] = (struct line){ line->origin, read_line(from) };
+	return 0;
+}
+
+int hunks_between(struct cursor old, struct cursor new, struct hunk_list *out, struct err *err)
+{
+	struct cutting cutting = { .old.rest = old, .new.rest = new, .out = out };
+	git_diff_options options = {
+		.version = GIT_DIFF_OPTIONS_VERSION,
+		.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC,
+		.context_lines = HUNK_CONTEXT_LINES,
+	};
+
+	*out = (struct hunk_list){ 0 };
+	if (libgit_init(err) < 0)
+		return -1;
+	if (git_diff_buffers(old.at, old.left, NULL, new.at, new.left, NULL, &options, NULL, NULL,
+			     add_hunk, add_line, &cutting) < 0) {
+		hunk_list_free(out);
+		return err_git(err, "cannot compare two texts");
+	}
+	return 0;
+}
+
+void hunk_list_free(struct hunk_list *list)
+{
+	for (size_t i = 0; i < list->len; i++) {
+		free(list->items[i].lines);
+		free(list->items[i].heading);
+	}
+	free(list->items);
+	*list = (struct hunk_list){ 0 };
+}
