@@ -199,6 +199,10 @@ size_t slip_explain(const yaml_parser_t *parser, const char *source, struct err 
 	size_t before = content_before(source, index);
 	AUTO_FREE char *line = line_at(source, index);
 
+	if (str_after(line, "```")) {
+		fail(err, "a Markdown fence is not YAML", "Remove the lines that start with ```.");
+		return index + 1;
+	}
 	if (parser->error == YAML_SCANNER_ERROR && first && strchr("*@`%&!", first)) {
 		err_format(err, 0, "an unquoted value cannot start with '%c'", first);
 		err_add_line(err, "Quote it: \"%c...\".", first);
