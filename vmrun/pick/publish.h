@@ -18,7 +18,8 @@ int publish_rehearse(const struct pick *pick, const struct target *target, struc
 
 /*
  * Makes one commit for each number that was chosen, in order, signed as the user's settings say,
- * and then the branch. Appends each as its subject and id. On failure there is no branch.
+ * and then the branch. Appends each as its subject and id; the id is empty for one that was left
+ * out because it would change nothing. On failure there is no branch.
  */
 int publish_commits(const struct pick *pick, const struct target *target, struct ref_list *made,
 		    struct err *err);

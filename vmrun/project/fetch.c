@@ -159,12 +159,8 @@ static int send_lost_history(const struct fetch *fetch, struct err *err)
 	return send_pack(fetch, &common, err);
 }
 
-static int send_objects(const struct fetch *fetch, struct err *err)
+static int make_whole(const struct fetch *fetch, struct err *err)
 {
-	if (fetch->tips.len == 0 || check_whole(fetch, err) == 0)
-		return 0;
-	if (send_new_work(fetch, err) < 0)
-		return -1;
 	if (check_whole(fetch, err) == 0)
 		return 0;
 	if (send_lost_history(fetch, err) < 0)
@@ -175,6 +171,23 @@ static int send_objects(const struct fetch *fetch, struct err *err)
 	err_prepend(err, "the checkout lacks history that the task builds on");
 	return err_hint(err,
 			"If it is a shallow clone, run 'git fetch --unshallow' and try again.");
+}
+
+static int send_objects(const struct fetch *fetch, struct err *err)
+{
+	if (fetch->tips.len == 0 || check_whole(fetch, err) == 0)
+		return 0;
+	return send_new_work(fetch, err) < 0 ? -1 : make_whole(fetch, err);
+}
+
+int fetch_restore(const struct project *project, const struct checkout *checkout,
+		  const char *commit, struct err *err)
+{
+	AUTO(fetch_free) struct fetch fetch = { .project = project };
+
+	git_for_checkout(checkout, &fetch.checkout);
+	buf_printf(&fetch.tips, "%s\n", commit);
+	return make_whole(&fetch, err);
 }
 
 static int update_refs(const struct fetch *fetch, bool deletions, struct err *err)

@@ -13,3 +13,7 @@ int fetch_task(const struct project *project, const struct checkout *checkout, c
 /* Appends the task's branches as the checkout last fetched them. */
 int fetch_read_fetched(const struct checkout *checkout, const char *task, struct ref_list *out,
 		       struct err *err);
+
+/* Gives the checkout back a commit of its own, with its history, if it has pruned any of that. */
+int fetch_restore(const struct project *project, const struct checkout *checkout,
+		  const char *commit, struct err *err);

@@ -25,19 +25,19 @@ struct copy {
 	struct strv *missing;
 };
 
-static char *storage_dir(const struct large_source *source)
+char *large_storage_dir(const struct checkout *checkout, const struct checkout_shape *shape)
 {
-	const char *setting = source->shape->lfs_storage ?: "lfs";
+	const char *setting = shape->lfs_storage ?: "lfs";
 
 	if (setting[0] == '/')
 		return xasprintf("%s/objects", setting);
-	return xasprintf("%s/%s/objects", source->checkout->common_dir, setting);
+	return xasprintf("%s/%s/objects", checkout->common_dir, setting);
 }
 
 bool large_is_used(const struct large_source *source)
 {
 	static const char attribute[] = "filter=lfs";
-	AUTO_FREE char *storage = storage_dir(source);
+	AUTO_FREE char *storage = large_storage_dir(source->checkout, source->shape);
 	AUTO(git_blob_free_ptr) git_blob *blob = NULL;
 	char id[OID_HEX_LEN + 1];
 	git_oid oid;
@@ -136,7 +136,7 @@ static int visit(git_odb *odb, const char *path, const git_oid *blob, void *cont
 int large_import(const struct project *project, const struct large_source *source,
 		 struct strv *missing, struct err *err)
 {
-	AUTO_FREE char *from_dir = storage_dir(source);
+	AUTO_FREE char *from_dir = large_storage_dir(source->checkout, source->shape);
 	AUTO_FREE char *to_dir = xasprintf("%s/objects/" LFS_DIR, project->base_store);
 	AUTO_FREE char *staged = xasprintf("%s/incoming-lfs", project->base_store);
 	struct copy copy = { source->prefix, from_dir, to_dir, staged, missing };

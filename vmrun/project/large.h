@@ -13,6 +13,9 @@ struct large_source {
 	const char *prefix; /* put before the paths that are reported */
 };
 
+/* Where git-lfs keeps a checkout's content. The caller frees it. */
+char *large_storage_dir(const struct checkout *checkout, const struct checkout_shape *shape);
+
 /* A quick guess, by the top .gitattributes and by git-lfs's folder. */
 bool large_is_used(const struct large_source *source);
 

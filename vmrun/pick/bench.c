@@ -1,0 +1,136 @@
+#include "vmrun/pick/bench.h"
+
+#include <git2/sys/mempack.h>
+#include <git2/sys/odb_backend.h>
+#include <git2/sys/repository.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+
+DEFINE_AUTO(git_config, git_config_free)
+
+/* Backends are asked in falling order. */
+enum {
+	PRIORITY_CHECKOUT = 1,
+	PRIORITY_CLONE,
+	PRIORITY_MEMORY
+};
+
+/*
+ * Lends an object folder for reading. An alternate would not do: when an object is written that
+ * one already has, libgit2 touches its file.
+ */
+struct lender {
+	git_odb_backend backend;
+	git_odb *from;
+};
+
+static git_odb *lent(git_odb_backend *backend)
+{
+	return ((struct lender *)backend)->from;
+}
+
+static int lender_read(void **data, size_t *len, git_object_t *type, git_odb_backend *backend,
+		       const git_oid *id)
+{
+	AUTO(git_odb_object_free_ptr) git_odb_object *object = NULL;
+	int result = git_odb_read(&object, lent(backend), id);
+
+	if (result < 0)
+		return result;
+	*len = git_odb_object_size(object);
+	*type = git_odb_object_type(object);
+	*data = git_odb_backend_data_alloc(backend, *len + 1);
+	if (!*data)
+		return -1;
+	memcpy(*data, git_odb_object_data(object), *len);
+	((char *)*data)[*len] = '\0';
+	return 0;
+}
+
+static int lender_read_header(size_t *len, git_object_t *type, git_odb_backend *backend,
+			      const git_oid *id)
+{
+	return git_odb_read_header(len, type, lent(backend), id);
+}
+
+static int lender_exists(git_odb_backend *backend, const git_oid *id)
+{
+	return git_odb_exists_ext(lent(backend), id, GIT_ODB_LOOKUP_NO_REFRESH);
+}
+
+static void lender_free(git_odb_backend *backend)
+{
+	git_odb_free(lent(backend));
+	free(backend);
+}
+
+static int attach(git_odb *objects, git_odb_backend *backend, int priority)
+{
+	int result = git_odb_add_backend(objects, backend, priority);
+
+	if (result < 0)
+		backend->free(backend);
+	return result;
+}
+
+/* Takes from over. */
+static int borrow(git_odb *objects, git_odb *from, int priority)
+{
+	struct lender *lender = xcalloc(1, sizeof(*lender));
+
+	lender->from = from;
+	lender->backend = (git_odb_backend){
+		.version = GIT_ODB_BACKEND_VERSION,
+		.read = lender_read,
+		.read_header = lender_read_header,
+		.exists = lender_exists,
+		.free = lender_free,
+	};
+	return attach(objects, &lender->backend, priority);
+}
+
+int bench_view(const struct bench *bench, git_index *index, git_repository **out, struct err *err)
+{
+	AUTO(git_config_free_ptr) git_config *no_settings = NULL;
+
+	if (git_repository_wrap_odb(out, bench->objects) < 0 || git_config_new(&no_settings) < 0 ||
+	    git_repository_set_config(*out, no_settings) < 0 ||
+	    git_repository_set_index(*out, index) < 0)
+		return err_git(err, "cannot make a repository in memory");
+	return 0;
+}
+
+int bench_open(const struct draft *draft, const struct checkout *checkout, struct bench *out,
+	       struct err *err)
+{
+	AUTO(git_index_free_ptr) git_index *no_files = NULL;
+	git_odb_backend *memory;
+	git_odb *clone_objects;
+
+	*out = (struct bench){ .base_tree = draft->base_tree };
+	if (git_odb_new(&out->objects) < 0)
+		return err_git(err, "cannot make a repository in memory");
+	/* Only the folder, since libgit2 cannot open every kind of checkout. */
+	if (libgit_open_objects(checkout->common_dir, &out->checkout_objects, err) < 0)
+		return -1;
+	/* In a partial clone, a tree may name blobs that are absent. */
+	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
+	if (borrow(out->objects, out->checkout_objects, PRIORITY_CHECKOUT) < 0 ||
+	    git_repository_odb(&clone_objects, draft->clone) < 0 ||
+	    borrow(out->objects, clone_objects, PRIORITY_CLONE) < 0 ||
+	    git_mempack_new(&memory) < 0 || attach(out->objects, memory, PRIORITY_MEMORY) < 0 ||
+	    git_index_new(&no_files) < 0 ||
+	    (git_oid_is_zero(&out->base_tree) &&
+	     git_odb_write(&out->base_tree, out->objects, "", 0, GIT_OBJECT_TREE) < 0))
+		return err_git(err, "cannot make a repository in memory");
+	return bench_view(out, no_files, &out->repo, err);
+}
+
+void bench_free(struct bench *bench)
+{
+	git_repository_free(bench->repo);
+	git_odb_free(bench->objects);
+	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 1);
+	*bench = (struct bench){ 0 };
+}

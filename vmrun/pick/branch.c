@@ -1,0 +1,111 @@
+#include "vmrun/pick/branch.h"
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/text/escape.h"
+#include "vmrun/checkout/git.h"
+
+#define HEADS "refs/heads/"
+
+/* Returns 1 if git succeeds, 0 if it fails, or -1 if it cannot be run. */
+static int git_agrees(const struct git *git, const char *const *args, struct err *err)
+{
+	AUTO(capture_free) struct capture io = { 0 };
+	int status = git_try(git, args, &io, err);
+
+	return status < 0 ? -1 : status == 0;
+}
+
+static int check_name(const struct git *git, const char *name, const char *ref, struct err *err)
+{
+	int good = git_agrees(git, ARGV("check-ref-format", ref), err);
+
+	if (good < 0)
+		return -1;
+	/* These make valid refs, which no command could then name. */
+	if (!good || name[0] == '-' || str_eq(name, "HEAD") || str_eq(name, "@"))
+		return err_set(err, "git does not allow that name");
+	return 0;
+}
+
+static bool is_inside(const char *ref, const char *folder)
+{
+	const char *rest = str_after(ref, folder);
+
+	return rest && rest[0] == '/';
+}
+
+/* Looks at the refs on those lines of git's answer that start with label. */
+static int check_against(const struct git *git, const char *const *args, const char *label,
+			 const char *ref, const char *if_same, struct err *err)
+{
+	AUTO(capture_free) struct capture io = { 0 };
+	AUTO(strv_free) struct strv lines = { 0 };
+
+	if (git_run(git, args, &io, err) < 0)
+		return -1;
+	strv_split(&lines, buf_str(&io.out), io.out.len, '\n');
+	for (size_t i = 0; i < lines.len; i++) {
+		const char *other = str_after(lines.items[i], label);
+
+		if (other && str_eq(other, ref))
+			return err_set(err, "%s", if_same);
+		if (other && (is_inside(other, ref) || is_inside(ref, other))) {
+			AUTO_FREE char *shown = escape_dup(other + strlen(HEADS), ESCAPE_LINE);
+
+			return err_set(err, "the branch '%s' is in its way", shown);
+		}
+	}
+	return 0;
+}
+
+static int check_free(const struct git *git, const char *ref, struct err *err)
+{
+	int dangles;
+
+	if (check_against(git, ARGV("for-each-ref", "--format=%(refname)", HEADS), "", ref,
+			  "it already exists", err) < 0 ||
+	    check_against(git, ARGV("worktree", "list", "--porcelain"), "branch ", ref,
+			  "it is checked out, so making it would change HEAD", err) < 0)
+		return -1;
+	dangles = git_agrees(git, ARGV("symbolic-ref", "--quiet", ref), err);
+	return dangles > 0 ? err_set(err, "it already exists, as a symbolic ref") : dangles;
+}
+
+static int blame_branch(const char *name, struct err *err)
+{
+	AUTO_FREE char *shown = escape_dup(name, ESCAPE_LINE);
+
+	return err_wrap(err, "cannot make the branch '%s'", shown);
+}
+
+int branch_check_new(const struct checkout *checkout, const char *name, struct err *err)
+{
+	AUTO_FREE char *ref = xasprintf(HEADS "%s", name);
+	AUTO(git_free) struct git git = { 0 };
+
+	git_for_checkout(checkout, &git);
+	if (check_name(&git, name, ref, err) == 0 && check_free(&git, ref, err) == 0)
+		return 0;
+	blame_branch(name, err);
+	return err_hint(err, "Give --branch another name.");
+}
+
+int branch_create(const struct checkout *checkout, const char *name, const char *commit,
+		  const char *reason, struct err *err)
+{
+	AUTO_FREE char *ref = xasprintf(HEADS "%s", name);
+	AUTO(git_free) struct git git = { 0 };
+
+	if (branch_check_new(checkout, name, err) < 0)
+		return -1;
+	git_for_checkout(checkout, &git);
+	/* The empty old value makes git refuse, under its lock, a ref that exists. */
+	if (git_run(&git,
+		    ARGV("update-ref", "--no-deref", "--create-reflog", "-m", reason, ref, commit,
+			 ""),
+		    NULL, err) < 0)
+		return blame_branch(name, err);
+	return 0;
+}

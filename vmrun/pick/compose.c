@@ -1,0 +1,208 @@
+#include "vmrun/pick/compose.h"
+
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "common/text/escape.h"
+#include "vmrun/pick/memory.h"
+#include "vmrun/pick/patch.h"
+
+DEFINE_AUTO(git_treebuilder, git_treebuilder_free)
+
+/* A file at a path. With a zero id, it stands for the file's removal. */
+struct entry {
+	struct side file;
+	const struct item *mover; /* what brings it to this path, or would take it away */
+};
+
+struct entries {
+	struct entry *items;
+	size_t len;
+};
+
+/* Each has room for an entry for every change. */
+struct layout {
+	struct entries all; /* where each changed file is, whether anything of it is taken or not */
+	struct entries removed;
+	struct entries added;
+};
+
+static void layout_free(struct layout *layout)
+{
+	free(layout->all.items);
+	free(layout->removed.items);
+	free(layout->added.items);
+}
+
+/* A folder's files come straight after a file of the same name. */
+static int by_path(const void *a, const void *b)
+{
+	const unsigned char *left = (unsigned char *)((const struct entry *)a)->file.path;
+	const unsigned char *right = (unsigned char *)((const struct entry *)b)->file.path;
+
+	for (; *left && *left == *right; left++)
+		right++;
+	return (*left == '/' ? 1 : *left * 2) - (*right == '/' ? 1 : *right * 2);
+}
+
+static void sort_entries(struct entries *entries)
+{
+	qsort(entries->items, entries->len, sizeof(*entries->items), by_path);
+}
+
+/* Sets *file to what one file's items make of it. Returns 1 if any is in commit, 0, or -1. */
+static int compose_file(const struct pick *pick, const struct item *items, size_t len, int commit,
+			const struct bench *bench, struct side *file, struct err *err)
+{
+	const struct change *change = items->change;
+	const struct pick_texts *texts = &pick->memory->texts[change - pick->changes.items];
+	AUTO(buf_free) struct buf text = { 0 };
+	bool retyped = (change->old.mode & S_IFMT) != (change->new.mode &S_IFMT);
+	bool taken = false, patched = false;
+
+	*file = change->old;
+	for (const struct item *item = items; item < items + len; item++) {
+		if (!item_is_in(item, commit))
+			continue;
+		taken = true;
+		patched |= item->kind == ITEM_HUNK;
+		if (!change->old.path || !change->new.path)
+			*file = change->new;
+		if (item->kind == ITEM_RENAME)
+			file->path = change->new.path;
+		if (item->kind == ITEM_FILE)
+			file->id = change->new.id;
+		if (item->kind == ITEM_MODE || (item->kind == ITEM_FILE && retyped))
+			file->mode = change->new.mode;
+	}
+	if (!patched)
+		return taken;
+	patch_apply(texts->old.bytes, items, len, commit, &text);
+	if (git_odb_write(&file->id, bench->objects, buf_str(&text), text.len, GIT_OBJECT_BLOB) < 0)
+		return err_git(err, "cannot apply %s", items->id);
+	return 1;
+}
+
+static int lay_out(const struct pick *pick, int commit, const struct bench *bench,
+		   struct pointers *pointers, struct layout *out, struct err *err)
+{
+	out->all.items = xcalloc(pick->changes.len + 1, sizeof(struct entry));
+	out->removed.items = xcalloc(pick->changes.len + 1, sizeof(struct entry));
+	out->added.items = xcalloc(pick->changes.len + 1, sizeof(struct entry));
+	for (size_t first = 0, end = 0; first < pick->len; first = end) {
+		/* A rename is its file's first item, and an addition or a deletion its only one. */
+		struct entry entry = { .mover = &pick->items[first] };
+		const struct change *change = entry.mover->change;
+		int taken;
+
+		while (end < pick->len && pick->items[end].change == change)
+			end++;
+		taken = compose_file(pick, entry.mover, end - first, commit, bench, &entry.file,
+				     err);
+		if (taken < 0)
+			return -1;
+		if (taken && change->old.path)
+			out->removed.items[out->removed.len++].file.path = change->old.path;
+		if (!entry.file.path)
+			continue;
+		if (taken && pointers_convert(pointers, &change->old, &entry.file, err) < 0)
+			return -1;
+		out->all.items[out->all.len++] = entry;
+		if (taken)
+			out->added.items[out->added.len++] = entry;
+	}
+	sort_entries(&out->all);
+	sort_entries(&out->removed);
+	sort_entries(&out->added);
+	return 0;
+}
+
+static int explain_clash(const struct entry *comer, const struct entry *holder, int commit,
+			 struct err *err)
+{
+	AUTO_FREE char *wanted = escape_dup(comer->file.path, ESCAPE_LINE);
+	AUTO_FREE char *held = escape_dup(holder->file.path, ESCAPE_LINE);
+
+	err_format(err, 0, "commit %d cannot have %s (%s) while %s is in its way", commit, wanted,
+		   comer->mover->id, held);
+	return err_hint(err,
+			"Put %s, which %s that, in the same commit or an earlier one, "
+			"or leave %s out.",
+			holder->mover->id, holder->mover->kind == ITEM_RENAME ? "moves" : "deletes",
+			comer->mover->id);
+}
+
+/* The base and the draft are both sound, so a clash is between a new path and an old one. */
+static int check_paths(const struct entries *all, int commit, struct err *err)
+{
+	for (size_t i = 1; i < all->len; i++) {
+		const struct entry *a = &all->items[i - 1], *b = &all->items[i];
+		const char *rest = str_after(b->file.path, a->file.path);
+
+		if (rest && (!rest[0] || rest[0] == '/'))
+			return item_is_in(a->mover, commit) ? explain_clash(a, b, commit, err)
+							    : explain_clash(b, a, commit, err);
+	}
+	return 0;
+}
+
+/*
+ * Applies entries, whose paths all start with the same skip bytes, to the folder *id. A zero id is
+ * no folder, before and after. On failure libgit2 has the reason.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): changes_between() has limited the depth */
+static int rewrite(git_repository *repo, git_oid *id, struct entries entries, size_t skip)
+{
+	AUTO(git_treebuilder_free_ptr) git_treebuilder *builder = NULL;
+	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
+
+	if ((!git_oid_is_zero(id) && git_tree_lookup(&tree, repo, id) < 0) ||
+	    git_treebuilder_new(&builder, repo, tree) < 0)
+		return -1;
+	for (size_t first = 0, end = 1; first < entries.len; first = end++) {
+		struct side file = entries.items[first].file;
+		size_t len = skip + strcspn(file.path + skip, "/");
+		AUTO_FREE char *name = xstrndup(file.path + skip, len - skip);
+		const git_tree_entry *old = git_treebuilder_get(builder, name);
+
+		if (file.path[len] == '/') {
+			while (end < entries.len &&
+			       strncmp(entries.items[end].file.path, file.path, len + 1) == 0)
+				end++;
+			file.id = old ? *git_tree_entry_id(old) : (git_oid){ 0 };
+			file.mode = GIT_FILEMODE_TREE;
+			if (rewrite(repo, &file.id,
+				    (struct entries){ entries.items + first, end - first },
+				    len + 1) < 0)
+				return -1;
+		}
+		if (git_oid_is_zero(&file.id)
+			    ? git_treebuilder_remove(builder, name) < 0
+			    : git_treebuilder_insert(NULL, builder, name, &file.id, file.mode) < 0)
+			return -1;
+	}
+	*id = (git_oid){ 0 };
+	return skip > 0 && git_treebuilder_entrycount(builder) == 0
+		       ? 0
+		       : git_treebuilder_write(id, builder);
+}
+
+int compose_tree(const struct pick *pick, int commit, const struct bench *bench,
+		 struct pointers *pointers, git_oid *out, struct err *err)
+{
+	AUTO(layout_free) struct layout layout = { 0 };
+
+	if (lay_out(pick, commit, bench, pointers, &layout, err) < 0 ||
+	    check_paths(&layout.all, commit, err) < 0)
+		return -1;
+	*out = bench->base_tree;
+	if (rewrite(bench->repo, out, layout.removed, 0) < 0 ||
+	    rewrite(bench->repo, out, layout.added, 0) < 0) {
+		/* The reason may quote a name. */
+		AUTO_FREE char *reason = escape_dup(libgit_reason(), ESCAPE_LINE);
+
+		return err_set(err, "cannot build commit %d: %s", commit, reason);
+	}
+	return 0;
+}

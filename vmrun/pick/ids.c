@@ -1,0 +1,139 @@
+#include "vmrun/pick/ids.h"
+
+#include <nettle/sha2.h>
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+
+#define ID_DIGITS 11
+
+static const char kind_letters[] = {
+	[ITEM_HUNK] = 'h',
+	[ITEM_FILE] = 'f',
+	[ITEM_RENAME] = 'r',
+	[ITEM_MODE] = 'm',
+};
+
+static void mix_number(struct sha256_ctx *hash, uint64_t number)
+{
+	uint64_t bytes = htobe64(number);
+
+	sha256_update(hash, sizeof(bytes), (const uint8_t *)&bytes);
+}
+
+/* The length comes first, so that no two sequences of fields read alike. */
+static void mix_bytes(struct sha256_ctx *hash, const void *data, size_t len)
+{
+	mix_number(hash, len);
+	sha256_update(hash, len, data);
+}
+
+static void mix_text(struct sha256_ctx *hash, const char *text)
+{
+	mix_bytes(hash, text ?: "", text ? strlen(text) : 0);
+}
+
+static void mix_lines(struct sha256_ctx *hash, const struct line *lines, size_t len)
+{
+	for (size_t i = 0; i < len; i++) {
+		mix_number(hash, (unsigned char)lines[i].origin);
+		mix_bytes(hash, lines[i].text.at, lines[i].text.left);
+	}
+}
+
+/* From the first changed line to the last. */
+static void mix_changed_lines(struct sha256_ctx *hash, const struct hunk *hunk)
+{
+	size_t first = 0, end = hunk->len;
+
+	while (first < end && hunk->lines[first].origin == ' ')
+		first++;
+	while (first < end && hunk->lines[end - 1].origin == ' ')
+		end--;
+	mix_lines(hash, hunk->lines + first, end - first);
+}
+
+static void set_id(struct item *item, struct sha256_ctx *hash)
+{
+	static const char digits[] = "0123456789abcdefghjkmnpqrstvwxyz";
+	uint8_t digest[ID_DIGITS];
+
+	sha256_digest(hash, sizeof(digest), digest);
+	item->id[0] = kind_letters[item->kind];
+	for (size_t i = 0; i < ID_DIGITS; i++)
+		item->id[1 + i] = digits[digest[i] % (sizeof(digits) - 1)];
+	item->id[1 + ID_DIGITS] = '\0';
+}
+
+static void name_by_content(struct item *item)
+{
+	const struct change *change = item->change;
+	struct sha256_ctx hash;
+
+	sha256_init(&hash);
+	mix_text(&hash, change_path(change));
+	switch (item->kind) {
+	case ITEM_HUNK:
+		/* A new file's hunk brings its mode along. */
+		mix_number(&hash, change->old.path ? 0 : change->new.mode);
+		mix_changed_lines(&hash, &item->hunk);
+		break;
+	case ITEM_FILE:
+		mix_bytes(&hash, change->old.id.id, GIT_OID_RAWSZ);
+		mix_bytes(&hash, change->new.id.id, GIT_OID_RAWSZ);
+		mix_number(&hash, change->new.mode);
+		break;
+	case ITEM_RENAME:
+		mix_text(&hash, change->old.path);
+		break;
+	case ITEM_MODE:
+		mix_number(&hash, change->new.mode);
+		break;
+	}
+	set_id(item, &hash);
+}
+
+static int by_id_then_place(const void *a, const void *b)
+{
+	const struct item *left = *(struct item *const *)a, *right = *(struct item *const *)b;
+
+	return strcmp(left->id, right->id) ?: (left > right) - (left < right);
+}
+
+/*
+ * Renames all the items that share an id, the first too: were it to keep the name, a choice made
+ * for it would pass to its twin once it had gone.
+ */
+static void tell_twins_apart(struct item **items, size_t len, bool by_rank)
+{
+	qsort((void *)items, len, sizeof(struct item *), by_id_then_place);
+	for (size_t first = 0, end = 0; first < len; first = end) {
+		while (end < len && str_eq(items[first]->id, items[end]->id))
+			end++;
+		if (end - first == 1)
+			continue;
+		for (size_t i = first; i < end; i++) {
+			struct sha256_ctx hash;
+
+			sha256_init(&hash);
+			mix_text(&hash, items[i]->id);
+			mix_lines(&hash, items[i]->hunk.lines, items[i]->hunk.len);
+			mix_number(&hash, by_rank ? i - first : 0);
+			mix_number(&hash, by_rank ? end - first : 0);
+			set_id(items[i], &hash);
+		}
+	}
+}
+
+void pick_assign_ids(struct item *items, size_t len)
+{
+	AUTO_FREE struct item **sorted = xcalloc(len + 1, sizeof(struct item *));
+
+	for (size_t i = 0; i < len; i++) {
+		name_by_content(&items[i]);
+		sorted[i] = &items[i];
+	}
+	/* By their context if that differs, since it is steadier than their order. */
+	tell_twins_apart(sorted, len, false);
+	tell_twins_apart(sorted, len, true);
+}

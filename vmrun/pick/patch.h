@@ -1,0 +1,14 @@
+/* Applies some of a file's hunks. Their places are known exactly, so nothing is searched for. */
+#pragma once
+
+#include "vmrun/pick/pick.h"
+
+/* Whether an item is in the commit with this number, or in an earlier one. */
+static inline bool item_is_in(const struct item *item, int commit)
+{
+	return item->choice >= 1 && item->choice <= commit;
+}
+
+/* Appends old as changed by those of a file's items that are hunks and are in commit. */
+void patch_apply(struct cursor old, const struct item *items, size_t len, int commit,
+		 struct buf *out);

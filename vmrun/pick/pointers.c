@@ -1,0 +1,168 @@
+#include "vmrun/pick/pointers.h"
+
+#include <nettle/base16.h>
+#include <nettle/sha2.h>
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+#include "vmrun/project/large.h"
+
+#define ANY_POINTER_START "version https://git-lfs.github.com/spec/"
+#define ANY_POINTER_MAX 1024
+
+bool pointers_recognise(struct cursor bytes)
+{
+	struct cursor start;
+
+	return bytes.left <= ANY_POINTER_MAX &&
+	       cursor_bytes(&bytes, strlen(ANY_POINTER_START), &start) &&
+	       memcmp(start.at, ANY_POINTER_START, start.left) == 0;
+}
+
+static struct cursor bytes_of(git_odb_object *object)
+{
+	return cursor_over(git_odb_object_data(object), git_odb_object_size(object));
+}
+
+static bool is_pointer(git_odb *objects, const git_oid *id)
+{
+	AUTO(git_odb_object_free_ptr) git_odb_object *object = NULL;
+	git_object_t type;
+	size_t len;
+
+	return git_odb_read_header(&len, &type, objects, id) == 0 && len <= ANY_POINTER_MAX &&
+	       git_odb_read(&object, objects, id) == 0 && pointers_recognise(bytes_of(object));
+}
+
+static int open_base_view(struct pointers *pointers, struct err *err)
+{
+	const struct bench *bench = pointers->bench;
+	AUTO(git_index_free_ptr) git_index *index = NULL;
+	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
+
+	if (git_tree_lookup(&tree, bench->repo, &bench->base_tree) < 0 ||
+	    git_index_new(&index) < 0 || git_index_read_tree(index, tree) < 0)
+		return err_git(err, "cannot read the base's files");
+	return bench_view(bench, index, &pointers->base_view, err);
+}
+
+/* Returns 1, 0 or -1. */
+static int belongs_in_lfs(struct pointers *pointers, const struct side *old, const char *path,
+			  struct err *err)
+{
+	const char *filter;
+
+	if (old->path && str_eq(old->path, path) && S_ISREG(old->mode) &&
+	    is_pointer(pointers->bench->objects, &old->id))
+		return 1;
+	if (!pointers->base_view && open_base_view(pointers, err) < 0)
+		return -1;
+	if (git_attr_get(&filter, pointers->base_view,
+			 GIT_ATTR_CHECK_INDEX_ONLY | GIT_ATTR_CHECK_NO_SYSTEM, path, "filter") < 0)
+		return err_git(err, "cannot read the base's attributes");
+	return git_attr_value(filter) == GIT_ATTR_VALUE_STRING && str_eq(filter, "lfs");
+}
+
+static struct lfs_pointer point_to(struct cursor content)
+{
+	struct lfs_pointer pointer = { .size = content.left };
+	uint8_t digest[SHA256_DIGEST_SIZE];
+	struct sha256_ctx hash;
+
+	sha256_init(&hash);
+	sha256_update(&hash, content.left, (const uint8_t *)content.at);
+	sha256_digest(&hash, sizeof(digest), digest);
+	base16_encode_update(pointer.id, sizeof(digest), digest);
+	return pointer;
+}
+
+static int convert(struct pointers *pointers, git_oid *id, struct err *err)
+{
+	git_odb *objects = pointers->bench->objects;
+	AUTO(git_odb_object_free_ptr) git_odb_object *content = NULL;
+	AUTO(buf_free) struct buf text = { 0 };
+	struct large_file file = { .content = *id };
+
+	if (git_odb_read(&content, objects, id) < 0)
+		return err_git(err, "cannot read a large file");
+	/* git-lfs lets these two through as well. */
+	if (git_odb_object_size(content) == 0 || pointers_recognise(bytes_of(content)))
+		return 0;
+	file.pointer = point_to(bytes_of(content));
+	lfs_pointer_format(&file.pointer, &text);
+	if (git_odb_write(&file.pointer_blob, objects, text.data, text.len, GIT_OBJECT_BLOB) < 0)
+		return err_git(err, "cannot make an LFS pointer");
+	pointers->files = xreallocarray(pointers->files, pointers->len + 1, sizeof(file));
+	pointers->files[pointers->len++] = file;
+	*id = file.pointer_blob;
+	return 0;
+}
+
+int pointers_convert(struct pointers *pointers, const struct side *old, struct side *file,
+		     struct err *err)
+{
+	int belongs;
+
+	if (!S_ISREG(file->mode) || (old->path && git_oid_equal(&old->id, &file->id)))
+		return 0;
+	belongs = belongs_in_lfs(pointers, old, file->path, err);
+	if (belongs <= 0)
+		return belongs;
+	for (size_t i = 0; i < pointers->len; i++) {
+		if (git_oid_equal(&pointers->files[i].content, &file->id)) {
+			file->id = pointers->files[i].pointer_blob;
+			return 0;
+		}
+	}
+	return convert(pointers, &file->id, err);
+}
+
+static int store(git_odb *objects, const struct large_file *file, const char *storage,
+		 struct err *err)
+{
+	const char *id = file->pointer.id;
+	AUTO_FREE char *dir = xasprintf("%s/%.2s/%.2s", storage, id, id + 2);
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, id);
+	AUTO_FREE char *staged = xasprintf("%s/incoming-%d", dir, getpid());
+	AUTO(git_odb_object_free_ptr) git_odb_object *content = NULL;
+	struct stat st;
+
+	if (stat(path, &st) == 0 && (uint64_t)st.st_size == file->pointer.size)
+		return 0;
+	if (git_odb_read(&content, objects, &file->content) < 0)
+		return err_git(err, "cannot read a large file");
+	if (dir_make(dir, 0777, err) < 0 ||
+	    file_write(staged, git_odb_object_data(content), file->pointer.size, 0666, err) < 0 ||
+	    file_rename_synced(staged, path, err) < 0) {
+		unlink(staged);
+		return -1;
+	}
+	return 0;
+}
+
+int pointers_store(const struct pointers *pointers, const struct checkout *checkout,
+		   struct err *err)
+{
+	AUTO(checkout_shape_free) struct checkout_shape shape = { 0 };
+	AUTO_FREE char *storage = NULL;
+
+	if (pointers->len == 0)
+		return 0;
+	if (checkout_read_shape(checkout, &shape, err) < 0)
+		return -1;
+	storage = large_storage_dir(checkout, &shape);
+	for (size_t i = 0; i < pointers->len; i++)
+		if (store(pointers->bench->objects, &pointers->files[i], storage, err) < 0)
+			return -1;
+	return 0;
+}
+
+void pointers_free(struct pointers *pointers)
+{
+	git_repository_free(pointers->base_view);
+	free(pointers->files);
+	*pointers = (struct pointers){ 0 };
+}

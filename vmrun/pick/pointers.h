@@ -1,0 +1,36 @@
+/*
+ * Does the work of git-lfs's clean filter, without running it. The base alone says which files are
+ * large ones; the draft's attributes have no say.
+ */
+#pragma once
+
+#include "common/wire/lfs.h"
+#include "vmrun/draft/changes.h"
+#include "vmrun/pick/bench.h"
+
+struct large_file {
+	git_oid content;
+	git_oid pointer_blob;
+	struct lfs_pointer pointer;
+};
+
+/* Starts zeroed, but for bench. */
+struct pointers {
+	const struct bench *bench;
+	git_repository *base_view;
+	struct large_file *files;
+	size_t len;
+};
+
+/* Whether git-lfs would take this for a pointer, with extensions or without. */
+bool pointers_recognise(struct cursor bytes);
+
+/* If file, which old has become, belongs in LFS, replaces its id with that of its pointer. */
+int pointers_convert(struct pointers *pointers, const struct side *old, struct side *file,
+		     struct err *err);
+
+/* Puts the content of all converted files where the checkout's git-lfs looks for it. */
+int pointers_store(const struct pointers *pointers, const struct checkout *checkout,
+		   struct err *err);
+
+void pointers_free(struct pointers *pointers);
