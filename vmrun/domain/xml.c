@@ -113,7 +113,7 @@ static void add_devices(xmlNode *domain, const struct domain_spec *spec)
 	ADD(fs, "source", "socket", LAYOUT_FS_SOCKET);
 	ADD(fs, "target", "dir", GUEST_FS_TAG);
 	ADD(fs, "address", "type", "virtio-mmio");
-	ADD(serial, "source", "mode", "connect", "path", LAYOUT_CONSOLE_SOCKET);
+	ADD(serial, "source", "mode", "connect", "path", (LAYOUT_CONSOLE_SOCKET));
 	ADD(devices, "controller", "type", "usb", "model", "none");
 	ADD(devices, "memballoon", "model", "none");
 }
