@@ -28,6 +28,7 @@ vmrun_module(pick LINKS vmrun-draft vmrun-triggers)
 vmrun_module(triggers LINKS vmrun-draft common-yaml)
 configure_file(triggers/triggers.yaml ${PROJECT_BINARY_DIR}/libexec/vmrun/triggers.yaml COPYONLY)
 install(FILES triggers/triggers.yaml DESTINATION libexec/vmrun)
+vmrun_module(picker LINKS vmrun-pick vmrun-cli vmrun-terminal common-yaml)
 vmrun_module(commands LINKS vmrun-launch vmrun-gc vmrun-report vmrun-doctor)
 
 add_executable(vmrun main.c)

@@ -1,0 +1,41 @@
+/*
+ * Path patterns, indexed so that a path meets only the few that could match it. A pattern is globs
+ * between slashes, and matches at any depth unless it starts with one. If it ends with one, it is a
+ * folder and all that is in it.
+ */
+#pragma once
+
+#include <limits.h>
+
+#include "common/base/strv.h"
+
+struct rule;
+
+/* A zeroed struct is an empty one. */
+struct patterns {
+	/* By the first byte of the first glob or, if that is a wildcard, by its last. */
+	struct pattern *by_head[UCHAR_MAX + 1];
+	struct pattern *by_tail[UCHAR_MAX + 1];
+	struct pattern *others;
+};
+
+#define MATCHES_MAX 32
+
+struct matches {
+	const struct rule *rules[MATCHES_MAX];
+	size_t len;
+};
+
+void patterns_add(struct patterns *patterns, const char *text, const struct rule *rule);
+/* Adds one path from the top, in which no character is special. */
+void patterns_add_exact(struct patterns *patterns, const char *path, bool is_folder,
+			const struct rule *rule);
+
+/*
+ * folded comes from treepath_fold(). A symlink or a submodule may stand for a folder, so with
+ * may_be_folder a path also matches the patterns that go on below it.
+ */
+void patterns_match(const struct patterns *patterns, const char *folded, bool may_be_folder,
+		    struct matches *out);
+
+void patterns_free(struct patterns *patterns);

@@ -1,0 +1,60 @@
+/* The rules: ours, from libexec, and then the user's, which can only add to them. */
+#pragma once
+
+#include "common/base/err.h"
+#include "vmrun/store/places.h"
+#include "vmrun/triggers/patterns.h"
+#include "vmrun/triggers/table.h"
+
+/* What takes code to decide. */
+enum check {
+	CHECK_NONE,
+
+	/* These narrow a rule's paths down to some changes of their content. */
+	CHECK_PACKAGE_JSON,
+	CHECK_PYPROJECT,
+	CHECK_DOWNLOAD_HOSTS,
+
+	/* These need no paths. */
+	CHECK_OVERWRITE,
+	CHECK_GIT_HOOKS,
+	CHECK_GIT_SETTINGS,
+	CHECK_BARE_REPOSITORY,
+	CHECK_SUBMODULE,
+	CHECK_SYMLINK,
+	CHECK_CASE,
+	CHECK_CHARACTERS,
+	CHECK_EXECUTABLE,
+	CHECK_BINARY,
+	CHECK_INCOMPLETE,
+	CHECK_COUNT
+};
+
+/* Which of the files that a matching file names are flagged with it. */
+enum follow {
+	FOLLOW_NOTHING,
+	FOLLOW_COMMANDS, /* those that it runs */
+	FOLLOW_NAMES,    /* all */
+};
+
+struct rule {
+	struct rule *next;
+	size_t trigger; /* an index into the triggers */
+	enum check check;
+	enum follow follow;
+	bool removal; /* deleting a file counts too */
+	char *reason; /* may be NULL */
+};
+
+struct rules {
+	struct strv triggers; /* the most automatic first */
+	struct rule *all;
+	const struct rule *by_check[CHECK_COUNT]; /* the first that names each */
+	struct patterns patterns;
+	struct table runners; /* words, folded, that run the file named after them */
+	struct strv script_endings;
+};
+
+/* *out needs rules_free() even after a failure. */
+int rules_load(const struct places *places, struct rules *out, struct err *err);
+void rules_free(struct rules *rules);

@@ -1,0 +1,47 @@
+/* What the parts of one scan share: its input, and what they have found so far. */
+#pragma once
+
+#include "vmrun/triggers/rules.h"
+#include "vmrun/triggers/triggers.h"
+
+/* What is held against one change. */
+struct verdict {
+	const struct rule *rule; /* the most automatic; NULL if there is none */
+	const char *path;
+
+	/* Each check has its say, so that no trigger hides that a file would be overwritten. */
+	struct {
+		const struct rule *rule;
+		char *text;
+	} reasons[CHECK_COUNT];
+};
+
+struct scan {
+	git_repository *repo;
+	const struct draft *draft;
+	const struct checkout *checkout; /* may be NULL */
+	const struct change_list *changes;
+	struct rules rules;
+
+	struct verdict *verdicts; /* one for each change */
+	struct table by_path;     /* changes by their folded paths, old and new */
+	struct table by_folder;   /* changes by the folded folder of their new path */
+	char *incomplete;         /* the limit that cut the search short, or NULL */
+};
+
+/* Indexes the changes. */
+void scan_start(struct scan *scan);
+void scan_free(struct scan *scan);
+
+/* path is one of the change's own. reason may be NULL. */
+void scan_flag(struct scan *scan, const struct change *change, const char *path,
+	       const struct rule *rule, const char *reason);
+/* The same, under the rule that names a check. */
+void scan_flag_check(struct scan *scan, const struct change *change, enum check check,
+		     const char *reason);
+
+/* Notes that more than limit things kept part of the tree from being looked at. */
+void scan_give_up(struct scan *scan, int limit, const char *things);
+
+/* Whether the change puts a file where there was none. */
+bool scan_is_new_path(const struct change *change);
