@@ -4,8 +4,6 @@
 #include "common/base/str.h"
 #include "common/base/strv.h"
 
-DEFINE_AUTO(git_tree_entry, git_tree_entry_free)
-
 struct walk {
 	git_repository *repo;
 	git_odb *odb;
