@@ -27,6 +27,36 @@ static void shows_controls_and_invisible_characters(void **state)
 	assert_true(escape_is_deceptive(0x202e));
 }
 
+static void keeps_joiners_and_selectors_that_spell(void **state)
+{
+	static const char *const words[] = {
+		"\u2764\ufe0f",                         /* a red heart */
+		"\U0001F469\U0001F3FD\u200d\U0001F4BB", /* a woman at a laptop */
+		"\U0001F3F3\ufe0f\u200d\U0001F308",     /* a rainbow flag */
+		"\U0001F3F4\U000E0067\U000E0062\U000E0077\U000E006C\U000E0073\U000E007F", /* Wales
+											   */
+		"1\ufe0f\u20e3",                        /* a keycap */
+		"\u0645\u06cc\u200c\u0631\u0648\u0645", /* Persian */
+		"\u0915\u094d\u200d\u0937",             /* Hindi */
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LEN(words); i++)
+		assert_escaped(words[i], ESCAPE_LINE, words[i]);
+}
+
+static void shows_joiners_and_selectors_elsewhere(void **state)
+{
+	(void)state;
+	assert_escaped("is\u200dadmin\u200c", ESCAPE_LINE, "is<U+200D>admin<U+200C>");
+	assert_escaped("\u0645\u200cx\u200c\u0645", ESCAPE_LINE, "\u0645<U+200C>x<U+200C>\u0645");
+	assert_escaped("\u0645\u200c\u200c\u0645", ESCAPE_LINE, "\u0645<U+200C><U+200C>\u0645");
+	assert_escaped("1\ufe0f", ESCAPE_LINE, "1<U+FE0F>");
+	assert_escaped("\u2764\ufe0f\ufe0f\u200d", ESCAPE_LINE, "\u2764\ufe0f<U+FE0F><U+200D>");
+	assert_escaped("\U0001F3F4\U000E0072\U000E007F", ESCAPE_LINE,
+		       "\U0001F3F4<U+E0072><U+E007F>");
+}
+
 static void shows_invalid_utf8_byte_by_byte(void **state)
 {
 	(void)state;
@@ -63,6 +93,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(leaves_ordinary_text_alone),
 		cmocka_unit_test(shows_controls_and_invisible_characters),
+		cmocka_unit_test(keeps_joiners_and_selectors_that_spell),
+		cmocka_unit_test(shows_joiners_and_selectors_elsewhere),
 		cmocka_unit_test(shows_invalid_utf8_byte_by_byte),
 		cmocka_unit_test(any_bytes_become_harmless_utf8),
 	};

@@ -1,0 +1,239 @@
+#include "vmrun/review/review.h"
+
+#include "tests/unit/support/draft.h"
+#include "vmrun/draft/reviewed.h"
+#include "vmrun/review/describe.h"
+
+#define MIDDLE "2\n3\n4\n5\n6\n7\n8\n9\n"
+#define POINTER "version https://git-lfs.github.com/spec/v1\noid sha256:%064d\nsize 1\n"
+
+/* All that a review of the task's draft prints. It counts as a whole one. */
+static const char *review_text(struct test_task *task, bool since_last)
+{
+	static struct page page;
+	AUTO(review_free)
+	struct review review = { &task->draft, &task->checkout, .since_last = since_last };
+	const char *before = test_snapshot(task->checkout.common_dir);
+
+	assert_ok(review_select(&task->places, &review, &test_err));
+	assert_ok(review_compare(&review, &test_err));
+	assert_ok(reviewed_write(&task->draft, true, &test_err));
+	assert_string_equal(test_snapshot(task->checkout.common_dir), before);
+	buf_truncate(&page.text, 0);
+	describe_summary(&page, &review);
+	describe_findings(&page, &review);
+	buf_puts(&page.text, buf_str(&review.diff.text));
+	return buf_str(&page.text);
+}
+
+static void make_repo(const char *dir)
+{
+	test_git_init(dir);
+	test_git_commit(dir, "far/away", "old\n");
+	test_git_commit(dir, "far/away", "away\n");
+	test_git_commit(dir, "src/file", "1\n" MIDDLE "10\n");
+	test_git(dir, "config", "uploadpack.allowFilter", "true");
+}
+
+/* The agent has changed the first line, and the user has reviewed that and sent the last. */
+static void review_then_send(struct test_task *task)
+{
+	make_repo("checkout");
+	test_task_start(task, "checkout");
+	test_write("guest/src/file", "agent\n" MIDDLE "10\n");
+	test_write("guest/.envrc", "export A=1\n");
+	test_task_save(task);
+	assert_contains(review_text(task, true), "so this shows everything");
+	test_git_commit("checkout", "src/file", "1\n" MIDDLE "user\n");
+	test_git_commit("checkout", "theirs", "user\n");
+	test_task_send(task);
+}
+
+static void a_rebase_alone_is_not_new(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *text;
+
+	(void)state;
+	review_then_send(&task);
+	test_git("guest", "rebase", "origin/base");
+	test_task_push(&task, "latest");
+	text = review_text(&task, true);
+	assert_contains(text, "nothing is new");
+	assert_contains(text, "1 flagged file unchanged since");
+}
+
+static void only_the_agents_lines_are_new_after_a_merge(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *text;
+
+	(void)state;
+	review_then_send(&task);
+	test_git("guest", "merge", "--no-edit", "origin/base");
+	test_write("guest/src/file", "agent\n" MIDDLE "user\nmore\n");
+	test_git("guest", "rm", "--quiet", ".envrc");
+	test_task_save(&task);
+	text = review_text(&task, true);
+	assert_contains(text, "2 files, +1 -1");
+	assert_contains(text, " user\n+more\n");
+	assert_contains(text, "-export A=1\n");
+}
+
+static void dropping_the_users_change_is_new(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *text;
+
+	(void)state;
+	review_then_send(&task);
+	test_git("guest", "merge", "--no-edit", "--strategy=ours", "origin/base");
+	test_task_push(&task, "latest");
+	text = review_text(&task, true);
+	assert_contains(text, "2 files, +1 -2");
+	assert_contains(text, "-user\n+10\n");
+}
+
+static void a_conflict_shows_the_file_against_the_base(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+
+	(void)state;
+	review_then_send(&task);
+	test_git_commit("checkout", "src/file", "user\n" MIDDLE "10\n");
+	test_task_send(&task);
+	test_git("guest", "merge", "--no-edit", "-Xours", "origin/base");
+	test_task_push(&task, "latest");
+	assert_contains(review_text(&task, true), "-user\n+agent\n");
+}
+
+static void summary_names_commits_and_other_work(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *text;
+
+	(void)state;
+	make_repo("checkout");
+	test_task_start(&task, "checkout");
+	test_task_push(&task, "idle");
+	test_git_commit("guest", "side", "1\n");
+	test_task_push(&task, "saved/stash/0");
+	test_git("guest", "reset", "--hard", "HEAD~");
+	test_git("guest", "commit", "--allow-empty", "--allow-empty-message", "-m", "");
+	test_git("guest", "commit", "--allow-empty", "-m", "Hide\033[8m",
+		 "--author=A\u200bB <a@b>");
+	test_task_push(&task, "latest");
+	text = review_text(&task, false);
+	assert_contains(text, "commits  2\n");
+	assert_contains(text, "  Hide\\x1b[8m (A<U+200B>B)\n");
+	assert_contains(text, "lacks is on t/saved/stash/0\nno known automatic triggers changed\n");
+}
+
+static void check_checkout(void)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *text;
+
+	test_task_start(&task, "checkout");
+	test_write("guest/src/file", "1\n" MIDDLE "ten\n");
+	test_task_save(&task);
+	text = review_text(&task, false);
+	assert_contains(text, "commits  1\n");
+	assert_contains(text, "-10\n+ten\n");
+	assert_contains(text, "1 file, +1 -1");
+}
+
+static void clone_with(const char *root, const char *option)
+{
+	AUTO_FREE char *url = xasprintf("file://%s/origin", root);
+
+	make_repo("origin");
+	test_git(".", "clone", "--quiet", option, url, "checkout");
+}
+
+static void works_in_a_linked_worktree(void **state)
+{
+	(void)state;
+	make_repo("origin");
+	test_git("origin", "worktree", "add", "--quiet", "../checkout");
+	check_checkout();
+}
+
+static void works_in_a_shallow_clone(void **state)
+{
+	clone_with(*state, "--depth=1");
+	check_checkout();
+}
+
+static void works_in_a_blobless_clone(void **state)
+{
+	clone_with(*state, "--filter=blob:none");
+	check_checkout();
+}
+
+static void works_in_a_sparse_checkout(void **state)
+{
+	clone_with(*state, "--sparse");
+	test_git("checkout", "sparse-checkout", "set", "--sparse-index", "src");
+	check_checkout();
+}
+
+static void works_with_a_split_index(void **state)
+{
+	(void)state;
+	make_repo("checkout");
+	test_git("checkout", "update-index", "--split-index");
+	check_checkout();
+}
+
+static void shows_a_submodule_as_its_commit(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	AUTO_FREE char *entry = xasprintf("160000,%040d,lib", 1);
+
+	(void)state;
+	make_repo("lib");
+	make_repo("checkout");
+	test_git("checkout", "-c", "protocol.file.allow=always", "submodule", "add", "../lib");
+	test_git("checkout", "commit", "--message", "Add lib");
+	test_task_start(&task, "checkout");
+	test_git("guest", "update-index", "--cacheinfo", entry);
+	test_task_save(&task);
+	assert_contains(review_text(&task, false), "\n+Subproject commit 0000");
+}
+
+static void shows_an_lfs_file_as_its_pointer(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	AUTO_FREE char *old = xasprintf(POINTER, 1);
+	AUTO_FREE char *new = xasprintf(POINTER, 2);
+
+	(void)state;
+	make_repo("checkout");
+	test_git_commit("checkout", ".gitattributes", "*.bin filter=lfs diff=lfs -text\n");
+	test_git_commit("checkout", "big.bin", old);
+	test_task_start(&task, "checkout");
+	test_write("guest/big.bin", new);
+	test_task_save(&task);
+	assert_contains(review_text(&task, false), "0001\n+oid sha256:0000");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(a_rebase_alone_is_not_new),
+		scratch_test(only_the_agents_lines_are_new_after_a_merge),
+		scratch_test(dropping_the_users_change_is_new),
+		scratch_test(a_conflict_shows_the_file_against_the_base),
+		scratch_test(summary_names_commits_and_other_work),
+		scratch_test(works_in_a_linked_worktree),
+		scratch_test(works_in_a_shallow_clone),
+		scratch_test(works_in_a_blobless_clone),
+		scratch_test(works_in_a_sparse_checkout),
+		scratch_test(works_with_a_split_index),
+		scratch_test(shows_a_submodule_as_its_commit),
+		scratch_test(shows_an_lfs_file_as_its_pointer),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

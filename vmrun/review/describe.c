@@ -1,0 +1,227 @@
+#include "vmrun/review/describe.h"
+
+#include <inttypes.h>
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "common/record/record.h"
+
+#define PATH_COLUMN_MAX 40
+
+static const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
+static void describe_finding(struct page *page, const struct finding *finding, int width)
+{
+	render_styled(page, STYLE_WARNING, "  %-*s", width, finding->path);
+	render_styled(page, STYLE_PLAIN, "  %s", finding->trigger);
+	if (finding->reason)
+		render_styled(page, STYLE_FAINT, " (%s)", finding->reason);
+	buf_puts(&page->text, "\n");
+}
+
+void describe_findings(struct page *page, const struct review *review)
+{
+	const struct finding_list *findings = &review->findings;
+	const char *since = review->since[0] ? " since the last review" : "";
+	size_t outside = review->findings_outside, earlier = review->findings_earlier;
+	size_t width = 0;
+
+	if (findings->len > 0)
+		render_line(page, STYLE_HEADING,
+			    "%zu flagged file%s%s, the most automatic first:", findings->len,
+			    plural(findings->len), since);
+	else if (outside == 0)
+		render_line(page, STYLE_PLAIN, "no known automatic triggers changed%s", since);
+	for (size_t i = 0; i < findings->len; i++)
+		width = MAX(width, strlen(findings->items[i].path));
+	for (size_t i = 0; i < findings->len; i++)
+		describe_finding(page, &findings->items[i], (int)MIN(width, PATH_COLUMN_MAX));
+	if (outside > 0)
+		render_line(page, STYLE_WARNING, "%zu flagged file%s outside the given paths",
+			    outside, plural(outside));
+	if (earlier > 0)
+		render_line(page, STYLE_PLAIN, "%zu flagged file%s unchanged since the last review",
+			    earlier, plural(earlier));
+}
+
+static void describe_base(struct page *page, const struct review *review)
+{
+	const struct draft *draft = review->draft;
+
+	if (!draft->base[0])
+		render_line(page, STYLE_PLAIN, "base     none: the project had no commit");
+	else if (draft->unrelated)
+		render_line(page, STYLE_WARNING,
+			    "base     %.12s, the task's: the draft shares no history with it",
+			    draft->base);
+	else
+		render_line(page, STYLE_PLAIN, "base     %.12s", draft->base);
+	if (review->since[0])
+		render_line(page, STYLE_PLAIN, "since    %.12s, the last review%s", review->since,
+			    review->recent.len == 0 ? ": nothing is new" : "");
+	else if (review->since_last)
+		render_line(
+			page, STYLE_PLAIN,
+			"since    no earlier review of the whole draft, so this shows everything");
+}
+
+static void describe_commits(struct page *page, const struct history *history)
+{
+	size_t shown = MIN(history->len, DESCRIBE_COMMITS_MAX);
+
+	render_line(page, STYLE_PLAIN, "commits  %" PRIu64, history->total);
+	for (size_t i = 0; i < shown; i++) {
+		render_styled(page, STYLE_POSITION, "  %.12s", history->commits[i].id);
+		render_styled(page, STYLE_PLAIN, "  %s", history->commits[i].subject);
+		render_line(page, STYLE_FAINT, " (%s)", history->commits[i].author);
+	}
+	if (history->total > shown)
+		render_line(page, STYLE_FAINT, "  and %" PRIu64 " earlier", history->total - shown);
+}
+
+static void describe_counts(struct page *page, const struct page_totals *totals, int width)
+{
+	AUTO_FREE char *added = xasprintf("+%zu", totals->added);
+	AUTO_FREE char *removed = xasprintf("-%zu", totals->removed);
+
+	render_styled(page, STYLE_ADDED, "%*s", width, added);
+	render_styled(page, STYLE_REMOVED, " %*s", width, removed);
+}
+
+static void describe_size(struct page *page, const struct review *review)
+{
+	const struct page_totals *totals = &review->diff.totals;
+
+	render_styled(page, STYLE_PLAIN, "size     %zu file%s%s, ", review->len,
+		      plural(review->len),
+		      review->paths.globs.len > 0 ? " in the given paths" : "");
+	describe_counts(page, totals, 0);
+	if (totals->unshown > 0)
+		render_styled(page, STYLE_WARNING, "; %zu cannot be shown as text",
+			      totals->unshown);
+	buf_puts(&page->text, "\n");
+}
+
+static void describe_elsewhere(struct page *page, const struct strv *branches)
+{
+	size_t shown = MIN(branches->len, DESCRIBE_BRANCHES_MAX);
+
+	if (shown == 0)
+		return;
+	render_styled(page, STYLE_PLAIN, "note     work that this draft lacks is on");
+	for (size_t i = 0; i < shown; i++)
+		render_styled(page, STYLE_PLAIN, "%s %s", i > 0 ? "," : "", branches->items[i]);
+	if (branches->len > shown)
+		render_styled(page, STYLE_PLAIN, " and %zu more", branches->len - shown);
+	buf_puts(&page->text, "\n");
+}
+
+void describe_summary(struct page *page, const struct review *review)
+{
+	const struct draft *draft = review->draft;
+
+	render_line(page, STYLE_HEADING, "draft    %s/%s at %.12s", draft->task.name, draft->branch,
+		    draft->tip);
+	describe_base(page, review);
+	describe_commits(page, &review->history);
+	describe_size(page, review);
+	describe_elsewhere(page, &review->history.elsewhere);
+}
+
+static bool is_rename(const struct change *change)
+{
+	return change->old.path && change->new.path && !str_eq(change->old.path, change->new.path);
+}
+
+static const char *status_of(const struct change *change)
+{
+	if (!change->old.path || !change->new.path)
+		return change->new.path ? "added" : "deleted";
+	return is_rename(change) ? "renamed" : "modified";
+}
+
+void describe_files(struct page *page, const struct review *review)
+{
+	for (size_t i = 0; i < review->len; i++) {
+		const struct review_file *file = &review->files[i];
+		const struct change *change = file->change;
+
+		render_styled(page, STYLE_PLAIN, "%-8s ", status_of(change));
+		describe_counts(page, &file->totals, (int)strlen("+9999"));
+		if (is_rename(change))
+			render_styled(page, STYLE_PLAIN, "  %s => %s", change->old.path,
+				      change->new.path);
+		else
+			render_styled(page, STYLE_PLAIN, "  %s", change_path(change));
+		if (change->old.path && change->new.path && change->old.mode != change->new.mode)
+			render_styled(page, STYLE_FAINT, " (mode %06o)", change->new.mode);
+		if (file->totals.unshown)
+			render_styled(page, STYLE_WARNING, " (not shown as text)");
+		buf_puts(&page->text, "\n");
+	}
+}
+
+static json_t *encode_commits(const struct history *history)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < history->len; i++) {
+		const struct history_commit *commit = &history->commits[i];
+
+		json_array_append_new(array,
+				      json_pack("{so so so}", "commit", record_string(commit->id),
+						"author", record_string(commit->author), "subject",
+						record_string(commit->subject)));
+	}
+	return array;
+}
+
+static json_t *encode_file(const struct review_file *file)
+{
+	const struct change *change = file->change;
+
+	return json_pack("{so so ss sI sI sb}", "path", record_string(change_path(change)),
+			 "old_path", record_string(is_rename(change) ? change->old.path : NULL),
+			 "status", status_of(change), "added", (json_int_t)file->totals.added,
+			 "removed", (json_int_t)file->totals.removed, "text",
+			 !file->totals.unshown);
+}
+
+static json_t *encode_finding(const struct finding *finding)
+{
+	return json_pack("{so so so}", "path", record_string(finding->path), "trigger",
+			 record_string(finding->trigger), "reason", record_string(finding->reason));
+}
+
+json_t *describe_json(const struct review *review)
+{
+	const struct draft *draft = review->draft;
+	json_t *object = json_object(), *files = json_array(), *findings = json_array();
+
+	for (size_t i = 0; i < review->len; i++)
+		json_array_append_new(files, encode_file(&review->files[i]));
+	for (size_t i = 0; i < review->findings.len; i++)
+		json_array_append_new(findings, encode_finding(&review->findings.items[i]));
+
+	json_object_set_new(object, "task", record_string(draft->task.name));
+	json_object_set_new(object, "branch", record_string(draft->branch));
+	json_object_set_new(object, "commit", record_string(draft->tip));
+	json_object_set_new(object, "base", record_string(draft->base[0] ? draft->base : NULL));
+	json_object_set_new(object, "unrelated", json_boolean(draft->unrelated));
+	json_object_set_new(object, "since",
+			    record_string(review->since[0] ? review->since : NULL));
+	json_object_set_new(object, "commit_count",
+			    json_integer((json_int_t)review->history.total));
+	json_object_set_new(object, "commits", encode_commits(&review->history));
+	json_object_set_new(object, "other_work", record_strings(&review->history.elsewhere));
+	json_object_set_new(object, "files", files);
+	json_object_set_new(object, "findings", findings);
+	json_object_set_new(object, "findings_outside",
+			    json_integer((json_int_t)review->findings_outside));
+	json_object_set_new(object, "findings_earlier",
+			    json_integer((json_int_t)review->findings_earlier));
+	return object;
+}

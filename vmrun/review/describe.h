@@ -1,0 +1,19 @@
+/* A review in words, with the guest's text escaped, and as JSON. */
+#pragma once
+
+#include <jansson.h>
+
+#include "vmrun/review/review.h"
+
+/* So that the flagged files are on the first screen. */
+#define DESCRIBE_COMMITS_MAX 20
+#define DESCRIBE_BRANCHES_MAX 5
+
+/* Only this one can do without review_compare(). */
+void describe_findings(struct page *page, const struct review *review);
+
+void describe_summary(struct page *page, const struct review *review);
+/* A line for each file, with its counts of lines. */
+void describe_files(struct page *page, const struct review *review);
+
+json_t *describe_json(const struct review *review);

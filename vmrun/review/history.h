@@ -1,0 +1,25 @@
+/* What git's walks say about a draft. Authors, subjects and names are the guest's, unescaped. */
+#pragma once
+
+#include "vmrun/draft/draft.h"
+
+#define HISTORY_COMMITS_MAX 1000
+#define HISTORY_TIMEOUT_MS (2 * 60 * 1000)
+
+struct history_commit {
+	const char *id;
+	const char *author;  /* cut at 80 columns */
+	const char *subject; /* cut at 200 */
+};
+
+struct history {
+	struct history_commit *commits; /* the newest first, up to HISTORY_COMMITS_MAX */
+	size_t len;
+	uint64_t total;
+	struct strv elsewhere; /* the task's branches and stashes with commits that the tip lacks */
+	char *text;            /* what commits point into */
+};
+
+/* Commits that came from the user are left out, and so are those of seen, unless that is NULL. */
+int history_read(const struct draft *draft, const char *seen, struct history *out, struct err *err);
+void history_free(struct history *history);

@@ -1,0 +1,89 @@
+#include "vmrun/review/paths.h"
+
+#include <fnmatch.h>
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+
+/* What follows folder in path, or NULL if path is not that folder or within it. */
+static const char *within(const char *path, const char *folder)
+{
+	const char *rest = str_after(path, folder);
+
+	return rest && (!*rest || *rest == '/' || !*folder || str_eq(folder, "/")) ? rest : NULL;
+}
+
+/* Adds the components of word to path. Returns false if ".." leads out of the top. */
+static bool descend(struct buf *path, const char *word)
+{
+	AUTO(strv_free) struct strv parts = { 0 };
+
+	strv_split(&parts, word, strlen(word), '/');
+	for (size_t i = 0; i < parts.len; i++) {
+		const char *slash = strrchr(buf_str(path), '/');
+
+		if (str_eq(parts.items[i], "..")) {
+			if (path->len == 0)
+				return false;
+			buf_truncate(path, slash ? slash - path->data : 0);
+		} else if (!str_eq(parts.items[i], ".")) {
+			buf_printf(path, "%s%s", path->len > 0 ? "/" : "", parts.items[i]);
+		}
+	}
+	return true;
+}
+
+static char *quote_glob(const char *text)
+{
+	struct buf quoted = { 0 };
+
+	for (; *text; text++)
+		buf_printf(&quoted, "%s%c", strchr("*?[\\", *text) ? "\\" : "", *text);
+	return buf_take(&quoted);
+}
+
+static bool add_resolved(struct strv *list, const char *folder, const char *word)
+{
+	AUTO(buf_free) struct buf path = { 0 };
+
+	if (!descend(&path, folder) || !descend(&path, word))
+		return false;
+	strv_push(list, buf_str(&path));
+	return true;
+}
+
+int paths_add(struct paths *paths, const char *top, const char *here, const char *word,
+	      struct err *err)
+{
+	bool absolute = word[0] == '/';
+	const char *rest = !absolute ? word : top ? within(word, top) : NULL;
+	const char *folder = (top && here && !absolute ? within(here, top) : NULL) ?: "";
+	AUTO_FREE char *quoted = quote_glob(folder);
+
+	if (rest && add_resolved(&paths->literals, folder, rest) &&
+	    add_resolved(&paths->globs, quoted, rest))
+		return 0;
+	err_set(err, "'%s' is outside the checkout", word);
+	return err_hint(err, "Name a file or folder within it, or quote a pattern such as '*.c'.");
+}
+
+static bool matches(const struct paths *paths, const char *path)
+{
+	for (size_t i = 0; path && i < paths->globs.len; i++)
+		if (within(path, paths->literals.items[i]) ||
+		    fnmatch(paths->globs.items[i], path, FNM_LEADING_DIR) == 0)
+			return true;
+	return false;
+}
+
+bool paths_match(const struct paths *paths, const struct change *change)
+{
+	return paths->globs.len == 0 || matches(paths, change->new.path) ||
+	       matches(paths, change->old.path);
+}
+
+void paths_free(struct paths *paths)
+{
+	strv_free(&paths->literals);
+	strv_free(&paths->globs);
+}
