@@ -10,8 +10,10 @@ bool scan_is_new_path(const struct change *change)
 	       !(change->old.path && str_eq(change->old.path, change->new.path));
 }
 
-void scan_start(struct scan *scan)
+int scan_start(struct scan *scan, struct err *err)
 {
+	if (git_tree_lookup(&scan->tip, scan->repo, &scan->draft->tip_tree) < 0)
+		return err_git(err, "cannot read the draft's tree");
 	scan->verdicts = xcalloc(scan->changes->len, sizeof(*scan->verdicts));
 	for (size_t i = 0; i < scan->changes->len; i++) {
 		const struct change *change = &scan->changes->items[i];
@@ -27,6 +29,7 @@ void scan_start(struct scan *scan)
 			table_add(&scan->by_path, old_path, i);
 		}
 	}
+	return 0;
 }
 
 void scan_free(struct scan *scan)
@@ -36,6 +39,7 @@ void scan_free(struct scan *scan)
 			free(scan->verdicts[i].reasons[check].text);
 	free(scan->verdicts);
 	free(scan->incomplete);
+	git_tree_free(scan->tip);
 	table_free(&scan->by_path);
 	table_free(&scan->by_folder);
 	rules_free(&scan->rules);

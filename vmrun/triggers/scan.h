@@ -19,6 +19,7 @@ struct verdict {
 struct scan {
 	git_repository *repo;
 	const struct draft *draft;
+	git_tree *tip;
 	const struct checkout *checkout; /* may be NULL */
 	const struct change_list *changes;
 	struct rules rules;
@@ -29,8 +30,8 @@ struct scan {
 	char *incomplete;         /* the limit that cut the search short, or NULL */
 };
 
-/* Indexes the changes. */
-void scan_start(struct scan *scan);
+/* Reads the tip and indexes the changes. */
+int scan_start(struct scan *scan, struct err *err);
 void scan_free(struct scan *scan);
 
 /* path is one of the change's own. reason may be NULL. */

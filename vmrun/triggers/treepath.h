@@ -14,8 +14,8 @@ const char *treepath_name(const char *path);
 
 struct treepath_links {
 	/* The target of the symlink at path, or NULL if it is none. */
-	char *(*read)(const void *context, const char *path);
-	const void *context;
+	char *(*read)(void *context, const char *path);
+	void *context;
 	bool from_root; /* the top is "/", so nothing leads out of it */
 };
 

@@ -1,54 +1,24 @@
 #include "vmrun/triggers/triggers.h"
 
 #include "common/base/alloc.h"
-#include "vmrun/triggers/scan.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/triggers/checks.h"
 
-static void match_side(struct scan *scan, const struct change *change, const struct side *side,
-		       struct matches *out)
+static int run_checks(struct scan *scan, struct err *err)
 {
-	AUTO_FREE char *folded = treepath_fold(side->path);
-	bool may_be_folder = side->mode == GIT_FILEMODE_LINK || side->mode == GIT_FILEMODE_COMMIT;
+	AUTO(gitconfig_free) struct gitconfig config = { 0 };
 
-	(void)change;
-	patterns_match(&scan->rules.patterns, folded, may_be_folder, out);
-}
+	/* The settings come first, since they add to the rules. */
+	if (scan->checkout &&
+	    (gitconfig_read(scan, &config, err) < 0 || triggers_check_overwrites(scan, err) < 0))
+		return -1;
+	if (triggers_check_paths(scan, err) < 0 || triggers_check_content(scan, err) < 0 ||
+	    triggers_check_references(scan, scan->checkout ? &config : NULL, err) < 0)
+		return -1;
+	triggers_check_folders(scan);
 
-static int check_new_path(struct scan *scan, const struct change *change, struct err *err)
-{
-	struct matches matches;
-
-	(void)err;
-	match_side(scan, change, &change->new, &matches);
-	for (size_t i = 0; i < matches.len; i++)
-		scan_flag(scan, change, change->new.path, matches.rules[i],
-			  matches.rules[i]->reason);
-	return 0;
-}
-
-static void check_old_path(struct scan *scan, const struct change *change)
-{
-	AUTO_FREE char *moved =
-		change->new.path ? xasprintf("moved to %s", change->new.path) : NULL;
-	struct matches matches;
-
-	match_side(scan, change, &change->old, &matches);
-	for (size_t i = 0; i < matches.len; i++)
-		if (moved || matches.rules[i]->removal)
-			scan_flag(scan, change, change->old.path, matches.rules[i],
-				  moved ?: "deleted");
-}
-
-static int check_paths(struct scan *scan, struct err *err)
-{
-	for (size_t i = 0; i < scan->changes->len; i++) {
-		const struct change *change = &scan->changes->items[i];
-
-		if (change->new.path && check_new_path(scan, change, err) < 0)
-			return -1;
-		if (!change->new.path || (change->old.path && scan_is_new_path(change)))
-			check_old_path(scan, change);
-	}
+	/* What was not read could call any of them. */
+	for (size_t i = 0; scan->incomplete && i < scan->changes->len; i++)
+		scan_flag_check(scan, &scan->changes->items[i], CHECK_INCOMPLETE, scan->incomplete);
 	return 0;
 }
 
@@ -99,8 +69,7 @@ int triggers_scan(const struct places *places, const struct draft *draft,
 		return -1;
 	if (changes->len == 0)
 		return 0;
-	scan_start(&scan);
-	if (check_paths(&scan, err) < 0)
+	if (scan_start(&scan, err) < 0 || run_checks(&scan, err) < 0)
 		return -1;
 	list_findings(&scan, out);
 	return 0;

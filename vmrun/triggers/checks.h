@@ -1,0 +1,25 @@
+/* The parts of a scan. Each flags what it finds; an object that a partial clone lacks is no error.
+ */
+#pragma once
+
+#include "vmrun/triggers/gitconfig.h"
+#include "vmrun/triggers/scan.h"
+
+/* The rules' paths, old and new. */
+int triggers_check_paths(struct scan *scan, struct err *err);
+
+/* Executables, binaries, submodules, and characters that deceive. */
+int triggers_check_content(struct scan *scan, struct err *err);
+
+/* Embedded bare repositories, and names that differ only in case. */
+void triggers_check_folders(struct scan *scan);
+
+/* What trigger files call, and where symlinks lead. config is NULL if there is no checkout. */
+int triggers_check_references(struct scan *scan, const struct gitconfig *config, struct err *err);
+
+/* New files that would land on the user's untracked ones. Needs a checkout. */
+int triggers_check_overwrites(struct scan *scan, struct err *err);
+
+/* Flags a change that a rule covers, unless the rule's check finds its content harmless. */
+int triggers_apply_rule(struct scan *scan, const struct change *change, const struct rule *rule,
+			const char *reason, struct err *err);

@@ -1,0 +1,103 @@
+/* What only shows beside a change's neighbours in the tip. Each folder is read once. */
+#include "common/base/alloc.h"
+#include "vmrun/triggers/checks.h"
+#include "vmrun/triggers/treepath.h"
+
+struct listing {
+	struct scan *scan;
+	git_tree *base;      /* may be NULL */
+	struct table listed; /* folders */
+	struct table names;  /* FOLDER/FOLDED-NAME, once for each spelling */
+	struct table bare;   /* the folders that git would take for a repository */
+};
+
+static void listing_free(struct listing *listing)
+{
+	git_tree_free(listing->base);
+	table_free(&listing->listed);
+	table_free(&listing->names);
+	table_free(&listing->bare);
+}
+
+static char *name_key(const char *folder, const char *name)
+{
+	AUTO_FREE char *folded = treepath_fold(name);
+
+	return treepath_join(folder, folded);
+}
+
+static size_t spellings(const struct listing *listing, const char *folder, const char *name)
+{
+	AUTO_FREE char *key = name_key(folder, name);
+
+	return table_get(&listing->names, key).len;
+}
+
+static void list_folder(struct listing *listing, const char *folder)
+{
+	AUTO(git_tree_entry_free_ptr) git_tree_entry *entry = NULL;
+	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
+
+	if (table_get(&listing->listed, folder).len > 0)
+		return;
+	table_add(&listing->listed, folder, 0);
+	if ((*folder && git_tree_entry_bypath(&entry, listing->scan->tip, folder) < 0) ||
+	    git_tree_lookup(&tree, listing->scan->repo,
+			    entry ? git_tree_entry_id(entry) : git_tree_id(listing->scan->tip)) < 0)
+		return;
+	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
+		AUTO_FREE char *key =
+			name_key(folder, git_tree_entry_name(git_tree_entry_byindex(tree, i)));
+
+		table_add(&listing->names, key, 0);
+	}
+	if (spellings(listing, folder, "HEAD") &&
+	    (spellings(listing, folder, "commondir") ||
+	     (spellings(listing, folder, "objects") && spellings(listing, folder, "refs"))))
+		table_add(&listing->bare, folder, 0);
+}
+
+static bool is_in_base(const struct listing *listing, const char *path)
+{
+	AUTO(git_tree_entry_free_ptr) git_tree_entry *entry = NULL;
+
+	return listing->base && git_tree_entry_bypath(&entry, listing->base, path) == 0;
+}
+
+/* path is the change's own, or a folder above it. */
+static void check_level(struct listing *listing, const struct change *change, const char *path)
+{
+	AUTO_FREE char *folder = treepath_folder(path);
+
+	list_folder(listing, folder);
+	if (table_get(&listing->bare, folder).len > 0) {
+		AUTO_FREE char *reason =
+			xasprintf("%s/ is an embedded bare repository", *folder ? folder : ".");
+
+		scan_flag_check(listing->scan, change, CHECK_BARE_REPOSITORY, reason);
+	}
+	if (scan_is_new_path(change) && spellings(listing, folder, treepath_name(path)) > 1 &&
+	    !is_in_base(listing, path)) {
+		AUTO_FREE char *reason =
+			xasprintf("%s differs only in case from another name", path);
+
+		scan_flag_check(listing->scan, change, CHECK_CASE, reason);
+	}
+}
+
+void triggers_check_folders(struct scan *scan)
+{
+	AUTO(listing_free) struct listing listing = { .scan = scan };
+
+	if (git_tree_lookup(&listing.base, scan->repo, &scan->draft->base_tree) < 0)
+		listing.base = NULL;
+	for (size_t i = 0; i < scan->changes->len; i++) {
+		const struct change *change = &scan->changes->items[i];
+		AUTO_FREE char *path = xstrdup(change->new.path ?: "");
+
+		while (*path) {
+			check_level(&listing, change, path);
+			*(strrchr(path, '/') ?: path) = '\0';
+		}
+	}
+}

@@ -1,0 +1,113 @@
+/*
+ * Git overwrites an ignored file without a word when a merge brings one of the same name. No
+ * symlink is followed here: one that is on the way to a new file is itself in its way.
+ */
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+#include "common/os/dir.h"
+#include "vmrun/checkout/git.h"
+#include "vmrun/triggers/checks.h"
+#include "vmrun/triggers/treepath.h"
+
+struct worktree {
+	const struct checkout *checkout;
+	struct table folders; /* those known to be real ones */
+	struct table tracked;
+	bool has_tracked;
+};
+
+static void worktree_free(struct worktree *worktree)
+{
+	table_free(&worktree->folders);
+	table_free(&worktree->tracked);
+}
+
+/* 0 if nothing is there. */
+static mode_t mode_of(const struct worktree *worktree, const char *path)
+{
+	AUTO_FREE char *full = treepath_join(worktree->checkout->top, path);
+	struct stat st;
+
+	return lstat(full, &st) == 0 ? st.st_mode : 0;
+}
+
+/* What is at path, or stands where one of its folders must be; NULL if the way is free. */
+static char *find_obstacle(struct worktree *worktree, const char *path)
+{
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		AUTO_FREE char *folder = xstrndup(path, slash - path);
+		mode_t mode;
+
+		if (table_get(&worktree->folders, folder).len > 0)
+			continue;
+		mode = mode_of(worktree, folder);
+		if (!S_ISDIR(mode))
+			return mode ? take_ptr(&folder) : NULL;
+		table_add(&worktree->folders, folder, 0);
+	}
+	return mode_of(worktree, path) ? xstrdup(path) : NULL;
+}
+
+static int read_tracked(struct worktree *worktree, struct err *err)
+{
+	AUTO(git_free) struct git git = { 0 };
+	AUTO(capture_free) struct capture io = { 0 };
+	struct cursor paths;
+
+	git_for_checkout(worktree->checkout, &git);
+	if (git_run(&git, ARGV("ls-files", "-z", "--sparse"), &io, err) < 0)
+		return err_wrap(err, "cannot list the checkout's files");
+	paths = cursor_over(io.out.data, io.out.len);
+	for (const char *path; cursor_string(&paths, &path);)
+		table_add(&worktree->tracked, path, 0);
+	worktree->has_tracked = true;
+	return 0;
+}
+
+/* The first untracked file at or below path, or NULL. A folder that cannot be read is one. */
+static char *find_untracked(const struct worktree *worktree, const char *path)
+{
+	AUTO_FREE char *full = treepath_join(worktree->checkout->top, path);
+	AUTO(strv_free) struct strv names = { 0 };
+	struct err unreadable;
+	char *found = NULL;
+
+	if (table_get(&worktree->tracked, path).len > 0)
+		return NULL;
+	if (!S_ISDIR(mode_of(worktree, path)) || dir_list(full, &names, &unreadable) < 0)
+		return xstrdup(path);
+	for (size_t i = 0; !found && i < names.len; i++) {
+		AUTO_FREE char *below = treepath_join(path, names.items[i]);
+
+		found = find_untracked(worktree, below);
+	}
+	return found;
+}
+
+int triggers_check_overwrites(struct scan *scan, struct err *err)
+{
+	AUTO(worktree_free) struct worktree worktree = { .checkout = scan->checkout };
+
+	for (size_t i = 0; i < scan->changes->len; i++) {
+		const struct change *change = &scan->changes->items[i];
+		AUTO_FREE char *obstacle = scan_is_new_path(change)
+						   ? find_obstacle(&worktree, change->new.path)
+						   : NULL;
+		AUTO_FREE char *victim = NULL;
+		AUTO_FREE char *reason = NULL;
+
+		if (!obstacle)
+			continue;
+		if (!worktree.has_tracked && read_tracked(&worktree, err) < 0)
+			return -1;
+		victim = find_untracked(&worktree, obstacle);
+		if (!victim)
+			continue;
+		reason = xasprintf("you have %s as an ignored or untracked file, and a merge would "
+				   "overwrite it",
+				   victim);
+		scan_flag_check(scan, change, CHECK_OVERWRITE, reason);
+	}
+	return 0;
+}

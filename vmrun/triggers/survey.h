@@ -1,0 +1,42 @@
+/* A walk over the tip's whole tree, changed or not, for its symlinks and its trigger files. */
+#pragma once
+
+#include "vmrun/triggers/scan.h"
+
+#define SURVEY_ENTRIES_MAX 1000000
+#define SURVEY_PATH_BYTES_MAX (256 << 20) /* of all the paths that are visited or resolved */
+#define SURVEY_DEPTH_MAX 256
+#define SURVEY_SITES_MAX 20000 /* trigger files, and again symlinks */
+
+/* A path that a rule covers, and that can lead to other files. */
+struct site {
+	char *path;
+	git_oid id;
+	const struct rule *rule;
+};
+
+struct survey {
+	struct scan *scan;
+	struct site *sites;
+	size_t len;
+
+	struct strv links;
+	struct strv targets;     /* one for each link */
+	struct table link_index; /* by folded path */
+
+	struct table dull; /* the ids of trees that held nothing of interest */
+	size_t entries;
+	size_t path_bytes;
+	bool stopped;
+};
+
+/* A limit ends the walk, and is noted in the scan. */
+void survey_tip(struct survey *survey);
+
+/* Adds every file that a rule covers in a tree that the symlink at path stands for. */
+void survey_linked_tree(struct survey *survey, const char *path, const git_oid *tree);
+
+/* treepath_resolve() by the tip's symlinks. */
+char *survey_resolve(struct survey *survey, const char *path, struct strv *hops);
+
+void survey_free(struct survey *survey);
