@@ -10,7 +10,16 @@
 #define CONFLICT_TEXT_MAX (ERR_TEXT_MAX / 2)
 #define EXACT_RENAMES_ONLY 100
 
-static int name_conflicts(git_index *index, struct err *err)
+/* libgit2 misses a file that meets a folder if a change such as "a.c" sorts between the two. */
+static bool is_conflict(git_index *index, const git_index_entry *entry)
+{
+	AUTO_FREE char *folder = xasprintf("%s/", entry->path);
+
+	return git_index_entry_is_conflict(entry) ||
+	       git_index_find_prefix(NULL, index, folder) == 0;
+}
+
+static int refuse_conflicts(git_index *index, struct err *err)
 {
 	AUTO(buf_free) struct buf paths = { 0 };
 	const char *last = "";
@@ -20,7 +29,7 @@ static int name_conflicts(git_index *index, struct err *err)
 		const git_index_entry *entry = git_index_get_byindex(index, i);
 		AUTO_FREE char *path = NULL;
 
-		if (!git_index_entry_is_conflict(entry) || str_eq(entry->path, last))
+		if (!is_conflict(index, entry) || str_eq(entry->path, last))
 			continue;
 		last = entry->path;
 		path = escape_dup(last, ESCAPE_LINE);
@@ -30,6 +39,8 @@ static int name_conflicts(git_index *index, struct err *err)
 		else
 			buf_printf(&paths, "%s%s", shown++ ? ", " : "", path);
 	}
+	if (shown == 0)
+		return 0;
 	if (hidden > 0)
 		buf_printf(&paths, " and %zu more", hidden);
 	err_format(err, 0, "it conflicts in %s", buf_str(&paths));
@@ -72,8 +83,8 @@ int replay_change(const struct bench *bench, const git_oid *before, const git_oi
 		return 0;
 	}
 	result = merge(bench->repo, before, after, tree, &index);
-	if (result == 0 && git_index_has_conflicts(index))
-		return name_conflicts(index, err);
+	if (result == 0 && refuse_conflicts(index, err) < 0)
+		return -1;
 	if (result == 0 && git_index_write_tree_to(tree, index, bench->repo) == 0)
 		return 0;
 	reason = escape_dup(libgit_reason(), ESCAPE_LINE);

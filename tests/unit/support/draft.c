@@ -3,7 +3,7 @@
 #include "common/os/file.h"
 #include "vmrun/project/seed.h"
 
-#define SHALLOW_BYTES_MAX (1 << 20)
+#define LIST_BYTES_MAX (1 << 20)
 
 static void find_places(struct places *places)
 {
@@ -33,12 +33,18 @@ static void clone_guest(const struct task *record)
 {
 	AUTO_FREE char *objects = xasprintf("%s/objects\n", record->project.base_store);
 	AUTO_FREE char *shallow = xasprintf("%s/shallow", record->project.base_store);
+	AUTO_FREE char *sparse = xasprintf("%s/.git/info/sparse-checkout", record->repo);
 	AUTO(buf_free) struct buf boundaries = { 0 };
+	AUTO(buf_free) struct buf patterns = { 0 };
 
 	test_git_init("guest");
 	test_write("guest/.git/objects/info/alternates", objects);
-	if (file_read(shallow, SHALLOW_BYTES_MAX, &boundaries, &test_err) == 0)
+	if (file_read(shallow, LIST_BYTES_MAX, &boundaries, &test_err) == 0)
 		test_write("guest/.git/shallow", buf_str(&boundaries));
+	if (file_read(sparse, LIST_BYTES_MAX, &patterns, &test_err) == 0) {
+		test_write("guest/.git/info/sparse-checkout", buf_str(&patterns));
+		test_git("guest", "config", "core.sparseCheckout", "true");
+	}
 	if (!record->base)
 		return;
 	test_git("guest", "update-ref", "refs/remotes/origin/base", record->base);
