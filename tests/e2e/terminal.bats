@@ -1,95 +1,15 @@
 #!/usr/bin/env bats
-# Terminals, detached tasks and logs. Each window is a real pseudo-terminal, with a shell on the
-# host, in a tmux of the test's own.
+# Terminals, detached tasks and logs.
 # shellcheck disable=SC2016 # other shells expand what is typed
 
 load helpers
+load windows
 
-patience_s=90
 small_vm="--accel ${VMRUN_TEST_ACCEL:-tcg} --cpus 1 --memory 512M --disk 2G --timeout 300"
 
 teardown() {
-	if [[ -S $BATS_TEST_TMPDIR/tmux ]]; then
-		for window in $(term list-sessions -F '#S'); do
-			printf -- '--- %s\n%s\n' "$window" "$(screen_of "$window")"
-		done
-		term kill-server || true
-	fi
+	close_windows
 	end_all_tasks
-}
-
-term() {
-	tmux -S "$BATS_TEST_TMPDIR/tmux" -f /dev/null "$@"
-}
-
-# open_window NAME COLUMNS ROWS
-open_window() {
-	term new-session -d -s "$1" -x "$2" -y "$3" env PS1='host> ' sh -i
-	await "$1" 'host>'
-	note_state "$1" before
-}
-
-# enter WINDOW LINE
-enter() {
-	term send-keys -t "$1" -l "$2"
-	term send-keys -t "$1" Enter
-}
-
-screen_of() {
-	term capture-pane -p -J -t "$1"
-}
-
-shows() {
-	[[ $(screen_of "$1") == *"$2"* ]]
-}
-
-# await WINDOW TEXT
-await() {
-	eventually "$patience_s" shows "$@"
-}
-
-modes_of() {
-	term display -p -t "$1" 'alternate=#{alternate_on} cursor=#{cursor_flag}'\
-' mouse=#{mouse_any_flag} keys=#{keypad_cursor_flag}#{keypad_flag} top=#{scroll_region_upper}'
-}
-
-has_modes() {
-	[[ $(modes_of "$1") == "$2" ]]
-}
-
-# note_state WINDOW LABEL
-note_state() {
-	{
-		stty -g -F "$(term display -p -t "$1" '#{pane_tty}')"
-		modes_of "$1"
-	} >"$BATS_TEST_TMPDIR/$1.$2"
-}
-
-is_restored() {
-	note_state "$1" after
-	cmp -s "$BATS_TEST_TMPDIR/$1".{before,after}
-}
-
-# left_with WINDOW STATUS: vmrun has ended, and the terminal is as it was. Clears the screen.
-left_with() {
-	eventually "$patience_s" is_back_on_host "$1"
-	is_restored "$1" || diff "$BATS_TEST_TMPDIR/$1".{before,after}
-	enter "$1" 'echo "status $?."'
-	await "$1" "status $2."
-	enter "$1" 'printf "\033[H\033[2J%s\n" wiped'
-	eventually "$patience_s" is_wiped "$1"
-}
-
-is_wiped() {
-	[[ $(screen_of "$1") == wiped* ]]
-}
-
-vmrun_in() {
-	pgrep -x -P "$(term display -p -t "$1" '#{pane_pid}')" vmrun
-}
-
-is_back_on_host() {
-	! vmrun_in "$1" >/dev/null
 }
 
 runs_in_guest() {

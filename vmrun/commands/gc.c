@@ -43,9 +43,8 @@ static int run(const struct invocation *call, struct err *err)
 const struct command gc_command = {
 	.name = "gc",
 	.summary = "Remove what no task needs any more, and list it",
-	.details =
-		"That is: tasks discarded 30 days ago whose work was fetched, what crashes left\n"
-		"behind, and vmrun's copy of each project that has no task.\n",
+	.details = "That is: tasks discarded 30 days ago whose work was fetched or picked, what\n"
+		   "crashes left behind, and vmrun's copy of each project that has no task.\n",
 	.options = (const struct option[]){ { "dry-run", NULL, "Only list it", 'n' },
 					    OPTION_JSON,
 					    { 0 } },

@@ -89,8 +89,8 @@ static int run(const struct invocation *call, struct err *err)
 const struct command ls_command = {
 	.name = "ls",
 	.summary = "List tasks",
-	.details = "WORK is 'unsaved' while some is only in the VM, then 'unfetched', then "
-		   "'fetched'.\n"
+	.details = "WORK is 'unsaved' while some is only in the VM, then 'unfetched', then\n"
+		   "'fetched' or 'picked'.\n"
 		   "COMMITS counts saved work, with what was uncommitted as one.\n",
 	.options = (const struct option[]){ { "all", NULL, "List discarded ones too", 'a' },
 					    OPTION_JSON,

@@ -9,6 +9,7 @@
  *   refs/vmrun/TASK/base                  the guest's origin/base: the user's newest commit in it
  *   refs/vmrun/TASK/given/ID              each commit that came from the user's checkout
  *   refs/vmrun/TASK/modules/ID            each commit that came from a submodule of that
+ *   refs/vmrun/TASK/picked/ID             each commit that the user has picked from
  *   refs/vmrun/TASK/replaced/SECONDS-N/B  each tip that a push replaced or deleted
  */
 #pragma once

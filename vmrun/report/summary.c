@@ -70,11 +70,30 @@ static int count_commits(struct summary *summary, const struct ref_list *marks, 
 	return 0;
 }
 
+/* Whether each of tips is in the history of a commit that was picked. */
+static bool were_picked(const struct summary *summary, const struct ref_list *marks,
+			struct buf *tips)
+{
+	AUTO(capture_free) struct capture io = { 0 };
+	AUTO(git_free) struct git clone = { 0 };
+	struct err ignored;
+
+	for (size_t i = 0; i < marks->len; i++)
+		if (str_after(marks->items[i].name, "picked/"))
+			buf_printf(tips, "^%s\n", marks->items[i].oid);
+	io.input = tips->data;
+	io.input_len = tips->len;
+	git_for_store(summary->task.project.bare_clone, &clone);
+	return git_run(&clone, ARGV("rev-list", "--max-count=1", "--stdin"), &io, &ignored) == 0 &&
+	       io.out.len == 0;
+}
+
 static bool is_unfetched(const struct summary *summary, const struct ref_list *marks)
 {
 	const struct ref_list *branches = &summary->branches;
 	AUTO(checkout_free) struct checkout checkout = { 0 };
 	AUTO(ref_list_free) struct ref_list fetched = { 0 };
+	AUTO(buf_free) struct buf tips = { 0 };
 	struct err ignored;
 
 	/* A checkout that has gone has fetched nothing. */
@@ -86,9 +105,9 @@ static bool is_unfetched(const struct summary *summary, const struct ref_list *m
 
 		if (!ref_list_find(marks, given) &&
 		    !str_eq(ref->oid, ref_list_find(&fetched, ref->name) ?: ""))
-			return true;
+			buf_printf(&tips, "%s\n", ref->oid);
 	}
-	return false;
+	return tips.len > 0 && !(summary->picked && were_picked(summary, marks, &tips));
 }
 
 int summary_fill(struct summary *summary, struct err *err)
@@ -108,6 +127,8 @@ int summary_fill(struct summary *summary, struct err *err)
 	    refs_read(&task->project, own, &marks, err) < 0 ||
 	    (summary->branches.len > 0 && count_commits(summary, &marks, err) < 0))
 		return err_wrap(err, "cannot read the branches of %s", task->name);
+	for (size_t i = 0; i < marks.len; i++)
+		summary->picked = summary->picked || str_after(marks.items[i].name, "picked/");
 	summary->unfetched = is_unfetched(summary, &marks);
 	return 0;
 }
@@ -130,6 +151,7 @@ json_t *summary_json(const struct summary *summary)
 	json_object_set_new(json, "unsaved", json_boolean(summary->unsaved));
 	json_object_set_new(json, "save_error", record_string(task->save_error));
 	json_object_set_new(json, "unfetched", json_boolean(summary->unfetched));
+	json_object_set_new(json, "picked", json_boolean(summary->picked));
 	json_object_set_new(json, "disk_use_bytes",
 			    json_integer((json_int_t)summary->disk_use_bytes));
 	return json;
@@ -150,6 +172,8 @@ const char *summary_work(const struct summary *summary)
 		return "unsaved";
 	if (summary->unfetched)
 		return "unfetched";
+	if (summary->picked)
+		return "picked";
 	return summary->commits > 0 ? "fetched" : "none";
 }
 

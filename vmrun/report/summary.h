@@ -13,6 +13,7 @@ struct summary {
 	uint64_t commits;         /* on those, beyond the base */
 	bool unsaved;             /* its disk has, or may have, work that the bare clone lacks */
 	bool unfetched;           /* a branch has work that the checkout has not fetched */
+	bool picked;              /* a commit of it was picked, which counts as fetching that */
 	uint64_t disk_use_bytes;  /* on the host: its disk, logs and objects */
 
 	int guest; /* where the answer to summary_ask() will come */

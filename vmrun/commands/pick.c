@@ -1,0 +1,228 @@
+#include <stdio.h>
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "common/text/say.h"
+#include "vmrun/commands/commands.h"
+#include "vmrun/picker/answer.h"
+#include "vmrun/picker/items.h"
+#include "vmrun/picker/pin.h"
+#include "vmrun/picker/plan.h"
+#include "vmrun/picker/prompt.h"
+#include "vmrun/picker/sheet.h"
+#include "vmrun/picker/walk.h"
+
+#define KEPT "Your choices are kept: the same command resumes."
+
+/* A way of picking: the option that selects it, and the others that go with it. */
+struct mode {
+	const char *option;
+	const char *const *allows;
+};
+
+static const struct mode listing = { "list", ARGV("json") };
+static const struct mode by_plan = { "plan", ARGV("branch", "onto", "accept-flagged", "json") };
+static const struct mode all = { "all",
+				 ARGV("branch", "onto", "accept-flagged", "message", "json") };
+static const struct mode by_hand = { NULL, ARGV("branch", "onto", "restart", "json") };
+
+struct job {
+	const struct invocation *call;
+	const char *name;
+	const struct mode *mode;
+	char *message;
+	struct draft draft;
+	struct checkout checkout;
+	struct target target;
+	struct progress progress;
+	struct pick pick;
+};
+
+static void job_free(struct job *job)
+{
+	pick_free(&job->pick);
+	progress_free(&job->progress);
+	checkout_free(&job->checkout);
+	draft_free(&job->draft);
+	free(job->message);
+}
+
+static const struct mode *find_mode(const struct invocation *call)
+{
+	if (option_given(call, listing.option))
+		return &listing;
+	if (option_given(call, by_plan.option))
+		return &by_plan;
+	return option_given(call, all.option) ? &all : &by_hand;
+}
+
+static int check_allowed(const struct mode *mode, const char *option, struct err *err)
+{
+	for (const char *const *allowed = mode->allows; *allowed; allowed++)
+		if (str_eq(*allowed, option))
+			return 0;
+	if (!mode->option)
+		return err_set(err, "--%s goes only with --all%s", option,
+			       str_eq(option, "message") ? "" : " or --plan");
+	if (!str_eq(mode->option, option))
+		return err_set(err, "--%s does not go with --%s", option, mode->option);
+	return 0;
+}
+
+/* As with git, each -m is a paragraph. */
+static char *join_messages(const struct invocation *call)
+{
+	AUTO(strv_free) struct strv paragraphs = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
+
+	option_values(call, "message", &paragraphs);
+	for (size_t i = 0; i < paragraphs.len; i++)
+		buf_printf(&text, "%s\n\n", paragraphs.items[i]);
+	return sheet_tidy(cursor_over(text.data, text.len));
+}
+
+static int check_options(const struct job *job, struct err *err)
+{
+	const struct invocation *call = job->call;
+
+	for (const struct option *option = call->command->options; option->name; option++)
+		if (option_given(call, option->name) &&
+		    check_allowed(job->mode, option->name, err) < 0)
+			return -1;
+	if (job->mode == &by_hand && !prompt_is_possible()) {
+		err_set(err, "picking hunk by hunk needs a terminal");
+		return err_hint(err, "In a script, use --list, --plan FILE or --all -m MESSAGE.");
+	}
+	if (job->mode != &listing && !job->target.branch) {
+		err_set(err, "the commits need a new branch");
+		return err_hint(err, "Name it with --branch NAME.");
+	}
+	if (job->mode == &all && !job->message)
+		return err_set(err, "--all needs a message: add -m MESSAGE");
+	return 0;
+}
+
+static int load(struct job *job, struct err *err)
+{
+	const struct places *places = &job->call->places;
+	struct progress *progress = job->mode == &by_hand ? &job->progress : NULL;
+	bool has_checkout;
+
+	if (draft_open(places, job->name, &job->draft, err) < 0)
+		return -1;
+	/* A list can be made even if the checkout has gone. */
+	has_checkout = draft_open_checkout(&job->draft, &job->checkout, err) == 0;
+	if (job->mode != &listing && (!has_checkout || publish_check_target(&job->target, err) < 0))
+		return -1;
+	if (progress &&
+	    progress_open(&job->draft, option_given(job->call, "restart"), progress, err) < 0)
+		return -1;
+	if (pin_draft(&job->draft, job->name, progress, err) < 0)
+		return -1;
+	return pick_load(places, &job->draft, has_checkout ? &job->checkout : NULL, &job->pick,
+			 err);
+}
+
+static int publish(const struct job *job, struct err *err)
+{
+	AUTO(ref_list_free) struct ref_list made = { 0 };
+
+	if (publish_commits(&job->pick, &job->target, &made, err) < 0)
+		return -1;
+	answer_result(&job->pick, &job->target, &made, option_given(job->call, "json"));
+	fflush(stdout);
+	/* The branch is there, so neither of these makes the pick a failure. */
+	if (pin_mark_picked(&job->draft, err) < 0)
+		say("%s", err->text);
+	if (job->mode == &by_hand && progress_forget(&job->progress, err) < 0)
+		say("%s", err->text);
+	say("next, test it in a fresh VM: vmrun run --base %s --rm -- make test",
+	    job->target.branch);
+	return EXIT_SUCCESS;
+}
+
+static void resume(struct job *job)
+{
+	struct pick *pick = &job->pick;
+	size_t lost = progress_restore(&job->progress, pick);
+
+	say("resuming with %zu of %zu items decided; --restart forgets them",
+	    pick->len - items_count(pick, CHOICE_OPEN), pick->len);
+	if (lost > 0)
+		say("%zu of your choices went with items that have changed or gone", lost);
+}
+
+static int pick_by_hand(struct job *job, struct err *err)
+{
+	int ready;
+
+	if (job->progress.commit)
+		resume(job);
+	ready = walk_run(&job->pick, &job->progress, &job->target, err);
+	if (ready == 0)
+		err_set(err, "no branch was made");
+	if (ready <= 0 || publish(job, err) < 0)
+		return err_hint(err, KEPT);
+	return EXIT_SUCCESS;
+}
+
+static int pick_by_script(struct job *job, struct err *err)
+{
+	bool accept_flagged = option_given(job->call, "accept-flagged");
+	const char *plan = option_value(job->call, "plan");
+
+	if (plan ? plan_read(&job->pick, plan, accept_flagged, err) < 0
+		 : plan_take_all(&job->pick, job->message, accept_flagged, err) < 0)
+		return -1;
+	return publish(job, err);
+}
+
+static int run(const struct invocation *call, struct err *err)
+{
+	AUTO(job_free) struct job job = {
+		.call = call,
+		.name = call->operands.items[0],
+		.mode = find_mode(call),
+		.message = join_messages(call),
+		.target = { .checkout = &job.checkout, .branch = option_value(call, "branch"), .onto = option_value(call, "onto"), },
+		.progress = PROGRESS_INIT,
+	};
+
+	if (check_options(&job, err) < 0)
+		return COMMAND_MISUSED;
+	if (load(&job, err) < 0)
+		return -1;
+	if (job.mode == &listing)
+		return answer_list(&job.pick, option_given(call, "json"), err);
+	if (job.pick.len == 0)
+		return err_set(err, "there is nothing to pick: %s changes no file", job.name);
+	return job.mode == &by_hand ? pick_by_hand(&job, err) : pick_by_script(&job, err);
+}
+
+static const struct option options[] = {
+	{ "branch", "NAME", "The new branch for your commits", 'b' },
+	{ "onto", "REV", "Put them on REV instead of the draft's base", 0 },
+	{ "restart", NULL, "Forget the choices of an unfinished pick", 0 },
+	{ "list", NULL, "List the items, with their ids", 0 },
+	{ "plan", "FILE", "Choose as this YAML file says; - is standard input", 0 },
+	{ "all", NULL, "Take everything, as one commit", 0 },
+	{ "message", "TEXT", "The message for --all", 'm' },
+	{ "accept-flagged", NULL, "Let --all or --plan take flagged files", 0 },
+	OPTION_JSON,
+	{ 0 },
+};
+
+const struct command pick_command = {
+	.name = "pick",
+	.operands = "TASK[/BRANCH]",
+	.summary = "Turn a task's draft, hunk by hunk, into your own commits",
+	.details =
+		"It uses the commit that you last reviewed, and asks about each hunk: 1-9 puts\n"
+		"it in that commit, and ? shows the other keys. Choices are saved as you go, so\n"
+		"you can quit and resume. The commits are signed as your git settings say, on a\n"
+		"new branch; your working tree, index and HEAD stay as they are.\n",
+	.options = options,
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run,
+};

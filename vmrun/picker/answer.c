@@ -1,0 +1,181 @@
+#include "vmrun/picker/answer.h"
+
+#include <stdio.h>
+
+#include "common/base/alloc.h"
+#include "common/record/record.h"
+#include "vmrun/cli/output.h"
+#include "vmrun/picker/items.h"
+
+static json_t *draft_json(const struct draft *draft)
+{
+	return json_pack("{ss ss ss?}", "task", draft->task.name, "commit", draft->tip, "base",
+			 draft->base[0] ? draft->base : NULL);
+}
+
+static json_t *item_json(const struct pick *pick, const struct item *item)
+{
+	struct weight weight = item_weigh(pick, item);
+	json_t *json = json_object();
+
+	json_object_set_new(json, "id", json_string(item->id));
+	json_object_set_new(json, "path", record_string(item_path(item)));
+	json_object_set_new(json, "old_path", record_string(item_old_path(item)));
+	json_object_set_new(json, "kind", json_string(item_kind_name(item)));
+	json_object_set_new(json, "flagged", json_boolean(item->finding));
+	json_object_set_new(json, "trigger",
+			    record_string(item->finding ? item->finding->trigger : NULL));
+	json_object_set_new(json, "added", json_integer((json_int_t)weight.added));
+	json_object_set_new(json, "removed", json_integer((json_int_t)weight.removed));
+	return json;
+}
+
+/* Appends an item with its patch, and returns it, or NULL. */
+static json_t *add_listed(json_t *array, const struct pick *pick, size_t index, struct err *err)
+{
+	AUTO(buf_free) struct buf patch = { 0 };
+	json_t *json;
+
+	if (item_render(pick, &pick->items[index], false, &patch, err) < 0)
+		return NULL;
+	json = item_json(pick, &pick->items[index]);
+	json_object_set_new(json, "patch", record_string(buf_str(&patch)));
+	json_array_append_new(array, json);
+	return json;
+}
+
+static int list_json(struct pick *pick, struct err *err)
+{
+	json_auto_t *list = draft_json(pick->draft);
+	json_t *hunks = json_array();
+
+	json_object_set_new(list, "hunks", hunks);
+	for (size_t i = 0, count; i < pick->len; i += MAX(count, 1)) {
+		json_t *whole = add_listed(hunks, pick, i, err);
+		json_t *parts;
+
+		if (!whole)
+			return -1;
+		parts = json_array();
+		json_object_set_new(whole, "parts", parts);
+		count = pick_can_split(pick, i) ? pick_split(pick, i) : 0;
+		for (size_t part = 0; part < count; part++)
+			if (!add_listed(parts, pick, i + part, err))
+				return -1;
+	}
+	output_json(take_ptr(&list));
+	return 0;
+}
+
+#define HEADINGS "ID", "LINES", "PATH", "WHAT"
+#define COLUMNS (ARRAY_LEN(ARGV(HEADINGS)) - 1)
+
+static void add_row(struct strv *cells, const struct pick *pick, const struct item *item,
+		    const char *indent)
+{
+	struct weight weight = item_weigh(pick, item);
+	AUTO_FREE char *what = item_describe(item);
+
+	strv_push_owned(cells, xasprintf("%s%s", indent, item->id));
+	strv_push_owned(cells, xasprintf("+%zu -%zu", weight.added, weight.removed));
+	strv_push(cells, item_path(item));
+	if (item->finding)
+		strv_push_owned(cells, xasprintf("%s; flagged: %s", what, item->finding->trigger));
+	else
+		strv_push(cells, what);
+}
+
+int answer_list(struct pick *pick, bool as_json, struct err *err)
+{
+	AUTO(strv_free) struct strv cells = { 0 };
+
+	if (as_json)
+		return list_json(pick, err);
+	strv_extend(&cells, ARGV(HEADINGS));
+	for (size_t i = 0; i < pick->len; i++)
+		add_row(&cells, pick, &pick->items[i], "");
+	output_table(&cells, COLUMNS);
+	return 0;
+}
+
+static bool is_left_as(const struct item *item, int choice)
+{
+	return (item->choice == CHOICE_OPEN ? CHOICE_SKIP : item->choice) == choice;
+}
+
+static json_t *left_out_json(const struct pick *pick, int choice)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < pick->len; i++)
+		if (is_left_as(&pick->items[i], choice))
+			json_array_append_new(array, item_json(pick, &pick->items[i]));
+	return array;
+}
+
+static void result_json(const struct pick *pick, const struct target *target,
+			const struct ref_list *made)
+{
+	json_t *result = draft_json(pick->draft);
+	json_t *commits = json_array();
+
+	for (const struct ref *commit = made->items; commit < made->items + made->len; commit++)
+		json_array_append_new(commits, json_pack("{ss? so}", "id",
+							 commit->oid[0] ? commit->oid : NULL,
+							 "subject", record_string(commit->name)));
+	json_object_set_new(result, "branch", record_string(target->branch));
+	json_object_set_new(result, "commits", commits);
+	json_object_set_new(result, "skipped", left_out_json(pick, CHOICE_SKIP));
+	json_object_set_new(result, "dropped", left_out_json(pick, CHOICE_DROP));
+	output_json(result);
+}
+
+static void print_commits(const struct ref_list *made, const char *branch)
+{
+	AUTO(strv_free) struct strv cells = { 0 };
+	size_t count = 0;
+
+	for (const struct ref *commit = made->items; commit < made->items + made->len; commit++) {
+		count += commit->oid[0] != '\0';
+		strv_push_owned(&cells, xasprintf("  " SHORT_COMMIT,
+						  commit->oid[0] ? commit->oid : "(no change)"));
+		strv_push(&cells, commit->name);
+	}
+	printf("Made %zu commit%s on %s:\n", count, plural(count), branch);
+	output_table(&cells, 2);
+}
+
+static size_t print_left_out(const struct pick *pick, int choice, const char *title)
+{
+	AUTO(strv_free) struct strv cells = { 0 };
+
+	for (size_t i = 0; i < pick->len; i++)
+		if (is_left_as(&pick->items[i], choice))
+			add_row(&cells, pick, &pick->items[i], "  ");
+	if (cells.len > 0)
+		printf("%s:\n", title);
+	output_table(&cells, COLUMNS);
+	return cells.len / COLUMNS;
+}
+
+void answer_result(const struct pick *pick, const struct target *target,
+		   const struct ref_list *made, bool as_json)
+{
+	size_t left_out = 0;
+	size_t edited = 0;
+
+	if (as_json) {
+		result_json(pick, target, made);
+		return;
+	}
+	print_commits(made, target->branch);
+	left_out += print_left_out(pick, CHOICE_SKIP, "Skipped");
+	left_out += print_left_out(pick, CHOICE_DROP, "Dropped");
+	for (size_t i = 0; i < pick->len; i++)
+		edited += pick->items[i].edit && item_is_taken(&pick->items[i]);
+	if (edited > 0)
+		printf("Took %zu hunk%s as you edited %s.\n", edited, plural(edited),
+		       edited == 1 ? "it" : "them");
+	else if (left_out == 0)
+		puts("Nothing was left out.");
+}

@@ -1,0 +1,11 @@
+/* What a pick prints on standard output: a draft's items, and what became of them. */
+#pragma once
+
+#include "vmrun/pick/publish.h"
+
+/* As JSON it includes each hunk's parts, and leaves the hunks split. */
+int answer_list(struct pick *pick, bool as_json, struct err *err);
+
+/* made is as publish_commits() gave it. Undecided items count as skipped. */
+void answer_result(const struct pick *pick, const struct target *target,
+		   const struct ref_list *made, bool as_json);

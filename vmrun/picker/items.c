@@ -1,0 +1,178 @@
+#include "vmrun/picker/items.h"
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+
+const char *item_kind_name(const struct item *item)
+{
+	static const char *const names[] = {
+		[ITEM_HUNK] = "hunk",
+		[ITEM_FILE] = "file",
+		[ITEM_RENAME] = "rename",
+		[ITEM_MODE] = "mode",
+	};
+
+	return names[item->kind];
+}
+
+const char *item_old_path(const struct item *item)
+{
+	const char *old = item->change->old.path;
+
+	return old && !str_eq(old, item_path(item)) ? old : NULL;
+}
+
+static const char *noun(const struct side *side)
+{
+	switch (side->mode) {
+	case GIT_FILEMODE_BLOB_EXECUTABLE:
+		return "executable file";
+	case GIT_FILEMODE_LINK:
+		return "symlink";
+	case GIT_FILEMODE_COMMIT:
+		return "submodule";
+	default:
+		return "file";
+	}
+}
+
+static size_t first_changed_line(const struct hunk *hunk)
+{
+	size_t context = 0;
+
+	while (context < hunk->len && hunk->lines[context].origin == ' ')
+		context++;
+	return hunk->old_start + context + 1;
+}
+
+char *item_describe(const struct item *item)
+{
+	const struct change *change = item->change;
+
+	if (item->kind == ITEM_RENAME)
+		return xasprintf("renamed from %s", change->old.path);
+	if (item->kind == ITEM_MODE)
+		return xstrdup(change->new.mode == GIT_FILEMODE_BLOB_EXECUTABLE
+				       ? "made executable"
+				       : "no longer executable");
+	if (!change->old.path)
+		return xasprintf("new %s", noun(&change->new));
+	if (!change->new.path)
+		return xasprintf("deleted %s", noun(&change->old));
+	if (item->kind == ITEM_FILE)
+		return xasprintf("whole %s", noun(&change->new));
+	return xasprintf("line %zu", first_changed_line(&item->hunk));
+}
+
+char *item_describe_flag(const struct item *item)
+{
+	const struct finding *finding = item->finding;
+
+	if (finding->reason)
+		return xasprintf("%s (%s)", finding->trigger, finding->reason);
+	return xstrdup(finding->trigger);
+}
+
+/* What cannot be read has no lines to count. Showing or taking it says why. */
+static size_t count_lines(const struct pick *pick, const struct side *side)
+{
+	AUTO(content_free) struct content content = { 0 };
+	struct cursor line;
+	struct cursor rest;
+	struct err ignored;
+	size_t count = 0;
+
+	if (content_load(pick->draft->clone, side, &content, &ignored) < 0 ||
+	    content.kind != CONTENT_TEXT)
+		return 0;
+	for (rest = content.bytes; cursor_until(&rest, '\n', &line);)
+		count++;
+	return count + (rest.left > 0);
+}
+
+struct weight item_weigh(const struct pick *pick, const struct item *item)
+{
+	struct weight weight = { 0 };
+
+	if (item->kind == ITEM_FILE) {
+		weight.added = count_lines(pick, &item->change->new);
+		weight.removed = count_lines(pick, &item->change->old);
+	}
+	for (size_t i = 0; item->kind == ITEM_HUNK && i < item->hunk.len; i++) {
+		weight.added += item->hunk.lines[i].origin == '+';
+		weight.removed += item->hunk.lines[i].origin == '-';
+	}
+	return weight;
+}
+
+static int render(struct page *page, const struct pick *pick, const struct item *item,
+		  struct err *err)
+{
+	const struct change *change = item->change;
+
+	switch (item->kind) {
+	case ITEM_HUNK:
+		render_hunk(page, &item->hunk);
+		return 0;
+	case ITEM_FILE:
+		return render_change(page, pick->draft->clone, change, err);
+	case ITEM_RENAME:
+		render_line(page, STYLE_REMOVED, "rename from %s", change->old.path);
+		render_line(page, STYLE_ADDED, "rename to %s", change->new.path);
+		break;
+	case ITEM_MODE:
+		render_line(page, STYLE_REMOVED, "old mode %06o", change->old.mode);
+		render_line(page, STYLE_ADDED, "new mode %06o", change->new.mode);
+		break;
+	}
+	return 0;
+}
+
+int item_render(const struct pick *pick, const struct item *item, bool colour, struct buf *out,
+		struct err *err)
+{
+	struct page page = { .text = *out, .colour = colour };
+	int result = render(&page, pick, item, err);
+
+	*out = page.text;
+	return result;
+}
+
+size_t items_file_end(const struct pick *pick, size_t index)
+{
+	size_t end = index;
+
+	while (end < pick->len && pick->items[end].change == pick->items[index].change)
+		end++;
+	return end;
+}
+
+size_t items_count(const struct pick *pick, int choice)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < pick->len; i++)
+		count += pick->items[i].choice == choice;
+	return count;
+}
+
+void items_by_file(const struct pick *pick, int choice, struct strv *lines)
+{
+	for (size_t start = 0, end; start < pick->len; start = end) {
+		const struct item *first = &pick->items[start];
+		struct buf line = { 0 };
+		size_t count = 0;
+
+		end = items_file_end(pick, start);
+		for (size_t i = start; i < end; i++)
+			count += pick->items[i].choice == choice;
+		if (count == 0)
+			continue;
+		buf_puts(&line, item_path(first));
+		if (count < end - start)
+			buf_printf(&line, " (%zu of %zu)", count, end - start);
+		if (first->finding)
+			buf_puts(&line, " [flagged]");
+		strv_push_owned(lines, buf_take(&line));
+	}
+}

@@ -1,0 +1,81 @@
+#include "vmrun/picker/pin.h"
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "common/text/escape.h"
+#include "common/text/say.h"
+#include "vmrun/draft/reviewed.h"
+#include "vmrun/picker/items.h"
+#include "vmrun/review/history.h"
+
+#define BRANCHES_NAMED_MAX 5
+
+/* reviewed is empty if there was no review. */
+static const char *choose(const char *newest, const char *reviewed, const struct progress *progress)
+{
+	if (progress && progress->commit &&
+	    (!reviewed[0] || str_eq(reviewed, progress->reviewed ?: "")))
+		return progress->commit;
+	return reviewed[0] ? reviewed : newest;
+}
+
+static int tell_of_other_work(const struct draft *draft, struct err *err)
+{
+	AUTO(history_free) struct history history = { 0 };
+	AUTO(buf_free) struct buf names = { 0 };
+	const struct strv *others = &history.elsewhere;
+
+	if (history_read(draft, NULL, &history, err) < 0)
+		return -1;
+	for (size_t i = 0; i < MIN(others->len, BRANCHES_NAMED_MAX); i++) {
+		buf_puts(&names, i > 0 ? ", " : "");
+		escape_append(&names, others->items[i], strlen(others->items[i]), ESCAPE_LINE);
+	}
+	if (others->len > BRANCHES_NAMED_MAX)
+		buf_printf(&names, " and %zu more", others->len - BRANCHES_NAMED_MAX);
+	if (others->len > 0)
+		say("this draft lacks work that is on %s\nReview and pick each by that name.",
+		    names.data);
+	return 0;
+}
+
+int pin_draft(struct draft *draft, const char *name, struct progress *progress, struct err *err)
+{
+	AUTO_FREE char *newest = xstrdup(draft->tip);
+	git_oid newest_tree = draft->tip_tree;
+	char reviewed[OID_HEX_LEN + 1] = "";
+	const char *commit;
+
+	/* Before the draft moves back, or its own newer work would count as other work. */
+	if (tell_of_other_work(draft, err) < 0 || reviewed_read(draft, reviewed, err) < 0)
+		return -1;
+	commit = choose(newest, reviewed, progress);
+	if (!str_eq(commit, newest) && draft_pin(draft, commit, err) < 0)
+		return -1;
+
+	if (!reviewed[0])
+		say("%s has not been reviewed; using commit " SHORT_COMMIT, name, commit);
+	if (progress && progress->commit && !str_eq(commit, progress->commit))
+		say("moving this pick from " SHORT_COMMIT " to " SHORT_COMMIT
+		    ", which you have since reviewed",
+		    progress->commit, commit);
+	if (!git_oid_equal(&newest_tree, &draft->tip_tree))
+		say("%s has newer work (" SHORT_COMMIT "), which this pick of " SHORT_COMMIT
+		    " leaves out\nTo include it, first run: vmrun review %s%s",
+		    name, newest, commit, name, reviewed[0] ? " --since-last" : "");
+	if (progress)
+		str_replace(&progress->reviewed, reviewed[0] ? reviewed : NULL);
+	return 0;
+}
+
+int pin_mark_picked(const struct draft *draft, struct err *err)
+{
+	AUTO_FREE char *name = xasprintf("refs/vmrun/%s/picked/%s", draft->task.name, draft->tip);
+	AUTO(ref_list_free) struct ref_list mark = { 0 };
+	AUTO_FD int lock = project_lock(&draft->task.project, err);
+
+	ref_list_push(&mark, name, draft->tip);
+	if (lock < 0 || refs_write(&draft->task.project, &mark, err) < 0)
+		return err_wrap(err, "cannot record that %s was picked", draft->task.name);
+	return 0;
+}

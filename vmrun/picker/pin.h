@@ -1,0 +1,13 @@
+/* Decides which commit of a draft is picked, and says so whenever that leaves work out. */
+#pragma once
+
+#include "vmrun/picker/progress.h"
+
+/*
+ * Moves a draft that was just opened to the commit last reviewed, or to that of an unfinished pick
+ * if nothing was reviewed since. progress is NULL for a script. name is TASK[/B], as it was typed.
+ */
+int pin_draft(struct draft *draft, const char *name, struct progress *progress, struct err *err);
+
+/* Records in the bare clone that the draft's commit was picked. */
+int pin_mark_picked(const struct draft *draft, struct err *err);

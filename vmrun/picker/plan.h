@@ -1,0 +1,10 @@
+/* Choices that a script makes: from a plan, or by taking everything. */
+#pragma once
+
+#include "vmrun/pick/pick.h"
+
+/* Reads a YAML plan from path, or from standard input for "-", into a pick with no choices. */
+int plan_read(struct pick *pick, const char *path, bool accept_flagged, struct err *err);
+
+/* Puts every item in one commit. */
+int plan_take_all(struct pick *pick, const char *message, bool accept_flagged, struct err *err);

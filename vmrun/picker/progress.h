@@ -1,0 +1,43 @@
+/*
+ * An unfinished pick, kept in TASK/picks/ID/ for each branch of a task: its commit, its choices,
+ * splits, edits and messages, and the flagged files that the user said yes to.
+ */
+#pragma once
+
+#include <jansson.h>
+
+#include "vmrun/pick/pick.h"
+
+struct progress {
+	char *dir;
+	int lock;
+
+	char *commit;   /* that the choices were made on; NULL if there are none */
+	char *reviewed; /* the commit last reviewed at that time, or NULL */
+	int last_commit;
+	struct strv accepted;
+	json_t *record; /* as it was read */
+};
+
+#define PROGRESS_INIT                                                                              \
+	{                                                                                          \
+		.lock = -1, .last_commit = 1                                                       \
+	}
+
+/* Keeps other picks of this branch out, and reads what there is, or with restart forgets it. */
+int progress_open(const struct draft *draft, bool restart, struct progress *out, struct err *err);
+void progress_free(struct progress *progress);
+
+/* Puts what was read into pick. Returns the number of choices whose items it no longer has. */
+size_t progress_restore(const struct progress *progress, struct pick *pick);
+
+/* Returns once everything is on disk. */
+int progress_save(const struct progress *progress, const struct pick *pick, struct err *err);
+int progress_forget(const struct progress *progress, struct err *err);
+
+/* A yes covers one flagged file with exactly this content and mode. */
+void progress_accept(struct progress *progress, const struct item *item);
+bool progress_needs_yes(const struct progress *progress, const struct item *item);
+
+/* The private folder for editors. The caller frees it. */
+char *progress_desk(const struct progress *progress);

@@ -1,0 +1,48 @@
+/*
+ * The terminal while a pick asks its questions: single keys from standard input, text on standard
+ * error. The text scrolls, so whatever was said or chosen earlier can still be read.
+ */
+#pragma once
+
+#include "vmrun/draft/render.h"
+#include "vmrun/picker/keyboard.h"
+#include "vmrun/terminal/signals.h"
+#include "vmrun/terminal/tty.h"
+
+struct prompt {
+	struct page page; /* what is to be shown next */
+	struct tty_settings settings;
+	struct signals signals;
+	struct keyboard keyboard;
+	int64_t last_byte_ms;
+	bool ended; /* by a signal, or because the terminal has gone */
+};
+
+#define PROMPT_INIT                                                                                \
+	{                                                                                          \
+		.signals = SIGNALS_INIT                                                            \
+	}
+
+struct extent {
+	size_t rows;
+	size_t columns;
+};
+
+bool prompt_is_possible(void);
+struct extent prompt_extent(void);
+
+int prompt_open(struct prompt *prompt, struct err *err);
+/* Puts the terminal back, and only then lets a signal end us. It can be opened again. */
+void prompt_close(struct prompt *prompt);
+
+/*
+ * Shows the page, whose last line is the question, and waits for a key; then wipes that line. Every
+ * way of being told to end gives KEY_INTERRUPT.
+ */
+int prompt_ask(struct prompt *prompt);
+
+/*
+ * Asks in a way that no key typed ahead, held down or pasted can answer: true only for yes, pressed
+ * on its own after the question was shown.
+ */
+bool prompt_confirm(struct prompt *prompt, const char *question, int yes);

@@ -1,0 +1,132 @@
+#include "vmrun/picker/sheet.h"
+
+#include <ctype.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/text/escape.h"
+
+#define SCISSORS "# ------------------------ >8 ------------------------"
+#define FILES_MAX 200
+
+static bool next_line(struct cursor *text, struct cursor *line)
+{
+	return cursor_until(text, '\n', line) ||
+	       (text->left > 0 && cursor_bytes(text, text->left, line));
+}
+
+static bool is_comment(struct cursor line)
+{
+	return line.left > 0 && line.at[0] == '#';
+}
+
+/* Appends comments, filled up to a whole margin. */
+static void add_margin(struct buf *out, const char *const *comments)
+{
+	size_t count = 0;
+
+	for (; comments[count]; count++)
+		buf_printf(out, "#%s%s\n", comments[count][0] ? " " : "", comments[count]);
+	for (; count < SHEET_MARGIN_LINES; count++)
+		buf_puts(out, "#\n");
+}
+
+/* Emacs looks further than any margin, but like the others it needs a colon. */
+static void add_file(struct buf *out, const char *file)
+{
+	AUTO_FREE char *shown = escape_dup(file, ESCAPE_LINE);
+
+	buf_puts(out, "#\t");
+	for (const char *at = shown; *at; at++)
+		if (*at == ':')
+			buf_puts(out, "\\x3a");
+		else
+			buf_append(out, at, 1);
+	buf_puts(out, "\n");
+}
+
+void sheet_for_message(const char *message, const char *title, const struct strv *files,
+		       struct buf *out)
+{
+	buf_printf(out, "%s\n", message ?: "\n");
+	buf_puts(out, SCISSORS "\n");
+	add_margin(out,
+		   ARGV("Write the message above the line. All that is below it is ignored,",
+			"and so are lines that start with '#'.", "",
+			"An empty message stops the pick. Your choices and your other",
+			"messages are kept, and the same command resumes.", "", "", "", "", title));
+	for (size_t i = 0; i < MIN(files->len, FILES_MAX); i++)
+		add_file(out, files->items[i]);
+	if (files->len > FILES_MAX)
+		buf_printf(out, "#\tand %zu more\n", files->len - FILES_MAX);
+	add_margin(out, ARGV(""));
+}
+
+static char *tidy(struct cursor text, bool has_comments)
+{
+	AUTO(buf_free) struct buf message = { 0 };
+	struct cursor line;
+	bool gap = false;
+
+	while (next_line(&text, &line)) {
+		while (line.left > 0 && isspace((unsigned char)line.at[line.left - 1]))
+			line.left--;
+		if (has_comments && line.left == strlen(SCISSORS) &&
+		    memcmp(line.at, SCISSORS, line.left) == 0)
+			break;
+		if (has_comments && is_comment(line))
+			continue;
+		if (line.left > 0) {
+			buf_puts(&message, gap && message.len > 0 ? "\n" : "");
+			buf_append(&message, line.at, line.left);
+			buf_puts(&message, "\n");
+		}
+		gap = line.left == 0;
+	}
+	return message.len > 0 ? buf_take(&message) : NULL;
+}
+
+char *sheet_message(struct cursor text)
+{
+	return tidy(text, true);
+}
+
+char *sheet_tidy(struct cursor text)
+{
+	return tidy(text, false);
+}
+
+void sheet_hunk(struct cursor text, struct buf *out)
+{
+	struct cursor line;
+
+	while (next_line(&text, &line)) {
+		if (is_comment(line))
+			continue;
+		buf_append(out, line.at, line.left);
+		buf_puts(out, "\n");
+	}
+}
+
+int sheet_for_hunk(struct cursor lines, struct buf *out, struct err *err)
+{
+	AUTO(buf_free) struct buf body = { 0 };
+
+	sheet_hunk(lines, &body);
+	if (memchr(buf_str(&body), '\0', body.len))
+		return err_set(err, "this hunk cannot be edited: it has a NUL byte");
+	if (strcasestr(buf_str(&body), "local variables:"))
+		return err_set(err, "this hunk cannot be edited: Emacs would obey its "
+				    "'Local Variables'");
+	add_margin(out,
+		   ARGV("Edit the hunk below, then save and close the file.", "",
+			"To leave out a '+' line, delete it.",
+			"To keep a '-' line, turn its '-' into a space.",
+			"You may change '+' lines, and add your own.",
+			"Leave the other lines as they are.", "",
+			"Lines that start with '#' are ignored.", "To cancel, delete everything."));
+	buf_append(out, buf_str(&body), body.len);
+	add_margin(out, ARGV("", "The comments at each end keep your editor from taking a line of",
+			     "the draft for a modeline."));
+	return 0;
+}
