@@ -123,7 +123,7 @@ int triggers_check_references(struct scan *scan, const struct gitconfig *config,
 		check_link(&survey, i);
 	if (config)
 		gitconfig_follow(config, &calls);
-	for (size_t i = 0; i < survey.len && calls_can_go_on(&calls); i++)
+	for (size_t i = 0; i < survey.len && !survey.stopped && calls_can_go_on(&calls); i++)
 		if (follow_site(&calls, survey.sites[i], err) < 0)
 			return -1;
 	return 0;

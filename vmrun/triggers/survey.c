@@ -43,7 +43,10 @@ static void add_site(struct survey *survey, const char *path, const git_oid *id,
 {
 	if (exceeds(survey, survey->len + 1, SURVEY_SITES_MAX, "trigger files"))
 		return;
-	survey->sites = xreallocarray(survey->sites, survey->len + 1, sizeof(*survey->sites));
+	if (survey->len == survey->cap) {
+		survey->cap = MAX(2 * survey->cap, 64);
+		survey->sites = xreallocarray(survey->sites, survey->cap, sizeof(*survey->sites));
+	}
 	survey->sites[survey->len++] = (struct site){ xstrdup(path), *id, rule };
 }
 

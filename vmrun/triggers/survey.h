@@ -19,6 +19,7 @@ struct survey {
 	struct scan *scan;
 	struct site *sites;
 	size_t len;
+	size_t cap;
 
 	struct strv links;
 	struct strv targets;     /* one for each link */
