@@ -218,7 +218,7 @@ use_ssh() {
 @test "a flagged file needs a yes that was neither typed ahead nor pasted, and no hook runs" {
 	use_ssh
 	open_window w 100 30
-	pick_in_window 'draft/hook --branch hooked' 'Flagged: '
+	pick_in_window 'draft/hook --branch hooked' 'Trigger: any git command'
 	press 1 Y Y 'Capital Y'
 	term set-buffer Y
 	term paste-buffer -p -t w

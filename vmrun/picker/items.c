@@ -170,7 +170,7 @@ void items_by_file(const struct pick *pick, int choice, struct strv *lines)
 			continue;
 		buf_puts(&line, item_path(first));
 		if (count < end - start)
-			buf_printf(&line, " (%zu of %zu)", count, end - start);
+			buf_printf(&line, " (%zu of its %zu items)", count, end - start);
 		if (first->finding)
 			buf_puts(&line, " [flagged]");
 		strv_push_owned(lines, buf_take(&line));

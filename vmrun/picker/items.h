@@ -49,5 +49,5 @@ size_t items_file_end(const struct pick *pick, size_t index);
 
 size_t items_count(const struct pick *pick, int choice);
 
-/* Appends a line for each file that has items with this choice, as in "a.c (2 of 3)". */
+/* Appends a line for each file that has items with this choice, as in "a.c (2 of its 3 items)". */
 void items_by_file(const struct pick *pick, int choice, struct strv *lines);

@@ -65,7 +65,7 @@ void view_heading(struct page *page, const struct pick *pick, size_t index, size
 	if (item->finding) {
 		AUTO_FREE char *flag = item_describe_flag(item);
 
-		render_line(page, STYLE_WARNING, "Flagged: %s", flag);
+		render_line(page, STYLE_WARNING, "Flagged file. Trigger: %s", flag);
 	}
 }
 
