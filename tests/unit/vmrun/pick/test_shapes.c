@@ -209,13 +209,14 @@ static void assert_in_lfs(const struct rig *rig, const char *path, const char *c
 
 static void large_files(void **state)
 {
+	static const char pointer[] =
+		"version https://git-lfs.github.com/spec/v1\n"
+		"oid sha256:" SOME_COMMIT "111111111111111111111111\nsize 5\n";
 	AUTO(rig_free) struct rig rig = { 0 };
 
 	(void)state;
 	rig_start(&rig, ARGV(".gitattributes", "*.bin filter=lfs\n", "sub/.gitattributes",
-			     "small.bin -filter\n*.dat filter=lfs\n", "was-large",
-			     "version https://git-lfs.github.com/spec/v1\noid sha256:" SOME_COMMIT
-			     "111111111111111111111111\nsize 5\n"));
+			     "small.bin -filter\n*.dat filter=lfs\n", "was-large", pointer));
 	test_git("checkout", "config", "lfs.storage", "elsewhere");
 	test_write("guest/.gitattributes", "*.txt filter=lfs\n");
 	test_write("guest/was-large", "changed");
