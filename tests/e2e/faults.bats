@@ -37,24 +37,40 @@ in_background() {
 	started+=($!)
 }
 
-# strike PHASE VICTIM: kills the victim as soon as it is there. One that never comes is spared.
-strike() {
-	local deadline=$((SECONDS + 4)) pid='' top=''
+# find_below PID NAME: sets REPLY to a live process of that name. It forks nothing, so that it is
+# quick enough to catch a git hook.
+find_below() {
+	local stat children=() child
 
-	while [[ -z $pid ]] && ((SECONDS < deadline)); do
-		if [[ $2 == command-line ]]; then
-			is_alive "$command_line" || return 0
-			pid=$command_line
-		else
-			top=${top:-$(supervisors | tail -1)}
-			pid=$(ps -e -o pid=,ppid=,stat=,comm= | awk -v top="$top" -v name="$2" '
-				{ parent[$1] = $2; if ($4 == name && $3 !~ /^Z/) named[$1] }
-				END { for (pid in named) for (up = pid; up > 1; up = parent[up])
-					if (up == top) { print pid; exit } }')
-		fi
-		[[ -n $pid ]] && ! kill -KILL "$pid" 2>/dev/null && pid=
+	read -r stat 2>/dev/null <"/proc/$1/stat" || return 1
+	if [[ $stat == *" ($2) "[^Z]* ]]; then
+		REPLY=$1
+		return 0
+	fi
+	read -ra children 2>/dev/null <"/proc/$1/task/$1/children" || true
+	for child in "${children[@]}"; do
+		find_below "$child" "$2" && return 0
 	done
-	[[ -z $pid ]] || echo "$1 $2" >>../kills
+	return 1
+}
+
+# strike PHASE VICTIM: kills the victim as soon as it is there, unless the VM ends first.
+strike() {
+	local deadline=$((SECONDS + 30)) top=''
+
+	if [[ $2 == command-line ]]; then
+		! is_alive "$command_line" || ! kill -KILL "$command_line" || echo "$1 $2" >>../kills
+		return 0
+	fi
+	while ((SECONDS < deadline)) && [[ -z $top || -e /proc/$top/fd/0 ]]; do
+		[[ -n $top ]] || top=$(supervisors | tail -1)
+		[[ -n $top ]] || is_alive "$command_line" || return 0
+		if [[ -n $top ]] && find_below "$top" "$2" && kill -KILL "$REPLY" 2>/dev/null; then
+			echo "$1 $2" >>../kills
+			return 0
+		fi
+		sleep 0.005
+	done
 }
 
 acknowledged() {
@@ -127,8 +143,8 @@ round() {
 		for _ in 1 2 3 4 5; do
 			choose "${git_parts[@]}"
 			strike push "$REPLY"
-			await_another_push
 		done
+		await_another_push
 		[[ $1 != save ]] || in_background stop t
 		[[ $1 != discard ]] || in_background discard t
 		sleep_up_to_ms 1200
@@ -150,11 +166,9 @@ round() {
 
 	for ((n = 0; $(wc -l <../kills) < ${VMRUN_TEST_KILLS:-18}; n++)); do
 		phase=${phases[n % ${#phases[@]}]}
-		if [[ $phase == launch ]]; then
-			choose command-line "${machine_parts[@]}"
-		else
-			choose command-line "${machine_parts[@]}" vmrun-inbox
-		fi
+		parts=(command-line "${machine_parts[@]}")
+		[[ $phase == launch ]] || parts+=(vmrun-inbox)
+		choose "${parts[@]}"
 		echo "round $n: $phase $REPLY"
 		round "$phase" "$REPLY"
 	done
