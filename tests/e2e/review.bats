@@ -112,6 +112,19 @@ on_terminal() {
 	run -3 vmrun review --check t/flagged a.c
 }
 
+@test "--json --since-last goes on from the last list, and pick says that a list is no review" {
+	bare update-ref refs/heads/t/listed t/plain
+	vmrun review --json t/listed
+	assert_contains "$(vmrun pick --list t/listed 2>&1)" 'has not been reviewed in full'
+	vmrun review t/listed
+
+	bare update-ref refs/heads/t/listed t/later
+	assert_equal "$(vmrun review --json --since-last t/listed | jq -r '.files[].path')" src/c.c
+	assert_equal "$(vmrun review --json --since-last t/listed | jq -r '.files[].path')" ''
+	assert_contains "$(vmrun pick --list t/listed 2>&1)" 'has newer work'
+	assert_contains "$(vmrun review --since-last t/listed)" '+three'
+}
+
 @test "--since-last hides only what a whole review showed" {
 	bare update-ref refs/heads/t/moving t/plain
 	vmrun review --stat t/moving

@@ -1,5 +1,7 @@
 #include "vmrun/review/review.h"
 
+#include <stdio.h>
+
 #include "common/base/alloc.h"
 #include "common/text/say.h"
 #include "vmrun/cli/output.h"
@@ -21,7 +23,7 @@ static int read_paths(const struct invocation *call, struct review *review, stru
 	return 0;
 }
 
-/* Each of these returns 1 if it showed the diff to its end, 0 if not, or -1. */
+/* Each of these returns how much of the chosen files it showed, as an enum reviewed, or -1. */
 
 static int show_json(struct review *review, struct err *err)
 {
@@ -29,7 +31,7 @@ static int show_json(struct review *review, struct err *err)
 	if (review_compare(review, err) < 0)
 		return -1;
 	output_json(describe_json(review));
-	return 0;
+	return fflush(stdout) == 0 && !ferror(stdout) ? REVIEWED_LISTED : REVIEWED_PART;
 }
 
 static int show_findings(const struct review *review, struct err *err)
@@ -40,7 +42,7 @@ static int show_findings(const struct review *review, struct err *err)
 	describe_findings(&page, review);
 	result = pager_show(NULL, &page.text, 1, err);
 	buf_free(&page.text);
-	return MIN(result, 0);
+	return result < 0 ? -1 : REVIEWED_PART;
 }
 
 static int show_all(struct review *review, bool stat, struct err *err)
@@ -61,12 +63,14 @@ static int show_all(struct review *review, bool stat, struct err *err)
 		describe_files(&head, review);
 	result = pager_show(pager, (struct buf[]){ head.text, review->diff.text }, 2, err);
 	buf_free(&head.text);
-	return stat ? MIN(result, 0) : result;
+	if (result < 0)
+		return -1;
+	return result > 0 && !stat ? REVIEWED_WHOLE : REVIEWED_PART;
 }
 
 static int show(const struct invocation *call, struct review *review, struct err *err)
 {
-	if (option_given(call, "json"))
+	if (review->as_list)
 		return show_json(review, err);
 	if (option_given(call, "check"))
 		return show_findings(review, err);
@@ -89,12 +93,13 @@ static int run(const struct invocation *call, struct err *err)
 	if (read_paths(call, &review, err) < 0)
 		return COMMAND_MISUSED;
 	review.since_last = option_given(call, "since-last");
+	review.as_list = option_given(call, "json");
 	if (review_select(&call->places, &review, err) < 0)
 		return -1;
 	shown = show(call, &review, err);
 	if (shown < 0)
 		return -1;
-	if (reviewed_write(&draft, shown && call->operands.len == 1, err) < 0)
+	if (reviewed_write(&draft, call->operands.len == 1 ? shown : REVIEWED_PART, err) < 0)
 		say("warning: this review is not remembered: %s", err->text);
 	if (option_given(call, "check") && review.findings.len + review.findings_outside > 0)
 		return EXIT_FINDINGS;

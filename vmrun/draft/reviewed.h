@@ -3,11 +3,16 @@
 
 #include "vmrun/draft/draft.h"
 
-/* Returns 1 and the commit, 0 if the draft's branch was never reviewed, or -1. */
-int reviewed_read(const struct draft *draft, char commit[OID_HEX_LEN + 1], struct err *err);
+/* How much a review showed. Each counts as those before it, too. */
+enum reviewed {
+	REVIEWED_PART,
+	REVIEWED_LISTED, /* every file and finding, as JSON, which has no diff */
+	REVIEWED_WHOLE,
+};
 
-/* The same, but a review of only a part does not count. */
-int reviewed_read_whole(const struct draft *draft, char commit[OID_HEX_LEN + 1], struct err *err);
+/* Returns 1 and the last commit of which that much was shown, 0 if there is none, or -1. */
+int reviewed_read(const struct draft *draft, enum reviewed extent, char commit[OID_HEX_LEN + 1],
+		  struct err *err);
 
-/* Records the draft's tip. A review of only a part does not move the mark of a whole one. */
-int reviewed_write(const struct draft *draft, bool whole, struct err *err);
+/* Records the draft's tip. The marks of greater extents stay where they are. */
+int reviewed_write(const struct draft *draft, enum reviewed extent, struct err *err);

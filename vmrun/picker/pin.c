@@ -39,30 +39,43 @@ static int tell_of_other_work(const struct draft *draft, struct err *err)
 	return 0;
 }
 
+/* Finds the last whole review, or else the last of any kind. Returns 1 for a whole one, 0, or -1.
+ */
+static int find_review(const struct draft *draft, char commit[OID_HEX_LEN + 1], struct err *err)
+{
+	int whole = reviewed_read(draft, REVIEWED_WHOLE, commit, err);
+
+	if (whole != 0)
+		return whole;
+	return reviewed_read(draft, REVIEWED_PART, commit, err) < 0 ? -1 : 0;
+}
+
 int pin_draft(struct draft *draft, const char *name, struct progress *progress, struct err *err)
 {
 	AUTO_FREE char *newest = xstrdup(draft->tip);
 	git_oid newest_tree = draft->tip_tree;
 	char reviewed[OID_HEX_LEN + 1] = "";
+	int whole = find_review(draft, reviewed, err);
 	const char *commit;
 
 	/* Before the draft moves back, or its own newer work would count as other work. */
-	if (tell_of_other_work(draft, err) < 0 || reviewed_read(draft, reviewed, err) < 0)
+	if (whole < 0 || tell_of_other_work(draft, err) < 0)
 		return -1;
 	commit = choose(newest, reviewed, progress);
 	if (!str_eq(commit, newest) && draft_pin(draft, commit, err) < 0)
 		return -1;
 
-	if (!reviewed[0])
-		say("%s has not been reviewed; using commit " SHORT_COMMIT, name, commit);
+	if (!whole)
+		say("%s has not been reviewed%s; using commit " SHORT_COMMIT, name,
+		    reviewed[0] ? " in full" : "", commit);
 	if (progress && progress->commit && !str_eq(commit, progress->commit))
 		say("moving this pick from " SHORT_COMMIT " to " SHORT_COMMIT
 		    ", which you have since reviewed",
 		    progress->commit, commit);
 	if (!git_oid_equal(&newest_tree, &draft->tip_tree))
 		say("%s has newer work (" SHORT_COMMIT "), which this pick of " SHORT_COMMIT
-		    " leaves out\nTo include it, first run: vmrun review %s%s",
-		    name, newest, commit, name, reviewed[0] ? " --since-last" : "");
+		    " leaves out\nTo include it, first read its whole diff: vmrun review %s%s",
+		    name, newest, commit, name, whole ? " --since-last" : "");
 	if (progress)
 		str_replace(&progress->reviewed, reviewed[0] ? reviewed : NULL);
 	return 0;

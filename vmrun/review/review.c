@@ -56,11 +56,12 @@ int review_select(const struct places *places, struct review *review, struct err
 {
 	const struct draft *draft = review->draft;
 	const struct change_list *changes = &review->whole;
+	enum reviewed seen = review->as_list ? REVIEWED_LISTED : REVIEWED_WHOLE;
 
 	if (changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &review->whole,
 			    err) < 0 ||
 	    triggers_scan(places, draft, changes, review->checkout, &review->findings, err) < 0 ||
-	    (review->since_last && reviewed_read_whole(draft, review->since, err) < 0))
+	    (review->since_last && reviewed_read(draft, seen, review->since, err) < 0))
 		return -1;
 	if (review->since[0]) {
 		if (since_changes(draft, review->since, &review->recent, err) < 0)

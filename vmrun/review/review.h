@@ -20,9 +20,10 @@ struct review {
 	const struct checkout *checkout; /* NULL if it has gone */
 	struct paths paths;
 	bool since_last;
+	bool as_list; /* no diff is wanted, so an earlier list counts as the last review */
 
 	/* From review_select(). */
-	char since[OID_HEX_LEN + 1]; /* the last whole review, if asked for and there was one */
+	char since[OID_HEX_LEN + 1]; /* the last review, if asked for and there was one */
 	struct change_list whole;    /* from the base */
 	struct change_list recent;   /* from since */
 	struct review_file *files;   /* those of one or the other that paths match */

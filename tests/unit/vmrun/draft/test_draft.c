@@ -109,20 +109,23 @@ static void partial_review_never_moves_a_whole_mark(void **state)
 	(void)state;
 	start(&task);
 	test_task_save(&task);
-	assert_int_equal(reviewed_read(&task.draft, commit, &test_err), 0);
-	assert_ok(reviewed_write(&task.draft, false, &test_err));
-	assert_int_equal(reviewed_read(&task.draft, commit, &test_err), 1);
-	assert_int_equal(reviewed_read_whole(&task.draft, commit, &test_err), 0);
+	assert_int_equal(reviewed_read(&task.draft, REVIEWED_PART, commit, &test_err), 0);
+	assert_ok(reviewed_write(&task.draft, REVIEWED_PART, &test_err));
+	assert_int_equal(reviewed_read(&task.draft, REVIEWED_PART, commit, &test_err), 1);
+	assert_int_equal(reviewed_read(&task.draft, REVIEWED_LISTED, commit, &test_err), 0);
 
-	assert_ok(reviewed_write(&task.draft, true, &test_err));
+	assert_ok(reviewed_write(&task.draft, REVIEWED_WHOLE, &test_err));
+	assert_int_equal(reviewed_read(&task.draft, REVIEWED_LISTED, commit, &test_err), 1);
 	test_task_save(&task);
 	assert_ok(teardown_discard(&task.record, &test_err));
-	assert_ok(reviewed_write(&task.draft, false, &test_err));
-	assert_int_equal(reviewed_read(&task.draft, commit, &test_err), 1);
+	assert_ok(reviewed_write(&task.draft, REVIEWED_LISTED, &test_err));
+	assert_int_equal(reviewed_read(&task.draft, REVIEWED_WHOLE, commit, &test_err), 1);
 	assert_string_equal(commit, test_git("guest", "rev-parse", "HEAD~"));
+	assert_int_equal(reviewed_read(&task.draft, REVIEWED_LISTED, commit, &test_err), 1);
+	assert_string_equal(commit, task.draft.tip);
 
 	test_task_push(&task, "other");
-	assert_int_equal(reviewed_read(&task.draft, commit, &test_err), 0);
+	assert_int_equal(reviewed_read(&task.draft, REVIEWED_PART, commit, &test_err), 0);
 }
 
 int main(void)

@@ -69,7 +69,7 @@ static void only_a_new_review_moves_a_pick(void **state)
 	assert_false(progress_needs_yes(&progress, &sample.pick.items[SAMPLE_FLAGGED]));
 
 	assert_ok(draft_pin(draft, second, &test_err));
-	assert_ok(reviewed_write(draft, true, &test_err));
+	assert_ok(reviewed_write(draft, REVIEWED_WHOLE, &test_err));
 	assert_int_equal(resume(&sample, &progress), 1);
 	assert_string_equal(draft->tip, second);
 	assert_choices(&sample, ".2.");

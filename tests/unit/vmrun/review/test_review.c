@@ -17,7 +17,7 @@ static const char *review_text(struct test_task *task, bool since_last)
 
 	assert_ok(review_select(&task->places, &review, &test_err));
 	assert_ok(review_compare(&review, &test_err));
-	assert_ok(reviewed_write(&task->draft, true, &test_err));
+	assert_ok(reviewed_write(&task->draft, REVIEWED_WHOLE, &test_err));
 	assert_string_equal(test_snapshot(task->checkout.common_dir), before);
 	buf_truncate(&page.text, 0);
 	describe_summary(&page, &review);
