@@ -162,5 +162,6 @@ on_terminal() {
 @test "quitting early is no error, and no whole review" {
 	GIT_PAGER='head -n 1' run -0 on_terminal t/long
 	assert_equal "${#lines[@]}" 1
+	GIT_PAGER='cat >/dev/null; false' run -0 on_terminal t/long
 	assert_contains "$(vmrun review --since-last --stat t/long)" 'so this shows everything'
 }

@@ -112,5 +112,6 @@ int pager_show(const char *command, const struct buf *texts, size_t count, struc
 	signal(SIGINT, on_interrupt);
 	if (status == SHELL_CANNOT_RUN || status == SHELL_NOT_FOUND)
 		return write_texts(STDOUT_FILENO, texts, count, err);
-	return status < 0 ? -1 : result;
+	/* A short review fits in the pipe, even if the pager fails before it shows anything. */
+	return status < 0 ? -1 : MIN(result, status == 0);
 }

@@ -9,6 +9,6 @@ int pager_choose(const struct checkout *checkout, char **command, struct err *er
 
 /*
  * Writes texts to that command and waits for it; or to standard output, if it is NULL or cannot be
- * run. Returns 1 if the reader took all of it, 0 if the reader left early, or -1.
+ * run. Returns 1 if the reader took all of it, 0 if it left early or failed, or -1.
  */
 int pager_show(const char *command, const struct buf *texts, size_t count, struct err *err);
