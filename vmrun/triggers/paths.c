@@ -46,13 +46,15 @@ static void check_old_path(struct scan *scan, const struct change *change)
 {
 	const char *new_path = change->new.path;
 	AUTO_FREE char *reason = new_path ? xasprintf("moved to %s", new_path) : xstrdup("deleted");
+	/* A pick can take the edits and leave the move, so that they land under the old name. */
+	bool edited = !git_oid_equal(&change->old.id, &change->new.id);
 	struct matches matches;
 
 	match_side(scan, &change->old, &matches);
 	for (size_t i = 0; i < matches.len; i++) {
 		const struct rule *rule = matches.rules[i];
 
-		if (rule->removal || (new_path && !comparisons[rule->check]))
+		if (rule->removal || (new_path && (edited || !comparisons[rule->check])))
 			scan_flag(scan, change, change->old.path, rule, reason);
 	}
 }
