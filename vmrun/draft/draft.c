@@ -5,29 +5,13 @@
 #include "common/base/alloc.h"
 #include "common/base/cursor.h"
 #include "common/base/str.h"
-#include "common/text/say.h"
 #include "common/text/suggest.h"
 #include "vmrun/checkout/git.h"
-#include "vmrun/launch/saving.h"
 #include "vmrun/launch/source.h"
 #include "vmrun/project/seed.h"
 
 #define BASE_TIMEOUT_MS (2 * 60 * 1000)
 #define NO_MERGE_BASE 1 /* git's exit status */
-
-static void refresh(const struct places *places, const struct task *task)
-{
-	struct err err;
-
-	if (task_is_live(task)) {
-		if (saving_request(places, task->name, &err) < 0)
-			say("warning: using an earlier save of task %s: %s", task->name, err.text);
-	} else if (task->unsaved && task->state != TASK_DISCARDED) {
-		say("warning: task %s may have unsaved work on its disk, which is left out; "
-		    "'vmrun rescue %s' saves it",
-		    task->name, task->name);
-	}
-}
 
 static int no_such_branch(const struct draft *draft, const struct ref_list *branches,
 			  struct err *err)
@@ -59,7 +43,7 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 		return -1;
 	if (!out->task.launched)
 		return err_set(err, "task %s has not started, so it has no work yet", task);
-	refresh(places, &out->task);
+	source_refresh(places, &out->task);
 	if (refs_read(&out->task.project, prefix, &branches, err) < 0 ||
 	    libgit_open_clone(&out->task.project, &out->clone, err) < 0)
 		return -1;

@@ -26,14 +26,13 @@ int source_open_checkout(const struct places *places, const struct task *task, c
 	return dir ? err_hint(err, "Leave --repo out, or name a worktree of %s", task->repo) : -1;
 }
 
-static void refresh(const struct places *places, const struct task *task)
+void source_refresh(const struct places *places, const struct task *task)
 {
 	struct err err;
 
 	if (task_is_live(task)) {
 		if (saving_request(places, task->name, &err) < 0)
-			say("warning: starting from an earlier save of task %s: %s", task->name,
-			    err.text);
+			say("warning: using an earlier save of task %s: %s", task->name, err.text);
 	} else if (task->unsaved && task->state != TASK_DISCARDED) {
 		say("warning: task %s may have unsaved work on its disk, which is left out; "
 		    "'vmrun rescue %s' saves it",
@@ -51,6 +50,6 @@ int source_prepare(const struct places *places, const char *name, const char *di
 		return -1;
 	if (!task.launched)
 		return err_set(err, "task %s has not started, so it has no work yet", name);
-	refresh(places, &task);
+	source_refresh(places, &task);
 	return seed_read_base(&task.project, name, base, err);
 }

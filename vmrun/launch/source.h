@@ -11,9 +11,12 @@ bool source_is_of_project(const struct places *places, const struct task *task,
 int source_open_checkout(const struct places *places, const struct task *task, const char *dir,
 			 struct checkout *out, struct err *err);
 
+/* Brings the task's latest work up to date, or warns that it is not. */
+void source_refresh(const struct places *places, const struct task *task);
+
 /*
- * For `run --from`: opens the checkout as above, brings the task's latest work up to date or warns
- * that it is not, and sets *base, which the caller frees, to the task's base or to NULL.
+ * For `run --from`: does both of the above, and sets *base, which the caller frees, to the task's
+ * base or to NULL.
  */
 int source_prepare(const struct places *places, const char *name, const char *dir,
 		   struct checkout *checkout, char **base, struct err *err);

@@ -21,11 +21,6 @@ static inline const char *item_path(const struct item *item)
 	return change_path(item->change);
 }
 
-static inline const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 /* "hunk", "file", "rename" or "mode". */
 const char *item_kind_name(const struct item *item);
 

@@ -2,13 +2,10 @@
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "common/text/escape.h"
 #include "common/text/say.h"
 #include "vmrun/draft/reviewed.h"
 #include "vmrun/picker/items.h"
-#include "vmrun/review/history.h"
-
-#define BRANCHES_NAMED_MAX 5
+#include "vmrun/review/describe.h"
 
 /* reviewed is empty if there was no review. */
 static const char *choose(const char *newest, const char *reviewed, const struct progress *progress)
@@ -22,20 +19,13 @@ static const char *choose(const char *newest, const char *reviewed, const struct
 static int tell_of_other_work(const struct draft *draft, struct err *err)
 {
 	AUTO(history_free) struct history history = { 0 };
-	AUTO(buf_free) struct buf names = { 0 };
-	const struct strv *others = &history.elsewhere;
+	AUTO(strv_free) struct strv notes = { 0 };
 
 	if (history_read(draft, NULL, &history, err) < 0)
 		return -1;
-	for (size_t i = 0; i < MIN(others->len, BRANCHES_NAMED_MAX); i++) {
-		buf_puts(&names, i > 0 ? ", " : "");
-		escape_append(&names, others->items[i], strlen(others->items[i]), ESCAPE_LINE);
-	}
-	if (others->len > BRANCHES_NAMED_MAX)
-		buf_printf(&names, " and %zu more", others->len - BRANCHES_NAMED_MAX);
-	if (others->len > 0)
-		say("this draft lacks work that is on %s\nReview and pick each by that name.",
-		    names.data);
+	describe_gaps(&history, &notes);
+	for (size_t i = 0; i < notes.len; i++)
+		say("%s", notes.items[i]);
 	return 0;
 }
 

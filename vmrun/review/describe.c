@@ -8,11 +8,6 @@
 
 #define PATH_COLUMN_MAX 40
 
-static const char *plural(uint64_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 static void describe_finding(struct page *page, const struct finding *finding, int width)
 {
 	render_styled(page, STYLE_WARNING, "  %-*s", width, finding->path);
@@ -105,30 +100,39 @@ static void describe_size(struct page *page, const struct review *review)
 	buf_puts(&page->text, "\n");
 }
 
-static void describe_elsewhere(struct page *page, const struct strv *branches)
+static char *name_some(const struct strv *names)
 {
-	size_t shown = MIN(branches->len, DESCRIBE_BRANCHES_MAX);
+	size_t shown = MIN(names->len, DESCRIBE_BRANCHES_MAX);
+	struct buf text = { 0 };
 
-	if (shown == 0)
-		return;
-	render_styled(page, STYLE_PLAIN, "note     work that this draft lacks is on");
 	for (size_t i = 0; i < shown; i++)
-		render_styled(page, STYLE_PLAIN, "%s %s", i > 0 ? "," : "", branches->items[i]);
-	if (branches->len > shown)
-		render_styled(page, STYLE_PLAIN, " and %zu more", branches->len - shown);
-	buf_puts(&page->text, "\n");
+		buf_printf(&text, "%s%s", i > 0 ? ", " : "", names->items[i]);
+	if (names->len > shown)
+		buf_printf(&text, " and %zu more", names->len - shown);
+	return buf_take(&text);
+}
+
+void describe_gaps(const struct history *history, struct strv *notes)
+{
+	AUTO_FREE char *branches = name_some(&history->elsewhere);
+
+	if (history->elsewhere.len > 0)
+		strv_push_owned(notes, xasprintf("work that this draft lacks is on %s", branches));
 }
 
 void describe_summary(struct page *page, const struct review *review)
 {
 	const struct draft *draft = review->draft;
+	AUTO(strv_free) struct strv notes = { 0 };
 
 	render_line(page, STYLE_HEADING, "draft    %s/%s at %.12s", draft->task.name, draft->branch,
 		    draft->tip);
 	describe_base(page, review);
 	describe_commits(page, &review->history);
 	describe_size(page, review);
-	describe_elsewhere(page, &review->history.elsewhere);
+	describe_gaps(&review->history, &notes);
+	for (size_t i = 0; i < notes.len; i++)
+		render_line(page, STYLE_PLAIN, "note     %s", notes.items[i]);
 }
 
 static bool is_rename(const struct change *change)
