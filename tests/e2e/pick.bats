@@ -325,6 +325,7 @@ use_ssh() {
 @test "a --from chain is picked whole after discard, and gc then counts it as fetched" {
 	run_vm --name child --from draft -- sh -c 'echo three >three' </dev/null
 	vmrun discard child
+	assert_equal "$(jq -r .from "$state_dir/tasks/child/task.json")" draft
 	record=$state_dir/tasks/child/task.json
 	printf '%s\n' "$(jq '.discarded_s = 1' "$record")" >"$record"
 	vmrun gc

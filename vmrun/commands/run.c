@@ -43,6 +43,7 @@ static int choose_start(const struct invocation *call, struct checkout *checkout
 	const char *rev = option_value(call, "base");
 
 	seed->from = option_value(call, "from");
+	str_replace(&task->from, seed->from);
 	if (seed->from)
 		return source_prepare(&call->places, seed->from, dir, checkout, &task->base, err);
 	if (checkout_open(dir ?: ".", checkout, err) < 0 ||

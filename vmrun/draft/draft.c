@@ -7,6 +7,7 @@
 #include "common/base/str.h"
 #include "common/text/suggest.h"
 #include "vmrun/checkout/git.h"
+#include "vmrun/draft/lineage.h"
 #include "vmrun/launch/source.h"
 #include "vmrun/project/seed.h"
 
@@ -50,11 +51,14 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 	/* Git worked out every id itself as the objects came in. */
 	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
 	tip = ref_list_find(&branches, out->branch);
-	return tip ? draft_pin(out, tip, err) : no_such_branch(out, &branches, err);
+	if (!tip)
+		return no_such_branch(out, &branches, err);
+	return draft_pin(out, tip, err) < 0 ? -1
+					    : lineage_find_ahead(places, out, &out->ahead, err);
 }
 
 /* From the raw object, since libgit2 refuses some commits that git takes. */
-static int read_tree_id(git_repository *repo, const char *commit, git_oid *tree, struct err *err)
+int draft_read_tree(const struct draft *draft, const char *commit, git_oid *tree, struct err *err)
 {
 	AUTO(git_odb_free_ptr) git_odb *odb = NULL;
 	AUTO(git_odb_object_free_ptr) git_odb_object *object = NULL;
@@ -63,7 +67,7 @@ static int read_tree_id(git_repository *repo, const char *commit, git_oid *tree,
 
 	if (strlen(commit) != OID_HEX_LEN || git_oid_fromstr(&id, commit) < 0)
 		return err_set(err, "'%s' is not the full id of a commit", commit);
-	if (git_repository_odb(&odb, repo) < 0 || git_odb_read(&object, odb, &id) < 0)
+	if (git_repository_odb(&odb, draft->clone) < 0 || git_odb_read(&object, odb, &id) < 0)
 		return err_git(err, "cannot read commit %.12s", commit);
 	text = cursor_over(git_odb_object_data(object), git_odb_object_size(object));
 	if (git_odb_object_type(object) != GIT_OBJECT_COMMIT || !cursor_until(&text, ' ', &key) ||
@@ -122,14 +126,14 @@ int draft_pin(struct draft *draft, const char *commit, struct err *err)
 	git_oid tip_tree, base_tree = { 0 };
 	bool shared;
 
-	if (read_tree_id(draft->clone, commit, &tip_tree, err) < 0)
+	if (draft_read_tree(draft, commit, &tip_tree, err) < 0)
 		return -1;
 	if (find_shared(draft, commit, &base, err) < 0)
 		return err_wrap(err, "cannot find the base of %.12s", commit);
 	shared = base != NULL;
 	if (!shared && seed_read_base(&draft->task.project, draft->task.name, &base, err) < 0)
 		return -1;
-	if (base && read_tree_id(draft->clone, base, &base_tree, err) < 0)
+	if (base && draft_read_tree(draft, base, &base_tree, err) < 0)
 		return -1;
 	memmove(draft->tip, commit, sizeof(draft->tip));
 	snprintf(draft->base, sizeof(draft->base), "%s", base ?: "");
@@ -158,6 +162,7 @@ void draft_free(struct draft *draft)
 {
 	task_free(&draft->task);
 	free(draft->branch);
+	strv_free(&draft->ahead);
 	git_repository_free(draft->clone);
 	*draft = (struct draft){ 0 };
 }

@@ -13,6 +13,7 @@ struct draft {
 	struct task task;
 	char *branch; /* within the task */
 	git_repository *clone;
+	struct strv ahead; /* the tasks up its --from chain that have gained work that it lacks */
 
 	char tip[OID_HEX_LEN + 1];
 	char base[OID_HEX_LEN + 1]; /* empty if the project had no commit */
@@ -33,6 +34,9 @@ int draft_pin(struct draft *draft, const char *commit, struct err *err);
 /* Opens the checkout around the current folder if it is of the task's project, or else the task's.
  */
 int draft_open_checkout(const struct draft *draft, struct checkout *out, struct err *err);
+
+/* Sets *tree to that of any commit in the bare clone. */
+int draft_read_tree(const struct draft *draft, const char *commit, git_oid *tree, struct err *err);
 
 /* Appends "^ID" for each commit that came from the user's checkout, as git's walks take them. */
 int draft_exclude_given(const struct draft *draft, struct strv *revs, struct err *err);

@@ -23,7 +23,7 @@ static int tell_of_other_work(const struct draft *draft, struct err *err)
 
 	if (history_read(draft, NULL, &history, err) < 0)
 		return -1;
-	describe_gaps(&history, &notes);
+	describe_gaps(draft, &history, &notes);
 	for (size_t i = 0; i < notes.len; i++)
 		say("%s", notes.items[i]);
 	return 0;

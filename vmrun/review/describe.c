@@ -112,10 +112,15 @@ static char *name_some(const struct strv *names)
 	return buf_take(&text);
 }
 
-void describe_gaps(const struct history *history, struct strv *notes)
+void describe_gaps(const struct draft *draft, const struct history *history, struct strv *notes)
 {
 	AUTO_FREE char *branches = name_some(&history->elsewhere);
+	AUTO_FREE char *tasks = name_some(&draft->ahead);
 
+	if (draft->ahead.len > 0)
+		strv_push_owned(
+			notes,
+			xasprintf("this draft started from %s, whose newer work it lacks", tasks));
 	if (history->elsewhere.len > 0)
 		strv_push_owned(notes, xasprintf("work that this draft lacks is on %s", branches));
 }
@@ -130,7 +135,7 @@ void describe_summary(struct page *page, const struct review *review)
 	describe_base(page, review);
 	describe_commits(page, &review->history);
 	describe_size(page, review);
-	describe_gaps(&review->history, &notes);
+	describe_gaps(draft, &review->history, &notes);
 	for (size_t i = 0; i < notes.len; i++)
 		render_line(page, STYLE_PLAIN, "note     %s", notes.items[i]);
 }
@@ -221,6 +226,7 @@ json_t *describe_json(const struct review *review)
 			    json_integer((json_int_t)review->history.total));
 	json_object_set_new(object, "commits", encode_commits(&review->history));
 	json_object_set_new(object, "other_work", record_strings(&review->history.elsewhere));
+	json_object_set_new(object, "tasks_ahead", record_strings(&draft->ahead));
 	json_object_set_new(object, "files", files);
 	json_object_set_new(object, "findings", findings);
 	json_object_set_new(object, "findings_outside",

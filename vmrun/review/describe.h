@@ -17,6 +17,6 @@ void describe_summary(struct page *page, const struct review *review);
 void describe_files(struct page *page, const struct review *review);
 
 /* Appends a sentence, unescaped, for each kind of work that a draft leaves out. */
-void describe_gaps(const struct history *history, struct strv *notes);
+void describe_gaps(const struct draft *draft, const struct history *history, struct strv *notes);
 
 json_t *describe_json(const struct review *review);

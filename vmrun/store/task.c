@@ -228,6 +228,7 @@ void task_free(struct task *task)
 	project_free(&task->project);
 	free(task->repo);
 	free(task->base);
+	free(task->from);
 	free(task->image);
 	strv_free(&task->shares);
 	strv_free(&task->env);

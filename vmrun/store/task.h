@@ -44,6 +44,7 @@ struct task {
 	/* What was asked for. */
 	char *repo; /* the checkout that it was launched from */
 	char *base; /* NULL if that had no commit */
+	char *from; /* the task whose work it started at, or NULL */
 	char *image;
 	bool kvm;
 	uint64_t cpus;

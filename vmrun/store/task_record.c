@@ -26,26 +26,13 @@ static const struct field {
 	{                                                                                          \
 #member, kind, offsetof(struct task, member)                                       \
 	}
-	FIELD(repo, TEXT),
-	FIELD(base, TEXT),
-	FIELD(image, TEXT),
-	FIELD(kvm, FLAG),
-	FIELD(cpus, NUMBER),
-	FIELD(memory_bytes, NUMBER),
-	FIELD(disk_bytes, NUMBER),
-	FIELD(timeout_ms, NUMBER),
-	FIELD(discard_at_end, FLAG),
-	FIELD(shares, LIST),
-	FIELD(env, LIST),
-	FIELD(command, LIST),
-	FIELD(launched, FLAG),
-	FIELD(unsaved, FLAG),
-	FIELD(save_error, TEXT),
-	FIELD(error, TEXT),
-	FIELD(created_s, NUMBER),
-	FIELD(ended_s, NUMBER),
-	FIELD(discarded_s, NUMBER),
-	FIELD(supervisor_pid, NUMBER),
+	FIELD(repo, TEXT),           FIELD(base, TEXT),          FIELD(from, TEXT),
+	FIELD(image, TEXT),          FIELD(kvm, FLAG),           FIELD(cpus, NUMBER),
+	FIELD(memory_bytes, NUMBER), FIELD(disk_bytes, NUMBER),  FIELD(timeout_ms, NUMBER),
+	FIELD(discard_at_end, FLAG), FIELD(shares, LIST),        FIELD(env, LIST),
+	FIELD(command, LIST),        FIELD(launched, FLAG),      FIELD(unsaved, FLAG),
+	FIELD(save_error, TEXT),     FIELD(error, TEXT),         FIELD(created_s, NUMBER),
+	FIELD(ended_s, NUMBER),      FIELD(discarded_s, NUMBER), FIELD(supervisor_pid, NUMBER),
 	FIELD(qemu_pid, NUMBER),
 #undef FIELD
 };

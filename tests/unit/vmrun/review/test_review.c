@@ -1,7 +1,9 @@
 #include "vmrun/review/review.h"
 
+#include "common/os/dir.h"
 #include "tests/unit/support/draft.h"
 #include "vmrun/draft/reviewed.h"
+#include "vmrun/project/seed.h"
 #include "vmrun/review/describe.h"
 
 #define MIDDLE "2\n3\n4\n5\n6\n7\n8\n9\n"
@@ -129,6 +131,53 @@ static void summary_names_commits_and_other_work(void **state)
 	assert_contains(text, "lacks is on t/saved/stash/0\nno known automatic triggers changed\n");
 }
 
+static void start_from(struct test_task *task, const char *name, const char *from)
+{
+	struct task record = task->record; /* borrows all but its folder */
+	AUTO(seed_free)
+	struct seed seed = { &record.project, &task->checkout, name, record.base, .from = from };
+	AUTO_FD int lock = -1;
+
+	record.name = (char *)name;
+	record.from = (char *)from;
+	record.dir = NULL;
+	assert_ok(seed_task(&seed, &test_err));
+	lock = task_create(task->places.state, &record, &test_err);
+	free(record.dir);
+	assert_ok(lock);
+}
+
+static const char *review_other(struct test_task *task, const char *name)
+{
+	draft_free(&task->draft);
+	assert_ok(draft_open(&task->places, name, &task->draft, &test_err));
+	return review_text(task, false);
+}
+
+static void summary_names_a_parent_that_gained_work(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+
+	(void)state;
+	make_repo("checkout");
+	test_task_start(&task, "checkout");
+	test_write("guest/one", "1\n");
+	test_task_save(&task);
+	start_from(&task, "child", TEST_TASK);
+	start_from(&task, "grandchild", "child");
+	test_task_save(&task);
+	assert_null(strstr(review_other(&task, "child"), "note"));
+
+	test_write("guest/two", "2\n");
+	test_task_save(&task);
+	assert_contains(review_other(&task, "child"),
+			"started from t, whose newer work it lacks\n");
+	assert_contains(review_other(&task, "grandchild"), "started from t, whose");
+
+	assert_ok(dir_remove(task.record.dir, &test_err));
+	assert_null(strstr(review_other(&task, "child"), "note"));
+}
+
 static void check_checkout(void)
 {
 	AUTO(test_task_free) struct test_task task = { 0 };
@@ -226,6 +275,7 @@ int main(void)
 		scratch_test(dropping_the_users_change_is_new),
 		scratch_test(a_conflict_shows_the_file_against_the_base),
 		scratch_test(summary_names_commits_and_other_work),
+		scratch_test(summary_names_a_parent_that_gained_work),
 		scratch_test(works_in_a_linked_worktree),
 		scratch_test(works_in_a_shallow_clone),
 		scratch_test(works_in_a_blobless_clone),

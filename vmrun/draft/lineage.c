@@ -1,0 +1,85 @@
+#include "vmrun/draft/lineage.h"
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "vmrun/checkout/git.h"
+#include "vmrun/launch/source.h"
+
+#define WALK_TIMEOUT_MS (2 * 60 * 1000)
+
+/* Returns 1 if the draft lacks that commit and the user did not give it, 0 if not, or -1. */
+static int lacks(const struct draft *draft, const char *commit, struct err *err)
+{
+	AUTO(capture_free) struct capture io = { .timeout_ms = WALK_TIMEOUT_MS };
+	AUTO(strv_free) struct strv args = { 0 };
+	AUTO(git_free) struct git git = { 0 };
+
+	git_for_store(draft->task.project.bare_clone, &git);
+	strv_extend(&args, ARGV("rev-list", "--max-count=1", commit));
+	strv_push_owned(&args, xasprintf("^%s", draft->tip));
+	if (draft_exclude_given(draft, &args, err) < 0 ||
+	    git_run(&git, strv_array(&args), &io, err) < 0)
+		return -1;
+	return io.out.len > 0;
+}
+
+/* Trees decide, since a rebase or a commit of the same files changes ids and adds no work. */
+static int is_ahead(const struct draft *draft, const struct task *child, struct err *err)
+{
+	AUTO_FREE char *heads_prefix = xasprintf("refs/heads/%s/", child->from);
+	AUTO_FREE char *marks_prefix = xasprintf("refs/vmrun/%s/", child->name);
+	AUTO(ref_list_free) struct ref_list heads = { 0 };
+	AUTO(ref_list_free) struct ref_list marks = { 0 };
+	git_oid now, then = { 0 };
+	const char *latest, *start;
+
+	if (refs_read(&child->project, heads_prefix, &heads, err) < 0 ||
+	    refs_read(&child->project, marks_prefix, &marks, err) < 0)
+		return -1;
+	latest = ref_list_find(&heads, "latest");
+	start = ref_list_find(&marks, "start");
+	if (!latest)
+		return 0;
+	if (draft_read_tree(draft, latest, &now, err) < 0 ||
+	    (start && draft_read_tree(draft, start, &then, err) < 0))
+		return -1;
+	return git_oid_equal(&now, &then) ? 0 : lacks(draft, latest, err);
+}
+
+/* Returns 1, 0 if there is none, or -1. After a purge, a newer task may have taken its name. */
+static int read_parent(const struct places *places, const struct task *child, struct task *out,
+		       struct err *err)
+{
+	if (!child->from)
+		return 0;
+	if (task_read(places->state, child->from, out, err) < 0)
+		return err->code == ENOENT ? 0 : -1;
+	return out->created_s <= child->created_s && str_eq(out->project.id, child->project.id);
+}
+
+int lineage_find_ahead(const struct places *places, const struct draft *draft, struct strv *names,
+		       struct err *err)
+{
+	AUTO(task_free) struct task ancestor = { 0 };
+	const struct task *child = &draft->task;
+
+	for (int count = 0; count < LINEAGE_TASKS_MAX; count++) {
+		AUTO(task_free) struct task parent = { 0 };
+		int found = read_parent(places, child, &parent, err);
+		int ahead;
+
+		if (found <= 0)
+			return found;
+		source_refresh(places, &parent);
+		ahead = is_ahead(draft, child, err);
+		if (ahead < 0)
+			return err_wrap(err, "cannot compare the draft with task %s", parent.name);
+		if (ahead)
+			strv_push(names, parent.name);
+		task_free(&ancestor);
+		ancestor = parent;
+		parent = (struct task){ 0 };
+		child = &ancestor;
+	}
+	return 0;
+}
