@@ -64,7 +64,7 @@ struct content {
 	enum content_kind kind;
 	uint64_t size;
 	struct cursor bytes; /* of text and binaries; empty otherwise */
-	git_odb_object *object;
+	git_blob *blob;
 };
 
 int content_load(git_repository *repo, const struct side *side, struct content *out,

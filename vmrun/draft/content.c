@@ -44,10 +44,9 @@ int content_load(git_repository *repo, const struct side *side, struct content *
 		out->kind = CONTENT_TOO_LARGE;
 		return 0;
 	}
-	if (git_odb_read(&out->object, odb, &side->id) < 0)
+	if (git_blob_lookup(&out->blob, repo, &side->id) < 0)
 		return err_git(err, "cannot read %s", side->path);
-	out->bytes =
-		cursor_over(git_odb_object_data(out->object), git_odb_object_size(out->object));
+	out->bytes = cursor_over(git_blob_rawcontent(out->blob), git_blob_rawsize(out->blob));
 	out->kind = side->mode != GIT_FILEMODE_LINK && is_binary(out->bytes) ? CONTENT_BINARY
 									     : CONTENT_TEXT;
 	return 0;
@@ -55,6 +54,6 @@ int content_load(git_repository *repo, const struct side *side, struct content *
 
 void content_free(struct content *content)
 {
-	git_odb_object_free(content->object);
+	git_blob_free(content->blob);
 	*content = (struct content){ 0 };
 }

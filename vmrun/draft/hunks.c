@@ -16,6 +16,12 @@ struct cutting {
 	size_t room;
 };
 
+static const git_diff_options options = {
+	.version = GIT_DIFF_OPTIONS_VERSION,
+	.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC,
+	.context_lines = HUNK_CONTEXT_LINES,
+};
+
 static struct cursor read_line(struct reader *reader)
 {
 	struct cursor line = reader->rest;
@@ -85,11 +91,6 @@ static int add_line(const git_diff_delta *delta, const git_diff_hunk *found,
 int hunks_between(struct cursor old, struct cursor new, struct hunk_list *out, struct err *err)
 {
 	struct cutting cutting = { .old.rest = old, .new.rest = new, .out = out };
-	git_diff_options options = {
-		.version = GIT_DIFF_OPTIONS_VERSION,
-		.flags = GIT_DIFF_FORCE_TEXT | GIT_DIFF_INDENT_HEURISTIC,
-		.context_lines = HUNK_CONTEXT_LINES,
-	};
 
 	*out = (struct hunk_list){ 0 };
 	if (libgit_init(err) < 0)
@@ -98,6 +99,26 @@ int hunks_between(struct cursor old, struct cursor new, struct hunk_list *out, s
 			     add_hunk, add_line, &cutting) < 0) {
 		hunk_list_free(out);
 		return err_git(err, "cannot compare two texts");
+	}
+	return 0;
+}
+
+static const git_blob *text_blob(const struct content *content)
+{
+	return content->kind == CONTENT_TEXT ? content->blob : NULL;
+}
+
+/* libgit2 hashes a buffer, but knows a blob's id. With no path, it looks no attribute up. */
+int hunks_between_files(const struct content *old, const struct content *new, struct hunk_list *out,
+			struct err *err)
+{
+	struct cutting cutting = { .old.rest = old->bytes, .new.rest = new->bytes, .out = out };
+
+	*out = (struct hunk_list){ 0 };
+	if (git_diff_blobs(text_blob(old), "", text_blob(new), "", &options, NULL, NULL, add_hunk,
+			   add_line, &cutting) < 0) {
+		hunk_list_free(out);
+		return err_git(err, "cannot compare two files");
 	}
 	return 0;
 }

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "common/base/cursor.h"
-#include "common/base/err.h"
+#include "vmrun/draft/changes.h"
 
 #define HUNK_CONTEXT_LINES 3
 
@@ -28,4 +28,7 @@ struct hunk_list {
 };
 
 int hunks_between(struct cursor old, struct cursor new, struct hunk_list *out, struct err *err);
+/* The same for two files, and quicker. One that is not text counts as empty. */
+int hunks_between_files(const struct content *old, const struct content *new, struct hunk_list *out,
+			struct err *err);
 void hunk_list_free(struct hunk_list *list);

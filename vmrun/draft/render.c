@@ -171,14 +171,10 @@ void render_hunk(struct page *page, const struct hunk *hunk)
 		render_hunk_line(page, &hunk->lines[i], crlf);
 }
 
-static int render_texts(struct page *page, struct cursor old, struct cursor new, struct err *err)
+static void render_hunks(struct page *page, const struct hunk_list *hunks)
 {
-	AUTO(hunk_list_free) struct hunk_list hunks = { 0 };
-
-	if (hunks_between(old, new, &hunks, err) < 0)
-		return -1;
-	for (size_t h = 0; h < hunks.len; h++) {
-		const struct hunk *hunk = &hunks.items[h];
+	for (size_t h = 0; h < hunks->len; h++) {
+		const struct hunk *hunk = &hunks->items[h];
 
 		for (size_t i = 0; i < hunk->len; i++) {
 			page->totals.added += hunk->lines[i].origin == '+';
@@ -187,7 +183,6 @@ static int render_texts(struct page *page, struct cursor old, struct cursor new,
 		if (!page->count_only)
 			render_hunk(page, hunk);
 	}
-	return 0;
 }
 
 static bool is_readable(const struct content *content)
@@ -226,6 +221,8 @@ int render_change(struct page *page, git_repository *repo, const struct change *
 	AUTO(content_free) struct content new = { 0 };
 	AUTO(buf_free) struct buf old_scratch = { 0 };
 	AUTO(buf_free) struct buf new_scratch = { 0 };
+	AUTO(hunk_list_free) struct hunk_list hunks = { 0 };
+	int result;
 
 	if (!page->count_only)
 		render_header(page, change);
@@ -241,6 +238,11 @@ int render_change(struct page *page, git_repository *repo, const struct change *
 	/* New text is shown whatever it replaces. */
 	if (!is_readable(&new))
 		return 0;
-	return render_texts(page, text_of(&change->old, &old, &old_scratch),
-			    text_of(&change->new, &new, &new_scratch), err);
+	if (change->old.mode == GIT_FILEMODE_COMMIT || change->new.mode == GIT_FILEMODE_COMMIT)
+		result = hunks_between(text_of(&change->old, &old, &old_scratch),
+				       text_of(&change->new, &new, &new_scratch), &hunks, err);
+	else
+		result = hunks_between_files(&old, &new, &hunks, err);
+	render_hunks(page, &hunks);
+	return result;
 }

@@ -63,7 +63,7 @@ static int cut_into_hunks(struct pick *pick, const struct change *change, struct
 		texts_free(texts);
 		return 0;
 	}
-	if (hunks_between(texts->old.bytes, texts->new.bytes, &texts->hunks, err) < 0)
+	if (hunks_between_files(&texts->old, &texts->new, &texts->hunks, err) < 0)
 		return -1;
 	*used += texts->old.size + texts->new.size;
 	for (size_t i = 0; i < texts->hunks.len; i++)

@@ -116,15 +116,14 @@ static void check_name(struct scan *scan, const struct change *change)
 		flag_character(scan, change, c, "its name");
 }
 
-static int check_added_lines(struct scan *scan, const struct change *change, struct cursor text,
-			     struct err *err)
+static int check_added_lines(struct scan *scan, const struct change *change,
+			     const struct content *new, struct err *err)
 {
 	AUTO(content_free) struct content old = { 0 };
 	AUTO(hunk_list_free) struct hunk_list hunks = { 0 };
 
 	if (content_load(scan->repo, &change->old, &old, err) < 0 ||
-	    hunks_between(old.kind == CONTENT_TEXT ? old.bytes : cursor_over("", 0), text, &hunks,
-			  err) < 0)
+	    hunks_between_files(&old, new, &hunks, err) < 0)
 		return -1;
 	for (size_t h = 0; h < hunks.len; h++) {
 		const struct hunk *hunk = &hunks.items[h];
@@ -160,7 +159,7 @@ static int check_bytes(struct scan *scan, const struct change *change, struct er
 		scan_flag_check(scan, change, CHECK_BINARY, "too large to check");
 	/* Comparing lines costs far more than looking at bytes, and few files need it. */
 	if (new.kind == CONTENT_TEXT && find_deceptive(new.bytes, true) != NOTHING)
-		return check_added_lines(scan, change, new.bytes, err);
+		return check_added_lines(scan, change, &new, err);
 	return 0;
 }
 
