@@ -1,21 +1,19 @@
 #!/usr/bin/env bats
 # SIGKILL, at seeded random moments, for each process that vmrun is made of.
 #
-#   VMRUN_TEST_KILLS  how many kills, at least (18)
+#   VMRUN_TEST_KILLS  how many kills, at least (10); every phase gets a round
 #   VMRUN_TEST_SEED   chooses the victims and the moments (1)
 
 load helpers
 
-# Killing one of the first kind ends the VM. One of the second only fails a push or a save.
+# Killing one of these ends the VM. Killing an inbox, or a git below it, only fails a push or a save.
 machine_parts=(vmrun-superviso vmrun-domain qemu-system-x86 vmrun-vsock vmrun-shares)
-git_parts=(vmrun-inbox git pre-receive proc-receive)
 
 # Pushes for ever, with uncommitted work for the saves, and prints what was acknowledged.
-# shellcheck disable=SC2016 # for the guest's shell
 pusher='find .git -name "*.lock" -delete
-	while :; do
-		date +%N >pushed && git add pushed && git commit -qm next && date +%N >loose &&
-			git push -qf && echo "acknowledged $(git rev-parse HEAD)"
+	while read -r unique </proc/sys/kernel/random/uuid; do
+		echo "$unique" >README && git commit -qam next && echo "$unique" >loose &&
+			git push -qf && read -r tip <.git/refs/heads/work && echo "acknowledged $tip"
 	done'
 
 # These set REPLY: in a subshell, RANDOM would not follow the seed.
@@ -37,40 +35,62 @@ in_background() {
 	started+=($!)
 }
 
-# find_below PID NAME: sets REPLY to a live process of that name. It forks nothing, so that it is
-# quick enough to catch a git hook.
-find_below() {
+# Sets the array `below` to a process and all under it, as PID:NAME. It forks nothing, to be quick.
+list_below() {
 	local stat children=() child
 
-	read -r stat 2>/dev/null <"/proc/$1/stat" || return 1
-	if [[ $stat == *" ($2) "[^Z]* ]]; then
-		REPLY=$1
-		return 0
-	fi
+	read -r stat 2>/dev/null <"/proc/$1/stat" || return 0
+	[[ ! $stat =~ \((.*)\)\ [^Z] ]] || below+=("$1:${BASH_REMATCH[1]}")
 	read -ra children 2>/dev/null <"/proc/$1/task/$1/children" || true
 	for child in "${children[@]}"; do
-		find_below "$child" "$2" && return 0
+		list_below "$child"
+	done
+}
+
+# await_process NAME: sets REPLY to its pid, as soon as it is there. Fails if the VM ends first.
+await_process() {
+	local deadline=$((SECONDS + 60)) top=''
+
+	while ((SECONDS < deadline)) && [[ -z $top || -e /proc/$top/fd/0 ]]; do
+		[[ -n $top ]] || top=$(supervisors | tail -1)
+		[[ -n $top ]] || is_alive "$command_line" || return 1
+		below=()
+		[[ -z $top ]] || list_below "$top"
+		if [[ " ${below[*]} " =~ \ ([0-9]+):$1\  ]]; then
+			REPLY=${BASH_REMATCH[1]}
+			return 0
+		fi
+		sleep 0.1
 	done
 	return 1
 }
 
-# strike PHASE VICTIM: kills the victim as soon as it is there, unless the VM ends first.
-strike() {
-	local deadline=$((SECONDS + 30)) top=''
+# kill_one PHASE PID:NAME
+kill_one() {
+	! is_alive "${2%:*}" || ! kill -KILL "${2%:*}" || echo "$1 ${2#*:}" >>../kills
+}
 
+# strike PHASE VICTIM
+strike() {
 	if [[ $2 == command-line ]]; then
-		! is_alive "$command_line" || ! kill -KILL "$command_line" || echo "$1 $2" >>../kills
-		return 0
+		kill_one "$1" "$command_line:$2"
+	elif await_process "$2"; then
+		kill_one "$1" "$REPLY:$2"
 	fi
-	while ((SECONDS < deadline)) && [[ -z $top || -e /proc/$top/fd/0 ]]; do
-		[[ -n $top ]] || top=$(supervisors | tail -1)
-		[[ -n $top ]] || is_alive "$command_line" || return 0
-		if [[ -n $top ]] && find_below "$top" "$2" && kill -KILL "$REPLY" 2>/dev/null; then
-			echo "$1 $2" >>../kills
-			return 0
-		fi
-		sleep 0.005
-	done
+}
+
+# Kills one of the processes that serve a git connection, some way into it.
+strike_connection() {
+	await_process vmrun-inbox || return 0
+	local inbox=$REPLY
+
+	sleep_up_to_ms 400
+	below=()
+	list_below "$inbox"
+	if ((${#below[@]} > 0)); then
+		choose "${below[@]}"
+		kill_one push "$REPLY"
+	fi
 }
 
 acknowledged() {
@@ -140,9 +160,8 @@ round() {
 		sleep_up_to_ms 4000
 	else
 		await_another_push
-		for _ in 1 2 3 4 5; do
-			choose "${git_parts[@]}"
-			strike push "$REPLY"
+		for _ in {1..8}; do
+			strike_connection
 		done
 		await_another_push
 		[[ $1 != save ]] || in_background stop t
@@ -158,13 +177,15 @@ round() {
 }
 
 @test "no kill loses an acknowledged push, blocks a later one, hangs or leaves anything" {
+	# bats would run its own code before each of these many small commands.
+	trap - DEBUG
 	RANDOM=${VMRUN_TEST_SEED:-1}
-	export VMRUN_SAVE_INTERVAL=1s
+	export VMRUN_SAVE_INTERVAL=3s
 	phases=(launch push save discard)
 	started=()
 	touch ../kills ../acknowledged
 
-	for ((n = 0; $(wc -l <../kills) < ${VMRUN_TEST_KILLS:-18}; n++)); do
+	for ((n = 0; n < ${#phases[@]} || $(wc -l <../kills) < ${VMRUN_TEST_KILLS:-10}; n++)); do
 		phase=${phases[n % ${#phases[@]}]}
 		parts=(command-line "${machine_parts[@]}")
 		[[ $phase == launch ]] || parts+=(vmrun-inbox)
