@@ -302,7 +302,7 @@ static int read_map(struct reader *r, struct node *map, size_t depth)
 	if (check_tag(r, map, r->event.data.mapping_start.tag, ARGV("map")) < 0)
 		return -1;
 	for (;;) {
-		struct node value;
+		struct node value = { 0 };
 
 		if (advance(r, map->key) < 0)
 			return -1;
