@@ -12,7 +12,6 @@
 #include "vmrun/project/seed.h"
 
 #define BASE_TIMEOUT_MS (2 * 60 * 1000)
-#define CACHED_BLOB_MAX ((size_t)1 << 20)
 #define NO_MERGE_BASE 1 /* git's exit status */
 
 static int no_such_branch(const struct draft *draft, const struct ref_list *branches,
@@ -51,8 +50,6 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 		return -1;
 	/* Git worked out every id itself as the objects came in. */
 	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
-	/* The search for triggers and the diff read the same files. libgit2 bounds the total. */
-	git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_BLOB, CACHED_BLOB_MAX);
 	tip = ref_list_find(&branches, out->branch);
 	if (!tip)
 		return no_such_branch(out, &branches, err);
