@@ -10,6 +10,7 @@
 #define EMOJI_SELECTOR 0xfe0f
 #define KEYCAP 0x20e3
 #define BLACK_FLAG 0x1f3f4
+#define ASCII_BLOCK 32
 
 struct range {
 	uint32_t first, last;
@@ -93,6 +94,18 @@ size_t utf8_decode(const char *text, size_t len, uint32_t *code_point)
 	return n;
 }
 
+void utf8_append(struct buf *out, uint32_t code_point)
+{
+	static const unsigned char lead[] = { 0x00, 0xc0, 0xe0, 0xf0 };
+	size_t more = (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
+	unsigned char bytes[4];
+
+	for (size_t i = more; i > 0; i--, code_point >>= 6)
+		bytes[i] = 0x80 | (code_point & 0x3f);
+	bytes[0] = lead[more] | code_point;
+	buf_append(out, bytes, more + 1);
+}
+
 static bool joins(uint32_t before, uint32_t joiner, uint32_t after)
 {
 	const struct range *script = RANGE_OF(joining_scripts, before);
@@ -126,11 +139,32 @@ static size_t harmless_len(uint32_t before, const char *text, size_t len, uint32
 	return 0;
 }
 
-/* The length of the run at the start of text that needs no escape. */
-static size_t plain_len(const char *text, size_t len, enum escape_mode mode)
+/* Nearly all text is printable ASCII, so that is passed over a block at a time. */
+static size_t ascii_len(const char *text, size_t len, enum escape_mode mode)
 {
-	uint32_t before = 0;
+	unsigned char layout_stays = mode == ESCAPE_BLOCK;
 	size_t at = 0;
+
+	for (; len - at >= ASCII_BLOCK; at += ASCII_BLOCK) {
+		unsigned char plain = 1;
+
+		/* No branch, so that the compiler can test the bytes together. */
+		for (size_t i = 0; i < ASCII_BLOCK; i++) {
+			unsigned char c = text[at + i];
+
+			plain &= ((c >= ' ') & (c <= '~')) |
+				 (layout_stays & ((c == '\n') | (c == '\t')));
+		}
+		if (!plain)
+			break;
+	}
+	return at;
+}
+
+size_t escape_plain_len(const char *text, size_t len, enum escape_mode mode)
+{
+	size_t at = ascii_len(text, len, mode);
+	uint32_t before = at > 0 ? (unsigned char)text[at - 1] : 0;
 
 	while (at < len) {
 		uint32_t c = (unsigned char)text[at];
@@ -169,7 +203,7 @@ size_t escape_append_counted(struct buf *out, const char *text, size_t len, enum
 	size_t count = 0;
 
 	for (size_t at = 0; at < len; count++) {
-		size_t plain = plain_len(text + at, len - at, mode);
+		size_t plain = escape_plain_len(text + at, len - at, mode);
 
 		buf_append(out, text + at, plain);
 		at += plain;

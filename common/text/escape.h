@@ -14,6 +14,7 @@ enum escape_mode {
 
 /* Returns the length of the valid UTF-8 sequence that text starts with, or 0. */
 size_t utf8_decode(const char *text, size_t len, uint32_t *code_point);
+void utf8_append(struct buf *out, uint32_t code_point);
 
 /* True for characters that control a terminal, reorder text or take no room. */
 bool escape_is_deceptive(uint32_t code_point);
@@ -31,3 +32,6 @@ size_t escape_append_counted(struct buf *out, const char *text, size_t len, enum
 
 /* The same for a string. The caller frees the result. */
 char *escape_dup(const char *text, enum escape_mode mode);
+
+/* The length of the run at the start of text that needs no escape. */
+size_t escape_plain_len(const char *text, size_t len, enum escape_mode mode);

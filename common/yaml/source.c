@@ -53,18 +53,6 @@ static size_t peek(const struct source *in, uint32_t *c)
 	return 4;
 }
 
-static void put_utf8(struct buf *out, uint32_t c)
-{
-	static const unsigned char lead[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	size_t more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-	unsigned char bytes[4];
-
-	for (size_t i = more; i > 0; i--, c >>= 6)
-		bytes[i] = 0x80 | (c & 0x3f);
-	bytes[0] = lead[more] | c;
-	buf_append(out, bytes, more + 1);
-}
-
 static int check_character(uint32_t c, struct err *err)
 {
 	bool control = (c < ' ' && c != '\t') || (c >= 0x7f && c < 0xa0);
@@ -109,7 +97,7 @@ static int read_line(struct source *in, struct buf *line, struct err *err)
 			continue;
 		if (check_character(c, err) < 0)
 			return -1;
-		put_utf8(line, c);
+		utf8_append(line, c);
 	}
 	return 0;
 }

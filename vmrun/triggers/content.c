@@ -7,92 +7,26 @@
 enum {
 	NOTHING = 0x110000, /* no character has this number */
 	BYTE_ORDER_MARK = 0xfeff,
-	NON_JOINER = 0x200c,
-	JOINER = 0x200d,
-	AS_TEXT = 0xfe0e,
-	AS_EMOJI = 0xfe0f,
-	KEYCAP = 0x20e3,
-	BLACK_FLAG = 0x1f3f4,
-	TAGS = 0xe0000,
-	FLAG_TAGS_MAX = 7,
 };
 
-/* Takes a character. A byte of another encoding gives NOTHING, as the end does. */
-static uint32_t take_character(struct cursor *in)
-{
-	uint32_t c = NOTHING;
-	struct cursor taken;
-
-	cursor_bytes(in, utf8_decode(in->at, in->left, &c) ?: 1, &taken);
-	return c;
-}
-
-static bool is_visible_beyond_ascii(uint32_t c)
-{
-	return c >= 0x80 && c != NOTHING && !escape_is_deceptive(c);
-}
-
-/* The flags of England, Scotland and Wales spell their region in a few invisible letters. */
-static void skip_flag_tags(struct cursor *in)
-{
-	struct cursor ahead = *in;
-	uint32_t c;
-
-	for (int count = 0; count < FLAG_TAGS_MAX; count++) {
-		c = take_character(&ahead);
-		if (c == TAGS + 0x7f)
-			*in = ahead;
-		if (c < TAGS + 'a' || c > TAGS + 'z')
-			return;
-	}
-}
-
-/* Emoji and several scripts need joiners and selectors, but never next to ASCII or in runs. */
-static bool is_ordinary(uint32_t before, uint32_t c, struct cursor rest)
-{
-	uint32_t after = take_character(&rest);
-
-	switch (c) {
-	case '\t':
-	case '\n':
-	case '\f':
-		return true;
-	case '\r':
-		return after == '\n';
-	case AS_TEXT:
-	case AS_EMOJI:
-		return is_visible_beyond_ascii(before) || after == KEYCAP;
-	case NON_JOINER:
-	case JOINER:
-		return (is_visible_beyond_ascii(before) || before == AS_EMOJI) &&
-		       is_visible_beyond_ascii(after);
-	default:
-		return false;
-	}
-}
-
-/* The first character that could deceive, or NOTHING. */
+/*
+ * The first character that could deceive, or NOTHING: one that the diff shows escaped, unless it is
+ * a byte of another encoding, a page break, part of a line's end or a file's byte order mark.
+ */
 static uint32_t find_deceptive(struct cursor text, bool starts_file)
 {
-	uint32_t before = NOTHING;
-	struct cursor taken;
+	const char *start = text.at;
+	struct cursor taken = { 0 };
 
 	while (text.left > 0) {
-		size_t plain = 0;
-		uint32_t c;
+		uint32_t c = NOTHING;
 
-		while (plain < text.left && ((text.at[plain] >= ' ' && text.at[plain] <= '~') ||
-					     text.at[plain] == '\n' || text.at[plain] == '\t'))
-			plain++;
-		cursor_bytes(&text, plain, &taken);
-		c = take_character(&text);
-		if (escape_is_deceptive(c) && !is_ordinary(plain > 0 ? ' ' : before, c, text) &&
-		    !(c == BYTE_ORDER_MARK && starts_file && plain == 0))
+		cursor_bytes(&text, escape_plain_len(text.at, text.left, ESCAPE_BLOCK), &taken);
+		cursor_bytes(&text, utf8_decode(text.at, text.left, &c) ?: 1, &taken);
+		if (c != NOTHING && c != '\f' &&
+		    !(c == '\r' && text.left > 0 && *text.at == '\n') &&
+		    !(c == BYTE_ORDER_MARK && starts_file && taken.at == start))
 			return c;
-		if (c == BLACK_FLAG)
-			skip_flag_tags(&text);
-		before = c;
-		starts_file = false;
 	}
 	return NOTHING;
 }

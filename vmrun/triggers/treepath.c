@@ -20,18 +20,6 @@ static uint32_t fold_letter(uint32_t c)
 	return unicode ? towlower_l(towupper_l(c, unicode), unicode) : c;
 }
 
-static void append_utf8(struct buf *out, uint32_t c)
-{
-	static const unsigned char lead[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	size_t more = (c >= 0x80) + (c >= 0x800) + (c >= 0x10000);
-	unsigned char bytes[4];
-
-	for (size_t i = more; i > 0; i--, c >>= 6)
-		bytes[i] = 0x80 | (c & 0x3f);
-	bytes[0] = lead[more] | c;
-	buf_append(out, bytes, more + 1);
-}
-
 char *treepath_fold(const char *path)
 {
 	size_t len = strlen(path);
@@ -44,7 +32,7 @@ char *treepath_fold(const char *path)
 		if (n == 0)
 			buf_append(&out, path + at, 1);
 		else if (!escape_is_deceptive(c)) /* some file systems skip what is invisible */
-			append_utf8(&out, fold_letter(c));
+			utf8_append(&out, fold_letter(c));
 		at += MAX(n, 1);
 	}
 	for (size_t i = 0; i < out.len; i++)

@@ -88,6 +88,22 @@ static void any_bytes_become_harmless_utf8(void **state)
 	}
 }
 
+static void plain_run_ends_at_any_offset(void **state)
+{
+	char text[100];
+
+	(void)state;
+	for (size_t at = 0; at < sizeof(text); at++) {
+		for (const char *byte = "\n\t\033\177\377"; *byte; byte++) {
+			memset(text, 'a', sizeof(text));
+			text[at] = *byte;
+			assert_int_equal(escape_plain_len(text, sizeof(text), ESCAPE_LINE), at);
+			assert_int_equal(escape_plain_len(text, sizeof(text), ESCAPE_BLOCK),
+					 *byte == '\n' || *byte == '\t' ? sizeof(text) : at);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -95,6 +111,7 @@ int main(void)
 		cmocka_unit_test(shows_controls_and_invisible_characters),
 		cmocka_unit_test(keeps_joiners_and_selectors_that_spell),
 		cmocka_unit_test(shows_joiners_and_selectors_elsewhere),
+		cmocka_unit_test(plain_run_ends_at_any_offset),
 		cmocka_unit_test(shows_invalid_utf8_byte_by_byte),
 		cmocka_unit_test(any_bytes_become_harmless_utf8),
 	};
