@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/file.h>
 
+#include "common/base/alloc.h"
 #include "common/os/file.h"
 #include "common/record/record.h"
 
@@ -54,7 +55,7 @@ int reviewed_write(const struct draft *draft, enum reviewed extent, struct err *
 
 	if (!record)
 		return -1;
-	for (size_t i = 0; i <= extent; i++) {
+	for (size_t i = 0; i < ARRAY_LEN(keys) && i <= extent; i++) {
 		if (!json_object_get(record, keys[i]))
 			json_object_set_new(record, keys[i], json_object());
 		if (json_object_set_new(json_object_get(record, keys[i]), draft->branch,
