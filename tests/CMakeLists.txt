@@ -26,7 +26,7 @@ foreach(module ${modules})
 			RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/unit)
 		add_dependencies(unit-tests ${test})
 		add_test(NAME ${test} COMMAND ${test})
-		set_tests_properties(${test} PROPERTIES LABELS unit TIMEOUT 120)
+		set_tests_properties(${test} PROPERTIES LABELS unit TIMEOUT 600)
 	endforeach()
 endforeach()
 

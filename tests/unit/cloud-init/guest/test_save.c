@@ -243,7 +243,8 @@ static void what_cannot_be_saved_fails_the_save_but_not_the_rest(void **state)
 		 "git clone -q --no-local --depth=1 ../user cut; cd cut; git commit -q "
 		 "--allow-empty "
 		 "-m two; git cat-file commit HEAD | sed 's/ <.*>//' |"
-		 "git hash-object -t commit -w --literally --stdin >.git/HEAD");
+		 "git hash-object -t commit -w --literally --stdin >.git/bad; mv .git/bad "
+		 ".git/HEAD");
 	assert_fails(stage_try_save(), "the commits of a nested repository exist only in the VM");
 	assert_contains(stage_files("t/latest"), "cut/README");
 	assert_string_equal(stage_saved(), "heads/work");
