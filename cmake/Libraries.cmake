@@ -3,6 +3,7 @@
 find_package(PkgConfig REQUIRED)
 
 pkg_check_modules(archive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(curl REQUIRED IMPORTED_TARGET libcurl)
 pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_core)
 pkg_check_modules(git2 REQUIRED IMPORTED_TARGET libgit2>=1.5)
 pkg_check_modules(guestfs REQUIRED IMPORTED_TARGET libguestfs)
@@ -11,6 +12,8 @@ pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 pkg_check_modules(virt REQUIRED IMPORTED_TARGET libvirt>=9.0)
 pkg_check_modules(xml2 REQUIRED IMPORTED_TARGET libxml-2.0)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+# Debian ships no pkg-config file for this one.
+find_library(http_parser http_parser REQUIRED)
 if(BUILD_TESTING)
 	pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 endif()

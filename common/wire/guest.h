@@ -23,15 +23,22 @@
 
 #define GUEST_CID 3
 
+/* On the guest's loopback. */
+#define GUEST_PROXY_PORT 3128
+#define GUEST_SECRET_PORT 3200 /* plus a secret's index */
+#define GUEST_SECRETS_MAX 32
+
 /* Typed on the serial console when vsock has failed: the guest closes its disk and ends the VM. */
 #define GUEST_CONSOLE_POWEROFF "poweroff\n"
 
 /* Ports on the host. The port alone says what a connection is for. */
 enum host_port {
-	HOST_PORT_READY = 1, /* opened once and closed: the guest now takes requests */
-	HOST_PORT_GIT_FETCH, /* git upload-pack */
-	HOST_PORT_GIT_PUSH,  /* git receive-pack, for the agent's branches */
-	HOST_PORT_GIT_SAVE,  /* git receive-pack, for vmrun's saves */
+	HOST_PORT_READY = 1,    /* opened once and closed: the guest now takes requests */
+	HOST_PORT_GIT_FETCH,    /* git upload-pack */
+	HOST_PORT_GIT_PUSH,     /* git receive-pack, for the agent's branches */
+	HOST_PORT_GIT_SAVE,     /* git receive-pack, for vmrun's saves */
+	HOST_PORT_PROXY,        /* the HTTP proxy */
+	HOST_PORT_SECRET = 100, /* plus a secret's index: plain HTTP, to its upstream */
 };
 
 /* The guest's one port. A connection carries one request, then MSG_DONE or MSG_FAILED. */
@@ -101,6 +108,19 @@ enum guest_request {
 	 * it in the place of GUEST_REPO. Nothing on that disk is run. GUEST_SAVE follows.
 	 */
 	GUEST_RESCUE,
+
+	/*
+	 * Leads GUEST_PROXY_PORT and the secrets' ports to the host, and sets up the tools of every
+	 * later command. When it is sent again, a field that is absent keeps its value.
+	 *   secrets       how many there are
+	 *   env...        NAME=VALUE, below the command's own
+	 *   ca            certificates to trust, as PEM
+	 *   apt_source... lines for apt's sources.list, and npm_registry: a URL. No credentials
+	 */
+	GUEST_NETWORK,
+
+	/* port. Done once connected to it on the guest's loopback; the stream is then that one. */
+	GUEST_DIAL,
 };
 
 #define GUEST_SAVE_TIMEOUT_MS (30 * 60 * 1000)

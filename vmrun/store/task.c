@@ -232,6 +232,9 @@ void task_free(struct task *task)
 	strv_free(&task->shares);
 	strv_free(&task->env);
 	strv_free(&task->command);
+	strv_free(&task->hide);
+	strv_free(&task->rules);
+	strv_free(&task->secrets);
 	free(task->error);
 	free(task->save_error);
 	*task = (struct task){ 0 };

@@ -54,6 +54,9 @@ struct task {
 	struct strv shares; /* NAME=DIR */
 	struct strv env; /* NAME=VALUE, or NAME for a value that is the user's and is not stored */
 	struct strv command;
+	struct strv hide;    /* globs */
+	struct strv rules;   /* "+RULE" allows and "-RULE" denies; the last that matches decides */
+	struct strv secrets; /* their names; definitions and keys are read again at each boot */
 
 	/* How it went. */
 	enum task_state state;
