@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "bridge/egress/endpoint.h"
 #include "common/base/err.h"
 #include "common/base/strv.h"
 
@@ -17,3 +18,19 @@ char *rule_normalise(const char *text, struct err *err);
 /* Whether the rule and member fields of an EGRESS_POLICY allow a destination. */
 bool rules_allow(const struct strv *rules, const struct strv *members, const char *host,
 		 uint16_t port);
+
+struct ruling {
+	enum {
+		RULING_NONE,
+		RULING_ALLOW,
+		RULING_DENY
+	} verdict;          /* of the last rule that matches */
+	const char *member; /* the field of an allowed group that lists it, or NULL */
+};
+
+/* The same, in more detail. */
+struct ruling rules_judge(const struct strv *rules, const struct strv *members,
+			  const struct endpoint *to);
+
+/* The PROXY_URL of a member field, or NULL. */
+const char *rule_member_proxy(const char *member);

@@ -20,6 +20,10 @@ static const char *const program_paths[] = {
 	"/usr",      "/etc/ld.so.cache", "/etc/alternatives", "/dev/null",
 	"/dev/zero", "/dev/random",      "/dev/urandom",
 };
+/* The C library has the "files" and "dns" services built in, and skips those it cannot load. */
+static const char *const resolver_paths[] = {
+	"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/host.conf", "/etc/gai.conf",
+};
 
 /* One thing to put in the new root: a tree, or else a symlink. */
 struct item {
@@ -91,6 +95,14 @@ static int gather_for_programs(struct items *items, struct err *err)
 	return 0;
 }
 
+static int gather_for_resolver(struct items *items, struct err *err)
+{
+	for (size_t i = 0; i < ARRAY_LEN(resolver_paths); i++)
+		if (gather_if_present(items, resolver_paths[i], err) < 0)
+			return -1;
+	return 0;
+}
+
 static int place(const struct item *item, struct err *err)
 {
 	if (!item->link)
@@ -119,6 +131,8 @@ static int build_root(const struct sandbox *sandbox, struct err *err)
 	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
 
 	if (sandbox->runs_programs && gather_for_programs(&items, err) < 0)
+		return -1;
+	if (sandbox->network && gather_for_resolver(&items, err) < 0)
 		return -1;
 	for (size_t i = 0; i < sandbox->bind_count; i++)
 		if (gather_bind(&items, &sandbox->binds[i], err) < 0)
@@ -164,10 +178,12 @@ int __lsan_is_turned_off(void)
 
 int sandbox_enter(const struct sandbox *sandbox, struct err *err)
 {
+	int kinds =
+		CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | (sandbox->network ? 0 : CLONE_NEWNET);
+
 	entered = true;
-	if (namespace_enter(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS, err) < 0 ||
-	    forbid_user_namespaces(err) < 0 || build_root(sandbox, err) < 0 ||
-	    drop_capabilities(err) < 0)
+	if (namespace_enter(kinds, err) < 0 || forbid_user_namespaces(err) < 0 ||
+	    build_root(sandbox, err) < 0 || drop_capabilities(err) < 0)
 		return err_wrap(err, "cannot enter the sandbox");
 	return 0;
 }

@@ -26,6 +26,12 @@ struct sandbox {
 	 * /proc. */
 	bool runs_programs;
 
+	/*
+	 * Keeps the host's network namespace, and adds the files that name resolution reads.
+	 * One that the host later replaces, rather than rewrites, keeps its old content here.
+	 */
+	bool network;
+
 	const struct sandbox_bind *binds;
 	size_t bind_count;
 };
