@@ -9,6 +9,8 @@
 
 #include "cloud-init/guest/clone.h"
 #include "cloud-init/guest/git.h"
+#include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/network.h"
 #include "cloud-init/guest/pidfd.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -146,6 +148,7 @@ static pid_t launch(const struct msg *request, const struct user *user, const ch
 	if (argv.len == 0)
 		strv_extend(&argv, ARGV(user->shell, "-l"));
 	user_environment(user, &env);
+	network_environment(NETWORK_DIR, &env);
 	/* Git has no setting for this. */
 	if (clone_is_partial(repo))
 		strv_push(&env, GIT_NO_LAZY_FETCH);

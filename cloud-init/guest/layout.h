@@ -13,6 +13,9 @@
 #define SHARES_DIR "/shares"
 #define CRASHED_ROOT_DIR RUN_DIR "/crashed"
 
+#define NETWORK_DIR RUN_DIR "/network"
+#define REFUSALS_PATH RUN_DIR "/refusals"
+
 #define SAVE_RUN_DIR RUN_DIR "/save"
 #define SAVE_DISK_DIR "/var/lib/vmrun"
 

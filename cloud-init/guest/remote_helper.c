@@ -1,73 +1,27 @@
 #include "cloud-init/guest/remote_helper.h"
 
-#include <poll.h>
-#include <sys/socket.h>
-
-#include "cloud-init/guest/queue.h"
-#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
+#include "common/os/pump.h"
 #include "common/wire/guest.h"
 
 #define COMMAND_LEN_MAX 256
-#define COPY_CHUNK 65536
-
-/* One direction of the conversation. */
-struct flow {
-	int from;
-	int to;
-	struct queue queue;
-	bool ended;
-};
-
-static void flow_free(struct flow *flow)
-{
-	queue_free(&flow->queue);
-}
-
-static struct pollfd flow_watch(const struct flow *flow)
-{
-	if (flow->ended)
-		return (struct pollfd){ .fd = -1 };
-	if (queue_len(&flow->queue) > 0)
-		return (struct pollfd){ .fd = flow->to, .events = POLLOUT };
-	return (struct pollfd){ .fd = flow->from, .events = POLLIN };
-}
-
-/* A failure only ends the flow: git knows best whether the conversation was complete. */
-static void flow_advance(struct flow *flow)
-{
-	if (queue_len(&flow->queue) == 0) {
-		ssize_t n = fd_read_some(flow->from, &flow->queue.buf, COPY_CHUNK);
-
-		flow->ended = n == 0 || (n < 0 && errno != EAGAIN);
-	}
-	if (queue_flush(&flow->queue, flow->to) < 0)
-		flow->ended = true;
-}
 
 /* The host has the last word, even if it has stopped listening: that may be why it refuses. */
 static int relay(int from_git, int to_git, int sock, struct err *err)
 {
-	AUTO(flow_free) struct flow up = { .from = from_git, .to = sock };
-	AUTO(flow_free) struct flow down = { .from = sock, .to = to_git };
+	AUTO(pump_free)
+	struct pump pump = { {
+		[PUMP_OUT] = { .from = from_git, .to = sock },
+		[PUMP_BACK] = { .from = sock, .to = to_git },
+	} };
 
 	if (fd_set_nonblocking(sock) < 0 || fd_set_nonblocking(to_git) < 0)
 		return err_sys(err, "cannot set up the connection");
-	while (!down.ended) {
-		struct pollfd watch[] = { flow_watch(&up), flow_watch(&down) };
-
-		if (poll(watch, ARRAY_LEN(watch), -1) < 0 && errno != EINTR)
-			return err_sys(err, "cannot wait for the host");
-		if (watch[0].revents) {
-			flow_advance(&up);
-			if (up.ended)
-				shutdown(sock, SHUT_WR);
-		}
-		if (watch[1].revents)
-			flow_advance(&down);
-	}
+	while (!pump.flows[PUMP_BACK].ended)
+		if (pump_step(&pump, err) < 0)
+			return -1;
 	return 0;
 }
 

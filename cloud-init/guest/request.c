@@ -1,24 +1,30 @@
 #include "cloud-init/guest/request.h"
 
+#include <sys/file.h>
 #include <time.h>
 
 #include "cloud-init/guest/autosave.h"
 #include "cloud-init/guest/clone.h"
 #include "cloud-init/guest/disk.h"
 #include "cloud-init/guest/etc.h"
+#include "cloud-init/guest/forwarder.h"
 #include "cloud-init/guest/guard.h"
 #include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/network.h"
 #include "cloud-init/guest/quiesce.h"
 #include "cloud-init/guest/rescue.h"
 #include "cloud-init/guest/saving.h"
 #include "cloud-init/guest/session.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
 #include "common/text/say.h"
 #include "common/wire/channel.h"
 
 #define NS_PER_S 1000000000
 #define GRACE_MAX_MS (60 * 60 * 1000)
+#define NETWORK_LOCK_TIMEOUT_MS 30000
 
 struct request {
 	int sock;
@@ -126,6 +132,24 @@ static int handle_rescue(struct request *request, struct err *err)
 	return rescue_mount(err);
 }
 
+static int handle_network(struct request *request, struct err *err)
+{
+	AUTO_FD int lock = file_lock(NETWORK_DIR ".lock", LOCK_EX, NETWORK_LOCK_TIMEOUT_MS, err);
+
+	if (lock < 0 || dir_make(NETWORK_DIR, 0755, err) < 0 ||
+	    forwarder_start(msg_get_u64(&request->msg, "secrets", 0), err) < 0)
+		return -1;
+	return network_configure(NETWORK_DIR, "/etc", &request->msg, err);
+}
+
+static int handle_dial(struct request *request, struct err *err)
+{
+	if (forwarder_dial(request->sock, msg_get_u64(&request->msg, "port", 0), err) < 0)
+		return -1;
+	request->answered = true;
+	return 0;
+}
+
 static const struct {
 	enum guest_request type;
 	int (*handle)(struct request *request, struct err *err);
@@ -141,6 +165,8 @@ static const struct {
 	{ GUEST_AUTOSAVE, handle_autosave },
 	{ GUEST_CHECK, handle_check },
 	{ GUEST_RESCUE, handle_rescue },
+	{ GUEST_NETWORK, handle_network },
+	{ GUEST_DIAL, handle_dial },
 };
 
 static int dispatch(struct request *request, struct err *err)

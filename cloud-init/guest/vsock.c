@@ -11,7 +11,8 @@
 
 /* The kernel's 2 s is too short for a busy host. */
 #define CONNECT_TIMEOUT_S 60
-#define LISTEN_BACKLOG 128
+/* A connection beyond the backlog is reset, and `vmrun forward` opens hundreds at once. */
+#define LISTEN_BACKLOG 1024
 
 static int open_socket(struct err *err)
 {

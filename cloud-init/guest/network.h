@@ -1,0 +1,14 @@
+/*
+ * Sets the guest's tools up for the proxy. The settings are files in dir, which is in memory, so
+ * that every boot starts afresh and a full disk is no obstacle. The disk gets only two links.
+ */
+#pragma once
+
+#include "common/wire/msg.h"
+
+/* Applies the fields of a GUEST_NETWORK, other than secrets. Callers take turns. */
+int network_configure(const char *dir, const char *etc_dir, const struct msg *request,
+		      struct err *err);
+
+/* Appends the variables that a command needs: none before the first network_configure(). */
+void network_environment(const char *dir, struct strv *env);
