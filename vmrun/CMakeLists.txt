@@ -6,8 +6,9 @@ vmrun_module(store LINKS vmrun-project)
 
 # What the command and the supervisor share
 vmrun_module(host LINKS common-os)
-vmrun_module(control LINKS vmrun-store)
+vmrun_module(control LINKS vmrun-store bridge-egress)
 vmrun_module(terminal LINKS common-wire)
+vmrun_module(network LINKS common-wire images-build)
 
 # The processes of a running VM
 vmrun_module(supervisor PROGRAM vmrun-supervisor
@@ -19,7 +20,8 @@ vmrun_module(inbox PROGRAM vmrun-inbox LINKS vmrun-store bridge-git)
 
 # The command
 vmrun_module(cli LINKS vmrun-store)
-vmrun_module(launch LINKS vmrun-cli vmrun-control vmrun-host vmrun-terminal images-store)
+vmrun_module(settings LINKS vmrun-store bridge-egress common-yaml PkgConfig::nettle)
+vmrun_module(launch LINKS vmrun-settings vmrun-network vmrun-cli vmrun-control vmrun-host vmrun-terminal images-store)
 vmrun_module(draft LINKS vmrun-launch)
 vmrun_module(report LINKS vmrun-control vmrun-terminal)
 vmrun_module(doctor LINKS vmrun-host images-store bridge-sandbox)

@@ -1,0 +1,190 @@
+#include "vmrun/network/groups.h"
+
+#include <strings.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/program.h"
+#include "common/os/spawn.h"
+#include "common/text/units.h"
+#include "images/build/sources.h"
+#include "images/store/image.h"
+#include "images/store/recipe.h"
+
+#define ASK_TIMEOUT_MS (60 * 1000)
+#define ANSWER_BYTES_MAX MIB
+#define HOST_LEN_MAX 255
+
+struct server {
+	bool is_https;
+	char host[HOST_LEN_MAX + 1]; /* an IPv6 address keeps its brackets */
+	uint64_t port;
+};
+
+/* url has no credentials, and ends at a space if not before. */
+static bool server_parse(const char *url, struct server *out)
+{
+	const char *secure = str_after(url, "https://");
+	const char *rest = secure ?: str_after(url, "http://");
+	AUTO_FREE char *authority = rest ? xstrndup(rest, strcspn(rest, "/?# ")) : NULL;
+	char *colon;
+
+	if (!authority)
+		return false;
+	*out = (struct server){ .is_https = secure, .port = secure ? 443 : 80 };
+	colon = strchr(strchr(authority, ']') ?: authority, ':');
+	if (colon) {
+		*colon = '\0';
+		if (!units_parse_u64(colon + 1, &out->port) || out->port > UINT16_MAX)
+			return false;
+	}
+	return *authority && memccpy(out->host, authority, '\0', sizeof(out->host));
+}
+
+static void add_member(struct msg *policy, const char *group, const struct server *server,
+		       const char *proxy)
+{
+	AUTO_FREE char *member =
+		xasprintf("%s %s:%u%s%s", group, server->host, (unsigned int)server->port,
+			  proxy ? " " : "", proxy ?: "");
+	AUTO(strv_free) struct strv members = { 0 };
+
+	msg_get_list(policy, "member", &members);
+	if (!strv_contains(&members, member))
+		msg_add(policy, "member", member);
+}
+
+/* Runs a tool that prints KEY=VALUE lines. It starts in /, where no agent has left a file. */
+static int ask(const char *tool, const char *package, const char *const *args,
+	       struct strv *settings, struct err *err)
+{
+	AUTO_FREE char *program = program_find(tool, package, err);
+	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(capture_free)
+	struct capture answer = {
+		.out_max = ANSWER_BYTES_MAX,
+		.timeout_ms = ASK_TIMEOUT_MS,
+	};
+
+	if (!program)
+		return -1;
+	strv_push(&argv, program);
+	strv_extend(&argv, args);
+	if (spawn_check(&(struct spawn){ .argv = strv_array(&argv), .dir = "/" }, &answer, err) < 0)
+		return -1;
+	strv_split(settings, buf_str(&answer.out), answer.out.len, '\n');
+	return 0;
+}
+
+/* NULL if it is not set, in any of the ways that the tools have of saying so. */
+static const char *setting(const struct strv *settings, const char *key)
+{
+	size_t len = strlen(key);
+
+	for (size_t i = 0; i < settings->len; i++) {
+		const char *line = settings->items[i];
+
+		if (strncasecmp(line, key, len) == 0 && line[len] == '=') {
+			const char *value = line + len + 1;
+
+			return !*value || str_eq(value, "null") || str_eq(value, "false") ? NULL
+											  : value;
+		}
+	}
+	return NULL;
+}
+
+/* A setting for the host beats a general one, and https falls back on http. */
+static const char *apt_proxy(const struct strv *settings, const struct server *server)
+{
+	AUTO(strv_free) struct strv keys = { 0 };
+
+	if (server->is_https)
+		strv_push_owned(&keys, xasprintf("Acquire::https::Proxy::%s", server->host));
+	strv_push_owned(&keys, xasprintf("Acquire::http::Proxy::%s", server->host));
+	if (server->is_https)
+		strv_push(&keys, "Acquire::https::Proxy");
+	strv_push(&keys, "Acquire::http::Proxy");
+	for (size_t i = 0; i < keys.len; i++) {
+		const char *proxy = setting(settings, keys.items[i]);
+
+		if (proxy)
+			return str_eq(proxy, "DIRECT") ? NULL : proxy;
+	}
+	return NULL;
+}
+
+int groups_add_apt(struct msg *policy, struct msg *guest, struct err *err)
+{
+	AUTO(sources_free) struct sources sources = { 0 };
+	AUTO(strv_free) struct strv settings = { 0 };
+	AUTO(strv_free) struct strv lines = { 0 };
+	struct recipe recipe;
+
+	if (recipe_load(IMAGE_DEFAULT, &recipe, err) < 0 ||
+	    sources_from_host(recipe.suite, &sources, err) < 0 ||
+	    ask("apt-config", "apt",
+		ARGV("dump", "--format", "%f=%v%n", "Acquire::http", "Acquire::https"), &settings,
+		err) < 0)
+		return -1;
+	strv_split(&lines, sources.guest, strlen(sources.guest), '\n');
+	for (size_t i = 0; i < lines.len; i++) {
+		struct server server;
+
+		if (!server_parse(lines.items[i] + strlen("deb "), &server)) {
+			err_format(err, 0, "a guest cannot reach the source '%s'", lines.items[i]);
+			return err_hint(err, "Set " SOURCES_MIRROR_ENV
+					     " to the http or https URL of a Debian mirror.");
+		}
+		add_member(policy, "@apt", &server, apt_proxy(&settings, &server));
+		msg_add(guest, "apt_source", lines.items[i]);
+	}
+	return 0;
+}
+
+static bool is_in_domains(const char *host, const char *list)
+{
+	AUTO_FREE char *dotted = xasprintf(".%s", host);
+	AUTO(strv_free) struct strv domains = { 0 };
+
+	strv_split(&domains, list, strlen(list), ',');
+	for (size_t i = 0; i < domains.len; i++) {
+		const char *domain = domains.items[i];
+		AUTO_FREE char *suffix = xasprintf(".%s", domain + strspn(domain, " ."));
+
+		if (str_ends_with(dotted, suffix))
+			return true;
+	}
+	return false;
+}
+
+static const char *npm_proxy(const struct strv *settings, const struct server *server)
+{
+	if (is_in_domains(server->host, setting(settings, "noproxy") ?: ""))
+		return NULL;
+	return setting(settings, "https-proxy") ?: setting(settings, "proxy");
+}
+
+int groups_add_npm(struct msg *policy, struct msg *guest, struct err *err)
+{
+	AUTO(strv_free) struct strv settings = { 0 };
+	AUTO_FREE char *registry = NULL;
+	struct server server;
+
+	if (ask("npm", "npm",
+		ARGV("config", "get", "registry", "proxy", "https-proxy", "noproxy", "--logs-max=0",
+		     "--no-update-notifier"),
+		&settings, err) < 0)
+		return -1;
+	registry = sources_strip_credentials(setting(&settings, "registry") ?: "");
+	/* A query may hold a token. */
+	registry[strcspn(registry, "?#")] = '\0';
+	if (!server_parse(registry, &server)) {
+		err_format(err, 0, "npm's registry is not an http or https URL");
+		return err_hint(err, "See it with: npm config get registry");
+	}
+	add_member(policy, "@npm", &server, npm_proxy(&settings, &server));
+	msg_add(guest, "npm_registry", registry);
+	return 0;
+}
