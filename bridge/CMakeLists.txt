@@ -2,6 +2,9 @@ vmrun_module(sandbox LINKS common-os)
 vmrun_module(hide LINKS common-base)
 vmrun_module(vhost LINKS common-os PkgConfig::event)
 vmrun_module(vsock PROGRAM vmrun-vsock LINKS bridge-vhost bridge-sandbox common-wire)
-vmrun_module(shares PROGRAM vmrun-shares LINKS bridge-vhost bridge-sandbox)
+vmrun_module(shares PROGRAM vmrun-shares LINKS bridge-hide bridge-vhost bridge-sandbox)
 vmrun_module(git PROGRAM vmrun-git LINKS bridge-sandbox common-wire PkgConfig::git2)
-vmrun_module(egress LINKS common-wire common-text)
+vmrun_module(egress PROGRAM vmrun-egress
+	LINKS bridge-sandbox common-wire PkgConfig::event PkgConfig::nettle ${http_parser} pthread)
+vmrun_module(broker PROGRAM vmrun-broker
+	LINKS bridge-sandbox common-wire PkgConfig::curl PkgConfig::event ${http_parser})

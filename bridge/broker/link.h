@@ -25,6 +25,6 @@ enum {
 	BROKER_STREAM,
 
 	/* From the worker, for each request: name, method, path (with no query), and status or
-	 * error. */
+	 * error; and dropped, if so many reports before it found the link full. */
 	BROKER_REQUEST,
 };

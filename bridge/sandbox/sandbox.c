@@ -103,6 +103,16 @@ static int gather_for_resolver(struct items *items, struct err *err)
 	return 0;
 }
 
+static int gather_scratch(struct items *items, const char *path, struct err *err)
+{
+	int tree = tree_new(err);
+
+	if (tree < 0)
+		return -1;
+	items_add(items, (struct item){ .target = path, .tree = tree });
+	return 0;
+}
+
 static int place(const struct item *item, struct err *err)
 {
 	if (!item->link)
@@ -133,6 +143,8 @@ static int build_root(const struct sandbox *sandbox, struct err *err)
 	if (sandbox->runs_programs && gather_for_programs(&items, err) < 0)
 		return -1;
 	if (sandbox->network && gather_for_resolver(&items, err) < 0)
+		return -1;
+	if (sandbox->scratch && gather_scratch(&items, sandbox->scratch, err) < 0)
 		return -1;
 	for (size_t i = 0; i < sandbox->bind_count; i++)
 		if (gather_bind(&items, &sandbox->binds[i], err) < 0)

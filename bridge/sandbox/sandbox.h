@@ -32,6 +32,9 @@ struct sandbox {
 	 */
 	bool network;
 
+	/* If set, the path inside of an empty, writable tmpfs that no other process sees. */
+	const char *scratch;
+
 	const struct sandbox_bind *binds;
 	size_t bind_count;
 };

@@ -1,0 +1,27 @@
+/* Tells the supervisor of each request, without ever waiting for it to listen. */
+#pragma once
+
+#include <event2/event.h>
+#include <event2/event_struct.h>
+
+#include "bridge/broker/request.h"
+#include "bridge/broker/setup.h"
+
+/* With this much unread, reports are dropped, and the next one says how many were. */
+#define AUDIT_BACKLOG_MAX (1 << 20)
+/* A longer path is cut. */
+#define AUDIT_PATH_MAX 512
+
+struct audit {
+	struct event writable;
+	struct buf backlog;
+	uint64_t dropped;
+};
+
+void audit_init(struct audit *audit, struct event_base *base, int link);
+
+/* Reports the upstream's status or, if error is not NULL, that instead. It must be masked. */
+void audit_request(struct audit *audit, const struct upstream *upstream,
+		   const struct request *request, int status, const char *error);
+
+void audit_free(struct audit *audit);

@@ -1,0 +1,248 @@
+#include "bridge/broker/client.h"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include "bridge/broker/transfer.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/file.h"
+
+#define READ_LEN (64 << 10)
+
+struct client {
+	LIST_ENTRY(client) peers;
+	struct clients *clients;
+	const struct upstream *upstream;
+
+	int sock;
+	struct event wake;
+	struct buf in;
+	struct buf out;
+	bool closing; /* out ends with the last response */
+	size_t lingered;
+
+	struct request request;
+	struct response response;
+	struct transfer *transfer;
+	bool reported;
+};
+
+static void report(struct client *client, const char *error)
+{
+	if (!client->reported)
+		audit_request(client->clients->audit, client->upstream, &client->request,
+			      client->response.status, error);
+	client->reported = true;
+}
+
+static void begin_exchange(struct client *client)
+{
+	request_init(&client->request);
+	client->response =
+		(struct response){ .out = &client->out, .mask.key = client->upstream->key };
+	client->reported = false;
+}
+
+static void end_exchange(struct client *client)
+{
+	transfer_free(take_ptr(&client->transfer));
+	request_free(&client->request);
+	response_free(&client->response);
+}
+
+static void client_free(struct client *client)
+{
+	if (client->transfer)
+		report(client, "the guest hung up before the answer");
+	end_exchange(client);
+	event_del(&client->wake);
+	close(client->sock);
+	buf_free(&client->in);
+	buf_free(&client->out);
+	LIST_REMOVE(client, peers);
+	client->clients->count--;
+	free(client);
+}
+
+/* Once the upstream's head has gone out, all that can be done is to leave its body unfinished. */
+static void fail(struct client *client, enum http_status status, struct err *err)
+{
+	mask_in_place(client->upstream->key, err->text, strlen(err->text));
+	report(client, client->response.head_sent ? NULL : err->text);
+	if (!client->response.head_sent)
+		response_refuse(&client->out, status, err->text,
+				str_eq(client->request.method, "HEAD"));
+	end_exchange(client);
+	client->closing = true;
+}
+
+static int start_transfer(struct client *client, struct err *err)
+{
+	struct request *request = &client->request;
+
+	if (!request->done && headers_list(&request->headers, "expect", "100-continue"))
+		buf_puts(&client->out, "HTTP/1.1 100 Continue\r\n\r\n");
+	client->response.head_only = str_eq(request->method, "HEAD");
+	client->transfer = transfer_start(client->clients->pool, client->upstream, request,
+					  &client->response, &client->wake, err);
+	return client->transfer ? 0 : -1;
+}
+
+/* Returns as transfer_advance() does. */
+static int consult_upstream(struct client *client, struct err *err)
+{
+	/* After an answer that comes before the request's end, the rest is not worth reading. */
+	if (!client->response.head_sent)
+		client->response.last = !client->request.keep_alive || !client->request.done;
+	if (!client->transfer && start_transfer(client, err) < 0)
+		return -1;
+	return transfer_advance(client->transfer, err);
+}
+
+/* Moves the present exchange on. Returns true if it has made way for the next. */
+static bool converse(struct client *client)
+{
+	struct err err;
+	int status;
+
+	if (request_feed(&client->request, &client->in, &err) < 0) {
+		fail(client, client->request.refusal, &err);
+		return false;
+	}
+	if (!client->request.head_done)
+		return false;
+	status = consult_upstream(client, &err);
+	if (status < 0) {
+		err_prepend(&err, "the upstream of secret '%s' failed", client->upstream->name);
+		fail(client, HTTP_STATUS_BAD_GATEWAY, &err);
+		return false;
+	}
+	if (client->response.head_sent)
+		report(client, NULL);
+	if (status == 0)
+		return false;
+	client->closing = client->response.last;
+	end_exchange(client);
+	begin_exchange(client);
+	return true;
+}
+
+/* Each of these three returns 1 if it got somewhere, 0 if it must wait, or -1 if all is over. */
+
+static int send_some(struct client *client)
+{
+	ssize_t sent;
+
+	if (client->out.len == 0)
+		return 0;
+	sent = send(client->sock, client->out.data, client->out.len, MSG_NOSIGNAL);
+	if (sent < 0)
+		return errno == EAGAIN ? 0 : -1;
+	buf_consume(&client->out, sent);
+	return 1;
+}
+
+static int receive_some(struct client *client)
+{
+	ssize_t len = fd_read_some(client->sock, &client->in, READ_LEN);
+
+	if (len > 0)
+		return 1;
+	return len < 0 && errno == EAGAIN ? 0 : -1;
+}
+
+static int linger(struct client *client)
+{
+	client->lingered += client->in.len;
+	buf_consume(&client->in, client->in.len);
+	if (client->out.len == 0)
+		shutdown(client->sock, SHUT_WR);
+	return client->lingered < CLIENT_LINGER_MAX ? receive_some(client) : -1;
+}
+
+/* A guest's close reaches us as a half-close, so that too counts as hanging up. */
+static bool has_hung_up(const struct client *client)
+{
+	return poll(&(struct pollfd){ .fd = client->sock, .events = POLLRDHUP }, 1, 0) > 0;
+}
+
+/* A guest that leaves responses unread gets no further request started. */
+static bool is_backed_up(const struct client *client)
+{
+	return !client->transfer && client->out.len >= TRANSFER_BACKLOG_MAX;
+}
+
+static bool wants_input(const struct client *client)
+{
+	return !client->request.done && client->request.body.len < TRANSFER_BACKLOG_MAX &&
+	       !is_backed_up(client);
+}
+
+static int step(struct client *client)
+{
+	int sent;
+
+	if (!client->closing && !is_backed_up(client) && converse(client))
+		return 1;
+	sent = send_some(client);
+	if (sent != 0)
+		return sent;
+	if (client->closing)
+		return linger(client);
+	if (wants_input(client))
+		return receive_some(client);
+	return has_hung_up(client) ? -1 : 0;
+}
+
+static void on_wake(evutil_socket_t sock, short what, void *context)
+{
+	int status;
+
+	(void)sock;
+	(void)what;
+	do
+		status = step(context);
+	while (status > 0);
+	if (status < 0)
+		client_free(context);
+}
+
+static void turn_away(int sock)
+{
+	AUTO_FREE char *why =
+		xasprintf("the key broker has %d connections open; close some", CLIENTS_MAX);
+	AUTO(buf_free) struct buf answer = { 0 };
+
+	response_refuse(&answer, HTTP_STATUS_SERVICE_UNAVAILABLE, why, false);
+	send(sock, answer.data, answer.len, MSG_DONTWAIT | MSG_NOSIGNAL);
+	close(sock);
+}
+
+void clients_add(struct clients *clients, const struct upstream *upstream, int sock)
+{
+	struct client *client;
+
+	if (clients->count == CLIENTS_MAX) {
+		turn_away(sock);
+		return;
+	}
+	client = xcalloc(1, sizeof(*client));
+	client->clients = clients;
+	client->upstream = upstream;
+	client->sock = sock;
+	begin_exchange(client);
+	LIST_INSERT_HEAD(&clients->list, client, peers);
+	clients->count++;
+	event_assign(&client->wake, clients->pool->base, sock,
+		     EV_READ | EV_WRITE | EV_ET | EV_PERSIST, on_wake, client);
+	if (fd_set_nonblocking(sock) < 0 || event_add(&client->wake, NULL) < 0)
+		client_free(client);
+}
+
+void clients_free(struct clients *clients)
+{
+	while (!LIST_EMPTY(&clients->list))
+		client_free(LIST_FIRST(&clients->list));
+}

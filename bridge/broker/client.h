@@ -1,0 +1,25 @@
+/* The guest's connections. Each is for one upstream, and carries one request after another. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "bridge/broker/audit.h"
+#include "bridge/broker/pool.h"
+
+/* One more is answered with a 503. */
+#define CLIENTS_MAX 256
+
+/* How much more is read and dropped after the last response, so that a writer gets to see that. */
+#define CLIENT_LINGER_MAX (64 << 20)
+
+struct clients {
+	struct pool *pool;
+	struct audit *audit;
+	LIST_HEAD(, client) list;
+	size_t count;
+};
+
+/* Serves sock, and closes it in the end. The pool's loop must be edge-triggered. */
+void clients_add(struct clients *clients, const struct upstream *upstream, int sock);
+
+void clients_free(struct clients *clients);

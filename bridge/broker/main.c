@@ -1,0 +1,146 @@
+/*
+ * vmrun-broker: adds keys to a guest's requests. link.h says how it is started. It trusts the
+ * supervisor, and each upstream with its own key; it does not trust the guest.
+ */
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "bridge/broker/client.h"
+#include "bridge/broker/link.h"
+#include "bridge/sandbox/sandbox.h"
+#include "common/base/cleanup.h"
+#include "common/text/say.h"
+#include "common/wire/channel.h"
+
+/* How long the supervisor may take over the rest of a message. */
+#define LINK_TIMEOUT_MS 10000
+
+struct broker {
+	struct event_base *base;
+	const struct setup *setup;
+	struct clients clients;
+	struct err *err;
+};
+
+DEFINE_AUTO(struct event_config, event_config_free)
+DEFINE_AUTO(struct event_base, event_base_free)
+DEFINE_AUTO(struct event, event_free)
+
+static int confine(struct err *err)
+{
+	struct rlimit files;
+
+	/* A client can take several descriptors: its own, its upstream's and the resolver's. */
+	if (getrlimit(RLIMIT_NOFILE, &files) < 0 ||
+	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max }) < 0)
+		return err_sys(err, "cannot raise the limit on open files");
+	/* With SSLKEYLOGFILE, for one, libcurl would write down what protects the keys. */
+	clearenv();
+	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
+		return err_set(err, "cannot start libcurl");
+	/* libcurl with GnuTLS takes certificates only from a file, hence the scratch folder. */
+	if (sandbox_enter(&(struct sandbox){ .network = true, .scratch = SETUP_SCRATCH }, err) < 0)
+		return -1;
+	/* Last, since it takes away the files in /proc that set up a user namespace. */
+	if (prctl(PR_SET_DUMPABLE, 0L) < 0)
+		return err_sys(err, "cannot forbid core dumps");
+	return 0;
+}
+
+static int receive_setup(struct setup *setup, struct err *err)
+{
+	AUTO(msg_free) struct msg msg = { 0 };
+	AUTO(msg_free) struct msg answer = { .type = MSG_DONE };
+	int status;
+
+	if (channel_recv(BROKER_LINK_FD, &msg, NO_TIMEOUT, err) < 0)
+		return err_wrap(err, "cannot hear the supervisor");
+	status = setup_read(&msg, setup, err);
+	if (status < 0)
+		msg_set_failed(&answer, err);
+	return channel_send(BROKER_LINK_FD, &answer, err) < 0 ? -1 : status;
+}
+
+static int take_stream(struct broker *broker, struct err *err)
+{
+	AUTO(msg_free) struct msg msg = { 0 };
+	AUTO_FD int sock = -1;
+	uint64_t index;
+
+	if (channel_recv_fd(BROKER_LINK_FD, &msg, &sock, LINK_TIMEOUT_MS, err) < 0)
+		return err_wrap(err, "cannot hear the supervisor");
+	if (msg.type != BROKER_STREAM)
+		return err_set(err, "the supervisor sent something other than a stream");
+	/* The index comes from the port that the guest chose. */
+	index = msg_get_u64(&msg, "index", UINT64_MAX);
+	if (sock >= 0 && index < broker->setup->count)
+		clients_add(&broker->clients, &broker->setup->upstreams[index], take_fd(&sock));
+	return 0;
+}
+
+static void on_link_readable(evutil_socket_t link, short what, void *context)
+{
+	struct broker *broker = context;
+
+	(void)link;
+	(void)what;
+	if (take_stream(broker, broker->err) < 0)
+		event_base_loopbreak(broker->base);
+}
+
+static struct event_base *new_edge_base(void)
+{
+	AUTO(event_config_free_ptr) struct event_config *config = event_config_new();
+
+	if (!config)
+		return NULL;
+	event_config_require_features(config, EV_FEATURE_ET);
+	return event_base_new_with_config(config);
+}
+
+/* Returns when the link or the loop fails. */
+static int serve(struct event_base *base, const struct setup *setup, struct err *err)
+{
+	struct broker broker = { .base = base, .setup = setup, .err = err };
+	AUTO(event_free_ptr)
+	struct event *readable =
+		event_new(base, BROKER_LINK_FD, EV_READ | EV_PERSIST, on_link_readable, &broker);
+	AUTO(pool_close) struct pool pool = { 0 };
+	struct audit audit;
+
+	if (!readable || event_add(readable, NULL) < 0)
+		return err_sys(err, "cannot watch the link to the supervisor");
+	if (pool_open(&pool, base, err) < 0)
+		return -1;
+	audit_init(&audit, base, BROKER_LINK_FD);
+	broker.clients = (struct clients){ .pool = &pool, .audit = &audit };
+	if (event_base_dispatch(base) != 0)
+		err_format(err, 0, "the event loop failed");
+	clients_free(&broker.clients);
+	audit_free(&audit);
+	return -1;
+}
+
+static int run(struct err *err)
+{
+	AUTO(setup_free) struct setup setup = { 0 };
+	AUTO(event_base_free_ptr) struct event_base *base = NULL;
+
+	if (confine(err) < 0 || receive_setup(&setup, err) < 0)
+		return -1;
+	base = new_edge_base();
+	if (!base)
+		return err_sys(err, "cannot create an event loop");
+	return serve(base, &setup, err);
+}
+
+int main(void)
+{
+	struct err err = { 0 };
+
+	signal(SIGPIPE, SIG_IGN);
+	if (run(&err) < 0 && err.code != EPIPE && err.code != ECONNRESET)
+		return say_failure(&err, 1);
+	return 0;
+}

@@ -1,0 +1,95 @@
+#include "bridge/broker/setup.h"
+
+#include "bridge/broker/headers.h"
+#include "bridge/broker/link.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/file.h"
+
+/* The index-th value of a field, or an empty string. The caller frees it. */
+static char *dup_field(const struct msg *msg, const char *field, size_t index)
+{
+	AUTO(strv_free) struct strv values = { 0 };
+
+	msg_get_list(msg, field, &values);
+	return xstrdup(index < values.len ? values.items[index] : "");
+}
+
+static size_t count_field(const struct msg *msg, const char *field)
+{
+	AUTO(strv_free) struct strv values = { 0 };
+
+	msg_get_list(msg, field, &values);
+	return values.len;
+}
+
+static struct upstream read_upstream(const struct msg *msg, size_t index)
+{
+	struct upstream upstream = {
+		.name = dup_field(msg, "name", index),
+		.url = dup_field(msg, "upstream", index),
+		.header = dup_field(msg, "header", index),
+		.prefix = dup_field(msg, "prefix", index),
+		.key = dup_field(msg, "key", index),
+		.proxy = dup_field(msg, "https_proxy", 0),
+		.no_proxy = dup_field(msg, "no_proxy", 0),
+	};
+
+	while (str_ends_with(upstream.url, "/"))
+		upstream.url[strlen(upstream.url) - 1] = '\0';
+	return upstream;
+}
+
+static int check_upstream(const struct upstream *upstream, struct err *err)
+{
+	const char *host = str_after(upstream->url, "https://");
+
+	if (!host || *host == '/' || host[strcspn(host, "@/")] == '@' || strpbrk(host, "?# "))
+		return err_set(err, "its upstream must be an https URL with no user and no query");
+	if (!headers_is_name(upstream->header, strlen(upstream->header)) ||
+	    !headers_is_value(upstream->prefix, strlen(upstream->prefix)))
+		return err_set(err, "its header or prefix is malformed");
+	if (!*upstream->key || !headers_is_value(upstream->key, strlen(upstream->key)))
+		return err_set(err, "its key is empty or has a control character");
+	return 0;
+}
+
+int setup_read(const struct msg *msg, struct setup *out, struct err *err)
+{
+	const char *ca = msg_get(msg, "ca") ?: "";
+	size_t count = count_field(msg, "name");
+
+	if (msg_expect(msg, BROKER_SETUP, err) < 0)
+		return -1;
+	/* A gap would send one secret's key to another's upstream. */
+	for (const char *const *field = ARGV("upstream", "header", "prefix", "key"); *field;
+	     field++)
+		if (count_field(msg, *field) != count)
+			return err_set(err, "each secret needs one '%s'", *field);
+	out->upstreams = xcalloc(count + 1, sizeof(*out->upstreams));
+	while (out->count < count) {
+		struct upstream *upstream = &out->upstreams[out->count];
+
+		*upstream = read_upstream(msg, out->count++);
+		if (check_upstream(upstream, err) < 0)
+			return err_wrap(err, "secret '%s'", upstream->name);
+	}
+	return file_write(SETUP_CA_FILE, ca, strlen(ca), 0400, err);
+}
+
+void setup_free(struct setup *setup)
+{
+	for (size_t i = 0; i < setup->count; i++) {
+		struct upstream *upstream = &setup->upstreams[i];
+
+		free(upstream->name);
+		free(upstream->url);
+		free(upstream->header);
+		free(upstream->prefix);
+		free(upstream->key);
+		free(upstream->proxy);
+		free(upstream->no_proxy);
+	}
+	free(setup->upstreams);
+}

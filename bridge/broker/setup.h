@@ -1,0 +1,28 @@
+/* What the supervisor tells the broker at its start: the secrets, and how to reach them. */
+#pragma once
+
+#include "common/wire/msg.h"
+
+/* A folder that only the broker's sandbox has, and the certificates to trust within it. */
+#define SETUP_SCRATCH "/trust"
+#define SETUP_CA_FILE SETUP_SCRATCH "/ca.pem"
+
+struct upstream {
+	char *name;
+	char *url; /* https, with no slash at its end */
+	char *header;
+	char *prefix;
+	char *key;
+	char *proxy;    /* empty if there is none */
+	char *no_proxy; /* likewise */
+};
+
+struct setup {
+	struct upstream *upstreams;
+	size_t count;
+};
+
+/* Checks a BROKER_SETUP, and writes its certificates to SETUP_CA_FILE. No error quotes a key. */
+int setup_read(const struct msg *msg, struct setup *out, struct err *err);
+
+void setup_free(struct setup *setup);
