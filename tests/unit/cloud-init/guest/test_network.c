@@ -1,0 +1,86 @@
+#include <string.h>
+
+#include "cloud-init/guest/network.h"
+#include "common/os/file.h"
+#include "tests/unit/support/test.h"
+
+#define CERTIFICATE(body) "-----BEGIN CERTIFICATE-----\n" body "\n-----END CERTIFICATE-----\n"
+#define OWN_SOURCE "deb http://own.test/ bookworm main"
+#define APT_CONF "etc/apt/apt.conf.d/90vmrun-network"
+
+static void configure(const char *dir, const char *key, const char *value)
+{
+	AUTO(msg_free) struct msg request = { 0 };
+
+	test_write("etc/ssl/certs/ca-certificates.crt", CERTIFICATE("AAAA"));
+	test_write("etc/apt/sources.list", OWN_SOURCE " contrib\n");
+	test_write("etc/apt/apt.conf.d/other", "");
+	test_write("etc/sudoers.d/other", "");
+	msg_add(&request, key, value);
+	assert_ok(network_configure(dir, "etc", &request, &test_err));
+}
+
+static bool file_has(const char *path, const char *text)
+{
+	AUTO(buf_free) struct buf content = { 0 };
+
+	assert_ok(file_read(path, 4096, &content, &test_err));
+	return strstr(buf_str(&content), text);
+}
+
+static bool commands_get(const char *dir, const char *variable)
+{
+	AUTO(strv_free) struct strv env = { 0 };
+
+	network_environment(dir, &env);
+	for (size_t i = 0; i < env.len; i++)
+		if (strstr(env.items[i], variable) == env.items[i])
+			return true;
+	return false;
+}
+
+static void an_absent_field_keeps_its_value(void **state)
+{
+	assert_false(commands_get(*state, "http_proxy="));
+	configure(*state, "env", "MODEL_KEY=placeholder");
+	configure(*state, "npm_registry", "https://packages.test/");
+	configure(*state, "secrets", "1");
+	assert_true(commands_get(*state, "HTTPS_PROXY=http://127.0.0.1:3128"));
+	assert_true(commands_get(*state, "MODEL_KEY=placeholder"));
+	assert_true(file_has("etc/sudoers.d/vmrun-network", "env_keep += \"MODEL_KEY\"\n"));
+	assert_true(file_has("npmrc", "registry=https://packages.test/\n"));
+}
+
+static void adds_only_certificates_that_the_image_lacks(void **state)
+{
+	configure(*state, "ca", CERTIFICATE("BBBB") CERTIFICATE("AAAA"));
+	assert_true(file_has("ca.pem", CERTIFICATE("AAAA") CERTIFICATE("BBBB")));
+	assert_false(file_has("extra-ca.pem", "AAAA"));
+	assert_true(commands_get(*state, "GIT_SSL_CAINFO="));
+	assert_true(file_has(APT_CONF, "CaInfo"));
+
+	configure(*state, "ca", CERTIFICATE("AAAA"));
+	assert_false(commands_get(*state, "GIT_SSL_CAINFO="));
+	assert_false(file_has(APT_CONF, "CaInfo"));
+}
+
+static void replaces_apts_sources_only_if_they_differ(void **state)
+{
+	configure(*state, "apt_source", "deb http://other.test/ bookworm main");
+	assert_true(file_has(APT_CONF, "SourceList"));
+	assert_true(file_has("sources.list", "deb http://other.test/ bookworm main\n"));
+
+	configure(*state, "apt_source", OWN_SOURCE);
+	assert_false(file_has(APT_CONF, "SourceList"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(an_absent_field_keeps_its_value),
+		scratch_test(adds_only_certificates_that_the_image_lacks),
+		scratch_test(replaces_apts_sources_only_if_they_differ),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
