@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <string.h>
 #include <time.h>
 
 #include "common/base/alloc.h"
@@ -9,8 +10,25 @@
 #include "vmrun/commands/commands.h"
 #include "vmrun/report/summary.h"
 
-#define HEADINGS "NAME", "STATE", "AGE", "COMMITS", "WORK", "DISK", "REPO"
+#define HEADINGS "NAME", "STATE", "AGE", "COMMITS", "WORK", "DISK", "BLOCKED", "REPO"
 #define COLUMNS (ARRAY_LEN(ARGV(HEADINGS)) - 1)
+#define BLOCKED_HOST_MAX 30
+
+/* The latest host, and how many more there are. */
+static char *blocked_text(const struct refusals *blocked)
+{
+	struct buf text = { 0 };
+	const char *host;
+
+	if (blocked->len == 0)
+		return xstrdup("-");
+	host = blocked->items[blocked->len - 1].host;
+	buf_printf(&text, "%.*s%s", BLOCKED_HOST_MAX, host,
+		   strlen(host) > BLOCKED_HOST_MAX ? "..." : "");
+	if (blocked->len > 1)
+		buf_printf(&text, " +%zu", blocked->len - 1);
+	return buf_take(&text);
+}
 
 static void add_row(struct strv *cells, const struct summary *summary)
 {
@@ -23,6 +41,7 @@ static void add_row(struct strv *cells, const struct summary *summary)
 	strv_push_owned(cells, xasprintf("%" PRIu64, summary->commits));
 	strv_push(cells, summary_work(summary));
 	strv_push(cells, units_size(summary->disk_use_bytes).text);
+	strv_push_owned(cells, blocked_text(&task->blocked));
 	strv_push(cells, task->repo);
 }
 
@@ -91,7 +110,8 @@ const struct command ls_command = {
 	.summary = "List tasks",
 	.details = "WORK is 'unsaved' while some is only in the VM, then 'unfetched', then\n"
 		   "'fetched' or 'picked'.\n"
-		   "COMMITS counts saved work, with what was uncommitted as one.\n",
+		   "COMMITS counts saved work, with what was uncommitted as one.\n"
+		   "BLOCKED is the host that was last refused; 'vmrun show' has them all.\n",
 	.options = (const struct option[]){ { "all", NULL, "List discarded ones too", 'a' },
 					    OPTION_JSON,
 					    { 0 } },

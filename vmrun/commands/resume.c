@@ -36,8 +36,8 @@ const struct command resume_command = {
 	.name = "resume",
 	.operands = "TASK [-- CMD...]",
 	.summary = "Boot a task's disk again and run a command, or a shell",
-	.details = "The task keeps its shares, variables, size, accelerator and "
-		   "time-out.\n" KEYS_DETACH_HELP,
+	.details = "The task keeps its shares, rules, variables, size, accelerator and time-out.\n"
+		   "The keys of its secrets are read again.\n" KEYS_DETACH_HELP,
 	.options = (const struct option[]){ OPTION_DETACH, OPTION_ACCEL, { 0 } },
 	.min_operands = 1,
 	.max_operands = 1,

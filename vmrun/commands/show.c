@@ -50,6 +50,8 @@ static void print_json(const struct summary *summary)
 	json_object_set_new(json, "memory_bytes", json_integer((json_int_t)task->memory_bytes));
 	json_object_set_new(json, "disk_bytes", json_integer((json_int_t)task->disk_bytes));
 	json_object_set_new(json, "shares", shares_json(&task->shares));
+	json_object_set_new(json, "rules", record_strings(&task->rules));
+	json_object_set_new(json, "secrets", record_strings(&task->secrets));
 	json_object_set_new(json, "remote", record_string(task->project.bare_clone));
 	json_object_set_new(json, "branches", branches_json(&summary->branches));
 	json_object_set_new(json, "pids",
@@ -91,6 +93,30 @@ static char *command_text(const struct strv *command)
 	return command->len > 0 ? buf_take(&text) : xstrdup("a shell");
 }
 
+static void add_network_rows(struct strv *cells, const struct task *task)
+{
+	for (size_t i = 0; i < task->rules.len; i++) {
+		const char *rule = task->rules.items[i];
+
+		add_row(cells, i == 0 ? "Rules" : "",
+			xasprintf("%s %s", rule[0] == '+' ? "allow" : "deny", rule + 1));
+	}
+	for (size_t i = 0; i < task->secrets.len; i++)
+		add_row(cells, i == 0 ? "Secrets" : "", xstrdup(task->secrets.items[i]));
+	for (size_t i = 0; i < task->blocked.len; i++) {
+		const struct refusal *refusal = &task->blocked.items[i];
+		AUTO_FREE char *destination = refusal_destination(refusal);
+		const char *quote = refusal->rule && strpbrk(refusal->rule, "*[]") ? "'" : "";
+
+		add_row(cells, i == 0 ? "Blocked" : "",
+			xasprintf("%s: %s", destination, refusal->reason));
+		if (refusal->rule)
+			add_row(cells, "",
+				xasprintf("  vmrun allow %s %s%s%s", task->name, quote,
+					  refusal->rule, quote));
+	}
+}
+
 static void print_text(const struct summary *summary)
 {
 	const struct task *task = &summary->task;
@@ -112,6 +138,7 @@ static void print_text(const struct summary *summary)
 	add_row(&cells, "Image", xstrdup(task->image));
 	for (size_t i = 0; i < task->shares.len; i++)
 		add_row(&cells, i == 0 ? "Shares" : "", xstrdup(task->shares.items[i]));
+	add_network_rows(&cells, task);
 	add_row(&cells, "Work", xstrdup(summary_work(summary)));
 	add_row(&cells, "Save error", first_line(task->save_error));
 	for (size_t i = 0; i < summary->branches.len; i++)

@@ -136,14 +136,19 @@ int control_call(struct control *control, const struct msg *request, struct msg 
 	return call(control, request, reply ? reply : &unused, &unwanted, err);
 }
 
-int control_open_guest(struct control *control, struct err *err)
+int control_open(struct control *control, enum control_message type, struct err *err)
 {
 	AUTO(msg_free) struct msg reply = { 0 };
 	AUTO_FD int stream = -1;
 
-	if (call(control, &(struct msg){ .type = CONTROL_CONNECT }, &reply, &stream, err) < 0)
+	if (call(control, &(struct msg){ .type = type }, &reply, &stream, err) < 0)
 		return -1;
 	return stream < 0 ? err_set(err, "no stream came from the supervisor") : take_fd(&stream);
+}
+
+int control_open_guest(struct control *control, struct err *err)
+{
+	return control_open(control, CONTROL_CONNECT, err);
 }
 
 int control_explain(struct control *control, struct err *err)

@@ -34,6 +34,9 @@ int control_connect(const struct places *places, const char *name, struct contro
 int control_call(struct control *control, const struct msg *request, struct msg *reply,
 		 struct err *err);
 
+/* Sends a request that has no fields, and returns the descriptor that its answer carries. */
+int control_open(struct control *control, enum control_message type, struct err *err);
+
 /* Waits for the guest, and returns a stream to it that is good for one request. */
 int control_open_guest(struct control *control, struct err *err);
 

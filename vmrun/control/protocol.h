@@ -55,4 +55,27 @@ enum control_message {
 	 *   pid                   the supervisor's, which is about to exit
 	 */
 	CONTROL_ENDED,
+
+	/*
+	 * Starts vmrun-broker. The answer carries its link, on which the launcher makes the
+	 * BROKER_SETUP call itself, so that no key passes through the supervisor. It then closes
+	 * it.
+	 */
+	CONTROL_BROKER,
+
+	/*
+	 * Opens the guest's way to the proxy and the broker. Has the fields of EGRESS_POLICY that
+	 * the record lacks: member..., http_proxy, https_proxy and no_proxy.
+	 */
+	CONTROL_NETWORK,
+
+	/*
+	 * Changes of policy, once the command has started. Done when in the record and in force.
+	 *   rule...    normalised, and with no sign
+	 *   member...  as in EGRESS_POLICY, for the groups among them
+	 */
+	CONTROL_ALLOW,
+	CONTROL_DENY,
+	CONTROL_ADD_SHARE,    /* name, dir */
+	CONTROL_REMOVE_SHARE, /* name */
 };

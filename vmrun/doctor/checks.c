@@ -23,9 +23,10 @@
 
 static int check_programs(const struct places *places, struct err *err)
 {
-	const char *const *names = ARGV("vmrun-supervisor", "vmrun-domain", "vmrun-qemu",
-					"vmrun-vsock", "vmrun-shares", "vmrun-inbox", "vmrun-git",
-					"vmrun-guest", "vmrun-image", "vmrun-disk");
+	const char *const *names =
+		ARGV("vmrun-supervisor", "vmrun-domain", "vmrun-qemu", "vmrun-vsock",
+		     "vmrun-shares", "vmrun-inbox", "vmrun-git", "vmrun-egress", "vmrun-broker",
+		     "vmrun-guest", "vmrun-image", "vmrun-disk");
 
 	(void)places;
 	for (; *names; names++) {

@@ -38,11 +38,16 @@ static int attach_shares(struct launch *launch, struct err *err)
 static int set_up_guest(struct launch *launch, struct err *err)
 {
 	AUTO(msg_free) struct msg request = { .type = GUEST_SETUP };
+	AUTO(msg_free) struct msg network = { .type = GUEST_NETWORK };
+	struct control *control = &launch->control;
 
 	msg_add(&request, "hostname", launch->task->name);
-	if (attach_shares(launch, err) < 0)
+	if (attach_shares(launch, err) < 0 ||
+	    access_hand_over(&launch->access, launch->task, control, &network, err) < 0 ||
+	    control_call_guest(control, &request, NULL, SETUP_TIMEOUT_MS, err) < 0)
 		return -1;
-	return control_call_guest(&launch->control, &request, NULL, SETUP_TIMEOUT_MS, err);
+	/* With no rules too, so that a command that tries is told how to get one. */
+	return control_call_guest(control, &network, NULL, SETUP_TIMEOUT_MS, err);
 }
 
 static int start_command(struct launch *launch, struct err *err)
@@ -119,6 +124,8 @@ int launch_new(struct launch *launch, struct seed *seed, struct err *err)
 	struct task *task = launch->task;
 	AUTO_FD int lock = -1;
 
+	if (access_prepare(launch->places, task, &launch->access, err) < 0)
+		return -1;
 	reset_outcome(task);
 	task->created_s = time(NULL);
 	lock = task_create(launch->places->state, task, err);
@@ -133,6 +140,8 @@ int launch_new(struct launch *launch, struct seed *seed, struct err *err)
 
 int launch_again(struct launch *launch, int lock, struct err *err)
 {
+	if (access_prepare(launch->places, launch->task, &launch->access, err) < 0)
+		return -1;
 	reset_outcome(launch->task);
 	if (task_record_write(launch->task, err) < 0 ||
 	    control_launch(launch->places, launch->task, lock, BOOT_TASK, &launch->control, err) <
@@ -144,5 +153,6 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 
 void launch_free(struct launch *launch)
 {
+	access_free(&launch->access);
 	control_close(&launch->control);
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "vmrun/control/control.h"
+#include "vmrun/launch/access.h"
 #include "vmrun/project/seed.h"
 
 struct launch {
 	const struct places *places;
 	struct task *task;
-	bool terminal;          /* the command gets one */
+	bool terminal; /* the command gets one */
+	struct access access;
 	struct control control; /* afterwards: joined to the command's session */
 };
 

@@ -40,7 +40,7 @@ static char *resolve(const char *dir, struct err *err)
 
 	if (!readable) {
 		err_sys(err, "cannot share '%s'", dir);
-		err_hint(err, "--share takes a folder that you can read, as DIR or NAME=DIR.");
+		err_hint(err, "A share is a folder that you can read, as DIR or NAME=DIR.");
 		return NULL;
 	}
 	/* These hold the VM's own files, and the memory and environment of processes. */
@@ -75,8 +75,8 @@ static int add(struct strv *shares, const char *name, const char *dir, struct er
 		if (str_eq(dir, other_dir))
 			return 0;
 		err_set(err, "%s and %s would both be /shares/%s", other_dir, dir, name);
-		return err_hint(err, "Give one another name with NAME=DIR, as in: --share %s2=%s",
-				name, dir);
+		return err_hint(err, "Give one another name with NAME=DIR, as in: %s2=%s", name,
+				dir);
 	}
 	if (shares->len == SHARES_MAX)
 		return err_set(err,

@@ -152,6 +152,7 @@ json_t *summary_json(const struct summary *summary)
 	json_object_set_new(json, "save_error", record_string(task->save_error));
 	json_object_set_new(json, "unfetched", json_boolean(summary->unfetched));
 	json_object_set_new(json, "picked", json_boolean(summary->picked));
+	json_object_set_new(json, "blocked", refusals_json(&task->blocked));
 	json_object_set_new(json, "disk_use_bytes",
 			    json_integer((json_int_t)summary->disk_use_bytes));
 	return json;

@@ -7,7 +7,17 @@
 #include "common/os/file.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
+#include "common/text/units.h"
 #include "vmrun/store/task_record.h"
+
+#define EVENT_LOG_MAX (4 * MIB)
+
+int events_open(struct log *log, const struct task *task, struct err *err)
+{
+	AUTO_FREE char *path = task_path(task, TASK_EVENT_LOG);
+
+	return log_open(log, path, EVENT_LOG_MAX, err);
+}
 
 json_t *events_time(uint64_t seconds)
 {
@@ -34,12 +44,35 @@ void events_write(int fd, const char *name, json_t *details)
 		say("cannot log this event (%s): %s", strerror(errno), text);
 }
 
+void events_log(struct log *log, const char *name, json_t *details)
+{
+	log_trim(log);
+	events_write(log->fd, name, details);
+}
+
+/* A value may be a credential. */
+static json_t *variable_names(const struct strv *env)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+
+	for (size_t i = 0; i < env->len; i++)
+		strv_push_owned(&names, xstrndup(env->items[i], strcspn(env->items[i], "=")));
+	return record_strings(&names);
+}
+
 void events_write_boot(int fd, const struct task *task)
 {
-	events_write(fd, "boot",
-		     json_pack("{so ss? ss ss so}", "repo", record_string(task->repo), "base",
-			       task->base, "image", task->image, "accel", task_accel_name(task),
-			       "shares", record_strings(&task->shares)));
+	json_t *details =
+		json_pack("{so ss? ss ss}", "repo", record_string(task->repo), "base", task->base,
+			  "image", task->image, "accel", task_accel_name(task));
+
+	json_object_set_new(details, "shares", record_strings(&task->shares));
+	json_object_set_new(details, "hide", record_strings(&task->hide));
+	json_object_set_new(details, "rules", record_strings(&task->rules));
+	json_object_set_new(details, "secrets", record_strings(&task->secrets));
+	json_object_set_new(details, "env", variable_names(&task->env));
+	json_object_set_new(details, "command", record_strings(&task->command));
+	events_write(fd, "boot", details);
 }
 
 void events_write_end(int fd, const struct task *task)

@@ -3,13 +3,20 @@
 
 #include <jansson.h>
 
+#include "vmrun/store/log.h"
 #include "vmrun/store/task.h"
+
+/* For the task's owner. */
+int events_open(struct log *log, const struct task *task, struct err *err);
 
 /* A new value: RFC 3339, in UTC. Null for 0, which records use for "not yet". */
 json_t *events_time(uint64_t seconds);
 
 /* Appends an event in one write, so that several processes can share fd. Takes over details. */
 void events_write(int fd, const char *name, json_t *details);
+
+/* The same for the log's owner, who keeps it within its size. */
+void events_log(struct log *log, const char *name, json_t *details);
 
 void events_write_boot(int fd, const struct task *task);
 void events_write_end(int fd, const struct task *task);

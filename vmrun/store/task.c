@@ -235,6 +235,7 @@ void task_free(struct task *task)
 	strv_free(&task->hide);
 	strv_free(&task->rules);
 	strv_free(&task->secrets);
+	refusals_free(&task->blocked);
 	free(task->error);
 	free(task->save_error);
 	*task = (struct task){ 0 };

@@ -12,6 +12,7 @@
 
 #include "common/base/strv.h"
 #include "vmrun/project/project.h"
+#include "vmrun/store/refusals.h"
 
 #define TASK_NAME_MAX 40
 #define NO_EXIT_CODE (-1)
@@ -65,6 +66,7 @@ struct task {
 	char *save_error;
 	int exit_code;
 	char *error;
+	struct refusals blocked;
 	uint64_t created_s;
 	uint64_t ended_s;
 	uint64_t discarded_s;

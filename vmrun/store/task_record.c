@@ -118,6 +118,7 @@ int task_record_read(const char *state_dir, const char *name, struct task *out, 
 	if (!project || !task.repo || !task.image ||
 	    !decode_state(json_string_value(json_object_get(record, "state")), &task.state))
 		return err_set(err, "%s is damaged", path);
+	refusals_from_json(json_object_get(record, "blocked"), &task.blocked);
 	project_at(state_dir, project, &task.project);
 	task.exit_code =
 		json_is_integer(exit_code) ? (int)json_integer_value(exit_code) : NO_EXIT_CODE;
@@ -137,6 +138,7 @@ int task_record_write(const struct task *task, struct err *err)
 
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		json_object_set_new(record, fields[i].key, encode(&fields[i], task));
+	json_object_set_new(record, "blocked", refusals_json(&task->blocked));
 	return record_write(path, TASK_FORMAT, record, err);
 }
 

@@ -64,8 +64,8 @@ void children_adopt(struct supervisor *sup, pid_t pid, const char *name, child_e
 	LIST_INSERT_HEAD(&sup->children->watched, child, link);
 }
 
-int children_start(struct supervisor *sup, struct spawn spawn, child_exit_fn *on_exit,
-		   struct err *err)
+pid_t children_start(struct supervisor *sup, struct spawn spawn, child_exit_fn *on_exit,
+		     struct err *err)
 {
 	const char *name = spawn.argv[0];
 	AUTO_FREE char *program = program_libexec(name, err);
@@ -84,7 +84,7 @@ int children_start(struct supervisor *sup, struct spawn spawn, child_exit_fn *on
 	if (pid < 0)
 		return -1;
 	children_adopt(sup, pid, name, on_exit);
-	return 0;
+	return pid;
 }
 
 void children_kill_all(struct supervisor *sup)

@@ -11,10 +11,10 @@ void children_init(struct supervisor *sup);
 
 /*
  * Starts the program from libexec that argv[0] names, which must be a string literal. It gets no
- * standard input, and the host log as its standard error.
+ * standard input, and the host log as its standard error. Returns its pid.
  */
-int children_start(struct supervisor *sup, struct spawn spawn, child_exit_fn *on_exit,
-		   struct err *err);
+pid_t children_start(struct supervisor *sup, struct spawn spawn, child_exit_fn *on_exit,
+		     struct err *err);
 
 /* For a process that came to us as an orphan. */
 void children_adopt(struct supervisor *sup, pid_t pid, const char *name, child_exit_fn *on_exit);

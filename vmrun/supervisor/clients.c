@@ -13,6 +13,9 @@
 #include "vmrun/supervisor/guest.h"
 #include "vmrun/supervisor/isolate.h"
 #include "vmrun/supervisor/peer.h"
+#include "vmrun/supervisor/policy.h"
+#include "vmrun/supervisor/proxy.h"
+#include "vmrun/supervisor/secrets.h"
 
 #define CLIENTS_MAX 256
 /* Beyond this much unread output, the command has to wait for the reader. */
@@ -25,6 +28,7 @@ struct client {
 	struct peer *peer;
 	bool is_launcher;
 	bool awaits_guest;
+	bool awaits_rules;
 	bool in_session;
 	bool cut_off; /* it gets no more of the session, only the last message */
 	LIST_ENTRY(client) link;
@@ -94,6 +98,32 @@ static int share(struct client *client, const struct msg *request, struct err *e
 	return isolate_share(name, dir, err) < 0 ? -1 : answer(client);
 }
 
+static int lend_broker_link(struct client *client, struct err *err)
+{
+	int link = secrets_start(client->sup, err);
+
+	if (link < 0)
+		return -1;
+	return peer_send_fd(client->peer, &(struct msg){ .type = MSG_DONE }, link, err);
+}
+
+static int open_network(struct client *client, const struct msg *request, struct err *err)
+{
+	if (client->sup->proxy)
+		return err_set(err, "task %s has its network already", client->sup->task.name);
+	proxy_configure(client->sup, request);
+	secrets_engage(client->sup);
+	return answer(client);
+}
+
+static int change_policy(struct client *client, const struct msg *request, struct err *err)
+{
+	int holds = policy_change(client->sup, request, err);
+
+	client->awaits_rules = holds == 0;
+	return holds > 0 ? answer(client) : holds;
+}
+
 static int handle(struct client *client, const struct msg *request, struct err *err)
 {
 	struct supervisor *sup = client->sup;
@@ -116,6 +146,15 @@ static int handle(struct client *client, const struct msg *request, struct err *
 		answer(client);
 		ending_begin(sup, END_STOPPED);
 		return 0;
+	case CONTROL_BROKER:
+		return lend_broker_link(client, err);
+	case CONTROL_NETWORK:
+		return open_network(client, request, err);
+	case CONTROL_ALLOW:
+	case CONTROL_DENY:
+	case CONTROL_ADD_SHARE:
+	case CONTROL_REMOVE_SHARE:
+		return change_policy(client, request, err);
 	default:
 		return err_set(err, "this task's supervisor is too old for that request");
 	}
@@ -217,6 +256,17 @@ void clients_on_ready(struct supervisor *sup)
 	LIST_FOREACH(client, &sup->clients->all, link)
 		if (client->awaits_guest && hand_over_stream(client, &err) < 0)
 			refuse(client, &err);
+}
+
+void clients_on_rules_applied(struct supervisor *sup)
+{
+	struct client *client;
+
+	LIST_FOREACH(client, &sup->clients->all, link) {
+		if (client->awaits_rules)
+			answer(client);
+		client->awaits_rules = false;
+	}
 }
 
 void clients_broadcast(struct supervisor *sup, const struct msg *msg)

@@ -10,6 +10,8 @@
 #include "vmrun/supervisor/ending.h"
 #include "vmrun/supervisor/inboxes.h"
 #include "vmrun/supervisor/peer.h"
+#include "vmrun/supervisor/proxy.h"
+#include "vmrun/supervisor/secrets.h"
 
 #define BOOT_TIMEOUT_S 120
 /* The worker writes each message whole, so the rest of one is never far behind its first byte. */
@@ -62,6 +64,7 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 	AUTO(msg_free) struct msg msg = { 0 };
 	AUTO_FD int stream = -1;
 	struct err err;
+	uint64_t port;
 
 	(void)what;
 	if (channel_recv_fd(link, &msg, &stream, LINK_TIMEOUT_MS, &err) < 0) {
@@ -73,7 +76,8 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 	}
 	if (msg.type != VSOCK_STREAM || stream < 0 || sup->phase == PHASE_ENDED)
 		return;
-	switch (msg_get_u64(&msg, "port", 0)) {
+	port = msg_get_u64(&msg, "port", 0);
+	switch (port) {
 	case HOST_PORT_READY:
 		become_ready(sup);
 		break;
@@ -86,6 +90,12 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 	case HOST_PORT_GIT_SAVE:
 		inboxes_serve(sup, "save", take_fd(&stream));
 		break;
+	case HOST_PORT_PROXY:
+		proxy_serve(sup, take_fd(&stream));
+		break;
+	default:
+		if (port >= HOST_PORT_SECRET)
+			secrets_serve(sup, port - HOST_PORT_SECRET, take_fd(&stream));
 	}
 }
 

@@ -45,7 +45,7 @@ static int start(struct supervisor *sup, struct connection connection, struct er
 	};
 
 	log_trim(&sup->event_log);
-	return children_start(sup, spawn, on_exit_of_inbox, err);
+	return children_start(sup, spawn, on_exit_of_inbox, err) < 0 ? -1 : 0;
 }
 
 static void start_waiting(struct supervisor *sup)

@@ -107,6 +107,17 @@ int isolate_share(const char *name, const char *dir, struct err *err)
 	return 0;
 }
 
+int isolate_unshare(const char *name, struct err *err)
+{
+	AUTO_FREE char *target = xasprintf(SHARES_DIR "/%s", name);
+
+	/* Whether that worked shows below. Without its mount point, no namespace has the mount. */
+	umount2(target, MNT_DETACH | UMOUNT_NOFOLLOW);
+	if (rmdir(target) < 0 && errno != ENOENT)
+		return err_sys(err, "cannot detach the share %s", name);
+	return 0;
+}
+
 int isolate_share_base(const struct project *project, struct err *err)
 {
 	AUTO_FREE char *objects = xasprintf("%s/objects", project->base_store);

@@ -53,15 +53,22 @@ static void describe_exit(const char *name, int status, const char *complaint, s
 		err_set(err, "%s exited with status %d", name, WEXITSTATUS(status));
 }
 
-static void on_worker_exit(struct supervisor *sup, const char *name, int status)
+void machine_describe_exit(const struct supervisor *sup, const char *name, int status,
+			   struct err *err)
 {
 	AUTO_FREE char *complaint = last_complaint(sup->host_log.path, name);
+
+	describe_exit(name, status, complaint, err);
+}
+
+static void on_worker_exit(struct supervisor *sup, const char *name, int status)
+{
 	struct err err;
 
 	/* A worker exits 0 when QEMU hangs up, and then QEMU's end is the cause. */
 	if (status == 0)
 		return;
-	describe_exit(name, status, complaint, &err);
+	machine_describe_exit(sup, name, status, &err);
 	/* QEMU runs on without libvirt. */
 	ending_fail(sup, str_eq(name, DOMAIN_PROGRAM) ? DAMAGE_SLIGHT : DAMAGE_CUT_OFF, &err);
 }
@@ -131,12 +138,15 @@ static int start_domain(struct supervisor *sup, struct err *err)
 static int start_shares(struct supervisor *sup, struct err *err)
 {
 	AUTO_FD int listener = socket_listen(LAYOUT_FS_SOCKET, err);
+	AUTO(strv_free) struct strv argv = { 0 };
 	struct spawn spawn = {
-		.argv = ARGV(SHARES_PROGRAM, LAYOUT_FS),
 		.fds = { [STDOUT_FILENO] = SPAWN_NULL, [SHARES_LISTENER_FD] = listener },
 		.fd_count = SHARES_LISTENER_FD + 1,
 	};
 
+	strv_extend(&argv, ARGV(SHARES_PROGRAM, LAYOUT_FS));
+	strv_extend(&argv, strv_array(&sup->task.hide));
+	spawn.argv = strv_array(&argv);
 	return listener < 0 ? -1 : children_start(sup, spawn, on_worker_exit, err);
 }
 

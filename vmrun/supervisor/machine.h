@@ -5,3 +5,7 @@
 #include "vmrun/supervisor/supervisor.h"
 
 int machine_start(struct supervisor *sup, struct err *err);
+
+/* Says how a worker ended, with its last words in the host log. status is that of wait(). */
+void machine_describe_exit(const struct supervisor *sup, const char *name, int status,
+			   struct err *err);

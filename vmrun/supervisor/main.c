@@ -17,17 +17,16 @@
 #include "vmrun/supervisor/inboxes.h"
 #include "vmrun/supervisor/isolate.h"
 #include "vmrun/supervisor/machine.h"
+#include "vmrun/supervisor/traffic.h"
 
 #define HOST_LOG_MAX (512 * KIB)
-#define EVENT_LOG_MAX (4 * MIB)
 
 static int open_logs(struct supervisor *sup, struct err *err)
 {
 	AUTO_FREE char *host = task_path(&sup->task, TASK_HOST_LOG);
-	AUTO_FREE char *events = task_path(&sup->task, TASK_EVENT_LOG);
 
 	if (log_open(&sup->host_log, host, HOST_LOG_MAX, err) < 0 ||
-	    log_open(&sup->event_log, events, EVENT_LOG_MAX, err) < 0)
+	    events_open(&sup->event_log, &sup->task, err) < 0)
 		return -1;
 	dup2(sup->host_log.fd, STDERR_FILENO);
 	return 0;
@@ -52,6 +51,7 @@ static int prepare(struct supervisor *sup, const char *name, struct err *err)
 	children_init(sup);
 	ending_init(sup);
 	inboxes_init(sup);
+	traffic_init(sup);
 	clients_init(sup, SUPERVISOR_LAUNCHER_FD);
 	return 0;
 }

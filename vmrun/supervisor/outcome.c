@@ -10,6 +10,7 @@
 #include "vmrun/store/task_record.h"
 #include "vmrun/store/teardown.h"
 #include "vmrun/supervisor/clients.h"
+#include "vmrun/supervisor/traffic.h"
 
 /* Returns 1 if the task is discarded, 0 if it stays, or -1. */
 static int close_record(struct supervisor *sup, enum end_reason reason, struct err *err)
@@ -53,6 +54,7 @@ void outcome_settle(struct supervisor *sup, enum end_reason reason)
 	struct err err;
 
 	msg_add_u64(&farewell, "pid", task->supervisor_pid);
+	traffic_flush(sup);
 	if (teardown_tidy(task, &err) < 0)
 		say("%s", err.text);
 	if (!sup->rescuing)

@@ -40,6 +40,9 @@ struct supervisor {
 	struct guest *guest;
 	struct inboxes *inboxes;
 	struct machine *machine;
+	struct proxy *proxy;
+	struct traffic *traffic;
+	struct worker *broker; /* of secrets.c */
 };
 
 static inline void timer_start(struct event *timer, uint64_t ms)

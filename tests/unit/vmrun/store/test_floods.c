@@ -1,0 +1,50 @@
+#include "tests/unit/support/test.h"
+#include "vmrun/store/ration.h"
+#include "vmrun/store/refusals.h"
+
+#define DETAILS_LEN 50
+#define EVENT_LEN (RATION_EVENT_BYTES + DETAILS_LEN)
+
+static int take_all(struct ration *ration, int64_t now_ms)
+{
+	int count = 0;
+
+	while (ration_take(ration, DETAILS_LEN, now_ms))
+		count++;
+	return count;
+}
+
+static void a_ration_is_a_burst_and_then_a_trickle(void **state)
+{
+	struct ration ration = { 0 };
+
+	(void)state;
+	assert_int_equal(take_all(&ration, 1000), RATION_BURST_BYTES / EVENT_LEN);
+	assert_int_equal(take_all(&ration, 11000), 10 * RATION_BYTES_PER_S / EVENT_LEN);
+	assert_int_equal(take_all(&ration, INT32_MAX), RATION_BURST_BYTES / EVENT_LEN);
+}
+
+static void only_the_latest_refusals_are_kept(void **state)
+{
+	AUTO(refusals_free) struct refusals list = { 0 };
+
+	(void)state;
+	for (int port = 1; port <= 2 * REFUSALS_MAX; port++) {
+		assert_true(refusals_add(&list, "a.test", port, "no rule", NULL));
+		assert_false(refusals_add(&list, "a.test", port, "no rule", NULL));
+	}
+	assert_int_equal(list.len, REFUSALS_MAX);
+	assert_int_equal(list.items[0].port, REFUSALS_MAX + 1);
+	assert_false(refusals_remove(&list, "a.test", 1));
+	assert_true(refusals_remove(&list, "a.test", 2 * REFUSALS_MAX));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_ration_is_a_burst_and_then_a_trickle),
+		cmocka_unit_test(only_the_latest_refusals_are_kept),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

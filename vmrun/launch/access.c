@@ -1,0 +1,136 @@
+#include "vmrun/launch/access.h"
+
+#include <string.h>
+
+#include "bridge/broker/link.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/wire/guest.h"
+#include "vmrun/network/host.h"
+
+#define KEY_PLACEHOLDER "vmrun-placeholder"
+#define BROKER_TIMEOUT_MS 60000
+
+static void wipe(struct buf *buf)
+{
+	if (buf->data)
+		explicit_bzero(buf->data, buf->cap);
+	buf_free(buf);
+}
+
+static void wipe_msg(struct msg *msg)
+{
+	wipe(&msg->body);
+}
+
+int access_prepare(const struct places *places, const struct task *task, struct access *out,
+		   struct err *err)
+{
+	if (task->secrets.len == 0)
+		return 0;
+	if (task->secrets.len > GUEST_SECRETS_MAX)
+		return err_set(err, "a task can have at most %d secrets", GUEST_SECRETS_MAX);
+	if (secret_look_up(places, task->repo, &task->secrets, &out->secrets, err) < 0)
+		return -1;
+	out->keys = xcalloc(out->secrets.len, sizeof(*out->keys));
+	for (size_t i = 0; i < out->secrets.len; i++)
+		if (secret_read_key(&out->secrets.items[i], &out->keys[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+static int set_up_broker(struct access *access, const struct msg *certificates,
+			 struct control *control, struct err *err)
+{
+	AUTO(wipe_msg) struct msg setup = { .type = BROKER_SETUP };
+	AUTO_FD int link = control_open(control, CONTROL_BROKER, err);
+
+	if (link < 0)
+		return -1;
+	buf_append(&setup.body, certificates->body.data, certificates->body.len);
+	host_add_proxies(&setup);
+	for (size_t i = 0; i < access->secrets.len; i++) {
+		const struct secret *secret = &access->secrets.items[i];
+
+		msg_add(&setup, "name", secret->name);
+		msg_add(&setup, "upstream", secret->upstream);
+		msg_add(&setup, "header", secret->header);
+		msg_add(&setup, "prefix", secret->prefix ?: "");
+		msg_add(&setup, "key", buf_str(&access->keys[i]));
+		wipe(&access->keys[i]);
+	}
+	if (channel_call(link, &setup, NULL, BROKER_TIMEOUT_MS, err) == 0)
+		return 0;
+	return err->code == EPIPE || err->code == ECONNRESET ? control_explain(control, err) : -1;
+}
+
+static void add_variable(struct msg *guest, const char *name, const char *value)
+{
+	AUTO_FREE char *both = name ? xasprintf("%s=%s", name, value) : NULL;
+
+	if (both)
+		msg_add(guest, "env", both);
+}
+
+static void describe_secrets(const struct secret_list *secrets, struct msg *guest)
+{
+	msg_add_u64(guest, "secrets", secrets->len);
+	for (size_t i = 0; i < secrets->len; i++) {
+		AUTO_FREE char *url = xasprintf("http://127.0.0.1:%zu", GUEST_SECRET_PORT + i);
+
+		add_variable(guest, secrets->items[i].key_env, KEY_PLACEHOLDER);
+		add_variable(guest, secrets->items[i].url_env, url);
+	}
+}
+
+bool access_is_granted(const struct task *task)
+{
+	for (size_t i = 0; i < task->rules.len; i++)
+		if (task->rules.items[i][0] == '+')
+			return true;
+	return task->secrets.len > 0;
+}
+
+int access_add_group(const char *rule, bool allowed, struct msg *request, struct msg *guest,
+		     struct err *err)
+{
+	AUTO(msg_free) struct msg unsent = { 0 };
+	struct err ignored;
+
+	if (rule[0] != '@')
+		return 0;
+	if (allowed)
+		return host_add_group(rule, request, guest, err);
+	host_add_group(rule, request, &unsent, &ignored);
+	return 0;
+}
+
+int access_hand_over(struct access *access, const struct task *task, struct control *control,
+		     struct msg *guest, struct err *err)
+{
+	AUTO(wipe_msg) struct msg request = { .type = CONTROL_NETWORK };
+	AUTO(msg_free) struct msg certificates = { 0 };
+
+	if (access_is_granted(task) && host_add_certificates(&certificates, err) < 0)
+		return -1;
+	if (access->secrets.len > 0 && set_up_broker(access, &certificates, control, err) < 0)
+		return -1;
+	buf_append(&guest->body, certificates.body.data, certificates.body.len);
+	describe_secrets(&access->secrets, guest);
+	host_add_proxies(&request);
+	for (size_t i = 0; i < task->rules.len; i++) {
+		const char *rule = task->rules.items[i];
+
+		if (access_add_group(rule + 1, rule[0] == '+', &request, guest, err) < 0)
+			return -1;
+	}
+	return control_call(control, &request, NULL, err);
+}
+
+void access_free(struct access *access)
+{
+	for (size_t i = 0; access->keys && i < access->secrets.len; i++)
+		wipe(&access->keys[i]);
+	free(take_ptr(&access->keys));
+	secret_list_free(&access->secrets);
+}

@@ -1,0 +1,30 @@
+/* Gives a VM that is booting its way out: rules, the host's proxies and certificates, secrets. */
+#pragma once
+
+#include "vmrun/control/control.h"
+#include "vmrun/settings/secret.h"
+
+struct access {
+	struct secret_list secrets;
+	struct buf *keys; /* one for each of those, until they are handed over */
+};
+
+/* Looks up the task's secrets and reads their keys. It makes nothing, so it can come first. */
+int access_prepare(const struct places *places, const struct task *task, struct access *out,
+		   struct err *err);
+
+/* Sets up the host's side, which needs no guest, and fills guest, a GUEST_NETWORK. */
+int access_hand_over(struct access *access, const struct task *task, struct control *control,
+		     struct msg *guest, struct err *err);
+
+/* Whether the task can reach anything, and so is given certificates when it boots. */
+bool access_is_granted(const struct task *task);
+
+/*
+ * If rule is a group, adds its members to request and, if it is to be allowed, what its tool must
+ * know to guest. A group that this machine lacks can be denied, but not allowed.
+ */
+int access_add_group(const char *rule, bool allowed, struct msg *request, struct msg *guest,
+		     struct err *err);
+
+void access_free(struct access *access);

@@ -1,0 +1,164 @@
+#include "vmrun/supervisor/proxy.h"
+
+#include "bridge/egress/link.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/text/say.h"
+#include "vmrun/control/protocol.h"
+#include "vmrun/supervisor/clients.h"
+#include "vmrun/supervisor/traffic.h"
+#include "vmrun/supervisor/worker.h"
+
+/* A worker that has not confirmed a policy by then is killed, which ends its connections too. */
+#define CONFIRM_TIMEOUT_MS 15000
+
+struct proxy {
+	struct msg host_proxies;
+	struct strv members;
+	struct worker *worker; /* NULL unless it runs */
+	unsigned unconfirmed;  /* policies that it was sent */
+	struct event *confirm_timer;
+};
+
+static void send_policy(struct supervisor *sup)
+{
+	struct proxy *proxy = sup->proxy;
+	AUTO(msg_free) struct msg policy = { .type = EGRESS_POLICY };
+
+	msg_add(&policy, "task", sup->task.name);
+	msg_add_list(&policy, "rule", strv_array(&sup->task.rules));
+	msg_add_list(&policy, "member", strv_array(&proxy->members));
+	buf_append(&policy.body, proxy->host_proxies.body.data, proxy->host_proxies.body.len);
+	worker_send(proxy->worker, &policy);
+	if (proxy->unconfirmed++ == 0)
+		timer_start(proxy->confirm_timer, CONFIRM_TIMEOUT_MS);
+}
+
+static void settle(struct supervisor *sup)
+{
+	sup->proxy->unconfirmed = 0;
+	evtimer_del(sup->proxy->confirm_timer);
+	clients_on_rules_applied(sup);
+}
+
+static void on_message(struct supervisor *sup, const struct msg *msg)
+{
+	struct proxy *proxy = sup->proxy;
+
+	switch (msg->type) {
+	case EGRESS_CONNECTED:
+		traffic_connected(sup, msg);
+		break;
+	case EGRESS_REFUSED:
+		traffic_refused(sup, msg);
+		break;
+	case MSG_DONE:
+		if (proxy->unconfirmed > 0 && --proxy->unconfirmed == 0)
+			settle(sup);
+		break;
+	default:
+		/* It may be going by old rules. */
+		worker_kill(proxy->worker);
+	}
+}
+
+static void on_worker_exit(struct supervisor *sup, const char *name, int status)
+{
+	say("%s ended with status %d; the next connection starts another", name,
+	    spawn_status(status));
+	worker_free(take_ptr(&sup->proxy->worker));
+	settle(sup);
+}
+
+static void on_confirm_overdue(evutil_socket_t fd, short what, void *context)
+{
+	struct proxy *proxy = context;
+
+	(void)fd;
+	(void)what;
+	worker_kill(proxy->worker);
+}
+
+void proxy_configure(struct supervisor *sup, const struct msg *request)
+{
+	struct proxy *proxy = sup->proxy = xcalloc(1, sizeof(*proxy));
+
+	for (const char *const *key = ARGV("http_proxy", "https_proxy", "no_proxy"); *key; key++)
+		if (msg_get(request, *key))
+			msg_add(&proxy->host_proxies, *key, msg_get(request, *key));
+	msg_get_list(request, "member", &proxy->members);
+	proxy->confirm_timer = evtimer_new(sup->loop, on_confirm_overdue, proxy);
+}
+
+static int start(struct supervisor *sup, struct err *err)
+{
+	static const struct worker_kind egress = {
+		.program = EGRESS_PROGRAM,
+		.link_fd = EGRESS_LINK_FD,
+		.stream_type = EGRESS_STREAM,
+		.on_message = on_message,
+		.on_exit = on_worker_exit,
+	};
+
+	sup->proxy->worker = worker_start(sup, &egress, err);
+	if (!sup->proxy->worker)
+		return -1;
+	worker_engage(sup->proxy->worker);
+	send_policy(sup);
+	return 0;
+}
+
+void proxy_serve(struct supervisor *sup, int stream)
+{
+	AUTO_FD int owned = stream;
+	struct err err;
+
+	if (!sup->proxy)
+		return;
+	if (sup->proxy->worker || start(sup, &err) == 0)
+		worker_pass(sup->proxy->worker, take_fd(&owned), 0);
+	else
+		say("%s", err.text);
+}
+
+static bool has_group_of(const struct strv *members, const char *member)
+{
+	size_t len = strcspn(member, " ") + 1;
+
+	for (size_t i = 0; i < members->len; i++)
+		if (strncmp(members->items[i], member, len) == 0)
+			return true;
+	return false;
+}
+
+/* Makes *members those of first, and those of second whose group first lacks. */
+static void merge(struct strv *members, const struct strv *first, const struct strv *second)
+{
+	struct strv merged = { 0 };
+
+	strv_extend(&merged, strv_array(first));
+	for (size_t i = 0; i < second->len; i++)
+		if (!has_group_of(first, second->items[i]))
+			strv_push(&merged, second->items[i]);
+	strv_free(members);
+	*members = merged;
+}
+
+bool proxy_apply(struct supervisor *sup, const struct msg *request)
+{
+	struct proxy *proxy = sup->proxy;
+	AUTO(strv_free) struct strv given = { 0 };
+
+	if (!proxy)
+		return true;
+	msg_get_list(request, "member", &given);
+	/* To deny a group is to deny what was allowed by it, though the host has changed since. */
+	if (request->type == CONTROL_ALLOW)
+		merge(&proxy->members, &given, &proxy->members);
+	else
+		merge(&proxy->members, &proxy->members, &given);
+	if (proxy->worker)
+		send_policy(sup);
+	return !proxy->worker;
+}

@@ -1,0 +1,53 @@
+#include "vmrun/supervisor/secrets.h"
+
+#include "bridge/broker/link.h"
+#include "common/base/cleanup.h"
+#include "vmrun/supervisor/ending.h"
+#include "vmrun/supervisor/machine.h"
+#include "vmrun/supervisor/traffic.h"
+#include "vmrun/supervisor/worker.h"
+
+static void on_message(struct supervisor *sup, const struct msg *msg)
+{
+	if (msg->type == BROKER_REQUEST)
+		traffic_brokered(sup, msg);
+}
+
+static void on_worker_exit(struct supervisor *sup, const char *name, int status)
+{
+	struct err err;
+
+	worker_free(take_ptr(&sup->broker));
+	machine_describe_exit(sup, name, status, &err);
+	ending_fail(sup, DAMAGE_SLIGHT, &err);
+}
+
+int secrets_start(struct supervisor *sup, struct err *err)
+{
+	static const struct worker_kind broker = {
+		.program = BROKER_PROGRAM,
+		.link_fd = BROKER_LINK_FD,
+		.stream_type = BROKER_STREAM,
+		.on_message = on_message,
+		.on_exit = on_worker_exit,
+	};
+
+	if (sup->broker)
+		return err_set(err, "task %s has its secrets already", sup->task.name);
+	sup->broker = worker_start(sup, &broker, err);
+	return sup->broker ? worker_link(sup->broker) : -1;
+}
+
+void secrets_engage(struct supervisor *sup)
+{
+	if (sup->broker)
+		worker_engage(sup->broker);
+}
+
+void secrets_serve(struct supervisor *sup, uint64_t index, int stream)
+{
+	if (sup->broker && index < sup->task.secrets.len)
+		worker_pass(sup->broker, stream, index);
+	else
+		close(stream);
+}

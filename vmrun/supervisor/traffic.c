@@ -1,0 +1,168 @@
+#include "vmrun/supervisor/traffic.h"
+
+#include "bridge/egress/rule.h"
+#include "common/base/alloc.h"
+#include "common/os/clock.h"
+#include "common/record/record.h"
+#include "common/text/say.h"
+#include "vmrun/store/events.h"
+#include "vmrun/store/ration.h"
+#include "vmrun/store/task_record.h"
+
+#define TEXT_MAX 255
+#define FLUSH_DELAY_MS 5000
+#define HTTP_STATUS_MAX 999
+/* Changes to the refusals that go to disk at once, between two flushes. */
+#define PROMPT_WRITES_MAX 8
+
+enum kind {
+	CONNECT,
+	REFUSED,
+	SECRET,
+	KINDS,
+};
+
+static const char *const event_names[KINDS] = { "connect", "refused", "secret" };
+
+struct traffic {
+	struct ration rations[KINDS];
+	uint64_t dropped[KINDS];
+	unsigned record_changes; /* since the last flush */
+	struct event *flush_timer;
+};
+
+static void flush_soon(struct traffic *traffic)
+{
+	if (!evtimer_pending(traffic->flush_timer, NULL))
+		timer_start(traffic->flush_timer, FLUSH_DELAY_MS);
+}
+
+static void store(const struct supervisor *sup)
+{
+	struct err err;
+
+	if (task_record_write(&sup->task, &err) < 0)
+		say("%s", err.text);
+}
+
+static void note_change(struct supervisor *sup)
+{
+	if (++sup->traffic->record_changes <= PROMPT_WRITES_MAX)
+		store(sup);
+	flush_soon(sup->traffic);
+}
+
+/* Takes over details. */
+static void log_event(struct supervisor *sup, enum kind kind, const struct msg *report,
+		      json_t *details)
+{
+	struct traffic *traffic = sup->traffic;
+	size_t len = json_dumpb(details, NULL, 0, JSON_ENSURE_ASCII);
+	/* A worker has a limit of its own, and says how many reports it has left out. */
+	uint64_t dropped = MIN(msg_get_u64(report, "dropped", 0), UINT32_MAX);
+
+	if (ration_take(&traffic->rations[kind], len, clock_now_ms())) {
+		events_log(&sup->event_log, event_names[kind], details);
+	} else {
+		json_decref(details);
+		dropped++;
+	}
+	traffic->dropped[kind] += dropped;
+	if (dropped > 0)
+		flush_soon(traffic);
+}
+
+static char *text_of(const struct msg *report, const char *key)
+{
+	return xstrndup(msg_get(report, key) ?: "", TEXT_MAX);
+}
+
+static uint16_t port_of(const struct msg *report)
+{
+	return MIN(msg_get_u64(report, "port", 0), UINT16_MAX);
+}
+
+/* A new object with those of the report's fields that it has. */
+static json_t *details_of(const struct msg *report, const char *const *keys)
+{
+	json_t *details = json_object();
+
+	for (; *keys; keys++) {
+		AUTO_FREE char *text = text_of(report, *keys);
+
+		if (msg_get(report, *keys))
+			json_object_set_new(details, *keys, record_string(text));
+	}
+	return details;
+}
+
+static void log_decision(struct supervisor *sup, enum kind kind, const struct msg *report)
+{
+	json_t *details = details_of(report, ARGV("host"));
+
+	json_object_set_new(details, "port", json_integer(port_of(report)));
+	json_object_update_new(details, details_of(report, ARGV("address", "reason", "rule")));
+	log_event(sup, kind, report, details);
+}
+
+void traffic_connected(struct supervisor *sup, const struct msg *report)
+{
+	AUTO_FREE char *host = text_of(report, "host");
+
+	log_decision(sup, CONNECT, report);
+	if (refusals_remove(&sup->task.blocked, host, port_of(report)))
+		note_change(sup);
+}
+
+void traffic_refused(struct supervisor *sup, const struct msg *report)
+{
+	AUTO_FREE char *host = text_of(report, "host");
+	AUTO_FREE char *reason = text_of(report, "reason");
+	struct err ignored;
+	/* The user will paste it into a shell, so it must be a rule and nothing more. */
+	AUTO_FREE char *rule = rule_normalise(msg_get(report, "rule") ?: "", &ignored);
+
+	log_decision(sup, REFUSED, report);
+	if (*host && refusals_add(&sup->task.blocked, host, port_of(report), reason, rule))
+		note_change(sup);
+}
+
+void traffic_brokered(struct supervisor *sup, const struct msg *report)
+{
+	json_t *details = details_of(report, ARGV("name", "method", "path", "error"));
+	uint64_t status = msg_get_u64(report, "status", 0);
+
+	if (status > 0 && status <= HTTP_STATUS_MAX)
+		json_object_set_new(details, "status", json_integer((json_int_t)status));
+	log_event(sup, SECRET, report, details);
+}
+
+void traffic_flush(struct supervisor *sup)
+{
+	struct traffic *traffic = sup->traffic;
+
+	evtimer_del(traffic->flush_timer);
+	for (enum kind kind = 0; kind < KINDS; kind++) {
+		if (traffic->dropped[kind] > 0)
+			events_log(&sup->event_log, "dropped",
+				   json_pack("{ss sI}", "kind", event_names[kind], "count",
+					     (json_int_t)traffic->dropped[kind]));
+		traffic->dropped[kind] = 0;
+	}
+	if (traffic->record_changes > PROMPT_WRITES_MAX)
+		store(sup);
+	traffic->record_changes = 0;
+}
+
+static void on_flush_due(evutil_socket_t fd, short what, void *context)
+{
+	(void)fd;
+	(void)what;
+	traffic_flush(context);
+}
+
+void traffic_init(struct supervisor *sup)
+{
+	sup->traffic = xcalloc(1, sizeof(*sup->traffic));
+	sup->traffic->flush_timer = evtimer_new(sup->loop, on_flush_due, sup);
+}

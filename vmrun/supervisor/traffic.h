@@ -1,0 +1,18 @@
+/*
+ * What the workers report of the guest's traffic, for the event log and the record. The guest
+ * decides how much there is, so texts are cut short and each kind of event has a ration.
+ */
+#pragma once
+
+#include "common/wire/msg.h"
+#include "vmrun/supervisor/supervisor.h"
+
+void traffic_init(struct supervisor *sup);
+
+/* For an EGRESS_CONNECTED, an EGRESS_REFUSED and a BROKER_REQUEST. */
+void traffic_connected(struct supervisor *sup, const struct msg *report);
+void traffic_refused(struct supervisor *sup, const struct msg *report);
+void traffic_brokered(struct supervisor *sup, const struct msg *report);
+
+/* Logs how many events went beyond their ration, and stores what is not yet in the record. */
+void traffic_flush(struct supervisor *sup);
