@@ -23,13 +23,13 @@
 	 FUSE_MAX_PAGES | FUSE_PARALLEL_DIROPS)
 
 struct fs {
-	int root;
+	struct view view;
 	struct nodes nodes;
 	struct handles handles;
 	struct inode_map inodes;
 };
 
-struct fs *fs_new(const char *root, size_t nodes_max, struct err *err)
+struct fs *fs_new(const char *root, const struct hide_list *hide, size_t nodes_max, struct err *err)
 {
 	AUTO_FD int fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct identity identity;
@@ -42,9 +42,9 @@ struct fs *fs_new(const char *root, size_t nodes_max, struct err *err)
 	}
 	identity = identity_of(&st);
 	fs = xcalloc(1, sizeof(*fs));
-	fs->root = take_fd(&fd);
+	fs->view = (struct view){ take_fd(&fd), hide };
 	nodes_init(&fs->nodes, &identity, nodes_max);
-	handles_init(&fs->handles, fs->root, &fs->nodes);
+	handles_init(&fs->handles, &fs->view, &fs->nodes);
 	return fs;
 }
 
@@ -57,7 +57,7 @@ void fs_reset(struct fs *fs)
 void fs_free(struct fs *fs)
 {
 	fs_reset(fs);
-	close(fs->root);
+	close(fs->view.root);
 	free(fs);
 }
 
@@ -101,8 +101,8 @@ static int serve_lookup(struct fs *fs, struct node *dir, const char *name,
 			struct vhost_buffers *out)
 {
 	struct statx st;
-	AUTO_FD int fd = node_is_dir(dir) ? view_locate(fs->root, dir, &st) : -ENOTDIR;
-	struct names names = { &fs->nodes, &fs->inodes, dir, fd };
+	AUTO_FD int fd = node_is_dir(dir) ? view_locate(&fs->view, dir, &st) : -ENOTDIR;
+	struct names names = { &fs->view, &fs->nodes, &fs->inodes, dir, fd };
 	struct fuse_entry_out reply;
 	int result = fd < 0 ? fd : names_look_up(&names, name, &reply);
 
@@ -119,7 +119,7 @@ static int examine(struct fs *fs, struct node *node, struct statx *st)
 
 		return fd < 0 ? fd : view_stat(fd, st);
 	}
-	located = view_locate(fs->root, node, st);
+	located = view_locate(&fs->view, node, st);
 	return MIN(located, 0);
 }
 
@@ -138,7 +138,7 @@ static int serve_getattr(struct fs *fs, struct node *node, struct vhost_buffers 
 static int serve_readlink(struct fs *fs, const struct node *node, struct vhost_buffers *out)
 {
 	struct statx st;
-	AUTO_FD int fd = S_ISLNK(node->identity.type) ? view_locate(fs->root, node, &st) : -EINVAL;
+	AUTO_FD int fd = S_ISLNK(node->identity.type) ? view_locate(&fs->view, node, &st) : -EINVAL;
 	char target[PATH_MAX];
 	ssize_t len;
 
@@ -151,7 +151,7 @@ static int serve_readlink(struct fs *fs, const struct node *node, struct vhost_b
 static int serve_statfs(struct fs *fs, const struct node *node, struct vhost_buffers *out)
 {
 	struct statx st;
-	AUTO_FD int fd = view_locate(fs->root, node, &st);
+	AUTO_FD int fd = view_locate(&fs->view, node, &st);
 	struct fuse_statfs_out reply;
 	struct statfs host;
 
@@ -215,7 +215,7 @@ static int serve_readdir(struct fs *fs, struct node *dir, const struct request *
 			 struct vhost_buffers *out)
 {
 	int fd = node_is_dir(dir) ? handles_fd(&fs->handles, dir) : -ENOTDIR;
-	struct names names = { &fs->nodes, &fs->inodes, dir, fd };
+	struct names names = { &fs->view, &fs->nodes, &fs->inodes, dir, fd };
 
 	if (fd < 0)
 		return fd;

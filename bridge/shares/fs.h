@@ -4,13 +4,15 @@
  */
 #pragma once
 
+#include "bridge/hide/globs.h"
 #include "bridge/vhost/device.h"
 #include "common/base/cursor.h"
 
 struct fs;
 
-/* nodes_max is NODES_MAX outside tests. */
-struct fs *fs_new(const char *root, size_t nodes_max, struct err *err);
+/* hide must outlive the result. nodes_max is NODES_MAX outside tests. */
+struct fs *fs_new(const char *root, const struct hide_list *hide, size_t nodes_max,
+		  struct err *err);
 void fs_free(struct fs *fs);
 
 /* Forgets every node and handle. */

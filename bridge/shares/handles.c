@@ -2,7 +2,6 @@
 
 #include <sys/resource.h>
 
-#include "bridge/shares/view.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 
@@ -15,9 +14,9 @@ static size_t fd_budget(void)
 	return MIN(limit.rlim_cur - HANDLES_FDS_RESERVED, HANDLES_FDS_MAX);
 }
 
-void handles_init(struct handles *handles, int root, struct nodes *nodes)
+void handles_init(struct handles *handles, const struct view *view, struct nodes *nodes)
 {
-	*handles = (struct handles){ .root = root, .nodes = nodes, .fd_max = fd_budget() };
+	*handles = (struct handles){ .view = view, .nodes = nodes, .fd_max = fd_budget() };
 	TAILQ_INIT(&handles->with_fd);
 }
 
@@ -51,7 +50,7 @@ static struct node *least_needed(struct handles *handles)
 
 static int reopen(struct handles *handles, struct node *node, struct statx *st)
 {
-	int fd = view_open(handles->root, node, st);
+	int fd = view_open(handles->view, node, st);
 
 	if (fd < 0)
 		return fd;
@@ -95,8 +94,8 @@ static bool may_go_on(const struct handles *handles, const struct node *node)
 	struct statx st;
 
 	if (!node_is_dir(node))
-		return view_still_offers(handles->root, node);
-	located = view_locate(handles->root, node, &st);
+		return view_still_offers(handles->view, node);
+	located = view_locate(handles->view, node, &st);
 	return located >= 0;
 }
 

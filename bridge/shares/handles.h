@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bridge/shares/node.h"
+#include "bridge/shares/view.h"
 
 #define HANDLES_MAX (1 << 16)
 #define HANDLES_FDS_MAX 896
@@ -13,7 +13,7 @@
 #define HANDLES_FDS_RESERVED 64
 
 struct handles {
-	int root;
+	const struct view *view;
 	struct nodes *nodes;
 	size_t count;
 	struct node_list with_fd; /* least recently used first */
@@ -22,7 +22,7 @@ struct handles {
 };
 
 /* Borrows root and nodes. */
-void handles_init(struct handles *handles, int root, struct nodes *nodes);
+void handles_init(struct handles *handles, const struct view *view, struct nodes *nodes);
 
 /* Closes every descriptor. The nodes must be cleared next. */
 void handles_clear(struct handles *handles);

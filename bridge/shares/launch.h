@@ -1,7 +1,8 @@
 /*
- * How to start the shares worker: `vmrun-shares ROOT`. It serves the folder ROOT, and the mounts
- * that come and go beneath it, as one read-only virtio-fs device. For those to reach it, ROOT must
- * be a shared mount. It exits 0 when QEMU hangs up; otherwise it says why, and exits 1.
+ * How to start the shares worker: `vmrun-shares ROOT [GLOB...]`. It serves the folder ROOT, and the
+ * mounts that come and go beneath it, as one read-only virtio-fs device. For those to reach it,
+ * ROOT must be a shared mount. What a GLOB matches in a share, ROOT/shares/NAME, is hidden. It
+ * exits 0 when QEMU hangs up; otherwise it says why, and exits 1.
  */
 #pragma once
 

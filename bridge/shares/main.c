@@ -8,6 +8,7 @@
 #include "bridge/shares/node.h"
 #include "bridge/shares/request.h"
 #include "common/base/alloc.h"
+#include "common/base/cleanup.h"
 #include "common/text/say.h"
 
 /* One for FORGET and INTERRUPT, one for the rest. Nothing here waits, so both are served alike. */
@@ -62,14 +63,17 @@ static int serve(struct fs *fs, struct err *err)
 	return result;
 }
 
-static int run(const char *root, struct err *err)
+static int run(const char *root, const char *const *globs, struct err *err)
 {
+	AUTO(hide_free) struct hide_list hide = { 0 };
 	struct fs *fs;
 	int result;
 
 	if (sandbox_enter(&(struct sandbox){ .root = root }, err) < 0)
 		return -1;
-	fs = fs_new("/", NODES_MAX, err);
+	if (hide_add_all(&hide, globs, err) < 0)
+		return -1;
+	fs = fs_new("/", &hide, NODES_MAX, err);
 	if (!fs)
 		return -1;
 	result = serve(fs, err);
@@ -81,12 +85,14 @@ int main(int argc, char **argv)
 {
 	struct err err;
 
-	if (argc != 2 || fcntl(SHARES_LISTENER_FD, F_GETFD) < 0) {
-		err_set(&err, "usage: " SHARES_PROGRAM " ROOT, with a listener as descriptor %d",
+	if (argc < 2 || fcntl(SHARES_LISTENER_FD, F_GETFD) < 0) {
+		err_set(&err,
+			"usage: " SHARES_PROGRAM
+			" ROOT [GLOB...], with a listener as descriptor %d",
 			SHARES_LISTENER_FD);
 		err_hint(&err, "vmrun starts this program by itself: see 'vmrun run --help'");
 		return say_failure(&err, 1);
 	}
 	signal(SIGPIPE, SIG_IGN);
-	return run(argv[1], &err) < 0 ? say_failure(&err, 1) : 0;
+	return run(argv[1], (const char *const *)argv + 2, &err) < 0 ? say_failure(&err, 1) : 0;
 }

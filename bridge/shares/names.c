@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "bridge/shares/view.h"
 #include "common/base/str.h"
 
 /* Guests list a page at a time, and what is read from the host beyond that is read again. */
@@ -31,7 +30,7 @@ static int enter(const struct names *names, const char *name, const struct statx
 int names_look_up(const struct names *names, const char *name, struct fuse_entry_out *out)
 {
 	struct statx st;
-	int result = view_child(names->dir_fd, names->dir, name, &st);
+	int result = view_child(names->view, names->dir_fd, names->dir, name, &st);
 
 	/* The absence of a share is not remembered, so that a new one shows at once. */
 	if (result == -ENOENT && names->dir->depth >= VIEW_SHARE_DEPTH) {
@@ -61,7 +60,7 @@ static bool describe(const struct names *names, const struct dirent64 *host,
 		*identity = (name[1] && dir->parent ? dir->parent : dir)->identity;
 		return true;
 	}
-	result = view_child(names->dir_fd, dir, name, &st);
+	result = view_child(names->view, names->dir_fd, dir, name, &st);
 	if (result == -ENOENT)
 		return false;
 	/* Left out, a file that cannot be examined would be missing from a copy without a word. */
@@ -69,7 +68,7 @@ static bool describe(const struct names *names, const struct dirent64 *host,
 		*identity = (struct identity){ .device = dir->identity.device,
 					       .inode = host->d_ino,
 					       .type = DTTOIF(host->d_type) };
-		return view_lists(dir, name, identity->type);
+		return view_lists(names->view, dir, name, identity->type);
 	}
 	*identity = identity_of(&st);
 	/* Past a limit the name is still listed, and the guest hears why when it looks it up. */

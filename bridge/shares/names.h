@@ -1,11 +1,12 @@
 /* Tells the guest of names: one at a time, or a folder's worth. Failures are negative errnos. */
 #pragma once
 
-#include "bridge/shares/node.h"
 #include "bridge/shares/request.h"
+#include "bridge/shares/view.h"
 #include "bridge/vhost/device.h"
 
 struct names {
+	const struct view *view;
 	struct nodes *nodes;
 	struct inode_map *inodes;
 	struct node *dir;

@@ -6,21 +6,40 @@
 #include <sys/syscall.h>
 
 #include "bridge/shares/request.h"
+#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/wire/guest.h"
+
+/* Globs count from the top of a share. They leave the base store alone, which git needs whole. */
+static bool is_hidden(const struct view *view, const struct node *entry)
+{
+	const char *names[NODE_DEPTH_MAX + 1];
+	const struct node *node = entry;
+	size_t first = ARRAY_LEN(names);
+
+	if (view->hide->len == 0 || entry->depth <= VIEW_SHARE_DEPTH)
+		return false;
+	for (; node->depth > VIEW_SHARE_DEPTH; node = node->parent)
+		names[--first] = node->name;
+	return !str_eq(node->parent->name, GUEST_FS_BASE) &&
+	       hide_matches(view->hide, names + first, ARRAY_LEN(names) - first,
+			    node_is_dir(entry));
+}
 
 /* Every name passes through here, at every operation: a guest can keep node ids for ever. */
-static bool shows(const struct node *entry)
+static bool shows(const struct view *view, const struct node *entry)
 {
 	mode_t type = entry->identity.type;
 
 	return request_name_is_plain(entry->name) &&
-	       (S_ISREG(type) || S_ISDIR(type) || S_ISLNK(type));
+	       (S_ISREG(type) || S_ISDIR(type) || S_ISLNK(type)) && !is_hidden(view, entry);
 }
 
-static bool shows_path(const struct node *node)
+static bool shows_path(const struct view *view, const struct node *node)
 {
 	for (; node->parent; node = node->parent)
-		if (!shows(node))
+		if (!shows(view, node))
 			return false;
 	return true;
 }
@@ -57,7 +76,7 @@ int view_stat(int fd, struct statx *st)
 	return stat_at(fd, "", AT_EMPTY_PATH, st);
 }
 
-static int open_path(int root, const struct node *node, int flags)
+static int open_path(const struct view *view, const struct node *node, int flags)
 {
 	struct open_how how = {
 		.flags = flags | O_NOFOLLOW | O_CLOEXEC,
@@ -67,11 +86,11 @@ static int open_path(int root, const struct node *node, int flags)
 	const char *path = path_of(node, room);
 	int fd;
 
-	if (!shows_path(node))
+	if (!shows_path(view, node))
 		return -ESTALE;
 	if (!path)
 		return -ENAMETOOLONG;
-	fd = syscall(SYS_openat2, root, path, &how, sizeof(how));
+	fd = syscall(SYS_openat2, view->root, path, &how, sizeof(how));
 	if (fd >= 0)
 		return fd;
 	/* ESTALE makes the guest's kernel look the whole path up again, and retry. */
@@ -80,9 +99,9 @@ static int open_path(int root, const struct node *node, int flags)
 	return -errno;
 }
 
-static int open_same(int root, const struct node *node, int flags, struct statx *st)
+static int open_same(const struct view *view, const struct node *node, int flags, struct statx *st)
 {
-	AUTO_FD int fd = open_path(root, node, flags);
+	AUTO_FD int fd = open_path(view, node, flags);
 	int result = fd < 0 ? fd : view_stat(fd, st);
 	struct identity found;
 
@@ -92,38 +111,41 @@ static int open_same(int root, const struct node *node, int flags, struct statx 
 	return identity_equal(&found, &node->identity) ? take_fd(&fd) : -ESTALE;
 }
 
-int view_locate(int root, const struct node *node, struct statx *st)
+int view_locate(const struct view *view, const struct node *node, struct statx *st)
 {
-	return open_same(root, node, O_PATH, st);
+	return open_same(view, node, O_PATH, st);
 }
 
-int view_open(int root, const struct node *node, struct statx *st)
+int view_open(const struct view *view, const struct node *node, struct statx *st)
 {
 	/*
 	 * Merely opening a FIFO or a device has effects, so look first. The flags are for one that
 	 * the host puts there between the two steps.
 	 */
-	AUTO_FD int located = view_locate(root, node, st);
+	AUTO_FD int located = view_locate(view, node, st);
 
-	return located < 0 ? located : open_same(root, node, O_RDONLY | O_NONBLOCK | O_NOCTTY, st);
+	return located < 0 ? located : open_same(view, node, O_RDONLY | O_NONBLOCK | O_NOCTTY, st);
 }
 
-bool view_lists(struct node *dir, const char *name, mode_t type)
+bool view_lists(const struct view *view, struct node *dir, const char *name, mode_t type)
 {
-	return shows(&(struct node){
-		.parent = dir, .name = name, .identity.type = type, .depth = dir->depth + 1 });
+	return shows(view, &(struct node){ .parent = dir,
+					   .name = name,
+					   .identity.type = type,
+					   .depth = dir->depth + 1 });
 }
 
-int view_child(int dir_fd, struct node *dir, const char *name, struct statx *st)
+int view_child(const struct view *view, int dir_fd, struct node *dir, const char *name,
+	       struct statx *st)
 {
 	int result = stat_at(dir_fd, name, 0, st);
 
 	if (result < 0)
 		return result;
-	return view_lists(dir, name, st->stx_mode & S_IFMT) ? 0 : -ENOENT;
+	return view_lists(view, dir, name, st->stx_mode & S_IFMT) ? 0 : -ENOENT;
 }
 
-bool view_still_offers(int root, const struct node *node)
+bool view_still_offers(const struct view *view, const struct node *node)
 {
 	const struct node *share = node;
 	AUTO_FD int fd = -1;
@@ -131,6 +153,6 @@ bool view_still_offers(int root, const struct node *node)
 
 	while (share->depth > VIEW_SHARE_DEPTH || !node_is_dir(share))
 		share = share->parent;
-	fd = view_locate(root, share, &st);
-	return fd >= 0 && shows_path(node);
+	fd = view_locate(view, share, &st);
+	return fd >= 0 && shows_path(view, node);
 }

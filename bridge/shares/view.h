@@ -5,25 +5,32 @@
  */
 #pragma once
 
+#include "bridge/hide/globs.h"
 #include "bridge/shares/node.h"
 
+struct view {
+	int root;
+	const struct hide_list *hide;
+};
+
 /* Returns an O_PATH descriptor for the node's file, and fills st. */
-int view_locate(int root, const struct node *node, struct statx *st);
+int view_locate(const struct view *view, const struct node *node, struct statx *st);
 
 /* The same, but open for reading. The node must be a regular file or a folder. */
-int view_open(int root, const struct node *node, struct statx *st);
+int view_open(const struct view *view, const struct node *node, struct statx *st);
 
 /* Examines name in dir, which dir_fd is open on. What may not be seen gives -ENOENT. */
-int view_child(int dir_fd, struct node *dir, const char *name, struct statx *st);
+int view_child(const struct view *view, int dir_fd, struct node *dir, const char *name,
+	       struct statx *st);
 
 /* Whether name, known only by its type, may be listed in dir. */
-bool view_lists(struct node *dir, const char *name, mode_t type);
+bool view_lists(const struct view *view, struct node *dir, const char *name, mode_t type);
 
 /*
  * Whether a file that is already open may still be read. It may have been renamed or deleted, but
  * not hidden, and its share must still be attached.
  */
-bool view_still_offers(int root, const struct node *node);
+bool view_still_offers(const struct view *view, const struct node *node);
 
 int view_stat(int fd, struct statx *st);
 

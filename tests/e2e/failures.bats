@@ -37,7 +37,7 @@ path_without_qemu() {
 	refused 'is not a size' --memory 512
 	refused '--memory must be from' --memory 1M
 	refused 'the size of the image' --disk 10M
-	refused '--cpus takes' --cpus 0
+	refused '--cpus: expected a whole number' --cpus 0
 	refused 'is not a duration' --timeout soon
 	refused 'auto, kvm or tcg' --accel xen
 	refused 'which is not set' --env NO_SUCH_VARIABLE

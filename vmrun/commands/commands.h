@@ -21,4 +21,5 @@ extern const struct command run_command;
 extern const struct command send_command;
 extern const struct command show_command;
 extern const struct command stop_command;
+extern const struct command trust_command;
 extern const struct command wait_command;

@@ -5,7 +5,6 @@
 #include "vmrun/host/qemu.h"
 #include "vmrun/launch/naming.h"
 #include "vmrun/launch/settings.h"
-#include "vmrun/launch/shares.h"
 #include "vmrun/launch/source.h"
 #include "vmrun/launch/start.h"
 #include "vmrun/terminal/keys.h"
@@ -56,48 +55,48 @@ static int choose_start(const struct invocation *call, struct checkout *checkout
 }
 
 static int use_checkout(const struct invocation *call, const struct checkout *checkout,
-			struct task *task, struct err *err)
+			struct settings *settings, struct task *task, struct err *err)
 {
-	AUTO(strv_free) struct strv shares = { 0 };
-
 	task->repo = xstrdup(checkout->top);
 	project_for_checkout(call->places.state, checkout, &task->project);
+	if (settings_read(call, settings, task, err) < 0)
+		return -1;
 	if (!task->name)
 		task->name = naming_invent(checkout->top);
-	strv_push(&shares, checkout->top);
-	option_values(call, "share", &shares);
-	for (size_t i = 0; i < shares.len; i++)
-		if (shares_add(&task->shares, shares.items[i], err) < 0)
-			return -1;
 	return 0;
 }
 
-static int use_host(const struct invocation *call, struct task *task, struct err *err)
+static int use_host(const struct invocation *call, const struct settings *settings,
+		    struct task *task, struct err *err)
 {
+	const struct setting *accel = settings_last(settings, SETTING_ACCEL);
+	const struct setting *name = settings_last(settings, SETTING_IMAGE);
 	AUTO(image_free) struct image image = { 0 };
 
 	if (qemu_check(err) < 0 ||
-	    settings_choose_accel(option_value(call, "accel") ?: "auto", task, err) < 0 ||
-	    image_ensure(call->places.data, IMAGE_DEFAULT, &image, err) < 0)
+	    settings_choose_accel(accel ? accel->text : "auto", task, err) < 0 ||
+	    image_ensure(call->places.data, name ? name->text : IMAGE_DEFAULT, &image, err) < 0)
 		return -1;
-	return settings_use_image(&image, task, err);
+	return settings_use_image(settings, &image, task, err);
 }
 
 static int run(const struct invocation *call, struct err *err)
 {
 	AUTO(checkout_free) struct checkout checkout = { 0 };
+	AUTO(settings_free) struct settings settings = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
 	AUTO(seed_free) struct seed seed = { .project = &task.project, .checkout = &checkout };
 
 	if (check_one_start(call, err) < 0)
 		return COMMAND_MISUSED;
-	if (settings_read(call, &task, err) < 0 ||
-	    choose_start(call, &checkout, &task, &seed, err) < 0 ||
-	    use_checkout(call, &checkout, &task, err) < 0 || use_host(call, &task, err) < 0)
+	if (choose_start(call, &checkout, &task, &seed, err) < 0 ||
+	    use_checkout(call, &checkout, &settings, &task, err) < 0 ||
+	    use_host(call, &settings, &task, err) < 0)
 		return -1;
 	seed.task = task.name;
 	seed.base = task.base;
+	seed.hide = &task.hide;
 	launch = start_prepare(call, &task);
 	if (launch_new(&launch, &seed, err) < 0)
 		return -1;
@@ -111,7 +110,11 @@ static const struct option options[] = {
 	{ "dirty", NULL, "Bring your uncommitted changes along, still uncommitted", 0 },
 	{ "from", "TASK", "Start from that task's latest work", 0 },
 	{ "share", "[NAME=]DIR", "Show DIR, read-only, as /shares/NAME; can repeat", 0 },
+	{ "hide", "GLOB", "Keep matching files out of every share; can repeat", 0 },
+	{ "allow", "HOST[:PORT]", "Let the VM reach HOST (ports 80 and 443); can repeat", 0 },
 	{ "env", "NAME[=VALUE]", "Set a variable, or pass on your own; can repeat", 0 },
+	{ "secret", "NAME", "Let it use a key that stays on the host; can repeat", 0 },
+	{ "image", "NAME", "Boot this image (default)", 0 },
 	{ "cpus", "N", "Give the VM this many CPUs (2)", 0 },
 	{ "memory", "SIZE", "Give it this much memory (2G)", 0 },
 	{ "disk", "SIZE", "Let its disk grow to this size (32G)", 0 },
@@ -126,9 +129,13 @@ const struct command run_command = {
 	.name = "run",
 	.operands = "[-- CMD...]",
 	.summary = "Boot a VM and run a command in a clone of your repository",
-	.details = "CMD, or a shell, runs as 'agent' in /home/agent/repo, on the branch 'work'.\n"
-		   "When it ends the VM powers off, and its disk stays until 'vmrun discard'.\n"
-		   "The exit status is CMD's, or 125 if vmrun itself fails.\n" KEYS_DETACH_HELP,
+	.details =
+		"CMD, or a shell, runs as 'agent' in /home/agent/repo, on the branch 'work'.\n"
+		"When it ends the VM powers off, and its disk stays until 'vmrun discard'.\n"
+		"The exit status is CMD's, or 125 if vmrun itself fails.\n" KEYS_DETACH_HELP "\n"
+		"Settings come from ~/.config/vmrun/config.yaml, then the checkout's .vmrun.yaml\n"
+		"(see 'vmrun trust'), then these options. Committed content cannot be hidden:\n"
+		"the clone has all of the history.\n",
 	.options = options,
 	.takes_command = true,
 	.passes_status_on = true,

@@ -2,77 +2,168 @@
 
 #include <inttypes.h>
 
+#include "bridge/hide/globs.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
-#include "common/text/units.h"
+#include "common/wire/guest.h"
 #include "vmrun/host/kvm.h"
 #include "vmrun/launch/run_request.h"
+#include "vmrun/launch/shares.h"
 
 #define CPUS_DEFAULT 2
-#define CPUS_MAX 64
 #define MEMORY_DEFAULT (2 * GIB)
-#define MEMORY_MIN (256 * MIB)
 #define DISK_DEFAULT (32 * GIB)
-#define DISK_MAX (1024 * GIB)
-
-static int read_cpus(const char *text, uint64_t *cpus, struct err *err)
-{
-	*cpus = MIN(CPUS_DEFAULT, sysconf(_SC_NPROCESSORS_ONLN));
-	if (text && (!units_parse_u64(text, cpus) || *cpus < 1 || *cpus > CPUS_MAX))
-		return err_set(err, "--cpus takes a whole number from 1 to %d, not '%s'", CPUS_MAX,
-			       text);
-	return 0;
-}
 
 /* *bytes comes in as the default, and goes out as whole mebibytes. */
-static int read_size(const struct invocation *call, const char *option, uint64_t min, uint64_t max,
-		     uint64_t *bytes, struct err *err)
+static int use_size(const struct setting *size, uint64_t min, uint64_t max, uint64_t *bytes,
+		    struct err *err)
 {
-	const char *text = option_value(call, option);
-
-	*bytes = MIN(*bytes, max);
-	if (text && units_parse_size(text, bytes, err) < 0)
-		return err_wrap(err, "--%s", option);
-	if (*bytes < min || *bytes > max)
-		return err_set(err, "--%s must be from %s to %s on this machine", option,
+	if (size && (size->number < min || size->number > max))
+		return err_set(err, "%s must be from %s to %s on this machine", size->origin,
 			       units_size(min).text, units_size(max).text);
+	*bytes = size ? size->number : MIN(*bytes, max);
 	*bytes -= *bytes % MIB;
 	return 0;
 }
 
-static int read_timeout(const char *text, uint64_t *ms, struct err *err)
+static int use_numbers(const struct settings *settings, struct task *task, struct err *err)
 {
-	if (text && units_parse_duration(text, ms, err) < 0)
-		return err_wrap(err, "--timeout");
+	uint64_t host_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	uint64_t host_cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	const struct setting *cpus = settings_last(settings, SETTING_CPUS);
+	const struct setting *timeout = settings_last(settings, SETTING_TIMEOUT);
+
+	task->cpus = cpus ? cpus->number : MIN(CPUS_DEFAULT, host_cpus);
+	task->timeout_ms = timeout ? timeout->number : 0;
+	task->memory_bytes = MEMORY_DEFAULT;
+	task->disk_bytes = DISK_DEFAULT;
+	if (use_size(settings_last(settings, SETTING_MEMORY), SETTING_MEMORY_MIN, host_memory,
+		     &task->memory_bytes, err) < 0)
+		return -1;
+	return use_size(settings_last(settings, SETTING_DISK), MIB, SETTING_DISK_MAX,
+			&task->disk_bytes, err);
+}
+
+static void add_once(struct strv *list, const char *text)
+{
+	if (!strv_contains(list, text))
+		strv_push(list, text);
+}
+
+/* The entry of env for the variable that spec, NAME or NAME=VALUE, names; or NULL. */
+static char **find_variable(const struct strv *env, const char *spec)
+{
+	size_t len = strcspn(spec, "=");
+
+	for (size_t i = 0; i < env->len; i++)
+		if (strcspn(env->items[i], "=") == len && memcmp(env->items[i], spec, len) == 0)
+			return &env->items[i];
+	return NULL;
+}
+
+static void use_variable(struct strv *env, const char *spec)
+{
+	char **earlier = find_variable(env, spec);
+
+	if (earlier)
+		str_replace(earlier, spec);
+	else
+		strv_push(env, spec);
+}
+
+static void use_rule(struct strv *rules, const char *rule)
+{
+	AUTO_FREE char *allowing = xasprintf("+%s", rule);
+
+	add_once(rules, allowing);
+}
+
+static int use_item(const struct settings *settings, const struct places *places,
+		    const struct setting *item, struct task *task, struct err *err)
+{
+	switch (item->key) {
+	case SETTING_SHARE:
+		return shares_add(&task->shares, item->text, err);
+	case SETTING_HIDE:
+		add_once(&task->hide, item->text);
+		if (task->hide.len > HIDE_GLOBS_MAX)
+			return err_set(err, "a task can have at most %d globs", HIDE_GLOBS_MAX);
+		return 0;
+	case SETTING_ENV:
+		use_variable(&task->env, item->text);
+		return 0;
+	case SETTING_ALLOW:
+		use_rule(&task->rules, item->text);
+		return 0;
+	case SETTING_SECRET:
+		add_once(&task->secrets, item->text);
+		if (task->secrets.len > GUEST_SECRETS_MAX)
+			return err_set(err, "a task can have at most %d secrets",
+				       GUEST_SECRETS_MAX);
+		return settings_find_secret(settings, places, item->text, err) ? 0 : -1;
+	default:
+		return 0;
+	}
+}
+
+static int use_lists(const struct settings *settings, const struct places *places,
+		     struct task *task, struct err *err)
+{
+	if (shares_add(&task->shares, task->repo, err) < 0)
+		return -1;
+	for (size_t i = 0; i < settings->len; i++)
+		if (use_item(settings, places, &settings->items[i], task, err) < 0)
+			return err_wrap(err, "%s", settings->items[i].origin);
 	return 0;
 }
 
-int settings_read(const struct invocation *call, struct task *task, struct err *err)
+/* With a value too, since --env KEY="$KEY" would put the key in the guest and in the record. */
+static int check_keys_stay(const struct settings *settings, const struct places *places,
+			   const struct task *task, struct err *err)
 {
-	uint64_t host_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	for (size_t i = 0; i < task->secrets.len; i++) {
+		const struct secret *secret =
+			settings_find_secret(settings, places, task->secrets.items[i], err);
+
+		if (!secret->from_env || !find_variable(&task->env, secret->from_env))
+			continue;
+		err_format(err, 0, "%s holds the key of the secret '%s', which stays on the host",
+			   secret->from_env, secret->name);
+		return err_hint(err, "Take it out of --env and 'env:'. For a placeholder in the "
+				     "guest, give the secret a 'key-env'.");
+	}
+	return 0;
+}
+
+int settings_read(const struct invocation *call, struct settings *settings, struct task *task,
+		  struct err *err)
+{
+	const struct strv *options = &call->options;
 
 	str_replace(&task->name, option_value(call, "name"));
-	task->memory_bytes = MEMORY_DEFAULT;
-	task->disk_bytes = DISK_DEFAULT;
 	task->discard_at_end = option_given(call, "rm");
-	option_values(call, "env", &task->env);
 	strv_extend(&task->command, strv_array(&call->guest_command));
-
 	if ((task->name && task_check_name(task->name, err) < 0) ||
-	    read_cpus(option_value(call, "cpus"), &task->cpus, err) < 0 ||
-	    read_size(call, "memory", MEMORY_MIN, host_memory, &task->memory_bytes, err) < 0 ||
-	    read_size(call, "disk", MIB, DISK_MAX, &task->disk_bytes, err) < 0 ||
-	    read_timeout(option_value(call, "timeout"), &task->timeout_ms, err) < 0)
+	    settings_load(settings, &call->places, task->repo, err) < 0)
+		return -1;
+	for (size_t i = 0; i + 1 < options->len; i += 2)
+		if (settings_add_flag(settings, options->items[i], options->items[i + 1], err) < 0)
+			return -1;
+	if (use_numbers(settings, task, err) < 0 ||
+	    use_lists(settings, &call->places, task, err) < 0 ||
+	    check_keys_stay(settings, &call->places, task, err) < 0)
 		return -1;
 	return run_request_check_env(&task->env, err);
 }
 
 int settings_choose_accel(const char *accel, struct task *task, struct err *err)
 {
-	if (!str_eq(accel, "auto") && !str_eq(accel, "kvm") && !str_eq(accel, "tcg"))
-		return err_set(err, "--accel takes auto, kvm or tcg, not '%s'", accel);
+	AUTO(settings_free) struct settings checked = { 0 };
+
+	if (settings_add_flag(&checked, "accel", accel, err) < 0)
+		return -1;
 	task->kvm = !str_eq(accel, "tcg") && kvm_check(err) == 0;
 	if (task->kvm || str_eq(accel, "tcg"))
 		return 0;
@@ -82,18 +173,19 @@ int settings_choose_accel(const char *accel, struct task *task, struct err *err)
 		return err_hint(err, "See 'vmrun doctor', or emulate with --accel tcg.");
 	}
 	say("warning: no KVM (see 'vmrun doctor'); emulation is slower, and not a boundary that "
-	    "QEMU "
-	    "vouches for");
+	    "QEMU vouches for");
 	return 0;
 }
 
-int settings_use_image(const struct image *image, struct task *task, struct err *err)
+int settings_use_image(const struct settings *settings, const struct image *image,
+		       struct task *task, struct err *err)
 {
+	const struct setting *disk = settings_last(settings, SETTING_DISK);
 	uint64_t least_mib = (image->root_bytes + MIB - 1) / MIB;
 
 	if (task->disk_bytes < image->root_bytes)
-		return err_set(err, "--disk must be at least %" PRIu64 "M, the size of the image",
-			       least_mib);
+		return err_set(err, "%s must be at least %" PRIu64 "M, the size of the image",
+			       disk ? disk->origin : "--disk", least_mib);
 	str_replace(&task->image, image->id);
 	return 0;
 }

@@ -3,12 +3,18 @@
 
 #include "images/store/image.h"
 #include "vmrun/cli/command.h"
+#include "vmrun/settings/settings.h"
 #include "vmrun/store/task.h"
 
-/* Fills in what the options of `run` say, as far as that needs no checkout and no image. */
-int settings_read(const struct invocation *call, struct task *task, struct err *err);
+/*
+ * Gathers the settings of both files and of `run`, and fills in what they say of a task, as far as
+ * that needs no image. task->repo must be set.
+ */
+int settings_read(const struct invocation *call, struct settings *settings, struct task *task,
+		  struct err *err);
 
 /* Settles task->kvm from "auto", "kvm" or "tcg". Warns if "auto" comes to emulation. */
 int settings_choose_accel(const char *accel, struct task *task, struct err *err);
 
-int settings_use_image(const struct image *image, struct task *task, struct err *err);
+int settings_use_image(const struct settings *settings, const struct image *image,
+		       struct task *task, struct err *err);

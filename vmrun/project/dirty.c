@@ -5,6 +5,7 @@
  */
 #include <sys/stat.h>
 
+#include "bridge/hide/globs.h"
 #include "bridge/hide/secret_names.h"
 #include "common/base/alloc.h"
 #include "common/base/str.h"
@@ -27,6 +28,7 @@ struct dirty {
 	struct seeding *seeding;
 	char *scratch_dir; /* in the task's object folder, so that a purge takes what a kill left */
 	struct changes changes;
+	struct hide_list hide;
 	struct git git;
 	struct buf entries; /* for update-index: what the user's index says */
 	struct buf files;   /* then what to read from the working tree */
@@ -39,6 +41,7 @@ static void dirty_free(struct dirty *dirty)
 	dir_remove(dirty->scratch_dir, &ignored);
 	free(dirty->scratch_dir);
 	changes_free(&dirty->changes);
+	hide_free(&dirty->hide);
 	git_free(&dirty->git);
 	buf_free(&dirty->entries);
 	buf_free(&dirty->files);
@@ -53,13 +56,20 @@ static int list_changes(struct dirty *dirty, struct changes_query query, struct 
 	dirty->scratch_dir = xasprintf("%s/scratch", objects);
 	if (mkdir(dirty->scratch_dir, 0700) < 0)
 		return err_sys(err, "cannot create %s", dirty->scratch_dir);
+	if (seed->hide && hide_add_all(&dirty->hide, strv_array(seed->hide), err) < 0)
+		return -1;
 	query.scratch_dir = dirty->scratch_dir;
 	query.uses_lfs = large_is_used(&(struct large_source){ seed->checkout, &seeding->shape,
 							       seeding->repo, seed->base, "" });
 	return changes_list(seed->checkout, &query, &dirty->changes, err);
 }
 
-static bool is_hidden(const struct change *change)
+static bool is_hidden(const struct dirty *dirty, const struct change *change)
+{
+	return change->untracked && hide_covers(&dirty->hide, change->path);
+}
+
+static bool is_secret(const struct change *change)
 {
 	return change->untracked && hide_is_secret_path(change->path);
 }
@@ -80,7 +90,8 @@ void dirty_mention(struct seeding *seeding)
 		return;
 	}
 	for (size_t i = 0; i < dirty.changes.len; i++)
-		if (!is_hidden(&dirty.changes.items[i]))
+		if (!is_hidden(&dirty, &dirty.changes.items[i]) &&
+		    !is_secret(&dirty.changes.items[i]))
 			strv_push(&names, dirty.changes.items[i].path);
 	notes_add(notes, "uncommitted changes left out", &names, "; --dirty includes them");
 }
@@ -103,6 +114,7 @@ static void sort_changes(struct dirty *dirty)
 {
 	struct strv *notes = &dirty->seeding->seed->notes;
 	AUTO(strv_free) struct strv hidden = { 0 };
+	AUTO(strv_free) struct strv secret = { 0 };
 	AUTO(strv_free) struct strv nested = { 0 };
 
 	for (size_t i = 0; i < dirty->changes.len; i++) {
@@ -111,12 +123,15 @@ static void sort_changes(struct dirty *dirty)
 
 		if (is_repository || change->inside_module)
 			strv_push(&nested, change->path);
-		if (is_hidden(change))
+		if (is_hidden(dirty, change))
 			strv_push(&hidden, change->path);
+		else if (is_secret(change))
+			strv_push(&secret, change->path);
 		else if (!is_repository)
 			take_change(dirty, change);
 	}
-	notes_add(notes, "untracked files left out as likely secrets", &hidden,
+	notes_add(notes, "untracked files left out as hidden", &hidden, "");
+	notes_add(notes, "untracked files left out as likely secrets", &secret,
 		  "; 'git add' one to include it");
 	notes_add(notes, "changes inside submodules and nested repositories left out", &nested, "");
 }

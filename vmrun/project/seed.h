@@ -17,6 +17,7 @@ struct seed {
 	const char *task;
 	const char *base; /* NULL in a repository with no commit */
 	enum seed_changes changes;
+	const struct strv *hide; /* globs for untracked files to leave out; may be NULL */
 	const char
 		*from; /* the task whose latest work to start at, and whose base that is; or NULL */
 

@@ -6,13 +6,14 @@
 #define REPLY_ROOM 8192
 
 struct fs *client_fs;
+struct hide_list client_hide;
 struct buf client_reply;
 
 void client_restart(size_t nodes_max)
 {
 	if (client_fs)
 		fs_free(client_fs);
-	client_fs = fs_new("root", nodes_max, &test_err);
+	client_fs = fs_new("root", &client_hide, nodes_max, &test_err);
 	assert_non_null(client_fs);
 }
 

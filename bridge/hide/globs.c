@@ -1,0 +1,123 @@
+#include "bridge/hide/globs.h"
+
+#include <fnmatch.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+
+#define ANY_FOLDERS "**"
+
+struct hide_glob {
+	struct strv parts; /* from the top; the last is never ANY_FOLDERS */
+	bool wants_dir;
+};
+
+/* A glob that can match nothing is refused, since its author believes that it hides something. */
+static int check(const char *text, const struct strv *parts, struct err *err)
+{
+	if (strlen(text) > HIDE_GLOB_LEN_MAX)
+		return err_set(err, "a glob can have at most %d bytes", HIDE_GLOB_LEN_MAX);
+	if (text[0] == '!') {
+		err_format(err, 0, "'%s' would undo a glob, and what is hidden stays hidden", text);
+		return err_hint(err, "For a name that starts with '!', write '\\!'.");
+	}
+	if (parts->len == 0 || str_after(text, "~/") || strv_contains(parts, ".") ||
+	    strv_contains(parts, "..") || str_ends_with(text, "\\")) {
+		err_format(err, 0, "'%s' can match nothing in a share", text);
+		return err_hint(err, "Write a name, such as '*.pem', or a path from a share's top, "
+				     "such as config/keys.");
+	}
+	return 0;
+}
+
+int hide_add(struct hide_list *list, const char *text, struct err *err)
+{
+	AUTO(strv_free) struct strv parts = { 0 };
+	const char *path = str_after(text, "./") ? text + 1 : text;
+	struct hide_glob glob = { .wants_dir = str_ends_with(path, "/") };
+
+	strv_split(&parts, path, strlen(path), '/');
+	if (check(text, &parts, err) < 0)
+		return -1;
+	if (list->len == HIDE_GLOBS_MAX)
+		return err_set(err, "a task can have at most %d globs to hide", HIDE_GLOBS_MAX);
+	if (parts.len == 1 && path[0] != '/')
+		strv_push(&glob.parts, ANY_FOLDERS);
+	/* To hide each entry of a folder is to hide all that lies under it. */
+	if (str_eq(parts.items[parts.len - 1], ANY_FOLDERS))
+		str_replace(&parts.items[parts.len - 1], "*");
+	strv_extend(&glob.parts, strv_array(&parts));
+	list->items = xreallocarray(list->items, list->len + 1, sizeof(glob));
+	list->items[list->len++] = glob;
+	return 0;
+}
+
+int hide_add_all(struct hide_list *list, const char *const *texts, struct err *err)
+{
+	for (; *texts; texts++)
+		if (hide_add(list, *texts, err) < 0)
+			return -1;
+	return 0;
+}
+
+static bool name_matches(const char *part, const char *name)
+{
+	return fnmatch(part, name, FNM_CASEFOLD) == 0;
+}
+
+/* Only the latest ANY_FOLDERS is ever widened, so no glob takes more than parts times names. */
+static bool parts_match(const struct strv *parts, const char *const *names, size_t count)
+{
+	size_t part = 0;
+	size_t name = 0;
+	size_t retry_part = 0;
+	size_t retry_name = 0;
+
+	if (!name_matches(parts->items[parts->len - 1], names[count - 1]))
+		return false;
+	while (name < count) {
+		if (part < parts->len && str_eq(parts->items[part], ANY_FOLDERS)) {
+			retry_part = ++part;
+			retry_name = name;
+		} else if (part < parts->len && name_matches(parts->items[part], names[name])) {
+			part++;
+			name++;
+		} else if (retry_part > 0) {
+			part = retry_part;
+			name = ++retry_name;
+		} else {
+			return false;
+		}
+	}
+	return part == parts->len;
+}
+
+bool hide_matches(const struct hide_list *list, const char *const *names, size_t count, bool is_dir)
+{
+	for (size_t i = 0; count > 0 && i < list->len; i++)
+		if ((is_dir || !list->items[i].wants_dir) &&
+		    parts_match(&list->items[i].parts, names, count))
+			return true;
+	return false;
+}
+
+bool hide_covers(const struct hide_list *list, const char *path)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+
+	strv_split(&names, path, strlen(path), '/');
+	for (size_t count = 1; count <= names.len; count++)
+		if (hide_matches(list, strv_array(&names), count,
+				 count < names.len || str_ends_with(path, "/")))
+			return true;
+	return false;
+}
+
+void hide_free(struct hide_list *list)
+{
+	for (size_t i = 0; i < list->len; i++)
+		strv_free(&list->items[i].parts);
+	free(list->items);
+	*list = (struct hide_list){ 0 };
+}

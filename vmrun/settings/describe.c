@@ -1,0 +1,155 @@
+#include "vmrun/settings/describe.h"
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "common/record/record.h"
+#include "common/text/escape.h"
+#include "vmrun/settings/definition.h"
+
+/* Takes the text, which must come from malloc. */
+static void add_line(struct buf *out, char *text)
+{
+	buf_puts(out, "  ");
+	escape_append(out, text, strlen(text), ESCAPE_LINE);
+	buf_puts(out, "\n");
+	free(text);
+}
+
+static char *describe_share(const char *spec)
+{
+	const char *dir = strchrnul(spec, '/');
+	AUTO_FREE char *real = realpath(dir, NULL);
+
+	return xasprintf("Read all of %s%s", real ?: dir, real ? "" : " (not there now)");
+}
+
+static char *describe_rule(const char *rule)
+{
+	if (*rule == '@')
+		return xasprintf("Connect to the hosts that your %s uses (%s)", rule + 1, rule);
+	if (str_after(rule, "*."))
+		return xasprintf("Connect to any host that matches %s", rule);
+	return xasprintf("Connect to %s", rule);
+}
+
+static char *describe_use(const char *name, const struct settings *asked,
+			  const struct settings *own)
+{
+	const struct secret *secret =
+		secret_list_find(&asked->secrets, name) ?: secret_list_find(&own->secrets, name);
+
+	if (!secret)
+		return xasprintf("Use the secret '%s', which is not defined yet", name);
+	return xasprintf("Use the secret '%s' for any request to %s", name, secret->upstream);
+}
+
+static char *describe_value(const struct setting *value, const struct settings *asked,
+			    const struct settings *own)
+{
+	switch (value->key) {
+	case SETTING_SHARE:
+		return describe_share(value->text);
+	case SETTING_HIDE:
+		return xasprintf("Not see files that match %s", value->text);
+	case SETTING_ENV:
+		return strchr(value->text, '=')
+			       ? xasprintf("Have the variable %s", value->text)
+			       : xasprintf("Read your own value of the variable %s", value->text);
+	case SETTING_ALLOW:
+		return describe_rule(value->text);
+	case SETTING_SECRET:
+		return describe_use(value->text, asked, own);
+	default:
+		return xasprintf("Run with %s: %s%s", setting_kinds[value->key].name, value->text,
+				 value->key == SETTING_ACCEL && str_eq(value->text, "tcg")
+					 ? " (emulation, a weaker boundary than KVM)"
+					 : "");
+	}
+}
+
+/* As a shell would need it, so that the ends of each word show. */
+static void append_word(struct buf *out, const char *word)
+{
+	bool quoted = !*word || strpbrk(word, " '\"\\");
+
+	buf_puts(out, quoted ? " '" : " ");
+	for (; *word; word++)
+		if (*word == '\'')
+			buf_puts(out, "'\\''");
+		else
+			buf_append(out, word, 1);
+	buf_puts(out, quoted ? "'" : "");
+}
+
+static void describe_secret(const struct secret *secret, const struct settings *own,
+			    struct buf *out)
+{
+	struct buf source = { 0 };
+
+	buf_printf(out, "For the secret '%s'%s, vmrun will:\n", secret->name,
+		   secret_list_find(&own->secrets, secret->name)
+			   ? ", in place of your own definition"
+			   : "");
+	if (secret->from_env)
+		buf_printf(&source, "Take the key from your variable %s", secret->from_env);
+	else
+		buf_puts(&source, "Run this on your machine, as you, to get the key:");
+	for (size_t i = 0; i < secret->from_command.len; i++)
+		append_word(&source, secret->from_command.items[i]);
+	add_line(out, buf_take(&source));
+	add_line(out, xasprintf("Send the key to %s, as '%s: %sKEY'", secret->upstream,
+				secret->header, secret->prefix));
+	if (secret->key_env)
+		add_line(out, xasprintf("Give the task a placeholder in %s", secret->key_env));
+	if (secret->url_env)
+		add_line(out, xasprintf("Give the task a URL to call in %s", secret->url_env));
+}
+
+void settings_describe(const struct settings *asked, const struct settings *own, struct buf *out)
+{
+	if (asked->len == 0 && asked->secrets.len == 0)
+		buf_puts(out, "It sets nothing.\n");
+	if (asked->len > 0)
+		buf_puts(out, "Every task of this project will:\n");
+	/* What needs approval goes last, where no flood of harmless lines can push it from view. */
+	for (int harmless = 1; harmless >= 0; harmless--)
+		for (size_t i = 0; i < asked->len; i++)
+			if (setting_kinds[asked->items[i].key].is_harmless == harmless)
+				add_line(out, describe_value(&asked->items[i], asked, own));
+	for (size_t i = 0; i < asked->secrets.len; i++)
+		describe_secret(&asked->secrets.items[i], own, out);
+}
+
+static json_t *secret_to_json(const struct secret *secret, const struct settings *own)
+{
+	return json_pack("{ss? so ss ss ss ss? ss? sb}", "from-env", secret->from_env,
+			 "from-command",
+			 secret->from_env ? json_null() : record_strings(&secret->from_command),
+			 "upstream", secret->upstream, "header", secret->header, "prefix",
+			 secret->prefix, "key-env", secret->key_env, "url-env", secret->url_env,
+			 "replaces", secret_list_find(&own->secrets, secret->name) != NULL);
+}
+
+json_t *settings_to_json(const struct settings *asked, const struct settings *own)
+{
+	json_t *object = json_object();
+	json_t *secrets = json_object();
+
+	for (enum setting_key key = 0; key < SETTING_SECRETS; key++)
+		json_object_set_new(object, setting_kinds[key].name,
+				    setting_kinds[key].is_list ? json_array() : json_null());
+	for (size_t i = 0; i < asked->len; i++) {
+		const struct setting_kind *kind = &setting_kinds[asked->items[i].key];
+		json_t *text = record_string(asked->items[i].text);
+
+		if (kind->is_list)
+			json_array_append_new(json_object_get(object, kind->name), text);
+		else
+			json_object_set_new(object, kind->name, text);
+	}
+	for (size_t i = 0; i < asked->secrets.len; i++)
+		json_object_set_new(secrets, asked->secrets.items[i].name,
+				    secret_to_json(&asked->secrets.items[i], own));
+	json_object_set_new(object, setting_kinds[SETTING_SECRETS].name, secrets);
+	return object;
+}

@@ -1,0 +1,12 @@
+/* What a project's file asks for, told to the user who is to approve it. */
+#pragma once
+
+#include <jansson.h>
+
+#include "vmrun/settings/settings.h"
+
+/* Appends a line for each value of asked, escaped. own holds the user's settings. */
+void settings_describe(const struct settings *asked, const struct settings *own, struct buf *out);
+
+/* The same as an object with the file's keys, which the caller releases. */
+json_t *settings_to_json(const struct settings *asked, const struct settings *own);

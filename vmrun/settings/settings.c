@@ -1,0 +1,254 @@
+#include "vmrun/settings/settings.h"
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/file.h"
+#include "common/text/say.h"
+#include "common/yaml/doc.h"
+#include "vmrun/settings/definition.h"
+
+/* Options of `run` that say nothing about the next launch. */
+static const char *const per_launch[] = { "name", "repo", "base", "dirty", "from", "detach", "rm" };
+
+static int add(struct settings *settings, enum setting_key key, const char *text,
+	       const char *origin, const struct layer *layer, struct err *err)
+{
+	struct setting value = { .key = key };
+
+	if (settings->len == SETTINGS_VALUES_MAX)
+		return err_set(err, "%s: the settings can hold at most %d values", origin,
+			       SETTINGS_VALUES_MAX);
+	value.text = xstrdup(text);
+	if (setting_kinds[key].parse(&value, layer, err) < 0) {
+		free(value.text);
+		return err_wrap(err, "%s", origin);
+	}
+	value.origin = xstrdup(origin);
+	settings->items = xreallocarray(settings->items, settings->len + 1, sizeof(value));
+	settings->items[settings->len++] = value;
+	return 0;
+}
+
+int settings_add_flag(struct settings *settings, const char *name, const char *text,
+		      struct err *err)
+{
+	enum setting_key key = setting_find_key(name);
+	AUTO_FREE char *origin = xasprintf("--%s", name);
+
+	if (key == SETTING_KEY_COUNT || !setting_kinds[key].parse)
+		return 0;
+	return add(settings, key, text, origin, &(struct layer){ 0 }, err);
+}
+
+static char *origin_of(const struct node *node, enum setting_key key)
+{
+	return xasprintf("%s:%zu: %s", node->file, node->line, setting_kinds[key].name);
+}
+
+/* An empty value, or item, sets nothing. */
+static int add_scalar(struct settings *settings, enum setting_key key, const struct node *node,
+		      const struct layer *layer, struct err *err)
+{
+	AUTO_FREE char *origin = origin_of(node, key);
+	const char *text = NULL;
+
+	if (node_text(node, &text, err) < 0)
+		return -1;
+	return text ? add(settings, key, text, origin, layer, err) : 0;
+}
+
+/* "NAME: VALUE", or "NAME:" for the user's own value. */
+static int add_variable(struct settings *settings, const struct node *node,
+			const struct layer *layer, struct err *err)
+{
+	AUTO_FREE char *origin = origin_of(node, SETTING_ENV);
+	AUTO_FREE char *spec = NULL;
+	const char *text = NULL;
+
+	if (setting_check_variable(node->key, strlen(node->key), err) < 0)
+		return err_wrap(err, "%s", origin);
+	if (node_text(node, &text, err) < 0)
+		return -1;
+	spec = text ? xasprintf("%s=%s", node->key, text) : xstrdup(node->key);
+	return add(settings, SETTING_ENV, spec, origin, layer, err);
+}
+
+static int add_entry(struct settings *settings, const struct node *node, const struct layer *layer,
+		     struct err *err)
+{
+	enum setting_key key = setting_find_key(node->key);
+	bool is_env_map = key == SETTING_ENV && node->kind == NODE_MAP;
+	AUTO(strv_free) struct strv checked = { 0 };
+
+	if (key == SETTING_SECRETS)
+		return secret_define_all(node, layer, &settings->secrets, err);
+	if (!is_env_map && !(setting_kinds[key].is_list && node->kind == NODE_LIST))
+		return add_scalar(settings, key, node, layer, err);
+	/* An item that is null, such as a bare ~, was meant as something. */
+	if (!is_env_map && node_texts(node, &checked, err) < 0)
+		return -1;
+	for (size_t i = 0; i < node->len; i++)
+		if ((is_env_map ? add_variable(settings, &node->items[i], layer, err)
+				: add_scalar(settings, key, &node->items[i], layer, err)) < 0)
+			return -1;
+	return 0;
+}
+
+static int check_keys(const struct node *root, struct err *err)
+{
+	const char *names[SETTING_KEY_COUNT + 1] = { 0 };
+
+	for (size_t i = 0; i < ARRAY_LEN(per_launch); i++) {
+		const struct node *node = node_get(root, per_launch[i]);
+
+		if (!node)
+			continue;
+		err_format(err, 0, "this belongs to one launch, so a file cannot set it");
+		err_add_line(err, "Remove it, and give it as: vmrun run --%s", node->key);
+		return node_blame(node, err);
+	}
+	for (size_t i = 0; i < SETTING_KEY_COUNT; i++)
+		names[i] = setting_kinds[i].name;
+	return node_check_map(root, names, err);
+}
+
+/* The keys must have been checked. */
+static int add_entries(struct settings *settings, const struct node *root,
+		       const struct layer *layer, struct err *err)
+{
+	for (size_t i = 0; root->kind == NODE_MAP && i < root->len; i++)
+		if (add_entry(settings, &root->items[i], layer, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* Passed over in silence, such a file would seem to hide things. */
+static void warn_of_yml(const char *yaml_path)
+{
+	AUTO_FREE char *path =
+		xasprintf("%.*syml", (int)(strlen(yaml_path) - strlen("yaml")), yaml_path);
+
+	if (file_exists(path))
+		say("warning: %s is not read; rename it to end in .yaml", path);
+}
+
+int settings_add_user_file(struct settings *settings, const struct places *places, struct err *err)
+{
+	AUTO_FREE char *path = xasprintf("%s/" SETTINGS_USER_FILE, places->config);
+	AUTO(doc_free) struct doc doc = { 0 };
+
+	if (doc_read(path, &doc, err) < 0) {
+		if (err->code != ENOENT)
+			return -1;
+		warn_of_yml(path);
+		return 0;
+	}
+	if (check_keys(doc.root, err) < 0)
+		return -1;
+	return add_entries(settings, doc.root, &(struct layer){ .dir = places->config }, err);
+}
+
+static int parse_project_file(const struct project_file *file, struct doc *doc, struct err *err)
+{
+	if (doc_parse(file->path, buf_str(&file->bytes), file->bytes.len, doc, err) < 0)
+		return -1;
+	return check_keys(doc->root, err);
+}
+
+static int add_project_entries(struct settings *settings, const struct project_file *file,
+			       const struct doc *doc, struct err *err)
+{
+	return add_entries(settings, doc->root,
+			   &(struct layer){ .dir = file->dir, .is_checkout = true }, err);
+}
+
+int settings_preview(struct settings *settings, const struct project_file *file, struct err *err)
+{
+	AUTO(doc_free) struct doc doc = { 0 };
+
+	if (parse_project_file(file, &doc, err) < 0)
+		return -1;
+	return add_project_entries(settings, file, &doc, err);
+}
+
+/* Goes by the parsed tree, in which merged keys and aliases look like any others. */
+static int check_trust(const struct places *places, const struct project_file *file,
+		       const struct node *root, struct err *err)
+{
+	AUTO(buf_free) struct buf keys = { 0 };
+	enum trust trust;
+	size_t line = 0;
+
+	for (size_t i = 0; root->kind == NODE_MAP && i < root->len; i++) {
+		const struct node *node = &root->items[i];
+
+		if (setting_kinds[setting_find_key(node->key)].is_harmless)
+			continue;
+		buf_printf(&keys, "%s'%s'", keys.len ? ", " : "", node->key);
+		line = line ?: node->line;
+	}
+	if (keys.len == 0)
+		return 0;
+	if (trust_check(places, file, &trust, err) < 0)
+		return -1;
+	if (trust == TRUST_CURRENT)
+		return 0;
+	err_format(err, 0, "%s:%zu: this file %s, so it may not set %s", file->path, line,
+		   trust == TRUST_CHANGED ? "has changed since you trusted it" : "is not trusted",
+		   keys.data);
+	return err_hint(err, "To see what it asks for and approve it, run in that folder: "
+			     "vmrun trust");
+}
+
+int settings_load(struct settings *settings, const struct places *places, const char *repo,
+		  struct err *err)
+{
+	AUTO(project_file_free) struct project_file file = { 0 };
+	AUTO(doc_free) struct doc doc = { 0 };
+
+	if (settings_add_user_file(settings, places, err) < 0)
+		return -1;
+	if (project_file_read(repo, &file, err) < 0) {
+		if (err->code != ENOENT)
+			return -1;
+		warn_of_yml(file.path);
+		return 0;
+	}
+	if (parse_project_file(&file, &doc, err) < 0 ||
+	    check_trust(places, &file, doc.root, err) < 0)
+		return -1;
+	return add_project_entries(settings, &file, &doc, err);
+}
+
+const struct setting *settings_last(const struct settings *settings, enum setting_key key)
+{
+	for (size_t i = settings->len; i-- > 0;)
+		if (settings->items[i].key == key)
+			return &settings->items[i];
+	return NULL;
+}
+
+struct secret *settings_find_secret(const struct settings *settings, const struct places *places,
+				    const char *name, struct err *err)
+{
+	struct secret *secret = secret_list_find(&settings->secrets, name);
+
+	if (!secret) {
+		err_format(err, 0, "the secret '%s' is not defined", name);
+		err_add_line(err, "Define it under 'secrets:' in %s/" SETTINGS_USER_FILE ".",
+			     places->config);
+	}
+	return secret;
+}
+
+void settings_free(struct settings *settings)
+{
+	for (size_t i = 0; i < settings->len; i++) {
+		free(settings->items[i].text);
+		free(settings->items[i].origin);
+	}
+	free(settings->items);
+	secret_list_free(&settings->secrets);
+	*settings = (struct settings){ 0 };
+}

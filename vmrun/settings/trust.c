@@ -1,0 +1,134 @@
+#include "vmrun/settings/trust.h"
+
+#include <fcntl.h>
+#include <nettle/base16.h>
+#include <nettle/sha2.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+#include "common/record/record.h"
+#include "vmrun/project/project.h"
+
+#define TRUST_FORMAT 1
+#define TRUST_DIR "trust"
+#define LOCK_TIMEOUT_MS 10000
+
+static char *sha256_hex(const struct buf *bytes)
+{
+	char *hex = xcalloc(BASE16_ENCODE_LENGTH((size_t)SHA256_DIGEST_SIZE) + 1, 1);
+	uint8_t digest[SHA256_DIGEST_SIZE];
+	struct sha256_ctx hash;
+
+	sha256_init(&hash);
+	sha256_update(&hash, bytes->len, (const uint8_t *)buf_str(bytes));
+	sha256_digest(&hash, sizeof(digest), digest);
+	base16_encode_update(hex, sizeof(digest), digest);
+	return hex;
+}
+
+static int refuse_kind(const char *path, struct err *err)
+{
+	err_format(err, 0, "%s is not a regular file", path);
+	return err_hint(err, "Put the settings themselves there, not a link to them.");
+}
+
+int project_file_read(const char *repo, struct project_file *out, struct err *err)
+{
+	AUTO_FD int fd = -1;
+	struct stat st;
+	ssize_t len;
+
+	out->dir = xstrdup(repo);
+	out->path = xasprintf("%s/" PROJECT_FILE_NAME, repo);
+	fd = open(out->path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd < 0 && errno == ELOOP)
+		return refuse_kind(out->path, err);
+	if (fd < 0 || fstat(fd, &st) < 0)
+		return err_sys(err, "cannot open %s", out->path);
+	if (!S_ISREG(st.st_mode))
+		return refuse_kind(out->path, err);
+	while ((len = fd_read_some(fd, &out->bytes, PROJECT_FILE_MAX)) > 0)
+		if (out->bytes.len > PROJECT_FILE_MAX)
+			return err_set(err, "%s has more than %d bytes", out->path,
+				       PROJECT_FILE_MAX);
+	if (len < 0)
+		return err_sys(err, "cannot read %s", out->path);
+	out->sha256 = sha256_hex(&out->bytes);
+	return 0;
+}
+
+void project_file_free(struct project_file *file)
+{
+	free(file->dir);
+	free(file->path);
+	buf_free(&file->bytes);
+	free(file->sha256);
+	*file = (struct project_file){ 0 };
+}
+
+/* The caller frees it. */
+static char *record_path(const struct places *places, const char *repo, struct err *err)
+{
+	AUTO(checkout_free) struct checkout checkout = { 0 };
+	AUTO(project_free) struct project project = { 0 };
+
+	if (checkout_open(repo, &checkout, err) < 0)
+		return NULL;
+	project_for_checkout(places->state, &checkout, &project);
+	return xasprintf("%s/" TRUST_DIR "/%s.json", places->state, project.id);
+}
+
+/* What an approval covers: each file's path from the top of the checkout, and its digest. */
+static json_t *covered_files(const struct project_file *file)
+{
+	return json_pack("{ss}", PROJECT_FILE_NAME, file->sha256);
+}
+
+int trust_check(const struct places *places, const struct project_file *file, enum trust *out,
+		struct err *err)
+{
+	AUTO_FREE char *path = record_path(places, file->dir, err);
+	AUTO(json_decref_ptr) json_t *files = covered_files(file);
+	AUTO(json_decref_ptr) json_t *record = NULL;
+
+	*out = TRUST_NONE;
+	if (!path)
+		return -1;
+	record = record_read(path, TRUST_FORMAT, err);
+	if (!record && err->code != ENOENT)
+		return err_hint(err, "To start afresh: vmrun trust --revoke");
+	if (record)
+		*out = json_equal(json_object_get(record, "files"), files) ? TRUST_CURRENT
+									   : TRUST_CHANGED;
+	return 0;
+}
+
+int trust_grant(const struct places *places, const struct project_file *file, struct err *err)
+{
+	AUTO_FREE char *dir = xasprintf("%s/" TRUST_DIR, places->state);
+	AUTO_FREE char *lock_path = xasprintf("%s/lock", dir);
+	AUTO_FREE char *path = record_path(places, file->dir, err);
+	AUTO(json_decref_ptr)
+	json_t *record = json_pack("{so so}", "checkout", record_string(file->dir), "files",
+				   covered_files(file));
+	AUTO_FD int lock = -1;
+
+	if (!path || dir_make(dir, 0700, err) < 0)
+		return -1;
+	lock = file_lock(lock_path, LOCK_EX, LOCK_TIMEOUT_MS, err);
+	return lock < 0 ? -1 : record_write(path, TRUST_FORMAT, record, err);
+}
+
+int trust_revoke(const struct places *places, const char *repo, struct err *err)
+{
+	AUTO_FREE char *path = record_path(places, repo, err);
+
+	if (!path)
+		return -1;
+	if (unlink(path) < 0)
+		return errno == ENOENT ? 0 : err_sys(err, "cannot remove %s", path);
+	return file_sync_parent(path, err) < 0 ? -1 : 1;
+}

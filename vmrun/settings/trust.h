@@ -1,0 +1,37 @@
+/*
+ * A project's settings file, which an agent may have written, and whether the user has approved it.
+ * Each project has one approval, in STATE/trust/ID.json, with a digest for each file that it
+ * covers. A new one replaces the old, so that going back to a laxer file needs approval too.
+ */
+#pragma once
+
+#include "common/base/buf.h"
+#include "vmrun/store/places.h"
+
+#define PROJECT_FILE_NAME ".vmrun.yaml"
+#define PROJECT_FILE_MAX (256 << 10)
+
+/* Read once, so that what is parsed is what was hashed. */
+struct project_file {
+	char *dir; /* the top of the checkout */
+	char *path;
+	struct buf bytes;
+	char *sha256; /* in hexadecimal */
+};
+
+/* Takes only a regular file. err->code is ENOENT if there is none. Sets dir and path either way. */
+int project_file_read(const char *repo, struct project_file *out, struct err *err);
+void project_file_free(struct project_file *file);
+
+enum trust {
+	TRUST_NONE,
+	TRUST_CHANGED, /* other content was approved */
+	TRUST_CURRENT,
+};
+
+int trust_check(const struct places *places, const struct project_file *file, enum trust *out,
+		struct err *err);
+int trust_grant(const struct places *places, const struct project_file *file, struct err *err);
+
+/* Returns 1 if the project of the checkout at repo had an approval, 0 if not, or -1. */
+int trust_revoke(const struct places *places, const char *repo, struct err *err);
