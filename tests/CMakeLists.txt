@@ -32,7 +32,7 @@ endforeach()
 
 # Programs that tests start.
 add_dependencies(unit-tests vmrun-git-program vmrun-inbox-program vmrun-vsock-program
-	vmrun-broker-program vmrun-shares-program)
+	vmrun-broker-program vmrun-egress-program vmrun-shares-program)
 
 # Each tests/e2e/*.bats is one test. They share one image, which is built first.
 set(e2e_env VMRUN_BUILD_DIR=${PROJECT_BINARY_DIR})

@@ -23,7 +23,10 @@ enum {
 	/* Carries a stream from the guest. There is no answer. */
 	EGRESS_STREAM,
 
-	/* From the worker, once for each request that it decides on. Their rate is limited. */
+	/*
+	 * From the worker, once for each request that it decides on. Their rate is limited:
+	 * dropped, if present, counts those of its type that were left out before this one.
+	 */
 	EGRESS_CONNECTED, /* host, port, address */
 	EGRESS_REFUSED,   /* host, port, reason; and rule, if allowing that would mend it */
 };

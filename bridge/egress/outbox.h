@@ -1,0 +1,34 @@
+/* What the worker tells the supervisor. It never waits: events that do not fit are dropped. */
+#pragma once
+
+#include <event2/event.h>
+
+#include "bridge/egress/address.h"
+#include "bridge/egress/refusal.h"
+
+#define OUTBOX_BYTES_MAX (256 << 10)
+
+/* For connections and refusals apart, so that a flood of one does not hide the other. */
+#define OUTBOX_EVENTS_BURST 2000
+#define OUTBOX_EVENTS_PER_S 50
+
+struct outbox {
+	struct buf unsent;
+	struct event *writable;
+	/* The moment up to which each kind has spent its allowance. */
+	int64_t connected_spent_ms;
+	int64_t refused_spent_ms;
+	/* Since the last of its kind that was sent. */
+	uint64_t connected_dropped;
+	uint64_t refused_dropped;
+};
+
+int outbox_open(struct outbox *outbox, struct event_base *base, int link, struct err *err);
+void outbox_close(struct outbox *outbox);
+
+/* An answer, which is never dropped. */
+void outbox_done(struct outbox *outbox);
+void outbox_connected(struct outbox *outbox, const struct endpoint *to,
+		      const struct address *address);
+void outbox_refused(struct outbox *outbox, const struct endpoint *to,
+		    const struct refusal *refusal);

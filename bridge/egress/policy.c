@@ -1,0 +1,86 @@
+#include "bridge/egress/policy.h"
+
+#include <http_parser.h>
+
+#include "bridge/egress/proxy.h"
+#include "bridge/egress/rule.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+
+void policy_load(struct policy *policy, const struct msg *msg)
+{
+	policy_free(policy);
+	policy->task = xstrdup(msg_get(msg, "task") ?: "TASK");
+	msg_get_list(msg, "rule", &policy->rules);
+	msg_get_list(msg, "member", &policy->members);
+	policy->http_proxy = xstrdup(msg_get(msg, "http_proxy") ?: "");
+	policy->https_proxy = xstrdup(msg_get(msg, "https_proxy") ?: "");
+	policy->no_proxy = xstrdup(msg_get(msg, "no_proxy") ?: "");
+}
+
+void policy_free(struct policy *policy)
+{
+	free(policy->task);
+	strv_free(&policy->rules);
+	strv_free(&policy->members);
+	free(policy->http_proxy);
+	free(policy->https_proxy);
+	free(policy->no_proxy);
+	*policy = (struct policy){ 0 };
+}
+
+static struct ruling judge(const struct policy *policy, const struct endpoint *to)
+{
+	return rules_judge(&policy->rules, &policy->members, to);
+}
+
+/* No wildcard matches an address, so one that passes here was allowed as itself. */
+int policy_check(const struct policy *policy, const struct endpoint *to, struct refusal *refusal)
+{
+	if (judge(policy, to).verdict == RULING_ALLOW)
+		return 0;
+	refusal_set(refusal, HTTP_STATUS_FORBIDDEN, "%s is not allowed", endpoint_text(to).text);
+	return refusal_suggest(refusal, to);
+}
+
+static bool is_proxy(const char *url, const struct endpoint *to)
+{
+	AUTO(proxy_free) struct proxy proxy = { 0 };
+	struct err ignored;
+
+	return proxy_parse(url, &proxy, &ignored) == 0 && endpoint_equal(&proxy.at, to);
+}
+
+int policy_check_address(const struct policy *policy, const struct endpoint *to,
+			 const struct candidate *candidate, struct refusal *refusal)
+{
+	struct endpoint itself = endpoint_of(address_text(&candidate->address).text, to->port);
+	struct ruling ruling = judge(policy, &itself);
+
+	if (ruling.verdict == RULING_ALLOW ||
+	    (ruling.verdict == RULING_NONE && !candidate->restriction))
+		return 0;
+	if (judge(policy, to).member || is_proxy(policy->http_proxy, to) ||
+	    is_proxy(policy->https_proxy, to))
+		return 0;
+	refusal_set(refusal, HTTP_STATUS_FORBIDDEN, "%s resolves to %s, %s", to->host, itself.host,
+		    candidate->restriction ?: "a denied address");
+	return refusal_suggest(refusal, &itself);
+}
+
+/* A proxy would take these to mean its own machine, and a name among them would go unjudged. */
+static bool is_local(const struct endpoint *to)
+{
+	return proxy_is_bypassed("localhost,127.0.0.0/8,::1", to);
+}
+
+const char *policy_proxy(const struct policy *policy, const struct endpoint *to, bool tunnel)
+{
+	const char *member = judge(policy, to).member;
+	const char *url =
+		tunnel && to->port != PORT_HTTP ? policy->https_proxy : policy->http_proxy;
+
+	if (member && rule_member_proxy(member))
+		return rule_member_proxy(member);
+	return !url[0] || is_local(to) || proxy_is_bypassed(policy->no_proxy, to) ? NULL : url;
+}

@@ -1,0 +1,35 @@
+/* What the guest may reach, and by which way. Trusts the supervisor's EGRESS_POLICY. No I/O. */
+#pragma once
+
+#include "bridge/egress/address.h"
+#include "bridge/egress/refusal.h"
+#include "common/wire/msg.h"
+
+struct policy {
+	char *task;
+	struct strv rules;
+	struct strv members;
+	char *http_proxy; /* this and the next two are empty if the host has none */
+	char *https_proxy;
+	char *no_proxy;
+};
+
+/* An address that a destination resolved to. */
+struct candidate {
+	struct address address;
+	const char *restriction; /* from address_restriction() */
+};
+
+/* Replaces what policy held. */
+void policy_load(struct policy *policy, const struct msg *msg);
+void policy_free(struct policy *policy);
+
+/* Judges a destination as the guest named it. */
+int policy_check(const struct policy *policy, const struct endpoint *to, struct refusal *refusal);
+
+/* Judges an address of a destination that has passed policy_check(). */
+int policy_check_address(const struct policy *policy, const struct endpoint *to,
+			 const struct candidate *candidate, struct refusal *refusal);
+
+/* The URL of the proxy that leads to a destination, or NULL to connect directly. */
+const char *policy_proxy(const struct policy *policy, const struct endpoint *to, bool tunnel);

@@ -1,0 +1,20 @@
+/* Where a guest's request asks to go, and how it is put to the next hop. No I/O. */
+#pragma once
+
+#include "bridge/egress/http.h"
+#include "bridge/egress/proxy.h"
+
+/* Finds the destination of a CONNECT or of an absolute URL. */
+int request_destination(const struct http_message *request, struct endpoint *to, struct err *err);
+
+/* Checks that a request, other than a CONNECT, names no other site than to in its Host field. */
+int request_check_host(const struct http_message *request, const struct endpoint *to,
+		       struct err *err);
+
+/* Checks a request that the guest sent inside its tunnel to a destination. */
+int request_check_tunnelled(const struct http_message *request, const struct endpoint *to,
+			    struct err *err);
+
+/* Appends the head of a request that has passed its checks. proxy is NULL for the server itself. */
+void request_write(const struct http_message *request, const struct endpoint *to,
+		   const struct proxy *proxy, struct buf *out);

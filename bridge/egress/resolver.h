@@ -1,0 +1,26 @@
+/* Resolves names on threads of its own, for one event loop. It lasts as long as the process. */
+#pragma once
+
+#include <event2/event.h>
+
+#include "bridge/egress/policy.h"
+
+#define RESOLVER_THREADS_MAX 16
+#define RESOLVER_ADDRESSES_MAX 32
+
+struct answer {
+	struct candidate candidates[RESOLVER_ADDRESSES_MAX];
+	size_t count;
+	const char *failure; /* why there are none */
+};
+
+struct lookup;
+
+/* Threads start only as they are needed. */
+int resolver_start(struct event_base *base, struct err *err);
+
+/* done is called from the loop, unless the lookup is cancelled first. Either one frees it. */
+struct lookup *resolver_ask(const char *name,
+			    void (*done)(void *context, const struct answer *answer),
+			    void *context);
+void resolver_cancel(struct lookup *lookup);

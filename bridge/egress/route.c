@@ -1,0 +1,115 @@
+/* Decides on each of the guest's requests, and finds it a connection. */
+#include "bridge/egress/state.h"
+#include "common/base/cleanup.h"
+
+static void begin(struct stream *stream)
+{
+	if (stream->request.parser.method == HTTP_CONNECT)
+		tunnel_begin(stream);
+	else
+		exchange_begin(stream);
+}
+
+static int choose_proxy(const struct stream *stream, const struct endpoint *to, struct proxy *proxy,
+			struct refusal *refusal)
+{
+	enum http_method method = stream->request.parser.method;
+	const char *url = policy_proxy(&stream->streams->policy, to, method == HTTP_CONNECT);
+
+	refusal->status = HTTP_STATUS_BAD_GATEWAY;
+	if (url && proxy_parse(url, proxy, &refusal->why) < 0)
+		return -1;
+	/* Its answer is a copy of the request, which would hold the credentials. */
+	if (proxy->credentials && method == HTTP_TRACE)
+		return refusal_set(refusal, HTTP_STATUS_METHOD_NOT_ALLOWED,
+				   "TRACE cannot pass through the host's proxy");
+	return 0;
+}
+
+static bool route(struct stream *stream)
+{
+	bool is_tunnel = stream->request.parser.method == HTTP_CONNECT;
+	struct refusal refusal = { .status = HTTP_STATUS_BAD_REQUEST };
+	struct proxy proxy = { 0 };
+	struct endpoint to;
+
+	if (request_destination(&stream->request, &to, &refusal.why) < 0)
+		return stream_fail(stream, &refusal);
+	if (policy_check(&stream->streams->policy, &to, &refusal) < 0 ||
+	    (!is_tunnel && request_check_host(&stream->request, &to, &refusal.why) < 0))
+		return stream_refuse(stream, &to, &refusal);
+	if (choose_proxy(stream, &to, &proxy, &refusal) < 0) {
+		proxy_free(&proxy);
+		return stream_fail(stream, &refusal);
+	}
+	stream->is_reused = peer_is_open(&stream->server) && !is_tunnel &&
+			    endpoint_equal(&to, &stream->to) &&
+			    endpoint_equal(&proxy.at, &stream->proxy.at);
+	stream->to = to;
+	proxy_free(&stream->proxy);
+	stream->proxy = proxy;
+	if (stream->is_reused) {
+		begin(stream);
+		return true;
+	}
+	peer_close(&stream->server);
+	stream->dial = dial_new(stream->streams->base, proxy.at.port ? &proxy.at : &to,
+				stream_advance, stream);
+	stream_enter(stream, PHASE_DIAL);
+	return true;
+}
+
+/* Such a request can go only where the tunnel does, but that server may serve other sites too. */
+static bool route_tunnelled(struct stream *stream, int parsed, struct refusal *refusal)
+{
+	refusal->status = HTTP_STATUS_FORBIDDEN;
+	if (parsed < 0)
+		err_wrap(&refusal->why, "a tunnel to port %u carries only TLS or HTTP",
+			 stream->to.port);
+	if (parsed < 0 || request_check_tunnelled(&stream->request, &stream->to, &refusal->why) < 0)
+		return stream_refuse(stream, &stream->to, refusal);
+	exchange_begin(stream);
+	return true;
+}
+
+bool route_step_request(struct stream *stream)
+{
+	struct refusal refusal = { .status = HTTP_STATUS_BAD_REQUEST };
+	int parsed = http_read_head(&stream->request, &stream->guest.in, &refusal.why);
+
+	/* Between requests, a server has nothing to say but goodbye. */
+	if (stream->server.ended || stream->server.in.len > 0)
+		peer_close(&stream->server);
+	if ((parsed == 0 && stream->guest.ended) ||
+	    (stream->is_tunnelled && !peer_is_open(&stream->server))) {
+		stream_enter(stream, PHASE_CLOSING);
+		return true;
+	}
+	if (parsed == 0)
+		return false;
+	if (stream->is_tunnelled)
+		return route_tunnelled(stream, parsed, &refusal);
+	return parsed < 0 ? stream_fail(stream, &refusal) : route(stream);
+}
+
+bool route_step_dial(struct stream *stream)
+{
+	const struct proxy *proxy = stream_proxy(stream);
+	struct refusal refusal = { 0 };
+	int sock = -1;
+	int result = dial_step(stream->dial, proxy ? NULL : &stream->streams->policy, &sock,
+			       &stream->reached, &refusal);
+
+	if (result == 0)
+		return false;
+	if (result < 0 && proxy)
+		err_wrap(&refusal.why, "the host's proxy");
+	if (result < 0 && refusal.status == HTTP_STATUS_FORBIDDEN)
+		return stream_refuse(stream, &stream->to, &refusal);
+	if (result < 0)
+		return stream_fail(stream, &refusal);
+	dial_free(take_ptr(&stream->dial));
+	peer_open(&stream->server, stream->streams->base, sock, stream_advance, stream);
+	begin(stream);
+	return true;
+}

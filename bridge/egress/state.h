@@ -1,0 +1,76 @@
+/*
+ * The inside of a stream. After every event, stream.c runs the step for the stream's phase until
+ * that can do no more. A step only moves bytes between buffers, and returns whether it got further.
+ */
+#pragma once
+
+#include "bridge/egress/dial.h"
+#include "bridge/egress/peer.h"
+#include "bridge/egress/request.h"
+#include "bridge/egress/stream.h"
+
+enum phase {
+	PHASE_REQUEST,  /* reading a request's head */
+	PHASE_DIAL,     /* connecting to the server, or to the host's proxy */
+	PHASE_EXCHANGE, /* passing one request and its response on */
+	PHASE_PROXY,    /* asking the host's proxy for a tunnel */
+	PHASE_GREETING, /* in a tunnel, holding the guest's first bytes until they are checked */
+	PHASE_RELAY,    /* copying bytes both ways */
+	PHASE_CLOSING,  /* sending the guest what is left */
+	PHASE_OVER,
+};
+
+enum wait {
+	WAIT_NONE,
+	WAIT_REQUEST,
+	WAIT_CONNECT,
+	WAIT_RESPONSE,
+	WAIT_LINGER
+};
+
+struct stream {
+	LIST_ENTRY(stream) entry;
+	struct streams *streams;
+	enum phase phase;
+	struct peer guest;
+	struct peer server;
+	enum wait wait;
+	struct event *timer;
+
+	struct endpoint to; /* of the latest request that was allowed */
+	struct proxy proxy; /* with port 0 if the way there is direct */
+	struct dial *dial;
+	struct candidate reached;
+
+	struct http_message request;
+	struct http_message response;
+	bool is_reused;    /* the server's connection has carried a request before */
+	bool is_tunnelled; /* requests come inside a tunnel, so they can go nowhere else */
+	bool is_answering; /* a response has begun, so no refusal can be sent */
+};
+
+/* stream.c */
+void stream_advance(void *context);
+void stream_enter(struct stream *stream, enum phase phase);
+/* Tells the guest why, if it can still be told, and closes. Returns true, as a step would. */
+bool stream_fail(struct stream *stream, const struct refusal *refusal);
+/* The same, and reports it to the supervisor. */
+bool stream_refuse(struct stream *stream, const struct endpoint *to, const struct refusal *refusal);
+/* The host's proxy, if requests are addressed to it. */
+const struct proxy *stream_proxy(const struct stream *stream);
+
+/* route.c */
+bool route_step_request(struct stream *stream);
+bool route_step_dial(struct stream *stream);
+
+/* exchange.c */
+void exchange_begin(struct stream *stream);
+bool exchange_step(struct stream *stream);
+/* Returns 1 once the response's head is whole, 0 if more bytes are needed, or -1. */
+int exchange_read_head(struct stream *stream, struct refusal *refusal);
+
+/* tunnel.c */
+void tunnel_begin(struct stream *stream);
+bool tunnel_step_proxy(struct stream *stream);
+bool tunnel_step_greeting(struct stream *stream);
+bool tunnel_step_relay(struct stream *stream);

@@ -1,0 +1,30 @@
+/* The guest's connections to its proxy, each from its first request to its end. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "bridge/egress/outbox.h"
+#include "bridge/egress/policy.h"
+
+#define STREAMS_MAX 1024
+
+/* A tunnel or a body may stand still for ever. These waits may not. */
+#define STREAM_REQUEST_TIMEOUT_S 60   /* for a request's head, or the rest of a ClientHello */
+#define STREAM_CONNECT_TIMEOUT_S 30   /* to resolve, connect, and pass the host's proxy */
+#define STREAM_RESPONSE_TIMEOUT_S 600 /* from the end of a request to its response's head */
+#define STREAM_LINGER_TIMEOUT_S 5     /* for the guest to hang up after our last byte */
+
+struct streams {
+	struct event_base *base;
+	struct policy policy;
+	struct outbox outbox;
+	LIST_HEAD(, stream) all;
+	size_t count;
+	size_t max;
+};
+
+/* Takes the socket. One too many is told so, and closed. */
+void streams_add(struct streams *streams, int sock);
+/* Ends each stream that the policy now refuses. */
+void streams_recheck(struct streams *streams);
+void streams_end_all(struct streams *streams);
