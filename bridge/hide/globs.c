@@ -61,6 +61,13 @@ int hide_add_all(struct hide_list *list, const char *const *texts, struct err *e
 	return 0;
 }
 
+bool hide_is_anchored(const char *text)
+{
+	const char *slash = strchr(text, '/');
+
+	return slash && slash[1] && !str_after(text, ANY_FOLDERS "/");
+}
+
 static bool name_matches(const char *part, const char *name)
 {
 	return fnmatch(part, name, FNM_CASEFOLD) == 0;

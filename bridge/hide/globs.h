@@ -22,8 +22,10 @@ int hide_add(struct hide_list *list, const char *text, struct err *err);
 /* Adds each of a NULL-terminated array. */
 int hide_add_all(struct hide_list *list, const char *const *texts, struct err *err);
 
-/* Whether a glob matches the path made of these names. Its parents are the caller's to ask about.
- */
+/* Whether what a glob matches depends on where the top is. */
+bool hide_is_anchored(const char *text);
+
+/* Whether a glob matches the very path that these names make, whatever its parents. */
 bool hide_matches(const struct hide_list *list, const char *const *names, size_t count,
 		  bool is_dir);
 

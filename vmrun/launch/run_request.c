@@ -1,18 +1,11 @@
 #include "vmrun/launch/run_request.h"
 
-#include <ctype.h>
+#include <string.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "vmrun/settings/keys.h"
 #include "vmrun/terminal/tty.h"
-
-static bool is_variable_name(const char *name, size_t len)
-{
-	for (size_t i = 0; i < len; i++)
-		if (!isalnum((unsigned char)name[i]) && name[i] != '_')
-			return false;
-	return len > 0 && !isdigit((unsigned char)name[0]);
-}
 
 int run_request_check_env(const struct strv *env, struct err *err)
 {
@@ -20,11 +13,9 @@ int run_request_check_env(const struct strv *env, struct err *err)
 		const char *spec = env->items[i];
 		int len = (int)strcspn(spec, "=");
 
-		if (!is_variable_name(spec, len)) {
-			err_set(err, "'%.*s' cannot be the name of a variable", len, spec);
+		if (setting_check_variable(spec, len, err) < 0)
 			return err_hint(
 				err, "--env takes NAME=VALUE, or NAME to pass on your own value.");
-		}
 		if (!spec[len] && !getenv(spec)) {
 			err_set(err, "the task is to get your %s, which is not set", spec);
 			return err_hint(err, "Export it, and try again.");

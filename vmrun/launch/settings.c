@@ -119,6 +119,37 @@ static int use_lists(const struct settings *settings, const struct places *place
 	return 0;
 }
 
+/* The folder of a share that holds another share, which *inner is set to; or NULL. */
+static const char *find_nesting(const struct strv *shares, const char **inner)
+{
+	for (size_t i = 0; i < shares->len; i++) {
+		const char *outer = strchrnul(shares->items[i], '/');
+
+		for (size_t j = 0; j < shares->len; j++) {
+			*inner = strchrnul(shares->items[j], '/');
+			if (!str_eq(*inner, outer) && setting_path_is_within(*inner, outer))
+				return outer;
+		}
+	}
+	return NULL;
+}
+
+/* A file in two shares has two paths, and a glob that counts from the top matches only one. */
+static void warn_of_second_paths(const struct task *task)
+{
+	const char *inner = NULL;
+	const char *outer = find_nesting(&task->shares, &inner);
+
+	for (size_t i = 0; outer && i < task->hide.len; i++) {
+		const char *glob = task->hide.items[i];
+
+		if (hide_is_anchored(glob))
+			say("warning: '%s' does not hide files of %s where they show through %s; "
+			    "write '**/%s'", glob, inner, outer,
+			    str_after(glob, "./") ?: str_after(glob, "/") ?: glob);
+	}
+}
+
 /* With a value too, since --env KEY="$KEY" would put the key in the guest and in the record. */
 static int check_keys_stay(const struct settings *settings, const struct places *places,
 			   const struct task *task, struct err *err)
@@ -155,6 +186,7 @@ int settings_read(const struct invocation *call, struct settings *settings, stru
 	    use_lists(settings, &call->places, task, err) < 0 ||
 	    check_keys_stay(settings, &call->places, task, err) < 0)
 		return -1;
+	warn_of_second_paths(task);
 	return run_request_check_env(&task->env, err);
 }
 

@@ -7,6 +7,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
+#include "vmrun/settings/keys.h"
 
 const char *shares_split(const char *share, char **name)
 {
@@ -21,16 +22,6 @@ static bool is_usable_name(const char *name)
 {
 	return *name && *name != '/' && !str_eq(name, ".") && !str_eq(name, "..") &&
 	       strlen(name) <= NAME_MAX;
-}
-
-/* Shells leave the tilde alone in --share=~/src, and most do in NAME=~/src. */
-static char *expand_home(const char *dir)
-{
-	const char *home = getenv("HOME");
-
-	if (home && dir[0] == '~' && (dir[1] == '/' || dir[1] == '\0'))
-		return xasprintf("%s%s", home, dir + 1);
-	return xstrdup(dir);
 }
 
 static char *resolve(const char *dir, struct err *err)
@@ -90,7 +81,8 @@ int shares_add(struct strv *shares, const char *spec, struct err *err)
 {
 	size_t name_len = strcspn(spec, "=/");
 	bool named = spec[name_len] == '=';
-	AUTO_FREE char *written = expand_home(named ? spec + name_len + 1 : spec);
+	/* Shells leave the tilde alone in --share=~/src, and most do in NAME=~/src. */
+	AUTO_FREE char *written = setting_expand_home(named ? spec + name_len + 1 : spec);
 	AUTO_FREE char *dir = resolve(written, err);
 	AUTO_FREE char *name = NULL;
 

@@ -29,6 +29,7 @@ int client_leave(void **state)
 {
 	fs_free(take_ptr(&client_fs));
 	buf_free(&client_reply);
+	hide_free(&client_hide);
 	return scratch_leave(state);
 }
 

@@ -1,0 +1,244 @@
+#include "vmrun/settings/settings.h"
+
+#include <sys/stat.h>
+
+#include "common/os/dir.h"
+#include "tests/unit/support/git.h"
+#include "tests/unit/support/test.h"
+#include "vmrun/settings/describe.h"
+
+#define USER_FILE "config/config.yaml"
+#define PROJECT_FILE "repo/.vmrun.yaml"
+#define SECRET(fields) "secrets: {m: {" fields "}}"
+#define FROM_ENV "from-env: KEY, "
+#define UPSTREAM "upstream: 'https://api.example', "
+
+static struct places places;
+static struct settings settings;
+static char *repo;
+
+static int enter(void **state)
+{
+	if (scratch_enter(state) < 0)
+		return -1;
+	places.config = xasprintf("%s/config", (char *)*state);
+	places.state = xasprintf("%s/state", (char *)*state);
+	repo = xasprintf("%s/repo", (char *)*state);
+	test_git_init("repo");
+	return setenv("HOME", "/home/me", 1);
+}
+
+static int leave(void **state)
+{
+	settings_free(&settings);
+	free(places.config);
+	free(places.state);
+	free(repo);
+	return scratch_leave(state);
+}
+
+#define settings_test(name) cmocka_unit_test_setup_teardown(name, enter, leave)
+
+static int load_at(const char *top)
+{
+	settings_free(&settings);
+	return settings_load(&settings, &places, top, &test_err);
+}
+
+static int load_with(const char *path, const char *content)
+{
+	test_write(path, content);
+	return load_at(repo);
+}
+
+static int load_trusted(const char *content)
+{
+	AUTO(project_file_free) struct project_file file = { 0 };
+
+	test_write(PROJECT_FILE, content);
+	assert_ok(project_file_read(repo, &file, &test_err));
+	assert_ok(trust_grant(&places, &file, &test_err));
+	return load_at(repo);
+}
+
+static void assert_values(enum setting_key key, const char *expected)
+{
+	AUTO(buf_free) struct buf all = { 0 };
+
+	for (size_t i = 0; i < settings.len; i++)
+		if (settings.items[i].key == key)
+			buf_printf(&all, "%s%s", all.len ? " " : "", settings.items[i].text);
+	assert_string_equal(buf_str(&all), expected);
+}
+
+static void lists_add_up_and_single_values_override(void **state)
+{
+	AUTO_FREE char *shares =
+		xasprintf("/home/me/src %s/near d=%s/../data", places.config, repo);
+
+	(void)state;
+	test_write(USER_FILE, "cpus: 1\nmemory: 1G\ndisk: 5G\nhide: a\nshare: [~/src, near]\n"
+			      "env: {A: 1.10, B: , C: no}\nallow: [One.Example]\n");
+	assert_ok(load_trusted("cpus: 2\nmemory: 3G\ndisk:\nhide: [b]\nshare: d=../data\n"
+			       "env: [D=x=y]\n"));
+	assert_ok(settings_add_flag(&settings, "cpus", "4", &test_err));
+	assert_ok(settings_add_flag(&settings, "hide", "c", &test_err));
+	assert_int_equal(settings_last(&settings, SETTING_CPUS)->number, 4);
+	assert_int_equal(settings_last(&settings, SETTING_MEMORY)->number, 3 * GIB);
+	assert_int_equal(settings_last(&settings, SETTING_DISK)->number, 5 * GIB);
+	assert_null(settings_last(&settings, SETTING_TIMEOUT));
+	assert_values(SETTING_HIDE, "a b c");
+	assert_values(SETTING_SHARE, shares);
+	assert_values(SETTING_ENV, "A=1.10 B C=no D=x=y");
+	assert_values(SETTING_ALLOW, "one.example");
+}
+
+static void errors_name_file_line_and_key(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "\ncpus: 0", "config.yaml:2: cpus: expected a whole number" },
+		{ "memroy: 1G", "Did you mean 'memory'?" },
+		{ "memory: [1G]", "config.yaml:1: memory: expected text" },
+		{ "allow:\n- a.example\n- a b", "config.yaml:3: allow: " },
+		{ "base: main", "config.yaml:1: base: this belongs to one launch" },
+		{ "image: other", "image: there is no image 'other'" },
+		{ "env: {A=B: c}", "env: 'A=B' cannot be the name of a variable" },
+		{ "share: [~]", "share: expected text" },
+		{ "hide: /home/me/.ssh", "a path on this machine" },
+		{ "secrets: [m]", "use 'secret'" },
+		{ SECRET(UPSTREAM), "m: a secret needs exactly one" },
+		{ SECRET(UPSTREAM FROM_ENV "from-command: [x]"), "exactly one" },
+		{ SECRET(FROM_ENV), "needs an 'upstream'" },
+		{ SECRET(FROM_ENV "upstream: 'http://a.example'"), "starts with https://" },
+		{ SECRET(FROM_ENV "upstream: 'https://me:pw@a.example'"), "a password" },
+		{ SECRET(FROM_ENV "upstream: 'https://a.example/?k=1'"), "a query" },
+		{ SECRET(FROM_ENV "upstream: 'https://*.a.example'"), "not one host" },
+		{ SECRET(FROM_ENV "upstream: 'https:///v1'"), "not one host" },
+		{ SECRET(FROM_ENV UPSTREAM "header: 'a: b'"), "header: expected the name" },
+		{ SECRET(FROM_ENV UPSTREAM "header: host"), "cannot carry a key" },
+		{ SECRET(FROM_ENV UPSTREAM "prefix: \"a\\r\\nb\""), "prefix: expected plain" },
+		{ SECRET(UPSTREAM "from-command: pass show m"), "a list of words" },
+		{ SECRET(UPSTREAM "from-command: [./key.sh]"), "a relative path" },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++)
+		assert_fails(load_with(USER_FILE, cases[i][0]), cases[i][1]);
+}
+
+static void an_untrusted_file_sets_only_what_is_harmless(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "cpus: 1\nallow: a.example\nenv: [A]", ":2: this file is not trusted" },
+		{ "allow: a.example\nenv: [A]", "may not set 'allow', 'env'\n" },
+		{ "share: /", "'share'" },
+		{ "accel: tcg", "'accel'" },
+		{ "secret: m", "'secret'" },
+		{ SECRET(FROM_ENV UPSTREAM), "'secrets'" },
+		{ "<<: {allow: a.example}", "may not set 'allow'" },
+		{ "hide: &k share\n*k : /", "may not set 'share'" },
+		{ "hide: '!.env'", "stays hidden" },
+	};
+
+	(void)state;
+	test_write(USER_FILE, "hide: .env");
+	assert_ok(load_with(PROJECT_FILE, "{cpus: 1, memory: 1G, disk: 4G, timeout: 1h, hide: [], "
+					  "image: default}"));
+	assert_values(SETTING_HIDE, ".env");
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++)
+		assert_fails(load_with(PROJECT_FILE, cases[i][0]), cases[i][1]);
+}
+
+static void trust_is_for_one_content_and_one_project(void **state)
+{
+	AUTO_FREE char *worktree = xasprintf("%s/tree", (char *)*state);
+	AUTO_FREE char *other = xasprintf("%s/other", (char *)*state);
+
+	test_git_commit("repo", ".vmrun.yaml", "allow: a.example\n");
+	test_git("repo", "worktree", "add", "-q", worktree);
+	test_git(".", "clone", "-q", "repo", other);
+	assert_ok(load_trusted("allow: a.example\n"));
+	assert_ok(load_at(worktree));
+	assert_fails(load_at(other), "is not trusted");
+	assert_fails(load_with(PROJECT_FILE, "allow: a.example\n\n"), "has changed");
+
+	assert_ok(load_trusted("allow: b.example\n"));
+	assert_fails(load_at(worktree), "has changed");
+	assert_int_equal(trust_revoke(&places, worktree, &test_err), 1);
+	assert_int_equal(trust_revoke(&places, repo, &test_err), 0);
+	assert_fails(load_at(repo), "is not trusted");
+}
+
+static void the_project_file_must_be_regular(void **state)
+{
+	(void)state;
+	test_write("repo/real", "cpus: 1");
+	assert_int_equal(symlink("real", PROJECT_FILE), 0);
+	assert_fails(load_at(repo), "not a regular file");
+	assert_int_equal(unlink(PROJECT_FILE), 0);
+	assert_int_equal(mkfifo(PROJECT_FILE, 0600), 0);
+	assert_fails(load_at(repo), "not a regular file");
+}
+
+static void trust_does_not_cover_the_rest_of_the_checkout(void **state)
+{
+	AUTO_FREE char *script = xasprintf(SECRET(UPSTREAM "from-command: ['%s/key']"), repo);
+
+	(void)state;
+	assert_ok(dir_make("private", 0700, &test_err));
+	assert_ok(load_trusted("share: data"));
+	assert_int_equal(symlink("../private", "repo/data"), 0);
+	assert_fails(load_at(repo), "leads out of the checkout");
+	assert_fails(load_trusted(script), "is in the checkout");
+}
+
+static void looking_up_a_secret_needs_trust_again(void **state)
+{
+	AUTO(secret_list_free) struct secret_list found = { 0 };
+	AUTO(strv_free) struct strv names = { 0 };
+
+	(void)state;
+	strv_push(&names, "m");
+	assert_fails(secret_look_up(&places, repo, &names, &found, &test_err), USER_FILE);
+	test_write(USER_FILE, SECRET(FROM_ENV UPSTREAM));
+	assert_ok(secret_look_up(&places, repo, &names, &found, &test_err));
+	assert_ok(load_trusted(SECRET(FROM_ENV "upstream: 'https://b.example', header: x-key")));
+	assert_ok(secret_look_up(&places, repo, &names, &found, &test_err));
+	test_write(PROJECT_FILE, SECRET(FROM_ENV "upstream: 'https://c.example'"));
+	assert_fails(secret_look_up(&places, repo, &names, &found, &test_err), "has changed");
+
+	assert_int_equal(found.len, 2);
+	assert_string_equal(found.items[0].header, "Authorization");
+	assert_string_equal(found.items[0].prefix, "Bearer ");
+	assert_string_equal(found.items[1].upstream, "https://b.example");
+	assert_string_equal(found.items[1].prefix, "");
+}
+
+static void the_description_is_escaped_and_tells_of_replacing(void **state)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	(void)state;
+	assert_ok(load_with(USER_FILE, "env: [\"A=\\e[2J\\n\"]\n" SECRET(
+					       UPSTREAM "from-command: [sh, -c, 'a b']")));
+	settings_describe(&settings, &settings, &text);
+	assert_contains(text.data, "A=\\x1b[2J\\x0a\n");
+	assert_contains(text.data, "in place of your own");
+	assert_contains(text.data, ": sh -c 'a b'\n");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		settings_test(lists_add_up_and_single_values_override),
+		settings_test(errors_name_file_line_and_key),
+		settings_test(an_untrusted_file_sets_only_what_is_harmless),
+		settings_test(trust_is_for_one_content_and_one_project),
+		settings_test(the_project_file_must_be_regular),
+		settings_test(trust_does_not_cover_the_rest_of_the_checkout),
+		settings_test(looking_up_a_secret_needs_trust_again),
+		settings_test(the_description_is_escaped_and_tells_of_replacing),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
