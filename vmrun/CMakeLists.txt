@@ -8,7 +8,7 @@ vmrun_module(store LINKS vmrun-project)
 vmrun_module(host LINKS common-os)
 vmrun_module(control LINKS vmrun-store bridge-egress)
 vmrun_module(terminal LINKS common-wire)
-vmrun_module(network LINKS common-wire images-build)
+vmrun_module(network LINKS vmrun-control bridge-egress images-build)
 
 # The processes of a running VM
 vmrun_module(supervisor PROGRAM vmrun-supervisor

@@ -10,10 +10,10 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/os/exchange.h"
 #include "common/os/file.h"
 #include "common/os/loopback.h"
 #include "common/os/pump.h"
+#include "common/os/switchboard.h"
 #include "common/text/say.h"
 #include "common/wire/channel.h"
 
@@ -24,7 +24,7 @@
 #define STATUS_LINE_MAX 1024
 #define REFUSALS_BYTES_MAX (64 << 10)
 
-static_assert(ROUTES_MAX <= EXCHANGE_LISTENERS_MAX, "one exchange serves every route");
+static_assert(ROUTES_MAX <= SWITCHBOARD_LISTENERS_MAX, "one switchboard serves every route");
 
 static uint16_t guest_port(size_t route)
 {
@@ -70,14 +70,14 @@ static int overhear(void *context, int far, struct buf *heard)
 }
 
 /* The request's connection and its lock must not live on in this process. */
-static void keep_only_listeners(const struct exchange *exchange)
+static void keep_only_listeners(const struct switchboard *board)
 {
 	unsigned int next = STDERR_FILENO + 1;
 
 	/* Opened one after another, they are in rising order. */
-	for (size_t i = 0; i < exchange->listener_count; i++) {
-		close_range(next, exchange->listeners[i] - 1, 0);
-		next = exchange->listeners[i] + 1;
+	for (size_t i = 0; i < board->listener_count; i++) {
+		close_range(next, board->listeners[i] - 1, 0);
+		next = board->listeners[i] + 1;
 	}
 	close_range(next, ~0U, 0);
 }
@@ -87,8 +87,8 @@ int forwarder_start(uint64_t secrets, struct err *err)
 	static const char marks[ROUTES_MAX];
 	struct stat st;
 	size_t first = stat(ROUTES_PATH, &st) == 0 ? st.st_size : 0;
-	AUTO(exchange_close)
-	struct exchange exchange = {
+	AUTO(switchboard_close)
+	struct switchboard board = {
 		.dial = dial_host,
 		.greet = overhear,
 		.context = &first,
@@ -104,12 +104,12 @@ int forwarder_start(uint64_t secrets, struct err *err)
 
 		if (listener < 0)
 			return -1;
-		exchange.listeners[exchange.listener_count++] = listener;
+		board.listeners[board.listener_count++] = listener;
 	}
 	pid = fork();
 	if (pid == 0) {
-		keep_only_listeners(&exchange);
-		exchange_run(&exchange, -1, err);
+		keep_only_listeners(&board);
+		switchboard_run(&board, -1, err);
 		_exit(say_failure(err, 1));
 	}
 	if (pid < 0)

@@ -1,6 +1,7 @@
 #include "cloud-init/guest/network.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "cloud-init/guest/layout.h"
 #include "common/base/alloc.h"
@@ -12,13 +13,15 @@
 
 #define SETTING_BYTES_MAX (16 << 20)
 
+#define OWN_CA "ssl/certs/ca-certificates.crt"
+
 #define DIGITS_OF(number) #number
 #define PROXY_AT(port) "http://127.0.0.1:" DIGITS_OF(port)
 #define PROXY_URL PROXY_AT(GUEST_PROXY_PORT)
 #define NOT_PROXIED "localhost,127.0.0.1,::1"
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-/* Each of these holds a field of the request, and exists only if there is something to hold. */
+/* Each of these holds a field of the request. */
 #define GIVEN_ENV "given-env"
 #define EXTRA_CA "extra-ca.pem" /* the host's certificates that the image lacks */
 #define ALL_CA "ca.pem"
@@ -41,11 +44,12 @@ static const char *const bundle_variables[] = {
 	"SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT",
 };
 
-static bool has(const char *dir, const char *name)
+static bool has_content(const char *dir, const char *name)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
+	struct stat st;
 
-	return file_exists(path);
+	return stat(path, &st) == 0 && st.st_size > 0;
 }
 
 /* A file that cannot be read counts as empty. */
@@ -58,17 +62,13 @@ static void load(const char *dir, const char *name, struct buf *content)
 		buf_truncate(content, 0);
 }
 
-/* By rename, since commands may be running. With no content, removes the file. */
+/* By rename, since commands may be running. */
 static int store(const char *dir, const char *name, const struct buf *content, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
 	AUTO_FREE char *draft = xasprintf("%s.new", path);
 
-	if (content->len == 0) {
-		unlink(path);
-		return 0;
-	}
-	if (file_write(draft, content->data, content->len, 0644, err) < 0)
+	if (file_write(draft, buf_str(content), content->len, 0644, err) < 0)
 		return -1;
 	return rename(draft, path) < 0 ? err_sys(err, "cannot replace %s", path) : 0;
 }
@@ -91,6 +91,17 @@ static int store_variables(const char *dir, const char *name, const struct strv 
 	return store(dir, name, &content, err);
 }
 
+static int use_own_bundle(const char *dir, const char *etc_dir, struct err *err)
+{
+	AUTO_FREE char *own = xasprintf("%s/" OWN_CA, etc_dir);
+	AUTO_FREE char *path = xasprintf("%s/" ALL_CA, dir);
+	AUTO_FREE char *draft = xasprintf("%s.new", path);
+
+	if (symlink(own, draft) < 0 || rename(draft, path) < 0)
+		return err_sys(err, "cannot replace %s", path);
+	return 0;
+}
+
 /* Repeats are left out, since a tool parses the whole bundle each time that it starts. */
 static int take_certificates(const char *dir, const char *etc_dir, const char *ca, struct err *err)
 {
@@ -100,14 +111,18 @@ static int take_certificates(const char *dir, const char *etc_dir, const char *c
 	AUTO(buf_free) struct buf all = { 0 };
 	size_t own_count;
 
-	load(etc_dir, "ssl/certs/ca-certificates.crt", &own);
+	if (*ca)
+		load(etc_dir, OWN_CA, &own);
 	pem_add_certificates(&certificates, buf_str(&own));
 	own_count = certificates.len;
 	pem_add_certificates(&certificates, ca);
 	pem_join(&extra, &certificates, own_count);
-	if (extra.len > 0)
-		pem_join(&all, &certificates, 0);
-	return store(dir, ALL_CA, &all, err) < 0 ? -1 : store(dir, EXTRA_CA, &extra, err);
+	if (store(dir, EXTRA_CA, &extra, err) < 0)
+		return -1;
+	if (extra.len == 0)
+		return use_own_bundle(dir, etc_dir, err);
+	pem_join(&all, &certificates, 0);
+	return store(dir, ALL_CA, &all, err);
 }
 
 /* While the image's own list names the same sources, it stays in use, and can be added to. */
@@ -138,7 +153,7 @@ static int take_fields(const char *dir, const char *etc_dir, const struct msg *r
 		       struct err *err)
 {
 	const char *registry = msg_get(request, "npm_registry");
-	const char *ca = msg_get(request, "ca");
+	const char *ca = msg_get(request, "ca") ?: (has_content(dir, ALL_CA) ? NULL : "");
 	AUTO(strv_free) struct strv sources = { 0 };
 	AUTO(strv_free) struct strv env = { 0 };
 
@@ -151,16 +166,14 @@ static int take_fields(const char *dir, const char *etc_dir, const struct msg *r
 	return registry ? take_registry(dir, registry, err) : 0;
 }
 
+/* They name files even with nothing in them, so that a change reaches commands that already run. */
 static void list_variables(const char *dir, struct strv *env)
 {
 	strv_extend(env, fixed_variables);
-	/* A file, so that a registry that is allowed later reaches commands that already run. */
 	strv_push_owned(env, xasprintf("npm_config_globalconfig=%s/" NPMRC, dir));
-	if (has(dir, EXTRA_CA)) {
-		strv_push_owned(env, xasprintf("NODE_EXTRA_CA_CERTS=%s/" EXTRA_CA, dir));
-		for (size_t i = 0; i < ARRAY_LEN(bundle_variables); i++)
-			strv_push_owned(env, xasprintf("%s=%s/" ALL_CA, bundle_variables[i], dir));
-	}
+	strv_push_owned(env, xasprintf("NODE_EXTRA_CA_CERTS=%s/" EXTRA_CA, dir));
+	for (size_t i = 0; i < ARRAY_LEN(bundle_variables); i++)
+		strv_push_owned(env, xasprintf("%s=%s/" ALL_CA, bundle_variables[i], dir));
 	load_variables(dir, GIVEN_ENV, env);
 }
 
@@ -183,9 +196,9 @@ static int write_apt_conf(const char *dir, struct err *err)
 	AUTO(buf_free) struct buf conf = { 0 };
 
 	buf_puts(&conf, "Acquire::http::Proxy \"" PROXY_URL "\";\n");
-	if (has(dir, ALL_CA))
+	if (has_content(dir, EXTRA_CA))
 		buf_printf(&conf, "Acquire::https::CaInfo \"%s/" ALL_CA "\";\n", dir);
-	if (has(dir, APT_SOURCES))
+	if (has_content(dir, APT_SOURCES))
 		buf_printf(&conf, "Dir::Etc::SourceList \"%s/" APT_SOURCES "\";\n", dir);
 	return store(dir, APT_CONF, &conf, err);
 }

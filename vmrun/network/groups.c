@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include "bridge/egress/proxy.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -14,12 +15,10 @@
 
 #define ASK_TIMEOUT_MS (60 * 1000)
 #define ANSWER_BYTES_MAX MIB
-#define HOST_LEN_MAX 255
 
 struct server {
 	bool is_https;
-	char host[HOST_LEN_MAX + 1]; /* an IPv6 address keeps its brackets */
-	uint64_t port;
+	struct endpoint at;
 };
 
 /* url has no credentials, and ends at a space if not before. */
@@ -28,26 +27,21 @@ static bool server_parse(const char *url, struct server *out)
 	const char *secure = str_after(url, "https://");
 	const char *rest = secure ?: str_after(url, "http://");
 	AUTO_FREE char *authority = rest ? xstrndup(rest, strcspn(rest, "/?# ")) : NULL;
-	char *colon;
+	struct err ignored;
 
-	if (!authority)
+	if (!authority || endpoint_parse(authority, &out->at, &ignored) < 0)
 		return false;
-	*out = (struct server){ .is_https = secure, .port = secure ? 443 : 80 };
-	colon = strchr(strchr(authority, ']') ?: authority, ':');
-	if (colon) {
-		*colon = '\0';
-		if (!units_parse_u64(colon + 1, &out->port) || out->port > UINT16_MAX)
-			return false;
-	}
-	return *authority && memccpy(out->host, authority, '\0', sizeof(out->host));
+	out->is_https = secure;
+	if (out->at.port == 0)
+		out->at.port = secure ? PORT_HTTPS : PORT_HTTP;
+	return true;
 }
 
 static void add_member(struct msg *policy, const char *group, const struct server *server,
 		       const char *proxy)
 {
-	AUTO_FREE char *member =
-		xasprintf("%s %s:%u%s%s", group, server->host, (unsigned int)server->port,
-			  proxy ? " " : "", proxy ?: "");
+	AUTO_FREE char *member = xasprintf("%s %s%s%s", group, endpoint_text(&server->at).text,
+					   proxy ? " " : "", proxy ?: "");
 	AUTO(strv_free) struct strv members = { 0 };
 
 	msg_get_list(policy, "member", &members);
@@ -101,8 +95,8 @@ static const char *apt_proxy(const struct strv *settings, const struct server *s
 	AUTO(strv_free) struct strv keys = { 0 };
 
 	if (server->is_https)
-		strv_push_owned(&keys, xasprintf("Acquire::https::Proxy::%s", server->host));
-	strv_push_owned(&keys, xasprintf("Acquire::http::Proxy::%s", server->host));
+		strv_push_owned(&keys, xasprintf("Acquire::https::Proxy::%s", server->at.host));
+	strv_push_owned(&keys, xasprintf("Acquire::http::Proxy::%s", server->at.host));
 	if (server->is_https)
 		strv_push(&keys, "Acquire::https::Proxy");
 	strv_push(&keys, "Acquire::http::Proxy");
@@ -143,25 +137,9 @@ int groups_add_apt(struct msg *policy, struct msg *guest, struct err *err)
 	return 0;
 }
 
-static bool is_in_domains(const char *host, const char *list)
-{
-	AUTO_FREE char *dotted = xasprintf(".%s", host);
-	AUTO(strv_free) struct strv domains = { 0 };
-
-	strv_split(&domains, list, strlen(list), ',');
-	for (size_t i = 0; i < domains.len; i++) {
-		const char *domain = domains.items[i];
-		AUTO_FREE char *suffix = xasprintf(".%s", domain + strspn(domain, " ."));
-
-		if (str_ends_with(dotted, suffix))
-			return true;
-	}
-	return false;
-}
-
 static const char *npm_proxy(const struct strv *settings, const struct server *server)
 {
-	if (is_in_domains(server->host, setting(settings, "noproxy") ?: ""))
+	if (proxy_is_bypassed(setting(settings, "noproxy") ?: "", &server->at))
 		return NULL;
 	return setting(settings, "https-proxy") ?: setting(settings, "proxy");
 }

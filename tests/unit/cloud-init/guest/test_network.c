@@ -11,13 +11,14 @@
 static void configure(const char *dir, const char *key, const char *value)
 {
 	AUTO(msg_free) struct msg request = { 0 };
+	AUTO_FREE char *etc = xasprintf("%s/etc", dir);
 
 	test_write("etc/ssl/certs/ca-certificates.crt", CERTIFICATE("AAAA"));
 	test_write("etc/apt/sources.list", OWN_SOURCE " contrib\n");
 	test_write("etc/apt/apt.conf.d/other", "");
 	test_write("etc/sudoers.d/other", "");
 	msg_add(&request, key, value);
-	assert_ok(network_configure(dir, "etc", &request, &test_err));
+	assert_ok(network_configure(dir, etc, &request, &test_err));
 }
 
 static bool file_has(const char *path, const char *text)
@@ -60,7 +61,8 @@ static void adds_only_certificates_that_the_image_lacks(void **state)
 	assert_true(file_has(APT_CONF, "CaInfo"));
 
 	configure(*state, "ca", CERTIFICATE("AAAA"));
-	assert_false(commands_get(*state, "GIT_SSL_CAINFO="));
+	assert_true(file_has("ca.pem", "AAAA"));
+	assert_false(file_has("ca.pem", "BBBB"));
 	assert_false(file_has(APT_CONF, "CaInfo"));
 }
 

@@ -3,12 +3,12 @@
 
 #include "common/base/buf.h"
 
-#define EXCHANGE_LISTENERS_MAX 40
+#define SWITCHBOARD_LISTENERS_MAX 40
 /* Further callers wait their turn. This many fit in the usual limit of 1,024 descriptors. */
-#define EXCHANGE_CALLS_MAX 480
+#define SWITCHBOARD_CALLS_MAX 480
 
-struct exchange {
-	int listeners[EXCHANGE_LISTENERS_MAX]; /* they must not block */
+struct switchboard {
+	int listeners[SWITCHBOARD_LISTENERS_MAX]; /* they must not block */
 	size_t listener_count;
 
 	/* Returns a stream for a caller on listeners[listener], or -1 to hang up. */
@@ -24,7 +24,7 @@ struct exchange {
 };
 
 /* Serves until stop_fd, which may be -1, is readable. The caller must ignore SIGPIPE. */
-int exchange_run(const struct exchange *exchange, int stop_fd, struct err *err);
+int switchboard_run(const struct switchboard *board, int stop_fd, struct err *err);
 
 /* Closes the listeners. */
-void exchange_close(struct exchange *exchange);
+void switchboard_close(struct switchboard *board);
