@@ -3,11 +3,14 @@
 
 #include "vmrun/cli/command.h"
 
+extern const struct command allow_command;
 extern const struct command attach_command;
+extern const struct command deny_command;
 extern const struct command discard_command;
 extern const struct command doctor_command;
 extern const struct command exec_command;
 extern const struct command fetch_command;
+extern const struct command forward_command;
 extern const struct command gc_command;
 extern const struct command image_command;
 extern const struct command logs_command;
@@ -19,7 +22,9 @@ extern const struct command resume_command;
 extern const struct command review_command;
 extern const struct command run_command;
 extern const struct command send_command;
+extern const struct command share_command;
 extern const struct command show_command;
 extern const struct command stop_command;
 extern const struct command trust_command;
+extern const struct command unshare_command;
 extern const struct command wait_command;
