@@ -8,6 +8,7 @@
 #include "common/base/str.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
+#include "common/text/say.h"
 #include "common/text/units.h"
 #include "images/build/sources.h"
 #include "images/store/image.h"
@@ -15,6 +16,8 @@
 
 #define ASK_TIMEOUT_MS (60 * 1000)
 #define ANSWER_BYTES_MAX MIB
+
+#define NPM_GET "config", "get", "--logs-max=0", "--no-update-notifier"
 
 struct server {
 	bool is_https;
@@ -144,16 +147,27 @@ static const char *npm_proxy(const struct strv *settings, const struct server *s
 	return setting(settings, "https-proxy") ?: setting(settings, "proxy");
 }
 
+/* Since version 10, npm refuses to show a URL that has a password in it. */
+static int ask_npm(struct strv *settings, struct err *err)
+{
+	if (ask("npm", "npm", ARGV(NPM_GET, "registry", "noproxy", "proxy", "https-proxy"),
+		settings, err) == 0)
+		return 0;
+	if (!strstr(err->text, "is protected"))
+		return -1;
+	if (ask("npm", "npm", ARGV(NPM_GET, "registry", "noproxy"), settings, err) < 0)
+		return err_hint(err, "Take the login out of the URL of npm's registry.");
+	say("warning: npm will not show a proxy that has a password, so @npm goes by https_proxy");
+	return 0;
+}
+
 int groups_add_npm(struct msg *policy, struct msg *guest, struct err *err)
 {
 	AUTO(strv_free) struct strv settings = { 0 };
 	AUTO_FREE char *registry = NULL;
 	struct server server;
 
-	if (ask("npm", "npm",
-		ARGV("config", "get", "registry", "proxy", "https-proxy", "noproxy", "--logs-max=0",
-		     "--no-update-notifier"),
-		&settings, err) < 0)
+	if (ask_npm(&settings, err) < 0)
 		return -1;
 	registry = sources_strip_credentials(setting(&settings, "registry") ?: "");
 	/* A query may hold a token. */

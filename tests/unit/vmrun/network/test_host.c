@@ -137,6 +137,20 @@ static void npm_stands_for_its_registry(void **state)
 	assert_string_equal(msg_get(&guest, "npm_registry"), "https://packages.test/npm/");
 }
 
+static void does_without_a_proxy_that_npm_hides(void **state)
+{
+	AUTO(msg_free) struct msg msg = { 0 };
+
+	(void)state;
+	set_up_npm("");
+	test_write("bin/npm",
+		   "#!/bin/sh\n"
+		   "case $* in *https-proxy*) echo 'proxy is protected' >&2; exit 1; esac\n"
+		   "echo registry=https://packages.test/\n");
+	assert_ok(host_add_group("@npm", &msg, &msg, &test_err));
+	assert_values(&msg, "member", ARGV("@npm packages.test:443"));
+}
+
 static void says_why_a_group_stands_for_nothing(void **state)
 {
 	AUTO(msg_free) struct msg msg = { 0 };
@@ -155,6 +169,7 @@ int main(void)
 		host_test(takes_each_certificate_once_and_no_key),
 		host_test(apt_stands_for_debians_mirrors),
 		host_test(npm_stands_for_its_registry),
+		host_test(does_without_a_proxy_that_npm_hides),
 		host_test(says_why_a_group_stands_for_nothing),
 	};
 
