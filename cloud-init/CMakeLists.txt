@@ -3,7 +3,7 @@ vmrun_module(guest LINKS common-wire)
 
 # The program itself is static and never sanitized, so it compiles common/ again. Every boot copies
 # it into the guest, so whatever it does not call is dropped, and its symbols too.
-file(GLOB guest_sources CONFIGURE_DEPENDS guest/*.c)
+file(GLOB_RECURSE guest_sources CONFIGURE_DEPENDS guest/*.c)
 foreach(module base text os wire)
 	get_target_property(sources common-${module} SOURCES)
 	list(APPEND guest_sources ${sources})

@@ -6,11 +6,11 @@
 #include <sys/reboot.h>
 #include <termios.h>
 
-#include "cloud-init/guest/boot.h"
-#include "cloud-init/guest/console.h"
-#include "cloud-init/guest/disk.h"
 #include "cloud-init/guest/request.h"
-#include "cloud-init/guest/vsock.h"
+#include "cloud-init/guest/system/boot.h"
+#include "cloud-init/guest/system/console.h"
+#include "cloud-init/guest/system/disk.h"
+#include "cloud-init/guest/system/vsock.h"
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"

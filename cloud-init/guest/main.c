@@ -3,12 +3,12 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cloud-init/guest/guard.h"
+#include "cloud-init/guest/clone/lfs_filter.h"
+#include "cloud-init/guest/clone/remote_helper.h"
 #include "cloud-init/guest/init.h"
 #include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/lfs_filter.h"
-#include "cloud-init/guest/remote_helper.h"
-#include "cloud-init/guest/vsock.h"
+#include "cloud-init/guest/system/guard.h"
+#include "cloud-init/guest/system/vsock.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
 #include "common/wire/lfs.h"

@@ -1,6 +1,6 @@
 /* Has real git judge the repository that we write by hand. */
-#include "cloud-init/guest/clone.h"
-#include "cloud-init/guest/index.h"
+#include "cloud-init/guest/clone/clone.h"
+#include "cloud-init/guest/clone/index.h"
 #include "common/os/spawn.h"
 #include "tests/unit/cloud-init/guest/account.h"
 #include "tests/unit/support/test.h"

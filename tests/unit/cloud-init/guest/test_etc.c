@@ -1,8 +1,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "cloud-init/guest/etc.h"
-#include "cloud-init/guest/user.h"
+#include "cloud-init/guest/system/etc.h"
+#include "cloud-init/guest/system/user.h"
 #include "common/os/file.h"
 #include "tests/unit/support/test.h"
 

@@ -1,7 +1,7 @@
 /* Real git drives the filter, which is this program run with an argument. */
 #include <string.h>
 
-#include "cloud-init/guest/lfs_filter.h"
+#include "cloud-init/guest/clone/lfs_filter.h"
 #include "common/wire/lfs.h"
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "cloud-init/guest/network.h"
+#include "cloud-init/guest/network/network.h"
 #include "common/os/file.h"
 #include "tests/unit/support/test.h"
 

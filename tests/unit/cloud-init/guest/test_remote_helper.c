@@ -1,7 +1,7 @@
 /* Plays git to the helper. Its host is a script at the end of a socket pair. */
 #include <fcntl.h>
 
-#include "cloud-init/guest/remote_helper.h"
+#include "cloud-init/guest/clone/remote_helper.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "common/wire/channel.h"

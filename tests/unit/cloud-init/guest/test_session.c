@@ -1,7 +1,7 @@
 /* Plays the host to a session, over a socket pair. */
 #include <signal.h>
 
-#include "cloud-init/guest/session.h"
+#include "cloud-init/guest/command/session.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "common/wire/channel.h"

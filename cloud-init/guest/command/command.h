@@ -1,0 +1,43 @@
+/* The process that a GUEST_RUN starts, with its terminal or its three pipes. */
+#pragma once
+
+#include "cloud-init/guest/system/user.h"
+#include "common/wire/msg.h"
+
+struct command {
+	pid_t pid;  /* -1 once it has ended, or if it could not be run */
+	int status; /* from then on, as a shell gives it */
+	int pidfd;
+
+	/* Our ends of its standard streams, which do not block. A terminal has no third. */
+	int streams[3];
+	/* Its own end of its terminal, or -1. Held, so that ours works even if it closes its own.
+	 */
+	int terminal;
+};
+
+#define COMMAND_INIT                                                                               \
+	{                                                                                          \
+		.pid = -1, .pidfd = -1, .streams = { -1, -1, -1 }, .terminal = -1                  \
+	}
+
+/*
+ * Starts the command in repo, or at home if that is gone. One that cannot be run is no failure:
+ * it has ended, with the reason on its standard error. Either way, call command_close().
+ */
+int command_start(struct command *command, const struct msg *request, const struct user *user,
+		  const char *repo, struct err *err);
+
+/* Takes the status, once pidfd is readable. */
+void command_reap(struct command *command);
+
+/* Signals its process group; on a terminal, the one in the foreground. */
+void command_signal(const struct command *command, int sig);
+
+/* Sets its terminal, if it has one, to the rows and cols of a message. */
+void command_resize(const struct command *command, const struct msg *size);
+/* Adds rows to its terminal, if it has one, or takes some away. */
+void command_add_rows(const struct command *command, int rows);
+
+/* Hangs up on the command, if it still runs, and leaves it to init. */
+void command_close(struct command *command);

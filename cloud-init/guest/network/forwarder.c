@@ -1,0 +1,151 @@
+#include "cloud-init/guest/network/forwarder.h"
+
+#include <assert.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/system/vsock.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/file.h"
+#include "common/os/loopback.h"
+#include "common/os/pump.h"
+#include "common/os/switchboard.h"
+#include "common/text/say.h"
+#include "common/wire/channel.h"
+
+/* Routes are numbered: first the proxy, then each secret. This file has a byte for each served. */
+#define ROUTES_PATH NETWORK_DIR "/routes"
+#define ROUTES_MAX (1 + GUEST_SECRETS_MAX)
+
+#define STATUS_LINE_MAX 1024
+#define REFUSALS_BYTES_MAX (64 << 10)
+
+static_assert(ROUTES_MAX <= SWITCHBOARD_LISTENERS_MAX, "one switchboard serves every route");
+
+static uint16_t guest_port(size_t route)
+{
+	return route == 0 ? GUEST_PROXY_PORT : GUEST_SECRET_PORT + route - 1;
+}
+
+static uint32_t host_port(size_t route)
+{
+	return route == 0 ? HOST_PORT_PROXY : HOST_PORT_SECRET + route - 1;
+}
+
+/* The wait is short: the host's vsock device accepts by itself, before any server has. */
+static int dial_host(void *first_route, size_t listener)
+{
+	struct err ignored;
+
+	return vsock_connect(host_port(*(size_t *)first_route + listener), &ignored);
+}
+
+static void note_refusal(const char *reason)
+{
+	AUTO_FD int fd = open(REFUSALS_PATH, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+	struct stat st;
+
+	if (fd >= 0 && fstat(fd, &st) == 0 &&
+	    (st.st_size < REFUSALS_BYTES_MAX || ftruncate(fd, 0) == 0))
+		dprintf(fd, "%s\n", reason);
+}
+
+/* Of a refused CONNECT, curl and git show only the number, and not how to get it allowed. */
+static int overhear(void *context, int far, struct buf *heard)
+{
+	char line[STATUS_LINE_MAX] = "";
+	const char *reason;
+
+	(void)context, (void)heard;
+	recv(far, line, sizeof(line) - 1, MSG_PEEK);
+	line[strcspn(line, "\r\n")] = '\0';
+	reason = str_after(line, "HTTP/1.1 403 ");
+	if (reason && strstr(reason, "vmrun"))
+		note_refusal(reason);
+	return 1;
+}
+
+/* The request's connection and its lock must not live on in this process. */
+static void keep_only_listeners(const struct switchboard *board)
+{
+	unsigned int next = STDERR_FILENO + 1;
+
+	/* Opened one after another, they are in rising order. */
+	for (size_t i = 0; i < board->listener_count; i++) {
+		close_range(next, board->listeners[i] - 1, 0);
+		next = board->listeners[i] + 1;
+	}
+	close_range(next, ~0U, 0);
+}
+
+int forwarder_start(uint64_t secrets, struct err *err)
+{
+	static const char marks[ROUTES_MAX];
+	struct stat st;
+	size_t first = stat(ROUTES_PATH, &st) == 0 ? st.st_size : 0;
+	AUTO(switchboard_close)
+	struct switchboard board = {
+		.dial = dial_host,
+		.greet = overhear,
+		.context = &first,
+	};
+	pid_t pid;
+
+	if (secrets > GUEST_SECRETS_MAX)
+		return err_set(err, "a task can have at most %d secrets", GUEST_SECRETS_MAX);
+	if (first > secrets)
+		return 0;
+	for (size_t route = first; route <= secrets; route++) {
+		int listener = loopback_listen(AF_INET, &(uint16_t){ guest_port(route) }, err);
+
+		if (listener < 0)
+			return -1;
+		board.listeners[board.listener_count++] = listener;
+	}
+	pid = fork();
+	if (pid == 0) {
+		keep_only_listeners(&board);
+		switchboard_run(&board, -1, err);
+		_exit(say_failure(err, 1));
+	}
+	if (pid < 0)
+		return err_sys(err, "cannot start the forwarder");
+	return file_write(ROUTES_PATH, marks, secrets + 1, 0644, err);
+}
+
+/* A server on "localhost" may have taken either address. */
+static int connect_locally(uint16_t port, struct err *err)
+{
+	struct err ignored;
+	int server = loopback_connect(AF_INET, port, err);
+
+	if (server < 0)
+		server = loopback_connect(AF_INET6, port, &ignored);
+	if (server < 0 && err->code == ECONNREFUSED)
+		return err_set(err, "nothing listens on port %u of the guest's loopback", port);
+	return server;
+}
+
+int forwarder_dial(int sock, uint64_t port, struct err *err)
+{
+	AUTO(pump_free) struct pump pump = { 0 };
+	AUTO_FD int server = -1;
+
+	if (port == 0 || port > UINT16_MAX)
+		return err_set(err, "the request names no port");
+	server = connect_locally(port, err);
+	if (server < 0)
+		return -1;
+	if (fd_set_nonblocking(server) < 0 || fd_set_nonblocking(sock) < 0)
+		return err_sys(err, "cannot set up the connection");
+	if (channel_send(sock, &(struct msg){ .type = MSG_DONE }, err) < 0)
+		return -1;
+	pump = pump_between(sock, server);
+	while (!pump_has_ended(&pump) && pump_step(&pump, err) == 0)
+		continue;
+	return 0;
+}

@@ -1,0 +1,124 @@
+#include "cloud-init/guest/save/autosave.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/fanotify.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "cloud-init/guest/clone/git.h"
+#include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/save/saving.h"
+#include "cloud-init/guest/system/pidfd.h"
+#include "common/base/cleanup.h"
+#include "common/os/clock.h"
+#include "common/os/file.h"
+#include "common/os/spawn.h"
+
+#define RUNNING_LOCK RUN_DIR "/autosave"
+#define EVENTS_CHUNK 4096
+#define NICENESS 10
+#define URGENCY_POLL_MS 100
+
+#define WRITES                                                                                     \
+	(FAN_MODIFY | FAN_CLOSE_WRITE | FAN_ATTRIB | FAN_CREATE | FAN_DELETE | FAN_MOVE | FAN_ONDIR)
+
+/* Returns a descriptor that reports writes to the disk, or -1 if the kernel cannot. */
+static int watch_disk(void)
+{
+	AUTO_FD int fd = fanotify_init(FAN_CLASS_NOTIF | FAN_REPORT_FID | FAN_CLOEXEC, O_RDONLY);
+
+	if (fd < 0 ||
+	    fanotify_mark(fd, FAN_MARK_ADD | FAN_MARK_FILESYSTEM, WRITES, AT_FDCWD, "/") < 0)
+		return -1;
+	return take_fd(&fd);
+}
+
+/* In a process of its own, which is killed when a GUEST_SAVE wants its turn. */
+static bool save_once(struct git_ledger *ledger)
+{
+	AUTO_FD int ended = -1;
+	struct err ignored;
+	pid_t pid;
+
+	if (saving_is_urgent())
+		return false;
+	pid = fork();
+	if (pid == 0) {
+		/* In a new session quiesce() ends it too, rather than its gits one by one. */
+		setsid();
+		*ledger = (struct git_ledger){ .len = 1, .pids = { getpid() } };
+		git_keep_ledger(ledger);
+		setpriority(PRIO_PROCESS, 0, NICENESS);
+		_exit(saving_save_idly(&ignored) < 0);
+	}
+	if (pid < 0)
+		return false;
+	ended = pidfd_of(pid);
+	while (ended >= 0 && clock_wait_fd(ended, POLLIN, clock_deadline(URGENCY_POLL_MS)) < 0)
+		if (saving_is_urgent())
+			kill(pid, SIGKILL);
+	return spawn_wait(pid, &ignored) == 0;
+}
+
+static bool is_listed(const struct git_ledger *ledger, pid_t pid)
+{
+	for (size_t i = 0; i < ledger->len; i++)
+		if (ledger->pids[i] == pid)
+			return true;
+	return false;
+}
+
+/* A save's own writes are no reason for another. A report that events were lost has no id. */
+static void await_foreign_write(int watch, const struct git_ledger *ours)
+{
+	struct fanotify_event_metadata event;
+	char events[EVENTS_CHUNK];
+	ssize_t len;
+
+	while ((len = read(watch, events, sizeof(events))) > 0) {
+		for (ssize_t at = 0; at < len; at += event.event_len) {
+			memcpy(&event, events + at, sizeof(event));
+			if (!is_listed(ours, event.pid))
+				return;
+		}
+	}
+}
+
+static _Noreturn void save_for_ever(int interval_ms, struct git_ledger *ledger)
+{
+	poll(NULL, 0, interval_ms);
+	for (;;) {
+		/* Watching starts before the save, so that no write falls between the two. */
+		int watch = watch_disk();
+		bool saved = save_once(ledger);
+		int64_t due = clock_deadline(interval_ms);
+
+		if (saved && watch >= 0)
+			await_foreign_write(watch, ledger);
+		/* One write is all that we need to know of, and each further one would cost. */
+		close_fd(&watch);
+		poll(NULL, 0, clock_left_ms(due));
+	}
+}
+
+int autosave_start(int interval_ms, int sock, struct err *err)
+{
+	AUTO_FD int running = file_lock(RUNNING_LOCK, LOCK_EX, 0, err);
+	struct git_ledger *ledger;
+	pid_t pid;
+
+	if (running < 0)
+		return err->code == EWOULDBLOCK ? 0 : -1;
+	ledger = mmap(NULL, sizeof(*ledger), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		      0);
+	pid = ledger == MAP_FAILED ? -1 : fork();
+	if (pid == 0) {
+		close(sock);
+		save_for_ever(interval_ms, ledger);
+	}
+	return pid < 0 ? err_sys(err, "cannot start saving") : 0;
+}

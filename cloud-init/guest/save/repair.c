@@ -1,0 +1,164 @@
+#include "cloud-init/guest/save/repair.h"
+
+#include <sys/stat.h>
+
+#include "cloud-init/guest/layout.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+
+struct patient {
+	const struct user *user;
+	struct repo repo;
+	bool lost_objects;
+};
+
+static void patient_free(struct patient *patient)
+{
+	repo_free(&patient->repo);
+}
+
+static bool remove_empty_files(const char *dir)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	struct err ignored;
+	bool found = false;
+
+	dir_list(dir, &names, &ignored);
+	for (size_t i = 0; i < names.len; i++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
+		struct stat st;
+
+		if (lstat(path, &st) == 0 && st.st_size == 0)
+			found |= unlink(path) == 0;
+	}
+	return found;
+}
+
+bool repair_objects(const char *git_dir)
+{
+	bool found = false;
+
+	for (unsigned int first = 0; first <= UINT8_MAX; first++) {
+		AUTO_FREE char *dir = xasprintf("%s/objects/%02x", git_dir, first);
+
+		found |= remove_empty_files(dir);
+	}
+	return found;
+}
+
+/* Sets the one line of a file in the .git, or with NULL removes the file. */
+static void put(const struct patient *patient, const char *name, const char *line)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", patient->repo.git_dir, name);
+	AUTO_FREE char *text = line ? xasprintf("%s\n", line) : NULL;
+	struct err ignored;
+
+	unlink(path);
+	if (text)
+		file_write(path, text, strlen(text), 0644, &ignored);
+}
+
+static bool git_succeeds(const struct patient *patient, const char *const *args)
+{
+	AUTO_FREE char *git_dir = xasprintf("GIT_DIR=%s", patient->repo.git_dir);
+	AUTO(git_command_free) struct git_command command = { 0 };
+	struct err ignored;
+
+	git_command_init(&command, patient->user, patient->repo.top, args,
+			 ARGV(git_dir, "GIT_ALLOW_PROTOCOL=none", "GIT_REF_PARANOIA=0"));
+	return spawn_check(&command.spawn, NULL, &ignored) == 0;
+}
+
+static bool is_whole(const struct patient *patient, const char *oid)
+{
+	return git_succeeds(patient,
+			    ARGV("rev-list", "--quiet", "--objects", "--missing=allow-promisor",
+				 oid, "--not", "--remotes", "--"));
+}
+
+/* Moves a ref that is empty, or whose commit is not all there, back along its log. */
+static void repair_ref(const struct patient *patient, const char *ref, const char *fallback)
+{
+	AUTO_FREE char *line = repo_read_line(patient->repo.git_dir, ref);
+	AUTO(strv_free) struct strv earlier = { 0 };
+	struct oid oid = oid_parse(line);
+
+	if (str_after(line, "ref: refs/") ||
+	    (oid.hex[0] && (!patient->lost_objects || is_whole(patient, oid.hex))))
+		return;
+	put(patient, ref, fallback);
+	repo_read_log(patient->repo.git_dir, ref, &earlier);
+	for (size_t i = 0; i < MIN(earlier.len, REPAIR_LOG_ENTRIES_MAX); i++) {
+		if (is_whole(patient, earlier.items[i])) {
+			put(patient, ref, earlier.items[i]);
+			return;
+		}
+	}
+}
+
+static void repair_refs(const struct patient *patient)
+{
+	AUTO(strv_free) struct strv pending = { 0 };
+
+	strv_push(&pending, "refs");
+	for (size_t i = 0; i < pending.len; i++) {
+		const char *ref = pending.items[i];
+		AUTO_FREE char *path = xasprintf("%s/%s", patient->repo.git_dir, ref);
+		AUTO(strv_free) struct strv names = { 0 };
+		struct err ignored;
+		struct stat st;
+
+		if (lstat(path, &st) < 0 || str_ends_with(ref, ".lock"))
+			continue;
+		if (S_ISREG(st.st_mode))
+			repair_ref(patient, ref, NULL);
+		else if (S_ISDIR(st.st_mode))
+			dir_list(path, &names, &ignored);
+		for (size_t n = 0; n < names.len; n++)
+			strv_push_owned(&pending, xasprintf("%s/%s", ref, names.items[n]));
+	}
+}
+
+void repair_repository(const struct user *user, const char *top)
+{
+	AUTO(patient_free) struct patient patient = { .user = user };
+	AUTO_FREE char *config = NULL;
+
+	repo_open(top, &patient.repo);
+	if (!repo_has(patient.repo.git_dir, "objects"))
+		return;
+	config = xasprintf("%s/config", patient.repo.git_dir);
+	if (!git_succeeds(&patient, ARGV("config", "--list", "--file", config)))
+		put(&patient, "config", NULL);
+	patient.lost_objects = repair_objects(patient.repo.git_dir);
+	/* First, since git opens no repository without one. */
+	repair_ref(&patient, "HEAD", "ref: refs/heads/" GUEST_BRANCH);
+	repair_refs(&patient);
+	/* It may name what was lost, and would keep those files from being read again. */
+	if (patient.lost_objects)
+		put(&patient, "index", NULL);
+}
+
+int repair_disarm(const struct vault *vault, struct repo *repo, struct err *err)
+{
+	AUTO(vault_call_free) struct vault_call call = { .repo = repo, .may_find_nothing = true };
+	AUTO(strv_free) struct strv entries = { 0 };
+
+	if (vault_git_list(vault, &call, ARGV("config", "-z", "--get-regexp", "^filter\\."), '\0',
+			   &entries, err) < 0)
+		return -1;
+	for (size_t i = 0; i < entries.len; i++) {
+		char *name = entries.items[i];
+
+		if (str_eq(name, "filter.lfs.process\n" LFS_FILTER_PATH)) {
+			strv_extend(&repo->settings, ARGV("filter.lfs.process", LFS_FILTER_PATH));
+			continue;
+		}
+		name[strcspn(name, "\n")] = '\0';
+		strv_extend(&repo->settings, ARGV(name, ""));
+	}
+	return 0;
+}

@@ -1,0 +1,36 @@
+/*
+ * Saves the agent's work to the host, without disturbing it. The caller is already the clone's
+ * user, ignores SIGPIPE, and holds a lock that keeps other saves out.
+ */
+#pragma once
+
+#include "cloud-init/guest/clone/remote_helper.h"
+#include "cloud-init/guest/save/tips.h"
+#include "cloud-init/guest/system/user.h"
+
+#define SAVE_VAULT_SLACK (256 << 20) /* bytes of old saves that may stay on the guest's disk */
+
+struct saver {
+	const struct user *user;
+	const char *clone;
+	const char *vault_dir;    /* on disk; made when needed */
+	const char *run_dir;      /* in memory, so empty after a boot; it exists */
+	const char *crashed_root; /* as for survey_take() */
+	dial_fn *dial;
+	void (*flush)(void); /* optional: puts the clone on its disk */
+};
+
+/* Notes that the clone is new, and that its HEAD, which may be NULL, is the host's latest too. */
+void save_assume(const struct saver *saver, const char *head);
+
+/* Succeeds only if the host now has everything. latest is none if there is nothing at all. */
+int save_now(const struct saver *saver, struct oid *latest, struct err *err);
+
+/* Whether a save would have something to push. In doubt the answer is yes. */
+bool save_is_needed(const struct saver *saver);
+
+/* Why the last save failed, which the caller frees; NULL if it did not. Needs no lock. */
+char *save_last_error(const struct saver *saver);
+
+/* After a save: frees the space that earlier ones take on the guest's disk, if that is much. */
+void save_tidy(const struct saver *saver);

@@ -1,0 +1,135 @@
+#include "cloud-init/guest/save/saving.h"
+
+#include <fcntl.h>
+#include <linux/capability.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/save/save.h"
+#include "cloud-init/guest/system/disk.h"
+#include "cloud-init/guest/system/vsock.h"
+#include "common/base/cleanup.h"
+#include "common/os/file.h"
+
+#define TURN_LOCK SAVE_RUN_DIR "/turn"
+#define URGENT_LOCK SAVE_RUN_DIR "/urgent"
+
+static struct saver saver_for(const struct user *user)
+{
+	return (struct saver){
+		.user = user,
+		.clone = GUEST_REPO,
+		.vault_dir = SAVE_DISK_DIR "/vault",
+		.run_dir = SAVE_RUN_DIR,
+		.crashed_root = file_exists(CRASHED_ROOT_DIR) ? CRASHED_ROOT_DIR : NULL,
+		.dial = vsock_connect,
+		.flush = disk_flush,
+	};
+}
+
+static int make_agents_folder(const char *path)
+{
+	if (mkdir(path, 0700) < 0 && errno != EEXIST)
+		return -1;
+	return chown(path, GUEST_UID, GUEST_GID);
+}
+
+int saving_prepare(struct err *err)
+{
+	if (make_agents_folder(SAVE_RUN_DIR) < 0)
+		return err_sys(err, "cannot create " SAVE_RUN_DIR);
+	/* A save that finds the disk full works in memory. */
+	if (make_agents_folder(SAVE_DISK_DIR) < 0 && errno != ENOSPC)
+		return err_sys(err, "cannot create " SAVE_DISK_DIR);
+	return 0;
+}
+
+/* We and our gits can still read every file, since what the agent wrote under sudo is work too. */
+static int become_reader(const struct user *user, struct err *err)
+{
+	const uint32_t mask = CAP_TO_MASK(CAP_DAC_READ_SEARCH);
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { { mask, mask, mask } };
+
+	if (saving_prepare(err) < 0)
+		return -1;
+	prctl(PR_SET_KEEPCAPS, 1);
+	if (user_become(user, err) < 0)
+		return -1;
+	if (syscall(SYS_capset, &header, sets) < 0 ||
+	    prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_DAC_READ_SEARCH, 0, 0) < 0)
+		return err_sys(err, "cannot keep the right to read every file");
+	return 0;
+}
+
+void saving_note_clone(const struct msg *request)
+{
+	const struct saver saver = saver_for(NULL);
+
+	/* With either of these the host's latest is not the base, and the first save asks for it.
+	 */
+	if (!msg_get(request, "dirty") && !msg_get(request, "head"))
+		save_assume(&saver, msg_get(request, "base"));
+}
+
+int saving_save(struct msg *reply, struct err *err)
+{
+	AUTO(user_free) struct user agent = user_agent();
+	const struct saver saver = saver_for(&agent);
+	AUTO_FD int urgent = -1;
+	AUTO_FD int turn = -1;
+	struct oid latest;
+
+	if (become_reader(&agent, err) < 0)
+		return -1;
+	urgent = file_lock(URGENT_LOCK, LOCK_SH, SAVING_WAIT_MS, err);
+	turn = urgent < 0 ? -1 : file_lock(TURN_LOCK, LOCK_EX, SAVING_WAIT_MS, err);
+	if (turn < 0 || save_now(&saver, &latest, err) < 0)
+		return -1;
+	if (latest.hex[0])
+		msg_add(reply, "latest", latest.hex);
+	return 0;
+}
+
+int saving_check(struct msg *reply, struct err *err)
+{
+	AUTO(user_free) struct user agent = user_agent();
+	const struct saver saver = saver_for(&agent);
+	AUTO_FREE char *error = NULL;
+	AUTO_FD int turn = -1;
+
+	if (become_reader(&agent, err) < 0)
+		return -1;
+	turn = file_lock(TURN_LOCK, LOCK_EX, SAVING_CHECK_WAIT_MS, err);
+	msg_add_u64(reply, "unsaved", turn < 0 || save_is_needed(&saver));
+	error = save_last_error(&saver);
+	if (error)
+		msg_add(reply, "error", error);
+	return 0;
+}
+
+int saving_save_idly(struct err *err)
+{
+	AUTO(user_free) struct user agent = user_agent();
+	const struct saver saver = saver_for(&agent);
+	AUTO_FD int turn = -1;
+	struct oid latest;
+
+	if (become_reader(&agent, err) < 0)
+		return -1;
+	turn = file_lock(TURN_LOCK, LOCK_EX, SAVING_CHECK_WAIT_MS, err);
+	if (turn < 0 || save_now(&saver, &latest, err) < 0)
+		return -1;
+	save_tidy(&saver);
+	return 0;
+}
+
+bool saving_is_urgent(void)
+{
+	AUTO_FD int fd = open(URGENT_LOCK, O_RDONLY | O_CLOEXEC);
+
+	return fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) < 0;
+}

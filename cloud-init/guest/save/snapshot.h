@@ -1,0 +1,43 @@
+/* Turns one working tree into a git tree, by way of a copy of its index. */
+#pragma once
+
+#include "cloud-init/guest/save/vault.h"
+
+struct snapshot {
+	/* Set by snapshot_scan() */
+	struct oid head;      /* none if it is unborn */
+	struct tips nested;   /* repositories inside it, each with its gitlink if it has one */
+	struct strv left_out; /* what git cannot read or store */
+	bool changed;         /* something may differ from HEAD */
+
+	/* Set by snapshot_write(), if changed */
+	struct oid tree;
+	struct oid staged_tree; /* only if the index has content that is nowhere else */
+
+	const struct vault *vault;
+	struct vault_call call;
+	char *index;
+	bool has_staged;
+	bool keeps_absent;   /* absent files may only be outside a sparse checkout */
+	struct buf unmerged; /* these two are input for update-index --index-info */
+	struct buf entries;
+	struct buf modified; /* paths, each ending in NUL */
+	struct strv untracked;
+};
+
+/* Finds what differs from HEAD. Snapshots that exist at one time each need their own depth. */
+int snapshot_scan(struct snapshot *snapshot, const struct vault *vault, const struct repo *repo,
+		  int depth, struct err *err);
+
+/* Each of snapshot->nested is left out, or stays as the index has it, unless one of these says. */
+void snapshot_link(struct snapshot *snapshot, const char *path, const char *commit);
+int snapshot_graft(struct snapshot *snapshot, const char *path, const struct snapshot *nested,
+		   struct err *err);
+
+int snapshot_write(struct snapshot *snapshot, struct err *err);
+
+/* HEAD, plus a commit of tree if that differs. Its id depends on nothing but the arguments. */
+int snapshot_commit(const struct snapshot *snapshot, const struct oid *tree, const char *message,
+		    struct oid *out, struct err *err);
+
+void snapshot_free(struct snapshot *snapshot);

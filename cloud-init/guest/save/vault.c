@@ -1,0 +1,215 @@
+#include "cloud-init/guest/save/vault.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "cloud-init/guest/save/repair.h"
+#include "cloud-init/guest/save/save_name.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+
+#define IDENTITY "vmrun <vmrun@localhost>"
+
+static const char *const settings[] = {
+	/* Our copies of an index stand alone, in the form that index_walk() reads. */
+	"core.splitIndex=false",
+	"core.untrackedCache=false",
+	"index.sparse=false",
+	/* Nothing may hide a change, or refuse a file. */
+	"core.ignoreStat=false",
+	"core.ignoreCase=false",
+	"core.safecrlf=false",
+	/* Except for names that would make the host refuse the whole save. */
+	"core.protectHFS=true",
+	"core.protectNTFS=true",
+	/* Large files go straight into a pack, and are compressed only once. */
+	"core.bigFileThreshold=16m",
+	"core.compression=1",
+};
+
+struct invocation {
+	struct strv args;
+	struct strv env;
+	struct git_command command;
+};
+
+static void invocation_free(struct invocation *invocation)
+{
+	strv_free(&invocation->args);
+	strv_free(&invocation->env);
+	git_command_free(&invocation->command);
+}
+
+/* Not dir_make(), whose syncs would each cost a journal commit. */
+int vault_prepare(const struct vault *vault, struct err *err)
+{
+	static const char head[] = "ref: refs/heads/none\n";
+	AUTO_FREE char *head_path = xasprintf("%s/HEAD", vault->dir);
+	struct stat st;
+
+	for (const char *const *name = ARGV("", "refs", "objects", "caches"); *name; name++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", vault->dir, *name);
+
+		if (mkdir(path, 0700) < 0 && errno != EEXIST)
+			return err_sys(err, "cannot create %s", path);
+	}
+	if (stat(head_path, &st) == 0 && st.st_size > 0)
+		return 0;
+	return file_write(head_path, head, strlen(head), 0600, err);
+}
+
+void vault_borrow(struct vault *vault, const char *git_dir)
+{
+	if (!repo_has(git_dir, "objects"))
+		return;
+	buf_puts(&vault->borrowed, "\"");
+	for (const char *c = git_dir; *c; c++)
+		buf_printf(&vault->borrowed, "%s%c", strchr("\"\\", *c) ? "\\" : "", *c);
+	buf_puts(&vault->borrowed, "/objects\":");
+	repo_read_lines(git_dir, "shallow", &vault->shallow);
+}
+
+void vault_free(struct vault *vault)
+{
+	buf_free(&vault->borrowed);
+	strv_free(&vault->shallow);
+}
+
+char *vault_cache_path(const struct vault *vault, const struct repo *repo)
+{
+	return xasprintf("%s/caches/%016" PRIx64, vault->dir, save_name_hash(repo->top));
+}
+
+void vault_distrust(const struct vault *vault)
+{
+	AUTO_FREE char *caches = xasprintf("%s/caches", vault->dir);
+	struct err ignored;
+
+	dir_remove(caches, &ignored);
+	repair_objects(vault->dir);
+}
+
+static void describe_repo(const struct repo *repo, struct strv *env)
+{
+	strv_push_owned(env, xasprintf("GIT_DIR=%s", repo->git_dir));
+	strv_push_owned(env, xasprintf("GIT_WORK_TREE=%s", repo->top));
+	/* Unlike -c, these can carry any name. */
+	strv_push_owned(env, xasprintf("GIT_CONFIG_COUNT=%zu", repo->settings.len / 2));
+	for (size_t i = 0; i < repo->settings.len; i++)
+		strv_push_owned(env, xasprintf("GIT_CONFIG_%s_%zu=%s", i % 2 ? "VALUE" : "KEY",
+					       i / 2, repo->settings.items[i]));
+}
+
+static void compose(const struct vault *vault, const struct vault_call *call,
+		    const char *const *args, struct invocation *out)
+{
+	struct strv *env = &out->env;
+
+	for (size_t i = 0; i < ARRAY_LEN(settings); i++)
+		strv_extend(&out->args, ARGV("-c", settings[i]));
+	strv_extend(&out->args, args);
+	strv_extend(env, ARGV("GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1",
+			      "GIT_ALLOW_PROTOCOL=none"));
+	strv_push_owned(env, xasprintf("GIT_OBJECT_DIRECTORY=%s/objects", vault->dir));
+	strv_push_owned(
+		env, xasprintf("GIT_ALTERNATE_OBJECT_DIRECTORIES=%s", buf_str(&vault->borrowed)));
+	if (call->index)
+		strv_push_owned(env, xasprintf("GIT_INDEX_FILE=%s", call->index));
+	if (call->repo) {
+		describe_repo(call->repo, env);
+	} else {
+		strv_push_owned(env, xasprintf("GIT_DIR=%s", vault->dir));
+		strv_extend(env, ARGV("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null"));
+	}
+	git_command_init(&out->command, vault->user, call->repo ? call->repo->top : vault->dir,
+			 strv_array(&out->args), strv_array(env));
+}
+
+static int git_failure(const char *verb, int status, struct buf *errors, struct err *err)
+{
+	buf_chomp(errors);
+	return err_set(err, "git %s ended with status %d: %s", verb, status, buf_str(errors));
+}
+
+int vault_git(const struct vault *vault, struct vault_call *call, const char *const *args,
+	      struct err *err)
+{
+	AUTO(invocation_free) struct invocation invocation = { 0 };
+	int status;
+
+	compose(vault, call, args, &invocation);
+	capture_free(&call->io);
+	call->io = (struct capture){ 0 };
+	if (call->input) {
+		call->io.input = call->input->data;
+		call->io.input_len = call->input->len;
+	}
+	status = spawn_capture(&invocation.command.spawn, &call->io, err);
+	if (status == 0 || (status == 1 && call->may_find_nothing))
+		return 0;
+	return status < 0 ? -1 : git_failure(args[0], status, &call->io.errors, err);
+}
+
+int vault_git_list(const struct vault *vault, struct vault_call *call, const char *const *args,
+		   char separator, struct strv *out, struct err *err)
+{
+	if (vault_git(vault, call, args, err) < 0)
+		return -1;
+	strv_split(out, buf_str(&call->io.out), call->io.out.len, separator);
+	return 0;
+}
+
+void vault_call_free(struct vault_call *call)
+{
+	capture_free(&call->io);
+}
+
+int vault_pack(const struct vault *vault, const struct buf *revs, int fd, struct err *err)
+{
+	/* --shallow leaves out the files of every excluded commit, not only of the nearest ones. */
+	const char *const *args =
+		ARGV("pack-objects", "--revs", "--stdout", "--quiet", "--thin", "--shallow",
+		     "--no-sparse", "--delta-base-offset", "--missing=allow-any");
+	AUTO(invocation_free) struct invocation invocation = { 0 };
+	struct spawn *spawn = &invocation.command.spawn;
+	AUTO(buf_free) struct buf said = { 0 };
+	AUTO_FD int input = memfd_create("revs", MFD_CLOEXEC);
+	AUTO_FD int errors = memfd_create("errors", MFD_CLOEXEC);
+	int status;
+	pid_t pid;
+
+	if (input < 0 || errors < 0 ||
+	    pwrite(input, revs->data, revs->len, 0) != (ssize_t)revs->len)
+		return err_sys(err, "cannot list what to save");
+	compose(vault, &(struct vault_call){ 0 }, args, &invocation);
+	spawn->fds[spawn->fd_count++] = input;
+	spawn->fds[spawn->fd_count++] = fd;
+	spawn->fds[spawn->fd_count++] = errors;
+	pid = spawn_start(spawn, err);
+	status = pid < 0 ? -1 : spawn_wait(pid, err);
+	if (status <= 0)
+		return status;
+	lseek(errors, 0, SEEK_SET);
+	fd_read_some(errors, &said, CAPTURE_ERRORS_MAX);
+	return git_failure(args[0], status, &said, err);
+}
+
+int vault_commit(const struct vault *vault, const char *tree, const char *parents, long long time_s,
+		 const char *message, struct oid *out, struct err *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(vault_call_free) struct vault_call call = { .input = &text };
+
+	buf_printf(&text, "tree %s\n%s", tree, parents);
+	buf_printf(&text, "author " IDENTITY " %lld +0000\n", time_s);
+	buf_printf(&text, "committer " IDENTITY " %lld +0000\n\n%s", time_s, message);
+	/* Not commit-tree, which insists on having the parents. */
+	if (vault_git(vault, &call, ARGV("hash-object", "-t", "commit", "-w", "--stdin"), err) < 0)
+		return -1;
+	*out = oid_parse(buf_str(&call.io.out));
+	return 0;
+}

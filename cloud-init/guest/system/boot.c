@@ -1,0 +1,207 @@
+#include "cloud-init/guest/system/boot.h"
+
+#include <fcntl.h>
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/system/guard.h"
+#include "cloud-init/guest/system/oom.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+#include "common/text/say.h"
+
+#define NEW_ROOT "/disk"
+#define COPY_CHUNK (16 << 20)
+#define SHARE_READ_AHEAD_KB "4096"
+
+/* As under systemd: select() keeps working, and a program that needs more can ask. */
+#define OPEN_FILES_SOFT 1024
+#define OPEN_FILES_HARD 524288
+
+#define PLAIN_FILES (MS_NOSUID | MS_NODEV)
+#define PLAIN_DATA (PLAIN_FILES | MS_NOEXEC)
+
+struct mount_spec {
+	const char *source;
+	const char *target;
+	const char *type;
+	unsigned long flags;
+	const char *options;
+};
+
+static const struct mount_spec early_mounts[] = {
+	{ "devtmpfs", "/dev", "devtmpfs", MS_NOSUID, "mode=755" },
+	/* Zeroed inode tables would only bloat the host's overlay; discard shrinks it. */
+	{ ROOT_DEVICE, NEW_ROOT, "ext4", MS_NOATIME, "noinit_itable,discard" },
+	{ "/dev", NEW_ROOT "/dev", NULL, MS_MOVE, NULL },
+};
+
+static const struct mount_spec system_mounts[] = {
+	{ "proc", "/proc", "proc", PLAIN_DATA, NULL },
+	{ "sysfs", "/sys", "sysfs", PLAIN_DATA, NULL },
+	{ "cgroup2", "/sys/fs/cgroup", "cgroup2", PLAIN_DATA, NULL },
+	{ "devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "gid=5,mode=620,ptmxmode=666" },
+	{ "tmpfs", "/dev/shm", "tmpfs", PLAIN_FILES, "mode=1777" },
+	{ "tmpfs", "/run", "tmpfs", PLAIN_FILES, "mode=755" },
+};
+
+static const struct mount_spec share_mounts[] = {
+	{ GUEST_FS_TAG, HOST_DIR, "virtiofs", MS_RDONLY | PLAIN_FILES, NULL },
+	{ HOST_DIR "/" GUEST_FS_SHARES, SHARES_DIR, NULL, MS_BIND, NULL },
+};
+
+static const struct {
+	const char *path;
+	const char *target;
+} device_links[] = {
+	{ "/dev/fd", "/proc/self/fd" },
+	{ "/dev/stdin", "/proc/self/fd/0" },
+	{ "/dev/stdout", "/proc/self/fd/1" },
+	{ "/dev/stderr", "/proc/self/fd/2" },
+};
+
+static int mount_all(const struct mount_spec *specs, size_t count, struct err *err)
+{
+	for (const struct mount_spec *spec = specs; spec < specs + count; spec++) {
+		/* Not dir_make(), whose sync would cost a journal commit. */
+		if (mkdir(spec->target, 0755) < 0 && errno != EEXIST)
+			return err_sys(err, "cannot create %s", spec->target);
+		if (mount(spec->source, spec->target, spec->type, spec->flags, spec->options) < 0)
+			return err_sys(err, "cannot mount %s on %s", spec->source, spec->target);
+	}
+	return 0;
+}
+
+static int load_module(const char *name, struct err *err)
+{
+	AUTO_FREE char *path = xasprintf(GUEST_MODULES_DIR "/%s", name);
+	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return err_sys(err, "cannot open %s", path);
+	/* ENODEV is from a driver for a CPU feature that this machine lacks. */
+	if (syscall(SYS_finit_module, fd, "", 0) < 0 && errno != EEXIST && errno != ENODEV)
+		return err_sys(err, "cannot load the kernel module %s", name);
+	/* The initramfs stays in memory for good. */
+	unlink(path);
+	return 0;
+}
+
+static int load_modules(struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+
+	if (dir_list(GUEST_MODULES_DIR, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.len; i++)
+		if (load_module(names.items[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+static int enter_root(struct err *err)
+{
+	if (mount_all(early_mounts, ARRAY_LEN(early_mounts), err) < 0)
+		return -1;
+	/* pivot_root() cannot leave an initramfs. */
+	if (chdir(NEW_ROOT) < 0 || mount(".", "/", NULL, MS_MOVE, NULL) < 0 || chroot(".") < 0)
+		return err_sys(err, "cannot move into the root disk");
+	return 0;
+}
+
+static int populate_dev_and_run(struct err *err)
+{
+	for (size_t i = 0; i < ARRAY_LEN(device_links); i++)
+		if (symlink(device_links[i].target, device_links[i].path) < 0)
+			return err_sys(err, "cannot create %s", device_links[i].path);
+	if (mkdir(RUN_DIR, 0755) < 0 || mkdir("/run/lock", 0755) < 0 ||
+	    chmod("/run/lock", 01777) < 0)
+		return err_sys(err, "cannot create the folders in /run");
+	return 0;
+}
+
+/* The disk gets only a link, which is the same in every version. */
+static int install_remote_helper(int self, struct err *err)
+{
+	AUTO_FD int copy = open(REMOTE_HELPER_PATH, O_WRONLY | O_CREAT | O_CLOEXEC, 0755);
+	ssize_t n = -1;
+
+	while (copy >= 0 && (n = sendfile(copy, self, NULL, COPY_CHUNK)) > 0)
+		continue;
+	if (n < 0)
+		return err_sys(err, "cannot write " REMOTE_HELPER_PATH);
+	if (symlink(REMOTE_HELPER_PATH, LFS_FILTER_PATH) < 0)
+		return err_sys(err, "cannot create " LFS_FILTER_PATH);
+	/* A damaged disk should still boot, so that work can be copied off it. */
+	if (symlink(REMOTE_HELPER_PATH, REMOTE_HELPER_LINK) < 0 && errno != EEXIST)
+		say("warning: cannot create " REMOTE_HELPER_LINK ": %m");
+	return 0;
+}
+
+static int raise_loopback(struct err *err)
+{
+	AUTO_FD int sock = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+
+	if (sock < 0 || ioctl(sock, SIOCSIFFLAGS, &request) < 0)
+		return err_sys(err, "cannot bring up the loopback interface");
+	return 0;
+}
+
+static int set_limits(struct err *err)
+{
+	const struct rlimit files = { OPEN_FILES_SOFT, OPEN_FILES_HARD };
+
+	if (setrlimit(RLIMIT_NOFILE, &files) < 0)
+		return err_sys(err, "cannot raise the limit on open files");
+	return oom_protect(err);
+}
+
+int boot_system(struct err *err)
+{
+	AUTO_FD int self = -1;
+
+	if (guard_check(err) < 0)
+		return -1;
+	umask(022);
+	self = open(INIT_PATH, O_RDONLY | O_CLOEXEC);
+	if (self < 0)
+		return err_sys(err, "cannot open " INIT_PATH);
+	if (load_modules(err) < 0 || enter_root(err) < 0 ||
+	    mount_all(system_mounts, ARRAY_LEN(system_mounts), err) < 0 ||
+	    populate_dev_and_run(err) < 0 || install_remote_helper(self, err) < 0 ||
+	    raise_loopback(err) < 0)
+		return -1;
+	return set_limits(err);
+}
+
+/* Fewer, larger requests read a share twice as fast. Shares work without. */
+static void raise_read_ahead(void)
+{
+	AUTO_FREE char *path = NULL;
+	struct err ignored;
+	struct statx st;
+
+	/* The device's number is known without asking the host. */
+	if (statx(AT_FDCWD, HOST_DIR, AT_STATX_DONT_SYNC, 0, &st) < 0)
+		return;
+	path = xasprintf("/sys/class/bdi/%u:%u/read_ahead_kb", st.stx_dev_major, st.stx_dev_minor);
+	file_write(path, SHARE_READ_AHEAD_KB, strlen(SHARE_READ_AHEAD_KB), 0, &ignored);
+}
+
+int boot_mount_shares(struct err *err)
+{
+	if (guard_check(err) < 0 || mount_all(share_mounts, ARRAY_LEN(share_mounts), err) < 0)
+		return -1;
+	raise_read_ahead();
+	return 0;
+}

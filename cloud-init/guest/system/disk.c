@@ -1,0 +1,88 @@
+#include "cloud-init/guest/system/disk.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <stdint.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/vfs.h>
+
+#include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/system/guard.h"
+#include "common/base/cleanup.h"
+
+/* Debian 12 has no header for the first; the second's clashes with older <sys/mount.h>. */
+#define IOCTL_EXT4_RESIZE _IOW('f', 16, uint64_t)
+#define IOCTL_FREEZE _IOWR('X', 119, int)
+
+/* Where an ext4 disk holds the two halves of its block count. */
+#define BLOCK_COUNT_LOW_AT (1024 + 0x4)
+#define BLOCK_COUNT_HIGH_AT (1024 + 0x150)
+
+/* Returns the root folder, locked: the kernel refuses to resize or remount during a resize. */
+static int lock_root(struct err *err)
+{
+	AUTO_FD int root = -1;
+
+	if (guard_check(err) < 0)
+		return -1;
+	root = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (root < 0 || flock(root, LOCK_EX) < 0)
+		return err_sys(err, "cannot lock the root folder");
+	return take_fd(&root);
+}
+
+/* statfs() will not do for the file system's size, as it leaves the metadata out. */
+static int measure(uint64_t *disk_bytes, uint64_t *fs_blocks, struct err *err)
+{
+	AUTO_FD int disk = open(ROOT_DEVICE, O_RDONLY | O_CLOEXEC);
+	uint32_t low, high;
+
+	if (disk < 0 || ioctl(disk, BLKGETSIZE64, disk_bytes) < 0 ||
+	    pread(disk, &low, sizeof(low), BLOCK_COUNT_LOW_AT) != sizeof(low) ||
+	    pread(disk, &high, sizeof(high), BLOCK_COUNT_HIGH_AT) != sizeof(high))
+		return err_sys(err, "cannot measure " ROOT_DEVICE);
+	*fs_blocks = (uint64_t)le32toh(high) << 32 | le32toh(low);
+	return 0;
+}
+
+int disk_grow(struct err *err)
+{
+	AUTO_FD int root = lock_root(err);
+	uint64_t disk_bytes, blocks, wanted;
+	struct statfs fs;
+
+	if (root < 0 || measure(&disk_bytes, &blocks, err) < 0)
+		return -1;
+	if (fstatfs(root, &fs) < 0)
+		return err_sys(err, "cannot measure the root file system");
+	wanted = disk_bytes / fs.f_bsize;
+	/* Asking needlessly would fail on a file system that has recorded an error. */
+	if (wanted > blocks && ioctl(root, IOCTL_EXT4_RESIZE, &wanted) < 0)
+		return err_sys(err, "cannot grow the root file system");
+	return 0;
+}
+
+void disk_flush(void)
+{
+	AUTO_FD int root = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	/* Not sync(), which could wait for a share whose server has died. */
+	syncfs(root);
+}
+
+int disk_close(struct err *err)
+{
+	AUTO_FD int root = lock_root(err);
+
+	if (root < 0)
+		return -1;
+	disk_flush();
+	if (mount(NULL, "/", NULL, MS_REMOUNT | MS_RDONLY, NULL) == 0)
+		return 0;
+	/* A swap file or a loop device keeps it writable. Freezing leaves it just as clean. */
+	if (errno != EBUSY || ioctl(root, IOCTL_FREEZE, 0) < 0)
+		return err_sys(err, "cannot make the root file system read-only");
+	return 0;
+}

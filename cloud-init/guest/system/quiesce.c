@@ -1,0 +1,91 @@
+#include "cloud-init/guest/system/quiesce.h"
+
+#include <poll.h>
+#include <signal.h>
+
+#include "cloud-init/guest/system/guard.h"
+#include "cloud-init/guest/system/pidfd.h"
+#include "common/base/cleanup.h"
+#include "common/os/clock.h"
+#include "common/os/dir.h"
+#include "common/text/units.h"
+
+/* Shells heed only the first; a stopped process heeds nothing until the last. */
+static const int asking[] = { SIGHUP, SIGTERM, SIGCONT, 0 };
+static const int forcing[] = { SIGKILL, 0 };
+static const int waiting[] = { 0 };
+
+/*
+ * Kernel threads, init and its handlers are in the session that the kernel started with. Whatever
+ * a handler runs gets a new one, and no process can go back.
+ */
+static pid_t pid_to_end(const char *proc_entry)
+{
+	uint64_t pid;
+
+	return units_parse_u64(proc_entry, &pid) && getsid((pid_t)pid) > 0 ? (pid_t)pid : 0;
+}
+
+/* Returns whether pid was still running. A zombie is not, and its parent may never reap it. */
+static bool await_end(pid_t pid, int64_t deadline)
+{
+	AUTO_FD int fd = pidfd_of(pid);
+
+	if (fd < 0 || clock_wait_fd(fd, POLLIN, clock_deadline(0)) == 0)
+		return false;
+	clock_wait_fd(fd, POLLIN, deadline);
+	return true;
+}
+
+/* Signals every process and waits for each. Returns how many it found, or -1. */
+static int sweep(const int *signals, int64_t deadline, struct err *err)
+{
+	AUTO(strv_free) struct strv entries = { 0 };
+	int found = 0;
+
+	if (dir_list("/proc", &entries, err) < 0)
+		return -1;
+	for (size_t i = 0; i < entries.len; i++) {
+		pid_t pid = pid_to_end(entries.items[i]);
+
+		if (pid == 0 || !await_end(pid, clock_deadline(0)))
+			continue;
+		found++;
+		for (const int *sig = signals; *sig; sig++)
+			kill(pid, *sig);
+	}
+	for (size_t i = 0; found > 0 && i < entries.len; i++) {
+		pid_t pid = pid_to_end(entries.items[i]);
+
+		if (pid != 0)
+			await_end(pid, deadline);
+	}
+	return found;
+}
+
+/* Any process may have forked, so only a sweep that finds nothing is the last. */
+static int sweep_until_clear(const int *first, const int *later, int timeout_ms, struct err *err)
+{
+	int64_t deadline = clock_deadline(timeout_ms);
+	int found = sweep(first, deadline, err);
+
+	while (found > 0 && clock_left_ms(deadline) > 0)
+		found = sweep(later, deadline, err);
+	return found;
+}
+
+int quiesce(int grace_ms, struct err *err)
+{
+	int left;
+
+	if (guard_check(err) < 0)
+		return -1;
+	/* Asked only once, since what starts after that may be tidying up. */
+	if (grace_ms > 0 && sweep_until_clear(asking, waiting, grace_ms, err) == 0)
+		return 0;
+	left = sweep_until_clear(forcing, forcing, QUIESCE_KILL_TIMEOUT_MS, err);
+	if (left > 0)
+		return err_set(err, "processes in the guest still run %d s after SIGKILL",
+			       QUIESCE_KILL_TIMEOUT_MS / 1000);
+	return left;
+}
