@@ -1,0 +1,20 @@
+#!/usr/bin/env bats
+# The guest's apt, through whichever mirror this machine's own is set to use.
+# shellcheck disable=SC2154 # the helpers and `run` set variables
+
+load ../e2e/helpers
+
+@test "apt-get fails at once with the hint, and installs once @apt is allowed" {
+	start_task t --memory 1G
+	run -100 in_task t 'sudo apt-get update --error-on=any'
+	assert_contains "$output" 'vmrun allow t '
+
+	vmrun allow t @apt
+	assert_equal "$(task_field t '.blocked | length')" 0
+	in_task t 'sudo apt-get update --error-on=any'
+	vmrun stop t
+
+	# From the record, as `run --allow @apt` has it.
+	run -0 vmrun resume t -- sh -c 'sudo apt-get install -y hello && hello' </dev/null
+	assert_equal "${lines[-1]}" 'Hello, world!'
+}
