@@ -7,6 +7,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
+#include "vmrun/settings/keys.h"
 
 const char *shares_split(const char *share, char **name)
 {
@@ -23,16 +24,6 @@ static bool is_usable_name(const char *name)
 	       strlen(name) <= NAME_MAX;
 }
 
-/* Shells leave the tilde alone in --share=~/src, and most do in NAME=~/src. */
-static char *expand_home(const char *dir)
-{
-	const char *home = getenv("HOME");
-
-	if (home && dir[0] == '~' && (dir[1] == '/' || dir[1] == '\0'))
-		return xasprintf("%s%s", home, dir + 1);
-	return xstrdup(dir);
-}
-
 static char *resolve(const char *dir, struct err *err)
 {
 	AUTO_FREE char *real = realpath(dir, NULL);
@@ -40,7 +31,7 @@ static char *resolve(const char *dir, struct err *err)
 
 	if (!readable) {
 		err_sys(err, "cannot share '%s'", dir);
-		err_hint(err, "--share takes a folder that you can read, as DIR or NAME=DIR.");
+		err_hint(err, "A share is a folder that you can read, as DIR or NAME=DIR.");
 		return NULL;
 	}
 	/* These hold the VM's own files, and the memory and environment of processes. */
@@ -75,8 +66,8 @@ static int add(struct strv *shares, const char *name, const char *dir, struct er
 		if (str_eq(dir, other_dir))
 			return 0;
 		err_set(err, "%s and %s would both be /shares/%s", other_dir, dir, name);
-		return err_hint(err, "Give one another name with NAME=DIR, as in: --share %s2=%s",
-				name, dir);
+		return err_hint(err, "Give one another name with NAME=DIR, as in: %s2=%s", name,
+				dir);
 	}
 	if (shares->len == SHARES_MAX)
 		return err_set(err,
@@ -90,7 +81,8 @@ int shares_add(struct strv *shares, const char *spec, struct err *err)
 {
 	size_t name_len = strcspn(spec, "=/");
 	bool named = spec[name_len] == '=';
-	AUTO_FREE char *written = expand_home(named ? spec + name_len + 1 : spec);
+	/* Shells leave the tilde alone in --share=~/src, and most do in NAME=~/src. */
+	AUTO_FREE char *written = setting_expand_home(named ? spec + name_len + 1 : spec);
 	AUTO_FREE char *dir = resolve(written, err);
 	AUTO_FREE char *name = NULL;
 

@@ -12,6 +12,7 @@
 
 #include "common/base/strv.h"
 #include "vmrun/project/project.h"
+#include "vmrun/store/refusals.h"
 
 #define TASK_NAME_MAX 40
 #define NO_EXIT_CODE (-1)
@@ -55,6 +56,9 @@ struct task {
 	struct strv shares; /* NAME=DIR */
 	struct strv env; /* NAME=VALUE, or NAME for a value that is the user's and is not stored */
 	struct strv command;
+	struct strv hide;    /* globs */
+	struct strv rules;   /* "+RULE" allows and "-RULE" denies; the last that matches decides */
+	struct strv secrets; /* their names; definitions and keys are read again at each boot */
 
 	/* How it went. */
 	enum task_state state;
@@ -63,6 +67,7 @@ struct task {
 	char *save_error;
 	int exit_code;
 	char *error;
+	struct refusals blocked;
 	uint64_t created_s;
 	uint64_t ended_s;
 	uint64_t discarded_s;

@@ -22,19 +22,35 @@ static const struct field {
 	enum kind kind;
 	size_t offset;
 } fields[] = {
-#define FIELD(member, kind)                                                                        \
-	{                                                                                          \
-#member, kind, offsetof(struct task, member)                                       \
-	}
-	FIELD(repo, TEXT),           FIELD(base, TEXT),          FIELD(from, TEXT),
-	FIELD(image, TEXT),          FIELD(kvm, FLAG),           FIELD(cpus, NUMBER),
-	FIELD(memory_bytes, NUMBER), FIELD(disk_bytes, NUMBER),  FIELD(timeout_ms, NUMBER),
-	FIELD(discard_at_end, FLAG), FIELD(shares, LIST),        FIELD(env, LIST),
-	FIELD(command, LIST),        FIELD(launched, FLAG),      FIELD(unsaved, FLAG),
-	FIELD(save_error, TEXT),     FIELD(error, TEXT),         FIELD(created_s, NUMBER),
-	FIELD(ended_s, NUMBER),      FIELD(discarded_s, NUMBER), FIELD(supervisor_pid, NUMBER),
+/* clang-format off */
+#define FIELD(member, kind) { #member, kind, offsetof(struct task, member) }
+	FIELD(repo, TEXT),
+	FIELD(base, TEXT),
+	FIELD(from, TEXT),
+	FIELD(image, TEXT),
+	FIELD(kvm, FLAG),
+	FIELD(cpus, NUMBER),
+	FIELD(memory_bytes, NUMBER),
+	FIELD(disk_bytes, NUMBER),
+	FIELD(timeout_ms, NUMBER),
+	FIELD(discard_at_end, FLAG),
+	FIELD(shares, LIST),
+	FIELD(env, LIST),
+	FIELD(command, LIST),
+	FIELD(hide, LIST),
+	FIELD(rules, LIST),
+	FIELD(secrets, LIST),
+	FIELD(launched, FLAG),
+	FIELD(unsaved, FLAG),
+	FIELD(save_error, TEXT),
+	FIELD(error, TEXT),
+	FIELD(created_s, NUMBER),
+	FIELD(ended_s, NUMBER),
+	FIELD(discarded_s, NUMBER),
+	FIELD(supervisor_pid, NUMBER),
 	FIELD(qemu_pid, NUMBER),
 #undef FIELD
+	/* clang-format on */
 };
 
 static json_t *encode(const struct field *field, const struct task *task)
@@ -102,6 +118,7 @@ int task_record_read(const char *state_dir, const char *name, struct task *out, 
 	if (!project || !task.repo || !task.image ||
 	    !decode_state(json_string_value(json_object_get(record, "state")), &task.state))
 		return err_set(err, "%s is damaged", path);
+	refusals_from_json(json_object_get(record, "blocked"), &task.blocked);
 	project_at(state_dir, project, &task.project);
 	task.exit_code =
 		json_is_integer(exit_code) ? (int)json_integer_value(exit_code) : NO_EXIT_CODE;
@@ -121,6 +138,7 @@ int task_record_write(const struct task *task, struct err *err)
 
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		json_object_set_new(record, fields[i].key, encode(&fields[i], task));
+	json_object_set_new(record, "blocked", refusals_json(&task->blocked));
 	return record_write(path, TASK_FORMAT, record, err);
 }
 
