@@ -2,6 +2,7 @@
 # The guest can use a key, and never holds it. The upstreams are this test's own, on loopback.
 
 load helpers
+load upstream
 
 placeholder=vmrun-placeholder
 
@@ -24,37 +25,6 @@ answer() {
 	printf 'Connection: close\r\n\r\n6\r\nfirst\n\r\n'
 	until [[ -e go-on ]] || ((SECONDS > 120)); do sleep 0.1; done
 	printf '%x\r\nlast %s\r\n0\r\n\r\n' $((5 + ${#key})) "$key"
-}
-
-# serve NAME: a TLS server with a certificate of its own, in the folder ../NAME. Sets port.
-serve() {
-	local dir=$BATS_TEST_TMPDIR/$1
-
-	mkdir "$dir"
-	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "/CN=$1" \
-		-addext subjectAltName=IP:127.0.0.1 -keyout "$dir/key" -out "$dir/cert" 2>/dev/null
-	printf '%s\nanswer\n' "$(declare -f answer)" >"$dir/answer"
-	env -C "$dir" socat -d -d OPENSSL-LISTEN:0,bind=127.0.0.1,fork,verify=0,cert=cert,key=key \
-		'EXEC:bash answer' 2>"$dir/log" 3>&- &
-	helper_pids+=($!)
-	eventually 30 grep -q 'listening on' "$dir/log"
-	port=$(sed -n '/listening on/{s/.*://p;q}' "$dir/log")
-}
-
-# define_secret NAME UPSTREAM: its key comes from NAME_KEY.
-define_secret() {
-	local config=$HOME/.config/vmrun/config.yaml
-
-	mkdir -p "${config%/*}"
-	[[ -e $config ]] || echo 'secrets:' >"$config"
-	cat >>"$config" <<-EOF
-		  $1:
-		    from-env: ${1^^}_KEY
-		    upstream: $2
-		    header: x-api-key
-		    key-env: ${1^^}_KEY
-		    url-env: ${1^^}_URL
-	EOF
 }
 
 # found_in PATH: which of the placeholder and the keys a file or a folder holds. tar skips holes,
