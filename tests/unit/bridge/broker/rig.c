@@ -26,7 +26,7 @@ static void make_certificate(const char *name)
 {
 	AUTO_FREE char *key = xasprintf("%s.key", name);
 	AUTO_FREE char *certificate = xasprintf("%s.pem", name);
-	const char *names = "subjectAltName=IP:127.0.0.1,DNS:" RIG_PROXIED_HOST;
+	const char *names = "subjectAltName=IP:127.0.0.1,DNS:localhost,DNS:" RIG_PROXIED_HOST;
 	struct spawn spawn = {
 		.argv = ARGV("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
 			     "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
@@ -133,12 +133,13 @@ static void send_setup(void)
 	assert_ok(file_read("trusted.pem", LOG_LEN_MAX, &ca, &test_err));
 	msg_add(&setup, "ca", ca.data);
 	msg_add(&setup, "https_proxy", proxy);
-	msg_add(&setup, "no_proxy", "127.0.0.1,127.0.0.2");
+	msg_add(&setup, "no_proxy", "127.0.0.1,127.0.0.2,localhost");
 	add_secret(&setup, "127.0.0.1", ports[RIG_GOOD]);
 	add_secret(&setup, "127.0.0.2", ports[RIG_WRONG_NAME]);
 	add_secret(&setup, "127.0.0.1", ports[RIG_UNTRUSTED]);
 	add_secret(&setup, "127.0.0.1", ports[RIG_CLOSED]);
 	add_secret(&setup, RIG_PROXIED_HOST, 443);
+	add_secret(&setup, "localhost", ports[RIG_GOOD]);
 	assert_ok(channel_call(rig.link, &setup, NULL, PATIENCE_MS, &test_err));
 }
 

@@ -18,6 +18,8 @@ enum {
 	RIG_UNTRUSTED,
 	RIG_CLOSED,  /* nothing listens */
 	RIG_PROXIED, /* RIG_PROXIED_HOST, through rig.proxy */
+	RIG_NAMED,   /* RIG_GOOD, as localhost */
+	RIG_SECRETS,
 };
 
 struct rig {

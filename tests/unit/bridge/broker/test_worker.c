@@ -170,7 +170,7 @@ static void says_why_it_fails(void **state)
 		{ RIG_GOOD, "GET /../a HTTP/1.1\r\n\r\n", "HTTP/1.1 400 ", "segment" },
 		{ RIG_GOOD, "TRACE / HTTP/1.1\r\n\r\n", "HTTP/1.1 405 ", "TRACE" },
 	};
-	AUTO_FD int stray = rig_connect(RIG_PROXIED + 1);
+	AUTO_FD int stray = rig_connect(RIG_SECRETS);
 
 	(void)state;
 	assert_string_equal(rig_read(stray, NULL), "");
@@ -182,6 +182,20 @@ static void says_why_it_fails(void **state)
 		assert_contains(rig_read(guest, NULL), cases[i].why);
 		assert_contains(rig_report(), cases[i].why);
 	}
+}
+
+static void reaches_an_upstream_by_name(void **state)
+{
+	AUTO(call_end) struct call call = { .guest = rig_connect(RIG_NAMED), .upstream = -1 };
+
+	(void)state;
+	rig_send(call.guest, GET);
+	call.upstream = rig_accept(rig.upstream);
+	call.head = rig_read(call.upstream, HEAD_END);
+	assert_contains(call.head, "Host: localhost:");
+	assert_contains(call.head, RIG_KEY);
+	rig_send(call.upstream, CHUNKED_OK);
+	rig_expect(call.guest, CHUNKED_OK);
 }
 
 static void tunnels_through_the_proxy(void **state)
@@ -290,6 +304,7 @@ int main(void)
 		broker_test(passes_on_an_answer_that_interrupts_the_body),
 		broker_test(refuses_a_response_that_it_cannot_mask),
 		broker_test(says_why_it_fails),
+		broker_test(reaches_an_upstream_by_name),
 		broker_test(tunnels_through_the_proxy),
 		broker_test(holds_up_a_writer_that_outruns_its_reader),
 		broker_test(limits_connections),
