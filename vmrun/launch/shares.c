@@ -99,10 +99,14 @@ void shares_drop_missing(struct strv *shares)
 	for (size_t i = 0; i < shares->len; i++) {
 		AUTO_FREE char *name = NULL;
 		const char *dir = shares_split(shares->items[i], &name);
+		AUTO_FREE char *real = realpath(dir, NULL);
 
-		if (access(dir, F_OK) < 0 && errno == ENOENT)
+		if (!real && errno == ENOENT)
 			say("warning: %s has gone, so the task no longer has /shares/%s", dir,
 			    name);
+		else if (real && !str_eq(real, dir))
+			say("warning: %s now leads to %s, so the task no longer has /shares/%s",
+			    dir, real, name);
 		else
 			strv_push(&kept, shares->items[i]);
 	}

@@ -12,5 +12,8 @@ int shares_add(struct strv *shares, const char *spec, struct err *err);
 /* Sets *name, which the caller frees, and returns the folder. */
 const char *shares_split(const char *share, char **name);
 
-/* Takes out each share whose folder has gone, and says so. */
+/*
+ * Takes out each share whose folder has gone, and says so. One whose path has gained a symlink
+ * counts as gone: that may be an agent's work, and leads to a folder that nobody chose to share.
+ */
 void shares_drop_missing(struct strv *shares);

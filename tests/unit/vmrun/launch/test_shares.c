@@ -1,3 +1,5 @@
+#include <stdio.h>
+
 #include "tests/unit/support/test.h"
 #include "vmrun/launch/naming.h"
 #include "vmrun/launch/shares.h"
@@ -46,6 +48,25 @@ static void bad_shares_are_refused(void **state)
 	assert_int_equal(shares.len, 1);
 }
 
+static void a_share_does_not_follow_a_later_link(void **state)
+{
+	AUTO(strv_free) struct strv shares = { 0 };
+
+	(void)state;
+	test_write("kept/file", "");
+	test_write("gone/file", "");
+	test_write("data/inner/file", "");
+	test_write("private/inner/file", "");
+	for (const char *const *dir = ARGV("gone", "data", "data/inner", "kept"); *dir; dir++)
+		assert_ok(shares_add(&shares, *dir, &test_err));
+	assert_ok(rename("gone", "elsewhere"));
+	assert_ok(rename("data", "old"));
+	assert_ok(symlink("private", "data"));
+	shares_drop_missing(&shares);
+	assert_int_equal(shares.len, 1);
+	assert_contains(shares.items[0], "kept=/");
+}
+
 static void invented_names_are_valid(void **state)
 {
 	(void)state;
@@ -63,6 +84,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_share_is_named_as_the_user_knows_it),
 		scratch_test(bad_shares_are_refused),
+		scratch_test(a_share_does_not_follow_a_later_link),
 		cmocka_unit_test(invented_names_are_valid),
 	};
 
