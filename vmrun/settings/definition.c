@@ -134,23 +134,33 @@ static int read_field(const struct node *map, const char *key,
 }
 
 /* Trust covers a command's words, and not the content of a script that they name. */
-static int check_program(const char *program, const struct layer *layer, struct err *err)
+static int check_outside(const char *word, const struct layer *layer, struct err *err)
 {
-	AUTO_FREE char *real = realpath(program, NULL);
+	AUTO_FREE char *real = NULL;
+
+	if (!layer->is_checkout || *word != '/')
+		return 0;
+	real = realpath(word, NULL);
+	if (!setting_path_is_within(word, layer->dir) &&
+	    !(real && setting_path_is_within(real, layer->dir)))
+		return 0;
+	err_format(err, 0, "%s is in the checkout, where an agent's work lands", word);
+	return err_hint(err, "Keep it somewhere else.");
+}
+
+static int check_command(const struct strv *argv, const struct layer *layer, struct err *err)
+{
+	const char *program = argv->items[0];
 
 	if (!*program)
 		return err_set(err, "the name of the program is empty");
-	if (!strchr(program, '/'))
-		return 0;
-	if (*program != '/') {
+	if (*program != '/' && strchr(program, '/')) {
 		err_format(err, 0, "'%s' is a relative path", program);
 		return err_hint(err, "Name a program on your PATH, or start with / or ~/.");
 	}
-	if (layer->is_checkout && (setting_path_is_within(program, layer->dir) ||
-				   (real && setting_path_is_within(real, layer->dir)))) {
-		err_format(err, 0, "%s is in the checkout, where an agent's work lands", program);
-		return err_hint(err, "Keep the program somewhere else.");
-	}
+	for (size_t i = 0; i < argv->len; i++)
+		if (check_outside(argv->items[i], layer, err) < 0)
+			return -1;
 	return 0;
 }
 
@@ -170,7 +180,7 @@ static int read_command(const struct node *node, const struct layer *layer, stru
 	}
 	for (size_t i = 0; i < words.len; i++)
 		strv_push_owned(argv, setting_expand_home(words.items[i]));
-	return check_program(argv->items[0], layer, err) < 0 ? node_blame(node, err) : 0;
+	return check_command(argv, layer, err) < 0 ? node_blame(node, err) : 0;
 }
 
 static int check_whole(const struct secret *secret, struct err *err)

@@ -183,6 +183,7 @@ static void the_project_file_must_be_regular(void **state)
 static void trust_does_not_cover_the_rest_of_the_checkout(void **state)
 {
 	AUTO_FREE char *script = xasprintf(SECRET(UPSTREAM "from-command: ['%s/key']"), repo);
+	AUTO_FREE char *argument = xasprintf(SECRET(UPSTREAM "from-command: [sh, '%s/key']"), repo);
 
 	(void)state;
 	assert_ok(dir_make("private", 0700, &test_err));
@@ -190,6 +191,7 @@ static void trust_does_not_cover_the_rest_of_the_checkout(void **state)
 	assert_int_equal(symlink("../private", "repo/data"), 0);
 	assert_fails(load_at(repo), "leads out of the checkout");
 	assert_fails(load_trusted(script), "is in the checkout");
+	assert_fails(load_trusted(argument), "is in the checkout");
 }
 
 static void looking_up_a_secret_needs_trust_again(void **state)
