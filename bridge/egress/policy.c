@@ -60,8 +60,9 @@ int policy_check_address(const struct policy *policy, const struct endpoint *to,
 	if (ruling.verdict == RULING_ALLOW ||
 	    (ruling.verdict == RULING_NONE && !candidate->restriction))
 		return 0;
-	if (judge(policy, to).member || is_proxy(policy->http_proxy, to) ||
-	    is_proxy(policy->https_proxy, to))
+	if (ruling.verdict == RULING_NONE &&
+	    (judge(policy, to).member || is_proxy(policy->http_proxy, to) ||
+	     is_proxy(policy->https_proxy, to)))
 		return 0;
 	refusal_set(refusal, HTTP_STATUS_FORBIDDEN, "%s resolves to %s, %s", to->host, itself.host,
 		    candidate->restriction ?: "a denied address");

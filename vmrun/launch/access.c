@@ -5,6 +5,8 @@
 #include "bridge/broker/link.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "vmrun/network/host.h"
 
@@ -23,6 +25,22 @@ static void wipe_msg(struct msg *msg)
 	wipe(&msg->body);
 }
 
+/* With a value too, since --env KEY="$KEY" would put the key in the guest and in the record. */
+static int check_key_stays(const struct secret *secret, const struct strv *env, struct err *err)
+{
+	for (size_t i = 0; secret->from_env && i < env->len; i++) {
+		const char *rest = str_after(env->items[i], secret->from_env);
+
+		if (!rest || (*rest && *rest != '='))
+			continue;
+		err_set(err, "%s holds the key of the secret '%s', which stays on the host",
+			secret->from_env, secret->name);
+		return err_hint(err, "Take it out of --env and 'env:'. For a placeholder in the "
+				     "guest, give the secret a 'key-env'.");
+	}
+	return 0;
+}
+
 int access_prepare(const struct places *places, const struct task *task, struct access *out,
 		   struct err *err)
 {
@@ -34,7 +52,8 @@ int access_prepare(const struct places *places, const struct task *task, struct 
 		return -1;
 	out->keys = xcalloc(out->secrets.len, sizeof(*out->keys));
 	for (size_t i = 0; i < out->secrets.len; i++)
-		if (secret_read_key(&out->secrets.items[i], &out->keys[i], err) < 0)
+		if (check_key_stays(&out->secrets.items[i], &task->env, err) < 0 ||
+		    secret_read_key(&out->secrets.items[i], &out->keys[i], err) < 0)
 			return -1;
 	return 0;
 }
@@ -95,13 +114,13 @@ int access_add_group(const char *rule, bool allowed, struct msg *request, struct
 		     struct err *err)
 {
 	AUTO(msg_free) struct msg unsent = { 0 };
-	struct err ignored;
 
 	if (rule[0] != '@')
 		return 0;
 	if (allowed)
 		return host_add_group(rule, request, guest, err);
-	host_add_group(rule, request, &unsent, &ignored);
+	if (host_add_group(rule, request, &unsent, err) < 0)
+		say("warning: denying %s stops no host: %s", rule, err->text);
 	return 0;
 }
 

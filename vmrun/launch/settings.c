@@ -150,24 +150,6 @@ static void warn_of_second_paths(const struct task *task)
 	}
 }
 
-/* With a value too, since --env KEY="$KEY" would put the key in the guest and in the record. */
-static int check_keys_stay(const struct settings *settings, const struct places *places,
-			   const struct task *task, struct err *err)
-{
-	for (size_t i = 0; i < task->secrets.len; i++) {
-		const struct secret *secret =
-			settings_find_secret(settings, places, task->secrets.items[i], err);
-
-		if (!secret->from_env || !find_variable(&task->env, secret->from_env))
-			continue;
-		err_format(err, 0, "%s holds the key of the secret '%s', which stays on the host",
-			   secret->from_env, secret->name);
-		return err_hint(err, "Take it out of --env and 'env:'. For a placeholder in the "
-				     "guest, give the secret a 'key-env'.");
-	}
-	return 0;
-}
-
 int settings_read(const struct invocation *call, struct settings *settings, struct task *task,
 		  struct err *err)
 {
@@ -183,8 +165,7 @@ int settings_read(const struct invocation *call, struct settings *settings, stru
 		if (settings_add_flag(settings, options->items[i], options->items[i + 1], err) < 0)
 			return -1;
 	if (use_numbers(settings, task, err) < 0 ||
-	    use_lists(settings, &call->places, task, err) < 0 ||
-	    check_keys_stay(settings, &call->places, task, err) < 0)
+	    use_lists(settings, &call->places, task, err) < 0)
 		return -1;
 	warn_of_second_paths(task);
 	return run_request_check_env(&task->env, err);

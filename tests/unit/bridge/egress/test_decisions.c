@@ -173,6 +173,7 @@ static void admits_restricted_addresses_only_by_consent(void **state)
 		{ "npm.test:80", "10.0.0.9", "10.0.0.9" },
 		{ "proxy.test:3128", "10.0.0.9", "" },
 		{ "proxy.test:22", "10.0.0.9", "10.0.0.9:22" },
+		{ "mirror.test:80", "11.0.0.2", "11.0.0.2" },
 	};
 	AUTO(msg_free) struct msg msg = { 0 };
 	AUTO(policy_free) struct policy policy = { 0 };
