@@ -1,7 +1,9 @@
 #include "vmrun/supervisor/children.h"
 
 #include <assert.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/queue.h>
 #include <sys/wait.h>
 
@@ -11,7 +13,7 @@
 
 struct child {
 	pid_t pid;
-	const char *name;
+	char name[NAME_MAX + 1];
 	child_exit_fn *on_exit;
 	LIST_ENTRY(child) link;
 };
@@ -60,7 +62,8 @@ void children_adopt(struct supervisor *sup, pid_t pid, const char *name, child_e
 {
 	struct child *child = xcalloc(1, sizeof(*child));
 
-	*child = (struct child){ .pid = pid, .name = name, .on_exit = on_exit };
+	*child = (struct child){ .pid = pid, .on_exit = on_exit };
+	snprintf(child->name, sizeof(child->name), "%s", name);
 	LIST_INSERT_HEAD(&sup->children->watched, child, link);
 }
 

@@ -10,7 +10,7 @@ typedef void child_exit_fn(struct supervisor *sup, const char *name, int status)
 void children_init(struct supervisor *sup);
 
 /*
- * Starts the program from libexec that argv[0] names, which must be a string literal. It gets no
+ * Starts the program from libexec that argv[0] names. It gets no
  * standard input, and the host log as its standard error. Returns its pid.
  */
 pid_t children_start(struct supervisor *sup, struct spawn spawn, child_exit_fn *on_exit,
