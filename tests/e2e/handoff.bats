@@ -52,7 +52,7 @@ commit_and_push='echo hi > x && git add x && git commit -m x && git push'
 	refused HEAD:refs/heads/HEAD reserved
 	refused "HEAD:refs/heads/$(printf 'a%.0s' {1..230})" 'long'
 	refused HEAD:refs/heads/Work 'could be confused'
-	refused "HEAD:refs/heads/a$(printf '\u202e')b" 'U+202E'
+	refused "HEAD:refs/heads/a$(printf '\xe2\x80\xae')b" 'U+202E'
 
 	# shellcheck disable=SC2016 # for the guest's shell
 	in_task t 'tree=$(printf "100644 blob $(git rev-parse HEAD:x)\t.git\n" | git mktree)
@@ -76,7 +76,7 @@ commit_and_push='echo hi > x && git add x && git commit -m x && git push'
 
 @test "if publishing fails, so does the push" {
 	start_task t
-	heads=$(vmrun remote)/refs/heads
+	heads=$(vmrun remote)/refs/heads/t
 	chmod a-w "$heads"
 	run ! in_task t "$commit_and_push"
 	assert_contains "$output" 'cannot publish'

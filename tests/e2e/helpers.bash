@@ -16,7 +16,7 @@ setup() {
 	export PATH=$build_dir/bin:$PATH
 	export XDG_DATA_HOME=${VMRUN_TEST_DATA:-$build_dir/test-data}
 	unset XDG_STATE_HOME XDG_CONFIG_HOME "${!GIT_@}"
-	export GIT_CONFIG_NOSYSTEM=1
+	export GIT_CONFIG_NOSYSTEM=1 LC_ALL=C.UTF-8
 	use_home "$BATS_TEST_TMPDIR/home"
 	make_repo "$BATS_TEST_TMPDIR/project"
 	cd "$BATS_TEST_TMPDIR/project" || return
