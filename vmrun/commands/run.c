@@ -116,7 +116,7 @@ static const struct option options[] = {
 	{ "env", "NAME[=VALUE]", "Set a variable, or pass on your own; can repeat", 0 },
 	{ "secret", "NAME", "Let it use a key that stays on the host; can repeat", 0 },
 	{ "image", "NAME", "Boot this image (default)", 0 },
-	{ "cpus", "N", "Give the VM this many CPUs (2)", 0 },
+	{ "cpus", "N", "Give the VM this many CPUs (2; 1 if emulated)", 0 },
 	{ "memory", "SIZE", "Give it this much memory (2G)", 0 },
 	{ "disk", "SIZE", "Let its disk grow to this size (32G)", 0 },
 	{ "timeout", "DURATION", "Stop the command after this long, and exit 124", 0 },

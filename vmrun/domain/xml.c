@@ -46,9 +46,11 @@ static void add_boot(xmlNode *domain, const struct domain_spec *spec)
 	/* A panic reboots at once, and a reboot ends QEMU. */
 	buf_puts(&cmdline, "console=ttyS0 quiet panic=-1 reboot=t cryptomgr.notests");
 	/* Emulated, the kernel often fails to calibrate its clock, and then hangs without a word.
+	 * Its check of the timer interrupt assumes as wrongly that a CPU is never kept waiting.
 	 */
 	if (!spec->kvm)
-		buf_printf(&cmdline, " tsc_early_khz=%" PRIu64 " tsc=reliable", spec->tsc_khz);
+		buf_printf(&cmdline, " tsc_early_khz=%" PRIu64 " tsc=reliable no_timer_check",
+			   spec->tsc_khz);
 
 	SET(add_text(os, "type", "hvm"), "arch", "x86_64", "machine", "microvm");
 	add_text(os, "kernel", LAYOUT_KERNEL);

@@ -12,7 +12,10 @@
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/shares.h"
 
-#define CPUS_DEFAULT 2
+#define KVM_CPUS_DEFAULT 2
+/* Emulated on a busy host, a guest with two has been seen to hang at boot, and one with one has
+ * not. */
+#define EMULATED_CPUS_DEFAULT 1
 #define MEMORY_DEFAULT (2 * GIB)
 #define DISK_DEFAULT (32 * GIB)
 
@@ -31,11 +34,10 @@ static int use_size(const struct setting *size, uint64_t min, uint64_t max, uint
 static int use_numbers(const struct settings *settings, struct task *task, struct err *err)
 {
 	uint64_t host_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-	uint64_t host_cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	const struct setting *cpus = settings_last(settings, SETTING_CPUS);
 	const struct setting *timeout = settings_last(settings, SETTING_TIMEOUT);
 
-	task->cpus = cpus ? cpus->number : MIN(CPUS_DEFAULT, host_cpus);
+	task->cpus = cpus ? cpus->number : 0; /* the default depends on the accelerator */
 	task->timeout_ms = timeout ? timeout->number : 0;
 	task->memory_bytes = MEMORY_DEFAULT;
 	task->disk_bytes = DISK_DEFAULT;
@@ -178,6 +180,9 @@ int settings_choose_accel(const char *accel, struct task *task, struct err *err)
 	if (settings_add_flag(&checked, "accel", accel, err) < 0)
 		return -1;
 	task->kvm = !str_eq(accel, "tcg") && kvm_check(err) == 0;
+	if (task->cpus == 0)
+		task->cpus = MIN(task->kvm ? KVM_CPUS_DEFAULT : EMULATED_CPUS_DEFAULT,
+				 sysconf(_SC_NPROCESSORS_ONLN));
 	if (task->kvm || str_eq(accel, "tcg"))
 		return 0;
 	if (str_eq(accel, "kvm")) {

@@ -13,7 +13,8 @@
 int settings_read(const struct invocation *call, struct settings *settings, struct task *task,
 		  struct err *err);
 
-/* Settles task->kvm from "auto", "kvm" or "tcg". Warns if "auto" comes to emulation. */
+/* Settles task->kvm from "auto", "kvm" or "tcg", and with it the default task->cpus. Warns if
+ * "auto" comes to emulation. */
 int settings_choose_accel(const char *accel, struct task *task, struct err *err);
 
 int settings_use_image(const struct settings *settings, const struct image *image,
