@@ -1,36 +1,17 @@
 /* vmrun-vsock: the host's end of one VM's vsock device. link.h says how it is started. */
 #include <signal.h>
-#include <sys/param.h>
-#include <sys/resource.h>
 
 #include "bridge/sandbox/sandbox.h"
 #include "bridge/vsock/link.h"
 #include "bridge/vsock/table.h"
 #include "bridge/vsock/worker.h"
+#include "common/os/limit.h"
 #include "common/text/say.h"
-
-/* Raises the limit on descriptors as far as it goes, and returns how many streams fit in it. */
-static int fit_streams(struct err *err)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0)
-		return err_sys(err, "cannot read the limit on open files");
-	limit.rlim_cur = limit.rlim_max;
-	if (setrlimit(RLIMIT_NOFILE, &limit) < 0)
-		return err_sys(err, "cannot raise the limit on open files");
-	if (limit.rlim_cur <= WORKER_SPARE_FDS) {
-		err_set(err, "a limit of %d open files leaves none for streams",
-			(int)limit.rlim_cur);
-		return err_hint(err, "raise it with 'ulimit -n'");
-	}
-	return MIN(limit.rlim_cur - WORKER_SPARE_FDS, TABLE_STREAMS_MAX);
-}
 
 int main(void)
 {
 	struct err err;
-	int streams_max = fit_streams(&err);
+	int streams_max = limit_fit_connections(WORKER_SPARE_FDS, 1, TABLE_STREAMS_MAX, &err);
 
 	signal(SIGPIPE, SIG_IGN);
 	if (streams_max < 0 || sandbox_enter(&(struct sandbox){ 0 }, &err) < 0 ||
