@@ -44,7 +44,8 @@ modes_set='alternate=1 cursor=0 mouse=1 keys=11 top=2'
 	done
 
 	enter second 'sleep 100'
-	enter first 'echo sleep$((1 + 1)); sleep 100'
+	# Said by the job itself, since a shell can miss a Ctrl-C that comes as it starts one.
+	enter first 'sh -c '\''echo sleep$((1 + 1)); exec sleep 100'\'
 	await first sleep2
 	term send-keys -t first C-c
 	enter first 'echo "interrupted $?"'
