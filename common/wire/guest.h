@@ -121,8 +121,15 @@ enum guest_request {
 
 	/* port. Done once connected to it on the guest's loopback; the stream is then that one. */
 	GUEST_DIAL,
+
+	/*
+	 * Applies user-data, whose fields are in userdata.h, once the clone is there. With no
+	 * fields, as on every later boot, repeats what the disk's user-data asks of each boot.
+	 */
+	GUEST_USER_DATA,
 };
 
+#define GUEST_USER_DATA_TIMEOUT_MS (60 * 60 * 1000)
 #define GUEST_SAVE_TIMEOUT_MS (30 * 60 * 1000)
 
 /* Messages of a session. If the host hangs up, the command gets SIGHUP. */

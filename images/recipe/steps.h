@@ -1,0 +1,21 @@
+/* A recipe as commands for a VM to run. Each makes one layer. */
+#pragma once
+
+#include "images/recipe/recipe.h"
+
+struct step {
+	char *title;       /* one short line, for progress and errors */
+	struct strv argv;  /* run as root, in /, with the image's variables and the recipe's */
+	struct buf input;  /* its standard input */
+	struct strv allow; /* what it may reach, as rules that are not yet normalised */
+};
+
+struct steps {
+	struct step *items;
+	size_t len;
+};
+
+/* The same recipe always gives the same bytes, so that they can name the layer. */
+int steps_from_recipe(const struct recipe *recipe, struct steps *out, struct err *err);
+
+void steps_free(struct steps *steps);

@@ -1,0 +1,21 @@
+/* Builds images from recipes, each step in a VM of its own. Progress goes to standard error. */
+#pragma once
+
+#include "images/recipe/recipe.h"
+#include "images/store/image.h"
+#include "vmrun/store/places.h"
+
+struct oven {
+	const struct places *places;
+	bool kvm;
+};
+
+/*
+ * Finds an image, and first builds whatever it lacks. spec is a recipe's path, or the name of a
+ * shipped recipe or of an image that was built or imported.
+ */
+int bake_image(const struct oven *oven, const char *spec, struct image *out, struct err *err);
+
+/* Replaces *image with the recipe on top of it, whatever the recipe's own `from`. */
+int bake_on_top(const struct oven *oven, const struct recipe *recipe, struct image *image,
+		struct err *err);
