@@ -18,3 +18,9 @@ load ../e2e/helpers
 	run -0 vmrun resume t -- sh -c 'sudo apt-get install -y hello && hello' </dev/null
 	assert_equal "${lines[-1]}" 'Hello, world!'
 }
+
+@test "apt-get installs in a task launched with --allow @apt" {
+	run -0 run_vm --rm --memory 1G --allow @apt -- \
+		sh -c 'sudo apt-get update && sudo apt-get install -y hello && hello' </dev/null
+	assert_equal "${lines[-1]}" 'Hello, world!'
+}
