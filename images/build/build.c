@@ -27,7 +27,7 @@ static int lock_store(const char *images, struct err *err)
 	return file_lock(path, LOCK_EX, LOCK_TIMEOUT_MS, err);
 }
 
-static int make_boot_files(const char *dir, const struct recipe *recipe, struct err *err)
+static int make_boot_files(const char *dir, const struct base_recipe *recipe, struct err *err)
 {
 	AUTO_FREE char *vmlinuz = xasprintf("%s/" ROOTFS_VMLINUZ, dir);
 	AUTO_FREE char *modules = xasprintf("%s/" ROOTFS_MODULES, dir);
@@ -41,7 +41,8 @@ static int make_boot_files(const char *dir, const struct recipe *recipe, struct 
 	return dir_remove(modules, err);
 }
 
-static int build_in(const char *dir, const struct recipe *recipe, int lock, struct err *err)
+static int build_in(const char *data_dir, const char *dir, const struct base_recipe *recipe,
+		    int lock, struct err *err)
 {
 	AUTO(sources_free) struct sources sources = { 0 };
 	AUTO(progress_end) struct progress progress = { 0 };
@@ -55,7 +56,7 @@ static int build_in(const char *dir, const struct recipe *recipe, int lock, stru
 	progress_step(&progress, "saving the image");
 	if (make_boot_files(dir, recipe, err) < 0)
 		return -1;
-	return layout_publish(dir, recipe, err);
+	return layout_publish_base(data_dir, dir, recipe, err);
 }
 
 int build_image(const char *data_dir, const char *name, struct err *err)
@@ -64,11 +65,11 @@ int build_image(const char *data_dir, const char *name, struct err *err)
 	AUTO_FREE char *dir = xasprintf("%s/" LAYOUT_BUILDING, images);
 	AUTO(image_free) struct image existing = { 0 };
 	AUTO_FD int lock = -1;
-	struct recipe recipe;
+	struct base_recipe recipe;
 	struct err ignored;
 	int found;
 
-	if (recipe_load(name, &recipe, err) < 0 || dir_make(images, 0700, err) < 0)
+	if (base_recipe_load(name, &recipe, err) < 0 || dir_make(images, 0700, err) < 0)
 		return -1;
 	lock = lock_store(images, err);
 	if (lock < 0 || dir_remove(dir, err) < 0)
@@ -76,7 +77,7 @@ int build_image(const char *data_dir, const char *name, struct err *err)
 	found = image_find(data_dir, name, &existing, err);
 	if (found != 0)
 		return found < 0 ? -1 : 0;
-	if (build_in(dir, &recipe, lock, err) < 0) {
+	if (build_in(data_dir, dir, &recipe, lock, err) < 0) {
 		dir_remove(dir, &ignored);
 		return -1;
 	}

@@ -63,7 +63,7 @@ int rootfs_check_host(struct err *err)
 }
 
 /* Only what apt needs of ours is passed on, since packages' scripts see it too. */
-static void make_environment(struct strv *env, const struct recipe *recipe,
+static void make_environment(struct strv *env, const struct base_recipe *recipe,
 			     const struct sources *sources)
 {
 	static const char *const kept[] = {
@@ -130,7 +130,7 @@ static int supervise(pid_t pid, int output, struct progress *progress, struct er
 	return transcript_quote(&transcript, err);
 }
 
-int rootfs_build(const char *dir, const struct recipe *recipe, const struct sources *sources,
+int rootfs_build(const char *dir, const struct base_recipe *recipe, const struct sources *sources,
 		 int lock, struct progress *progress, struct err *err)
 {
 	AUTO_FREE char *script = program_libexec(recipe->scripts[0], err);

@@ -6,7 +6,7 @@
 
 #include "images/build/progress.h"
 #include "images/build/sources.h"
-#include "images/store/recipe.h"
+#include "images/store/base.h"
 
 #define ROOTFS_TIMEOUT_MS (60 * 60 * 1000)
 
@@ -18,5 +18,5 @@
 int rootfs_check_host(struct err *err);
 
 /* Fills dir. The script shares the descriptor lock, which thus stays held until it is gone. */
-int rootfs_build(const char *dir, const struct recipe *recipe, const struct sources *sources,
+int rootfs_build(const char *dir, const struct base_recipe *recipe, const struct sources *sources,
 		 int lock, struct progress *progress, struct err *err);

@@ -1,5 +1,8 @@
-/* Finds images, and has vmrun-image build those that are missing. Trusts the user's own store. */
+/* Finds images, and has vmrun-image build the default one. Trusts the user's own store. */
 #include "images/store/image.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -9,45 +12,107 @@
 #include "common/os/program.h"
 #include "images/store/layout.h"
 #include "images/store/manifest.h"
+#include "images/store/names.h"
 #include "images/store/tool.h"
+
+#define HOLD_TIMEOUT_MS (60 * 1000)
+
+static int hold_folder(const char *dir, struct err *err)
+{
+	AUTO_FD int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	/* Whoever kept us waiting may have removed it. */
+	if (fd < 0 || fd_lock(fd, LOCK_SH, HOLD_TIMEOUT_MS) < 0 || access(dir, F_OK) < 0)
+		return err_sys(err, "cannot find the image %s", dir);
+	return take_fd(&fd);
+}
+
+/* Adds what the image id holds to what its ancestors do. */
+static int stack(const char *data_dir, const char *id, struct image *image, struct err *err)
+{
+	AUTO_FREE char *dir = layout_path(data_dir, id);
+	AUTO(manifest_free) struct manifest manifest = { 0 };
+
+	if (manifest_read(dir, &manifest, err) < 0 || manifest_check(dir, &manifest, err) < 0) {
+		err_prepend(err, "cannot use the image %s", id);
+		err->code = 0;
+		return err_hint(err, "Remove %s, and new tasks will get a new one.", dir);
+	}
+	if (manifest.parent && ++image->depth > IMAGE_LAYERS_MAX)
+		return err_set(err, "the image %s has more than %d layers", image->id,
+			       IMAGE_LAYERS_MAX);
+	if (manifest.parent && stack(data_dir, manifest.parent, image, err) < 0)
+		return -1;
+	if (manifest.kind == IMAGE_BASE) {
+		image->kernel = xasprintf("%s/" LAYOUT_KERNEL, dir);
+		image->initramfs = xasprintf("%s/" LAYOUT_INITRAMFS, dir);
+		image->kernel_root = xasprintf("%s/" LAYOUT_ROOT, dir);
+	}
+	if (manifest.kind == IMAGE_BASE || manifest.kind == IMAGE_IMPORTED) {
+		free(image->root);
+		image->root = xasprintf("%s/" LAYOUT_ROOT, dir);
+	}
+	if (manifest.kind == IMAGE_LAYER)
+		strv_push_owned(&image->layers, xasprintf("%s/" LAYOUT_LAYER, dir));
+	str_replace(&image->name, manifest.name);
+	image->root_bytes = manifest.disk_bytes;
+	strv_free(&image->env);
+	strv_extend(&image->env, strv_array(&manifest.env));
+	return 0;
+}
 
 int image_open(const char *data_dir, const char *id, struct image *out, struct err *err)
 {
-	AUTO_FREE char *dir = xasprintf("%s/" LAYOUT_IMAGES "/%s", data_dir, id);
-	struct manifest manifest;
+	AUTO_FREE char *dir = layout_path(data_dir, id);
+	struct image image = { 0 };
 
-	if (id[0] == '\0' || id[0] == '.' || strchr(id, '/'))
+	if (!layout_is_id(id))
 		return err_set(err, "'%s' is not an image's id", id);
-	if (access(dir, F_OK) < 0)
-		return err_sys(err, "cannot find the image %s", dir);
-	if (manifest_read(dir, &manifest, err) < 0) {
-		err_prepend(err, "cannot use the image %s", id);
-		return err_hint(err, "Remove %s, and new tasks will get a new one.", dir);
+	image.hold = hold_folder(dir, err);
+	if (image.hold < 0)
+		return -1;
+	image.id = xstrdup(id);
+	if (stack(data_dir, id, &image, err) < 0) {
+		image_free(&image);
+		return -1;
 	}
-	*out = (struct image){
-		.id = xstrdup(id),
-		.kernel = xasprintf("%s/" LAYOUT_KERNEL, dir),
-		.initramfs = xasprintf("%s/" LAYOUT_INITRAMFS, dir),
-		.root = xasprintf("%s/" LAYOUT_ROOT, dir),
-		.root_bytes = manifest.root_bytes,
-	};
+	*out = image;
+	return 0;
+}
+
+static int open_if_there(const char *data_dir, const char *id, struct image *out, struct err *err)
+{
+	if (image_open(data_dir, id, out, err) == 0)
+		return 1;
+	return err->code == ENOENT ? 0 : -1;
+}
+
+int image_find_prefix(const char *data_dir, const char *prefix, struct image *out, struct err *err)
+{
+	AUTO(strv_free) struct strv ids = { 0 };
+
+	if (layout_list(data_dir, &ids, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ids.len; i++)
+		if (str_after(ids.items[i], prefix))
+			return open_if_there(data_dir, ids.items[i], out, err);
 	return 0;
 }
 
 int image_find(const char *data_dir, const char *name, struct image *out, struct err *err)
 {
-	AUTO_FREE char *images = xasprintf("%s/" LAYOUT_IMAGES, data_dir);
-	AUTO(strv_free) struct strv ids = { 0 };
 	AUTO_FREE char *prefix = NULL;
-	struct recipe recipe;
+	struct base_recipe recipe;
 
-	if (recipe_load(name, &recipe, err) < 0 || dir_list(images, &ids, err) < 0)
+	if (!str_eq(name, IMAGE_DEFAULT)) {
+		AUTO_FREE char *id = names_get(data_dir, name);
+
+		return id ? open_if_there(data_dir, id, out, err) : 0;
+	}
+	if (base_recipe_load(name, &recipe, err) < 0)
 		return -1;
 	prefix = layout_id_prefix(&recipe);
-	for (size_t i = 0; i < ids.len; i++)
-		if (str_after(ids.items[i], prefix))
-			return image_open(data_dir, ids.items[i], out, err) < 0 ? -1 : 1;
-	return 0;
+	return image_find_prefix(data_dir, prefix, out, err);
 }
 
 static int run_builder(const char *data_dir, const char *name, struct err *err)
@@ -66,6 +131,10 @@ int image_ensure(const char *data_dir, const char *name, struct image *out, stru
 {
 	int found = image_find(data_dir, name, out, err);
 
+	if (found == 0 && !str_eq(name, IMAGE_DEFAULT)) {
+		err_format(err, ENOENT, "there is no image named '%s'", name);
+		return err_hint(err, "To see those that there are: vmrun image ls");
+	}
 	if (found == 0) {
 		if (run_builder(data_dir, name, err) < 0)
 			return err_wrap(err, "cannot build the %s image", name);
@@ -77,11 +146,23 @@ int image_ensure(const char *data_dir, const char *name, struct image *out, stru
 	return found < 0 ? -1 : 0;
 }
 
+const char *image_top(const struct image *image, const char **format)
+{
+	*format = image->layers.len > 0 ? "qcow2" : "raw";
+	return image->layers.len > 0 ? image->layers.items[image->layers.len - 1] : image->root;
+}
+
 void image_free(struct image *image)
 {
+	if (image->id)
+		close(image->hold);
 	free(image->id);
+	free(image->name);
 	free(image->kernel);
 	free(image->initramfs);
+	free(image->kernel_root);
 	free(image->root);
+	strv_free(&image->layers);
+	strv_free(&image->env);
 	*image = (struct image){ 0 };
 }

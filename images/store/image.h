@@ -1,30 +1,48 @@
 /*
  * Images on disk, under DATA/images. A built image never changes and its id is never used again,
- * since every task's disk is an overlay on one.
+ * since other images and every task's disk are overlays on one.
  */
 #pragma once
 
 #include <stdint.h>
 
 #include "common/base/err.h"
+#include "common/base/strv.h"
 
 #define IMAGE_DEFAULT "default"
+#define IMAGE_LAYERS_MAX 64
 
+/*
+ * An image cannot be removed while it is open. A launch keeps it so until the task's record, which
+ * protects it from then on, is written.
+ */
 struct image {
 	char *id;
+	char *name;      /* of the recipe that made it, or as it was imported */
 	char *kernel;    /* ELF, for a PVH boot */
 	char *initramfs; /* an uncompressed cpio archive of modules; /init is added at each boot */
-	char *root;      /* raw ext4 */
+	char *kernel_root;   /* the root that this host built with the kernel: it has the modules */
+	char *root;          /* raw ext4 */
+	struct strv layers;  /* qcow2 files: the first lies on root, and each other on the last */
 	uint64_t root_bytes; /* the least that a task's disk can be */
+	struct strv env;     /* NAME=VALUE, for every command */
+	size_t depth;        /* how many images it stands on */
+	int hold;            /* a shared lock on its folder, if id is set */
 };
 
-/* Returns 1 and the image built from the named recipe as it is now, 0 if there is none, or -1. */
+/* Returns 1 and the image of that name, 0 if there is none, or -1. It builds nothing. */
 int image_find(const char *data_dir, const char *name, struct image *out, struct err *err);
 
-/* Opens the image that a task was started on. */
+/* The same for an image whose id starts with prefix. */
+int image_find_prefix(const char *data_dir, const char *prefix, struct image *out, struct err *err);
+
+/* Opens the image that a task was started on. err->code is ENOENT if there is none. */
 int image_open(const char *data_dir, const char *id, struct image *out, struct err *err);
 
-/* As image_find(), but builds the image if need be, with progress on standard error. Returns 0. */
+/* As image_find(), but builds the default image if need be, with progress on standard error. */
 int image_ensure(const char *data_dir, const char *name, struct image *out, struct err *err);
+
+/* The file that an overlay on the image lies on, and its format as QEMU names it. */
+const char *image_top(const struct image *image, const char **format);
 
 void image_free(struct image *image);

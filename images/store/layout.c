@@ -1,24 +1,47 @@
 #include "images/store/layout.h"
 
 #include <inttypes.h>
-#include <libgen.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/os/dir.h"
 #include "common/os/file.h"
-#include "images/store/manifest.h"
 
 #define ID_HASH_LEN 12
 
-char *layout_id_prefix(const struct recipe *recipe)
+char *layout_path(const char *data_dir, const char *entry)
+{
+	return xasprintf("%s/" LAYOUT_IMAGES "/%s", data_dir, entry);
+}
+
+bool layout_is_id(const char *text)
+{
+	return text[0] != '\0' && text[0] != '.' && !strchr(text, '/');
+}
+
+int layout_list(const char *data_dir, struct strv *ids, struct err *err)
+{
+	AUTO_FREE char *images = layout_path(data_dir, "");
+	AUTO(strv_free) struct strv entries = { 0 };
+
+	if (dir_list(images, &entries, err) < 0)
+		return -1;
+	for (size_t i = 0; i < entries.len; i++)
+		if (layout_is_id(entries.items[i]))
+			strv_push(ids, entries.items[i]);
+	return 0;
+}
+
+char *layout_id_prefix(const struct base_recipe *recipe)
 {
 	return xasprintf("%s-%.*s-", recipe->name, ID_HASH_LEN, recipe->hash);
 }
 
-static int seal(const char *dir, const char *name, struct err *err)
+static int seal_file(const char *dir, const char *name, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
 
@@ -27,22 +50,52 @@ static int seal(const char *dir, const char *name, struct err *err)
 	return file_sync(path, err);
 }
 
-int layout_publish(const char *dir, const struct recipe *recipe, struct err *err)
+static int seal(const char *dir, const struct manifest *manifest, struct err *err)
 {
-	AUTO_FREE char *prefix = layout_id_prefix(recipe);
-	AUTO_FREE char *parent = xstrdup(dir);
-	AUTO_FREE char *target = NULL;
-	uint64_t build;
-
-	if (getrandom(&build, sizeof(build), 0) != sizeof(build))
-		return err_sys(err, "cannot choose an id");
-	target = xasprintf("%s/%s%016" PRIx64, dirname(parent), prefix, build);
-
-	if (manifest_write(dir, recipe, err) < 0 || seal(dir, LAYOUT_MANIFEST, err) < 0 ||
-	    seal(dir, LAYOUT_KERNEL, err) < 0 || seal(dir, LAYOUT_INITRAMFS, err) < 0 ||
-	    seal(dir, LAYOUT_ROOT, err) < 0 || file_sync(dir, err) < 0)
+	for (const char *const *name = manifest_files(manifest->kind); *name; name++)
+		if (seal_file(dir, *name, err) < 0)
+			return -1;
+	if (manifest_write(dir, manifest, err) < 0 || seal_file(dir, LAYOUT_MANIFEST, err) < 0)
 		return -1;
+	return file_sync(dir, err);
+}
+
+static int move_in(const char *data_dir, const char *dir, const char *id, struct err *err)
+{
+	AUTO_FREE char *target = layout_path(data_dir, id);
+
 	if (rename(dir, target) < 0)
 		return err_sys(err, "cannot create %s", target);
 	return file_sync_parent(target, err);
+}
+
+char *layout_publish(const char *data_dir, const char *dir, const char *prefix,
+		     const struct manifest *manifest, struct err *err)
+{
+	AUTO_FREE char *id = NULL;
+	uint64_t build;
+
+	if (getrandom(&build, sizeof(build), 0) != sizeof(build)) {
+		err_sys(err, "cannot choose an id");
+		return NULL;
+	}
+	id = xasprintf("%s%016" PRIx64, prefix, build);
+	if (seal(dir, manifest, err) < 0 || move_in(data_dir, dir, id, err) < 0)
+		return NULL;
+	return take_ptr(&id);
+}
+
+int layout_publish_base(const char *data_dir, const char *dir, const struct base_recipe *recipe,
+			struct err *err)
+{
+	AUTO(manifest_free)
+	struct manifest manifest = {
+		.kind = IMAGE_BASE,
+		.name = xstrdup(recipe->name),
+		.recipe = xstrdup(recipe->hash),
+	};
+	AUTO_FREE char *prefix = layout_id_prefix(recipe);
+	AUTO_FREE char *id = layout_publish(data_dir, dir, prefix, &manifest, err);
+
+	return id ? 0 : -1;
 }

@@ -1,15 +1,22 @@
 /*
- * The store on disk, for the code that reads it and the code that fills it.
+ * The store on disk, for the code that reads it and the code that fills it. In DATA/images:
  *
- *   DATA/images/NAME-HASH-BUILD/   an image: HASH is of its recipe, and BUILD is random
- *   DATA/images/.building/         the next image, or what an interrupted build left
- *   DATA/images/.lock              held while building
+ *   default-HASH-BUILD/   a base: HASH is of its recipe, and BUILD is random
+ *   layer-HASH-BUILD/     a layer: HASH is of its parent's id, its step and its variables
+ *   imported-BUILD/       a root that came from elsewhere
+ *   .names/NAME           a symlink to an image
+ *   .stage-KEY/           an image on its way in or out: see stage.h
+ *   .building/            the next base, or what an interrupted build left
+ *   .lock                 held while building a base
  */
 #pragma once
 
-#include "images/store/recipe.h"
+#include "images/store/base.h"
+#include "images/store/manifest.h"
 
 #define LAYOUT_IMAGES "images"
+#define LAYOUT_NAMES ".names"
+#define LAYOUT_STAGE ".stage-"
 #define LAYOUT_BUILDING ".building"
 #define LAYOUT_LOCK ".lock"
 
@@ -17,13 +24,26 @@
 #define LAYOUT_KERNEL "kernel"
 #define LAYOUT_INITRAMFS "initramfs"
 #define LAYOUT_ROOT "root"
+#define LAYOUT_LAYER "layer.qcow2"
 #define LAYOUT_MANIFEST "image.json"
 
+/* The path of an entry in DATA/images. The caller frees it. */
+char *layout_path(const char *data_dir, const char *entry);
+
+bool layout_is_id(const char *text);
+
+/* Appends the ids of all images, sorted. */
+int layout_list(const char *data_dir, struct strv *ids, struct err *err);
+
 /* How the id of every image built from recipe starts. The caller frees it. */
-char *layout_id_prefix(const struct recipe *recipe);
+char *layout_id_prefix(const struct base_recipe *recipe);
 
 /*
- * Turns the folder dir, which holds a kernel, an initramfs and a root, into an image beside it:
- * recorded, read-only and on disk, under a new id.
+ * Turns the folder dir, which holds the files that manifest calls for, into an image: recorded,
+ * read-only and on disk. Returns its new id, which starts with prefix and which the caller frees.
  */
-int layout_publish(const char *dir, const struct recipe *recipe, struct err *err);
+char *layout_publish(const char *data_dir, const char *dir, const char *prefix,
+		     const struct manifest *manifest, struct err *err);
+
+int layout_publish_base(const char *data_dir, const char *dir, const struct base_recipe *recipe,
+			struct err *err);

@@ -4,58 +4,119 @@
 #include <time.h>
 
 #include "common/base/alloc.h"
-#include "common/record/record.h"
+#include "common/base/str.h"
 #include "images/store/layout.h"
 
-static int measure_file(const char *dir, const char *name, uint64_t *bytes, struct err *err)
-{
-	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
-	struct stat st;
+/* A base keeps the first format, so that a vmrun which knows no other can share the store. */
+#define FORMAT_BASE 1
+#define FORMAT 2
 
-	if (stat(path, &st) < 0)
-		return err_sys(err, "cannot find its %s", name);
-	*bytes = st.st_size;
-	return 0;
+static const struct {
+	const char *name;
+	const char *files[4];
+} kinds[] = {
+	[IMAGE_BASE] = { "base", { LAYOUT_KERNEL, LAYOUT_INITRAMFS, LAYOUT_ROOT } },
+	[IMAGE_IMPORTED] = { "imported", { LAYOUT_ROOT } },
+	[IMAGE_LAYER] = { "layer", { LAYOUT_LAYER } },
+	[IMAGE_VARIABLES] = { "variables", { NULL } },
+};
+
+const char *const *manifest_files(enum image_kind kind)
+{
+	return kinds[kind].files;
 }
 
-static int measure(const char *dir, struct manifest *out, struct err *err)
+static json_t *measure(const char *dir, enum image_kind kind, struct err *err)
 {
-	if (measure_file(dir, LAYOUT_KERNEL, &out->kernel_bytes, err) < 0 ||
-	    measure_file(dir, LAYOUT_INITRAMFS, &out->initramfs_bytes, err) < 0)
-		return -1;
-	return measure_file(dir, LAYOUT_ROOT, &out->root_bytes, err);
+	json_auto_t *sizes = json_object();
+
+	for (const char *const *name = manifest_files(kind); *name; name++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", dir, *name);
+		struct stat st;
+
+		if (stat(path, &st) < 0) {
+			err_sys(err, "cannot find its %s", *name);
+			return NULL;
+		}
+		json_object_set_new(sizes, *name, json_integer(st.st_size));
+	}
+	return take_ptr(&sizes);
 }
 
-static json_t *sizes_to_json(const struct manifest *manifest)
-{
-	return json_pack("{sI sI sI}", LAYOUT_KERNEL, (json_int_t)manifest->kernel_bytes,
-			 LAYOUT_INITRAMFS, (json_int_t)manifest->initramfs_bytes, LAYOUT_ROOT,
-			 (json_int_t)manifest->root_bytes);
-}
-
-int manifest_write(const char *dir, const struct recipe *recipe, struct err *err)
+int manifest_write(const char *dir, const struct manifest *manifest, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/" LAYOUT_MANIFEST, dir);
+	json_t *sizes = measure(dir, manifest->kind, err);
 	json_auto_t *json = NULL;
-	struct manifest manifest;
 
-	if (measure(dir, &manifest, err) < 0)
+	if (!sizes)
 		return -1;
-	json = json_pack("{ss ss sI so}", "name", recipe->name, "recipe", recipe->hash, "built",
-			 (json_int_t)time(NULL), "bytes", sizes_to_json(&manifest));
-	return record_write(path, MANIFEST_FORMAT, json, err);
+	json = json_pack("{so ss? sI so}", "name", record_string(manifest->name), "recipe",
+			 manifest->recipe, "built", (json_int_t)time(NULL), "bytes", sizes);
+	if (manifest->kind == IMAGE_BASE)
+		return record_write(path, FORMAT_BASE, json, err);
+	json_object_update_new(
+		json, json_pack("{ss ss so so sI}", "kind", kinds[manifest->kind].name, "parent",
+				manifest->parent, "step", record_string(manifest->step), "env",
+				record_strings(&manifest->env), "disk_bytes",
+				(json_int_t)manifest->disk_bytes));
+	return record_write(path, FORMAT, json, err);
+}
+
+static bool parse_kind(const json_t *value, enum image_kind *kind)
+{
+	const char *name = json_string_value(value) ?: kinds[IMAGE_BASE].name;
+
+	for (*kind = 0; *kind < ARRAY_LEN(kinds); (*kind)++)
+		if (str_eq(name, kinds[*kind].name))
+			return true;
+	return false;
 }
 
 int manifest_read(const char *dir, struct manifest *out, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/" LAYOUT_MANIFEST, dir);
-	json_auto_t *json = record_read(path, MANIFEST_FORMAT, err);
-	json_auto_t *sizes = NULL;
+	json_auto_t *json = record_read(path, FORMAT, err);
+	json_t *sizes = json_object_get(json, "bytes");
 
-	if (!json || measure(dir, out, err) < 0)
+	if (!json)
 		return -1;
-	sizes = sizes_to_json(out);
-	if (!json_equal(sizes, json_object_get(json, "bytes")))
+	*out = (struct manifest){
+		.name = record_get_string(json, "name"),
+		.recipe = record_get_string(json, "recipe"),
+		.step = record_get_string(json, "step"),
+		.parent = record_get_string(json, "parent"),
+		.built_s = json_integer_value(json_object_get(json, "built")),
+		.disk_bytes = json_integer_value(json_object_get(sizes, LAYOUT_ROOT)
+							 ?: json_object_get(json, "disk_bytes")),
+		.file_bytes = json_incref(sizes),
+	};
+	record_get_strings(json, "env", &out->env);
+	if (parse_kind(json_object_get(json, "kind"), &out->kind) && out->name &&
+	    (out->kind == IMAGE_BASE ? !out->parent : out->parent && layout_is_id(out->parent)))
+		return 0;
+	manifest_free(out);
+	return err_set(err, "%s is damaged", path);
+}
+
+int manifest_check(const char *dir, const struct manifest *manifest, struct err *err)
+{
+	json_auto_t *sizes = measure(dir, manifest->kind, err);
+
+	if (!sizes)
+		return -1;
+	if (!json_equal(sizes, manifest->file_bytes))
 		return err_set(err, "its files have changed since it was built");
 	return 0;
+}
+
+void manifest_free(struct manifest *manifest)
+{
+	free(manifest->name);
+	free(manifest->recipe);
+	free(manifest->step);
+	free(manifest->parent);
+	strv_free(&manifest->env);
+	json_decref(manifest->file_bytes);
+	*manifest = (struct manifest){ 0 };
 }

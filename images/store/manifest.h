@@ -3,18 +3,36 @@
 
 #include <stdint.h>
 
-#include "images/store/recipe.h"
+#include "common/record/record.h"
 
-#define MANIFEST_FORMAT 1
-
-struct manifest {
-	uint64_t kernel_bytes;
-	uint64_t initramfs_bytes;
-	uint64_t root_bytes;
+enum image_kind {
+	IMAGE_BASE,      /* a kernel, an initramfs and a root */
+	IMAGE_IMPORTED,  /* a root, which boots with its parent's kernel */
+	IMAGE_LAYER,     /* an overlay on its parent */
+	IMAGE_VARIABLES, /* its parent, with other variables */
 };
 
-/* Records the files that are in dir. */
-int manifest_write(const char *dir, const struct recipe *recipe, struct err *err);
+struct manifest {
+	enum image_kind kind;
+	char *name;
+	char *recipe; /* a hash of what it was made from, or NULL */
+	char *step;   /* a layer's title */
+	char *parent; /* an id; NULL for a base */
+	struct strv env;
+	uint64_t built_s;
+	uint64_t disk_bytes; /* as a guest sees it */
+	json_t *file_bytes;
+};
 
-/* Reads the record in dir, and fails unless the files there are as it says. */
+/* The names of the files that an image of this kind has, less its record. */
+const char *const *manifest_files(enum image_kind kind);
+
+/* Adds the time, and the sizes of the files that are in dir. */
+int manifest_write(const char *dir, const struct manifest *manifest, struct err *err);
+
 int manifest_read(const char *dir, struct manifest *out, struct err *err);
+
+/* Fails unless the files in dir are as the record says. */
+int manifest_check(const char *dir, const struct manifest *manifest, struct err *err);
+
+void manifest_free(struct manifest *manifest);

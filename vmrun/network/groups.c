@@ -11,8 +11,8 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "images/build/sources.h"
+#include "images/store/base.h"
 #include "images/store/image.h"
-#include "images/store/recipe.h"
 
 #define ASK_TIMEOUT_MS (60 * 1000)
 #define ANSWER_BYTES_MAX MIB
@@ -117,9 +117,9 @@ int groups_add_apt(struct msg *policy, struct msg *guest, struct err *err)
 	AUTO(sources_free) struct sources sources = { 0 };
 	AUTO(strv_free) struct strv settings = { 0 };
 	AUTO(strv_free) struct strv lines = { 0 };
-	struct recipe recipe;
+	struct base_recipe recipe;
 
-	if (recipe_load(IMAGE_DEFAULT, &recipe, err) < 0 ||
+	if (base_recipe_load(IMAGE_DEFAULT, &recipe, err) < 0 ||
 	    sources_from_host(recipe.suite, &sources, err) < 0 ||
 	    ask("apt-config", "apt",
 		ARGV("dump", "--format", "%f=%v%n", "Acquire::http", "Acquire::https"), &settings,

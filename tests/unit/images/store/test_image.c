@@ -20,11 +20,11 @@ static void stage(void)
 
 static void publish(struct image *image)
 {
-	struct recipe recipe;
+	struct base_recipe recipe;
 
 	stage();
-	assert_ok(recipe_load(IMAGE_DEFAULT, &recipe, &test_err));
-	assert_ok(layout_publish(BUILDING, &recipe, &test_err));
+	assert_ok(base_recipe_load(IMAGE_DEFAULT, &recipe, &test_err));
+	assert_ok(layout_publish_base(DATA, BUILDING, &recipe, &test_err));
 	assert_int_equal(image_find(DATA, IMAGE_DEFAULT, image, &test_err), 1);
 }
 
@@ -62,16 +62,16 @@ static void a_published_image_is_found_and_read_only(void **state)
 static void unfinished_and_outdated_images_are_not_found(void **state)
 {
 	struct image image;
-	struct recipe recipe;
+	struct base_recipe recipe;
 
 	(void)state;
 	assert_int_equal(image_find(DATA, IMAGE_DEFAULT, &image, &test_err), 0);
 	stage();
 	assert_int_equal(image_find(DATA, IMAGE_DEFAULT, &image, &test_err), 0);
-	assert_ok(recipe_load(IMAGE_DEFAULT, &recipe, &test_err));
-	assert_int_equal(strspn(recipe.hash, "0123456789abcdef"), RECIPE_HASH_LEN);
+	assert_ok(base_recipe_load(IMAGE_DEFAULT, &recipe, &test_err));
+	assert_int_equal(strspn(recipe.hash, "0123456789abcdef"), DIGEST_HEX_LEN);
 	recipe.hash[0] = recipe.hash[0] == '0' ? '1' : '0';
-	assert_ok(layout_publish(BUILDING, &recipe, &test_err));
+	assert_ok(layout_publish_base(DATA, BUILDING, &recipe, &test_err));
 	assert_int_equal(image_find(DATA, IMAGE_DEFAULT, &image, &test_err), 0);
 }
 
@@ -100,7 +100,7 @@ static void damage_is_named(void **state)
 	assert_fails(image_open(DATA, image.id, &none, &test_err), "have changed");
 	assert_int_equal(unlink(image.kernel), 0);
 	assert_fails(image_open(DATA, image.id, &none, &test_err), "cannot find its kernel");
-	overwrite(&image, LAYOUT_MANIFEST, "{\"format\": 2}");
+	overwrite(&image, LAYOUT_MANIFEST, "{\"format\": 3}");
 	assert_fails(image_open(DATA, image.id, &none, &test_err), "written by a newer vmrun");
 	overwrite(&image, LAYOUT_MANIFEST, "{\"vers");
 	assert_fails(image_find(DATA, IMAGE_DEFAULT, &none, &test_err), "is damaged");

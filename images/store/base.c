@@ -1,7 +1,4 @@
-#include "images/store/recipe.h"
-
-#include <nettle/base16.h>
-#include <nettle/sha2.h>
+#include "images/store/base.h"
 
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -21,7 +18,7 @@ static const char *const default_modules[] = {
 	"virtio_mmio", "virtio_blk", "vmw_vsock_virtio_transport", "virtiofs", NULL,
 };
 
-static int describe(const struct recipe *recipe, struct buf *text, struct err *err)
+static int describe(const struct base_recipe *recipe, struct buf *text, struct err *err)
 {
 	buf_printf(text, "builder %d\nsuite %s\nuser %s %d %d\n", BUILDER_REVISION, recipe->suite,
 		   GUEST_USER, GUEST_UID, GUEST_GID);
@@ -37,17 +34,15 @@ static int describe(const struct recipe *recipe, struct buf *text, struct err *e
 	return 0;
 }
 
-int recipe_load(const char *name, struct recipe *out, struct err *err)
+int base_recipe_load(const char *name, struct base_recipe *out, struct err *err)
 {
 	AUTO(buf_free) struct buf text = { 0 };
-	uint8_t digest[SHA256_DIGEST_SIZE];
-	struct sha256_ctx sha;
 
 	if (!str_eq(name, IMAGE_DEFAULT)) {
 		err_format(err, ENOENT, "there is no image named '%s'", name);
 		return err_hint(err, "The only one is '%s'.", IMAGE_DEFAULT);
 	}
-	*out = (struct recipe){
+	*out = (struct base_recipe){
 		.name = IMAGE_DEFAULT,
 		.suite = "bookworm",
 		.scripts = default_scripts,
@@ -55,9 +50,6 @@ int recipe_load(const char *name, struct recipe *out, struct err *err)
 	};
 	if (describe(out, &text, err) < 0)
 		return -1;
-	sha256_init(&sha);
-	sha256_update(&sha, text.len, (const uint8_t *)text.data);
-	sha256_digest(&sha, sizeof(digest), digest);
-	base16_encode_update(out->hash, sizeof(digest), digest);
+	digest_text(&text, out->hash);
 	return 0;
 }
