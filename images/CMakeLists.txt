@@ -1,3 +1,4 @@
+vmrun_module(recipe LINKS common-yaml PkgConfig::archive)
 vmrun_module(store LINKS common-record PkgConfig::nettle)
 vmrun_module(build PROGRAM vmrun-image LINKS images-store PkgConfig::archive)
 vmrun_module(disk PROGRAM vmrun-disk LINKS images-store PkgConfig::archive PkgConfig::guestfs)
@@ -5,4 +6,16 @@ vmrun_module(disk PROGRAM vmrun-disk LINKS images-store PkgConfig::archive PkgCo
 foreach(script debian-root.sh debian-customize.sh)
 	configure_file(recipes/${script} ${PROJECT_BINARY_DIR}/libexec/vmrun/${script} COPYONLY)
 	install(PROGRAMS recipes/${script} DESTINATION libexec/vmrun)
+endforeach()
+
+# The shipped recipes, and the scripts that a recipe's steps run in the guest.
+foreach(pattern recipes/*.yaml recipe/steps/*.sh)
+	file(GLOB files CONFIGURE_DEPENDS ${pattern})
+	cmake_path(GET pattern PARENT_PATH source)
+	cmake_path(GET source FILENAME folder)
+	file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/vmrun/${folder})
+	foreach(file ${files})
+		configure_file(${file} ${PROJECT_BINARY_DIR}/libexec/vmrun/${folder} COPYONLY)
+	endforeach()
+	install(FILES ${files} DESTINATION libexec/vmrun/${folder})
 endforeach()

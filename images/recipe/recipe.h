@@ -7,10 +7,16 @@
 #include "common/base/strv.h"
 #include "common/yaml/doc.h"
 
+#define RECIPE_NAME_MAX 64
+#define RECIPE_LIST_MAX 1000
+#define RECIPE_RUN_MAX 32
+#define RECIPE_ITEM_BYTES_MAX 65536
+
 struct recipe {
 	char *name;
 	char *from;          /* an image's name, or a recipe's absolute path; NULL if not given */
 	uint64_t disk_bytes; /* room for the build; 0 if not given */
+	bool node;           /* asks for the Node that `npm` brings, even with no package */
 	struct strv packages;
 	struct strv npm;
 	struct recipe_file *files;
@@ -31,6 +37,8 @@ int recipe_parse(const struct node *node, const char *name, const char *dir, str
 /* Whether text can only be a recipe's path, as opposed to an image's name. */
 bool recipe_is_path(const char *text);
 int recipe_check_name(const char *name, struct err *err);
+/* The file's name less its extension, changed as far as a name needs. The caller frees it. */
+char *recipe_name_from_path(const char *path);
 
 /* The path of the recipe that vmrun ships under this name, or NULL. The caller frees it. */
 char *recipe_find_shipped(const char *name);

@@ -1,0 +1,77 @@
+#include "images/recipe/words.h"
+
+#include <regex.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/yaml/slips.h"
+
+#define NPM_NAME "[A-Za-z0-9][A-Za-z0-9._-]*"
+#define ACCOUNT "[A-Za-z0-9_][A-Za-z0-9._-]*"
+
+static bool matches(const char *text, const char *pattern)
+{
+	regex_t regex;
+	bool found;
+
+	if (regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB) != 0)
+		abort();
+	found = regexec(&regex, text, 0, NULL, 0) == 0;
+	regfree(&regex);
+	return found;
+}
+
+static int check(const char *text, const char *pattern, const char *what, const char *fix,
+		 struct err *err)
+{
+	if (strlen(text) <= WORD_LEN_MAX && matches(text, pattern))
+		return 0;
+	err_set(err, "'%s' is not %s", slip_excerpt(text).text, what);
+	return err_hint(err, "%s", fix);
+}
+
+/* To apt, a '-' at the end means "remove". */
+int word_check_package(const char *text, struct err *err)
+{
+	return check(text,
+		     "^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?"
+		     "([=/][A-Za-z0-9+.:~*-]*[A-Za-z0-9+~*])?$",
+		     "a Debian package's name", "Write NAME or NAME=VERSION, in lower case.", err);
+}
+
+int word_check_npm(const char *text, struct err *err)
+{
+	return check(
+		text, "^(@" NPM_NAME "/)?" NPM_NAME "(@[A-Za-z0-9^~<>=*][A-Za-z0-9^~<>=*|+. -]*)?$",
+		"a package in npm's registry",
+		"Write NAME or NAME@VERSION, one to an item. Install anything else under 'run'.",
+		err);
+}
+
+int word_check_owner(const char *text, struct err *err)
+{
+	return check(text, "^" ACCOUNT "(:" ACCOUNT ")?$", "an owner", "Write USER or USER:GROUP.",
+		     err);
+}
+
+int word_check_variable(const char *text, struct err *err)
+{
+	AUTO_FREE char *name = xstrndup(text, strcspn(text, "="));
+	AUTO_FREE char *expansion = NULL;
+
+	if (check(name, "^[A-Za-z_][A-Za-z0-9_]*$", "a variable's name",
+		  "Use letters, digits and '_'.", err) < 0)
+		return -1;
+	if (str_eq(name, text)) {
+		err_set(err, "%s has no value, and an image takes none of yours", name);
+		return err_hint(err, "Give it one, or \"\" for an empty one.");
+	}
+	/* Any other '$' may well be meant, as in a prompt or a linker's $ORIGIN. */
+	expansion = xasprintf("\\$\\{?(%s|HOME|PATH)([^A-Za-z0-9_]|$)", name);
+	if (matches(text, expansion)) {
+		err_set(err, "the value of %s names a variable, which would not be expanded", name);
+		return err_hint(err, "Write the value out in full.");
+	}
+	return 0;
+}
