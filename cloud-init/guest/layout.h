@@ -13,6 +13,8 @@
 #define SHARES_DIR "/shares"
 #define CRASHED_ROOT_DIR RUN_DIR "/crashed"
 
+#define IMAGE_ENV_DIR RUN_DIR "/image"
+
 #define NETWORK_DIR RUN_DIR "/network"
 #define REFUSALS_PATH RUN_DIR "/refusals"
 

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "cloud-init/guest/clone/clone.h"
+#include "cloud-init/guest/command/image_env.h"
 #include "cloud-init/guest/command/session.h"
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/network/forwarder.h"
@@ -24,6 +25,7 @@
 
 #define NS_PER_S 1000000000
 #define GRACE_MAX_MS (60 * 60 * 1000)
+#define SEAL_GRACE_MS 5000
 #define NETWORK_LOCK_TIMEOUT_MS 30000
 
 struct request {
@@ -91,6 +93,14 @@ static int handle_run(struct request *request, struct err *err)
 	return 0;
 }
 
+static int handle_image_env(struct request *request, struct err *err)
+{
+	AUTO(strv_free) struct strv env = { 0 };
+
+	msg_get_list(&request->msg, "env", &env);
+	return image_env_store(IMAGE_ENV_DIR, "/etc", &env, err);
+}
+
 static int handle_quiesce(struct request *request, struct err *err)
 {
 	uint64_t grace_ms = msg_get_u64(&request->msg, "grace_ms", 0);
@@ -103,6 +113,14 @@ static int handle_poweroff(struct request *request, struct err *err)
 	(void)request;
 	/* Open files stand in the way, but a process that will not die is no reason to stop. */
 	quiesce(0, err);
+	return disk_close(err);
+}
+
+static int handle_seal(struct request *request, struct err *err)
+{
+	(void)request;
+	if (quiesce(SEAL_GRACE_MS, err) < 0 || disk_trim(err) < 0)
+		return -1;
 	return disk_close(err);
 }
 
@@ -159,6 +177,8 @@ static const struct {
 	{ GUEST_CLONE, handle_clone },
 	{ GUEST_SEND, handle_send },
 	{ GUEST_RUN, handle_run },
+	{ GUEST_IMAGE_ENV, handle_image_env },
+	{ GUEST_SEAL, handle_seal },
 	{ GUEST_QUIESCE, handle_quiesce },
 	{ GUEST_POWEROFF, handle_poweroff },
 	{ GUEST_SAVE, handle_save },

@@ -76,6 +76,7 @@ enum guest_request {
 	 *   arg...      the command; a login shell if there is none
 	 *   env...      NAME=VALUE
 	 *   root        1 to run as root
+	 *   dir         a folder to run it in instead
 	 *   rows, cols  present if the command gets a terminal
 	 */
 	GUEST_RUN,
@@ -127,6 +128,12 @@ enum guest_request {
 	 * fields, as on every later boot, repeats what the disk's user-data asks of each boot.
 	 */
 	GUEST_USER_DATA,
+
+	/* env...: the image's variables, as NAME=VALUE. They are below all that vmrun sets. */
+	GUEST_IMAGE_ENV,
+
+	/* As GUEST_POWEROFF, but first gives the host back every block that is not in use. */
+	GUEST_SEAL,
 };
 
 #define GUEST_USER_DATA_TIMEOUT_MS (60 * 60 * 1000)

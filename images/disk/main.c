@@ -1,6 +1,6 @@
 /*
- * vmrun-disk KERNEL ROOT OVERLAY SCRATCH_DIR kvm|tcg: writes the home folder on a task's disk to
- * standard output, as a tar archive. The reason for a failure goes to standard error, for
+ * vmrun-disk KERNEL ROOT OVERLAY SCRATCH_DIR kvm|tcg CHAIN...: writes the home folder on a task's
+ * disk to standard output, as a tar archive. The reason for a failure goes to standard error, for
  * extract_home() to pass on. The image is trusted; the overlay, and all that comes of it, is not.
  *
  * A child runs libguestfs, whose calls can block for ever. This process checks what the child
@@ -77,13 +77,15 @@ static int copy_home(bool kvm, struct report *report, struct err *err)
 	return status == 0 ? 0 : err_set(err, "libguestfs ended with status %d", status);
 }
 
-static int run(char **args, struct err *err)
+static int run(char **args, size_t count, struct err *err)
 {
 	const struct workspace workspace = {
 		.kernel = args[0],
 		.root = args[1],
 		.overlay = args[2],
 		.scratch_dir = args[3],
+		.chain = args + 5,
+		.chain_len = count - 5,
 	};
 	struct report *report = mmap(NULL, sizeof(*report), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -100,12 +102,13 @@ int main(int argc, char **argv)
 	struct err err;
 	bool failed;
 
-	if (argc != 6) {
-		fputs("usage: vmrun-disk KERNEL ROOT OVERLAY SCRATCH_DIR kvm|tcg\n", stderr);
+	if (argc < 7) {
+		fputs("usage: vmrun-disk KERNEL ROOT OVERLAY SCRATCH_DIR kvm|tcg CHAIN...\n",
+		      stderr);
 		return 2;
 	}
 	signal(SIGPIPE, SIG_IGN);
-	failed = run(argv + 1, &err) < 0;
+	failed = run(argv + 1, argc - 1, &err) < 0;
 	if (failed)
 		fprintf(stderr, "%s\n", err.text);
 	/* Not exit(): a sanitizer's leak check would fork into a PID namespace that has ended. */

@@ -6,6 +6,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "common/os/tsc.h"
@@ -17,21 +18,21 @@
 #define CONSOLE_TAIL_MAX 400
 #define TOP_LAYER WORKSPACE "/top.qcow2"
 
-/* Spelled out, since the backing path in the overlay's header is stale once the data has moved. */
-static const char disk_chain[] =
-	"json:{\"driver\":\"qcow2\","
-	"\"file\":{\"driver\":\"file\",\"filename\":\"" WORKSPACE_OVERLAY "\"},"
-	"\"backing\":{\"driver\":\"raw\","
-	"\"file\":{\"driver\":\"file\",\"filename\":\"" WORKSPACE_ROOT "\"}}}";
-
-/* Replaying the journal writes to the disk. A layer on top takes those writes. */
-static int make_top_layer(struct err *err)
+/*
+ * Creates top: an empty overlay on the qcow2 file, which lies on below. That is spelled out, since
+ * the path in the file's own header is neither trusted nor, once the data has moved, right.
+ */
+static int cover(const char *file, const char *below, const char *below_format, const char *top,
+		 struct err *err)
 {
 	AUTO_FREE char *program = program_find("qemu-img", "qemu-utils", err);
-	const char *top = TOP_LAYER;
+	AUTO_FREE char *backing = xasprintf("json:{\"driver\":\"qcow2\","
+					    "\"file\":{\"driver\":\"file\",\"filename\":\"%s\"},"
+					    "\"backing\":{\"driver\":\"%s\","
+					    "\"file\":{\"driver\":\"file\",\"filename\":\"%s\"}}}",
+					    file, below_format, below);
 	const struct spawn spawn = {
-		.argv = ARGV(program, "create", "-f", "qcow2", "-F", "qcow2", "-b", disk_chain,
-			     top),
+		.argv = ARGV(program, "create", "-f", "qcow2", "-F", "qcow2", "-b", backing, top),
 	};
 
 	if (!program)
@@ -39,6 +40,28 @@ static int make_top_layer(struct err *err)
 	if (spawn_check(&spawn, NULL, err) < 0)
 		return err_wrap(err, "cannot open the task's disk");
 	return 0;
+}
+
+/*
+ * Replaying the journal writes to the disk. A layer on top takes those writes. A header has no room
+ * to spell out a long chain, so each layer of the image is covered in turn.
+ */
+static int make_top_layer(struct err *err)
+{
+	AUTO_FREE char *below = xasprintf(WORKSPACE_CHAIN, (size_t)0);
+	const char *format = "raw";
+
+	for (size_t i = 1;; i++) {
+		AUTO_FREE char *layer = xasprintf(WORKSPACE_CHAIN, i);
+		AUTO_FREE char *covered = xasprintf("%s.covered", layer);
+
+		if (!file_exists(layer))
+			return cover(WORKSPACE_OVERLAY, below, format, TOP_LAYER, err);
+		if (cover(layer, below, format, covered, err) < 0)
+			return -1;
+		str_replace(&below, covered);
+		format = "qcow2";
+	}
 }
 
 /* Quotes the first line of libguestfs's error, which may hold the guest's words. */

@@ -87,6 +87,12 @@ int workspace_enter(const struct workspace *workspace, struct err *err)
 	    add_view(workspace->root, dir, WORKSPACE_ROOT, err) < 0 ||
 	    add_view(workspace->overlay, dir, WORKSPACE_OVERLAY, err) < 0)
 		return -1;
+	for (size_t i = 0; i < workspace->chain_len; i++) {
+		AUTO_FREE char *view = xasprintf(WORKSPACE_CHAIN, i);
+
+		if (add_view(workspace->chain[i], dir, view, err) < 0)
+			return -1;
+	}
 	if (mount(dir, WORKSPACE, NULL, MS_BIND | MS_REC, NULL) < 0 || chdir(WORKSPACE) < 0)
 		return err_sys(err, "cannot use %s as " WORKSPACE, dir);
 	reset_environment();

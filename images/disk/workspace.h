@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stddef.h>
+
 #include "common/base/err.h"
 
 #define WORKSPACE "/tmp"
@@ -11,12 +13,15 @@
 #define WORKSPACE_KERNEL WORKSPACE "/kernel"
 #define WORKSPACE_ROOT WORKSPACE "/root"
 #define WORKSPACE_OVERLAY WORKSPACE "/overlay"
+#define WORKSPACE_CHAIN WORKSPACE "/chain-%zu"
 
 struct workspace {
 	const char *kernel;  /* the image's */
-	const char *root;    /* the image's */
+	const char *root;    /* the one that has the kernel's modules */
 	const char *overlay; /* the task's */
 	const char *scratch_dir;
+	char *const *chain; /* what overlay lies on: a raw root, then qcow2 layers */
+	size_t chain_len;
 };
 
 /*

@@ -12,14 +12,17 @@ int extract_home(const struct image *image, const char *overlay, bool kvm, const
 		 int out, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-disk", err);
-	const struct spawn spawn = {
-		.argv = ARGV(program, image->kernel, image->root, overlay, scratch_dir,
-			     kvm ? "kvm" : "tcg"),
-		.fds = { SPAWN_NULL, out },
-		.fd_count = 2,
-	};
-	int status = program ? tool_run(spawn, err) : -1;
+	AUTO(strv_free) struct strv argv = { 0 };
+	struct spawn spawn = { .fds = { SPAWN_NULL, out }, .fd_count = 2 };
+	int status;
 
+	if (!program)
+		return -1;
+	strv_extend(&argv, ARGV(program, image->kernel, image->kernel_root, overlay, scratch_dir,
+				kvm ? "kvm" : "tcg", image->root));
+	strv_extend(&argv, strv_array(&image->layers));
+	spawn.argv = strv_array(&argv);
+	status = tool_run(spawn, err);
 	if (status == STATUS_CANNOT_LOAD)
 		return err_hint(err, "Install libguestfs (Debian's package is libguestfs0).");
 	return status == 0 ? 0 : -1;

@@ -22,6 +22,7 @@
 #define LAYOUT_KERNEL LAYOUT_VM "/kernel"
 #define LAYOUT_INITRAMFS LAYOUT_VM "/initramfs"
 #define LAYOUT_IMAGE LAYOUT_VM "/image.raw"
+#define LAYOUT_IMAGE_LAYER LAYOUT_VM "/layer-%zu.qcow2" /* from 0, which lies on the image */
 #define LAYOUT_DISK LAYOUT_VM "/disk.qcow2"
 #define LAYOUT_RESCUED_OVERLAY LAYOUT_VM "/rescued-overlay.qcow2"
 #define LAYOUT_RESCUED_DISK LAYOUT_VM "/rescued-disk.qcow2"

@@ -27,6 +27,7 @@ static int create(const struct msg *request, struct tsc_sample start, struct err
 		.emulator = emulator,
 		.kvm = msg_get_u64(request, "kvm", 0),
 		.rescuing = msg_get_u64(request, "rescuing", 0),
+		.layers = msg_get_u64(request, "layers", 0),
 		.cpus = msg_get_u64(request, "cpus", 0),
 		.memory_bytes = msg_get_u64(request, "memory_bytes", 0),
 		.tsc_khz = tsc_khz_since(start),

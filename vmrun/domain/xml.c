@@ -84,7 +84,8 @@ static xmlNode *add_backing(xmlNode *above, const char *format, const char *file
 }
 
 /* overlays are qcow2 files, each on the next, and the last on the image. */
-static void add_disk(xmlNode *devices, const char *name, const char *const *overlays)
+static void add_disk(xmlNode *devices, const char *name, const char *const *overlays,
+		     size_t image_layers)
 {
 	xmlNode *disk = ADD(devices, "disk", "type", "file", "device", "disk");
 	xmlNode *layer = disk;
@@ -98,6 +99,11 @@ static void add_disk(xmlNode *devices, const char *name, const char *const *over
 	/* Spelt out to the end, so that nothing follows a path that an image file names. */
 	while (*++overlays)
 		layer = add_backing(layer, "qcow2", *overlays);
+	while (image_layers-- > 0) {
+		AUTO_FREE char *file = xasprintf(LAYOUT_IMAGE_LAYER, image_layers);
+
+		layer = add_backing(layer, "qcow2", file);
+	}
 	add_text(add_backing(layer, "raw", LAYOUT_IMAGE), "backingStore", NULL);
 }
 
@@ -108,9 +114,10 @@ static void add_devices(xmlNode *domain, const struct domain_spec *spec)
 	xmlNode *serial = ADD(devices, "serial", "type", "unix");
 
 	add_text(devices, "emulator", spec->emulator);
-	add_disk(devices, "vda", ARGV(LAYOUT_DISK));
+	add_disk(devices, "vda", ARGV(LAYOUT_DISK), spec->layers);
 	if (spec->rescuing)
-		add_disk(devices, "vdb", ARGV(LAYOUT_RESCUED_OVERLAY, LAYOUT_RESCUED_DISK));
+		add_disk(devices, "vdb", ARGV(LAYOUT_RESCUED_OVERLAY, LAYOUT_RESCUED_DISK),
+			 spec->layers);
 	ADD(fs, "driver", "type", "virtiofs", "queue", "1024");
 	ADD(fs, "source", "socket", LAYOUT_FS_SOCKET);
 	ADD(fs, "target", "dir", GUEST_FS_TAG);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct domain_spec {
 	const char *emulator;
 	bool kvm;
 	bool rescuing; /* it has a second disk */
+	size_t layers; /* of the image */
 	uint64_t cpus;
 	uint64_t memory_bytes;
 	uint64_t tsc_khz; /* of the host; used only under emulation */

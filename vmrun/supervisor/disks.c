@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "bridge/sandbox/namespace.h"
+#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
 #include "common/text/units.h"
@@ -26,12 +27,33 @@ static int make_scratch(const struct task *task, struct err *err)
 	return 0;
 }
 
+static int attach_image(const struct image *image, struct err *err)
+{
+	if (namespace_bind(image->kernel, LAYOUT_KERNEL, false, err) < 0 ||
+	    namespace_bind(image->root, LAYOUT_IMAGE, false, err) < 0)
+		return -1;
+	for (size_t i = 0; i < image->layers.len; i++) {
+		AUTO_FREE char *view = xasprintf(LAYOUT_IMAGE_LAYER, i);
+
+		if (namespace_bind(image->layers.items[i], view, false, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int create_disk(const struct supervisor *sup, const char *path, struct err *err)
+{
+	const char *format;
+	const char *top = image_top(&sup->image, &format);
+
+	return qemu_create_overlay(path, top, format, sup->task.disk_bytes, err);
+}
+
 static int attach_own_disk(const struct supervisor *sup, struct err *err)
 {
 	AUTO_FREE char *disk = task_path(&sup->task, TASK_DISK);
 
-	if (!sup->task.launched &&
-	    qemu_create_overlay(disk, sup->image.root, "raw", sup->task.disk_bytes, err) < 0)
+	if (!sup->task.launched && create_disk(sup, disk, err) < 0)
 		return -1;
 	return namespace_bind(disk, LAYOUT_DISK, true, err);
 }
@@ -44,7 +66,7 @@ static int attach_rescue_disks(const struct supervisor *sup, struct err *err)
 	AUTO_FREE char *overlay = task_path(task, TASK_SCRATCH "/overlay.qcow2");
 	AUTO_FREE char *disk = task_path(task, TASK_DISK);
 
-	if (qemu_create_overlay(clean, sup->image.root, "raw", task->disk_bytes, err) < 0 ||
+	if (create_disk(sup, clean, err) < 0 ||
 	    qemu_create_overlay(overlay, disk, "qcow2", task->disk_bytes, err) < 0 ||
 	    namespace_bind(clean, LAYOUT_DISK, true, err) < 0 ||
 	    namespace_bind(overlay, LAYOUT_RESCUED_OVERLAY, true, err) < 0)
@@ -54,9 +76,7 @@ static int attach_rescue_disks(const struct supervisor *sup, struct err *err)
 
 int disks_prepare(const struct supervisor *sup, struct err *err)
 {
-	if (make_scratch(&sup->task, err) < 0 ||
-	    namespace_bind(sup->image.kernel, LAYOUT_KERNEL, false, err) < 0 ||
-	    namespace_bind(sup->image.root, LAYOUT_IMAGE, false, err) < 0)
+	if (make_scratch(&sup->task, err) < 0 || attach_image(&sup->image, err) < 0)
 		return -1;
 	return sup->rescuing ? attach_rescue_disks(sup, err) : attach_own_disk(sup, err);
 }

@@ -21,6 +21,7 @@ struct guest {
 	int link;
 	struct event *link_event;
 	struct event *boot_timer;
+	bool greeted;
 };
 
 struct call {
@@ -39,6 +40,30 @@ static void become_ready(struct supervisor *sup)
 	sup->phase = PHASE_READY;
 	clients_on_ready(sup);
 	clock_keep_in_step(sup);
+}
+
+static void on_variables_set(struct supervisor *sup, const struct msg *answer,
+			     const struct err *failure)
+{
+	if (answer)
+		become_ready(sup);
+	else
+		ending_fail(sup, DAMAGE_CUT_OFF, failure);
+}
+
+/* Before anyone else is let in, so that no command goes without the image's variables. */
+static void greet(struct supervisor *sup)
+{
+	AUTO(msg_free) struct msg request = { .type = GUEST_IMAGE_ENV };
+
+	if (sup->guest->greeted)
+		return;
+	sup->guest->greeted = true;
+	msg_add_list(&request, "env", strv_array(&sup->image.env));
+	if (sup->image.env.len > 0)
+		guest_call(sup, &request, BOOT_TIMEOUT_S * 1000, on_variables_set);
+	else
+		become_ready(sup);
 }
 
 static void on_boot_timeout(evutil_socket_t fd, short what, void *context)
@@ -82,7 +107,7 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 	port = msg_get_u64(&msg, "port", 0);
 	switch (port) {
 	case HOST_PORT_READY:
-		become_ready(sup);
+		greet(sup);
 		break;
 	case HOST_PORT_GIT_FETCH:
 		inboxes_serve(sup, "fetch", take_fd(&stream));

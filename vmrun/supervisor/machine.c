@@ -179,6 +179,7 @@ static void request_boot(struct supervisor *sup)
 	msg_add_u64(&boot, "rescuing", sup->rescuing);
 	msg_add_u64(&boot, "cpus", sup->task.cpus);
 	msg_add_u64(&boot, "memory_bytes", sup->task.memory_bytes);
+	msg_add_u64(&boot, "layers", sup->image.layers.len);
 	msg_add(&boot, "modules", sup->image.initramfs);
 	msg_add(&boot, "cache_dir", cache_dir);
 	peer_send(sup->machine->domain, &boot);

@@ -9,6 +9,7 @@
 
 #include "cloud-init/guest/clone/clone.h"
 #include "cloud-init/guest/clone/git.h"
+#include "cloud-init/guest/command/image_env.h"
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/network/network.h"
 #include "cloud-init/guest/system/pidfd.h"
@@ -136,7 +137,7 @@ static pid_t launch(const struct msg *request, const struct user *user, const ch
 	AUTO(strv_free) struct strv env = { 0 };
 	struct spawn spawn = {
 		.clear_env = true,
-		.dir = choose_folder(user, repo),
+		.dir = msg_get(request, "dir") ?: choose_folder(user, repo),
 		.fds = { far->fd[0], far->fd[1], far->fd[2] },
 		.fd_count = ARRAY_LEN(far->fd),
 		.outlives_us = true,
@@ -148,6 +149,7 @@ static pid_t launch(const struct msg *request, const struct user *user, const ch
 	if (argv.len == 0)
 		strv_extend(&argv, ARGV(user->shell, "-l"));
 	user_environment(user, &env);
+	image_env_load(IMAGE_ENV_DIR, &env);
 	network_environment(NETWORK_DIR, &env);
 	/* Git has no setting for this. */
 	if (clone_is_partial(repo))

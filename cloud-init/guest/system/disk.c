@@ -12,9 +12,18 @@
 #include "cloud-init/guest/system/guard.h"
 #include "common/base/cleanup.h"
 
-/* Debian 12 has no header for the first; the second's clashes with older <sys/mount.h>. */
+/* Debian 12 has no header for ext4's; that of the others clashes with older <sys/mount.h>. */
+#define IOCTL_EXT4_CHECKPOINT _IOW('f', 43, uint32_t)
+#define CHECKPOINT_DISCARD 1
 #define IOCTL_EXT4_RESIZE _IOW('f', 16, uint64_t)
 #define IOCTL_FREEZE _IOWR('X', 119, int)
+#define IOCTL_TRIM _IOWR('X', 121, struct trim_range)
+
+struct trim_range {
+	uint64_t start;
+	uint64_t len;
+	uint64_t min_len;
+};
 
 /* Where an ext4 disk holds the two halves of its block count. */
 #define BLOCK_COUNT_LOW_AT (1024 + 0x4)
@@ -70,6 +79,23 @@ void disk_flush(void)
 
 	/* Not sync(), which could wait for a share whose server has died. */
 	syncfs(root);
+}
+
+int disk_trim(struct err *err)
+{
+	AUTO_FD int root = lock_root(err);
+	struct trim_range all = { .len = UINT64_MAX };
+	uint32_t flags = CHECKPOINT_DISCARD;
+
+	if (root < 0)
+		return -1;
+	/* A block is free only once the journal has recorded that. */
+	if (syncfs(root) < 0)
+		return err_sys(err, "cannot write to the disk");
+	/* Either only saves space. The second is for the journal's own blocks. */
+	ioctl(root, IOCTL_TRIM, &all);
+	ioctl(root, IOCTL_EXT4_CHECKPOINT, &flags);
+	return 0;
 }
 
 int disk_close(struct err *err)

@@ -9,5 +9,8 @@ int disk_grow(struct err *err);
 /* Returns once what has been written so far would survive a crash. */
 void disk_flush(void);
 
+/* Tells the host which blocks hold nothing, so that its file need not keep them. */
+int disk_trim(struct err *err);
+
 /* Leaves everything on disk and lets nothing more be written. */
 int disk_close(struct err *err);
