@@ -9,6 +9,8 @@
 #include "common/text/say.h"
 
 #define CLEAR_LINE "\r\033[K"
+/* A line that wrapped could not be cleared. */
+#define NO_WRAP(text) "\033[?7l" text "\033[?7h"
 
 void progress_step(struct progress *progress, const char *step)
 {
@@ -30,8 +32,8 @@ void progress_tick(const struct progress *progress)
 	int seconds = (int)((clock_now_ms() - progress->started_ms) / 1000);
 
 	if (progress->in_place)
-		fprintf(stderr, CLEAR_LINE "vmrun: [%d:%02d] %s", seconds / 60, seconds % 60,
-			progress->step);
+		fprintf(stderr, CLEAR_LINE NO_WRAP("vmrun: [%d:%02d] %s"), seconds / 60,
+			seconds % 60, progress->step);
 }
 
 void progress_end(struct progress *progress)

@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -24,6 +25,8 @@ static int hold_folder(const char *dir, struct err *err)
 	/* Whoever kept us waiting may have removed it. */
 	if (fd < 0 || fd_lock(fd, LOCK_SH, HOLD_TIMEOUT_MS) < 0 || access(dir, F_OK) < 0)
 		return err_sys(err, "cannot find the image %s", dir);
+	/* The folder's time says when the image was last used. */
+	futimens(fd, NULL);
 	return take_fd(&fd);
 }
 

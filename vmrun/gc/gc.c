@@ -9,6 +9,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
+#include "vmrun/gc/images.h"
 #include "vmrun/report/summary.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/store/teardown.h"
@@ -133,7 +134,7 @@ static int trash_unused_projects(const struct gc *gc, const char *trash, struct 
 	return 0;
 }
 
-int gc_run(const struct gc *gc, struct err *err)
+static int collect_state(const struct gc *gc, struct err *err)
 {
 	AUTO_FREE char *trash = xasprintf("%s/" TRASH_DIR, gc->places->state);
 	AUTO(strv_free) struct strv names = { 0 };
@@ -149,5 +150,14 @@ int gc_run(const struct gc *gc, struct err *err)
 	if (remove_bare_folders(gc, err) < 0 || trash_unused_projects(gc, trash, err) < 0 ||
 	    (!gc->dry_run && dir_remove(trash, err) < 0))
 		return -1;
+	return failures;
+}
+
+int gc_run(const struct gc *gc, struct err *err)
+{
+	int failures = collect_state(gc, err);
+
+	if (failures >= 0 && images_prune(gc, KEEP_S, err) < 0)
+		failures += say_failure(err, 1);
 	return failures;
 }

@@ -13,7 +13,7 @@ struct gc {
 	const struct places *places;
 	bool dry_run;
 
-	/* Told of each thing that goes: kind is "task", "leftovers" or "project". */
+	/* Told of each thing that goes: kind is "task", "leftovers", "project" or "image". */
 	void (*report)(void *context, const char *kind, const char *name, uint64_t bytes);
 	void *context;
 };

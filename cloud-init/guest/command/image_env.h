@@ -1,4 +1,4 @@
-/* The image's variables, which the host sends once and every later command gets. */
+/* The image's variables, which the host sends first and every later command gets. */
 #pragma once
 
 #include "common/base/err.h"

@@ -12,7 +12,7 @@ static void note(void *names, const char *kind, const char *name, uint64_t bytes
 
 static void a_folder_with_no_record_goes_unless_it_holds_a_disk(void **state)
 {
-	const struct places places = { .state = *state };
+	const struct places places = { .state = *state, .data = *state };
 	AUTO(strv_free) struct strv names = { 0 };
 	struct gc gc = { .places = &places, .dry_run = true, .report = note, .context = &names };
 

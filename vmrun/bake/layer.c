@@ -1,0 +1,125 @@
+#include "vmrun/bake/layer.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/text/units.h"
+#include "images/store/stage.h"
+#include "vmrun/bake/machine.h"
+
+/* Raise this when the same step starts to make something else. */
+#define LAYER_REVISION 1
+#define ID_HASH_LEN 24
+
+static void set_variable(struct strv *env, const char *variable)
+{
+	size_t len = strcspn(variable, "=") + 1;
+
+	for (size_t i = 0; i < env->len; i++) {
+		if (strncmp(env->items[i], variable, len) == 0) {
+			str_replace(&env->items[i], variable);
+			return;
+		}
+	}
+	strv_push(env, variable);
+}
+
+/* The guest's file system grows to fill its disk, and never shrinks. */
+static uint64_t choose_disk(const struct recipe *recipe, const struct image *base)
+{
+	uint64_t bytes = recipe->disk_bytes;
+
+	if (bytes == 0 && base->layers.len == 0)
+		bytes = MAX(LAYER_DISK_DEFAULT, base->root_bytes + LAYER_DISK_SPARE);
+	else if (bytes == 0)
+		bytes = LAYER_DISK_DEFAULT;
+	return MAX(bytes - bytes % MIB, base->root_bytes);
+}
+
+void layer_prepare(struct layer *layer, const struct recipe *recipe, const struct image *base)
+{
+	layer->name = recipe->name;
+	layer->disk_bytes = choose_disk(recipe, base);
+	strv_extend(&layer->env, strv_array(&base->env));
+	for (size_t i = 0; i < recipe->env.len; i++)
+		set_variable(&layer->env, recipe->env.items[i]);
+	strv_sort(&layer->env);
+}
+
+/* With their lengths, so that no two layers have the same description. */
+static void describe_list(struct buf *text, const char *key, const struct strv *values)
+{
+	for (size_t i = 0; i < values->len; i++)
+		buf_printf(text, "%s %zu %s\n", key, strlen(values->items[i]), values->items[i]);
+}
+
+void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGEST_HEX_LEN + 1])
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	buf_printf(&text, "layer %d\nparent %s\n", LAYER_REVISION, parent_id);
+	describe_list(&text, "env", &layer->env);
+	if (layer->step) {
+		describe_list(&text, "arg", &layer->step->argv);
+		describe_list(&text, "allow", &layer->step->allow);
+		buf_printf(&text, "disk %" PRIu64 "\n", layer->disk_bytes);
+		buf_append(&text, buf_str(&layer->step->input), layer->step->input.len);
+	}
+	digest_text(&text, hash);
+}
+
+static int build(const struct oven *oven, const struct layer *layer, const struct image *parent,
+		 const char *hash, const char *prefix, struct image *out, struct err *err)
+{
+	AUTO(stage_close) struct stage stage = { 0 };
+	AUTO(manifest_free)
+	struct manifest manifest = {
+		.kind = layer->step ? IMAGE_LAYER : IMAGE_VARIABLES,
+		.name = xstrdup(layer->name),
+		.recipe = xstrdup(hash),
+		.step = layer->step ? xstrdup(layer->step->title) : NULL,
+		.parent = xstrdup(parent->id),
+		.disk_bytes = layer->step ? layer->disk_bytes : parent->root_bytes,
+	};
+	AUTO_FREE char *disk = NULL;
+	int found;
+
+	if (stage_open(oven->places->data, hash, &stage, err) < 0)
+		return -1;
+	/* Whoever had the stage before us may have built it. */
+	found = image_find_prefix(oven->places->data, prefix, out, err);
+	if (found != 0)
+		return found;
+	if (layer->step) {
+		disk = machine_run_step(oven, layer, parent, stage.dir, err);
+		if (!disk)
+			return -1;
+	}
+	strv_extend(&manifest.env, strv_array(&layer->env));
+	return stage_publish(&stage, disk, prefix, &manifest, out, err);
+}
+
+int layer_add(const struct oven *oven, const struct layer *layer, struct image *image,
+	      struct err *err)
+{
+	char hash[DIGEST_HEX_LEN + 1];
+	AUTO_FREE char *prefix = NULL;
+	struct image next;
+	int found;
+
+	layer_hash(layer, image->id, hash);
+	prefix = xasprintf("layer-%.*s-", ID_HASH_LEN, hash);
+	found = image_find_prefix(oven->places->data, prefix, &next, err);
+	if (found < 0 || (found == 0 && build(oven, layer, image, hash, prefix, &next, err) < 0))
+		return -1;
+	image_free(image);
+	*image = next;
+	return 0;
+}
+
+void layer_free(struct layer *layer)
+{
+	strv_free(&layer->env);
+}

@@ -1,0 +1,32 @@
+/* One layer of an image: named by all that goes into it, and built only if the store lacks it. */
+#pragma once
+
+#include "images/recipe/steps.h"
+#include "images/store/digest.h"
+#include "vmrun/bake/bake.h"
+
+/* A build's disk, unless the recipe says. No task on the image can have a smaller one. */
+#define LAYER_DISK_DEFAULT (8 * GIB)
+/* The least room that this leaves beyond a large root. */
+#define LAYER_DISK_SPARE (4 * GIB)
+
+struct layer {
+	const char *name; /* the recipe's */
+	struct strv env;  /* the image's variables, and the recipe's in their place */
+	uint64_t disk_bytes;
+
+	const struct step *step; /* NULL if only the variables change */
+	size_t step_number;
+	size_t step_count;
+};
+
+/* Sets what all of a recipe's layers on base have in common. */
+void layer_prepare(struct layer *layer, const struct recipe *recipe, const struct image *base);
+
+void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGEST_HEX_LEN + 1]);
+
+/* Replaces *image with the layer on top of it. */
+int layer_add(const struct oven *oven, const struct layer *layer, struct image *image,
+	      struct err *err);
+
+void layer_free(struct layer *layer);

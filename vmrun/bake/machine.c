@@ -1,0 +1,160 @@
+#include "vmrun/bake/machine.h"
+
+#include <string.h>
+
+#include "bridge/egress/rule.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/text/units.h"
+#include "common/wire/guest.h"
+#include "vmrun/bake/step.h"
+#include "vmrun/control/control.h"
+#include "vmrun/host/qemu.h"
+#include "vmrun/network/host.h"
+#include "vmrun/store/task_record.h"
+
+/* As in the default image, so that a layer says nothing of where it was built. */
+#define HOST_NAME "vmrun"
+#define KVM_CPUS_MAX 4
+#define MEMORY_BYTES (2 * GIB)
+#define CALL_TIMEOUT_MS (5 * 60 * 1000)
+#define STOP_TIMEOUT_MS (60 * 1000)
+#define REFUSALS_SHOWN_MAX 5
+
+static int describe_task(const struct oven *oven, const struct layer *layer, const char *image,
+			 const char *dir, struct task *task, struct err *err)
+{
+	const struct strv *allow = &layer->step->allow;
+	uint64_t host_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+
+	/* The supervisor of a build that was killed may still be clearing its own folder away. */
+	task->name = xasprintf("build-%d", getpid());
+	task->repo = xstrdup("/");
+	task->image = xstrdup(image);
+	task->kvm = oven->kvm;
+	task->cpus = oven->kvm ? MIN(sysconf(_SC_NPROCESSORS_ONLN), KVM_CPUS_MAX) : 1;
+	task->memory_bytes = MIN(MEMORY_BYTES, host_memory - host_memory % MIB);
+	task->disk_bytes = layer->disk_bytes;
+	task->exit_code = NO_EXIT_CODE;
+	project_at(dir, "none", &task->project);
+	for (size_t i = 0; i < allow->len; i++) {
+		AUTO_FREE char *rule = rule_normalise(allow->items[i], err);
+
+		if (!rule)
+			return -1;
+		strv_push_owned(&task->rules, xasprintf("+%s", rule));
+	}
+	return 0;
+}
+
+/* Logins stay with the egress worker, and the guest keeps what it is told in memory only. */
+static int set_up_guest(struct control *control, const struct strv *rules, struct err *err)
+{
+	AUTO(msg_free) struct msg policy = { .type = CONTROL_NETWORK };
+	AUTO(msg_free) struct msg setup = { .type = GUEST_SETUP };
+	AUTO(msg_free) struct msg network = { .type = GUEST_NETWORK };
+
+	msg_add(&setup, "hostname", HOST_NAME);
+	host_add_proxies(&policy);
+	if (rules->len > 0 && host_add_certificates(&network, err) < 0)
+		return -1;
+	for (size_t i = 0; i < rules->len; i++) {
+		const char *rule = rules->items[i] + 1;
+
+		if (rule[0] == '@' && host_add_group(rule, &policy, &network, err) < 0)
+			return -1;
+	}
+	if (control_call(control, &policy, NULL, err) < 0 ||
+	    control_call_guest(control, &setup, NULL, CALL_TIMEOUT_MS, err) < 0)
+		return -1;
+	return control_call_guest(control, &network, NULL, CALL_TIMEOUT_MS, err);
+}
+
+static int work(struct control *control, const struct task *task, const struct layer *layer,
+		struct step_run *run, struct err *err)
+{
+	AUTO(msg_free) struct msg variables = { .type = GUEST_IMAGE_ENV };
+	AUTO_FD int stream = -1;
+
+	/* In place of the parent's, so that the step sees them just as a task will. */
+	msg_add_list(&variables, "env", strv_array(&layer->env));
+	if (set_up_guest(control, &task->rules, err) < 0 ||
+	    control_call_guest(control, &variables, NULL, CALL_TIMEOUT_MS, err) < 0)
+		return -1;
+	stream = control_open_guest(control, err);
+	if (stream < 0)
+		return -1;
+	if (step_run(run, stream, layer->step, err) < 0)
+		return err->code == EPIPE || err->code == ECONNRESET ? control_explain(control, err)
+								     : -1;
+	return control_call_guest(control, &(struct msg){ .type = GUEST_SEAL }, NULL,
+				  CALL_TIMEOUT_MS, err);
+}
+
+/* Unlike hanging up, this leaves the disk and the record. */
+static int stop(struct control *control, struct err *err)
+{
+	int result = control_call(control, &(struct msg){ .type = CONTROL_STOP }, NULL, err);
+
+	return control_await_end(control, STOP_TIMEOUT_MS, err) < 0 ? -1 : result;
+}
+
+static void mention_refusals(const char *dir, const char *name, struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+	AUTO(buf_free) struct buf rules = { 0 };
+	struct err ignored;
+
+	task_record_read(dir, name, &task, &ignored);
+	for (size_t i = 0; i < MIN(task.blocked.len, REFUSALS_SHOWN_MAX); i++) {
+		const struct refusal *refusal = &task.blocked.items[i];
+		AUTO_FREE char *destination = refusal_destination(refusal);
+
+		err_add_line(err, "It was refused %s: %s", destination, refusal->reason);
+		if (refusal->rule)
+			buf_printf(&rules, "%s\"%s\"", rules.len > 0 ? ", " : "", refusal->rule);
+	}
+	if (rules.len > 0)
+		err_add_line(err, "For a 'run' step to get through, add to the recipe: allow: [%s]",
+			     rules.data);
+}
+
+static int boot_and_work(const struct places *places, struct task *task, const struct layer *layer,
+			 struct step_run *run, struct err *err)
+{
+	AUTO(control_close) struct control control = CONTROL_INIT;
+	AUTO_FD int lock = task_create(places->state, task, err);
+	struct err ignored;
+
+	if (lock < 0 || control_launch(places, task, lock, BOOT_TASK, &control, err) < 0)
+		return -1;
+	if (work(&control, task, layer, run, err) == 0)
+		return stop(&control, err);
+	stop(&control, &ignored);
+	mention_refusals(places->state, task->name, err);
+	return -1;
+}
+
+char *machine_run_step(const struct oven *oven, const struct layer *layer,
+		       const struct image *parent, const char *dir, struct err *err)
+{
+	AUTO_FREE char *state = xstrdup(dir);
+	const struct places places = { .state = state, .data = oven->places->data };
+	AUTO_FREE char *label =
+		xasprintf("building %s, step %zu of %zu: %s", layer->name, layer->step_number,
+			  layer->step_count, layer->step->title);
+	AUTO(step_end) struct step_run run = { 0 };
+	AUTO(task_free) struct task task = { 0 };
+
+	if (qemu_check(err) == 0 && describe_task(oven, layer, parent->id, dir, &task, err) == 0 &&
+	    step_begin(&run, label, err) == 0 &&
+	    boot_and_work(&places, &task, layer, &run, err) == 0)
+		return task_path(&task, TASK_DISK);
+	step_show_output(&run);
+	if (strstr(buf_str(&run.tail), strerror(ENOSPC)))
+		err_add_line(err, "The build's disk has %s. A recipe's 'disk:' can ask for more.",
+			     units_size(layer->disk_bytes).text);
+	err_prepend(err, "step %zu of %zu (%s)", layer->step_number, layer->step_count,
+		    layer->step->title);
+	return NULL;
+}

@@ -1,0 +1,42 @@
+/* Every image in the store, and who uses it. Reading it opens no image, and so holds none. */
+#pragma once
+
+#include "images/store/manifest.h"
+#include "vmrun/store/places.h"
+
+struct catalog_entry {
+	char *id;
+	struct manifest manifest; /* zeroed if it cannot be read */
+	struct catalog_entry *parent;
+	size_t child_count;
+	struct strv names;
+	struct strv tasks; /* those whose disk lies right on it */
+	uint64_t bytes;    /* of its own folder */
+	uint64_t used_s;
+};
+
+struct catalog {
+	struct catalog_entry *items;
+	size_t len;
+};
+
+/* A task that cannot be read fails this, since it may use any image. */
+int catalog_read(const struct places *places, struct catalog *out, struct err *err);
+
+/* By name or id. Returns NULL if there is none. */
+struct catalog_entry *catalog_find(const struct catalog *catalog, const char *word);
+
+/* False for a layer that is only a part of other images. */
+bool catalog_is_listed(const struct catalog_entry *entry);
+
+/* The nearest listed image below entry, or NULL. *bytes is what entry adds to that one. */
+const struct catalog_entry *catalog_base(const struct catalog_entry *entry, uint64_t *bytes);
+
+/* Its first name, or else its id. */
+const char *catalog_label(const struct catalog_entry *entry);
+
+/* Appends what stands on entry, at any height: tasks, and the labels of listed images. */
+void catalog_users(const struct catalog *catalog, const struct catalog_entry *entry,
+		   struct strv *tasks, struct strv *images);
+
+void catalog_free(struct catalog *catalog);

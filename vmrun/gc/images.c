@@ -1,0 +1,185 @@
+/*
+ * Whoever adds a user to an image, be it a task, a name or a layer, has the image open meanwhile.
+ * So a catalog that is read after the image has been locked shows all of its users.
+ */
+#include "vmrun/gc/images.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <time.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/file.h"
+#include "images/store/layout.h"
+#include "images/store/names.h"
+#include "images/store/stage.h"
+#include "vmrun/gc/catalog.h"
+
+#define USERS_SHOWN_MAX 8
+
+static void mention(struct buf *text, const char *kind, const struct strv *names)
+{
+	for (size_t i = 0; i < MIN(names->len, (size_t)USERS_SHOWN_MAX); i++)
+		buf_printf(text, "%s%s %s", text->len > 0 ? ", " : "", kind, names->items[i]);
+	if (names->len > USERS_SHOWN_MAX)
+		buf_printf(text, " and %zu more", names->len - USERS_SHOWN_MAX);
+}
+
+/* err->code is EBUSY if it is in use. The name own, which may be NULL, does not count. */
+static int check_unused(const struct catalog *catalog, const struct catalog_entry *entry,
+			const char *own, struct err *err)
+{
+	AUTO(strv_free) struct strv tasks = { 0 };
+	AUTO(strv_free) struct strv images = { 0 };
+	AUTO(buf_free) struct buf users = { 0 };
+
+	catalog_users(catalog, entry, &tasks, &images);
+	for (size_t i = 0; i < entry->names.len; i++)
+		if (!own || !str_eq(entry->names.items[i], own))
+			strv_push(&images, entry->names.items[i]);
+	mention(&users, "task", &tasks);
+	mention(&users, "image", &images);
+	if (users.len == 0)
+		return 0;
+	err_format(err, EBUSY, "it is used by %s", users.data);
+	if (tasks.len > 0)
+		return err_hint(err, "A task lets go of its image with: vmrun discard TASK");
+	return err_hint(err,
+			"Remove those first. 'vmrun image prune' takes all that have no name.");
+}
+
+/* One whose record is damaged, or is from a newer vmrun, may stand on any other. */
+static int check_all_known(const struct catalog *catalog, struct err *err)
+{
+	for (size_t i = 0; i < catalog->len; i++) {
+		const char *id = catalog->items[i].id;
+
+		if (catalog->items[i].manifest.name)
+			continue;
+		err_set(err, "the record of the image %s cannot be read", id);
+		return err_hint(err, "Remove that one first: vmrun image rm %s", id);
+	}
+	return 0;
+}
+
+static int check_removable(const struct places *places, const char *id, const char *name,
+			   struct err *err)
+{
+	AUTO(catalog_free) struct catalog catalog = { 0 };
+	const struct catalog_entry *entry;
+
+	if (catalog_read(places, &catalog, err) < 0)
+		return -1;
+	entry = catalog_find(&catalog, id);
+	if (!entry) {
+		err_format(err, ENOENT, "it has just been removed");
+		return -1;
+	}
+	if (check_unused(&catalog, entry, name, err) < 0)
+		return -1;
+	return entry->manifest.name ? check_all_known(&catalog, err) : 0;
+}
+
+/* By way of a stage, so that a removal cut short leaves no half of an image. */
+static int erase(const char *data_dir, const char *id, const char *name, struct err *err)
+{
+	AUTO(stage_close) struct stage stage = { 0 };
+	AUTO_FREE char *dir = layout_path(data_dir, id);
+	AUTO_FREE char *named = name ? names_get(data_dir, name) : NULL;
+	AUTO_FREE char *target = NULL;
+
+	if (stage_open(data_dir, id, &stage, err) < 0 ||
+	    (named && str_eq(named, id) && names_remove(data_dir, name, err) < 0))
+		return -1;
+	target = xasprintf("%s/%s", stage.dir, id);
+	if (rename(dir, target) < 0)
+		return err_sys(err, "cannot move %s", dir);
+	return file_sync_parent(dir, err);
+}
+
+/* err->code is EBUSY if it is in use, and ENOENT if it has gone. */
+static int remove_entry(const struct gc *gc, const struct catalog_entry *entry, const char *name,
+			struct err *err)
+{
+	AUTO_FREE char *dir = layout_path(gc->places->data, entry->id);
+	AUTO_FD int lock = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (lock < 0)
+		return err_sys(err, "cannot open %s", dir);
+	if (flock(lock, LOCK_EX | LOCK_NB) < 0) {
+		err_format(err, EBUSY, "a VM, a launch or a build is using it");
+		return err_hint(err, "Try again when that has ended.");
+	}
+	if (!gc->dry_run && (check_removable(gc->places, entry->id, name, err) < 0 ||
+			     erase(gc->places->data, entry->id, name, err) < 0))
+		return -1;
+	gc->report(gc->context, "image", entry->id, entry->bytes);
+	if (entry->parent)
+		entry->parent->child_count--;
+	return 0;
+}
+
+/* Removes entry and those below it, down to the first that is wanted. */
+static int remove_unwanted(const struct gc *gc, const struct catalog_entry *entry, uint64_t idle_s,
+			   struct err *err)
+{
+	for (; entry; entry = entry->parent) {
+		if (entry->names.len > 0 || entry->tasks.len > 0 || entry->child_count > 0 ||
+		    !entry->manifest.name ||
+		    (idle_s > 0 && entry->used_s + idle_s > (uint64_t)time(NULL)))
+			break;
+		if (remove_entry(gc, entry, NULL, err) == 0)
+			continue;
+		if (err->code == EBUSY || err->code == ENOENT)
+			break;
+		return err_wrap(err, "cannot remove the image %s", entry->id);
+	}
+	return 0;
+}
+
+int images_remove(const struct gc *gc, const char *word, struct err *err)
+{
+	AUTO(catalog_free) struct catalog catalog = { 0 };
+	const struct catalog_entry *entry;
+	const char *name;
+
+	if (catalog_read(gc->places, &catalog, err) < 0)
+		return -1;
+	entry = catalog_find(&catalog, word);
+	if (!entry) {
+		err_format(err, ENOENT, "there is no image named '%s'", word);
+		return err_hint(err, "See them with: vmrun image ls");
+	}
+	if (entry->names.len > 1 && !str_eq(word, entry->id) && !str_eq(word, IMAGE_DEFAULT))
+		return names_remove(gc->places->data, word, err);
+	name = entry->names.len == 1 ? entry->names.items[0] : word;
+	/* The first check is only for its better message: a running task holds the lock too. */
+	if (check_unused(&catalog, entry, name, err) < 0 || remove_entry(gc, entry, name, err) < 0)
+		return err_wrap(err, "cannot remove the image %s", word);
+	return remove_unwanted(gc, entry->parent, 0, err);
+}
+
+int images_prune(const struct gc *gc, uint64_t idle_s, struct err *err)
+{
+	AUTO(catalog_free) struct catalog catalog = { 0 };
+	uint64_t leftovers = stage_sweep(gc->places->data, gc->dry_run);
+	AUTO_FREE const struct catalog_entry **tops = NULL;
+	size_t count = 0;
+
+	if (leftovers > 0)
+		gc->report(gc->context, "leftovers", LAYOUT_IMAGES, leftovers);
+	if (catalog_read(gc->places, &catalog, err) < 0)
+		return -1;
+	/* Listed first, since each removal can turn a layer that has gone with it into one. */
+	tops = xcalloc(catalog.len + 1, sizeof(const struct catalog_entry *));
+	for (size_t i = 0; i < catalog.len; i++)
+		if (catalog.items[i].child_count == 0)
+			tops[count++] = &catalog.items[i];
+	for (size_t i = 0; i < count; i++)
+		if (remove_unwanted(gc, tops[i], idle_s, err) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,13 @@
+/* Removes images. It never removes one that is open, or that a task or another image stands on. */
+#pragma once
+
+#include "vmrun/gc/gc.h"
+
+/*
+ * Removes the image of that name or id, and then the layers that only it stood on. If the image has
+ * other names, only this one goes.
+ */
+int images_remove(const struct gc *gc, const char *word, struct err *err);
+
+/* Removes what builds left, and every image with no name that nothing has used for idle_s. */
+int images_prune(const struct gc *gc, uint64_t idle_s, struct err *err);
