@@ -215,6 +215,8 @@ static int read_scalar(struct reader *r, struct node *node)
 	node->kind = NODE_TEXT;
 	node->text = untyped && str_eq(text, merge_key) ? merge_key : keep_text(r, text);
 	node->base64 = tag_is(tag, STANDARD_TAG "binary");
+	node->plain = untyped;
+	node->cast = tag && !node->base64 && !tag_is(tag, YAML_STR_TAG);
 	return 0;
 }
 

@@ -33,6 +33,9 @@ struct node {
 
 	const char *text; /* NODE_TEXT: valid UTF-8, with no NUL */
 	bool base64; /* text was tagged !!binary and is still encoded; node_text() refuses it */
+	/* For formats whose own reader gives scalars a type. */
+	bool plain; /* text had no quotes and no tag */
+	bool cast;  /* text was tagged !!int, !!float or !!bool */
 	const struct node
 		*items; /* NODE_LIST and NODE_MAP: in the file's order, merged keys last */
 	size_t len;
