@@ -1,3 +1,5 @@
+vmrun_module(config LINKS common-wire common-yaml PkgConfig::nettle PkgConfig::zlib)
+
 # The guest's code as a host library, for unit tests.
 vmrun_module(guest LINKS common-wire)
 

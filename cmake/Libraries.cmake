@@ -12,6 +12,7 @@ pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 pkg_check_modules(virt REQUIRED IMPORTED_TARGET libvirt>=9.0)
 pkg_check_modules(xml2 REQUIRED IMPORTED_TARGET libxml-2.0)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 # Debian ships no pkg-config file for this one.
 find_library(http_parser http_parser REQUIRED)
 if(BUILD_TESTING)

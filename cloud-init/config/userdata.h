@@ -3,11 +3,16 @@
 
 #include "common/wire/msg.h"
 
+#define USERDATA_FILES_BYTES_MAX (2 << 20) /* all of write_files, decoded */
+#define USERDATA_PLAN_BYTES_MAX (3 << 20)
+#define USERDATA_ACCOUNTS_MAX 1000 /* users, and as many groups */
+
 struct userdata {
 	struct strv packages; /* as apt-get takes them, for a layer of the image */
 	struct msg request;   /* a GUEST_USER_DATA that does the rest */
 };
 
+/* On failure *out is zeroed. */
 int userdata_read(const char *path, struct userdata *out, struct err *err);
 /* name stands for the file in errors. */
 int userdata_parse(const char *name, const void *data, size_t len, struct userdata *out,

@@ -1,0 +1,100 @@
+/* packages and package_update. Packages go to a layer of the image, which is built only once. */
+#include <ctype.h>
+
+#include "cloud-init/config/modules.h"
+#include "cloud-init/config/scalar.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/yaml/slips.h"
+
+/* A name, with apt's ways to give an architecture, a version, a release or a wildcard. */
+static bool is_package(const char *text)
+{
+	for (const char *c = text; *c; c++)
+		if (!isalnum((unsigned char)*c) && (c == text || !strchr("+-._:=~/*", *c)))
+			return false;
+	return *text;
+}
+
+static int read_pair(const struct node *pair, const char **name, const char **version,
+		     struct err *err)
+{
+	if (pair->len < 1 || pair->len > 2) {
+		err_format(err, 0, "a list of %zu items stands for one package", pair->len);
+		return cc_refuse(pair, "Write a name, or [name, version].", err);
+	}
+	if (cc_string(&pair->items[0], name, err) < 0)
+		return -1;
+	if (pair->len == 1 || cc_is_off(&pair->items[1]))
+		return 0;
+	return cc_printed(&pair->items[1], version, err);
+}
+
+static int read_package(const struct node *node, struct strv *packages, struct err *err)
+{
+	AUTO_FREE char *package = NULL;
+	const char *name = "";
+	const char *version = "";
+
+	if (node->kind == NODE_LIST ? read_pair(node, &name, &version, err) < 0
+				    : cc_string(node, &name, err) < 0)
+		return -1;
+	package = xasprintf("%s%s%s", name, *version ? "=" : "", version);
+	if (!is_package(package)) {
+		err_format(err, 0, "'%s' is not a package's name", slip_excerpt(package).text);
+		return cc_refuse(node, "Give each package an item of its own.", err);
+	}
+	strv_push_owned(packages, take_ptr(&package));
+	return 0;
+}
+
+static void add_apt_script(struct cc_plan *plan, const struct node *node,
+			   const struct strv *packages)
+{
+	AUTO(buf_free) struct buf script = { 0 };
+
+	buf_puts(&script, "#!/bin/sh -e\napt-get --quiet update\n");
+	if (packages->len > 0) {
+		buf_puts(&script, "DEBIAN_FRONTEND=noninteractive apt-get --quiet --yes"
+				  " --option=Dpkg::Options::=--force-confold install");
+		for (size_t i = 0; i < packages->len; i++) {
+			buf_puts(&script, " ");
+			cc_append_quoted(&script, packages->items[i]);
+		}
+		buf_puts(&script, "\n");
+	}
+	cc_step(plan, "script", node, false);
+	cc_field_content(plan, &script);
+}
+
+int cc_packages(struct cc_plan *plan, const struct node *config, struct err *err)
+{
+	const struct node *section = node_get(config, "packages");
+	const struct node *apt = node_get(config, "apt");
+	struct strv *packages = &plan->out->packages;
+	const struct node *update_node;
+	bool update = false;
+	size_t count;
+	const struct node *items = cc_items(section, &count);
+
+	if (cc_get_either(config, "package_update", "apt_update", &update_node, err) < 0 ||
+	    cc_flag(update_node, &update, err) < 0)
+		return -1;
+	for (size_t i = 0; i < count; i++) {
+		/* Later versions of cloud-init take a map from package managers to lists. */
+		if (node_get(&items[i], "apt") || node_get(&items[i], "snap"))
+			cc_leave(plan, "packages", &items[i].items[0]);
+		else if (!cc_is_absent(&items[i]) && read_package(&items[i], packages, err) < 0)
+			return -1;
+	}
+	if (packages->len == 0) {
+		if (update)
+			add_apt_script(plan, update_node, packages);
+	} else if (plan->changes_apt_sources || node_get(apt, "sources") ||
+		   node_get(apt, "sources_list")) {
+		/* A layer is built before any step runs, so it would miss the new sources. */
+		add_apt_script(plan, section, packages);
+		strv_free(packages);
+	}
+	return 0;
+}

@@ -1,0 +1,106 @@
+/* hostname, timezone and ca_certs. */
+#include <ctype.h>
+#include <limits.h>
+
+#include "cloud-init/config/modules.h"
+#include "cloud-init/config/scalar.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/yaml/slips.h"
+
+#define FQDN_MAX 253
+
+/* Whether text is a letter or digit, followed by more of those and of marks. */
+static bool is_word(const char *text, const char *marks)
+{
+	for (const char *c = text; *c; c++)
+		if (!isalnum((unsigned char)*c) && (c == text || !strchr(marks, *c)))
+			return false;
+	return true;
+}
+
+static int read_host(const struct node *node, const char **name, struct err *err)
+{
+	if (cc_string(node, name, err) < 0)
+		return -1;
+	if (is_word(*name, "-_.") && strlen(*name) <= FQDN_MAX)
+		return 0;
+	err_format(err, 0, "'%s' is not a host's name", slip_excerpt(*name).text);
+	return cc_refuse(node, "Use letters, digits, '-' and '.'.", err);
+}
+
+int cc_hostname(struct cc_plan *plan, const struct node *config, struct err *err)
+{
+	const struct node *host_node = node_get(config, "hostname");
+	const struct node *fqdn_node = node_get(config, "fqdn");
+	AUTO_FREE char *name = NULL;
+	const char *host = "";
+	const char *fqdn = "";
+
+	if (read_host(host_node, &host, err) < 0 || read_host(fqdn_node, &fqdn, err) < 0)
+		return -1;
+	if (!*host && !*fqdn)
+		return 0;
+	if (*host && *fqdn) {
+		name = xstrdup(host);
+	} else {
+		fqdn = *fqdn ? fqdn : host;
+		name = xstrndup(fqdn, strcspn(fqdn, "."));
+	}
+	if (strlen(name) > HOST_NAME_MAX) {
+		err_format(err, 0, "longer than %d characters", HOST_NAME_MAX);
+		return cc_refuse(*host ? host_node : fqdn_node, "Give a shorter name.", err);
+	}
+	cc_step(plan, "hostname", *host ? host_node : fqdn_node, true);
+	cc_field(plan, "name", name);
+	cc_field(plan, "fqdn", strchr(fqdn, '.') ? fqdn : NULL);
+	return 0;
+}
+
+int cc_timezone(struct cc_plan *plan, const struct node *config, struct err *err)
+{
+	const struct node *node = node_get(config, "timezone");
+	const char *zone = "";
+
+	if (cc_string(node, &zone, err) < 0)
+		return -1;
+	if (!is_word(zone, "/_+-")) {
+		err_format(err, 0, "'%s' is not a time zone's name", slip_excerpt(zone).text);
+		return cc_refuse(node, "Give one such as UTC or America/New_York.", err);
+	}
+	if (*zone) {
+		cc_step(plan, "timezone", node, false);
+		cc_field(plan, "zone", zone);
+	}
+	return 0;
+}
+
+int cc_ca_certs(struct cc_plan *plan, const struct node *config, struct err *err)
+{
+	const char *const *keys = ARGV("trusted", "remove_defaults", "remove-defaults");
+	const struct node *section;
+	const struct node *removal;
+	const struct node *certs;
+	bool remove_defaults = false;
+	size_t count;
+
+	if (cc_get_either(config, "ca_certs", "ca-certs", &section, err) < 0 ||
+	    cc_check_map(plan, section, keys, err) < 0 ||
+	    cc_get_either(section, "remove_defaults", "remove-defaults", &removal, err) < 0 ||
+	    cc_truth(removal, &remove_defaults, err) < 0)
+		return -1;
+	certs = cc_items(node_get(section, "trusted"), &count);
+	if (count == 0 && !remove_defaults)
+		return 0;
+	cc_step(plan, "ca_certs", section, false);
+	cc_field_flag(plan, "remove_defaults", remove_defaults);
+	for (size_t i = 0; i < count; i++) {
+		const char *pem = NULL;
+
+		if (cc_string(&certs[i], &pem, err) < 0)
+			return -1;
+		cc_field(plan, "cert", pem);
+	}
+	return 0;
+}
