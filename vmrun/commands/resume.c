@@ -1,31 +1,50 @@
 #include "common/base/cleanup.h"
+#include "common/wire/guest.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/host/qemu.h"
+#include "vmrun/launch/agent.h"
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/settings.h"
 #include "vmrun/launch/shares.h"
 #include "vmrun/launch/start.h"
 #include "vmrun/terminal/keys.h"
 
+/* A command of the user's own can do without it, unless it may define a secret. */
+static int read_preset(const struct invocation *call, const struct task *task, struct preset *out,
+		       struct err *err)
+{
+	if (!task->agent || (call->guest_command.len > 0 && task->secrets.len == 0))
+		return 0;
+	return preset_read(&call->places, task->agent, out, err);
+}
+
 static int run(const struct invocation *call, struct err *err)
 {
 	const char *name = call->operands.items[0];
+	const struct msg every_boot = { .type = GUEST_USER_DATA };
 	AUTO(task_free) struct task task = { 0 };
+	AUTO(preset_free) struct preset preset = { 0 };
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
-	AUTO_FD int lock = task_own(call->places.state, name, 0, &task, err);
+	AUTO_FD int lock = -1;
 
+	if (agent_check_options(call, err) < 0)
+		return COMMAND_MISUSED;
+	lock = task_own(call->places.state, name, 0, &task, err);
 	if (lock < 0 || task_check_disk(&task, err) < 0 ||
 	    run_request_check_env(&task.env, err) < 0 || qemu_check(err) < 0 ||
 	    settings_choose_accel(option_value(call, "accel") ?: task_accel_name(&task), &task,
 				  err) < 0)
 		return -1;
-	/* Running the first command again could redo or undo its work, so it is not the default. */
-	strv_free(&task.command);
-	strv_extend(&task.command, strv_array(&call->guest_command));
+	/* Running the first command or prompt again could redo or undo its work, so we never do. */
+	if (read_preset(call, &task, &preset, err) < 0 ||
+	    agent_choose_command(call, &preset, &task.command, err) < 0 ||
+	    access_prepare(&call->places, &task, &preset, &launch.access, err) < 0)
+		return -1;
 	task.discard_at_end = false;
 	shares_drop_missing(&task.shares);
 
-	launch = start_prepare(call, &task);
+	launch.user_data = task.has_user_data ? &every_boot : NULL;
+	start_prepare(call, &task, &launch);
 	if (launch_again(&launch, lock, err) < 0)
 		return -1;
 	close_fd(&lock);
@@ -35,10 +54,14 @@ static int run(const struct invocation *call, struct err *err)
 const struct command resume_command = {
 	.name = "resume",
 	.operands = "TASK [-- CMD...]",
-	.summary = "Boot a task's disk again and run a command, or a shell",
-	.details = "The task keeps its shares, rules, variables, size, accelerator and time-out.\n"
-		   "The keys of its secrets are read again.\n" KEYS_DETACH_HELP,
-	.options = (const struct option[]){ OPTION_DETACH, OPTION_ACCEL, { 0 } },
+	.summary = "Boot a task's disk again and run a command, its agent or a shell",
+	.details =
+		"The task keeps its shares, rules, variables, size, accelerator and time-out.\n"
+		"The keys of its secrets are read again. With no CMD and no new prompt, its agent\n"
+		"starts interactively; the first prompt is never repeated.\n" KEYS_DETACH_HELP,
+	.options =
+		(const struct option[]){
+			OPTION_PROMPT, OPTION_PROMPT_FILE, OPTION_DETACH, OPTION_ACCEL, { 0 } },
 	.min_operands = 1,
 	.max_operands = 1,
 	.takes_command = true,

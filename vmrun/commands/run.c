@@ -1,8 +1,10 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "vmrun/bake/bake.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/host/qemu.h"
+#include "vmrun/launch/agent.h"
 #include "vmrun/launch/naming.h"
 #include "vmrun/launch/settings.h"
 #include "vmrun/launch/source.h"
@@ -56,51 +58,77 @@ static int choose_start(const struct invocation *call, struct checkout *checkout
 }
 
 static int use_checkout(const struct invocation *call, const struct checkout *checkout,
-			struct settings *settings, struct task *task, struct err *err)
+			struct settings *settings, struct preset *preset, struct task *task,
+			struct err *err)
 {
 	task->repo = xstrdup(checkout->top);
 	project_for_checkout(call->places.state, checkout, &task->project);
-	if (settings_read(call, settings, task, err) < 0)
+	if (settings_read(call, settings, preset, task, err) < 0)
 		return -1;
 	if (!task->name)
 		task->name = naming_invent(checkout->top);
-	return 0;
+	return task_check_name_free(call->places.state, task->name, err);
+}
+
+/* The project's image is at the bottom, so that all agents share it. */
+static int build_image(const struct oven *oven, const struct settings *settings,
+		       const struct preset *preset, struct image *image, struct err *err)
+{
+	const struct blueprint *blueprint = &settings->blueprint;
+	const struct recipe packages = { .name = (char[]){ "user-data" },
+					 .packages = settings->userdata.packages };
+
+	if (bake_image(oven, blueprint->base, image, err) < 0)
+		return -1;
+	for (size_t i = blueprint->len; i-- > 0;)
+		if (bake_on_top(oven, &blueprint->recipes[i], image, err) < 0)
+			return -1;
+	if (packages.packages.len > 0 && bake_on_top(oven, &packages, image, err) < 0)
+		return -1;
+	return preset->has_recipe ? bake_on_top(oven, &preset->recipe, image, err) : 0;
 }
 
 static int use_host(const struct invocation *call, const struct settings *settings,
-		    struct task *task, struct err *err)
+		    const struct preset *preset, struct image *image, struct task *task,
+		    struct err *err)
 {
 	const struct setting *accel = settings_last(settings, SETTING_ACCEL);
-	const struct setting *name = settings_last(settings, SETTING_IMAGE);
-	AUTO(image_free) struct image image = { 0 };
 
 	if (qemu_check(err) < 0 ||
 	    settings_choose_accel(accel ? accel->text : "auto", task, err) < 0 ||
-	    image_ensure(call->places.data, name ? name->text : IMAGE_DEFAULT, &image, err) < 0)
+	    build_image(&(struct oven){ .places = &call->places, .kvm = task->kvm }, settings,
+			preset, image, err) < 0)
 		return -1;
-	return settings_use_image(settings, &image, task, err);
+	return settings_use_image(settings, image, task, err);
 }
 
 static int run(const struct invocation *call, struct err *err)
 {
 	AUTO(checkout_free) struct checkout checkout = { 0 };
 	AUTO(settings_free) struct settings settings = { 0 };
+	AUTO(preset_free) struct preset preset = { 0 };
+	AUTO(image_free) struct image image = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
 	AUTO(seed_free) struct seed seed = { .project = &task.project, .checkout = &checkout };
 
-	if (check_one_start(call, err) < 0)
+	if (check_one_start(call, err) < 0 || agent_check_options(call, err) < 0)
 		return COMMAND_MISUSED;
+	/* Building an image can take minutes, so all that can be refused comes before it. */
 	if (choose_start(call, &checkout, &task, &seed, err) < 0 ||
-	    use_checkout(call, &checkout, &settings, &task, err) < 0 ||
-	    use_host(call, &settings, &task, err) < 0)
+	    use_checkout(call, &checkout, &settings, &preset, &task, err) < 0 ||
+	    access_prepare(&call->places, &task, &preset, &launch.access, err) < 0 ||
+	    use_host(call, &settings, &preset, &image, &task, err) < 0)
 		return -1;
 	seed.task = task.name;
 	seed.base = task.base;
 	seed.hide = &task.hide;
-	launch = start_prepare(call, &task);
+	launch.user_data = task.has_user_data ? &settings.userdata.request : NULL;
+	start_prepare(call, &task, &launch);
 	if (launch_new(&launch, &seed, err) < 0)
 		return -1;
+	/* From here on the task's record keeps the image from being removed. */
+	image_free(&image);
 	return start_carry_on(call, &launch, err);
 }
 
@@ -115,7 +143,12 @@ static const struct option options[] = {
 	{ "allow", "HOST[:PORT]", "Let the VM reach HOST (ports 80 and 443); can repeat", 0 },
 	{ "env", "NAME[=VALUE]", "Set a variable, or pass on your own; can repeat", 0 },
 	{ "secret", "NAME", "Let it use a key that stays on the host; can repeat", 0 },
-	{ "image", "NAME", "Boot this image (default)", 0 },
+	{ "agent", "NAME", "Run this agent, such as claude, with its key and hosts", 0 },
+	OPTION_PROMPT,
+	OPTION_PROMPT_FILE,
+	{ "no-key", NULL, "Give the agent no key, to sign in inside the VM", 0 },
+	{ "image", "NAME|FILE", "Boot this image (default), or that of this recipe", 0 },
+	{ "user-data", "FILE", "Apply this #cloud-config or script before the command", 0 },
 	{ "cpus", "N", "Give the VM this many CPUs (2; 1 if emulated)", 0 },
 	{ "memory", "SIZE", "Give it this much memory (2G)", 0 },
 	{ "disk", "SIZE", "Let its disk grow to this size (32G)", 0 },
@@ -131,7 +164,8 @@ const struct command run_command = {
 	.operands = "[-- CMD...]",
 	.summary = "Boot a VM and run a command in a clone of your repository",
 	.details =
-		"CMD, or a shell, runs as 'agent' in /home/agent/repo, on the branch 'work'.\n"
+		"CMD, or else the agent, or else a shell, runs as the user 'agent' in\n"
+		"/home/agent/repo, on the branch 'work'.\n"
 		"When it ends the VM powers off, and its disk stays until 'vmrun discard'.\n"
 		"The exit status is CMD's, or 125 if vmrun itself fails.\n" KEYS_DETACH_HELP "\n"
 		"Settings come from ~/.config/vmrun/config.yaml, then the checkout's .vmrun.yaml\n"

@@ -10,6 +10,9 @@
 #include "vmrun/report/summary.h"
 #include "vmrun/store/events.h"
 
+/* A prompt can run to pages. --json has all of it. */
+#define WORD_SHOWN_MAX 400
+
 static json_t *pid_json(uint64_t pid)
 {
 	return pid ? json_integer((json_int_t)pid) : json_null();
@@ -46,6 +49,7 @@ static void print_json(const struct summary *summary)
 
 	json_object_set_new(json, "command", record_strings(&task->command));
 	json_object_set_new(json, "image", json_string(task->image));
+	json_object_set_new(json, "agent", record_string(task->agent));
 	json_object_set_new(json, "cpus", json_integer((json_int_t)task->cpus));
 	json_object_set_new(json, "memory_bytes", json_integer((json_int_t)task->memory_bytes));
 	json_object_set_new(json, "disk_bytes", json_integer((json_int_t)task->disk_bytes));
@@ -86,9 +90,15 @@ static char *command_text(const struct strv *command)
 	struct buf text = { 0 };
 
 	for (size_t i = 0; i < command->len; i++) {
-		const char *quote = strpbrk(command->items[i], " \t\n") ? "'" : "";
+		const char *word = command->items[i];
+		const char *quote = strpbrk(word, " \t\n") ? "'" : "";
+		int len = (int)strnlen(word, WORD_SHOWN_MAX);
 
-		buf_printf(&text, "%s%s%s%s", i > 0 ? " " : "", quote, command->items[i], quote);
+		/* Back to the start of a character. */
+		while (len > 0 && (word[len] & 0xc0) == 0x80)
+			len--;
+		buf_printf(&text, "%s%s%.*s%s%s", i > 0 ? " " : "", quote, len, word,
+			   word[len] ? "..." : "", quote);
 	}
 	return command->len > 0 ? buf_take(&text) : xstrdup("a shell");
 }
@@ -125,6 +135,7 @@ static void print_text(const struct summary *summary)
 	add_row(&cells, "Task", xstrdup(task->name));
 	add_row(&cells, "State", summary_state(summary));
 	add_row(&cells, "Error", first_line(task->error));
+	add_row(&cells, "Agent", first_line(task->agent));
 	add_row(&cells, "Command", command_text(&task->command));
 	add_row(&cells, "Created", time_text(task->created_s));
 	add_row(&cells, "Ended", time_text(task->ended_s));

@@ -21,7 +21,8 @@ static const struct {
 	const char *words;
 } states[] = {
 	[TRUST_NONE] = { "untrusted", "is not trusted yet" },
-	[TRUST_CHANGED] = { "changed", "has changed since you last trusted it" },
+	[TRUST_CHANGED] = { "changed",
+			    "has changed since you last trusted it, or a file that it names has" },
 	[TRUST_CURRENT] = { "trusted", "has not changed since you trusted it" },
 };
 
@@ -38,6 +39,7 @@ static void show(const struct review *review, FILE *stream)
 	AUTO(buf_free) struct buf text = { 0 };
 
 	settings_describe(&review->asked, &review->own, &text);
+	named_files_describe(&review->file.named, &text);
 	fprintf(stream, "%s %s.\n%s", path, states[review->before].words, buf_str(&text));
 	fflush(stream);
 }
@@ -75,12 +77,13 @@ static int approve(const struct invocation *call, const char *repo, struct err *
 	if (trust_grant(&call->places, &review.file, err) < 0)
 		return -1;
 	if (json)
-		output_json(json_pack("{so ss ss sb so}", "path", record_string(review.file.path),
-				      "sha256", review.file.sha256, "before",
-				      states[review.before].name, "trusted", true, "settings",
-				      settings_to_json(&review.asked, &review.own)));
+		output_json(json_pack("{so ss ss sb so so}", "path",
+				      record_string(review.file.path), "sha256", review.file.sha256,
+				      "before", states[review.before].name, "trusted", true,
+				      "settings", settings_to_json(&review.asked, &review.own),
+				      "files", named_files_to_json(&review.file.named)));
 	else if (review.before != TRUST_CURRENT)
-		say("trusted, until the file changes; to undo: vmrun trust --revoke");
+		say("trusted, until any of it changes; to undo: vmrun trust --revoke");
 	return 0;
 }
 
@@ -120,7 +123,8 @@ const struct command trust_command = {
 	.summary = "See what this project's " PROJECT_FILE_NAME " asks for, and approve it",
 	.details =
 		"An agent can edit that file. Until you trust it, and again once it changes, it\n"
-		"may set only cpus, memory, disk, timeout, hide and image.\n"
+		"may set only cpus, memory, disk, timeout, hide and the name of an image.\n"
+		"The approval covers the recipes and user-data that it names, too.\n"
 		"On a terminal you are asked first. With none, it is shown and approved.\n",
 	.options = options,
 	.run = run,

@@ -41,20 +41,31 @@ static int check_key_stays(const struct secret *secret, const struct strv *env, 
 	return 0;
 }
 
-int access_prepare(const struct places *places, const struct task *task, struct access *out,
-		   struct err *err)
+/* For an error about the key of a secret. */
+static int offer_sign_in(const struct task *task, const struct preset *preset, const char *secret,
+			 struct err *err)
+{
+	/* A task keeps the secrets that it started with. */
+	if (task->launched || !settings_has(&preset->settings, SETTING_SECRET, secret))
+		return -1;
+	return err_hint(err, "Or add --no-key, and sign in inside the VM.");
+}
+
+int access_prepare(const struct places *places, const struct task *task,
+		   const struct preset *preset, struct access *out, struct err *err)
 {
 	if (task->secrets.len == 0)
 		return 0;
 	if (task->secrets.len > GUEST_SECRETS_MAX)
 		return err_set(err, "a task can have at most %d secrets", GUEST_SECRETS_MAX);
-	if (secret_look_up(places, task->repo, &task->secrets, &out->secrets, err) < 0)
+	if (secret_look_up(places, task->repo, &task->secrets, &preset->settings.secrets,
+			   &out->secrets, err) < 0)
 		return -1;
 	out->keys = xcalloc(out->secrets.len, sizeof(*out->keys));
 	for (size_t i = 0; i < out->secrets.len; i++)
 		if (check_key_stays(&out->secrets.items[i], &task->env, err) < 0 ||
 		    secret_read_key(&out->secrets.items[i], &out->keys[i], err) < 0)
-			return -1;
+			return offer_sign_in(task, preset, out->secrets.items[i].name, err);
 	return 0;
 }
 

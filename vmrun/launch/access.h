@@ -1,6 +1,7 @@
 /* Gives a VM that is booting its way out: rules, the host's proxies and certificates, secrets. */
 #pragma once
 
+#include "vmrun/agent/preset.h"
 #include "vmrun/control/control.h"
 #include "vmrun/settings/secret.h"
 
@@ -10,8 +11,8 @@ struct access {
 };
 
 /* Looks up the task's secrets and reads their keys. It makes nothing, so it can come first. */
-int access_prepare(const struct places *places, const struct task *task, struct access *out,
-		   struct err *err);
+int access_prepare(const struct places *places, const struct task *task,
+		   const struct preset *preset, struct access *out, struct err *err);
 
 /* Sets up the host's side, which needs no guest, and fills guest, a GUEST_NETWORK. */
 int access_hand_over(struct access *access, const struct task *task, struct control *control,

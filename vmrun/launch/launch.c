@@ -50,6 +50,14 @@ static int set_up_guest(struct launch *launch, struct err *err)
 	return control_call_guest(control, &network, NULL, SETUP_TIMEOUT_MS, err);
 }
 
+static int apply_user_data(struct launch *launch, struct err *err)
+{
+	if (!launch->user_data)
+		return 0;
+	return control_call_guest(&launch->control, launch->user_data, NULL,
+				  GUEST_USER_DATA_TIMEOUT_MS, err);
+}
+
 static int start_command(struct launch *launch, struct err *err)
 {
 	AUTO(msg_free) struct msg request = { .type = CONTROL_START };
@@ -84,7 +92,8 @@ static int boot_new(struct launch *launch, struct seed *seed, int lock, struct e
 	/* The host's git work is done while the VM boots. */
 	if (control_launch(launch->places, task, lock, BOOT_TASK, &launch->control, err) < 0 ||
 	    prepare_clone(seed, err) < 0 || set_up_guest(launch, err) < 0 ||
-	    control_call_guest(&launch->control, &seed->request, NULL, CLONE_TIMEOUT_MS, err) < 0)
+	    control_call_guest(&launch->control, &seed->request, NULL, CLONE_TIMEOUT_MS, err) < 0 ||
+	    apply_user_data(launch, err) < 0)
 		return -1;
 	return start_command(launch, err);
 }
@@ -124,8 +133,6 @@ int launch_new(struct launch *launch, struct seed *seed, struct err *err)
 	struct task *task = launch->task;
 	AUTO_FD int lock = -1;
 
-	if (access_prepare(launch->places, task, &launch->access, err) < 0)
-		return -1;
 	reset_outcome(task);
 	task->created_s = time(NULL);
 	lock = task_create(launch->places->state, task, err);
@@ -140,15 +147,16 @@ int launch_new(struct launch *launch, struct seed *seed, struct err *err)
 
 int launch_again(struct launch *launch, int lock, struct err *err)
 {
-	if (access_prepare(launch->places, launch->task, &launch->access, err) < 0)
-		return -1;
 	reset_outcome(launch->task);
 	if (task_record_write(launch->task, err) < 0 ||
 	    control_launch(launch->places, launch->task, lock, BOOT_TASK, &launch->control, err) <
 		    0 ||
-	    set_up_guest(launch, err) < 0 || start_command(launch, err) < 0)
+	    set_up_guest(launch, err) < 0)
 		return fail(launch, err);
-	return 0;
+	/* The disk may hold work, which a step that has begun to fail must not lock away. */
+	if (apply_user_data(launch, err) < 0)
+		say("warning: %s", err->text);
+	return start_command(launch, err) < 0 ? fail(launch, err) : 0;
 }
 
 void launch_free(struct launch *launch)

@@ -8,9 +8,10 @@
 struct launch {
 	const struct places *places;
 	struct task *task;
-	bool terminal; /* the command gets one */
-	struct access access;
-	struct control control; /* afterwards: joined to the command's session */
+	bool terminal;               /* the command gets one */
+	const struct msg *user_data; /* a GUEST_USER_DATA for this boot, or NULL */
+	struct access access;        /* the caller prepares it, if the task has secrets */
+	struct control control;      /* afterwards: joined to the command's session */
 };
 
 /* For a task that is not stored yet, and its seed. If this fails, nothing of the task is left. */

@@ -9,8 +9,10 @@
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "vmrun/host/kvm.h"
+#include "vmrun/launch/agent.h"
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/shares.h"
+#include "vmrun/settings/definition.h"
 
 #define KVM_CPUS_DEFAULT 2
 /* Emulated on a busy host, a guest with two has been seen to hang at boot, and one with one has
@@ -82,8 +84,36 @@ static void use_rule(struct strv *rules, const char *rule)
 	add_once(rules, allowing);
 }
 
-static int use_item(const struct settings *settings, const struct places *places,
-		    const struct setting *item, struct task *task, struct err *err)
+/* What a task's lists are made from. */
+struct sources {
+	const struct places *places;
+	const struct settings *settings;
+	const struct settings *preset; /* below those */
+	bool no_key;
+};
+
+static const struct secret *find_secret(const struct sources *from, const char *name,
+					struct err *err)
+{
+	return settings_find_secret(from->settings, from->places, name, err)
+		       ?: secret_list_find(&from->preset->secrets, name);
+}
+
+/* With no key to add, the agent calls its service itself. */
+static int use_upstream(const struct sources *from, const char *name, struct task *task,
+			struct err *err)
+{
+	const struct secret *secret = find_secret(from, name, err);
+	AUTO_FREE char *rule = secret ? secret_upstream_rule(secret->upstream, err) : NULL;
+
+	if (!rule)
+		return -1;
+	use_rule(&task->rules, rule);
+	return 0;
+}
+
+static int use_item(const struct sources *from, const struct setting *item, struct task *task,
+		    struct err *err)
 {
 	switch (item->key) {
 	case SETTING_SHARE:
@@ -104,20 +134,27 @@ static int use_item(const struct settings *settings, const struct places *places
 		if (task->secrets.len > GUEST_SECRETS_MAX)
 			return err_set(err, "a task can have at most %d secrets",
 				       GUEST_SECRETS_MAX);
-		return settings_find_secret(settings, places, item->text, err) ? 0 : -1;
+		return find_secret(from, item->text, err) ? 0 : -1;
 	default:
 		return 0;
 	}
 }
 
-static int use_lists(const struct settings *settings, const struct places *places,
-		     struct task *task, struct err *err)
+static int use_lists(const struct sources *from, struct task *task, struct err *err)
 {
 	if (shares_add(&task->shares, task->repo, err) < 0)
 		return -1;
-	for (size_t i = 0; i < settings->len; i++)
-		if (use_item(settings, places, &settings->items[i], task, err) < 0)
-			return err_wrap(err, "%s", settings->items[i].origin);
+	for (size_t i = 0; i < from->preset->len; i++) {
+		const struct setting *item = &from->preset->items[i];
+
+		if ((item->key == SETTING_SECRET && from->no_key
+			     ? use_upstream(from, item->text, task, err)
+			     : use_item(from, item, task, err)) < 0)
+			return err_wrap(err, "%s", item->origin);
+	}
+	for (size_t i = 0; i < from->settings->len; i++)
+		if (use_item(from, &from->settings->items[i], task, err) < 0)
+			return err_wrap(err, "%s", from->settings->items[i].origin);
 	return 0;
 }
 
@@ -152,23 +189,41 @@ static void warn_of_second_paths(const struct task *task)
 	}
 }
 
-int settings_read(const struct invocation *call, struct settings *settings, struct task *task,
-		  struct err *err)
+static int use_agent(const struct invocation *call, const struct settings *settings,
+		     struct preset *preset, struct task *task, struct err *err)
+{
+	const struct setting *agent = settings_last(settings, SETTING_AGENT);
+
+	if (agent && !str_eq(agent->text, SETTING_NO_AGENT) &&
+	    preset_read(&call->places, agent->text, preset, err) < 0)
+		return err_wrap(err, "%s", agent->origin);
+	if (!preset->name && option_given(call, "no-key")) {
+		err_format(err, 0, "--no-key is about an agent's key, and this task has no agent");
+		return err_hint(err, "Leave it out, or add --agent NAME.");
+	}
+	str_replace(&task->agent, preset->name);
+	return agent_choose_command(call, preset, &task->command, err);
+}
+
+int settings_read(const struct invocation *call, struct settings *settings, struct preset *preset,
+		  struct task *task, struct err *err)
 {
 	const struct strv *options = &call->options;
+	const struct sources from = { &call->places, settings, &preset->settings,
+				      option_given(call, "no-key") };
 
 	str_replace(&task->name, option_value(call, "name"));
 	task->discard_at_end = option_given(call, "rm");
-	strv_extend(&task->command, strv_array(&call->guest_command));
 	if ((task->name && task_check_name(task->name, err) < 0) ||
 	    settings_load(settings, &call->places, task->repo, err) < 0)
 		return -1;
 	for (size_t i = 0; i + 1 < options->len; i += 2)
 		if (settings_add_flag(settings, options->items[i], options->items[i + 1], err) < 0)
 			return -1;
-	if (use_numbers(settings, task, err) < 0 ||
-	    use_lists(settings, &call->places, task, err) < 0)
+	if (settings_read_named(settings, err) < 0 || use_numbers(settings, task, err) < 0 ||
+	    use_agent(call, settings, preset, task, err) < 0 || use_lists(&from, task, err) < 0)
 		return -1;
+	task->has_user_data = settings_last(settings, SETTING_USER_DATA) != NULL;
 	warn_of_second_paths(task);
 	return run_request_check_env(&task->env, err);
 }

@@ -2,16 +2,17 @@
 #pragma once
 
 #include "images/store/image.h"
+#include "vmrun/agent/preset.h"
 #include "vmrun/cli/command.h"
 #include "vmrun/settings/settings.h"
 #include "vmrun/store/task.h"
 
 /*
- * Gathers the settings of both files and of `run`, and fills in what they say of a task, as far as
- * that needs no image. task->repo must be set.
+ * Gathers the settings of both files and of `run`, with the files and the preset that they name,
+ * and fills in what they say of a task, as far as that needs no image. task->repo must be set.
  */
-int settings_read(const struct invocation *call, struct settings *settings, struct task *task,
-		  struct err *err);
+int settings_read(const struct invocation *call, struct settings *settings, struct preset *preset,
+		  struct task *task, struct err *err);
 
 /* Settles task->kvm from "auto", "kvm" or "tcg", and with it the default task->cpus. Warns if
  * "auto" comes to emulation. */

@@ -7,17 +7,14 @@
 #include "vmrun/launch/follow.h"
 #include "vmrun/terminal/tty.h"
 
-struct launch start_prepare(const struct invocation *call, struct task *task)
+void start_prepare(const struct invocation *call, struct task *task, struct launch *launch)
 {
 	if (isatty(STDERR_FILENO))
 		say("starting task %s", task->name);
-	return (struct launch){
-		.places = &call->places,
-		.task = task,
-		/* Detached, our output is only the name, which a script may well be taking. */
-		.terminal = option_given(call, "detach") ? tty_has_input() : tty_is_interactive(),
-		.control = CONTROL_INIT,
-	};
+	launch->places = &call->places;
+	launch->task = task;
+	/* Detached, our output is only the name, which a script may well be taking. */
+	launch->terminal = option_given(call, "detach") ? tty_has_input() : tty_is_interactive();
 }
 
 int start_carry_on(const struct invocation *call, struct launch *launch, struct err *err)

@@ -13,8 +13,8 @@
 		"accel", "auto|kvm|tcg", "Use KVM, emulation, or KVM if it works (auto)", 0        \
 	}
 
-/* Returns a launch of task, with a terminal if we have one to give. */
-struct launch start_prepare(const struct invocation *call, struct task *task);
+/* Sets launch up for task, with a terminal if we have one to give. */
+void start_prepare(const struct invocation *call, struct task *task, struct launch *launch);
 
 /* After the launch: detaches, or stays with the command. Returns the exit status, or -1. */
 int start_carry_on(const struct invocation *call, struct launch *launch, struct err *err);

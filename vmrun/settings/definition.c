@@ -95,6 +95,14 @@ static int check_header(const char *text, struct err *err)
 	return 0;
 }
 
+char *secret_upstream_rule(const char *upstream, struct err *err)
+{
+	const char *rest = upstream + strlen(SCHEME);
+	AUTO_FREE char *host = xstrndup(rest, strcspn(rest, "/"));
+
+	return rule_normalise(host, err);
+}
+
 static int check_upstream(const char *text, struct err *err)
 {
 	const char *rest = str_after(text, SCHEME);

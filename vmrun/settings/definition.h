@@ -11,6 +11,9 @@
 int secret_define_all(const struct node *map, const struct layer *layer, struct secret_list *list,
 		      struct err *err);
 
+/* The rule that allows the host of an upstream, which starts with https://. The caller frees it. */
+char *secret_upstream_rule(const char *upstream, struct err *err);
+
 /* Returns NULL if there is none of that name. */
 struct secret *secret_list_find(const struct secret_list *list, const char *name);
 

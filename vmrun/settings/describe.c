@@ -6,6 +6,8 @@
 #include "common/text/escape.h"
 #include "vmrun/settings/definition.h"
 
+#define INPUTS_SHOWN_MAX 20
+
 /* Takes the text, which must come from malloc. */
 static void add_line(struct buf *out, char *text)
 {
@@ -47,6 +49,14 @@ static char *describe_value(const struct setting *value, const struct settings *
 			    const struct settings *own)
 {
 	switch (value->key) {
+	case SETTING_USER_DATA:
+		return xasprintf("Apply the user-data in %s, as root in the VM", value->text);
+	case SETTING_AGENT:
+		return str_eq(value->text, SETTING_NO_AGENT)
+			       ? xstrdup("Run no agent")
+			       : xasprintf("Run the agent '%s', with the keys and hosts of its "
+					   "preset",
+					   value->text);
 	case SETTING_SHARE:
 		return describe_share(value->text);
 	case SETTING_HIDE:
@@ -105,6 +115,17 @@ static void describe_secret(const struct secret *secret, const struct settings *
 		add_line(out, xasprintf("Give the task a URL to call in %s", secret->url_env));
 }
 
+static void describe_build(const struct blueprint *blueprint, struct buf *out)
+{
+	AUTO(buf_free) struct buf lines = { 0 };
+
+	for (size_t i = 0; i < blueprint->len; i++)
+		for (size_t j = 0; j < blueprint->recipes[i].allow.len; j++)
+			add_line(&lines, describe_rule(blueprint->recipes[i].allow.items[j]));
+	if (lines.len > 0)
+		buf_printf(out, "The commands that build the image will:\n%s", lines.data);
+}
+
 void settings_describe(const struct settings *asked, const struct settings *own, struct buf *out)
 {
 	if (asked->len == 0 && asked->secrets.len == 0)
@@ -114,10 +135,53 @@ void settings_describe(const struct settings *asked, const struct settings *own,
 	/* What needs approval goes last, where no flood of harmless lines can push it from view. */
 	for (int harmless = 1; harmless >= 0; harmless--)
 		for (size_t i = 0; i < asked->len; i++)
-			if (setting_kinds[asked->items[i].key].is_harmless == harmless)
+			if (setting_is_harmless(asked->items[i].key, asked->items[i].text) ==
+			    harmless)
 				add_line(out, describe_value(&asked->items[i], asked, own));
 	for (size_t i = 0; i < asked->secrets.len; i++)
 		describe_secret(&asked->secrets.items[i], own, out);
+	describe_build(&asked->blueprint, out);
+}
+
+static const struct {
+	const char *name;
+	const char *words;
+} roles[] = {
+	[NAMED_RECIPE] = { "recipe", "The recipe" },
+	[NAMED_INPUTS] = { "inputs", "What is copied into the image by" },
+	[NAMED_USER_DATA] = { "user-data", "The user-data" },
+};
+
+void named_files_describe(const struct named_files *files, struct buf *out)
+{
+	if (files->len > 0)
+		buf_puts(out, "The approval also covers these files, as they are now:\n");
+	for (const struct named_file *file = files->items; file < files->items + files->len;
+	     file++) {
+		/* Where a link leads is what matters. */
+		AUTO_FREE char *real = realpath(file->path, NULL);
+
+		add_line(out, xasprintf("%s %s%s", roles[file->role].words, real ?: file->path,
+					file->approved ? "" : " (new or changed)"));
+		for (size_t i = 0; i < MIN(file->inputs.len, INPUTS_SHOWN_MAX); i++)
+			add_line(out, xasprintf("  %s", file->inputs.items[i]));
+		if (file->inputs.len > INPUTS_SHOWN_MAX)
+			add_line(out, xasprintf("  and %zu more, which --json lists",
+						file->inputs.len - INPUTS_SHOWN_MAX));
+	}
+}
+
+json_t *named_files_to_json(const struct named_files *files)
+{
+	json_t *array = json_array();
+
+	for (const struct named_file *file = files->items; file < files->items + files->len; file++)
+		json_array_append_new(array, json_pack("{so ss ss sb so}", "path",
+						       record_string(file->path), "role",
+						       roles[file->role].name, "sha256",
+						       file->sha256, "changed", !file->approved,
+						       "inputs", record_strings(&file->inputs)));
+	return array;
 }
 
 static json_t *secret_to_json(const struct secret *secret, const struct settings *own)

@@ -7,7 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "images/store/image.h"
+#include "images/recipe/recipe.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -19,16 +19,28 @@ int setting_check_variable(const char *name, size_t len, struct err *err)
 	return 0;
 }
 
+static bool is_name(const char *text)
+{
+	size_t len = strspn(text, LETTERS_AND_DIGITS "._-");
+
+	return isalnum((unsigned char)text[0]) && !text[len] && len <= SETTING_NAME_MAX;
+}
+
 int setting_check_secret_name(const char *name, struct err *err)
 {
-	size_t len = strspn(name, LETTERS_AND_DIGITS "._-");
-
-	if (isalnum((unsigned char)name[0]) && !name[len] && len <= SETTING_SECRET_NAME_MAX)
+	if (is_name(name))
 		return 0;
 	/* Not quoted: it may be the key itself, given by mistake. */
 	err_format(err, 0, "that cannot be the name of a secret");
-	return err_hint(err, "Use up to %d letters, digits, '.', '_' and '-'.",
-			SETTING_SECRET_NAME_MAX);
+	return err_hint(err, "Use up to %d letters, digits, '.', '_' and '-'.", SETTING_NAME_MAX);
+}
+
+int setting_check_agent_name(const char *name, struct err *err)
+{
+	if (is_name(name))
+		return 0;
+	err_format(err, 0, "'%s' cannot be the name of an agent", name);
+	return err_hint(err, "Give the name of a preset, such as claude, and not its path.");
 }
 
 char *setting_expand_home(const char *path)
@@ -53,13 +65,34 @@ static void respell(struct setting *value, char *text)
 	value->text = text;
 }
 
+/* Where a path that was written in a file leads. The caller frees it. */
+static char *path_from(const struct layer *layer, const char *text)
+{
+	AUTO_FREE char *path = setting_expand_home(text);
+
+	if (*path == '/' || !layer->dir)
+		return take_ptr(&path);
+	return xasprintf("%s/%s", layer->dir, str_after(path, "./") ?: path);
+}
+
+static int parse_file(struct setting *value, const struct layer *layer, struct err *err)
+{
+	if (!*value->text)
+		return err_set(err, "expected the path of a file");
+	respell(value, path_from(layer, value->text));
+	return 0;
+}
+
 static int parse_image(struct setting *value, const struct layer *layer, struct err *err)
 {
+	return recipe_is_path(value->text) ? parse_file(value, layer, err)
+					   : recipe_check_name(value->text, err);
+}
+
+static int parse_agent(struct setting *value, const struct layer *layer, struct err *err)
+{
 	(void)layer;
-	if (str_eq(value->text, IMAGE_DEFAULT))
-		return 0;
-	err_format(err, 0, "there is no image '%s'", value->text);
-	return err_hint(err, "The only one is '" IMAGE_DEFAULT "'.");
+	return setting_check_agent_name(value->text, err);
 }
 
 static int parse_cpus(struct setting *value, const struct layer *layer, struct err *err)
@@ -112,15 +145,13 @@ static int parse_share(struct setting *value, const struct layer *layer, struct 
 {
 	size_t name_len = strcspn(value->text, "=/");
 	int dir_at = value->text[name_len] == '=' ? (int)name_len + 1 : 0;
-	AUTO_FREE char *dir = setting_expand_home(value->text + dir_at);
 	AUTO_FREE char *path = NULL;
 
 	if (!layer->dir)
 		return 0;
-	if (!*dir)
+	if (!value->text[dir_at])
 		return err_set(err, "expected a folder, as DIR or NAME=DIR");
-	path = *dir == '/' ? xstrdup(dir)
-			   : xasprintf("%s/%s", layer->dir, str_after(dir, "./") ?: dir);
+	path = path_from(layer, value->text + dir_at);
 	if (layer->is_checkout && check_stays_inside(path, layer->dir, err) < 0)
 		return -1;
 	respell(value, xasprintf("%.*s%s", dir_at, value->text, path));
@@ -168,6 +199,8 @@ static int parse_secret(struct setting *value, const struct layer *layer, struct
 
 const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	[SETTING_IMAGE] = { "image", parse_image, .is_harmless = true },
+	[SETTING_USER_DATA] = { "user-data", parse_file, .is_list = false },
+	[SETTING_AGENT] = { "agent", parse_agent, .is_list = false },
 	[SETTING_CPUS] = { "cpus", parse_cpus, .is_harmless = true },
 	[SETTING_MEMORY] = { "memory", parse_size, .is_harmless = true },
 	[SETTING_DISK] = { "disk", parse_size, .is_harmless = true },
@@ -180,6 +213,14 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	[SETTING_SECRET] = { "secret", parse_secret, .is_list = true },
 	[SETTING_SECRETS] = { .name = "secrets" },
 };
+
+bool setting_is_harmless(enum setting_key key, const char *text)
+{
+	/* A recipe can copy in any of the user's files, and send it out while it is built. */
+	if (key == SETTING_IMAGE && text && recipe_is_path(text))
+		return false;
+	return setting_kinds[key].is_harmless;
+}
 
 enum setting_key setting_find_key(const char *name)
 {

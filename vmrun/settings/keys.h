@@ -11,10 +11,13 @@
 #define SETTING_CPUS_MAX 64
 #define SETTING_MEMORY_MIN (256 * MIB)
 #define SETTING_DISK_MAX (1024 * GIB)
-#define SETTING_SECRET_NAME_MAX 64
+#define SETTING_NAME_MAX 64 /* of a secret or an agent */
+#define SETTING_NO_AGENT "none"
 
 enum setting_key {
 	SETTING_IMAGE,
+	SETTING_USER_DATA,
+	SETTING_AGENT,
 	SETTING_CPUS,
 	SETTING_MEMORY,
 	SETTING_DISK,
@@ -48,7 +51,7 @@ struct setting_kind {
 	/* Checks value->text, which it may spell anew, and sets value->number. */
 	int (*parse)(struct setting *value, const struct layer *layer, struct err *err);
 	bool is_list;
-	bool is_harmless; /* a file may set it without being trusted */
+	bool is_harmless; /* see setting_is_harmless() */
 };
 
 extern const struct setting_kind setting_kinds[SETTING_KEY_COUNT];
@@ -56,9 +59,13 @@ extern const struct setting_kind setting_kinds[SETTING_KEY_COUNT];
 /* Returns SETTING_KEY_COUNT if there is none of that name. */
 enum setting_key setting_find_key(const char *name);
 
+/* Whether a project's file may give key this text, which can be NULL, without being trusted. */
+bool setting_is_harmless(enum setting_key key, const char *text);
+
 /* Checks that the first len bytes of name can name a variable of the environment. */
 int setting_check_variable(const char *name, size_t len, struct err *err);
 int setting_check_secret_name(const char *name, struct err *err);
+int setting_check_agent_name(const char *name, struct err *err);
 
 /* path, with the home folder in place of a leading "~". The caller frees it. */
 char *setting_expand_home(const char *path);

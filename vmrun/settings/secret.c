@@ -22,16 +22,18 @@
 #define COMMAND_TIMEOUT_MS 120000 /* time to type a passphrase */
 
 int secret_look_up(const struct places *places, const char *repo, const struct strv *names,
-		   struct secret_list *out, struct err *err)
+		   const struct secret_list *defaults, struct secret_list *out, struct err *err)
 {
 	AUTO(settings_free) struct settings settings = { 0 };
 
-	if (names->len > 0 && settings_load(&settings, places, repo, err) < 0)
+	if (names->len > 0 && settings_load_values(&settings, places, repo, err) < 0)
 		return -1;
 	for (size_t i = 0; i < names->len; i++) {
 		const struct secret *secret =
 			settings_find_secret(&settings, places, names->items[i], err);
 
+		if (!secret && defaults)
+			secret = secret_list_find(defaults, names->items[i]);
 		if (!secret)
 			return -1;
 		secret_list_add(out, secret);

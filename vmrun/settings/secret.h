@@ -21,10 +21,12 @@ struct secret_list {
 	size_t len;
 };
 
-/* Appends the definition of each name, from the user's settings and those of the checkout at repo.
+/*
+ * Appends the definition of each name, from the user's settings and those of the checkout at repo,
+ * or else from defaults, which may be NULL.
  */
 int secret_look_up(const struct places *places, const char *repo, const struct strv *names,
-		   struct secret_list *out, struct err *err);
+		   const struct secret_list *defaults, struct secret_list *out, struct err *err);
 
 /* Gets the key from the environment or the command, and checks that it can stand in a header. */
 int secret_read_key(const struct secret *secret, struct buf *key, struct err *err);

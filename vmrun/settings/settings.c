@@ -6,10 +6,20 @@
 #include "common/os/file.h"
 #include "common/text/say.h"
 #include "common/yaml/doc.h"
+#include "images/store/image.h"
 #include "vmrun/settings/definition.h"
 
+#define TRUST_HINT "To see what it asks for and approve it, run in that folder: vmrun trust"
+
 /* Options of `run` that say nothing about the next launch. */
-static const char *const per_launch[] = { "name", "repo", "base", "dirty", "from", "detach", "rm" };
+static const char *const per_launch[] = { "name",   "repo", "base",   "dirty",       "from",
+					  "detach", "rm",   "prompt", "prompt-file", "no-key" };
+
+static void forget_user_data(struct settings *settings)
+{
+	userdata_free(&settings->userdata);
+	settings->userdata = (struct userdata){ 0 };
+}
 
 static int add(struct settings *settings, enum setting_key key, const char *text,
 	       const char *origin, const struct layer *layer, struct err *err)
@@ -27,6 +37,10 @@ static int add(struct settings *settings, enum setting_key key, const char *text
 	value.origin = xstrdup(origin);
 	settings->items = xreallocarray(settings->items, settings->len + 1, sizeof(value));
 	settings->items[settings->len++] = value;
+	if (key == SETTING_IMAGE)
+		blueprint_free(&settings->blueprint);
+	if (key == SETTING_USER_DATA)
+		forget_user_data(settings);
 	return 0;
 }
 
@@ -74,8 +88,8 @@ static int add_variable(struct settings *settings, const struct node *node,
 	return add(settings, SETTING_ENV, spec, origin, layer, err);
 }
 
-static int add_entry(struct settings *settings, const struct node *node, const struct layer *layer,
-		     struct err *err)
+int settings_add_entry(struct settings *settings, const struct node *node,
+		       const struct layer *layer, struct err *err)
 {
 	enum setting_key key = setting_find_key(node->key);
 	bool is_env_map = key == SETTING_ENV && node->kind == NODE_MAP;
@@ -118,13 +132,13 @@ static int add_entries(struct settings *settings, const struct node *root,
 		       const struct layer *layer, struct err *err)
 {
 	for (size_t i = 0; root->kind == NODE_MAP && i < root->len; i++)
-		if (add_entry(settings, &root->items[i], layer, err) < 0)
+		if (settings_add_entry(settings, &root->items[i], layer, err) < 0)
 			return -1;
 	return 0;
 }
 
 /* Passed over in silence, such a file would seem to hide things. */
-static void warn_of_yml(const char *yaml_path)
+void settings_warn_of_yml(const char *yaml_path)
 {
 	AUTO_FREE char *path =
 		xasprintf("%.*syml", (int)(strlen(yaml_path) - strlen("yaml")), yaml_path);
@@ -141,7 +155,7 @@ int settings_add_user_file(struct settings *settings, const struct places *place
 	if (doc_read(path, &doc, err) < 0) {
 		if (err->code != ENOENT)
 			return -1;
-		warn_of_yml(path);
+		settings_warn_of_yml(path);
 		return 0;
 	}
 	if (check_keys(doc.root, err) < 0)
@@ -163,17 +177,42 @@ static int add_project_entries(struct settings *settings, const struct project_f
 			   &(struct layer){ .dir = file->dir, .is_checkout = true }, err);
 }
 
-int settings_preview(struct settings *settings, const struct project_file *file, struct err *err)
+/* Reads what the values from the index first on name, unless that has been done. */
+static int read_named(struct settings *settings, size_t first, struct named_files *covered,
+		      struct err *err)
+{
+	const struct setting *image = settings_last(settings, SETTING_IMAGE);
+	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
+
+	if (image && image >= settings->items + first && !settings->blueprint.base &&
+	    named_read_image(image->text, &settings->blueprint, covered, err) < 0)
+		return err_wrap(err, "%s", image->origin);
+	if (data && data >= settings->items + first && !settings->userdata.request.type &&
+	    named_read_user_data(data->text, &settings->userdata, covered, err) < 0)
+		return err_wrap(err, "%s", data->origin);
+	return 0;
+}
+
+int settings_read_named(struct settings *settings, struct err *err)
+{
+	if (!settings_last(settings, SETTING_IMAGE))
+		str_replace(&settings->blueprint.base, IMAGE_DEFAULT);
+	return read_named(settings, 0, NULL, err);
+}
+
+int settings_preview(struct settings *settings, struct project_file *file, struct err *err)
 {
 	AUTO(doc_free) struct doc doc = { 0 };
+	size_t first = settings->len;
 
-	if (parse_project_file(file, &doc, err) < 0)
+	if (parse_project_file(file, &doc, err) < 0 ||
+	    add_project_entries(settings, file, &doc, err) < 0)
 		return -1;
-	return add_project_entries(settings, file, &doc, err);
+	return read_named(settings, first, &file->named, err);
 }
 
 /* Goes by the parsed tree, in which merged keys and aliases look like any others. */
-static int check_trust(const struct places *places, const struct project_file *file,
+static int check_trust(const struct places *places, struct project_file *file,
 		       const struct node *root, struct err *err)
 {
 	AUTO(buf_free) struct buf keys = { 0 };
@@ -182,10 +221,12 @@ static int check_trust(const struct places *places, const struct project_file *f
 
 	for (size_t i = 0; root->kind == NODE_MAP && i < root->len; i++) {
 		const struct node *node = &root->items[i];
+		enum setting_key key = setting_find_key(node->key);
 
-		if (setting_kinds[setting_find_key(node->key)].is_harmless)
+		if (setting_is_harmless(key, node->kind == NODE_TEXT ? node->text : NULL))
 			continue;
-		buf_printf(&keys, "%s'%s'", keys.len ? ", " : "", node->key);
+		buf_printf(&keys, "%s'%s'%s", keys.len ? ", " : "", node->key,
+			   key == SETTING_IMAGE ? " to a recipe" : "");
 		line = line ?: node->line;
 	}
 	if (keys.len == 0)
@@ -197,28 +238,66 @@ static int check_trust(const struct places *places, const struct project_file *f
 	err_format(err, 0, "%s:%zu: this file %s, so it may not set %s", file->path, line,
 		   trust == TRUST_CHANGED ? "has changed since you trusted it" : "is not trusted",
 		   keys.data);
-	return err_hint(err, "To see what it asks for and approve it, run in that folder: "
-			     "vmrun trust");
+	return err_hint(err, TRUST_HINT);
+}
+
+static int check_named_trust(const struct places *places, struct project_file *file,
+			     struct err *err)
+{
+	enum trust trust = TRUST_CURRENT;
+	size_t i = 0;
+
+	if (file->named.len > 0 && trust_check(places, file, &trust, err) < 0)
+		return -1;
+	if (trust == TRUST_CURRENT)
+		return 0;
+	while (i + 1 < file->named.len && file->named.items[i].approved)
+		i++;
+	err_format(err, 0, "%s%s has changed since you trusted %s",
+		   file->named.items[i].role == NAMED_INPUTS ? "a file copied in by " : "",
+		   file->named.items[i].path, file->path);
+	return err_hint(err, TRUST_HINT);
+}
+
+/* Sets *first to the index at which the project's values start. */
+static int add_both_files(struct settings *settings, const struct places *places, const char *repo,
+			  struct project_file *file, size_t *first, struct err *err)
+{
+	AUTO(doc_free) struct doc doc = { 0 };
+
+	if (settings_add_user_file(settings, places, err) < 0)
+		return -1;
+	*first = settings->len;
+	if (project_file_read(repo, file, err) < 0) {
+		if (err->code != ENOENT)
+			return -1;
+		settings_warn_of_yml(file->path);
+		return 0;
+	}
+	if (parse_project_file(file, &doc, err) < 0 || check_trust(places, file, doc.root, err) < 0)
+		return -1;
+	return add_project_entries(settings, file, &doc, err);
+}
+
+int settings_load_values(struct settings *settings, const struct places *places, const char *repo,
+			 struct err *err)
+{
+	AUTO(project_file_free) struct project_file file = { 0 };
+	size_t first;
+
+	return add_both_files(settings, places, repo, &file, &first, err);
 }
 
 int settings_load(struct settings *settings, const struct places *places, const char *repo,
 		  struct err *err)
 {
 	AUTO(project_file_free) struct project_file file = { 0 };
-	AUTO(doc_free) struct doc doc = { 0 };
+	size_t first;
 
-	if (settings_add_user_file(settings, places, err) < 0)
+	if (add_both_files(settings, places, repo, &file, &first, err) < 0 ||
+	    read_named(settings, first, &file.named, err) < 0)
 		return -1;
-	if (project_file_read(repo, &file, err) < 0) {
-		if (err->code != ENOENT)
-			return -1;
-		warn_of_yml(file.path);
-		return 0;
-	}
-	if (parse_project_file(&file, &doc, err) < 0 ||
-	    check_trust(places, &file, doc.root, err) < 0)
-		return -1;
-	return add_project_entries(settings, &file, &doc, err);
+	return check_named_trust(places, &file, err);
 }
 
 const struct setting *settings_last(const struct settings *settings, enum setting_key key)
@@ -227,6 +306,14 @@ const struct setting *settings_last(const struct settings *settings, enum settin
 		if (settings->items[i].key == key)
 			return &settings->items[i];
 	return NULL;
+}
+
+bool settings_has(const struct settings *settings, enum setting_key key, const char *text)
+{
+	for (size_t i = 0; i < settings->len; i++)
+		if (settings->items[i].key == key && str_eq(settings->items[i].text, text))
+			return true;
+	return false;
 }
 
 struct secret *settings_find_secret(const struct settings *settings, const struct places *places,
@@ -250,5 +337,7 @@ void settings_free(struct settings *settings)
 	}
 	free(settings->items);
 	secret_list_free(&settings->secrets);
+	blueprint_free(&settings->blueprint);
+	userdata_free(&settings->userdata);
 	*settings = (struct settings){ 0 };
 }

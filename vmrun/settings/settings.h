@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "common/yaml/doc.h"
 #include "vmrun/settings/keys.h"
 #include "vmrun/settings/secret.h"
 #include "vmrun/settings/trust.h"
@@ -16,16 +17,36 @@ struct settings {
 	struct setting *items;
 	size_t len;
 	struct secret_list secrets; /* a later definition has replaced an earlier of its name */
+
+	/* What the last image and user-data stand for, once they have been read. */
+	struct blueprint blueprint;
+	struct userdata userdata; /* its request has no type if there is none */
 };
 
-/* Adds the user's file, then that of the checkout whose top is repo. Either may be missing. */
+/*
+ * Adds the user's file, then that of the checkout whose top is repo. Either may be missing. The
+ * files that the project's names are read too, and must be as they were approved.
+ */
 int settings_load(struct settings *settings, const struct places *places, const char *repo,
 		  struct err *err);
 
+/* The same for a caller that will use no file that they name, and so need not mind a change in one.
+ */
+int settings_load_values(struct settings *settings, const struct places *places, const char *repo,
+			 struct err *err);
+
+/* After the last layer: reads whichever of blueprint and userdata has not been read. */
+int settings_read_named(struct settings *settings, struct err *err);
+
 int settings_add_user_file(struct settings *settings, const struct places *places, struct err *err);
 
-/* Adds all of a project's file, trusted or not: for showing what it asks for. */
-int settings_preview(struct settings *settings, const struct project_file *file, struct err *err);
+/* Adds all of a project's file, trusted or not, and fills file->named: for showing what it asks
+ * for. */
+int settings_preview(struct settings *settings, struct project_file *file, struct err *err);
+
+/* Adds one entry of a map, whose key must be that of a setting. */
+int settings_add_entry(struct settings *settings, const struct node *node,
+		       const struct layer *layer, struct err *err);
 
 /* Adds an option of the command line. One that is no setting is passed over. */
 int settings_add_flag(struct settings *settings, const char *name, const char *text,
@@ -34,8 +55,13 @@ int settings_add_flag(struct settings *settings, const char *name, const char *t
 /* The value that wins for a key that takes only one, or NULL. */
 const struct setting *settings_last(const struct settings *settings, enum setting_key key);
 
+bool settings_has(const struct settings *settings, enum setting_key key, const char *text);
+
 /* The definition of a secret, or NULL with an error that says where to write one. */
 struct secret *settings_find_secret(const struct settings *settings, const struct places *places,
 				    const char *name, struct err *err);
+
+/* For a file that is missing: warns if it is there as .yml. */
+void settings_warn_of_yml(const char *yaml_path);
 
 void settings_free(struct settings *settings);

@@ -1,12 +1,11 @@
 #include "vmrun/settings/trust.h"
 
 #include <fcntl.h>
-#include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
+#include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/record/record.h"
@@ -15,19 +14,6 @@
 #define TRUST_FORMAT 1
 #define TRUST_DIR "trust"
 #define LOCK_TIMEOUT_MS 10000
-
-static char *sha256_hex(const struct buf *bytes)
-{
-	char *hex = xcalloc(BASE16_ENCODE_LENGTH((size_t)SHA256_DIGEST_SIZE) + 1, 1);
-	uint8_t digest[SHA256_DIGEST_SIZE];
-	struct sha256_ctx hash;
-
-	sha256_init(&hash);
-	sha256_update(&hash, bytes->len, (const uint8_t *)buf_str(bytes));
-	sha256_digest(&hash, sizeof(digest), digest);
-	base16_encode_update(hex, sizeof(digest), digest);
-	return hex;
-}
 
 static int refuse_kind(const char *path, struct err *err)
 {
@@ -56,7 +42,7 @@ int project_file_read(const char *repo, struct project_file *out, struct err *er
 				       PROJECT_FILE_MAX);
 	if (len < 0)
 		return err_sys(err, "cannot read %s", out->path);
-	out->sha256 = sha256_hex(&out->bytes);
+	out->sha256 = named_digest(&out->bytes);
 	return 0;
 }
 
@@ -66,6 +52,7 @@ void project_file_free(struct project_file *file)
 	free(file->path);
 	buf_free(&file->bytes);
 	free(file->sha256);
+	named_files_free(&file->named);
 	*file = (struct project_file){ 0 };
 }
 
@@ -81,17 +68,53 @@ static char *record_path(const struct places *places, const char *repo, struct e
 	return xasprintf("%s/" TRUST_DIR "/%s.json", places->state, project.id);
 }
 
-/* What an approval covers: each file's path from the top of the checkout, and its digest. */
-static json_t *covered_files(const struct project_file *file)
+static json_t *own_digest(const struct project_file *file)
 {
 	return json_pack("{ss}", PROJECT_FILE_NAME, file->sha256);
 }
 
-int trust_check(const struct places *places, const struct project_file *file, enum trust *out,
+/* Paths count from the top of the checkout where they can, so that worktrees share an approval. */
+static json_t *named_digests(const struct project_file *file)
+{
+	json_t *digests = json_array();
+
+	for (size_t i = 0; i < file->named.len; i++) {
+		const struct named_file *named = &file->named.items[i];
+		const char *rest = str_after(named->path, file->dir);
+		const char *path = rest && *rest == '/' ? rest + 1 : named->path;
+
+		json_array_append_new(digests, json_pack("{so ss}", "path", record_string(path),
+							 "sha256", named->sha256));
+	}
+	return digests;
+}
+
+static bool has_item(const json_t *array, const json_t *item)
+{
+	for (size_t i = 0; i < json_array_size(array); i++)
+		if (json_equal(json_array_get(array, i), item))
+			return true;
+	return false;
+}
+
+static enum trust compare(const json_t *record, struct project_file *file)
+{
+	AUTO(json_decref_ptr) json_t *own = own_digest(file);
+	AUTO(json_decref_ptr) json_t *named = named_digests(file);
+	bool same = json_equal(json_object_get(record, "files"), own);
+
+	for (size_t i = 0; i < file->named.len; i++) {
+		file->named.items[i].approved =
+			has_item(json_object_get(record, "named"), json_array_get(named, i));
+		same = same && file->named.items[i].approved;
+	}
+	return same ? TRUST_CURRENT : TRUST_CHANGED;
+}
+
+int trust_check(const struct places *places, struct project_file *file, enum trust *out,
 		struct err *err)
 {
 	AUTO_FREE char *path = record_path(places, file->dir, err);
-	AUTO(json_decref_ptr) json_t *files = covered_files(file);
 	AUTO(json_decref_ptr) json_t *record = NULL;
 
 	*out = TRUST_NONE;
@@ -101,8 +124,7 @@ int trust_check(const struct places *places, const struct project_file *file, en
 	if (!record && err->code != ENOENT)
 		return err_hint(err, "To start afresh: vmrun trust --revoke");
 	if (record)
-		*out = json_equal(json_object_get(record, "files"), files) ? TRUST_CURRENT
-									   : TRUST_CHANGED;
+		*out = compare(record, file);
 	return 0;
 }
 
@@ -112,8 +134,8 @@ int trust_grant(const struct places *places, const struct project_file *file, st
 	AUTO_FREE char *lock_path = xasprintf("%s/lock", dir);
 	AUTO_FREE char *path = record_path(places, file->dir, err);
 	AUTO(json_decref_ptr)
-	json_t *record = json_pack("{so so}", "checkout", record_string(file->dir), "files",
-				   covered_files(file));
+	json_t *record = json_pack("{so so so}", "checkout", record_string(file->dir), "files",
+				   own_digest(file), "named", named_digests(file));
 	AUTO_FD int lock = -1;
 
 	if (!path || dir_make(dir, 0700, err) < 0)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/base/buf.h"
+#include "vmrun/settings/named.h"
 #include "vmrun/store/places.h"
 
 #define PROJECT_FILE_NAME ".vmrun.yaml"
@@ -16,7 +17,8 @@ struct project_file {
 	char *dir; /* the top of the checkout */
 	char *path;
 	struct buf bytes;
-	char *sha256; /* in hexadecimal */
+	char *sha256;             /* in hexadecimal */
+	struct named_files named; /* empty until they have been read */
 };
 
 /* Takes only a regular file. err->code is ENOENT if there is none. Sets dir and path either way. */
@@ -29,7 +31,8 @@ enum trust {
 	TRUST_CURRENT,
 };
 
-int trust_check(const struct places *places, const struct project_file *file, enum trust *out,
+/* Judges the file, and those that it names as far as they have been read. */
+int trust_check(const struct places *places, struct project_file *file, enum trust *out,
 		struct err *err);
 int trust_grant(const struct places *places, const struct project_file *file, struct err *err);
 

@@ -71,6 +71,13 @@ static int name_is_taken(const char *name, struct err *err)
 			name);
 }
 
+int task_check_name_free(const char *state_dir, const char *name, struct err *err)
+{
+	AUTO_FREE char *record = xasprintf("%s/tasks/%s/" TASK_RECORD, state_dir, name);
+
+	return file_exists(record) ? name_is_taken(name, err) : 0;
+}
+
 static int lock_store(const char *state_dir, int operation, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/lock", state_dir);
@@ -230,6 +237,7 @@ void task_free(struct task *task)
 	free(task->base);
 	free(task->from);
 	free(task->image);
+	free(task->agent);
 	strv_free(&task->shares);
 	strv_free(&task->env);
 	strv_free(&task->command);

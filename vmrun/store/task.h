@@ -47,6 +47,8 @@ struct task {
 	char *base; /* NULL if that had no commit */
 	char *from; /* the task whose work it started at, or NULL */
 	char *image;
+	char *agent; /* the name of its preset, or NULL */
+	bool has_user_data;
 	bool kvm;
 	uint64_t cpus;
 	uint64_t memory_bytes;
@@ -90,6 +92,9 @@ static inline const char *task_accel_name(const struct task *task)
 
 /* The path of a file in the task's folder. The caller frees it. */
 char *task_path(const struct task *task, const char *file);
+
+/* Fails as task_create() would now, for a caller with slow work to do first. */
+int task_check_name_free(const char *state_dir, const char *name, struct err *err);
 
 /* Claims task->name and writes the first record. Returns a descriptor that holds the lock. */
 int task_create(const char *state_dir, struct task *task, struct err *err);

@@ -28,6 +28,8 @@ static const struct field {
 	FIELD(base, TEXT),
 	FIELD(from, TEXT),
 	FIELD(image, TEXT),
+	FIELD(agent, TEXT),
+	FIELD(has_user_data, FLAG),
 	FIELD(kvm, FLAG),
 	FIELD(cpus, NUMBER),
 	FIELD(memory_bytes, NUMBER),

@@ -2,7 +2,9 @@
 
 #include <sys/stat.h>
 
+#include "common/base/str.h"
 #include "common/os/dir.h"
+#include "common/record/record.h"
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
 #include "vmrun/settings/describe.h"
@@ -54,9 +56,12 @@ static int load_with(const char *path, const char *content)
 static int load_trusted(const char *content)
 {
 	AUTO(project_file_free) struct project_file file = { 0 };
+	AUTO(settings_free) struct settings asked = { 0 };
 
 	test_write(PROJECT_FILE, content);
 	assert_ok(project_file_read(repo, &file, &test_err));
+	if (settings_preview(&asked, &file, &test_err) < 0)
+		return -1;
 	assert_ok(trust_grant(&places, &file, &test_err));
 	return load_at(repo);
 }
@@ -101,7 +106,9 @@ static void errors_name_file_line_and_key(void **state)
 		{ "memory: [1G]", "config.yaml:1: memory: expected text" },
 		{ "allow:\n- a.example\n- a b", "config.yaml:3: allow: " },
 		{ "base: main", "config.yaml:1: base: this belongs to one launch" },
-		{ "image: other", "image: there is no image 'other'" },
+		{ "image: a b", "config.yaml:1: image: " },
+		{ "agent: ../a", "agent: '../a' cannot be the name of an agent" },
+		{ "prompt: a", "prompt: this belongs to one launch" },
 		{ "env: {A=B: c}", "env: 'A=B' cannot be the name of a variable" },
 		{ "share: [~]", "share: expected text" },
 		{ "hide: /home/me/.ssh", "a path on this machine" },
@@ -134,6 +141,10 @@ static void an_untrusted_file_sets_only_what_is_harmless(void **state)
 		{ "share: /", "'share'" },
 		{ "accel: tcg", "'accel'" },
 		{ "secret: m", "'secret'" },
+		{ "agent: claude", "'agent'" },
+		{ "user-data: missing", "'user-data'" },
+		{ "image: ./missing.yaml", "'image' to a recipe" },
+		{ "image: ~/missing", "'image' to a recipe" },
 		{ SECRET(FROM_ENV UPSTREAM), "'secrets'" },
 		{ "<<: {allow: a.example}", "may not set 'allow'" },
 		{ "hide: &k share\n*k : /", "may not set 'share'" },
@@ -201,19 +212,127 @@ static void looking_up_a_secret_needs_trust_again(void **state)
 
 	(void)state;
 	strv_push(&names, "m");
-	assert_fails(secret_look_up(&places, repo, &names, &found, &test_err), USER_FILE);
+	assert_fails(secret_look_up(&places, repo, &names, NULL, &found, &test_err), USER_FILE);
 	test_write(USER_FILE, SECRET(FROM_ENV UPSTREAM));
-	assert_ok(secret_look_up(&places, repo, &names, &found, &test_err));
+	assert_ok(secret_look_up(&places, repo, &names, NULL, &found, &test_err));
 	assert_ok(load_trusted(SECRET(FROM_ENV "upstream: 'https://b.example', header: x-key")));
-	assert_ok(secret_look_up(&places, repo, &names, &found, &test_err));
+	assert_ok(secret_look_up(&places, repo, &names, NULL, &found, &test_err));
 	test_write(PROJECT_FILE, SECRET(FROM_ENV "upstream: 'https://c.example'"));
-	assert_fails(secret_look_up(&places, repo, &names, &found, &test_err), "has changed");
+	assert_fails(secret_look_up(&places, repo, &names, NULL, &found, &test_err), "has changed");
 
 	assert_int_equal(found.len, 2);
 	assert_string_equal(found.items[0].header, "Authorization");
 	assert_string_equal(found.items[0].prefix, "Bearer ");
 	assert_string_equal(found.items[1].upstream, "https://b.example");
 	assert_string_equal(found.items[1].prefix, "");
+}
+
+static void a_presets_secret_gives_way_to_the_users(void **state)
+{
+	AUTO(secret_list_free) struct secret_list found = { 0 };
+	AUTO(strv_free) struct strv names = { 0 };
+
+	(void)state;
+	strv_push(&names, "m");
+	assert_ok(load_with(USER_FILE, SECRET(UPSTREAM "from-env: PRESETS")));
+	test_write(USER_FILE, "");
+	assert_ok(secret_look_up(&places, repo, &names, &settings.secrets, &found, &test_err));
+	test_write(USER_FILE, SECRET(UPSTREAM "from-env: OWN"));
+	assert_ok(secret_look_up(&places, repo, &names, &settings.secrets, &found, &test_err));
+	assert_string_equal(found.items[0].from_env, "PRESETS");
+	assert_string_equal(found.items[1].from_env, "OWN");
+}
+
+#define NAMING "image: ci/top.yaml\nuser-data: data\n"
+
+static const char *const named[][3] = {
+	{ "ci/top.yaml", "from: ./lower.yaml\nrun: [top]\n", "top.yaml has changed" },
+	{ "ci/lower.yaml", "from: c\nfiles: [{path: /etc, source: etc}]\n",
+	  "lower.yaml has changed" },
+	{ "ci/etc/motd", "hello\n", "a file copied in by" },
+	{ "data", "#cloud-config\npackages: [jq]\n", "data has changed" },
+};
+
+static void write_named(const char *top, size_t index, const char *tail)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", top, named[index][0]);
+	AUTO_FREE char *content = xasprintf("%s%s", named[index][1], tail);
+
+	test_write(path, content);
+}
+
+static void write_all_named(const char *top)
+{
+	for (size_t i = 0; i < ARRAY_LEN(named); i++)
+		write_named(top, i, "");
+}
+
+static void trust_covers_each_file_that_is_named(void **state)
+{
+	AUTO_FREE char *worktree = xasprintf("%s/tree", (char *)*state);
+
+	test_git_commit("repo", ".vmrun.yaml", NAMING);
+	test_git("repo", "worktree", "add", "-q", worktree);
+	write_all_named("repo");
+	write_all_named("tree");
+	assert_ok(load_trusted(NAMING));
+	for (size_t i = 0; i < ARRAY_LEN(named); i++) {
+		assert_ok(load_at(worktree));
+		write_named("tree", i, "# more\n");
+		assert_fails(load_at(worktree), named[i][2]);
+		write_named("tree", i, "");
+	}
+	assert_int_equal(chmod("tree/ci/etc/motd", 0755), 0);
+	assert_fails(load_at(worktree), "a file copied in by");
+	assert_int_equal(unlink("tree/ci/etc/motd"), 0);
+	assert_fails(load_at(worktree), "a file copied in by");
+}
+
+static void what_was_checked_is_what_is_used(void **state)
+{
+	(void)state;
+	write_all_named("repo");
+	assert_ok(load_trusted(NAMING));
+	assert_ok(dir_remove("repo/ci", &test_err));
+	test_write("repo/data", "#cloud-config\npackages: [other]\n");
+	assert_ok(settings_read_named(&settings, &test_err));
+	assert_string_equal(settings.blueprint.base, "c");
+	assert_int_equal(settings.blueprint.len, 2);
+	assert_string_equal(settings.blueprint.recipes[0].run.items[0], "top");
+	assert_string_equal(settings.userdata.packages.items[0], "jq");
+
+	assert_ok(settings_add_flag(&settings, "image", "node", &test_err));
+	assert_ok(settings_add_flag(&settings, "user-data", "repo/data", &test_err));
+	assert_ok(settings_read_named(&settings, &test_err));
+	assert_string_equal(settings.blueprint.base, "node");
+	assert_int_equal(settings.blueprint.len, 0);
+	assert_string_equal(settings.userdata.packages.items[0], "other");
+}
+
+static void named_files_cannot_make_us_wait_or_loop(void **state)
+{
+	(void)state;
+	assert_int_equal(mkfifo("repo/fifo", 0600), 0);
+	assert_fails(load_trusted("user-data: fifo"), "not a regular file");
+	assert_fails(load_trusted("image: ./fifo"), "not a regular file");
+	test_write("repo/loop.yaml", "from: ./loop.yaml");
+	assert_fails(load_trusted("image: ./loop.yaml"), "stands on itself");
+}
+
+static void an_approval_with_no_list_of_named_files_holds(void **state)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	json_auto_t *record = NULL;
+	AUTO_FREE char *path = NULL;
+
+	(void)state;
+	assert_ok(load_trusted("allow: a.example"));
+	assert_ok(dir_list("state/trust", &names, &test_err));
+	path = xasprintf("state/trust/%s", names.items[str_eq(names.items[0], "lock")]);
+	record = record_read(path, 1, &test_err);
+	assert_int_equal(json_object_del(record, "named"), 0);
+	assert_ok(record_write(path, 1, record, &test_err));
+	assert_ok(load_at(repo));
 }
 
 static void the_description_is_escaped_and_tells_of_replacing(void **state)
@@ -239,6 +358,11 @@ int main(void)
 		settings_test(the_project_file_must_be_regular),
 		settings_test(trust_does_not_cover_the_rest_of_the_checkout),
 		settings_test(looking_up_a_secret_needs_trust_again),
+		settings_test(a_presets_secret_gives_way_to_the_users),
+		settings_test(trust_covers_each_file_that_is_named),
+		settings_test(what_was_checked_is_what_is_used),
+		settings_test(named_files_cannot_make_us_wait_or_loop),
+		settings_test(an_approval_with_no_list_of_named_files_holds),
 		settings_test(the_description_is_escaped_and_tells_of_replacing),
 	};
 

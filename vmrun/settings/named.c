@@ -1,0 +1,134 @@
+#include "vmrun/settings/named.h"
+
+#include <libgen.h>
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/file.h"
+#include "common/wire/userdata.h"
+#include "images/recipe/files.h"
+#include "images/store/digest.h"
+#include "images/store/image.h"
+
+char *named_digest(const struct buf *bytes)
+{
+	char hex[DIGEST_HEX_LEN + 1];
+
+	digest_text(bytes, hex);
+	return xstrdup(hex);
+}
+
+static struct named_file *cover(struct named_files *covered, enum named_role role, const char *path,
+				const struct buf *bytes)
+{
+	covered->items = xreallocarray(covered->items, covered->len + 1, sizeof(*covered->items));
+	covered->items[covered->len] = (struct named_file){
+		.role = role,
+		.path = xstrdup(path),
+		.sha256 = named_digest(bytes),
+	};
+	return &covered->items[covered->len++];
+}
+
+/* One digest for them all, so that it changes too when a folder loses a file or gains a link. */
+static void cover_inputs(struct named_files *covered, const char *path, const struct recipe *recipe)
+{
+	AUTO(buf_free) struct buf listing = { 0 };
+
+	for (size_t i = 0; i < recipe->file_count; i++) {
+		for (size_t j = 0; j < recipe->files[i].member_count; j++) {
+			const struct recipe_member *member = &recipe->files[i].members[j];
+			AUTO_FREE char *sha256 = named_digest(&member->content);
+
+			buf_printf(&listing, "%zu %o %s ", i, member->mode, sha256);
+			buf_append(&listing, member->path, strlen(member->path) + 1);
+		}
+	}
+	strv_extend(&cover(covered, NAMED_INPUTS, path, &listing)->inputs,
+		    strv_array(&recipe->inputs));
+}
+
+static int read_file(const char *path, size_t max_len, enum named_role role, struct buf *out,
+		     struct named_files *covered, struct err *err)
+{
+	struct stat st;
+
+	/* A link in a checkout could lead to a terminal or a FIFO, where we would wait for ever. */
+	if (covered && stat(path, &st) == 0 && !S_ISREG(st.st_mode))
+		return err_set(err, "%s is not a regular file", path);
+	if (file_read(path, max_len, out, err) < 0)
+		return -1;
+	if (covered)
+		cover(covered, role, path, out);
+	return 0;
+}
+
+static int read_recipe(const char *path, struct recipe *out, struct named_files *covered,
+		       struct err *err)
+{
+	AUTO_FREE char *name = recipe_name_from_path(path);
+	AUTO_FREE char *dir = xstrdup(path);
+	AUTO(buf_free) struct buf bytes = { 0 };
+	AUTO(doc_free) struct doc doc = { 0 };
+
+	if (read_file(path, DOC_BYTES_MAX, NAMED_RECIPE, &bytes, covered, err) < 0 ||
+	    doc_parse(path, buf_str(&bytes), bytes.len, &doc, err) < 0 ||
+	    recipe_parse(doc.root, name, dirname(dir), out, err) < 0)
+		return -1;
+	if (covered && out->file_count > 0)
+		cover_inputs(covered, path, out);
+	return 0;
+}
+
+int named_read_image(const char *spec, struct blueprint *out, struct named_files *covered,
+		     struct err *err)
+{
+	while (recipe_is_path(spec)) {
+		struct recipe *recipe;
+
+		if (out->len == BLUEPRINT_RECIPES_MAX) {
+			err_format(err, 0, "'from' leads through more than %d recipes, to %s",
+				   BLUEPRINT_RECIPES_MAX, spec);
+			return err_hint(err, "See that none of them stands on itself.");
+		}
+		out->recipes = xreallocarray(out->recipes, out->len + 1, sizeof(*recipe));
+		recipe = &out->recipes[out->len++];
+		*recipe = (struct recipe){ 0 };
+		if (read_recipe(spec, recipe, covered, err) < 0)
+			return -1;
+		spec = recipe->from ?: IMAGE_DEFAULT;
+	}
+	out->base = xstrdup(spec);
+	return 0;
+}
+
+int named_read_user_data(const char *path, struct userdata *out, struct named_files *covered,
+			 struct err *err)
+{
+	AUTO(buf_free) struct buf bytes = { 0 };
+
+	if (read_file(path, USERDATA_BYTES_MAX, NAMED_USER_DATA, &bytes, covered, err) < 0)
+		return -1;
+	return userdata_parse(path, buf_str(&bytes), bytes.len, out, err);
+}
+
+void blueprint_free(struct blueprint *blueprint)
+{
+	free(blueprint->base);
+	for (size_t i = 0; i < blueprint->len; i++)
+		recipe_free(&blueprint->recipes[i]);
+	free(blueprint->recipes);
+	*blueprint = (struct blueprint){ 0 };
+}
+
+void named_files_free(struct named_files *files)
+{
+	for (size_t i = 0; i < files->len; i++) {
+		free(files->items[i].path);
+		free(files->items[i].sha256);
+		strv_free(&files->items[i].inputs);
+	}
+	free(files->items);
+	*files = (struct named_files){ 0 };
+}

@@ -1,0 +1,51 @@
+/*
+ * The files that a setting names: recipes with their inputs, and user-data. Each is read once and
+ * kept, so that what a launch uses is what was checked against the user's approval.
+ */
+#pragma once
+
+#include "cloud-init/config/userdata.h"
+#include "images/recipe/recipe.h"
+
+#define BLUEPRINT_RECIPES_MAX 16
+
+enum named_role {
+	NAMED_RECIPE,
+	NAMED_INPUTS, /* all the `files` of the recipe at path */
+	NAMED_USER_DATA,
+};
+
+struct named_file {
+	enum named_role role;
+	char *path;
+	char *sha256;       /* of what was read, in hexadecimal */
+	struct strv inputs; /* NAMED_INPUTS: the files of the host's among them */
+	bool approved;      /* set by trust_check() */
+};
+
+struct named_files {
+	struct named_file *items;
+	size_t len;
+};
+
+/* All that it takes to build an image. A zeroed struct has not been read. */
+struct blueprint {
+	char *base;             /* the name of an image */
+	struct recipe *recipes; /* to go on top of it, the last one first */
+	size_t len;
+};
+
+/*
+ * Both of these add what they read to covered, and then take only regular files. For files that
+ * need no approval, it is NULL. spec is an image's name, or a recipe's path.
+ */
+int named_read_image(const char *spec, struct blueprint *out, struct named_files *covered,
+		     struct err *err);
+int named_read_user_data(const char *path, struct userdata *out, struct named_files *covered,
+			 struct err *err);
+
+/* SHA-256, in hexadecimal. The caller frees it. */
+char *named_digest(const struct buf *bytes);
+
+void blueprint_free(struct blueprint *blueprint);
+void named_files_free(struct named_files *files);
