@@ -16,6 +16,7 @@
 #include "cloud-init/guest/system/etc.h"
 #include "cloud-init/guest/system/guard.h"
 #include "cloud-init/guest/system/quiesce.h"
+#include "cloud-init/guest/userdata/userdata.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
@@ -54,7 +55,7 @@ static int handle_setup(struct request *request, struct err *err)
 	if (sethostname(name, strlen(name)) < 0)
 		return err_sys(err, "cannot set the host name");
 	/* A full disk must not keep a task from being resumed. */
-	if (etc_set_hostname("/etc", name, err) < 0)
+	if (etc_set_hostname("/etc", name, NULL, err) < 0)
 		say("warning: %s", err->text);
 	return disk_grow(err);
 }
@@ -168,6 +169,21 @@ static int handle_dial(struct request *request, struct err *err)
 	return 0;
 }
 
+static int handle_user_data(struct request *request, struct err *err)
+{
+	if (request->msg.body.len == 0) {
+		/* Nothing that goes wrong here may keep the user from their work. */
+		if (userdata_repeat("", USERDATA_LATER_BOOT_MS, err) < 0)
+			msg_add(&request->reply, "warning", err->text);
+		return 0;
+	}
+	if (userdata_apply("", &request->msg, USERDATA_FIRST_BOOT_MS, err) < 0)
+		return -1;
+	/* It is not applied again, so a crash must not undo it. */
+	disk_flush();
+	return 0;
+}
+
 static const struct {
 	enum guest_request type;
 	int (*handle)(struct request *request, struct err *err);
@@ -187,6 +203,7 @@ static const struct {
 	{ GUEST_RESCUE, handle_rescue },
 	{ GUEST_NETWORK, handle_network },
 	{ GUEST_DIAL, handle_dial },
+	{ GUEST_USER_DATA, handle_user_data },
 };
 
 static int dispatch(struct request *request, struct err *err)

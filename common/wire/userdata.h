@@ -19,7 +19,7 @@
  *                sudo..., ssh_key...; and as 1 or 0: system, no_create_home, no_user_group,
  *                no_log_init, create_groups, lock_passwd
  * step=delegate  the only step, if the real cloud-init is needed: key, the first that calls for
- *                it; content, the whole file
+ *                it; content, the whole file; packages_installed: 1 if its packages are in a layer
  */
 #pragma once
 

@@ -230,6 +230,22 @@ int network_configure(const char *dir, const char *etc_dir, const struct msg *re
 	return 0;
 }
 
+int network_refresh_bundle(const char *dir, const char *etc_dir, struct err *err)
+{
+	AUTO(strv_free) struct strv certificates = { 0 };
+	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf all = { 0 };
+
+	/* Without any of the host's, the bundle is a link to the image's own. */
+	if (!has_content(dir, EXTRA_CA))
+		return 0;
+	load(etc_dir, OWN_CA, &text);
+	load(dir, EXTRA_CA, &text);
+	pem_add_certificates(&certificates, buf_str(&text));
+	pem_join(&all, &certificates, 0);
+	return store(dir, ALL_CA, &all, err);
+}
+
 void network_environment(const char *dir, struct strv *env)
 {
 	load_variables(dir, ENVIRONMENT, env);

@@ -10,5 +10,8 @@
 int network_configure(const char *dir, const char *etc_dir, const struct msg *request,
 		      struct err *err);
 
+/* Lets commands see a change to the certificates in etc_dir. */
+int network_refresh_bundle(const char *dir, const char *etc_dir, struct err *err);
+
 /* Appends the variables that a command needs: none before the first network_configure(). */
 void network_environment(const char *dir, struct strv *env);

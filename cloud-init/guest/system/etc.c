@@ -56,9 +56,11 @@ static void name_own_address(struct buf *edited, const struct buf *old, const ch
 	buf_printf(edited, OWN_ADDRESS "\t%s\n", name);
 }
 
-int etc_set_hostname(const char *etc_dir, const char *name, struct err *err)
+int etc_set_hostname(const char *etc_dir, const char *name, const char *fqdn, struct err *err)
 {
-	if (edit_file(etc_dir, "hosts", name_own_address, name, err) < 0)
+	AUTO_FREE char *names = fqdn && !str_eq(fqdn, name) ? xasprintf("%s %s", fqdn, name) : NULL;
+
+	if (edit_file(etc_dir, "hosts", name_own_address, names ?: name, err) < 0)
 		return -1;
 	return edit_file(etc_dir, "hostname", replace_with_line, name, err);
 }

@@ -3,8 +3,8 @@
 
 #include "common/base/err.h"
 
-/* Records name in hostname, and in hosts, whose other lines stay. */
-int etc_set_hostname(const char *etc_dir, const char *name, struct err *err);
+/* Records name in hostname, and in hosts, whose other lines stay. fqdn may be NULL. */
+int etc_set_hostname(const char *etc_dir, const char *name, const char *fqdn, struct err *err);
 
 /* Lets every user's git work in a repository of another's, as root's must in the shares. */
 int etc_trust_repositories(const char *etc_dir, struct err *err);

@@ -17,9 +17,11 @@ static void assert_file(const char *path, const char *expected)
 static void replaces_only_its_own_line(void **state)
 {
 	test_write("hosts", "127.0.0.1 localhost\n127.0.1.1\told\n10.1.1.1 db");
-	assert_ok(etc_set_hostname(*state, "new", &test_err));
+	assert_ok(etc_set_hostname(*state, "new", NULL, &test_err));
 	assert_file("hosts", "127.0.0.1 localhost\n10.1.1.1 db\n127.0.1.1\tnew\n");
 	assert_file("hostname", "new\n");
+	assert_ok(etc_set_hostname(*state, "a", "a.example", &test_err));
+	assert_file("hosts", "127.0.0.1 localhost\n10.1.1.1 db\n127.0.1.1\ta.example a\n");
 }
 
 static void writes_nothing_when_all_is_right(void **state)
@@ -27,9 +29,9 @@ static void writes_nothing_when_all_is_right(void **state)
 	const struct timespec long_ago[2] = { { .tv_sec = 1 }, { .tv_sec = 1 } };
 	struct stat st;
 
-	assert_ok(etc_set_hostname(*state, "task", &test_err));
+	assert_ok(etc_set_hostname(*state, "task", NULL, &test_err));
 	assert_ok(utimensat(AT_FDCWD, "hosts", long_ago, 0));
-	assert_ok(etc_set_hostname(*state, "task", &test_err));
+	assert_ok(etc_set_hostname(*state, "task", NULL, &test_err));
 	assert_ok(stat("hosts", &st));
 	assert_int_equal(st.st_mtime, 1);
 }

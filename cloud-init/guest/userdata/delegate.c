@@ -1,0 +1,111 @@
+/* Hands the whole file to the image's own cloud-init, and runs its stages as systemd would. */
+#include <limits.h>
+
+#include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/network/network.h"
+#include "cloud-init/guest/system/etc.h"
+#include "cloud-init/guest/system/guard.h"
+#include "cloud-init/guest/userdata/steps.h"
+#include "cloud-init/guest/userdata/tool.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+
+#define PROGRAM "/usr/bin/cloud-init"
+#define SEED_DIR "/var/lib/cloud/seed/nocloud"
+#define LAST_HOSTNAME "/var/lib/cloud/data/set-hostname"
+
+/* Of the files in this folder, the last by name wins. */
+#define DEFAULTS_PATH "/etc/cloud/cloud.cfg.d/zz-vmrun.cfg"
+#define OVERRIDES_PATH RUN_DIR "/cloud.cfg"
+
+#define SEED_ONLY                                                                                  \
+	"datasource_list: [NoCloud]\n"                                                             \
+	"datasource: {NoCloud: {fs_label: null, seedfrom: null}}\n"                                \
+	"network: {config: disabled}\n"
+
+/*
+ * These yield to the user's file. The lists are in Debian's order, less the modules that work on
+ * disks, boot loaders, consoles, network devices, a cloud's own services or the power switch.
+ */
+static const char defaults[] = SEED_ONLY
+	"locale: false\n"
+	"apt: {preserve_sources_list: true}\n"
+	"system_info:\n"
+	"  default_user: {name: " GUEST_USER ", groups: [], sudo: null}\n"
+	"cloud_init_modules: [seed_random, bootcmd, write_files, mounts, set_hostname,\n"
+	"  update_hostname, update_etc_hosts, ca_certs, rsyslog, users_groups, ssh]\n"
+	"cloud_config_modules: [snap, ssh_import_id, keyboard, locale, set_passwords,\n"
+	"  apt_pipelining, apt_configure, ntp, timezone, runcmd, byobu]\n"
+	"cloud_final_modules: [package_update_upgrade_install, landscape, lxd,\n"
+	"  write_files_deferred, puppet, chef, mcollective, salt_minion, scripts_vendor,\n"
+	"  scripts_per_once, scripts_per_boot, scripts_per_instance, scripts_user, phone_home]\n";
+
+/* These outrank it. With the last, cloud-init does not need apt for what is in a layer. */
+#define OVERRIDES SEED_ONLY "package_reboot_if_required: false\n"
+#define NO_PACKAGES "packages: []\n"
+
+static const struct {
+	const char *name;
+	const char *argv[4];
+} stages[] = {
+	{ "cloud-init's local stage", { PROGRAM, "init", "--local" } },
+	{ "cloud-init's init stage", { PROGRAM, "init" } },
+	{ "cloud-init's config stage", { PROGRAM, "modules", "--mode=config" } },
+	{ "cloud-init's final stage", { PROGRAM, "modules", "--mode=final" } },
+};
+
+static int write_seed(const struct site *site, const struct msg *step, const char *hostname,
+		      struct err *err)
+{
+	const struct site_file user_data = { .path = SEED_DIR "/user-data", .mode = 0600 };
+	AUTO_FREE char *meta_data = xasprintf(
+		"instance-id: " USERDATA_INSTANCE_ID "\nlocal-hostname: '%s'\n", hostname);
+	AUTO(buf_free) struct buf content = { 0 };
+
+	if (step_content(step, &content, err) < 0 ||
+	    site_write(site, &user_data, &content, err) < 0 ||
+	    site_write_text(site, SEED_DIR "/meta-data", 0600, meta_data, err) < 0 ||
+	    site_write_text(site, DEFAULTS_PATH, 0644, defaults, err) < 0)
+		return -1;
+	return site_write_text(
+		site, OVERRIDES_PATH, 0644,
+		step_flag(step, "packages_installed") ? OVERRIDES NO_PACKAGES : OVERRIDES, err);
+}
+
+static int run_stages(const struct site *site, struct err *err)
+{
+	for (size_t i = 0; i < ARRAY_LEN(stages); i++) {
+		const struct tool stage = { .argv = stages[i].argv,
+					    .name = stages[i].name,
+					    .variable = "CLOUD_CFG=" OVERRIDES_PATH };
+
+		if (tool_run(site, &stage, err) < 0 ||
+		    network_refresh_bundle(NETWORK_DIR, "/etc", err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int step_delegate(const struct site *site, const struct msg *step, struct err *err)
+{
+	AUTO_FREE char *program = site_path(site, PROGRAM);
+	char hostname[HOST_NAME_MAX + 1] = "";
+
+	if (access(program, X_OK) < 0) {
+		err_format(err, 0,
+			   "only the real cloud-init can apply '%s', and the image lacks it",
+			   msg_get(step, "key") ?: "this");
+		return err_hint(err,
+				"Add `packages: [cloud-init]` to the file, or remove the key.");
+	}
+	if (guard_check(err) < 0)
+		return -1;
+	/* Each boot starts with the task's name, so cloud-init must not think its own still set. */
+	unlink(LAST_HOSTNAME);
+	gethostname(hostname, sizeof(hostname));
+	if (write_seed(site, step, hostname, err) < 0 || run_stages(site, err) < 0)
+		return -1;
+	/* With no name server, only /etc/hosts can resolve the name that it chose. */
+	gethostname(hostname, sizeof(hostname));
+	return etc_set_hostname("/etc", hostname, NULL, err);
+}

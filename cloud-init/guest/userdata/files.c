@@ -1,0 +1,70 @@
+/* The steps that carry content: a file to write, or a script to run. */
+#include <sys/stat.h>
+
+#include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/userdata/lookup.h"
+#include "cloud-init/guest/userdata/steps.h"
+#include "cloud-init/guest/userdata/tool.h"
+#include "common/base/cleanup.h"
+
+#define DEFAULT_MODE 0644
+
+static int unknown_owner(const char *kind, const char *name, struct err *err)
+{
+	err_format(err, 0, "there is no %s '%s'", kind, name);
+	return err_hint(err, "Files are written before users and groups are made, unless they have "
+			     "`defer: true`.");
+}
+
+int step_file(const struct site *site, const struct msg *step, struct err *err)
+{
+	const char *user = msg_get(step, "user");
+	const char *group = msg_get(step, "group");
+	mode_t mode = strtoul(msg_get(step, "mode") ?: "", NULL, 8) & ALLPERMS;
+	/* To cloud-init, a mode of 0 is none. */
+	struct site_file file = { .mode = mode ?: DEFAULT_MODE,
+				  .set_mode = mode != 0,
+				  .append = step_flag(step, "append") };
+	AUTO(buf_free) struct buf content = { 0 };
+	AUTO_FREE char *path = NULL;
+	uid_t uid = -1;
+	gid_t gid = -1;
+
+	if (user && !lookup_uid(site, user, &uid))
+		return unknown_owner("user", user, err);
+	if (group && !lookup_gid(site, group, &gid))
+		return unknown_owner("group", group, err);
+	if (step_text(step, "path", &file.path, err) < 0 || step_content(step, &content, err) < 0 ||
+	    site_write(site, &file, &content, err) < 0)
+		return -1;
+	/* Last, as in cloud-init, though the kernel then drops a set-user-ID bit. */
+	path = site_path(site, file.path);
+	if ((user || group) && chown(path, uid, gid) < 0)
+		return err_sys(err, "cannot set the owner of %s", file.path);
+	return 0;
+}
+
+int step_script(const struct site *site, const struct msg *step, struct err *err)
+{
+	const struct site_file file = { .path = USERDATA_SCRIPT_PATH, .mode = 0700 };
+	AUTO_FREE char *path = site_path(site, file.path);
+	const struct tool script = { .argv = ARGV(path),
+				     .name = "the script",
+				     .variable = "INSTANCE_ID=" USERDATA_INSTANCE_ID };
+	AUTO(buf_free) struct buf content = { 0 };
+	int result;
+
+	if (step_content(step, &content, err) < 0 || site_write(site, &file, &content, err) < 0)
+		return -1;
+	result = tool_run(site, &script, err);
+	/* What it left running may still be reading it, so the next script must be a new file. */
+	unlink(path);
+	if (result < 0 && err->code == ENOENT) {
+		const char *text = buf_str(&content);
+
+		err_format(err, 0, "the image lacks the program in '%.*s'",
+			   (int)strcspn(text, "\n"), text);
+		return err_hint(err, "Name another, or use an image that has it.");
+	}
+	return result;
+}

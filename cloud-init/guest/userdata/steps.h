@@ -1,0 +1,12 @@
+/* One function for each kind of step. They leave what Debian 12's cloud-init, 22.4, would leave. */
+#pragma once
+
+#include "cloud-init/guest/userdata/plan.h"
+#include "cloud-init/guest/userdata/site.h"
+
+typedef int step_fn(const struct site *site, const struct msg *step, struct err *err);
+
+step_fn step_file, step_script;                      /* files.c */
+step_fn step_hostname, step_timezone, step_ca_certs; /* machine.c */
+step_fn step_group, step_user;                       /* accounts.c */
+step_fn step_delegate;                               /* delegate.c */
