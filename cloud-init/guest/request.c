@@ -171,12 +171,8 @@ static int handle_dial(struct request *request, struct err *err)
 
 static int handle_user_data(struct request *request, struct err *err)
 {
-	if (request->msg.body.len == 0) {
-		/* Nothing that goes wrong here may keep the user from their work. */
-		if (userdata_repeat("", USERDATA_LATER_BOOT_MS, err) < 0)
-			msg_add(&request->reply, "warning", err->text);
-		return 0;
-	}
+	if (request->msg.body.len == 0)
+		return userdata_repeat("", USERDATA_LATER_BOOT_MS, err);
 	if (userdata_apply("", &request->msg, USERDATA_FIRST_BOOT_MS, err) < 0)
 		return -1;
 	/* It is not applied again, so a crash must not undo it. */

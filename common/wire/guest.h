@@ -125,9 +125,7 @@ enum guest_request {
 
 	/*
 	 * Applies user-data, whose fields are in userdata.h, once the clone is there. With no
-	 * fields, as on every later boot, repeats what the disk's user-data asks of each boot. That
-	 * cannot fail; the answer has
-	 *   warning  what went wrong, if anything did
+	 * fields, as on every later boot, repeats what the disk's user-data asks of each boot.
 	 */
 	GUEST_USER_DATA,
 
