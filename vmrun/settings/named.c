@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <sys/stat.h>
 
+#include "bridge/egress/rule.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
@@ -64,6 +65,20 @@ static int read_file(const char *path, size_t max_len, enum named_role role, str
 	return 0;
 }
 
+int named_parse_recipe(const struct node *node, const char *name, const char *dir,
+		       struct recipe *out, struct err *err)
+{
+	if (recipe_parse(node, name, dir, out, err) < 0)
+		return -1;
+	for (size_t i = 0; i < out->allow.len; i++) {
+		AUTO_FREE char *rule = rule_normalise(out->allow.items[i], err);
+
+		if (!rule)
+			return node_blame(node_get(node, "allow"), err);
+	}
+	return 0;
+}
+
 static int read_recipe(const char *path, struct recipe *out, struct named_files *covered,
 		       struct err *err)
 {
@@ -74,7 +89,7 @@ static int read_recipe(const char *path, struct recipe *out, struct named_files 
 
 	if (read_file(path, DOC_BYTES_MAX, NAMED_RECIPE, &bytes, covered, err) < 0 ||
 	    doc_parse(path, buf_str(&bytes), bytes.len, &doc, err) < 0 ||
-	    recipe_parse(doc.root, name, dirname(dir), out, err) < 0)
+	    named_parse_recipe(doc.root, name, dirname(dir), out, err) < 0)
 		return -1;
 	if (covered && out->file_count > 0)
 		cover_inputs(covered, path, out);

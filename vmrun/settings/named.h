@@ -44,6 +44,10 @@ int named_read_image(const char *spec, struct blueprint *out, struct named_files
 int named_read_user_data(const char *path, struct userdata *out, struct named_files *covered,
 			 struct err *err);
 
+/* As recipe_parse(), but a bad rule is refused now, not once the layers below have been built. */
+int named_parse_recipe(const struct node *node, const char *name, const char *dir,
+		       struct recipe *out, struct err *err);
+
 /* SHA-256, in hexadecimal. The caller frees it. */
 char *named_digest(const struct buf *bytes);
 
