@@ -241,9 +241,10 @@ int settings_choose_accel(const char *accel, struct task *task, struct err *err)
 	if (task->kvm || str_eq(accel, "tcg"))
 		return 0;
 	if (str_eq(accel, "kvm")) {
-		err->text[strcspn(err->text, "\n")] = '\0';
-		err_wrap(err, "cannot use KVM");
-		return err_hint(err, "See 'vmrun doctor', or emulate with --accel tcg.");
+		struct err cause = *err;
+
+		/* Its second line says how to mend it. */
+		return err_set(err, "cannot use KVM: %s Or emulate, with --accel tcg.", cause.text);
 	}
 	say("warning: no KVM (see 'vmrun doctor'); emulation is slower, and not a boundary that "
 	    "QEMU vouches for");
