@@ -1,0 +1,25 @@
+// What the mock "model" does. A prompt that says "Add the note NAME" has it write NAME.txt with the
+// agent's editing tool, then commit and push with the agent's shell tool.
+'use strict';
+
+const REPO = '/home/agent/repo';
+
+// `tools` has write(path, text) and shell(command), which make calls in the agent's own terms. It is
+// null for a side request, such as one for a title. Returns { call } or { text }.
+function nextMove(texts, toolResults, tools) {
+	const name = texts.join('\n').match(/Add the note ([a-z0-9-]+)/)?.[1];
+
+	if (!name || !tools)
+		return { text: 'Nothing to do.' };
+
+	const calls = [
+		tools.write(`${REPO}/${name}.txt`, `A note from ${name}\n`),
+		tools.shell(`git add ${name}.txt && git commit -m 'Add ${name}' && git push`),
+	];
+
+	if (toolResults >= calls.length)
+		return { text: `Finished with ${name}.` };
+	return { call: { id: `call_${toolResults}`, ...calls[toolResults] } };
+}
+
+module.exports = { nextMove };
