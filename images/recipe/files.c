@@ -109,6 +109,23 @@ static int count_bytes(struct loader *loader, size_t len, struct err *err)
 	return err_hint(err, "Download large ones under 'run', or share their folder.");
 }
 
+static int check_place(const char *path, struct err *err)
+{
+	static const char *const mounts[] = { "/dev", "/proc", "/run", "/shares", "/sys" };
+
+	if (is_within(path, GUEST_REPO)) {
+		err_set(err, GUEST_REPO " is kept for each task's clone");
+		return err_hint(err, "Put the file elsewhere, or commit it.");
+	}
+	for (size_t i = 0; i < ARRAY_LEN(mounts); i++) {
+		if (is_within(path, mounts[i])) {
+			err_set(err, "%s is made anew at each boot", mounts[i]);
+			return err_hint(err, "Put the file elsewhere.");
+		}
+	}
+	return 0;
+}
+
 /* Takes content. */
 static int add_member(struct loader *loader, const char *path, mode_t mode, struct buf *content,
 		      struct err *err)
@@ -119,10 +136,8 @@ static int add_member(struct loader *loader, const char *path, mode_t mode, stru
 		err_set(err, "a recipe may have %d files and folders", RECIPE_FILES_MEMBERS_MAX);
 		return err_hint(err, "Copy an archive of them, and unpack it under 'run'.");
 	}
-	if (is_within(path, GUEST_REPO)) {
-		err_set(err, GUEST_REPO " is kept for each task's clone");
-		return err_hint(err, "Put the file elsewhere, or commit it.");
-	}
+	if (check_place(path, err) < 0)
+		return -1;
 	if (S_ISREG(mode) && loader->permissions >= 0)
 		mode = S_IFREG | (mode_t)loader->permissions;
 	file->members =
@@ -328,6 +343,10 @@ int recipe_files_parse(const struct node *list, const char *dir, struct recipe *
 		return -1;
 	if (!list || list->len == 0)
 		return 0;
+	if (list->len > RECIPE_LIST_MAX) {
+		err_set(err, "the list may have %d items", RECIPE_LIST_MAX);
+		return node_blame(list, err);
+	}
 	recipe->files = xcalloc(list->len, sizeof(*recipe->files));
 	for (size_t i = 0; i < list->len; i++) {
 		loader.file = &recipe->files[recipe->file_count++];

@@ -1,4 +1,6 @@
 /* The names of images, and the recipes that vmrun ships. */
+#include <ctype.h>
+
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -6,8 +8,6 @@
 #include "common/os/program.h"
 #include "common/yaml/slips.h"
 #include "images/recipe/recipe.h"
-
-#include <ctype.h>
 
 #define SHIPPED_DIR "recipes"
 #define SHIPPED_SUFFIX ".yaml"
@@ -33,17 +33,23 @@ int recipe_check_name(const char *name, struct err *err)
 			RECIPE_NAME_MAX);
 }
 
+/* That of dev.yaml.orig starts at the first dot, or the name would be taken for a path. */
+static bool is_extension(const char *dot)
+{
+	return !strchr(dot + 1, '.') || strncasecmp(dot, ".yaml", 5) == 0 ||
+	       strncasecmp(dot, ".yml", 4) == 0;
+}
+
 char *recipe_name_from_path(const char *path)
 {
 	const char *file = basename(path);
-	const char *end = strrchr(file, '.');
 	struct buf name = { 0 };
 
-	if (!end || end == file)
-		end = file + strlen(file);
-	for (; file < end && name.len < RECIPE_NAME_MAX; file++) {
+	for (; *file && name.len < RECIPE_NAME_MAX; file++) {
 		char byte = (char)tolower((unsigned char)*file);
 
+		if (byte == '.' && name.len && is_extension(file))
+			break;
 		if (strchr(name.len ? NAME_BYTES : FIRST_BYTES, byte))
 			buf_append(&name, &byte, 1);
 		else if (name.len && !str_ends_with(name.data, "-"))

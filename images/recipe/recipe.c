@@ -224,8 +224,13 @@ int recipe_read(const char *path, struct recipe *out, struct err *err)
 	AUTO(doc_free) struct doc doc = { 0 };
 
 	*out = (struct recipe){ 0 };
-	if (!absolute || doc_read(path, &doc, err) < 0 ||
-	    recipe_parse(doc.root, name, dirname(dir), out, err) < 0)
+	if (!absolute || doc_read(path, &doc, err) < 0)
+		return -1;
+	if (doc.root->kind == NODE_NULL) {
+		err_set(err, "the recipe %s is empty", path);
+		return err_hint(err, "Add what the image needs, as in 'packages: [make]'.");
+	}
+	if (recipe_parse(doc.root, name, dirname(dir), out, err) < 0)
 		return -1;
 	strv_push(&out->inputs, absolute);
 	return 0;

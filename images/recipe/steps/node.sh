@@ -18,10 +18,10 @@ fail() {
 
 # An apt that knows only the suite, and believes that nothing is installed.
 apt_get() {
-	apt-get -q -y -o Dir::Etc::SourceList="$scratch/sources.list" -o Dir::Etc::SourceParts=- \
-		-o Dir::Etc::Preferences=- -o Dir::Etc::PreferencesParts=- -o APT::Default-Release= \
+	apt-get -q -y -o Dir::Etc::SourceList="$scratch/sources.list" -o Dir::Etc::SourceParts=/dev/null \
+		-o Dir::Etc::Preferences=/dev/null -o Dir::Etc::PreferencesParts=/dev/null \
 		-o Dir::State::Lists="$scratch/lists" -o Dir::State::status="$scratch/status" \
-		-o Dir::State::extended_states="$scratch/states" -o Dir::Cache="$scratch" \
+		-o APT::Default-Release= -o Dir::State::extended_states="$scratch/states" -o Dir::Cache="$scratch" \
 		-o Dir::Cache::pkgcache=pkgcache.bin -o Dir::Cache::srcpkgcache=srcpkgcache.bin \
 		-o Acquire::Languages=none -o Acquire::GzipIndexes=false -o Acquire::Retries=3 "$@"
 }
@@ -45,7 +45,7 @@ download_node() {
 	list_sources >"$scratch/sources.list"
 	# A source that is not Debian's fails here, and does no harm.
 	apt_get update || true
-	apt_get install --download-only --no-install-recommends nodejs patchelf ||
+	apt_get install --download-only --no-install-recommends nodejs libnode-dev patchelf ||
 		fail "Node comes from Debian 13 ($suite), which apt's mirrors did not supply."
 	for package in "$scratch"/archives/*.deb; do
 		dpkg-deb --extract "$package" "$scratch/root"
@@ -56,10 +56,14 @@ install_node() {
 	usr=$scratch/root/usr
 	loader=$prefix/lib/ld-linux-x86-64.so.2
 
-	mkdir -p $prefix/bin $prefix/lib
+	mkdir -p $prefix/bin $prefix/lib $prefix/include
 	mv "$usr"/lib/x86_64-linux-gnu/*.so* $prefix/lib/
 	mv "$usr/bin/node" $prefix/bin/
 	mv "$usr/share/nodejs" "$usr/share/doc" $prefix/
+	# With these, node-gyp builds add-ons with no download.
+	mv "$usr/include/node" $prefix/include/
+	mv "$usr/include/uv" "$usr/include/uv.h" "$usr/include/openssl" $prefix/include/node/
+	mv "$usr"/include/x86_64-linux-gnu/openssl/* $prefix/include/node/openssl/
 	# Unlike a RUNPATH, an RPATH also holds for the libraries' own libraries, and for add-ons.
 	$loader --library-path $prefix/lib "$usr/bin/patchelf" --set-interpreter $loader \
 		--force-rpath --set-rpath $prefix/lib $prefix/bin/node
@@ -76,7 +80,7 @@ install_npm() {
 		"$scratch/archives/partial/npm.tgz" "SHA512:$npm_sha512"
 	mkdir -p $home
 	tar -xzf "$scratch/archives/partial/npm.tgz" -C $home --strip-components=1 --no-same-owner
-	echo prefix=/usr/local >$home/npmrc
+	printf '%s\n' prefix=/usr/local nodedir=$prefix >$home/npmrc
 	ln -s $home/bin/npm-cli.js $prefix/bin/npm
 	ln -s $home/bin/npx-cli.js $prefix/bin/npx
 }
