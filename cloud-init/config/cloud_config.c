@@ -60,16 +60,23 @@ static int check_keys(struct cc_plan *plan, const struct node *config, struct er
 	return 0;
 }
 
-/* To cloud-init a closing --- starts a second document, and it then ignores the whole file. */
-static void drop_empty_documents(struct buf *text, const struct node *config)
+/* cloud-init ignores a file whose header is not first, or which has a stray --- at either end. */
+static void copy_document(const char *line, const struct node *config, struct buf *out)
 {
-	const char *line = buf_str(text);
+	bool started = false;
 
-	for (size_t number = 1; *line; number++, line = strchr(line, '\n') + 1) {
-		if (number > config->line && str_after(line, "---") && strchr(" \t\n", line[3])) {
-			buf_truncate(text, line - text->data);
+	if (!str_after(line, CC_HEADER))
+		buf_puts(out, CC_HEADER "\n");
+	for (size_t number = 1; *line; number++) {
+		bool marker = str_after(line, "---") && strchr(" \t\n", line[3]);
+		size_t len = strcspn(line, "\n") + 1;
+
+		if (marker && number > config->line)
 			return;
-		}
+		if (!marker || !started || number == config->line)
+			buf_append(out, line, len);
+		started |= marker;
+		line += len;
 	}
 }
 
@@ -77,6 +84,7 @@ int cc_read_cloud_config(struct cc_plan *plan, const char *name, const struct bu
 			 struct err *err)
 {
 	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf content = { 0 };
 	AUTO(doc_free) struct doc doc = { 0 };
 	struct node cause = { .file = name };
 
@@ -91,9 +99,9 @@ int cc_read_cloud_config(struct cc_plan *plan, const char *name, const struct bu
 		return 0;
 	if (source_decode(name, data->data, data->len, &text, err) < 0)
 		return -1;
-	drop_empty_documents(&text, doc.root);
+	copy_document(buf_str(&text), doc.root, &content);
 	cause.line = plan->foreign_line;
 	cause.key = plan->foreign_key;
-	cc_delegate(plan, &cause, &text);
+	cc_delegate(plan, &cause, &content);
 	return 0;
 }

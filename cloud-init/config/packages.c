@@ -67,6 +67,16 @@ static void add_apt_script(struct cc_plan *plan, const struct node *node,
 	cc_field_content(plan, &script);
 }
 
+/* Nothing can be delegated to cloud-init unless the layer brings it. */
+static void keep_only_cloud_init(struct strv *packages)
+{
+	bool listed = strv_contains(packages, "cloud-init");
+
+	strv_free(packages);
+	if (listed)
+		strv_push(packages, "cloud-init");
+}
+
 int cc_packages(struct cc_plan *plan, const struct node *config, struct err *err)
 {
 	const struct node *section = node_get(config, "packages");
@@ -94,7 +104,9 @@ int cc_packages(struct cc_plan *plan, const struct node *config, struct err *err
 		   node_get(apt, "sources_list")) {
 		/* A layer is built before any step runs, so it would miss the new sources. */
 		add_apt_script(plan, section, packages);
-		strv_free(packages);
+		keep_only_cloud_init(packages);
+	} else {
+		plan->packages_in_layer = packages->len == count;
 	}
 	return 0;
 }

@@ -107,8 +107,7 @@ void cc_delegate(struct cc_plan *plan, const struct node *node, const struct buf
 	/* cloud-init remembers for itself which of its modules have run. */
 	cc_step(plan, "delegate", node, true);
 	cc_field(plan, "key", node->key);
-	if (plan->out->packages.len > 0)
-		cc_field_flag(plan, "packages_installed", true);
+	cc_field_flag(plan, "packages_installed", plan->packages_in_layer);
 	cc_field_content(plan, content);
 }
 

@@ -8,6 +8,7 @@ struct cc_plan {
 	struct userdata *out;
 	size_t file_bytes;        /* of write_files so far, decoded */
 	bool changes_apt_sources; /* before cloud-init would install packages */
+	bool packages_in_layer;   /* all of them */
 	/* The first thing that only cloud-init can do, as "mounts" or "users.snapuser", or NULL. */
 	char *foreign_key;
 	size_t foreign_line;

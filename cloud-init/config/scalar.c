@@ -102,8 +102,10 @@ static bool is_canonical(const char *number)
 
 	if (whole == 0 || (whole > 1 && digits[0] == '0'))
 		return false;
+	if (str_eq(number, "-0") || str_eq(number, "-0.0"))
+		return false;
 	if (digits[whole] != '.')
-		return digits[whole] == '\0' && !str_eq(number, "-0");
+		return digits[whole] == '\0';
 	fraction = digits + whole + 1;
 	places = strspn(fraction, "0123456789");
 	if (places == 0 || fraction[places] != '\0' || whole + places > DBL_DIG)
@@ -134,6 +136,8 @@ int cc_printed(const struct node *node, const char **out, struct err *err)
 
 int cc_flag(const struct node *node, bool *out, struct err *err)
 {
+	if (cc_type_of(node) == CC_OTHER)
+		return refuse_type(node, err);
 	if (node && node->kind == NODE_TEXT &&
 	    (str_eq(node->text, "0") || str_eq(node->text, "1"))) {
 		*out = str_eq(node->text, "1");

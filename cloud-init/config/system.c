@@ -54,7 +54,7 @@ int cc_hostname(struct cc_plan *plan, const struct node *config, struct err *err
 	}
 	cc_step(plan, "hostname", *host ? host_node : fqdn_node, true);
 	cc_field(plan, "name", name);
-	cc_field(plan, "fqdn", strchr(fqdn, '.') ? fqdn : NULL);
+	cc_field(plan, "fqdn", !cc_is_absent(fqdn_node) || strchr(fqdn, '.') ? fqdn : NULL);
 	return 0;
 }
 

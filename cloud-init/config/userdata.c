@@ -43,6 +43,20 @@ static const char *foreign_kind(const char *text)
 	return text[0] != '#' && version && version - text < MIME_WINDOW_BYTES ? "MIME" : NULL;
 }
 
+/* People and formatters put a --- or a comment above the header. */
+static bool is_cloud_config(const char *line)
+{
+	if (starts_with(line, "#!"))
+		return false;
+	while (!starts_with(line, CC_HEADER)) {
+		if (line[0] != '#' && !starts_with(line, "---") && !starts_with(line, "%YAML"))
+			return false;
+		line += strcspn(line, "\n");
+		line += strspn(line, BLANKS);
+	}
+	return !foreign_kind(line);
+}
+
 static void drop_returns(struct buf *text)
 {
 	size_t len = 0;
@@ -93,7 +107,7 @@ static int make_plan(struct cc_plan *plan, const char *name, struct buf *text, s
 	const char *start = buf_str(text) + strspn(buf_str(text), BLANKS);
 	struct node header = { .file = name, .line = 1, .key = foreign_kind(start) };
 
-	if (!header.key && starts_with(start, "#cloud-config"))
+	if (!header.key && is_cloud_config(start))
 		return cc_read_cloud_config(plan, name, text, err);
 	for (const char *c = buf_str(text); c < start; c++)
 		header.line += *c == '\n';

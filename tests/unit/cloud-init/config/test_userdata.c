@@ -1,0 +1,103 @@
+#include "cloud-init/config/encoding.h"
+#include "common/base/str.h"
+#include "common/wire/userdata.h"
+#include "tests/unit/cloud-init/config/plans.h"
+
+#define BOM "\xef\xbb\xbf"
+#define TIMEZONE_GZIP "H4sIAAAAAAAAA1NOzskvTdFNzs9Ly0znKsnMTa3Kz0u1UggNceYCAKRdDUEcAAAA"
+
+static void a_script_is_one_step(void **state)
+{
+	(void)state;
+	assert_string_equal(plan_of("\n#!/bin/sh\nls"), "script content=#!/bin/sh\nls");
+	assert_string_equal(plan_title(), "f:2: script");
+	/* What follows a script's text may be an archive. */
+	assert_string_equal(plan_of("#!/bin/sh\n\xff\r\n"), "script content=#!/bin/sh\n\xff\r\n");
+}
+
+static void editors_leave_no_trace(void **state)
+{
+	static const char utf16[] = "\xff\xfe#\0!\0x\0\r\0\n\0";
+
+	(void)state;
+	assert_string_equal(plan_of(BOM "#!/bin/sh\r\nls\r\n"), "script content=#!/bin/sh\nls\n");
+	assert_string_equal(plan_of("#!/bin/sh\rls\r"), "script content=#!/bin/sh\nls\n");
+	assert_string_equal(plan_of_bytes(utf16, sizeof(utf16) - 1), "script content=#!x\n");
+	assert_string_equal(plan_of(BOM "\r\n#Cloud-Config \r\ntimezone: UTC\r\n"),
+			    "timezone zone=UTC");
+	assert_string_equal(plan_of(BOM "#cloud-config\r\nntp: {}\r\n"),
+			    "delegate every_boot=1 key=ntp content=#cloud-config\nntp: {}\n");
+	assert_string_equal(
+		plan_of(BOM "#cloud-boothook\r\nls\r\n"),
+		"delegate every_boot=1 key=#cloud-boothook content=#cloud-boothook\nls\n");
+}
+
+static void other_kinds_are_named(void **state)
+{
+	(void)state;
+	assert_contains(plan_of("#include-once\n"), " key=#include-once ");
+	assert_contains(plan_of("#cloud-config-archive\n- a"), " key=#cloud-config-archive ");
+	assert_contains(plan_of("## template: jinja\n" CONFIG), " key=## template: jinja ");
+	assert_contains(plan_of("Content-Type: multipart/mixed\nMIME-Version: 1.0\n"),
+			" key=MIME ");
+	assert_string_equal(plan_of("#!x\nMIME-Version: 1"), "script content=#!x\nMIME-Version: 1");
+}
+
+static void gzip_is_unpacked(void **state)
+{
+	AUTO(buf_free) struct buf packed = { 0 };
+
+	(void)state;
+	buf_puts(&packed, TIMEZONE_GZIP);
+	assert_ok(cc_decode_base64(&packed, &test_err));
+	assert_string_equal(plan_of_bytes(packed.data, packed.len), "timezone zone=UTC");
+	assert_fails(plan_try("\x1f\x8b"), "f: not valid gzip");
+}
+
+static void the_header_may_follow_comments_and_markers(void **state)
+{
+	(void)state;
+	assert_string_equal(plan_of("# Mine\n---\n" CONFIG "timezone: UTC"), "timezone zone=UTC");
+	assert_contains(plan_of("---\n" CONFIG "---\nntp: {}"),
+			"content=" CONFIG "---\n" CONFIG "ntp: {}\n");
+	assert_contains(plan_of("#!/bin/sh\n" CONFIG), "script content=");
+	assert_fails(plan_try("timezone: UTC\n" CONFIG), "cannot start with");
+}
+
+static void a_header_is_required(void **state)
+{
+	(void)state;
+	assert_fails(plan_try("runcmd: [a]\n"), "f:1: user-data cannot start with 'runcmd: [a]'\n"
+						"Make the first line '#cloud-config'");
+	assert_fails(plan_try("# cloud-config\n"), "cannot start with '# cloud-config'");
+	assert_fails(plan_try(""), "there is no user-data");
+}
+
+static void files_are_read_up_to_a_limit(void **state)
+{
+	AUTO(userdata_free) struct userdata userdata = { 0 };
+	AUTO_FREE char *large = xasprintf("#!%*d", USERDATA_BYTES_MAX, 0);
+
+	(void)state;
+	test_write("large", large);
+	assert_fails(userdata_read("large", &userdata, &test_err), "large");
+	assert_fails(plan_try(large), "f is larger than");
+	test_write("small", CONFIG "packages: [git]");
+	assert_ok(userdata_read("small", &userdata, &test_err));
+	assert_string_equal(userdata.packages.items[0], "git");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_script_is_one_step),
+		cmocka_unit_test(editors_leave_no_trace),
+		cmocka_unit_test(other_kinds_are_named),
+		cmocka_unit_test(gzip_is_unpacked),
+		cmocka_unit_test(the_header_may_follow_comments_and_markers),
+		cmocka_unit_test(a_header_is_required),
+		scratch_test(files_are_read_up_to_a_limit),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
