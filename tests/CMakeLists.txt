@@ -49,3 +49,4 @@ foreach(suite ${suites})
 endforeach()
 
 add_subdirectory(bench)
+add_subdirectory(long)
