@@ -10,7 +10,8 @@
 #include "common/base/strv.h"
 
 #define IMAGE_DEFAULT "default"
-#define IMAGE_LAYERS_MAX 64
+/* QEMU 7.2 has been seen not to get past its firmware with 62. */
+#define IMAGE_LAYERS_MAX 32
 
 /*
  * An image cannot be removed while it is open. A launch keeps it so until the task's record, which

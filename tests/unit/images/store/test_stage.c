@@ -95,7 +95,7 @@ static void a_record_that_stands_on_itself_is_refused(void **state)
 	test_write(IMAGES "loop/" LAYOUT_MANIFEST,
 		   "{\"format\": 2, \"kind\": \"variables\", \"name\": \"loop\", "
 		   "\"parent\": \"loop\", \"bytes\": {}}");
-	assert_fails(image_open(DATA, "loop", &image, &test_err), "more than 64 layers");
+	assert_fails(image_open(DATA, "loop", &image, &test_err), "more than 32 layers");
 }
 
 static void only_stages_that_nobody_holds_are_swept(void **state)
