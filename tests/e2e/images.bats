@@ -49,7 +49,9 @@ answer() {
 
 	# A new last step is the only one to run, and its failure is explained.
 	cp ../tools.yaml ../broken.yaml
-	echo "  - printf 'last \\033[1mwords\\n'; curl -fsS http://unlisted.invalid/" >>../broken.yaml
+	cat >>../broken.yaml <<-'EOF'
+		  - printf 'last \033[1mwords\n'; curl -fsS http://unlisted.invalid/
+	EOF
 	run -1 build_image ../broken.yaml
 	assert_lacks "$output" 'step 2 of 3'
 	assert_contains "$output" '| last \x1b[1mwords'
@@ -63,10 +65,12 @@ answer() {
 	build_image ../top.yaml
 	run -125 run_vm --image top --disk 1G -- true
 	assert_contains "$output" '--disk must be at least 2048M'
-	start_task t --image top --env LEVEL=task
+	printf '%s\n' '#!/bin/sh' 'echo "user-data $LEVEL" >>/opt/made' >../user-data
+	start_task t --image top --env LEVEL=task --user-data ../user-data
 	assert_equal "$(in_task t 'cat /opt/made; echo "$GREETING $LEVEL $EXTRA"; sha1sum </opt/blob
 		bash -lc "echo \$PATH"; echo work >loose; sync')" "root / it's here
 served
+user-data image
 it's here task more
 $(sha1sum <../blob)
 /opt/tools:/usr/bin:/bin"

@@ -257,9 +257,11 @@ int settings_use_image(const struct settings *settings, const struct image *imag
 	const struct setting *disk = settings_last(settings, SETTING_DISK);
 	uint64_t least_mib = (image->root_bytes + MIB - 1) / MIB;
 
-	if (task->disk_bytes < image->root_bytes)
-		return err_set(err, "%s must be at least %" PRIu64 "M, the size of the image",
-			       disk ? disk->origin : "--disk", least_mib);
+	if (task->disk_bytes < image->root_bytes) {
+		err_set(err, "%s must be at least %" PRIu64 "M, the size of the image",
+			disk ? disk->origin : "--disk", least_mib);
+		return err_hint(err, "Raise it: a disk takes space only as it is written.");
+	}
 	str_replace(&task->image, image->id);
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "cloud-init/guest/command/image_env.h"
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/network/network.h"
 #include "cloud-init/guest/system/oom.h"
@@ -145,6 +146,7 @@ static pid_t start(const struct site *site, const struct tool *tool, struct outp
 		   struct err *err)
 {
 	AUTO_FREE char *network_dir = site_path(site, NETWORK_DIR);
+	AUTO_FREE char *image_dir = site_path(site, IMAGE_ENV_DIR);
 	AUTO(user_free) struct user root = user_root();
 	AUTO(strv_free) struct strv env = { 0 };
 	AUTO_FD int out = output_open(output, site, err);
@@ -153,6 +155,7 @@ static pid_t start(const struct site *site, const struct tool *tool, struct outp
 	if (out < 0 || (tool->input && (in = open_input(tool->input, err)) < 0))
 		return -1;
 	user_environment(&root, &env);
+	image_env_load(image_dir, &env);
 	network_environment(network_dir, &env);
 	if (tool->variable)
 		strv_push(&env, tool->variable);
