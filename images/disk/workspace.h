@@ -18,7 +18,7 @@
 struct workspace {
 	const char *kernel;  /* the image's */
 	const char *root;    /* the one that has the kernel's modules */
-	const char *overlay; /* the task's */
+	const char *overlay; /* the disk to be read */
 	const char *scratch_dir;
 	char *const *chain; /* what overlay lies on: a raw root, then qcow2 layers */
 	size_t chain_len;

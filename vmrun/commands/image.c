@@ -9,6 +9,7 @@
 #include "vmrun/bake/bake.h"
 #include "vmrun/cli/output.h"
 #include "vmrun/commands/commands.h"
+#include "vmrun/commands/image_import.h"
 #include "vmrun/gc/images.h"
 #include "vmrun/gc/listing.h"
 #include "vmrun/host/kvm.h"
@@ -48,6 +49,13 @@ static int build(const struct invocation *call, struct err *err)
 		return -1;
 	puts(image.id);
 	return 0;
+}
+
+static int import(const struct invocation *call, struct err *err)
+{
+	bool kvm;
+
+	return choose_kvm(call, &kvm, err) < 0 ? -1 : image_import(call, kvm, err);
 }
 
 static int list(const struct invocation *call, struct err *err)
@@ -110,6 +118,7 @@ static int prune(const struct invocation *call, struct err *err)
 
 static const struct action actions[] = {
 	{ "build", "[--accel ACCEL] [NAME|FILE]", 0, 1, { "accel" }, build },
+	{ "import", "[--accel ACCEL] NAME FILE", 2, 2, { "accel" }, import },
 	{ "ls", "[--json]", 0, 0, { "json" }, list },
 	{ "rm", "NAME|ID...", 1, ANY_NUMBER, { NULL }, remove_named },
 	{ "prune", "", 0, 0, { NULL }, prune },
@@ -169,14 +178,17 @@ static int run(const struct invocation *call, struct err *err)
 
 const struct command image_command = {
 	.name = "image",
-	.operands = "build|ls|rm|prune [ARG...]",
-	.summary = "Build, list and remove images",
-	.details = "build [NAME|FILE]  Builds what an image lacks, and prints its id. NAME is a\n"
-		   "                   recipe that comes with vmrun ('default'), and FILE one of\n"
-		   "                   yours, whose image then goes by the recipe's name.\n"
-		   "ls                 Lists the images, and what uses each.\n"
-		   "rm NAME|ID...      Removes an image that no task or other image stands on.\n"
-		   "prune              Removes all such images that have no name.\n",
+	.operands = "build|import|ls|rm|prune [ARG...]",
+	.summary = "Build, import, list and remove images",
+	.details =
+		"build [NAME|FILE]  Builds what an image lacks, and prints its id. NAME is a\n"
+		"                   recipe that comes with vmrun ('default'), and FILE one of\n"
+		"                   yours, whose image then goes by the recipe's name.\n"
+		"import NAME FILE   Makes an image of a qcow2 cloud image, a root tarball, or an\n"
+		"                   OCI or 'docker save' archive. It must have git.\n"
+		"ls                 Lists the images, and what uses each.\n"
+		"rm NAME|ID...      Removes an image that no task or other image stands on.\n"
+		"prune              Removes all such images that have no name.\n",
 	.options = (const struct option[]){ OPTION_ACCEL, OPTION_JSON, { 0 } },
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,

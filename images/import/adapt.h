@@ -1,0 +1,10 @@
+/* Makes the system that is mounted in the appliance fit for the guest program. */
+#pragma once
+
+#include "images/disk/session.h"
+
+/* Fails unless it has a shell and a recent git, for x86-64. It changes nothing. */
+int adapt_check(guestfs_h *guestfs, struct err *err);
+
+/* Adds the guest's user and folders, and the kernel's modules from the default image's root. */
+int adapt_root(guestfs_h *guestfs, const char *default_device, struct err *err);

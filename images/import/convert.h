@@ -1,0 +1,15 @@
+/* The work of an import: from a file of any format to TARGET_PATH. It runs in the workspace. */
+#pragma once
+
+#include "common/base/strv.h"
+#include "images/import/format.h"
+
+struct conversion {
+	struct span file; /* which is also WORKSPACE_OVERLAY */
+	enum format format;
+	bool kvm;
+	const char *volatile *step; /* is kept pointing at a literal that says what is going on */
+};
+
+/* Appends the image's variables to env. It has no time limit of its own. */
+int convert(const struct conversion *job, struct strv *env, struct err *err);

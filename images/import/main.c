@@ -1,0 +1,106 @@
+/*
+ * vmrun-import DATA_DIR NAME FILE kvm|tcg: makes an image of FILE, which is not trusted, and prints
+ * its id. `vmrun image import` becomes this program, so that vmrun need not load libguestfs.
+ */
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "common/os/file.h"
+#include "common/text/say.h"
+#include "images/import/target.h"
+#include "images/import/worker.h"
+#include "images/store/stage.h"
+
+struct request {
+	const char *data_dir;
+	const char *name;
+	const char *path;
+	bool kvm;
+};
+
+static int open_file(const char *path, struct span *out, struct err *err)
+{
+	AUTO_FD int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st) < 0)
+		return err_sys(err, "cannot open it");
+	if (!S_ISREG(st.st_mode)) {
+		err_set(err, "it is not a regular file");
+		return err_hint(err,
+				"Archive a folder with tar, or save a stream to a file, first.");
+	}
+	*out = (struct span){ .fd = fd, .len = st.st_size };
+	return take_fd(&fd);
+}
+
+static int make_image(const struct request *request, const struct conversion *job,
+		      const struct image *base, const struct stage *stage, struct err *err)
+{
+	const struct workspace workspace = {
+		.kernel = base->kernel,
+		.root = base->kernel_root,
+		.overlay = request->path,
+		.scratch_dir = stage->dir,
+	};
+	AUTO_FREE char *root = xasprintf("%s/" TARGET_NAME, stage->dir);
+	AUTO(image_free) struct image image = { 0 };
+	AUTO(strv_free) struct strv env = { 0 };
+	sigset_t stop_signals;
+
+	/* Held back until main() has seen the stage removed. */
+	sigemptyset(&stop_signals);
+	sigaddset(&stop_signals, SIGHUP);
+	sigaddset(&stop_signals, SIGINT);
+	sigaddset(&stop_signals, SIGQUIT);
+	sigaddset(&stop_signals, SIGTERM);
+	sigprocmask(SIG_BLOCK, &stop_signals, NULL);
+	if (worker_run(&workspace, *job, &stop_signals, &env, err) < 0 ||
+	    stage_publish_root(stage, root, request->name, &env, base, &image, err) < 0)
+		return -1;
+	say("imported %s. Next: vmrun run --image %s", request->name, request->name);
+	if (puts(image.id) < 0 || fflush(stdout) != 0)
+		return err_sys(err, "cannot print the image's id");
+	return 0;
+}
+
+static int import(const struct request *request, struct err *err)
+{
+	AUTO_FREE char *key = xasprintf("import-%s", request->name);
+	struct conversion job = { .kvm = request->kvm };
+	AUTO_FD int file = open_file(request->path, &job.file, err);
+	AUTO(image_free) struct image base = { 0 };
+	AUTO(stage_close) struct stage stage = { 0 };
+
+	if (file < 0 || format_detect(job.file, &job.format, err) < 0 ||
+	    image_ensure(request->data_dir, IMAGE_DEFAULT, &base, err) < 0 ||
+	    stage_open(request->data_dir, key, &stage, err) < 0)
+		return -1;
+	return make_image(request, &job, &base, &stage, err);
+}
+
+int main(int argc, char **argv)
+{
+	struct request request;
+	struct err err;
+	sigset_t mask;
+	int result;
+
+	if (argc != 5) {
+		fputs("usage: vmrun-import DATA_DIR NAME FILE kvm|tcg\n", stderr);
+		return 2;
+	}
+	request = (struct request){ argv[1], argv[2], argv[3], str_eq(argv[4], "kvm") };
+	program_invocation_short_name = (char *)"vmrun";
+	signal(SIGPIPE, SIG_IGN);
+	sigprocmask(SIG_BLOCK, NULL, &mask);
+	result = fd_ensure_standard_streams(&err) < 0 ? -1 : import(&request, &err);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	if (result == 0)
+		return 0;
+	err_prepend(&err, "cannot import %s", request.path);
+	return say_failure(&err, 1);
+}
