@@ -1,6 +1,7 @@
 #include "images/import/worker.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -147,7 +148,7 @@ int worker_run(const struct workspace *workspace, struct conversion job,
 	setpgid(worker, worker);
 	result = watch(worker, report, workspace->scratch_dir, stop_signals, err);
 	kill(-worker, SIGKILL);
-	while (wait(NULL) > 0)
+	while (waitpid(-worker, NULL, 0) > 0)
 		continue;
 	strv_split(env, report->env, report->env_len, '\0');
 	munmap(report, sizeof(*report));
