@@ -33,6 +33,10 @@ make_tree() {
 	debugfs -R "rdump / $tree" "$1" 2>/dev/null
 	cd "$tree" || return
 	rm -r usr/lib/modules home/agent shares etc/sudoers.d/agent lost+found
+	# Emulated, each file takes its time.
+	rm -rf usr/share/{doc,perl*,terminfo,zoneinfo,nano} usr/lib/*/{perl*,gconv,libapt*,libdb*} \
+		usr/lib/git-core/{git-http-*,git-daemon,git-imap-send,git-sh*,scalar} usr/bin/{perl*,scalar} \
+		var/{cache,lib}/*
 	sed -i 's/^agent:/node:/' etc/passwd etc/group etc/shadow etc/gshadow
 	chmod 4755 usr/bin/sudo
 	chmod 1777 tmp
