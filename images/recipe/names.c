@@ -42,13 +42,13 @@ static bool is_extension(const char *dot)
 
 char *recipe_name_from_path(const char *path)
 {
-	const char *file = basename(path);
+	const char *start = basename(path);
 	struct buf name = { 0 };
 
-	for (; *file && name.len < RECIPE_NAME_MAX; file++) {
+	for (const char *file = start; *file && name.len < RECIPE_NAME_MAX; file++) {
 		char byte = (char)tolower((unsigned char)*file);
 
-		if (byte == '.' && name.len && is_extension(file))
+		if (byte == '.' && file > start && is_extension(file))
 			break;
 		if (strchr(name.len ? NAME_BYTES : FIRST_BYTES, byte))
 			buf_append(&name, &byte, 1);
