@@ -57,7 +57,7 @@ works_unattended() {
 	local prompt=$'--version is not an option, nor is "$(this)" a command.\nAdd the note '$1
 
 	serve_model
-	run_vm --memory 2G --name t --detach --agent "$1" --prompt "$prompt" </dev/null
+	run_vm --memory 2G --disk 32G --name t --detach --agent "$1" --prompt "$prompt" </dev/null
 	run -0 vmrun wait t
 	assert_contains "$(vmrun logs t 2>&1)" "Finished with $1."
 	assert_note_came_back "$1"
@@ -71,7 +71,8 @@ works_in_terminal() {
 	local prompt="Add the note $1" memory
 
 	serve_model
-	run_vm --name first --rm --agent "$1" -- "$1" --version </dev/null | sed "s/^/# $1: /" >&3
+	run_vm --memory 2G --disk 32G --rm --agent "$1" -- "$1" --version </dev/null |
+		sed "s/^/# $1: /" >&3
 	open_window main 120 40
 	enter main "vmrun run --accel ${VMRUN_TEST_ACCEL:-tcg} --timeout 15m --name t --agent $1"
 	await main "$3"

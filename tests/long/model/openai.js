@@ -55,7 +55,8 @@ function events(move, body) {
 module.exports = {
 	route: /^\/v1\/responses$/,
 	streams: (url, body) => body.stream,
-	tools: (body) => [body, ...body.input].some(offersExec) ? codexTools : null,
+	// A request for a title offers the tools too, but wants its answer in a format.
+	tools: (body) => !body.text?.format && [body, ...body.input].some(offersExec) ? codexTools : null,
 	toolResults: ({ input }) => input.filter(({ type }) => type?.endsWith('_call_output')).length,
 	whole,
 	events,
