@@ -1,13 +1,9 @@
 /* The steps that carry content: a file to write, or a script to run. */
-#include <sys/stat.h>
-
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/userdata/lookup.h"
 #include "cloud-init/guest/userdata/steps.h"
 #include "cloud-init/guest/userdata/tool.h"
 #include "common/base/cleanup.h"
-
-#define DEFAULT_MODE 0644
 
 static int unknown_owner(const char *kind, const char *name, struct err *err)
 {
@@ -20,11 +16,8 @@ int step_file(const struct site *site, const struct msg *step, struct err *err)
 {
 	const char *user = msg_get(step, "user");
 	const char *group = msg_get(step, "group");
-	mode_t mode = strtoul(msg_get(step, "mode") ?: "", NULL, 8) & ALLPERMS;
-	/* To cloud-init, a mode of 0 is none. */
-	struct site_file file = { .mode = mode ?: DEFAULT_MODE,
-				  .set_mode = mode != 0,
-				  .append = step_flag(step, "append") };
+	struct site_file file = { .set_mode = true, .append = step_flag(step, "append") };
+	const char *mode;
 	AUTO(buf_free) struct buf content = { 0 };
 	AUTO_FREE char *path = NULL;
 	uid_t uid = -1;
@@ -34,8 +27,11 @@ int step_file(const struct site *site, const struct msg *step, struct err *err)
 		return unknown_owner("user", user, err);
 	if (group && !lookup_gid(site, group, &gid))
 		return unknown_owner("group", group, err);
-	if (step_text(step, "path", &file.path, err) < 0 || step_content(step, &content, err) < 0 ||
-	    site_write(site, &file, &content, err) < 0)
+	if (step_text(step, "path", &file.path, err) < 0 ||
+	    step_text(step, "mode", &mode, err) < 0 || step_content(step, &content, err) < 0)
+		return -1;
+	file.mode = strtoul(mode, NULL, 8);
+	if (site_write(site, &file, &content, err) < 0)
 		return -1;
 	/* Last, as in cloud-init, though the kernel then drops a set-user-ID bit. */
 	path = site_path(site, file.path);
