@@ -64,6 +64,7 @@ static int print_entry(struct printer *printer, struct msg *entry, struct err *e
 	printer->reader.missed = false;
 	if (printer->reader.format != LOG_OF_OUTPUT && printer->screen.is_terminal[fd])
 		escape_lines(&entry->body);
+	screen_filter(&printer->screen, fd, &entry->body);
 	screen_note(&printer->screen, fd, entry->body.data, entry->body.len);
 	if (fd_write_all(fd, entry->body.data, entry->body.len) == 0)
 		return 0;
@@ -118,7 +119,7 @@ int log_print(const struct task *task, const char *file, enum log_format format,
 		.until_fd = until_fd,
 	};
 
-	screen_init(&printer.screen);
+	screen_init(&printer.screen, false);
 	if (printer.screen.is_terminal[STDOUT_FILENO] &&
 	    signals_catch(&printer.signals, false, err) < 0)
 		return -1;

@@ -5,8 +5,8 @@
 #include "vmrun/store/task.h"
 
 /*
- * Unless until_fd is -1, goes on printing what is added until that becomes readable. The output log
- * is byte-exact; other logs are escaped on a terminal. A reader that goes away is no failure.
+ * Unless until_fd is -1, goes on printing what is added until that becomes readable. On a terminal
+ * the output log is filtered and others are escaped. A reader that goes away is no failure.
  */
 int log_print(const struct task *task, const char *file, enum log_format format, int until_fd,
 	      struct err *err);

@@ -4,13 +4,6 @@
 
 #include "common/base/alloc.h"
 
-enum {
-	OSC_SET_INDEXED = 4,
-	OSC_SET_TEXT = 10, /* background and cursor follow */
-	OSC_RESET_INDEXED = 104,
-	OSC_RESET_TEXT = 110,
-};
-
 /* The codes that set each setting of a pen, and the one that clears it. */
 static const struct property {
 	unsigned first, last, also_first, also_last, clear;
@@ -120,7 +113,6 @@ static void reset_indexed(struct palette *palette, struct cursor list)
 
 void palette_apply(struct palette *palette, struct cursor body)
 {
-	const size_t named = ARRAY_LEN(palette->colours) - PALETTE_INDEXED;
 	unsigned code = vt_number(&body, ';', 0);
 	struct cursor text;
 
@@ -133,10 +125,10 @@ void palette_apply(struct palette *palette, struct cursor body)
 		}
 	} else if (code == OSC_RESET_INDEXED) {
 		reset_indexed(palette, body);
-	} else if (code >= OSC_SET_TEXT && code < OSC_SET_TEXT + named) {
+	} else if (code >= OSC_SET_TEXT && code < OSC_SET_TEXT + PALETTE_NAMED) {
 		for (; vt_field(&body, ';', &text); code++)
 			set_colour(palette, PALETTE_INDEXED + code - OSC_SET_TEXT, text);
-	} else if (code >= OSC_RESET_TEXT && code < OSC_RESET_TEXT + named) {
+	} else if (code >= OSC_RESET_TEXT && code < OSC_RESET_TEXT + PALETTE_NAMED) {
 		memset(palette->colours[PALETTE_INDEXED + code - OSC_RESET_TEXT], 0,
 		       COLOUR_TEXT_MAX);
 	}

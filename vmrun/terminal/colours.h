@@ -20,10 +20,19 @@ bool pen_is_default(const struct pen *pen);
 void pen_write(const struct pen *pen, struct buf *out);
 
 #define PALETTE_INDEXED 256
+#define PALETTE_NAMED 3
+#define PALETTE_COLOURS (PALETTE_INDEXED + PALETTE_NAMED)
+
+enum {
+	OSC_SET_INDEXED = 4,
+	OSC_SET_TEXT = 10, /* background and cursor follow */
+	OSC_RESET_INDEXED = 104,
+	OSC_RESET_TEXT = 110,
+};
 
 /* What the colours look like: the indexed ones, then those of text, background and cursor. */
 struct palette {
-	char colours[PALETTE_INDEXED + 3][COLOUR_TEXT_MAX];
+	char colours[PALETTE_COLOURS][COLOUR_TEXT_MAX];
 };
 
 /* Takes the body of any OSC. */

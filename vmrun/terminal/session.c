@@ -170,6 +170,7 @@ static int on_message(struct relay *relay, struct err *err)
 	switch (msg->type) {
 	case SESSION_STDOUT:
 	case SESSION_STDERR:
+		screen_filter(&relay->screen, output_fd(relay), &msg->body);
 		relay->output_done = 0;
 		break;
 	case SESSION_INPUT_TAKEN:
@@ -248,7 +249,7 @@ int session_relay(int stream, enum session_mode mode, struct session_end *end, s
 	};
 
 	*end = (struct session_end){ 0 };
-	screen_init(&relay.screen);
+	screen_init(&relay.screen, is_on_terminal(&relay));
 	/* In the background, reading the terminal then ends the input instead of stopping us. */
 	signal(SIGTTIN, SIG_IGN);
 	if (signals_catch(&relay.signals, is_on_terminal(&relay), err) < 0 ||

@@ -115,7 +115,7 @@ static bool step_sequence(struct vt_parser *parser, struct cursor *in, struct vt
 	take(parser, in);
 	if (parser->state == VT_IN_CONTROL)
 		return byte >= '@' && finish(parser, VT_CONTROL, token);
-	if (parser->len == 2 && strchr("[]PX^_", byte)) {
+	if (parser->len == 2 && strchr("[]PX^_k", byte)) {
 		parser->state = byte == '[' ? VT_IN_CONTROL : VT_IN_STRING;
 		return false;
 	}

@@ -20,7 +20,7 @@ enum vt_kind {
 	VT_TEXT,    /* with any control characters but ESC */
 	VT_ESCAPE,  /* ESC intermediate final */
 	VT_CONTROL, /* ESC [ marker body intermediate final */
-	VT_STRING,  /* ESC marker body, then ST or BEL: OSC, DCS, APC, PM or SOS */
+	VT_STRING,  /* ESC marker body, then ST or BEL: OSC, DCS, APC, PM, SOS or ESC k */
 	VT_INVALID, /* cancelled, malformed or too long */
 };
 
