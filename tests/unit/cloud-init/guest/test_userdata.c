@@ -194,12 +194,17 @@ static void gives_a_user_rules_and_keys(void **state)
 {
 	add_alice();
 	assert_ok(apply("step=user", "name=alice", "lock_passwd=0", "sudo=ALL=(ALL) ALL",
-			"ssh_key=ssh-rsa AAAA1 old", "ssh_key=ssh-ed25519 AAAA2\n", "step=user",
-			"name=alice", "lock_passwd=0", "sudo=A", "sudo=B",
+			"ssh_key=ssh-rsa AAAA1 old", "ssh_key=ssh-ed25519 AAAA2\n"));
+	assert_file("etc/sudoers.d/90-cloud-init-users", 0440,
+		    "# Created by vmrun, from user-data\n\n# User rules for alice\nalice ALL=(ALL) "
+		    "ALL\n");
+	/* Only root could add to it as it is. */
+	assert_ok(chmod("etc/sudoers.d/90-cloud-init-users", 0640));
+	assert_ok(apply("step=user", "name=alice", "lock_passwd=0", "sudo=A", "sudo=B",
 			"ssh_key=no-pty ssh-rsa AAAA1 new"));
 	assert_file("etc/sudoers", 0440, "\n#includedir /etc/sudoers.d\n");
 	assert_folder("etc/sudoers.d", 0750);
-	assert_file("etc/sudoers.d/90-cloud-init-users", 0440,
+	assert_file("etc/sudoers.d/90-cloud-init-users", 0640,
 		    "# Created by vmrun, from user-data\n"
 		    "\n# User rules for alice\nalice ALL=(ALL) ALL\n"
 		    "\n# User rules for alice\nalice A\nalice B\n");
