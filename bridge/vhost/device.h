@@ -84,5 +84,5 @@ void vhost_queue_unpop(struct vhost_device *device, unsigned queue);
 void vhost_queue_push(struct vhost_device *device, unsigned queue, const struct vhost_chain *chain,
 		      uint32_t written);
 
-/* Interrupts the guest, if it wants that for what was pushed since the last call. */
+/* Interrupts the guest, if it wants that for what was pushed since its last interrupt. */
 void vhost_queue_notify(struct vhost_device *device, unsigned queue);

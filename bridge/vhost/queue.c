@@ -10,6 +10,8 @@
 
 /* A guest that refills a queue as fast as it is served must not keep us from all else. */
 #define POPS_PER_TURN 256
+/* Far longer than a store takes to leave a processor. */
+#define SECOND_LOOK_DELAY_US 10000
 
 static bool is_running(const struct vhost_queue *queue)
 {
@@ -39,25 +41,9 @@ static void on_kick(evutil_socket_t fd, short what, void *context)
 		vhost_device_fail(device, &err);
 	}
 	queue->pops_left = POPS_PER_TURN;
+	queue->awaits_kick = false;
 	if (is_running(queue))
 		device->ops.on_kick(device->context, queue->index);
-}
-
-void vhost_queue_init(struct vhost_device *device, unsigned index)
-{
-	struct vhost_queue *queue = &device->queues[index];
-
-	*queue = (struct vhost_queue){ .device = device, .index = index, .call_fd = -1 };
-	queue->turn = xcalloc(1, event_get_struct_event_size());
-	evtimer_assign(queue->turn, device->base, on_kick, queue);
-}
-
-void vhost_queue_free(struct vhost_queue *queue)
-{
-	vhost_queue_stop(queue);
-	close_fd(&queue->call_fd);
-	evtimer_del(queue->turn);
-	free(queue->turn);
 }
 
 /* A failure means that a call is pending already, or that nobody listens. */
@@ -65,6 +51,62 @@ static void call_guest(const struct vhost_queue *queue)
 {
 	if (queue->call_fd >= 0)
 		eventfd_write(queue->call_fd, 1);
+}
+
+/*
+ * Each side stores its own index, then loads the other's to see whether to ring. That needs a
+ * barrier in between, and QEMU drops the guest's when it emulates a single CPU. Both sides can then
+ * load the old value, and each waits for the other. So whenever we are left waiting, or leave the
+ * guest to, we look once more when its store is sure to have arrived.
+ */
+static void look_again_later(struct vhost_queue *queue)
+{
+	evtimer_add(queue->second_look, &(struct timeval){ .tv_usec = SECOND_LOOK_DELAY_US });
+}
+
+static void on_second_look(evutil_socket_t fd, short what, void *context)
+{
+	struct vhost_queue *queue = context;
+
+	(void)fd;
+	(void)what;
+	if (!is_running(queue))
+		return;
+	if (vhost_ring_wants_interrupt(&queue->ring))
+		call_guest(queue);
+	if (queue->awaits_kick && vhost_ring_has_chains(&queue->ring))
+		kick_soon(queue);
+}
+
+static struct event *new_timer(struct vhost_queue *queue, event_callback_fn callback)
+{
+	struct event *timer = xcalloc(1, event_get_struct_event_size());
+
+	evtimer_assign(timer, queue->device->base, callback, queue);
+	return timer;
+}
+
+static void free_timer(struct event *timer)
+{
+	evtimer_del(timer);
+	free(timer);
+}
+
+void vhost_queue_init(struct vhost_device *device, unsigned index)
+{
+	struct vhost_queue *queue = &device->queues[index];
+
+	*queue = (struct vhost_queue){ .device = device, .index = index, .call_fd = -1 };
+	queue->turn = new_timer(queue, on_kick);
+	queue->second_look = new_timer(queue, on_second_look);
+}
+
+void vhost_queue_free(struct vhost_queue *queue)
+{
+	vhost_queue_stop(queue);
+	close_fd(&queue->call_fd);
+	free_timer(queue->turn);
+	free_timer(queue->second_look);
 }
 
 int vhost_queue_start(struct vhost_queue *queue, int kick_fd, struct err *err)
@@ -132,6 +174,9 @@ bool vhost_queue_pop(struct vhost_device *device, unsigned queue, struct vhost_c
 		err_prepend(&err, "the guest corrupted queue %u", queue);
 		vhost_device_fail(device, &err);
 	}
+	source->awaits_kick = status == 0;
+	if (source->awaits_kick)
+		look_again_later(source);
 	if (status <= 0)
 		return false;
 	source->pops_left--;
@@ -153,6 +198,10 @@ void vhost_queue_notify(struct vhost_device *device, unsigned queue)
 {
 	struct vhost_queue *target = queue_at(device, queue);
 
-	if (is_running(target) && vhost_ring_wants_interrupt(&target->ring))
+	if (!is_running(target))
+		return;
+	if (vhost_ring_wants_interrupt(&target->ring))
 		call_guest(target);
+	else if (target->ring.unannounced > 0)
+		look_again_later(target);
 }

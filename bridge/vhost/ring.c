@@ -152,6 +152,11 @@ static uint16_t count_available(const struct vhost_ring *ring)
 	return load16(&ring->avail->idx) - ring->next_avail;
 }
 
+bool vhost_ring_has_chains(const struct vhost_ring *ring)
+{
+	return count_available(ring) > 0;
+}
+
 int vhost_ring_pop(struct vhost_ring *ring, struct vhost_chain *chain, struct err *err)
 {
 	uint16_t available = count_available(ring);
@@ -187,18 +192,24 @@ void vhost_ring_push(struct vhost_ring *ring, uint16_t head, uint32_t written)
 	ring->unannounced++;
 }
 
-bool vhost_ring_wants_interrupt(struct vhost_ring *ring)
+static bool asks_for_interrupt(const struct vhost_ring *ring)
 {
-	uint32_t pushed = ring->unannounced;
 	uint16_t pushed_since_event;
 
-	if (pushed == 0)
-		return false;
-	ring->unannounced = 0;
-	/* Either the guest sees what was pushed, or we see its request for an interrupt. */
-	atomic_thread_fence(memory_order_seq_cst);
 	if (!ring->has_event_idx)
 		return !(load16(&ring->avail->flags) & VRING_AVAIL_F_NO_INTERRUPT);
 	pushed_since_event = ring->next_used - load16(&ring->avail->ring[ring->size]) - 1;
-	return pushed_since_event < pushed;
+	return pushed_since_event < ring->unannounced;
+}
+
+bool vhost_ring_wants_interrupt(struct vhost_ring *ring)
+{
+	if (ring->unannounced == 0)
+		return false;
+	/* Either the guest sees what was pushed, or we see its request for an interrupt. */
+	atomic_thread_fence(memory_order_seq_cst);
+	if (!asks_for_interrupt(ring))
+		return false;
+	ring->unannounced = 0;
+	return true;
 }

@@ -25,7 +25,7 @@ struct vhost_ring {
 
 	uint16_t next_avail;
 	uint16_t next_used;
-	uint32_t unannounced; /* chains pushed since vhost_ring_wants_interrupt() */
+	uint32_t unannounced; /* chains pushed since the guest last wanted an interrupt */
 };
 
 /* Checks the ring's size and finds it in memory. To be repeated whenever memory changes. */
@@ -34,10 +34,12 @@ int vhost_ring_attach(struct vhost_ring *ring, const struct vhost_memory *memory
 /* Goes on from this index, with no chain outstanding. */
 void vhost_ring_seek(struct vhost_ring *ring, uint16_t index);
 
+bool vhost_ring_has_chains(const struct vhost_ring *ring);
+
 /* Returns 1 and a chain, 0 once the guest has been asked to kick for the next, or -1. */
 int vhost_ring_pop(struct vhost_ring *ring, struct vhost_chain *chain, struct err *err);
 void vhost_ring_unpop(struct vhost_ring *ring);
 void vhost_ring_push(struct vhost_ring *ring, uint16_t head, uint32_t written);
 
-/* Whether the guest asks to hear of what was pushed since the last call. */
+/* Whether the guest asks to hear of a chain that is unannounced. If so, none is any more. */
 bool vhost_ring_wants_interrupt(struct vhost_ring *ring);

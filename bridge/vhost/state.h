@@ -11,9 +11,11 @@ struct vhost_queue {
 	struct vhost_ring ring;
 	bool is_enabled;
 	unsigned pops_left; /* until the loop gets a turn */
+	bool awaits_kick;   /* the ring was found empty, and no kick has come since */
 
 	struct event *kick; /* owns its descriptor. NULL unless the queue is started */
 	struct event *turn; /* a kick of our own */
+	struct event *second_look;
 	int call_fd;
 };
 

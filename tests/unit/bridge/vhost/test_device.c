@@ -1,9 +1,11 @@
 /* The protocol and the loop, with a device that answers each chain with its count of resets. */
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "bridge/vhost/device.h"
+#include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "tests/unit/support/frontend.h"
@@ -22,12 +24,17 @@ struct counter {
 static void on_kick(void *context, unsigned queue)
 {
 	struct counter *counter = context;
-	struct vhost_chain chain;
+	struct vhost_chain chain = { 0 };
+	uint16_t index;
 
 	while (vhost_queue_pop(counter->device, queue, &chain))
 		vhost_queue_push(counter->device, queue, &chain,
-				 vhost_buffers_write(&chain.writable, &counter->resets, 1));
+				 chain.readable.len == 0 &&
+					 vhost_buffers_write(&chain.writable, &counter->resets, 1));
 	vhost_queue_notify(counter->device, queue);
+	/* For store_too_late(). */
+	if (vhost_buffers_read(&chain.readable, &index, sizeof(index)))
+		vhost_buffers_write(&chain.writable, &index, sizeof(index));
 }
 
 static void on_reset(void *context)
@@ -109,6 +116,51 @@ static void serves_until_its_indexes_wrap(void **state)
 		for (int i = 0; i < 100; i++)
 			assert_true(frontend_wait(&frontend, 1, NULL, FRONTEND_TIMEOUT_MS));
 	}
+	stop();
+}
+
+/*
+ * Plays a guest with no barriers, whose store arrives just after the device has looked: the device
+ * makes the store itself, once it has served this chain. Then waits for an interrupt.
+ */
+static void store_too_late(uint16_t *field, uint16_t value)
+{
+	struct frontend_queue *queue = &frontend.queues[0];
+	uint16_t *source = &queue->avail->ring[FRONTEND_RING_SIZE + 1];
+
+	*source = value;
+	queue->desc[1] = (struct vring_desc){ (char *)source - frontend.memory, sizeof(value),
+					      VRING_DESC_F_NEXT, 2 };
+	queue->desc[2] = (struct vring_desc){ (char *)field - frontend.memory, sizeof(value),
+					      VRING_DESC_F_WRITE, 0 };
+	frontend_offer(&frontend, 0, 1);
+	frontend_kick(&frontend, 0);
+	assert_return_code(
+		clock_wait_fd(queue->call_fd, POLLIN, clock_deadline(FRONTEND_TIMEOUT_MS)), errno);
+}
+
+static void finds_a_chain_that_came_with_no_kick(void **state)
+{
+	const struct frontend_queue *queue = &frontend.queues[0];
+
+	(void)state;
+	start();
+	/* Only the second chain, which is descriptor 0 and empty, is to interrupt. */
+	queue->avail->ring[FRONTEND_RING_SIZE] = 1;
+	store_too_late(&queue->avail->idx, 2);
+	assert_int_equal(queue->used->idx, 2);
+	stop();
+}
+
+static void interrupts_a_guest_that_asked_too_late(void **state)
+{
+	const struct frontend_queue *queue = &frontend.queues[0];
+
+	(void)state;
+	start();
+	queue->avail->ring[FRONTEND_RING_SIZE] = UINT16_MAX;
+	store_too_late(&queue->avail->ring[FRONTEND_RING_SIZE], 0);
+	assert_int_equal(queue->used->idx, 1);
 	stop();
 }
 
@@ -207,6 +259,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(serves_until_its_indexes_wrap),
+		scratch_test(finds_a_chain_that_came_with_no_kick),
+		scratch_test(interrupts_a_guest_that_asked_too_late),
 		scratch_test(tells_a_reset_from_a_pause),
 		scratch_test(gives_its_configuration),
 		scratch_test(serves_queues_during_half_a_message),

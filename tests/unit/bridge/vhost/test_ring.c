@@ -200,6 +200,11 @@ static void signals_only_when_asked(void **state)
 		vhost_ring_push(&ring, 0, 0);
 		assert_int_equal(vhost_ring_wants_interrupt(&ring), i == 1);
 	}
+	/* Its request for the third arrives after that was pushed. */
+	ring.avail->ring[SIZE] = 1;
+	assert_true(vhost_ring_wants_interrupt(&ring));
+	assert_false(vhost_ring_wants_interrupt(&ring));
+
 	ring.has_event_idx = false;
 	assert_false(vhost_ring_wants_interrupt(&ring));
 	vhost_ring_push(&ring, 0, 0);
