@@ -19,6 +19,7 @@ struct rig rig;
 static void attach_guest(void)
 {
 	frontend_open(&rig.frontend, "socket", 2);
+	unlink("socket");
 	guest_post_buffers(RIG_RX_BUFFERS);
 }
 

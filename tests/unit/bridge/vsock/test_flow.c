@@ -79,6 +79,54 @@ static void claiming_unsent_bytes_gives_no_credit(void **state)
 	close(peer.sock);
 }
 
+static void a_window_that_shrinks_gives_no_credit(void **state)
+{
+	struct peer peer = guest_connect(1000);
+
+	(void)state;
+	assert_int_equal(write(peer.sock, "ab", 2), 2);
+	assert_int_equal(guest_expect(&peer, VIRTIO_VSOCK_OP_RW).len, 2);
+	peer.buf_alloc = 1;
+	guest_send(&peer, VIRTIO_VSOCK_OP_CREDIT_UPDATE);
+	assert_int_equal(write(peer.sock, "cd", 2), 2);
+	guest_expect_silence();
+
+	peer.fwd_cnt = 2;
+	guest_send(&peer, VIRTIO_VSOCK_OP_CREDIT_UPDATE);
+	assert_int_equal(guest_expect(&peer, VIRTIO_VSOCK_OP_RW).len, 1);
+	close(peer.sock);
+}
+
+static void a_huge_window_does_not_widen_ours(void **state)
+{
+	struct peer peer = guest_connect(1000);
+	uint32_t sent;
+
+	(void)state;
+	peer.buf_alloc = UINT32_MAX;
+	sent = guest_fill(&peer);
+	guest_write(&peer, "x", 1);
+	guest_expect(&peer, VIRTIO_VSOCK_OP_RST);
+	host_expect(peer.sock, bulk, sent);
+	host_expect_eof(peer.sock);
+	close(peer.sock);
+}
+
+static void a_flood_of_credit_requests_queues_nothing(void **state)
+{
+	struct peer peer = guest_connect(1000);
+	int updates = 0;
+
+	(void)state;
+	for (int i = 0; i < 100 * RIG_RX_BUFFERS; i++)
+		guest_send(&peer, VIRTIO_VSOCK_OP_CREDIT_REQUEST);
+	close(host_connect(1));
+	while (guest_next().op == VIRTIO_VSOCK_OP_CREDIT_UPDATE)
+		updates++;
+	assert_in_range(updates, 1, RIG_RX_BUFFERS + 1);
+	close(peer.sock);
+}
+
 static void streams_take_turns(void **state)
 {
 	struct peer peers[] = { guest_connect(0), guest_connect(1) };
@@ -201,11 +249,23 @@ static void program_fits_its_descriptors_and_ends_with_the_link(void **state)
 
 static void program_fails_on_a_corrupt_queue(void **state)
 {
+	static const struct vring_desc corrupt[] = {
+		{ .len = 1, .flags = VRING_DESC_F_NEXT, .next = 0 },
+		{ .len = 1, .flags = VRING_DESC_F_NEXT, .next = FRONTEND_RING_SIZE },
+		{ .addr = UINT64_C(1) << 40, .len = PACKET_HEADER_LEN },
+		{ .addr = UINT64_MAX, .len = PACKET_HEADER_LEN },
+		{ .len = UINT32_MAX },
+		{ .addr = UINT64_C(1) << 40, .len = 16, .flags = VRING_DESC_F_INDIRECT },
+	};
+
 	(void)state;
-	rig_start_program(WORKER_SPARE_FDS + 64);
-	frontend_offer(&rig.frontend, RIG_TX, FRONTEND_RING_SIZE);
-	frontend_kick(&rig.frontend, RIG_TX);
-	assert_int_equal(rig_wait(), 1);
+	for (size_t i = 0; i < ARRAY_LEN(corrupt); i++) {
+		rig_start_program(WORKER_SPARE_FDS + 64);
+		rig.frontend.queues[RIG_TX].desc[0] = corrupt[i];
+		frontend_offer(&rig.frontend, RIG_TX, 0);
+		frontend_kick(&rig.frontend, RIG_TX);
+		assert_int_equal(rig_wait(), 1);
+	}
 }
 
 static int set_up_all(void **state)
@@ -227,6 +287,9 @@ int main(void)
 		rig_test(a_stalled_stream_stalls_no_other),
 		rig_test(a_byte_beyond_credit_resets),
 		rig_test(claiming_unsent_bytes_gives_no_credit),
+		rig_test(a_window_that_shrinks_gives_no_credit),
+		rig_test(a_huge_window_does_not_widen_ours),
+		rig_test(a_flood_of_credit_requests_queues_nothing),
 		rig_test(streams_take_turns),
 		rig_test(bulk_data_comes_back_whole),
 		rig_test(a_flood_of_resets_is_bounded),
