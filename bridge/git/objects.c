@@ -1,7 +1,6 @@
 #include "bridge/git/objects.h"
 
 #include "bridge/git/launch.h"
-#include "bridge/git/trees.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -84,19 +83,24 @@ static int visit_object(const git_oid *id, void *context)
 	return scan->refused ? GIT_EUSER : 0;
 }
 
+int objects_check_each(git_odb *pack, struct trees *trees, struct err *err)
+{
+	struct pack_scan scan = { .pack = pack, .trees = trees, .err = err };
+
+	if (git_odb_foreach(pack, visit_object, &scan) < 0)
+		return scan.refused ? -1 : library_failure(err, "list the pushed pack");
+	return 0;
+}
+
 static int check_pack(const char *index, struct trees *trees, struct err *err)
 {
 	AUTO(git_odb_free_ptr) git_odb *pack = NULL;
-	struct pack_scan scan = { .trees = trees, .err = err };
 	git_odb_backend *backend;
 
 	if (git_odb_new(&pack) < 0 || git_odb_backend_one_pack(&backend, index) < 0 ||
 	    git_odb_add_backend(pack, backend, 1) < 0)
 		return library_failure(err, "open the pushed pack");
-	scan.pack = pack;
-	if (git_odb_foreach(pack, visit_object, &scan) < 0)
-		return scan.refused ? -1 : library_failure(err, "list the pushed pack");
-	return 0;
+	return objects_check_each(pack, trees, err);
 }
 
 static int fsck_pack(const char *index, struct err *err)

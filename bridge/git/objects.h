@@ -7,6 +7,7 @@
 #pragma once
 
 #include "bridge/git/push.h"
+#include "bridge/git/trees.h"
 #include "common/text/units.h"
 
 #define PACK_SIZE_MAX (4 * GIB)
@@ -16,3 +17,6 @@
 
 /* Also marks the updates that are fast-forwards. With needs_fsck, runs git's own checks first. */
 int objects_check(struct push *push, bool needs_fsck, struct err *err);
+
+/* The part of that which reads the guest's bytes: judges each object in pack. */
+int objects_check_each(git_odb *pack, struct trees *trees, struct err *err);
