@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(vmrun VERSION 0.1.0 LANGUAGES C)
 
 option(VMRUN_SANITIZE "Build host code with ASan and UBSan" OFF)
+option(VMRUN_FUZZ "Build the fuzz targets, with clang, ASan, UBSan and coverage" OFF)
 option(VMRUN_WERROR "Treat compiler warnings as errors" OFF)
 
 include(CTest)
@@ -18,4 +19,7 @@ vmrun_folder(vmrun USES images cloud-init bridge common)
 
 if(BUILD_TESTING)
 	add_subdirectory(tests)
+endif()
+if(BUILD_TESTING OR VMRUN_FUZZ)
+	add_subdirectory(tests/fuzz)
 endif()

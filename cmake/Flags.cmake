@@ -22,8 +22,13 @@ add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
 
 # Host code only: the guest program is static, which the sanitizers do not support.
 add_library(host-flags INTERFACE)
-if(VMRUN_SANITIZE)
+if(VMRUN_SANITIZE OR VMRUN_FUZZ)
 	set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+	if(VMRUN_FUZZ)
+		list(APPEND sanitizers -fsanitize=fuzzer-no-link -fprofile-instr-generate -fcoverage-mapping)
+		# clang 14 does not count a clean-up attribute as a use.
+		target_compile_options(host-flags INTERFACE -Wno-unused-variable)
+	endif()
 	target_compile_options(host-flags INTERFACE ${sanitizers} -fno-omit-frame-pointer)
 	target_link_options(host-flags INTERFACE ${sanitizers})
 else()

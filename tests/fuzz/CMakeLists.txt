@@ -1,0 +1,29 @@
+# With VMRUN_FUZZ, each target becomes the program fuzz/NAME. Any other build only compiles them,
+# which keeps them in step with the code and shows them to clang-tidy.
+add_custom_target(fuzz-targets)
+
+add_library(fuzz-support OBJECT fuzz.c)
+target_include_directories(fuzz-support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(fuzz-support PUBLIC common-wire)
+
+# fuzz_target(NAME target...), from NAME.c or NAME/*.c
+function(fuzz_target name)
+	file(GLOB sources CONFIGURE_DEPENDS ${name}.c ${name}/*.c)
+	if(VMRUN_FUZZ)
+		add_executable(fuzz-${name} ${sources})
+		target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+		set_target_properties(fuzz-${name} PROPERTIES
+			OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+		add_dependencies(fuzz-targets fuzz-${name})
+	else()
+		add_library(fuzz-${name} OBJECT ${sources})
+	endif()
+	target_link_libraries(fuzz-${name} fuzz-support ${ARGN})
+endfunction()
+
+fuzz_target(wire)
+fuzz_target(git-request bridge-git)
+fuzz_target(virtqueue bridge-vhost)
+fuzz_target(vsock bridge-vsock)
+fuzz_target(push-check bridge-git)
+fuzz_target(proxy bridge-egress bridge-broker)
