@@ -15,10 +15,13 @@ image:
         }
     - path: ~/.claude/settings.json
       content: |
-        {"skipDangerousModePermissionPrompt": true}
-  env:
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: 1
-    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: 1
+        {
+          "skipDangerousModePermissionPrompt": true,
+          "env": {
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1"
+          }
+        }
 
 interactive: [claude, --dangerously-skip-permissions]
 unattended: [claude, --dangerously-skip-permissions, --print, --, "{prompt}"]
