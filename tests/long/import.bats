@@ -149,7 +149,7 @@ make_disk() {
 		>"$tree/etc/fstab"
 	truncate --size=600M disk
 	printf '%s\n' label:gpt 1M,15M,U 16M,16M,L 32M,512M,L 544M,16M,L | sfdisk -q disk
-	mkfs.vfat -n EFI --offset 2048 disk 15360 >/dev/null 2>&1
+	mkfs.vfat -F 16 -s 1 -n EFI --offset 2048 disk 15360
 	mke2fs -qF -t ext4 -L boot -E offset=$((16 << 20)) -d boot disk 16M
 	mke2fs -qF -t ext4 -L root -E offset=$((32 << 20)) -d "$tree" disk 512M
 	mke2fs -qF -t ext4 -L srv -E offset=$((544 << 20)) -d srv disk 16M
