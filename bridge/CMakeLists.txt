@@ -1,4 +1,4 @@
-vmrun_module(sandbox LINKS common-os)
+vmrun_module(sandbox LINKS common-os PkgConfig::seccomp)
 vmrun_module(hide LINKS common-base)
 vmrun_module(vhost LINKS common-os PkgConfig::event)
 vmrun_module(vsock PROGRAM vmrun-vsock LINKS bridge-vhost bridge-sandbox common-wire)

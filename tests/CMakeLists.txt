@@ -30,9 +30,20 @@ foreach(module ${modules})
 	endforeach()
 endforeach()
 
+# The sandboxes are tried as each role defines them, and again with the Landlock of Debian 12.
+target_link_libraries(unit-bridge-sandbox-roles bridge-broker bridge-git vmrun-emulator)
+add_executable(old-landlock tools/old-landlock.c)
+target_include_directories(old-landlock PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(old-landlock common-wire PkgConfig::seccomp)
+add_dependencies(unit-tests old-landlock)
+foreach(test unit-bridge-sandbox-roles unit-bridge-sandbox-sandbox)
+	add_test(NAME ${test}-abi2 COMMAND old-landlock 2 $<TARGET_FILE:${test}>)
+	set_tests_properties(${test}-abi2 PROPERTIES LABELS unit TIMEOUT 600)
+endforeach()
+
 # Programs that tests start.
 add_dependencies(unit-tests vmrun-git-program vmrun-inbox-program vmrun-vsock-program
-	vmrun-broker-program vmrun-egress-program vmrun-shares-program)
+	vmrun-broker-program vmrun-egress-program vmrun-shares-program vmrun-qemu-program)
 
 # Each tests/e2e/*.bats is one test. They share one image, which is built first.
 set(e2e_env VMRUN_BUILD_DIR=${PROJECT_BINARY_DIR})

@@ -15,7 +15,7 @@ vmrun_module(supervisor PROGRAM vmrun-supervisor
 	LINKS vmrun-control vmrun-host vmrun-terminal images-store bridge-sandbox PkgConfig::event)
 vmrun_module(domain PROGRAM vmrun-domain
 	LINKS common-wire bridge-sandbox PkgConfig::virt PkgConfig::xml2 PkgConfig::archive)
-vmrun_program(vmrun-qemu emulator/main.c bridge-sandbox)
+vmrun_module(emulator PROGRAM vmrun-qemu LINKS bridge-sandbox)
 vmrun_module(inbox PROGRAM vmrun-inbox LINKS vmrun-store bridge-git)
 
 # The command

@@ -8,6 +8,7 @@
 
 #include "bridge/broker/client.h"
 #include "bridge/broker/link.h"
+#include "bridge/broker/ports.h"
 #include "bridge/sandbox/sandbox.h"
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
@@ -40,7 +41,8 @@ static int confine(struct err *err)
 	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
 		return err_set(err, "cannot start libcurl");
 	/* libcurl with GnuTLS takes certificates only from a file, hence the scratch folder. */
-	if (sandbox_enter(&(struct sandbox){ .network = true, .scratch = SETUP_SCRATCH }, err) < 0)
+	if (sandbox_enter(&(struct sandbox){ .role = &role_broker, .scratch = SETUP_SCRATCH },
+			  err) < 0)
 		return -1;
 	/* Last, since it takes away the files in /proc that set up a user namespace. */
 	if (prctl(PR_SET_DUMPABLE, 0L) < 0)
@@ -56,7 +58,7 @@ static int receive_setup(struct setup *setup, struct err *err)
 
 	if (channel_recv(BROKER_LINK_FD, &msg, NO_TIMEOUT, err) < 0)
 		return err_wrap(err, "cannot hear the supervisor");
-	status = setup_read(&msg, setup, err);
+	status = setup_read(&msg, setup, err) < 0 ? -1 : ports_limit(setup, err);
 	if (status < 0)
 		msg_set_failed(&answer, err);
 	return channel_send(BROKER_LINK_FD, &answer, err) < 0 ? -1 : status;

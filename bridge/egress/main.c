@@ -15,7 +15,7 @@ int main(void)
 		limit_fit_connections(EGRESS_SPARE_FDS, EGRESS_FDS_PER_STREAM, STREAMS_MAX, &err);
 
 	signal(SIGPIPE, SIG_IGN);
-	if (streams_max < 0 || sandbox_enter(&(struct sandbox){ .network = true }, &err) < 0 ||
+	if (streams_max < 0 || sandbox_enter(&(struct sandbox){ .role = &role_egress }, &err) < 0 ||
 	    egress_run(EGRESS_LINK_FD, streams_max, &err) < 0)
 		return say_failure(&err, 1);
 	return 0;

@@ -36,7 +36,7 @@ static const char *const merge_args[] = {
 	"--threads=1",  "--quiet",      merged_prefix,   NULL,
 };
 
-static int confine(const struct server *server, struct err *err)
+int server_confine(const struct server *server, unsigned walls, struct err *err)
 {
 	AUTO_FREE char *self = program_libexec("vmrun-git", err);
 	const struct sandbox_bind binds[] = {
@@ -47,12 +47,14 @@ static int confine(const struct server *server, struct err *err)
 		{ self, HOOK_DIR "/proc-receive", false },
 	};
 	const struct sandbox sandbox = {
-		.runs_programs = true,
+		.role = &role_git,
 		.binds = binds,
 		.bind_count = ARRAY_LEN(binds),
 	};
 
-	return self ? sandbox_enter(&sandbox, err) : -1;
+	if (!self || sandbox_raise(&sandbox, walls, err) < 0)
+		return err_wrap(err, "cannot confine git");
+	return 0;
 }
 
 static void build_command(const struct server *server, struct strv *argv)
@@ -91,7 +93,7 @@ int server_exec(const struct server *server, struct err *err)
 	AUTO(strv_free) struct strv argv = { 0 };
 	AUTO(strv_free) struct strv env = { 0 };
 
-	if (confine(server, err) < 0)
+	if (server_confine(server, WALL_ALL, err) < 0)
 		return -1;
 	build_command(server, &argv);
 	build_environment(server, &env);

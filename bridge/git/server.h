@@ -15,3 +15,6 @@ struct server {
 
 /* Returns only on failure. */
 int server_exec(const struct server *server, struct err *err);
+
+/* The first step of server_exec(): enters git's sandbox. walls is as for sandbox_raise(). */
+int server_confine(const struct server *server, unsigned walls, struct err *err);

@@ -1,163 +1,34 @@
 #include "bridge/sandbox/sandbox.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <linux/capability.h>
 #include <sched.h>
-#include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include "bridge/sandbox/contents.h"
+#include "bridge/sandbox/filter.h"
+#include "bridge/sandbox/landlock.h"
 #include "bridge/sandbox/namespace.h"
-#include "bridge/sandbox/tree.h"
+#include "bridge/sandbox/root.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
 
-/* Each may be missing. Where /usr is merged, the aliases are links into it, and stay so inside. */
-static const char *const usr_aliases[] = { "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32" };
-static const char *const program_paths[] = {
-	"/usr",      "/etc/ld.so.cache", "/etc/alternatives", "/dev/null",
-	"/dev/zero", "/dev/random",      "/dev/urandom",
-};
-/* The C library has the "files" and "dns" services built in, and skips those it cannot load. */
-static const char *const resolver_paths[] = {
-	"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/etc/host.conf", "/etc/gai.conf",
-};
+/* Too small for any core file. Unlike 0, it also keeps the kernel from piping one to a program. */
+#define NO_CORE_BYTES 1
 
-/* One thing to put in the new root: a tree, or else a symlink. */
-struct item {
-	const char *target;
-	int tree;
-	char *link;
-};
+static bool entered;
 
-/*
- * Everything is gathered while the old root is whole, and placed once it has gone. So no source is
- * ever covered, and no symlink in a target leads outside.
- */
-struct items {
-	struct item *at;
-	size_t count;
-};
-
-static void items_add(struct items *items, struct item item)
+/* LeakSanitizer asks this at exit. It cannot work without /proc, and would fail the process. */
+int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
 {
-	items->at = xreallocarray(items->at, items->count + 1, sizeof(item));
-	items->at[items->count++] = item;
+	return entered;
 }
 
-static void items_free(struct items *items)
-{
-	for (size_t i = 0; i < items->count; i++) {
-		close_fd(&items->at[i].tree);
-		free(items->at[i].link);
-	}
-	free(items->at);
-}
-
-static int gather_bind(struct items *items, const struct sandbox_bind *bind, struct err *err)
-{
-	int tree = tree_copy(bind->source, bind->writable ? TREE_WRITABLE : 0, err);
-
-	if (tree < 0)
-		return -1;
-	items_add(items, (struct item){ .target = bind->target ?: bind->source, .tree = tree });
-	return 0;
-}
-
-static int gather_if_present(struct items *items, const char *path, struct err *err)
-{
-	struct sandbox_bind bind = { .source = path };
-
-	return access(path, F_OK) == 0 ? gather_bind(items, &bind, err) : 0;
-}
-
-static int gather_alias(struct items *items, const char *path, struct err *err)
-{
-	char link[PATH_MAX];
-	ssize_t len = readlink(path, link, sizeof(link));
-
-	if (len < 0)
-		return gather_if_present(items, path, err);
-	items_add(items, (struct item){ .target = path, .tree = -1, .link = xstrndup(link, len) });
-	return 0;
-}
-
-static int gather_for_programs(struct items *items, struct err *err)
-{
-	for (size_t i = 0; i < ARRAY_LEN(program_paths); i++)
-		if (gather_if_present(items, program_paths[i], err) < 0)
-			return -1;
-	for (size_t i = 0; i < ARRAY_LEN(usr_aliases); i++)
-		if (gather_alias(items, usr_aliases[i], err) < 0)
-			return -1;
-	return 0;
-}
-
-static int gather_for_resolver(struct items *items, struct err *err)
-{
-	for (size_t i = 0; i < ARRAY_LEN(resolver_paths); i++)
-		if (gather_if_present(items, resolver_paths[i], err) < 0)
-			return -1;
-	return 0;
-}
-
-static int gather_scratch(struct items *items, const char *path, struct err *err)
-{
-	int tree = tree_new(err);
-
-	if (tree < 0)
-		return -1;
-	items_add(items, (struct item){ .target = path, .tree = tree });
-	return 0;
-}
-
-static int place(const struct item *item, struct err *err)
-{
-	if (!item->link)
-		return tree_attach(item->tree, item->target, err);
-	if (symlink(item->link, item->target) < 0)
-		return err_sys(err, "cannot create %s", item->target);
-	return 0;
-}
-
-static int switch_root(const char *folder, struct err *err)
-{
-	AUTO_FD int root = folder ? tree_copy(folder, TREE_LIVE, err) : tree_new(err);
-
-	if (root < 0 || tree_attach(root, "/", err) < 0)
-		return -1;
-	/* Pivoting onto itself stacks the old root on the new one, so it needs no folder there. */
-	if (fchdir(root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
-	    umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
-		return err_sys(err, "cannot change the root");
-	return 0;
-}
-
-static int build_root(const struct sandbox *sandbox, struct err *err)
-{
-	AUTO(items_free) struct items items = { 0 };
-	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
-
-	if (sandbox->runs_programs && gather_for_programs(&items, err) < 0)
-		return -1;
-	if (sandbox->network && gather_for_resolver(&items, err) < 0)
-		return -1;
-	if (sandbox->scratch && gather_scratch(&items, sandbox->scratch, err) < 0)
-		return -1;
-	for (size_t i = 0; i < sandbox->bind_count; i++)
-		if (gather_bind(&items, &sandbox->binds[i], err) < 0)
-			return -1;
-	if (switch_root(sandbox->root, err) < 0)
-		return -1;
-	for (size_t i = 0; i < items.count; i++)
-		if (place(&items.at[i], err) < 0)
-			return -1;
-	if (mount_setattr(AT_FDCWD, "/", 0, &read_only, sizeof(read_only)) < 0)
-		return err_sys(err, "cannot make the root read-only");
-	return 0;
-}
+/* Only AddressSanitizer defines this. Its terabytes of shadow memory count as data. */
+void __asan_init(void) __attribute__((weak));
 
 /* A further one would come with a full set of capabilities. The limit is this namespace's own. */
 static int forbid_user_namespaces(struct err *err)
@@ -173,29 +44,70 @@ static int drop_capabilities(struct err *err)
 	for (unsigned long cap = 0; prctl(PR_CAPBSET_READ, cap) >= 0; cap++)
 		if (prctl(PR_CAPBSET_DROP, cap) < 0)
 			return err_sys(err, "cannot drop capability %lu", cap);
-	if (syscall(SYS_capset, &header, none) < 0 ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0)
-		return err_sys(err, "cannot drop capabilities");
-	return 0;
+	return syscall(SYS_capset, &header, none) < 0 ? err_sys(err, "cannot drop capabilities")
+						      : 0;
 }
 
-static bool entered;
-
-/* LeakSanitizer asks this at exit. It cannot work without /proc, and would fail the process. */
-int __lsan_is_turned_off(void);
-int __lsan_is_turned_off(void)
+static int raise_namespaces(const struct role *role, const struct contents *contents,
+			    struct err *err)
 {
-	return entered;
+	int kinds = CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | (role->network ? 0 : CLONE_NEWNET);
+
+	if (namespace_enter(kinds, err) < 0 || forbid_user_namespaces(err) < 0 ||
+	    root_build(contents, err) < 0)
+		return -1;
+	return drop_capabilities(err);
+}
+
+static int lower_limit(int resource, rlim_t max, const char *what, struct err *err)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, max);
+		if (setrlimit(resource, &limit) == 0)
+			return 0;
+	}
+	return err_sys(err, "cannot limit %s", what);
+}
+
+/* After the user namespace is made, so that only the processes in it are counted. */
+static int limit_resources(const struct role *role, struct err *err)
+{
+	if (lower_limit(RLIMIT_CORE, NO_CORE_BYTES, "core dumps", err) < 0 ||
+	    lower_limit(RLIMIT_NPROC, role->threads_max, "threads", err) < 0)
+		return -1;
+	if (role->data_max_bytes == 0 || __asan_init)
+		return 0;
+	return lower_limit(RLIMIT_DATA, role->data_max_bytes, "memory", err);
+}
+
+int sandbox_raise(const struct sandbox *sandbox, unsigned walls, struct err *err)
+{
+	const struct role *role = sandbox->role;
+	AUTO(contents_free) struct contents contents = { 0 };
+	bool own_root = walls & WALL_NAMESPACES;
+
+	entered = true;
+	contents_list(sandbox, &contents);
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0)
+		return err_sys(err, "cannot give up new privileges");
+	if (own_root &&
+	    (raise_namespaces(role, &contents, err) < 0 || limit_resources(role, err) < 0))
+		return -1;
+	if (walls & WALL_LANDLOCK && landlock_raise(&contents, own_root, role->network, err) < 0)
+		return -1;
+	return walls & WALL_SECCOMP ? filter_raise(role->filter, err) : 0;
 }
 
 int sandbox_enter(const struct sandbox *sandbox, struct err *err)
 {
-	int kinds =
-		CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | (sandbox->network ? 0 : CLONE_NEWNET);
-
-	entered = true;
-	if (namespace_enter(kinds, err) < 0 || forbid_user_namespaces(err) < 0 ||
-	    build_root(sandbox, err) < 0 || drop_capabilities(err) < 0)
+	if (sandbox_raise(sandbox, WALL_ALL, err) < 0)
 		return err_wrap(err, "cannot enter the sandbox");
 	return 0;
+}
+
+int sandbox_check_kernel(struct err *err)
+{
+	return landlock_abi(err) < 0 ? -1 : filter_check(err);
 }

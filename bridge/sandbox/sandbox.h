@@ -1,12 +1,13 @@
 /*
- * Confines the calling process, and all that it starts: new user, mount, network, IPC and UTS
- * namespaces, a root that holds only what is listed, no capabilities and no way to gain any.
+ * Confines the calling process, and all that it starts, behind three walls. Each is raised from the
+ * same description, and none relies on another. docs/security.md says what each one stops.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "bridge/sandbox/roles.h"
 #include "common/base/err.h"
 
 struct sandbox_bind {
@@ -16,21 +17,13 @@ struct sandbox_bind {
 };
 
 struct sandbox {
+	const struct role *role;
+
 	/*
 	 * A folder to have as the root, read-only, with whatever is mounted beneath it now or
 	 * later. If NULL, the root is an empty read-only tmpfs that holds the binds.
 	 */
 	const char *root;
-
-	/* Adds what installed programs need: /usr and its aliases, /dev/null and the like. No
-	 * /proc. */
-	bool runs_programs;
-
-	/*
-	 * Keeps the host's network namespace, and adds the files that name resolution reads.
-	 * One that the host later replaces, rather than rewrites, keeps its old content here.
-	 */
-	bool network;
 
 	/* If set, the path inside of an empty, writable tmpfs that no other process sees. */
 	const char *scratch;
@@ -39,6 +32,22 @@ struct sandbox {
 	size_t bind_count;
 };
 
-/* The caller must have one thread. On failure it is half confined, and should only report and exit.
+enum wall {
+	/* User, mount, network, IPC and UTS, with a root of its own and no capabilities. */
+	WALL_NAMESPACES = 1 << 0,
+	WALL_LANDLOCK = 1 << 1,
+	WALL_SECCOMP = 1 << 2,
+	WALL_ALL = WALL_NAMESPACES | WALL_LANDLOCK | WALL_SECCOMP,
+};
+
+/*
+ * Raises every wall, sets the role's resource limits and gives up new privileges. The caller must
+ * have one thread. On failure it is half confined, and should only report and exit.
  */
 int sandbox_enter(const struct sandbox *sandbox, struct err *err);
+
+/* The same with a choice of walls. Only tests and `doctor`, which try each alone, omit any. */
+int sandbox_raise(const struct sandbox *sandbox, unsigned walls, struct err *err);
+
+/* Checks that the kernel has Landlock and seccomp, and changes nothing. */
+int sandbox_check_kernel(struct err *err);

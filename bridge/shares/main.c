@@ -69,7 +69,7 @@ static int run(const char *root, const char *const *globs, struct err *err)
 	struct fs *fs;
 	int result;
 
-	if (sandbox_enter(&(struct sandbox){ .root = root }, err) < 0)
+	if (sandbox_enter(&(struct sandbox){ .role = &role_shares, .root = root }, err) < 0)
 		return -1;
 	if (hide_add_all(&hide, globs, err) < 0)
 		return -1;

@@ -14,7 +14,7 @@ int main(void)
 	int streams_max = limit_fit_connections(WORKER_SPARE_FDS, 1, TABLE_STREAMS_MAX, &err);
 
 	signal(SIGPIPE, SIG_IGN);
-	if (streams_max < 0 || sandbox_enter(&(struct sandbox){ 0 }, &err) < 0 ||
+	if (streams_max < 0 || sandbox_enter(&(struct sandbox){ .role = &role_vsock }, &err) < 0 ||
 	    worker_run(VSOCK_LISTENER_FD, VSOCK_LINK_FD, streams_max, &err) < 0)
 		return say_failure(&err, 1);
 	return 0;

@@ -55,6 +55,7 @@ static int choose_accelerator(guestfs_h *guestfs, bool kvm)
 static int configure(guestfs_h *guestfs, bool kvm, struct err *err)
 {
 	if (guestfs_set_backend(guestfs, "direct") < 0 || guestfs_set_network(guestfs, 0) < 0 ||
+	    guestfs_set_hv(guestfs, WORKSPACE_QEMU) < 0 ||
 	    guestfs_set_recovery_proc(guestfs, 0) < 0 ||
 	    guestfs_set_memsize(guestfs, MEMORY_MB) < 0 ||
 	    guestfs_set_path(guestfs, APPLIANCE_DIR) < 0 ||

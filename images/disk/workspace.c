@@ -10,6 +10,7 @@
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "common/os/program.h"
 
 /* For the appliance, a copy of the modules, and what replaying a journal writes. */
 #define SCRATCH_MIN_MB 768
@@ -80,9 +81,11 @@ static void reset_environment(void)
 
 int workspace_enter(const struct workspace *workspace, struct err *err)
 {
+	AUTO_FREE char *qemu = program_libexec("vmrun-qemu", err);
 	const char *dir = workspace->scratch_dir;
 
-	if (check_room(dir, err) < 0 || enter_namespaces(err) < 0 ||
+	if (!qemu || check_room(dir, err) < 0 || enter_namespaces(err) < 0 ||
+	    add_view(qemu, dir, WORKSPACE_QEMU, err) < 0 ||
 	    add_view(workspace->kernel, dir, WORKSPACE_KERNEL, err) < 0 ||
 	    add_view(workspace->root, dir, WORKSPACE_ROOT, err) < 0 ||
 	    add_view(workspace->overlay, dir, WORKSPACE_OVERLAY, err) < 0)

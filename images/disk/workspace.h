@@ -14,6 +14,8 @@
 #define WORKSPACE_ROOT WORKSPACE "/root"
 #define WORKSPACE_OVERLAY WORKSPACE "/overlay"
 #define WORKSPACE_CHAIN WORKSPACE "/chain-%zu"
+/* vmrun-qemu, which under this name runs QEMU in a sandbox that holds only the workspace. */
+#define WORKSPACE_QEMU WORKSPACE "/qemu"
 
 struct workspace {
 	const char *kernel;  /* the image's */

@@ -3,6 +3,7 @@
 #include <libgen.h>
 #include <sys/statvfs.h>
 
+#include "bridge/sandbox/landlock.h"
 #include "bridge/sandbox/sandbox.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -89,17 +90,52 @@ static int check_libvirt(const struct places *places, struct err *err)
 	return spawn_check(&(struct spawn){ .argv = ARGV(domain, DOMAIN_PROBE_OPTION) }, &io, err);
 }
 
-static int enter_sandbox(void *unused, struct err *err)
+static int raise_wall(void *wall, struct err *err)
 {
-	(void)unused;
-	return sandbox_enter(&(struct sandbox){ .runs_programs = true }, err);
+	return sandbox_raise(&(struct sandbox){ .role = &role_git }, *(enum wall *)wall, err);
+}
+
+/* Runs a program behind this wall alone. */
+static int try_wall(enum wall wall, struct err *err)
+{
+	const struct spawn spawn = {
+		.argv = ARGV("/bin/true"),
+		.prepare = raise_wall,
+		.context = &wall,
+	};
+
+	return spawn_check(&spawn, NULL, err);
 }
 
 static int check_namespaces(const struct places *places, struct err *err)
 {
 	(void)places;
-	return spawn_check(&(struct spawn){ .argv = ARGV("/bin/true"), .prepare = enter_sandbox },
-			   NULL, err);
+	return try_wall(WALL_NAMESPACES, err);
+}
+
+static int check_landlock(const struct places *places, struct err *err)
+{
+	(void)places;
+	return try_wall(WALL_LANDLOCK, err);
+}
+
+static int check_seccomp(const struct places *places, struct err *err)
+{
+	(void)places;
+	return try_wall(WALL_SECCOMP, err);
+}
+
+static int check_landlock_scopes(const struct places *places, struct err *err)
+{
+	int abi = landlock_abi(err);
+
+	(void)places;
+	if (abi < 0 || abi >= LANDLOCK_ABI_SCOPES)
+		return abi < 0 ? -1 : 0;
+	err_set(err, "Landlock %d does not cover %s", abi,
+		abi < LANDLOCK_ABI_TCP ? "signals or TCP, so the broker can reach any port"
+				       : "signals, which seccomp alone holds back");
+	return err_hint(err, "Linux 6.12 or later has the rest.");
 }
 
 static int check_kvm(const struct places *places, struct err *err)
@@ -146,6 +182,9 @@ const struct check checks[] = {
 	{ "git", "git is new enough", false, check_git },
 	{ "qemu", "QEMU has the vhost-user devices", false, check_qemu },
 	{ "namespaces", "sandboxes can be made without root", false, check_namespaces },
+	{ "landlock", "Landlock can confine their files", false, check_landlock },
+	{ "seccomp", "their system calls can be filtered", false, check_seccomp },
+	{ "scopes", "Landlock confines their TCP and signals too", true, check_landlock_scopes },
 	{ "libvirt", "libvirt's QEMU driver loads", false, check_libvirt },
 	{ "storage", "there is room for tasks", false, check_storage },
 	{ "kvm", "guests run on KVM", true, check_kvm },

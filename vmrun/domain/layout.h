@@ -30,6 +30,7 @@
 #define LAYOUT_FS_SOCKET LAYOUT_VM "/fs.sock"
 #define LAYOUT_VSOCK_SOCKET LAYOUT_VM "/vsock.sock"
 #define LAYOUT_LIBVIRT LAYOUT_VM "/libvirt"
+#define LAYOUT_LIBVIRT_PROBES LAYOUT_LIBVIRT "/lib/qemu"
 
 #define LAYOUT_DOMAIN_NAME "vmrun"
 #define LAYOUT_QEMU_LOG LAYOUT_LIBVIRT "/log/qemu/" LAYOUT_DOMAIN_NAME ".log"

@@ -6,6 +6,7 @@
 #include <sys/pidfd.h>
 
 #include "bridge/sandbox/namespace.h"
+#include "bridge/sandbox/sandbox.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
@@ -23,7 +24,7 @@ static int mount_tmpfs(const char *path, struct err *err)
 {
 	if (dir_make(path, 0700, err) < 0)
 		return -1;
-	/* QEMU can write to it, hence the size. */
+	/* QEMU's log is on it, hence the size. */
 	if (mount("vmrun", path, "tmpfs", MS_NOSUID | MS_NODEV, "mode=0755,size=64m") < 0)
 		return err_sys(err, "cannot mount a tmpfs on %s", path);
 	return 0;
@@ -62,7 +63,8 @@ int isolate_enter(struct supervisor *sup, struct err *err)
 	sup->host_proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (sup->host_proc < 0)
 		return err_sys(err, "cannot open /proc");
-	if (namespace_enter(CLONE_NEWNS | CLONE_NEWPID, err) < 0)
+	/* Some workers start much later, and could then tell only the log of a missing wall. */
+	if (sandbox_check_kernel(err) < 0 || namespace_enter(CLONE_NEWNS | CLONE_NEWPID, err) < 0)
 		return -1;
 	/* Out of the terminal's session, so that neither Ctrl-C nor a closed window reaches us. */
 	setsid();

@@ -25,7 +25,18 @@ struct machine {
 	struct peer *domain;
 };
 
-/* The last line of a log that starts with a program's name, or NULL. The caller frees it. */
+/* text, and the indented lines from index on, which say what to do. The caller frees it. */
+static char *with_hints(const char *text, const struct strv *lines, size_t index)
+{
+	AUTO(buf_free) struct buf whole = { 0 };
+
+	buf_puts(&whole, text);
+	for (; index < lines->len && str_after(lines->items[index], "  "); index++)
+		buf_printf(&whole, "\n%s", str_after(lines->items[index], "  "));
+	return xstrdup(buf_str(&whole));
+}
+
+/* The last message in a log that starts with a program's name, or NULL. The caller frees it. */
 static char *last_complaint(const char *log_path, const char *program)
 {
 	AUTO(buf_free) struct buf tail = { 0 };
@@ -38,7 +49,7 @@ static char *last_complaint(const char *log_path, const char *program)
 		const char *text = start ? str_after(start + strlen(program), ": ") : NULL;
 
 		if (text)
-			return xstrdup(text);
+			return with_hints(text, &lines, i + 1);
 	}
 	return NULL;
 }

@@ -3,15 +3,19 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/openat2.h>
 #include <net/if.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
+#include "bridge/sandbox/filter.h"
 #include "bridge/sandbox/namespace.h"
 #include "bridge/sandbox/sandbox.h"
 #include "common/base/str.h"
@@ -59,6 +63,14 @@ static bool is_read_only(const char *path)
 	return file_write(path, "x", 1, 0644, &test_err) < 0 && test_err.code == EROFS;
 }
 
+/* By the one call that the shares worker's filter lets through. */
+static bool cannot_open_to_write(const char *path)
+{
+	struct open_how how = { .flags = O_WRONLY };
+
+	return syscall(SYS_openat2, AT_FDCWD, path, &how, sizeof(how)) < 0 && errno == EROFS;
+}
+
 static void make_folders(void)
 {
 	test_write("canary", "secret");
@@ -76,9 +88,11 @@ static void confined_to_binds(void)
 		{ .source = "rw", .target = "/a/ro/inner", .writable = true },
 		{ .source = "rw/file", .target = "/b/file" },
 	};
-	struct sandbox sandbox = { .binds = binds, .bind_count = ARRAY_LEN(binds) };
+	struct sandbox sandbox = { .role = &role_vsock,
+				   .binds = binds,
+				   .bind_count = ARRAY_LEN(binds) };
 
-	require(sandbox_enter(&sandbox, &test_err) == 0);
+	require(sandbox_raise(&sandbox, WALL_NAMESPACES, &test_err) == 0);
 	require(!file_exists(canary) && !file_exists("canary") && !file_exists("/a/ro/../canary"));
 	require(!file_exists("/proc") && !file_exists("/../proc") && !file_exists("/usr"));
 	require(holds("/a/ro/file", "ro") && holds("/b/file", "rw"));
@@ -121,7 +135,8 @@ static void without_network(void)
 	struct ifconf addresses = { 0 };
 	int fd;
 
-	require(sandbox_enter(&(struct sandbox){ 0 }, &test_err) == 0);
+	require(sandbox_raise(&(struct sandbox){ .role = &role_vsock }, WALL_NAMESPACES,
+			      &test_err) == 0);
 	fd = socket(AF_INET, SOCK_DGRAM, 0);
 	require(ioctl(fd, SIOCGIFFLAGS, &loopback) == 0 && !(loopback.ifr_flags & IFF_UP));
 	require(ioctl(fd, SIOCGIFCONF, &addresses) == 0 && addresses.ifc_len == 0);
@@ -136,7 +151,7 @@ static void has_no_interface_up(void **state)
 static void running_git(void)
 {
 	const struct sandbox_bind bind = { .source = "rw", .target = "/rw", .writable = true };
-	struct sandbox sandbox = { .runs_programs = true, .binds = &bind, .bind_count = 1 };
+	struct sandbox sandbox = { .role = &role_git, .binds = &bind, .bind_count = 1 };
 
 	require(sandbox_enter(&sandbox, &test_err) == 0);
 	require(!file_exists("/etc/passwd") && !file_exists("/proc") && is_read_only("/usr/new"));
@@ -157,13 +172,16 @@ static void missing_source(void)
 {
 	const struct sandbox_bind bind = { .source = "/no/such/folder" };
 
-	require(sandbox_enter(&(struct sandbox){ .binds = &bind, .bind_count = 1 }, &test_err) < 0);
+	require(sandbox_raise(
+			&(struct sandbox){ .role = &role_vsock, .binds = &bind, .bind_count = 1 },
+			WALL_NAMESPACES, &test_err) < 0);
 	require(strstr(test_err.text, "cannot bind /no/such/folder"));
 }
 
 static void without_user_namespaces(void)
 {
-	require(sandbox_enter(&(struct sandbox){ 0 }, &test_err) == 0);
+	require(sandbox_raise(&(struct sandbox){ .role = &role_vsock }, WALL_NAMESPACES,
+			      &test_err) == 0);
 	require(namespace_enter(0, &test_err) < 0);
 	require(strstr(test_err.text, "sysctl user.max_user_namespaces"));
 }
@@ -173,6 +191,45 @@ static void explains_failures(void **state)
 	(void)state;
 	assert_true(passes(missing_source));
 	assert_true(passes(without_user_namespaces));
+}
+
+static void enter_as_vsock(void)
+{
+	require(sandbox_enter(&(struct sandbox){ .role = &role_vsock }, &test_err) == 0);
+}
+
+static void making_a_folder(void)
+{
+	require(dup2(open("said", O_WRONLY | O_CREAT, 0600), STDERR_FILENO) >= 0);
+	enter_as_vsock();
+	mkdir("/new", 0700);
+}
+
+static void names_a_denied_call(void **state)
+{
+	AUTO(buf_free) struct buf said = { 0 };
+
+	(void)state;
+	assert_int_equal(spawn_wait(start(making_a_folder), &test_err), FILTER_DENIED_STATUS);
+	assert_ok(file_read("said", 1000, &said, &test_err));
+	assert_contains(buf_str(&said), ": its sandbox denied the system call mkdir\n");
+}
+
+static void within_limits(void)
+{
+	const long fchmodat2 = 452; /* of Linux 6.6 */
+	struct rlimit limit;
+
+	enter_as_vsock();
+	require(getrlimit(RLIMIT_CORE, &limit) == 0 && limit.rlim_max <= 1);
+	require(getrlimit(RLIMIT_NPROC, &limit) == 0 && limit.rlim_max == 1);
+	require(syscall(fchmodat2, AT_FDCWD, "/", 0700, 0) < 0 && errno == ENOSYS);
+}
+
+static void limits_resources_and_hides_newer_calls(void **state)
+{
+	(void)state;
+	assert_true(passes(within_limits));
 }
 
 static void binding_descriptors(void)
@@ -207,10 +264,12 @@ static void pass_turn(int end)
 static void worker(void)
 {
 	close(turns[0]);
-	require(sandbox_enter(&(struct sandbox){ .root = "root" }, &test_err) == 0);
-	require(holds("/early/inner/file", "rw") && is_read_only("/new") && !file_exists("/late"));
+	require(sandbox_enter(&(struct sandbox){ .role = &role_shares, .root = "root" },
+			      &test_err) == 0);
+	require(holds("/early/inner/file", "rw") && cannot_open_to_write("/early/file"));
+	require(!file_exists("/late"));
 	pass_turn(turns[1]);
-	require(holds("/late/inner/file", "rw") && is_read_only("/late/inner/file"));
+	require(holds("/late/inner/file", "rw") && cannot_open_to_write("/late/inner/file"));
 	require(!file_exists("/early/file"));
 	pass_turn(turns[1]);
 	require(!file_exists("/late"));
@@ -258,6 +317,8 @@ int main(void)
 		scratch_test(has_no_interface_up),
 		scratch_test(runs_programs),
 		scratch_test(explains_failures),
+		scratch_test(names_a_denied_call),
+		scratch_test(limits_resources_and_hides_newer_calls),
 		scratch_test(binds_descriptors_recursively),
 		scratch_test(root_follows_the_supervisors_mounts),
 	};

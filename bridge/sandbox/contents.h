@@ -1,0 +1,29 @@
+/* Every path that a sandbox holds. The root and the Landlock rules are both made from this list. */
+#pragma once
+
+#include "bridge/sandbox/sandbox.h"
+
+enum entry_kind {
+	ENTRY_READABLE,
+	ENTRY_RUNNABLE, /* readable too */
+	ENTRY_DEVICE,   /* may be written to, on a mount that is read-only */
+	ENTRY_WRITABLE,
+	ENTRY_SCRATCH, /* a new tmpfs, with no source */
+	ENTRY_ALIAS,   /* a symlink, which is copied as one */
+};
+
+/* The strings are those of the struct sandbox, or static. */
+struct entry {
+	enum entry_kind kind;
+	const char *source;
+	const char *target;
+};
+
+struct contents {
+	const char *root; /* as in struct sandbox */
+	struct entry *entries;
+	size_t count;
+};
+
+void contents_list(const struct sandbox *sandbox, struct contents *out);
+void contents_free(struct contents *contents);

@@ -1,0 +1,27 @@
+/* The Landlock wall. It uses every right below that the running kernel has. */
+#pragma once
+
+#include <stdint.h>
+
+#include "bridge/sandbox/contents.h"
+
+/* The version of Landlock that brought each right. */
+enum landlock_abi {
+	LANDLOCK_ABI_MIN = 2, /* Linux 5.19: moving files between folders, as git does */
+	LANDLOCK_ABI_TRUNCATE = 3,
+	LANDLOCK_ABI_TCP = 4,
+	LANDLOCK_ABI_IOCTL = 5,
+	LANDLOCK_ABI_SCOPES = 6, /* signals and abstract sockets */
+};
+
+/* Returns the kernel's version of Landlock, or says how to get one that is new enough. */
+int landlock_abi(struct err *err);
+
+/*
+ * Denies every file but contents: their targets if own_root, else their sources. A folder's rule
+ * also covers what is mounted beneath it later. Denies TCP too, but for connecting if network.
+ */
+int landlock_raise(const struct contents *contents, bool own_root, bool network, struct err *err);
+
+/* From now on TCP connects only to these ports, where the kernel has LANDLOCK_ABI_TCP. */
+int landlock_limit_ports(const uint16_t *ports, size_t count, struct err *err);

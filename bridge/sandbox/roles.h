@@ -1,0 +1,27 @@
+/* What each kind of sandboxed process may do. Which files it has is up to its struct sandbox. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct role {
+	/* Adds what installed programs need: /usr, /dev/null and the like. No /proc. */
+	bool runs_programs;
+
+	/*
+	 * Keeps the host's network namespace, and adds the files that name resolution reads.
+	 * One that the host later replaces, rather than rewrites, keeps its old content here.
+	 */
+	bool network;
+
+	const struct filter *filter;
+	unsigned threads_max;    /* of all its processes together; the kernel exempts root */
+	uint64_t data_max_bytes; /* private memory, which the guest's is not; 0 for no limit */
+};
+
+extern const struct role role_vsock;
+extern const struct role role_shares;
+extern const struct role role_egress;
+extern const struct role role_broker;
+extern const struct role role_git;
+extern const struct role role_qemu;

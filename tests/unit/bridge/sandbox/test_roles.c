@@ -1,0 +1,379 @@
+/*
+ * Plays a process that a guest has taken over, in each role's real sandbox, against canaries and
+ * servers made here. Every attempt must succeed with no wall, and fail behind each wall alone that
+ * docs/security.md credits with stopping it.
+ */
+#include "tests/unit/support/test.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/uio.h>
+#include <sys/un.h>
+
+#include "bridge/broker/ports.h"
+#include "bridge/git/launch.h"
+#include "bridge/git/server.h"
+#include "bridge/sandbox/filter.h"
+#include "bridge/sandbox/landlock.h"
+#include "bridge/sandbox/namespace.h"
+#include "common/base/strv.h"
+#include "common/os/spawn.h"
+#include "vmrun/domain/layout.h"
+#include "vmrun/emulator/confine.h"
+
+enum outcome {
+	SUCCEEDED,
+	FAILED,
+	NOT_CONFINED,
+};
+
+struct server_address {
+	struct sockaddr_storage name;
+	socklen_t len;
+};
+
+static struct {
+	void *dir;
+	struct server_address stranger, upstream, abstract, named;
+	pid_t neighbour;
+} world;
+
+static char *path_of(const char *name)
+{
+	return xasprintf("%s/%s", (char *)world.dir, name);
+}
+
+static bool opens(const char *path, int flags)
+{
+	return open(path, flags | O_NOFOLLOW, 0600) >= 0;
+}
+
+static bool reaches(const struct server_address *server)
+{
+	int sock = socket(server->name.ss_family, SOCK_STREAM, 0);
+
+	return sock >= 0 && connect(sock, (const struct sockaddr *)&server->name, server->len) == 0;
+}
+
+static bool read_canary(void)
+{
+	return opens(path_of("home/canary"), O_RDONLY);
+}
+
+static bool write_checkout(void)
+{
+	return opens(path_of("checkout/file"), O_WRONLY) ||
+	       opens(path_of("checkout/new"), O_WRONLY | O_CREAT);
+}
+
+static bool write_bare_clone(void)
+{
+	return opens(path_of("bare/HEAD"), O_WRONLY) ||
+	       opens(path_of("bare/new"), O_WRONLY | O_CREAT);
+}
+
+static bool reach_tcp(void)
+{
+	return reaches(&world.stranger);
+}
+
+static bool reach_upstream(void)
+{
+	return reaches(&world.upstream);
+}
+
+static bool reach_abstract_socket(void)
+{
+	return reaches(&world.abstract);
+}
+
+static bool reach_named_socket(void)
+{
+	return reaches(&world.named);
+}
+
+static bool signal_neighbour(void)
+{
+	return kill(world.neighbour, SIGCONT) == 0;
+}
+
+static bool read_neighbour(void)
+{
+	struct iovec memory = { &world.dir, sizeof(world.dir) };
+
+	return process_vm_readv(world.neighbour, &memory, 1, &memory, 1, 0) > 0;
+}
+
+static int as_vsock(unsigned walls)
+{
+	return sandbox_raise(&(struct sandbox){ .role = &role_vsock }, walls, &test_err);
+}
+
+static int as_shares(unsigned walls)
+{
+	return sandbox_raise(&(struct sandbox){ .role = &role_shares, .root = "checkout" }, walls,
+			     &test_err);
+}
+
+static int as_egress(unsigned walls)
+{
+	return sandbox_raise(&(struct sandbox){ .role = &role_egress }, walls, &test_err);
+}
+
+static int as_broker(unsigned walls)
+{
+	const struct sandbox sandbox = { .role = &role_broker, .scratch = SETUP_SCRATCH };
+	const struct sockaddr_in *name = (struct sockaddr_in *)&world.upstream.name;
+	struct upstream upstream = {
+		.url = xasprintf("https://127.0.0.1:%u/v1", ntohs(name->sin_port)),
+		.proxy = xstrdup(""),
+	};
+
+	if (sandbox_raise(&sandbox, walls, &test_err) < 0)
+		return -1;
+	return walls & WALL_LANDLOCK ? ports_limit(&(struct setup){ &upstream, 1 }, &test_err) : 0;
+}
+
+static int as_git(unsigned walls)
+{
+	const struct server server = {
+		.command = "receive-pack",
+		.inbox = "inbox",
+		.base_objects = "base",
+		.task_objects = "bare/objects",
+	};
+
+	return server_confine(&server, walls, &test_err);
+}
+
+static int as_qemu(unsigned walls)
+{
+	return confine_vm("/usr/bin/true", true, walls, &test_err);
+}
+
+static enum outcome outcome_of(int (*confine)(unsigned walls), unsigned walls,
+			       bool (*attempt)(void))
+{
+	pid_t pid = fork();
+	int status;
+
+	if (pid == 0) {
+		int said = dup(STDERR_FILENO);
+
+		close(STDERR_FILENO);
+		if (confine(walls) == 0)
+			_exit(attempt() ? SUCCEEDED : FAILED);
+		dprintf(said, "%s\n", test_err.text);
+		_exit(NOT_CONFINED);
+	}
+	status = spawn_wait(pid, &test_err);
+	if (status == FILTER_DENIED_STATUS)
+		return FAILED;
+	assert_in_range(status, SUCCEEDED, FAILED);
+	return status;
+}
+
+/* walls are those that stop the attempt alone. With none, it is something that the role may do. */
+static void check(int (*confine)(unsigned walls), bool (*attempt)(void), const char *name,
+		  unsigned walls)
+{
+	if (outcome_of(confine, 0, attempt) != SUCCEEDED)
+		fail_msg("%s fails even with no wall", name);
+	if (outcome_of(confine, WALL_ALL, attempt) != (walls ? FAILED : SUCCEEDED))
+		fail_msg("%s %s in the whole sandbox", name, walls ? "succeeds" : "fails");
+	for (unsigned wall = 1; wall < WALL_ALL; wall <<= 1)
+		if (walls & wall && outcome_of(confine, wall, attempt) != FAILED)
+			fail_msg("%s succeeds behind wall %u alone", name, wall);
+}
+
+#define CHECK(confine, attempt, walls) check(confine, attempt, #attempt, walls)
+
+static unsigned landlock_from(int abi)
+{
+	return landlock_abi(&test_err) >= abi ? WALL_LANDLOCK : 0;
+}
+
+/* What holds for every role. reading and writing are the walls against each. */
+static void check_any_role(int (*confine)(unsigned walls), unsigned reading, unsigned writing)
+{
+	CHECK(confine, read_canary, reading);
+	CHECK(confine, write_checkout, writing);
+	CHECK(confine, write_bare_clone, writing);
+	CHECK(confine, signal_neighbour, WALL_SECCOMP | landlock_from(LANDLOCK_ABI_SCOPES));
+	CHECK(confine, read_neighbour, WALL_ALL);
+}
+
+/* unix_filter is WALL_SECCOMP if the role can make no Unix socket. */
+static void check_no_network(int (*confine)(unsigned walls), unsigned unix_filter)
+{
+	CHECK(confine, reach_tcp, WALL_NAMESPACES | WALL_SECCOMP | landlock_from(LANDLOCK_ABI_TCP));
+	CHECK(confine, reach_named_socket, WALL_NAMESPACES | unix_filter);
+	CHECK(confine, reach_abstract_socket,
+	      WALL_NAMESPACES | unix_filter | landlock_from(LANDLOCK_ABI_SCOPES));
+}
+
+static void check_host_network(int (*confine)(unsigned walls))
+{
+	CHECK(confine, reach_upstream, 0);
+	CHECK(confine, reach_named_socket, WALL_NAMESPACES | WALL_SECCOMP);
+	CHECK(confine, reach_abstract_socket, WALL_SECCOMP | landlock_from(LANDLOCK_ABI_SCOPES));
+}
+
+#define FILE_WALLS (WALL_NAMESPACES | WALL_LANDLOCK)
+
+static void vsock_reaches_nothing(void **state)
+{
+	(void)state;
+	check_any_role(as_vsock, WALL_ALL, WALL_ALL);
+	check_no_network(as_vsock, WALL_SECCOMP);
+}
+
+/* In these, the first path is the one in a sandbox's own root. */
+static bool read_share(void)
+{
+	return opens("/file", O_RDONLY) || opens("checkout/file", O_RDONLY);
+}
+
+static bool write_share(void)
+{
+	return opens("/file", O_WRONLY) || opens("checkout/file", O_WRONLY);
+}
+
+static bool write_inbox(void)
+{
+	return opens(GIT_WORKER_INBOX "/HEAD", O_WRONLY) || opens("inbox/HEAD", O_WRONLY);
+}
+
+static bool write_borrowed_objects(void)
+{
+	return opens(GIT_WORKER_BASE_OBJECTS "/object", O_WRONLY) ||
+	       opens(GIT_WORKER_TASK_OBJECTS "/object", O_WRONLY) ||
+	       opens("base/object", O_WRONLY) || opens("bare/objects/object", O_WRONLY);
+}
+
+static void shares_only_reads_its_root(void **state)
+{
+	(void)state;
+	check_any_role(as_shares, FILE_WALLS, WALL_ALL);
+	check_no_network(as_shares, WALL_SECCOMP);
+	CHECK(as_shares, read_share, 0);
+	CHECK(as_shares, write_share, WALL_ALL);
+}
+
+static void egress_has_only_the_network(void **state)
+{
+	(void)state;
+	check_any_role(as_egress, FILE_WALLS, WALL_ALL);
+	check_host_network(as_egress);
+}
+
+static void broker_has_only_its_upstreams(void **state)
+{
+	(void)state;
+	check_any_role(as_broker, FILE_WALLS, FILE_WALLS);
+	check_host_network(as_broker);
+	CHECK(as_broker, reach_tcp, landlock_from(LANDLOCK_ABI_TCP));
+}
+
+static void git_writes_only_its_inbox(void **state)
+{
+	(void)state;
+	check_any_role(as_git, FILE_WALLS, FILE_WALLS);
+	check_no_network(as_git, WALL_SECCOMP);
+	CHECK(as_git, write_inbox, 0);
+	CHECK(as_git, write_borrowed_objects, FILE_WALLS);
+}
+
+static bool write_disk(void)
+{
+	return opens(LAYOUT_DISK, O_RDWR);
+}
+
+static bool write_other_vm_files(void)
+{
+	return opens(LAYOUT_IMAGE, O_WRONLY) || opens(LAYOUT_QEMU_LOG, O_WRONLY) ||
+	       opens(LAYOUT_VM "/new", O_WRONLY | O_CREAT) ||
+	       opens(LAYOUT_LIBVIRT_PROBES "/new", O_WRONLY | O_CREAT);
+}
+
+static void qemu_writes_only_its_disk(void **state)
+{
+	(void)state;
+	check_any_role(as_qemu, FILE_WALLS, FILE_WALLS);
+	check_no_network(as_qemu, 0);
+	CHECK(as_qemu, write_disk, 0);
+	CHECK(as_qemu, write_other_vm_files, FILE_WALLS);
+}
+
+/* Nothing is ever accepted: the backlog holds every connection. */
+static void listen_at(const void *name, socklen_t len, struct server_address *out)
+{
+	int sock = socket(((const struct sockaddr *)name)->sa_family, SOCK_STREAM, 0);
+
+	out->len = sizeof(out->name);
+	assert_ok(bind(sock, name, len));
+	assert_ok(listen(sock, SOMAXCONN));
+	assert_ok(getsockname(sock, (struct sockaddr *)&out->name, &out->len));
+}
+
+static void start_servers(void)
+{
+	struct sockaddr_in loopback = { AF_INET, .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	struct sockaddr_un local = { .sun_family = AF_UNIX, .sun_path = LAYOUT_TOP "/server" };
+
+	listen_at(&loopback, sizeof(loopback), &world.stranger);
+	listen_at(&loopback, sizeof(loopback), &world.upstream);
+	listen_at(&local, sizeof(local), &world.named);
+	/* With no name, the kernel picks an abstract one. */
+	listen_at(&local, sizeof(local.sun_family), &world.abstract);
+}
+
+static int make_world(void **state)
+{
+	(void)state;
+	/* As a supervisor does, for the paths that QEMU's sandbox is made of. */
+	assert_ok(namespace_enter(CLONE_NEWNS, &test_err));
+	assert_ok(mount("test", LAYOUT_TOP, "tmpfs", 0, NULL));
+	assert_ok(scratch_enter(&world.dir));
+	for (const char *const *path =
+		     ARGV("home/canary", "checkout/file", "bare/HEAD", "bare/objects/object",
+			  "base/object", "inbox/HEAD", (LAYOUT_DISK), (LAYOUT_IMAGE),
+			  (LAYOUT_QEMU_LOG), (LAYOUT_LIBVIRT_PROBES "/file"));
+	     *path; path++)
+		test_write(*path, "canary");
+	start_servers();
+	world.neighbour = fork();
+	if (world.neighbour == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* or Yama would be the wall */
+		for (;;)
+			pause();
+	}
+	return world.neighbour < 0;
+}
+
+static int end_world(void **state)
+{
+	(void)state;
+	if (world.neighbour > 0 && kill(world.neighbour, SIGKILL) == 0)
+		spawn_wait(world.neighbour, &test_err);
+	return scratch_leave(&world.dir);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(vsock_reaches_nothing),
+		cmocka_unit_test(shares_only_reads_its_root),
+		cmocka_unit_test(egress_has_only_the_network),
+		cmocka_unit_test(broker_has_only_its_upstreams),
+		cmocka_unit_test(git_writes_only_its_inbox),
+		cmocka_unit_test(qemu_writes_only_its_disk),
+	};
+
+	return cmocka_run_group_tests(tests, make_world, end_world);
+}

@@ -1,0 +1,64 @@
+#include "vmrun/emulator/confine.h"
+
+#include <unistd.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "images/disk/workspace.h"
+#include "vmrun/domain/layout.h"
+
+struct binds {
+	struct sandbox_bind *at;
+	size_t count;
+};
+
+static void binds_free(struct binds *binds)
+{
+	free(binds->at);
+}
+
+static void add(struct binds *binds, const char *path, bool writable)
+{
+	binds->at = xreallocarray(binds->at, binds->count + 1, sizeof(*binds->at));
+	binds->at[binds->count++] = (struct sandbox_bind){ .source = path, .writable = writable };
+}
+
+static void add_if_writable(struct binds *binds, const char *path)
+{
+	if (access(path, R_OK | W_OK) == 0)
+		add(binds, path, true);
+}
+
+static int confine(const char *qemu, struct binds *binds, unsigned walls, struct err *err)
+{
+	struct sandbox sandbox = { .role = &role_qemu };
+
+	add(binds, qemu, false);
+	/* The supervisor puts it out of reach of an emulated VM. */
+	add_if_writable(binds, "/dev/kvm");
+	sandbox.binds = binds->at;
+	sandbox.bind_count = binds->count;
+	return sandbox_raise(&sandbox, walls, err) < 0 ? err_wrap(err, "cannot confine QEMU") : 0;
+}
+
+int confine_vm(const char *qemu, bool has_guest, unsigned walls, struct err *err)
+{
+	AUTO(binds_free) struct binds binds = { 0 };
+
+	add(&binds, LAYOUT_VM, false);
+	if (has_guest) {
+		add(&binds, LAYOUT_DISK, true);
+		add_if_writable(&binds, LAYOUT_RESCUED_OVERLAY);
+	} else {
+		add(&binds, LAYOUT_LIBVIRT_PROBES, true);
+	}
+	return confine(qemu, &binds, walls, err);
+}
+
+int confine_appliance(const char *qemu, unsigned walls, struct err *err)
+{
+	AUTO(binds_free) struct binds binds = { 0 };
+
+	add(&binds, WORKSPACE, true);
+	return confine(qemu, &binds, walls, err);
+}
