@@ -15,6 +15,8 @@
 #define CALLS_KNOWN 451
 #define CALLS_MAX 512
 
+#define CODE_SECCOMP 1 /* the kernel's SYS_SECCOMP, which glibc lacks */
+
 /* Looked up beforehand, since a signal handler cannot allocate. */
 static const char *call_names[CALLS_KNOWN];
 
@@ -27,7 +29,7 @@ static struct iovec text(const char *string)
 
 static void on_denied(int signal, siginfo_t *info, void *context)
 {
-	unsigned call = info->si_syscall;
+	unsigned call = info->si_code == CODE_SECCOMP ? info->si_syscall : CALLS_KNOWN;
 	const char *name = call < CALLS_KNOWN ? call_names[call] : NULL;
 	const struct iovec line[] = {
 		text(program_invocation_short_name),

@@ -52,6 +52,8 @@ static int run_appliance(const char *const *args, struct err *err)
 		return found ? err_sys(err, "cannot find %s", found) : -1;
 	if (confine_appliance(qemu, WALL_ALL, err) < 0)
 		return -1;
+	/* Given exactly /tmp, QEMU would put the appliance's overlay in /var/tmp. */
+	setenv("TMPDIR", WORKSPACE "/.", 1);
 	return become(ARGV(qemu, "-sandbox", OWN_FILTER), args, err);
 }
 
