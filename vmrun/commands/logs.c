@@ -38,7 +38,8 @@ const struct command logs_command = {
 	.name = "logs",
 	.operands = "TASK",
 	.summary = "Print what a task's command wrote",
-	.details = "Its standard output and error go to ours, byte for byte.\n",
+	.details =
+		"Its standard output and error go to ours, byte for byte except on a terminal.\n",
 	.options = options,
 	.min_operands = 1,
 	.max_operands = 1,

@@ -70,12 +70,12 @@ static void play_pipes(const struct replay *replay, struct buf *out)
 	}
 }
 
-/* Titles, links, the current folder, prompt marks and colours; not the clipboard or alerts. */
+/* Titles and colours. */
 static bool is_repeatable_command(struct cursor body)
 {
 	unsigned code = vt_number(&body, ';', VT_NUMBER_MAX);
 
-	if (code <= 2 || code == 7 || code == 8 || code == 133)
+	if (code <= 2)
 		return true;
 	if (code == 4 || (code >= 10 && code <= 12))
 		return !memchr(body.at, '?', body.left);

@@ -12,7 +12,7 @@
 #define VT_OSC VT_ESC "]"
 #define VT_ST VT_ESC "\\"
 
-/* Room for a hyperlink. Of a longer sequence, such as an image, only this much is kept. */
+/* Room for a title or a palette. Of a longer sequence, such as an image, only this much is kept. */
 #define VT_SEQUENCE_MAX 4096
 #define VT_NUMBER_MAX 9999999U
 
