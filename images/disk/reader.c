@@ -1,5 +1,9 @@
 #include "images/disk/reader.h"
 
+#include <endian.h>
+#include <fcntl.h>
+#include <inttypes.h>
+
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
@@ -10,10 +14,28 @@
 #include "images/disk/workspace.h"
 
 #define TOP_LAYER WORKSPACE "/top.qcow2"
+#define QCOW2_SIZE_OFFSET 24
+
+/* The size of the disk in a qcow2 file, as an argument for qemu-img. The caller frees it. */
+static char *read_disk_size(const char *file, struct err *err)
+{
+	AUTO_FD int fd = open(file, O_RDONLY | O_CLOEXEC);
+	uint64_t size;
+	ssize_t len = fd < 0 ? -1 : pread(fd, &size, sizeof(size), QCOW2_SIZE_OFFSET);
+
+	if (len == sizeof(size))
+		return xasprintf("%" PRIu64, be64toh(size));
+	if (len < 0)
+		err_sys(err, "cannot read it");
+	else
+		err_set(err, "it is cut short");
+	return NULL;
+}
 
 /*
  * Creates top: an empty overlay on the qcow2 file, which lies on below. That is spelled out, since
  * the path in the file's own header is neither trusted nor, once the data has moved, right.
+ * qemu-img has no sandbox, so it is told the size and does not open the file.
  */
 static int cover(const char *file, const char *below, const char *below_format, const char *top,
 		 struct err *err)
@@ -24,13 +46,15 @@ static int cover(const char *file, const char *below, const char *below_format, 
 					    "\"backing\":{\"driver\":\"%s\","
 					    "\"file\":{\"driver\":\"file\",\"filename\":\"%s\"}}}",
 					    file, below_format, below);
+	AUTO_FREE char *size = program ? read_disk_size(file, err) : NULL;
 	const struct spawn spawn = {
-		.argv = ARGV(program, "create", "-f", "qcow2", "-F", "qcow2", "-b", backing, top),
+		.argv = ARGV(program, "create", "-u", "-f", "qcow2", "-F", "qcow2", "-b", backing,
+			     top, size),
 	};
 
 	if (!program)
 		return -1;
-	if (spawn_check(&spawn, NULL, err) < 0)
+	if (!size || spawn_check(&spawn, NULL, err) < 0)
 		return err_wrap(err, "cannot open the task's disk");
 	return 0;
 }
