@@ -1,15 +1,13 @@
 #include "bridge/hide/globs.h"
 
-#include <fnmatch.h>
-
+#include "bridge/hide/wild.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 
-#define ANY_FOLDERS "**"
-
 struct hide_glob {
-	struct strv parts; /* from the top; the last is never ANY_FOLDERS */
+	char *text;
+	struct strv parts; /* from the top; the last is never WILD_FOLDERS */
 	bool wants_dir;
 };
 
@@ -41,13 +39,14 @@ int hide_add(struct hide_list *list, const char *text, struct err *err)
 	if (check(text, &parts, err) < 0)
 		return -1;
 	if (list->len == HIDE_GLOBS_MAX)
-		return err_set(err, "a task can have at most %d globs to hide", HIDE_GLOBS_MAX);
+		return err_set(err, "a task can have at most %d globs of a kind", HIDE_GLOBS_MAX);
 	if (parts.len == 1 && path[0] != '/')
-		strv_push(&glob.parts, ANY_FOLDERS);
+		strv_push(&glob.parts, WILD_FOLDERS);
 	/* To hide each entry of a folder is to hide all that lies under it. */
-	if (str_eq(parts.items[parts.len - 1], ANY_FOLDERS))
+	if (str_eq(parts.items[parts.len - 1], WILD_FOLDERS))
 		str_replace(&parts.items[parts.len - 1], "*");
 	strv_extend(&glob.parts, strv_array(&parts));
+	glob.text = xstrdup(text);
 	list->items = xreallocarray(list->items, list->len + 1, sizeof(glob));
 	list->items[list->len++] = glob;
 	return 0;
@@ -61,50 +60,31 @@ int hide_add_all(struct hide_list *list, const char *const *texts, struct err *e
 	return 0;
 }
 
-bool hide_is_anchored(const char *text)
-{
-	const char *slash = strchr(text, '/');
-
-	return slash && slash[1] && !str_after(text, ANY_FOLDERS "/");
-}
-
-static bool name_matches(const char *part, const char *name)
-{
-	return fnmatch(part, name, FNM_CASEFOLD) == 0;
-}
-
-/* Only the latest ANY_FOLDERS is ever widened, so no glob takes more than parts times names. */
-static bool parts_match(const struct strv *parts, const char *const *names, size_t count)
-{
-	size_t part = 0;
-	size_t name = 0;
-	size_t retry_part = 0;
-	size_t retry_name = 0;
-
-	if (!name_matches(parts->items[parts->len - 1], names[count - 1]))
-		return false;
-	while (name < count) {
-		if (part < parts->len && str_eq(parts->items[part], ANY_FOLDERS)) {
-			retry_part = ++part;
-			retry_name = name;
-		} else if (part < parts->len && name_matches(parts->items[part], names[name])) {
-			part++;
-			name++;
-		} else if (retry_part > 0) {
-			part = retry_part;
-			name = ++retry_name;
-		} else {
-			return false;
-		}
-	}
-	return part == parts->len;
-}
-
-bool hide_matches(const struct hide_list *list, const char *const *names, size_t count, bool is_dir)
+const char *hide_match(const struct hide_list *list, const char *const *names, size_t count,
+		       bool is_dir)
 {
 	for (size_t i = 0; count > 0 && i < list->len; i++)
 		if ((is_dir || !list->items[i].wants_dir) &&
-		    parts_match(&list->items[i].parts, names, count))
+		    wild_match_path(&list->items[i].parts, names, count, true))
+			return list->items[i].text;
+	return NULL;
+}
+
+static bool leads_through(const struct strv *parts, const char *const *names, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (str_eq(parts->items[i], WILD_FOLDERS))
+			return i > 0;
+		if (i + 1 == parts->len || !wild_match(parts->items[i], names[i], true))
+			return false;
+	}
+	return true;
+}
+
+bool hide_leads_through(const struct hide_list *list, const char *const *names, size_t count)
+{
+	for (size_t i = 0; i < list->len; i++)
+		if (leads_through(&list->items[i].parts, names, count))
 			return true;
 	return false;
 }
@@ -115,16 +95,18 @@ bool hide_covers(const struct hide_list *list, const char *path)
 
 	strv_split(&names, path, strlen(path), '/');
 	for (size_t count = 1; count <= names.len; count++)
-		if (hide_matches(list, strv_array(&names), count,
-				 count < names.len || str_ends_with(path, "/")))
+		if (hide_match(list, strv_array(&names), count,
+			       count < names.len || str_ends_with(path, "/")))
 			return true;
 	return false;
 }
 
 void hide_free(struct hide_list *list)
 {
-	for (size_t i = 0; i < list->len; i++)
+	for (size_t i = 0; i < list->len; i++) {
+		free(list->items[i].text);
 		strv_free(&list->items[i].parts);
+	}
 	free(list->items);
 	*list = (struct hide_list){ 0 };
 }

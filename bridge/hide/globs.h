@@ -22,12 +22,13 @@ int hide_add(struct hide_list *list, const char *text, struct err *err);
 /* Adds each of a NULL-terminated array. */
 int hide_add_all(struct hide_list *list, const char *const *texts, struct err *err);
 
-/* Whether what a glob matches depends on where the top is. */
-bool hide_is_anchored(const char *text);
+/* The first glob that matches the very path that these names make, whatever its parents; or NULL.
+ */
+const char *hide_match(const struct hide_list *list, const char *const *names, size_t count,
+		       bool is_dir);
 
-/* Whether a glob matches the very path that these names make, whatever its parents. */
-bool hide_matches(const struct hide_list *list, const char *const *names, size_t count,
-		  bool is_dir);
+/* Whether a glob that counts from the top could match something beneath this folder. */
+bool hide_leads_through(const struct hide_list *list, const char *const *names, size_t count);
 
 /* Whether a glob matches a relative path or any of its parents. A folder's ends in a slash. */
 bool hide_covers(const struct hide_list *list, const char *path);

@@ -1,61 +1,70 @@
 #include "bridge/hide/secret_names.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
+#include "bridge/hide/wild.h"
 #include "common/base/alloc.h"
-#include "common/base/cleanup.h"
 
-/* Each is matched against the end of a path, from the start of a component. */
 static const char *const secrets[] = {
 	/* Settings that hold tokens */
-	".env*", ".netrc", "_netrc", ".npmrc", ".pypirc", ".git-credentials", ".pgpass", ".my.cnf",
-	".htpasswd", ".vault-token", ".s3cfg", ".terraformrc", "*.tfstate", "*.tfstate.backup",
-	".docker/config.json", ".cargo/credentials*", ".gem/credentials",
+	".env*", "#.env*#", ".netrc", "_netrc", ".npmrc", ".pypirc", ".git-credentials",
+	".gitcookies", ".pgpass", ".my.cnf", ".htpasswd", ".vault-token", ".s3cfg", ".terraformrc",
+	"*.tfstate", "*.tfstate.backup", ".claude.json", ".bash_history", ".zsh_history",
 	/* Private keys */
 	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p12", "*.pfx",
 	"*.ppk", "*.jks", "*.keystore", "*.kdbx",
 	/* Folders of either */
-	".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store", ".config/gcloud",
-	".config/gh", NULL
+	".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store", NULL
 };
 
-/* These win over the above, but not over a secret folder that they are in. */
+/* Names that tell only in a certain folder. */
+static const struct {
+	const char *parent;
+	const char *name;
+	const char *both;
+} placed_secrets[] = {
+#define IN(parent, name)                                                                           \
+	{                                                                                          \
+		parent, name, parent "/" name                                                      \
+	}
+	IN(".docker", "config.json"),
+	IN(".cargo", "credentials*"),
+	IN(".gem", "credentials"),
+	IN(".config", "gcloud"),
+	IN(".config", "gh"),
+	IN("git", "credentials"),
+	IN(".claude", ".credentials.json"),
+	IN(".codex", "auth.json"),
+	IN(".gemini", "oauth_creds.json"),
+#undef IN
+};
+
+/* These win over the above. */
 static const char *const harmless[] = {
 	".env*.example", ".env*.sample", ".env*.template", ".env*.dist", "id_*.pub", NULL,
 };
 
-static bool matches_any(const char *const *patterns, const char *text)
+static const char *first_match(const char *const *patterns, const char *name)
 {
-	for (; *patterns; patterns++)
-		if (fnmatch(*patterns, text, FNM_PATHNAME | FNM_CASEFOLD) == 0)
-			return true;
-	return false;
-}
+	/* Every name in a share comes here, and most have no dot for "*.pem" to look for. */
+	const char *dot = strchr(name, '.');
 
-/* No pattern has more than two components. */
-static bool is_secret(const char *name, const char *with_parent)
-{
-	return (matches_any(secrets, name) || matches_any(secrets, with_parent)) &&
-	       !matches_any(harmless, name);
-}
+	for (; *patterns; patterns++) {
+		const char *text = **patterns == '*' ? dot : name;
 
-bool hide_is_secret_path(const char *path)
-{
-	AUTO_FREE char *copy = xstrdup(path);
-	const char *parent = copy;
-
-	for (char *name = copy;;) {
-		char *end = strchrnul(name, '/');
-		bool last = *end == '\0';
-
-		*end = '\0';
-		if (is_secret(name, parent))
-			return true;
-		if (last)
-			return false;
-		*end = '/';
-		parent = name;
-		name = end + 1;
+		if (text && wild_match(*patterns, text, true))
+			return *patterns;
 	}
+	return NULL;
+}
+
+const char *hide_secret_name(const char *parent, const char *name)
+{
+	const char *found = first_match(secrets, name);
+
+	for (size_t i = 0; !found && i < ARRAY_LEN(placed_secrets); i++)
+		if (strcasecmp(parent, placed_secrets[i].parent) == 0 &&
+		    wild_match(placed_secrets[i].name, name, true))
+			found = placed_secrets[i].both;
+	return found && !first_match(harmless, name) ? found : NULL;
 }

@@ -29,7 +29,8 @@ struct fs {
 	struct inode_map inodes;
 };
 
-struct fs *fs_new(const char *root, const struct hide_list *hide, size_t nodes_max, struct err *err)
+struct fs *fs_new(const char *root, const struct hide_policy *policy, size_t nodes_max,
+		  struct err *err)
 {
 	AUTO_FD int fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct identity identity;
@@ -42,7 +43,8 @@ struct fs *fs_new(const char *root, const struct hide_list *hide, size_t nodes_m
 	}
 	identity = identity_of(&st);
 	fs = xcalloc(1, sizeof(*fs));
-	fs->view = (struct view){ take_fd(&fd), hide };
+	fs->view = (struct view){ fd, judge_new(policy, fd) };
+	fd = -1;
 	nodes_init(&fs->nodes, &identity, nodes_max);
 	handles_init(&fs->handles, &fs->view, &fs->nodes);
 	return fs;
@@ -57,6 +59,7 @@ void fs_reset(struct fs *fs)
 void fs_free(struct fs *fs)
 {
 	fs_reset(fs);
+	judge_free(fs->view.judge);
 	close(fs->view.root);
 	free(fs);
 }
@@ -111,16 +114,13 @@ static int serve_lookup(struct fs *fs, struct node *dir, const char *name,
 
 static int examine(struct fs *fs, struct node *node, struct statx *st)
 {
-	AUTO_FD int located = -1;
-
 	/* An open file may have no name left. */
 	if (node->handles > 0) {
 		int fd = handles_fd(&fs->handles, node);
 
-		return fd < 0 ? fd : view_stat(fd, st);
+		return fd < 0 ? fd : view_measure(node, fd, st);
 	}
-	located = view_locate(&fs->view, node, st);
-	return MIN(located, 0);
+	return view_examine(&fs->view, node, st);
 }
 
 static int serve_getattr(struct fs *fs, struct node *node, struct vhost_buffers *out)
@@ -135,7 +135,7 @@ static int serve_getattr(struct fs *fs, struct node *node, struct vhost_buffers 
 	return put(out, &reply, sizeof(reply));
 }
 
-static int serve_readlink(struct fs *fs, const struct node *node, struct vhost_buffers *out)
+static int serve_readlink(struct fs *fs, struct node *node, struct vhost_buffers *out)
 {
 	struct statx st;
 	AUTO_FD int fd = S_ISLNK(node->identity.type) ? view_locate(&fs->view, node, &st) : -EINVAL;
@@ -148,7 +148,7 @@ static int serve_readlink(struct fs *fs, const struct node *node, struct vhost_b
 	return len < 0 ? -errno : put(out, target, len);
 }
 
-static int serve_statfs(struct fs *fs, const struct node *node, struct vhost_buffers *out)
+static int serve_statfs(struct fs *fs, struct node *node, struct vhost_buffers *out)
 {
 	struct statx st;
 	AUTO_FD int fd = view_locate(&fs->view, node, &st);
@@ -190,6 +190,17 @@ static int serve_open(struct fs *fs, struct node *node, mode_t type, struct vhos
 	return put(out, &reply, sizeof(reply));
 }
 
+static int read_scrubbed(int fd, const struct request *request, struct vhost_buffers *out)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	int result = view_scrub(fd, &text);
+	size_t start = MIN((uint64_t)request->read.offset, text.len);
+
+	return result < 0 ? result
+			  : put(out, buf_str(&text) + start,
+				MIN(text.len - start, request->read.size));
+}
+
 static int serve_read(struct fs *fs, struct node *node, const struct request *request,
 		      struct vhost_buffers *out)
 {
@@ -203,6 +214,8 @@ static int serve_read(struct fs *fs, struct node *node, const struct request *re
 	/* The guest takes a short read for the end of the file. */
 	if (request->read.size > out->len)
 		return -EINVAL;
+	if (node->scrubbed)
+		return read_scrubbed(fd, request, out);
 	count = vhost_buffers_peek(out, request->read.size, iov);
 	len = TEMP_FAILURE_RETRY(preadv(fd, iov, count, request->read.offset));
 	if (len < 0)

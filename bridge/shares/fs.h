@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "bridge/hide/globs.h"
+#include "bridge/hide/policy.h"
 #include "bridge/vhost/device.h"
 #include "common/base/cursor.h"
 
 struct fs;
 
-/* hide must outlive the result. nodes_max is NODES_MAX outside tests. */
-struct fs *fs_new(const char *root, const struct hide_list *hide, size_t nodes_max,
+/* policy must outlive the result. nodes_max is NODES_MAX outside tests. */
+struct fs *fs_new(const char *root, const struct hide_policy *policy, size_t nodes_max,
 		  struct err *err);
 void fs_free(struct fs *fs);
 

@@ -88,7 +88,7 @@ int handles_close(struct handles *handles, struct node *node)
 }
 
 /* A folder has to be where it was: moved out of the share, it would lead to files never shared. */
-static bool may_go_on(const struct handles *handles, const struct node *node)
+static bool may_go_on(const struct handles *handles, struct node *node)
 {
 	AUTO_FD int located = -1;
 	struct statx st;

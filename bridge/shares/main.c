@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
+#include "bridge/hide/link.h"
 #include "bridge/sandbox/sandbox.h"
 #include "bridge/shares/fs.h"
 #include "bridge/shares/launch.h"
@@ -63,17 +64,22 @@ static int serve(struct fs *fs, struct err *err)
 	return result;
 }
 
-static int run(const char *root, const char *const *globs, struct err *err)
+static void ask_outside(const char *dir, struct facts *out)
 {
-	AUTO(hide_free) struct hide_list hide = { 0 };
+	link_ask(SHARES_IGNORES_FD, dir, out);
+}
+
+static int run(const char *root, const char *const *words, struct err *err)
+{
+	AUTO(policy_free) struct hide_policy policy = { .ask = ask_outside };
 	struct fs *fs;
 	int result;
 
+	if (policy_parse(&policy, words, err) < 0)
+		return -1;
 	if (sandbox_enter(&(struct sandbox){ .role = &role_shares, .root = root }, err) < 0)
 		return -1;
-	if (hide_add_all(&hide, globs, err) < 0)
-		return -1;
-	fs = fs_new("/", &hide, NODES_MAX, err);
+	fs = fs_new("/", &policy, NODES_MAX, err);
 	if (!fs)
 		return -1;
 	result = serve(fs, err);
@@ -88,7 +94,7 @@ int main(int argc, char **argv)
 	if (argc < 2 || fcntl(SHARES_LISTENER_FD, F_GETFD) < 0) {
 		err_set(&err,
 			"usage: " SHARES_PROGRAM
-			" ROOT [GLOB...], with a listener as descriptor %d",
+			" ROOT [WORD...], with a listener as descriptor %d",
 			SHARES_LISTENER_FD);
 		err_hint(&err, "vmrun starts this program by itself: see 'vmrun run --help'");
 		return say_failure(&err, 1);

@@ -68,7 +68,7 @@ static bool describe(const struct names *names, const struct dirent64 *host,
 		*identity = (struct identity){ .device = dir->identity.device,
 					       .inode = host->d_ino,
 					       .type = DTTOIF(host->d_type) };
-		return view_lists(names->view, dir, name, identity->type);
+		return view_lists(names->view, dir, name, identity);
 	}
 	*identity = identity_of(&st);
 	/* Past a limit the name is still listed, and the guest hears why when it looks it up. */

@@ -24,6 +24,8 @@ struct node {
 	TAILQ_ENTRY(node) spare_link;
 
 	uint64_t cached_version; /* the attr_version() of what the guest's page cache may hold */
+	bool scrubbed; /* once set by view.c it stays, whatever becomes of the git folder around it
+			*/
 
 	/* Kept by handles.c. */
 	unsigned handles;

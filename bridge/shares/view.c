@@ -5,43 +5,83 @@
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 
+#include "bridge/hide/git_config.h"
+#include "bridge/hide/link.h"
+#include "bridge/shares/launch.h"
 #include "bridge/shares/request.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/wire/guest.h"
 
-/* Globs count from the top of a share. They leave the base store alone, which git needs whole. */
-static bool is_hidden(const struct view *view, const struct node *entry)
+static struct judge_entry entry_of(const struct node *node)
 {
-	const char *names[NODE_DEPTH_MAX + 1];
-	const struct node *node = entry;
-	size_t first = ARRAY_LEN(names);
+	return (struct judge_entry){ node->name, node_is_dir(node), node->identity.device,
+				     node->identity.inode };
+}
 
-	if (view->hide->len == 0 || entry->depth <= VIEW_SHARE_DEPTH)
+static struct folder *enter_share(const struct view *view, const struct node *node)
+{
+	struct judge_entry share = entry_of(node);
+	AUTO_FREE char *link = xasprintf(SHARES_ORIGINS "/%s", node->name);
+	AUTO_FREE char *where = xasprintf("%s/%s", node->parent->name, node->name);
+	AUTO(strv_free) struct strv origins = { 0 };
+	char origin[PATH_MAX] = "/"; /* with no link, there is nothing above it to ask about */
+
+	link_read_origins(view->root, SHARES_ORIGINS, &origins);
+	for (size_t i = 0; i < origins.len; i++)
+		judge_add_top(view->judge, origins.items[i]);
+	if (readlinkat(view->root, link, origin, sizeof(origin) - 1) < 0 && errno != ENOENT)
+		return NULL;
+	return judge_enter_share(view->judge, &share, where, origin);
+}
+
+/* Returns NULL if the folder is hidden, or in one that is. */
+static struct folder *enter(const struct view *view, const struct node *dir, bool may_be_lost)
+{
+	struct judge_entry entry = entry_of(dir);
+	struct folder *folder;
+
+	if (dir->depth == VIEW_SHARE_DEPTH) {
+		folder = judge_find_share(view->judge, &entry) ?: enter_share(view, dir);
+	} else {
+		folder = enter(view, dir->parent, may_be_lost);
+		folder = folder ? judge_enter(view->judge, folder, &entry) : NULL;
+	}
+	return folder && (may_be_lost || !judge_has_lost(folder)) ? folder : NULL;
+}
+
+/* Git needs the base store whole. */
+static bool is_in_a_share(const struct node *node)
+{
+	if (node->depth <= VIEW_SHARE_DEPTH)
 		return false;
-	for (; node->depth > VIEW_SHARE_DEPTH; node = node->parent)
-		names[--first] = node->name;
-	return !str_eq(node->parent->name, GUEST_FS_BASE) &&
-	       hide_matches(view->hide, names + first, ARRAY_LEN(names) - first,
-			    node_is_dir(entry));
+	while (node->depth > 1)
+		node = node->parent;
+	return !str_eq(node->name, GUEST_FS_BASE);
 }
 
 /* Every name passes through here, at every operation: a guest can keep node ids for ever. */
-static bool shows(const struct view *view, const struct node *entry)
+static bool shows(const struct view *view, struct node *node, bool may_be_lost)
 {
-	mode_t type = entry->identity.type;
+	struct judge_entry entry = entry_of(node);
+	struct verdict verdict;
+	struct folder *dir;
 
-	return request_name_is_plain(entry->name) &&
-	       (S_ISREG(type) || S_ISDIR(type) || S_ISLNK(type)) && !is_hidden(view, entry);
-}
-
-static bool shows_path(const struct view *view, const struct node *node)
-{
-	for (; node->parent; node = node->parent)
-		if (!shows(view, node))
-			return false;
-	return true;
+	if (!node->parent)
+		return true;
+	if (!request_name_is_plain(node->name) ||
+	    !(node_is_dir(node) || S_ISREG(node->identity.type) || S_ISLNK(node->identity.type)))
+		return false;
+	if (!is_in_a_share(node))
+		return node->depth > 1 || !str_eq(node->name, SHARES_ORIGINS);
+	judge_refresh(view->judge);
+	dir = enter(view, node->parent, may_be_lost);
+	if (!dir)
+		return false;
+	verdict = judge_decide(view->judge, dir, &entry);
+	node->scrubbed |= verdict.scrubbed && S_ISREG(node->identity.type);
+	return !verdict_hides(verdict);
 }
 
 /* Builds the path backwards from the end of room. Returns its start, or NULL if it is too long. */
@@ -76,7 +116,7 @@ int view_stat(int fd, struct statx *st)
 	return stat_at(fd, "", AT_EMPTY_PATH, st);
 }
 
-static int open_path(const struct view *view, const struct node *node, int flags)
+static int open_path(const struct view *view, struct node *node, int flags)
 {
 	struct open_how how = {
 		.flags = flags | O_NOFOLLOW | O_CLOEXEC,
@@ -86,7 +126,7 @@ static int open_path(const struct view *view, const struct node *node, int flags
 	const char *path = path_of(node, room);
 	int fd;
 
-	if (!shows_path(view, node))
+	if (!shows(view, node, false))
 		return -ESTALE;
 	if (!path)
 		return -ENAMETOOLONG;
@@ -99,7 +139,7 @@ static int open_path(const struct view *view, const struct node *node, int flags
 	return -errno;
 }
 
-static int open_same(const struct view *view, const struct node *node, int flags, struct statx *st)
+static int open_same(const struct view *view, struct node *node, int flags, struct statx *st)
 {
 	AUTO_FD int fd = open_path(view, node, flags);
 	int result = fd < 0 ? fd : view_stat(fd, st);
@@ -111,12 +151,12 @@ static int open_same(const struct view *view, const struct node *node, int flags
 	return identity_equal(&found, &node->identity) ? take_fd(&fd) : -ESTALE;
 }
 
-int view_locate(const struct view *view, const struct node *node, struct statx *st)
+int view_locate(const struct view *view, struct node *node, struct statx *st)
 {
 	return open_same(view, node, O_PATH, st);
 }
 
-int view_open(const struct view *view, const struct node *node, struct statx *st)
+int view_open(const struct view *view, struct node *node, struct statx *st)
 {
 	/*
 	 * Merely opening a FIFO or a device has effects, so look first. The flags are for one that
@@ -127,32 +167,73 @@ int view_open(const struct view *view, const struct node *node, struct statx *st
 	return located < 0 ? located : open_same(view, node, O_RDONLY | O_NONBLOCK | O_NOCTTY, st);
 }
 
-bool view_lists(const struct view *view, struct node *dir, const char *name, mode_t type)
+int view_scrub(int fd, struct buf *out)
 {
-	return shows(view, &(struct node){ .parent = dir,
-					   .name = name,
-					   .identity.type = type,
-					   .depth = dir->depth + 1 });
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (!facts_read(fd, GIT_CONFIG_BYTES_MAX, &text))
+		return -EFBIG;
+	git_config_scrub(buf_str(&text), out);
+	return 0;
+}
+
+int view_measure(const struct node *node, int fd, struct statx *st)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	int result = view_stat(fd, st);
+
+	if (result == 0 && node->scrubbed && view_scrub(fd, &text) == 0)
+		st->stx_size = text.len;
+	return result;
+}
+
+int view_examine(const struct view *view, struct node *node, struct statx *st)
+{
+	AUTO_FD int located = view_locate(view, node, st);
+	AUTO_FD int fd = located >= 0 && node->scrubbed ? view_open(view, node, st) : -1;
+
+	return fd >= 0 ? view_measure(node, fd, st) : MIN(located, 0);
+}
+
+static struct node child_of(struct node *dir, const char *name, const struct identity *identity)
+{
+	return (struct node){
+		.parent = dir, .name = name, .identity = *identity, .depth = dir->depth + 1
+	};
+}
+
+bool view_lists(const struct view *view, struct node *dir, const char *name,
+		const struct identity *identity)
+{
+	struct node child = child_of(dir, name, identity);
+
+	return shows(view, &child, false);
 }
 
 int view_child(const struct view *view, int dir_fd, struct node *dir, const char *name,
 	       struct statx *st)
 {
 	int result = stat_at(dir_fd, name, 0, st);
+	struct identity identity;
+	struct node child;
 
 	if (result < 0)
 		return result;
-	return view_lists(view, dir, name, st->stx_mode & S_IFMT) ? 0 : -ENOENT;
+	identity = identity_of(st);
+	child = child_of(dir, name, &identity);
+	if (!shows(view, &child, false))
+		return -ENOENT;
+	return child.scrubbed && view_examine(view, &child, st) < 0 ? -ENOENT : 0;
 }
 
-bool view_still_offers(const struct view *view, const struct node *node)
+bool view_still_offers(const struct view *view, struct node *node)
 {
-	const struct node *share = node;
+	struct node *share = node;
 	AUTO_FD int fd = -1;
 	struct statx st;
 
 	while (share->depth > VIEW_SHARE_DEPTH || !node_is_dir(share))
 		share = share->parent;
 	fd = view_locate(view, share, &st);
-	return fd >= 0 && shows_path(view, node);
+	return fd >= 0 && shows(view, node, true);
 }

@@ -1,38 +1,46 @@
 /*
- * The only way from a node to the host's files, and so the one place that decides what the guest
+ * The only way from a node to the host's files, and so the one place that asks what the guest
  * may see. Trusts no path to have stayed as it was: each is walked afresh from the root, through no
  * symlink. Failures are negative errnos; -ESTALE means that the node's file is no longer there.
  */
 #pragma once
 
-#include "bridge/hide/globs.h"
+#include "bridge/hide/judge.h"
 #include "bridge/shares/node.h"
 
 struct view {
 	int root;
-	const struct hide_list *hide;
+	struct judge *judge;
 };
 
 /* Returns an O_PATH descriptor for the node's file, and fills st. */
-int view_locate(const struct view *view, const struct node *node, struct statx *st);
+int view_locate(const struct view *view, struct node *node, struct statx *st);
 
 /* The same, but open for reading. The node must be a regular file or a folder. */
-int view_open(const struct view *view, const struct node *node, struct statx *st);
+int view_open(const struct view *view, struct node *node, struct statx *st);
 
 /* Examines name in dir, which dir_fd is open on. What may not be seen gives -ENOENT. */
 int view_child(const struct view *view, int dir_fd, struct node *dir, const char *name,
 	       struct statx *st);
 
-/* Whether name, known only by its type, may be listed in dir. */
-bool view_lists(const struct view *view, struct node *dir, const char *name, mode_t type);
+/* Whether name, known only from its folder's listing, may be listed in dir. */
+bool view_lists(const struct view *view, struct node *dir, const char *name,
+		const struct identity *identity);
 
 /*
  * Whether a file that is already open may still be read. It may have been renamed or deleted, but
  * not hidden, and its share must still be attached.
  */
-bool view_still_offers(const struct view *view, const struct node *node);
+bool view_still_offers(const struct view *view, struct node *node);
 
 int view_stat(int fd, struct statx *st);
+
+/* These two fill st as the guest is to see it: by the node's name, or by its open descriptor. */
+int view_examine(const struct view *view, struct node *node, struct statx *st);
+int view_measure(const struct node *node, int fd, struct statx *st);
+
+/* Appends what the guest may read of the file of a node that is scrubbed. */
+int view_scrub(int fd, struct buf *out);
 
 /* ROOT/shares/NAME and ROOT/base/objects lie this deep. */
 #define VIEW_SHARE_DEPTH 2

@@ -24,3 +24,11 @@ static inline bool str_ends_with(const char *text, const char *suffix)
 
 	return len >= suffix_len && str_eq(text + len - suffix_len, suffix);
 }
+
+/* Whether path is dir or lies under it, going by the text alone. */
+static inline bool path_is_within(const char *path, const char *dir)
+{
+	const char *rest = str_after(path, dir);
+
+	return rest && (*rest == '/' || *rest == '\0' || str_eq(dir, "/"));
+}

@@ -89,9 +89,3 @@ refused() {
 	refused 'stays on the host' --secret model --env "MODEL_KEY=$MODEL_KEY"
 	assert_lacks "$output" k-123
 }
-
-@test "a hidden path that a wider share would show draws a warning" {
-	refused 'NO_SUCH_VARIABLE' --env NO_SUCH_VARIABLE --share .. --hide conf/keys --hide '**/a/b'
-	assert_contains "$output" "write '**/conf/keys'"
-	assert_lacks "$output" a/b
-}

@@ -64,3 +64,75 @@ load helpers
 	assert_contains "$output" NAME=DIR
 	assert_nothing_left
 }
+
+@test "secrets, ignored files and git's credentials are hidden, also those that come later" {
+	mkdir -p conf out sub
+	printf '%s\n' out/ '*.log' >.gitignore
+	touch .env.example conf/local.ini kept.log sub/plain
+	echo old >.npmrc
+	git add -f . && git commit -qm Second
+	git worktree add -q ../tree
+	echo excluded >>.git/info/exclude
+	git config --global core.excludesFile "$HOME/ignores" && echo global >"$HOME/ignores"
+	git remote add origin https://me:TOKEN@example.com/a.git
+	git config http.extraheader 'Authorization: TOKEN'
+	git config credential.helper '!echo password=TOKEN'
+	git clone -q --bare . ../bare && git -C ../bare remote set-url origin https://TOKEN@example.com
+	git reset -q --soft HEAD && git update-ref -m 'pull https://TOKEN@example.com' refs/heads/b HEAD
+	cp .git/config .git/config.bak
+	echo TOKEN | tee .env .npmrc conf/local.ini out/a new.log sub/a.log global ../tree/excluded \
+		.git/{FETCH_HEAD,hooks/pre-push} >/dev/null
+	echo wanted | tee .env.test >sub/late
+
+	run -0 run_vm -d --name t --dirty --share all=.. --share-home --share sub --share ../tree \
+		--hide conf/local.ini --unhide .env.test --unhide vmrun -- sleep infinity </dev/null
+	assert_contains "$output" 'committed files cannot be hidden (1): conf/local.ini'
+	assert_contains "$output" 'left out as likely secrets (2): .npmrc, .env;'
+	assert_equal "$(in_task t 'cat .env.test .npmrc conf/local.ini /shares/sub/late')" $'wanted\nold\nwanted'
+
+	echo TOKEN >.saving && mv .saving .env
+	echo TOKEN >sub/.env
+	echo late >"$HOME/next" && cat "$HOME/ignores" >>"$HOME/next" && mv "$HOME"/{next,ignores}
+	git config remote.origin.pushurl https://me:TOKEN@example.com/b.git
+	sleep 2
+	# shellcheck disable=SC2016 # for the guest's shell
+	run -0 in_task t 'cd /shares/project
+		sudo grep -rl TOKEN /shares/project /shares/sub /shares/tree /shares/all/project /shares/all/bare || true
+		for path in .env sub/.env out ../sub/late ../all/home/.local/state/vmrun ../../run/vmrun/host/origins; do
+			test ! -e $path
+		done
+		echo $(LC_ALL=C ls -A); git log --format=%s; git grep -h read; git status --short
+		git remote get-url --push origin; git -C ../all/bare log -1 --format=%s'
+	assert_equal "$output" "$(printf '%s\n' '.env.example .env.test .git .gitignore README conf kept.log sub' \
+		Second 'First commit' 'read me' ' D .npmrc' ' D conf/local.ini' '?? .env.test' \
+		https://example.com/b.git Second)"
+
+	run -0 vmrun show --hidden t
+	[[ $output =~ /shares/sub/a.log\ +'git ignores it: *.log' ]]
+	assert_equal "$(vmrun show --hidden --json t | jq -r '.complete,
+		(.hidden[] | select(.share == "all" and (.path | test("state|ini$"))) | .reason)')" \
+		$'true\nhide\nhide\nvmrun'
+
+	vmrun share --share-home t root=/
+	in_task t "cd /shares/root; test -d usr; test ! -e proc; test ! -e sys; test ! -e dev/pts/vm
+		test -e '.$PWD/README'; test ! -e '.$PWD/out'; test ! -e '.$XDG_DATA_HOME/vmrun'"
+	vmrun unshare t sub
+}
+
+@test "sharing the home folder needs a yes, and a project cannot unhide by itself" {
+	for share in "$HOME" .. root=/; do
+		run -125 run_vm --share "$share" -- true </dev/null
+		assert_contains "$output" 'agree with --share-home'
+	done
+	run -125 script -qec 'vmrun run --share ~ -- true' /dev/null <<<n
+	assert_contains "$output" 'Let the task read it? [y/N]'
+	for line in 'unhide: .env' 'share-home: true'; do
+		echo "$line" >.vmrun.yaml
+		run -125 run_vm -- true </dev/null
+		assert_contains "$output" "may not set '${line%:*}'"
+	done
+	make_repo "$HOME"
+	run -125 run_vm --repo "$HOME" -- true </dev/null
+	assert_contains "$output" 'the checkout, is always shared'
+	assert_nothing_left
+}

@@ -7,6 +7,7 @@ struct change {
 	char *path;   /* ends in a slash for a folder that git did not enter */
 	char *staged; /* "MODE ID" in the index, or NULL */
 	bool untracked;
+	bool added; /* the index differs from HEAD */
 	bool deleted;
 	bool inside_module; /* a submodule that has uncommitted changes of its own */
 };

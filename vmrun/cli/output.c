@@ -1,6 +1,7 @@
 #include "vmrun/cli/output.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -42,4 +43,14 @@ void output_table(const struct strv *cells, size_t columns)
 			printf("%s%*s", cell, widths[i % columns] - width_of(cell) + COLUMN_GAP,
 			       "");
 	}
+}
+
+bool output_confirm(const char *question)
+{
+	char answer[16];
+
+	fprintf(stderr, "%s [y/N] ", question);
+	if (!fgets(answer, sizeof(answer), stdin))
+		return false;
+	return strcasecmp(answer, "y\n") == 0 || strcasecmp(answer, "yes\n") == 0;
 }

@@ -10,3 +10,6 @@ void output_json(json_t *value);
 
 /* Prints cells, escaped, in aligned rows of the given number of columns. */
 void output_table(const struct strv *cells, size_t columns);
+
+/* Puts a question on standard error, and returns whether the next line of input is a yes. */
+bool output_confirm(const char *question);

@@ -5,10 +5,12 @@
 #include "vmrun/commands/commands.h"
 #include "vmrun/host/qemu.h"
 #include "vmrun/launch/agent.h"
+#include "vmrun/launch/exposure.h"
 #include "vmrun/launch/naming.h"
 #include "vmrun/launch/settings.h"
 #include "vmrun/launch/source.h"
 #include "vmrun/launch/start.h"
+#include "vmrun/store/hiding.h"
 #include "vmrun/terminal/keys.h"
 
 static int check_one_start(const struct invocation *call, struct err *err)
@@ -122,7 +124,7 @@ static int run(const struct invocation *call, struct err *err)
 		return -1;
 	seed.task = task.name;
 	seed.base = task.base;
-	seed.hide = &task.hide;
+	hiding_words(&call->places, &task, &seed.hiding);
 	launch.user_data = task.has_user_data ? &settings.userdata.request : NULL;
 	start_prepare(call, &task, &launch);
 	if (launch_new(&launch, &seed, err) < 0)
@@ -139,7 +141,9 @@ static const struct option options[] = {
 	{ "dirty", NULL, "Bring your uncommitted changes along, still uncommitted", 0 },
 	{ "from", "TASK", "Start from that task's latest work", 0 },
 	{ "share", "[NAME=]DIR", "Show DIR, read-only, as /shares/NAME; can repeat", 0 },
+	OPTION_SHARE_HOME,
 	{ "hide", "GLOB", "Keep matching files out of every share; can repeat", 0 },
+	{ "unhide", "GLOB", "Show matching secret or git-ignored files; can repeat", 0 },
 	{ "allow", "HOST[:PORT]", "Let the VM reach HOST (ports 80 and 443); can repeat", 0 },
 	{ "env", "NAME[=VALUE]", "Set a variable, or pass on your own; can repeat", 0 },
 	{ "secret", "NAME", "Let it use a key that stays on the host; can repeat", 0 },

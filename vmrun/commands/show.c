@@ -3,10 +3,12 @@
 
 #include "common/base/alloc.h"
 #include "common/record/record.h"
+#include "common/text/say.h"
 #include "common/text/units.h"
 #include "vmrun/cli/output.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/launch/shares.h"
+#include "vmrun/report/hidden.h"
 #include "vmrun/report/summary.h"
 #include "vmrun/store/events.h"
 
@@ -54,6 +56,8 @@ static void print_json(const struct summary *summary)
 	json_object_set_new(json, "memory_bytes", json_integer((json_int_t)task->memory_bytes));
 	json_object_set_new(json, "disk_bytes", json_integer((json_int_t)task->disk_bytes));
 	json_object_set_new(json, "shares", shares_json(&task->shares));
+	json_object_set_new(json, "hide", record_strings(&task->hide));
+	json_object_set_new(json, "unhide", record_strings(&task->unhide));
 	json_object_set_new(json, "rules", record_strings(&task->rules));
 	json_object_set_new(json, "secrets", record_strings(&task->secrets));
 	json_object_set_new(json, "remote", record_string(task->project.bare_clone));
@@ -149,6 +153,10 @@ static void print_text(const struct summary *summary)
 	add_row(&cells, "Image", xstrdup(task->image));
 	for (size_t i = 0; i < task->shares.len; i++)
 		add_row(&cells, i == 0 ? "Shares" : "", xstrdup(task->shares.items[i]));
+	for (size_t i = 0; i < task->hide.len; i++)
+		add_row(&cells, i == 0 ? "Hide" : "", xstrdup(task->hide.items[i]));
+	for (size_t i = 0; i < task->unhide.len; i++)
+		add_row(&cells, i == 0 ? "Unhide" : "", xstrdup(task->unhide.items[i]));
 	add_network_rows(&cells, task);
 	add_row(&cells, "Work", xstrdup(summary_work(summary)));
 	add_row(&cells, "Save error", first_line(task->save_error));
@@ -159,12 +167,47 @@ static void print_text(const struct summary *summary)
 	output_table(&cells, 2);
 }
 
+static void print_hidden(const json_t *report)
+{
+	AUTO(strv_free) struct strv cells = { 0 };
+	const json_t *entry;
+	size_t i;
+
+	json_array_foreach(json_object_get(report, "hidden"), i, entry) {
+		AUTO_FREE char *share = record_get_string(entry, "share");
+		AUTO_FREE char *path = record_get_string(entry, "path");
+		AUTO_FREE char *why = record_get_string(entry, "why");
+		AUTO_FREE char *rule = record_get_string(entry, "rule");
+
+		strv_push_owned(&cells, xasprintf("/shares/%s/%s", share, path));
+		strv_push_owned(&cells, rule ? xasprintf("%s: %s", why, rule) : xstrdup(why));
+	}
+	output_table(&cells, 2);
+	if (json_is_false(json_object_get(report, "complete")))
+		say("the list is cut short, and more may be hidden deeper down");
+}
+
+static int show_hidden(const struct invocation *call, const struct task *task, struct err *err)
+{
+	json_auto_t *report = hidden_report(&call->places, task, err);
+
+	if (!report)
+		return -1;
+	if (option_given(call, "json"))
+		output_json(json_incref(report));
+	else
+		print_hidden(report);
+	return 0;
+}
+
 static int run(const struct invocation *call, struct err *err)
 {
 	AUTO(summary_free) struct summary summary = SUMMARY_INIT;
 
 	if (task_read(call->places.state, call->operands.items[0], &summary.task, err) < 0)
 		return -1;
+	if (option_given(call, "hidden"))
+		return show_hidden(call, &summary.task, err);
 	summary_ask(&summary, &call->places);
 	if (summary_fill(&summary, err) < 0)
 		return -1;
@@ -179,7 +222,12 @@ const struct command show_command = {
 	.name = "show",
 	.operands = "TASK",
 	.summary = "Show one task in full",
-	.options = (const struct option[]){ OPTION_JSON, { 0 } },
+	.options =
+		(const struct option[]){
+			{ "hidden", NULL, "List instead what its shares hide, and why", 0 },
+			OPTION_JSON,
+			{ 0 },
+		},
 	.min_operands = 1,
 	.max_operands = 1,
 	.run = run,

@@ -44,16 +44,6 @@ static void show(const struct review *review, FILE *stream)
 	fflush(stream);
 }
 
-static bool user_agrees(void)
-{
-	char answer[16];
-
-	fputs("Trust it? [y/N] ", stderr);
-	if (!fgets(answer, sizeof(answer), stdin))
-		return false;
-	return strcasecmp(answer, "y\n") == 0 || strcasecmp(answer, "yes\n") == 0;
-}
-
 static int approve(const struct invocation *call, const char *repo, struct err *err)
 {
 	AUTO(review_free) struct review review = { 0 };
@@ -72,7 +62,7 @@ static int approve(const struct invocation *call, const char *repo, struct err *
 	/* Whoever is asked must see what about, wherever the answer goes. */
 	if (asks || !json)
 		show(&review, asks ? stderr : stdout);
-	if (asks && !user_agrees())
+	if (asks && !output_confirm("Trust it?"))
 		return err_set(err, "not trusted");
 	if (trust_grant(&call->places, &review.file, err) < 0)
 		return -1;

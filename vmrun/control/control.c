@@ -24,24 +24,34 @@
 /* A supervisor stays after the end only while someone is slow to read its last output. */
 #define EXIT_TIMEOUT_MS 3000
 
+/* The rest of ours may hold credentials. */
+static void choose_environment(struct strv *env)
+{
+	strv_push_owned(env, xasprintf("PATH=%s", getenv("PATH") ?: "/usr/bin:/bin"));
+	for (const char *const *name = ARGV(SUPERVISOR_GIT_VARIABLES); *name; name++)
+		if (getenv(*name))
+			strv_push_owned(env, xasprintf("%s=%s", *name, getenv(*name)));
+}
+
 int control_launch(const struct places *places, const struct task *task, int lock, enum boot boot,
 		   struct control *out, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-supervisor", err);
-	/* Only PATH: the rest of our environment may hold credentials. */
-	AUTO_FREE char *path = xasprintf("PATH=%s", getenv("PATH") ?: "/usr/bin:/bin");
+	AUTO(strv_free) struct strv env = { 0 };
 	AUTO_FD int theirs = -1;
 	pid_t pid;
 
 	if (!program || channel_pair(&out->fd, &theirs, err) < 0)
 		return -1;
+	choose_environment(&env);
 	/* So that it is ours to reap, if it ends while we live. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	pid = spawn_start(
 		&(struct spawn){
-			.argv = ARGV(program, places->state, places->data, task->name,
+			.argv = ARGV(program, places->state, places->data, places->config,
+				     task->name,
 				     boot == BOOT_RESCUE ? SUPERVISOR_RESCUE_ARG : NULL),
-			.env = ARGV(path),
+			.env = strv_array(&env),
 			.clear_env = true,
 			.dir = "/",
 			.fds = { SPAWN_NULL, SPAWN_NULL, SPAWN_NULL,

@@ -2,7 +2,7 @@
  * How vmrun starts a supervisor and talks to it. The two may be of different versions, since a task
  * can outlive an upgrade: add to this protocol and to the session messages, but change nothing.
  *
- *   vmrun-supervisor STATE_DIR DATA_DIR TASK [rescue]
+ *   vmrun-supervisor STATE_DIR DATA_DIR CONFIG_DIR TASK [rescue]
  *
  * The supervisor boots the task's VM as its record says. It returns at once, and goes on in the
  * background. If the launcher hangs up before CONTROL_START, the VM ends.
@@ -15,6 +15,11 @@
 #include "common/wire/msg.h"
 
 #define SUPERVISOR_RESCUE_ARG "rescue"
+
+/* With PATH, all of its environment. They lead git to the user's excludes, and no other child gets
+ * them. */
+#define SUPERVISOR_GIT_VARIABLES                                                                   \
+	"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"
 
 #define SUPERVISOR_LAUNCHER_FD 3 /* the first control connection */
 #define SUPERVISOR_LOCK_FD 4     /* holds the task's lock */

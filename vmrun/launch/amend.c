@@ -7,6 +7,7 @@
 #include "common/wire/guest.h"
 #include "vmrun/control/change.h"
 #include "vmrun/launch/access.h"
+#include "vmrun/launch/exposure.h"
 #include "vmrun/launch/shares.h"
 #include "vmrun/network/host.h"
 #include "vmrun/store/events.h"
@@ -125,6 +126,9 @@ int amend_share(const struct invocation *call, struct err *err)
 		say("task %s has that share already", task.name);
 		return 0;
 	}
+	task.share_home |= option_given(call, "share-home");
+	if (exposure_confirm_home(&task, before, err) < 0)
+		return -1;
 	msg_add(&request, "dir", shares_split(task.shares.items[before], &name));
 	msg_add(&request, "name", name);
 	return submit_share(call, &request, err);

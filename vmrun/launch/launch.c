@@ -8,6 +8,7 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
+#include "vmrun/launch/exposure.h"
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/shares.h"
 #include "vmrun/store/task_record.h"
@@ -72,7 +73,7 @@ static int start_command(struct launch *launch, struct err *err)
 	return control_call(&launch->control, &request, NULL, err);
 }
 
-static int prepare_clone(struct seed *seed, struct err *err)
+static int prepare_clone(const struct task *task, struct seed *seed, struct err *err)
 {
 	AUTO_FREE char *email = xasprintf(GUEST_USER "@%s.vmrun.invalid", seed->task);
 
@@ -82,6 +83,7 @@ static int prepare_clone(struct seed *seed, struct err *err)
 		return -1;
 	for (size_t i = 0; i < seed->notes.len; i++)
 		say("%s", seed->notes.items[i]);
+	exposure_warn_of_committed(seed->checkout, task);
 	return 0;
 }
 
@@ -91,7 +93,7 @@ static int boot_new(struct launch *launch, struct seed *seed, int lock, struct e
 
 	/* The host's git work is done while the VM boots. */
 	if (control_launch(launch->places, task, lock, BOOT_TASK, &launch->control, err) < 0 ||
-	    prepare_clone(seed, err) < 0 || set_up_guest(launch, err) < 0 ||
+	    prepare_clone(task, seed, err) < 0 || set_up_guest(launch, err) < 0 ||
 	    control_call_guest(&launch->control, &seed->request, NULL, CLONE_TIMEOUT_MS, err) < 0 ||
 	    apply_user_data(launch, err) < 0)
 		return -1;

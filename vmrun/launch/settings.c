@@ -10,6 +10,7 @@
 #include "common/wire/guest.h"
 #include "vmrun/host/kvm.h"
 #include "vmrun/launch/agent.h"
+#include "vmrun/launch/exposure.h"
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/shares.h"
 #include "vmrun/settings/definition.h"
@@ -84,6 +85,14 @@ static void use_rule(struct strv *rules, const char *rule)
 	add_once(rules, allowing);
 }
 
+static int use_glob(struct strv *globs, const char *glob, struct err *err)
+{
+	add_once(globs, glob);
+	if (globs->len > HIDE_GLOBS_MAX)
+		return err_set(err, "a task can have at most %d globs", HIDE_GLOBS_MAX);
+	return 0;
+}
+
 /* What a task's lists are made from. */
 struct sources {
 	const struct places *places;
@@ -118,11 +127,13 @@ static int use_item(const struct sources *from, const struct setting *item, stru
 	switch (item->key) {
 	case SETTING_SHARE:
 		return shares_add(&task->shares, item->text, err);
-	case SETTING_HIDE:
-		add_once(&task->hide, item->text);
-		if (task->hide.len > HIDE_GLOBS_MAX)
-			return err_set(err, "a task can have at most %d globs", HIDE_GLOBS_MAX);
+	case SETTING_SHARE_HOME:
+		task->share_home = item->number;
 		return 0;
+	case SETTING_HIDE:
+		return use_glob(&task->hide, item->text, err);
+	case SETTING_UNHIDE:
+		return use_glob(&task->unhide, item->text, err);
 	case SETTING_ENV:
 		use_variable(&task->env, item->text);
 		return 0;
@@ -156,37 +167,6 @@ static int use_lists(const struct sources *from, struct task *task, struct err *
 		if (use_item(from, &from->settings->items[i], task, err) < 0)
 			return err_wrap(err, "%s", from->settings->items[i].origin);
 	return 0;
-}
-
-/* The folder of a share that holds another share, which *inner is set to; or NULL. */
-static const char *find_nesting(const struct strv *shares, const char **inner)
-{
-	for (size_t i = 0; i < shares->len; i++) {
-		const char *outer = strchrnul(shares->items[i], '/');
-
-		for (size_t j = 0; j < shares->len; j++) {
-			*inner = strchrnul(shares->items[j], '/');
-			if (!str_eq(*inner, outer) && setting_path_is_within(*inner, outer))
-				return outer;
-		}
-	}
-	return NULL;
-}
-
-/* A file in two shares has two paths, and a glob that counts from the top matches only one. */
-static void warn_of_second_paths(const struct task *task)
-{
-	const char *inner = NULL;
-	const char *outer = find_nesting(&task->shares, &inner);
-
-	for (size_t i = 0; outer && i < task->hide.len; i++) {
-		const char *glob = task->hide.items[i];
-
-		if (hide_is_anchored(glob))
-			say("warning: '%s' does not hide files of %s where they show through %s; "
-			    "write '**/%s'", glob, inner, outer,
-			    str_after(glob, "./") ?: str_after(glob, "/") ?: glob);
-	}
 }
 
 static int use_agent(const struct invocation *call, const struct settings *settings,
@@ -224,8 +204,9 @@ int settings_read(const struct invocation *call, struct settings *settings, stru
 	    use_agent(call, settings, preset, task, err) < 0 || use_lists(&from, task, err) < 0)
 		return -1;
 	task->has_user_data = settings_last(settings, SETTING_USER_DATA) != NULL;
-	warn_of_second_paths(task);
-	return run_request_check_env(&task->env, err);
+	if (run_request_check_env(&task->env, err) < 0)
+		return -1;
+	return exposure_confirm_home(task, 0, err);
 }
 
 int settings_choose_accel(const char *accel, struct task *task, struct err *err)

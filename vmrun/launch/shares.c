@@ -35,8 +35,8 @@ static char *resolve(const char *dir, struct err *err)
 		return NULL;
 	}
 	/* These hold the VM's own files, and the memory and environment of processes. */
-	if (str_eq(real, "/") || str_eq(real, "/dev") || str_eq(real, "/dev/pts") ||
-	    str_eq(real, "/proc") || str_after(real, "/proc/")) {
+	if (str_eq(real, "/dev") || str_eq(real, "/dev/pts") || str_eq(real, "/proc") ||
+	    str_after(real, "/proc/")) {
 		err_set(err, "cannot share %s, which shows devices or running processes", real);
 		err_hint(err, "Share the folders that the task needs instead.");
 		return NULL;

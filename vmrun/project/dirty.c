@@ -5,8 +5,7 @@
  */
 #include <sys/stat.h>
 
-#include "bridge/hide/globs.h"
-#include "bridge/hide/secret_names.h"
+#include "bridge/hide/survey.h"
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
@@ -28,7 +27,7 @@ struct dirty {
 	struct seeding *seeding;
 	char *scratch_dir; /* in the task's object folder, so that a purge takes what a kill left */
 	struct changes changes;
-	struct hide_list hide;
+	struct survey survey;
 	struct git git;
 	struct buf entries; /* for update-index: what the user's index says */
 	struct buf files;   /* then what to read from the working tree */
@@ -41,7 +40,7 @@ static void dirty_free(struct dirty *dirty)
 	dir_remove(dirty->scratch_dir, &ignored);
 	free(dirty->scratch_dir);
 	changes_free(&dirty->changes);
-	hide_free(&dirty->hide);
+	survey_close(&dirty->survey);
 	git_free(&dirty->git);
 	buf_free(&dirty->entries);
 	buf_free(&dirty->files);
@@ -56,7 +55,7 @@ static int list_changes(struct dirty *dirty, struct changes_query query, struct 
 	dirty->scratch_dir = xasprintf("%s/scratch", objects);
 	if (mkdir(dirty->scratch_dir, 0700) < 0)
 		return err_sys(err, "cannot create %s", dirty->scratch_dir);
-	if (seed->hide && hide_add_all(&dirty->hide, strv_array(seed->hide), err) < 0)
+	if (survey_open(&dirty->survey, strv_array(&seed->hiding), err) < 0)
 		return -1;
 	query.scratch_dir = dirty->scratch_dir;
 	query.uses_lfs = large_is_used(&(struct large_source){ seed->checkout, &seeding->shape,
@@ -64,14 +63,20 @@ static int list_changes(struct dirty *dirty, struct changes_query query, struct 
 	return changes_list(seed->checkout, &query, &dirty->changes, err);
 }
 
-static bool is_hidden(const struct dirty *dirty, const struct change *change)
+/* What the checkout's share hides does not come in by this way either. */
+static enum hide_reason why_hidden(struct dirty *dirty, const struct change *change)
 {
-	return change->untracked && hide_covers(&dirty->hide, change->path);
-}
+	const char *top = dirty->seeding->seed->checkout->top;
+	struct verdict verdict;
 
-static bool is_secret(const struct change *change)
-{
-	return change->untracked && hide_is_secret_path(change->path);
+	if (change->deleted)
+		return HIDE_NOT;
+	verdict = survey_path(&dirty->survey, top, change->path);
+	if (!verdict_hides(verdict) || (verdict.reason == HIDE_SECRET && change->added))
+		return HIDE_NOT;
+	/* Git has listed it, and knows best what it ignores. */
+	return verdict.reason == HIDE_IGNORED || verdict.reason == HIDE_UNREADABLE ? HIDE_NOT
+										   : verdict.reason;
 }
 
 void dirty_mention(struct seeding *seeding)
@@ -90,8 +95,7 @@ void dirty_mention(struct seeding *seeding)
 		return;
 	}
 	for (size_t i = 0; i < dirty.changes.len; i++)
-		if (!is_hidden(&dirty, &dirty.changes.items[i]) &&
-		    !is_secret(&dirty.changes.items[i]))
+		if (why_hidden(&dirty, &dirty.changes.items[i]) == HIDE_NOT)
 			strv_push(&names, dirty.changes.items[i].path);
 	notes_add(notes, "uncommitted changes left out", &names, "; --dirty includes them");
 }
@@ -120,18 +124,19 @@ static void sort_changes(struct dirty *dirty)
 	for (size_t i = 0; i < dirty->changes.len; i++) {
 		const struct change *change = &dirty->changes.items[i];
 		bool is_repository = str_ends_with(change->path, "/");
+		enum hide_reason reason = why_hidden(dirty, change);
 
 		if (is_repository || change->inside_module)
 			strv_push(&nested, change->path);
-		if (is_hidden(dirty, change))
-			strv_push(&hidden, change->path);
-		else if (is_secret(change))
+		if (reason == HIDE_SECRET)
 			strv_push(&secret, change->path);
+		else if (reason != HIDE_NOT)
+			strv_push(&hidden, change->path);
 		else if (!is_repository)
 			take_change(dirty, change);
 	}
-	notes_add(notes, "untracked files left out as hidden", &hidden, "");
-	notes_add(notes, "untracked files left out as likely secrets", &secret,
+	notes_add(notes, "files left out as hidden", &hidden, "");
+	notes_add(notes, "files left out as likely secrets", &secret,
 		  "; 'git add' one to include it");
 	notes_add(notes, "changes inside submodules and nested repositories left out", &nested, "");
 }

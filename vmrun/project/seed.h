@@ -17,7 +17,7 @@ struct seed {
 	const char *task;
 	const char *base; /* NULL in a repository with no commit */
 	enum seed_changes changes;
-	const struct strv *hide; /* globs for untracked files to leave out; may be NULL */
+	struct strv hiding; /* the words of bridge/hide/policy.h, for changes to leave out; owned */
 	const char
 		*from; /* the task whose latest work to start at, and whose base that is; or NULL */
 

@@ -149,8 +149,7 @@ static int check_outside(const char *word, const struct layer *layer, struct err
 	if (!layer->is_checkout || *word != '/')
 		return 0;
 	real = realpath(word, NULL);
-	if (!setting_path_is_within(word, layer->dir) &&
-	    !(real && setting_path_is_within(real, layer->dir)))
+	if (!path_is_within(word, layer->dir) && !(real && path_is_within(real, layer->dir)))
 		return 0;
 	err_format(err, 0, "%s is in the checkout, where an agent's work lands", word);
 	return err_hint(err, "Keep it somewhere else.");

@@ -61,6 +61,12 @@ static char *describe_value(const struct setting *value, const struct settings *
 		return describe_share(value->text);
 	case SETTING_HIDE:
 		return xasprintf("Not see files that match %s", value->text);
+	case SETTING_UNHIDE:
+		return xasprintf("Read files that match %s, even secret or ignored ones",
+				 value->text);
+	case SETTING_SHARE_HOME:
+		return xstrdup(value->number ? "Share your whole home folder without asking"
+					     : "Ask before sharing your whole home folder");
 	case SETTING_ENV:
 		return strchr(value->text, '=')
 			       ? xasprintf("Have the variable %s", value->text)

@@ -52,13 +52,6 @@ char *setting_expand_home(const char *path)
 	return xstrdup(path);
 }
 
-bool setting_path_is_within(const char *path, const char *dir)
-{
-	const char *rest = str_after(path, dir);
-
-	return rest && (*rest == '/' || *rest == '\0');
-}
-
 static void respell(struct setting *value, char *text)
 {
 	free(value->text);
@@ -134,8 +127,8 @@ static int check_stays_inside(const char *path, const char *top, struct err *err
 	AUTO_FREE char *parent = xasprintf("%s/..", top);
 	AUTO_FREE char *real = realpath(path, NULL);
 
-	if (!real || !setting_path_is_within(path, top) || setting_path_is_within(path, parent) ||
-	    setting_path_is_within(real, top))
+	if (!real || !path_is_within(path, top) || path_is_within(path, parent) ||
+	    path_is_within(real, top))
 		return 0;
 	err_format(err, 0, "%s leads out of the checkout, to %s", path, real);
 	return err_hint(err, "If you mean to share that folder, write its own path.");
@@ -158,6 +151,15 @@ static int parse_share(struct setting *value, const struct layer *layer, struct 
 	return 0;
 }
 
+/* The flag has no text. */
+static int parse_yes(struct setting *value, const struct layer *layer, struct err *err)
+{
+	value->number = !layer->dir || str_eq(value->text, "true") || str_eq(value->text, "yes");
+	if (!value->number && !str_eq(value->text, "false") && !str_eq(value->text, "no"))
+		return err_set(err, "'%s' is neither true nor false", value->text);
+	return 0;
+}
+
 static int parse_hide(struct setting *value, const struct layer *layer, struct err *err)
 {
 	AUTO(hide_free) struct hide_list trial = { 0 };
@@ -165,7 +167,7 @@ static int parse_hide(struct setting *value, const struct layer *layer, struct e
 
 	(void)layer;
 	/* What a shell makes of ~/x. */
-	if (home && *home && setting_path_is_within(value->text, home)) {
+	if (home && *home && path_is_within(value->text, home)) {
 		err_format(err, 0, "'%s' is a path on this machine, not in a share", value->text);
 		return err_hint(err, "Write it from the share's top, or give the name alone.");
 	}
@@ -207,7 +209,9 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	[SETTING_TIMEOUT] = { "timeout", parse_timeout, .is_harmless = true },
 	[SETTING_ACCEL] = { "accel", parse_accel, .is_list = false },
 	[SETTING_SHARE] = { "share", parse_share, .is_list = true },
+	[SETTING_SHARE_HOME] = { "share-home", parse_yes, .is_list = false },
 	[SETTING_HIDE] = { "hide", parse_hide, .is_list = true, .is_harmless = true },
+	[SETTING_UNHIDE] = { "unhide", parse_hide, .is_list = true },
 	[SETTING_ENV] = { "env", parse_env, .is_list = true },
 	[SETTING_ALLOW] = { "allow", parse_allow, .is_list = true },
 	[SETTING_SECRET] = { "secret", parse_secret, .is_list = true },

@@ -24,7 +24,9 @@ enum setting_key {
 	SETTING_TIMEOUT,
 	SETTING_ACCEL,
 	SETTING_SHARE,
+	SETTING_SHARE_HOME,
 	SETTING_HIDE,
+	SETTING_UNHIDE,
 	SETTING_ENV,
 	SETTING_ALLOW,
 	SETTING_SECRET,
@@ -36,7 +38,7 @@ enum setting_key {
 struct setting {
 	enum setting_key key;
 	char *text;
-	uint64_t number; /* CPUs, bytes or milliseconds */
+	uint64_t number; /* CPUs, bytes, milliseconds, or 1 for yes */
 	char *origin;    /* "FILE:LINE: KEY" or "--KEY" */
 };
 
@@ -69,6 +71,3 @@ int setting_check_agent_name(const char *name, struct err *err);
 
 /* path, with the home folder in place of a leading "~". The caller frees it. */
 char *setting_expand_home(const char *path);
-
-/* Whether path is dir or lies under it, going by the text alone. */
-bool setting_path_is_within(const char *path, const char *dir);

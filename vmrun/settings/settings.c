@@ -149,7 +149,7 @@ void settings_warn_of_yml(const char *yaml_path)
 
 int settings_add_user_file(struct settings *settings, const struct places *places, struct err *err)
 {
-	AUTO_FREE char *path = xasprintf("%s/" SETTINGS_USER_FILE, places->config);
+	AUTO_FREE char *path = xasprintf("%s/" PLACES_SETTINGS_FILE, places->config);
 	AUTO(doc_free) struct doc doc = { 0 };
 
 	if (doc_read(path, &doc, err) < 0) {
@@ -323,7 +323,7 @@ struct secret *settings_find_secret(const struct settings *settings, const struc
 
 	if (!secret) {
 		err_format(err, 0, "the secret '%s' is not defined", name);
-		err_add_line(err, "Define it under 'secrets:' in %s/" SETTINGS_USER_FILE ".",
+		err_add_line(err, "Define it under 'secrets:' in %s/" PLACES_SETTINGS_FILE ".",
 			     places->config);
 	}
 	return secret;

@@ -9,7 +9,6 @@
 #include "vmrun/settings/secret.h"
 #include "vmrun/settings/trust.h"
 
-#define SETTINGS_USER_FILE "config.yaml"
 #define SETTINGS_VALUES_MAX 2048
 
 /* Every value that was given, in order. A zeroed struct is empty. */

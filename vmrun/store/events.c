@@ -68,6 +68,7 @@ void events_write_boot(int fd, const struct task *task)
 
 	json_object_set_new(details, "shares", record_strings(&task->shares));
 	json_object_set_new(details, "hide", record_strings(&task->hide));
+	json_object_set_new(details, "unhide", record_strings(&task->unhide));
 	json_object_set_new(details, "rules", record_strings(&task->rules));
 	json_object_set_new(details, "secrets", record_strings(&task->secrets));
 	json_object_set_new(details, "env", variable_names(&task->env));

@@ -3,6 +3,9 @@
 
 #include "common/base/err.h"
 
+/* In the folder config. */
+#define PLACES_SETTINGS_FILE "config.yaml"
+
 struct places {
 	char *config; /* the user's settings */
 	char *state;  /* tasks and projects */

@@ -242,6 +242,7 @@ void task_free(struct task *task)
 	strv_free(&task->env);
 	strv_free(&task->command);
 	strv_free(&task->hide);
+	strv_free(&task->unhide);
 	strv_free(&task->rules);
 	strv_free(&task->secrets);
 	refusals_free(&task->blocked);

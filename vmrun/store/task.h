@@ -55,10 +55,12 @@ struct task {
 	uint64_t disk_bytes;
 	uint64_t timeout_ms; /* 0 for none */
 	bool discard_at_end;
+	bool share_home;    /* the user has agreed to a share that holds HOME */
 	struct strv shares; /* NAME=DIR */
 	struct strv env; /* NAME=VALUE, or NAME for a value that is the user's and is not stored */
 	struct strv command;
-	struct strv hide;    /* globs */
+	struct strv hide; /* globs */
+	struct strv unhide;
 	struct strv rules;   /* "+RULE" allows and "-RULE" denies; the last that matches decides */
 	struct strv secrets; /* their names; definitions and keys are read again at each boot */
 

@@ -40,6 +40,8 @@ static const struct field {
 	FIELD(env, LIST),
 	FIELD(command, LIST),
 	FIELD(hide, LIST),
+	FIELD(unhide, LIST),
+	FIELD(share_home, FLAG),
 	FIELD(rules, LIST),
 	FIELD(secrets, LIST),
 	FIELD(launched, FLAG),

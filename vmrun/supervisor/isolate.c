@@ -7,8 +7,10 @@
 
 #include "bridge/sandbox/namespace.h"
 #include "bridge/sandbox/sandbox.h"
+#include "bridge/shares/launch.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
@@ -19,6 +21,7 @@
 
 #define SHARES_DIR LAYOUT_FS "/" GUEST_FS_SHARES
 #define BASE_DIR LAYOUT_FS "/" GUEST_FS_BASE
+#define ORIGINS_DIR LAYOUT_FS "/" SHARES_ORIGINS
 
 static int mount_tmpfs(const char *path, struct err *err)
 {
@@ -46,7 +49,7 @@ static int lay_out(const struct task *task, struct err *err)
 
 	if (!qemu || mount_tmpfs(LAYOUT_TOP, err) < 0 || mount_tmpfs(LAYOUT_FS, err) < 0 ||
 	    dir_make(LAYOUT_VM, 0700, err) < 0 || dir_make(SHARES_DIR, 0755, err) < 0 ||
-	    dir_make(BASE_DIR, 0755, err) < 0)
+	    dir_make(BASE_DIR, 0755, err) < 0 || dir_make(ORIGINS_DIR, 0755, err) < 0)
 		return -1;
 	/* So that shares attached from now on reach the worker's namespace too. */
 	if (mount(NULL, LAYOUT_FS, NULL, MS_SHARED, NULL) < 0)
@@ -94,9 +97,20 @@ uint64_t isolate_host_pid(const struct supervisor *sup, pid_t pid)
 	return line ? MAX(strtol(line + strlen("\nPid:"), NULL, 10), 0) : 0;
 }
 
+/* A copy of the whole tree holds the VM's own files, and would keep other shares from going. */
+static int detach_own_files(const char *target, struct err *err)
+{
+	AUTO_FREE char *own = xasprintf("%s" LAYOUT_TOP, target);
+
+	if (umount2(own, MNT_DETACH | UMOUNT_NOFOLLOW) < 0)
+		return err_sys(err, "cannot keep the VM's own files out of the share");
+	return 0;
+}
+
 int isolate_share(const char *name, const char *dir, struct err *err)
 {
 	AUTO_FREE char *target = xasprintf(SHARES_DIR "/%s", name);
+	AUTO_FREE char *origin = xasprintf(ORIGINS_DIR "/%s", name);
 
 	/* Root's power over other users' files does not reach into our namespace. */
 	if (access(dir, R_OK | X_OK) < 0) {
@@ -104,19 +118,25 @@ int isolate_share(const char *name, const char *dir, struct err *err)
 		return err->code == EACCES ? err_hint(err, "Run vmrun as that folder's owner.")
 					   : -1;
 	}
+	/* First, so that the worker never serves a share without the rules from above it. */
+	unlink(origin);
+	if (symlink(dir, origin) < 0)
+		return err_sys(err, "cannot create %s", origin);
 	if (namespace_bind(dir, target, false, err) < 0)
 		return err_wrap(err, "cannot share %s", dir);
-	return 0;
+	return str_eq(dir, "/") ? detach_own_files(target, err) : 0;
 }
 
 int isolate_unshare(const char *name, struct err *err)
 {
 	AUTO_FREE char *target = xasprintf(SHARES_DIR "/%s", name);
+	AUTO_FREE char *origin = xasprintf(ORIGINS_DIR "/%s", name);
 
 	/* Whether that worked shows below. Without its mount point, no namespace has the mount. */
 	umount2(target, MNT_DETACH | UMOUNT_NOFOLLOW);
 	if (rmdir(target) < 0 && errno != ENOENT)
 		return err_sys(err, "cannot detach the share %s", name);
+	unlink(origin);
 	return 0;
 }
 

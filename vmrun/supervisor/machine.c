@@ -1,7 +1,9 @@
 #include "vmrun/supervisor/machine.h"
 
+#include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "bridge/hide/link.h"
 #include "bridge/shares/launch.h"
 #include "bridge/vsock/link.h"
 #include "common/base/alloc.h"
@@ -12,6 +14,7 @@
 #include "vmrun/domain/layout.h"
 #include "vmrun/domain/link.h"
 #include "vmrun/host/qemu.h"
+#include "vmrun/store/hiding.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/supervisor/children.h"
 #include "vmrun/supervisor/console.h"
@@ -146,19 +149,42 @@ static int start_domain(struct supervisor *sup, struct err *err)
 		on_worker_exit, err);
 }
 
+/* Returns the shares worker's end of the link. */
+static int start_ignores(struct supervisor *sup, struct err *err)
+{
+	struct spawn spawn = {
+		.argv = ARGV(IGNORES_PROGRAM, LAYOUT_FS "/" SHARES_ORIGINS),
+		.env = strv_array(&sup->git_env),
+		.fds = { [STDOUT_FILENO] = SPAWN_NULL },
+		.fd_count = IGNORES_LINK_FD + 1,
+	};
+	AUTO_FD int asking = -1;
+	AUTO_FD int answering = -1;
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return err_sys(err, "cannot create a socket pair");
+	asking = ends[0];
+	spawn.fds[IGNORES_LINK_FD] = answering = ends[1];
+	return children_start(sup, spawn, on_worker_exit, err) < 0 ? -1 : take_fd(&asking);
+}
+
 static int start_shares(struct supervisor *sup, struct err *err)
 {
 	AUTO_FD int listener = socket_listen(LAYOUT_FS_SOCKET, err);
+	AUTO_FD int ignores = listener < 0 ? -1 : start_ignores(sup, err);
 	AUTO(strv_free) struct strv argv = { 0 };
 	struct spawn spawn = {
-		.fds = { [STDOUT_FILENO] = SPAWN_NULL, [SHARES_LISTENER_FD] = listener },
-		.fd_count = SHARES_LISTENER_FD + 1,
+		.fds = { [STDOUT_FILENO] = SPAWN_NULL,
+			 [SHARES_LISTENER_FD] = listener,
+			 [SHARES_IGNORES_FD] = ignores },
+		.fd_count = SHARES_IGNORES_FD + 1,
 	};
 
 	strv_extend(&argv, ARGV(SHARES_PROGRAM, LAYOUT_FS));
-	strv_extend(&argv, strv_array(&sup->task.hide));
+	hiding_words(&sup->places, &sup->task, &argv);
 	spawn.argv = strv_array(&argv);
-	return listener < 0 ? -1 : children_start(sup, spawn, on_worker_exit, err);
+	return ignores < 0 ? -1 : children_start(sup, spawn, on_worker_exit, err);
 }
 
 static int start_vsock(struct supervisor *sup, struct err *err)

@@ -69,20 +69,30 @@ static int boot(struct supervisor *sup, struct err *err)
 	return clients_listen(sup, err) < 0 ? -1 : task_record_write(&sup->task, err);
 }
 
+static void set_git_variables_aside(struct strv *env)
+{
+	for (const char *const *name = ARGV(SUPERVISOR_GIT_VARIABLES); *name; name++) {
+		if (getenv(*name))
+			strv_push_owned(env, xasprintf("%s=%s", *name, getenv(*name)));
+		unsetenv(*name);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	static struct supervisor sup;
 	AUTO(msg_free) struct msg farewell = { .type = CONTROL_ENDED };
 	struct err err;
 
-	sup.rescuing = argc == 5 && str_eq(argv[4], SUPERVISOR_RESCUE_ARG);
-	if (argc != 4 && !sup.rescuing) {
+	sup.rescuing = argc == 6 && str_eq(argv[5], SUPERVISOR_RESCUE_ARG);
+	if (argc != 5 && !sup.rescuing) {
 		say("this program is for vmrun to start");
 		return 2;
 	}
 	signal(SIGPIPE, SIG_IGN);
-	sup.places = (struct places){ .state = argv[1], .data = argv[2] };
-	if (prepare(&sup, argv[3], &err) < 0) {
+	sup.places = (struct places){ .state = argv[1], .data = argv[2], .config = argv[3] };
+	set_git_variables_aside(&sup.git_env);
+	if (prepare(&sup, argv[4], &err) < 0) {
 		msg_add(&farewell, "error", err.text);
 		channel_send(SUPERVISOR_LAUNCHER_FD, &farewell, &err);
 		return 1;

@@ -23,6 +23,7 @@ enum phase {
 /* Everything here lasts as long as the process. Each part is private to the module of its name. */
 struct supervisor {
 	struct places places;
+	struct strv git_env; /* SUPERVISOR_GIT_VARIABLES */
 	struct task task;
 	struct image image;
 	bool rescuing;

@@ -1,20 +1,26 @@
+#include <string.h>
+
 #include "bridge/hide/secret_names.h"
 #include "common/base/strv.h"
 #include "tests/unit/support/test.h"
 
 static void check_all(const char *const *paths, bool secret)
 {
-	for (; *paths; paths++)
-		if (hide_is_secret_path(*paths) != secret)
+	for (; *paths; paths++) {
+		const char *slash = strchr(*paths, '/');
+		AUTO_FREE char *parent = xstrndup(*paths, slash ? slash - *paths : 0);
+
+		if ((hide_secret_name(parent, slash ? slash + 1 : *paths) != NULL) != secret)
 			fail_msg("%s is judged wrongly", *paths);
+	}
 }
 
-static void knows_secrets_at_any_depth(void **state)
+static void knows_secrets(void **state)
 {
 	(void)state;
-	check_all(ARGV(".env", "a/b/.env.local", ".envrc", ".ENV", "id_ed25519", "tls/server.key",
-		       ".ssh/", ".ssh/id_rsa.pub", "a/.aws/.env.example", "a/b/.docker/config.json",
-		       ".config/gh/hosts.yml", ".netrc", ".npmrc", ".git-credentials"),
+	check_all(ARGV(".env", "b/.env.local", ".envrc", ".ENV", "id_ed25519", "tls/server.key",
+		       ".ssh", "a/.aws", "a.b.PEM", ".docker/config.json", ".config/gh", ".netrc",
+		       ".npmrc", ".git-credentials"),
 		  true);
 }
 
@@ -22,14 +28,14 @@ static void leaves_the_rest(void **state)
 {
 	(void)state;
 	check_all(ARGV("", "/", "env", "a/.env.example", ".env.local.sample", "id_rsa.pub", "key.c",
-		       "ssh/config", "config.json", ".docker/a/config.json", "my.env/a", "a/gh"),
+		       "ssh/config", "config.json", "my.env", "a/gh"),
 		  false);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(knows_secrets_at_any_depth),
+		cmocka_unit_test(knows_secrets),
 		cmocka_unit_test(leaves_the_rest),
 	};
 

@@ -6,14 +6,14 @@
 #define REPLY_ROOM 8192
 
 struct fs *client_fs;
-struct hide_list client_hide;
+struct hide_policy client_policy;
 struct buf client_reply;
 
 void client_restart(size_t nodes_max)
 {
 	if (client_fs)
 		fs_free(client_fs);
-	client_fs = fs_new("root", &client_hide, nodes_max, &test_err);
+	client_fs = fs_new("root", &client_policy, nodes_max, &test_err);
 	assert_non_null(client_fs);
 }
 
@@ -29,7 +29,7 @@ int client_leave(void **state)
 {
 	fs_free(take_ptr(&client_fs));
 	buf_free(&client_reply);
-	hide_free(&client_hide);
+	policy_free(&client_policy);
 	return scratch_leave(state);
 }
 

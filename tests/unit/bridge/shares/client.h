@@ -19,7 +19,7 @@ int client_leave(void **state);
 void client_restart(size_t nodes_max);
 
 extern struct fs *client_fs;
-extern struct hide_list client_hide; /* empty, unless a test adds to it */
+extern struct hide_policy client_policy; /* empty, unless a test adds to it */
 
 /* The body of the last reply. */
 extern struct buf client_reply;

@@ -1,6 +1,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "bridge/hide/judge.h"
+#include "bridge/shares/launch.h"
+#include "common/os/dir.h"
 #include "tests/unit/bridge/shares/client.h"
 
 /* The node of name in dir, or 0 if the guest is told that there is none. */
@@ -16,10 +19,15 @@ static bool lists(uint32_t opcode, const char *dir, const char *name)
 	return memmem(client_reply.data, client_reply.len, name, strlen(name)) != NULL;
 }
 
+static void wait_for_new_rules(void)
+{
+	usleep(JUDGE_MEMORY_MS * 1000);
+}
+
 static void hidden_names_are_neither_found_nor_listed(void **state)
 {
 	(void)state;
-	assert_ok(hide_add_all(&client_hide, ARGV(".env", "conf/keys/"), &test_err));
+	assert_ok(hide_add_all(&client_policy.hide, ARGV("conf/keys/"), &test_err));
 	test_write(SHARE "/conf/keys/one", "");
 	test_write(SHARE "/conf/conf/keys/two", "");
 	test_write(SHARE "/conf/plain", "");
@@ -40,7 +48,8 @@ static void kept_nodes_and_handles_are_judged_again(void **state)
 	(void)state;
 	test_write(SHARE "/keys/one", "text");
 	file = client_opened("keys/one");
-	assert_ok(hide_add(&client_hide, "keys", &test_err));
+	assert_ok(hide_add(&client_policy.hide, "keys", &test_err));
+	wait_for_new_rules();
 	assert_int_equal(client_read(FUSE_READ, file, 0, 4), -ESTALE);
 	assert_int_equal(client_open(FUSE_OPEN, file), -ESTALE);
 }
@@ -48,11 +57,74 @@ static void kept_nodes_and_handles_are_judged_again(void **state)
 static void the_base_store_and_the_shares_themselves_stay(void **state)
 {
 	(void)state;
-	assert_ok(hide_add(&client_hide, "*", &test_err));
+	assert_ok(hide_add(&client_policy.hide, "*", &test_err));
 	test_write("root/base/objects/pack/one", "");
 	test_write(SHARE "/pack", "");
 	assert_int_not_equal(find(find(find(FUSE_ROOT_ID, "base"), "objects"), "pack"), 0);
 	assert_int_equal(find(client_node(""), "pack"), 0);
+}
+
+static void make_repository(void)
+{
+	AUTO_FREE char *origin = realpath(SHARE, NULL);
+
+	test_write(SHARE "/.git/HEAD", "ref: refs/heads/main\n");
+	test_write(SHARE "/.git/objects/info/packs", "");
+	assert_ok(dir_make(SHARE "/.git/refs", 0700, &test_err));
+	assert_ok(dir_make("root/" SHARES_ORIGINS, 0700, &test_err));
+	assert_ok(symlink(origin, "root/" SHARES_ORIGINS "/s"));
+}
+
+static void a_new_ignore_rule_takes_an_open_file_away(void **state)
+{
+	uint64_t file;
+
+	(void)state;
+	make_repository();
+	test_write(SHARE "/dir/file", "text");
+	file = client_opened("dir/file");
+	test_write(SHARE "/.gitignore", "dir/\n");
+	wait_for_new_rules();
+	assert_int_equal(client_read(FUSE_READ, file, 0, 4), -ESTALE);
+	assert_int_equal(client_ask(FUSE_GETATTR, file), -ESTALE);
+	assert_false(lists(FUSE_READDIRPLUS, "", "dir"));
+	assert_int_equal(client_lookup(FUSE_ROOT_ID, SHARES_ORIGINS), -ENOENT);
+}
+
+static void a_folder_in_anothers_place_brings_its_own_rules(void **state)
+{
+	(void)state;
+	make_repository();
+	test_write(SHARE "/dir/file", "");
+	test_write(SHARE "/next/file", "");
+	test_write(SHARE "/next/.gitignore", "file");
+	client_node("dir/file");
+	assert_ok(rename(SHARE "/dir", SHARE "/old"));
+	assert_ok(rename(SHARE "/next", SHARE "/dir"));
+	assert_int_equal(find(client_node("dir"), "file"), 0);
+}
+
+static void settings_stay_scrubbed_once_their_repository_is_gone(void **state)
+{
+	static const char scrubbed[] = "[remote \"o\"]\n\turl = https://host\n";
+	uint64_t file;
+
+	(void)state;
+	test_write(SHARE "/bare/HEAD", "");
+	test_write(SHARE "/bare/commondir", "");
+	test_write(SHARE "/bare/config", "[remote \"o\"]\nurl=https://me:TOKEN@host\n");
+	client_node("bare/config");
+	assert_int_equal(reply_as(fuse_entry_out)->attr.size, strlen(scrubbed));
+	file = client_opened("bare/config");
+	assert_ok(rename(SHARE "/bare", SHARE "/moved"));
+	wait_for_new_rules();
+	assert_string_equal(client_text(file), scrubbed);
+	assert_int_equal(client_ask(FUSE_GETATTR, file), 0);
+	assert_int_equal(reply_as(fuse_attr_out)->attr.size, strlen(scrubbed));
+	assert_int_equal(client_read(FUSE_READ, file, 3, 4), 0);
+	assert_string_equal(buf_str(&client_reply), "mote");
+	assert_int_equal(client_read(FUSE_READ, file, INT64_MAX, 4), 0);
+	assert_int_equal(client_reply.len, 0);
 }
 
 int main(void)
@@ -61,6 +133,9 @@ int main(void)
 		fs_test(hidden_names_are_neither_found_nor_listed),
 		fs_test(kept_nodes_and_handles_are_judged_again),
 		fs_test(the_base_store_and_the_shares_themselves_stay),
+		fs_test(a_new_ignore_rule_takes_an_open_file_away),
+		fs_test(a_folder_in_anothers_place_brings_its_own_rules),
+		fs_test(settings_stay_scrubbed_once_their_repository_is_gone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,7 +3,11 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 
 #include "bridge/shares/handles.h"
 #include "bridge/shares/request.h"
@@ -92,6 +96,56 @@ static void links_are_never_followed(void **state)
 	assert_int_equal(client_lookup(dir, "file"), -ENOTDIR);
 	assert_int_equal(client_open(FUSE_OPEN, dir), -EINVAL);
 	assert_int_equal(client_open(FUSE_OPENDIR, dir), -EINVAL);
+}
+
+static pid_t keep_swapping(const char *one, const char *other)
+{
+	pid_t pid = fork();
+
+	assert_ok(pid);
+	if (pid > 0)
+		return pid;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	while (renameat2(AT_FDCWD, one, AT_FDCWD, other, RENAME_EXCHANGE) == 0)
+		sched_yield();
+	_exit(1);
+}
+
+/* Returns the node of name in dir, or 0. Sets the flag if it is a symlink. */
+static uint64_t try_lookup(uint64_t dir, const char *name, bool *met_link)
+{
+	if (client_lookup(dir, name) < 0)
+		return 0;
+	*met_link |= S_ISLNK(reply_as(fuse_entry_out)->attr.mode);
+	return reply_as(fuse_entry_out)->nodeid;
+}
+
+static void a_folder_swapped_for_a_link_in_mid_walk_leads_nowhere(void **state)
+{
+	uint64_t share = client_node("");
+	bool met_link = false;
+	unsigned reads = 0;
+	pid_t swapper;
+
+	(void)state;
+	test_write(SHARE "/dir/deep/file", "inside");
+	test_write("root/outside/deep/file", "outside");
+	assert_ok(symlink("../../outside", SHARE "/link"));
+	swapper = keep_swapping(SHARE "/dir", SHARE "/link");
+	for (int round = 0; round < 5000 || !met_link || reads == 0; round++) {
+		uint64_t node = share;
+
+		for (const char *const *name = ARGV("dir", "deep", "file"); *name; name++)
+			node = try_lookup(node, *name, &met_link);
+		if (client_open(FUSE_OPEN, node) == 0) {
+			assert_string_equal(client_text(node), "inside");
+			assert_int_equal(client_ask(FUSE_RELEASE, node), 0);
+			reads++;
+		}
+		assert_int_equal(waitpid(swapper, NULL, WNOHANG), 0);
+	}
+	kill(swapper, SIGKILL);
+	waitpid(swapper, NULL, 0);
 }
 
 static void a_fifo_in_a_files_place_is_not_opened(void **state)
@@ -203,6 +257,7 @@ int main(void)
 		fs_test(names_must_be_plain),
 		fs_test(forgotten_ids_stay_stale),
 		fs_test(links_are_never_followed),
+		fs_test(a_folder_swapped_for_a_link_in_mid_walk_leads_nowhere),
 		fs_test(a_fifo_in_a_files_place_is_not_opened),
 		fs_test(handles_end_with_their_share),
 		fs_test(depth_and_nodes_are_limited),

@@ -44,7 +44,7 @@ static void bad_shares_are_refused(void **state)
 	assert_fails(shares_add(&shares, "missing", &test_err), "No such file");
 	assert_fails(shares_add(&shares, "..=a", &test_err), "cannot be the name");
 	assert_fails(shares_add(&shares, "=a", &test_err), "cannot be the name");
-	assert_fails(shares_add(&shares, "all=/", &test_err), "running processes");
+	assert_fails(shares_add(&shares, "all=/proc", &test_err), "running processes");
 	assert_int_equal(shares.len, 1);
 }
 

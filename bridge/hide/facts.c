@@ -1,0 +1,160 @@
+#include "bridge/hide/facts.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+#include "bridge/hide/git_dir.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/cursor.h"
+#include "common/base/str.h"
+#include "common/os/spawn.h"
+
+#define GIT_TIMEOUT_MS 10000
+
+/* Returns a descriptor, or -1. As for git, only a regular file counts. */
+static int open_regular(int dir_fd, const char *path, bool follows, struct facts *facts)
+{
+	struct stat st;
+	int fd = -1;
+
+	if (fstatat(dir_fd, path, &st, follows ? 0 : AT_SYMLINK_NOFOLLOW) == 0) {
+		if (!S_ISREG(st.st_mode))
+			return -1;
+		fd = openat(dir_fd, path,
+			    O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC |
+				    (follows ? 0 : O_NOFOLLOW));
+		facts->incomplete |= fd < 0 && errno != ENOENT;
+	}
+	return fd;
+}
+
+bool facts_read(int fd, size_t max_len, struct buf *out)
+{
+	struct stat st;
+	ssize_t len;
+
+	if (fstat(fd, &st) < 0 || (size_t)st.st_size > max_len)
+		return false;
+	len = TEMP_FAILURE_RETRY(pread(fd, buf_reserve(out, st.st_size), st.st_size, 0));
+	buf_commit(out, MAX(len, 0));
+	return len >= 0;
+}
+
+void facts_gather_nearby(int dir_fd, struct facts *out)
+{
+	struct stat st;
+
+	out->files[FACT_GITIGNORE] = open_regular(dir_fd, ".gitignore", false, out);
+	out->is_git_dir = git_dir_is_one(dir_fd);
+	out->is_top = fstatat(dir_fd, ".git", &st, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static char *join(const char *dir, const char *path)
+{
+	return *path == '/' ? xstrdup(path) : xasprintf("%s/%s", dir, path);
+}
+
+/* The folder that a file in dir names after prefix; or NULL. */
+static char *follow(const char *dir, const char *file, const char *prefix, struct facts *facts)
+{
+	AUTO_FREE char *path = join(dir, file);
+	AUTO_FD int fd = open_regular(AT_FDCWD, path, true, facts);
+	AUTO(buf_free) struct buf text = { 0 };
+	const char *target;
+
+	if (fd < 0 || !facts_read(fd, PATH_MAX, &text))
+		return NULL;
+	buf_chomp(&text);
+	target = str_after(buf_str(&text), prefix);
+	return target ? join(dir, target) : NULL;
+}
+
+/* A .git file counts even if it leads nowhere: a worktree that was moved keeps its secrets. */
+static char *find_git_dir(const char *top, struct facts *facts)
+{
+	AUTO_FREE char *path = join(top, ".git");
+	AUTO_FD int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0)
+		return follow(top, ".git", "gitdir: ", facts);
+	return git_dir_is_one(fd) ? take_ptr(&path) : NULL;
+}
+
+static char *default_excludes(void)
+{
+	const char *config = getenv("XDG_CONFIG_HOME");
+
+	return config && *config ? join(config, "git/ignore")
+				 : join(getenv("HOME") ?: "", ".config/git/ignore");
+}
+
+/* Git alone knows all its includes and conditions. Returns the path of the user's excludes. */
+static char *ask_git(const char *git_dir, struct facts *facts)
+{
+	struct spawn spawn = {
+		.argv = ARGV("git", "-C", "/", "--git-dir", git_dir, "config", "-z",
+			     "--type=bool-or-str", "--get-regexp",
+			     "^core\\.(excludesfile|ignorecase)$"),
+		.env = ARGV("GIT_CONFIG", "GIT_COMMON_DIR", "GIT_WORK_TREE"),
+	};
+	AUTO(capture_free) struct capture io = { .timeout_ms = GIT_TIMEOUT_MS };
+	struct err ignored;
+	int status = spawn_capture(&spawn, &io, &ignored);
+	struct cursor in = cursor_over(io.out.data, io.out.len);
+	const char *entry, *path = NULL;
+
+	facts->incomplete |= status != 0 && status != 1;
+	while (cursor_string(&in, &entry)) {
+		path = str_after(entry, "core.excludesfile\n") ?: path;
+		if (str_after(entry, "core.ignorecase"))
+			facts->folds_case = !str_ends_with(entry, "\nfalse");
+	}
+	if (!path)
+		return default_excludes();
+	return str_after(path, "~/") ? join(getenv("HOME") ?: "", path + 2) : xstrdup(path);
+}
+
+static void open_in(const char *dir, const char *file, enum fact_file which, struct facts *facts)
+{
+	AUTO_FREE char *path = join(dir, file);
+
+	facts->files[which] = open_regular(AT_FDCWD, path, true, facts);
+}
+
+static void gather_repository(const char *top, const char *git_dir, struct facts *out)
+{
+	AUTO_FREE char *common_dir = follow(git_dir, "commondir", "", out);
+	AUTO_FREE char *excludes = ask_git(git_dir, out);
+
+	open_in(top, excludes, FACT_GLOBAL_EXCLUDES, out);
+	open_in(common_dir ?: git_dir, "info/exclude", FACT_INFO_EXCLUDE, out);
+	open_in(git_dir, "index", FACT_INDEX, out);
+}
+
+void facts_gather(const char *dir, struct facts *out)
+{
+	AUTO_FD int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	AUTO_FREE char *git_dir = NULL;
+	struct stat st;
+
+	if (fd < 0 || fstat(fd, &st) < 0) {
+		out->incomplete = true;
+		return;
+	}
+	out->device = st.st_dev;
+	out->inode = st.st_ino;
+	facts_gather_nearby(fd, out);
+	git_dir = out->is_top ? find_git_dir(dir, out) : NULL;
+	out->is_top = git_dir != NULL;
+	if (git_dir)
+		gather_repository(dir, git_dir, out);
+}
+
+void facts_free(struct facts *facts)
+{
+	for (size_t i = 0; i < FACT_FILE_COUNT; i++)
+		close_fd(&facts->files[i]);
+	*facts = (struct facts)FACTS_INIT;
+}

@@ -1,0 +1,45 @@
+/*
+ * What git would consult in one folder of the host. Much of that lies outside any share: in the
+ * folders above, in a worktree's main repository, and in the user's own settings.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "common/base/buf.h"
+
+enum fact_file {
+	FACT_GITIGNORE,
+	FACT_GLOBAL_EXCLUDES, /* this and those below only at the top of a working tree */
+	FACT_INFO_EXCLUDE,
+	FACT_INDEX,
+	FACT_FILE_COUNT,
+};
+
+struct facts {
+	int files[FACT_FILE_COUNT]; /* descriptors, or -1 */
+	dev_t device;               /* of the folder; set by facts_gather() alone */
+	ino_t inode;
+	bool is_git_dir;
+	bool is_top; /* of a working tree */
+	bool folds_case;
+	bool incomplete; /* rules may exist that could not be opened */
+};
+
+#define FACTS_INIT                                                                                 \
+	{                                                                                          \
+		.files = { -1, -1, -1, -1 }                                                        \
+	}
+
+/* Finds them with the caller's own rights. At the top of a working tree it runs `git config`. */
+void facts_gather(const char *dir, struct facts *out);
+
+/* Finds those that need only the folder itself. is_top then means that it has a .git of any kind.
+ */
+void facts_gather_nearby(int dir_fd, struct facts *out);
+
+/* Appends a file's content, from its start. Returns false if that fails or is over max_len. */
+bool facts_read(int fd, size_t max_len, struct buf *out);
+
+void facts_free(struct facts *facts);

@@ -1,0 +1,115 @@
+#include "bridge/hide/ignore.h"
+
+#include "bridge/hide/wild.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+
+#define BOM "\xef\xbb\xbf"
+#define PART_OVERHEAD_BYTES 64
+
+static void trim_spaces(char *line)
+{
+	char *end = line;
+
+	for (char *at = line; *at; at++) {
+		bool escaped = *at == '\\' && at[1];
+
+		at += escaped;
+		if (escaped || *at != ' ')
+			end = at + 1;
+	}
+	*end = '\0';
+}
+
+static void add_part(struct strv *parts, const char *start, size_t len)
+{
+	bool only_stars = len > 1 && strspn(start, "*") >= len;
+
+	strv_push_owned(parts, only_stars ? xstrdup(WILD_FOLDERS) : xstrndup(start, len));
+}
+
+/* Returns false if the pattern is broken. A slash within a [set] divides nothing. */
+static bool split(const char *pattern, struct strv *parts)
+{
+	const char *start = pattern;
+	const char *at = pattern;
+
+	for (size_t len; *at; at += len) {
+		len = wild_element_len(at);
+		if (len == 0)
+			return false;
+		if (at[len - 1] == '/') {
+			add_part(parts, start, at - start);
+			start = at + len;
+		}
+	}
+	add_part(parts, start, at - start);
+	/* A last "**" is for all that is inside a folder, and not for the folder. */
+	if (str_eq(parts->items[parts->len - 1], WILD_FOLDERS))
+		strv_push(parts, "*");
+	return true;
+}
+
+static void add_rule(struct ignore_list *list, const char *line)
+{
+	AUTO(strv_free) struct strv parts = { 0 };
+	struct ignore_rule rule = { .negated = *line == '!',
+				    .wants_dir = str_ends_with(line, "/") };
+	AUTO_FREE char *pattern =
+		xstrndup(line + rule.negated, strlen(line) - rule.negated - rule.wants_dir);
+
+	if (!strchr(pattern, '/'))
+		strv_push(&parts, WILD_FOLDERS);
+	if (!*pattern || !split(pattern + (*pattern == '/'), &parts))
+		return;
+	rule.text = xstrdup(line);
+	rule.parts = parts;
+	parts = (struct strv){ 0 };
+	/* Room doubles whenever the length reaches a power of two. */
+	if ((list->len & (list->len - 1)) == 0)
+		list->rules = xreallocarray(list->rules, MAX(2 * list->len, 1), sizeof(rule));
+	list->rules[list->len++] = rule;
+	list->bytes +=
+		2 * (sizeof(rule) + strlen(line)) + (rule.parts.len + 1) * PART_OVERHEAD_BYTES;
+}
+
+void ignore_parse(struct ignore_list *list, struct cursor text)
+{
+	struct cursor bytes;
+
+	if (text.left >= strlen(BOM) && memcmp(text.at, BOM, strlen(BOM)) == 0)
+		cursor_bytes(&text, strlen(BOM), &bytes);
+	while (text.left > 0 &&
+	       (cursor_until(&text, '\n', &bytes) || cursor_bytes(&text, text.left, &bytes))) {
+		bool has_return = bytes.left > 0 && bytes.at[bytes.left - 1] == '\r';
+		AUTO_FREE char *line = xstrndup(bytes.at, bytes.left - has_return);
+
+		trim_spaces(line);
+		if (*line != '#')
+			add_rule(list, line);
+	}
+}
+
+const struct ignore_rule *ignore_match(const struct ignore_list *list, const char *const *names,
+				       size_t count, bool is_dir, bool folds_case)
+{
+	for (size_t i = list->len; i-- > 0;) {
+		const struct ignore_rule *rule = &list->rules[i];
+
+		if ((is_dir || !rule->wants_dir) &&
+		    wild_match_path(&rule->parts, names, count, folds_case))
+			return rule;
+	}
+	return NULL;
+}
+
+void ignore_free(struct ignore_list *list)
+{
+	for (size_t i = 0; i < list->len; i++) {
+		free(list->rules[i].text);
+		strv_free(&list->rules[i].parts);
+	}
+	free(list->rules);
+	*list = (struct ignore_list){ 0 };
+}

@@ -1,0 +1,23 @@
+/* Opens git's ignore rules for the shares worker: see link.h. */
+#include <fcntl.h>
+
+#include "bridge/hide/link.h"
+#include "common/text/say.h"
+
+int main(int argc, char **argv)
+{
+	struct err err;
+	int result;
+
+	/* So that git does not inherit it. */
+	if (argc != 2 || fcntl(IGNORES_LINK_FD, F_SETFD, FD_CLOEXEC) < 0) {
+		err_set(&err, "usage: " IGNORES_PROGRAM " ORIGINS, with a socket as descriptor %d",
+			IGNORES_LINK_FD);
+		err_hint(&err, "vmrun starts this program by itself: see 'vmrun run --help'");
+		return say_failure(&err, 1);
+	}
+	do
+		result = link_answer(IGNORES_LINK_FD, argv[1], &err);
+	while (result > 0);
+	return result < 0 ? say_failure(&err, 1) : 0;
+}

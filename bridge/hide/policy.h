@@ -1,0 +1,39 @@
+/* What one task's user and vmrun itself add to the rules that every share has. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "bridge/hide/facts.h"
+#include "bridge/hide/globs.h"
+
+/* A policy travels as words, each one of these and a value. */
+#define POLICY_HIDE "hide="       /* a glob */
+#define POLICY_UNHIDE "unhide="   /* a glob */
+#define POLICY_TOP "top="         /* a folder that globs to hide count from, shared or not */
+#define POLICY_PRIVATE "private=" /* a file or folder of vmrun's own, which need not exist yet */
+
+/* A zeroed struct adds nothing. */
+struct hide_policy {
+	struct hide_list hide;
+	struct hide_list unhide;
+	struct strv tops;
+	struct private_place {
+		char *path; /* free of symlinks */
+		dev_t device;
+		ino_t inode; /* 0 if it did not exist */
+	} * private;
+	size_t private_count;
+
+	/* Stands in for facts_gather(), for a process that cannot see the host. */
+	void (*ask)(const char *dir, struct facts *out);
+};
+
+/* Looks the private places up, so the caller must still see the host. */
+int policy_parse(struct hide_policy *policy, const char *const *words, struct err *err);
+
+/* Whether a file is a private place, by whatever path it was reached. */
+bool policy_is_private_file(const struct hide_policy *policy, dev_t device, ino_t inode);
+/* Whether name in dir is one, or lies in one. */
+bool policy_is_private_path(const struct hide_policy *policy, const char *dir, const char *name);
+
+void policy_free(struct hide_policy *policy);

@@ -1,0 +1,18 @@
+/* A scratch folder that is also HOME, with real git and a judge to ask. */
+#pragma once
+
+#include "tests/unit/support/test.h"
+
+#include "bridge/hide/survey.h"
+
+#define site_test(name) cmocka_unit_test_setup_teardown(name, site_enter, scratch_leave)
+
+int site_enter(void **state);
+
+/* Runs a script that must succeed. */
+void site_run(const char *script);
+
+/* Checks what a fresh judge hides in a share: paths in the order of survey_walk(), with spaces. */
+#define assert_hidden(share, expected, ...)                                                        \
+	site_check(share, expected, (const char *const[]){ __VA_ARGS__ __VA_OPT__(, ) NULL })
+void site_check(const char *share, const char *expected, const char *const *words);

@@ -1,0 +1,189 @@
+#include "tests/unit/bridge/hide/site.h"
+
+#include <string.h>
+#include <sys/socket.h>
+
+#include "bridge/hide/link.h"
+
+static void each_repository_has_its_own_rules(void **state)
+{
+	(void)state;
+	site_run("mkdir s; cd s; echo '*' >.gitignore; git init -q outer; git init -q outer/inner\n"
+		 "echo a >outer/.gitignore; echo b >outer/inner/.git/info/exclude\n"
+		 "echo c >~/mine; git config --global core.excludesFile '~/mine'\n"
+		 "git -C outer/inner config core.excludesFile /dev/null\n"
+		 "for dir in . outer outer/inner; do touch $dir/a $dir/b $dir/c; done");
+	assert_hidden("s", "outer/a outer/c outer/inner/b");
+}
+
+static void worktrees_and_submodules_find_their_git_folders(void **state)
+{
+	(void)state;
+	site_run("git init -q lib; git -C lib commit -qm a --allow-empty; git init -q main; cd "
+		 "main\n"
+		 "git submodule -q add ../lib m; git commit -qm a; git worktree add -q ../tree\n"
+		 "printf 'a\\nm\\n' >.git/info/exclude; echo b >.git/modules/m/info/exclude\n"
+		 "touch a b m/a m/b ../tree/a ../tree/b");
+	assert_hidden("main", "a m/b");
+	assert_hidden("tree", "a");
+}
+
+static void rules_from_above_hold_unless_they_ignore_the_share(void **state)
+{
+	(void)state;
+	site_run(
+		"git init -q r; cd r; mkdir -p a/b out/c; printf '/a/b/x\\nout\\n*.o' >.gitignore\n"
+		"echo y >a/.gitignore; touch a/b/x a/b/y a/b/z out/c/a.o out/c/.env");
+	assert_hidden("r/a/b", "x y");
+	assert_hidden("r/out/c", ".env");
+}
+
+static void tracked_files_show_in_every_kind_of_index(void **state)
+{
+	static const char *const kinds[] = {
+		"git init -q r",
+		"git init -q r --object-format=sha256",
+		"git init -q r; git -C r config index.version 4",
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
+		site_run("rm -rf r");
+		site_run(kinds[i]);
+		site_run("cd r; mkdir -p out/deep out/new; printf '*.o\\nout/' >.gitignore\n"
+			 "long=$(printf %0200d.o 0); touch $long a.o b.o c.o out/deep/kept "
+			 "out/deep/x .env\n"
+			 "git add -f $long a.o out/deep/kept .env; git add -fN c.o");
+		assert_hidden("r", ".env b.o out/new/ out/deep/x");
+		assert_hidden("r/out", "new/ deep/x");
+	}
+}
+
+static void unhide_lifts_only_the_defaults(void **state)
+{
+	(void)state;
+	site_run("git init -q r; cd r; mkdir -p out/a lib .aws; printf 'out\\nlib\\n*.o' "
+		 ">.gitignore\n"
+		 "touch .env .aws/config .aws/credentials out/a/x out/a/y out/z lib/a.o lib/.env "
+		 "mine");
+	assert_hidden("r", "mine .aws/credentials lib/.env out/z out/a/y", "unhide=/.env",
+		      "unhide=lib", "unhide=out/a/x", "unhide=.aws/config", "unhide=mine",
+		      "hide=mine");
+}
+
+static void a_glob_holds_through_wider_and_narrower_shares(void **state)
+{
+	AUTO_FREE char *top = xasprintf("top=%s/src/r", (char *)*state);
+
+	test_write("src/r/conf/keys", "");
+	test_write("src/other/conf/keys", "");
+	assert_hidden("src", "r/conf/keys", top, "hide=conf/keys");
+	assert_hidden("src/r/conf", "keys", top, "hide=conf/keys");
+}
+
+static void our_own_files_never_show(void **state)
+{
+	AUTO_FREE char *own = xasprintf("private=%s/link/vmrun", (char *)*state);
+	AUTO_FREE char *file = xasprintf("private=%s/settings", (char *)*state);
+
+	site_run("mkdir -p s/vmrun/tasks; touch s/vmrun/tasks/t s/vmrun2 settings; ln -s s link; "
+		 "ln settings s/copy");
+	assert_hidden("s", "copy vmrun/", own, file, "unhide=*");
+	assert_hidden("s/vmrun", "tasks/", own, "unhide=*");
+	assert_hidden("s/vmrun/tasks", "t", own, "unhide=*");
+}
+
+static void the_kernels_files_never_show(void **state)
+{
+	AUTO(survey_close) struct survey survey = { 0 };
+
+	(void)state;
+	assert_ok(survey_open(&survey, ARGV("unhide=*"), &test_err));
+	assert_int_equal(survey_path(&survey, "/", "proc/1/environ").reason, HIDE_KERNEL);
+	assert_int_equal(survey_path(&survey, "/proc", "version").reason, HIDE_KERNEL);
+	assert_int_equal(survey_path(&survey, "/", "usr/bin").reason, HIDE_NOT);
+}
+
+static void rules_that_cannot_be_read_hide_all_that_is_untracked(void **state)
+{
+	(void)state;
+	site_run("git init -q r; cd r; mkdir a; touch a/kept a/new b; git add a/kept; truncate -s "
+		 "2M a/.gitignore");
+	assert_hidden("r", "a/.gitignore a/new");
+}
+
+static void git_folders_show_only_what_is_listed(void **state)
+{
+	AUTO(survey_close) struct survey survey = { 0 };
+
+	site_run("git init -q r; git -C r commit -qm a --allow-empty; git -C r branch a.key\n"
+		 "git -C r worktree add -q ../w; git clone -q --bare r bare; cp -r r/.git backup\n"
+		 "mkdir -p r/.git/modules/a; cp -r backup r/.git/modules/a/b");
+	assert_ok(survey_open(&survey, ARGV("unhide=*"), &test_err));
+	for (const char *const *dir =
+		     ARGV("r/.git", "bare", "backup", "r/.git/worktrees/w", "r/.git/modules/a/b");
+	     *dir; dir++) {
+		AUTO_FREE char *head = xasprintf("%s/HEAD", *dir);
+		AUTO_FREE char *config = xasprintf("%s/config", *dir);
+
+		for (const char *const *name =
+			     ARGV("FETCH_HEAD", "logs/HEAD", "config.bak", "config.lock", "hooks/a",
+				  "lfs/logs", "objects/info/http-alternates", "objects/note");
+		     *name; name++) {
+			AUTO_FREE char *path = xasprintf("%s/%s", *dir, *name);
+
+			assert_int_equal(survey_path(&survey, *state, path).reason, HIDE_GIT_FILE);
+		}
+		assert_int_equal(survey_path(&survey, *state, head).reason, HIDE_NOT);
+		assert_true(survey_path(&survey, *state, config).scrubbed);
+	}
+	assert_hidden("r", "");
+}
+
+static bool answers_about(const char *scratch, const char *path)
+{
+	AUTO(facts_free) struct facts facts = FACTS_INIT;
+	AUTO_FREE char *dir = xasprintf("%s/%s", scratch, path);
+	int ends[2];
+
+	/* The answer is queued before link_ask() repeats the question. */
+	assert_ok(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends));
+	assert_ok(write(ends[0], dir, strlen(dir)));
+	assert_int_equal(link_answer(ends[1], "origins", &test_err), 1);
+	link_ask(ends[0], dir, &facts);
+	close(ends[0]);
+	close(ends[1]);
+	assert_int_equal(facts.incomplete, facts.files[FACT_GITIGNORE] < 0);
+	return !facts.incomplete;
+}
+
+static void the_worker_learns_only_of_its_shares(void **state)
+{
+	site_run("mkdir -p origins a/s/in a/other; ln -s \"$HOME/a/s\" origins/s; ln -s ../other "
+		 "a/s/link\n"
+		 "touch a/.gitignore a/s/in/.gitignore a/other/.gitignore");
+	assert_true(answers_about(*state, "a"));
+	assert_true(answers_about(*state, "a/s/in"));
+	assert_false(answers_about(*state, "a/other"));
+	assert_false(answers_about(*state, "a/s/../other"));
+	assert_false(answers_about(*state, "a/s/link"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		site_test(each_repository_has_its_own_rules),
+		site_test(worktrees_and_submodules_find_their_git_folders),
+		site_test(rules_from_above_hold_unless_they_ignore_the_share),
+		site_test(tracked_files_show_in_every_kind_of_index),
+		site_test(unhide_lifts_only_the_defaults),
+		site_test(a_glob_holds_through_wider_and_narrower_shares),
+		site_test(our_own_files_never_show),
+		site_test(the_kernels_files_never_show),
+		site_test(rules_that_cannot_be_read_hide_all_that_is_untracked),
+		site_test(git_folders_show_only_what_is_listed),
+		site_test(the_worker_learns_only_of_its_shares),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

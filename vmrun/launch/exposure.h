@@ -1,0 +1,22 @@
+/* Tells the user when a task would see more than they may think. */
+#pragma once
+
+#include "vmrun/checkout/checkout.h"
+#include "vmrun/store/task.h"
+
+#define OPTION_SHARE_HOME                                                                          \
+	{                                                                                          \
+		"share-home", NULL, "Agree to a share that holds your whole home folder", 0        \
+	}
+
+/* Listing a commit's files is given up after this long. */
+#define EXPOSURE_LISTING_TIMEOUT_MS 1000
+
+/*
+ * Fails if a share, from the first given on, holds HOME, unless task->share_home is set or the user
+ * agrees on a terminal, which sets it.
+ */
+int exposure_confirm_home(struct task *task, size_t first, struct err *err);
+
+/* Warns of files in the task's base commit that its globs would hide. */
+void exposure_warn_of_committed(const struct checkout *checkout, const struct task *task);
