@@ -59,6 +59,7 @@ static int add_node(struct steps *steps, struct err *err)
 	struct step *step = add_step(steps, "node", ARGV("Node and npm, in /opt/vmrun"));
 
 	strv_extend(&step->allow, ARGV("@apt", "@npm"));
+	step->is_common = true;
 	return use_script(step, "node", ARGV(NULL), err);
 }
 

@@ -8,6 +8,7 @@ struct step {
 	struct strv argv;  /* run as root, in /, with the image's variables and the recipe's */
 	struct buf input;  /* its standard input */
 	struct strv allow; /* what it may reach, as rules that are not yet normalised */
+	bool is_common;    /* to many recipes, so it goes without this one's variables */
 };
 
 struct steps {

@@ -65,6 +65,10 @@ answer() {
 	build_image ../top.yaml
 	run -125 run_vm --image top --disk 1G -- true
 	assert_contains "$output" '--disk must be at least 2048M'
+	echo 'run: "true"' >../unbuilt.yaml
+	run -125 run_vm --image ../unbuilt.yaml -- true
+	assert_contains "$output" 'it needs a disk of at least 8'
+	assert_lacks "$output" 'step 1'
 	printf '%s\n' '#!/bin/sh' 'echo "user-data $LEVEL" >>/opt/made' >../user-data
 	start_task t --image top --env LEVEL=task --user-data ../user-data
 	assert_equal "$(in_task t 'cat /opt/made; echo "$GREETING $LEVEL $EXTRA"; sha1sum </opt/blob

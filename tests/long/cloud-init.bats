@@ -96,7 +96,7 @@ survey='
 launch() {
 	local out=$BATS_TEST_TMPDIR/$1
 
-	run_vm --name "$1" --memory 1G --disk 4G --user-data "$out.yaml" -- \
+	run_vm --name "$1" --memory 1G --disk 8G --user-data "$out.yaml" -- \
 		sudo sh -ec "$survey; ls /var/lib/cloud/instances >&2 || true" \
 		</dev/null >"$out.first" 2>"$out.errors" || fail "$(cat "$out.errors")"
 	vmrun resume "$1" -- sudo sh -ec "$survey" </dev/null >"$out.second"
@@ -130,7 +130,7 @@ bootcmd root / 0022 vmrun 1"
 $packages
 ssh_authorized_keys: [ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIGFnZW50 me]
 EOF
-	run -0 run_vm --name t --memory 1G --disk 4G --user-data "$BATS_TEST_TMPDIR/user-data" -- \
+	run -0 run_vm --name t --memory 1G --disk 8G --user-data "$BATS_TEST_TMPDIR/user-data" -- \
 		sh -ec 'cat ~/.ssh/authorized_keys; ls /home; hostname
 			sudo grep -o "Looking for data source in: [^]]*]" /var/log/cloud-init.log | uniq' </dev/null
 	assert_contains "$output" " me
@@ -147,7 +147,7 @@ $packages
 $foreign_key
 bootcmd: ['echo "\$((6 * 7)) went wrong"; exit 1']
 EOF
-	run ! run_vm --memory 1G --disk 4G --user-data "$BATS_TEST_TMPDIR/user-data" -- true </dev/null
+	run ! run_vm --memory 1G --disk 8G --user-data "$BATS_TEST_TMPDIR/user-data" -- true </dev/null
 	assert_contains "$output" "cloud-init's init stage exited with status 1"
 	assert_contains "$output" '42 went wrong'
 	assert_nothing_left

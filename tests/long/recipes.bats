@@ -56,7 +56,7 @@ commit_all() {
 	assert_contains "$output" '100% tests passed, 0 tests failed out of 1'
 
 	run -0 on_image c 'for tool in c++ make pkg-config gdb; do $tool --version >/dev/null; done
-		find /var/lib/apt/lists /var/cache/apt /var/tmp -type f -size +0; [ ! -e /usr/sbin/policy-rc.d ]'
+		sudo find /var/lib/apt/lists /var/cache/apt /var/tmp -type f -size +0; [ ! -e /usr/sbin/policy-rc.d ]'
 	assert_equal "$output" ''
 	assert_equal "$(ls "$XDG_DATA_HOME/vmrun/images")" "$images"
 }

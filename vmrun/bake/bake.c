@@ -5,6 +5,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/suggest.h"
+#include "common/text/units.h"
 #include "images/store/names.h"
 #include "vmrun/bake/layer.h"
 
@@ -113,20 +114,35 @@ int bake_and_name(const struct oven *oven, const char *spec, struct image *out, 
 	return names_set(oven->places->data, recipe.name, out->id, err);
 }
 
+/* The step after the last stands for the recipe's variables alone. */
+static int add_step(const struct oven *oven, const struct recipe *recipe, const struct steps *steps,
+		    size_t index, struct image *image, struct err *err)
+{
+	AUTO(layer_free)
+	struct layer layer = {
+		.step = index < steps->len ? &steps->items[index] : NULL,
+		.step_number = index + 1,
+		.step_count = steps->len,
+	};
+
+	layer_prepare(&layer, recipe, image);
+	if (oven->task_disk_bytes && oven->task_disk_bytes < layer.disk_bytes) {
+		err_set(err, "it needs a disk of at least %s, and the task's is %s",
+			units_size(layer.disk_bytes).text, units_size(oven->task_disk_bytes).text);
+		return err_hint(err, "Raise --disk: a disk takes space only as it is written.");
+	}
+	return layer_add(oven, &layer, image, err);
+}
+
 static int add_steps(const struct oven *oven, const struct recipe *recipe,
 		     const struct steps *steps, struct image *image, struct err *err)
 {
-	AUTO(layer_free) struct layer layer = { 0 };
+	bool env_is_set = recipe->env.len == 0;
 
-	layer_prepare(&layer, recipe, image);
-	if (steps->len == 0)
-		return recipe->env.len > 0 ? layer_add(oven, &layer, image, err) : 0;
-	layer.step_count = steps->len;
-	for (size_t i = 0; i < steps->len; i++) {
-		layer.step = &steps->items[i];
-		layer.step_number = i + 1;
-		if (layer_add(oven, &layer, image, err) < 0)
+	for (size_t i = 0; i < steps->len || !env_is_set; i++) {
+		if (add_step(oven, recipe, steps, i, image, err) < 0)
 			return -1;
+		env_is_set |= i == steps->len || !steps->items[i].is_common;
 	}
 	return 0;
 }

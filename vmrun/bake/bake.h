@@ -11,6 +11,7 @@
 struct oven {
 	const struct places *places;
 	bool kvm;
+	uint64_t task_disk_bytes; /* if set, an image that needs more is refused before its build */
 };
 
 /*

@@ -40,10 +40,12 @@ static uint64_t choose_disk(const struct recipe *recipe, const struct image *bas
 
 void layer_prepare(struct layer *layer, const struct recipe *recipe, const struct image *base)
 {
+	bool is_common = layer->step && layer->step->is_common;
+
 	layer->name = recipe->name;
 	layer->disk_bytes = choose_disk(recipe, base);
 	strv_extend(&layer->env, strv_array(&base->env));
-	for (size_t i = 0; i < recipe->env.len; i++)
+	for (size_t i = 0; !is_common && i < recipe->env.len; i++)
 		set_variable(&layer->env, recipe->env.items[i]);
 	strv_sort(&layer->env);
 }

@@ -20,7 +20,7 @@ struct layer {
 	size_t step_count;
 };
 
-/* Sets what all of a recipe's layers on base have in common. */
+/* Sets the name, the variables and the disk of a layer on base, whose step is set. */
 void layer_prepare(struct layer *layer, const struct recipe *recipe, const struct image *base);
 
 void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGEST_HEX_LEN + 1]);

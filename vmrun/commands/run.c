@@ -98,8 +98,10 @@ static int use_host(const struct invocation *call, const struct settings *settin
 
 	if (qemu_check(err) < 0 ||
 	    settings_choose_accel(accel ? accel->text : "auto", task, err) < 0 ||
-	    build_image(&(struct oven){ .places = &call->places, .kvm = task->kvm }, settings,
-			preset, image, err) < 0)
+	    build_image(&(struct oven){ .places = &call->places,
+					.kvm = task->kvm,
+					.task_disk_bytes = task->disk_bytes },
+			settings, preset, image, err) < 0)
 		return -1;
 	return settings_use_image(settings, image, task, err);
 }

@@ -50,10 +50,15 @@ static void a_recipes_variables_replace_those_of_its_base(void **state)
 	AUTO(recipe_free) struct recipe recipe = { 0 };
 	AUTO(image_free) struct image base = { 0 };
 	AUTO(layer_free) struct layer layer = { 0 };
+	const struct step step = { .is_common = true };
+	AUTO(layer_free) struct layer common = { .step = &step };
 
 	(void)state;
 	strv_extend(&base.env, ARGV("PATHS=kept", "PATH=old"));
 	strv_extend(&recipe.env, ARGV("PATH=new", "A="));
+	layer_prepare(&common, &recipe, &base);
+	assert_int_equal(common.env.len, base.env.len);
+	assert_true(strv_contains(&common.env, "PATH=old"));
 	layer_prepare(&layer, &recipe, &base);
 	assert_int_equal(layer.env.len, 3);
 	assert_string_equal(layer.env.items[0], "A=");
