@@ -2,6 +2,7 @@
 
 #include "bridge/hide/wild.h"
 #include "common/base/alloc.h"
+#include "common/base/buf.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 
@@ -29,6 +30,20 @@ static int check(const char *text, const struct strv *parts, struct err *err)
 	return 0;
 }
 
+/* To git such a pattern matches nothing. Here the bracket stands for itself, as in a shell. */
+static char *escape_open_brackets(const char *part)
+{
+	struct buf out = { 0 };
+
+	while (*part) {
+		size_t len = wild_element_len(part);
+
+		buf_printf(&out, "%s%.*s", len ? "" : "\\", (int)MAX(len, 1), part);
+		part += MAX(len, 1);
+	}
+	return buf_take(&out);
+}
+
 int hide_add(struct hide_list *list, const char *text, struct err *err)
 {
 	AUTO(strv_free) struct strv parts = { 0 };
@@ -45,7 +60,8 @@ int hide_add(struct hide_list *list, const char *text, struct err *err)
 	/* To hide each entry of a folder is to hide all that lies under it. */
 	if (str_eq(parts.items[parts.len - 1], WILD_FOLDERS))
 		str_replace(&parts.items[parts.len - 1], "*");
-	strv_extend(&glob.parts, strv_array(&parts));
+	for (size_t i = 0; i < parts.len; i++)
+		strv_push_owned(&glob.parts, escape_open_brackets(parts.items[i]));
 	glob.text = xstrdup(text);
 	list->items = xreallocarray(list->items, list->len + 1, sizeof(glob));
 	list->items[list->len++] = glob;

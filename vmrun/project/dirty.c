@@ -72,6 +72,8 @@ static enum hide_reason why_hidden(struct dirty *dirty, const struct change *cha
 	if (change->deleted)
 		return HIDE_NOT;
 	verdict = survey_path(&dirty->survey, top, change->path);
+	if (verdict.scrubbed)
+		return HIDE_GIT_FILE;
 	if (!verdict_hides(verdict) || (verdict.reason == HIDE_SECRET && change->added))
 		return HIDE_NOT;
 	/* Git has listed it, and knows best what it ignores. */

@@ -85,9 +85,20 @@ static void useless_globs_are_refused(void **state)
 	assert_fails(hide_add(&list, "x", &test_err), "at most");
 }
 
+static void an_open_bracket_stands_for_itself(void **state)
+{
+	AUTO(hide_free) struct hide_list list = { 0 };
+
+	(void)state;
+	assert_ok(hide_add(&list, "notes[1*", &test_err));
+	assert_true(hide_covers(&list, "a/notes[1].txt"));
+	assert_false(hide_covers(&list, "notes1"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_open_bracket_stands_for_itself),
 		cmocka_unit_test(globs_match_as_documented),
 		scratch_test(git_agrees),
 		cmocka_unit_test(useless_globs_are_refused),
