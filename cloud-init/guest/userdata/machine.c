@@ -21,13 +21,17 @@
 int step_hostname(const struct site *site, const struct msg *step, struct err *err)
 {
 	AUTO_FREE char *etc_dir = site_path(site, "/etc");
+	AUTO_FREE char *file = site_path(site, "/etc/hostname");
 	const char *name;
 
 	if (guard_check(err) < 0 || step_text(step, "name", &name, err) < 0)
 		return -1;
 	if (sethostname(name, strlen(name)) < 0)
 		return err_sys(err, "cannot set the host name");
-	return etc_set_hostname(etc_dir, name, msg_get(step, "fqdn"), err);
+	if (etc_set_hostname(etc_dir, name, msg_get(step, "fqdn"), err) < 0)
+		return -1;
+	/* As cloud-init does. The image may have taken another mode from the host that built it. */
+	return chmod(file, 0644) < 0 ? err_sys(err, "cannot set the mode of %s", file) : 0;
 }
 
 static bool is_file(const struct site *site, const char *path)
