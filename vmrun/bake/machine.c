@@ -139,7 +139,9 @@ char *machine_run_step(const struct oven *oven, const struct layer *layer,
 		       const struct image *parent, const char *dir, struct err *err)
 {
 	AUTO_FREE char *state = xstrdup(dir);
-	const struct places places = { .state = state, .data = oven->places->data };
+	const struct places places = { .state = state,
+				       .data = oven->places->data,
+				       .config = oven->places->config };
 	AUTO_FREE char *label =
 		xasprintf("building %s, step %zu of %zu: %s", layer->name, layer->step_number,
 			  layer->step_count, layer->step->title);
