@@ -26,8 +26,8 @@ static int check_programs(const struct places *places, struct err *err)
 {
 	const char *const *names =
 		ARGV("vmrun-supervisor", "vmrun-domain", "vmrun-qemu", "vmrun-vsock",
-		     "vmrun-shares", "vmrun-inbox", "vmrun-git", "vmrun-egress", "vmrun-broker",
-		     "vmrun-guest", "vmrun-image", "vmrun-disk");
+		     "vmrun-shares", "vmrun-ignores", "vmrun-inbox", "vmrun-git", "vmrun-egress",
+		     "vmrun-broker", "vmrun-guest", "vmrun-image", "vmrun-disk");
 
 	(void)places;
 	for (; *names; names++) {
