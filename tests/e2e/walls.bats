@@ -82,6 +82,8 @@ furnish_owner() {
 
 	mkdir ../later && echo live >../later/file
 	vmrun share other ../later
+	# It holds both tasks' folders and the bare clone.
+	vmrun share other state="$HOME/.local"
 	run -0 in_task other "commit=$commit blob=$blob secret=$secret_url forwarded=$(<../url)"'
 		cat /shares/later/file
 		git ls-remote origin | grep -e owner -e mine -e $commit && echo "could: list"
@@ -92,6 +94,7 @@ furnish_owner() {
 			"curl -f $secret/stolen" "curl -f --noproxy none $secret/stolen"; do
 			$try >/dev/null 2>&1 && echo "could: $try"
 		done
+		sudo find /shares/state ! -type d
 		git commit -qm Other --allow-empty && git push -qf origin HEAD:mine HEAD:owner/mine
 
 		# The port on the host that, for the owner, leads to its broker.
