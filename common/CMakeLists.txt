@@ -1,5 +1,6 @@
 vmrun_module(base)
 vmrun_module(text LINKS common-base)
+vmrun_module(limits LINKS common-text)
 vmrun_module(os LINKS common-text)
 vmrun_module(wire LINKS common-os)
 vmrun_module(record LINKS common-os PkgConfig::jansson PkgConfig::nettle)

@@ -2,7 +2,7 @@
 vmrun_module(checkout LINKS common-wire PkgConfig::nettle)
 vmrun_module(project LINKS vmrun-checkout bridge-hide common-record common-wire
 	PkgConfig::git2 PkgConfig::nettle)
-vmrun_module(store LINKS vmrun-project)
+vmrun_module(store LINKS vmrun-project common-limits)
 
 # What the command and the supervisor share
 vmrun_module(host LINKS common-os)

@@ -34,8 +34,7 @@ static int ask_inbox(uint32_t type, const struct push *push, struct err *err)
 	return channel_call(GIT_WORKER_CHANNEL_FD, &request, NULL, ANSWER_TIMEOUT_MS, err);
 }
 
-/* Tells the event log and the guest. */
-static void refuse(const struct err *reason)
+void hook_refuse(const struct err *reason)
 {
 	AUTO(msg_free) struct msg request = { .type = GIT_WORKER_REFUSE };
 	struct err ignored;
@@ -68,7 +67,7 @@ int hook_pre_receive(void)
 
 	if (propose(&err) == 0)
 		return 0;
-	refuse(&err);
+	hook_refuse(&err);
 	return 1;
 }
 
@@ -134,12 +133,12 @@ int hook_proc_receive(void)
 
 	if (read_section(NULL, &err) < 0 || write_section(ARGV("version=1"), &err) < 0 ||
 	    read_section(&push, &err) < 0) {
-		refuse(&err);
+		hook_refuse(&err);
 		return 1;
 	}
 	refused = objects_check(&push, getenv(HOOK_NEEDS_FSCK_ENV) != NULL, &reason) < 0 ||
 		  ask_inbox(GIT_WORKER_PUBLISH, &push, &reason) < 0;
 	if (refused)
-		refuse(&reason);
+		hook_refuse(&reason);
 	return report(&push, refused ? reason.text : NULL, &err) < 0 ? say_failure(&err, 1) : 0;
 }

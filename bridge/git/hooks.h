@@ -7,9 +7,14 @@
  */
 #pragma once
 
+#include "common/base/err.h"
+
 /* Set for the hooks if receive-pack was told not to run fsck. */
 #define HOOK_NEEDS_FSCK_ENV "VMRUN_NEEDS_FSCK"
 
 /* Each speaks to git on the standard streams, and returns the exit status. */
 int hook_pre_receive(void);
 int hook_proc_receive(void);
+
+/* Tells the event log and the guest why the push is refused. */
+void hook_refuse(const struct err *reason);

@@ -1,9 +1,10 @@
 /*
  * vmrun-git: serves one git connection from a guest, which it does not trust. Inside its sandbox
- * git runs this program again, under the name of each hook.
+ * git runs this program again, under the name of each hook, and as "git" (see gate.h).
  */
 #include <errno.h>
 
+#include "bridge/git/gate.h"
 #include "bridge/git/hooks.h"
 #include "bridge/git/server.h"
 #include "common/base/str.h"
@@ -23,6 +24,10 @@ int main(int argc, char **argv)
 	struct server server;
 	struct err err;
 
+	if (str_eq(role, "git")) {
+		program_invocation_short_name = speaker;
+		return gate_run(argv);
+	}
 	if (str_eq(role, "pre-receive") || str_eq(role, "proc-receive")) {
 		/* What a hook says is shown by the guest's git push. */
 		program_invocation_short_name = speaker;

@@ -4,6 +4,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/limits/limits.h"
 #include "common/os/dir.h"
 #include "common/os/spawn.h"
 
@@ -17,7 +18,6 @@ DEFINE_AUTO(git_repository, git_repository_free)
 struct pack_scan {
 	git_odb *pack;
 	struct trees *trees;
-	size_t count;
 	bool refused;
 	struct err *err;
 };
@@ -29,20 +29,25 @@ static int library_failure(struct err *err, const char *action)
 	return err_set(err, "cannot %s: %s", action, cause ? cause->message : "no reason given");
 }
 
+int objects_check_size(bool is_file, uint64_t size, struct err *err)
+{
+	if (is_file && size > limit_get(LIMIT_FILE_SIZE))
+		return limit_refuse(LIMIT_FILE_SIZE, err);
+	if (!is_file && size > METADATA_SIZE_MAX)
+		return err_set(err, "a commit, a tree or a tag is larger than %s",
+			       units_size(METADATA_SIZE_MAX).text);
+	return 0;
+}
+
 /* Returns the object's type. */
 static int check_size(struct pack_scan *scan, const git_oid *id, struct err *err)
 {
 	git_object_t type;
-	uint64_t limit;
 	size_t size;
 
 	if (git_odb_read_header(&size, &type, scan->pack, id) < 0)
 		return library_failure(err, "read a pushed object");
-	limit = type == GIT_OBJECT_BLOB ? BLOB_SIZE_MAX : METADATA_SIZE_MAX;
-	if (size > limit)
-		return err_set(err, "%s %s is larger than %s", git_object_type2string(type),
-			       git_oid_tostr_s(id), units_size(limit).text);
-	return type;
+	return objects_check_size(type == GIT_OBJECT_BLOB, size, err) < 0 ? -1 : type;
 }
 
 /* Reads the first line itself, since libgit2 cannot parse every commit that git accepts. */
@@ -63,11 +68,8 @@ static int check_commit(struct pack_scan *scan, const git_oid *id, struct err *e
 
 static int check_object(struct pack_scan *scan, const git_oid *id, struct err *err)
 {
-	int type;
+	int type = check_size(scan, id, err);
 
-	if (++scan->count > PACK_OBJECTS_MAX)
-		return err_set(err, "one push may bring %d objects at most", PACK_OBJECTS_MAX);
-	type = check_size(scan, id, err);
 	if (type < 0)
 		return -1;
 	if (type == GIT_OBJECT_COMMIT)

@@ -10,10 +10,10 @@
 #include "bridge/git/trees.h"
 #include "common/text/units.h"
 
-#define PACK_SIZE_MAX (4 * GIB)
-#define PACK_OBJECTS_MAX 2000000
-#define BLOB_SIZE_MAX (2 * GIB)
 #define METADATA_SIZE_MAX (32 * MIB) /* of a commit, a tree or a tag */
+
+/* Fails if one object is too large. */
+int objects_check_size(bool is_file, uint64_t size, struct err *err);
 
 /* Also marks the updates that are fast-forwards. With needs_fsck, runs git's own checks first. */
 int objects_check(struct push *push, bool needs_fsck, struct err *err);

@@ -2,13 +2,14 @@
 
 #include <inttypes.h>
 
+#include "bridge/git/gate.h"
 #include "bridge/git/hooks.h"
 #include "bridge/git/launch.h"
-#include "bridge/git/objects.h"
 #include "bridge/sandbox/sandbox.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/limits/limits.h"
 #include "common/os/program.h"
 
 #define HOOK_DIR "/hooks"
@@ -43,6 +44,7 @@ int server_confine(const struct server *server, unsigned walls, struct err *err)
 		{ server->inbox, GIT_WORKER_INBOX, !str_eq(server->command, "upload-pack") },
 		{ server->base_objects, GIT_WORKER_BASE_OBJECTS, false },
 		{ server->task_objects, GIT_WORKER_TASK_OBJECTS, false },
+		{ self, HOOK_DIR "/git", false },
 		{ self, HOOK_DIR "/pre-receive", false },
 		{ self, HOOK_DIR "/proc-receive", false },
 	};
@@ -61,8 +63,10 @@ static void build_command(const struct server *server, struct strv *argv)
 {
 	strv_extend(argv, ARGV("git", "-c"));
 	strv_push(argv, "core.hooksPath=" HOOK_DIR);
+	/* A second wall: the gate counts the same bytes, and sees them first. */
 	strv_push(argv, "-c");
-	strv_push_owned(argv, xasprintf("receive.maxInputSize=%" PRIu64, PACK_SIZE_MAX));
+	strv_push_owned(argv,
+			xasprintf("receive.maxInputSize=%" PRIu64, limit_get(LIMIT_PUSH_SIZE)));
 	for (size_t i = 0; i < ARRAY_LEN(settings); i++)
 		strv_extend(argv, ARGV("-c", settings[i]));
 	/* receive-pack's fsck insists on every blob that a new tree names, so a hook runs its own.
@@ -79,11 +83,16 @@ static void build_command(const struct server *server, struct strv *argv)
 
 static void build_environment(const struct server *server, struct strv *env)
 {
-	strv_extend(env, ARGV("PATH=/usr/local/bin:/usr/bin:/bin", "GIT_CONFIG_NOSYSTEM=1",
-			      "GIT_CONFIG_GLOBAL=/dev/null", "GIT_NO_LAZY_FETCH=1",
-			      "GIT_NO_REPLACE_OBJECTS=1"));
-	/* A small pack can claim a huge object, which git would unpack before any hook runs. */
-	strv_push_owned(env, xasprintf("GIT_ALLOC_LIMIT=%" PRIu64, BLOB_SIZE_MAX + 1));
+	/* Never less than the default: git has allocations of its own, and the user's files. */
+	uint64_t alloc_max = MAX(limit_get(LIMIT_FILE_SIZE), limit_kinds[LIMIT_FILE_SIZE].standard);
+
+	strv_push(env, "PATH=" GATE_GIT_PATH);
+	strv_extend(env, ARGV("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null",
+			      "GIT_NO_LAZY_FETCH=1", "GIT_NO_REPLACE_OBJECTS=1"));
+	strv_push_owned(env, xasprintf("GIT_ALLOC_LIMIT=%" PRIu64, alloc_max + 1));
+	strv_push_owned(env, limits_variable());
+	if (str_eq(server->command, "receive-pack"))
+		strv_push(env, "GIT_EXEC_PATH=" HOOK_DIR);
 	if (server->partial)
 		strv_push(env, HOOK_NEEDS_FSCK_ENV "=1");
 }

@@ -7,6 +7,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/base/strv.h"
+#include "common/limits/limits.h"
 #include "common/text/escape.h"
 
 DEFINE_AUTO(git_tree, git_tree_free)
@@ -35,8 +36,8 @@ static int check_entries(const git_tree *tree, struct err *err)
 	AUTO(strv_free) struct strv names = { 0 };
 	size_t count = git_tree_entrycount(tree);
 
-	if (count > TREE_ENTRIES_MAX)
-		return err_set(err, "a folder has more than %d entries", TREE_ENTRIES_MAX);
+	if (count > limit_get(LIMIT_TREE_ENTRIES))
+		return limit_refuse(LIMIT_TREE_ENTRIES, err);
 	for (size_t i = 0; i < count; i++)
 		strv_push(&names, git_tree_entry_name(git_tree_entry_byindex(tree, i)));
 	/* In git's own order, a file and a folder of one name need not be neighbours. */
@@ -64,9 +65,9 @@ static int load(struct trees *trees, const git_oid *id, git_tree **tree, struct 
 	return check_entries(*tree, err);
 }
 
-static int too_deep(struct err *err)
+static int check_depth(size_t depth, struct err *err)
 {
-	return err_set(err, "folders are nested more than %d deep", TREE_DEPTH_MAX);
+	return depth > limit_get(LIMIT_TREE_DEPTH) ? limit_refuse(LIMIT_TREE_DEPTH, err) : 0;
 }
 
 /* Fills in the extent of the tree out->id, which has `above` trees above it. */
@@ -78,11 +79,9 @@ static int measure(struct trees *trees, size_t above, struct extent *out, struct
 
 	if (known) {
 		*out = **known;
-		return above + out->depth > TREE_DEPTH_MAX ? too_deep(err) : 0;
+		return check_depth(above + out->depth, err);
 	}
-	if (above == TREE_DEPTH_MAX)
-		return too_deep(err);
-	if (load(trees, &out->id, &tree, err) < 0)
+	if (check_depth(above + 1, err) < 0 || load(trees, &out->id, &tree, err) < 0)
 		return -1;
 	out->depth = 1;
 	for (size_t i = 0; tree && i < git_tree_entrycount(tree); i++) {
@@ -94,8 +93,8 @@ static int measure(struct trees *trees, size_t above, struct extent *out, struct
 			return -1;
 		out->depth = MAX(out->depth, child.depth + 1);
 		out->paths += child.paths + 1;
-		if (out->paths > TREE_PATHS_MAX)
-			return err_set(err, "a tree unfolds to more than %d paths", TREE_PATHS_MAX);
+		if (out->paths > limit_get(LIMIT_TREE_PATHS))
+			return limit_refuse(LIMIT_TREE_PATHS, err);
 	}
 	kept = xcalloc(1, sizeof(*kept));
 	*kept = *out;

@@ -9,10 +9,6 @@
 
 #include "common/base/err.h"
 
-#define TREE_DEPTH_MAX 256
-#define TREE_ENTRIES_MAX 500000 /* in one folder */
-#define TREE_PATHS_MAX 10000000 /* in a tree and all beneath it */
-
 struct trees {
 	git_repository *repo; /* borrowed: every object */
 	git_odb *base;        /* borrowed: the user's own */

@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/limits/limits.h"
 
 static size_t fd_budget(void)
 {
@@ -65,9 +66,14 @@ static int reopen(struct handles *handles, struct node *node, struct statx *st)
 
 int handles_open(struct handles *handles, struct node *node, struct statx *st)
 {
-	/* Even if it has a descriptor: a new open must not get a file that was replaced. */
-	int fd = handles->count < HANDLES_MAX ? reopen(handles, node, st) : -ENFILE;
+	int fd;
 
+	if (handles->count >= limit_get(LIMIT_OPEN_FILES)) {
+		limit_report(LIMIT_OPEN_FILES);
+		return -ENFILE;
+	}
+	/* Even if it has a descriptor: a new open must not get a file that was replaced. */
+	fd = reopen(handles, node, st);
 	if (fd < 0)
 		return fd;
 	handles->count++;

@@ -7,7 +7,6 @@
 
 #include "bridge/shares/view.h"
 
-#define HANDLES_MAX (1 << 16)
 #define HANDLES_FDS_MAX 896
 /* Of RLIMIT_NOFILE, this many are left for the transport and for the request in hand. */
 #define HANDLES_FDS_RESERVED 64

@@ -10,6 +10,7 @@
 #include "bridge/shares/request.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/limits/limits.h"
 #include "common/text/say.h"
 
 /* One for FORGET and INTERRUPT, one for the rest. Nothing here waits, so both are served alike. */
@@ -99,6 +100,7 @@ int main(int argc, char **argv)
 		err_hint(&err, "vmrun starts this program by itself: see 'vmrun run --help'");
 		return say_failure(&err, 1);
 	}
+	limits_report_to(STDOUT_FILENO);
 	signal(SIGPIPE, SIG_IGN);
 	return run(argv[1], (const char *const *)argv + 2, &err) < 0 ? say_failure(&err, 1) : 0;
 }

@@ -3,7 +3,8 @@
  *
  * Either side sends VSOCK_STREAM, with one end of a new socket pair attached: the worker when the
  * guest connects to a host port, the supervisor to connect to a guest port. There is no answer. A
- * refusal, in either direction, is a stream that closes at once.
+ * refusal, in either direction, is a stream that closes at once. The worker's standard output is
+ * for limit_report().
  */
 #pragma once
 

@@ -1,18 +1,21 @@
 /* vmrun-vsock: the host's end of one VM's vsock device. link.h says how it is started. */
 #include <signal.h>
+#include <unistd.h>
 
 #include "bridge/sandbox/sandbox.h"
 #include "bridge/vsock/link.h"
-#include "bridge/vsock/table.h"
 #include "bridge/vsock/worker.h"
+#include "common/limits/limits.h"
 #include "common/os/limit.h"
 #include "common/text/say.h"
 
 int main(void)
 {
 	struct err err;
-	int streams_max = limit_fit_connections(WORKER_SPARE_FDS, 1, TABLE_STREAMS_MAX, &err);
+	int streams_max =
+		limit_fit_connections(WORKER_SPARE_FDS, 1, (int)limit_get(LIMIT_STREAMS), &err);
 
+	limits_report_to(STDOUT_FILENO);
 	signal(SIGPIPE, SIG_IGN);
 	if (streams_max < 0 || sandbox_enter(&(struct sandbox){ .role = &role_vsock }, &err) < 0 ||
 	    worker_run(VSOCK_LISTENER_FD, VSOCK_LINK_FD, streams_max, &err) < 0)

@@ -2,6 +2,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/limits/limits.h"
 
 /* Streams that the host opens come from ports with this bit, far from those that it serves. */
 #define HOST_PORT_BIT (UINT32_C(1) << 30)
@@ -121,8 +122,10 @@ static void add_entry(struct table *table, struct stream stream)
 
 bool table_add_from_guest(struct table *table, const struct packet *request)
 {
-	if (table->count >= table->count_max - table->count_max / TABLE_HOST_SHARE)
+	if (table->count >= table->count_max - table->count_max / TABLE_HOST_SHARE) {
+		limit_report(LIMIT_STREAMS);
 		return false;
+	}
 	add_entry(table, stream_from_guest(request));
 	return true;
 }
@@ -132,8 +135,10 @@ bool table_add_from_host(struct table *table, uint32_t guest_port, int sock)
 	struct ports ports = { .guest = guest_port };
 	AUTO_FD int owned = sock;
 
-	if (table->count >= table->count_max)
+	if (table->count >= table->count_max) {
+		limit_report(LIMIT_STREAMS);
 		return false;
+	}
 	do
 		ports.host = HOST_PORT_BIT | (++table->last_host_port % HOST_PORT_BIT);
 	while (table_find(table, ports));

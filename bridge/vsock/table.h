@@ -9,7 +9,6 @@
 
 #include "bridge/vsock/stream.h"
 
-#define TABLE_STREAMS_MAX 1024
 /* The guest cannot open the last one in this many streams, so that the host can still reach it. */
 #define TABLE_HOST_SHARE 16
 #define TABLE_BUCKETS 256

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "bridge/git/objects.h"
+#include "common/limits/limits.h"
 #include "tests/fuzz/fuzz.h"
 
 #define OBJECTS_MAX 64
@@ -147,7 +148,7 @@ static uint64_t unfold(struct object *tree, size_t depth)
 
 	if (tree->type != GIT_OBJECT_TREE || tree->is_users || tree->paths)
 		return MAX(tree->paths, 1);
-	require(depth < TREE_DEPTH_MAX);
+	require(depth < limit_get(LIMIT_TREE_DEPTH));
 	while (entries.left > 0) {
 		AUTO_FREE char *mode = fuzz_string(fuzz_until(&entries, ' '));
 		const char *name;
@@ -164,7 +165,7 @@ static uint64_t unfold(struct object *tree, size_t depth)
 			paths += unfold(&objects[id.id[0]], depth + 1);
 		else
 			paths++;
-		require(paths - 1 <= TREE_PATHS_MAX);
+		require(paths - 1 <= limit_get(LIMIT_TREE_PATHS));
 	}
 	return tree->paths = paths;
 }

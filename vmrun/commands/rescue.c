@@ -9,6 +9,7 @@
 #include "vmrun/commands/commands.h"
 #include "vmrun/host/kvm.h"
 #include "vmrun/launch/saving.h"
+#include "vmrun/launch/settings.h"
 
 static int extract(const struct places *places, const struct task *task, int out, struct err *err)
 {
@@ -57,7 +58,8 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO(task_free) struct task task = { 0 };
 	AUTO_FD int lock = task_own(call->places.state, name, 0, &task, err);
 
-	if (lock < 0 || task_check_disk(&task, err) < 0)
+	if (lock < 0 || task_check_disk(&task, err) < 0 ||
+	    settings_adjust_limits(call, &task, err) < 0)
 		return -1;
 	if (option_given(call, "tar"))
 		return write_archive(&call->places, &task, option_value(call, "tar"), err);
@@ -78,6 +80,7 @@ const struct command rescue_command = {
 	.options =
 		(const struct option[]){
 			{ "tar", "FILE", "Instead, archive its home folder, ignored files too", 0 },
+			OPTION_LIMIT,
 			{ 0 } },
 	.min_operands = 1,
 	.max_operands = 1,

@@ -31,6 +31,7 @@ static int run(const struct invocation *call, struct err *err)
 		return COMMAND_MISUSED;
 	lock = task_own(call->places.state, name, 0, &task, err);
 	if (lock < 0 || task_check_disk(&task, err) < 0 ||
+	    settings_adjust_limits(call, &task, err) < 0 ||
 	    run_request_check_env(&task.env, err) < 0 || qemu_check(err) < 0 ||
 	    settings_choose_accel(option_value(call, "accel") ?: task_accel_name(&task), &task,
 				  err) < 0)
@@ -56,12 +57,15 @@ const struct command resume_command = {
 	.operands = "TASK [-- CMD...]",
 	.summary = "Boot a task's disk again and run a command, its agent or a shell",
 	.details =
-		"The task keeps its shares, rules, variables, size, accelerator and time-out.\n"
+		"It keeps its shares, rules, variables, limits, size, accelerator and time-out.\n"
 		"The keys of its secrets are read again. With no CMD and no new prompt, its agent\n"
 		"starts interactively; the first prompt is never repeated.\n" KEYS_DETACH_HELP,
-	.options =
-		(const struct option[]){
-			OPTION_PROMPT, OPTION_PROMPT_FILE, OPTION_DETACH, OPTION_ACCEL, { 0 } },
+	.options = (const struct option[]){ OPTION_PROMPT,
+					    OPTION_PROMPT_FILE,
+					    OPTION_DETACH,
+					    OPTION_ACCEL,
+					    OPTION_LIMIT,
+					    { 0 } },
 	.min_operands = 1,
 	.max_operands = 1,
 	.takes_command = true,

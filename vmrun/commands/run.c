@@ -159,6 +159,7 @@ static const struct option options[] = {
 	{ "memory", "SIZE", "Give it this much memory (2G)", 0 },
 	{ "disk", "SIZE", "Let its disk grow to this size (32G)", 0 },
 	{ "timeout", "DURATION", "Stop the command after this long, and exit 124", 0 },
+	OPTION_LIMIT,
 	OPTION_ACCEL,
 	OPTION_DETACH,
 	{ "rm", NULL, "Discard the task when it ends", 0 },

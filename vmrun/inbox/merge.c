@@ -8,6 +8,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/limits/limits.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
@@ -67,11 +68,13 @@ static int run_worker(const struct client *client, const struct inbox *inbox, co
 {
 	AUTO_FREE char *program = program_libexec("vmrun-git", err);
 	AUTO_FREE char *base_objects = xasprintf("%s/objects", client->project->base_store);
+	AUTO_FREE char *limits = limits_variable();
 	AUTO(capture_free) struct capture io = { 0 };
 	AUTO(buf_free) struct buf names = { 0 };
 	const struct spawn worker = {
 		.argv = ARGV(program, "pack-objects", inbox->dir, base_objects, objects,
 			     project_is_partial(client->project) ? "partial" : "whole"),
+		.env = ARGV(limits),
 		.clear_env = true,
 	};
 

@@ -8,6 +8,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/limits/limits.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 
@@ -18,7 +19,7 @@
 struct move {
 	int from_dir;
 	const char *to_dir;
-	uint64_t room; /* bytes that the task may still add */
+	uint64_t bytes; /* taken so far */
 };
 
 static DIR *open_pack_dir(const char *inbox_dir)
@@ -94,9 +95,9 @@ static int take_file(struct move *move, const char *name, struct pack_file *out,
 		return err_sys(err, "cannot open %s in the inbox", name);
 	if (!S_ISREG(st.st_mode) || st.st_nlink != 1)
 		return err_set(err, "%s in the inbox is not a plain file with one name", name);
-	if ((uint64_t)st.st_size > move->room)
-		return err_set(err, "a task may push %s in all", units_size(TASK_OBJECTS_MAX).text);
-	move->room -= st.st_size;
+	move->bytes += st.st_size;
+	if (move->bytes > limit_get(LIMIT_STORAGE))
+		return limit_refuse(LIMIT_STORAGE, err);
 	if (!shares_mount(out->fd, move->to_dir) &&
 	    copy_into(move->to_dir, &out->fd, st.st_size, err) < 0)
 		return -1;
@@ -108,9 +109,7 @@ static int take_file(struct move *move, const char *name, struct pack_file *out,
 int pack_take(const char *inbox_dir, const char *task_objects, struct pack *out, struct err *err)
 {
 	AUTO_FREE char *to_dir = xasprintf("%s/pack", task_objects);
-	uint64_t used = dir_usage(to_dir);
-	struct move move = { .to_dir = to_dir,
-			     .room = TASK_OBJECTS_MAX - MIN(used, TASK_OBJECTS_MAX) };
+	struct move move = { .to_dir = to_dir };
 	AUTO_DIR DIR *dir = open_pack_dir(inbox_dir);
 	AUTO_FREE char *hash = NULL;
 
@@ -126,6 +125,16 @@ int pack_take(const char *inbox_dir, const char *task_objects, struct pack *out,
 		if (take_file(&move, name, &out->files[out->len++], err) < 0)
 			return -1;
 	}
+	out->bytes = move.bytes;
+	return 0;
+}
+
+int pack_check_room(const struct pack *pack, const char *task_objects, struct err *err)
+{
+	AUTO_FREE char *dir = xasprintf("%s/pack", task_objects);
+
+	if (pack->len > 0 && dir_usage(dir) + pack->bytes > limit_get(LIMIT_STORAGE))
+		return limit_refuse(LIMIT_STORAGE, err);
 	return 0;
 }
 

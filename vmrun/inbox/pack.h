@@ -7,11 +7,9 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "common/base/err.h"
-#include "common/text/units.h"
-
-#define TASK_OBJECTS_MAX (64 * GIB) /* all of a task's packs together */
 
 struct pack_file {
 	int fd;
@@ -23,10 +21,14 @@ struct pack_file {
 struct pack {
 	struct pack_file files[2]; /* the pack, then its index */
 	size_t len;
+	uint64_t bytes; /* of both */
 };
 
 /* The slow part, which needs no lock: gets the content on disk where task_objects is, unnamed. */
 int pack_take(const char *inbox_dir, const char *task_objects, struct pack *out, struct err *err);
+
+/* Fails if it would take the task past its storage. Needs the project's lock. */
+int pack_check_room(const struct pack *pack, const char *task_objects, struct err *err);
 
 /* Names the files, and returns once the names are on disk. Needs the project's lock. */
 int pack_place(struct pack *pack, struct err *err);

@@ -6,6 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/limits/limits.h"
 #include "common/wire/saves.h"
 #include "vmrun/inbox/pack.h"
 
@@ -96,9 +97,9 @@ int publish_check(const struct client *client, const struct push *push, struct e
 		return 0;
 	if (client->service->saves && count > SAVES_REFS_MAX)
 		return err_set(err, "a task may have %d saved refs at most", SAVES_REFS_MAX);
-	if (!client->service->saves && count > TASK_BRANCHES_MAX) {
-		err_set(err, "a task may have %d branches at most", TASK_BRANCHES_MAX);
-		return err_hint(err, "Delete some with: git push origin --delete BRANCH");
+	if (!client->service->saves && count > limit_get(LIMIT_BRANCHES)) {
+		limit_describe(LIMIT_BRANCHES, err);
+		return err_hint(err, "Or delete some with: git push origin --delete BRANCH");
 	}
 	return 0;
 }
@@ -203,7 +204,8 @@ int publish(const struct client *client, const struct inbox *inbox, const struct
 	lock = project_lock(client->project, err);
 	if (lock < 0)
 		return err_wrap(err, "cannot publish");
-	if (publish_check(client, push, err) < 0 || make_plan(client, push, &plan, err) < 0)
+	if (pack_check_room(&pack, objects, err) < 0 || publish_check(client, push, err) < 0 ||
+	    make_plan(client, push, &plan, err) < 0)
 		return -1;
 	return carry_out(client->project, &plan, &pack, err);
 }

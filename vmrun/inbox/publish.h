@@ -11,7 +11,6 @@
 #include "bridge/git/push.h"
 #include "vmrun/inbox/inbox.h"
 
-#define TASK_BRANCHES_MAX 1000
 #define TASK_REPLACED_TIPS_MAX 10000
 
 /* Checks a push against the task's refs as they are now. Changes nothing. */

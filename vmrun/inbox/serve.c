@@ -123,6 +123,9 @@ static int converse(struct session *session, int idle_ms, struct err *err)
 			return -1;
 	}
 	status = worker_stop(&session->worker);
+	/* A guest that hangs up or babbles has pushed nothing, and must not fill the event log. */
+	if (session->proposed.len == 0 && !inbox_was_written(&session->inbox))
+		session->decided = true;
 	return status == 0 ? 0 : err_set(err, "the git worker ended with status %d", status);
 }
 
@@ -158,7 +161,6 @@ int serve(const struct client *client, const char *scratch_dir, int stream, int 
 	if (session.proposed.len > 0)
 		record_refusal(&session, "git rejected every ref: their history is incomplete");
 	else if (inbox_was_written(&session.inbox))
-		record_refusal(&session,
-			       "git rejected the pack: it is malformed, too large or cut short");
+		record_refusal(&session, "git rejected the pack: it is malformed");
 	return 0;
 }

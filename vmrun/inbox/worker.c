@@ -8,6 +8,7 @@
 #include "bridge/git/launch.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/limits/limits.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
@@ -41,12 +42,14 @@ int worker_start(struct worker *worker, const struct client *client, const struc
 	AUTO_FREE char *program = program_libexec("vmrun-git", err);
 	AUTO_FREE char *base_objects = xasprintf("%s/objects", client->project->base_store);
 	AUTO_FREE char *task_objects = project_task_objects(client->project, client->task);
+	AUTO_FREE char *limits = limits_variable();
 	AUTO_FD int channel = -1;
 	AUTO_FD int errors = -1;
 	struct spawn spawn = {
 		.argv = ARGV(program, client->service->git_command, inbox->dir, base_objects,
 			     task_objects,
 			     project_is_partial(client->project) ? "partial" : "whole"),
+		.env = ARGV(limits),
 		.clear_env = true,
 		.fds = { stream, stream },
 		.fd_count = GIT_WORKER_CHANNEL_FD + 1,

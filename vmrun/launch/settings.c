@@ -6,6 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/limits/limits.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "vmrun/host/kvm.h"
@@ -14,6 +15,7 @@
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/shares.h"
 #include "vmrun/settings/definition.h"
+#include "vmrun/store/task_record.h"
 
 #define KVM_CPUS_DEFAULT 2
 /* Emulated on a busy host, a guest with two has been seen to hang at boot, and one with one has
@@ -140,6 +142,8 @@ static int use_item(const struct sources *from, const struct setting *item, stru
 	case SETTING_ALLOW:
 		use_rule(&task->rules, item->text);
 		return 0;
+	case SETTING_LIMITS:
+		return limits_set(&task->limits, item->text, err);
 	case SETTING_SECRET:
 		add_once(&task->secrets, item->text);
 		if (task->secrets.len > GUEST_SECRETS_MAX)
@@ -207,6 +211,17 @@ int settings_read(const struct invocation *call, struct settings *settings, stru
 	if (run_request_check_env(&task->env, err) < 0)
 		return -1;
 	return exposure_confirm_home(task, 0, err);
+}
+
+int settings_adjust_limits(const struct invocation *call, struct task *task, struct err *err)
+{
+	const struct strv *options = &call->options;
+
+	for (size_t i = 0; i + 1 < options->len; i += 2)
+		if (str_eq(options->items[i], "limit") &&
+		    limits_set(&task->limits, options->items[i + 1], err) < 0)
+			return err_wrap(err, "--limit");
+	return option_given(call, "limit") ? task_record_write(task, err) : 0;
 }
 
 int settings_choose_accel(const char *accel, struct task *task, struct err *err)

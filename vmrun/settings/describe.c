@@ -73,6 +73,8 @@ static char *describe_value(const struct setting *value, const struct settings *
 			       : xasprintf("Read your own value of the variable %s", value->text);
 	case SETTING_ALLOW:
 		return describe_rule(value->text);
+	case SETTING_LIMITS:
+		return xasprintf("Have the limit %s", value->text);
 	case SETTING_SECRET:
 		return describe_use(value->text, asked, own);
 	default:

@@ -7,6 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/limits/limits.h"
 #include "images/recipe/recipe.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
@@ -199,6 +200,14 @@ static int parse_secret(struct setting *value, const struct layer *layer, struct
 	return setting_check_secret_name(value->text, err);
 }
 
+static int parse_limit(struct setting *value, const struct layer *layer, struct err *err)
+{
+	AUTO(strv_free) struct strv trial = { 0 };
+
+	(void)layer;
+	return limits_set(&trial, value->text, err);
+}
+
 const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	[SETTING_IMAGE] = { "image", parse_image, .is_harmless = true },
 	[SETTING_USER_DATA] = { "user-data", parse_file, .is_list = false },
@@ -215,6 +224,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	[SETTING_ENV] = { "env", parse_env, .is_list = true },
 	[SETTING_ALLOW] = { "allow", parse_allow, .is_list = true },
 	[SETTING_SECRET] = { "secret", parse_secret, .is_list = true },
+	[SETTING_LIMITS] = { "limits", parse_limit, .is_list = true },
 	[SETTING_SECRETS] = { .name = "secrets" },
 };
 

@@ -30,6 +30,7 @@ enum setting_key {
 	SETTING_ENV,
 	SETTING_ALLOW,
 	SETTING_SECRET,
+	SETTING_LIMITS,
 	SETTING_SECRETS, /* a map of definitions, with no flag and no parser here */
 	SETTING_KEY_COUNT,
 };

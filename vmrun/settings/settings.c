@@ -47,7 +47,7 @@ static int add(struct settings *settings, enum setting_key key, const char *text
 int settings_add_flag(struct settings *settings, const char *name, const char *text,
 		      struct err *err)
 {
-	enum setting_key key = setting_find_key(name);
+	enum setting_key key = str_eq(name, "limit") ? SETTING_LIMITS : setting_find_key(name);
 	AUTO_FREE char *origin = xasprintf("--%s", name);
 
 	if (key == SETTING_KEY_COUNT || !setting_kinds[key].parse)
@@ -88,6 +88,24 @@ static int add_variable(struct settings *settings, const struct node *node,
 	return add(settings, SETTING_ENV, spec, origin, layer, err);
 }
 
+static int add_limits(struct settings *settings, const struct node *map, const struct layer *layer,
+		      struct err *err)
+{
+	for (size_t i = 0; i < map->len; i++) {
+		const struct node *node = &map->items[i];
+		AUTO_FREE char *origin = origin_of(node, SETTING_LIMITS);
+		AUTO_FREE char *spec = NULL;
+		const char *text = NULL;
+
+		if (node_text(node, &text, err) < 0)
+			return -1;
+		spec = xasprintf("%s=%s", node->key, text ?: "");
+		if (text && add(settings, SETTING_LIMITS, spec, origin, layer, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int settings_add_entry(struct settings *settings, const struct node *node,
 		       const struct layer *layer, struct err *err)
 {
@@ -97,6 +115,8 @@ int settings_add_entry(struct settings *settings, const struct node *node,
 
 	if (key == SETTING_SECRETS)
 		return secret_define_all(node, layer, &settings->secrets, err);
+	if (key == SETTING_LIMITS && node->kind == NODE_MAP)
+		return add_limits(settings, node, layer, err);
 	if (!is_env_map && !(setting_kinds[key].is_list && node->kind == NODE_LIST))
 		return add_scalar(settings, key, node, layer, err);
 	/* An item that is null, such as a bare ~, was meant as something. */

@@ -71,6 +71,7 @@ void events_write_boot(int fd, const struct task *task)
 	json_object_set_new(details, "unhide", record_strings(&task->unhide));
 	json_object_set_new(details, "rules", record_strings(&task->rules));
 	json_object_set_new(details, "secrets", record_strings(&task->secrets));
+	json_object_set_new(details, "limits", record_strings(&task->limits));
 	json_object_set_new(details, "env", variable_names(&task->env));
 	json_object_set_new(details, "command", record_strings(&task->command));
 	events_write(fd, "boot", details);

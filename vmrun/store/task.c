@@ -245,6 +245,7 @@ void task_free(struct task *task)
 	strv_free(&task->unhide);
 	strv_free(&task->rules);
 	strv_free(&task->secrets);
+	strv_free(&task->limits);
 	refusals_free(&task->blocked);
 	free(task->error);
 	free(task->save_error);

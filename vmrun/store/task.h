@@ -63,6 +63,7 @@ struct task {
 	struct strv unhide;
 	struct strv rules;   /* "+RULE" allows and "-RULE" denies; the last that matches decides */
 	struct strv secrets; /* their names; definitions and keys are read again at each boot */
+	struct strv limits;  /* NAME=VALUE, for those that were adjusted */
 
 	/* How it went. */
 	enum task_state state;

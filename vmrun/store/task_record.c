@@ -44,6 +44,7 @@ static const struct field {
 	FIELD(share_home, FLAG),
 	FIELD(rules, LIST),
 	FIELD(secrets, LIST),
+	FIELD(limits, LIST),
 	FIELD(launched, FLAG),
 	FIELD(unsaved, FLAG),
 	FIELD(save_error, TEXT),

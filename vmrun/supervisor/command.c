@@ -2,7 +2,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/text/units.h"
+#include "common/limits/limits.h"
 #include "vmrun/store/output_log.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/supervisor/clients.h"
@@ -10,7 +10,6 @@
 #include "vmrun/supervisor/guest.h"
 #include "vmrun/terminal/replay.h"
 
-#define OUTPUT_LOG_MAX (16 * MIB)
 /* Each client keeps within one window, unless the guest acknowledges input that it never read. */
 #define INPUT_BACKLOG_MAX (16 * SESSION_INPUT_WINDOW)
 #define AUTOSAVE_TIMEOUT_MS 60000
@@ -116,7 +115,8 @@ int command_start(struct supervisor *sup, const struct msg *request, struct err 
 	if (sup->phase != PHASE_READY || sup->command)
 		return err_set(err, "task %s cannot start a command now", sup->task.name);
 	stream = guest_connect(sup, err);
-	if (stream < 0 || output_log_open(&command->log, log_path, OUTPUT_LOG_MAX, err) < 0)
+	if (stream < 0 ||
+	    output_log_open(&command->log, log_path, limit_get(LIMIT_LOG_SIZE), err) < 0)
 		return -1;
 	/* On disk before anything can run, so that no crash leaves work in a task that seems empty.
 	 */

@@ -8,6 +8,7 @@
 #include "vmrun/supervisor/clock.h"
 #include "vmrun/supervisor/console.h"
 #include "vmrun/supervisor/ending.h"
+#include "vmrun/supervisor/excess.h"
 #include "vmrun/supervisor/inboxes.h"
 #include "vmrun/supervisor/peer.h"
 #include "vmrun/supervisor/proxy.h"
@@ -105,6 +106,8 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 	if (msg.type != VSOCK_STREAM || stream < 0 || sup->phase == PHASE_ENDED)
 		return;
 	port = msg_get_u64(&msg, "port", 0);
+	if (!excess_admit(sup, port, stream))
+		return;
 	switch (port) {
 	case HOST_PORT_READY:
 		greet(sup);

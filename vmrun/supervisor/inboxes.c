@@ -1,13 +1,17 @@
 #include "vmrun/supervisor/inboxes.h"
 
+#include <sys/socket.h>
+
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/text/say.h"
 #include "vmrun/inbox/launch.h"
 #include "vmrun/supervisor/children.h"
+#include "vmrun/supervisor/excess.h"
 
+/* Both are for each line. */
 #define RUNNING_MAX 4
-/* Connections beyond these are refused. */
 #define WAITING_MAX 64
 
 struct connection {
@@ -15,27 +19,40 @@ struct connection {
 	int stream;
 };
 
-struct inboxes {
-	char *scratch_dir;
+struct line {
+	child_exit_fn *on_exit;
 	size_t running;
 	struct connection waiting[WAITING_MAX]; /* a ring */
 	size_t first;
 	size_t count;
 };
 
-static void start_waiting(struct supervisor *sup);
+struct inboxes {
+	char *scratch_dir;
+	struct line saves;
+	struct line others;
+};
 
-static void on_exit_of_inbox(struct supervisor *sup, const char *name, int status)
+static struct connection take_first(struct line *line)
 {
-	/* It, or the closed stream, has told the guest's git how things went. */
-	(void)name;
-	(void)status;
-	sup->inboxes->running--;
-	start_waiting(sup);
+	struct connection first = line->waiting[line->first];
+
+	line->first = (line->first + 1) % WAITING_MAX;
+	line->count--;
+	return first;
 }
 
-static int start(struct supervisor *sup, struct connection connection, struct err *err)
+/* The guest has hung up without a word, so a process for it would have nothing to do. */
+static bool is_abandoned(int stream)
 {
+	char first;
+
+	return recv(stream, &first, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
+}
+
+static int start_first(struct supervisor *sup, struct line *line, struct err *err)
+{
+	struct connection connection = take_first(line);
 	AUTO_FD int stream = connection.stream;
 	struct spawn spawn = {
 		.argv = ARGV("vmrun-inbox", connection.service, sup->places.state,
@@ -45,38 +62,67 @@ static int start(struct supervisor *sup, struct connection connection, struct er
 	};
 
 	log_trim(&sup->event_log);
-	return children_start(sup, spawn, on_exit_of_inbox, err) < 0 ? -1 : 0;
+	return children_start(sup, spawn, line->on_exit, err) < 0 ? -1 : 0;
 }
 
-static void start_waiting(struct supervisor *sup)
+static void start_waiting(struct supervisor *sup, struct line *line)
 {
-	struct inboxes *inboxes = sup->inboxes;
 	struct err err;
 
-	for (; inboxes->count > 0 && inboxes->running < RUNNING_MAX; inboxes->count--) {
-		if (start(sup, inboxes->waiting[inboxes->first], &err) == 0)
-			inboxes->running++;
+	while (line->count > 0 && line->running < RUNNING_MAX) {
+		if (is_abandoned(line->waiting[line->first].stream))
+			close(take_first(line).stream);
+		else if (start_first(sup, line, &err) == 0)
+			line->running++;
 		else
 			say("%s", err.text);
-		inboxes->first = (inboxes->first + 1) % WAITING_MAX;
 	}
+}
+
+/* The inbox, or the closed stream, has told the guest's git how things went. */
+static void on_exit_of_save(struct supervisor *sup, const char *name, int status)
+{
+	(void)name;
+	(void)status;
+	sup->inboxes->saves.running--;
+	start_waiting(sup, &sup->inboxes->saves);
+}
+
+static void on_exit_of_other(struct supervisor *sup, const char *name, int status)
+{
+	(void)name;
+	(void)status;
+	sup->inboxes->others.running--;
+	start_waiting(sup, &sup->inboxes->others);
 }
 
 void inboxes_init(struct supervisor *sup)
 {
 	sup->inboxes = xcalloc(1, sizeof(*sup->inboxes));
 	sup->inboxes->scratch_dir = task_path(&sup->task, TASK_SCRATCH);
+	sup->inboxes->saves.on_exit = on_exit_of_save;
+	sup->inboxes->others.on_exit = on_exit_of_other;
+}
+
+/* The oldest goes, not the newest: the last save comes after the flood that filled the line. */
+static void make_room(struct supervisor *sup, struct line *line)
+{
+	AUTO_FD int stream = take_first(line).stream;
+	struct err why;
+
+	err_format(&why, 0, "more than %d git connections are waiting; open fewer at a time",
+		   WAITING_MAX);
+	excess_tell_git(stream, &why);
+	excess_note_git_queue(sup, &why);
 }
 
 void inboxes_serve(struct supervisor *sup, const char *service, int stream)
 {
-	struct inboxes *inboxes = sup->inboxes;
+	struct line *line = str_eq(service, "save") ? &sup->inboxes->saves : &sup->inboxes->others;
 
-	if (inboxes->count == WAITING_MAX) {
-		close(stream);
-		return;
-	}
-	inboxes->waiting[(inboxes->first + inboxes->count++) % WAITING_MAX] =
+	if (line->count == WAITING_MAX)
+		make_room(sup, line);
+	line->waiting[(line->first + line->count++) % WAITING_MAX] =
 		(struct connection){ service, stream };
-	start_waiting(sup);
+	start_waiting(sup, line);
 }

@@ -1,4 +1,5 @@
-/* Gives each git connection from the guest a vmrun-inbox process, a few at a time. */
+/* Gives each git connection from the guest a vmrun-inbox process, a few at a time. Saves wait in a
+ * line of their own. */
 #pragma once
 
 #include "vmrun/supervisor/supervisor.h"

@@ -20,6 +20,7 @@
 #include "vmrun/supervisor/console.h"
 #include "vmrun/supervisor/disks.h"
 #include "vmrun/supervisor/ending.h"
+#include "vmrun/supervisor/excess.h"
 #include "vmrun/supervisor/guest.h"
 #include "vmrun/supervisor/isolate.h"
 #include "vmrun/supervisor/peer.h"
@@ -175,7 +176,7 @@ static int start_shares(struct supervisor *sup, struct err *err)
 	AUTO_FD int ignores = listener < 0 ? -1 : start_ignores(sup, err);
 	AUTO(strv_free) struct strv argv = { 0 };
 	struct spawn spawn = {
-		.fds = { [STDOUT_FILENO] = SPAWN_NULL,
+		.fds = { [STDOUT_FILENO] = excess_report_fd(sup),
 			 [SHARES_LISTENER_FD] = listener,
 			 [SHARES_IGNORES_FD] = ignores },
 		.fd_count = SHARES_IGNORES_FD + 1,
@@ -199,7 +200,7 @@ static int start_vsock(struct supervisor *sup, struct err *err)
 	return children_start(sup,
 			      (struct spawn){
 				      .argv = ARGV("vmrun-vsock"),
-				      .fds = { [STDOUT_FILENO] = SPAWN_NULL,
+				      .fds = { [STDOUT_FILENO] = excess_report_fd(sup),
 					       [VSOCK_LISTENER_FD] = listener,
 					       [VSOCK_LINK_FD] = theirs },
 				      .fd_count = VSOCK_LINK_FD + 1,

@@ -14,6 +14,7 @@
 #include "vmrun/supervisor/children.h"
 #include "vmrun/supervisor/clients.h"
 #include "vmrun/supervisor/ending.h"
+#include "vmrun/supervisor/excess.h"
 #include "vmrun/supervisor/inboxes.h"
 #include "vmrun/supervisor/isolate.h"
 #include "vmrun/supervisor/machine.h"
@@ -48,6 +49,8 @@ static int prepare(struct supervisor *sup, const char *name, struct err *err)
 	sup->loop = event_base_new();
 	if (!sup->loop)
 		return err_sys(err, "cannot create an event loop");
+	if (excess_init(sup, err) < 0)
+		return -1;
 	children_init(sup);
 	ending_init(sup);
 	inboxes_init(sup);

@@ -11,6 +11,7 @@
 
 #include "bridge/shares/handles.h"
 #include "bridge/shares/request.h"
+#include "common/limits/limits.h"
 
 static void nothing_writes(void **state)
 {
@@ -194,7 +195,7 @@ static void depth_and_nodes_are_limited(void **state)
 static void handles_are_limited(void **state)
 {
 	(void)state;
-	for (int i = 0; i < HANDLES_MAX; i++)
+	for (size_t i = 0; i < limit_get(LIMIT_OPEN_FILES); i++)
 		assert_int_equal(client_open(FUSE_OPENDIR, FUSE_ROOT_ID), 0);
 	assert_int_equal(client_open(FUSE_OPENDIR, FUSE_ROOT_ID), -ENFILE);
 	assert_int_equal(client_ask(FUSE_RELEASEDIR, FUSE_ROOT_ID), 0);

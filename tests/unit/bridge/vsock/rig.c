@@ -8,6 +8,7 @@
 #include "bridge/vsock/link.h"
 #include "bridge/vsock/table.h"
 #include "bridge/vsock/worker.h"
+#include "common/limits/limits.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "common/text/say.h"
@@ -29,7 +30,8 @@ static int run_worker(int listener, int link)
 
 	signal(SIGSEGV, SIG_DFL);
 	close(rig.link);
-	return worker_run(listener, link, TABLE_STREAMS_MAX, &err) < 0 ? say_failure(&err, 1) : 0;
+	return worker_run(listener, link, limit_get(LIMIT_STREAMS), &err) < 0 ? say_failure(&err, 1)
+									      : 0;
 }
 
 int rig_set_up(void **state)

@@ -4,6 +4,7 @@
 
 #include "bridge/vsock/table.h"
 #include "bridge/vsock/worker.h"
+#include "common/limits/limits.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "tests/unit/bridge/vsock/rig.h"
@@ -233,9 +234,9 @@ static void holds_many_streams(void **state)
 	struct rlimit limit;
 
 	(void)state;
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur < 2 * TABLE_STREAMS_MAX)
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur < 2 * limit_get(LIMIT_STREAMS))
 		skip();
-	check_limits(TABLE_STREAMS_MAX);
+	check_limits(limit_get(LIMIT_STREAMS));
 }
 
 static void program_fits_its_descriptors_and_ends_with_the_link(void **state)

@@ -1,6 +1,7 @@
 /* Pushes and fetches of well-formed history: what lands where, and which refs are refused. */
 #include <jansson.h>
 
+#include "common/limits/limits.h"
 #include "common/os/dir.h"
 #include "common/wire/channel.h"
 #include "tests/unit/vmrun/inbox/rig.h"
@@ -141,11 +142,11 @@ static void branches_are_limited(void **state)
 
 	(void)state;
 	rig_start();
-	for (int i = 0; i < TASK_BRANCHES_MAX; i++)
+	for (int i = 0; i < (int)limit_get(LIMIT_BRANCHES); i++)
 		buf_printf(&refs, "%s refs/heads/t/b%04d\n", rig.base, i);
 	path = xasprintf("%s/packed-refs", rig.project.bare_clone);
 	test_write(path, refs.data);
-	assert_refused("branches at most", "HEAD:refs/heads/more");
+	assert_refused("limit branches=1000", "HEAD:refs/heads/more");
 	assert_pushed(":refs/heads/b0001", "HEAD:refs/heads/more");
 }
 

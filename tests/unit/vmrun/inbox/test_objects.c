@@ -1,7 +1,8 @@
 /* What a push may hold, on every kind of base. */
+#include <git2.h>
 #include <string.h>
 
-#include "bridge/git/trees.h"
+#include "common/limits/limits.h"
 #include "common/os/file.h"
 #include "tests/unit/vmrun/inbox/rig.h"
 
@@ -99,15 +100,15 @@ static void trees_are_limited_as_they_would_unfold(void **state)
 	for (int i = 0; i < 20; i++)
 		tree = forge_tree("guest", ARGV("40000 a", "40000 b", "40000 c", "40000 d"), tree);
 	commit_on_base(tree);
-	assert_refused("unfolds to more than", TO_WORK);
+	assert_refused("limit tree-paths=", TO_WORK);
 
 	buf_printf(&deep, "100644,%s,", test_git("guest", "rev-parse", "HEAD~:README"));
-	for (int i = 0; i < TREE_DEPTH_MAX; i++)
+	for (size_t i = 0; i < limit_get(LIMIT_TREE_DEPTH); i++)
 		buf_puts(&deep, "d/");
 	buf_puts(&deep, "file");
 	test_git("guest", "update-index", "--add", "--cacheinfo", deep.data);
 	commit_on_base(test_git("guest", "write-tree"));
-	assert_refused("nested more than", TO_WORK);
+	assert_refused("limit tree-depth=", TO_WORK);
 }
 
 static void the_users_own_history_is_not_judged(void **state)

@@ -1,0 +1,96 @@
+#include "bridge/git/gate.h"
+
+#include <fcntl.h>
+#include <signal.h>
+
+#include "bridge/git/hooks.h"
+#include "bridge/git/meter.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/file.h"
+#include "common/os/spawn.h"
+#include "common/text/say.h"
+#include "common/text/units.h"
+
+#define CHUNK 65536
+
+/* receive-pack has read the pack's header itself, and passes it on as --pack_header=2,COUNT. */
+static bool expects_pack(char **argv, uint64_t *objects)
+{
+	for (; *argv; argv++) {
+		const char *header = str_after(*argv, "--pack_header=");
+		const char *comma = header ? strchr(header, ',') : NULL;
+
+		if (comma)
+			return units_parse_u64(comma + 1, objects);
+	}
+	return false;
+}
+
+/* Also succeeds if git stops reading, since git then has the better account of why. */
+static int relay(struct meter *meter, int to_git, struct err *err)
+{
+	AUTO(buf_free) struct buf chunk = { 0 };
+
+	for (;;) {
+		int ended;
+
+		/* In git's words, by which a save knows that the fault is its own. */
+		if (fd_read_some(STDIN_FILENO, &chunk, CHUNK) <= 0)
+			return err_set(err, "the pack was cut short (early EOF)");
+		ended = meter_feed(meter, cursor_over(chunk.data, chunk.len), err);
+		if (ended < 0)
+			return -1;
+		if (fd_write_all(to_git, chunk.data, chunk.len) < 0 || ended)
+			return 0;
+		buf_truncate(&chunk, 0);
+	}
+}
+
+/*
+ * Returns git's status, or -1. After a refusal git dies with us, as the sandbox allows no kill().
+ * It holds both ends of its pipe, so that it does not first see the end and complain of that.
+ */
+static int receive(char **argv, uint64_t objects, struct err *err)
+{
+	AUTO(meter_free) struct meter meter = { 0 };
+	AUTO_FD int to_git = -1;
+	int ends[2];
+	pid_t pid;
+
+	if (meter_start(&meter, objects, err) < 0)
+		return -1;
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return err_sys(err, "cannot create a pipe");
+	to_git = ends[1];
+	pid = spawn_start(&(struct spawn){ .argv = (const char *const *)argv,
+					   .fds = { ends[0], STDOUT_FILENO, STDERR_FILENO, to_git },
+					   .fd_count = 4 },
+			  err);
+	close(ends[0]);
+	if (pid < 0 || relay(&meter, to_git, err) < 0)
+		return -1;
+	return spawn_wait(pid, err);
+}
+
+int gate_run(char **argv)
+{
+	static char git[] = "git";
+	uint64_t objects;
+	struct err err;
+	int status;
+
+	unsetenv("GIT_EXEC_PATH");
+	setenv("PATH", GATE_GIT_PATH, 1);
+	argv[0] = git;
+	if (!expects_pack(argv, &objects)) {
+		execvp(git, argv);
+		err_sys(&err, "cannot run git");
+		return say_failure(&err, 1);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	status = receive(argv, objects, &err);
+	if (status < 0)
+		hook_refuse(&err);
+	return status < 0 ? 1 : status;
+}

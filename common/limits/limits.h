@@ -1,0 +1,66 @@
+/*
+ * The limits on a guest that the user can adjust. A task keeps its changes as a list of NAME=VALUE.
+ * Its supervisor puts that list in the environment, where every worker and each of git's hooks
+ * finds it.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/err.h"
+#include "common/base/strv.h"
+#include "common/text/units.h"
+
+enum limit {
+	LIMIT_PUSH_SIZE,
+	LIMIT_INFLATED_SIZE,
+	LIMIT_FILE_SIZE,
+	LIMIT_OBJECTS,
+	LIMIT_TREE_ENTRIES,
+	LIMIT_TREE_DEPTH,
+	LIMIT_TREE_PATHS,
+	LIMIT_BRANCHES,
+	LIMIT_STORAGE,
+	LIMIT_STREAMS,
+	LIMIT_REQUEST_RATE,
+	LIMIT_OPEN_FILES,
+	LIMIT_LOG_SIZE,
+	LIMIT_COUNT,
+};
+
+struct limit_kind {
+	const char *name;
+	bool is_size; /* otherwise it is a count */
+	uint64_t standard;
+	uint64_t min;
+	uint64_t max;
+	const char *excess; /* what it means to be past it */
+};
+
+extern const struct limit_kind limit_kinds[LIMIT_COUNT];
+
+/* A value of that limit, as the user would write it. */
+struct short_text limit_format(enum limit limit, uint64_t value);
+
+/* Checks spec, which is NAME=VALUE, and puts it in list in place of any other of that name. */
+int limits_set(struct strv *list, const char *spec, struct err *err);
+
+/* Makes list the limits of this process, and of those that inherit its environment. */
+void limits_adopt(const struct strv *list);
+
+/* The entry that passes ours on to a child which inherits nothing. The caller frees it. */
+char *limits_variable(void);
+
+uint64_t limit_get(enum limit limit);
+
+/* Says, in one line, that the guest is past a limit and how to raise it. */
+void limit_describe(enum limit limit, struct err *err);
+#define limit_refuse(limit, err) (limit_describe(limit, err), err_failure())
+
+/*
+ * For a worker that has no words for the guest: each refusal goes to fd as one byte, the limit's
+ * number, if there is room. fd must not block. Until it is set, nothing is reported.
+ */
+void limits_report_to(int fd);
+void limit_report(enum limit limit);

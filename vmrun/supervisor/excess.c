@@ -1,0 +1,137 @@
+#include "vmrun/supervisor/excess.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/clock.h"
+#include "common/wire/guest.h"
+#include "common/wire/pktline.h"
+#include "vmrun/store/events.h"
+
+#define EVENT_INTERVAL_MS 60000
+#define SECOND_US INT64_C(1000000)
+#define REPORTS_AT_ONCE 4096
+
+struct tally {
+	uint64_t refused;
+	int64_t next_event_ms;
+};
+
+struct excess {
+	int report_fd;
+	struct tally limits[LIMIT_COUNT];
+	struct tally git_queue;
+	/* When each allowance will be whole again. Saves have their own, so no flood takes it. */
+	int64_t saves_whole_at_us;
+	int64_t others_whole_at_us;
+};
+
+static void note(struct supervisor *sup, struct tally *tally, const char *name,
+		 const struct err *why)
+{
+	int64_t now_ms = clock_now_ms();
+
+	tally->refused++;
+	if (now_ms < tally->next_event_ms)
+		return;
+	tally->next_event_ms = now_ms + EVENT_INTERVAL_MS;
+	events_log(&sup->event_log, "limit",
+		   json_pack("{ss ss sI}", "limit", name, "reason", why->text, "refused",
+			     (json_int_t)tally->refused));
+}
+
+static void note_limit(struct supervisor *sup, enum limit limit, struct err *why)
+{
+	limit_describe(limit, why);
+	note(sup, &sup->excess->limits[limit], limit_kinds[limit].name, why);
+}
+
+static void on_reports(evutil_socket_t fd, short what, void *context)
+{
+	uint8_t numbers[REPORTS_AT_ONCE];
+	ssize_t count = read(fd, numbers, sizeof(numbers));
+	struct err why;
+
+	(void)what;
+	for (ssize_t i = 0; i < count; i++)
+		if (numbers[i] < LIMIT_COUNT)
+			note_limit(context, numbers[i], &why);
+}
+
+int excess_init(struct supervisor *sup, struct err *err)
+{
+	int ends[2];
+
+	limits_adopt(&sup->task.limits);
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+		return err_sys(err, "cannot create a pipe");
+	sup->excess = xcalloc(1, sizeof(*sup->excess));
+	sup->excess->report_fd = ends[1];
+	event_add(event_new(sup->loop, ends[0], EV_READ | EV_PERSIST, on_reports, sup), NULL);
+	return 0;
+}
+
+int excess_report_fd(const struct supervisor *sup)
+{
+	return sup->excess->report_fd;
+}
+
+void excess_note_git_queue(struct supervisor *sup, const struct err *why)
+{
+	note(sup, &sup->excess->git_queue, "git-connections", why);
+}
+
+void excess_tell_git(int stream, const struct err *why)
+{
+	AUTO_FREE char *text = xasprintf("ERR vmrun: %s", why->text);
+	AUTO(buf_free) struct buf packet = { 0 };
+
+	pktline_append(&packet, text);
+	send(stream, packet.data, packet.len, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static void tell_http(int stream, const struct err *why)
+{
+	AUTO_FREE char *body = xasprintf("vmrun: %s\n", why->text);
+	AUTO_FREE char *answer = xasprintf("HTTP/1.1 429 Too Many Requests\r\n"
+					   "Retry-After: 1\r\nConnection: close\r\n"
+					   "Content-Type: text/plain\r\n"
+					   "Content-Length: %zu\r\n\r\n%s",
+					   strlen(body), body);
+
+	send(stream, answer, strlen(answer), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+/* A second's worth may come at once. */
+static bool take_turn(int64_t *whole_at_us)
+{
+	int64_t now_us = clock_now_ms() * 1000;
+	int64_t then_us =
+		MAX(*whole_at_us, now_us) + SECOND_US / (int64_t)limit_get(LIMIT_REQUEST_RATE);
+
+	if (then_us - now_us > SECOND_US)
+		return false;
+	*whole_at_us = then_us;
+	return true;
+}
+
+bool excess_admit(struct supervisor *sup, uint64_t port, int stream)
+{
+	struct excess *excess = sup->excess;
+	bool is_save = port == HOST_PORT_GIT_SAVE;
+	struct err why;
+
+	/* The last save must not pay for what came before it. */
+	if (is_save && (sup->phase == PHASE_ENDING || sup->rescuing))
+		return true;
+	if (take_turn(is_save ? &excess->saves_whole_at_us : &excess->others_whole_at_us))
+		return true;
+	note_limit(sup, LIMIT_REQUEST_RATE, &why);
+	if (port >= HOST_PORT_PROXY)
+		tell_http(stream, &why);
+	else
+		excess_tell_git(stream, &why);
+	return false;
+}
