@@ -1,5 +1,5 @@
 /*
- * The check of a pushed pack. The input is objects: a kind, a length and the content of each. The
+ * The check of a pushed pack. The input is objects: a kind, the content and OBJECT_END. The
  * first byte of an id is an object's number, so that a mutation can link trees without hashing.
  * What passes is read again here, with no libgit2, and must hold no bad name and no bomb.
  */
@@ -11,7 +11,8 @@
 #include "tests/fuzz/fuzz.h"
 
 #define OBJECTS_MAX 64
-#define ID_FILLER 'x' /* any but 0, since the null id is never looked up */
+#define OBJECT_END '\xff' /* with a length instead, few mutations could change that of a name */
+#define ID_FILLER 'x'     /* any but 0, since the null id is never looked up */
 
 /* In a kind, above the type. */
 #define KIND_TYPE_MASK 3
@@ -128,7 +129,7 @@ static void read_objects(struct cursor input)
 {
 	for (object_count = 0; input.left > 0 && object_count < OBJECTS_MAX; object_count++) {
 		uint8_t kind = fuzz_u8(&input);
-		struct cursor content = fuzz_bytes(&input, fuzz_u8(&input));
+		struct cursor content = fuzz_until(&input, OBJECT_END);
 
 		objects[object_count] = (struct object){
 			.type = GIT_OBJECT_COMMIT + (kind & KIND_TYPE_MASK),
@@ -205,8 +206,9 @@ void fuzz_one(struct cursor input)
 
 static void add_object(struct buf *seed, uint8_t kind, struct buf *content)
 {
-	buf_append(seed, (uint8_t[]){ kind, content->len }, 2);
+	buf_append(seed, &kind, 1);
 	buf_append(seed, content->data, content->len);
+	buf_append(seed, &(char){ OBJECT_END }, 1);
 	buf_free(content);
 }
 
@@ -248,6 +250,11 @@ void fuzz_make_seeds(void)
 	add_entry(&content, "160000 .git", 3);
 	add_object(&seed, (GIT_OBJECT_TREE - GIT_OBJECT_COMMIT) | KIND_USERS, &content);
 	add_object(&seed, GIT_OBJECT_BLOB - GIT_OBJECT_COMMIT, &content);
+	fuzz_seed(seed.data, seed.len);
+
+	buf_truncate(&seed, 0);
+	add_entry(&content, "100644 ...", 1);
+	add_object(&seed, GIT_OBJECT_TREE - GIT_OBJECT_COMMIT, &content);
 	fuzz_seed(seed.data, seed.len);
 	seed_doubling(2);
 	seed_doubling(23);
