@@ -22,6 +22,8 @@
 DEFINE_AUTO(git_odb, git_odb_free)
 DEFINE_AUTO(git_repository, git_repository_free)
 
+static const char *const bad_names[] = { "", ".", "..", ".GIT", ".git.", "git~1" };
+
 static struct object {
 	git_object_t type;
 	bool is_users;
@@ -158,9 +160,8 @@ static uint64_t unfold(struct object *tree, size_t depth)
 		require(cursor_string(&entries, &name) &&
 			cursor_copy(&entries, &id, GIT_OID_RAWSZ));
 		require(!strchr(name, '/') && !strv_contains(&names, name));
-		for (const char *const *bad = ARGV("", ".", "..", ".git", ".git.", "git~1"); *bad;
-		     bad++)
-			require(strcasecmp(name, *bad) != 0);
+		for (size_t i = 0; i < ARRAY_LEN(bad_names); i++)
+			require(strcasecmp(name, bad_names[i]) != 0);
 		strv_push(&names, name);
 		if (S_ISDIR(strtoul(mode, NULL, 8)) && id.id[0] < object_count)
 			paths += unfold(&objects[id.id[0]], depth + 1);
@@ -220,6 +221,17 @@ static void add_entry(struct buf *tree, const char *mode_and_name, uint8_t numbe
 	buf_append(tree, id.id, GIT_OID_RAWSZ);
 }
 
+static void seed_name(const char *name)
+{
+	AUTO(buf_free) struct buf seed = { 0 };
+	struct buf content = { 0 };
+
+	buf_puts(&content, "100644 ");
+	add_entry(&content, name, 1);
+	add_object(&seed, GIT_OBJECT_TREE - GIT_OBJECT_COMMIT, &content);
+	fuzz_seed(seed.data, seed.len);
+}
+
 /* Each tree holds the next one twice. */
 static void seed_doubling(uint8_t depth)
 {
@@ -251,11 +263,8 @@ void fuzz_make_seeds(void)
 	add_object(&seed, (GIT_OBJECT_TREE - GIT_OBJECT_COMMIT) | KIND_USERS, &content);
 	add_object(&seed, GIT_OBJECT_BLOB - GIT_OBJECT_COMMIT, &content);
 	fuzz_seed(seed.data, seed.len);
-
-	buf_truncate(&seed, 0);
-	add_entry(&content, "100644 ...", 1);
-	add_object(&seed, GIT_OBJECT_TREE - GIT_OBJECT_COMMIT, &content);
-	fuzz_seed(seed.data, seed.len);
+	for (size_t i = 0; i < ARRAY_LEN(bad_names); i++)
+		seed_name(bad_names[i]);
 	seed_doubling(2);
 	seed_doubling(23);
 }

@@ -25,7 +25,7 @@ void fuzz_make_seeds(void)
 {
 	FUZZ_SEED(
 		"E\0GET http://a.test/p?q#f HTTP/1.1\r\nHost: a.test\r\nConnection: x, upgrade\r\n"
-		"X: 1\r\nUpgrade: websocket\r\nProxy-Authorization: z\r\n\r\n");
+		"X: 1\r\nUpgrade: websocket\r\nproxy-AUTHORIZATION: z\r\n\r\n");
 	FUZZ_SEED("E\7POST http://x.b.test:8080 HTTP/1.1\r\nHost: X.b.test.\r\n" CHUNKS);
 	FUZZ_SEED("E\0PUT /p HTTP/1.0\r\nContent-Length: 2\r\n\r\nhiGET / HTTP/1.0\r\n\r\n");
 	FUZZ_SEED("E\0CONNECT [64:ff9b::c000:201]:443 HTTP/1.1\r\n\r\n");
