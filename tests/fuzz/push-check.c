@@ -163,7 +163,8 @@ static uint64_t unfold(struct object *tree, size_t depth)
 		for (size_t i = 0; i < ARRAY_LEN(bad_names); i++)
 			require(strcasecmp(name, bad_names[i]) != 0);
 		strv_push(&names, name);
-		if (S_ISDIR(strtoul(mode, NULL, 8)) && id.id[0] < object_count)
+		if (S_ISDIR(strtoul(mode, NULL, 8)) && id.id[0] < object_count &&
+		    !git_oid_is_zero(&id))
 			paths += unfold(&objects[id.id[0]], depth + 1);
 		else
 			paths++;
