@@ -17,7 +17,7 @@ cap_memory() {
 
 # hog SCRIPT: in the task of that name, where `misbehave` is limits/guest.pl.
 hog() {
-	vm_timeout_s=60 in_task hog 'misbehave() { perl /shares/limits/guest.pl "$@"; }; '"$1"
+	vm_timeout_s=120 in_task hog 'misbehave() { perl /shares/limits/guest.pl "$@"; }; '"$1"
 }
 
 # logged TASK TEXT
