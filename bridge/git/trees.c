@@ -10,6 +10,9 @@
 #include "common/limits/limits.h"
 #include "common/text/escape.h"
 
+/* The bytes of a bad name that an error repeats. Even if all are escaped, they fit. */
+#define QUOTE_MAX 255
+
 DEFINE_AUTO(git_tree, git_tree_free)
 
 struct extent {
@@ -25,10 +28,12 @@ static int compare_extents(const void *a, const void *b)
 
 static int refuse_entry(const git_tree *tree, const char *name, const char *fault, struct err *err)
 {
-	AUTO_FREE char *shown = escape_dup(name, ESCAPE_LINE);
+	AUTO(buf_free) struct buf shown = { 0 };
+	size_t len = strnlen(name, QUOTE_MAX);
 
-	return err_set(err, "tree %s has %s: '%s'", git_oid_tostr_s(git_tree_id(tree)), fault,
-		       shown);
+	escape_append(&shown, name, len, ESCAPE_LINE);
+	return err_set(err, "tree %s has %s: '%s%s'", git_oid_tostr_s(git_tree_id(tree)), fault,
+		       buf_str(&shown), name[len] ? "..." : "");
 }
 
 static int check_entries(const git_tree *tree, struct err *err)
