@@ -26,13 +26,6 @@ struct loader {
 	int permissions;          /* that it gives its regular files, or -1 */
 };
 
-static bool is_within(const char *path, const char *dir)
-{
-	const char *rest = str_after(path, dir);
-
-	return rest && (*rest == '\0' || *rest == '/');
-}
-
 /* The components of path, less any ".". Returns false if one is "..". */
 static bool split_path(const char *path, struct strv *names)
 {
@@ -84,7 +77,7 @@ static int parse_permissions(const struct node *node, int *out, struct err *err)
 
 static int parse_owner(const struct node *node, const char *path, char **out, struct err *err)
 {
-	const char *text = is_within(path, GUEST_HOME) ? GUEST_USER : "0";
+	const char *text = path_is_within(path, GUEST_HOME) ? GUEST_USER : "0";
 	uint64_t id;
 
 	if (node_text(node, &text, err) < 0)
@@ -113,12 +106,12 @@ static int check_place(const char *path, struct err *err)
 {
 	static const char *const mounts[] = { "/dev", "/proc", "/run", "/shares", "/sys" };
 
-	if (is_within(path, GUEST_REPO)) {
+	if (path_is_within(path, GUEST_REPO)) {
 		err_set(err, GUEST_REPO " is kept for each task's clone");
 		return err_hint(err, "Put the file elsewhere, or commit it.");
 	}
 	for (size_t i = 0; i < ARRAY_LEN(mounts); i++) {
-		if (is_within(path, mounts[i])) {
+		if (path_is_within(path, mounts[i])) {
 			err_set(err, "%s is made anew at each boot", mounts[i]);
 			return err_hint(err, "Put the file elsewhere.");
 		}

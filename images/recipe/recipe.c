@@ -216,24 +216,23 @@ int recipe_parse(const struct node *node, const char *name, const char *dir, str
 	return 0;
 }
 
-int recipe_read(const char *path, struct recipe *out, struct err *err)
+int recipe_parse_file(const char *path, const struct doc *doc, struct recipe *out, struct err *err)
 {
-	AUTO_FREE char *absolute = absolute_path(path, err);
 	AUTO_FREE char *name = recipe_name_from_path(path);
 	AUTO_FREE char *dir = xstrdup(path);
+
+	if (doc->root->kind != NODE_NULL)
+		return recipe_parse(doc->root, name, dirname(dir), out, err);
+	err_set(err, "the recipe %s is empty", path);
+	return err_hint(err, "Add what the image needs, as in 'packages: [make]'.");
+}
+
+int recipe_read(const char *path, struct recipe *out, struct err *err)
+{
 	AUTO(doc_free) struct doc doc = { 0 };
 
 	*out = (struct recipe){ 0 };
-	if (!absolute || doc_read(path, &doc, err) < 0)
-		return -1;
-	if (doc.root->kind == NODE_NULL) {
-		err_set(err, "the recipe %s is empty", path);
-		return err_hint(err, "Add what the image needs, as in 'packages: [make]'.");
-	}
-	if (recipe_parse(doc.root, name, dirname(dir), out, err) < 0)
-		return -1;
-	strv_push(&out->inputs, absolute);
-	return 0;
+	return doc_read(path, &doc, err) < 0 ? -1 : recipe_parse_file(path, &doc, out, err);
 }
 
 void recipe_free(struct recipe *recipe)

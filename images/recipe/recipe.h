@@ -9,7 +9,7 @@
 
 #define RECIPE_NAME_MAX 64
 #define RECIPE_LIST_MAX 1000
-#define RECIPE_RUN_MAX 32
+#define RECIPE_RUN_MAX 28
 #define RECIPE_ITEM_BYTES_MAX 65536
 
 struct recipe {
@@ -24,11 +24,14 @@ struct recipe {
 	struct strv run;
 	struct strv env;    /* NAME=VALUE, for the steps and for every command in the image */
 	struct strv allow;  /* rules as they were written, for the run steps */
-	struct strv inputs; /* every file of the host's that was read for it, by absolute path */
+	struct strv inputs; /* the files of the host's that it copies, by absolute path */
 };
 
 /* Its name is the file's, less the extension, unless it gives one. */
 int recipe_read(const char *path, struct recipe *out, struct err *err);
+
+/* The same for a file that has been read. */
+int recipe_parse_file(const char *path, const struct doc *doc, struct recipe *out, struct err *err);
 
 /* A recipe within another document. Relative paths count from dir. */
 int recipe_parse(const struct node *node, const char *name, const char *dir, struct recipe *out,

@@ -3,6 +3,9 @@
 
 #include "images/recipe/recipe.h"
 
+/* Node, packages, npm and files: all but those of `run`. */
+#define STEPS_FIXED_MAX 4
+
 struct step {
 	char *title;       /* one short line, for progress and errors */
 	struct strv argv;  /* run as root, in /, with the image's variables and the recipe's */

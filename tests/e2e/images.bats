@@ -144,6 +144,24 @@ has_no_build_vm() {
 	run -1 build_image 16.yaml
 	assert_contains "$output" 'more than 16 recipes'
 
+	# Each fault is in the top recipe, and the one below it is not built first.
+	seq -f '- echo %g' 20 | sed '1i run:' >low.yaml
+	sed '1i from: ./low.yaml' low.yaml >a.yaml
+	run -1 build_image a.yaml
+	assert_contains "$output" 'would have 40 layers'
+	printf '%s\n' 'from: ./low.yaml' 'allow: ["a b"]' >a.yaml
+	run -1 build_image a.yaml
+	assert_contains "$output" 'a.yaml:2'
+	printf '%s\n' 'from: ./low.yaml' 'npm: [tool]' >a.yaml
+	npm_config_registry=file:///none run -1 build_image a.yaml
+	assert_contains "$output" 'cannot tell what @npm stands for'
+	npm_config_registry=file:///none run -125 run_vm --image low.yaml --disk 8G --allow @npm -- true
+	assert_contains "$output" 'cannot tell what @npm stands for'
+	printf '%s\n' 'name: b' 'from: ./0.yaml' >a.yaml
+	echo 'from: b' >0.yaml
+	run -1 build_image a.yaml
+	assert_contains "$output" 'cannot be built from itself'
+
 	run -2 vmrun image rm
 	assert_contains "$output" 'Usage: vmrun image rm NAME|ID...'
 	run -2 vmrun image ls --accel tcg

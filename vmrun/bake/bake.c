@@ -1,6 +1,7 @@
-/* Follows `from` down to an image that exists, and adds each recipe's layers on the way back. */
+/* Opens the image at the bottom, and adds each recipe's layers to it. */
 #include "vmrun/bake/bake.h"
 
+#include "bridge/egress/rule.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -8,6 +9,23 @@
 #include "common/text/units.h"
 #include "images/store/names.h"
 #include "vmrun/bake/layer.h"
+#include "vmrun/bake/plan.h"
+#include "vmrun/network/host.h"
+
+struct bake {
+	const struct oven *oven;
+	struct recipe shipped; /* the plan's first, if the blueprint's base is one */
+	struct bake_plan plan;
+	struct image image; /* so far */
+	bool groups_checked;
+};
+
+static void bake_free(struct bake *bake)
+{
+	bake_plan_free(&bake->plan);
+	recipe_free(&bake->shipped);
+	image_free(&bake->image);
+}
 
 static int no_such_image(const char *data_dir, const char *name, struct err *err)
 {
@@ -24,148 +42,124 @@ static int no_such_image(const char *data_dir, const char *name, struct err *err
 	return err_hint(err, "See them with 'vmrun image ls'. For a recipe's file, give its path.");
 }
 
-static int open_stored(const char *data_dir, const char *name, struct image *out, struct err *err)
+static int check_group(const char *written, struct err *err)
 {
-	int found;
+	AUTO_FREE char *group = rule_normalise(written, err);
+	AUTO(msg_free) struct msg unsent = { 0 };
 
-	if (str_eq(name, IMAGE_DEFAULT))
-		return image_ensure(data_dir, name, out, err);
-	found = image_find(data_dir, name, out, err);
-	if (found == 0)
-		return no_such_image(data_dir, name, err);
-	if (found > 0)
-		str_replace(&out->name, name);
-	return found < 0 ? -1 : 0;
+	return group ? host_add_group(group, &unsent, &unsent, err) : -1;
 }
 
-/* trail lists the recipes that stand on the one at path, which joins them. */
-static int extend_trail(struct strv *trail, const char *path, struct err *err)
+/*
+ * Before the first thing that is built, and only then: it runs apt and npm, which takes a while,
+ * and layers that exist need neither.
+ */
+static int check_groups(struct bake *bake, size_t recipe, size_t step, struct err *err)
 {
-	AUTO(buf_free) struct buf way = { 0 };
-	char *real = realpath(path, NULL) ?: xstrdup(path);
-	bool circle = strv_contains(trail, real);
+	const struct strv *rules = bake->oven->task_rules;
+	AUTO(strv_free) struct strv groups = { 0 };
 
-	strv_push_owned(trail, real);
-	if (!circle && trail->len <= BAKE_FROM_MAX)
+	if (bake->groups_checked)
 		return 0;
-	for (size_t i = 0; i < trail->len; i++)
-		buf_printf(&way, "%s%s", i > 0 ? " -> " : "", trail->items[i]);
-	if (circle)
-		err_set(err, "'from' goes round in a circle: %s", way.data);
-	else
-		err_set(err, "'from' leads through more than %d recipes: %s", BAKE_FROM_MAX,
-			way.data);
-	return err_hint(err, "Start one of them from an image, such as '" IMAGE_DEFAULT "'.");
-}
-
-static int bake_spec(const struct oven *oven, const char *spec, struct strv *trail,
-		     struct image *out, struct err *err)
-{
-	bool is_path = recipe_is_path(spec);
-	AUTO_FREE char *path = is_path ? xstrdup(spec) : recipe_find_shipped(spec);
-	AUTO(recipe_free) struct recipe recipe = { 0 };
-	AUTO(image_free) struct image image = { 0 };
-
-	if (!path || str_eq(spec, IMAGE_DEFAULT))
-		return open_stored(oven->places->data, spec, out, err);
-	if (extend_trail(trail, path, err) < 0 || recipe_read(path, &recipe, err) < 0 ||
-	    bake_spec(oven, recipe.from ?: IMAGE_DEFAULT, trail, &image, err) < 0 ||
-	    bake_on_top(oven, &recipe, &image, err) < 0)
-		return -1;
-	/* A project's file gets no name here, or a checkout could replace an image of the user's.
-	 */
-	if (!is_path && names_set(oven->places->data, spec, image.id, err) < 0)
-		return -1;
-	*out = image;
-	image = (struct image){ 0 };
+	bake->groups_checked = true;
+	for (size_t i = 0; rules && i < rules->len; i++)
+		if (str_after(rules->items[i], "+@"))
+			strv_push(&groups, rules->items[i] + 1);
+	bake_plan_groups(&bake->plan, recipe, step, &groups);
+	for (size_t i = 0; i < groups.len; i++)
+		if (check_group(groups.items[i], err) < 0)
+			return -1;
 	return 0;
 }
 
-int bake_image(const struct oven *oven, const char *spec, struct image *out, struct err *err)
+static int open_base(struct bake *bake, const char *name, struct err *err)
 {
-	AUTO(strv_free) struct strv trail = { 0 };
+	const char *data_dir = bake->oven->places->data;
+	int found = image_find(data_dir, name, &bake->image, err);
 
-	return bake_spec(oven, spec, &trail, out, err);
-}
-
-static int check_name_is_free(const struct recipe *recipe, const char *path, struct err *err)
-{
-	AUTO_FREE char *shipped = recipe_find_shipped(recipe->name);
-
-	if (shipped || str_eq(recipe->name, IMAGE_DEFAULT))
-		err_set(err, "%s: '%s' is the name of an image that comes with vmrun", path,
-			recipe->name);
-	else if (recipe->from && str_eq(recipe->from, recipe->name))
-		err_set(err, "%s: the image '%s' cannot be built from itself", path, recipe->name);
-	else
-		return 0;
-	return err_hint(err, "Give the recipe another name, with 'name:'.");
-}
-
-int bake_and_name(const struct oven *oven, const char *spec, struct image *out, struct err *err)
-{
-	AUTO(recipe_free) struct recipe recipe = { 0 };
-
-	if (!recipe_is_path(spec))
-		return bake_image(oven, spec, out, err);
-	if (recipe_read(spec, &recipe, err) < 0 || check_name_is_free(&recipe, spec, err) < 0 ||
-	    bake_image(oven, spec, out, err) < 0)
+	if (found == 0 && !str_eq(name, IMAGE_DEFAULT))
+		return no_such_image(data_dir, name, err);
+	if (found < 0 || bake_plan_check_depth(&bake->plan, bake->image.depth, err) < 0)
 		return -1;
-	return names_set(oven->places->data, recipe.name, out->id, err);
+	if (found == 0 && (check_groups(bake, 0, 0, err) < 0 ||
+			   image_ensure(data_dir, name, &bake->image, err) < 0))
+		return -1;
+	str_replace(&bake->image.name, name);
+	return 0;
 }
 
 /* The step after the last stands for the recipe's variables alone. */
-static int add_step(const struct oven *oven, const struct recipe *recipe, const struct steps *steps,
-		    size_t index, struct image *image, struct err *err)
+static int add_layer(struct bake *bake, size_t recipe, size_t step, struct err *err)
 {
+	const struct planned_recipe *item = &bake->plan.items[recipe];
+	const struct oven *oven = bake->oven;
 	AUTO(layer_free)
 	struct layer layer = {
-		.step = index < steps->len ? &steps->items[index] : NULL,
-		.step_number = index + 1,
-		.step_count = steps->len,
+		.step = step < item->steps.len ? &item->steps.items[step] : NULL,
+		.step_number = step + 1,
+		.step_count = item->steps.len,
 	};
+	int found;
 
-	layer_prepare(&layer, recipe, image);
+	layer_prepare(&layer, item->recipe, &bake->image);
 	if (oven->task_disk_bytes && oven->task_disk_bytes < layer.disk_bytes) {
 		err_set(err, "it needs a disk of at least %s, and the task's is %s",
 			units_size(layer.disk_bytes).text, units_size(oven->task_disk_bytes).text);
 		return err_hint(err, "Raise --disk: a disk takes space only as it is written.");
 	}
-	return layer_add(oven, &layer, image, err);
+	found = layer_reuse(oven, &layer, &bake->image, err);
+	if (found != 0)
+		return found;
+	if (check_groups(bake, recipe, step, err) < 0)
+		return -1;
+	return layer_build(oven, &layer, &bake->image, err);
 }
 
-static int add_steps(const struct oven *oven, const struct recipe *recipe,
-		     const struct steps *steps, struct image *image, struct err *err)
+static int add_recipe(struct bake *bake, size_t index, struct err *err)
 {
-	bool env_is_set = recipe->env.len == 0;
+	const struct planned_recipe *item = &bake->plan.items[index];
+	const char *name = item->recipe->name;
 
-	for (size_t i = 0; i < steps->len || !env_is_set; i++) {
-		if (add_step(oven, recipe, steps, i, image, err) < 0)
+	for (size_t step = 0; step < item->layer_count; step++)
+		if (add_layer(bake, index, step, err) < 0)
+			return err_wrap(err, "cannot build the image %s", name);
+	str_replace(&bake->image.name, name);
+	/* A project's file gets no name here, or a checkout could replace one of the user's. */
+	if (item->recipe != &bake->shipped)
+		return 0;
+	return names_set(bake->oven->places->data, name, bake->image.id, err);
+}
+
+static int make_plan(struct bake *bake, const struct blueprint *blueprint,
+		     const struct recipe *const *extras, struct err *err)
+{
+	AUTO_FREE char *path = recipe_find_shipped(blueprint->base);
+
+	if (path && (recipe_read(path, &bake->shipped, err) < 0 ||
+		     bake_plan_add(&bake->plan, &bake->shipped, err) < 0))
+		return -1;
+	for (size_t i = blueprint->len; i-- > 0;)
+		if (bake_plan_add(&bake->plan, &blueprint->recipes[i], err) < 0)
 			return -1;
-		env_is_set |= i == steps->len || !steps->items[i].is_common;
-	}
+	for (; *extras; extras++)
+		if (bake_plan_add(&bake->plan, *extras, err) < 0)
+			return -1;
 	return 0;
 }
 
-/* Before the first step, so that no time goes into an image that cannot be finished. */
-static int check_depth(const struct image *image, const struct steps *steps, struct err *err)
+int bake_image(const struct oven *oven, const struct blueprint *blueprint,
+	       const struct recipe *const *extras, struct image *out, struct err *err)
 {
-	size_t depth = image->depth + (steps->len ?: 1);
+	AUTO(bake_free) struct bake bake = { .oven = oven };
 
-	if (depth <= IMAGE_LAYERS_MAX)
-		return 0;
-	err_set(err, "it would have %zu layers, and the limit is %d", depth, IMAGE_LAYERS_MAX);
-	return err_hint(err, "Each step makes one. Join some 'run' steps into one.");
-}
-
-int bake_on_top(const struct oven *oven, const struct recipe *recipe, struct image *image,
-		struct err *err)
-{
-	AUTO(steps_free) struct steps steps = { 0 };
-
-	if (steps_from_recipe(recipe, &steps, err) < 0 || check_depth(image, &steps, err) < 0 ||
-	    add_steps(oven, recipe, &steps, image, err) < 0)
-		return err_wrap(err, "cannot build the image %s", recipe->name);
-	str_replace(&image->name, recipe->name);
+	/* Each shipped recipe stands on the default image. */
+	if (make_plan(&bake, blueprint, extras, err) < 0 ||
+	    open_base(&bake, bake.shipped.name ? IMAGE_DEFAULT : blueprint->base, err) < 0)
+		return -1;
+	for (size_t i = 0; i < bake.plan.len; i++)
+		if (add_recipe(&bake, i, err) < 0)
+			return -1;
+	*out = bake.image;
+	bake.image = (struct image){ 0 };
 	return 0;
 }

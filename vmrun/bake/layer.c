@@ -72,39 +72,20 @@ void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGE
 	digest_text(&text, hash);
 }
 
-static int build(const struct oven *oven, const struct layer *layer, const struct image *parent,
-		 const char *hash, const char *prefix, struct image *out, struct err *err)
+/* The caller frees it. */
+static char *id_prefix(const char *hash)
 {
-	AUTO(stage_close) struct stage stage = { 0 };
-	AUTO(manifest_free)
-	struct manifest manifest = {
-		.kind = layer->step ? IMAGE_LAYER : IMAGE_VARIABLES,
-		.name = xstrdup(layer->name),
-		.recipe = xstrdup(hash),
-		.step = layer->step ? xstrdup(layer->step->title) : NULL,
-		.parent = xstrdup(parent->id),
-		.disk_bytes = layer->step ? layer->disk_bytes : parent->root_bytes,
-	};
-	AUTO_FREE char *disk = NULL;
-	int found;
-
-	if (stage_open(oven->places->data, hash, &stage, err) < 0)
-		return -1;
-	/* Whoever had the stage before us may have built it. */
-	found = image_find_prefix(oven->places->data, prefix, out, err);
-	if (found != 0)
-		return found;
-	if (layer->step) {
-		disk = machine_run_step(oven, layer, parent, stage.dir, err);
-		if (!disk)
-			return -1;
-	}
-	strv_extend(&manifest.env, strv_array(&layer->env));
-	return stage_publish(&stage, disk, prefix, &manifest, out, err);
+	return xasprintf("layer-%.*s-", ID_HASH_LEN, hash);
 }
 
-int layer_add(const struct oven *oven, const struct layer *layer, struct image *image,
-	      struct err *err)
+static void move_up(struct image *image, const struct image *next)
+{
+	image_free(image);
+	*image = *next;
+}
+
+int layer_reuse(const struct oven *oven, const struct layer *layer, struct image *image,
+		struct err *err)
 {
 	char hash[DIGEST_HEX_LEN + 1];
 	AUTO_FREE char *prefix = NULL;
@@ -112,13 +93,56 @@ int layer_add(const struct oven *oven, const struct layer *layer, struct image *
 	int found;
 
 	layer_hash(layer, image->id, hash);
-	prefix = xasprintf("layer-%.*s-", ID_HASH_LEN, hash);
+	prefix = id_prefix(hash);
 	found = image_find_prefix(oven->places->data, prefix, &next, err);
-	if (found < 0 || (found == 0 && build(oven, layer, image, hash, prefix, &next, err) < 0))
+	if (found > 0)
+		move_up(image, &next);
+	return found;
+}
+
+static int publish(const struct stage *stage, const struct layer *layer, const char *hash,
+		   const char *disk, struct image *image, struct err *err)
+{
+	AUTO_FREE char *prefix = id_prefix(hash);
+	AUTO(manifest_free)
+	struct manifest manifest = {
+		.kind = layer->step ? IMAGE_LAYER : IMAGE_VARIABLES,
+		.name = xstrdup(layer->name),
+		.recipe = xstrdup(hash),
+		.step = layer->step ? xstrdup(layer->step->title) : NULL,
+		.parent = xstrdup(image->id),
+		.disk_bytes = layer->step ? layer->disk_bytes : image->root_bytes,
+	};
+	struct image next;
+
+	strv_extend(&manifest.env, strv_array(&layer->env));
+	if (stage_publish(stage, disk, prefix, &manifest, &next, err) < 0)
 		return -1;
-	image_free(image);
-	*image = next;
+	move_up(image, &next);
 	return 0;
+}
+
+int layer_build(const struct oven *oven, const struct layer *layer, struct image *image,
+		struct err *err)
+{
+	AUTO(stage_close) struct stage stage = { 0 };
+	char hash[DIGEST_HEX_LEN + 1];
+	AUTO_FREE char *disk = NULL;
+	int found;
+
+	layer_hash(layer, image->id, hash);
+	if (stage_open(oven->places->data, hash, &stage, err) < 0)
+		return -1;
+	/* Whoever had the stage before us may have built it. */
+	found = layer_reuse(oven, layer, image, err);
+	if (found != 0)
+		return found < 0 ? -1 : 0;
+	if (layer->step) {
+		disk = machine_run_step(oven, layer, image, stage.dir, err);
+		if (!disk)
+			return -1;
+	}
+	return publish(&stage, layer, hash, disk, image, err);
 }
 
 void layer_free(struct layer *layer)

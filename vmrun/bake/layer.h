@@ -25,8 +25,10 @@ void layer_prepare(struct layer *layer, const struct recipe *recipe, const struc
 
 void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGEST_HEX_LEN + 1]);
 
-/* Replaces *image with the layer on top of it. */
-int layer_add(const struct oven *oven, const struct layer *layer, struct image *image,
-	      struct err *err);
+/* Each replaces *image with the layer on top of it. The first returns 1, or 0 if there is none. */
+int layer_reuse(const struct oven *oven, const struct layer *layer, struct image *image,
+		struct err *err);
+int layer_build(const struct oven *oven, const struct layer *layer, struct image *image,
+		struct err *err);
 
 void layer_free(struct layer *layer);

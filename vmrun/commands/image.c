@@ -6,6 +6,7 @@
 #include "common/text/say.h"
 #include "common/text/suggest.h"
 #include "common/text/units.h"
+#include "images/store/names.h"
 #include "vmrun/bake/bake.h"
 #include "vmrun/cli/output.h"
 #include "vmrun/commands/commands.h"
@@ -39,13 +40,35 @@ static int choose_kvm(const struct invocation *call, bool *kvm, struct err *err)
 	return 0;
 }
 
+static int check_name_is_free(const struct blueprint *blueprint, const char *path, struct err *err)
+{
+	const char *name = blueprint->recipes[0].name;
+	AUTO_FREE char *shipped = recipe_find_shipped(name);
+
+	if (shipped || str_eq(name, IMAGE_DEFAULT))
+		err_set(err, "%s: '%s' is the name of an image that comes with vmrun", path, name);
+	else if (str_eq(name, blueprint->base))
+		err_set(err, "%s: the image '%s' cannot be built from itself", path, name);
+	else
+		return 0;
+	return err_hint(err, "Give the recipe another name, with 'name:'.");
+}
+
 static int build(const struct invocation *call, struct err *err)
 {
+	const char *spec = call->operands.items[1] ?: IMAGE_DEFAULT;
+	const struct recipe *no_extras[] = { NULL };
 	struct oven oven = { .places = &call->places };
+	AUTO(blueprint_free) struct blueprint blueprint = { 0 };
 	AUTO(image_free) struct image image = { 0 };
 
 	if (choose_kvm(call, &oven.kvm, err) < 0 ||
-	    bake_and_name(&oven, call->operands.items[1] ?: IMAGE_DEFAULT, &image, err) < 0)
+	    named_read_image(spec, &blueprint, NULL, err) < 0 ||
+	    (blueprint.len > 0 && check_name_is_free(&blueprint, spec, err) < 0) ||
+	    bake_image(&oven, &blueprint, no_extras, &image, err) < 0)
+		return -1;
+	if (blueprint.len > 0 &&
+	    names_set(call->places.data, blueprint.recipes[0].name, image.id, err) < 0)
 		return -1;
 	puts(image.id);
 	return 0;

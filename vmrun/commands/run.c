@@ -76,18 +76,12 @@ static int use_checkout(const struct invocation *call, const struct checkout *ch
 static int build_image(const struct oven *oven, const struct settings *settings,
 		       const struct preset *preset, struct image *image, struct err *err)
 {
-	const struct blueprint *blueprint = &settings->blueprint;
 	const struct recipe packages = { .name = (char[]){ "user-data" },
 					 .packages = settings->userdata.packages };
+	const struct recipe *extras[] = { &packages, preset->has_recipe ? &preset->recipe : NULL,
+					  NULL };
 
-	if (bake_image(oven, blueprint->base, image, err) < 0)
-		return -1;
-	for (size_t i = blueprint->len; i-- > 0;)
-		if (bake_on_top(oven, &blueprint->recipes[i], image, err) < 0)
-			return -1;
-	if (packages.packages.len > 0 && bake_on_top(oven, &packages, image, err) < 0)
-		return -1;
-	return preset->has_recipe ? bake_on_top(oven, &preset->recipe, image, err) : 0;
+	return bake_image(oven, &settings->blueprint, extras, image, err);
 }
 
 static int use_host(const struct invocation *call, const struct settings *settings,
@@ -100,7 +94,8 @@ static int use_host(const struct invocation *call, const struct settings *settin
 	    settings_choose_accel(accel ? accel->text : "auto", task, err) < 0 ||
 	    build_image(&(struct oven){ .places = &call->places,
 					.kvm = task->kvm,
-					.task_disk_bytes = task->disk_bytes },
+					.task_disk_bytes = task->disk_bytes,
+					.task_rules = &task->rules },
 			settings, preset, image, err) < 0)
 		return -1;
 	return settings_use_image(settings, image, task, err);

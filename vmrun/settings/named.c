@@ -1,6 +1,5 @@
 #include "vmrun/settings/named.h"
 
-#include <libgen.h>
 #include <sys/stat.h>
 
 #include "bridge/egress/rule.h"
@@ -65,13 +64,10 @@ static int read_file(const char *path, size_t max_len, enum named_role role, str
 	return 0;
 }
 
-int named_parse_recipe(const struct node *node, const char *name, const char *dir,
-		       struct recipe *out, struct err *err)
+static int check_rules(const struct node *node, const struct recipe *recipe, struct err *err)
 {
-	if (recipe_parse(node, name, dir, out, err) < 0)
-		return -1;
-	for (size_t i = 0; i < out->allow.len; i++) {
-		AUTO_FREE char *rule = rule_normalise(out->allow.items[i], err);
+	for (size_t i = 0; i < recipe->allow.len; i++) {
+		AUTO_FREE char *rule = rule_normalise(recipe->allow.items[i], err);
 
 		if (!rule)
 			return node_blame(node_get(node, "allow"), err);
@@ -79,34 +75,57 @@ int named_parse_recipe(const struct node *node, const char *name, const char *di
 	return 0;
 }
 
+int named_parse_recipe(const struct node *node, const char *name, const char *dir,
+		       struct recipe *out, struct err *err)
+{
+	return recipe_parse(node, name, dir, out, err) < 0 ? -1 : check_rules(node, out, err);
+}
+
 static int read_recipe(const char *path, struct recipe *out, struct named_files *covered,
 		       struct err *err)
 {
-	AUTO_FREE char *name = recipe_name_from_path(path);
-	AUTO_FREE char *dir = xstrdup(path);
 	AUTO(buf_free) struct buf bytes = { 0 };
 	AUTO(doc_free) struct doc doc = { 0 };
 
 	if (read_file(path, DOC_BYTES_MAX, NAMED_RECIPE, &bytes, covered, err) < 0 ||
 	    doc_parse(path, buf_str(&bytes), bytes.len, &doc, err) < 0 ||
-	    named_parse_recipe(doc.root, name, dirname(dir), out, err) < 0)
+	    recipe_parse_file(path, &doc, out, err) < 0 || check_rules(doc.root, out, err) < 0)
 		return -1;
 	if (covered && out->file_count > 0)
 		cover_inputs(covered, path, out);
 	return 0;
 }
 
+/* trail lists the recipes that stand on the one at path, which joins them. */
+static int extend_trail(struct strv *trail, const char *path, struct err *err)
+{
+	AUTO(buf_free) struct buf way = { 0 };
+	char *real = realpath(path, NULL) ?: xstrdup(path);
+	bool circle = strv_contains(trail, real);
+
+	strv_push_owned(trail, real);
+	if (!circle && trail->len <= BLUEPRINT_RECIPES_MAX)
+		return 0;
+	for (size_t i = 0; i < trail->len; i++)
+		buf_printf(&way, "%s%s", i > 0 ? " -> " : "", trail->items[i]);
+	if (circle)
+		err_set(err, "'from' goes round in a circle: %s", way.data);
+	else
+		err_set(err, "'from' leads through more than %d recipes: %s", BLUEPRINT_RECIPES_MAX,
+			way.data);
+	return err_hint(err, "Start one of them from an image, such as '" IMAGE_DEFAULT "'.");
+}
+
 int named_read_image(const char *spec, struct blueprint *out, struct named_files *covered,
 		     struct err *err)
 {
+	AUTO(strv_free) struct strv trail = { 0 };
+
 	while (recipe_is_path(spec)) {
 		struct recipe *recipe;
 
-		if (out->len == BLUEPRINT_RECIPES_MAX) {
-			err_format(err, 0, "'from' leads through more than %d recipes, to %s",
-				   BLUEPRINT_RECIPES_MAX, spec);
-			return err_hint(err, "See that none of them stands on itself.");
-		}
+		if (extend_trail(&trail, spec, err) < 0)
+			return -1;
 		out->recipes = xreallocarray(out->recipes, out->len + 1, sizeof(*recipe));
 		recipe = &out->recipes[out->len++];
 		*recipe = (struct recipe){ 0 };
@@ -126,15 +145,6 @@ int named_read_user_data(const char *path, struct userdata *out, struct named_fi
 	if (read_file(path, USERDATA_BYTES_MAX, NAMED_USER_DATA, &bytes, covered, err) < 0)
 		return -1;
 	return userdata_parse(path, buf_str(&bytes), bytes.len, out, err);
-}
-
-void blueprint_free(struct blueprint *blueprint)
-{
-	free(blueprint->base);
-	for (size_t i = 0; i < blueprint->len; i++)
-		recipe_free(&blueprint->recipes[i]);
-	free(blueprint->recipes);
-	*blueprint = (struct blueprint){ 0 };
 }
 
 void named_files_free(struct named_files *files)

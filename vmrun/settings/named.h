@@ -5,9 +5,7 @@
 #pragma once
 
 #include "cloud-init/config/userdata.h"
-#include "images/recipe/recipe.h"
-
-#define BLUEPRINT_RECIPES_MAX 16
+#include "images/recipe/blueprint.h"
 
 enum named_role {
 	NAMED_RECIPE,
@@ -28,13 +26,6 @@ struct named_files {
 	size_t len;
 };
 
-/* All that it takes to build an image. A zeroed struct has not been read. */
-struct blueprint {
-	char *base;             /* the name of an image */
-	struct recipe *recipes; /* to go on top of it, the last one first */
-	size_t len;
-};
-
 /*
  * Both of these add what they read to covered, and then take only regular files. For files that
  * need no approval, it is NULL. spec is an image's name, or a recipe's path.
@@ -51,5 +42,4 @@ int named_parse_recipe(const struct node *node, const char *name, const char *di
 /* SHA-256, in hexadecimal. The caller frees it. */
 char *named_digest(const struct buf *bytes);
 
-void blueprint_free(struct blueprint *blueprint);
 void named_files_free(struct named_files *files);

@@ -39,8 +39,8 @@ static void assert_member(const struct recipe_member *member, const char *path, 
 static void every_key_is_read(void **state)
 {
 	AUTO(recipe_free) struct recipe recipe = { 0 };
-	AUTO_FREE char *self = xasprintf("%s/dir/r.yaml", (char *)*state);
 
+	(void)state;
 	assert_ok(read_text("\xef\xbb\xbfname: web-1.2\r\nfrom: c\r\ndisk: 8G\r\nnode: yes\r\n"
 			    "packages: [g++, 'jq=1.6-*  libc6:i386, go/bookworm-backports']\r\n"
 			    "npm: ['@scope/tool@>=1.2 <2', JSONStream@latest]\r\n"
@@ -57,7 +57,6 @@ static void every_key_is_read(void **state)
 	assert_list(&recipe.run, ARGV("one\ntwo\n", "true"));
 	assert_list(&recipe.env, ARGV("V=1.10", "EMPTY=", "PS1=$USER> "));
 	assert_list(&recipe.allow, ARGV("a.test"));
-	assert_list(&recipe.inputs, ARGV(self));
 }
 
 static void a_file_gives_its_name(void **state)
@@ -163,7 +162,7 @@ static void files_come_from_text_and_from_the_folder(void **state)
 
 	assert_string_equal(recipe.files[2].owner, "root:adm");
 	assert_member(recipe.files[2].members, "/etc/note", S_IFREG | 0440, "n");
-	assert_int_equal(recipe.inputs.len, 3);
+	assert_int_equal(recipe.inputs.len, 2);
 	assert_true(str_ends_with(recipe.inputs.items[0], "/dir/tree/sub/tool"));
 }
 
@@ -199,7 +198,7 @@ static void limits_hold(void **state)
 	AUTO(buf_free) struct buf deep = { 0 };
 
 	(void)state;
-	assert_repeats_refused("run:\n", "- a\n", RECIPE_RUN_MAX + 1, "32 commands");
+	assert_repeats_refused("run:\n", "- a\n", RECIPE_RUN_MAX + 1, "28 commands");
 	assert_repeats_refused("run: ", "a", RECIPE_ITEM_BYTES_MAX + 1, "65536 bytes");
 	assert_repeats_refused("packages:", " jq", RECIPE_LIST_MAX + 1, "1000 items");
 	assert_repeats_refused("env:\n", "- A=123456\n", RECIPE_LIST_MAX + 1, "1000 items");
@@ -235,6 +234,7 @@ static void shipped_recipes_are_sound(void **state)
 
 		assert_ok(recipe_read(path, &recipe, &test_err));
 		assert_string_equal(recipe.name, names.items[i]);
+		assert_null(recipe.from);
 	}
 	assert_null(recipe_find_shipped("none"));
 	assert_null(recipe_find_shipped("../recipes/c"));

@@ -288,6 +288,17 @@ static void trust_covers_each_file_that_is_named(void **state)
 	assert_fails(load_at(worktree), "a file copied in by");
 }
 
+static void trust_covers_where_a_copied_link_points(void **state)
+{
+	(void)state;
+	write_all_named("repo");
+	assert_int_equal(symlink("motd", "repo/ci/etc/link"), 0);
+	assert_ok(load_trusted(NAMING));
+	assert_int_equal(unlink("repo/ci/etc/link"), 0);
+	assert_int_equal(symlink("shadow", "repo/ci/etc/link"), 0);
+	assert_fails(load_at(repo), "a file copied in by");
+}
+
 static void what_was_checked_is_what_is_used(void **state)
 {
 	(void)state;
@@ -316,7 +327,9 @@ static void named_files_cannot_make_us_wait_or_loop(void **state)
 	assert_fails(load_trusted("user-data: fifo"), "not a regular file");
 	assert_fails(load_trusted("image: ./fifo"), "not a regular file");
 	test_write("repo/loop.yaml", "from: ./loop.yaml");
-	assert_fails(load_trusted("image: ./loop.yaml"), "stands on itself");
+	assert_fails(load_trusted("image: ./loop.yaml"), "round in a circle");
+	test_write("repo/empty.yaml", "");
+	assert_fails(load_trusted("image: ./empty.yaml"), "is empty");
 }
 
 static void an_approval_with_no_list_of_named_files_holds(void **state)
@@ -360,6 +373,7 @@ int main(void)
 		settings_test(looking_up_a_secret_needs_trust_again),
 		settings_test(a_presets_secret_gives_way_to_the_users),
 		settings_test(trust_covers_each_file_that_is_named),
+		settings_test(trust_covers_where_a_copied_link_points),
 		settings_test(what_was_checked_is_what_is_used),
 		settings_test(named_files_cannot_make_us_wait_or_loop),
 		settings_test(an_approval_with_no_list_of_named_files_holds),

@@ -1,0 +1,29 @@
+/* Every layer that an image is to get, known before the first is built. */
+#pragma once
+
+#include "images/recipe/steps.h"
+#include "images/store/image.h"
+
+struct planned_recipe {
+	const struct recipe *recipe;
+	struct steps steps;
+	size_t layer_count; /* one more than the steps, if none of them takes its variables */
+};
+
+/* From the bottom up. A zeroed struct is empty. */
+struct bake_plan {
+	struct planned_recipe *items;
+	size_t len;
+};
+
+/* The recipe must outlive the plan. */
+int bake_plan_add(struct bake_plan *plan, const struct recipe *recipe, struct err *err);
+
+/* base_depth is that of the image below. */
+int bake_plan_check_depth(const struct bake_plan *plan, size_t base_depth, struct err *err);
+
+/* Appends the groups, such as @apt, that the steps need, from that step of that recipe on. */
+void bake_plan_groups(const struct bake_plan *plan, size_t recipe, size_t step,
+		      struct strv *groups);
+
+void bake_plan_free(struct bake_plan *plan);
