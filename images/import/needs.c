@@ -7,9 +7,12 @@
 #include "common/base/cursor.h"
 #include "common/base/str.h"
 
-/* The first with `fetch --no-write-fetch-head`, which the guest program uses. */
+/*
+ * A save needs GIT_CONFIG_COUNT, from 2.31, and GIT_CONFIG_GLOBAL, from 2.32, to shut out the
+ * agent's settings. An older git would ignore them in silence.
+ */
 #define GIT_MAJOR_MIN 2
-#define GIT_MINOR_MIN 29
+#define GIT_MINOR_MIN 32
 
 static const char *const git_paths[] = { "/usr/local/bin/git", "/usr/bin/git", "/bin/git" };
 

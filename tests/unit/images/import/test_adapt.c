@@ -40,10 +40,10 @@ static void programs_must_be_for_x86_64(void **state)
 static void git_must_be_recent(void **state)
 {
 	(void)state;
-	assert_ok(needs_check_git_version("git version 2.29.0\n", &test_err));
+	assert_ok(needs_check_git_version("git version 2.32.0\n", &test_err));
 	assert_ok(needs_check_git_version("git version 3.0\n", &test_err));
-	assert_fails(needs_check_git_version("git version 2.25.1\n", &test_err), "2.29 or later");
-	assert_fails(needs_check_git_version("", &test_err), "2.29 or later");
+	assert_fails(needs_check_git_version("git version 2.31.8\n", &test_err), "2.32 or later");
+	assert_fails(needs_check_git_version("", &test_err), "2.32 or later");
 }
 
 int main(void)
