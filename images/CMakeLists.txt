@@ -1,6 +1,7 @@
 vmrun_module(recipe LINKS common-yaml PkgConfig::archive)
 vmrun_module(store LINKS common-record PkgConfig::nettle)
-vmrun_module(build PROGRAM vmrun-image LINKS images-store PkgConfig::archive)
+vmrun_module(cpio LINKS common-base PkgConfig::archive)
+vmrun_module(build PROGRAM vmrun-image LINKS images-cpio images-store PkgConfig::archive)
 vmrun_module(disk PROGRAM vmrun-disk LINKS images-store PkgConfig::archive PkgConfig::guestfs)
 vmrun_module(import PROGRAM vmrun-import LINKS images-build images-disk)
 

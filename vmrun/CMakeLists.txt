@@ -14,7 +14,7 @@ vmrun_module(network LINKS vmrun-control bridge-egress images-build)
 vmrun_module(supervisor PROGRAM vmrun-supervisor
 	LINKS vmrun-control vmrun-host vmrun-terminal images-store bridge-sandbox PkgConfig::event)
 vmrun_module(domain PROGRAM vmrun-domain
-	LINKS common-wire bridge-sandbox PkgConfig::virt PkgConfig::xml2 PkgConfig::archive)
+	LINKS common-wire bridge-sandbox images-cpio PkgConfig::virt PkgConfig::xml2)
 vmrun_module(emulator PROGRAM vmrun-qemu LINKS bridge-sandbox)
 vmrun_module(inbox PROGRAM vmrun-inbox LINKS vmrun-store bridge-git)
 
