@@ -6,25 +6,13 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/text/units.h"
+#include "images/recipe/variables.h"
 #include "images/store/stage.h"
 #include "vmrun/bake/machine.h"
 
 /* Raise this when the same step starts to make something else. */
 #define LAYER_REVISION 1
 #define ID_HASH_LEN 24
-
-static void set_variable(struct strv *env, const char *variable)
-{
-	size_t len = strcspn(variable, "=") + 1;
-
-	for (size_t i = 0; i < env->len; i++) {
-		if (strncmp(env->items[i], variable, len) == 0) {
-			str_replace(&env->items[i], variable);
-			return;
-		}
-	}
-	strv_push(env, variable);
-}
 
 /* The guest's file system grows to fill its disk, and never shrinks. */
 static uint64_t choose_disk(const struct recipe *recipe, const struct image *base)
@@ -46,7 +34,7 @@ void layer_prepare(struct layer *layer, const struct recipe *recipe, const struc
 	layer->disk_bytes = choose_disk(recipe, base);
 	strv_extend(&layer->env, strv_array(&base->env));
 	for (size_t i = 0; !is_common && i < recipe->env.len; i++)
-		set_variable(&layer->env, recipe->env.items[i]);
+		variables_set(&layer->env, recipe->env.items[i]);
 	strv_sort(&layer->env);
 }
 

@@ -9,6 +9,7 @@
 #include "common/limits/limits.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
+#include "images/recipe/variables.h"
 #include "vmrun/host/kvm.h"
 #include "vmrun/launch/agent.h"
 #include "vmrun/launch/exposure.h"
@@ -57,27 +58,6 @@ static void add_once(struct strv *list, const char *text)
 {
 	if (!strv_contains(list, text))
 		strv_push(list, text);
-}
-
-/* The entry of env for the variable that spec, NAME or NAME=VALUE, names; or NULL. */
-static char **find_variable(const struct strv *env, const char *spec)
-{
-	size_t len = strcspn(spec, "=");
-
-	for (size_t i = 0; i < env->len; i++)
-		if (strcspn(env->items[i], "=") == len && memcmp(env->items[i], spec, len) == 0)
-			return &env->items[i];
-	return NULL;
-}
-
-static void use_variable(struct strv *env, const char *spec)
-{
-	char **earlier = find_variable(env, spec);
-
-	if (earlier)
-		str_replace(earlier, spec);
-	else
-		strv_push(env, spec);
 }
 
 static void use_rule(struct strv *rules, const char *rule)
@@ -137,7 +117,7 @@ static int use_item(const struct sources *from, const struct setting *item, stru
 	case SETTING_UNHIDE:
 		return use_glob(&task->unhide, item->text, err);
 	case SETTING_ENV:
-		use_variable(&task->env, item->text);
+		variables_set(&task->env, item->text);
 		return 0;
 	case SETTING_ALLOW:
 		use_rule(&task->rules, item->text);
