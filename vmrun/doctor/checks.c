@@ -27,7 +27,7 @@ static int check_programs(const struct places *places, struct err *err)
 	const char *const *names =
 		ARGV("vmrun-supervisor", "vmrun-domain", "vmrun-qemu", "vmrun-vsock",
 		     "vmrun-shares", "vmrun-ignores", "vmrun-inbox", "vmrun-git", "vmrun-egress",
-		     "vmrun-broker", "vmrun-guest", "vmrun-image", "vmrun-disk");
+		     "vmrun-broker", "vmrun-guest", "vmrun-image", "vmrun-disk", "vmrun-import");
 
 	(void)places;
 	for (; *names; names++) {
