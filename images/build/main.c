@@ -1,6 +1,6 @@
 /*
  * vmrun-image DATA_DIR NAME: builds an image, unless it is there already. Progress goes to standard
- * error. The reason for a failure goes to standard output, for image_ensure() to pass on.
+ * error. The reason for a failure goes to standard output, for image_ensure_default() to pass on.
  */
 #include <errno.h>
 #include <signal.h>

@@ -76,7 +76,7 @@ static int import(const struct request *request, struct err *err)
 	AUTO(stage_close) struct stage stage = { 0 };
 
 	if (file < 0 || format_detect(job.file, &job.format, err) < 0 ||
-	    image_ensure(request->data_dir, IMAGE_DEFAULT, &base, err) < 0 ||
+	    image_ensure_default(request->data_dir, &base, err) < 0 ||
 	    stage_open(request->data_dir, key, &stage, err) < 0)
 		return -1;
 	return make_image(request, &job, &base, &stage, err);

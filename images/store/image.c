@@ -57,7 +57,6 @@ static int stack(const char *data_dir, const char *id, struct image *image, stru
 	}
 	if (manifest.kind == IMAGE_LAYER)
 		strv_push_owned(&image->layers, xasprintf("%s/" LAYOUT_LAYER, dir));
-	str_replace(&image->name, manifest.name);
 	image->root_bytes = manifest.disk_bytes;
 	strv_free(&image->env);
 	strv_extend(&image->env, strv_array(&manifest.env));
@@ -118,11 +117,11 @@ int image_find(const char *data_dir, const char *name, struct image *out, struct
 	return image_find_prefix(data_dir, prefix, out, err);
 }
 
-static int run_builder(const char *data_dir, const char *name, struct err *err)
+static int run_builder(const char *data_dir, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-image", err);
 	const struct spawn spawn = {
-		.argv = ARGV(program, data_dir, name),
+		.argv = ARGV(program, data_dir, IMAGE_DEFAULT),
 		.fds = { SPAWN_NULL },
 		.fd_count = 1,
 	};
@@ -130,22 +129,18 @@ static int run_builder(const char *data_dir, const char *name, struct err *err)
 	return program && tool_run(spawn, err) == 0 ? 0 : -1;
 }
 
-int image_ensure(const char *data_dir, const char *name, struct image *out, struct err *err)
+int image_ensure_default(const char *data_dir, struct image *out, struct err *err)
 {
-	int found = image_find(data_dir, name, out, err);
+	int found = image_find(data_dir, IMAGE_DEFAULT, out, err);
 
-	if (found == 0 && !str_eq(name, IMAGE_DEFAULT)) {
-		err_format(err, ENOENT, "there is no image named '%s'", name);
-		return err_hint(err, "To see those that there are: vmrun image ls");
-	}
 	if (found == 0) {
-		if (run_builder(data_dir, name, err) < 0)
-			return err_wrap(err, "cannot build the %s image", name);
-		found = image_find(data_dir, name, out, err);
+		if (run_builder(data_dir, err) < 0)
+			return err_wrap(err, "cannot build the default image");
+		found = image_find(data_dir, IMAGE_DEFAULT, out, err);
 	}
 	if (found == 0)
-		return err_set(err, "the %s image's recipe changed during its build; try again",
-			       name);
+		return err_set(err,
+			       "the default image's recipe changed during its build; try again");
 	return found < 0 ? -1 : 0;
 }
 
@@ -160,7 +155,6 @@ void image_free(struct image *image)
 	if (image->id)
 		close(image->hold);
 	free(image->id);
-	free(image->name);
 	free(image->kernel);
 	free(image->initramfs);
 	free(image->kernel_root);

@@ -19,7 +19,6 @@
  */
 struct image {
 	char *id;
-	char *name;      /* of the recipe that made it, or as it was imported */
 	char *kernel;    /* ELF, for a PVH boot */
 	char *initramfs; /* an uncompressed cpio archive of modules; /init is added at each boot */
 	char *kernel_root;   /* the root that this host built with the kernel: it has the modules */
@@ -40,8 +39,8 @@ int image_find_prefix(const char *data_dir, const char *prefix, struct image *ou
 /* Opens the image that a task was started on. err->code is ENOENT if there is none. */
 int image_open(const char *data_dir, const char *id, struct image *out, struct err *err);
 
-/* As image_find(), but builds the default image if need be, with progress on standard error. */
-int image_ensure(const char *data_dir, const char *name, struct image *out, struct err *err);
+/* Opens the default image, and first builds it if need be, with progress on standard error. */
+int image_ensure_default(const char *data_dir, struct image *out, struct err *err);
 
 /* The file that an overlay on the image lies on, and its format as QEMU names it. */
 const char *image_top(const struct image *image, const char **format);

@@ -81,11 +81,11 @@ static int open_base(struct bake *bake, const char *name, struct err *err)
 		return no_such_image(data_dir, name, err);
 	if (found < 0 || bake_plan_check_depth(&bake->plan, bake->image.depth, err) < 0)
 		return -1;
-	if (found == 0 && (check_groups(bake, 0, 0, err) < 0 ||
-			   image_ensure(data_dir, name, &bake->image, err) < 0))
+	if (found > 0)
+		return 0;
+	if (check_groups(bake, 0, 0, err) < 0)
 		return -1;
-	str_replace(&bake->image.name, name);
-	return 0;
+	return image_ensure_default(data_dir, &bake->image, err);
 }
 
 /* The step after the last stands for the recipe's variables alone. */
@@ -123,7 +123,6 @@ static int add_recipe(struct bake *bake, size_t index, struct err *err)
 	for (size_t step = 0; step < item->layer_count; step++)
 		if (add_layer(bake, index, step, err) < 0)
 			return err_wrap(err, "cannot build the image %s", name);
-	str_replace(&bake->image.name, name);
 	/* A project's file gets no name here, or a checkout could replace one of the user's. */
 	if (item->recipe != &bake->shipped)
 		return 0;

@@ -76,6 +76,7 @@ static int use_checkout(const struct invocation *call, const struct checkout *ch
 static int build_image(const struct oven *oven, const struct settings *settings,
 		       const struct preset *preset, struct image *image, struct err *err)
 {
+	/* With none, it makes no layer. */
 	const struct recipe packages = { .name = (char[]){ "user-data" },
 					 .packages = settings->userdata.packages };
 	const struct recipe *extras[] = { &packages, preset->has_recipe ? &preset->recipe : NULL,

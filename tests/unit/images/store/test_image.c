@@ -55,7 +55,7 @@ static void a_published_image_is_found_and_read_only(void **state)
 	assert_int_equal(st.st_mode & ALLPERMS, 0444);
 	assert_ok(image_open(DATA, found.id, &opened, &test_err));
 	assert_string_equal(opened.kernel, found.kernel);
-	assert_ok(image_ensure(DATA, IMAGE_DEFAULT, &ensured, &test_err));
+	assert_ok(image_ensure_default(DATA, &ensured, &test_err));
 	assert_string_equal(ensured.id, found.id);
 }
 
@@ -112,7 +112,7 @@ static void bad_names_are_refused(void **state)
 	struct image none;
 
 	(void)state;
-	assert_fails(image_ensure(DATA, "arch", &none, &test_err), "no image named 'arch'");
+	assert_int_equal(image_find(DATA, "arch", &none, &test_err), 0);
 	assert_fails(image_open(DATA, "a/../b", &none, &test_err), "not an image's id");
 	assert_fails(image_open(DATA, LAYOUT_BUILDING, &none, &test_err), "not an image's id");
 }
@@ -123,7 +123,7 @@ static void the_builders_reason_reaches_the_caller(void **state)
 
 	(void)state;
 	assert_ok(dir_make(DATA "/" LAYOUT_IMAGES "/" LAYOUT_LOCK, 0700, &test_err));
-	assert_fails(image_ensure(DATA, IMAGE_DEFAULT, &none, &test_err),
+	assert_fails(image_ensure_default(DATA, &none, &test_err),
 		     "cannot build the default image: cannot open " DATA);
 }
 

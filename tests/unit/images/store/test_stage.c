@@ -37,7 +37,7 @@ static void add_layer(struct image *image, const char *content)
 	AUTO(image_free) struct image parent = *image;
 	const struct manifest manifest = {
 		.kind = IMAGE_LAYER,
-		.name = parent.name,
+		.name = (char[]){ "layer" },
 		.parent = parent.id,
 		.env = parent.env,
 		.disk_bytes = 4096,
