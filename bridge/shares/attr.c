@@ -47,11 +47,16 @@ bool identity_equal(const struct identity *a, const struct identity *b)
 	       a->type == b->type;
 }
 
+uint64_t attr_last_write(const struct statx *st)
+{
+	return mix(mix(0, to_ns(st->stx_mtime)), st->stx_size);
+}
+
 uint64_t attr_version(const struct statx *st, time_t now)
 {
 	if (st->stx_ctime.tv_sec >= now - ATTR_SETTLE_S)
 		return 0;
-	return mix(mix(mix(0, to_ns(st->stx_ctime)), to_ns(st->stx_mtime)), st->stx_size);
+	return mix(attr_last_write(st), to_ns(st->stx_ctime));
 }
 
 uint64_t inode_map_number(struct inode_map *map, const struct identity *file)

@@ -29,6 +29,9 @@ struct identity {
 struct identity identity_of(const struct statx *st);
 bool identity_equal(const struct identity *a, const struct identity *b);
 
+/* A value that a write changes, and a rename does not. */
+uint64_t attr_last_write(const struct statx *st);
+
 /* A value that changes whenever the content does, or 0 if it changed too lately to be sure. */
 uint64_t attr_version(const struct statx *st, time_t now);
 

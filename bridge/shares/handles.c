@@ -93,18 +93,6 @@ int handles_close(struct handles *handles, struct node *node)
 	return 0;
 }
 
-/* A folder has to be where it was: moved out of the share, it would lead to files never shared. */
-static bool may_go_on(const struct handles *handles, struct node *node)
-{
-	AUTO_FD int located = -1;
-	struct statx st;
-
-	if (!node_is_dir(node))
-		return view_still_offers(handles->view, node);
-	located = view_locate(handles->view, node, &st);
-	return located >= 0;
-}
-
 int handles_fd(struct handles *handles, struct node *node)
 {
 	struct statx st;
@@ -113,7 +101,7 @@ int handles_fd(struct handles *handles, struct node *node)
 		return -EBADF;
 	if (node->fd < 0)
 		return reopen(handles, node, &st);
-	if (!may_go_on(handles, node)) {
+	if (!view_still_offers(handles->view, node, node->fd)) {
 		drop_fd(handles, node);
 		return -ESTALE;
 	}

@@ -24,8 +24,10 @@ struct node {
 	TAILQ_ENTRY(node) spare_link;
 
 	uint64_t cached_version; /* the attr_version() of what the guest's page cache may hold */
-	bool scrubbed; /* once set by view.c it stays, whatever becomes of the git folder around it
-			*/
+
+	/* Kept by view.c. */
+	uint64_t last_write; /* its attr_last_write() when it was last found by its name */
+	bool scrubbed;       /* stays set, whatever becomes of the git folder around it */
 
 	/* Kept by handles.c. */
 	unsigned handles;

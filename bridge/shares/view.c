@@ -148,7 +148,10 @@ static int open_same(const struct view *view, struct node *node, int flags, stru
 	if (result < 0)
 		return result;
 	found = identity_of(st);
-	return identity_equal(&found, &node->identity) ? take_fd(&fd) : -ESTALE;
+	if (!identity_equal(&found, &node->identity))
+		return -ESTALE;
+	node->last_write = attr_last_write(st);
+	return take_fd(&fd);
 }
 
 int view_locate(const struct view *view, struct node *node, struct statx *st)
@@ -226,14 +229,29 @@ int view_child(const struct view *view, int dir_fd, struct node *dir, const char
 	return child.scrubbed && view_examine(view, &child, st) < 0 ? -ENOENT : 0;
 }
 
-bool view_still_offers(const struct view *view, struct node *node)
+static bool is_in_place(const struct view *view, struct node *node)
+{
+	struct statx st;
+	AUTO_FD int fd = view_locate(view, node, &st);
+
+	return fd >= 0;
+}
+
+bool view_still_offers(const struct view *view, struct node *node, int fd)
 {
 	struct node *share = node;
-	AUTO_FD int fd = -1;
 	struct statx st;
 
+	if (is_in_place(view, node))
+		return true;
+	/* Moved out of the share, a folder would lead to files that were never shared. */
+	if (node_is_dir(node))
+		return false;
 	while (share->depth > VIEW_SHARE_DEPTH || !node_is_dir(share))
 		share = share->parent;
-	fd = view_locate(view, share, &st);
-	return fd >= 0 && shows(view, node, true);
+	if (!is_in_place(view, share) || !shows(view, node, true))
+		return false;
+	/* Its new name is not known, and may be a hidden one: mv .env.example .env */
+	return !is_in_a_share(node) ||
+	       (view_stat(fd, &st) == 0 && attr_last_write(&st) == node->last_write);
 }

@@ -28,10 +28,10 @@ bool view_lists(const struct view *view, struct node *dir, const char *name,
 		const struct identity *identity);
 
 /*
- * Whether a file that is already open may still be read. It may have been renamed or deleted, but
- * not hidden, and its share must still be attached.
+ * Whether what fd is open on may still be read. It must not have been hidden, and its share must
+ * still be attached. A file may have been renamed or deleted, if it was not written to as well.
  */
-bool view_still_offers(const struct view *view, struct node *node);
+bool view_still_offers(const struct view *view, struct node *node, int fd);
 
 int view_stat(int fd, struct statx *st);
 

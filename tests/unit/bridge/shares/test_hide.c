@@ -54,6 +54,32 @@ static void kept_nodes_and_handles_are_judged_again(void **state)
 	assert_int_equal(client_open(FUSE_OPEN, file), -ESTALE);
 }
 
+static void append(const char *path, const char *text)
+{
+	FILE *file = fopen(path, "ae");
+
+	assert_non_null(file);
+	fputs(text, file);
+	assert_ok(fclose(file));
+}
+
+static void an_open_file_does_not_show_what_is_written_under_another_name(void **state)
+{
+	(void)state;
+	for (const char *const *to = ARGV((SHARE "/.env"), "outside"); *to; to++) {
+		uint64_t file;
+
+		test_write(SHARE "/.env.example", "KEY");
+		file = client_opened(".env.example");
+		append(SHARE "/.env.example", "=");
+		assert_string_equal(client_text(file), "KEY=");
+		assert_ok(rename(SHARE "/.env.example", *to));
+		assert_string_equal(client_text(file), "KEY=");
+		append(*to, "TOKEN");
+		assert_int_equal(client_read(FUSE_READ, file, 0, 9), -ESTALE);
+	}
+}
+
 static void the_base_store_and_the_shares_themselves_stay(void **state)
 {
 	(void)state;
@@ -132,6 +158,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		fs_test(hidden_names_are_neither_found_nor_listed),
 		fs_test(kept_nodes_and_handles_are_judged_again),
+		fs_test(an_open_file_does_not_show_what_is_written_under_another_name),
 		fs_test(the_base_store_and_the_shares_themselves_stay),
 		fs_test(a_new_ignore_rule_takes_an_open_file_away),
 		fs_test(a_folder_in_anothers_place_brings_its_own_rules),
