@@ -4,12 +4,13 @@
 
 #include "bridge/hide/wild.h"
 #include "common/base/alloc.h"
+#include "common/base/cleanup.h"
 
 static const char *const secrets[] = {
 	/* Settings that hold tokens */
-	".env*", "#.env*#", ".netrc", "_netrc", ".npmrc", ".pypirc", ".git-credentials",
+	".env*", ".netrc", "_netrc", ".npmrc", ".pypirc", ".git-credentials", ".gitconfig*",
 	".gitcookies", ".pgpass", ".my.cnf", ".htpasswd", ".vault-token", ".s3cfg", ".terraformrc",
-	"*.tfstate", "*.tfstate.backup", ".claude.json", ".bash_history", ".zsh_history",
+	"*.tfstate", ".claude.json", ".bash_history", ".zsh_history",
 	/* Private keys */
 	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p12", "*.pfx",
 	"*.ppk", "*.jks", "*.keystore", "*.kdbx",
@@ -33,6 +34,7 @@ static const struct {
 	IN(".config", "gcloud"),
 	IN(".config", "gh"),
 	IN("git", "credentials"),
+	IN(".terraform.d", "credentials*"),
 	IN(".claude", ".credentials.json"),
 	IN(".codex", "auth.json"),
 	IN(".gemini", "oauth_creds.json"),
@@ -42,6 +44,12 @@ static const struct {
 /* These win over the above. */
 static const char *const harmless[] = {
 	".env*.example", ".env*.sample", ".env*.template", ".env*.dist", "id_*.pub", NULL,
+};
+
+/* What editors, tools and people put after a file's name to name a copy of it. */
+static const char *const copy_marks[] = {
+	"~",    ".~*~",  "#",     ".sw[a-p]", ".un~",        ".bak*", ".backup*",
+	".old", ".orig", ".save", ".tmp",     ".tmp[.0-9]*", ".lock", NULL,
 };
 
 static const char *first_match(const char *const *patterns, const char *name)
@@ -58,7 +66,7 @@ static const char *first_match(const char *const *patterns, const char *name)
 	return NULL;
 }
 
-const char *hide_secret_name(const char *parent, const char *name)
+static const char *match_name(const char *parent, const char *name)
 {
 	const char *found = first_match(secrets, name);
 
@@ -67,4 +75,22 @@ const char *hide_secret_name(const char *parent, const char *name)
 		    wild_match(placed_secrets[i].name, name, true))
 			found = placed_secrets[i].both;
 	return found && !first_match(harmless, name) ? found : NULL;
+}
+
+const char *hide_secret_name(const char *parent, const char *name)
+{
+	const char *found = match_name(parent, name);
+
+	for (size_t len = 1; !found && name[0] && name[len]; len++) {
+		AUTO_FREE char *original = NULL;
+
+		if (!strchr(".~#", name[len]) || !first_match(copy_marks, name + len))
+			continue;
+		original = xstrndup(name, len);
+		found = match_name(parent, original);
+		/* vim and Emacs also put a character in front. */
+		if (!found && strchr(".#", name[0]))
+			found = match_name(parent, original + 1);
+	}
+	return found;
 }

@@ -1,5 +1,8 @@
 /* The names under which credentials are commonly kept. Judges by name alone, and does no I/O. */
 #pragma once
 
-/* The pattern that makes name, in a folder called parent, a secret; or NULL. Case is ignored. */
+/*
+ * The pattern that makes name, in a folder called parent, a secret or the backup of one; or NULL.
+ * Case is ignored.
+ */
 const char *hide_secret_name(const char *parent, const char *name);

@@ -20,8 +20,21 @@ static void knows_secrets(void **state)
 	(void)state;
 	check_all(ARGV(".env", "b/.env.local", ".envrc", ".ENV", "id_ed25519", "tls/server.key",
 		       ".ssh", "a/.aws", "a.b.PEM", ".docker/config.json", ".config/gh", ".netrc",
-		       ".npmrc", ".git-credentials"),
+		       ".npmrc", ".git-credentials", ".gitconfig", ".gitconfig.local"),
 		  true);
+}
+
+static void knows_their_backups(void **state)
+{
+	(void)state;
+	check_all(ARGV(".npmrc~", ".netrc.swp", "#.env#", "#.netrc#", "a.key.~1~", "a.key~",
+		       ".id_rsa.swo", ".a.pem.un~", "a.pem.bak", "a.key.orig", ".ssh.old",
+		       ".git-credentials.lock", ".claude.json.backup.1700000000",
+		       "a.tfstate.backup", ".docker/config.json.tmp123", ".codex/.auth.json.swp"),
+		  true);
+	check_all(ARGV("~", "#", "##", ".bak", "a.c~", ".a.c.swp", "Cargo.lock", "a.key.c",
+		       "a.key.swift", "a.key.tmpl"),
+		  false);
 }
 
 static void leaves_the_rest(void **state)
@@ -36,6 +49,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(knows_secrets),
+		cmocka_unit_test(knows_their_backups),
 		cmocka_unit_test(leaves_the_rest),
 	};
 
