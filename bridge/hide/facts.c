@@ -11,7 +11,7 @@
 #include "common/base/str.h"
 #include "common/os/spawn.h"
 
-#define GIT_TIMEOUT_MS 10000
+#define GIT_TIMEOUT_S 10
 
 /* Returns a descriptor, or -1. As for git, only a regular file counts. */
 static int open_regular(int dir_fd, const char *path, bool follows, struct facts *facts)
@@ -90,6 +90,15 @@ static char *default_excludes(void)
 				 : join(getenv("HOME") ?: "", ".config/git/ignore");
 }
 
+/* In its sandbox, vmrun-ignores could not kill a git that hangs. */
+static int set_alarm(void *context, struct err *err)
+{
+	(void)context;
+	(void)err;
+	alarm(GIT_TIMEOUT_S);
+	return 0;
+}
+
 /* Git alone knows all its includes and conditions. Returns the path of the user's excludes. */
 static char *ask_git(const char *git_dir, struct facts *facts)
 {
@@ -98,8 +107,9 @@ static char *ask_git(const char *git_dir, struct facts *facts)
 			     "--type=bool-or-str", "--get-regexp",
 			     "^core\\.(excludesfile|ignorecase)$"),
 		.env = ARGV("GIT_CONFIG", "GIT_COMMON_DIR", "GIT_WORK_TREE"),
+		.prepare = set_alarm,
 	};
-	AUTO(capture_free) struct capture io = { .timeout_ms = GIT_TIMEOUT_MS };
+	AUTO(capture_free) struct capture io = { .timeout_ms = GIT_TIMEOUT_S * 1000 };
 	struct err ignored;
 	int status = spawn_capture(&spawn, &io, &ignored);
 	struct cursor in = cursor_over(io.out.data, io.out.len);

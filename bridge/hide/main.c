@@ -1,6 +1,7 @@
 /* Opens git's ignore rules for the shares worker: see link.h. */
 #include <fcntl.h>
 
+#include "bridge/hide/confine.h"
 #include "bridge/hide/link.h"
 #include "common/text/say.h"
 
@@ -16,6 +17,8 @@ int main(int argc, char **argv)
 		err_hint(&err, "vmrun starts this program by itself: see 'vmrun run --help'");
 		return say_failure(&err, 1);
 	}
+	if (confine_ignores(IGNORES_WALLS, &err) < 0)
+		return say_failure(&err, 1);
 	do
 		result = link_answer(IGNORES_LINK_FD, argv[1], &err);
 	while (result > 0);

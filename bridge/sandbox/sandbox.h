@@ -46,7 +46,7 @@ enum wall {
  */
 int sandbox_enter(const struct sandbox *sandbox, struct err *err);
 
-/* The same with a choice of walls. Only tests and `doctor`, which try each alone, omit any. */
+/* The same with a choice of walls: for vmrun-ignores, and for tests and `doctor` to try each. */
 int sandbox_raise(const struct sandbox *sandbox, unsigned walls, struct err *err);
 
 /* Checks that the kernel has Landlock and seccomp, and changes nothing. */

@@ -17,6 +17,7 @@
 #include "bridge/broker/ports.h"
 #include "bridge/git/launch.h"
 #include "bridge/git/server.h"
+#include "bridge/hide/confine.h"
 #include "bridge/sandbox/filter.h"
 #include "bridge/sandbox/landlock.h"
 #include "bridge/sandbox/namespace.h"
@@ -148,6 +149,11 @@ static int as_git(unsigned walls)
 	};
 
 	return server_confine(&server, walls, &test_err);
+}
+
+static int as_ignores(unsigned walls)
+{
+	return confine_ignores(walls, &test_err);
 }
 
 static int as_qemu(unsigned walls)
@@ -288,6 +294,18 @@ static void git_writes_only_its_inbox(void **state)
 	CHECK(as_git, write_borrowed_objects, FILE_WALLS);
 }
 
+static void ignores_only_reads(void **state)
+{
+	(void)state;
+	CHECK(as_ignores, read_canary, 0);
+	CHECK(as_ignores, write_checkout, WALL_LANDLOCK);
+	CHECK(as_ignores, write_bare_clone, WALL_LANDLOCK);
+	CHECK(as_ignores, reach_tcp, WALL_SECCOMP | landlock_from(LANDLOCK_ABI_TCP));
+	CHECK(as_ignores, reach_named_socket, WALL_SECCOMP);
+	CHECK(as_ignores, signal_neighbour, WALL_SECCOMP | landlock_from(LANDLOCK_ABI_SCOPES));
+	CHECK(as_ignores, read_neighbour, IGNORES_WALLS);
+}
+
 static bool write_disk(void)
 {
 	return opens(LAYOUT_DISK, O_RDWR);
@@ -372,6 +390,7 @@ int main(void)
 		cmocka_unit_test(egress_has_only_the_network),
 		cmocka_unit_test(broker_has_only_its_upstreams),
 		cmocka_unit_test(git_writes_only_its_inbox),
+		cmocka_unit_test(ignores_only_reads),
 		cmocka_unit_test(qemu_writes_only_its_disk),
 	};
 
