@@ -33,6 +33,7 @@ static const struct {
 	IN(".gem", "credentials"),
 	IN(".config", "gcloud"),
 	IN(".config", "gh"),
+	IN(".config", "git"),
 	IN("git", "credentials"),
 	IN(".terraform.d", "credentials*"),
 	IN(".claude", ".credentials.json"),

@@ -20,7 +20,8 @@ static void knows_secrets(void **state)
 	(void)state;
 	check_all(ARGV(".env", "b/.env.local", ".envrc", ".ENV", "id_ed25519", "tls/server.key",
 		       ".ssh", "a/.aws", "a.b.PEM", ".docker/config.json", ".config/gh", ".netrc",
-		       ".npmrc", ".git-credentials", ".gitconfig", ".gitconfig.local"),
+		       ".npmrc", ".git-credentials", ".gitconfig", ".gitconfig.local",
+		       ".config/git"),
 		  true);
 }
 
