@@ -136,3 +136,24 @@ load helpers
 	assert_contains "$output" 'the checkout, is always shared'
 	assert_nothing_left
 }
+
+@test "a yes on a terminal, or the setting, shares the home folder without its secrets" {
+	mkdir -p ~/.ssh ~/.config/vmrun
+	echo shown >~/notes
+	echo TOKEN | tee ~/.ssh/key ~/.netrc ~/.netrc~ >/dev/null
+	git config --global http.extraheader 'Authorization: TOKEN'
+	start_task t
+
+	run -1 vmrun share t ~ </dev/null
+	run -0 script -qec 'vmrun share t ~' /dev/null <<<y
+	assert_contains "$output" 'Let the task read it? [y/N]'
+	assert_equal "$(in_task t 'cd /shares/home; cat notes; ! sudo grep -rl TOKEN .')" shown
+
+	# The image is looked for once the shares are agreed, so neither of these boots.
+	run -125 script -qec 'vmrun run --share ~ --image absent -- true' /dev/null <<<y
+	assert_contains "$output" 'Let the task read it? [y/N]'
+	assert_contains "$output" absent
+	echo 'share-home: true' >~/.config/vmrun/config.yaml
+	run -125 run_vm --share ~ --image absent -- true </dev/null
+	assert_contains "$output" absent
+}
