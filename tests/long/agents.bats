@@ -15,11 +15,11 @@ teardown() {
 	kill "${helper_pids[@]}"
 }
 
-# found_in PATH: which of the placeholder and the key a file or a folder holds. Finding the
-# placeholder shows that the search can find something.
+# found_in PATH: which of the agent's note and the key a file or a folder holds. Finding the note
+# shows that the search can find something.
 found_in() {
 	tar --create --sparse --dereference --file - "$1" 2>/dev/null | tr -s '\0' |
-		grep -aozF -e vmrun-placeholder -e "$model_key" | sort -zu | xargs -0
+		grep -aozF -e 'A note from' -e "$model_key" | sort -zu | xargs -0
 }
 
 # assert_note_came_back NAME: from the task t, by its own push, with no other file.
@@ -63,7 +63,7 @@ works_unattended() {
 	assert_note_came_back "$1"
 	assert_model_saw "$2" "$prompt"
 	assert_alone
-	assert_equal "$(found_in "$state_dir")" vmrun-placeholder
+	assert_equal "$(found_in "$state_dir")" 'A note from'
 }
 
 # works_in_terminal AGENT VENDOR READY [HOST]: READY shows only once the agent takes a prompt.
@@ -85,7 +85,7 @@ works_in_terminal() {
 	await main "Finished with $1."
 
 	memory=$(find "/proc/$(task_field t .pids.qemu)/fd" -lname '/memfd:memory-backend*')
-	assert_equal "$(found_in "$memory")" vmrun-placeholder
+	assert_equal "$(found_in "$memory")" 'A note from'
 	vmrun stop t
 	assert_note_came_back "$1"
 	assert_model_saw "$2" "$prompt"

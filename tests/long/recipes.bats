@@ -80,6 +80,7 @@ commit_all() {
 		  - {path: /lib, source: tree, owner: "agent:adm"}
 		run: /lib/.link >/etc/ran
 	END
+	commit_all
 	build image/all.yaml
 
 	run -0 on_image image/all.yaml 'semver --increment 1.2.3; node; cat /etc/ran; cd
