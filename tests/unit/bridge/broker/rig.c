@@ -62,8 +62,11 @@ static void start_server(int secret, const char *address, const char *name)
 		xasprintf("OPENSSL-LISTEN:0,bind=%s,fork,nodelay,verify=0,cert=%s.pem,key=%s.key",
 			  address, name, name);
 	AUTO_FD int log_fd = open(log, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	/* A server that the broker refuses could connect late, and the next test would accept it.
+	 */
+	const char *target = secret == RIG_GOOD ? "UNIX-CONNECT:upstream" : "OPEN:/dev/null";
 	struct spawn spawn = {
-		.argv = ARGV("socat", "-d", "-d", "-t0", listen, "UNIX-CONNECT:upstream"),
+		.argv = ARGV("socat", "-d", "-d", "-t0", listen, target),
 		.fds = { SPAWN_NULL, SPAWN_NULL, log_fd },
 		.fd_count = 3,
 	};
