@@ -48,6 +48,20 @@ load helpers
 	assert_contains "$output" no-such-program
 }
 
+@test "--timings names each phase on standard error, and they add up" {
+	run -3 --separate-stderr run_vm --rm --timings -- sh -c 'echo out; exit 3'
+	assert_equal "$output" out
+	# shellcheck disable=SC2154 # `run` sets it
+	assert_equal "$(awk '$3 == "ms" { print $1 }' <<<"$stderr" | xargs)" \
+		'checks image supervisor history shares boot setup network clone start command ending total'
+	assert_equal "$(awk '$3 == "ms" { sum += $1 == "total" ? -$2 : $2 } END { print sum }' <<<"$stderr")" 0
+	assert_nothing_left
+
+	run -125 run_vm --timings --base no-such-commit -- true
+	assert_contains "$output" unfinished
+	assert_contains "$output" no-such-commit
+}
+
 @test "a time-out stops the command and exits 124" {
 	run -124 run_vm --name t --timeout 1s -- sleep 100
 	assert_contains "$output" time-out

@@ -10,6 +10,7 @@
 #include "vmrun/launch/settings.h"
 #include "vmrun/launch/source.h"
 #include "vmrun/launch/start.h"
+#include "vmrun/launch/timings.h"
 #include "vmrun/store/hiding.h"
 #include "vmrun/terminal/keys.h"
 
@@ -91,6 +92,7 @@ static int use_host(const struct invocation *call, const struct settings *settin
 {
 	const struct setting *accel = settings_last(settings, SETTING_ACCEL);
 
+	timings_mark("checks");
 	if (qemu_check(err) < 0 ||
 	    settings_choose_accel(accel ? accel->text : "auto", task, err) < 0 ||
 	    build_image(&(struct oven){ .places = &call->places,
@@ -99,10 +101,11 @@ static int use_host(const struct invocation *call, const struct settings *settin
 					.task_rules = &task->rules },
 			settings, preset, image, err) < 0)
 		return -1;
+	timings_mark("image");
 	return settings_use_image(settings, image, task, err);
 }
 
-static int run(const struct invocation *call, struct err *err)
+static int run_task(const struct invocation *call, struct err *err)
 {
 	AUTO(checkout_free) struct checkout checkout = { 0 };
 	AUTO(settings_free) struct settings settings = { 0 };
@@ -127,9 +130,22 @@ static int run(const struct invocation *call, struct err *err)
 	start_prepare(call, &task, &launch);
 	if (launch_new(&launch, &seed, err) < 0)
 		return -1;
+	timings_mark("start");
 	/* From here on the task's record keeps the image from being removed. */
 	image_free(&image);
 	return start_carry_on(call, &launch, err);
+}
+
+static int run(const struct invocation *call, struct err *err)
+{
+	int status;
+
+	if (option_given(call, "timings"))
+		timings_begin();
+	status = run_task(call, err);
+	if (status != COMMAND_MISUSED)
+		timings_report(status >= 0);
+	return status;
 }
 
 static const struct option options[] = {
@@ -159,6 +175,7 @@ static const struct option options[] = {
 	OPTION_ACCEL,
 	OPTION_DETACH,
 	{ "rm", NULL, "Discard the task when it ends", 0 },
+	{ "timings", NULL, "Say where the time went, phase by phase", 0 },
 	{ 0 },
 };
 

@@ -5,6 +5,7 @@
 
 #include "common/text/say.h"
 #include "vmrun/launch/saving.h"
+#include "vmrun/launch/timings.h"
 
 /* More than the supervisor allows for all the steps of an ending together. */
 #define STOP_TIMEOUT_MS (40 * 60 * 1000)
@@ -60,6 +61,7 @@ int follow_session(struct control *control, const char *task, enum session_mode 
 
 	if (session_relay(control->fd, mode, &end, err) < 0)
 		return err->code == EPIPE ? follow_to_end(control, task, err) : -1;
+	timings_mark("command");
 	if (end.kind == SESSION_DETACHED) {
 		say("task %s goes on. Return to it with: vmrun attach %s", task, task);
 		return end.status;
@@ -67,6 +69,7 @@ int follow_session(struct control *control, const char *task, enum session_mode 
 	if (end.kind == SESSION_INTERRUPTED)
 		control->ended = end.last;
 	status = follow_to_end(control, task, err);
+	timings_mark("ending");
 	/* Only a person needs this, and a script may want standard error to be the command's. */
 	if (status >= 0 && isatty(STDERR_FILENO) && !msg_get_u64(&control->ended, "discarded", 0))
 		say("task %s has ended. Next: vmrun fetch %s, then vmrun discard %s", task, task,

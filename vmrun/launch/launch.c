@@ -11,6 +11,7 @@
 #include "vmrun/launch/exposure.h"
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/shares.h"
+#include "vmrun/launch/timings.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/store/teardown.h"
 
@@ -35,6 +36,21 @@ static int attach_shares(struct launch *launch, struct err *err)
 			    err);
 }
 
+/* The first request waits for the boot anyway. A stream for nothing tells the two apart. */
+static int time_boot(struct control *control, struct err *err)
+{
+	AUTO_FD int unused = -1;
+
+	if (!timings_are_wanted())
+		return 0;
+	timings_mark("shares");
+	unused = control_open_guest(control, err);
+	if (unused < 0)
+		return -1;
+	timings_mark("boot");
+	return 0;
+}
+
 /* Waits for the boot. */
 static int set_up_guest(struct launch *launch, struct err *err)
 {
@@ -45,18 +61,26 @@ static int set_up_guest(struct launch *launch, struct err *err)
 	msg_add(&request, "hostname", launch->task->name);
 	if (attach_shares(launch, err) < 0 ||
 	    access_hand_over(&launch->access, launch->task, control, &network, err) < 0 ||
+	    time_boot(control, err) < 0 ||
 	    control_call_guest(control, &request, NULL, SETUP_TIMEOUT_MS, err) < 0)
 		return -1;
+	timings_mark("setup");
 	/* With no rules too, so that a command that tries is told how to get one. */
-	return control_call_guest(control, &network, NULL, SETUP_TIMEOUT_MS, err);
+	if (control_call_guest(control, &network, NULL, SETUP_TIMEOUT_MS, err) < 0)
+		return -1;
+	timings_mark("network");
+	return 0;
 }
 
 static int apply_user_data(struct launch *launch, struct err *err)
 {
 	if (!launch->user_data)
 		return 0;
-	return control_call_guest(&launch->control, launch->user_data, NULL,
-				  GUEST_USER_DATA_TIMEOUT_MS, err);
+	if (control_call_guest(&launch->control, launch->user_data, NULL,
+			       GUEST_USER_DATA_TIMEOUT_MS, err) < 0)
+		return -1;
+	timings_mark("user-data");
+	return 0;
 }
 
 static int start_command(struct launch *launch, struct err *err)
@@ -77,6 +101,7 @@ static int prepare_clone(const struct task *task, struct seed *seed, struct err 
 {
 	AUTO_FREE char *email = xasprintf(GUEST_USER "@%s.vmrun.invalid", seed->task);
 
+	timings_mark("supervisor");
 	seed->request.type = GUEST_CLONE;
 	msg_add(&seed->request, "email", email);
 	if (project_create(seed->project, seed->checkout, err) < 0 || seed_task(seed, err) < 0)
@@ -84,6 +109,15 @@ static int prepare_clone(const struct task *task, struct seed *seed, struct err 
 	for (size_t i = 0; i < seed->notes.len; i++)
 		say("%s", seed->notes.items[i]);
 	exposure_warn_of_committed(seed->checkout, task);
+	timings_mark("history");
+	return 0;
+}
+
+static int make_clone(struct launch *launch, const struct seed *seed, struct err *err)
+{
+	if (control_call_guest(&launch->control, &seed->request, NULL, CLONE_TIMEOUT_MS, err) < 0)
+		return -1;
+	timings_mark("clone");
 	return 0;
 }
 
@@ -94,8 +128,7 @@ static int boot_new(struct launch *launch, struct seed *seed, int lock, struct e
 	/* The host's git work is done while the VM boots. */
 	if (control_launch(launch->places, task, lock, BOOT_TASK, &launch->control, err) < 0 ||
 	    prepare_clone(task, seed, err) < 0 || set_up_guest(launch, err) < 0 ||
-	    control_call_guest(&launch->control, &seed->request, NULL, CLONE_TIMEOUT_MS, err) < 0 ||
-	    apply_user_data(launch, err) < 0)
+	    make_clone(launch, seed, err) < 0 || apply_user_data(launch, err) < 0)
 		return -1;
 	return start_command(launch, err);
 }
