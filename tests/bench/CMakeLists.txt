@@ -1,4 +1,7 @@
-# All that the bare guest of tests/bench/launch runs.
-add_executable(bench-init init.c)
-set_target_properties(bench-init PROPERTIES OUTPUT_NAME init POSITION_INDEPENDENT_CODE OFF)
-target_link_options(bench-init PRIVATE -static -s)
+# All that the benchmark's bare guests run.
+foreach(program init reader)
+	add_executable(bench-${program} ${program}.c)
+	set_target_properties(bench-${program} PROPERTIES
+		OUTPUT_NAME ${program} POSITION_INDEPENDENT_CODE OFF)
+	target_link_options(bench-${program} PRIVATE -static -s)
+endforeach()

@@ -1,0 +1,13 @@
+# One result, from the samples $ours and $floor. With no floor, $target bounds the median itself.
+def summary: sort | if length == 0 then null else {
+	median: ((.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2),
+	least: first,
+	most: last,
+	samples: .
+} end;
+
+{ $row, $measure, $unit, vmrun: ($ours | summary), floor: ($floor | summary) }
+| .ratio = (if .floor and .floor.median > 0 then .vmrun.median / .floor.median else null end)
+| .target = $target
+| (if .floor then .ratio else .vmrun.median end) as $value
+| .met = (if $target and $value then $value <= $target else null end)
