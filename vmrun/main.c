@@ -11,19 +11,15 @@
 
 /* In the order of a task's life, which is how help lists them. */
 static const struct command *const commands[] = {
-	&run_command,     &ls_command,
-	&show_command,    &attach_command,
-	&exec_command,    &logs_command,
-	&forward_command, &send_command,
-	&allow_command,   &deny_command,
-	&share_command,   &unshare_command,
-	&wait_command,    &stop_command,
-	&resume_command,  &remote_command,
-	&fetch_command,   &review_command,
-	&pick_command,    &rescue_command,
-	&discard_command, &trust_command,
-	&image_command,   &gc_command,
-	&doctor_command,  NULL,
+	&run_command,     &ls_command,     &show_command,
+	&attach_command,  &exec_command,   &logs_command,
+	&forward_command, &send_command,   &allow_command,
+	&deny_command,    &share_command,  &unshare_command,
+	&wait_command,    &stop_command,   &resume_command,
+	&remote_command,  &fetch_command,  &review_command,
+	&pick_command,    &rescue_command, &discard_command,
+	&trust_command,   &image_command,  &standby_command,
+	&gc_command,      &doctor_command, NULL,
 };
 
 static const struct command *find_command(const char *name, struct err *err)

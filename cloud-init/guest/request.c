@@ -12,6 +12,7 @@
 #include "cloud-init/guest/save/autosave.h"
 #include "cloud-init/guest/save/rescue.h"
 #include "cloud-init/guest/save/saving.h"
+#include "cloud-init/guest/standby/standby.h"
 #include "cloud-init/guest/system/disk.h"
 #include "cloud-init/guest/system/etc.h"
 #include "cloud-init/guest/system/guard.h"
@@ -180,6 +181,17 @@ static int handle_user_data(struct request *request, struct err *err)
 	return 0;
 }
 
+static int handle_warm_up(struct request *request, struct err *err)
+{
+	(void)request;
+	return standby_rehearse(err);
+}
+
+static int handle_reseed(struct request *request, struct err *err)
+{
+	return standby_reseed(msg_get(&request->msg, "seed") ?: "", err);
+}
+
 static const struct {
 	enum guest_request type;
 	int (*handle)(struct request *request, struct err *err);
@@ -200,6 +212,8 @@ static const struct {
 	{ GUEST_NETWORK, handle_network },
 	{ GUEST_DIAL, handle_dial },
 	{ GUEST_USER_DATA, handle_user_data },
+	{ GUEST_WARM_UP, handle_warm_up },
+	{ GUEST_RESEED, handle_reseed },
 };
 
 static int dispatch(struct request *request, struct err *err)

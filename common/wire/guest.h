@@ -134,6 +134,12 @@ enum guest_request {
 
 	/* As GUEST_POWEROFF, but first gives the host back every block that is not in use. */
 	GUEST_SEAL,
+
+	/* For a VM that will wait for its task: does ahead whatever a launch would be slowed by. */
+	GUEST_WARM_UP,
+
+	/* seed: text that is random. Done once the kernel's generator has a new key from it. */
+	GUEST_RESEED,
 };
 
 #define GUEST_USER_DATA_TIMEOUT_MS (60 * 60 * 1000)

@@ -24,6 +24,7 @@ extern const struct command run_command;
 extern const struct command send_command;
 extern const struct command share_command;
 extern const struct command show_command;
+extern const struct command standby_command;
 extern const struct command stop_command;
 extern const struct command trust_command;
 extern const struct command unshare_command;

@@ -1,3 +1,5 @@
+#include "vmrun/commands/run.h"
+
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -86,9 +88,9 @@ static int build_image(const struct oven *oven, const struct settings *settings,
 	return bake_image(oven, &settings->blueprint, extras, image, err);
 }
 
-static int use_host(const struct invocation *call, const struct settings *settings,
-		    const struct preset *preset, struct image *image, struct task *task,
-		    struct err *err)
+int run_use_host(const struct invocation *call, const struct settings *settings,
+		 const struct preset *preset, struct image *image, struct task *task,
+		 struct err *err)
 {
 	const struct setting *accel = settings_last(settings, SETTING_ACCEL);
 
@@ -103,6 +105,13 @@ static int use_host(const struct invocation *call, const struct settings *settin
 		return -1;
 	timings_mark("image");
 	return settings_use_image(settings, image, task, err);
+}
+
+static size_t standby_wanted(const struct settings *settings)
+{
+	const struct setting *standby = settings_last(settings, SETTING_STANDBY);
+
+	return standby ? standby->number : 0;
 }
 
 static int run_task(const struct invocation *call, struct err *err)
@@ -121,12 +130,13 @@ static int run_task(const struct invocation *call, struct err *err)
 	if (choose_start(call, &checkout, &task, &seed, err) < 0 ||
 	    use_checkout(call, &checkout, &settings, &preset, &task, err) < 0 ||
 	    access_prepare(&call->places, &task, &preset, &launch.access, err) < 0 ||
-	    use_host(call, &settings, &preset, &image, &task, err) < 0)
+	    run_use_host(call, &settings, &preset, &image, &task, err) < 0)
 		return -1;
 	seed.task = task.name;
 	seed.base = task.base;
 	hiding_words(&call->places, &task, &seed.hiding);
 	launch.user_data = task.has_user_data ? &settings.userdata.request : NULL;
+	launch.standby_wanted = standby_wanted(&settings);
 	start_prepare(call, &task, &launch);
 	if (launch_new(&launch, &seed, err) < 0)
 		return -1;

@@ -36,6 +36,10 @@ static void choose_environment(struct strv *env)
 int control_launch(const struct places *places, const struct task *task, int lock, enum boot boot,
 		   struct control *out, struct err *err)
 {
+	static const char *const modes[] = {
+		[BOOT_RESCUE] = SUPERVISOR_RESCUE_ARG,
+		[BOOT_STANDBY] = SUPERVISOR_STANDBY_ARG,
+	};
 	AUTO_FREE char *program = program_libexec("vmrun-supervisor", err);
 	AUTO(strv_free) struct strv env = { 0 };
 	AUTO_FD int theirs = -1;
@@ -49,8 +53,7 @@ int control_launch(const struct places *places, const struct task *task, int loc
 	pid = spawn_start(
 		&(struct spawn){
 			.argv = ARGV(program, places->state, places->data, places->config,
-				     task->name,
-				     boot == BOOT_RESCUE ? SUPERVISOR_RESCUE_ARG : NULL),
+				     task->name, modes[boot]),
 			.env = strv_array(&env),
 			.clear_env = true,
 			.dir = "/",

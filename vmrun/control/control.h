@@ -20,6 +20,7 @@ struct control {
 enum boot {
 	BOOT_TASK,
 	BOOT_RESCUE,
+	BOOT_STANDBY,
 };
 
 /* Starts the supervisor of a task that the caller owns. Both then hold the lock. */

@@ -2,19 +2,23 @@
  * How vmrun starts a supervisor and talks to it. The two may be of different versions, since a task
  * can outlive an upgrade: add to this protocol and to the session messages, but change nothing.
  *
- *   vmrun-supervisor STATE_DIR DATA_DIR CONFIG_DIR TASK [rescue]
+ *   vmrun-supervisor STATE_DIR DATA_DIR CONFIG_DIR TASK [rescue|standby]
  *
  * The supervisor boots the task's VM as its record says. It returns at once, and goes on in the
  * background. If the launcher hangs up before CONTROL_START, the VM ends.
  *
  * To rescue, it boots a clean disk, with an overlay of the task's as the second. It then serves
  * only its launcher, and leaves the record alone.
+ *
+ * To stand by, it boots a blank task of the pool's. Its launcher, which may hang up at any time, is
+ * sent MSG_DONE when the socket listens and again when the guest is ready; or else an error.
  */
 #pragma once
 
 #include "common/wire/msg.h"
 
 #define SUPERVISOR_RESCUE_ARG "rescue"
+#define SUPERVISOR_STANDBY_ARG "standby"
 
 /* With PATH, all of its environment. They lead git to the user's excludes, and no other child gets
  * them. */
@@ -83,4 +87,10 @@ enum control_message {
 	CONTROL_DENY,
 	CONTROL_ADD_SHARE,    /* name, dir */
 	CONTROL_REMOVE_SHARE, /* name */
+
+	/*
+	 * task: the only request that a standby VM takes, and only once. It carries the lock of
+	 * that task, whose supervisor this becomes. The connection is then the launcher's.
+	 */
+	CONTROL_CLAIM,
 };

@@ -10,6 +10,7 @@
 #include "common/os/file.h"
 #include "common/text/say.h"
 #include "vmrun/gc/images.h"
+#include "vmrun/gc/standby.h"
 #include "vmrun/report/summary.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/store/teardown.h"
@@ -157,6 +158,8 @@ int gc_run(const struct gc *gc, struct err *err)
 {
 	int failures = collect_state(gc, err);
 
+	if (failures >= 0 && standby_sweep(gc, err) < 0)
+		failures += say_failure(err, 1);
 	if (failures >= 0 && images_prune(gc, KEEP_S, err) < 0)
 		failures += say_failure(err, 1);
 	return failures;

@@ -17,6 +17,7 @@
 #include "images/store/names.h"
 #include "images/store/stage.h"
 #include "vmrun/gc/catalog.h"
+#include "vmrun/gc/standby.h"
 
 #define USERS_SHOWN_MAX 8
 
@@ -157,7 +158,8 @@ int images_remove(const struct gc *gc, const char *word, struct err *err)
 		return names_remove(gc->places->data, word, err);
 	name = entry->names.len == 1 ? entry->names.items[0] : word;
 	/* The first check is only for its better message: a running task holds the lock too. */
-	if (check_unused(&catalog, entry, name, err) < 0 || remove_entry(gc, entry, name, err) < 0)
+	if (check_unused(&catalog, entry, name, err) < 0 ||
+	    standby_release_image(gc, entry->id, err) < 0 || remove_entry(gc, entry, name, err) < 0)
 		return err_wrap(err, "cannot remove the image %s", word);
 	return remove_unwanted(gc, entry->parent, 0, err);
 }

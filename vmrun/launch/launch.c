@@ -12,6 +12,7 @@
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/shares.h"
 #include "vmrun/launch/timings.h"
+#include "vmrun/standby/claim.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/store/teardown.h"
 
@@ -121,14 +122,22 @@ static int make_clone(struct launch *launch, const struct seed *seed, struct err
 	return 0;
 }
 
+static int get_vm(struct launch *launch, int lock, struct err *err)
+{
+	if (claim_standby(launch->places, launch->task, lock, &launch->control,
+			  &launch->standby_spent))
+		return 0;
+	return control_launch(launch->places, launch->task, lock, BOOT_TASK, &launch->control, err);
+}
+
 static int boot_new(struct launch *launch, struct seed *seed, int lock, struct err *err)
 {
 	const struct task *task = launch->task;
 
 	/* The host's git work is done while the VM boots. */
-	if (control_launch(launch->places, task, lock, BOOT_TASK, &launch->control, err) < 0 ||
-	    prepare_clone(task, seed, err) < 0 || set_up_guest(launch, err) < 0 ||
-	    make_clone(launch, seed, err) < 0 || apply_user_data(launch, err) < 0)
+	if (get_vm(launch, lock, err) < 0 || prepare_clone(task, seed, err) < 0 ||
+	    set_up_guest(launch, err) < 0 || make_clone(launch, seed, err) < 0 ||
+	    apply_user_data(launch, err) < 0)
 		return -1;
 	return start_command(launch, err);
 }
@@ -167,17 +176,22 @@ int launch_new(struct launch *launch, struct seed *seed, struct err *err)
 {
 	struct task *task = launch->task;
 	AUTO_FD int lock = -1;
+	int result;
 
 	reset_outcome(task);
 	task->created_s = time(NULL);
 	lock = task_create(launch->places->state, task, err);
 	if (lock < 0)
 		return -1;
-	if (boot_new(launch, seed, lock, err) == 0)
-		return 0;
-	fail(launch, err);
-	clear_failed_launch(launch, lock);
-	return -1;
+	result = boot_new(launch, seed, lock, err);
+	if (result < 0) {
+		fail(launch, err);
+		clear_failed_launch(launch, lock);
+	}
+	/* Last, so that no boot competes with the launch, and with the task free to end. */
+	close_fd(&lock);
+	claim_refill(launch->places, task, launch->standby_spent, launch->standby_wanted);
+	return result;
 }
 
 int launch_again(struct launch *launch, int lock, struct err *err)

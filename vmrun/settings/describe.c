@@ -75,6 +75,8 @@ static char *describe_value(const struct setting *value, const struct settings *
 		return describe_rule(value->text);
 	case SETTING_LIMITS:
 		return xasprintf("Have the limit %s", value->text);
+	case SETTING_STANDBY:
+		return xasprintf("Keep VMs booted for later tasks: %s", value->text);
 	case SETTING_SECRET:
 		return describe_use(value->text, asked, own);
 	default:

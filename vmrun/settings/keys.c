@@ -9,6 +9,7 @@
 #include "common/base/str.h"
 #include "common/limits/limits.h"
 #include "images/recipe/recipe.h"
+#include "vmrun/standby/pool.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -96,6 +97,15 @@ static int parse_cpus(struct setting *value, const struct layer *layer, struct e
 	    value->number > SETTING_CPUS_MAX)
 		return err_set(err, "expected a whole number from 1 to %d, not '%s'",
 			       SETTING_CPUS_MAX, value->text);
+	return 0;
+}
+
+static int parse_standby(struct setting *value, const struct layer *layer, struct err *err)
+{
+	(void)layer;
+	if (!units_parse_u64(value->text, &value->number) || value->number > POOL_MAX)
+		return err_set(err, "expected a whole number from 0 to %d, not '%s'", POOL_MAX,
+			       value->text);
 	return 0;
 }
 
@@ -225,6 +235,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	[SETTING_ALLOW] = { "allow", parse_allow, .is_list = true },
 	[SETTING_SECRET] = { "secret", parse_secret, .is_list = true },
 	[SETTING_LIMITS] = { "limits", parse_limit, .is_list = true },
+	[SETTING_STANDBY] = { "standby", parse_standby, .is_list = false },
 	[SETTING_SECRETS] = { .name = "secrets" },
 };
 

@@ -31,6 +31,7 @@ enum setting_key {
 	SETTING_ALLOW,
 	SETTING_SECRET,
 	SETTING_LIMITS,
+	SETTING_STANDBY,
 	SETTING_SECRETS, /* a map of definitions, with no flag and no parser here */
 	SETTING_KEY_COUNT,
 };

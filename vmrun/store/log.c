@@ -91,6 +91,14 @@ void log_tail(const char *path, struct buf *out)
 	fd_read_some(fd, out, TAIL_BYTES);
 }
 
+int log_move(struct log *log, const char *path, struct err *err)
+{
+	if (rename(log->path, path) < 0)
+		return err_sys(err, "cannot move %s", log->path);
+	str_replace(&log->path, path);
+	return 0;
+}
+
 int log_remove(const char *path, struct err *err)
 {
 	AUTO_FREE char *old = xasprintf("%s" LOG_OLD_SUFFIX, path);

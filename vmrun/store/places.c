@@ -29,6 +29,11 @@ int places_find(struct places *out, struct err *err)
 	return find("XDG_DATA_HOME", ".local/share", &out->data, err);
 }
 
+char *places_standby(const struct places *places)
+{
+	return xasprintf("%s/standby", places->state);
+}
+
 void places_free(struct places *places)
 {
 	free(places->config);

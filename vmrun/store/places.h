@@ -14,4 +14,8 @@ struct places {
 
 /* Only works out the paths. */
 int places_find(struct places *out, struct err *err);
+
+/* The task store of the VMs that stand by. The caller frees it. */
+char *places_standby(const struct places *places);
+
 void places_free(struct places *places);

@@ -229,9 +229,13 @@ static void on_connect(evutil_socket_t listener, short what, void *context)
 	accept_one(context, listener);
 }
 
-void clients_init(struct supervisor *sup, int launcher)
+void clients_init(struct supervisor *sup)
 {
 	sup->clients = xcalloc(1, sizeof(*sup->clients));
+}
+
+void clients_add_launcher(struct supervisor *sup, int launcher)
+{
 	add(sup, launcher)->is_launcher = true;
 }
 

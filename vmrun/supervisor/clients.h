@@ -4,8 +4,10 @@
 #include "common/wire/msg.h"
 #include "vmrun/supervisor/supervisor.h"
 
+void clients_init(struct supervisor *sup);
+
 /* Takes over the launcher's connection. */
-void clients_init(struct supervisor *sup, int launcher);
+void clients_add_launcher(struct supervisor *sup, int launcher);
 int clients_listen(struct supervisor *sup, struct err *err);
 
 /* Answers those who were waiting for the guest, or for its command to start. */

@@ -70,6 +70,13 @@ int console_open(struct supervisor *sup, struct err *err)
 	return 0;
 }
 
+int console_move_log(struct supervisor *sup, const struct task *task, struct err *err)
+{
+	AUTO_FREE char *path = task_path(task, TASK_CONSOLE_LOG);
+
+	return log_move(&sup->console->log, path, err);
+}
+
 char *console_last_words(struct supervisor *sup)
 {
 	AUTO(strv_free) struct strv lines = { 0 };

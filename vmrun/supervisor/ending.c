@@ -10,6 +10,7 @@
 #include "vmrun/supervisor/console.h"
 #include "vmrun/supervisor/guest.h"
 #include "vmrun/supervisor/outcome.h"
+#include "vmrun/supervisor/standby.h"
 
 /* Between asking the guest's processes to end and making them. */
 #define GRACE_MS 5000
@@ -40,7 +41,10 @@ static void finish(struct supervisor *sup)
 	sup->phase = PHASE_ENDED;
 	evtimer_del(sup->ending->timer);
 	children_kill_all(sup);
-	outcome_settle(sup, sup->ending->reason);
+	if (sup->standby)
+		standby_vanish(sup);
+	else
+		outcome_settle(sup, sup->ending->reason);
 }
 
 static void await(struct supervisor *sup, enum step step, int timeout_ms)

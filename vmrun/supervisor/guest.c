@@ -13,6 +13,7 @@
 #include "vmrun/supervisor/peer.h"
 #include "vmrun/supervisor/proxy.h"
 #include "vmrun/supervisor/secrets.h"
+#include "vmrun/supervisor/standby.h"
 
 #define BOOT_TIMEOUT_S 120
 /* The worker writes each message whole, so the rest of one is never far behind its first byte. */
@@ -41,6 +42,8 @@ static void become_ready(struct supervisor *sup)
 	sup->phase = PHASE_READY;
 	clients_on_ready(sup);
 	clock_keep_in_step(sup);
+	if (sup->standby)
+		standby_warm_up(sup);
 }
 
 static void on_variables_set(struct supervisor *sup, const struct msg *answer,
@@ -106,7 +109,7 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 	if (msg.type != VSOCK_STREAM || stream < 0 || sup->phase == PHASE_ENDED)
 		return;
 	port = msg_get_u64(&msg, "port", 0);
-	if (!excess_admit(sup, port, stream))
+	if ((sup->standby && port != HOST_PORT_READY) || !excess_admit(sup, port, stream))
 		return;
 	switch (port) {
 	case HOST_PORT_READY:

@@ -28,7 +28,6 @@ struct line {
 };
 
 struct inboxes {
-	char *scratch_dir;
 	struct line saves;
 	struct line others;
 };
@@ -54,9 +53,10 @@ static int start_first(struct supervisor *sup, struct line *line, struct err *er
 {
 	struct connection connection = take_first(line);
 	AUTO_FD int stream = connection.stream;
+	AUTO_FREE char *scratch_dir = task_path(&sup->task, TASK_SCRATCH);
 	struct spawn spawn = {
 		.argv = ARGV("vmrun-inbox", connection.service, sup->places.state,
-			     sup->task.project.id, sup->task.name, sup->inboxes->scratch_dir),
+			     sup->task.project.id, sup->task.name, scratch_dir),
 		.fds = { [STDOUT_FILENO] = sup->event_log.fd, [INBOX_STREAM_FD] = stream },
 		.fd_count = INBOX_STREAM_FD + 1,
 	};
@@ -99,7 +99,6 @@ static void on_exit_of_other(struct supervisor *sup, const char *name, int statu
 void inboxes_init(struct supervisor *sup)
 {
 	sup->inboxes = xcalloc(1, sizeof(*sup->inboxes));
-	sup->inboxes->scratch_dir = task_path(&sup->task, TASK_SCRATCH);
 	sup->inboxes->saves.on_exit = on_exit_of_save;
 	sup->inboxes->others.on_exit = on_exit_of_other;
 }

@@ -18,6 +18,7 @@
 #include "vmrun/supervisor/inboxes.h"
 #include "vmrun/supervisor/isolate.h"
 #include "vmrun/supervisor/machine.h"
+#include "vmrun/supervisor/standby.h"
 #include "vmrun/supervisor/traffic.h"
 
 #define HOST_LOG_MAX (512 * KIB)
@@ -36,7 +37,9 @@ static int open_logs(struct supervisor *sup, struct err *err)
 /* What must work before a failure can take the ordinary way out. */
 static int prepare(struct supervisor *sup, const char *name, struct err *err)
 {
-	if (task_record_read(sup->places.state, name, &sup->task, err) < 0)
+	AUTO_FREE char *pool = sup->standby ? places_standby(&sup->places) : NULL;
+
+	if (task_record_read(pool ?: sup->places.state, name, &sup->task, err) < 0)
 		return -1;
 	if (sup->rescuing) {
 		/* This VM's failure is not the task's, and the lack of KVM must not cost work. */
@@ -55,7 +58,10 @@ static int prepare(struct supervisor *sup, const char *name, struct err *err)
 	ending_init(sup);
 	inboxes_init(sup);
 	traffic_init(sup);
-	clients_init(sup, SUPERVISOR_LAUNCHER_FD);
+	clients_init(sup);
+	if (sup->standby)
+		return standby_listen(sup, err);
+	clients_add_launcher(sup, SUPERVISOR_LAUNCHER_FD);
 	return 0;
 }
 
@@ -64,6 +70,8 @@ static int boot(struct supervisor *sup, struct err *err)
 	if (image_open(sup->places.data, sup->task.image, &sup->image, err) < 0 ||
 	    machine_start(sup, err) < 0)
 		return -1;
+	if (sup->standby)
+		return 0;
 	if (sup->rescuing) {
 		events_write(sup->event_log.fd, "rescue", json_object());
 		return 0;
@@ -88,7 +96,9 @@ int main(int argc, char **argv)
 	struct err err;
 
 	sup.rescuing = argc == 6 && str_eq(argv[5], SUPERVISOR_RESCUE_ARG);
-	if (argc != 5 && !sup.rescuing) {
+	if (argc == 6 && str_eq(argv[5], SUPERVISOR_STANDBY_ARG))
+		standby_init(&sup, SUPERVISOR_LAUNCHER_FD);
+	if (argc != 5 && !sup.rescuing && !sup.standby) {
 		say("this program is for vmrun to start");
 		return 2;
 	}

@@ -43,6 +43,7 @@ struct supervisor {
 	struct inboxes *inboxes;
 	struct machine *machine;
 	struct proxy *proxy;
+	struct standby *standby; /* NULL unless the VM still waits for its task */
 	struct traffic *traffic;
 	struct worker *broker; /* of secrets.c */
 };

@@ -1,0 +1,113 @@
+#!/usr/bin/env bats
+# VMs that are booted ahead of their tasks.
+# shellcheck disable=SC2154 # the helpers set variables
+# shellcheck disable=SC2016 # scripts are for the guest's shell
+
+load helpers
+load images
+
+# The same small VM as that of run_vm.
+standby() {
+	vmrun standby --accel "${VMRUN_TEST_ACCEL:-tcg}" --cpus 1 --memory 512M --disk 2G "$@"
+}
+
+pool() {
+	vmrun standby --json | jq -r "$1"
+}
+
+pool_is() {
+	[[ $(pool 'map(.state) | join(" ")') == "$1" ]]
+}
+
+was_claimed() {
+	jq -se 'any(.event == "standby")' "$state_dir/tasks/$1/events.jsonl" >/dev/null
+}
+
+@test "racing launches of two projects each get a VM of their own, as ordinary tasks" {
+	make_repo ../other
+	echo 'KEY=1' >.env
+	(cd / && standby 2)
+	pool_is 'ready ready'
+	assert_equal "$(vmrun ls --all --json)" '[]'
+	waiting=$(pool '.[].pids.supervisor' | sort)
+
+	start_task a &
+	first=$!
+	start_task b --repo ../other
+	wait "$first"
+	assert_equal "$( (task_field a .pids.supervisor && task_field b .pids.supervisor) | sort)" \
+		"$waiting"
+	assert_equal "$(pool length)" 2
+	vmrun standby 0
+	assert_equal "$(supervisors | sort)" "$waiting"
+
+	look='hostname; ls -A /shares/*; sudo dmesg | grep -c "reseeded by the host"'
+	assert_equal "$(in_task a "$look")" $'a\n.git\nREADME\n1'
+	assert_equal "$(in_task b "$look")" $'b\n.git\nREADME\n1'
+	draw='head -c 16 /dev/urandom | od -x'
+	[[ $(in_task a "$draw") != "$(in_task b "$draw")" ]]
+
+	in_task a 'echo kept >file; git add file; git commit -qm Pushed; git push -q; echo x >~/own'
+	assert_equal "$(bare log -1 --format=%s a/work)" Pushed
+	vmrun stop a
+	assert_equal "$(vmrun resume a -- cat file ../own </dev/null)" $'kept\nx'
+
+	in_task b 'echo rescued >file; sync'
+	pid=$(task_field b .pids.supervisor)
+	kill -KILL "$pid"
+	eventually 30 is_gone "$pid"
+	assert_equal "$(task_field b .state)" crashed
+	vmrun rescue b
+	(cd ../other && assert_equal "$(bare show b/latest:file)" rescued)
+	vmrun discard --purge --force a b
+	assert_nothing_left
+}
+
+@test "other hiding or other limits boot cold, and so does a launch whose VM is dead" {
+	echo private >notes
+	standby 1
+	pid=$(pool '.[0].pids.supervisor')
+
+	assert_equal "$(run_vm --name hider --hide notes -- ls /shares/project </dev/null)" README
+	run ! was_claimed hider
+	assert_equal "$(pool '.[].pids.supervisor')" "$pid"
+	standby 1 --limit open-files=100 >/dev/null
+	pool_is 'ready ready'
+
+	kill -KILL "$pid"
+	eventually 30 is_gone "$pid"
+	assert_contains "$(vmrun gc --dry-run)" standby
+	run_vm --name cold -- true </dev/null
+	run ! was_claimed cold
+	assert_equal "$(pool 'map(.limits | length) | sort | join(" ")')" '0 1'
+	vmrun discard --purge --force hider cold
+	vmrun standby 0
+	assert_nothing_left
+}
+
+@test "the setting fills the pool in the background; a VM expires, and gives way to image rm" {
+	use_own_images
+	echo 'standby: 1' >.vmrun.yaml
+	run -125 run_vm -- true
+	assert_contains "$output" "may not set 'standby'"
+	run -2 vmrun standby 17
+	rm .vmrun.yaml
+
+	mkdir -p ~/.config/vmrun
+	printf 'standby: 1\nhide: [notes]\n' >~/.config/vmrun/config.yaml
+	echo private >notes
+	(cd / && run -1 standby 1 && assert_contains "$output" 'one checkout only')
+	standby 1
+	# The substitution would not end if the next VM held its pipe.
+	said=$(VMRUN_STANDBY_IDLE=1s run_vm --name t -- ls /shares/project 2>&1)
+	assert_equal "$(grep -v ^vmrun: <<<"$said")" README
+	was_claimed t
+	assert_equal "$(pool length)" 1
+	vmrun discard --purge --force t
+	eventually 120 pool_is ''
+	eventually 30 assert_nothing_left
+
+	standby 1
+	vmrun image rm default
+	assert_nothing_left
+}

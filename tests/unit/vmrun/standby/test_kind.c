@@ -1,0 +1,90 @@
+/* Which tasks may have the same standby VM. */
+#include "common/os/file.h"
+#include "tests/unit/support/test.h"
+#include "vmrun/standby/kind.h"
+
+static struct task task_in(const char *repo)
+{
+	struct task task = { .repo = xstrdup(repo), .image = xstrdup("image"), .cpus = 1 };
+
+	strv_push_owned(&task.shares, xasprintf("repo=%s", repo));
+	return task;
+}
+
+/* dir stands for all three of vmrun's folders. */
+static struct kind kind_in(char *dir, const struct task *task)
+{
+	struct kind kind;
+
+	assert_ok(kind_of(&(struct places){ dir, dir, dir }, task, &kind, &test_err));
+	return kind;
+}
+
+static void assert_changed(char *dir, const struct task *task, struct kind *last)
+{
+	struct kind kind = kind_in(dir, task);
+
+	assert_string_not_equal(kind.text, last->text);
+	*last = kind;
+}
+
+static void projects_share_a_kind_unless_they_hide(void **state)
+{
+	AUTO(task_free) struct task a = task_in("/a");
+	AUTO(task_free) struct task b = task_in("/b");
+
+	strv_push(&b.rules, "+example.com");
+	assert_string_equal(kind_in(*state, &a).text, kind_in(*state, &b).text);
+	strv_push(&a.hide, "/notes");
+	strv_push(&b.hide, "/notes");
+	assert_string_not_equal(kind_in(*state, &a).text, kind_in(*state, &b).text);
+}
+
+static void all_that_is_fixed_at_boot_counts_and_is_copied(void **state)
+{
+	AUTO(task_free) struct task task = task_in("/a");
+	AUTO(task_free) struct task blank = { 0 };
+	uint64_t *numbers[] = { &task.cpus, &task.memory_bytes, &task.disk_bytes };
+	struct strv *lists[] = { &task.limits, &task.unhide, &task.hide, &task.shares };
+	struct kind last = kind_in(*state, &task);
+
+	for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
+		++*numbers[i];
+		assert_changed(*state, &task, &last);
+	}
+	for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
+		strv_push(lists[i], "x=/y");
+		assert_changed(*state, &task, &last);
+	}
+	task.kvm = true;
+	assert_changed(*state, &task, &last);
+	str_replace(&task.image, "other");
+	assert_changed(*state, &task, &last);
+
+	kind_copy_fields(&task, &blank);
+	assert_string_equal(kind_in(*state, &blank).text, last.text);
+}
+
+static void so_do_the_files_that_hiding_goes_by(void **state)
+{
+	AUTO(task_free) struct task task = task_in("/a");
+	struct kind last = kind_in(*state, &task);
+
+	for (int saves = 0; saves < 2; saves++) {
+		assert_ok(file_replace(PLACES_SETTINGS_FILE, "", 0, &test_err));
+		assert_changed(*state, &task, &last);
+	}
+	setenv("GIT_CONFIG_GLOBAL", "/elsewhere", 1);
+	assert_changed(*state, &task, &last);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(projects_share_a_kind_unless_they_hide),
+		scratch_test(all_that_is_fixed_at_boot_counts_and_is_copied),
+		scratch_test(so_do_the_files_that_hiding_goes_by),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

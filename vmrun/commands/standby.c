@@ -1,0 +1,203 @@
+#include <inttypes.h>
+#include <time.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/dir.h"
+#include "common/record/record.h"
+#include "common/text/say.h"
+#include "vmrun/cli/output.h"
+#include "vmrun/commands/commands.h"
+#include "vmrun/commands/run.h"
+#include "vmrun/launch/start.h"
+#include "vmrun/standby/pool.h"
+#include "vmrun/store/events.h"
+
+#define COLUMNS "STATE", "IMAGE", "ACCEL", "CPUS", "MEMORY", "DISK", "AGE"
+
+/* The VMs that this command has started. */
+struct boots {
+	int progress[POOL_MAX];
+	size_t len;
+};
+
+static void boots_close(struct boots *boots)
+{
+	while (boots->len > 0)
+		close(boots->progress[--boots->len]);
+}
+
+static const char *state_of(const struct task *vm)
+{
+	return vm->state == TASK_RUNNING ? "ready" : "booting";
+}
+
+static json_t *to_json(const struct task *vm)
+{
+	return json_pack("{ss ss ss sI sI sI so so so so s{sI sI}}", "state", state_of(vm), "image",
+			 vm->image, "accel", task_accel_name(vm), "cpus", (json_int_t)vm->cpus,
+			 "memory_bytes", (json_int_t)vm->memory_bytes, "disk_bytes",
+			 (json_int_t)vm->disk_bytes, "hide", record_strings(&vm->hide), "unhide",
+			 record_strings(&vm->unhide), "limits", record_strings(&vm->limits),
+			 "created", events_time(vm->created_s), "pids", "supervisor",
+			 (json_int_t)vm->supervisor_pid, "qemu", (json_int_t)vm->qemu_pid);
+}
+
+static void add_row(struct strv *cells, const struct task *vm)
+{
+	uint64_t now_s = MAX((uint64_t)time(NULL), vm->created_s);
+
+	strv_extend(cells, ARGV(state_of(vm), vm->image, task_accel_name(vm)));
+	strv_push_owned(cells, xasprintf("%" PRIu64, vm->cpus));
+	strv_extend(cells, ARGV(units_size(vm->memory_bytes).text, units_size(vm->disk_bytes).text,
+				units_duration((now_s - vm->created_s) * 1000).text));
+}
+
+static int show(const struct invocation *call, struct err *err)
+{
+	AUTO(pool_close) struct pool pool = { 0 };
+	AUTO(strv_free) struct strv cells = { 0 };
+	json_auto_t *array = json_array();
+
+	if (pool_exists(&call->places) && pool_open(&call->places, &pool, err) < 0)
+		return -1;
+	strv_extend(&cells, ARGV(COLUMNS));
+	for (size_t i = 0; i < pool.len; i++) {
+		if (!pool_holds(&pool.vms[i], NULL))
+			continue;
+		json_array_append_new(array, to_json(&pool.vms[i]));
+		add_row(&cells, &pool.vms[i]);
+	}
+	/* A slow reader must not hold launches up. */
+	pool_close(&pool);
+	if (option_given(call, "json"))
+		output_json(take_ptr(&array));
+	else if (json_array_size(array) == 0)
+		say("no VM stands by. Start one with: vmrun standby 1");
+	else
+		output_table(&cells, ARRAY_LEN(((const char *[]){ COLUMNS })));
+	return 0;
+}
+
+static int end_all(const struct places *places, struct err *err)
+{
+	AUTO(pool_close) struct pool pool = { 0 };
+
+	if (pool_exists(places) && pool_open(places, &pool, err) < 0)
+		return -1;
+	for (size_t i = 0; i < pool.len; i++)
+		if (pool_end(&pool, &pool.vms[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+static int resize(const struct places *places, const struct task *task, size_t wanted,
+		  struct boots *boots, struct err *err)
+{
+	AUTO(pool_close) struct pool pool = { 0 };
+	struct kind kind;
+
+	if (pool_open(places, &pool, err) < 0 || kind_of(places, task, &kind, err) < 0)
+		return -1;
+	for (size_t i = 0; i < pool.len; i++) {
+		struct task *vm = &pool.vms[i];
+		bool is_spare = pool_holds(vm, &kind) && pool_count(&pool, &kind) > wanted;
+
+		if ((is_spare || !pool_holds(vm, NULL)) && pool_end(&pool, vm, err) < 0)
+			return -1;
+	}
+	while (pool_count(&pool, &kind) < wanted) {
+		int progress = pool_add(&pool, task, &kind, err);
+
+		if (progress < 0)
+			return -1;
+		boots->progress[boots->len++] = progress;
+	}
+	return 0;
+}
+
+/* Outside a checkout, the pool's own folder stands in as a project that has no settings. */
+static int find_project(const struct invocation *call, struct task *task, bool *in_checkout,
+			struct err *err)
+{
+	AUTO(checkout_free) struct checkout checkout = { 0 };
+	const char *dir = option_value(call, "repo");
+
+	*in_checkout = checkout_open(dir ?: ".", &checkout, err) == 0;
+	if (*in_checkout) {
+		task->repo = xstrdup(checkout.top);
+		return 0;
+	}
+	task->repo = places_standby(&call->places);
+	return dir ? -1 : dir_make(task->repo, 0700, err);
+}
+
+static int fill(const struct invocation *call, size_t wanted, struct err *err)
+{
+	AUTO(settings_free) struct settings settings = { 0 };
+	AUTO(preset_free) struct preset preset = { 0 };
+	AUTO(image_free) struct image image = { 0 };
+	AUTO(task_free) struct task task = { 0 };
+	AUTO(boots_close) struct boots boots = { 0 };
+	bool in_checkout;
+
+	if (find_project(call, &task, &in_checkout, err) < 0 ||
+	    settings_read(call, &settings, &preset, &task, err) < 0)
+		return -1;
+	if (!in_checkout && task.hide.len > 0) {
+		err_set(err, "a VM with globs to hide can stand by for one checkout only");
+		return err_hint(err, "Run this in that checkout, or name it with --repo.");
+	}
+	if (run_use_host(call, &settings, &preset, &image, &task, err) < 0 ||
+	    resize(&call->places, &task, wanted, &boots, err) < 0)
+		return -1;
+	for (size_t i = 0; i < boots.len; i++)
+		if (pool_await(boots.progress[i], err) < 0)
+			return -1;
+	return show(call, err);
+}
+
+static int run(const struct invocation *call, struct err *err)
+{
+	const char *word = call->operands.len > 0 ? call->operands.items[0] : NULL;
+	uint64_t wanted = 0;
+
+	if (word && (!units_parse_u64(word, &wanted) || wanted > POOL_MAX)) {
+		err_set(err, "expected a number of VMs from 0 to %d, not '%s'", POOL_MAX, word);
+		return COMMAND_MISUSED;
+	}
+	if (wanted > 0)
+		return fill(call, wanted, err);
+	if (word && end_all(&call->places, err) < 0)
+		return -1;
+	return word && !option_given(call, "json") ? 0 : show(call, err);
+}
+
+static const struct option options[] = {
+	{ "repo", "DIR", "Go by the settings of the checkout around DIR", 0 },
+	{ "image", "NAME|FILE", "Boot this image (default), or that of this recipe", 0 },
+	{ "agent", "NAME", "Add this agent to the image", 0 },
+	{ "user-data", "FILE", "Add the packages of this #cloud-config to the image", 0 },
+	{ "cpus", "N", "Give each VM this many CPUs (2; 1 if emulated)", 0 },
+	{ "memory", "SIZE", "Give it this much memory (2G)", 0 },
+	{ "disk", "SIZE", "Let its disk grow to this size (32G)", 0 },
+	{ "hide", "GLOB", "Wait for a task that hides this; can repeat", 0 },
+	{ "unhide", "GLOB", "Wait for a task that shows this; can repeat", 0 },
+	OPTION_LIMIT,
+	OPTION_ACCEL,
+	OPTION_JSON,
+	{ 0 },
+};
+
+const struct command standby_command = {
+	.name = "standby",
+	.operands = "[N]",
+	.summary = "Keep VMs booted, so that tasks start at once",
+	.details = "N VMs wait for tasks that have the same image, size, hiding and limits as\n"
+		   "'vmrun run' would have here with these options. Each serves one task, and is\n"
+		   "then replaced. One that has waited for 30 minutes ends.\n"
+		   "0 ends them all, of every kind. With no N, lists them.\n",
+	.options = options,
+	.max_operands = 1,
+	.run = run,
+};

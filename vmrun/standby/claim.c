@@ -1,0 +1,86 @@
+#include "vmrun/standby/claim.h"
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/text/say.h"
+#include "vmrun/control/socket.h"
+#include "vmrun/standby/pool.h"
+
+/* An idle guest answers at once, so one that takes this long is slower than a cold boot. */
+#define CLAIM_TIMEOUT_MS 5000
+
+/* Returns the launcher's connection. */
+static int hand_over(const struct task *vm, const struct task *task, int lock, struct err *err)
+{
+	AUTO(msg_free) struct msg request = { .type = CONTROL_CLAIM };
+	AUTO(msg_free) struct msg answer = { 0 };
+	AUTO_FREE char *path = task_path(vm, TASK_SOCKET);
+	AUTO_FD int sock = socket_connect(path, err);
+
+	msg_add(&request, "task", task->name);
+	if (sock < 0 || channel_send_fd(sock, &request, lock, err) < 0 ||
+	    channel_recv(sock, &answer, CLAIM_TIMEOUT_MS, err) < 0 ||
+	    msg_expect(&answer, MSG_DONE, err) < 0)
+		return -1;
+	return take_fd(&sock);
+}
+
+/* The supervisor may have our task's lock, and may have left the pool already, so it must go. */
+static void give_up(struct pool *pool, struct task *vm, const struct task *task)
+{
+	struct err ignored;
+
+	pool_kill_supervisor(task);
+	pool_end(pool, vm, &ignored);
+}
+
+bool claim_standby(const struct places *places, const struct task *task, int lock,
+		   struct control *control, size_t *spent)
+{
+	AUTO(pool_close) struct pool pool = { 0 };
+	struct kind kind;
+	struct err err;
+
+	if (!pool_exists(places) || pool_open(places, &pool, &err) < 0 || pool.len == 0 ||
+	    kind_of(places, task, &kind, &err) < 0)
+		return false;
+	for (struct task *vm = pool.vms; vm < pool.vms + pool.len; vm++) {
+		if (!str_after(vm->name, kind.text) || vm->state == TASK_STARTING)
+			continue;
+		++*spent;
+		control->fd = hand_over(vm, task, lock, &err);
+		if (control->fd >= 0)
+			return true;
+		give_up(&pool, vm, task);
+	}
+	return false;
+}
+
+static int refill(const struct places *places, const struct task *task, size_t spent, size_t wanted,
+		  struct err *err)
+{
+	AUTO(pool_close) struct pool pool = { 0 };
+	struct kind kind;
+	size_t count;
+
+	if (pool_open(places, &pool, err) < 0 || kind_of(places, task, &kind, err) < 0)
+		return -1;
+	count = pool_count(&pool, &kind);
+	wanted = MIN(wanted ?: count + spent, (size_t)POOL_MAX);
+	for (; count < wanted; count++) {
+		AUTO_FD int progress = pool_add(&pool, task, &kind, err);
+
+		if (progress < 0)
+			return -1;
+	}
+	return 0;
+}
+
+void claim_refill(const struct places *places, const struct task *task, size_t spent, size_t wanted)
+{
+	struct err err;
+
+	if (spent + wanted > 0 && refill(places, task, spent, wanted, &err) < 0)
+		say("warning: %s", err.text);
+}

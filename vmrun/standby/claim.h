@@ -1,0 +1,16 @@
+/* A launch's dealings with the pool. Neither can fail it: without a standby VM, it boots cold. */
+#pragma once
+
+#include "vmrun/control/control.h"
+
+/*
+ * Hands task, which the caller owns through lock, to a ready VM of its kind. If it returns true,
+ * control is as control_launch() would have left it. Adds the VMs that it used up, dead ones too,
+ * to *spent.
+ */
+bool claim_standby(const struct places *places, const struct task *task, int lock,
+		   struct control *control, size_t *spent);
+
+/* Starts VMs of task's kind until wanted of them stand by; if that is 0, as many as were spent. */
+void claim_refill(const struct places *places, const struct task *task, size_t spent,
+		  size_t wanted);

@@ -1,0 +1,140 @@
+#include "vmrun/standby/kind.h"
+
+#include <inttypes.h>
+#include <limits.h>
+#include <nettle/base16.h>
+#include <nettle/sha2.h>
+#include <sys/stat.h>
+
+#include "bridge/hide/policy.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+#include "common/os/program.h"
+#include "common/text/units.h"
+#include "vmrun/control/protocol.h"
+#include "vmrun/store/hiding.h"
+
+#define MOUNTS_MAX (16 * MIB)
+
+static void add(struct buf *facts, const char *label, const char *text)
+{
+	buf_printf(facts, "%s=%s%c", label, text, '\0');
+}
+
+static void add_machine(struct buf *facts, const struct task *task)
+{
+	add(facts, task_accel_name(task), task->image);
+	buf_printf(facts, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", task->cpus, task->memory_bytes,
+		   task->disk_bytes);
+	for (size_t i = 0; i < task->limits.len; i++)
+		add(facts, "limit", task->limits.items[i]);
+}
+
+/* The shares worker looks a private place up once, and would not know a file that replaced it. */
+static void add_identity(struct buf *facts, const char *path)
+{
+	AUTO_FREE char *real = realpath(path, NULL);
+	struct stat st;
+
+	if (real && stat(real, &st) == 0)
+		buf_printf(facts, "%ju %ju %s%c", (uintmax_t)st.st_dev, (uintmax_t)st.st_ino, real,
+			   '\0');
+}
+
+static void add_hiding(struct buf *facts, const struct places *places, const struct task *task)
+{
+	AUTO(strv_free) struct strv words = { 0 };
+
+	hiding_words(places, task, &words);
+	for (size_t i = 0; i < words.len; i++) {
+		const char *place = str_after(words.items[i], POLICY_PRIVATE);
+
+		/* Tops serve only the globs to hide, so without those any project will do. */
+		if (task->hide.len > 0 || !str_after(words.items[i], POLICY_TOP))
+			add(facts, "hiding", words.items[i]);
+		if (place)
+			add_identity(facts, place);
+	}
+}
+
+static int add_build(struct buf *facts, struct err *err)
+{
+	AUTO_FREE char *dir = program_libexec(".", err);
+	AUTO(strv_free) struct strv names = { 0 };
+
+	if (!dir || dir_list(dir, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.len; i++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
+		struct stat st;
+
+		if (stat(path, &st) < 0)
+			return err_sys(err, "cannot examine %s", path);
+		buf_printf(facts, "%ju %jd.%ld %s%c", (uintmax_t)st.st_ino,
+			   (intmax_t)st.st_ctim.tv_sec, st.st_ctim.tv_nsec, path, '\0');
+	}
+	return 0;
+}
+
+static void add_groups(struct buf *facts)
+{
+	AUTO_FREE gid_t *groups = xcalloc(NGROUPS_MAX, sizeof(*groups));
+	int count = getgroups(NGROUPS_MAX, groups);
+
+	buf_printf(facts, "%u %u", geteuid(), getegid());
+	for (int i = 0; i < count; i++)
+		buf_printf(facts, " %u", groups[i]);
+}
+
+/* What a supervisor inherits. It sees the mounts as they were when it started. */
+static int add_surroundings(struct buf *facts, struct err *err)
+{
+	for (const char *const *name = ARGV("PATH", SUPERVISOR_GIT_VARIABLES); *name; name++)
+		if (getenv(*name))
+			add(facts, *name, getenv(*name));
+	add_groups(facts);
+	for (const char *const *name = ARGV("user", "pid", "net"); *name; name++) {
+		AUTO_FREE char *path = xasprintf("/proc/self/ns/%s", *name);
+		struct stat st;
+
+		if (stat(path, &st) == 0)
+			buf_printf(facts, " %s:%ju", *name, (uintmax_t)st.st_ino);
+	}
+	return file_read("/proc/self/mountinfo", MOUNTS_MAX, facts, err);
+}
+
+int kind_of(const struct places *places, const struct task *task, struct kind *out, struct err *err)
+{
+	AUTO(buf_free) struct buf facts = { 0 };
+	uint8_t digest[SHA256_DIGEST_SIZE];
+	struct sha256_ctx hash;
+
+	add_machine(&facts, task);
+	add_hiding(&facts, places, task);
+	if (add_build(&facts, err) < 0 || add_surroundings(&facts, err) < 0)
+		return -1;
+	sha256_init(&hash);
+	sha256_update(&hash, facts.len, (const uint8_t *)facts.data);
+	sha256_digest(&hash, sizeof(digest), digest);
+	*out = (struct kind){ 0 };
+	base16_encode_update(out->text, KIND_LEN / 2, digest);
+	return 0;
+}
+
+void kind_copy_fields(const struct task *task, struct task *blank)
+{
+	blank->image = xstrdup(task->image);
+	blank->kvm = task->kvm;
+	blank->cpus = task->cpus;
+	blank->memory_bytes = task->memory_bytes;
+	blank->disk_bytes = task->disk_bytes;
+	strv_extend(&blank->limits, strv_array(&task->limits));
+	strv_extend(&blank->hide, strv_array(&task->hide));
+	strv_extend(&blank->unhide, strv_array(&task->unhide));
+	blank->repo = xstrdup(task->hide.len > 0 ? task->repo : "/");
+	if (task->hide.len > 0)
+		strv_extend(&blank->shares, strv_array(&task->shares));
+}

@@ -1,0 +1,21 @@
+/*
+ * A VM's kind: all that its supervisor and workers fix when they start, and that a task therefore
+ * cannot give them later. A standby VM serves only a task of its own kind.
+ */
+#pragma once
+
+#include "vmrun/store/places.h"
+#include "vmrun/store/task.h"
+
+#define KIND_LEN 24
+
+struct kind {
+	char text[KIND_LEN + 1]; /* a hash, in hex */
+};
+
+/* The kind of VM that this process would boot for task now. */
+int kind_of(const struct places *places, const struct task *task, struct kind *out,
+	    struct err *err);
+
+/* Copies the fields of task that its kind depends on. */
+void kind_copy_fields(const struct task *task, struct task *blank);
