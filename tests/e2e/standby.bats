@@ -4,24 +4,7 @@
 # shellcheck disable=SC2016 # scripts are for the guest's shell
 
 load helpers
-load images
-
-# The same small VM as that of run_vm.
-standby() {
-	vmrun standby --accel "${VMRUN_TEST_ACCEL:-tcg}" --cpus 1 --memory 512M --disk 2G "$@"
-}
-
-pool() {
-	vmrun standby --json | jq -r "$1"
-}
-
-pool_is() {
-	[[ $(pool 'map(.state) | join(" ")') == "$1" ]]
-}
-
-was_claimed() {
-	jq -se 'any(.event == "standby")' "$state_dir/tasks/$1/events.jsonl" >/dev/null
-}
+load standby
 
 @test "racing launches of two projects each get a VM of their own, as ordinary tasks" {
 	make_repo ../other
@@ -85,29 +68,11 @@ was_claimed() {
 	assert_nothing_left
 }
 
-@test "the setting fills the pool in the background; a VM expires, and gives way to image rm" {
-	use_own_images
+@test "an untrusted project cannot ask for VMs, and nobody for too many" {
 	echo 'standby: 1' >.vmrun.yaml
 	run -125 run_vm -- true
 	assert_contains "$output" "may not set 'standby'"
 	run -2 vmrun standby 17
-	rm .vmrun.yaml
-
-	mkdir -p ~/.config/vmrun
-	printf 'standby: 1\nhide: [notes]\n' >~/.config/vmrun/config.yaml
-	echo private >notes
-	(cd / && run -1 standby 1 && assert_contains "$output" 'one checkout only')
-	standby 1
-	# The substitution would not end if the next VM held its pipe.
-	said=$(VMRUN_STANDBY_IDLE=1s run_vm --name t -- ls /shares/project 2>&1)
-	assert_equal "$(grep -v ^vmrun: <<<"$said")" README
-	was_claimed t
-	assert_equal "$(pool length)" 1
-	vmrun discard --purge --force t
-	eventually 120 pool_is ''
-	eventually 30 assert_nothing_left
-
-	standby 1
-	vmrun image rm default
-	assert_nothing_left
+	assert_contains "$output" 'from 0 to 16'
+	pool_is ''
 }
