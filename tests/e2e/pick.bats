@@ -177,7 +177,7 @@ use_ssh() {
 	pick_in_window 'draft/big --branch three' 'Item 22 of 31'
 	press 1 'Item 23 of 31'
 	kill -KILL "$(vmrun_in w)"
-	term kill-session -t w
+	close_window w
 
 	open_window w 100 40
 	pick_in_window 'draft/big --branch three' 'Item 23 of 31'

@@ -62,7 +62,7 @@ modes_set='alternate=1 cursor=0 mouse=1 keys=11 top=2'
 	left_with second 7
 
 	launcher=$(vmrun_in first)
-	term kill-session -t first
+	close_window first
 	eventually "$patience_s" is_gone "$launcher"
 	enter second 'vmrun attach shell'
 	await second 'interrupted 130'

@@ -18,10 +18,15 @@ term() {
 }
 
 # open_window NAME COLUMNS ROWS
+# The server stays until close_windows: one that is on its way out drops a client that connects.
 open_window() {
-	term new-session -d -s "$1" -x "$2" -y "$3" env PS1='host> ' sh -i
+	term set -s exit-empty off ';' new-session -d -s "$1" -x "$2" -y "$3" env PS1='host> ' sh -i
 	await "$1" 'host>'
 	note_state "$1" before
+}
+
+close_window() {
+	term kill-session -t "$1"
 }
 
 # enter WINDOW LINE
