@@ -149,6 +149,8 @@ static int copy_entry(struct pass *pass, struct archive *tar, struct archive_ent
 	/* tar would look the names up among the appliance's users. */
 	archive_entry_copy_uname(entry, NULL);
 	archive_entry_copy_gname(entry, NULL);
+	/* libarchive invents inode numbers, then refuses an entry that has its output's. */
+	archive_entry_set_ino(entry, 0);
 	if (write_header(pass->writer, entry, paths->items[0], err) < 0 ||
 	    copy_content(tar, pass->writer, err) < 0)
 		return -1;

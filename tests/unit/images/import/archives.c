@@ -2,10 +2,14 @@
 
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "common/base/buf.h"
 #include "common/os/file.h"
 #include "tests/unit/support/test.h"
+
+#define HEADER_NAME_AT 0
+#define HEADER_TYPE_AT 156
 
 struct span span_of(const void *data, size_t len)
 {
@@ -50,6 +54,28 @@ struct span archive_of(const char *const *members)
 	archive_write_close(writer);
 	span.len = lseek(span.fd, 0, SEEK_END);
 	return span;
+}
+
+struct span archive_posing_as(int fd)
+{
+	AUTO(archive_free_ptr) struct archive *writer = archive_write_new();
+	AUTO_FREE char *records = NULL;
+	char data[16384];
+	struct stat st;
+	size_t len;
+
+	assert_ok(fstat(fd, &st));
+	records = xasprintf("x=35 SCHILY.dev=%020ju\n35 SCHILY.ino=%020ju\n", (uintmax_t)st.st_dev,
+			    (uintmax_t)st.st_ino);
+	archive_write_set_format_ustar(writer);
+	archive_write_open_memory(writer, data, sizeof(data), &len);
+	add_member(writer, records);
+	add_member(writer, "a=1");
+	archive_write_close(writer);
+	/* The file "x" of type '0' becomes the pax header "0" of type 'x': the checksum stays. */
+	data[HEADER_NAME_AT] = '0';
+	data[HEADER_TYPE_AT] = 'x';
+	return span_of(data, len);
 }
 
 char *archive_listing(struct span archive)

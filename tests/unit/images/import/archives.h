@@ -10,6 +10,9 @@
  */
 struct span archive_of(const char *const *members);
 
+/* Has the one member "a=1", which claims the device and inode numbers of the file fd. */
+struct span archive_posing_as(int fd);
+
 struct span span_of(const void *data, size_t len);
 
 /* The members in that notation, with spaces between them. The caller frees it. */

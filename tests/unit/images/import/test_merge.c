@@ -103,6 +103,21 @@ static void owners_modes_and_attributes_stay(void **state)
 	assert_memory_equal(value, "\1\0\2", 3);
 }
 
+static void an_entry_may_have_the_inode_number_of_the_output(void **state)
+{
+	struct span merged = span_of("", 0);
+	const struct layers layers = { .items = { archive_posing_as(merged.fd) }, .len = 1 };
+	AUTO(merge_free) struct merge merge = { 0 };
+	AUTO_FREE char *listing = NULL;
+
+	(void)state;
+	assert_ok(merge_plan(&layers, &merge, &test_err));
+	assert_ok(merge_write(&merge, merged.fd, &test_err));
+	merged.len = lseek(merged.fd, 0, SEEK_END);
+	listing = archive_listing(merged);
+	assert_string_equal(listing, "./ ./a=1");
+}
+
 static void bad_entries_are_named(void **state)
 {
 	static const char *const cases[][2] = {
@@ -133,6 +148,7 @@ int main(void)
 		cmocka_unit_test(hard_links_keep_their_content),
 		cmocka_unit_test(symlinks_lead_only_within_the_root),
 		cmocka_unit_test(owners_modes_and_attributes_stay),
+		cmocka_unit_test(an_entry_may_have_the_inode_number_of_the_output),
 		cmocka_unit_test(bad_entries_are_named),
 	};
 
