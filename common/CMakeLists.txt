@@ -1,4 +1,5 @@
 vmrun_module(base)
+vmrun_module(digest LINKS PkgConfig::nettle)
 vmrun_module(text LINKS common-base)
 vmrun_module(limits LINKS common-text)
 vmrun_module(os LINKS common-text)

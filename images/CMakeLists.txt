@@ -1,5 +1,5 @@
 vmrun_module(recipe LINKS common-yaml PkgConfig::archive)
-vmrun_module(store LINKS common-record PkgConfig::nettle)
+vmrun_module(store LINKS common-digest common-record)
 vmrun_module(cpio LINKS common-base PkgConfig::archive)
 vmrun_module(build PROGRAM vmrun-image LINKS images-cpio images-store PkgConfig::archive)
 vmrun_module(disk PROGRAM vmrun-disk LINKS images-store PkgConfig::archive PkgConfig::guestfs)

@@ -1,7 +1,7 @@
 # What is kept on disk
 vmrun_module(checkout LINKS common-wire PkgConfig::nettle)
-vmrun_module(project LINKS vmrun-checkout bridge-hide common-record common-wire
-	PkgConfig::git2 PkgConfig::nettle)
+vmrun_module(project LINKS vmrun-checkout bridge-hide common-digest common-record common-wire
+	PkgConfig::git2)
 vmrun_module(store LINKS vmrun-project common-limits)
 
 # What the command and the supervisor share

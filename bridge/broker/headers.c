@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
+#include "common/text/http.h"
 
 /* A name that ends in '-' stands for all that start with it. */
 static const char *const hop_names[] = {
@@ -40,18 +41,10 @@ bool headers_is_name(const char *text, size_t len)
 	return len > 0;
 }
 
-bool headers_is_value(const char *text, size_t len)
-{
-	for (size_t i = 0; i < len; i++)
-		if (iscntrl((unsigned char)text[i]) && text[i] != '\t')
-			return false;
-	return true;
-}
-
 bool headers_add(struct headers *headers, const char *name, size_t name_len, const char *value,
 		 size_t value_len)
 {
-	if (!headers_is_name(name, name_len) || !headers_is_value(value, value_len))
+	if (!headers_is_name(name, name_len) || !http_is_text(value, value_len))
 		return false;
 	while (value_len > 0 && is_blank(value[value_len - 1]))
 		value_len--;
@@ -70,25 +63,11 @@ const char *headers_get(const struct headers *headers, const char *name)
 	return NULL;
 }
 
-static bool list_has(const char *list, const char *item)
-{
-	size_t item_len = strlen(item);
-
-	while (*list) {
-		size_t len = strcspn(list, ", \t");
-
-		if (len == item_len && strncasecmp(list, item, len) == 0)
-			return true;
-		list += MAX(len, 1);
-	}
-	return false;
-}
-
 bool headers_list(const struct headers *headers, const char *name, const char *item)
 {
 	for (size_t i = 0; i < headers->names.len; i++)
 		if (strcasecmp(headers->names.items[i], name) == 0 &&
-		    list_has(headers->values.items[i], item))
+		    http_list_has(headers->values.items[i], item))
 			return true;
 	return false;
 }

@@ -15,7 +15,6 @@ struct headers {
 };
 
 bool headers_is_name(const char *text, size_t len);
-bool headers_is_value(const char *text, size_t len);
 
 /* Adds a copy, less the space around the value. Returns false, and adds nothing, if malformed. */
 bool headers_add(struct headers *headers, const char *name, size_t name_len, const char *value,

@@ -5,6 +5,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/cursor.h"
+#include "common/text/http.h"
 
 #define LENGTH_DIGITS_MAX 18
 #define STATUS_DIGITS 3
@@ -29,7 +30,7 @@ static int read_status(struct response *response, struct cursor line, struct err
 
 	if (!cursor_until(&line, ' ', &version) || !cursor_bytes(&line, STATUS_DIGITS, &digits) ||
 	    !parse_number(digits, &status) || status < HTTP_STATUS_CONTINUE ||
-	    !headers_is_value(line.at, line.left))
+	    !http_is_text(line.at, line.left))
 		return err_set(err, "its status line is malformed");
 	if (status == HTTP_STATUS_SWITCHING_PROTOCOLS)
 		return err_set(err, "it switched protocols");

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
+#include "common/text/http.h"
 
 #define SKIP_BODY 1 /* from on_headers_complete */
 
@@ -35,14 +36,6 @@ static void end_field(struct http_message *message)
 	message->in_value = false;
 }
 
-static bool is_text(const char *data, size_t len)
-{
-	for (size_t i = 0; i < len; i++)
-		if (iscntrl((uint8_t)data[i]) && data[i] != '\t')
-			return false;
-	return true;
-}
-
 static int on_name(struct http_parser *parser, const char *data, size_t len)
 {
 	struct http_message *message = parser->data;
@@ -63,7 +56,7 @@ static int on_value(struct http_parser *parser, const char *data, size_t len)
 		return 0;
 	message->in_value = true;
 	buf_append(&message->value, data, len);
-	return is_text(data, len) ? 0 : -1;
+	return http_is_text(data, len) ? 0 : -1;
 }
 
 static enum http_framing framing_of(const struct http_message *message)
@@ -183,7 +176,7 @@ static int check_head(const struct http_message *message, struct err *err)
 		return err_set(err, "only HTTP/1.0 and HTTP/1.1 are spoken here");
 	if (message->names.len > HTTP_FIELDS_MAX)
 		return err_set(err, "the head has more than %d fields", HTTP_FIELDS_MAX);
-	if (!is_text(message->target.data, message->target.len))
+	if (!http_is_text(message->target.data, message->target.len))
 		return err_set(err, "malformed HTTP: a control character in the first line");
 	if (codings != is_chunked ||
 	    http_find(message, "Content-Length", &length) != message->has_length ||
@@ -234,20 +227,6 @@ bool http_is_old(const struct http_message *message)
 	return message->parser.http_minor == 0;
 }
 
-static bool list_has(const char *list, const char *name)
-{
-	size_t name_len = strlen(name);
-
-	while (*list) {
-		size_t len = strcspn(list, ", \t");
-
-		if (len == name_len && strncasecmp(list, name, len) == 0)
-			return true;
-		list += len + (list[len] != '\0');
-	}
-	return false;
-}
-
 static bool is_end_to_end(const struct http_message *message, const char *name)
 {
 	for (size_t i = 0; i < ARRAY_LEN(dropped_fields); i++)
@@ -255,7 +234,7 @@ static bool is_end_to_end(const struct http_message *message, const char *name)
 			return false;
 	for (size_t i = 0; i < message->names.len; i++)
 		if (strcasecmp(message->names.items[i], "Connection") == 0 &&
-		    list_has(message->values.items[i], name))
+		    http_list_has(message->values.items[i], name))
 			return false;
 	return strncasecmp(name, "Proxy-", strlen("Proxy-")) != 0;
 }

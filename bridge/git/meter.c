@@ -6,7 +6,7 @@
 #include "common/limits/limits.h"
 
 #define PACK_HEADER_LEN 12
-#define HASH_LEN (PUSH_OID_LEN / 2)
+#define HASH_LEN (OID_HEX_LEN / 2)
 #define MORE_BIT 0x80
 #define VARINT_BITS_MAX 56 /* so that no sum of two overflows */
 #define INFLATE_CHUNK 65536

@@ -103,19 +103,10 @@ static const char *branch_fault(const char *name)
 	return fault ? fault : syntax_fault(name);
 }
 
-static char *quote(const char *name)
-{
-	AUTO(buf_free) struct buf text = { 0 };
-	size_t len = strnlen(name, QUOTE_MAX);
-
-	escape_append(&text, name, len, ESCAPE_LINE);
-	return xasprintf("'%s%s'", buf_str(&text), name[len] ? "..." : "");
-}
-
 int ref_name_check(const char *ref, struct err *err)
 {
 	const char *branch = str_after(ref, BRANCH_PREFIX);
-	AUTO_FREE char *quoted = quote(branch ? branch : ref);
+	AUTO_FREE char *quoted = escape_quote(branch ? branch : ref, QUOTE_MAX);
 	const char *fault;
 
 	if (!branch) {

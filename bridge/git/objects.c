@@ -60,7 +60,7 @@ static int check_commit(struct pack_scan *scan, const git_oid *id, struct err *e
 	if (git_odb_read(&commit, scan->pack, id) < 0)
 		return library_failure(err, "read a pushed commit");
 	text = cursor_over(git_odb_object_data(commit), git_odb_object_size(commit));
-	if (!cursor_until(&text, ' ', &key) || !cursor_bytes(&text, PUSH_OID_LEN, &value) ||
+	if (!cursor_until(&text, ' ', &key) || !cursor_bytes(&text, OID_HEX_LEN, &value) ||
 	    git_oid_fromstrn(&tree, value.at, value.left) < 0)
 		return err_set(err, "commit %s is malformed", git_oid_tostr_s(id));
 	return trees_check(scan->trees, &tree, err);

@@ -4,19 +4,18 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-
-#define NULL_OID "0000000000000000000000000000000000000000"
+#include "common/wire/git.h"
 
 /* Takes an id and the space after it. The null id becomes the empty string. */
-static bool take_oid(struct cursor *line, char oid[PUSH_OID_LEN + 1])
+static bool take_oid(struct cursor *line, char oid[OID_HEX_LEN + 1])
 {
 	struct cursor word;
 
-	if (!cursor_until(line, ' ', &word) || word.left != PUSH_OID_LEN)
+	if (!cursor_until(line, ' ', &word) || word.left != OID_HEX_LEN)
 		return false;
-	cursor_copy(&word, oid, PUSH_OID_LEN);
-	oid[PUSH_OID_LEN] = '\0';
-	if (strspn(oid, "0123456789abcdef") != PUSH_OID_LEN)
+	cursor_copy(&word, oid, OID_HEX_LEN);
+	oid[OID_HEX_LEN] = '\0';
+	if (str_hex_len(oid) != OID_HEX_LEN)
 		return false;
 	if (str_eq(oid, NULL_OID))
 		oid[0] = '\0';

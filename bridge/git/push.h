@@ -1,16 +1,16 @@
 /* The ref updates that one push asks for, read from git or from a message. Trusts neither. */
 #pragma once
 
+#include "common/wire/git.h"
 #include "common/wire/msg.h"
 
 #define PUSH_REFS_MAX 256
-#define PUSH_OID_LEN 40
 
 struct update {
-	char *ref;                      /* in full; it has passed ref_name_check() */
-	char old_oid[PUSH_OID_LEN + 1]; /* empty if the ref is new */
-	char new_oid[PUSH_OID_LEN + 1]; /* empty to delete it */
-	bool fast_forward;              /* old_oid is an ancestor of new_oid */
+	char *ref;                     /* in full; it has passed ref_name_check() */
+	char old_oid[OID_HEX_LEN + 1]; /* empty if the ref is new */
+	char new_oid[OID_HEX_LEN + 1]; /* empty to delete it */
+	bool fast_forward;             /* old_oid is an ancestor of new_oid */
 };
 
 struct push {

@@ -28,12 +28,9 @@ static int compare_extents(const void *a, const void *b)
 
 static int refuse_entry(const git_tree *tree, const char *name, const char *fault, struct err *err)
 {
-	AUTO(buf_free) struct buf shown = { 0 };
-	size_t len = strnlen(name, QUOTE_MAX);
+	AUTO_FREE char *shown = escape_quote(name, QUOTE_MAX);
 
-	escape_append(&shown, name, len, ESCAPE_LINE);
-	return err_set(err, "tree %s has %s: '%s%s'", git_oid_tostr_s(git_tree_id(tree)), fault,
-		       buf_str(&shown), name[len] ? "..." : "");
+	return err_set(err, "tree %s has %s: %s", git_oid_tostr_s(git_tree_id(tree)), fault, shown);
 }
 
 static int check_entries(const git_tree *tree, struct err *err)

@@ -119,8 +119,8 @@ static struct verdict decide_firmly(const struct judge *judge, const struct fold
 
 	if (dir->within.reason == HIDE_PRIVATE || dir->within.reason == HIDE_KERNEL)
 		return dir->within;
-	if (policy_is_private_file(judge->policy, entry->device, entry->inode) ||
-	    policy_is_private_path(judge->policy, dir->path, entry->name))
+	if (hide_policy_is_private_file(judge->policy, entry->device, entry->inode) ||
+	    hide_policy_is_private_path(judge->policy, dir->path, entry->name))
 		return (struct verdict){ .reason = HIDE_PRIVATE };
 	if (entry->device != dir->entry.device && is_kernels(judge, dir->where, entry->name))
 		return (struct verdict){ .reason = HIDE_KERNEL };
@@ -255,7 +255,7 @@ static struct folder *approach(struct judge *judge, struct folder *dir, const ch
 
 	ask(judge, dir, &facts);
 	judge->bytes += folder_learn(dir, &facts);
-	if (policy_is_private_file(judge->policy, facts.device, facts.inode))
+	if (hide_policy_is_private_file(judge->policy, facts.device, facts.inode))
 		dir->within = (struct verdict){ .reason = HIDE_PRIVATE };
 	dir->names[dir->depth] = name;
 	folder = add_folder(judge, dir, &(struct judge_entry){ .name = name, .is_dir = true });
@@ -280,7 +280,7 @@ struct folder *judge_enter_share(struct judge *judge, const struct judge_entry *
 	top->where = xstrdup(where);
 	top->share = top;
 	top->is_top = true;
-	if (policy_is_private_file(judge->policy, share->device, share->inode))
+	if (hide_policy_is_private_file(judge->policy, share->device, share->inode))
 		top->within.reason = HIDE_PRIVATE;
 	else if (is_kernels(judge, where, "."))
 		top->within.reason = HIDE_KERNEL;

@@ -51,7 +51,7 @@ static int parse_word(struct hide_policy *policy, const char *word, struct err *
 	return 0;
 }
 
-int policy_parse(struct hide_policy *policy, const char *const *words, struct err *err)
+int hide_policy_parse(struct hide_policy *policy, const char *const *words, struct err *err)
 {
 	for (; *words; words++)
 		if (parse_word(policy, *words, err) < 0)
@@ -59,7 +59,7 @@ int policy_parse(struct hide_policy *policy, const char *const *words, struct er
 	return 0;
 }
 
-bool policy_is_private_file(const struct hide_policy *policy, dev_t device, ino_t inode)
+bool hide_policy_is_private_file(const struct hide_policy *policy, dev_t device, ino_t inode)
 {
 	for (size_t i = 0; inode != 0 && i < policy->private_count; i++)
 		if (policy->private[i].inode == inode && policy->private[i].device == device)
@@ -67,7 +67,8 @@ bool policy_is_private_file(const struct hide_policy *policy, dev_t device, ino_
 	return false;
 }
 
-bool policy_is_private_path(const struct hide_policy *policy, const char *dir, const char *name)
+bool hide_policy_is_private_path(const struct hide_policy *policy, const char *dir,
+				 const char *name)
 {
 	for (size_t i = 0; i < policy->private_count; i++) {
 		const char *place = policy->private[i].path;
@@ -79,7 +80,7 @@ bool policy_is_private_path(const struct hide_policy *policy, const char *dir, c
 	return false;
 }
 
-void policy_free(struct hide_policy *policy)
+void hide_policy_free(struct hide_policy *policy)
 {
 	hide_free(&policy->hide);
 	hide_free(&policy->unhide);

@@ -29,11 +29,12 @@ struct hide_policy {
 };
 
 /* Looks the private places up, so the caller must still see the host. */
-int policy_parse(struct hide_policy *policy, const char *const *words, struct err *err);
+int hide_policy_parse(struct hide_policy *policy, const char *const *words, struct err *err);
 
 /* Whether a file is a private place, by whatever path it was reached. */
-bool policy_is_private_file(const struct hide_policy *policy, dev_t device, ino_t inode);
+bool hide_policy_is_private_file(const struct hide_policy *policy, dev_t device, ino_t inode);
 /* Whether name in dir is one, or lies in one. */
-bool policy_is_private_path(const struct hide_policy *policy, const char *dir, const char *name);
+bool hide_policy_is_private_path(const struct hide_policy *policy, const char *dir,
+				 const char *name);
 
-void policy_free(struct hide_policy *policy);
+void hide_policy_free(struct hide_policy *policy);

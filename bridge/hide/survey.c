@@ -10,7 +10,7 @@
 
 int survey_open(struct survey *survey, const char *const *words, struct err *err)
 {
-	if (policy_parse(&survey->policy, words, err) < 0)
+	if (hide_policy_parse(&survey->policy, words, err) < 0)
 		return -1;
 	survey->root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (survey->root < 0)
@@ -25,7 +25,7 @@ void survey_close(struct survey *survey)
 		judge_free(take_ptr(&survey->judge));
 		close(survey->root);
 	}
-	policy_free(&survey->policy);
+	hide_policy_free(&survey->policy);
 }
 
 static struct judge_entry examine(const char *path, const char *name)

@@ -72,11 +72,11 @@ static void ask_outside(const char *dir, struct facts *out)
 
 static int run(const char *root, const char *const *words, struct err *err)
 {
-	AUTO(policy_free) struct hide_policy policy = { .ask = ask_outside };
+	AUTO(hide_policy_free) struct hide_policy policy = { .ask = ask_outside };
 	struct fs *fs;
 	int result;
 
-	if (policy_parse(&policy, words, err) < 0)
+	if (hide_policy_parse(&policy, words, err) < 0)
 		return -1;
 	if (sandbox_enter(&(struct sandbox){ .role = &role_shares, .root = root }, err) < 0)
 		return -1;

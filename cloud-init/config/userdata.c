@@ -6,7 +6,6 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/os/file.h"
 #include "common/wire/guest.h"
 #include "common/wire/userdata.h"
 #include "common/yaml/slips.h"
@@ -144,16 +143,6 @@ int userdata_parse(const char *name, const void *data, size_t len, struct userda
 	*out = made;
 	made = (struct userdata){ 0 };
 	return 0;
-}
-
-int userdata_read(const char *path, struct userdata *out, struct err *err)
-{
-	AUTO(buf_free) struct buf content = { 0 };
-
-	*out = (struct userdata){ 0 };
-	if (file_read(path, USERDATA_BYTES_MAX, &content, err) < 0)
-		return -1;
-	return userdata_parse(path, buf_str(&content), content.len, out, err);
 }
 
 void userdata_free(struct userdata *userdata)

@@ -12,9 +12,7 @@ struct userdata {
 	struct msg request;   /* a GUEST_USER_DATA that does the rest */
 };
 
-/* On failure *out is zeroed. */
-int userdata_read(const char *path, struct userdata *out, struct err *err);
-/* name stands for the file in errors. */
+/* name stands for the file in errors. On failure *out is zeroed. */
 int userdata_parse(const char *name, const void *data, size_t len, struct userdata *out,
 		   struct err *err);
 

@@ -98,3 +98,10 @@ void buf_free(struct buf *buf)
 	free(buf->data);
 	*buf = (struct buf){ 0 };
 }
+
+void buf_wipe(struct buf *buf)
+{
+	if (buf->data)
+		explicit_bzero(buf->data, buf->cap);
+	buf_free(buf);
+}

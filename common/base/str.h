@@ -25,6 +25,12 @@ static inline bool str_ends_with(const char *text, const char *suffix)
 	return len >= suffix_len && str_eq(text + len - suffix_len, suffix);
 }
 
+/* How many lower-case hexadecimal digits text starts with. */
+static inline size_t str_hex_len(const char *text)
+{
+	return strspn(text, "0123456789abcdef");
+}
+
 /* Whether path is dir or lies under it, going by the text alone. */
 static inline bool path_is_within(const char *path, const char *dir)
 {

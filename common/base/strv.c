@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/alloc.h"
+#include "common/base/buf.h"
 #include "common/base/str.h"
 
 void strv_push_owned(struct strv *list, char *text)
@@ -36,6 +37,26 @@ void strv_split(struct strv *list, const char *data, size_t len, char separator)
 			strv_push_owned(list, xstrndup(data + start, piece));
 		start += piece + 1;
 	}
+}
+
+char *strv_join(const struct strv *list, const char *separator)
+{
+	struct buf joined = { 0 };
+
+	for (size_t i = 0; i < list->len; i++)
+		buf_printf(&joined, "%s%s", i > 0 ? separator : "", list->items[i]);
+	return buf_take(&joined);
+}
+
+char *strv_join_some(const struct strv *list, size_t max)
+{
+	struct buf joined = { 0 };
+
+	for (size_t i = 0; i < list->len && i < max; i++)
+		buf_printf(&joined, "%s%s", i > 0 ? ", " : "", list->items[i]);
+	if (list->len > max)
+		buf_printf(&joined, " and %zu more", list->len - max);
+	return buf_take(&joined);
 }
 
 bool strv_contains(const struct strv *list, const char *text)

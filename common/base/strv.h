@@ -22,6 +22,11 @@ void strv_extend(struct strv *list, const char *const *texts);
 /* Adds each piece of data that a separator, or the end, closes. Empty pieces are skipped. */
 void strv_split(struct strv *list, const char *data, size_t len, char separator);
 
+/* The strings, with separator between them. The caller frees the result. */
+char *strv_join(const struct strv *list, const char *separator);
+/* The first max of them, as in "a, b and 3 more". The caller frees the result. */
+char *strv_join_some(const struct strv *list, size_t max);
+
 bool strv_contains(const struct strv *list, const char *text);
 void strv_sort(struct strv *list);
 /* The list as a NULL-terminated array, valid until the list changes. */

@@ -83,3 +83,18 @@ uint64_t dir_usage(const char *path)
 			bytes += (uint64_t)entry->fts_statp->st_blocks * S_BLKSIZE;
 	return bytes;
 }
+
+int dir_empty(const char *dir, struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+
+	if (dir_list(dir, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.len; i++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
+
+		if (dir_remove(path, err) < 0)
+			return -1;
+	}
+	return 0;
+}

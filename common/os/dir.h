@@ -16,5 +16,8 @@ int dir_list(const char *path, struct strv *names, struct err *err);
 /* Removes a file or a tree. A missing one is no error, so a removal can be repeated. */
 int dir_remove(const char *path, struct err *err);
 
+/* Removes all that is in dir, which stays. */
+int dir_empty(const char *dir, struct err *err);
+
 /* The bytes that a file or a tree takes on disk, as far as it can be read. */
 uint64_t dir_usage(const char *path);

@@ -73,6 +73,16 @@ int file_read(const char *path, size_t max_len, struct buf *out, struct err *err
 	return n < 0 ? err_sys(err, "cannot read %s", path) : 0;
 }
 
+int file_read_lines(const char *path, size_t max_len, struct strv *lines, struct err *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (file_read(path, max_len, &text, err) < 0)
+		return -1;
+	strv_split(lines, buf_str(&text), text.len, '\n');
+	return 0;
+}
+
 int file_write(const char *path, const void *data, size_t len, mode_t mode, struct err *err)
 {
 	AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, mode);

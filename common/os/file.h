@@ -1,10 +1,11 @@
-/* Whole files: reading with a limit, writing so that a crash leaves the old or the new, locking. */
+/* Descriptors and whole files: reading with a limit, writing that survives a crash, and locking. */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/types.h>
 
 #include "common/base/buf.h"
+#include "common/base/strv.h"
 
 /* Writes everything, waiting if fd does not block. Returns 0, or -1 with errno set. */
 int fd_write_all(int fd, const void *data, size_t len);
@@ -25,6 +26,9 @@ bool file_exists(const char *path);
 
 /* Appends the content to out. A file of more than max_len bytes is an error. */
 int file_read(const char *path, size_t max_len, struct buf *out, struct err *err);
+
+/* The same, as lines. Empty ones are left out. */
+int file_read_lines(const char *path, size_t max_len, struct strv *lines, struct err *err);
 
 /* Creates or overwrites in place, with no sync: for scratch files and the kernel's own. */
 int file_write(const char *path, const void *data, size_t len, mode_t mode, struct err *err);

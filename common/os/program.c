@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
+#include "common/base/buf.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/base/strv.h"
@@ -34,7 +35,7 @@ char *program_libexec(const char *name, struct err *err)
 	return take_ptr(&path);
 }
 
-char *program_find(const char *name, const char *package, struct err *err)
+static char *search_path(const char *name)
 {
 	const char *search = getenv("PATH");
 	AUTO(strv_free) struct strv dirs = { 0 };
@@ -52,7 +53,36 @@ char *program_find(const char *name, const char *package, struct err *err)
 		    access(path, X_OK) == 0)
 			return take_ptr(&path);
 	}
-	err_format(err, ENOENT, "cannot find %s in PATH", name);
-	err_hint(err, "Install it with: sudo apt-get install %s", package);
 	return NULL;
+}
+
+static int not_installed(const char *names, const char *packages, struct err *err)
+{
+	err_format(err, ENOENT, "cannot find %s in PATH", names);
+	return err_hint(err, "Install with: sudo apt-get install %s", packages);
+}
+
+char *program_find(const char *name, const char *package, struct err *err)
+{
+	char *path = search_path(name);
+
+	if (!path)
+		not_installed(name, package, err);
+	return path;
+}
+
+int program_check_all(const struct program_need *needs, struct err *err)
+{
+	AUTO(buf_free) struct buf names = { 0 };
+	AUTO(buf_free) struct buf packages = { 0 };
+
+	for (; needs->name; needs++) {
+		AUTO_FREE char *path = search_path(needs->name);
+
+		if (path)
+			continue;
+		buf_printf(&names, "%s%s", names.len > 0 ? ", " : "", needs->name);
+		buf_printf(&packages, "%s%s", packages.len > 0 ? " " : "", needs->package);
+	}
+	return names.len > 0 ? not_installed(names.data, packages.data, err) : 0;
 }

@@ -12,3 +12,11 @@ char *program_libexec(const char *name, struct err *err);
  * none, returns NULL with an error that names the Debian package to install.
  */
 char *program_find(const char *name, const char *package, struct err *err);
+
+struct program_need {
+	const char *name;
+	const char *package;
+};
+
+/* Names every missing one, and one command to install them all. needs ends with a NULL name. */
+int program_check_all(const struct program_need *needs, struct err *err);

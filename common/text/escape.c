@@ -228,3 +228,14 @@ char *escape_dup(const char *text, enum escape_mode mode)
 	escape_append(&out, text, strlen(text), mode);
 	return buf_take(&out);
 }
+
+char *escape_quote(const char *text, size_t max_len)
+{
+	size_t len = strnlen(text, max_len);
+	struct buf quoted = { 0 };
+
+	buf_puts(&quoted, "'");
+	escape_append(&quoted, text, len, ESCAPE_LINE);
+	buf_puts(&quoted, text[len] ? "...'" : "'");
+	return buf_take(&quoted);
+}

@@ -33,5 +33,8 @@ size_t escape_append_counted(struct buf *out, const char *text, size_t len, enum
 /* The same for a string. The caller frees the result. */
 char *escape_dup(const char *text, enum escape_mode mode);
 
+/* Up to max_len bytes of text as one line, in quotes. The caller frees the result. */
+char *escape_quote(const char *text, size_t max_len);
+
 /* The length of the run at the start of text that needs no escape. */
 size_t escape_plain_len(const char *text, size_t len, enum escape_mode mode);

@@ -26,3 +26,8 @@ int units_parse_duration(const char *text, uint64_t *ms, struct err *err);
 struct short_text units_size(uint64_t bytes);
 /* The largest whole unit: "59s", "5m", "3h", "12d". */
 struct short_text units_duration(uint64_t ms);
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}

@@ -22,7 +22,7 @@ bool lfs_pointer_parse(const char *text, size_t len, struct lfs_pointer *out)
 		return false;
 	memcpy(copy, text, len);
 	id = str_after(copy, BEFORE_ID);
-	if (!id || strspn(id, "0123456789abcdef") != LFS_ID_LEN)
+	if (!id || str_hex_len(id) != LFS_ID_LEN)
 		return false;
 	size = str_after(id + LFS_ID_LEN, BEFORE_SIZE);
 	if (!size)

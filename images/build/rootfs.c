@@ -18,16 +18,6 @@
 #define PROBE_TIMEOUT_MS (30 * 1000)
 #define READ_CHUNK 4096
 
-static const struct {
-	const char *program;
-	const char *package;
-} tools[] = {
-	{ "mmdebstrap", "mmdebstrap" },
-	{ "mke2fs", "e2fsprogs" },
-	{ "mount", "mount" },
-	{ "unshare", "util-linux" },
-};
-
 /* The command that runs program as root, and as PID 1. */
 static void confine(struct strv *argv, const char *program)
 {
@@ -51,13 +41,17 @@ static int check_namespaces(struct err *err)
 
 int rootfs_check_host(struct err *err)
 {
-	for (size_t i = 0; i < ARRAY_LEN(tools); i++) {
-		AUTO_FREE char *path = program_find(tools[i].program, tools[i].package, err);
+	bool is_root = geteuid() == 0;
+	const struct program_need needs[] = {
+		{ "mmdebstrap", "mmdebstrap" },
+		{ "mke2fs", "e2fsprogs" },
+		{ "mount", "mount" },
+		{ "unshare", "util-linux" },
+		{ is_root ? NULL : "newuidmap", "uidmap" },
+		{ 0 },
+	};
 
-		if (!path)
-			return -1;
-	}
-	if (geteuid() != 0 && subid_check(err) < 0)
+	if (program_check_all(needs, err) < 0 || (!is_root && subid_check(err) < 0))
 		return -1;
 	return check_namespaces(err);
 }

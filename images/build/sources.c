@@ -110,12 +110,10 @@ static char *first_listed_mirror(const char *location, struct err *err)
 {
 	/* apt ends every source with a slash, this kind too. */
 	AUTO_FREE char *path = xstrndup(location, strlen(location) - str_ends_with(location, "/"));
-	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (file_read(path, MIRROR_LIST_MAX, &text, err) < 0)
+	if (file_read_lines(path, MIRROR_LIST_MAX, &lines, err) < 0)
 		return NULL;
-	strv_split(&lines, text.data, text.len, '\n');
 	for (size_t i = 0; i < lines.len; i++)
 		if (lines.items[i][0] != '#')
 			return xstrndup(lines.items[i], strcspn(lines.items[i], " \t\r"));

@@ -7,7 +7,6 @@
 #include "common/base/str.h"
 #include "common/base/strv.h"
 #include "common/os/file.h"
-#include "common/os/program.h"
 #include "common/text/units.h"
 
 #define TABLE_MAX (16 * MIB)
@@ -42,15 +41,13 @@ static int read_table(const char *path, struct buf *out, struct err *err)
 
 int subid_check(struct err *err)
 {
-	AUTO_FREE char *mapper = program_find("newuidmap", "uidmap", err);
 	AUTO(buf_free) struct buf uids = { 0 };
 	AUTO(buf_free) struct buf gids = { 0 };
 	const struct passwd *user = getpwuid(geteuid());
 	uint64_t first = FIRST_SUBID;
 	bool has_uids, has_gids;
 
-	if (!mapper || read_table("/etc/subuid", &uids, err) < 0 ||
-	    read_table("/etc/subgid", &gids, err) < 0)
+	if (read_table("/etc/subuid", &uids, err) < 0 || read_table("/etc/subgid", &gids, err) < 0)
 		return -1;
 	if (!user)
 		return err_set(err, "user %u has no account, and so no subordinate ids", geteuid());

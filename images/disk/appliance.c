@@ -24,7 +24,7 @@ static char *find_inputs(const char *search_path, struct err *err)
 			return take_ptr(&inputs);
 	}
 	err_set(err, "libguestfs has no supermin.d in %s", search_path);
-	err_hint(err, "Install its appliance (Debian's package is libguestfs0).");
+	err_hint(err, "Install with: sudo apt-get install libguestfs0 supermin");
 	return NULL;
 }
 

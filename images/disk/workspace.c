@@ -46,7 +46,7 @@ static int enter_namespaces(struct err *err)
 
 	if (unshare(CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET) < 0) {
 		err_sys(err, "cannot create namespaces");
-		return err_hint(err, "Run `vmrun doctor` to check this host.");
+		return err_hint(err, "Run 'vmrun doctor' to see what this machine forbids.");
 	}
 	if (write_text("/proc/self/setgroups", "deny", err) < 0 ||
 	    write_text("/proc/self/uid_map", uid_map, err) < 0)

@@ -50,6 +50,6 @@ int base_recipe_load(const char *name, struct base_recipe *out, struct err *err)
 	};
 	if (describe(out, &text, err) < 0)
 		return -1;
-	digest_text(&text, out->hash);
+	digest_hex(text.data, text.len, out->hash, DIGEST_HEX_LEN);
 	return 0;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/err.h"
-#include "images/store/digest.h"
+#include "common/digest/digest.h"
 
 struct base_recipe {
 	const char *name;

@@ -24,6 +24,6 @@ int extract_home(const struct image *image, const char *overlay, bool kvm, const
 	spawn.argv = strv_array(&argv);
 	status = tool_run(spawn, err);
 	if (status == STATUS_CANNOT_LOAD)
-		return err_hint(err, "Install libguestfs (Debian's package is libguestfs0).");
+		return err_hint(err, "Install with: sudo apt-get install libguestfs0 supermin");
 	return status == 0 ? 0 : -1;
 }

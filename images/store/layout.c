@@ -23,17 +23,22 @@ bool layout_is_id(const char *text)
 	return text[0] != '\0' && text[0] != '.' && !strchr(text, '/');
 }
 
-int layout_list(const char *data_dir, struct strv *ids, struct err *err)
+int layout_list_in(const char *data_dir, const char *folder, struct strv *ids, struct err *err)
 {
-	AUTO_FREE char *images = layout_path(data_dir, "");
+	AUTO_FREE char *dir = layout_path(data_dir, folder);
 	AUTO(strv_free) struct strv entries = { 0 };
 
-	if (dir_list(images, &entries, err) < 0)
+	if (dir_list(dir, &entries, err) < 0)
 		return -1;
 	for (size_t i = 0; i < entries.len; i++)
 		if (layout_is_id(entries.items[i]))
 			strv_push(ids, entries.items[i]);
 	return 0;
+}
+
+int layout_list(const char *data_dir, struct strv *ids, struct err *err)
+{
+	return layout_list_in(data_dir, "", ids, err);
 }
 
 char *layout_id_prefix(const struct base_recipe *recipe)

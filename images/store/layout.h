@@ -34,6 +34,8 @@ bool layout_is_id(const char *text);
 
 /* Appends the ids of all images, sorted. */
 int layout_list(const char *data_dir, struct strv *ids, struct err *err);
+/* The same for a folder of the store. */
+int layout_list_in(const char *data_dir, const char *folder, struct strv *ids, struct err *err);
 
 /* How the id of every image built from recipe starts. The caller frees it. */
 char *layout_id_prefix(const struct base_recipe *recipe);

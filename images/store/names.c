@@ -66,13 +66,5 @@ int names_remove(const char *data_dir, const char *name, struct err *err)
 
 int names_list(const char *data_dir, struct strv *names, struct err *err)
 {
-	AUTO_FREE char *dir = layout_path(data_dir, LAYOUT_NAMES);
-	AUTO(strv_free) struct strv entries = { 0 };
-
-	if (dir_list(dir, &entries, err) < 0)
-		return -1;
-	for (size_t i = 0; i < entries.len; i++)
-		if (layout_is_id(entries.items[i]))
-			strv_push(names, entries.items[i]);
-	return 0;
+	return layout_list_in(data_dir, LAYOUT_NAMES, names, err);
 }

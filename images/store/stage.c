@@ -56,21 +56,6 @@ static int await_turn(const char *dir, struct err *err)
 	}
 }
 
-static int empty_folder(const char *dir, struct err *err)
-{
-	AUTO(strv_free) struct strv names = { 0 };
-
-	if (dir_list(dir, &names, err) < 0)
-		return -1;
-	for (size_t i = 0; i < names.len; i++) {
-		AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
-
-		if (dir_remove(path, err) < 0)
-			return -1;
-	}
-	return 0;
-}
-
 int stage_open(const char *data_dir, const char *key, struct stage *out, struct err *err)
 {
 	AUTO_FREE char *entry = xasprintf(LAYOUT_STAGE "%s", key);
@@ -79,7 +64,7 @@ int stage_open(const char *data_dir, const char *key, struct stage *out, struct 
 
 	stage_sweep(data_dir, false);
 	lock = await_turn(dir, err);
-	if (lock < 0 || empty_folder(dir, err) < 0)
+	if (lock < 0 || dir_empty(dir, err) < 0)
 		return -1;
 	*out = (struct stage){ data_dir, take_ptr(&dir), take_fd(&lock) };
 	return 0;

@@ -37,7 +37,7 @@ kill_vm() {
 	[[ -S $state_dir/tasks/t/control ]]
 	assert_equal "$(task_field t '"\(.state) \(.pids.supervisor)"')" 'crashed null'
 	run -125 vmrun exec t -- true
-	assert_contains "$output" 'vmrun resume t'
+	assert_contains "$output" 'vmrun resume -d t'
 
 	vmrun resume --detach t -- sleep infinity </dev/null
 	in_task t 'echo second >>a && sync'

@@ -6,7 +6,9 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/file.h"
 #include "common/record/record.h"
+#include "common/wire/userdata.h"
 
 /* Any field may repeat, so each becomes a list of its values. */
 static json_t *steps_of(const struct buf *body)
@@ -34,9 +36,11 @@ int main(int argc, char **argv)
 {
 	AUTO(userdata_free) struct userdata userdata = { 0 };
 	AUTO(json_decref_ptr) json_t *plan = NULL;
+	AUTO(buf_free) struct buf text = { 0 };
 	struct err err = { .text = "usage: print-plan FILE" };
 
-	if (argc != 2 || userdata_read(argv[1], &userdata, &err) < 0) {
+	if (argc != 2 || file_read(argv[1], USERDATA_BYTES_MAX, &text, &err) < 0 ||
+	    userdata_parse(argv[1], buf_str(&text), text.len, &userdata, &err) < 0) {
 		fprintf(stderr, "%s\n", err.text);
 		return 1;
 	}

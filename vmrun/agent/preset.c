@@ -148,24 +148,42 @@ static int read_key(const struct sources *sources, const struct key *key, struct
 	return 0;
 }
 
-static int no_such_agent(const struct sources *sources, const char *name, struct err *err)
+static int sources_locate(struct sources *sources, const struct places *places, struct err *err)
 {
-	AUTO(strv_free) struct strv files = { 0 };
-	AUTO(buf_free) struct buf known = { 0 };
+	sources->items[OWN].dir = xasprintf("%s/" PRESETS_DIR, places->config);
+	sources->items[SHIPPED].dir = program_libexec(PRESETS_DIR, err);
+	return sources->items[SHIPPED].dir ? 0 : -1;
+}
 
-	for (size_t i = 0; i < SOURCE_COUNT; i++)
-		if (dir_list(sources->items[i].dir, &files, err) < 0)
-			return -1;
+int preset_list(const struct places *places, struct strv *names, struct err *err)
+{
+	AUTO(sources_free) struct sources sources = { 0 };
+	AUTO(strv_free) struct strv files = { 0 };
+
+	if (sources_locate(&sources, places, err) < 0 ||
+	    dir_list(sources.items[OWN].dir, &files, err) < 0 ||
+	    dir_list(sources.items[SHIPPED].dir, &files, err) < 0)
+		return -1;
 	for (size_t i = 0; i < files.len; i++) {
 		const char *file = files.items[i];
 
 		if (str_ends_with(file, EXTENSION) && (i == 0 || !str_eq(file, files.items[i - 1])))
-			buf_printf(&known, "%s%.*s", known.len ? ", " : "",
-				   (int)(strlen(file) - strlen(EXTENSION)), file);
+			strv_push_owned(names, xstrndup(file, strlen(file) - strlen(EXTENSION)));
 	}
-	err_format(err, ENOENT, "there is no agent '%s'; the known ones are: %s", name,
-		   buf_str(&known));
-	return err_hint(err, "To add it, write %s/%s" EXTENSION, sources->items[OWN].dir, name);
+	return 0;
+}
+
+static int no_such_agent(const struct places *places, const char *name, struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	AUTO_FREE char *known = NULL;
+
+	if (preset_list(places, &names, err) < 0)
+		return -1;
+	known = strv_join(&names, ", ");
+	err_format(err, ENOENT, "there is no agent '%s'; the known ones are: %s", name, known);
+	return err_hint(err, "To add it, write %s/" PRESETS_DIR "/%s" EXTENSION, places->config,
+			name);
 }
 
 int preset_read(const struct places *places, const char *name, struct preset *out, struct err *err)
@@ -174,13 +192,11 @@ int preset_read(const struct places *places, const char *name, struct preset *ou
 	struct source *own = &sources.items[OWN];
 	struct source *shipped = &sources.items[SHIPPED];
 
-	own->dir = xasprintf("%s/" PRESETS_DIR, places->config);
-	shipped->dir = program_libexec(PRESETS_DIR, err);
-	if (!shipped->dir || setting_check_agent_name(name, err) < 0 ||
+	if (sources_locate(&sources, places, err) < 0 || setting_check_agent_name(name, err) < 0 ||
 	    read_source(own, name, err) < 0 || read_source(shipped, name, err) < 0)
 		return -1;
 	if (!own->doc.root && !shipped->doc.root)
-		return no_such_agent(&sources, name, err);
+		return no_such_agent(places, name, err);
 	out->name = xstrdup(name);
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
 		if (read_key(&sources, &keys[i], out, err) < 0)

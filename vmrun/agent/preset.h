@@ -20,6 +20,9 @@ struct preset {
 /* The error for an unknown name lists the known ones. */
 int preset_read(const struct places *places, const char *name, struct preset *out, struct err *err);
 
+/* Appends the names of all presets, sorted. */
+int preset_list(const struct places *places, struct strv *names, struct err *err);
+
 /* Appends the unattended command for prompt or, if that is NULL, the interactive one. */
 int preset_command(const struct preset *preset, const char *prompt, struct strv *argv,
 		   struct err *err);

@@ -27,14 +27,19 @@ static void bake_free(struct bake *bake)
 	image_free(&bake->image);
 }
 
+int bake_list_bases(const char *data_dir, struct strv *names, struct err *err)
+{
+	strv_push(names, IMAGE_DEFAULT);
+	recipe_list_shipped(names);
+	return names_list(data_dir, names, err);
+}
+
 static int no_such_image(const char *data_dir, const char *name, struct err *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 	const char *near;
 
-	strv_push(&names, IMAGE_DEFAULT);
-	recipe_list_shipped(&names);
-	names_list(data_dir, &names, err);
+	bake_list_bases(data_dir, &names, err);
 	near = suggest(name, strv_array(&names));
 	err_format(err, ENOENT, "there is no image named '%s'", name);
 	if (near)

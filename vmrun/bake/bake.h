@@ -20,3 +20,6 @@ struct oven {
  */
 int bake_image(const struct oven *oven, const struct blueprint *blueprint,
 	       const struct recipe *const *extras, struct image *out, struct err *err);
+
+/* Appends the names that a blueprint's base can have. A shipped recipe comes twice once built. */
+int bake_list_bases(const char *data_dir, struct strv *names, struct err *err);

@@ -57,7 +57,7 @@ void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGE
 		buf_printf(&text, "disk %" PRIu64 "\n", layer->disk_bytes);
 		buf_append(&text, buf_str(&layer->step->input), layer->step->input.len);
 	}
-	digest_text(&text, hash);
+	digest_hex(text.data, text.len, hash, DIGEST_HEX_LEN);
 }
 
 /* The caller frees it. */

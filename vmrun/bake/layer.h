@@ -1,8 +1,8 @@
 /* One layer of an image: named by all that goes into it, and built only if the store lacks it. */
 #pragma once
 
+#include "common/digest/digest.h"
 #include "images/recipe/steps.h"
-#include "images/store/digest.h"
 #include "vmrun/bake/bake.h"
 
 /* A build's disk, unless the recipe says. No task on the image can have a smaller one. */

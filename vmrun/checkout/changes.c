@@ -153,7 +153,7 @@ static int add_line(const struct survey *survey, char *line, struct changes *out
 {
 	char kind = line[0];
 	size_t count = kind == '1' ? ORDINARY_FIELDS : kind == 'u' ? UNMERGED_FIELDS : 1;
-	struct change change = { .untracked = kind == '?' };
+	struct local_change change = { .untracked = kind == '?' };
 	char *fields[UNMERGED_FIELDS];
 
 	if (kind == '#')

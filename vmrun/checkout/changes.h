@@ -3,7 +3,7 @@
 
 #include "vmrun/checkout/git.h"
 
-struct change {
+struct local_change {
 	char *path;   /* ends in a slash for a folder that git did not enter */
 	char *staged; /* "MODE ID" in the index, or NULL */
 	bool untracked;
@@ -13,7 +13,7 @@ struct change {
 };
 
 struct changes {
-	struct change *items;
+	struct local_change *items;
 	size_t len;
 };
 

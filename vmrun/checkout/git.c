@@ -91,7 +91,7 @@ static struct spawn describe(const struct git *git, const char *const *args, str
 static int explain(int result, struct err *err)
 {
 	if (result < 0 && err->code == ENOENT)
-		return err_hint(err, "Install git, or put it on PATH.");
+		return err_hint(err, "Install with: sudo apt-get install git");
 	return result;
 }
 

@@ -1,4 +1,4 @@
-/* Answers, on standard output. */
+/* Answers, on standard output, and questions, on standard error. */
 #pragma once
 
 #include <jansson.h>

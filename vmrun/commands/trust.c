@@ -9,7 +9,7 @@
 #include "vmrun/commands/commands.h"
 #include "vmrun/settings/describe.h"
 
-struct review {
+struct approval {
 	struct project_file file;
 	struct settings asked;
 	struct settings own;
@@ -26,53 +26,53 @@ static const struct {
 	[TRUST_CURRENT] = { "trusted", "has not changed since you trusted it" },
 };
 
-static void review_free(struct review *review)
+static void approval_free(struct approval *approval)
 {
-	project_file_free(&review->file);
-	settings_free(&review->asked);
-	settings_free(&review->own);
+	project_file_free(&approval->file);
+	settings_free(&approval->asked);
+	settings_free(&approval->own);
 }
 
-static void show(const struct review *review, FILE *stream)
+static void show(const struct approval *approval, FILE *stream)
 {
-	AUTO_FREE char *path = escape_dup(review->file.path, ESCAPE_LINE);
+	AUTO_FREE char *path = escape_dup(approval->file.path, ESCAPE_LINE);
 	AUTO(buf_free) struct buf text = { 0 };
 
-	settings_describe(&review->asked, &review->own, &text);
-	named_files_describe(&review->file.named, &text);
-	fprintf(stream, "%s %s.\n%s", path, states[review->before].words, buf_str(&text));
+	settings_describe(&approval->asked, &approval->own, &text);
+	named_files_describe(&approval->file.named, &text);
+	fprintf(stream, "%s %s.\n%s", path, states[approval->before].words, buf_str(&text));
 	fflush(stream);
 }
 
 static int approve(const struct invocation *call, const char *repo, struct err *err)
 {
-	AUTO(review_free) struct review review = { 0 };
+	AUTO(approval_free) struct approval approval = { 0 };
 	bool json = option_given(call, "json");
 	bool asks;
 
-	if (project_file_read(repo, &review.file, err) < 0)
+	if (project_file_read(repo, &approval.file, err) < 0)
 		return err->code == ENOENT
-			       ? err_set(err, "there is no %s to trust", review.file.path)
+			       ? err_set(err, "there is no %s to trust", approval.file.path)
 			       : -1;
-	if (settings_add_user_file(&review.own, &call->places, err) < 0 ||
-	    settings_preview(&review.asked, &review.file, err) < 0 ||
-	    trust_check(&call->places, &review.file, &review.before, err) < 0)
+	if (settings_add_user_file(&approval.own, &call->places, err) < 0 ||
+	    settings_preview(&approval.asked, &approval.file, err) < 0 ||
+	    trust_check(&call->places, &approval.file, &approval.before, err) < 0)
 		return -1;
-	asks = review.before != TRUST_CURRENT && isatty(STDIN_FILENO);
+	asks = approval.before != TRUST_CURRENT && isatty(STDIN_FILENO);
 	/* Whoever is asked must see what about, wherever the answer goes. */
 	if (asks || !json)
-		show(&review, asks ? stderr : stdout);
+		show(&approval, asks ? stderr : stdout);
 	if (asks && !output_confirm("Trust it?"))
 		return err_set(err, "not trusted");
-	if (trust_grant(&call->places, &review.file, err) < 0)
+	if (trust_grant(&call->places, &approval.file, err) < 0)
 		return -1;
 	if (json)
-		output_json(json_pack("{so ss ss sb so so}", "path",
-				      record_string(review.file.path), "sha256", review.file.sha256,
-				      "before", states[review.before].name, "trusted", true,
-				      "settings", settings_to_json(&review.asked, &review.own),
-				      "files", named_files_to_json(&review.file.named)));
-	else if (review.before != TRUST_CURRENT)
+		output_json(json_pack(
+			"{so ss ss sb so so}", "path", record_string(approval.file.path), "sha256",
+			approval.file.sha256, "before", states[approval.before].name, "trusted",
+			true, "settings", settings_to_json(&approval.asked, &approval.own), "files",
+			named_files_to_json(&approval.file.named)));
+	else if (approval.before != TRUST_CURRENT)
 		say("trusted, until any of it changes; to undo: vmrun trust --revoke");
 	return 0;
 }
@@ -86,7 +86,7 @@ static int withdraw(const struct invocation *call, const char *repo, struct err 
 	if (option_given(call, "json"))
 		output_json(json_pack("{sb sb}", "trusted", false, "revoked", had));
 	else
-		say("this project's " PROJECT_FILE_NAME " %s trusted",
+		say("this checkout's " PROJECT_FILE_NAME " %s trusted",
 		    had ? "is no longer" : "was not");
 	return 0;
 }
@@ -110,7 +110,7 @@ static const struct option options[] = {
 
 const struct command trust_command = {
 	.name = "trust",
-	.summary = "See what this project's " PROJECT_FILE_NAME " asks for, and approve it",
+	.summary = "See what this checkout's " PROJECT_FILE_NAME " asks for, and approve it",
 	.details =
 		"An agent can edit that file. Until you trust it, and again once it changes, it\n"
 		"may set only cpus, memory, disk, timeout, hide and the name of an image.\n"

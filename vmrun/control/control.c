@@ -2,13 +2,13 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/os/pidfd.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "vmrun/control/socket.h"
@@ -83,7 +83,7 @@ int control_connect(const struct places *places, const char *name, struct contro
 				   task_state_name(task.state));
 			if (task.state == TASK_DISCARDED)
 				return -1;
-			return err_hint(err, "Boot it again with: vmrun resume %s", name);
+			return err_hint(err, "Boot it again with: vmrun resume -d %s", name);
 		}
 		path = task_path(&task, TASK_SOCKET);
 		out->fd = socket_connect(path, err);
@@ -189,7 +189,7 @@ int control_call_guest(struct control *control, const struct msg *request, struc
 
 static void await_exit(pid_t pid)
 {
-	AUTO_FD int process = pidfd_open(pid, 0);
+	AUTO_FD int process = pidfd_of(pid);
 	siginfo_t unused;
 
 	if (process >= 0 && clock_wait_fd(process, POLLIN, clock_deadline(EXIT_TIMEOUT_MS)) == 0)

@@ -120,5 +120,5 @@ int driver_watch(struct err *err)
 		return err_set(err,
 			       "the host's disk is full, so the VM could not write to its own");
 	err_set(err, "QEMU stopped running the guest, as it does when KVM fails");
-	return err_hint(err, "See the host's kernel log, or try --accel tcg.");
+	return err_hint(err, "See the host's kernel log, or give run or resume --accel tcg.");
 }

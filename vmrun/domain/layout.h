@@ -19,8 +19,8 @@
 
 /* With its own programs and libraries, all that QEMU sees. */
 #define LAYOUT_VM LAYOUT_TOP "/vm"
-#define LAYOUT_KERNEL LAYOUT_VM "/kernel"
-#define LAYOUT_INITRAMFS LAYOUT_VM "/initramfs"
+#define LAYOUT_VM_KERNEL LAYOUT_VM "/kernel"
+#define LAYOUT_VM_INITRAMFS LAYOUT_VM "/initramfs"
 #define LAYOUT_IMAGE LAYOUT_VM "/image.raw"
 #define LAYOUT_IMAGE_LAYER LAYOUT_VM "/layer-%zu.qcow2" /* from 0, which lies on the image */
 #define LAYOUT_DISK LAYOUT_VM "/disk.qcow2"

@@ -35,7 +35,8 @@ static int create(const struct msg *request, struct tsc_sample start, struct err
 	AUTO_FREE char *xml = NULL;
 	pid_t qemu;
 
-	if (!init || initramfs_join(LAYOUT_INITRAMFS, msg_get(request, "modules"), init, err) < 0)
+	if (!init ||
+	    initramfs_join(LAYOUT_VM_INITRAMFS, msg_get(request, "modules"), init, err) < 0)
 		return -1;
 	capabilities_restore(cache_dir, spec.kvm);
 	xml = xml_describe(&spec);

@@ -53,8 +53,8 @@ static void add_boot(xmlNode *domain, const struct domain_spec *spec)
 			   spec->tsc_khz);
 
 	SET(add_text(os, "type", "hvm"), "arch", "x86_64", "machine", "microvm");
-	add_text(os, "kernel", LAYOUT_KERNEL);
-	add_text(os, "initrd", LAYOUT_INITRAMFS);
+	add_text(os, "kernel", LAYOUT_VM_KERNEL);
+	add_text(os, "initrd", LAYOUT_VM_INITRAMFS);
 	add_text(os, "cmdline", cmdline.data);
 	add_text(domain, "on_reboot", "destroy");
 	/* The kernel finds virtio-mmio devices only through ACPI. */

@@ -29,11 +29,6 @@ struct page {
 	} totals;
 };
 
-static inline const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 /* Whether fd is a terminal that wants colour: NO_COLOR and TERM=dumb say no. */
 bool render_wants_colour(int fd);
 

@@ -38,13 +38,9 @@ static const struct catalog_entry **in_order(const struct catalog *catalog)
 
 static char *describe_name(const struct catalog_entry *entry)
 {
-	AUTO(buf_free) struct buf text = { 0 };
-
 	if (entry->names.len == 0)
 		return xasprintf("(%s)", entry->manifest.name ?: "unreadable");
-	for (size_t i = 0; i < entry->names.len; i++)
-		buf_printf(&text, "%s%s", i > 0 ? ", " : "", entry->names.items[i]);
-	return buf_take(&text);
+	return strv_join(&entry->names, ", ");
 }
 
 static void add_users(struct buf *text, const char *kind, const struct strv *names)
@@ -56,7 +52,7 @@ static void add_users(struct buf *text, const char *kind, const struct strv *nam
 		buf_printf(text, "%zu %ss", names->len, kind);
 		return;
 	}
-	buf_printf(text, "%s%s", kind, names->len > 1 ? "s" : "");
+	buf_printf(text, "%s%s", kind, plural(names->len));
 	for (size_t i = 0; i < names->len; i++)
 		buf_printf(text, "%s %s", i > 0 ? "," : "", names->items[i]);
 }

@@ -8,24 +8,24 @@
 #include "common/os/spawn.h"
 
 #define CREATE_TIMEOUT_MS 60000
-
-static char *find_qemu_img(struct err *err)
-{
-	return program_find("qemu-img", "qemu-utils", err);
-}
+#define IMG_PROGRAM "qemu-img"
+#define IMG_PACKAGE "qemu-utils"
 
 int qemu_check(struct err *err)
 {
-	AUTO_FREE char *qemu = program_find(QEMU_PROGRAM, QEMU_PACKAGE, err);
-	AUTO_FREE char *qemu_img = qemu ? find_qemu_img(err) : NULL;
+	static const struct program_need needs[] = {
+		{ QEMU_PROGRAM, QEMU_PACKAGE },
+		{ IMG_PROGRAM, IMG_PACKAGE },
+		{ 0 },
+	};
 
-	return qemu_img ? 0 : -1;
+	return program_check_all(needs, err);
 }
 
 int qemu_create_overlay(const char *path, const char *backing, const char *backing_format,
 			uint64_t bytes, struct err *err)
 {
-	AUTO_FREE char *qemu_img = find_qemu_img(err);
+	AUTO_FREE char *qemu_img = program_find(IMG_PROGRAM, IMG_PACKAGE, err);
 	AUTO_FREE char *size = xasprintf("%" PRIu64, bytes);
 	AUTO(capture_free) struct capture io = { .timeout_ms = CREATE_TIMEOUT_MS };
 	const struct spawn spawn = { .argv = ARGV(qemu_img, "create", "-q", "-f", "qcow2", "-u",

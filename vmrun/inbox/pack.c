@@ -45,12 +45,12 @@ static int find_pack(DIR *dir, char **hash, struct err *err)
 
 		if (seen == PACK_DIR_ENTRIES_MAX)
 			return err_set(err, "the inbox holds too many files");
-		if (!rest || strspn(rest, "0123456789abcdef") != PUSH_OID_LEN ||
-		    !str_eq(rest + PUSH_OID_LEN, ".pack"))
+		if (!rest || str_hex_len(rest) != OID_HEX_LEN ||
+		    !str_eq(rest + OID_HEX_LEN, ".pack"))
 			continue;
 		if (*hash)
 			return err_set(err, "the inbox holds more than one pack");
-		*hash = xstrndup(rest, PUSH_OID_LEN);
+		*hash = xstrndup(rest, OID_HEX_LEN);
 	}
 	return 0;
 }

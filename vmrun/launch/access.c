@@ -13,16 +13,9 @@
 #define KEY_PLACEHOLDER "vmrun-placeholder"
 #define BROKER_TIMEOUT_MS 60000
 
-static void wipe(struct buf *buf)
-{
-	if (buf->data)
-		explicit_bzero(buf->data, buf->cap);
-	buf_free(buf);
-}
-
 static void wipe_msg(struct msg *msg)
 {
-	wipe(&msg->body);
+	buf_wipe(&msg->body);
 }
 
 /* With a value too, since --env KEY="$KEY" would put the key in the guest and in the record. */
@@ -87,7 +80,7 @@ static int set_up_broker(struct access *access, const struct msg *certificates,
 		msg_add(&setup, "header", secret->header);
 		msg_add(&setup, "prefix", secret->prefix ?: "");
 		msg_add(&setup, "key", buf_str(&access->keys[i]));
-		wipe(&access->keys[i]);
+		buf_wipe(&access->keys[i]);
 	}
 	if (channel_call(link, &setup, NULL, BROKER_TIMEOUT_MS, err) == 0)
 		return 0;
@@ -160,7 +153,7 @@ int access_hand_over(struct access *access, const struct task *task, struct cont
 void access_free(struct access *access)
 {
 	for (size_t i = 0; access->keys && i < access->secrets.len; i++)
-		wipe(&access->keys[i]);
+		buf_wipe(&access->keys[i]);
 	free(take_ptr(&access->keys));
 	secret_list_free(&access->secrets);
 }

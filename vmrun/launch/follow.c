@@ -72,7 +72,7 @@ int follow_session(struct control *control, const char *task, enum session_mode 
 	timings_mark("ending");
 	/* Only a person needs this, and a script may want standard error to be the command's. */
 	if (status >= 0 && isatty(STDERR_FILENO) && !msg_get_u64(&control->ended, "discarded", 0))
-		say("task %s has ended. Next: vmrun fetch %s, then vmrun discard %s", task, task,
+		say("task %s has ended. Next: vmrun review %s, then vmrun discard %s", task, task,
 		    task);
 	return status;
 }

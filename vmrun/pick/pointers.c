@@ -1,11 +1,10 @@
 #include "vmrun/pick/pointers.h"
 
-#include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
+#include "common/digest/digest.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "vmrun/project/large.h"
@@ -69,13 +68,8 @@ static int belongs_in_lfs(struct pointers *pointers, const struct side *old, con
 static struct lfs_pointer point_to(struct cursor content)
 {
 	struct lfs_pointer pointer = { .size = content.left };
-	uint8_t digest[SHA256_DIGEST_SIZE];
-	struct sha256_ctx hash;
 
-	sha256_init(&hash);
-	sha256_update(&hash, content.left, (const uint8_t *)content.at);
-	sha256_digest(&hash, sizeof(digest), digest);
-	base16_encode_update(pointer.id, sizeof(digest), digest);
+	digest_hex(content.at, content.left, pointer.id, LFS_ID_LEN);
 	return pointer;
 }
 

@@ -90,7 +90,7 @@ int replay_change(const struct bench *bench, const git_oid *before, const git_oi
 	reason = escape_dup(libgit_reason(), ESCAPE_LINE);
 	err_format(err, 0, "%s", reason);
 	if (result == GIT_ENOTFOUND)
-		return err_hint(err, "In a partial clone, check that revision out once, "
+		return err_hint(err, "In a partial clone, check that commit out once, "
 				     "so that git downloads its files.");
 	return -1;
 }

@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/record/record.h"
+#include "common/text/units.h"
 #include "vmrun/cli/output.h"
 #include "vmrun/picker/items.h"
 

@@ -5,6 +5,7 @@
 #include "common/base/alloc.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "common/text/units.h"
 #include "vmrun/checkout/git.h"
 #include "vmrun/picker/items.h"
 #include "vmrun/picker/sheet.h"

@@ -5,6 +5,7 @@
 #include "common/os/file.h"
 #include "common/text/escape.h"
 #include "common/text/suggest.h"
+#include "common/text/units.h"
 #include "common/yaml/doc.h"
 #include "vmrun/picker/items.h"
 #include "vmrun/picker/sheet.h"

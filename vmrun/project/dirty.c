@@ -10,14 +10,14 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "common/wire/git.h"
 #include "vmrun/checkout/changes.h"
 #include "vmrun/project/large.h"
 #include "vmrun/project/notes.h"
 #include "vmrun/project/seeding.h"
 #include "vmrun/project/transfer.h"
 
-#define NO_ENTRY "0 0000000000000000000000000000000000000000"
-#define EMPTY_TREE "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+#define NO_ENTRY "0 " NULL_OID
 
 /* Relative to objects/TASK/scratch/made. */
 #define BORROW_BASE "../../../../base.git/objects\n"
@@ -64,7 +64,7 @@ static int list_changes(struct dirty *dirty, struct changes_query query, struct 
 }
 
 /* What the checkout's share hides does not come in by this way either. */
-static enum hide_reason why_hidden(struct dirty *dirty, const struct change *change)
+static enum hide_reason why_hidden(struct dirty *dirty, const struct local_change *change)
 {
 	const char *top = dirty->seeding->seed->checkout->top;
 	struct verdict verdict;
@@ -102,7 +102,7 @@ void dirty_mention(struct seeding *seeding)
 	notes_add(notes, "uncommitted changes left out", &names, "; --dirty includes them");
 }
 
-static void take_change(struct dirty *dirty, const struct change *change)
+static void take_change(struct dirty *dirty, const struct local_change *change)
 {
 	AUTO_FREE char *file =
 		xasprintf("%s/%s", dirty->seeding->seed->checkout->top, change->path);
@@ -124,7 +124,7 @@ static void sort_changes(struct dirty *dirty)
 	AUTO(strv_free) struct strv nested = { 0 };
 
 	for (size_t i = 0; i < dirty->changes.len; i++) {
-		const struct change *change = &dirty->changes.items[i];
+		const struct local_change *change = &dirty->changes.items[i];
 		bool is_repository = str_ends_with(change->path, "/");
 		enum hide_reason reason = why_hidden(dirty, change);
 

@@ -111,7 +111,7 @@ static int require_file(git_odb *odb, const char *path, const git_oid *blob, voi
 		return 0;
 	err_format(err, 0, "this partial clone has not downloaded '%s' of %.12s", path,
 		   (const char *)commit);
-	return err_hint(err, "Check that commit out once, so that git fetches its files.");
+	return err_hint(err, "Check that commit out once, so that git downloads its files.");
 }
 
 int files_check_present(git_repository *repo, const char *commit,

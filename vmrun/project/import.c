@@ -10,8 +10,8 @@
 #include <sys/file.h>
 
 #include "common/base/alloc.h"
+#include "common/digest/digest.h"
 #include "common/os/file.h"
-#include "vmrun/project/digest.h"
 #include "vmrun/project/libgit.h"
 #include "vmrun/project/packs.h"
 #include "vmrun/project/refs.h"
@@ -139,7 +139,8 @@ static int list_wanted(struct import *import, int wanted, struct err *err)
 	if (import->absent > 0 && !import->shape->sparse) {
 		err_format(err, 0, "this partial clone has not downloaded all the files of %.12s",
 			   import->base);
-		return err_hint(err, "Check that commit out once, so that git fetches them.");
+		return err_hint(err,
+				"Check that commit out once, so that git downloads its files.");
 	}
 	return 0;
 }
@@ -179,14 +180,15 @@ int import_base(const struct project *project, const struct checkout *checkout,
 {
 	AUTO(import_free)
 	struct import import = { .project = project, .shape = shape, .base = base };
-	AUTO_FREE char *view = digest_name(buf_str(&shape->shallow));
 	AUTO_FD int lock = import_lock(project, err);
+	char view[PROJECT_DIGEST_LEN + 1];
 
 	if (lock < 0 || packs_tidy(project, err) < 0)
 		return -1;
 	if (shape->partial && !project_is_partial(project) && note_partial(project, err) < 0)
 		return -1;
 	git_for_checkout(checkout, &import.from);
+	digest_hex(shape->shallow.data, shape->shallow.len, view, PROJECT_DIGEST_LEN);
 	import.pin_prefix = xasprintf("refs/pins/%s/", view);
 	if (refs_read_at(project->base_store, import.pin_prefix, &import.pins, err) < 0)
 		return -1;

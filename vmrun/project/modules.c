@@ -119,7 +119,7 @@ static void add_to_request(struct msg *request, const char *path, const struct m
 	msg_add(request, "module_base", module->base);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): MODULES_DEPTH_MAX bounds it */
+/* NOLINTNEXTLINE(misc-no-recursion): SUBMODULES_DEPTH_MAX bounds it */
 static int search_in(struct search *search, const struct module *parent, struct err *err)
 {
 	struct seeding *seeding = search->seeding;
@@ -138,9 +138,9 @@ static int search_in(struct search *search, const struct module *parent, struct 
 		    !files_find(seeding->repo, parent->head, name, GIT_OBJECT_COMMIT, module.head))
 			continue;
 		strv_push(&search->seen, path);
-		if (search->seen.len > MODULES_MAX || module.depth > MODULES_DEPTH_MAX)
+		if (search->seen.len > SUBMODULES_MAX || module.depth > SUBMODULES_DEPTH_MAX)
 			return err_set(err, "a task may have %d submodules at most, nested %d deep",
-				       MODULES_MAX, MODULES_DEPTH_MAX);
+				       SUBMODULES_MAX, SUBMODULES_DEPTH_MAX);
 		taken = seeding->seed->from ? take_from_task(seeding, parent, name, &module, err)
 					    : take_from_checkout(seeding, path, &module, err);
 		if (taken < 0)

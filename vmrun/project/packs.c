@@ -186,15 +186,13 @@ static int merge(const struct project *project, const struct strv *packs, const 
  */
 static int unlist_retired(const struct project *project, const char *retired_path, struct err *err)
 {
-	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(strv_free) struct strv names = { 0 };
 	struct stat st;
 
 	if (stat(retired_path, &st) < 0 || llabs(time(NULL) - st.st_mtime) < PACKS_RETIRE_AFTER_S)
 		return 0;
-	if (file_read(retired_path, RETIRED_FILE_MAX, &text, err) < 0)
+	if (file_read_lines(retired_path, RETIRED_FILE_MAX, &names, err) < 0)
 		return -1;
-	strv_split(&names, buf_str(&text), text.len, '\n');
 	for (size_t i = 0; i < names.len; i++) {
 		AUTO_FREE char *index = pack_path(project, names.items[i], ".idx");
 

@@ -6,10 +6,10 @@
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
+#include "common/digest/digest.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/record/record.h"
-#include "vmrun/project/digest.h"
 
 #define PROJECT_FORMAT 1
 #define PROJECT_LOCK_TIMEOUT_MS (2 * 60 * 1000)
@@ -68,9 +68,11 @@ void project_for_checkout(const char *state_dir, const struct checkout *checkout
 			  struct project *out)
 {
 	AUTO_FREE char *slug = make_slug(checkout->common_dir);
-	AUTO_FREE char *digest = digest_name(checkout->common_dir);
-	AUTO_FREE char *id = xasprintf("%s-%s", slug, digest);
+	char digest[PROJECT_DIGEST_LEN + 1];
+	AUTO_FREE char *id = NULL;
 
+	digest_hex(checkout->common_dir, strlen(checkout->common_dir), digest, PROJECT_DIGEST_LEN);
+	id = xasprintf("%s-%s", slug, digest);
 	project_at(state_dir, id, out);
 }
 
@@ -175,12 +177,10 @@ int project_set_borrowing(const struct project *project, const char *task, bool 
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (file_read(path, ALTERNATES_MAX, &text, err) < 0)
+	if (file_read_lines(path, ALTERNATES_MAX, &lines, err) < 0)
 		return -1;
-	strv_split(&lines, buf_str(&text), text.len, '\n');
 	if (strv_contains(&lines, entry) == borrow)
 		return 0;
-	buf_truncate(&text, 0);
 	for (size_t i = 0; i < lines.len; i++)
 		if (!str_eq(lines.items[i], entry))
 			buf_printf(&text, "%s\n", lines.items[i]);

@@ -13,6 +13,9 @@
 #include "common/base/err.h"
 #include "vmrun/checkout/checkout.h"
 
+/* How much of a hash stands in the names that a project is stored under. */
+#define PROJECT_DIGEST_LEN 16
+
 struct project {
 	char *id;
 	char *dir;

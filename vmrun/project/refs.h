@@ -16,9 +16,8 @@
 
 #include <stddef.h>
 
+#include "common/wire/git.h"
 #include "vmrun/project/project.h"
-
-#define OID_HEX_LEN 40
 
 struct ref {
 	char *name;

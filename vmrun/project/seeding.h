@@ -6,8 +6,8 @@
 #include "vmrun/project/refs.h"
 #include "vmrun/project/seed.h"
 
-#define MODULES_MAX 1024
-#define MODULES_DEPTH_MAX 16
+#define SUBMODULES_MAX 1024
+#define SUBMODULES_DEPTH_MAX 16
 #define MENTION_TIMEOUT_MS 2000
 
 struct seeding {

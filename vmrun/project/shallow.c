@@ -11,12 +11,8 @@
 int shallow_read(const struct project *project, struct strv *commits, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/shallow", project->base_store);
-	AUTO(buf_free) struct buf text = { 0 };
 
-	if (file_exists(path) && file_read(path, STORE_SHALLOW_MAX, &text, err) < 0)
-		return -1;
-	strv_split(commits, buf_str(&text), text.len, '\n');
-	return 0;
+	return file_exists(path) ? file_read_lines(path, STORE_SHALLOW_MAX, commits, err) : 0;
 }
 
 /* Git takes even an empty file for a sign of shallowness. */

@@ -5,6 +5,7 @@
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/record/record.h"
+#include "common/text/units.h"
 
 #define PATH_COLUMN_MAX 40
 
@@ -100,22 +101,10 @@ static void describe_size(struct page *page, const struct review *review)
 	buf_puts(&page->text, "\n");
 }
 
-static char *name_some(const struct strv *names)
-{
-	size_t shown = MIN(names->len, DESCRIBE_BRANCHES_MAX);
-	struct buf text = { 0 };
-
-	for (size_t i = 0; i < shown; i++)
-		buf_printf(&text, "%s%s", i > 0 ? ", " : "", names->items[i]);
-	if (names->len > shown)
-		buf_printf(&text, " and %zu more", names->len - shown);
-	return buf_take(&text);
-}
-
 void describe_gaps(const struct draft *draft, const struct history *history, struct strv *notes)
 {
-	AUTO_FREE char *branches = name_some(&history->elsewhere);
-	AUTO_FREE char *tasks = name_some(&draft->ahead);
+	AUTO_FREE char *branches = strv_join_some(&history->elsewhere, DESCRIBE_BRANCHES_MAX);
+	AUTO_FREE char *tasks = strv_join_some(&draft->ahead, DESCRIBE_BRANCHES_MAX);
 
 	if (draft->ahead.len > 0)
 		strv_push_owned(

@@ -5,17 +5,17 @@
 #include "bridge/egress/rule.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/digest/digest.h"
 #include "common/os/file.h"
 #include "common/wire/userdata.h"
 #include "images/recipe/files.h"
-#include "images/store/digest.h"
 #include "images/store/image.h"
 
 char *named_digest(const struct buf *bytes)
 {
 	char hex[DIGEST_HEX_LEN + 1];
 
-	digest_text(bytes, hex);
+	digest_hex(bytes->data, bytes->len, hex, DIGEST_HEX_LEN);
 	return xstrdup(hex);
 }
 

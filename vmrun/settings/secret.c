@@ -6,13 +6,13 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <termios.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
+#include "common/os/pidfd.h"
 #include "common/os/spawn.h"
 #include "vmrun/settings/definition.h"
 #include "vmrun/settings/settings.h"
@@ -41,17 +41,10 @@ int secret_look_up(const struct places *places, const char *repo, const struct s
 	return 0;
 }
 
-static void wipe(struct buf *buf)
-{
-	if (buf->data)
-		explicit_bzero(buf->data, buf->cap);
-	buf_free(buf);
-}
-
 /* Reads until the process ends, not the pipe: it may leave an agent behind that holds that open. */
 static int collect(pid_t pid, int *output, struct buf *out, struct err *err)
 {
-	AUTO_FD int process = (int)syscall(SYS_pidfd_open, pid, 0);
+	AUTO_FD int process = pidfd_of(pid);
 	int64_t deadline = clock_deadline(COMMAND_TIMEOUT_MS);
 
 	if (process < 0)
@@ -148,7 +141,7 @@ static int key_from_env(const char *name, struct buf *key, struct err *err)
 static int key_from_command(const struct strv *argv, struct buf *key, struct err *err)
 {
 	AUTO_FREE char *source = xasprintf("the first line from %s", argv->items[0]);
-	AUTO(wipe) struct buf out = { 0 };
+	AUTO(buf_wipe) struct buf out = { 0 };
 	/* All at once, so that growing leaves no copy behind. */
 	const char *text = buf_reserve(&out, COMMAND_OUTPUT_MAX + 1);
 	const char *end;

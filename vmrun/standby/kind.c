@@ -2,14 +2,13 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <nettle/base16.h>
-#include <nettle/sha2.h>
 #include <sys/stat.h>
 
 #include "bridge/hide/policy.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/digest/digest.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
@@ -109,18 +108,12 @@ static int add_surroundings(struct buf *facts, struct err *err)
 int kind_of(const struct places *places, const struct task *task, struct kind *out, struct err *err)
 {
 	AUTO(buf_free) struct buf facts = { 0 };
-	uint8_t digest[SHA256_DIGEST_SIZE];
-	struct sha256_ctx hash;
 
 	add_machine(&facts, task);
 	add_hiding(&facts, places, task);
 	if (add_build(&facts, err) < 0 || add_surroundings(&facts, err) < 0)
 		return -1;
-	sha256_init(&hash);
-	sha256_update(&hash, facts.len, (const uint8_t *)facts.data);
-	sha256_digest(&hash, sizeof(digest), digest);
-	*out = (struct kind){ 0 };
-	base16_encode_update(out->text, KIND_LEN / 2, digest);
+	digest_hex(facts.data, facts.len, out->text, KIND_LEN);
 	return 0;
 }
 

@@ -127,7 +127,7 @@ static int no_such_task(const char *state_dir, const char *name, struct err *err
 	near = suggest(name, strv_array(&names));
 	err_format(err, ENOENT, "there is no task called %s", name);
 	if (near)
-		return err_hint(err, "Did you mean %s?", near);
+		return err_hint(err, "Did you mean '%s'?", near);
 	return err_hint(err, "See them all with: vmrun ls --all");
 }
 

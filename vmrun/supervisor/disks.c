@@ -29,7 +29,7 @@ static int make_scratch(const struct task *task, struct err *err)
 
 static int attach_image(const struct image *image, struct err *err)
 {
-	if (namespace_bind(image->kernel, LAYOUT_KERNEL, false, err) < 0 ||
+	if (namespace_bind(image->kernel, LAYOUT_VM_KERNEL, false, err) < 0 ||
 	    namespace_bind(image->root, LAYOUT_IMAGE, false, err) < 0)
 		return -1;
 	for (size_t i = 0; i < image->layers.len; i++) {

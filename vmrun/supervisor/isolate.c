@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
-#include <sys/pidfd.h>
 
 #include "bridge/sandbox/namespace.h"
 #include "bridge/sandbox/sandbox.h"
@@ -13,13 +12,14 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "common/os/pidfd.h"
 #include "common/os/program.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
 #include "vmrun/domain/layout.h"
 #include "vmrun/host/qemu.h"
 
-#define SHARES_DIR LAYOUT_FS "/" GUEST_FS_SHARES
+#define HOST_SHARES_DIR LAYOUT_FS "/" GUEST_FS_SHARES
 #define BASE_DIR LAYOUT_FS "/" GUEST_FS_BASE
 #define ORIGINS_DIR LAYOUT_FS "/" SHARES_ORIGINS
 
@@ -48,7 +48,7 @@ static int lay_out(const struct task *task, struct err *err)
 	AUTO_FREE char *qemu = program_find(QEMU_PROGRAM, QEMU_PACKAGE, err);
 
 	if (!qemu || mount_tmpfs(LAYOUT_TOP, err) < 0 || mount_tmpfs(LAYOUT_FS, err) < 0 ||
-	    dir_make(LAYOUT_VM, 0700, err) < 0 || dir_make(SHARES_DIR, 0755, err) < 0 ||
+	    dir_make(LAYOUT_VM, 0700, err) < 0 || dir_make(HOST_SHARES_DIR, 0755, err) < 0 ||
 	    dir_make(BASE_DIR, 0755, err) < 0 || dir_make(ORIGINS_DIR, 0755, err) < 0)
 		return -1;
 	/* So that shares attached from now on reach the worker's namespace too. */
@@ -85,7 +85,7 @@ int isolate_enter(struct supervisor *sup, struct err *err)
 
 uint64_t isolate_host_pid(const struct supervisor *sup, pid_t pid)
 {
-	AUTO_FD int process = pidfd_open(pid, 0);
+	AUTO_FD int process = pidfd_of(pid);
 	AUTO_FREE char *path = xasprintf("self/fdinfo/%d", process);
 	AUTO_FD int info = openat(sup->host_proc, path, O_RDONLY | O_CLOEXEC);
 	AUTO(buf_free) struct buf text = { 0 };
@@ -109,7 +109,7 @@ static int detach_own_files(const char *target, struct err *err)
 
 int isolate_share(const char *name, const char *dir, struct err *err)
 {
-	AUTO_FREE char *target = xasprintf(SHARES_DIR "/%s", name);
+	AUTO_FREE char *target = xasprintf(HOST_SHARES_DIR "/%s", name);
 	AUTO_FREE char *origin = xasprintf(ORIGINS_DIR "/%s", name);
 
 	/* Root's power over other users' files does not reach into our namespace. */
@@ -129,7 +129,7 @@ int isolate_share(const char *name, const char *dir, struct err *err)
 
 int isolate_unshare(const char *name, struct err *err)
 {
-	AUTO_FREE char *target = xasprintf(SHARES_DIR "/%s", name);
+	AUTO_FREE char *target = xasprintf(HOST_SHARES_DIR "/%s", name);
 	AUTO_FREE char *origin = xasprintf(ORIGINS_DIR "/%s", name);
 
 	/* Whether that worked shows below. Without its mount point, no namespace has the mount. */

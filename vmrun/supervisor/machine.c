@@ -32,12 +32,12 @@ struct machine {
 /* text, and the indented lines from index on, which say what to do. The caller frees it. */
 static char *with_hints(const char *text, const struct strv *lines, size_t index)
 {
-	AUTO(buf_free) struct buf whole = { 0 };
+	struct buf whole = { 0 };
 
 	buf_puts(&whole, text);
 	for (; index < lines->len && str_after(lines->items[index], "  "); index++)
 		buf_printf(&whole, "\n%s", str_after(lines->items[index], "  "));
-	return xstrdup(buf_str(&whole));
+	return buf_take(&whole);
 }
 
 /* The last message in a log that starts with a program's name, or NULL. The caller frees it. */

@@ -162,7 +162,7 @@ int rules_load(const struct places *places, struct rules *out, struct err *err)
 
 	*out = (struct rules){ 0 };
 	if (read_ours(out, err) < 0)
-		return err_hint(err, "Install vmrun again.");
+		return err_hint(err, "Build or install vmrun again.");
 	if (doc_read(path, &doc, err) < 0)
 		return err->code == ENOENT ? 0 : -1;
 	return read_document(out, doc.root, err);

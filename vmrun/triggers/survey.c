@@ -114,7 +114,7 @@ static void walk_tree(struct walk *walk, const git_oid *id, size_t depth)
 	git_oid_tostr(name, sizeof(name), id);
 	patterns_match(&survey->scan->rules.patterns, buf_str(&walk->folded), true, &place);
 	if ((place.len == 0 && !walk->is_linked && table_get(&survey->dull, name).len > 0) ||
-	    exceeds(survey, depth, SURVEY_DEPTH_MAX, "nested folders") ||
+	    exceeds(survey, depth, SURVEY_FOLDER_DEPTH_MAX, "nested folders") ||
 	    git_tree_lookup(&tree, survey->scan->repo, id) < 0)
 		return;
 	visit_all(walk, tree, depth);

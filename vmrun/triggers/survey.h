@@ -5,7 +5,7 @@
 
 #define SURVEY_ENTRIES_MAX 1000000
 #define SURVEY_PATH_BYTES_MAX (256 << 20) /* of all the paths that are visited or resolved */
-#define SURVEY_DEPTH_MAX 256
+#define SURVEY_FOLDER_DEPTH_MAX 256
 #define SURVEY_SITES_MAX 20000 /* trigger files, and again symlinks */
 
 /* A path that a rule covers, and that can lead to other files. */

@@ -8,10 +8,9 @@
 #include "common/base/str.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
+#include "common/wire/git.h"
 #include "common/wire/guest.h"
 
-#define COMMIT_ID_LEN 40
-#define EMPTY_TREE "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 #define ORIGIN_URL "vsock://host/repo"
 #define BASE_REF "refs/remotes/origin/base"
 #define MOVE_BASE_PATIENCE_MS 5000
@@ -47,7 +46,7 @@ static int read_request(struct clone *clone, struct err *err)
 	for (const char *const *key = ARGV("base", "head", "dirty"); *key; key++) {
 		const char *id = msg_get(clone->request, *key);
 
-		if (id && (strspn(id, "0123456789abcdef") != COMMIT_ID_LEN || id[COMMIT_ID_LEN]))
+		if (id && (str_hex_len(id) != OID_HEX_LEN || id[OID_HEX_LEN]))
 			return err_set(err, "the %s '%s' is not a SHA-1 commit id", *key, id);
 	}
 	msg_get_list(clone->request, "module", &clone->modules);

@@ -89,12 +89,7 @@ int gitdir_add_setting(const char *repo, const char *section, const char *key, c
 
 static int read_lines(const char *path, struct strv *lines, struct err *err)
 {
-	AUTO(buf_free) struct buf text = { 0 };
-
-	if (file_exists(path) && file_read(path, SHALLOW_FILE_MAX, &text, err) < 0)
-		return -1;
-	strv_split(lines, buf_str(&text), text.len, '\n');
-	return 0;
+	return file_exists(path) ? file_read_lines(path, SHALLOW_FILE_MAX, lines, err) : 0;
 }
 
 /* By rename, since a git may be reading it. Even an empty file would make a repository shallow. */

@@ -12,11 +12,11 @@
 #include "cloud-init/guest/command/image_env.h"
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/network/network.h"
-#include "cloud-init/guest/system/pidfd.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
+#include "common/os/pidfd.h"
 #include "common/text/escape.h"
 
 #define STATUS_CANNOT_RUN 126

@@ -12,10 +12,10 @@
 #include "cloud-init/guest/clone/git.h"
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/save/saving.h"
-#include "cloud-init/guest/system/pidfd.h"
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
+#include "common/os/pidfd.h"
 #include "common/os/spawn.h"
 
 #define RUNNING_LOCK RUN_DIR "/autosave"

@@ -8,11 +8,9 @@
 void repo_read_lines(const char *dir, const char *name, struct strv *lines)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
-	AUTO(buf_free) struct buf text = { 0 };
 	struct err ignored;
 
-	if (file_read(path, REPO_FILE_MAX, &text, &ignored) == 0)
-		strv_split(lines, buf_str(&text), text.len, '\n');
+	file_read_lines(path, REPO_FILE_MAX, lines, &ignored);
 }
 
 char *repo_read_line(const char *dir, const char *name)
@@ -65,7 +63,7 @@ bool repo_open(const char *top, struct repo *out)
 	common = repo_read_line(out->git_dir, "commondir");
 	out->common_dir = resolve(out->git_dir, common);
 	head = repo_read_line(out->git_dir, "HEAD");
-	return (str_after(head, "ref: refs/") || strspn(head, "0123456789abcdef") >= OID_LEN) &&
+	return (str_after(head, "ref: refs/") || str_hex_len(head) >= OID_HEX_LEN) &&
 	       repo_has(out->common_dir, "objects") && repo_has(out->common_dir, "refs");
 }
 

@@ -27,7 +27,7 @@ static void scan_free(struct scan *scan)
 
 void shadow_index_drop(struct buf *entries, const char *path)
 {
-	buf_printf(entries, "0 %0*d\t%s%c", OID_LEN, 0, path, '\0');
+	buf_printf(entries, "0 %0*d\t%s%c", OID_HEX_LEN, 0, path, '\0');
 }
 
 /* With its date, by which git knows which files may have changed too soon after it to tell. */

@@ -9,8 +9,8 @@ struct oid oid_parse(const char *text)
 {
 	struct oid oid = { 0 };
 
-	if (strspn(text, "0123456789abcdef") == OID_LEN && strspn(text, "0") != OID_LEN)
-		memcpy(oid.hex, text, OID_LEN);
+	if (str_hex_len(text) == OID_HEX_LEN && strspn(text, "0") != OID_HEX_LEN)
+		memcpy(oid.hex, text, OID_HEX_LEN);
 	return oid;
 }
 
@@ -24,8 +24,8 @@ void tips_add(struct tips *tips, const char *name, const char *oid)
 
 void tips_add_line(struct tips *tips, const char *line)
 {
-	if (oid_parse(line).hex[0] && line[OID_LEN] == ' ')
-		tips_add(tips, line + OID_LEN + 1, line);
+	if (oid_parse(line).hex[0] && line[OID_HEX_LEN] == ' ')
+		tips_add(tips, line + OID_HEX_LEN + 1, line);
 }
 
 void tips_print(const struct tips *tips, struct buf *out)

@@ -5,12 +5,10 @@
 #include <stddef.h>
 
 #include "common/base/buf.h"
-
-#define OID_LEN 40
-#define EMPTY_TREE "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+#include "common/wire/git.h"
 
 struct oid {
-	char hex[OID_LEN + 1]; /* empty for none */
+	char hex[OID_HEX_LEN + 1]; /* empty for none */
 };
 
 struct tip {

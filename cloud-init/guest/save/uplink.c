@@ -8,10 +8,10 @@
 #include "common/base/str.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
+#include "common/wire/git.h"
 #include "common/wire/guest.h"
 #include "common/wire/pktline.h"
 
-#define NULL_OID "0000000000000000000000000000000000000000"
 #define FEATURES "report-status side-band-64k"
 #define BAND_REPORT 1
 

@@ -4,10 +4,10 @@
 #include <signal.h>
 
 #include "cloud-init/guest/system/guard.h"
-#include "cloud-init/guest/system/pidfd.h"
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/dir.h"
+#include "common/os/pidfd.h"
 #include "common/text/units.h"
 
 /* Shells heed only the first; a stopped process heeds nothing until the last. */

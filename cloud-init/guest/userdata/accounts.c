@@ -75,7 +75,6 @@ static int add_user(const struct site *site, const char *name, const struct msg 
 	bool homeless = step_flag(step, "no_create_home") || step_flag(step, "system");
 	AUTO(strv_free) struct strv groups = { 0 };
 	AUTO(strv_free) struct strv argv = { 0 };
-	AUTO(buf_free) struct buf list = { 0 };
 
 	strv_extend(&argv, ARGV("useradd", homeless ? "-M" : "-m"));
 	for (size_t i = 0; i < ARRAY_LEN(valued_options); i++) {
@@ -88,10 +87,10 @@ static int add_user(const struct site *site, const char *name, const struct msg 
 		if (step_flag(step, flag_options[i].field))
 			strv_push(&argv, flag_options[i].option);
 	msg_get_list(step, "group", &groups);
-	for (size_t i = 0; i < groups.len; i++)
-		buf_printf(&list, "%s%s", i > 0 ? "," : "", groups.items[i]);
-	if (groups.len > 0)
-		strv_extend(&argv, ARGV("--groups", buf_str(&list)));
+	if (groups.len > 0) {
+		strv_push(&argv, "--groups");
+		strv_push_owned(&argv, strv_join(&groups, ","));
+	}
 	strv_extend(&argv, ARGV("--", name));
 	return provide_groups(site, step, err) < 0 ? -1 : tool_call(site, strv_array(&argv), err);
 }

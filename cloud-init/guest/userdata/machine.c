@@ -86,17 +86,8 @@ int step_timezone(const struct site *site, const struct msg *step, struct err *e
 static int empty_folder(const struct site *site, const char *name, struct err *err)
 {
 	AUTO_FREE char *dir = site_path(site, name);
-	AUTO(strv_free) struct strv entries = { 0 };
 
-	if (dir_list(dir, &entries, err) < 0)
-		return -1;
-	for (size_t i = 0; i < entries.len; i++) {
-		AUTO_FREE char *path = xasprintf("%s/%s", dir, entries.items[i]);
-
-		if (dir_remove(path, err) < 0)
-			return -1;
-	}
-	return 0;
+	return dir_empty(dir, err);
 }
 
 static int remove_default_certificates(const struct site *site, struct err *err)
@@ -118,12 +109,10 @@ static int add_certificates(const struct site *site, const struct strv *certific
 			    struct err *err)
 {
 	AUTO(strv_free) struct strv lines = { 0 };
-	AUTO(buf_free) struct buf pem = { 0 };
+	AUTO_FREE char *pem = strv_join(certificates, "\n");
 	AUTO(buf_free) struct buf list = { 0 };
 
-	for (size_t i = 0; i < certificates->len; i++)
-		buf_printf(&pem, "%s%s", i > 0 ? "\n" : "", certificates->items[i]);
-	if (site_write_text(site, CA_SOURCE_DIR "/" CA_OURS, 0644, buf_str(&pem), err) < 0 ||
+	if (site_write_text(site, CA_SOURCE_DIR "/" CA_OURS, 0644, pem, err) < 0 ||
 	    site_read(site, CA_LIST, &list, err) < 0)
 		return -1;
 	strv_split(&lines, buf_str(&list), list.len, '\n');

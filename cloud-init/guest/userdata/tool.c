@@ -11,12 +11,12 @@
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/network/network.h"
 #include "cloud-init/guest/system/oom.h"
-#include "cloud-init/guest/system/pidfd.h"
 #include "cloud-init/guest/system/user.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
+#include "common/os/pidfd.h"
 #include "common/os/spawn.h"
 #include "common/text/units.h"
 

@@ -29,7 +29,7 @@ int client_leave(void **state)
 {
 	fs_free(take_ptr(&client_fs));
 	buf_free(&client_reply);
-	policy_free(&client_policy);
+	hide_policy_free(&client_policy);
 	return scratch_leave(state);
 }
 

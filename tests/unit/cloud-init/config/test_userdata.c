@@ -75,16 +75,10 @@ static void a_header_is_required(void **state)
 
 static void files_are_read_up_to_a_limit(void **state)
 {
-	AUTO(userdata_free) struct userdata userdata = { 0 };
 	AUTO_FREE char *large = xasprintf("#!%*d", USERDATA_BYTES_MAX, 0);
 
 	(void)state;
-	test_write("large", large);
-	assert_fails(userdata_read("large", &userdata, &test_err), "large");
 	assert_fails(plan_try(large), "f is larger than");
-	test_write("small", CONFIG "packages: [git]");
-	assert_ok(userdata_read("small", &userdata, &test_err));
-	assert_string_equal(userdata.packages.items[0], "git");
 }
 
 int main(void)

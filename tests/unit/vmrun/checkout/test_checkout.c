@@ -54,7 +54,7 @@ static void says_when_git_is_missing(void **state)
 	setenv("PATH", *state, 1);
 	result = checkout_open(".", &checkout, &test_err);
 	setenv("PATH", path, 1);
-	assert_fails(result, "Install git");
+	assert_fails(result, "apt-get install git");
 }
 
 static void ignores_an_inherited_repository(void **state)

@@ -91,7 +91,7 @@ static void what_cannot_be_read_is_named(void **state)
 	test_write("tasks/damaged/task.json", "{\"format\": 1}");
 	assert_fails(task_read(*state, "newer", &task, &test_err), "a newer vmrun");
 	assert_fails(task_read(*state, "damaged", &task, &test_err), "is damaged");
-	assert_fails(task_read(*state, "newre", &task, &test_err), "Did you mean newer?");
+	assert_fails(task_read(*state, "newre", &task, &test_err), "Did you mean 'newer'?");
 	assert_fails(task_read(*state, "../t", &task, &test_err), "cannot be the name");
 }
 
