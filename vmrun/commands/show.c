@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
+#include "common/base/str.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
@@ -60,6 +61,7 @@ static void print_json(const struct summary *summary)
 	json_object_set_new(json, "unhide", record_strings(&task->unhide));
 	json_object_set_new(json, "rules", record_strings(&task->rules));
 	json_object_set_new(json, "secrets", record_strings(&task->secrets));
+	json_object_set_new(json, "limits", record_strings(&task->limits));
 	json_object_set_new(json, "remote", record_string(task->project.bare_clone));
 	json_object_set_new(json, "branches", branches_json(&summary->branches));
 	json_object_set_new(json, "pids",
@@ -107,6 +109,12 @@ static char *command_text(const struct strv *command)
 	return command->len > 0 ? buf_take(&text) : xstrdup("a shell");
 }
 
+static void add_rows(struct strv *cells, const char *label, const struct strv *values)
+{
+	for (size_t i = 0; i < values->len; i++)
+		add_row(cells, i == 0 ? label : "", xstrdup(values->items[i]));
+}
+
 static void add_network_rows(struct strv *cells, const struct task *task)
 {
 	for (size_t i = 0; i < task->rules.len; i++) {
@@ -115,15 +123,16 @@ static void add_network_rows(struct strv *cells, const struct task *task)
 		add_row(cells, i == 0 ? "Rules" : "",
 			xasprintf("%s %s", rule[0] == '+' ? "allow" : "deny", rule + 1));
 	}
-	for (size_t i = 0; i < task->secrets.len; i++)
-		add_row(cells, i == 0 ? "Secrets" : "", xstrdup(task->secrets.items[i]));
+	add_rows(cells, "Secrets", &task->secrets);
 	for (size_t i = 0; i < task->blocked.len; i++) {
 		const struct refusal *refusal = &task->blocked.items[i];
 		AUTO_FREE char *destination = refusal_destination(refusal);
 		const char *quote = refusal->rule && strpbrk(refusal->rule, "*[]") ? "'" : "";
 
 		add_row(cells, i == 0 ? "Blocked" : "",
-			xasprintf("%s: %s", destination, refusal->reason));
+			str_after(refusal->reason, destination)
+				? xstrdup(refusal->reason)
+				: xasprintf("%s: %s", destination, refusal->reason));
 		if (refusal->rule)
 			add_row(cells, "",
 				xasprintf("  vmrun allow %s %s%s%s", task->name, quote,
@@ -146,17 +155,15 @@ static void print_text(const struct summary *summary)
 	add_row(&cells, "Repo", xstrdup(task->repo));
 	add_row(&cells, "Base", xstrdup(task->base ?: "no commit"));
 	add_row(&cells, "VM",
-		xasprintf("%s, %" PRIu64 " CPUs, %s of memory, %s of disk (%s used)",
-			  task_accel_name(task), task->cpus, units_size(task->memory_bytes).text,
-			  units_size(task->disk_bytes).text,
+		xasprintf("%s, %" PRIu64 " CPU%s, %s of memory, %s of disk (%s used)",
+			  task_accel_name(task), task->cpus, plural(task->cpus),
+			  units_size(task->memory_bytes).text, units_size(task->disk_bytes).text,
 			  units_size(summary->disk_use_bytes).text));
 	add_row(&cells, "Image", xstrdup(task->image));
-	for (size_t i = 0; i < task->shares.len; i++)
-		add_row(&cells, i == 0 ? "Shares" : "", xstrdup(task->shares.items[i]));
-	for (size_t i = 0; i < task->hide.len; i++)
-		add_row(&cells, i == 0 ? "Hide" : "", xstrdup(task->hide.items[i]));
-	for (size_t i = 0; i < task->unhide.len; i++)
-		add_row(&cells, i == 0 ? "Unhide" : "", xstrdup(task->unhide.items[i]));
+	add_rows(&cells, "Shares", &task->shares);
+	add_rows(&cells, "Hide", &task->hide);
+	add_rows(&cells, "Unhide", &task->unhide);
+	add_rows(&cells, "Limits", &task->limits);
 	add_network_rows(&cells, task);
 	add_row(&cells, "Work", xstrdup(summary_work(summary)));
 	add_row(&cells, "Save error", first_line(task->save_error));
