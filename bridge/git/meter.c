@@ -135,7 +135,10 @@ int meter_start(struct meter *meter, uint64_t objects, struct err *err)
 	if (objects > limit_get(LIMIT_OBJECTS))
 		return limit_refuse(LIMIT_OBJECTS, err);
 	expect_object(meter);
-	return inflateInit(&meter->zlib) == Z_OK ? 0 : err_set(err, "cannot set up zlib");
+	/* Checksums are git's to verify, and take a fair part of the time. */
+	if (inflateInit(&meter->zlib) != Z_OK || inflateValidate(&meter->zlib, false) != Z_OK)
+		return err_set(err, "cannot set up zlib");
+	return 0;
 }
 
 int meter_feed(struct meter *meter, struct cursor bytes, struct err *err)

@@ -3,18 +3,20 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <sys/syscall.h>
 
 #include "bridge/git/launch.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/limits/limits.h"
 #include "common/os/file.h"
+#include "common/os/pidfd.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "common/wire/channel.h"
+
+#define ACTIVITY_REST_MS 100
 
 /*
  * receive-pack has no time limit of its own. An edge-triggered watch fires whenever either side
@@ -67,7 +69,7 @@ int worker_start(struct worker *worker, const struct client *client, const struc
 	worker->pid = spawn_start(&spawn, err);
 	if (worker->pid < 0)
 		return -1;
-	worker->ended = (int)syscall(SYS_pidfd_open, worker->pid, 0);
+	worker->ended = pidfd_of(worker->pid);
 	return worker->ended < 0 ? err_sys(err, "cannot watch the git worker") : 0;
 }
 
@@ -82,6 +84,7 @@ static void read_complaints(struct worker *worker)
 int worker_next(struct worker *worker, int idle_ms, struct msg *request, struct err *err)
 {
 	int64_t deadline = clock_deadline(idle_ms);
+	bool resting = false; /* so that a busy connection does not wake us for every packet */
 
 	for (;;) {
 		enum {
@@ -93,12 +96,13 @@ int worker_next(struct worker *worker, int idle_ms, struct msg *request, struct 
 		struct pollfd watch[] = {
 			[CHANNEL] = { .fd = worker->channel, .events = POLLIN },
 			[ERRORS] = { .fd = worker->errors, .events = POLLIN },
-			[ACTIVITY] = { .fd = worker->activity, .events = POLLIN },
+			[ACTIVITY] = { .fd = resting ? -1 : worker->activity, .events = POLLIN },
 			[ENDED] = { .fd = worker->ended, .events = POLLIN },
 		};
+		int wait_ms = resting ? ACTIVITY_REST_MS : clock_left_ms(deadline);
 		struct epoll_event event;
 
-		if (poll(watch, ARRAY_LEN(watch), clock_left_ms(deadline)) < 0 && errno != EINTR)
+		if (poll(watch, ARRAY_LEN(watch), wait_ms) < 0 && errno != EINTR)
 			return err_sys(err, "cannot wait for the git worker");
 		if (watch[ERRORS].revents)
 			read_complaints(worker);
@@ -115,10 +119,11 @@ int worker_next(struct worker *worker, int idle_ms, struct msg *request, struct 
 		if (watch[ACTIVITY].revents) {
 			epoll_wait(worker->activity, &event, 1, 0);
 			deadline = clock_deadline(idle_ms);
-		} else if (clock_left_ms(deadline) == 0) {
+		} else if (!resting && clock_left_ms(deadline) == 0) {
 			return err_set(err, "the connection was silent for %s",
 				       units_duration(idle_ms).text);
 		}
+		resting = watch[ACTIVITY].revents != 0;
 	}
 }
 

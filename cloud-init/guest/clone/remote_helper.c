@@ -1,5 +1,8 @@
 #include "cloud-init/guest/clone/remote_helper.h"
 
+#include <fcntl.h>
+#include <sched.h>
+
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
@@ -7,6 +10,17 @@
 #include "common/wire/guest.h"
 
 #define COMMAND_LEN_MAX 256
+#define PIPE_BYTES (1 << 20)
+
+/*
+ * Git writes a pack a few kilobytes at a time, and each packet wakes several processes on the host.
+ * So git gets a long pipe, and may fill it before we take the CPU from it.
+ */
+static void gather_writes(int from_git)
+{
+	fcntl(from_git, F_SETPIPE_SZ, PIPE_BYTES);
+	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
+}
 
 /* The host has the last word, even if it has stopped listening: that may be why it refuses. */
 static int relay(int from_git, int to_git, int sock, struct err *err)
@@ -19,6 +33,7 @@ static int relay(int from_git, int to_git, int sock, struct err *err)
 
 	if (fd_set_nonblocking(sock) < 0 || fd_set_nonblocking(to_git) < 0)
 		return err_sys(err, "cannot set up the connection");
+	gather_writes(from_git);
 	while (!pump.flows[PUMP_BACK].ended)
 		if (pump_step(&pump, err) < 0)
 			return -1;
