@@ -10,28 +10,35 @@
 #include "cloud-init/guest/system/boot.h"
 #include "cloud-init/guest/system/console.h"
 #include "cloud-init/guest/system/disk.h"
+#include "cloud-init/guest/system/modules.h"
 #include "cloud-init/guest/system/vsock.h"
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 
 #define ACCEPT_RETRY_MS 100
+/* By then the launch is over, and so is a short task. */
+#define BALLOON_DELAY_MS 3000
 
 /* Slow work that nothing has to wait for yet. */
 static void start_background_work(void)
 {
-	struct err ignored;
+	struct err err;
 	char byte;
 
 	if (fork() != 0)
 		return;
 	/* GUEST_SETUP tries again, and reports a failure. */
-	disk_grow(&ignored);
+	disk_grow(&err);
 	/*
 	 * Where the CPU gave no seed, a reader that waits makes the kernel gather one from timing
 	 * jitter. Better this process than the user's command.
 	 */
-	_exit(getrandom(&byte, sizeof(byte), 0) < 0);
+	TEMP_FAILURE_RETRY(getrandom(&byte, sizeof(byte), 0));
+	poll(NULL, 0, BALLOON_DELAY_MS);
+	if (modules_load_balloon(&err) < 0)
+		say("warning: freed memory will not go back to the host: %s", err.text);
+	_exit(0);
 }
 
 static int announce_ready(struct err *err)

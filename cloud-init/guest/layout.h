@@ -3,7 +3,6 @@
 
 #include "common/wire/guest.h"
 
-#define INIT_PATH "/init"
 #define ROOT_DEVICE "/dev/vda"
 #define CRASHED_DEVICE "/dev/vdb" /* in a rescue */
 

@@ -38,6 +38,18 @@ static xmlNode *set_attributes(xmlNode *node, const char *const *pairs)
 #define SET(node, ...) set_attributes(node, ARGV(__VA_ARGS__))
 #define ADD(parent, name, ...) SET(add_text(parent, name, NULL), __VA_ARGS__)
 
+static void add_emulated_arguments(struct buf *cmdline, const struct domain_spec *spec)
+{
+	/*
+	 * The kernel often fails to calibrate its clock, and then hangs without a word. Its check
+	 * of the timer interrupt assumes as wrongly that a CPU is never kept waiting.
+	 */
+	buf_printf(cmdline, " tsc_early_khz=%" PRIu64 " tsc=reliable no_timer_check",
+		   spec->tsc_khz);
+	/* At a new address a program is translated anew, and takes four times as long to start. */
+	buf_puts(cmdline, " norandmaps");
+}
+
 static void add_boot(xmlNode *domain, const struct domain_spec *spec)
 {
 	xmlNode *os = add_text(domain, "os", NULL);
@@ -45,12 +57,8 @@ static void add_boot(xmlNode *domain, const struct domain_spec *spec)
 
 	/* A panic reboots at once, and a reboot ends QEMU. */
 	buf_puts(&cmdline, "console=ttyS0 quiet panic=-1 reboot=t cryptomgr.notests");
-	/* Emulated, the kernel often fails to calibrate its clock, and then hangs without a word.
-	 * Its check of the timer interrupt assumes as wrongly that a CPU is never kept waiting.
-	 */
 	if (!spec->kvm)
-		buf_printf(&cmdline, " tsc_early_khz=%" PRIu64 " tsc=reliable no_timer_check",
-			   spec->tsc_khz);
+		add_emulated_arguments(&cmdline, spec);
 
 	SET(add_text(os, "type", "hvm"), "arch", "x86_64", "machine", "microvm");
 	add_text(os, "kernel", LAYOUT_VM_KERNEL);
@@ -61,13 +69,23 @@ static void add_boot(xmlNode *domain, const struct domain_spec *spec)
 	add_text(add_text(domain, "features", NULL), "acpi", NULL);
 }
 
-static void add_processor_and_memory(xmlNode *domain, const struct domain_spec *spec)
+static void add_processor(xmlNode *domain, const struct domain_spec *spec)
+{
+	/* libvirt's default model lacks instructions that today's programs take for granted. */
+	xmlNode *cpu = ADD(domain, "cpu", "mode", spec->kvm ? "host-passthrough" : "maximum");
+
+	add_number(domain, "vcpu", spec->cpus);
+	if (spec->kvm)
+		return;
+	/* These say that copying byte by byte is the fastest way. Emulated, it is the slowest. */
+	ADD(cpu, "feature", "policy", "disable", "name", "erms");
+	ADD(cpu, "feature", "policy", "disable", "name", "fsrm");
+}
+
+static void add_memory(xmlNode *domain, const struct domain_spec *spec)
 {
 	xmlNode *backing = add_text(domain, "memoryBacking", NULL);
 
-	add_number(domain, "vcpu", spec->cpus);
-	/* libvirt's default model lacks instructions that today's programs take for granted. */
-	ADD(domain, "cpu", "mode", spec->kvm ? "host-passthrough" : "maximum");
 	SET(add_number(domain, "memory", spec->memory_bytes), "unit", "bytes");
 	/* The vhost-user workers map it too. */
 	ADD(backing, "source", "type", "memfd");
@@ -124,20 +142,28 @@ static void add_devices(xmlNode *domain, const struct domain_spec *spec)
 	ADD(fs, "address", "type", "virtio-mmio");
 	ADD(serial, "source", "mode", "connect", "path", (LAYOUT_CONSOLE_SOCKET));
 	ADD(devices, "controller", "type", "usb", "model", "none");
-	ADD(devices, "memballoon", "model", "none");
+	/* It is never inflated. The guest only reports its free pages, which QEMU gives up. */
+	ADD(ADD(devices, "memballoon", "model", "virtio", "freePageReporting", "on"), "address",
+	    "type", "virtio-mmio");
 }
 
 /* What libvirt has no element for. */
-static void add_qemu_arguments(xmlNode *domain)
+static void add_qemu_arguments(xmlNode *domain, xmlNs *qemu)
 {
 	const char *const *args = ARGV("-global", "virtio-mmio.force-legacy=false", "-chardev",
 				       ("socket,id=vsock,path=" LAYOUT_VSOCK_SOCKET), "-device",
 				       "vhost-user-vsock-device,chardev=vsock");
-	xmlNs *qemu = xmlNewNs(domain, BAD_CAST QEMU_NAMESPACE, BAD_CAST "qemu");
 	xmlNode *line = xmlNewChild(domain, qemu, BAD_CAST "commandline", NULL);
 
 	for (; *args; args++)
 		ADD(line, "arg", "value", *args);
+}
+
+/* libvirt then asks for the CPU's flags at once, not with a round trip for each of some 350. */
+static void shorten_cpu_query(xmlNode *domain, xmlNs *qemu)
+{
+	ADD(xmlNewChild(domain, qemu, BAD_CAST "capabilities", NULL), "del", "capability",
+	    "cpu-unavailable-features");
 }
 
 char *xml_describe(const struct domain_spec *spec)
@@ -145,13 +171,16 @@ char *xml_describe(const struct domain_spec *spec)
 	AUTO(xmlFreeDoc_ptr) xmlDoc *doc = xmlNewDoc(BAD_CAST "1.0");
 	AUTO(xmlBufferFree_ptr) xmlBuffer *text = xmlBufferCreate();
 	xmlNode *domain = xmlNewDocNode(doc, NULL, BAD_CAST "domain", NULL);
+	xmlNs *qemu = xmlNewNs(domain, BAD_CAST QEMU_NAMESPACE, BAD_CAST "qemu");
 
 	xmlDocSetRootElement(doc, SET(domain, "type", spec->kvm ? "kvm" : "qemu"));
 	add_text(domain, "name", LAYOUT_DOMAIN_NAME);
-	add_processor_and_memory(domain, spec);
+	add_processor(domain, spec);
+	add_memory(domain, spec);
 	add_boot(domain, spec);
 	add_devices(domain, spec);
-	add_qemu_arguments(domain);
+	add_qemu_arguments(domain, qemu);
+	shorten_cpu_query(domain, qemu);
 	xmlNodeDump(text, doc, domain, 0, 1);
 	return xstrdup((const char *)xmlBufferContent(text));
 }

@@ -6,10 +6,14 @@
 #include <sys/ioctl.h>
 #include <sys/random.h>
 
+#include "cloud-init/guest/clone/clone.h"
 #include "cloud-init/guest/clone/git.h"
 #include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/save/save.h"
 #include "cloud-init/guest/system/disk.h"
 #include "cloud-init/guest/system/etc.h"
+#include "cloud-init/guest/system/modules.h"
+#include "cloud-init/guest/system/vsock.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
@@ -17,9 +21,11 @@
 
 /* In memory, so that the task's disk shows nothing of it. */
 #define STAGE_DIR RUN_DIR "/rehearsal"
+#define STAGE_BASE STAGE_DIR "/base"
 #define RESEEDED_NOTE "<6>vmrun: reseeded by the host\n"
 
-static int run_git(struct err *err)
+/* Gives a repository with one commit, in a pack as in the base store. */
+static int make_base(const struct user *user, struct oid *commit, struct err *err)
 {
 	const char *const *const steps[] = {
 		ARGV("init", "--quiet", "--template="),
@@ -27,18 +33,42 @@ static int run_git(struct err *err)
 		ARGV("-c", "user.name=vmrun", "-c", "user.email=vmrun@vmrun.invalid", "commit",
 		     "--quiet", "--message=rehearsal"),
 		ARGV("repack", "-adq"),
-		ARGV("read-tree", "--reset", "-u", "HEAD"),
-		ARGV("status", "--porcelain"),
 	};
-	AUTO(user_free) struct user root = user_root();
+	AUTO(capture_free) struct capture io = { 0 };
 
-	if (dir_make(STAGE_DIR, 0700, err) < 0 ||
-	    file_write(STAGE_DIR "/file", "\n", 1, 0600, err) < 0)
+	if (dir_make(STAGE_BASE, 0700, err) < 0 ||
+	    file_write(STAGE_BASE "/file", "\n", 1, 0600, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(steps); i++)
-		if (git_run(&root, STAGE_DIR, steps[i], NULL, err) < 0)
+		if (git_run(user, STAGE_BASE, steps[i], NULL, err) < 0)
 			return -1;
+	if (git_run(user, STAGE_BASE, ARGV("rev-parse", "HEAD"), &io, err) < 0)
+		return -1;
+	*commit = oid_parse(buf_str(&io.out));
 	return 0;
+}
+
+static int clone_and_save(struct err *err)
+{
+	AUTO(user_free) struct user root = user_root();
+	AUTO(msg_free) struct msg request = { 0 };
+	const struct saver saver = {
+		.user = &root,
+		.clone = STAGE_DIR "/clone",
+		.vault_dir = STAGE_DIR "/vault",
+		.run_dir = STAGE_DIR,
+		.dial = vsock_connect,
+	};
+	struct oid commit;
+
+	if (make_base(&root, &commit, err) < 0)
+		return -1;
+	msg_add(&request, "base", commit.hex);
+	if (clone_create(&request, &root, saver.clone, STAGE_BASE "/.git/objects", err) < 0)
+		return -1;
+	/* The save then finds nothing new, and leaves the host alone. */
+	save_assume(&saver, commit.hex);
+	return save_now(&saver, &commit, err);
 }
 
 int standby_rehearse(struct err *err)
@@ -51,8 +81,9 @@ int standby_rehearse(struct err *err)
 	/* The kernel takes no new key before it has its first. */
 	if (getrandom(&byte, sizeof(byte), 0) < 0)
 		return err_sys(err, "cannot wait for the random generator");
-	/* It only saves time. If git is broken, the launch says so. */
-	run_git(&ignored);
+	/* These only save time. If git is broken, the launch says so. */
+	modules_load_balloon(&ignored);
+	clone_and_save(&ignored);
 	disk_flush();
 	return dir_remove(STAGE_DIR, err);
 }

@@ -3,7 +3,7 @@
 
 #include "common/base/err.h"
 
-/* Finishes the boot's slow work, and runs git, so that its pages are in memory for the launch. */
+/* Finishes the boot's slow work, then clones and saves a toy, so that the launch finds all warm. */
 int standby_rehearse(struct err *err);
 
 /* Gives the kernel's generator a new key, into which seed is mixed, and notes that in its log. */

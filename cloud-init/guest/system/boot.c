@@ -5,22 +5,19 @@
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
-#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/system/guard.h"
+#include "cloud-init/guest/system/modules.h"
 #include "cloud-init/guest/system/oom.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
 
 #define NEW_ROOT "/disk"
-#define COPY_CHUNK (16 << 20)
 #define SHARE_READ_AHEAD_KB "4096"
 
 /* As under systemd: select() keeps working, and a program that needs more can ask. */
@@ -29,6 +26,14 @@
 
 #define PLAIN_FILES (MS_NOSUID | MS_NODEV)
 #define PLAIN_DATA (PLAIN_FILES | MS_NOEXEC)
+
+/*
+ * discard shrinks the host's overlay. Zeroing inode tables would only bloat it, so that is slowed
+ * to a crawl; with noinit_itable, growing would zero the new ones at once. Reading every bitmap
+ * ahead is as needless. dioread_lock takes a third off the time that small files need to reach the
+ * disk.
+ */
+#define ROOT_OPTIONS "discard,init_itable=1000000,no_prefetch_block_bitmaps,dioread_lock"
 
 struct mount_spec {
 	const char *source;
@@ -40,8 +45,7 @@ struct mount_spec {
 
 static const struct mount_spec early_mounts[] = {
 	{ "devtmpfs", "/dev", "devtmpfs", MS_NOSUID, "mode=755" },
-	/* Zeroed inode tables would only bloat the host's overlay; discard shrinks it. */
-	{ ROOT_DEVICE, NEW_ROOT, "ext4", MS_NOATIME, "noinit_itable,discard" },
+	{ ROOT_DEVICE, NEW_ROOT, "ext4", MS_NOATIME, ROOT_OPTIONS },
 	{ "/dev", NEW_ROOT "/dev", NULL, MS_MOVE, NULL },
 };
 
@@ -81,33 +85,6 @@ static int mount_all(const struct mount_spec *specs, size_t count, struct err *e
 	return 0;
 }
 
-static int load_module(const char *name, struct err *err)
-{
-	AUTO_FREE char *path = xasprintf(GUEST_MODULES_DIR "/%s", name);
-	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return err_sys(err, "cannot open %s", path);
-	/* ENODEV is from a driver for a CPU feature that this machine lacks. */
-	if (syscall(SYS_finit_module, fd, "", 0) < 0 && errno != EEXIST && errno != ENODEV)
-		return err_sys(err, "cannot load the kernel module %s", name);
-	/* The initramfs stays in memory for good. */
-	unlink(path);
-	return 0;
-}
-
-static int load_modules(struct err *err)
-{
-	AUTO(strv_free) struct strv names = { 0 };
-
-	if (dir_list(GUEST_MODULES_DIR, &names, err) < 0)
-		return -1;
-	for (size_t i = 0; i < names.len; i++)
-		if (load_module(names.items[i], err) < 0)
-			return -1;
-	return 0;
-}
-
 static int enter_root(struct err *err)
 {
 	if (mount_all(early_mounts, ARRAY_LEN(early_mounts), err) < 0)
@@ -130,15 +107,12 @@ static int populate_dev_and_run(struct err *err)
 }
 
 /* The disk gets only a link, which is the same in every version. */
-static int install_remote_helper(int self, struct err *err)
+static int install_remote_helper(struct err *err)
 {
-	AUTO_FD int copy = open(REMOTE_HELPER_PATH, O_WRONLY | O_CREAT | O_CLOEXEC, 0755);
-	ssize_t n = -1;
-
-	while (copy >= 0 && (n = sendfile(copy, self, NULL, COPY_CHUNK)) > 0)
-		continue;
-	if (n < 0)
-		return err_sys(err, "cannot write " REMOTE_HELPER_PATH);
+	/* A mount, not a copy: the pages are in memory already, and translated if emulated. */
+	if (mknod(REMOTE_HELPER_PATH, S_IFREG | 0755, 0) < 0 ||
+	    mount("/proc/self/exe", REMOTE_HELPER_PATH, NULL, MS_BIND, NULL) < 0)
+		return err_sys(err, "cannot create " REMOTE_HELPER_PATH);
 	if (symlink(REMOTE_HELPER_PATH, LFS_FILTER_PATH) < 0)
 		return err_sys(err, "cannot create " LFS_FILTER_PATH);
 	/* A damaged disk should still boot, so that work can be copied off it. */
@@ -168,17 +142,12 @@ static int set_limits(struct err *err)
 
 int boot_system(struct err *err)
 {
-	AUTO_FD int self = -1;
-
 	if (guard_check(err) < 0)
 		return -1;
 	umask(022);
-	self = open(INIT_PATH, O_RDONLY | O_CLOEXEC);
-	if (self < 0)
-		return err_sys(err, "cannot open " INIT_PATH);
-	if (load_modules(err) < 0 || enter_root(err) < 0 ||
+	if (modules_load_early(err) < 0 || enter_root(err) < 0 ||
 	    mount_all(system_mounts, ARRAY_LEN(system_mounts), err) < 0 ||
-	    populate_dev_and_run(err) < 0 || install_remote_helper(self, err) < 0 ||
+	    populate_dev_and_run(err) < 0 || install_remote_helper(err) < 0 ||
 	    raise_loopback(err) < 0)
 		return -1;
 	return set_limits(err);
