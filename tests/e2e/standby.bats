@@ -68,6 +68,32 @@ load standby
 	assert_nothing_left
 }
 
+@test "a VM that does not answer costs one wait, and the rest of the pool stays" {
+	standby 2
+	mapfile -t frozen < <(pool '.[].pids.qemu')
+	kill -STOP "${frozen[@]}"
+	run_vm --name cold -- true </dev/null
+	run ! was_claimed cold
+	assert_equal "$(ps -o pid= -p "${frozen[*]}" | wc -l)" 1
+
+	# It waits for the replacement, which it did not start.
+	standby 2
+	pool_is 'ready ready'
+}
+
+@test "standby 0 is not undone by a launch that is under way" {
+	mkdir ../gate
+	printf '#!/bin/sh\nuntil [ -e /shares/gate/open ]; do sleep 0.2; done\n' >../wait.sh
+	standby 1
+	run_vm --name t --share ../gate --user-data ../wait.sh -- true </dev/null &
+	launcher=$!
+	eventually 60 was_claimed t
+	vmrun standby 0
+	touch ../gate/open
+	wait "$launcher"
+	pool_is ''
+}
+
 @test "an untrusted project cannot ask for VMs, and nobody for too many" {
 	echo 'standby: 1' >.vmrun.yaml
 	run -125 run_vm -- true

@@ -83,31 +83,28 @@ static int end_all(const struct places *places, struct err *err)
 {
 	AUTO(pool_close) struct pool pool = { 0 };
 
-	if (pool_exists(places) && pool_open(places, &pool, err) < 0)
-		return -1;
-	for (size_t i = 0; i < pool.len; i++)
-		if (pool_end(&pool, &pool.vms[i], err) < 0)
-			return -1;
-	return 0;
+	if (!pool_exists(places))
+		return 0;
+	return pool_open(places, &pool, err) < 0 ? -1 : pool_empty(&pool, err);
 }
 
+/* Also gives the task's kind, which is not settled until the pool's folder exists. */
 static int resize(const struct places *places, const struct task *task, size_t wanted,
-		  struct boots *boots, struct err *err)
+		  struct kind *kind, struct boots *boots, struct err *err)
 {
 	AUTO(pool_close) struct pool pool = { 0 };
-	struct kind kind;
 
-	if (pool_open(places, &pool, err) < 0 || kind_of(places, task, &kind, err) < 0)
+	if (pool_open(places, &pool, err) < 0 || kind_of(places, task, kind, err) < 0)
 		return -1;
 	for (size_t i = 0; i < pool.len; i++) {
 		struct task *vm = &pool.vms[i];
-		bool is_spare = pool_holds(vm, &kind) && pool_count(&pool, &kind) > wanted;
+		bool is_spare = pool_holds(vm, kind) && pool_count(&pool, kind) > wanted;
 
 		if ((is_spare || !pool_holds(vm, NULL)) && pool_end(&pool, vm, err) < 0)
 			return -1;
 	}
-	while (pool_count(&pool, &kind) < wanted) {
-		int progress = pool_add(&pool, task, &kind, err);
+	while (pool_count(&pool, kind) < wanted) {
+		int progress = pool_add(&pool, task, kind, err);
 
 		if (progress < 0)
 			return -1;
@@ -139,6 +136,7 @@ static int fill(const struct invocation *call, size_t wanted, struct err *err)
 	AUTO(image_free) struct image image = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 	AUTO(boots_close) struct boots boots = { 0 };
+	struct kind kind;
 	bool in_checkout;
 
 	if (find_project(call, &task, &in_checkout, err) < 0 ||
@@ -149,12 +147,12 @@ static int fill(const struct invocation *call, size_t wanted, struct err *err)
 		return err_hint(err, "Run this in that checkout, or name it with --repo.");
 	}
 	if (run_use_host(call, &settings, &preset, &image, &task, err) < 0 ||
-	    resize(&call->places, &task, wanted, &boots, err) < 0)
+	    resize(&call->places, &task, wanted, &kind, &boots, err) < 0)
 		return -1;
 	for (size_t i = 0; i < boots.len; i++)
 		if (pool_await(boots.progress[i], err) < 0)
 			return -1;
-	return show(call, err);
+	return pool_await_kind(&call->places, &kind, err) < 0 ? -1 : show(call, err);
 }
 
 static int run(const struct invocation *call, struct err *err)

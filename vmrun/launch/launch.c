@@ -125,8 +125,10 @@ static int make_clone(struct launch *launch, const struct seed *seed, struct err
 static int get_vm(struct launch *launch, int lock, struct err *err)
 {
 	if (claim_standby(launch->places, launch->task, lock, &launch->control,
-			  &launch->standby_spent))
+			  &launch->standby_spent)) {
+		timings_mark("standby");
 		return 0;
+	}
 	return control_launch(launch->places, launch->task, lock, BOOT_TASK, &launch->control, err);
 }
 

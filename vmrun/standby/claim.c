@@ -10,29 +10,36 @@
 /* An idle guest answers at once, so one that takes this long is slower than a cold boot. */
 #define CLAIM_TIMEOUT_MS 5000
 
-/* Returns the launcher's connection. */
-static int hand_over(const struct task *vm, const struct task *task, int lock, struct err *err)
+static int hand_over(int sock, const struct task *task, int lock, struct err *err)
 {
 	AUTO(msg_free) struct msg request = { .type = CONTROL_CLAIM };
 	AUTO(msg_free) struct msg answer = { 0 };
-	AUTO_FREE char *path = task_path(vm, TASK_SOCKET);
-	AUTO_FD int sock = socket_connect(path, err);
 
 	msg_add(&request, "task", task->name);
-	if (sock < 0 || channel_send_fd(sock, &request, lock, err) < 0 ||
-	    channel_recv(sock, &answer, CLAIM_TIMEOUT_MS, err) < 0 ||
-	    msg_expect(&answer, MSG_DONE, err) < 0)
+	if (channel_send_fd(sock, &request, lock, err) < 0 ||
+	    channel_recv(sock, &answer, CLAIM_TIMEOUT_MS, err) < 0)
 		return -1;
-	return take_fd(&sock);
+	return msg_expect(&answer, MSG_DONE, err);
 }
 
-/* The supervisor may have our task's lock, and may have left the pool already, so it must go. */
-static void give_up(struct pool *pool, struct task *vm, const struct task *task)
+/*
+ * Returns the launcher's connection, or ends the VM. Its supervisor may by then have our task's
+ * lock, and would remove the task if we hung up first. It listens in the task's folder before it
+ * leaves its own, so in this order we cannot miss it.
+ */
+static int claim(struct pool *pool, struct task *vm, const struct task *task, int lock,
+		 struct err *err)
 {
+	AUTO_FREE char *path = task_path(vm, TASK_SOCKET);
+	AUTO_FD int sock = socket_connect(path, err);
 	struct err ignored;
 
+	if (sock >= 0 && hand_over(sock, task, lock, err) == 0)
+		return take_fd(&sock);
+	pool_kill_supervisor(vm);
 	pool_kill_supervisor(task);
 	pool_end(pool, vm, &ignored);
+	return -1;
 }
 
 bool claim_standby(const struct places *places, const struct task *task, int lock,
@@ -49,10 +56,10 @@ bool claim_standby(const struct places *places, const struct task *task, int loc
 		if (!str_after(vm->name, kind.text) || vm->state == TASK_STARTING)
 			continue;
 		++*spent;
-		control->fd = hand_over(vm, task, lock, &err);
-		if (control->fd >= 0)
-			return true;
-		give_up(&pool, vm, task);
+		control->fd = claim(&pool, vm, task, lock, &err);
+		/* On a host that is this busy, the others would be no quicker. */
+		if (control->fd >= 0 || err.code == ETIMEDOUT)
+			return control->fd >= 0;
 	}
 	return false;
 }
@@ -66,6 +73,8 @@ static int refill(const struct places *places, const struct task *task, size_t s
 
 	if (pool_open(places, &pool, err) < 0 || kind_of(places, task, &kind, err) < 0)
 		return -1;
+	if (wanted == 0 && pool_was_emptied(&pool))
+		return 0;
 	count = pool_count(&pool, &kind);
 	wanted = MIN(wanted ?: count + spent, (size_t)POOL_MAX);
 	for (; count < wanted; count++) {

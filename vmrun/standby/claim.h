@@ -11,6 +11,9 @@
 bool claim_standby(const struct places *places, const struct task *task, int lock,
 		   struct control *control, size_t *spent);
 
-/* Starts VMs of task's kind until wanted of them stand by; if that is 0, as many as were spent. */
+/*
+ * Starts VMs of task's kind until wanted of them stand by. If that is 0, it replaces those that
+ * were spent, unless the pool has been emptied since.
+ */
 void claim_refill(const struct places *places, const struct task *task, size_t spent,
 		  size_t wanted);

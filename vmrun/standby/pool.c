@@ -6,6 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/clock.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/units.h"
@@ -17,12 +18,18 @@
 /* Longer than the supervisor's own waits for the boot and the warming up. */
 #define PROGRESS_TIMEOUT_MS (10 * 60 * 1000)
 #define END_TIMEOUT_MS 10000
+#define AWAIT_PAUSE_US 100000
 
 bool pool_exists(const struct places *places)
 {
 	AUTO_FREE char *store = places_standby(places);
 
 	return file_exists(store);
+}
+
+static char *vms_dir(const struct pool *pool)
+{
+	return xasprintf("%s/tasks", pool->store);
 }
 
 static int by_age(const void *left, const void *right)
@@ -36,7 +43,7 @@ static int by_age(const void *left, const void *right)
 /* A folder whose record cannot be read holds nobody's work, and counts as a crashed VM. */
 static int read_vms(struct pool *pool, struct err *err)
 {
-	AUTO_FREE char *dir = xasprintf("%s/tasks", pool->store);
+	AUTO_FREE char *dir = vms_dir(pool);
 	AUTO(strv_free) struct strv names = { 0 };
 	struct err ignored;
 
@@ -121,6 +128,25 @@ int pool_await(int progress, struct err *err)
 	return 0;
 }
 
+int pool_await_kind(const struct places *places, const struct kind *kind, struct err *err)
+{
+	int64_t deadline = clock_deadline(PROGRESS_TIMEOUT_MS);
+
+	for (; clock_left_ms(deadline) > 0; usleep(AWAIT_PAUSE_US)) {
+		AUTO(pool_close) struct pool pool = { 0 };
+		bool is_booting = false;
+
+		if (pool_open(places, &pool, err) < 0)
+			return -1;
+		for (const struct task *vm = pool.vms; vm < pool.vms + pool.len; vm++)
+			is_booting |= pool_holds(vm, kind) && vm->state == TASK_STARTING;
+		if (!is_booting)
+			return 0;
+	}
+	err_set(err, "a standby VM does not finish booting");
+	return err_hint(err, "End it with: vmrun standby 0");
+}
+
 /* Returns once the supervisor listens, so that whoever has the pool next can end it. */
 static int start(const struct pool *pool, struct task *vm, struct err *err)
 {
@@ -178,6 +204,23 @@ int pool_end(struct pool *pool, struct task *vm, struct err *err)
 		return -1;
 	task_free(vm);
 	return 0;
+}
+
+int pool_empty(struct pool *pool, struct err *err)
+{
+	AUTO_FREE char *dir = vms_dir(pool);
+
+	for (size_t i = 0; i < pool->len; i++)
+		if (pool_end(pool, &pool->vms[i], err) < 0)
+			return -1;
+	return dir_remove(dir, err);
+}
+
+bool pool_was_emptied(const struct pool *pool)
+{
+	AUTO_FREE char *dir = vms_dir(pool);
+
+	return !file_exists(dir);
 }
 
 void pool_close(struct pool *pool)

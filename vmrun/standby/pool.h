@@ -37,10 +37,17 @@ int pool_add(struct pool *pool, const struct task *task, const struct kind *kind
 /* Waits until that VM is ready. The pool need not be open. */
 int pool_await(int progress, struct err *err);
 
+/* Waits until no VM of that kind is booting, whoever started it. The pool must not be open. */
+int pool_await_kind(const struct places *places, const struct kind *kind, struct err *err);
+
 /* Kills the supervisor that listens in the folder of vm, if there is one. */
 void pool_kill_supervisor(const struct task *vm);
 
 /* Kills one of pool->vms, if it lives, and removes its files. */
 int pool_end(struct pool *pool, struct task *vm, struct err *err);
+
+/* Ends every VM. pool_was_emptied() then holds until another is added. */
+int pool_empty(struct pool *pool, struct err *err);
+bool pool_was_emptied(const struct pool *pool);
 
 void pool_close(struct pool *pool);
