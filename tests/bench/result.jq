@@ -1,4 +1,6 @@
 # One result, from the samples $ours and $floor. With no floor, $target bounds the median itself.
+include "figures";
+
 def summary: sort | if length == 0 then null else {
 	median: ((.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2),
 	least: first,
@@ -9,5 +11,4 @@ def summary: sort | if length == 0 then null else {
 { $row, $measure, $unit, vmrun: ($ours | summary), floor: ($floor | summary) }
 | .ratio = (if .floor and .floor.median > 0 then .vmrun.median / .floor.median else null end)
 | .target = $target
-| (if .floor then .ratio else .vmrun.median end) as $value
-| .met = (if $target and $value then $value <= $target else null end)
+| .met = (if $target and value then value <= $target else null end)

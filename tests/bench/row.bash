@@ -41,9 +41,9 @@ end_task() {
 bare_qemu() {
 	timeout --foreground "$VM_TIMEOUT_S" qemu-system-x86_64 \
 		-nodefaults -no-user-config -display none -no-reboot -serial "file:$scratch/console" \
-		-machine microvm,acpi=on -accel "${guest[accel]}" -cpu max -smp "${guest[cpus]}" \
-		-m "${guest[memory_mib]}" -kernel "${guest[image]}/kernel" -append "${guest[cmdline]}" \
-		-initrd "$@" </dev/null
+		-machine microvm,acpi=on -accel "${guest[accel]}" -cpu "${guest[cpu]}" \
+		-smp "${guest[cpus]}" -m "${guest[memory_mib]}" -kernel "${guest[image]}/kernel" \
+		-append "${guest[cmdline]}" -initrd "$@" </dev/null
 }
 
 # pack_init PROGRAM: prints an initramfs that holds only it.
@@ -123,7 +123,7 @@ report() {
 	touch "$floor"
 	jq --null-input --arg row "${0##*/}" --arg measure "$1" --arg unit "$2" --argjson target "$3" \
 		--slurpfile ours "$ours" --slurpfile floor "$floor" \
-		--from-file "$bench_dir/result.jq" >>"$BENCH_SHARED/results"
+		-L "$bench_dir" --from-file "$bench_dir/result.jq" >>"$BENCH_SHARED/results"
 }
 
 clean_up() {
@@ -137,7 +137,7 @@ clean_up() {
 
 declare -A guest
 if [[ -s $BENCH_SHARED/guest ]]; then
-	for key in accel cpus memory_mib image cmdline; do
+	for key in accel cpu cpus memory_mib image cmdline; do
 		guest[$key]=$(jq -r ".$key" "$BENCH_SHARED/guest")
 	done
 fi

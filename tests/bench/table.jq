@@ -1,9 +1,10 @@
 # The benchmark's JSON, for people.
-def short: (if . >= 100 then 1 elif . >= 1 then 100 else 1000 end) as $by | . * $by | round / $by;
+include "figures";
+
 def spread($unit):
 	if . then "\(.median | short) \($unit) (\(.least | short)-\(.most | short))" else "-" end;
 def target:
-	if .target then "\(.target)\(if .floor then "x" else " " + .unit end)" else "-" end
+	if .target then "\(.target)\(suffix)" else "-" end
 	+ { "true": ", met", "false": ", MISSED", "null": "" }[.met | tostring];
 def align:
 	(transpose | map(map(length) | max)) as $widths
