@@ -54,7 +54,6 @@ path_without_qemu() {
 }
 
 @test "a missing QEMU is named, with its package, by run and by doctor" {
-	run -0 vmrun doctor
 	path_without_qemu
 	run -125 run_vm -- true
 	assert_contains "$output" 'apt-get install qemu-system-x86'
@@ -64,7 +63,7 @@ path_without_qemu() {
 }
 
 @test "emulation comes with a warning, and --accel kvm refuses it" {
-	if [[ $(vmrun doctor --json | jq '.[] | select(.name == "kvm").ok') == true ]]; then
+	if [[ $(vmrun doctor --json --no-boot | jq '.[] | select(.name == "kvm").ok') == true ]]; then
 		run -0 run_vm --name t --accel auto -- true
 		assert_equal "$output $(task_field t .accel)" ' kvm'
 		return

@@ -27,10 +27,10 @@ assert_walled() {
 }
 
 @test "a wall that cannot be raised stops the launch, and doctor names it" {
-	run -0 vmrun doctor --json
+	run -0 vmrun doctor --json --no-boot
 	assert_equal "$(jq -r '.[] | select(.ok).name' <<<"$output" |
 		grep -x 'namespaces\|landlock\|seccomp' | xargs)" 'namespaces landlock seccomp'
-	run -0 with_landlock 2 vmrun doctor
+	run -0 with_landlock 2 vmrun doctor --no-boot
 	assert_contains "$output" 'the broker can reach any port'
 
 	run -125 with_landlock 0 run_vm -- true

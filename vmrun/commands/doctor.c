@@ -2,61 +2,82 @@
 #include <string.h>
 
 #include "common/base/alloc.h"
+#include "common/base/cleanup.h"
 #include "common/record/record.h"
+#include "common/text/escape.h"
 #include "vmrun/cli/output.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/doctor/checks.h"
+#include "vmrun/launch/start.h"
 
-static const char *verdict(const struct check *check, bool passed)
+/* Each as it is known, since the last two take a while. problem is NULL if there is none. */
+static void print_row(const struct check *check, const char *problem)
 {
-	if (passed)
-		return "ok";
-	return check->optional ? "note" : "FAIL";
-}
-
-static void add_rows(struct strv *cells, const struct check *check, const struct err *problem)
-{
+	const char *verdict = !problem ? "ok" : check->kind == CHECK_OPTIONAL ? "note" : "FAIL";
+	const char *text = problem ?: check->purpose;
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (!problem) {
-		strv_extend(cells, ARGV(verdict(check, true), check->name, check->purpose));
-		return;
+	strv_split(&lines, text, strlen(text), '\n');
+	for (size_t i = 0; i < lines.len; i++) {
+		AUTO_FREE char *line = escape_dup(lines.items[i], ESCAPE_LINE);
+
+		printf("%-6s%-12s%s\n", i == 0 ? verdict : "", i == 0 ? check->name : "", line);
 	}
-	strv_split(&lines, problem->text, strlen(problem->text), '\n');
-	for (size_t i = 0; i < lines.len; i++)
-		strv_extend(cells, ARGV(i == 0 ? verdict(check, false) : "",
-					i == 0 ? check->name : "", lines.items[i]));
+	fflush(stdout);
+}
+
+static json_t *to_json(const struct check *check, const char *problem)
+{
+	return json_pack("{ss sb sb so}", "name", check->name, "ok", !problem, "optional",
+			 check->kind == CHECK_OPTIONAL, "problem", record_string(problem));
+}
+
+static void exam_free(struct exam *exam)
+{
+	settings_free(&exam->flags);
+	settings_free(&exam->settings);
 }
 
 static int run(const struct invocation *call, struct err *err)
 {
-	AUTO(strv_free) struct strv cells = { 0 };
+	AUTO(exam_free)
+	struct exam exam = { .places = &call->places, .may_boot = !option_given(call, "no-boot") };
+	const char *accel = option_value(call, "accel");
 	json_auto_t *array = json_array();
 	int status = EXIT_SUCCESS;
 
+	if (accel && settings_add_flag(&exam.flags, "accel", accel, err) < 0)
+		return COMMAND_MISUSED;
 	for (const struct check *check = checks; check->name; check++) {
-		bool passed = check->run(&call->places, err) == 0;
+		const char *problem;
 
-		if (!passed && !check->optional)
+		if (check->kind == CHECK_FINAL && !exam.may_boot)
+			continue;
+		problem = check->run(&exam, err) < 0 ? err->text : NULL;
+		if (problem && check->kind != CHECK_OPTIONAL) {
 			status = EXIT_FAILURE;
-		add_rows(&cells, check, passed ? NULL : err);
-		json_array_append_new(array,
-				      json_pack("{ss sb sb so}", "name", check->name, "ok", passed,
-						"optional", check->optional, "problem",
-						record_string(passed ? NULL : err->text)));
+			exam.may_boot = false;
+		}
+		if (option_given(call, "json"))
+			json_array_append_new(array, to_json(check, problem));
+		else
+			print_row(check, problem);
 	}
 	if (option_given(call, "json"))
 		output_json(take_ptr(&array));
-	else
-		output_table(&cells, 3);
 	return status;
 }
 
 const struct command doctor_command = {
 	.name = "doctor",
 	.summary = "Check that this machine has what vmrun needs",
-	.details = "Each problem comes with how to mend it. A note does not stop tasks from "
-		   "running.\n",
-	.options = (const struct option[]){ OPTION_JSON, { 0 } },
+	.details =
+		"Each problem comes with how to mend it. A note does not stop tasks from running.\n"
+		"If nothing fails, it builds the default image if need be, and tries a task.\n",
+	.options =
+		(const struct option[]){ { "no-boot", NULL, "Build no image, and boot no VM", 0 },
+					 OPTION_ACCEL,
+					 OPTION_JSON,
+					 { 0 } },
 	.run = run,
 };

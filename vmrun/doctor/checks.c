@@ -12,7 +12,9 @@
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "common/text/units.h"
+#include "images/build/rootfs.h"
 #include "images/store/image.h"
+#include "vmrun/doctor/trial.h"
 #include "vmrun/domain/link.h"
 #include "vmrun/host/kvm.h"
 #include "vmrun/host/qemu.h"
@@ -22,14 +24,14 @@
 #define GIT_MAJOR 2
 #define GIT_MINOR_MIN 32
 
-static int check_programs(const struct places *places, struct err *err)
+static int check_programs(struct exam *exam, struct err *err)
 {
 	const char *const *names =
 		ARGV("vmrun-supervisor", "vmrun-domain", "vmrun-qemu", "vmrun-vsock",
 		     "vmrun-shares", "vmrun-ignores", "vmrun-inbox", "vmrun-git", "vmrun-egress",
 		     "vmrun-broker", "vmrun-guest", "vmrun-image", "vmrun-disk", "vmrun-import");
 
-	(void)places;
+	(void)exam;
 	for (; *names; names++) {
 		AUTO_FREE char *path = program_libexec(*names, err);
 
@@ -39,14 +41,14 @@ static int check_programs(const struct places *places, struct err *err)
 	return 0;
 }
 
-static int check_git(const struct places *places, struct err *err)
+static int check_git(struct exam *exam, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .timeout_ms = PROBE_TIMEOUT_MS };
 	AUTO_FREE char *git = program_find("git", "git", err);
 	char *minor;
 	long major;
 
-	(void)places;
+	(void)exam;
 	if (!git || spawn_check(&(struct spawn){ .argv = ARGV(git, "version") }, &io, err) < 0)
 		return -1;
 	buf_chomp(&io.out);
@@ -58,13 +60,13 @@ static int check_git(const struct places *places, struct err *err)
 	return err_hint(err, "Install git %d.%d or later.", GIT_MAJOR, GIT_MINOR_MIN);
 }
 
-static int check_qemu(const struct places *places, struct err *err)
+static int check_qemu(struct exam *exam, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .timeout_ms = PROBE_TIMEOUT_MS };
 	AUTO_FREE char *qemu =
 		qemu_check(err) < 0 ? NULL : program_find(QEMU_PROGRAM, QEMU_PACKAGE, err);
 
-	(void)places;
+	(void)exam;
 	if (!qemu ||
 	    spawn_check(&(struct spawn){ .argv = ARGV(qemu, "-device", "help") }, &io, err) < 0)
 		return -1;
@@ -79,12 +81,12 @@ static int check_qemu(const struct places *places, struct err *err)
 	return 0;
 }
 
-static int check_libvirt(const struct places *places, struct err *err)
+static int check_libvirt(struct exam *exam, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .timeout_ms = PROBE_TIMEOUT_MS };
 	AUTO_FREE char *domain = program_libexec("vmrun-domain", err);
 
-	(void)places;
+	(void)exam;
 	if (!domain)
 		return -1;
 	return spawn_check(&(struct spawn){ .argv = ARGV(domain, DOMAIN_PROBE_OPTION) }, &io, err);
@@ -107,29 +109,29 @@ static int try_wall(enum wall wall, struct err *err)
 	return spawn_check(&spawn, NULL, err);
 }
 
-static int check_namespaces(const struct places *places, struct err *err)
+static int check_namespaces(struct exam *exam, struct err *err)
 {
-	(void)places;
+	(void)exam;
 	return try_wall(WALL_NAMESPACES, err);
 }
 
-static int check_landlock(const struct places *places, struct err *err)
+static int check_landlock(struct exam *exam, struct err *err)
 {
-	(void)places;
+	(void)exam;
 	return try_wall(WALL_LANDLOCK, err);
 }
 
-static int check_seccomp(const struct places *places, struct err *err)
+static int check_seccomp(struct exam *exam, struct err *err)
 {
-	(void)places;
+	(void)exam;
 	return try_wall(WALL_SECCOMP, err);
 }
 
-static int check_landlock_scopes(const struct places *places, struct err *err)
+static int check_landlock_scopes(struct exam *exam, struct err *err)
 {
 	int abi = landlock_abi(err);
 
-	(void)places;
+	(void)exam;
 	if (abi < 0 || abi >= LANDLOCK_ABI_SCOPES)
 		return abi < 0 ? -1 : 0;
 	err_set(err, "Landlock %d does not cover %s", abi,
@@ -138,56 +140,116 @@ static int check_landlock_scopes(const struct places *places, struct err *err)
 	return err_hint(err, "Linux 6.12 or later has the rest.");
 }
 
-static int check_kvm(const struct places *places, struct err *err)
+static int check_kvm(struct exam *exam, struct err *err)
 {
-	(void)places;
+	(void)exam;
 	return kvm_check(err) < 0 ? err_wrap(err, "guests will be emulated") : 0;
 }
 
-static int check_image(const struct places *places, struct err *err)
+static const char *chosen_accel(const struct exam *exam)
+{
+	const struct setting *accel = settings_last(&exam->flags, SETTING_ACCEL)
+					      ?: settings_last(&exam->settings, SETTING_ACCEL);
+
+	return accel ? accel->text : "auto";
+}
+
+static int check_settings(struct exam *exam, struct err *err)
+{
+	if (settings_add_user_file(&exam->settings, exam->places, err) < 0)
+		return -1;
+	if (str_eq(chosen_accel(exam), "kvm") && kvm_check(err) < 0)
+		return err_wrap(err, "accel is kvm, which cannot be used");
+	return 0;
+}
+
+static int check_builder(struct exam *exam, struct err *err)
+{
+	(void)exam;
+	return rootfs_check_host(err) < 0 ? err_wrap(err, "no default image can be built") : 0;
+}
+
+static int check_guestfs(struct exam *exam, struct err *err)
+{
+	static const struct program_need needs[] = {
+		{ "supermin", "libguestfs0 supermin" },
+		{ "debugfs", "e2fsprogs" },
+		{ 0 },
+	};
+
+	(void)exam;
+	if (program_check_all(needs, err) < 0)
+		return err_wrap(err, "'image import' and 'rescue --tar' will not work");
+	return 0;
+}
+
+static int check_image(struct exam *exam, struct err *err)
 {
 	AUTO(image_free) struct image image = { 0 };
-	int found = image_find(places->data, IMAGE_DEFAULT, &image, err);
-	AUTO_FREE char *builder = NULL;
+	int found = image_find(exam->places->data, IMAGE_DEFAULT, &image, err);
 
+	if (found == 0 && exam->may_boot)
+		found = image_ensure_default(exam->places->data, &image, err) < 0 ? -1 : 1;
+	exam->has_image = found > 0;
 	if (found != 0)
 		return found < 0 ? -1 : 0;
-	builder = program_find("mmdebstrap", "mmdebstrap uidmap e2fsprogs", err);
-	if (!builder)
-		return err_wrap(err, "the default image cannot be built");
 	err_set(err, "the default image is not built yet");
 	return err_hint(err, "The first task will build it, or: vmrun image build");
 }
 
-static int check_storage(const struct places *places, struct err *err)
+static int check_boot(struct exam *exam, struct err *err)
 {
-	AUTO_FREE char *copy = xstrdup(places->state);
+	if (!exam->has_image) {
+		err_set(err, "there is no image to boot");
+		return err_hint(err, "Mend what is noted above.");
+	}
+	return trial_run_task(chosen_accel(exam), err);
+}
+
+static int check_folder(const char *path, const char *variable, struct err *err)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+	AUTO_FREE char *inside = NULL;
 	char *dir = copy;
 	struct statvfs fs;
 
 	while (!file_exists(dir))
 		dir = dirname(dir);
-	if (access(dir, W_OK) < 0 || statvfs(dir, &fs) < 0)
+	inside = xasprintf("%s/.", dir);
+	if (access(inside, W_OK) < 0 || statvfs(dir, &fs) < 0)
 		err_sys(err, "cannot write to %s", dir);
 	else if (fs.f_bavail * fs.f_frsize < FREE_SPACE_MIN)
 		err_set(err, "%s has only %s free", dir,
 			units_size(fs.f_bavail * fs.f_frsize).text);
 	else
 		return 0;
-	return err_hint(err, "Mend that, or set XDG_STATE_HOME to another place.");
+	return err_hint(err, "Mend that, or set %s to another place.", variable);
+}
+
+static int check_storage(struct exam *exam, struct err *err)
+{
+	if (check_folder(exam->places->state, "XDG_STATE_HOME", err) < 0)
+		return -1;
+	return check_folder(exam->places->data, "XDG_DATA_HOME", err);
 }
 
 const struct check checks[] = {
-	{ "programs", "vmrun's own programs are in place", false, check_programs },
-	{ "git", "git is new enough", false, check_git },
-	{ "qemu", "QEMU has the vhost-user devices", false, check_qemu },
-	{ "namespaces", "sandboxes can be made without root", false, check_namespaces },
-	{ "landlock", "Landlock can confine their files", false, check_landlock },
-	{ "seccomp", "their system calls can be filtered", false, check_seccomp },
-	{ "scopes", "Landlock confines their TCP and signals too", true, check_landlock_scopes },
-	{ "libvirt", "libvirt's QEMU driver loads", false, check_libvirt },
-	{ "storage", "there is room for tasks", false, check_storage },
-	{ "kvm", "guests run on KVM", true, check_kvm },
-	{ "image", "the default image is built", true, check_image },
+	{ "programs", "vmrun's own programs are in place", CHECK_VITAL, check_programs },
+	{ "git", "git is new enough", CHECK_VITAL, check_git },
+	{ "qemu", "QEMU has the vhost-user devices", CHECK_VITAL, check_qemu },
+	{ "namespaces", "sandboxes can be made without root", CHECK_VITAL, check_namespaces },
+	{ "landlock", "Landlock can confine their files", CHECK_VITAL, check_landlock },
+	{ "seccomp", "their system calls can be filtered", CHECK_VITAL, check_seccomp },
+	{ "scopes", "Landlock confines their TCP and signals too", CHECK_OPTIONAL,
+	  check_landlock_scopes },
+	{ "libvirt", "libvirt's QEMU driver loads", CHECK_VITAL, check_libvirt },
+	{ "storage", "there is room for tasks and images", CHECK_VITAL, check_storage },
+	{ "settings", "your settings can be used", CHECK_VITAL, check_settings },
+	{ "kvm", "guests run on KVM", CHECK_OPTIONAL, check_kvm },
+	{ "builder", "the default image can be built", CHECK_OPTIONAL, check_builder },
+	{ "guestfs", "images can be imported, and disks copied from", CHECK_OPTIONAL,
+	  check_guestfs },
+	{ "image", "the default image is built", CHECK_OPTIONAL, check_image },
+	{ "boot", "a VM boots, reads a share and pushes", CHECK_FINAL, check_boot },
 	{ 0 },
 };

@@ -1,18 +1,36 @@
-/* What vmrun needs of the host. No check changes anything. */
+/* What vmrun needs of the host. The only change that a check makes is to build the default image.
+ */
 #pragma once
 
 #include <stdbool.h>
 
+#include "vmrun/settings/settings.h"
 #include "vmrun/store/places.h"
+
+/* What each check is given, and leaves for later ones. */
+struct exam {
+	const struct places *places;
+	bool may_boot; /* and so, build an image to boot */
+	struct settings flags;
+
+	struct settings settings; /* of the user's file */
+	bool has_image;
+};
+
+enum check_kind {
+	CHECK_VITAL,
+	CHECK_OPTIONAL, /* tasks can run without it */
+	CHECK_FINAL,    /* vital, and to be run only if exam.may_boot */
+};
 
 struct check {
 	const char *name;
 	const char *purpose; /* what holds if it passes */
-	bool optional;       /* tasks can run without it */
+	enum check_kind kind;
 
 	/* On failure, the error says what is wrong, and then how to mend it. */
-	int (*run)(const struct places *places, struct err *err);
+	int (*run)(struct exam *exam, struct err *err);
 };
 
-/* Ends with a zeroed one. */
+/* To be run in order. Ends with a zeroed one. */
 extern const struct check checks[];

@@ -1,0 +1,7 @@
+/* The last of the checks: a real task, which the user's own tasks and settings play no part in. */
+#pragma once
+
+#include "common/base/err.h"
+
+/* Runs it on the default image, and leaves nothing. accel is auto, kvm or tcg. */
+int trial_run_task(const char *accel, struct err *err);
