@@ -16,6 +16,7 @@ pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
 # Debian ships no pkg-config file for this one.
 find_library(http_parser http_parser REQUIRED)
+find_program(scdoc scdoc REQUIRED)
 if(BUILD_TESTING)
 	pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 endif()

@@ -49,3 +49,27 @@ function(vmrun_libexec target name)
 		RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/vmrun)
 	install(TARGETS ${target} DESTINATION libexec/vmrun)
 endfunction()
+
+# vmrun_data(FILES|PROGRAMS FOLDER GLOB)
+# Puts files in that folder of both the build tree and an installation.
+function(vmrun_data kind folder glob)
+	file(GLOB files CONFIGURE_DEPENDS ${glob})
+	foreach(file ${files})
+		cmake_path(GET file FILENAME name)
+		configure_file(${file} ${PROJECT_BINARY_DIR}/${folder}/${name} COPYONLY)
+	endforeach()
+	install(${kind} ${files} DESTINATION ${folder})
+endfunction()
+
+# vmrun_man_page(NAME SECTION SOURCE)
+function(vmrun_man_page name section source)
+	set(folder share/man/man${section})
+	set(page ${PROJECT_BINARY_DIR}/${folder}/${name}.${section})
+	file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+	add_custom_command(OUTPUT ${page}.gz
+		COMMAND ${scdoc} <${source} >${page}
+		COMMAND gzip --best --no-name --force ${page}
+		DEPENDS ${source})
+	add_custom_target(${name}-man-page ALL DEPENDS ${page}.gz)
+	install(FILES ${page}.gz DESTINATION ${folder})
+endfunction()

@@ -5,19 +5,6 @@ vmrun_module(build PROGRAM vmrun-image LINKS images-cpio images-store PkgConfig:
 vmrun_module(disk PROGRAM vmrun-disk LINKS images-store PkgConfig::archive PkgConfig::guestfs)
 vmrun_module(import PROGRAM vmrun-import LINKS images-build images-disk)
 
-foreach(script debian-root.sh debian-customize.sh)
-	configure_file(recipes/${script} ${PROJECT_BINARY_DIR}/libexec/vmrun/${script} COPYONLY)
-	install(PROGRAMS recipes/${script} DESTINATION libexec/vmrun)
-endforeach()
-
-# The shipped recipes, and the scripts that a recipe's steps run in the guest.
-foreach(pattern recipes/*.yaml recipe/steps/*.sh)
-	file(GLOB files CONFIGURE_DEPENDS ${pattern})
-	cmake_path(GET pattern PARENT_PATH source)
-	cmake_path(GET source FILENAME folder)
-	file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/vmrun/${folder})
-	foreach(file ${files})
-		configure_file(${file} ${PROJECT_BINARY_DIR}/libexec/vmrun/${folder} COPYONLY)
-	endforeach()
-	install(FILES ${files} DESTINATION libexec/vmrun/${folder})
-endforeach()
+vmrun_data(PROGRAMS libexec/vmrun recipes/*.sh)
+vmrun_data(FILES libexec/vmrun/recipes recipes/*.yaml)
+vmrun_data(FILES libexec/vmrun/steps recipe/steps/*.sh)

@@ -5,41 +5,9 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
-#include "common/text/suggest.h"
 #include "vmrun/cli/help.h"
 #include "vmrun/commands/commands.h"
-
-/* In the order of a task's life, which is how help lists them. */
-static const struct command *const commands[] = {
-	&run_command,     &ls_command,     &show_command,
-	&attach_command,  &exec_command,   &logs_command,
-	&forward_command, &send_command,   &allow_command,
-	&deny_command,    &share_command,  &unshare_command,
-	&wait_command,    &stop_command,   &resume_command,
-	&remote_command,  &fetch_command,  &review_command,
-	&pick_command,    &rescue_command, &discard_command,
-	&trust_command,   &image_command,  &standby_command,
-	&gc_command,      &doctor_command, NULL,
-};
-
-static const struct command *find_command(const char *name, struct err *err)
-{
-	AUTO(strv_free) struct strv names = { 0 };
-	const char *near;
-
-	for (const struct command *const *command = commands; *command; command++) {
-		if (str_eq((*command)->name, name))
-			return *command;
-		strv_push(&names, (*command)->name);
-	}
-	near = suggest(name, strv_array(&names));
-	err_set(err, "there is no command '%s'", name);
-	if (near)
-		err_hint(err, "Did you mean '%s'?", near);
-	else
-		err_hint(err, "See them all with: vmrun --help");
-	return NULL;
-}
+#include "vmrun/complete/complete.h"
 
 static int invoke(const struct command *command, const char *const *args, struct err *err)
 {
@@ -59,11 +27,13 @@ static int invoke(const struct command *command, const char *const *args, struct
 static int dispatch(const char *name, const char *const *args)
 {
 	struct err err;
-	const struct command *command = find_command(name, &err);
+	const struct command *command = command_find(commands, name, &err);
 	int status;
 
-	if (!command)
+	if (!command) {
+		err_add_line(&err, "See them all with: vmrun --help");
 		return say_failure(&err, EXIT_MISUSE);
+	}
 	status = invoke(command, args, &err);
 	/* A reader that has seen enough, such as head, is no failure. */
 	if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
@@ -92,6 +62,10 @@ int main(int argc, char **argv)
 	}
 	if (str_eq(argv[1], "--version")) {
 		puts("vmrun " VMRUN_VERSION);
+		return EXIT_SUCCESS;
+	}
+	if (str_eq(argv[1], COMPLETE_COMMAND)) {
+		complete_print(stdout, commands, (const char *const *)argv + 2);
 		return EXIT_SUCCESS;
 	}
 	return dispatch(argv[1], (const char *const *)argv + 2);

@@ -7,8 +7,27 @@
 #include "common/base/str.h"
 #include "common/text/suggest.h"
 
+const struct command *command_find(const struct command *const *commands, const char *name,
+				   struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	const char *near;
+
+	for (; *commands; commands++) {
+		if (str_eq((*commands)->name, name))
+			return *commands;
+		strv_push(&names, (*commands)->name);
+	}
+	near = suggest(name, strv_array(&names));
+	if (near)
+		err_format(err, 0, "there is no command '%s'. Did you mean '%s'?", name, near);
+	else
+		err_format(err, 0, "there is no command '%s'", name);
+	return NULL;
+}
+
 /* Not getopt_long(): it takes abbreviations, which any new option could make ambiguous. */
-static const struct option *find_option(const struct command *command, const char *word)
+const struct option *command_find_option(const struct command *command, const char *word)
 {
 	const char *name = str_after(word, "--");
 
@@ -38,7 +57,7 @@ static int take_option(struct invocation *call, const char *const *args, struct 
 {
 	const char *equals = strchrnul(args[0], '=');
 	AUTO_FREE char *word = xstrndup(args[0], equals - args[0]);
-	const struct option *option = find_option(call->command, word);
+	const struct option *option = command_find_option(call->command, word);
 	bool takes_next = option && option->value && !*equals;
 
 	if (!option)

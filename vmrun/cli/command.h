@@ -1,4 +1,4 @@
-/* A subcommand, as a table: its parsing and its help both come from this. */
+/* A subcommand, as a table: its parsing, help, manual and completion all come from this. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,6 +17,7 @@
 
 #define ANY_NUMBER SIZE_MAX
 
+/* The words in capitals, in a value or among the operands, say what is completed there. */
 struct option {
 	const char *name;  /* without the dashes */
 	const char *value; /* what help calls its value; NULL for a flag */
@@ -37,10 +38,13 @@ struct command {
 	const char *summary;
 	const char *details;          /* optional; lines of at most 80 columns */
 	const struct option *options; /* optional; ends with a zeroed one */
+	/* Optional. The first operand names one of these, which end with NULL. */
+	const struct command *const *actions;
 	size_t min_operands;
 	size_t max_operands;
 	bool takes_command; /* after "--" */
 	bool passes_status_on;
+	bool wants_live_task; /* so that completion lists only those */
 
 	/* Returns the exit status, or -1 or COMMAND_MISUSED with err set. */
 	int (*run)(const struct invocation *call, struct err *err);
@@ -54,6 +58,13 @@ struct invocation {
 	struct strv guest_command;
 	bool wants_help;
 };
+
+/* commands ends with NULL. The error names the nearest, if any is near. */
+const struct command *command_find(const struct command *const *commands, const char *name,
+				   struct err *err);
+
+/* The option that a word such as --name or -n spells, or NULL. */
+const struct option *command_find_option(const struct command *command, const char *word);
 
 /* args follow the subcommand's name, and end in NULL. */
 int invocation_parse(struct invocation *call, const char *const *args, struct err *err);

@@ -1,9 +1,12 @@
 #include "vmrun/cli/help.h"
 
+#include "common/base/alloc.h"
 #include "common/base/buf.h"
 #include "common/base/cleanup.h"
 
 #define OPTION_COLUMN 24
+
+const struct option help_option = { "help", NULL, "Show this help", 'h' };
 
 void help_overview(FILE *out, const struct command *const *commands)
 {
@@ -14,8 +17,16 @@ void help_overview(FILE *out, const struct command *const *commands)
 	      out);
 	for (; *commands; commands++)
 		fprintf(out, "  %-9s %s\n", (*commands)->name, (*commands)->summary);
-	fputs("\nSee more with 'vmrun COMMAND --help', and the version with 'vmrun --version'.\n",
+	fputs("\nSee more with 'vmrun COMMAND --help' or 'man vmrun', and the version with\n"
+	      "'vmrun --version'.\n",
 	      out);
+}
+
+static void print_action(FILE *out, const struct command *action)
+{
+	AUTO_FREE char *spelling = xasprintf("%s %s", action->name, action->operands ?: "");
+
+	fprintf(out, "  %-*s%s\n", OPTION_COLUMN, spelling, action->summary);
 }
 
 static void print_option(FILE *out, const struct option *option)
@@ -35,8 +46,12 @@ void help_command(FILE *out, const struct command *command)
 		command->operands ?: "", command->summary);
 	if (command->details)
 		fprintf(out, "\n%s", command->details);
+	if (command->actions)
+		fputs("\nActions:\n", out);
+	for (const struct command *const *action = command->actions; action && *action; action++)
+		print_action(out, *action);
 	fputs("\nOptions:\n", out);
 	for (const struct option *option = command->options; option && option->name; option++)
 		print_option(out, option);
-	print_option(out, &(struct option){ "help", NULL, "Show this help", 'h' });
+	print_option(out, &help_option);
 }

@@ -39,5 +39,6 @@ const struct command attach_command = {
 		   "watch.\n" KEYS_DETACH_HELP,
 	.min_operands = 1,
 	.max_operands = 1,
+	.wants_live_task = true,
 	.run = run,
 };

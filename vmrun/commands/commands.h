@@ -3,6 +3,9 @@
 
 #include "vmrun/cli/command.h"
 
+/* In the order of a task's life, which is how help and the manual list them. Ends with NULL. */
+extern const struct command *const commands[];
+
 extern const struct command allow_command;
 extern const struct command attach_command;
 extern const struct command deny_command;

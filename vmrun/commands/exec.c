@@ -57,5 +57,6 @@ const struct command exec_command = {
 	.max_operands = 1,
 	.takes_command = true,
 	.passes_status_on = true,
+	.wants_live_task = true,
 	.run = run,
 };

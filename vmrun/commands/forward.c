@@ -33,5 +33,6 @@ const struct command forward_command = {
 		   "HOSTPORT is PORT unless given; 0 picks a free one.\n",
 	.min_operands = 2,
 	.max_operands = 2,
+	.wants_live_task = true,
 	.run = run,
 };

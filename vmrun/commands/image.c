@@ -4,10 +4,10 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
-#include "common/text/suggest.h"
 #include "common/text/units.h"
 #include "images/store/names.h"
 #include "vmrun/bake/bake.h"
+#include "vmrun/cli/action.h"
 #include "vmrun/cli/output.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/commands/image_import.h"
@@ -16,15 +16,6 @@
 #include "vmrun/host/kvm.h"
 #include "vmrun/launch/settings.h"
 #include "vmrun/launch/start.h"
-
-struct action {
-	const char *name;
-	const char *usage;
-	size_t min_operands; /* after the action's name */
-	size_t max_operands;
-	const char *options[4];
-	int (*run)(const struct invocation *call, struct err *err);
-};
 
 /* Builds say nothing of a lack of KVM, since most of them boot no VM. */
 static int choose_kvm(const struct invocation *call, bool *kvm, struct err *err)
@@ -139,81 +130,58 @@ static int prune(const struct invocation *call, struct err *err)
 	return 0;
 }
 
-static const struct action actions[] = {
-	{ "build", "[--accel ACCEL] [NAME|FILE]", 0, 1, { "accel" }, build },
-	{ "import", "[--accel ACCEL] NAME FILE", 2, 2, { "accel" }, import },
-	{ "ls", "[--json]", 0, 0, { "json" }, list },
-	{ "rm", "NAME|ID...", 1, ANY_NUMBER, { NULL }, remove_named },
-	{ "prune", "", 0, 0, { NULL }, prune },
+static const struct command *const actions[] = {
+	&(const struct command){
+		.name = "build",
+		.operands = "[IMAGE|FILE]",
+		.summary = "Build what an image lacks, and print its id",
+		.options = (const struct option[]){ OPTION_ACCEL, { 0 } },
+		.max_operands = 1,
+		.run = build,
+	},
+	&(const struct command){
+		.name = "import",
+		.operands = "NAME FILE",
+		.summary = "Make an image of a cloud image, tarball or container",
+		.options = (const struct option[]){ OPTION_ACCEL, { 0 } },
+		.min_operands = 2,
+		.max_operands = 2,
+		.run = import,
+	},
+	&(const struct command){
+		.name = "ls",
+		.summary = "List the images, and what uses each",
+		.options = (const struct option[]){ OPTION_JSON, { 0 } },
+		.run = list,
+	},
+	&(const struct command){
+		.name = "rm",
+		.operands = "NAME|ID...",
+		.summary = "Remove an image that no task or other image stands on",
+		.min_operands = 1,
+		.max_operands = ANY_NUMBER,
+		.run = remove_named,
+	},
+	&(const struct command){
+		.name = "prune",
+		.summary = "Remove all such images that have no name",
+		.run = prune,
+	},
+	NULL,
 };
-
-static bool takes_option(const struct action *action, const char *name)
-{
-	for (size_t i = 0; i < ARRAY_LEN(action->options) && action->options[i]; i++)
-		if (str_eq(action->options[i], name))
-			return true;
-	return false;
-}
-
-static int check_words(const struct action *action, const struct invocation *call, struct err *err)
-{
-	size_t count = call->operands.len - 1;
-
-	for (const struct option *option = call->command->options; option->name; option++)
-		if (option_given(call, option->name) && !takes_option(action, option->name))
-			return err_set(err, "'image %s' has no option --%s", action->name,
-				       option->name);
-	if (count < action->min_operands || count > action->max_operands)
-		return err_set(err, "too %s arguments for 'image %s'",
-			       count < action->min_operands ? "few" : "many", action->name);
-	return 0;
-}
-
-static int no_such_action(const struct invocation *call, struct err *err)
-{
-	const char *names[ARRAY_LEN(actions) + 1] = { 0 };
-	const char *near;
-
-	for (size_t i = 0; i < ARRAY_LEN(actions); i++)
-		names[i] = actions[i].name;
-	near = suggest(call->operands.items[0], names);
-	err_set(err, "'image' cannot '%s'", call->operands.items[0]);
-	if (near)
-		err_hint(err, "Did you mean '%s'?", near);
-	err_hint(err, "Usage: vmrun image %s", call->command->operands);
-	return COMMAND_MISUSED;
-}
-
-static int run(const struct invocation *call, struct err *err)
-{
-	for (const struct action *action = actions; action < actions + ARRAY_LEN(actions);
-	     action++) {
-		if (!str_eq(action->name, call->operands.items[0]))
-			continue;
-		if (check_words(action, call, err) == 0)
-			return action->run(call, err);
-		err_hint(err, "Usage: vmrun image %s%s%s", action->name, *action->usage ? " " : "",
-			 action->usage);
-		return COMMAND_MISUSED;
-	}
-	return no_such_action(call, err);
-}
 
 const struct command image_command = {
 	.name = "image",
 	.operands = "build|import|ls|rm|prune [ARG...]",
 	.summary = "Build, import, list and remove images",
 	.details =
-		"build [NAME|FILE]  Builds what an image lacks, and prints its id. NAME is a\n"
-		"                   recipe that comes with vmrun ('default'), and FILE one of\n"
-		"                   yours, whose image then goes by the recipe's name.\n"
-		"import NAME FILE   Makes an image of a qcow2 cloud image, a root tarball, or an\n"
-		"                   OCI or 'docker save' archive. It must have git.\n"
-		"ls                 Lists the images, and what uses each.\n"
-		"rm NAME|ID...      Removes an image that no task or other image stands on.\n"
-		"prune              Removes all such images that have no name.\n",
+		"'build' takes the name of a recipe that comes with vmrun ('default' unless\n"
+		"given), or a file of yours, whose image then goes by the recipe's name.\n"
+		"'import' takes a qcow2 cloud image, a root tarball, or an OCI or 'docker save'\n"
+		"archive. It must have git. --accel is for those two, and --json for 'ls'.\n",
 	.options = (const struct option[]){ OPTION_ACCEL, OPTION_JSON, { 0 } },
+	.actions = actions,
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,
-	.run = run,
+	.run = action_run,
 };

@@ -3,6 +3,23 @@
 
 #include "vmrun/launch/settings.h"
 
+#define OPTION_IMAGE                                                                               \
+	{                                                                                          \
+		"image", "IMAGE|FILE", "Boot this image (default), or that of this recipe", 0      \
+	}
+#define OPTION_CPUS                                                                                \
+	{                                                                                          \
+		"cpus", "N", "Give a VM this many CPUs (2; 1 if emulated)", 0                      \
+	}
+#define OPTION_MEMORY                                                                              \
+	{                                                                                          \
+		"memory", "SIZE", "Give it this much memory (2G)", 0                               \
+	}
+#define OPTION_DISK                                                                                \
+	{                                                                                          \
+		"disk", "SIZE", "Let its disk grow to this size (32G)", 0                          \
+	}
+
 /* Settles the task's accelerator and image, and builds what that image lacks. */
 int run_use_host(const struct invocation *call, const struct settings *settings,
 		 const struct preset *preset, struct image *image, struct task *task,

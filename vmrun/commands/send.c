@@ -21,13 +21,9 @@ static int open_checkout(const struct places *places, const struct task *task, s
 static int connect_running(const struct places *places, const struct task *task,
 			   struct control *out, struct err *err)
 {
-	if (task->state == TASK_RUNNING)
-		return control_connect(places, task->name, out, err);
-	err_format(err, 0, "task %s is %s", task->name,
-		   task->state == TASK_STARTING ? "still starting" : "not running");
-	if (task->state == TASK_STARTING || task->state == TASK_DISCARDED)
-		return -1;
-	return err_hint(err, "Boot it first with: vmrun resume -d %s", task->name);
+	if (task->state == TASK_STARTING)
+		return err_set(err, "task %s is still starting", task->name);
+	return control_connect(places, task->name, out, err);
 }
 
 static int run(const struct invocation *call, struct err *err)
@@ -65,5 +61,6 @@ const struct command send_command = {
 		"until it merges origin/base or rebases onto it.\n",
 	.min_operands = 1,
 	.max_operands = 2,
+	.wants_live_task = true,
 	.run = run,
 };

@@ -173,12 +173,12 @@ static int run(const struct invocation *call, struct err *err)
 
 static const struct option options[] = {
 	{ "repo", "DIR", "Go by the settings of the checkout around DIR", 0 },
-	{ "image", "NAME|FILE", "Boot this image (default), or that of this recipe", 0 },
-	{ "agent", "NAME", "Add this agent to the image", 0 },
+	OPTION_IMAGE,
+	{ "agent", "AGENT", "Add this agent to the image", 0 },
 	{ "user-data", "FILE", "Add the packages of this #cloud-config to the image", 0 },
-	{ "cpus", "N", "Give each VM this many CPUs (2; 1 if emulated)", 0 },
-	{ "memory", "SIZE", "Give it this much memory (2G)", 0 },
-	{ "disk", "SIZE", "Let its disk grow to this size (32G)", 0 },
+	OPTION_CPUS,
+	OPTION_MEMORY,
+	OPTION_DISK,
 	{ "hide", "GLOB", "Wait for a task that hides this; can repeat", 0 },
 	{ "unhide", "GLOB", "Wait for a task that shows this; can repeat", 0 },
 	OPTION_LIMIT,

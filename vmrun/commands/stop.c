@@ -24,5 +24,6 @@ const struct command stop_command = {
 	.details = "Its processes get 5 seconds to end. The disk stays, for 'vmrun resume'.\n",
 	.min_operands = 1,
 	.max_operands = 1,
+	.wants_live_task = true,
 	.run = run,
 };

@@ -35,5 +35,6 @@ const struct command wait_command = {
 	.min_operands = 1,
 	.max_operands = 1,
 	.passes_status_on = true,
+	.wants_live_task = true,
 	.run = run,
 };

@@ -1,4 +1,4 @@
-/* What a user can ask of a new task, checked and with its defaults. */
+/* What a user can ask of a task, checked and with its defaults. */
 #pragma once
 
 #include "images/store/image.h"
@@ -23,7 +23,7 @@ int settings_use_image(const struct settings *settings, const struct image *imag
 
 #define OPTION_LIMIT                                                                               \
 	{                                                                                          \
-		"limit", "NAME=VALUE", "Adjust a limit, such as push-size=8G; can repeat", 0       \
+		"limit", "LIMIT=VALUE", "Adjust a limit, such as push-size=8G; can repeat", 0      \
 	}
 
 /* Stores the --limit options in the record of a task that the caller owns. */

@@ -1,0 +1,125 @@
+#include "vmrun/complete/complete.h"
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "vmrun/cli/help.h"
+#include "vmrun/complete/values.h"
+
+/* What the words before the cursor come to. Unlike a command line, they need not make sense. */
+struct line {
+	struct invocation call;       /* its command is the action, once one is named */
+	const struct option *pending; /* whose value comes next */
+	bool options_over;
+};
+
+static void line_free(struct line *line)
+{
+	invocation_free(&line->call);
+}
+
+/* Returns false if nothing can be said of what follows. */
+static bool take_word(struct line *line, const char *word)
+{
+	const struct command *command = line->call.command;
+	struct err ignored;
+
+	if (line->pending) {
+		line->pending = NULL;
+	} else if (!line->options_over && str_eq(word, "--")) {
+		line->options_over = true;
+		return !command->takes_command;
+	} else if (!line->options_over && word[0] == '-' && word[1]) {
+		const struct option *option = command_find_option(command, word);
+
+		line->pending = option && option->value ? option : NULL;
+	} else if (command->actions) {
+		line->call.command = command_find(command->actions, word, &ignored);
+	} else {
+		strv_push(&line->call.operands, word);
+	}
+	return line->call.command != NULL;
+}
+
+static void offer_commands(struct offers *offers, const struct command *const *commands)
+{
+	for (; *commands; commands++)
+		offer(offers, (*commands)->name, (*commands)->summary);
+}
+
+static void offer_option(struct offers *offers, const struct option *option)
+{
+	AUTO_FREE char *word = xasprintf("--%s", option->name);
+
+	offer(offers, word, option->help);
+}
+
+/* Or, after --NAME=, that option's values. */
+static void offer_options(struct offers *offers, const struct invocation *call)
+{
+	size_t name_len = strcspn(offers->typed, "=");
+	AUTO_FREE char *name = xstrndup(offers->typed, name_len);
+	const struct option *option = command_find_option(call->command, name);
+
+	if (offers->typed[name_len] && option && option->value) {
+		offers->kept = (int)name_len + 1;
+		values_offer(offers, option->value, call);
+		return;
+	}
+	for (option = call->command->options; option && option->name; option++)
+		offer_option(offers, option);
+	offer_option(offers, &help_option);
+}
+
+/* The last operand of the usage line stands for all that follow it. */
+static void offer_operand(struct offers *offers, const struct invocation *call)
+{
+	const struct command *command = call->command;
+	AUTO(strv_free) struct strv usage = { 0 };
+	const char *operand = NULL;
+
+	if (call->operands.len >= command->max_operands)
+		return;
+	strv_split(&usage, command->operands, strlen(command->operands), ' ');
+	for (size_t i = 0, passed = 0; i < usage.len && passed <= call->operands.len; i++) {
+		if (strstr(usage.items[i], "--"))
+			continue;
+		operand = usage.items[i];
+		passed++;
+	}
+	values_offer(offers, operand ?: "", call);
+}
+
+static void offer_after(struct offers *offers, const struct line *line)
+{
+	if (line->pending)
+		values_offer(offers, line->pending->value, &line->call);
+	else if (!line->options_over && offers->typed[0] == '-')
+		offer_options(offers, &line->call);
+	else if (line->call.command->actions)
+		offer_commands(offers, line->call.command->actions);
+	else
+		offer_operand(offers, &line->call);
+}
+
+void complete_print(FILE *out, const struct command *const *commands, const char *const *words)
+{
+	AUTO(line_free) struct line line = { 0 };
+	struct offers offers = { .out = out, .typed = "" };
+	struct err ignored;
+	size_t count = 0;
+
+	for (; words[count]; count++)
+		offers.typed = words[count];
+	if (count <= 1 || (count == 2 && str_eq(words[0], "help"))) {
+		offer_commands(&offers, commands);
+		return;
+	}
+	line.call.command = command_find(commands, words[0], &ignored);
+	if (!line.call.command || places_find(&line.call.places, &ignored) < 0)
+		return;
+	for (size_t i = 1; i < count - 1; i++)
+		if (!take_word(&line, words[i]))
+			return;
+	offer_after(&offers, &line);
+}

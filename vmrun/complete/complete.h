@@ -1,0 +1,16 @@
+/*
+ * Completion. The scripts for each shell hold no list of their own: they run
+ * `vmrun __complete WORD...` with the words so far, the last being the one under the cursor, and
+ * get a line for each word that it could become: the word, a tab, and a description. In place of
+ * a word, a line may have COMPLETE_FILES or COMPLETE_FOLDERS, which the shell lists itself.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "vmrun/cli/command.h"
+
+#define COMPLETE_COMMAND "__complete"
+
+/* commands and words both end with NULL. Whatever cannot be read is not offered. */
+void complete_print(FILE *out, const struct command *const *commands, const char *const *words);

@@ -1,0 +1,152 @@
+#include "vmrun/complete/values.h"
+
+#include <ctype.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/limits/limits.h"
+#include "images/store/layout.h"
+#include "images/store/names.h"
+#include "vmrun/agent/preset.h"
+#include "vmrun/bake/bake.h"
+#include "vmrun/launch/shares.h"
+#include "vmrun/project/refs.h"
+#include "vmrun/store/task.h"
+
+static bool suits(const struct command *command, const struct task *task)
+{
+	return command->wants_live_task ? task_is_live(task) : task->state != TASK_DISCARDED;
+}
+
+/* Once a name is begun, all are offered: the shell must not turn one task's name into another's. */
+static void offer_tasks(struct offers *offers, const struct invocation *call, struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+
+	task_list(call->places.state, &names, err);
+	for (size_t i = 0; i < names.len; i++) {
+		AUTO(task_free) struct task task = { 0 };
+
+		if (task_read(call->places.state, names.items[i], &task, err) == 0 &&
+		    (offers->typed[offers->kept] || suits(call->command, &task)))
+			offer(offers, task.name, task_state_name(task.state));
+	}
+}
+
+static void offer_branches(struct offers *offers, const struct invocation *call, struct err *err)
+{
+	AUTO_FREE char *name = xstrndup(offers->typed, strcspn(offers->typed, "/"));
+	AUTO_FREE char *prefix = xasprintf("refs/heads/%s/", name);
+	AUTO(ref_list_free) struct ref_list refs = { 0 };
+	AUTO(task_free) struct task task = { 0 };
+
+	if (!strchr(offers->typed, '/') || task_read(call->places.state, name, &task, err) < 0)
+		return;
+	refs_read(&task.project, prefix, &refs, err);
+	for (size_t i = 0; i < refs.len; i++) {
+		AUTO_FREE char *word = xasprintf("%s/%s", name, refs.items[i].name);
+
+		offer(offers, word, "branch");
+	}
+}
+
+static void offer_shares(struct offers *offers, const struct invocation *call, struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+
+	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0)
+		return;
+	for (size_t i = 0; i < task.shares.len; i++) {
+		AUTO_FREE char *name = NULL;
+
+		shares_split(task.shares.items[i], &name);
+		offer(offers, name, "share");
+	}
+}
+
+static void offer_images(struct offers *offers, const struct invocation *call, struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+
+	bake_list_bases(call->places.data, &names, err);
+	strv_sort(&names);
+	for (size_t i = 0; i < names.len; i++)
+		if (i == 0 || !str_eq(names.items[i], names.items[i - 1]))
+			offer(offers, names.items[i], "image");
+}
+
+static void offer_stored_images(struct offers *offers, const struct invocation *call,
+				struct err *err)
+{
+	AUTO(strv_free) struct strv words = { 0 };
+
+	names_list(call->places.data, &words, err);
+	layout_list(call->places.data, &words, err);
+	for (size_t i = 0; i < words.len; i++)
+		offer(offers, words.items[i], "image");
+}
+
+static void offer_agents(struct offers *offers, const struct invocation *call, struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+
+	preset_list(&call->places, &names, err);
+	for (size_t i = 0; i < names.len; i++)
+		offer(offers, names.items[i], "agent");
+}
+
+static void offer_secrets(struct offers *offers, const struct invocation *call, struct err *err)
+{
+	AUTO(settings_free) struct settings settings = { 0 };
+
+	settings_add_user_file(&settings, &call->places, err);
+	for (size_t i = 0; i < settings.secrets.len; i++)
+		offer(offers, settings.secrets.items[i].name, "secret");
+}
+
+static void offer_limits(struct offers *offers, const struct invocation *call, struct err *err)
+{
+	(void)call;
+	(void)err;
+	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
+		AUTO_FREE char *word = xasprintf("%s=", limit_kinds[limit].name);
+
+		offer(offers, word, limit_format(limit, limit_kinds[limit].standard).text);
+	}
+}
+
+static const struct {
+	const char *placeholder;
+	void (*offer)(struct offers *offers, const struct invocation *call, struct err *ignored);
+} sources[] = {
+	{ "TASK", offer_tasks },   { "BRANCH", offer_branches },  { "SHARE", offer_shares },
+	{ "IMAGE", offer_images }, { "AGENT", offer_agents },     { "SECRET", offer_secrets },
+	{ "LIMIT", offer_limits }, { "ID", offer_stored_images },
+};
+
+static void offer_for(struct offers *offers, const char *word, const struct invocation *call)
+{
+	struct err ignored;
+
+	if (islower((unsigned char)word[0]))
+		offer(offers, word, "");
+	else if (str_eq(word, "FILE") || str_eq(word, "PATH"))
+		fputs(COMPLETE_FILES "\n", offers->out);
+	else if (str_eq(word, "DIR"))
+		fputs(COMPLETE_FOLDERS "\n", offers->out);
+	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
+		if (str_eq(word, sources[i].placeholder))
+			sources[i].offer(offers, call, &ignored);
+}
+
+void values_offer(struct offers *offers, const char *usage, const struct invocation *call)
+{
+	static const char punctuation[] = "[]|/=:.";
+	AUTO_FREE char *copy = xstrdup(usage);
+	char *rest = copy;
+	const char *word;
+
+	while ((word = strsep(&rest, punctuation)))
+		offer_for(offers, word, call);
+}

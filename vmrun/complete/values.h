@@ -1,0 +1,11 @@
+/* What can stand for the placeholders of a usage line, such as TASK or DIR. */
+#pragma once
+
+#include "vmrun/cli/command.h"
+#include "vmrun/complete/offer.h"
+
+/*
+ * Offers what suits usage, which is an option's value or one operand: "IMAGE|FILE", "kvm|tcg".
+ * call has the command and the operands so far.
+ */
+void values_offer(struct offers *offers, const char *usage, const struct invocation *call);
