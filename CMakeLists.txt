@@ -17,6 +17,8 @@ vmrun_folder(cloud-init USES common)
 vmrun_folder(images USES cloud-init common)
 vmrun_folder(vmrun USES images cloud-init bridge common)
 
+include(cmake/Package.cmake)
+
 if(BUILD_TESTING)
 	add_subdirectory(tests)
 endif()

@@ -18,6 +18,8 @@ add_compile_options(
 	$<$<C_COMPILER_ID:GNU>:-Wjump-misses-init>
 	$<$<BOOL:${VMRUN_WERROR}>:-Werror>
 	-fstack-protector-strong -fstack-clash-protection)
+# Assertions name a file as the tree does, and not by where it was built.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/= -fmacro-prefix-map=${PROJECT_BINARY_DIR}/=)
 add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
 
 # Host code only: the guest program is static, which the sanitizers do not support.
