@@ -9,7 +9,7 @@ umask 022
 
 packages=(
 	bash ca-certificates curl git sudo
-	iproute2 kmod less nano netbase procps
+	iproute2 kmod less make nano netbase procps
 	kitty-terminfo ncurses-term
 )
 

@@ -39,6 +39,15 @@ use_home() {
 	git config --global init.defaultBranch main
 }
 
+sign_with_ssh() {
+	ssh-keygen -q -t ed25519 -N '' -f "$HOME/key"
+	echo "user@example.com $(<"$HOME/key.pub")" >"$HOME/signers"
+	git config --global gpg.format ssh
+	git config --global gpg.ssh.allowedSignersFile "$HOME/signers"
+	git config --global user.signingKey "$HOME/key"
+	git config --global commit.gpgSign true
+}
+
 make_repo() {
 	git init -q "$1"
 	echo 'read me' >"$1/README"

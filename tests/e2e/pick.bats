@@ -138,15 +138,6 @@ use_gpg() {
 	git config --global commit.gpgSign true
 }
 
-use_ssh() {
-	ssh-keygen -q -t ed25519 -N '' -f "$HOME/key"
-	echo "user@example.com $(<"$HOME/key.pub")" >"$HOME/signers"
-	git config --global gpg.format ssh
-	git config --global gpg.ssh.allowedSignersFile "$HOME/signers"
-	git config --global user.signingKey "$HOME/key"
-	git config --global commit.gpgSign true
-}
-
 @test "14 commits and 30 hunks become three signed commits, and no way out loses a choice" {
 	assert_equal "$(bare rev-list --count "$(git rev-parse HEAD)..draft/big")" 14
 	use_gpg
@@ -216,7 +207,7 @@ use_ssh() {
 }
 
 @test "a flagged file needs a yes that was neither typed ahead nor pasted, and no hook runs" {
-	use_ssh
+	sign_with_ssh
 	open_window w 100 30
 	pick_in_window 'draft/hook --branch hooked' 'Trigger: any git command'
 	press 1 Y Y 'Capital Y'

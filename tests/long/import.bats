@@ -3,6 +3,7 @@
 # shellcheck disable=SC2154,SC2016 # the helpers and `run` set variables; the guest expands others
 
 load ../e2e/helpers
+load ../e2e/examples
 
 vm_timeout_s=900
 
@@ -139,6 +140,14 @@ container_checks='
 }
 
 # An EFI partition, /boot, the root and /srv, in that order.
+@test "the example of the docs, with skopeo in Docker's place" {
+	make_container
+	skopeo --insecure-policy --tmpdir .. copy -q oci:../oci:v1 docker-archive:../image.tar:my-toolchain:latest
+	use_example_settings
+	run_example import 1 's|^docker save [^ ]*|cat ../image.tar|'
+	assert_contains "$(vmrun image ls | grep '^toolchain ')" 'task project'
+}
+
 make_disk() {
 	add_capability
 	mkdir -p boot srv

@@ -4,6 +4,7 @@
 # shellcheck disable=SC2154,SC2016 # the helpers and `run` set variables; the guest expands scripts
 
 load ../e2e/helpers
+load ../e2e/examples
 
 vm_timeout_s=1800
 
@@ -113,4 +114,12 @@ tool
 	assert_contains "$output" '/etc is a folder in the image'
 	run -1 vmrun image build owner.yaml
 	assert_contains "$output" nobody-here
+}
+
+@test "the example of the docs" {
+	use_example_settings
+	echo 'run: [touch /opt/tool]' >tools.yaml
+	run -0 run_example images 1
+	assert_contains "$output" $'\ntools '
+	assert_lacks "$(vmrun image ls)" tools
 }

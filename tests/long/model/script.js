@@ -1,5 +1,5 @@
-// What the mock "model" does. A prompt that says "Add the note NAME" has it write NAME.txt with the
-// agent's editing tool, then commit and push with the agent's shell tool.
+// What the mock "model" does. A prompt that says "Add the note NAME", or "Fix the NAME loop", has it
+// write NAME.txt with the agent's editing tool, then commit and push with the agent's shell tool.
 'use strict';
 
 const REPO = '/home/agent/repo';
@@ -7,7 +7,7 @@ const REPO = '/home/agent/repo';
 // `tools` has write(path, text) and shell(command), which make calls in the agent's own terms. It is
 // null for a side request, such as one for a title. Returns { call } or { text }.
 function nextMove(texts, toolResults, tools) {
-	const name = texts.join('\n').match(/Add the note ([a-z0-9-]+)/)?.[1];
+	const name = texts.join('\n').match(/(?:Add the note|Fix the(?= \w+ loop)) ([a-z0-9-]+)/)?.[1];
 
 	if (!name || !tools)
 		return { text: 'Nothing to do.' };
