@@ -130,21 +130,26 @@ assert_offers() {
 	assert_offers 'vmrun run --image cu' custom
 }
 
+lacks_on_screen() {
+	! shows w "$1"
+}
+
 # completes TYPED RESULT: in the window w.
 completes() {
 	term send-keys -t w -l "$1"
 	term send-keys -t w Tab
 	await w "$2"
 	term send-keys -t w C-u
+	eventually "$patience_s" lacks_on_screen "$2"
 }
 
 @test "Tab works in each real shell, with quotes, equals signs and paths too" {
-	mkdir subfolder
-	touch subfile
+	mkdir -p subfolder a=b:c/inner "it's two/words" "$HOME/homely"
+	touch subfile a=b:c/leaf
 	share=$build_dir/share
 	for start in "bash --norc|. '$share/bash-completion/completions/vmrun.bash'" \
 		"zsh -f|bindkey -e; fpath+=('$share/zsh/site-functions'); autoload compinit; compinit -uD" \
-		"fish --no-config|source '$share/fish/vendor_completions.d/vmrun.fish'"; do
+		"fish --no-config|set fish_autosuggestion_enabled 0; source '$share/fish/vendor_completions.d/vmrun.fish'"; do
 		open_window w 200 30
 		enter w "${start%%|*}"
 		enter w "${start#*|}; printf 're%s\n' ady"
@@ -156,6 +161,13 @@ completes() {
 		completes 'vmrun run --accel=k' '--accel=kvm'
 		completes 'vmrun run --share subf' '--share subfolder/'
 		completes 'vmrun run --user-data=subfi' '--user-data=subfile'
+		completes 'vmrun run --user-data a=b:c/le' c/leaf
+		completes 'vmrun run --repo=a=b:c/in' c/inner/
+		completes 'vmrun run --share docs=subf' docs=subfolder/
+		completes 'vmrun run --share ./a=b:c/in' c/inner/
+		completes 'vmrun run --share=docs=a=b:c/in' c/inner/
+		completes "vmrun run --share it\\'s\\ two/wo" two/words/
+		completes 'vmrun run --user-data=~/homel' /homely/
 		completes 'vmrun run --limit=push' '--limit=push-size='
 		close_window w
 	done

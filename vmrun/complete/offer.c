@@ -10,3 +10,8 @@ void offer(struct offers *offers, const char *word, const char *description)
 		return;
 	fprintf(offers->out, "%.*s%s\t%s\n", offers->kept, offers->typed, word, description);
 }
+
+void offer_paths(struct offers *offers, const char *kind)
+{
+	fprintf(offers->out, "%s\t%.*s\n", kind, offers->kept, offers->typed);
+}

@@ -14,3 +14,6 @@ struct offers {
 
 /* Prints word if it goes on from what was typed, and would be plain text to any shell. */
 void offer(struct offers *offers, const char *word, const char *description);
+
+/* kind is COMPLETE_FILES or COMPLETE_FOLDERS. */
+void offer_paths(struct offers *offers, const char *kind);

@@ -132,12 +132,22 @@ static void offer_for(struct offers *offers, const char *word, const struct invo
 	if (islower((unsigned char)word[0]))
 		offer(offers, word, "");
 	else if (str_eq(word, "FILE") || str_eq(word, "PATH"))
-		fputs(COMPLETE_FILES "\n", offers->out);
+		offer_paths(offers, COMPLETE_FILES);
 	else if (str_eq(word, "DIR"))
-		fputs(COMPLETE_FOLDERS "\n", offers->out);
+		offer_paths(offers, COMPLETE_FOLDERS);
 	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
 		if (str_eq(word, sources[i].placeholder))
 			sources[i].offer(offers, call, &ignored);
+}
+
+/* An equals sign after a slash belongs to the path. */
+static void keep_name(struct offers *offers)
+{
+	const char *value = offers->typed + offers->kept;
+	size_t name_len = strcspn(value, "=/\n");
+
+	if (value[name_len] == '=')
+		offers->kept += (int)name_len + 1;
 }
 
 void values_offer(struct offers *offers, const char *usage, const struct invocation *call)
@@ -147,6 +157,8 @@ void values_offer(struct offers *offers, const char *usage, const struct invocat
 	char *rest = copy;
 	const char *word;
 
+	if (str_after(usage, "[NAME=]"))
+		keep_name(offers);
 	while ((word = strsep(&rest, punctuation)))
 		offer_for(offers, word, call);
 }

@@ -1,7 +1,26 @@
 # Completion for vmrun, which itself says what can come next.
 
+# _vmrun_paths OPTION ACTION PATH CUT: as compopt and compgen name a kind of path. CUT is the start
+# of PATH that bash has taken for other words. Only if there is none can it list the paths itself.
+_vmrun_paths() {
+	local path
+
+	if [[ -z $4 ]]; then
+		compopt -o "$1"
+		return
+	fi
+	compopt -o filenames
+	while IFS= read -r path; do
+		if [[ -d ${path/#\~/$HOME} ]]; then
+			path+=/
+			compopt -o nospace
+		fi
+		COMPREPLY+=("${path#"$4"}")
+	done < <(compgen -A "$2" -- "$3")
+}
+
 _vmrun() {
-	local words=() joins='' word before i
+	local words=() joins='' word lead before i
 
 	COMPREPLY=()
 	if [[ $3 == *[\<\>] ]]; then
@@ -17,11 +36,11 @@ _vmrun() {
 		joins=
 		[[ $word != [=:] ]] || joins=yes
 	done
-	before=${words[-1]%"$2"}
-	while IFS=$'\t' read -r word _; do
+	before=${words[-1]%"${2//[\'\"\\]/}"}
+	while IFS=$'\t' read -r word lead; do
 		case $word in
-		:files) compopt -o default ;;
-		:folders) compopt -o dirnames ;;
+		:files) _vmrun_paths default file "${words[-1]#"$lead"}" "${before#"$lead"}" ;;
+		:folders) _vmrun_paths dirnames directory "${words[-1]#"$lead"}" "${before#"$lead"}" ;;
 		*) COMPREPLY+=("${word#"$before"}") ;;
 		esac
 		[[ $word != *= ]] || compopt -o nospace

@@ -2,16 +2,19 @@
 
 function __vmrun_complete
     set --local words (commandline --tokenize --cut-at-cursor --current-process)
-    set --local typed (commandline --current-token --cut-at-cursor | string unescape)
-    set --local path (string replace --regex '^.*=' '' -- "$typed")
-    set --local before (string match --regex '^.*=' -- "$typed")
+    set --local token (commandline --current-token --cut-at-cursor)
+    set --local typed (string unescape -- "$token")
 
     for line in ($words[1] __complete $words[2..] "$typed" 2>/dev/null)
-        switch $line
+        set --local fields (string split --max 1 \t -- $line)
+        set --local path (string replace -- "$fields[2]" '' "$token")
+
+        switch $fields[1]
             case :files
-                printf '%s\n' "$before"(__fish_complete_path "$path")
+                # Fish lists files for a command that it does not know, and expands ~ for them.
+                printf '%s\n' "$fields[2]"(complete --do-complete "__vmrun_unknown $path")
             case :folders
-                printf '%s\n' "$before"(__fish_complete_directories "$path")
+                printf '%s\n' "$fields[2]"(__fish_complete_directories "$path")
             case '*'
                 printf '%s\n' $line
         end
