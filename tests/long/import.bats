@@ -139,7 +139,6 @@ container_checks='
 	main_job docker "$container_checks $capability_check"
 }
 
-# An EFI partition, /boot, the root and /srv, in that order.
 @test "the example of the docs, with skopeo in Docker's place" {
 	make_container
 	skopeo --insecure-policy --tmpdir .. copy -q oci:../oci:v1 docker-archive:../image.tar:my-toolchain:latest
@@ -148,6 +147,7 @@ container_checks='
 	assert_contains "$(vmrun image ls | grep '^toolchain ')" 'task project'
 }
 
+# An EFI partition, /boot, the root and /srv, in that order.
 make_disk() {
 	add_capability
 	mkdir -p boot srv

@@ -1,5 +1,4 @@
-/* What vmrun needs of the host. The only change that a check makes is to build the default image.
- */
+/* What vmrun needs of the host. No check changes anything, except to build the default image. */
 #pragma once
 
 #include <stdbool.h>
