@@ -91,16 +91,26 @@ static void compare(const struct ref_list *have, const struct ref_list *want,
 			ref_list_push(changes, have->items[i].name, "");
 }
 
-/* Fails unless the checkout has all that the new tips reach. */
-static int check_whole(const struct fetch *fetch, struct err *err)
+static int walk_tips(const struct fetch *fetch, const char *const *args, struct err *err)
 {
 	AUTO(capture_free)
 	struct capture io = { .input = fetch->tips.data, .input_len = fetch->tips.len };
 
-	return git_run(&fetch->checkout,
-		       ARGV("rev-list", "--objects", "--quiet", "--missing=allow-promisor",
-			    "--stdin", "--not", "--all"),
-		       &io, err);
+	return git_run(&fetch->checkout, args, &io, err);
+}
+
+/*
+ * Fails unless the checkout has all that the new tips reach. The commits get a walk of their own,
+ * because from git 2.43 on --missing excuses absent commits too.
+ */
+static int check_whole(const struct fetch *fetch, struct err *err)
+{
+	if (walk_tips(fetch, ARGV("rev-list", "--quiet", "--stdin", "--not", "--all"), err) < 0)
+		return -1;
+	return walk_tips(fetch,
+			 ARGV("rev-list", "--objects", "--quiet", "--missing=allow-promisor",
+			      "--stdin", "--not", "--all"),
+			 err);
 }
 
 /* Sends what the new tips reach and the commits in common do not. */

@@ -72,9 +72,12 @@ static bool git_succeeds(const struct patient *patient, const char *const *args)
 	return spawn_check(&command.spawn, NULL, &ignored) == 0;
 }
 
+/* The commits get a walk of their own: from git 2.43 on, --missing excuses absent commits too. */
 static bool is_whole(const struct patient *patient, const char *oid)
 {
 	return git_succeeds(patient,
+			    ARGV("rev-list", "--quiet", oid, "--not", "--remotes", "--")) &&
+	       git_succeeds(patient,
 			    ARGV("rev-list", "--quiet", "--objects", "--missing=allow-promisor",
 				 oid, "--not", "--remotes", "--"));
 }
