@@ -80,8 +80,8 @@ int gate_run(char **argv)
 	struct err err;
 	int status;
 
-	unsetenv("GIT_EXEC_PATH");
-	setenv("PATH", GATE_GIT_PATH, 1);
+	setenv("GIT_EXEC_PATH", GATE_GIT_DIR, 1);
+	setenv("PATH", GATE_GIT_DIR, 1);
 	argv[0] = git;
 	if (!expects_pack(argv, &objects)) {
 		execvp(git, argv);

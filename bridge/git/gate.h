@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#define GATE_GIT_PATH "/usr/local/bin:/usr/bin:/bin" /* where the real one is */
+#define GATE_GIT_DIR "/programs" /* holds the real one, inside the sandbox */
 
 /* Runs the real git with these arguments, metering any pack. Returns the exit status. */
 int gate_run(char **argv);

@@ -37,24 +37,39 @@ static const char *const merge_args[] = {
 	"--threads=1",  "--quiet",      merged_prefix,   NULL,
 };
 
-int server_confine(const struct server *server, unsigned walls, struct err *err)
+int server_find_git(struct installed *out, struct err *err)
+{
+	const struct greeting greeting = {
+		.args = ARGV("hash-object", "--no-filters", "--stdin-paths"),
+		.input = "/dev/null\n",
+	};
+	AUTO_FREE char *path = program_find("git", "git", err);
+
+	return path ? installed_examine(path, &greeting, out, err) : -1;
+}
+
+int server_confine(const struct server *server, struct installed *git, unsigned walls,
+		   struct err *err)
 {
 	AUTO_FREE char *self = program_libexec("vmrun-git", err);
 	const struct sandbox_bind binds[] = {
 		{ server->inbox, GIT_WORKER_INBOX, !str_eq(server->command, "upload-pack") },
 		{ server->base_objects, GIT_WORKER_BASE_OBJECTS, false },
 		{ server->task_objects, GIT_WORKER_TASK_OBJECTS, false },
+		{ git->argv.items[0], GATE_GIT_DIR "/git", false },
 		{ self, HOOK_DIR "/git", false },
 		{ self, HOOK_DIR "/pre-receive", false },
 		{ self, HOOK_DIR "/proc-receive", false },
 	};
 	const struct sandbox sandbox = {
 		.role = &role_git,
+		.program = git,
 		.binds = binds,
 		.bind_count = ARRAY_LEN(binds),
 	};
 
-	if (!self || sandbox_raise(&sandbox, walls, err) < 0)
+	if (!self || installed_add_helper(git, self, err) < 0 ||
+	    sandbox_raise(&sandbox, walls, err) < 0)
 		return err_wrap(err, "cannot confine git");
 	return 0;
 }
@@ -86,13 +101,15 @@ static void build_environment(const struct server *server, struct strv *env)
 	/* Never less than the default: git has allocations of its own, and the user's files. */
 	uint64_t alloc_max = MAX(limit_get(LIMIT_FILE_SIZE), limit_kinds[LIMIT_FILE_SIZE].standard);
 
-	strv_push(env, "PATH=" GATE_GIT_PATH);
+	strv_push(env, "PATH=" GATE_GIT_DIR);
 	strv_extend(env, ARGV("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null",
 			      "GIT_NO_LAZY_FETCH=1", "GIT_NO_REPLACE_OBJECTS=1"));
 	strv_push_owned(env, xasprintf("GIT_ALLOC_LIMIT=%" PRIu64, alloc_max + 1));
 	strv_push_owned(env, limits_variable());
 	if (str_eq(server->command, "receive-pack"))
 		strv_push(env, "GIT_EXEC_PATH=" HOOK_DIR);
+	else
+		strv_push(env, "GIT_EXEC_PATH=" GATE_GIT_DIR);
 	if (server->partial)
 		strv_push(env, HOOK_NEEDS_FSCK_ENV "=1");
 }
@@ -101,9 +118,12 @@ int server_exec(const struct server *server, struct err *err)
 {
 	AUTO(strv_free) struct strv argv = { 0 };
 	AUTO(strv_free) struct strv env = { 0 };
+	AUTO(installed_free) struct installed git = { 0 };
 
-	if (server_confine(server, WALL_ALL, err) < 0)
+	if (server_find_git(&git, err) < 0 || server_confine(server, &git, WALL_ALL, err) < 0)
 		return -1;
+	/* Of what a wrapper adds, only the way to the libraries: git's settings here are ours. */
+	strv_extend(&env, strv_array(&git.env));
 	build_command(server, &argv);
 	build_environment(server, &env);
 	clearenv();
@@ -111,5 +131,5 @@ int server_exec(const struct server *server, struct err *err)
 		putenv(env.items[i]);
 	execvp("git", (char *const *)strv_array(&argv));
 	clearenv();
-	return err_sys(err, "cannot run git, which must be installed under /usr");
+	return err_sys(err, "cannot run %s in its sandbox", git.argv.items[0]);
 }

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "bridge/sandbox/installed.h"
 #include "common/base/err.h"
 
 struct server {
@@ -16,5 +17,7 @@ struct server {
 /* Returns only on failure. */
 int server_exec(const struct server *server, struct err *err);
 
-/* The first step of server_exec(): enters git's sandbox. walls is as for sandbox_raise(). */
-int server_confine(const struct server *server, unsigned walls, struct err *err);
+/* The first steps of server_exec(): find PATH's git, and enter a sandbox that holds it. */
+int server_find_git(struct installed *out, struct err *err);
+int server_confine(const struct server *server, struct installed *git, unsigned walls,
+		   struct err *err);

@@ -9,10 +9,11 @@ enum entry_kind {
 	ENTRY_DEVICE,   /* may be written to, on a mount that is read-only */
 	ENTRY_WRITABLE,
 	ENTRY_SCRATCH, /* a new tmpfs, with no source */
-	ENTRY_ALIAS,   /* a symlink, which is copied as one */
+	ENTRY_SYMLINK, /* whose text is the source */
+	ENTRY_FOLDER,  /* an empty one, with no source, for a path to lead through */
 };
 
-/* The strings are those of the struct sandbox, or static. */
+/* The strings are those of the struct sandbox, static, or in contents.strings. */
 struct entry {
 	enum entry_kind kind;
 	const char *source;
@@ -23,6 +24,7 @@ struct contents {
 	const char *root; /* as in struct sandbox */
 	struct entry *entries;
 	size_t count;
+	struct strv strings;
 };
 
 void contents_list(const struct sandbox *sandbox, struct contents *out);

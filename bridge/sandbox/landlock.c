@@ -125,7 +125,7 @@ int landlock_raise(const struct contents *contents, bool own_root, bool network,
 		const struct entry *entry = &contents->entries[i];
 		const char *path = own_root ? entry->target : entry->source;
 
-		if (path && entry->kind != ENTRY_ALIAS &&
+		if (path && entry->kind != ENTRY_SYMLINK && entry->kind != ENTRY_FOLDER &&
 		    allow_path(ruleset, path, rights_of[entry->kind] & handled.files, err) < 0)
 			return -1;
 	}

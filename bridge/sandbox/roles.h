@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 struct role {
-	/* Adds what installed programs need: /usr, /dev/null and the like. No /proc. */
+	/* Adds what installed programs need: /usr, /dev/null and the like. No procfs. */
 	bool runs_programs;
 
 	/*

@@ -1,68 +1,51 @@
 #include "bridge/sandbox/root.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
 
 #include "bridge/sandbox/tree.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-
-/* What an entry becomes in the new root: a tree, or else a symlink. */
-struct item {
-	int tree;
-	char *link;
-};
+#include "common/os/dir.h"
 
 /*
- * Everything is gathered while the old root is whole, and placed once it has gone. So no source is
- * ever covered, and no symlink in a target leads outside.
+ * The tree of each entry, or -1 if it has none. All are gathered while the old root is whole, and
+ * placed once it has gone. So no source is ever covered, and no symlink in a target leads outside.
  */
-struct items {
-	struct item *at;
+struct trees {
+	int *at;
 	size_t count;
 };
 
-static void items_free(struct items *items)
+static void trees_free(struct trees *trees)
 {
-	for (size_t i = 0; i < items->count; i++) {
-		close_fd(&items->at[i].tree);
-		free(items->at[i].link);
-	}
-	free(items->at);
+	for (size_t i = 0; i < trees->count; i++)
+		close_fd(&trees->at[i]);
+	free(trees->at);
 }
 
-static int gather_link(const char *path, struct item *out, struct err *err)
+static int gather(const struct entry *entry, int *tree, struct err *err)
 {
-	char link[PATH_MAX];
-	ssize_t len = readlink(path, link, sizeof(link));
-
-	if (len < 0)
-		return err_sys(err, "cannot read the link %s", path);
-	out->link = xstrndup(link, len);
-	return 0;
-}
-
-static int gather(const struct entry *entry, struct item *out, struct err *err)
-{
-	*out = (struct item){ .tree = -1 };
-	if (entry->kind == ENTRY_ALIAS)
-		return gather_link(entry->source, out, err);
+	*tree = -1;
+	if (entry->kind == ENTRY_SYMLINK || entry->kind == ENTRY_FOLDER)
+		return 0;
 	if (entry->kind == ENTRY_SCRATCH)
-		out->tree = tree_new(err);
+		*tree = tree_new(err);
 	else
-		out->tree = tree_copy(entry->source,
-				      entry->kind == ENTRY_WRITABLE ? TREE_WRITABLE : 0, err);
-	return out->tree < 0 ? -1 : 0;
+		*tree = tree_copy(entry->source, entry->kind == ENTRY_WRITABLE ? TREE_WRITABLE : 0,
+				  err);
+	return *tree < 0 ? -1 : 0;
 }
 
-static int place(const struct item *item, const char *target, struct err *err)
+static int place(const struct entry *entry, int tree, struct err *err)
 {
-	if (!item->link)
-		return tree_attach(item->tree, target, err);
-	if (symlink(item->link, target) < 0)
-		return err_sys(err, "cannot create %s", target);
+	if (entry->kind == ENTRY_FOLDER)
+		return dir_make(entry->target, 0755, err);
+	if (entry->kind != ENTRY_SYMLINK)
+		return tree_attach(tree, entry->target, err);
+	if (symlink(entry->source, entry->target) < 0)
+		return err_sys(err, "cannot create %s", entry->target);
 	return 0;
 }
 
@@ -81,17 +64,17 @@ static int switch_root(const char *folder, struct err *err)
 
 int root_build(const struct contents *contents, struct err *err)
 {
-	AUTO(items_free)
-	struct items items = { .at = xcalloc(contents->count + 1, sizeof(*items.at)) };
+	AUTO(trees_free)
+	struct trees trees = { .at = xcalloc(contents->count + 1, sizeof(*trees.at)) };
 	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
 
 	for (size_t i = 0; i < contents->count; i++)
-		if (gather(&contents->entries[i], &items.at[items.count++], err) < 0)
+		if (gather(&contents->entries[i], &trees.at[trees.count++], err) < 0)
 			return -1;
 	if (switch_root(contents->root, err) < 0)
 		return -1;
 	for (size_t i = 0; i < contents->count; i++)
-		if (place(&items.at[i], contents->entries[i].target, err) < 0)
+		if (place(&contents->entries[i], trees.at[i], err) < 0)
 			return -1;
 	if (mount_setattr(AT_FDCWD, "/", 0, &read_only, sizeof(read_only)) < 0)
 		return err_sys(err, "cannot make the root read-only");

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "bridge/sandbox/installed.h"
 #include "bridge/sandbox/roles.h"
 #include "common/base/err.h"
 
@@ -27,6 +28,10 @@ struct sandbox {
 
 	/* If set, the path inside of an empty, writable tmpfs that no other process sees. */
 	const char *scratch;
+
+	/* If set, its files are there too, each under its own path, with every symlink on the way.
+	 */
+	const struct installed *program;
 
 	const struct sandbox_bind *binds;
 	size_t bind_count;

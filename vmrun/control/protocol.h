@@ -20,10 +20,13 @@
 #define SUPERVISOR_RESCUE_ARG "rescue"
 #define SUPERVISOR_STANDBY_ARG "standby"
 
-/* With PATH, all of its environment. They lead git to the user's excludes, and no other child gets
- * them. */
+/*
+ * With PATH, all of its environment. They lead git to the user's excludes, and git and QEMU to
+ * their own files. Only the children that start those programs get them.
+ */
 #define SUPERVISOR_GIT_VARIABLES                                                                   \
-	"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"
+	"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM",                       \
+		"GIT_CONFIG_NOSYSTEM", "LD_LIBRARY_PATH"
 
 #define SUPERVISOR_LAUNCHER_FD 3 /* the first control connection */
 #define SUPERVISOR_LOCK_FD 4     /* holds the task's lock */

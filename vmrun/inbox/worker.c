@@ -5,6 +5,7 @@
 #include <sys/epoll.h>
 
 #include "bridge/git/launch.h"
+#include "bridge/sandbox/installed.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/limits/limits.h"
@@ -44,20 +45,24 @@ int worker_start(struct worker *worker, const struct client *client, const struc
 	AUTO_FREE char *program = program_libexec("vmrun-git", err);
 	AUTO_FREE char *base_objects = xasprintf("%s/objects", client->project->base_store);
 	AUTO_FREE char *task_objects = project_task_objects(client->project, client->task);
-	AUTO_FREE char *limits = limits_variable();
+	AUTO(strv_free) struct strv env = { 0 };
 	AUTO_FD int channel = -1;
 	AUTO_FD int errors = -1;
 	struct spawn spawn = {
 		.argv = ARGV(program, client->service->git_command, inbox->dir, base_objects,
 			     task_objects,
 			     project_is_partial(client->project) ? "partial" : "whole"),
-		.env = ARGV(limits),
 		.clear_env = true,
 		.fds = { stream, stream },
 		.fd_count = GIT_WORKER_CHANNEL_FD + 1,
 		.prepare = lead_group,
 	};
 
+	strv_push_owned(&env, limits_variable());
+	for (const char *const *name = ARGV(INSTALLED_USER_VARIABLES); *name; name++)
+		if (getenv(*name))
+			strv_push_owned(&env, xasprintf("%s=%s", *name, getenv(*name)));
+	spawn.env = strv_array(&env);
 	if (!program || channel_pair(&worker->channel, &channel, err) < 0 ||
 	    channel_pair(&worker->errors, &errors, err) < 0)
 		return -1;

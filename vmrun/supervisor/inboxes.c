@@ -57,6 +57,7 @@ static int start_first(struct supervisor *sup, struct line *line, struct err *er
 	struct spawn spawn = {
 		.argv = ARGV("vmrun-inbox", connection.service, sup->places.state,
 			     sup->task.project.id, sup->task.name, scratch_dir),
+		.env = strv_array(&sup->git_env),
 		.fds = { [STDOUT_FILENO] = sup->event_log.fd, [INBOX_STREAM_FD] = stream },
 		.fd_count = INBOX_STREAM_FD + 1,
 	};

@@ -147,8 +147,11 @@ static int as_git(unsigned walls)
 		.base_objects = "base",
 		.task_objects = "bare/objects",
 	};
+	AUTO(installed_free) struct installed git = { 0 };
 
-	return server_confine(&server, walls, &test_err);
+	if (server_find_git(&git, &test_err) < 0)
+		return -1;
+	return server_confine(&server, &git, walls, &test_err);
 }
 
 static int as_ignores(unsigned walls)
