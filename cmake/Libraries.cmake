@@ -20,3 +20,13 @@ find_program(scdoc scdoc REQUIRED)
 if(BUILD_TESTING)
 	pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 endif()
+
+# Nettle 4 dropped the length from its digest functions.
+include(CheckCSourceCompiles)
+block()
+	set(CMAKE_REQUIRED_LIBRARIES PkgConfig::nettle)
+	check_c_source_compiles([[
+		#include <nettle/sha2.h>
+		int main(void) { sha256_digest(0, 0, 0); }
+	]] nettle_digest_takes_length)
+endblock()

@@ -1,5 +1,7 @@
 vmrun_module(base)
 vmrun_module(digest LINKS PkgConfig::nettle)
+target_compile_definitions(common-digest PRIVATE
+	$<$<BOOL:${nettle_digest_takes_length}>:NETTLE_DIGEST_TAKES_LENGTH>)
 vmrun_module(text LINKS common-base)
 vmrun_module(limits LINKS common-text)
 vmrun_module(os LINKS common-text)

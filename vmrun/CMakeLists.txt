@@ -1,5 +1,5 @@
 # What is kept on disk
-vmrun_module(checkout LINKS common-wire PkgConfig::nettle)
+vmrun_module(checkout LINKS common-digest common-wire)
 vmrun_module(project LINKS vmrun-checkout bridge-hide common-digest common-record common-wire
 	PkgConfig::git2)
 vmrun_module(store LINKS vmrun-project common-limits)

@@ -2,7 +2,15 @@
 
 #include <assert.h>
 #include <nettle/base16.h>
-#include <nettle/sha2.h>
+
+void digest_finish(struct sha256_ctx *hash, uint8_t digest[SHA256_DIGEST_SIZE])
+{
+#ifdef NETTLE_DIGEST_TAKES_LENGTH
+	sha256_digest(hash, SHA256_DIGEST_SIZE, digest);
+#else
+	sha256_digest(hash, digest);
+#endif
+}
 
 void digest_hex(const void *data, size_t len, char *hex, size_t hex_len)
 {
@@ -13,7 +21,7 @@ void digest_hex(const void *data, size_t len, char *hex, size_t hex_len)
 	sha256_init(&hash);
 	if (len > 0)
 		sha256_update(&hash, len, data);
-	sha256_digest(&hash, sizeof(digest), digest);
+	digest_finish(&hash, digest);
 	base16_encode_update(hex, hex_len / 2, digest);
 	hex[hex_len] = '\0';
 }

@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
+#include "common/digest/digest.h"
 #include "common/os/file.h"
 #include "images/import/bounds.h"
 
@@ -23,7 +24,7 @@ static int copy_member(struct archive *tar, struct blob *blob, struct err *err)
 		sha256_update(&hash, len, data);
 		blob->span.len += len;
 	}
-	sha256_digest(&hash, sizeof(digest), digest);
+	digest_finish(&hash, digest);
 	base16_encode_update(stpcpy(blob->digest, DIGEST_PREFIX), sizeof(digest), digest);
 	return len < 0 ? -1 : 0;
 }

@@ -1,12 +1,12 @@
 #include "vmrun/checkout/changes.h"
 
 #include <fcntl.h>
-#include <nettle/sha2.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/digest/digest.h"
 #include "common/os/clock.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
@@ -123,7 +123,7 @@ static bool file_matches(int fd, const struct lfs_pointer *pointer, int64_t dead
 		sha256_update(&hash, text.len, (const uint8_t *)text.data);
 		buf_truncate(&text, 0);
 	}
-	sha256_digest(&hash, sizeof(digest), digest);
+	digest_finish(&hash, digest);
 	for (size_t i = 0; i < sizeof(digest); i++)
 		buf_printf(&text, "%02x", digest[i]);
 	return str_eq(text.data, pointer->id);

@@ -1,5 +1,10 @@
 #include "vmrun/pick/deliver.h"
 
+/* Where libgit2 has had git_error_set_str() since 1.8. */
+#if __has_include(<git2/sys/errors.h>)
+#include <git2/sys/errors.h>
+#endif
+
 #include <string.h>
 
 #include "common/os/file.h"

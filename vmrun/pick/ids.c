@@ -1,9 +1,8 @@
 #include "vmrun/pick/ids.h"
 
-#include <nettle/sha2.h>
-
 #include "common/base/alloc.h"
 #include "common/base/str.h"
+#include "common/digest/digest.h"
 
 #define ID_DIGITS 11
 
@@ -56,9 +55,9 @@ static void mix_changed_lines(struct sha256_ctx *hash, const struct hunk *hunk)
 static void set_id(struct item *item, struct sha256_ctx *hash)
 {
 	static const char digits[] = "0123456789abcdefghjkmnpqrstvwxyz";
-	uint8_t digest[ID_DIGITS];
+	uint8_t digest[SHA256_DIGEST_SIZE];
 
-	sha256_digest(hash, sizeof(digest), digest);
+	digest_finish(hash, digest);
 	item->id[0] = kind_letters[item->kind];
 	for (size_t i = 0; i < ID_DIGITS; i++)
 		item->id[1 + i] = digits[digest[i] % (sizeof(digits) - 1)];
