@@ -11,7 +11,7 @@ endif()
 set(CMAKE_C_FLAGS_RELWITHDEBINFO "-O2 -g")
 set(CMAKE_C_FLAGS_RELEASE "-O2")
 
-add_compile_definitions(_GNU_SOURCE VMRUN_VERSION="${PROJECT_VERSION}")
+add_compile_definitions(_GNU_SOURCE)
 add_compile_options(
 	-Wall -Wextra -Wformat=2 -Wshadow -Wundef -Wvla -Wwrite-strings -Wpointer-arith
 	-Wmissing-prototypes -Wstrict-prototypes -Wimplicit-fallthrough

@@ -43,6 +43,14 @@ vmrun_host_target(vmrun vmrun-commands vmrun-complete)
 set_target_properties(vmrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS vmrun DESTINATION bin)
 
+set(commit_dir ${CMAKE_CURRENT_BINARY_DIR}/commit)
+add_custom_target(vmrun-commit BYPRODUCTS ${commit_dir}/commit.h
+	COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DHEADER=${commit_dir}/commit.h
+		-P ${PROJECT_SOURCE_DIR}/cmake/Commit.cmake VERBATIM)
+add_dependencies(vmrun vmrun-commit)
+target_include_directories(vmrun PRIVATE ${commit_dir})
+target_compile_definitions(vmrun PRIVATE VMRUN_VERSION="${PROJECT_VERSION}")
+
 vmrun_data(FILES share/bash-completion/completions complete/shells/vmrun.bash)
 # Debian's zsh looks in the first under /usr, and in the second under /usr/local.
 vmrun_data(FILES share/zsh/vendor-completions complete/shells/_vmrun)

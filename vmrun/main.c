@@ -1,6 +1,7 @@
 /* vmrun: finds the subcommand, runs it, and turns its result into an exit status. */
 #include <signal.h>
 
+#include "commit.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
@@ -61,7 +62,7 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	if (str_eq(argv[1], "--version")) {
-		puts("vmrun " VMRUN_VERSION);
+		puts("vmrun " VMRUN_VERSION " (commit " VMRUN_COMMIT ")");
 		return EXIT_SUCCESS;
 	}
 	if (str_eq(argv[1], COMPLETE_COMMAND)) {
