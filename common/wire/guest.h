@@ -116,7 +116,9 @@ enum guest_request {
 	 *   secrets       how many there are
 	 *   env...        NAME=VALUE, below the command's own
 	 *   ca            certificates to trust, as PEM
-	 *   apt_source... lines for apt's sources.list, and npm_registry: a URL. No credentials
+	 *   apt_source... lines for apt's sources.list, and npm_registry: a URL. No credentials.
+	 *                 A Debian guest puts its own release in those lines
+	 *   apt_conf      goes with apt_source: more of apt's settings
 	 */
 	GUEST_NETWORK,
 

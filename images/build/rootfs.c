@@ -39,21 +39,51 @@ static int check_namespaces(struct err *err)
 	return err_hint(err, "Run 'vmrun doctor' to see what this machine forbids.");
 }
 
+static int check_apt(struct err *err)
+{
+	AUTO_FREE char *apt = program_find("apt-get", "apt", err);
+
+	if (apt)
+		return 0;
+	err_format(err, 0, "that takes apt, which this machine lacks");
+	return err_hint(
+		err,
+		"Run 'vmrun image build' with this same vmrun on a Debian machine or VM. Copy "
+		"the folder that it names, in ~/.local/share/vmrun/images, to that place here.");
+}
+
 int rootfs_check_host(struct err *err)
 {
 	bool is_root = geteuid() == 0;
 	const struct program_need needs[] = {
 		{ "mmdebstrap", "mmdebstrap" },
 		{ "mke2fs", "e2fsprogs" },
+		{ "xz", "xz-utils" },
 		{ "mount", "mount" },
 		{ "unshare", "util-linux" },
 		{ is_root ? NULL : "newuidmap", "uidmap" },
 		{ 0 },
 	};
 
-	if (program_check_all(needs, err) < 0 || (!is_root && subid_check(err) < 0))
+	if (check_apt(err) < 0 || program_check_all(needs, err) < 0 ||
+	    (!is_root && subid_check(err) < 0))
 		return -1;
 	return check_namespaces(err);
+}
+
+/* Debian's folders are for the packages' scripts. Ours follow, for a program that is elsewhere. */
+static char *path_variable(void)
+{
+	const char *ours = getenv("PATH") ?: "";
+	AUTO(strv_free) struct strv dirs = { 0 };
+	struct buf path = { 0 };
+
+	buf_puts(&path, "PATH=/usr/sbin:/usr/bin:/sbin:/bin");
+	strv_split(&dirs, ours, strlen(ours), ':');
+	for (size_t i = 0; i < dirs.len; i++)
+		if (dirs.items[i][0] == '/')
+			buf_printf(&path, ":%s", dirs.items[i]);
+	return buf_take(&path);
 }
 
 /* Only what apt needs of ours is passed on, since packages' scripts see it too. */
@@ -70,7 +100,8 @@ static void make_environment(struct strv *env, const struct base_recipe *recipe,
 		if (value)
 			strv_push_owned(env, xasprintf("%s=%s", kept[i], value));
 	}
-	strv_extend(env, ARGV("PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LC_ALL=C.UTF-8"));
+	strv_push(env, "LC_ALL=C.UTF-8");
+	strv_push_owned(env, path_variable());
 	strv_push_owned(env, xasprintf("SUITE=%s", recipe->suite));
 	strv_push_owned(env, xasprintf("BUILD_SOURCES=%s", sources->build));
 	strv_push_owned(env, xasprintf("GUEST_SOURCES=%s", sources->guest));

@@ -164,7 +164,7 @@ int sources_choose(const char *configured, const char *fetched, const char *suit
 	for (size_t i = 0; i < candidates.len; i++)
 		consider(candidates.items[i], &known, &archive, &security);
 	if (!archive.uri) {
-		err_format(err, 0, "this machine's apt has no Debian source");
+		err_format(err, 0, "this machine has no Debian source for apt");
 		return err_hint(err, "Set " SOURCES_MIRROR_ENV " to the URL of a Debian mirror.");
 	}
 	return list_sources(&archive, &security, suite, out, err);
@@ -179,7 +179,8 @@ static int ask_apt(const char *option, struct capture *listing, struct err *err)
 	};
 
 	listing->timeout_ms = APT_TIMEOUT_MS;
-	if (!apt || spawn_check(&spawn, listing, err) < 0)
+	/* With no apt, there are no sources. */
+	if (apt && spawn_check(&spawn, listing, err) < 0)
 		return err_wrap(err, "cannot list apt's sources");
 	return 0;
 }

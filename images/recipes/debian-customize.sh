@@ -1,4 +1,4 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # mmdebstrap's last hook: gives the tree in $1 its kernel modules and its user.
 # Leaves the rest of the kernel's package in ./kernel.
 set -euo pipefail
@@ -15,7 +15,9 @@ add_kernel() {
 	install -d -o _apt download
 	env --chdir=download apt-get -qq download "${package:?the mirror has no cloud kernel}"
 	dpkg-deb --extract download/*.deb kernel
-	modules=(kernel/lib/modules/*)
+	modules=(kernel/usr/lib/modules/*)
+	# Plain modules load sooner, and with the modprobe of any imported image.
+	find "${modules[0]}" -name '*.ko.xz' -print0 | xargs -0 -r -n 100 -P "$(nproc)" xz --decompress
 	mkdir -p "$tree/lib/modules"
 	mv "${modules[0]}" "$tree/lib/modules/"
 	chroot "$tree" depmod "${modules[0]##*/}"

@@ -1,4 +1,4 @@
-#!/bin/bash
+#!/usr/bin/env bash
 # Makes the default image's file system. vmrun-image runs it as root and PID 1 of new namespaces.
 #
 # Takes:  BUILD_SOURCES and GUEST_SOURCES, apt's sources with and without credentials;

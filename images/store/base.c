@@ -44,7 +44,7 @@ int base_recipe_load(const char *name, struct base_recipe *out, struct err *err)
 	}
 	*out = (struct base_recipe){
 		.name = IMAGE_DEFAULT,
-		.suite = "bookworm",
+		.suite = "trixie",
 		.scripts = default_scripts,
 		.modules = default_modules,
 	};

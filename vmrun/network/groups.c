@@ -17,6 +17,7 @@
 #define ASK_TIMEOUT_MS (60 * 1000)
 #define ANSWER_BYTES_MAX MIB
 
+#define APT_CHECK "Acquire::Check-"
 #define NPM_GET "config", "get", "--logs-max=0", "--no-update-notifier"
 
 struct server {
@@ -112,6 +113,33 @@ static const char *apt_proxy(const struct strv *settings, const struct server *s
 	return NULL;
 }
 
+/* A mirror that is a snapshot works only for those who are told to ignore its dates. */
+static void add_date_checks(struct msg *guest, const struct strv *settings)
+{
+	AUTO(buf_free) struct buf conf = { 0 };
+
+	for (size_t i = 0; i < settings->len; i++) {
+		const char *line = settings->items[i];
+		int len = (int)strcspn(line, "=");
+
+		if (strncasecmp(line, APT_CHECK, strlen(APT_CHECK)) == 0 && line[len])
+			buf_printf(&conf, "%.*s \"%s\";\n", len, line, line + len + 1);
+	}
+	msg_add(guest, "apt_conf", buf_str(&conf));
+}
+
+/* A machine without apt has no settings for it, and names its mirror by a variable. */
+static int ask_apt(struct strv *settings, struct err *err)
+{
+	if (ask("apt-config", "apt",
+		ARGV("dump", "--format", "%f=%v%n", "Acquire::http", "Acquire::https",
+		     APT_CHECK "Date", APT_CHECK "Valid-Until"),
+		settings, err) < 0 &&
+	    err->code != ENOENT)
+		return -1;
+	return 0;
+}
+
 int groups_add_apt(struct msg *policy, struct msg *guest, struct err *err)
 {
 	AUTO(sources_free) struct sources sources = { 0 };
@@ -120,11 +148,9 @@ int groups_add_apt(struct msg *policy, struct msg *guest, struct err *err)
 	struct base_recipe recipe;
 
 	if (base_recipe_load(IMAGE_DEFAULT, &recipe, err) < 0 ||
-	    sources_from_host(recipe.suite, &sources, err) < 0 ||
-	    ask("apt-config", "apt",
-		ARGV("dump", "--format", "%f=%v%n", "Acquire::http", "Acquire::https"), &settings,
-		err) < 0)
+	    sources_from_host(recipe.suite, &sources, err) < 0 || ask_apt(&settings, err) < 0)
 		return -1;
+	add_date_checks(guest, &settings);
 	strv_split(&lines, sources.guest, strlen(sources.guest), '\n');
 	for (size_t i = 0; i < lines.len; i++) {
 		struct server server;

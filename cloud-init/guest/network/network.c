@@ -26,6 +26,7 @@
 #define EXTRA_CA "extra-ca.pem" /* the host's certificates that the image lacks */
 #define ALL_CA "ca.pem"
 #define APT_SOURCES "sources.list"
+#define APT_GIVEN "given-apt.conf"
 #define NPMRC "npmrc"
 
 /* These follow from those. */
@@ -125,6 +126,36 @@ static int take_certificates(const char *dir, const char *etc_dir, const char *c
 	return store(dir, ALL_CA, &all, err);
 }
 
+/* The value of a key in os-release, if it is one plain word. The caller frees it. */
+static char *os_release(const char *etc_dir, const char *key)
+{
+	AUTO_FREE char *start = xasprintf("\n%s=", key);
+	AUTO(buf_free) struct buf text = { 0 };
+	const char *line;
+
+	buf_puts(&text, "\n");
+	load(etc_dir, "os-release", &text);
+	line = strstr(buf_str(&text), start);
+	line = line ? line + strlen(start) : "";
+	return xstrndup(line, strspn(line, NAME_BYTES));
+}
+
+/* The host names the default image's release. Another Debian must not be upgraded to it. */
+static void use_own_release(const char *etc_dir, struct strv *sources)
+{
+	AUTO_FREE char *id = os_release(etc_dir, "ID");
+	AUTO_FREE char *own = os_release(etc_dir, "VERSION_CODENAME");
+
+	for (size_t i = 0; str_eq(id, "debian") && *own && i < sources->len; i++) {
+		AUTO_FREE char *line = sources->items[i];
+		int start, end = 0;
+
+		sscanf(line, "deb %*s %n%*[a-z]%n", &start, &end);
+		sources->items[i] =
+			end ? xasprintf("%.*s%s%s", start, line, own, line + end) : take_ptr(&line);
+	}
+}
+
 /* While the image's own list names the same sources, it stays in use, and can be added to. */
 static int take_sources(const char *dir, const char *etc_dir, const struct strv *sources,
 			struct err *err)
@@ -141,29 +172,33 @@ static int take_sources(const char *dir, const char *etc_dir, const struct strv 
 	return store(dir, APT_SOURCES, &list, err);
 }
 
-static int take_registry(const char *dir, const char *url, struct err *err)
+static int take_text(const char *dir, const char *name, const char *before, const char *text,
+		     struct err *err)
 {
-	AUTO(buf_free) struct buf npmrc = { 0 };
+	AUTO(buf_free) struct buf content = { 0 };
 
-	buf_printf(&npmrc, "registry=%s\n", url);
-	return store(dir, NPMRC, &npmrc, err);
+	buf_printf(&content, "%s%s\n", before, text);
+	return store(dir, name, &content, err);
 }
 
 static int take_fields(const char *dir, const char *etc_dir, const struct msg *request,
 		       struct err *err)
 {
 	const char *registry = msg_get(request, "npm_registry");
+	const char *apt_conf = msg_get(request, "apt_conf");
 	const char *ca = msg_get(request, "ca") ?: (has_content(dir, ALL_CA) ? NULL : "");
 	AUTO(strv_free) struct strv sources = { 0 };
 	AUTO(strv_free) struct strv env = { 0 };
 
 	msg_get_list(request, "apt_source", &sources);
+	use_own_release(etc_dir, &sources);
 	msg_get_list(request, "env", &env);
 	if ((env.len > 0 && store_variables(dir, GIVEN_ENV, &env, err) < 0) ||
 	    (ca && take_certificates(dir, etc_dir, ca, err) < 0) ||
-	    (sources.len > 0 && take_sources(dir, etc_dir, &sources, err) < 0))
+	    (sources.len > 0 && take_sources(dir, etc_dir, &sources, err) < 0) ||
+	    (apt_conf && take_text(dir, APT_GIVEN, "", apt_conf, err) < 0))
 		return -1;
-	return registry ? take_registry(dir, registry, err) : 0;
+	return registry ? take_text(dir, NPMRC, "registry=", registry, err) : 0;
 }
 
 /* They name files even with nothing in them, so that a change reaches commands that already run. */
@@ -195,6 +230,7 @@ static int write_apt_conf(const char *dir, struct err *err)
 {
 	AUTO(buf_free) struct buf conf = { 0 };
 
+	load(dir, APT_GIVEN, &conf);
 	buf_puts(&conf, "Acquire::http::Proxy \"" PROXY_URL "\";\n");
 	if (has_content(dir, EXTRA_CA))
 		buf_printf(&conf, "Acquire::https::CaInfo \"%s/" ALL_CA "\";\n", dir);

@@ -76,12 +76,35 @@ static void replaces_apts_sources_only_if_they_differ(void **state)
 	assert_false(file_has(APT_CONF, "SourceList"));
 }
 
+static void a_debian_image_keeps_to_its_own_release(void **state)
+{
+	test_write("etc/os-release", "VERSION_CODENAME=bookworm\nID=debian\n");
+	configure(*state, "apt_source", "deb http://other.test/trixie trixie-security main");
+	assert_true(
+		file_has("sources.list", "deb http://other.test/trixie bookworm-security main"));
+	configure(*state, "apt_source", "deb http://own.test/ trixie main");
+	assert_false(file_has(APT_CONF, "SourceList"));
+
+	test_write("etc/os-release", "VERSION_CODENAME=noble\nID=ubuntu\nID_LIKE=debian\n");
+	configure(*state, "apt_source", "deb http://other.test/ trixie main");
+	assert_true(file_has("sources.list", "deb http://other.test/ trixie main"));
+}
+
+static void apt_gets_the_hosts_settings(void **state)
+{
+	configure(*state, "apt_conf", "Acquire::Check-Date \"no\";");
+	configure(*state, "secrets", "1");
+	assert_true(file_has(APT_CONF, "Acquire::Check-Date \"no\";\n"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(an_absent_field_keeps_its_value),
 		scratch_test(adds_only_certificates_that_the_image_lacks),
 		scratch_test(replaces_apts_sources_only_if_they_differ),
+		scratch_test(a_debian_image_keeps_to_its_own_release),
+		scratch_test(apt_gets_the_hosts_settings),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -97,18 +97,32 @@ static void apt_stands_for_debians_mirrors(void **state)
 		   "deb https://me:secret@mirror.test/debian bookworm-updates main\n"
 		   "deb http://near.test:8080/security bookworm-security main\n",
 		   "Acquire::http::proxy \"http://me:word@proxy.test:3142\";\n"
+		   "Acquire::Check-Valid-Until \"false\";\n"
 		   "Acquire::http::Proxy::near.test \"DIRECT\";\n");
 	assert_ok(host_add_group("@apt", &policy, &guest, &test_err));
 	assert_values(
 		&policy, "member",
 		ARGV("@apt mirror.test:443 http://me:word@proxy.test:3142", "@apt near.test:8080"));
 	assert_values(&guest, "apt_source",
-		      ARGV("deb https://mirror.test/debian/ bookworm main",
-			   "deb https://mirror.test/debian/ bookworm-updates main",
-			   "deb http://near.test:8080/security/ bookworm-security main"));
+		      ARGV("deb https://mirror.test/debian/ trixie main",
+			   "deb https://mirror.test/debian/ trixie-updates main",
+			   "deb http://near.test:8080/security/ trixie-security main"));
+	assert_values(&guest, "apt_conf", ARGV("Acquire::Check-Valid-Until \"false\";\n"));
 
 	set_up_apt(*state, "deb file:/srv/debian bookworm main\n", "");
 	assert_fails(host_add_group("@apt", &policy, &guest, &test_err), "cannot reach the source");
+}
+
+static void without_apt_the_mirror_is_named(void **state)
+{
+	AUTO(msg_free) struct msg policy = { 0 };
+	AUTO(msg_free) struct msg guest = { 0 };
+
+	setenv("PATH", *state, 1);
+	assert_fails(host_add_group("@apt", &policy, &guest, &test_err), "VMRUN_MIRROR");
+	setenv("VMRUN_MIRROR", "http://mirror.test/debian", 1);
+	assert_ok(host_add_group("@apt", &policy, &guest, &test_err));
+	assert_values(&policy, "member", ARGV("@apt mirror.test:80"));
 }
 
 static void set_up_npm(const char *settings)
@@ -168,6 +182,7 @@ int main(void)
 		host_test(takes_proxies_in_either_case),
 		host_test(takes_each_certificate_once_and_no_key),
 		host_test(apt_stands_for_debians_mirrors),
+		host_test(without_apt_the_mirror_is_named),
 		host_test(npm_stands_for_its_registry),
 		host_test(does_without_a_proxy_that_npm_hides),
 		host_test(says_why_a_group_stands_for_nothing),
