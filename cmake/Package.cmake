@@ -1,16 +1,21 @@
 # The documentation that is installed, and the Debian package.
 
-install(FILES README.md DESTINATION share/doc/vmrun)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/vmrun)
 install(FILES LICENSE DESTINATION share/doc/vmrun RENAME copyright)
 install(DIRECTORY docs DESTINATION share/doc/vmrun)
+install(FILES packaging/apparmor DESTINATION share/vmrun)
 
 # The package depends on what ./bootstrap installs to run vmrun, and on the libraries that it links.
 set(run_list ${PROJECT_SOURCE_DIR}/scripts/packages/run)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${run_list})
 file(STRINGS ${run_list} run_packages REGEX "^[a-z]")
-list(TRANSFORM run_packages REPLACE "^git$" "git (>= 1:2.32)")
+list(TRANSFORM run_packages REPLACE " .*" "")
+list(TRANSFORM run_packages REPLACE "^git$" "git (>= 1:2.39)")
 list(JOIN run_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+	${PROJECT_SOURCE_DIR}/packaging/postinst ${PROJECT_SOURCE_DIR}/packaging/prerm)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_SOURCE_GENERATOR "")
