@@ -4,6 +4,7 @@ install(FILES README.md CHANGELOG.md DESTINATION share/doc/vmrun)
 install(FILES LICENSE DESTINATION share/doc/vmrun RENAME copyright)
 install(DIRECTORY docs DESTINATION share/doc/vmrun)
 install(FILES packaging/apparmor DESTINATION share/vmrun)
+install(FILES packaging/90-vmrun.preset DESTINATION lib/systemd/system-preset)
 
 # The package depends on what ./bootstrap installs to run vmrun, and on the libraries that it links.
 set(run_list ${PROJECT_SOURCE_DIR}/scripts/packages/run)

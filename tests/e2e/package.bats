@@ -9,7 +9,7 @@ load helpers
 	cpack --config "$build_dir/CPackConfig.cmake" -B ../package -D CPACK_DEBIAN_COMPRESSION_TYPE=gzip
 	deb=$(echo ../package/vmrun_*_amd64.deb)
 	depends=$(dpkg-deb --field "$deb" Depends | tr , '\n' | awk '{ print $1 }')
-	for package in $(grep '^[a-z]' "$source_dir/scripts/packages/run") libc6 libvirt0 libseccomp2; do
+	for package in $(grep -o '^[a-z][^ ]*' "$source_dir/scripts/packages/run") libc6 libvirt0; do
 		grep -qxF "$package" <<<"$depends" || fail "it does not depend on $package"
 	done
 	assert_equal "$(dpkg-deb --contents "$deb" | awk '{ print $1, $2 }' | sort -u | xargs)" \

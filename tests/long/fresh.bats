@@ -1,23 +1,10 @@
 #!/usr/bin/env bats
-# What a newcomer does, on a Debian 12 that has nothing but git and sudo. It tries the committed tree.
+# What a newcomer does, on each Debian that vmrun is for.
 # shellcheck disable=SC2154 # the helpers and `run` set variables
 
 load ../e2e/helpers
 load ../e2e/examples
-
-ROOT_TIMEOUT_S=2400
-
-make_root() {
-	((EUID == 0)) || skip 'only root can make a root in which others have sudo and subordinate ids'
-	root=$BATS_TEST_TMPDIR/root
-	home=$root/home/newcomer
-	"$BATS_TEST_DIRNAME/fresh-root" make "$root"
-	in_root 'git config --global user.name Newcomer; git config --global user.email new@example.com'
-}
-
-in_root() {
-	timeout "$ROOT_TIMEOUT_S" "$BATS_TEST_DIRNAME/fresh-root" enter "$root" "$1"
-}
+load fresh
 
 # root_example PAGE N [SED-SCRIPT]: in the clone.
 root_example() {
@@ -40,27 +27,63 @@ try_first_task() {
 	assert_equal "$(in_root 'git -C scratch show greeting:greeting')" hi
 }
 
-@test "a clone passes the demo, and an installation needs neither source nor build" {
-	make_root
-	git clone --quiet --bare --no-local "$source_dir" "$home/vmrun.git"
-	chroot "$root" chown -R newcomer: /home/newcomer
-	in_root 'git clone --quiet file:///home/newcomer/vmrun.git'
-	run -0 root_example README 1 '/bootstrap test/d'
-	assert_contains "$output" '==> Done.'
-
+# Installs from the clone in both ways, keeps the package for try_package, and removes the clone.
+try_installing() {
 	root_example install 2
 	root_example install 1
-	cp "$home"/vmrun/build/vmrun_*.deb "$BATS_FILE_TMPDIR"
-	in_root 'sudo apt-get remove --yes vmrun; rm -rf vmrun vmrun.git'
+	cp "$home"/vmrun/build/vmrun_*.deb "$BATS_FILE_TMPDIR/${root##*/}.deb"
+	in_root 'sudo apt-get remove --yes vmrun; rm -rf vmrun'
 	assert_equal "$(in_root 'command -v vmrun')" /home/newcomer/.local/bin/vmrun
 	try_first_task
 }
 
-@test "that package alone, in another root, runs tasks" {
-	make_root
-	cp "$BATS_FILE_TMPDIR"/vmrun_*.deb "$root/tmp"
-	in_root 'sudo apt-get update; sudo apt-get install --yes --no-install-recommends /tmp/vmrun_*.deb'
+# try_package SUITE: the one that was built on that Debian, alone in another root.
+try_package() {
+	make_root "$1"
+	cp "$BATS_FILE_TMPDIR/$1.deb" "$root/tmp/vmrun.deb"
+	in_root 'sudo apt-get update; sudo apt-get install --yes --no-install-recommends apparmor /tmp/vmrun.deb'
 	try_first_task
 	in_root 'cd scratch; vmrun run --name t -- touch file; vmrun rescue --tar ../home.tar t'
 	assert_contains "$(tar --list --file "$home/home.tar")" repo/file
+}
+
+libvirt_services() {
+	find "$root/etc/systemd/system" -path '*.wants/*virt*' -printf '%f\n'
+}
+
+@test "Debian 13: both of the README's commands pass, and an installation needs no source" {
+	make_root trixie
+	clone_into_root
+	run -0 root_example README 1
+	assert_contains "$output" '==> Done.'
+	assert_contains "$output" '100% tests passed'
+	try_installing
+}
+
+@test "Debian 13: the package alone runs tasks, starts no service, and has its AppArmor profile" {
+	try_package trixie
+	assert_equal "$(libvirt_services)" ''
+	assert_equal "$(in_root 'sudo apparmor_parser --names /etc/apparmor.d/vmrun')" vmrun
+	in_root 'sudo apparmor_parser --skip-kernel-load --skip-cache /etc/apparmor.d/vmrun
+		sudo apt-get remove --yes vmrun; test ! -L /etc/apparmor.d/vmrun'
+}
+
+@test "Debian 12: the demo passes, and an installation needs no source" {
+	make_root bookworm
+	clone_into_root
+	run -0 root_example README 1 '/bootstrap test/d'
+	assert_contains "$output" '==> Done.'
+	try_installing
+}
+
+@test "Debian 12: the package alone runs tasks, and starts no service" {
+	try_package bookworm
+	assert_equal "$(libvirt_services)" ''
+}
+
+@test "Debian testing: the demo passes" {
+	make_root testing
+	clone_into_root
+	run -0 root_example README 1 '/bootstrap test/d'
+	assert_contains "$output" '==> Done.'
 }
