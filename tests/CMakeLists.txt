@@ -41,6 +41,13 @@ foreach(test unit-bridge-sandbox-roles unit-bridge-sandbox-sandbox)
 	set_tests_properties(${test}-abi2 PROPERTIES LABELS unit TIMEOUT 600)
 endforeach()
 
+# Tasks and pushes with no VM. It is two levels below the build tree, to find the workers.
+add_executable(stand-in tools/stand-in.c)
+target_include_directories(stand-in PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(stand-in vmrun-store)
+set_target_properties(stand-in PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tools)
+add_dependencies(stand-in vmrun-git-program vmrun-inbox-program)
+
 # Programs that tests start.
 add_dependencies(unit-tests vmrun-git-program vmrun-inbox-program vmrun-vsock-program
 	vmrun-broker-program vmrun-egress-program vmrun-shares-program vmrun-qemu-program)

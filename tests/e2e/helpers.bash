@@ -13,7 +13,7 @@ build_dir=${VMRUN_BUILD_DIR:-$source_dir/build}
 vm_timeout_s=300
 
 setup() {
-	export PATH=$build_dir/bin:$PATH
+	export PATH=$build_dir/bin:$build_dir/tests/tools:$PATH
 	export XDG_DATA_HOME=${VMRUN_TEST_DATA:-$build_dir/test-data}
 	unset XDG_STATE_HOME XDG_CONFIG_HOME "${!GIT_@}"
 	export GIT_CONFIG_NOSYSTEM=1 LC_ALL=C.UTF-8
