@@ -35,7 +35,7 @@ commit_all() {
 	assert_contains "$output" 'vmrun allow '
 
 	run -0 --separate-stderr on_image node --allow @npm 'npm install --no-audit >&2
-		node -p "[parseInt(process.versions.node) >= 20, require(\"ms\")(\"2s\")].join()"'
+		node -p "[parseInt(process.versions.node) >= 24, require(\"ms\")(\"2s\")].join()"'
 	assert_equal "$output" true,2000
 }
 

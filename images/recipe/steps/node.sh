@@ -1,11 +1,11 @@
 #!/bin/sh
-# Puts Debian 13's Node and npm's own npm in /opt/vmrun. Node is unpacked with every library that it
-# needs, libc too, so the image's packages, and any Node of its own, stay as they are.
+# Puts Debian testing's Node and npm's own npm in /opt/vmrun. Node is unpacked with every library that
+# it needs, libc too, so the image's packages, and any Node of its own, stay as they are.
 set -eu
 umask 022
 
 prefix=/opt/vmrun
-suite=trixie
+suite=forky
 keyring=/usr/share/keyrings/debian-archive-keyring.gpg
 npm_version=10.9.11
 npm_sha512=3da90f8750d59cdb9ac567a167d74341cbc1026a49abb9271e20d62864b14f9f
@@ -46,7 +46,7 @@ download_node() {
 	# A source that is not Debian's fails here, and does no harm.
 	apt_get update || true
 	apt_get install --download-only --no-install-recommends nodejs libnode-dev patchelf ||
-		fail "Node comes from Debian 13 ($suite), which apt's mirrors did not supply."
+		fail "Node comes from Debian testing ($suite), which apt's mirrors did not supply."
 	for package in "$scratch"/archives/*.deb; do
 		dpkg-deb --extract "$package" "$scratch/root"
 	done
