@@ -5,7 +5,7 @@ vmrun_module(project LINKS vmrun-checkout bridge-hide common-digest common-recor
 vmrun_module(store LINKS vmrun-project common-limits)
 
 # What the command and the supervisor share
-vmrun_module(host LINKS common-os)
+vmrun_module(host LINKS bridge-sandbox common-wire)
 vmrun_module(control LINKS vmrun-store bridge-egress)
 vmrun_module(terminal LINKS common-wire)
 vmrun_module(network LINKS vmrun-control bridge-egress images-build)
@@ -14,8 +14,8 @@ vmrun_module(network LINKS vmrun-control bridge-egress images-build)
 vmrun_module(supervisor PROGRAM vmrun-supervisor
 	LINKS vmrun-control vmrun-host vmrun-terminal images-store bridge-sandbox PkgConfig::event)
 vmrun_module(domain PROGRAM vmrun-domain
-	LINKS common-wire bridge-sandbox images-cpio PkgConfig::virt PkgConfig::xml2)
-vmrun_module(emulator PROGRAM vmrun-qemu LINKS bridge-sandbox)
+	LINKS vmrun-host images-cpio PkgConfig::virt PkgConfig::xml2)
+vmrun_module(emulator PROGRAM vmrun-qemu LINKS vmrun-host)
 vmrun_module(inbox PROGRAM vmrun-inbox LINKS vmrun-store bridge-git)
 
 # The command

@@ -131,7 +131,7 @@ void contents_list(const struct sandbox *sandbox, struct contents *out)
 	*out = (struct contents){ .root = sandbox->root };
 	if (sandbox->role->runs_programs)
 		add_for_programs(out);
-	if (sandbox->program && sandbox->program->files.len > 0)
+	if (sandbox->program)
 		add_installed(out, sandbox->program);
 	if (sandbox->role->network)
 		add_for_resolver(out);

@@ -86,6 +86,16 @@ static int read_list(const char *proc, const char *name, char separator, struct 
 	return 0;
 }
 
+/* Returns how many strings run has, if words starts with them all, and otherwise 0. */
+static size_t leading_run(const char *const *words, const char *const *run)
+{
+	size_t len = 0;
+
+	while (run[len] && words[len] && str_eq(words[len], run[len]))
+		len++;
+	return run[len] ? 0 : len;
+}
+
 static int read_command(const char *proc, const char *const *our_args, struct installed *out,
 			struct err *err)
 {
@@ -100,12 +110,15 @@ static int read_command(const char *proc, const char *const *our_args, struct in
 	strv_push(&out->argv, program);
 	add_file(out, program);
 	for (size_t i = 1; i < words.len; i++) {
-		if (*our_args && str_eq(words.items[i], *our_args))
-			our_args++;
-		else
-			strv_push(&out->argv, words.items[i]);
+		size_t ours = leading_run(strv_array(&words) + i, our_args);
+
+		if (ours > 0) {
+			strv_extend(&out->argv, strv_array(&words) + i + ours);
+			return 0;
+		}
+		strv_push(&out->argv, words.items[i]);
 	}
-	return *our_args ? err_set(err, "%s answers, but was not given our arguments", program) : 0;
+	return err_set(err, "%s answers, but was not given our arguments", program);
 }
 
 static int read_process(const char *proc, const char *const *our_args, struct installed *out,

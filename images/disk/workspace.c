@@ -71,11 +71,15 @@ static int add_view(const char *source, const char *scratch_dir, const char *vie
 /* Many variables steer libguestfs and supermin, or name other folders to write in. */
 static void reset_environment(void)
 {
-	const char *found = getenv("PATH");
-	AUTO_FREE char *path = xstrdup(found ? found : "/usr/bin:/bin");
+	AUTO(strv_free) struct strv kept = { 0 };
 
+	for (const char *const *name = ARGV("PATH", "HOME", "LD_LIBRARY_PATH"); *name; name++)
+		if (getenv(*name))
+			strv_extend(&kept, ARGV(*name, getenv(*name)));
 	clearenv();
-	setenv("PATH", path, 1);
+	setenv("PATH", "/usr/bin:/bin", 1);
+	for (size_t i = 0; i < kept.len; i += 2)
+		setenv(kept.items[i], kept.items[i + 1], 1);
 	setenv("TMPDIR", WORKSPACE, 1);
 }
 

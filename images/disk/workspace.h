@@ -28,7 +28,8 @@ struct workspace {
 
 /*
  * Moves the caller into the workspace, which has no network, and resets its environment but for
- * PATH. Its next child is the first of a PID namespace: when that ends, so does all below.
+ * what leads to programs and their libraries. Its next child is the first of a PID namespace: when
+ * that ends, so does all below.
  */
 int workspace_enter(const struct workspace *workspace, struct err *err);
 

@@ -60,25 +60,31 @@ static int check_git(struct exam *exam, struct err *err)
 	return err_hint(err, "Install git %d.%d or later.", GIT_MAJOR, GIT_MINOR_MIN);
 }
 
+/* kind is -machine or -device. */
+static int check_qemu_has(const struct installed *qemu, const char *kind, const char *name,
+			  struct err *err)
+{
+	AUTO(strv_free) struct strv lines = { 0 };
+
+	if (installed_ask(qemu, ARGV(kind, "help"), &lines, err) < 0)
+		return -1;
+	for (size_t i = 0; i < lines.len; i++)
+		if (strstr(lines.items[i], name))
+			return 0;
+	err_set(err, "%s has no %s", qemu->argv.items[0], name);
+	return err_hint(err, "Put a full build of " QEMU_PROGRAM " first in PATH.");
+}
+
 static int check_qemu(struct exam *exam, struct err *err)
 {
-	AUTO(capture_free) struct capture io = { .timeout_ms = PROBE_TIMEOUT_MS };
-	AUTO_FREE char *qemu =
-		qemu_check(err) < 0 ? NULL : program_find(QEMU_PROGRAM, QEMU_PACKAGE, err);
+	AUTO(installed_free) struct installed qemu = { 0 };
 
 	(void)exam;
-	if (!qemu ||
-	    spawn_check(&(struct spawn){ .argv = ARGV(qemu, "-device", "help") }, &io, err) < 0)
+	if (qemu_check(err) < 0 || qemu_examine(&qemu, err) < 0 ||
+	    check_qemu_has(&qemu, "-machine", "microvm", err) < 0 ||
+	    check_qemu_has(&qemu, "-device", "vhost-user-fs-device", err) < 0)
 		return -1;
-	for (const char *const *device = ARGV("vhost-user-fs-device", "vhost-user-vsock-device");
-	     *device; device++) {
-		if (!strstr(buf_str(&io.out), *device)) {
-			err_set(err, "%s has no %s", qemu, *device);
-			return err_hint(err,
-					"Install a full build: sudo apt-get install " QEMU_PACKAGE);
-		}
-	}
-	return 0;
+	return check_qemu_has(&qemu, "-device", "vhost-user-vsock-device", err);
 }
 
 static int check_libvirt(struct exam *exam, struct err *err)
@@ -92,16 +98,18 @@ static int check_libvirt(struct exam *exam, struct err *err)
 	return spawn_check(&(struct spawn){ .argv = ARGV(domain, DOMAIN_PROBE_OPTION) }, &io, err);
 }
 
+/* In a child, which has nothing more to do. */
 static int raise_wall(void *wall, struct err *err)
 {
-	return sandbox_raise(&(struct sandbox){ .role = &role_git }, *(enum wall *)wall, err);
+	if (sandbox_raise(&(struct sandbox){ .role = &role_git }, *(enum wall *)wall, err) < 0)
+		return -1;
+	_exit(0);
 }
 
-/* Runs a program behind this wall alone. */
 static int try_wall(enum wall wall, struct err *err)
 {
 	const struct spawn spawn = {
-		.argv = ARGV("/bin/true"),
+		.argv = ARGV("a sandbox"),
 		.prepare = raise_wall,
 		.context = &wall,
 	};

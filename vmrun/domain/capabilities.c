@@ -15,13 +15,13 @@
 #define CACHE_FILE_MAX (8 * MIB)
 
 /* libvirt notices when the wrapper changes, but not the QEMU behind it. So that is in the name. */
-static char *kept_dir(const char *cache_dir, bool kvm)
+static char *kept_dir(const char *cache_dir, const char *qemu, bool kvm)
 {
-	struct stat qemu = { 0 };
+	struct stat st = { 0 };
 
-	stat(LAYOUT_QEMU, &qemu);
-	return xasprintf("%s/%s-%jd-%jd", cache_dir, kvm ? "kvm" : "tcg", (intmax_t)qemu.st_size,
-			 (intmax_t)qemu.st_ctime);
+	stat(qemu, &st);
+	return xasprintf("%s/%s-%jd-%jd", cache_dir, kvm ? "kvm" : "tcg", (intmax_t)st.st_size,
+			 (intmax_t)st.st_ctime);
 }
 
 static void copy_changed(const char *from_dir, const char *to_dir)
@@ -46,16 +46,16 @@ static void copy_changed(const char *from_dir, const char *to_dir)
 	}
 }
 
-void capabilities_restore(const char *cache_dir, bool kvm)
+void capabilities_restore(const char *cache_dir, const char *qemu, bool kvm)
 {
-	AUTO_FREE char *kept = kept_dir(cache_dir, kvm);
+	AUTO_FREE char *kept = kept_dir(cache_dir, qemu, kvm);
 
 	copy_changed(kept, LIBVIRT_CACHE);
 }
 
-void capabilities_keep(const char *cache_dir, bool kvm)
+void capabilities_keep(const char *cache_dir, const char *qemu, bool kvm)
 {
-	AUTO_FREE char *kept = kept_dir(cache_dir, kvm);
+	AUTO_FREE char *kept = kept_dir(cache_dir, qemu, kvm);
 	AUTO_FREE char *lock_path = xasprintf("%s/lock", cache_dir);
 	AUTO_FD int lock = -1;
 	struct err ignored;

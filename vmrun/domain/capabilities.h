@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-void capabilities_restore(const char *cache_dir, bool kvm);
+void capabilities_restore(const char *cache_dir, const char *qemu, bool kvm);
 
 /* Call this before the guest runs: QEMU can write to the copy. */
-void capabilities_keep(const char *cache_dir, bool kvm);
+void capabilities_keep(const char *cache_dir, const char *qemu, bool kvm);

@@ -63,6 +63,7 @@ int driver_open(struct err *err)
 	if (dir_make(LAYOUT_LIBVIRT "/etc", 0700, err) < 0 ||
 	    file_write(LAYOUT_LIBVIRT "/etc/qemu.conf", settings, strlen(settings), 0600, err) < 0)
 		return -1;
+	clearenv();
 	/* libvirt would run every QEMU in PATH, to see what it can do. */
 	setenv("PATH", LAYOUT_TOP, 1);
 	setenv("HOME", LAYOUT_LIBVIRT, 1);

@@ -14,7 +14,7 @@
 /* All that the shares worker sees. */
 #define LAYOUT_FS LAYOUT_TOP "/fs"
 
-/* A link to the real QEMU, for the wrapper that libvirt runs in its place. */
+/* Names the real QEMU and its files, for the wrapper that libvirt runs in its place. */
 #define LAYOUT_QEMU LAYOUT_TOP "/qemu"
 
 /* With its own programs and libraries, all that QEMU sees. */

@@ -16,8 +16,10 @@
 #include "vmrun/domain/layout.h"
 #include "vmrun/domain/link.h"
 #include "vmrun/domain/xml.h"
+#include "vmrun/host/qemu.h"
 
-static int create(const struct msg *request, struct tsc_sample start, struct err *err)
+static int create(const struct msg *request, const char *qemu, struct tsc_sample start,
+		  struct err *err)
 {
 	AUTO_FREE char *emulator = program_libexec("vmrun-qemu", err);
 	AUTO_FREE char *init = emulator ? program_libexec("vmrun-guest", err) : NULL;
@@ -33,18 +35,18 @@ static int create(const struct msg *request, struct tsc_sample start, struct err
 		.tsc_khz = tsc_khz_since(start),
 	};
 	AUTO_FREE char *xml = NULL;
-	pid_t qemu;
+	pid_t pid;
 
 	if (!init ||
 	    initramfs_join(LAYOUT_VM_INITRAMFS, msg_get(request, "modules"), init, err) < 0)
 		return -1;
-	capabilities_restore(cache_dir, spec.kvm);
+	capabilities_restore(cache_dir, qemu, spec.kvm);
 	xml = xml_describe(&spec);
-	qemu = driver_create(xml, err);
-	if (qemu < 0)
+	pid = driver_create(xml, err);
+	if (pid < 0)
 		return -1;
-	capabilities_keep(cache_dir, spec.kvm);
-	msg_add_u64(&started, "pid", qemu);
+	capabilities_keep(cache_dir, qemu, spec.kvm);
+	msg_add_u64(&started, "pid", pid);
 	return channel_send(DOMAIN_LINK_FD, &started, err);
 }
 
@@ -52,11 +54,15 @@ static int serve(struct err *err)
 {
 	struct tsc_sample start = tsc_sample();
 	AUTO(msg_free) struct msg request = { 0 };
+	AUTO(installed_free) struct installed qemu = { 0 };
 
+	/* While we still have the user's PATH and HOME. */
+	if (qemu_examine(&qemu, err) < 0 || qemu_write_examined(LAYOUT_QEMU, &qemu, err) < 0)
+		return -1;
 	/* libvirt starts up while the supervisor prepares the files. */
 	if (driver_open(err) < 0 || channel_recv(DOMAIN_LINK_FD, &request, NO_TIMEOUT, err) < 0 ||
-	    msg_expect(&request, DOMAIN_BOOT, err) < 0 || create(&request, start, err) < 0 ||
-	    driver_resume(err) < 0)
+	    msg_expect(&request, DOMAIN_BOOT, err) < 0 ||
+	    create(&request, qemu.argv.items[0], start, err) < 0 || driver_resume(err) < 0)
 		return -1;
 	return driver_watch(err);
 }

@@ -29,11 +29,11 @@ static void add_if_writable(struct binds *binds, const char *path)
 		add(binds, path, true);
 }
 
-static int confine(const char *qemu, struct binds *binds, unsigned walls, struct err *err)
+static int confine(const struct installed *qemu, struct binds *binds, unsigned walls,
+		   struct err *err)
 {
-	struct sandbox sandbox = { .role = &role_qemu };
+	struct sandbox sandbox = { .role = &role_qemu, .program = qemu };
 
-	add(binds, qemu, false);
 	/* The supervisor puts it out of reach of an emulated VM. */
 	add_if_writable(binds, "/dev/kvm");
 	sandbox.binds = binds->at;
@@ -41,7 +41,7 @@ static int confine(const char *qemu, struct binds *binds, unsigned walls, struct
 	return sandbox_raise(&sandbox, walls, err) < 0 ? err_wrap(err, "cannot confine QEMU") : 0;
 }
 
-int confine_vm(const char *qemu, bool has_guest, unsigned walls, struct err *err)
+int confine_vm(const struct installed *qemu, bool has_guest, unsigned walls, struct err *err)
 {
 	AUTO(binds_free) struct binds binds = { 0 };
 
@@ -55,7 +55,7 @@ int confine_vm(const char *qemu, bool has_guest, unsigned walls, struct err *err
 	return confine(qemu, &binds, walls, err);
 }
 
-int confine_appliance(const char *qemu, unsigned walls, struct err *err)
+int confine_appliance(const struct installed *qemu, unsigned walls, struct err *err)
 {
 	AUTO(binds_free) struct binds binds = { 0 };
 

@@ -1,5 +1,4 @@
-/* QEMU's sandboxes, which have no network. qemu is the real program; walls, as for sandbox_raise().
- */
+/* QEMU's sandboxes, which have no network. walls is as for sandbox_raise(). */
 #pragma once
 
 #include "bridge/sandbox/sandbox.h"
@@ -8,7 +7,7 @@
  * For a task's VM: its files, of which only the disks can be written. libvirt also runs QEMU with
  * no guest, to ask what it can do, and then has it make a socket in a folder of libvirt's.
  */
-int confine_vm(const char *qemu, bool has_guest, unsigned walls, struct err *err);
+int confine_vm(const struct installed *qemu, bool has_guest, unsigned walls, struct err *err);
 
 /* For libguestfs's appliance: the workspace, whose views of the disks stay read-only. */
-int confine_appliance(const char *qemu, unsigned walls, struct err *err);
+int confine_appliance(const struct installed *qemu, unsigned walls, struct err *err);

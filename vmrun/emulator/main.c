@@ -5,7 +5,6 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/base/strv.h"
-#include "common/os/program.h"
 #include "common/text/say.h"
 #include "images/disk/workspace.h"
 #include "vmrun/domain/layout.h"
@@ -22,50 +21,56 @@ static bool has_guest(const char *const *args)
 	return *args;
 }
 
-static int become(const char *const *ours, const char *const *args, struct err *err)
+static int become(const struct installed *qemu, const char *const *ours, const char *const *args,
+		  struct err *err)
 {
 	AUTO(strv_free) struct strv argv = { 0 };
 
+	/* Whatever its file is called: the supervisor knows its complaints by this name. */
+	strv_push(&argv, QEMU_PROGRAM);
+	strv_extend(&argv, strv_array(&qemu->argv) + 1);
 	strv_extend(&argv, ours);
 	strv_extend(&argv, args);
-	execv(*ours, (char *const *)strv_array(&argv));
-	return err_sys(err, "cannot run %s", *ours);
+	unsetenv("LD_LIBRARY_PATH");
+	for (size_t i = 0; i < qemu->env.len; i++)
+		putenv(qemu->env.items[i]);
+	execv(qemu->argv.items[0], (char *const *)strv_array(&argv));
+	return err_sys(err, "cannot run %s", qemu->argv.items[0]);
 }
 
-static int run_vm(const char *const *args, struct err *err)
+static int run_vm(struct installed *qemu, const char *const *args, struct err *err)
 {
-	AUTO_FREE char *qemu = realpath(LAYOUT_QEMU, NULL);
-
-	if (!qemu)
-		return err_sys(err, "only a VM's supervisor can run this program");
+	if (qemu_read_examined(LAYOUT_QEMU, qemu, err) < 0)
+		return err_wrap(err, "only a VM's supervisor can run this program");
 	if (confine_vm(qemu, has_guest(args), WALL_ALL, err) < 0)
 		return -1;
-	return become(ARGV(qemu), args, err);
+	return become(qemu, ARGV(NULL), args, err);
 }
 
-static int run_appliance(const char *const *args, struct err *err)
+static int run_appliance(struct installed *qemu, const char *const *args, struct err *err)
 {
-	AUTO_FREE char *found = program_find(QEMU_PROGRAM, QEMU_PACKAGE, err);
-	AUTO_FREE char *qemu = found ? realpath(found, NULL) : NULL;
+	/* Like a task's guest, this one gets neither nested virtualisation nor the PMU. */
+	const char *const *ours =
+		ARGV("-sandbox", OWN_FILTER, "-global", "x86_64-cpu.vmx=off", "-global",
+		     "x86_64-cpu.svm=off", "-global", "x86_64-cpu.pmu=off");
 
-	if (!qemu)
-		return found ? err_sys(err, "cannot find %s", found) : -1;
-	if (confine_appliance(qemu, WALL_ALL, err) < 0)
+	if (qemu_examine(qemu, err) < 0 || confine_appliance(qemu, WALL_ALL, err) < 0)
 		return -1;
 	/* Given exactly /tmp, QEMU would put the appliance's overlay in /var/tmp. */
 	setenv("TMPDIR", WORKSPACE "/.", 1);
-	return become(ARGV(qemu, "-sandbox", OWN_FILTER), args, err);
+	return become(qemu, ours, args, err);
 }
 
 int main(int argc, char **argv)
 {
 	const char *const *args = (const char *const *)argv + 1;
+	AUTO(installed_free) struct installed qemu = { 0 };
 	struct err err;
 
 	(void)argc;
 	if (str_eq(argv[0], WORKSPACE_QEMU))
-		run_appliance(args, &err);
+		run_appliance(&qemu, args, &err);
 	else
-		run_vm(args, &err);
+		run_vm(&qemu, args, &err);
 	return say_failure(&err, 1);
 }

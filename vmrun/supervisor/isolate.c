@@ -13,11 +13,9 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/pidfd.h"
-#include "common/os/program.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
 #include "vmrun/domain/layout.h"
-#include "vmrun/host/qemu.h"
 
 #define HOST_SHARES_DIR LAYOUT_FS "/" GUEST_FS_SHARES
 #define BASE_DIR LAYOUT_FS "/" GUEST_FS_BASE
@@ -45,17 +43,13 @@ static int hide_kvm(struct err *err)
 
 static int lay_out(const struct task *task, struct err *err)
 {
-	AUTO_FREE char *qemu = program_find(QEMU_PROGRAM, QEMU_PACKAGE, err);
-
-	if (!qemu || mount_tmpfs(LAYOUT_TOP, err) < 0 || mount_tmpfs(LAYOUT_FS, err) < 0 ||
+	if (mount_tmpfs(LAYOUT_TOP, err) < 0 || mount_tmpfs(LAYOUT_FS, err) < 0 ||
 	    dir_make(LAYOUT_VM, 0700, err) < 0 || dir_make(HOST_SHARES_DIR, 0755, err) < 0 ||
 	    dir_make(BASE_DIR, 0755, err) < 0 || dir_make(ORIGINS_DIR, 0755, err) < 0)
 		return -1;
 	/* So that shares attached from now on reach the worker's namespace too. */
 	if (mount(NULL, LAYOUT_FS, NULL, MS_SHARED, NULL) < 0)
 		return err_sys(err, "cannot make %s a shared mount", LAYOUT_FS);
-	if (symlink(qemu, LAYOUT_QEMU) < 0)
-		return err_sys(err, "cannot create %s", LAYOUT_QEMU);
 	return task->kvm ? 0 : hide_kvm(err);
 }
 

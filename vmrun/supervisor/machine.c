@@ -144,6 +144,7 @@ static int start_domain(struct supervisor *sup, struct err *err)
 		sup,
 		(struct spawn){
 			.argv = ARGV(DOMAIN_PROGRAM),
+			.env = strv_array(&sup->git_env),
 			.fds = { [STDOUT_FILENO] = SPAWN_NULL, [DOMAIN_LINK_FD] = theirs },
 			.fd_count = DOMAIN_LINK_FD + 1,
 		},

@@ -161,7 +161,10 @@ static int as_ignores(unsigned walls)
 
 static int as_qemu(unsigned walls)
 {
-	return confine_vm("/usr/bin/true", true, walls, &test_err);
+	AUTO(installed_free) struct installed qemu = { 0 };
+
+	strv_push(&qemu.argv, "/usr/bin/true");
+	return confine_vm(&qemu, true, walls, &test_err);
 }
 
 static enum outcome outcome_of(int (*confine)(unsigned walls), unsigned walls,
