@@ -1,17 +1,18 @@
 /*
  * The two ways to run git: on the user's checkout, with the user's settings, and on a repository
  * of ours, with none. Neither runs a hook, fsmonitor, signer or pager, asks a question, follows a
- * replacement or graft, or uses any transport.
+ * replacement or graft, or uses any transport. `git init` makes SHA-1 objects and refs in files.
  */
 #pragma once
 
 #include "common/os/spawn.h"
 #include "vmrun/checkout/checkout.h"
 
-/* Where and how git runs. */
+/* Where and how git runs. Only the functions below switch off hooks that settings define. */
 struct git {
 	struct strv argv; /* up to the subcommand */
 	struct strv env;  /* changes, as struct spawn takes them */
+	bool has_user_settings;
 };
 
 /* The user's git, left to find the repository around dir. */

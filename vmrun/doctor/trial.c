@@ -48,7 +48,8 @@ static int run_in(const char *scratch, const char *accel, struct err *err)
 	};
 	int status;
 
-	git_around(scratch, &git);
+	/* git init looks for this name inside the folder that it makes. */
+	git_for_store(".git", &git);
 	if (git_run(&git, ARGV("init", "--quiet", "--template=", repo), NULL, err) < 0)
 		return -1;
 	status = spawn_capture(&launch, &io, err);

@@ -35,6 +35,13 @@ void fixture_set_traps(void)
 	const char *const settings[][2] = {
 		{ "core.fsmonitor", trap },
 		{ "core.alternateRefsCommand", trap },
+		{ "gc.recentObjectsHook", trap },
+		{ "hook.refs.command", trap },
+		{ "hook.refs.event", "reference-transaction" },
+		{ "hook.index.command", trap },
+		{ "hook.index.event", "post-index-change" },
+		{ "pack.usePathWalk", "true" },
+		{ "feature.experimental", "true" },
 		{ "remote.origin.uploadpack", trap },
 		{ "core.logAllRefUpdates", "always" },
 		{ "url./nowhere/.insteadOf", "/" },
