@@ -24,6 +24,7 @@ static const char *const tame_variables[] = {
 	"GIT_ALLOW_PROTOCOL=", /* none, which also stops a git too old for the line above */
 	"GIT_NO_REPLACE_OBJECTS=1",
 	"GIT_GRAFT_FILE=/dev/null/none",
+	"GIT_COMMIT_GRAPH_PARANOIA=1", /* a stale graph must not vouch for a pruned commit */
 	"GIT_DEFAULT_HASH=sha1",
 	"GIT_DEFAULT_REF_FORMAT=files",
 	"GIT_OPTIONAL_LOCKS=0",

@@ -36,6 +36,11 @@ int transfer_list(const struct project *project, const struct git *from, const c
 	strv_extend(&args, ARGV("rev-list", "--ignore-missing"));
 	strv_extend(&args, options);
 	strv_push(&args, "--stdin");
+	/* A partial clone may lack files but no commit, which git excuses too from 2.43 on. */
+	if (strv_contains(&args, "--missing=allow-any") &&
+	    git_run_files(from, ARGV("rev-list", "--ignore-missing", "--quiet", "--stdin"), input,
+			  SPAWN_NULL, err) < 0)
+		return -1;
 	return git_run_files(from, strv_array(&args), input, list, err);
 }
 

@@ -138,6 +138,28 @@ static void brings_back_a_pruned_base(void **state)
 	test_git_fsck("repo");
 }
 
+static void brings_back_a_commit_that_only_a_stale_graph_knows(void **state)
+{
+	AUTO(fixture_free) struct fixture f = { 0 };
+	const char *base;
+
+	(void)state;
+	fixture_origin();
+	fixture_clone(ARGV("--no-tags"));
+	/* Empty, so that no missing tree gives its loss away. */
+	test_git("repo", "commit", "--allow-empty", "-m", "base");
+	base = test_git("repo", "rev-parse", "HEAD");
+	fixture_open(&f, "repo");
+	assert_ok(fixture_launch(&f, "t", NULL));
+	test_git("repo", "commit-graph", "write", "--reachable");
+	test_git("repo", "reset", "--hard", "HEAD~");
+	test_git("repo", "reflog", "expire", "--expire=now", "--all");
+	test_git("repo", "prune");
+	assert_int_not_equal(test_git_status("repo", "cat-file", "-e", base), 0);
+	assert_fetches(&f, "t", "+latest ");
+	test_git("repo", "cat-file", "-e", base);
+}
+
 static void says_when_a_shallow_clone_dropped_the_base(void **state)
 {
 	AUTO(fixture_free) struct fixture f = { 0 };
@@ -164,6 +186,7 @@ int main(void)
 		scratch_test(fetches_into_a_treeless_clone),
 		scratch_test(mirrors_one_task_alone),
 		scratch_test(brings_back_a_pruned_base),
+		scratch_test(brings_back_a_commit_that_only_a_stale_graph_knows),
 		scratch_test(says_when_a_shallow_clone_dropped_the_base),
 	};
 

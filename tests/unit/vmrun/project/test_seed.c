@@ -163,6 +163,21 @@ static void check_partial(const char *filter)
 	assert_false(file_exists("ran"));
 }
 
+static void refuses_a_partial_clone_that_lost_a_commit(void **state)
+{
+	AUTO(fixture_free) struct fixture f = { 0 };
+	AUTO_FREE char *file = NULL;
+	const char *lost;
+
+	(void)state;
+	open_clone(&f, ARGV("--filter=blob:none"));
+	lost = test_git_commit("repo", "a", "1");
+	test_git_commit("repo", "b", "2");
+	file = xasprintf("repo/.git/objects/%.2s/%s", lost, lost + 2);
+	assert_ok(unlink(file));
+	assert_fails(fixture_launch(&f, "t", NULL), lost);
+}
+
 static void takes_a_blobless_clone(void **state)
 {
 	(void)state;
@@ -295,6 +310,7 @@ int main(void)
 		scratch_test(worktrees_share_a_project),
 		scratch_test(follows_a_shallow_clone_as_it_deepens),
 		scratch_test(takes_a_blobless_clone),
+		scratch_test(refuses_a_partial_clone_that_lost_a_commit),
 		scratch_test(takes_a_treeless_clone),
 		scratch_test(follows_a_growing_cone),
 		scratch_test(four_launches_at_once_succeed),
