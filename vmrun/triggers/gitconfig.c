@@ -33,6 +33,8 @@ static const char *const command_keys[] = {
 	"interactive.difffilter",
 	"credential.*helper",
 	"gpg.*program",
+	"gpg.*command",
+	"gc.recentobjectshook",
 	"hook.*.command",
 	"trailer.*.cmd",
 	"trailer.*.command",
@@ -106,6 +108,18 @@ static void watch(struct scan *scan, const char *path, bool is_folder, enum chec
 		add_path(scan, hops.items[i], false, check);
 }
 
+/* Git passes over an optional folder while it is absent, but a draft may add it. */
+static void set_hooks_folder(struct scan *scan, const char *value, bool optional,
+			     struct gitconfig *out)
+{
+	AUTO_FREE char *path = absolute(scan->checkout->top, value);
+
+	if (optional && !file_exists(path))
+		watch(scan, path, true, CHECK_GIT_HOOKS);
+	else
+		str_replace(&out->hooks, path);
+}
+
 static void read_setting(struct scan *scan, const char *origin, const char *entry,
 			 struct gitconfig *out)
 {
@@ -113,13 +127,14 @@ static void read_setting(struct scan *scan, const char *origin, const char *entr
 	const char *file = str_after(origin, "file:");
 	AUTO_FREE char *key = xstrndup(entry, strcspn(entry, "\n"));
 	const char *value = str_after(entry + strlen(key), "\n");
+	const char *optional = value ? str_after(value, ":(optional)") : NULL;
 
 	if (!value)
 		return;
+	value = optional ?: value;
 	/* The hooks path that is in no file is our own, which turns hooks off. */
 	if (str_eq(key, "core.hookspath") && (file || !str_eq(value, "/dev/null"))) {
-		free(out->hooks);
-		out->hooks = absolute(top, value);
+		set_hooks_folder(scan, value, optional != NULL, out);
 	} else if (matches_any(key, include_keys)) {
 		AUTO_FREE char *includer = absolute(top, file ?: "");
 		AUTO_FREE char *folder = treepath_folder(includer);

@@ -87,6 +87,23 @@ static void the_users_git(void **state)
 	check_examples(with_hooks_path);
 }
 
+static void optional_paths_and_hooks_in_settings(void **state)
+{
+	static const struct example examples[] = {
+		{ { "z" },
+		  { "a", "b", "c", "hooks/pre-commit" },
+		  "a: any git command (called by .git/hooks/pre-push)\n"
+		  "b: any git command (called by your git setting hook.lint.command)\n"
+		  "hooks/pre-commit: any git command (in your hooks folder)\n" },
+	};
+
+	(void)state;
+	test_write("checkout/.git/hooks/pre-push", "./a\n");
+	test_git("checkout", "config", "hook.lint.command", "./b");
+	test_git("checkout", "config", "core.hooksPath", ":(optional)hooks");
+	check_examples(examples);
+}
+
 static void an_ordinary_change_raises_nothing(void **state)
 {
 	static const struct example examples[] = {
@@ -154,9 +171,13 @@ static void absent_objects(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		rig_test(what_trigger_files_call), rig_test(trigger_paths_that_are_symlinks),
-		rig_test(the_users_git),           rig_test(an_ordinary_change_raises_nothing),
-		rig_test(repeated_trees),          rig_test(absent_objects),
+		rig_test(what_trigger_files_call),
+		rig_test(trigger_paths_that_are_symlinks),
+		rig_test(the_users_git),
+		rig_test(an_ordinary_change_raises_nothing),
+		rig_test(repeated_trees),
+		rig_test(absent_objects),
+		rig_test(optional_paths_and_hooks_in_settings),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
