@@ -1,6 +1,15 @@
 #include "cloud-init/guest/clone/git.h"
 
+#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+
+static const char *const tame_settings[] = {
+	"core.hooksPath=/dev/null",
+	"core.fsmonitor=false",
+	/* Hooks that settings define ignore hooksPath. Our commands can raise these two events. */
+	"hook.post-index-change.enabled=false",
+	"hook.reference-transaction.enabled=false",
+};
 
 static struct git_ledger *kept;
 
@@ -20,12 +29,14 @@ void git_command_init(struct git_command *command, const struct user *user, cons
 		      const char *const *args, const char *const *env)
 {
 	*command = (struct git_command){ 0 };
-	strv_extend(&command->argv, ARGV("git", "-c", "core.hooksPath=/dev/null"));
-	strv_extend(&command->argv, ARGV("-c", "core.fsmonitor=false"));
+	strv_push(&command->argv, "git");
+	for (size_t i = 0; i < ARRAY_LEN(tame_settings); i++)
+		strv_extend(&command->argv, ARGV("-c", tame_settings[i]));
 	strv_extend(&command->argv, args);
 	user_environment(user, &command->env);
 	/* The C locale needs no files loaded. */
 	strv_extend(&command->env, ARGV("LANG=C", GIT_NO_LAZY_FETCH));
+	strv_extend(&command->env, ARGV("GIT_DEFAULT_HASH=sha1", "GIT_DEFAULT_REF_FORMAT=files"));
 	strv_extend(&command->env, env);
 	command->spawn = (struct spawn){
 		.argv = strv_array(&command->argv),

@@ -2,7 +2,9 @@
 
 #include <sys/stat.h>
 
+#include "cloud-init/guest/clone/git.h"
 #include "cloud-init/guest/layout.h"
+#include "cloud-init/guest/save/repo.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -68,7 +70,8 @@ static bool git_succeeds(const struct patient *patient, const char *const *args)
 	struct err ignored;
 
 	git_command_init(&command, patient->user, patient->repo.top, args,
-			 ARGV(git_dir, "GIT_ALLOW_PROTOCOL=none", "GIT_REF_PARANOIA=0"));
+			 ARGV(git_dir, "GIT_ALLOW_PROTOCOL=none", "GIT_REF_PARANOIA=0",
+			      "GIT_COMMIT_GRAPH_PARANOIA=1"));
 	return spawn_check(&command.spawn, NULL, &ignored) == 0;
 }
 
@@ -143,25 +146,4 @@ void repair_repository(const struct user *user, const char *top)
 	/* It may name what was lost, and would keep those files from being read again. */
 	if (patient.lost_objects)
 		put(&patient, "index", NULL);
-}
-
-int repair_disarm(const struct vault *vault, struct repo *repo, struct err *err)
-{
-	AUTO(vault_call_free) struct vault_call call = { .repo = repo, .may_find_nothing = true };
-	AUTO(strv_free) struct strv entries = { 0 };
-
-	if (vault_git_list(vault, &call, ARGV("config", "-z", "--get-regexp", "^filter\\."), '\0',
-			   &entries, err) < 0)
-		return -1;
-	for (size_t i = 0; i < entries.len; i++) {
-		char *name = entries.items[i];
-
-		if (str_eq(name, "filter.lfs.process\n" LFS_FILTER_PATH)) {
-			strv_extend(&repo->settings, ARGV("filter.lfs.process", LFS_FILTER_PATH));
-			continue;
-		}
-		name[strcspn(name, "\n")] = '\0';
-		strv_extend(&repo->settings, ARGV(name, ""));
-	}
-	return 0;
 }

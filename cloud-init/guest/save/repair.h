@@ -1,7 +1,7 @@
 /* Makes a repository from a crashed disk fit to be saved. Only ever for a copy of that disk. */
 #pragma once
 
-#include "cloud-init/guest/save/vault.h"
+#include "cloud-init/guest/system/user.h"
 
 #define REPAIR_LOG_ENTRIES_MAX 20 /* how far back a ref's log is searched for a whole commit */
 
@@ -10,6 +10,3 @@ bool repair_objects(const char *git_dir);
 
 /* Does what it can for the objects, settings, HEAD, refs and index of the repository at top. */
 void repair_repository(const struct user *user, const char *top);
-
-/* Adds settings to repo that turn off every filter but our own. */
-int repair_disarm(const struct vault *vault, struct repo *repo, struct err *err);

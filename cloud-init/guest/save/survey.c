@@ -100,12 +100,40 @@ static int keep_tags(struct walk *walk, const struct place *place, struct err *e
 	return 0;
 }
 
-static void keep_stashes(struct walk *walk, const struct place *place)
+/* Only git can read the refs and logs of such a repository. */
+static bool uses_reftable(const struct repo *repo)
+{
+	return repo_has(repo->common_dir, "reftable/tables.list");
+}
+
+/* Reads a ref outside refs/, by its path in the .git. *out is empty if it names no commit. */
+static int read_root_ref(const struct walk *walk, const struct repo *repo, const char *name,
+			 struct oid *out, struct err *err)
+{
+	AUTO(vault_call_free) struct vault_call call = { .repo = repo, .may_find_nothing = true };
+	AUTO_FREE char *line = repo_read_line(repo->git_dir, name);
+
+	*out = oid_parse(line);
+	if (out->hex[0] || !uses_reftable(repo))
+		return 0;
+	if (vault_git(walk->vault, &call, ARGV("rev-parse", "--quiet", "--verify", name), err) < 0)
+		return -1;
+	*out = oid_parse(buf_str(&call.io.out));
+	return 0;
+}
+
+static int keep_stashes(struct walk *walk, const struct place *place, struct err *err)
 {
 	const char *newest = tips_find(&place->refs, "refs/stash");
+	AUTO(vault_call_free) struct vault_call call = { .repo = &place->repo };
 	AUTO(strv_free) struct strv oids = { 0 };
 
 	repo_read_log(place->repo.common_dir, "refs/stash", &oids);
+	if (newest[0] && uses_reftable(&place->repo) &&
+	    vault_git_list(walk->vault, &call,
+			   ARGV("rev-list", "--walk-reflogs", "refs/stash", "--"), '\n', &oids,
+			   err) < 0)
+		return -1;
 	if (newest[0] && !strv_contains(&oids, newest))
 		strv_push(&oids, newest);
 	for (size_t i = 0; i < oids.len; i++) {
@@ -113,6 +141,7 @@ static void keep_stashes(struct walk *walk, const struct place *place)
 
 		keep(walk, place, name, oids.items[i]);
 	}
+	return 0;
 }
 
 static int keep_refs(struct walk *walk, struct place *place, struct err *err)
@@ -136,20 +165,24 @@ static int keep_refs(struct walk *walk, struct place *place, struct err *err)
 		if (str_after(ref->name, ORIGIN) && !place->name[0])
 			tips_add(&walk->survey->pushed, ref->name, ref->oid.hex);
 	}
-	keep_stashes(walk, place);
-	return keep_tags(walk, place, err);
+	return keep_stashes(walk, place, err) < 0 ? -1 : keep_tags(walk, place, err);
 }
 
-/* A merge or a rebase holds what was uncommitted in a stash that no ref names. */
-static void keep_autostash(struct walk *walk, const struct place *place)
+/* A merge or a rebase holds what was uncommitted in a stash that nothing under refs/ names. */
+static int keep_autostash(struct walk *walk, const struct place *place, struct err *err)
 {
-	for (const char *const *file =
-		     ARGV("MERGE_AUTOSTASH", "rebase-merge/autostash", "rebase-apply/autostash");
+	struct oid merging;
+
+	if (read_root_ref(walk, &place->repo, "MERGE_AUTOSTASH", &merging, err) < 0)
+		return -1;
+	keep(walk, place, "autostash", merging.hex);
+	for (const char *const *file = ARGV("rebase-merge/autostash", "rebase-apply/autostash");
 	     *file; file++) {
 		AUTO_FREE char *line = repo_read_line(place->repo.git_dir, *file);
 
 		keep(walk, place, "autostash", oid_parse(line).hex);
 	}
+	return 0;
 }
 
 /* NOLINTBEGIN(misc-no-recursion): SURVEY_DEPTH_MAX bounds it */
@@ -196,7 +229,8 @@ static int visit_files(struct walk *walk, struct place *place, struct err *err)
 	for (size_t i = 0; i < snapshot->left_out.len; i++)
 		strv_push_owned(&walk->survey->left_out, xasprintf("in %s, %s", place->repo.top,
 								   snapshot->left_out.items[i]));
-	keep_autostash(walk, place);
+	if (keep_autostash(walk, place, err) < 0)
+		return -1;
 	if (!snapshot->staged_tree.hex[0])
 		return 0;
 	if (snapshot_commit(snapshot, &snapshot->staged_tree, STAGED_MESSAGE, &staged, err) < 0)
@@ -210,14 +244,16 @@ static int visit_worktree(struct walk *walk, const struct place *owner, const ch
 {
 	AUTO_FREE char *git_dir = xasprintf("%s/worktrees/%s", owner->repo.common_dir, id);
 	AUTO_FREE char *link = repo_read_line(git_dir, "gitdir");
-	AUTO_FREE char *head = repo_read_line(git_dir, "HEAD");
+	AUTO_FREE char *head = xasprintf("worktrees/%s/HEAD", id);
 	AUTO(place_free)
 	struct place place = {
 		.name = xasprintf("%s%sworktrees/%s", owner->name, owner->name[0] ? "@" : "", id),
 	};
 	const char *root = walk->crashed_root ? walk->crashed_root : "";
-	struct oid tip = oid_parse(head);
+	struct oid tip;
 
+	if (read_root_ref(walk, &owner->repo, head, &tip, err) < 0)
+		return -1;
 	if (str_ends_with(link, "/.git"))
 		link[strlen(link) - strlen("/.git")] = '\0';
 	place.repo = (struct repo){
@@ -258,7 +294,7 @@ static int visit(struct walk *walk, struct place *place, struct err *err)
 		return err_set(err, "%s is inside more than %d repositories", place->repo.top,
 			       SURVEY_DEPTH_MAX);
 	vault_borrow(walk->vault, place->repo.common_dir);
-	if (walk->crashed_root && repair_disarm(walk->vault, &place->repo, err) < 0)
+	if (vault_disarm(walk->vault, &place->repo, walk->crashed_root != NULL, err) < 0)
 		return -1;
 	return visit_files(&deeper, place, err) < 0 ? -1 : visit_shared(&deeper, place, err);
 }

@@ -5,14 +5,18 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/save/repair.h"
 #include "cloud-init/guest/save/save_name.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 
 #define IDENTITY "vmrun <vmrun@localhost>"
+#define HOOK_KEYS "^hook\\..*event$"
+#define FILTER_KEYS "^filter\\."
 
 static const char *const settings[] = {
 	/* Our copies of an index stand alone, in the form that index_walk() reads. */
@@ -166,6 +170,29 @@ int vault_git_list(const struct vault *vault, struct vault_call *call, const cha
 void vault_call_free(struct vault_call *call)
 {
 	capture_free(&call->io);
+}
+
+int vault_disarm(const struct vault *vault, struct repo *repo, bool filters, struct err *err)
+{
+	/* Git 2.54 can switch off a hook that settings define only by its name. */
+	const char *keys = filters ? HOOK_KEYS "|" FILTER_KEYS : HOOK_KEYS;
+	AUTO(vault_call_free) struct vault_call call = { .repo = repo, .may_find_nothing = true };
+	AUTO(strv_free) struct strv entries = { 0 };
+
+	if (vault_git_list(vault, &call, ARGV("config", "-z", "--get-regexp", keys), '\0', &entries,
+			   err) < 0)
+		return -1;
+	for (size_t i = 0; i < entries.len; i++) {
+		char *name = entries.items[i];
+
+		if (str_eq(name, "filter.lfs.process\n" LFS_FILTER_PATH)) {
+			strv_extend(&repo->settings, ARGV("filter.lfs.process", LFS_FILTER_PATH));
+			continue;
+		}
+		name[strcspn(name, "\n")] = '\0';
+		strv_extend(&repo->settings, ARGV(name, ""));
+	}
+	return 0;
 }
 
 int vault_pack(const struct vault *vault, const struct buf *revs, int fd, struct err *err)

@@ -42,6 +42,9 @@ int vault_git_list(const struct vault *vault, struct vault_call *call, const cha
 		   char separator, struct strv *out, struct err *err);
 void vault_call_free(struct vault_call *call);
 
+/* Adds to repo's settings what switches off its hooks, and if asked every filter but our own. */
+int vault_disarm(const struct vault *vault, struct repo *repo, bool filters, struct err *err);
+
 /* Writes a pack of what the lines of revs select to fd. */
 int vault_pack(const struct vault *vault, const struct buf *revs, int fd, struct err *err);
 

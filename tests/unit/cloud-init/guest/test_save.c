@@ -1,4 +1,5 @@
 /* What a save holds, whatever state the agent left its repositories in. */
+#include "cloud-init/guest/clone/git.h"
 #include "common/os/file.h"
 #include "tests/unit/cloud-init/guest/stage.h"
 
@@ -49,6 +50,9 @@ static void the_agent_is_not_disturbed(void **state)
 		 ">.git/hooks/post-index-change\n"
 		 "chmod +x .git/hooks/*; touch .git/index.lock\n"
 		 "git config core.fsmonitor .git/hooks/post-index-change\n"
+		 "git config hook.a=b.command 'touch ../ran'\n"
+		 "git config hook.a=b.event post-index-change\n"
+		 "git config hook.post-index-change.command 'makes this the name of a hook'\n"
 		 "git config commit.gpgSign true; git config user.useConfigOnly true\n"
 		 "git config status.showUntrackedFiles no; git config url.nowhere.insteadOf ''\n"
 		 "git config filter.up.clean 'tr a-z A-Z'; echo 'new filter=up' >.gitattributes");
@@ -174,13 +178,36 @@ static void work_in_odd_places_is_saved(void **state)
 	stage_sh("git tag plain; git switch -q --detach; git commit -q --allow-empty -m tagged\n"
 		 "git tag -am note v1; git switch -q work\n"
 		 "git worktree add -q --detach inside; echo 1 >inside/new\n"
-		 "git worktree add -q --detach ../gone; git -C ../gone commit -q --allow-empty -m "
-		 "x\n"
+		 "git worktree add -q --detach ../gone\n"
+		 "git -C ../gone commit -q --allow-empty -m x\n"
 		 "rm -r ../gone; echo staged >README; git add README; echo later >README");
 	assert_string_equal(stage_files(stage_save()), "README\ndir/file");
 	assert_string_equal(stage_saved(), "index\ntags/v1\nworktrees/gone\nworktrees/inside");
 	assert_bare("staged\nlater\n1", "show", "t/saved/index:README", "t/latest:README",
 		    "t/saved/worktrees/inside:new");
+}
+
+static void a_clone_that_was_moved_to_reftable_is_saved_whole(void **state)
+{
+	(void)state;
+	stage_launch();
+	/* By the git that the guest program runs, which may be too old for it. */
+	if (git_run(stage.saver.user, "guest", ARGV("refs", "migrate", "--ref-format=reftable"),
+		    NULL, &test_err) < 0)
+		skip();
+	stage_sh("git config worktree.useRelativePaths true\n"
+		 "git worktree add -q --detach ../beside; echo new >../beside/new\n"
+		 "git worktree add -q --detach ../gone\n"
+		 "git -C ../gone commit -q --allow-empty -m x\n"
+		 "rm -r ../gone; for n in 1 2; do echo $n >README; git stash -q; done\n"
+		 "git switch -qc other; echo theirs >README; git commit -qam theirs\n"
+		 "git switch -q work; echo ours >README; git commit -qam ours\n"
+		 "echo aside >dir/file; git merge --autostash other || true");
+	stage_save();
+	assert_string_equal(stage_saved(), "autostash\nheads/other\nheads/work\nstash/0\nstash/1\n"
+					   "worktrees/beside\nworktrees/gone");
+	assert_bare("aside\n1\nnew", "show", "t/saved/autostash:dir/file", "t/saved/stash/1:README",
+		    "t/saved/worktrees/beside:new");
 }
 
 static void nested_repositories_come_back_as_files(void **state)
@@ -291,6 +318,21 @@ static void a_crashed_repository_is_repaired_and_nothing_in_it_runs(void **state
 	test_git_fsck(BARE);
 }
 
+static void a_crashed_branch_whose_commit_was_lost_moves_back(void **state)
+{
+	const char *whole;
+
+	(void)state;
+	stage_launch();
+	stage.saver.crashed_root = "";
+	whole = test_git_commit("guest", "one", "1\n");
+	test_git_commit("guest", "two", "2\n");
+	stage_sh("lost=.git/objects/$(git rev-parse HEAD | sed 's,..,&/,'); rm -f $lost; : >$lost");
+	stage_save();
+	assert_bare(whole, "rev-parse", "t/saved/heads/work");
+	assert_bare("2", "show", "t/latest:two");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -306,11 +348,13 @@ int main(void)
 		stage_test(a_partial_history_is_saved),
 		stage_test(a_conflict_is_saved_as_it_stands),
 		stage_test(work_in_odd_places_is_saved),
+		stage_test(a_clone_that_was_moved_to_reftable_is_saved_whole),
 		stage_test(nested_repositories_come_back_as_files),
 		stage_test(a_submodule_stays_a_gitlink_until_it_changes),
 		stage_test(what_cannot_be_saved_fails_the_save_but_not_the_rest),
 		stage_test(changes_that_the_task_started_with_keep_their_commit),
 		stage_test(a_crashed_repository_is_repaired_and_nothing_in_it_runs),
+		stage_test(a_crashed_branch_whose_commit_was_lost_moves_back),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
