@@ -10,6 +10,7 @@
 
 /* Id 0 would regain its capabilities at every exec, and libvirt would take it for the real root. */
 #define NOBODY_ID 65534
+#define APPARMOR_PROFILE "/etc/apparmor.d/vmrun"
 
 static int write_setting(const char *path, const char *value, struct err *err)
 {
@@ -32,6 +33,18 @@ static bool setting_is(const char *path, char value)
 	       buf_str(&text)[0] == value;
 }
 
+static int explain_apparmor(struct err *err)
+{
+	err_add_line(err, "AppArmor allows them only to a program that has a profile.");
+	if (!file_exists(APPARMOR_PROFILE))
+		err_add_line(
+			err,
+			"The .deb installs one. Without it, copy vmrun's (packaging/apparmor, or "
+			"PREFIX/share/vmrun/apparmor) to " APPARMOR_PROFILE ".");
+	return err_hint(err, "See that " APPARMOR_PROFILE " names the real path of this vmrun, and "
+			     "load it: sudo apparmor_parser --replace " APPARMOR_PROFILE);
+}
+
 static int explain_refusal(struct err *err)
 {
 	if (err->code == ENOSPC)
@@ -40,9 +53,7 @@ static int explain_refusal(struct err *err)
 	if (err->code != EPERM && err->code != EACCES)
 		return -1;
 	if (setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", '1'))
-		return err_hint(err, "AppArmor restricts them: give vmrun's programs a profile "
-				     "with 'userns,', or run: sudo sysctl "
-				     "kernel.apparmor_restrict_unprivileged_userns=0");
+		return explain_apparmor(err);
 	if (setting_is("/proc/sys/kernel/unprivileged_userns_clone", '0'))
 		return err_hint(err, "allow them: sudo sysctl kernel.unprivileged_userns_clone=1");
 	return err_hint(err, "a container, chroot or security policy forbids user namespaces here: "

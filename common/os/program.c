@@ -9,6 +9,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/base/strv.h"
+#include "common/os/package.h"
 
 char *program_libexec(const char *name, struct err *err)
 {
@@ -59,7 +60,7 @@ static char *search_path(const char *name)
 static int not_installed(const char *names, const char *packages, struct err *err)
 {
 	err_format(err, ENOENT, "cannot find %s in PATH", names);
-	return err_hint(err, "Install with: sudo apt-get install %s", packages);
+	return package_hint(packages, err);
 }
 
 char *program_find(const char *name, const char *package, struct err *err)

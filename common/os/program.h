@@ -9,7 +9,7 @@ char *program_libexec(const char *name, struct err *err);
 
 /*
  * The absolute path of a program in PATH or in an sbin folder, which the caller frees. If there is
- * none, returns NULL with an error that names the Debian package to install.
+ * none, returns NULL with an error that says how to install package, which is Debian's name for it.
  */
 char *program_find(const char *name, const char *package, struct err *err);
 

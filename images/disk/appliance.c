@@ -7,6 +7,7 @@
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "common/os/package.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 
@@ -24,7 +25,7 @@ static char *find_inputs(const char *search_path, struct err *err)
 			return take_ptr(&inputs);
 	}
 	err_set(err, "libguestfs has no supermin.d in %s", search_path);
-	err_hint(err, "Install with: sudo apt-get install libguestfs0 supermin");
+	package_hint("libguestfs0 supermin", err);
 	return NULL;
 }
 

@@ -2,6 +2,7 @@
 #include "images/store/extract.h"
 
 #include "common/base/cleanup.h"
+#include "common/os/package.h"
 #include "common/os/program.h"
 #include "images/store/tool.h"
 
@@ -24,6 +25,6 @@ int extract_home(const struct image *image, const char *overlay, bool kvm, const
 	spawn.argv = strv_array(&argv);
 	status = tool_run(spawn, err);
 	if (status == STATUS_CANNOT_LOAD)
-		return err_hint(err, "Install with: sudo apt-get install libguestfs0 supermin");
+		return package_hint("libguestfs0 supermin", err);
 	return status == 0 ? 0 : -1;
 }

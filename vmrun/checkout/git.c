@@ -3,6 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/package.h"
 
 #define EMPTY_VARIABLE "VMRUN_GIT_EMPTY"
 #define CONFIG_FOUND_NOTHING 1
@@ -97,7 +98,7 @@ void git_free(struct git *git)
 static int explain(int result, struct err *err)
 {
 	if (result < 0 && err->code == ENOENT)
-		return err_hint(err, "Install with: sudo apt-get install git");
+		return package_hint("git", err);
 	return result;
 }
 

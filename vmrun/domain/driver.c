@@ -9,6 +9,7 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "common/os/package.h"
 #include "common/text/units.h"
 #include "vmrun/domain/layout.h"
 
@@ -77,8 +78,7 @@ int driver_open(struct err *err)
 	connection = virConnectOpen("qemu:///embed?root=" LAYOUT_LIBVIRT);
 	if (!connection) {
 		err_libvirt(err, "cannot open libvirt's QEMU driver");
-		return err_hint(err,
-				"Install it with: sudo apt-get install libvirt-daemon-driver-qemu");
+		return package_hint("libvirt-daemon-driver-qemu", err);
 	}
 	if (virConnectDomainEventRegister(connection, on_lifecycle, NULL, NULL) < 0)
 		return err_libvirt(err, "cannot listen to libvirt");
