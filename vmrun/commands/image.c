@@ -24,8 +24,8 @@ static int choose_kvm(const struct invocation *call, bool *kvm, struct err *err)
 	struct task task = { 0 };
 
 	if (str_eq(accel, "auto"))
-		task.kvm = kvm_check(err) == 0;
-	else if (settings_choose_accel(accel, &task, err) < 0)
+		return kvm_choose(accel, kvm, err);
+	if (settings_choose_accel(accel, &task, err) < 0)
 		return -1;
 	*kvm = task.kvm;
 	return 0;
@@ -53,8 +53,10 @@ static int build(const struct invocation *call, struct err *err)
 	AUTO(blueprint_free) struct blueprint blueprint = { 0 };
 	AUTO(image_free) struct image image = { 0 };
 
-	if (choose_kvm(call, &oven.kvm, err) < 0 ||
-	    named_read_image(spec, &blueprint, NULL, err) < 0 ||
+	/* The default image boots no VM, so it needs no right to KVM. */
+	if (named_read_image(spec, &blueprint, NULL, err) < 0 ||
+	    ((blueprint.len > 0 || option_given(call, "accel")) &&
+	     choose_kvm(call, &oven.kvm, err) < 0) ||
 	    (blueprint.len > 0 && check_name_is_free(&blueprint, spec, err) < 0) ||
 	    bake_image(&oven, &blueprint, no_extras, &image, err) < 0)
 		return -1;

@@ -6,6 +6,7 @@
 #include "vmrun/bake/bake.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/host/qemu.h"
+#include "vmrun/host/storage.h"
 #include "vmrun/launch/agent.h"
 #include "vmrun/launch/exposure.h"
 #include "vmrun/launch/naming.h"
@@ -96,6 +97,8 @@ int run_use_host(const struct invocation *call, const struct settings *settings,
 
 	timings_mark("checks");
 	if (qemu_check(err) < 0 ||
+	    storage_check_local(call->places.state, "XDG_STATE_HOME", err) < 0 ||
+	    storage_check_local(call->places.data, "XDG_DATA_HOME", err) < 0 ||
 	    settings_choose_accel(accel ? accel->text : "auto", task, err) < 0 ||
 	    build_image(&(struct oven){ .places = &call->places,
 					.kvm = task->kvm,

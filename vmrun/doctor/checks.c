@@ -1,6 +1,5 @@
 #include "vmrun/doctor/checks.h"
 
-#include <libgen.h>
 #include <sys/statvfs.h>
 
 #include "bridge/sandbox/landlock.h"
@@ -8,7 +7,6 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "common/text/units.h"
@@ -18,6 +16,7 @@
 #include "vmrun/domain/link.h"
 #include "vmrun/host/kvm.h"
 #include "vmrun/host/qemu.h"
+#include "vmrun/host/storage.h"
 
 #define PROBE_TIMEOUT_MS 30000
 #define FREE_SPACE_MIN GIB
@@ -151,7 +150,7 @@ static int check_landlock_scopes(struct exam *exam, struct err *err)
 static int check_kvm(struct exam *exam, struct err *err)
 {
 	(void)exam;
-	return kvm_check(err) < 0 ? err_wrap(err, "guests will be emulated") : 0;
+	return kvm_check(err) < 0 ? err_wrap(err, "guests can only be emulated") : 0;
 }
 
 static const char *chosen_accel(const struct exam *exam)
@@ -164,10 +163,12 @@ static const char *chosen_accel(const struct exam *exam)
 
 static int check_settings(struct exam *exam, struct err *err)
 {
+	bool kvm;
+
 	if (settings_add_user_file(&exam->settings, exam->places, err) < 0)
 		return -1;
-	if (str_eq(chosen_accel(exam), "kvm") && kvm_check(err) < 0)
-		return err_wrap(err, "accel is kvm, which cannot be used");
+	if (kvm_choose(chosen_accel(exam), &kvm, err) < 0)
+		return err_wrap(err, "accel is %s", chosen_accel(exam));
 	return 0;
 }
 
@@ -216,21 +217,17 @@ static int check_boot(struct exam *exam, struct err *err)
 
 static int check_folder(const char *path, const char *variable, struct err *err)
 {
-	AUTO_FREE char *copy = xstrdup(path);
-	AUTO_FREE char *inside = NULL;
-	char *dir = copy;
+	AUTO_FREE char *dir = storage_nearest(path);
+	AUTO_FREE char *inside = xasprintf("%s/.", dir);
 	struct statvfs fs;
 
-	while (!file_exists(dir))
-		dir = dirname(dir);
-	inside = xasprintf("%s/.", dir);
 	if (access(inside, W_OK) < 0 || statvfs(dir, &fs) < 0)
 		err_sys(err, "cannot write to %s", dir);
 	else if (fs.f_bavail * fs.f_frsize < FREE_SPACE_MIN)
 		err_set(err, "%s has only %s free", dir,
 			units_size(fs.f_bavail * fs.f_frsize).text);
 	else
-		return 0;
+		return storage_check_local(path, variable, err);
 	return err_hint(err, "Mend that, or set %s to another place.", variable);
 }
 

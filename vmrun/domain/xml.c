@@ -65,8 +65,17 @@ static void add_boot(xmlNode *domain, const struct domain_spec *spec)
 	add_text(os, "initrd", LAYOUT_VM_INITRAMFS);
 	add_text(os, "cmdline", cmdline.data);
 	add_text(domain, "on_reboot", "destroy");
+}
+
+static void add_features(xmlNode *domain, const struct domain_spec *spec)
+{
+	xmlNode *features = add_text(domain, "features", NULL);
+
 	/* The kernel finds virtio-mmio devices only through ACPI. */
-	add_text(add_text(domain, "features", NULL), "acpi", NULL);
+	add_text(features, "acpi", NULL);
+	/* Performance counters are more of the host's kernel to attack, and a side channel. */
+	if (spec->kvm)
+		ADD(features, "pmu", "state", "off");
 }
 
 static void add_processor(xmlNode *domain, const struct domain_spec *spec)
@@ -75,8 +84,12 @@ static void add_processor(xmlNode *domain, const struct domain_spec *spec)
 	xmlNode *cpu = ADD(domain, "cpu", "mode", spec->kvm ? "host-passthrough" : "maximum");
 
 	add_number(domain, "vcpu", spec->cpus);
-	if (spec->kvm)
+	if (spec->kvm) {
+		/* Nested virtualisation is where many of KVM's escapes have been found. */
+		ADD(cpu, "feature", "policy", "disable", "name", "vmx");
+		ADD(cpu, "feature", "policy", "disable", "name", "svm");
 		return;
+	}
 	/* These say that copying byte by byte is the fastest way. Emulated, it is the slowest. */
 	ADD(cpu, "feature", "policy", "disable", "name", "erms");
 	ADD(cpu, "feature", "policy", "disable", "name", "fsrm");
@@ -150,9 +163,12 @@ static void add_devices(xmlNode *domain, const struct domain_spec *spec)
 /* What libvirt has no element for. */
 static void add_qemu_arguments(xmlNode *domain, xmlNs *qemu)
 {
-	const char *const *args = ARGV("-global", "virtio-mmio.force-legacy=false", "-chardev",
-				       ("socket,id=vsock,path=" LAYOUT_VSOCK_SOCKET), "-device",
-				       "vhost-user-vsock-device,chardev=vsock");
+	/* On KVM, microvm has no real-time clock unless asked, and the kernel waits a second for
+	 * one. */
+	const char *const *args =
+		ARGV("-machine", "rtc=on", "-global", "virtio-mmio.force-legacy=false", "-chardev",
+		     ("socket,id=vsock,path=" LAYOUT_VSOCK_SOCKET), "-device",
+		     "vhost-user-vsock-device,chardev=vsock");
 	xmlNode *line = xmlNewChild(domain, qemu, BAD_CAST "commandline", NULL);
 
 	for (; *args; args++)
@@ -178,6 +194,7 @@ char *xml_describe(const struct domain_spec *spec)
 	add_processor(domain, spec);
 	add_memory(domain, spec);
 	add_boot(domain, spec);
+	add_features(domain, spec);
 	add_devices(domain, spec);
 	add_qemu_arguments(domain, qemu);
 	shorten_cpu_query(domain, qemu);

@@ -2,11 +2,13 @@
 
 #include <cpuid.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <linux/kvm.h>
-#include <stdbool.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 
 #define CPUID_VMX (1U << 5) /* leaf 1, in ecx */
 #define CPUID_SVM (1U << 2) /* leaf 0x80000001, in ecx */
@@ -16,6 +18,26 @@ static bool cpu_has(unsigned leaf, unsigned ecx_bit)
 	unsigned eax, ebx, ecx, edx;
 
 	return __get_cpuid(leaf, &eax, &ebx, &ecx, &edx) && (ecx & ecx_bit);
+}
+
+static int explain_denial(struct err *err)
+{
+	struct stat st;
+	const struct group *group = stat("/dev/kvm", &st) == 0 ? getgrgid(st.st_gid) : NULL;
+
+	/* Its mode lets us in, so it is a cgroup that does not. */
+	if (err->code == EPERM)
+		return err_hint(err, "Let this container or service use the device /dev/kvm.");
+	/* Any other group may bring other rights with it. */
+	if (group && str_eq(group->gr_name, "kvm") && st.st_mode & S_IWGRP)
+		return err_hint(err, "Run 'sudo usermod -aG kvm $USER', and log in again.");
+	return err_hint(err,
+			"Until the next boot, this lets you: sudo setfacl -m u:$USER:rw /dev/kvm");
+}
+
+static bool is_denial(const struct err *err)
+{
+	return err->code == EACCES || err->code == EPERM;
 }
 
 int kvm_check(struct err *err)
@@ -34,8 +56,8 @@ int kvm_check(struct err *err)
 	kvm = open("/dev/kvm", O_RDWR | O_CLOEXEC);
 	if (kvm < 0) {
 		err_sys(err, "cannot open /dev/kvm");
-		if (err->code == EACCES)
-			return err_hint(err, "Run 'sudo adduser $USER kvm', and log in again.");
+		if (is_denial(err))
+			return explain_denial(err);
 		return err_hint(err, "Load it with: sudo modprobe %s",
 				cpu_has(1, CPUID_VMX) ? "kvm-intel" : "kvm-amd");
 	}
@@ -46,4 +68,13 @@ int kvm_check(struct err *err)
 				"Another hypervisor, such as VirtualBox, may be using the CPU.");
 	}
 	return 0;
+}
+
+int kvm_choose(const char *accel, bool *kvm, struct err *err)
+{
+	*kvm = !str_eq(accel, "tcg") && kvm_check(err) == 0;
+	if (*kvm || str_eq(accel, "tcg") || (str_eq(accel, "auto") && !is_denial(err)))
+		return 0;
+	err_prepend(err, "cannot use KVM");
+	return err_hint(err, "Or emulate, with --accel tcg.");
 }

@@ -19,9 +19,6 @@
 #include "vmrun/store/task_record.h"
 
 #define KVM_CPUS_DEFAULT 2
-/* Emulated on a busy host, a guest with two has been seen to hang at boot, and one with one has
- * not. */
-#define EMULATED_CPUS_DEFAULT 1
 #define MEMORY_DEFAULT (2 * GIB)
 #define DISK_DEFAULT (32 * GIB)
 
@@ -204,26 +201,36 @@ int settings_adjust_limits(const struct invocation *call, struct task *task, str
 	return option_given(call, "limit") ? task_record_write(task, err) : 0;
 }
 
+/* A task that moves from KVM to emulation leaves its CPUs behind, and has them again on its return.
+ */
+static void choose_cpus(struct task *task, bool kvm)
+{
+	if (task->cpus == 0) {
+		task->cpus =
+			MIN(kvm ? KVM_CPUS_DEFAULT : EMULATED_CPUS, sysconf(_SC_NPROCESSORS_ONLN));
+	} else if (task->kvm && !kvm) {
+		task->kvm_cpus = task->cpus;
+		task->cpus = EMULATED_CPUS;
+	} else if (kvm && task->kvm_cpus > 0) {
+		task->cpus = task->kvm_cpus;
+		task->kvm_cpus = 0;
+	}
+}
+
 int settings_choose_accel(const char *accel, struct task *task, struct err *err)
 {
 	AUTO(settings_free) struct settings checked = { 0 };
+	bool kvm;
 
-	if (settings_add_flag(&checked, "accel", accel, err) < 0)
+	if (settings_add_flag(&checked, "accel", accel, err) < 0 ||
+	    kvm_choose(accel, &kvm, err) < 0)
 		return -1;
-	task->kvm = !str_eq(accel, "tcg") && kvm_check(err) == 0;
-	if (task->cpus == 0)
-		task->cpus = MIN(task->kvm ? KVM_CPUS_DEFAULT : EMULATED_CPUS_DEFAULT,
-				 sysconf(_SC_NPROCESSORS_ONLN));
-	if (task->kvm || str_eq(accel, "tcg"))
-		return 0;
-	if (str_eq(accel, "kvm")) {
-		struct err cause = *err;
-
-		/* Its second line says how to mend it. */
-		return err_set(err, "cannot use KVM: %s Or emulate, with --accel tcg.", cause.text);
-	}
-	say("warning: no KVM (see 'vmrun doctor'); emulation is slower, and not a boundary that "
-	    "QEMU vouches for");
+	choose_cpus(task, kvm);
+	task->kvm = kvm;
+	if (!kvm && str_eq(accel, "auto"))
+		say("warning: no KVM (see 'vmrun doctor'); emulation is slower, and not a boundary "
+		    "that "
+		    "QEMU vouches for");
 	return 0;
 }
 

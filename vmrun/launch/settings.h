@@ -14,7 +14,7 @@
 int settings_read(const struct invocation *call, struct settings *settings, struct preset *preset,
 		  struct task *task, struct err *err);
 
-/* Settles task->kvm from "auto", "kvm" or "tcg", and with it the default task->cpus. Warns if
+/* Settles task->kvm from "auto", "kvm" or "tcg", and with it task->cpus. Warns if
  * "auto" comes to emulation. */
 int settings_choose_accel(const char *accel, struct task *task, struct err *err);
 

@@ -51,6 +51,7 @@ struct task {
 	bool has_user_data;
 	bool kvm;
 	uint64_t cpus;
+	uint64_t kvm_cpus; /* how many it had on KVM, if it is emulated now; or 0 */
 	uint64_t memory_bytes;
 	uint64_t disk_bytes;
 	uint64_t timeout_ms; /* 0 for none */

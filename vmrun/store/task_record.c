@@ -32,6 +32,7 @@ static const struct field {
 	FIELD(has_user_data, FLAG),
 	FIELD(kvm, FLAG),
 	FIELD(cpus, NUMBER),
+	FIELD(kvm_cpus, NUMBER),
 	FIELD(memory_bytes, NUMBER),
 	FIELD(disk_bytes, NUMBER),
 	FIELD(timeout_ms, NUMBER),

@@ -45,6 +45,8 @@ static int prepare(struct supervisor *sup, const char *name, struct err *err)
 		/* This VM's failure is not the task's, and the lack of KVM must not cost work. */
 		str_replace(&sup->task.error, NULL);
 		sup->task.kvm = sup->task.kvm && kvm_check(err) == 0;
+		if (!sup->task.kvm)
+			sup->task.cpus = EMULATED_CPUS;
 	}
 	if (open_logs(sup, err) < 0 || isolate_enter(sup, err) < 0)
 		return -1;

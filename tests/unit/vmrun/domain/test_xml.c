@@ -41,8 +41,21 @@ static void only_an_emulated_guest_is_tuned_for_emulation(void **state)
 	kvm.kvm = true;
 	assert_holds(&emulated, "contains(//cmdline, ' tsc_early_khz=2500000 ')");
 	assert_holds(&emulated, "contains(//cmdline, ' norandmaps') and //cpu/feature");
-	assert_holds(&kvm, "/domain/@type = 'kvm' and not(//cpu/feature)");
+	assert_holds(&kvm, "/domain/@type = 'kvm' and not(//cpu/feature[@name = 'erms'])");
 	assert_holds(&kvm, "not(contains(//cmdline, 'norandmaps') or contains(//cmdline, 'tsc'))");
+}
+
+static void on_kvm_a_guest_has_a_clock_but_no_nesting_or_counters(void **state)
+{
+	struct domain_spec kvm = emulated;
+
+	(void)state;
+	kvm.kvm = true;
+	assert_holds(&kvm, "//*[@value = '-machine']/following-sibling::*[1]/@value = 'rtc=on'");
+	assert_holds(
+		&kvm,
+		"count(//cpu/feature[@policy = 'disable'][@name = 'vmx' or @name = 'svm']) = 2");
+	assert_holds(&kvm, "//features/pmu/@state = 'off'");
 }
 
 static void the_chain_of_disks_is_spelt_out_to_its_end(void **state)
@@ -63,6 +76,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_path_stays_text),
 		cmocka_unit_test(only_an_emulated_guest_is_tuned_for_emulation),
+		cmocka_unit_test(on_kvm_a_guest_has_a_clock_but_no_nesting_or_counters),
 		cmocka_unit_test(the_chain_of_disks_is_spelt_out_to_its_end),
 	};
 

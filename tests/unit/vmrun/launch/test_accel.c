@@ -1,0 +1,49 @@
+/* How many CPUs a task has as it moves between KVM and emulation. */
+#include "common/base/str.h"
+#include "tests/unit/support/test.h"
+#include "vmrun/host/kvm.h"
+#include "vmrun/launch/settings.h"
+
+/* Stands in for the real one, as on a machine with KVM. */
+int kvm_choose(const char *accel, bool *kvm, struct err *err)
+{
+	(void)err;
+	*kvm = !str_eq(accel, "tcg");
+	return 0;
+}
+
+static uint64_t cpus_on(const char *accel, struct task *task)
+{
+	assert_ok(settings_choose_accel(accel, task, &test_err));
+	return task->cpus;
+}
+
+static void a_task_from_kvm_is_emulated_with_one_until_it_returns(void **state)
+{
+	struct task task = { .kvm = true, .cpus = 4 };
+
+	(void)state;
+	assert_int_equal(cpus_on("kvm", &task), 4);
+	assert_int_equal(cpus_on("tcg", &task), 1);
+	assert_int_equal(cpus_on("tcg", &task), 1);
+	assert_int_equal(cpus_on("auto", &task), 4);
+}
+
+static void a_task_that_asked_for_several_under_emulation_keeps_them(void **state)
+{
+	struct task task = { .cpus = 3 };
+
+	(void)state;
+	assert_int_equal(cpus_on("tcg", &task), 3);
+	assert_int_equal(cpus_on("kvm", &task), 3);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_task_from_kvm_is_emulated_with_one_until_it_returns),
+		cmocka_unit_test(a_task_that_asked_for_several_under_emulation_keeps_them),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
