@@ -78,10 +78,10 @@ static const char *find_member(const struct strv *members, const char *group,
 	for (size_t i = 0; i < members->len; i++) {
 		const char *rest = str_after(members->items[i], group);
 
-		if (!rest || *rest++ != ' ')
+		if (!rest || *rest != ' ')
 			continue;
 
-		AUTO_FREE char *place = xstrndup(rest, strcspn(rest, " "));
+		AUTO_FREE char *place = xstrndup(rest + 1, strcspn(rest + 1, " "));
 
 		if (pattern_matches(place, true, to))
 			return members->items[i];

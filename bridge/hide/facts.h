@@ -27,10 +27,9 @@ struct facts {
 	bool incomplete; /* rules may exist that could not be opened */
 };
 
-#define FACTS_INIT                                                                                 \
-	{                                                                                          \
-		.files = { -1, -1, -1, -1 }                                                        \
-	}
+/* clang-format off */
+#define FACTS_INIT { .files = { -1, -1, -1, -1 } }
+/* clang-format on */
 
 /* Finds them with the caller's own rights. At the top of a working tree it runs `git config`. */
 void facts_gather(const char *dir, struct facts *out);

@@ -30,8 +30,9 @@ static void add_private(struct hide_policy *policy, const char *path)
 		place.device = st.st_dev;
 		place.inode = st.st_ino;
 	}
-	policy->private = xreallocarray(policy->private, policy->private_count + 1, sizeof(place));
-	policy->private[policy->private_count++] = place;
+	policy->privates =
+		xreallocarray(policy->privates, policy->private_count + 1, sizeof(place));
+	policy->privates[policy->private_count++] = place;
 }
 
 static int parse_word(struct hide_policy *policy, const char *word, struct err *err)
@@ -62,7 +63,7 @@ int hide_policy_parse(struct hide_policy *policy, const char *const *words, stru
 bool hide_policy_is_private_file(const struct hide_policy *policy, dev_t device, ino_t inode)
 {
 	for (size_t i = 0; inode != 0 && i < policy->private_count; i++)
-		if (policy->private[i].inode == inode && policy->private[i].device == device)
+		if (policy->privates[i].inode == inode && policy->privates[i].device == device)
 			return true;
 	return false;
 }
@@ -71,7 +72,7 @@ bool hide_policy_is_private_path(const struct hide_policy *policy, const char *d
 				 const char *name)
 {
 	for (size_t i = 0; i < policy->private_count; i++) {
-		const char *place = policy->private[i].path;
+		const char *place = policy->privates[i].path;
 		const char *rest = str_after(place, str_eq(dir, "/") ? "" : dir);
 
 		if (path_is_within(dir, place) || (rest && *rest == '/' && str_eq(rest + 1, name)))
@@ -86,7 +87,7 @@ void hide_policy_free(struct hide_policy *policy)
 	hide_free(&policy->unhide);
 	strv_free(&policy->tops);
 	for (size_t i = 0; i < policy->private_count; i++)
-		free(policy->private[i].path);
-	free(policy->private);
+		free(policy->privates[i].path);
+	free(policy->privates);
 	*policy = (struct hide_policy){ 0 };
 }

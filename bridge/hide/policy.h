@@ -12,16 +12,18 @@
 #define POLICY_TOP "top="         /* a folder that globs to hide count from, shared or not */
 #define POLICY_PRIVATE "private=" /* a file or folder of vmrun's own, which need not exist yet */
 
+struct private_place {
+	char *path; /* free of symlinks */
+	dev_t device;
+	ino_t inode; /* 0 if it did not exist */
+};
+
 /* A zeroed struct adds nothing. */
 struct hide_policy {
 	struct hide_list hide;
 	struct hide_list unhide;
 	struct strv tops;
-	struct private_place {
-		char *path; /* free of symlinks */
-		dev_t device;
-		ino_t inode; /* 0 if it did not exist */
-	} * private;
+	struct private_place *privates;
 	size_t private_count;
 
 	/* Stands in for facts_gather(), for a process that cannot see the host. */

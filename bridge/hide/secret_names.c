@@ -24,10 +24,9 @@ static const struct {
 	const char *name;
 	const char *both;
 } placed_secrets[] = {
-#define IN(parent, name)                                                                           \
-	{                                                                                          \
-		parent, name, parent "/" name                                                      \
-	}
+/* clang-format off */
+#define IN(parent, name) { parent, name, parent "/" name }
+/* clang-format on */
 	IN(".docker", "config.json"),
 	IN(".cargo", "credentials*"),
 	IN(".gem", "credentials"),

@@ -158,7 +158,7 @@ static int parse_list(const struct node *node, add_item_fn *add, struct strv *ou
 
 	if (node_texts(node, &texts, err) < 0)
 		return -1;
-	for (size_t i = 0; i < texts.len; i++) {
+	for (size_t i = 0; node && i < texts.len; i++) {
 		const struct node *item = node->kind == NODE_LIST ? &node->items[i] : node;
 
 		if (add_item(item, texts.items[i], add, out, err) < 0)

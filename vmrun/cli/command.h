@@ -25,10 +25,9 @@ struct option {
 	char letter;
 };
 
-#define OPTION_JSON                                                                                \
-	{                                                                                          \
-		"json", NULL, "Print JSON", 0                                                      \
-	}
+/* clang-format off */
+#define OPTION_JSON { "json", NULL, "Print JSON", 0 }
+/* clang-format on */
 
 struct invocation;
 

@@ -12,10 +12,9 @@ struct control {
 	struct msg ended; /* of type CONTROL_ENDED once that has come */
 };
 
-#define CONTROL_INIT                                                                               \
-	{                                                                                          \
-		.fd = -1                                                                           \
-	}
+/* clang-format off */
+#define CONTROL_INIT { .fd = -1 }
+/* clang-format on */
 
 enum boot {
 	BOOT_TASK,

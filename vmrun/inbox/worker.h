@@ -18,10 +18,9 @@ struct worker {
 	struct buf complaints;
 };
 
-#define WORKER_INIT                                                                                \
-	{                                                                                          \
-		.pid = -1, .ended = -1, .channel = -1, .errors = -1, .activity = -1                \
-	}
+/* clang-format off */
+#define WORKER_INIT { .pid = -1, .ended = -1, .channel = -1, .errors = -1, .activity = -1 }
+/* clang-format on */
 
 int worker_start(struct worker *worker, const struct client *client, const struct inbox *inbox,
 		 int stream, struct err *err);

@@ -4,14 +4,11 @@
 #include "vmrun/agent/preset.h"
 #include "vmrun/cli/command.h"
 
-#define OPTION_PROMPT                                                                              \
-	{                                                                                          \
-		"prompt", "TEXT", "Have the agent do this, unattended", 0                          \
-	}
-#define OPTION_PROMPT_FILE                                                                         \
-	{                                                                                          \
-		"prompt-file", "FILE", "The same, from a file; - is standard input", 0             \
-	}
+/* clang-format off */
+#define OPTION_PROMPT { "prompt", "TEXT", "Have the agent do this, unattended", 0 }
+#define OPTION_PROMPT_FILE \
+	{ "prompt-file", "FILE", "The same, from a file; - is standard input", 0 }
+/* clang-format on */
 
 /* Fails if the command line says in more than one way what to run. */
 int agent_check_options(const struct invocation *call, struct err *err);

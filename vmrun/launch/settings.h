@@ -21,10 +21,10 @@ int settings_choose_accel(const char *accel, struct task *task, struct err *err)
 int settings_use_image(const struct settings *settings, const struct image *image,
 		       struct task *task, struct err *err);
 
-#define OPTION_LIMIT                                                                               \
-	{                                                                                          \
-		"limit", "LIMIT=VALUE", "Adjust a limit, such as push-size=8G; can repeat", 0      \
-	}
+/* clang-format off */
+#define OPTION_LIMIT \
+	{ "limit", "LIMIT=VALUE", "Adjust a limit, such as push-size=8G; can repeat", 0 }
+/* clang-format on */
 
 /* Stores the --limit options in the record of a task that the caller owns. */
 int settings_adjust_limits(const struct invocation *call, struct task *task, struct err *err);

@@ -4,14 +4,10 @@
 #include "vmrun/cli/command.h"
 #include "vmrun/launch/launch.h"
 
-#define OPTION_DETACH                                                                              \
-	{                                                                                          \
-		"detach", NULL, "Print the task's name once the command has started", 'd'          \
-	}
-#define OPTION_ACCEL                                                                               \
-	{                                                                                          \
-		"accel", "auto|kvm|tcg", "Use KVM, emulation, or KVM if it works (auto)", 0        \
-	}
+/* clang-format off */
+#define OPTION_DETACH { "detach", NULL, "Print the task's name once the command has started", 'd' }
+#define OPTION_ACCEL { "accel", "auto|kvm|tcg", "Use KVM, emulation, or KVM if it works (auto)", 0 }
+/* clang-format on */
 
 /* Sets launch up for task, with a terminal if we have one to give. */
 void start_prepare(const struct invocation *call, struct task *task, struct launch *launch);

@@ -19,10 +19,9 @@ struct progress {
 	json_t *record; /* as it was read */
 };
 
-#define PROGRESS_INIT                                                                              \
-	{                                                                                          \
-		.lock = -1, .last_commit = 1                                                       \
-	}
+/* clang-format off */
+#define PROGRESS_INIT { .lock = -1, .last_commit = 1 }
+/* clang-format on */
 
 /* Keeps other picks of this branch out, and reads what there is, or with restart forgets it. */
 int progress_open(const struct draft *draft, bool restart, struct progress *out, struct err *err);

@@ -18,10 +18,9 @@ struct prompt {
 	bool ended; /* by a signal, or because the terminal has gone */
 };
 
-#define PROMPT_INIT                                                                                \
-	{                                                                                          \
-		.signals = SIGNALS_INIT                                                            \
-	}
+/* clang-format off */
+#define PROMPT_INIT { .signals = SIGNALS_INIT }
+/* clang-format on */
 
 struct extent {
 	size_t rows;

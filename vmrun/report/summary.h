@@ -20,10 +20,9 @@ struct summary {
 	int64_t guest_deadline;
 };
 
-#define SUMMARY_INIT                                                                               \
-	{                                                                                          \
-		.guest = -1                                                                        \
-	}
+/* clang-format off */
+#define SUMMARY_INIT { .guest = -1 }
+/* clang-format on */
 
 /* Asks a running task whether it has unsaved work. It does not wait, so that many can be asked. */
 void summary_ask(struct summary *summary, const struct places *places);

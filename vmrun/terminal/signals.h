@@ -11,10 +11,9 @@ struct signals {
 	sigset_t old_mask;
 };
 
-#define SIGNALS_INIT                                                                               \
-	{                                                                                          \
-		.fd = -1                                                                           \
-	}
+/* clang-format off */
+#define SIGNALS_INIT { .fd = -1 }
+/* clang-format on */
 
 /* Catches SIGHUP, SIGINT, SIGQUIT and SIGTERM and, if asked, SIGWINCH. */
 int signals_catch(struct signals *signals, bool resizes, struct err *err);

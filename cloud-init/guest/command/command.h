@@ -16,10 +16,9 @@ struct command {
 	int terminal;
 };
 
-#define COMMAND_INIT                                                                               \
-	{                                                                                          \
-		.pid = -1, .pidfd = -1, .streams = { -1, -1, -1 }, .terminal = -1                  \
-	}
+/* clang-format off */
+#define COMMAND_INIT { .pid = -1, .pidfd = -1, .streams = { -1, -1, -1 }, .terminal = -1 }
+/* clang-format on */
 
 /*
  * Starts the command in repo, or at home if that is gone. One that cannot be run is no failure:

@@ -16,10 +16,9 @@ struct uplink {
 	bool refused; /* the host heard the push out, and said no */
 };
 
-#define UPLINK_INIT                                                                                \
-	{                                                                                          \
-		.sock = -1                                                                         \
-	}
+/* clang-format off */
+#define UPLINK_INIT { .sock = -1 }
+/* clang-format on */
 
 int uplink_open(struct uplink *uplink, dial_fn *dial, struct err *err);
 
