@@ -2,16 +2,18 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
+#include "bridge/hide/git_ask.h"
+#include "bridge/hide/git_config.h"
 #include "bridge/hide/git_dir.h"
+#include "bridge/hide/git_place.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/cursor.h"
 #include "common/base/str.h"
-#include "common/os/spawn.h"
-
-#define GIT_TIMEOUT_S 10
+#include "common/base/strv.h"
 
 /* Returns a descriptor, or -1. As for git, only a regular file counts. */
 static int open_regular(int dir_fd, const char *path, bool follows, struct facts *facts)
@@ -48,6 +50,7 @@ void facts_gather_nearby(int dir_fd, struct facts *out)
 
 	out->files[FACT_GITIGNORE] = open_regular(dir_fd, ".gitignore", false, out);
 	out->is_git_dir = git_dir_is_one(dir_fd);
+	out->uses_reftable = out->is_git_dir && git_dir_uses_reftable(dir_fd);
 	out->is_top = fstatat(dir_fd, ".git", &st, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
@@ -90,37 +93,40 @@ static char *default_excludes(void)
 				 : join(getenv("HOME") ?: "", ".config/git/ignore");
 }
 
-/* In its sandbox, vmrun-ignores could not kill a git that hangs. */
-static int set_alarm(void *context, struct err *err)
+static bool states_its_format(const char *common_dir, struct facts *facts)
 {
-	(void)context;
-	(void)err;
-	alarm(GIT_TIMEOUT_S);
-	return 0;
+	AUTO_FREE char *path = join(common_dir, "config");
+	AUTO_FD int fd = open_regular(AT_FDCWD, path, true, facts);
+	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf version = { 0 };
+
+	if (facts_read(fd, GIT_CONFIG_BYTES_MAX, &text))
+		git_config_get(buf_str(&text), "core", "repositoryformatversion", &version);
+	return version.len > 0;
 }
 
 /* Git alone knows all its includes and conditions. Returns the path of the user's excludes. */
-static char *ask_git(const char *git_dir, struct facts *facts)
+static char *read_settings(const char *git_dir, const char *common_dir, struct facts *facts)
 {
-	struct spawn spawn = {
-		.argv = ARGV("git", "-C", "/", "--git-dir", git_dir, "config", "-z",
-			     "--type=bool-or-str", "--get-regexp",
-			     "^core\\.(excludesfile|ignorecase)$"),
-		.env = ARGV("GIT_CONFIG", "GIT_COMMON_DIR", "GIT_WORK_TREE"),
-		.prepare = set_alarm,
-	};
-	AUTO(capture_free) struct capture io = { .timeout_ms = GIT_TIMEOUT_S * 1000 };
-	struct err ignored;
-	int status = spawn_capture(&spawn, &io, &ignored);
-	struct cursor in = cursor_over(io.out.data, io.out.len);
+	AUTO(buf_free) struct buf text = { 0 };
+	int status = git_ask(git_dir,
+			     ARGV("config", "-z", "--type=bool-or-str", "--get-regexp",
+				  "^core\\.(excludesfile|ignorecase|repositoryformatversion)$"),
+			     &text);
+	struct cursor in = cursor_over(text.data, text.len);
 	const char *entry, *path = NULL;
+	bool opened = false;
 
 	facts->incomplete |= status != 0 && status != 1;
 	while (cursor_string(&in, &entry)) {
+		opened |= str_after(entry, "core.repositoryformatversion") != NULL;
 		path = str_after(entry, "core.excludesfile\n") ?: path;
 		if (str_after(entry, "core.ignorecase"))
 			facts->folds_case = !str_ends_with(entry, "\nfalse");
 	}
+	/* A git that is too old for the repository passes over its settings, and does not fail. */
+	if (!opened && states_its_format(common_dir, facts))
+		facts->incomplete = true;
 	if (!path)
 		return default_excludes();
 	return str_after(path, "~/") ? join(getenv("HOME") ?: "", path + 2) : xstrdup(path);
@@ -136,8 +142,11 @@ static void open_in(const char *dir, const char *file, enum fact_file which, str
 static void gather_repository(const char *top, const char *git_dir, struct facts *out)
 {
 	AUTO_FREE char *common_dir = follow(git_dir, "commondir", "", out);
-	AUTO_FREE char *excludes = ask_git(git_dir, out);
+	AUTO_FREE char *excludes = read_settings(git_dir, common_dir ?: git_dir, out);
+	AUTO(git_place_free) struct git_place place = { 0 };
 
+	if (!out->is_git_dir && git_place_find(top, &place))
+		snprintf(out->common_dir, sizeof(out->common_dir), "%s", place.common);
 	open_in(top, excludes, FACT_GLOBAL_EXCLUDES, out);
 	open_in(common_dir ?: git_dir, "info/exclude", FACT_INFO_EXCLUDE, out);
 	open_in(git_dir, "index", FACT_INDEX, out);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -22,9 +23,13 @@ struct facts {
 	dev_t device;               /* of the folder; set by facts_gather() alone */
 	ino_t inode;
 	bool is_git_dir;
-	bool is_top; /* of a working tree */
+	bool uses_reftable; /* only if it is a git folder */
+	bool is_top;        /* of a working tree */
 	bool folds_case;
 	bool incomplete; /* rules may exist that could not be opened */
+
+	/* If .git is a file, and git_place_find() believes it: where the objects are. Or "". */
+	char common_dir[PATH_MAX];
 };
 
 /* clang-format off */

@@ -25,6 +25,7 @@ struct folder *folder_new(struct folder *parent, const struct judge_entry *entry
 	folder->git_dir = parent->git_dir;
 	folder->repository = parent->repository;
 	folder->unhidden = parent->unhidden;
+	folder->made_up = parent->made_up;
 	return folder;
 }
 
@@ -80,6 +81,9 @@ size_t folder_learn(struct folder *folder, const struct facts *facts)
 {
 	bool complete = !facts->incomplete;
 
+	/* People keep worktrees inside a bare repository. */
+	if (*facts->common_dir)
+		folder->git_dir = NULL;
 	if (starts_git_dir(folder, facts))
 		folder->git_dir = folder;
 	/* Git does not look inside what it ignores, for rules or for repositories. */

@@ -25,6 +25,10 @@ struct folder {
 	struct repository *repository; /* the working tree that it is in, or NULL */
 	struct ignore_list ignores;
 
+	/* The guest sees a made-up git folder: see made_up.h. */
+	bool makes_up_dot_git;        /* in place of this folder's .git file */
+	const struct folder *made_up; /* the top of the made-up folder that this is in, or NULL */
+
 	struct verdict within; /* holds for all in it that no exception is made for */
 	bool is_top;           /* globs to hide count from here */
 	bool unhidden;         /* git's ignore rules do not hold in it */

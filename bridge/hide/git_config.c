@@ -25,7 +25,11 @@ static const struct key {
 	{ "core", "eol", false },
 	{ "core", "sparsecheckout*", false },
 	{ "index", "sparse", false },
-	{ "extensions", "*", true },
+	/* A git refuses a repository with an extension that it does not know, and these it needs.
+	 */
+	{ "extensions", "objectformat", false },
+	{ "extensions", "partialclone", true },
+	{ "extensions", "worktreeconfig", false },
 	{ "remote", "url", true },
 	{ "remote", "pushurl", true },
 	{ "remote", "fetch", false },
@@ -42,6 +46,7 @@ struct parser {
 	struct buf section;
 	struct buf subsection;
 	bool header_written;
+	bool faulty;
 	struct buf name;
 	struct buf value;
 };
@@ -175,7 +180,7 @@ static void write_entry(struct parser *parser, struct buf *out)
 	buf_printf(out, "\t%s = %s%s%s\n", parser->name.data, quote, value, quote);
 }
 
-static bool parse_entry(struct parser *parser, struct buf *out)
+static bool parse_entry(struct parser *parser)
 {
 	buf_truncate(&parser->value, 0);
 	if (!take_word(parser, &parser->name))
@@ -184,20 +189,63 @@ static bool parse_entry(struct parser *parser, struct buf *out)
 		buf_puts(&parser->value, "true");
 	else if (!take(parser, "=") || !parse_value(parser))
 		return false;
-	write_entry(parser, out);
 	return true;
+}
+
+static struct parser parser_over(const char *text)
+{
+	return (struct parser){ .at = str_after(text, BOM) ?: text };
+}
+
+/* Returns false at the end of the text, or at a fault. */
+static bool next_entry(struct parser *parser)
+{
+	while (!parser->faulty && *(parser->at += strspn(parser->at, BLANKS "\n"))) {
+		if (take(parser, "#") || take(parser, ";"))
+			parser->at = strchrnul(parser->at, '\n');
+		else if (take(parser, "["))
+			parser->faulty = !parse_header(parser);
+		else if (parse_entry(parser))
+			return true;
+		else
+			parser->faulty = true;
+	}
+	return false;
+}
+
+static bool is_key(const struct parser *parser, const char *section, const char *name)
+{
+	return parser->subsection.len == 0 &&
+	       wild_match(section, buf_str(&parser->section), true) &&
+	       wild_match(name, buf_str(&parser->name), true);
 }
 
 void git_config_scrub(const char *text, struct buf *out)
 {
-	AUTO(parser_free) struct parser parser = { .at = str_after(text, BOM) ?: text };
-	bool sound = true;
+	AUTO(parser_free) struct parser parser = parser_over(text);
 
-	while (sound && *(parser.at += strspn(parser.at, BLANKS "\n"))) {
-		if (take(&parser, "#") || take(&parser, ";"))
-			parser.at = strchrnul(parser.at, '\n');
-		else
-			sound = take(&parser, "[") ? parse_header(&parser)
-						   : parse_entry(&parser, out);
+	while (next_entry(&parser))
+		write_entry(&parser, out);
+}
+
+void git_config_scrub_placeless(const char *text, struct buf *out)
+{
+	AUTO(parser_free) struct parser parser = parser_over(text);
+
+	while (next_entry(&parser))
+		if (!is_key(&parser, "core", "bare") && !is_key(&parser, "core", "worktree"))
+			write_entry(&parser, out);
+}
+
+bool git_config_get(const char *text, const char *section, const char *name, struct buf *out)
+{
+	AUTO(parser_free) struct parser parser = parser_over(text);
+
+	while (next_entry(&parser)) {
+		if (is_key(&parser, section, name)) {
+			buf_truncate(out, 0);
+			buf_puts(out, buf_str(&parser.value));
+		}
 	}
+	return !parser.faulty;
 }

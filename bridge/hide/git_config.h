@@ -4,8 +4,16 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/base/buf.h"
 
 #define GIT_CONFIG_BYTES_MAX (1 << 20)
 
 void git_config_scrub(const char *text, struct buf *out);
+
+/* The same, less the keys that say whether there is a working tree, and where. */
+void git_config_scrub_placeless(const char *text, struct buf *out);
+
+/* Leaves a key's last value in out, with escapes as written. Returns false if text has a fault. */
+bool git_config_get(const char *text, const char *section, const char *name, struct buf *out);

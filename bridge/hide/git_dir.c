@@ -28,8 +28,6 @@ static const char *const shown[][PARTS_MAX + 1] = {
 	{ "shallow" },
 	{ "index" },
 	{ "sharedindex.*" },
-	{ "commondir" },
-	{ "gitdir" },
 	{ "info", "exclude" },
 	{ "info", "attributes" },
 	{ "info", "sparse-checkout" },
@@ -43,10 +41,20 @@ static bool has(int dir_fd, const char *name)
 	return fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
+bool git_dir_is_linked(int dir_fd)
+{
+	return has(dir_fd, "commondir");
+}
+
+bool git_dir_uses_reftable(int dir_fd)
+{
+	return has(dir_fd, "reftable") && !git_dir_is_linked(dir_fd);
+}
+
 bool git_dir_is_one(int dir_fd)
 {
 	return has(dir_fd, "HEAD") &&
-	       ((has(dir_fd, "objects") && has(dir_fd, "refs")) || has(dir_fd, "commondir"));
+	       ((has(dir_fd, "objects") && has(dir_fd, "refs")) || git_dir_is_linked(dir_fd));
 }
 
 bool git_dir_is_config(const char *const *names, size_t count)
@@ -54,9 +62,10 @@ bool git_dir_is_config(const char *const *names, size_t count)
 	return count == 1 && (str_eq(names[0], "config") || str_eq(names[0], "config.worktree"));
 }
 
+/* Not worktrees/: it tells of folders that may not be shared, and those that are do without it. */
 bool git_dir_may_nest(const char *const *names)
 {
-	return str_eq(names[0], "modules") || str_eq(names[0], "worktrees");
+	return str_eq(names[0], "modules");
 }
 
 static bool matches(const char *const *parts, const char *const *names, size_t count, bool is_dir)

@@ -9,9 +9,12 @@
 
 /* Whether a folder is laid out as git's own, whatever its name. */
 bool git_dir_is_one(int dir_fd);
+/* These two are about such a folder. A linked worktree's keeps only its own HEAD and index. */
+bool git_dir_is_linked(int dir_fd);
+bool git_dir_uses_reftable(int dir_fd); /* false if it is linked */
 
 /* These take a path from the top of a git folder, whose parents all show. No I/O. */
 bool git_dir_shows(const char *const *names, size_t count, bool is_dir);
 bool git_dir_is_config(const char *const *names, size_t count);
-/* Whether a further git folder, a submodule's or a worktree's, may stand there. */
+/* Whether a further git folder, a submodule's, may stand there. */
 bool git_dir_may_nest(const char *const *names);

@@ -133,7 +133,7 @@ static struct verdict decide_in_git_dir(const struct folder *dir, bool is_dir)
 	const char *const *names = dir->names + dir->git_dir->depth;
 	size_t count = dir->depth + 1 - dir->git_dir->depth;
 
-	if (!git_dir_shows(names, count, is_dir))
+	if (!(dir->made_up ? made_up_shows : git_dir_shows)(names, count, is_dir))
 		return (struct verdict){ .reason = HIDE_GIT_FILE };
 	return (struct verdict){ .scrubbed = git_dir_is_config(names, count) };
 }
@@ -216,6 +216,28 @@ static void ask(struct judge *judge, const struct folder *folder, struct facts *
 		judge->deadline = clock_deadline(JUDGE_MEMORY_MS);
 }
 
+/* Whether the objects of a git folder would be hidden for good, if they were in a share. */
+static bool withholds_objects(const struct judge *judge, const char *git_dir)
+{
+	AUTO_FREE char *objects = xasprintf("%s/objects/", git_dir);
+
+	for (size_t i = 0; i < judge->tops.len; i++) {
+		const char *top = judge->tops.items[i];
+
+		if (path_is_within(git_dir, top) &&
+		    hide_covers(&judge->policy->hide, objects + strlen(top)))
+			return true;
+	}
+	return hide_policy_is_private_path(judge->policy, git_dir, "objects");
+}
+
+/* Nothing of the host's is there to be found, and it brings no rules. */
+static void learn_made_up(struct judge *judge, struct folder *folder)
+{
+	folder->made_up = folder->made_up ?: folder;
+	judge->bytes += folder_learn(folder, &(struct facts)FACTS_INIT);
+}
+
 static void learn_in_share(struct judge *judge, struct folder *folder)
 {
 	AUTO(facts_free) struct facts facts = FACTS_INIT;
@@ -231,6 +253,9 @@ static void learn_in_share(struct judge *judge, struct folder *folder)
 		ask(judge, folder, &facts);
 	}
 	judge->bytes += folder_learn(folder, &facts);
+	if (facts.uses_reftable && folder->git_dir == folder)
+		folder->made_up = folder;
+	folder->makes_up_dot_git = *facts.common_dir && !withholds_objects(judge, facts.common_dir);
 }
 
 /* A folder that git ignores whole was shared on purpose, so that repository has no say in it. */
@@ -329,11 +354,34 @@ struct folder *judge_enter(struct judge *judge, struct folder *dir, const struct
 	folder->where = xasprintf("%s/%s", dir->where, entry->name);
 	folder->within = (struct verdict){ .reason = verdict.reason, .rule = verdict.rule };
 	folder->unhidden |= is_unhidden(judge, dir, true);
-	learn_in_share(judge, folder);
+	if (entry->device == MADE_UP_DEVICE)
+		learn_made_up(judge, folder);
+	else
+		learn_in_share(judge, folder);
 	/* One that is lost may be back in a moment. */
 	if (!folder->lost && !tsearch(folder, &dir->children, compare_folders))
 		abort(); /* out of memory, as in xcalloc() */
 	return folder;
+}
+
+bool judge_open_made_up(const struct judge *judge, const struct folder *dir, const char *name,
+			bool reads, struct made_up_file *out)
+{
+	struct made_up_question question = { .dir = dir->path, .reads = reads };
+	AUTO(buf_free) struct buf path = { 0 };
+	const struct folder *top = dir->made_up;
+
+	if (top) {
+		question.dir = top->entry.device == MADE_UP_DEVICE ? top->parent->path : top->path;
+		buf_puts(&path, dir->path + strlen(top->path));
+		if (name)
+			buf_printf(&path, "/%s", name);
+	} else if (!dir->makes_up_dot_git || !name || !str_eq(name, ".git")) {
+		return false;
+	}
+	question.path = path.len > 0 ? path.data + 1 : "";
+	*out = (judge->policy->ask_made_up ?: made_up_open)(&question);
+	return true;
 }
 
 bool judge_has_lost(const struct folder *folder)

@@ -68,5 +68,12 @@ struct folder *judge_enter(struct judge *judge, struct folder *dir,
 /* Whether a folder was not found when it was entered, so that its own rules are not known. */
 bool judge_has_lost(const struct folder *folder);
 
+/*
+ * If name in dir is, or is in, a made-up git folder, opens it and returns true. With no name, opens
+ * dir itself. The caller must still ask for the verdict.
+ */
+bool judge_open_made_up(const struct judge *judge, const struct folder *dir, const char *name,
+			bool reads, struct made_up_file *out);
+
 struct verdict judge_decide(struct judge *judge, struct folder *dir,
 			    const struct judge_entry *entry);

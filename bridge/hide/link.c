@@ -9,16 +9,22 @@
 #include "common/base/cursor.h"
 #include "common/base/str.h"
 
-/* A struct facts, and beside it the descriptors of those files that are not -1, in order. */
+/*
+ * A question is a folder's path. If it is about a made-up git folder, a NUL follows, then a byte
+ * that is 1 for `reads`, and then the path in that folder.
+ */
+#define QUESTION_MAX (2 * PATH_MAX)
+
+/* A struct, and beside it those of the descriptors in it that are not negative, in order. */
 struct answer {
 	struct iovec iov;
 	struct msghdr header;
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(FACT_FILE_COUNT * sizeof(int))];
 };
 
-static void answer_init(struct answer *answer, struct facts *facts)
+static void answer_init(struct answer *answer, void *body, size_t len)
 {
-	*answer = (struct answer){ .iov = { facts, sizeof(*facts) } };
+	*answer = (struct answer){ .iov = { body, len } };
 	answer->header = (struct msghdr){
 		.msg_iov = &answer->iov,
 		.msg_iovlen = 1,
@@ -27,24 +33,33 @@ static void answer_init(struct answer *answer, struct facts *facts)
 	};
 }
 
-void link_ask(int link, const char *dir, struct facts *out)
+/* Returns false if no answer came. Otherwise fds are the descriptors beside it. */
+static bool exchange(int link, struct iovec question, struct answer *answer, struct cursor *fds)
 {
-	struct iovec path = { (char *)dir, strlen(dir) };
-	struct msghdr question = { .msg_iov = &path, .msg_iovlen = 1 };
-	struct cursor fds = { 0 };
-	struct answer answer;
+	struct msghdr header = { .msg_iov = &question, .msg_iovlen = 1 };
 	struct cmsghdr *rights;
 
-	answer_init(&answer, out);
-	if (TEMP_FAILURE_RETRY(sendmsg(link, &question, MSG_NOSIGNAL)) < 0 ||
-	    TEMP_FAILURE_RETRY(recvmsg(link, &answer.header, MSG_CMSG_CLOEXEC)) != sizeof(*out)) {
+	if (TEMP_FAILURE_RETRY(sendmsg(link, &header, MSG_NOSIGNAL)) < 0 ||
+	    TEMP_FAILURE_RETRY(recvmsg(link, &answer->header, MSG_CMSG_CLOEXEC)) !=
+		    (ssize_t)answer->iov.iov_len)
+		return false;
+	rights = CMSG_FIRSTHDR(&answer->header);
+	if (rights)
+		*fds = cursor_over(CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
+	return true;
+}
+
+void link_ask(int link, const char *dir, struct facts *out)
+{
+	struct cursor fds = { 0 };
+	struct answer answer;
+
+	answer_init(&answer, out, sizeof(*out));
+	if (!exchange(link, (struct iovec){ (char *)dir, strlen(dir) }, &answer, &fds)) {
 		*out = (struct facts)FACTS_INIT;
 		out->incomplete = true;
 		return;
 	}
-	rights = CMSG_FIRSTHDR(&answer.header);
-	if (rights)
-		fds = cursor_over(CMSG_DATA(rights), rights->cmsg_len - CMSG_LEN(0));
 	for (size_t i = 0; i < FACT_FILE_COUNT; i++) {
 		if (out->files[i] >= 0 && !cursor_copy(&fds, &out->files[i], sizeof(int))) {
 			out->files[i] = -1;
@@ -53,17 +68,35 @@ void link_ask(int link, const char *dir, struct facts *out)
 	}
 }
 
-static ssize_t send_facts(int link, struct facts *facts)
+struct made_up_file link_ask_made_up(int link, const struct made_up_question *question)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	struct cursor fds = { 0 };
+	struct made_up_file file;
+	struct answer answer;
+
+	buf_append(&text, question->dir, strlen(question->dir) + 1);
+	buf_append(&text, &(char){ question->reads }, 1);
+	buf_puts(&text, question->path);
+	answer_init(&answer, &file, sizeof(file));
+	if (text.len > QUESTION_MAX ||
+	    !exchange(link, (struct iovec){ text.data, text.len }, &answer, &fds) ||
+	    (file.fd >= 0 && !cursor_copy(&fds, &file.fd, sizeof(int))))
+		return (struct made_up_file){ .fd = -EIO };
+	return file;
+}
+
+static ssize_t send_answer(int link, void *body, size_t body_len, const int *fds, size_t count)
 {
 	struct answer answer;
 	struct cmsghdr *rights;
 	size_t len = 0;
 
-	answer_init(&answer, facts);
+	answer_init(&answer, body, body_len);
 	rights = CMSG_FIRSTHDR(&answer.header);
-	for (size_t i = 0; i < FACT_FILE_COUNT; i++) {
-		if (facts->files[i] >= 0) {
-			memcpy(CMSG_DATA(rights) + len, &facts->files[i], sizeof(int));
+	for (size_t i = 0; i < count; i++) {
+		if (fds[i] >= 0) {
+			memcpy(CMSG_DATA(rights) + len, &fds[i], sizeof(int));
 			len += sizeof(int);
 		}
 	}
@@ -92,32 +125,52 @@ void link_read_origins(int dir_fd, const char *origins, struct strv *dirs)
 	}
 }
 
-static bool concerns_a_share(const char *dir, const char *origins)
+static bool concerns_a_share(const char *dir, bool may_be_above, const char *origins)
 {
 	AUTO(strv_free) struct strv shares = { 0 };
 	AUTO_FREE char *real = realpath(dir, NULL);
 
 	link_read_origins(AT_FDCWD, origins, &shares);
 	for (size_t i = 0; real && str_eq(real, dir) && i < shares.len; i++)
-		if (path_is_within(dir, shares.items[i]) || path_is_within(shares.items[i], dir))
+		if (path_is_within(dir, shares.items[i]) ||
+		    (may_be_above && path_is_within(shares.items[i], dir)))
 			return true;
 	return false;
 }
 
-int link_answer(int link, const char *origins, struct err *err)
+static ssize_t answer_facts(int link, const char *dir, const char *origins)
 {
 	AUTO(facts_free) struct facts facts = FACTS_INIT;
-	char dir[PATH_MAX + 1];
-	ssize_t len = TEMP_FAILURE_RETRY(recv(link, dir, PATH_MAX, 0));
 
-	if (len > 0) {
-		dir[len] = '\0';
-		if (concerns_a_share(dir, origins))
-			facts_gather(dir, &facts);
-		else
-			facts.incomplete = true;
-		len = send_facts(link, &facts);
-	}
+	if (concerns_a_share(dir, true, origins))
+		facts_gather(dir, &facts);
+	else
+		facts.incomplete = true;
+	return send_answer(link, &facts, sizeof(facts), facts.files, FACT_FILE_COUNT);
+}
+
+static ssize_t answer_made_up(int link, const struct made_up_question *question,
+			      const char *origins)
+{
+	struct made_up_file file = concerns_a_share(question->dir, false, origins)
+					   ? made_up_open(question)
+					   : (struct made_up_file){ .fd = -ENOENT };
+	AUTO_FD int fd = file.fd;
+
+	return send_answer(link, &file, sizeof(file), &fd, 1);
+}
+
+int link_answer(int link, const char *origins, struct err *err)
+{
+	char text[QUESTION_MAX + 2] = { 0 }; /* so that a question cut short still has both ends */
+	ssize_t len = TEMP_FAILURE_RETRY(recv(link, text, QUESTION_MAX, 0));
+	const char *rest = text + strlen(text) + 1;
+
+	if (len > 0 && rest > text + len)
+		len = answer_facts(link, text, origins);
+	else if (len > 0)
+		len = answer_made_up(link, &(struct made_up_question){ text, rest + 1, *rest == 1 },
+				     origins);
 	if (len < 0 && errno != EPIPE && errno != ECONNRESET)
 		return err_sys(err, "cannot talk to the shares worker");
 	return len > 0;

@@ -2,11 +2,13 @@
  * How the shares worker, which sees nothing but the shares, learns the facts that lie outside them.
  * It sends a folder's path to `vmrun-ignores ORIGINS`, which answers with open files. That program
  * never hears from the guest, yet does not trust the worker: it answers only about a folder in or
- * above a share, and the worker cannot name a file. It exits 0 when the worker hangs up.
+ * above a share, and the only files that the worker can name are those of a made-up git folder in a
+ * share. It exits 0 when the worker hangs up.
  */
 #pragma once
 
 #include "bridge/hide/facts.h"
+#include "bridge/hide/made_up.h"
 #include "common/base/strv.h"
 
 #define IGNORES_PROGRAM "vmrun-ignores"
@@ -16,6 +18,9 @@
 
 /* Waits for the answer. If there is none, the facts are incomplete. */
 void link_ask(int link, const char *dir, struct facts *out);
+
+/* The same for made_up_open(). If there is no answer, the error is EIO. */
+struct made_up_file link_ask_made_up(int link, const struct made_up_question *question);
 
 /* Answers one question, and returns 1; or 0 if no more will come, or -1. */
 int link_answer(int link, const char *origins, struct err *err);

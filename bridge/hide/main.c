@@ -1,4 +1,4 @@
-/* Opens git's ignore rules for the shares worker: see link.h. */
+/* Opens git's ignore rules, and made-up git folders, for the shares worker: see link.h. */
 #include <fcntl.h>
 
 #include "bridge/hide/confine.h"

@@ -5,6 +5,7 @@
 
 #include "bridge/hide/facts.h"
 #include "bridge/hide/globs.h"
+#include "bridge/hide/made_up.h"
 
 /* A policy travels as words, each one of these and a value. */
 #define POLICY_HIDE "hide="       /* a glob */
@@ -26,8 +27,9 @@ struct hide_policy {
 	struct private_place *privates;
 	size_t private_count;
 
-	/* Stands in for facts_gather(), for a process that cannot see the host. */
+	/* For a process that cannot see the host: in place of facts_gather() and made_up_open(). */
 	void (*ask)(const char *dir, struct facts *out);
+	struct made_up_file (*ask_made_up)(const struct made_up_question *question);
 };
 
 /* Looks the private places up, so the caller must still see the host. */

@@ -7,16 +7,20 @@
 #define SIGNATURE 0x44495243 /* DIRC */
 #define SHA1_BYTES 20
 #define SHA256_BYTES 32
-#define BYTES_BEFORE_MODE 24
+#define BYTES_BEFORE_INODE 16
 #define BYTES_AFTER_MODE 12
 #define MODE_SUBMODULE 0160000
 #define FLAG_EXTENDED 0x4000
 #define FLAG_LEN_MASK 0xfff
 #define ENTRY_ALIGNMENT 8
 
+/* An index does not name its hash, but with the wrong one the lengths do not add up. */
+static const size_t hashes[] = { SHA1_BYTES, SHA256_BYTES };
+
 struct reader {
 	struct cursor in;
 	uint32_t version;
+	uint32_t count;
 	size_t hash_bytes;
 	struct buf path; /* of the latest entry */
 };
@@ -45,14 +49,15 @@ static bool keep_prefix(struct reader *reader)
 	return true;
 }
 
-static bool read_entry(struct reader *reader, uint32_t *mode)
+static bool read_entry(struct reader *reader, struct tracked_entry *entry)
 {
 	struct cursor *in = &reader->in;
 	size_t start = in->left;
 	const char *rest;
 	uint16_t flags;
 
-	if (!skip(in, BYTES_BEFORE_MODE) || !cursor_be32(in, mode) ||
+	if (!cursor_be32(in, &entry->ctime_s) || !skip(in, BYTES_BEFORE_INODE) ||
+	    !cursor_be32(in, &entry->inode) || !cursor_be32(in, &entry->mode) ||
 	    !skip(in, BYTES_AFTER_MODE + reader->hash_bytes) ||
 	    !cursor_copy(in, &flags, sizeof(flags)))
 		return false;
@@ -66,18 +71,28 @@ static bool read_entry(struct reader *reader, uint32_t *mode)
 	if (!cursor_string(in, &rest))
 		return false;
 	buf_puts(&reader->path, rest);
+	entry->path = reader->path.data;
 	return MIN(reader->path.len, FLAG_LEN_MASK) == (flags & FLAG_LEN_MASK) &&
 	       (reader->version == 4 || skip(in, (in->left - start) % ENTRY_ALIGNMENT));
 }
 
-static bool read_entries(struct tracked *out, struct reader *reader, uint32_t count)
+static bool read_header(struct reader *reader)
 {
-	for (uint32_t mode; count > 0; count--) {
+	uint32_t signature;
+
+	return cursor_be32(&reader->in, &signature) && cursor_be32(&reader->in, &reader->version) &&
+	       cursor_be32(&reader->in, &reader->count) && signature == SIGNATURE &&
+	       reader->version >= 2 && reader->version <= 4;
+}
+
+static bool read_entries(struct tracked *out, struct reader *reader)
+{
+	for (struct tracked_entry entry; reader->count > 0; reader->count--) {
 		uint32_t offset = out->paths.len + 1;
 
-		if (!read_entry(reader, &mode) || offset + reader->path.len > TRACKED_BYTES_MAX)
+		if (!read_entry(reader, &entry) || offset + reader->path.len > TRACKED_BYTES_MAX)
 			return false;
-		buf_append(&out->paths, &(char){ mode == MODE_SUBMODULE }, 1);
+		buf_append(&out->paths, &(char){ entry.mode == MODE_SUBMODULE }, 1);
 		buf_append(&out->paths, reader->path.data, reader->path.len + 1);
 		buf_append(&out->offsets, &offset, sizeof(offset));
 	}
@@ -86,22 +101,33 @@ static bool read_entries(struct tracked *out, struct reader *reader, uint32_t co
 
 void tracked_parse(struct tracked *out, struct cursor index)
 {
-	/* An index does not name its hash, but with the wrong one the lengths do not add up. */
-	static const size_t hashes[] = { SHA1_BYTES, SHA256_BYTES };
-	uint32_t signature, version, count;
 	bool done = false;
 
-	if (!cursor_be32(&index, &signature) || !cursor_be32(&index, &version) ||
-	    !cursor_be32(&index, &count) || signature != SIGNATURE || version < 2 || version > 4)
-		return;
 	for (size_t i = 0; !done && i < ARRAY_LEN(hashes); i++) {
-		struct reader reader = { .in = index, .version = version, .hash_bytes = hashes[i] };
+		struct reader reader = { .in = index, .hash_bytes = hashes[i] };
 
-		done = read_entries(out, &reader, count);
+		done = read_header(&reader) && read_entries(out, &reader);
 		buf_free(&reader.path);
 		if (!done)
 			tracked_free(out);
 	}
+}
+
+bool tracked_any(struct cursor index, tracked_fn *test, const void *context)
+{
+	bool found = false;
+
+	for (size_t i = 0; !found && i < ARRAY_LEN(hashes); i++) {
+		struct reader reader = { .in = index, .hash_bytes = hashes[i] };
+		struct tracked_entry entry;
+
+		if (!read_header(&reader))
+			return false;
+		while (!found && reader.count-- > 0 && read_entry(&reader, &entry))
+			found = test(context, &entry);
+		buf_free(&reader.path);
+	}
+	return found;
 }
 
 /* The first path that does not sort before this one, or NULL. */

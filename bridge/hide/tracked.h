@@ -21,4 +21,17 @@ void tracked_parse(struct tracked *out, struct cursor index);
 bool tracked_has(const struct tracked *tracked, const char *path, bool is_dir);
 bool tracked_has_beneath(const struct tracked *tracked, const char *dir);
 
+/* An entry of an index, with the low 32 bits of what git last saw of its file. */
+struct tracked_entry {
+	const char *path;
+	uint32_t ctime_s;
+	uint32_t inode;
+	uint32_t mode;
+};
+
+typedef bool tracked_fn(const void *context, const struct tracked_entry *entry);
+
+/* Whether any entry of an index passes the test. */
+bool tracked_any(struct cursor index, tracked_fn *test, const void *context);
+
 void tracked_free(struct tracked *tracked);

@@ -70,9 +70,15 @@ static void ask_outside(const char *dir, struct facts *out)
 	link_ask(SHARES_IGNORES_FD, dir, out);
 }
 
+static struct made_up_file ask_for_made_up(const struct made_up_question *question)
+{
+	return link_ask_made_up(SHARES_IGNORES_FD, question);
+}
+
 static int run(const char *root, const char *const *words, struct err *err)
 {
-	AUTO(hide_policy_free) struct hide_policy policy = { .ask = ask_outside };
+	AUTO(hide_policy_free)
+	struct hide_policy policy = { .ask = ask_outside, .ask_made_up = ask_for_made_up };
 	struct fs *fs;
 	int result;
 

@@ -2,8 +2,10 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <stdio.h>
 #include <unistd.h>
 
+#include "common/base/cleanup.h"
 #include "common/base/str.h"
 
 /* Guests list a page at a time, and what is read from the host beyond that is read again. */
@@ -101,12 +103,15 @@ static bool append(struct listing *listing, const struct dirent64 *host)
 }
 
 /* Returns 1 if it stopped for want of room, 0 at the end of the folder, or an error. */
-static int fill(struct listing *listing)
+static int fill(struct listing *listing, int64_t offset)
 {
 	/* With slack, so that even the shortest last record can be viewed as a whole struct. */
 	_Alignas(struct dirent64) char batch[BATCH_BYTES + sizeof(struct dirent64)];
 	ssize_t len;
 
+	/* Offsets are the host's own, so they outlast a descriptor. */
+	if (lseek(listing->names->dir_fd, offset, SEEK_SET) < 0)
+		return -errno;
 	while ((len = getdents64(listing->names->dir_fd, batch, BATCH_BYTES)) > 0) {
 		for (ssize_t at = 0; at < len;) {
 			const struct dirent64 *host = (const void *)(batch + at);
@@ -119,6 +124,21 @@ static int fill(struct listing *listing)
 	return len < 0 ? -errno : 0;
 }
 
+/* The same for a made-up git folder. An offset is a number of names. */
+static int fill_made_up(struct listing *listing, struct cursor names, int64_t offset)
+{
+	struct dirent64 entry = { .d_type = DT_REG };
+
+	for (const char *name; cursor_string(&names, &name);) {
+		if (entry.d_off++ < offset)
+			continue;
+		snprintf(entry.d_name, sizeof(entry.d_name), "%s", name);
+		if (!append(listing, &entry))
+			return 1;
+	}
+	return 0;
+}
+
 int names_list(const struct names *names, const struct request *request, struct vhost_buffers *out)
 {
 	struct listing listing = {
@@ -127,12 +147,16 @@ int names_list(const struct names *names, const struct request *request, struct 
 		.out = out,
 		.room = request->read.size,
 	};
+	AUTO(buf_free) struct buf made_up = { 0 };
 	int result;
 
-	/* Offsets are the host's own, so they outlast a descriptor. */
-	if (lseek(names->dir_fd, request->read.offset, SEEK_SET) < 0)
-		return -errno;
-	result = fill(&listing);
+	buf_append(&made_up, ".\0..", sizeof(".\0.."));
+	result = view_list_made_up(names->view, names->dir, &made_up);
+	if (result > 0)
+		result = fill_made_up(&listing, cursor_over(made_up.data, made_up.len),
+				      request->read.offset);
+	else if (result == 0)
+		result = fill(&listing, request->read.offset);
 	/* Entries count as lookups and must arrive. An empty answer would mean the end. */
 	if (listing.room < request->read.size)
 		return 0;

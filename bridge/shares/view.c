@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 
 #include "bridge/hide/git_config.h"
 #include "bridge/hide/link.h"
@@ -52,13 +54,18 @@ static struct folder *enter(const struct view *view, const struct node *dir, boo
 }
 
 /* Git needs the base store whole. */
-static bool is_in_a_share(const struct node *node)
+static bool holds_shared_names(const struct node *node)
 {
-	if (node->depth <= VIEW_SHARE_DEPTH)
+	if (node->depth < VIEW_SHARE_DEPTH)
 		return false;
 	while (node->depth > 1)
 		node = node->parent;
 	return !str_eq(node->name, GUEST_FS_BASE);
+}
+
+static bool is_in_a_share(const struct node *node)
+{
+	return node->parent && holds_shared_names(node->parent);
 }
 
 /* Every name passes through here, at every operation: a guest can keep node ids for ever. */
@@ -116,6 +123,36 @@ int view_stat(int fd, struct statx *st)
 	return stat_at(fd, "", AT_EMPTY_PATH, st);
 }
 
+/* What vmrun-ignores wrote in memory is another file at each answer, and never a folder. */
+static void pass_off_as(uint64_t inode, bool is_dir, struct statx *st)
+{
+	st->stx_dev_major = major(MADE_UP_DEVICE);
+	st->stx_dev_minor = minor(MADE_UP_DEVICE);
+	st->stx_ino = inode;
+	st->stx_mode = is_dir ? S_IFDIR | 0755 : S_IFREG | 0644;
+	st->stx_nlink = 1;
+	st->stx_blocks = howmany(st->stx_size, S_BLKSIZE);
+	st->stx_mask &= ~STATX_BTIME;
+}
+
+/* Takes what judge_open_made_up() does. Returns false if the host's own file is the one to show. */
+static bool open_made_up(const struct view *view, const struct node *dir, const char *name,
+			 bool reads, struct made_up_file *out)
+{
+	struct folder *folder = holds_shared_names(dir) ? enter(view, dir, false) : NULL;
+
+	return folder && judge_open_made_up(view->judge, folder, name, reads, out);
+}
+
+static int stat_made_up(const struct made_up_file *file, struct statx *st)
+{
+	int result = file->fd < 0 ? file->fd : view_stat(file->fd, st);
+
+	if (result == 0 && file->inode != 0)
+		pass_off_as(file->inode, file->is_dir, st);
+	return result;
+}
+
 static int open_path(const struct view *view, struct node *node, int flags)
 {
 	struct open_how how = {
@@ -126,8 +163,6 @@ static int open_path(const struct view *view, struct node *node, int flags)
 	const char *path = path_of(node, room);
 	int fd;
 
-	if (!shows(view, node, false))
-		return -ESTALE;
 	if (!path)
 		return -ENAMETOOLONG;
 	fd = syscall(SYS_openat2, view->root, path, &how, sizeof(how));
@@ -139,14 +174,30 @@ static int open_path(const struct view *view, struct node *node, int flags)
 	return -errno;
 }
 
+/* Opens whatever has the node's name now. */
+static int open_current(const struct view *view, struct node *node, int flags, struct statx *st)
+{
+	struct made_up_file file;
+	AUTO_FD int fd = -1;
+	int result;
+
+	if (node->parent && open_made_up(view, node->parent, node->name, flags != O_PATH, &file)) {
+		fd = file.fd;
+		result = fd == -ENOENT ? -ESTALE : stat_made_up(&file, st);
+	} else {
+		fd = open_path(view, node, flags);
+		result = fd < 0 ? fd : view_stat(fd, st);
+	}
+	return result < 0 ? result : take_fd(&fd);
+}
+
 static int open_same(const struct view *view, struct node *node, int flags, struct statx *st)
 {
-	AUTO_FD int fd = open_path(view, node, flags);
-	int result = fd < 0 ? fd : view_stat(fd, st);
+	AUTO_FD int fd = shows(view, node, false) ? open_current(view, node, flags, st) : -ESTALE;
 	struct identity found;
 
-	if (result < 0)
-		return result;
+	if (fd < 0)
+		return fd;
 	found = identity_of(st);
 	if (!identity_equal(&found, &node->identity))
 		return -ESTALE;
@@ -185,6 +236,8 @@ int view_measure(const struct node *node, int fd, struct statx *st)
 	AUTO(buf_free) struct buf text = { 0 };
 	int result = view_stat(fd, st);
 
+	if (result == 0 && node->identity.device == MADE_UP_DEVICE)
+		pass_off_as(node->identity.inode, node_is_dir(node), st);
 	if (result == 0 && node->scrubbed && view_scrub(fd, &text) == 0)
 		st->stx_size = text.len;
 	return result;
@@ -213,10 +266,32 @@ bool view_lists(const struct view *view, struct node *dir, const char *name,
 	return shows(view, &child, false);
 }
 
+int view_list_made_up(const struct view *view, struct node *dir, struct buf *names)
+{
+	struct made_up_file file = { .fd = -1 };
+	bool is_made_up = open_made_up(view, dir, NULL, true, &file);
+	AUTO_FD int fd = file.fd;
+
+	if (!is_made_up)
+		return 0;
+	return facts_read(fd, SIZE_MAX, names) ? 1 : -EIO;
+}
+
+static int stat_child(const struct view *view, int dir_fd, const struct node *dir, const char *name,
+		      struct statx *st)
+{
+	struct made_up_file file = { .fd = -1 };
+	bool is_made_up = open_made_up(view, dir, name, false, &file);
+	int result = is_made_up ? stat_made_up(&file, st) : stat_at(dir_fd, name, 0, st);
+
+	close_fd(&file.fd);
+	return result;
+}
+
 int view_child(const struct view *view, int dir_fd, struct node *dir, const char *name,
 	       struct statx *st)
 {
-	int result = stat_at(dir_fd, name, 0, st);
+	int result = stat_child(view, dir_fd, dir, name, st);
 	struct identity identity;
 	struct node child;
 

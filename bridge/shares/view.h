@@ -23,6 +23,12 @@ int view_open(const struct view *view, struct node *node, struct statx *st);
 int view_child(const struct view *view, int dir_fd, struct node *dir, const char *name,
 	       struct statx *st);
 
+/*
+ * If dir is, or is in, a made-up git folder, appends its names, each ended by a NUL, and returns 1.
+ * Returns 0 if the host's own listing holds.
+ */
+int view_list_made_up(const struct view *view, struct node *dir, struct buf *names);
+
 /* Whether name, known only from its folder's listing, may be listed in dir. */
 bool view_lists(const struct view *view, struct node *dir, const char *name,
 		const struct identity *identity);

@@ -102,10 +102,13 @@ load helpers
 			test ! -e $path
 		done
 		echo $(LC_ALL=C ls -A); git log --format=%s; git grep -h read; git status --short
-		git remote get-url --push origin; git -C ../all/bare log -1 --format=%s'
+		git remote get-url --push origin; git -C ../all/bare log -1 --format=%s
+		cd ../tree; git log -1 --format=%s; git grep -h read; git status -sb; git reflog --all
+		test ! -e ../project/.git/worktrees'
 	assert_equal "$output" "$(printf '%s\n' '.env.example .env.test .git .gitignore README conf kept.log sub' \
 		Second 'First commit' 'read me' ' D .npmrc' ' D conf/local.ini' '?? .env.test' \
-		https://example.com/b.git Second)"
+		https://example.com/b.git Second \
+		Second 'read me' '## tree' ' D .npmrc' ' D conf/local.ini')"
 
 	run -0 vmrun show --hidden t
 	[[ $output =~ /shares/sub/a.log\ +'git ignores it: *.log' ]]

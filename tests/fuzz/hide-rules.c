@@ -47,6 +47,11 @@ static void read_ignores(const char *path, struct cursor file)
 		&list.rules[list.len - 1]);
 }
 
+static bool has_path(const void *path, const struct tracked_entry *entry)
+{
+	return str_eq(entry->path, path);
+}
+
 /* To be tracked is to be shown, so a path must not be found unless the index could spell it. */
 static void read_index(const char *path, struct cursor file)
 {
@@ -57,6 +62,7 @@ static void read_index(const char *path, struct cursor file)
 	is_file = tracked_has(&tracked, path, false);
 	is_submodule = tracked_has(&tracked, path, true);
 	require(!(is_file && is_submodule));
+	require(tracked_any(file, has_path, path) || !(is_file || is_submodule));
 	if (is_file || is_submodule || tracked_has_beneath(&tracked, path))
 		for (const char *at = path; *at; at++)
 			require(memchr(file.at, *at, file.left));
@@ -76,7 +82,13 @@ static void read_settings(struct cursor file)
 {
 	AUTO_FREE char *text = fuzz_string(file);
 	AUTO(buf_free) struct buf scrubbed = { 0 };
+	AUTO(buf_free) struct buf placeless = { 0 };
+	AUTO(buf_free) struct buf worktree = { 0 };
 	struct cursor lines;
+
+	git_config_scrub_placeless(text, &placeless);
+	git_config_get(buf_str(&placeless), "core", "worktree", &worktree);
+	require(worktree.len == 0);
 
 	git_config_scrub(text, &scrubbed);
 	lines = cursor_over(scrubbed.data, scrubbed.len);

@@ -49,6 +49,23 @@ static void only_known_keys_stay(void **state)
 	check("[core]\neol = lf\n[broken\neol = TOKEN\n", "[core]\n\teol = lf\n");
 }
 
+static void extensions_that_an_older_git_would_refuse_go(void **state)
+{
+	(void)state;
+	check("[extensions]\nrelativeWorktrees\nrefStorage = reftable\nobjectFormat = sha256\n",
+	      "[extensions]\n\tobjectFormat = sha256\n");
+}
+
+static void the_last_value_of_a_key_counts(void **state)
+{
+	AUTO(buf_free) struct buf value = { 0 };
+
+	(void)state;
+	assert_true(git_config_get("[a]\nb=1\n[A]\nB=\"2\" #\n[a \"x\"]\nb=3\n", "a", "b", &value));
+	assert_string_equal(buf_str(&value), "2");
+	assert_false(git_config_get("[a\nb=1\n", "a", "b", &value));
+}
+
 static void any_text_scrubs_to_a_fixed_point(void **state)
 {
 	static const char *const pieces[] = { "[core]", "[remote \"", "\"]", "eol=", "url=",
@@ -75,6 +92,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(urls_lose_their_credentials),
 		cmocka_unit_test(only_known_keys_stay),
+		cmocka_unit_test(extensions_that_an_older_git_would_refuse_go),
+		cmocka_unit_test(the_last_value_of_a_key_counts),
 		cmocka_unit_test(any_text_scrubs_to_a_fixed_point),
 	};
 

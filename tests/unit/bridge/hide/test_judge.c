@@ -120,9 +120,8 @@ static void git_folders_show_only_what_is_listed(void **state)
 		 "git -C r worktree add -q ../w; git clone -q --bare r bare; cp -r r/.git backup\n"
 		 "mkdir -p r/.git/modules/a; cp -r backup r/.git/modules/a/b");
 	assert_ok(survey_open(&survey, ARGV("unhide=*"), &test_err));
-	for (const char *const *dir =
-		     ARGV("r/.git", "bare", "backup", "r/.git/worktrees/w", "r/.git/modules/a/b");
-	     *dir; dir++) {
+	for (const char *const *dir = ARGV("r/.git", "bare", "backup", "r/.git/modules/a/b"); *dir;
+	     dir++) {
 		AUTO_FREE char *head = xasprintf("%s/HEAD", *dir);
 		AUTO_FREE char *config = xasprintf("%s/config", *dir);
 
@@ -137,7 +136,25 @@ static void git_folders_show_only_what_is_listed(void **state)
 		assert_int_equal(survey_path(&survey, *state, head).reason, HIDE_NOT);
 		assert_true(survey_path(&survey, *state, config).scrubbed);
 	}
+	assert_int_equal(survey_path(&survey, *state, "r/.git/worktrees").reason, HIDE_GIT_FILE);
 	assert_hidden("r", "");
+}
+
+static void settings_that_git_is_too_old_to_read_hide_all_that_is_untracked(void **state)
+{
+	(void)state;
+	site_run("git init -q r; cd r; touch kept new; git add kept\n"
+		 "git config core.repositoryFormatVersion 1; git config extensions.yetToCome 1");
+	assert_hidden("r", ".git/ new");
+}
+
+static void a_worktree_inside_a_git_folder_is_no_part_of_it(void **state)
+{
+	(void)state;
+	site_run("git init -q r; git -C r commit -qm a --allow-empty; git clone -q --bare r bare\n"
+		 "git -C bare worktree add -q w; echo a >bare/info/exclude\n"
+		 "touch bare/w/a bare/w/b bare/w/.env");
+	assert_hidden("bare/w", ".env a");
 }
 
 static bool answers_about(const char *scratch, const char *path)
@@ -169,6 +186,39 @@ static void the_worker_learns_only_of_its_shares(void **state)
 	assert_false(answers_about(*state, "a/s/link"));
 }
 
+/* Returns 0, or a negative errno. */
+static int asks_for(const char *scratch, const char *folder, const char *path)
+{
+	AUTO_FREE char *dir = xasprintf("%s/%s", scratch, folder);
+	AUTO(buf_free) struct buf text = { 0 };
+	AUTO_FD int fd = -1;
+	int ends[2];
+
+	buf_printf(&text, "%s%c\1%s", dir, '\0', path);
+	assert_ok(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends));
+	assert_ok(write(ends[0], text.data, text.len));
+	assert_int_equal(link_answer(ends[1], "origins", &test_err), 1);
+	fd = link_ask_made_up(ends[0], &(struct made_up_question){ dir, path, true }).fd;
+	close(ends[0]);
+	close(ends[1]);
+	return MIN(fd, 0);
+}
+
+static void the_worker_can_name_only_made_up_files_of_its_shares(void **state)
+{
+	site_run("git init -q r; git -C r commit -qm a --allow-empty; mkdir origins\n"
+		 "for w in s other above; do git -C r worktree add -q ../$w; done; mkdir above/s\n"
+		 "ln -s \"$HOME/s\" origins/s; ln -s \"$HOME/above/s\" origins/t");
+	assert_int_equal(asks_for(*state, "s", "index"), 0);
+	assert_int_equal(asks_for(*state, "other", "index"), -ENOENT);
+	assert_int_equal(asks_for(*state, "above", "index"), -ENOENT);
+	for (const char *const *path =
+		     ARGV("logs/HEAD", "gitdir", "worktrees/other/index", "refs/../index", "..",
+			  "objects/../config", "objects/info/commit-graphs/..", "/etc/passwd");
+	     *path; path++)
+		assert_int_equal(asks_for(*state, "s", *path), -ENOENT);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -182,7 +232,10 @@ int main(void)
 		site_test(the_kernels_files_never_show),
 		site_test(rules_that_cannot_be_read_hide_all_that_is_untracked),
 		site_test(git_folders_show_only_what_is_listed),
+		site_test(settings_that_git_is_too_old_to_read_hide_all_that_is_untracked),
+		site_test(a_worktree_inside_a_git_folder_is_no_part_of_it),
 		site_test(the_worker_learns_only_of_its_shares),
+		site_test(the_worker_can_name_only_made_up_files_of_its_shares),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
