@@ -86,7 +86,8 @@ void git_for_store(const char *git_dir, struct git *out)
 	prepare(out, ARGV("GIT_EXEC_PATH="));
 	strv_extend(&out->env, ARGV("GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1",
 				    "GIT_ATTR_NOSYSTEM=1"));
-	strv_extend(&out->argv, ARGV("--git-dir", git_dir));
+	/* Our packs are moved and removed as a .pack and an .idx, which would strand a .rev. */
+	strv_extend(&out->argv, ARGV("-c", "pack.writeReverseIndex=false", "--git-dir", git_dir));
 }
 
 void git_free(struct git *git)

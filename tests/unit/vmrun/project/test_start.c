@@ -60,6 +60,7 @@ static void takes_every_kind_of_change(void **state)
 	assert_string_equal(changes_of_t(&f),
 			    "A\t.npmrc\nM\tin/file\nA\tnew/a b\nA\tout\nD\tout/file\nM\ttop");
 	assert_string_equal(in_clone(&f, "show", "t/latest:top"), "edited");
+	assert_null(strstr(test_snapshot(f.project.dir), ".rev "));
 	assert_contains(f.notes.data, "secrets (1): new/.env;");
 	assert_contains(f.notes.data, "left out (1): nested/\n");
 	assert_string_equal(
