@@ -3,24 +3,25 @@
 
 load helpers
 
-# install_qemu PREFIX: a copy of the system's, which finds its firmware and modules beside itself.
-# Its programs are scripts that need the user's HOME, and that note each start in ~/started.
-install_qemu() {
-	local real file name
+# wrap SCRIPT COMMAND...: a script that needs the user's HOME, and notes its start in ~/started.
+wrap() {
+	# shellcheck disable=SC2016 # for the script
+	printf '#!/bin/sh -eu\necho %s >>"$HOME/started"\nexec %s "$@"\n' "${1##*/}" "${*:2}" >"$1"
+	chmod +x "$1"
+}
 
-	real=$(realpath "$(command -v qemu-system-x86_64)")
-	install -D "$real" "$1/bin/.qemu-wrapped"
-	while read -r file; do
-		file=$(realpath --no-symlinks "$file")
-		install -D "$file" "$1/${file#/usr/}"
-	done < <(find /usr/lib*/ -maxdepth 3 -path '*/qemu/accel-tcg-x86_64.so'
-		"$real" -L help | xargs -I{} find -L {} -maxdepth 1 -type f -name '*.bin' 2>/dev/null)
-	ln -s "$(command -v qemu-img)" "$1/bin/.img-wrapped"
-	for name in qemu:qemu-system-x86_64 img:qemu-img; do
-		printf '#!/bin/sh -eu\necho %s >>"$%s/started"\nexec "%s" "$@"\n' \
-			"${name#*:}" HOME "$1/bin/.${name%:*}-wrapped" >"$1/bin/${name#*:}"
-		chmod +x "$1/bin/${name#*:}"
+# install_qemu PREFIX: a copy of the system's, with its firmware and, if that is a module, its emulator.
+install_qemu() {
+	local dir
+
+	install -D "$(command -v qemu-system-x86_64)" "$1/bin/.qemu-wrapped"
+	mkdir -p "$1/share/qemu"
+	for dir in $(qemu-system-x86_64 -L help); do
+		[[ ! -d $dir ]] || find -L "$dir" -maxdepth 1 -type f -name '*.bin' -exec cp {} "$1/share/qemu" \;
 	done
+	env --chdir=/usr find lib -maxdepth 3 -name accel-tcg-x86_64.so -exec cp --parents {} "$1" \;
+	wrap "$1/bin/qemu-system-x86_64" "$1/bin/.qemu-wrapped" -L "$1/share/qemu"
+	wrap "$1/bin/qemu-img" "$(command -v qemu-img)"
 }
 
 @test "PATH's QEMU runs the VM, and its sandbox gains nothing else from that prefix" {
