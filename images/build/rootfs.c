@@ -36,7 +36,8 @@ static int check_namespaces(struct err *err)
 	if (spawn_check(&(struct spawn){ .argv = strv_array(&argv) }, &output, err) == 0)
 		return 0;
 	err_prepend(err, "cannot create namespaces");
-	return err_hint(err, "Run 'vmrun doctor' to see what this machine forbids.");
+	return err_hint(err, "This takes user namespaces (see that line of 'vmrun doctor') and, "
+			     "unless you are root, a newuidmap that may gain privileges.");
 }
 
 static int check_apt(struct err *err)
