@@ -95,3 +95,38 @@ suite() {
 	git tag proof
 	[[ -e $HOME/ran ]] || fail 'this git is too old to run hooks that settings define'
 }
+
+@test "git works on shares with reftable or relative worktrees, and finds no reflog or stash" {
+	local format
+
+	for format in files reftable; do
+		git clone -q --ref-format="$format" . "../$format"
+		git -C "../$format" worktree add -q --relative-paths "../$format-tree"
+		git -C "../$format" worktree add -q --detach "../PRIVATE-$format"
+		git -C "../$format" update-ref -m PRIVATE refs/heads/other HEAD
+		echo stashed >"../$format/README" && git -C "../$format" stash -qm PRIVATE
+		touch "../$format-tree/staged" && git -C "../$format-tree" add staged
+	done
+	git clone -q --bare --ref-format=reftable . ../bare
+	start_task t --share ../files --share ../files-tree --share ../reftable \
+		--share ../reftable-tree --share ../bare
+
+	# shellcheck disable=SC2016 # for the guest's shell
+	run -0 in_task t 'cd /shares; for share in files reftable files-tree reftable-tree; do
+			git="git -C $share"
+			echo $($git log --format=%s; $git grep -h read; $git status -s; $git reflog --all)
+			$git stash list
+		done
+		git -C bare log --format=%s; git -C bare config core.bare
+		git -C reftable for-each-ref refs/stash; git -C files-tree for-each-ref refs/stash
+		sudo grep -rl PRIVATE . || true'
+	assert_equal "$output" "$(printf '%s\n' 'First commit read me'{,,' A staged',' A staged'} \
+		'First commit' true)"
+
+	git -C ../reftable-tree commit -qm Second
+	sleep 2
+	assert_equal "$(in_task t 'cd /shares/reftable-tree; git log -1 --format=%s; git status -sb
+		git -C ../reftable log -1 --format=%s reftable-tree')" $'Second\n## reftable-tree\nSecond'
+	run -0 vmrun show --hidden t
+	assert_contains "$output" /shares/reftable/.git/reftable/
+}
