@@ -44,7 +44,7 @@ deferred
 runcmd root / http://127.0.0.1:3128 read me
 box
 agent builders
-root:root 755
+bob:builders 755
 bob:builders 640
 root'
 

@@ -82,11 +82,12 @@ EOF
 # The first line of cloud-init's sudoers file has its version and the time.
 survey='
 	find /srv/t /home/alice /home/agent/.config /etc/sudoers.d /etc/ssl/certs /etc/localtime \
-		/usr/share/ca-certificates /etc/ca-certificates.conf /etc/timezone /etc/hostname \
+		/usr/local/share/ca-certificates /etc/ca-certificates.conf /etc/timezone /etc/hostname \
 		-printf "%p %y %u:%g %m %l\n" | sort
-	find /srv/t /home/alice /usr/share/ca-certificates /etc/ssl/certs -type f | sort | xargs sha1sum
+	find /srv/t /home/alice /usr/local/share/ca-certificates /etc/ssl/certs -type f | sort | xargs sha1sum
 	ls /home
-	cat /etc/passwd /etc/group /etc/hostname /etc/hosts /etc/timezone /etc/ca-certificates.conf
+	cat /etc/passwd /etc/group /etc/hostname /etc/hosts /etc/timezone
+	grep -v "^#" /etc/ca-certificates.conf
 	cut -d: -f1,2,4- /etc/shadow
 	sed 1d /etc/sudoers.d/90-cloud-init-users
 	hostname

@@ -1,4 +1,6 @@
 /* The steps that carry content: a file to write, or a script to run. */
+#include <string.h>
+
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/userdata/lookup.h"
 #include "cloud-init/guest/userdata/steps.h"
@@ -12,6 +14,21 @@ static int unknown_owner(const char *kind, const char *name, struct err *err)
 			     "`defer: true`.");
 }
 
+/* The file itself, and each folder above it that is yet to be made. */
+static void list_new_paths(const struct site *site, const char *file, struct strv *out)
+{
+	AUTO_FREE char *path = site_path(site, file);
+	char *slash;
+
+	strv_push(out, path);
+	while ((slash = strrchr(path, '/')) && slash != path) {
+		*slash = '\0';
+		if (access(path, F_OK) == 0)
+			return;
+		strv_push(out, path);
+	}
+}
+
 int step_file(const struct site *site, const struct msg *step, struct err *err)
 {
 	const char *user = msg_get(step, "user");
@@ -19,7 +36,7 @@ int step_file(const struct site *site, const struct msg *step, struct err *err)
 	struct site_file file = { .set_mode = true, .append = step_flag(step, "append") };
 	const char *mode;
 	AUTO(buf_free) struct buf content = { 0 };
-	AUTO_FREE char *path = NULL;
+	AUTO(strv_free) struct strv owned = { 0 };
 	uid_t uid = -1;
 	gid_t gid = -1;
 
@@ -31,12 +48,13 @@ int step_file(const struct site *site, const struct msg *step, struct err *err)
 	    step_text(step, "mode", &mode, err) < 0 || step_content(step, &content, err) < 0)
 		return -1;
 	file.mode = strtoul(mode, NULL, 8);
+	list_new_paths(site, file.path, &owned);
 	if (site_write(site, &file, &content, err) < 0)
 		return -1;
 	/* Last, as in cloud-init, though the kernel then drops a set-user-ID bit. */
-	path = site_path(site, file.path);
-	if ((user || group) && chown(path, uid, gid) < 0)
-		return err_sys(err, "cannot set the owner of %s", file.path);
+	for (size_t i = 0; (user || group) && i < owned.len; i++)
+		if (chown(owned.items[i], uid, gid) < 0)
+			return err_sys(err, "cannot set the owner of %s", file.path);
 	return 0;
 }
 

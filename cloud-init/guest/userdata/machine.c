@@ -8,15 +8,12 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/os/dir.h"
 
 #define ZONES_DIR "/usr/share/zoneinfo"
 #define LOCAL_ZONE "/etc/localtime"
 
-#define CA_SOURCE_DIR "/usr/share/ca-certificates"
-#define CA_ACTIVE_DIR "/etc/ssl/certs"
+#define CA_LOCAL_DIR "/usr/local/share/ca-certificates"
 #define CA_LIST "/etc/ca-certificates.conf"
-#define CA_OURS "cloud-init-ca-certs.crt"
 
 int step_hostname(const struct site *site, const struct msg *step, struct err *err)
 {
@@ -83,24 +80,25 @@ int step_timezone(const struct site *site, const struct msg *step, struct err *e
 	return set_local_zone(site, source, err);
 }
 
-static int empty_folder(const struct site *site, const char *name, struct err *err)
-{
-	AUTO_FREE char *dir = site_path(site, name);
-
-	return dir_empty(dir, err);
-}
-
+/* A ! before a line of the list switches that certificate off. */
 static int remove_default_certificates(const struct site *site, struct err *err)
 {
-	/* Or the package's next upgrade would bring them back. */
+	/* Or the package's next upgrade would bring new ones. */
 	const struct tool debconf = {
 		.argv = ARGV("debconf-set-selections"),
 		.input = "ca-certificates ca-certificates/trust_new_crts select no\n",
 	};
+	AUTO(strv_free) struct strv lines = { 0 };
+	AUTO(buf_free) struct buf list = { 0 };
 
-	if (empty_folder(site, CA_SOURCE_DIR, err) < 0 ||
-	    empty_folder(site, CA_ACTIVE_DIR, err) < 0 ||
-	    site_write_text(site, CA_LIST, 0644, "", err) < 0)
+	if (site_read(site, CA_LIST, &list, err) < 0)
+		return -1;
+	strv_split(&lines, buf_str(&list), list.len, '\n');
+	buf_truncate(&list, 0);
+	for (size_t i = 0; i < lines.len; i++)
+		buf_printf(&list, "%s%s\n", strchr("#!", *lines.items[i]) ? "" : "!",
+			   lines.items[i]);
+	if (site_write_text(site, CA_LIST, 0644, buf_str(&list), err) < 0)
 		return -1;
 	return tool_run(site, &debconf, err) < 0 && err->code != ENOENT ? -1 : 0;
 }
@@ -108,19 +106,13 @@ static int remove_default_certificates(const struct site *site, struct err *err)
 static int add_certificates(const struct site *site, const struct strv *certificates,
 			    struct err *err)
 {
-	AUTO(strv_free) struct strv lines = { 0 };
-	AUTO_FREE char *pem = strv_join(certificates, "\n");
-	AUTO(buf_free) struct buf list = { 0 };
+	for (size_t i = 0; i < certificates->len; i++) {
+		AUTO_FREE char *path = xasprintf(CA_LOCAL_DIR "/cloud-init-ca-cert-%zu.crt", i + 1);
 
-	if (site_write_text(site, CA_SOURCE_DIR "/" CA_OURS, 0644, pem, err) < 0 ||
-	    site_read(site, CA_LIST, &list, err) < 0)
-		return -1;
-	strv_split(&lines, buf_str(&list), list.len, '\n');
-	if (strv_contains(&lines, CA_OURS))
-		return 0;
-	buf_chomp(&list);
-	buf_printf(&list, "%s" CA_OURS "\n", list.len > 0 ? "\n" : "");
-	return site_write_text(site, CA_LIST, 0644, buf_str(&list), err);
+		if (site_write_text(site, path, 0644, certificates->items[i], err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 int step_ca_certs(const struct site *site, const struct msg *step, struct err *err)
@@ -133,7 +125,7 @@ int step_ca_certs(const struct site *site, const struct msg *step, struct err *e
 	}
 	msg_get_list(step, "cert", &certificates);
 	if ((step_flag(step, "remove_defaults") && remove_default_certificates(site, err) < 0) ||
-	    (certificates.len > 0 && add_certificates(site, &certificates, err) < 0))
+	    add_certificates(site, &certificates, err) < 0)
 		return -1;
 	return tool_call(site, ARGV("update-ca-certificates"), err);
 }

@@ -1,4 +1,4 @@
-/* One function for each kind of step. They leave what Debian 12's cloud-init, 22.4, would leave. */
+/* One function for each kind of step. They leave what Debian 13's cloud-init, 25.1, would leave. */
 #pragma once
 
 #include "cloud-init/guest/userdata/plan.h"
