@@ -1,5 +1,6 @@
 #include "common/os/dir.h"
 
+#include <fcntl.h>
 #include <fts.h>
 #include <libgen.h>
 #include <sys/stat.h>
@@ -7,9 +8,29 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/os/file.h"
 
 DEFINE_AUTO(FTS, fts_close)
+
+int dir_sync(const char *path, struct err *err)
+{
+	AUTO_FD int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0 ? errno == ENOENT || errno == ENOTDIR || errno == EACCES
+		   : fsync(fd) == 0 || errno == EINVAL || errno == EROFS)
+		return 0;
+	return err_sys(err, "cannot sync %s", path);
+}
+
+static bool is_empty(const char *path)
+{
+	AUTO_DIR DIR *dir = opendir(path);
+	const struct dirent *entry;
+
+	while (dir && (entry = readdir(dir)))
+		if (!str_eq(entry->d_name, ".") && !str_eq(entry->d_name, ".."))
+			return false;
+	return true;
+}
 
 int dir_make(const char *path, mode_t mode, struct err *err)
 {
@@ -17,13 +38,17 @@ int dir_make(const char *path, mode_t mode, struct err *err)
 	const char *parent = dirname(copy);
 	struct stat st;
 
-	if (stat(path, &st) == 0)
-		return S_ISDIR(st.st_mode) ? 0 : err_set(err, "%s is not a folder", path);
+	if (stat(path, &st) == 0) {
+		if (!S_ISDIR(st.st_mode))
+			return err_set(err, "%s is not a folder", path);
+		/* Whoever made a folder that is still empty may not have lived to sync it. */
+		return is_empty(path) ? dir_sync(parent, err) : 0;
+	}
 	if (errno == ENOENT && !str_eq(parent, path) && dir_make(parent, mode, err) < 0)
 		return -1;
 	if (mkdir(path, mode) < 0 && errno != EEXIST)
 		return err_sys(err, "cannot create %s", path);
-	return file_sync(parent, err);
+	return dir_sync(parent, err);
 }
 
 int dir_list(const char *path, struct strv *names, struct err *err)
@@ -69,6 +94,35 @@ int dir_remove(const char *path, struct err *err)
 		if (errno != ENOENT)
 			return err_sys(err, "cannot remove %s", entry->fts_path);
 	}
+	return 0;
+}
+
+int dir_remove_synced(const char *path, struct err *err)
+{
+	AUTO_FREE char *copy = xstrdup(path);
+
+	return dir_remove(path, err) < 0 ? -1 : dir_sync(dirname(copy), err);
+}
+
+int dir_sync_tree(const char *top, const char *path, struct err *err)
+{
+	AUTO_FREE char *whole = xasprintf("%s/%s", top, path);
+	AUTO(fts_close_ptr) FTS *tree = NULL;
+	const FTSENT *entry;
+
+	for (const char *end = whole + strlen(top); end; end = strchr(end + 1, '/')) {
+		AUTO_FREE char *above = xstrndup(whole, end - whole);
+
+		if (dir_sync(above, err) < 0)
+			return -1;
+	}
+	tree = walk(whole);
+	if (!tree)
+		return err_sys(err, "cannot sync %s", whole);
+	while ((entry = fts_read(tree)))
+		if ((entry->fts_info == FTS_D || entry->fts_info == FTS_SL) &&
+		    dir_sync(entry->fts_path, err) < 0)
+			return -1;
 	return 0;
 }
 

@@ -7,7 +7,7 @@
 #include "common/base/err.h"
 #include "common/base/strv.h"
 
-/* Makes path and its missing parents. Each new name is synced. */
+/* Makes path and its missing parents. Each new name is synced, even one made by a killed call. */
 int dir_make(const char *path, mode_t mode, struct err *err);
 
 /* Appends the names in path, and sorts the list. A missing folder has none. */
@@ -15,6 +15,15 @@ int dir_list(const char *path, struct strv *names, struct err *err);
 
 /* Removes a file or a tree. A missing one is no error, so a removal can be repeated. */
 int dir_remove(const char *path, struct err *err);
+
+/* The same, but returns once the name is gone from the disk too. */
+int dir_remove_synced(const char *path, struct err *err);
+
+/* Flushes a folder's entries. It is no error if it is missing, or of a kind that has no sync. */
+int dir_sync(const char *path, struct err *err);
+
+/* The same for top, each folder on the way from there to the relative path, and each under that. */
+int dir_sync_tree(const char *top, const char *path, struct err *err);
 
 /* Removes all that is in dir, which stays. */
 int dir_empty(const char *dir, struct err *err);

@@ -214,6 +214,7 @@ round() {
 		s/.*sync\(.*\/objects\/t\/pack>.*/pack-folder/p
 		s/.*sync\(.*\/clone\.git\/refs\/heads\/t\/work(\.lock)?>.*/ref/p
 		s/.*sync\(.*\/clone\.git\/refs\/heads\/t>.*/ref-folder/p
-		s/.*write\(.*ok refs\/heads\/work.*/acknowledged/p' ../trace | awk '!seen[$0]++' | xargs)
+		s/.*write\(.*ok refs\/heads\/work.*/acknowledged/p' ../trace |
+		awk '/^pack$/ { begun = 1 } begun && !seen[$0]++' | xargs)
 	assert_equal "$steps" 'pack index pack-folder ref ref-folder acknowledged'
 }

@@ -49,7 +49,7 @@ void changes_git(const struct checkout *checkout, struct git *out)
 {
 	const char *const *settings =
 		ARGV("filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false",
-		     "core.splitIndex=false", "core.safecrlf=false");
+		     "core.splitIndex=false", "core.safecrlf=false", "core.fsync=none");
 
 	git_for_checkout(checkout, out);
 	for (; *settings; settings++)

@@ -24,7 +24,10 @@ struct changes_query {
 	int timeout_ms; /* 0 for that of any git command */
 };
 
-/* The user's git, less git-lfs, whose filter stores whatever it reads in the checkout. */
+/*
+ * The user's git, for scratch work, so with no syncs. Nor has it git-lfs, whose filter stores
+ * whatever it reads in the checkout.
+ */
 void changes_git(const struct checkout *checkout, struct git *out);
 
 /* Tracked paths come first. A path that has left the index but not the disk is listed twice. */

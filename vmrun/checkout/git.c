@@ -17,7 +17,7 @@ enum {
 static const char *const tame_settings[] = {
 	"core.hooksPath=/dev/null", "core.fsmonitor=false",    "core.logAllRefUpdates=false",
 	"commit.gpgSign=false",     "log.showSignature=false", "gc.auto=0",
-	"maintenance.auto=false",
+	"maintenance.auto=false",   "core.fsync=all",          "core.fsyncMethod=fsync",
 };
 
 static const char *const tame_variables[] = {

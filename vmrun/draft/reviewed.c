@@ -63,6 +63,6 @@ int reviewed_write(const struct draft *draft, enum reviewed extent, struct err *
 			return err_set(err, "cannot note branch %s in %s", draft->branch, path);
 	}
 	if (json_equal(record, before))
-		return 0;
+		return file_sync_parent(path, err);
 	return record_write(path, REVIEWED_FORMAT, record, err);
 }

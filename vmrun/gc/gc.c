@@ -101,7 +101,7 @@ static int remove_bare_folders(const struct gc *gc, struct err *err)
 		if (file_exists(record) || file_exists(disk))
 			continue;
 		gc->report(gc->context, "leftovers", names.items[i], dir_usage(dir));
-		if (!gc->dry_run && dir_remove(dir, err) < 0)
+		if (!gc->dry_run && dir_remove_synced(dir, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -111,6 +111,7 @@ static int trash_unused_projects(const struct gc *gc, const char *trash, struct 
 {
 	const char *state_dir = gc->places->state;
 	AUTO_FREE char *projects = xasprintf("%s/projects", state_dir);
+	AUTO_FREE char *tasks = xasprintf("%s/tasks", state_dir);
 	AUTO(strv_free) struct strv in_use = { 0 };
 	AUTO(strv_free) struct strv ids = { 0 };
 	AUTO_FD int no_new_tasks = task_bar_creation(state_dir, err);
@@ -127,12 +128,14 @@ static int trash_unused_projects(const struct gc *gc, const char *trash, struct 
 		gc->report(gc->context, "project", ids.items[i], dir_usage(from));
 		if (gc->dry_run)
 			continue;
-		if (dir_remove(to, err) < 0 || dir_make(trash, 0700, err) < 0)
+		/* No crash may bring back a task whose project has gone. */
+		if (dir_sync(tasks, err) < 0 || dir_remove(to, err) < 0 ||
+		    dir_make(trash, 0700, err) < 0)
 			return -1;
 		if (rename(from, to) < 0)
 			return err_sys(err, "cannot move %s", from);
 	}
-	return 0;
+	return dir_sync(projects, err);
 }
 
 static int collect_state(const struct gc *gc, struct err *err)

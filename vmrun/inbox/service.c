@@ -4,6 +4,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/dir.h"
 #include "common/wire/saves.h"
 
 static bool is_saved(const char *ref)
@@ -87,6 +88,17 @@ int client_read_refs(const struct client *client, struct ref_list *out, struct e
 		if (read_mapped(client, &mappings[i], out, err) < 0)
 			return -1;
 	return 0;
+}
+
+int client_sync_refs(const struct client *client, struct err *err)
+{
+	AUTO_FREE char *branches = client_ref_in_clone(client, BRANCH_PREFIX);
+	AUTO_FREE char *journal = client_ref_in_clone(client, SAVES_JOURNAL);
+	const char *clone = client->project->bare_clone;
+
+	if (client->service->saves && dir_sync_tree(clone, journal, err) < 0)
+		return -1;
+	return client->service->check_branch ? dir_sync_tree(clone, branches, err) : 0;
 }
 
 char *client_ref_in_clone(const struct client *client, const char *ref)

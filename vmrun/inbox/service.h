@@ -25,6 +25,12 @@ const struct service *service_find(const char *name);
 /* Appends the task's refs, under the full names that the guest sees. */
 int client_read_refs(const struct client *client, struct ref_list *out, struct err *err);
 
+/*
+ * Returns once the refs that it may change are on disk. Git takes one that is listed for one that
+ * is safe, and reports "up to date", yet an inbox may have been killed before it could sync.
+ */
+int client_sync_refs(const struct client *client, struct err *err);
+
 /* For a client that may change some. */
 bool client_may_change(const struct client *client, const char *ref);
 

@@ -4,6 +4,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/escape.h"
+#include "vmrun/checkout/durable.h"
 #include "vmrun/checkout/git.h"
 
 #define HEADS "refs/heads/"
@@ -101,11 +102,14 @@ int branch_create(const struct checkout *checkout, const char *name, const char 
 	if (branch_check_new(checkout, name, err) < 0)
 		return -1;
 	git_for_checkout(checkout, &git);
+	durable_unlock_ref(checkout, ref);
 	/* The empty old value makes git refuse, under its lock, a ref that exists. */
 	if (git_run(&git,
 		    ARGV("update-ref", "--no-deref", "--create-reflog", "-m", reason, ref, commit,
 			 ""),
 		    NULL, err) < 0)
 		return blame_branch(name, err);
+	if (durable_refs(checkout, ref, err) < 0)
+		return err_wrap(err, "the branch was made, but a crash could undo that");
 	return 0;
 }

@@ -125,7 +125,7 @@ static int store(git_odb *objects, const struct large_file *file, const char *st
 	struct stat st;
 
 	if (stat(path, &st) == 0 && (uint64_t)st.st_size == file->pointer.size)
-		return 0;
+		return dir_sync(dir, err);
 	if (git_odb_read(&content, objects, &file->content) < 0)
 		return err_git(err, "cannot read a large file");
 	if (dir_make(dir, 0777, err) < 0 ||

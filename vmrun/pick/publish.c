@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "common/base/alloc.h"
+#include "vmrun/checkout/durable.h"
 #include "vmrun/pick/author.h"
 #include "vmrun/pick/branch.h"
 #include "vmrun/pick/compose.h"
@@ -121,7 +122,8 @@ static int send_objects(const struct pick *pick, const struct target *target,
 	    fetch_restore(project, checkout, series->parent, err) < 0)
 		return -1;
 	if (deliver_trees(&series->bench, project, checkout, series->trees,
-			  ARRAY_LEN(series->trees), err) < 0)
+			  ARRAY_LEN(series->trees), err) < 0 ||
+	    durable_packs(checkout, err) < 0)
 		return -1;
 	return pointers_store(&series->pointers, checkout, err);
 }
@@ -151,6 +153,15 @@ static int make_commits(const struct pick *pick, const struct series *series,
 					author->signs ? "sign" : "write", commit);
 		note_commit(made, message, is_empty(series, commit) ? "" : tip);
 	}
+	return 0;
+}
+
+static int sync_commits(const struct checkout *checkout, const struct ref_list *made,
+			struct err *err)
+{
+	for (size_t i = 0; i < made->len; i++)
+		if (made->items[i].oid[0] && durable_object(checkout, made->items[i].oid, err) < 0)
+			return -1;
 	return 0;
 }
 
@@ -187,6 +198,7 @@ int publish_commits(const struct pick *pick, const struct target *target, struct
 	    plan_series(pick, target, &series, err) < 0 || check_messages(pick, &series, err) < 0 ||
 	    send_objects(pick, target, &series, err) < 0 ||
 	    make_commits(pick, &series, &author, tip, &commits, err) < 0 ||
+	    sync_commits(target->checkout, &commits, err) < 0 ||
 	    branch_create(target->checkout, target->branch, tip, reason, err) < 0)
 		return -1;
 	for (size_t i = 0; i < commits.len; i++)

@@ -147,7 +147,7 @@ int progress_forget(const struct progress *progress, struct err *err)
 	AUTO_FREE char *path = record_path(progress);
 	AUTO_FREE char *desk = progress_desk(progress);
 
-	return dir_remove(desk, err) < 0 ? -1 : dir_remove(path, err);
+	return dir_remove(desk, err) < 0 ? -1 : dir_remove_synced(path, err);
 }
 
 static char *fingerprint(const struct item *item)

@@ -8,6 +8,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "vmrun/checkout/durable.h"
 #include "vmrun/project/transfer.h"
 
 /* How many of the checkout's commits are offered as common ground once it has lost the base. */
@@ -16,6 +17,7 @@
 struct fetch {
 	const struct project *project;
 	const char *task;
+	const struct checkout *target;
 	struct git checkout;
 	char *prefix;            /* of the task's refs in the checkout */
 	struct ref_list tracked; /* those refs, before */
@@ -207,11 +209,13 @@ static int update_refs(const struct fetch *fetch, bool deletions, struct err *er
 
 	for (size_t i = 0; i < fetch->changes.len; i++) {
 		const struct ref *ref = &fetch->changes.items[i];
+		AUTO_FREE char *name = xasprintf("%s%s", fetch->prefix, ref->name);
 
+		durable_unlock_ref(fetch->target, name);
 		if (deletions && !ref->oid[0])
-			buf_printf(&script, "delete %s%s\n", fetch->prefix, ref->name);
+			buf_printf(&script, "delete %s\n", name);
 		else if (!deletions && ref->oid[0])
-			buf_printf(&script, "update %s%s %s\n", fetch->prefix, ref->name, ref->oid);
+			buf_printf(&script, "update %s %s\n", name, ref->oid);
 	}
 	if (script.len == 0)
 		return 0;
@@ -248,8 +252,8 @@ static int mirror(struct fetch *fetch, struct err *err)
 		if (fetch->changes.items[i].oid[0])
 			buf_printf(&fetch->tips, "%s\n", fetch->changes.items[i].oid);
 	/* Deletions first and apart: one transaction cannot replace "a" with "a/b". */
-	if (send_objects(fetch, err) < 0 || update_refs(fetch, true, err) < 0 ||
-	    update_refs(fetch, false, err) < 0)
+	if (send_objects(fetch, err) < 0 || durable_packs(fetch->target, err) < 0 ||
+	    update_refs(fetch, true, err) < 0 || update_refs(fetch, false, err) < 0)
 		return -1;
 	return verify(fetch, &branches, err);
 }
@@ -257,11 +261,12 @@ static int mirror(struct fetch *fetch, struct err *err)
 int fetch_task(const struct project *project, const struct checkout *checkout, const char *task,
 	       struct ref_list *changed, struct err *err)
 {
-	AUTO(fetch_free) struct fetch fetch = { .project = project, .task = task };
+	AUTO(fetch_free)
+	struct fetch fetch = { .project = project, .task = task, .target = checkout };
 
 	git_for_checkout(checkout, &fetch.checkout);
 	fetch.prefix = tracking_prefix(task);
-	if (mirror(&fetch, err) < 0)
+	if (mirror(&fetch, err) < 0 || durable_refs(checkout, fetch.prefix, err) < 0)
 		return err_wrap(err, "cannot fetch %s", task);
 	for (size_t i = 0; i < fetch.changes.len; i++)
 		ref_list_push(changed, fetch.changes.items[i].name, fetch.changes.items[i].oid);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <git2/odb_backend.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -25,15 +24,6 @@ static char *pack_path(const struct project *project, const char *name, const ch
 	return xasprintf("%s/objects/pack/%s%s", project->base_store, name, suffix);
 }
 
-static int move_in(const char *from, const char *to, struct err *err)
-{
-	if (file_sync(from, err) < 0)
-		return -1;
-	if (rename(from, to) < 0)
-		return err_sys(err, "cannot create %s", to);
-	return file_sync_parent(to, err);
-}
-
 /* The index comes last: git sees no pack without one. */
 static int install(const struct project *project, const char *staged_pack, const char *staged_index,
 		   const char *name, struct err *err)
@@ -46,7 +36,9 @@ static int install(const struct project *project, const char *staged_pack, const
 		return 0;
 	if (project_is_partial(project) && file_write(promisor, "", 0, 0644, err) < 0)
 		return -1;
-	return move_in(staged_pack, pack, err) < 0 ? -1 : move_in(staged_index, index, err);
+	if (file_rename_synced(staged_pack, pack, err) < 0)
+		return -1;
+	return file_rename_synced(staged_index, index, err);
 }
 
 /* Sets *name, which the caller frees. */
@@ -98,7 +90,8 @@ static int sweep(const struct project *project, struct strv *packs, struct err *
 	AUTO_FREE char *dir = pack_path(project, "", "");
 	AUTO(strv_free) struct strv files = { 0 };
 
-	if (dir_list(dir, &files, err) < 0)
+	/* From here on we rely on what is listed, which a killed import may not have synced. */
+	if (dir_sync(dir, err) < 0 || dir_list(dir, &files, err) < 0)
 		return -1;
 	for (size_t i = 0; i < files.len; i++) {
 		const char *file = files.items[i];
@@ -199,7 +192,7 @@ static int unlist_retired(const struct project *project, const char *retired_pat
 		if (dir_remove(index, err) < 0)
 			return -1;
 	}
-	return dir_remove(retired_path, err) < 0 ? -1 : file_sync_parent(retired_path, err);
+	return dir_remove_synced(retired_path, err);
 }
 
 int packs_tidy(const struct project *project, struct err *err)

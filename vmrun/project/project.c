@@ -87,7 +87,7 @@ static int ensure_file(const char *dir, const char *name, const char *text, stru
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
 
-	return file_exists(path) ? 0 : put_file(dir, name, text, err);
+	return file_exists(path) ? file_sync_parent(path, err) : put_file(dir, name, text, err);
 }
 
 static int ensure_dir(const char *dir, const char *name, struct err *err)
@@ -180,7 +180,7 @@ int project_set_borrowing(const struct project *project, const char *task, bool 
 	if (file_read_lines(path, ALTERNATES_MAX, &lines, err) < 0)
 		return -1;
 	if (strv_contains(&lines, entry) == borrow)
-		return 0;
+		return file_sync_parent(path, err);
 	for (size_t i = 0; i < lines.len; i++)
 		if (!str_eq(lines.items[i], entry))
 			buf_printf(&text, "%s\n", lines.items[i]);

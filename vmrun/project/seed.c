@@ -226,7 +226,7 @@ static int remove_refs(const struct project *project, const char *root, const ch
 		ref_list_push(&changes, name, "");
 	}
 	/* The folder may still hold empty ones, and stale locks. */
-	return refs_write(project, &changes, err) < 0 ? -1 : dir_remove(folder, err);
+	return refs_write(project, &changes, err) < 0 ? -1 : dir_remove_synced(folder, err);
 }
 
 int seed_purge(const struct project *project, const char *task, struct err *err)
@@ -249,5 +249,5 @@ int seed_purge(const struct project *project, const char *task, struct err *err)
 			return -1;
 	if (project_set_borrowing(project, task, false, err) < 0)
 		return -1;
-	return dir_remove(objects, err);
+	return dir_remove_synced(objects, err);
 }

@@ -24,7 +24,7 @@ static int write_file(const char *git_dir, const struct buf *text, struct err *e
 		return err_set(err, "%s would be larger than %d bytes", path, STORE_SHALLOW_MAX);
 	if (text->len > 0)
 		return file_replace(path, text->data, text->len, err);
-	return dir_remove(path, err) < 0 ? -1 : file_sync(git_dir, err);
+	return dir_remove_synced(path, err);
 }
 
 /* Reads the header itself, since libgit2 cannot parse every commit that git accepts. */

@@ -147,10 +147,7 @@ int trust_grant(const struct places *places, const struct project_file *file, st
 int trust_revoke(const struct places *places, const char *repo, struct err *err)
 {
 	AUTO_FREE char *path = record_path(places, repo, err);
+	bool had = path && file_exists(path);
 
-	if (!path)
-		return -1;
-	if (unlink(path) < 0)
-		return errno == ENOENT ? 0 : err_sys(err, "cannot remove %s", path);
-	return file_sync_parent(path, err) < 0 ? -1 : 1;
+	return !path || dir_remove_synced(path, err) < 0 ? -1 : had;
 }

@@ -99,16 +99,6 @@ int log_move(struct log *log, const char *path, struct err *err)
 	return 0;
 }
 
-int log_remove(const char *path, struct err *err)
-{
-	AUTO_FREE char *old = xasprintf("%s" LOG_OLD_SUFFIX, path);
-	AUTO_FREE char *counter = xasprintf("%s" DROPPED_SUFFIX, path);
-
-	if (dir_remove(counter, err) < 0 || dir_remove(old, err) < 0)
-		return -1;
-	return dir_remove(path, err);
-}
-
 void log_close(struct log *log)
 {
 	if (log->path)

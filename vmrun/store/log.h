@@ -35,5 +35,4 @@ uint64_t log_dropped_files(const char *path);
 /* Renames the file, which stays open. */
 int log_move(struct log *log, const char *path, struct err *err);
 
-int log_remove(const char *path, struct err *err);
 void log_close(struct log *log);

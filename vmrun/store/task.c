@@ -111,7 +111,7 @@ int task_create(const char *state_dir, struct task *task, struct err *err)
 		return err_sys(err, "cannot lock %s", task->dir);
 	if (lock < 0 || has_file(task, TASK_RECORD))
 		return name_is_taken(task->name, err);
-	if (task_record_write(task, err) < 0) {
+	if (dir_empty(task->dir, err) < 0 || task_record_write(task, err) < 0) {
 		rmdir(task->dir);
 		return -1;
 	}

@@ -8,7 +8,6 @@
 #include "common/os/dir.h"
 #include "vmrun/project/refs.h"
 #include "vmrun/project/seed.h"
-#include "vmrun/store/log.h"
 #include "vmrun/store/task_record.h"
 
 static int remove_file(const struct task *task, const char *file, struct err *err)
@@ -26,7 +25,9 @@ int teardown_tidy(const struct task *task, struct err *err)
 /* The disk goes last, since a task without one reads as discarded whatever its record says. */
 static int remove_machine(const struct task *task, struct err *err)
 {
-	return teardown_tidy(task, err) < 0 ? -1 : remove_file(task, TASK_DISK, err);
+	AUTO_FREE char *disk = task_path(task, TASK_DISK);
+
+	return teardown_tidy(task, err) < 0 ? -1 : dir_remove_synced(disk, err);
 }
 
 /* Returns 1 if the task has, or ever had, a commit that it did not start with. */
@@ -70,17 +71,15 @@ int teardown_discard(struct task *task, struct err *err)
 
 int teardown_purge(const struct task *task, struct err *err)
 {
-	const char *const *logs =
-		ARGV(TASK_OUTPUT_LOG, TASK_CONSOLE_LOG, TASK_EVENT_LOG, TASK_HOST_LOG);
+	AUTO(strv_free) struct strv files = { 0 };
 
-	if (remove_machine(task, err) < 0 || seed_purge(&task->project, task->name, err) < 0)
+	if (remove_machine(task, err) < 0 || seed_purge(&task->project, task->name, err) < 0 ||
+	    dir_list(task->dir, &files, err) < 0)
 		return -1;
 	/* The record goes after all that it names, so that what is left can always be found. */
-	for (; *logs; logs++) {
-		AUTO_FREE char *path = task_path(task, *logs);
-
-		if (log_remove(path, err) < 0)
+	for (size_t i = 0; i < files.len; i++)
+		if (!str_eq(files.items[i], TASK_RECORD) &&
+		    remove_file(task, files.items[i], err) < 0)
 			return -1;
-	}
-	return dir_remove(task->dir, err);
+	return dir_remove_synced(task->dir, err);
 }

@@ -53,16 +53,13 @@ static void assert_holds(enum log_format format, const char *expected)
 static void log_is_bounded_and_says_what_it_dropped(void **state)
 {
 	AUTO(log_close) struct log log = open_log(FILE_BYTES);
-	AUTO(strv_free) struct strv left = { 0 };
 
 	(void)state;
 	write_letters(&log, "abcd");
 	assert_holds(LOG_OF_OUTPUT, "abcd");
 	write_letters(&log, "efghij");
 	assert_holds(LOG_OF_OUTPUT, "~ghij");
-	assert_ok(log_remove("log", &test_err));
-	assert_ok(dir_list(".", &left, &test_err));
-	assert_int_equal(left.len, 0);
+	assert_ok(dir_empty(".", &test_err));
 	assert_holds(LOG_OF_OUTPUT, "");
 }
 
@@ -101,7 +98,7 @@ static void torn_entry_hides_nothing(void **state)
 		write_letters(&log, "c");
 		assert_reads(&reader, "c");
 		assert_holds(LOG_OF_OUTPUT, "ac");
-		assert_ok(log_remove("log", &test_err));
+		assert_ok(dir_empty(".", &test_err));
 	}
 }
 

@@ -1,0 +1,49 @@
+#include "vmrun/checkout/durable.h"
+
+#include <poll.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/clock.h"
+#include "common/os/dir.h"
+
+#define LOCK_RETRY_MS 50
+#define LOCK_WAIT_MS (2 * DURABLE_LOCK_STALE_S * 1000)
+
+int durable_packs(const struct checkout *checkout, struct err *err)
+{
+	return dir_sync_tree(checkout->common_dir, "objects/pack", err);
+}
+
+int durable_object(const struct checkout *checkout, const char *id, struct err *err)
+{
+	AUTO_FREE char *path = xasprintf("objects/%.2s/%s", id, id + 2);
+
+	return dir_sync_tree(checkout->common_dir, path, err);
+}
+
+/* A repository keeps its refs in one of these two ways. */
+int durable_refs(const struct checkout *checkout, const char *name, struct err *err)
+{
+	AUTO_FREE char *tables = xasprintf("%s/reftable", checkout->common_dir);
+
+	return dir_sync(tables, err) < 0 ? -1 : dir_sync_tree(checkout->common_dir, name, err);
+}
+
+void durable_unlock_ref(const struct checkout *checkout, const char *name)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s.lock", checkout->common_dir, name);
+	int64_t deadline = clock_deadline(LOCK_WAIT_MS);
+	struct stat st;
+
+	/* If locks keep coming, or one is dated in the future, git will say so. */
+	while (lstat(path, &st) == 0 && clock_left_ms(deadline) > 0) {
+		if (time(NULL) - st.st_mtime > DURABLE_LOCK_STALE_S) {
+			unlink(path);
+			return;
+		}
+		poll(NULL, 0, LOCK_RETRY_MS);
+	}
+}
