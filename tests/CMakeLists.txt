@@ -48,6 +48,12 @@ target_link_libraries(stand-in vmrun-store)
 set_target_properties(stand-in PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tools)
 add_dependencies(stand-in vmrun-git-program vmrun-inbox-program)
 
+file(GLOB bad_disk_sources CONFIGURE_DEPENDS tools/bad-disk/*.c)
+add_executable(bad-disk ${bad_disk_sources})
+target_include_directories(bad-disk PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(bad-disk common-wire PkgConfig::seccomp)
+set_target_properties(bad-disk PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tools)
+
 # Programs that tests start.
 add_dependencies(unit-tests vmrun-git-program vmrun-inbox-program vmrun-vsock-program
 	vmrun-broker-program vmrun-egress-program vmrun-shares-program vmrun-qemu-program)
