@@ -48,7 +48,7 @@ enum guest_request {
 	/* now_ns: the time since 1970, in UTC. */
 	GUEST_SET_CLOCK = MSG_FIRST_FREE,
 
-	/* hostname. Done once the root file system fills its disk. */
+	/* hostname, and limit...: the task's. Done once the root file system fills its disk. */
 	GUEST_SETUP,
 
 	/*
@@ -88,9 +88,10 @@ enum guest_request {
 	GUEST_POWEROFF,
 
 	/*
-	 * Pushes the clone's branches, stashes and uncommitted files. Done only once nothing but
-	 * ignored files would be lost with the disk; then
-	 *   latest  what TASK/latest now is; absent if there is no commit and no file
+	 * Pushes the work in every repository, and in the home folder. Done only once no work would
+	 * be lost with the disk; then
+	 *   latest       what TASK/latest now is; absent if there is no commit and no file
+	 *   left_behind  one line on the new files that are not work, if there are any
 	 */
 	GUEST_SAVE,
 
@@ -105,8 +106,9 @@ enum guest_request {
 	GUEST_CHECK,
 
 	/*
-	 * For a VM whose second disk is an overlay of another's: mounts it, and puts the clone on
-	 * it in the place of GUEST_REPO. Nothing on that disk is run. GUEST_SAVE follows.
+	 * For a VM whose second disk is an overlay of another's: mounts it, and puts its home and
+	 * temporary folders in the place of ours. Nothing on that disk is run. GUEST_SAVE follows.
+	 *   limit...  as for GUEST_SETUP
 	 */
 	GUEST_RESCUE,
 

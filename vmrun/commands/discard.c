@@ -20,8 +20,10 @@ static int end_vm(const struct invocation *call, const char *name, bool *tried_t
 		return err->code == ESRCH ? 0 : -1;
 	if (option_given(call, "force"))
 		control.timeout_ms = FORCE_TIMEOUT_MS;
-	if (follow_stop(&control, err) < 0)
+	if (follow_stop(&control, name, err) < 0)
 		return option_given(call, "force") ? control_kill(&control, err) : -1;
+	if (msg_get_u64(&control.ended, "discarded", 0))
+		saving_say_left_behind(name, msg_get(&control.ended, "left_behind"));
 	*tried_to_save = msg_get(&control.ended, "save_error") && !msg_get(&control.ended, "error");
 	return 0;
 }
@@ -61,6 +63,8 @@ static int discard(const struct invocation *call, const char *name, struct err *
 		return err->code == ENOENT ? 0 : -1;
 	if (save_first(call, &task, lock, tried_to_save, err) < 0)
 		return -1;
+	if (task.state != TASK_DISCARDED)
+		saving_say_left_behind(name, task.left_behind);
 	if (option_given(call, "purge"))
 		return teardown_purge(&task, err);
 	return teardown_discard(&task, err);

@@ -67,6 +67,7 @@ static int run(const struct invocation *call, struct err *err)
 		err_wrap(err, "cannot rescue task %s", name);
 		return err_hint(err, "Copy its files out with: vmrun rescue --tar FILE %s", name);
 	}
+	saving_say_left_behind(name, task.left_behind);
 	say("saved the work on the disk as %s/latest. Next: vmrun review %s", name, name);
 	return 0;
 }

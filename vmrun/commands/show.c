@@ -167,6 +167,7 @@ static void print_text(const struct summary *summary)
 	add_network_rows(&cells, task);
 	add_row(&cells, "Work", xstrdup(summary_work(summary)));
 	add_row(&cells, "Save error", first_line(task->save_error));
+	add_row(&cells, "Not saved", first_line(task->left_behind));
 	for (size_t i = 0; i < summary->branches.len; i++)
 		add_row(&cells, i == 0 ? "Branches" : "",
 			xasprintf("%.12s %s/%s", summary->branches.items[i].oid, task->name,

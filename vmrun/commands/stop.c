@@ -14,7 +14,7 @@ static int run(const struct invocation *call, struct err *err)
 		say("task %s is not running", name);
 		return 0;
 	}
-	return follow_stop(&control, err) < 0 ? -1 : follow_check_end(&control, name, err);
+	return follow_stop(&control, name, err) < 0 ? -1 : follow_check_end(&control, name, err);
 }
 
 const struct command stop_command = {

@@ -13,6 +13,8 @@ static int status_of_ended(const struct places *places, const char *name, struct
 		return follow_crashed(name, task.error ?: "the reason was not recorded", err);
 	if (task.unsaved && task.save_error)
 		return saving_failed(name, task.save_error, err);
+	if (task.state == TASK_DISCARDED)
+		saving_say_left_behind(name, task.left_behind);
 	if (task.exit_code == NO_EXIT_CODE)
 		return err_set(err, "the command of task %s left no exit status", name);
 	return task.exit_code;
@@ -23,9 +25,10 @@ static int run(const struct invocation *call, struct err *err)
 	const char *name = call->operands.items[0];
 	AUTO(control_close) struct control control = CONTROL_INIT;
 
-	if (control_connect(&call->places, name, &control, err) == 0)
-		return follow_to_end(&control, name, err);
-	return err->code == ESRCH ? status_of_ended(&call->places, name, err) : -1;
+	if (control_connect(&call->places, name, &control, err) < 0)
+		return err->code == ESRCH ? status_of_ended(&call->places, name, err) : -1;
+	control_await_ending(&control);
+	return follow_to_end(&control, name, err);
 }
 
 const struct command wait_command = {

@@ -196,6 +196,16 @@ static void await_exit(pid_t pid)
 		waitid(P_PIDFD, process, &unused, WEXITED | WNOHANG);
 }
 
+void control_await_ending(struct control *control)
+{
+	AUTO(msg_free) struct msg answer = { 0 };
+	AUTO_FD int unwanted = -1;
+	struct err ignored;
+
+	if (channel_send(control->fd, &(struct msg){ .type = CONTROL_AWAIT_ENDING }, &ignored) == 0)
+		receive(control, &answer, &unwanted, NO_TIMEOUT, &ignored);
+}
+
 int control_await_end(struct control *control, int timeout_ms, struct err *err)
 {
 	int64_t deadline = clock_deadline(timeout_ms);

@@ -47,6 +47,9 @@ int control_call_guest(struct control *control, const struct msg *request, struc
 /* For a stream to the guest that broke: if the VM has ended, puts the reason in place of err. */
 int control_explain(struct control *control, struct err *err);
 
+/* Waits, for as long as the command runs, until the VM begins to end or is out of reach. */
+void control_await_ending(struct control *control);
+
 /* Waits for control->ended, and then for the supervisor to be gone. */
 int control_await_end(struct control *control, int timeout_ms, struct err *err);
 

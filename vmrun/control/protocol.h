@@ -61,7 +61,7 @@ enum control_message {
 	 * The last message on every connection; it may take the place of an answer. By now the
 	 * record is final and the task's lock is free.
 	 *   exit_code, error      as in the record
-	 *   save_error            likewise
+	 *   save_error            likewise, and left_behind too
 	 *   timed_out, discarded  1 if so
 	 *   cut_off               1 if this client was too far behind to be sent all the output
 	 *   pid                   the supervisor's, which is about to exit
@@ -96,4 +96,7 @@ enum control_message {
 	 * that task, whose supervisor this becomes. The connection is then the launcher's.
 	 */
 	CONTROL_CLAIM,
+
+	/* Done once the VM has begun to end, so that only its last save is left to wait for. */
+	CONTROL_AWAIT_ENDING,
 };

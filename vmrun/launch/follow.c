@@ -19,6 +19,19 @@ int follow_crashed(const char *task, const char *why, struct err *err)
 			task, task);
 }
 
+/* For a VM that has begun to end. */
+static int await_end(struct control *control, const char *task, int timeout_ms, struct err *err)
+{
+	int64_t deadline = clock_deadline(timeout_ms);
+
+	if (control_await_end(control, SAVING_PATIENCE_MS, err) == 0)
+		return 0;
+	if (err->code != ETIMEDOUT)
+		return -1;
+	saving_say_waiting(task);
+	return control_await_end(control, clock_left_ms(deadline), err);
+}
+
 int follow_check_end(const struct control *control, const char *task, struct err *err)
 {
 	const struct msg *ended = &control->ended;
@@ -29,6 +42,9 @@ int follow_check_end(const struct control *control, const char *task, struct err
 		return follow_crashed(task, msg_get(ended, "error"), err);
 	if (msg_get(ended, "save_error"))
 		return saving_failed(task, msg_get(ended, "save_error"), err);
+	/* While the disk stays nothing is lost, and a script may want standard error to itself. */
+	if (msg_get_u64(ended, "discarded", 0) || isatty(STDERR_FILENO))
+		saving_say_left_behind(task, msg_get(ended, "left_behind"));
 	return 0;
 }
 
@@ -37,7 +53,7 @@ int follow_to_end(struct control *control, const char *task, struct err *err)
 	const struct msg *ended = &control->ended;
 	uint64_t exit_code;
 
-	if ((control_await_end(control, NO_TIMEOUT, err) < 0 && err->code != EPIPE) ||
+	if ((await_end(control, task, NO_TIMEOUT, err) < 0 && err->code != EPIPE) ||
 	    follow_check_end(control, task, err) < 0)
 		return -1;
 	if (msg_get_u64(ended, "timed_out", 0))
@@ -77,10 +93,10 @@ int follow_session(struct control *control, const char *task, enum session_mode 
 	return status;
 }
 
-int follow_stop(struct control *control, struct err *err)
+int follow_stop(struct control *control, const char *task, struct err *err)
 {
 	if (control_call(control, &(struct msg){ .type = CONTROL_STOP }, NULL, err) == 0 &&
-	    control_await_end(control, control->timeout_ms ?: STOP_TIMEOUT_MS, err) == 0)
+	    await_end(control, task, control->timeout_ms ?: STOP_TIMEOUT_MS, err) == 0)
 		return 0;
 	return err->code == ESRCH || err->code == EPIPE ? 0 : -1;
 }

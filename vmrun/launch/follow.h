@@ -12,7 +12,7 @@ int follow_session(struct control *control, const char *task, enum session_mode 
 int follow_to_end(struct control *control, const char *task, struct err *err);
 
 /* Asks the VM to end, and waits. Returns 0 once it has, however that went. */
-int follow_stop(struct control *control, struct err *err);
+int follow_stop(struct control *control, const char *task, struct err *err);
 
 /* Once a VM has ended: fails, with the way on, if it crashed or could not save. */
 int follow_check_end(const struct control *control, const char *task, struct err *err);

@@ -60,6 +60,7 @@ static int set_up_guest(struct launch *launch, struct err *err)
 	struct control *control = &launch->control;
 
 	msg_add(&request, "hostname", launch->task->name);
+	msg_add_list(&request, "limit", strv_array(&launch->task->limits));
 	if (attach_shares(launch, err) < 0 ||
 	    access_hand_over(&launch->access, launch->task, control, &network, err) < 0 ||
 	    time_boot(control, err) < 0 ||
@@ -172,6 +173,7 @@ static void reset_outcome(struct task *task)
 	task->ended_s = 0;
 	str_replace(&task->error, NULL);
 	str_replace(&task->save_error, NULL);
+	str_replace(&task->left_behind, NULL);
 }
 
 int launch_new(struct launch *launch, struct seed *seed, struct err *err)

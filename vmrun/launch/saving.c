@@ -1,7 +1,10 @@
 #include "vmrun/launch/saving.h"
 
+#include <poll.h>
+
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "vmrun/control/control.h"
 #include "vmrun/host/qemu.h"
@@ -10,13 +13,39 @@
 
 #define MOUNT_TIMEOUT_MS (5 * 60 * 1000)
 
-static int save(struct control *control, const struct task *task, struct err *err)
+void saving_say_waiting(const char *task)
+{
+	say("waiting for task %s to save its work, which may take up to %d minutes", task,
+	    GUEST_SAVE_TIMEOUT_MS / 60000);
+}
+
+void saving_say_left_behind(const char *task, const char *left_behind)
+{
+	if (left_behind)
+		say("not saved from task %s: %s", task, left_behind);
+}
+
+static int ask_to_save(int stream, const char *task, struct msg *answer, struct err *err)
+{
+	if (channel_send(stream, &(struct msg){ .type = GUEST_SAVE }, err) < 0)
+		return -1;
+	if (clock_wait_fd(stream, POLLIN, clock_deadline(SAVING_PATIENCE_MS)) < 0)
+		saving_say_waiting(task);
+	if (channel_recv(stream, answer, GUEST_SAVE_TIMEOUT_MS, err) < 0)
+		return -1;
+	return msg_expect(answer, MSG_DONE, err);
+}
+
+static int save(struct control *control, struct task *task, struct err *err)
 {
 	AUTO(msg_free) struct msg answer = { 0 };
+	AUTO_FD int stream = control_open_guest(control, err);
 
-	if (control_call_guest(control, &(struct msg){ .type = GUEST_SAVE }, &answer,
-			       GUEST_SAVE_TIMEOUT_MS, err) < 0)
+	if (stream < 0)
 		return -1;
+	if (ask_to_save(stream, task->name, &answer, err) < 0)
+		return err->code == EPIPE || err->code == ECONNRESET ? control_explain(control, err) : -1;
+	latest_read_left_behind(&answer, &task->left_behind);
 	return latest_confirm(&task->project, task->name, &answer, err);
 }
 
@@ -32,13 +61,16 @@ int saving_request(const struct places *places, const char *name, struct err *er
 	return save(&control, &task, err);
 }
 
-static int boot_and_save(const struct places *places, const struct task *task, int lock,
+static int boot_and_save(const struct places *places, struct task *task, int lock,
 			 struct control *control, struct err *err)
 {
+	AUTO(msg_free) struct msg rescue = { .type = GUEST_RESCUE };
+
+	msg_add_list(&rescue, "limit", strv_array(&task->limits));
 	if (qemu_check(err) < 0 ||
 	    control_launch(places, task, lock, BOOT_RESCUE, control, err) < 0 ||
 	    control_call(control, &(struct msg){ .type = CONTROL_SHARE_BASE }, NULL, err) < 0 ||
-	    control_call_guest(control, &(struct msg){ .type = GUEST_RESCUE }, NULL,
+	    control_call_guest(control, &rescue, NULL,
 			       MOUNT_TIMEOUT_MS, err) < 0)
 		return -1;
 	return save(control, task, err);

@@ -4,6 +4,8 @@
 #include "vmrun/store/places.h"
 #include "vmrun/store/task.h"
 
+#define SAVING_PATIENCE_MS 10000 /* how long a command waits for a save before it says so */
+
 /* Does nothing unless the task is running. */
 int saving_request(const struct places *places, const char *name, struct err *err);
 
@@ -12,6 +14,10 @@ int saving_request(const struct places *places, const char *name, struct err *er
  * disk itself does not change. The caller owns the task, through lock.
  */
 int saving_rescue(const struct places *places, struct task *task, int lock, struct err *err);
+
+void saving_say_waiting(const char *task);
+/* left_behind is as in the task's record, so it may be NULL. */
+void saving_say_left_behind(const char *task, const char *left_behind);
 
 /* The error for a task whose work is on its disk alone. */
 int saving_failed(const char *task, const char *why, struct err *err);

@@ -3,6 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/text/escape.h"
 #include "vmrun/project/refs.h"
 
 int latest_confirm(const struct project *project, const char *task, const struct msg *answer,
@@ -16,4 +17,14 @@ int latest_confirm(const struct project *project, const char *task, const struct
 	if (!str_eq(msg_get(answer, "latest") ?: "", ref_list_find(&branches, "latest") ?: ""))
 		return err_set(err, "%s/latest is not what the guest says that it saved", task);
 	return 0;
+}
+
+void latest_read_left_behind(const struct msg *answer, char **line)
+{
+	const char *text = msg_get(answer, "left_behind");
+	AUTO(buf_free) struct buf safe = { 0 };
+
+	if (text)
+		escape_append(&safe, text, strnlen(text, LEFT_BEHIND_MAX), ESCAPE_LINE);
+	str_replace(line, text ? buf_str(&safe) : NULL);
 }

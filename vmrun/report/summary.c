@@ -150,6 +150,7 @@ json_t *summary_json(const struct summary *summary)
 	json_object_set_new(json, "commits", json_integer((json_int_t)summary->commits));
 	json_object_set_new(json, "unsaved", json_boolean(summary->unsaved));
 	json_object_set_new(json, "save_error", record_string(task->save_error));
+	json_object_set_new(json, "left_behind", record_string(task->left_behind));
 	json_object_set_new(json, "unfetched", json_boolean(summary->unfetched));
 	json_object_set_new(json, "picked", json_boolean(summary->picked));
 	json_object_set_new(json, "blocked", refusals_json(&task->blocked));

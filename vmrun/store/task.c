@@ -249,5 +249,6 @@ void task_free(struct task *task)
 	refusals_free(&task->blocked);
 	free(task->error);
 	free(task->save_error);
+	free(task->left_behind);
 	*task = (struct task){ 0 };
 }

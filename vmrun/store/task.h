@@ -71,6 +71,7 @@ struct task {
 	bool launched; /* a command has been started, so the disk may hold work */
 	bool unsaved;  /* no save has been confirmed since a command last started */
 	char *save_error;
+	char *left_behind; /* a line on the files that the last save took for no work, or NULL */
 	int exit_code;
 	char *error;
 	struct refusals blocked;

@@ -49,6 +49,7 @@ static const struct field {
 	FIELD(launched, FLAG),
 	FIELD(unsaved, FLAG),
 	FIELD(save_error, TEXT),
+	FIELD(left_behind, TEXT),
 	FIELD(error, TEXT),
 	FIELD(created_s, NUMBER),
 	FIELD(ended_s, NUMBER),

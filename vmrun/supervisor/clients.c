@@ -29,6 +29,7 @@ struct client {
 	bool is_launcher;
 	bool awaits_guest;
 	bool awaits_rules;
+	bool awaits_ending;
 	bool in_session;
 	bool cut_off; /* it gets no more of the session, only the last message */
 	LIST_ENTRY(client) link;
@@ -146,6 +147,9 @@ static int handle(struct client *client, const struct msg *request, struct err *
 		answer(client);
 		ending_begin(sup, END_STOPPED);
 		return 0;
+	case CONTROL_AWAIT_ENDING:
+		client->awaits_ending = sup->phase < PHASE_ENDING;
+		return client->awaits_ending ? 0 : answer(client);
 	case CONTROL_BROKER:
 		return lend_broker_link(client, err);
 	case CONTROL_NETWORK:
@@ -271,6 +275,15 @@ void clients_on_rules_applied(struct supervisor *sup)
 			answer(client);
 		client->awaits_rules = false;
 	}
+}
+
+void clients_on_ending(struct supervisor *sup)
+{
+	struct client *client;
+
+	LIST_FOREACH(client, &sup->clients->all, link)
+		if (client->awaits_ending)
+			answer(client);
 }
 
 void clients_broadcast(struct supervisor *sup, const struct msg *msg)

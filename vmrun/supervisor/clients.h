@@ -16,6 +16,9 @@ void clients_on_ready(struct supervisor *sup);
 /* Answers those who were waiting for a change of rules to take effect. */
 void clients_on_rules_applied(struct supervisor *sup);
 
+/* Answers those who were waiting for the VM to begin to end. */
+void clients_on_ending(struct supervisor *sup);
+
 /* Sends a message to all who have joined the session, and keeps the command to their pace. */
 void clients_broadcast(struct supervisor *sup, const struct msg *msg);
 

@@ -32,7 +32,7 @@ static void on_timeout(evutil_socket_t fd, short what, void *context)
 {
 	(void)fd;
 	(void)what;
-	ending_begin(context, END_TIMED_OUT);
+	ending_time_out(context);
 }
 
 static void lose(struct supervisor *sup, struct err why)

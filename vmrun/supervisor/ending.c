@@ -6,6 +6,7 @@
 #include "common/base/cleanup.h"
 #include "vmrun/project/latest.h"
 #include "vmrun/supervisor/children.h"
+#include "vmrun/supervisor/clients.h"
 #include "vmrun/supervisor/command.h"
 #include "vmrun/supervisor/console.h"
 #include "vmrun/supervisor/guest.h"
@@ -17,6 +18,8 @@
 #define QUIESCE_TIMEOUT_MS (GRACE_MS + 25000)
 #define POWEROFF_TIMEOUT_MS 120000
 #define CONSOLE_POWEROFF_TIMEOUT_MS 20000
+/* From the task's time-out until its guest is told through the console to end, saved or not. */
+#define OVERTIME_S 40
 /* For a message or an exit that is already on its way. */
 #define LINGER_MS 2000
 
@@ -34,6 +37,8 @@ struct ending {
 	enum step step;
 	enum end_reason reason;
 	struct event *timer;
+	bool timed_out; /* whatever the first reason was */
+	bool cut_short; /* by the time-out, so QEMU's exit is no failure */
 };
 
 static void finish(struct supervisor *sup)
@@ -68,8 +73,21 @@ static void power_off_by_console(struct supervisor *sup)
 	await(sup, STEP_AWAIT_QEMU, CONSOLE_POWEROFF_TIMEOUT_MS);
 }
 
+static void cut_short(struct supervisor *sup)
+{
+	sup->ending->cut_short = true;
+	if (sup->task.unsaved && !sup->task.save_error)
+		sup->task.save_error =
+			xstrdup("its time-out passed, and the guest was too slow to stop and save");
+	power_off_by_console(sup);
+}
+
 static void give_up(struct supervisor *sup, const struct err *failure)
 {
+	if (sup->ending->timed_out && failure->code == ETIMEDOUT) {
+		cut_short(sup);
+		return;
+	}
 	sup->ending->reason = END_FAILED;
 	if (!sup->task.error)
 		sup->task.error = xstrdup(failure->text);
@@ -104,6 +122,8 @@ static void on_saved(struct supervisor *sup, const struct msg *answer, const str
 		failure = &err;
 	task->unsaved = failure != NULL;
 	str_replace(&task->save_error, failure ? failure->text : NULL);
+	if (answer)
+		latest_read_left_behind(answer, &task->left_behind);
 
 	/* A disk that is about to go need not be left clean. */
 	if (outcome_will_discard(sup, sup->ending->reason))
@@ -179,9 +199,27 @@ void ending_begin(struct supervisor *sup, enum end_reason reason)
 		return;
 	}
 	sup->phase = PHASE_ENDING;
+	clients_on_ending(sup);
 	command_pace(sup);
 	msg_add_u64(&quiesce, "grace_ms", GRACE_MS);
 	ask(sup, STEP_QUIESCE, &quiesce, QUIESCE_TIMEOUT_MS, on_quiet);
+}
+
+static void on_overtime(evutil_socket_t fd, short what, void *context)
+{
+	struct supervisor *sup = context;
+
+	(void)fd;
+	(void)what;
+	if (sup->phase != PHASE_ENDED && sup->ending->step != STEP_AWAIT_QEMU)
+		cut_short(sup);
+}
+
+void ending_time_out(struct supervisor *sup)
+{
+	sup->ending->timed_out = true;
+	timer_start(evtimer_new(sup->loop, on_overtime, sup), OVERTIME_S * UINT64_C(1000));
+	ending_begin(sup, END_TIMED_OUT);
 }
 
 void ending_fail(struct supervisor *sup, enum damage damage, const struct err *why)
@@ -197,7 +235,8 @@ void ending_fail(struct supervisor *sup, enum damage damage, const struct err *w
 		ending_begin(sup, END_FAILED);
 		return;
 	}
-	sup->ending->reason = END_FAILED;
+	if (!sup->ending->cut_short)
+		sup->ending->reason = END_FAILED;
 	if (!cut_off)
 		str_replace(&sup->task.error, why->text);
 	if (damage == DAMAGE_TOTAL || has_nothing_to_lose(sup)) {

@@ -23,5 +23,8 @@ void ending_init(struct supervisor *sup);
 /* In good order: ends the guest's processes, saves, closes the disk, and only then ends the VM. */
 void ending_begin(struct supervisor *sup, enum end_reason reason);
 
+/* The same, but within a minute, even if an ending is under way and whatever the guest does. */
+void ending_time_out(struct supervisor *sup);
+
 /* As much of that as the damage allows. The worst damage gives the reason that is recorded. */
 void ending_fail(struct supervisor *sup, enum damage damage, const struct err *why);

@@ -71,5 +71,7 @@ void outcome_settle(struct supervisor *sup, enum end_reason reason)
 		msg_add(&farewell, "error", task->error);
 	if (task->save_error)
 		msg_add(&farewell, "save_error", task->save_error);
+	if (task->left_behind)
+		msg_add(&farewell, "left_behind", task->left_behind);
 	clients_dismiss(sup, &farewell);
 }
