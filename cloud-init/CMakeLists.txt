@@ -1,12 +1,12 @@
 vmrun_module(config LINKS common-wire common-yaml PkgConfig::nettle PkgConfig::zlib)
 
 # The guest's code as a host library, for unit tests.
-vmrun_module(guest LINKS common-wire)
+vmrun_module(guest LINKS common-limits common-wire)
 
 # The program itself is static and never sanitized, so it compiles common/ again. Every boot copies
 # it into the guest, so whatever it does not call is dropped, and its symbols too.
 file(GLOB_RECURSE guest_sources CONFIGURE_DEPENDS guest/*.c)
-foreach(module base text os wire)
+foreach(module base text limits os wire)
 	get_target_property(sources common-${module} SOURCES)
 	list(APPEND guest_sources ${sources})
 endforeach()

@@ -17,6 +17,8 @@
 #define NETWORK_DIR RUN_DIR "/network"
 #define REFUSALS_PATH RUN_DIR "/refusals"
 
+#define DISK_TEMP_DIRS "/tmp", "/var/tmp"
+
 #define SAVE_RUN_DIR RUN_DIR "/save"
 #define SAVE_DISK_DIR "/var/lib/vmrun"
 

@@ -58,7 +58,7 @@ static int handle_setup(struct request *request, struct err *err)
 	/* A full disk must not keep a task from being resumed. */
 	if (etc_set_hostname("/etc", name, NULL, err) < 0)
 		say("warning: %s", err->text);
-	return disk_grow(err);
+	return saving_set_limits(&request->msg, err) < 0 ? -1 : disk_grow(err);
 }
 
 static int handle_clone(struct request *request, struct err *err)
@@ -70,6 +70,7 @@ static int handle_clone(struct request *request, struct err *err)
 	    clone_create(&request->msg, &agent, GUEST_REPO, BASE_OBJECTS_DIR, err) < 0)
 		return -1;
 	saving_note_clone(&request->msg);
+	saving_note_start();
 	/* After a crash, files that had not reached the disk would pass for the agent's edits. */
 	disk_flush();
 	return 0;
@@ -148,8 +149,7 @@ static int handle_check(struct request *request, struct err *err)
 
 static int handle_rescue(struct request *request, struct err *err)
 {
-	(void)request;
-	return rescue_mount(err);
+	return saving_set_limits(&request->msg, err) < 0 ? -1 : rescue_mount(err);
 }
 
 static int handle_network(struct request *request, struct err *err)
@@ -176,6 +176,7 @@ static int handle_user_data(struct request *request, struct err *err)
 		return userdata_repeat("", USERDATA_LATER_BOOT_MS, err);
 	if (userdata_apply("", &request->msg, USERDATA_FIRST_BOOT_MS, err) < 0)
 		return -1;
+	saving_note_start();
 	/* It is not applied again, so a crash must not undo it. */
 	disk_flush();
 	return 0;

@@ -33,6 +33,37 @@ latest_has() {
 	bare fsck
 }
 
+@test "work outside the clone is saved, by rescue too, and what is left behind is named" {
+	printf '#cloud-config\nruncmd: [touch /home/agent/given /tmp/given]\n' >../user-data
+	run -125 run_vm --rm --name t --user-data ../user-data -- sh -ec '
+		git worktree add -q ../wt; mv ../wt /tmp/feature; echo moved >/tmp/feature/README
+		git clone -q . ../again; echo cloned >../again/README
+		git -C ../again -c user.name=A -c user.email=a@example.com commit -qam Again
+		git switch -q --detach; git commit -q --allow-empty -m Detached; git switch -q work
+		echo report >~/report.md; mkdir ~/.config; echo login >~/.config/token
+		echo "*.log" >.git/info/exclude; touch a.log; seq 999 >b.log
+		echo "*.u working-tree-encoding=UTF-16" >.gitattributes; echo x >a.u; touch good' </dev/null
+	assert_contains "$output" "git cannot add 'a.u'"
+	assert_contains "$output" 'Its disk is kept'
+	assert_equal "$(bare ls-tree --name-only t/latest | xargs)" '.gitattributes README good'
+	assert_equal "$(bare show t/saved/repos/{tmp/feature,home/again}:README | xargs)" 'moved cloned'
+	assert_equal "$(bare log --no-walk --format=%s --branches='t/saved/reflog/*')" Detached
+	assert_equal "$(bare ls-tree -r --name-only t/saved/home)" report.md
+
+	before=$(bare for-each-ref refs/heads/t)
+	bare for-each-ref --format='delete %(refname)' refs/heads/t/saved | bare update-ref --stdin
+	run -1 vmrun rescue t
+	assert_contains "$output" "git cannot add 'a.u'"
+	assert_equal "$(bare for-each-ref refs/heads/t)" "$before"
+
+	run -0 vmrun resume t -- rm a.u </dev/null
+	assert_equal "$output" ''
+	assert_equal "$(bare for-each-ref refs/heads/t)" "$before"
+	run -0 vmrun discard t
+	assert_contains "$output" \
+		'not saved from task t: 2 ignored files; the largest file is /home/agent/repo/b.log (3.8K)'
+}
+
 @test "the periodic save leaves the clone alone, and old tips and saves can be got back" {
 	local state='find .git -type f | sort | xargs sha1sum' before first entry tip
 
@@ -55,7 +86,7 @@ latest_has() {
 		git push -qf origin work :topic')
 	eventually 60 latest_has t notes late
 	vmrun stop t
-	assert_equal "$(saved_refs t)" ''
+	assert_equal "$(saved_refs t)" "reflog/${first:0:12}"
 
 	for tip in work topic; do
 		tip=$(bare for-each-ref --format='%(refname)' "refs/vmrun/t/replaced/*/$tip")

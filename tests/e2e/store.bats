@@ -62,7 +62,7 @@ edit_record() {
 	run_vm --rm -- true
 	before=$(du -sk "$state_dir" | cut -f1)
 	for ((n = 0; n < ${VMRUN_TEST_TASKS:-2}; n++)); do
-		run_vm --name "t$n" -- sh -c 'head -c 5M /dev/urandom >~/junk'
+		run_vm --name "t$n" -- sh -c 'head -c 5M /dev/urandom >~/.junk'
 		vmrun discard "t$n"
 	done
 	assert_nothing_left

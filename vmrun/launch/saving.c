@@ -44,7 +44,8 @@ static int save(struct control *control, struct task *task, struct err *err)
 	if (stream < 0)
 		return -1;
 	if (ask_to_save(stream, task->name, &answer, err) < 0)
-		return err->code == EPIPE || err->code == ECONNRESET ? control_explain(control, err) : -1;
+		return err->code == EPIPE || err->code == ECONNRESET ? control_explain(control, err)
+								     : -1;
 	latest_read_left_behind(&answer, &task->left_behind);
 	return latest_confirm(&task->project, task->name, &answer, err);
 }
@@ -70,8 +71,7 @@ static int boot_and_save(const struct places *places, struct task *task, int loc
 	if (qemu_check(err) < 0 ||
 	    control_launch(places, task, lock, BOOT_RESCUE, control, err) < 0 ||
 	    control_call(control, &(struct msg){ .type = CONTROL_SHARE_BASE }, NULL, err) < 0 ||
-	    control_call_guest(control, &rescue, NULL,
-			       MOUNT_TIMEOUT_MS, err) < 0)
+	    control_call_guest(control, &rescue, NULL, MOUNT_TIMEOUT_MS, err) < 0)
 		return -1;
 	return save(control, task, err);
 }

@@ -6,23 +6,25 @@
 
 #define DELIVER_BATCH_MAX 200 /* refs in one push */
 
-/* The host takes a push whole or not at all, so one bad history must not hold up the rest. */
-enum delivery_scope {
-	DELIVER_ALL,
-	DELIVER_UNNESTED, /* all but the commits of nested repositories */
-	DELIVER_LATEST,
-};
-
 struct delivery {
 	const struct vault *vault;
 	const struct survey *survey;
 	dial_fn *dial;
-	enum delivery_scope scope;
 	bool dry_run;
 
 	struct oid latest; /* what the host's is, or would be */
 	bool differed;
-	bool refused;
+	bool refused;      /* the failure lies in what was sent, and not in the connection */
+	size_t over_limit; /* refs that there was no room for */
 };
 
 int deliver(struct delivery *delivery, struct err *err);
+
+/*
+ * The same in steps, for when the host refuses some of it. The first lists the host's refs and all
+ * the changes to them, starting with any to latest. The second makes those given, in one push.
+ */
+int deliver_plan(struct delivery *delivery, struct tips *host, struct tips *changes,
+		 struct err *err);
+int deliver_some(struct delivery *delivery, const struct tip *changes, size_t count,
+		 struct err *err);

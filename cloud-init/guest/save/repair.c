@@ -4,7 +4,6 @@
 
 #include "cloud-init/guest/clone/git.h"
 #include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/save/repo.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -13,14 +12,9 @@
 
 struct patient {
 	const struct user *user;
-	struct repo repo;
+	const struct repo *repo;
 	bool lost_objects;
 };
-
-static void patient_free(struct patient *patient)
-{
-	repo_free(&patient->repo);
-}
 
 static bool remove_empty_files(const char *dir)
 {
@@ -54,7 +48,7 @@ bool repair_objects(const char *git_dir)
 /* Sets the one line of a file in the .git, or with NULL removes the file. */
 static void put(const struct patient *patient, const char *name, const char *line)
 {
-	AUTO_FREE char *path = xasprintf("%s/%s", patient->repo.git_dir, name);
+	AUTO_FREE char *path = xasprintf("%s/%s", patient->repo->git_dir, name);
 	AUTO_FREE char *text = line ? xasprintf("%s\n", line) : NULL;
 	struct err ignored;
 
@@ -65,11 +59,11 @@ static void put(const struct patient *patient, const char *name, const char *lin
 
 static bool git_succeeds(const struct patient *patient, const char *const *args)
 {
-	AUTO_FREE char *git_dir = xasprintf("GIT_DIR=%s", patient->repo.git_dir);
+	AUTO_FREE char *git_dir = xasprintf("GIT_DIR=%s", patient->repo->git_dir);
 	AUTO(git_command_free) struct git_command command = { 0 };
 	struct err ignored;
 
-	git_command_init(&command, patient->user, patient->repo.top, args,
+	git_command_init(&command, patient->user, patient->repo->top, args,
 			 ARGV(git_dir, "GIT_ALLOW_PROTOCOL=none", "GIT_REF_PARANOIA=0",
 			      "GIT_COMMIT_GRAPH_PARANOIA=1"));
 	return spawn_check(&command.spawn, NULL, &ignored) == 0;
@@ -88,7 +82,7 @@ static bool is_whole(const struct patient *patient, const char *oid)
 /* Moves a ref that is empty, or whose commit is not all there, back along its log. */
 static void repair_ref(const struct patient *patient, const char *ref, const char *fallback)
 {
-	AUTO_FREE char *line = repo_read_line(patient->repo.git_dir, ref);
+	AUTO_FREE char *line = repo_read_line(patient->repo->git_dir, ref);
 	AUTO(strv_free) struct strv earlier = { 0 };
 	struct oid oid = oid_parse(line);
 
@@ -96,13 +90,37 @@ static void repair_ref(const struct patient *patient, const char *ref, const cha
 	    (oid.hex[0] && (!patient->lost_objects || is_whole(patient, oid.hex))))
 		return;
 	put(patient, ref, fallback);
-	repo_read_log(patient->repo.git_dir, ref, &earlier);
+	repo_read_log(patient->repo->git_dir, ref, &earlier);
 	for (size_t i = 0; i < MIN(earlier.len, REPAIR_LOG_ENTRIES_MAX); i++) {
 		if (is_whole(patient, earlier.items[i])) {
 			put(patient, ref, earlier.items[i]);
 			return;
 		}
 	}
+}
+
+/* Or a save would find the broken commits there. Only the newest entries can be of those, and
+ * each of them loses its old id, which may be broken too. */
+static void repair_log(const struct patient *patient, const char *ref)
+{
+	AUTO_FREE char *name = xasprintf("logs/%s", ref);
+	AUTO(strv_free) struct strv lines = { 0 };
+	AUTO(strv_free) struct strv kept = { 0 };
+	AUTO_FREE char *text = NULL;
+
+	if (!patient->lost_objects)
+		return;
+	repo_read_lines(patient->repo->git_dir, name, &lines);
+	for (size_t i = 0; i < lines.len; i++) {
+		const char *rest = strchr(lines.items[i], ' ') ?: " ";
+
+		if (i + REPAIR_LOG_ENTRIES_MAX < lines.len)
+			strv_push(&kept, lines.items[i]);
+		else if (is_whole(patient, oid_parse(rest + 1).hex))
+			strv_push_owned(&kept, xasprintf(NULL_OID "%s", rest));
+	}
+	text = strv_join(&kept, "\n");
+	put(patient, name, kept.len > 0 ? text : NULL);
 }
 
 static void repair_refs(const struct patient *patient)
@@ -112,37 +130,39 @@ static void repair_refs(const struct patient *patient)
 	strv_push(&pending, "refs");
 	for (size_t i = 0; i < pending.len; i++) {
 		const char *ref = pending.items[i];
-		AUTO_FREE char *path = xasprintf("%s/%s", patient->repo.git_dir, ref);
+		AUTO_FREE char *path = xasprintf("%s/%s", patient->repo->git_dir, ref);
 		AUTO(strv_free) struct strv names = { 0 };
 		struct err ignored;
 		struct stat st;
 
 		if (lstat(path, &st) < 0 || str_ends_with(ref, ".lock"))
 			continue;
-		if (S_ISREG(st.st_mode))
+		if (S_ISREG(st.st_mode)) {
 			repair_ref(patient, ref, NULL);
-		else if (S_ISDIR(st.st_mode))
+			repair_log(patient, ref);
+		} else if (S_ISDIR(st.st_mode)) {
 			dir_list(path, &names, &ignored);
+		}
 		for (size_t n = 0; n < names.len; n++)
 			strv_push_owned(&pending, xasprintf("%s/%s", ref, names.items[n]));
 	}
 }
 
-void repair_repository(const struct user *user, const char *top)
+void repair_repository(const struct user *user, const struct repo *repo)
 {
-	AUTO(patient_free) struct patient patient = { .user = user };
+	struct patient patient = { .user = user, .repo = repo };
 	AUTO_FREE char *config = NULL;
 
-	repo_open(top, &patient.repo);
-	if (!repo_has(patient.repo.git_dir, "objects"))
+	if (!repo_has(repo->git_dir, "objects"))
 		return;
-	config = xasprintf("%s/config", patient.repo.git_dir);
+	config = xasprintf("%s/config", repo->git_dir);
 	if (!git_succeeds(&patient, ARGV("config", "--list", "--file", config)))
 		put(&patient, "config", NULL);
-	patient.lost_objects = repair_objects(patient.repo.git_dir);
+	patient.lost_objects = repair_objects(repo->git_dir);
 	/* First, since git opens no repository without one. */
 	repair_ref(&patient, "HEAD", "ref: refs/heads/" GUEST_BRANCH);
 	repair_refs(&patient);
+	repair_log(&patient, "HEAD");
 	/* It may name what was lost, and would keep those files from being read again. */
 	if (patient.lost_objects)
 		put(&patient, "index", NULL);

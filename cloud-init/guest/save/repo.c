@@ -1,16 +1,24 @@
 #include "cloud-init/guest/save/repo.h"
 
+#include <sys/stat.h>
+
+#include "cloud-init/guest/layout.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
 
+#define GITDIR_LINK "gitdir: "
+
 void repo_read_lines(const char *dir, const char *name, struct strv *lines)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
 	struct err ignored;
+	struct stat st;
 
-	file_read_lines(path, REPO_FILE_MAX, lines, &ignored);
+	/* Opening a FIFO would wait for ever. */
+	if (stat(path, &st) == 0 && S_ISREG(st.st_mode))
+		file_read_lines(path, REPO_FILE_MAX, lines, &ignored);
 }
 
 char *repo_read_line(const char *dir, const char *name)
@@ -51,20 +59,99 @@ static char *resolve(const char *dir, const char *path)
 	return real ? real : take_ptr(&joined);
 }
 
-bool repo_open(const char *top, struct repo *out)
+static bool open_at(const char *top, const char *git_dir, struct repo *out)
 {
-	AUTO_FREE char *link = repo_read_line(top, ".git");
-	const char *target = str_after(link, "gitdir: ");
 	AUTO_FREE char *common = NULL;
 	AUTO_FREE char *head = NULL;
 
 	out->top = xstrdup(top);
-	out->git_dir = resolve(top, target ? target : ".git");
+	out->git_dir = resolve(top, git_dir);
 	common = repo_read_line(out->git_dir, "commondir");
-	out->common_dir = resolve(out->git_dir, common);
+	out->common_dir = common[0] ? resolve(out->git_dir, common) : xstrdup(out->git_dir);
 	head = repo_read_line(out->git_dir, "HEAD");
 	return (str_after(head, "ref: refs/") || str_hex_len(head) >= OID_HEX_LEN) &&
 	       repo_has(out->common_dir, "objects") && repo_has(out->common_dir, "refs");
+}
+
+bool repo_open(const char *top, struct repo *out)
+{
+	AUTO_FREE char *link = repo_read_line(top, ".git");
+
+	return open_at(top, str_after(link, GITDIR_LINK) ?: ".git", out);
+}
+
+bool repo_open_bare(const char *dir, struct repo *out)
+{
+	out->is_bare = true;
+	return open_at(dir, ".", out);
+}
+
+bool repo_was_one(const struct repo *repo)
+{
+	AUTO_FREE char *link = repo_read_line(repo->top, ".git");
+
+	return str_after(link, GITDIR_LINK) || repo_has(repo->common_dir, "objects");
+}
+
+bool repo_uses_reftable(const struct repo *repo)
+{
+	return repo_has(repo->common_dir, "reftable/tables.list");
+}
+
+bool repo_uses_sha256(const struct repo *repo)
+{
+	AUTO(strv_free) struct strv lines = { 0 };
+
+	repo_read_lines(repo->common_dir, "config", &lines);
+	return strv_contains(&lines, "\tobjectformat = sha256");
+}
+
+/* As git tells them apart, a colon before any slash makes a URL of what would be a path. */
+static void note_remote(struct remotes *remotes, const char *name, const char *url)
+{
+	const char *path = str_after(url, "file://") ?: url;
+
+	if (str_after(url, "vsock://"))
+		remotes->has_host = true;
+	else if (path[strcspn(path, ":/")] == ':')
+		remotes->has_network = true;
+	else if (!path_is_within(path, SHARES_DIR))
+		strv_push(&remotes->local, name);
+}
+
+void repo_read_remotes(const struct repo *repo, struct remotes *out)
+{
+	AUTO(strv_free) struct strv lines = { 0 };
+	AUTO_FREE char *name = NULL;
+
+	repo_read_lines(repo->common_dir, "config", &lines);
+	for (size_t i = 0; i < lines.len; i++) {
+		const char *line = lines.items[i];
+		const char *section = str_after(line, "[remote \"");
+		const char *url = str_after(line, "\turl = ");
+
+		if (line[0] == '[') {
+			free(name);
+			name = section ? xstrndup(section, strcspn(section, "\"")) : NULL;
+		} else if (name && url) {
+			note_remote(out, name, url);
+		}
+	}
+}
+
+bool remotes_outlast_vm(const struct remotes *remotes, const char *ref)
+{
+	const char *name = str_after(ref, "refs/remotes/");
+
+	for (size_t i = 0; name && i < remotes->local.len; i++)
+		if (path_is_within(name, remotes->local.items[i]))
+			return false;
+	return name != NULL;
+}
+
+void remotes_free(struct remotes *remotes)
+{
+	strv_free(&remotes->local);
 }
 
 void repo_free(struct repo *repo)

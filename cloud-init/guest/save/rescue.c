@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "cloud-init/guest/layout.h"
+#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
 
@@ -16,10 +17,18 @@ int rescue_mount(struct err *err)
 		  MS_NOSUID | MS_NODEV | MS_NOEXEC | MS_NOATIME,
 		  "noinit_itable,errors=continue") < 0)
 		return err_sys(err, "cannot mount the task's disk");
-	if (!file_exists(CRASHED_ROOT_DIR GUEST_REPO))
-		return err_set(err, "the task's disk has no " GUEST_REPO);
-	/* All of the home, for the user's own list of ignored files. */
-	if (mount(CRASHED_ROOT_DIR GUEST_HOME, GUEST_HOME, NULL, MS_BIND, NULL) < 0)
-		return err_sys(err, "cannot mount the task's home folder");
+	if (!file_exists(CRASHED_ROOT_DIR GUEST_HOME))
+		return err_set(err, "the task's disk has no " GUEST_HOME);
+	/* Repositories name one another by these paths. */
+	for (const char *const *dir = ARGV(GUEST_HOME, DISK_TEMP_DIRS); *dir; dir++) {
+		AUTO_FREE char *source = xasprintf(CRASHED_ROOT_DIR "%s", *dir);
+		struct stat st;
+
+		if (lstat(source, &st) < 0 || !S_ISDIR(st.st_mode))
+			continue;
+		mkdir(*dir, 0755);
+		if (mount(source, *dir, NULL, MS_BIND, NULL) < 0)
+			return err_sys(err, "cannot mount the task's %s", *dir);
+	}
 	return 0;
 }

@@ -3,5 +3,5 @@
 
 #include "common/base/err.h"
 
-/* Mounts it on CRASHED_ROOT_DIR, and puts its agent's home in the place of ours. */
+/* Mounts it on CRASHED_ROOT_DIR, and puts its home and temporary folders in the place of ours. */
 int rescue_mount(struct err *err);

@@ -3,13 +3,14 @@
 #include <inttypes.h>
 #include <sys/statvfs.h>
 
-#include "cloud-init/guest/save/deliver.h"
+#include "cloud-init/guest/save/salvage.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/wire/guest.h"
+#include "common/wire/saves.h"
 
 /* In run_dir */
 #define RECEIPT_FILE "receipt" /* the host's latest, then the survey that it is known to match */
@@ -20,6 +21,7 @@
 #define NEEDED_FILE "needed" /* its size when it held one save alone */
 
 #define DISK_FULL_BELOW (1 << 20)
+#define LEFT_OUT_NAMED_MAX 3
 
 struct attempt {
 	const struct saver *saver;
@@ -27,9 +29,10 @@ struct attempt {
 	bool dry_run;
 	bool is_last; /* so it saves what it can, if it cannot save all */
 
-	struct oid latest;
+	struct save_result *result;
 	bool differed;
 	bool refused;
+	bool delivered; /* all that the survey could take */
 };
 
 /* These files only save time or explain, so a failure to write one is none of the save's. */
@@ -94,21 +97,8 @@ void save_assume(const struct saver *saver, const char *head)
 	put_receipt(saver, &survey, &survey.latest);
 }
 
-static int deliver_part(struct delivery *delivery, struct err *err)
-{
-	struct err ignored;
-
-	delivery->scope = DELIVER_UNNESTED;
-	if (deliver(delivery, &ignored) == 0)
-		return err_wrap(err, "the commits of a nested repository exist only in the VM");
-	delivery->scope = DELIVER_LATEST;
-	if (deliver(delivery, &ignored) == 0)
-		return err_wrap(err, "some branches or stashes exist only in the VM");
-	return -1;
-}
-
-static int consult_host(struct attempt *attempt, const struct vault *vault,
-			const struct survey *survey, struct err *err)
+static int consult_host(struct attempt *attempt, const struct vault *vault, struct survey *survey,
+			struct err *err)
 {
 	const struct saver *saver = attempt->saver;
 	struct delivery delivery = {
@@ -117,6 +107,7 @@ static int consult_host(struct attempt *attempt, const struct vault *vault,
 		.dial = saver->dial,
 		.dry_run = attempt->dry_run,
 	};
+	size_t left_out = survey->left_out.len;
 
 	/* Or else a crash could leave the disk behind this save, and a rescue would undo it. */
 	if (!attempt->dry_run && saver->flush)
@@ -126,11 +117,17 @@ static int consult_host(struct attempt *attempt, const struct vault *vault,
 		put(saver->run_dir, RECEIPT_FILE, NULL);
 	if (deliver(&delivery, err) < 0) {
 		attempt->refused = delivery.refused;
-		return delivery.refused && attempt->is_last ? deliver_part(&delivery, err) : -1;
+		if (!delivery.refused || !attempt->is_last ||
+		    salvage(&delivery, &survey->left_out, err) < 0)
+			return -1;
 	}
-	attempt->latest = delivery.latest;
+	if (delivery.over_limit > 0)
+		strv_push_owned(&survey->left_out,
+				xasprintf("there are more than %d branches and stashes to save",
+					  SAVES_REFS_MAX - 2));
+	attempt->result->latest = delivery.latest;
 	attempt->differed = delivery.differed;
-	if (!attempt->dry_run || !delivery.differed)
+	if (survey->left_out.len == left_out && (!attempt->dry_run || !delivery.differed))
 		put_receipt(saver, survey, &delivery.latest);
 	return 0;
 }
@@ -145,20 +142,24 @@ static int try_save(struct attempt *attempt, struct err *err)
 	const struct saver *saver = attempt->saver;
 	AUTO(vault_free) struct vault vault = vault_at(saver, attempt->vault_dir);
 	AUTO(survey_free) struct survey survey = { 0 };
+	struct survey_scope scope = saver->scope;
+	AUTO_FREE char *left_out = NULL;
 
-	attempt->refused = false;
+	attempt->refused = attempt->delivered = false;
+	scope.takes_what_it_can = attempt->is_last;
 	if (attempt->vault_dir != saver->vault_dir)
 		vault_borrow(&vault, saver->vault_dir);
-	if (vault_prepare(&vault, err) < 0 ||
-	    survey_take(&vault, saver->clone, saver->crashed_root, &survey, err) < 0)
+	if (vault_prepare(&vault, err) < 0 || survey_take(&vault, &scope, &survey, err) < 0)
 		return -1;
-	if (!matches_receipt(saver, &survey, &attempt->latest) &&
+	if (!matches_receipt(saver, &survey, &attempt->result->latest) &&
 	    consult_host(attempt, &vault, &survey, err) < 0)
 		return -1;
-	if (survey.left_out.len > 0)
-		return err_set(err, "some work exists only in the VM: %s",
-			       survey.left_out.items[0]);
-	return 0;
+	attempt->delivered = true;
+	str_replace(&attempt->result->left_behind, survey.left_behind);
+	if (survey.left_out.len == 0)
+		return 0;
+	left_out = strv_join_some(&survey.left_out, LEFT_OUT_NAMED_MAX);
+	return err_set(err, "some work exists only in the VM: %s", left_out);
 }
 
 static bool is_disk_full(const struct saver *saver, const struct err *cause)
@@ -167,7 +168,8 @@ static bool is_disk_full(const struct saver *saver, const struct err *cause)
 
 	return cause->code == ENOSPC || strstr(cause->text, strerror(ENOSPC)) ||
 	       strstr(cause->text, "Out of diskspace") ||
-	       (statvfs(saver->clone, &fs) == 0 && fs.f_bavail * fs.f_frsize < DISK_FULL_BELOW);
+	       (statvfs(saver->scope.clone, &fs) == 0 &&
+		fs.f_bavail * fs.f_frsize < DISK_FULL_BELOW);
 }
 
 static int try_in_memory(struct attempt *attempt, struct err *err)
@@ -180,7 +182,6 @@ static int try_in_memory(struct attempt *attempt, struct err *err)
 	spare.vault_dir = dir;
 	result = try_save(&spare, err);
 	dir_remove(dir, &ignored);
-	attempt->latest = spare.latest;
 	attempt->differed = spare.differed;
 	if (result == 0 || spare.refused)
 		return result;
@@ -202,24 +203,34 @@ static int try_twice(struct attempt *attempt, struct err *err)
 		return try_in_memory(attempt, err);
 	if (strstr(err->text, "corrupt"))
 		dir_remove(saver->vault_dir, &ignored);
-	else
+	else if (!attempt->delivered)
 		vault_distrust(&vault);
 	return try_save(attempt, err);
 }
 
-int save_now(const struct saver *saver, struct oid *latest, struct err *err)
+void save_result_free(struct save_result *result)
 {
-	struct attempt attempt = { .saver = saver, .vault_dir = saver->vault_dir };
+	free(result->left_behind);
+}
+
+int save_now(const struct saver *saver, struct save_result *out, struct err *err)
+{
+	struct attempt attempt = { .saver = saver, .vault_dir = saver->vault_dir, .result = out };
 	int result = try_twice(&attempt, err);
 
 	put(saver->run_dir, ERROR_FILE, result < 0 ? err->text : NULL);
-	*latest = attempt.latest;
 	return result;
 }
 
 bool save_is_needed(const struct saver *saver)
 {
-	struct attempt attempt = { .saver = saver, .vault_dir = saver->vault_dir, .dry_run = true };
+	AUTO(save_result_free) struct save_result unused = { 0 };
+	struct attempt attempt = {
+		.saver = saver,
+		.vault_dir = saver->vault_dir,
+		.dry_run = true,
+		.result = &unused,
+	};
 	struct err ignored;
 
 	return try_twice(&attempt, &ignored) < 0 || attempt.differed;
@@ -241,7 +252,7 @@ void save_tidy(const struct saver *saver)
 		return;
 	/* The same work gives the same commits, by which the next save knows what the host has. */
 	if (dir_remove(vault.dir, &ignored) < 0 || vault_prepare(&vault, &ignored) < 0 ||
-	    survey_take(&vault, saver->clone, saver->crashed_root, &survey, &ignored) < 0)
+	    survey_take(&vault, &saver->scope, &survey, &ignored) < 0)
 		return;
 	free(needed);
 	needed = xasprintf("%" PRIu64 "\n", dir_usage(vault.dir));

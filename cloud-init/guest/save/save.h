@@ -5,26 +5,32 @@
 #pragma once
 
 #include "cloud-init/guest/clone/remote_helper.h"
-#include "cloud-init/guest/save/tips.h"
+#include "cloud-init/guest/save/survey.h"
 #include "cloud-init/guest/system/user.h"
 
 #define SAVE_VAULT_SLACK (256 << 20) /* bytes of old saves that may stay on the guest's disk */
 
 struct saver {
 	const struct user *user;
-	const char *clone;
-	const char *vault_dir;    /* on disk; made when needed */
-	const char *run_dir;      /* in memory, so empty after a boot; it exists */
-	const char *crashed_root; /* as for survey_take() */
+	struct survey_scope scope;
+	const char *vault_dir; /* on disk; made when needed */
+	const char *run_dir;   /* in memory, so empty after a boot; it exists */
 	dial_fn *dial;
 	void (*flush)(void); /* optional: puts the clone on its disk */
 };
 
+struct save_result {
+	struct oid latest; /* none if there is nothing at all */
+	char *left_behind; /* as in struct survey */
+};
+
+void save_result_free(struct save_result *result);
+
 /* Notes that the clone is new, and that its HEAD, which may be NULL, is the host's latest too. */
 void save_assume(const struct saver *saver, const char *head);
 
-/* Succeeds only if the host now has everything. latest is none if there is nothing at all. */
-int save_now(const struct saver *saver, struct oid *latest, struct err *err);
+/* Saves all that it can, and succeeds only if the host now has everything. */
+int save_now(const struct saver *saver, struct save_result *out, struct err *err);
 
 /* Whether a save would have something to push. In doubt the answer is yes. */
 bool save_is_needed(const struct saver *saver);

@@ -51,19 +51,23 @@ static bool clash(const char *a, const char *b)
 	}
 }
 
+bool save_name_is_free(const char *ref, const struct tips *taken)
+{
+	for (size_t i = 0; i < taken->len; i++)
+		if (clash(ref, taken->items[i].name))
+			return false;
+	return true;
+}
+
 char *save_name_choose(const char *name, const struct tips *taken)
 {
 	AUTO(buf_free) struct buf ref = { 0 };
 	size_t group_len = strlen(SAVES_FOLDER) + strcspn(name, "/");
-	bool fits;
 
 	buf_puts(&ref, SAVES_FOLDER);
 	for (const char *at = name; *at; at++)
 		buf_printf(&ref, is_plain(name, at) ? "%c" : "%%%02X", (unsigned char)*at);
-	fits = ref.len <= strlen(SAVES_FOLDER) + SAVE_NAME_MAX;
-	for (size_t i = 0; fits && i < taken->len; i++)
-		fits = !clash(ref.data, taken->items[i].name);
-	if (fits)
+	if (ref.len <= strlen(SAVES_FOLDER) + SAVE_NAME_MAX && save_name_is_free(ref.data, taken))
 		return buf_take(&ref);
 	buf_truncate(&ref, MIN(ref.len, FLATTENED_MAX));
 	for (size_t i = group_len + 1; i < ref.len; i++)

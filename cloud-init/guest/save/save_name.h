@@ -13,4 +13,7 @@
  */
 char *save_name_choose(const char *name, const struct tips *taken);
 
+/* Whether ref can exist beside all those in taken. */
+bool save_name_is_free(const char *ref, const struct tips *taken);
+
 uint64_t save_name_hash(const char *text);

@@ -9,22 +9,34 @@
 
 #include "cloud-init/guest/layout.h"
 #include "cloud-init/guest/save/save.h"
+#include "cloud-init/guest/save/start_time.h"
 #include "cloud-init/guest/system/disk.h"
 #include "cloud-init/guest/system/vsock.h"
 #include "common/base/cleanup.h"
+#include "common/limits/limits.h"
 #include "common/os/file.h"
 
 #define TURN_LOCK SAVE_RUN_DIR "/turn"
 #define URGENT_LOCK SAVE_RUN_DIR "/urgent"
+#define LIMITS_FILE "limits" /* in RUN_DIR */
+#define START_MARK SAVE_DISK_DIR "/start"
 
 static struct saver saver_for(const struct user *user)
 {
+	static const char *const temp_dirs[] = { DISK_TEMP_DIRS, "/dev/shm", NULL };
+	bool is_rescue = file_exists(CRASHED_ROOT_DIR);
+
 	return (struct saver){
 		.user = user,
-		.clone = GUEST_REPO,
+		.scope = {
+			.clone = GUEST_REPO,
+			.home = GUEST_HOME,
+			.temp_dirs = temp_dirs,
+			.start = start_time_read(is_rescue ? CRASHED_ROOT_DIR START_MARK : START_MARK),
+			.crashed_root = is_rescue ? CRASHED_ROOT_DIR : NULL,
+		},
 		.vault_dir = SAVE_DISK_DIR "/vault",
 		.run_dir = SAVE_RUN_DIR,
-		.crashed_root = file_exists(CRASHED_ROOT_DIR) ? CRASHED_ROOT_DIR : NULL,
 		.dial = vsock_connect,
 		.flush = disk_flush,
 	};
@@ -47,6 +59,29 @@ int saving_prepare(struct err *err)
 	return 0;
 }
 
+int saving_set_limits(const struct msg *request, struct err *err)
+{
+	AUTO(strv_free) struct strv limits = { 0 };
+	AUTO_FREE char *text = NULL;
+
+	msg_get_list(request, "limit", &limits);
+	text = strv_join(&limits, "\n");
+	return file_write(RUN_DIR "/" LIMITS_FILE, text, strlen(text), 0644, err);
+}
+
+static void adopt_limits(void)
+{
+	AUTO(strv_free) struct strv limits = { 0 };
+
+	repo_read_lines(RUN_DIR, LIMITS_FILE, &limits);
+	limits_adopt(&limits);
+}
+
+void saving_note_start(void)
+{
+	start_time_mark(START_MARK);
+}
+
 /* We and our gits can still read every file, since what the agent wrote under sudo is work too. */
 static int become_reader(const struct user *user, struct err *err)
 {
@@ -56,6 +91,7 @@ static int become_reader(const struct user *user, struct err *err)
 
 	if (saving_prepare(err) < 0)
 		return -1;
+	adopt_limits();
 	prctl(PR_SET_KEEPCAPS, 1);
 	if (user_become(user, err) < 0)
 		return -1;
@@ -79,18 +115,20 @@ int saving_save(struct msg *reply, struct err *err)
 {
 	AUTO(user_free) struct user agent = user_agent();
 	const struct saver saver = saver_for(&agent);
+	AUTO(save_result_free) struct save_result result = { 0 };
 	AUTO_FD int urgent = -1;
 	AUTO_FD int turn = -1;
-	struct oid latest;
 
 	if (become_reader(&agent, err) < 0)
 		return -1;
 	urgent = file_lock(URGENT_LOCK, LOCK_SH, SAVING_WAIT_MS, err);
 	turn = urgent < 0 ? -1 : file_lock(TURN_LOCK, LOCK_EX, SAVING_WAIT_MS, err);
-	if (turn < 0 || save_now(&saver, &latest, err) < 0)
+	if (turn < 0 || save_now(&saver, &result, err) < 0)
 		return -1;
-	if (latest.hex[0])
-		msg_add(reply, "latest", latest.hex);
+	if (result.latest.hex[0])
+		msg_add(reply, "latest", result.latest.hex);
+	if (result.left_behind)
+		msg_add(reply, "left_behind", result.left_behind);
 	return 0;
 }
 
@@ -115,13 +153,13 @@ int saving_save_idly(struct err *err)
 {
 	AUTO(user_free) struct user agent = user_agent();
 	const struct saver saver = saver_for(&agent);
+	AUTO(save_result_free) struct save_result unused = { 0 };
 	AUTO_FD int turn = -1;
-	struct oid latest;
 
 	if (become_reader(&agent, err) < 0)
 		return -1;
 	turn = file_lock(TURN_LOCK, LOCK_EX, SAVING_CHECK_WAIT_MS, err);
-	if (turn < 0 || save_now(&saver, &latest, err) < 0)
+	if (turn < 0 || save_now(&saver, &unused, err) < 0)
 		return -1;
 	save_tidy(&saver);
 	return 0;

@@ -1,4 +1,4 @@
-/* Saving inside a real guest: where, as whom, and one at a time. All but two give up root. */
+/* Saving inside a real guest: where, as whom, and one at a time. Those that save give up root. */
 #pragma once
 
 #include "common/wire/msg.h"
@@ -8,6 +8,12 @@
 
 /* Makes the folders that the others need. Needs root, and keeps it. */
 int saving_prepare(struct err *err);
+
+/* Takes the task's limits from the request, so that a save knows what the host would refuse. */
+int saving_set_limits(const struct msg *request, struct err *err);
+
+/* Notes that whatever is on the disk by now is none of the task's work. */
+void saving_note_start(void);
 
 /* Follows a GUEST_CLONE that succeeded, in the same process. */
 void saving_note_clone(const struct msg *request);

@@ -30,6 +30,14 @@ void shadow_index_drop(struct buf *entries, const char *path)
 	buf_printf(entries, "0 %0*d\t%s%c", OID_HEX_LEN, 0, path, '\0');
 }
 
+void shadow_index_remove(const char *path)
+{
+	AUTO_FREE char *lock = xasprintf("%s.lock", path);
+
+	unlink(lock);
+	unlink(path);
+}
+
 /* With its date, by which git knows which files may have changed too soon after it to tell. */
 static int copy_index(const struct repo *repo, const char *path, struct err *err)
 {
@@ -143,11 +151,9 @@ int shadow_index_make(const struct vault *vault, const struct repo *repo, const 
 {
 	AUTO(vault_call_free) struct vault_call call = { .repo = repo, .index = path };
 	AUTO(scan_free) struct scan scan = { .top = repo->top, .nested = nested };
-	AUTO_FREE char *stale_lock = xasprintf("%s.lock", path);
 	bool lost;
 
-	unlink(stale_lock);
-	unlink(path);
+	shadow_index_remove(path);
 	if (copy_index(repo, path, err) < 0)
 		return -1;
 	lost = scan_index(&scan, path, err) < 0 &&
@@ -159,4 +165,19 @@ int shadow_index_make(const struct vault *vault, const struct repo *repo, const 
 	    vault_git(vault, &call, ARGV("update-index", "-z", "--index-info"), err) < 0)
 		return -1;
 	return lost;
+}
+
+int shadow_index_forget_dates(const struct vault *vault, const struct vault_call *call,
+			      struct err *err)
+{
+	AUTO(vault_call_free) struct vault_call list = { .repo = call->repo, .index = call->index };
+	AUTO(vault_call_free)
+	struct vault_call fill = { .repo = call->repo,
+				   .index = call->index,
+				   .input = &list.io.out };
+
+	if (vault_git(vault, &list, ARGV("ls-files", "--stage", "-z"), err) < 0)
+		return -1;
+	shadow_index_remove(call->index);
+	return vault_git(vault, &fill, ARGV("update-index", "-z", "--index-info"), err);
 }

@@ -128,8 +128,6 @@ int uplink_push(struct uplink *uplink, const struct tips *changes, const struct 
 	read_verdict(uplink, changes->len, &theirs);
 	if (uplink->refused && !strstr(theirs.text, "early EOF"))
 		*err = theirs;
-	else
-		uplink->refused = false;
 	return -1;
 }
 

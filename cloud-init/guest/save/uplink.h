@@ -13,7 +13,7 @@ struct uplink {
 	int sock;
 	struct tips refs; /* the host's */
 	struct buf input;
-	bool refused; /* the host heard the push out, and said no */
+	bool refused; /* the host said no, or git could not pack what was to go */
 };
 
 /* clang-format off */

@@ -74,7 +74,6 @@ void vault_borrow(struct vault *vault, const char *git_dir)
 	for (const char *c = git_dir; *c; c++)
 		buf_printf(&vault->borrowed, "%s%c", strchr("\"\\", *c) ? "\\" : "", *c);
 	buf_puts(&vault->borrowed, "/objects\":");
-	repo_read_lines(git_dir, "shallow", &vault->shallow);
 }
 
 void vault_free(struct vault *vault)
@@ -172,6 +171,29 @@ void vault_call_free(struct vault_call *call)
 	capture_free(&call->io);
 }
 
+static bool may_define_hook(const char *dir, const char *name)
+{
+	AUTO(strv_free) struct strv lines = { 0 };
+
+	repo_read_lines(dir, name, &lines);
+	for (size_t i = 0; i < lines.len; i++)
+		if (strcasestr(lines.items[i], "[hook") || strcasestr(lines.items[i], "[include"))
+			return true;
+	return false;
+}
+
+/* Hardly any settings do, and reading them costs far less than starting git. */
+static bool may_have_hooks(const struct vault *vault, const struct repo *repo)
+{
+	const char *home = vault->user->home;
+
+	return may_define_hook("/etc", "gitconfig") ||
+	       may_define_hook("/usr/local/etc", "gitconfig") ||
+	       may_define_hook(home, ".gitconfig") || may_define_hook(home, ".config/git/config") ||
+	       may_define_hook(repo->common_dir, "config") ||
+	       may_define_hook(repo->git_dir, "config.worktree");
+}
+
 int vault_disarm(const struct vault *vault, struct repo *repo, bool filters, struct err *err)
 {
 	/* Git 2.54 can switch off a hook that settings define only by its name. */
@@ -179,6 +201,8 @@ int vault_disarm(const struct vault *vault, struct repo *repo, bool filters, str
 	AUTO(vault_call_free) struct vault_call call = { .repo = repo, .may_find_nothing = true };
 	AUTO(strv_free) struct strv entries = { 0 };
 
+	if (!filters && !may_have_hooks(vault, repo))
+		return 0;
 	if (vault_git_list(vault, &call, ARGV("config", "-z", "--get-regexp", keys), '\0', &entries,
 			   err) < 0)
 		return -1;
@@ -223,6 +247,29 @@ int vault_pack(const struct vault *vault, const struct buf *revs, int fd, struct
 	lseek(errors, 0, SEEK_SET);
 	fd_read_some(errors, &said, CAPTURE_ERRORS_MAX);
 	return git_failure(args[0], status, &said, err);
+}
+
+int vault_read_commit(const struct vault *vault, const char *oid, struct commit *out,
+		      struct err *err)
+{
+	AUTO(vault_call_free) struct vault_call call = { 0 };
+	const char *text, *committer, *date, *gap;
+
+	if (vault_git(vault, &call, ARGV("cat-file", "commit", oid), err) < 0)
+		return -1;
+	text = buf_str(&call.io.out);
+	committer = strstr(text, "\ncommitter ");
+	date = committer ? strchr(committer, '>') : NULL;
+	gap = strstr(text, "\n\n");
+	out->tree = oid_parse(str_after(text, "tree ") ?: "");
+	out->time_s = date ? MAX(strtoll(date + 1, NULL, 10), 0) : 0;
+	out->message = xstrdup(gap ? gap + 2 : "");
+	return 0;
+}
+
+void commit_free(struct commit *commit)
+{
+	free(commit->message);
 }
 
 int vault_commit(const struct vault *vault, const char *tree, const char *parents, long long time_s,

@@ -13,7 +13,7 @@ struct vault {
 	const char *dir;
 	const char *scratch_dir;
 	struct buf borrowed; /* object folders, as git reads a list of them */
-	struct strv shallow; /* the commits at which their histories are cut off */
+	struct strv shallow; /* the commits at which the clone's history is cut off */
 };
 
 /* Makes whatever is missing. The caller holds a lock that covers both folders. */
@@ -47,6 +47,16 @@ int vault_disarm(const struct vault *vault, struct repo *repo, bool filters, str
 
 /* Writes a pack of what the lines of revs select to fd. */
 int vault_pack(const struct vault *vault, const struct buf *revs, int fd, struct err *err);
+
+struct commit {
+	struct oid tree;
+	long long time_s;
+	char *message;
+};
+
+int vault_read_commit(const struct vault *vault, const char *oid, struct commit *out,
+		      struct err *err);
+void commit_free(struct commit *commit);
 
 /* parents holds "parent ID" lines. The same arguments always give the same commit. */
 int vault_commit(const struct vault *vault, const char *tree, const char *parents, long long time_s,

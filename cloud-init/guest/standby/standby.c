@@ -52,9 +52,10 @@ static int clone_and_save(struct err *err)
 {
 	AUTO(user_free) struct user root = user_root();
 	AUTO(msg_free) struct msg request = { 0 };
+	AUTO(save_result_free) struct save_result unused = { 0 };
 	const struct saver saver = {
 		.user = &root,
-		.clone = STAGE_DIR "/clone",
+		.scope.clone = STAGE_DIR "/clone",
 		.vault_dir = STAGE_DIR "/vault",
 		.run_dir = STAGE_DIR,
 		.dial = vsock_connect,
@@ -64,11 +65,11 @@ static int clone_and_save(struct err *err)
 	if (make_base(&root, &commit, err) < 0)
 		return -1;
 	msg_add(&request, "base", commit.hex);
-	if (clone_create(&request, &root, saver.clone, STAGE_BASE "/.git/objects", err) < 0)
+	if (clone_create(&request, &root, saver.scope.clone, STAGE_BASE "/.git/objects", err) < 0)
 		return -1;
 	/* The save then finds nothing new, and leaves the host alone. */
 	save_assume(&saver, commit.hex);
-	return save_now(&saver, &commit, err);
+	return save_now(&saver, &unused, err);
 }
 
 int standby_rehearse(struct err *err)

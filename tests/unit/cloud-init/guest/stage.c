@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <signal.h>
 
+#include "cloud-init/guest/save/start_time.h"
+#include "common/limits/limits.h"
 #include "common/os/dir.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
@@ -14,6 +16,7 @@ struct stage stage;
 
 static struct user user;
 static struct strv paths;
+static const char *temp_dirs[2];
 static pid_t inbox_pid;
 
 static const char *absolute(const char *name)
@@ -37,6 +40,8 @@ int stage_leave(void **state)
 {
 	await_inbox();
 	strv_free(&paths);
+	save_result_free(&stage.result);
+	stage = (struct stage){ 0 };
 	return scratch_leave(state);
 }
 
@@ -97,18 +102,26 @@ void stage_launch(void)
 		test_git_commit("user", "dir/file", "file\n");
 		test_git_commit("user", "README", "hello\n");
 	}
-	run_script(".",
-		   "mkdir -p scratch run home " PACKS "\n"
-		   "git init -q --template= -b work guest\n"
-		   "echo $PWD/" PROJECT "/base.git/objects >guest/.git/objects/info/alternates\n"
-		   "cd " PROJECT "\n"
-		   "git init -q --template= --bare base.git\n"
-		   "git init -q --template= --bare -b t/latest clone.git\n"
-		   "printf '%s\\n' ../../base.git/objects ../../objects/t "
-		   ">clone.git/objects/info/alternates");
+	run_script(
+		".",
+		"mkdir -p scratch run home tmp " PACKS "\n"
+		"git init -q --template= -b work guest\n"
+		"printf '[remote \"origin\"]\\n\\turl = vsock://host/repo\\n' >>guest/.git/config\n"
+		"echo $PWD/" PROJECT "/base.git/objects >guest/.git/objects/info/alternates\n"
+		"cd " PROJECT "\n"
+		"git init -q --template= --bare base.git\n"
+		"git init -q --template= --bare -b t/latest clone.git\n"
+		"printf '%s\\n' ../../base.git/objects ../../objects/t "
+		">clone.git/objects/info/alternates");
 	user = account_current(absolute("home"));
+	temp_dirs[0] = absolute("tmp");
+	setenv("HOME", user.home, 1);
+	setenv("TMP", temp_dirs[0], 1);
+	limits_adopt(&(struct strv){ 0 });
 	stage = (struct stage){ .saver = { .user = &user,
-					   .clone = absolute("guest"),
+					   .scope = { .clone = absolute("guest"),
+						      .home = user.home,
+						      .temp_dirs = temp_dirs },
 					   .vault_dir = absolute("vault"),
 					   .run_dir = absolute("run"),
 					   .dial = dial } };
@@ -121,16 +134,30 @@ void stage_launch(void)
 		test_git("guest", "reset", "-q", "--hard", stage.base);
 	}
 	save_assume(&stage.saver, stage.base);
+	stage_start();
+}
+
+void stage_start(void)
+{
+	start_time_mark("start");
+	stage.saver.scope.start = start_time_read("start");
+}
+
+void stage_limit(const char *spec)
+{
+	AUTO(strv_free) struct strv limits = { 0 };
+
+	assert_ok(limits_set(&limits, spec, &test_err));
+	limits_adopt(&limits);
 }
 
 int stage_try_save(void)
 {
-	struct oid latest;
-	int result = save_now(&stage.saver, &latest, &test_err);
+	int result = save_now(&stage.saver, &stage.result, &test_err);
 
 	await_inbox();
 	if (result == 0)
-		assert_bare(latest.hex, "for-each-ref", "--format=%(objectname)",
+		assert_bare(stage.result.latest.hex, "for-each-ref", "--format=%(objectname)",
 			    "refs/heads/t/latest");
 	return result;
 }

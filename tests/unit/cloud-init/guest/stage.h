@@ -1,6 +1,6 @@
 /*
  * A clone in the folder "guest", saved through the real vmrun-inbox into a project that is made by
- * hand. Everything is under the current folder.
+ * hand. Everything is under the current folder, even the guest's $HOME and $TMP.
  */
 #pragma once
 
@@ -14,6 +14,7 @@
 
 struct stage {
 	struct saver saver;
+	struct save_result result; /* of the last save */
 	const char *base;
 	int connections;
 };
@@ -26,6 +27,10 @@ int stage_leave(void **state);
 /* Launches the task "t" from the repository "user". If there is none, it gets README and dir/file.
  */
 void stage_launch(void);
+/* Takes all that is there by now for the image's, as stage_launch() does last. */
+void stage_start(void);
+/* Sets one limit, as NAME=VALUE, for both guest and host. */
+void stage_limit(const char *spec);
 /* Gives the host the history of the repository in dir, under refs/vmrun/t/NAME. */
 void stage_give(const char *dir, const char *name);
 

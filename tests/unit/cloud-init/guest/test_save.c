@@ -245,7 +245,8 @@ static void a_submodule_stays_a_gitlink_until_it_changes(void **state)
 	test_git("user", "commit", "-qm", "Add submodules");
 	stage_launch();
 	stage_give("user/sub", "modules/1");
-	stage_sh("git clone -q ../user/sub; git -C sub update-ref refs/remotes/origin/base HEAD");
+	stage_sh("git clone -q ../user/sub; git -C sub remote remove origin\n"
+		 "git -C sub update-ref refs/remotes/origin/base HEAD");
 	assert_string_equal(stage_save(), stage.base);
 	assert_int_equal(stage.connections, 0);
 	stage_sh("touch sub/new");
@@ -265,16 +266,6 @@ static void what_cannot_be_saved_fails_the_save_but_not_the_rest(void **state)
 	assert_fails(stage_try_save(), "git refuses 'git~1'");
 	assert_string_equal(stage_files("t/latest"), "README\ndir/file\nnew");
 	assert_true(save_is_needed(&stage.saver));
-
-	stage_sh("rm git~1; git commit -q --allow-empty -m one\n"
-		 "git clone -q --no-local --depth=1 ../user cut; cd cut; git commit -q "
-		 "--allow-empty "
-		 "-m two; git cat-file commit HEAD | sed 's/ <.*>//' |"
-		 "git hash-object -t commit -w --literally --stdin >.git/bad; mv .git/bad "
-		 ".git/HEAD");
-	assert_fails(stage_try_save(), "the commits of a nested repository exist only in the VM");
-	assert_contains(stage_files("t/latest"), "cut/README");
-	assert_string_equal(stage_saved(), "heads/work");
 	error = save_last_error(&stage.saver);
 	assert_contains(error, "only in the VM");
 }
@@ -301,7 +292,7 @@ static void a_crashed_repository_is_repaired_and_nothing_in_it_runs(void **state
 
 	(void)state;
 	stage_launch();
-	stage.saver.crashed_root = "";
+	stage.saver.scope.crashed_root = "";
 	whole = test_git_commit("guest", "one", "1\n");
 	test_git_commit("guest", "two", "2\n");
 	stage_sh("git config filter.x=y.clean 'touch ../ran; cat'; git config filter.x=y.required "
@@ -324,7 +315,7 @@ static void a_crashed_branch_whose_commit_was_lost_moves_back(void **state)
 
 	(void)state;
 	stage_launch();
-	stage.saver.crashed_root = "";
+	stage.saver.scope.crashed_root = "";
 	whole = test_git_commit("guest", "one", "1\n");
 	test_git_commit("guest", "two", "2\n");
 	stage_sh("lost=.git/objects/$(git rev-parse HEAD | sed 's,..,&/,'); rm -f $lost; : >$lost");

@@ -1,0 +1,50 @@
+#include "cloud-init/guest/save/caches.h"
+
+#include <fnmatch.h>
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "common/base/strv.h"
+
+/* clang-format off */
+static const char *const folders[] = {
+	/* Packages, and what is compiled from them */
+	"node_modules", "bower_components", "__pycache__", "site-packages", "go/bin", "go/pkg",
+	".cache", ".cargo", ".rustup", ".npm", ".nvm", ".pnpm-store", ".yarn", ".bun", ".m2",
+	".gradle", ".gem", ".rbenv", ".pyenv", ".tox", ".terraform", ".local/lib", ".local/share",
+	/* Agents' own checkpoints */
+	".gemini/history", ".codex/.tmp", ".codex/memories", ".claude/plugins",
+	/* What builds and test runners leave in a temporary folder */
+	"pytest-of-*", "bats-run-*", "go-build[0-9]*", "pip-req-build-*", "pip-install-*",
+	"node-compile-cache", "v8-compile-cache-*", "tsx-[0-9]*", "jest_*", "hsperfdata_*",
+};
+/* clang-format on */
+
+bool caches_match_folder(const char *path)
+{
+	const char *last = strrchr(path, '/');
+	const char *before = last ? memrchr(path, '/', last - path) : NULL;
+
+	for (size_t i = 0; before && i < ARRAY_LEN(folders); i++)
+		if (fnmatch(folders[i], (strchr(folders[i], '/') ? before : last) + 1, 0) == 0)
+			return true;
+	return false;
+}
+
+static bool is_among(const char *name, const char *const *names)
+{
+	while (*names && !str_eq(*names, name))
+		names++;
+	return *names != NULL;
+}
+
+bool caches_match_marker(const char *name)
+{
+	return is_among(name, ARGV("CACHEDIR.TAG", "conda-meta"));
+}
+
+bool caches_match_venv_part(const char *name)
+{
+	return is_among(name, ARGV(VENV_MARKER, "CACHEDIR.TAG", ".gitignore", ".lock", "bin",
+				   "include", "lib", "lib64", "share"));
+}

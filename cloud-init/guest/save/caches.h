@@ -1,0 +1,14 @@
+/* Tells the folders that tools fill for themselves, and that hold no work. */
+#pragma once
+
+#include <stdbool.h>
+
+/* By the last parts of its path. */
+bool caches_match_folder(const char *path);
+
+/* Whether a file of this name says that the folder which holds it is a cache. */
+bool caches_match_marker(const char *name);
+
+/* A Python environment may share its folder with the agent's own files. */
+#define VENV_MARKER "pyvenv.cfg"
+bool caches_match_venv_part(const char *name);

@@ -1,0 +1,12 @@
+#!/usr/bin/env bats
+# Many more of the random sequences that the unit test runs a few of. It boots no VM.
+#
+#   VMRUN_TEST_SEQUENCES   how many (1000)
+# shellcheck disable=SC2154 # the helpers set variables
+
+load ../e2e/helpers
+
+@test "whatever an agent does with git and files, a save pushes all that is left in place" {
+	VMRUN_TEST_SEQUENCES=${VMRUN_TEST_SEQUENCES:-1000} \
+		"$build_dir/tests/unit/unit-cloud-init-guest-sequences"
+}
