@@ -9,24 +9,32 @@
 /* clang-format off */
 static const char *const folders[] = {
 	/* Packages, and what is compiled from them */
-	"node_modules", "bower_components", "__pycache__", "site-packages", "go/bin", "go/pkg",
-	".cache", ".cargo", ".rustup", ".npm", ".nvm", ".pnpm-store", ".yarn", ".bun", ".m2",
-	".gradle", ".gem", ".rbenv", ".pyenv", ".tox", ".terraform", ".local/lib", ".local/share",
+	"/node_modules", "/bower_components", "/__pycache__", "/site-packages", "/go/bin",
+	"/go/pkg/mod", "/go/pkg/sumdb", "/.cache", "/.cargo", "/.rustup", "/.npm", "/.nvm",
+	"/.pnpm-store", "/.yarn", "/.bun", "/.m2", "/.gradle", "/.gem", "/.rbenv", "/.pyenv", "/.tox",
+	"/.terraform", "/.local/lib", "/.local/share",
 	/* Agents' own checkpoints */
-	".gemini/history", ".codex/.tmp", ".codex/memories", ".claude/plugins",
-	/* What builds and test runners leave in a temporary folder */
+	"/.gemini/history", "/.codex/.tmp", "/.codex/memories", "/.claude/plugins",
+};
+
+static const char *const temporary_folders[] = {
 	"pytest-of-*", "bats-run-*", "go-build[0-9]*", "pip-req-build-*", "pip-install-*",
-	"node-compile-cache", "v8-compile-cache-*", "tsx-[0-9]*", "jest_*", "hsperfdata_*",
+	"node-compile-cache", "v8-compile-cache-*", "tsx-[0-9]*", "jest_??", "hsperfdata_*",
 };
 /* clang-format on */
 
 bool caches_match_folder(const char *path)
 {
-	const char *last = strrchr(path, '/');
-	const char *before = last ? memrchr(path, '/', last - path) : NULL;
+	for (size_t i = 0; i < ARRAY_LEN(folders); i++)
+		if (str_ends_with(path, folders[i]))
+			return true;
+	return false;
+}
 
-	for (size_t i = 0; before && i < ARRAY_LEN(folders); i++)
-		if (fnmatch(folders[i], (strchr(folders[i], '/') ? before : last) + 1, 0) == 0)
+bool caches_match_temporary(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(temporary_folders); i++)
+		if (fnmatch(temporary_folders[i], name, 0) == 0)
 			return true;
 	return false;
 }

@@ -130,7 +130,8 @@ int candidates_add_logs(struct candidates *candidates, const struct remotes *rem
 	return 0;
 }
 
-/* In the repository, where git knows at which commits a shallow history ends. */
+/* In the repository, where git knows at which commits a shallow history ends; or else, if git
+ * cannot open that, by its objects alone. */
 static int rev_list(const struct candidates *candidates, const char *const *args,
 		    const struct buf *revs, struct strv *lines, struct err *err)
 {
@@ -139,6 +140,9 @@ static int rev_list(const struct candidates *candidates, const char *const *args
 
 	strv_extend(&all, ARGV("rev-list", "--ignore-missing", "--stdin"));
 	strv_extend(&all, args);
+	if (vault_git_list(candidates->vault, &call, strv_array(&all), '\n', lines, err) == 0)
+		return 0;
+	call.repo = NULL;
 	return vault_git_list(candidates->vault, &call, strv_array(&all), '\n', lines, err);
 }
 

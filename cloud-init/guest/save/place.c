@@ -7,6 +7,22 @@
 #define ORIGIN "refs/remotes/origin/"
 #define PEELED "^{}"
 
+int place_tolerate(struct visits *visits, const char *dir, int result, const struct err *err)
+{
+	AUTO_FREE char *complaint = NULL;
+
+	if (result == 0 || !visits->scope->takes_what_it_can)
+		return result;
+	/* A test's own repository may go at any moment. */
+	if (!repo_has(dir, "."))
+		return 0;
+	complaint = xasprintf("in %s, %s", dir, err->text);
+	if (!strv_contains(&visits->survey->left_out, complaint))
+		strv_push(&visits->survey->left_out, complaint);
+	visits->survey->is_partial = true;
+	return 0;
+}
+
 void place_keep_as(struct place *place, const char *name, const char *oid)
 {
 	struct place *owner = place->owner ?: place;
@@ -109,20 +125,33 @@ static void keep_ref(struct place *place, const struct tip *ref)
 	}
 }
 
-int place_keep_refs(struct place *place, struct err *err)
+/* Git stops at a ref whose commit is lost. */
+static int read_refs(struct place *place, struct err *err)
 {
+	struct visits *visits = place->visits;
 	AUTO(vault_call_free)
 	struct vault_call call = { .repo = &place->repo, .may_find_nothing = true };
-	AUTO(remotes_free) struct remotes remotes = { 0 };
-	AUTO_FREE char *prefix = place_qualify(place, "");
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (vault_git_list(place->visits->vault, &call, ARGV("show-ref", "-d"), '\n', &lines, err) <
-	    0)
-		return -1;
+	while (vault_git_list(visits->vault, &call, ARGV("show-ref", "-d"), '\n', &lines, err) <
+	       0) {
+		if (call.skips_broken_refs || place_tolerate(visits, place->repo.top, -1, err) < 0)
+			return -1;
+		call.skips_broken_refs = true;
+	}
 	for (size_t i = 0; i < lines.len; i++)
 		if (i + 1 == lines.len || !str_ends_with(lines.items[i + 1], PEELED))
 			tips_add_line(&place->refs, lines.items[i]);
+	return 0;
+}
+
+int place_keep_refs(struct place *place, struct err *err)
+{
+	AUTO(remotes_free) struct remotes remotes = { 0 };
+	AUTO_FREE char *prefix = place_qualify(place, "");
+
+	if (read_refs(place, err) < 0)
+		return -1;
 	repo_read_remotes(&place->repo, &remotes);
 	for (size_t i = 0; i < place->refs.len; i++)
 		if (remotes_outlast_vm(&remotes, place->refs.items[i].name))
@@ -162,6 +191,7 @@ void place_free(struct place *place)
 	snapshot_free(&place->snapshot);
 	candidates_free(&place->candidates);
 	repo_free(&place->repo);
+	repo_free(&place->files_only);
 	tips_free(&place->refs);
 	free(place->name);
 }

@@ -9,12 +9,17 @@ struct place {
 	struct visits *visits;
 	char *name; /* below saved/; empty for the clone */
 	struct repo repo;
+	struct repo files_only; /* what the snapshot is of, if git fails to compare repo with its
+				   HEAD */
 	struct snapshot snapshot;
 	struct tips refs;
 	bool is_selective; /* it has others' history too, so each commit must prove to be work */
 	struct candidates candidates;
 	struct place *owner; /* of a linked worktree, which takes its commits; otherwise NULL */
 };
+
+/* Returns result; but if the survey takes what it can, a failure in dir is only noted there. */
+int place_tolerate(struct visits *visits, const char *dir, int result, const struct err *err);
 
 /* Has a commit saved as name, if it is work. oid may be empty. */
 void place_keep_as(struct place *place, const char *name, const char *oid);

@@ -171,9 +171,9 @@ static void note_cache(struct search *search, const struct folder *folder)
 {
 	const char *name = strrchr(folder->path, '/') + 1;
 
-	if (folder->area == AREA_IGNORED && !strv_contains(&search->ignored_caches, name) &&
-	    is_new(search, folder->path))
-		strv_push(&search->ignored_caches, name);
+	if ((folder->area == AREA_IGNORED || folder->area == AREA_HOME) &&
+	    !strv_contains(&search->caches, name) && is_new(search, folder->path))
+		strv_push(&search->caches, name);
 }
 
 static bool belongs_to_tools(const struct folder *outer, const char *name)
@@ -183,8 +183,11 @@ static bool belongs_to_tools(const struct folder *outer, const char *name)
 	return name[0] == '.' || (outer->area == AREA_TEMPORARY && str_after(name, "claude-"));
 }
 
-static bool is_passed_over(const struct listing *listing, const char *name)
+static bool is_passed_over(const struct folder *outer, const struct listing *listing,
+			   const char *name)
 {
+	if (outer->area == AREA_TEMPORARY && outer->depth == 0 && caches_match_temporary(name))
+		return true;
 	return str_eq(name, ".git") || (listing->is_venv && caches_match_venv_part(name));
 }
 
@@ -199,7 +202,7 @@ static void search_listing(struct search *search, const struct folder *folder,
 		const char *name = listing->files.items[i];
 		AUTO_FREE char *path = xasprintf("%s/%s", folder->path, name);
 
-		if (!is_passed_over(listing, name) && !belongs_to_tools(folder, name))
+		if (!is_passed_over(folder, listing, name) && !belongs_to_tools(folder, name))
 			take_file(search, folder->area, path);
 	}
 	for (size_t i = 0; i < listing->folders.len; i++) {
@@ -209,7 +212,7 @@ static void search_listing(struct search *search, const struct folder *folder,
 
 		if (belongs_to_tools(folder, name))
 			inner.area = AREA_TOOLS;
-		if (!is_passed_over(listing, name) && !str_eq(path, search->clone) &&
+		if (!is_passed_over(folder, listing, name) && !str_eq(path, search->clone) &&
 		    (inner.area != AREA_TOOLS || inner.depth <= SEARCH_DOT_DEPTH_MAX))
 			search_folder(search, inner);
 	}
@@ -234,6 +237,11 @@ static void search_folder(struct search *search, struct folder folder)
 
 /* NOLINTEND(misc-no-recursion) */
 
+void search_git_folder(struct search *search, const char *dir)
+{
+	search_folder(search, (struct folder){ .path = dir, .area = AREA_TOOLS });
+}
+
 /* After `git init` there, its commits are work, but its dot files still are not. */
 static void search_area(struct search *search, const char *path, enum area area)
 {
@@ -243,7 +251,7 @@ static void search_area(struct search *search, const char *path, enum area area)
 
 	list(search, &top, &listing);
 	if (strv_contains(&listing.folders, ".git"))
-		search_folder(search, (struct folder){ .path = git_dir, .area = AREA_TOOLS });
+		search_git_folder(search, git_dir);
 	search_listing(search, &top, &listing);
 }
 
@@ -277,14 +285,14 @@ static void add_count(struct strv *parts, const char *bound, uint64_t count, con
 char *search_describe_rest(const struct search *search)
 {
 	const char *bound = search->measured > SEARCH_MEASURED_MAX ? "at least " : "";
-	AUTO_FREE char *caches = strv_join_some(&search->ignored_caches, CACHES_NAMED_MAX);
+	AUTO_FREE char *caches = strv_join_some(&search->caches, CACHES_NAMED_MAX);
 	AUTO(strv_free) struct strv parts = { 0 };
 	AUTO_FREE char *counts = NULL;
 
 	add_count(&parts, bound, search->ignored, "ignored");
 	add_count(&parts, bound, search->temporary, "temporary");
-	if (search->ignored_caches.len > 0)
-		strv_push_owned(&parts, xasprintf("ignored caches (%s)", caches));
+	if (search->caches.len > 0)
+		strv_push_owned(&parts, xasprintf("caches (%s)", caches));
 	if (parts.len == 0)
 		return NULL;
 	counts = strv_join(&parts, ", ");
@@ -299,6 +307,6 @@ void search_free(struct search *search)
 	strv_free(&search->repos);
 	strv_free(&search->home_files);
 	strv_free(&search->failures);
-	strv_free(&search->ignored_caches);
+	strv_free(&search->caches);
 	free(search->largest);
 }

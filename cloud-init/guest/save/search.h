@@ -26,13 +26,15 @@ struct search {
 	uint64_t measured;
 	char *largest; /* of the ignored and temporary files */
 	uint64_t largest_bytes;
-	struct strv ignored_caches;
+	struct strv caches; /* the names of those among the ignored and the home files */
 };
 
 void search_home(struct search *search);
 void search_temporary(struct search *search, const char *dir);
 /* path is a file or a folder that git ignores. */
 void search_ignored(struct search *search, const char *path);
+/* For repositories alone. */
+void search_git_folder(struct search *search, const char *dir);
 
 /* One line on the files that are no work, which the caller frees; NULL if there are none. */
 char *search_describe_rest(const struct search *search);

@@ -120,6 +120,8 @@ static void compose(const struct vault *vault, const struct vault_call *call,
 	strv_push_owned(env, xasprintf("GIT_OBJECT_DIRECTORY=%s/objects", vault->dir));
 	strv_push_owned(
 		env, xasprintf("GIT_ALTERNATE_OBJECT_DIRECTORIES=%s", buf_str(&vault->borrowed)));
+	if (call->skips_broken_refs)
+		strv_push(env, "GIT_REF_PARANOIA=0");
 	if (call->index)
 		strv_push_owned(env, xasprintf("GIT_INDEX_FILE=%s", call->index));
 	if (call->repo) {

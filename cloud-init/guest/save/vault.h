@@ -31,6 +31,7 @@ struct vault_call {
 	const char *index;
 	const struct buf *input;
 	bool may_find_nothing; /* status 1 is no failure */
+	bool skips_broken_refs;
 	struct capture io;
 };
 

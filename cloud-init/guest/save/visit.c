@@ -28,29 +28,16 @@ static bool mark_seen(struct visits *visits, const char *dir, const char *as)
 	return set_add(&visits->seen, key);
 }
 
-/* Lets a survey go on past a failure, if it is to take what it can. */
-static int tolerate(struct visits *visits, const char *dir, int result, const struct err *err)
-{
-	if (result == 0 || !visits->scope->takes_what_it_can)
-		return result;
-	/* A test's own repository may go at any moment. */
-	if (repo_has(dir, ".")) {
-		strv_push_owned(&visits->survey->left_out, xasprintf("in %s, %s", dir, err->text));
-		visits->survey->is_partial = true;
-	}
-	return 0;
-}
-
 static bool has_repository(const struct place *place)
 {
 	return !str_eq(place->repo.git_dir, place->visits->vault->dir);
 }
 
 /* The files can still be saved, as those of an empty repository. */
-static void do_without_repository(struct place *place)
+static void do_without_repository(const struct visits *visits, struct repo *repo)
 {
-	str_replace(&place->repo.git_dir, place->visits->vault->dir);
-	str_replace(&place->repo.common_dir, place->visits->vault->dir);
+	str_replace(&repo->git_dir, visits->vault->dir);
+	str_replace(&repo->common_dir, visits->vault->dir);
 }
 
 static void open_place(struct place *place, const char *dir, bool may_be_bare)
@@ -73,7 +60,7 @@ static void open_place(struct place *place, const char *dir, bool may_be_bare)
 			xasprintf("git cannot open %s for its commits", place->repo.git_dir));
 		visits->survey->is_partial = true;
 	}
-	do_without_repository(place);
+	do_without_repository(visits, &place->repo);
 }
 
 /* Whether its history stops short of where the clone's does, so that the host would refuse it. */
@@ -163,26 +150,30 @@ static int write_files(struct place *place, struct err *err)
 	return 0;
 }
 
-static int disarm(struct place *place, struct err *err)
+static int disarm(const struct visits *visits, struct repo *repo, struct err *err)
 {
-	return vault_disarm(place->visits->vault, &place->repo,
-			    place->visits->scope->crashed_root != NULL, err);
+	return vault_disarm(visits->vault, repo, visits->scope->crashed_root != NULL, err);
+}
+
+static int scan_as(struct place *place, struct repo *repo, struct err *err)
+{
+	struct visits *visits = place->visits;
+
+	snapshot_free(&place->snapshot);
+	if (disarm(visits, repo, err) < 0)
+		return -1;
+	return snapshot_scan(&place->snapshot, visits->vault, repo, visits->depth, err);
 }
 
 static int scan_files(struct place *place, struct err *err)
 {
-	struct visits *visits = place->visits;
-
-	if (disarm(place, err) == 0 &&
-	    snapshot_scan(&place->snapshot, visits->vault, &place->repo, visits->depth, err) == 0)
+	if (scan_as(place, &place->repo, err) == 0)
 		return 0;
-	if (!has_repository(place) || tolerate(visits, place->repo.top, -1, err) < 0)
+	if (!has_repository(place) || place_tolerate(place->visits, place->repo.top, -1, err) < 0)
 		return -1;
-	snapshot_free(&place->snapshot);
-	do_without_repository(place);
-	if (disarm(place, err) < 0)
-		return -1;
-	return snapshot_scan(&place->snapshot, visits->vault, &place->repo, visits->depth, err);
+	place->files_only.top = xstrdup(place->repo.top);
+	do_without_repository(place->visits, &place->files_only);
+	return scan_as(place, &place->files_only, err);
 }
 
 static int visit_files(struct place *place, struct err *err)
@@ -196,7 +187,8 @@ static int visit_files(struct place *place, struct err *err)
 		const struct tip *link = &snapshot->nested.items[i];
 		AUTO_FREE char *top = xasprintf("%s/%s", place->repo.top, link->name);
 
-		if (tolerate(place->visits, top, visit_nested(place, link, top, err), err) < 0)
+		if (place_tolerate(place->visits, top, visit_nested(place, link, top, err), err) <
+		    0)
 			return -1;
 	}
 	for (size_t i = 0; i < snapshot->ignored.len; i++) {
@@ -258,14 +250,18 @@ static int visit_worktree(struct place *owner, const char *id, struct err *err)
 static int visit_shared(struct place *place, struct err *err)
 {
 	AUTO_FREE char *worktrees = xasprintf("%s/worktrees", place->repo.common_dir);
+	AUTO_FREE char *modules = xasprintf("%s/modules", place->repo.common_dir);
 	AUTO(strv_free) struct strv ids = { 0 };
 
+	/* A submodule that was removed leaves its repository there. */
+	search_git_folder(&place->visits->search, modules);
 	if (place_keep_refs(place, err) < 0 || dir_list(worktrees, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len; i++) {
 		AUTO_FREE char *dir = xasprintf("%s/%s", worktrees, ids.items[i]);
 
-		if (tolerate(place->visits, dir, visit_worktree(place, ids.items[i], err), err) < 0)
+		if (place_tolerate(place->visits, dir, visit_worktree(place, ids.items[i], err),
+				   err) < 0)
 			return -1;
 	}
 	return 0;
@@ -295,7 +291,7 @@ static int visit(struct place *place, struct err *err)
 	if (!repo->is_bare)
 		result = visit_files(place, err);
 	if (result == 0 && is_first && has_repository(place))
-		result = tolerate(visits, repo->top, visit_shared(place, err), err);
+		result = place_tolerate(visits, repo->top, visit_shared(place, err), err);
 	visits->depth--;
 	return result;
 }
@@ -312,6 +308,8 @@ static int visit_as_clone(struct place *place, const char *top, struct err *err)
 	if (visit(place, err) < 0 || commit_files(place, &survey->latest, err) < 0)
 		return -1;
 	survey->head = place->snapshot.head;
+	if (survey->latest.hex[0])
+		set_add(&visits->safe, survey->latest.hex);
 	if (survey->head.hex[0])
 		set_add(&visits->safe, survey->head.hex);
 	return place_choose(place, err);
@@ -321,7 +319,7 @@ int visit_clone(struct visits *visits, const char *top, struct err *err)
 {
 	AUTO(place_free) struct place place = { .visits = visits, .name = xstrdup("") };
 
-	return tolerate(visits, top, visit_as_clone(&place, top, err), err);
+	return place_tolerate(visits, top, visit_as_clone(&place, top, err), err);
 }
 
 static int visit_as_other(struct place *place, const char *dir, struct err *err)
@@ -346,7 +344,7 @@ int visit_other(struct visits *visits, const char *dir, const char *name, struct
 
 	if (!mark_seen(visits, dir, "files"))
 		return 0;
-	return tolerate(visits, dir, visit_as_other(&place, dir, err), err);
+	return place_tolerate(visits, dir, visit_as_other(&place, dir, err), err);
 }
 
 static int visit_as_home(struct place *place, struct err *err)
@@ -354,9 +352,9 @@ static int visit_as_home(struct place *place, struct err *err)
 	struct visits *visits = place->visits;
 	struct oid commit;
 
-	do_without_repository(place);
+	do_without_repository(visits, &place->repo);
 	snapshot_list(&place->snapshot, visits->vault, &place->repo, &visits->search.home_files);
-	if (disarm(place, err) < 0 || write_files(place, err) < 0)
+	if (disarm(visits, &place->repo, err) < 0 || write_files(place, err) < 0)
 		return -1;
 	if (str_eq(place->snapshot.tree.hex, EMPTY_TREE))
 		return 0;
@@ -375,7 +373,7 @@ int visit_home(struct visits *visits, struct err *err)
 	if (visits->search.home_files.len == 0)
 		return 0;
 	place.repo.top = xstrdup(home);
-	return tolerate(visits, home, visit_as_home(&place, err), err);
+	return place_tolerate(visits, home, visit_as_home(&place, err), err);
 }
 
 void visits_free(struct visits *visits)

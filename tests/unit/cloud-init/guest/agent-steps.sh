@@ -3,7 +3,9 @@
 # A step may not fit the state that it meets. Git then refuses, as it would an agent.
 
 root=$PWD
-export GIT_CEILING_DIRECTORIES="$root" GIT_EDITOR=true
+export GIT_CEILING_DIRECTORIES="$root" GIT_EDITOR=true GIT_TEMPLATE_DIR=
+export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=maintenance.auto GIT_CONFIG_VALUE_0=false
+mkdir -p ~/.hidden
 
 working_trees() {
 	find "$root/guest" "$HOME" "$TMP" -name .git -prune -printf '%h\n' 2>/dev/null | sort
@@ -52,6 +54,7 @@ do_remove() { [ "$PWD" = "$root/guest" ] || rm -rf "$PWD"; }
 step() (
 	id=$1 dice=$4
 	trees=$(working_trees)
+	[ "$trees" ] || { git init -q guest && trees=$root/guest; }
 	# shellcheck disable=SC2086 # the paths have no spaces
 	choose "$3" $trees && here=$chosen && choose "$dice" $trees && other=$chosen
 	choose $((dice / 7)) "$HOME" "$TMP" "$HOME/.hidden" "$other" && target=$chosen/d$id
@@ -60,7 +63,7 @@ step() (
 		delete_branch detach tag stash pop rebase merge expire clone shallow_clone copy \
 		init worktree worktree move move replace push fetch prune remove
 	echo "step $id: $chosen in $here (new place $target, other $other, branch $branch)"
-	mkdir -p ~/.hidden && cd "$here" && "do_$chosen" >/dev/null 2>&1
+	cd "$here" && "do_$chosen" >/dev/null 2>&1
 	true
 )
 

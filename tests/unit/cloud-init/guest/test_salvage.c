@@ -95,6 +95,18 @@ static void a_broken_repository_costs_only_its_commits(void **state)
 	assert_string_equal(stage_files("t/saved/repos/home/app"), "file");
 }
 
+static void a_head_that_git_cannot_read_costs_no_file_or_other_branch(void **state)
+{
+	(void)state;
+	stage_launch();
+	stage_sh("git branch sound $(git commit-tree -m sound HEAD:)\n"
+		 "touch new; git add new; git commit -qm lost\n"
+		 "rm -f .git/objects/$(git rev-parse HEAD | sed 's,..,&/,')");
+	assert_fails(stage_try_save(), "git status ended");
+	assert_string_equal(stage_files("t/latest"), "README\ndir/file\nnew");
+	assert_string_equal(stage_saved(), "heads/sound");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -104,6 +116,7 @@ int main(void)
 		stage_test(files_that_are_too_much_together_leave_room_for_the_small),
 		stage_test(a_malformed_commit_is_saved_as_a_copy),
 		stage_test(a_broken_repository_costs_only_its_commits),
+		stage_test(a_head_that_git_cannot_read_costs_no_file_or_other_branch),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -130,7 +130,17 @@ static void files_in_the_home_folder_are_saved_but_not_dot_files_or_caches(void 
 			    "app/.github/ci\napp/main.py\nreport.md\nroot");
 	assert_bare("found", "show", "t/saved/home:report.md");
 	assert_string_equal(stage_saved(), "home\nrepos/home/%2Egit@heads/main");
-	assert_null(stage.result.left_behind);
+	assert_left_behind("caches (app, node_modules", " and 2 more)");
+}
+
+static void a_submodule_that_was_removed_keeps_its_commits(void **state)
+{
+	(void)state;
+	stage_launch();
+	stage_sh("git -c protocol.file.allow=always submodule -q add $PWD/../user lib\n"
+		 "git commit -qm lib; git -C lib commit -q --allow-empty -m inner; git rm -qf lib");
+	stage_save();
+	assert_contains(test_git(BARE, "log", "--format=%s", "--branches"), "inner");
 }
 
 static void what_the_image_brought_is_no_work_until_it_changes(void **state)
@@ -186,7 +196,7 @@ static void one_line_names_what_is_left_behind(void **state)
 		 "mkdir -p out/deep node_modules/x; seq 9999 >node_modules/x/big\n"
 		 "seq 999 >out/deep/model; touch a.log out/b $TMP/note");
 	stage_save();
-	assert_left_behind("3 ignored files, 1 temporary file, ignored caches (node_modules); ",
+	assert_left_behind("3 ignored files, 1 temporary file, caches (node_modules); ",
 			   "/guest/out/deep/model (3.8K)");
 	assert_int_equal(stage.connections, 0);
 
@@ -204,6 +214,7 @@ int main(void)
 		stage_test(a_clone_that_was_moved_or_replaced_is_still_saved),
 		stage_test(commits_that_only_a_log_or_an_odd_ref_reaches_are_saved),
 		stage_test(files_in_the_home_folder_are_saved_but_not_dot_files_or_caches),
+		stage_test(a_submodule_that_was_removed_keeps_its_commits),
 		stage_test(what_the_image_brought_is_no_work_until_it_changes),
 		stage_test(downloads_are_no_work_and_their_history_stays_behind),
 		stage_test(one_line_names_what_is_left_behind),
