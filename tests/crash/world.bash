@@ -9,6 +9,8 @@ fail() {
 }
 
 # make_world DIR
+#
+#   REF_FORMAT  the checkout's, for a git that has more than one
 make_world() {
 	world=$1 checkout=$1/disk/checkout state=$1/disk/state/vmrun
 	unset XDG_CONFIG_HOME XDG_DATA_HOME "${!GIT_@}"
@@ -19,7 +21,7 @@ make_world() {
 	printf '%s\n' '[user]' 'name = User' 'email = user@example.com' '[core]' 'fsync = none' \
 		'[gc]' 'auto = 0' '[maintenance]' 'auto = false' >"$HOME/.gitconfig"
 	cd "$checkout" || return
-	git init -q --template= -b main
+	git init -q --template= -b main ${REF_FORMAT:+"--ref-format=$REF_FORMAT"}
 	echo '*.bin filter=lfs' >.gitattributes
 	echo 'cpus: 1' >.vmrun.yaml
 	add_large_file

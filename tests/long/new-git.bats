@@ -49,6 +49,13 @@ suite() {
 	suite checkouts
 }
 
+@test "fetch and pick outlast a power cut, with refs in files and in a reftable" {
+	for format in files reftable; do
+		REF_FORMAT=$format "$source_dir/tests/crash/each-call" "$(mktemp -d -p "$BATS_TEST_TMPDIR")" \
+			1000 fetch pruning_fetch pick push
+	done
+}
+
 @test "a relative worktree with reftable goes through the main job, and no hook in settings runs" {
 	local before event
 

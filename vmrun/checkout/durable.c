@@ -8,6 +8,7 @@
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/dir.h"
+#include "common/os/file.h"
 
 #define LOCK_RETRY_MS 50
 #define LOCK_WAIT_MS (2 * DURABLE_LOCK_STALE_S * 1000)
@@ -24,12 +25,28 @@ int durable_object(const struct checkout *checkout, const char *id, struct err *
 	return dir_sync_tree(checkout->common_dir, path, err);
 }
 
+/* Git 2.56 syncs a table before it writes the footer, without which no ref can be read. */
+static int sync_reftable(const struct checkout *checkout, struct err *err)
+{
+	AUTO_FREE char *dir = xasprintf("%s/reftable", checkout->common_dir);
+	AUTO(strv_free) struct strv files = { 0 };
+
+	if (dir_list(dir, &files, err) < 0)
+		return -1;
+	for (size_t i = 0; i < files.len; i++) {
+		AUTO_FREE char *path = xasprintf("%s/%s", dir, files.items[i]);
+
+		if (file_sync(path, err) < 0 && err->code != ENOENT)
+			return -1;
+	}
+	return dir_sync(dir, err);
+}
+
 /* A repository keeps its refs in one of these two ways. */
 int durable_refs(const struct checkout *checkout, const char *name, struct err *err)
 {
-	AUTO_FREE char *tables = xasprintf("%s/reftable", checkout->common_dir);
-
-	return dir_sync(tables, err) < 0 ? -1 : dir_sync_tree(checkout->common_dir, name, err);
+	return sync_reftable(checkout, err) < 0 ? -1
+						: dir_sync_tree(checkout->common_dir, name, err);
 }
 
 void durable_unlock_ref(const struct checkout *checkout, const char *name)
