@@ -36,22 +36,31 @@ char *program_libexec(const char *name, struct err *err)
 	return take_ptr(&path);
 }
 
+char *program_folders(void)
+{
+	const char *search = getenv("PATH") ?: "";
+	AUTO(strv_free) struct strv dirs = { 0 };
+	struct buf kept = { 0 };
+
+	strv_split(&dirs, search, strlen(search), ':');
+	for (size_t i = 0; i < dirs.len; i++)
+		if (dirs.items[i][0] == '/')
+			buf_printf(&kept, "%s%s", kept.len > 0 ? ":" : "", dirs.items[i]);
+	return kept.len > 0 ? buf_take(&kept) : xstrdup("/usr/local/bin:/usr/bin:/bin");
+}
+
 static char *search_path(const char *name)
 {
-	const char *search = getenv("PATH");
+	AUTO_FREE char *search = program_folders();
 	AUTO(strv_free) struct strv dirs = { 0 };
 
-	if (!search)
-		search = "/usr/local/bin:/usr/bin:/bin";
 	strv_split(&dirs, search, strlen(search), ':');
 	strv_extend(&dirs, ARGV("/usr/sbin", "/sbin"));
 	for (size_t i = 0; i < dirs.len; i++) {
 		AUTO_FREE char *path = xasprintf("%s/%s", dirs.items[i], name);
 		struct stat st;
 
-		/* A relative entry would let the current folder supply the program. */
-		if (path[0] == '/' && stat(path, &st) == 0 && S_ISREG(st.st_mode) &&
-		    access(path, X_OK) == 0)
+		if (stat(path, &st) == 0 && S_ISREG(st.st_mode) && access(path, X_OK) == 0)
 			return take_ptr(&path);
 	}
 	return NULL;

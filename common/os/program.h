@@ -8,6 +8,12 @@
 char *program_libexec(const char *name, struct err *err);
 
 /*
+ * PATH without its relative folders, by which the current one could supply a program. If that
+ * leaves none, the system's usual ones. The caller frees it.
+ */
+char *program_folders(void);
+
+/*
  * The absolute path of a program in PATH or in an sbin folder, which the caller frees. If there is
  * none, returns NULL with an error that says how to install package, which is Debian's name for it.
  */

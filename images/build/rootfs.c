@@ -72,25 +72,11 @@ int rootfs_check_host(struct err *err)
 	return check_namespaces(err);
 }
 
-/* Debian's folders are for the packages' scripts. Ours follow, for a program that is elsewhere. */
-static char *path_variable(void)
-{
-	const char *ours = getenv("PATH") ?: "";
-	AUTO(strv_free) struct strv dirs = { 0 };
-	struct buf path = { 0 };
-
-	buf_puts(&path, "PATH=/usr/sbin:/usr/bin:/sbin:/bin");
-	strv_split(&dirs, ours, strlen(ours), ':');
-	for (size_t i = 0; i < dirs.len; i++)
-		if (dirs.items[i][0] == '/')
-			buf_printf(&path, ":%s", dirs.items[i]);
-	return buf_take(&path);
-}
-
 /* Only what apt needs of ours is passed on, since packages' scripts see it too. */
 static void make_environment(struct strv *env, const struct base_recipe *recipe,
 			     const struct sources *sources)
 {
+	AUTO_FREE char *folders = program_folders();
 	static const char *const kept[] = {
 		"APT_CONFIG", "http_proxy", "https_proxy", "ftp_proxy", "no_proxy",
 	};
@@ -102,7 +88,8 @@ static void make_environment(struct strv *env, const struct base_recipe *recipe,
 			strv_push_owned(env, xasprintf("%s=%s", kept[i], value));
 	}
 	strv_push(env, "LC_ALL=C.UTF-8");
-	strv_push_owned(env, path_variable());
+	/* Debian's folders are for the packages' scripts, and ours for a program elsewhere. */
+	strv_push_owned(env, xasprintf("PATH=/usr/sbin:/usr/bin:/sbin:/bin:%s", folders));
 	strv_push_owned(env, xasprintf("SUITE=%s", recipe->suite));
 	strv_push_owned(env, xasprintf("BUILD_SOURCES=%s", sources->build));
 	strv_push_owned(env, xasprintf("GUEST_SOURCES=%s", sources->guest));

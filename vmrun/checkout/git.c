@@ -4,6 +4,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/package.h"
+#include "common/os/program.h"
 
 #define EMPTY_VARIABLE "VMRUN_GIT_EMPTY"
 #define CONFIG_FOUND_NOTHING 1
@@ -58,12 +59,16 @@ static void drop_variables(struct strv *env, const char *const *kept)
 
 static void prepare(struct git *git, const char *const *kept_variables)
 {
+	AUTO_FREE char *folders = program_folders();
+
 	*git = (struct git){ 0 };
 	strv_extend(&git->argv, ARGV("git", "--no-pager"));
 	for (size_t i = 0; i < ARRAY_LEN(tame_settings); i++)
 		strv_extend(&git->argv, ARGV("-c", tame_settings[i]));
 	drop_variables(&git->env, kept_variables);
 	strv_extend(&git->env, tame_variables);
+	/* Neither git nor a program that it starts, such as gpg, may come from the checkout. */
+	strv_push_owned(&git->env, xasprintf("PATH=%s", folders));
 }
 
 void git_around(const char *dir, struct git *out)

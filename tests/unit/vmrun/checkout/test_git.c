@@ -1,4 +1,6 @@
 /* What the user's settings cannot make our git do. */
+#include <sys/stat.h>
+
 #include "common/os/file.h"
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
@@ -108,12 +110,39 @@ static void new_repositories_have_our_formats(void **state)
 	assert_false(file_exists("ours/.git/reftable"));
 }
 
+static void a_relative_path_entry_finds_nothing_in_the_checkout(void **state)
+{
+	AUTO_FREE char *path = xstrdup(getenv("PATH"));
+	AUTO_FREE char *mixed = xasprintf(".::%s", path);
+	const char *const searches[] = { mixed, "." };
+
+	(void)state;
+	test_git_init(".");
+	for (const char *const *name = ARGV("git", "signer"); *name; name++) {
+		test_write(*name, "#!/bin/sh\n: >ran\n");
+		assert_ok(chmod(*name, 0755));
+	}
+	for (size_t i = 0; i < ARRAY_LEN(searches); i++) {
+		AUTO(git_free) struct git git = { 0 };
+
+		setenv("PATH", searches[i], 1);
+		git_around(".", &git);
+		strv_extend(&git.argv, ARGV("-c", "gpg.program=signer"));
+		assert_fails(git_run(&git, ARGV("commit", "--allow-empty", "-S", "-m", "Signed"),
+				     NULL, &test_err),
+			     "signer");
+		setenv("PATH", path, 1);
+		assert_false(file_exists("ran"));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		settings_test(no_hook_runs_whatever_its_name),
 		settings_test(no_hook_runs_from_a_variable),
 		settings_test(new_repositories_have_our_formats),
+		settings_test(a_relative_path_entry_finds_nothing_in_the_checkout),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
