@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -27,9 +28,12 @@ static bool is_system_binary(const char *real_path)
 	       read(fd, magic, SELFMAG) == SELFMAG && memcmp(magic, ELFMAG, SELFMAG) == 0;
 }
 
-static void add_file(struct installed *installed, const char *path)
+void installed_add_file(struct installed *installed, const char *path)
 {
-	if (*path == '/' && !strv_contains(&installed->files, path) && file_exists(path))
+	struct stat st;
+
+	if (*path == '/' && !strv_contains(&installed->files, path) && stat(path, &st) == 0 &&
+	    S_ISREG(st.st_mode))
 		strv_push(&installed->files, path);
 }
 
@@ -65,7 +69,7 @@ static int add_libraries(struct installed *installed, const char *program, struc
 		if (lines.items[i][0] != '\t' || !address)
 			continue;
 		address[-1] = '\0';
-		add_file(installed, arrow ? arrow + strlen(" => ") : lines.items[i] + 1);
+		installed_add_file(installed, arrow ? arrow + strlen(" => ") : lines.items[i] + 1);
 	}
 	return 0;
 }
@@ -108,7 +112,7 @@ static int read_command(const char *proc, const char *const *our_args, struct in
 	if (read_list(proc, "cmdline", '\0', &words, err) < 0)
 		return -1;
 	strv_push(&out->argv, program);
-	add_file(out, program);
+	installed_add_file(out, program);
 	for (size_t i = 1; i < words.len; i++) {
 		size_t ours = leading_run(strv_array(&words) + i, our_args);
 
@@ -138,7 +142,7 @@ static int read_process(const char *proc, const char *const *our_args, struct in
 	/* The code that it has mapped includes what it loaded by itself, such as QEMU's modules. */
 	for (size_t i = 0; i < maps.len; i++)
 		if (strstr(maps.items[i], " r-xp ") && strchr(maps.items[i], '/'))
-			add_file(out, strchr(maps.items[i], '/'));
+			installed_add_file(out, strchr(maps.items[i], '/'));
 	return 0;
 }
 

@@ -30,6 +30,9 @@ struct greeting {
 int installed_examine(const char *path, const struct greeting *greeting, struct installed *out,
 		      struct err *err);
 
+/* Only if path is absolute and leads to a regular file: a folder would bring all that it holds. */
+void installed_add_file(struct installed *installed, const char *path);
+
 /* Adds the libraries of one of vmrun's own programs, which is to run in the same sandbox. */
 int installed_add_helper(struct installed *installed, const char *path, struct err *err);
 

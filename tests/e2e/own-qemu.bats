@@ -28,7 +28,9 @@ install_qemu() {
 	local prefix=$HOME/.local qemu
 
 	install_qemu "$prefix"
-	echo private | tee "$prefix"/{bin/other,share/qemu/notes,share/keyring} >/dev/null
+	mkdir "$prefix/share/qemu/.bin"
+	ln -s uninstalled "$prefix/share/qemu/stale.rom"
+	echo private | tee "$prefix"/{bin/other,share/qemu/{notes,.bin/other},share/keyring} >/dev/null
 	PATH=$prefix/bin:$PATH start_task t
 	assert_equal "$(in_task t 'cat README')" 'read me'
 	assert_equal "$(sort -u ~/started | xargs)" 'qemu-img qemu-system-x86_64'

@@ -44,14 +44,13 @@ static void add_firmware_in(const char *dir, struct installed *qemu)
 	AUTO(strv_free) struct strv names = { 0 };
 	struct err ignored;
 
-	if (*dir != '/' || dir_list(dir, &names, &ignored) < 0)
+	if (dir_list(dir, &names, &ignored) < 0)
 		return;
 	for (size_t i = 0; i < names.len; i++) {
 		AUTO_FREE char *path = xasprintf("%s/%s", dir, names.items[i]);
 
-		if ((str_ends_with(path, ".bin") || str_ends_with(path, ".rom")) &&
-		    file_exists(path))
-			strv_push(&qemu->files, path);
+		if (str_ends_with(path, ".bin") || str_ends_with(path, ".rom"))
+			installed_add_file(qemu, path);
 	}
 }
 
