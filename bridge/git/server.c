@@ -42,6 +42,7 @@ int server_find_git(struct installed *out, struct err *err)
 	const struct greeting greeting = {
 		.args = ARGV("hash-object", "--no-filters", "--stdin-paths"),
 		.input = "/dev/null\n",
+		.answer = "\n",
 	};
 	AUTO_FREE char *path = program_find("git", "git", err);
 

@@ -11,12 +11,14 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/pidfd.h"
 #include "common/os/spawn.h"
 #include "common/text/units.h"
 
 #define PROC_FILE_MAX (8 * MIB)
+#define HEARD_MAX (64 * KIB)
 
 /* The system's packages keep their libraries in /usr too. What is in /usr/local may not. */
 static bool is_system_binary(const char *real_path)
@@ -162,41 +164,66 @@ static char *proc_folder(pid_t pid, struct err *err)
 	return NULL;
 }
 
-/* The kernel says who wrote to the socket, which is not our child if a wrapper forks. */
-static pid_t await_speaker(int socket, int errors, struct err *err)
+/* Appends what comes next. Returns who wrote it, or -1 at the end. */
+static pid_t hear(int socket, struct buf *heard)
 {
-	char text[CAPTURE_ERRORS_MAX] = "";
 	union {
 		struct cmsghdr header;
 		char room[CMSG_SPACE(sizeof(struct ucred))];
 	} control = { 0 };
 	struct msghdr message = {
-		.msg_iov = &(struct iovec){ text, 1 },
+		.msg_iov = &(struct iovec){ buf_reserve(heard, HEARD_MAX), HEARD_MAX },
 		.msg_iovlen = 1,
 		.msg_control = &control,
 		.msg_controllen = sizeof(control),
 	};
-	struct pollfd ready = { .fd = socket, .events = POLLIN };
+	ssize_t len = recvmsg(socket, &message, 0);
 	struct ucred speaker;
 
-	if (TEMP_FAILURE_RETRY(poll(&ready, 1, INSTALLED_TIMEOUT_MS)) <= 0)
-		return err_set(err, "it said nothing for %d s", INSTALLED_TIMEOUT_MS / 1000);
-	if (recvmsg(socket, &message, 0) <= 0 || control.header.cmsg_type != SCM_CREDENTIALS) {
-		if (pread(errors, text, sizeof(text) - 1, 0) <= 0)
-			return err_set(err, "it ended without a word");
-		return err_set(err, "it said: %.*s", (int)strcspn(text, "\n"), text);
-	}
+	if (len <= 0 || control.header.cmsg_type != SCM_CREDENTIALS)
+		return -1;
+	buf_commit(heard, len);
 	memcpy(&speaker, CMSG_DATA(&control.header), sizeof(speaker));
 	return speaker.pid;
 }
 
-static int examine_speaker(int socket, int errors, const char *const *our_args,
+static int quote_errors(int errors, struct err *err)
+{
+	char text[CAPTURE_ERRORS_MAX] = "";
+
+	if (pread(errors, text, sizeof(text) - 1, 0) <= 0)
+		return err_set(err, "it ended without an answer");
+	return err_set(err, "it said: %.*s", (int)strcspn(text, "\n"), text);
+}
+
+/* The kernel says who wrote the answer, which is not our child if a wrapper forks. */
+static pid_t await_speaker(int socket, int errors, const char *answer, struct err *err)
+{
+	int64_t deadline = clock_deadline(INSTALLED_TIMEOUT_MS);
+	AUTO(buf_free) struct buf heard = { 0 };
+
+	while (heard.len < HEARD_MAX) {
+		pid_t speaker;
+
+		if (clock_wait_fd(socket, POLLIN, deadline) < 0)
+			return err_set(err, "it gave no answer in %d s",
+				       INSTALLED_TIMEOUT_MS / 1000);
+		speaker = hear(socket, &heard);
+		if (speaker < 0)
+			return quote_errors(errors, err);
+		if (strstr(buf_str(&heard), answer))
+			return speaker;
+	}
+	return err_set(err, "it printed much, but no answer");
+}
+
+static int examine_speaker(int socket, int errors, const struct greeting *greeting,
 			   struct installed *out, struct err *err)
 {
-	pid_t speaker = await_speaker(socket, errors, err);
+	pid_t speaker = await_speaker(socket, errors, greeting->answer, err);
 	AUTO_FREE char *proc = speaker > 0 ? proc_folder(speaker, err) : NULL;
 
-	return proc ? read_process(proc, our_args, out, err) : -1;
+	return proc ? read_process(proc, greeting->args, out, err) : -1;
 }
 
 static int lead_group(void *context, struct err *err)
@@ -242,7 +269,7 @@ static int observe(const char *path, const struct greeting *greeting, struct ins
 	if (pid < 0)
 		return -1;
 	close_fd(&theirs);
-	result = examine_speaker(ours, errors, greeting->args, out, err);
+	result = examine_speaker(ours, errors, greeting, out, err);
 	kill(-pid, SIGKILL);
 	spawn_wait(pid, &ignored);
 	return result;

@@ -20,10 +20,11 @@ struct installed {
 	struct strv files; /* empty if the system's folders have it all */
 };
 
-/* How to make a program print something and then wait for more input. */
+/* How to make a program load all that it needs, say so, and then wait for more input. */
 struct greeting {
 	const char *const *args;
 	const char *input;
+	const char *answer; /* a part of what it prints then, and not before */
 };
 
 /* path is absolute, and may be a symlink or a wrapper. */

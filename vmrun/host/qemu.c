@@ -56,11 +56,12 @@ static void add_firmware_in(const char *dir, struct installed *qemu)
 
 int qemu_examine(struct installed *out, struct err *err)
 {
-	/* Its monitor greets us once the accelerator, which may be a module, has been loaded. */
+	/* Its monitor may greet us before the accelerator is loaded, but obeys only after. */
 	const struct greeting greeting = {
 		.args = ARGV("-machine", "none", "-no-user-config", "-nodefaults", "-display",
 			     "none", "-qmp", "stdio"),
-		.input = "",
+		.input = "{\"execute\": \"qmp_capabilities\"}\n",
+		.answer = "\"return\"",
 	};
 	AUTO_FREE char *path = find_emulator(err);
 	AUTO(strv_free) struct strv firmware_dirs = { 0 };

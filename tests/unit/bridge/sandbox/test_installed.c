@@ -24,7 +24,7 @@ static const char *const bystanders[] = {
 	"home/.local/lib/data", "home/.local/etc/token", "home/.local/share/keyring",
 };
 
-static const struct greeting greeting = { ARGV("wait"), "" };
+static const struct greeting greeting = { ARGV("wait"), "", "ran" };
 
 static void shell(const char *script)
 {
@@ -126,6 +126,13 @@ static void wrappers_that_exec_or_fork(void **state)
 	check_confined(*state, "home/bin/forks");
 }
 
+static void what_comes_before_the_answer_is_passed_over(void **state)
+{
+	install();
+	write_script("home/bin/talks", "echo starting; \"$here/../.local/bin/tool\" \"$@\"; exit");
+	check_confined(*state, "home/bin/talks");
+}
+
 static void a_wrappers_arguments_are_kept_but_not_its_secrets(void **state)
 {
 	AUTO(installed_free) struct installed program = { 0 };
@@ -147,6 +154,8 @@ static void a_program_that_cannot_start_is_quoted(void **state)
 	assert_fails(examine(*state, "home/.local/bin/lost", &program), "libword.so.1");
 	write_script("home/bin/mute", "exit 1");
 	assert_fails(examine(*state, "home/bin/mute", &program), "mute needs in a sandbox");
+	write_script("home/bin/babbles", "exec yes");
+	assert_fails(examine(*state, "home/bin/babbles", &program), "no answer");
 }
 
 static void the_systems_own_programs_add_nothing(void **state)
@@ -164,6 +173,7 @@ int main(void)
 		scratch_test(a_prefix_in_a_home_folder),
 		scratch_test(a_farm_of_symlinks),
 		scratch_test(wrappers_that_exec_or_fork),
+		scratch_test(what_comes_before_the_answer_is_passed_over),
 		scratch_test(a_wrappers_arguments_are_kept_but_not_its_secrets),
 		scratch_test(a_program_that_cannot_start_is_quoted),
 		scratch_test(the_systems_own_programs_add_nothing),
