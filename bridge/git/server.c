@@ -37,18 +37,6 @@ static const char *const merge_args[] = {
 	"--threads=1",  "--quiet",      merged_prefix,   NULL,
 };
 
-int server_find_git(struct installed *out, struct err *err)
-{
-	const struct greeting greeting = {
-		.args = ARGV("hash-object", "--no-filters", "--stdin-paths"),
-		.input = "/dev/null\n",
-		.answer = "\n",
-	};
-	AUTO_FREE char *path = program_find("git", "git", err);
-
-	return path ? installed_examine(path, &greeting, out, err) : -1;
-}
-
 int server_confine(const struct server *server, struct installed *git, unsigned walls,
 		   struct err *err)
 {
@@ -121,7 +109,7 @@ int server_exec(const struct server *server, struct err *err)
 	AUTO(strv_free) struct strv env = { 0 };
 	AUTO(installed_free) struct installed git = { 0 };
 
-	if (server_find_git(&git, err) < 0 || server_confine(server, &git, WALL_ALL, err) < 0)
+	if (installed_find_git(&git, err) < 0 || server_confine(server, &git, WALL_ALL, err) < 0)
 		return -1;
 	/* Of what a wrapper adds, only the way to the libraries: git's settings here are ours. */
 	strv_extend(&env, strv_array(&git.env));

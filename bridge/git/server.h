@@ -17,7 +17,6 @@ struct server {
 /* Returns only on failure. */
 int server_exec(const struct server *server, struct err *err);
 
-/* The first steps of server_exec(): find PATH's git, and enter a sandbox that holds it. */
-int server_find_git(struct installed *out, struct err *err);
+/* The first step of server_exec(): enters a sandbox that holds git. */
 int server_confine(const struct server *server, struct installed *git, unsigned walls,
 		   struct err *err);

@@ -1,14 +1,36 @@
 #include "bridge/hide/confine.h"
 
-int confine_ignores(unsigned walls, struct err *err)
+static int confine(const struct installed *program, const char *readable, const char *writable,
+		   unsigned walls, struct err *err)
 {
+	const struct sandbox_bind binds[] = {
+		{ .source = readable },
+		{ .source = writable, .writable = true },
+	};
 	const struct sandbox sandbox = {
 		.role = &role_git,
-		.binds = &(struct sandbox_bind){ .source = "/" },
-		.bind_count = 1,
+		.program = program,
+		.binds = binds,
+		.bind_count = writable ? 2 : 1,
 	};
 
-	if (sandbox_raise(&sandbox, walls & IGNORES_WALLS, err) < 0)
+	if (sandbox_raise(&sandbox, walls, err) < 0)
 		return err_wrap(err, "cannot enter the sandbox");
 	return 0;
+}
+
+int confine_ignores(const char *packs, unsigned walls, struct err *err)
+{
+	return confine(NULL, "/", packs, walls & IGNORES_WALLS, err);
+}
+
+int confine_reader(struct err *err)
+{
+	return confine(NULL, "/", NULL, WALL_LANDLOCK, err);
+}
+
+int confine_packer(const struct installed *git, const char *objects, const char *dir,
+		   struct err *err)
+{
+	return confine(git, objects, dir, WALL_LANDLOCK, err);
 }

@@ -50,7 +50,7 @@ void facts_gather_nearby(int dir_fd, struct facts *out)
 
 	out->files[FACT_GITIGNORE] = open_regular(dir_fd, ".gitignore", false, out);
 	out->is_git_dir = git_dir_is_one(dir_fd);
-	out->uses_reftable = out->is_git_dir && git_dir_uses_reftable(dir_fd);
+	out->is_linked = out->is_git_dir && git_dir_is_linked(dir_fd);
 	out->is_top = fstatat(dir_fd, ".git", &st, AT_SYMLINK_NOFOLLOW) == 0;
 }
 

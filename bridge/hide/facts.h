@@ -23,8 +23,8 @@ struct facts {
 	dev_t device;               /* of the folder; set by facts_gather() alone */
 	ino_t inode;
 	bool is_git_dir;
-	bool uses_reftable; /* only if it is a git folder */
-	bool is_top;        /* of a working tree */
+	bool is_linked; /* a git folder that is only a linked worktree's */
+	bool is_top;    /* of a working tree */
 	bool folds_case;
 	bool incomplete; /* rules may exist that could not be opened */
 

@@ -2,9 +2,9 @@
 
 #include <search.h>
 
-#include "bridge/hide/git_dir.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 
 struct folder *folder_new(struct folder *parent, const struct judge_entry *entry)
 {
@@ -71,9 +71,10 @@ static size_t bytes_held(const struct folder *folder)
 
 static bool starts_git_dir(const struct folder *folder, const struct facts *facts)
 {
+	/* A submodule's stands within its parent's, and can be shared by itself. */
 	if (folder->git_dir)
 		return facts->is_git_dir &&
-		       git_dir_may_nest(folder->names + folder->git_dir->depth);
+		       str_eq(folder->names[folder->git_dir->depth], "modules");
 	return facts->is_git_dir || strcasecmp(folder->entry.name, ".git") == 0;
 }
 

@@ -1,15 +1,15 @@
 #include "bridge/hide/git_ask.h"
 
+#include "bridge/hide/confine.h"
 #include "common/base/cleanup.h"
 #include "common/os/spawn.h"
 
 /* In its sandbox, vmrun-ignores could not kill a git that hangs. */
-static int set_alarm(void *context, struct err *err)
+static int prepare(void *context, struct err *err)
 {
 	(void)context;
-	(void)err;
 	alarm(GIT_ASK_TIMEOUT_S);
-	return 0;
+	return confine_reader(err);
 }
 
 int git_ask(const char *git_dir, const char *const *args, struct buf *out)
@@ -19,11 +19,14 @@ int git_ask(const char *git_dir, const char *const *args, struct buf *out)
 			      .out_max = GIT_ASK_BYTES_MAX };
 	AUTO(strv_free) struct strv argv = { 0 };
 	struct spawn spawn = {
-		/* A partial clone would start a transport's helper for an object that it lacks. */
-		.env = ARGV("GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_CONFIG",
-			    "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY",
+		/*
+		 * A partial clone would start a transport's helper for an object that it lacks.
+		 * With no paranoia, a ref whose object is gone is passed over.
+		 */
+		.env = ARGV("GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=", "GIT_REF_PARANOIA=0",
+			    "GIT_CONFIG", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_OBJECT_DIRECTORY",
 			    "GIT_REFERENCE_BACKEND"),
-		.prepare = set_alarm,
+		.prepare = prepare,
 	};
 	struct err ignored;
 	int status;

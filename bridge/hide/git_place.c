@@ -42,8 +42,8 @@ int git_place_open(const char *dir, const char *path)
 	return open_unlinked(dir, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 }
 
-/* A missing file counts as empty. One with a NUL is no text, and git would read past the NUL. */
-static bool read_text(const char *dir, const char *file, size_t max_len, struct buf *out)
+/* A file with a NUL is no text, and git would read past the NUL. */
+bool git_place_read_text(const char *dir, const char *file, size_t max_len, struct buf *out)
 {
 	AUTO_FD int fd = git_place_open(dir, file);
 
@@ -65,7 +65,7 @@ static char *follow(const char *dir, const char *file, const char *prefix, const
 	AUTO(buf_free) struct buf text = { 0 };
 	const char *target;
 
-	if (!read_text(dir, file, PATH_MAX, &text))
+	if (!git_place_read_text(dir, file, PATH_MAX, &text))
 		return NULL;
 	buf_chomp(&text);
 	if (text.len == 0 || !str_ends_with(text.data, suffix))
@@ -77,10 +77,10 @@ static char *follow(const char *dir, const char *file, const char *prefix, const
 
 bool git_place_read_config(const struct git_place *place, struct buf *out)
 {
-	if (!read_text(place->common, "config", GIT_CONFIG_BYTES_MAX, out))
+	if (!git_place_read_text(place->common, "config", GIT_CONFIG_BYTES_MAX, out))
 		return false;
 	buf_puts(out, "\n");
-	return read_text(place->own, "config.worktree", GIT_CONFIG_BYTES_MAX, out);
+	return git_place_read_text(place->own, "config.worktree", GIT_CONFIG_BYTES_MAX, out);
 }
 
 /* A linked worktree's git folder names it. */
@@ -162,7 +162,7 @@ bool git_place_find(const char *dir, struct git_place *out)
 	if (!git_dir_is_one(fd))
 		return find_for_top(dir, out);
 	*out = (struct git_place){ xstrdup(dir), xstrdup(dir), .in_place = true };
-	return git_dir_uses_reftable(fd);
+	return !git_dir_is_linked(fd);
 }
 
 void git_place_free(struct git_place *place)
@@ -191,7 +191,7 @@ static bool holds_its_refs(const char *dir)
 		if (found > 0 || (found < 0 && errno != ENOENT))
 			return false;
 	}
-	return read_text(dir, "reftable/tables.list", GIT_CONFIG_BYTES_MAX, &tables) &&
+	return git_place_read_text(dir, "reftable/tables.list", GIT_CONFIG_BYTES_MAX, &tables) &&
 	       !strchr(buf_str(&tables), '/');
 }
 
@@ -201,7 +201,7 @@ bool git_place_holds_its_refs(const struct git_place *place)
 	AUTO(buf_free) struct buf storage = { 0 };
 
 	/* The setting can be FORMAT://FOLDER. */
-	return read_text(place->common, "config", GIT_CONFIG_BYTES_MAX, &config) &&
+	return git_place_read_text(place->common, "config", GIT_CONFIG_BYTES_MAX, &config) &&
 	       git_config_get(buf_str(&config), "extensions", "refstorage", &storage) &&
 	       !strchr(buf_str(&storage), ':') && holds_its_refs(place->common) &&
 	       (str_eq(place->own, place->common) || holds_its_refs(place->own));

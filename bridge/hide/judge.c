@@ -9,7 +9,6 @@
 #include <sys/syscall.h>
 
 #include "bridge/hide/folder.h"
-#include "bridge/hide/git_dir.h"
 #include "bridge/hide/secret_names.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -128,14 +127,26 @@ static struct verdict decide_firmly(const struct judge *judge, const struct fold
 	return (struct verdict){ .reason = glob ? HIDE_GLOB : HIDE_NOT, .rule = glob };
 }
 
-static struct verdict decide_in_git_dir(const struct folder *dir, bool is_dir)
+/* The path of name in dir, or else of dir, from the top of the made-up folder that dir is in. */
+static char *made_up_path(const struct folder *dir, const char *name)
 {
-	const char *const *names = dir->names + dir->git_dir->depth;
-	size_t count = dir->depth + 1 - dir->git_dir->depth;
+	struct buf path = { 0 };
 
-	if (!(dir->made_up ? made_up_shows : git_dir_shows)(names, count, is_dir))
+	for (size_t i = dir->made_up->depth; i < dir->depth; i++)
+		buf_printf(&path, "%s%s", path.len > 0 ? "/" : "", dir->names[i]);
+	if (name)
+		buf_printf(&path, "%s%s", path.len > 0 ? "/" : "", name);
+	return buf_take(&path);
+}
+
+/* Of a real git folder, nothing shows but through a made-up one. */
+static struct verdict decide_in_git_dir(const struct folder *dir, const struct judge_entry *entry)
+{
+	AUTO_FREE char *path = dir->made_up ? made_up_path(dir, entry->name) : NULL;
+
+	if (!path || !made_up_shows(path, entry->is_dir))
 		return (struct verdict){ .reason = HIDE_GIT_FILE };
-	return (struct verdict){ .scrubbed = git_dir_is_config(names, count) };
+	return (struct verdict){ .scrubbed = made_up_is_scrubbed(path) };
 }
 
 /* Git ignores nothing that it tracks. */
@@ -182,11 +193,10 @@ struct verdict judge_decide(struct judge *judge, struct folder *dir,
 	dir->names[dir->depth] = entry->name;
 	verdict = decide_firmly(judge, dir, entry);
 	if (verdict.reason == HIDE_NOT && dir->git_dir)
-		verdict = decide_in_git_dir(dir, entry->is_dir);
+		verdict = decide_in_git_dir(dir, entry);
 	if (verdict.reason != HIDE_NOT || is_unhidden(judge, dir, entry->is_dir))
 		return verdict;
 	scrubbed = verdict.scrubbed;
-	/* A branch may be called anything. */
 	verdict = dir->git_dir ? dir->within : decide_by_default(dir, entry);
 	verdict.scrubbed = scrubbed;
 	if (verdict_hides(verdict) && entry->is_dir)
@@ -253,7 +263,7 @@ static void learn_in_share(struct judge *judge, struct folder *folder)
 		ask(judge, folder, &facts);
 	}
 	judge->bytes += folder_learn(folder, &facts);
-	if (facts.uses_reftable && folder->git_dir == folder)
+	if (facts.is_git_dir && !facts.is_linked && folder->git_dir == folder)
 		folder->made_up = folder;
 	folder->makes_up_dot_git = *facts.common_dir && !withholds_objects(judge, facts.common_dir);
 }
@@ -367,19 +377,14 @@ struct folder *judge_enter(struct judge *judge, struct folder *dir, const struct
 bool judge_open_made_up(const struct judge *judge, const struct folder *dir, const char *name,
 			bool reads, struct made_up_file *out)
 {
-	struct made_up_question question = { .dir = dir->path, .reads = reads };
-	AUTO(buf_free) struct buf path = { 0 };
 	const struct folder *top = dir->made_up;
+	AUTO_FREE char *path = top ? made_up_path(dir, name) : NULL;
+	struct made_up_question question = { .dir = dir->path, .path = path ?: "", .reads = reads };
 
-	if (top) {
+	if (top)
 		question.dir = top->entry.device == MADE_UP_DEVICE ? top->parent->path : top->path;
-		buf_puts(&path, dir->path + strlen(top->path));
-		if (name)
-			buf_printf(&path, "/%s", name);
-	} else if (!dir->makes_up_dot_git || !name || !str_eq(name, ".git")) {
+	else if (!dir->makes_up_dot_git || !name || !str_eq(name, ".git"))
 		return false;
-	}
-	question.path = path.len > 0 ? path.data + 1 : "";
 	*out = (judge->policy->ask_made_up ?: made_up_open)(&question);
 	return true;
 }

@@ -26,7 +26,7 @@ struct verdict {
 	enum hide_reason reason;
 	const char *rule; /* the pattern that decided, if one did */
 	bool ajar;        /* a folder that shows all the same, for the sake of something in it */
-	bool scrubbed;    /* a file that shows only through git_config_scrub() */
+	bool scrubbed;    /* shows only in part: see made_up_is_scrubbed() */
 };
 
 static inline bool verdict_hides(struct verdict verdict)

@@ -3,7 +3,7 @@
  * It sends a folder's path to `vmrun-ignores ORIGINS`, which answers with open files. That program
  * never hears from the guest, yet does not trust the worker: it answers only about a folder in or
  * above a share, and the only files that the worker can name are those of a made-up git folder in a
- * share. It exits 0 when the worker hangs up.
+ * share. It keeps packs in the folder that it starts in, and exits 0 when the worker hangs up.
  */
 #pragma once
 

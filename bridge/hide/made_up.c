@@ -3,10 +3,12 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "bridge/hide/git_ask.h"
 #include "bridge/hide/git_config.h"
-#include "bridge/hide/git_dir.h"
 #include "bridge/hide/git_place.h"
+#include "bridge/hide/packs.h"
+#include "bridge/hide/text_hash.h"
+#include "bridge/hide/user_refs.h"
+#include "bridge/hide/wild.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -14,41 +16,14 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 
-#define FETCHED_REFS "refs/remotes/vmrun/"
-#define HASH_START UINT64_C(0xcbf29ce484222325)
 /* The worker remembers each value of an inode number's high bits, so these stay clear. */
 #define INODE_SHIFT 16
 
-static bool write_head(const struct git_place *place, struct buf *out)
-{
-	if (!git_place_holds_its_refs(place))
-		return false;
-	buf_puts(out, "ref: ");
-	if (git_ask(place->own, ARGV("symbolic-ref", "--quiet", "HEAD"), out) == 0 &&
-	    str_after(out->data, "ref: refs/heads/"))
-		return true;
-	buf_truncate(out, 0);
-	return git_ask(place->own, ARGV("rev-parse", "--verify", "--quiet", "HEAD"), out) == 0;
-}
-
-/* The user's branches, tags and remote branches: no stash, and no task's fetched work. */
-static bool write_refs(const struct git_place *place, struct buf *out)
-{
-	AUTO(buf_free) struct buf text = { 0 };
-	AUTO(strv_free) struct strv lines = { 0 };
-
-	if (!git_place_holds_its_refs(place) ||
-	    git_ask(place->own,
-		    ARGV("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/",
-			 "refs/tags/", "refs/remotes/"),
-		    &text) != 0)
-		return false;
-	strv_split(&lines, text.data, text.len, '\n');
-	for (size_t i = 0; i < lines.len; i++)
-		if (!strstr(lines.items[i], " " FETCHED_REFS))
-			buf_printf(out, "%s\n", lines.items[i]);
-	return true;
-}
+/*
+ * The guest has no staged content. With these, git takes a file's size and times as proof that it
+ * is what was staged, though its inode and owner differ here, and status compares no contents.
+ */
+static const char guest_settings[] = "[core]\n\tcheckStat = minimal\n[status]\n\trenames = false\n";
 
 static bool write_config(const struct git_place *place, struct buf *out)
 {
@@ -57,6 +32,7 @@ static bool write_config(const struct git_place *place, struct buf *out)
 	if (!git_place_read_config(place, &text))
 		return false;
 	(place->in_place ? git_config_scrub : git_config_scrub_placeless)(text.data, out);
+	buf_puts(out, guest_settings);
 	return true;
 }
 
@@ -64,29 +40,77 @@ static const struct {
 	const char *name;
 	bool (*write)(const struct git_place *place, struct buf *out);
 } written[] = {
-	{ "HEAD", write_head },
+	{ "HEAD", user_refs_write_head },
 	{ "config", write_config },
-	{ "packed-refs", write_refs },
+	{ "packed-refs", user_refs_write_packed },
 };
 
-/* These are there whatever the host has. */
-static const char *const folders[] = { "info", "refs" };
+enum source {
+	FROM_NOWHERE,
+	FROM_FOLDER, /* it is one, whatever the host has */
+	FROM_TEXT,   /* see written */
+	FROM_PACKS,
+	FROM_OWN, /* the host's file, in the git_place's folder of that name */
+	FROM_COMMON,
+};
 
-/* Returns an index into written, or -1. */
-static int find_written(const char *name)
+/*
+ * All that there is. Reflogs, FETCH_HEAD, hooks, backups and whatever other tools leave in a git
+ * folder may quote a credential, and worktrees/ tells of folders that may not be shared.
+ */
+static const struct part {
+	const char *folder;
+	const char *name; /* may have wildcards, if the source can be listed */
+	enum source source;
+} parts[] = {
+	{ "", "HEAD", FROM_TEXT },
+	{ "", "config", FROM_TEXT },
+	{ "", "packed-refs", FROM_TEXT },
+	{ "", "refs", FROM_FOLDER },
+	{ "", "index", FROM_OWN },
+	{ "", "sharedindex.*", FROM_OWN },
+	{ "", "MERGE_HEAD", FROM_OWN },
+	{ "", "shallow", FROM_COMMON },
+	{ "", "info", FROM_FOLDER },
+	{ "info", "attributes", FROM_COMMON },
+	{ "info", "exclude", FROM_COMMON },
+	{ "info", "sparse-checkout", FROM_OWN },
+	{ "", "objects", FROM_FOLDER },
+	{ "objects", "pack", FROM_FOLDER },
+	{ "objects/pack", "pack-*", FROM_PACKS },
+};
+
+static const char *last_name(const char *path)
 {
-	for (size_t i = 0; i < ARRAY_LEN(written); i++)
-		if (str_eq(name, written[i].name))
-			return (int)i;
-	return -1;
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
 }
 
-static bool is_made_folder(const char *name)
+static enum source source_of(const char *path)
 {
-	for (size_t i = 0; i < ARRAY_LEN(folders); i++)
-		if (str_eq(name, folders[i]))
-			return true;
-	return false;
+	const char *name = last_name(path);
+	AUTO_FREE char *folder = xstrndup(path, name > path ? name - path - 1 : 0);
+
+	if (!*path)
+		return FROM_FOLDER;
+	for (size_t i = 0; *path != '/' && i < ARRAY_LEN(parts); i++)
+		if (str_eq(folder, parts[i].folder) && wild_match(parts[i].name, name, false))
+			return parts[i].source;
+	return FROM_NOWHERE;
+}
+
+bool made_up_shows(const char *path, bool is_dir)
+{
+	enum source source = source_of(path);
+
+	return source != FROM_NOWHERE && is_dir == (source == FROM_FOLDER);
+}
+
+bool made_up_is_scrubbed(const char *path)
+{
+	return str_eq(path, "config") || str_eq(path, "packed-refs") || str_eq(path, "refs") ||
+	       str_eq(path, "objects");
 }
 
 /* What is remembered of one repository. */
@@ -135,20 +159,12 @@ static struct memory *recall(const char *dir)
 	return memories = memory;
 }
 
-/* FNV-1a. It gives inode numbers, on which no promise rests, and never 0. */
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-	for (; *text; text++)
-		hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-	return hash ?: 1;
-}
-
 static struct made_up_file in_memory(const struct made_up_question *question,
 				     const struct buf *content, uint64_t hash, bool is_dir)
 {
 	/* Fixed, or every answer would look like a write. */
 	static const struct timespec times[] = { { .tv_sec = 1 }, { .tv_sec = 1 } };
-	uint64_t inode = hash_text(hash_text(hash, question->dir), question->path);
+	uint64_t inode = text_hash(text_hash(hash, question->dir), question->path);
 	AUTO_FD int fd = memfd_create("made-up", MFD_CLOEXEC);
 
 	if (fd < 0 || ftruncate(fd, content->len) < 0 ||
@@ -159,84 +175,47 @@ static struct made_up_file in_memory(const struct made_up_question *question,
 }
 
 static struct made_up_file open_written(const struct made_up_question *question,
-					struct memory *memory, size_t which)
+					struct memory *memory)
 {
-	struct text *text = &memory->texts[which];
+	size_t which = 0;
+	struct text *text;
 
+	while (!str_eq(written[which].name, question->path))
+		which++;
+	text = &memory->texts[which];
 	if (text->hash == 0) {
+		packs_doubt(&memory->place);
 		text->failed = !written[which].write(&memory->place, &text->content);
-		text->hash = hash_text(HASH_START, buf_str(&text->content));
+		text->hash = text_hash(TEXT_HASH_START, buf_str(&text->content));
 	}
 	if (text->failed)
 		return (struct made_up_file){ .fd = -EIO };
 	return in_memory(question, &text->content, text->hash, false);
 }
 
-enum source {
-	FROM_NOWHERE,
-	FROM_MEMORY,
-	FROM_OWN,
-	FROM_COMMON
-};
-
-static enum source source_of(const char *const *names, size_t count, bool is_dir)
+static const char *git_dir_of(const struct git_place *place, enum source source)
 {
-	const char *name = names[count - 1];
-
-	if (!git_dir_shows(names, count, is_dir))
-		return FROM_NOWHERE;
-	if (str_eq(names[0], "objects") || str_eq(names[0], "shallow"))
-		return FROM_COMMON;
-	if (str_eq(names[0], "info") && count > 1)
-		return str_eq(name, "sparse-checkout") ? FROM_OWN : FROM_COMMON;
-	if (count > 1)
-		return FROM_NOWHERE;
-	if (str_eq(name, "index") || str_after(name, "sharedindex.") || str_eq(name, "MERGE_HEAD"))
-		return FROM_OWN;
-	return is_made_folder(name) || find_written(name) >= 0 ? FROM_MEMORY : FROM_NOWHERE;
+	return source == FROM_OWN ? place->own : place->common;
 }
 
-bool made_up_shows(const char *const *names, size_t count, bool is_dir)
+/* Appends the names that a part stands for, each ended by a NUL. */
+static int list_part(const struct git_place *place, const struct part *part, struct buf *out)
 {
-	return source_of(names, count, is_dir) != FROM_NOWHERE;
-}
-
-/* The git folder from which a path is taken as it is, or NULL. */
-static const char *taken_from(const struct git_place *place, const char *path, bool is_dir)
-{
-	AUTO(strv_free) struct strv names = { 0 };
-	enum source source;
-
-	strv_split(&names, path, strlen(path), '/');
-	if (names.len == 0 || strv_contains(&names, ".."))
-		return NULL;
-	/* It names a folder of the host's, or one that is right only from the real git folder. */
-	if (!place->in_place && str_eq(names.items[names.len - 1], "alternates"))
-		return NULL;
-	source = source_of(strv_array(&names), names.len, is_dir);
-	return source == FROM_OWN ? place->own : source == FROM_COMMON ? place->common : NULL;
-}
-
-static void add_name(struct buf *names, const char *name)
-{
-	buf_append(names, name, strlen(name) + 1);
-}
-
-/* Adds the names in the folder path of git_dir that are taken from there. */
-static void list_taken(const struct git_place *place, const char *git_dir, const char *path,
-		       struct buf *out)
-{
-	AUTO_FREE char *dir = xasprintf("%s/%s", git_dir, path);
+	AUTO_FREE char *dir = xasprintf("%s/%s", git_dir_of(place, part->source), part->folder);
 	AUTO(strv_free) struct strv names = { 0 };
 	struct err ignored;
 
-	dir_list(dir, &names, &ignored);
-	for (size_t i = 0; i < names.len; i++) {
-		AUTO_FREE char *inner = xasprintf("%s/%s", path, names.items[i]);
-
-		if ((taken_from(place, inner, false) ?: taken_from(place, inner, true)) == git_dir)
-			add_name(out, names.items[i]);
-	}
+	if (part->source == FROM_PACKS)
+		return packs_list(place, out);
+	/* A listing leaves out the names that turn out not to exist. */
+	if (strchr(part->name, '*'))
+		dir_list(dir, &names, &ignored);
+	else
+		strv_push(&names, part->name);
+	for (size_t i = 0; i < names.len; i++)
+		if (wild_match(part->name, names.items[i], false))
+			buf_append(out, names.items[i], strlen(names.items[i]) + 1);
+	return 0;
 }
 
 static struct made_up_file open_folder(const struct made_up_question *question,
@@ -244,47 +223,44 @@ static struct made_up_file open_folder(const struct made_up_question *question,
 {
 	AUTO(buf_free) struct buf names = { 0 };
 
-	if (question->reads && !*question->path) {
-		for (size_t i = 0; i < ARRAY_LEN(written); i++)
-			add_name(&names, written[i].name);
-		for (size_t i = 0; i < ARRAY_LEN(folders); i++)
-			add_name(&names, folders[i]);
-	}
-	if (question->reads) {
-		list_taken(place, place->common, question->path, &names);
-		list_taken(place, place->own, question->path, &names);
-	}
-	return in_memory(question, &names, HASH_START, true);
+	for (size_t i = 0; question->reads && i < ARRAY_LEN(parts); i++)
+		if (str_eq(parts[i].folder, question->path) &&
+		    list_part(place, &parts[i], &names) < 0)
+			return (struct made_up_file){ .fd = -EIO };
+	return in_memory(question, &names, TEXT_HASH_START, true);
 }
 
-static struct made_up_file open_taken(const struct made_up_question *question,
-				      const struct git_place *place)
+/* No folder, since its descriptor would lead anywhere. */
+static int open_hosts_file(const char *git_dir, const char *path)
 {
-	const char *path = question->path;
-	const char *git_dir = taken_from(place, path, false) ?: taken_from(place, path, true);
-	AUTO_FD int fd = git_dir ? git_place_open(git_dir, path) : -ENOENT;
+	AUTO_FD int fd = git_place_open(git_dir, path);
 	struct stat st;
 
 	if (fd < 0)
-		return (struct made_up_file){ .fd = fd };
-	if (fstat(fd, &st) < 0 || !taken_from(place, path, S_ISDIR(st.st_mode)))
-		return (struct made_up_file){ .fd = -ENOENT };
-	if (S_ISDIR(st.st_mode))
-		return open_folder(question, place);
-	return (struct made_up_file){ .fd = take_fd(&fd) };
+		return fd;
+	return fstat(fd, &st) == 0 && S_ISREG(st.st_mode) ? take_fd(&fd) : -ENOENT;
 }
 
 static struct made_up_file answer(const struct made_up_question *question, struct memory *memory)
 {
-	int which = find_written(question->path);
+	const struct git_place *place = &memory->place;
+	const char *path = question->path;
+	enum source source = memory->found ? source_of(path) : FROM_NOWHERE;
 
-	if (!memory->found)
+	switch (source) {
+	case FROM_FOLDER:
+		return open_folder(question, place);
+	case FROM_TEXT:
+		return open_written(question, memory);
+	case FROM_PACKS:
+		return (struct made_up_file){ .fd = packs_open(place, last_name(path)) };
+	case FROM_OWN:
+	case FROM_COMMON:
+		return (struct made_up_file){ .fd = open_hosts_file(git_dir_of(place, source),
+								    path) };
+	default:
 		return (struct made_up_file){ .fd = -ENOENT };
-	if (!*question->path || is_made_folder(question->path))
-		return open_folder(question, &memory->place);
-	if (which >= 0)
-		return open_written(question, memory, which);
-	return open_taken(question, &memory->place);
+	}
 }
 
 struct made_up_file made_up_open(const struct made_up_question *question)

@@ -1,13 +1,12 @@
 /*
- * The git folder that a guest sees in place of one that it could not use: one with reftable, whose
- * files hold the reflogs, or one that a .git file points to. It is a plain repository in the files
- * format. HEAD, packed-refs and config are written in memory; the objects and the index are the
- * host's own files, handed out one at a time so that no descriptor leads anywhere else.
+ * The git folder that a guest sees in place of each real one, and of a .git file that points to
+ * one. It is a plain repository in the files format, with only the user's refs and what they reach.
+ * HEAD, packed-refs and config are written in memory, and the objects are packed anew. The index
+ * and a few more are the host's own files. No descriptor that is handed out leads anywhere else.
  */
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
 /* How long the refs are remembered. As for the judge's rules, a change shows within two seconds. */
@@ -28,8 +27,11 @@ struct made_up_file {
 	uint64_t inode; /* 0 for a file of the host's. Changes when a file's content does */
 };
 
-/* As git_dir_shows(), for a made-up folder. */
-bool made_up_shows(const char *const *names, size_t count, bool is_dir);
+/* Whether a made-up folder can have something at this path. No I/O. */
+bool made_up_shows(const char *path, bool is_dir);
+
+/* Whether what it has there is a part of what the host has, with the private rest left out. */
+bool made_up_is_scrubbed(const char *path);
 
 /* Answers with the caller's own rights, and may run git. */
 struct made_up_file made_up_open(const struct made_up_question *question);

@@ -3,6 +3,7 @@
 
 #include "bridge/hide/confine.h"
 #include "bridge/hide/link.h"
+#include "bridge/hide/packs.h"
 #include "common/text/say.h"
 
 int main(int argc, char **argv)
@@ -17,7 +18,8 @@ int main(int argc, char **argv)
 		err_hint(&err, "vmrun starts this program by itself: see 'vmrun run --help'");
 		return say_failure(&err, 1);
 	}
-	if (confine_ignores(IGNORES_WALLS, &err) < 0)
+	packs_start(".");
+	if (confine_ignores(".", IGNORES_WALLS, &err) < 0)
 		return say_failure(&err, 1);
 	do
 		result = link_answer(IGNORES_LINK_FD, argv[1], &err);

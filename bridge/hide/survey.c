@@ -100,7 +100,7 @@ bool survey_walk(struct survey *survey, const char *origin, survey_fn *report, v
 			if ((verdict_hides(verdict) || verdict.scrubbed) &&
 			    !report(context, path, verdict))
 				return false;
-			if (is_dir && !verdict_hides(verdict))
+			if (is_dir && !verdict_hides(verdict) && !verdict.scrubbed)
 				strv_push(&queue, path);
 		}
 	}

@@ -27,6 +27,6 @@ typedef bool survey_fn(void *context, const char *path, struct verdict verdict);
 
 /*
  * Reports each name in a share that is hidden or scrubbed, nearest the top first, and enters no
- * hidden folder. Returns false if it was ended, or the survey has seen SURVEY_NAMES_MAX names.
+ * such folder. Returns false if it was ended, or the survey has seen SURVEY_NAMES_MAX names.
  */
 bool survey_walk(struct survey *survey, const char *origin, survey_fn *report, void *context);

@@ -14,6 +14,7 @@
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/pidfd.h"
+#include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "common/text/units.h"
 
@@ -292,6 +293,18 @@ int installed_examine(const char *path, const struct greeting *greeting, struct 
 	err_wrap(err, "cannot find out what %s needs in a sandbox", path);
 	return err_hint(err, "It must run from /, with only PATH, HOME and LD_LIBRARY_PATH set. "
 			     "Mend it, or put another first in PATH.");
+}
+
+int installed_find_git(struct installed *out, struct err *err)
+{
+	const struct greeting greeting = {
+		.args = ARGV("hash-object", "--no-filters", "--stdin-paths"),
+		.input = "/dev/null\n",
+		.answer = "\n",
+	};
+	AUTO_FREE char *path = program_find("git", "git", err);
+
+	return path ? installed_examine(path, &greeting, out, err) : -1;
 }
 
 int installed_add_helper(struct installed *installed, const char *path, struct err *err)

@@ -31,6 +31,9 @@ struct greeting {
 int installed_examine(const char *path, const struct greeting *greeting, struct installed *out,
 		      struct err *err);
 
+/* The same for the git in PATH. */
+int installed_find_git(struct installed *out, struct err *err);
+
 /* Only if path is absolute and leads to a regular file: a folder would bring all that it holds. */
 void installed_add_file(struct installed *installed, const char *path);
 

@@ -14,9 +14,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
-
-/* Too small for any core file. Unlike 0, it also keeps the kernel from piping one to a program. */
-#define NO_CORE_BYTES 1
+#include "common/os/limit.h"
 
 static bool entered;
 
@@ -59,27 +57,15 @@ static int raise_namespaces(const struct role *role, const struct contents *cont
 	return drop_capabilities(err);
 }
 
-static int lower_limit(int resource, rlim_t max, const char *what, struct err *err)
-{
-	struct rlimit limit;
-
-	if (getrlimit(resource, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, max);
-		if (setrlimit(resource, &limit) == 0)
-			return 0;
-	}
-	return err_sys(err, "cannot limit %s", what);
-}
-
 /* After the user namespace is made, so that only the processes in it are counted. */
 static int limit_resources(const struct role *role, struct err *err)
 {
-	if (lower_limit(RLIMIT_CORE, NO_CORE_BYTES, "core dumps", err) < 0 ||
-	    lower_limit(RLIMIT_NPROC, role->threads_max, "threads", err) < 0)
+	if (limit_lower(RLIMIT_CORE, NO_CORE_BYTES, "core dumps", err) < 0 ||
+	    limit_lower(RLIMIT_NPROC, role->threads_max, "threads", err) < 0)
 		return -1;
 	if (role->data_max_bytes == 0 || __asan_init)
 		return 0;
-	return lower_limit(RLIMIT_DATA, role->data_max_bytes, "memory", err);
+	return limit_lower(RLIMIT_DATA, role->data_max_bytes, "memory", err);
 }
 
 int sandbox_raise(const struct sandbox *sandbox, unsigned walls, struct err *err)

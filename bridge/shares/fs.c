@@ -190,17 +190,6 @@ static int serve_open(struct fs *fs, struct node *node, mode_t type, struct vhos
 	return put(out, &reply, sizeof(reply));
 }
 
-static int read_scrubbed(int fd, const struct request *request, struct vhost_buffers *out)
-{
-	AUTO(buf_free) struct buf text = { 0 };
-	int result = view_scrub(fd, &text);
-	size_t start = MIN((uint64_t)request->read.offset, text.len);
-
-	return result < 0 ? result
-			  : put(out, buf_str(&text) + start,
-				MIN(text.len - start, request->read.size));
-}
-
 static int serve_read(struct fs *fs, struct node *node, const struct request *request,
 		      struct vhost_buffers *out)
 {
@@ -214,8 +203,6 @@ static int serve_read(struct fs *fs, struct node *node, const struct request *re
 	/* The guest takes a short read for the end of the file. */
 	if (request->read.size > out->len)
 		return -EINVAL;
-	if (node->scrubbed)
-		return read_scrubbed(fd, request, out);
 	count = vhost_buffers_peek(out, request->read.size, iov);
 	len = TEMP_FAILURE_RETRY(preadv(fd, iov, count, request->read.offset));
 	if (len < 0)

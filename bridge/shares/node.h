@@ -27,7 +27,6 @@ struct node {
 
 	/* Kept by view.c. */
 	uint64_t last_write; /* its attr_last_write() when it was last found by its name */
-	bool scrubbed;       /* stays set, whatever becomes of the git folder around it */
 
 	/* Kept by handles.c. */
 	unsigned handles;

@@ -7,7 +7,6 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
-#include "bridge/hide/git_config.h"
 #include "bridge/hide/link.h"
 #include "bridge/shares/launch.h"
 #include "bridge/shares/request.h"
@@ -72,7 +71,6 @@ static bool is_in_a_share(const struct node *node)
 static bool shows(const struct view *view, struct node *node, bool may_be_lost)
 {
 	struct judge_entry entry = entry_of(node);
-	struct verdict verdict;
 	struct folder *dir;
 
 	if (!node->parent)
@@ -84,11 +82,7 @@ static bool shows(const struct view *view, struct node *node, bool may_be_lost)
 		return node->depth > 1 || !str_eq(node->name, SHARES_ORIGINS);
 	judge_refresh(view->judge);
 	dir = enter(view, node->parent, may_be_lost);
-	if (!dir)
-		return false;
-	verdict = judge_decide(view->judge, dir, &entry);
-	node->scrubbed |= verdict.scrubbed && S_ISREG(node->identity.type);
-	return !verdict_hides(verdict);
+	return dir && !verdict_hides(judge_decide(view->judge, dir, &entry));
 }
 
 /* Builds the path backwards from the end of room. Returns its start, or NULL if it is too long. */
@@ -221,34 +215,20 @@ int view_open(const struct view *view, struct node *node, struct statx *st)
 	return located < 0 ? located : open_same(view, node, O_RDONLY | O_NONBLOCK | O_NOCTTY, st);
 }
 
-int view_scrub(int fd, struct buf *out)
-{
-	AUTO(buf_free) struct buf text = { 0 };
-
-	if (!facts_read(fd, GIT_CONFIG_BYTES_MAX, &text))
-		return -EFBIG;
-	git_config_scrub(buf_str(&text), out);
-	return 0;
-}
-
 int view_measure(const struct node *node, int fd, struct statx *st)
 {
-	AUTO(buf_free) struct buf text = { 0 };
 	int result = view_stat(fd, st);
 
 	if (result == 0 && node->identity.device == MADE_UP_DEVICE)
 		pass_off_as(node->identity.inode, node_is_dir(node), st);
-	if (result == 0 && node->scrubbed && view_scrub(fd, &text) == 0)
-		st->stx_size = text.len;
 	return result;
 }
 
 int view_examine(const struct view *view, struct node *node, struct statx *st)
 {
 	AUTO_FD int located = view_locate(view, node, st);
-	AUTO_FD int fd = located >= 0 && node->scrubbed ? view_open(view, node, st) : -1;
 
-	return fd >= 0 ? view_measure(node, fd, st) : MIN(located, 0);
+	return MIN(located, 0);
 }
 
 static struct node child_of(struct node *dir, const char *name, const struct identity *identity)
@@ -299,9 +279,7 @@ int view_child(const struct view *view, int dir_fd, struct node *dir, const char
 		return result;
 	identity = identity_of(st);
 	child = child_of(dir, name, &identity);
-	if (!shows(view, &child, false))
-		return -ENOENT;
-	return child.scrubbed && view_examine(view, &child, st) < 0 ? -ENOENT : 0;
+	return shows(view, &child, false) ? 0 : -ENOENT;
 }
 
 static bool is_in_place(const struct view *view, struct node *node)

@@ -45,8 +45,5 @@ int view_stat(int fd, struct statx *st);
 int view_examine(const struct view *view, struct node *node, struct statx *st);
 int view_measure(const struct node *node, int fd, struct statx *st);
 
-/* Appends what the guest may read of the file of a node that is scrubbed. */
-int view_scrub(int fd, struct buf *out);
-
 /* ROOT/shares/NAME and ROOT/base/objects lie this deep. */
 #define VIEW_SHARE_DEPTH 2

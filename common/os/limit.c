@@ -19,3 +19,15 @@ int limit_fit_connections(int spare_fds, int fds_each, int max, struct err *err)
 	}
 	return (int)MIN((limit.rlim_cur - spare_fds) / fds_each, (rlim_t)max);
 }
+
+int limit_lower(int resource, uint64_t max, const char *what, struct err *err)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max = MIN(limit.rlim_max, max);
+		if (setrlimit(resource, &limit) == 0)
+			return 0;
+	}
+	return err_sys(err, "cannot limit %s", what);
+}

@@ -41,18 +41,43 @@ load helpers
 	assert_equal "${lines[1]}" 100000
 }
 
-@test "a private checkout is readable, git works on it, and changes show within two seconds" {
+@test "a private checkout is readable, git reads just its history, and changes show within two seconds" {
 	chmod 700 .
+	git worktree add -q ../tree
+	echo TOKEN stashed >.env && git stash -qu && git stash pop -q && git gc -q
+	echo TOKEN reset >.env && git add -f .env && git reset -q
+	echo TOKEN kept >README && git stash -q
+	git update-ref refs/remotes/vmrun/other/main "$(git commit-tree -m TOKEN 'HEAD^{tree}')"
 	echo old >rewritten
-	start_task t
+	start_task t --share ../tree
+	packs=$XDG_STATE_HOME/vmrun/tasks/t/scratch/share-packs
+	# shellcheck disable=SC2016 # for the guest's shell
+	search='for share in project tree; do
+			git -C /shares/$share cat-file --batch-all-objects --batch | grep -ac TOKEN || true
+		done'
+	assert_equal "$(ls "$packs")" ''
+	assert_equal "$(in_task t "$search")" $'0\n0'
+	assert_equal "$(in_task t 'git -C /shares/project for-each-ref | cut -f2')" \
+		$'refs/heads/main\nrefs/heads/tree'
 	assert_equal "$(in_task t 'git -C /shares/project log --format=%s')" 'First commit'
 	assert_equal "$(in_task t 'cd /shares/project; cat README rewritten; ! test -e new')" $'read me\nold'
 
 	echo replaced >next && mv next README
 	echo new >rewritten
 	echo added >new
+	echo TOKEN >token && git add token && git commit -qm Token
 	sleep 2
 	assert_equal "$(in_task t 'cd /shares/project; cat README rewritten new')" $'replaced\nnew\nadded'
+	assert_equal "$(in_task t "$search")" $'1\n1'
+
+	git rm -q token && git add new && git commit -q --amend -m Scrubbed && git add README
+	sleep 2
+	assert_equal "$(in_task t "$search")" $'0\n0'
+	assert_equal "$(in_task t 'cd /shares/project; git log -1 --format=%s; git grep added HEAD
+		git status -s; git diff --stat; git clone -q . /tmp/copy; cat /tmp/copy/new')" \
+		$'Scrubbed\nHEAD:new:added\nM  README\n?? rewritten\nadded'
+	vmrun stop t
+	[[ ! -e $packs ]]
 }
 
 @test "a share that is missing, or whose name is taken, stops the launch" {

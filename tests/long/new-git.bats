@@ -126,6 +126,9 @@ suite() {
 		done
 		git -C bare log --format=%s; git -C bare config core.bare
 		git -C reftable for-each-ref refs/stash; git -C files-tree for-each-ref refs/stash
+		for share in *; do
+			git -C $share cat-file --batch-all-objects --batch | grep -a -e PRIVATE -e stashed || true
+		done
 		sudo grep -rl PRIVATE . || true'
 	assert_equal "$output" "$(printf '%s\n' 'First commit read me'{,,' A staged',' A staged'} \
 		'First commit' true)"

@@ -12,7 +12,7 @@ static const struct {
 	const char *name;
 	const char *why;
 } reasons[] = {
-	[HIDE_NOT] = { "scrubbed", "shows without credentials" },
+	[HIDE_NOT] = { "scrubbed", "shows without credentials, stashes and the like" },
 	[HIDE_PRIVATE] = { "vmrun", "vmrun's own" },
 	[HIDE_KERNEL] = { "kernel", "procfs or sysfs" },
 	[HIDE_GLOB] = { "hide", "matches --hide" },

@@ -1,6 +1,7 @@
 #include "vmrun/supervisor/machine.h"
 
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "bridge/hide/link.h"
@@ -154,8 +155,10 @@ static int start_domain(struct supervisor *sup, struct err *err)
 /* Returns the shares worker's end of the link. */
 static int start_ignores(struct supervisor *sup, struct err *err)
 {
+	AUTO_FREE char *packs = task_path(&sup->task, TASK_SCRATCH "/share-packs");
 	struct spawn spawn = {
 		.argv = ARGV(IGNORES_PROGRAM, LAYOUT_FS "/" SHARES_ORIGINS),
+		.dir = packs, /* no argument, since a standby VM's folder moves */
 		.env = strv_array(&sup->git_env),
 		.fds = { [STDOUT_FILENO] = SPAWN_NULL },
 		.fd_count = IGNORES_LINK_FD + 1,
@@ -164,6 +167,8 @@ static int start_ignores(struct supervisor *sup, struct err *err)
 	AUTO_FD int answering = -1;
 	int ends[2];
 
+	if (mkdir(packs, 0700) < 0)
+		return err_sys(err, "cannot create %s", packs);
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return err_sys(err, "cannot create a socket pair");
 	asking = ends[0];
@@ -228,8 +233,8 @@ int machine_start(struct supervisor *sup, struct err *err)
 {
 	sup->machine = xcalloc(1, sizeof(*sup->machine));
 	/* libvirt first, as it is the slowest to start. */
-	if (start_domain(sup, err) < 0 || start_vsock(sup, err) < 0 || start_shares(sup, err) < 0 ||
-	    console_open(sup, err) < 0 || disks_prepare(sup, err) < 0)
+	if (start_domain(sup, err) < 0 || start_vsock(sup, err) < 0 || console_open(sup, err) < 0 ||
+	    disks_prepare(sup, err) < 0 || start_shares(sup, err) < 0)
 		return -1;
 	request_boot(sup);
 	return 0;

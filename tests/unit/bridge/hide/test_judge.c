@@ -120,14 +120,15 @@ static void git_folders_show_only_what_is_listed(void **state)
 		 "git -C r worktree add -q ../w; git clone -q --bare r bare; cp -r r/.git backup\n"
 		 "mkdir -p r/.git/modules/a; cp -r backup r/.git/modules/a/b");
 	assert_ok(survey_open(&survey, ARGV("unhide=*"), &test_err));
-	for (const char *const *dir = ARGV("r/.git", "bare", "backup", "r/.git/modules/a/b"); *dir;
-	     dir++) {
+	for (const char *const *dir = ARGV("r/.git", "bare", "backup"); *dir; dir++) {
 		AUTO_FREE char *head = xasprintf("%s/HEAD", *dir);
 		AUTO_FREE char *config = xasprintf("%s/config", *dir);
 
 		for (const char *const *name =
 			     ARGV("FETCH_HEAD", "logs/HEAD", "config.bak", "config.lock", "hooks/a",
-				  "lfs/logs", "objects/info/http-alternates", "objects/note");
+				  "lfs/logs", "objects/info/http-alternates", "objects/note",
+				  "objects/info/commit-graph", "refs/heads", "ORIG_HEAD",
+				  "modules/a/b/HEAD");
 		     *name; name++) {
 			AUTO_FREE char *path = xasprintf("%s/%s", *dir, *name);
 
@@ -214,7 +215,8 @@ static void the_worker_can_name_only_made_up_files_of_its_shares(void **state)
 	assert_int_equal(asks_for(*state, "above", "index"), -ENOENT);
 	for (const char *const *path =
 		     ARGV("logs/HEAD", "gitdir", "worktrees/other/index", "refs/../index", "..",
-			  "objects/../config", "objects/info/commit-graphs/..", "/etc/passwd");
+			  "objects/../config", "/index", "info/../index", "objects/info/alternates",
+			  "objects/info/commit-graphs/..", "/etc/passwd");
 	     *path; path++)
 		assert_int_equal(asks_for(*state, "s", *path), -ENOENT);
 }

@@ -149,14 +149,28 @@ static int as_git(unsigned walls)
 	};
 	AUTO(installed_free) struct installed git = { 0 };
 
-	if (server_find_git(&git, &test_err) < 0)
+	if (installed_find_git(&git, &test_err) < 0)
 		return -1;
 	return server_confine(&server, &git, walls, &test_err);
 }
 
 static int as_ignores(unsigned walls)
 {
-	return confine_ignores(walls, &test_err);
+	return confine_ignores("inbox", walls, &test_err);
+}
+
+static int as_reader(unsigned walls)
+{
+	if (as_ignores(walls) < 0)
+		return -1;
+	return walls & WALL_LANDLOCK ? confine_reader(&test_err) : 0;
+}
+
+static int as_packer(unsigned walls)
+{
+	if (as_ignores(walls) < 0)
+		return -1;
+	return walls & WALL_LANDLOCK ? confine_packer(NULL, "base", "inbox", &test_err) : 0;
 }
 
 static int as_qemu(unsigned walls)
@@ -300,10 +314,19 @@ static void git_writes_only_its_inbox(void **state)
 	CHECK(as_git, write_borrowed_objects, FILE_WALLS);
 }
 
-static void ignores_only_reads(void **state)
+static bool write_packs(void)
+{
+	return opens("inbox/HEAD", O_WRONLY);
+}
+
+static void ignores_writes_only_packs(void **state)
 {
 	(void)state;
 	CHECK(as_ignores, read_canary, 0);
+	CHECK(as_ignores, write_packs, 0);
+	CHECK(as_reader, write_packs, WALL_LANDLOCK);
+	CHECK(as_packer, write_packs, 0);
+	CHECK(as_packer, read_canary, WALL_LANDLOCK);
 	CHECK(as_ignores, write_checkout, WALL_LANDLOCK);
 	CHECK(as_ignores, write_bare_clone, WALL_LANDLOCK);
 	CHECK(as_ignores, reach_tcp, WALL_SECCOMP | landlock_from(LANDLOCK_ABI_TCP));
@@ -396,7 +419,7 @@ int main(void)
 		cmocka_unit_test(egress_has_only_the_network),
 		cmocka_unit_test(broker_has_only_its_upstreams),
 		cmocka_unit_test(git_writes_only_its_inbox),
-		cmocka_unit_test(ignores_only_reads),
+		cmocka_unit_test(ignores_writes_only_packs),
 		cmocka_unit_test(qemu_writes_only_its_disk),
 	};
 

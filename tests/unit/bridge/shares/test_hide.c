@@ -132,25 +132,17 @@ static void a_folder_in_anothers_place_brings_its_own_rules(void **state)
 
 static void settings_stay_scrubbed_once_their_repository_is_gone(void **state)
 {
-	static const char scrubbed[] = "[remote \"o\"]\n\turl = https://host\n";
 	uint64_t file;
 
 	(void)state;
-	test_write(SHARE "/bare/HEAD", "");
-	test_write(SHARE "/bare/commondir", "");
-	test_write(SHARE "/bare/config", "[remote \"o\"]\nurl=https://me:TOKEN@host\n");
-	client_node("bare/config");
-	assert_int_equal(reply_as(fuse_entry_out)->attr.size, strlen(scrubbed));
-	file = client_opened("bare/config");
-	assert_ok(rename(SHARE "/bare", SHARE "/moved"));
+	make_repository();
+	test_write(SHARE "/.git/config", "[remote \"o\"]\nurl=https://me:TOKEN@host\n");
+	file = client_opened(".git/config");
+	assert_ok(rename(SHARE "/.git", SHARE "/moved"));
+	assert_ok(unlink(SHARE "/moved/HEAD"));
+	assert_non_null(strstr(client_text(file), "url = https://host\n"));
 	wait_for_new_rules();
-	assert_string_equal(client_text(file), scrubbed);
-	assert_int_equal(client_ask(FUSE_GETATTR, file), 0);
-	assert_int_equal(reply_as(fuse_attr_out)->attr.size, strlen(scrubbed));
-	assert_int_equal(client_read(FUSE_READ, file, 3, 4), 0);
-	assert_string_equal(buf_str(&client_reply), "mote");
-	assert_int_equal(client_read(FUSE_READ, file, INT64_MAX, 4), 0);
-	assert_int_equal(client_reply.len, 0);
+	assert_int_equal(client_read(FUSE_READ, file, 0, 4), -ESTALE);
 }
 
 int main(void)

@@ -1,31 +1,14 @@
 /* Each test copies a share as a guest would, and has real git read the copy. */
-#include <fcntl.h>
-#include <string.h>
-
-#include "bridge/shares/launch.h"
 #include "bridge/shares/node.h"
-#include "common/base/str.h"
-#include "common/os/file.h"
-#include "common/os/spawn.h"
-#include "tests/unit/bridge/shares/client.h"
+#include "tests/unit/bridge/shares/copy.h"
 #include "tests/unit/support/git.h"
-
-#define READ_BYTES 4096
-#define LIST_BYTES 100 /* a few names, so that every listing takes several requests */
-
-static void sh(const char *script)
-{
-	assert_ok(
-		spawn_check(&(struct spawn){ .argv = ARGV("sh", "-ec", script) }, NULL, &test_err));
-}
 
 /* A repository "main" outside the share, with much that is not the guest's to see. */
 static int enter(void **state)
 {
-	if (client_enter(state) < 0)
+	if (copy_enter(state) < 0)
 		return -1;
-	sh("mkdir root/" SHARES_ORIGINS "; ln -s \"$PWD/" SHARE "\" root/" SHARES_ORIGINS "/s\n"
-	   "git init -qb main main; cd main; mkdir dir; echo one >dir/file; git add .\n"
+	sh("git init -qb main main; cd main; mkdir dir; echo one >dir/file; git add .\n"
 	   "git commit -qm First; git tag -am Tag v1; git gc -q\n"
 	   "git remote add origin https://me:PRIVATE@example.com/a\n"
 	   "git update-ref refs/remotes/origin/main HEAD\n"
@@ -38,60 +21,10 @@ static int enter(void **state)
 
 #define repo_test(name) cmocka_unit_test_setup_teardown(name, enter, client_leave)
 
-static void list(uint64_t dir, struct strv *names)
-{
-	struct fuse_dirent entry = { 0 };
-
-	assert_int_equal(client_open(FUSE_OPENDIR, dir), 0);
-	do {
-		assert_int_equal(client_read(FUSE_READDIR, dir, entry.off, LIST_BYTES), 0);
-		for (size_t at = 0; at < client_reply.len; at += FUSE_DIRENT_SIZE(&entry)) {
-			memcpy(&entry, client_reply.data + at, FUSE_NAME_OFFSET);
-			strv_push_owned(names, xstrndup(client_reply.data + at + FUSE_NAME_OFFSET,
-							entry.namelen));
-		}
-	} while (client_reply.len > 0);
-}
-
-static void copy_file(uint64_t node, size_t size, const char *to)
-{
-	AUTO(buf_free) struct buf content = { 0 };
-	AUTO_FD int fd = creat(to, 0600);
-
-	assert_int_equal(client_open(FUSE_OPEN, node), 0);
-	do {
-		assert_int_equal(client_read(FUSE_READ, node, content.len, READ_BYTES), 0);
-		buf_append(&content, buf_str(&client_reply), client_reply.len);
-	} while (client_reply.len > 0);
-	assert_int_equal(content.len, size);
-	assert_ok(fd_write_all(fd, content.data, content.len));
-}
-
-static void copy_folder(uint64_t dir, const char *to)
-{
-	AUTO(strv_free) struct strv names = { 0 };
-
-	assert_ok(mkdir(to, 0700));
-	list(dir, &names);
-	for (size_t i = 0; i < names.len; i++) {
-		AUTO_FREE char *path = xasprintf("%s/%s", to, names.items[i]);
-		struct fuse_entry_out entry;
-
-		if (str_eq(names.items[i], ".") || str_eq(names.items[i], ".."))
-			continue;
-		assert_int_equal(client_lookup(dir, names.items[i]), 0);
-		entry = *reply_as(fuse_entry_out);
-		if (S_ISDIR(entry.attr.mode))
-			copy_folder(entry.nodeid, path);
-		else
-			copy_file(entry.nodeid, entry.attr.size, path);
-	}
-}
-
 /* The host's repositories are then out of git's reach, as they are in a guest. */
 static void copy_share(void)
 {
-	copy_folder(client_node(""), "copy");
+	copy_take();
 	sh("mkdir host; mv main root host; ! grep -r -e PRIVATE -e \"$PWD\" copy");
 }
 
@@ -197,8 +130,7 @@ static void no_symlink_in_a_git_folder_is_followed(void **state)
 	   "git config core.worktree ..; rm -r own/objects/pack\n"
 	   "ln -s \"$git/objects/pack\" own/objects; ln -s \"$git/index\" \"$git/packed-refs\" "
 	   "own");
-	assert_int_equal(client_lookup(client_node(".git/objects"), "pack"), 0);
-	assert_int_equal(reply_as(fuse_entry_out)->nodeid, 0);
+	assert_int_equal(client_open(FUSE_OPENDIR, client_node(".git/objects/pack")), -EIO);
 	assert_int_equal(client_lookup(client_node(".git"), "index"), 0);
 	assert_int_equal(reply_as(fuse_entry_out)->nodeid, 0);
 	assert_int_equal(client_lookup(client_node(".git"), "packed-refs"), -EIO);

@@ -1,0 +1,46 @@
+/*
+ * Has the user's git pack what some tips reach. The repository may be a stranger's, so git runs in
+ * one of ours that borrows its objects, and sees none of its settings or refs. It can read no other
+ * folder of the user's, so no symlink or alternates file leads it to another repository.
+ *
+ * Tips are object ids, one a line.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/base/buf.h"
+#include "common/text/units.h"
+
+#define PACKER_TIMEOUT_S 300 /* from packer_open() on */
+#define PACKER_MEMORY_BYTES (4 * GIB)
+
+struct packer {
+	/* The caller sets these. */
+	const char *dir;     /* made by packer_open(), and removed by packer_close() */
+	const char *objects; /* a real path */
+	uint64_t file_bytes_max;
+
+	int64_t deadline;
+};
+
+/* Call this before any sandbox is entered. If it fails, every packer_open() says why. */
+void packer_find_git(void);
+
+/* shallow is the text of the repository's file of that name. */
+int packer_open(struct packer *packer, const char *tips, const char *shallow, struct err *err);
+void packer_close(struct packer *packer);
+
+/* Whether tips reach all that others do. False if in doubt. */
+bool packer_reaches(struct packer *packer, const char *tips, const char *others);
+
+/* Appends the ancestor so many commits behind the first of the tips, if there is one. */
+void packer_find_ancestor(struct packer *packer, const char *tips, unsigned distance,
+			  struct buf *out);
+
+/*
+ * Packs what tips reach and known do not, as NAME.pack and NAME.idx in the packer's folder, and
+ * appends NAME; or nothing, if there is nothing to pack.
+ */
+int packer_pack(struct packer *packer, const char *tips, const char *known, struct buf *name,
+		struct err *err);

@@ -1,0 +1,15 @@
+/*
+ * The user's refs: branches, tags, remote branches and the HEAD of each worktree. No stash, reflog,
+ * note or refs/original, and none of the branches that `vmrun fetch` made. Asks the user's git, and
+ * returns false if that cannot say.
+ */
+#pragma once
+
+#include "bridge/hide/git_place.h"
+
+/* These append a file of a git folder in the plain format. */
+bool user_refs_write_head(const struct git_place *place, struct buf *out);
+bool user_refs_write_packed(const struct git_place *place, struct buf *out);
+
+/* Appends the ids that they name, one a line. The newest HEAD comes first. */
+bool user_refs_write_tips(const struct git_place *place, struct buf *out);
