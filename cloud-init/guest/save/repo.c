@@ -93,6 +93,13 @@ bool repo_was_one(const struct repo *repo)
 	return str_after(link, GITDIR_LINK) || repo_has(repo->common_dir, "objects");
 }
 
+bool repo_was_worktree(const struct repo *repo)
+{
+	AUTO_FREE char *link = repo_read_line(repo->top, ".git");
+
+	return str_after(link, GITDIR_LINK) && strstr(link, "/worktrees/");
+}
+
 bool repo_uses_reftable(const struct repo *repo)
 {
 	return repo_has(repo->common_dir, "reftable/tables.list");

@@ -25,6 +25,8 @@ bool repo_open(const char *top, struct repo *out);
 bool repo_open_bare(const char *dir, struct repo *out);
 /* After repo_open() has failed: whether its .git is damaged or dangles, or is just a name. */
 bool repo_was_one(const struct repo *repo);
+/* Likewise, whether it was a linked worktree. */
+bool repo_was_worktree(const struct repo *repo);
 
 /* Only git can read the refs and logs of such a repository. */
 bool repo_uses_reftable(const struct repo *repo);

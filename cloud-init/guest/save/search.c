@@ -130,7 +130,9 @@ static bool take_repository(struct search *search, const struct folder *folder,
 	AUTO(repo_free) struct repo repo = { 0 };
 
 	if (strv_contains(&listing->folders, ".git") || strv_contains(&listing->files, ".git")) {
-		if (!repo_open(folder->path, &repo) && (is_for_tools || !repo_was_one(&repo)))
+		/* Packages often hold what is left of a submodule. */
+		if (!repo_open(folder->path, &repo) &&
+		    !(is_for_tools ? repo_was_worktree(&repo) : repo_was_one(&repo)))
 			return false;
 	} else if (!strv_contains(&listing->files, "HEAD") ||
 		   !repo_open_bare(folder->path, &repo)) {

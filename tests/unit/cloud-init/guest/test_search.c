@@ -43,6 +43,20 @@ static void a_worktree_is_found_wherever_it_was_moved(void **state)
 	assert_bare(stage.base, "rev-parse", "t/saved/repos/home/feature^");
 }
 
+static void a_hidden_worktree_is_found_after_its_repository_moved(void **state)
+{
+	(void)state;
+	stage_launch();
+	stage_sh("mkdir .git/info; echo .trees >.git/info/exclude\n"
+		 "for wt in .trees/a ~/.old/b; do git worktree add -q --detach $wt\n"
+		 "echo $wt >$wt/new; done; mv ~/.old/b ~/.old/c; mv $PWD ~/project\n"
+		 "mkdir ~/.old/package; cd ~/.old/package; touch file\n"
+		 "echo gitdir: ../.git/modules/package >.git");
+	stage_save();
+	assert_string_equal(stage_saved(), "repos/home/%2Eold/c\nrepos/home/project/%2Etrees/a");
+	assert_string_equal(stage_files("t/saved/repos/home/%2Eold/c"), "README\ndir/file\nnew");
+}
+
 static void other_repositories_are_saved_once_they_have_work(void **state)
 {
 	(void)state;
@@ -210,6 +224,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		stage_test(a_worktree_is_found_wherever_it_was_moved),
+		stage_test(a_hidden_worktree_is_found_after_its_repository_moved),
 		stage_test(other_repositories_are_saved_once_they_have_work),
 		stage_test(a_clone_that_was_moved_or_replaced_is_still_saved),
 		stage_test(commits_that_only_a_log_or_an_odd_ref_reaches_are_saved),
