@@ -1,5 +1,6 @@
 vmrun_module(sandbox LINKS common-os PkgConfig::seccomp)
 vmrun_module(hide PROGRAM vmrun-ignores LINKS bridge-sandbox common-os)
+vmrun_module(terminal PROGRAM vmrun-terminal LINKS bridge-sandbox common-wire)
 vmrun_module(vhost LINKS common-os PkgConfig::event)
 vmrun_module(vsock PROGRAM vmrun-vsock LINKS common-limits bridge-vhost bridge-sandbox common-wire)
 vmrun_module(shares PROGRAM vmrun-shares LINKS common-limits bridge-hide bridge-vhost bridge-sandbox)

@@ -56,7 +56,8 @@ set_target_properties(bad-disk PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRE
 
 # Programs that tests start.
 add_dependencies(unit-tests vmrun-git-program vmrun-inbox-program vmrun-vsock-program
-	vmrun-broker-program vmrun-egress-program vmrun-shares-program vmrun-qemu-program)
+	vmrun-broker-program vmrun-egress-program vmrun-shares-program vmrun-qemu-program
+	vmrun-terminal-program)
 
 # Each tests/e2e/*.bats is one test. They share one image, which is built first.
 set(e2e_env VMRUN_BUILD_DIR=${PROJECT_BINARY_DIR})

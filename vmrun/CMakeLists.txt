@@ -7,7 +7,7 @@ vmrun_module(store LINKS vmrun-project common-limits)
 # What the command and the supervisor share
 vmrun_module(host LINKS bridge-sandbox common-wire)
 vmrun_module(control LINKS vmrun-store bridge-egress)
-vmrun_module(terminal LINKS common-wire)
+vmrun_module(terminal LINKS bridge-terminal)
 vmrun_module(network LINKS vmrun-control bridge-egress images-build)
 
 # The processes of a running VM

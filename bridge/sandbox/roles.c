@@ -14,6 +14,12 @@ const struct role role_vsock = {
 	.data_max_bytes = 4 * GIB,
 };
 
+const struct role role_terminal = {
+	.filter = ALLOW_LIST(calls_for_no_files),
+	.threads_max = 1,
+	.data_max_bytes = 256 * MIB,
+};
+
 const struct role role_shares = {
 	.filter = ALLOW_LIST(calls_for_vhost, calls_for_reading, calls_for_walking),
 	.threads_max = 1,

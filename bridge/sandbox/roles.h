@@ -20,6 +20,7 @@ struct role {
 };
 
 extern const struct role role_vsock;
+extern const struct role role_terminal;
 extern const struct role role_shares;
 extern const struct role role_egress;
 extern const struct role role_broker;

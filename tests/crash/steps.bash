@@ -128,7 +128,7 @@ choose() {
 
 trust() {
 	release trust
-	vmrun trust </dev/null && promise trust "trust/.*$(digest "$(<.vmrun.yaml)")"
+	vmrun trust --yes && promise trust "trust/.*$(digest "$(<.vmrun.yaml)")"
 }
 
 revoke() {

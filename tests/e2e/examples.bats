@@ -203,7 +203,7 @@ is_read_as() {
 		cat >named.yaml
 		echo "$1: named.yaml" >.vmrun.yaml
 	fi
-	vmrun trust </dev/null
+	vmrun trust --yes
 }
 
 @test "settings, recipes, user-data and presets are read" {

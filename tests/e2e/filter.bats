@@ -90,5 +90,12 @@ stays_inside() {
 	vmrun exec loud -- sh /tmp/trespass file </dev/null >"$script.out" 2>"$script.errors"
 	sh "$script" file 2>"$script.expected" | cmp - "$script.out"
 	cmp "$script".{errors,expected}
-	vmrun logs loud | grep -aF $'\e]52;c;c3RvbGVu\a' >/dev/null
+
+	# A log's pipe may end on a terminal.
+	for log in '' --console; do
+		vmrun logs --raw $log loud | grep -aF $'\e]52;c;c3RvbGVu\a' >/dev/null
+		vmrun logs $log loud | cat >"$received"
+		grep -qaE '(attach|console)-done' "$received"
+		run ! env LC_ALL=C grep -aE $'\e]52|\eP|\e\\[(21t|6n)|\x9d' "$received"
+	done
 }

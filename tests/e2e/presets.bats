@@ -51,7 +51,7 @@ refused() {
 	echo 'run: ["true"]' >image.yaml
 	echo 'image: ./image.yaml' >.vmrun.yaml
 	refused "may not set 'image' to a recipe"
-	run -0 vmrun trust </dev/null
+	run -0 vmrun trust --yes
 	assert_contains "$output" "The recipe $(pwd -P)/image.yaml"
 	echo 'run: ["false"]' >image.yaml
 	refused 'image.yaml has changed since you trusted'
@@ -68,7 +68,7 @@ refused() {
 	printf '%s\n' '#cloud-config' 'bootcmd: [echo boot >>/etc/boots]' \
 		'runcmd: [cat /home/agent/repo/README >>/etc/boots]' >user-data
 	printf '%s\n' 'image: ./image.yaml' 'user-data: user-data' 'agent: toy' >.vmrun.yaml
-	vmrun trust </dev/null
+	vmrun trust --yes
 	mkdir below && cd below
 
 	run -0 --separate-stderr run_vm --name t --disk 32G --env BOTH=flag --prompt-file - \

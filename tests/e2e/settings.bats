@@ -32,7 +32,7 @@ refused() {
 		env: {USERS: one, BOTH: user}
 	EOF
 	printf '%s\n' 'hide: conf/local.ini' 'env: [BOTH=project]' >.vmrun.yaml
-	vmrun trust </dev/null
+	vmrun trust --yes
 
 	run -0 run_vm -d --name set --dirty --hide late -- sleep infinity </dev/null
 	assert_contains "$output" 'left out as hidden (2): b.private, conf/local.ini'
@@ -58,13 +58,13 @@ refused() {
 	assert_contains "$output" 'vmrun trust'
 	[[ ! -e $state_dir ]]
 
-	run -0 vmrun trust </dev/null
+	run -0 vmrun trust --yes
 	assert_contains "$output" 'Connect to docs.example'
 	assert_accepted
 
 	echo 'share: [~/]' >>.vmrun.yaml
 	refused "has changed since you trusted it, so it may not set 'allow', 'share'"
-	run -0 vmrun trust --json </dev/null
+	run -0 vmrun trust --yes --json
 	assert_equal "$(jq -c '[.before, .settings.allow]' <<<"$output")" '["changed",["docs.example"]]'
 	assert_accepted
 
@@ -79,6 +79,22 @@ refused() {
 	refused 'is not trusted'
 	run -0 script -qec 'vmrun trust' /dev/null <<<y
 	assert_accepted
+}
+
+@test "with no terminal, trust only shows, whatever its input says" {
+	echo 'env: [HOME]' >.vmrun.yaml
+	for answer in n y ''; do
+		run -1 vmrun trust <<<"$answer"
+		assert_contains "$output" 'Read your own value of the variable HOME'
+		assert_contains "$output" 'vmrun trust --yes'
+	done
+	run -1 --separate-stderr vmrun trust --json </dev/null
+	assert_equal "$(jq -c '[.trusted, .settings.env]' <<<"$output")" '[false,["HOME"]]'
+	refused 'is not trusted'
+
+	vmrun trust --yes
+	run -0 vmrun trust </dev/null
+	assert_contains "$output" 'has not changed'
 }
 
 @test "a secret must be defined, and its key cannot be passed in" {

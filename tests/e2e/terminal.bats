@@ -141,7 +141,7 @@ guest_clock_is_right() {
 	run_vm --detach --name job -- sh -c \
 		'printf "one\0\n"; echo oops >&2; until [ -e /tmp/go ]; do sleep 0.2; done; printf two; exit 5' \
 		</dev/null
-	vmrun logs -f job >"$out" 2>"$out.errors" 3>&- &
+	vmrun logs --raw -f job >"$out" 2>"$out.errors" 3>&- &
 	follower=$!
 	eventually "$patience_s" grep -qs oops "$out.errors"
 
@@ -173,7 +173,7 @@ guest_clock_is_right() {
 	assert_equal "$(<"$out.errors")" oops
 
 	vmrun discard job
-	vmrun logs -f job 2>/dev/null | cmp - "$out"
+	vmrun logs --raw -f job 2>/dev/null | cmp - "$out"
 	assert_contains "$(vmrun logs --events job | jq -r .event | xargs)" boot
 	vmrun logs --console job >/dev/null
 	run -2 vmrun logs --events --console job

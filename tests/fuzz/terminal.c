@@ -1,13 +1,13 @@
 /*
- * The terminal filter, and the replay that the supervisor keeps. The input is a byte of options, a
+ * The terminal filter, and the replay for those who attach. The input is a byte of options, a
  * byte that says how the output is cut up, and a guest's output. What passes is read here with no
  * help from our own parser.
  */
-#include "common/wire/guest.h"
+#include "bridge/terminal/filter.h"
+#include "bridge/terminal/repeat.h"
 #include "tests/fuzz/fuzz.h"
-#include "vmrun/terminal/filter.h"
-#include "vmrun/terminal/replay.h"
 
+#define GROWTH_MAX 12
 #define DIGITS "0123456789"
 #define CONTROLS "\a\b\t\n\v\f\r\x0e\x0f\x1b"
 
@@ -116,27 +116,17 @@ static void check_modes(const struct buf *shown)
 	check_shown(&text, &(struct allowed){ .interactive = true });
 }
 
-/* The supervisor reads the output before any filter does. */
+/* A replay is made of output that no filter has seen yet, and must fit in a message. */
 static void check_replay(struct cursor output, uint8_t options)
 {
-	AUTO(replay_free) struct replay replay = { .terminal = options & OPTION_INTERACTIVE };
-	AUTO(msg_free) struct msg msg = { .type = SESSION_STDOUT };
-	AUTO(buf_free) struct buf played = { 0 };
-	struct cursor in;
-	struct err err;
+	struct cursor old = fuzz_bytes(&output, options & OPTION_OLD ? output.left / 2 : 0);
+	AUTO(buf_free) struct buf text = { 0 };
+	struct vt_parser parser = { 0 };
+	struct modes modes = { 0 };
 
-	if (options & OPTION_OLD) {
-		struct cursor old = fuzz_bytes(&output, output.left / 2);
-
-		modes_feed(&replay.modes, &replay.parser, old.at, old.left);
-		replay.dropped = true;
-	}
-	buf_append(&msg.body, output.at, output.left);
-	replay_record(&replay, &msg);
-	replay_play(&replay, &played);
-	in = cursor_over(played.data, played.len);
-	while (in.left > 0)
-		require(msg_parse(&in, &msg, &err) == 1 && msg.body.len <= SESSION_CHUNK_MAX);
+	modes_feed(&modes, &parser, old.at, old.left);
+	repeat_output(parser, modes, output, &text);
+	require(text.len <= GROWTH_MAX * (old.left + output.left));
 }
 
 void fuzz_one(struct cursor input)
@@ -149,7 +139,7 @@ void fuzz_one(struct cursor input)
 
 	show(input, SIZE_MAX, options, &whole);
 	show(input, piece_len, options, &in_pieces);
-	require(fuzz_same(&whole, &in_pieces));
+	require(fuzz_same(&whole, &in_pieces) && whole.len <= GROWTH_MAX * input.left);
 	show(cursor_over(whole.data, whole.len), SIZE_MAX, options, &again);
 	require(fuzz_same(&whole, &again));
 	check_modes(&whole);

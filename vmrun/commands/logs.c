@@ -6,6 +6,7 @@
 static int run(const struct invocation *call, struct err *err)
 {
 	const char *name = call->operands.items[0];
+	bool raw = option_given(call, "raw");
 	AUTO(control_close) struct control control = CONTROL_INIT;
 	AUTO(task_free) struct task task = { 0 };
 
@@ -21,16 +22,17 @@ static int run(const struct invocation *call, struct err *err)
 	    control_connect(&call->places, name, &control, err) < 0 && err->code != ESRCH)
 		return -1;
 	if (option_given(call, "events"))
-		return log_print(&task, TASK_EVENT_LOG, LOG_OF_EVENTS, control.fd, err);
+		return log_print(&task, TASK_EVENT_LOG, LOG_OF_EVENTS, raw, control.fd, err);
 	if (option_given(call, "console"))
-		return log_print(&task, TASK_CONSOLE_LOG, LOG_OF_BYTES, control.fd, err);
-	return log_print(&task, TASK_OUTPUT_LOG, LOG_OF_OUTPUT, control.fd, err);
+		return log_print(&task, TASK_CONSOLE_LOG, LOG_OF_BYTES, raw, control.fd, err);
+	return log_print(&task, TASK_OUTPUT_LOG, LOG_OF_OUTPUT, raw, control.fd, err);
 }
 
 static const struct option options[] = {
 	{ "follow", NULL, "Go on printing until the task ends", 'f' },
 	{ "events", NULL, "Print the audit log instead, as JSON Lines", 0 },
 	{ "console", NULL, "Print the guest kernel's console instead", 0 },
+	{ "raw", NULL, "Print the exact bytes, which can take over a terminal", 0 },
 	{ 0 },
 };
 
@@ -39,7 +41,8 @@ const struct command logs_command = {
 	.operands = "TASK",
 	.summary = "Print what a task's command wrote",
 	.details =
-		"Its standard output and error go to ours, byte for byte except on a terminal.\n",
+		"Its standard output and error go to ours. Wherever those lead, only text and the\n"
+		"escape sequences that draw are let through.\n",
 	.options = options,
 	.min_operands = 1,
 	.max_operands = 1,

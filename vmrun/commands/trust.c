@@ -44,11 +44,20 @@ static void show(const struct approval *approval, FILE *stream)
 	fflush(stream);
 }
 
+static void print_json(const struct approval *approval, bool trusted)
+{
+	output_json(json_pack("{so ss ss sb so so}", "path", record_string(approval->file.path),
+			      "sha256", approval->file.sha256, "before",
+			      states[approval->before].name, "trusted", trusted, "settings",
+			      settings_to_json(&approval->asked, &approval->own), "files",
+			      named_files_to_json(&approval->file.named)));
+}
+
 static int approve(const struct invocation *call, const char *repo, struct err *err)
 {
 	AUTO(approval_free) struct approval approval = { 0 };
 	bool json = option_given(call, "json");
-	bool asks;
+	bool agreed, asks;
 
 	if (project_file_read(repo, &approval.file, err) < 0)
 		return err->code == ENOENT
@@ -58,20 +67,23 @@ static int approve(const struct invocation *call, const char *repo, struct err *
 	    settings_preview(&approval.asked, &approval.file, err) < 0 ||
 	    trust_check(&call->places, &approval.file, &approval.before, err) < 0)
 		return -1;
-	asks = approval.before != TRUST_CURRENT && isatty(STDIN_FILENO);
+	agreed = approval.before == TRUST_CURRENT || option_given(call, "yes");
+	asks = !agreed && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
 	/* Whoever is asked must see what about, wherever the answer goes. */
 	if (asks || !json)
 		show(&approval, asks ? stderr : stdout);
 	if (asks && !output_confirm("Trust it?"))
 		return err_set(err, "not trusted");
+	if (!asks && !agreed) {
+		if (json)
+			print_json(&approval, false);
+		err_set(err, "not trusted: there is no terminal to ask you on");
+		return err_hint(err, "If you agree with all that it asks for: vmrun trust --yes");
+	}
 	if (trust_grant(&call->places, &approval.file, err) < 0)
 		return -1;
 	if (json)
-		output_json(json_pack(
-			"{so ss ss sb so so}", "path", record_string(approval.file.path), "sha256",
-			approval.file.sha256, "before", states[approval.before].name, "trusted",
-			true, "settings", settings_to_json(&approval.asked, &approval.own), "files",
-			named_files_to_json(&approval.file.named)));
+		print_json(&approval, true);
 	else if (approval.before != TRUST_CURRENT)
 		say("trusted, until any of it changes; to undo: vmrun trust --revoke");
 	return 0;
@@ -103,6 +115,7 @@ static int run(const struct invocation *call, struct err *err)
 
 static const struct option options[] = {
 	{ "repo", "DIR", "Use the checkout around DIR, not the current folder", 0 },
+	{ "yes", NULL, "Approve it with no question", 0 },
 	{ "revoke", NULL, "Take the approval back", 0 },
 	OPTION_JSON,
 	{ 0 },
@@ -115,7 +128,7 @@ const struct command trust_command = {
 		"An agent can edit that file. Until you trust it, and again once it changes, it\n"
 		"may set only cpus, memory, disk, timeout, hide and the name of an image.\n"
 		"The approval covers the recipes and user-data that it names, too.\n"
-		"On a terminal you are asked first. With none, it is shown and approved.\n",
+		"On a terminal you are asked first. With none, it is only shown, unless --yes.\n",
 	.options = options,
 	.run = run,
 };

@@ -30,7 +30,7 @@ static void printer_close(struct printer *printer)
 {
 	log_reader_close(&printer->reader);
 	close_fd(&printer->changes);
-	screen_restore(&printer->screen, false);
+	screen_close(&printer->screen, false);
 	/* A signal that we saw is still pending, and now takes its course. */
 	signals_release(&printer->signals);
 }
@@ -62,9 +62,10 @@ static int print_entry(struct printer *printer, struct msg *entry, struct err *e
 	if (printer->reader.missed)
 		say("older output was dropped here, to keep the log within its size");
 	printer->reader.missed = false;
-	if (printer->reader.format != LOG_OF_OUTPUT && printer->screen.is_terminal[fd])
+	if (printer->reader.format != LOG_OF_OUTPUT && printer->screen.is_filtered[fd])
 		escape_lines(&entry->body);
-	screen_filter(&printer->screen, fd, &entry->body);
+	if (screen_filter(&printer->screen, fd, &entry->body, err) < 0)
+		return err_hint(err, "For the exact bytes, into a file: vmrun logs --raw");
 	screen_note(&printer->screen, fd, entry->body.data, entry->body.len);
 	if (fd_write_all(fd, entry->body.data, entry->body.len) == 0)
 		return 0;
@@ -107,8 +108,8 @@ static int print_all(struct printer *printer, struct err *err)
 	return 0;
 }
 
-int log_print(const struct task *task, const char *file, enum log_format format, int until_fd,
-	      struct err *err)
+int log_print(const struct task *task, const char *file, enum log_format format, bool raw,
+	      int until_fd, struct err *err)
 {
 	AUTO_FREE char *path = task_path(task, file);
 	AUTO(printer_close)
@@ -119,9 +120,11 @@ int log_print(const struct task *task, const char *file, enum log_format format,
 		.until_fd = until_fd,
 	};
 
-	screen_init(&printer.screen, false);
-	if (printer.screen.is_terminal[STDOUT_FILENO] &&
-	    signals_catch(&printer.signals, false, err) < 0)
+	/* Events are JSON in ASCII, which is safe in a pipe and must stay JSON there. */
+	screen_init(&printer.screen, raw                       ? SCREEN_RAW
+				     : format == LOG_OF_EVENTS ? SCREEN_WATCHED
+							       : SCREEN_ANYWHERE);
+	if (isatty(STDOUT_FILENO) && signals_catch(&printer.signals, false, err) < 0)
 		return -1;
 	return print_all(&printer, err);
 }

@@ -5,8 +5,8 @@
 #include "vmrun/store/task.h"
 
 /*
- * Unless until_fd is -1, goes on printing what is added until that becomes readable. On a terminal
+ * Unless until_fd is -1, goes on printing what is added until that becomes readable. Unless raw,
  * the output log is filtered and others are escaped. A reader that goes away is no failure.
  */
-int log_print(const struct task *task, const char *file, enum log_format format, int until_fd,
-	      struct err *err);
+int log_print(const struct task *task, const char *file, enum log_format format, bool raw,
+	      int until_fd, struct err *err);

@@ -3,6 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/limits/limits.h"
+#include "common/text/say.h"
 #include "vmrun/store/output_log.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/supervisor/clients.h"
@@ -149,7 +150,9 @@ int command_greet(struct supervisor *sup, struct peer *newcomer, struct err *err
 	}
 	msg_add_u64(&reply, "terminal", sup->command->replay.terminal);
 	peer_send(newcomer, &reply);
-	replay_play(&sup->command->replay, &recent);
+	/* The command can be joined without it. */
+	if (replay_play(&sup->command->replay, &recent, err) < 0)
+		say("%s", err->text);
 	in = cursor_over(recent.data, recent.len);
 	while (msg_parse(&in, &reply, err) > 0)
 		peer_send(newcomer, &reply);

@@ -1,6 +1,6 @@
 #include "vmrun/terminal/keys.h"
 
-#include "vmrun/terminal/vt.h"
+#include "bridge/terminal/vt.h"
 
 #define ESC '\x1b'
 #define CTRL_BRACKET '\x1d'

@@ -7,8 +7,6 @@
 /* How much may be skipped to reach the start of a line. */
 #define LINE_SEARCH_MAX 4096
 #define UTF8_TAIL_MAX 3
-/* An OSC that means nothing, to swallow the end of a string whose start was too long to keep. */
-#define IGNORED_STRING VT_OSC "99999;"
 
 static bool next_message(struct cursor *in, uint32_t *type, struct cursor *body)
 {
@@ -20,7 +18,9 @@ static bool next_message(struct cursor *in, uint32_t *type, struct cursor *body)
 
 void replay_record(struct replay *replay, const struct msg *output)
 {
+	AUTO(msg_free) struct msg note = { .type = TERMINAL_NOTE };
 	struct cursor kept, body;
+	struct err ignored;
 	uint32_t type;
 
 	msg_encode(&replay->messages, output->type, output->body.data, output->body.len);
@@ -29,7 +29,10 @@ void replay_record(struct replay *replay, const struct msg *output)
 	kept = cursor_over(replay->messages.data, replay->messages.len);
 	while (kept.left > REPLAY_MAX / 2 && next_message(&kept, &type, &body))
 		if (replay->terminal)
-			modes_feed(&replay->modes, &replay->parser, body.at, body.left);
+			buf_append(&note.body, body.at, body.left);
+	/* A failure shows at the next replay_play(). */
+	if (replay->terminal)
+		interpreter_ask(&replay->interpreter, &note, NULL, &ignored);
 	buf_consume(&replay->messages, replay->messages.len - kept.left);
 	replay->dropped = true;
 }
@@ -70,124 +73,36 @@ static void play_pipes(const struct replay *replay, struct buf *out)
 	}
 }
 
-/* Titles and colours. */
-static bool is_repeatable_command(struct cursor body)
-{
-	unsigned code = vt_number(&body, ';', VT_NUMBER_MAX);
-
-	if (code <= 2)
-		return true;
-	if (code == 4 || (code >= 10 && code <= 12))
-		return !memchr(body.at, '?', body.left);
-	return code == 104 || (code >= 110 && code <= 112);
-}
-
-/* Terminals keep inventing questions, so this lists what is known to be none. */
-static bool is_repeatable(const struct vt_token *token)
-{
-	if (token->kind == VT_ESCAPE)
-		return token->final != 'Z';
-	if (token->kind == VT_STRING)
-		return token->marker == ']' && is_repeatable_command(token->body);
-	if (token->kind != VT_CONTROL)
-		return false;
-	if (token->intermediate)
-		return !token->marker && ((token->intermediate == ' ' && token->final == 'q') ||
-					  (token->intermediate == '!' && token->final == 'p'));
-	switch (token->marker) {
-	case 0:
-		return strchr("@ABCDEFGHIJKLMPSTXZ`abdefghlmrsu", token->final);
-	case '?':
-		return strchr("JKhl", token->final);
-	case '>':
-		return strchr("mnu", token->final);
-	default:
-		return token->final == 'u';
-	}
-}
-
-static void repeat(const struct vt_token *token, struct buf *text)
-{
-	struct cursor rest = token->kind == VT_TEXT ? token->bytes : token->body;
-	char byte;
-
-	if (token->kind == VT_TEXT) {
-		/* Not the bell, nor ENQ, which is a question. */
-		while (cursor_copy(&rest, &byte, 1))
-			if (byte != '\a' && byte != '\x05')
-				buf_append(text, &byte, 1);
-	} else if (token->marker == '?' && token->final == 'h' && !token->intermediate) {
-		while (rest.left > 0) {
-			unsigned number = vt_number(&rest, ';', 0);
-
-			if (!modes_is_report(number))
-				buf_printf(text, VT_CSI "?%uh", number);
-		}
-	} else if (is_repeatable(token)) {
-		buf_append(text, token->bytes.at, token->bytes.left);
-	}
-}
-
-/* The output that follows the replay will finish this sequence. */
-static void repeat_unfinished(const struct vt_parser *parser, struct buf *text)
-{
-	if (parser->state == VT_IN_TEXT)
-		return;
-	if (parser->too_long && parser->state >= VT_IN_STRING)
-		buf_puts(text, IGNORED_STRING);
-	else
-		buf_append(text, parser->sequence, parser->len);
-	if (parser->state == VT_IN_STRING_END)
-		buf_puts(text, VT_ESC);
-}
-
-static void render(const struct replay *replay, struct buf *text)
+static int play_terminal(struct replay *replay, struct buf *out, struct err *err)
 {
 	struct cursor in = cursor_over(replay->messages.data, replay->messages.len);
-	AUTO(buf_free) struct buf recent = { 0 };
-	struct vt_parser parser = replay->parser;
-	struct modes modes = replay->modes;
-	struct cursor body, skipped = { 0 };
-	struct vt_token token;
+	AUTO(msg_free) struct msg request = { .type = TERMINAL_REPEAT };
+	AUTO(buf_free) struct buf text = { 0 };
+	size_t skip = ragged_length(replay);
+	struct cursor body;
 	uint32_t type;
 
+	buf_append(&request.body, &skip, sizeof(skip));
 	while (next_message(&in, &type, &body))
-		buf_append(&recent, body.at, body.left);
-	in = cursor_over(recent.data, recent.len);
-	cursor_bytes(&in, ragged_length(replay), &skipped);
-	modes_feed(&modes, &parser, skipped.at, skipped.left);
-
-	modes_write(&modes, text);
-	while (vt_next(&parser, &in, &token)) {
-		modes_apply(&modes, &token);
-		repeat(&token, text);
-	}
-	/*
-	 * Programs leave "rows 1 to 24" behind to mean the whole screen, and this one may be
-	 * taller. One that did mean a part sets it again when it redraws, as it must after any
-	 * resize.
-	 */
-	if (modes.region_top <= 1 && modes.region_bottom)
-		modes_write_region_reset(text);
-	modes_write_reports(&modes, text);
-	repeat_unfinished(&parser, text);
-}
-
-void replay_play(const struct replay *replay, struct buf *out)
-{
-	AUTO(buf_free) struct buf text = { 0 };
-
-	if (!replay->terminal) {
-		play_pipes(replay, out);
-		return;
-	}
-	render(replay, &text);
+		buf_append(&request.body, body.at, body.left);
+	if (interpreter_ask(&replay->interpreter, &request, &text, err) < 0)
+		return -1;
 	for (size_t at = 0; at < text.len; at += SESSION_CHUNK_MAX)
 		msg_encode(out, SESSION_STDOUT, text.data + at,
 			   MIN(text.len - at, SESSION_CHUNK_MAX));
+	return 0;
+}
+
+int replay_play(struct replay *replay, struct buf *out, struct err *err)
+{
+	if (replay->terminal)
+		return play_terminal(replay, out, err);
+	play_pipes(replay, out);
+	return 0;
 }
 
 void replay_free(struct replay *replay)
 {
 	buf_free(&replay->messages);
+	interpreter_stop(&replay->interpreter);
 }

@@ -9,8 +9,6 @@
 #include "common/os/file.h"
 
 #define RESTORE_TIMEOUT_MS 2000
-/* CAN abandons a sequence. Some terminals end a string only at ST. */
-#define ABANDON_SEQUENCE "\x18" VT_ST
 
 /*
  * Goes by the locale's name, since it need not be installed. One that names no encoding, such as
@@ -30,46 +28,76 @@ static bool locale_rules_out_utf8(void)
 	return false;
 }
 
-void screen_init(struct screen *screen, bool interactive)
+void screen_init(struct screen *screen, enum screen_use use)
 {
-	*screen = (struct screen){ .fd = -1 };
-	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
-		screen->is_terminal[fd] = isatty(fd);
-		screen->filters[fd].allowed.ascii_only = locale_rules_out_utf8();
-	}
-	/* All that a guest's terminal shows comes as standard output. */
-	screen->filters[STDOUT_FILENO].allowed.interactive = interactive;
+	*screen = (struct screen){
+		.interpreter = { .interactive = use == SCREEN_INTERACTIVE,
+				 .ascii_only = locale_rules_out_utf8() },
+		.fd = -1,
+		.unnoted.type = TERMINAL_NOTE,
+	};
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		screen->is_filtered[fd] =
+			use == SCREEN_ANYWHERE || (use != SCREEN_RAW && isatty(fd));
 }
 
-void screen_filter(struct screen *screen, int fd, struct buf *bytes)
+int screen_filter(struct screen *screen, int fd, struct buf *bytes, struct err *err)
 {
-	struct buf safe = { 0 };
+	uint32_t type = fd == STDERR_FILENO ? TERMINAL_FILTER_STDERR : TERMINAL_FILTER_STDOUT;
+	AUTO(buf_free) struct buf raw = { 0 };
 
-	if (!screen->is_terminal[fd])
-		return;
-	filter_feed(&screen->filters[fd], bytes->data, bytes->len, &safe);
-	buf_free(bytes);
-	*bytes = safe;
+	if (!screen->is_filtered[fd])
+		return 0;
+	raw = *bytes;
+	*bytes = (struct buf){ 0 };
+	for (size_t at = 0; at < raw.len; at += TERMINAL_FILTER_MAX) {
+		struct buf piece = { .data = raw.data + at,
+				     .len = MIN(raw.len - at, TERMINAL_FILTER_MAX) };
+
+		if (interpreter_ask(&screen->interpreter, &(struct msg){ type, piece }, bytes,
+				    err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* A failure shows at the next screen_filter(). */
+static void send_notes(struct screen *screen)
+{
+	struct err ignored;
+
+	interpreter_ask(&screen->interpreter, &screen->unnoted, NULL, &ignored);
+	buf_truncate(&screen->unnoted.body, 0);
 }
 
 void screen_note(struct screen *screen, int fd, const void *data, size_t len)
 {
-	if (!screen->is_terminal[fd])
+	if (!screen->is_filtered[fd] || len == 0)
 		return;
 	screen->fd = fd;
-	modes_feed(&screen->modes, &screen->parser, data, len);
+	buf_append(&screen->unnoted.body, data, len);
+	if (screen->unnoted.body.len >= TERMINAL_FILTER_MAX)
+		send_notes(screen);
 }
 
-void screen_restore(struct screen *screen, bool end_line)
+static void undo_modes(struct screen *screen, bool end_line)
 {
+	AUTO(msg_free) struct msg request = { .type = TERMINAL_UNDO };
 	AUTO(buf_free) struct buf undo = { 0 };
+	struct err ignored;
 
-	if (screen->parser.state != VT_IN_TEXT)
-		buf_puts(&undo, ABANDON_SEQUENCE);
-	modes_write_reset(&screen->modes, &undo);
-	if (end_line && screen->modes.mid_line)
-		buf_puts(&undo, "\r\n");
+	send_notes(screen);
+	msg_add_u64(&request, "end_line", end_line);
+	interpreter_ask(&screen->interpreter, &request, &undo, &ignored);
 	if (undo.len > 0 &&
 	    clock_wait_fd(screen->fd, POLLOUT, clock_deadline(RESTORE_TIMEOUT_MS)) == 0)
 		fd_write_all(screen->fd, undo.data, undo.len);
+}
+
+void screen_close(struct screen *screen, bool end_line)
+{
+	if (screen->fd >= 0)
+		undo_modes(screen, end_line);
+	interpreter_stop(&screen->interpreter);
+	msg_free(&screen->unnoted);
 }

@@ -1,27 +1,29 @@
 /* Stands between a guest's output and the user's terminal: filters it, and undoes what it set. */
 #pragma once
 
-#include "vmrun/terminal/filter.h"
-#include "vmrun/terminal/modes.h"
+#include "vmrun/terminal/interpreter.h"
 
-struct screen {
-	/* By standard stream. With a filter each, no sequence can be spread over the two. */
-	bool is_terminal[3];
-	struct filter filters[3];
-
-	/* What has been written. */
-	int fd; /* the last terminal, or -1 */
-	struct vt_parser parser;
-	struct modes modes;
+enum screen_use {
+	SCREEN_WATCHED,     /* a terminal is filtered, and files and pipes get every byte */
+	SCREEN_INTERACTIVE, /* the same, and the guest gets the terminal's input */
+	SCREEN_ANYWHERE,    /* all is filtered, since a pipe may end on a terminal */
+	SCREEN_RAW,         /* nothing is */
 };
 
-/* interactive says that the guest gets the terminal's input. */
-void screen_init(struct screen *screen, bool interactive);
+struct screen {
+	bool is_filtered[3]; /* by standard stream */
+	struct interpreter interpreter;
 
-/* If standard output or error is a terminal, replaces bytes for it with what it may be sent. */
-void screen_filter(struct screen *screen, int fd, struct buf *bytes);
+	int fd;             /* the last filtered one that was written to, or -1 */
+	struct msg unnoted; /* what was written, and the interpreter has yet to hear of */
+};
+
+void screen_init(struct screen *screen, enum screen_use use);
+
+/* Replaces bytes for standard output or error with what that may be sent. */
+int screen_filter(struct screen *screen, int fd, struct buf *bytes, struct err *err);
 /* Takes note of those bytes as they are written. */
 void screen_note(struct screen *screen, int fd, const void *data, size_t len);
 
 /* Undoes what is set and, if asked, ends an unfinished line. Gives up on a stuck terminal. */
-void screen_restore(struct screen *screen, bool end_line);
+void screen_close(struct screen *screen, bool end_line);

@@ -148,7 +148,7 @@ static int on_output_ready(struct relay *relay, struct err *err)
 	if (n >= 0) {
 		screen_note(&relay->screen, fd, bytes->data + relay->output_done, n);
 		relay->output_done += n;
-	} else if ((errno == EIO && relay->screen.is_terminal[fd]) ||
+	} else if ((errno == EIO && relay->screen.is_filtered[fd]) ||
 		   (errno == EPIPE && relay->mode == SESSION_WATCH_ONLY)) {
 		detach(relay, SIGHUP);
 	} else if (errno == EPIPE) {
@@ -170,9 +170,8 @@ static int on_message(struct relay *relay, struct err *err)
 	switch (msg->type) {
 	case SESSION_STDOUT:
 	case SESSION_STDERR:
-		screen_filter(&relay->screen, output_fd(relay), &msg->body);
 		relay->output_done = 0;
-		break;
+		return screen_filter(&relay->screen, output_fd(relay), &msg->body, err);
 	case SESSION_INPUT_TAKEN:
 		/* It may be for the input of someone else who has joined. */
 		relay->input_untaken -= MIN(msg_get_u64(msg, "len", 0), relay->input_untaken);
@@ -231,7 +230,7 @@ static void relay_close(struct relay *relay)
 {
 	bool exited = relay->over && relay->end->kind == SESSION_EXITED;
 
-	screen_restore(&relay->screen, !exited);
+	screen_close(&relay->screen, !exited);
 	tty_restore(&relay->tty);
 	signals_release(&relay->signals);
 	msg_free(&relay->output);
@@ -249,7 +248,7 @@ int session_relay(int stream, enum session_mode mode, struct session_end *end, s
 	};
 
 	*end = (struct session_end){ 0 };
-	screen_init(&relay.screen, is_on_terminal(&relay));
+	screen_init(&relay.screen, is_on_terminal(&relay) ? SCREEN_INTERACTIVE : SCREEN_WATCHED);
 	/* In the background, reading the terminal then ends the input instead of stopping us. */
 	signal(SIGTTIN, SIG_IGN);
 	if (signals_catch(&relay.signals, is_on_terminal(&relay), err) < 0 ||

@@ -114,6 +114,11 @@ static int as_vsock(unsigned walls)
 	return sandbox_raise(&(struct sandbox){ .role = &role_vsock }, walls, &test_err);
 }
 
+static int as_terminal(unsigned walls)
+{
+	return sandbox_raise(&(struct sandbox){ .role = &role_terminal }, walls, &test_err);
+}
+
 static int as_shares(unsigned walls)
 {
 	return sandbox_raise(&(struct sandbox){ .role = &role_shares, .root = "checkout" }, walls,
@@ -256,6 +261,13 @@ static void vsock_reaches_nothing(void **state)
 	(void)state;
 	check_any_role(as_vsock, WALL_ALL, WALL_ALL);
 	check_no_network(as_vsock, WALL_SECCOMP);
+}
+
+static void terminal_reaches_nothing(void **state)
+{
+	(void)state;
+	check_any_role(as_terminal, WALL_ALL, WALL_ALL);
+	check_no_network(as_terminal, WALL_SECCOMP);
 }
 
 /* In these, the first path is the one in a sandbox's own root. */
@@ -415,6 +427,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(vsock_reaches_nothing),
+		cmocka_unit_test(terminal_reaches_nothing),
 		cmocka_unit_test(shares_only_reads_its_root),
 		cmocka_unit_test(egress_has_only_the_network),
 		cmocka_unit_test(broker_has_only_its_upstreams),

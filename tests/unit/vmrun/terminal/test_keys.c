@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "common/base/strv.h"
+#include "tests/unit/support/noise.h"
 #include "tests/unit/support/test.h"
-#include "tests/unit/vmrun/terminal/noise.h"
 #include "vmrun/terminal/keys.h"
 
 static const char *const prefixes[] = {

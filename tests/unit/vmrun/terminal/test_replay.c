@@ -9,14 +9,14 @@ static void record(struct replay *replay, uint32_t type, const char *data, size_
 }
 
 /* What is played on one stream. The caller frees it. */
-static char *played(const struct replay *replay, uint32_t type)
+static char *played(struct replay *replay, uint32_t type)
 {
 	AUTO(buf_free) struct buf encoded = { 0 };
 	AUTO(msg_free) struct msg msg = { 0 };
 	struct buf text = { 0 };
 	struct cursor in;
 
-	replay_play(replay, &encoded);
+	assert_ok(replay_play(replay, &encoded, &test_err));
 	in = cursor_over(encoded.data, encoded.len);
 	while (msg_parse(&in, &msg, &test_err) > 0)
 		if (msg.type == type)

@@ -1,4 +1,4 @@
-#include "vmrun/terminal/modes.h"
+#include "bridge/terminal/modes.h"
 
 #include "common/base/alloc.h"
 

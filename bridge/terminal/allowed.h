@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "vmrun/terminal/colours.h"
+#include "bridge/terminal/colours.h"
 
 /* A sequence with more numbers is dropped. A larger number is lowered, and a longer title cut. */
 #define ALLOWED_NUMBERS_MAX 32

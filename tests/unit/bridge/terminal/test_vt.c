@@ -1,6 +1,6 @@
+#include "bridge/terminal/vt.h"
+#include "tests/unit/support/noise.h"
 #include "tests/unit/support/test.h"
-#include "tests/unit/vmrun/terminal/noise.h"
-#include "vmrun/terminal/vt.h"
 
 /* Text as it is, and each sequence as <kind marker body intermediate final>. */
 static void describe(struct vt_parser *parser, const char *data, size_t len, struct buf *out)

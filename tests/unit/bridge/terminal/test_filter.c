@@ -1,9 +1,9 @@
 #include <regex.h>
 
+#include "bridge/terminal/filter.h"
 #include "common/text/escape.h"
+#include "tests/unit/support/noise.h"
 #include "tests/unit/support/test.h"
-#include "tests/unit/vmrun/terminal/noise.h"
-#include "vmrun/terminal/filter.h"
 
 #define BAD "\xef\xbf\xbd"
 

@@ -1,4 +1,4 @@
-#include "tests/unit/vmrun/terminal/noise.h"
+#include "tests/unit/support/noise.h"
 
 #include "tests/unit/support/test.h"
 

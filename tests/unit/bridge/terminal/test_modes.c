@@ -1,6 +1,6 @@
+#include "bridge/terminal/modes.h"
+#include "tests/unit/support/noise.h"
 #include "tests/unit/support/test.h"
-#include "tests/unit/vmrun/terminal/noise.h"
-#include "vmrun/terminal/modes.h"
 
 static void feed(struct modes *modes, const char *output)
 {

@@ -1,4 +1,4 @@
-#include "vmrun/terminal/vt.h"
+#include "bridge/terminal/vt.h"
 
 #include "common/base/alloc.h"
 

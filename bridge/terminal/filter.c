@@ -1,4 +1,4 @@
-#include "vmrun/terminal/filter.h"
+#include "bridge/terminal/filter.h"
 
 #include "common/text/escape.h"
 

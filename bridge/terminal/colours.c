@@ -1,4 +1,4 @@
-#include "vmrun/terminal/colours.h"
+#include "bridge/terminal/colours.h"
 
 #include <ctype.h>
 

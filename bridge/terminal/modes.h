@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "vmrun/terminal/colours.h"
+#include "bridge/terminal/colours.h"
 
 #define MODES_KEYBOARD_DEPTH_MAX 16
 

@@ -1,4 +1,4 @@
-#include "vmrun/terminal/allowed.h"
+#include "bridge/terminal/allowed.h"
 
 #include <ctype.h>
 

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "vmrun/terminal/allowed.h"
+#include "bridge/terminal/allowed.h"
 
 #define FILTER_CHARACTER_MAX 4
 

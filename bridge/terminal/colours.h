@@ -1,8 +1,8 @@
 /* The colours and styles that a program has chosen. Zeroed structs stand for the defaults. */
 #pragma once
 
+#include "bridge/terminal/vt.h"
 #include "common/base/buf.h"
-#include "vmrun/terminal/vt.h"
 
 /* The longest way to name one: "rgb:ffff/ffff/ffff", "38:2::255:255:255". */
 #define COLOUR_TEXT_MAX 24
