@@ -2,6 +2,8 @@
 
 #include "common/base/alloc.h"
 
+#define CACHED_TREE_MAX ((size_t)64 << 20) /* libgit2 holds its whole cache to 256 MiB */
+
 const char *libgit_reason(void)
 {
 	const git_error *error = git_error_last();
@@ -18,6 +20,9 @@ int libgit_init(struct err *err)
 	if (started)
 		return 0;
 	if (git_libgit2_init() < 0 || git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1) < 0)
+		return err_git(err, "cannot start libgit2");
+	/* By default a folder of over 4 KiB is parsed again for each path that leads through it. */
+	if (git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_TREE, CACHED_TREE_MAX) < 0)
 		return err_git(err, "cannot start libgit2");
 	for (size_t i = 0; i < ARRAY_LEN(levels); i++)
 		if (git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, levels[i], "") < 0)
