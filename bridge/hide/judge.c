@@ -146,7 +146,7 @@ static struct verdict decide_in_git_dir(const struct folder *dir, const struct j
 
 	if (!path || !made_up_shows(path, entry->is_dir))
 		return (struct verdict){ .reason = HIDE_GIT_FILE };
-	return (struct verdict){ .scrubbed = made_up_is_scrubbed(path) };
+	return (struct verdict){ .made_up = true, .scrubbed = made_up_is_scrubbed(path) };
 }
 
 /* Git ignores nothing that it tracks. */
@@ -188,7 +188,7 @@ struct verdict judge_decide(struct judge *judge, struct folder *dir,
 {
 	size_t top = dir->share->depth;
 	struct verdict verdict;
-	bool scrubbed;
+	struct verdict in_git_dir;
 
 	dir->names[dir->depth] = entry->name;
 	verdict = decide_firmly(judge, dir, entry);
@@ -196,9 +196,10 @@ struct verdict judge_decide(struct judge *judge, struct folder *dir,
 		verdict = decide_in_git_dir(dir, entry);
 	if (verdict.reason != HIDE_NOT || is_unhidden(judge, dir, entry->is_dir))
 		return verdict;
-	scrubbed = verdict.scrubbed;
+	in_git_dir = verdict;
 	verdict = dir->git_dir ? dir->within : decide_by_default(dir, entry);
-	verdict.scrubbed = scrubbed;
+	verdict.made_up = in_git_dir.made_up;
+	verdict.scrubbed = in_git_dir.scrubbed;
 	if (verdict_hides(verdict) && entry->is_dir)
 		verdict.ajar = hide_leads_through(&judge->policy->unhide, dir->names + top,
 						  dir->depth + 1 - top);

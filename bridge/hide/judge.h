@@ -26,6 +26,7 @@ struct verdict {
 	enum hide_reason reason;
 	const char *rule; /* the pattern that decided, if one did */
 	bool ajar;        /* a folder that shows all the same, for the sake of something in it */
+	bool made_up;     /* the guest gets what a made-up git folder has, not the host's file */
 	bool scrubbed;    /* shows only in part: see made_up_is_scrubbed() */
 };
 

@@ -72,7 +72,7 @@ static enum hide_reason why_hidden(struct dirty *dirty, const struct local_chang
 	if (change->deleted)
 		return HIDE_NOT;
 	verdict = survey_path(&dirty->survey, top, change->path);
-	if (verdict.scrubbed)
+	if (verdict.made_up)
 		return HIDE_GIT_FILE;
 	if (!verdict_hides(verdict) || (verdict.reason == HIDE_SECRET && change->added))
 		return HIDE_NOT;

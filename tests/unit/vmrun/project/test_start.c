@@ -272,24 +272,23 @@ static void takes_changed_lfs_files_as_content(void **state)
 	assert_int_equal(stored.len, 2);
 }
 
-static void leaves_out_the_settings_of_an_untracked_bare_repository(void **state)
+static void leaves_out_an_untracked_bare_repository(void **state)
 {
 	AUTO(fixture_free) struct fixture f = { 0 };
 
 	(void)state;
 	open_clone(&f, ARGV("--no-tags"));
-	test_write("repo/mirror/HEAD", "");
-	test_write("repo/mirror/commondir", "");
-	test_write("repo/mirror/config", "[http]\nextraheader = TOKEN\n");
+	test_git("repo", "clone", "-q", "--bare", "--no-local", "--template=", ".", "mirror");
+	test_write("repo/new", "");
 	launch(&f, "t", SEED_TAKE_CHANGES);
-	assert_string_equal(changes_of_t(&f), "A\tmirror/HEAD\nA\tmirror/commondir");
-	assert_contains(f.notes.data, "hidden (1): mirror/config");
+	assert_string_equal(changes_of_t(&f), "A\tnew");
+	assert_contains(f.notes.data, "mirror/config");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		scratch_test(leaves_out_the_settings_of_an_untracked_bare_repository),
+		scratch_test(leaves_out_an_untracked_bare_repository),
 		scratch_test(takes_every_kind_of_change),
 		scratch_test(makes_no_commit_of_no_change),
 		scratch_test(takes_a_borrowing_clone_amid_a_merge),
