@@ -58,7 +58,7 @@ setup_file() {
 	git config core.hooksPath hooks
 	start_task draft
 	in_task draft "$make_drafts"
-	vmrun review draft/grow >/dev/null
+	vmrun review draft/grow >"$HOME/review"
 	in_task draft 'echo two >two; git add two; git commit -qm two; git push -q origin grow'
 	vmrun stop draft
 	echo 'staged' >>README
@@ -246,7 +246,7 @@ use_gpg() {
 	press 2 'Overview'
 	term send-keys -t w q
 	left_with w 1
-	vmrun review draft/grow >/dev/null
+	vmrun review draft/grow >"$HOME/review"
 	pick_in_window 'draft/grow --branch grown' 'Item 2 of 2'
 	await w 'which you have since reviewed'
 	asks 'commit 2: 1'

@@ -47,6 +47,12 @@ on_terminal() {
 	SHELL=/bin/sh timeout 60 script -qec "vmrun review $*" /dev/null </dev/null
 }
 
+# A file gets all of a review, as no pipe is known to.
+read_whole() {
+	vmrun review "$@" >"$BATS_TEST_TMPDIR/review"
+	cat "$BATS_TEST_TMPDIR/review"
+}
+
 @test "a discarded task's draft is a summary, then the flagged files, then the diff" {
 	run -0 vmrun review t/plain
 	assert_contains "$output" "base     $(git rev-parse --short=12 HEAD)"
@@ -116,7 +122,7 @@ on_terminal() {
 	bare update-ref refs/heads/t/listed t/plain
 	vmrun review --json t/listed
 	assert_contains "$(vmrun pick --list t/listed 2>&1)" 'has not been reviewed in full'
-	vmrun review t/listed
+	read_whole t/listed
 
 	bare update-ref refs/heads/t/listed t/later
 	assert_equal "$(vmrun review --json --since-last t/listed | jq -r '.files[].path')" src/c.c
@@ -131,13 +137,16 @@ on_terminal() {
 	vmrun review --check t/moving
 	vmrun review --json t/moving
 	vmrun review t/moving README
-	run -0 vmrun review --since-last t/moving
+	vmrun review t/moving | head -n 1
+	vmrun review t/moving | cat
+	vmrun review t/moving >/dev/null
+	run -0 read_whole --since-last t/moving
 	assert_contains "$output" 'so this shows everything'
 	assert_contains "$output" '+one'
 
 	bare update-ref refs/heads/t/moving t/later
 	vmrun review --stat t/moving
-	run -0 vmrun review --since-last t/moving
+	run -0 read_whole --since-last t/moving
 	assert_equal "$(grep '^+' <<<"$output")" $'+++ b/src/c.c\n+three'
 	run -0 vmrun review --since-last t/moving
 	assert_contains "$output" 'nothing is new'
@@ -164,4 +173,11 @@ on_terminal() {
 	assert_equal "${#lines[@]}" 1
 	GIT_PAGER='cat >/dev/null; false' run -0 on_terminal t/long
 	assert_contains "$(vmrun review --since-last --stat t/long)" 'so this shows everything'
+
+	# This one is shorter than a pipe, and longer than a screen.
+	GIT_PAGER='head -n 1' on_terminal t/flagged
+	GIT_PAGER='less +q' LINES=10 on_terminal t/flagged
+	assert_contains "$(vmrun review --since-last --stat t/flagged)" 'so this shows everything'
+	GIT_PAGER='less +Gq' LINES=10 on_terminal t/flagged
+	assert_contains "$(vmrun review --since-last --stat t/flagged)" 'nothing is new'
 }

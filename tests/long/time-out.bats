@@ -9,12 +9,16 @@ load ../e2e/helpers
 vm_timeout_s=240
 
 @test "a save that is stuck ends with the time-out, nobody waits in silence, and rescue works" {
-	run_vm --detach --rm --name t --timeout 45s -- sh -c 'echo precious >a
+	run_vm --detach --rm --name t --timeout 60s -- sh -c 'echo precious >a
 		git config filter.stuck.clean "sleep 9999"; echo "a filter=stuck" >.gitattributes
 		touch /tmp/ready; until [ -e /tmp/go ]; do sleep 1; done' </dev/null
 	in_task t 'until [ -e /tmp/ready ]; do sleep 1; done'
-	vmrun review t >/dev/null 2>../review 3>&- &
-	eventually 30 grep -q 'waiting for task t to save' ../review
+	run -1 vmrun pick t --all -m Early --branch early
+	assert_contains "$output" 'task t is still saving'
+	run -0 vmrun review t
+	assert_contains "$output" 'waiting for task t to save'
+	assert_contains "$output" 'using an earlier save of task t'
+	assert_contains "$output" 'draft    t/latest'
 
 	run -125 vmrun wait t
 	assert_contains "$output" 'waiting for task t to save'

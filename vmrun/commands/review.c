@@ -40,7 +40,7 @@ static int show_findings(const struct review *review, struct err *err)
 	int result;
 
 	describe_findings(&page, review);
-	result = pager_show(NULL, &page.text, 1, err);
+	result = pager_show(NULL, cursor_over(page.text.data, page.text.len), err);
 	buf_free(&page.text);
 	return result < 0 ? -1 : REVIEWED_PART;
 }
@@ -61,7 +61,9 @@ static int show_all(struct review *review, bool stat, struct err *err)
 	buf_puts(&head.text, review->len > 0 ? "\n" : "");
 	if (stat)
 		describe_files(&head, review);
-	result = pager_show(pager, (struct buf[]){ head.text, review->diff.text }, 2, err);
+	buf_append(&head.text, buf_str(&review->diff.text), review->diff.text.len);
+	buf_free(&review->diff.text);
+	result = pager_show(pager, cursor_over(head.text.data, head.text.len), err);
 	buf_free(&head.text);
 	if (result < 0)
 		return -1;

@@ -1,6 +1,6 @@
 /*
- * A draft: one commit of a task's, against the last commit in its history that came from the user's
- * checkout. It is read from the bare clone's objects alone, and all of it is the guest's.
+ * A draft: one commit of a task's, against its base, a commit that came from the user's checkout.
+ * It is read from the bare clone's objects alone, and all of it is the guest's.
  */
 #pragma once
 
@@ -9,15 +9,26 @@
 #include "vmrun/store/places.h"
 #include "vmrun/store/task.h"
 
+/* How long the running tasks of one draft get to save, before their last saves are used. */
+#define DRAFT_SAVE_WAIT_MS 10000
+
+/* How a draft's tip stands to its base. */
+enum ancestry {
+	ANCESTRY_DESCENDS,
+	ANCESTRY_REWRITTEN, /* it has amended or dropped the base */
+	ANCESTRY_UNRELATED, /* it shares no history with the checkout, so the base is the task's */
+};
+
 struct draft {
 	struct task task;
 	char *branch; /* within the task */
 	git_repository *clone;
 	struct strv ahead; /* the tasks up its --from chain that have gained work that it lacks */
+	bool is_saving;    /* a save was not done in time, so the task may have newer work */
 
 	char tip[OID_HEX_LEN + 1];
 	char base[OID_HEX_LEN + 1]; /* empty if the project had no commit */
-	bool unrelated; /* the tip shares no history with the checkout, so base is the task's */
+	enum ancestry ancestry;
 	git_oid tip_tree;
 	git_oid base_tree; /* zero if there is no base */
 };
@@ -30,6 +41,8 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 
 /* Moves the draft to another commit of the task's, and finds that one's base. */
 int draft_pin(struct draft *draft, const char *commit, struct err *err);
+/* The same with a base that was found earlier, or with none if that is empty. Leaves ancestry. */
+int draft_pin_on(struct draft *draft, const char *commit, const char *base, struct err *err);
 
 /* Opens the checkout around the current folder if it is of the task's project, or else the task's.
  */
@@ -38,7 +51,8 @@ int draft_open_checkout(const struct draft *draft, struct checkout *out, struct 
 /* Sets *tree to that of any commit in the bare clone. */
 int draft_read_tree(const struct draft *draft, const char *commit, git_oid *tree, struct err *err);
 
-/* Appends "^ID" for each commit that came from the user's checkout, as git's walks take them. */
-int draft_exclude_given(const struct draft *draft, struct strv *revs, struct err *err);
+/* Appends prefix and the id of each commit that came from the user's checkout. */
+int draft_list_given(const struct draft *draft, const char *prefix, struct strv *revs,
+		     struct err *err);
 
 void draft_free(struct draft *draft);

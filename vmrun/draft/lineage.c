@@ -2,25 +2,20 @@
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/checkout/git.h"
+#include "vmrun/draft/ask.h"
 #include "vmrun/launch/source.h"
-
-#define WALK_TIMEOUT_MS (2 * 60 * 1000)
 
 /* Returns 1 if the draft lacks that commit and the user did not give it, 0 if not, or -1. */
 static int lacks(const struct draft *draft, const char *commit, struct err *err)
 {
-	AUTO(capture_free) struct capture io = { .timeout_ms = WALK_TIMEOUT_MS };
-	AUTO(strv_free) struct strv args = { 0 };
-	AUTO(git_free) struct git git = { 0 };
+	AUTO(strv_free) struct strv known = { 0 };
+	AUTO(strv_free) struct strv lacking = { 0 };
 
-	git_for_store(draft->task.project.bare_clone, &git);
-	strv_extend(&args, ARGV("rev-list", "--max-count=1", commit));
-	strv_push_owned(&args, xasprintf("^%s", draft->tip));
-	if (draft_exclude_given(draft, &args, err) < 0 ||
-	    git_run(&git, strv_array(&args), &io, err) < 0)
+	strv_push_owned(&known, xasprintf("^%s", draft->tip));
+	if (draft_list_given(draft, "^", &known, err) < 0 ||
+	    ask_git(draft, ARGV("rev-list", "--max-count=1", commit), &known, &lacking, err) < 0)
 		return -1;
-	return io.out.len > 0;
+	return lacking.len > 0;
 }
 
 /* Trees decide, since a rebase or a commit of the same files changes ids and adds no work. */
@@ -57,8 +52,8 @@ static int read_parent(const struct places *places, const struct task *child, st
 	return out->created_s <= child->created_s && str_eq(out->project.id, child->project.id);
 }
 
-int lineage_find_ahead(const struct places *places, const struct draft *draft, struct strv *names,
-		       struct err *err)
+int lineage_find_ahead(const struct places *places, const struct draft *draft, int64_t deadline,
+		       struct strv *names, struct err *err)
 {
 	AUTO(task_free) struct task ancestor = { 0 };
 	const struct task *child = &draft->task;
@@ -70,7 +65,7 @@ int lineage_find_ahead(const struct places *places, const struct draft *draft, s
 
 		if (found <= 0)
 			return found;
-		source_refresh(places, &parent);
+		source_refresh(places, &parent, deadline);
 		ahead = is_ahead(draft, child, err);
 		if (ahead < 0)
 			return err_wrap(err, "cannot compare the draft with task %s", parent.name);

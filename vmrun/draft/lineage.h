@@ -7,7 +7,8 @@
 
 /*
  * Appends, nearest first, each task whose latest work has changed since the next was started from
- * it, unless the draft has that work. Running ones are asked to save. A purged task ends the chain.
+ * it, unless the draft has that work. Running ones are asked to save by deadline. A purged task
+ * ends the chain.
  */
-int lineage_find_ahead(const struct places *places, const struct draft *draft, struct strv *names,
-		       struct err *err);
+int lineage_find_ahead(const struct places *places, const struct draft *draft, int64_t deadline,
+		       struct strv *names, struct err *err);

@@ -1,13 +1,12 @@
 #include "vmrun/draft/reviewed.h"
 
-#include <string.h>
 #include <sys/file.h>
 
 #include "common/base/alloc.h"
 #include "common/os/file.h"
 #include "common/record/record.h"
 
-/* In the task's folder: {EXTENT: {BRANCH: COMMIT}}. */
+/* In the task's folder: {EXTENT: {BRANCH: COMMIT}, EXTENT_base: {BRANCH: BASE}}. */
 #define REVIEWED_RECORD "reviewed.json"
 #define REVIEWED_FORMAT 1
 
@@ -15,10 +14,13 @@
 #define REVIEWED_LOCK "reviewed.lock"
 #define REVIEWED_LOCK_TIMEOUT_MS 10000
 
-static const char *const keys[] = {
-	[REVIEWED_PART] = "partial",
-	[REVIEWED_LISTED] = "listed",
-	[REVIEWED_WHOLE] = "whole",
+static const struct {
+	const char *commit;
+	const char *base;
+} keys[] = {
+	[REVIEWED_PART] = { "partial", "partial_base" },
+	[REVIEWED_LISTED] = { "listed", "listed_base" },
+	[REVIEWED_WHOLE] = { "whole", "whole_base" },
 };
 
 static json_t *load(const char *path, struct err *err)
@@ -28,21 +30,31 @@ static json_t *load(const char *path, struct err *err)
 	return !record && err->code == ENOENT ? json_object() : record;
 }
 
-int reviewed_read(const struct draft *draft, enum reviewed extent, char commit[OID_HEX_LEN + 1],
-		  struct err *err)
+static const char *get(const json_t *record, const char *key, const char *branch)
+{
+	return json_string_value(json_object_get(json_object_get(record, key), branch));
+}
+
+static int set(json_t *record, const char *key, const char *branch, const char *id)
+{
+	if (!json_object_get(record, key))
+		json_object_set_new(record, key, json_object());
+	return json_object_set_new(json_object_get(record, key), branch, json_string(id));
+}
+
+int reviewed_pin(struct draft *draft, enum reviewed extent, struct err *err)
 {
 	AUTO_FREE char *path = task_path(&draft->task, REVIEWED_RECORD);
 	json_auto_t *record = load(path, err);
-	const json_t *mark = json_object_get(json_object_get(record, keys[extent]), draft->branch);
+	const char *commit = get(record, keys[extent].commit, draft->branch);
+	const char *base = get(record, keys[extent].base, draft->branch);
 
-	if (!record)
-		return -1;
-	if (!mark)
-		return 0;
-	if (json_string_length(mark) != OID_HEX_LEN)
-		return err_set(err, "%s is damaged; remove it and review again", path);
-	memcpy(commit, json_string_value(mark), OID_HEX_LEN + 1);
-	return 1;
+	if (!commit)
+		return record ? 0 : -1;
+	if ((base ? draft_pin_on(draft, commit, base, err) : draft_pin(draft, commit, err)) == 0)
+		return 1;
+	err_wrap(err, "cannot read what was last reviewed");
+	return err_hint(err, "Remove %s, and review again.", path);
 }
 
 int reviewed_write(const struct draft *draft, enum reviewed extent, struct err *err)
@@ -55,13 +67,10 @@ int reviewed_write(const struct draft *draft, enum reviewed extent, struct err *
 
 	if (!record)
 		return -1;
-	for (size_t i = 0; i < ARRAY_LEN(keys) && i <= extent; i++) {
-		if (!json_object_get(record, keys[i]))
-			json_object_set_new(record, keys[i], json_object());
-		if (json_object_set_new(json_object_get(record, keys[i]), draft->branch,
-					json_string(draft->tip)) < 0)
+	for (size_t i = 0; i < ARRAY_LEN(keys) && i <= extent; i++)
+		if (set(record, keys[i].commit, draft->branch, draft->tip) < 0 ||
+		    set(record, keys[i].base, draft->branch, draft->base) < 0)
 			return err_set(err, "cannot note branch %s in %s", draft->branch, path);
-	}
 	if (json_equal(record, before))
 		return file_sync_parent(path, err);
 	return record_write(path, REVIEWED_FORMAT, record, err);

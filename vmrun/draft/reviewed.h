@@ -1,4 +1,4 @@
-/* For each branch of a task, the commit that the user last reviewed. */
+/* For each branch of a task, the commit that the user last reviewed, and against what. */
 #pragma once
 
 #include "vmrun/draft/draft.h"
@@ -10,9 +10,12 @@ enum reviewed {
 	REVIEWED_WHOLE,
 };
 
-/* Returns 1 and the last commit of which that much was shown, 0 if there is none, or -1. */
-int reviewed_read(const struct draft *draft, enum reviewed extent, char commit[OID_HEX_LEN + 1],
-		  struct err *err);
+/*
+ * Moves the draft to the last commit of which that much was shown, and to the base that it had
+ * then: `send` can give the same commit another base, and so another diff. Returns 1, 0 if there
+ * was no such review, or -1.
+ */
+int reviewed_pin(struct draft *draft, enum reviewed extent, struct err *err);
 
-/* Records the draft's tip. The marks of greater extents stay where they are. */
+/* Records the draft's tip and base. The marks of greater extents stay where they are. */
 int reviewed_write(const struct draft *draft, enum reviewed extent, struct err *err);

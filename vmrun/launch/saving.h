@@ -6,8 +6,10 @@
 
 #define SAVING_PATIENCE_MS 10000 /* how long a command waits for a save before it says so */
 
-/* Does nothing unless the task is running. */
-int saving_request(const struct places *places, const char *name, struct err *err);
+/* Does nothing unless the task is running. At the deadline err->code is ETIMEDOUT, and the save
+ * goes on. */
+int saving_request(const struct places *places, const char *name, int64_t deadline,
+		   struct err *err);
 
 /*
  * Boots a clean VM with an overlay of the task's disk as its second drive, and saves from that. The

@@ -2,7 +2,9 @@
 
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/clock.h"
 #include "common/text/say.h"
+#include "common/wire/guest.h"
 #include "vmrun/launch/saving.h"
 #include "vmrun/project/seed.h"
 
@@ -26,18 +28,20 @@ int source_open_checkout(const struct places *places, const struct task *task, c
 	return dir ? err_hint(err, "Leave --repo out, or name a worktree of %s", task->repo) : -1;
 }
 
-void source_refresh(const struct places *places, const struct task *task)
+bool source_refresh(const struct places *places, const struct task *task, int64_t deadline)
 {
-	struct err err;
+	struct err err = { 0 };
 
 	if (task_is_live(task)) {
-		if (saving_request(places, task->name, &err) < 0)
-			say("warning: using an earlier save of task %s: %s", task->name, err.text);
+		if (saving_request(places, task->name, deadline, &err) == 0)
+			return true;
+		say("warning: using an earlier save of task %s: %s", task->name, err.text);
 	} else if (task->unsaved && task->state != TASK_DISCARDED) {
 		say("warning: task %s may have unsaved work on its disk, which is left out; "
 		    "'vmrun rescue %s' saves it",
 		    task->name, task->name);
 	}
+	return err.code != ETIMEDOUT;
 }
 
 int source_prepare(const struct places *places, const char *name, const char *dir,
@@ -50,6 +54,6 @@ int source_prepare(const struct places *places, const char *name, const char *di
 		return -1;
 	if (!task.launched)
 		return err_set(err, "task %s has not started, so it has no work yet", name);
-	source_refresh(places, &task);
+	source_refresh(places, &task, clock_deadline(GUEST_SAVE_TIMEOUT_MS));
 	return seed_read_base(&task.project, name, base, err);
 }

@@ -11,8 +11,11 @@ bool source_is_of_project(const struct places *places, const struct task *task,
 int source_open_checkout(const struct places *places, const struct task *task, const char *dir,
 			 struct checkout *out, struct err *err);
 
-/* Brings the task's latest work up to date, or warns that it is not. */
-void source_refresh(const struct places *places, const struct task *task);
+/*
+ * Brings the task's latest work up to date, or warns that it is not. Returns false if a save was
+ * still going on at the deadline.
+ */
+bool source_refresh(const struct places *places, const struct task *task, int64_t deadline);
 
 /*
  * For `run --from`: does both of the above, and sets *base, which the caller frees, to the task's

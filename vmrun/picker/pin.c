@@ -7,13 +7,11 @@
 #include "vmrun/picker/items.h"
 #include "vmrun/review/describe.h"
 
-/* reviewed is empty if there was no review. */
-static const char *choose(const char *newest, const char *reviewed, const struct progress *progress)
+/* Whether an unfinished pick keeps its commit. reviewed is empty if there was no review. */
+static bool resumes(const struct progress *progress, const char *reviewed)
 {
-	if (progress && progress->commit &&
-	    (!reviewed[0] || str_eq(reviewed, progress->reviewed ?: "")))
-		return progress->commit;
-	return reviewed[0] ? reviewed : newest;
+	return progress && progress->commit &&
+	       (!reviewed[0] || str_eq(reviewed, progress->reviewed ?: ""));
 }
 
 static int tell_of_other_work(const struct draft *draft, struct err *err)
@@ -29,15 +27,18 @@ static int tell_of_other_work(const struct draft *draft, struct err *err)
 	return 0;
 }
 
-/* Finds the last whole review, or else the last of any kind. Returns 1 for a whole one, 0, or -1.
+/*
+ * Moves the draft to its last whole review, or else to the last of any kind, and sets commit to
+ * that. Returns 1 for a whole one, 0, or -1.
  */
-static int find_review(const struct draft *draft, char commit[OID_HEX_LEN + 1], struct err *err)
+static int pin_review(struct draft *draft, char commit[OID_HEX_LEN + 1], struct err *err)
 {
-	int whole = reviewed_read(draft, REVIEWED_WHOLE, commit, err);
+	int whole = reviewed_pin(draft, REVIEWED_WHOLE, err);
+	int any = whole ?: reviewed_pin(draft, REVIEWED_PART, err);
 
-	if (whole != 0)
-		return whole;
-	return reviewed_read(draft, REVIEWED_PART, commit, err) < 0 ? -1 : 0;
+	if (any > 0)
+		memcpy(commit, draft->tip, sizeof(draft->tip));
+	return any < 0 ? -1 : whole;
 }
 
 int pin_draft(struct draft *draft, const char *name, struct progress *progress, struct err *err)
@@ -45,15 +46,24 @@ int pin_draft(struct draft *draft, const char *name, struct progress *progress, 
 	AUTO_FREE char *newest = xstrdup(draft->tip);
 	git_oid newest_tree = draft->tip_tree;
 	char reviewed[OID_HEX_LEN + 1] = "";
-	int whole = find_review(draft, reviewed, err);
-	const char *commit;
+	const char *commit = draft->tip;
+	int whole;
 
 	/* Before the draft moves back, or its own newer work would count as other work. */
-	if (whole < 0 || tell_of_other_work(draft, err) < 0)
+	if (tell_of_other_work(draft, err) < 0)
 		return -1;
-	commit = choose(newest, reviewed, progress);
-	if (!str_eq(commit, newest) && draft_pin(draft, commit, err) < 0)
+	whole = pin_review(draft, reviewed, err);
+	if (whole < 0)
 		return -1;
+	if (resumes(progress, reviewed)) {
+		if (!str_eq(progress->commit, commit) &&
+		    draft_pin(draft, progress->commit, err) < 0)
+			return -1;
+	} else if (!reviewed[0] && draft->is_saving) {
+		err_set(err, "task %s is still saving its newest work", draft->task.name);
+		return err_hint(err, "Try again, or settle for the last save: vmrun review %s",
+				name);
+	}
 
 	if (!whole)
 		say("%s has not been reviewed%s; using commit " SHORT_COMMIT, name,
@@ -64,7 +74,8 @@ int pin_draft(struct draft *draft, const char *name, struct progress *progress, 
 		    progress->commit, commit);
 	if (!git_oid_equal(&newest_tree, &draft->tip_tree))
 		say("%s has newer work (" SHORT_COMMIT "), which this pick of " SHORT_COMMIT
-		    " leaves out\nTo include it, first read its whole diff: vmrun review %s%s",
+		    " leaves out\nTo include it, first read its whole diff, not through a pipe: "
+		    "vmrun review %s%s",
 		    name, newest, commit, name, whole ? " --since-last" : "");
 	if (progress)
 		str_replace(&progress->reviewed, reviewed[0] ? reviewed : NULL);

@@ -49,7 +49,10 @@ static void describe_base(struct page *page, const struct review *review)
 
 	if (!draft->base[0])
 		render_line(page, STYLE_PLAIN, "base     none: the project had no commit");
-	else if (draft->unrelated)
+	else if (draft->ancestry == ANCESTRY_REWRITTEN)
+		render_line(page, STYLE_WARNING,
+			    "base     %.12s, which the draft has amended or dropped", draft->base);
+	else if (draft->ancestry == ANCESTRY_UNRELATED)
 		render_line(page, STYLE_WARNING,
 			    "base     %.12s, the task's: the draft shares no history with it",
 			    draft->base);
@@ -208,7 +211,8 @@ json_t *describe_json(const struct review *review)
 	json_object_set_new(object, "branch", record_string(draft->branch));
 	json_object_set_new(object, "commit", record_string(draft->tip));
 	json_object_set_new(object, "base", record_string(draft->base[0] ? draft->base : NULL));
-	json_object_set_new(object, "unrelated", json_boolean(draft->unrelated));
+	json_object_set_new(object, "unrelated",
+			    json_boolean(draft->ancestry == ANCESTRY_UNRELATED));
 	json_object_set_new(object, "since",
 			    record_string(review->since[0] ? review->since : NULL));
 	json_object_set_new(object, "commit_count",

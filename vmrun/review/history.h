@@ -4,7 +4,6 @@
 #include "vmrun/draft/draft.h"
 
 #define HISTORY_COMMITS_MAX 1000
-#define HISTORY_TIMEOUT_MS (2 * 60 * 1000)
 
 struct history_commit {
 	const char *id;
@@ -17,7 +16,7 @@ struct history {
 	size_t len;
 	uint64_t total;
 	struct strv elsewhere; /* the task's branches and stashes with commits that the tip lacks */
-	char *text;            /* what commits point into */
+	struct strv lines;     /* what commits point into */
 };
 
 /* Commits that came from the user are left out, and so are those of seen, unless that is NULL. */

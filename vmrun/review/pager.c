@@ -1,12 +1,16 @@
 #include "vmrun/review/pager.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <strings.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/clock.h"
 #include "common/os/file.h"
 #include "vmrun/checkout/git.h"
 
@@ -61,12 +65,50 @@ int pager_choose(const struct checkout *checkout, char **command, struct err *er
 	return 0;
 }
 
-static int write_texts(int fd, const struct buf *texts, size_t count, struct err *err)
+/* Returns 1, 0 if the reader has gone, or -1. */
+static int write_text(int fd, struct cursor text, struct err *err)
 {
-	for (size_t i = 0; i < count; i++)
-		if (fd_write_all(fd, buf_str(&texts[i]), texts[i].len) < 0)
-			return errno == EPIPE ? 0 : err_sys(err, "cannot write the review");
+	if (fd_write_all(fd, text.at, text.left) < 0)
+		return errno == EPIPE ? 0 : err_sys(err, "cannot write the review");
 	return 1;
+}
+
+/* A pipe takes a whole diff at once, however little of it head or grep then passes on. */
+static int write_out(struct cursor text, struct err *err)
+{
+	struct stat st;
+	bool keeps_all =
+		isatty(STDOUT_FILENO) || (fstat(STDOUT_FILENO, &st) == 0 && S_ISREG(st.st_mode));
+	int result = write_text(STDOUT_FILENO, text, err);
+
+	return result > 0 ? keeps_all : result;
+}
+
+/* The pipe holds one page, so it can be written again only once the pager has emptied it. */
+static int write_until_read(int pipe, struct cursor text, struct err *err)
+{
+	int result = write_text(pipe, text, err);
+	int unread = 0;
+
+	if (result <= 0)
+		return result;
+	if (clock_wait_fd(pipe, POLLOUT, clock_deadline(NO_TIMEOUT)) < 0 ||
+	    ioctl(pipe, FIONREAD, &unread) < 0)
+		return err_sys(err, "cannot wait for the pager");
+	return unread == 0;
+}
+
+/* A pager reads on only when it runs out of lines to show. So the last line tells how far it got.
+ */
+static int feed_pager(int pipe, struct cursor text, struct err *err)
+{
+	const char *last_break = text.left > 1 ? memrchr(text.at, '\n', text.left - 1) : NULL;
+	struct cursor most = { 0 };
+	int result;
+
+	cursor_bytes(&text, last_break ? last_break + 1 - text.at : 0, &most);
+	result = write_until_read(pipe, most, err);
+	return result > 0 ? write_until_read(pipe, text, err) : result;
 }
 
 /* Sets *input to the pipe that the pager reads. */
@@ -84,6 +126,7 @@ static pid_t start_pager(const char *command, int *input, struct err *err)
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return err_sys(err, "cannot make a pipe for the pager");
 	*input = ends[1];
+	fcntl(*input, F_SETPIPE_SZ, getpagesize());
 	spawn.env = strv_array(&env);
 	spawn.fds[0] = ends[0];
 	pid = spawn_start(&spawn, err);
@@ -91,7 +134,7 @@ static pid_t start_pager(const char *command, int *input, struct err *err)
 	return pid;
 }
 
-int pager_show(const char *command, const struct buf *texts, size_t count, struct err *err)
+int pager_show(const char *command, struct cursor text, struct err *err)
 {
 	AUTO_FD int input = -1;
 	sighandler_t on_interrupt;
@@ -99,19 +142,18 @@ int pager_show(const char *command, const struct buf *texts, size_t count, struc
 	pid_t pid;
 
 	if (!command)
-		return write_texts(STDOUT_FILENO, texts, count, err);
+		return write_out(text, err);
 	pid = start_pager(command, &input, err);
 	if (pid < 0)
 		return -1;
 	/* In less, Ctrl-C only ends a search. If we ended, the shell would take the terminal back.
 	 */
 	on_interrupt = signal(SIGINT, SIG_IGN);
-	result = write_texts(input, texts, count, err);
+	result = feed_pager(input, text, err);
 	close_fd(&input);
 	status = spawn_wait(pid, err);
 	signal(SIGINT, on_interrupt);
 	if (status == SHELL_CANNOT_RUN || status == SHELL_NOT_FOUND)
-		return write_texts(STDOUT_FILENO, texts, count, err);
-	/* A short review fits in the pipe, even if the pager fails before it shows anything. */
+		return write_out(text, err);
 	return status < 0 ? -1 : MIN(result, status == 0);
 }

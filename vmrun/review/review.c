@@ -57,14 +57,17 @@ int review_select(const struct places *places, struct review *review, struct err
 	const struct draft *draft = review->draft;
 	const struct change_list *changes = &review->whole;
 	enum reviewed seen = review->as_list ? REVIEWED_LISTED : REVIEWED_WHOLE;
+	struct draft earlier = *draft; /* borrows all that it points to */
+	int was_reviewed = review->since_last ? reviewed_pin(&earlier, seen, err) : 0;
 
-	if (changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &review->whole,
+	if (was_reviewed < 0 ||
+	    changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &review->whole,
 			    err) < 0 ||
-	    triggers_scan(places, draft, changes, review->checkout, &review->findings, err) < 0 ||
-	    (review->since_last && reviewed_read(draft, seen, review->since, err) < 0))
+	    triggers_scan(places, draft, changes, review->checkout, &review->findings, err) < 0)
 		return -1;
-	if (review->since[0]) {
-		if (since_changes(draft, review->since, &review->recent, err) < 0)
+	if (was_reviewed) {
+		memcpy(review->since, earlier.tip, sizeof(review->since));
+		if (since_changes(draft, &earlier, &review->recent, err) < 0)
 			return -1;
 		changes = &review->recent;
 	}

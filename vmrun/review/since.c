@@ -108,15 +108,13 @@ static int subtract(const struct draft *draft, const struct change_list *then,
 	return 0;
 }
 
-int since_changes(const struct draft *draft, const char *earlier, struct change_list *out,
+int since_changes(const struct draft *draft, const struct draft *earlier, struct change_list *out,
 		  struct err *err)
 {
 	AUTO(change_list_free) struct change_list then = { 0 };
 	AUTO(change_list_free) struct change_list now = { 0 };
-	struct draft old = *draft; /* borrows all that it points to */
 
-	if (draft_pin(&old, earlier, err) < 0 ||
-	    changes_by_path(draft->clone, &old.base_tree, &old.tip_tree, &then, err) < 0)
+	if (changes_by_path(draft->clone, &earlier->base_tree, &earlier->tip_tree, &then, err) < 0)
 		return err_wrap(err, "cannot read what was last reviewed");
 	if (changes_by_path(draft->clone, &draft->base_tree, &draft->tip_tree, &now, err) < 0 ||
 	    write_to_memory(draft->clone, err) < 0 || subtract(draft, &then, &now, out, err) < 0)

@@ -9,5 +9,5 @@
  * base, and some of them exist only in the memory of draft->clone. Where that work conflicts with
  * the present base, the base's file is the old side, so that too much is shown and not too little.
  */
-int since_changes(const struct draft *draft, const char *earlier, struct change_list *out,
+int since_changes(const struct draft *draft, const struct draft *earlier, struct change_list *out,
 		  struct err *err);

@@ -36,18 +36,65 @@ static void base_follows_what_was_merged(void **state)
 
 	assert_ok(draft_pin(&task.draft, work, &test_err));
 	assert_string_equal(task.draft.base, first);
-	assert_false(task.draft.unrelated);
+	assert_int_equal(task.draft.ancestry, ANCESTRY_DESCENDS);
 }
 
-static void base_follows_a_reset_to_older_history(void **state)
+static void amend_without(struct test_task *task, const char *path)
+{
+	test_git("guest", "rm", "--quiet", path);
+	test_git("guest", "commit", "--quiet", "--amend", "--allow-empty", "--no-edit");
+	test_task_push(task, "latest");
+}
+
+static void base_is_never_older_than_the_launch(void **state)
 {
 	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *launch = start(&task);
+
+	(void)state;
+	amend_without(&task, "b");
+	assert_string_equal(task.draft.base, launch);
+	assert_int_equal(task.draft.ancestry, ANCESTRY_REWRITTEN);
+
+	test_git_commit("checkout", "never-merged", "1\n");
+	test_task_send(&task);
+	test_git("guest", "reset", "--hard", "HEAD~");
+	test_task_save(&task);
+	assert_string_equal(task.draft.base, launch);
+}
+
+static void base_is_a_sent_commit_that_was_amended(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *sent;
 
 	(void)state;
 	start(&task);
-	test_git("guest", "reset", "--hard", "HEAD~");
+	sent = test_git_commit("checkout", "c", "1\n");
+	test_task_send(&task);
+	test_git("guest", "merge", "origin/base");
+	amend_without(&task, "c");
+	assert_string_equal(task.draft.base, sent);
+}
+
+/* The user merges a part of the work, builds on it, and sends that. The agent does not merge it. */
+static void a_review_keeps_its_base(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *launch = start(&task);
+	const char *merged = test_git_commit("guest", "passing", "never shown\n");
+
+	(void)state;
+	test_git("checkout", "pull", "--quiet", "../guest");
+	test_git("guest", "rm", "--quiet", "passing");
 	test_task_save(&task);
-	assert_string_equal(task.draft.base, test_git("checkout", "rev-parse", "HEAD~"));
+	assert_ok(reviewed_write(&task.draft, REVIEWED_WHOLE, &test_err));
+	test_git_commit("checkout", "c", "1\n");
+	test_task_send(&task);
+	test_task_push(&task, "latest");
+	assert_string_equal(task.draft.base, merged);
+	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_WHOLE, &test_err), 1);
+	assert_string_equal(task.draft.base, launch);
 }
 
 static void unrelated_history_gets_the_tasks_base(void **state)
@@ -59,7 +106,7 @@ static void unrelated_history_gets_the_tasks_base(void **state)
 	test_git("guest", "checkout", "--orphan", "fresh");
 	test_task_save(&task);
 	assert_string_equal(task.draft.base, base);
-	assert_true(task.draft.unrelated);
+	assert_int_equal(task.draft.ancestry, ANCESTRY_UNRELATED);
 }
 
 static void empty_project_has_no_base(void **state)
@@ -73,7 +120,7 @@ static void empty_project_has_no_base(void **state)
 	test_task_save(&task);
 	assert_string_equal(task.draft.base, "");
 	assert_true(git_oid_is_zero(&task.draft.base_tree));
-	assert_false(task.draft.unrelated);
+	assert_int_equal(task.draft.ancestry, ANCESTRY_DESCENDS);
 }
 
 static void bad_names_are_explained(void **state)
@@ -104,35 +151,36 @@ static void checkout_is_found_until_it_goes(void **state)
 static void partial_review_never_moves_a_whole_mark(void **state)
 {
 	AUTO(test_task_free) struct test_task task = { 0 };
-	char commit[OID_HEX_LEN + 1];
 
 	(void)state;
 	start(&task);
 	test_task_save(&task);
-	assert_int_equal(reviewed_read(&task.draft, REVIEWED_PART, commit, &test_err), 0);
+	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_PART, &test_err), 0);
 	assert_ok(reviewed_write(&task.draft, REVIEWED_PART, &test_err));
-	assert_int_equal(reviewed_read(&task.draft, REVIEWED_PART, commit, &test_err), 1);
-	assert_int_equal(reviewed_read(&task.draft, REVIEWED_LISTED, commit, &test_err), 0);
+	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_PART, &test_err), 1);
+	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_LISTED, &test_err), 0);
 
 	assert_ok(reviewed_write(&task.draft, REVIEWED_WHOLE, &test_err));
-	assert_int_equal(reviewed_read(&task.draft, REVIEWED_LISTED, commit, &test_err), 1);
+	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_LISTED, &test_err), 1);
 	test_task_save(&task);
 	assert_ok(teardown_discard(&task.record, &test_err));
 	assert_ok(reviewed_write(&task.draft, REVIEWED_LISTED, &test_err));
-	assert_int_equal(reviewed_read(&task.draft, REVIEWED_WHOLE, commit, &test_err), 1);
-	assert_string_equal(commit, test_git("guest", "rev-parse", "HEAD~"));
-	assert_int_equal(reviewed_read(&task.draft, REVIEWED_LISTED, commit, &test_err), 1);
-	assert_string_equal(commit, task.draft.tip);
+	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_WHOLE, &test_err), 1);
+	assert_string_equal(task.draft.tip, test_git("guest", "rev-parse", "HEAD~"));
+	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_LISTED, &test_err), 1);
+	assert_string_equal(task.draft.tip, test_git("guest", "rev-parse", "HEAD"));
 
 	test_task_push(&task, "other");
-	assert_int_equal(reviewed_read(&task.draft, REVIEWED_PART, commit, &test_err), 0);
+	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_PART, &test_err), 0);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(base_follows_what_was_merged),
-		scratch_test(base_follows_a_reset_to_older_history),
+		scratch_test(base_is_never_older_than_the_launch),
+		scratch_test(base_is_a_sent_commit_that_was_amended),
+		scratch_test(a_review_keeps_its_base),
 		scratch_test(unrelated_history_gets_the_tasks_base),
 		scratch_test(empty_project_has_no_base),
 		scratch_test(bad_names_are_explained),

@@ -109,6 +109,23 @@ static void a_conflict_shows_the_file_against_the_base(void **state)
 	assert_contains(review_text(&task, true), "-user\n+agent\n");
 }
 
+static void amending_the_launch_commit_hides_no_removal(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *text;
+
+	(void)state;
+	make_repo("checkout");
+	test_git_commit("checkout", "guard", "check everything\n");
+	test_task_start(&task, "checkout");
+	test_git("guest", "rm", "--quiet", "guard");
+	test_git("guest", "commit", "--amend", "--allow-empty", "--message", "Other words");
+	test_task_push(&task, "latest");
+	text = review_text(&task, false);
+	assert_contains(text, "which the draft has amended or dropped\n");
+	assert_contains(text, "\n-check everything\n");
+}
+
 static void summary_names_commits_and_other_work(void **state)
 {
 	AUTO(test_task_free) struct test_task task = { 0 };
@@ -274,6 +291,7 @@ int main(void)
 		scratch_test(only_the_agents_lines_are_new_after_a_merge),
 		scratch_test(dropping_the_users_change_is_new),
 		scratch_test(a_conflict_shows_the_file_against_the_base),
+		scratch_test(amending_the_launch_commit_hides_no_removal),
 		scratch_test(summary_names_commits_and_other_work),
 		scratch_test(summary_names_a_parent_that_gained_work),
 		scratch_test(works_in_a_linked_worktree),

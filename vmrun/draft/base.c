@@ -1,0 +1,103 @@
+/*
+ * Git's merge base alone would not do. An agent that amends or resets away a commit of the user's
+ * moves the merge base back, and whatever it took out of that commit would be in no diff.
+ */
+#include "vmrun/draft/base.h"
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "vmrun/draft/ask.h"
+#include "vmrun/project/seed.h"
+
+/* A commit's id, and then what `git commit --amend` leaves as it was. */
+#define ID_AND_TRAITS "--format=%H %P %at %<(80,trunc)%ae %<(200,trunc)%s"
+
+/* Sets *shared to the newest commit that the tip shares with any given one, if there is one. */
+static int find_shared(const struct draft *draft, const char *tip, const struct strv *given,
+		       char **shared, struct err *err)
+{
+	AUTO(strv_free) struct strv lines = { 0 };
+
+	if (given->len > 0 && ask_git(draft, ARGV("merge-base", tip), given, &lines, err) < 0)
+		return -1;
+	*shared = lines.len > 0 ? xstrdup(lines.items[0]) : NULL;
+	return 0;
+}
+
+/* Returns 1 if any given commit is in the tip's history, 0 if none is, or -1. */
+static int keeps_any(const struct draft *draft, const char *tip, struct err *err)
+{
+	AUTO_FREE char *given = xasprintf("refs/vmrun/%s/given/", draft->task.name);
+	AUTO(strv_free) struct strv lines = { 0 };
+
+	if (ask_git(draft, ARGV("for-each-ref", "--count=1", "--merged", tip, given), NULL, &lines,
+		    err) < 0)
+		return -1;
+	return lines.len > 0;
+}
+
+static bool is_amended(const char *commit, const struct strv *agents)
+{
+	for (size_t i = 0; i < agents->len; i++)
+		if (str_eq(strchrnul(commit, ' '), strchrnul(agents->items[i], ' ')))
+			return true;
+	return false;
+}
+
+/*
+ * Moves *base, the merge base, up to a given commit that the draft has amended. If the draft has
+ * kept no given commit at all, the oldest will do. Commits that were sent and never merged stay
+ * out.
+ */
+static int find_rewritten(const struct draft *draft, const char *tip, const struct strv *given,
+			  char **base, struct err *err)
+{
+	AUTO_FREE char *limit = xasprintf("--max-count=%d", BASE_COMMITS_MAX);
+	AUTO_FREE char *since = xasprintf("^%s", *base);
+	AUTO(strv_free) struct strv agents = { 0 };
+	AUTO(strv_free) struct strv users = { 0 };
+	int is_settled = keeps_any(draft, tip, err);
+
+	if (is_settled < 0 ||
+	    ask_git(draft, ARGV("log", ID_AND_TRAITS, limit, since, tip), NULL, &agents, err) < 0 ||
+	    ask_git(draft,
+		    ARGV("log", ID_AND_TRAITS, "--ancestry-path", "--date-order", "--reverse",
+			 since),
+		    given, &users, err) < 0)
+		return -1;
+	for (size_t i = 0; i < users.len; i++) {
+		AUTO_FREE char *id = xstrndup(users.items[i], OID_HEX_LEN);
+
+		if (strv_contains(given, id) &&
+		    (!is_settled || is_amended(users.items[i], &agents))) {
+			str_replace(base, id);
+			is_settled = true;
+		}
+	}
+	return 0;
+}
+
+int base_find(const struct draft *draft, const char *tip, char **base, enum ancestry *ancestry,
+	      struct err *err)
+{
+	AUTO(strv_free) struct strv given = { 0 };
+	AUTO_FREE char *shared = NULL;
+
+	*ancestry = ANCESTRY_DESCENDS;
+	if (draft_list_given(draft, "", &given, err) < 0 ||
+	    seed_read_base(&draft->task.project, draft->task.name, base, err) < 0 ||
+	    find_shared(draft, tip, &given, &shared, err) < 0)
+		return -1;
+	if (!*base || (shared && str_eq(shared, *base)))
+		return 0;
+	if (!shared) {
+		*ancestry = ANCESTRY_UNRELATED;
+		return 0;
+	}
+	str_replace(base, shared);
+	if (find_rewritten(draft, tip, &given, base, err) < 0)
+		return -1;
+	if (!str_eq(*base, shared))
+		*ancestry = ANCESTRY_REWRITTEN;
+	return 0;
+}

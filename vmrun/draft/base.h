@@ -1,0 +1,11 @@
+/* Which of the user's commits a draft is judged against: never less than the task was given. */
+#pragma once
+
+#include "vmrun/draft/draft.h"
+
+/* How many of a draft's commits are searched for one that amends a commit of the user's. */
+#define BASE_COMMITS_MAX 10000
+
+/* Sets *base, which the caller frees, or leaves it NULL if the project had no commit. */
+int base_find(const struct draft *draft, const char *tip, char **base, enum ancestry *ancestry,
+	      struct err *err);
