@@ -8,5 +8,6 @@ vmrun_module(git PROGRAM vmrun-git
 	LINKS bridge-sandbox common-limits common-wire PkgConfig::git2 PkgConfig::zlib)
 vmrun_module(egress PROGRAM vmrun-egress
 	LINKS bridge-sandbox common-wire PkgConfig::event PkgConfig::nettle ${http_parser} pthread)
+vmrun_module(screen LINKS common-wire PkgConfig::jansson)
 vmrun_module(broker PROGRAM vmrun-broker
-	LINKS bridge-sandbox common-wire PkgConfig::curl PkgConfig::event ${http_parser})
+	LINKS bridge-sandbox bridge-screen PkgConfig::curl PkgConfig::event ${http_parser})

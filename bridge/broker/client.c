@@ -11,6 +11,13 @@
 
 #define READ_LEN (64 << 10)
 
+/* How far the present request has come with its secret's screen. */
+enum stage {
+	STAGE_HEAD,
+	STAGE_BODY, /* nothing goes upstream until all of it has come */
+	STAGE_PASSED,
+};
+
 struct client {
 	LIST_ENTRY(client) peers;
 	struct clients *clients;
@@ -24,6 +31,7 @@ struct client {
 	size_t lingered;
 
 	struct request request;
+	enum stage stage;
 	struct response response;
 	struct transfer *transfer;
 	bool reported;
@@ -40,6 +48,7 @@ static void report(struct client *client, const char *error)
 static void begin_exchange(struct client *client)
 {
 	request_init(&client->request);
+	client->stage = STAGE_HEAD;
 	client->response =
 		(struct response){ .out = &client->out, .mask.key = client->upstream->key };
 	client->reported = false;
@@ -78,12 +87,86 @@ static void fail(struct client *client, enum http_status status, struct err *err
 	client->closing = true;
 }
 
+static size_t bytes_held(const struct clients *clients)
+{
+	const struct client *client;
+	size_t sum = 0;
+
+	LIST_FOREACH(client, &clients->list, peers)
+		sum += client->request.body.len;
+	return sum;
+}
+
+/* Each of these two returns 0, or the status to refuse with. */
+
+static enum http_status screen_head(struct client *client, struct err *err)
+{
+	struct request *request = &client->request;
+	int verdict = screen_judge_head(&client->upstream->screen, request->method,
+					request->target.data, err);
+
+	if (verdict < 0)
+		return HTTP_STATUS_FORBIDDEN;
+	if (!request->done && headers_list(&request->headers, "expect", "100-continue"))
+		buf_puts(&client->out, "HTTP/1.1 100 Continue\r\n\r\n");
+	client->stage = verdict > 0 ? STAGE_BODY : STAGE_PASSED;
+	return 0;
+}
+
+static enum http_status screen_body(struct client *client, struct err *err)
+{
+	struct request *request = &client->request;
+	const char *target = request->target.data;
+
+	if (MAX(request->body_len, (int64_t)request->body.len) > CLIENT_HELD_MAX) {
+		err_format(err, 0, "the body has more than %d MiB", CLIENT_HELD_MAX >> 20);
+		screen_offer_unread(request->method, target, err);
+		return HTTP_STATUS_PAYLOAD_TOO_LARGE;
+	}
+	if (!headers_all_are(&request->headers, "content-encoding", "identity")) {
+		err_format(err, 0, "the body is compressed");
+		screen_offer_unread(request->method, target, err);
+		return HTTP_STATUS_UNSUPPORTED_MEDIA_TYPE;
+	}
+	if (bytes_held(client->clients) > CLIENTS_HELD_MAX) {
+		err_format(err, 0,
+			   "the task is sending more than %d MiB of bodies at once; try again",
+			   CLIENTS_HELD_MAX >> 20);
+		return HTTP_STATUS_SERVICE_UNAVAILABLE;
+	}
+	if (!request->done)
+		return 0;
+	if (screen_judge_body(&client->upstream->screen, request->method, target, &request->body,
+			      err) < 0)
+		return HTTP_STATUS_FORBIDDEN;
+	headers_settle(&request->headers);
+	if (request->body_len == REQUEST_CHUNKED)
+		request->body_len = (int64_t)request->body.len;
+	client->stage = STAGE_PASSED;
+	return 0;
+}
+
+/* Returns whether the request may go upstream by now. */
+static bool is_admitted(struct client *client)
+{
+	enum http_status refusal = 0;
+	struct err err;
+
+	if (client->stage == STAGE_HEAD)
+		refusal = screen_head(client, &err);
+	if (client->stage == STAGE_BODY)
+		refusal = screen_body(client, &err);
+	if (refusal) {
+		err_prepend(&err, "secret '%s'", client->upstream->name);
+		fail(client, refusal, &err);
+	}
+	return client->stage == STAGE_PASSED;
+}
+
 static int start_transfer(struct client *client, struct err *err)
 {
 	struct request *request = &client->request;
 
-	if (!request->done && headers_list(&request->headers, "expect", "100-continue"))
-		buf_puts(&client->out, "HTTP/1.1 100 Continue\r\n\r\n");
 	client->response.head_only = str_eq(request->method, "HEAD");
 	client->transfer = transfer_start(client->clients->pool, client->upstream, request,
 					  &client->response, &client->wake, err);
@@ -111,7 +194,7 @@ static bool converse(struct client *client)
 		fail(client, client->request.refusal, &err);
 		return false;
 	}
-	if (!client->request.head_done)
+	if (!client->request.head_done || !is_admitted(client))
 		return false;
 	status = consult_upstream(client, &err);
 	if (status < 0) {
@@ -176,8 +259,8 @@ static bool is_backed_up(const struct client *client)
 
 static bool wants_input(const struct client *client)
 {
-	return !client->request.done && client->request.body.len < TRANSFER_BACKLOG_MAX &&
-	       !is_backed_up(client);
+	return !client->request.done && !is_backed_up(client) &&
+	       (client->stage == STAGE_BODY || client->request.body.len < TRANSFER_BACKLOG_MAX);
 }
 
 static int step(struct client *client)

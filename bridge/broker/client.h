@@ -12,6 +12,10 @@
 /* How much more is read and dropped after the last response, so that a writer gets to see that. */
 #define CLIENT_LINGER_MAX (64 << 20)
 
+/* A body that must be judged is held whole. These limit one of them, and all together. */
+#define CLIENT_HELD_MAX (64 << 20)
+#define CLIENTS_HELD_MAX (256 << 20)
+
 struct clients {
 	struct pool *pool;
 	struct audit *audit;

@@ -28,6 +28,18 @@ static const char *const reserved_names[] = {
 	NULL,
 };
 
+static const char *const judged_names[] = {
+	/* These could have the upstream read other bytes than were judged, or in another way. */
+	"content-",
+	/* With a key of the guest's own, the request could land in someone else's account. */
+	"authorization",
+	"api-key",
+	"x-api-key",
+	"x-goog-api-key",
+	"cookie",
+	NULL,
+};
+
 static bool is_blank(char c)
 {
 	return c == ' ' || c == '\t';
@@ -114,6 +126,23 @@ bool headers_reach_upstream(const struct headers *headers, const char *name, con
 {
 	return !matches(name, key_header) && !matches_any(name, reserved_names) &&
 	       !headers_is_hop(headers, name);
+}
+
+void headers_settle(struct headers *headers)
+{
+	struct headers kept = { 0 };
+
+	for (size_t i = 0; i < headers->names.len; i++) {
+		if (matches_any(headers->names.items[i], judged_names) ||
+		    headers_is_hop(headers, headers->names.items[i]))
+			continue;
+		strv_push(&kept.names, headers->names.items[i]);
+		strv_push(&kept.values, headers->values.items[i]);
+	}
+	strv_push(&kept.names, "Content-Type");
+	strv_push(&kept.values, "application/json");
+	headers_free(headers);
+	*headers = kept;
 }
 
 void headers_free(struct headers *headers)

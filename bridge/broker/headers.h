@@ -36,4 +36,8 @@ bool headers_is_hop(const struct headers *headers, const char *name);
 bool headers_reach_upstream(const struct headers *headers, const char *name,
 			    const char *key_header);
 
+/* Leaves only what cannot change how a judged JSON body is read, or for whom, and gives its type.
+ */
+void headers_settle(struct headers *headers);
+
 void headers_free(struct headers *headers);

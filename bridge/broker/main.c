@@ -2,6 +2,7 @@
  * vmrun-broker: adds keys to a guest's requests. link.h says how it is started. It trusts the
  * supervisor, and each upstream with its own key; it does not trust the guest.
  */
+#include <jansson.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -40,6 +41,8 @@ static int confine(struct err *err)
 	clearenv();
 	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
 		return err_set(err, "cannot start libcurl");
+	/* While there is a /dev/urandom, so that a guest cannot choose names that collide. */
+	json_object_seed(0);
 	/* libcurl with GnuTLS takes certificates only from a file, hence the scratch folder. */
 	if (sandbox_enter(&(struct sandbox){ .role = &role_broker, .scratch = SETUP_SCRATCH },
 			  err) < 0)

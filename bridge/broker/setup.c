@@ -72,8 +72,9 @@ int setup_read(const struct msg *msg, struct setup *out, struct err *err)
 	while (out->count < count) {
 		struct upstream *upstream = &out->upstreams[out->count];
 
-		*upstream = read_upstream(msg, out->count++);
-		if (check_upstream(upstream, err) < 0)
+		*upstream = read_upstream(msg, out->count);
+		if (screen_read(msg, out->count++, &upstream->screen, err) < 0 ||
+		    check_upstream(upstream, err) < 0)
 			return err_wrap(err, "secret '%s'", upstream->name);
 	}
 	return file_write(SETUP_CA_FILE, ca, strlen(ca), 0400, err);
@@ -91,6 +92,7 @@ void setup_free(struct setup *setup)
 		free(upstream->key);
 		free(upstream->proxy);
 		free(upstream->no_proxy);
+		screen_free(&upstream->screen);
 	}
 	free(setup->upstreams);
 }

@@ -1,7 +1,7 @@
 /* What the supervisor tells the broker at its start: the secrets, and how to reach them. */
 #pragma once
 
-#include "common/wire/msg.h"
+#include "bridge/screen/screen.h"
 
 /* A folder that only the broker's sandbox has, and the certificates to trust within it. */
 #define SETUP_SCRATCH "/trust"
@@ -15,6 +15,7 @@ struct upstream {
 	char *key;
 	char *proxy;    /* empty if there is none */
 	char *no_proxy; /* likewise */
+	struct screen screen;
 };
 
 struct setup {

@@ -13,7 +13,8 @@ struct transfer {
 	CURL *easy;
 	struct curl_slist *headers;
 	struct pool_waiter waiter;
-	int paused; /* CURLPAUSE_* */
+	size_t body_sent; /* of request->body */
+	int paused;       /* CURLPAUSE_* */
 	char curl_error[CURL_ERROR_SIZE];
 	struct err fault; /* what was wrong with the response, if it has text */
 };
@@ -39,15 +40,20 @@ static size_t on_body_wanted(char *to, size_t size, size_t count, void *context)
 {
 	struct transfer *transfer = context;
 	struct buf *body = &transfer->request->body;
-	size_t len = MIN(size * count, body->len);
+	size_t len = MIN(size * count, body->len - transfer->body_sent);
 
 	if (!can_send(transfer)) {
 		transfer->paused |= CURLPAUSE_SEND;
 		return CURL_READFUNC_PAUSE;
 	}
 	if (len > 0) {
-		memcpy(to, body->data, len);
-		buf_consume(body, len);
+		memcpy(to, body->data + transfer->body_sent, len);
+		transfer->body_sent += len;
+		/* Only when all has gone: a body that was held whole is too long to keep moving. */
+		if (transfer->body_sent == body->len) {
+			buf_free(body);
+			transfer->body_sent = 0;
+		}
 		event_active(transfer->waiter.wake, 0, 0);
 	} else if (!transfer->request->done) {
 		/* Or the next request, key and all, would be read as the rest of this body. */

@@ -212,6 +212,8 @@ is_read_as() {
 	yaml_example settings 2 | is_read_as settings
 	yaml_example limits 1 | is_read_as settings
 	yaml_example agents 1 | is_read_as settings
+	yaml_example secrets 2 | is_read_as settings
+	yaml_example secrets 3 | is_read_as settings
 	yaml_example recipes 1 | is_read_as image
 	yaml_example user-data 1 | is_read_as user-data
 	rm .vmrun.yaml

@@ -15,7 +15,7 @@ vm_timeout_s=300
 setup() {
 	export PATH=$build_dir/bin:$build_dir/tests/tools:$PATH
 	export XDG_DATA_HOME=${VMRUN_TEST_DATA:-$build_dir/test-data}
-	unset XDG_STATE_HOME XDG_CONFIG_HOME "${!GIT_@}"
+	unset XDG_STATE_HOME XDG_CONFIG_HOME "${!GIT_@}" {ANTHROPIC,OPENAI,GOOGLE_GEMINI}_BASE_URL
 	export GIT_CONFIG_NOSYSTEM=1 LC_ALL=C.UTF-8
 	use_home "$BATS_TEST_TMPDIR/home"
 	make_repo "$BATS_TEST_TMPDIR/project"

@@ -39,6 +39,8 @@ refused() {
 	assert_contains "$output" --no-key
 	export TOY_KEY=k-123
 	refused 'stays on the host' --agent toy --env TOY_KEY
+	ANTHROPIC_BASE_URL=https://127.0.0.1:1 refused '{anthropic: {upstream: URL}}' --agent claude
+	refused 'OPENAI_BASE_URL names another host' --agent codex --env OPENAI_BASE_URL=https://127.0.0.1:1
 	refused 'the known ones are: ' --agent tyo
 	assert_contains "$output" toy
 	refused 'a prompt needs an agent' --prompt hello

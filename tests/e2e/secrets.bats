@@ -48,9 +48,10 @@ found_in() {
 	unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
 	key=sk-$(openssl rand -hex 16)
 	serve good && define_secret model "https://127.0.0.1:$port/v1"
+	define_secret anthropic "https://127.0.0.1:$port"
 	serve bad && define_secret other "https://127.0.0.1:$port"
-	SSL_CERT_FILE=$BATS_TEST_TMPDIR/good/cert MODEL_KEY=$key OTHER_KEY=$key-2 \
-		start_task t --secret model --secret other
+	SSL_CERT_FILE=$BATS_TEST_TMPDIR/good/cert MODEL_KEY=$key OTHER_KEY=$key-2 ANTHROPIC_KEY=$key-3 \
+		start_task t --secret model --secret other --secret anthropic
 
 	in_task t 'curl -sSNi -H "x-api-key: $MODEL_KEY" "$MODEL_URL/stream?q=1" | tee ~/answer
 		env >~/env; sync' >../streamed 3>&- &
@@ -69,6 +70,14 @@ found_in() {
 	assert_contains "$output" 'certificate is not trusted'
 	[[ ! -e ../bad/heads ]]
 	assert_contains "$(vmrun logs --events t)" /stream
+
+	# A secret with a vendor's name has that vendor's limits.
+	run -0 in_task t 'for body in "{\"mcp_servers\": [{}]}" "{}"; do
+		curl -sS -d "$body" "$ANTHROPIC_URL/v1/messages"; done; curl -sS -d x "$ANTHROPIC_URL/v1/files"'
+	assert_contains "$output" "secret 'anthropic': the body's 'mcp_servers' asks for remote-mcp"
+	assert_contains "$output" 'requests: ["POST /v1/files"]'
+	assert_equal "$(grep -e ^/v1/messages -e ^/v1/files ../good/heads)" /v1/messages
+	assert_contains "$(vmrun logs --events t)" 'lift: [remote-mcp]'
 
 	# Finding the placeholder shows that each search can find something.
 	memory=$(find "/proc/$(task_field t .pids.qemu)/fd" -lname '/memfd:memory-backend*')

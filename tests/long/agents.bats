@@ -41,7 +41,8 @@ assert_model_saw() {
 	assert_equal "$(model_saw --arg text "$instructions" 'any(.[].texts[]; contains($text))')" true
 }
 
-# assert_alone [HOST]: the task t was allowed no host, and asked for none but this one.
+# assert_alone [HOST]: the task t was allowed no host, and asked for none but this one. Its secret
+# refused it nothing.
 assert_alone() {
 	local events
 
@@ -50,6 +51,7 @@ assert_alone() {
 	assert_equal "$(jq 'select(.event == "connect")' <<<"$events")" ''
 	assert_equal "$(jq --arg host "${1-}" 'select(.event == "refused" and .host != $host)' \
 		<<<"$events")" ''
+	assert_lacks "$events" 'give the secret'
 }
 
 # works_unattended AGENT VENDOR

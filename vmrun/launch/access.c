@@ -34,6 +34,21 @@ static int check_key_stays(const struct secret *secret, const struct strv *env, 
 	return 0;
 }
 
+/* The URL may be in the user's shell, or given to the task. */
+static int check_gateway(const struct secret *secret, const struct places *places,
+			 const struct strv *env, struct err *err)
+{
+	if (!secret->url_env)
+		return 0;
+	for (size_t i = 0; i < env->len; i++) {
+		const char *rest = str_after(env->items[i], secret->url_env);
+
+		if (rest && secret_check_gateway(secret, places, str_after(rest, "="), err) < 0)
+			return -1;
+	}
+	return secret_check_gateway(secret, places, getenv(secret->url_env), err);
+}
+
 /* For an error about the key of a secret. */
 static int offer_sign_in(const struct task *task, const struct preset *preset, const char *secret,
 			 struct err *err)
@@ -54,6 +69,9 @@ int access_prepare(const struct places *places, const struct task *task,
 	if (secret_look_up(places, task->repo, &task->secrets, &preset->settings.secrets,
 			   &out->secrets, err) < 0)
 		return -1;
+	for (size_t i = 0; i < out->secrets.len; i++)
+		if (check_gateway(&out->secrets.items[i], places, &task->env, err) < 0)
+			return -1;
 	out->keys = xcalloc(out->secrets.len, sizeof(*out->keys));
 	for (size_t i = 0; i < out->secrets.len; i++)
 		if (check_key_stays(&out->secrets.items[i], &task->env, err) < 0 ||
@@ -79,6 +97,7 @@ static int set_up_broker(struct access *access, const struct msg *certificates,
 		msg_add(&setup, "upstream", secret->upstream);
 		msg_add(&setup, "header", secret->header);
 		msg_add(&setup, "prefix", secret->prefix ?: "");
+		screen_write(&secret->screen, i, &setup);
 		msg_add(&setup, "key", buf_str(&access->keys[i]));
 		buf_wipe(&access->keys[i]);
 	}

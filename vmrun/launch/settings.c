@@ -80,20 +80,33 @@ struct sources {
 	bool no_key;
 };
 
-static const struct secret *find_secret(const struct sources *from, const char *name,
-					struct err *err)
+static int find_secret(const struct sources *from, const char *name, struct secret_list *out,
+		       struct err *err)
 {
-	return settings_find_secret(from->settings, from->places, name, err)
-		       ?: secret_list_find(&from->preset->secrets, name);
+	return secret_resolve(from->settings, from->places, name, &from->preset->secrets, out, err);
+}
+
+static int use_secret(const struct sources *from, const char *name, struct task *task,
+		      struct err *err)
+{
+	AUTO(secret_list_free) struct secret_list found = { 0 };
+
+	add_once(&task->secrets, name);
+	if (task->secrets.len > GUEST_SECRETS_MAX)
+		return err_set(err, "a task can have at most %d secrets", GUEST_SECRETS_MAX);
+	return find_secret(from, name, &found, err);
 }
 
 /* With no key to add, the agent calls its service itself. */
 static int use_upstream(const struct sources *from, const char *name, struct task *task,
 			struct err *err)
 {
-	const struct secret *secret = find_secret(from, name, err);
-	AUTO_FREE char *rule = secret ? secret_upstream_rule(secret->upstream, err) : NULL;
+	AUTO(secret_list_free) struct secret_list found = { 0 };
+	AUTO_FREE char *rule = NULL;
 
+	if (find_secret(from, name, &found, err) < 0)
+		return -1;
+	rule = secret_upstream_rule(found.items[0].upstream, err);
 	if (!rule)
 		return -1;
 	use_rule(&task->rules, rule);
@@ -122,11 +135,7 @@ static int use_item(const struct sources *from, const struct setting *item, stru
 	case SETTING_LIMITS:
 		return limits_set(&task->limits, item->text, err);
 	case SETTING_SECRET:
-		add_once(&task->secrets, item->text);
-		if (task->secrets.len > GUEST_SECRETS_MAX)
-			return err_set(err, "a task can have at most %d secrets",
-				       GUEST_SECRETS_MAX);
-		return find_secret(from, item->text, err) ? 0 : -1;
+		return use_secret(from, item->text, task, err);
 	default:
 		return 0;
 	}

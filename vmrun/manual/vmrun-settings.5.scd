@@ -106,6 +106,25 @@ Each entry of *secrets* has a name, and these keys:
 *url-env*: _NAME_
 	A variable in the guest that gets the URL to call.
 
+*requests*: list of "_METHOD_ _PATH_"
+	What gets the key. If none is listed, every request does.
+
+*refuse*: map from names to lists of rules
+	Limits on JSON bodies, such as "tools.type!=function".
+
+*data*: list of fields
+	Free-form JSON, within which no rule applies.
+
+*lift*: list of names
+	Limits that do not apply, or *all*.
+
+A secret that is named *anthropic*, *openai* or *gemini*, or is for that vendor's
+host, allows only an agent's requests, and has the limits *remote-mcp*,
+*web-search*, *url-fetch* and *vendor-tools*.
+
+A definition with a key and an upstream replaces an earlier one of its name, and
+any other amends it. The last four keys always add up.
+
 # TRUST
 
 An agent can edit _.vmrun.yaml_. Until you run *vmrun trust*, and again once the

@@ -2,13 +2,15 @@
 
 #include <ctype.h>
 
+#include "bridge/egress/endpoint.h"
 #include "bridge/egress/rule.h"
+#include "bridge/screen/field.h"
+#include "bridge/screen/route.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 
-#define SCHEME "https://"
-#define DEFAULT_HEADER "Authorization"
+#define ONE_SOURCE "a secret needs exactly one of 'from-env' and 'from-command'"
 #define FIELD_LEN_MAX 1024
 
 static void secret_free(struct secret *secret)
@@ -21,6 +23,8 @@ static void secret_free(struct secret *secret)
 	free(secret->prefix);
 	free(secret->key_env);
 	free(secret->url_env);
+	screen_free(&secret->screen);
+	strv_free(&secret->lifted);
 	*secret = (struct secret){ 0 };
 }
 
@@ -40,24 +44,45 @@ struct secret *secret_list_find(const struct secret_list *list, const char *name
 	return NULL;
 }
 
-static void copy(struct secret *to, const struct secret *from)
+static bool has_source(const struct secret *secret)
 {
-	secret_free(to);
-	str_replace(&to->name, from->name);
-	str_replace(&to->from_env, from->from_env);
-	strv_extend(&to->from_command, strv_array(&from->from_command));
-	str_replace(&to->upstream, from->upstream);
-	str_replace(&to->header, from->header);
-	str_replace(&to->prefix, from->prefix);
-	str_replace(&to->key_env, from->key_env);
-	str_replace(&to->url_env, from->url_env);
+	return secret->from_env || secret->from_command.len > 0;
 }
 
-void secret_list_add(struct secret_list *list, const struct secret *secret)
+static void overlay_text(char **text, const char *later, bool replaces)
 {
+	if (later || replaces)
+		str_replace(text, later);
+}
+
+void secret_overlay(struct secret *secret, const struct secret *later)
+{
+	bool replaces = later->replaces;
+
+	if (has_source(later)) {
+		str_replace(&secret->from_env, later->from_env);
+		strv_free(&secret->from_command);
+		strv_extend(&secret->from_command, strv_array(&later->from_command));
+	}
+	overlay_text(&secret->upstream, later->upstream, replaces);
+	overlay_text(&secret->header, later->header, replaces);
+	overlay_text(&secret->prefix, later->prefix, replaces || later->header);
+	overlay_text(&secret->key_env, later->key_env, replaces);
+	overlay_text(&secret->url_env, later->url_env, replaces);
+	screen_extend(&secret->screen, &later->screen);
+	strv_extend(&secret->lifted, strv_array(&later->lifted));
+	secret->replaces |= replaces;
+}
+
+struct secret *secret_list_add(struct secret_list *list, const struct secret *secret)
+{
+	struct secret *copy;
+
 	list->items = xreallocarray(list->items, list->len + 1, sizeof(*secret));
-	list->items[list->len] = (struct secret){ 0 };
-	copy(&list->items[list->len++], secret);
+	copy = &list->items[list->len++];
+	*copy = (struct secret){ .name = xstrdup(secret->name) };
+	secret_overlay(copy, secret);
+	return copy;
 }
 
 /* The text is not quoted: it may be the key itself, written in the wrong place. */
@@ -97,20 +122,40 @@ static int check_header(const char *text, struct err *err)
 
 char *secret_upstream_rule(const char *upstream, struct err *err)
 {
-	const char *rest = upstream + strlen(SCHEME);
+	const char *rest = upstream + strlen(SECRET_SCHEME);
 	AUTO_FREE char *host = xstrndup(rest, strcspn(rest, "/"));
 
 	return rule_normalise(host, err);
 }
 
+static bool parse_host(const char *url, struct endpoint *out)
+{
+	const char *rest = str_after(url, SECRET_SCHEME) ?: str_after(url, "http://") ?: url;
+	AUTO_FREE char *host = xstrndup(rest, strcspn(rest, "/?#"));
+	struct err ignored;
+
+	if (endpoint_parse(host, out, &ignored) < 0)
+		return false;
+	out->port = out->port ?: PORT_HTTPS;
+	return true;
+}
+
+bool secret_is_on_host(const struct secret *secret, const char *url)
+{
+	struct endpoint ours, theirs;
+
+	return parse_host(secret->upstream, &ours) && parse_host(url, &theirs) &&
+	       endpoint_equal(&ours, &theirs);
+}
+
 static int check_upstream(const char *text, struct err *err)
 {
-	const char *rest = str_after(text, SCHEME);
+	const char *rest = str_after(text, SECRET_SCHEME);
 	AUTO_FREE char *host = rest ? xstrndup(rest, strcspn(rest, "/?#")) : NULL;
 	AUTO_FREE char *rule = NULL;
 
 	if (!host)
-		return err_set(err, "expected a URL that starts with " SCHEME);
+		return err_set(err, "expected a URL that starts with " SECRET_SCHEME);
 	if (strchr(host, '@'))
 		return err_set(err, "the URL cannot hold a user name or a password");
 	if (strpbrk(text, "?#"))
@@ -123,6 +168,14 @@ static int check_upstream(const char *text, struct err *err)
 	return 0;
 }
 
+static int check_text(const char *text, int (*check)(const char *text, struct err *err),
+		      struct err *err)
+{
+	if (strlen(text) > FIELD_LEN_MAX)
+		return err_set(err, "expected at most %d bytes", FIELD_LEN_MAX);
+	return check(text, err);
+}
+
 static int read_field(const struct node *map, const char *key,
 		      int (*check)(const char *text, struct err *err), char **out, struct err *err)
 {
@@ -131,11 +184,7 @@ static int read_field(const struct node *map, const char *key,
 
 	if (node_text(node, &text, err) < 0)
 		return -1;
-	if (text && strlen(text) > FIELD_LEN_MAX) {
-		err_format(err, 0, "expected at most %d bytes", FIELD_LEN_MAX);
-		return node_blame(node, err);
-	}
-	if (text && check(text, err) < 0)
+	if (text && check_text(text, check, err) < 0)
 		return node_blame(node, err);
 	str_replace(out, text);
 	return 0;
@@ -190,25 +239,96 @@ static int read_command(const struct node *node, const struct layer *layer, stru
 	return check_command(argv, layer, err) < 0 ? node_blame(node, err) : 0;
 }
 
-static int check_whole(const struct secret *secret, struct err *err)
+static int read_list(const struct node *node, int (*check)(const char *text, struct err *err),
+		     struct strv *out, struct err *err)
+{
+	size_t first = out->len;
+
+	if (node && node_texts(node, out, err) < 0)
+		return -1;
+	if (out->len > SECRET_LIST_MAX) {
+		err_format(err, 0, "expected at most %d items", SECRET_LIST_MAX);
+		return node_blame(node, err);
+	}
+	for (size_t i = first; i < out->len; i++)
+		if (check_text(out->items[i], check, err) < 0)
+			return node_blame(node->kind == NODE_LIST ? &node->items[i - first] : node,
+					  err);
+	return 0;
+}
+
+static int check_limit_name(const char *name, struct err *err)
+{
+	if (!*name || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-")])
+		return err_set(err, "a limit's name has only lower-case letters, digits and '-'");
+	return 0;
+}
+
+static int read_refusals(const struct node *map, struct screen *out, struct err *err)
+{
+	if (!map || map->kind == NODE_NULL)
+		return 0;
+	if (map->kind != NODE_MAP) {
+		err_format(err, 0, "expected a map from names of limits to lists of rules");
+		return node_blame(map, err);
+	}
+	for (const struct node *limit = map->items; limit < map->items + map->len; limit++) {
+		if (check_text(limit->key, check_limit_name, err) < 0)
+			return node_blame(limit, err);
+		if (str_eq(limit->key, SECRET_LIFT_ALL)) {
+			err_format(err, 0, "this name stands for every limit; choose another");
+			return node_blame(limit, err);
+		}
+		if (read_list(limit, field_check_rule, &out->rules, err) < 0)
+			return -1;
+		while (out->limits.len < out->rules.len)
+			strv_push(&out->limits, limit->key);
+	}
+	return 0;
+}
+
+static int check_consistent(const struct secret *secret, struct err *err)
 {
 	if (setting_check_secret_name(secret->name, err) < 0)
 		return -1;
-	if ((secret->from_env != NULL) == (secret->from_command.len > 0))
-		return err_set(err, "a secret needs exactly one of 'from-env' and 'from-command'");
-	if (!secret->upstream)
-		return err_set(err,
-			       "a secret needs an 'upstream': the https URL that gets the key");
+	if (secret->from_env && secret->from_command.len > 0)
+		return err_set(err, ONE_SOURCE);
 	if (secret->key_env && secret->url_env && str_eq(secret->key_env, secret->url_env))
 		return err_set(err, "'key-env' and 'url-env' cannot be the same variable");
 	return 0;
+}
+
+static int check_whole(const struct secret *secret, struct err *err)
+{
+	if (!has_source(secret))
+		return err_set(err, ONE_SOURCE);
+	if (!secret->upstream)
+		return err_set(err,
+			       "a secret needs an 'upstream': the https URL that gets the key");
+	return check_consistent(secret, err);
+}
+
+int secret_complete(struct secret *secret, struct err *err)
+{
+	if (check_whole(secret, err) < 0)
+		return err_wrap(err, "the definition of '%s'", secret->name);
+	if (!secret->header)
+		secret->header = xstrdup(SECRET_DEFAULT_HEADER);
+	if (!secret->prefix)
+		secret->prefix = xstrdup(secret_default_prefix(secret->header));
+	return 0;
+}
+
+const char *secret_default_prefix(const char *header)
+{
+	return strcasecmp(header, SECRET_DEFAULT_HEADER) ? "" : "Bearer ";
 }
 
 static int read_secret(const struct node *map, const struct layer *layer, struct secret *out,
 		       struct err *err)
 {
 	const char *const *keys = ARGV("from-env", "from-command", "upstream", "header", "prefix",
-				       "key-env", "url-env");
+				       "key-env", "url-env", "requests", "refuse", "data", "lift");
 
 	out->name = xstrdup(map->key);
 	if (node_check_map(map, keys, err) < 0 ||
@@ -218,15 +338,14 @@ static int read_secret(const struct node *map, const struct layer *layer, struct
 	    read_field(map, "header", check_header, &out->header, err) < 0 ||
 	    read_field(map, "prefix", check_prefix, &out->prefix, err) < 0 ||
 	    read_field(map, "key-env", check_variable, &out->key_env, err) < 0 ||
-	    read_field(map, "url-env", check_variable, &out->url_env, err) < 0)
+	    read_field(map, "url-env", check_variable, &out->url_env, err) < 0 ||
+	    read_list(node_get(map, "requests"), route_check, &out->screen.routes, err) < 0 ||
+	    read_refusals(node_get(map, "refuse"), &out->screen, err) < 0 ||
+	    read_list(node_get(map, "data"), field_check_place, &out->screen.data, err) < 0 ||
+	    read_list(node_get(map, "lift"), check_limit_name, &out->lifted, err) < 0)
 		return -1;
-	if (check_whole(out, err) < 0)
-		return node_blame(map, err);
-	if (!out->header)
-		out->header = xstrdup(DEFAULT_HEADER);
-	if (!out->prefix)
-		out->prefix = xstrdup(strcasecmp(out->header, DEFAULT_HEADER) ? "" : "Bearer ");
-	return 0;
+	out->replaces = has_source(out) && out->upstream;
+	return check_consistent(out, err) < 0 ? node_blame(map, err) : 0;
 }
 
 static int define(const struct node *map, const struct layer *layer, struct secret_list *list,
@@ -238,7 +357,7 @@ static int define(const struct node *map, const struct layer *layer, struct secr
 	if (read_secret(map, layer, &secret, err) < 0)
 		return -1;
 	if (earlier) {
-		copy(earlier, &secret);
+		secret_overlay(earlier, &secret);
 		return 0;
 	}
 	if (list->len == SECRET_DEFINITIONS_MAX) {

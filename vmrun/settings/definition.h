@@ -6,16 +6,30 @@
 #include "vmrun/settings/secret.h"
 
 #define SECRET_DEFINITIONS_MAX 256
+#define SECRET_LIST_MAX 256 /* in one definition: its routes, rules, places, or lifted limits */
+#define SECRET_SCHEME "https://"
+#define SECRET_DEFAULT_HEADER "Authorization"
 
-/* Adds each definition in a map. One with the name of an earlier one replaces it whole. */
+/* Adds each definition in a map. One with the name of an earlier one is laid over it. */
 int secret_define_all(const struct node *map, const struct layer *layer, struct secret_list *list,
 		      struct err *err);
 
 /* The rule that allows the host of an upstream, which starts with https://. The caller frees it. */
 char *secret_upstream_rule(const char *upstream, struct err *err);
 
+/* Whether the secret's upstream has the host and the port that url names. */
+bool secret_is_on_host(const struct secret *secret, const char *url);
+
+/* Lays a later definition over secret. Limits, routes and lifts always add up. */
+void secret_overlay(struct secret *secret, const struct secret *later);
+
+/* After the last layer: checks that nothing is missing, and fills in the defaults. */
+int secret_complete(struct secret *secret, struct err *err);
+
+const char *secret_default_prefix(const char *header);
+
 /* Returns NULL if there is none of that name. */
 struct secret *secret_list_find(const struct secret_list *list, const char *name);
 
-/* Appends a copy. */
-void secret_list_add(struct secret_list *list, const struct secret *secret);
+/* Appends a copy, and returns that. */
+struct secret *secret_list_add(struct secret_list *list, const struct secret *secret);

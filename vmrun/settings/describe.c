@@ -37,12 +37,13 @@ static char *describe_rule(const char *rule)
 static char *describe_use(const char *name, const struct settings *asked,
 			  const struct settings *own)
 {
-	const struct secret *secret =
-		secret_list_find(&asked->secrets, name) ?: secret_list_find(&own->secrets, name);
+	const struct secret *secret = secret_list_find(&asked->secrets, name);
 
-	if (!secret)
+	if (!secret || !secret->upstream)
+		secret = secret_list_find(&own->secrets, name);
+	if (!secret || !secret->upstream)
 		return xasprintf("Use the secret '%s', which is not defined yet", name);
-	return xasprintf("Use the secret '%s' for any request to %s", name, secret->upstream);
+	return xasprintf("Use the secret '%s' for requests to %s", name, secret->upstream);
 }
 
 static char *describe_value(const struct setting *value, const struct settings *asked,
@@ -101,24 +102,67 @@ static void append_word(struct buf *out, const char *word)
 	buf_puts(out, quoted ? "'" : "");
 }
 
-static void describe_secret(const struct secret *secret, const struct settings *own,
-			    struct buf *out)
+static void describe_source(const struct secret *secret, struct buf *out)
 {
 	struct buf source = { 0 };
 
-	buf_printf(out, "For the secret '%s'%s, vmrun will:\n", secret->name,
-		   secret_list_find(&own->secrets, secret->name)
-			   ? ", in place of your own definition"
-			   : "");
 	if (secret->from_env)
 		buf_printf(&source, "Take the key from your variable %s", secret->from_env);
-	else
+	else if (secret->from_command.len > 0)
 		buf_puts(&source, "Run this on your machine, as you, to get the key:");
 	for (size_t i = 0; i < secret->from_command.len; i++)
 		append_word(&source, secret->from_command.items[i]);
-	add_line(out, buf_take(&source));
-	add_line(out, xasprintf("Send the key to %s, as '%s: %sKEY'", secret->upstream,
-				secret->header, secret->prefix));
+	if (source.len > 0)
+		add_line(out, buf_take(&source));
+}
+
+/* These two give NULL for what the definition leaves to the one below it. */
+
+static const char *header_of(const struct secret *secret)
+{
+	return secret->header ?: secret->replaces ? SECRET_DEFAULT_HEADER : NULL;
+}
+
+static const char *prefix_of(const struct secret *secret)
+{
+	const char *header = header_of(secret);
+
+	return secret->prefix ?: header ? secret_default_prefix(header) : NULL;
+}
+
+static void describe_sending(const struct secret *secret, struct buf *out)
+{
+	struct buf line = { 0 };
+
+	if (!secret->upstream && !prefix_of(secret))
+		return;
+	buf_printf(&line, "Send the key to %s", secret->upstream ?: "its upstream");
+	if (prefix_of(secret))
+		buf_printf(&line, ", as '%s: %sKEY'", header_of(secret) ?: "HEADER",
+			   prefix_of(secret));
+	add_line(out, buf_take(&line));
+}
+
+static void describe_each(const char *words, const struct strv *items, struct buf *out)
+{
+	for (size_t i = 0; i < items->len; i++)
+		add_line(out, xasprintf("%s %s", words, items->items[i]));
+}
+
+static void describe_secret(const struct secret *secret, const struct settings *own,
+			    struct buf *out)
+{
+	buf_printf(out, "For the secret '%s'%s, vmrun will:\n", secret->name,
+		   !secret->replaces ? ", as it is defined elsewhere"
+		   : secret_list_find(&own->secrets, secret->name)
+			   ? ", in place of your own definition"
+			   : "");
+	describe_each("Refuse a body that has", &secret->screen.rules, out);
+	describe_each("Allow the request", &secret->screen.routes, out);
+	describe_each("Refuse nothing within", &secret->screen.data, out);
+	describe_each("Lift the limit:", &secret->lifted, out);
+	describe_source(secret, out);
+	describe_sending(secret, out);
 	if (secret->key_env)
 		add_line(out, xasprintf("Give the task a placeholder in %s", secret->key_env));
 	if (secret->url_env)
@@ -194,14 +238,33 @@ json_t *named_files_to_json(const struct named_files *files)
 	return array;
 }
 
+static json_t *refusals_to_json(const struct screen *screen)
+{
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < screen->rules.len; i++) {
+		const char *limit = screen->limits.items[i];
+
+		if (!json_object_get(object, limit))
+			json_object_set_new(object, limit, json_array());
+		json_array_append_new(json_object_get(object, limit),
+				      record_string(screen->rules.items[i]));
+	}
+	return object;
+}
+
 static json_t *secret_to_json(const struct secret *secret, const struct settings *own)
 {
-	return json_pack("{ss? so ss ss ss ss? ss? sb}", "from-env", secret->from_env,
-			 "from-command",
-			 secret->from_env ? json_null() : record_strings(&secret->from_command),
-			 "upstream", secret->upstream, "header", secret->header, "prefix",
-			 secret->prefix, "key-env", secret->key_env, "url-env", secret->url_env,
-			 "replaces", secret_list_find(&own->secrets, secret->name) != NULL);
+	return json_pack(
+		"{ss? so ss? ss? ss? ss? ss? so so so so sb}", "from-env", secret->from_env,
+		"from-command",
+		secret->from_command.len > 0 ? record_strings(&secret->from_command) : json_null(),
+		"upstream", secret->upstream, "header", header_of(secret), "prefix",
+		prefix_of(secret), "key-env", secret->key_env, "url-env", secret->url_env,
+		"requests", record_strings(&secret->screen.routes), "refuse",
+		refusals_to_json(&secret->screen), "data", record_strings(&secret->screen.data),
+		"lift", record_strings(&secret->lifted), "replaces",
+		secret_list_find(&own->secrets, secret->name) != NULL);
 }
 
 json_t *settings_to_json(const struct settings *asked, const struct settings *own)

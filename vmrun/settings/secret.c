@@ -10,16 +10,76 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/pidfd.h"
 #include "common/os/spawn.h"
 #include "vmrun/settings/definition.h"
 #include "vmrun/settings/settings.h"
+#include "vmrun/settings/vendor.h"
 
 #define KEY_LEN_MAX 8192
 #define COMMAND_OUTPUT_MAX 65536
 #define COMMAND_TIMEOUT_MS 120000 /* time to type a passphrase */
+
+static int no_such_limit(const struct secret *secret, const char *name, struct err *err)
+{
+	AUTO(strv_free) struct strv known = { 0 };
+	AUTO_FREE char *names = NULL;
+
+	for (size_t i = 0; i < secret->screen.limits.len; i++)
+		if (!strv_contains(&known, secret->screen.limits.items[i]))
+			strv_push(&known, secret->screen.limits.items[i]);
+	strv_push(&known, SECRET_LIFT_ALL);
+	names = strv_join(&known, ", ");
+	err_format(err, 0, "the secret '%s' has no limit '%s' to lift", secret->name, name);
+	return err_hint(err, "Choose from: %s", names);
+}
+
+static int lift_limits(struct secret *secret, struct err *err)
+{
+	const struct strv *lifted = &secret->lifted;
+
+	for (size_t i = 0; i < lifted->len; i++)
+		if (!str_eq(lifted->items[i], SECRET_LIFT_ALL) &&
+		    !strv_contains(&secret->screen.limits, lifted->items[i]))
+			return no_such_limit(secret, lifted->items[i], err);
+	for (size_t i = 0; i < lifted->len; i++)
+		screen_lift(&secret->screen, lifted->items[i]);
+	if (strv_contains(lifted, SECRET_LIFT_ALL))
+		screen_free(&secret->screen);
+	return 0;
+}
+
+/* Such a variable goes with the one that names its URL, in the user's shell as in the guest. */
+static bool takes_usual_key(const struct secret *secret)
+{
+	return secret->from_env && (!secret->key_env || str_eq(secret->from_env, secret->key_env));
+}
+
+int secret_resolve(const struct settings *settings, const struct places *places, const char *name,
+		   const struct secret_list *defaults, struct secret_list *out, struct err *err)
+{
+	const struct secret *below = defaults ? secret_list_find(defaults, name) : NULL;
+	const struct secret *own = settings_find_secret(settings, places, name, err);
+	struct secret *secret;
+	int at_vendor;
+
+	if (!below && !own)
+		return -1;
+	secret = secret_list_add(out, below ?: own);
+	if (below && own)
+		secret_overlay(secret, own);
+	if (secret_complete(secret, err) < 0)
+		return -1;
+	at_vendor = vendor_limit(secret, err);
+	if (at_vendor < 0)
+		return -1;
+	secret->presumes_upstream =
+		!own || !own->upstream || (at_vendor && takes_usual_key(secret));
+	return lift_limits(secret, err);
+}
 
 int secret_look_up(const struct places *places, const char *repo, const struct strv *names,
 		   const struct secret_list *defaults, struct secret_list *out, struct err *err)
@@ -28,17 +88,27 @@ int secret_look_up(const struct places *places, const char *repo, const struct s
 
 	if (names->len > 0 && settings_load_values(&settings, places, repo, err) < 0)
 		return -1;
-	for (size_t i = 0; i < names->len; i++) {
-		const struct secret *secret =
-			settings_find_secret(&settings, places, names->items[i], err);
-
-		if (!secret && defaults)
-			secret = secret_list_find(defaults, names->items[i]);
-		if (!secret)
+	for (size_t i = 0; i < names->len; i++)
+		if (secret_resolve(&settings, places, names->items[i], defaults, out, err) < 0)
 			return -1;
-		secret_list_add(out, secret);
-	}
 	return 0;
+}
+
+/* We do not follow the variable: a resume from another shell would send the key elsewhere. */
+int secret_check_gateway(const struct secret *secret, const struct places *places, const char *url,
+			 struct err *err)
+{
+	if (!secret->presumes_upstream || !url || !*url || secret_is_on_host(secret, url))
+		return 0;
+	/* The URL is not quoted: it may hold a password. */
+	err_format(err, 0,
+		   "%s names another host than %s, where the secret '%s' would send its key",
+		   secret->url_env, secret->upstream, secret->name);
+	err_add_line(err,
+		     "To use that gateway, put its https URL in %s/" PLACES_SETTINGS_FILE
+		     ", as 'secrets: {%s: {upstream: URL}}'.",
+		     places->config, secret->name);
+	return err_hint(err, "If the key is not the gateway's, unset %s.", secret->url_env);
 }
 
 /* Reads until the process ends, not the pipe: it may leave an agent behind that holds that open. */

@@ -1,10 +1,15 @@
 /* A secret's definition, from `secrets:` in the settings. The key itself is never stored. */
 #pragma once
 
-#include "common/base/buf.h"
-#include "common/base/strv.h"
+#include "bridge/screen/screen.h"
 #include "vmrun/store/places.h"
 
+/* Under `lift`: every limit, the list of routes included. */
+#define SECRET_LIFT_ALL "all"
+
+struct settings;
+
+/* As one file defines it, any field but the name may be missing. Once resolved, it is whole. */
 struct secret {
 	char *name;
 	char *from_env; /* or */
@@ -14,6 +19,11 @@ struct secret {
 	char *prefix;  /* before the key in the header: "Bearer " for Authorization, unless set */
 	char *key_env; /* in the guest; NULL if not wanted */
 	char *url_env;
+	struct screen screen;
+	struct strv lifted; /* names of limits; a resolved screen no longer has them */
+
+	bool replaces; /* the definition below it, but for the limits; otherwise it amends that */
+	bool presumes_upstream; /* the user has not said that this key is for that upstream */
 };
 
 struct secret_list {
@@ -22,11 +32,22 @@ struct secret_list {
 };
 
 /*
- * Appends the definition of each name, from the user's settings and those of the checkout at repo,
- * or else from defaults, which may be NULL.
+ * Appends the secret of that name: the definition in settings over the one in defaults, which may
+ * be NULL, with its vendor's limits.
  */
+int secret_resolve(const struct settings *settings, const struct places *places, const char *name,
+		   const struct secret_list *defaults, struct secret_list *out, struct err *err);
+
+/* The same for each name, with the user's settings and those of the checkout at repo. */
 int secret_look_up(const struct places *places, const char *repo, const struct strv *names,
 		   const struct secret_list *defaults, struct secret_list *out, struct err *err);
+
+/*
+ * Fails if url, the user's value of the secret's url-env, suggests that the key is for another
+ * host. url may be NULL.
+ */
+int secret_check_gateway(const struct secret *secret, const struct places *places, const char *url,
+			 struct err *err);
 
 /* Gets the key from the environment or the command, and checks that it can stand in a header. */
 int secret_read_key(const struct secret *secret, struct buf *key, struct err *err);

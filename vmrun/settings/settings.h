@@ -15,7 +15,7 @@
 struct settings {
 	struct setting *items;
 	size_t len;
-	struct secret_list secrets; /* a later definition has replaced an earlier of its name */
+	struct secret_list secrets; /* a later definition lies over an earlier of its name */
 
 	/* What the last image and user-data stand for, once they have been read. */
 	struct blueprint blueprint;

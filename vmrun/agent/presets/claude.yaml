@@ -26,6 +26,7 @@ image:
 interactive: [claude, --dangerously-skip-permissions]
 unattended: [claude, --dangerously-skip-permissions, --print, --, "{prompt}"]
 
+# vendors.yaml says which requests the secret allows.
 secret: [anthropic]
 secrets:
   anthropic:

@@ -38,9 +38,12 @@ image:
   run:
     - install -d -o agent /etc/codex
 
-interactive: [codex, --dangerously-bypass-approvals-and-sandbox]
-unattended: [codex, exec, --dangerously-bypass-approvals-and-sandbox, --, "{prompt}"]
+# With some models, Codex would offer live search in every request, and each would be refused.
+interactive: [codex, -c, web_search=disabled, --dangerously-bypass-approvals-and-sandbox]
+unattended:
+  [codex, exec, -c, web_search=disabled, --dangerously-bypass-approvals-and-sandbox, --, "{prompt}"]
 
+# vendors.yaml says which requests the secret allows.
 secret: [openai]
 secrets:
   openai:

@@ -19,6 +19,7 @@ image:
 interactive: [gemini, --approval-mode=yolo]
 unattended: [gemini, --approval-mode=yolo, --prompt, "{prompt}"]
 
+# vendors.yaml says which requests the secret allows.
 secret: [gemini]
 secrets:
   gemini:

@@ -8,6 +8,7 @@
 #include <sys/un.h>
 
 #include "bridge/broker/link.h"
+#include "bridge/screen/screen.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
@@ -127,6 +128,16 @@ static void add_secret(struct msg *setup, const char *host, int port)
 	msg_add(setup, "key", RIG_KEY);
 }
 
+static void add_screen(struct msg *setup)
+{
+	AUTO(screen_free) struct screen screen = { 0 };
+
+	strv_extend(&screen.routes, ARGV("POST /json", "PUT /raw unread"));
+	strv_push(&screen.rules, "url");
+	strv_push(&screen.limits, "fetch");
+	screen_write(&screen, RIG_SCREENED, setup);
+}
+
 static void send_setup(void)
 {
 	AUTO(msg_free) struct msg setup = { .type = BROKER_SETUP };
@@ -143,6 +154,8 @@ static void send_setup(void)
 	add_secret(&setup, "127.0.0.1", ports[RIG_CLOSED]);
 	add_secret(&setup, RIG_PROXIED_HOST, 443);
 	add_secret(&setup, "localhost", ports[RIG_GOOD]);
+	add_secret(&setup, "127.0.0.1", ports[RIG_GOOD]);
+	add_screen(&setup);
 	assert_ok(channel_call(rig.link, &setup, NULL, PATIENCE_MS, &test_err));
 }
 

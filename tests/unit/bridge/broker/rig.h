@@ -16,9 +16,10 @@ enum {
 	RIG_GOOD,       /* below /base */
 	RIG_WRONG_NAME, /* the same server, by an address that its certificate lacks */
 	RIG_UNTRUSTED,
-	RIG_CLOSED,  /* nothing listens */
-	RIG_PROXIED, /* RIG_PROXIED_HOST, through rig.proxy */
-	RIG_NAMED,   /* RIG_GOOD, as localhost */
+	RIG_CLOSED,   /* nothing listens */
+	RIG_PROXIED,  /* RIG_PROXIED_HOST, through rig.proxy */
+	RIG_NAMED,    /* RIG_GOOD, as localhost */
+	RIG_SCREENED, /* RIG_GOOD, for POST /json with no "url", and PUT /raw */
 	RIG_SECRETS,
 };
 

@@ -9,6 +9,8 @@
 
 #define HEAD_END "\r\n\r\n"
 #define GET "GET / HTTP/1.1\r\n\r\n"
+#define POST_JSON "POST /json HTTP/1.1\r\n"
+#define CHUNKED "Transfer-Encoding: chunked\r\n\r\n"
 #define CHUNKED_OK "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 /* More than every socket on the way can hold. */
@@ -169,6 +171,19 @@ static void says_why_it_fails(void **state)
 		{ RIG_CLOSED, GET, "HTTP/1.1 502 ", "connect" },
 		{ RIG_GOOD, "GET /../a HTTP/1.1\r\n\r\n", "HTTP/1.1 400 ", "segment" },
 		{ RIG_GOOD, "TRACE / HTTP/1.1\r\n\r\n", "HTTP/1.1 405 ", "TRACE" },
+		{ RIG_SCREENED, GET, "HTTP/1.1 403 ", "'requests: [\"GET /\"]'" },
+		{ RIG_SCREENED, POST_JSON CHUNKED "3\r\n{\"u\r\n6\r\nrl\":1}\r\n0\r\n\r\n",
+		  "HTTP/1.1 403 ", "'lift: [fetch]'" },
+		{ RIG_SCREENED,
+		  POST_JSON "Connection: upgrade\r\nUpgrade: h2c\r\nContent-Length: 9\r\n\r\n"
+			    "{\"url\":1}",
+		  "HTTP/1.1 403 ", "'lift: [fetch]'" },
+		{ RIG_SCREENED, POST_JSON "Connection: upgrade\r\nUpgrade: websocket\r\n\r\n",
+		  "HTTP/1.1 501 ", "WebSocket" },
+		{ RIG_SCREENED, POST_JSON "Content-Encoding: gzip\r\n" CHUNKED, "HTTP/1.1 415 ",
+		  "POST /json unread" },
+		{ RIG_SCREENED, POST_JSON "Content-Length: 67108865\r\n\r\n", "HTTP/1.1 413 ",
+		  "64 MiB" },
 	};
 	AUTO_FD int stray = rig_connect(RIG_SECRETS);
 
@@ -182,6 +197,80 @@ static void says_why_it_fails(void **state)
 		assert_contains(rig_read(guest, NULL), cases[i].why);
 		assert_contains(rig_report(), cases[i].why);
 	}
+	assert_int_equal(poll(&(struct pollfd){ .fd = rig.upstream, .events = POLLIN }, 1, 0), 0);
+}
+
+static void sends_just_the_request_that_was_judged(void **state)
+{
+	AUTO(call_end) struct call call = { .guest = rig_connect(RIG_SCREENED), .upstream = -1 };
+	AUTO_FREE char *expected = xasprintf(
+		"POST /base/json HTTP/1.1\r\nHost: 127.0.0.1:%d\r\nAuthorization: Bearer " RIG_KEY
+		"\r\nA: b\r\nContent-Type: application/json\r\nAccept-Encoding: identity\r\n"
+		"Content-Length: 7\r\n\r\n{\"a\":1}",
+		rig.tls_port);
+
+	(void)state;
+	rig_send(call.guest,
+		 POST_JSON "Content-Type: application/json; charset=utf-7\r\n"
+			   "Content_Encoding: br\r\nX-Api-Key: another\r\nA: b\r\n"
+			   "Connection: content-type\r\nExpect: 100-continue\r\n" CHUNKED);
+	rig_expect(call.guest, "HTTP/1.1 100 Continue\r\n\r\n");
+	rig_send(call.guest, "2\r\n{\"\r\n5\r\na\":1}\r\n0\r\nContent-Encoding: br\r\n\r\n"
+			     "PUT /raw HTTP/1.1\r\nContent-Length: 3\r\n\r\nurl" POST_JSON
+			     "Content-Length: 9\r\n\r\n{\"url\":1}");
+	call.upstream = rig_accept(rig.upstream);
+	rig_expect(call.upstream, expected);
+	rig_send(call.upstream, CHUNKED_OK "0\r\n\r\n");
+	assert_contains(rig_read(call.upstream, HEAD_END "url"), "PUT /base/raw ");
+	rig_send(call.upstream, CHUNKED_OK "0\r\n\r\n");
+	assert_contains(rig_read(call.guest, NULL), "'lift: [fetch]'");
+}
+
+/* A request whose body so far is one chunk of "[" and spaces. */
+static int send_long_body(size_t len)
+{
+	AUTO_FREE char *head = xasprintf(POST_JSON CHUNKED "%zx\r\n[", len);
+	AUTO_FREE char *spaces = memset(xcalloc(len, 1), ' ', len - 1);
+	int guest = rig_connect(RIG_SCREENED);
+
+	rig_send(guest, head);
+	rig_send(guest, spaces);
+	return guest;
+}
+
+static void limits_the_bodies_that_it_holds(void **state)
+{
+	int guests[CLIENTS_HELD_MAX / CLIENT_HELD_MAX + 1];
+	struct pollfd answers[ARRAY_LEN(guests)];
+	AUTO_FD int too_long = send_long_body(CLIENT_HELD_MAX + 1);
+	size_t refused = 0;
+
+	(void)state;
+	rig_expect(too_long, "HTTP/1.1 413 ");
+	for (size_t i = 0; i < ARRAY_LEN(guests); i++) {
+		guests[i] = send_long_body(CLIENT_HELD_MAX - 1);
+		answers[i] = (struct pollfd){ .fd = guests[i], .events = POLLIN };
+	}
+	assert_int_equal(poll(answers, ARRAY_LEN(answers), -1), 1);
+	while (!answers[refused].revents)
+		refused++;
+	rig_expect(guests[refused], "HTTP/1.1 503 ");
+	for (size_t i = 0; i < ARRAY_LEN(guests); i++)
+		close(guests[i]);
+}
+
+static void sends_a_long_body_whole(void **state)
+{
+	AUTO(call_end) struct call call = { .guest = send_long_body(1 << 20), .upstream = -1 };
+	AUTO(buf_free) struct buf body = { 0 };
+
+	(void)state;
+	rig_send(call.guest, "\r\n1\r\n]\r\n0\r\n\r\n");
+	call.upstream = rig_accept(rig.upstream);
+	assert_contains(rig_read(call.upstream, HEAD_END "["), "Content-Length: 1048577\r\n");
+	while (body.len < 1 << 20)
+		assert_true(fd_read_some(call.upstream, &body, 1 << 20) > 0);
+	assert_string_equal(body.data + strspn(body.data, " "), "]");
 }
 
 static void reaches_an_upstream_by_name(void **state)
@@ -304,6 +393,9 @@ int main(void)
 		broker_test(passes_on_an_answer_that_interrupts_the_body),
 		broker_test(refuses_a_response_that_it_cannot_mask),
 		broker_test(says_why_it_fails),
+		broker_test(sends_just_the_request_that_was_judged),
+		broker_test(limits_the_bodies_that_it_holds),
+		broker_test(sends_a_long_body_whole),
 		broker_test(reaches_an_upstream_by_name),
 		broker_test(tunnels_through_the_proxy),
 		broker_test(holds_up_a_writer_that_outruns_its_reader),

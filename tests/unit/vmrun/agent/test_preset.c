@@ -72,7 +72,7 @@ static void errors_name_file_line_and_key(void **state)
 		{ "image: {nmp: [a]}", "Did you mean 'npm'?" },
 		{ "image:\n  allow: [a b]", "a.yaml:2: allow: " },
 		{ "allow: [a b]", "a.yaml:1: allow: " },
-		{ "secrets: {m: {from-env: K}}", "needs an 'upstream'" },
+		{ "secrets: {m: {upstream: a}}", "a.yaml:1: upstream: " },
 	};
 
 	(void)state;

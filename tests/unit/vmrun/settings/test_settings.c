@@ -113,9 +113,12 @@ static void errors_name_file_line_and_key(void **state)
 		{ "share: [~]", "share: expected text" },
 		{ "hide: /home/me/.ssh", "a path on this machine" },
 		{ "secrets: [m]", "use 'secret'" },
-		{ SECRET(UPSTREAM), "m: a secret needs exactly one" },
-		{ SECRET(UPSTREAM FROM_ENV "from-command: [x]"), "exactly one" },
-		{ SECRET(FROM_ENV), "needs an 'upstream'" },
+		{ SECRET(UPSTREAM FROM_ENV "from-command: [x]"), "m: a secret needs exactly one" },
+		{ SECRET("requests: [GET /a,\n /b]"), ":2: requests: expected a method" },
+		{ SECRET("refuse: [url]"), "refuse: expected a map" },
+		{ SECRET("refuse: {all: url}"), "choose another" },
+		{ SECRET("refuse: {x: 'a=='}, data: a=b"), "data: expected the names" },
+		{ SECRET("refuse: {x: 'a.'}"), "x: expected a rule" },
 		{ SECRET(FROM_ENV "upstream: 'http://a.example'"), "starts with https://" },
 		{ SECRET(FROM_ENV "upstream: 'https://me:pw@a.example'"), "a password" },
 		{ SECRET(FROM_ENV "upstream: 'https://a.example/?k=1'"), "a query" },
@@ -351,6 +354,8 @@ static void an_approval_with_no_list_of_named_files_holds(void **state)
 static void the_description_is_escaped_and_tells_of_replacing(void **state)
 {
 	AUTO(buf_free) struct buf text = { 0 };
+	json_auto_t *json = NULL;
+	const char *lifted = "";
 
 	(void)state;
 	assert_ok(load_with(USER_FILE, "env: [\"A=\\e[2J\\n\"]\n" SECRET(
@@ -359,6 +364,15 @@ static void the_description_is_escaped_and_tells_of_replacing(void **state)
 	assert_contains(text.data, "A=\\x1b[2J\\x0a\n");
 	assert_contains(text.data, "in place of your own");
 	assert_contains(text.data, ": sh -c 'a b'\n");
+
+	assert_ok(load_with(USER_FILE, SECRET("lift: all, requests: PUT /a, data: b")));
+	buf_free(&text);
+	settings_describe(&settings, &settings, &text);
+	assert_contains(text.data, "  Allow the request PUT /a\n  Refuse nothing within b\n"
+				   "  Lift the limit: all\n");
+	json = settings_to_json(&settings, &settings);
+	assert_ok(json_unpack(json, "{s{s{s[s]}}}", "secrets", "m", "lift", &lifted));
+	assert_string_equal(lifted, "all");
 }
 
 int main(void)

@@ -1,0 +1,63 @@
+#include "vmrun/settings/vendor.h"
+
+#include "bridge/screen/route.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/program.h"
+#include "vmrun/settings/definition.h"
+
+#define VENDORS_FILE "vendors.yaml"
+
+static int read_vendors(struct secret_list *vendors, struct err *err)
+{
+	AUTO_FREE char *path = program_libexec(VENDORS_FILE, err);
+	AUTO(doc_free) struct doc doc = { 0 };
+
+	if (!path || doc_read(path, &doc, err) < 0)
+		return -1;
+	return secret_define_all(doc.root, &(struct layer){ 0 }, vendors, err);
+}
+
+/* With no slash at its end. The caller frees it. */
+static char *path_of(const char *upstream)
+{
+	char *path = xstrdup(strchrnul(upstream + strlen(SECRET_SCHEME), '/'));
+
+	while (str_ends_with(path, "/"))
+		path[strlen(path) - 1] = '\0';
+	return path;
+}
+
+/* One user's upstream ends in /v1, and another's tool adds that itself. */
+static void move_routes(struct secret *vendor, const char *upstream)
+{
+	AUTO_FREE char *from = path_of(vendor->upstream);
+	AUTO_FREE char *to = path_of(upstream);
+
+	for (size_t i = 0; i < vendor->screen.routes.len; i++) {
+		AUTO_FREE char *route = vendor->screen.routes.items[i];
+
+		vendor->screen.routes.items[i] = route_move(route, from, to);
+	}
+}
+
+int vendor_limit(struct secret *secret, struct err *err)
+{
+	AUTO(secret_list_free) struct secret_list vendors = { 0 };
+	struct secret *vendor;
+
+	if (read_vendors(&vendors, err) < 0)
+		return -1;
+	for (vendor = vendors.items; vendor < vendors.items + vendors.len; vendor++) {
+		if (!secret_is_on_host(secret, vendor->upstream))
+			continue;
+		move_routes(vendor, secret->upstream);
+		screen_extend(&secret->screen, &vendor->screen);
+		return 1;
+	}
+	vendor = secret_list_find(&vendors, secret->name);
+	if (vendor)
+		screen_extend(&secret->screen, &vendor->screen);
+	return 0;
+}
