@@ -30,6 +30,12 @@ foreach(module ${modules})
 	endforeach()
 endforeach()
 
+# The refs that a fetch moves are chosen one module up.
+target_link_libraries(unit-vmrun-project-fetch vmrun-work)
+
+# Its agents' pushes land through the inbox's code.
+target_link_libraries(unit-vmrun-commands-sequences vmrun-inbox)
+
 # The sandboxes are tried as each role defines them, and again with the Landlock of Debian 12.
 target_link_libraries(unit-bridge-sandbox-roles bridge-broker bridge-git bridge-hide vmrun-emulator)
 add_executable(old-landlock tools/old-landlock.c)

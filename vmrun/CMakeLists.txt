@@ -3,6 +3,7 @@ vmrun_module(checkout LINKS common-digest common-wire)
 vmrun_module(project LINKS vmrun-checkout bridge-hide common-digest common-record common-wire
 	PkgConfig::git2)
 vmrun_module(store LINKS vmrun-project common-limits)
+vmrun_module(work LINKS vmrun-store)
 
 # What the command and the supervisor share
 vmrun_module(host LINKS bridge-sandbox common-wire)
@@ -27,11 +28,11 @@ vmrun_module(settings
 vmrun_data(FILES libexec/vmrun settings/vendors.yaml)
 vmrun_module(agent LINKS vmrun-settings)
 vmrun_data(FILES libexec/vmrun/agents agent/presets/*)
-vmrun_module(launch LINKS vmrun-agent vmrun-standby vmrun-network vmrun-cli vmrun-control vmrun-host vmrun-terminal images-store)
+vmrun_module(launch LINKS vmrun-work vmrun-agent vmrun-standby vmrun-network vmrun-cli vmrun-control vmrun-host vmrun-terminal images-store)
 vmrun_module(draft LINKS vmrun-launch)
-vmrun_module(report LINKS vmrun-control vmrun-terminal)
+vmrun_module(report LINKS vmrun-work vmrun-control vmrun-terminal)
 vmrun_module(doctor LINKS vmrun-host vmrun-settings images-build bridge-sandbox)
-vmrun_module(gc LINKS vmrun-report vmrun-standby images-store)
+vmrun_module(gc LINKS vmrun-work vmrun-report vmrun-standby images-store)
 vmrun_module(pick LINKS vmrun-draft vmrun-triggers)
 vmrun_module(triggers LINKS vmrun-draft common-yaml)
 vmrun_data(FILES libexec/vmrun triggers/triggers.yaml)

@@ -9,6 +9,7 @@
 #include "vmrun/cli/help.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/complete/complete.h"
+#include "vmrun/store/roster.h"
 
 static int invoke(const struct command *command, const char *const *args, struct err *err)
 {
@@ -22,6 +23,7 @@ static int invoke(const struct command *command, const char *const *args, struct
 	}
 	if (fd_ensure_standard_streams(err) < 0 || places_find(&call.places, err) < 0)
 		return -1;
+	roster_rejoin(&call.places);
 	return command->run(&call, err);
 }
 

@@ -4,6 +4,7 @@
 #define SAVES_LATEST "refs/heads/latest"
 #define SAVES_FOLDER "refs/heads/saved/"
 #define SAVES_JOURNAL SAVES_FOLDER "journal" /* can only move forward */
+#define SAVES_JOURNAL_SUBJECT "vmrun save"   /* of each of its entries */
 
 /* Commits that the host gave, which no guest can change. */
 #define SAVES_BASE "refs/heads/base"

@@ -148,7 +148,10 @@ discard_and_purge() {
 		assert_no_vm_left
 		check_nothing_lost
 	fi
-	[[ $(state_of_task) == null ]] || vmrun discard --purge t
+	if [[ $(state_of_task) != null ]]; then
+		vmrun fetch t
+		vmrun discard --purge t
+	fi
 	assert_nothing_left
 	: >../acknowledged
 }

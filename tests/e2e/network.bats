@@ -47,6 +47,15 @@ is_blocked() {
 	[[ $(task_field t '.blocked[].rule') == "$1" ]]
 }
 
+@test "--rm keeps the audit log of a task that reached a host" {
+	forget_proxies
+	serve_web web TCP-LISTEN bind=127.0.0.2
+	run -0 run_vm --rm --name t --allow "127.0.0.2:$port" -- curl -s "http://127.0.0.2:$port/"
+	assert_equal "$output" hello
+	assert_equal "$(events connect .host)" '"127.0.0.2"'
+	assert_no_vm_left
+}
+
 @test "rules and shares change with no restart, are logged, and are kept across resume" {
 	forget_proxies
 	serve_web web TCP-LISTEN bind=127.0.0.2

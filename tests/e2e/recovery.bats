@@ -85,6 +85,7 @@ kill_vm() {
 	run -0 vmrun resume kept -- sh -c 'git fsck --no-dangling && cat README a b ~/c && git push -q'
 	assert_equal "${lines[*]}" 'read me shared loose ignored'
 	bare fsck --strict
+	vmrun fetch kept
 	vmrun discard --purge kept
 	run -0 vmrun gc --json
 	assert_equal "$(jq -r '.[].kind' <<<"$output")" project

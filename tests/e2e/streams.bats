@@ -39,8 +39,10 @@ load helpers
 }
 
 @test "a reader that stops ends the command as a pipe would" {
-	run_vm --rm -- yes | head -1 >../out
+	run_vm --rm --name t -- yes | head -1 >../out
 	assert_equal "${PIPESTATUS[0]} $(cat ../out)" '141 y'
+	# Some of its output went unseen.
+	assert_equal "$(vmrun logs t | head -2 | xargs)" 'y y'
 }
 
 @test "a command that is not there exits 127" {

@@ -6,7 +6,7 @@
  *       Launches from the current checkout, with an empty file for a disk. With no supervisor to
  *       hold its lock, the task reads as crashed, with unsaved work.
  *   stand-in end TASK [--rm]
- *       Records that its command exited with 0, and that all was saved.
+ *       Records that its command exited with 0, and that all was saved. Nobody has seen its result.
  *   stand-in clone TASK DIR
  *       Makes the guest's clone, on the branch "work". Its remote "origin" is the task's inbox, and
  *       its remote "saves" takes `latest` and `saved/...`.
@@ -30,6 +30,7 @@
 #include "vmrun/inbox/launch.h"
 #include "vmrun/project/seed.h"
 #include "vmrun/store/places.h"
+#include "vmrun/store/result.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/store/teardown.h"
 
@@ -110,6 +111,8 @@ static int end(const char *state_dir, const char *name, bool discard, struct err
 	task.discard_at_end = discard;
 	task.ended_s = time(NULL);
 	str_replace(&task.error, NULL);
+	if (discard)
+		result_hold(&task);
 	if (task_record_write(&task, err) < 0)
 		return -1;
 	return discard ? teardown_discard(&task, err) : 0;

@@ -28,7 +28,7 @@ static int run(const struct invocation *call, struct err *err)
 	    control_call(&control, &(struct msg){ .type = CONTROL_ATTACH }, &reply, err) < 0)
 		return -1;
 	mode = choose_mode(name, msg_get_u64(&reply, "terminal", 0));
-	return follow_session(&control, name, mode, err) < 0 ? -1 : 0;
+	return follow_session(&control, name, mode, NULL, err) < 0 ? -1 : 0;
 }
 
 const struct command attach_command = {

@@ -3,7 +3,7 @@
 #include "vmrun/commands/commands.h"
 #include "vmrun/launch/follow.h"
 #include "vmrun/launch/saving.h"
-#include "vmrun/store/teardown.h"
+#include "vmrun/work/removal.h"
 
 /* For a launcher that is clearing away, or another discard. */
 #define OWNER_TIMEOUT_MS 60000
@@ -49,13 +49,24 @@ static int save_first(const struct invocation *call, struct task *task, int lock
 	return 0;
 }
 
+/* A purge that is bound to be refused need not end the VM first. */
+static int check_early(const struct invocation *call, const char *name, struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+
+	if (!option_given(call, "purge") || option_given(call, "force") ||
+	    task_read(call->places.state, name, &task, err) < 0 || !task_is_live(&task))
+		return 0;
+	return removal_check(call->places.state, &task, err);
+}
+
 static int discard(const struct invocation *call, const char *name, struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
 	bool tried_to_save = false;
 	AUTO_FD int lock = -1;
 
-	if (end_vm(call, name, &tried_to_save, err) < 0)
+	if (check_early(call, name, err) < 0 || end_vm(call, name, &tried_to_save, err) < 0)
 		return -1;
 	lock = task_own(call->places.state, name, OWNER_TIMEOUT_MS, &task, err);
 	/* Stopping a task can be enough to remove it. */
@@ -66,8 +77,8 @@ static int discard(const struct invocation *call, const char *name, struct err *
 	if (task.state != TASK_DISCARDED)
 		saving_say_left_behind(name, task.left_behind);
 	if (option_given(call, "purge"))
-		return teardown_purge(&task, err);
-	return teardown_discard(&task, err);
+		return removal_purge(call->places.state, &task, option_given(call, "force"), err);
+	return removal_discard(call->places.state, &task, err);
 }
 
 static int run(const struct invocation *call, struct err *err)
@@ -81,7 +92,7 @@ static int run(const struct invocation *call, struct err *err)
 }
 
 static const struct option options[] = {
-	{ "force", NULL, "Go on even if the work cannot be saved", 0 },
+	{ "force", NULL, "Go on even if work would be lost", 0 },
 	{ "purge", NULL, "Remove its branches and logs too, and free its name", 0 },
 	{ 0 },
 };
@@ -91,7 +102,8 @@ const struct command discard_command = {
 	.operands = "TASK...",
 	.summary = "Save a task's work, then remove its VM and disk",
 	.details =
-		"Its branches can still be fetched. A task that changed nothing leaves nothing.\n",
+		"Its branches can still be fetched. A task that changed nothing leaves nothing.\n"
+		"--purge refuses while the task has work that exists nowhere else.\n",
 	.options = options,
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,

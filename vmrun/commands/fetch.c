@@ -1,53 +1,137 @@
-#include "vmrun/project/fetch.h"
-
 #include <stdio.h>
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "common/os/file.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
 #include "vmrun/cli/output.h"
 #include "vmrun/commands/commands.h"
-#include "vmrun/store/task.h"
+#include "vmrun/project/location.h"
+#include "vmrun/report/summary.h"
+#include "vmrun/work/mirror.h"
 
 #define SHORT_OID_LEN 12
 
 struct fetch {
-	const struct invocation *call;
+	const struct places *places;
+	bool named; /* the user has named the tasks */
 	struct checkout checkout;
-	struct project project;
+	struct tasks tasks; /* those of a project are together */
 	struct ref_list changed;
+	int status;
 };
 
 static void fetch_free(struct fetch *fetch)
 {
 	checkout_free(&fetch->checkout);
-	project_free(&fetch->project);
+	tasks_free(&fetch->tasks);
 	ref_list_free(&fetch->changed);
 }
 
-static int fetch_one(struct fetch *fetch, const char *name, struct err *err)
+static int by_project_then_name(const void *a, const void *b)
 {
-	AUTO(ref_list_free) struct ref_list changed = { 0 };
-	AUTO(task_free) struct task task = { 0 };
-	bool named = fetch->call->operands.len > 0;
+	const struct task *left = a, *right = b;
 
-	if (task_read(fetch->call->places.state, name, &task, err) < 0)
-		return !named && err->code == ENOENT ? 0 : -1;
-	/* If the task's own checkout has gone, this is presumably where it moved to. */
-	if (!str_eq(task.project.id, fetch->project.id) && (!named || file_exists(task.repo))) {
-		err_set(err, "task %s belongs to another repository", name);
-		return named ? err_hint(err, "Fetch it from within %s", task.repo) : 0;
-	}
-	if (task.launched && fetch_task(&task.project, &fetch->checkout, name, &changed, err) < 0)
-		return -1;
-	for (size_t i = 0; i < changed.len; i++) {
-		AUTO_FREE char *ref = xasprintf("vmrun/%s/%s", name, changed.items[i].name);
+	return strcmp(left->project.id, right->project.id) ?: strcmp(left->name, right->name);
+}
 
-		ref_list_push(&fetch->changed, ref, changed.items[i].oid);
+static void read_tasks(struct fetch *fetch, const struct strv *names)
+{
+	struct err err;
+
+	for (size_t i = 0; i < names->len; i++) {
+		AUTO(task_free) struct task task = { 0 };
+
+		if (task_read(fetch->places->state, names->items[i], &task, &err) < 0) {
+			if (fetch->named || err.code != ENOENT)
+				fetch->status = say_failure(&err, EXIT_FAILURE);
+		} else if (task.launched && !task.purging) {
+			tasks_push(&fetch->tasks, &task);
+		}
 	}
-	return 0;
+	if (fetch->tasks.len > 0)
+		qsort(fetch->tasks.items, fetch->tasks.len, sizeof(struct task),
+		      by_project_then_name);
+}
+
+/* A task whose repository has gone can be fetched into any, by name: its work must have a way out.
+ */
+static bool may_fetch_here(const struct fetch *fetch, const struct task *tasks, size_t len)
+{
+	AUTO(location_free) struct location location = { 0 };
+	AUTO(strv_free) struct strv bases = { 0 };
+	struct err ignored;
+
+	for (size_t i = 0; i < len; i++)
+		strv_extend(&bases, ARGV(tasks[i].base));
+	return location_matches(&tasks->project, &fetch->checkout, &bases) ||
+	       (fetch->named && location_read(&tasks->project, &location, &ignored) == 0 &&
+		location.moved);
+}
+
+static void warn_of_unsaved(const struct places *places, const struct task *tasks, size_t len)
+{
+	AUTO_FREE struct summary *summaries = xcalloc(len, sizeof(*summaries));
+	struct err ignored;
+
+	/* Only a running task's guest knows how its periodic saves go. */
+	for (size_t i = 0; i < len; i++) {
+		summaries[i] = (struct summary)SUMMARY_INIT;
+		if (task_is_live(&tasks[i]) &&
+		    task_read(places->state, tasks[i].name, &summaries[i].task, &ignored) == 0)
+			summary_ask(&summaries[i], places);
+	}
+	for (size_t i = 0; i < len; i++) {
+		summary_take_answer(&summaries[i]);
+		summary_warn_of_unsaved(summaries[i].task.name ? &summaries[i].task : &tasks[i]);
+		summary_free(&summaries[i]);
+	}
+}
+
+/* All at once. If that fails, each half in turn, so that one bad task holds back no other. */
+/* NOLINTNEXTLINE(misc-no-recursion): len halves */
+static void mirror(struct fetch *fetch, const struct task *tasks, size_t len)
+{
+	struct err err;
+
+	if (mirror_tasks(fetch->places->state, tasks, len, &fetch->checkout, &fetch->changed,
+			 &err) == 0)
+		return;
+	if (len == 1) {
+		err_prepend(&err, "cannot fetch %s", tasks->name);
+		fetch->status = say_failure(&err, EXIT_FAILURE);
+		return;
+	}
+	mirror(fetch, tasks, len / 2);
+	mirror(fetch, tasks + len / 2, len - len / 2);
+}
+
+static void fetch_project(struct fetch *fetch, const struct task *tasks, size_t len)
+{
+	struct err err;
+
+	if (may_fetch_here(fetch, tasks, len)) {
+		warn_of_unsaved(fetch->places, tasks, len);
+		mirror(fetch, tasks, len);
+		return;
+	}
+	for (size_t i = 0; fetch->named && i < len; i++) {
+		err_format(&err, 0, "task %s belongs to another repository", tasks[i].name);
+		err_add_line(&err, "Fetch it from within %s", tasks[i].repo);
+		fetch->status = say_failure(&err, EXIT_FAILURE);
+	}
+}
+
+static void fetch_all(struct fetch *fetch)
+{
+	const struct task *tasks = fetch->tasks.items;
+
+	for (size_t first = 0, end = 0; first < fetch->tasks.len; first = end) {
+		while (end < fetch->tasks.len &&
+		       str_eq(tasks[end].project.id, tasks[first].project.id))
+			end++;
+		fetch_project(fetch, tasks + first, end - first);
+	}
 }
 
 static void print_json(const struct ref_list *changed)
@@ -74,26 +158,24 @@ static void print_table(const struct ref_list *changed)
 
 static int run(const struct invocation *call, struct err *err)
 {
-	AUTO(fetch_free) struct fetch fetch = { .call = call };
+	AUTO(fetch_free)
+	struct fetch fetch = { .places = &call->places, .named = call->operands.len > 0 };
 	AUTO(strv_free) struct strv names = { 0 };
-	int status = EXIT_SUCCESS;
 
 	strv_extend(&names, strv_array(&call->operands));
 	if (checkout_open(".", &fetch.checkout, err) < 0 ||
 	    (names.len == 0 && task_list(call->places.state, &names, err) < 0))
 		return -1;
-	project_for_checkout(call->places.state, &fetch.checkout, &fetch.project);
-	for (size_t i = 0; i < names.len; i++)
-		if (fetch_one(&fetch, names.items[i], err) < 0)
-			status = say_failure(err, EXIT_FAILURE);
+	read_tasks(&fetch, &names);
+	fetch_all(&fetch);
 
 	if (option_given(call, "json"))
 		print_json(&fetch.changed);
 	else if (fetch.changed.len > 0)
 		print_table(&fetch.changed);
-	else if (status == EXIT_SUCCESS)
+	else if (fetch.status == EXIT_SUCCESS)
 		say("nothing new to fetch");
-	return status;
+	return fetch.status;
 }
 
 const struct command fetch_command = {

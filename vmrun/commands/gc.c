@@ -43,9 +43,9 @@ static int run(const struct invocation *call, struct err *err)
 const struct command gc_command = {
 	.name = "gc",
 	.summary = "Remove what no task needs any more, and list it",
-	.details = "That is: tasks discarded 30 days ago whose work was fetched or picked, what\n"
-		   "crashes left behind, vmrun's copy of each project that has no task, and image\n"
-		   "layers that have no name and have gone unused for 30 days.\n",
+	.details = "That is: tasks discarded 30 days ago whose work was all fetched, picked or\n"
+		   "dropped, what crashes left behind, vmrun's copy of each project that has no\n"
+		   "task, and image layers that have no name and have gone unused for 30 days.\n",
 	.options = (const struct option[]){ { "dry-run", NULL, "Only list it", 'n' },
 					    OPTION_JSON,
 					    { 0 } },

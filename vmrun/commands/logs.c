@@ -2,11 +2,27 @@
 #include "vmrun/commands/commands.h"
 #include "vmrun/control/control.h"
 #include "vmrun/report/log_printer.h"
+#include "vmrun/store/result.h"
+
+static int print_log(const struct invocation *call, const struct task *task, int until_fd,
+		     struct err *err)
+{
+	bool raw = option_given(call, "raw");
+	int whole;
+
+	if (option_given(call, "events"))
+		return log_print(task, TASK_EVENT_LOG, LOG_OF_EVENTS, raw, until_fd, err);
+	if (option_given(call, "console"))
+		return log_print(task, TASK_CONSOLE_LOG, LOG_OF_BYTES, raw, until_fd, err);
+	whole = log_print(task, TASK_OUTPUT_LOG, LOG_OF_OUTPUT, raw, until_fd, err);
+	if (whole > 0 && (!task_is_live(task) || until_fd >= 0))
+		result_note_seen(call->places.state, task->name, RESULT_OUTPUT);
+	return whole;
+}
 
 static int run(const struct invocation *call, struct err *err)
 {
 	const char *name = call->operands.items[0];
-	bool raw = option_given(call, "raw");
 	AUTO(control_close) struct control control = CONTROL_INIT;
 	AUTO(task_free) struct task task = { 0 };
 
@@ -21,11 +37,7 @@ static int run(const struct invocation *call, struct err *err)
 	if (option_given(call, "follow") &&
 	    control_connect(&call->places, name, &control, err) < 0 && err->code != ESRCH)
 		return -1;
-	if (option_given(call, "events"))
-		return log_print(&task, TASK_EVENT_LOG, LOG_OF_EVENTS, raw, control.fd, err);
-	if (option_given(call, "console"))
-		return log_print(&task, TASK_CONSOLE_LOG, LOG_OF_BYTES, raw, control.fd, err);
-	return log_print(&task, TASK_OUTPUT_LOG, LOG_OF_OUTPUT, raw, control.fd, err);
+	return print_log(call, &task, control.fd, err) < 0 ? -1 : 0;
 }
 
 static const struct option options[] = {

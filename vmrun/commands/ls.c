@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -38,7 +39,7 @@ static void add_row(struct strv *cells, const struct summary *summary)
 	strv_push(cells, task->name);
 	strv_push_owned(cells, summary_state(summary));
 	strv_push(cells, units_duration((now_s - task->created_s) * 1000).text);
-	strv_push_owned(cells, xasprintf("%" PRIu64, summary->commits));
+	strv_push_owned(cells, xasprintf("%" PRIu64, summary->work.commits));
 	strv_push(cells, summary_work(summary));
 	strv_push(cells, units_size(summary->disk_use_bytes).text);
 	strv_push_owned(cells, blocked_text(&task->blocked));
@@ -77,8 +78,9 @@ static int gather(const struct invocation *call, const struct strv *names, struc
 		}
 	}
 	for (size_t i = 0; i < out->len; i++)
-		if (summary_fill(&out->items[i], &err) < 0)
+		if (summary_fill(&out->items[i], &call->places, &err) < 0)
 			status = say_failure(&err, EXIT_FAILURE);
+	summary_ask_checkouts(out->items, out->len);
 	return status;
 }
 
@@ -98,10 +100,14 @@ static int run(const struct invocation *call, struct err *err)
 		add_row(&cells, &listing.items[i]);
 		json_array_append_new(array, summary_json(&listing.items[i]));
 	}
-	if (option_given(call, "json"))
+	if (option_given(call, "json")) {
 		output_json(take_ptr(&array));
-	else
-		output_table(&cells, COLUMNS);
+		return status;
+	}
+	output_table(&cells, COLUMNS);
+	fflush(stdout);
+	for (size_t i = 0; i < listing.len; i++)
+		summary_warn_of_unsaved(&listing.items[i].task);
 	return status;
 }
 

@@ -5,6 +5,7 @@
 #include "common/text/say.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/picker/answer.h"
+#include "vmrun/picker/decided.h"
 #include "vmrun/picker/items.h"
 #include "vmrun/picker/pin.h"
 #include "vmrun/picker/plan.h"
@@ -123,7 +124,7 @@ static int load(struct job *job, struct err *err)
 			 err);
 }
 
-static int publish(const struct job *job, struct err *err)
+static int publish(struct job *job, struct err *err)
 {
 	AUTO(ref_list_free) struct ref_list made = { 0 };
 
@@ -132,7 +133,7 @@ static int publish(const struct job *job, struct err *err)
 	answer_result(&job->pick, &job->target, &made, option_given(job->call, "json"));
 	fflush(stdout);
 	/* The branch is there, so neither of these makes the pick a failure. */
-	if (pin_mark_picked(&job->draft, err) < 0)
+	if (decided_record(&job->pick, err) < 0)
 		say("%s", err->text);
 	if (job->mode == &by_hand && progress_forget(&job->progress, err) < 0)
 		say("%s", err->text);

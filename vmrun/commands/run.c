@@ -15,7 +15,9 @@
 #include "vmrun/launch/start.h"
 #include "vmrun/launch/timings.h"
 #include "vmrun/store/hiding.h"
+#include "vmrun/store/roster.h"
 #include "vmrun/terminal/keys.h"
+#include "vmrun/work/removal.h"
 
 static int check_one_start(const struct invocation *call, struct err *err)
 {
@@ -52,7 +54,7 @@ static int choose_start(const struct invocation *call, struct checkout *checkout
 	seed->from = option_value(call, "from");
 	str_replace(&task->from, seed->from);
 	if (seed->from)
-		return source_prepare(&call->places, seed->from, dir, checkout, &task->base, err);
+		return source_prepare(&call->places, dir, checkout, task, err);
 	if (checkout_open(dir ?: ".", checkout, err) < 0 ||
 	    checkout_resolve(checkout, rev, &task->base, err) < 0)
 		return -1;
@@ -68,11 +70,15 @@ static int use_checkout(const struct invocation *call, const struct checkout *ch
 			struct err *err)
 {
 	task->repo = xstrdup(checkout->top);
-	project_for_checkout(call->places.state, checkout, &task->project);
+	if (!task->from)
+		project_for_checkout(call->places.state, checkout, &task->project);
 	if (settings_read(call, settings, preset, task, err) < 0)
 		return -1;
 	if (!task->name)
 		task->name = naming_invent(checkout->top);
+	if (!str_eq(task->name, task->from ?: "") &&
+	    removal_free_name(call->places.state, task->name, err) < 0)
+		return -1;
 	return task_check_name_free(call->places.state, task->name, err);
 }
 
@@ -99,6 +105,7 @@ int run_use_host(const struct invocation *call, const struct settings *settings,
 	if (qemu_check(err) < 0 ||
 	    storage_check_local(call->places.state, "XDG_STATE_HOME", err) < 0 ||
 	    storage_check_local(call->places.data, "XDG_DATA_HOME", err) < 0 ||
+	    roster_join(&call->places, err) < 0 ||
 	    settings_choose_accel(accel ? accel->text : "auto", task, err) < 0 ||
 	    build_image(&(struct oven){ .places = &call->places,
 					.kvm = task->kvm,

@@ -8,16 +8,6 @@
 
 #define SEND_TIMEOUT_MS (5 * 60 * 1000)
 
-/* The user may be in another worktree of the project than the one that the task came from. */
-static int open_checkout(const struct places *places, const struct task *task, struct checkout *out,
-			 struct err *err)
-{
-	if (checkout_open(".", out, err) == 0 && source_is_of_project(places, task, out))
-		return 0;
-	checkout_free(out);
-	return source_open_checkout(places, task, NULL, out, err);
-}
-
 static int connect_running(const struct places *places, const struct task *task,
 			   struct control *out, struct err *err)
 {
@@ -37,7 +27,7 @@ static int run(const struct invocation *call, struct err *err)
 
 	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0 ||
 	    connect_running(&call->places, &task, &control, err) < 0 ||
-	    open_checkout(&call->places, &task, &checkout, err) < 0 ||
+	    source_open_checkout(&task, &checkout, err) < 0 ||
 	    checkout_resolve(&checkout, rev, &commit, err) < 0)
 		return -1;
 	seed.task = task.name;

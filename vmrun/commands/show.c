@@ -63,7 +63,7 @@ static void print_json(const struct summary *summary)
 	json_object_set_new(json, "secrets", record_strings(&task->secrets));
 	json_object_set_new(json, "limits", record_strings(&task->limits));
 	json_object_set_new(json, "remote", record_string(task->project.bare_clone));
-	json_object_set_new(json, "branches", branches_json(&summary->branches));
+	json_object_set_new(json, "branches", branches_json(&summary->work.branches));
 	json_object_set_new(json, "pids",
 			    json_pack("{so so}", "supervisor", pid_json(task->supervisor_pid),
 				      "qemu", pid_json(task->qemu_pid)));
@@ -140,6 +140,16 @@ static void add_network_rows(struct strv *cells, const struct task *task)
 	}
 }
 
+/* Unfetched branches speak for themselves. */
+static void add_last_copies(struct strv *cells, const struct work *work)
+{
+	AUTO(strv_free) struct strv tips = { 0 };
+
+	if (work->picked)
+		work_list_last_copies(work, &tips);
+	add_rows(cells, "Only here", &tips);
+}
+
 static void print_text(const struct summary *summary)
 {
 	const struct task *task = &summary->task;
@@ -166,12 +176,13 @@ static void print_text(const struct summary *summary)
 	add_rows(&cells, "Limits", &task->limits);
 	add_network_rows(&cells, task);
 	add_row(&cells, "Work", xstrdup(summary_work(summary)));
+	add_last_copies(&cells, &summary->work);
 	add_row(&cells, "Save error", first_line(task->save_error));
 	add_row(&cells, "Not saved", first_line(task->left_behind));
-	for (size_t i = 0; i < summary->branches.len; i++)
+	for (size_t i = 0; i < summary->work.branches.len; i++)
 		add_row(&cells, i == 0 ? "Branches" : "",
-			xasprintf("%.12s %s/%s", summary->branches.items[i].oid, task->name,
-				  summary->branches.items[i].name));
+			xasprintf("%.12s %s/%s", summary->work.branches.items[i].oid, task->name,
+				  summary->work.branches.items[i].name));
 	output_table(&cells, 2);
 }
 
@@ -217,8 +228,9 @@ static int run(const struct invocation *call, struct err *err)
 	if (option_given(call, "hidden"))
 		return show_hidden(call, &summary.task, err);
 	summary_ask(&summary, &call->places);
-	if (summary_fill(&summary, err) < 0)
+	if (summary_fill(&summary, &call->places, err) < 0)
 		return -1;
+	summary_ask_checkouts(&summary, 1);
 	if (option_given(call, "json"))
 		print_json(&summary);
 	else

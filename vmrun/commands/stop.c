@@ -2,6 +2,17 @@
 #include "common/text/say.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/launch/follow.h"
+#include "vmrun/report/summary.h"
+
+static int report_stopped(const struct places *places, const char *name, struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+
+	say("task %s is not running", name);
+	if (task_read(places->state, name, &task, err) == 0)
+		summary_warn_of_unsaved(&task);
+	return 0;
+}
 
 static int run(const struct invocation *call, struct err *err)
 {
@@ -11,8 +22,7 @@ static int run(const struct invocation *call, struct err *err)
 	if (control_connect(&call->places, name, &control, err) < 0) {
 		if (err->code != ESRCH)
 			return -1;
-		say("task %s is not running", name);
-		return 0;
+		return report_stopped(&call->places, name, err);
 	}
 	return follow_stop(&control, name, err) < 0 ? -1 : follow_check_end(&control, name, err);
 }

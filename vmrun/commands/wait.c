@@ -2,6 +2,7 @@
 #include "vmrun/commands/commands.h"
 #include "vmrun/launch/follow.h"
 #include "vmrun/launch/saving.h"
+#include "vmrun/store/result.h"
 
 static int status_of_ended(const struct places *places, const char *name, struct err *err)
 {
@@ -20,15 +21,23 @@ static int status_of_ended(const struct places *places, const char *name, struct
 	return task.exit_code;
 }
 
-static int run(const struct invocation *call, struct err *err)
+static int await_status(const struct invocation *call, const char *name, struct err *err)
 {
-	const char *name = call->operands.items[0];
 	AUTO(control_close) struct control control = CONTROL_INIT;
 
 	if (control_connect(&call->places, name, &control, err) < 0)
 		return err->code == ESRCH ? status_of_ended(&call->places, name, err) : -1;
 	control_await_ending(&control);
 	return follow_to_end(&control, name, err);
+}
+
+static int run(const struct invocation *call, struct err *err)
+{
+	const char *name = call->operands.items[0];
+	int status = await_status(call, name, err);
+
+	result_note_seen(call->places.state, name, RESULT_STATUS);
+	return status;
 }
 
 const struct command wait_command = {

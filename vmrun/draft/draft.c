@@ -122,17 +122,7 @@ int draft_pin(struct draft *draft, const char *commit, struct err *err)
 
 int draft_open_checkout(const struct draft *draft, struct checkout *out, struct err *err)
 {
-	AUTO(places_free) struct places places = { 0 };
-
-	if (places_find(&places, err) < 0)
-		return -1;
-	if (checkout_open(".", out, err) == 0 && source_is_of_project(&places, &draft->task, out))
-		return 0;
-	checkout_free(out);
-	if (source_open_checkout(&places, &draft->task, NULL, out, err) == 0)
-		return 0;
-	checkout_free(out);
-	return -1;
+	return source_open_checkout(&draft->task, out, err);
 }
 
 void draft_free(struct draft *draft)

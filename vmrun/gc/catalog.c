@@ -9,6 +9,7 @@
 #include "images/store/image.h"
 #include "images/store/layout.h"
 #include "images/store/names.h"
+#include "vmrun/store/roster.h"
 #include "vmrun/store/task.h"
 
 static struct catalog_entry *find_id(const struct catalog *catalog, const char *id)
@@ -89,7 +90,7 @@ static int read_names(const char *data_dir, struct catalog *catalog, struct err 
 	return 0;
 }
 
-static int read_tasks(const char *state_dir, struct catalog *catalog, struct err *err)
+static int read_tasks(const char *state_dir, bool is_ours, struct catalog *catalog, struct err *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 
@@ -100,12 +101,26 @@ static int read_tasks(const char *state_dir, struct catalog *catalog, struct err
 		struct catalog_entry *entry;
 
 		if (task_read(state_dir, names.items[i], &task, err) < 0 && err->code != ENOENT)
-			return err_wrap(err, "cannot tell which images are in use");
+			return -1;
 		entry = find_id(catalog, task.image);
 		if (entry && task.state != TASK_DISCARDED)
-			strv_push(&entry->tasks, task.name);
+			strv_push_owned(&entry->tasks,
+					is_ours ? xstrdup(task.name)
+						: xasprintf("%s (in %s)", task.name, state_dir));
 	}
 	return 0;
+}
+
+static void read_other_stores(const struct places *places, struct catalog *catalog)
+{
+	AUTO(strv_free) struct strv state_dirs = { 0 };
+	struct err err;
+
+	if (roster_list_others(places, &state_dirs, &err) < 0)
+		str_replace(&catalog->doubt, err.text);
+	for (size_t i = 0; i < state_dirs.len; i++)
+		if (read_tasks(state_dirs.items[i], false, catalog, &err) < 0)
+			str_replace(&catalog->doubt, err.text);
 }
 
 int catalog_read(const struct places *places, struct catalog *out, struct err *err)
@@ -115,7 +130,10 @@ int catalog_read(const struct places *places, struct catalog *out, struct err *e
 	link_parents(out);
 	if (read_names(places->data, out, err) < 0)
 		return -1;
-	return read_tasks(places->state, out, err);
+	if (read_tasks(places->state, true, out, err) < 0)
+		return err_wrap(err, CATALOG_CANNOT_TELL);
+	read_other_stores(places, out);
+	return 0;
 }
 
 struct catalog_entry *catalog_find(const struct catalog *catalog, const char *word)
@@ -172,5 +190,6 @@ void catalog_free(struct catalog *catalog)
 		strv_free(&catalog->items[i].tasks);
 	}
 	free(catalog->items);
+	free(catalog->doubt);
 	*catalog = (struct catalog){ 0 };
 }

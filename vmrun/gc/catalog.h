@@ -4,13 +4,15 @@
 #include "images/store/manifest.h"
 #include "vmrun/store/places.h"
 
+#define CATALOG_CANNOT_TELL "cannot tell which images are in use"
+
 struct catalog_entry {
 	char *id;
 	struct manifest manifest; /* zeroed if it cannot be read */
 	struct catalog_entry *parent;
 	size_t child_count;
 	struct strv names;
-	struct strv tasks; /* those whose disk lies right on it */
+	struct strv tasks; /* those, of any store, whose disk lies right on it */
 	uint64_t bytes;    /* of its own folder */
 	uint64_t used_s;
 };
@@ -18,9 +20,10 @@ struct catalog_entry {
 struct catalog {
 	struct catalog_entry *items;
 	size_t len;
+	char *doubt; /* why a task of another store could not be read, or NULL */
 };
 
-/* A task that cannot be read fails this, since it may use any image. */
+/* A task of ours that cannot be read fails this, since it may use any image. */
 int catalog_read(const struct places *places, struct catalog *out, struct err *err);
 
 /* By name or id. Returns NULL if there is none. */

@@ -11,21 +11,13 @@
 #include "common/text/say.h"
 #include "vmrun/gc/images.h"
 #include "vmrun/gc/standby.h"
-#include "vmrun/report/summary.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/store/teardown.h"
+#include "vmrun/work/removal.h"
 
 #define KEEP_S (GC_KEEP_DAYS * 86400)
 /* Projects are moved here first, so that a removal cut short leaves no half of one in use. */
 #define TRASH_DIR "trash"
-
-static int purge(const struct gc *gc, const struct summary *summary, struct err *err)
-{
-	if (!gc->dry_run && teardown_purge(&summary->task, err) < 0)
-		return -1;
-	gc->report(gc->context, "task", summary->task.name, summary->disk_use_bytes);
-	return 0;
-}
 
 static int tidy(const struct gc *gc, struct task *task, struct err *err)
 {
@@ -42,28 +34,99 @@ static int tidy(const struct gc *gc, struct task *task, struct err *err)
 	return 0;
 }
 
-static int collect_task(const struct gc *gc, const char *name, struct err *err)
+/* Whether its time has come, if its work is safe. */
+static bool is_due(const struct task *task)
 {
-	AUTO(summary_free) struct summary summary = SUMMARY_INIT;
-	struct task *task = &summary.task;
-	AUTO_FD int lock = -1;
-	bool expired;
+	return !task->launched || task->purging ||
+	       (task->discarded_s > 0 && task->discarded_s + KEEP_S <= (uint64_t)time(NULL) &&
+		!result_is_unseen(task));
+}
 
-	/* Read first, so as not to wait for the lock of each task that runs. */
-	if (task_read(gc->places->state, name, task, err) < 0)
-		return err->code == ENOENT ? 0 : -1;
-	if (task_is_live(task))
+static int purge(const struct gc *gc, struct task *task, struct err *err)
+{
+	AUTO_FREE char *objects = project_task_objects(&task->project, task->name);
+	uint64_t bytes = dir_usage(task->dir) + dir_usage(objects);
+
+	/* The task that it started from may have had its work, and have gone just now. */
+	if (task->from && removal_check(gc->places->state, task, err) < 0)
 		return 0;
-	lock = task_own(gc->places->state, name, 0, task, err);
+	if (!gc->dry_run && removal_carry_out(task, err) < 0)
+		return -1;
+	gc->report(gc->context, "task", task->name, bytes);
+	return 0;
+}
+
+/* work is NULL unless the task was due. */
+static int collect_task(const struct gc *gc, const char *name, const struct work *work,
+			struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+	AUTO_FD int lock = task_own(gc->places->state, name, 0, &task, err);
+
 	if (lock < 0)
 		return err->code == ENOENT || err->code == EWOULDBLOCK ? 0 : -1;
+	if (work && is_due(&task) && !work_is_last_copy(work))
+		return purge(gc, &task, err);
+	return tidy(gc, &task, err);
+}
 
-	expired = task->discarded_s > 0 && task->discarded_s + KEEP_S <= (uint64_t)time(NULL);
-	if (task->launched && !expired)
-		return tidy(gc, task, err);
-	if (summary_fill(&summary, err) < 0)
+/* Leaves out those that run, so as not to wait for their locks. Returns the number of failures. */
+static int read_idle_tasks(const char *state_dir, const struct strv *names, struct tasks *out)
+{
+	int failures = 0;
+	struct err err;
+
+	for (size_t i = 0; i < names->len; i++) {
+		AUTO(task_free) struct task task = { 0 };
+
+		if (task_read(state_dir, names->items[i], &task, &err) < 0)
+			failures += err.code == ENOENT ? 0 : say_failure(&err, 1);
+		else if (!task_is_live(&task))
+			tasks_push(out, &task);
+	}
+	return failures;
+}
+
+/* Returns the number of failures. */
+static int collect_tasks(const struct gc *gc, const struct tasks *tasks)
+{
+	AUTO_FREE struct work *works = xcalloc(tasks->len + 1, sizeof(*works));
+	AUTO_FREE struct work **due = xcalloc(tasks->len + 1, sizeof(struct work *));
+	size_t due_len = 0;
+	int failures = 0;
+	struct err err;
+
+	for (size_t i = 0; i < tasks->len; i++) {
+		if (!is_due(&tasks->items[i]))
+			continue;
+		if (work_read(gc->places->state, &tasks->items[i], &works[i], &err) == 0) {
+			due[due_len++] = &works[i];
+		} else {
+			failures += say_failure(&err, 1);
+			work_free(&works[i]);
+		}
+	}
+	work_ask_checkouts(due, due_len);
+	for (size_t i = 0; i < tasks->len; i++) {
+		if (collect_task(gc, tasks->items[i].name, works[i].task ? &works[i] : NULL, &err) <
+		    0)
+			failures += say_failure(&err, 1);
+		work_free(&works[i]);
+	}
+	return failures;
+}
+
+static int sweep_tasks(const struct gc *gc, struct err *err)
+{
+	AUTO_FD int lock = removal_lock(gc->places->state, err);
+	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(tasks_free) struct tasks tasks = { 0 };
+	int failures;
+
+	if (lock < 0 || task_list(gc->places->state, &names, err) < 0)
 		return -1;
-	return summary.unfetched ? 0 : purge(gc, &summary, err);
+	failures = read_idle_tasks(gc->places->state, &names, &tasks);
+	return failures + collect_tasks(gc, &tasks);
 }
 
 /* A task that cannot be read fails this, since it may borrow from any project. */
@@ -141,17 +204,13 @@ static int trash_unused_projects(const struct gc *gc, const char *trash, struct 
 static int collect_state(const struct gc *gc, struct err *err)
 {
 	AUTO_FREE char *trash = xasprintf("%s/" TRASH_DIR, gc->places->state);
-	AUTO(strv_free) struct strv names = { 0 };
-	int failures = 0;
+	int failures;
 
 	if (!file_exists(gc->places->state))
 		return 0;
-	if (task_list(gc->places->state, &names, err) < 0)
-		return -1;
-	for (size_t i = 0; i < names.len; i++)
-		if (collect_task(gc, names.items[i], err) < 0)
-			failures += say_failure(err, 1);
-	if (remove_bare_folders(gc, err) < 0 || trash_unused_projects(gc, trash, err) < 0 ||
+	failures = sweep_tasks(gc, err);
+	if (failures < 0 || remove_bare_folders(gc, err) < 0 ||
+	    trash_unused_projects(gc, trash, err) < 0 ||
 	    (!gc->dry_run && dir_remove(trash, err) < 0))
 		return -1;
 	return failures;

@@ -81,6 +81,8 @@ static int check_removable(const struct places *places, const char *id, const ch
 	}
 	if (check_unused(&catalog, entry, name, err) < 0)
 		return -1;
+	if (catalog.doubt)
+		return err_set(err, CATALOG_CANNOT_TELL ": %s", catalog.doubt);
 	return entry->manifest.name ? check_all_known(&catalog, err) : 0;
 }
 

@@ -70,7 +70,7 @@ int follow_to_end(struct control *control, const char *task, struct err *err)
 }
 
 int follow_session(struct control *control, const char *task, enum session_mode mode,
-		   struct err *err)
+		   bool *shown_all, struct err *err)
 {
 	struct session_end end;
 	int status;
@@ -85,6 +85,8 @@ int follow_session(struct control *control, const char *task, enum session_mode 
 	if (end.kind == SESSION_INTERRUPTED)
 		control->ended = end.last;
 	status = follow_to_end(control, task, err);
+	if (shown_all)
+		*shown_all = !end.output_lost && !msg_get_u64(&control->ended, "cut_off", 0);
 	timings_mark("ending");
 	/* Only a person needs this, and a script may want standard error to be the command's. */
 	if (status >= 0 && isatty(STDERR_FILENO) && !msg_get_u64(&control->ended, "discarded", 0))

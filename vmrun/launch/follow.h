@@ -4,9 +4,12 @@
 #include "vmrun/control/control.h"
 #include "vmrun/terminal/session.h"
 
-/* For a connection that has joined the session. Returns the exit status, or -1. */
+/*
+ * For a connection that has joined the session. Returns the exit status, or -1. Sets *shown_all,
+ * unless that is NULL, if the user has had all output from then on.
+ */
 int follow_session(struct control *control, const char *task, enum session_mode mode,
-		   struct err *err);
+		   bool *shown_all, struct err *err);
 
 /* Waits for the VM to end. Returns the command's exit status, or -1. */
 int follow_to_end(struct control *control, const char *task, struct err *err);

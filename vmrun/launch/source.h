@@ -4,12 +4,11 @@
 #include "vmrun/store/places.h"
 #include "vmrun/store/task.h"
 
-bool source_is_of_project(const struct places *places, const struct task *task,
-			  const struct checkout *checkout);
-
-/* Opens the checkout around dir, or the task's own if dir is NULL. It must be of its project. */
-int source_open_checkout(const struct places *places, const struct task *task, const char *dir,
-			 struct checkout *out, struct err *err);
+/*
+ * Opens the checkout around the current folder if that is of the task's repository, or else the
+ * task's own, or else another that is left of the repository.
+ */
+int source_open_checkout(const struct task *task, struct checkout *out, struct err *err);
 
 /*
  * Brings the task's latest work up to date, or warns that it is not. Returns false if a save was
@@ -18,8 +17,8 @@ int source_open_checkout(const struct places *places, const struct task *task, c
 bool source_refresh(const struct places *places, const struct task *task, int64_t deadline);
 
 /*
- * For `run --from`: does both of the above, and sets *base, which the caller frees, to the task's
- * base or to NULL.
+ * For `run --from`: refreshes heir->from, gives heir that task's project and base, and opens a
+ * checkout: the one around dir or, if that is NULL, the task's own before any other.
  */
-int source_prepare(const struct places *places, const char *name, const char *dir,
-		   struct checkout *checkout, char **base, struct err *err);
+int source_prepare(const struct places *places, const char *dir, struct checkout *checkout,
+		   struct task *heir, struct err *err);

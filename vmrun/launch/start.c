@@ -6,6 +6,7 @@
 #include "common/text/say.h"
 #include "vmrun/launch/follow.h"
 #include "vmrun/terminal/tty.h"
+#include "vmrun/work/removal.h"
 
 void start_prepare(const struct invocation *call, struct task *task, struct launch *launch)
 {
@@ -17,12 +18,30 @@ void start_prepare(const struct invocation *call, struct task *task, struct laun
 	launch->terminal = option_given(call, "detach") ? tty_has_input() : tty_is_interactive();
 }
 
+static void finish_removal(const struct launch *launch, bool shown_all)
+{
+	const char *state_dir = launch->places->state;
+	const char *name = launch->task->name;
+	struct err err;
+
+	if (removal_finish(state_dir, name, RESULT_STATUS | (shown_all ? RESULT_OUTPUT : 0), &err) <
+	    0)
+		say("warning: %s", err.text);
+}
+
 int start_carry_on(const struct invocation *call, struct launch *launch, struct err *err)
 {
+	bool shown_all = false;
+	int status;
+
 	if (option_given(call, "detach")) {
 		puts(launch->task->name);
 		return 0;
 	}
-	return follow_session(&launch->control, launch->task->name,
-			      launch->terminal ? SESSION_ON_TERMINAL : SESSION_ON_PIPES, err);
+	status = follow_session(&launch->control, launch->task->name,
+				launch->terminal ? SESSION_ON_TERMINAL : SESSION_ON_PIPES,
+				&shown_all, err);
+	if (msg_get_u64(&launch->control.ended, "discarded", 0))
+		finish_removal(launch, shown_all);
+	return status;
 }

@@ -81,15 +81,3 @@ int pin_draft(struct draft *draft, const char *name, struct progress *progress, 
 		str_replace(&progress->reviewed, reviewed[0] ? reviewed : NULL);
 	return 0;
 }
-
-int pin_mark_picked(const struct draft *draft, struct err *err)
-{
-	AUTO_FREE char *name = xasprintf("refs/vmrun/%s/picked/%s", draft->task.name, draft->tip);
-	AUTO(ref_list_free) struct ref_list mark = { 0 };
-	AUTO_FD int lock = project_lock(&draft->task.project, err);
-
-	ref_list_push(&mark, name, draft->tip);
-	if (lock < 0 || refs_write(&draft->task.project, &mark, err) < 0)
-		return err_wrap(err, "cannot record that %s was picked", draft->task.name);
-	return 0;
-}

@@ -8,6 +8,3 @@
  * if nothing was reviewed since. progress is NULL for a script. name is TASK[/B], as it was typed.
  */
 int pin_draft(struct draft *draft, const char *name, struct progress *progress, struct err *err);
-
-/* Records in the bare clone that the draft's commit was picked. */
-int pin_mark_picked(const struct draft *draft, struct err *err);

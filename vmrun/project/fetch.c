@@ -14,23 +14,19 @@
 /* How many of the checkout's commits are offered as common ground once it has lost the base. */
 #define COMMON_COMMITS_MAX "10000"
 
+#define TRACKING_PREFIX "refs/remotes/vmrun/"
+
 struct fetch {
 	const struct project *project;
-	const char *task;
 	const struct checkout *target;
 	struct git checkout;
-	char *prefix;            /* of the task's refs in the checkout */
-	struct ref_list tracked; /* those refs, before */
-	struct ref_list changes;
+	const struct ref_list *changes;
 	struct buf tips; /* the new ids, one on each line */
 };
 
 static void fetch_free(struct fetch *fetch)
 {
 	git_free(&fetch->checkout);
-	free(fetch->prefix);
-	ref_list_free(&fetch->tracked);
-	ref_list_free(&fetch->changes);
 	buf_free(&fetch->tips);
 }
 
@@ -45,52 +41,26 @@ static int read_lines(const struct git *git, const char *const *args, struct str
 	return 0;
 }
 
-static char *tracking_prefix(const char *task)
+int fetch_read_tracked(const struct git *checkout, const char *task, struct ref_list *out,
+		       struct err *err)
 {
-	return xasprintf("refs/remotes/vmrun/%s/", task);
-}
-
-static int read_tracked(const struct git *checkout, const char *prefix, struct ref_list *out,
-			struct err *err)
-{
+	/* To give the type, git has to find the object, so a ref to a lost one never passes. */
+	static const char format[] = "--format=%(refname) %(objectname) %(objecttype)";
+	AUTO_FREE char *pattern = xasprintf(TRACKING_PREFIX "%s", task ?: "");
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (read_lines(checkout, ARGV("for-each-ref", "--format=%(refname) %(objectname)", prefix),
-		       &lines, err) < 0)
+	if (read_lines(checkout, ARGV("for-each-ref", format, pattern), &lines, err) < 0)
 		return -1;
 	for (size_t i = 0; i < lines.len; i++) {
-		char *id = lines.items[i];
-		const char *name = str_after(strsep(&id, " "), prefix);
+		char *rest = lines.items[i];
+		const char *name = str_after(strsep(&rest, " "), TRACKING_PREFIX);
+		const char *id = strsep(&rest, " ");
 
 		if (name && id && strlen(id) == OID_HEX_LEN)
 			ref_list_push(out, name, id);
 	}
+	ref_list_sort(out);
 	return 0;
-}
-
-int fetch_read_fetched(const struct checkout *checkout, const char *task, struct ref_list *out,
-		       struct err *err)
-{
-	AUTO_FREE char *prefix = tracking_prefix(task);
-	AUTO(git_free) struct git git = { 0 };
-
-	git_for_checkout(checkout, &git);
-	return read_tracked(&git, prefix, out, err);
-}
-
-/* Appends the changes that turn have into want. */
-static void compare(const struct ref_list *have, const struct ref_list *want,
-		    struct ref_list *changes)
-{
-	for (size_t i = 0; i < want->len; i++) {
-		const char *old = ref_list_find(have, want->items[i].name);
-
-		if (!old || !str_eq(old, want->items[i].oid))
-			ref_list_push(changes, want->items[i].name, want->items[i].oid);
-	}
-	for (size_t i = 0; i < have->len; i++)
-		if (!ref_list_find(want, have->items[i].name))
-			ref_list_push(changes, have->items[i].name, "");
 }
 
 static int walk_tips(const struct fetch *fetch, const char *const *args, struct err *err)
@@ -142,23 +112,6 @@ static int send_pack(const struct fetch *fetch, const struct strv *common, struc
 			     err);
 }
 
-/* The usual case: the checkout still has what it gave the task, and whatever it fetched before. */
-static int send_new_work(const struct fetch *fetch, struct err *err)
-{
-	AUTO_FREE char *prefix = xasprintf("refs/vmrun/%s/", fetch->task);
-	AUTO(ref_list_free) struct ref_list marks = { 0 };
-	AUTO(strv_free) struct strv common = { 0 };
-
-	if (refs_read(fetch->project, prefix, &marks, err) < 0)
-		return -1;
-	for (const struct ref *mark = marks.items; mark < marks.items + marks.len; mark++)
-		if (str_eq(mark->name, "base") || str_after(mark->name, "given/"))
-			strv_push(&common, mark->oid);
-	for (size_t i = 0; i < fetch->tracked.len; i++)
-		strv_push(&common, fetch->tracked.items[i].oid);
-	return send_pack(fetch, &common, err);
-}
-
 /* The user has rewritten history and pruned the base. */
 static int send_lost_history(const struct fetch *fetch, struct err *err)
 {
@@ -185,11 +138,11 @@ static int make_whole(const struct fetch *fetch, struct err *err)
 			"If it is a shallow clone, run 'git fetch --unshallow' and try again.");
 }
 
-static int send_objects(const struct fetch *fetch, struct err *err)
+static int send_objects(const struct fetch *fetch, const struct strv *common, struct err *err)
 {
 	if (fetch->tips.len == 0 || check_whole(fetch, err) == 0)
 		return 0;
-	return send_new_work(fetch, err) < 0 ? -1 : make_whole(fetch, err);
+	return send_pack(fetch, common, err) < 0 ? -1 : make_whole(fetch, err);
 }
 
 int fetch_restore(const struct project *project, const struct checkout *checkout,
@@ -207,9 +160,9 @@ static int update_refs(const struct fetch *fetch, bool deletions, struct err *er
 	AUTO(buf_free) struct buf script = { 0 };
 	AUTO(capture_free) struct capture io = { 0 };
 
-	for (size_t i = 0; i < fetch->changes.len; i++) {
-		const struct ref *ref = &fetch->changes.items[i];
-		AUTO_FREE char *name = xasprintf("%s%s", fetch->prefix, ref->name);
+	for (size_t i = 0; i < fetch->changes->len; i++) {
+		const struct ref *ref = &fetch->changes->items[i];
+		AUTO_FREE char *name = xasprintf(TRACKING_PREFIX "%s", ref->name);
 
 		durable_unlock_ref(fetch->target, name);
 		if (deletions && !ref->oid[0])
@@ -224,51 +177,41 @@ static int update_refs(const struct fetch *fetch, bool deletions, struct err *er
 	return git_run(&fetch->checkout, ARGV("update-ref", "--no-deref", "--stdin"), &io, err);
 }
 
-static int verify(const struct fetch *fetch, const struct ref_list *branches, struct err *err)
+static int verify(const struct fetch *fetch, struct err *err)
 {
+	const struct ref_list *changes = fetch->changes;
 	AUTO(ref_list_free) struct ref_list tracked = { 0 };
-	AUTO(ref_list_free) struct ref_list wrong = { 0 };
 
-	if (read_tracked(&fetch->checkout, fetch->prefix, &tracked, err) < 0)
+	if (fetch_read_tracked(&fetch->checkout, NULL, &tracked, err) < 0)
 		return -1;
-	compare(&tracked, branches, &wrong);
-	if (wrong.len > 0)
-		return err_set(err, "git did not update %s%s", fetch->prefix, wrong.items[0].name);
+	for (const struct ref *ref = changes->items; ref < changes->items + changes->len; ref++)
+		if (!str_eq(ref_list_find_sorted(&tracked, ref->name) ?: "", ref->oid))
+			return err_set(err, "git did not update " TRACKING_PREFIX "%s", ref->name);
 	return 0;
 }
 
-static int mirror(struct fetch *fetch, struct err *err)
-{
-	AUTO_FREE char *heads = xasprintf("refs/heads/%s/", fetch->task);
-	AUTO(ref_list_free) struct ref_list branches = { 0 };
-
-	if (refs_read(fetch->project, heads, &branches, err) < 0 ||
-	    read_tracked(&fetch->checkout, fetch->prefix, &fetch->tracked, err) < 0)
-		return -1;
-	compare(&fetch->tracked, &branches, &fetch->changes);
-	if (fetch->changes.len == 0)
-		return 0;
-	for (size_t i = 0; i < fetch->changes.len; i++)
-		if (fetch->changes.items[i].oid[0])
-			buf_printf(&fetch->tips, "%s\n", fetch->changes.items[i].oid);
-	/* Deletions first and apart: one transaction cannot replace "a" with "a/b". */
-	if (send_objects(fetch, err) < 0 || durable_packs(fetch->target, err) < 0 ||
-	    update_refs(fetch, true, err) < 0 || update_refs(fetch, false, err) < 0)
-		return -1;
-	return verify(fetch, &branches, err);
-}
-
-int fetch_task(const struct project *project, const struct checkout *checkout, const char *task,
-	       struct ref_list *changed, struct err *err)
+int fetch_refs(const struct project *project, const struct checkout *checkout,
+	       const struct ref_list *changes, const struct strv *common, struct err *err)
 {
 	AUTO(fetch_free)
-	struct fetch fetch = { .project = project, .task = task, .target = checkout };
+	struct fetch fetch = { .project = project, .target = checkout, .changes = changes };
 
+	if (changes->len == 0)
+		return 0;
 	git_for_checkout(checkout, &fetch.checkout);
-	fetch.prefix = tracking_prefix(task);
-	if (mirror(&fetch, err) < 0 || durable_refs(checkout, fetch.prefix, err) < 0)
-		return err_wrap(err, "cannot fetch %s", task);
-	for (size_t i = 0; i < fetch.changes.len; i++)
-		ref_list_push(changed, fetch.changes.items[i].name, fetch.changes.items[i].oid);
-	return 0;
+	for (size_t i = 0; i < changes->len; i++)
+		if (changes->items[i].oid[0])
+			buf_printf(&fetch.tips, "%s\n", changes->items[i].oid);
+	/* Deletions first and apart: one transaction cannot replace "a" with "a/b". */
+	if (send_objects(&fetch, common, err) < 0 || durable_packs(checkout, err) < 0 ||
+	    update_refs(&fetch, true, err) < 0 || update_refs(&fetch, false, err) < 0)
+		return -1;
+	return verify(&fetch, err);
+}
+
+int fetch_sync(const struct checkout *checkout, const char *task, struct err *err)
+{
+	AUTO_FREE char *folder = xasprintf(TRACKING_PREFIX "%s", task ?: "");
+
+	return durable_refs(checkout, folder, err);
 }

@@ -1,18 +1,22 @@
-/* Brings a task's branches into the checkout, changing only objects and refs/remotes/vmrun/. */
+/* Brings tasks' commits into the checkout, changing only objects and refs/remotes/vmrun/. */
 #pragma once
 
+#include "vmrun/checkout/git.h"
 #include "vmrun/project/refs.h"
 
-/*
- * Makes refs/remotes/vmrun/TASK/ mirror the task's branches, and appends to changed each one that
- * this created, moved or (with an empty id) removed, by its name within the task.
- */
-int fetch_task(const struct project *project, const struct checkout *checkout, const char *task,
-	       struct ref_list *changed, struct err *err);
-
-/* Appends the task's branches as the checkout last fetched them. */
-int fetch_read_fetched(const struct checkout *checkout, const char *task, struct ref_list *out,
+/* Lists the refs there, sorted and named TASK/BRANCH: those of one task, or all if that is NULL. */
+int fetch_read_tracked(const struct git *checkout, const char *task, struct ref_list *out,
 		       struct err *err);
+
+/*
+ * Makes changes to refs that are named so, after sending the objects that they need. common are
+ * commits that the checkout probably has.
+ */
+int fetch_refs(const struct project *project, const struct checkout *checkout,
+	       const struct ref_list *changes, const struct strv *common, struct err *err);
+
+/* Returns once the refs of a task, or of all, are on disk, even if a killed fetch wrote them. */
+int fetch_sync(const struct checkout *checkout, const char *task, struct err *err);
 
 /* Gives the checkout back a commit of its own, with its history, if it has pruned any of that. */
 int fetch_restore(const struct project *project, const struct checkout *checkout,

@@ -11,7 +11,6 @@
 #include "common/os/file.h"
 #include "common/record/record.h"
 
-#define PROJECT_FORMAT 1
 #define PROJECT_LOCK_TIMEOUT_MS (2 * 60 * 1000)
 #define SLUG_MAX 32
 #define ALTERNATES_MAX (16 << 20)
@@ -64,16 +63,28 @@ static char *make_slug(const char *common_dir)
 	return len > 0 ? xstrndup(slug, len) : xstrdup("repo");
 }
 
-void project_for_checkout(const char *state_dir, const struct checkout *checkout,
-			  struct project *out)
+static char *make_id(const struct checkout *checkout)
 {
 	AUTO_FREE char *slug = make_slug(checkout->common_dir);
 	char digest[PROJECT_DIGEST_LEN + 1];
-	AUTO_FREE char *id = NULL;
 
 	digest_hex(checkout->common_dir, strlen(checkout->common_dir), digest, PROJECT_DIGEST_LEN);
-	id = xasprintf("%s-%s", slug, digest);
+	return xasprintf("%s-%s", slug, digest);
+}
+
+void project_for_checkout(const char *state_dir, const struct checkout *checkout,
+			  struct project *out)
+{
+	AUTO_FREE char *id = make_id(checkout);
+
 	project_at(state_dir, id, out);
+}
+
+bool project_is_named_after(const struct project *project, const struct checkout *checkout)
+{
+	AUTO_FREE char *id = make_id(checkout);
+
+	return str_eq(project->id, id);
 }
 
 static int put_file(const char *dir, const char *name, const char *text, struct err *err)
@@ -111,7 +122,7 @@ static int ensure_repository(const char *git_dir, const char *config, struct err
 static int ensure_record(const struct project *project, const struct checkout *checkout,
 			 struct err *err)
 {
-	AUTO_FREE char *path = xasprintf("%s/project.json", project->dir);
+	AUTO_FREE char *path = xasprintf("%s/" PROJECT_RECORD, project->dir);
 	AUTO(json_decref_ptr) json_t *record = record_read(path, PROJECT_FORMAT, err);
 
 	if (record)

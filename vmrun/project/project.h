@@ -16,6 +16,9 @@
 /* How much of a hash stands in the names that a project is stored under. */
 #define PROJECT_DIGEST_LEN 16
 
+#define PROJECT_RECORD "project.json"
+#define PROJECT_FORMAT 1
+
 struct project {
 	char *id;
 	char *dir;
@@ -27,6 +30,9 @@ struct project {
 void project_at(const char *state_dir, const char *id, struct project *out);
 void project_for_checkout(const char *state_dir, const struct checkout *checkout,
 			  struct project *out);
+
+/* Whether that would give this project. location.h also knows of a repository that has moved. */
+bool project_is_named_after(const struct project *project, const struct checkout *checkout);
 
 /* Makes whatever is missing. Safe to repeat, to interrupt, and to run twice at once. */
 int project_create(const struct project *project, const struct checkout *checkout, struct err *err);

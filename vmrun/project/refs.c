@@ -46,6 +46,44 @@ static int by_name(const void *a, const void *b)
 	return strcmp(((const struct ref *)a)->name, ((const struct ref *)b)->name);
 }
 
+void ref_list_sort(struct ref_list *list)
+{
+	if (list->len > 0)
+		qsort(list->items, list->len, sizeof(*list->items), by_name);
+}
+
+/* The index of the first ref that does not sort before name. */
+static size_t seek(const struct ref_list *list, const char *name)
+{
+	size_t low = 0, high = list->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (strcmp(list->items[middle].name, name) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const char *ref_list_find_sorted(const struct ref_list *list, const char *name)
+{
+	size_t at = seek(list, name);
+
+	return at < list->len && str_eq(list->items[at].name, name) ? list->items[at].oid : NULL;
+}
+
+struct ref_list ref_list_under(const struct ref_list *list, const char *prefix)
+{
+	size_t first = seek(list, prefix), end = first;
+
+	while (end < list->len && str_after(list->items[end].name, prefix))
+		end++;
+	return (struct ref_list){ end > first ? list->items + first : NULL, end - first };
+}
+
 static int list_refs(git_repository *repo, const char *prefix, struct ref_list *out,
 		     struct err *err)
 {
@@ -282,13 +320,4 @@ int refs_write_at(const char *git_dir, const struct ref_list *changes, struct er
 int refs_write(const struct project *project, const struct ref_list *changes, struct err *err)
 {
 	return refs_write_at(project->bare_clone, changes, err);
-}
-
-bool refs_were_given(const struct ref_list *marks, const char *oid)
-{
-	for (const struct ref *mark = marks->items; mark < marks->items + marks->len; mark++)
-		if (str_eq(mark->oid, oid) &&
-		    (str_eq(mark->name, "start") || str_after(mark->name, "given/")))
-			return true;
-	return false;
 }

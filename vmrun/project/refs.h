@@ -10,6 +10,7 @@
  *   refs/vmrun/TASK/given/ID              each commit that came from the user's checkout
  *   refs/vmrun/TASK/modules/ID            each commit that came from a submodule of that
  *   refs/vmrun/TASK/picked/ID             each commit that the user has picked from
+ *   refs/vmrun/TASK/decided/ID            each of those of which no item was left for later
  *   refs/vmrun/TASK/replaced/SECONDS-N/B  each tip that a push replaced or deleted
  */
 #pragma once
@@ -34,6 +35,11 @@ void ref_list_push(struct ref_list *list, const char *name, const char *oid);
 const char *ref_list_find(const struct ref_list *list, const char *name);
 void ref_list_free(struct ref_list *list);
 
+void ref_list_sort(struct ref_list *list);
+/* These two search a sorted list. The second gives a part of it, which is not to be freed. */
+const char *ref_list_find_sorted(const struct ref_list *list, const char *name);
+struct ref_list ref_list_under(const struct ref_list *list, const char *prefix);
+
 /* Appends the refs under prefix, which ends in a slash, sorted and named without it. */
 int refs_read(const struct project *project, const char *prefix, struct ref_list *out,
 	      struct err *err);
@@ -49,6 +55,3 @@ int refs_write(const struct project *project, const struct ref_list *changes, st
  */
 int refs_read_at(const char *git_dir, const char *prefix, struct ref_list *out, struct err *err);
 int refs_write_at(const char *git_dir, const struct ref_list *changes, struct err *err);
-
-/* True if the task had this commit from outside. marks are its refs under refs/vmrun/TASK/. */
-bool refs_were_given(const struct ref_list *marks, const char *oid);

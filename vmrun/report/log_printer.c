@@ -101,7 +101,7 @@ static int print_all(struct printer *printer, struct err *err)
 		if (found < 0 || (found && print_entry(printer, &entry, err) < 0))
 			return -1;
 		if (!found && printer->until_fd < 0)
-			break;
+			return 1;
 		if (!found)
 			await_change(printer);
 	}

@@ -3,18 +3,14 @@
 
 #include <jansson.h>
 
-#include "vmrun/project/refs.h"
 #include "vmrun/store/places.h"
-#include "vmrun/store/task.h"
+#include "vmrun/work/work.h"
 
 struct summary {
 	struct task task;
-	struct ref_list branches; /* named without TASK/ */
-	uint64_t commits;         /* on those, beyond the base */
-	bool unsaved;             /* its disk has, or may have, work that the bare clone lacks */
-	bool unfetched;           /* a branch has work that the checkout has not fetched */
-	bool picked;              /* a commit of it was picked, which counts as fetching that */
-	uint64_t disk_use_bytes;  /* on the host: its disk, logs and objects */
+	struct work work;
+	bool unsaved;            /* its disk has, or may have, work that the bare clone lacks */
+	uint64_t disk_use_bytes; /* on the host: its disk, logs and objects */
 
 	int guest; /* where the answer to summary_ask() will come */
 	int64_t guest_deadline;
@@ -27,8 +23,17 @@ struct summary {
 /* Asks a running task whether it has unsaved work. It does not wait, so that many can be asked. */
 void summary_ask(struct summary *summary, const struct places *places);
 
-/* Works out the rest, once summary->task has been read. */
-int summary_fill(struct summary *summary, struct err *err);
+/* Waits for that answer, which sets unsaved and task.save_error. */
+void summary_take_answer(struct summary *summary);
+
+/* Does so too, and works out the rest but for what was fetched. summary must not move after it. */
+int summary_fill(struct summary *summary, const struct places *places, struct err *err);
+
+/* Finds what was fetched, for many at once. */
+void summary_ask_checkouts(struct summary *summaries, size_t len);
+
+/* Says so if a save has failed, or if the task ended without one. */
+void summary_warn_of_unsaved(const struct task *task);
 
 /* A new object with the fields of `ls --json`. */
 json_t *summary_json(const struct summary *summary);

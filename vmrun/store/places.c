@@ -4,6 +4,8 @@
 
 #include "common/base/alloc.h"
 
+#define STATE_UNDER_HOME ".local/state"
+
 static int find(const char *variable, const char *under_home, char **out, struct err *err)
 {
 	const char *base = getenv(variable);
@@ -24,9 +26,16 @@ static int find(const char *variable, const char *under_home, char **out, struct
 int places_find(struct places *out, struct err *err)
 {
 	if (find("XDG_CONFIG_HOME", ".config", &out->config, err) < 0 ||
-	    find("XDG_STATE_HOME", ".local/state", &out->state, err) < 0)
+	    find("XDG_STATE_HOME", STATE_UNDER_HOME, &out->state, err) < 0)
 		return -1;
 	return find("XDG_DATA_HOME", ".local/share", &out->data, err);
+}
+
+char *places_default_state(void)
+{
+	const char *home = getenv("HOME");
+
+	return home && home[0] == '/' ? xasprintf("%s/" STATE_UNDER_HOME "/vmrun", home) : NULL;
 }
 
 char *places_standby(const struct places *places)

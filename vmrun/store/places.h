@@ -15,6 +15,9 @@ struct places {
 /* Only works out the paths. */
 int places_find(struct places *out, struct err *err);
 
+/* What state would be without XDG_STATE_HOME, or NULL. The caller frees it. */
+char *places_default_state(void);
+
 /* The task store of the VMs that stand by. The caller frees it. */
 char *places_standby(const struct places *places);
 

@@ -252,3 +252,18 @@ void task_free(struct task *task)
 	free(task->left_behind);
 	*task = (struct task){ 0 };
 }
+
+void tasks_push(struct tasks *tasks, struct task *task)
+{
+	tasks->items = xreallocarray(tasks->items, tasks->len + 1, sizeof(*task));
+	tasks->items[tasks->len++] = *task;
+	*task = (struct task){ 0 };
+}
+
+void tasks_free(struct tasks *tasks)
+{
+	for (size_t i = 0; i < tasks->len; i++)
+		task_free(&tasks->items[i]);
+	free(tasks->items);
+	*tasks = (struct tasks){ 0 };
+}

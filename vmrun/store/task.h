@@ -68,8 +68,12 @@ struct task {
 
 	/* How it went. */
 	enum task_state state;
-	bool launched; /* a command has been started, so the disk may hold work */
-	bool unsaved;  /* no save has been confirmed since a command last started */
+	bool launched;      /* a command has been started, so the disk may hold work */
+	bool unsaved;       /* no save has been confirmed since a command last started */
+	bool used_network;  /* it reached a host or used a key, so its audit log matters */
+	bool status_unseen; /* these two: see result.h */
+	bool output_unseen;
+	bool purging; /* its purge has begun, and only remains to be finished */
 	char *save_error;
 	char *left_behind; /* a line on the files that the last save took for no work, or NULL */
 	int exit_code;
@@ -124,3 +128,12 @@ int task_check_disk(const struct task *task, struct err *err);
 int task_list(const char *state_dir, struct strv *names, struct err *err);
 
 void task_free(struct task *task);
+
+struct tasks {
+	struct task *items;
+	size_t len;
+};
+
+/* Moves *task to the end of the list. */
+void tasks_push(struct tasks *tasks, struct task *task);
+void tasks_free(struct tasks *tasks);

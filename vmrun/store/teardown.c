@@ -6,7 +6,6 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
-#include "vmrun/project/refs.h"
 #include "vmrun/project/seed.h"
 #include "vmrun/store/task_record.h"
 
@@ -30,43 +29,14 @@ static int remove_machine(const struct task *task, struct err *err)
 	return teardown_tidy(task, err) < 0 ? -1 : dir_remove_synced(disk, err);
 }
 
-/* Returns 1 if the task has, or ever had, a commit that it did not start with. */
-static int has_work(const struct task *task, struct err *err)
-{
-	AUTO_FREE char *heads = xasprintf("refs/heads/%s/", task->name);
-	AUTO_FREE char *own = xasprintf("refs/vmrun/%s/", task->name);
-	AUTO(ref_list_free) struct ref_list branches = { 0 };
-	AUTO(ref_list_free) struct ref_list marks = { 0 };
-
-	if (!task->launched)
-		return 0;
-	if (refs_read(&task->project, heads, &branches, err) < 0 ||
-	    refs_read(&task->project, own, &marks, err) < 0)
-		return -1;
-	for (size_t i = 0; i < marks.len; i++)
-		if (str_eq(marks.items[i].name, "journal") ||
-		    str_after(marks.items[i].name, "replaced/"))
-			return 1;
-	for (size_t i = 0; i < branches.len; i++)
-		if (!refs_were_given(&marks, branches.items[i].oid))
-			return 1;
-	return 0;
-}
-
 int teardown_discard(struct task *task, struct err *err)
 {
-	int keep = has_work(task, err);
-
-	if (keep < 0)
-		return -1;
-	if (!keep)
-		return teardown_purge(task, err);
 	if (remove_machine(task, err) < 0)
 		return -1;
 	task->state = TASK_DISCARDED;
 	task->unsaved = false;
 	task->discarded_s = task->discarded_s ? task->discarded_s : (uint64_t)time(NULL);
-	return task_record_write(task, err) < 0 ? -1 : 1;
+	return task_record_write(task, err);
 }
 
 int teardown_purge(const struct task *task, struct err *err)

@@ -1,4 +1,7 @@
-/* Removing a task, for its owner, once no VM runs. Each step can be cut short and repeated. */
+/*
+ * Removing a task, for its owner, once no VM runs. Each step can be cut short and repeated. Nothing
+ * here asks what would be lost: for a task that has run, go through vmrun/work/removal.h.
+ */
 #pragma once
 
 #include "vmrun/store/task.h"
@@ -6,10 +9,7 @@
 /* Removes what only a running VM needs. */
 int teardown_tidy(const struct task *task, struct err *err);
 
-/*
- * Removes the disk, and keeps the branches, the logs and the name. Returns 1 if there is work to
- * keep, and 0 if the task changed nothing and is now purged.
- */
+/* Removes the disk, and keeps the branches, the logs and the name. */
 int teardown_discard(struct task *task, struct err *err);
 
 /* Removes every trace. */

@@ -7,6 +7,7 @@
 #include "common/text/say.h"
 #include "vmrun/control/protocol.h"
 #include "vmrun/store/events.h"
+#include "vmrun/store/result.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/store/teardown.h"
 #include "vmrun/supervisor/clients.h"
@@ -30,6 +31,9 @@ static int close_record(struct supervisor *sup, enum end_reason reason, struct e
 	/* A launcher that is still there clears a failed launch away itself, once it is done. */
 	if (reason == END_ABANDONED && !task->launched)
 		return teardown_purge(task, err) < 0 ? -1 : 1;
+	/* Whoever shows the result to the user removes the rest, if nothing in it is wanted. */
+	if (outcome_will_discard(sup, reason))
+		result_hold(task);
 	if (task_record_write(task, err) < 0)
 		return -1;
 	events_write_end(sup->event_log.fd, task);

@@ -109,6 +109,7 @@ void traffic_connected(struct supervisor *sup, const struct msg *report)
 {
 	AUTO_FREE char *host = text_of(report, "host");
 
+	sup->task.used_network = true;
 	log_decision(sup, CONNECT, report);
 	if (refusals_remove(&sup->task.blocked, host, port_of(report)))
 		note_change(sup);
@@ -134,6 +135,7 @@ void traffic_brokered(struct supervisor *sup, const struct msg *report)
 
 	if (status > 0 && status <= HTTP_STATUS_MAX)
 		json_object_set_new(details, "status", json_integer((json_int_t)status));
+	sup->task.used_network = true;
 	log_event(sup, SECRET, report, details);
 }
 

@@ -152,7 +152,7 @@ static int on_output_ready(struct relay *relay, struct err *err)
 		   (errno == EPIPE && relay->mode == SESSION_WATCH_ONLY)) {
 		detach(relay, SIGHUP);
 	} else if (errno == EPIPE) {
-		relay->output_closed[fd] = true;
+		relay->output_closed[fd] = relay->end->output_lost = true;
 		tell_number(relay, SESSION_OUTPUT_CLOSED, "fd", fd);
 	} else if (errno != EAGAIN && errno != EINTR) {
 		return err_sys(err, "cannot write the command's output");

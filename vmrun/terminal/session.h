@@ -19,8 +19,9 @@ struct session_end {
 		SESSION_DETACHED,
 		SESSION_INTERRUPTED, /* by a message that is no part of a session */
 	} kind;
-	int status;      /* the command's; if detached, 0 or 128 plus the signal that did it */
-	struct msg last; /* if interrupted; the caller frees it */
+	int status;       /* the command's; if detached, 0 or 128 plus the signal that did it */
+	bool output_lost; /* its reader went away before the end */
+	struct msg last;  /* if interrupted; the caller frees it */
 };
 
 /*

@@ -158,7 +158,7 @@ static int write_journal(const struct vault *vault, const char *previous, const 
 
 	if (previous[0])
 		buf_printf(&parents, "parent %s\n", previous);
-	buf_puts(&message, "vmrun save\n\n");
+	buf_puts(&message, SAVES_JOURNAL_SUBJECT "\n\n");
 	for (size_t i = 0; i < changes->len; i++) {
 		const char *oid = changes->items[i].oid.hex;
 

@@ -2,11 +2,13 @@
 #include <time.h>
 
 #include "common/base/str.h"
+#include "common/os/dir.h"
 #include "images/store/layout.h"
 #include "images/store/names.h"
 #include "images/store/stage.h"
 #include "tests/unit/support/test.h"
 #include "vmrun/gc/images.h"
+#include "vmrun/store/roster.h"
 #include "vmrun/store/task.h"
 
 #define DATA "data"
@@ -129,6 +131,33 @@ static void a_launch_protects_its_image_at_every_moment(void **state)
 	assert_store("a b cached default own shared");
 }
 
+static void a_disk_of_another_store_protects_its_image(void **state)
+{
+	AUTO_FREE char *other_state = xasprintf("%s/other", (char *)*state);
+	const struct places other = { .state = other_state, .data = places.data };
+	AUTO(task_free) struct task task = { .name = xstrdup("t"), .repo = xstrdup("/") };
+	struct image image;
+
+	fill_store();
+	add_layer("cached", "b", NULL);
+	open_layer("cached", &image);
+	task.image = xstrdup(image.id);
+	image_free(&image);
+	project_at(other.state, "p", &task.project);
+	assert_ok(roster_join(&other, &test_err));
+	assert_ok(close(task_create(other.state, &task, &test_err)));
+
+	assert_ok(images_prune(&gc, 0, &test_err));
+	assert_fails(images_remove(&gc, task.image, &test_err), "used by task t (in /");
+	test_write("other/tasks/t/" TASK_RECORD, "{");
+	assert_fails(images_prune(&gc, 0, &test_err), "cannot tell which images are in use");
+	assert_store("a b cached default own shared");
+
+	assert_ok(dir_remove("other", &test_err));
+	assert_ok(images_prune(&gc, 0, &test_err));
+	assert_store("a b default own shared");
+}
+
 static void age(const char *label, int days)
 {
 	const struct timeval then = { .tv_sec = time(NULL) - days * DAY_S };
@@ -177,6 +206,7 @@ int main(void)
 		scratch_test(a_removal_takes_the_layers_that_only_it_used),
 		scratch_test(an_image_with_another_name_stays),
 		scratch_test(a_launch_protects_its_image_at_every_moment),
+		scratch_test(a_disk_of_another_store_protects_its_image),
 		scratch_test(pruning_takes_what_is_unnamed_and_idle),
 		scratch_test(an_unreadable_record_may_stand_on_anything),
 	};

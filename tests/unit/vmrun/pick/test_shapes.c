@@ -185,7 +185,7 @@ static void discarded_task(void **state)
 	load_draft(&rig, "origin");
 	pick_free(&rig.pick);
 	draft_free(&rig.task.draft);
-	assert_int_equal(teardown_discard(&rig.task.record, &test_err), 1);
+	assert_ok(teardown_discard(&rig.task.record, &test_err));
 	assert_ok(draft_open(&rig.task.places, TEST_TASK, &rig.task.draft, &test_err));
 	rig_reload(&rig);
 	rig_choose_all(&rig, 1);

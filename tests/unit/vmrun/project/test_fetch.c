@@ -1,7 +1,7 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "tests/unit/vmrun/project/fixture.h"
-#include "vmrun/project/fetch.h"
+#include "vmrun/work/mirror.h"
 
 static void start(struct fixture *f, const char *const *clone_options)
 {
@@ -30,6 +30,14 @@ static char *snapshot_rest(void)
 	return buf_take(&rest);
 }
 
+static int fetch(const struct fixture *f, const char *name, struct ref_list *changed)
+{
+	AUTO_FREE char *copy = xstrdup(name);
+	const struct task task = { .name = copy, .project = f->project, .launched = true };
+
+	return mirror_tasks(".", &task, 1, &f->checkout, changed, &test_err);
+}
+
 /* expected has "+B " for each branch that is set, and "-B " for each that is removed. */
 static void assert_fetches(const struct fixture *f, const char *task, const char *expected)
 {
@@ -38,10 +46,10 @@ static void assert_fetches(const struct fixture *f, const char *task, const char
 	AUTO_FREE char *before = snapshot_rest();
 	AUTO_FREE char *after = NULL;
 
-	assert_ok(fetch_task(&f->project, &f->checkout, task, &changed, &test_err));
+	assert_ok(fetch(f, task, &changed));
 	for (size_t i = 0; i < changed.len; i++)
 		buf_printf(&summary, "%c%s ", changed.items[i].oid[0] ? '+' : '-',
-			   changed.items[i].name);
+			   changed.items[i].name + strlen("vmrun//") + strlen(task));
 	assert_string_equal(buf_str(&summary), expected);
 	after = snapshot_rest();
 	assert_string_equal(after, before);
@@ -94,23 +102,25 @@ static void fetches_into_a_treeless_clone(void **state)
 static void mirrors_one_task_alone(void **state)
 {
 	AUTO(fixture_free) struct fixture f = { 0 };
-	const char *tip;
+	const char *tip, *replaced;
 
 	(void)state;
 	start(&f, ARGV("--no-tags"));
 	assert_ok(fixture_launch(&f, "t-2", NULL));
 	fixture_push(&f, "t-2", "other", "HEAD");
 	tip = fixture_push(&f, "t", "a", "HEAD");
-	fixture_push(&f, "t", "work", tip);
+	replaced = fixture_push(&f, "t", "work", tip);
 	assert_fetches(&f, "t-2", "+latest +other ");
 	assert_fetches(&f, "t", "+a +latest +work ");
 	fixture_set_ref(&f, "refs/heads/t/a", "");
 	fixture_set_ref(&f, "refs/heads/t/a/b", tip);
+	fixture_set_ref(&f, "refs/vmrun/t/replaced/1-1/work", replaced);
 	fixture_set_ref(&f, "refs/heads/t/work", tip);
-	assert_fetches(&f, "t", "+a/b +work -a ");
+	assert_fetches(&f, "t", "+a/b +saved/replaced/1-1/work +work -a ");
 	assert_string_equal(
 		test_git("repo", "for-each-ref", "--format=%(refname:short)", "refs/remotes/vmrun"),
-		"vmrun/t-2/latest\nvmrun/t-2/other\nvmrun/t/a/b\nvmrun/t/latest\nvmrun/t/work");
+		"vmrun/t-2/latest\nvmrun/t-2/other\nvmrun/t/a/b\nvmrun/t/latest\n"
+		"vmrun/t/saved/replaced/1-1/work\nvmrun/t/work");
 }
 
 /* Moves "repo" to a new commit of its origin's, and prunes the one that it was at. */
@@ -169,7 +179,7 @@ static void says_when_a_shallow_clone_dropped_the_base(void **state)
 	start(&f, ARGV("--depth=1"));
 	fixture_push(&f, "t", "work", "HEAD");
 	lose_the_base("--depth=1");
-	assert_fails(fetch_task(&f.project, &f.checkout, "t", &changed, &test_err), "--unshallow");
+	assert_fails(fetch(&f, "t", &changed), "--unshallow");
 	assert_string_equal(test_git("repo", "for-each-ref", "refs/remotes/vmrun"), "");
 	assert_int_equal(test_git_status("repo", "fsck"), 0);
 	test_git("repo", "gc");

@@ -1,0 +1,33 @@
+#include "common/base/strset.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/alloc.h"
+
+static int compare(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+bool strset_add(struct strset *set, const char *text)
+{
+	if (strset_has(set, text))
+		return false;
+	if (!tsearch(xstrdup(text), &set->root, compare))
+		abort();
+	set->len++;
+	return true;
+}
+
+bool strset_has(const struct strset *set, const char *text)
+{
+	return tfind(text, &set->root, compare) != NULL;
+}
+
+void strset_free(struct strset *set)
+{
+	tdestroy(set->root, free);
+	*set = (struct strset){ 0 };
+}

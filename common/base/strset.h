@@ -1,0 +1,15 @@
+/* A set of strings that owns them, for more than a list can search. A zeroed struct is empty. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct strset {
+	void *root;
+	size_t len;
+};
+
+/* Adds a copy of text. Returns false if it was there already. */
+bool strset_add(struct strset *set, const char *text);
+bool strset_has(const struct strset *set, const char *text);
+void strset_free(struct strset *set);

@@ -1,0 +1,78 @@
+#include "vmrun/store/roster.h"
+
+#include <string.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/digest/digest.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+
+#define ROSTER_DIR "stores"
+#define NAME_LEN 16
+
+static int add_link(const char *dir, const char *link, const char *target, struct err *err)
+{
+	if (dir_make(dir, 0700, err) < 0)
+		return -1;
+	if (symlink(target, link) < 0 && errno != EEXIST)
+		return err_sys(err, "cannot create %s", link);
+	return file_sync(dir, err);
+}
+
+int roster_join(const struct places *places, struct err *err)
+{
+	AUTO_FREE char *dir = xasprintf("%s/" ROSTER_DIR, places->data);
+	AUTO_FREE char *link = NULL;
+	char name[NAME_LEN + 1];
+
+	digest_hex(places->state, strlen(places->state), name, NAME_LEN);
+	link = xasprintf("%s/%s", dir, name);
+	if (access(link, F_OK) == 0)
+		return 0;
+	if (add_link(dir, link, places->state, err) == 0)
+		return 0;
+	/* Nor can we remove an image from a folder that we may only read. */
+	return err->code == EROFS || err->code == EACCES ? 0 : -1;
+}
+
+void roster_rejoin(const struct places *places)
+{
+	AUTO_FREE char *tasks = xasprintf("%s/tasks", places->state);
+	struct err ignored;
+
+	if (file_exists(tasks) && file_exists(places->data))
+		roster_join(places, &ignored);
+}
+
+/* A link to nothing is kept: its store may be on a disk that will be mounted again. */
+static int add_store(const char *path, const char *ours, struct strv *state_dirs, struct err *err)
+{
+	AUTO_FREE char *dir = realpath(path, NULL);
+
+	if (!dir)
+		return errno == ENOENT || errno == ENOTDIR ? 0
+							   : err_sys(err, "cannot open %s", path);
+	if (!str_eq(dir, ours) && !strv_contains(state_dirs, dir))
+		strv_push(state_dirs, dir);
+	return 0;
+}
+
+int roster_list_others(const struct places *places, struct strv *state_dirs, struct err *err)
+{
+	AUTO_FREE char *dir = xasprintf("%s/" ROSTER_DIR, places->data);
+	AUTO_FREE char *ours = realpath(places->state, NULL);
+	AUTO_FREE char *usual = places_default_state();
+	AUTO(strv_free) struct strv names = { 0 };
+
+	if (dir_list(dir, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.len; i++) {
+		AUTO_FREE char *link = xasprintf("%s/%s", dir, names.items[i]);
+
+		if (add_store(link, ours ?: "", state_dirs, err) < 0)
+			return -1;
+	}
+	return usual ? add_store(usual, ours ?: "", state_dirs, err) : 0;
+}

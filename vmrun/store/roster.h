@@ -1,0 +1,17 @@
+/*
+ * The task stores that use one data folder, in DATA/stores: a symlink to each. An image is shared
+ * by them all, so whether a disk stands on it cannot be told from one alone.
+ */
+#pragma once
+
+#include "common/base/strv.h"
+#include "vmrun/store/places.h"
+
+/* Adds our store. Do so before a task of it comes to depend on an image. */
+int roster_join(const struct places *places, struct err *err);
+
+/* The same for a store that already has tasks, since it may have been moved or copied. */
+void roster_rejoin(const struct places *places);
+
+/* Appends the other stores that exist. The default one is among them, even if it never joined. */
+int roster_list_others(const struct places *places, struct strv *state_dirs, struct err *err);

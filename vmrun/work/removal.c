@@ -1,0 +1,163 @@
+#include "vmrun/work/removal.h"
+
+#include <stdio.h>
+#include <sys/file.h>
+
+#include "common/base/alloc.h"
+#include "common/os/file.h"
+#include "common/text/say.h"
+#include "vmrun/project/seed.h"
+#include "vmrun/store/task_record.h"
+#include "vmrun/store/teardown.h"
+
+#define LOCK_PATIENCE_MS 3000
+#define LOCK_TIMEOUT_MS (5 * 60 * 1000)
+#define TIPS_NAMED_MAX 5
+#define SUFFIX_LEN 7 /* of the name that logs move to: a dash and six digits */
+
+int removal_lock(const char *state_dir, struct err *err)
+{
+	AUTO_FREE char *path = xasprintf("%s/removal.lock", state_dir);
+	int lock = file_lock(path, LOCK_EX, 0, err);
+
+	if (lock >= 0 || err->code != EWOULDBLOCK)
+		return lock;
+	lock = file_lock(path, LOCK_EX, LOCK_PATIENCE_MS, err);
+	if (lock >= 0 || err->code != EWOULDBLOCK)
+		return lock;
+	say("waiting for another vmrun, which is removing tasks");
+	return file_lock(path, LOCK_EX, LOCK_TIMEOUT_MS, err);
+}
+
+int removal_carry_out(struct task *task, struct err *err)
+{
+	struct err ignored;
+
+	/*
+	 * Half of a task's refs would be misjudged, so the verdict is recorded first. A full disk
+	 * is no reason to fail: this makes room.
+	 */
+	task->purging = true;
+	if (task->launched)
+		teardown_discard(task, &ignored);
+	return teardown_purge(task, err);
+}
+
+/* Looks for other copies, in the cheapest places first. */
+static int look_elsewhere(const char *state_dir, struct work *work, struct err *err)
+{
+	if (work_is_last_copy(work))
+		work_ask_checkouts(&work, 1);
+	return work_ask_heirs(state_dir, work, err);
+}
+
+int removal_check(const char *state_dir, const struct task *task, struct err *err)
+{
+	AUTO(work_free) struct work work = { 0 };
+	AUTO(strv_free) struct strv tips = { 0 };
+	AUTO_FREE char *list = NULL;
+
+	if (work_read(state_dir, task, &work, err) < 0 || look_elsewhere(state_dir, &work, err) < 0)
+		return err_hint(err, "To remove it anyway: vmrun discard --purge --force %s",
+				task->name);
+	work_list_last_copies(&work, &tips);
+	if (tips.len == 0)
+		return 0;
+	list = strv_join_some(&tips, TIPS_NAMED_MAX);
+	err_set(err, "task %s has work that exists nowhere else: %s", task->name, list);
+	return err_hint(err,
+			"Keep it with 'vmrun fetch %s', or give it up with "
+			"'vmrun discard --purge --force %s'.",
+			task->name, task->name);
+}
+
+int removal_purge(const char *state_dir, struct task *task, bool force, struct err *err)
+{
+	AUTO_FD int lock = removal_lock(state_dir, err);
+
+	if (lock < 0 || (!force && removal_check(state_dir, task, err) < 0))
+		return -1;
+	return removal_carry_out(task, err);
+}
+
+/* Returns 1 if the task changed nothing and holds no last copy, 0 if not, or -1. */
+static int is_empty(const char *state_dir, const struct task *task, struct err *err)
+{
+	AUTO(work_free) struct work work = { 0 };
+
+	if (work_read(state_dir, task, &work, err) < 0)
+		return -1;
+	if (work.changed)
+		return 0;
+	return look_elsewhere(state_dir, &work, err) < 0 ? -1 : !work_is_last_copy(&work);
+}
+
+int removal_discard(const char *state_dir, struct task *task, struct err *err)
+{
+	AUTO_FD int lock = removal_lock(state_dir, err);
+	int empty = lock < 0 ? -1 : is_empty(state_dir, task, err);
+
+	if (empty != 0)
+		return empty < 0 ? -1 : removal_carry_out(task, err);
+	result_release(task, RESULT_STATUS | RESULT_OUTPUT);
+	return teardown_discard(task, err);
+}
+
+static bool logs_are_wanted(const struct task *task)
+{
+	return result_is_unseen(task) || task->used_network;
+}
+
+int removal_finish(const char *state_dir, const char *name, unsigned seen, struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+	AUTO_FD int owner = result_own(state_dir, name, &task);
+	AUTO_FD int lock = -1;
+	int empty;
+
+	if (owner < 0)
+		return 0;
+	result_release(&task, seen);
+	if (logs_are_wanted(&task))
+		return task_record_write(&task, err);
+	lock = removal_lock(state_dir, err);
+	empty = lock < 0 ? -1 : is_empty(state_dir, &task, err);
+	if (empty < 0)
+		return -1;
+	return empty ? removal_carry_out(&task, err) : task_record_write(&task, err);
+}
+
+static int move_logs(const char *state_dir, const struct task *task, struct err *err)
+{
+	AUTO_FREE char *name = xasprintf("%.*s-%06x", TASK_NAME_MAX - SUFFIX_LEN, task->name,
+					 arc4random_uniform(0x1000000));
+	AUTO_FREE char *dir = xasprintf("%s/tasks/%s", state_dir, name);
+	/* So that gc, which lists the tasks under this lock, sees it by one name or the other. */
+	AUTO_FD int store = task_bar_creation(state_dir, err);
+
+	if (store < 0 || seed_purge(&task->project, task->name, err) < 0)
+		return -1;
+	if (rename(task->dir, dir) < 0)
+		return err_sys(err, "cannot move %s", task->dir);
+	say("the earlier task %s, which has only its logs left, is now called %s", task->name,
+	    name);
+	return file_sync_parent(dir, err);
+}
+
+int removal_free_name(const char *state_dir, const char *name, struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+	AUTO_FD int owner = result_own(state_dir, name, &task);
+	AUTO_FD int lock = -1;
+	int empty;
+
+	if (owner < 0)
+		return 0;
+	lock = removal_lock(state_dir, err);
+	empty = lock < 0 ? -1 : is_empty(state_dir, &task, err);
+	if (empty <= 0)
+		return empty;
+	if (logs_are_wanted(&task) && !task.purging)
+		return move_logs(state_dir, &task, err);
+	return removal_carry_out(&task, err);
+}

@@ -1,0 +1,325 @@
+#include "vmrun/work/work.h"
+
+#include <stdio.h>
+
+#include "common/base/alloc.h"
+#include "common/base/str.h"
+#include "vmrun/store/task_record.h"
+
+#define ALL_REFS ARGV("")
+
+static int read_refs(const struct task *task, struct ref_list *branches, struct ref_list *marks,
+		     struct err *err)
+{
+	AUTO_FREE char *heads = xasprintf("refs/heads/%s/", task->name);
+	AUTO_FREE char *own = xasprintf("refs/vmrun/%s/", task->name);
+
+	/* A failed launch is removed unasked, so it must not count as holding anything. */
+	if (!task->launched || task->purging)
+		return 0;
+	/* A push writes in the other order, so a tip that it replaces meanwhile is not missed. */
+	if (refs_read(&task->project, heads, branches, err) < 0)
+		return -1;
+	return refs_read(&task->project, own, marks, err);
+}
+
+static bool starts_with_any(const char *name, const char *const *prefixes)
+{
+	while (*prefixes && !str_after(name, *prefixes))
+		prefixes++;
+	return *prefixes != NULL;
+}
+
+/* Adds what the refs reach whose names start with one of prefixes. */
+static int add_reached(struct commits *commits, git_odb *objects, const struct ref_list *refs,
+		       const char *const *prefixes, struct err *err)
+{
+	for (size_t i = 0; i < refs->len; i++)
+		if (starts_with_any(refs->items[i].name, prefixes) &&
+		    commits_add(commits, objects, refs->items[i].oid, err) < 0)
+			return -1;
+	return 0;
+}
+
+int work_list_commits(const struct task *task, struct commits *out, struct err *err)
+{
+	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
+	AUTO(ref_list_free) struct ref_list refs = { 0 };
+
+	if (read_refs(task, &refs, &refs, err) < 0 ||
+	    commits_open(&task->project, task->name, &objects, err) < 0)
+		return -1;
+	return add_reached(out, objects, &refs, ALL_REFS, err);
+}
+
+/* Without --from, a task starts at the user's own commit or uncommitted changes. */
+static int add_given(struct commits *commits, git_odb *objects, const struct work *work,
+		     struct err *err)
+{
+	return add_reached(commits, objects, &work->marks,
+			   work->task->from ? ARGV("given/") : ARGV("given/", "start"), err);
+}
+
+static bool was_handed_over(const struct ref_list *marks, const char *oid)
+{
+	for (const struct ref *mark = marks->items; mark < marks->items + marks->len; mark++)
+		if (str_eq(mark->oid, oid) && starts_with_any(mark->name, ARGV("given/", "start")))
+			return true;
+	return false;
+}
+
+static bool has_changed(const struct work *work)
+{
+	for (size_t i = 0; i < work->marks.len; i++)
+		if (starts_with_any(work->marks.items[i].name, ARGV("journal", "replaced/")))
+			return true;
+	for (size_t i = 0; i < work->branches.len; i++)
+		if (!was_handed_over(&work->marks, work->branches.items[i].oid))
+			return true;
+	return false;
+}
+
+/* A pack that cannot be read must not make a task's commit pass for the user's. */
+static int check_is_users(const struct work *work, const struct ref *ref, struct err *err)
+{
+	AUTO(git_odb_free_ptr) git_odb *base_store = NULL;
+	AUTO_FREE char *given = xasprintf("given/%s", ref->oid);
+
+	if (ref_list_find(&work->marks, given))
+		return 0;
+	if (libgit_open_objects(work->task->project.base_store, &base_store, err) < 0)
+		return -1;
+	if (!commits_exist(base_store, ref->oid))
+		return err_set(err, "the commit %.12s of %s is missing", ref->oid, ref->name);
+	return 0;
+}
+
+/* Adds ref as a tip, unless it is in the user's history or among covered. */
+static int add_tip(struct work *work, git_odb *objects, const struct ref *ref, bool is_branch,
+		   const struct commits *covered, struct err *err)
+{
+	struct work_tip tip = { .is_branch = is_branch };
+
+	if (commits_have(covered, ref->oid))
+		return 0;
+	if (!commits_exist(objects, ref->oid))
+		return check_is_users(work, ref, err);
+	tip.name = xasprintf("%s%s", is_branch ? "" : "saved/", ref->name);
+	memcpy(tip.oid, ref->oid, sizeof(tip.oid));
+	work->tips = xreallocarray(work->tips, work->len + 1, sizeof(tip));
+	work->tips[work->len++] = tip;
+	return 0;
+}
+
+/* seen holds what was given, and gains what the branches reach. */
+static int add_branches(struct work *work, git_odb *objects, struct commits *seen, struct err *err)
+{
+	const struct ref_list *branches = &work->branches;
+	size_t given = seen->ids.len;
+
+	for (size_t i = 0; i < branches->len; i++)
+		if (add_tip(work, objects, &branches->items[i], true, seen, err) < 0)
+			return -1;
+	/* Nobody would count a stash's two or three commits, and a submodule's are its own. */
+	for (const struct ref *ref = branches->items; ref < branches->items + branches->len; ref++)
+		if ((!str_after(ref->name, "saved/") || str_after(ref->name, "saved/heads/")) &&
+		    commits_add(seen, objects, ref->oid, err) < 0)
+			return -1;
+	work->commits = seen->ids.len - given;
+	return add_reached(seen, objects, branches, ALL_REFS, err);
+}
+
+static int add_former_tips(struct work *work, git_odb *objects, const struct commits *seen,
+			   struct err *err)
+{
+	const struct ref_list *marks = &work->marks;
+
+	for (const struct ref *mark = marks->items; mark < marks->items + marks->len; mark++)
+		if (starts_with_any(mark->name, ARGV("replaced/", "picked/", "start")) &&
+		    add_tip(work, objects, mark, false, seen, err) < 0)
+			return -1;
+	return 0;
+}
+
+/* For a task that has undone all that it made: a mishap, as likely as not. */
+static int add_journal(struct work *work, git_odb *objects, struct err *err)
+{
+	const char *journal = ref_list_find(&work->marks, "journal");
+	AUTO(commits_free) struct commits seen = { 0 };
+	struct ref ref = { .name = (char[]){ "journal" } };
+	size_t before;
+
+	if (!journal)
+		return 0;
+	if (add_reached(&seen, objects, &work->marks, ARGV("given/", "start"), err) < 0)
+		return -1;
+	for (size_t i = 0; i < work->len; i++)
+		if (!commits_have(&seen, work->tips[i].oid))
+			return 0;
+	before = seen.ids.len - seen.journal_entries;
+	if (commits_add(&seen, objects, journal, err) < 0)
+		return -1;
+	if (seen.ids.len - seen.journal_entries == before)
+		return 0;
+	snprintf(ref.oid, sizeof(ref.oid), "%s", journal);
+	return add_tip(work, objects, &ref, false, &(struct commits){ 0 }, err);
+}
+
+/* Moves each tip that is among commits up to place. */
+static void place_tips(struct work *work, const struct commits *commits, enum work_place place)
+{
+	for (struct work_tip *tip = work->tips; tip < work->tips + work->len; tip++)
+		if (commits_have(commits, tip->oid))
+			tip->place = MAX(tip->place, place);
+}
+
+static int find_picked(struct work *work, git_odb *objects, struct err *err)
+{
+	AUTO(commits_free) struct commits picked = { 0 };
+
+	if (add_reached(&picked, objects, &work->marks, ARGV("decided/"), err) < 0)
+		return -1;
+	place_tips(work, &picked, WORK_PICKED);
+	if (add_reached(&picked, objects, &work->marks, ARGV("picked/"), err) < 0)
+		return -1;
+	place_tips(work, &picked, WORK_SKIPPED);
+	for (size_t i = 0; i < work->marks.len; i++)
+		work->picked |= str_after(work->marks.items[i].name, "picked/") != NULL;
+	return 0;
+}
+
+/* Only for what was taken over: the other task may have made and dropped an equal commit. */
+static int ask_source(const char *state_dir, struct work *work, git_odb *objects, struct err *err)
+{
+	AUTO(commits_free) struct commits inherited = { 0 };
+	AUTO(commits_free) struct commits theirs = { 0 };
+	AUTO(task_free) struct task source = { 0 };
+	const struct task *task = work->task;
+	struct err ignored;
+
+	if (!task->from || !work_is_last_copy(work))
+		return 0;
+	if (add_reached(&inherited, objects, &work->marks, ARGV("start"), err) < 0)
+		return -1;
+	if (task_record_read(state_dir, task->from, &source, &ignored) < 0 ||
+	    str_eq(source.name, task->name) || work_list_commits(&source, &theirs, &ignored) < 0)
+		return 0;
+	for (struct work_tip *tip = work->tips; tip < work->tips + work->len; tip++)
+		if (commits_have(&inherited, tip->oid) && commits_have(&theirs, tip->oid))
+			tip->place = MAX(tip->place, WORK_OTHER_TASK);
+	return 0;
+}
+
+static int find_tips(const char *state_dir, struct work *work, struct err *err)
+{
+	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
+	AUTO(commits_free) struct commits seen = { 0 };
+
+	if (commits_open(&work->task->project, work->task->name, &objects, err) < 0 ||
+	    add_given(&seen, objects, work, err) < 0 ||
+	    add_branches(work, objects, &seen, err) < 0 ||
+	    add_former_tips(work, objects, &seen, err) < 0 || add_journal(work, objects, err) < 0 ||
+	    find_picked(work, objects, err) < 0)
+		return -1;
+	return ask_source(state_dir, work, objects, err);
+}
+
+int work_read(const char *state_dir, const struct task *task, struct work *out, struct err *err)
+{
+	*out = (struct work){ .task = task };
+	if (read_refs(task, &out->branches, &out->marks, err) < 0 ||
+	    (out->branches.len + out->marks.len > 0 && find_tips(state_dir, out, err) < 0))
+		return err_wrap(err, "cannot read the work of task %s", task->name);
+	out->changed = has_changed(out);
+	return 0;
+}
+
+/* Only by where it started, which never moves and is work of its own there. */
+static int ask_heir(const struct task *heir, struct work *work, struct err *err)
+{
+	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
+	AUTO(ref_list_free) struct ref_list branches = { 0 };
+	AUTO(ref_list_free) struct ref_list marks = { 0 };
+	AUTO(commits_free) struct commits inherited = { 0 };
+
+	if (read_refs(heir, &branches, &marks, err) < 0 ||
+	    commits_open(&heir->project, heir->name, &objects, err) < 0 ||
+	    add_reached(&inherited, objects, &marks, ARGV("start"), err) < 0)
+		return -1;
+	place_tips(work, &inherited, WORK_OTHER_TASK);
+	return 0;
+}
+
+int work_ask_heirs(const char *state_dir, struct work *work, struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	const struct task *task = work->task;
+	struct err ignored;
+
+	if (work_is_last_copy(work) && task_list(state_dir, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.len && work_is_last_copy(work); i++) {
+		AUTO(task_free) struct task other = { 0 };
+
+		if (task_record_read(state_dir, names.items[i], &other, &ignored) == 0 &&
+		    other.from && !str_eq(other.name, task->name) &&
+		    str_eq(other.project.id, task->project.id))
+			ask_heir(&other, work, &ignored);
+	}
+	return 0;
+}
+
+static bool is_last_copy(const struct work_tip *tip)
+{
+	return tip->place < WORK_OTHER_TASK;
+}
+
+bool work_is_last_copy(const struct work *work)
+{
+	for (size_t i = 0; i < work->len; i++)
+		if (is_last_copy(&work->tips[i]))
+			return true;
+	return false;
+}
+
+void work_list_last_copies(const struct work *work, struct strv *out)
+{
+	for (const struct work_tip *tip = work->tips; tip < work->tips + work->len; tip++)
+		if (is_last_copy(tip))
+			strv_push_owned(out, xasprintf(tip->place == WORK_SKIPPED
+							       ? "what a pick left of %s"
+							       : "%s",
+						       tip->name));
+}
+
+bool work_is_unfetched(const struct work *work)
+{
+	for (const struct work_tip *tip = work->tips; tip < work->tips + work->len; tip++)
+		if (tip->place == WORK_ONLY_HERE ||
+		    (tip->place == WORK_OTHER_TASK && tip->is_branch))
+			return true;
+	return false;
+}
+
+int work_mark_picked(const struct task *task, const char *commit, bool complete, struct err *err)
+{
+	AUTO_FREE char *picked = xasprintf("refs/vmrun/%s/picked/%s", task->name, commit);
+	AUTO_FREE char *decided = xasprintf("refs/vmrun/%s/decided/%s", task->name, commit);
+	AUTO(ref_list_free) struct ref_list marks = { 0 };
+	AUTO_FD int lock = project_lock(&task->project, err);
+
+	ref_list_push(&marks, picked, commit);
+	if (complete)
+		ref_list_push(&marks, decided, commit);
+	return lock < 0 ? -1 : refs_write(&task->project, &marks, err);
+}
+
+void work_free(struct work *work)
+{
+	ref_list_free(&work->branches);
+	ref_list_free(&work->marks);
+	for (size_t i = 0; i < work->len; i++)
+		free(work->tips[i].name);
+	free(work->tips);
+	*work = (struct work){ 0 };
+}
