@@ -13,7 +13,7 @@ latest_has() {
 }
 
 @test "commits, stashes, edits and nested repositories are saved before the VM goes" {
-	run_vm --rm --name t -- sh -ec '
+	run -0 run_vm --rm --name t -- sh -ec '
 		echo committed >one; git add one; git commit -qm One
 		echo stashed >README; git stash -q
 		git switch -q --detach; git commit -q --allow-empty -m Detached
@@ -21,14 +21,17 @@ latest_has() {
 		sudo sh -c "umask 077; mkdir private; echo secret >private/file"
 		git init -q app; echo main >app/main.c; git -C app add .
 		git -C app -c user.name=A -c user.email=a@example.com commit -qm App
-		git init -q app/fresh; touch app/fresh/file' </dev/null
+		git init -q app/fresh; touch app/fresh/file
+		sudo install -do agent /opt/wt; git worktree add -q --detach /opt/wt; touch /opt/wt/far' </dev/null
 
+	assert_contains "$output" 'not saved from task t: 1 ignored file;'
 	assert_no_vm_left
 	assert_equal "$(bare ls-tree -r --name-only t/latest | xargs)" \
 		'.gitignore README app/fresh/file app/main.c one private/file'
 	assert_equal "$(bare show t/latest:README t/saved/stash/0:README | xargs)" 'edited stashed'
 	assert_equal "$(bare log --format=%s t/latest^ | xargs)" 'Detached One First commit'
-	assert_equal "$(saved_refs t)" 'heads/work stash/0 submodules/app'
+	assert_equal "$(saved_refs t)" 'heads/work stash/0 submodules/app worktrees/wt'
+	assert_equal "$(bare diff --name-only t/saved/worktrees/wt{^,})" far
 	assert_equal "$(bare log --format=%s t/saved/submodules/app)" App
 	bare fsck
 }
