@@ -28,6 +28,7 @@ struct client {
 	struct buf in;
 	struct buf out;
 	bool closing; /* out ends with the last response */
+	bool closed;  /* and that has gone out */
 	size_t lingered;
 
 	struct request request;
@@ -240,8 +241,11 @@ static int linger(struct client *client)
 {
 	client->lingered += client->in.len;
 	buf_consume(&client->in, client->in.len);
-	if (client->out.len == 0)
+	/* Only once: each call would wake us again. */
+	if (client->out.len == 0 && !client->closed) {
 		shutdown(client->sock, SHUT_WR);
+		client->closed = true;
+	}
 	return client->lingered < CLIENT_LINGER_MAX ? receive_some(client) : -1;
 }
 
