@@ -1,5 +1,6 @@
 #include "bridge/broker/mask.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "common/base/alloc.h"
@@ -15,29 +16,36 @@ void mask_in_place(const char *key, char *text, size_t len)
 	}
 }
 
-/* The length of the longest end of text that is a start of the key. */
-static size_t overlap(const char *key, const char *text, size_t len)
+/* The length of the longest end of text that could be the start of some key like this one. */
+static size_t open_end(const char *key, const char *text, size_t len)
 {
-	size_t tail = MIN(len, strlen(key) - 1);
+	size_t most = MIN(len, strlen(key) - 1);
+	size_t tail = 0;
 
-	while (tail > 0 && memcmp(text + len - tail, key, tail) != 0)
-		tail--;
+	for (; tail < most; tail++) {
+		unsigned char byte = text[len - 1 - tail];
+
+		if (!isgraph(byte) && !(byte && strchr(key, byte)))
+			break;
+	}
 	return tail;
 }
 
 void mask_feed(struct mask *mask, const char *data, size_t len, struct buf *out)
 {
 	size_t start = out->len;
+	size_t tail;
 
 	mask_finish(mask, out);
 	buf_append(out, data, len);
 	mask_in_place(mask->key, out->data + start, out->len - start);
-	mask->held = overlap(mask->key, out->data + start, out->len - start);
-	buf_truncate(out, out->len - mask->held);
+	tail = open_end(mask->key, out->data + start, out->len - start);
+	buf_append(&mask->held, out->data + out->len - tail, tail);
+	buf_truncate(out, out->len - tail);
 }
 
 void mask_finish(struct mask *mask, struct buf *out)
 {
-	buf_append(out, mask->key, mask->held);
-	mask->held = 0;
+	buf_append(out, mask->held.data, mask->held.len);
+	buf_free(&mask->held);
 }

@@ -7,13 +7,16 @@
 
 struct mask {
 	const char *key; /* borrowed, and not empty */
-	size_t held;     /* the stream so far ends with this much of the key, not yet given out */
+	struct buf held; /* the end of the stream so far, not yet given out */
 };
 
-/* Appends data to out, masked, but for a tail that the next piece could complete to the key. */
+/*
+ * Appends data to out, masked, but for the end of its last word. That is held back whether or not it
+ * starts like the key, or a guest that chooses the text could guess the key one byte at a time.
+ */
 void mask_feed(struct mask *mask, const char *data, size_t len, struct buf *out);
 
-/* Appends what was held back. */
+/* Appends what was held back, and frees it. */
 void mask_finish(struct mask *mask, struct buf *out);
 
 /* Masks text that is whole, in place. */

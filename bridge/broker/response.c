@@ -171,6 +171,7 @@ void response_refuse(struct buf *out, enum http_status status, const char *why, 
 
 void response_free(struct response *response)
 {
+	buf_free(&response->mask.held);
 	buf_free(&response->reason);
 	headers_free(&response->headers);
 }

@@ -1,10 +1,11 @@
 #include "bridge/broker/mask.h"
 #include "common/base/str.h"
+#include "common/base/strv.h"
 #include "tests/unit/support/test.h"
 
 #define ROUNDS 5000
 
-static void holds_back_only_a_start_of_the_key(void **state)
+static void holds_back_only_the_end_of_a_word(void **state)
 {
 	AUTO(buf_free) struct buf out = { 0 };
 	struct mask mask = { .key = "sk-123" };
@@ -13,18 +14,31 @@ static void holds_back_only_a_start_of_the_key(void **state)
 	mask_feed(&mask, "data\n\n", 6, &out);
 	assert_string_equal(out.data, "data\n\n");
 	mask_feed(&mask, "sk-sk-1", 7, &out);
-	assert_string_equal(out.data, "data\n\nsk-");
+	assert_string_equal(out.data, "data\n\nsk");
 	mask_feed(&mask, "23 s", 4, &out);
 	assert_string_equal(out.data, "data\n\nsk-****** ");
 	mask_finish(&mask, &out);
 	assert_string_equal(out.data, "data\n\nsk-****** s");
 }
 
-/* Two letters make for many matches, near misses and keys that overlap themselves. */
+static void treats_a_right_guess_like_a_wrong_one(void **state)
+{
+	(void)state;
+	for (const char *const *guess = ARGV("a sk-1", "a sk-2", "a ####"); *guess; guess++) {
+		AUTO(buf_free) struct buf out = { 0 };
+		struct mask mask = { .key = "sk-123" };
+
+		mask_feed(&mask, *guess, strlen(*guess), &out);
+		assert_string_equal(out.data, "a ");
+		mask_finish(&mask, &out);
+	}
+}
+
+/* Two characters make for many matches, near misses and keys that overlap themselves. */
 static void fill(uint64_t *seed, char *text, size_t len)
 {
 	for (size_t i = 0; i < len; i++)
-		text[i] = "ab"[test_random(seed, 2)];
+		text[i] = "a "[test_random(seed, 2)];
 }
 
 static void mask_slowly(const char *key, char *text)
@@ -54,7 +68,6 @@ static void gives_the_same_however_it_is_cut(void **state)
 			mask_feed(&mask, text + at, piece, &out);
 			at += piece;
 			assert_true(at - out.len < strlen(key));
-			assert_memory_equal(text + out.len, key, at - out.len);
 		}
 		mask_finish(&mask, &out);
 		mask_slowly(key, text);
@@ -66,7 +79,8 @@ static void gives_the_same_however_it_is_cut(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(holds_back_only_a_start_of_the_key),
+		cmocka_unit_test(holds_back_only_the_end_of_a_word),
+		cmocka_unit_test(treats_a_right_guess_like_a_wrong_one),
 		cmocka_unit_test(gives_the_same_however_it_is_cut),
 	};
 

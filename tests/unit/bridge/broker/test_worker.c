@@ -76,7 +76,7 @@ static void streams_both_ways(void **state)
 		rig_expect(call.upstream, *piece);
 	}
 	rig_send(call.upstream, "HTTP/1.1 103 Early Hints\r\nLink: x\r\n\r\n");
-	for (const char *const *piece = ARGV(CHUNKED_OK, "1\r\nd\r\n", "0\r\n\r\n"); *piece;
+	for (const char *const *piece = ARGV(CHUNKED_OK, "2\r\nd\n\r\n", "0\r\n\r\n"); *piece;
 	     piece++) {
 		rig_send(call.upstream, *piece);
 		rig_expect(call.guest, *piece);
@@ -113,7 +113,7 @@ static void keeps_both_connections_alive(void **state)
 static void leaves_a_cut_response_unfinished(void **state)
 {
 	const char *const *answer =
-		ARGV(CHUNKED_OK "2\r\nab\r\n", "HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\nab");
+		ARGV(CHUNKED_OK "2\r\na\n\r\n", "HTTP/1.1 200 OK\r\nContent-Length: 3\r\n\r\na\n");
 
 	(void)state;
 	for (; *answer; answer++) {
