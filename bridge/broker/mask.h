@@ -11,8 +11,8 @@ struct mask {
 };
 
 /*
- * Appends data to out, masked, but for the end of its last word. That is held back whether or not it
- * starts like the key, or a guest that chooses the text could guess the key one byte at a time.
+ * Appends data to out, masked, but for the end of its last word. That is held back whether or not
+ * it starts like the key, or a guest that chooses the text could guess the key one byte at a time.
  */
 void mask_feed(struct mask *mask, const char *data, size_t len, struct buf *out);
 

@@ -1,5 +1,6 @@
 #include "tests/fuzz/fuzz.h"
 
+#include <poll.h>
 #include <stdio.h>
 
 #include "common/os/file.h"
@@ -7,6 +8,9 @@
 
 /* Names a folder, into which the target writes its seeds before libFuzzer reads it. */
 #define SEEDS_ENV "VMRUN_FUZZ_SEEDS"
+
+/* Far more than an input has open at once. */
+#define FDS_COUNTED 128
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t len);
@@ -81,6 +85,20 @@ struct cursor fuzz_until(struct cursor *input, char delimiter)
 char *fuzz_string(struct cursor bytes)
 {
 	return xstrndup(bytes.left > 0 ? bytes.at : "", bytes.left);
+}
+
+size_t fuzz_open_fds(void)
+{
+	struct pollfd all[FDS_COUNTED];
+	size_t count = 0;
+
+	for (int fd = 0; fd < FDS_COUNTED; fd++)
+		all[fd] = (struct pollfd){ .fd = fd };
+	while (poll(all, FDS_COUNTED, 0) < 0)
+		require(errno == EINTR);
+	for (int fd = 0; fd < FDS_COUNTED; fd++)
+		count += !(all[fd].revents & POLLNVAL);
+	return count;
 }
 
 bool fuzz_same(const struct buf *a, const struct buf *b)

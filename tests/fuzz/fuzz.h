@@ -28,6 +28,9 @@ struct cursor fuzz_until(struct cursor *input, char delimiter);
 /* The bytes up to their first NUL, as a string that the caller frees. */
 char *fuzz_string(struct cursor bytes);
 
+/* How many descriptors are open. The same after an input as before, unless it leaks one. */
+size_t fuzz_open_fds(void);
+
 bool fuzz_same(const struct buf *a, const struct buf *b);
 
 /* Whether text is valid UTF-8 with no control character, other than those in allowed. */
