@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(vmrun VERSION 0.2.0 LANGUAGES C)
+project(vmrun VERSION 0.2.0 LANGUAGES C CXX)
 
 option(VMRUN_SANITIZE "Build host code with ASan and UBSan" OFF)
 option(VMRUN_FUZZ "Build the fuzz targets, with clang, ASan, UBSan and coverage" OFF)

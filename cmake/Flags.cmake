@@ -2,6 +2,8 @@
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_CXX_STANDARD 17) # for the one file that calls toml++
+set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(NOT CMAKE_BUILD_TYPE)
@@ -14,8 +16,8 @@ set(CMAKE_C_FLAGS_RELEASE "-O2")
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(
 	-Wall -Wextra -Wformat=2 -Wshadow -Wundef -Wvla -Wwrite-strings -Wpointer-arith
-	-Wmissing-prototypes -Wstrict-prototypes -Wimplicit-fallthrough
-	$<$<C_COMPILER_ID:GNU>:-Wjump-misses-init>
+	"$<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes;-Wstrict-prototypes>" -Wimplicit-fallthrough
+	$<$<COMPILE_LANG_AND_ID:C,GNU>:-Wjump-misses-init>
 	$<$<BOOL:${VMRUN_WERROR}>:-Werror>
 	-fstack-protector-strong -fstack-clash-protection)
 # Assertions name a file as the tree does, and not by where it was built.

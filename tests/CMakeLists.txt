@@ -54,6 +54,11 @@ target_link_libraries(stand-in vmrun-store)
 set_target_properties(stand-in PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tools)
 add_dependencies(stand-in vmrun-git-program vmrun-inbox-program)
 
+add_executable(flag-rate tools/flag-rate.c)
+target_include_directories(flag-rate PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(flag-rate vmrun-triggers)
+set_target_properties(flag-rate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tools)
+
 file(GLOB bad_disk_sources CONFIGURE_DEPENDS tools/bad-disk/*.c)
 add_executable(bad-disk ${bad_disk_sources})
 target_include_directories(bad-disk PRIVATE ${PROJECT_SOURCE_DIR})

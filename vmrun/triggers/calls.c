@@ -128,6 +128,10 @@ static void try_folders(const struct reading *reading, const char *word)
 	AUTO_FREE char *folder = xstrdup(reading->caller->folder);
 	AUTO_FREE char *moved = reading->workdir ? treepath_join(reading->workdir, word) : NULL;
 
+	/* Most words of a large project are done with here. Names can be folders and globs too. */
+	if (reading->caller->rule->follow != FOLLOW_NAMES &&
+	    !survey_may_matter(reading->calls->survey, moved ?: word))
+		return;
 	while (calls_can_go_on(reading->calls)) {
 		try_path(reading, folder, word);
 		if (moved)
@@ -156,9 +160,10 @@ static void try_package_script(const struct reading *reading, const char *name)
 {
 	const struct scan *scan = reading->scan;
 	AUTO_FREE char *what = xasprintf("its script \"%s\" is ", name);
+	struct table_row row = table_get(&scan->by_stem, "package");
 
-	for (size_t i = 0; i < scan->changes->len && calls_can_go_on(reading->calls); i++) {
-		const struct change *change = &scan->changes->items[i];
+	for (size_t i = 0; i < row.len && calls_can_go_on(reading->calls); i++) {
+		const struct change *change = &scan->changes->items[row.values[i]];
 		AUTO(content_free) struct content old = { 0 };
 		AUTO(content_free) struct content new = { 0 };
 		struct err unreadable;
@@ -269,10 +274,11 @@ void calls_follow(struct calls *calls, const struct caller *caller)
 		.distance = FAR_FROM_RUNNER,
 		.distance_at_dollar = FAR_FROM_RUNNER,
 	};
+	struct cursor text = document_unmark(caller->text);
 
-	calls->bytes += caller->text.left;
-	if (caller->text.left > 0)
-		strv_split(&lines, caller->text.at, caller->text.left, '\n');
+	calls->bytes += text.left;
+	if (text.left > 0)
+		strv_split(&lines, text.at, text.left, '\n');
 	for (size_t i = 0; calls_can_go_on(calls) && i < lines.len; i++)
 		read_line(&reading, lines.items[i]);
 	free(reading.workdir);

@@ -1,22 +1,48 @@
-/* The hosts that a lockfile names. Every format spells them as URLs, so none is parsed. */
+/* Where a lockfile downloads from. Every format spells its hosts as URLs, so none is parsed. */
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "vmrun/triggers/manifests.h"
 #include "vmrun/triggers/table.h"
 
 #define HOST_MAX 255
+#define MODULES "node_modules/"
+#define SPACES "\"' \t\r\n"
+
+/*
+ * Whether what follows "git@" is HOST:PATH. It may also be the version of a package whose name ends
+ * in "git": "3.27.0:", "^3.27.0" or "npm:3.27.0".
+ */
+static bool is_ssh_address(struct cursor in)
+{
+	AUTO_FREE char *text = xstrndup(in.at, MIN(in.left, HOST_MAX + 2));
+	char *colon = text + strcspn(text, SPACES ":/()");
+
+	if (*colon != ':' || strchr(SPACES, colon[1]))
+		return false;
+	*colon = '\0';
+	for (const char *const *word = ARGV("npm", "workspace", "patch", "file", "link", "https");
+	     *word; word++)
+		if (str_eq(text, *word))
+			return false;
+	return true;
+}
+
+static bool take(struct cursor *in, const char *text)
+{
+	struct cursor taken;
+
+	return in->left >= strlen(text) && memcmp(in->at, text, strlen(text)) == 0 &&
+	       cursor_bytes(in, strlen(text), &taken);
+}
 
 /* Takes "://", also as JSON may escape it, or the "git@" of an address for ssh. */
 static bool take_opening(struct cursor *in)
 {
-	static const char *const openings[] = { "://", ":\\/\\/", "git@" };
-	struct cursor taken;
+	struct cursor rest = *in;
 
-	for (size_t i = 0; i < ARRAY_LEN(openings); i++)
-		if (*in->at == *openings[i] && in->left >= strlen(openings[i]) &&
-		    memcmp(in->at, openings[i], strlen(openings[i])) == 0)
-			return cursor_bytes(in, strlen(openings[i]), &taken);
-	return false;
+	return take(in, "://") || take(in, ":\\/\\/") ||
+	       (take(&rest, "git@") && is_ssh_address(rest) && take(in, "git@"));
 }
 
 /* The next host, which the caller frees, or NULL. */
@@ -29,9 +55,9 @@ static char *next_host(struct cursor *in)
 		cursor_copy(in, &c, 1);
 	if (in->left == 0)
 		return NULL;
-	while (cursor_copy(in, &c, 1) && !strchr("/\"' \t\r\n?#", c)) {
-		if (c ==
-		    '@') /* what came before was a user's name, however like a host it looked */
+	while (cursor_copy(in, &c, 1) && !strchr(SPACES "/?#", c)) {
+		/* What came before was a user's name, however like a host it looked. */
+		if (c == '@')
 			buf_truncate(&host, 0);
 		else if (host.len < HOST_MAX && c != '\\')
 			buf_append(&host, &c, 1);
@@ -58,4 +84,35 @@ char *manifests_compare_hosts(struct cursor old, struct cursor new)
 			buf_puts(&text, ", ...");
 	}
 	return text.data;
+}
+
+/* Whether url is REGISTRY/NAME/-/FILE, as npm's registries have it. */
+static bool is_tarball_of(const char *url, const char *name)
+{
+	AUTO_FREE char *middle = xasprintf("/%s/-/", name);
+	const char *at = strstr(url, middle), *scope = strstr(url, "/@");
+
+	return at && strstr(url, "/-/") > at && (!scope || scope >= at) && !strstr(url, "..") &&
+	       !strpbrk(url, "?#%\\\t\r\n");
+}
+
+/* npm installs whatever "resolved" names, under the name of its place. */
+char *manifests_compare_tarballs(json_t *old, json_t *new)
+{
+	const char *place;
+	json_t *entry;
+
+	json_object_foreach(json_object_get(new, "packages"), place, entry) {
+		json_t *before = json_object_get(json_object_get(old, "packages"), place);
+		json_t *url = json_object_get(entry, "resolved");
+		const char *name = place;
+
+		for (const char *at; (at = strstr(name, MODULES));)
+			name = at + strlen(MODULES);
+		if (json_is_string(url) && !json_equal(url, json_object_get(before, "resolved")) &&
+		    !is_tarball_of(json_string_value(url), name))
+			return xasprintf("%.*s now comes from %.*s", HOST_MAX, name, HOST_MAX,
+					 json_string_value(url));
+	}
+	return NULL;
 }

@@ -1,47 +1,25 @@
-/* package.json, which changes all the time, and mostly in ways that run nothing. */
+/* The scripts of a package.json, and which of them lead to which. */
 #include <fnmatch.h>
 
 #include "common/base/alloc.h"
+#include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/record/record.h"
 #include "vmrun/triggers/manifests.h"
 
 #define SCRIPTS_MAX 1000 /* of a file that has more, every script counts */
 #define SCRIPT_GLOBS_MAX 100
 
-/* Each has a "pre" and a "post" form too. */
+/* What installing, building and testing run. Each has a "pre" and a "post" form too. */
 static const char *const lifecycle[] = {
-	"install", "uninstall", "prepare",      "prepublish",         "prepublishOnly", "pack",
-	"publish", "version",   "dependencies", "pnpm:devPreinstall", "shrinkwrap",
+	"install",    "uninstall", "prepare", "prepublish",   "prepublishOnly",
+	"pack",       "publish",   "version", "dependencies", "pnpm:devPreinstall",
+	"shrinkwrap", "build",     "test",
 };
 
-static const char *const settings[] = {
-	"packageManager", "devEngines",          "lint-staged",      "nano-staged",
-	"husky",          "simple-git-hooks",    "pre-commit",       "gitHooks",
-	"pnpm",           "trustedDependencies", "dependenciesMeta",
+static const char *const script_runners[] = {
+	"*npm*", "*yarn*", "bun", "nr",    "run",          "run-*",
+	"--run", "turbo",  "nx",  "lerna", "concurrently",
 };
-
-static const char *const dependency_lists[] = {
-	"dependencies",     "devDependencies", "optionalDependencies",
-	"peerDependencies", "overrides",       "resolutions",
-};
-
-/* Programs disagree on which of two equal keys counts, so such a file is not understood. */
-static json_t *parse(struct cursor text)
-{
-	struct cursor mark;
-
-	if (text.left >= 3 && memcmp(text.at, "\xef\xbb\xbf", 3) == 0)
-		cursor_bytes(&text, 3, &mark);
-	if (text.left == 0)
-		return json_object();
-	return json_loadb(text.at, text.left, JSON_REJECT_DUPLICATES, NULL);
-}
-
-static bool same(const json_t *a, const json_t *b)
-{
-	return a == b || json_equal(a, b);
-}
 
 struct reach {
 	json_t *scripts;
@@ -79,13 +57,25 @@ static void reach_glob(struct reach *reach, const char *glob)
 			reach_script(reach, name);
 }
 
-/* Package managers and task runners are many, so any word that is a script's name calls it. */
+static bool runs_scripts(const char *word)
+{
+	for (size_t i = 0; i < ARRAY_LEN(script_runners); i++)
+		if (fnmatch(script_runners[i], word, 0) == 0)
+			return true;
+	return false;
+}
+
+/* A plain word calls a script only after a runner: `karma start` is not `npm start`. */
 static void reach_words(struct reach *reach, const char *command)
 {
 	AUTO_FREE char *copy = xstrdup(command);
 	char *rest = copy;
+	bool after_runner = false;
 
 	for (const char *word; (word = strsep(&rest, " \t\n\"'`\\;&|(){}[],"));) {
+		after_runner = after_runner || runs_scripts(word);
+		if (!after_runner && !strchr(word, ':'))
+			continue;
 		word = str_after(word, "npm:") ?: word;
 		if (*word && strchr(word + 1, '*'))
 			reach_glob(reach, word);
@@ -94,118 +84,42 @@ static void reach_words(struct reach *reach, const char *command)
 	}
 }
 
-static char *dump_setting(const json_t *package, const char *key)
-{
-	return json_dumps(json_object_get(package, key), JSON_ENCODE_ANY) ?: xstrdup("");
-}
-
-/* The scripts that the one called name leads to or, if name is NULL, those that run unasked. */
-static json_t *scripts_reached(const json_t *package, const char *name)
+/* The scripts with these names, those that the commands name, and all that they lead to. */
+static json_t *scripts_reached(const json_t *package, const char *const *names, size_t len,
+			       const char *commands)
 {
 	struct reach reach = { json_object_get(package, "scripts"), json_object(), 0 };
+	AUTO_FREE char *run = xasprintf("run %s", commands);
 
 	if (json_object_size(reach.scripts) > SCRIPTS_MAX)
 		json_object_update(reach.reached, reach.scripts);
-	if (name)
-		reach_script(&reach, name);
-	for (size_t i = 0; !name && i < ARRAY_LEN(lifecycle); i++)
-		reach_script(&reach, lifecycle[i]);
-	for (size_t i = 0; !name && i < ARRAY_LEN(settings); i++) {
-		AUTO_FREE char *setting = dump_setting(package, settings[i]);
-
-		reach_words(&reach, setting);
-	}
+	for (size_t i = 0; i < len; i++)
+		reach_script(&reach, names[i]);
+	/* A hook's settings may name a script with no runner before it. */
+	reach_words(&reach, run);
 	if (reach.globs > SCRIPT_GLOBS_MAX)
 		json_object_update(reach.reached, reach.scripts);
 	return reach.reached;
 }
 
-/* The first key whose value in a is not its value in b, or NULL. */
-static const char *first_difference(json_t *a, const json_t *b)
-{
-	const char *key;
-	json_t *value;
-
-	json_object_foreach(a, key, value)
-		if (!same(value, json_object_get(b, key)))
-			return key;
-	return NULL;
-}
-
-static bool is_from_registry(const char *version)
-{
-	if (str_after(version, "npm:") || str_after(version, "workspace:") ||
-	    str_after(version, "catalog:"))
-		return true;
-	return !strpbrk(version, ":/\\") && *version != '.' && !strcasestr(version, ".tgz") &&
-	       !strcasestr(version, ".tar");
-}
-
-/* The first dependency that newly comes from git, a URL or a file. Overrides can be nested. */
-static const char *new_outsider(const json_t *old, json_t *new)
-{
-	const char *name;
-	json_t *value;
-
-	json_object_foreach(new, name, value) {
-		const json_t *before = json_object_get(old, name);
-
-		if (json_is_string(value)
-			    ? !same(before, value) && !is_from_registry(json_string_value(value))
-			    : new_outsider(before, value) != NULL)
-			return name;
-	}
-	return NULL;
-}
-
-char *manifests_compare_package(struct cursor old_text, struct cursor new_text)
-{
-	AUTO(json_decref_ptr) json_t *old = parse(old_text);
-	AUTO(json_decref_ptr) json_t *new = parse(new_text);
-	AUTO(json_decref_ptr) json_t *old_scripts = scripts_reached(old, NULL);
-	AUTO(json_decref_ptr) json_t *new_scripts = scripts_reached(new, NULL);
-	const char *name;
-
-	if (!json_is_object(old) || !json_is_object(new))
-		return xasprintf("%s not valid JSON, or has a key twice",
-				 json_is_object(new) ? "was" : "is");
-	for (size_t i = 0; i < ARRAY_LEN(settings); i++)
-		if (!same(json_object_get(old, settings[i]), json_object_get(new, settings[i])))
-			return xasprintf("\"%s\" changed", settings[i]);
-	name = first_difference(new_scripts, old_scripts)
-		       ?: first_difference(old_scripts, new_scripts);
-	if (name)
-		return xasprintf("the script \"%s\" changed", name);
-	for (size_t i = 0; !name && i < ARRAY_LEN(dependency_lists); i++)
-		name = new_outsider(json_object_get(old, dependency_lists[i]),
-				    json_object_get(new, dependency_lists[i]));
-	return name ? xasprintf("\"%s\" comes from git, a URL or a file", name) : NULL;
-}
-
 bool manifests_script_differs(struct cursor old_text, struct cursor new_text, const char *name)
 {
-	AUTO(json_decref_ptr) json_t *old = parse(old_text);
-	AUTO(json_decref_ptr) json_t *new = parse(new_text);
-	AUTO(json_decref_ptr) json_t *old_scripts = scripts_reached(old, name);
-	AUTO(json_decref_ptr) json_t *new_scripts = scripts_reached(new, name);
+	AUTO(json_decref_ptr) json_t *old = document_parse(FORMAT_JSON, old_text);
+	AUTO(json_decref_ptr) json_t *new = document_parse(FORMAT_JSON, new_text);
+	AUTO(json_decref_ptr) json_t *old_scripts = scripts_reached(old, &name, 1, "");
+	AUTO(json_decref_ptr) json_t *new_scripts = scripts_reached(new, &name, 1, "");
 
-	return !same(old_scripts, new_scripts);
+	return !json_equal(old_scripts, new_scripts);
 }
 
-void manifests_package_commands(struct cursor text, struct buf *out)
+void manifests_add_scripts(json_t *package, struct buf *commands)
 {
-	AUTO(json_decref_ptr) json_t *package = parse(text);
-	AUTO(json_decref_ptr) json_t *scripts = scripts_reached(package, NULL);
+	AUTO(json_decref_ptr)
+	json_t *scripts =
+		scripts_reached(package, lifecycle, ARRAY_LEN(lifecycle), buf_str(commands));
 	const char *name;
 	json_t *script;
 
-	if (!package)
-		buf_append(out, text.at, text.left);
 	json_object_foreach(scripts, name, script)
-		buf_printf(out, "%s\n", json_string_value(script) ?: "");
-	for (size_t i = 0; i < ARRAY_LEN(settings); i++) {
-		AUTO_FREE char *setting = dump_setting(package, settings[i]);
-
-		buf_printf(out, "%s\n", setting);
-	}
+		document_list(script, commands);
 }

@@ -4,12 +4,6 @@
 #include "vmrun/triggers/manifests.h"
 #include "vmrun/triggers/treepath.h"
 
-static char *(*const comparisons[CHECK_COUNT])(struct cursor old, struct cursor new) = {
-	[CHECK_PACKAGE_JSON] = manifests_compare_package,
-	[CHECK_PYPROJECT] = manifests_compare_pyproject,
-	[CHECK_DOWNLOAD_HOSTS] = manifests_compare_hosts,
-};
-
 int triggers_apply_rule(struct scan *scan, const struct change *change, const struct rule *rule,
 			const char *reason, struct err *err)
 {
@@ -17,7 +11,7 @@ int triggers_apply_rule(struct scan *scan, const struct change *change, const st
 	AUTO(content_free) struct content new = { 0 };
 	AUTO_FREE char *difference = NULL;
 
-	if (!comparisons[rule->check] || !change->new.path) {
+	if (!manifests_is_narrow(rule) || !change->new.path) {
 		scan_flag(scan, change, change_path(change), rule, reason);
 		return 0;
 	}
@@ -28,9 +22,9 @@ int triggers_apply_rule(struct scan *scan, const struct change *change, const st
 	if (new.kind != CONTENT_TEXT || change->new.mode == GIT_FILEMODE_LINK)
 		difference = xstrdup("its content cannot be checked");
 	else
-		difference = comparisons[rule->check](old.bytes, new.bytes);
+		difference = manifests_compare(rule, old.bytes, new.bytes);
 	if (difference)
-		scan_flag(scan, change, change->new.path, rule, difference);
+		scan_flag(scan, change, change->new.path, rule, *difference ? difference : reason);
 	return 0;
 }
 
@@ -54,7 +48,7 @@ static void check_old_path(struct scan *scan, const struct change *change)
 	for (size_t i = 0; i < matches.len; i++) {
 		const struct rule *rule = matches.rules[i];
 
-		if (rule->removal || (new_path && (edited || !comparisons[rule->check])))
+		if (rule->removal || (new_path && (edited || !manifests_is_narrow(rule))))
 			scan_flag(scan, change, change->old.path, rule, reason);
 	}
 }

@@ -2,6 +2,7 @@
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "vmrun/triggers/checks.h"
+#include "vmrun/triggers/loads.h"
 #include "vmrun/triggers/manifests.h"
 #include "vmrun/triggers/treepath.h"
 
@@ -43,33 +44,51 @@ static void check_link(struct survey *survey, size_t index)
 	flag_links(survey->scan, &hops, survey->scan->rules.by_check[CHECK_SYMLINK], reason);
 }
 
+static void follow_text(struct calls *calls, struct caller caller)
+{
+	const struct schema *schema = caller.rule->schema;
+	AUTO(json_decref_ptr) json_t *document = NULL;
+	AUTO(json_decref_ptr) json_t *found = NULL;
+	AUTO(buf_free) struct buf commands = { 0 };
+
+	if (format_points_by_keys(schema->format))
+		document = document_parse(schema->format, caller.text);
+	loads_follow(calls, &caller, document);
+	if (document || caller.rule->follow == FOLLOW_NOTHING)
+		calls->bytes += caller.text.left;
+	if (caller.rule->follow == FOLLOW_NOTHING)
+		return;
+	if (document && schema->commands.len > 0) {
+		found = document_find(document, &schema->commands);
+		document_list(found, &commands);
+		if (caller.rule->check == CHECK_PACKAGE_JSON)
+			manifests_add_scripts(document, &commands);
+		caller.text = cursor_over(commands.data, commands.len);
+	}
+	calls_follow(calls, &caller);
+}
+
 static int follow_file(struct calls *calls, const struct site *site, const char *real_path,
 		       struct err *err)
 {
 	struct side side = { .path = site->path, .id = site->id, .mode = GIT_FILEMODE_BLOB };
 	AUTO(content_free) struct content content = { 0 };
-	AUTO(buf_free) struct buf commands = { 0 };
 	AUTO_FREE char *folder = treepath_folder(site->path);
 	AUTO_FREE char *real_folder = treepath_folder(real_path);
 	struct caller caller = { .name = site->path, .folder = folder, .rule = site->rule };
 	struct scan *scan = calls->survey->scan;
 
-	if (site->rule->follow == FOLLOW_NOTHING)
+	if (!rule_leads_on(site->rule))
 		return 0;
 	if (content_load(scan->repo, &side, &content, err) < 0)
 		return -1;
 	if (content.kind == CONTENT_TOO_LARGE && !scan->incomplete)
 		scan->incomplete = xasprintf("%s is too large to see what it calls", site->path);
 	caller.text = content.bytes;
-	if (site->rule->check == CHECK_PACKAGE_JSON) {
-		calls->bytes += content.bytes.left;
-		manifests_package_commands(content.bytes, &commands);
-		caller.text = cursor_over(commands.data, commands.len);
-	}
-	calls_follow(calls, &caller);
+	follow_text(calls, caller);
 	caller.folder = real_folder;
 	if (!str_eq(folder, real_folder))
-		calls_follow(calls, &caller);
+		follow_text(calls, caller);
 	return 0;
 }
 

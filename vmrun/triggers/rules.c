@@ -3,11 +3,13 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/dir.h"
 #include "common/os/program.h"
 #include "common/yaml/doc.h"
 #include "vmrun/triggers/treepath.h"
 
 #define RULES_FILE "triggers.yaml"
+#define ECOSYSTEMS_FOLDER "ecosystems"
 
 static const char *const check_names[CHECK_COUNT + 1] = {
 	[CHECK_NONE] = "none",
@@ -25,6 +27,13 @@ static const char *const check_names[CHECK_COUNT + 1] = {
 	[CHECK_EXECUTABLE] = "executable",
 	[CHECK_BINARY] = "binary",
 	[CHECK_INCOMPLETE] = "incomplete",
+};
+
+/* An example is for the tests. */
+static const char *const rule_keys[] = {
+	"paths",    "check", "follow",       "removal", "reason",   "example",
+	"format",   "keys",  "dependencies", "except",  "commands", "words",
+	"versions", "loads", "folders",      "roots",   NULL,
 };
 
 static int refuse(const struct node *node, const char *why, struct err *err)
@@ -69,6 +78,58 @@ static int add_paths(struct rules *rules, const struct node *node, const struct 
 	return 0;
 }
 
+#define IN_TEXT (1 << FORMAT_TEXT)
+#define IN_KEYS (1 << FORMAT_JSON | 1 << FORMAT_TOML | 1 << FORMAT_XML)
+#define IN_ANY (IN_TEXT | IN_KEYS | 1 << FORMAT_REQUIREMENTS)
+
+static const struct list {
+	const char *name;
+	size_t offset;
+	int formats;
+} lists[] = {
+	{ "keys", offsetof(struct schema, keys), IN_KEYS },
+	{ "dependencies", offsetof(struct schema, dependencies), IN_KEYS },
+	{ "except", offsetof(struct schema, except), IN_KEYS },
+	{ "commands", offsetof(struct schema, commands), IN_KEYS },
+	{ "words", offsetof(struct schema, words), IN_TEXT },
+	{ "versions", offsetof(struct schema, versions), IN_TEXT | IN_KEYS },
+	{ "loads", offsetof(struct schema, loads), IN_ANY },
+	{ "folders", offsetof(struct schema, folders), IN_ANY },
+	{ "roots", offsetof(struct schema, roots), IN_ANY },
+};
+
+static struct strv *list_in(struct schema *schema, const struct list *list)
+{
+	return (struct strv *)((char *)schema + list->offset);
+}
+
+static int read_schema(const struct node *node, struct schema *out, struct err *err)
+{
+	size_t format = FORMAT_TEXT;
+
+	if (node_choice(node_get(node, "format"),
+			ARGV("text", "json", "toml", "xml", "requirements"), &format, err) < 0)
+		return -1;
+	out->format = format;
+	for (const struct list *list = lists; list < lists + ARRAY_LEN(lists); list++) {
+		const struct node *value = node_get(node, list->name);
+
+		if (value && !(list->formats & 1 << format))
+			return refuse(value,
+				      list->formats & IN_TEXT
+					      ? "this does not go with that format"
+					      : "this needs format: json, toml or xml",
+				      err);
+		if (node_texts(value, list_in(out, list), err) < 0)
+			return -1;
+	}
+	/* A rule that says nothing of which changes count takes them all. */
+	if (IN_KEYS & 1 << format && out->keys.len + out->dependencies.len == 0 &&
+	    !node_get(node, "check"))
+		strv_push(&out->keys, "*");
+	return 0;
+}
+
 static int read_rule(struct rules *rules, const struct node *node, size_t trigger, struct err *err)
 {
 	struct rule *rule = xcalloc(1, sizeof(*rule));
@@ -76,11 +137,11 @@ static int read_rule(struct rules *rules, const struct node *node, size_t trigge
 	const char *reason = NULL;
 	const struct node *paths;
 
-	*rule = (struct rule){ .next = rules->all, .trigger = trigger };
+	*rule = (struct rule){ .next = rules->all, .trigger = trigger, .schema = &rule->own };
 	rules->all = rule;
 	if (node->kind != NODE_MAP)
 		return add_paths(rules, node, rule, err);
-	if (node_check_map(node, ARGV("paths", "check", "follow", "removal", "reason"), err) < 0 ||
+	if (node_check_map(node, rule_keys, err) < 0 || read_schema(node, &rule->own, err) < 0 ||
 	    node_choice(node_get(node, "check"), check_names, &check, err) < 0 ||
 	    node_choice(node_get(node, "follow"), ARGV("nothing", "commands", "names"), &follow,
 			err) < 0 ||
@@ -88,10 +149,13 @@ static int read_rule(struct rules *rules, const struct node *node, size_t trigge
 	    node_text(node_get(node, "reason"), &reason, err) < 0)
 		return -1;
 	rule->check = check;
-	rule->follow = follow;
+	rule->follow =
+		follow == FOLLOW_NOTHING && rule->own.commands.len > 0 ? FOLLOW_COMMANDS : follow;
 	str_replace(&rule->reason, reason);
 	if (!rules->by_check[check])
 		rules->by_check[check] = rule;
+	if ((check == CHECK_PACKAGE_JSON || check == CHECK_PYPROJECT) && !node_get(node, "format"))
+		rule->schema = rules->by_check[check]->schema;
 
 	paths = node_get(node, "paths");
 	if (check > CHECK_DOWNLOAD_HOSTS)
@@ -121,7 +185,9 @@ static int read_document(struct rules *rules, const struct node *root, struct er
 	AUTO(strv_free) struct strv runners = { 0 };
 	const struct node *triggers;
 
-	if (node_check_map(root, ARGV("triggers", "runners", "script_endings"), err) < 0 ||
+	if (node_check_map(root, ARGV("triggers", "runners", "script_endings", "module_endings"),
+			   err) < 0 ||
+	    node_texts(node_get(root, "module_endings"), &rules->module_endings, err) < 0 ||
 	    node_texts(node_get(root, "runners"), &runners, err) < 0 ||
 	    node_texts(node_get(root, "script_endings"), &rules->script_endings, err) < 0)
 		return -1;
@@ -142,16 +208,32 @@ static int read_document(struct rules *rules, const struct node *root, struct er
 	return 0;
 }
 
+static int read_file(struct rules *rules, const char *path, struct err *err)
+{
+	AUTO(doc_free) struct doc doc = { 0 };
+
+	return doc_read(path, &doc, err) < 0 ? -1 : read_document(rules, doc.root, err);
+}
+
 static int read_ours(struct rules *rules, struct err *err)
 {
 	AUTO_FREE char *path = program_libexec(RULES_FILE, err);
-	AUTO(doc_free) struct doc doc = { 0 };
+	AUTO_FREE char *folder = path ? program_libexec(ECOSYSTEMS_FOLDER, err) : NULL;
+	AUTO(strv_free) struct strv names = { 0 };
 
-	if (!path || doc_read(path, &doc, err) < 0 || read_document(rules, doc.root, err) < 0)
+	if (!folder || read_file(rules, path, err) < 0 || dir_list(folder, &names, err) < 0)
 		return -1;
+	strv_sort(&names);
+	for (size_t i = 0; i < names.len; i++) {
+		AUTO_FREE char *each = treepath_join(folder, names.items[i]);
+
+		if (str_ends_with(each, ".yaml") && read_file(rules, each, err) < 0)
+			return -1;
+	}
 	for (size_t i = 0; i < CHECK_COUNT; i++)
 		if (!rules->by_check[i])
-			return err_set(err, "%s lacks the check '%s'", path, check_names[i]);
+			return err_set(err, "vmrun's own rules lack the check '%s'",
+				       check_names[i]);
 	return 0;
 }
 
@@ -174,6 +256,8 @@ void rules_free(struct rules *rules)
 		struct rule *first = rules->all;
 
 		rules->all = first->next;
+		for (size_t i = 0; i < ARRAY_LEN(lists); i++)
+			strv_free(list_in(&first->own, &lists[i]));
 		free(first->reason);
 		free(first);
 	}
@@ -181,4 +265,5 @@ void rules_free(struct rules *rules)
 	patterns_free(&rules->patterns);
 	table_free(&rules->runners);
 	strv_free(&rules->script_endings);
+	strv_free(&rules->module_endings);
 }

@@ -3,6 +3,7 @@
 
 #include "common/base/err.h"
 #include "vmrun/store/places.h"
+#include "vmrun/triggers/document.h"
 #include "vmrun/triggers/patterns.h"
 #include "vmrun/triggers/table.h"
 
@@ -10,7 +11,7 @@
 enum check {
 	CHECK_NONE,
 
-	/* These narrow a rule's paths down to some changes of their content. */
+	/* These are for some paths. The first two also stand for our own rule's schema. */
 	CHECK_PACKAGE_JSON,
 	CHECK_PYPROJECT,
 	CHECK_DOWNLOAD_HOSTS,
@@ -37,13 +38,28 @@ enum follow {
 	FOLLOW_NAMES,    /* all */
 };
 
+/* What a rule says of the inside of its files. docs/triggers.md explains each field. */
+struct schema {
+	enum format format;
+
+	/* Which changes count. With none of these, all do. */
+	struct strv keys, dependencies, except;
+	struct strv words, versions;
+
+	/* Where other files are named: by keys or, in text, by words. */
+	struct strv commands, loads, folders;
+	struct strv roots;
+};
+
 struct rule {
 	struct rule *next;
 	size_t trigger; /* an index into the triggers */
 	enum check check;
 	enum follow follow;
-	bool removal; /* deleting a file counts too */
-	char *reason; /* may be NULL */
+	bool removal;                /* deleting a file counts too */
+	char *reason;                /* may be NULL */
+	const struct schema *schema; /* its own, or another rule's */
+	struct schema own;
 };
 
 struct rules {
@@ -53,8 +69,16 @@ struct rules {
 	struct patterns patterns;
 	struct table runners; /* words, folded, that run the file named after them */
 	struct strv script_endings;
+	struct strv module_endings;
 };
 
 /* *out needs rules_free() even after a failure. */
 int rules_load(const struct places *places, struct rules *out, struct err *err);
 void rules_free(struct rules *rules);
+
+/* Whether files that the rule's files name can be flagged with them. */
+static inline bool rule_leads_on(const struct rule *rule)
+{
+	return rule->follow != FOLLOW_NOTHING || rule->schema->loads.len > 0 ||
+	       rule->schema->folders.len > 0;
+}

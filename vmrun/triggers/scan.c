@@ -10,6 +10,19 @@ bool scan_is_new_path(const struct change *change)
 	       !(change->old.path && str_eq(change->old.path, change->new.path));
 }
 
+static void index_path(struct scan *scan, const char *folded, size_t change)
+{
+	AUTO_FREE char *folder = treepath_folder(folded);
+	AUTO_FREE char *stem = treepath_stem(folded);
+	AUTO_FREE char *folder_stem = treepath_stem(folder);
+
+	if (table_get(&scan->by_path, folded).len == 0)
+		strv_push(&scan->paths, folded);
+	table_add(&scan->by_path, folded, change);
+	table_add(&scan->by_stem, stem, change);
+	table_add(&scan->by_stem, folder_stem, change);
+}
+
 int scan_start(struct scan *scan, struct err *err)
 {
 	if (git_tree_lookup(&scan->tip, scan->repo, &scan->draft->tip_tree) < 0)
@@ -20,16 +33,32 @@ int scan_start(struct scan *scan, struct err *err)
 		AUTO_FREE char *path = treepath_fold(change_path(change));
 		AUTO_FREE char *folder = treepath_folder(path);
 
-		table_add(&scan->by_path, path, i);
+		index_path(scan, path, i);
 		if (change->new.path)
 			table_add(&scan->by_folder, folder, i);
 		if (change->old.path && scan_is_new_path(change)) {
 			AUTO_FREE char *old_path = treepath_fold(change->old.path);
 
-			table_add(&scan->by_path, old_path, i);
+			index_path(scan, old_path, i);
 		}
 	}
+	strv_sort(&scan->paths);
 	return 0;
+}
+
+size_t scan_first_from(const struct scan *scan, const char *start)
+{
+	size_t low = 0, high = scan->paths.len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (strcmp(scan->paths.items[middle], start) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
 }
 
 void scan_free(struct scan *scan)
@@ -42,6 +71,8 @@ void scan_free(struct scan *scan)
 	git_tree_free(scan->tip);
 	table_free(&scan->by_path);
 	table_free(&scan->by_folder);
+	table_free(&scan->by_stem);
+	strv_free(&scan->paths);
 	rules_free(&scan->rules);
 }
 

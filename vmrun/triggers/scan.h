@@ -27,12 +27,17 @@ struct scan {
 	struct verdict *verdicts; /* one for each change */
 	struct table by_path;     /* changes by their folded paths, old and new */
 	struct table by_folder;   /* changes by the folded folder of their new path */
+	struct table by_stem;     /* changes by the stems of their names and their folders' names */
+	struct strv paths;        /* the names in by_path, sorted */
 	char *incomplete;         /* the limit that cut the search short, or NULL */
 };
 
 /* Reads the tip and indexes the changes. */
 int scan_start(struct scan *scan, struct err *err);
 void scan_free(struct scan *scan);
+
+/* The index of the first of the scan's paths that does not sort before start. */
+size_t scan_first_from(const struct scan *scan, const char *start);
 
 /* path is one of the change's own. reason may be NULL. */
 void scan_flag(struct scan *scan, const struct change *change, const char *path,

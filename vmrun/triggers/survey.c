@@ -1,6 +1,7 @@
 #include "vmrun/triggers/survey.h"
 
 #include "common/base/alloc.h"
+#include "common/base/str.h"
 #include "vmrun/triggers/treepath.h"
 
 static bool exceeds(struct survey *survey, size_t count, int limit, const char *things)
@@ -23,6 +24,7 @@ static void add_link(struct survey *survey, const char *path, const char *folded
 {
 	struct side side = { .path = (char *)path, .id = *id, .mode = GIT_FILEMODE_LINK };
 	AUTO(content_free) struct content content = { 0 };
+	AUTO_FREE char *stem = treepath_stem(folded);
 	struct err unreadable;
 	bool is_known;
 
@@ -33,6 +35,7 @@ static void add_link(struct survey *survey, const char *path, const char *folded
 	/* A target that no system would take counts as one outside. */
 	is_known = content.kind == CONTENT_TEXT && content.size > 0 && content.size < PATH_MAX;
 	table_add(&survey->link_index, folded, survey->links.len);
+	table_add(&survey->link_stems, stem, survey->links.len);
 	strv_push(&survey->links, path);
 	strv_push_owned(&survey->targets,
 			is_known ? xstrndup(content.bytes.at, content.bytes.left) : xstrdup("/"));
@@ -77,7 +80,7 @@ static void visit(struct walk *walk, const git_tree_entry *entry, size_t depth)
 		add_link(survey, walk->path.data, walk->folded.data, id);
 	patterns_match(&survey->scan->rules.patterns, walk->folded.data, is_link, &matches);
 	for (size_t i = 0; i < matches.len; i++)
-		if (is_link || walk->is_linked || matches.rules[i]->follow != FOLLOW_NOTHING)
+		if (is_link || walk->is_linked || rule_leads_on(matches.rules[i]))
 			add_site(survey, walk->path.data, id, matches.rules[i]);
 }
 
@@ -144,6 +147,23 @@ void survey_linked_tree(struct survey *survey, const char *path, const git_oid *
 	walk_from(survey, path, tree);
 }
 
+bool survey_may_matter(const struct survey *survey, const char *path)
+{
+	AUTO_FREE char *folded = treepath_fold(path);
+	char *rest = folded;
+
+	for (const char *name; (name = strsep(&rest, "/"));) {
+		AUTO_FREE char *stem = treepath_stem(name);
+		bool is_last = !rest || !rest[strspn(rest, "/")];
+
+		if (table_get(&survey->link_stems, stem).len > 0 ||
+		    (is_last && (str_eq(name, ".") || str_eq(name, "..") ||
+				 (*name && table_get(&survey->scan->by_stem, stem).len > 0))))
+			return true;
+	}
+	return false;
+}
+
 static char *read_link(void *context, const char *path)
 {
 	struct survey *survey = context;
@@ -172,5 +192,6 @@ void survey_free(struct survey *survey)
 	strv_free(&survey->links);
 	strv_free(&survey->targets);
 	table_free(&survey->link_index);
+	table_free(&survey->link_stems);
 	table_free(&survey->dull);
 }

@@ -24,6 +24,7 @@ struct survey {
 	struct strv links;
 	struct strv targets;     /* one for each link */
 	struct table link_index; /* by folded path */
+	struct table link_stems;
 
 	struct table dull; /* the ids of trees that held nothing of interest */
 	size_t entries;
@@ -36,6 +37,9 @@ void survey_tip(struct survey *survey);
 
 /* Adds every file that a rule covers in a tree that the symlink at path stands for. */
 void survey_linked_tree(struct survey *survey, const char *path, const git_oid *tree);
+
+/* False if path, from any folder and with any ending, meets neither a change nor a symlink. */
+bool survey_may_matter(const struct survey *survey, const char *path);
 
 /* treepath_resolve() by the tip's symlinks. */
 char *survey_resolve(struct survey *survey, const char *path, struct strv *hops);

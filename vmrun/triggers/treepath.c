@@ -60,6 +60,13 @@ const char *treepath_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
+char *treepath_stem(const char *path)
+{
+	const char *name = treepath_name(path);
+
+	return xstrndup(name, *name ? 1 + strcspn(name + 1, ".") : 0);
+}
+
 static void drop_name(struct buf *path)
 {
 	const char *slash = strrchr(buf_str(path), '/');

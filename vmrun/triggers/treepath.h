@@ -11,6 +11,8 @@ char *treepath_fold(const char *path);
 char *treepath_join(const char *folder, const char *name);
 char *treepath_folder(const char *path);
 const char *treepath_name(const char *path);
+/* The name less all its endings. */
+char *treepath_stem(const char *path);
 
 struct treepath_links {
 	/* The target of the symlink at path, or NULL if it is none. */

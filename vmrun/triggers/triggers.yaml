@@ -1,5 +1,6 @@
 # The files that `vmrun review` and `vmrun pick` flag, by what sets them off, the most automatic
-# first. Add your own in ~/.config/vmrun/triggers.yaml; docs/triggers.md gives the format.
+# first. Each file in ecosystems/ adds to these, and so does your ~/.config/vmrun/triggers.yaml.
+# docs/triggers.md gives the format.
 
 triggers:
   merging it:
@@ -8,12 +9,15 @@ triggers:
   entering the folder:
     - paths: [.envrc, .envrc.*, .direnvrc, .autoenv, .autoenv.zsh, .autoenv_leave.zsh, .rvmrc]
       follow: names
+      example: {given: {.envrc: source_env env/dev}, flagged: [env/dev]}
     - paths: [mise.toml, mise.*.toml, .mise*, .mise/, mise/config*.toml, mise/conf.d/,
-              .config/mise*, .config/mise/, .rtx.toml, flake.nix, shell.nix, default.nix, devenv.*,
-              devbox.json, .flox/]
+              .config/mise*, .config/mise/, .rtx.toml]
       follow: commands
-    - [flake.lock, .tool-versions, .env*, .direnv/, .shadowenv.d/, .nvmrc, .node-version,
-       .python-version, .ruby-version, .sdkmanrc, .venv/]
+      example: {given: {mise.toml: "[env]\n_.source = 'env.sh'\n[hooks]\nenter = 'sh hi.sh'"},
+                flagged: [env.sh, hi.sh]}
+    - paths: [.tool-versions, .env*, .direnv/, .shadowenv.d/, .nvmrc, .node-version,
+              .python-version, .ruby-version, .sdkmanrc, .venv/]
+      example: {flagged: [.env.local, .venv/bin/activate]}
 
   any git command:
     - check: git-hooks
@@ -26,75 +30,41 @@ triggers:
       reason: read as part of your git settings
     - check: bare-repository
     - check: submodule
-    - paths: [.husky/, .githooks/, .git-hooks/, .hooks/, .lefthook/, .lefthook-local/, .git-hooks.*]
+    - paths: [.husky/, .githooks/, .git-hooks/, .git_hooks/, .hooks/, .lefthook/, .lefthook-local/,
+              .git-hooks.*, .cargo-husky/]
       follow: names
       removal: true
-    - paths: [lefthook.*, .lefthook.*, lefthook-local.*, .lefthook-local.*, .pre-commit-config.y*ml,
-              .pre-commit-hooks.yaml, prek.toml, .lintstagedrc*, lint-staged.config.*, .huskyrc*,
-              husky.config.*, .simple-git-hooks.*, simple-git-hooks.*, .overcommit.yml,
-              commitlint.config.*, .commitlintrc*]
+      example: {given: {.husky/pre-commit: tools/lint}, flagged: [tools/lint, .githooks/pre-push]}
+    - paths: [lefthook.*, .lefthook.*, lefthook-local.*, .lefthook-local.*, .config/lefthook*,
+              .pre-commit-config.y*ml, .pre-commit-hooks.yaml, prek.toml, hk.pkl, .lintstagedrc*,
+              lint-staged.config.*, .huskyrc*, husky.config.*, .simple-git-hooks.*,
+              simple-git-hooks.*, .overcommit.yml, commitlint.config.*, .commitlintrc*, .czrc,
+              captainhook.json, grumphp.y*ml, grumphp.y*ml.dist]
       follow: commands
       removal: true
+      example: {given: {.pre-commit-config.yaml: "entry: tools/check.py"},
+                flagged: [tools/check.py, lefthook.yml]}
     - paths: [.gitattributes, .gitmodules, .lfsconfig, .gitconfig, .git/]
       removal: true
+      example: {flagged: [.gitattributes]}
 
-  opening an editor:
-    - paths: [.vscode/tasks.json, .vscode/settings.json, .vscode/mcp.json, "*.code-workspace",
-              .zed/, .devcontainer/, .devcontainer.json, .nvim.lua, .nvimrc, .exrc, .vimrc, .lvimrc,
-              .lazy.lua, .dir-locals.el, .dir-locals-2.el, .helix/, "*.sublime-project",
-              .cargo/config*]
-      follow: commands
-    - [.vscode/launch.json, .vscode/extensions.json, .idea/, .run/, .fleet/, .neoconf.json,
-       .vim/coc-settings.json, .ycm_extra_conf.py, .clangd, .gdbinit, .lldbinit, .Rprofile,
-       build.rs, rust-toolchain*, rust-analyzer.toml, eslint.config.*, .eslintrc*,
-       prettier.config.*, .prettierrc*, stylelint.config.*, .stylelintrc*, tailwind.config.*,
-       .pylintrc, pylintrc, "*.gradle*", .gradle/, buildSrc/, "*.pth", sitecustomize.py,
-       usercustomize.py, node_modules/]
-
-  starting an agent:
-    - paths: [.claude/settings*.json, .claude/hooks/, .mcp.json, .codex/config.toml,
-              .codex/hooks.json, .gemini/settings.json, .cursor/*.json, opencode.json*,
-              .aider.conf.yml, .vmrun.yaml]
-      follow: commands
-      removal: true
-    - paths: [.claude/, .claude-plugin/, .codex/, .gemini/, .cursor/, .opencode/, .agents/,
-              .continue/, .windsurf/, .roo/, .kiro/, .amazonq/]
-      removal: true
-    - paths: [AGENTS.md, AGENTS.override.md, CLAUDE.md, CLAUDE.local.md, GEMINI.md, .cursorrules,
-              .windsurfrules, .clinerules/, .github/copilot-instructions.md, .github/instructions/]
-      reason: steers an agent
-      removal: true
-
-  install or build:
-    - paths: package.json
-      check: package-json
-      follow: commands
-    - paths: pyproject.toml
-      check: pyproject
-    - paths: [package-lock.json, npm-shrinkwrap.json, yarn.lock, pnpm-lock.yaml, bun.lock,
-              deno.lock, Cargo.lock, poetry.lock, uv.lock, pdm.lock, pixi.lock, Pipfile.lock,
-              pylock*.toml, requirements*.txt, Gemfile.lock, composer.lock, Podfile.lock,
-              Package.resolved, pubspec.lock]
-      check: download-hosts
-    - paths: [.npmrc, .yarnrc*, bunfig.toml, pip.conf, uv.toml, .bundle/config, nuget.config]
-      removal: true
-    - paths: [Makefile, GNUmakefile, "*.mk", Makefile.am, justfile, .justfile, Taskfile.y*ml,
-              CMakeLists.txt, "*.cmake", meson.build, tox.ini]
-      follow: commands
-    - [.pnpmfile.*, pnpm-workspace.yaml, .pnp.*, .yarn/plugins/, .yarn/releases/, binding.gyp,
-       setup.py, hatch_build.py, pdm_build.py, conftest.py, noxfile.py, CMakePresets.json,
-       CMakeUserPresets.json, configure, configure.ac, SConstruct, gradlew, gradlew.bat,
-       gradle/wrapper/, mvnw, mvnw.cmd, .mvn/, Gemfile, Rakefile, "*.gemspec", extconf.rb,
-       build.zig, Package.swift, .bazelrc, .bazeliskrc, tools/bazel, Directory.Build.*, Vagrantfile]
+  opening an editor: []
+  starting an agent: []
+  install or build: []
+  running tests: []
+  running its tool: []
 
   your next push:
     - paths: [.github/workflows/, .github/actions/, action.yml, action.yaml, .gitlab-ci.yml,
               .gitlab/ci/, Jenkinsfile*, .circleci/, .buildkite/, .forgejo/workflows/,
               .gitea/workflows/, .woodpecker/, .woodpecker.y*ml, .drone.yml, .travis.yml,
               .cirrus.yml, azure-pipelines.y*ml, bitbucket-pipelines.yml, appveyor.yml,
-              .appveyor.yml, cloudbuild.y*ml, .readthedocs.y*ml, netlify.toml, vercel.json]
+              .appveyor.yml, cloudbuild.y*ml, .readthedocs.y*ml, netlify.toml, vercel.json,
+              .goreleaser.y*ml, Dangerfile, dangerfile.*, .mega-linter.yml]
       follow: commands
       removal: true
+      example: {given: {.gitlab-ci.yml: "script: sh ci/test.sh"},
+                flagged: [ci/test.sh, .github/workflows/ci.yml], spared: [.github/CODEOWNERS]}
 
   hides or destroys:
     - check: symlink
@@ -105,6 +75,7 @@ triggers:
     - paths: [.gitignore, .ignore, .rgignore]
       reason: changes which files you see
       removal: true
+      example: {flagged: [src/.gitignore]}
 
   not fully checked:
     - check: incomplete
@@ -116,3 +87,5 @@ runners: [., source, include, -include, sinclude, import, require, dofile, luafi
           python2, python3, node, deno, bun, tsx, ts-node, zx, ruby, perl, php, lua, awk, Rscript]
 script_endings: [.sh, .bash, .zsh, .ps1, .py, .js, .cjs, .mjs, .ts, .mts, .rb, .pl, .php, .lua,
                  .awk, /index.js, /__main__.py]
+# With `loads`, a name may lack one of those endings, or of these.
+module_endings: [.cts, .jsx, .tsx, /index.ts, /__init__.py, .rs, /mod.rs]

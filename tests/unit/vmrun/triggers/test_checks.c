@@ -1,8 +1,9 @@
 #include "tests/unit/vmrun/triggers/rig.h"
+#include "vmrun/triggers/toml.h"
 
 #define JSON(...) "a/Package.JSON=" #__VA_ARGS__
 #define PACKAGE(reason) "a/Package.JSON: install or build (" reason ")\n"
-#define BACKEND "pyproject.toml: install or build (the build backend or what it needs changed)\n"
+#define BUILDS(path, reason) path ": install or build (" reason ")\n"
 #define HIDES(path, reason) path ": hides or destroys (" reason ")\n"
 #define CHARACTER(path, what) HIDES(path, "invisible or control character " what)
 #define OVERWRITES(path, victim)                                                                   \
@@ -15,31 +16,59 @@ static void manifests(void **state)
 	static const struct example examples[] = {
 		/* clang-format off */
 		{ { JSON({"scripts": {"prepare": "a", "test": "b"}}) },
-		  { JSON({"scripts": {"prepare": "a", "test": "c"}, "dependencies": {"d": "^1"}}) },
+		  { JSON({"scripts": {"prepare": "a", "test": "b"}, "version": "2"}) },
 		  "" },
 		{ { JSON({}) }, { JSON({"scripts": {"postinstall": "a"}}) },
-		  PACKAGE("the script \"postinstall\" changed") },
+		  PACKAGE("\"scripts.postinstall\" changed") },
 		{ { JSON({"scripts": {"prepare": "run-s b:*", "b:1": "npm run c", "c": "d"}}) },
 		  { JSON({"scripts": {"prepare": "run-s b:*", "b:1": "npm run c", "c": "e"}}) },
-		  PACKAGE("the script \"c\" changed") },
+		  PACKAGE("\"scripts.c\" changed") },
 		{ { JSON({}) }, { JSON({"packageManager": "a"}) },
 		  PACKAGE("\"packageManager\" changed") },
 		{ { JSON({}) }, { JSON({"lint-staged": {"*": "a"}}) },
 		  PACKAGE("\"lint-staged\" changed") },
 		{ { JSON({}) }, { JSON({"devDependencies": {"b": "someone/b"}}) },
-		  PACKAGE("\"b\" comes from git, a URL or a file") },
-		{ { JSON({}) }, { JSON({"overrides": {"b": {"c": "file:c"}}}) },
-		  PACKAGE("\"b\" comes from git, a URL or a file") },
+		  PACKAGE("new dependency: b from someone/b") },
+		{ { JSON({"dependencies": {"a": "npm:@b/c@1"}}) },
+		  { JSON({"dependencies": {"a": "npm:@b/c@^2", "d": "workspace:*"}}) }, "" },
+		{ { JSON({"dependencies": {"a": "npm:@b/c@1"}}) },
+		  { JSON({"dependencies": {"a": "npm:@b/e@1", "f": "1"}}) },
+		  PACKAGE("new dependencies: a from npm:@b/e and 1 more") },
+		{ { JSON({}) }, { JSON({"overrides": {"b": {"version": "file:c"}}}) },
+		  PACKAGE("new dependency: b from {\"version\": \"file:c\"}") },
 		{ { JSON({}) }, { JSON({"a": 1, "a": 2}) },
-		  PACKAGE("is not valid JSON, or has a key twice") },
+		  PACKAGE("cannot be read as JSON with no key twice") },
 		/* clang-format on */
 		{ { "pyproject.toml=[build-system]\nrequires=['a']\n[project]\nversion='1'" },
 		  { "pyproject.toml=[build-system] # b\nrequires = ['a']\n[project]\nversion='2'" },
 		  "" },
 		{ { "pyproject.toml=[build-system]\na='''\n[b]\n'''\nrequires=[\n'a']" },
 		  { "pyproject.toml=[build-system]\na='''\n[b]\n'''\nrequires=[\n'b']" },
-		  BACKEND },
-		{ { "a" }, { "pyproject.toml=build-system.build-backend = 'a'" }, BACKEND },
+		  BUILDS("pyproject.toml", "new dependency: b") },
+		{ { "a" },
+		  { "pyproject.toml=\"\\u0062uild-system\".build-backend = 'a'" },
+		  BUILDS("pyproject.toml", "\"build-system.build-backend\" changed") },
+		{ { "a" },
+		  { "pyproject.toml=[a" },
+		  BUILDS("pyproject.toml", "cannot be read as TOML") },
+		{ { "requirements.txt=a==1" },
+		  { "requirements.txt=a==2 # b\fc" },
+		  BUILDS("requirements.txt", "new dependency: c") },
+		{ { "requirements.txt=a" },
+		  { "requirements.txt=# coding: utf-7\na" },
+		  BUILDS("requirements.txt", "new dependency: # coding: utf-7") },
+		{ { "pom.xml=<p><version>1.a</version></p>" },
+		  { "pom.xml=<p><version>1.b</version></p>" },
+		  BUILDS("pom.xml", "\"version\" changed") },
+		{ { "pom.xml=<p><a><name b='1'/><name/></a></p>" },
+		  { "pom.xml=<p><a><name b='2'/><name/></a></p>" },
+		  BUILDS("pom.xml", "\"a\" changed") },
+		{ { "a" },
+		  { "pom.xml=<!DOCTYPE p [<!ENTITY a 'b'>]><p>&a;</p>" },
+		  BUILDS("pom.xml", "cannot be read as XML") },
+		{ { "a" },
+		  { "yarn.lock=a@git@b.example:c/d" },
+		  BUILDS("yarn.lock", "now downloads from b.example:c") },
 		{ { "yarn.lock=https://a.example/1" }, { "yarn.lock=https://a.example/2" }, "" },
 		{ { "yarn.lock=https://a.example/1" },
 		  { "yarn.lock=https://a.example@b.example/1" },
@@ -48,6 +77,26 @@ static void manifests(void **state)
 
 	(void)state;
 	check_examples(examples);
+}
+
+static void check_nested_tables(int depth)
+{
+	AUTO(buf_free) struct buf file = { 0 };
+
+	buf_puts(&file, "pyproject.toml=a");
+	for (int i = 0; i < depth; i++)
+		buf_puts(&file, ".a");
+	buf_puts(&file, " = 1");
+	rig_commit(ARGV("a"), ARGV(file.data));
+	assert_string_equal(rig_scan("base", "draft", false),
+			    BUILDS("pyproject.toml", "cannot be read as TOML"));
+}
+
+static void toml_that_is_too_deep(void **state)
+{
+	(void)state;
+	check_nested_tables(TOML_DOTS_MAX);
+	check_nested_tables(100 * TOML_DOTS_MAX);
 }
 
 static void kinds_of_file(void **state)
@@ -145,7 +194,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		rig_test(manifests),  rig_test(kinds_of_file), rig_test(symlinks),
-		rig_test(characters), rig_test(overwrites),
+		rig_test(characters), rig_test(overwrites),    rig_test(toml_that_is_too_deep),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,7 +18,7 @@ static void what_trigger_files_call(void **state)
 		{ { ".husky/pre-commit=npm run a:b", "package.json={}" },
 		  { "package.json={\"scripts\": {\"a:b\": \"c\"}}" },
 		  "package.json: any git command (its script \"a:b\" is called by "
-		  ".husky/pre-commit)\n" },
+		  ".husky/pre-commit; \"scripts.a:b\" changed)\n" },
 		{ { "a/package.json={\"scripts\": {\"install\": \"node b\", \"start\": \"node "
 		    "c.js\"}}" },
 		  { "a/b.js", "a/c.js" },
@@ -31,6 +31,12 @@ static void what_trigger_files_call(void **state)
 		{ { "a/.vscode/tasks.json={\"command\": \"${workspaceFolder}/b\"}" },
 		  { "a/b" },
 		  "a/b: opening an editor (called by a/.vscode/tasks.json)\n" },
+		{ { "Cargo.toml=a = {\n}\n[package]\nbuild = 'b c.rs'" },
+		  { "b c.rs" },
+		  "b c.rs: opening an editor (loaded by Cargo.toml)\n" },
+		{ { "Cargo.toml=package.build = 'a/b.rs'", "@a=c" },
+		  { "c/b.rs" },
+		  "c/b.rs: opening an editor (loaded by Cargo.toml)\n" },
 		{ { "Makefile=all: a.c\n\t$(PYTHON) gen a.c" },
 		  { "a.c", "gen" },
 		  "gen: install or build (called by Makefile)\n" },

@@ -19,8 +19,9 @@ static const struct {
 	{ "starting an agent",
 	  ".claude/commands/a.md .mcp.json .codex/a .gemini/a .cursor/rules/a opencode.jsonc "
 	  ".aider.conf.yml .vmrun.yaml AGENTS.md CLAUDE.md GEMINI.md" },
-	{ "install or build", "package.json .npmrc .yarnrc.yml .pnpmfile.cjs setup.py conftest.py "
+	{ "install or build", "package.json .npmrc .yarnrc.yml .pnpmfile.cjs setup.py "
 			      "Makefile GNUmakefile justfile CMakeLists.txt gradlew mvnw" },
+	{ "running tests", "conftest.py jest.config.js .rspec phpunit.xml.dist" },
 	{ "your next push", ".github/workflows/ci.yml .github/actions/a/index.js .gitlab-ci.yml "
 			    "Jenkinsfile .circleci/config.yml" },
 	{ "hides or destroys", ".gitignore" },
@@ -88,16 +89,25 @@ static void the_user_can_only_add(void **state)
 		  ".envrc: entering the folder\nb/my.rc: entering the folder\n"
 		  "c/ops/d/e: cron (mine)\ndeploy/x: cron (mine)\n" },
 		{ { "deploy/x=launch job" }, { "job" }, "job: cron (called by deploy/x)\n" },
+		{ { "jobs.toml=at = 1\nrun = 'a'" },
+		  { "jobs.toml=at = 2\nrun = 'a'", "a.py" },
+		  "a.py: cron (loaded by jobs.toml)\n" },
+		{ { "a" },
+		  { "my.json={\"scripts\": {\"a\": \"b\"}}", "b/my.json={}" },
+		  "my.json: cron (\"scripts.a\" changed)\n" },
 	};
 
 	(void)state;
-	test_write("config/triggers.yaml", "triggers:\n"
-					   "  Entering the folder: ['*.rc']\n"
-					   "  cron:\n"
-					   "    - paths: [/deploy/, .envrc, '**/ops/**']\n"
-					   "      reason: mine\n"
-					   "      follow: commands\n"
-					   "runners: launch\n");
+	test_write("config/triggers.yaml",
+		   "triggers:\n"
+		   "  Entering the folder: ['*.rc']\n"
+		   "  cron:\n"
+		   "    - paths: [/deploy/, .envrc, '**/ops/**']\n"
+		   "      reason: mine\n"
+		   "      follow: commands\n"
+		   "    - {paths: jobs.toml, format: toml, keys: run, loads: run}\n"
+		   "    - {paths: my.json, check: package-json}\n"
+		   "runners: launch\n");
 	check_examples(examples);
 }
 
@@ -110,6 +120,9 @@ static void mistakes_in_the_users_rules(void **state)
 		{ "triggers: {a: [{reason: b}]}", "needs paths" },
 		{ "triggers: {a: [{paths: b, follow: name}]}", "names" },
 		{ "triggers: {a: [{paths: b, check: binary}]}", "takes no paths" },
+		{ "triggers: {a: [{paths: b, keys: c}]}", "needs format: json, toml or xml" },
+		{ "triggers: {a: [{paths: b, format: json, words: c}]}",
+		  "does not go with that format" },
 		{ "triggers: {a: ['!.envrc']}", "can only add" },
 		{ "triggers: {a: [../b]}", "not a path inside" },
 		{ "triggers: {a: [b/**/c]}", "use only" },

@@ -1,0 +1,18 @@
+/* The one use of toml++, which is C++: Debian has no TOML library for C. */
+#pragma once
+
+#include <stddef.h>
+
+/* Each dot of a key nests a table, and toml++ 3.4 recurses through them with no limit. */
+#define TOML_DOTS_MAX 10000
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The same document as JSON, which the caller frees, or NULL if it cannot be read. */
+char *toml_to_json(const char *text, size_t len);
+
+#ifdef __cplusplus
+}
+#endif
