@@ -19,7 +19,7 @@
 /* The one virtio-fs device, and the two folders at its root. */
 #define GUEST_FS_TAG "vmrun"
 #define GUEST_FS_SHARES "shares" /* shares/NAME, seen as /shares/NAME */
-#define GUEST_FS_BASE "base"     /* base/objects: those of the project's base store */
+#define GUEST_FS_BASE "base"     /* base/objects: the task's part of the base store */
 
 #define GUEST_CID 3
 

@@ -44,5 +44,5 @@ char *lfs_like_dir(const char *dir, const char *start, uint64_t size)
 
 	for (size_t i = 0; i < size && i < LFS_KEY_SPAN; i++)
 		hash = (hash ^ (unsigned char)start[i]) * FNV_PRIME;
-	return xasprintf("%s/like/%" PRIu64 "-%016" PRIx64, dir, size, hash);
+	return xasprintf("%s/" LFS_LIKE_DIR "/%" PRIu64 "-%016" PRIx64, dir, size, hash);
 }

@@ -12,6 +12,7 @@
 #include "common/base/buf.h"
 
 #define LFS_DIR "lfs"
+#define LFS_LIKE_DIR "like"
 #define LFS_ID_LEN 64
 #define LFS_POINTER_MAX 160
 #define LFS_KEY_SPAN 65536

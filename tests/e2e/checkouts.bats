@@ -133,8 +133,15 @@ add_submodule() {
 	cd ../shallow
 	git -c protocol.file.allow=always submodule -q update --init
 	first=$(git rev-parse HEAD)
+	commit_file token token
+	scrubbed=$(git rev-parse HEAD)
+	stand-in start earlier
+	git reset -q --hard HEAD~
 	start_task a
 	in_task a 'echo draft >draft'
+	assert_equal "$(in_task a "git init -q /tmp/empty; for id in $first $scrubbed; do
+		git cat-file -t \$id; git -C /tmp/empty fetch -q --depth 1 vsock://host/repo \$id && echo fetched
+		done 2>/dev/null; rm -rf /tmp/empty")" "$(lines commit fetched)"
 
 	(cd "$upstream" && commit_file b 1 && commit_file b 2)
 	git fetch -q --depth 1
@@ -155,6 +162,8 @@ add_submodule() {
 	assert_equal "$(bare rev-parse "refs/vmrun/b/given/$first")" "$first"
 	vmrun fetch b
 	assert_equal "$(git show vmrun/b/work:draft)" draft
+	assert_equal "$(bare cat-file -t "$scrubbed")" commit
+	vmrun discard --force --purge earlier
 	bare fsck --no-dangling
 }
 

@@ -175,5 +175,5 @@ assert_no_vm_left() {
 assert_nothing_left() {
 	assert_no_vm_left
 	assert_equal "$(vmrun ls --all --json)" '[]'
-	assert_equal "$(find "$state_dir/tasks" "$state_dir"/projects/*/objects -mindepth 1 2>/dev/null)" ''
+	assert_equal "$(find "$state_dir/tasks" "$state_dir"/projects/*/{objects,bases} -mindepth 1 2>/dev/null)" ''
 }

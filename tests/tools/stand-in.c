@@ -28,6 +28,7 @@
 #include "common/text/say.h"
 #include "common/wire/channel.h"
 #include "vmrun/inbox/launch.h"
+#include "vmrun/project/bases.h"
 #include "vmrun/project/seed.h"
 #include "vmrun/store/places.h"
 #include "vmrun/store/result.h"
@@ -36,7 +37,7 @@
 
 #define USAGE "usage: stand-in start|end|clone|fetch|push|save TASK [ARGUMENT...]"
 
-/* Its arguments are the folder, the task, the base store and this program. */
+/* Its arguments are the folder, the task, its part of the base store and this program. */
 static const char clone_script[] =
 	"git init -q --template= -b work \"$1\" && cd \"$1\"\n"
 	"echo \"$3/objects\" >.git/objects/info/alternates\n"
@@ -121,8 +122,9 @@ static int end(const char *state_dir, const char *name, bool discard, struct err
 static int make_clone(const struct task *task, const char *dir, struct err *err)
 {
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *base = bases_dir(&task->project, task->name);
 	const struct spawn shell = { .argv = ARGV("sh", "-ec", clone_script, "sh", dir, task->name,
-						  task->project.base_store, self) };
+						  base, self) };
 
 	return spawn_check(&shell, NULL, err);
 }

@@ -36,7 +36,7 @@ enum control_message {
 	/* name, dir: shows a folder of the host's as /shares/NAME. */
 	CONTROL_SHARE = 128,
 
-	/* Shows the base store, which must exist by now. */
+	/* Shows the task's part of the base store, which must exist by now. */
 	CONTROL_SHARE_BASE,
 
 	/*

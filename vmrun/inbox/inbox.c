@@ -9,6 +9,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
+#include "vmrun/project/bases.h"
 
 #define SHALLOW_FILE_MAX (16 << 20)
 
@@ -44,9 +45,10 @@ static int put_refs(const struct inbox *inbox, const struct client *client, stru
 	return put(inbox, "packed-refs", buf_str(&text), err);
 }
 
-static int put_shallow(const struct inbox *inbox, const struct project *project, struct err *err)
+static int put_shallow(const struct inbox *inbox, const struct client *client, struct err *err)
 {
-	AUTO_FREE char *path = xasprintf("%s/shallow", project->base_store);
+	AUTO_FREE char *base = bases_dir(client->project, client->task);
+	AUTO_FREE char *path = xasprintf("%s/shallow", base);
 	AUTO(buf_free) struct buf text = { 0 };
 
 	if (file_read(path, SHALLOW_FILE_MAX, &text, err) < 0)
@@ -86,7 +88,7 @@ int inbox_create(const struct client *client, const char *scratch_dir, struct in
 	    put(out, "config", "[core]\n\tbare = true\n", err) < 0 ||
 	    put(out, "objects/info/alternates",
 		GIT_WORKER_BASE_OBJECTS "\n" GIT_WORKER_TASK_OBJECTS "\n", err) < 0 ||
-	    put_refs(out, client, err) < 0 || put_shallow(out, client->project, err) < 0)
+	    put_refs(out, client, err) < 0 || put_shallow(out, client, err) < 0)
 		return -1;
 	return backdate_objects(out, err);
 }

@@ -15,6 +15,7 @@
 #include "common/os/spawn.h"
 #include "vmrun/inbox/inbox.h"
 #include "vmrun/inbox/pack.h"
+#include "vmrun/project/bases.h"
 
 struct candidate {
 	const char *name; /* pack-HASH.pack */
@@ -67,7 +68,8 @@ static int run_worker(const struct client *client, const struct inbox *inbox, co
 		      const struct strv *chosen, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-git", err);
-	AUTO_FREE char *base_objects = xasprintf("%s/objects", client->project->base_store);
+	AUTO_FREE char *base = bases_dir(client->project, client->task);
+	AUTO_FREE char *base_objects = xasprintf("%s/objects", base);
 	AUTO_FREE char *limits = limits_variable();
 	AUTO(capture_free) struct capture io = { 0 };
 	AUTO(buf_free) struct buf names = { 0 };

@@ -16,6 +16,7 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "common/wire/channel.h"
+#include "vmrun/project/bases.h"
 
 #define ACTIVITY_REST_MS 100
 
@@ -43,7 +44,8 @@ int worker_start(struct worker *worker, const struct client *client, const struc
 		 int stream, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-git", err);
-	AUTO_FREE char *base_objects = xasprintf("%s/objects", client->project->base_store);
+	AUTO_FREE char *base = bases_dir(client->project, client->task);
+	AUTO_FREE char *base_objects = xasprintf("%s/objects", base);
 	AUTO_FREE char *task_objects = project_task_objects(client->project, client->task);
 	AUTO(strv_free) struct strv env = { 0 };
 	AUTO_FD int channel = -1;

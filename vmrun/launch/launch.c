@@ -12,6 +12,7 @@
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/shares.h"
 #include "vmrun/launch/timings.h"
+#include "vmrun/project/import.h"
 #include "vmrun/standby/claim.h"
 #include "vmrun/store/task_record.h"
 #include "vmrun/store/teardown.h"
@@ -202,6 +203,7 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 {
 	reset_outcome(launch->task);
 	if (task_record_write(launch->task, err) < 0 ||
+	    import_adopt(&launch->task->project, launch->task->name, err) < 0 ||
 	    control_launch(launch->places, launch->task, lock, BOOT_TASK, &launch->control, err) <
 		    0 ||
 	    set_up_guest(launch, err) < 0)

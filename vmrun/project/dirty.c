@@ -20,7 +20,7 @@
 #define NO_ENTRY "0 " NULL_OID
 
 /* Relative to objects/TASK/scratch/made. */
-#define BORROW_BASE "../../../../base.git/objects\n"
+#define BORROW_BASE "../../../../bases/%s/objects\n"
 #define BORROW_CHECKOUT "../theirs\n"
 
 struct dirty {
@@ -143,8 +143,9 @@ static void sort_changes(struct dirty *dirty)
 	notes_add(notes, "changes inside submodules and nested repositories left out", &nested, "");
 }
 
-static int borrow(const struct dirty *dirty, const char *lines, struct err *err)
+static int borrow(const struct dirty *dirty, const char *more, struct err *err)
 {
+	AUTO_FREE char *lines = xasprintf(BORROW_BASE "%s", dirty->seeding->seed->task, more);
 	AUTO_FREE char *info = xasprintf("%s/made/info", dirty->scratch_dir);
 	AUTO_FREE char *path = xasprintf("%s/alternates", info);
 
@@ -227,7 +228,7 @@ static int store_commit(const struct dirty *dirty, struct err *err)
 	/* Through a link, since the list cannot hold every path. */
 	if (symlink(objects, link) < 0)
 		return err_sys(err, "cannot create %s", link);
-	if (borrow(dirty, BORROW_BASE BORROW_CHECKOUT, err) < 0)
+	if (borrow(dirty, BORROW_CHECKOUT, err) < 0)
 		return -1;
 	buf_printf(&revs, "%s\n", dirty->seeding->start);
 	if (seed->base)
@@ -245,7 +246,7 @@ int dirty_commit(struct seeding *seeding, struct err *err)
 	if (dirty.entries.len == 0 && dirty.files.len == 0)
 		return 0;
 	prepare_git(&dirty);
-	if (borrow(&dirty, BORROW_BASE, err) < 0 || write_commit(&dirty, err) < 0)
+	if (borrow(&dirty, "", err) < 0 || write_commit(&dirty, err) < 0)
 		return -1;
 	return seeding->start ? store_commit(&dirty, err) : 0;
 }

@@ -1,7 +1,7 @@
 /*
- * A pin, refs/pins/VIEW/ID in base.git, says that the store has all the history that a checkout
- * could see from ID. The next import stops there. VIEW stands for the checkout's shallow
- * boundaries, since one that was deepened sees more behind the same commit.
+ * A task may get a pack only if its base reaches all of that pack. So an import builds on the
+ * history of the nearest first-parent ancestor that the store has, and copies the rest: even what
+ * the store already holds in a pack with other commits.
  */
 #include "vmrun/project/import.h"
 
@@ -10,11 +10,12 @@
 #include <sys/file.h>
 
 #include "common/base/alloc.h"
+#include "common/base/str.h"
 #include "common/digest/digest.h"
 #include "common/os/file.h"
-#include "vmrun/project/libgit.h"
+#include "vmrun/project/bases.h"
+#include "vmrun/project/histories.h"
 #include "vmrun/project/packs.h"
-#include "vmrun/project/refs.h"
 #include "vmrun/project/shallow.h"
 #include "vmrun/project/transfer.h"
 
@@ -24,73 +25,23 @@ DEFINE_AUTO(FILE, fclose)
 
 struct import {
 	const struct project *project;
-	const struct checkout_shape *shape;
-	const char *base;
+	const struct import_source *source;
 	struct git from;
-	char *pin_prefix;
-	struct ref_list pins;
-	struct ref_list pin_changes;
-	size_t absent; /* objects of base's own tree that neither side has */
+	char cut[PROJECT_DIGEST_LEN + 1]; /* see histories.h */
+	struct strv known;                /* the commits whose histories are in the store */
+	struct strv line;                 /* the base, then each first parent in turn */
+
+	struct strv packs; /* the history of line[reached]; or none, if that is past its end */
+	size_t reached;
+	size_t absent; /* objects of the base's own tree that neither side has */
 };
 
 static void import_free(struct import *import)
 {
 	git_free(&import->from);
-	free(import->pin_prefix);
-	ref_list_free(&import->pins);
-	ref_list_free(&import->pin_changes);
-}
-
-static void change_pin(struct import *import, const char *id, const char *target)
-{
-	AUTO_FREE char *name = xasprintf("%s%s", import->pin_prefix, id);
-
-	if (!ref_list_find(&import->pin_changes, name))
-		ref_list_push(&import->pin_changes, name, target);
-}
-
-static int list_history(struct import *import, int list, struct err *err)
-{
-	const char *missing = import->shape->partial ? "--missing=allow-any" : "--missing=error";
-	AUTO(buf_free) struct buf revs = { 0 };
-
-	buf_printf(&revs, "%s\n", import->base);
-	for (size_t i = 0; i < import->pins.len; i++)
-		buf_printf(&revs, "^%s\n", import->pins.items[i].oid);
-	change_pin(import, import->base, import->base);
-	return transfer_list(import->project, &import->from, ARGV("--objects-edge", missing),
-			     revs.data, list, err);
-}
-
-/* A pin says nothing of the files in a partial store: the checkout may have gained some since. */
-static int list_files(struct import *import, int list, struct err *err)
-{
-	return transfer_list(import->project, &import->from,
-			     ARGV("--objects", "--no-walk", "--missing=print"), import->base, list,
-			     err);
-}
-
-/* line is "ID PATH", or "?ID" if the checkout lacks it, or "-ID" for a commit where we stopped. */
-static int sift_line(struct import *import, git_odb *store, const char *line, FILE *wanted,
-		     struct err *err)
-{
-	git_oid oid;
-
-	if (git_oid_fromstr(&oid, line + (line[0] == '?' || line[0] == '-')) < 0)
-		return err_set(err, "git rev-list printed '%.60s', which is no object", line);
-	if (line[0] == '-') {
-		const char *id = ref_list_find(&import->pins, git_oid_tostr_s(&oid));
-
-		/* The new pin reaches this one, so a line of work needs only one. */
-		if (id)
-			change_pin(import, id, "");
-	} else if (!git_odb_exists_ext(store, &oid, GIT_ODB_LOOKUP_NO_REFRESH)) {
-		if (line[0] == '?')
-			import->absent++;
-		else
-			fputs(line, wanted);
-	}
-	return 0;
+	strv_free(&import->known);
+	strv_free(&import->line);
+	strv_free(&import->packs);
 }
 
 static FILE *open_stream(int fd, const char *mode)
@@ -103,10 +54,13 @@ static FILE *open_stream(int fd, const char *mode)
 	return stream;
 }
 
-/* Copies from listed to wanted the objects that the store lacks, so that none is kept twice. */
+/*
+ * Copies from listed to wanted the objects that the packs lack. A line is "ID PATH", or "?ID" if
+ * the checkout lacks it.
+ */
 static int sift(struct import *import, int listed, int wanted, struct err *err)
 {
-	AUTO(git_odb_free_ptr) git_odb *store = NULL;
+	AUTO(git_odb_free_ptr) git_odb *held = NULL;
 	AUTO(fclose_ptr) FILE *in = open_stream(listed, "r");
 	AUTO(fclose_ptr) FILE *out = open_stream(wanted, "w");
 	AUTO_FREE char *line = NULL;
@@ -114,51 +68,152 @@ static int sift(struct import *import, int listed, int wanted, struct err *err)
 
 	if (!in || !out)
 		return err_sys(err, "cannot open the list of objects");
-	if (libgit_open_objects(import->project->base_store, &store, err) < 0)
+	if (packs_open_odb(import->project, &import->packs, &held, err) < 0)
 		return -1;
-	while (getline(&line, &cap, in) > 0)
-		if (sift_line(import, store, line, out, err) < 0)
-			return -1;
+	while (getline(&line, &cap, in) > 0) {
+		git_oid oid;
+
+		if (git_oid_fromstr(&oid, line + (line[0] == '?')) < 0)
+			return err_set(err, "git rev-list printed '%.60s', which is no object",
+				       line);
+		if (git_odb_exists_ext(held, &oid, GIT_ODB_LOOKUP_NO_REFRESH))
+			continue;
+		if (line[0] == '?')
+			import->absent++;
+		else
+			fputs(line, out);
+	}
 	if (ferror(in) || ferror(out) || fflush(out) != 0)
 		return err_sys(err, "cannot write the list of objects");
 	return 0;
 }
 
-static int list_wanted(struct import *import, int wanted, struct err *err)
+/* Adds a pack of what rev-list prints for revs. The packs are then the history of commit. */
+static int copy(struct import *import, const char *commit, const char *const *options,
+		const char *revs, struct err *err)
 {
-	AUTO_FD int listed = transfer_scratch(import->project, err);
+	const struct project *project = import->project;
+	AUTO_FD int listed = transfer_scratch(project, err);
+	AUTO_FD int wanted = transfer_scratch(project, err);
 
-	if (listed < 0)
+	if (listed < 0 || wanted < 0 ||
+	    transfer_list(project, &import->from, options, revs, listed, err) < 0 ||
+	    sift(import, listed, wanted, err) < 0)
 		return -1;
-	if (!ref_list_find(&import->pins, import->base) && list_history(import, listed, err) < 0)
+	if (transfer_is_empty(wanted))
+		return 0;
+	if (packs_add(project, &import->from, wanted, &import->packs, err) < 0)
 		return -1;
-	if (project_is_partial(import->project) && list_files(import, listed, err) < 0)
+	return histories_write(project, import->cut, commit, &import->packs, err);
+}
+
+/* Extends the history to line[index], unless it has got that far. */
+static int copy_up_to(struct import *import, size_t index, struct err *err)
+{
+	const char *missing =
+		import->source->shape->partial ? "--missing=allow-any" : "--missing=error";
+	AUTO(buf_free) struct buf revs = { 0 };
+
+	if (index >= import->reached)
+		return 0;
+	buf_printf(&revs, "%s\n", import->line.items[index]);
+	if (import->reached < import->line.len)
+		buf_printf(&revs, "^%s\n", import->line.items[import->reached]);
+	import->reached = index;
+	return copy(import, import->line.items[index], ARGV("--objects", missing), revs.data, err);
+}
+
+static int read_line(struct import *import, size_t count, struct err *err)
+{
+	AUTO_FREE char *limit = xasprintf("--max-count=%zu", count);
+	AUTO(capture_free) struct capture io = { 0 };
+
+	if (git_run(&import->from,
+		    ARGV("rev-list", "--first-parent", limit, import->source->base, "--"), &io,
+		    err) < 0)
 		return -1;
-	if (sift(import, listed, wanted, err) < 0)
-		return -1;
-	if (import->absent > 0 && !import->shape->sparse) {
-		err_format(err, 0, "this partial clone has not downloaded all the files of %.12s",
-			   import->base);
-		return err_hint(err,
-				"Check that commit out once, so that git downloads its files.");
-	}
+	strv_free(&import->line);
+	strv_split(&import->line, buf_str(&io.out), io.out.len, '\n');
 	return 0;
 }
 
-static int copy_objects(struct import *import, struct err *err)
+static int compare_ids(const void *id, const void *item)
 {
-	const struct project *project = import->project;
-	AUTO_FD int wanted = transfer_scratch(project, err);
+	return strcmp(id, *(char *const *)item);
+}
 
-	if (wanted < 0 || list_wanted(import, wanted, err) < 0)
+/* Starts from the nearest history on the line that can take more packs. */
+static void find_start(struct import *import)
+{
+	const struct strv *known = &import->known;
+	size_t packs_max = IMPORT_PACKS_MAX - 1;
+
+	for (import->reached = 0; import->reached < import->line.len; import->reached++) {
+		const char *commit = import->line.items[import->reached];
+
+		if (!bsearch(commit, strv_array(known), known->len, sizeof(char *), compare_ids) ||
+		    !histories_read(import->project, import->cut, commit, &import->packs))
+			continue;
+		if (import->packs.len <= packs_max)
+			return;
+		packs_max = IMPORT_PACKS_MAX / 2;
+		strv_free(&import->packs);
+	}
+}
+
+/* Sets *index to where the line meets a known commit's history: the next branch may start there. */
+static int find_fork(const struct import *import, size_t *index, struct err *err)
+{
+	AUTO(capture_free) struct capture io = { 0 };
+	AUTO(buf_free) struct buf revs = { 0 };
+
+	if (import->known.len == 0 || import->reached <= 1)
+		return 0;
+	buf_printf(&revs, "%s\n", import->source->base);
+	for (size_t i = 0; i < import->known.len; i++)
+		buf_printf(&revs, "^%s\n", import->known.items[i]);
+	io.input = revs.data;
+	io.input_len = revs.len;
+	if (git_run(&import->from,
+		    ARGV("rev-list", "--ignore-missing", "--first-parent", "--count", "--stdin"),
+		    &io, err) < 0)
 		return -1;
-	if (!transfer_is_empty(wanted) &&
-	    (shallow_expect(project, &import->shape->shallow, err) < 0 ||
-	     packs_add(project, &import->from, wanted, err) < 0))
+	*index = strtoul(buf_str(&io.out), NULL, 10);
+	return 0;
+}
+
+static int copy_history(struct import *import, struct err *err)
+{
+	size_t fork = 0;
+
+	if (histories_list(import->project, import->cut, &import->known, err) < 0 ||
+	    read_line(import, IMPORT_SETTLED_COMMITS + 1, err) < 0)
 		return -1;
-	if (shallow_settle(project, err) < 0)
+	find_start(import);
+	if (import->reached > IMPORT_SETTLED_COMMITS && import->known.len > 0) {
+		if (read_line(import, IMPORT_SEARCH_COMMITS_MAX, err) < 0)
+			return -1;
+		find_start(import);
+	}
+	if (find_fork(import, &fork, err) < 0 ||
+	    copy_up_to(import, MAX(fork, IMPORT_SETTLED_COMMITS), err) < 0 ||
+	    copy_up_to(import, IMPORT_SETTLED_COMMITS, err) < 0 ||
+	    copy_up_to(import, fork, err) < 0)
 		return -1;
-	return refs_write_at(project->base_store, &import->pin_changes, err);
+	return copy_up_to(import, 0, err);
+}
+
+/* A history says nothing of the files in a partial store: the checkout may have gained some. */
+static int copy_files(struct import *import, struct err *err)
+{
+	const char *base = import->source->base;
+
+	if (copy(import, base, ARGV("--objects", "--no-walk", "--missing=print"), base, err) < 0)
+		return -1;
+	if (import->absent == 0 || import->source->shape->sparse)
+		return 0;
+	err_format(err, 0, "this partial clone has not downloaded all the files of %.12s", base);
+	return err_hint(err, "Check that commit out once, so that git downloads its files.");
 }
 
 static int note_partial(const struct project *project, struct err *err)
@@ -175,24 +230,37 @@ int import_lock(const struct project *project, struct err *err)
 	return file_lock(path, LOCK_EX, IMPORT_LOCK_TIMEOUT_MS, err);
 }
 
-int import_base(const struct project *project, const struct checkout *checkout,
-		const struct checkout_shape *shape, const char *base, struct err *err)
+int import_adopt(const struct project *project, const char *task, struct err *err)
 {
-	AUTO(import_free)
-	struct import import = { .project = project, .shape = shape, .base = base };
-	AUTO_FD int lock = import_lock(project, err);
-	char view[PROJECT_DIGEST_LEN + 1];
+	AUTO_FREE char *dir = bases_dir(project, task);
+	AUTO_FD int lock = -1;
 
-	if (lock < 0 || packs_tidy(project, err) < 0)
+	if (!str_eq(dir, project->base_store))
+		return 0;
+	lock = import_lock(project, err);
+	return lock < 0 ? -1 : bases_adopt(project, err);
+}
+
+int import_base(const struct project *project, const char *task, const struct import_source *source,
+		struct err *err)
+{
+	const struct checkout_shape *shape = source->shape;
+	AUTO(import_free) struct import import = { .project = project, .source = source };
+	AUTO(strv_free) struct strv boundaries = { 0 };
+	AUTO_FD int lock = import_lock(project, err);
+
+	if (lock < 0 || packs_tidy(project, err) < 0 || bases_adopt(project, err) < 0)
 		return -1;
 	if (shape->partial && !project_is_partial(project) && note_partial(project, err) < 0)
 		return -1;
-	git_for_checkout(checkout, &import.from);
-	digest_hex(shape->shallow.data, shape->shallow.len, view, PROJECT_DIGEST_LEN);
-	import.pin_prefix = xasprintf("refs/pins/%s/", view);
-	if (refs_read_at(project->base_store, import.pin_prefix, &import.pins, err) < 0)
+	git_for_checkout(source->checkout, &import.from);
+	digest_hex(shape->shallow.data, shape->shallow.len, import.cut, PROJECT_DIGEST_LEN);
+	if (!histories_read(project, import.cut, source->base, &import.packs) &&
+	    copy_history(&import, err) < 0)
 		return -1;
-	if (ref_list_find(&import.pins, base) && !project_is_partial(project))
-		return 0;
-	return copy_objects(&import, err);
+	if ((project_is_partial(project) && copy_files(&import, err) < 0) ||
+	    bases_add_packs(project, task, &import.packs, err) < 0)
+		return -1;
+	strv_split(&boundaries, buf_str(&shape->shallow), shape->shallow.len, '\n');
+	return shallow_add(project, task, &boundaries, err);
 }

@@ -4,7 +4,10 @@
  */
 #include "common/base/alloc.h"
 #include "common/base/str.h"
+#include "vmrun/project/bases.h"
+#include "vmrun/project/import.h"
 #include "vmrun/project/seeding.h"
+#include "vmrun/project/shallow.h"
 #include "vmrun/project/transfer.h"
 
 static bool is_given(const char *mark)
@@ -15,6 +18,7 @@ static bool is_given(const char *mark)
 int inherit_commit(const struct seeding *seeding, const char *commit, struct err *err)
 {
 	const struct seed *seed = seeding->seed;
+	AUTO_FREE char *base = bases_dir(seed->project, seed->task);
 	AUTO(git_free) struct git source = { 0 };
 	AUTO(capture_free) struct capture io = { 0 };
 	AUTO(buf_free) struct buf revs = { 0 };
@@ -23,6 +27,7 @@ int inherit_commit(const struct seeding *seeding, const char *commit, struct err
 	/* Not the bare clone, where an id that a guest chose could name a third task's object. */
 	git_for_store(seed->project->base_store, &source);
 	strv_extend(&source.argv, ARGV("-C", seed->project->dir));
+	strv_push_owned(&source.env, xasprintf("GIT_OBJECT_DIRECTORY=%s/objects", base));
 	strv_push_owned(&source.env,
 			xasprintf("GIT_ALTERNATE_OBJECT_DIRECTORIES=objects/%s", seed->from));
 	status = git_try(&source, ARGV("cat-file", "-t", commit), &io, err);
@@ -37,6 +42,17 @@ int inherit_commit(const struct seeding *seeding, const char *commit, struct err
 	return transfer_to_task(seed->project, &source, revs.data, seed->task, err) < 0 ? -1 : 1;
 }
 
+static int inherit_base(const struct seed *seed, struct err *err)
+{
+	AUTO(strv_free) struct strv boundaries = { 0 };
+	AUTO_FD int lock = import_lock(seed->project, err);
+
+	if (lock < 0 || shallow_read(seed->project, seed->from, &boundaries, err) < 0 ||
+	    bases_inherit(seed->project, seed->task, seed->from, err) < 0)
+		return -1;
+	return shallow_add(seed->project, seed->task, &boundaries, err);
+}
+
 int inherit_work(struct seeding *seeding, struct err *err)
 {
 	const struct seed *seed = seeding->seed;
@@ -47,8 +63,9 @@ int inherit_work(struct seeding *seeding, struct err *err)
 	const char *latest;
 	int found;
 
+	/* The objects after the refs, since a send may add to both meanwhile. */
 	if (refs_read(seed->project, heads_prefix, &heads, err) < 0 ||
-	    refs_read(seed->project, marks_prefix, &marks, err) < 0)
+	    refs_read(seed->project, marks_prefix, &marks, err) < 0 || inherit_base(seed, err) < 0)
 		return -1;
 	for (const struct ref *mark = marks.items; mark < marks.items + marks.len; mark++)
 		if (is_given(mark->name) && !ref_list_find(&seeding->marks, mark->name))

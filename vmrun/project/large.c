@@ -12,6 +12,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/wire/lfs.h"
+#include "vmrun/project/bases.h"
 #include "vmrun/project/files.h"
 #include "vmrun/project/import.h"
 
@@ -21,7 +22,8 @@ struct copy {
 	const char *prefix;
 	const char *from_dir;
 	const char *to_dir;
-	const char *staged; /* outside what guests see */
+	const char *task_dir;
+	const char *staged; /* outside the objects */
 	struct strv *missing;
 };
 
@@ -80,42 +82,44 @@ static int copy_content(int from, const char *path, struct err *err)
 	return 0;
 }
 
-static int list_as_like(const struct copy *copy, int from, const struct lfs_pointer *pointer,
-			struct err *err)
+/* Links stored content into the task's part of the store, and lists it there. Syncs nothing. */
+static int give(const struct copy *copy, const char *stored, const struct lfs_pointer *pointer,
+		struct err *err)
 {
+	AUTO_FREE char *given = xasprintf("%s/%s", copy->task_dir, pointer->id);
+	AUTO_FD int fd = open(stored, O_RDONLY | O_CLOEXEC);
 	AUTO_FREE char *start = xcalloc(1, LFS_KEY_SPAN);
 	AUTO_FREE char *dir = NULL;
 	AUTO_FREE char *entry = NULL;
 
-	if (pread(from, start, LFS_KEY_SPAN, 0) < 0)
+	if (fd < 0 || pread(fd, start, LFS_KEY_SPAN, 0) < 0)
 		return err_sys(err, "cannot read the LFS object %s", pointer->id);
-	dir = lfs_like_dir(copy->to_dir, start, pointer->size);
+	dir = lfs_like_dir(copy->task_dir, start, pointer->size);
 	entry = xasprintf("%s/%s", dir, pointer->id);
-	if (dir_make(dir, 0700, err) < 0 || file_write(entry, "", 0, 0644, err) < 0)
-		return -1;
-	return file_sync(dir, err);
+	if (mkdir(dir, 0700) < 0 && errno != EEXIST)
+		return err_sys(err, "cannot create %s", dir);
+	return file_write(entry, "", 0, 0644, err) < 0 ? -1 : bases_link(stored, given, err);
 }
 
-/* Returns 1 once the store has the content, 0 if the checkout lacks it, or -1. */
+/* Returns 1 once the task has the content, 0 if the store and the checkout lack it, or -1. */
 static int store(const struct copy *copy, const struct lfs_pointer *pointer, struct err *err)
 {
 	const char *id = pointer->id;
 	AUTO_FREE char *theirs = xasprintf("%s/%.2s/%.2s/%s", copy->from_dir, id, id + 2, id);
 	AUTO_FREE char *ours = xasprintf("%s/%s", copy->to_dir, id);
-	AUTO_FD int from = -1;
-	struct stat st;
 
-	if (file_exists(ours))
-		return 1;
-	from = open(theirs, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (from < 0 || fstat(from, &st) < 0 || (uint64_t)st.st_size != pointer->size)
-		return 0;
-	/* The content comes last, since it stands for both. */
-	if (list_as_like(copy, from, pointer, err) < 0 || copy_content(from, copy->staged, err) < 0)
-		return -1;
-	if (rename(copy->staged, ours) < 0)
-		return err_sys(err, "cannot create %s", ours);
-	return 1;
+	if (!file_exists(ours)) {
+		AUTO_FD int from = open(theirs, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		struct stat st;
+
+		if (from < 0 || fstat(from, &st) < 0 || (uint64_t)st.st_size != pointer->size)
+			return 0;
+		if (copy_content(from, copy->staged, err) < 0)
+			return -1;
+		if (rename(copy->staged, ours) < 0)
+			return err_sys(err, "cannot create %s", ours);
+	}
+	return give(copy, ours, pointer, err) < 0 ? -1 : 1;
 }
 
 static int visit(git_odb *odb, const char *path, const git_oid *blob, void *context,
@@ -133,20 +137,24 @@ static int visit(git_odb *odb, const char *path, const git_oid *blob, void *cont
 	return stored < 0 ? err_wrap(err, "cannot copy the content of %s", path) : 0;
 }
 
-int large_import(const struct project *project, const struct large_source *source,
+int large_import(const struct project *project, const char *task, const struct large_source *source,
 		 struct strv *missing, struct err *err)
 {
 	AUTO_FREE char *from_dir = large_storage_dir(source->checkout, source->shape);
 	AUTO_FREE char *to_dir = xasprintf("%s/objects/" LFS_DIR, project->base_store);
 	AUTO_FREE char *staged = xasprintf("%s/incoming-lfs", project->base_store);
-	struct copy copy = { source->prefix, from_dir, to_dir, staged, missing };
+	AUTO_FREE char *base = bases_dir(project, task);
+	AUTO_FREE char *task_dir = xasprintf("%s/objects/" LFS_DIR, base);
+	AUTO_FREE char *like_dir = xasprintf("%s/" LFS_LIKE_DIR, task_dir);
+	struct copy copy = { source->prefix, from_dir, to_dir, task_dir, staged, missing };
 	AUTO_FD int lock = -1;
 
 	if (!large_is_used(source))
 		return 0;
 	lock = import_lock(project, err);
-	if (lock < 0 || dir_make(to_dir, 0700, err) < 0 ||
-	    files_walk(source->repo, source->commit, source->shape, visit, &copy, err) < 0)
+	if (lock < 0 || dir_make(to_dir, 0700, err) < 0 || dir_make(like_dir, 0700, err) < 0 ||
+	    files_walk(source->repo, source->commit, source->shape, visit, &copy, err) < 0 ||
+	    file_sync(to_dir, err) < 0)
 		return -1;
-	return file_sync(to_dir, err);
+	return dir_sync_tree(task_dir, LFS_LIKE_DIR, err);
 }

@@ -19,6 +19,6 @@ char *large_storage_dir(const struct checkout *checkout, const struct checkout_s
 /* A quick guess, by the top .gitattributes and by git-lfs's folder. */
 bool large_is_used(const struct large_source *source);
 
-/* Copies what the commit's pointers name. Appends to missing the files that have no content. */
-int large_import(const struct project *project, const struct large_source *source,
+/* Gives task what the commit's pointers name. Appends to missing the files that have no content. */
+int large_import(const struct project *project, const char *task, const struct large_source *source,
 		 struct strv *missing, struct err *err);

@@ -89,8 +89,9 @@ static int take_from_checkout(struct seeding *seeding, const char *path, struct 
 		return -1;
 	/* The guest checks all of a submodule out. */
 	shape.sparse = false;
-	if (import_base(seed->project, &checkout, &shape, commit, err) < 0 ||
-	    large_import(seed->project, &large, &seeding->pointers, err) < 0)
+	if (import_base(seed->project, seed->task,
+			&(struct import_source){ &checkout, &shape, commit }, err) < 0 ||
+	    large_import(seed->project, seed->task, &large, &seeding->pointers, err) < 0)
 		return -1;
 	if (!is_marked(seeding, commit))
 		ref_list_push(&seeding->marks, mark, commit);

@@ -5,8 +5,9 @@
  *   lock            held by whoever changes refs, alternates or shallow files here
  *   import.lock     held by whoever adds to the base store, and taken before the other
  *   base.git        the base store: the user's committed history, and nothing from any task
+ *   bases/TASK      the part of that which TASK may read: see bases.h
  *   objects/TASK    an object folder with the packs that TASK pushed
- *   clone.git       the bare clone: all refs. It borrows its objects from the other two
+ *   clone.git       the bare clone: all refs. It borrows its objects from base.git and objects/
  */
 #pragma once
 

@@ -6,7 +6,9 @@
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "vmrun/project/bases.h"
 #include "vmrun/project/files.h"
+#include "vmrun/project/histories.h"
 #include "vmrun/project/import.h"
 #include "vmrun/project/large.h"
 #include "vmrun/project/notes.h"
@@ -31,6 +33,13 @@ static void seeding_free(struct seeding *seeding)
 	free(seeding->start);
 	ref_list_free(&seeding->marks);
 	strv_free(&seeding->pointers);
+}
+
+static int make_base(const struct project *project, const char *task, struct err *err)
+{
+	AUTO_FD int lock = import_lock(project, err);
+
+	return lock < 0 || bases_adopt(project, err) < 0 ? -1 : bases_create(project, task, err);
 }
 
 static int make_place(const struct project *project, const char *task, struct err *err)
@@ -58,14 +67,14 @@ static bool needs_import(const struct seed *seed)
 static int take_base(struct seeding *seeding, struct err *err)
 {
 	const struct seed *seed = seeding->seed;
+	const struct import_source source = { seed->checkout, &seeding->shape, seed->base };
 	AUTO_FREE char *given = NULL;
 
 	if (checkout_read_shape(seed->checkout, &seeding->shape, err) < 0)
 		return -1;
 	if (!seed->base)
 		return 0;
-	if (needs_import(seed) &&
-	    import_base(seed->project, seed->checkout, &seeding->shape, seed->base, err) < 0)
+	if (needs_import(seed) && import_base(seed->project, seed->task, &source, err) < 0)
 		return err_wrap(err, "cannot copy the history of %s", seed->checkout->top);
 	given = xasprintf("given/%s", seed->base);
 	ref_list_push(&seeding->marks, given, seed->base);
@@ -96,7 +105,8 @@ static int complete(struct seeding *seeding, const char *commit, struct err *err
 	if (project_is_partial(seed->project) &&
 	    files_check_present(seeding->repo, commit, &seeding->shape, err) < 0)
 		return -1;
-	if ((seed->base && large_import(seed->project, &large, &seeding->pointers, err) < 0) ||
+	if ((seed->base &&
+	     large_import(seed->project, seed->task, &large, &seeding->pointers, err) < 0) ||
 	    modules_provide(seeding, commit, err) < 0)
 		return -1;
 	notes_add(&seed->notes, "LFS files left as pointers, as their content is not here",
@@ -133,12 +143,25 @@ static int write_marks(const struct seeding *seeding, const char *latest, struct
 	return line ? file_replace(head, line, strlen(line), err) : 0;
 }
 
-/* Comes last, since any import can change what the store lacks. */
+/* Only once the bare clone's HEAD is at this task's base, since an earlier one may go. */
+static int prune_store(const struct seed *seed, struct err *err)
+{
+	AUTO_FD int lock = -1;
+
+	if (!seed->base)
+		return 0;
+	lock = import_lock(seed->project, err);
+	if (lock < 0 || bases_adopt(seed->project, err) < 0)
+		return -1;
+	return histories_prune(seed->project, err);
+}
+
+/* Comes last, since any import can change what the task lacks. */
 static int describe_store(struct seed *seed, struct err *err)
 {
 	AUTO(strv_free) struct strv shallow = { 0 };
 
-	if (shallow_read(seed->project, &shallow, err) < 0)
+	if (shallow_read(seed->project, seed->task, &shallow, err) < 0)
 		return -1;
 	if (seed->base)
 		msg_add(&seed->request, "base", seed->base);
@@ -167,7 +190,8 @@ int seed_task(struct seed *seed, struct err *err)
 	const char *start;
 
 	if (check_task(seed->task, err) < 0 || (seed->from && check_task(seed->from, err) < 0) ||
-	    take_base(&seeding, err) < 0 || make_place(seed->project, seed->task, err) < 0 ||
+	    make_base(seed->project, seed->task, err) < 0 || take_base(&seeding, err) < 0 ||
+	    make_place(seed->project, seed->task, err) < 0 ||
 	    libgit_open_clone(seed->project, &seeding.repo, err) < 0 ||
 	    choose_start(&seeding, err) < 0)
 		return -1;
@@ -178,7 +202,7 @@ int seed_task(struct seed *seed, struct err *err)
 			return -1;
 	}
 	describe_start(&seeding);
-	return describe_store(seed, err);
+	return prune_store(seed, err) < 0 ? -1 : describe_store(seed, err);
 }
 
 int seed_send(struct seed *seed, struct err *err)
@@ -187,7 +211,8 @@ int seed_send(struct seed *seed, struct err *err)
 
 	if (check_task(seed->task, err) < 0 || take_base(&seeding, err) < 0 ||
 	    libgit_open_clone(seed->project, &seeding.repo, err) < 0 ||
-	    complete(&seeding, seed->base, err) < 0 || write_marks(&seeding, NULL, err) < 0)
+	    complete(&seeding, seed->base, err) < 0 || write_marks(&seeding, NULL, err) < 0 ||
+	    prune_store(seed, err) < 0)
 		return -1;
 	return describe_store(seed, err);
 }
@@ -247,7 +272,8 @@ int seed_purge(const struct project *project, const char *task, struct err *err)
 	for (size_t i = 0; i < ARRAY_LEN(ref_roots); i++)
 		if (remove_refs(project, ref_roots[i], task, err) < 0)
 			return -1;
-	if (project_set_borrowing(project, task, false, err) < 0)
+	if (project_set_borrowing(project, task, false, err) < 0 ||
+	    dir_remove_synced(objects, err) < 0)
 		return -1;
-	return dir_remove_synced(objects, err);
+	return bases_remove(project, task, err);
 }

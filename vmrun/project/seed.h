@@ -28,7 +28,8 @@ struct seed {
 
 /*
  * Brings base, with its history, submodules and LFS content, into the base store; gives the task
- * its object folder, what it starts with and its refs; and fills in a GUEST_CLONE.
+ * its part of that, its object folder, what it starts with and its refs; and fills in a
+ * GUEST_CLONE.
  */
 int seed_task(struct seed *seed, struct err *err);
 

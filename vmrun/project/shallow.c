@@ -4,15 +4,24 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "vmrun/project/bases.h"
 #include "vmrun/project/libgit.h"
 
 #define STORE_SHALLOW_MAX (3 << 20) /* it has to fit in a message to the guest */
 
-int shallow_read(const struct project *project, struct strv *commits, struct err *err)
+static int read_file(const char *git_dir, struct strv *commits, struct err *err)
 {
-	AUTO_FREE char *path = xasprintf("%s/shallow", project->base_store);
+	AUTO_FREE char *path = xasprintf("%s/shallow", git_dir);
 
 	return file_exists(path) ? file_read_lines(path, STORE_SHALLOW_MAX, commits, err) : 0;
+}
+
+int shallow_read(const struct project *project, const char *task, struct strv *commits,
+		 struct err *err)
+{
+	AUTO_FREE char *dir = bases_dir(project, task);
+
+	return read_file(dir, commits, err);
 }
 
 /* Git takes even an empty file for a sign of shallowness. */
@@ -44,61 +53,80 @@ static bool lacks_parent(git_odb *odb, git_odb_object *commit)
 	return false;
 }
 
-/* Returns 1 if the commit is to be listed, 0 if not, or -1. */
-static int is_boundary(git_odb *odb, const char *id, bool keep_absent, struct err *err)
+/* Appends a line for each of the commits that odb has without its parents. */
+static int list_boundaries(git_odb *odb, struct strv *commits, struct buf *text, struct err *err)
 {
-	AUTO(git_odb_object_free_ptr) git_odb_object *commit = NULL;
-	git_oid oid;
-	int result = git_oid_fromstr(&oid, id);
+	strv_sort(commits);
+	for (size_t i = 0; i < commits->len; i++) {
+		AUTO(git_odb_object_free_ptr) git_odb_object *commit = NULL;
+		const char *id = commits->items[i];
+		git_oid oid;
+		int result;
 
-	if (result == 0)
-		result = git_odb_read(&commit, odb, &oid);
-	if (result == GIT_ENOTFOUND)
-		return keep_absent;
-	if (result < 0)
-		return err_git(err, "cannot read the shallow commit %s", id);
-	return lacks_parent(odb, commit);
-}
-
-static int rewrite(const struct project *project, const char *additions, bool keep_absent,
-		   struct err *err)
-{
-	AUTO(strv_free) struct strv commits = { 0 };
-	AUTO(git_odb_free_ptr) git_odb *odb = NULL;
-	AUTO(buf_free) struct buf text = { 0 };
-	AUTO_FD int lock = -1;
-
-	if (shallow_read(project, &commits, err) < 0)
-		return -1;
-	strv_split(&commits, additions, strlen(additions), '\n');
-	if (commits.len == 0)
-		return 0;
-	if (libgit_open_objects(project->base_store, &odb, err) < 0)
-		return -1;
-	strv_sort(&commits);
-	for (size_t i = 0; i < commits.len; i++) {
-		const char *id = commits.items[i];
-		bool repeated = i > 0 && str_eq(id, commits.items[i - 1]);
-		int listed = repeated ? 0 : is_boundary(odb, id, keep_absent, err);
-
-		if (listed < 0)
-			return -1;
-		if (listed)
-			buf_printf(&text, "%s\n", id);
+		if (i > 0 && str_eq(id, commits->items[i - 1]))
+			continue;
+		result = git_oid_fromstr(&oid, id) ?: git_odb_read(&commit, odb, &oid);
+		if (result < 0 && result != GIT_ENOTFOUND)
+			return err_git(err, "cannot read the shallow commit %s", id);
+		if (result == 0 && lacks_parent(odb, commit))
+			buf_printf(text, "%s\n", id);
 	}
-	lock = project_lock(project, err);
-	/* base.git's is the one that we read, so it is removed last. */
-	if (lock < 0 || write_file(project->bare_clone, &text, err) < 0)
-		return -1;
-	return write_file(project->base_store, &text, err);
+	return 0;
 }
 
-int shallow_expect(const struct project *project, const struct buf *boundaries, struct err *err)
+/* Opens the objects of all these folders as one. */
+static int open_together(const struct strv *dirs, git_odb **out, struct err *err)
 {
-	return boundaries->len > 0 ? rewrite(project, buf_str(boundaries), true, err) : 0;
+	if (libgit_init(err) < 0)
+		return -1;
+	if (git_odb_new(out) < 0)
+		return err_git(err, "cannot open the base store");
+	for (size_t i = 0; i < dirs->len; i++) {
+		AUTO_FREE char *objects = xasprintf("%s/objects", dirs->items[i]);
+
+		if (file_exists(objects) && git_odb_add_disk_alternate(*out, objects) < 0)
+			return err_git(err, "cannot open %s", objects);
+	}
+	return 0;
 }
 
 int shallow_settle(const struct project *project, struct err *err)
 {
-	return rewrite(project, "", false, err);
+	AUTO(strv_free) struct strv commits = { 0 };
+	AUTO(strv_free) struct strv dirs = { 0 };
+	AUTO(git_odb_free_ptr) git_odb *odb = NULL;
+	AUTO(buf_free) struct buf text = { 0 };
+	AUTO_FD int lock = project_lock(project, err);
+
+	if (lock < 0 || read_file(project->base_store, &commits, err) < 0 ||
+	    bases_list(project, &dirs, err) < 0)
+		return -1;
+	for (size_t i = 0; i < dirs.len; i++)
+		if (read_file(dirs.items[i], &commits, err) < 0)
+			return -1;
+	if (commits.len == 0)
+		return 0;
+	/* base.git's is the one that we read, so it is removed last. */
+	if (open_together(&dirs, &odb, err) < 0 || list_boundaries(odb, &commits, &text, err) < 0 ||
+	    write_file(project->bare_clone, &text, err) < 0)
+		return -1;
+	return write_file(project->base_store, &text, err);
+}
+
+int shallow_add(const struct project *project, const char *task, const struct strv *boundaries,
+		struct err *err)
+{
+	AUTO_FREE char *dir = bases_dir(project, task);
+	AUTO(strv_free) struct strv commits = { 0 };
+	AUTO(git_odb_free_ptr) git_odb *odb = NULL;
+	AUTO(buf_free) struct buf text = { 0 };
+
+	strv_extend(&commits, strv_array(boundaries));
+	if (read_file(dir, &commits, err) < 0)
+		return -1;
+	if (commits.len > 0 &&
+	    (libgit_open_objects(dir, &odb, err) < 0 ||
+	     list_boundaries(odb, &commits, &text, err) < 0 || write_file(dir, &text, err) < 0))
+		return -1;
+	return shallow_settle(project, err);
 }

@@ -1,17 +1,19 @@
-/* Where the base store's history is cut off: the `shallow` files of base.git and clone.git. */
+/*
+ * Where history is cut off: the `shallow` file of each task's part of the base store, and those of
+ * base.git and clone.git, which hold for all the parts together. Writers need the import lock.
+ */
 #pragma once
 
 #include "common/base/strv.h"
 #include "vmrun/project/project.h"
 
-/* Appends the ids of those commits. */
-int shallow_read(const struct project *project, struct strv *commits, struct err *err);
+/* Appends the ids of those commits, for one task. */
+int shallow_read(const struct project *project, const char *task, struct strv *commits,
+		 struct err *err);
 
-/*
- * Before an import: adds the checkout's boundaries, one on each line, so that no commit is ever
- * in the store with neither its parents nor an excuse. Needs the import lock.
- */
-int shallow_expect(const struct project *project, const struct buf *boundaries, struct err *err);
+/* After a task has gained packs: lists those of boundaries that it has without their parents. */
+int shallow_add(const struct project *project, const char *task, const struct strv *boundaries,
+		struct err *err);
 
-/* After it: keeps only commits that are in the store without a parent. Needs the import lock. */
+/* Before packs go that no task has: lists the commits whose parents are only in such packs. */
 int shallow_settle(const struct project *project, struct err *err);

@@ -133,7 +133,7 @@ static int handle(struct client *client, const struct msg *request, struct err *
 	case CONTROL_SHARE:
 		return share(client, request, err);
 	case CONTROL_SHARE_BASE:
-		return isolate_share_base(&sup->task.project, err) < 0 ? -1 : answer(client);
+		return isolate_share_base(&sup->task, err) < 0 ? -1 : answer(client);
 	case CONTROL_CONNECT:
 		return hand_over_stream(client, err);
 	case CONTROL_START:

@@ -16,6 +16,7 @@
 #include "common/text/units.h"
 #include "common/wire/guest.h"
 #include "vmrun/domain/layout.h"
+#include "vmrun/project/bases.h"
 
 #define HOST_SHARES_DIR LAYOUT_FS "/" GUEST_FS_SHARES
 #define BASE_DIR LAYOUT_FS "/" GUEST_FS_BASE
@@ -134,9 +135,10 @@ int isolate_unshare(const char *name, struct err *err)
 	return 0;
 }
 
-int isolate_share_base(const struct project *project, struct err *err)
+int isolate_share_base(const struct task *task, struct err *err)
 {
-	AUTO_FREE char *objects = xasprintf("%s/objects", project->base_store);
+	AUTO_FREE char *base = bases_dir(&task->project, task->name);
+	AUTO_FREE char *objects = xasprintf("%s/objects", base);
 
 	return namespace_bind(objects, BASE_DIR "/objects", false, err);
 }

@@ -29,10 +29,10 @@ void rig_make_user(void)
 	test_git_commit("user", "README", "hello\n");
 }
 
-static void make_guest(const char *dir, const struct msg *clone)
+static void make_guest(const char *dir, const char *task, const struct msg *clone)
 {
 	AUTO_FREE char *alternates = xasprintf("%s/.git/objects/info/alternates", dir);
-	AUTO_FREE char *objects = xasprintf("%s/objects\n", rig.project.base_store);
+	AUTO_FREE char *objects = xasprintf("%s/bases/%s/objects\n", rig.project.dir, task);
 	AUTO_FREE char *shallow = xasprintf("%s/.git/shallow", dir);
 	AUTO_FREE char *boundary = NULL;
 
@@ -68,7 +68,7 @@ void rig_launch(const char *checkout_dir, const char *task, const char *guest_di
 	assert_ok(project_create(&rig.project, &checkout, &test_err));
 	seed.base = rig.base;
 	assert_ok(seed_task(&seed, &test_err));
-	make_guest(guest_dir, &seed.request);
+	make_guest(guest_dir, task, &seed.request);
 }
 
 void rig_start(void)

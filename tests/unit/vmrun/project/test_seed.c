@@ -1,12 +1,10 @@
 #include <string.h>
 #include <sys/stat.h>
-#include <utime.h>
 
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "tests/unit/vmrun/project/fixture.h"
-#include "vmrun/project/packs.h"
 
 /* Launches, and asserts that the checkout is untouched and the bare clone sound. */
 static void launch(struct fixture *f, const char *task, const char *rev)
@@ -65,26 +63,22 @@ static void imports_only_what_the_base_reaches(void **state)
 static void later_imports_add_only_what_is_new(void **state)
 {
 	AUTO(fixture_free) struct fixture f = { 0 };
-	const char *head;
 
 	(void)state;
 	open_clone(&f, ARGV("--no-tags"));
 	launch(&f, "a", NULL);
 	launch(&f, "b", NULL);
 	assert_int_equal(fixture_count_packs(&f), 1);
-	head = test_git_commit("repo", "next", "next");
+	test_git_commit("repo", "next", "next");
 	launch(&f, "c", NULL);
 	assert_contains(test_git(f.project.base_store, "count-objects", "-v"), "in-pack: 16\n");
-	assert_string_equal(
-		test_git(f.project.base_store, "for-each-ref", "--format=%(objectname)"), head);
 
-	/* The checkout forgets the pinned commit. */
+	/* The checkout forgets a commit whose history the store has. */
 	test_git("repo", "commit", "--amend", "-m", "other");
 	test_git("repo", "reflog", "expire", "--expire=now", "--all");
 	test_git("repo", "gc", "--prune=now");
 	launch(&f, "d", NULL);
-	launch(&f, "e", "HEAD~2");
-	assert_contains(test_git(f.project.base_store, "count-objects", "-v"), "in-pack: 17\n");
+	assert_contains(test_git(f.project.base_store, "count-objects", "-v"), "in-pack: 19\n");
 }
 
 static void starts_from_no_commit(void **state)
@@ -143,7 +137,8 @@ static void follows_a_shallow_clone_as_it_deepens(void **state)
 	test_git("repo", "fetch", "--depth=1");
 	test_git_commit("repo", "next", "next");
 	launch(&f, "d", NULL);
-	assert_null(msg_get(&f.clone, "shallow"));
+	assert_string_equal(msg_get(&f.clone, "shallow"), test_git("origin", "rev-parse", "HEAD"));
+	assert_string_equal(test_git(clone, "rev-parse", "--is-shallow-repository"), "false");
 }
 
 static void check_partial(const char *filter)
@@ -249,26 +244,6 @@ static void clears_what_a_kill_left(void **state)
 	assert_ok(chdir(*state));
 }
 
-static void merges_packs_before_it_removes_any(void **state)
-{
-	AUTO(fixture_free) struct fixture f = { 0 };
-	AUTO_FREE char *retired = NULL;
-
-	(void)state;
-	open_clone(&f, ARGV("--filter=blob:none"));
-	for (int i = 0; i <= PACKS_MERGE_ABOVE; i++) {
-		test_git("repo", "commit", "--allow-empty", "-m", "more");
-		assert_ok(fixture_launch(&f, "t", NULL));
-	}
-	launch(&f, "t", NULL);
-	launch(&f, "t", NULL);
-	assert_int_equal(fixture_count_packs(&f), PACKS_MERGE_ABOVE + 2);
-	retired = xasprintf("%s/retired", f.project.base_store);
-	assert_ok(utime(retired, &(struct utimbuf){ 0 }));
-	launch(&f, "t", NULL);
-	assert_int_equal(fixture_count_packs(&f), 2);
-}
-
 static void purges_one_task_alone(void **state)
 {
 	AUTO(fixture_free) struct fixture f = { 0 };
@@ -315,7 +290,6 @@ int main(void)
 		scratch_test(follows_a_growing_cone),
 		scratch_test(four_launches_at_once_succeed),
 		scratch_test(clears_what_a_kill_left),
-		scratch_test(merges_packs_before_it_removes_any),
 		scratch_test(purges_one_task_alone),
 	};
 

@@ -267,7 +267,7 @@ static void takes_changed_lfs_files_as_content(void **state)
 	assert_string_equal(in_clone(&f, "show", "t/latest:edited.bin", "t/latest:staged.bin"),
 			    "2ndthree");
 	assert_int_equal(f.notes.len, 0);
-	lfs_dir = xasprintf("%s/objects/lfs/like", f.project.base_store);
+	lfs_dir = xasprintf("%s/bases/t/objects/lfs/like", f.project.dir);
 	assert_ok(dir_list(lfs_dir, &stored, &test_err));
 	assert_int_equal(stored.len, 2);
 }

@@ -1,0 +1,152 @@
+#include "vmrun/project/bases.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
+#include "vmrun/project/packs.h"
+
+#define ADOPTION_DIR "adopting" /* in the project's folder */
+
+static char *path_of(const struct project *project, const char *task)
+{
+	return xasprintf("%s/bases/%s", project->dir, task);
+}
+
+static bool awaits_adoption(const struct project *project, const char *task)
+{
+	AUTO_FREE char *objects = project_task_objects(project, task);
+	AUTO_FREE char *dir = path_of(project, task);
+
+	return !file_exists(dir) && file_exists(objects);
+}
+
+char *bases_dir(const struct project *project, const char *task)
+{
+	return awaits_adoption(project, task) ? xstrdup(project->base_store)
+					      : path_of(project, task);
+}
+
+int bases_list(const struct project *project, struct strv *dirs, struct err *err)
+{
+	AUTO_FREE char *top = path_of(project, "");
+	AUTO(strv_free) struct strv tasks = { 0 };
+
+	if (dir_list(top, &tasks, err) < 0)
+		return -1;
+	for (size_t i = 0; i < tasks.len; i++)
+		strv_push_owned(dirs, path_of(project, tasks.items[i]));
+	return 0;
+}
+
+int bases_link(const char *from, const char *to, struct err *err)
+{
+	if (link(from, to) < 0 && errno != EEXIST)
+		return err_sys(err, "cannot link %s to %s", to, from);
+	return 0;
+}
+
+/* Links the file or the tree called name, if there is one. Syncs nothing. */
+/* NOLINTNEXTLINE(misc-no-recursion): our own folders are four deep */
+static int link_tree(const char *from_dir, const char *to_dir, const char *name, struct err *err)
+{
+	AUTO_FREE char *from = xasprintf("%s/%s", from_dir, name);
+	AUTO_FREE char *to = xasprintf("%s/%s", to_dir, name);
+	AUTO(strv_free) struct strv names = { 0 };
+	struct stat st;
+
+	if (lstat(from, &st) < 0)
+		return errno == ENOENT ? 0 : err_sys(err, "cannot read %s", from);
+	if (!S_ISDIR(st.st_mode))
+		return bases_link(from, to, err);
+	if (mkdir(to, 0700) < 0 && errno != EEXIST)
+		return err_sys(err, "cannot create %s", to);
+	if (dir_list(from, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.len; i++)
+		if (link_tree(from, to, names.items[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+static int adopt(const struct project *project, const char *task, struct err *err)
+{
+	AUTO_FREE char *staged = xasprintf("%s/" ADOPTION_DIR, project->dir);
+	AUTO_FREE char *top = path_of(project, "");
+	AUTO_FREE char *dir = path_of(project, task);
+
+	if (dir_remove(staged, err) < 0 || dir_make(staged, 0700, err) < 0 ||
+	    link_tree(project->base_store, staged, "objects", err) < 0 ||
+	    link_tree(project->base_store, staged, "shallow", err) < 0 ||
+	    dir_sync_tree(staged, "objects", err) < 0 || dir_make(top, 0700, err) < 0)
+		return -1;
+	return file_rename_synced(staged, dir, err);
+}
+
+int bases_adopt(const struct project *project, struct err *err)
+{
+	AUTO_FREE char *objects = project_task_objects(project, "");
+	AUTO(strv_free) struct strv tasks = { 0 };
+	AUTO_FD int lock = project_lock(project, err);
+
+	if (lock < 0 || dir_list(objects, &tasks, err) < 0)
+		return -1;
+	for (size_t i = 0; i < tasks.len; i++)
+		if (awaits_adoption(project, tasks.items[i]) &&
+		    adopt(project, tasks.items[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+int bases_create(const struct project *project, const char *task, struct err *err)
+{
+	AUTO_FREE char *objects = project_task_objects(project, task);
+	AUTO_FREE char *dir = path_of(project, task);
+	AUTO_FREE char *packs = xasprintf("%s/objects/pack", dir);
+
+	/* What a killed purge left is another task's. */
+	if (!file_exists(objects) && dir_remove(dir, err) < 0)
+		return -1;
+	return dir_make(packs, 0700, err);
+}
+
+int bases_inherit(const struct project *project, const char *task, const char *from,
+		  struct err *err)
+{
+	AUTO_FREE char *source = path_of(project, from);
+	AUTO_FREE char *dir = path_of(project, task);
+	AUTO_FD int lock = project_lock(project, err);
+
+	if (lock < 0 || link_tree(source, dir, "objects", err) < 0)
+		return -1;
+	return dir_sync_tree(dir, "objects", err);
+}
+
+int bases_add_packs(const struct project *project, const char *task, const struct strv *packs,
+		    struct err *err)
+{
+	AUTO_FREE char *from_dir = xasprintf("%s/objects/pack", project->base_store);
+	AUTO_FREE char *dir = path_of(project, task);
+	AUTO_FREE char *to_dir = xasprintf("%s/objects/pack", dir);
+
+	for (size_t i = 0; i < packs->len; i++) {
+		for (const char *const *suffix = ARGV(PACKS_SUFFIXES); *suffix; suffix++) {
+			AUTO_FREE char *name = xasprintf("%s%s", packs->items[i], *suffix);
+
+			if (link_tree(from_dir, to_dir, name, err) < 0)
+				return -1;
+		}
+	}
+	return dir_sync(to_dir, err);
+}
+
+int bases_remove(const struct project *project, const char *task, struct err *err)
+{
+	AUTO_FREE char *dir = path_of(project, task);
+
+	return dir_remove_synced(dir, err);
+}
