@@ -5,15 +5,19 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "bridge/hide/attributes.h"
 #include "bridge/hide/git_ask.h"
 #include "bridge/hide/git_config.h"
 #include "bridge/hide/git_dir.h"
 #include "bridge/hide/git_place.h"
+#include "bridge/hide/tracked.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/cursor.h"
 #include "common/base/str.h"
 #include "common/base/strv.h"
+#include "common/os/dir.h"
+#include "common/os/file.h"
 
 /* Returns a descriptor, or -1. As for git, only a regular file counts. */
 static int open_regular(int dir_fd, const char *path, bool follows, struct facts *facts)
@@ -49,6 +53,7 @@ void facts_gather_nearby(int dir_fd, struct facts *out)
 	struct stat st;
 
 	out->files[FACT_GITIGNORE] = open_regular(dir_fd, ".gitignore", false, out);
+	out->files[FACT_GITATTRIBUTES] = open_regular(dir_fd, ".gitattributes", false, out);
 	out->is_git_dir = git_dir_is_one(dir_fd);
 	out->is_linked = out->is_git_dir && git_dir_is_linked(dir_fd);
 	out->is_top = fstatat(dir_fd, ".git", &st, AT_SYMLINK_NOFOLLOW) == 0;
@@ -85,14 +90,6 @@ static char *find_git_dir(const char *top, struct facts *facts)
 	return git_dir_is_one(fd) ? take_ptr(&path) : NULL;
 }
 
-static char *default_excludes(void)
-{
-	const char *config = getenv("XDG_CONFIG_HOME");
-
-	return config && *config ? join(config, "git/ignore")
-				 : join(getenv("HOME") ?: "", ".config/git/ignore");
-}
-
 static bool states_its_format(const char *common_dir, struct facts *facts)
 {
 	AUTO_FREE char *path = join(common_dir, "config");
@@ -105,31 +102,96 @@ static bool states_its_format(const char *common_dir, struct facts *facts)
 	return version.len > 0;
 }
 
-/* Git alone knows all its includes and conditions. Returns the path of the user's excludes. */
-static char *read_settings(const char *git_dir, const char *common_dir, struct facts *facts)
+static char *default_file(const char *name)
 {
+	const char *config = getenv("XDG_CONFIG_HOME");
+
+	return config && *config ? xasprintf("%s/git/%s", config, name)
+				 : xasprintf("%s/.config/git/%s", getenv("HOME") ?: "", name);
+}
+
+/* Only git knows what ~user and %(prefix) stand for. Returns NULL if it cannot say. */
+static char *expand(const char *git_dir, const char *path)
+{
+	AUTO_FREE char *setting = xasprintf("vmrun.path=%s", path);
 	AUTO(buf_free) struct buf text = { 0 };
-	int status = git_ask(git_dir,
-			     ARGV("config", "-z", "--type=bool-or-str", "--get-regexp",
-				  "^core\\.(excludesfile|ignorecase|repositoryformatversion)$"),
-			     &text);
+
+	if (str_after(path, "~/") && getenv("HOME"))
+		return join(getenv("HOME"), path + strlen("~/"));
+	if (*path != '~' && *path != '%')
+		return str_after(path, ":(") ? NULL : xstrdup(path);
+	if (git_ask(git_dir, ARGV("-c", setting, "config", "-z", "--type=path", "vmrun.path"),
+		    &text) != 0)
+		return NULL;
+	return buf_take(&text);
+}
+
+/* Opens the file that a setting names, in place of that of an earlier setting. */
+static void open_named(const char *top, const char *git_dir, const char *value,
+		       enum fact_file which, struct facts *facts)
+{
+	/* To git 2.52 and later, such a setting counts only if the file exists. */
+	const char *optional = str_after(value, ":(optional)");
+	AUTO_FREE char *expanded = expand(git_dir, optional ?: value);
+	AUTO_FREE char *path = expanded ? join(top, expanded) : NULL;
+
+	facts->incomplete |= !path;
+	if (path && (!optional || file_exists(path))) {
+		close_fd(&facts->files[which]);
+		facts->files[which] = open_regular(AT_FDCWD, path, true, facts);
+	}
+}
+
+/* key is "DRIVER.clean" or the like, and what follows is its value. */
+static void note_driver(const char *key, struct facts *facts)
+{
+	const char *dot = memrchr(key, '.', strcspn(key, "\n"));
+	AUTO_FREE char *driver = xstrndup(key, dot ? dot - key : 0);
+	size_t used = strlen(facts->drivers);
+	size_t room = sizeof(facts->drivers) - used;
+
+	if (attributes_driver_counts(driver))
+		facts->any_driver |=
+			(size_t)snprintf(facts->drivers + used, room, "%s\n", driver) >= room;
+}
+
+static void note_setting(const char *top, const char *git_dir, const char *entry,
+			 struct facts *facts)
+{
+	const char *rest;
+
+	if ((rest = str_after(entry, "core.excludesfile\n")))
+		open_named(top, git_dir, rest, FACT_GLOBAL_EXCLUDES, facts);
+	else if ((rest = str_after(entry, "core.attributesfile\n")))
+		open_named(top, git_dir, rest, FACT_GLOBAL_ATTRIBUTES, facts);
+	else if ((rest = str_after(entry, "filter.")))
+		note_driver(rest, facts);
+	else if (str_after(entry, "core.ignorecase"))
+		facts->folds_case = !str_ends_with(entry, "\nfalse");
+	else if (str_after(entry, "core.ignorestat"))
+		facts->assumes_all_unchanged = !str_ends_with(entry, "\nfalse");
+}
+
+/* Git alone knows all its includes and conditions. */
+static void read_settings(const char *top, const char *git_dir, const char *common_dir,
+			  struct facts *facts)
+{
+	static const char keys[] =
+		"^(core\\.(excludesfile|attributesfile|ignorecase|ignorestat|"
+		"repositoryformatversion)|filter\\..*\\.(clean|smudge|process))$";
+	AUTO(buf_free) struct buf text = { 0 };
+	int status = git_ask(
+		git_dir, ARGV("config", "-z", "--type=bool-or-str", "--get-regexp", keys), &text);
 	struct cursor in = cursor_over(text.data, text.len);
-	const char *entry, *path = NULL;
 	bool opened = false;
 
-	facts->incomplete |= status != 0 && status != 1;
-	while (cursor_string(&in, &entry)) {
+	for (const char *entry; cursor_string(&in, &entry);) {
 		opened |= str_after(entry, "core.repositoryformatversion") != NULL;
-		path = str_after(entry, "core.excludesfile\n") ?: path;
-		if (str_after(entry, "core.ignorecase"))
-			facts->folds_case = !str_ends_with(entry, "\nfalse");
+		note_setting(top, git_dir, entry, facts);
 	}
 	/* A git that is too old for the repository passes over its settings, and does not fail. */
-	if (!opened && states_its_format(common_dir, facts))
-		facts->incomplete = true;
-	if (!path)
-		return default_excludes();
-	return str_after(path, "~/") ? join(getenv("HOME") ?: "", path + 2) : xstrdup(path);
+	if ((status != 0 && status != 1) || (!opened && states_its_format(common_dir, facts)))
+		facts->incomplete = facts->any_driver = true;
 }
 
 static void open_in(const char *dir, const char *file, enum fact_file which, struct facts *facts)
@@ -139,17 +201,39 @@ static void open_in(const char *dir, const char *file, enum fact_file which, str
 	facts->files[which] = open_regular(AT_FDCWD, path, true, facts);
 }
 
+static void open_shared_index(const char *git_dir, struct facts *facts)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(buf_free) struct buf index = { 0 };
+	AUTO(buf_free) struct buf name = { 0 };
+	bool may_be_split = false;
+	struct err ignored;
+
+	dir_list(git_dir, &names, &ignored);
+	for (size_t i = 0; i < names.len; i++)
+		may_be_split |= str_after(names.items[i], TRACKED_SHARED_PREFIX) != NULL;
+	if (may_be_split && facts_read(facts->files[FACT_INDEX], TRACKED_BYTES_MAX, &index))
+		tracked_name_shared(cursor_over(index.data, index.len), &name);
+	if (name.len > 0)
+		open_in(git_dir, name.data, FACT_SHARED_INDEX, facts);
+}
+
 static void gather_repository(const char *top, const char *git_dir, struct facts *out)
 {
-	AUTO_FREE char *common_dir = follow(git_dir, "commondir", "", out);
-	AUTO_FREE char *excludes = read_settings(git_dir, common_dir ?: git_dir, out);
+	AUTO_FREE char *common_dir = follow(git_dir, "commondir", "", out) ?: xstrdup(git_dir);
+	AUTO_FREE char *excludes = default_file("ignore");
+	AUTO_FREE char *attributes = default_file("attributes");
 	AUTO(git_place_free) struct git_place place = { 0 };
 
 	if (!out->is_git_dir && git_place_find(top, &place))
 		snprintf(out->common_dir, sizeof(out->common_dir), "%s", place.common);
 	open_in(top, excludes, FACT_GLOBAL_EXCLUDES, out);
-	open_in(common_dir ?: git_dir, "info/exclude", FACT_INFO_EXCLUDE, out);
+	open_in(top, attributes, FACT_GLOBAL_ATTRIBUTES, out);
+	read_settings(top, git_dir, common_dir, out);
+	open_in(common_dir, "info/exclude", FACT_INFO_EXCLUDE, out);
+	open_in(common_dir, "info/attributes", FACT_INFO_ATTRIBUTES, out);
 	open_in(git_dir, "index", FACT_INDEX, out);
+	open_shared_index(git_dir, out);
 }
 
 void facts_gather(const char *dir, struct facts *out)

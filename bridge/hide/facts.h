@@ -10,11 +10,17 @@
 
 #include "common/base/buf.h"
 
+#define FACTS_DRIVERS_BYTES_MAX 1024
+
 enum fact_file {
 	FACT_GITIGNORE,
+	FACT_GITATTRIBUTES,
 	FACT_GLOBAL_EXCLUDES, /* this and those below only at the top of a working tree */
 	FACT_INFO_EXCLUDE,
+	FACT_GLOBAL_ATTRIBUTES,
+	FACT_INFO_ATTRIBUTES,
 	FACT_INDEX,
+	FACT_SHARED_INDEX,
 	FACT_FILE_COUNT,
 };
 
@@ -28,12 +34,16 @@ struct facts {
 	bool folds_case;
 	bool incomplete; /* rules may exist that could not be opened */
 
+	bool assumes_all_unchanged;            /* core.ignoreStat, which marks every file so */
+	bool any_driver;                       /* the filter drivers are not known, or do not fit */
+	char drivers[FACTS_DRIVERS_BYTES_MAX]; /* their names, one on each line */
+
 	/* If .git is a file, and git_place_find() believes it: where the objects are. Or "". */
 	char common_dir[PATH_MAX];
 };
 
 /* clang-format off */
-#define FACTS_INIT { .files = { -1, -1, -1, -1 } }
+#define FACTS_INIT { .files = { [0 ... FACT_FILE_COUNT - 1] = -1 } }
 /* clang-format on */
 
 /* Finds them with the caller's own rights. At the top of a working tree it runs `git config`. */

@@ -39,15 +39,65 @@ static bool read_rules(int fd, struct ignore_list *list)
 	return true;
 }
 
+/* If the file cannot be read, every path counts as filtered. Only some files may define macros. */
+static void read_attributes(struct filters *filters, int fd, bool has_macros,
+			    struct ignore_list *list)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (fd < 0 || !filters_exist(filters))
+		return;
+	if (!facts_read(fd, JUDGE_RULE_FILE_BYTES_MAX, &text) ||
+	    (has_macros && !attributes_learn_macros(filters, cursor_over(text.data, text.len))))
+		ignore_add(list, "*", false);
+	else
+		attributes_parse(filters, cursor_over(text.data, text.len), list);
+}
+
+static void start_filters(struct folder *top, const struct facts *facts)
+{
+	struct repository *repository = top->repository;
+	struct filters *filters = &repository->filters;
+	size_t macros;
+
+	filters->any_driver = facts->any_driver;
+	strv_split(&filters->drivers, facts->drivers, strlen(facts->drivers), '\n');
+	/* Each of the three may use a macro of another. */
+	do {
+		macros = filters->macros.len;
+		ignore_free(&repository->global_filtered);
+		ignore_free(&top->filtered);
+		ignore_free(&repository->info_filtered);
+		read_attributes(filters, facts->files[FACT_GLOBAL_ATTRIBUTES], true,
+				&repository->global_filtered);
+		read_attributes(filters, facts->files[FACT_GITATTRIBUTES], true, &top->filtered);
+		read_attributes(filters, facts->files[FACT_INFO_ATTRIBUTES], true,
+				&repository->info_filtered);
+	} while (filters->macros.len > macros);
+}
+
+static void read_index(struct repository *repository, const struct facts *facts)
+{
+	AUTO(buf_free) struct buf index = { 0 };
+	AUTO(buf_free) struct buf shared = { 0 };
+
+	facts_read(facts->files[FACT_INDEX], TRACKED_BYTES_MAX, &index);
+	facts_read(facts->files[FACT_SHARED_INDEX], TRACKED_BYTES_MAX, &shared);
+	tracked_parse(&repository->tracked, cursor_over(index.data, index.len),
+		      cursor_over(shared.data, shared.len));
+	repository->local_marks = repository->tracked.marks &
+				  (TRACKED_SKIP_WORKTREE |
+				   (facts->assumes_all_unchanged ? 0 : TRACKED_ASSUME_UNCHANGED));
+}
+
 static bool start_repository(struct folder *top, const struct facts *facts)
 {
 	struct repository *repository = xcalloc(1, sizeof(*repository));
-	AUTO(buf_free) struct buf index = { 0 };
 
 	*repository = (struct repository){ .top = top, .folds_case = facts->folds_case };
 	top->repository = repository;
-	if (facts_read(facts->files[FACT_INDEX], TRACKED_BYTES_MAX, &index))
-		tracked_parse(&repository->tracked, cursor_over(index.data, index.len));
+	read_index(repository, facts);
+	start_filters(top, facts);
 	return read_rules(facts->files[FACT_GLOBAL_EXCLUDES], &repository->excludes) &&
 	       read_rules(facts->files[FACT_INFO_EXCLUDE], &repository->excludes);
 }
@@ -61,11 +111,13 @@ static size_t bytes_held(const struct folder *folder)
 {
 	const struct repository *repository = folder->repository;
 	size_t bytes = sizeof(*folder) + 2 * strlen(folder->path) +
-		       folder->depth * sizeof(*folder->names) + folder->ignores.bytes;
+		       folder->depth * sizeof(*folder->names) + folder->ignores.bytes +
+		       folder->filtered.bytes;
 
 	if (owns_repository(folder))
 		bytes += repository->excludes.bytes + repository->tracked.paths.cap +
-			 repository->tracked.offsets.cap;
+			 repository->tracked.offsets.cap + repository->global_filtered.bytes +
+			 repository->info_filtered.bytes;
 	return bytes;
 }
 
@@ -87,7 +139,10 @@ size_t folder_learn(struct folder *folder, const struct facts *facts)
 		folder->git_dir = NULL;
 	if (starts_git_dir(folder, facts))
 		folder->git_dir = folder;
-	/* Git does not look inside what it ignores, for rules or for repositories. */
+	if (folder->repository && !folder->git_dir && !facts->is_top)
+		read_attributes(&folder->repository->filters, facts->files[FACT_GITATTRIBUTES],
+				false, &folder->filtered);
+	/* Git does not look inside what it ignores, for ignore rules or for repositories. */
 	if (folder->git_dir || folder->within.reason != HIDE_NOT)
 		return bytes_held(folder);
 	if (facts->is_top)
@@ -117,6 +172,29 @@ const char *folder_ignores(const struct folder *dir, bool is_dir)
 	return rule && !rule->negated ? rule->text : NULL;
 }
 
+/* Matches the file against rules that count from the folder at. */
+static const struct ignore_rule *match_file(const struct ignore_list *list, const struct folder *at,
+					    const struct folder *dir)
+{
+	return ignore_match(list, dir->names + at->depth, dir->depth + 1 - at->depth, false,
+			    dir->repository->folds_case);
+}
+
+const char *folder_filters(const struct folder *dir)
+{
+	const struct repository *repository = dir->repository;
+	const struct ignore_rule *rule;
+
+	if (!repository || !filters_exist(&repository->filters))
+		return NULL;
+	rule = match_file(&repository->info_filtered, repository->top, dir);
+	for (const struct folder *at = dir; !rule && at != repository->top->parent; at = at->parent)
+		rule = match_file(&at->filtered, at, dir);
+	if (!rule)
+		rule = match_file(&repository->global_filtered, repository->top, dir);
+	return rule && !rule->negated ? rule->text : NULL;
+}
+
 char *folder_tracked_path(const struct folder *dir)
 {
 	struct buf path = { 0 };
@@ -139,10 +217,14 @@ void folder_free(struct folder *folder)
 	if (owns_repository(folder)) {
 		ignore_free(&folder->repository->excludes);
 		tracked_free(&folder->repository->tracked);
+		filters_free(&folder->repository->filters);
+		ignore_free(&folder->repository->global_filtered);
+		ignore_free(&folder->repository->info_filtered);
 		free(folder->repository);
 	}
 	tdestroy(folder->children, keep);
 	ignore_free(&folder->ignores);
+	ignore_free(&folder->filtered);
 	free(folder->names);
 	free(folder->path);
 	free(folder->where);

@@ -51,19 +51,17 @@ static bool split(const char *pattern, struct strv *parts)
 	return true;
 }
 
-static void add_rule(struct ignore_list *list, const char *line)
+void ignore_add(struct ignore_list *list, const char *text, bool negated)
 {
 	AUTO(strv_free) struct strv parts = { 0 };
-	struct ignore_rule rule = { .negated = *line == '!',
-				    .wants_dir = str_ends_with(line, "/") };
-	AUTO_FREE char *pattern =
-		xstrndup(line + rule.negated, strlen(line) - rule.negated - rule.wants_dir);
+	struct ignore_rule rule = { .negated = negated, .wants_dir = str_ends_with(text, "/") };
+	AUTO_FREE char *pattern = xstrndup(text, strlen(text) - rule.wants_dir);
 
 	if (!strchr(pattern, '/'))
 		strv_push(&parts, WILD_FOLDERS);
 	if (!*pattern || !split(pattern + (*pattern == '/'), &parts))
 		return;
-	rule.text = xstrdup(line);
+	rule.text = xstrdup(text);
 	rule.parts = parts;
 	parts = (struct strv){ 0 };
 	/* Room doubles whenever the length reaches a power of two. */
@@ -71,23 +69,37 @@ static void add_rule(struct ignore_list *list, const char *line)
 		list->rules = xreallocarray(list->rules, MAX(2 * list->len, 1), sizeof(rule));
 	list->rules[list->len++] = rule;
 	list->bytes +=
-		2 * (sizeof(rule) + strlen(line)) + (rule.parts.len + 1) * PART_OVERHEAD_BYTES;
+		2 * (sizeof(rule) + strlen(text)) + (rule.parts.len + 1) * PART_OVERHEAD_BYTES;
+}
+
+struct cursor ignore_skip_bom(struct cursor text)
+{
+	struct cursor mark;
+
+	if (text.left >= strlen(BOM) && memcmp(text.at, BOM, strlen(BOM)) == 0)
+		cursor_bytes(&text, strlen(BOM), &mark);
+	return text;
+}
+
+char *ignore_next_line(struct cursor *text)
+{
+	struct cursor bytes;
+
+	if (text->left == 0)
+		return NULL;
+	if (!cursor_until(text, '\n', &bytes))
+		cursor_bytes(text, text->left, &bytes);
+	return xstrndup(bytes.at,
+			bytes.left - (bytes.left > 0 && bytes.at[bytes.left - 1] == '\r'));
 }
 
 void ignore_parse(struct ignore_list *list, struct cursor text)
 {
-	struct cursor bytes;
-
-	if (text.left >= strlen(BOM) && memcmp(text.at, BOM, strlen(BOM)) == 0)
-		cursor_bytes(&text, strlen(BOM), &bytes);
-	while (text.left > 0 &&
-	       (cursor_until(&text, '\n', &bytes) || cursor_bytes(&text, text.left, &bytes))) {
-		bool has_return = bytes.left > 0 && bytes.at[bytes.left - 1] == '\r';
-		AUTO_FREE char *line = xstrndup(bytes.at, bytes.left - has_return);
-
+	text = ignore_skip_bom(text);
+	for (char *line; (line = ignore_next_line(&text)); free(line)) {
 		trim_spaces(line);
 		if (*line != '#')
-			add_rule(list, line);
+			ignore_add(list, line + (*line == '!'), *line == '!');
 	}
 }
 

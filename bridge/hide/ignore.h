@@ -5,7 +5,7 @@
 #include "common/base/strv.h"
 
 struct ignore_rule {
-	char *text; /* as written */
+	char *text; /* as written, less any "!" */
 	struct strv parts;
 	bool negated;
 	bool wants_dir;
@@ -20,6 +20,15 @@ struct ignore_list {
 
 /* Adds a file's patterns, which win over those already there. */
 void ignore_parse(struct ignore_list *list, struct cursor text);
+
+/* Adds one pattern, which has no "!" in front. */
+void ignore_add(struct ignore_list *list, const char *text, bool negated);
+
+/* A file's text, less any byte order mark. */
+struct cursor ignore_skip_bom(struct cursor text);
+
+/* Takes a line, less its end, for the caller to free. NULL at the end. */
+char *ignore_next_line(struct cursor *text);
 
 /* The last rule that matches the very path that these names make, or NULL. */
 const struct ignore_rule *ignore_match(const struct ignore_list *list, const char *const *names,

@@ -160,17 +160,59 @@ static struct verdict spare_tracked(const struct folder *dir, bool is_dir, struc
 	return verdict;
 }
 
-static struct verdict decide_by_default(const struct folder *dir, const struct judge_entry *entry)
+static bool is_tracked(const struct folder *dir, bool is_dir)
 {
-	const char *secret = hide_secret_name(dir->entry.name, entry->name);
-	struct verdict verdict = dir->within;
+	AUTO_FREE char *path = dir->repository ? folder_tracked_path(dir) : NULL;
 
-	if (secret)
-		return (struct verdict){ .reason = HIDE_SECRET, .rule = secret };
+	return path && tracked_has(&dir->repository->tracked, path, is_dir);
+}
+
+static const char *find_local_mark(const struct folder *dir)
+{
+	unsigned marks = dir->repository ? dir->repository->local_marks : 0;
+	AUTO_FREE char *path = marks ? folder_tracked_path(dir) : NULL;
+
+	if (path)
+		marks &= tracked_marks(&dir->repository->tracked, path);
+	if (marks == 0)
+		return NULL;
+	return marks & TRACKED_SKIP_WORKTREE ? "skip-worktree" : "assume-unchanged";
+}
+
+/* What the unhiding of a folder does not lift. */
+static struct verdict find_secret(const struct folder *dir, const struct judge_entry *entry)
+{
+	const char *rule = hide_secret_name(dir->entry.name, entry->name);
+
+	if (rule)
+		return (struct verdict){ .reason = HIDE_SECRET, .rule = rule };
+	if (entry->is_dir)
+		return (struct verdict){ 0 };
+	rule = hide_secret_if_untracked(entry->name);
+	if (rule && !is_tracked(dir, false))
+		return (struct verdict){ .reason = HIDE_SECRET, .rule = rule };
+	rule = find_local_mark(dir);
+	if (rule)
+		return (struct verdict){ .reason = HIDE_LOCAL, .rule = rule };
+	rule = folder_filters(dir);
+	return (struct verdict){ .reason = rule ? HIDE_FILTERED : HIDE_NOT, .rule = rule };
+}
+
+static struct verdict decide_by_default(const struct judge *judge, const struct folder *dir,
+					const struct judge_entry *entry)
+{
+	struct verdict verdict = find_secret(dir, entry);
+
+	if (verdict.reason != HIDE_NOT)
+		return verdict;
+	verdict = dir->within;
 	if (verdict.reason == HIDE_NOT && !dir->unhidden) {
 		verdict.rule = folder_ignores(dir, entry->is_dir);
 		verdict.reason = verdict.rule ? HIDE_IGNORED : HIDE_NOT;
 	}
+	if (verdict.reason == HIDE_IGNORED &&
+	    hide_policy_wants(judge->policy, dir->path, entry->name))
+		return (struct verdict){ 0 };
 	if (verdict.reason == HIDE_NOT || verdict.reason == HIDE_SECRET || !dir->repository)
 		return verdict;
 	return spare_tracked(dir, entry->is_dir, verdict);
@@ -197,13 +239,20 @@ struct verdict judge_decide(struct judge *judge, struct folder *dir,
 	if (verdict.reason != HIDE_NOT || is_unhidden(judge, dir, entry->is_dir))
 		return verdict;
 	in_git_dir = verdict;
-	verdict = dir->git_dir ? dir->within : decide_by_default(dir, entry);
+	verdict = dir->git_dir ? dir->within : decide_by_default(judge, dir, entry);
 	verdict.made_up = in_git_dir.made_up;
 	verdict.scrubbed = in_git_dir.scrubbed;
 	if (verdict_hides(verdict) && entry->is_dir)
 		verdict.ajar = hide_leads_through(&judge->policy->unhide, dir->names + top,
 						  dir->depth + 1 - top);
 	return verdict;
+}
+
+/* Test keys are committed on purpose, and are in the history anyway. */
+bool judge_doubts_content(struct judge *judge, struct folder *dir, const char *name)
+{
+	dir->names[dir->depth] = name;
+	return !dir->git_dir && !is_tracked(dir, false) && !is_unhidden(judge, dir, false);
 }
 
 static struct folder *add_folder(struct judge *judge, struct folder *parent,

@@ -17,7 +17,10 @@ enum hide_reason {
 	HIDE_KERNEL,     /* procfs or sysfs */
 	HIDE_GLOB,       /* by the user's word */
 	HIDE_GIT_FILE,   /* in a git folder, and not known to be harmless */
-	HIDE_SECRET,     /* by its name */
+	HIDE_SECRET,     /* by its name. From here on, a glob can unhide it */
+	HIDE_FILTERED,   /* git commits it in another form */
+	HIDE_LOCAL,      /* git was told to overlook its edits */
+	HIDE_KEY,        /* by its content: see judge_doubts_content() */
 	HIDE_IGNORED,    /* by git */
 	HIDE_UNREADABLE, /* the rules for it cannot be read */
 };
@@ -75,6 +78,9 @@ bool judge_has_lost(const struct folder *folder);
  */
 bool judge_open_made_up(const struct judge *judge, const struct folder *dir, const char *name,
 			bool reads, struct made_up_file *out);
+
+/* Whether a regular file that shows may still be read only if it holds no private key. */
+bool judge_doubts_content(struct judge *judge, struct folder *dir, const char *name);
 
 struct verdict judge_decide(struct judge *judge, struct folder *dir,
 			    const struct judge_entry *entry);

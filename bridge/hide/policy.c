@@ -47,6 +47,8 @@ static int parse_word(struct hide_policy *policy, const char *word, struct err *
 		strv_push(&policy->tops, value);
 	else if (str_after(word, POLICY_PRIVATE))
 		add_private(policy, value);
+	else if (str_after(word, POLICY_WANTED))
+		str_replace(&policy->wanted, value);
 	else
 		return err_set(err, "'%s' says nothing about what to hide", word);
 	return 0;
@@ -81,6 +83,14 @@ bool hide_policy_is_private_path(const struct hide_policy *policy, const char *d
 	return false;
 }
 
+bool hide_policy_wants(const struct hide_policy *policy, const char *dir, const char *name)
+{
+	AUTO_FREE char *path =
+		policy->wanted ? xasprintf("%s/%s", str_eq(dir, "/") ? "" : dir, name) : NULL;
+
+	return path && path_is_within(policy->wanted, path);
+}
+
 void hide_policy_free(struct hide_policy *policy)
 {
 	hide_free(&policy->hide);
@@ -89,5 +99,6 @@ void hide_policy_free(struct hide_policy *policy)
 	for (size_t i = 0; i < policy->private_count; i++)
 		free(policy->privates[i].path);
 	free(policy->privates);
+	free(policy->wanted);
 	*policy = (struct hide_policy){ 0 };
 }

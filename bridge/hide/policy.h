@@ -12,6 +12,8 @@
 #define POLICY_UNHIDE "unhide="   /* a glob */
 #define POLICY_TOP "top="         /* a folder that globs to hide count from, shared or not */
 #define POLICY_PRIVATE "private=" /* a file or folder of vmrun's own, which need not exist yet */
+#define POLICY_WANTED                                                                              \
+	"wanted=" /* a real path that the user named, so git's ignoring it is no reason */
 
 struct private_place {
 	char *path; /* free of symlinks */
@@ -26,6 +28,7 @@ struct hide_policy {
 	struct strv tops;
 	struct private_place *privates;
 	size_t private_count;
+	char *wanted;
 
 	/* For a process that cannot see the host: in place of facts_gather() and made_up_open(). */
 	void (*ask)(const char *dir, struct facts *out);
@@ -40,5 +43,8 @@ bool hide_policy_is_private_file(const struct hide_policy *policy, dev_t device,
 /* Whether name in dir is one, or lies in one. */
 bool hide_policy_is_private_path(const struct hide_policy *policy, const char *dir,
 				 const char *name);
+
+/* Whether name in dir is the wanted path, or leads to it. */
+bool hide_policy_wants(const struct hide_policy *policy, const char *dir, const char *name);
 
 void hide_policy_free(struct hide_policy *policy);

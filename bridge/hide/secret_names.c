@@ -1,22 +1,48 @@
 #include "bridge/hide/secret_names.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "bridge/hide/wild.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 
+/* All patterns are in lower case. */
 static const char *const secrets[] = {
 	/* Settings that hold tokens */
 	".env*", ".netrc", "_netrc", ".npmrc", ".pypirc", ".git-credentials", ".gitconfig*",
 	".gitcookies", ".pgpass", ".my.cnf", ".htpasswd", ".vault-token", ".s3cfg", ".terraformrc",
-	"*.tfstate", ".claude.json", ".bash_history", ".zsh_history",
+	"*.tfstate", ".claude.json", ".bash_history", ".zsh_history", ".mysql_history",
+	".psql_history", ".dev.vars*", ".dockercfg", ".boto", ".databrickscfg",
 	/* Private keys */
 	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p12", "*.pfx",
-	"*.ppk", "*.jks", "*.keystore", "*.kdbx",
+	"*.ppk", "*.jks", "*.keystore", "*.kdbx", "*.pkcs12", "*.psafe3", "*.keychain", "*.kwallet",
 	/* Folders of either */
 	".ssh", ".aws", ".azure", ".gnupg", ".kube", ".password-store", NULL
 };
+
+static const char *const secrets_if_untracked[] = { "*.env",
+						    "*.tfvars",
+						    "*.tfvars.json",
+						    "credentials",
+						    "credentials.json",
+						    "credentials.y*ml",
+						    "credentials.xml",
+						    "secrets.json",
+						    "secrets.y*ml",
+						    "secrets.toml",
+						    "client_secret*.json",
+						    "local.settings.json",
+						    "wp-config.php",
+						    "kubeconfig",
+						    "*.kubeconfig",
+						    "*.ovpn",
+						    "*.publishsettings",
+						    ".vault_pass*",
+						    ".ftpconfig",
+						    "sftp-config.json",
+						    "sftp.json",
+						    NULL };
 
 /* Names that tell only in a certain folder. */
 static const struct {
@@ -26,13 +52,19 @@ static const struct {
 } placed_secrets[] = {
 /* clang-format off */
 #define IN(parent, name) { parent, name, parent "/" name }
-/* clang-format on */
+	/* clang-format on */
 	IN(".docker", "config.json"),
 	IN(".cargo", "credentials*"),
 	IN(".gem", "credentials"),
 	IN(".config", "gcloud"),
 	IN(".config", "gh"),
 	IN(".config", "git"),
+	IN(".config", "hub"),
+	IN(".config", "doctl"),
+	IN(".config", "rclone"),
+	IN(".config", "sops"),
+	IN(".m2", "settings.xml"),
+	IN("huggingface", "token"),
 	IN("git", "credentials"),
 	IN(".terraform.d", "credentials*"),
 	IN(".claude", ".credentials.json"),
@@ -43,7 +75,8 @@ static const struct {
 
 /* These win over the above. */
 static const char *const harmless[] = {
-	".env*.example", ".env*.sample", ".env*.template", ".env*.dist", "id_*.pub", NULL,
+	".env*.example",      ".env*.sample", ".env*.template", ".env*.dist",     "id_*.pub",
+	".dev.vars*.example", "example.env",  "sample.env",     "example.tfvars", NULL,
 };
 
 /* What editors, tools and people put after a file's name to name a copy of it. */
@@ -52,21 +85,27 @@ static const char *const copy_marks[] = {
 	".old", ".orig", ".save", ".tmp",     ".tmp[.0-9]*", ".lock", NULL,
 };
 
+/* Every name in a share meets every pattern, and the first or last letter settles nearly all. */
+static bool may_match(const char *pattern, const char *name, size_t name_len)
+{
+	const char *end = pattern + strlen(pattern) - 1;
+
+	if (*pattern != '*')
+		return tolower((unsigned char)*name) == *pattern;
+	return name_len > 0 && (*end == '*' || tolower((unsigned char)name[name_len - 1]) == *end);
+}
+
 static const char *first_match(const char *const *patterns, const char *name)
 {
-	/* Every name in a share comes here, and most have no dot for "*.pem" to look for. */
-	const char *dot = strchr(name, '.');
+	size_t len = strlen(name);
 
-	for (; *patterns; patterns++) {
-		const char *text = **patterns == '*' ? dot : name;
-
-		if (text && wild_match(*patterns, text, true))
+	for (; *patterns; patterns++)
+		if (may_match(*patterns, name, len) && wild_match(*patterns, name, true))
 			return *patterns;
-	}
 	return NULL;
 }
 
-static const char *match_name(const char *parent, const char *name)
+static const char *match_secret(const char *parent, const char *name)
 {
 	const char *found = first_match(secrets, name);
 
@@ -77,9 +116,19 @@ static const char *match_name(const char *parent, const char *name)
 	return found && !first_match(harmless, name) ? found : NULL;
 }
 
-const char *hide_secret_name(const char *parent, const char *name)
+static const char *match_if_untracked(const char *parent, const char *name)
 {
-	const char *found = match_name(parent, name);
+	const char *found = first_match(secrets_if_untracked, name);
+
+	(void)parent;
+	return found && !first_match(harmless, name) ? found : NULL;
+}
+
+typedef const char *match_fn(const char *parent, const char *name);
+
+static const char *match_with_copies(match_fn *match, const char *parent, const char *name)
+{
+	const char *found = match(parent, name);
 
 	for (size_t len = 1; !found && name[0] && name[len]; len++) {
 		AUTO_FREE char *original = NULL;
@@ -87,10 +136,20 @@ const char *hide_secret_name(const char *parent, const char *name)
 		if (!strchr(".~#", name[len]) || !first_match(copy_marks, name + len))
 			continue;
 		original = xstrndup(name, len);
-		found = match_name(parent, original);
+		found = match(parent, original);
 		/* vim and Emacs also put a character in front. */
 		if (!found && strchr(".#", name[0]))
-			found = match_name(parent, original + 1);
+			found = match(parent, original + 1);
 	}
 	return found;
+}
+
+const char *hide_secret_name(const char *parent, const char *name)
+{
+	return match_with_copies(match_secret, parent, name);
+}
+
+const char *hide_secret_if_untracked(const char *name)
+{
+	return match_with_copies(match_if_untracked, "", name);
 }

@@ -6,3 +6,6 @@
  * Case is ignored.
  */
 const char *hide_secret_name(const char *parent, const char *name);
+
+/* The same for the names of files that projects also commit, with no secret in them. */
+const char *hide_secret_if_untracked(const char *name);

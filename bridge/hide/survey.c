@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "bridge/hide/private_key.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -46,6 +47,23 @@ static struct folder *enter_share(struct survey *survey, const char *origin)
 		       ?: judge_enter_share(survey->judge, &share, where, origin);
 }
 
+static struct verdict decide_last(struct survey *survey, struct folder *dir,
+				  const struct judge_entry *entry, const char *path)
+{
+	struct verdict verdict = judge_decide(survey->judge, dir, entry);
+	AUTO_FD int fd = -1;
+	const char *format;
+	struct stat st;
+
+	if (verdict_hides(verdict) || entry->is_dir ||
+	    !judge_doubts_content(survey->judge, dir, entry->name) || lstat(path, &st) < 0 ||
+	    !S_ISREG(st.st_mode))
+		return verdict;
+	fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	format = private_key_find_in_file(fd);
+	return format ? (struct verdict){ .reason = HIDE_KEY, .rule = format } : verdict;
+}
+
 static struct verdict decide(struct survey *survey, const char *origin, const char *path,
 			     bool *is_dir)
 {
@@ -64,7 +82,7 @@ static struct verdict decide(struct survey *survey, const char *origin, const ch
 		*is_dir = entry.is_dir;
 		inner = i + 1 < names.len ? judge_enter(survey->judge, dir, &entry) : NULL;
 		if (!inner)
-			return judge_decide(survey->judge, dir, &entry);
+			return decide_last(survey, dir, &entry, whole.data);
 		dir = inner;
 	}
 	return (struct verdict){ 0 };

@@ -1,6 +1,6 @@
 /*
- * The paths in a git index, of versions 2 to 4 and either hash. What cannot be read, such as the
- * shared half of a split index, counts as untracked, which can only hide more. No I/O.
+ * The paths in a git index, of versions 2 to 4 and either hash, split or not. What cannot be read
+ * counts as untracked. No I/O.
  */
 #pragma once
 
@@ -8,14 +8,28 @@
 #include "common/base/cursor.h"
 
 #define TRACKED_BYTES_MAX (64 << 20)
+#define TRACKED_SHARED_PREFIX "sharedindex."
+
+enum tracked_mark {
+	TRACKED_SUBMODULE = 1,
+	TRACKED_SKIP_WORKTREE = 2,
+	TRACKED_ASSUME_UNCHANGED = 4,
+};
 
 /* A zeroed struct tracks nothing. */
 struct tracked {
-	struct buf paths;   /* each after a byte that is 1 for a submodule, and before a NUL */
-	struct buf offsets; /* of each path, as uint32_t, in the index's order */
+	struct buf paths;   /* each after a byte of marks, and before a NUL */
+	struct buf offsets; /* of each path, as uint32_t, sorted by path */
+	unsigned marks;     /* those that any path has */
 };
 
-void tracked_parse(struct tracked *out, struct cursor index);
+/* shared is the other half of a split index, or empty. */
+void tracked_parse(struct tracked *out, struct cursor index, struct cursor shared);
+
+/* If the index is split, appends the name of the file that has its other half. */
+void tracked_name_shared(struct cursor index, struct buf *name);
+
+unsigned tracked_marks(const struct tracked *tracked, const char *path);
 
 /* Whether path is a tracked file or, if is_dir, a submodule. */
 bool tracked_has(const struct tracked *tracked, const char *path, bool is_dir);
@@ -26,7 +40,7 @@ struct tracked_entry {
 	const char *path;
 	uint32_t ctime_s;
 	uint32_t inode;
-	uint32_t mode;
+	unsigned marks;
 };
 
 typedef bool tracked_fn(const void *context, const struct tracked_entry *entry);

@@ -194,16 +194,20 @@ static int serve_read(struct fs *fs, struct node *node, const struct request *re
 		      struct vhost_buffers *out)
 {
 	int fd = handles_fd(&fs->handles, node);
+	int64_t size = fd < 0 ? fd : view_clear_content(&fs->view, node, fd);
 	struct iovec iov[VHOST_CHAIN_MAX];
+	uint64_t left;
 	size_t count;
 	ssize_t len;
 
-	if (fd < 0)
-		return fd;
+	if (size < 0)
+		return (int)size;
 	/* The guest takes a short read for the end of the file. */
 	if (request->read.size > out->len)
 		return -EINVAL;
-	count = vhost_buffers_peek(out, request->read.size, iov);
+	/* What is written from now on has not been looked at. */
+	left = size - MIN((uint64_t)size, (uint64_t)request->read.offset);
+	count = vhost_buffers_peek(out, MIN(request->read.size, left), iov);
 	len = TEMP_FAILURE_RETRY(preadv(fd, iov, count, request->read.offset));
 	if (len < 0)
 		return -errno;

@@ -51,17 +51,20 @@ static struct node *least_needed(struct handles *handles)
 
 static int reopen(struct handles *handles, struct node *node, struct statx *st)
 {
-	int fd = view_open(handles->view, node, st);
+	AUTO_FD int fd = view_open(handles->view, node, st);
 
 	if (fd < 0)
 		return fd;
+	node->cleared_write = 0;
+	if (!node_is_dir(node) && view_clear_content(handles->view, node, fd) < 0)
+		return -EACCES;
 	drop_fd(handles, node);
 	if (handles->fd_count == handles->fd_max)
 		drop_fd(handles, least_needed(handles));
-	node->fd = fd;
+	node->fd = take_fd(&fd);
 	TAILQ_INSERT_TAIL(&handles->with_fd, node, fd_link);
 	handles->fd_count++;
-	return fd;
+	return node->fd;
 }
 
 int handles_open(struct handles *handles, struct node *node, struct statx *st)

@@ -26,7 +26,8 @@ struct node {
 	uint64_t cached_version; /* the attr_version() of what the guest's page cache may hold */
 
 	/* Kept by view.c. */
-	uint64_t last_write; /* its attr_last_write() when it was last found by its name */
+	uint64_t last_write;    /* its attr_last_write() when it was last found by its name */
+	uint64_t cleared_write; /* that at which view_clear_content() last found no key, or 0 */
 
 	/* Kept by handles.c. */
 	unsigned handles;

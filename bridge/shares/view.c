@@ -8,6 +8,7 @@
 #include <sys/sysmacros.h>
 
 #include "bridge/hide/link.h"
+#include "bridge/hide/private_key.h"
 #include "bridge/shares/launch.h"
 #include "bridge/shares/request.h"
 #include "common/base/alloc.h"
@@ -307,4 +308,28 @@ bool view_still_offers(const struct view *view, struct node *node, int fd)
 	/* Its new name is not known, and may be a hidden one: mv .env.example .env */
 	return !is_in_a_share(node) ||
 	       (view_stat(fd, &st) == 0 && attr_last_write(&st) == node->last_write);
+}
+
+static bool holds_hidden_key(const struct view *view, const struct node *node, int fd)
+{
+	struct folder *dir;
+
+	if (!is_in_a_share(node))
+		return false;
+	dir = enter(view, node->parent, true);
+	return (!dir || judge_doubts_content(view->judge, dir, node->name)) &&
+	       private_key_find_in_file(fd);
+}
+
+int64_t view_clear_content(const struct view *view, struct node *node, int fd)
+{
+	struct statx st;
+	int result = view_stat(fd, &st);
+
+	if (result < 0)
+		return result;
+	if (node->cleared_write != attr_last_write(&st) && holds_hidden_key(view, node, fd))
+		return -EACCES;
+	node->cleared_write = attr_last_write(&st);
+	return st.stx_size;
 }

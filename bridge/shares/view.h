@@ -39,6 +39,12 @@ bool view_lists(const struct view *view, struct node *dir, const char *name,
  */
 bool view_still_offers(const struct view *view, struct node *node, int fd);
 
+/*
+ * Returns how many bytes of a regular file, which fd is open on, have been found fit to read; or
+ * -EACCES if it holds a private key. It looks again after each write.
+ */
+int64_t view_clear_content(const struct view *view, struct node *node, int fd);
+
 int view_stat(int fd, struct statx *st);
 
 /* These two fill st as the guest is to see it: by the node's name, or by its open descriptor. */

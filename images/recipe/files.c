@@ -278,6 +278,7 @@ static int load_source(struct loader *loader, const char *text, struct buf *path
 		return -1;
 	if (into && !S_ISDIR(source.mode))
 		buf_puts(path, strrchr(source.path, '/'));
+	loader->file->source = xstrdup(source.path);
 	return load(loader, &source, buf_str(path), 0, err);
 }
 
@@ -349,17 +350,22 @@ int recipe_files_parse(const struct node *list, const char *dir, struct recipe *
 	return 0;
 }
 
+void recipe_member_free(struct recipe_member *member)
+{
+	free(member->path);
+	buf_free(&member->content);
+}
+
 void recipe_files_free(struct recipe *recipe)
 {
 	for (size_t i = 0; i < recipe->file_count; i++) {
 		struct recipe_file *file = &recipe->files[i];
 
-		for (size_t j = 0; j < file->member_count; j++) {
-			free(file->members[j].path);
-			buf_free(&file->members[j].content);
-		}
+		for (size_t j = 0; j < file->member_count; j++)
+			recipe_member_free(&file->members[j]);
 		free(file->members);
 		free(file->owner);
+		free(file->source);
 	}
 	free(take_ptr(&recipe->files));
 	recipe->file_count = 0;

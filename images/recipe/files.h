@@ -21,7 +21,8 @@ struct recipe_member {
 
 /* One item of the list. */
 struct recipe_file {
-	char *owner; /* as chown takes it */
+	char *owner;  /* as chown takes it */
+	char *source; /* the real path that it copies, or NULL */
 	/* That of the item's own path, then whatever is below it, in a fixed order. */
 	struct recipe_member *members;
 	size_t member_count;
@@ -30,4 +31,5 @@ struct recipe_file {
 /* Fills recipe->files, and adds to recipe->inputs. dir is absolute. */
 int recipe_files_parse(const struct node *list, const char *dir, struct recipe *recipe,
 		       struct err *err);
+void recipe_member_free(struct recipe_member *member);
 void recipe_files_free(struct recipe *recipe);

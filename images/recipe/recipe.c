@@ -211,6 +211,7 @@ int recipe_parse(const struct node *node, const char *name, const char *dir, str
 	    parse_env(node_get(node, "env"), &recipe.env, err) < 0 ||
 	    recipe_files_parse(node_get(node, "files"), real_dir, &recipe, err) < 0)
 		return -1;
+	recipe.dir = take_ptr(&real_dir);
 	*out = recipe;
 	recipe = (struct recipe){ 0 };
 	return 0;
@@ -238,6 +239,7 @@ int recipe_read(const char *path, struct recipe *out, struct err *err)
 void recipe_free(struct recipe *recipe)
 {
 	free(recipe->name);
+	free(recipe->dir);
 	free(recipe->from);
 	strv_free(&recipe->packages);
 	strv_free(&recipe->npm);

@@ -107,13 +107,16 @@ load helpers
 	cp .git/config .git/config.bak
 	echo TOKEN | tee .env .npmrc conf/local.ini out/a new.log sub/a.log global ../tree/excluded \
 		.git/{FETCH_HEAD,hooks/pre-push} >/dev/null
+	git config filter.crypt.clean 'tr A-Z a-z' && echo 'vault filter=crypt' >.git/info/attributes
+	echo TOKEN >sub/vault
+	{ echo TOKEN && openssl genpkey -algorithm ed25519; } >sub/deploy
 	echo wanted | tee .env.test >sub/late
 
 	run -0 run_vm -d --name t --dirty --share all=.. --share-home --share sub --share ../tree \
 		--hide conf/local.ini --unhide .env.test --unhide vmrun -- sleep infinity </dev/null
 	assert_contains "$output" 'committed files cannot be hidden (1): conf/local.ini'
-	assert_contains "$output" 'left out as likely secrets (2): .npmrc, .env;'
-	assert_equal "$(in_task t 'cat .env.test .npmrc conf/local.ini /shares/sub/late')" $'wanted\nold\nwanted'
+	assert_contains "$output" 'left out as likely secrets (3): .npmrc, .env, sub/deploy;'
+	assert_equal "$(in_task t 'cat .env.test .npmrc conf/local.ini sub/vault /shares/sub/late')" $'wanted\nold\ntoken\nwanted'
 
 	echo TOKEN >.saving && mv .saving .env
 	echo TOKEN >sub/.env
@@ -122,8 +125,9 @@ load helpers
 	sleep 2
 	# shellcheck disable=SC2016 # for the guest's shell
 	run -0 in_task t 'cd /shares/project
-		sudo grep -rl TOKEN /shares/project /shares/sub /shares/tree /shares/all/project /shares/all/bare || true
-		for path in .env sub/.env out ../sub/late ../all/home/.local/state/vmrun ../../run/vmrun/host/origins; do
+		sudo grep -rsl TOKEN /shares/project /shares/sub /shares/tree /shares/all/project /shares/all/bare || true
+		sudo cat sub/deploy 2>&1 | grep -q "Permission denied" || echo readable
+		for path in .env sub/vault sub/.env out ../sub/late ../all/home/.local/state/vmrun ../../run/vmrun/host/origins; do
 			test ! -e $path
 		done
 		echo $(LC_ALL=C ls -A); git log --format=%s; git grep -h read; git status --short
@@ -131,7 +135,7 @@ load helpers
 		cd ../tree; git log -1 --format=%s; git grep -h read; git status -sb; git reflog --all
 		test ! -e ../project/.git/worktrees'
 	assert_equal "$output" "$(printf '%s\n' '.env.example .env.test .git .gitignore README conf kept.log sub' \
-		Second 'First commit' 'read me' ' D .npmrc' ' D conf/local.ini' '?? .env.test' \
+		Second 'First commit' 'read me' ' D .npmrc' ' D conf/local.ini' '?? .env.test' '?? sub/deploy' \
 		https://example.com/b.git Second \
 		Second 'read me' '## tree' ' D .npmrc' ' D conf/local.ini')"
 

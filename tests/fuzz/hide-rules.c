@@ -1,12 +1,14 @@
 /*
- * The readers of a share's .gitignore, git index and git settings. The host's files supply their
- * bytes, but a share may be a stranger's repository. The input is a letter for the reader, a line
- * with a path to ask about, and the file.
+ * The readers of a share's .gitignore, .gitattributes, git index, git settings and keys. The host's
+ * files supply their bytes, but a share may be a stranger's repository. The input is a letter for
+ * the reader, a line with a path to ask about, and the file.
  */
 #include <fnmatch.h>
 
+#include "bridge/hide/attributes.h"
 #include "bridge/hide/git_config.h"
 #include "bridge/hide/ignore.h"
+#include "bridge/hide/private_key.h"
 #include "bridge/hide/tracked.h"
 #include "bridge/hide/wild.h"
 #include "tests/fuzz/fuzz.h"
@@ -47,6 +49,17 @@ static void read_ignores(const char *path, struct cursor file)
 		&list.rules[list.len - 1]);
 }
 
+static void read_attributes(struct cursor file)
+{
+	AUTO(filters_free) struct filters filters = { .any_driver = true };
+	AUTO(ignore_free) struct ignore_list list = { 0 };
+
+	attributes_learn_macros(&filters, file);
+	require(filters.macros.len <= ATTRIBUTES_MACROS_MAX);
+	attributes_parse(&filters, file, &list);
+	require(list.len == 0 || memmem(file.at, file.left, "filter", strlen("filter")));
+}
+
 static bool has_path(const void *path, const struct tracked_entry *entry)
 {
 	return str_eq(entry->path, path);
@@ -58,7 +71,8 @@ static void read_index(const char *path, struct cursor file)
 	AUTO(tracked_free) struct tracked tracked = { 0 };
 	bool is_file, is_submodule;
 
-	tracked_parse(&tracked, file);
+	/* As its own other half, a split index brings no path that it does not spell. */
+	tracked_parse(&tracked, file, file);
 	is_file = tracked_has(&tracked, path, false);
 	is_submodule = tracked_has(&tracked, path, true);
 	require(!(is_file && is_submodule));
@@ -115,6 +129,10 @@ void fuzz_one(struct cursor input)
 
 	if (reader == 'S')
 		read_settings(input);
+	else if (reader == 'A')
+		read_attributes(input);
+	else if (reader == 'K')
+		private_key_find(input);
 	else if (reader == 'X')
 		read_index(path, input);
 	else
@@ -147,6 +165,8 @@ void fuzz_make_seeds(void)
 	FUZZ_SEED("S\n[core]\nbare\n[remote \"o\"]\nurl = \"https://u:p@git.test/r?t\" ; c\n"
 		  "pushurl = git@git.test:r\\\n.git\nproxy = x\n[branch.a]\nremote = ext::x\n"
 		  "[http]\nextraheader = y\n[credential]\nhelper = z\n[include]\npath = p\n");
+	FUZZ_SEED("A\n[attr]a b\n[attr]b filter=x\n\"\\141 \\tb\" a\n*.c -filter\n");
+	FUZZ_SEED("K\n\x30\x81\x04\x02\x01\x01\x04 PRIVATE KEY-----\n");
 	seed_index(2);
 	seed_index(4);
 }

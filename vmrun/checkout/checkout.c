@@ -183,6 +183,15 @@ void checkout_free(struct checkout *checkout)
 	*checkout = (struct checkout){ 0 };
 }
 
+/* key is "DRIVER.clean" or the like, and what follows is its value. */
+static void note_filter(const char *key, struct checkout_shape *shape)
+{
+	const char *dot = memrchr(key, '.', strcspn(key, "\n"));
+
+	if (dot)
+		strv_push_owned(&shape->filters, xstrndup(key, dot - key));
+}
+
 /* entry is "KEY\nVALUE". They come in order of precedence, so the last one counts. */
 static void note_setting(const char *entry, struct checkout_shape *shape)
 {
@@ -194,6 +203,8 @@ static void note_setting(const char *entry, struct checkout_shape *shape)
 		shape->sparse_cone = on;
 	else if (str_after(entry, "lfs.storage\n"))
 		str_replace(&shape->lfs_storage, strchr(entry, '\n') + 1);
+	else if (str_after(entry, "filter."))
+		note_filter(entry + strlen("filter."), shape);
 	else if (on || str_after(entry, "extensions."))
 		shape->partial = true;
 }
@@ -202,7 +213,8 @@ static int read_settings(const struct checkout *checkout, struct checkout_shape 
 			 struct err *err)
 {
 	static const char keys[] = "^(core\\.sparsecheckout(cone)?|extensions\\.partialclone|"
-				   "remote\\..*\\.promisor|lfs\\.storage)$";
+				   "remote\\..*\\.promisor|lfs\\.storage|"
+				   "filter\\..*\\.(clean|smudge|process))$";
 	AUTO(git_free) struct git git = { 0 };
 	AUTO(capture_free) struct capture io = { 0 };
 	AUTO(strv_free) struct strv entries = { 0 };
@@ -243,4 +255,5 @@ void checkout_shape_free(struct checkout_shape *shape)
 	buf_free(&shape->shallow);
 	buf_free(&shape->sparse_patterns);
 	free(shape->lfs_storage);
+	strv_free(&shape->filters);
 }

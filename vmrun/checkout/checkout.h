@@ -8,6 +8,7 @@
 
 #include "common/base/buf.h"
 #include "common/base/err.h"
+#include "common/base/strv.h"
 
 struct checkout {
 	/* Absolute, with symlinks resolved. */
@@ -35,7 +36,8 @@ struct checkout_shape {
 	bool sparse;
 	bool sparse_cone;
 	struct buf sparse_patterns;
-	char *lfs_storage; /* the setting of that name, or NULL */
+	char *lfs_storage;   /* the setting of that name, or NULL */
+	struct strv filters; /* the drivers that git's settings define */
 };
 
 int checkout_read_shape(const struct checkout *checkout, struct checkout_shape *out,

@@ -54,7 +54,7 @@ static int build(const struct invocation *call, struct err *err)
 	AUTO(image_free) struct image image = { 0 };
 
 	/* The default image boots no VM, so it needs no right to KVM. */
-	if (named_read_image(spec, &blueprint, NULL, err) < 0 ||
+	if (settings_read_recipes(call, spec, &blueprint, err) < 0 ||
 	    ((blueprint.len > 0 || option_given(call, "accel")) &&
 	     choose_kvm(call, &oven.kvm, err) < 0) ||
 	    (blueprint.len > 0 && check_name_is_free(&blueprint, spec, err) < 0) ||
@@ -137,7 +137,7 @@ static const struct command *const actions[] = {
 		.name = "build",
 		.operands = "[IMAGE|FILE]",
 		.summary = "Build what an image lacks, and print its id",
-		.options = (const struct option[]){ OPTION_ACCEL, { 0 } },
+		.options = (const struct option[]){ OPTION_ACCEL, OPTIONS_RECIPE_HIDING, { 0 } },
 		.max_operands = 1,
 		.run = build,
 	},
@@ -180,8 +180,10 @@ const struct command image_command = {
 		"'build' takes the name of a recipe that comes with vmrun ('default' unless\n"
 		"given), or a file of yours, whose image then goes by the recipe's name.\n"
 		"'import' takes a qcow2 cloud image, a root tarball, or an OCI or 'docker save'\n"
-		"archive. It must have git. --accel is for those two, and --json for 'ls'.\n",
-	.options = (const struct option[]){ OPTION_ACCEL, OPTION_JSON, { 0 } },
+		"archive. It must have git. --accel is for those two, --hide and --unhide for\n"
+		"'build', and --json for 'ls'.\n",
+	.options =
+		(const struct option[]){ OPTION_ACCEL, OPTIONS_RECIPE_HIDING, OPTION_JSON, { 0 } },
 	.actions = actions,
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,

@@ -13,6 +13,7 @@
 #include "vmrun/host/kvm.h"
 #include "vmrun/launch/agent.h"
 #include "vmrun/launch/exposure.h"
+#include "vmrun/launch/inputs.h"
 #include "vmrun/launch/run_request.h"
 #include "vmrun/launch/shares.h"
 #include "vmrun/settings/definition.h"
@@ -175,26 +176,75 @@ static int use_agent(const struct invocation *call, const struct settings *setti
 	return agent_choose_command(call, preset, &task->command, err);
 }
 
+static int screen_recipes(const struct places *places, const struct task *task,
+			  struct blueprint *blueprint, struct err *err)
+{
+	for (size_t i = 0; i < blueprint->len; i++)
+		if (inputs_screen_recipe(places, task, &blueprint->recipes[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+static int screen_named(const struct places *places, const struct task *task,
+			struct settings *settings, struct preset *preset, struct err *err)
+{
+	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
+
+	if (screen_recipes(places, task, &settings->blueprint, err) < 0 ||
+	    inputs_screen_recipe(places, task, &preset->recipe, err) < 0)
+		return -1;
+	return data ? inputs_check_user_data(places, task, data->text, err) : 0;
+}
+
+static int add_flags(const struct invocation *call, struct settings *settings, struct err *err)
+{
+	const struct strv *options = &call->options;
+
+	for (size_t i = 0; i + 1 < options->len; i += 2)
+		if (settings_add_flag(settings, options->items[i], options->items[i + 1], err) < 0)
+			return -1;
+	return 0;
+}
+
+int settings_read_recipes(const struct invocation *call, const char *spec,
+			  struct blueprint *blueprint, struct err *err)
+{
+	AUTO(settings_free) struct settings settings = { 0 };
+	AUTO(task_free) struct task task = { 0 };
+
+	if (named_read_image(spec, blueprint, NULL, err) < 0)
+		return -1;
+	if (blueprint->len == 0)
+		return 0;
+	if (settings_add_user_file(&settings, &call->places, err) < 0 ||
+	    add_flags(call, &settings, err) < 0)
+		return -1;
+	for (const struct setting *item = settings.items; item < settings.items + settings.len;
+	     item++)
+		if ((item->key == SETTING_HIDE && use_glob(&task.hide, item->text, err) < 0) ||
+		    (item->key == SETTING_UNHIDE && use_glob(&task.unhide, item->text, err) < 0))
+			return err_wrap(err, "%s", item->origin);
+	return screen_recipes(&call->places, &task, blueprint, err);
+}
+
 int settings_read(const struct invocation *call, struct settings *settings, struct preset *preset,
 		  struct task *task, struct err *err)
 {
-	const struct strv *options = &call->options;
 	const struct sources from = { &call->places, settings, &preset->settings,
 				      option_given(call, "no-key") };
 
 	str_replace(&task->name, option_value(call, "name"));
 	task->discard_at_end = option_given(call, "rm");
 	if ((task->name && task_check_name(task->name, err) < 0) ||
-	    settings_load(settings, &call->places, task->repo, err) < 0)
+	    settings_load(settings, &call->places, task->repo, err) < 0 ||
+	    add_flags(call, settings, err) < 0)
 		return -1;
-	for (size_t i = 0; i + 1 < options->len; i += 2)
-		if (settings_add_flag(settings, options->items[i], options->items[i + 1], err) < 0)
-			return -1;
 	if (settings_read_named(settings, err) < 0 || use_numbers(settings, task, err) < 0 ||
 	    use_agent(call, settings, preset, task, err) < 0 || use_lists(&from, task, err) < 0)
 		return -1;
 	task->has_user_data = settings_last(settings, SETTING_USER_DATA) != NULL;
-	if (run_request_check_env(&task->env, err) < 0)
+	if (run_request_check_env(&task->env, err) < 0 ||
+	    screen_named(&call->places, task, settings, preset, err) < 0)
 		return -1;
 	return exposure_confirm_home(task, 0, err);
 }

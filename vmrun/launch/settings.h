@@ -14,6 +14,17 @@
 int settings_read(const struct invocation *call, struct settings *settings, struct preset *preset,
 		  struct task *task, struct err *err);
 
+/* For a build outside any task: reads an image's recipes, less what the user's file and flags hide.
+ */
+int settings_read_recipes(const struct invocation *call, const char *spec,
+			  struct blueprint *blueprint, struct err *err);
+
+/* clang-format off */
+#define OPTIONS_RECIPE_HIDING \
+	{ "hide", "GLOB", "Copy no matching file; can repeat", 0 }, \
+	{ "unhide", "GLOB", "Copy matching secret or git-ignored files; can repeat", 0 }
+/* clang-format on */
+
 /* Settles task->kvm from "auto", "kvm" or "tcg", and with it task->cpus. Warns if
  * "auto" comes to emulation. */
 int settings_choose_accel(const char *accel, struct task *task, struct err *err);

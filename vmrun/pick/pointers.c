@@ -48,6 +48,20 @@ static int open_base_view(struct pointers *pointers, struct err *err)
 	return bench_view(bench, index, &pointers->base_view, err);
 }
 
+int pointers_find_driver(struct pointers *pointers, const char *path, const char **driver,
+			 struct err *err)
+{
+	const char *filter;
+
+	if (!pointers->base_view && open_base_view(pointers, err) < 0)
+		return -1;
+	if (git_attr_get(&filter, pointers->base_view,
+			 GIT_ATTR_CHECK_INDEX_ONLY | GIT_ATTR_CHECK_NO_SYSTEM, path, "filter") < 0)
+		return err_git(err, "cannot read the base's attributes");
+	*driver = git_attr_value(filter) == GIT_ATTR_VALUE_STRING ? filter : "";
+	return 0;
+}
+
 /* Returns 1, 0 or -1. */
 static int belongs_in_lfs(struct pointers *pointers, const struct side *old, const char *path,
 			  struct err *err)
@@ -57,12 +71,7 @@ static int belongs_in_lfs(struct pointers *pointers, const struct side *old, con
 	if (old->path && str_eq(old->path, path) && S_ISREG(old->mode) &&
 	    is_pointer(pointers->bench->objects, &old->id))
 		return 1;
-	if (!pointers->base_view && open_base_view(pointers, err) < 0)
-		return -1;
-	if (git_attr_get(&filter, pointers->base_view,
-			 GIT_ATTR_CHECK_INDEX_ONLY | GIT_ATTR_CHECK_NO_SYSTEM, path, "filter") < 0)
-		return err_git(err, "cannot read the base's attributes");
-	return git_attr_value(filter) == GIT_ATTR_VALUE_STRING && str_eq(filter, "lfs");
+	return pointers_find_driver(pointers, path, &filter, err) < 0 ? -1 : str_eq(filter, "lfs");
 }
 
 static struct lfs_pointer point_to(struct cursor content)

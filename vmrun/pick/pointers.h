@@ -25,6 +25,10 @@ struct pointers {
 /* Whether git-lfs would take this for a pointer, with extensions or without. */
 bool pointers_recognise(struct cursor bytes);
 
+/* Sets *driver to the filter that the base's attributes give path, or to "". */
+int pointers_find_driver(struct pointers *pointers, const char *path, const char **driver,
+			 struct err *err);
+
 /* If file, which old has become, belongs in LFS, replaces its id with that of its pointer. */
 int pointers_convert(struct pointers *pointers, const struct side *old, struct side *file,
 		     struct err *err);

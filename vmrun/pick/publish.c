@@ -12,6 +12,7 @@
 #include "vmrun/pick/branch.h"
 #include "vmrun/pick/compose.h"
 #include "vmrun/pick/deliver.h"
+#include "vmrun/pick/filtered.h"
 #include "vmrun/pick/replay.h"
 #include "vmrun/project/fetch.h"
 
@@ -74,6 +75,8 @@ static int plan_series(const struct pick *pick, const struct target *target, str
 	if (bench_open(pick->draft, target->checkout, &series->bench, err) < 0)
 		return -1;
 	series->pointers.bench = bench;
+	if (filtered_refuse(pick, target->checkout, &series->pointers, err) < 0)
+		return -1;
 	series->trees[0] = before = bench->base_tree;
 	memcpy(series->parent, pick->draft->base, sizeof(series->parent));
 	if (target->onto && start_at_onto(target, series, err) < 0)

@@ -5,6 +5,7 @@
  */
 #include <sys/stat.h>
 
+#include "bridge/hide/attributes.h"
 #include "bridge/hide/survey.h"
 #include "common/base/alloc.h"
 #include "common/base/str.h"
@@ -76,9 +77,14 @@ static enum hide_reason why_hidden(struct dirty *dirty, const struct local_chang
 		return HIDE_GIT_FILE;
 	if (!verdict_hides(verdict) || (verdict.reason == HIDE_SECRET && change->added))
 		return HIDE_NOT;
-	/* Git has listed it, and knows best what it ignores. */
-	return verdict.reason == HIDE_IGNORED || verdict.reason == HIDE_UNREADABLE ? HIDE_NOT
-										   : verdict.reason;
+	switch (verdict.reason) {
+	case HIDE_IGNORED: /* git has listed it, and knows best what it ignores */
+	case HIDE_UNREADABLE:
+	case HIDE_FILTERED: /* it arrives as git would commit it */
+		return HIDE_NOT;
+	default:
+		return verdict.reason;
+	}
 }
 
 void dirty_mention(struct seeding *seeding)
@@ -102,7 +108,7 @@ void dirty_mention(struct seeding *seeding)
 	notes_add(notes, "uncommitted changes left out", &names, "; --dirty includes them");
 }
 
-static void take_change(struct dirty *dirty, const struct local_change *change)
+static void take_change(struct dirty *dirty, const struct local_change *change, bool only_staged)
 {
 	AUTO_FREE char *file =
 		xasprintf("%s/%s", dirty->seeding->seed->checkout->top, change->path);
@@ -112,7 +118,7 @@ static void take_change(struct dirty *dirty, const struct local_change *change)
 		buf_printf(&dirty->entries, "%s\t%s%c", change->deleted ? NO_ENTRY : change->staged,
 			   change->path, '\0');
 	/* Outside a sparse checkout, a staged file is in the index alone. */
-	if (!change->deleted && lstat(file, &st) == 0)
+	if (!change->deleted && !only_staged && lstat(file, &st) == 0)
 		buf_printf(&dirty->files, "%s%c", change->path, '\0');
 }
 
@@ -130,12 +136,12 @@ static void sort_changes(struct dirty *dirty)
 
 		if (is_repository || change->inside_module)
 			strv_push(&nested, change->path);
-		if (reason == HIDE_SECRET)
+		if (reason == HIDE_SECRET || reason == HIDE_KEY)
 			strv_push(&secret, change->path);
-		else if (reason != HIDE_NOT)
+		else if (reason != HIDE_NOT && reason != HIDE_LOCAL)
 			strv_push(&hidden, change->path);
 		else if (!is_repository)
-			take_change(dirty, change);
+			take_change(dirty, change, reason == HIDE_LOCAL);
 	}
 	notes_add(notes, "files left out as hidden", &hidden, "");
 	notes_add(notes, "files left out as likely secrets", &secret,
@@ -155,11 +161,19 @@ static int borrow(const struct dirty *dirty, const char *more, struct err *err)
 
 static void prepare_git(struct dirty *dirty)
 {
+	const struct strv *filters = &dirty->seeding->shape.filters;
 	struct git *git = &dirty->git;
 
 	changes_git(dirty->seeding->seed->checkout, git);
 	strv_extend(&git->argv,
 		    ARGV("-c", "core.sparseCheckout=false", "-c", "index.sparse=false"));
+	/* Or git would take the plain content when a filter fails. */
+	strv_push(&git->env, "VMRUN_GIT_TRUE=true");
+	for (size_t i = 0; i < filters->len; i++)
+		if (attributes_driver_counts(filters->items[i]))
+			strv_push_owned(&git->argv,
+					xasprintf("--config-env=filter.%s.required=VMRUN_GIT_TRUE",
+						  filters->items[i]));
 	strv_push_owned(&git->env, xasprintf("GIT_INDEX_FILE=%s/new-index", dirty->scratch_dir));
 	strv_push_owned(&git->env, xasprintf("GIT_OBJECT_DIRECTORY=%s/made", dirty->scratch_dir));
 	strv_extend(&git->env,

@@ -8,20 +8,6 @@
 #include "common/record/record.h"
 #include "vmrun/store/hiding.h"
 
-static const struct {
-	const char *name;
-	const char *why;
-} reasons[] = {
-	[HIDE_NOT] = { "scrubbed", "shows without credentials, stashes and the like" },
-	[HIDE_PRIVATE] = { "vmrun", "vmrun's own" },
-	[HIDE_KERNEL] = { "kernel", "procfs or sysfs" },
-	[HIDE_GLOB] = { "hide", "matches --hide" },
-	[HIDE_GIT_FILE] = { "git-folder", "git's own, and may hold a credential" },
-	[HIDE_SECRET] = { "secret", "named like a secret" },
-	[HIDE_IGNORED] = { "ignored", "git ignores it" },
-	[HIDE_UNREADABLE] = { "unreadable", "git's ignore rules for it cannot be read" },
-};
-
 struct listing {
 	json_t *entries;
 	const char *share;
@@ -37,8 +23,8 @@ static bool add(void *context, const char *path, struct verdict verdict)
 	json_array_append_new(
 		listing->entries,
 		json_pack("{so so ss so ss}", "share", record_string(listing->share), "path",
-			  record_string(path), "reason", reasons[verdict.reason].name, "rule",
-			  record_string(verdict.rule), "why", reasons[verdict.reason].why));
+			  record_string(path), "reason", hiding_reason_name(verdict.reason), "rule",
+			  record_string(verdict.rule), "why", hiding_reason_why(verdict.reason)));
 	return true;
 }
 

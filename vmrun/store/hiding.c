@@ -6,6 +6,33 @@
 #include "common/base/alloc.h"
 #include "vmrun/domain/layout.h"
 
+static const struct {
+	const char *name;
+	const char *why;
+} reasons[] = {
+	[HIDE_NOT] = { "scrubbed", "shows without credentials, stashes and the like" },
+	[HIDE_PRIVATE] = { "vmrun", "vmrun's own" },
+	[HIDE_KERNEL] = { "kernel", "procfs or sysfs" },
+	[HIDE_GLOB] = { "hide", "matches --hide" },
+	[HIDE_GIT_FILE] = { "git-folder", "git's own, and may hold a credential" },
+	[HIDE_SECRET] = { "secret", "named like a secret" },
+	[HIDE_FILTERED] = { "filtered", "git commits it through a filter" },
+	[HIDE_LOCAL] = { "local", "git was told to overlook its edits" },
+	[HIDE_KEY] = { "private-key", "holds a private key" },
+	[HIDE_IGNORED] = { "ignored", "git ignores it" },
+	[HIDE_UNREADABLE] = { "unreadable", "git's ignore rules for it cannot be read" },
+};
+
+const char *hiding_reason_name(enum hide_reason reason)
+{
+	return reasons[reason].name;
+}
+
+const char *hiding_reason_why(enum hide_reason reason)
+{
+	return reasons[reason].why;
+}
+
 static void add_each(struct strv *words, const char *kind, const char *const *values)
 {
 	for (; *values; values++)

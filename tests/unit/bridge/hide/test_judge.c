@@ -44,6 +44,7 @@ static void tracked_files_show_in_every_kind_of_index(void **state)
 		"git init -q r",
 		"git init -q r --object-format=sha256",
 		"git init -q r; git -C r config index.version 4",
+		"git init -q r; git -C r config core.splitIndex true",
 	};
 
 	(void)state;

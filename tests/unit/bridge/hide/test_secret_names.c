@@ -21,7 +21,7 @@ static void knows_secrets(void **state)
 	check_all(ARGV(".env", "b/.env.local", ".envrc", ".ENV", "id_ed25519", "tls/server.key",
 		       ".ssh", "a/.aws", "a.b.PEM", ".docker/config.json", ".config/gh", ".netrc",
 		       ".npmrc", ".git-credentials", ".gitconfig", ".gitconfig.local",
-		       ".config/git"),
+		       ".config/git", ".dev.vars"),
 		  true);
 }
 
@@ -41,8 +41,8 @@ static void knows_their_backups(void **state)
 static void leaves_the_rest(void **state)
 {
 	(void)state;
-	check_all(ARGV("", "/", "env", "a/.env.example", ".env.local.sample", "id_rsa.pub", "key.c",
-		       "ssh/config", "config.json", "my.env", "a/gh"),
+	check_all(ARGV("", "/", "env", "a/.env.example", ".dev.vars.example", ".env.local.sample",
+		       "id_rsa.pub", "key.c", "ssh/config", "config.json", "my.env", "a/gh"),
 		  false);
 }
 

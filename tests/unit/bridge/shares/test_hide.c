@@ -80,6 +80,23 @@ static void an_open_file_does_not_show_what_is_written_under_another_name(void *
 	}
 }
 
+static void a_private_key_is_listed_but_cannot_be_read(void **state)
+{
+	AUTO_FREE char *body = xasprintf("%064d\n", 0);
+	uint64_t file;
+
+	(void)state;
+	test_write(SHARE "/deploy", "-----BEGIN PRIVATE KEY-----\n");
+	file = client_opened("deploy");
+	assert_contains(client_text(file), "BEGIN");
+	append(SHARE "/deploy", body);
+	assert_int_equal(client_read(FUSE_READ, file, 0, 99), -EACCES);
+	assert_int_equal(client_open(FUSE_OPEN, file), -EACCES);
+	assert_true(lists(FUSE_READDIR, "", "deploy"));
+	assert_ok(hide_add(&client_policy.unhide, "deploy", &test_err));
+	assert_contains(client_text(client_opened("deploy")), body);
+}
+
 static void the_base_store_and_the_shares_themselves_stay(void **state)
 {
 	(void)state;
@@ -151,6 +168,7 @@ int main(void)
 		fs_test(hidden_names_are_neither_found_nor_listed),
 		fs_test(kept_nodes_and_handles_are_judged_again),
 		fs_test(an_open_file_does_not_show_what_is_written_under_another_name),
+		fs_test(a_private_key_is_listed_but_cannot_be_read),
 		fs_test(the_base_store_and_the_shares_themselves_stay),
 		fs_test(a_new_ignore_rule_takes_an_open_file_away),
 		fs_test(a_folder_in_anothers_place_brings_its_own_rules),

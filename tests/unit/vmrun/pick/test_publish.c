@@ -191,7 +191,7 @@ static void a_commit_that_became_empty_is_left_out(void **state)
 
 static void no_hook_filter_or_driver_runs(void **state)
 {
-	static const char attributes[] = "* filter=x merge=x diff=x text eol=crlf ident\n";
+	static const char attributes[] = "* filter=x\n* merge=x diff=x text eol=crlf ident\n";
 	AUTO_FREE char *mark = xasprintf("%s/mark", (char *)*state);
 	AUTO_FREE char *body = xasprintf("touch '%s.left'", mark);
 	AUTO(rig_free) struct rig rig = { 0 };
@@ -224,6 +224,8 @@ static void no_hook_filter_or_driver_runs(void **state)
 	rig_choose_all(&rig, 2);
 	rig_choose(&rig, ".gitattributes", ITEM_HUNK, 1);
 	rig.target.onto = "main";
+	assert_fails(rig_publish(&rig), "runs no filter");
+	test_write("checkout/.git/info/attributes", strchr(attributes, '\n') + 1);
 	assert_ok(rig_publish(&rig));
 	assert_false(file_exists("mark.left"));
 	assert_blob(&rig, "picked:g", "$Id: kept $\r\n");

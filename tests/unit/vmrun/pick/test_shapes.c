@@ -238,6 +238,29 @@ static void large_files(void **state)
 	assert_blob(&rig, "picked:plain.txt", "plain");
 }
 
+static void filtered_files(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	rig_start(&rig, ARGV(".gitattributes", "by-base filter=crypt\nplain filter=undefined\n",
+			     "by-base", "cipher\n"));
+	test_git("checkout", "config", "filter.crypt.clean", "false");
+	test_write("checkout/.gitattributes", "by-checkout filter=crypt\n");
+	test_write("guest/by-base", "text\n");
+	test_write("guest/by-checkout", "text\n");
+	test_write("guest/plain", "text\n");
+	rig_load(&rig);
+	for (const char *const *path = ARGV("by-base", "by-checkout"); *path; path++) {
+		rig_choose_all(&rig, CHOICE_SKIP);
+		rig_choose(&rig, "plain", ITEM_HUNK, 1);
+		assert_ok(rig_publish(&rig));
+		rig_choose(&rig, *path, ITEM_HUNK, 1);
+		assert_fails(rig_publish(&rig), "through the filter 'crypt'");
+		assert_contains(test_err.text, *path);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -251,6 +274,7 @@ int main(void)
 		scratch_test(pruned_base),
 		scratch_test(discarded_task),
 		scratch_test(large_files),
+		scratch_test(filtered_files),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

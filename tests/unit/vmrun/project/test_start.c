@@ -74,6 +74,32 @@ static void takes_every_kind_of_change(void **state)
 	assert_null(msg_get(&f.clone, "dirty"));
 }
 
+static void takes_only_the_form_that_git_would_commit(void **state)
+{
+	AUTO(fixture_free) struct fixture f = { 0 };
+	AUTO_FREE char *key = xasprintf("AGE-SECRET-KEY-1%058d\n", 0);
+
+	(void)state;
+	open_clone(&f, ARGV("--no-tags"));
+	test_write("repo/top", "staged");
+	test_git("repo", "add", "top");
+	test_git("repo", "update-index", "--skip-worktree", "top", "in/file");
+	test_write("repo/top", "password");
+	test_write("repo/in/file", "password");
+	test_write("repo/.git/info/attributes", "vault filter=crypt");
+	test_git("repo", "config", "filter.crypt.clean", "tr a-z A-Z");
+	test_write("repo/vault", "plain");
+	test_write("repo/deploy", key);
+	test_write("repo/prod.env", "");
+	launch(&f, "t", SEED_TAKE_CHANGES);
+	assert_string_equal(changes_of_t(&f), "M\ttop\nA\tvault");
+	assert_string_equal(in_clone(&f, "show", "t/latest:top", "t/latest:vault"), "stagedPLAIN");
+	assert_contains(f.notes.data, "secrets (2): deploy, prod.env;");
+
+	test_git("repo", "config", "filter.crypt.clean", "false");
+	assert_fails(fixture_launch(&f, "u", NULL), "crypt");
+}
+
 static void makes_no_commit_of_no_change(void **state)
 {
 	AUTO(fixture_free) struct fixture f = { 0 };
@@ -290,6 +316,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(leaves_out_an_untracked_bare_repository),
 		scratch_test(takes_every_kind_of_change),
+		scratch_test(takes_only_the_form_that_git_would_commit),
 		scratch_test(makes_no_commit_of_no_change),
 		scratch_test(takes_a_borrowing_clone_amid_a_merge),
 		scratch_test(takes_what_is_staged_outside_the_cone),
