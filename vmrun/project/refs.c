@@ -110,17 +110,12 @@ static int list_refs(git_repository *repo, const char *prefix, struct ref_list *
 	return 0;
 }
 
-int refs_read_at(const char *git_dir, const char *prefix, struct ref_list *out, struct err *err)
-{
-	AUTO(git_repository_free_ptr) git_repository *repo = NULL;
-
-	return libgit_open(git_dir, &repo, err) < 0 ? -1 : list_refs(repo, prefix, out, err);
-}
-
 int refs_read(const struct project *project, const char *prefix, struct ref_list *out,
 	      struct err *err)
 {
-	return refs_read_at(project->bare_clone, prefix, out, err);
+	AUTO(git_repository_free_ptr) git_repository *repo = NULL;
+
+	return libgit_open_clone(project, &repo, err) < 0 ? -1 : list_refs(repo, prefix, out, err);
 }
 
 static bool is_deletion(const struct ref *change)
@@ -301,12 +296,12 @@ static int sync_folders(const char *git_dir, const struct ref_list *changes, str
 	return 0;
 }
 
-int refs_write_at(const char *git_dir, const struct ref_list *changes, struct err *err)
+int refs_write(const struct project *project, const struct ref_list *changes, struct err *err)
 {
 	AUTO(git_repository_free_ptr) git_repository *repo = NULL;
 	AUTO(plan_free) struct plan plan = { 0 };
 
-	if (libgit_open(git_dir, &repo, err) < 0)
+	if (libgit_open_clone(project, &repo, err) < 0)
 		return -1;
 	for (size_t i = 0; i < changes->len; i++)
 		if (plan_change(repo, &changes->items[i], changes, &plan, err) < 0)
@@ -314,10 +309,5 @@ int refs_write_at(const char *git_dir, const struct ref_list *changes, struct er
 	if (clear_debris(repo, "packed-refs", err) < 0 || apply(repo, &plan.first, err) < 0 ||
 	    apply(repo, &plan.second, err) < 0)
 		return -1;
-	return sync_folders(git_dir, changes, err);
-}
-
-int refs_write(const struct project *project, const struct ref_list *changes, struct err *err)
-{
-	return refs_write_at(project->bare_clone, changes, err);
+	return sync_folders(project->bare_clone, changes, err);
 }

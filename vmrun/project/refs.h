@@ -44,14 +44,10 @@ struct ref_list ref_list_under(const struct ref_list *list, const char *prefix);
 int refs_read(const struct project *project, const char *prefix, struct ref_list *out,
 	      struct err *err);
 
-/* Makes changes, given by full name, and returns once they are on disk. Needs the project's lock.
+/*
+ * Makes changes, given by full name, and returns once they are on disk. Needs the project's lock. A
+ * change is refused, before any is made, if its name is bad, its object is missing or another ref
+ * is in its way. Deleting an absent ref is no error. A crash can leave any part of the changes
+ * made.
  */
 int refs_write(const struct project *project, const struct ref_list *changes, struct err *err);
-
-/*
- * The same two for any repository of ours, given a lock that keeps other writers out. A change is
- * refused, before any is made, if its name is bad, its object is missing or another ref is in its
- * way. Deleting an absent ref is no error. A crash can leave any part of the changes made.
- */
-int refs_read_at(const char *git_dir, const char *prefix, struct ref_list *out, struct err *err);
-int refs_write_at(const char *git_dir, const struct ref_list *changes, struct err *err);
