@@ -1,5 +1,6 @@
-# With VMRUN_FUZZ, each target becomes the program fuzz/NAME. Any other build only compiles them,
-# which keeps them in step with the code and shows them to clang-tidy.
+# With VMRUN_FUZZ, each target becomes the program tests/fuzz/NAME, two levels down so that it finds
+# libexec. Any other build only compiles them, which keeps them in step with the code and shows
+# them to clang-tidy.
 add_custom_target(fuzz-targets)
 
 add_library(fuzz-support OBJECT fuzz.c)
@@ -16,7 +17,7 @@ function(fuzz_target name)
 		add_executable(fuzz-${name} ${sources})
 		target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
 		set_target_properties(fuzz-${name} PROPERTIES
-			OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzz)
+			OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 		add_dependencies(fuzz-targets fuzz-${name})
 	else()
 		add_library(fuzz-${name} OBJECT ${sources})
@@ -33,6 +34,7 @@ fuzz_target(proxy bridge-egress bridge-broker)
 fuzz_target(proxy-loop fuzz-far)
 fuzz_target(broker-loop fuzz-far bridge-broker -Wl,--wrap=curl_multi_add_handle)
 fuzz_target(vhost-user bridge-vhost -Wl,--wrap=accept4)
+fuzz_target(triggers vmrun-triggers)
 fuzz_target(terminal bridge-terminal)
 fuzz_target(fuse bridge-shares)
 fuzz_target(hide-rules bridge-hide)
