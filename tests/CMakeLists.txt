@@ -37,7 +37,8 @@ target_link_libraries(unit-vmrun-project-fetch vmrun-work)
 target_link_libraries(unit-vmrun-commands-sequences vmrun-inbox)
 
 # The sandboxes are tried as each role defines them, and again with the Landlock of Debian 12.
-target_link_libraries(unit-bridge-sandbox-roles bridge-broker bridge-git bridge-hide vmrun-emulator)
+target_link_libraries(unit-bridge-sandbox-roles bridge-broker bridge-git bridge-hide vmrun-emulator
+	vmrun-reader)
 add_executable(old-landlock tools/old-landlock.c)
 target_include_directories(old-landlock PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(old-landlock common-wire PkgConfig::seccomp)

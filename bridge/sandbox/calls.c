@@ -96,6 +96,12 @@ const struct call_rule calls_for_walking[] = {
 	END,
 };
 
+/* Asked to write an object that a pack has, it would rather touch that pack. */
+const struct call_rule calls_for_libgit2[] = {
+	FAIL(EROFS, utimensat), FAIL(EROFS, utimes),
+	END,
+};
+
 const struct call_rule calls_for_network[] = {
 	/* TCP, and UDP for DNS. No other protocol, since Landlock would not know its ports. */
 	ALLOW(socket, SOCKET(AF_INET, SOCK_STREAM, 0)),

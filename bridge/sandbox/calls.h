@@ -9,6 +9,7 @@ extern const struct call_rule calls_for_vhost[];
 extern const struct call_rule calls_for_no_files[];
 extern const struct call_rule calls_for_reading[];
 extern const struct call_rule calls_for_walking[];
+extern const struct call_rule calls_for_libgit2[];
 extern const struct call_rule calls_for_network[];
 extern const struct call_rule calls_for_broker_setup[];
 

@@ -41,6 +41,12 @@ const struct role role_broker = {
 	.data_max_bytes = 8 * GIB,
 };
 
+/* A pick holds whole files in memory, so what it may allocate follows from the limits on a push. */
+const struct role role_reader = {
+	.filter = ALLOW_LIST(calls_for_reading, calls_for_libgit2),
+	.threads_max = 1,
+};
+
 /* git starts a thread for each core. What it may allocate follows from the limits on a push. */
 const struct role role_git = {
 	.runs_programs = true,

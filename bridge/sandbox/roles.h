@@ -24,5 +24,6 @@ extern const struct role role_terminal;
 extern const struct role role_shares;
 extern const struct role role_egress;
 extern const struct role role_broker;
+extern const struct role role_reader;
 extern const struct role role_git;
 extern const struct role role_qemu;

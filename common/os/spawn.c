@@ -73,6 +73,10 @@ static int become(const struct spawn *spawn, pid_t parent, struct err *err)
 	/* After prepare(), since a change of user clears it. */
 	if (!spawn->outlives_us && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent))
 		return err_set(err, "the parent of %s is gone", spawn->argv[0]);
+	if (spawn->run) {
+		close_range(MAX(spawn->fd_count, 3), ~0U, 0);
+		_exit(spawn->run(spawn->context));
+	}
 	execvp(spawn->argv[0], (char *const *)spawn->argv);
 	return err_sys(err, "cannot run %s", spawn->argv[0]);
 }

@@ -28,6 +28,8 @@ struct spawn {
 
 	/* Runs in the child once its descriptors are in place, before it changes folder. */
 	int (*prepare)(void *context, struct err *err);
+	/* If set, the child runs this in place of a program, and exits with the result. */
+	int (*run)(void *context);
 	void *context;
 };
 

@@ -313,6 +313,31 @@ use_gpg() {
 	assert_equal "$(git show moved:parser.c | grep -c -e changed -e mine)" 11
 }
 
+@test "a change that --onto carries into a flagged file needs a yes of its own" {
+	git clone -q . "$HOME/elsewhere"
+	git -C "$HOME/elsewhere" mv lexer.c .envrc
+	git -C "$HOME/elsewhere" commit -qm Rename
+	git fetch -q "$HOME/elsewhere" HEAD:renamed
+
+	run -1 vmrun pick draft/big --all -m Carried --branch carried --onto renamed
+	assert_contains "$output" '.envrc (entering the folder)'
+	has_no_branch carried
+	vmrun pick draft/big --branch accepted --onto renamed --plan - \
+		<<<'{commits: [{message: Carried, files: lexer.c}], accept-flagged: .envrc}'
+	assert_equal "$(git diff --name-only renamed accepted)" .envrc
+
+	open_window w 100 30
+	pick_in_window 'draft/big --branch carried --onto renamed --restart' 'Item 1 of 30'
+	press n a 1 o 'Overview'
+	press c 'Capital Y'
+	asks '.envrc is flagged: entering the folder'
+	press y 'No commit was made'
+	press c 'Capital Y'
+	press Y 'vmrun run --base carried'
+	left_with w 0
+	assert_equal "$(changes_in carried)" '+lexer.c 5 changed'
+}
+
 @test "a --from chain is picked whole after discard, and gc then counts it as fetched" {
 	run_vm --name child --from draft -- sh -c 'echo three >three' </dev/null
 	vmrun discard child

@@ -9,10 +9,20 @@
 
 #define COLUMN_GAP 2
 
+#define JSON_STYLE (JSON_INDENT(2) | JSON_ENSURE_ASCII)
+
 void output_json(json_t *value)
 {
-	json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+	json_dumpf(value, stdout, JSON_STYLE);
 	putchar('\n');
+	json_decref(value);
+}
+
+void output_format_json(json_t *value, struct buf *out)
+{
+	AUTO_FREE char *text = json_dumps(value, JSON_STYLE);
+
+	buf_printf(out, "%s\n", text ?: "");
 	json_decref(value);
 }
 

@@ -3,10 +3,13 @@
 
 #include <jansson.h>
 
+#include "common/base/buf.h"
 #include "common/base/strv.h"
 
 /* Prints a value, as ASCII, and releases it. */
 void output_json(json_t *value);
+/* Appends what that would print. */
+void output_format_json(json_t *value, struct buf *out);
 
 /* Prints cells, escaped, in aligned rows of the given number of columns. */
 void output_table(const struct strv *cells, size_t columns);

@@ -169,11 +169,11 @@ static int pick_by_hand(struct job *job, struct err *err)
 
 static int pick_by_script(struct job *job, struct err *err)
 {
-	bool accept_flagged = option_given(job->call, "accept-flagged");
 	const char *plan = option_value(job->call, "plan");
 
-	if (plan ? plan_read(&job->pick, plan, accept_flagged, err) < 0
-		 : plan_take_all(&job->pick, job->message, accept_flagged, err) < 0)
+	job->pick.accepts_all = option_given(job->call, "accept-flagged");
+	if (plan ? plan_read(&job->pick, plan, job->target.onto != NULL, err) < 0
+		 : plan_take_all(&job->pick, job->message, err) < 0)
 		return -1;
 	return publish(job, err);
 }
@@ -193,8 +193,10 @@ static int run(const struct invocation *call, struct err *err)
 		return COMMAND_MISUSED;
 	if (load(&job, err) < 0)
 		return -1;
-	if (job.mode == &listing)
-		return answer_list(&job.pick, option_given(call, "json"), err);
+	if (job.mode == &listing) {
+		answer_list(&job.pick, option_given(call, "json"));
+		return EXIT_SUCCESS;
+	}
 	if (job.pick.len == 0)
 		return err_set(err, "there is nothing to pick: %s changes no file", job.name);
 	return job.mode == &by_hand ? pick_by_hand(&job, err) : pick_by_script(&job, err);

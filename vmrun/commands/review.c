@@ -1,14 +1,11 @@
-#include "vmrun/review/review.h"
-
 #include <stdio.h>
 
 #include "common/base/alloc.h"
 #include "common/text/say.h"
-#include "vmrun/cli/output.h"
 #include "vmrun/commands/commands.h"
 #include "vmrun/draft/reviewed.h"
-#include "vmrun/review/describe.h"
 #include "vmrun/review/pager.h"
+#include "vmrun/review/report.h"
 
 #define EXIT_FINDINGS 3
 
@@ -23,60 +20,33 @@ static int read_paths(const struct invocation *call, struct review *review, stru
 	return 0;
 }
 
-/* Each of these returns how much of the chosen files it showed, as an enum reviewed, or -1. */
-
-static int show_json(struct review *review, struct err *err)
+static enum report_form find_form(const struct invocation *call)
 {
-	review->diff.count_only = true;
-	if (review_compare(review, err) < 0)
-		return -1;
-	output_json(describe_json(review));
-	return fflush(stdout) == 0 && !ferror(stdout) ? REVIEWED_LISTED : REVIEWED_PART;
+	if (option_given(call, "json"))
+		return REPORT_JSON;
+	if (option_given(call, "check"))
+		return REPORT_FINDINGS;
+	return option_given(call, "stat") ? REPORT_STAT : REPORT_DIFF;
 }
 
-static int show_findings(const struct review *review, struct err *err)
+/* Returns how much of the chosen files it showed, as an enum reviewed, or -1. */
+static int show(const struct review *review, enum report_form form, struct cursor text,
+		struct err *err)
 {
-	struct page page = { .colour = render_wants_colour(STDOUT_FILENO) };
-	int result;
-
-	describe_findings(&page, review);
-	result = pager_show(NULL, cursor_over(page.text.data, page.text.len), err);
-	buf_free(&page.text);
-	return result < 0 ? -1 : REVIEWED_PART;
-}
-
-static int show_all(struct review *review, bool stat, struct err *err)
-{
-	struct page head = { .colour = render_wants_colour(STDOUT_FILENO) };
 	AUTO_FREE char *pager = NULL;
 	int result;
 
-	review->diff = (struct page){ .colour = head.colour, .count_only = stat };
-	if (review_compare(review, err) < 0 ||
-	    (isatty(STDOUT_FILENO) && pager_choose(review->checkout, &pager, err) < 0))
+	if (form == REPORT_JSON) {
+		fwrite(text.at, 1, text.left, stdout);
+		return fflush(stdout) == 0 && !ferror(stdout) ? REVIEWED_LISTED : REVIEWED_PART;
+	}
+	if (form != REPORT_FINDINGS && isatty(STDOUT_FILENO) &&
+	    pager_choose(review->checkout, &pager, err) < 0)
 		return -1;
-	describe_summary(&head, review);
-	buf_puts(&head.text, "\n");
-	describe_findings(&head, review);
-	buf_puts(&head.text, review->len > 0 ? "\n" : "");
-	if (stat)
-		describe_files(&head, review);
-	buf_append(&head.text, buf_str(&review->diff.text), review->diff.text.len);
-	buf_free(&review->diff.text);
-	result = pager_show(pager, cursor_over(head.text.data, head.text.len), err);
-	buf_free(&head.text);
+	result = pager_show(pager, text, err);
 	if (result < 0)
 		return -1;
-	return result > 0 && !stat ? REVIEWED_WHOLE : REVIEWED_PART;
-}
-
-static int show(const struct invocation *call, struct review *review, struct err *err)
-{
-	if (review->as_list)
-		return show_json(review, err);
-	if (option_given(call, "check"))
-		return show_findings(review, err);
-	return show_all(review, option_given(call, "stat"), err);
+	return result > 0 && form == REPORT_DIFF ? REVIEWED_WHOLE : REVIEWED_PART;
 }
 
 static int run(const struct invocation *call, struct err *err)
@@ -84,6 +54,8 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO(draft_free) struct draft draft = { 0 };
 	AUTO(checkout_free) struct checkout checkout = { 0 };
 	AUTO(review_free) struct review review = { .draft = &draft };
+	AUTO(report_free) struct report report = { 0 };
+	enum report_form form = find_form(call);
 	int shown;
 
 	if (draft_open(&call->places, call->operands.items[0], &draft, err) < 0)
@@ -95,15 +67,15 @@ static int run(const struct invocation *call, struct err *err)
 	if (read_paths(call, &review, err) < 0)
 		return COMMAND_MISUSED;
 	review.since_last = option_given(call, "since-last");
-	review.as_list = option_given(call, "json");
-	if (review_select(&call->places, &review, err) < 0)
+	review.diff.colour = render_wants_colour(STDOUT_FILENO);
+	if (report_make(&call->places, &review, form, &report, err) < 0)
 		return -1;
-	shown = show(call, &review, err);
+	shown = show(&review, form, report.text, err);
 	if (shown < 0)
 		return -1;
 	if (reviewed_write(&draft, call->operands.len == 1 ? shown : REVIEWED_PART, err) < 0)
 		say("warning: this review is not remembered: %s", err->text);
-	if (option_given(call, "check") && review.findings.len + review.findings_outside > 0)
+	if (option_given(call, "check") && report.is_flagged)
 		return EXIT_FINDINGS;
 	return EXIT_SUCCESS;
 }

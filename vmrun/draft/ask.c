@@ -1,22 +1,57 @@
 #include "vmrun/draft/ask.h"
 
+#include "bridge/sandbox/sandbox.h"
+#include "common/base/alloc.h"
 #include "vmrun/checkout/git.h"
 
 #define FOUND_NOTHING 1 /* git's exit status, if it says nothing either */
+
+/* Found once, since a git outside /usr is started to see what it needs. */
+static struct installed program;
+
+static int confine(void *project_dir, struct err *err)
+{
+	const struct sandbox sandbox = {
+		.role = &role_git,
+		.program = &program,
+		.binds = &(struct sandbox_bind){ project_dir, ASK_PROJECT, false },
+		.bind_count = 1,
+	};
+
+	return sandbox_enter(&sandbox, err);
+}
+
+static int run_confined(const struct draft *draft, struct git *git, struct capture *io,
+			struct err *err)
+{
+	struct spawn spawn = { .clear_env = true,
+			       .prepare = confine,
+			       .context = draft->task.project.dir };
+
+	if (program.argv.len == 0 && installed_find_git(&program, err) < 0) {
+		installed_free(&program);
+		return -1;
+	}
+	/* Of what a wrapper adds, only the way to the libraries. */
+	str_replace(&git->argv.items[0], program.argv.items[0]);
+	strv_extend(&git->env, strv_array(&program.env));
+	spawn.argv = strv_array(&git->argv);
+	spawn.env = strv_array(&git->env);
+	return spawn_capture(&spawn, io, err);
+}
 
 int ask_git(const struct draft *draft, const char *const *command, const struct strv *revs,
 	    struct strv *lines, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .timeout_ms = ASK_TIMEOUT_MS };
-	AUTO(strv_free) struct strv args = { 0 };
 	AUTO(git_free) struct git git = { 0 };
 	int status;
 
-	git_for_store(draft->task.project.bare_clone, &git);
-	strv_extend(&args, command);
+	git_for_store(ASK_CLONE, &git);
+	strv_extend(&git.argv, command);
 	if (revs)
-		strv_extend(&args, strv_array(revs));
-	status = git_try(&git, strv_array(&args), &io, err);
+		strv_extend(&git.argv, strv_array(revs));
+	status = run_confined(draft, &git, &io, err);
 	if (status < 0)
 		return -1;
 	buf_chomp(&io.errors);

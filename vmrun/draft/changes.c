@@ -226,6 +226,18 @@ void change_list_free(struct change_list *list)
 	*list = (struct change_list){ 0 };
 }
 
+bool change_is_retyped(const struct change *change)
+{
+	return change->old.path && change->new.path &&
+	       ((change->old.mode ^ change->new.mode) & S_IFMT);
+}
+
+bool change_keeps_content(const struct change *change)
+{
+	return change->old.path && change->new.path && !change_is_retyped(change) &&
+	       git_oid_equal(&change->old.id, &change->new.id);
+}
+
 bool side_equal(const struct side *a, const struct side *b)
 {
 	if (!a->path || !b->path)

@@ -49,6 +49,11 @@ static inline const char *change_path(const struct change *change)
 	return change->new.path ? change->new.path : change->old.path;
 }
 
+/* Whether it turns a file, a symlink or a submodule into another of those. */
+bool change_is_retyped(const struct change *change);
+/* Whether it is at most a rename and a change of the executable bit. */
+bool change_keeps_content(const struct change *change);
+
 /* Whether both are absent, or have the same content and mode. */
 bool side_equal(const struct side *a, const struct side *b);
 
@@ -69,4 +74,7 @@ struct content {
 
 int content_load(git_repository *repo, const struct side *side, struct content *out,
 		 struct err *err);
+/* Loads nothing: any file that is there counts as too large. */
+int content_measure(git_repository *repo, const struct side *side, struct content *out,
+		    struct err *err);
 void content_free(struct content *content);

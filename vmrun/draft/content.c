@@ -19,8 +19,8 @@ static bool is_binary(struct cursor bytes)
 	return controls > 1 && controls > bytes.left / BINARY_ONE_CONTROL_IN;
 }
 
-int content_load(git_repository *repo, const struct side *side, struct content *out,
-		 struct err *err)
+int content_measure(git_repository *repo, const struct side *side, struct content *out,
+		    struct err *err)
 {
 	AUTO(git_odb_free_ptr) git_odb *odb = NULL;
 	git_object_t type;
@@ -39,11 +39,17 @@ int content_load(git_repository *repo, const struct side *side, struct content *
 	}
 	if (result < 0)
 		return err_git(err, "cannot read %s", side->path);
-	out->size = size;
-	if (size > CONTENT_BYTES_MAX) {
-		out->kind = CONTENT_TOO_LARGE;
+	*out = (struct content){ .kind = CONTENT_TOO_LARGE, .size = size };
+	return 0;
+}
+
+int content_load(git_repository *repo, const struct side *side, struct content *out,
+		 struct err *err)
+{
+	if (content_measure(repo, side, out, err) < 0)
+		return -1;
+	if (out->kind != CONTENT_TOO_LARGE || out->size > CONTENT_BYTES_MAX)
 		return 0;
-	}
 	if (git_blob_lookup(&out->blob, repo, &side->id) < 0)
 		return err_git(err, "cannot read %s", side->path);
 	out->bytes = cursor_over(git_blob_rawcontent(out->blob), git_blob_rawsize(out->blob));

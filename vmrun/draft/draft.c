@@ -3,10 +3,10 @@
 #include <stdio.h>
 
 #include "common/base/alloc.h"
-#include "common/base/cursor.h"
 #include "common/base/str.h"
 #include "common/os/clock.h"
 #include "common/text/suggest.h"
+#include "vmrun/draft/ask.h"
 #include "vmrun/draft/base.h"
 #include "vmrun/draft/lineage.h"
 #include "vmrun/launch/source.h"
@@ -43,11 +43,8 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 	if (!out->task.launched)
 		return err_set(err, "task %s has not started, so it has no work yet", task);
 	out->is_saving = !source_refresh(places, &out->task, deadline);
-	if (refs_read(&out->task.project, prefix, &branches, err) < 0 ||
-	    libgit_open_clone(&out->task.project, &out->clone, err) < 0)
+	if (refs_read(&out->task.project, prefix, &branches, err) < 0)
 		return -1;
-	/* Git worked out every id itself as the objects came in. */
-	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
 	tip = ref_list_find(&branches, out->branch);
 	if (!tip)
 		return no_such_branch(out, &branches, err);
@@ -63,21 +60,16 @@ static int check_id(const char *commit, struct err *err)
 	return 0;
 }
 
-/* From the raw object, since libgit2 refuses some commits that git takes. */
 int draft_read_tree(const struct draft *draft, const char *commit, git_oid *tree, struct err *err)
 {
-	AUTO(git_odb_free_ptr) git_odb *odb = NULL;
-	AUTO(git_odb_object_free_ptr) git_odb_object *object = NULL;
-	struct cursor text, key, hex;
-	git_oid id;
+	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (check_id(commit, err) < 0 || git_oid_fromstr(&id, commit) < 0)
+	if (check_id(commit, err) < 0)
 		return -1;
-	if (git_repository_odb(&odb, draft->clone) < 0 || git_odb_read(&object, odb, &id) < 0)
-		return err_git(err, "cannot read commit %.12s", commit);
-	text = cursor_over(git_odb_object_data(object), git_odb_object_size(object));
-	if (git_odb_object_type(object) != GIT_OBJECT_COMMIT || !cursor_until(&text, ' ', &key) ||
-	    !cursor_bytes(&text, OID_HEX_LEN, &hex) || git_oid_fromstrn(tree, hex.at, hex.left) < 0)
+	if (ask_git(draft, ARGV("log", "--no-walk", "--format=%T", commit, "--"), NULL, &lines,
+		    err) < 0)
+		return err_wrap(err, "cannot read commit %.12s", commit);
+	if (lines.len != 1 || git_oid_fromstr(tree, lines.items[0]) < 0)
 		return err_set(err, "%.12s is not a commit", commit);
 	return 0;
 }

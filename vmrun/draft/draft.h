@@ -21,8 +21,8 @@ enum ancestry {
 
 struct draft {
 	struct task task;
-	char *branch; /* within the task */
-	git_repository *clone;
+	char *branch;          /* within the task */
+	git_repository *clone; /* open only in the sandbox: see reader.h */
 	struct strv ahead; /* the tasks up its --from chain that have gained work that it lacks */
 	bool is_saving;    /* a save was not done in time, so the task may have newer work */
 

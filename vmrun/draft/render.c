@@ -83,7 +83,7 @@ void render_header(struct page *page, const struct change *change)
 		render_line(page, STYLE_HEADING, "rename from %s", old->path);
 		render_line(page, STYLE_HEADING, "rename to %s", new->path);
 	}
-	if (old->path && new->path && git_oid_equal(&old->id, &new->id))
+	if (change_keeps_content(change))
 		return;
 	render_line(page, STYLE_HEADING, "--- %s%s", old->path ? "a/" : "",
 		    old->path ?: "/dev/null");
@@ -203,46 +203,16 @@ static void render_unshown(struct page *page, const char *which, const struct co
 			    units_size(content->size).text);
 }
 
-/* What stands for a side in the diff. A submodule is a line, which is kept in scratch. */
-static struct cursor text_of(const struct side *side, const struct content *content,
-			     struct buf *scratch)
+void render_change(struct page *page, const struct change *change,
+		   const struct comparison *comparison)
 {
-	if (content->kind == CONTENT_TEXT)
-		return content->bytes;
-	if (side->path && side->mode == GIT_FILEMODE_COMMIT)
-		buf_printf(scratch, "Subproject commit %s\n", git_oid_tostr_s(&side->id));
-	return cursor_over(buf_str(scratch), scratch->len);
-}
-
-int render_change(struct page *page, git_repository *repo, const struct change *change,
-		  struct err *err)
-{
-	AUTO(content_free) struct content old = { 0 };
-	AUTO(content_free) struct content new = { 0 };
-	AUTO(buf_free) struct buf old_scratch = { 0 };
-	AUTO(buf_free) struct buf new_scratch = { 0 };
-	AUTO(hunk_list_free) struct hunk_list hunks = { 0 };
-	int result;
+	const struct content *old = &comparison->old, *new = &comparison->new;
 
 	if (!page->count_only)
 		render_header(page, change);
-	if (change->old.path && change->new.path &&git_oid_equal(&change->old.id, &change->new.id))
-		return 0;
-	if (content_load(repo, &change->old, &old, err) < 0 ||
-	    content_load(repo, &change->new, &new, err) < 0)
-		return -1;
-	page->totals.bytes += old.bytes.left + new.bytes.left;
-	page->totals.unshown += !is_readable(&old) || !is_readable(&new);
-	render_unshown(page, "old", &old);
-	render_unshown(page, "new", &new);
-	/* New text is shown whatever it replaces. */
-	if (!is_readable(&new))
-		return 0;
-	if (change->old.mode == GIT_FILEMODE_COMMIT || change->new.mode == GIT_FILEMODE_COMMIT)
-		result = hunks_between(text_of(&change->old, &old, &old_scratch),
-				       text_of(&change->new, &new, &new_scratch), &hunks, err);
-	else
-		result = hunks_between_files(&old, &new, &hunks, err);
-	render_hunks(page, &hunks);
-	return result;
+	page->totals.bytes += old->bytes.left + new->bytes.left;
+	page->totals.unshown += !is_readable(old) || !is_readable(new);
+	render_unshown(page, "old", old);
+	render_unshown(page, "new", new);
+	render_hunks(page, &comparison->hunks);
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "common/base/buf.h"
-#include "vmrun/draft/changes.h"
-#include "vmrun/draft/hunks.h"
+#include "vmrun/draft/comparison.h"
 
 enum style {
 	STYLE_PLAIN,
@@ -42,5 +41,5 @@ void render_header(struct page *page, const struct change *change);
 void render_hunk(struct page *page, const struct hunk *hunk);
 
 /* The header, and then every hunk, or a line in place of what cannot be shown. */
-int render_change(struct page *page, git_repository *repo, const struct change *change,
-		  struct err *err);
+void render_change(struct page *page, const struct change *change,
+		   const struct comparison *comparison);

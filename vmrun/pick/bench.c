@@ -101,19 +101,17 @@ int bench_view(const struct bench *bench, git_index *index, git_repository **out
 	return 0;
 }
 
-int bench_open(const struct draft *draft, const struct checkout *checkout, struct bench *out,
-	       struct err *err)
+int bench_open(const struct reading *reading, struct bench *out, struct err *err)
 {
+	const struct draft *draft = &reading->draft;
 	AUTO(git_index_free_ptr) git_index *no_files = NULL;
 	git_odb_backend *memory;
 	git_odb *clone_objects;
 
-	*out = (struct bench){ .base_tree = draft->base_tree };
+	*out = (struct bench){ .base_tree = draft->base_tree,
+			       .checkout_objects = reading->checkout_objects };
 	if (git_odb_new(&out->objects) < 0)
 		return err_git(err, "cannot make a repository in memory");
-	/* Only the folder, since libgit2 cannot open every kind of checkout. */
-	if (libgit_open_objects(checkout->common_dir, &out->checkout_objects, err) < 0)
-		return -1;
 	/* In a partial clone, a tree may name blobs that are absent. */
 	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
 	if (borrow(out->objects, out->checkout_objects, PRIORITY_CHECKOUT) < 0 ||

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "vmrun/draft/draft.h"
+#include "vmrun/reader/reader.h"
 
 DEFINE_AUTO(git_index, git_index_free)
 
@@ -15,9 +15,8 @@ struct bench {
 	git_oid base_tree; /* the empty tree if the draft has no base */
 };
 
-/* The caller frees out even on failure. */
-int bench_open(const struct draft *draft, const struct checkout *checkout, struct bench *out,
-	       struct err *err);
+/* Takes the reading's checkout_objects over. The caller frees out even on failure. */
+int bench_open(const struct reading *reading, struct bench *out, struct err *err);
 
 /* Another repository on the same objects, which takes its attributes from index alone. */
 int bench_view(const struct bench *bench, git_index *index, git_repository **out, struct err *err);

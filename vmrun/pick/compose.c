@@ -1,11 +1,8 @@
 #include "vmrun/pick/compose.h"
 
-#include <sys/stat.h>
-
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/text/escape.h"
-#include "vmrun/pick/memory.h"
 #include "vmrun/pick/patch.h"
 
 DEFINE_AUTO(git_treebuilder, git_treebuilder_free)
@@ -52,13 +49,12 @@ static void sort_entries(struct entries *entries)
 }
 
 /* Sets *file to what one file's items make of it. Returns 1 if any is in commit, 0, or -1. */
-static int compose_file(const struct pick *pick, const struct item *items, size_t len, int commit,
-			const struct bench *bench, struct side *file, struct err *err)
+static int compose_file(const struct item *items, size_t len, int commit, const struct bench *bench,
+			struct side *file, struct err *err)
 {
 	const struct change *change = items->change;
-	const struct pick_texts *texts = &pick->memory->texts[change - pick->changes.items];
+	AUTO(content_free) struct content old = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
-	bool retyped = (change->old.mode & S_IFMT) != (change->new.mode &S_IFMT);
 	bool taken = false, patched = false;
 
 	*file = change->old;
@@ -73,12 +69,15 @@ static int compose_file(const struct pick *pick, const struct item *items, size_
 			file->path = change->new.path;
 		if (item->kind == ITEM_FILE)
 			file->id = change->new.id;
-		if (item->kind == ITEM_MODE || (item->kind == ITEM_FILE && retyped))
+		if (item->kind == ITEM_MODE ||
+		    (item->kind == ITEM_FILE && change_is_retyped(change)))
 			file->mode = change->new.mode;
 	}
 	if (!patched)
 		return taken;
-	patch_apply(texts->old.bytes, items, len, commit, &text);
+	if (content_load(bench->repo, &change->old, &old, err) < 0)
+		return -1;
+	patch_apply(old.bytes, items, len, commit, &text);
 	if (git_odb_write(&file->id, bench->objects, buf_str(&text), text.len, GIT_OBJECT_BLOB) < 0)
 		return err_git(err, "cannot apply %s", items->id);
 	return 1;
@@ -98,8 +97,7 @@ static int lay_out(const struct pick *pick, int commit, const struct bench *benc
 
 		while (end < pick->len && pick->items[end].change == change)
 			end++;
-		taken = compose_file(pick, entry.mover, end - first, commit, bench, &entry.file,
-				     err);
+		taken = compose_file(entry.mover, end - first, commit, bench, &entry.file, err);
 		if (taken < 0)
 			return -1;
 		if (taken && change->old.path)

@@ -64,17 +64,12 @@ static int write_chunk(void *data, size_t len, void *file)
 	return -1;
 }
 
-int deliver_trees(const struct bench *bench, const struct project *project,
-		  const struct checkout *checkout, const git_oid *trees, size_t len,
-		  struct err *err)
+int deliver_pack(const struct bench *bench, const git_oid *trees, size_t len, bool partial,
+		 int file, struct err *err)
 {
 	AUTO(git_packbuilder_free_ptr) git_packbuilder *pack = NULL;
-	AUTO(git_free) struct git git = { 0 };
-	AUTO_FD int file = transfer_scratch(project, err);
-	struct parcel parcel = { .bench = bench, .partial = project_is_partial(project) };
+	struct parcel parcel = { .bench = bench, .partial = partial };
 
-	if (file < 0)
-		return -1;
 	if (git_packbuilder_new(&pack, bench->repo) < 0)
 		return err_git(err, "cannot start a pack");
 	parcel.pack = pack;
@@ -84,7 +79,16 @@ int deliver_trees(const struct bench *bench, const struct project *project,
 	if (git_packbuilder_object_count(pack) == 0)
 		return 0;
 	if (git_packbuilder_foreach(pack, write_chunk, &file) < 0)
-		return err_git(err, "cannot write a pack in %s", project->dir);
+		return err_git(err, "cannot write a pack of the chosen files");
+	return 0;
+}
+
+int deliver_objects(int file, const struct checkout *checkout, struct err *err)
+{
+	AUTO(git_free) struct git git = { 0 };
+
+	if (transfer_is_empty(file))
+		return 0;
 	git_for_checkout(checkout, &git);
 	if (git_run_files(&git, ARGV("index-pack", "--stdin"), file, SPAWN_NULL, err) < 0)
 		return err_wrap(err, "cannot add the chosen files to %s", checkout->common_dir);

@@ -3,7 +3,12 @@
 
 #include "vmrun/pick/bench.h"
 
-/* trees[0] is whole in the checkout already; each of the others follows the one before it. */
-int deliver_trees(const struct bench *bench, const struct project *project,
-		  const struct checkout *checkout, const git_oid *trees, size_t len,
-		  struct err *err);
+/*
+ * In the sandbox: writes a pack to file, unless the checkout lacks nothing. trees[0] will be whole
+ * there already; each of the others follows the one before it. partial is as the project is.
+ */
+int deliver_pack(const struct bench *bench, const git_oid *trees, size_t len, bool partial,
+		 int file, struct err *err);
+
+/* Outside it: adds what is in that file to the checkout. */
+int deliver_objects(int file, const struct checkout *checkout, struct err *err);

@@ -3,16 +3,9 @@
 
 #include "vmrun/pick/pick.h"
 
-/* The two versions of a file that was cut into hunks. All zero for any other. */
-struct pick_texts {
-	struct content old;
-	struct content new;
-	struct hunk_list hunks;
-};
-
 struct pick_memory {
-	struct pick_texts *texts; /* by change */
-	size_t text_bytes;        /* what they take in all */
+	char *answer;                   /* the reader's, which holds the lines */
+	struct comparison *comparisons; /* by change */
 	size_t item_cap;
 	void **blocks;
 	size_t block_count;

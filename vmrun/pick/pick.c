@@ -1,4 +1,4 @@
-/* Cuts a draft into items. All of the draft is the guest's. */
+/* Cuts a draft into items. The sandbox compares its files, and hands over the lines that differ. */
 #include "vmrun/pick/pick.h"
 
 #include <sys/stat.h>
@@ -9,9 +9,10 @@
 #include "vmrun/pick/ids.h"
 #include "vmrun/pick/memory.h"
 #include "vmrun/pick/pointers.h"
+#include "vmrun/reader/answer.h"
 
-/* Once texts and their hunks take this much memory, further files are offered whole. */
-#define TEXT_BYTES_MAX ((size_t)512 << 20)
+/* Once hunks take this much memory, further files are offered whole, and shown by their size. */
+#define HUNK_BYTES_MAX ((size_t)512 << 20)
 
 void *pick_alloc(struct pick *pick, size_t count, size_t size)
 {
@@ -29,6 +30,87 @@ void pick_reserve(struct pick *pick, size_t more)
 	pick->items = xreallocarray(pick->items, pick->memory->item_cap, sizeof(*pick->items));
 }
 
+/* Calls visit once for each change, those with a finding first. */
+static int each_change(struct pick *pick,
+		       int (*visit)(void *context, struct item file, struct err *err),
+		       void *context, struct err *err)
+{
+	const struct change_list *changes = &pick->changes;
+	AUTO_FREE bool *done = xcalloc(changes->len + 1, sizeof(*done));
+
+	for (size_t i = 0; i < pick->findings.len; i++) {
+		const struct finding *finding = &pick->findings.items[i];
+		struct item file = { .finding = finding };
+
+		if (finding->change >= changes->len || done[finding->change])
+			return err_set(err, "the flag of %s is of no file", finding->path);
+		done[finding->change] = true;
+		file.change = &changes->items[finding->change];
+		if (visit(context, file, err) < 0)
+			return -1;
+	}
+	for (size_t i = 0; i < changes->len; i++)
+		if (!done[i] &&
+		    visit(context, (struct item){ .change = &changes->items[i] }, err) < 0)
+			return -1;
+	return 0;
+}
+
+struct comparing {
+	struct reading *reading;
+	size_t index_bytes; /* what the items and lines will take, beside the answer */
+};
+
+/* An LFS pointer is text, but not the text that the guest changed. */
+static bool goes_line_by_line(const struct change *change, const struct comparison *comparison)
+{
+	if (!S_ISREG(change->new.mode) || comparison->new.kind != CONTENT_TEXT)
+		return false;
+	return !change->old.path ||
+	       (S_ISREG(change->old.mode) && comparison->old.kind == CONTENT_TEXT &&
+		!pointers_recognise(comparison->old.bytes));
+}
+
+static int put_file(void *context, struct item file, struct err *err)
+{
+	struct comparing *comparing = context;
+	struct reading *reading = comparing->reading;
+	AUTO(comparison_free) struct comparison comparison = { 0 };
+	bool has_room = reading->answer.len + comparing->index_bytes < HUNK_BYTES_MAX;
+
+	if ((has_room ? comparison_make : comparison_measure)(reading->draft.clone, file.change,
+							      &comparison, err) < 0) {
+		AUTO_FREE char *path = escape_dup(change_path(file.change), ESCAPE_LINE);
+
+		return err_wrap(err, "cannot compare %s", path);
+	}
+	answer_put_number(&reading->answer, goes_line_by_line(file.change, &comparison));
+	answer_put_comparison(&reading->answer, &comparison);
+	for (size_t i = 0; i < comparison.hunks.len; i++)
+		comparing->index_bytes +=
+			sizeof(struct item) + comparison.hunks.items[i].len * sizeof(struct line);
+	return 0;
+}
+
+int pick_compare(struct reading *reading, void *context, struct err *err)
+{
+	const struct draft *draft = &reading->draft;
+	struct pick *pick = context;
+
+	if (changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &pick->changes,
+			    err) < 0 ||
+	    reading_scan(reading, draft, &pick->changes, &pick->findings, err) < 0)
+		return -1;
+	answer_put_changes(&reading->answer, &pick->changes);
+	answer_put_findings(&reading->answer, &pick->findings);
+	return each_change(pick, put_file, &(struct comparing){ reading, 0 }, err);
+}
+
+struct cutting {
+	struct pick *pick;
+	struct answer answer;
+};
+
 static void add_item(struct pick *pick, struct item item, enum item_kind kind)
 {
 	item.kind = kind;
@@ -36,87 +118,44 @@ static void add_item(struct pick *pick, struct item item, enum item_kind kind)
 	pick->items[pick->len++] = item;
 }
 
-static void texts_free(struct pick_texts *texts)
+static int take_file(void *context, struct item item, struct err *err)
 {
-	content_free(&texts->old);
-	content_free(&texts->new);
-	hunk_list_free(&texts->hunks);
-	*texts = (struct pick_texts){ 0 };
-}
+	struct cutting *cutting = context;
+	struct pick *pick = cutting->pick;
+	const struct change *change = item.change;
+	struct comparison *comparison = &pick->memory->comparisons[change - pick->changes.items];
+	bool is_by_line = answer_take_number(&cutting->answer, true);
+	bool stays = change->old.path && change->new.path;
 
-/* Leaves texts empty unless the change can be taken line by line. */
-static int cut_into_hunks(struct pick *pick, const struct change *change, struct pick_texts *texts,
-			  struct err *err)
-{
-	git_repository *repo = pick->draft->clone;
-	size_t *used = &pick->memory->text_bytes;
-
-	if (!change->new.path || !S_ISREG(change->new.mode) ||
-	    (change->old.path && !S_ISREG(change->old.mode)) || *used >= TEXT_BYTES_MAX)
-		return 0;
-	if (content_load(repo, &change->old, &texts->old, err) < 0 ||
-	    content_load(repo, &change->new, &texts->new, err) < 0)
-		return -1;
-	/* An LFS pointer is text, but not the text that the guest changed. */
-	if ((change->old.path && texts->old.kind != CONTENT_TEXT) ||
-	    texts->new.kind != CONTENT_TEXT || pointers_recognise(texts->old.bytes)) {
-		texts_free(texts);
-		return 0;
-	}
-	if (hunks_between_files(&texts->old, &texts->new, &texts->hunks, err) < 0)
-		return -1;
-	*used += texts->old.size + texts->new.size;
-	for (size_t i = 0; i < texts->hunks.len; i++)
-		*used += sizeof(struct item) + texts->hunks.items[i].len * sizeof(struct line);
-	return 0;
-}
-
-static int add_change(struct pick *pick, size_t index, const struct finding *finding,
-		      struct err *err)
-{
-	const struct change *change = &pick->changes.items[index];
-	const struct side *old = &change->old, *new = &change->new;
-	struct pick_texts *texts = &pick->memory->texts[index];
-	struct item item = { .change = change, .finding = finding };
-	bool stays = old->path && new->path;
-	bool same_type = stays && (old->mode & S_IFMT) == (new->mode &S_IFMT);
-
-	if (stays && !str_eq(old->path, new->path))
+	(void)err;
+	answer_take_comparison(&cutting->answer, comparison);
+	item.comparison = comparison;
+	if (stays && !str_eq(change->old.path, change->new.path))
 		add_item(pick, item, ITEM_RENAME);
-	if (same_type && old->mode != new->mode)
+	if (stays && !change_is_retyped(change) && change->old.mode != change->new.mode)
 		add_item(pick, item, ITEM_MODE);
-	if (same_type && git_oid_equal(&old->id, &new->id))
+	if (change_keeps_content(change))
 		return 0;
-	if (cut_into_hunks(pick, change, texts, err) < 0) {
-		AUTO_FREE char *path = escape_dup(change_path(change), ESCAPE_LINE);
-
-		return err_wrap(err, "cannot compare %s", path);
-	}
-	if (texts->hunks.len == 0)
+	if (!is_by_line || comparison->hunks.len == 0)
 		add_item(pick, item, ITEM_FILE);
-	for (size_t i = 0; i < texts->hunks.len; i++) {
-		item.hunk = texts->hunks.items[i];
+	for (size_t i = 0; is_by_line && i < comparison->hunks.len; i++) {
+		item.hunk = comparison->hunks.items[i];
 		add_item(pick, item, ITEM_HUNK);
 	}
 	return 0;
 }
 
-static int add_changes(struct pick *pick, struct err *err)
+int pick_cut(struct pick *pick, struct buf *answer, struct err *err)
 {
-	AUTO_FREE bool *flagged = xcalloc(pick->changes.len + 1, sizeof(*flagged));
+	struct cutting cutting = { pick, { .rest = cursor_over(answer->data, answer->len) } };
 
+	answer_take_changes(&cutting.answer, &pick->changes);
+	answer_take_findings(&cutting.answer, &pick->findings);
 	pick->memory = xcalloc(1, sizeof(*pick->memory));
-	pick->memory->texts = xcalloc(pick->changes.len + 1, sizeof(*pick->memory->texts));
-	for (size_t i = 0; i < pick->findings.len; i++) {
-		const struct finding *finding = &pick->findings.items[i];
-
-		flagged[finding->change] = true;
-		if (add_change(pick, finding->change, finding, err) < 0)
-			return -1;
-	}
-	for (size_t i = 0; i < pick->changes.len; i++)
-		if (!flagged[i] && add_change(pick, i, NULL, err) < 0)
-			return -1;
+	pick->memory->answer = buf_take(answer);
+	pick->memory->comparisons = xcalloc(pick->changes.len + 1, sizeof(struct comparison));
+	if (each_change(pick, take_file, &cutting, err) < 0 || answer_end(&cutting.answer, err) < 0)
+		return -1;
 	pick_assign_ids(pick->items, pick->len);
 	return 0;
 }
@@ -124,16 +163,29 @@ static int add_changes(struct pick *pick, struct err *err)
 int pick_load(const struct places *places, const struct draft *draft,
 	      const struct checkout *checkout, struct pick *out, struct err *err)
 {
-	AUTO(pick_free) struct pick pick = { .draft = draft };
+	AUTO(pick_free) struct pick pick = { .places = places, .draft = draft };
+	const struct reader reader = { places, draft, checkout, .job = pick_compare,
+				       .context = &pick };
+	AUTO(buf_free) struct buf answer = { 0 };
 
-	if (changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &pick.changes, err) <
-		    0 ||
-	    triggers_scan(places, draft, &pick.changes, checkout, &pick.findings, err) < 0 ||
-	    add_changes(&pick, err) < 0)
+	if (reader_run(&reader, &answer, err) < 0 || pick_cut(&pick, &answer, err) < 0)
 		return -1;
 	*out = pick;
 	pick = (struct pick){ 0 };
 	return 0;
+}
+
+bool pick_is_chosen(const struct pick *pick, int commit)
+{
+	for (size_t i = 0; i < pick->len; i++)
+		if (pick->items[i].choice == commit)
+			return true;
+	return false;
+}
+
+bool pick_accepts(const struct pick *pick, const char *path)
+{
+	return pick->accepts_all || strv_contains(&pick->accepted, path);
 }
 
 void pick_free(struct pick *pick)
@@ -142,16 +194,18 @@ void pick_free(struct pick *pick)
 
 	if (memory) {
 		for (size_t i = 0; i < pick->changes.len; i++)
-			texts_free(&memory->texts[i]);
+			comparison_free(&memory->comparisons[i]);
 		for (size_t i = 0; i < memory->block_count; i++)
 			free(memory->blocks[i]);
-		free(memory->texts);
+		free(memory->answer);
+		free(memory->comparisons);
 		free((void *)memory->blocks);
 		free(memory);
 	}
 	for (size_t i = 0; i < ARRAY_LEN(pick->messages); i++)
 		free(pick->messages[i]);
 	free(pick->items);
+	strv_free(&pick->accepted);
 	finding_list_free(&pick->findings);
 	change_list_free(&pick->changes);
 	*pick = (struct pick){ 0 };

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/base/buf.h"
-#include "vmrun/draft/hunks.h"
-#include "vmrun/triggers/triggers.h"
+#include "vmrun/draft/comparison.h"
+#include "vmrun/reader/reader.h"
 
 #define PICK_COMMITS_MAX 9
 #define ITEM_ID_MAX 31
@@ -27,14 +27,16 @@ struct item {
 	char id[ITEM_ID_MAX + 1];
 	enum item_kind kind;
 	const struct change *change;
-	const struct finding *finding; /* of its file, or NULL */
-	struct hunk hunk;              /* ITEM_HUNK; as edited, if it was */
-	char *edit;                    /* the text that pick_edit() took, or NULL */
+	const struct comparison *comparison; /* of its whole file */
+	const struct finding *finding;       /* of its file, or NULL */
+	struct hunk hunk;                    /* ITEM_HUNK; as edited, if it was */
+	char *edit;                          /* the text that pick_edit() took, or NULL */
 	size_t edit_len;
 	int choice;
 };
 
 struct pick {
+	const struct places *places;
 	const struct draft *draft;
 	struct change_list changes;
 	struct finding_list findings;
@@ -43,12 +45,25 @@ struct pick {
 	size_t len;
 	char *messages[PICK_COMMITS_MAX + 1]; /* by commit */
 
+	/* The paths at which the user has said yes to whatever flag the commits get. */
+	struct strv accepted;
+	bool accepts_all;
+
 	struct pick_memory *memory;
 };
 
 int pick_load(const struct places *places, const struct draft *draft,
 	      const struct checkout *checkout, struct pick *out, struct err *err);
 void pick_free(struct pick *pick);
+
+/* The halves of pick_load(): the reader's job, for an empty pick, and the cutting up of its answer.
+ */
+int pick_compare(struct reading *reading, void *context, struct err *err);
+int pick_cut(struct pick *pick, struct buf *answer, struct err *err);
+
+/* Whether any item is in the commit with this number. */
+bool pick_is_chosen(const struct pick *pick, int commit);
+bool pick_accepts(const struct pick *pick, const char *path);
 
 /* The index of an item, or -1. The id of a part, as in "ID.2", splits its hunk if need be. */
 ssize_t pick_find(struct pick *pick, const char *id);

@@ -1,5 +1,6 @@
 #include "vmrun/pick/pointers.h"
 
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
@@ -88,14 +89,15 @@ static int convert(struct pointers *pointers, git_oid *id, struct err *err)
 	AUTO(git_odb_object_free_ptr) git_odb_object *content = NULL;
 	AUTO(buf_free) struct buf text = { 0 };
 	struct large_file file = { .content = *id };
+	struct lfs_pointer pointer;
 
 	if (git_odb_read(&content, objects, id) < 0)
 		return err_git(err, "cannot read a large file");
 	/* git-lfs lets these two through as well. */
 	if (git_odb_object_size(content) == 0 || pointers_recognise(bytes_of(content)))
 		return 0;
-	file.pointer = point_to(bytes_of(content));
-	lfs_pointer_format(&file.pointer, &text);
+	pointer = point_to(bytes_of(content));
+	lfs_pointer_format(&pointer, &text);
 	if (git_odb_write(&file.pointer_blob, objects, text.data, text.len, GIT_OBJECT_BLOB) < 0)
 		return err_git(err, "cannot make an LFS pointer");
 	pointers->files = xreallocarray(pointers->files, pointers->len + 1, sizeof(file));
@@ -123,22 +125,36 @@ int pointers_convert(struct pointers *pointers, const struct side *old, struct s
 	return convert(pointers, &file->id, err);
 }
 
-static int store(git_odb *objects, const struct large_file *file, const char *storage,
-		 struct err *err)
+int pointers_export(const struct pointers *pointers, int out, struct err *err)
 {
-	const char *id = file->pointer.id;
-	AUTO_FREE char *dir = xasprintf("%s/%.2s/%.2s", storage, id, id + 2);
-	AUTO_FREE char *path = xasprintf("%s/%s", dir, id);
+	for (size_t i = 0; i < pointers->len; i++) {
+		AUTO(git_odb_object_free_ptr) git_odb_object *content = NULL;
+		size_t size;
+
+		if (git_odb_read(&content, pointers->bench->objects, &pointers->files[i].content) <
+		    0)
+			return err_git(err, "cannot read a large file");
+		size = git_odb_object_size(content);
+		if (fd_write_all(out, &size, sizeof(size)) < 0 ||
+		    fd_write_all(out, git_odb_object_data(content), size) < 0)
+			return err_sys(err, "cannot copy a large file");
+	}
+	return 0;
+}
+
+/* Its name is worked out again here, so that the sandbox cannot choose one. */
+static int store(struct cursor content, const char *storage, struct err *err)
+{
+	struct lfs_pointer pointer = point_to(content);
+	AUTO_FREE char *dir = xasprintf("%s/%.2s/%.2s", storage, pointer.id, pointer.id + 2);
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, pointer.id);
 	AUTO_FREE char *staged = xasprintf("%s/incoming-%d", dir, getpid());
-	AUTO(git_odb_object_free_ptr) git_odb_object *content = NULL;
 	struct stat st;
 
-	if (stat(path, &st) == 0 && (uint64_t)st.st_size == file->pointer.size)
+	if (stat(path, &st) == 0 && (uint64_t)st.st_size == pointer.size)
 		return dir_sync(dir, err);
-	if (git_odb_read(&content, objects, &file->content) < 0)
-		return err_git(err, "cannot read a large file");
 	if (dir_make(dir, 0777, err) < 0 ||
-	    file_write(staged, git_odb_object_data(content), file->pointer.size, 0666, err) < 0 ||
+	    file_write(staged, content.at, content.left, 0666, err) < 0 ||
 	    file_rename_synced(staged, path, err) < 0) {
 		unlink(staged);
 		return -1;
@@ -146,21 +162,37 @@ static int store(git_odb *objects, const struct large_file *file, const char *st
 	return 0;
 }
 
-int pointers_store(const struct pointers *pointers, const struct checkout *checkout,
-		   struct err *err)
+static int store_all(struct cursor exported, const struct checkout *checkout, struct err *err)
 {
 	AUTO(checkout_shape_free) struct checkout_shape shape = { 0 };
 	AUTO_FREE char *storage = NULL;
+	struct cursor content;
+	size_t size;
 
-	if (pointers->len == 0)
-		return 0;
 	if (checkout_read_shape(checkout, &shape, err) < 0)
 		return -1;
 	storage = large_storage_dir(checkout, &shape);
-	for (size_t i = 0; i < pointers->len; i++)
-		if (store(pointers->bench->objects, &pointers->files[i], storage, err) < 0)
+	while (cursor_copy(&exported, &size, sizeof(size)) &&
+	       cursor_bytes(&exported, size, &content))
+		if (store(content, storage, err) < 0)
 			return -1;
 	return 0;
+}
+
+int pointers_store(int exported, const struct checkout *checkout, struct err *err)
+{
+	off_t len = lseek(exported, 0, SEEK_END);
+	void *bytes;
+	int result;
+
+	if (len == 0)
+		return 0;
+	bytes = mmap(NULL, len, PROT_READ, MAP_PRIVATE, exported, 0);
+	if (bytes == MAP_FAILED)
+		return err_sys(err, "cannot read the large files");
+	result = store_all(cursor_over(bytes, len), checkout, err);
+	munmap(bytes, len);
+	return result;
 }
 
 void pointers_free(struct pointers *pointers)

@@ -11,7 +11,6 @@
 struct large_file {
 	git_oid content;
 	git_oid pointer_blob;
-	struct lfs_pointer pointer;
 };
 
 /* Starts zeroed, but for bench. */
@@ -33,8 +32,10 @@ int pointers_find_driver(struct pointers *pointers, const char *path, const char
 int pointers_convert(struct pointers *pointers, const struct side *old, struct side *file,
 		     struct err *err);
 
-/* Puts the content of all converted files where the checkout's git-lfs looks for it. */
-int pointers_store(const struct pointers *pointers, const struct checkout *checkout,
-		   struct err *err);
+/* Writes the content of each converted file to the file out, after its size. */
+int pointers_export(const struct pointers *pointers, int out, struct err *err);
+
+/* Outside the sandbox: puts what was exported where the checkout's git-lfs looks for it. */
+int pointers_store(int exported, const struct checkout *checkout, struct err *err);
 
 void pointers_free(struct pointers *pointers);

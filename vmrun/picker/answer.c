@@ -14,9 +14,9 @@ static json_t *draft_json(const struct draft *draft)
 			 draft->base[0] ? draft->base : NULL);
 }
 
-static json_t *item_json(const struct pick *pick, const struct item *item)
+static json_t *item_json(const struct item *item)
 {
-	struct weight weight = item_weigh(pick, item);
+	struct weight weight = item_weigh(item);
 	json_t *json = json_object();
 
 	json_object_set_new(json, "id", json_string(item->id));
@@ -31,50 +31,41 @@ static json_t *item_json(const struct pick *pick, const struct item *item)
 	return json;
 }
 
-/* Appends an item with its patch, and returns it, or NULL. */
-static json_t *add_listed(json_t *array, const struct pick *pick, size_t index, struct err *err)
+/* Appends an item with its patch, and returns it. */
+static json_t *add_listed(json_t *array, const struct item *item)
 {
 	AUTO(buf_free) struct buf patch = { 0 };
-	json_t *json;
+	json_t *json = item_json(item);
 
-	if (item_render(pick, &pick->items[index], false, &patch, err) < 0)
-		return NULL;
-	json = item_json(pick, &pick->items[index]);
+	item_render(item, false, &patch);
 	json_object_set_new(json, "patch", record_string(buf_str(&patch)));
 	json_array_append_new(array, json);
 	return json;
 }
 
-static int list_json(struct pick *pick, struct err *err)
+static void list_json(struct pick *pick)
 {
-	json_auto_t *list = draft_json(pick->draft);
+	json_t *list = draft_json(pick->draft);
 	json_t *hunks = json_array();
 
 	json_object_set_new(list, "hunks", hunks);
 	for (size_t i = 0, count; i < pick->len; i += MAX(count, 1)) {
-		json_t *whole = add_listed(hunks, pick, i, err);
-		json_t *parts;
+		json_t *parts = json_array();
 
-		if (!whole)
-			return -1;
-		parts = json_array();
-		json_object_set_new(whole, "parts", parts);
+		json_object_set_new(add_listed(hunks, &pick->items[i]), "parts", parts);
 		count = pick_can_split(pick, i) ? pick_split(pick, i) : 0;
 		for (size_t part = 0; part < count; part++)
-			if (!add_listed(parts, pick, i + part, err))
-				return -1;
+			add_listed(parts, &pick->items[i + part]);
 	}
-	output_json(take_ptr(&list));
-	return 0;
+	output_json(list);
 }
 
 #define HEADINGS "ID", "LINES", "PATH", "WHAT"
 #define COLUMNS (ARRAY_LEN(ARGV(HEADINGS)) - 1)
 
-static void add_row(struct strv *cells, const struct pick *pick, const struct item *item,
-		    const char *indent)
+static void add_row(struct strv *cells, const struct item *item, const char *indent)
 {
-	struct weight weight = item_weigh(pick, item);
+	struct weight weight = item_weigh(item);
 	AUTO_FREE char *what = item_describe(item);
 
 	strv_push_owned(cells, xasprintf("%s%s", indent, item->id));
@@ -86,17 +77,18 @@ static void add_row(struct strv *cells, const struct pick *pick, const struct it
 		strv_push(cells, what);
 }
 
-int answer_list(struct pick *pick, bool as_json, struct err *err)
+void answer_list(struct pick *pick, bool as_json)
 {
 	AUTO(strv_free) struct strv cells = { 0 };
 
-	if (as_json)
-		return list_json(pick, err);
+	if (as_json) {
+		list_json(pick);
+		return;
+	}
 	strv_extend(&cells, ARGV(HEADINGS));
 	for (size_t i = 0; i < pick->len; i++)
-		add_row(&cells, pick, &pick->items[i], "");
+		add_row(&cells, &pick->items[i], "");
 	output_table(&cells, COLUMNS);
-	return 0;
 }
 
 static bool is_left_as(const struct item *item, int choice)
@@ -110,7 +102,7 @@ static json_t *left_out_json(const struct pick *pick, int choice)
 
 	for (size_t i = 0; i < pick->len; i++)
 		if (is_left_as(&pick->items[i], choice))
-			json_array_append_new(array, item_json(pick, &pick->items[i]));
+			json_array_append_new(array, item_json(&pick->items[i]));
 	return array;
 }
 
@@ -152,7 +144,7 @@ static size_t print_left_out(const struct pick *pick, int choice, const char *ti
 
 	for (size_t i = 0; i < pick->len; i++)
 		if (is_left_as(&pick->items[i], choice))
-			add_row(&cells, pick, &pick->items[i], "  ");
+			add_row(&cells, &pick->items[i], "  ");
 	if (cells.len > 0)
 		printf("%s:\n", title);
 	output_table(&cells, COLUMNS);

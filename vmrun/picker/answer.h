@@ -4,7 +4,7 @@
 #include "vmrun/pick/publish.h"
 
 /* As JSON it includes each hunk's parts, and leaves the hunks split. */
-int answer_list(struct pick *pick, bool as_json, struct err *err);
+void answer_list(struct pick *pick, bool as_json);
 
 /* made is as publish_commits() gave it. Undecided items count as skipped. */
 void answer_result(const struct pick *pick, const struct target *target,

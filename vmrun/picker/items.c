@@ -64,78 +64,54 @@ char *item_describe(const struct item *item)
 	return xasprintf("line %zu", first_changed_line(&item->hunk));
 }
 
-char *item_describe_flag(const struct item *item)
+char *item_describe_flag(const struct finding *finding)
 {
-	const struct finding *finding = item->finding;
-
 	if (finding->reason)
 		return xasprintf("%s (%s)", finding->trigger, finding->reason);
 	return xstrdup(finding->trigger);
 }
 
-/* What cannot be read has no lines to count. Showing or taking it says why. */
-static size_t count_lines(const struct pick *pick, const struct side *side)
+static void add_weight(struct weight *weight, const struct hunk *hunk)
 {
-	AUTO(content_free) struct content content = { 0 };
-	struct cursor line;
-	struct cursor rest;
-	struct err ignored;
-	size_t count = 0;
-
-	if (content_load(pick->draft->clone, side, &content, &ignored) < 0 ||
-	    content.kind != CONTENT_TEXT)
-		return 0;
-	for (rest = content.bytes; cursor_until(&rest, '\n', &line);)
-		count++;
-	return count + (rest.left > 0);
+	for (size_t i = 0; i < hunk->len; i++) {
+		weight->added += hunk->lines[i].origin == '+';
+		weight->removed += hunk->lines[i].origin == '-';
+	}
 }
 
-struct weight item_weigh(const struct pick *pick, const struct item *item)
+struct weight item_weigh(const struct item *item)
 {
+	const struct hunk_list *whole = &item->comparison->hunks;
 	struct weight weight = { 0 };
 
-	if (item->kind == ITEM_FILE) {
-		weight.added = count_lines(pick, &item->change->new);
-		weight.removed = count_lines(pick, &item->change->old);
-	}
-	for (size_t i = 0; item->kind == ITEM_HUNK && i < item->hunk.len; i++) {
-		weight.added += item->hunk.lines[i].origin == '+';
-		weight.removed += item->hunk.lines[i].origin == '-';
-	}
+	add_weight(&weight, &item->hunk);
+	for (size_t i = 0; item->kind == ITEM_FILE && i < whole->len; i++)
+		add_weight(&weight, &whole->items[i]);
 	return weight;
 }
 
-static int render(struct page *page, const struct pick *pick, const struct item *item,
-		  struct err *err)
+void item_render(const struct item *item, bool colour, struct buf *out)
 {
 	const struct change *change = item->change;
+	struct page page = { .text = *out, .colour = colour };
 
 	switch (item->kind) {
 	case ITEM_HUNK:
-		render_hunk(page, &item->hunk);
-		return 0;
+		render_hunk(&page, &item->hunk);
+		break;
 	case ITEM_FILE:
-		return render_change(page, pick->draft->clone, change, err);
+		render_change(&page, change, item->comparison);
+		break;
 	case ITEM_RENAME:
-		render_line(page, STYLE_REMOVED, "rename from %s", change->old.path);
-		render_line(page, STYLE_ADDED, "rename to %s", change->new.path);
+		render_line(&page, STYLE_REMOVED, "rename from %s", change->old.path);
+		render_line(&page, STYLE_ADDED, "rename to %s", change->new.path);
 		break;
 	case ITEM_MODE:
-		render_line(page, STYLE_REMOVED, "old mode %06o", change->old.mode);
-		render_line(page, STYLE_ADDED, "new mode %06o", change->new.mode);
+		render_line(&page, STYLE_REMOVED, "old mode %06o", change->old.mode);
+		render_line(&page, STYLE_ADDED, "new mode %06o", change->new.mode);
 		break;
 	}
-	return 0;
-}
-
-int item_render(const struct pick *pick, const struct item *item, bool colour, struct buf *out,
-		struct err *err)
-{
-	struct page page = { .text = *out, .colour = colour };
-	int result = render(&page, pick, item, err);
-
 	*out = page.text;
-	return result;
 }
 
 size_t items_file_end(const struct pick *pick, size_t index)

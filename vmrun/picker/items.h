@@ -30,14 +30,13 @@ const char *item_old_path(const struct item *item);
 /* As in "line 12" or "new symlink". The caller frees it. */
 char *item_describe(const struct item *item);
 
-/* The trigger of a flagged item, with its reason. The caller frees it. */
-char *item_describe_flag(const struct item *item);
+/* The trigger of a flag, with its reason. The caller frees it. */
+char *item_describe_flag(const struct finding *finding);
 
-struct weight item_weigh(const struct pick *pick, const struct item *item);
+struct weight item_weigh(const struct item *item);
 
 /* Appends the item as a patch. A hunk comes without its file's header. */
-int item_render(const struct pick *pick, const struct item *item, bool colour, struct buf *out,
-		struct err *err);
+void item_render(const struct item *item, bool colour, struct buf *out);
 
 /* The index after the last item of the same file as this one. */
 size_t items_file_end(const struct pick *pick, size_t index);

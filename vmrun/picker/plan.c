@@ -3,30 +3,27 @@
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
-#include "common/text/escape.h"
 #include "common/text/suggest.h"
-#include "common/text/units.h"
 #include "common/yaml/doc.h"
+#include "vmrun/pick/publish.h"
 #include "vmrun/picker/items.h"
 #include "vmrun/picker/sheet.h"
 
 #define STDIN_MAX (16 << 20)
 #define STDIN_CHUNK 65536
 #define COMMIT_DIGITS_MIN 7
-#define FLAGGED_NAMED_MAX 10
 
 struct plan {
 	struct pick *pick;
-	struct strv ids;      /* named so far */
-	struct strv files;    /* likewise */
-	struct strv accepted; /* paths */
+	struct strv ids;   /* named so far */
+	struct strv files; /* likewise */
+	bool has_onto;
 };
 
 static void plan_free(struct plan *plan)
 {
 	strv_free(&plan->ids);
 	strv_free(&plan->files);
-	strv_free(&plan->accepted);
 }
 
 /* A renamed file answers to its old path too, unless another has taken that. */
@@ -117,14 +114,18 @@ static int take_if_file(struct plan *plan, const char *text, int choice, struct 
 	return find_file(plan->pick, text) < 0 ? 0 : take_file(plan, text, choice, err);
 }
 
+/* A file of the draft is accepted under both of its names, since its rename may be left out. */
 static int accept_file(struct plan *plan, const char *path, int choice, struct err *err)
 {
-	ssize_t index = require_file(plan->pick, path, err);
+	struct pick *pick = plan->pick;
+	ssize_t index = require_file(pick, path, err);
 
 	(void)choice;
+	strv_push(&pick->accepted, path);
 	if (index < 0)
-		return -1;
-	strv_push(&plan->accepted, item_path(&plan->pick->items[index]));
+		return plan->has_onto ? 0 : -1;
+	strv_extend(&pick->accepted,
+		    ARGV(item_path(&pick->items[index]), item_old_path(&pick->items[index])));
 	return 0;
 }
 
@@ -228,32 +229,21 @@ static int read_root(struct plan *plan, const struct node *root, struct err *err
 	return each_entry(plan, node_get(root, "accept-flagged"), accept_file, CHOICE_OPEN, err);
 }
 
-static int refuse_flagged(const struct pick *pick, const struct strv *accepted, const char *way_on,
-			  struct err *err)
+static int refuse_flagged(const struct pick *pick, const char *way_on, struct err *err)
 {
-	AUTO(buf_free) struct buf names = { 0 };
+	AUTO_FREE struct finding *borrowed = xcalloc(pick->findings.len + 1, sizeof(*borrowed));
+	struct finding_list flags = { borrowed, 0 };
 	const struct change *named = NULL;
-	size_t count = 0;
 
 	for (const struct item *item = pick->items; item < pick->items + pick->len; item++) {
-		AUTO_FREE char *path = NULL;
-
 		if (!item->finding || !item_is_taken(item) || item->change == named ||
-		    strv_contains(accepted, item_path(item)))
+		    pick_accepts(pick, item_path(item)))
 			continue;
 		named = item->change;
-		path = escape_dup(item_path(item), ESCAPE_LINE);
-		if (++count <= FLAGGED_NAMED_MAX)
-			buf_printf(&names, "%s%.100s (%s)", count > 1 ? ", " : "", path,
-				   item->finding->trigger);
+		flags.items[flags.len] = *item->finding;
+		flags.items[flags.len++].path = named->new.path ?: named->old.path;
 	}
-	if (count == 0)
-		return 0;
-	if (count > FLAGGED_NAMED_MAX)
-		buf_printf(&names, " and %zu more", count - FLAGGED_NAMED_MAX);
-	err_set(err, "this would take %zu flagged file%s: %s", count, plural(count), names.data);
-	return err_hint(err, "Read %s with vmrun review; then %s.", count == 1 ? "it" : "them",
-			way_on);
+	return publish_refuse_flags(&flags, way_on, err);
 }
 
 static int read_stdin(struct doc *out, struct err *err)
@@ -269,26 +259,25 @@ static int read_stdin(struct doc *out, struct err *err)
 	return doc_parse("standard input", buf_str(&text), text.len, out, err);
 }
 
-int plan_read(struct pick *pick, const char *path, bool accept_flagged, struct err *err)
+int plan_read(struct pick *pick, const char *path, bool has_onto, struct err *err)
 {
-	AUTO(plan_free) struct plan plan = { .pick = pick };
+	AUTO(plan_free) struct plan plan = { .pick = pick, .has_onto = has_onto };
 	AUTO(doc_free) struct doc doc = { 0 };
 
 	if ((str_eq(path, "-") ? read_stdin(&doc, err) : doc_read(path, &doc, err)) < 0 ||
 	    read_root(&plan, doc.root, err) < 0)
 		return -1;
-	if (accept_flagged)
-		return 0;
-	return refuse_flagged(pick, &plan.accepted,
-			      "use 'accept-flagged' in the plan, or add --accept-flagged", err);
+	return refuse_flagged(pick,
+			      "Read the changes with vmrun review; then use 'accept-flagged' in "
+			      "the plan, or add --accept-flagged.",
+			      err);
 }
 
-int plan_take_all(struct pick *pick, const char *message, bool accept_flagged, struct err *err)
+int plan_take_all(struct pick *pick, const char *message, struct err *err)
 {
 	str_replace(&pick->messages[1], message);
 	for (size_t i = 0; i < pick->len; i++)
 		pick->items[i].choice = 1;
-	if (accept_flagged)
-		return 0;
-	return refuse_flagged(pick, &(struct strv){ 0 }, "add --accept-flagged", err);
+	return refuse_flagged(
+		pick, "Read the changes with vmrun review; then add --accept-flagged.", err);
 }

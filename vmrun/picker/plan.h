@@ -3,8 +3,11 @@
 
 #include "vmrun/pick/pick.h"
 
-/* Reads a YAML plan from path, or from standard input for "-", into a pick with no choices. */
-int plan_read(struct pick *pick, const char *path, bool accept_flagged, struct err *err);
+/*
+ * Reads a YAML plan from path, or from standard input for "-", into a pick with no choices. Commits
+ * that go onto another may touch any path, so the plan may then accept any.
+ */
+int plan_read(struct pick *pick, const char *path, bool has_onto, struct err *err);
 
 /* Puts every item in one commit. */
-int plan_take_all(struct pick *pick, const char *message, bool accept_flagged, struct err *err);
+int plan_take_all(struct pick *pick, const char *message, struct err *err);

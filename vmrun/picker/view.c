@@ -64,7 +64,7 @@ void view_heading(struct page *page, const struct pick *pick, size_t index, size
 		render_styled(page, STYLE_POSITION, "  [now: %s]", view_choice(item->choice).text);
 	buf_puts(&page->text, "\n");
 	if (item->finding) {
-		AUTO_FREE char *flag = item_describe_flag(item);
+		AUTO_FREE char *flag = item_describe_flag(item->finding);
 
 		render_line(page, STYLE_WARNING, "Flagged file. Trigger: %s", flag);
 	}

@@ -59,7 +59,7 @@ static int refuse(struct walk *walk, const char *why)
 
 static bool gets_yes(struct walk *walk, const struct item *item)
 {
-	AUTO_FREE char *flag = item_describe_flag(item);
+	AUTO_FREE char *flag = item_describe_flag(item->finding);
 
 	render_line(walk->page, STYLE_WARNING, "%s is flagged: %s", item_path(item), flag);
 	if (!prompt_confirm(walk->prompt,
@@ -200,9 +200,7 @@ static int ask_about_item(struct walk *walk, struct err *err)
 	struct cursor patch;
 	int step = STEP_ASK;
 
-	if (item_render(walk->pick, &walk->pick->items[walk->at], walk->page->colour, &text, err) <
-	    0)
-		return -1;
+	item_render(&walk->pick->items[walk->at], walk->page->colour, &text);
 	patch = cursor_over(text.data, text.len);
 	room.rows = MAX(room.rows, PATCH_ROWS_MIN + VIEW_FRAME_ROWS) - VIEW_FRAME_ROWS;
 	view_heading(walk->page, walk->pick, walk->at, room.columns);
@@ -239,9 +237,29 @@ static int write_messages(struct walk *walk, bool all, struct err *err)
 	return STEP_DONE;
 }
 
+static bool new_flags_get_yes(struct walk *walk, const struct finding_list *flags)
+{
+	if (flags->len == 0)
+		return true;
+	render_line(walk->page, STYLE_PLAIN, "The commits get flags that the review did not show:");
+	for (size_t i = 0; i < flags->len; i++) {
+		AUTO_FREE char *flag = item_describe_flag(&flags->items[i]);
+
+		render_line(walk->page, STYLE_WARNING, "%s is flagged: %s", flags->items[i].path,
+			    flag);
+	}
+	if (!prompt_confirm(walk->prompt,
+			    "Make them? Capital Y for yes, any other key for no: ", 'Y'))
+		return false;
+	for (size_t i = 0; i < flags->len; i++)
+		strv_push(&walk->pick->accepted, flags->items[i].path);
+	return true;
+}
+
 static int finish(struct walk *walk, bool rewrite, struct err *err)
 {
 	const struct pick *pick = walk->pick;
+	AUTO(series_free) struct series series = SERIES_INIT;
 	struct err conflict;
 	bool any = false;
 
@@ -255,10 +273,12 @@ static int finish(struct walk *walk, bool rewrite, struct err *err)
 	if (!any)
 		return refuse(walk, "No item is in a commit yet.");
 	/* Before the messages, which would be written for nothing. */
-	if (publish_rehearse(pick, walk->target, &conflict) < 0) {
+	if (series_plan(pick, walk->target, &series, &conflict) < 0) {
 		view_error(walk->page, &conflict);
 		return STEP_ASK;
 	}
+	if (!new_flags_get_yes(walk, &series.new_flags))
+		return refuse(walk, "No commit was made.");
 	return write_messages(walk, rewrite, err);
 }
 

@@ -2,7 +2,6 @@
 
 #include "common/base/alloc.h"
 #include "common/text/units.h"
-#include "vmrun/draft/reviewed.h"
 #include "vmrun/review/since.h"
 
 static int by_text(const void *a, const void *b)
@@ -27,8 +26,26 @@ static void list_paths(const struct change_list *changes, struct strv *sorted)
 	strv_sort(sorted);
 }
 
+/* A file that has not changed can still gain a flag, as when a hook begins to call it. */
+static int list_flagged_earlier(const struct reading *reading, struct draft earlier,
+				struct strv *sorted, struct err *err)
+{
+	AUTO(change_list_free) struct change_list changes = { 0 };
+	AUTO(finding_list_free) struct finding_list findings = { 0 };
+
+	earlier.clone = reading->draft.clone;
+	if (changes_between(earlier.clone, &earlier.base_tree, &earlier.tip_tree, &changes, err) <
+		    0 ||
+	    reading_scan(reading, &earlier, &changes, &findings, err) < 0)
+		return err_wrap(err, "cannot read what was last reviewed");
+	for (size_t i = 0; i < findings.len; i++)
+		strv_push(sorted, findings.items[i].path);
+	strv_sort(sorted);
+	return 0;
+}
+
 /* Keeps the findings in the files under review, and counts the others. */
-static void sift_findings(struct review *review)
+static void sift_findings(struct review *review, const struct strv *flagged_earlier)
 {
 	struct finding_list *findings = &review->findings;
 	AUTO(finding_list_free) struct finding_list dropped = { 0 };
@@ -39,7 +56,8 @@ static void sift_findings(struct review *review)
 	dropped.items = xcalloc(findings->len + 1, sizeof(*dropped.items));
 	for (size_t i = 0; i < findings->len; i++) {
 		const struct change *change = &review->whole.items[findings->items[i].change];
-		bool earlier = review->since[0] && !is_among(&recent, change->old.path) &&
+		bool earlier = is_among(flagged_earlier, findings->items[i].path) &&
+			       !is_among(&recent, change->old.path) &&
 			       !is_among(&recent, change->new.path);
 
 		if (!earlier && paths_match(&review->paths, change))
@@ -52,22 +70,19 @@ static void sift_findings(struct review *review)
 	review->findings_outside = dropped.len - review->findings_earlier;
 }
 
-int review_select(const struct places *places, struct review *review, struct err *err)
+int review_select(const struct reading *reading, struct review *review, struct err *err)
 {
 	const struct draft *draft = review->draft;
 	const struct change_list *changes = &review->whole;
-	enum reviewed seen = review->as_list ? REVIEWED_LISTED : REVIEWED_WHOLE;
-	struct draft earlier = *draft; /* borrows all that it points to */
-	int was_reviewed = review->since_last ? reviewed_pin(&earlier, seen, err) : 0;
+	AUTO(strv_free) struct strv flagged_earlier = { 0 };
 
-	if (was_reviewed < 0 ||
-	    changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &review->whole,
+	if (changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &review->whole,
 			    err) < 0 ||
-	    triggers_scan(places, draft, changes, review->checkout, &review->findings, err) < 0)
+	    reading_scan(reading, draft, changes, &review->findings, err) < 0)
 		return -1;
-	if (was_reviewed) {
-		memcpy(review->since, earlier.tip, sizeof(review->since));
-		if (since_changes(draft, &earlier, &review->recent, err) < 0)
+	if (review->since[0]) {
+		if (since_changes(draft, &review->earlier, &review->recent, err) < 0 ||
+		    list_flagged_earlier(reading, review->earlier, &flagged_earlier, err) < 0)
 			return -1;
 		changes = &review->recent;
 	}
@@ -75,7 +90,7 @@ int review_select(const struct places *places, struct review *review, struct err
 	for (size_t i = 0; i < changes->len; i++)
 		if (paths_match(&review->paths, &changes->items[i]))
 			review->files[review->len++].change = &changes->items[i];
-	sift_findings(review);
+	sift_findings(review, &flagged_earlier);
 	return 0;
 }
 
@@ -85,9 +100,11 @@ int review_compare(struct review *review, struct err *err)
 
 	for (struct review_file *file = review->files; file < review->files + review->len; file++) {
 		struct page_totals before = *totals;
+		AUTO(comparison_free) struct comparison comparison = { 0 };
 
-		if (render_change(&review->diff, review->draft->clone, file->change, err) < 0)
+		if (comparison_make(review->draft->clone, file->change, &comparison, err) < 0)
 			return -1;
+		render_change(&review->diff, file->change, &comparison);
 		file->totals = (struct page_totals){
 			.added = totals->added - before.added,
 			.removed = totals->removed - before.removed,
@@ -100,8 +117,7 @@ int review_compare(struct review *review, struct err *err)
 					"Name some paths, or see the flagged files with --check.");
 		}
 	}
-	return history_read(review->draft, review->since[0] ? review->since : NULL,
-			    &review->history, err);
+	return 0;
 }
 
 void review_free(struct review *review)

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "vmrun/draft/render.h"
+#include "vmrun/reader/reader.h"
 #include "vmrun/review/history.h"
 #include "vmrun/review/paths.h"
-#include "vmrun/triggers/triggers.h"
 
 /* Of the files that are compared, and of the diff that comes of them. */
 #define REVIEW_BYTES_MAX (512 << 20)
@@ -20,23 +20,26 @@ struct review {
 	const struct checkout *checkout; /* NULL if it has gone */
 	struct paths paths;
 	bool since_last;
-	bool as_list; /* no diff is wanted, so an earlier list counts as the last review */
+
+	/* From report_make(), before the sandbox starts. */
+	char since[OID_HEX_LEN + 1]; /* the last review, if asked for and there was one */
+	struct draft earlier;        /* the draft as it was then */
+	struct history history;
 
 	/* From review_select(). */
-	char since[OID_HEX_LEN + 1]; /* the last review, if asked for and there was one */
-	struct change_list whole;    /* from the base */
-	struct change_list recent;   /* from since */
-	struct review_file *files;   /* those of one or the other that paths match */
+	struct change_list whole;  /* from the base */
+	struct change_list recent; /* from since */
+	struct review_file *files; /* those of one or the other that paths match */
 	size_t len;
 	struct finding_list findings; /* in files */
 	size_t findings_outside;      /* left out by paths */
 	size_t findings_earlier;      /* left out by since */
 
 	/* From review_compare(). The caller sets diff.colour and diff.count_only. */
-	struct history history;
 	struct page diff;
 };
 
-int review_select(const struct places *places, struct review *review, struct err *err);
+/* These two run in the sandbox. */
+int review_select(const struct reading *reading, struct review *review, struct err *err);
 int review_compare(struct review *review, struct err *err);
 void review_free(struct review *review);

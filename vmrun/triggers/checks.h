@@ -17,9 +17,6 @@ void triggers_check_folders(struct scan *scan);
 /* What trigger files call, and where symlinks lead. config is NULL if there is no checkout. */
 int triggers_check_references(struct scan *scan, const struct gitconfig *config, struct err *err);
 
-/* New files that would land on the user's untracked ones. Needs a checkout. */
-int triggers_check_overwrites(struct scan *scan, struct err *err);
-
 /* Flags a change that a rule covers, unless the rule's check finds its content harmless. */
 int triggers_apply_rule(struct scan *scan, const struct change *change, const struct rule *rule,
 			const char *reason, struct err *err);

@@ -11,6 +11,7 @@
 #include "vmrun/triggers/treepath.h"
 
 #define HOOK_BYTES_MAX (1 << 20) /* a larger one is no script */
+#define SETTINGS_BYTES_USUAL (1 << 20)
 
 static const char *const include_keys[] = { "include.path", "includeif.*.path", NULL };
 
@@ -159,14 +160,26 @@ static void list_hooks(const struct gitconfig *config, struct strv *paths)
 			strv_push_owned(paths, treepath_join(config->hooks, names.items[i]));
 }
 
+static void read_hook(const char *path, struct buf *text)
+{
+	struct err unreadable;
+	struct stat st;
+
+	if (stat(path, &st) == 0 && S_ISREG(st.st_mode) &&
+	    file_read(path, HOOK_BYTES_MAX, text, &unreadable) < 0)
+		buf_free(text);
+}
+
 int gitconfig_read(struct scan *scan, struct gitconfig *out, struct err *err)
 {
 	AUTO(git_free) struct git git = { 0 };
 	AUTO(capture_free) struct capture io = { 0 };
-	AUTO(strv_free) struct strv hooks = { 0 };
 	const char *origin, *entry, *last_origin = "";
 	struct cursor in;
 
+	/* Settings can hold tokens, and the sandbox inherits our memory. So it must not move as it
+	 * grows. */
+	buf_reserve(&io.out, SETTINGS_BYTES_USUAL);
 	git_for_checkout(scan->checkout, &git);
 	if (git_run(&git, ARGV("config", "--list", "--show-origin", "-z"), &io, err) < 0)
 		return err_wrap(err, "cannot read your git settings");
@@ -183,35 +196,32 @@ int gitconfig_read(struct scan *scan, struct gitconfig *out, struct err *err)
 		last_origin = origin;
 		read_setting(scan, origin, entry, out);
 	}
+	buf_wipe(&io.out);
 	watch(scan, out->hooks, true, CHECK_GIT_HOOKS);
-	list_hooks(out, &hooks);
-	for (size_t i = 0; i < hooks.len; i++)
-		watch(scan, hooks.items[i], false, CHECK_GIT_HOOKS);
+	list_hooks(out, &out->hook_paths);
+	out->hook_texts = xcalloc(out->hook_paths.len + 1, sizeof(*out->hook_texts));
+	for (size_t i = 0; i < out->hook_paths.len; i++) {
+		watch(scan, out->hook_paths.items[i], false, CHECK_GIT_HOOKS);
+		read_hook(out->hook_paths.items[i], &out->hook_texts[i]);
+	}
 	return 0;
 }
 
-static void follow_hook(struct calls *calls, const char *path)
+static void follow_hook(struct calls *calls, const char *path, const struct buf *text)
 {
 	const struct scan *scan = calls->survey->scan;
 	const char *inside = within_tree(scan->checkout, path + 1);
 	AUTO_FREE char *folder = inside ? treepath_folder(inside) : xstrdup(".git/hooks");
-	AUTO(buf_free) struct buf text = { 0 };
-	struct err unreadable;
-	struct stat st;
 
-	if (stat(path, &st) < 0 || !S_ISREG(st.st_mode) ||
-	    file_read(path, HOOK_BYTES_MAX, &text, &unreadable) < 0)
-		return;
 	calls_follow(calls, &(struct caller){ .name = inside ?: path,
 					      .folder = folder,
 					      .rule = scan->rules.by_check[CHECK_GIT_HOOKS],
-					      .text = cursor_over(text.data, text.len) });
+					      .text = cursor_over(buf_str(text), text->len) });
 }
 
 void gitconfig_follow(const struct gitconfig *config, struct calls *calls)
 {
 	const struct rule *rule = calls->survey->scan->rules.by_check[CHECK_GIT_SETTINGS];
-	AUTO(strv_free) struct strv hooks = { 0 };
 
 	for (size_t i = 0; i < config->keys.len; i++) {
 		AUTO_FREE char *name = xasprintf("your git setting %s", config->keys.items[i]);
@@ -223,9 +233,8 @@ void gitconfig_follow(const struct gitconfig *config, struct calls *calls)
 					       .rule = rule,
 					       .text = cursor_over(command, strlen(command)) });
 	}
-	list_hooks(config, &hooks);
-	for (size_t i = 0; i < hooks.len; i++)
-		follow_hook(calls, hooks.items[i]);
+	for (size_t i = 0; i < config->hook_paths.len; i++)
+		follow_hook(calls, config->hook_paths.items[i], &config->hook_texts[i]);
 }
 
 void gitconfig_free(struct gitconfig *config)
@@ -233,4 +242,8 @@ void gitconfig_free(struct gitconfig *config)
 	strv_free(&config->keys);
 	strv_free(&config->commands);
 	free(config->hooks);
+	for (size_t i = 0; i < config->hook_paths.len; i++)
+		buf_free(&config->hook_texts[i]);
+	free(config->hook_texts);
+	strv_free(&config->hook_paths);
 }

@@ -8,6 +8,8 @@ struct gitconfig {
 	struct strv keys;
 	struct strv commands; /* one for each key */
 	char *hooks;          /* the folder, absolute */
+	struct strv hook_paths;
+	struct buf *hook_texts; /* one for each path; empty if it is no script */
 };
 
 /* Also adds the hooks folder and the included files to the scan's rules. Needs a checkout. */

@@ -2,22 +2,18 @@
  * Git overwrites an ignored file without a word when a merge brings one of the same name. No
  * symlink is followed here: one that is on the way to a new file is itself in its way.
  */
+#include "vmrun/triggers/overwrites.h"
+
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/cursor.h"
 #include "common/os/dir.h"
 #include "vmrun/checkout/git.h"
-#include "vmrun/triggers/checks.h"
 #include "vmrun/triggers/treepath.h"
 
-struct worktree {
-	const struct checkout *checkout;
-	struct table folders; /* those known to be real ones */
-	struct table tracked;
-	bool has_tracked;
-};
-
-static void worktree_free(struct worktree *worktree)
+void worktree_free(struct worktree *worktree)
 {
 	table_free(&worktree->folders);
 	table_free(&worktree->tracked);
@@ -85,29 +81,17 @@ static char *find_untracked(const struct worktree *worktree, const char *path)
 	return found;
 }
 
-int triggers_check_overwrites(struct scan *scan, struct err *err)
+int worktree_find_victim(struct worktree *worktree, const char *path, char **victim,
+			 struct err *err)
 {
-	AUTO(worktree_free) struct worktree worktree = { .checkout = scan->checkout };
+	AUTO_FREE char *fenced = xasprintf("/%s/", path);
+	bool is_inside = !strstr(fenced, "//") && !strstr(fenced, "/../");
+	AUTO_FREE char *obstacle = is_inside ? find_obstacle(worktree, path) : NULL;
 
-	for (size_t i = 0; i < scan->changes->len; i++) {
-		const struct change *change = &scan->changes->items[i];
-		AUTO_FREE char *obstacle = scan_is_new_path(change)
-						   ? find_obstacle(&worktree, change->new.path)
-						   : NULL;
-		AUTO_FREE char *victim = NULL;
-		AUTO_FREE char *reason = NULL;
-
-		if (!obstacle)
-			continue;
-		if (!worktree.has_tracked && read_tracked(&worktree, err) < 0)
-			return -1;
-		victim = find_untracked(&worktree, obstacle);
-		if (!victim)
-			continue;
-		reason = xasprintf("you have %s as an ignored or untracked file, and a merge would "
-				   "overwrite it",
-				   victim);
-		scan_flag_check(scan, change, CHECK_OVERWRITE, reason);
-	}
+	if (!obstacle)
+		return 0;
+	if (!worktree->has_tracked && read_tracked(worktree, err) < 0)
+		return -1;
+	*victim = find_untracked(worktree, obstacle);
 	return 0;
 }

@@ -73,7 +73,6 @@ void scan_free(struct scan *scan)
 	table_free(&scan->by_folder);
 	table_free(&scan->by_stem);
 	strv_free(&scan->paths);
-	rules_free(&scan->rules);
 }
 
 static bool outranks(const struct rule *rule, const struct rule *other)

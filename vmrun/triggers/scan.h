@@ -22,7 +22,7 @@ struct scan {
 	git_tree *tip;
 	const struct checkout *checkout; /* may be NULL */
 	const struct change_list *changes;
-	struct rules rules;
+	struct rules rules; /* borrowed, and not to be changed once a scan has started */
 
 	struct verdict *verdicts; /* one for each change */
 	struct table by_path;     /* changes by their folded paths, old and new */

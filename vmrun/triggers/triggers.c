@@ -2,17 +2,70 @@
 
 #include "common/base/alloc.h"
 #include "vmrun/triggers/checks.h"
+#include "vmrun/triggers/overwrites.h"
+#include "vmrun/triggers/treepath.h"
 
-static int run_checks(struct scan *scan, struct err *err)
+struct triggers {
+	struct scan blank; /* with only the rules and the checkout, which each scan borrows */
+	struct gitconfig config;
+	struct worktree worktree;
+};
+
+struct triggers *triggers_open(const struct places *places, const struct checkout *checkout,
+			       struct err *err)
 {
-	AUTO(gitconfig_free) struct gitconfig config = { 0 };
+	AUTO(triggers_free_ptr) struct triggers *triggers = xcalloc(1, sizeof(*triggers));
 
-	/* The settings come first, since they add to the rules. */
-	if (scan->checkout &&
-	    (gitconfig_read(scan, &config, err) < 0 || triggers_check_overwrites(scan, err) < 0))
-		return -1;
+	triggers->blank.checkout = triggers->worktree.checkout = checkout;
+	/* This loads Unicode's cases, from files that no sandbox has. */
+	free(treepath_fold("\u00c9"));
+	if (rules_load(places, &triggers->blank.rules, err) < 0 ||
+	    (checkout && gitconfig_read(&triggers->blank, &triggers->config, err) < 0))
+		return NULL;
+	return take_ptr(&triggers);
+}
+
+void triggers_free(struct triggers *triggers)
+{
+	rules_free(&triggers->blank.rules);
+	gitconfig_free(&triggers->config);
+	worktree_free(&triggers->worktree);
+	free(triggers);
+}
+
+int triggers_find_victim(struct triggers *triggers, const char *path, char **victim,
+			 struct err *err)
+{
+	return triggers->blank.checkout
+		       ? worktree_find_victim(&triggers->worktree, path, victim, err)
+		       : 0;
+}
+
+static int check_overwrites(struct scan *scan, struct triggers *triggers, victim_fn *find_victim,
+			    struct err *err)
+{
+	for (size_t i = 0; i < scan->changes->len; i++) {
+		const struct change *change = &scan->changes->items[i];
+		AUTO_FREE char *victim = NULL;
+		AUTO_FREE char *reason = NULL;
+
+		if (scan_is_new_path(change) &&
+		    find_victim(triggers, change->new.path, &victim, err) < 0)
+			return -1;
+		if (!victim)
+			continue;
+		reason = xasprintf("you have %s as an ignored or untracked file, and a merge would "
+				   "overwrite it",
+				   victim);
+		scan_flag_check(scan, change, CHECK_OVERWRITE, reason);
+	}
+	return 0;
+}
+
+static int run_checks(struct scan *scan, const struct gitconfig *config, struct err *err)
+{
 	if (triggers_check_paths(scan, err) < 0 || triggers_check_content(scan, err) < 0 ||
-	    triggers_check_references(scan, scan->checkout ? &config : NULL, err) < 0)
+	    triggers_check_references(scan, scan->checkout ? config : NULL, err) < 0)
 		return -1;
 	triggers_check_folders(scan);
 
@@ -52,27 +105,33 @@ static void list_findings(const struct scan *scan, struct finding_list *out)
 	}
 }
 
+int triggers_find(struct triggers *triggers, victim_fn *find_victim, const struct draft *draft,
+		  const struct change_list *changes, struct finding_list *out, struct err *err)
+{
+	AUTO(scan_free) struct scan scan = triggers->blank;
+
+	scan.repo = draft->clone;
+	scan.draft = draft;
+	scan.changes = changes;
+	*out = (struct finding_list){ 0 };
+	if (changes->len == 0)
+		return 0;
+	if (scan_start(&scan, err) < 0 ||
+	    (scan.checkout && check_overwrites(&scan, triggers, find_victim, err) < 0) ||
+	    run_checks(&scan, &triggers->config, err) < 0)
+		return -1;
+	list_findings(&scan, out);
+	return 0;
+}
+
 int triggers_scan(const struct places *places, const struct draft *draft,
 		  const struct change_list *changes, const struct checkout *checkout,
 		  struct finding_list *out, struct err *err)
 {
-	AUTO(scan_free)
-	struct scan scan = {
-		.repo = draft->clone,
-		.draft = draft,
-		.checkout = checkout,
-		.changes = changes,
-	};
+	AUTO(triggers_free_ptr) struct triggers *triggers = triggers_open(places, checkout, err);
 
-	*out = (struct finding_list){ 0 };
-	if (rules_load(places, &scan.rules, err) < 0)
-		return -1;
-	if (changes->len == 0)
-		return 0;
-	if (scan_start(&scan, err) < 0 || run_checks(&scan, err) < 0)
-		return -1;
-	list_findings(&scan, out);
-	return 0;
+	return triggers ? triggers_find(triggers, triggers_find_victim, draft, changes, out, err)
+			: -1;
 }
 
 void finding_list_free(struct finding_list *list)

@@ -20,10 +20,25 @@ struct finding_list {
 	size_t len;
 };
 
-/*
- * changes lead to the draft's tip. checkout gives the user's hooks path, included settings and
- * ignored files; it is NULL if it has gone.
+/* The user's side of a scan: the rules, and their git settings, hooks and untracked files. */
+struct triggers;
+
+/* Reads nothing of a draft. checkout is NULL if it has gone. Returns NULL on failure. */
+struct triggers *triggers_open(const struct places *places, const struct checkout *checkout,
+			       struct err *err);
+void triggers_free(struct triggers *triggers);
+DEFINE_AUTO(struct triggers, triggers_free)
+
+/* Sets *victim, which the caller frees, to an untracked file that a new one at path would replace.
  */
+typedef int victim_fn(struct triggers *triggers, const char *path, char **victim, struct err *err);
+victim_fn triggers_find_victim;
+
+/* changes lead to the draft's tip. It opens none of the user's files, unless find_victim does. */
+int triggers_find(struct triggers *triggers, victim_fn *find_victim, const struct draft *draft,
+		  const struct change_list *changes, struct finding_list *out, struct err *err);
+
+/* Both steps in one process, for a draft that needs no sandbox. */
 int triggers_scan(const struct places *places, const struct draft *draft,
 		  const struct change_list *changes, const struct checkout *checkout,
 		  struct finding_list *out, struct err *err);

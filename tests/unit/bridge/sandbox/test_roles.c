@@ -25,6 +25,7 @@
 #include "common/os/spawn.h"
 #include "vmrun/domain/layout.h"
 #include "vmrun/emulator/confine.h"
+#include "vmrun/reader/confine.h"
 
 enum outcome {
 	SUCCEEDED,
@@ -176,6 +177,13 @@ static int as_packer(unsigned walls)
 	if (as_ignores(walls) < 0)
 		return -1;
 	return walls & WALL_LANDLOCK ? confine_packer(NULL, "base", "inbox", &test_err) : 0;
+}
+
+static int as_draft_reader(unsigned walls)
+{
+	const struct draft draft = { .task.project.dir = (char *)"bare" };
+
+	return confine_reading(&(struct reader){ .draft = &draft }, walls, &test_err);
 }
 
 static int as_qemu(unsigned walls)
@@ -347,6 +355,13 @@ static void ignores_writes_only_packs(void **state)
 	CHECK(as_ignores, read_neighbour, IGNORES_WALLS);
 }
 
+static void a_drafts_reader_writes_nothing(void **state)
+{
+	(void)state;
+	check_any_role(as_draft_reader, FILE_WALLS, WALL_ALL);
+	check_no_network(as_draft_reader, WALL_SECCOMP);
+}
+
 static bool write_disk(void)
 {
 	return opens(LAYOUT_DISK, O_RDWR);
@@ -433,6 +448,7 @@ int main(void)
 		cmocka_unit_test(broker_has_only_its_upstreams),
 		cmocka_unit_test(git_writes_only_its_inbox),
 		cmocka_unit_test(ignores_writes_only_packs),
+		cmocka_unit_test(a_drafts_reader_writes_nothing),
 		cmocka_unit_test(qemu_writes_only_its_disk),
 	};
 

@@ -68,6 +68,13 @@ int rig_edit(struct rig *rig, size_t index, const char *text)
 	return pick_edit(&rig->pick, index, text, strlen(text), &test_err);
 }
 
+int rig_rehearse(const struct rig *rig)
+{
+	AUTO(series_free) struct series series = SERIES_INIT;
+
+	return series_plan(&rig->pick, &rig->target, &series, &test_err);
+}
+
 int rig_publish(struct rig *rig)
 {
 	if (rig->made.len > 0)

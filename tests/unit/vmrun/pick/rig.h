@@ -28,6 +28,9 @@ void rig_choose(struct rig *rig, const char *path, enum item_kind kind, int choi
 void rig_choose_all(struct rig *rig, int choice);
 int rig_edit(struct rig *rig, size_t index, const char *text);
 
+/* Works the commits out, and makes none. */
+int rig_rehearse(const struct rig *rig);
+
 /* Deletes the branch that the last call made, and publishes. */
 int rig_publish(struct rig *rig);
 

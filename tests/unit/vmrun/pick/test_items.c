@@ -178,7 +178,7 @@ static void assert_clash(struct rig *rig, size_t comer, size_t holder)
 {
 	rig_choose_all(rig, 1);
 	rig->pick.items[holder].choice = 2;
-	assert_fails(publish_rehearse(&rig->pick, &rig->target, &test_err), "is in its way");
+	assert_fails(rig_rehearse(rig), "is in its way");
 	assert_contains(test_err.text, rig->pick.items[comer].id);
 	assert_contains(test_err.text, rig->pick.items[holder].id);
 }

@@ -143,6 +143,7 @@ static void onto_keeps_what_each_side_did_to_a_moved_file(void **state)
 	test_git("checkout", "mv", "c", "c2");
 	rig_commit("checkout");
 	rig.target.onto = "main";
+	rig.pick.accepts_all = true; /* executables under new names */
 	assert_ok(rig_publish(&rig));
 	assert_string_equal(test_git("checkout", "ls-tree", "--name-only", "picked"), "a2\nb2\nc2");
 	assert_null(strstr(test_git("checkout", "ls-tree", "picked"), "100644"));
@@ -163,8 +164,7 @@ static void a_conflict_is_named_and_changes_nothing(void **state)
 	rig_commit("checkout");
 	rig.target.onto = "main";
 	before = test_snapshot(".");
-	assert_fails(publish_rehearse(&rig.pick, &rig.target, &test_err),
-		     "commit 1 on 'main': it conflicts in f\n");
+	assert_fails(rig_rehearse(&rig), "commit 1 on 'main': it conflicts in f\n");
 	rig_choose_all(&rig, 1);
 	assert_fails(rig_publish(&rig), "it conflicts in f, g");
 	assert_string_equal(test_snapshot("."), before);

@@ -88,6 +88,20 @@ static void blobless_clone(void **state)
 	check_checkout("checkout");
 }
 
+static void clone_that_borrows_its_objects(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	make_origin();
+	test_git(".", "clone", "--quiet", "--shared", "origin", "checkout");
+	load_draft(&rig, "checkout");
+	rig.target.onto = test_git_commit("origin", "newer", "1\n");
+	assert_ok(rig_publish(&rig));
+	assert_blob(&rig, "picked:newer", "1\n");
+	assert_contains(test_git("checkout", "show", "picked:near/f"), "guest");
+}
+
 static void split_index_and_worktree_config(void **state)
 {
 	(void)state;
@@ -261,12 +275,28 @@ static void filtered_files(void **state)
 	}
 }
 
+static void onto_carries_a_change_into_a_filtered_file(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	make_origin();
+	load_draft(&rig, "origin");
+	test_git("origin", "mv", "near/f", "secret");
+	test_git_commit("origin", ".gitattributes", "secret filter=crypt\n");
+	test_git("origin", "config", "filter.crypt.clean", "false");
+	assert_ok(rig_publish(&rig));
+	rig.target.onto = "HEAD";
+	assert_fails(rig_publish(&rig), "secret through the filter 'crypt'");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(linked_worktree),
 		scratch_test(shallow_clone),
 		scratch_test(blobless_clone),
+		scratch_test(clone_that_borrows_its_objects),
 		scratch_test(split_index_and_worktree_config),
 		scratch_test(sparse_clone_that_lacks_a_moved_file),
 		scratch_test(submodule),
@@ -275,6 +305,7 @@ int main(void)
 		scratch_test(discarded_task),
 		scratch_test(large_files),
 		scratch_test(filtered_files),
+		scratch_test(onto_carries_a_change_into_a_filtered_file),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

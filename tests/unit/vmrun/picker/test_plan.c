@@ -61,8 +61,7 @@ static void flagged_files_must_be_accepted(void **state)
 
 	(void)state;
 	sample_start(&sample);
-	assert_fails(plan_take_all(&sample.pick, "m\n", false, &test_err),
-		     "1 flagged file: .envrc");
+	assert_fails(plan_take_all(&sample.pick, "m\n", &test_err), "1 flagged file: .envrc");
 	assert_fails(
 		read_plan(&sample, "commits: [{message: m, files: .envrc}]\naccept-flagged: code"),
 		"1 flagged file: .envrc");

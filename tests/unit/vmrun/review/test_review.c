@@ -1,10 +1,10 @@
-#include "vmrun/review/review.h"
+#include "vmrun/review/report.h"
 
 #include "common/os/dir.h"
+#include "common/os/file.h"
 #include "tests/unit/support/draft.h"
 #include "vmrun/draft/reviewed.h"
 #include "vmrun/project/seed.h"
-#include "vmrun/review/describe.h"
 
 #define MIDDLE "2\n3\n4\n5\n6\n7\n8\n9\n"
 #define POINTER "version https://git-lfs.github.com/spec/v1\noid sha256:%064d\nsize 1\n"
@@ -12,20 +12,16 @@
 /* All that a review of the task's draft prints. It counts as a whole one. */
 static const char *review_text(struct test_task *task, bool since_last)
 {
-	static struct page page;
+	static struct report report;
 	AUTO(review_free)
 	struct review review = { &task->draft, &task->checkout, .since_last = since_last };
 	const char *before = test_snapshot(task->checkout.common_dir);
 
-	assert_ok(review_select(&task->places, &review, &test_err));
-	assert_ok(review_compare(&review, &test_err));
+	report_free(&report);
+	assert_ok(report_make(&task->places, &review, REPORT_DIFF, &report, &test_err));
 	assert_ok(reviewed_write(&task->draft, REVIEWED_WHOLE, &test_err));
 	assert_string_equal(test_snapshot(task->checkout.common_dir), before);
-	buf_truncate(&page.text, 0);
-	describe_summary(&page, &review);
-	describe_findings(&page, &review);
-	buf_puts(&page.text, buf_str(&review.diff.text));
-	return buf_str(&page.text);
+	return report.text.at;
 }
 
 static void make_repo(const char *dir)
@@ -63,6 +59,20 @@ static void a_rebase_alone_is_not_new(void **state)
 	text = review_text(&task, true);
 	assert_contains(text, "nothing is new");
 	assert_contains(text, "1 flagged file unchanged since");
+}
+
+static void a_new_flag_on_a_reviewed_file_is_new(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+
+	(void)state;
+	review_then_send(&task);
+	test_git_commit("checkout", ".husky/pre-commit", "sh src/file\n");
+	test_task_send(&task);
+	test_git("guest", "rebase", "origin/base");
+	test_task_push(&task, "latest");
+	assert_contains(review_text(&task, true),
+			"since the last review, the most automatic first:\n  src/file  ");
 }
 
 static void only_the_agents_lines_are_new_after_a_merge(void **state)
@@ -126,6 +136,44 @@ static void amending_the_launch_commit_hides_no_removal(void **state)
 	assert_contains(text, "\n-check everything\n");
 }
 
+static void a_file_that_changes_its_kind_is_shown_whole(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *text;
+
+	(void)state;
+	make_repo("checkout");
+	test_git_commit("checkout", "note", "src/file");
+	test_task_start(&task, "checkout");
+	assert_int_equal(unlink("guest/note") ?: symlink("src/file", "guest/note"), 0);
+	assert_ok(file_write("guest/far/away", "\0\0\0", 3, 0644, &test_err));
+	test_task_save(&task);
+	text = review_text(&task, false);
+	assert_contains(text, "\n+src/file\n");
+	assert_contains(text, "\n-away\n");
+}
+
+static void the_sandbox_knows_what_flags_need(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *text;
+
+	(void)state;
+	make_repo("checkout");
+	test_git_commit("checkout", "caf\u00e9", "1\n");
+	test_task_start(&task, "checkout");
+	test_write("checkout/.git/hooks/pre-push", "sh src/file\n");
+	test_write("checkout/notes/mine", "untracked\n");
+	test_write("guest/CAF\u00c9", "2\n");
+	test_write("guest/src/file", "2\n");
+	test_write("guest/notes", "2\n");
+	test_task_save(&task);
+	text = review_text(&task, false);
+	assert_contains(text, "3 flagged files");
+	assert_contains(text, "called by .git/hooks/pre-push");
+	assert_contains(text, "you have notes/mine as");
+}
+
 static void summary_names_commits_and_other_work(void **state)
 {
 	AUTO(test_task_free) struct test_task task = { 0 };
@@ -145,7 +193,8 @@ static void summary_names_commits_and_other_work(void **state)
 	text = review_text(&task, false);
 	assert_contains(text, "commits  2\n");
 	assert_contains(text, "  Hide\\x1b[8m (A<U+200B>B)\n");
-	assert_contains(text, "lacks is on t/saved/stash/0\nno known automatic triggers changed\n");
+	assert_contains(text,
+			"lacks is on t/saved/stash/0\n\nno known automatic triggers changed\n");
 }
 
 static void start_from(struct test_task *task, const char *name, const char *from)
@@ -288,10 +337,13 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_rebase_alone_is_not_new),
+		scratch_test(a_new_flag_on_a_reviewed_file_is_new),
 		scratch_test(only_the_agents_lines_are_new_after_a_merge),
 		scratch_test(dropping_the_users_change_is_new),
 		scratch_test(a_conflict_shows_the_file_against_the_base),
 		scratch_test(amending_the_launch_commit_hides_no_removal),
+		scratch_test(a_file_that_changes_its_kind_is_shown_whole),
+		scratch_test(the_sandbox_knows_what_flags_need),
 		scratch_test(summary_names_commits_and_other_work),
 		scratch_test(summary_names_a_parent_that_gained_work),
 		scratch_test(works_in_a_linked_worktree),

@@ -1,0 +1,21 @@
+/* All that can be shown of one change: what is on each side, and the lines in which they differ. */
+#pragma once
+
+#include "common/base/buf.h"
+#include "vmrun/draft/hunks.h"
+
+struct comparison {
+	struct content old;
+	struct content new;
+	struct hunk_list hunks;
+	struct buf old_submodule; /* the line that stands for one */
+	struct buf new_submodule;
+};
+
+/* out starts zeroed, and stays so if only the name or the mode has changed. */
+int comparison_make(git_repository *repo, const struct change *change, struct comparison *out,
+		    struct err *err);
+/* The same with no lines, as if both sides were too large. */
+int comparison_measure(git_repository *repo, const struct change *change, struct comparison *out,
+		       struct err *err);
+void comparison_free(struct comparison *comparison);

@@ -1,0 +1,241 @@
+#include "vmrun/pick/series.h"
+
+#include <stdio.h>
+
+#include "common/base/alloc.h"
+#include "vmrun/checkout/git.h"
+#include "vmrun/pick/compose.h"
+#include "vmrun/pick/deliver.h"
+#include "vmrun/pick/filtered.h"
+#include "vmrun/pick/replay.h"
+#include "vmrun/reader/answer.h"
+#include "vmrun/triggers/table.h"
+
+struct order {
+	const struct pick *pick;
+	const struct target *target;
+	struct series *series;
+	const struct strv *drivers; /* of the filters that a pick would pass by */
+	bool is_partial;
+};
+
+bool series_is_empty(const struct series *series, int commit)
+{
+	return git_oid_equal(&series->trees[commit - 1], &series->trees[commit]);
+}
+
+static int build_trees(const struct order *order, struct pointers *pointers, struct err *err)
+{
+	const struct bench *bench = pointers->bench;
+	git_oid *trees = order->series->trees;
+	git_oid before = bench->base_tree, after;
+
+	if (!order->target->onto)
+		trees[0] = before;
+	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
+		trees[commit] = trees[commit - 1];
+		if (!pick_is_chosen(order->pick, commit))
+			continue;
+		if (compose_tree(order->pick, commit, bench, pointers, &after, err) < 0)
+			return -1;
+		/* Without onto this merges nothing: the tree is always the one before. */
+		if (replay_change(bench, &before, &after, &trees[commit], err) < 0)
+			return err_wrap(err, "cannot put commit %d on '%s'", commit,
+					order->target->onto ?: "the base");
+		before = after;
+	}
+	return 0;
+}
+
+/* Answers with the flags that a draft from one tree to the other would get. */
+static int scan_step(struct reading *reading, const struct bench *bench, const git_oid *from,
+		     const git_oid *to, struct err *err)
+{
+	const struct draft step = { .clone = bench->repo, .base_tree = *from, .tip_tree = *to };
+	AUTO(change_list_free) struct change_list changes = { 0 };
+	AUTO(finding_list_free) struct finding_list findings = { 0 };
+	bool is_the_draft = git_oid_equal(from, &bench->base_tree) &&
+			    git_oid_equal(to, &reading->draft.tip_tree);
+
+	if (!is_the_draft && (changes_between(bench->repo, from, to, &changes, err) < 0 ||
+			      reading_scan(reading, &step, &changes, &findings, err) < 0))
+		return -1;
+	answer_put_findings(&reading->answer, &findings);
+	return 0;
+}
+
+/* Each commit alone, as it may be checked out, and then all together, as they will be merged. */
+static int scan_series(struct reading *reading, const struct bench *bench,
+		       const struct series *series, struct err *err)
+{
+	const git_oid *trees = series->trees;
+	int made = 0;
+
+	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
+		if (series_is_empty(series, commit))
+			continue;
+		if (scan_step(reading, bench, &trees[commit - 1], &trees[commit], err) < 0)
+			return -1;
+		made++;
+	}
+	return made > 1 ? scan_step(reading, bench, &trees[0], &trees[PICK_COMMITS_MAX], err) : 0;
+}
+
+static int put_written_paths(struct reading *reading, const struct order *order,
+			     struct pointers *pointers, struct err *err)
+{
+	const git_oid *trees = order->series->trees;
+	AUTO(buf_free) struct buf paths = { 0 };
+
+	for (int commit = 1; commit <= PICK_COMMITS_MAX && order->drivers->len > 0; commit++)
+		if (filtered_list_written(pointers, order->drivers, &trees[commit - 1],
+					  &trees[commit], &paths, err) < 0)
+			return -1;
+	answer_put_bytes(&reading->answer, cursor_over(paths.data, paths.len));
+	return 0;
+}
+
+/* Runs in the sandbox. Its answer is the trees, the paths to check for filters, and then any number
+ * of lists of findings. */
+static int build(struct reading *reading, void *context, struct err *err)
+{
+	const struct order *order = context;
+	const struct series *series = order->series;
+	AUTO(bench_free) struct bench bench = { 0 };
+	AUTO(pointers_free) struct pointers pointers = { .bench = &bench };
+
+	if (bench_open(reading, &bench, err) < 0 || build_trees(order, &pointers, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_LEN(series->trees); i++)
+		answer_put_id(&reading->answer, &series->trees[i]);
+	if (put_written_paths(reading, order, &pointers, err) < 0 ||
+	    scan_series(reading, &bench, series, err) < 0)
+		return -1;
+	if (series->pack < 0)
+		return 0;
+	if (deliver_pack(&bench, series->trees, ARRAY_LEN(series->trees), order->is_partial,
+			 reading->files[0], err) < 0)
+		return -1;
+	return pointers_export(&pointers, reading->files[1], err);
+}
+
+/* Returns false if the path was noted with that trigger before. */
+static bool note_flag(struct table *known, const char *path, const char *trigger)
+{
+	AUTO_FREE char *key = xasprintf("%s\n%s", trigger, path);
+
+	if (table_get(known, key).len > 0)
+		return false;
+	table_add(known, key, 0);
+	return true;
+}
+
+/* Whoever takes a flagged item has said yes to its flag, under either of its file's names. */
+static void note_flags_of_items(const struct pick *pick, struct table *known)
+{
+	for (const struct item *item = pick->items; item < pick->items + pick->len; item++) {
+		if (!item->finding || item->choice <= CHOICE_OPEN)
+			continue;
+		note_flag(known, change_path(item->change), item->finding->trigger);
+		if (item->change->old.path)
+			note_flag(known, item->change->old.path, item->finding->trigger);
+	}
+}
+
+static void take_new_flags(struct answer *in, const struct pick *pick, struct finding_list *out)
+{
+	AUTO(table_free) struct table known = { 0 };
+
+	note_flags_of_items(pick, &known);
+	while (in->rest.left > 0) {
+		AUTO(finding_list_free) struct finding_list found = { 0 };
+
+		answer_take_findings(in, &found);
+		out->items =
+			xreallocarray(out->items, out->len + found.len + 1, sizeof(*out->items));
+		for (struct finding *flag = found.items; flag < found.items + found.len; flag++) {
+			if (pick_accepts(pick, flag->path) ||
+			    !note_flag(&known, flag->path, flag->trigger))
+				continue;
+			out->items[out->len++] = *flag;
+			*flag = (struct finding){ 0 };
+		}
+	}
+}
+
+/* Asks git for the tree too, since libgit2 cannot parse every commit. */
+static int start_at_onto(const struct target *target, struct series *series, struct err *err)
+{
+	AUTO(capture_free) struct capture io = { 0 };
+	AUTO(git_free) struct git git = { 0 };
+	AUTO_FREE char *commit = NULL;
+	AUTO_FREE char *tree = NULL;
+
+	if (checkout_resolve(target->checkout, target->onto, &commit, err) < 0)
+		return -1;
+	snprintf(series->parent, sizeof(series->parent), "%s", commit);
+	tree = xasprintf("%s^{tree}", commit);
+	git_for_checkout(target->checkout, &git);
+	if (git_run(&git, ARGV("rev-parse", "--verify", tree), &io, err) < 0 ||
+	    git_oid_fromstr(&series->trees[0], buf_str(&io.out)) < 0)
+		return err_set(err, "the checkout lacks the files of '%s'", target->onto);
+	return 0;
+}
+
+static int check_any_change(const struct order *order, struct err *err)
+{
+	bool any_chosen = false;
+
+	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
+		if (!series_is_empty(order->series, commit))
+			return 0;
+		any_chosen |= pick_is_chosen(order->pick, commit);
+	}
+	if (!any_chosen)
+		return err_set(err, "nothing was chosen, so there is nothing to commit");
+	return err_set(err, "there is nothing to commit: '%s' already has all that was chosen",
+		       order->target->onto ?: "the base");
+}
+
+int series_plan(const struct pick *pick, const struct target *target, struct series *series,
+		struct err *err)
+{
+	AUTO(strv_free) struct strv drivers = { 0 };
+	struct order order = { pick, target, series, &drivers,
+			       project_is_partial(&pick->draft->task.project) };
+	const struct reader reader = {
+		.places = pick->places,
+		.draft = pick->draft,
+		.checkout = target->checkout,
+		.needs_checkout_objects = true,
+		.files = { series->pack, series->large_files },
+		.file_count = series->pack < 0 ? 0 : 2,
+		.job = build,
+		.context = &order,
+	};
+	AUTO(buf_free) struct buf bytes = { 0 };
+	struct answer answer = { 0 };
+	struct cursor written;
+
+	memcpy(series->parent, pick->draft->base, sizeof(series->parent));
+	if (filtered_list_drivers(target->checkout, &drivers, err) < 0 ||
+	    (target->onto && start_at_onto(target, series, err) < 0) ||
+	    reader_run(&reader, &bytes, err) < 0)
+		return -1;
+	answer.rest = cursor_over(bytes.data, bytes.len);
+	for (size_t i = 0; i < ARRAY_LEN(series->trees); i++)
+		series->trees[i] = answer_take_id(&answer);
+	written = answer_take_bytes(&answer);
+	take_new_flags(&answer, pick, &series->new_flags);
+	if (answer_end(&answer, err) < 0 ||
+	    filtered_refuse(target->checkout, &drivers, written, err) < 0)
+		return -1;
+	return check_any_change(&order, err);
+}
+
+void series_free(struct series *series)
+{
+	finding_list_free(&series->new_flags);
+	close_fd(&series->pack);
+	close_fd(&series->large_files);
+}

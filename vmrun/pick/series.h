@@ -1,0 +1,38 @@
+/* The commits that a pick's choices come to, worked out in the sandbox. Nothing is written yet. */
+#pragma once
+
+#include "vmrun/pick/pick.h"
+
+struct target {
+	const struct checkout *checkout;
+	const char *branch;
+	const char *onto; /* a revision of the checkout's; NULL for the draft's base */
+};
+
+struct series {
+	char parent[OID_HEX_LEN + 1]; /* of the first commit; empty if it has none */
+
+	/* By commit, after the parent's. A number that was not chosen repeats the tree before. */
+	git_oid trees[PICK_COMMITS_MAX + 1];
+
+	/*
+	 * Flags that the commits get, that their items did not have, and that were not accepted.
+	 * With onto, a change may land in a file that was renamed, or that a hook now calls.
+	 */
+	struct finding_list new_flags;
+
+	/* If the caller opens these, they get what the checkout lacks. */
+	int pack;        /* see deliver.h */
+	int large_files; /* see pointers.h */
+};
+
+/* clang-format off */
+#define SERIES_INIT { .pack = -1, .large_files = -1 }
+/* clang-format on */
+
+/* Fails if the choices cannot be carried out, and names the conflicts. */
+int series_plan(const struct pick *pick, const struct target *target, struct series *series,
+		struct err *err);
+void series_free(struct series *series);
+
+bool series_is_empty(const struct series *series, int commit);

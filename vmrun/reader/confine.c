@@ -1,0 +1,89 @@
+#include "vmrun/reader/confine.h"
+
+#include "common/base/alloc.h"
+#include "common/os/file.h"
+#include "vmrun/draft/ask.h"
+
+/* Inside, with a number from 0 on. */
+#define CHECKOUT_OBJECTS "/checkout-objects/%zu"
+
+#define OBJECT_FOLDERS_MAX 100
+#define ALTERNATES_BYTES_MAX (1 << 20)
+
+/* Git passes over a folder that is not there. */
+static void add_folder(struct strv *folders, const char *from, const char *path)
+{
+	AUTO_FREE char *joined = xasprintf("%s/%s", *path == '/' ? "" : from, path);
+	AUTO_FREE char *real = realpath(joined, NULL);
+
+	if (real && folders->len < OBJECT_FOLDERS_MAX && !strv_contains(folders, real))
+		strv_push(folders, real);
+}
+
+/* The checkout's own, and all that it borrows from, as after `git clone --reference`. */
+static void list_object_folders(const struct checkout *checkout, struct strv *folders)
+{
+	add_folder(folders, checkout->common_dir, "objects");
+	for (size_t i = 0; i < folders->len; i++) {
+		AUTO_FREE char *path = xasprintf("%s/info/alternates", folders->items[i]);
+		AUTO(strv_free) struct strv lines = { 0 };
+		struct err absent;
+
+		file_read_lines(path, ALTERNATES_BYTES_MAX, &lines, &absent);
+		for (size_t j = 0; j < lines.len; j++)
+			add_folder(folders, folders->items[i], lines.items[j]);
+	}
+}
+
+/* They may hold keys, and a fork inherits their memory. */
+static void erase_variables(void)
+{
+	for (char **variable = environ; variable && *variable; variable++)
+		explicit_bzero(*variable, strlen(*variable));
+	clearenv();
+}
+
+int confine_reading(const struct reader *reader, unsigned walls, struct err *err)
+{
+	struct sandbox_bind binds[1 + OBJECT_FOLDERS_MAX] = {
+		{ reader->draft->task.project.dir, ASK_PROJECT, false },
+	};
+	struct sandbox sandbox = { .role = &role_reader, .binds = binds, .bind_count = 1 };
+	AUTO(strv_free) struct strv sources = { 0 };
+	AUTO(strv_free) struct strv targets = { 0 };
+
+	if (reader->needs_checkout_objects)
+		list_object_folders(reader->checkout, &sources);
+	for (size_t i = 0; i < sources.len; i++) {
+		strv_push_owned(&targets, xasprintf(CHECKOUT_OBJECTS, i));
+		binds[sandbox.bind_count++] =
+			(struct sandbox_bind){ sources.items[i], targets.items[i], false };
+	}
+	if (libgit_init(err) < 0)
+		return -1;
+	erase_variables();
+	if (sandbox_raise(&sandbox, walls, err) < 0)
+		return err_wrap(err, "cannot enter the sandbox that reads the draft");
+	return 0;
+}
+
+int confine_open(const struct reader *reader, struct reading *reading, struct err *err)
+{
+	if (libgit_open(ASK_CLONE, &reading->draft.clone, err) < 0)
+		return -1;
+	/* Git worked out every id itself as the objects came in. */
+	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
+	if (!reader->needs_checkout_objects)
+		return 0;
+	/* Only the folders, since libgit2 cannot open every kind of checkout. */
+	if (git_odb_new(&reading->checkout_objects) < 0)
+		return err_git(err, "cannot open the checkout's objects");
+	for (size_t i = 0;; i++) {
+		AUTO_FREE char *folder = xasprintf(CHECKOUT_OBJECTS, i);
+
+		if (!file_exists(folder))
+			return 0;
+		if (git_odb_add_disk_alternate(reading->checkout_objects, folder) < 0)
+			return err_git(err, "cannot open the checkout's objects");
+	}
+}

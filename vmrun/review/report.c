@@ -1,0 +1,85 @@
+#include "vmrun/review/report.h"
+
+#include "vmrun/cli/output.h"
+#include "vmrun/draft/reviewed.h"
+#include "vmrun/reader/answer.h"
+#include "vmrun/review/describe.h"
+
+struct order {
+	struct review *review;
+	enum report_form form;
+};
+
+static void describe_all(struct page *page, const struct review *review, enum report_form form)
+{
+	describe_summary(page, review);
+	buf_puts(&page->text, "\n");
+	describe_findings(page, review);
+	buf_puts(&page->text, review->len > 0 ? "\n" : "");
+	if (form == REPORT_STAT)
+		describe_files(page, review);
+	buf_append(&page->text, buf_str(&review->diff.text), review->diff.text.len);
+}
+
+/* Runs in the sandbox. */
+static int write_report(struct reading *reading, void *context, struct err *err)
+{
+	const struct order *order = context;
+	struct review *review = order->review;
+	struct page page = { .colour = review->diff.colour };
+
+	review->draft = &reading->draft;
+	review->diff.count_only = order->form != REPORT_DIFF;
+	if (review_select(reading, review, err) < 0 ||
+	    (order->form != REPORT_FINDINGS && review_compare(review, err) < 0))
+		return -1;
+	answer_put_number(&page.text, review->findings.len + review->findings_outside > 0);
+	if (order->form == REPORT_FINDINGS)
+		describe_findings(&page, review);
+	else if (order->form == REPORT_JSON)
+		output_format_json(describe_json(review), &page.text);
+	else
+		describe_all(&page, review, order->form);
+	reading->answer = page.text;
+	return 0;
+}
+
+/* JSON has no diff, so there an earlier list counts as the last review. */
+static int find_last_review(struct review *review, enum report_form form, struct err *err)
+{
+	struct draft earlier = *review->draft; /* borrows all that it points to */
+	int found =
+		reviewed_pin(&earlier, form == REPORT_JSON ? REVIEWED_LISTED : REVIEWED_WHOLE, err);
+
+	if (found > 0) {
+		memcpy(review->since, earlier.tip, sizeof(review->since));
+		review->earlier = earlier;
+	}
+	return found;
+}
+
+int report_make(const struct places *places, struct review *review, enum report_form form,
+		struct report *out, struct err *err)
+{
+	const struct reader reader = { places, review->draft, review->checkout, .job = write_report,
+				       .context = &(struct order){ review, form } };
+	struct answer answer = { 0 };
+
+	if (review->since_last && find_last_review(review, form, err) < 0)
+		return -1;
+	if (form != REPORT_FINDINGS &&
+	    history_read(review->draft, review->since[0] ? review->since : NULL, &review->history,
+			 err) < 0)
+		return -1;
+	if (reader_run(&reader, &out->answer, err) < 0)
+		return -1;
+	answer.rest = cursor_over(out->answer.data, out->answer.len);
+	out->is_flagged = answer_take_number(&answer, true);
+	out->text = answer_take_display(&answer);
+	return answer_end(&answer, err);
+}
+
+void report_free(struct report *report)
+{
+	buf_free(&report->answer);
+}

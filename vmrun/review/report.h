@@ -1,0 +1,22 @@
+/* A review as it is printed. The draft's trees and files are read in the sandbox. */
+#pragma once
+
+#include "vmrun/review/review.h"
+
+enum report_form {
+	REPORT_DIFF,
+	REPORT_STAT,
+	REPORT_FINDINGS,
+	REPORT_JSON,
+};
+
+struct report {
+	struct cursor text; /* safe for a terminal; it points into answer */
+	bool is_flagged;    /* a file is, within the review's paths or outside them */
+	struct buf answer;
+};
+
+/* Takes a review with its given fields set, and diff.colour. */
+int report_make(const struct places *places, struct review *review, enum report_form form,
+		struct report *out, struct err *err);
+void report_free(struct report *report);

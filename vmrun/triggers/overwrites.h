@@ -1,0 +1,18 @@
+/* The user's untracked files that new files would land on. It reads only names, never content. */
+#pragma once
+
+#include "vmrun/checkout/checkout.h"
+#include "vmrun/triggers/table.h"
+
+/* Starts zeroed, but for checkout. */
+struct worktree {
+	const struct checkout *checkout;
+	struct table folders; /* those known to be real ones */
+	struct table tracked;
+	bool has_tracked;
+};
+
+/* Sets *victim, which the caller frees, or leaves it NULL. path may be anything. */
+int worktree_find_victim(struct worktree *worktree, const char *path, char **victim,
+			 struct err *err);
+void worktree_free(struct worktree *worktree);
