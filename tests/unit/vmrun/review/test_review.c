@@ -167,9 +167,13 @@ static void the_sandbox_knows_what_flags_need(void **state)
 	test_write("guest/CAF\u00c9", "2\n");
 	test_write("guest/src/file", "2\n");
 	test_write("guest/notes", "2\n");
+	test_write("guest/Cargo.toml", "[not TOML");
+	test_write("guest/pom.xml", "<?xml version='1.0' "
+				    "encoding='KOI8-R'?><project><build><plugins><plugin>\xc1</"
+				    "plugin></plugins></build></project>");
 	test_task_save(&task);
 	text = review_text(&task, false);
-	assert_contains(text, "3 flagged files");
+	assert_contains(text, "5 flagged files");
 	assert_contains(text, "called by .git/hooks/pre-push");
 	assert_contains(text, "you have notes/mine as");
 }
