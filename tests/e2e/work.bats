@@ -28,12 +28,19 @@ standing() {
 		"$(task_field "$1" .last_copy)"
 }
 
+# edit_record TASK FILTER
+edit_record() {
+	local record=$state_dir/tasks/$1/task.json
+
+	printf '%s\n' "$(jq "$2" "$record")" >"$record"
+}
+
 # What gc removes a month from now.
 collected() {
-	local record
+	local dir
 
-	for record in "$state_dir"/tasks/*/task.json; do
-		printf '%s\n' "$(jq '.discarded_s |= ([., 1] | min)' "$record")" >"$record"
+	for dir in "$state_dir"/tasks/*; do
+		edit_record "${dir##*/}" '.discarded_s |= ([., 1] | min)'
 	done
 	vmrun gc --json | jq -r 'map(select(.kind == "task").name) | join(" ")'
 }
@@ -206,6 +213,15 @@ tracked() {
 	done
 	stand-in end t
 	assert_lacks "$(vmrun fetch 2>&1; vmrun stop t 2>&1; vmrun ls 2>&1)" rescue
+}
+
+@test "nothing is said to be on a disk that was given up" {
+	begin t
+	deliver t a
+	edit_record t '.unsaved = true | .save_error = "a file is too large"'
+	assert_contains "$(vmrun fetch 2>&1)" 'only on its disk'
+	vmrun discard --force t
+	assert_lacks "$(vmrun fetch 2>&1; vmrun stop t 2>&1; vmrun ls --all 2>&1)" disk
 }
 
 @test "fetch and ls say that periodic saves fail, and a refused purge leaves the VM running" {

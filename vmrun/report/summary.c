@@ -63,6 +63,8 @@ void summary_ask_checkouts(struct summary *summaries, size_t len)
 
 void summary_warn_of_unsaved(const struct task *task)
 {
+	if (task->state == TASK_DISCARDED)
+		return;
 	if (task->save_error)
 		say("warning: the last save of task %s failed, so some of its work is only on its "
 		    "disk: %.*s",
