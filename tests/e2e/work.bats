@@ -82,8 +82,13 @@ tracked() {
 	rm -f "$state_dir"/projects/*/objects/t/pack/*.idx
 	run -1 vmrun discard --purge t
 	assert_contains "$output" 'is missing'
+	run -1 --separate-stderr vmrun ls --json
+	assert_equal "$(jq -c '.[] | [.unfetched, .last_copy]' <<<"$output")" '[true,true]'
 	run -1 vmrun discard t
+	assert_contains "$output" 'vmrun discard --force t'
 	[[ -e $state_dir/tasks/t/disk.qcow2 ]]
+	vmrun discard --force t
+	[[ ! -e $state_dir/tasks/t/disk.qcow2 ]]
 	vmrun discard --purge --force t
 }
 

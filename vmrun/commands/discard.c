@@ -63,6 +63,7 @@ static int check_early(const struct invocation *call, const char *name, struct e
 static int discard(const struct invocation *call, const char *name, struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
+	bool force = option_given(call, "force");
 	bool tried_to_save = false;
 	AUTO_FD int lock = -1;
 
@@ -77,8 +78,8 @@ static int discard(const struct invocation *call, const char *name, struct err *
 	if (task.state != TASK_DISCARDED)
 		saving_say_left_behind(name, task.left_behind);
 	if (option_given(call, "purge"))
-		return removal_purge(call->places.state, &task, option_given(call, "force"), err);
-	return removal_discard(call->places.state, &task, err);
+		return removal_purge(call->places.state, &task, force, err);
+	return removal_discard(call->places.state, &task, force, err);
 }
 
 static int run(const struct invocation *call, struct err *err)

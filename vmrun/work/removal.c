@@ -92,13 +92,18 @@ static int is_empty(const char *state_dir, const struct task *task, struct err *
 	return look_elsewhere(state_dir, &work, err) < 0 ? -1 : !work_is_last_copy(&work);
 }
 
-int removal_discard(const char *state_dir, struct task *task, struct err *err)
+int removal_discard(const char *state_dir, struct task *task, bool force, struct err *err)
 {
 	AUTO_FD int lock = removal_lock(state_dir, err);
-	int empty = lock < 0 ? -1 : is_empty(state_dir, task, err);
+	int empty;
 
-	if (empty != 0)
-		return empty < 0 ? -1 : removal_carry_out(task, err);
+	if (lock < 0)
+		return -1;
+	empty = is_empty(state_dir, task, err);
+	if (empty > 0)
+		return removal_carry_out(task, err);
+	if (empty < 0 && !force)
+		return err_hint(err, "To discard it anyway: vmrun discard --force %s", task->name);
 	result_release(task, RESULT_STATUS | RESULT_OUTPUT);
 	return teardown_discard(task, err);
 }

@@ -22,8 +22,11 @@ int removal_check(const char *state_dir, const struct task *task, struct err *er
 
 int removal_purge(const char *state_dir, struct task *task, bool force, struct err *err);
 
-/* Removes the disk and, if the task changed nothing and holds no last copy, all the rest. */
-int removal_discard(const char *state_dir, struct task *task, struct err *err);
+/*
+ * Removes the disk and, if the task changed nothing and holds no last copy, all the rest. If its
+ * work cannot be read, the disk may have the only sound copy, and goes only with force.
+ */
+int removal_discard(const char *state_dir, struct task *task, bool force, struct err *err);
 
 /*
  * The end of --rm, for a launcher that has shown these parts of the result. It is as a discard, but

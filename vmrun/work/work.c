@@ -228,8 +228,10 @@ int work_read(const char *state_dir, const struct task *task, struct work *out, 
 {
 	*out = (struct work){ .task = task };
 	if (read_refs(task, &out->branches, &out->marks, err) < 0 ||
-	    (out->branches.len + out->marks.len > 0 && find_tips(state_dir, out, err) < 0))
+	    (out->branches.len + out->marks.len > 0 && find_tips(state_dir, out, err) < 0)) {
+		out->unreadable = true;
 		return err_wrap(err, "cannot read the work of task %s", task->name);
+	}
 	out->changed = has_changed(out);
 	return 0;
 }
@@ -279,7 +281,7 @@ bool work_is_last_copy(const struct work *work)
 	for (size_t i = 0; i < work->len; i++)
 		if (is_last_copy(&work->tips[i]))
 			return true;
-	return false;
+	return work->unreadable;
 }
 
 void work_list_last_copies(const struct work *work, struct strv *out)
@@ -298,7 +300,7 @@ bool work_is_unfetched(const struct work *work)
 		if (tip->place == WORK_ONLY_HERE ||
 		    (tip->place == WORK_OTHER_TASK && tip->is_branch))
 			return true;
-	return false;
+	return work->unreadable;
 }
 
 int work_mark_picked(const struct task *task, const char *commit, bool complete, struct err *err)

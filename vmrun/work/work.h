@@ -36,6 +36,7 @@ struct work {
 	uint64_t commits; /* on its branches, stashes and nested repositories aside */
 	bool changed;     /* it has, or ever had, a commit that it did not start with */
 	bool picked;
+	bool unreadable; /* so it may hold anything */
 };
 
 /* Reads the bare clone alone, so no tip is WORK_FETCHED yet. task must outlive *out. */
