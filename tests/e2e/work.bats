@@ -260,8 +260,11 @@ tracked() {
 	stand-in end t --rm
 	run -0 run_vm --rm --name t -- true </dev/null
 	[[ $output =~ now\ called\ (t-[0-9a-f]+) ]]
-	assert_equal "$(vmrun ls --all --json | jq -r '.[].name')" "${BASH_REMATCH[1]}"
-	vmrun wait "${BASH_REMATCH[1]}"
-	vmrun discard "${BASH_REMATCH[1]}"
+	old=${BASH_REMATCH[1]}
+	assert_equal "$(vmrun ls --all --json | jq -r '.[].name')" "$old"
+	run -125 run_vm --from "$old" -- true </dev/null
+	assert_contains "$output" 'only its logs left'
+	vmrun wait "$old"
+	vmrun discard "$old"
 	assert_nothing_left
 }

@@ -84,5 +84,12 @@ int source_prepare(const struct places *places, const char *dir, struct checkout
 	project_at(places->state, task.project.id, &heir->project);
 	if (location_note(&task.project, checkout, err) < 0)
 		return -1;
-	return seed_read_base(&task.project, task.name, &heir->base, err);
+	if (seed_read_base(&task.project, task.name, &heir->base, err) < 0)
+		return -1;
+	if (task.base && !heir->base) {
+		err_set(err, "task %s has only its logs left", task.name);
+		return err_hint(err, "Start at the commit that it did with: vmrun run --base %s",
+				task.base);
+	}
+	return 0;
 }
