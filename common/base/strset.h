@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "common/base/buf.h"
+
 struct strset {
 	void *root;
 	size_t len;
@@ -12,4 +14,8 @@ struct strset {
 /* Adds a copy of text. Returns false if it was there already. */
 bool strset_add(struct strset *set, const char *text);
 bool strset_has(const struct strset *set, const char *text);
+
+/* Appends a line for each string, in order, after prefix. */
+void strset_print(const struct strset *set, const char *prefix, struct buf *out);
+
 void strset_free(struct strset *set);

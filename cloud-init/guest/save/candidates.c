@@ -16,14 +16,14 @@ DEFINE_AUTO(FTS, fts_close)
 struct logs {
 	struct candidates *candidates;
 	const struct remotes *remotes;
-	struct set ids;
-	struct set parents; /* of other ids, which spares asking git about an ordinary history */
+	struct strset ids;
+	struct strset parents; /* of other ids, which spares asking git about an ordinary history */
 };
 
 static void logs_free(struct logs *logs)
 {
-	set_free(&logs->ids);
-	set_free(&logs->parents);
+	strset_free(&logs->ids);
+	strset_free(&logs->parents);
 }
 
 /* Git does not translate these. An entry that is not understood only costs a closer look. */
@@ -36,11 +36,11 @@ static void take_entry(struct logs *logs, struct oid old, struct oid new, const 
 	     *verb; verb++)
 		is_child |= str_after(message, *verb) != NULL;
 	if (is_child)
-		set_add(&logs->parents, old.hex);
+		strset_add(&logs->parents, old.hex);
 	if (is_child || str_after(message, "commit"))
-		set_add(&logs->candidates->made, new.hex);
-	set_add(&logs->ids, old.hex);
-	set_add(&logs->ids, new.hex);
+		strset_add(&logs->candidates->made, new.hex);
+	strset_add(&logs->ids, old.hex);
+	strset_add(&logs->ids, new.hex);
 }
 
 /* Each line is "OLD NEW WHO WHEN\tMESSAGE". */
@@ -118,13 +118,13 @@ int candidates_add_logs(struct candidates *candidates, const struct remotes *rem
 
 	if ((repo_uses_reftable(repo) ? read_reftable_logs : read_log_files)(&logs, repo, err) < 0)
 		return -1;
-	set_print(&logs.ids, "", &text);
+	strset_print(&logs.ids, "", &text);
 	strv_split(&ids, buf_str(&text), text.len, '\n');
 	for (size_t i = 0; i < ids.len; i++) {
 		AUTO_FREE char *name =
 			xasprintf("%s" REFLOG_FOLDER "%.*s", prefix, NAME_DIGITS, ids.items[i]);
 
-		if (!set_has(&logs.parents, ids.items[i]))
+		if (!strset_has(&logs.parents, ids.items[i]))
 			tips_add(&candidates->logged, name, ids.items[i]);
 	}
 	return 0;
@@ -147,18 +147,18 @@ static int rev_list(const struct candidates *candidates, const char *const *args
 }
 
 static void sort_by_origin(const struct candidates *candidates, const struct tips *tips,
-			   const struct set *safe, struct buf *new, struct buf *undated)
+			   const struct strset *safe, struct buf *new, struct buf *undated)
 {
 	for (size_t i = 0; i < tips->len; i++) {
 		const char *oid = tips->items[i].oid.hex;
 
-		if (!set_has(safe, oid))
-			buf_printf(set_has(&candidates->made, oid) ? new : undated, "%s\n", oid);
+		if (!strset_has(safe, oid))
+			buf_printf(strset_has(&candidates->made, oid) ? new : undated, "%s\n", oid);
 	}
 }
 
 /* Lists the commits that are work, as rewrite_commits() takes them. */
-static int list_work(const struct candidates *candidates, const struct set *safe,
+static int list_work(const struct candidates *candidates, const struct strset *safe,
 		     struct strv *commits, struct err *err)
 {
 	AUTO(buf_free) struct buf revs = { 0 };
@@ -182,44 +182,46 @@ static int list_work(const struct candidates *candidates, const struct set *safe
 	if (revs.len == 0)
 		return 0;
 	buf_puts(&revs, buf_str(&older));
-	set_print(safe, "^", &revs);
+	strset_print(safe, "^", &revs);
 	return rev_list(candidates, ARGV("--topo-order", "--reverse", "--parents"), &revs, commits,
 			err);
 }
 
-static void keep_those_in(const struct set *work, const struct set *except, const struct tips *tips,
-			  const struct tips *copies, struct set *safe, struct tips *saved)
+static void keep_those_in(const struct strset *work, const struct strset *except,
+			  const struct tips *tips, const struct tips *copies, struct strset *safe,
+			  struct tips *saved)
 {
 	for (size_t i = 0; i < tips->len; i++) {
 		const char *oid = tips->items[i].oid.hex;
 		const char *copy = tips_find(copies, oid);
 
-		if (set_has(work, oid) && !set_has(except, oid) && set_add(safe, oid))
+		if (strset_has(work, oid) && !strset_has(except, oid) && strset_add(safe, oid))
 			tips_add(saved, tips->items[i].name, copy[0] ? copy : oid);
 	}
 }
 
-int candidates_choose(struct candidates *candidates, struct set *safe, struct tips *saved,
+int candidates_choose(struct candidates *candidates, struct strset *safe, struct tips *saved,
 		      struct err *err)
 {
 	AUTO(rewrite_free)
 	struct rewrite rewrite = { .vault = candidates->vault, .cuts_history = true };
 	AUTO(strv_free) struct strv commits = { 0 };
-	AUTO(set_free) struct set work = { 0 };
-	AUTO(set_free) struct set parents = { 0 };
+	AUTO(strset_free) struct strset work = { 0 };
+	AUTO(strset_free) struct strset parents = { 0 };
 
 	if (list_work(candidates, safe, &commits, err) < 0)
 		return -1;
 	for (size_t i = 0; i < commits.len; i++) {
 		const char *line = commits.items[i];
 
-		set_add(&work, oid_parse(line).hex);
+		strset_add(&work, oid_parse(line).hex);
 		for (const char *space = strchr(line, ' '); space; space = strchr(space + 1, ' '))
-			set_add(&parents, oid_parse(space + 1).hex);
+			strset_add(&parents, oid_parse(space + 1).hex);
 	}
 	if (candidates->cuts_history && rewrite_commits(&rewrite, &commits, err) < 0)
 		return -1;
-	keep_those_in(&work, &(struct set){ 0 }, &candidates->named, &rewrite.copies, safe, saved);
+	keep_those_in(&work, &(struct strset){ 0 }, &candidates->named, &rewrite.copies, safe,
+		      saved);
 	keep_those_in(&work, &parents, &candidates->logged, &rewrite.copies, safe, saved);
 	return 0;
 }
@@ -228,5 +230,5 @@ void candidates_free(struct candidates *candidates)
 {
 	tips_free(&candidates->named);
 	tips_free(&candidates->logged);
-	set_free(&candidates->made);
+	strset_free(&candidates->made);
 }

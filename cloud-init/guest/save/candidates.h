@@ -6,8 +6,8 @@
 
 #include <time.h>
 
-#include "cloud-init/guest/save/set.h"
 #include "cloud-init/guest/save/vault.h"
+#include "common/base/strset.h"
 
 #define REFLOG_FOLDER "reflog/"
 
@@ -19,7 +19,7 @@ struct candidates {
 
 	struct tips named;
 	struct tips logged; /* named for their ids; saved only if no other candidate reaches them */
-	struct set made;    /* the ids known to be the task's, whatever their dates say */
+	struct strset made; /* the ids known to be the task's, whatever their dates say */
 };
 
 /* Adds what the reflogs hold, with prefix before each name. */
@@ -27,7 +27,7 @@ int candidates_add_logs(struct candidates *candidates, const struct remotes *rem
 			const char *prefix, struct err *err);
 
 /* Appends those that are work to saved, and adds them to safe, which is a set of ids. */
-int candidates_choose(struct candidates *candidates, struct set *safe, struct tips *saved,
+int candidates_choose(struct candidates *candidates, struct strset *safe, struct tips *saved,
 		      struct err *err);
 
 void candidates_free(struct candidates *candidates);

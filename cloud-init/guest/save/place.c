@@ -34,7 +34,7 @@ void place_keep_as(struct place *place, const char *name, const char *oid)
 		tips_add(&owner->candidates.named, name, oid);
 	} else if (!tips_find(saved, name)[0]) {
 		tips_add(saved, name, oid);
-		set_add(&place->visits->safe, oid);
+		strset_add(&place->visits->safe, oid);
 	}
 }
 
@@ -45,7 +45,7 @@ char *place_qualify(const struct place *place, const char *name)
 
 void place_note_made(struct place *place, const char *oid)
 {
-	set_add(&(place->owner ?: place)->candidates.made, oid);
+	strset_add(&(place->owner ?: place)->candidates.made, oid);
 }
 
 void place_keep_own(struct place *place, const char *name, const char *oid)
@@ -58,7 +58,7 @@ void place_keep_own(struct place *place, const char *name, const char *oid)
 
 bool place_was_given(const struct place *place, const char *oid)
 {
-	return place->name[0] && set_has(&place->visits->safe, oid) &&
+	return place->name[0] && strset_has(&place->visits->safe, oid) &&
 	       str_eq(tips_find(&place->refs, ORIGIN "base"), oid);
 }
 
@@ -155,7 +155,7 @@ int place_keep_refs(struct place *place, struct err *err)
 	repo_read_remotes(&place->repo, &remotes);
 	for (size_t i = 0; i < place->refs.len; i++)
 		if (remotes_outlast_vm(&remotes, place->refs.items[i].name))
-			set_add(&place->visits->safe, place->refs.items[i].oid.hex);
+			strset_add(&place->visits->safe, place->refs.items[i].oid.hex);
 	for (size_t i = 0; i < place->refs.len; i++)
 		keep_ref(place, &place->refs.items[i]);
 	if (keep_stashes(place, err) < 0)

@@ -2,11 +2,11 @@
 
 #include <sys/stat.h>
 
-#include "cloud-init/guest/save/set.h"
 #include "cloud-init/guest/save/shadow_index.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/base/strset.h"
 #include "common/limits/limits.h"
 
 /* How many fields come before the path in each kind of line that `git status` prints. */
@@ -198,7 +198,7 @@ static int update_index(const struct vault *vault, struct vault_call *call, cons
 /* Git adds all of the files or none, so those that it fails on are found by halving. */
 /* NOLINTNEXTLINE(misc-no-recursion): each call halves the count */
 static int add_files(struct snapshot *snapshot, struct vault_call *call, char *const *paths,
-		     size_t count, struct set *failed, struct err *err)
+		     size_t count, struct strset *failed, struct err *err)
 {
 	AUTO(buf_free) struct buf input = { 0 };
 	AUTO_FREE char *others = NULL;
@@ -216,7 +216,7 @@ static int add_files(struct snapshot *snapshot, struct vault_call *call, char *c
 		return add_files(snapshot, call, paths + count / 2, count - count / 2, failed, err);
 	}
 	for (size_t i = 0; i < count; i++)
-		set_add(failed, paths[i]);
+		strset_add(failed, paths[i]);
 	others = count > 1 ? xasprintf(" and %zu more", count - 1) : xstrdup("");
 	strv_push_owned(&snapshot->left_out,
 			xasprintf("git cannot add '%s'%s: %s", paths[0], others, err->text));
@@ -225,7 +225,7 @@ static int add_files(struct snapshot *snapshot, struct vault_call *call, char *c
 
 /* Both lists are sorted by path. The cache may also hold files that are no longer untracked. */
 static void take_untracked(struct snapshot *snapshot, const struct strv *cached,
-			   const struct set *failed)
+			   const struct strset *failed)
 {
 	size_t next = 0;
 
@@ -239,7 +239,7 @@ static void take_untracked(struct snapshot *snapshot, const struct strv *cached,
 		}
 		if (order == 0)
 			add_path(&snapshot->entries, cached->items[next]);
-		else if (!set_has(failed, path) && repo_has(snapshot->call.repo->top, path))
+		else if (!strset_has(failed, path) && repo_has(snapshot->call.repo->top, path))
 			strv_push_owned(&snapshot->left_out, xasprintf("git refuses '%s'", path));
 	}
 }
@@ -252,7 +252,7 @@ static int hash_untracked(struct snapshot *snapshot, struct err *err)
 	AUTO(vault_call_free)
 	struct vault_call call = { .repo = snapshot->call.repo, .index = cache };
 	AUTO(strv_free) struct strv cached = { 0 };
-	AUTO(set_free) struct set failed = { 0 };
+	AUTO(strset_free) struct strset failed = { 0 };
 
 	if (snapshot->untracked.len == 0)
 		return 0;
@@ -280,7 +280,7 @@ int snapshot_write(struct snapshot *snapshot, bool takes_what_it_can, struct err
 {
 	const struct vault *vault = snapshot->vault;
 	struct vault_call *call = &snapshot->call;
-	AUTO(set_free) struct set failed = { 0 };
+	AUTO(strset_free) struct strset failed = { 0 };
 
 	if (!snapshot->changed)
 		return 0;

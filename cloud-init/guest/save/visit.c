@@ -25,7 +25,7 @@ static bool mark_seen(struct visits *visits, const char *dir, const char *as)
 	if (stat(dir, &st) < 0)
 		return true;
 	key = xasprintf("%s %ju %ju", as, (uintmax_t)st.st_dev, (uintmax_t)st.st_ino);
-	return set_add(&visits->seen, key);
+	return strset_add(&visits->seen, key);
 }
 
 static bool has_repository(const struct place *place)
@@ -309,9 +309,9 @@ static int visit_as_clone(struct place *place, const char *top, struct err *err)
 		return -1;
 	survey->head = place->snapshot.head;
 	if (survey->latest.hex[0])
-		set_add(&visits->safe, survey->latest.hex);
+		strset_add(&visits->safe, survey->latest.hex);
 	if (survey->head.hex[0])
-		set_add(&visits->safe, survey->head.hex);
+		strset_add(&visits->safe, survey->head.hex);
 	return place_choose(place, err);
 }
 
@@ -379,6 +379,6 @@ int visit_home(struct visits *visits, struct err *err)
 void visits_free(struct visits *visits)
 {
 	search_free(&visits->search);
-	set_free(&visits->seen);
-	set_free(&visits->safe);
+	strset_free(&visits->seen);
+	strset_free(&visits->safe);
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "cloud-init/guest/save/search.h"
-#include "cloud-init/guest/save/set.h"
 #include "cloud-init/guest/save/survey.h"
+#include "common/base/strset.h"
 
 #define VISIT_DEPTH_MAX 16 /* of repositories inside one another */
 
@@ -15,8 +15,8 @@ struct visits {
 	struct survey *survey;
 	struct search search; /* visits add to it what they come upon and cannot take themselves */
 
-	struct set seen; /* working trees and .git folders */
-	struct set safe; /* commits that are being saved, or that a remote has */
+	struct strset seen; /* working trees and .git folders */
+	struct strset safe; /* commits that are being saved, or that a remote has */
 	int depth;
 };
 
