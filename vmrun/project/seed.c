@@ -243,14 +243,17 @@ static int remove_refs(const struct project *project, const char *root, const ch
 	AUTO(ref_list_free) struct ref_list refs = { 0 };
 	AUTO(ref_list_free) struct ref_list changes = { 0 };
 
-	if (refs_read(project, prefix, &refs, err) < 0)
+	/* One sync does for all loose refs. Any that are left were packed by the user's git. */
+	if (dir_remove_synced(folder, err) < 0 || refs_read(project, prefix, &refs, err) < 0)
 		return -1;
+	if (refs.len == 0)
+		return 0;
 	for (size_t i = 0; i < refs.len; i++) {
 		AUTO_FREE char *name = xasprintf("%s%s", prefix, refs.items[i].name);
 
 		ref_list_push(&changes, name, "");
 	}
-	/* The folder may still hold empty ones, and stale locks. */
+	/* Locking them makes the folder again. */
 	return refs_write(project, &changes, err) < 0 ? -1 : dir_remove_synced(folder, err);
 }
 
