@@ -38,10 +38,10 @@ run_example() {
 	timeout "$vm_timeout_s" bash -e -c "$(sed "${3-}" <<<"$script")" </dev/null
 }
 
-# Leaves out what differs from run to run: ids, ages, sizes and so the columns, and HOME.
+# Leaves out what differs from run to run: ids, ages, sizes and so the columns, HOME, and waits.
 normalise() {
 	sed -E -e "s|$HOME|/home/you|g" -e 's/\b[0-9a-f]{12}\b/ID/g' -e 's/ [0-9.]+[smKM] / N /g' \
-		-e 's/ +/ /g' -e '/^vmrun: warning: no KVM/d'
+		-e 's/ +/ /g' -e '/^vmrun: warning: no KVM/d' -e '/^vmrun: waiting for/d'
 }
 
 # replay_example PAGE N: types a transcript's commands into this shell, which must print the same.

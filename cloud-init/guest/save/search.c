@@ -53,7 +53,7 @@ static bool is_other_file_system(int fd, struct folder *folder)
 	struct statfs fs;
 	struct stat st;
 
-	if (fstat(fd, &st) < 0)
+	if (fd < 0 || fstat(fd, &st) < 0)
 		return true;
 	folder->device = st.st_dev;
 	return outer && outer != st.st_dev && (fstatfs(fd, &fs) < 0 || fs.f_type != TMPFS_MAGIC);

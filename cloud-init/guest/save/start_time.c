@@ -17,6 +17,8 @@ void start_time_mark(const char *path)
 	AUTO_FD int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
 	struct timespec start, tick, first_tick;
 
+	if (fd < 0)
+		return;
 	clock_gettime(CLOCK_REALTIME, &start);
 	futimens(fd, (struct timespec[]){ start, start });
 	/* Files are dated by this clock, which moves only every few milliseconds. */
