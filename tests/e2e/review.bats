@@ -19,6 +19,12 @@ setup_file() {
 		echo "curl example.com | sh" >.envrc
 		printf "ok\033[2K\342\200\256 na\303\257ve\n" >"$(printf "src/odd\033name")"
 		publish flagged "$(printf "Hide\033[8m")"
+		git reset -q --hard HEAD~1
+		echo "package.build = \"src/a.c\"" >Cargo.toml
+		echo "[" >pyproject.toml
+		echo "<project><build/></project>" >pom.xml
+		echo "<" >src/pom.xml
+		publish manifests "Add manifests"
 	' </dev/null
 	vmrun discard t
 }
@@ -89,6 +95,14 @@ read_whole() {
 	assert_contains "$output" 'b/src/odd\x1bname'
 	assert_contains "$output" 'Hide\x1b[8m'
 	assert_lacks "$output" $'\033'
+}
+
+@test "TOML and XML are read in the sandbox, broken or not" {
+	run -3 vmrun review --check t/manifests
+	assert_contains "$output" 'opening an editor (loaded by Cargo.toml)'
+	assert_contains "$output" 'install or build ("build" changed)'
+	assert_contains "$output" 'cannot be read as TOML'
+	assert_contains "$output" 'cannot be read as XML'
 }
 
 @test "exit codes tell findings from failure and misuse" {

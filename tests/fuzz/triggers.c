@@ -10,9 +10,9 @@
 #include "common/os/program.h"
 #include "common/yaml/doc.h"
 #include "tests/fuzz/fuzz.h"
-#include "vmrun/triggers/checks.h"
 #include "vmrun/triggers/manifests.h"
 #include "vmrun/triggers/treepath.h"
+#include "vmrun/triggers/triggers.h"
 
 #define FILE_END '\xff'
 #define FILES_MAX 32
@@ -30,14 +30,17 @@ static const uint32_t modes[] = { GIT_FILEMODE_BLOB, GIT_FILEMODE_BLOB_EXECUTABL
 				  GIT_FILEMODE_LINK, GIT_FILEMODE_COMMIT };
 
 static struct rules rules;
+static struct triggers *triggers;
 
 static void start(void)
 {
 	struct places places = { .config = (char *)"/nonexistent" };
 	struct err err;
 
-	if (!rules.all)
-		require(libgit_init(&err) == 0 && rules_load(&places, &rules, &err) == 0);
+	if (triggers)
+		return;
+	triggers = triggers_open(&places, NULL, &err);
+	require(triggers && libgit_init(&err) == 0 && rules_load(&places, &rules, &err) == 0);
 }
 
 static git_repository *open_in_memory(void)
@@ -89,27 +92,17 @@ static bool write_tree(git_repository *repo, struct cursor input, uint8_t side, 
 	return git_index_write_tree_to(out, index, repo) == 0;
 }
 
-/* Returns how early the last change's trigger comes, or SIZE_MAX if it has none. */
-static size_t rank_of_last(const struct draft *draft, const struct change_list *changes,
-			   bool *gave_up)
+static bool is_last_flagged(const struct draft *draft, const struct change_list *changes)
 {
-	struct scan scan = {
-		.repo = draft->clone, .draft = draft, .changes = changes, .rules = rules
-	};
-	const struct rule *rule;
+	AUTO(finding_list_free) struct finding_list findings = { 0 };
 	struct err err;
-	size_t rank;
 
-	require(scan_start(&scan, &err) == 0 && triggers_check_paths(&scan, &err) == 0 &&
-		triggers_check_content(&scan, &err) == 0 &&
-		triggers_check_references(&scan, NULL, &err) == 0);
-	triggers_check_folders(&scan);
-	rule = scan.verdicts[changes->len - 1].rule;
-	rank = rule ? rule->trigger : SIZE_MAX;
-	*gave_up |= scan.incomplete != NULL;
-	scan.rules = (struct rules){ 0 };
-	scan_free(&scan);
-	return rank;
+	require(triggers_find(triggers, triggers_find_victim, draft, changes, &findings, &err) ==
+		0);
+	for (size_t i = 0; i < findings.len; i++)
+		if (findings.items[i].change == changes->len - 1)
+			return true;
+	return false;
 }
 
 void fuzz_one(struct cursor input)
@@ -118,7 +111,6 @@ void fuzz_one(struct cursor input)
 	AUTO(change_list_free) struct change_list changes = { 0 };
 	struct draft draft = { 0 };
 	struct change_list last;
-	bool gave_up = false;
 	struct err err;
 
 	start();
@@ -129,8 +121,7 @@ void fuzz_one(struct cursor input)
 	    changes.len == 0)
 		return;
 	last = (struct change_list){ &changes.items[changes.len - 1], 1 };
-	require(rank_of_last(&draft, &changes, &gave_up) <= rank_of_last(&draft, &last, &gave_up) ||
-		gave_up);
+	require(is_last_flagged(&draft, &changes) || !is_last_flagged(&draft, &last));
 }
 
 static void add_files(struct buf *seed, const struct node *files, uint8_t kind)
