@@ -93,9 +93,12 @@ fetch() {
 		--format="+ fetched/$1/ checkout refs/remotes/vmrun/%(refname:lstrip=2) %(objectname)"
 }
 
+# It is shown even on a full disk, and then says that it is not remembered.
 review() {
+	local said
+
 	release "$1/review"
-	vmrun review "$1/work" >/dev/null &&
+	said=$(vmrun review "$1/work" 2>&1 >/dev/null) && [[ $said != *'is not remembered'* ]] &&
 		promise "$1/review" "tasks/$1/reviewed.json:.*$(guest "$1" rev-parse origin/work)"
 }
 
