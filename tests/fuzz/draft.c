@@ -1,0 +1,247 @@
+/*
+ * What `review` and `pick` do with a draft. The input is files: a kind, a path, a line's end, the
+ * content and FILE_END. A review must be safe to print, and to take all of a pick's items must give
+ * the draft. The input is also tried as the answer of a reader that was taken over.
+ */
+#include <git2/sys/mempack.h>
+#include <git2/sys/repository.h>
+
+#include "tests/fuzz/fuzz.h"
+#include "vmrun/pick/compose.h"
+#include "vmrun/picker/items.h"
+#include "vmrun/reader/answer.h"
+#include "vmrun/review/describe.h"
+
+#define FILE_END '\xff'
+#define FILES_MAX 32
+
+/* A kind's lowest bits say which trees have the file. */
+enum {
+	BASE,
+	TIP,
+	LAST_REVIEW,
+	TREES
+};
+#define KIND_MODE(kind) ((kind) >> TREES & 3)
+#define KIND_RAW_TREE 0x80 /* the content is the tip's own listing, however damaged */
+
+DEFINE_AUTO(git_config, git_config_free)
+
+static const uint32_t modes[] = { GIT_FILEMODE_BLOB, GIT_FILEMODE_BLOB_EXECUTABLE,
+				  GIT_FILEMODE_LINK, GIT_FILEMODE_COMMIT };
+
+static git_repository *open_repository(git_odb **objects)
+{
+	AUTO(git_config_free_ptr) git_config *no_settings = NULL;
+	git_odb_backend *memory;
+	git_repository *repo;
+
+	require(git_odb_new(objects) == 0 && git_mempack_new(&memory) == 0 &&
+		git_odb_add_backend(*objects, memory, 1) == 0);
+	require(git_repository_wrap_odb(&repo, *objects) == 0 &&
+		git_config_new(&no_settings) == 0 &&
+		git_repository_set_config(repo, no_settings) == 0);
+	return repo;
+}
+
+/* libgit2 lets some of these into an index, as it does a leading slash, and then writes a name
+ * twice. */
+static bool is_file_and_folder(git_index *index, const char *path)
+{
+	for (size_t i = 0; i < git_index_entrycount(index); i++) {
+		const char *other = git_index_get_byindex(index, i)->path;
+
+		if (!str_eq(path, other) &&
+		    (path_is_within(path, other) || path_is_within(other, path)))
+			return true;
+	}
+	return false;
+}
+
+/* Returns false if the tree is a raw one. A file with a path that git refuses is left out. */
+static bool write_tree(git_repository *repo, git_odb *objects, struct cursor input, int which,
+		       git_oid *out)
+{
+	AUTO(git_index_free_ptr) git_index *index = NULL;
+
+	require(git_index_new(&index) == 0);
+	for (int count = 0; input.left > 0 && count < FILES_MAX; count++) {
+		uint8_t kind = fuzz_u8(&input);
+		AUTO_FREE char *path = fuzz_string(fuzz_until(&input, '\n'));
+		struct cursor content = fuzz_until(&input, FILE_END);
+		git_index_entry entry = { .mode = modes[KIND_MODE(kind)], .path = path };
+		bool is_raw = kind & KIND_RAW_TREE && which == TIP;
+
+		if (!(kind & 1 << which))
+			continue;
+		require(git_odb_write(is_raw ? out : &entry.id, objects, content.at ?: "",
+				      content.left,
+				      is_raw ? GIT_OBJECT_TREE : GIT_OBJECT_BLOB) == 0);
+		if (is_raw)
+			return false;
+		if (path[0] != '/' && !is_file_and_folder(index, path))
+			git_index_add(index, &entry);
+	}
+	return git_index_write_tree_to(out, index, repo) == 0;
+}
+
+static void require_safe(const struct buf *text)
+{
+	struct answer answer = { .rest = cursor_over(text->data, text->len) };
+
+	answer_take_display(&answer);
+	require(!answer.is_damaged);
+}
+
+static void try_review(const struct reading *reading, const git_oid *last_review, bool is_sound)
+{
+	AUTO(review_free) struct review review = { &reading->draft, .diff.colour = true };
+	struct err err;
+
+	if (last_review) {
+		strcpy(review.since, "earlier");
+		review.earlier = (struct draft){ .base_tree = *last_review,
+						 .tip_tree = reading->draft.tip_tree };
+	}
+	if (review_select(reading, &review, &err) < 0 || review_compare(&review, &err) < 0) {
+		require(!is_sound);
+		return;
+	}
+	describe_summary(&review.diff, &review);
+	describe_findings(&review.diff, &review);
+	describe_files(&review.diff, &review);
+	require_safe(&review.diff.text);
+	json_decref(describe_json(&review));
+}
+
+static void split_and_show(struct pick *pick)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	for (size_t i = 0; i < pick->len; i++) {
+		pick_split(pick, i);
+		item_render(&pick->items[i], true, &text);
+		free(item_describe(&pick->items[i]));
+		pick->items[i].choice = 1;
+	}
+	require_safe(&text);
+}
+
+static void require_whole_draft(struct reading *reading, const struct pick *pick)
+{
+	AUTO(bench_free) struct bench bench = { 0 };
+	AUTO(pointers_free) struct pointers pointers = { .bench = &bench };
+	struct err err;
+	git_oid tree;
+
+	require(git_odb_new(&reading->checkout_objects) == 0 &&
+		bench_open(reading, &bench, &err) == 0);
+	require(compose_tree(pick, 1, &bench, &pointers, &tree, &err) == 0);
+	require(pointers.len > 0 || git_oid_equal(&tree, &reading->draft.tip_tree));
+}
+
+static void try_pick(struct reading *reading, bool is_sound)
+{
+	AUTO(pick_free) struct pick inside = { 0 };
+	AUTO(pick_free) struct pick outside = { 0 };
+	struct err err;
+
+	if (pick_compare(reading, &inside, &err) < 0) {
+		require(!is_sound);
+		buf_free(&reading->answer);
+		return;
+	}
+	require(pick_cut(&outside, &reading->answer, &err) == 0);
+	split_and_show(&outside);
+	if (is_sound)
+		require_whole_draft(reading, &outside);
+}
+
+static void try_as_answer(struct cursor input)
+{
+	AUTO(pick_free) struct pick pick = { 0 };
+	struct buf answer = { 0 };
+	struct err err;
+
+	buf_append(&answer, input.at, input.left);
+	if (pick_cut(&pick, &answer, &err) == 0)
+		split_and_show(&pick);
+}
+
+static struct triggers *open_triggers(void)
+{
+	static struct triggers *triggers;
+	struct err err;
+
+	if (!triggers) {
+		require(libgit_init(&err) == 0);
+		triggers = triggers_open(&(struct places){ .config = (char *)"/nonexistent" }, NULL,
+					 &err);
+	}
+	require(triggers);
+	return triggers;
+}
+
+/* Returns whether all trees are such as a push would pass. The caller frees the clone. */
+static bool make_draft(struct cursor input, struct reading *reading, git_oid *last_review)
+{
+	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
+	struct draft *draft = &reading->draft;
+	bool is_sound = true;
+
+	*reading = (struct reading){ .triggers = open_triggers() };
+	draft->task.name = draft->branch = (char *)"t";
+	draft->clone = open_repository(&objects);
+	is_sound &= write_tree(draft->clone, objects, input, BASE, &draft->base_tree);
+	is_sound &= write_tree(draft->clone, objects, input, TIP, &draft->tip_tree);
+	is_sound &= write_tree(draft->clone, objects, input, LAST_REVIEW, last_review);
+	return is_sound;
+}
+
+void fuzz_one(struct cursor input)
+{
+	struct reading reading;
+	git_oid last_review = { 0 };
+	bool is_sound = make_draft(input, &reading, &last_review);
+
+	try_pick(&reading, is_sound);
+	try_review(&reading, NULL, is_sound);
+	try_review(&reading, &last_review, is_sound);
+	git_repository_free(reading.draft.clone);
+	try_as_answer(input);
+}
+
+#define LINES "1\n2\n3\n4\n5\n6\n7\n8\n9\n"
+
+/* The answer to a draft is a seed too. */
+static void seed_draft(struct cursor files)
+{
+	AUTO(pick_free) struct pick pick = { 0 };
+	struct reading reading;
+	git_oid last_review;
+	struct err err;
+
+	fuzz_seed(files.at, files.left);
+	if (make_draft(files, &reading, &last_review) && pick_compare(&reading, &pick, &err) == 0)
+		fuzz_seed(reading.answer.data, reading.answer.len);
+	buf_free(&reading.answer);
+	git_repository_free(reading.draft.clone);
+}
+
+#define SEED_DRAFT(literal) seed_draft(cursor_over(literal, sizeof(literal) - 1))
+
+void fuzz_make_seeds(void)
+{
+	SEED_DRAFT("\001f\nf()\n" LINES "a\nb\nuser\n\377\002f\nf()\nx\n" LINES "a\nc\r\n\033\377"
+		   "\004f\nf()\n" LINES "a\nb\n\377");
+	SEED_DRAFT("\005src/a\n" LINES "\377\012lib/b\n" LINES
+		   "more\377\001c\nsame\377\002d/c\nsame\377");
+	SEED_DRAFT(
+		"\001a\nb\377\022a\nb\377\031m\n1\377\032m\n2\377\001d\n\377\002d/e\n\0\0\0\377");
+	SEED_DRAFT("\007.gitattributes\n*.bin filter=lfs\n\377\002a.bin\nlarge\377\002.envrc\nsh "
+		   "a\377");
+	SEED_DRAFT("\001a\nb\377\202\n100644 a\0"
+		   "01234567890123456789"
+		   "40000 d\0"
+		   "01234567890123456789\377");
+}
