@@ -8,7 +8,7 @@ load helpers
 	[[ -e $build_dir/CPackConfig.cmake ]] || skip "$build_dir is not a build"
 	cpack --config "$build_dir/CPackConfig.cmake" -B ../package -D CPACK_DEBIAN_COMPRESSION_TYPE=gzip
 	deb=$(echo ../package/vmrun_*_amd64.deb)
-	depends=$(dpkg-deb --field "$deb" Depends | tr , '\n' | awk '{ print $1 }')
+	depends=$(dpkg-deb --field "$deb" Depends | tr , '\n' | sed -E 's/\([^)]*\)//g; s/ //g')
 	for package in $(grep -o '^[a-z][^ ]*' "$source_dir/scripts/packages/run") libc6 libvirt0; do
 		grep -qxF "$package" <<<"$depends" || fail "it does not depend on $package"
 	done
