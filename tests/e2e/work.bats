@@ -240,6 +240,7 @@ tracked() {
 	warns() { [[ $(vmrun "$@" 2>&1) == *'the last save of task t failed'* ]]; }
 	eventually 60 warns ls
 	eventually 60 warns fetch
+	chmod u+w "$state_dir"/projects/*/objects/t/pack
 }
 
 @test "the result of --rm stays until it has been seen" {
