@@ -77,11 +77,18 @@ add_test(NAME e2e-image COMMAND bats ${CMAKE_CURRENT_SOURCE_DIR}/e2e/setup/image
 set_tests_properties(e2e-image PROPERTIES
 	LABELS e2e TIMEOUT 900 ENVIRONMENT "${e2e_env}" FIXTURES_SETUP image COST 1000)
 
+# These would take CI past half an hour, and are left to the long test `slow`.
+set(slow_suites bench checkouts examples faults limits manual presets recovery rescue-tar standby streams)
+
 file(GLOB suites CONFIGURE_DEPENDS e2e/*.bats)
 foreach(suite ${suites})
 	cmake_path(GET suite STEM stem)
-	add_test(NAME e2e-${stem} COMMAND bats --timing --print-output-on-failure ${suite})
-	set_tests_properties(e2e-${stem} PROPERTIES
+	set(test e2e-${stem})
+	if(stem IN_LIST slow_suites)
+		set(test slow-${stem})
+	endif()
+	add_test(NAME ${test} COMMAND bats --timing --print-output-on-failure ${suite})
+	set_tests_properties(${test} PROPERTIES
 		LABELS e2e TIMEOUT 900 ENVIRONMENT "${e2e_env}" FIXTURES_REQUIRED image COST 100)
 endforeach()
 
