@@ -10,12 +10,10 @@ include(cmake/Flags.cmake)
 include(cmake/Libraries.cmake)
 include(cmake/Modules.cmake)
 
-# Each folder, and the folders whose headers it may include.
-vmrun_folder(common)
-vmrun_folder(bridge USES common)
-vmrun_folder(cloud-init USES common)
-vmrun_folder(images USES cloud-init common)
-vmrun_folder(vmrun USES images cloud-init bridge common)
+# The parts, from the bottom up. scripts/check-parts says which may use which.
+foreach(part common bridge cloud-init images vmrun/state vmrun/vm vmrun/task vmrun/review vmrun/cli)
+	add_subdirectory(${part})
+endforeach()
 
 include(cmake/Package.cmake)
 

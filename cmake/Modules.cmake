@@ -1,31 +1,16 @@
-# How the tree maps to targets: a folder holds modules, and a module is one subfolder.
-
-# vmrun_folder(NAME [USES folder...])
-# A folder's include path holds links to itself and to the folders that it uses, and to no other.
-# An #include against the arrows therefore does not compile.
-function(vmrun_folder name)
-	cmake_parse_arguments(arg "" "" USES ${ARGN})
-	set(view ${PROJECT_BINARY_DIR}/include/${name})
-	file(MAKE_DIRECTORY ${view})
-	foreach(visible ${name} ${arg_USES})
-		file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${visible} ${view}/${visible} SYMBOLIC)
-	endforeach()
-	add_subdirectory(${name})
-endfunction()
+# How the tree maps to targets: a part holds modules, and a module is one subfolder.
 
 function(vmrun_host_target target)
-	cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
-	target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/include/${folder})
 	target_link_libraries(${target} PUBLIC host-flags ${ARGN})
 endfunction()
 
 # vmrun_module(NAME [PROGRAM name] [LINKS target...])
-# The subfolder NAME, less its main.c, becomes the library FOLDER-NAME, which tests can link.
+# The subfolder NAME, less its main.c, becomes the library PART-NAME, which tests can link.
 # With PROGRAM, main.c becomes that executable in libexec.
 function(vmrun_module name)
 	cmake_parse_arguments(arg "" PROGRAM LINKS ${ARGN})
-	cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
-	set(library ${folder}-${name})
+	cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME part)
+	set(library ${part}-${name})
 	file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c ${name}/*.cpp)
 	list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 	add_library(${library} STATIC ${sources})

@@ -1,3 +1,4 @@
+# What a guest boots.
 vmrun_module(recipe LINKS common-yaml PkgConfig::archive)
 vmrun_module(store LINKS common-digest common-record)
 vmrun_module(cpio LINKS common-base PkgConfig::archive)
@@ -8,3 +9,20 @@ vmrun_module(import PROGRAM vmrun-import LINKS images-build images-disk)
 vmrun_data(PROGRAMS libexec/vmrun recipes/*.sh)
 vmrun_data(FILES libexec/vmrun/recipes recipes/*.yaml)
 vmrun_data(FILES libexec/vmrun/steps recipe/steps/*.sh)
+
+# The guest's code as a host library, for unit tests.
+vmrun_module(guest LINKS cloud-init-steps common-limits common-wire)
+
+# The program itself is static and never sanitized, so it compiles its libraries again. Every boot copies
+# it into the guest, so whatever it does not call is dropped, and its symbols too.
+file(GLOB_RECURSE guest_sources CONFIGURE_DEPENDS guest/*.c)
+foreach(library common-base common-text common-limits common-os common-wire cloud-init-steps)
+	get_target_property(sources ${library} SOURCES)
+	list(APPEND guest_sources ${sources})
+endforeach()
+add_executable(vmrun-guest-program ${guest_sources})
+set_target_properties(vmrun-guest-program PROPERTIES POSITION_INDEPENDENT_CODE OFF)
+target_compile_options(vmrun-guest-program PRIVATE -ffunction-sections -fdata-sections)
+target_link_options(vmrun-guest-program PRIVATE
+	-static LINKER:--gc-sections $<$<NOT:$<CONFIG:Debug>>:-s>)
+vmrun_libexec(vmrun-guest-program vmrun-guest)

@@ -1,18 +1,18 @@
-# tests/unit/FOLDER/MODULE/test_*.c each become a program that links the library FOLDER-MODULE.
+# tests/unit mirrors the source. Each PART/MODULE/test_*.c is a program that links PART-MODULE.
 # Other .c files beside them, and those in tests/unit/support, are helpers.
 add_custom_target(unit-tests)
 
 file(GLOB support_sources CONFIGURE_DEPENDS unit/support/*.c)
 add_library(test-support STATIC ${support_sources})
-target_include_directories(test-support PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(test-support PUBLIC
 	TEST_BUILD_DIR="${PROJECT_BINARY_DIR}" TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test-support PUBLIC common-wire PkgConfig::cmocka)
 
-file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*/*)
-list(FILTER modules EXCLUDE REGEX "^support/")
+file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit
+	unit/*/* unit/vmrun/*/*)
+list(FILTER modules EXCLUDE REGEX "^support/|^vmrun/[^/]*$")
 foreach(module ${modules})
-	string(REPLACE / - library ${module})
+	string(REGEX REPLACE "^(vmrun/)?(.*)/" "\\2-" library ${module})
 	file(GLOB tests CONFIGURE_DEPENDS unit/${module}/test_*.c)
 	file(GLOB helpers CONFIGURE_DEPENDS unit/${module}/*.c)
 	list(FILTER helpers EXCLUDE REGEX "/test_[^/]*$")
@@ -31,38 +31,34 @@ foreach(module ${modules})
 endforeach()
 
 # The refs that a fetch moves are chosen one module up.
-target_link_libraries(unit-vmrun-project-fetch vmrun-work)
+target_link_libraries(unit-state-project-fetch state-work)
 
 # Its agents' pushes land through the inbox's code.
-target_link_libraries(unit-vmrun-commands-sequences vmrun-inbox)
+target_link_libraries(unit-cli-commands-sequences vm-inbox)
 
 # The sandboxes are tried as each role defines them, and again with the Landlock of Debian 12.
-target_link_libraries(unit-bridge-sandbox-roles bridge-broker bridge-git bridge-hide vmrun-emulator
-	vmrun-reader)
+target_link_libraries(unit-common-sandbox-roles bridge-broker bridge-git bridge-hide vm-emulator
+	review-reader)
 add_executable(old-landlock tools/old-landlock.c)
-target_include_directories(old-landlock PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(old-landlock common-wire PkgConfig::seccomp)
 add_dependencies(unit-tests old-landlock)
-foreach(test unit-bridge-sandbox-roles unit-bridge-sandbox-sandbox)
+foreach(test unit-common-sandbox-roles unit-common-sandbox-sandbox)
 	add_test(NAME ${test}-abi2 COMMAND old-landlock 2 $<TARGET_FILE:${test}>)
 	set_tests_properties(${test}-abi2 PROPERTIES LABELS unit TIMEOUT 600)
 endforeach()
 
 # Tasks and pushes with no VM. It is two levels below the build tree, to find the workers.
 add_executable(stand-in tools/stand-in.c)
-target_include_directories(stand-in PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(stand-in vmrun-store)
+target_link_libraries(stand-in state-store)
 set_target_properties(stand-in PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tools)
 add_dependencies(stand-in vmrun-git-program vmrun-inbox-program)
 
 add_executable(flag-rate tools/flag-rate.c)
-target_include_directories(flag-rate PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(flag-rate vmrun-triggers)
+target_link_libraries(flag-rate review-triggers)
 set_target_properties(flag-rate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tools)
 
 file(GLOB bad_disk_sources CONFIGURE_DEPENDS tools/bad-disk/*.c)
 add_executable(bad-disk ${bad_disk_sources})
-target_include_directories(bad-disk PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(bad-disk common-wire PkgConfig::seccomp)
 set_target_properties(bad-disk PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tools)
 

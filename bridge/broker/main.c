@@ -10,8 +10,8 @@
 #include "bridge/broker/client.h"
 #include "bridge/broker/link.h"
 #include "bridge/broker/ports.h"
-#include "bridge/sandbox/sandbox.h"
 #include "common/base/cleanup.h"
+#include "common/sandbox/sandbox.h"
 #include "common/text/say.h"
 #include "common/wire/channel.h"
 

@@ -3,9 +3,9 @@
 #include <curl/curl.h>
 #include <string.h>
 
-#include "bridge/sandbox/landlock.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/sandbox/landlock.h"
 
 #define DNS_PORT 53
 #define HTTPS_PORT 443

@@ -4,8 +4,8 @@
 #include "bridge/egress/link.h"
 #include "bridge/egress/stream.h"
 #include "bridge/egress/worker.h"
-#include "bridge/sandbox/sandbox.h"
 #include "common/os/limit.h"
+#include "common/sandbox/sandbox.h"
 #include "common/text/say.h"
 
 int main(void)

@@ -5,12 +5,12 @@
 #include "bridge/git/gate.h"
 #include "bridge/git/hooks.h"
 #include "bridge/git/launch.h"
-#include "bridge/sandbox/sandbox.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/limits/limits.h"
 #include "common/os/program.h"
+#include "common/sandbox/sandbox.h"
 
 #define HOOK_DIR "/hooks"
 

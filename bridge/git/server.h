@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-#include "bridge/sandbox/installed.h"
 #include "common/base/err.h"
+#include "common/sandbox/installed.h"
 
 struct server {
 	const char *command; /* "upload-pack", "receive-pack" or "pack-objects" */

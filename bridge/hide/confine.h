@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bridge/sandbox/sandbox.h"
+#include "common/sandbox/sandbox.h"
 
 /* A root of its own would have to hold everything. */
 #define IGNORES_WALLS (WALL_LANDLOCK | WALL_SECCOMP)

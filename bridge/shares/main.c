@@ -3,7 +3,6 @@
 #include <signal.h>
 
 #include "bridge/hide/link.h"
-#include "bridge/sandbox/sandbox.h"
 #include "bridge/shares/fs.h"
 #include "bridge/shares/launch.h"
 #include "bridge/shares/node.h"
@@ -11,6 +10,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/limits/limits.h"
+#include "common/sandbox/sandbox.h"
 #include "common/text/say.h"
 
 /* One for FORGET and INTERRUPT, one for the rest. Nothing here waits, so both are served alike. */

@@ -1,11 +1,11 @@
 /* vmrun-terminal. link.h says what it is asked. */
 #include <unistd.h>
 
-#include "bridge/sandbox/sandbox.h"
 #include "bridge/terminal/filter.h"
 #include "bridge/terminal/link.h"
 #include "bridge/terminal/repeat.h"
 #include "common/base/cleanup.h"
+#include "common/sandbox/sandbox.h"
 #include "common/wire/channel.h"
 
 /* CAN abandons a sequence. Some terminals end a string only at ST. */

@@ -2,11 +2,11 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "bridge/sandbox/sandbox.h"
 #include "bridge/vsock/link.h"
 #include "bridge/vsock/worker.h"
 #include "common/limits/limits.h"
 #include "common/os/limit.h"
+#include "common/sandbox/sandbox.h"
 #include "common/text/say.h"
 
 int main(void)

@@ -1,8 +1,8 @@
-#include "cloud-init/guest/userdata/access.h"
+#include "cloud-init/steps/access.h"
 
 #include <sys/stat.h>
 
-#include "cloud-init/guest/userdata/lookup.h"
+#include "cloud-init/steps/lookup.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -1,8 +1,8 @@
 /* The steps that make users and groups, with the image's own tools and so by its own rules. */
-#include "cloud-init/guest/userdata/access.h"
-#include "cloud-init/guest/userdata/lookup.h"
-#include "cloud-init/guest/userdata/steps.h"
-#include "cloud-init/guest/userdata/tool.h"
+#include "cloud-init/steps/access.h"
+#include "cloud-init/steps/lookup.h"
+#include "cloud-init/steps/steps.h"
+#include "cloud-init/steps/tool.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 

@@ -1,14 +1,14 @@
 /* Hands the whole file to the image's own cloud-init, and runs its stages as systemd would. */
 #include <limits.h>
 
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/network/network.h"
-#include "cloud-init/guest/system/etc.h"
-#include "cloud-init/guest/system/guard.h"
-#include "cloud-init/guest/userdata/steps.h"
-#include "cloud-init/guest/userdata/tool.h"
+#include "cloud-init/steps/steps.h"
+#include "cloud-init/steps/tool.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "images/guest/layout.h"
+#include "images/guest/network/network.h"
+#include "images/guest/system/etc.h"
+#include "images/guest/system/guard.h"
 
 #define PROGRAM "/usr/bin/cloud-init"
 #define SEED_DIR "/var/lib/cloud/seed/nocloud"

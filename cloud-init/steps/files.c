@@ -1,11 +1,11 @@
 /* The steps that carry content: a file to write, or a script to run. */
 #include <string.h>
 
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/userdata/lookup.h"
-#include "cloud-init/guest/userdata/steps.h"
-#include "cloud-init/guest/userdata/tool.h"
+#include "cloud-init/steps/lookup.h"
+#include "cloud-init/steps/steps.h"
+#include "cloud-init/steps/tool.h"
 #include "common/base/cleanup.h"
+#include "images/guest/layout.h"
 
 static int unknown_owner(const char *kind, const char *name, struct err *err)
 {

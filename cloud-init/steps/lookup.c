@@ -1,4 +1,4 @@
-#include "cloud-init/guest/userdata/lookup.h"
+#include "cloud-init/steps/lookup.h"
 
 #include <grp.h>
 #include <pwd.h>

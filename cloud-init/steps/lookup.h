@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "cloud-init/guest/userdata/site.h"
+#include "cloud-init/steps/site.h"
 
 struct login {
 	uid_t uid;

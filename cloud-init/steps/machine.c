@@ -1,13 +1,13 @@
 /* The steps that set up the machine as a whole: its name, its time zone and whom it trusts. */
 #include <sys/stat.h>
 
-#include "cloud-init/guest/system/etc.h"
-#include "cloud-init/guest/system/guard.h"
-#include "cloud-init/guest/userdata/steps.h"
-#include "cloud-init/guest/userdata/tool.h"
+#include "cloud-init/steps/steps.h"
+#include "cloud-init/steps/tool.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "images/guest/system/etc.h"
+#include "images/guest/system/guard.h"
 
 #define ZONES_DIR "/usr/share/zoneinfo"
 #define LOCAL_ZONE "/etc/localtime"

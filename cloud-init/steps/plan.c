@@ -1,4 +1,4 @@
-#include "cloud-init/guest/userdata/plan.h"
+#include "cloud-init/steps/plan.h"
 
 #include "common/base/str.h"
 

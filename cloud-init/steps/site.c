@@ -1,4 +1,4 @@
-#include "cloud-init/guest/userdata/site.h"
+#include "cloud-init/steps/site.h"
 
 #include <fcntl.h>
 #include <libgen.h>

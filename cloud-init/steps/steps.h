@@ -1,8 +1,8 @@
 /* One function for each kind of step. They leave what Debian 13's cloud-init, 25.1, would leave. */
 #pragma once
 
-#include "cloud-init/guest/userdata/plan.h"
-#include "cloud-init/guest/userdata/site.h"
+#include "cloud-init/steps/plan.h"
+#include "cloud-init/steps/site.h"
 
 typedef int step_fn(const struct site *site, const struct msg *step, struct err *err);
 

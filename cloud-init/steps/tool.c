@@ -1,4 +1,4 @@
-#include "cloud-init/guest/userdata/tool.h"
+#include "cloud-init/steps/tool.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -7,11 +7,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "cloud-init/guest/command/image_env.h"
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/network/network.h"
-#include "cloud-init/guest/system/oom.h"
-#include "cloud-init/guest/system/user.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
@@ -19,6 +14,11 @@
 #include "common/os/pidfd.h"
 #include "common/os/spawn.h"
 #include "common/text/units.h"
+#include "images/guest/command/image_env.h"
+#include "images/guest/layout.h"
+#include "images/guest/network/network.h"
+#include "images/guest/system/oom.h"
+#include "images/guest/system/user.h"
 
 #define READ_CHUNK 65536
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cloud-init/guest/userdata/site.h"
+#include "cloud-init/steps/site.h"
 
 #define TOOL_LOG_MAX (16 << 20)
 

@@ -1,12 +1,12 @@
-#include "cloud-init/guest/userdata/userdata.h"
+#include "cloud-init/steps/userdata.h"
 
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/network/network.h"
-#include "cloud-init/guest/userdata/steps.h"
+#include "cloud-init/steps/steps.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/clock.h"
+#include "images/guest/layout.h"
+#include "images/guest/network/network.h"
 
 static const struct step_kind {
 	const char *name;

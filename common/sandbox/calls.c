@@ -3,7 +3,7 @@
  * does a job, not just the one seen here. A call that libraries try and can do without fails, so
  * that it does not end the process.
  */
-#include "bridge/sandbox/calls.h"
+#include "common/sandbox/calls.h"
 
 #include <asm/ioctls.h>
 #include <asm/termbits.h>

@@ -1,4 +1,4 @@
-#include "bridge/sandbox/contents.h"
+#include "common/sandbox/contents.h"
 
 #include <limits.h>
 #include <stdlib.h>

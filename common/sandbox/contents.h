@@ -1,7 +1,7 @@
 /* Every path that a sandbox holds. The root and the Landlock rules are both made from this list. */
 #pragma once
 
-#include "bridge/sandbox/sandbox.h"
+#include "common/sandbox/sandbox.h"
 
 enum entry_kind {
 	ENTRY_READABLE,

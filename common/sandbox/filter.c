@@ -1,4 +1,4 @@
-#include "bridge/sandbox/filter.h"
+#include "common/sandbox/filter.h"
 
 #include <linux/seccomp.h>
 #include <string.h>

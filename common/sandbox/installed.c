@@ -1,4 +1,4 @@
-#include "bridge/sandbox/installed.h"
+#include "common/sandbox/installed.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "bridge/sandbox/contents.h"
+#include "common/sandbox/contents.h"
 
 /* The version of Landlock that brought each right. */
 enum landlock_abi {

@@ -1,12 +1,12 @@
-#include "bridge/sandbox/namespace.h"
+#include "common/sandbox/namespace.h"
 
 #include <sched.h>
 #include <string.h>
 
-#include "bridge/sandbox/tree.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
+#include "common/sandbox/tree.h"
 
 /* Id 0 would regain its capabilities at every exec, and libvirt would take it for the real root. */
 #define NOBODY_ID 65534

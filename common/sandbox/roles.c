@@ -1,6 +1,6 @@
-#include "bridge/sandbox/roles.h"
+#include "common/sandbox/roles.h"
 
-#include "bridge/sandbox/calls.h"
+#include "common/sandbox/calls.h"
 #include "common/text/units.h"
 
 #define LISTS(...) ((const struct call_rule *const[]){ __VA_ARGS__, NULL })

@@ -1,13 +1,13 @@
-#include "bridge/sandbox/root.h"
+#include "common/sandbox/root.h"
 
 #include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
 
-#include "bridge/sandbox/tree.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
+#include "common/sandbox/tree.h"
 
 /*
  * The tree of each entry, or -1 if it has none. All are gathered while the old root is whole, and

@@ -1,7 +1,7 @@
 /* A sandbox's own root. */
 #pragma once
 
-#include "bridge/sandbox/contents.h"
+#include "common/sandbox/contents.h"
 
 /* Replaces the root with one that holds only contents. Needs a mount namespace of its own. */
 int root_build(const struct contents *contents, struct err *err);

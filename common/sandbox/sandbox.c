@@ -1,4 +1,4 @@
-#include "bridge/sandbox/sandbox.h"
+#include "common/sandbox/sandbox.h"
 
 #include <linux/capability.h>
 #include <sched.h>
@@ -6,15 +6,15 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
-#include "bridge/sandbox/contents.h"
-#include "bridge/sandbox/filter.h"
-#include "bridge/sandbox/landlock.h"
-#include "bridge/sandbox/namespace.h"
-#include "bridge/sandbox/root.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
 #include "common/os/limit.h"
+#include "common/sandbox/contents.h"
+#include "common/sandbox/filter.h"
+#include "common/sandbox/landlock.h"
+#include "common/sandbox/namespace.h"
+#include "common/sandbox/root.h"
 
 static bool entered;
 

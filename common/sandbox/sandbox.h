@@ -7,9 +7,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "bridge/sandbox/installed.h"
-#include "bridge/sandbox/roles.h"
 #include "common/base/err.h"
+#include "common/sandbox/installed.h"
+#include "common/sandbox/roles.h"
 
 struct sandbox_bind {
 	const char *source; /* a folder, a file or a device */

@@ -1,4 +1,4 @@
-#include "bridge/sandbox/tree.h"
+#include "common/sandbox/tree.h"
 
 #include <fcntl.h>
 #include <libgen.h>

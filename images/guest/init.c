@@ -1,4 +1,4 @@
-#include "cloud-init/guest/init.h"
+#include "images/guest/init.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -6,15 +6,15 @@
 #include <sys/reboot.h>
 #include <termios.h>
 
-#include "cloud-init/guest/request.h"
-#include "cloud-init/guest/system/boot.h"
-#include "cloud-init/guest/system/console.h"
-#include "cloud-init/guest/system/disk.h"
-#include "cloud-init/guest/system/modules.h"
-#include "cloud-init/guest/system/vsock.h"
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
+#include "images/guest/request.h"
+#include "images/guest/system/boot.h"
+#include "images/guest/system/console.h"
+#include "images/guest/system/disk.h"
+#include "images/guest/system/modules.h"
+#include "images/guest/system/vsock.h"
 
 #define ACCEPT_RETRY_MS 100
 /* By then the launch is over, and so is a short task. */

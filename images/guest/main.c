@@ -3,15 +3,15 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cloud-init/guest/clone/lfs_filter.h"
-#include "cloud-init/guest/clone/remote_helper.h"
-#include "cloud-init/guest/init.h"
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/system/guard.h"
-#include "cloud-init/guest/system/vsock.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
 #include "common/wire/lfs.h"
+#include "images/guest/clone/lfs_filter.h"
+#include "images/guest/clone/remote_helper.h"
+#include "images/guest/init.h"
+#include "images/guest/layout.h"
+#include "images/guest/system/guard.h"
+#include "images/guest/system/vsock.h"
 
 int main(void)
 {

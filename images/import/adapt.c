@@ -2,9 +2,9 @@
 
 #include <elf.h>
 
-#include "cloud-init/guest/layout.h"
 #include "common/base/alloc.h"
 #include "common/base/strv.h"
+#include "images/guest/layout.h"
 #include "images/import/accounts.h"
 #include "images/import/bounds.h"
 #include "images/import/needs.h"

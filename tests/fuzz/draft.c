@@ -7,10 +7,10 @@
 #include <git2/sys/repository.h>
 
 #include "tests/fuzz/fuzz.h"
-#include "vmrun/pick/compose.h"
-#include "vmrun/picker/items.h"
-#include "vmrun/reader/answer.h"
-#include "vmrun/review/describe.h"
+#include "vmrun/review/display/describe.h"
+#include "vmrun/review/pick/compose.h"
+#include "vmrun/review/picker/items.h"
+#include "vmrun/review/reader/answer.h"
 
 #define FILE_END '\xff'
 #define FILES_MAX 32

@@ -10,9 +10,9 @@
 #include "common/os/program.h"
 #include "common/yaml/doc.h"
 #include "tests/fuzz/fuzz.h"
-#include "vmrun/triggers/manifests.h"
-#include "vmrun/triggers/treepath.h"
-#include "vmrun/triggers/triggers.h"
+#include "vmrun/review/triggers/manifests.h"
+#include "vmrun/review/triggers/treepath.h"
+#include "vmrun/review/triggers/triggers.h"
 
 #define FILE_END '\xff'
 #define FILES_MAX 32

@@ -1,4 +1,3 @@
 # What cloud-examples.bats looks at plans with.
 add_executable(print-plan print-plan.c)
-target_include_directories(print-plan PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(print-plan cloud-init-config common-record)

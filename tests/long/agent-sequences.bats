@@ -8,5 +8,5 @@ load ../e2e/helpers
 
 @test "whatever an agent does with git and files, a save pushes all that is left in place" {
 	VMRUN_TEST_SEQUENCES=${VMRUN_TEST_SEQUENCES:-1000} \
-		"$build_dir/tests/unit/unit-cloud-init-guest-sequences"
+		"$build_dir/tests/unit/unit-images-guest-sequences"
 }

@@ -35,7 +35,7 @@ assert_note_came_back() {
 assert_model_saw() {
 	local instructions
 
-	instructions=$(<"$source_dir/vmrun/agent/presets/instructions.md")
+	instructions=$(<"$source_dir/vmrun/task/agent/presets/instructions.md")
 	assert_equal "$(model_saw 'map(.key) | unique[]')" "$model_key-$1"
 	assert_equal "$(model_saw --arg text "$2" 'any(.[].texts[]; contains($text))')" true
 	assert_equal "$(model_saw --arg text "$instructions" 'any(.[].texts[]; contains($text))')" true

@@ -31,7 +31,7 @@ serve_model() {
 
 # redirected_secret AGENT URL: the shipped definition, with only the upstream's host changed.
 redirected_secret() {
-	sed -e '1,/^secrets:/d' -e "s|https://[^/]*|$2|" "$source_dir/vmrun/agent/presets/$1.yaml"
+	sed -e '1,/^secrets:/d' -e "s|https://[^/]*|$2|" "$source_dir/vmrun/task/agent/presets/$1.yaml"
 }
 
 # model_saw [JQ-OPTION...] FILTER: over the array of requests, each with method, url, key and texts.

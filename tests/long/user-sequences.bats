@@ -9,5 +9,5 @@ load ../e2e/helpers
 @test "whatever a user does with tasks, only --force loses work" {
 	# In memory, since most of the time would otherwise go to syncs.
 	TMPDIR=/dev/shm VMRUN_TEST_SEQUENCES=${VMRUN_TEST_SEQUENCES:-1000} \
-		"$build_dir/tests/unit/unit-vmrun-commands-sequences"
+		"$build_dir/tests/unit/unit-cli-commands-sequences"
 }

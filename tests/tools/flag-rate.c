@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "common/base/cleanup.h"
-#include "vmrun/triggers/triggers.h"
+#include "vmrun/review/triggers/triggers.h"
 
 #define COMMITS 100
 

@@ -6,10 +6,10 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
-#include "vmrun/cli/help.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/complete/complete.h"
-#include "vmrun/store/roster.h"
+#include "vmrun/cli/args/help.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/cli/complete/complete.h"
+#include "vmrun/state/store/roster.h"
 
 static int invoke(const struct command *command, const char *const *args, struct err *err)
 {

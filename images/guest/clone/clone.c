@@ -1,8 +1,5 @@
-#include "cloud-init/guest/clone/clone.h"
+#include "images/guest/clone/clone.h"
 
-#include "cloud-init/guest/clone/git.h"
-#include "cloud-init/guest/clone/gitdir.h"
-#include "cloud-init/guest/clone/index.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -10,6 +7,9 @@
 #include "common/os/file.h"
 #include "common/wire/git.h"
 #include "common/wire/guest.h"
+#include "images/guest/clone/git.h"
+#include "images/guest/clone/gitdir.h"
+#include "images/guest/clone/index.h"
 
 #define ORIGIN_URL "vsock://host/repo"
 #define BASE_REF "refs/remotes/origin/base"

@@ -1,8 +1,8 @@
 /* The guest's repository and its submodules. For each of these the caller is already the user. */
 #pragma once
 
-#include "cloud-init/guest/system/user.h"
 #include "common/wire/msg.h"
+#include "images/guest/system/user.h"
 
 /* Carries out a GUEST_CLONE in repo, borrowing from base_objects. Never touches one that exists. */
 int clone_create(const struct msg *request, const struct user *user, const char *repo,

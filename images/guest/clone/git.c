@@ -1,4 +1,4 @@
-#include "cloud-init/guest/clone/git.h"
+#include "images/guest/clone/git.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

@@ -1,8 +1,8 @@
 /* Runs the guest's git for our own ends: with no hooks, no monitor and no lazy fetching. */
 #pragma once
 
-#include "cloud-init/guest/system/user.h"
 #include "common/os/spawn.h"
+#include "images/guest/system/user.h"
 
 #define GIT_NO_LAZY_FETCH "GIT_NO_LAZY_FETCH=1"
 

@@ -1,15 +1,15 @@
-#include "cloud-init/guest/clone/gitdir.h"
+#include "images/guest/clone/gitdir.h"
 
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "cloud-init/guest/layout.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "images/guest/layout.h"
 
 #define PARTIAL_MARK "vmrun-partial"
 #define GIVEN_SHALLOW "vmrun-shallow" /* the lines of "shallow" that are not the agent's own */

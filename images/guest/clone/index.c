@@ -1,4 +1,4 @@
-#include "cloud-init/guest/clone/index.h"
+#include "images/guest/clone/index.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/clone/lfs_filter.h"
+#include "images/guest/clone/lfs_filter.h"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/clone/remote_helper.h"
+#include "images/guest/clone/remote_helper.h"
 
 #include <fcntl.h>
 #include <sched.h>

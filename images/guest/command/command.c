@@ -1,4 +1,4 @@
-#include "cloud-init/guest/command/command.h"
+#include "images/guest/command/command.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -7,17 +7,17 @@
 #include <sys/ioctl.h>
 #include <termios.h>
 
-#include "cloud-init/guest/clone/clone.h"
-#include "cloud-init/guest/clone/git.h"
-#include "cloud-init/guest/command/image_env.h"
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/network/network.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/os/pidfd.h"
 #include "common/text/escape.h"
+#include "images/guest/clone/clone.h"
+#include "images/guest/clone/git.h"
+#include "images/guest/command/image_env.h"
+#include "images/guest/layout.h"
+#include "images/guest/network/network.h"
 
 #define STATUS_CANNOT_RUN 126
 #define STATUS_NOT_FOUND 127

@@ -1,8 +1,8 @@
 /* The process that a GUEST_RUN starts, with its terminal or its three pipes. */
 #pragma once
 
-#include "cloud-init/guest/system/user.h"
 #include "common/wire/msg.h"
+#include "images/guest/system/user.h"
 
 struct command {
 	pid_t pid;  /* -1 once it has ended, or if it could not be run */

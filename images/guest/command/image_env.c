@@ -1,4 +1,4 @@
-#include "cloud-init/guest/command/image_env.h"
+#include "images/guest/command/image_env.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/command/queue.h"
+#include "images/guest/command/queue.h"
 
 #include <errno.h>
 #include <unistd.h>

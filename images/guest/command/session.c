@@ -1,17 +1,17 @@
-#include "cloud-init/guest/command/session.h"
+#include "images/guest/command/session.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-#include "cloud-init/guest/command/command.h"
-#include "cloud-init/guest/command/queue.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/wire/guest.h"
+#include "images/guest/command/command.h"
+#include "images/guest/command/queue.h"
 
 /* With this much unsent we stop reading output, and the command waits for the host. */
 #define BACKLOG_MAX (2 * (size_t)SESSION_CHUNK_MAX)

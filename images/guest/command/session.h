@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "cloud-init/guest/system/user.h"
 #include "common/wire/msg.h"
+#include "images/guest/system/user.h"
 
 /*
  * Carries out a GUEST_RUN: answers MSG_DONE, and returns 0 when the host has hung up. On failure

@@ -1,12 +1,10 @@
-#include "cloud-init/guest/network/forwarder.h"
+#include "images/guest/network/forwarder.h"
 
 #include <assert.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/system/vsock.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -16,6 +14,8 @@
 #include "common/os/switchboard.h"
 #include "common/text/say.h"
 #include "common/wire/channel.h"
+#include "images/guest/layout.h"
+#include "images/guest/system/vsock.h"
 
 /* Routes are numbered: first the proxy, then each secret. This file has a byte for each served. */
 #define ROUTES_PATH NETWORK_DIR "/routes"

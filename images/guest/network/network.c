@@ -1,15 +1,15 @@
-#include "cloud-init/guest/network/network.h"
+#include "images/guest/network/network.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
 
-#include "cloud-init/guest/layout.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/text/pem.h"
 #include "common/text/say.h"
+#include "images/guest/layout.h"
 
 #define SETTING_BYTES_MAX (16 << 20)
 

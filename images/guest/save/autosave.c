@@ -1,4 +1,4 @@
-#include "cloud-init/guest/save/autosave.h"
+#include "images/guest/save/autosave.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -9,14 +9,14 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-#include "cloud-init/guest/clone/git.h"
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/save/saving.h"
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/pidfd.h"
 #include "common/os/spawn.h"
+#include "images/guest/clone/git.h"
+#include "images/guest/layout.h"
+#include "images/guest/save/saving.h"
 
 #define RUNNING_LOCK RUN_DIR "/autosave"
 #define EVENTS_CHUNK 4096

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/save/caches.h"
+#include "images/guest/save/caches.h"
 
 #include <fnmatch.h>
 

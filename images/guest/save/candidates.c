@@ -1,13 +1,13 @@
-#include "cloud-init/guest/save/candidates.h"
+#include "images/guest/save/candidates.h"
 
 #include <fts.h>
 
-#include "cloud-init/guest/save/rewrite.h"
-#include "cloud-init/guest/save/start_time.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
+#include "images/guest/save/rewrite.h"
+#include "images/guest/save/start_time.h"
 
 #define NAME_DIGITS 12
 

@@ -6,8 +6,8 @@
 
 #include <time.h>
 
-#include "cloud-init/guest/save/vault.h"
 #include "common/base/strset.h"
+#include "images/guest/save/vault.h"
 
 #define REFLOG_FOLDER "reflog/"
 

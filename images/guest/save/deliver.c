@@ -1,14 +1,14 @@
-#include "cloud-init/guest/save/deliver.h"
+#include "images/guest/save/deliver.h"
 
 #include <time.h>
 
-#include "cloud-init/guest/save/candidates.h"
-#include "cloud-init/guest/save/save_name.h"
-#include "cloud-init/guest/save/uplink.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/wire/saves.h"
+#include "images/guest/save/candidates.h"
+#include "images/guest/save/save_name.h"
+#include "images/guest/save/uplink.h"
 
 /* Enough to delete every ref and make as many others. */
 #define PUSHES_MAX (2 * SAVES_REFS_MAX / DELIVER_BATCH_MAX + 1)

@@ -1,8 +1,8 @@
 /* Brings the host's refs into line with a survey. What the host lists is taken as the truth. */
 #pragma once
 
-#include "cloud-init/guest/clone/remote_helper.h"
-#include "cloud-init/guest/save/survey.h"
+#include "images/guest/clone/remote_helper.h"
+#include "images/guest/save/survey.h"
 
 #define DELIVER_BATCH_MAX 200 /* refs in one push */
 

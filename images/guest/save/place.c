@@ -1,4 +1,4 @@
-#include "cloud-init/guest/save/place.h"
+#include "images/guest/save/place.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

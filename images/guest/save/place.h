@@ -1,9 +1,9 @@
 /* A working tree or a bare repository that is being visited, and where its commits go. */
 #pragma once
 
-#include "cloud-init/guest/save/candidates.h"
-#include "cloud-init/guest/save/snapshot.h"
-#include "cloud-init/guest/save/visit.h"
+#include "images/guest/save/candidates.h"
+#include "images/guest/save/snapshot.h"
+#include "images/guest/save/visit.h"
 
 struct place {
 	struct visits *visits;

@@ -1,14 +1,14 @@
-#include "cloud-init/guest/save/repair.h"
+#include "images/guest/save/repair.h"
 
 #include <sys/stat.h>
 
-#include "cloud-init/guest/clone/git.h"
-#include "cloud-init/guest/layout.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "images/guest/clone/git.h"
+#include "images/guest/layout.h"
 
 struct patient {
 	const struct user *user;

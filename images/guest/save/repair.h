@@ -1,8 +1,8 @@
 /* Makes a repository from a crashed disk fit to be saved. Only ever for a copy of that disk. */
 #pragma once
 
-#include "cloud-init/guest/save/repo.h"
-#include "cloud-init/guest/system/user.h"
+#include "images/guest/save/repo.h"
+#include "images/guest/system/user.h"
 
 #define REPAIR_LOG_ENTRIES_MAX 20 /* how far back a ref's log is searched for a whole commit */
 

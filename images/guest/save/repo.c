@@ -1,12 +1,12 @@
-#include "cloud-init/guest/save/repo.h"
+#include "images/guest/save/repo.h"
 
 #include <sys/stat.h>
 
-#include "cloud-init/guest/layout.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
+#include "images/guest/layout.h"
 
 #define GITDIR_LINK "gitdir: "
 

@@ -1,8 +1,8 @@
 /* Finds the parts of a repository, and reads its small files, without starting git. */
 #pragma once
 
-#include "cloud-init/guest/save/tips.h"
 #include "common/base/strv.h"
+#include "images/guest/save/tips.h"
 
 #define REPO_FILE_MAX (64 << 20)
 

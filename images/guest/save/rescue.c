@@ -1,12 +1,12 @@
-#include "cloud-init/guest/save/rescue.h"
+#include "images/guest/save/rescue.h"
 
 #include <sys/mount.h>
 #include <sys/stat.h>
 
-#include "cloud-init/guest/layout.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
+#include "images/guest/layout.h"
 
 int rescue_mount(struct err *err)
 {

@@ -1,12 +1,12 @@
-#include "cloud-init/guest/save/salvage.h"
+#include "images/guest/save/salvage.h"
 
-#include "cloud-init/guest/save/rewrite.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/limits/limits.h"
 #include "common/os/file.h"
 #include "common/wire/saves.h"
+#include "images/guest/save/rewrite.h"
 
 #define DROPPED_NAMED_MAX 3
 /* If files that each fit are too much together, the last try is with those up to this share. */

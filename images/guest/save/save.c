@@ -1,9 +1,8 @@
-#include "cloud-init/guest/save/save.h"
+#include "images/guest/save/save.h"
 
 #include <inttypes.h>
 #include <sys/statvfs.h>
 
-#include "cloud-init/guest/save/salvage.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -11,6 +10,7 @@
 #include "common/os/file.h"
 #include "common/wire/guest.h"
 #include "common/wire/saves.h"
+#include "images/guest/save/salvage.h"
 
 /* In run_dir */
 #define RECEIPT_FILE "receipt" /* the host's latest, then the survey that it is known to match */

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "cloud-init/guest/clone/remote_helper.h"
-#include "cloud-init/guest/save/survey.h"
-#include "cloud-init/guest/system/user.h"
+#include "images/guest/clone/remote_helper.h"
+#include "images/guest/save/survey.h"
+#include "images/guest/system/user.h"
 
 #define SAVE_VAULT_SLACK (256 << 20) /* bytes of old saves that may stay on the guest's disk */
 

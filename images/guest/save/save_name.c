@@ -1,4 +1,4 @@
-#include "cloud-init/guest/save/save_name.h"
+#include "images/guest/save/save_name.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "cloud-init/guest/save/tips.h"
+#include "images/guest/save/tips.h"
 
 #define SAVE_NAME_MAX 180 /* bytes below saved/ */
 

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/save/saving.h"
+#include "images/guest/save/saving.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -7,14 +7,14 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/save/save.h"
-#include "cloud-init/guest/save/start_time.h"
-#include "cloud-init/guest/system/disk.h"
-#include "cloud-init/guest/system/vsock.h"
 #include "common/base/cleanup.h"
 #include "common/limits/limits.h"
 #include "common/os/file.h"
+#include "images/guest/layout.h"
+#include "images/guest/save/save.h"
+#include "images/guest/save/start_time.h"
+#include "images/guest/system/disk.h"
+#include "images/guest/system/vsock.h"
 
 #define TURN_LOCK SAVE_RUN_DIR "/turn"
 #define URGENT_LOCK SAVE_RUN_DIR "/urgent"

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/save/search.h"
+#include "images/guest/save/search.h"
 
 #include <dirent.h>
 #include <fts.h>
@@ -6,13 +6,13 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include "cloud-init/guest/save/caches.h"
-#include "cloud-init/guest/save/repo.h"
-#include "cloud-init/guest/save/start_time.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/units.h"
+#include "images/guest/save/caches.h"
+#include "images/guest/save/repo.h"
+#include "images/guest/save/start_time.h"
 
 #define CACHES_NAMED_MAX 2
 

@@ -1,14 +1,14 @@
-#include "cloud-init/guest/save/shadow_index.h"
+#include "images/guest/save/shadow_index.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "cloud-init/guest/clone/index.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "images/guest/clone/index.h"
 
 #define GITLINK_MODE 0160000
 

@@ -1,13 +1,13 @@
-#include "cloud-init/guest/save/snapshot.h"
+#include "images/guest/save/snapshot.h"
 
 #include <sys/stat.h>
 
-#include "cloud-init/guest/save/shadow_index.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/base/strset.h"
 #include "common/limits/limits.h"
+#include "images/guest/save/shadow_index.h"
 
 /* How many fields come before the path in each kind of line that `git status` prints. */
 #define CHANGED_FIELDS 8

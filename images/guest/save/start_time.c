@@ -1,4 +1,4 @@
-#include "cloud-init/guest/save/start_time.h"
+#include "images/guest/save/start_time.h"
 
 #include <fcntl.h>
 #include <poll.h>

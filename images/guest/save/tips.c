@@ -1,4 +1,4 @@
-#include "cloud-init/guest/save/tips.h"
+#include "images/guest/save/tips.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/save/uplink.h"
+#include "images/guest/save/uplink.h"
 
 #include <poll.h>
 #include <sys/socket.h>

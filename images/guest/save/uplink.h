@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "cloud-init/guest/clone/remote_helper.h"
-#include "cloud-init/guest/save/vault.h"
+#include "images/guest/clone/remote_helper.h"
+#include "images/guest/save/vault.h"
 
 #define UPLINK_TIMEOUT_MS (15 * 60 * 1000)
 

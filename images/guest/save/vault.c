@@ -1,18 +1,18 @@
-#include "cloud-init/guest/save/vault.h"
+#include "images/guest/save/vault.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/save/repair.h"
-#include "cloud-init/guest/save/save_name.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "images/guest/layout.h"
+#include "images/guest/save/repair.h"
+#include "images/guest/save/save_name.h"
 
 #define IDENTITY "vmrun <vmrun@localhost>"
 #define HOOK_KEYS "^hook\\..*event$"

@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "cloud-init/guest/clone/git.h"
-#include "cloud-init/guest/save/repo.h"
+#include "images/guest/clone/git.h"
+#include "images/guest/save/repo.h"
 
 struct vault {
 	const struct user *user;

@@ -1,14 +1,14 @@
-#include "cloud-init/guest/save/visit.h"
+#include "images/guest/save/visit.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
-#include "cloud-init/guest/save/place.h"
-#include "cloud-init/guest/save/repair.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
+#include "images/guest/save/place.h"
+#include "images/guest/save/repair.h"
 
 #define UNCOMMITTED_MESSAGE "Uncommitted work, saved by vmrun\n"
 #define STAGED_MESSAGE "Staged work, saved by vmrun\n"

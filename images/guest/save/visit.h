@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include "cloud-init/guest/save/search.h"
-#include "cloud-init/guest/save/survey.h"
 #include "common/base/strset.h"
+#include "images/guest/save/search.h"
+#include "images/guest/save/survey.h"
 
 #define VISIT_DEPTH_MAX 16 /* of repositories inside one another */
 

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/standby/standby.h"
+#include "images/guest/standby/standby.h"
 
 #include <fcntl.h>
 #include <linux/random.h>
@@ -6,18 +6,18 @@
 #include <sys/ioctl.h>
 #include <sys/random.h>
 
-#include "cloud-init/guest/clone/clone.h"
-#include "cloud-init/guest/clone/git.h"
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/save/save.h"
-#include "cloud-init/guest/system/disk.h"
-#include "cloud-init/guest/system/etc.h"
-#include "cloud-init/guest/system/modules.h"
-#include "cloud-init/guest/system/vsock.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "images/guest/clone/clone.h"
+#include "images/guest/clone/git.h"
+#include "images/guest/layout.h"
+#include "images/guest/save/save.h"
+#include "images/guest/system/disk.h"
+#include "images/guest/system/etc.h"
+#include "images/guest/system/modules.h"
+#include "images/guest/system/vsock.h"
 
 /* In memory, so that the task's disk shows nothing of it. */
 #define STAGE_DIR RUN_DIR "/rehearsal"

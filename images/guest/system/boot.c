@@ -1,4 +1,4 @@
-#include "cloud-init/guest/system/boot.h"
+#include "images/guest/system/boot.h"
 
 #include <fcntl.h>
 #include <net/if.h>
@@ -8,14 +8,14 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/system/guard.h"
-#include "cloud-init/guest/system/modules.h"
-#include "cloud-init/guest/system/oom.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
+#include "images/guest/layout.h"
+#include "images/guest/system/guard.h"
+#include "images/guest/system/modules.h"
+#include "images/guest/system/oom.h"
 
 #define NEW_ROOT "/disk"
 #define SHARE_READ_AHEAD_KB "4096"

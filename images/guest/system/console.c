@@ -1,14 +1,14 @@
-#include "cloud-init/guest/system/console.h"
+#include "images/guest/system/console.h"
 
 #include <sys/reboot.h>
 
-#include "cloud-init/guest/system/disk.h"
-#include "cloud-init/guest/system/quiesce.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
+#include "images/guest/system/disk.h"
+#include "images/guest/system/quiesce.h"
 
 #define LINE_LEN_MAX 4096
 

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/system/disk.h"
+#include "images/guest/system/disk.h"
 
 #include <endian.h>
 #include <fcntl.h>
@@ -8,9 +8,9 @@
 #include <sys/mount.h>
 #include <sys/vfs.h>
 
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/system/guard.h"
 #include "common/base/cleanup.h"
+#include "images/guest/layout.h"
+#include "images/guest/system/guard.h"
 
 /* Debian 12 has no header for ext4's; that of the others clashes with older <sys/mount.h>. */
 #define IOCTL_EXT4_CHECKPOINT _IOW('f', 43, uint32_t)

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/system/etc.h"
+#include "images/guest/system/etc.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/system/guard.h"
+#include "images/guest/system/guard.h"
 
 #include <linux/magic.h>
 #include <sys/vfs.h>

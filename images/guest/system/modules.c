@@ -1,4 +1,4 @@
-#include "cloud-init/guest/system/modules.h"
+#include "images/guest/system/modules.h"
 
 #include <fcntl.h>
 #include <sys/syscall.h>

@@ -1,4 +1,4 @@
-#include "cloud-init/guest/system/oom.h"
+#include "images/guest/system/oom.h"
 
 #include <string.h>
 

@@ -1,14 +1,14 @@
-#include "cloud-init/guest/system/quiesce.h"
+#include "images/guest/system/quiesce.h"
 
 #include <poll.h>
 #include <signal.h>
 
-#include "cloud-init/guest/system/guard.h"
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/dir.h"
 #include "common/os/pidfd.h"
 #include "common/text/units.h"
+#include "images/guest/system/guard.h"
 
 /* Shells heed only the first; a stopped process heeds nothing until the last. */
 static const int asking[] = { SIGHUP, SIGTERM, SIGCONT, 0 };

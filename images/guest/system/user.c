@@ -1,14 +1,14 @@
-#include "cloud-init/guest/system/user.h"
+#include "images/guest/system/user.h"
 
 #include <grp.h>
 #include <pwd.h>
 #include <stdio.h>
 
-#include "cloud-init/guest/system/oom.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/wire/guest.h"
+#include "images/guest/system/oom.h"
 
 #define FALLBACK_SHELL "/bin/sh"
 #define LOGIN_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

@@ -1,13 +1,13 @@
-#include "cloud-init/guest/system/vsock.h"
+#include "images/guest/system/vsock.h"
 
 #include <sys/socket.h>
 #include <sys/time.h>
 
 #include <linux/vm_sockets.h>
 
-#include "cloud-init/guest/layout.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
+#include "images/guest/layout.h"
 
 /* The kernel's 2 s is too short for a busy host. */
 #define CONNECT_TIMEOUT_S 60

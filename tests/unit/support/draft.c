@@ -1,7 +1,7 @@
 #include "tests/unit/support/draft.h"
 
 #include "common/os/file.h"
-#include "vmrun/project/seed.h"
+#include "vmrun/state/project/seed.h"
 
 #define LIST_BYTES_MAX (1 << 20)
 

@@ -15,7 +15,7 @@
 
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/draft/draft.h"
+#include "vmrun/review/draft/draft.h"
 
 #define TEST_TASK "t"
 

@@ -1,4 +1,4 @@
-#include "vmrun/cli/action.h"
+#include "vmrun/cli/args/action.h"
 
 #include "common/base/alloc.h"
 #include "common/base/buf.h"

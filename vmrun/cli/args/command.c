@@ -1,4 +1,4 @@
-#include "vmrun/cli/command.h"
+#include "vmrun/cli/args/command.h"
 
 #include <assert.h>
 

@@ -6,7 +6,7 @@
 
 #include "common/base/err.h"
 #include "common/base/strv.h"
-#include "vmrun/store/places.h"
+#include "vmrun/state/store/places.h"
 
 #define EXIT_MISUSE 2
 /* In place of 1 and 2, where the exit status is otherwise the guest command's. */

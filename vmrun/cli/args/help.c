@@ -1,4 +1,4 @@
-#include "vmrun/cli/help.h"
+#include "vmrun/cli/args/help.h"
 
 #include "common/base/alloc.h"
 #include "common/base/buf.h"

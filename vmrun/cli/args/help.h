@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "vmrun/cli/command.h"
+#include "vmrun/cli/args/command.h"
 
 /* Every command takes it. */
 extern const struct option help_option;

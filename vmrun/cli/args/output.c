@@ -1,4 +1,4 @@
-#include "vmrun/cli/output.h"
+#include "vmrun/cli/args/output.h"
 
 #include <stdio.h>
 #include <string.h>

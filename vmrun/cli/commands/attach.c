@@ -1,9 +1,9 @@
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/launch/follow.h"
-#include "vmrun/terminal/keys.h"
-#include "vmrun/terminal/tty.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/task/launch/follow.h"
+#include "vmrun/task/terminal/keys.h"
+#include "vmrun/task/terminal/tty.h"
 
 static enum session_mode choose_mode(const char *name, bool task_has_terminal)
 {

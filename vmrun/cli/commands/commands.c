@@ -1,4 +1,4 @@
-#include "vmrun/commands/commands.h"
+#include "vmrun/cli/commands/commands.h"
 
 const struct command *const commands[] = {
 	&run_command,     &ls_command,     &show_command,

@@ -1,7 +1,7 @@
 /* Every subcommand. Each is defined in the file of its name. */
 #pragma once
 
-#include "vmrun/cli/command.h"
+#include "vmrun/cli/args/command.h"
 
 /* In the order of a task's life, which is how help and the manual list them. Ends with NULL. */
 extern const struct command *const commands[];

@@ -1,9 +1,9 @@
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/launch/follow.h"
-#include "vmrun/launch/saving.h"
-#include "vmrun/work/removal.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/work/removal.h"
+#include "vmrun/task/launch/follow.h"
+#include "vmrun/task/launch/saving.h"
 
 /* For a launcher that is clearing away, or another discard. */
 #define OWNER_TIMEOUT_MS 60000

@@ -5,10 +5,10 @@
 #include "common/base/cleanup.h"
 #include "common/record/record.h"
 #include "common/text/escape.h"
-#include "vmrun/cli/output.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/doctor/checks.h"
-#include "vmrun/launch/start.h"
+#include "vmrun/cli/args/output.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/cli/doctor/checks.h"
+#include "vmrun/task/launch/start.h"
 
 /* Each as it is known, since the last two take a while. problem is NULL if there is none. */
 static void print_row(const struct check *check, const char *problem)

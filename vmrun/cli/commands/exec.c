@@ -1,10 +1,10 @@
 #include "common/base/cleanup.h"
 #include "common/wire/guest.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/control/control.h"
-#include "vmrun/launch/run_request.h"
-#include "vmrun/terminal/session.h"
-#include "vmrun/terminal/tty.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/task/client/control.h"
+#include "vmrun/task/launch/run_request.h"
+#include "vmrun/task/terminal/session.h"
+#include "vmrun/task/terminal/tty.h"
 
 #define START_TIMEOUT_MS 120000
 

@@ -4,11 +4,11 @@
 #include "common/base/str.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
-#include "vmrun/cli/output.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/project/location.h"
-#include "vmrun/report/summary.h"
-#include "vmrun/work/mirror.h"
+#include "vmrun/cli/args/output.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/cli/report/summary.h"
+#include "vmrun/state/project/location.h"
+#include "vmrun/state/work/mirror.h"
 
 #define SHORT_OID_LEN 12
 

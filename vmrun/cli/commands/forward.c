@@ -1,10 +1,10 @@
-#include "vmrun/network/forward.h"
+#include "vmrun/task/network/forward.h"
 
 #include <stdio.h>
 
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
-#include "vmrun/commands/commands.h"
+#include "vmrun/cli/commands/commands.h"
 
 static int run(const struct invocation *call, struct err *err)
 {

@@ -1,4 +1,4 @@
-#include "vmrun/commands/image_import.h"
+#include "vmrun/cli/commands/image_import.h"
 
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

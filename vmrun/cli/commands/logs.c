@@ -1,8 +1,8 @@
 #include "common/base/cleanup.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/control/control.h"
-#include "vmrun/report/log_printer.h"
-#include "vmrun/store/result.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/cli/report/log_printer.h"
+#include "vmrun/state/store/result.h"
+#include "vmrun/task/client/control.h"
 
 static int print_log(const struct invocation *call, const struct task *task, int until_fd,
 		     struct err *err)

@@ -7,9 +7,9 @@
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
-#include "vmrun/cli/output.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/report/summary.h"
+#include "vmrun/cli/args/output.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/cli/report/summary.h"
 
 #define HEADINGS "NAME", "STATE", "AGE", "COMMITS", "WORK", "DISK", "BLOCKED", "REPO"
 #define COLUMNS (ARRAY_LEN(ARGV(HEADINGS)) - 1)

@@ -2,9 +2,9 @@
 
 #include "common/base/cleanup.h"
 #include "common/record/record.h"
-#include "vmrun/cli/output.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/project/project.h"
+#include "vmrun/cli/args/output.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/project/project.h"
 
 static int run(const struct invocation *call, struct err *err)
 {

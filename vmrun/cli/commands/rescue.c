@@ -6,10 +6,10 @@
 #include "common/os/file.h"
 #include "common/text/say.h"
 #include "images/store/extract.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/host/kvm.h"
-#include "vmrun/launch/saving.h"
-#include "vmrun/launch/settings.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/task/launch/saving.h"
+#include "vmrun/task/launch/settings.h"
+#include "vmrun/vm/host/kvm.h"
 
 static int extract(const struct places *places, const struct task *task, int out, struct err *err)
 {

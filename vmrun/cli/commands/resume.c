@@ -1,13 +1,13 @@
 #include "common/base/cleanup.h"
 #include "common/wire/guest.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/host/qemu.h"
-#include "vmrun/launch/agent.h"
-#include "vmrun/launch/run_request.h"
-#include "vmrun/launch/settings.h"
-#include "vmrun/launch/shares.h"
-#include "vmrun/launch/start.h"
-#include "vmrun/terminal/keys.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/task/launch/agent.h"
+#include "vmrun/task/launch/run_request.h"
+#include "vmrun/task/launch/settings.h"
+#include "vmrun/task/launch/shares.h"
+#include "vmrun/task/launch/start.h"
+#include "vmrun/task/terminal/keys.h"
+#include "vmrun/vm/host/qemu.h"
 
 /* A command of the user's own can do without it, unless it may define a secret. */
 static int read_preset(const struct invocation *call, const struct task *task, struct preset *out,

@@ -2,10 +2,10 @@
 
 #include "common/base/alloc.h"
 #include "common/text/say.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/draft/reviewed.h"
-#include "vmrun/review/pager.h"
-#include "vmrun/review/report.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/review/display/pager.h"
+#include "vmrun/review/display/report.h"
+#include "vmrun/review/draft/reviewed.h"
 
 #define EXIT_FINDINGS 3
 

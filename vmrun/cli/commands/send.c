@@ -1,10 +1,10 @@
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/control/control.h"
-#include "vmrun/launch/source.h"
-#include "vmrun/project/seed.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/project/seed.h"
+#include "vmrun/task/client/control.h"
+#include "vmrun/task/launch/source.h"
 
 #define SEND_TIMEOUT_MS (5 * 60 * 1000)
 

@@ -1,6 +1,6 @@
-#include "vmrun/commands/commands.h"
-#include "vmrun/launch/amend.h"
-#include "vmrun/launch/exposure.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/task/launch/amend.h"
+#include "vmrun/task/launch/exposure.h"
 
 const struct command share_command = {
 	.name = "share",

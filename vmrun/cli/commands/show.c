@@ -6,12 +6,12 @@
 #include "common/record/record.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
-#include "vmrun/cli/output.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/launch/shares.h"
-#include "vmrun/report/hidden.h"
-#include "vmrun/report/summary.h"
-#include "vmrun/store/events.h"
+#include "vmrun/cli/args/output.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/cli/report/hidden.h"
+#include "vmrun/cli/report/summary.h"
+#include "vmrun/state/store/events.h"
+#include "vmrun/task/launch/shares.h"
 
 /* A prompt can run to pages. --json has all of it. */
 #define WORD_SHOWN_MAX 400

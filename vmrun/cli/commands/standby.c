@@ -6,12 +6,12 @@
 #include "common/os/dir.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
-#include "vmrun/cli/output.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/commands/run.h"
-#include "vmrun/launch/start.h"
-#include "vmrun/standby/pool.h"
-#include "vmrun/store/events.h"
+#include "vmrun/cli/args/output.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/cli/commands/run.h"
+#include "vmrun/state/store/events.h"
+#include "vmrun/task/launch/start.h"
+#include "vmrun/task/standby/pool.h"
 
 #define COLUMNS "STATE", "IMAGE", "ACCEL", "CPUS", "MEMORY", "DISK", "AGE"
 

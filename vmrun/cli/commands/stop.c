@@ -1,8 +1,8 @@
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/launch/follow.h"
-#include "vmrun/report/summary.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/cli/report/summary.h"
+#include "vmrun/task/launch/follow.h"
 
 static int report_stopped(const struct places *places, const char *name, struct err *err)
 {

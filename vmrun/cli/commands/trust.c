@@ -4,10 +4,10 @@
 #include "common/record/record.h"
 #include "common/text/escape.h"
 #include "common/text/say.h"
-#include "vmrun/checkout/checkout.h"
-#include "vmrun/cli/output.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/settings/describe.h"
+#include "vmrun/cli/args/output.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/checkout/checkout.h"
+#include "vmrun/task/settings/describe.h"
 
 struct approval {
 	struct project_file file;

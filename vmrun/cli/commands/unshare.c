@@ -1,5 +1,5 @@
-#include "vmrun/commands/commands.h"
-#include "vmrun/launch/amend.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/task/launch/amend.h"
 
 const struct command unshare_command = {
 	.name = "unshare",

@@ -1,8 +1,8 @@
 #include "common/base/cleanup.h"
-#include "vmrun/commands/commands.h"
-#include "vmrun/launch/follow.h"
-#include "vmrun/launch/saving.h"
-#include "vmrun/store/result.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/store/result.h"
+#include "vmrun/task/launch/follow.h"
+#include "vmrun/task/launch/saving.h"
 
 static int status_of_ended(const struct places *places, const char *name, struct err *err)
 {

@@ -1,10 +1,10 @@
-#include "vmrun/complete/complete.h"
+#include "vmrun/cli/complete/complete.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "vmrun/cli/help.h"
-#include "vmrun/complete/values.h"
+#include "vmrun/cli/args/help.h"
+#include "vmrun/cli/complete/values.h"
 
 /* What the words before the cursor come to. Unlike a command line, they need not make sense. */
 struct line {

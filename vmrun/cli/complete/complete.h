@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-#include "vmrun/cli/command.h"
+#include "vmrun/cli/args/command.h"
 
 #define COMPLETE_COMMAND "__complete"
 

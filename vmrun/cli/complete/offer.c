@@ -1,4 +1,4 @@
-#include "vmrun/complete/offer.h"
+#include "vmrun/cli/complete/offer.h"
 
 #include "common/base/str.h"
 

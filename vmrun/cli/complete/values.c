@@ -1,4 +1,4 @@
-#include "vmrun/complete/values.h"
+#include "vmrun/cli/complete/values.h"
 
 #include <ctype.h>
 
@@ -8,11 +8,11 @@
 #include "common/limits/limits.h"
 #include "images/store/layout.h"
 #include "images/store/names.h"
-#include "vmrun/agent/preset.h"
-#include "vmrun/bake/bake.h"
-#include "vmrun/launch/shares.h"
-#include "vmrun/project/refs.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/project/refs.h"
+#include "vmrun/state/store/task.h"
+#include "vmrun/task/agent/preset.h"
+#include "vmrun/task/launch/shares.h"
+#include "vmrun/task/layers/bake.h"
 
 static bool suits(const struct command *command, const struct task *task)
 {

@@ -1,8 +1,8 @@
 /* What can stand for the placeholders of a usage line, such as TASK or DIR. */
 #pragma once
 
-#include "vmrun/cli/command.h"
-#include "vmrun/complete/offer.h"
+#include "vmrun/cli/args/command.h"
+#include "vmrun/cli/complete/offer.h"
 
 /*
  * Offers what suits usage, which is an option's value or one operand: "IMAGE|FILE", "kvm|tcg".

@@ -1,22 +1,22 @@
-#include "vmrun/doctor/checks.h"
+#include "vmrun/cli/doctor/checks.h"
 
 #include <sys/statvfs.h>
 
-#include "bridge/sandbox/landlock.h"
-#include "bridge/sandbox/sandbox.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
+#include "common/sandbox/landlock.h"
+#include "common/sandbox/sandbox.h"
 #include "common/text/units.h"
 #include "images/build/rootfs.h"
 #include "images/store/image.h"
-#include "vmrun/doctor/trial.h"
-#include "vmrun/domain/link.h"
-#include "vmrun/host/kvm.h"
-#include "vmrun/host/qemu.h"
-#include "vmrun/host/storage.h"
+#include "vmrun/cli/doctor/trial.h"
+#include "vmrun/vm/domain/link.h"
+#include "vmrun/vm/host/kvm.h"
+#include "vmrun/vm/host/qemu.h"
+#include "vmrun/vm/host/storage.h"
 
 #define PROBE_TIMEOUT_MS 30000
 #define FREE_SPACE_MIN GIB

@@ -3,8 +3,8 @@
 
 #include <stdbool.h>
 
-#include "vmrun/settings/settings.h"
-#include "vmrun/store/places.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/task/settings/settings.h"
 
 /* What each check is given, and leaves for later ones. */
 struct exam {

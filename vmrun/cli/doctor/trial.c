@@ -1,4 +1,4 @@
-#include "vmrun/doctor/trial.h"
+#include "vmrun/cli/doctor/trial.h"
 
 #include <signal.h>
 
@@ -6,8 +6,8 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
-#include "vmrun/checkout/git.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/checkout/git.h"
+#include "vmrun/state/store/task.h"
 
 /* More than the boot and the command may take, so that their own errors come first. */
 #define TRIAL_TIMEOUT_MS (5 * 60 * 1000)

@@ -7,7 +7,7 @@
 
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "vmrun/commands/commands.h"
+#include "vmrun/cli/commands/commands.h"
 
 #define COMMANDS_MARK "; commands\n"
 

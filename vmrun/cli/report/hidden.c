@@ -1,4 +1,4 @@
-#include "vmrun/report/hidden.h"
+#include "vmrun/cli/report/hidden.h"
 
 #include <string.h>
 
@@ -6,7 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/record/record.h"
-#include "vmrun/store/hiding.h"
+#include "vmrun/state/store/hiding.h"
 
 struct listing {
 	json_t *entries;

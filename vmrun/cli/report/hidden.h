@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-#include "vmrun/store/places.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/store/task.h"
 
 #define HIDDEN_PER_SHARE_MAX 1000
 

@@ -1,4 +1,4 @@
-#include "vmrun/report/log_printer.h"
+#include "vmrun/cli/report/log_printer.h"
 
 #include <limits.h>
 #include <poll.h>
@@ -11,8 +11,8 @@
 #include "common/text/escape.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
-#include "vmrun/terminal/screen.h"
-#include "vmrun/terminal/signals.h"
+#include "vmrun/task/terminal/screen.h"
+#include "vmrun/task/terminal/signals.h"
 
 /* How often we look, if the user has run out of inotify watches. */
 #define FALLBACK_POLL_MS 250

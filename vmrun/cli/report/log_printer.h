@@ -1,8 +1,8 @@
 /* Prints one of a task's logs on our standard streams, and leaves a terminal as it found it. */
 #pragma once
 
-#include "vmrun/report/log_reader.h"
-#include "vmrun/store/task.h"
+#include "vmrun/cli/report/log_reader.h"
+#include "vmrun/state/store/task.h"
 
 /*
  * Unless until_fd is -1, goes on printing what is added until that becomes readable. Unless raw,

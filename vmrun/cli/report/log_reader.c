@@ -1,4 +1,4 @@
-#include "vmrun/report/log_reader.h"
+#include "vmrun/cli/report/log_reader.h"
 
 #include <fcntl.h>
 #include <jansson.h>
@@ -7,7 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/wire/guest.h"
-#include "vmrun/store/output_log.h"
+#include "vmrun/state/store/output_log.h"
 
 #define CHUNK_BYTES 4096
 #define EVENT_MAX (1 << 20)

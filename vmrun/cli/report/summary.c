@@ -1,13 +1,13 @@
-#include "vmrun/report/summary.h"
+#include "vmrun/cli/report/summary.h"
 
 #include "common/base/alloc.h"
 #include "common/os/dir.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
-#include "vmrun/control/control.h"
-#include "vmrun/store/events.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/store/events.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/task/client/control.h"
 
 /* A guest that takes longer is taken to have unsaved work. */
 #define ANSWER_TIMEOUT_MS 5000

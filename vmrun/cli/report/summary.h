@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-#include "vmrun/store/places.h"
-#include "vmrun/work/work.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/work/work.h"
 
 struct summary {
 	struct task task;

@@ -1,4 +1,4 @@
-#include "vmrun/review/describe.h"
+#include "vmrun/review/display/describe.h"
 
 #include <inttypes.h>
 

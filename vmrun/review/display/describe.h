@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "vmrun/review/review.h"
+#include "vmrun/review/display/review.h"
 
 /* So that the flagged files are on the first screen. */
 #define DESCRIBE_COMMITS_MAX 20

@@ -1,9 +1,9 @@
-#include "vmrun/review/history.h"
+#include "vmrun/review/display/history.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/text/units.h"
-#include "vmrun/draft/ask.h"
+#include "vmrun/review/draft/ask.h"
 
 /* Git pads the last two, so no line is empty. */
 #define COMMIT_FORMAT "--format=%H%n%<(80,trunc)%an%n%<(200,trunc)%s"

@@ -1,7 +1,7 @@
 /* What git's walks say about a draft. Authors, subjects and names are the guest's, unescaped. */
 #pragma once
 
-#include "vmrun/draft/draft.h"
+#include "vmrun/review/draft/draft.h"
 
 #define HISTORY_COMMITS_MAX 1000
 

@@ -1,4 +1,4 @@
-#include "vmrun/review/pager.h"
+#include "vmrun/review/display/pager.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -12,7 +12,7 @@
 #include "common/base/str.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
-#include "vmrun/checkout/git.h"
+#include "vmrun/state/checkout/git.h"
 
 #define SHELL_CANNOT_RUN 126
 #define SHELL_NOT_FOUND 127

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/cursor.h"
-#include "vmrun/checkout/checkout.h"
+#include "vmrun/state/checkout/checkout.h"
 
 /* Sets *command, which the caller frees, to a shell command or to NULL. checkout may be NULL. */
 int pager_choose(const struct checkout *checkout, char **command, struct err *err);

@@ -1,4 +1,4 @@
-#include "vmrun/review/paths.h"
+#include "vmrun/review/display/paths.h"
 
 #include <fnmatch.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/strv.h"
-#include "vmrun/draft/changes.h"
+#include "vmrun/review/draft/changes.h"
 
 /* Both from the top of the checkout. A zeroed struct matches everything. */
 struct paths {

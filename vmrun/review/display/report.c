@@ -1,9 +1,9 @@
-#include "vmrun/review/report.h"
+#include "vmrun/review/display/report.h"
 
-#include "vmrun/cli/output.h"
-#include "vmrun/draft/reviewed.h"
-#include "vmrun/reader/answer.h"
-#include "vmrun/review/describe.h"
+#include "vmrun/cli/args/output.h"
+#include "vmrun/review/display/describe.h"
+#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/reader/answer.h"
 
 struct order {
 	struct review *review;

@@ -1,7 +1,7 @@
 /* A review as it is printed. The draft's trees and files are read in the sandbox. */
 #pragma once
 
-#include "vmrun/review/review.h"
+#include "vmrun/review/display/review.h"
 
 enum report_form {
 	REPORT_DIFF,

@@ -1,8 +1,8 @@
-#include "vmrun/review/review.h"
+#include "vmrun/review/display/review.h"
 
 #include "common/base/alloc.h"
 #include "common/text/units.h"
-#include "vmrun/review/since.h"
+#include "vmrun/review/display/since.h"
 
 static int by_text(const void *a, const void *b)
 {

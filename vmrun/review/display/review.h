@@ -1,10 +1,10 @@
 /* All that `vmrun review` says about a draft, worked out before any of it is printed. */
 #pragma once
 
-#include "vmrun/draft/render.h"
-#include "vmrun/reader/reader.h"
-#include "vmrun/review/history.h"
-#include "vmrun/review/paths.h"
+#include "vmrun/review/display/history.h"
+#include "vmrun/review/display/paths.h"
+#include "vmrun/review/draft/render.h"
+#include "vmrun/review/reader/reader.h"
 
 /* Of the files that are compared, and of the diff that comes of them. */
 #define REVIEW_BYTES_MAX (512 << 20)

@@ -1,11 +1,11 @@
-#include "vmrun/review/since.h"
+#include "vmrun/review/display/since.h"
 
 #include <git2/sys/mempack.h>
 #include <limits.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
-#include "vmrun/draft/renames.h"
+#include "vmrun/review/draft/renames.h"
 
 /* From here on, what is written to repo stays in memory. */
 static int write_to_memory(git_repository *repo, struct err *err)

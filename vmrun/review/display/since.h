@@ -1,8 +1,8 @@
 /* What the agent has changed since an earlier commit of the same task, whatever its base was. */
 #pragma once
 
-#include "vmrun/draft/changes.h"
-#include "vmrun/draft/draft.h"
+#include "vmrun/review/draft/changes.h"
+#include "vmrun/review/draft/draft.h"
 
 /*
  * The new sides are the tip's. The old ones are the earlier work as it would stand on the present

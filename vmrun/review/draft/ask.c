@@ -1,8 +1,8 @@
-#include "vmrun/draft/ask.h"
+#include "vmrun/review/draft/ask.h"
 
-#include "bridge/sandbox/sandbox.h"
 #include "common/base/alloc.h"
-#include "vmrun/checkout/git.h"
+#include "common/sandbox/sandbox.h"
+#include "vmrun/state/checkout/git.h"
 
 #define FOUND_NOTHING 1 /* git's exit status, if it says nothing either */
 

@@ -1,7 +1,7 @@
 /* Questions about a draft's commits, which only git can walk in every kind of history. */
 #pragma once
 
-#include "vmrun/draft/draft.h"
+#include "vmrun/review/draft/draft.h"
 
 #define ASK_TIMEOUT_MS (2 * 60 * 1000)
 

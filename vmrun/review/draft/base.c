@@ -2,12 +2,12 @@
  * Git's merge base alone would not do. An agent that amends or resets away a commit of the user's
  * moves the merge base back, and whatever it took out of that commit would be in no diff.
  */
-#include "vmrun/draft/base.h"
+#include "vmrun/review/draft/base.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/draft/ask.h"
-#include "vmrun/project/seed.h"
+#include "vmrun/review/draft/ask.h"
+#include "vmrun/state/project/seed.h"
 
 /* A commit's id, and then what `git commit --amend` leaves as it was. */
 #define ID_AND_TRAITS "--format=%H %P %at %<(80,trunc)%ae %<(200,trunc)%s"

@@ -1,7 +1,7 @@
 /* Which of the user's commits a draft is judged against: never less than the task was given. */
 #pragma once
 
-#include "vmrun/draft/draft.h"
+#include "vmrun/review/draft/draft.h"
 
 /* How many of a draft's commits are searched for one that amends a commit of the user's. */
 #define BASE_COMMITS_MAX 10000

@@ -1,9 +1,9 @@
-#include "vmrun/draft/changes.h"
+#include "vmrun/review/draft/changes.h"
 
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
-#include "vmrun/draft/renames.h"
+#include "vmrun/review/draft/renames.h"
 
 #define MODE_DIGITS_MAX 7
 

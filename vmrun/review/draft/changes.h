@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 #include "common/base/cursor.h"
-#include "vmrun/project/libgit.h"
+#include "vmrun/state/project/libgit.h"
 
 /* These count only what lies in folders that differ, and a folder once for each place it is in. */
 #define CHANGES_FILES_MAX 200000

@@ -1,4 +1,4 @@
-#include "vmrun/draft/comparison.h"
+#include "vmrun/review/draft/comparison.h"
 
 #include "common/base/alloc.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/buf.h"
-#include "vmrun/draft/hunks.h"
+#include "vmrun/review/draft/hunks.h"
 
 struct comparison {
 	struct content old;

@@ -1,5 +1,5 @@
 /* One side of a change, as bytes. Whether it is text is decided by those bytes alone. */
-#include "vmrun/draft/changes.h"
+#include "vmrun/review/draft/changes.h"
 
 /* Compressed data has one control byte in ten, and machine code far more. */
 #define BINARY_ONE_CONTROL_IN 32

@@ -1,4 +1,4 @@
-#include "vmrun/draft/draft.h"
+#include "vmrun/review/draft/draft.h"
 
 #include <stdio.h>
 
@@ -6,10 +6,10 @@
 #include "common/base/str.h"
 #include "common/os/clock.h"
 #include "common/text/suggest.h"
-#include "vmrun/draft/ask.h"
-#include "vmrun/draft/base.h"
-#include "vmrun/draft/lineage.h"
-#include "vmrun/launch/source.h"
+#include "vmrun/review/draft/ask.h"
+#include "vmrun/review/draft/base.h"
+#include "vmrun/review/draft/lineage.h"
+#include "vmrun/task/launch/source.h"
 
 static int no_such_branch(const struct draft *draft, const struct ref_list *branches,
 			  struct err *err)

@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "vmrun/project/libgit.h"
-#include "vmrun/project/refs.h"
-#include "vmrun/store/places.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/project/libgit.h"
+#include "vmrun/state/project/refs.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/store/task.h"
 
 /* How long the running tasks of one draft get to save, before their last saves are used. */
 #define DRAFT_SAVE_WAIT_MS 10000

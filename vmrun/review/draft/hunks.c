@@ -1,7 +1,7 @@
-#include "vmrun/draft/hunks.h"
+#include "vmrun/review/draft/hunks.h"
 
 #include "common/base/alloc.h"
-#include "vmrun/project/libgit.h"
+#include "vmrun/state/project/libgit.h"
 
 /* One of the two texts, and how far the hunks have come in it. */
 struct reader {

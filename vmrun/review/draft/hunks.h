@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 #include "common/base/cursor.h"
-#include "vmrun/draft/changes.h"
+#include "vmrun/review/draft/changes.h"
 
 #define HUNK_CONTEXT_LINES 3
 

@@ -1,9 +1,9 @@
-#include "vmrun/draft/lineage.h"
+#include "vmrun/review/draft/lineage.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/draft/ask.h"
-#include "vmrun/launch/source.h"
+#include "vmrun/review/draft/ask.h"
+#include "vmrun/task/launch/source.h"
 
 /* Returns 1 if the draft lacks that commit and the user did not give it, 0 if not, or -1. */
 static int lacks(const struct draft *draft, const char *commit, struct err *err)

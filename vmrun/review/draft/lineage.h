@@ -1,7 +1,7 @@
 /* The chain of tasks that a draft's task was started from, with --from. */
 #pragma once
 
-#include "vmrun/draft/draft.h"
+#include "vmrun/review/draft/draft.h"
 
 #define LINEAGE_TASKS_MAX 100
 

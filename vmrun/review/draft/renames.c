@@ -1,4 +1,4 @@
-#include "vmrun/draft/renames.h"
+#include "vmrun/review/draft/renames.h"
 
 #include <git2/sys/hashsig.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* Pairs deleted files with added ones. A pair that is missed only makes the diff longer. */
 #pragma once
 
-#include "vmrun/draft/changes.h"
+#include "vmrun/review/draft/changes.h"
 
 /* Identical files are always paired. Similar ones are looked for within these limits. */
 #define RENAMES_PAIRS_MAX 250000

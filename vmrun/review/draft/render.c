@@ -1,4 +1,4 @@
-#include "vmrun/draft/render.h"
+#include "vmrun/review/draft/render.h"
 
 #include <stdarg.h>
 #include <stdio.h>

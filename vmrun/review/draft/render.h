@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/buf.h"
-#include "vmrun/draft/comparison.h"
+#include "vmrun/review/draft/comparison.h"
 
 enum style {
 	STYLE_PLAIN,

@@ -1,4 +1,4 @@
-#include "vmrun/draft/reviewed.h"
+#include "vmrun/review/draft/reviewed.h"
 
 #include <sys/file.h>
 

@@ -1,7 +1,7 @@
 /* For each branch of a task, the commit that the user last reviewed, and against what. */
 #pragma once
 
-#include "vmrun/draft/draft.h"
+#include "vmrun/review/draft/draft.h"
 
 /* How much a review showed. Each counts as those before it, too. */
 enum reviewed {

@@ -1,4 +1,4 @@
-#include "vmrun/pick/author.h"
+#include "vmrun/review/pick/author.h"
 
 #include <sys/mman.h>
 

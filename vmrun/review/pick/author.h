@@ -1,8 +1,8 @@
 /* Commits as the user: with their git, their name, and their signature if their settings ask. */
 #pragma once
 
-#include "vmrun/checkout/git.h"
-#include "vmrun/project/refs.h"
+#include "vmrun/state/checkout/git.h"
+#include "vmrun/state/project/refs.h"
 
 struct author {
 	struct git git;

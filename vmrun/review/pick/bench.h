@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "vmrun/reader/reader.h"
+#include "vmrun/review/reader/reader.h"
 
 DEFINE_AUTO(git_index, git_index_free)
 

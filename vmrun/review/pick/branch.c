@@ -1,11 +1,11 @@
-#include "vmrun/pick/branch.h"
+#include "vmrun/review/pick/branch.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/escape.h"
-#include "vmrun/checkout/durable.h"
-#include "vmrun/checkout/git.h"
+#include "vmrun/state/checkout/durable.h"
+#include "vmrun/state/checkout/git.h"
 
 #define HEADS "refs/heads/"
 

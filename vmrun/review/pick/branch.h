@@ -1,7 +1,7 @@
 /* A new branch in the user's checkout. No ref that exists is ever moved, nor any HEAD. */
 #pragma once
 
-#include "vmrun/checkout/checkout.h"
+#include "vmrun/state/checkout/checkout.h"
 
 /* Fails unless name is good for a branch, and free. */
 int branch_check_new(const struct checkout *checkout, const char *name, struct err *err);

@@ -1,9 +1,9 @@
-#include "vmrun/pick/compose.h"
+#include "vmrun/review/pick/compose.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/text/escape.h"
-#include "vmrun/pick/patch.h"
+#include "vmrun/review/pick/patch.h"
 
 DEFINE_AUTO(git_treebuilder, git_treebuilder_free)
 

@@ -1,4 +1,4 @@
-#include "vmrun/pick/deliver.h"
+#include "vmrun/review/pick/deliver.h"
 
 /* Where libgit2 has had git_error_set_str() since 1.8. */
 #if __has_include(<git2/sys/errors.h>)
@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "common/os/file.h"
-#include "vmrun/project/transfer.h"
+#include "vmrun/state/project/transfer.h"
 
 DEFINE_AUTO(git_packbuilder, git_packbuilder_free)
 

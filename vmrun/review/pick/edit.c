@@ -1,6 +1,6 @@
 /* A hunk as text for the user's editor, and back. */
 #include "common/base/alloc.h"
-#include "vmrun/pick/memory.h"
+#include "vmrun/review/pick/memory.h"
 
 #define EDIT_BYTES_MAX (64 << 20)
 

@@ -1,11 +1,11 @@
-#include "vmrun/pick/filtered.h"
+#include "vmrun/review/pick/filtered.h"
 
 #include <sys/stat.h>
 
 #include "bridge/hide/attributes.h"
 #include "common/base/alloc.h"
 #include "common/text/escape.h"
-#include "vmrun/checkout/git.h"
+#include "vmrun/state/checkout/git.h"
 
 int filtered_list_drivers(const struct checkout *checkout, struct strv *drivers, struct err *err)
 {

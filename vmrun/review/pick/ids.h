@@ -1,7 +1,7 @@
 /* Names items by what they change, so that a plan or a saved choice outlives a shift of lines. */
 #pragma once
 
-#include "vmrun/pick/pick.h"
+#include "vmrun/review/pick/pick.h"
 
 /* Gives each item an id of its own: a letter for its kind, then a digest. */
 void pick_assign_ids(struct item *items, size_t len);

@@ -1,7 +1,7 @@
 /* What a pick's items point into, for the files of this module alone. */
 #pragma once
 
-#include "vmrun/pick/pick.h"
+#include "vmrun/review/pick/pick.h"
 
 struct pick_memory {
 	char *answer;                   /* the reader's, which holds the lines */

@@ -1,4 +1,4 @@
-#include "vmrun/pick/patch.h"
+#include "vmrun/review/pick/patch.h"
 
 #include "common/base/alloc.h"
 

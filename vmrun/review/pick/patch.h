@@ -1,7 +1,7 @@
 /* Applies some of a file's hunks. Their places are known exactly, so nothing is searched for. */
 #pragma once
 
-#include "vmrun/pick/pick.h"
+#include "vmrun/review/pick/pick.h"
 
 /* Whether an item is in the commit with this number, or in an earlier one. */
 static inline bool item_is_in(const struct item *item, int commit)

@@ -1,15 +1,15 @@
 /* Cuts a draft into items. The sandbox compares its files, and hands over the lines that differ. */
-#include "vmrun/pick/pick.h"
+#include "vmrun/review/pick/pick.h"
 
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/text/escape.h"
-#include "vmrun/pick/ids.h"
-#include "vmrun/pick/memory.h"
-#include "vmrun/pick/pointers.h"
-#include "vmrun/reader/answer.h"
+#include "vmrun/review/pick/ids.h"
+#include "vmrun/review/pick/memory.h"
+#include "vmrun/review/pick/pointers.h"
+#include "vmrun/review/reader/answer.h"
 
 /* Once hunks take this much memory, further files are offered whole, and shown by their size. */
 #define HUNK_BYTES_MAX ((size_t)512 << 20)

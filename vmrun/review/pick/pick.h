@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/base/buf.h"
-#include "vmrun/draft/comparison.h"
-#include "vmrun/reader/reader.h"
+#include "vmrun/review/draft/comparison.h"
+#include "vmrun/review/reader/reader.h"
 
 #define PICK_COMMITS_MAX 9
 #define ITEM_ID_MAX 31

@@ -1,4 +1,4 @@
-#include "vmrun/pick/pointers.h"
+#include "vmrun/review/pick/pointers.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -8,7 +8,7 @@
 #include "common/digest/digest.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "vmrun/project/large.h"
+#include "vmrun/state/project/large.h"
 
 #define ANY_POINTER_START "version https://git-lfs.github.com/spec/"
 #define ANY_POINTER_MAX 1024

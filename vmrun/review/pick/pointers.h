@@ -5,8 +5,8 @@
 #pragma once
 
 #include "common/wire/lfs.h"
-#include "vmrun/draft/changes.h"
-#include "vmrun/pick/bench.h"
+#include "vmrun/review/draft/changes.h"
+#include "vmrun/review/pick/bench.h"
 
 struct large_file {
 	git_oid content;

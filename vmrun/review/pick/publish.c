@@ -2,18 +2,18 @@
  * Has every tree worked out first. Only then does it write to the checkout: objects, commits,
  * and last the branch, so that a failure leaves at most objects that nothing refers to.
  */
-#include "vmrun/pick/publish.h"
+#include "vmrun/review/pick/publish.h"
 
 #include "common/base/alloc.h"
 #include "common/text/escape.h"
 #include "common/text/units.h"
-#include "vmrun/checkout/durable.h"
-#include "vmrun/pick/author.h"
-#include "vmrun/pick/branch.h"
-#include "vmrun/pick/deliver.h"
-#include "vmrun/pick/pointers.h"
-#include "vmrun/project/fetch.h"
-#include "vmrun/project/transfer.h"
+#include "vmrun/review/pick/author.h"
+#include "vmrun/review/pick/branch.h"
+#include "vmrun/review/pick/deliver.h"
+#include "vmrun/review/pick/pointers.h"
+#include "vmrun/state/checkout/durable.h"
+#include "vmrun/state/project/fetch.h"
+#include "vmrun/state/project/transfer.h"
 
 #define BLANKS " \t\r\n"
 #define FLAGS_NAMED_MAX 10

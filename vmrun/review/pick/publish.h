@@ -1,7 +1,7 @@
 /* Turns a pick's choices into the user's own commits, on a new branch of the checkout. */
 #pragma once
 
-#include "vmrun/pick/series.h"
+#include "vmrun/review/pick/series.h"
 
 /* What can be known before anything is chosen: the name is good and free, onto and an author exist.
  */

@@ -1,15 +1,15 @@
-#include "vmrun/pick/series.h"
+#include "vmrun/review/pick/series.h"
 
 #include <stdio.h>
 
 #include "common/base/alloc.h"
-#include "vmrun/checkout/git.h"
-#include "vmrun/pick/compose.h"
-#include "vmrun/pick/deliver.h"
-#include "vmrun/pick/filtered.h"
-#include "vmrun/pick/replay.h"
-#include "vmrun/reader/answer.h"
-#include "vmrun/triggers/table.h"
+#include "vmrun/review/pick/compose.h"
+#include "vmrun/review/pick/deliver.h"
+#include "vmrun/review/pick/filtered.h"
+#include "vmrun/review/pick/replay.h"
+#include "vmrun/review/reader/answer.h"
+#include "vmrun/review/triggers/table.h"
+#include "vmrun/state/checkout/git.h"
 
 struct order {
 	const struct pick *pick;

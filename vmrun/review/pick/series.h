@@ -1,7 +1,7 @@
 /* The commits that a pick's choices come to, worked out in the sandbox. Nothing is written yet. */
 #pragma once
 
-#include "vmrun/pick/pick.h"
+#include "vmrun/review/pick/pick.h"
 
 struct target {
 	const struct checkout *checkout;

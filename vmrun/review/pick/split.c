@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "common/base/str.h"
-#include "vmrun/pick/memory.h"
+#include "vmrun/review/pick/memory.h"
 
 /* Returns where the run of unchanged, or of changed, lines that starts at from ends. */
 static size_t skip_run(const struct hunk *hunk, size_t from, bool unchanged)

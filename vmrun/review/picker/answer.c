@@ -1,12 +1,12 @@
-#include "vmrun/picker/answer.h"
+#include "vmrun/review/picker/answer.h"
 
 #include <stdio.h>
 
 #include "common/base/alloc.h"
 #include "common/record/record.h"
 #include "common/text/units.h"
-#include "vmrun/cli/output.h"
-#include "vmrun/picker/items.h"
+#include "vmrun/cli/args/output.h"
+#include "vmrun/review/picker/items.h"
 
 static json_t *draft_json(const struct draft *draft)
 {

@@ -1,7 +1,7 @@
 /* What a pick prints on standard output: a draft's items, and what became of them. */
 #pragma once
 
-#include "vmrun/pick/publish.h"
+#include "vmrun/review/pick/publish.h"
 
 /* As JSON it includes each hunk's parts, and leaves the hunks split. */
 void answer_list(struct pick *pick, bool as_json);

@@ -1,4 +1,4 @@
-#include "vmrun/picker/decided.h"
+#include "vmrun/review/picker/decided.h"
 
 #include <sys/file.h>
 
@@ -6,8 +6,8 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/record/record.h"
-#include "vmrun/picker/items.h"
-#include "vmrun/work/work.h"
+#include "vmrun/review/picker/items.h"
+#include "vmrun/state/work/work.h"
 
 /* In the task's folder: {COMMIT: {ITEM: true}}, for the commits that have items left. */
 #define DECIDED_RECORD "decided.json"

@@ -1,4 +1,4 @@
-#include "vmrun/picker/editor.h"
+#include "vmrun/review/picker/editor.h"
 
 #include <signal.h>
 
@@ -6,9 +6,9 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/units.h"
-#include "vmrun/checkout/git.h"
-#include "vmrun/picker/items.h"
-#include "vmrun/picker/sheet.h"
+#include "vmrun/review/picker/items.h"
+#include "vmrun/review/picker/sheet.h"
+#include "vmrun/state/checkout/git.h"
 
 /* Editors know both by their names. */
 #define MESSAGE_FILE "COMMIT_EDITMSG"

@@ -1,7 +1,7 @@
 /* Runs the user's editor, as git would choose it, in a folder that holds nothing of the guest's. */
 #pragma once
 
-#include "vmrun/pick/pick.h"
+#include "vmrun/review/pick/pick.h"
 
 struct editor {
 	const struct checkout *checkout;

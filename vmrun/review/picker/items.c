@@ -1,4 +1,4 @@
-#include "vmrun/picker/items.h"
+#include "vmrun/review/picker/items.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"

@@ -1,8 +1,8 @@
 /* What every mode of picking needs to know and to say about items. Texts are not escaped. */
 #pragma once
 
-#include "vmrun/draft/render.h"
-#include "vmrun/pick/pick.h"
+#include "vmrun/review/draft/render.h"
+#include "vmrun/review/pick/pick.h"
 
 #define SHORT_COMMIT "%.12s"
 

@@ -1,11 +1,11 @@
-#include "vmrun/picker/pin.h"
+#include "vmrun/review/picker/pin.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
-#include "vmrun/draft/reviewed.h"
-#include "vmrun/picker/items.h"
-#include "vmrun/review/describe.h"
+#include "vmrun/review/display/describe.h"
+#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/picker/items.h"
 
 /* Whether an unfinished pick keeps its commit. reviewed is empty if there was no review. */
 static bool resumes(const struct progress *progress, const char *reviewed)

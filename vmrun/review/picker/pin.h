@@ -1,7 +1,7 @@
 /* Decides which commit of a draft is picked, and says so whenever that leaves work out. */
 #pragma once
 
-#include "vmrun/picker/progress.h"
+#include "vmrun/review/picker/progress.h"
 
 /*
  * Moves a draft that was just opened to the commit last reviewed, or to that of an unfinished pick

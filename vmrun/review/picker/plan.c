@@ -1,13 +1,13 @@
-#include "vmrun/picker/plan.h"
+#include "vmrun/review/picker/plan.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/text/suggest.h"
 #include "common/yaml/doc.h"
-#include "vmrun/pick/publish.h"
-#include "vmrun/picker/items.h"
-#include "vmrun/picker/sheet.h"
+#include "vmrun/review/pick/publish.h"
+#include "vmrun/review/picker/items.h"
+#include "vmrun/review/picker/sheet.h"
 
 #define STDIN_MAX (16 << 20)
 #define STDIN_CHUNK 65536

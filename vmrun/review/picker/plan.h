@@ -1,7 +1,7 @@
 /* Choices that a script makes: from a plan, or by taking everything. */
 #pragma once
 
-#include "vmrun/pick/pick.h"
+#include "vmrun/review/pick/pick.h"
 
 /*
  * Reads a YAML plan from path, or from standard input for "-", into a pick with no choices. Commits

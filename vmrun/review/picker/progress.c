@@ -1,4 +1,4 @@
-#include "vmrun/picker/progress.h"
+#include "vmrun/review/picker/progress.h"
 
 #include <sys/file.h>
 
@@ -6,7 +6,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/record/record.h"
-#include "vmrun/picker/items.h"
+#include "vmrun/review/picker/items.h"
 
 #define FORMAT 1
 

@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "vmrun/pick/pick.h"
+#include "vmrun/review/pick/pick.h"
 
 struct progress {
 	char *dir;

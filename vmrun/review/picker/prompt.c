@@ -1,4 +1,4 @@
-#include "vmrun/picker/prompt.h"
+#include "vmrun/review/picker/prompt.h"
 
 #include <poll.h>
 #include <sys/ioctl.h>

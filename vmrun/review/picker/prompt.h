@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "vmrun/draft/render.h"
-#include "vmrun/picker/keyboard.h"
-#include "vmrun/terminal/signals.h"
-#include "vmrun/terminal/tty.h"
+#include "vmrun/review/draft/render.h"
+#include "vmrun/review/picker/keyboard.h"
+#include "vmrun/task/terminal/signals.h"
+#include "vmrun/task/terminal/tty.h"
 
 struct prompt {
 	struct page page; /* what is to be shown next */

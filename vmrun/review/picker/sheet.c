@@ -1,4 +1,4 @@
-#include "vmrun/picker/sheet.h"
+#include "vmrun/review/picker/sheet.h"
 
 #include <ctype.h>
 

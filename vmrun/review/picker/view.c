@@ -1,4 +1,4 @@
-#include "vmrun/picker/view.h"
+#include "vmrun/review/picker/view.h"
 
 #include <stdio.h>
 

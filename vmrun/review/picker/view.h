@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/text/units.h"
-#include "vmrun/picker/items.h"
-#include "vmrun/picker/prompt.h"
+#include "vmrun/review/picker/items.h"
+#include "vmrun/review/picker/prompt.h"
 
 /* The rows that a screen needs around an item's patch. */
 #define VIEW_FRAME_ROWS 9

@@ -1,8 +1,8 @@
-#include "vmrun/picker/walk.h"
+#include "vmrun/review/picker/walk.h"
 
 #include "common/base/alloc.h"
-#include "vmrun/picker/editor.h"
-#include "vmrun/picker/view.h"
+#include "vmrun/review/picker/editor.h"
+#include "vmrun/review/picker/view.h"
 
 #define PATCH_ROWS_MIN 5
 

@@ -1,8 +1,8 @@
 /* The interactive pick: a question for each item, an overview, and then the messages. */
 #pragma once
 
-#include "vmrun/pick/publish.h"
-#include "vmrun/picker/progress.h"
+#include "vmrun/review/pick/publish.h"
+#include "vmrun/review/picker/progress.h"
 
 /*
  * Saves after every change. Returns 1 once the choices and messages are ready to be published, 0

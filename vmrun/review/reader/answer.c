@@ -1,4 +1,4 @@
-#include "vmrun/reader/answer.h"
+#include "vmrun/review/reader/answer.h"
 
 #include "common/base/alloc.h"
 #include "common/text/escape.h"

@@ -1,8 +1,8 @@
 /* The fields of a reader's answer: put in inside the sandbox, and taken out, untrusted, outside. */
 #pragma once
 
-#include "vmrun/draft/comparison.h"
-#include "vmrun/triggers/triggers.h"
+#include "vmrun/review/draft/comparison.h"
+#include "vmrun/review/triggers/triggers.h"
 
 void answer_put_number(struct buf *out, uint64_t number);
 void answer_put_bytes(struct buf *out, struct cursor bytes);

@@ -1,8 +1,8 @@
-#include "vmrun/reader/confine.h"
+#include "vmrun/review/reader/confine.h"
 
 #include "common/base/alloc.h"
 #include "common/os/file.h"
-#include "vmrun/draft/ask.h"
+#include "vmrun/review/draft/ask.h"
 
 /* Inside, with a number from 0 on. */
 #define CHECKOUT_OBJECTS "/checkout-objects/%zu"

@@ -2,8 +2,8 @@
  * objects. */
 #pragma once
 
-#include "bridge/sandbox/sandbox.h"
-#include "vmrun/reader/reader.h"
+#include "common/sandbox/sandbox.h"
+#include "vmrun/review/reader/reader.h"
 
 /* Erases our variables, and raises those walls. */
 int confine_reading(const struct reader *reader, unsigned walls, struct err *err);

@@ -1,4 +1,4 @@
-#include "vmrun/reader/reader.h"
+#include "vmrun/review/reader/reader.h"
 
 #include <signal.h>
 
@@ -7,7 +7,7 @@
 #include "common/os/spawn.h"
 #include "common/text/units.h"
 #include "common/wire/channel.h"
-#include "vmrun/reader/confine.h"
+#include "vmrun/review/reader/confine.h"
 
 /* The reader's descriptors. It has no terminal. */
 enum {

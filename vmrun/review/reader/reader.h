@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "vmrun/triggers/triggers.h"
+#include "vmrun/review/triggers/triggers.h"
 
 #define READER_TIMEOUT_MS (30 * 60 * 1000)
 #define READER_ANSWER_MAX ((size_t)1 << 30)

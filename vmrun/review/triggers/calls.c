@@ -1,12 +1,12 @@
-#include "vmrun/triggers/calls.h"
+#include "vmrun/review/triggers/calls.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/triggers/manifests.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/manifests.h"
+#include "vmrun/review/triggers/treepath.h"
 
 #define WORD_ENDS " \t\r\"'`\\;|&()<>=,:[]{}"
 #define QUOTE_ENDS "\"'(){}"

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "vmrun/triggers/gitconfig.h"
-#include "vmrun/triggers/scan.h"
+#include "vmrun/review/triggers/gitconfig.h"
+#include "vmrun/review/triggers/scan.h"
 
 /* The rules' paths, old and new. */
 int triggers_check_paths(struct scan *scan, struct err *err);

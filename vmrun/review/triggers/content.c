@@ -1,8 +1,8 @@
 /* What a changed file is, and what in it or in its name could mislead a reader. */
 #include "common/base/alloc.h"
 #include "common/text/escape.h"
-#include "vmrun/draft/hunks.h"
-#include "vmrun/triggers/checks.h"
+#include "vmrun/review/draft/hunks.h"
+#include "vmrun/review/triggers/checks.h"
 
 enum {
 	NOTHING = 0x110000, /* no character has this number */

@@ -7,7 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "vmrun/triggers/manifests.h"
+#include "vmrun/review/triggers/manifests.h"
 
 #define SHOWN_MAX 200
 #define LINE_ENDS "\n\r\f\v" /* as pip has them */

@@ -1,12 +1,12 @@
 /* jansson refuses a depth of over 2,048, which bounds each recursion here. */
-#include "vmrun/triggers/document.h"
+#include "vmrun/review/triggers/document.h"
 
 #include <fnmatch.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "vmrun/triggers/toml.h"
-#include "vmrun/triggers/xml.h"
+#include "vmrun/review/triggers/toml.h"
+#include "vmrun/review/triggers/xml.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 

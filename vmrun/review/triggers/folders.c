@@ -1,7 +1,7 @@
 /* What only shows beside a change's neighbours in the tip. Each folder is read once. */
 #include "common/base/alloc.h"
-#include "vmrun/triggers/checks.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/checks.h"
+#include "vmrun/review/triggers/treepath.h"
 
 struct listing {
 	struct scan *scan;

@@ -1,4 +1,4 @@
-#include "vmrun/triggers/gitconfig.h"
+#include "vmrun/review/triggers/gitconfig.h"
 
 #include <fnmatch.h>
 #include <sys/stat.h>
@@ -7,8 +7,8 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "vmrun/checkout/git.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/treepath.h"
+#include "vmrun/state/checkout/git.h"
 
 #define HOOK_BYTES_MAX (1 << 20) /* a larger one is no script */
 #define SETTINGS_BYTES_USUAL (1 << 20)

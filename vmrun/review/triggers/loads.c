@@ -1,11 +1,11 @@
-#include "vmrun/triggers/loads.h"
+#include "vmrun/review/triggers/loads.h"
 
 #include <ctype.h>
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/triggers/manifests.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/manifests.h"
+#include "vmrun/review/triggers/treepath.h"
 
 #define QUOTES "\n\r\"'`"
 #define WORD_ENDS QUOTES " \t;|&()<>=,:[]{}$"

@@ -2,8 +2,8 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "vmrun/triggers/manifests.h"
-#include "vmrun/triggers/table.h"
+#include "vmrun/review/triggers/manifests.h"
+#include "vmrun/review/triggers/table.h"
 
 #define HOST_MAX 255
 #define MODULES "node_modules/"

@@ -1,5 +1,5 @@
 /* Holds the two sides of a change against what a rule says of the content. */
-#include "vmrun/triggers/manifests.h"
+#include "vmrun/review/triggers/manifests.h"
 
 #include <ctype.h>
 

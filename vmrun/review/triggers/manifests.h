@@ -1,7 +1,7 @@
 /* The parts of manifests and lockfiles that make a tool run code, or fetch it from elsewhere. */
 #pragma once
 
-#include "vmrun/triggers/rules.h"
+#include "vmrun/review/triggers/rules.h"
 
 /* Whether the rule flags only some changes of a file's content. */
 bool manifests_is_narrow(const struct rule *rule);

@@ -2,7 +2,7 @@
  * Git overwrites an ignored file without a word when a merge brings one of the same name. No
  * symlink is followed here: one that is on the way to a new file is itself in its way.
  */
-#include "vmrun/triggers/overwrites.h"
+#include "vmrun/review/triggers/overwrites.h"
 
 #include <sys/stat.h>
 
@@ -10,8 +10,8 @@
 #include "common/base/cleanup.h"
 #include "common/base/cursor.h"
 #include "common/os/dir.h"
-#include "vmrun/checkout/git.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/treepath.h"
+#include "vmrun/state/checkout/git.h"
 
 void worktree_free(struct worktree *worktree)
 {

@@ -1,8 +1,8 @@
 /* The user's untracked files that new files would land on. It reads only names, never content. */
 #pragma once
 
-#include "vmrun/checkout/checkout.h"
-#include "vmrun/triggers/table.h"
+#include "vmrun/review/triggers/table.h"
+#include "vmrun/state/checkout/checkout.h"
 
 /* Starts zeroed, but for checkout. */
 struct worktree {

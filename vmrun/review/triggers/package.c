@@ -4,7 +4,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "vmrun/triggers/manifests.h"
+#include "vmrun/review/triggers/manifests.h"
 
 #define SCRIPTS_MAX 1000 /* of a file that has more, every script counts */
 #define SCRIPT_GLOBS_MAX 100

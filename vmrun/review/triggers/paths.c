@@ -1,8 +1,8 @@
 /* Holds each changed path against the rules. */
 #include "common/base/alloc.h"
-#include "vmrun/triggers/checks.h"
-#include "vmrun/triggers/manifests.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/checks.h"
+#include "vmrun/review/triggers/manifests.h"
+#include "vmrun/review/triggers/treepath.h"
 
 int triggers_apply_rule(struct scan *scan, const struct change *change, const struct rule *rule,
 			const char *reason, struct err *err)

@@ -1,4 +1,4 @@
-#include "vmrun/triggers/patterns.h"
+#include "vmrun/review/triggers/patterns.h"
 
 #include <fnmatch.h>
 
@@ -6,7 +6,7 @@
 #include "common/base/buf.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/treepath.h"
 
 #define WILDCARDS "*?[]\\"
 

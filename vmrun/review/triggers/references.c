@@ -1,10 +1,10 @@
 /* Where the tip's symlinks and trigger files lead, whether or not they changed themselves. */
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/triggers/checks.h"
-#include "vmrun/triggers/loads.h"
-#include "vmrun/triggers/manifests.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/checks.h"
+#include "vmrun/review/triggers/loads.h"
+#include "vmrun/review/triggers/manifests.h"
+#include "vmrun/review/triggers/treepath.h"
 
 static struct table_row changes_at(const struct scan *scan, const char *path)
 {

@@ -1,4 +1,4 @@
-#include "vmrun/triggers/rules.h"
+#include "vmrun/review/triggers/rules.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -6,7 +6,7 @@
 #include "common/os/dir.h"
 #include "common/os/program.h"
 #include "common/yaml/doc.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/treepath.h"
 
 #define RULES_FILE "triggers.yaml"
 #define ECOSYSTEMS_FOLDER "ecosystems"

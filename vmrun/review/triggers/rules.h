@@ -2,10 +2,10 @@
 #pragma once
 
 #include "common/base/err.h"
-#include "vmrun/store/places.h"
-#include "vmrun/triggers/document.h"
-#include "vmrun/triggers/patterns.h"
-#include "vmrun/triggers/table.h"
+#include "vmrun/review/triggers/document.h"
+#include "vmrun/review/triggers/patterns.h"
+#include "vmrun/review/triggers/table.h"
+#include "vmrun/state/store/places.h"
 
 /* What takes code to decide. */
 enum check {

@@ -1,8 +1,8 @@
-#include "vmrun/triggers/scan.h"
+#include "vmrun/review/triggers/scan.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/treepath.h"
 
 bool scan_is_new_path(const struct change *change)
 {

@@ -1,8 +1,8 @@
 /* What the parts of one scan share: its input, and what they have found so far. */
 #pragma once
 
-#include "vmrun/triggers/rules.h"
-#include "vmrun/triggers/triggers.h"
+#include "vmrun/review/triggers/rules.h"
+#include "vmrun/review/triggers/triggers.h"
 
 /* What is held against one change. */
 struct verdict {

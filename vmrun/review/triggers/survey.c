@@ -1,8 +1,8 @@
-#include "vmrun/triggers/survey.h"
+#include "vmrun/review/triggers/survey.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/treepath.h"
 
 static bool exceeds(struct survey *survey, size_t count, int limit, const char *things)
 {

@@ -1,7 +1,7 @@
 /* A walk over the tip's whole tree, changed or not, for its symlinks and its trigger files. */
 #pragma once
 
-#include "vmrun/triggers/scan.h"
+#include "vmrun/review/triggers/scan.h"
 
 #define SURVEY_ENTRIES_MAX 1000000
 #define SURVEY_PATH_BYTES_MAX (256 << 20) /* of all the paths that are visited or resolved */

@@ -1,4 +1,4 @@
-#include "vmrun/triggers/table.h"
+#include "vmrun/review/triggers/table.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "vmrun/triggers/toml.h"
+#include "vmrun/review/triggers/toml.h"
 
 #include <algorithm>
 #include <cstring>

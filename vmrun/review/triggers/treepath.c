@@ -1,4 +1,4 @@
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/treepath.h"
 
 #include <locale.h>
 #include <wctype.h>

@@ -1,9 +1,9 @@
-#include "vmrun/triggers/triggers.h"
+#include "vmrun/review/triggers/triggers.h"
 
 #include "common/base/alloc.h"
-#include "vmrun/triggers/checks.h"
-#include "vmrun/triggers/overwrites.h"
-#include "vmrun/triggers/treepath.h"
+#include "vmrun/review/triggers/checks.h"
+#include "vmrun/review/triggers/overwrites.h"
+#include "vmrun/review/triggers/treepath.h"
 
 struct triggers {
 	struct scan blank; /* with only the rules and the checkout, which each scan borrows */

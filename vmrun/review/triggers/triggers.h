@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "vmrun/draft/changes.h"
-#include "vmrun/draft/draft.h"
+#include "vmrun/review/draft/changes.h"
+#include "vmrun/review/draft/draft.h"
 
 struct finding {
 	size_t change; /* an index into the list that was scanned */

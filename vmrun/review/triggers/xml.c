@@ -1,4 +1,4 @@
-#include "vmrun/triggers/xml.h"
+#include "vmrun/review/triggers/xml.h"
 
 #include <libxml/parser.h>
 

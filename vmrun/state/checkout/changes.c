@@ -1,4 +1,4 @@
-#include "vmrun/checkout/changes.h"
+#include "vmrun/state/checkout/changes.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* What is uncommitted in the user's checkout. Asking changes nothing there, not even a date. */
 #pragma once
 
-#include "vmrun/checkout/git.h"
+#include "vmrun/state/checkout/git.h"
 
 struct local_change {
 	char *path;   /* ends in a slash for a folder that git did not enter */

@@ -1,10 +1,10 @@
-#include "vmrun/checkout/checkout.h"
+#include "vmrun/state/checkout/checkout.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
-#include "vmrun/checkout/git.h"
+#include "vmrun/state/checkout/git.h"
 
 #define SHALLOW_FILE_MAX (2 << 20)
 #define SPARSE_FILE_MAX (1 << 20)

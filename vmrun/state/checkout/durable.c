@@ -1,4 +1,4 @@
-#include "vmrun/checkout/durable.h"
+#include "vmrun/state/checkout/durable.h"
 
 #include <poll.h>
 #include <sys/stat.h>

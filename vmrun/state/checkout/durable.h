@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "vmrun/checkout/checkout.h"
+#include "vmrun/state/checkout/checkout.h"
 
 /* Git holds the lock of a ref for an instant, and itself waits 100 ms for one. */
 #define DURABLE_LOCK_STALE_S 2

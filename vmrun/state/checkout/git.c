@@ -1,4 +1,4 @@
-#include "vmrun/checkout/git.h"
+#include "vmrun/state/checkout/git.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "common/os/spawn.h"
-#include "vmrun/checkout/checkout.h"
+#include "vmrun/state/checkout/checkout.h"
 
 /* Where and how git runs. Only the functions below switch off hooks that settings define. */
 struct git {

@@ -1,4 +1,4 @@
-#include "vmrun/checkout/reach.h"
+#include "vmrun/state/checkout/reach.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 
 #include "common/base/strset.h"
 #include "common/base/strv.h"
-#include "vmrun/checkout/git.h"
+#include "vmrun/state/checkout/git.h"
 
 /* Appends those of ids that are commits in the repository, whether or not a ref reaches them. */
 int reach_find_present(const struct git *git, const struct strv *ids, struct strv *present,

@@ -1,4 +1,4 @@
-#include "vmrun/project/bases.h"
+#include "vmrun/state/project/bases.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -8,7 +8,7 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "vmrun/project/packs.h"
+#include "vmrun/state/project/packs.h"
 
 #define ADOPTION_DIR "adopting" /* in the project's folder */
 

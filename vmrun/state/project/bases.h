@@ -7,7 +7,7 @@
 #pragma once
 
 #include "common/base/strv.h"
-#include "vmrun/project/project.h"
+#include "vmrun/state/project/project.h"
 
 /* The folder that a task is served from. The caller frees it. */
 char *bases_dir(const struct project *project, const char *task);

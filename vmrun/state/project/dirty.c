@@ -12,11 +12,11 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/wire/git.h"
-#include "vmrun/checkout/changes.h"
-#include "vmrun/project/large.h"
-#include "vmrun/project/notes.h"
-#include "vmrun/project/seeding.h"
-#include "vmrun/project/transfer.h"
+#include "vmrun/state/checkout/changes.h"
+#include "vmrun/state/project/large.h"
+#include "vmrun/state/project/notes.h"
+#include "vmrun/state/project/seeding.h"
+#include "vmrun/state/project/transfer.h"
 
 #define NO_ENTRY "0 " NULL_OID
 

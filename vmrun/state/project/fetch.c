@@ -3,13 +3,13 @@
  * `git fetch` obeys dozens of the user's settings, which can redirect it, make it write more, or
  * send it to a network for the base of a delta; this plumbing obeys none of them.
  */
-#include "vmrun/project/fetch.h"
+#include "vmrun/state/project/fetch.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "vmrun/checkout/durable.h"
-#include "vmrun/project/transfer.h"
+#include "vmrun/state/checkout/durable.h"
+#include "vmrun/state/project/transfer.h"
 
 /* How many of the checkout's commits are offered as common ground once it has lost the base. */
 #define COMMON_COMMITS_MAX "10000"

@@ -1,8 +1,8 @@
 /* Brings tasks' commits into the checkout, changing only objects and refs/remotes/vmrun/. */
 #pragma once
 
-#include "vmrun/checkout/git.h"
-#include "vmrun/project/refs.h"
+#include "vmrun/state/checkout/git.h"
+#include "vmrun/state/project/refs.h"
 
 /* Lists the refs there, sorted and named TASK/BRANCH: those of one task, or all if that is NULL. */
 int fetch_read_tracked(const struct git *checkout, const char *task, struct ref_list *out,

@@ -1,4 +1,4 @@
-#include "vmrun/project/files.h"
+#include "vmrun/state/project/files.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"

@@ -1,8 +1,8 @@
 /* The files of a commit in one of our repositories, which may lack some. */
 #pragma once
 
-#include "vmrun/project/libgit.h"
-#include "vmrun/project/refs.h"
+#include "vmrun/state/project/libgit.h"
+#include "vmrun/state/project/refs.h"
 
 #define FILES_DEPTH_MAX 2048
 

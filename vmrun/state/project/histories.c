@@ -1,4 +1,4 @@
-#include "vmrun/project/histories.h"
+#include "vmrun/state/project/histories.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,9 +8,9 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/wire/git.h"
-#include "vmrun/project/bases.h"
-#include "vmrun/project/packs.h"
-#include "vmrun/project/shallow.h"
+#include "vmrun/state/project/bases.h"
+#include "vmrun/state/project/packs.h"
+#include "vmrun/state/project/shallow.h"
 
 #define HISTORY_FILE_MAX (1 << 20)
 #define NAME_LEN (PROJECT_DIGEST_LEN + 1 + OID_HEX_LEN)

@@ -8,7 +8,7 @@
 
 #include "common/base/strv.h"
 #include "common/text/units.h"
-#include "vmrun/project/project.h"
+#include "vmrun/state/project/project.h"
 
 /* Of the packs that no task has, so many stay for later launches. */
 #define HISTORIES_SPARE_PACKS_MAX 32

@@ -3,7 +3,7 @@
  * history of the nearest first-parent ancestor that the store has, and copies the rest: even what
  * the store already holds in a pack with other commits.
  */
-#include "vmrun/project/import.h"
+#include "vmrun/state/project/import.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -13,11 +13,11 @@
 #include "common/base/str.h"
 #include "common/digest/digest.h"
 #include "common/os/file.h"
-#include "vmrun/project/bases.h"
-#include "vmrun/project/histories.h"
-#include "vmrun/project/packs.h"
-#include "vmrun/project/shallow.h"
-#include "vmrun/project/transfer.h"
+#include "vmrun/state/project/bases.h"
+#include "vmrun/state/project/histories.h"
+#include "vmrun/state/project/packs.h"
+#include "vmrun/state/project/shallow.h"
+#include "vmrun/state/project/transfer.h"
 
 #define IMPORT_LOCK_TIMEOUT_MS (60 * 60 * 1000)
 

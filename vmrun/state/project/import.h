@@ -1,7 +1,7 @@
 /* Gives a task what one commit of the checkout reaches, and nothing else, by way of the store. */
 #pragma once
 
-#include "vmrun/project/project.h"
+#include "vmrun/state/project/project.h"
 
 /* A long history is split this many commits behind its tip, so that few rewrites copy it again. */
 #define IMPORT_SETTLED_COMMITS 256

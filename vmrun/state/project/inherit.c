@@ -4,11 +4,11 @@
  */
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/project/bases.h"
-#include "vmrun/project/import.h"
-#include "vmrun/project/seeding.h"
-#include "vmrun/project/shallow.h"
-#include "vmrun/project/transfer.h"
+#include "vmrun/state/project/bases.h"
+#include "vmrun/state/project/import.h"
+#include "vmrun/state/project/seeding.h"
+#include "vmrun/state/project/shallow.h"
+#include "vmrun/state/project/transfer.h"
 
 static bool is_given(const char *mark)
 {

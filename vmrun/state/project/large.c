@@ -1,4 +1,4 @@
-#include "vmrun/project/large.h"
+#include "vmrun/state/project/large.h"
 
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -12,9 +12,9 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/wire/lfs.h"
-#include "vmrun/project/bases.h"
-#include "vmrun/project/files.h"
-#include "vmrun/project/import.h"
+#include "vmrun/state/project/bases.h"
+#include "vmrun/state/project/files.h"
+#include "vmrun/state/project/import.h"
 
 #define COPY_CHUNK (1 << 30)
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/strv.h"
-#include "vmrun/project/libgit.h"
+#include "vmrun/state/project/libgit.h"
 
 /* A checkout, or a submodule of one, and a commit of it that repo has. */
 struct large_source {

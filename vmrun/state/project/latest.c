@@ -1,10 +1,10 @@
-#include "vmrun/project/latest.h"
+#include "vmrun/state/project/latest.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/escape.h"
-#include "vmrun/project/refs.h"
+#include "vmrun/state/project/refs.h"
 
 int latest_confirm(const struct project *project, const char *task, const struct msg *answer,
 		   struct err *err)

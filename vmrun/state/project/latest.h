@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/wire/msg.h"
-#include "vmrun/project/project.h"
+#include "vmrun/state/project/project.h"
 
 /* Fails unless TASK/latest in the bare clone is what the answer to GUEST_SAVE says it is. */
 int latest_confirm(const struct project *project, const char *task, const struct msg *answer,

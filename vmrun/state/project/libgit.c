@@ -1,4 +1,4 @@
-#include "vmrun/project/libgit.h"
+#include "vmrun/state/project/libgit.h"
 
 #include "common/base/alloc.h"
 

@@ -4,7 +4,7 @@
 #include <git2.h>
 
 #include "common/base/cleanup.h"
-#include "vmrun/project/project.h"
+#include "vmrun/state/project/project.h"
 
 DEFINE_AUTO(git_blob, git_blob_free)
 DEFINE_AUTO(git_commit, git_commit_free)

@@ -1,9 +1,9 @@
-#include "vmrun/project/location.h"
+#include "vmrun/state/project/location.h"
 
 #include "common/base/alloc.h"
 #include "common/os/file.h"
 #include "common/record/record.h"
-#include "vmrun/checkout/reach.h"
+#include "vmrun/state/checkout/reach.h"
 
 static char *record_path(const struct project *project)
 {

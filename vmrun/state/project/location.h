@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/base/strv.h"
-#include "vmrun/project/project.h"
+#include "vmrun/state/project/project.h"
 
 struct location {
 	bool moved;              /* nothing is left at the first place */

@@ -5,11 +5,11 @@
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
-#include "vmrun/project/files.h"
-#include "vmrun/project/import.h"
-#include "vmrun/project/large.h"
-#include "vmrun/project/notes.h"
-#include "vmrun/project/seeding.h"
+#include "vmrun/state/project/files.h"
+#include "vmrun/state/project/import.h"
+#include "vmrun/state/project/large.h"
+#include "vmrun/state/project/notes.h"
+#include "vmrun/state/project/seeding.h"
 
 #define GITMODULES_LISTING_MAX (1 << 20)
 

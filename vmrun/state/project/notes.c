@@ -1,4 +1,4 @@
-#include "vmrun/project/notes.h"
+#include "vmrun/state/project/notes.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

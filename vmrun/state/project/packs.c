@@ -1,4 +1,4 @@
-#include "vmrun/project/packs.h"
+#include "vmrun/state/project/packs.h"
 
 #include <fcntl.h>
 #include <git2/odb_backend.h>
@@ -8,7 +8,7 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "vmrun/project/transfer.h"
+#include "vmrun/state/project/transfer.h"
 
 #define STAGING_DIR "incoming" /* in base.git */
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "vmrun/checkout/git.h"
-#include "vmrun/project/libgit.h"
+#include "vmrun/state/checkout/git.h"
+#include "vmrun/state/project/libgit.h"
 
 /* The index comes last: git sees no pack without one. Only a partial store has the first. */
 #define PACKS_SUFFIXES ".promisor", ".pack", ".idx"

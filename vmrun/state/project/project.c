@@ -1,4 +1,4 @@
-#include "vmrun/project/project.h"
+#include "vmrun/state/project/project.h"
 
 #include <ctype.h>
 #include <libgen.h>

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "common/base/err.h"
-#include "vmrun/checkout/checkout.h"
+#include "vmrun/state/checkout/checkout.h"
 
 /* How much of a hash stands in the names that a project is stored under. */
 #define PROJECT_DIGEST_LEN 16

@@ -1,4 +1,4 @@
-#include "vmrun/project/refs.h"
+#include "vmrun/state/project/refs.h"
 
 #include <assert.h>
 #include <limits.h>
@@ -9,7 +9,7 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "vmrun/project/libgit.h"
+#include "vmrun/state/project/libgit.h"
 
 #define REF_NAME_MAX 1000 /* libgit2 reads names into 1,024 bytes */
 #define REF_COMPONENT_MAX (NAME_MAX - strlen(".lock"))

@@ -18,7 +18,7 @@
 #include <stddef.h>
 
 #include "common/wire/git.h"
-#include "vmrun/project/project.h"
+#include "vmrun/state/project/project.h"
 
 struct ref {
 	char *name;

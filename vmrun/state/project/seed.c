@@ -1,4 +1,4 @@
-#include "vmrun/project/seed.h"
+#include "vmrun/state/project/seed.h"
 
 #include <string.h>
 
@@ -6,14 +6,14 @@
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "vmrun/project/bases.h"
-#include "vmrun/project/files.h"
-#include "vmrun/project/histories.h"
-#include "vmrun/project/import.h"
-#include "vmrun/project/large.h"
-#include "vmrun/project/notes.h"
-#include "vmrun/project/seeding.h"
-#include "vmrun/project/shallow.h"
+#include "vmrun/state/project/bases.h"
+#include "vmrun/state/project/files.h"
+#include "vmrun/state/project/histories.h"
+#include "vmrun/state/project/import.h"
+#include "vmrun/state/project/large.h"
+#include "vmrun/state/project/notes.h"
+#include "vmrun/state/project/seeding.h"
+#include "vmrun/state/project/shallow.h"
 
 /* Each holds a folder of refs for every task. */
 static const char *const ref_roots[] = { "refs/heads", "refs/vmrun" };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/wire/msg.h"
-#include "vmrun/project/project.h"
+#include "vmrun/state/project/project.h"
 
 /* What becomes of the checkout's uncommitted changes. */
 enum seed_changes {

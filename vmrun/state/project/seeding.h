@@ -1,10 +1,10 @@
 /* What the steps of seed.c share, and those that have files of their own. */
 #pragma once
 
-#include "vmrun/checkout/git.h"
-#include "vmrun/project/libgit.h"
-#include "vmrun/project/refs.h"
-#include "vmrun/project/seed.h"
+#include "vmrun/state/checkout/git.h"
+#include "vmrun/state/project/libgit.h"
+#include "vmrun/state/project/refs.h"
+#include "vmrun/state/project/seed.h"
 
 #define SUBMODULES_MAX 1024
 #define SUBMODULES_DEPTH_MAX 16

@@ -1,11 +1,11 @@
-#include "vmrun/project/shallow.h"
+#include "vmrun/state/project/shallow.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "vmrun/project/bases.h"
-#include "vmrun/project/libgit.h"
+#include "vmrun/state/project/bases.h"
+#include "vmrun/state/project/libgit.h"
 
 #define STORE_SHALLOW_MAX (3 << 20) /* it has to fit in a message to the guest */
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/base/strv.h"
-#include "vmrun/project/project.h"
+#include "vmrun/state/project/project.h"
 
 /* Appends the ids of those commits, for one task. */
 int shallow_read(const struct project *project, const char *task, struct strv *commits,

@@ -1,4 +1,4 @@
-#include "vmrun/project/transfer.h"
+#include "vmrun/state/project/transfer.h"
 
 #include <fcntl.h>
 #include <string.h>

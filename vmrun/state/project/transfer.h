@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "vmrun/checkout/git.h"
-#include "vmrun/project/project.h"
+#include "vmrun/state/checkout/git.h"
+#include "vmrun/state/project/project.h"
 
 /* Returns an empty file with no name. It is on the project's disk, since it may be large. */
 int transfer_scratch(const struct project *project, struct err *err);

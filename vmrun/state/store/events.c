@@ -1,4 +1,4 @@
-#include "vmrun/store/events.h"
+#include "vmrun/state/store/events.h"
 
 #include <string.h>
 #include <time.h>
@@ -8,7 +8,7 @@
 #include "common/record/record.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/store/task_record.h"
 
 #define EVENT_LOG_MAX (4 * MIB)
 

@@ -3,8 +3,8 @@
 
 #include <jansson.h>
 
-#include "vmrun/store/log.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/log.h"
+#include "vmrun/state/store/task.h"
 
 /* For the task's owner. */
 int events_open(struct log *log, const struct task *task, struct err *err);

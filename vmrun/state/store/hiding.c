@@ -1,10 +1,10 @@
-#include "vmrun/store/hiding.h"
+#include "vmrun/state/store/hiding.h"
 
 #include <string.h>
 
 #include "bridge/hide/policy.h"
 #include "common/base/alloc.h"
-#include "vmrun/domain/layout.h"
+#include "vmrun/vm/domain/layout.h"
 
 static const struct {
 	const char *name;

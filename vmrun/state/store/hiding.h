@@ -2,8 +2,8 @@
 #pragma once
 
 #include "bridge/hide/judge.h"
-#include "vmrun/store/places.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/store/task.h"
 
 void hiding_words(const struct places *places, const struct task *task, struct strv *words);
 

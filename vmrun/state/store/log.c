@@ -1,4 +1,4 @@
-#include "vmrun/store/log.h"
+#include "vmrun/state/store/log.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

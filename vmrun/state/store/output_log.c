@@ -1,4 +1,4 @@
-#include "vmrun/store/output_log.h"
+#include "vmrun/state/store/output_log.h"
 
 #include <fcntl.h>
 

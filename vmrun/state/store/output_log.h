@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "common/wire/msg.h"
-#include "vmrun/store/log.h"
+#include "vmrun/state/store/log.h"
 
 /* As log_open(), but first cuts off an entry that a crash tore, which would hide all later ones. */
 int output_log_open(struct log *log, const char *path, uint64_t max_bytes, struct err *err);

@@ -1,4 +1,4 @@
-#include "vmrun/store/places.h"
+#include "vmrun/state/store/places.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "vmrun/store/ration.h"
+#include "vmrun/state/store/ration.h"
 
 #include <sys/param.h>
 

@@ -1,4 +1,4 @@
-#include "vmrun/store/refusals.h"
+#include "vmrun/state/store/refusals.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"

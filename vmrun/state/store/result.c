@@ -1,11 +1,11 @@
-#include "vmrun/store/result.h"
+#include "vmrun/state/store/result.h"
 
 #include <sys/stat.h>
 
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
-#include "vmrun/store/log.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/store/log.h"
+#include "vmrun/state/store/task_record.h"
 
 /* For a `wait` and a `logs` that return at the same moment. */
 #define OWNER_TIMEOUT_MS 5000

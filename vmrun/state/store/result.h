@@ -1,7 +1,7 @@
 /* The exit status and the output of a task that --rm has discarded, which wait to be seen. */
 #pragma once
 
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/task.h"
 
 enum result_part {
 	RESULT_STATUS = 1,

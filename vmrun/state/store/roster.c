@@ -1,4 +1,4 @@
-#include "vmrun/store/roster.h"
+#include "vmrun/state/store/roster.h"
 
 #include <string.h>
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/base/strv.h"
-#include "vmrun/store/places.h"
+#include "vmrun/state/store/places.h"
 
 /* Adds our store. Do so before a task of it comes to depend on an image. */
 int roster_join(const struct places *places, struct err *err);

@@ -1,4 +1,4 @@
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/task.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -10,7 +10,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/suggest.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/store/task_record.h"
 
 /* Readers take the lock for an instant, to see whether anyone owns the task. */
 #define READER_WAIT_MS 500

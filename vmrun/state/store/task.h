@@ -11,8 +11,8 @@
 #include <sys/types.h>
 
 #include "common/base/strv.h"
-#include "vmrun/project/project.h"
-#include "vmrun/store/refusals.h"
+#include "vmrun/state/project/project.h"
+#include "vmrun/state/store/refusals.h"
 
 #define TASK_NAME_MAX 40
 #define NO_EXIT_CODE (-1)

@@ -1,4 +1,4 @@
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/store/task_record.h"
 
 #include <stddef.h>
 

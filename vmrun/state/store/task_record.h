@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/task.h"
 
 /* Replaces *out. err->code is ENOENT if there is no record. */
 int task_record_read(const char *state_dir, const char *name, struct task *out, struct err *err);

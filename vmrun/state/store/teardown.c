@@ -1,4 +1,4 @@
-#include "vmrun/store/teardown.h"
+#include "vmrun/state/store/teardown.h"
 
 #include <time.h>
 
@@ -6,8 +6,8 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
-#include "vmrun/project/seed.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/project/seed.h"
+#include "vmrun/state/store/task_record.h"
 
 static int remove_file(const struct task *task, const char *file, struct err *err)
 {

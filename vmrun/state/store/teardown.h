@@ -1,10 +1,10 @@
 /*
  * Removing a task, for its owner, once no VM runs. Each step can be cut short and repeated. Nothing
- * here asks what would be lost: for a task that has run, go through vmrun/work/removal.h.
+ * here asks what would be lost: for a task that has run, go through vmrun/state/work/removal.h.
  */
 #pragma once
 
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/task.h"
 
 /* Removes what only a running VM needs. */
 int teardown_tidy(const struct task *task, struct err *err);

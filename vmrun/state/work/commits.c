@@ -1,4 +1,4 @@
-#include "vmrun/work/commits.h"
+#include "vmrun/state/work/commits.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cursor.h"

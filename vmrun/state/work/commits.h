@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/base/strset.h"
-#include "vmrun/project/libgit.h"
+#include "vmrun/state/project/libgit.h"
 
 struct commits {
 	struct strset ids;

@@ -1,10 +1,10 @@
 /* Asks the user's repositories which of the tasks' tips they hold. */
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/checkout/reach.h"
-#include "vmrun/project/fetch.h"
-#include "vmrun/project/location.h"
-#include "vmrun/work/work.h"
+#include "vmrun/state/checkout/reach.h"
+#include "vmrun/state/project/fetch.h"
+#include "vmrun/state/project/location.h"
+#include "vmrun/state/work/work.h"
 
 /* Places the tips that are among held, and lists in wanted those that are still in question. */
 static void settle(struct work **works, size_t len, const struct strset *held, struct strv *wanted)

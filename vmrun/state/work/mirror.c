@@ -1,11 +1,11 @@
-#include "vmrun/work/mirror.h"
+#include "vmrun/state/work/mirror.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/checkout/reach.h"
-#include "vmrun/project/fetch.h"
-#include "vmrun/project/location.h"
-#include "vmrun/work/work.h"
+#include "vmrun/state/checkout/reach.h"
+#include "vmrun/state/project/fetch.h"
+#include "vmrun/state/project/location.h"
+#include "vmrun/state/work/work.h"
 
 /* The user's own refs. Ours do not count, since a fetch may move them. */
 #define USERS_REFS ARGV("--branches", "--tags", "--exclude=vmrun/*", "--remotes")

@@ -1,8 +1,8 @@
 /* What `fetch` does to refs/remotes/vmrun/. It takes the last ref from no work. */
 #pragma once
 
-#include "vmrun/project/refs.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/project/refs.h"
+#include "vmrun/state/store/task.h"
 
 /*
  * Makes vmrun/TASK/ in the checkout hold each task's branches and the rest of its work, or fails

@@ -1,4 +1,4 @@
-#include "vmrun/work/removal.h"
+#include "vmrun/state/work/removal.h"
 
 #include <stdio.h>
 #include <sys/file.h>
@@ -6,9 +6,9 @@
 #include "common/base/alloc.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
-#include "vmrun/project/seed.h"
-#include "vmrun/store/task_record.h"
-#include "vmrun/store/teardown.h"
+#include "vmrun/state/project/seed.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/state/store/teardown.h"
 
 #define LOCK_PATIENCE_MS 3000
 #define LOCK_TIMEOUT_MS (5 * 60 * 1000)

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "vmrun/store/result.h"
-#include "vmrun/work/work.h"
+#include "vmrun/state/store/result.h"
+#include "vmrun/state/work/work.h"
 
 /*
  * Returns a descriptor that keeps other removals out, from the verdict until the deed: two tasks

@@ -1,10 +1,10 @@
-#include "vmrun/work/work.h"
+#include "vmrun/state/work/work.h"
 
 #include <stdio.h>
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/store/task_record.h"
 
 #define ALL_REFS ARGV("")
 

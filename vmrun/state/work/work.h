@@ -8,9 +8,9 @@
  */
 #pragma once
 
-#include "vmrun/project/refs.h"
-#include "vmrun/store/task.h"
-#include "vmrun/work/commits.h"
+#include "vmrun/state/project/refs.h"
+#include "vmrun/state/store/task.h"
+#include "vmrun/state/work/commits.h"
 
 enum work_place {
 	WORK_ONLY_HERE,

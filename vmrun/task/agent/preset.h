@@ -5,7 +5,7 @@
 #pragma once
 
 #include "images/recipe/recipe.h"
-#include "vmrun/settings/settings.h"
+#include "vmrun/task/settings/settings.h"
 
 /* A zeroed struct stands for no agent. */
 struct preset {

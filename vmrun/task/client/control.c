@@ -1,4 +1,4 @@
-#include "vmrun/control/control.h"
+#include "vmrun/task/client/control.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -11,7 +11,7 @@
 #include "common/os/pidfd.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
-#include "vmrun/control/socket.h"
+#include "vmrun/vm/control/socket.h"
 
 /* Longer than any wait of the supervisor's own, such as that for the boot. */
 #define ANSWER_TIMEOUT_MS (10 * 60 * 1000)

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "common/wire/channel.h"
-#include "vmrun/control/protocol.h"
-#include "vmrun/store/places.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/store/task.h"
+#include "vmrun/vm/control/protocol.h"
 
 struct control {
 	int fd;

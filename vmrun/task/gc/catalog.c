@@ -1,4 +1,4 @@
-#include "vmrun/gc/catalog.h"
+#include "vmrun/task/gc/catalog.h"
 
 #include <sys/stat.h>
 
@@ -9,8 +9,8 @@
 #include "images/store/image.h"
 #include "images/store/layout.h"
 #include "images/store/names.h"
-#include "vmrun/store/roster.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/roster.h"
+#include "vmrun/state/store/task.h"
 
 static struct catalog_entry *find_id(const struct catalog *catalog, const char *id)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "images/store/manifest.h"
-#include "vmrun/store/places.h"
+#include "vmrun/state/store/places.h"
 
 #define CATALOG_CANNOT_TELL "cannot tell which images are in use"
 

@@ -1,4 +1,4 @@
-#include "vmrun/gc/gc.h"
+#include "vmrun/task/gc/gc.h"
 
 #include <stdio.h>
 #include <sys/file.h>
@@ -9,11 +9,11 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
-#include "vmrun/gc/images.h"
-#include "vmrun/gc/standby.h"
-#include "vmrun/store/task_record.h"
-#include "vmrun/store/teardown.h"
-#include "vmrun/work/removal.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/state/store/teardown.h"
+#include "vmrun/state/work/removal.h"
+#include "vmrun/task/gc/images.h"
+#include "vmrun/task/gc/standby.h"
 
 #define KEEP_S (GC_KEEP_DAYS * 86400)
 /* Projects are moved here first, so that a removal cut short leaves no half of one in use. */

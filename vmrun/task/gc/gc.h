@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "vmrun/store/places.h"
+#include "vmrun/state/store/places.h"
 
 #define GC_KEEP_DAYS 30
 

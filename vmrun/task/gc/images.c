@@ -2,7 +2,7 @@
  * Whoever adds a user to an image, be it a task, a name or a layer, has the image open meanwhile.
  * So a catalog that is read after the image has been locked shows all of its users.
  */
-#include "vmrun/gc/images.h"
+#include "vmrun/task/gc/images.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -16,8 +16,8 @@
 #include "images/store/layout.h"
 #include "images/store/names.h"
 #include "images/store/stage.h"
-#include "vmrun/gc/catalog.h"
-#include "vmrun/gc/standby.h"
+#include "vmrun/task/gc/catalog.h"
+#include "vmrun/task/gc/standby.h"
 
 #define USERS_SHOWN_MAX 8
 

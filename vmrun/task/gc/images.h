@@ -1,7 +1,7 @@
 /* Removes images. It never removes one that is open, or that a task or another image stands on. */
 #pragma once
 
-#include "vmrun/gc/gc.h"
+#include "vmrun/task/gc/gc.h"
 
 /*
  * Removes the image of that name or id, and then the layers that only it stood on. If the image has

@@ -1,4 +1,4 @@
-#include "vmrun/gc/listing.h"
+#include "vmrun/task/gc/listing.h"
 
 #include <string.h>
 #include <time.h>
@@ -6,7 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/text/units.h"
-#include "vmrun/store/events.h"
+#include "vmrun/state/store/events.h"
 
 #define NAMES_SHOWN_MAX 3
 

@@ -1,7 +1,7 @@
 /* The catalog as `vmrun image ls` shows it: named images first, and then the newest. */
 #pragma once
 
-#include "vmrun/gc/catalog.h"
+#include "vmrun/task/gc/catalog.h"
 
 #define LISTING_COLUMNS 5
 

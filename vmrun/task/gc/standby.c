@@ -1,9 +1,9 @@
-#include "vmrun/gc/standby.h"
+#include "vmrun/task/gc/standby.h"
 
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
-#include "vmrun/standby/pool.h"
+#include "vmrun/task/standby/pool.h"
 
 int standby_sweep(const struct gc *gc, struct err *err)
 {

@@ -1,7 +1,7 @@
 /* What removing things has to do with the VMs that stand by. */
 #pragma once
 
-#include "vmrun/gc/gc.h"
+#include "vmrun/task/gc/gc.h"
 
 /* Removes the files of those that were killed. */
 int standby_sweep(const struct gc *gc, struct err *err);

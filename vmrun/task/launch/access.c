@@ -1,4 +1,4 @@
-#include "vmrun/launch/access.h"
+#include "vmrun/task/launch/access.h"
 
 #include <string.h>
 
@@ -8,7 +8,7 @@
 #include "common/base/str.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
-#include "vmrun/network/host.h"
+#include "vmrun/task/network/host.h"
 
 #define KEY_PLACEHOLDER "vmrun-placeholder"
 #define BROKER_TIMEOUT_MS 60000

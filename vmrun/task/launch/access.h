@@ -1,9 +1,9 @@
 /* Gives a VM that is booting its way out: rules, the host's proxies and certificates, secrets. */
 #pragma once
 
-#include "vmrun/agent/preset.h"
-#include "vmrun/control/control.h"
-#include "vmrun/settings/secret.h"
+#include "vmrun/task/agent/preset.h"
+#include "vmrun/task/client/control.h"
+#include "vmrun/task/settings/secret.h"
 
 struct access {
 	struct secret_list secrets;

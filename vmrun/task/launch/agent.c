@@ -1,7 +1,7 @@
-#include "vmrun/launch/agent.h"
+#include "vmrun/task/launch/agent.h"
 
 #include "common/base/cleanup.h"
-#include "vmrun/agent/prompt.h"
+#include "vmrun/task/agent/prompt.h"
 
 int agent_check_options(const struct invocation *call, struct err *err)
 {

@@ -1,8 +1,8 @@
 /* What `run` and `resume` do alike for a task that has an agent. */
 #pragma once
 
-#include "vmrun/agent/preset.h"
-#include "vmrun/cli/command.h"
+#include "vmrun/cli/args/command.h"
+#include "vmrun/task/agent/preset.h"
 
 /* clang-format off */
 #define OPTION_PROMPT { "prompt", "TEXT", "Have the agent do this, unattended", 0 }

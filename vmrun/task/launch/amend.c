@@ -1,16 +1,16 @@
-#include "vmrun/launch/amend.h"
+#include "vmrun/task/launch/amend.h"
 
 #include "bridge/egress/rule.h"
 #include "bridge/shares/attr.h"
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
-#include "vmrun/control/change.h"
-#include "vmrun/launch/access.h"
-#include "vmrun/launch/exposure.h"
-#include "vmrun/launch/shares.h"
-#include "vmrun/network/host.h"
-#include "vmrun/store/events.h"
+#include "vmrun/state/store/events.h"
+#include "vmrun/task/launch/access.h"
+#include "vmrun/task/launch/exposure.h"
+#include "vmrun/task/launch/shares.h"
+#include "vmrun/task/network/host.h"
+#include "vmrun/vm/control/change.h"
 
 #define GUEST_TIMEOUT_MS 30000
 

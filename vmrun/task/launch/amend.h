@@ -1,7 +1,7 @@
 /* Changes a task's policy: through its supervisor if it runs, and otherwise in its record. */
 #pragma once
 
-#include "vmrun/cli/command.h"
+#include "vmrun/cli/args/command.h"
 
 /* These take the task's name as the first operand, and return what a command's run() does. */
 

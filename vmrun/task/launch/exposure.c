@@ -1,4 +1,4 @@
-#include "vmrun/launch/exposure.h"
+#include "vmrun/task/launch/exposure.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -9,9 +9,9 @@
 #include "common/base/cursor.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
-#include "vmrun/checkout/git.h"
-#include "vmrun/cli/output.h"
-#include "vmrun/project/notes.h"
+#include "vmrun/cli/args/output.h"
+#include "vmrun/state/checkout/git.h"
+#include "vmrun/state/project/notes.h"
 
 /* By identity, since a bind mount gives a folder a second path. */
 static bool holds_home(const char *dir)

@@ -1,8 +1,8 @@
 /* Tells the user when a task would see more than they may think. */
 #pragma once
 
-#include "vmrun/checkout/checkout.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/checkout/checkout.h"
+#include "vmrun/state/store/task.h"
 
 /* clang-format off */
 #define OPTION_SHARE_HOME \

@@ -1,11 +1,11 @@
-#include "vmrun/launch/follow.h"
+#include "vmrun/task/launch/follow.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 #include "common/text/say.h"
-#include "vmrun/launch/saving.h"
-#include "vmrun/launch/timings.h"
+#include "vmrun/task/launch/saving.h"
+#include "vmrun/task/launch/timings.h"
 
 /* More than the supervisor allows for all the steps of an ending together. */
 #define STOP_TIMEOUT_MS (40 * 60 * 1000)

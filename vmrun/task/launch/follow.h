@@ -1,8 +1,8 @@
 /* Stays with a task's command, and turns how it ended into words and an exit status. */
 #pragma once
 
-#include "vmrun/control/control.h"
-#include "vmrun/terminal/session.h"
+#include "vmrun/task/client/control.h"
+#include "vmrun/task/terminal/session.h"
 
 /*
  * For a connection that has joined the session. Returns the exit status, or -1. Sets *shown_all,

@@ -1,4 +1,4 @@
-#include "vmrun/launch/inputs.h"
+#include "vmrun/task/launch/inputs.h"
 
 #include <libgen.h>
 #include <sys/stat.h>
@@ -9,8 +9,8 @@
 #include "common/base/str.h"
 #include "common/text/say.h"
 #include "images/recipe/files.h"
-#include "vmrun/project/notes.h"
-#include "vmrun/store/hiding.h"
+#include "vmrun/state/project/notes.h"
+#include "vmrun/state/store/hiding.h"
 
 struct screen {
 	struct survey survey;

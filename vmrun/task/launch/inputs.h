@@ -6,8 +6,8 @@
 #pragma once
 
 #include "images/recipe/recipe.h"
-#include "vmrun/store/places.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/store/task.h"
 
 /* Takes the hidden files out of the folders that it copies, and says so. Fails if it names one. */
 int inputs_screen_recipe(const struct places *places, const struct task *task,

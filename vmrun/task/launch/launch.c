@@ -1,4 +1,4 @@
-#include "vmrun/launch/launch.h"
+#include "vmrun/task/launch/launch.h"
 
 #include <sys/stat.h>
 #include <time.h>
@@ -8,14 +8,14 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
-#include "vmrun/launch/exposure.h"
-#include "vmrun/launch/run_request.h"
-#include "vmrun/launch/shares.h"
-#include "vmrun/launch/timings.h"
-#include "vmrun/project/import.h"
-#include "vmrun/standby/claim.h"
-#include "vmrun/store/task_record.h"
-#include "vmrun/store/teardown.h"
+#include "vmrun/state/project/import.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/state/store/teardown.h"
+#include "vmrun/task/launch/exposure.h"
+#include "vmrun/task/launch/run_request.h"
+#include "vmrun/task/launch/shares.h"
+#include "vmrun/task/launch/timings.h"
+#include "vmrun/task/standby/claim.h"
 
 #define SAVE_INTERVAL "1m"
 #define SETUP_TIMEOUT_MS (5 * 60 * 1000)

@@ -1,9 +1,9 @@
 /* Takes a task from its record to a running command. */
 #pragma once
 
-#include "vmrun/control/control.h"
-#include "vmrun/launch/access.h"
-#include "vmrun/project/seed.h"
+#include "vmrun/state/project/seed.h"
+#include "vmrun/task/client/control.h"
+#include "vmrun/task/launch/access.h"
 
 struct launch {
 	const struct places *places;

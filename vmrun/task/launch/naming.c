@@ -1,4 +1,4 @@
-#include "vmrun/launch/naming.h"
+#include "vmrun/task/launch/naming.h"
 
 #include <ctype.h>
 #include <stdlib.h>

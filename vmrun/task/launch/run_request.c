@@ -1,11 +1,11 @@
-#include "vmrun/launch/run_request.h"
+#include "vmrun/task/launch/run_request.h"
 
 #include <string.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "vmrun/settings/keys.h"
-#include "vmrun/terminal/tty.h"
+#include "vmrun/task/settings/keys.h"
+#include "vmrun/task/terminal/tty.h"
 
 int run_request_check_env(const struct strv *env, struct err *err)
 {

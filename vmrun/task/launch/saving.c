@@ -1,4 +1,4 @@
-#include "vmrun/launch/saving.h"
+#include "vmrun/task/launch/saving.h"
 
 #include <poll.h>
 
@@ -6,10 +6,10 @@
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
-#include "vmrun/control/control.h"
-#include "vmrun/host/qemu.h"
-#include "vmrun/project/latest.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/project/latest.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/task/client/control.h"
+#include "vmrun/vm/host/qemu.h"
 
 #define MOUNT_TIMEOUT_MS (5 * 60 * 1000)
 #define SHORT_PATIENCE_MS 2000

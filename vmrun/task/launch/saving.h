@@ -1,8 +1,8 @@
 /* Saves that the user asks for: of a running task, and from the disk of one that is not. */
 #pragma once
 
-#include "vmrun/store/places.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/store/task.h"
 
 #define SAVING_PATIENCE_MS 10000 /* how long a command waits for a save before it says so */
 

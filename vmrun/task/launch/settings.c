@@ -1,4 +1,4 @@
-#include "vmrun/launch/settings.h"
+#include "vmrun/task/launch/settings.h"
 
 #include <inttypes.h>
 
@@ -10,14 +10,14 @@
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "images/recipe/variables.h"
-#include "vmrun/host/kvm.h"
-#include "vmrun/launch/agent.h"
-#include "vmrun/launch/exposure.h"
-#include "vmrun/launch/inputs.h"
-#include "vmrun/launch/run_request.h"
-#include "vmrun/launch/shares.h"
-#include "vmrun/settings/definition.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/task/launch/agent.h"
+#include "vmrun/task/launch/exposure.h"
+#include "vmrun/task/launch/inputs.h"
+#include "vmrun/task/launch/run_request.h"
+#include "vmrun/task/launch/shares.h"
+#include "vmrun/task/settings/definition.h"
+#include "vmrun/vm/host/kvm.h"
 
 #define KVM_CPUS_DEFAULT 2
 #define MEMORY_DEFAULT (2 * GIB)

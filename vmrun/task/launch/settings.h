@@ -2,10 +2,10 @@
 #pragma once
 
 #include "images/store/image.h"
-#include "vmrun/agent/preset.h"
-#include "vmrun/cli/command.h"
-#include "vmrun/settings/settings.h"
-#include "vmrun/store/task.h"
+#include "vmrun/cli/args/command.h"
+#include "vmrun/state/store/task.h"
+#include "vmrun/task/agent/preset.h"
+#include "vmrun/task/settings/settings.h"
 
 /*
  * Gathers the settings of both files and of `run`, with the files and the preset that they name,

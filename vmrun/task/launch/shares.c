@@ -1,4 +1,4 @@
-#include "vmrun/launch/shares.h"
+#include "vmrun/task/launch/shares.h"
 
 #include <libgen.h>
 #include <limits.h>
@@ -7,7 +7,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
-#include "vmrun/settings/keys.h"
+#include "vmrun/task/settings/keys.h"
 
 const char *shares_split(const char *share, char **name)
 {

@@ -1,4 +1,4 @@
-#include "vmrun/launch/source.h"
+#include "vmrun/task/launch/source.h"
 
 #include <libgen.h>
 
@@ -8,9 +8,9 @@
 #include "common/os/clock.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
-#include "vmrun/launch/saving.h"
-#include "vmrun/project/location.h"
-#include "vmrun/project/seed.h"
+#include "vmrun/state/project/location.h"
+#include "vmrun/state/project/seed.h"
+#include "vmrun/task/launch/saving.h"
 
 static int open_at(const struct task *task, const char *dir, struct checkout *out, struct err *err)
 {

@@ -1,8 +1,8 @@
 /* An existing task, as the way to a checkout and as what another task starts from. */
 #pragma once
 
-#include "vmrun/store/places.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/store/task.h"
 
 /*
  * Opens the checkout around the current folder if that is of the task's repository, or else the

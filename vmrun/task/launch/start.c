@@ -1,12 +1,12 @@
-#include "vmrun/launch/start.h"
+#include "vmrun/task/launch/start.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 #include "common/text/say.h"
-#include "vmrun/launch/follow.h"
-#include "vmrun/terminal/tty.h"
-#include "vmrun/work/removal.h"
+#include "vmrun/state/work/removal.h"
+#include "vmrun/task/launch/follow.h"
+#include "vmrun/task/terminal/tty.h"
 
 void start_prepare(const struct invocation *call, struct task *task, struct launch *launch)
 {

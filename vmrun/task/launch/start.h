@@ -1,8 +1,8 @@
 /* What `run` and `resume` do alike around a launch. */
 #pragma once
 
-#include "vmrun/cli/command.h"
-#include "vmrun/launch/launch.h"
+#include "vmrun/cli/args/command.h"
+#include "vmrun/task/launch/launch.h"
 
 /* clang-format off */
 #define OPTION_DETACH { "detach", NULL, "Print the task's name once the command has started", 'd' }

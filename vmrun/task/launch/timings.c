@@ -1,4 +1,4 @@
-#include "vmrun/launch/timings.h"
+#include "vmrun/task/launch/timings.h"
 
 #include <assert.h>
 #include <inttypes.h>

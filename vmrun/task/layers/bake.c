@@ -1,5 +1,5 @@
 /* Opens the image at the bottom, and adds each recipe's layers to it. */
-#include "vmrun/bake/bake.h"
+#include "vmrun/task/layers/bake.h"
 
 #include "bridge/egress/rule.h"
 #include "common/base/alloc.h"
@@ -8,9 +8,9 @@
 #include "common/text/suggest.h"
 #include "common/text/units.h"
 #include "images/store/names.h"
-#include "vmrun/bake/layer.h"
-#include "vmrun/bake/plan.h"
-#include "vmrun/network/host.h"
+#include "vmrun/task/layers/layer.h"
+#include "vmrun/task/layers/plan.h"
+#include "vmrun/task/network/host.h"
 
 struct bake {
 	const struct oven *oven;

@@ -3,7 +3,7 @@
 
 #include "images/recipe/blueprint.h"
 #include "images/store/image.h"
-#include "vmrun/store/places.h"
+#include "vmrun/state/store/places.h"
 
 struct oven {
 	const struct places *places;

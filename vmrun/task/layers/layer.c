@@ -1,4 +1,4 @@
-#include "vmrun/bake/layer.h"
+#include "vmrun/task/layers/layer.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 #include "common/text/units.h"
 #include "images/recipe/variables.h"
 #include "images/store/stage.h"
-#include "vmrun/bake/machine.h"
+#include "vmrun/task/layers/machine.h"
 
 /* Raise this when the same step starts to make something else. */
 #define LAYER_REVISION 1

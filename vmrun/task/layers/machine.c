@@ -1,4 +1,4 @@
-#include "vmrun/bake/machine.h"
+#include "vmrun/task/layers/machine.h"
 
 #include <string.h>
 
@@ -7,11 +7,11 @@
 #include "common/base/cleanup.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
-#include "vmrun/bake/step.h"
-#include "vmrun/control/control.h"
-#include "vmrun/host/qemu.h"
-#include "vmrun/network/host.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/task/client/control.h"
+#include "vmrun/task/layers/step.h"
+#include "vmrun/task/network/host.h"
+#include "vmrun/vm/host/qemu.h"
 
 /* As in the default image, so that a layer says nothing of where it was built. */
 #define HOST_NAME "vmrun"

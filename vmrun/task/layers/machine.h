@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "vmrun/bake/layer.h"
+#include "vmrun/task/layers/layer.h"
 
 /*
  * Runs the layer's step on parent, with dir, an empty folder, as the task store. Returns the path

@@ -1,4 +1,4 @@
-#include "vmrun/bake/plan.h"
+#include "vmrun/task/layers/plan.h"
 
 #include <stdlib.h>
 

@@ -1,4 +1,4 @@
-#include "vmrun/bake/step.h"
+#include "vmrun/task/layers/step.h"
 
 #include <inttypes.h>
 #include <poll.h>

@@ -9,7 +9,7 @@
 #include "common/os/file.h"
 #include "common/text/pem.h"
 #include "common/text/units.h"
-#include "vmrun/network/host.h"
+#include "vmrun/task/network/host.h"
 
 /* For one file, and for all that is found. Debian's bundle is a tenth of it. */
 #define CERTIFICATES_BYTES_MAX (2 * MIB)

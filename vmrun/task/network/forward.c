@@ -1,4 +1,4 @@
-#include "vmrun/network/forward.h"
+#include "vmrun/task/network/forward.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/os/switchboard.h"
-#include "vmrun/control/control.h"
+#include "vmrun/task/client/control.h"
 
 struct forward {
 	uint16_t host_port; /* 0 for a free one */

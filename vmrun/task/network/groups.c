@@ -1,4 +1,4 @@
-#include "vmrun/network/groups.h"
+#include "vmrun/task/network/groups.h"
 
 #include <strings.h>
 

@@ -1,9 +1,9 @@
-#include "vmrun/network/host.h"
+#include "vmrun/task/network/host.h"
 
 #include <stdlib.h>
 
 #include "common/base/str.h"
-#include "vmrun/network/groups.h"
+#include "vmrun/task/network/groups.h"
 
 /* Takes the first of the variables that has a value. */
 static void add_first(struct msg *msg, const char *key, const char *const *variables)

@@ -1,4 +1,4 @@
-#include "vmrun/settings/definition.h"
+#include "vmrun/task/settings/definition.h"
 
 #include <ctype.h>
 

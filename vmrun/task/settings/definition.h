@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/yaml/doc.h"
-#include "vmrun/settings/keys.h"
-#include "vmrun/settings/secret.h"
+#include "vmrun/task/settings/keys.h"
+#include "vmrun/task/settings/secret.h"
 
 #define SECRET_DEFINITIONS_MAX 256
 #define SECRET_LIST_MAX 256 /* in one definition: its routes, rules, places, or lifted limits */

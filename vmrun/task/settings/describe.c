@@ -1,10 +1,10 @@
-#include "vmrun/settings/describe.h"
+#include "vmrun/task/settings/describe.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/record/record.h"
 #include "common/text/escape.h"
-#include "vmrun/settings/definition.h"
+#include "vmrun/task/settings/definition.h"
 
 #define INPUTS_SHOWN_MAX 20
 

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "vmrun/settings/settings.h"
+#include "vmrun/task/settings/settings.h"
 
 /* Appends a line for each value of asked, escaped. own holds the user's settings. */
 void settings_describe(const struct settings *asked, const struct settings *own, struct buf *out);

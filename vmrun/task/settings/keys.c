@@ -1,4 +1,4 @@
-#include "vmrun/settings/keys.h"
+#include "vmrun/task/settings/keys.h"
 
 #include <ctype.h>
 
@@ -9,7 +9,7 @@
 #include "common/base/str.h"
 #include "common/limits/limits.h"
 #include "images/recipe/recipe.h"
-#include "vmrun/standby/pool.h"
+#include "vmrun/task/standby/pool.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 

@@ -1,4 +1,4 @@
-#include "vmrun/settings/named.h"
+#include "vmrun/task/settings/named.h"
 
 #include <sys/stat.h>
 

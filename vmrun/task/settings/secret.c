@@ -1,5 +1,5 @@
 /* Finds a task's secrets and gets their keys. No error quotes a key, or a command's output. */
-#include "vmrun/settings/secret.h"
+#include "vmrun/task/settings/secret.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -15,9 +15,9 @@
 #include "common/os/file.h"
 #include "common/os/pidfd.h"
 #include "common/os/spawn.h"
-#include "vmrun/settings/definition.h"
-#include "vmrun/settings/settings.h"
-#include "vmrun/settings/vendor.h"
+#include "vmrun/task/settings/definition.h"
+#include "vmrun/task/settings/settings.h"
+#include "vmrun/task/settings/vendor.h"
 
 #define KEY_LEN_MAX 8192
 #define COMMAND_OUTPUT_MAX 65536

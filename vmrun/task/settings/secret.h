@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bridge/screen/screen.h"
-#include "vmrun/store/places.h"
+#include "vmrun/state/store/places.h"
 
 /* Under `lift`: every limit, the list of routes included. */
 #define SECRET_LIFT_ALL "all"

@@ -1,4 +1,4 @@
-#include "vmrun/settings/settings.h"
+#include "vmrun/task/settings/settings.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -7,7 +7,7 @@
 #include "common/text/say.h"
 #include "common/yaml/doc.h"
 #include "images/store/image.h"
-#include "vmrun/settings/definition.h"
+#include "vmrun/task/settings/definition.h"
 
 #define TRUST_HINT "To see what it asks for and approve it, run in that folder: vmrun trust"
 

@@ -5,9 +5,9 @@
 #pragma once
 
 #include "common/yaml/doc.h"
-#include "vmrun/settings/keys.h"
-#include "vmrun/settings/secret.h"
-#include "vmrun/settings/trust.h"
+#include "vmrun/task/settings/keys.h"
+#include "vmrun/task/settings/secret.h"
+#include "vmrun/task/settings/trust.h"
 
 #define SETTINGS_VALUES_MAX 2048
 

@@ -1,4 +1,4 @@
-#include "vmrun/settings/trust.h"
+#include "vmrun/task/settings/trust.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -9,7 +9,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/record/record.h"
-#include "vmrun/project/project.h"
+#include "vmrun/state/project/project.h"
 
 #define TRUST_FORMAT 1
 #define TRUST_DIR "trust"

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "common/base/buf.h"
-#include "vmrun/settings/named.h"
-#include "vmrun/store/places.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/task/settings/named.h"
 
 #define PROJECT_FILE_NAME ".vmrun.yaml"
 #define PROJECT_FILE_MAX (256 << 10)

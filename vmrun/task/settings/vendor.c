@@ -1,11 +1,11 @@
-#include "vmrun/settings/vendor.h"
+#include "vmrun/task/settings/vendor.h"
 
 #include "bridge/screen/route.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/program.h"
-#include "vmrun/settings/definition.h"
+#include "vmrun/task/settings/definition.h"
 
 #define VENDORS_FILE "vendors.yaml"
 

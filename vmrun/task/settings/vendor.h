@@ -1,7 +1,7 @@
 /* The limits that vmrun ships for the model vendors' APIs, in vendors.yaml. Trusts that file. */
 #pragma once
 
-#include "vmrun/settings/secret.h"
+#include "vmrun/task/settings/secret.h"
 
 /*
  * Gives a secret the limits of the vendor on whose host its upstream is, or else of the one whose

@@ -1,11 +1,11 @@
-#include "vmrun/standby/claim.h"
+#include "vmrun/task/standby/claim.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
-#include "vmrun/control/socket.h"
-#include "vmrun/standby/pool.h"
+#include "vmrun/task/standby/pool.h"
+#include "vmrun/vm/control/socket.h"
 
 /* An idle guest answers at once, so one that takes this long is slower than a cold boot. */
 #define CLAIM_TIMEOUT_MS 5000

@@ -1,7 +1,7 @@
 /* A launch's dealings with the pool. Neither can fail it: without a standby VM, it boots cold. */
 #pragma once
 
-#include "vmrun/control/control.h"
+#include "vmrun/task/client/control.h"
 
 /*
  * Hands task, which the caller owns through lock, to a ready VM of its kind. If it returns true,

@@ -1,4 +1,4 @@
-#include "vmrun/standby/kind.h"
+#include "vmrun/task/standby/kind.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -13,8 +13,8 @@
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/text/units.h"
-#include "vmrun/control/protocol.h"
-#include "vmrun/store/hiding.h"
+#include "vmrun/state/store/hiding.h"
+#include "vmrun/vm/control/protocol.h"
 
 #define MOUNTS_MAX (16 * MIB)
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "vmrun/store/places.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/store/task.h"
 
 #define KIND_LEN 24
 

@@ -1,4 +1,4 @@
-#include "vmrun/standby/pool.h"
+#include "vmrun/task/standby/pool.h"
 
 #include <sys/file.h>
 #include <time.h>
@@ -10,8 +10,8 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/units.h"
-#include "vmrun/control/control.h"
-#include "vmrun/control/socket.h"
+#include "vmrun/task/client/control.h"
+#include "vmrun/vm/control/socket.h"
 
 #define IDLE_DEFAULT "30m"
 #define LOCK_TIMEOUT_MS 30000

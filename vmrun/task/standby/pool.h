@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "vmrun/standby/kind.h"
+#include "vmrun/task/standby/kind.h"
 
 #define POOL_MAX 16
 

@@ -1,4 +1,4 @@
-#include "vmrun/terminal/keys.h"
+#include "vmrun/task/terminal/keys.h"
 
 #include "bridge/terminal/vt.h"
 

@@ -1,4 +1,4 @@
-#include "vmrun/terminal/screen.h"
+#include "vmrun/task/terminal/screen.h"
 
 #include <poll.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Stands between a guest's output and the user's terminal: filters it, and undoes what it set. */
 #pragma once
 
-#include "vmrun/terminal/interpreter.h"
+#include "vmrun/vm/terminal/interpreter.h"
 
 enum screen_use {
 	SCREEN_WATCHED,     /* a terminal is filtered, and files and pipes get every byte */

@@ -1,4 +1,4 @@
-#include "vmrun/terminal/session.h"
+#include "vmrun/task/terminal/session.h"
 
 #include <limits.h>
 #include <poll.h>
@@ -9,10 +9,10 @@
 #include "common/text/say.h"
 #include "common/wire/channel.h"
 #include "common/wire/guest.h"
-#include "vmrun/terminal/keys.h"
-#include "vmrun/terminal/screen.h"
-#include "vmrun/terminal/signals.h"
-#include "vmrun/terminal/tty.h"
+#include "vmrun/task/terminal/keys.h"
+#include "vmrun/task/terminal/screen.h"
+#include "vmrun/task/terminal/signals.h"
+#include "vmrun/task/terminal/tty.h"
 
 /* From a message's first byte to its last. */
 #define MESSAGE_TIMEOUT_MS 60000

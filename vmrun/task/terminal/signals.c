@@ -1,4 +1,4 @@
-#include "vmrun/terminal/signals.h"
+#include "vmrun/task/terminal/signals.h"
 
 #include <poll.h>
 #include <sys/signalfd.h>

@@ -1,4 +1,4 @@
-#include "vmrun/terminal/tty.h"
+#include "vmrun/task/terminal/tty.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

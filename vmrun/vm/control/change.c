@@ -1,12 +1,12 @@
-#include "vmrun/control/change.h"
+#include "vmrun/vm/control/change.h"
 
 #include "bridge/egress/rule.h"
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/record/record.h"
-#include "vmrun/control/protocol.h"
-#include "vmrun/store/events.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/store/events.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/vm/control/protocol.h"
 
 static void swap(struct strv *a, struct strv *b)
 {

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "common/wire/msg.h"
-#include "vmrun/store/log.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/log.h"
+#include "vmrun/state/store/task.h"
 
 #define TASK_RULES_MAX 1024
 

@@ -1,4 +1,4 @@
-#include "vmrun/control/socket.h"
+#include "vmrun/vm/control/socket.h"
 
 #include <fcntl.h>
 #include <libgen.h>

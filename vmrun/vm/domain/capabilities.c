@@ -1,4 +1,4 @@
-#include "vmrun/domain/capabilities.h"
+#include "vmrun/vm/domain/capabilities.h"
 
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -9,7 +9,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/units.h"
-#include "vmrun/domain/layout.h"
+#include "vmrun/vm/domain/layout.h"
 
 #define LIBVIRT_CACHE LAYOUT_LIBVIRT "/cache/qemu/capabilities"
 #define CACHE_FILE_MAX (8 * MIB)

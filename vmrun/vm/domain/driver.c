@@ -1,4 +1,4 @@
-#include "vmrun/domain/driver.h"
+#include "vmrun/vm/domain/driver.h"
 
 #include <libvirt/libvirt.h>
 #include <libvirt/virterror.h>
@@ -11,7 +11,7 @@
 #include "common/os/file.h"
 #include "common/os/package.h"
 #include "common/text/units.h"
-#include "vmrun/domain/layout.h"
+#include "vmrun/vm/domain/layout.h"
 
 #define PID_FILE LAYOUT_LIBVIRT "/run/qemu/" LAYOUT_DOMAIN_NAME ".pid"
 

@@ -1,4 +1,4 @@
-#include "vmrun/domain/initramfs.h"
+#include "vmrun/vm/domain/initramfs.h"
 
 #include <sys/stat.h>
 

@@ -4,19 +4,19 @@
 #include <stdio.h>
 #include <sys/mount.h>
 
-#include "bridge/sandbox/namespace.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/program.h"
 #include "common/os/tsc.h"
+#include "common/sandbox/namespace.h"
 #include "common/wire/channel.h"
-#include "vmrun/domain/capabilities.h"
-#include "vmrun/domain/driver.h"
-#include "vmrun/domain/initramfs.h"
-#include "vmrun/domain/layout.h"
-#include "vmrun/domain/link.h"
-#include "vmrun/domain/xml.h"
-#include "vmrun/host/qemu.h"
+#include "vmrun/vm/domain/capabilities.h"
+#include "vmrun/vm/domain/driver.h"
+#include "vmrun/vm/domain/initramfs.h"
+#include "vmrun/vm/domain/layout.h"
+#include "vmrun/vm/domain/link.h"
+#include "vmrun/vm/domain/xml.h"
+#include "vmrun/vm/host/qemu.h"
 
 static int create(const struct msg *request, const char *qemu, struct tsc_sample start,
 		  struct err *err)

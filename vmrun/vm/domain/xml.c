@@ -1,4 +1,4 @@
-#include "vmrun/domain/xml.h"
+#include "vmrun/vm/domain/xml.h"
 
 #include <inttypes.h>
 #include <libxml/tree.h>
@@ -8,7 +8,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/strv.h"
 #include "common/wire/guest.h"
-#include "vmrun/domain/layout.h"
+#include "vmrun/vm/domain/layout.h"
 
 #define QEMU_NAMESPACE "http://libvirt.org/schemas/domain/qemu/1.0"
 

@@ -1,11 +1,11 @@
-#include "vmrun/emulator/confine.h"
+#include "vmrun/vm/emulator/confine.h"
 
 #include <unistd.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "images/disk/workspace.h"
-#include "vmrun/domain/layout.h"
+#include "vmrun/vm/domain/layout.h"
 
 struct binds {
 	struct sandbox_bind *at;

@@ -1,7 +1,7 @@
 /* QEMU's sandboxes, which have no network. walls is as for sandbox_raise(). */
 #pragma once
 
-#include "bridge/sandbox/sandbox.h"
+#include "common/sandbox/sandbox.h"
 
 /*
  * For a task's VM: its files, of which only the disks can be written. libvirt also runs QEMU with

@@ -7,9 +7,9 @@
 #include "common/base/strv.h"
 #include "common/text/say.h"
 #include "images/disk/workspace.h"
-#include "vmrun/domain/layout.h"
-#include "vmrun/emulator/confine.h"
-#include "vmrun/host/qemu.h"
+#include "vmrun/vm/domain/layout.h"
+#include "vmrun/vm/emulator/confine.h"
+#include "vmrun/vm/host/qemu.h"
 
 /* QEMU's own seccomp filter. libvirt asks for the same by itself; libguestfs does not. */
 #define OWN_FILTER "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny"

@@ -1,4 +1,4 @@
-#include "vmrun/host/kvm.h"
+#include "vmrun/vm/host/kvm.h"
 
 #include <cpuid.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "vmrun/host/qemu.h"
+#include "vmrun/vm/host/qemu.h"
 
 #include <inttypes.h>
 

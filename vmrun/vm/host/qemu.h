@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-#include "bridge/sandbox/installed.h"
 #include "common/base/err.h"
+#include "common/sandbox/installed.h"
 
 #define QEMU_PROGRAM "qemu-system-x86_64"
 #define QEMU_PACKAGE "qemu-system-x86"

@@ -1,4 +1,4 @@
-#include "vmrun/host/storage.h"
+#include "vmrun/vm/host/storage.h"
 
 #include <libgen.h>
 #include <linux/magic.h>

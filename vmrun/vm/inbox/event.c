@@ -1,11 +1,11 @@
-#include "vmrun/inbox/event.h"
+#include "vmrun/vm/inbox/event.h"
 
 #include "bridge/git/names.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/escape.h"
-#include "vmrun/store/events.h"
+#include "vmrun/state/store/events.h"
 
 static const char *or_null(const char *oid)
 {

@@ -1,4 +1,4 @@
-#include "vmrun/inbox/inbox.h"
+#include "vmrun/vm/inbox/inbox.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -9,7 +9,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
-#include "vmrun/project/bases.h"
+#include "vmrun/state/project/bases.h"
 
 #define SHALLOW_FILE_MAX (16 << 20)
 

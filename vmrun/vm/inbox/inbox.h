@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "vmrun/inbox/service.h"
+#include "vmrun/vm/inbox/service.h"
 
 struct inbox {
 	char *dir;

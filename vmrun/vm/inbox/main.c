@@ -3,9 +3,9 @@
 
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
-#include "vmrun/inbox/launch.h"
-#include "vmrun/inbox/merge.h"
-#include "vmrun/inbox/serve.h"
+#include "vmrun/vm/inbox/launch.h"
+#include "vmrun/vm/inbox/merge.h"
+#include "vmrun/vm/inbox/serve.h"
 
 int main(int argc, char **argv)
 {

@@ -1,4 +1,4 @@
-#include "vmrun/inbox/merge.h"
+#include "vmrun/vm/inbox/merge.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -13,9 +13,9 @@
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
-#include "vmrun/inbox/inbox.h"
-#include "vmrun/inbox/pack.h"
-#include "vmrun/project/bases.h"
+#include "vmrun/state/project/bases.h"
+#include "vmrun/vm/inbox/inbox.h"
+#include "vmrun/vm/inbox/pack.h"
 
 struct candidate {
 	const char *name; /* pack-HASH.pack */

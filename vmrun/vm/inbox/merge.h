@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "vmrun/inbox/service.h"
+#include "vmrun/vm/inbox/service.h"
 
 #define MERGE_ABOVE_PACKS 32
 #define MERGE_DEBRIS_AGE_S 3600 /* then a pack that has no index is taken for a kill's leavings */

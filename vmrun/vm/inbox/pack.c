@@ -1,4 +1,4 @@
-#include "vmrun/inbox/pack.h"
+#include "vmrun/vm/inbox/pack.h"
 
 #include <fcntl.h>
 #include <sys/sendfile.h>

@@ -1,4 +1,4 @@
-#include "vmrun/inbox/publish.h"
+#include "vmrun/vm/inbox/publish.h"
 
 #include <time.h>
 
@@ -8,7 +8,7 @@
 #include "common/base/str.h"
 #include "common/limits/limits.h"
 #include "common/wire/saves.h"
-#include "vmrun/inbox/pack.h"
+#include "vmrun/vm/inbox/pack.h"
 
 struct plan {
 	struct ref_list keepers; /* of old tips: the replaced refs, or the journal */

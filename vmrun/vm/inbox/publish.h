@@ -9,7 +9,7 @@
 #pragma once
 
 #include "bridge/git/push.h"
-#include "vmrun/inbox/inbox.h"
+#include "vmrun/vm/inbox/inbox.h"
 
 #define TASK_REPLACED_TIPS_MAX 10000
 

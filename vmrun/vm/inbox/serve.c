@@ -1,4 +1,4 @@
-#include "vmrun/inbox/serve.h"
+#include "vmrun/vm/inbox/serve.h"
 
 #include <sys/socket.h>
 
@@ -8,9 +8,9 @@
 #include "common/base/str.h"
 #include "common/wire/channel.h"
 #include "common/wire/pktline.h"
-#include "vmrun/inbox/event.h"
-#include "vmrun/inbox/publish.h"
-#include "vmrun/inbox/worker.h"
+#include "vmrun/vm/inbox/event.h"
+#include "vmrun/vm/inbox/publish.h"
+#include "vmrun/vm/inbox/worker.h"
 
 #define REQUESTS_MAX 3 /* a proposal, a request to publish and a refusal */
 

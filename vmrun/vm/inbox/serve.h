@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "vmrun/inbox/service.h"
+#include "vmrun/vm/inbox/service.h"
 
 /* Long, because an emulated guest says nothing while it compresses a large push. */
 #define SERVE_IDLE_TIMEOUT_MS (15 * 60 * 1000)

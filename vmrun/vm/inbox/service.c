@@ -1,4 +1,4 @@
-#include "vmrun/inbox/service.h"
+#include "vmrun/vm/inbox/service.h"
 
 #include "bridge/git/names.h"
 #include "common/base/alloc.h"

@@ -1,7 +1,7 @@
 /* What a connection is for, and how the refs that a guest sees map to those in the bare clone. */
 #pragma once
 
-#include "vmrun/project/refs.h"
+#include "vmrun/state/project/refs.h"
 
 struct service {
 	const char *name;

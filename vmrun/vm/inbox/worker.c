@@ -1,11 +1,10 @@
-#include "vmrun/inbox/worker.h"
+#include "vmrun/vm/inbox/worker.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
 
 #include "bridge/git/launch.h"
-#include "bridge/sandbox/installed.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/limits/limits.h"
@@ -13,10 +12,11 @@
 #include "common/os/pidfd.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
+#include "common/sandbox/installed.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "common/wire/channel.h"
-#include "vmrun/project/bases.h"
+#include "vmrun/state/project/bases.h"
 
 #define ACTIVITY_REST_MS 100
 

@@ -4,7 +4,7 @@
 #include <sys/types.h>
 
 #include "common/wire/msg.h"
-#include "vmrun/inbox/inbox.h"
+#include "vmrun/vm/inbox/inbox.h"
 
 #define WORKER_REQUEST_TIMEOUT_MS 10000 /* for the rest of a request that has begun */
 #define WORKER_COMPLAINTS_MAX 4096      /* bytes of its standard error that are logged */

@@ -1,4 +1,4 @@
-#include "vmrun/supervisor/children.h"
+#include "vmrun/vm/supervisor/children.h"
 
 #include <assert.h>
 #include <limits.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/os/spawn.h"
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 /* status is that of wait(). name is the one given below. */
 typedef void child_exit_fn(struct supervisor *sup, const char *name, int status);

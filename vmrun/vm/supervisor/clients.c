@@ -1,4 +1,4 @@
-#include "vmrun/supervisor/clients.h"
+#include "vmrun/vm/supervisor/clients.h"
 
 #include <sys/queue.h>
 #include <sys/socket.h>
@@ -6,16 +6,16 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/text/units.h"
-#include "vmrun/control/protocol.h"
-#include "vmrun/control/socket.h"
-#include "vmrun/supervisor/command.h"
-#include "vmrun/supervisor/ending.h"
-#include "vmrun/supervisor/guest.h"
-#include "vmrun/supervisor/isolate.h"
-#include "vmrun/supervisor/peer.h"
-#include "vmrun/supervisor/policy.h"
-#include "vmrun/supervisor/proxy.h"
-#include "vmrun/supervisor/secrets.h"
+#include "vmrun/vm/control/protocol.h"
+#include "vmrun/vm/control/socket.h"
+#include "vmrun/vm/supervisor/command.h"
+#include "vmrun/vm/supervisor/ending.h"
+#include "vmrun/vm/supervisor/guest.h"
+#include "vmrun/vm/supervisor/isolate.h"
+#include "vmrun/vm/supervisor/peer.h"
+#include "vmrun/vm/supervisor/policy.h"
+#include "vmrun/vm/supervisor/proxy.h"
+#include "vmrun/vm/supervisor/secrets.h"
 
 #define CLIENTS_MAX 256
 /* Beyond this much unread output, the command has to wait for the reader. */

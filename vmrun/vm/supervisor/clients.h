@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/wire/msg.h"
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 void clients_init(struct supervisor *sup);
 

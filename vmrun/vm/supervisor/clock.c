@@ -1,10 +1,10 @@
-#include "vmrun/supervisor/clock.h"
+#include "vmrun/vm/supervisor/clock.h"
 
 #include <signal.h>
 #include <sys/timerfd.h>
 
 #include "common/base/cleanup.h"
-#include "vmrun/supervisor/guest.h"
+#include "vmrun/vm/supervisor/guest.h"
 
 #define SET_TIMEOUT_MS 30000
 

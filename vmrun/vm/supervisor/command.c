@@ -1,15 +1,15 @@
-#include "vmrun/supervisor/command.h"
+#include "vmrun/vm/supervisor/command.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/limits/limits.h"
 #include "common/text/say.h"
-#include "vmrun/store/output_log.h"
-#include "vmrun/store/task_record.h"
-#include "vmrun/supervisor/clients.h"
-#include "vmrun/supervisor/ending.h"
-#include "vmrun/supervisor/guest.h"
-#include "vmrun/terminal/replay.h"
+#include "vmrun/state/store/output_log.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/vm/supervisor/clients.h"
+#include "vmrun/vm/supervisor/ending.h"
+#include "vmrun/vm/supervisor/guest.h"
+#include "vmrun/vm/terminal/replay.h"
 
 /* Each client keeps within one window, unless the guest acknowledges input that it never read. */
 #define INPUT_BACKLOG_MAX (16 * SESSION_INPUT_WINDOW)

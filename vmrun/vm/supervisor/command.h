@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "vmrun/supervisor/peer.h"
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/peer.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 /* request has the fields of GUEST_RUN. */
 int command_start(struct supervisor *sup, const struct msg *request, struct err *err);

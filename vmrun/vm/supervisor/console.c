@@ -1,4 +1,4 @@
-#include "vmrun/supervisor/console.h"
+#include "vmrun/vm/supervisor/console.h"
 
 #include <sys/socket.h>
 
@@ -7,8 +7,8 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/text/units.h"
-#include "vmrun/control/socket.h"
-#include "vmrun/domain/layout.h"
+#include "vmrun/vm/control/socket.h"
+#include "vmrun/vm/domain/layout.h"
 
 #define CONSOLE_LOG_MAX (512 * KIB)
 /* Enough to hold a panic's first line and the trace that follows it. */

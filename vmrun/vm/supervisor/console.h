@@ -1,7 +1,7 @@
 /* The guest's serial console, kept in a bounded log. */
 #pragma once
 
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 /* Listens where QEMU will connect. */
 int console_open(struct supervisor *sup, struct err *err);

@@ -1,14 +1,14 @@
-#include "vmrun/supervisor/disks.h"
+#include "vmrun/vm/supervisor/disks.h"
 
 #include <fcntl.h>
 
-#include "bridge/sandbox/namespace.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
+#include "common/sandbox/namespace.h"
 #include "common/text/units.h"
-#include "vmrun/domain/layout.h"
-#include "vmrun/host/qemu.h"
+#include "vmrun/vm/domain/layout.h"
+#include "vmrun/vm/host/qemu.h"
 
 #define BALLAST_BYTES (256 * KIB)
 

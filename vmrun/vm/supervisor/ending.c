@@ -1,17 +1,17 @@
-#include "vmrun/supervisor/ending.h"
+#include "vmrun/vm/supervisor/ending.h"
 
 #include <signal.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "vmrun/project/latest.h"
-#include "vmrun/supervisor/children.h"
-#include "vmrun/supervisor/clients.h"
-#include "vmrun/supervisor/command.h"
-#include "vmrun/supervisor/console.h"
-#include "vmrun/supervisor/guest.h"
-#include "vmrun/supervisor/outcome.h"
-#include "vmrun/supervisor/standby.h"
+#include "vmrun/state/project/latest.h"
+#include "vmrun/vm/supervisor/children.h"
+#include "vmrun/vm/supervisor/clients.h"
+#include "vmrun/vm/supervisor/command.h"
+#include "vmrun/vm/supervisor/console.h"
+#include "vmrun/vm/supervisor/guest.h"
+#include "vmrun/vm/supervisor/outcome.h"
+#include "vmrun/vm/supervisor/standby.h"
 
 /* Between asking the guest's processes to end and making them. */
 #define GRACE_MS 5000

@@ -1,7 +1,7 @@
 /* How a VM ends. Of several reasons the first counts, unless a later one is a failure. */
 #pragma once
 
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 enum end_reason {
 	END_EXITED, /* the command did */

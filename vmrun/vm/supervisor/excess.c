@@ -1,4 +1,4 @@
-#include "vmrun/supervisor/excess.h"
+#include "vmrun/vm/supervisor/excess.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -8,7 +8,7 @@
 #include "common/os/clock.h"
 #include "common/wire/guest.h"
 #include "common/wire/pktline.h"
-#include "vmrun/store/events.h"
+#include "vmrun/state/store/events.h"
 
 #define EVENT_INTERVAL_MS 60000
 #define SECOND_US INT64_C(1000000)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/limits/limits.h"
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 /* Also puts the task's limits in force, so it comes before any child is started. */
 int excess_init(struct supervisor *sup, struct err *err);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/wire/guest.h"
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 /* Gets the guest's MSG_DONE or the reason for its lack; the other is NULL. */
 typedef void guest_answer_fn(struct supervisor *sup, const struct msg *answer,

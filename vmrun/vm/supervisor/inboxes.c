@@ -1,4 +1,4 @@
-#include "vmrun/supervisor/inboxes.h"
+#include "vmrun/vm/supervisor/inboxes.h"
 
 #include <sys/socket.h>
 
@@ -6,9 +6,9 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
-#include "vmrun/inbox/launch.h"
-#include "vmrun/supervisor/children.h"
-#include "vmrun/supervisor/excess.h"
+#include "vmrun/vm/inbox/launch.h"
+#include "vmrun/vm/supervisor/children.h"
+#include "vmrun/vm/supervisor/excess.h"
 
 /* Both are for each line. */
 #define RUNNING_MAX 4

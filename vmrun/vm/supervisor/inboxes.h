@@ -2,7 +2,7 @@
  * line of their own. */
 #pragma once
 
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 void inboxes_init(struct supervisor *sup);
 

@@ -1,11 +1,9 @@
-#include "vmrun/supervisor/isolate.h"
+#include "vmrun/vm/supervisor/isolate.h"
 
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mount.h>
 
-#include "bridge/sandbox/namespace.h"
-#include "bridge/sandbox/sandbox.h"
 #include "bridge/shares/launch.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -13,10 +11,12 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/pidfd.h"
+#include "common/sandbox/namespace.h"
+#include "common/sandbox/sandbox.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
-#include "vmrun/domain/layout.h"
-#include "vmrun/project/bases.h"
+#include "vmrun/state/project/bases.h"
+#include "vmrun/vm/domain/layout.h"
 
 #define HOST_SHARES_DIR LAYOUT_FS "/" GUEST_FS_SHARES
 #define BASE_DIR LAYOUT_FS "/" GUEST_FS_BASE

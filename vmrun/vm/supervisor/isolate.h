@@ -1,7 +1,7 @@
 /* The VM's own user, PID and mount namespaces, and the files of layout.h within them. */
 #pragma once
 
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 /* Forks into the namespaces. Only the child returns, as their init; the parent exits. */
 int isolate_enter(struct supervisor *sup, struct err *err);

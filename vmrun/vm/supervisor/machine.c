@@ -1,4 +1,4 @@
-#include "vmrun/supervisor/machine.h"
+#include "vmrun/vm/supervisor/machine.h"
 
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -11,20 +11,20 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/wire/channel.h"
-#include "vmrun/control/socket.h"
-#include "vmrun/domain/layout.h"
-#include "vmrun/domain/link.h"
-#include "vmrun/host/qemu.h"
-#include "vmrun/store/hiding.h"
-#include "vmrun/store/task_record.h"
-#include "vmrun/supervisor/children.h"
-#include "vmrun/supervisor/console.h"
-#include "vmrun/supervisor/disks.h"
-#include "vmrun/supervisor/ending.h"
-#include "vmrun/supervisor/excess.h"
-#include "vmrun/supervisor/guest.h"
-#include "vmrun/supervisor/isolate.h"
-#include "vmrun/supervisor/peer.h"
+#include "vmrun/state/store/hiding.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/vm/control/socket.h"
+#include "vmrun/vm/domain/layout.h"
+#include "vmrun/vm/domain/link.h"
+#include "vmrun/vm/host/qemu.h"
+#include "vmrun/vm/supervisor/children.h"
+#include "vmrun/vm/supervisor/console.h"
+#include "vmrun/vm/supervisor/disks.h"
+#include "vmrun/vm/supervisor/ending.h"
+#include "vmrun/vm/supervisor/excess.h"
+#include "vmrun/vm/supervisor/guest.h"
+#include "vmrun/vm/supervisor/isolate.h"
+#include "vmrun/vm/supervisor/peer.h"
 
 struct machine {
 	struct peer *domain;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 int machine_start(struct supervisor *sup, struct err *err);
 

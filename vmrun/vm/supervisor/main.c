@@ -1,4 +1,4 @@
-/* vmrun-supervisor: see supervisor.h, and vmrun/control/protocol.h for how it is started. */
+/* vmrun-supervisor: see supervisor.h, and vmrun/vm/control/protocol.h for how it is started. */
 #include <signal.h>
 
 #include "common/base/alloc.h"
@@ -7,19 +7,19 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "common/wire/channel.h"
-#include "vmrun/control/protocol.h"
-#include "vmrun/host/kvm.h"
-#include "vmrun/store/events.h"
-#include "vmrun/store/task_record.h"
-#include "vmrun/supervisor/children.h"
-#include "vmrun/supervisor/clients.h"
-#include "vmrun/supervisor/ending.h"
-#include "vmrun/supervisor/excess.h"
-#include "vmrun/supervisor/inboxes.h"
-#include "vmrun/supervisor/isolate.h"
-#include "vmrun/supervisor/machine.h"
-#include "vmrun/supervisor/standby.h"
-#include "vmrun/supervisor/traffic.h"
+#include "vmrun/state/store/events.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/vm/control/protocol.h"
+#include "vmrun/vm/host/kvm.h"
+#include "vmrun/vm/supervisor/children.h"
+#include "vmrun/vm/supervisor/clients.h"
+#include "vmrun/vm/supervisor/ending.h"
+#include "vmrun/vm/supervisor/excess.h"
+#include "vmrun/vm/supervisor/inboxes.h"
+#include "vmrun/vm/supervisor/isolate.h"
+#include "vmrun/vm/supervisor/machine.h"
+#include "vmrun/vm/supervisor/standby.h"
+#include "vmrun/vm/supervisor/traffic.h"
 
 #define HOST_LOG_MAX (512 * KIB)
 

@@ -1,17 +1,17 @@
-#include "vmrun/supervisor/outcome.h"
+#include "vmrun/vm/supervisor/outcome.h"
 
 #include <time.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
-#include "vmrun/control/protocol.h"
-#include "vmrun/store/events.h"
-#include "vmrun/store/result.h"
-#include "vmrun/store/task_record.h"
-#include "vmrun/store/teardown.h"
-#include "vmrun/supervisor/clients.h"
-#include "vmrun/supervisor/traffic.h"
+#include "vmrun/state/store/events.h"
+#include "vmrun/state/store/result.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/state/store/teardown.h"
+#include "vmrun/vm/control/protocol.h"
+#include "vmrun/vm/supervisor/clients.h"
+#include "vmrun/vm/supervisor/traffic.h"
 
 /* Returns 1 if the task is discarded, 0 if it stays, or -1. */
 static int close_record(struct supervisor *sup, enum end_reason reason, struct err *err)

@@ -1,7 +1,7 @@
 /* What is left to do once every other process of the VM has gone. */
 #pragma once
 
-#include "vmrun/supervisor/ending.h"
+#include "vmrun/vm/supervisor/ending.h"
 
 /* Makes the record final, carries out --rm, gives up the task's lock and tells the clients. */
 void outcome_settle(struct supervisor *sup, enum end_reason reason);

@@ -1,4 +1,4 @@
-#include "vmrun/supervisor/peer.h"
+#include "vmrun/vm/supervisor/peer.h"
 
 #include <event2/buffer.h>
 

@@ -1,10 +1,10 @@
-#include "vmrun/supervisor/policy.h"
+#include "vmrun/vm/supervisor/policy.h"
 
 #include "common/base/str.h"
-#include "vmrun/control/change.h"
-#include "vmrun/control/protocol.h"
-#include "vmrun/supervisor/isolate.h"
-#include "vmrun/supervisor/proxy.h"
+#include "vmrun/vm/control/change.h"
+#include "vmrun/vm/control/protocol.h"
+#include "vmrun/vm/supervisor/isolate.h"
+#include "vmrun/vm/supervisor/proxy.h"
 
 static int commit(struct supervisor *sup, const struct msg *request, struct err *err)
 {

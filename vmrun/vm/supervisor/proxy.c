@@ -1,14 +1,14 @@
-#include "vmrun/supervisor/proxy.h"
+#include "vmrun/vm/supervisor/proxy.h"
 
 #include "bridge/egress/link.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
-#include "vmrun/control/protocol.h"
-#include "vmrun/supervisor/clients.h"
-#include "vmrun/supervisor/traffic.h"
-#include "vmrun/supervisor/worker.h"
+#include "vmrun/vm/control/protocol.h"
+#include "vmrun/vm/supervisor/clients.h"
+#include "vmrun/vm/supervisor/traffic.h"
+#include "vmrun/vm/supervisor/worker.h"
 
 /* A worker that has not confirmed a policy by then is killed, which ends its connections too. */
 #define CONFIRM_TIMEOUT_MS 15000

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/wire/msg.h"
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 /* Takes a CONTROL_NETWORK. Until then, every stream is closed. */
 void proxy_configure(struct supervisor *sup, const struct msg *request);

@@ -1,11 +1,11 @@
-#include "vmrun/supervisor/secrets.h"
+#include "vmrun/vm/supervisor/secrets.h"
 
 #include "bridge/broker/link.h"
 #include "common/base/cleanup.h"
-#include "vmrun/supervisor/ending.h"
-#include "vmrun/supervisor/machine.h"
-#include "vmrun/supervisor/traffic.h"
-#include "vmrun/supervisor/worker.h"
+#include "vmrun/vm/supervisor/ending.h"
+#include "vmrun/vm/supervisor/machine.h"
+#include "vmrun/vm/supervisor/traffic.h"
+#include "vmrun/vm/supervisor/worker.h"
 
 static void on_message(struct supervisor *sup, const struct msg *msg)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 /* Starts the worker, and returns its link, which stays ours, for the launcher to borrow. */
 int secrets_start(struct supervisor *sup, struct err *err);

@@ -1,4 +1,4 @@
-#include "vmrun/supervisor/standby.h"
+#include "vmrun/vm/supervisor/standby.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,14 +9,14 @@
 #include "common/os/dir.h"
 #include "common/text/say.h"
 #include "common/wire/channel.h"
-#include "vmrun/control/protocol.h"
-#include "vmrun/control/socket.h"
-#include "vmrun/store/events.h"
-#include "vmrun/store/task_record.h"
-#include "vmrun/supervisor/clients.h"
-#include "vmrun/supervisor/console.h"
-#include "vmrun/supervisor/ending.h"
-#include "vmrun/supervisor/guest.h"
+#include "vmrun/state/store/events.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/vm/control/protocol.h"
+#include "vmrun/vm/control/socket.h"
+#include "vmrun/vm/supervisor/clients.h"
+#include "vmrun/vm/supervisor/console.h"
+#include "vmrun/vm/supervisor/ending.h"
+#include "vmrun/vm/supervisor/guest.h"
 
 #define GUEST_TIMEOUT_MS 120000
 /* A launcher sends its claim as soon as it has connected. */

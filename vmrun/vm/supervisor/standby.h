@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 /* Takes over the connection of whoever started us, and tells it how the boot goes. */
 void standby_init(struct supervisor *sup, int starter);

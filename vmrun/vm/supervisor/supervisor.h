@@ -9,9 +9,9 @@
 #include <event2/event.h>
 
 #include "images/store/image.h"
-#include "vmrun/store/log.h"
-#include "vmrun/store/places.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/log.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/store/task.h"
 
 enum phase {
 	PHASE_BOOTING,

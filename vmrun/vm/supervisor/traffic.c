@@ -1,13 +1,13 @@
-#include "vmrun/supervisor/traffic.h"
+#include "vmrun/vm/supervisor/traffic.h"
 
 #include "bridge/egress/rule.h"
 #include "common/base/alloc.h"
 #include "common/os/clock.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
-#include "vmrun/store/events.h"
-#include "vmrun/store/ration.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/store/events.h"
+#include "vmrun/state/store/ration.h"
+#include "vmrun/state/store/task_record.h"
 
 #define TEXT_MAX 255
 #define FLUSH_DELAY_MS 5000

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/wire/msg.h"
-#include "vmrun/supervisor/supervisor.h"
+#include "vmrun/vm/supervisor/supervisor.h"
 
 void traffic_init(struct supervisor *sup);
 

@@ -1,4 +1,4 @@
-#include "vmrun/supervisor/worker.h"
+#include "vmrun/vm/supervisor/worker.h"
 
 #include <signal.h>
 

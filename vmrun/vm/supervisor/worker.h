@@ -1,8 +1,8 @@
 /* A worker that serves streams from the guest, and the link to it. Nothing here waits for it. */
 #pragma once
 
-#include "vmrun/supervisor/children.h"
-#include "vmrun/supervisor/peer.h"
+#include "vmrun/vm/supervisor/children.h"
+#include "vmrun/vm/supervisor/peer.h"
 
 /* Streams beyond these, while the worker takes none, are closed. */
 #define WORKER_WAITING_MAX 256

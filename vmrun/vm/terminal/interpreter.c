@@ -1,4 +1,4 @@
-#include "vmrun/terminal/interpreter.h"
+#include "vmrun/vm/terminal/interpreter.h"
 
 #include <signal.h>
 #include <sys/wait.h>

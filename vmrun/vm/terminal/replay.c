@@ -1,4 +1,4 @@
-#include "vmrun/terminal/replay.h"
+#include "vmrun/vm/terminal/replay.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

@@ -1,7 +1,7 @@
 /* A session's recent output, for someone who joins it late. Trusts none of it. */
 #pragma once
 
-#include "vmrun/terminal/interpreter.h"
+#include "vmrun/vm/terminal/interpreter.h"
 
 /* In encoded bytes. On reaching this, the older half goes. */
 #define REPLAY_MAX (256 << 10)

@@ -3,9 +3,9 @@
 
 #include <sys/stat.h>
 
-#include "bridge/sandbox/sandbox.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
+#include "common/sandbox/sandbox.h"
 
 /* With "wait" it greets. With other arguments it prints those that are files that it can read. */
 static const char tool_source[] =

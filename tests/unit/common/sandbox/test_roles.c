@@ -18,14 +18,14 @@
 #include "bridge/git/launch.h"
 #include "bridge/git/server.h"
 #include "bridge/hide/confine.h"
-#include "bridge/sandbox/filter.h"
-#include "bridge/sandbox/landlock.h"
-#include "bridge/sandbox/namespace.h"
 #include "common/base/strv.h"
 #include "common/os/spawn.h"
-#include "vmrun/domain/layout.h"
-#include "vmrun/emulator/confine.h"
-#include "vmrun/reader/confine.h"
+#include "common/sandbox/filter.h"
+#include "common/sandbox/landlock.h"
+#include "common/sandbox/namespace.h"
+#include "vmrun/review/reader/confine.h"
+#include "vmrun/vm/domain/layout.h"
+#include "vmrun/vm/emulator/confine.h"
 
 enum outcome {
 	SUCCEEDED,

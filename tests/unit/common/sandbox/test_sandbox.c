@@ -15,12 +15,12 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "bridge/sandbox/filter.h"
-#include "bridge/sandbox/namespace.h"
-#include "bridge/sandbox/sandbox.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
+#include "common/sandbox/filter.h"
+#include "common/sandbox/namespace.h"
+#include "common/sandbox/sandbox.h"
 
 #define ORDINARY_ID 4321
 

@@ -1,4 +1,4 @@
-#include "tests/unit/cloud-init/guest/account.h"
+#include "tests/unit/images/guest/account.h"
 
 #include <unistd.h>
 

@@ -1,16 +1,16 @@
-#include "tests/unit/cloud-init/guest/stage.h"
+#include "tests/unit/images/guest/stage.h"
 
 #include <fcntl.h>
 #include <signal.h>
 
-#include "cloud-init/guest/save/start_time.h"
 #include "common/limits/limits.h"
 #include "common/os/dir.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "common/wire/channel.h"
 #include "common/wire/guest.h"
-#include "tests/unit/cloud-init/guest/account.h"
+#include "images/guest/save/start_time.h"
+#include "tests/unit/images/guest/account.h"
 
 struct stage stage;
 

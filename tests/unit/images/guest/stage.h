@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cloud-init/guest/save/save.h"
+#include "images/guest/save/save.h"
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
 

@@ -1,8 +1,8 @@
 /* Has real git judge the repository that we write by hand. */
-#include "cloud-init/guest/clone/clone.h"
-#include "cloud-init/guest/clone/index.h"
 #include "common/os/spawn.h"
-#include "tests/unit/cloud-init/guest/account.h"
+#include "images/guest/clone/clone.h"
+#include "images/guest/clone/index.h"
+#include "tests/unit/images/guest/account.h"
 #include "tests/unit/support/test.h"
 
 /* Returns what a script prints, valid until the next call. The script must succeed. */

@@ -1,9 +1,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "cloud-init/guest/system/etc.h"
-#include "cloud-init/guest/system/user.h"
 #include "common/os/file.h"
+#include "images/guest/system/etc.h"
+#include "images/guest/system/user.h"
 #include "tests/unit/support/test.h"
 
 static void assert_file(const char *path, const char *expected)

@@ -1,5 +1,5 @@
 /* Tests only the decision. What it guards must never be tried outside a guest. */
-#include "cloud-init/guest/system/guard.h"
+#include "images/guest/system/guard.h"
 #include "tests/unit/support/test.h"
 
 static void an_ordinary_process_owns_no_machine(void **state)

@@ -1,7 +1,7 @@
 /* The host's side of saving: who may write what, what is kept, and what that costs. */
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "tests/unit/cloud-init/guest/stage.h"
+#include "tests/unit/images/guest/stage.h"
 
 #define JOURNAL "refs/vmrun/t/journal"
 #define LARGE_BYTES 1000000

@@ -1,8 +1,8 @@
 /* Real git drives the filter, which is this program run with an argument. */
 #include <string.h>
 
-#include "cloud-init/guest/clone/lfs_filter.h"
 #include "common/wire/lfs.h"
+#include "images/guest/clone/lfs_filter.h"
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
 

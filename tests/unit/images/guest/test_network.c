@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "cloud-init/guest/network/network.h"
 #include "common/os/file.h"
+#include "images/guest/network/network.h"
 #include "tests/unit/support/test.h"
 
 #define CERTIFICATE(body) "-----BEGIN CERTIFICATE-----\n" body "\n-----END CERTIFICATE-----\n"

@@ -1,11 +1,11 @@
 /* Plays git to the helper. Its host is a script at the end of a socket pair. */
 #include <fcntl.h>
 
-#include "cloud-init/guest/clone/remote_helper.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "common/wire/channel.h"
 #include "common/wire/guest.h"
+#include "images/guest/clone/remote_helper.h"
 #include "tests/unit/support/test.h"
 
 #define STREAM_LEN (4 << 20)

@@ -1,5 +1,5 @@
 /* What cannot be saved fails the save, is named, and costs nothing else. */
-#include "tests/unit/cloud-init/guest/stage.h"
+#include "tests/unit/images/guest/stage.h"
 
 static void a_file_that_git_cannot_add_costs_only_itself(void **state)
 {

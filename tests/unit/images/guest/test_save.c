@@ -1,7 +1,7 @@
 /* What a save holds, whatever state the agent left its repositories in. */
-#include "cloud-init/guest/clone/git.h"
 #include "common/os/file.h"
-#include "tests/unit/cloud-init/guest/stage.h"
+#include "images/guest/clone/git.h"
+#include "tests/unit/images/guest/stage.h"
 
 static void an_untouched_clone_needs_no_connection(void **state)
 {

@@ -1,5 +1,5 @@
 /* Where a save looks for work, and what it takes for none. */
-#include "tests/unit/cloud-init/guest/stage.h"
+#include "tests/unit/images/guest/stage.h"
 
 /* A project from the network, with a tag on no branch, and all of it older than the task. */
 #define UPSTREAM                                                                                   \

@@ -9,9 +9,9 @@
 
 #include "common/base/str.h"
 #include "common/os/spawn.h"
-#include "tests/unit/cloud-init/guest/stage.h"
+#include "tests/unit/images/guest/stage.h"
 
-#define STEPS_FILE (TEST_SOURCE_DIR "/tests/unit/cloud-init/guest/agent-steps.sh")
+#define STEPS_FILE (TEST_SOURCE_DIR "/tests/unit/images/guest/agent-steps.sh")
 #define SAVES 2
 #define STEPS_BETWEEN_SAVES 6
 #define NUMBER_MAX 1000000

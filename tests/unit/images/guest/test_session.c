@@ -1,12 +1,12 @@
 /* Plays the host to a session, over a socket pair. */
 #include <signal.h>
 
-#include "cloud-init/guest/command/session.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "common/wire/channel.h"
 #include "common/wire/guest.h"
-#include "tests/unit/cloud-init/guest/account.h"
+#include "images/guest/command/session.h"
+#include "tests/unit/images/guest/account.h"
 #include "tests/unit/support/test.h"
 
 #define PATIENCE_MS 60000

@@ -1,12 +1,12 @@
 #include <sys/stat.h>
 
-#include "cloud-init/guest/layout.h"
-#include "cloud-init/guest/network/network.h"
-#include "cloud-init/guest/userdata/userdata.h"
+#include "cloud-init/steps/userdata.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
+#include "images/guest/layout.h"
+#include "images/guest/network/network.h"
 #include "tests/unit/support/test.h"
 
 #define TIMEOUT_MS 60000

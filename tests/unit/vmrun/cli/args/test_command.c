@@ -1,5 +1,5 @@
 #include "tests/unit/support/test.h"
-#include "vmrun/cli/command.h"
+#include "vmrun/cli/args/command.h"
 
 static const struct command demo = {
 	.name = "demo",

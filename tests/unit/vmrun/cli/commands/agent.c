@@ -1,4 +1,4 @@
-#include "tests/unit/vmrun/commands/agent.h"
+#include "tests/unit/vmrun/cli/commands/agent.h"
 
 #include <git2/sys/mempack.h>
 #include <git2/sys/repository.h>
@@ -8,7 +8,7 @@
 #include "common/os/dir.h"
 #include "common/wire/saves.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/inbox/publish.h"
+#include "vmrun/vm/inbox/publish.h"
 
 #define assert_git(call) assert_ok((call) < 0 ? err_git(&test_err, "libgit2") : 0)
 #define PARENTS_MAX 3

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "vmrun/project/libgit.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/project/libgit.h"
+#include "vmrun/state/store/task.h"
 
 #define FILES_MAX 64
 

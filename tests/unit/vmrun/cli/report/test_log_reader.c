@@ -1,8 +1,8 @@
 #include "common/os/dir.h"
 #include "common/wire/guest.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/report/log_reader.h"
-#include "vmrun/store/output_log.h"
+#include "vmrun/cli/report/log_reader.h"
+#include "vmrun/state/store/output_log.h"
 
 /* Two entries of one byte fill a file. */
 #define ENTRY_BYTES (MSG_HEADER_LEN + 1)

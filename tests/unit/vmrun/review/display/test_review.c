@@ -1,10 +1,10 @@
-#include "vmrun/review/report.h"
+#include "vmrun/review/display/report.h"
 
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "tests/unit/support/draft.h"
-#include "vmrun/draft/reviewed.h"
-#include "vmrun/project/seed.h"
+#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/state/project/seed.h"
 
 #define MIDDLE "2\n3\n4\n5\n6\n7\n8\n9\n"
 #define POINTER "version https://git-lfs.github.com/spec/v1\noid sha256:%064d\nsize 1\n"

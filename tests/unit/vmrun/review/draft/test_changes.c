@@ -1,4 +1,4 @@
-#include "vmrun/draft/changes.h"
+#include "vmrun/review/draft/changes.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,8 @@
 #include "tests/unit/support/draft.h"
 
 #include "common/os/dir.h"
-#include "vmrun/draft/reviewed.h"
-#include "vmrun/store/teardown.h"
+#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/state/store/teardown.h"
 
 static const char *start(struct test_task *task)
 {

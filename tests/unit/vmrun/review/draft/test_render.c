@@ -1,4 +1,4 @@
-#include "vmrun/draft/render.h"
+#include "vmrun/review/draft/render.h"
 
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"

@@ -1,4 +1,4 @@
-#include "tests/unit/vmrun/pick/rig.h"
+#include "tests/unit/vmrun/review/pick/rig.h"
 
 #include <sys/stat.h>
 

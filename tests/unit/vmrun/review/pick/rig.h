@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/unit/support/draft.h"
-#include "vmrun/pick/publish.h"
+#include "vmrun/review/pick/publish.h"
 
 struct rig {
 	struct test_task task;

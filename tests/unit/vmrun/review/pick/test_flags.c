@@ -1,5 +1,5 @@
 /* Commits can get flags that their draft did not have. */
-#include "tests/unit/vmrun/pick/rig.h"
+#include "tests/unit/vmrun/review/pick/rig.h"
 
 static void assert_needs_a_yes(struct rig *rig, const char *path, const char *flag)
 {

@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include "common/os/file.h"
-#include "tests/unit/vmrun/pick/rig.h"
+#include "tests/unit/vmrun/review/pick/rig.h"
 
 #define GAP "1\n2\n3\n4\n5\n6\n7\n8\n"
 

@@ -2,7 +2,7 @@
 
 #include "common/base/str.h"
 #include "common/os/file.h"
-#include "tests/unit/vmrun/pick/rig.h"
+#include "tests/unit/vmrun/review/pick/rig.h"
 
 /* The guest changes line 5 of "f" and adds "g". They are chosen for commits 1 and 2. */
 static void load_draft(struct rig *rig)

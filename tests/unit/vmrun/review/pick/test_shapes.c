@@ -1,8 +1,8 @@
 /* Picking into each kind of checkout. */
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "tests/unit/vmrun/pick/rig.h"
-#include "vmrun/store/teardown.h"
+#include "tests/unit/vmrun/review/pick/rig.h"
+#include "vmrun/state/store/teardown.h"
 
 #define SOME_COMMIT "1111111111111111111111111111111111111111"
 #define OTHER_COMMIT "2222222222222222222222222222222222222222"

@@ -3,7 +3,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
-#include "tests/unit/vmrun/pick/rig.h"
+#include "tests/unit/vmrun/review/pick/rig.h"
 
 static void run(const char *const *argv)
 {

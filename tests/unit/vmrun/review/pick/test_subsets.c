@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 
 #include "common/os/file.h"
-#include "tests/unit/vmrun/pick/rig.h"
+#include "tests/unit/vmrun/review/pick/rig.h"
 
 #define FILES 70
 #define ROUNDS 4

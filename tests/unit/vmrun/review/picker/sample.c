@@ -1,4 +1,4 @@
-#include "tests/unit/vmrun/picker/sample.h"
+#include "tests/unit/vmrun/review/picker/sample.h"
 
 void sample_start(struct sample *sample)
 {

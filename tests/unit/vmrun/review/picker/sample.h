@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/unit/support/draft.h"
-#include "vmrun/pick/pick.h"
+#include "vmrun/review/pick/pick.h"
 
 enum {
 	SAMPLE_FLAGGED,

@@ -1,4 +1,4 @@
-#include "vmrun/picker/keyboard.h"
+#include "vmrun/review/picker/keyboard.h"
 
 #include "common/base/buf.h"
 #include "tests/unit/support/test.h"

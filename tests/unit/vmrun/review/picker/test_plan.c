@@ -1,6 +1,6 @@
-#include "vmrun/picker/plan.h"
+#include "vmrun/review/picker/plan.h"
 
-#include "tests/unit/vmrun/picker/sample.h"
+#include "tests/unit/vmrun/review/picker/sample.h"
 
 /* In text, '@' stands for the id of the hunk that can be split. */
 static int read_plan(struct sample *sample, const char *text)

@@ -1,9 +1,9 @@
-#include "vmrun/picker/progress.h"
+#include "vmrun/review/picker/progress.h"
 
-#include "tests/unit/vmrun/picker/sample.h"
-#include "vmrun/draft/reviewed.h"
-#include "vmrun/picker/editor.h"
-#include "vmrun/picker/pin.h"
+#include "tests/unit/vmrun/review/picker/sample.h"
+#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/picker/editor.h"
+#include "vmrun/review/picker/pin.h"
 
 /* Starts as the command does, and returns the number of choices lost. */
 static size_t resume(struct sample *sample, struct progress *progress)

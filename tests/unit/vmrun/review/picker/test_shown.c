@@ -9,10 +9,10 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "tests/unit/support/draft.h"
-#include "vmrun/draft/reviewed.h"
-#include "vmrun/pick/publish.h"
-#include "vmrun/picker/pin.h"
-#include "vmrun/review/report.h"
+#include "vmrun/review/display/report.h"
+#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/pick/publish.h"
+#include "vmrun/review/picker/pin.h"
 
 #define STORIES 8
 #define STEPS 5

@@ -1,5 +1,5 @@
 /* Plays a reader that a draft has taken over. Each attempt must succeed outside the sandbox. */
-#include "vmrun/reader/reader.h"
+#include "vmrun/review/reader/reader.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -7,8 +7,8 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "tests/unit/support/draft.h"
-#include "vmrun/draft/ask.h"
-#include "vmrun/reader/answer.h"
+#include "vmrun/review/draft/ask.h"
+#include "vmrun/review/reader/answer.h"
 
 #define KEY "a key of the user's"
 

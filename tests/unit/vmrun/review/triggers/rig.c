@@ -1,4 +1,4 @@
-#include "tests/unit/vmrun/triggers/rig.h"
+#include "tests/unit/vmrun/review/triggers/rig.h"
 
 #include "common/base/str.h"
 #include "common/os/spawn.h"

@@ -9,7 +9,7 @@
 
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/triggers/triggers.h"
+#include "vmrun/review/triggers/triggers.h"
 
 #define RIG_FILES_MAX 12
 

@@ -7,7 +7,7 @@
 
 #include "common/base/str.h"
 #include "common/yaml/doc.h"
-#include "tests/unit/vmrun/triggers/rig.h"
+#include "tests/unit/vmrun/review/triggers/rig.h"
 
 /* files is a list of paths, or a map from each to its content. */
 static const char *path_of(const struct node *files, size_t i)
@@ -87,8 +87,8 @@ static void every_rule_does_what_its_example_says(void **state)
 	glob_t files;
 
 	(void)state;
-	assert_int_equal(glob(TEST_SOURCE_DIR "/vmrun/triggers/{.,ecosystems}/*.yaml", GLOB_BRACE,
-			      NULL, &files),
+	assert_int_equal(glob(TEST_SOURCE_DIR "/vmrun/review/triggers/{.,ecosystems}/*.yaml",
+			      GLOB_BRACE, NULL, &files),
 			 0);
 	assert_true(files.gl_pathc > 1);
 	for (size_t i = 0; i < files.gl_pathc; i++) {

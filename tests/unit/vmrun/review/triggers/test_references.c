@@ -1,4 +1,4 @@
-#include "tests/unit/vmrun/triggers/rig.h"
+#include "tests/unit/vmrun/review/triggers/rig.h"
 
 #define BY_HOOK(path) path ": any git command (called by .husky/pre-commit)\n"
 

@@ -1,6 +1,6 @@
 #include <ctype.h>
 
-#include "tests/unit/vmrun/triggers/rig.h"
+#include "tests/unit/vmrun/review/triggers/rig.h"
 
 static const struct {
 	const char *trigger;

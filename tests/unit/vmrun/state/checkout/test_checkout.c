@@ -1,6 +1,6 @@
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/checkout/checkout.h"
+#include "vmrun/state/checkout/checkout.h"
 
 static void opens_any_path_from_below_and_through_a_link(void **state)
 {

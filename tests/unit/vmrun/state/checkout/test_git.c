@@ -4,7 +4,7 @@
 #include "common/os/file.h"
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/checkout/git.h"
+#include "vmrun/state/checkout/git.h"
 
 #define HOOK                                                                                       \
 	"command = \"touch ../ran; :\"\n"                                                          \

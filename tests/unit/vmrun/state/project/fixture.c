@@ -1,4 +1,4 @@
-#include "tests/unit/vmrun/project/fixture.h"
+#include "tests/unit/vmrun/state/project/fixture.h"
 
 #include <sys/stat.h>
 

@@ -3,8 +3,8 @@
 
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/project/refs.h"
-#include "vmrun/project/seed.h"
+#include "vmrun/state/project/refs.h"
+#include "vmrun/state/project/seed.h"
 
 struct fixture {
 	struct checkout checkout;

@@ -6,10 +6,10 @@
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "tests/unit/support/canary.h"
-#include "tests/unit/vmrun/project/fixture.h"
-#include "vmrun/project/bases.h"
-#include "vmrun/project/histories.h"
-#include "vmrun/project/import.h"
+#include "tests/unit/vmrun/state/project/fixture.h"
+#include "vmrun/state/project/bases.h"
+#include "vmrun/state/project/histories.h"
+#include "vmrun/state/project/import.h"
 
 static void sh(const char *dir, const char *script)
 {

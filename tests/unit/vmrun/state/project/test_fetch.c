@@ -1,7 +1,7 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
-#include "tests/unit/vmrun/project/fixture.h"
-#include "vmrun/work/mirror.h"
+#include "tests/unit/vmrun/state/project/fixture.h"
+#include "vmrun/state/work/mirror.h"
 
 static void start(struct fixture *f, const char *const *clone_options)
 {

@@ -1,4 +1,4 @@
-#include "tests/unit/vmrun/project/fixture.h"
+#include "tests/unit/vmrun/state/project/fixture.h"
 
 /* Returns the base. Leaves us in the bare clone. */
 static const char *start(struct fixture *f)

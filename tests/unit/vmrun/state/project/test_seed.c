@@ -4,7 +4,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
-#include "tests/unit/vmrun/project/fixture.h"
+#include "tests/unit/vmrun/state/project/fixture.h"
 
 /* Launches, and asserts that the checkout is untouched and the bare clone sound. */
 static void launch(struct fixture *f, const char *task, const char *rev)

@@ -4,7 +4,7 @@
 
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "tests/unit/vmrun/project/fixture.h"
+#include "tests/unit/vmrun/state/project/fixture.h"
 
 static void open_clone(struct fixture *f, const char *const *options)
 {

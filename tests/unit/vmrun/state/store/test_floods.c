@@ -1,6 +1,6 @@
 #include "tests/unit/support/test.h"
-#include "vmrun/store/ration.h"
-#include "vmrun/store/refusals.h"
+#include "vmrun/state/store/ration.h"
+#include "vmrun/state/store/refusals.h"
 
 #define DETAILS_LEN 50
 #define EVENT_LEN (RATION_EVENT_BYTES + DETAILS_LEN)

@@ -1,5 +1,5 @@
 #include "tests/unit/support/test.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/task.h"
 
 static int create(const char *state_dir, enum task_state state)
 {

@@ -1,6 +1,6 @@
 /* What the shipped presets' secrets let through, on the functions that decide. */
 #include "tests/unit/support/test.h"
-#include "vmrun/agent/preset.h"
+#include "vmrun/task/agent/preset.h"
 
 #define PASSES NULL
 #define UNLISTED "requests"

@@ -1,4 +1,4 @@
-#include "vmrun/agent/preset.h"
+#include "vmrun/task/agent/preset.h"
 
 #include "tests/unit/support/test.h"
 

@@ -1,4 +1,4 @@
-#include "vmrun/agent/prompt.h"
+#include "vmrun/task/agent/prompt.h"
 
 #include <string.h>
 

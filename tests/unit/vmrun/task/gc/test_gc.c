@@ -1,7 +1,7 @@
 #include "common/os/file.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/gc/gc.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/task.h"
+#include "vmrun/task/gc/gc.h"
 
 static void note(void *names, const char *kind, const char *name, uint64_t bytes)
 {

@@ -7,9 +7,9 @@
 #include "images/store/names.h"
 #include "images/store/stage.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/gc/images.h"
-#include "vmrun/store/roster.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/roster.h"
+#include "vmrun/state/store/task.h"
+#include "vmrun/task/gc/images.h"
 
 #define DATA "data"
 #define BUILDING DATA "/" LAYOUT_IMAGES "/" LAYOUT_BUILDING "/"

@@ -1,8 +1,8 @@
 /* How many CPUs a task has as it moves between KVM and emulation. */
 #include "common/base/str.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/host/kvm.h"
-#include "vmrun/launch/settings.h"
+#include "vmrun/task/launch/settings.h"
+#include "vmrun/vm/host/kvm.h"
 
 /* Stands in for the real one, as on a machine with KVM. */
 int kvm_choose(const char *accel, bool *kvm, struct err *err)

@@ -1,9 +1,9 @@
 #include <stdio.h>
 
 #include "tests/unit/support/test.h"
-#include "vmrun/launch/naming.h"
-#include "vmrun/launch/shares.h"
-#include "vmrun/store/task.h"
+#include "vmrun/state/store/task.h"
+#include "vmrun/task/launch/naming.h"
+#include "vmrun/task/launch/shares.h"
 
 static void assert_share(const char *spec, const char *name, const char *scratch, const char *dir)
 {

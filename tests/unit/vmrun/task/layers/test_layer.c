@@ -1,6 +1,6 @@
 #include "common/text/units.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/bake/layer.h"
+#include "vmrun/task/layers/layer.h"
 
 static void note_new_hash(struct strv *seen, const struct layer *layer, const char *parent)
 {

@@ -1,5 +1,5 @@
 #include "tests/unit/support/test.h"
-#include "vmrun/bake/plan.h"
+#include "vmrun/task/layers/plan.h"
 
 static void add_text(struct bake_plan *plan, struct recipe *recipe, const char *text)
 {

@@ -1,7 +1,7 @@
 #include "common/wire/channel.h"
 #include "common/wire/guest.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/bake/step.h"
+#include "vmrun/task/layers/step.h"
 
 /* Runs a step against a guest that has said all that it is going to. */
 static int run_against(const char *output, size_t len, const char *status, struct step_run *run)

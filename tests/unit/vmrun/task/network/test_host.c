@@ -2,7 +2,7 @@
 
 #include "common/base/str.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/network/host.h"
+#include "vmrun/task/network/host.h"
 
 #define CERTIFICATE(body) "-----BEGIN CERTIFICATE-----\n" body "\n-----END CERTIFICATE-----\n"
 #define KEY "-----BEGIN PRIVATE KEY-----\nc2VjcmV0\n-----END PRIVATE KEY-----\n"

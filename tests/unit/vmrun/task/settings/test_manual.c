@@ -1,5 +1,5 @@
 /* The man page and the docs describe every key of the settings, and every limit. */
-#include "vmrun/settings/keys.h"
+#include "vmrun/task/settings/keys.h"
 
 #include <string.h>
 
@@ -7,7 +7,7 @@
 #include "common/os/file.h"
 #include "tests/unit/support/test.h"
 
-#define MAN_PAGE TEST_SOURCE_DIR "/vmrun/manual/vmrun-settings.5.scd"
+#define MAN_PAGE TEST_SOURCE_DIR "/vmrun/cli/manual/vmrun-settings.5.scd"
 
 static void assert_mentions(const char *path, const char *before, const char *name,
 			    const char *after)

@@ -1,4 +1,4 @@
-#include "vmrun/settings/secret.h"
+#include "vmrun/task/settings/secret.h"
 
 #include "tests/unit/support/test.h"
 

@@ -1,4 +1,4 @@
-#include "vmrun/settings/settings.h"
+#include "vmrun/task/settings/settings.h"
 
 #include <sys/stat.h>
 
@@ -7,7 +7,7 @@
 #include "common/record/record.h"
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/settings/describe.h"
+#include "vmrun/task/settings/describe.h"
 
 #define USER_FILE "config/config.yaml"
 #define PROJECT_FILE "repo/.vmrun.yaml"

@@ -1,7 +1,7 @@
 /* Which tasks may have the same standby VM. */
 #include "common/os/file.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/standby/kind.h"
+#include "vmrun/task/standby/kind.h"
 
 static struct task task_in(const char *repo)
 {

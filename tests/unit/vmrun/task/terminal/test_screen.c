@@ -3,7 +3,7 @@
 #include "common/os/pidfd.h"
 #include "common/text/units.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/terminal/screen.h"
+#include "vmrun/task/terminal/screen.h"
 
 #define CLIPBOARD "\033]52;c;eA==\a"
 

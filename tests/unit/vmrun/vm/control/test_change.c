@@ -1,9 +1,9 @@
 #include "common/os/file.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/control/change.h"
-#include "vmrun/control/protocol.h"
-#include "vmrun/store/events.h"
-#include "vmrun/store/task_record.h"
+#include "vmrun/state/store/events.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/vm/control/change.h"
+#include "vmrun/vm/control/protocol.h"
 
 struct rig {
 	const char *state_dir;

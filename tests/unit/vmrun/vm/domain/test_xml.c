@@ -3,7 +3,7 @@
 #include <libxml/xpath.h>
 
 #include "tests/unit/support/test.h"
-#include "vmrun/domain/xml.h"
+#include "vmrun/vm/domain/xml.h"
 
 static const struct domain_spec emulated = {
 	.emulator = "/a <b> & 'c'/vmrun-qemu",

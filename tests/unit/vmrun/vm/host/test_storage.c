@@ -4,7 +4,7 @@
 
 #include "common/base/str.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/host/storage.h"
+#include "vmrun/vm/host/storage.h"
 
 /* Stands in for the C library's, since no test can mount NFS. */
 int statfs(const char *file, struct statfs *buf)

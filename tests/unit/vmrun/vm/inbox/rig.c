@@ -1,4 +1,4 @@
-#include "tests/unit/vmrun/inbox/rig.h"
+#include "tests/unit/vmrun/vm/inbox/rig.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
@@ -10,7 +10,7 @@
 #include "common/os/spawn.h"
 #include "common/wire/channel.h"
 #include "common/wire/pktline.h"
-#include "vmrun/project/seed.h"
+#include "vmrun/state/project/seed.h"
 
 struct rig rig;
 

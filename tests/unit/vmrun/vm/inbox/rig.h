@@ -7,7 +7,7 @@
 #include "common/base/buf.h"
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/inbox/service.h"
+#include "vmrun/vm/inbox/service.h"
 
 /* The remote by which the guest's git reaches its connection. */
 #define ORIGIN "fd::3"

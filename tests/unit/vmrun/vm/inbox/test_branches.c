@@ -4,9 +4,9 @@
 #include "common/limits/limits.h"
 #include "common/os/dir.h"
 #include "common/wire/channel.h"
-#include "tests/unit/vmrun/inbox/rig.h"
-#include "vmrun/inbox/publish.h"
-#include "vmrun/inbox/serve.h"
+#include "tests/unit/vmrun/vm/inbox/rig.h"
+#include "vmrun/vm/inbox/publish.h"
+#include "vmrun/vm/inbox/serve.h"
 
 #define NONE "0000000000000000000000000000000000000000"
 #define ABSENT "1111111111111111111111111111111111111111"

@@ -1,6 +1,6 @@
 /* Each limit on a push refuses by name, and lets the same push land once it is raised. */
 #include "common/limits/limits.h"
-#include "tests/unit/vmrun/inbox/rig.h"
+#include "tests/unit/vmrun/vm/inbox/rig.h"
 
 #define TO_WORK "HEAD:refs/heads/work"
 

@@ -4,7 +4,7 @@
 
 #include "common/limits/limits.h"
 #include "common/os/file.h"
-#include "tests/unit/vmrun/inbox/rig.h"
+#include "tests/unit/vmrun/vm/inbox/rig.h"
 
 #define TO_WORK "HEAD:refs/heads/work"
 

@@ -5,7 +5,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/inbox/pack.h"
+#include "vmrun/vm/inbox/pack.h"
 
 #define NAME "pack-0123456789abcdef0123456789abcdef01234567"
 #define SENT "inbox/objects/pack/" NAME

@@ -1,7 +1,7 @@
 #include "common/os/file.h"
 #include "common/wire/channel.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/supervisor/peer.h"
+#include "vmrun/vm/supervisor/peer.h"
 
 struct rig {
 	struct event_base *loop;

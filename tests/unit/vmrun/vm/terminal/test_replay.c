@@ -1,7 +1,7 @@
 #include "common/base/str.h"
 #include "common/wire/guest.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/terminal/replay.h"
+#include "vmrun/vm/terminal/replay.h"
 
 static void record(struct replay *replay, uint32_t type, const char *data, size_t len)
 {

@@ -1,0 +1,35 @@
+# Words in, text out.
+vmrun_module(args LINKS state-store)
+vmrun_module(report LINKS task-client task-terminal state-work)
+vmrun_module(doctor LINKS task-settings vm-host images-build common-sandbox)
+vmrun_module(complete LINKS task-layers task-launch)
+vmrun_module(commands LINKS cli-args cli-doctor cli-report review-picker task-gc task-launch
+	task-layers)
+
+add_executable(vmrun main.c)
+vmrun_host_target(vmrun cli-commands cli-complete)
+set_target_properties(vmrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS vmrun DESTINATION bin)
+
+set(commit_dir ${CMAKE_CURRENT_BINARY_DIR}/commit)
+add_custom_target(vmrun-commit BYPRODUCTS ${commit_dir}/commit.h
+	COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DHEADER=${commit_dir}/commit.h
+		-P ${PROJECT_SOURCE_DIR}/cmake/Commit.cmake VERBATIM)
+add_dependencies(vmrun vmrun-commit)
+target_include_directories(vmrun PRIVATE ${commit_dir})
+target_compile_definitions(vmrun PRIVATE VMRUN_VERSION="${PROJECT_VERSION}")
+
+vmrun_data(FILES share/bash-completion/completions complete/shells/vmrun.bash)
+# Debian's zsh looks in the first under /usr, and in the second under /usr/local.
+vmrun_data(FILES share/zsh/vendor-completions complete/shells/_vmrun)
+vmrun_data(FILES share/zsh/site-functions complete/shells/_vmrun)
+vmrun_data(FILES share/fish/vendor_completions.d complete/shells/vmrun.fish)
+
+# vmrun(1) gets its commands from their table, by a program that is not installed.
+add_executable(vmrun-manual manual/main.c)
+vmrun_host_target(vmrun-manual cli-commands)
+add_custom_command(OUTPUT vmrun.1.scd
+	COMMAND vmrun-manual <${CMAKE_CURRENT_SOURCE_DIR}/manual/vmrun.1.scd >vmrun.1.scd
+	DEPENDS vmrun-manual manual/vmrun.1.scd)
+vmrun_man_page(vmrun 1 ${CMAKE_CURRENT_BINARY_DIR}/vmrun.1.scd)
+vmrun_man_page(vmrun-settings 5 ${CMAKE_CURRENT_SOURCE_DIR}/manual/vmrun-settings.5.scd)

@@ -1,0 +1,10 @@
+# A draft, its flags, and the user's commits from it.
+vmrun_module(draft LINKS task-launch)
+vmrun_module(triggers LINKS review-draft common-yaml PkgConfig::toml PkgConfig::xml2)
+vmrun_module(reader LINKS review-triggers)
+vmrun_module(display LINKS review-reader cli-args)
+vmrun_module(pick LINKS review-reader)
+vmrun_module(picker LINKS review-pick review-display task-terminal common-yaml cli-args)
+
+vmrun_data(FILES libexec/vmrun triggers/triggers.yaml)
+vmrun_data(FILES libexec/vmrun/ecosystems triggers/ecosystems/*)

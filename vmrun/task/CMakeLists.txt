@@ -1,0 +1,15 @@
+# A task's life, as its user sees it.
+vmrun_module(client LINKS vm-control)
+vmrun_module(terminal LINKS vm-terminal)
+vmrun_module(network LINKS task-client bridge-egress images-build)
+vmrun_module(standby LINKS task-client)
+vmrun_module(layers LINKS task-network vm-host images-recipe images-store)
+vmrun_module(settings
+	LINKS state-store bridge-egress bridge-screen images-recipe images-store cloud-init-config)
+vmrun_module(agent LINKS task-settings)
+vmrun_module(launch LINKS task-agent task-network task-standby task-terminal vm-host state-work
+	images-store cli-args)
+vmrun_module(gc LINKS task-standby state-work images-store)
+
+vmrun_data(FILES libexec/vmrun settings/vendors.yaml)
+vmrun_data(FILES libexec/vmrun/agents agent/presets/*)
