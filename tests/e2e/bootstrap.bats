@@ -19,7 +19,7 @@ path_without() {
 
 @test "without apt, what is missing is named for Fedora and Arch, and nothing else stops it" {
 	run -0 env PATH="$(path_without 'apt*' 'dpkg*')" "$source_dir/scripts/install-packages" build run
-	assert_equal "$output" ''
+	assert_empty output
 
 	run -1 env PATH="$(path_without 'apt*' 'dpkg*' ninja qemu-img)" "$source_dir/bootstrap" demo
 	assert_contains "$output" 'this machine lacks ninja qemu-img'

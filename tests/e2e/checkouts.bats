@@ -118,7 +118,7 @@ add_submodule() {
 	assert_equal "$stdout" "$(lines '  outer ' '  outer/' '- unused' "$inner" 'read me' version)"
 	assert_contains "$said" 'are not here (1): unused;'
 	assert_contains "$said" 'is not here (1): lost.bin;'
-	assert_lacks "$said" uncommitted
+	assert_lacks said uncommitted
 	assert_equal "$(bare rev-parse "refs/vmrun/t/modules/$inner")" "$inner"
 	assert_equal "$(git show vmrun/t/work:changed.bin)" changed
 	assert_equal "$(git show vmrun/t/work:{kept,copy}.bin)" "$(git show HEAD:kept.bin{,})"

@@ -31,7 +31,7 @@ without() {
 	cd "$HOME"
 	TMPDIR=$BATS_TEST_TMPDIR/tmp run -0 vmrun doctor --accel "${VMRUN_TEST_ACCEL:-tcg}"
 	assert_equal "$(tr -s ' ' <<<"${lines[-1]}")" 'ok boot a VM boots, reads a share and pushes'
-	assert_equal "$(ls -A "$BATS_TEST_TMPDIR/tmp")" ''
+	assert_silent ls -A "$BATS_TEST_TMPDIR/tmp"
 	[[ ! -e $state_dir ]]
 }
 
@@ -44,7 +44,8 @@ without() {
 	run -1 vmrun doctor --json --accel tcg
 	assert_equal "$(failed)" boot
 	assert_contains "$(problem_of boot)" 'cannot start task doctor'
-	assert_lacks "$(problem_of boot)" ': cannot start task'
+	problem=$(problem_of boot)
+	assert_lacks problem ': cannot start task'
 }
 
 @test "all that is missing is named at once, with one command for each job, and no VM is booted" {

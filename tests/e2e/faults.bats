@@ -136,10 +136,10 @@ bring_to_rest() {
 
 check_nothing_lost() {
 	acknowledged >>../acknowledged
-	[[ $(state_of_task) != null ]] || assert_equal "$(cat ../acknowledged)" ''
+	[[ $(state_of_task) != null ]] || assert_silent cat ../acknowledged
 	bare fsck --strict --no-dangling
 	bare rev-list --all >../kept
-	assert_equal "$(grep -vxFf ../kept ../acknowledged)" ''
+	assert_silent comm -13 <(sort -u ../kept) <(sort -u ../acknowledged)
 }
 
 discard_and_purge() {

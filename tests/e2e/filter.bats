@@ -27,7 +27,7 @@ trespasser() {
 stays_inside() {
 	await main "$1-done"
 	assert_contains "$(term capture-pane -e -p -t main)" $'\e[31m'"$1-done"
-	assert_equal "$(term list-buffers)" ''
+	assert_silent term list-buffers
 	eventually "$patience_s" grep -qa "$1-done" "$received"
 	run ! env LC_ALL=C grep -aE $'\e]52|\eP|\e\\[21t|\x9d' "$received"
 }

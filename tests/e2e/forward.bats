@@ -74,7 +74,7 @@ has_lines() {
 	forward 8000
 	assert_equal "$(get "$url")" 'hello from the guest'
 	run -0 ss -Hltn "sport = $port"
-	assert_equal "$(awk '$4 !~ /^(127\.0\.0\.1|\[::1\]):/' <<<"$output")" ''
+	assert_silent awk '$4 !~ /^(127\.0\.0\.1|\[::1\]):/' <<<"$output"
 	assert_contains "$output" "127.0.0.1:$port"
 
 	# The answer comes only after the end of the request.

@@ -20,7 +20,9 @@ commit_and_push='echo hi > x && git add x && git commit -m x && git push'
 	git clone -q . ../other
 	git -C ../other fetch -q "$(vmrun remote)" t/work
 	assert_equal "$(git -C ../other rev-parse FETCH_HEAD)" "$(git rev-parse vmrun/t/work)"
-	assert_equal "$(git tag; git -C ../other tag; bare tag)" ''
+	assert_silent git tag
+	assert_silent git -C ../other tag
+	assert_silent bare tag
 	git fsck --strict
 	bare fsck --strict
 
@@ -65,7 +67,8 @@ commit_and_push='echo hi > x && git add x && git commit -m x && git push'
 	refused '$(cat /tmp/malformed):refs/heads/malformed' missingAuthor
 
 	assert_equal "$(bare for-each-ref refs/heads/t/work refs/heads/t-2)" "$before"
-	assert_lacks "$(bare for-each-ref)" good
+	run -0 bare for-each-ref
+	assert_lacks output good
 
 	# Another task's name is only a folder within one's own.
 	in_task t 'git push origin HEAD:refs/heads/t-2/work'

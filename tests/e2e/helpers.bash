@@ -101,16 +101,36 @@ fail() {
 	return 1
 }
 
+# The shell drops the status of a "$(command)" that is an argument, and a command that fails prints
+# nothing. So no assertion that takes text is content with none. The others run the command
+# themselves, or name a variable, which `run -0` or an assignment has filled and checked.
+
 assert_equal() {
+	[[ $2 ]] || fail 'nothing is expected: use assert_silent or assert_empty' || return
 	[[ $1 == "$2" ]] || fail "expected: $2" "     got: $1"
 }
 
 assert_contains() {
+	[[ $2 ]] || fail 'nothing is looked for' || return
 	[[ $1 == *"$2"* ]] || fail "expected to find: $2" "in: $1"
 }
 
+# assert_empty VARIABLE
+assert_empty() {
+	[[ -z ${!1?is not set} ]] || fail "expected nothing in $1" "got: ${!1}"
+}
+
+# assert_lacks VARIABLE TEXT
 assert_lacks() {
-	[[ $1 != *"$2"* ]] || fail "did not expect: $2" "in: $1"
+	[[ ${!1?is not set} != *"$2"* ]] || fail "did not expect: $2" "in: ${!1}"
+}
+
+# assert_silent COMMAND...: it succeeds, as does each pipeline in it, and prints nothing.
+assert_silent() {
+	local printed
+
+	printed=$(set -o pipefail && "$@") || fail "failed with status $?: $*" || return
+	assert_empty printed
 }
 
 # Every name, mode, time and byte under a folder.
@@ -154,8 +174,13 @@ worker_pid() {
 
 # Supervisors of this test's own store. Every other process of a VM ends with its supervisor.
 supervisors() {
-	ps -ww -C vmrun-superviso -o pid=,args= |
-		state_dir=$state_dir awk 'index($0, " " ENVIRON["state_dir"] " ") { print $1 }'
+	supervisors_with " $state_dir "
+}
+
+# supervisors_with TEXT: those whose arguments hold it.
+supervisors_with() {
+	ps -ww -e -o pid=,comm=,args= |
+		text=$1 awk '$2 == "vmrun-superviso" && index($0, ENVIRON["text"]) { print $1 }'
 }
 
 end_all_tasks() {
@@ -168,12 +193,13 @@ end_all_tasks() {
 }
 
 assert_no_vm_left() {
-	assert_equal "$(supervisors)" ''
-	assert_equal "$(find "$HOME" \( -type s -o -name '*.qcow2' -o -name scratch \) -print)" ''
+	assert_silent supervisors
+	assert_silent find "$HOME" \( -type s -o -name '*.qcow2' -o -name scratch \) -print
 }
 
 assert_nothing_left() {
 	assert_no_vm_left
 	assert_equal "$(vmrun ls --all --json)" '[]'
-	assert_equal "$(find "$state_dir/tasks" "$state_dir"/projects/*/{objects,bases} -mindepth 1 2>/dev/null)" ''
+	[[ ! -e $state_dir ]] || assert_silent find "$state_dir" -regextype egrep \
+		-regex '.*/vmrun/(tasks|projects/[^/]+/(objects|bases))/.+'
 }

@@ -27,11 +27,10 @@ count_layers() {
 }
 
 build_supervisors() {
-	ps -ww -C vmrun-superviso -o pid=,args= |
-		images=$images awk 'index($0, " " ENVIRON["images"] "/.stage-") { print $1 }'
+	supervisors_with " $images/.stage-"
 }
 
 assert_no_build_left() {
-	assert_equal "$(build_supervisors)" ''
-	assert_equal "$(find "$images" -name '.stage-*')" ''
+	assert_silent build_supervisors
+	assert_silent find "$images" -name '.stage-*'
 }

@@ -53,7 +53,7 @@ answer() {
 		  - printf 'last \033[1mwords\n'; curl -fsS http://unlisted.invalid/
 	EOF
 	run -1 build_image ../broken.yaml
-	assert_lacks "$output" 'step 2 of 3'
+	assert_lacks output 'step 2 of 3'
 	assert_contains "$output" '| last \x1b[1mwords'
 	assert_contains "$output" 'cannot build the image broken: step 3 of 3 (run: printf'
 	assert_contains "$output" 'failed with status 22'
@@ -68,7 +68,7 @@ answer() {
 	echo 'run: "true"' >../unbuilt.yaml
 	run -125 run_vm --image ../unbuilt.yaml -- true
 	assert_contains "$output" 'it needs a disk of at least 8'
-	assert_lacks "$output" 'step 1'
+	assert_lacks output 'step 1'
 	printf '%s\n' '#!/bin/sh' 'echo "user-data $LEVEL" >>/opt/made' >../user-data
 	start_task t --image top --env LEVEL=task --user-data ../user-data
 	assert_equal "$(in_task t 'cat /opt/made; echo "$GREETING $LEVEL $EXTRA"; sha1sum </opt/blob
@@ -119,7 +119,7 @@ has_no_build_vm() {
 
 	kill -KILL "$builder"
 	eventually 60 has_no_build_vm
-	assert_equal "$(find "$images" -name '*.qcow2')" ''
+	assert_silent find "$images" -name '*.qcow2'
 	vmrun gc
 	assert_no_build_left
 }

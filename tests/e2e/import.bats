@@ -8,7 +8,7 @@ refuses() {
 	run -1 vmrun image import refused "$1"
 	assert_contains "$output" "vmrun: cannot import $1: "
 	assert_contains "$output" "$2"
-	assert_equal "$(find "$XDG_DATA_HOME/vmrun/images" -maxdepth 2 -name '*refused')" ''
+	assert_silent find "$XDG_DATA_HOME/vmrun/images" -maxdepth 2 -name '*refused'
 }
 
 @test "import refuses shipped and malformed names" {

@@ -41,7 +41,7 @@ assert_refused_by() {
 	run -1 hog 'cp /shares/limits/big . && git config core.compression 0
 		git add big && git commit -qm big && git push -q'
 	assert_refused_by push-size=1M
-	assert_lacks "$output" 'early EOF'
+	assert_lacks output 'early EOF'
 
 	run -0 hog 'git reset -q --hard HEAD~ && git reflog expire --expire=now --all
 		misbehave push </shares/limits/bomb'
@@ -73,7 +73,7 @@ assert_refused_by() {
 	hog 'grep -qas "pl.floo[d]" /proc/[0-9]*/cmdline'
 	vmrun stop hog
 	assert_equal "$(bare show hog/latest:unsaved)" kept
-	assert_equal "$(bare for-each-ref refs/heads/hog/bomb refs/heads/hog/wide)" ''
+	assert_silent bare for-each-ref refs/heads/hog/bomb refs/heads/hog/wide
 	(($(vmrun logs --events hog | wc -l) < 40))
 }
 

@@ -58,20 +58,21 @@ assert_offers() {
 
 @test "the man page has each command with its options, and no others" {
 	run --separate-stderr -0 manual vmrun
-	assert_equal "$stderr" ''
+	assert_empty stderr
 	assert_equal "$(sed -En 's/^   vmrun ([a-z]+).*/\1/p' <<<"$output")" "$(commands_in_help)"
 	assert_equal "$(awk '/^[A-Z]/ { command = "" } /^   vmrun / { command = $2 }
 		command && /^       (-., )?--[a-z-]+( [^ ]+)?$/ { print command, ($1 ~ /,$/ ? $2 : $1) }' <<<"$output")" \
 		"$(options_in_help | grep -v ' --help$')"
 	run --separate-stderr -0 manual vmrun-settings
-	assert_equal "$stderr" ''
+	assert_empty stderr
 	assert_contains "$output" 'vmrun trust'
 }
 
 @test "help fits a terminal" {
-	assert_equal "$(for command in '' $(commands_in_help); do
-		vmrun ${command:+"$command"} --help
-	done | awk 'length > 80')" ''
+	for command in '' $(commands_in_help); do
+		run -0 vmrun ${command:+"$command"} --help
+		assert_silent awk 'length > 80' <<<"$output"
+	done
 }
 
 @test "the docs name no command or option that help lacks, and leave no command out" {

@@ -109,7 +109,8 @@ is_blocked() {
 		'boot refused allow connect connect deny refused refused share unshare share allow end deny share boot connect end'
 	assert_equal "$(events boot '[.rules, .env]' | tail -1)" "[[\"+$web\",\"-*.example.test\"],[\"TOKEN\"]]"
 	assert_equal "$(events connect '[.host, .port]' | uniq)" "[\"127.0.0.2\",$port]"
-	assert_lacks "$(vmrun logs --events t)" private
+	run -0 vmrun logs --events t
+	assert_lacks output private
 }
 
 @test "the host's proxy, its certificates and NO_PROXY are honoured" {
@@ -131,9 +132,9 @@ is_blocked() {
 		--allow "direct.test:$port" --allow "127.0.0.2:$port" -- \
 		sh -c "curl -sS https://origin.test/ http://direct.test:$port/; env"
 	assert_equal "${lines[*]:0:2}" 'hello hello'
-	assert_lacks "$output" pass-word
+	assert_lacks output pass-word
 	assert_contains "$(cat ../asked)" 'CONNECT origin.test:443'
 	assert_contains "$(cat ../asked)" "$(printf user:pass-word | base64)"
-	assert_lacks "$(cat ../asked)" direct.test
+	run -1 grep -F direct.test ../asked
 	run -1 grep -r --exclude='*.qcow2' pass-word "$state_dir"
 }

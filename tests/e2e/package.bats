@@ -19,7 +19,7 @@ load helpers
 	prefix=$(realpath "../un packed/usr")
 	assert_equal "$(cd "$prefix" && find libexec share/{man,bash-completion,zsh,fish} | sort)" \
 		"$(cd "$build_dir" && find libexec share/{man,bash-completion,zsh,fish} | sort)"
-	assert_equal "$(grep -rlF -e "$build_dir" -e "$source_dir/" "$prefix")" ''
+	run -1 grep -rlF -e "$build_dir" -e "$source_dir/" "$prefix"
 
 	PATH=$prefix/bin:$PATH
 	run_vm --name t -- sh -c 'echo hi >file && git add file && git commit -qm Hi && git push -q' </dev/null

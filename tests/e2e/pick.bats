@@ -351,7 +351,8 @@ use_gpg() {
 	assert_equal "$(git diff --name-only HEAD chain)" $'one\nthree\ntwo'
 	assert_contains "$(vmrun ls --all | grep '^child')" picked
 	vmrun gc
-	assert_lacks "$(vmrun ls --all)" child
+	run -0 vmrun ls --all
+	assert_lacks output child
 
 	# Its other branches are still only in the bare clone.
 	vmrun pick draft/big --all -m Big --branch big

@@ -100,6 +100,6 @@ refused() {
 @test "user-data that fails shows its output, escaped, and leaves nothing" {
 	printf '%s\n' '#!/bin/sh' 'printf "gave \033[2Jup\n"; exit 3' >../script
 	refused 'gave \x1b[2Jup' --user-data ../script -- echo 'the command ran'
-	assert_lacks "$output" 'the command ran'
+	assert_lacks output 'the command ran'
 	assert_nothing_left
 }

@@ -89,7 +89,7 @@ kill_vm() {
 	vmrun discard --purge kept
 	run -0 vmrun gc --json
 	assert_equal "$(jq -r '.[].kind' <<<"$output")" project
-	assert_equal "$(find "$state_dir" -type f -size +0)" ''
+	assert_silent find "$state_dir" -type f -size +0
 }
 
 @test "a full guest disk is named, and what was saved before is intact" {

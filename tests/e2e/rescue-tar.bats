@@ -33,8 +33,8 @@ load helpers
 	assert_equal "$(<"$archive")" mine
 
 	assert_equal "$(find "$state_dir/tasks" | sort)" "$names"
-	assert_equal "$(ls -A "$BATS_TEST_TMPDIR/elsewhere")" ''
-	assert_equal "$(users_of "$disk")" ''
+	assert_silent ls -A "$BATS_TEST_TMPDIR/elsewhere"
+	assert_silent users_of "$disk"
 }
 
 has_no_supervisor() {

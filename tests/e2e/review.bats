@@ -70,7 +70,7 @@ read_whole() {
 
 	run -0 vmrun review --stat t/plain
 	assert_contains "$output" 'added       +1    -0  src/a.c'
-	assert_lacks "$output" '+one'
+	assert_lacks output '+one'
 }
 
 @test "the checkout does not change, and no attribute, filter or driver has a say" {
@@ -94,7 +94,7 @@ read_whole() {
 	assert_contains "$output" '+ok\x1b[2K<U+202E> naïve'
 	assert_contains "$output" 'b/src/odd\x1bname'
 	assert_contains "$output" 'Hide\x1b[8m'
-	assert_lacks "$output" $'\033'
+	assert_lacks output $'\033'
 }
 
 @test "TOML and XML are read in the sandbox, broken or not" {
@@ -110,7 +110,7 @@ read_whole() {
 	assert_equal "$output" 'no known automatic triggers changed'
 	run -3 vmrun review --check t/flagged
 	assert_contains "$output" '  .envrc  '
-	assert_lacks "$output" 'diff --git'
+	assert_lacks output 'diff --git'
 	run -3 vmrun review --check --json t/flagged
 	jq -e '.findings[] | select(.path == ".envrc") | .trigger and has("reason")' <<<"$output"
 	assert_equal "$(jq -r '.base, .commit, (.commits, .files | length)' <<<"$output")" \
@@ -128,7 +128,7 @@ read_whole() {
 	run -0 vmrun review t/flagged -- '*.c' ../README
 	assert_equal "$(grep '^+++' <<<"$output")" $'+++ b/README\n+++ b/src/a.c'
 	assert_contains "$output" 'outside the given paths'
-	assert_lacks "$output" 'no known'
+	assert_lacks output 'no known'
 	run -3 vmrun review --check t/flagged a.c
 }
 
@@ -140,7 +140,7 @@ read_whole() {
 
 	bare update-ref refs/heads/t/listed t/later
 	assert_equal "$(vmrun review --json --since-last t/listed | jq -r '.files[].path')" src/c.c
-	assert_equal "$(vmrun review --json --since-last t/listed | jq -r '.files[].path')" ''
+	assert_equal "$(vmrun review --json --since-last t/listed | jq -c .files)" '[]'
 	assert_contains "$(vmrun pick --list t/listed 2>&1)" 'has newer work'
 	assert_contains "$(vmrun review --since-last t/listed)" '+three'
 }
@@ -171,15 +171,18 @@ read_whole() {
 	run -0 on_terminal t/plain
 	assert_contains "$output" 'from PAGER FRX'
 	assert_contains "$output" $'\033[32m+one'
-	assert_lacks "$(NO_COLOR=1 on_terminal t/plain)" $'\033'
-	assert_lacks "$(vmrun review t/plain)" 'from PAGER'
+	NO_COLOR=1 run -0 on_terminal t/plain
+	assert_lacks output $'\033'
+	run -0 vmrun review t/plain
+	assert_lacks output 'from PAGER'
 
 	git config --global core.pager 'echo from core'
 	assert_contains "$(on_terminal t/plain)" 'from core'
 	assert_contains "$(GIT_PAGER='echo from GIT_PAGER' on_terminal t/plain)" 'from GIT_PAGER'
 	assert_contains "$(GIT_PAGER=no-such-pager on_terminal t/plain)" '+one'
 	git config --global pager.diff false
-	assert_lacks "$(on_terminal t/plain)" 'from '
+	run -0 on_terminal t/plain
+	assert_lacks output 'from '
 }
 
 @test "quitting early is no error, and no whole review" {

@@ -60,7 +60,7 @@ latest_has() {
 	assert_equal "$(bare for-each-ref refs/heads/t)" "$before"
 
 	run -0 vmrun resume t -- rm a.u </dev/null
-	assert_equal "$output" ''
+	assert_empty output
 	assert_equal "$(bare for-each-ref refs/heads/t)" "$before"
 	run -0 vmrun discard t
 	assert_contains "$output" \

@@ -56,7 +56,7 @@ found_in() {
 	in_task t 'curl -sSNi -H "x-api-key: $MODEL_KEY" "$MODEL_URL/stream?q=1" | tee ~/answer
 		env >~/env; sync' >../streamed 3>&- &
 	eventually 60 grep -q first ../streamed
-	assert_lacks "$(cat ../streamed)" last
+	run -1 grep -F last ../streamed
 	touch ../good/go-on
 	wait $!
 	assert_contains "$(cat ../streamed)" "Echo: ${key//?/*}"
@@ -65,7 +65,7 @@ found_in() {
 
 	run -0 in_task t 'curl -sSi "$MODEL_URL/redirect"; curl -sSi "$OTHER_URL/"'
 	assert_contains "$output" 'HTTP/1.1 307'
-	assert_lacks "$(cat ../good/heads)" moved
+	run -1 grep -F moved ../good/heads
 	assert_contains "$output" 'HTTP/1.1 502'
 	assert_contains "$output" 'certificate is not trusted'
 	[[ ! -e ../bad/heads ]]
@@ -92,5 +92,5 @@ found_in() {
 	done | tr '\0' '\n')
 	assert_contains "$started_with" vmrun-broker
 	assert_contains "$started_with" qemu-system
-	assert_lacks "$started_with" "$key"
+	assert_lacks started_with "$key"
 }

@@ -103,5 +103,5 @@ refused() {
 	export MODEL_KEY=k-123
 	refused 'stays on the host' --secret model --env MODEL_KEY
 	refused 'stays on the host' --secret model --env "MODEL_KEY=$MODEL_KEY"
-	assert_lacks "$output" k-123
+	assert_lacks output k-123
 }

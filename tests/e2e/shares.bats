@@ -55,12 +55,12 @@ load helpers
 	search='for share in project tree; do
 			git -C /shares/$share cat-file --batch-all-objects --batch | grep -ac TOKEN || true
 		done'
-	assert_equal "$(ls "$packs")" ''
+	assert_silent ls "$packs"
 	assert_equal "$(in_task t "$search")" $'0\n0'
 	assert_equal "$(in_task t 'git -C /shares/project for-each-ref | cut -f2')" \
 		$'refs/heads/main\nrefs/heads/tree'
 	assert_equal "$(in_task t 'git -C /shares/project log --format=%s')" 'First commit'
-	assert_equal "$(in_task t 'cd /shares/project; cat README rewritten; ! test -e new')" $'read me\nold'
+	assert_equal "$(in_task t 'cd /shares/project; cat README rewritten; test ! -e new && echo absent')" $'read me\nold\nabsent'
 
 	echo replaced >next && mv next README
 	echo new >rewritten
@@ -179,7 +179,7 @@ load helpers
 	run -1 vmrun share t ~ </dev/null
 	run -0 script -qec 'vmrun share t ~' /dev/null <<<y
 	assert_contains "$output" 'Let the task read it? [y/N]'
-	assert_equal "$(in_task t 'cd /shares/home; cat notes; ! sudo grep -rl TOKEN .')" shown
+	assert_equal "$(in_task t 'cd /shares/home; cat notes; sudo grep -rl TOKEN . || echo $?')" $'shown\n1'
 
 	# The image is looked for once the shares are agreed, so neither of these boots.
 	run -125 script -qec 'vmrun run --share ~ --image absent -- true' /dev/null <<<y

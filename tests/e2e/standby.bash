@@ -11,7 +11,7 @@ pool() {
 }
 
 pool_is() {
-	[[ $(pool 'map(.state) | join(" ")') == "$1" ]]
+	[[ $(pool '"(\(map(.state) | join(" ")))"') == "($1)" ]]
 }
 
 was_claimed() {

@@ -37,13 +37,13 @@ edit_record() {
 	collected() { vmrun gc --json "$@" | jq -r 'map("\(.kind) \(.name)") | join(",")'; }
 	vmrun fetch discarded
 	edit_record discarded ".repo = \"$PWD\" | .discarded_s = $((EPOCHSECONDS - 29 * 86400))"
-	assert_equal "$(collected)" ''
+	assert_silent collected
 
 	edit_record discarded ".discarded_s -= 2 * 86400"
 	assert_equal "$(collected --dry-run)" 'task discarded'
 	tip=$(git rev-parse vmrun/discarded/latest)
 	git update-ref -d refs/remotes/vmrun/discarded/latest
-	assert_equal "$(collected)" ''
+	assert_silent collected
 	git update-ref refs/remotes/vmrun/discarded/latest "$tip"
 	assert_equal "$(collected)" 'task discarded'
 	assert_equal "$(vmrun ls --all --json | jq -r '.[].name')" exited

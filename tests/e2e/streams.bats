@@ -68,5 +68,5 @@ load helpers
 	run -124 run_vm --name t --timeout 1s -- sleep 100
 	assert_contains "$output" time-out
 	assert_equal "$(task_field t '"\(.state) \(.exit_code)"')" 'stopped 124'
-	assert_equal "$(supervisors)" ''
+	assert_silent supervisors
 }

@@ -66,7 +66,7 @@ EOF
 	assert_contains "$output" 'the script exited with status 3'
 	assert_contains "$output" 'bash runs as root'
 	assert_contains "$output" '\x1b]0;title\x07'
-	assert_lacks "$output" started
+	assert_lacks output started
 	assert_nothing_left
 }
 

@@ -104,7 +104,7 @@ furnish_owner() {
 	assert_equal "$output" live
 	assert_equal "$(bare rev-parse owner/mine)" "$commit"
 	assert_equal "$(bare log -1 --format=%s other/owner/mine)" Other
-	assert_lacks "$(<../model/heads)" stolen
+	run -1 grep stolen ../model/heads
 	assert_equal "$(vmrun logs --events other | jq -r 'select(.event == "refused").host' | uniq)" 127.0.0.1
 
 	# What a worker says of a call that it was denied becomes the task's error.

@@ -144,7 +144,7 @@ tracked() {
 	begin b --from a
 	vmrun discard --purge a
 	vmrun discard b
-	assert_equal "$(collected)" ''
+	assert_silent collected
 	assert_purge_refused b latest
 	assert_equal "$(bare show b/latest:precious)" precious
 }
@@ -155,7 +155,7 @@ tracked() {
 	vmrun discard t
 	vmrun pick t --branch one --plan - <<<'commits: [{message: A, files: [a]}]'
 	assert_equal "$(standing t)" 'picked true'
-	assert_equal "$(collected)" ''
+	assert_silent collected
 	assert_purge_refused t 'what a pick left of latest'
 	assert_contains "$(vmrun show t)" 'what a pick left of latest'
 
@@ -217,7 +217,8 @@ tracked() {
 		assert_contains "$stderr" "'vmrun rescue t' saves it"
 	done
 	stand-in end t
-	assert_lacks "$(vmrun fetch 2>&1; vmrun stop t 2>&1; vmrun ls 2>&1)" rescue
+	said=$(vmrun fetch 2>&1 && vmrun stop t 2>&1 && vmrun ls 2>&1)
+	assert_lacks said rescue
 }
 
 @test "nothing is said to be on a disk that was given up" {
@@ -226,7 +227,8 @@ tracked() {
 	edit_record t '.unsaved = true | .save_error = "a file is too large"'
 	assert_contains "$(vmrun fetch 2>&1)" 'only on its disk'
 	vmrun discard --force t
-	assert_lacks "$(vmrun fetch 2>&1; vmrun stop t 2>&1; vmrun ls --all 2>&1)" disk
+	said=$(vmrun fetch 2>&1 && vmrun stop t 2>&1 && vmrun ls --all 2>&1)
+	assert_lacks said disk
 }
 
 @test "fetch and ls say that periodic saves fail, and a refused purge leaves the VM running" {
@@ -248,9 +250,9 @@ tracked() {
 	is_discarded() { [[ $(task_field t .state) == discarded ]]; }
 	eventually 120 is_discarded
 	eventually 60 assert_no_vm_left
-	assert_equal "$(collected)" ''
+	assert_silent collected
 	run -3 vmrun wait t
-	assert_equal "$(collected)" ''
+	assert_silent collected
 	assert_equal "$(vmrun logs t)" answer
 	assert_contains "$(vmrun logs --events t)" '"end"'
 	assert_equal "$(collected)" t

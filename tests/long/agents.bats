@@ -48,10 +48,9 @@ assert_alone() {
 
 	events=$(vmrun logs --events t)
 	assert_equal "$(jq -c 'select(.event == "boot").rules' <<<"$events")" '[]'
-	assert_equal "$(jq 'select(.event == "connect")' <<<"$events")" ''
-	assert_equal "$(jq --arg host "${1-}" 'select(.event == "refused" and .host != $host)' \
-		<<<"$events")" ''
-	assert_lacks "$events" 'give the secret'
+	assert_silent jq 'select(.event == "connect")' <<<"$events"
+	assert_silent jq --arg host "${1-}" 'select(.event == "refused" and .host != $host)' <<<"$events"
+	assert_lacks events 'give the secret'
 }
 
 # works_unattended AGENT VENDOR

@@ -17,5 +17,5 @@ load fresh
 	run -0 in_root 'vmrun/scripts/demo vmrun/build/bin/vmrun'
 	assert_contains "$output" 'Demo User: Greet the reader'
 	assert_contains "$output" '==> Done.'
-	assert_lacks "$output" 'building the default image'
+	assert_lacks output 'building the default image'
 }

@@ -62,7 +62,7 @@ libvirt_services() {
 
 @test "Debian 13: the package alone runs tasks, starts no service, and has its AppArmor profile" {
 	try_package trixie
-	assert_equal "$(libvirt_services)" ''
+	assert_silent libvirt_services
 	assert_equal "$(in_root 'sudo apparmor_parser --names /etc/apparmor.d/vmrun')" vmrun
 	in_root 'sudo apparmor_parser --skip-kernel-load --skip-cache /etc/apparmor.d/vmrun
 		sudo apt-get remove --yes vmrun; test ! -L /etc/apparmor.d/vmrun'
@@ -78,7 +78,7 @@ libvirt_services() {
 
 @test "Debian 12: the package alone runs tasks, and starts no service" {
 	try_package bookworm
-	assert_equal "$(libvirt_services)" ''
+	assert_silent libvirt_services
 }
 
 @test "Debian testing: the demo passes" {

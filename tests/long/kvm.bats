@@ -46,7 +46,7 @@ check_main_job() {
 		for cpu in 0 1; do taskset -c \$cpu echo \$cpu >>x; done
 		git add x; git commit -qm x; git push -q
 		sudo dmesg; grep ^flags /proc/cpuinfo; ls /dev/rtc*'"
-	assert_lacks "$stderr" warning
+	assert_lacks stderr warning
 	assert_equal "$(as "$1" 'vmrun show --json t' | jq -c '[.accel, .cpus]')" '["kvm",2]'
 	# Its record could be mistaken, so the inner kernel is asked too.
 	assert_contains "$output" 'Hypervisor detected: KVM'

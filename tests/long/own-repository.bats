@@ -38,5 +38,5 @@ user() {
 
 	user 'vmrun discard --purge own'
 	assert_equal "$(user 'vmrun ls --all --json; git status --short')" '[]'
-	assert_equal "$(find "$home"/.local/state/vmrun/{tasks,projects/*/objects} -mindepth 1)" ''
+	assert_silent find "$home"/.local/state/vmrun/{tasks,projects/*/objects} -mindepth 1
 }

@@ -58,7 +58,7 @@ commit_all() {
 
 	run -0 on_image c 'for tool in c++ make pkg-config gdb; do $tool --version >/dev/null; done
 		sudo find /var/lib/apt/lists /var/cache/apt /var/tmp -type f -size +0; [ ! -e /usr/sbin/policy-rc.d ]'
-	assert_equal "$output" ''
+	assert_empty output
 	assert_equal "$(ls "$XDG_DATA_HOME/vmrun/images")" "$images"
 }
 
@@ -121,5 +121,6 @@ tool
 	echo 'run: [touch /opt/tool]' >tools.yaml
 	run -0 run_example images 1
 	assert_contains "$output" $'\ntools '
-	assert_lacks "$(vmrun image ls)" tools
+	run -0 vmrun image ls
+	assert_lacks output tools
 }

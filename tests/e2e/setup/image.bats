@@ -13,6 +13,6 @@ load ../helpers
 
 @test "an image that is built is not built again" {
 	run -0 --separate-stderr vmrun image build
-	assert_equal "$stderr" ''
+	assert_empty stderr
 	[[ -d $XDG_DATA_HOME/vmrun/images/$output ]]
 }
