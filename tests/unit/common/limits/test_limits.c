@@ -5,14 +5,16 @@
 #include "common/os/file.h"
 #include "tests/unit/support/test.h"
 
-static void the_manual_opens_with_the_table(void **state)
+static void the_manual_has_the_table(void **state)
 {
 	AUTO(buf_free) struct buf page = { 0 };
 	const char *row;
 
 	(void)state;
-	assert_ok(file_read(TEST_SOURCE_DIR "/docs/limits.md", MIB, &page, &test_err));
-	row = strstr(page.data, "---|\n") + strlen("---|\n");
+	assert_ok(file_read(TEST_SOURCE_DIR "/docs/reference.md", MIB, &page, &test_err));
+	row = strstr(page.data, "\n## Adjustable limits\n");
+	assert_non_null(row);
+	row = strstr(row, "---|\n") + strlen("---|\n");
 	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
 		const struct limit_kind *kind = &limit_kinds[limit];
 		AUTO_FREE char *expected = xasprintf("| `%s` | %s | %s | %s |", kind->name,
@@ -72,7 +74,7 @@ static void slips_are_named(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(the_manual_opens_with_the_table),
+		cmocka_unit_test(the_manual_has_the_table),
 		cmocka_unit_test(the_last_value_of_a_name_holds),
 		cmocka_unit_test(slips_are_named),
 	};

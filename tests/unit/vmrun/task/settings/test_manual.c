@@ -25,7 +25,7 @@ static void every_key_is_described(void **state)
 	(void)state;
 	for (enum setting_key key = 0; key < SETTING_KEY_COUNT; key++) {
 		assert_mentions(MAN_PAGE, "\n*", setting_kinds[key].name, "*: ");
-		assert_mentions(TEST_SOURCE_DIR "/docs/settings.md", " `", setting_kinds[key].name,
+		assert_mentions(TEST_SOURCE_DIR "/docs/reference.md", " `", setting_kinds[key].name,
 				"`");
 	}
 }
@@ -39,7 +39,7 @@ static void every_limit_is_described(void **state)
 			xasprintf("` | %s |", limit_format(limit, kind->standard).text);
 
 		assert_mentions(MAN_PAGE, "*", kind->name, "*");
-		assert_mentions(TEST_SOURCE_DIR "/docs/limits.md", "| `", kind->name, standard);
+		assert_mentions(TEST_SOURCE_DIR "/docs/reference.md", "| `", kind->name, standard);
 	}
 }
 
