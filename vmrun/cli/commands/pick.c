@@ -112,7 +112,7 @@ static int load(struct job *job, struct err *err)
 	if (draft_open(places, job->name, &job->draft, err) < 0)
 		return -1;
 	/* A list can be made even if the checkout has gone. */
-	has_checkout = draft_open_checkout(&job->draft, &job->checkout, err) == 0;
+	has_checkout = task_checkout_open(&job->draft.task, &job->checkout, err) == 0;
 	if (job->mode != &listing && (!has_checkout || publish_check_target(&job->target, err) < 0))
 		return -1;
 	if (progress &&

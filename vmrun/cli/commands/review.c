@@ -60,7 +60,7 @@ static int run(const struct invocation *call, struct err *err)
 
 	if (draft_open(&call->places, call->operands.items[0], &draft, err) < 0)
 		return -1;
-	if (draft_open_checkout(&draft, &checkout, err) == 0)
+	if (task_checkout_open(&draft.task, &checkout, err) == 0)
 		review.checkout = &checkout;
 	else
 		say("warning: your hooks path and ignored files are not checked: %s", err->text);

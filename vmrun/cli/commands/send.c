@@ -3,8 +3,8 @@
 #include "common/wire/guest.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/project/seed.h"
+#include "vmrun/state/store/task_checkout.h"
 #include "vmrun/task/client/control.h"
-#include "vmrun/task/launch/source.h"
 
 #define SEND_TIMEOUT_MS (5 * 60 * 1000)
 
@@ -27,7 +27,7 @@ static int run(const struct invocation *call, struct err *err)
 
 	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0 ||
 	    connect_running(&call->places, &task, &control, err) < 0 ||
-	    source_open_checkout(&task, &checkout, err) < 0 ||
+	    task_checkout_open(&task, &checkout, err) < 0 ||
 	    checkout_resolve(&checkout, rev, &commit, err) < 0)
 		return -1;
 	seed.task = task.name;

@@ -9,7 +9,7 @@
 #include "vmrun/review/draft/ask.h"
 #include "vmrun/review/draft/base.h"
 #include "vmrun/review/draft/lineage.h"
-#include "vmrun/task/launch/source.h"
+#include "vmrun/task/client/save.h"
 
 static int no_such_branch(const struct draft *draft, const struct ref_list *branches,
 			  struct err *err)
@@ -42,7 +42,7 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 		return -1;
 	if (!out->task.launched)
 		return err_set(err, "task %s has not started, so it has no work yet", task);
-	out->is_saving = !source_refresh(places, &out->task, deadline);
+	out->is_saving = !saving_refresh(places, &out->task, deadline);
 	if (refs_read(&out->task.project, prefix, &branches, err) < 0)
 		return -1;
 	tip = ref_list_find(&branches, out->branch);
@@ -110,11 +110,6 @@ int draft_pin(struct draft *draft, const char *commit, struct err *err)
 	if (base_find(draft, commit, &base, &draft->ancestry, err) < 0)
 		return err_wrap(err, "cannot find the base of %.12s", commit);
 	return draft_pin_on(draft, commit, base ?: "", err);
-}
-
-int draft_open_checkout(const struct draft *draft, struct checkout *out, struct err *err)
-{
-	return source_open_checkout(&draft->task, out, err);
 }
 
 void draft_free(struct draft *draft)

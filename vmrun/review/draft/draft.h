@@ -7,7 +7,7 @@
 #include "vmrun/state/project/libgit.h"
 #include "vmrun/state/project/refs.h"
 #include "vmrun/state/store/places.h"
-#include "vmrun/state/store/task.h"
+#include "vmrun/state/store/task_checkout.h"
 
 /* How long the running tasks of one draft get to save, before their last saves are used. */
 #define DRAFT_SAVE_WAIT_MS 10000
@@ -43,10 +43,6 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 int draft_pin(struct draft *draft, const char *commit, struct err *err);
 /* The same with a base that was found earlier, or with none if that is empty. Leaves ancestry. */
 int draft_pin_on(struct draft *draft, const char *commit, const char *base, struct err *err);
-
-/* Opens the checkout around the current folder if it is of the task's project, or else the task's.
- */
-int draft_open_checkout(const struct draft *draft, struct checkout *out, struct err *err);
 
 /* Sets *tree to that of any commit in the bare clone. */
 int draft_read_tree(const struct draft *draft, const char *commit, git_oid *tree, struct err *err);

@@ -3,7 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "vmrun/review/draft/ask.h"
-#include "vmrun/task/launch/source.h"
+#include "vmrun/task/client/save.h"
 
 /* Returns 1 if the draft lacks that commit and the user did not give it, 0 if not, or -1. */
 static int lacks(const struct draft *draft, const char *commit, struct err *err)
@@ -65,7 +65,7 @@ int lineage_find_ahead(const struct places *places, const struct draft *draft, i
 
 		if (found <= 0)
 			return found;
-		source_refresh(places, &parent, deadline);
+		saving_refresh(places, &parent, deadline);
 		ahead = is_ahead(draft, child, err);
 		if (ahead < 0)
 			return err_wrap(err, "cannot compare the draft with task %s", parent.name);

@@ -141,11 +141,11 @@ static void checkout_is_found_until_it_goes(void **state)
 	(void)state;
 	start(&task);
 	test_task_save(&task);
-	assert_ok(draft_open_checkout(&task.draft, &checkout, &test_err));
+	assert_ok(task_checkout_open(&task.draft.task, &checkout, &test_err));
 	assert_string_equal(checkout.top, task.checkout.top);
 	checkout_free(&checkout);
 	assert_ok(dir_remove("checkout", &test_err));
-	assert_fails(draft_open_checkout(&task.draft, &checkout, &test_err), "is gone");
+	assert_fails(task_checkout_open(&task.draft.task, &checkout, &test_err), "is gone");
 }
 
 static void partial_review_never_moves_a_whole_mark(void **state)
