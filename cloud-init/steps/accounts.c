@@ -1,7 +1,7 @@
 /* The steps that make users and groups, with the image's own tools and so by its own rules. */
-#include "cloud-init/steps/access.h"
-#include "cloud-init/steps/lookup.h"
+#include "cloud-init/steps/passwd.h"
 #include "cloud-init/steps/steps.h"
+#include "cloud-init/steps/sudo_ssh.h"
 #include "cloud-init/steps/tool.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

@@ -1,4 +1,4 @@
-#include "cloud-init/steps/userdata.h"
+#include "cloud-init/steps/apply.h"
 
 #include "cloud-init/steps/steps.h"
 #include "common/base/alloc.h"

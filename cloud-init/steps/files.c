@@ -1,7 +1,7 @@
 /* The steps that carry content: a file to write, or a script to run. */
 #include <string.h>
 
-#include "cloud-init/steps/lookup.h"
+#include "cloud-init/steps/passwd.h"
 #include "cloud-init/steps/steps.h"
 #include "cloud-init/steps/tool.h"
 #include "common/base/cleanup.h"

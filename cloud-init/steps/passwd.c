@@ -1,4 +1,4 @@
-#include "cloud-init/steps/lookup.h"
+#include "cloud-init/steps/passwd.h"
 
 #include <grp.h>
 #include <pwd.h>

@@ -3,7 +3,7 @@
 
 #include <limits.h>
 
-#include "cloud-init/steps/site.h"
+#include "cloud-init/steps/target.h"
 
 struct login {
 	uid_t uid;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cloud-init/steps/plan.h"
-#include "cloud-init/steps/site.h"
+#include "cloud-init/steps/target.h"
 
 typedef int step_fn(const struct site *site, const struct msg *step, struct err *err);
 

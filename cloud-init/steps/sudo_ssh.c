@@ -1,8 +1,8 @@
-#include "cloud-init/steps/access.h"
+#include "cloud-init/steps/sudo_ssh.h"
 
 #include <sys/stat.h>
 
-#include "cloud-init/steps/lookup.h"
+#include "cloud-init/steps/passwd.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -1,7 +1,7 @@
 /* What lets a user in, and up: ssh keys and sudo rules. */
 #pragma once
 
-#include "cloud-init/steps/site.h"
+#include "cloud-init/steps/target.h"
 #include "common/base/strv.h"
 
 /* Each rule is a line of sudoers, less the user's name. */

@@ -1,4 +1,4 @@
-#include "cloud-init/steps/site.h"
+#include "cloud-init/steps/target.h"
 
 #include <fcntl.h>
 #include <libgen.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "cloud-init/steps/site.h"
+#include "cloud-init/steps/target.h"
 
 #define TOOL_LOG_MAX (16 << 20)
 

@@ -3,7 +3,7 @@
 #include <sys/file.h>
 #include <time.h>
 
-#include "cloud-init/steps/userdata.h"
+#include "cloud-init/steps/apply.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
@@ -17,8 +17,8 @@
 #include "images/guest/network/forwarder.h"
 #include "images/guest/network/network.h"
 #include "images/guest/save/autosave.h"
-#include "images/guest/save/rescue.h"
-#include "images/guest/save/saving.h"
+#include "images/guest/save/crashed_disk.h"
+#include "images/guest/save/guest_save.h"
 #include "images/guest/standby/standby.h"
 #include "images/guest/system/disk.h"
 #include "images/guest/system/etc.h"

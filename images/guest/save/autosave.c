@@ -16,7 +16,7 @@
 #include "common/os/spawn.h"
 #include "images/guest/clone/git.h"
 #include "images/guest/layout.h"
-#include "images/guest/save/saving.h"
+#include "images/guest/save/guest_save.h"
 
 #define RUNNING_LOCK RUN_DIR "/autosave"
 #define EVENTS_CHUNK 4096

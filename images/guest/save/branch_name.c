@@ -1,4 +1,4 @@
-#include "images/guest/save/save_name.h"
+#include "images/guest/save/branch_name.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "images/guest/save/tips.h"
+#include "images/guest/save/ref_list.h"
 
 #define SAVE_NAME_MAX 180 /* bytes below saved/ */
 

@@ -1,10 +1,10 @@
-#include "images/guest/save/rewrite.h"
+#include "images/guest/save/commit_copy.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/limits/limits.h"
-#include "images/guest/save/shadow_index.h"
+#include "images/guest/save/index_copy.h"
 
 /* A line of `git ls-tree --long` is "MODE TYPE ID SIZE\tPATH", with the size padded. */
 static void filter_entry(struct rewrite *rewrite, const char *line, struct buf *entries)

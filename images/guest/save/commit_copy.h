@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "images/guest/save/vault.h"
+#include "images/guest/save/save_repo.h"
 
 #define REWRITE_COMMITS_MAX 1000
 

@@ -1,4 +1,4 @@
-#include "images/guest/save/rescue.h"
+#include "images/guest/save/crashed_disk.h"
 
 #include <sys/mount.h>
 #include <sys/stat.h>

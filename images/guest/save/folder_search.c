@@ -1,4 +1,4 @@
-#include "images/guest/save/search.h"
+#include "images/guest/save/folder_search.h"
 
 #include <dirent.h>
 #include <fts.h>

@@ -1,4 +1,4 @@
-#include "images/guest/save/saving.h"
+#include "images/guest/save/guest_save.h"
 
 #include <fcntl.h>
 #include <linux/capability.h>

@@ -1,4 +1,4 @@
-#include "images/guest/save/shadow_index.h"
+#include "images/guest/save/index_copy.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 /* A private copy of a repository's index, in which nothing hides a file from `git status`. */
 #pragma once
 
-#include "images/guest/save/vault.h"
+#include "images/guest/save/save_repo.h"
 
 /*
  * Writes it to path, and lists the repositories at or above its entries, each with its gitlink if

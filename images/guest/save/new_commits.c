@@ -1,4 +1,4 @@
-#include "images/guest/save/candidates.h"
+#include "images/guest/save/new_commits.h"
 
 #include <fts.h>
 
@@ -6,7 +6,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
-#include "images/guest/save/rewrite.h"
+#include "images/guest/save/commit_copy.h"
 #include "images/guest/save/start_time.h"
 
 #define NAME_DIGITS 12

@@ -7,7 +7,7 @@
 #include <time.h>
 
 #include "common/base/strset.h"
-#include "images/guest/save/vault.h"
+#include "images/guest/save/save_repo.h"
 
 #define REFLOG_FOLDER "reflog/"
 

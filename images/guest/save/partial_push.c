@@ -1,4 +1,4 @@
-#include "images/guest/save/salvage.h"
+#include "images/guest/save/partial_push.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -6,7 +6,7 @@
 #include "common/limits/limits.h"
 #include "common/os/file.h"
 #include "common/wire/saves.h"
-#include "images/guest/save/rewrite.h"
+#include "images/guest/save/commit_copy.h"
 
 #define DROPPED_NAMED_MAX 3
 /* If files that each fit are too much together, the last try is with those up to this share. */

@@ -1,7 +1,7 @@
 /* Delivers what it can of a survey that the host would not take whole. */
 #pragma once
 
-#include "images/guest/save/deliver.h"
+#include "images/guest/save/push.h"
 
 #define SALVAGE_REFUSALS_MAX 40 /* pushes that may fail before the rest is given up */
 

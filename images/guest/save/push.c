@@ -1,4 +1,4 @@
-#include "images/guest/save/deliver.h"
+#include "images/guest/save/push.h"
 
 #include <time.h>
 
@@ -6,9 +6,9 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/wire/saves.h"
-#include "images/guest/save/candidates.h"
-#include "images/guest/save/save_name.h"
-#include "images/guest/save/uplink.h"
+#include "images/guest/save/branch_name.h"
+#include "images/guest/save/new_commits.h"
+#include "images/guest/save/send_pack.h"
 
 /* Enough to delete every ref and make as many others. */
 #define PUSHES_MAX (2 * SAVES_REFS_MAX / DELIVER_BATCH_MAX + 1)

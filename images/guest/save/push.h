@@ -2,7 +2,7 @@
 #pragma once
 
 #include "images/guest/clone/remote_helper.h"
-#include "images/guest/save/survey.h"
+#include "images/guest/save/work_list.h"
 
 #define DELIVER_BATCH_MAX 200 /* refs in one push */
 

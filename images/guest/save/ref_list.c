@@ -1,4 +1,4 @@
-#include "images/guest/save/tips.h"
+#include "images/guest/save/ref_list.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/strv.h"
-#include "images/guest/save/tips.h"
+#include "images/guest/save/ref_list.h"
 
 #define REPO_FILE_MAX (64 << 20)
 

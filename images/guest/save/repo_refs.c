@@ -1,4 +1,4 @@
-#include "images/guest/save/place.h"
+#include "images/guest/save/repo_refs.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

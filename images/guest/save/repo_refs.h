@@ -1,9 +1,9 @@
 /* A working tree or a bare repository that is being visited, and where its commits go. */
 #pragma once
 
-#include "images/guest/save/candidates.h"
+#include "images/guest/save/new_commits.h"
+#include "images/guest/save/repo_scan.h"
 #include "images/guest/save/snapshot.h"
-#include "images/guest/save/visit.h"
 
 struct place {
 	struct visits *visits;

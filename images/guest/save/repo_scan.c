@@ -1,4 +1,4 @@
-#include "images/guest/save/visit.h"
+#include "images/guest/save/repo_scan.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -7,8 +7,8 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
-#include "images/guest/save/place.h"
 #include "images/guest/save/repair.h"
+#include "images/guest/save/repo_refs.h"
 
 #define UNCOMMITTED_MESSAGE "Uncommitted work, saved by vmrun\n"
 #define STAGED_MESSAGE "Staged work, saved by vmrun\n"

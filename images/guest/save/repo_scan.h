@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/base/strset.h"
-#include "images/guest/save/search.h"
-#include "images/guest/save/survey.h"
+#include "images/guest/save/folder_search.h"
+#include "images/guest/save/work_list.h"
 
 #define VISIT_DEPTH_MAX 16 /* of repositories inside one another */
 

@@ -10,7 +10,7 @@
 #include "common/os/file.h"
 #include "common/wire/guest.h"
 #include "common/wire/saves.h"
-#include "images/guest/save/salvage.h"
+#include "images/guest/save/partial_push.h"
 
 /* In run_dir */
 #define RECEIPT_FILE "receipt" /* the host's latest, then the survey that it is known to match */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "images/guest/clone/remote_helper.h"
-#include "images/guest/save/survey.h"
+#include "images/guest/save/work_list.h"
 #include "images/guest/system/user.h"
 
 #define SAVE_VAULT_SLACK (256 << 20) /* bytes of old saves that may stay on the guest's disk */

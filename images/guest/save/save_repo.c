@@ -1,4 +1,4 @@
-#include "images/guest/save/vault.h"
+#include "images/guest/save/save_repo.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,8 +11,8 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "images/guest/layout.h"
+#include "images/guest/save/branch_name.h"
 #include "images/guest/save/repair.h"
-#include "images/guest/save/save_name.h"
 
 #define IDENTITY "vmrun <vmrun@localhost>"
 #define HOOK_KEYS "^hook\\..*event$"

@@ -1,4 +1,4 @@
-#include "images/guest/save/uplink.h"
+#include "images/guest/save/send_pack.h"
 
 #include <poll.h>
 #include <sys/socket.h>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "images/guest/clone/remote_helper.h"
-#include "images/guest/save/vault.h"
+#include "images/guest/save/save_repo.h"
 
 #define UPLINK_TIMEOUT_MS (15 * 60 * 1000)
 

@@ -7,7 +7,7 @@
 #include "common/base/str.h"
 #include "common/base/strset.h"
 #include "common/limits/limits.h"
-#include "images/guest/save/shadow_index.h"
+#include "images/guest/save/index_copy.h"
 
 /* How many fields come before the path in each kind of line that `git status` prints. */
 #define CHANGED_FIELDS 8

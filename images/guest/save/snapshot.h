@@ -1,7 +1,7 @@
 /* Turns one working tree into a git tree, by way of a copy of its index. */
 #pragma once
 
-#include "images/guest/save/vault.h"
+#include "images/guest/save/save_repo.h"
 
 #define SNAPSHOT_FAILURES_MAX 200
 

@@ -1,9 +1,9 @@
-#include "images/guest/save/survey.h"
+#include "images/guest/save/work_list.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "images/guest/save/visit.h"
+#include "images/guest/save/repo_scan.h"
 
 static bool is_linked_worktree(const char *dir)
 {

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "images/guest/save/vault.h"
+#include "images/guest/save/save_repo.h"
 
 #define SURVEY_REPOS_MAX 256 /* besides the clone, its worktrees and those inside them */
 #define SURVEY_REPOS_FOLDER "repos"

@@ -1,6 +1,6 @@
 #include <sys/stat.h>
 
-#include "cloud-init/steps/userdata.h"
+#include "cloud-init/steps/apply.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
