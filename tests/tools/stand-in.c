@@ -94,7 +94,7 @@ static int start(const char *state_dir, const char *name, char **options, struct
 	seed.task = task.name = xstrdup(name);
 	seed.base = task.base;
 	task.repo = xstrdup(checkout.top);
-	task.image = xstrdup("none");
+	task.vm.image = xstrdup("none");
 	lock = task_create(state_dir, &task, err);
 	return lock < 0 ? -1 : boot(&task, &seed, err);
 }

@@ -62,7 +62,7 @@ void test_task_start(struct test_task *task, const char *dir)
 	*record = (struct task){
 		.name = xstrdup(TEST_TASK),
 		.repo = xstrdup(task->checkout.top),
-		.image = xstrdup("default"),
+		.vm.image = xstrdup("default"),
 		.state = TASK_EXITED,
 		.launched = true,
 	};

@@ -27,7 +27,7 @@ static int choose_kvm(const struct invocation *call, bool *kvm, struct err *err)
 		return kvm_choose(accel, kvm, err);
 	if (settings_choose_accel(accel, &task, err) < 0)
 		return -1;
-	*kvm = task.kvm;
+	*kvm = task.vm.kvm;
 	return 0;
 }
 

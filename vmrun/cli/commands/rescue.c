@@ -16,11 +16,11 @@ static int extract(const struct places *places, const struct task *task, int out
 	AUTO_FREE char *scratch = task_path(task, TASK_SCRATCH);
 	AUTO_FREE char *disk = task_path(task, TASK_DISK);
 	AUTO(image_free) struct image image = { 0 };
-	bool kvm = task->kvm && kvm_check(err) == 0;
+	bool kvm = task->vm.kvm && kvm_check(err) == 0;
 	struct err ignored;
 	int result;
 
-	if (image_open(places->data, task->image, &image, err) < 0 ||
+	if (image_open(places->data, task->vm.image, &image, err) < 0 ||
 	    dir_remove(scratch, err) < 0 || dir_make(scratch, 0700, err) < 0)
 		return -1;
 	result = extract_home(&image, disk, kvm, scratch, out, err);

@@ -33,7 +33,7 @@ static int run(const struct invocation *call, struct err *err)
 	if (lock < 0 || task_check_disk(&task, err) < 0 ||
 	    settings_adjust_limits(call, &task, err) < 0 ||
 	    run_request_check_env(&task.env, err) < 0 || qemu_check(err) < 0 ||
-	    settings_choose_accel(option_value(call, "accel") ?: task_accel_name(&task), &task,
+	    settings_choose_accel(option_value(call, "accel") ?: vm_accel_name(&task.vm), &task,
 				  err) < 0)
 		return -1;
 	/* Running the first command or prompt again could redo or undo its work, so we never do. */

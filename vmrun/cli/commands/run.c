@@ -108,8 +108,8 @@ int run_use_host(const struct invocation *call, const struct settings *settings,
 	    roster_join(&call->places, err) < 0 ||
 	    settings_choose_accel(accel ? accel->text : "auto", task, err) < 0 ||
 	    build_image(&(struct oven){ .places = &call->places,
-					.kvm = task->kvm,
-					.task_disk_bytes = task->disk_bytes,
+					.kvm = task->vm.kvm,
+					.task_disk_bytes = task->vm.disk_bytes,
 					.task_rules = &task->rules },
 			settings, preset, image, err) < 0)
 		return -1;

@@ -51,17 +51,17 @@ static void print_json(const struct summary *summary)
 	json_t *json = summary_json(summary);
 
 	json_object_set_new(json, "command", record_strings(&task->command));
-	json_object_set_new(json, "image", json_string(task->image));
+	json_object_set_new(json, "image", json_string(task->vm.image));
 	json_object_set_new(json, "agent", record_string(task->agent));
-	json_object_set_new(json, "cpus", json_integer((json_int_t)task->cpus));
-	json_object_set_new(json, "memory_bytes", json_integer((json_int_t)task->memory_bytes));
-	json_object_set_new(json, "disk_bytes", json_integer((json_int_t)task->disk_bytes));
+	json_object_set_new(json, "cpus", json_integer((json_int_t)task->vm.cpus));
+	json_object_set_new(json, "memory_bytes", json_integer((json_int_t)task->vm.memory_bytes));
+	json_object_set_new(json, "disk_bytes", json_integer((json_int_t)task->vm.disk_bytes));
 	json_object_set_new(json, "shares", shares_json(&task->shares));
 	json_object_set_new(json, "hide", record_strings(&task->hide));
 	json_object_set_new(json, "unhide", record_strings(&task->unhide));
 	json_object_set_new(json, "rules", record_strings(&task->rules));
 	json_object_set_new(json, "secrets", record_strings(&task->secrets));
-	json_object_set_new(json, "limits", record_strings(&task->limits));
+	json_object_set_new(json, "limits", record_strings(&task->vm.limits));
 	json_object_set_new(json, "remote", record_string(task->project.bare_clone));
 	json_object_set_new(json, "branches", branches_json(&summary->work.branches));
 	json_object_set_new(json, "pids",
@@ -166,14 +166,15 @@ static void print_text(const struct summary *summary)
 	add_row(&cells, "Base", xstrdup(task->base ?: "no commit"));
 	add_row(&cells, "VM",
 		xasprintf("%s, %" PRIu64 " CPU%s, %s of memory, %s of disk (%s used)",
-			  task_accel_name(task), task->cpus, plural(task->cpus),
-			  units_size(task->memory_bytes).text, units_size(task->disk_bytes).text,
+			  vm_accel_name(&task->vm), task->vm.cpus, plural(task->vm.cpus),
+			  units_size(task->vm.memory_bytes).text,
+			  units_size(task->vm.disk_bytes).text,
 			  units_size(summary->disk_use_bytes).text));
-	add_row(&cells, "Image", xstrdup(task->image));
+	add_row(&cells, "Image", xstrdup(task->vm.image));
 	add_rows(&cells, "Shares", &task->shares);
 	add_rows(&cells, "Hide", &task->hide);
 	add_rows(&cells, "Unhide", &task->unhide);
-	add_rows(&cells, "Limits", &task->limits);
+	add_rows(&cells, "Limits", &task->vm.limits);
 	add_network_rows(&cells, task);
 	add_row(&cells, "Work", xstrdup(summary_work(summary)));
 	add_last_copies(&cells, &summary->work);

@@ -35,22 +35,24 @@ static const char *state_of(const struct task *vm)
 static json_t *to_json(const struct task *vm)
 {
 	return json_pack("{ss ss ss sI sI sI so so so so s{sI sI}}", "state", state_of(vm), "image",
-			 vm->image, "accel", task_accel_name(vm), "cpus", (json_int_t)vm->cpus,
-			 "memory_bytes", (json_int_t)vm->memory_bytes, "disk_bytes",
-			 (json_int_t)vm->disk_bytes, "hide", record_strings(&vm->hide), "unhide",
-			 record_strings(&vm->unhide), "limits", record_strings(&vm->limits),
-			 "created", events_time(vm->created_s), "pids", "supervisor",
-			 (json_int_t)vm->supervisor_pid, "qemu", (json_int_t)vm->qemu_pid);
+			 vm->vm.image, "accel", vm_accel_name(&vm->vm), "cpus",
+			 (json_int_t)vm->vm.cpus, "memory_bytes", (json_int_t)vm->vm.memory_bytes,
+			 "disk_bytes", (json_int_t)vm->vm.disk_bytes, "hide",
+			 record_strings(&vm->hide), "unhide", record_strings(&vm->unhide), "limits",
+			 record_strings(&vm->vm.limits), "created", events_time(vm->created_s),
+			 "pids", "supervisor", (json_int_t)vm->supervisor_pid, "qemu",
+			 (json_int_t)vm->qemu_pid);
 }
 
 static void add_row(struct strv *cells, const struct task *vm)
 {
 	uint64_t now_s = MAX((uint64_t)time(NULL), vm->created_s);
 
-	strv_extend(cells, ARGV(state_of(vm), vm->image, task_accel_name(vm)));
-	strv_push_owned(cells, xasprintf("%" PRIu64, vm->cpus));
-	strv_extend(cells, ARGV(units_size(vm->memory_bytes).text, units_size(vm->disk_bytes).text,
-				units_duration((now_s - vm->created_s) * 1000).text));
+	strv_extend(cells, ARGV(state_of(vm), vm->vm.image, vm_accel_name(&vm->vm)));
+	strv_push_owned(cells, xasprintf("%" PRIu64, vm->vm.cpus));
+	strv_extend(cells,
+		    ARGV(units_size(vm->vm.memory_bytes).text, units_size(vm->vm.disk_bytes).text,
+			 units_duration((now_s - vm->created_s) * 1000).text));
 }
 
 static int show(const struct invocation *call, struct err *err)

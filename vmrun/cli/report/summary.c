@@ -86,7 +86,7 @@ json_t *summary_json(const struct summary *summary)
 	json_object_set_new(json, "error", record_string(task->error));
 	json_object_set_new(json, "repo", record_string(task->repo));
 	json_object_set_new(json, "base", record_string(task->base));
-	json_object_set_new(json, "accel", json_string(task_accel_name(task)));
+	json_object_set_new(json, "accel", json_string(vm_accel_name(&task->vm)));
 	json_object_set_new(json, "created", events_time(task->created_s));
 	json_object_set_new(json, "ended", events_time(task->ended_s));
 	json_object_set_new(json, "commits", json_integer((json_int_t)summary->work.commits));

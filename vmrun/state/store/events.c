@@ -64,14 +64,14 @@ void events_write_boot(int fd, const struct task *task)
 {
 	json_t *details =
 		json_pack("{so ss? ss ss}", "repo", record_string(task->repo), "base", task->base,
-			  "image", task->image, "accel", task_accel_name(task));
+			  "image", task->vm.image, "accel", vm_accel_name(&task->vm));
 
 	json_object_set_new(details, "shares", record_strings(&task->shares));
 	json_object_set_new(details, "hide", record_strings(&task->hide));
 	json_object_set_new(details, "unhide", record_strings(&task->unhide));
 	json_object_set_new(details, "rules", record_strings(&task->rules));
 	json_object_set_new(details, "secrets", record_strings(&task->secrets));
-	json_object_set_new(details, "limits", record_strings(&task->limits));
+	json_object_set_new(details, "limits", record_strings(&task->vm.limits));
 	json_object_set_new(details, "env", variable_names(&task->env));
 	json_object_set_new(details, "command", record_strings(&task->command));
 	events_write(fd, "boot", details);

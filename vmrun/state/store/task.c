@@ -236,7 +236,7 @@ void task_free(struct task *task)
 	free(task->repo);
 	free(task->base);
 	free(task->from);
-	free(task->image);
+	free(task->vm.image);
 	free(task->agent);
 	strv_free(&task->shares);
 	strv_free(&task->env);
@@ -245,7 +245,7 @@ void task_free(struct task *task)
 	strv_free(&task->unhide);
 	strv_free(&task->rules);
 	strv_free(&task->secrets);
-	strv_free(&task->limits);
+	strv_free(&task->vm.limits);
 	refusals_free(&task->blocked);
 	free(task->error);
 	free(task->save_error);

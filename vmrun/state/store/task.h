@@ -13,6 +13,7 @@
 #include "common/base/strv.h"
 #include "vmrun/state/project/project.h"
 #include "vmrun/state/store/refusals.h"
+#include "vmrun/state/store/vm.h"
 
 #define TASK_NAME_MAX 40
 #define NO_EXIT_CODE (-1)
@@ -46,14 +47,10 @@ struct task {
 	char *repo; /* the checkout that it was launched from */
 	char *base; /* NULL if that had no commit */
 	char *from; /* the task whose work it started at, or NULL */
-	char *image;
+	struct vm_spec vm;
 	char *agent; /* the name of its preset, or NULL */
 	bool has_user_data;
-	bool kvm;
-	uint64_t cpus;
-	uint64_t kvm_cpus; /* how many it had on KVM, if it is emulated now; or 0 */
-	uint64_t memory_bytes;
-	uint64_t disk_bytes;
+	uint64_t kvm_cpus;   /* how many it had on KVM, if it is emulated now; or 0 */
 	uint64_t timeout_ms; /* 0 for none */
 	bool discard_at_end;
 	bool share_home;    /* the user has agreed to a share that holds HOME */
@@ -64,7 +61,6 @@ struct task {
 	struct strv unhide;
 	struct strv rules;   /* "+RULE" allows and "-RULE" denies; the last that matches decides */
 	struct strv secrets; /* their names; definitions and keys are read again at each boot */
-	struct strv limits;  /* NAME=VALUE, for those that were adjusted */
 
 	/* How it went. */
 	enum task_state state;
@@ -92,11 +88,6 @@ const char *task_state_name(enum task_state state);
 static inline bool task_is_live(const struct task *task)
 {
 	return task->state == TASK_STARTING || task->state == TASK_RUNNING;
-}
-
-static inline const char *task_accel_name(const struct task *task)
-{
-	return task->kvm ? "kvm" : "tcg";
 }
 
 /* The path of a file in the task's folder. The caller frees it. */

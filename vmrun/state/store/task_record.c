@@ -24,17 +24,18 @@ static const struct field {
 } fields[] = {
 /* clang-format off */
 #define FIELD(member, kind) { #member, kind, offsetof(struct task, member) }
+#define VM_FIELD(member, kind) { #member, kind, offsetof(struct task, vm.member) }
 	FIELD(repo, TEXT),
 	FIELD(base, TEXT),
 	FIELD(from, TEXT),
-	FIELD(image, TEXT),
+	VM_FIELD(image, TEXT),
 	FIELD(agent, TEXT),
 	FIELD(has_user_data, FLAG),
-	FIELD(kvm, FLAG),
-	FIELD(cpus, NUMBER),
+	VM_FIELD(kvm, FLAG),
+	VM_FIELD(cpus, NUMBER),
 	FIELD(kvm_cpus, NUMBER),
-	FIELD(memory_bytes, NUMBER),
-	FIELD(disk_bytes, NUMBER),
+	VM_FIELD(memory_bytes, NUMBER),
+	VM_FIELD(disk_bytes, NUMBER),
 	FIELD(timeout_ms, NUMBER),
 	FIELD(discard_at_end, FLAG),
 	FIELD(shares, LIST),
@@ -45,7 +46,7 @@ static const struct field {
 	FIELD(share_home, FLAG),
 	FIELD(rules, LIST),
 	FIELD(secrets, LIST),
-	FIELD(limits, LIST),
+	VM_FIELD(limits, LIST),
 	FIELD(launched, FLAG),
 	FIELD(unsaved, FLAG),
 	FIELD(used_network, FLAG),
@@ -126,7 +127,7 @@ int task_record_read(const char *state_dir, const char *name, struct task *out, 
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		decode(&fields[i], record, &task);
-	if (!project || !task.repo || !task.image ||
+	if (!project || !task.repo || !task.vm.image ||
 	    !decode_state(json_string_value(json_object_get(record, "state")), &task.state))
 		return err_set(err, "%s is damaged", path);
 	refusals_from_json(json_object_get(record, "blocked"), &task.blocked);

@@ -102,7 +102,7 @@ static int read_tasks(const char *state_dir, bool is_ours, struct catalog *catal
 
 		if (task_read(state_dir, names.items[i], &task, err) < 0 && err->code != ENOENT)
 			return -1;
-		entry = find_id(catalog, task.image);
+		entry = find_id(catalog, task.vm.image);
 		if (entry && task.state != TASK_DISCARDED)
 			strv_push_owned(&entry->tasks,
 					is_ours ? xstrdup(task.name)

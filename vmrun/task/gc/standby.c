@@ -32,7 +32,7 @@ int standby_release_image(const struct gc *gc, const char *id, struct err *err)
 	for (size_t i = 0; i < pool.len; i++) {
 		struct task *vm = &pool.vms[i];
 
-		if (vm->image && str_eq(vm->image, id) && pool_end(&pool, vm, err) < 0)
+		if (vm->vm.image && str_eq(vm->vm.image, id) && pool_end(&pool, vm, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -61,7 +61,7 @@ static int set_up_guest(struct launch *launch, struct err *err)
 	struct control *control = &launch->control;
 
 	msg_add(&request, "hostname", launch->task->name);
-	msg_add_list(&request, "limit", strv_array(&launch->task->limits));
+	msg_add_list(&request, "limit", strv_array(&launch->task->vm.limits));
 	if (attach_shares(launch, err) < 0 ||
 	    access_hand_over(&launch->access, launch->task, control, &network, err) < 0 ||
 	    time_boot(control, err) < 0 ||

@@ -21,7 +21,7 @@ static int boot_and_save(const struct places *places, struct task *task, int loc
 {
 	AUTO(msg_free) struct msg rescue = { .type = GUEST_RESCUE };
 
-	msg_add_list(&rescue, "limit", strv_array(&task->limits));
+	msg_add_list(&rescue, "limit", strv_array(&task->vm.limits));
 	if (qemu_check(err) < 0 ||
 	    control_launch(places, task, lock, BOOT_RESCUE, control, err) < 0 ||
 	    control_call(control, &(struct msg){ .type = CONTROL_SHARE_BASE }, NULL, err) < 0 ||

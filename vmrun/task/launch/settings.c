@@ -41,15 +41,15 @@ static int use_numbers(const struct settings *settings, struct task *task, struc
 	const struct setting *cpus = settings_last(settings, SETTING_CPUS);
 	const struct setting *timeout = settings_last(settings, SETTING_TIMEOUT);
 
-	task->cpus = cpus ? cpus->number : 0; /* the default depends on the accelerator */
+	task->vm.cpus = cpus ? cpus->number : 0; /* the default depends on the accelerator */
 	task->timeout_ms = timeout ? timeout->number : 0;
-	task->memory_bytes = MEMORY_DEFAULT;
-	task->disk_bytes = DISK_DEFAULT;
+	task->vm.memory_bytes = MEMORY_DEFAULT;
+	task->vm.disk_bytes = DISK_DEFAULT;
 	if (use_size(settings_last(settings, SETTING_MEMORY), SETTING_MEMORY_MIN, host_memory,
-		     &task->memory_bytes, err) < 0)
+		     &task->vm.memory_bytes, err) < 0)
 		return -1;
 	return use_size(settings_last(settings, SETTING_DISK), MIB, SETTING_DISK_MAX,
-			&task->disk_bytes, err);
+			&task->vm.disk_bytes, err);
 }
 
 static void add_once(struct strv *list, const char *text)
@@ -134,7 +134,7 @@ static int use_item(const struct sources *from, const struct setting *item, stru
 		use_rule(&task->rules, item->text);
 		return 0;
 	case SETTING_LIMITS:
-		return limits_set(&task->limits, item->text, err);
+		return limits_set(&task->vm.limits, item->text, err);
 	case SETTING_SECRET:
 		return use_secret(from, item->text, task, err);
 	default:
@@ -255,7 +255,7 @@ int settings_adjust_limits(const struct invocation *call, struct task *task, str
 
 	for (size_t i = 0; i + 1 < options->len; i += 2)
 		if (str_eq(options->items[i], "limit") &&
-		    limits_set(&task->limits, options->items[i + 1], err) < 0)
+		    limits_set(&task->vm.limits, options->items[i + 1], err) < 0)
 			return err_wrap(err, "--limit");
 	return option_given(call, "limit") ? task_record_write(task, err) : 0;
 }
@@ -264,14 +264,14 @@ int settings_adjust_limits(const struct invocation *call, struct task *task, str
  */
 static void choose_cpus(struct task *task, bool kvm)
 {
-	if (task->cpus == 0) {
-		task->cpus =
+	if (task->vm.cpus == 0) {
+		task->vm.cpus =
 			MIN(kvm ? KVM_CPUS_DEFAULT : EMULATED_CPUS, sysconf(_SC_NPROCESSORS_ONLN));
-	} else if (task->kvm && !kvm) {
-		task->kvm_cpus = task->cpus;
-		task->cpus = EMULATED_CPUS;
+	} else if (task->vm.kvm && !kvm) {
+		task->kvm_cpus = task->vm.cpus;
+		task->vm.cpus = EMULATED_CPUS;
 	} else if (kvm && task->kvm_cpus > 0) {
-		task->cpus = task->kvm_cpus;
+		task->vm.cpus = task->kvm_cpus;
 		task->kvm_cpus = 0;
 	}
 }
@@ -285,7 +285,7 @@ int settings_choose_accel(const char *accel, struct task *task, struct err *err)
 	    kvm_choose(accel, &kvm, err) < 0)
 		return -1;
 	choose_cpus(task, kvm);
-	task->kvm = kvm;
+	task->vm.kvm = kvm;
 	if (!kvm && str_eq(accel, "auto"))
 		say("warning: no KVM (see 'vmrun doctor'); emulation is slower, and not a boundary "
 		    "that "
@@ -299,11 +299,11 @@ int settings_use_image(const struct settings *settings, const struct image *imag
 	const struct setting *disk = settings_last(settings, SETTING_DISK);
 	uint64_t least_mib = (image->root_bytes + MIB - 1) / MIB;
 
-	if (task->disk_bytes < image->root_bytes) {
+	if (task->vm.disk_bytes < image->root_bytes) {
 		err_set(err, "%s must be at least %" PRIu64 "M, the size of the image",
 			disk ? disk->origin : "--disk", least_mib);
 		return err_hint(err, "Raise it: a disk takes space only as it is written.");
 	}
-	str_replace(&task->image, image->id);
+	str_replace(&task->vm.image, image->id);
 	return 0;
 }

@@ -25,7 +25,7 @@ int settings_read_recipes(const struct invocation *call, const char *spec,
 	{ "unhide", "GLOB", "Copy matching secret or git-ignored files; can repeat", 0 }
 /* clang-format on */
 
-/* Settles task->kvm from "auto", "kvm" or "tcg", and with it task->cpus. Warns if
+/* Settles task->vm.kvm from "auto", "kvm" or "tcg", and with it task->vm.cpus. Warns if
  * "auto" comes to emulation. */
 int settings_choose_accel(const char *accel, struct task *task, struct err *err);
 

@@ -30,11 +30,11 @@ static int describe_task(const struct oven *oven, const struct layer *layer, con
 	/* The supervisor of a build that was killed may still be clearing its own folder away. */
 	task->name = xasprintf("build-%d", getpid());
 	task->repo = xstrdup("/");
-	task->image = xstrdup(image);
-	task->kvm = oven->kvm;
-	task->cpus = oven->kvm ? MIN(sysconf(_SC_NPROCESSORS_ONLN), KVM_CPUS_MAX) : 1;
-	task->memory_bytes = MIN(MEMORY_BYTES, host_memory - host_memory % MIB);
-	task->disk_bytes = layer->disk_bytes;
+	task->vm.image = xstrdup(image);
+	task->vm.kvm = oven->kvm;
+	task->vm.cpus = oven->kvm ? MIN(sysconf(_SC_NPROCESSORS_ONLN), KVM_CPUS_MAX) : 1;
+	task->vm.memory_bytes = MIN(MEMORY_BYTES, host_memory - host_memory % MIB);
+	task->vm.disk_bytes = layer->disk_bytes;
 	task->exit_code = NO_EXIT_CODE;
 	project_at(dir, "none", &task->project);
 	for (size_t i = 0; i < allow->len; i++) {

@@ -25,11 +25,11 @@ static void add(struct buf *facts, const char *label, const char *text)
 
 static void add_machine(struct buf *facts, const struct task *task)
 {
-	add(facts, task_accel_name(task), task->image);
-	buf_printf(facts, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", task->cpus, task->memory_bytes,
-		   task->disk_bytes);
-	for (size_t i = 0; i < task->limits.len; i++)
-		add(facts, "limit", task->limits.items[i]);
+	add(facts, vm_accel_name(&task->vm), task->vm.image);
+	buf_printf(facts, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", task->vm.cpus,
+		   task->vm.memory_bytes, task->vm.disk_bytes);
+	for (size_t i = 0; i < task->vm.limits.len; i++)
+		add(facts, "limit", task->vm.limits.items[i]);
 }
 
 /* The shares worker looks a private place up once, and would not know a file that replaced it. */
@@ -119,12 +119,12 @@ int kind_of(const struct places *places, const struct task *task, struct kind *o
 
 void kind_copy_fields(const struct task *task, struct task *blank)
 {
-	blank->image = xstrdup(task->image);
-	blank->kvm = task->kvm;
-	blank->cpus = task->cpus;
-	blank->memory_bytes = task->memory_bytes;
-	blank->disk_bytes = task->disk_bytes;
-	strv_extend(&blank->limits, strv_array(&task->limits));
+	blank->vm.image = xstrdup(task->vm.image);
+	blank->vm.kvm = task->vm.kvm;
+	blank->vm.cpus = task->vm.cpus;
+	blank->vm.memory_bytes = task->vm.memory_bytes;
+	blank->vm.disk_bytes = task->vm.disk_bytes;
+	strv_extend(&blank->vm.limits, strv_array(&task->vm.limits));
 	strv_extend(&blank->hide, strv_array(&task->hide));
 	strv_extend(&blank->unhide, strv_array(&task->unhide));
 	blank->repo = xstrdup(task->hide.len > 0 ? task->repo : "/");

@@ -46,7 +46,7 @@ static int create_disk(const struct supervisor *sup, const char *path, struct er
 	const char *format;
 	const char *top = image_top(&sup->image, &format);
 
-	return qemu_create_overlay(path, top, format, sup->task.disk_bytes, &sup->git_env, err);
+	return qemu_create_overlay(path, top, format, sup->task.vm.disk_bytes, &sup->git_env, err);
 }
 
 static int attach_own_disk(const struct supervisor *sup, struct err *err)
@@ -67,7 +67,8 @@ static int attach_rescue_disks(const struct supervisor *sup, struct err *err)
 	AUTO_FREE char *disk = task_path(task, TASK_DISK);
 
 	if (create_disk(sup, clean, err) < 0 ||
-	    qemu_create_overlay(overlay, disk, "qcow2", task->disk_bytes, &sup->git_env, err) < 0 ||
+	    qemu_create_overlay(overlay, disk, "qcow2", task->vm.disk_bytes, &sup->git_env, err) <
+		    0 ||
 	    namespace_bind(clean, LAYOUT_DISK, true, err) < 0 ||
 	    namespace_bind(overlay, LAYOUT_RESCUED_OVERLAY, true, err) < 0)
 		return -1;

@@ -64,7 +64,7 @@ int excess_init(struct supervisor *sup, struct err *err)
 {
 	int ends[2];
 
-	limits_adopt(&sup->task.limits);
+	limits_adopt(&sup->task.vm.limits);
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
 		return err_sys(err, "cannot create a pipe");
 	sup->excess = xcalloc(1, sizeof(*sup->excess));

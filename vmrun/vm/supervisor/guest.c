@@ -81,9 +81,9 @@ static void on_boot_timeout(evutil_socket_t fd, short what, void *context)
 	err_set(&err, "the guest did not come up within %d s", BOOT_TIMEOUT_S);
 	if (last_words)
 		err_hint(&err, "%s", last_words);
-	else if (sup->task.kvm)
+	else if (sup->task.vm.kvm)
 		err_hint(&err, "KVM may not really work here; give run or resume --accel tcg.");
-	else if (sup->task.cpus > 1)
+	else if (sup->task.vm.cpus > 1)
 		err_hint(&err, "Emulating several CPUs can hang on a busy host; try again, or give "
 			       "run --cpus 1.");
 	ending_fail(sup, DAMAGE_CUT_OFF, &err);

@@ -51,7 +51,7 @@ static int lay_out(const struct task *task, struct err *err)
 	/* So that shares attached from now on reach the worker's namespace too. */
 	if (mount(NULL, LAYOUT_FS, NULL, MS_SHARED, NULL) < 0)
 		return err_sys(err, "cannot make %s a shared mount", LAYOUT_FS);
-	return task->kvm ? 0 : hide_kvm(err);
+	return task->vm.kvm ? 0 : hide_kvm(err);
 }
 
 int isolate_enter(struct supervisor *sup, struct err *err)

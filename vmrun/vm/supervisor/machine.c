@@ -219,10 +219,10 @@ static void request_boot(struct supervisor *sup)
 	AUTO_FREE char *cache_dir = xasprintf("%s/capabilities", sup->places.data);
 	AUTO(msg_free) struct msg boot = { .type = DOMAIN_BOOT };
 
-	msg_add_u64(&boot, "kvm", sup->task.kvm);
+	msg_add_u64(&boot, "kvm", sup->task.vm.kvm);
 	msg_add_u64(&boot, "rescuing", sup->rescuing);
-	msg_add_u64(&boot, "cpus", sup->task.cpus);
-	msg_add_u64(&boot, "memory_bytes", sup->task.memory_bytes);
+	msg_add_u64(&boot, "cpus", sup->task.vm.cpus);
+	msg_add_u64(&boot, "memory_bytes", sup->task.vm.memory_bytes);
 	msg_add_u64(&boot, "layers", sup->image.layers.len);
 	msg_add(&boot, "modules", sup->image.initramfs);
 	msg_add(&boot, "cache_dir", cache_dir);

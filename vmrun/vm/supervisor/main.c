@@ -44,9 +44,9 @@ static int prepare(struct supervisor *sup, const char *name, struct err *err)
 	if (sup->rescuing) {
 		/* This VM's failure is not the task's, and the lack of KVM must not cost work. */
 		str_replace(&sup->task.error, NULL);
-		sup->task.kvm = sup->task.kvm && kvm_check(err) == 0;
-		if (!sup->task.kvm)
-			sup->task.cpus = EMULATED_CPUS;
+		sup->task.vm.kvm = sup->task.vm.kvm && kvm_check(err) == 0;
+		if (!sup->task.vm.kvm)
+			sup->task.vm.cpus = EMULATED_CPUS;
 	}
 	if (open_logs(sup, err) < 0 || isolate_enter(sup, err) < 0)
 		return -1;
@@ -69,7 +69,7 @@ static int prepare(struct supervisor *sup, const char *name, struct err *err)
 
 static int boot(struct supervisor *sup, struct err *err)
 {
-	if (image_open(sup->places.data, sup->task.image, &sup->image, err) < 0 ||
+	if (image_open(sup->places.data, sup->task.vm.image, &sup->image, err) < 0 ||
 	    machine_start(sup, err) < 0)
 		return -1;
 	if (sup->standby)

@@ -146,7 +146,7 @@ static void launch(struct slot *slot, const char *rev, const char *from)
 
 	note("run --name %s --%s %s\n", slot->name, from ? "from" : "base", from ?: rev ?: "HEAD");
 	task_free(task);
-	*task = (struct task){ .name = xstrdup(slot->name), .image = xstrdup("none") };
+	*task = (struct task){ .name = xstrdup(slot->name), .vm.image = xstrdup("none") };
 	str_replace(&task->from, from);
 	if (from) {
 		assert_ok(source_prepare(&world.places, NULL, &checkout, task, &test_err));

@@ -7,8 +7,8 @@ static int create(const char *state_dir, enum task_state state)
 	struct task task = {
 		.name = xstrdup("t"),
 		.repo = xstrdup("/not\xffUTF-8"),
-		.image = xstrdup("image"),
-		.memory_bytes = UINT64_C(1) << 40,
+		.vm.image = xstrdup("image"),
+		.vm.memory_bytes = UINT64_C(1) << 40,
 		.state = state,
 		.launched = true,
 		.exit_code = NO_EXIT_CODE,
@@ -42,7 +42,7 @@ static void a_record_reads_back(void **state)
 	assert_ok(task_read(*state, "t", &task, &test_err));
 	assert_string_equal(task.repo, "/not\xffUTF-8");
 	assert_null(task.base);
-	assert_int_equal(task.memory_bytes, UINT64_C(1) << 40);
+	assert_int_equal(task.vm.memory_bytes, UINT64_C(1) << 40);
 	assert_int_equal(task.exit_code, NO_EXIT_CODE);
 	assert_int_equal(task.command.len, 2);
 	assert_string_equal(task.command.items[1], "a\nb");

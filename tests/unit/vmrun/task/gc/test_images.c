@@ -120,12 +120,12 @@ static void a_launch_protects_its_image_at_every_moment(void **state)
 	assert_fails(images_remove(&gc, image.id, &test_err), "a launch");
 	assert_ok(images_prune(&gc, 0, &test_err));
 
-	task.image = xstrdup(image.id);
+	task.vm.image = xstrdup(image.id);
 	project_at(places.state, "p", &task.project);
 	lock = task_create(places.state, &task, &test_err);
 	assert_ok(lock);
 	image_free(&image);
-	assert_fails(images_remove(&gc, task.image, &test_err), "used by task t");
+	assert_fails(images_remove(&gc, task.vm.image, &test_err), "used by task t");
 	assert_fails(images_remove(&gc, "b", &test_err), "used by task t");
 	assert_ok(images_prune(&gc, 0, &test_err));
 	assert_store("a b cached default own shared");
@@ -141,14 +141,14 @@ static void a_disk_of_another_store_protects_its_image(void **state)
 	fill_store();
 	add_layer("cached", "b", NULL);
 	open_layer("cached", &image);
-	task.image = xstrdup(image.id);
+	task.vm.image = xstrdup(image.id);
 	image_free(&image);
 	project_at(other.state, "p", &task.project);
 	assert_ok(roster_join(&other, &test_err));
 	assert_ok(close(task_create(other.state, &task, &test_err)));
 
 	assert_ok(images_prune(&gc, 0, &test_err));
-	assert_fails(images_remove(&gc, task.image, &test_err), "used by task t (in /");
+	assert_fails(images_remove(&gc, task.vm.image, &test_err), "used by task t (in /");
 	test_write("other/tasks/t/" TASK_RECORD, "{");
 	assert_fails(images_prune(&gc, 0, &test_err), "cannot tell which images are in use");
 	assert_store("a b cached default own shared");

@@ -15,12 +15,12 @@ int kvm_choose(const char *accel, bool *kvm, struct err *err)
 static uint64_t cpus_on(const char *accel, struct task *task)
 {
 	assert_ok(settings_choose_accel(accel, task, &test_err));
-	return task->cpus;
+	return task->vm.cpus;
 }
 
 static void a_task_from_kvm_is_emulated_with_one_until_it_returns(void **state)
 {
-	struct task task = { .kvm = true, .cpus = 4 };
+	struct task task = { .vm.kvm = true, .vm.cpus = 4 };
 
 	(void)state;
 	assert_int_equal(cpus_on("kvm", &task), 4);
@@ -31,7 +31,7 @@ static void a_task_from_kvm_is_emulated_with_one_until_it_returns(void **state)
 
 static void a_task_that_asked_for_several_under_emulation_keeps_them(void **state)
 {
-	struct task task = { .cpus = 3 };
+	struct task task = { .vm.cpus = 3 };
 
 	(void)state;
 	assert_int_equal(cpus_on("tcg", &task), 3);

@@ -5,7 +5,7 @@
 
 static struct task task_in(const char *repo)
 {
-	struct task task = { .repo = xstrdup(repo), .image = xstrdup("image"), .cpus = 1 };
+	struct task task = { .repo = xstrdup(repo), .vm.image = xstrdup("image"), .vm.cpus = 1 };
 
 	strv_push_owned(&task.shares, xasprintf("repo=%s", repo));
 	return task;
@@ -44,8 +44,8 @@ static void all_that_is_fixed_at_boot_counts_and_is_copied(void **state)
 {
 	AUTO(task_free) struct task task = task_in("/a");
 	AUTO(task_free) struct task blank = { 0 };
-	uint64_t *numbers[] = { &task.cpus, &task.memory_bytes, &task.disk_bytes };
-	struct strv *lists[] = { &task.limits, &task.unhide, &task.hide, &task.shares };
+	uint64_t *numbers[] = { &task.vm.cpus, &task.vm.memory_bytes, &task.vm.disk_bytes };
+	struct strv *lists[] = { &task.vm.limits, &task.unhide, &task.hide, &task.shares };
 	struct kind last = kind_in(*state, &task);
 
 	for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
@@ -56,9 +56,9 @@ static void all_that_is_fixed_at_boot_counts_and_is_copied(void **state)
 		strv_push(lists[i], "x=/y");
 		assert_changed(*state, &task, &last);
 	}
-	task.kvm = true;
+	task.vm.kvm = true;
 	assert_changed(*state, &task, &last);
-	str_replace(&task.image, "other");
+	str_replace(&task.vm.image, "other");
 	assert_changed(*state, &task, &last);
 
 	kind_copy_fields(&task, &blank);

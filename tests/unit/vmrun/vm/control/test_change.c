@@ -15,7 +15,7 @@ static struct rig rig_new(const char *state_dir)
 {
 	struct rig rig = {
 		.state_dir = state_dir,
-		.task = { .name = xstrdup("t"), .repo = xstrdup("/r"), .image = xstrdup("i") },
+		.task = { .name = xstrdup("t"), .repo = xstrdup("/r"), .vm.image = xstrdup("i") },
 	};
 	AUTO_FD int lock = -1;
 
