@@ -5,7 +5,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/review/display/pager.h"
 #include "vmrun/review/display/report.h"
-#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/draft/last_review.h"
 
 #define EXIT_FINDINGS 3
 

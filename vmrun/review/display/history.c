@@ -3,7 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/text/units.h"
-#include "vmrun/review/draft/ask.h"
+#include "vmrun/review/draft/git_query.h"
 
 /* Git pads the last two, so no line is empty. */
 #define COMMIT_FORMAT "--format=%H%n%<(80,trunc)%an%n%<(200,trunc)%s"

@@ -1,4 +1,4 @@
-#include "vmrun/review/display/paths.h"
+#include "vmrun/review/display/pathspec.h"
 
 #include <fnmatch.h>
 

@@ -2,7 +2,7 @@
 
 #include "vmrun/cli/args/output.h"
 #include "vmrun/review/display/describe.h"
-#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/draft/last_review.h"
 #include "vmrun/review/reader/answer.h"
 
 struct order {

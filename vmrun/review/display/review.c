@@ -2,7 +2,7 @@
 
 #include "common/base/alloc.h"
 #include "common/text/units.h"
-#include "vmrun/review/display/since.h"
+#include "vmrun/review/display/since_last.h"
 
 static int by_text(const void *a, const void *b)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vmrun/review/display/history.h"
-#include "vmrun/review/display/paths.h"
+#include "vmrun/review/display/pathspec.h"
 #include "vmrun/review/draft/render.h"
 #include "vmrun/review/reader/reader.h"
 

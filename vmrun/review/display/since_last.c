@@ -1,4 +1,4 @@
-#include "vmrun/review/display/since.h"
+#include "vmrun/review/display/since_last.h"
 
 #include <git2/sys/mempack.h>
 #include <limits.h>

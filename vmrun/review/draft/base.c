@@ -6,7 +6,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/review/draft/ask.h"
+#include "vmrun/review/draft/git_query.h"
 #include "vmrun/state/project/seed.h"
 
 /* A commit's id, and then what `git commit --amend` leaves as it was. */

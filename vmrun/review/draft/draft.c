@@ -6,9 +6,9 @@
 #include "common/base/str.h"
 #include "common/os/clock.h"
 #include "common/text/suggest.h"
-#include "vmrun/review/draft/ask.h"
 #include "vmrun/review/draft/base.h"
-#include "vmrun/review/draft/lineage.h"
+#include "vmrun/review/draft/from_chain.h"
+#include "vmrun/review/draft/git_query.h"
 #include "vmrun/task/client/save.h"
 
 static int no_such_branch(const struct draft *draft, const struct ref_list *branches,

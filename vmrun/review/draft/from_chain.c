@@ -1,8 +1,8 @@
-#include "vmrun/review/draft/lineage.h"
+#include "vmrun/review/draft/from_chain.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/review/draft/ask.h"
+#include "vmrun/review/draft/git_query.h"
 #include "vmrun/task/client/save.h"
 
 /* Returns 1 if the draft lacks that commit and the user did not give it, 0 if not, or -1. */

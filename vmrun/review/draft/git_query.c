@@ -1,4 +1,4 @@
-#include "vmrun/review/draft/ask.h"
+#include "vmrun/review/draft/git_query.h"
 
 #include "common/base/alloc.h"
 #include "common/sandbox/sandbox.h"

@@ -1,4 +1,4 @@
-#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/draft/last_review.h"
 
 #include <sys/file.h>
 

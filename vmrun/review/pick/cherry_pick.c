@@ -1,4 +1,4 @@
-#include "vmrun/review/pick/replay.h"
+#include "vmrun/review/pick/cherry_pick.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"

@@ -1,4 +1,4 @@
-#include "vmrun/review/pick/filtered.h"
+#include "vmrun/review/pick/clean_filters.h"
 
 #include <sys/stat.h>
 

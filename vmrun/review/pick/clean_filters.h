@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "vmrun/review/pick/pointers.h"
+#include "vmrun/review/pick/lfs_clean.h"
 
 /* Appends the filters of that kind which the checkout defines. With none, nothing below is needed.
  */

@@ -1,8 +1,8 @@
 /* The tree of each commit: the base, plus the items of that commit and of all before it. */
 #pragma once
 
+#include "vmrun/review/pick/lfs_clean.h"
 #include "vmrun/review/pick/pick.h"
-#include "vmrun/review/pick/pointers.h"
 
 /* Fails, naming the items, if one needs a path that another has not yet given up. */
 int compose_tree(const struct pick *pick, int commit, const struct bench *bench,

@@ -1,4 +1,4 @@
-#include "vmrun/review/pick/ids.h"
+#include "vmrun/review/pick/item_ids.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"

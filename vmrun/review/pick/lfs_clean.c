@@ -1,4 +1,4 @@
-#include "vmrun/review/pick/pointers.h"
+#include "vmrun/review/pick/lfs_clean.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>

@@ -6,7 +6,7 @@
 
 #include "common/wire/lfs.h"
 #include "vmrun/review/draft/changes.h"
-#include "vmrun/review/pick/bench.h"
+#include "vmrun/review/pick/scratch_repo.h"
 
 struct large_file {
 	git_oid content;

@@ -1,4 +1,4 @@
-#include "vmrun/review/pick/deliver.h"
+#include "vmrun/review/pick/new_objects.h"
 
 /* Where libgit2 has had git_error_set_str() since 1.8. */
 #if __has_include(<git2/sys/errors.h>)

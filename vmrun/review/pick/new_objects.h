@@ -1,7 +1,7 @@
 /* Sends the checkout the trees and blobs of new commits, and nothing else of the draft. */
 #pragma once
 
-#include "vmrun/review/pick/bench.h"
+#include "vmrun/review/pick/scratch_repo.h"
 
 /*
  * In the sandbox: writes a pack to file, unless the checkout lacks nothing. trees[0] will be whole

@@ -6,9 +6,9 @@
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/text/escape.h"
-#include "vmrun/review/pick/ids.h"
+#include "vmrun/review/pick/item_ids.h"
+#include "vmrun/review/pick/lfs_clean.h"
 #include "vmrun/review/pick/memory.h"
-#include "vmrun/review/pick/pointers.h"
 #include "vmrun/review/reader/answer.h"
 
 /* Once hunks take this much memory, further files are offered whole, and shown by their size. */

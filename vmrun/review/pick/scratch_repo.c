@@ -1,4 +1,4 @@
-#include "vmrun/review/pick/bench.h"
+#include "vmrun/review/pick/scratch_repo.h"
 
 #include <git2/sys/mempack.h>
 #include <git2/sys/odb_backend.h>

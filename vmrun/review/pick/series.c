@@ -3,12 +3,12 @@
 #include <stdio.h>
 
 #include "common/base/alloc.h"
+#include "vmrun/review/pick/cherry_pick.h"
+#include "vmrun/review/pick/clean_filters.h"
 #include "vmrun/review/pick/compose.h"
-#include "vmrun/review/pick/deliver.h"
-#include "vmrun/review/pick/filtered.h"
-#include "vmrun/review/pick/replay.h"
+#include "vmrun/review/pick/new_objects.h"
 #include "vmrun/review/reader/answer.h"
-#include "vmrun/review/triggers/table.h"
+#include "vmrun/review/triggers/multimap.h"
 #include "vmrun/state/checkout/git.h"
 
 struct order {

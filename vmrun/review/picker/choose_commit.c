@@ -1,10 +1,10 @@
-#include "vmrun/review/picker/pin.h"
+#include "vmrun/review/picker/choose_commit.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
 #include "vmrun/review/display/describe.h"
-#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/draft/last_review.h"
 #include "vmrun/review/picker/items.h"
 
 /* Whether an unfinished pick keeps its commit. reviewed is empty if there was no review. */

@@ -1,4 +1,4 @@
-#include "vmrun/review/picker/decided.h"
+#include "vmrun/review/picker/decided_items.h"
 
 #include <sys/file.h>
 

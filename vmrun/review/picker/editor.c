@@ -6,8 +6,8 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/units.h"
+#include "vmrun/review/picker/editor_text.h"
 #include "vmrun/review/picker/items.h"
-#include "vmrun/review/picker/sheet.h"
 #include "vmrun/state/checkout/git.h"
 
 /* Editors know both by their names. */

@@ -1,8 +1,8 @@
-#include "vmrun/review/picker/walk.h"
+#include "vmrun/review/picker/interactive.h"
 
 #include "common/base/alloc.h"
 #include "vmrun/review/picker/editor.h"
-#include "vmrun/review/picker/view.h"
+#include "vmrun/review/picker/screens.h"
 
 #define PATCH_ROWS_MIN 5
 

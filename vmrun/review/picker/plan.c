@@ -6,8 +6,8 @@
 #include "common/text/suggest.h"
 #include "common/yaml/doc.h"
 #include "vmrun/review/pick/publish.h"
+#include "vmrun/review/picker/editor_text.h"
 #include "vmrun/review/picker/items.h"
-#include "vmrun/review/picker/sheet.h"
 
 #define STDIN_MAX (16 << 20)
 #define STDIN_CHUNK 65536

@@ -1,4 +1,4 @@
-#include "vmrun/review/picker/answer.h"
+#include "vmrun/review/picker/print.h"
 
 #include <stdio.h>
 

@@ -1,4 +1,4 @@
-#include "vmrun/review/picker/view.h"
+#include "vmrun/review/picker/screens.h"
 
 #include <stdio.h>
 

@@ -7,7 +7,7 @@
 #include "common/os/spawn.h"
 #include "common/text/units.h"
 #include "common/wire/channel.h"
-#include "vmrun/review/reader/confine.h"
+#include "vmrun/review/reader/sandbox.h"
 
 /* The reader's descriptors. It has no terminal. */
 enum {

@@ -1,8 +1,8 @@
-#include "vmrun/review/reader/confine.h"
+#include "vmrun/review/reader/sandbox.h"
 
 #include "common/base/alloc.h"
 #include "common/os/file.h"
-#include "vmrun/review/draft/ask.h"
+#include "vmrun/review/draft/git_query.h"
 
 /* Inside, with a number from 0 on. */
 #define CHECKOUT_OBJECTS "/checkout-objects/%zu"

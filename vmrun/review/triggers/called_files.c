@@ -1,4 +1,4 @@
-#include "vmrun/review/triggers/calls.h"
+#include "vmrun/review/triggers/called_files.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "vmrun/review/triggers/survey.h"
+#include "vmrun/review/triggers/referrers.h"
 
 #define CALLS_LOOKUPS_MAX 2000000
 #define CALLS_BYTES_MAX (64 << 20)

@@ -2,7 +2,7 @@
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "vmrun/review/triggers/checks.h"
-#include "vmrun/review/triggers/loads.h"
+#include "vmrun/review/triggers/loaded_files.h"
 #include "vmrun/review/triggers/manifests.h"
 #include "vmrun/review/triggers/treepath.h"
 

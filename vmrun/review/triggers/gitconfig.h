@@ -1,7 +1,7 @@
 /* What the user's git would run or read from inside the tree. It takes one git process. */
 #pragma once
 
-#include "vmrun/review/triggers/calls.h"
+#include "vmrun/review/triggers/called_files.h"
 
 /* The commands in the user's settings, and the hooks that are on disk. */
 struct gitconfig {

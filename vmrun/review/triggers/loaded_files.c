@@ -1,4 +1,4 @@
-#include "vmrun/review/triggers/loads.h"
+#include "vmrun/review/triggers/loaded_files.h"
 
 #include <ctype.h>
 

@@ -3,7 +3,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "vmrun/review/triggers/manifests.h"
-#include "vmrun/review/triggers/table.h"
+#include "vmrun/review/triggers/multimap.h"
 
 #define HOST_MAX 255
 #define MODULES "node_modules/"

@@ -1,4 +1,4 @@
-#include "vmrun/review/triggers/table.h"
+#include "vmrun/review/triggers/multimap.h"
 
 #include <search.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "vmrun/review/triggers/survey.h"
+#include "vmrun/review/triggers/referrers.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"

@@ -3,8 +3,8 @@
 
 #include "common/base/err.h"
 #include "vmrun/review/triggers/document.h"
+#include "vmrun/review/triggers/multimap.h"
 #include "vmrun/review/triggers/patterns.h"
-#include "vmrun/review/triggers/table.h"
 #include "vmrun/state/store/places.h"
 
 /* What takes code to decide. */

@@ -2,8 +2,8 @@
 
 #include "common/base/alloc.h"
 #include "vmrun/review/triggers/checks.h"
-#include "vmrun/review/triggers/overwrites.h"
 #include "vmrun/review/triggers/treepath.h"
+#include "vmrun/review/triggers/untracked.h"
 
 struct triggers {
 	struct scan blank; /* with only the rules and the checkout, which each scan borrows */

@@ -2,7 +2,7 @@
  * Git overwrites an ignored file without a word when a merge brings one of the same name. No
  * symlink is followed here: one that is on the way to a new file is itself in its way.
  */
-#include "vmrun/review/triggers/overwrites.h"
+#include "vmrun/review/triggers/untracked.h"
 
 #include <sys/stat.h>
 

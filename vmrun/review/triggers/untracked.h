@@ -1,7 +1,7 @@
 /* The user's untracked files that new files would land on. It reads only names, never content. */
 #pragma once
 
-#include "vmrun/review/triggers/table.h"
+#include "vmrun/review/triggers/multimap.h"
 #include "vmrun/state/checkout/checkout.h"
 
 /* Starts zeroed, but for checkout. */

@@ -23,7 +23,7 @@
 #include "common/sandbox/filter.h"
 #include "common/sandbox/landlock.h"
 #include "common/sandbox/namespace.h"
-#include "vmrun/review/reader/confine.h"
+#include "vmrun/review/reader/sandbox.h"
 #include "vmrun/vm/domain/layout.h"
 #include "vmrun/vm/emulator/confine.h"
 

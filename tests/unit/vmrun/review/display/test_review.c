@@ -3,7 +3,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "tests/unit/support/draft.h"
-#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/draft/last_review.h"
 #include "vmrun/state/project/seed.h"
 
 #define MIDDLE "2\n3\n4\n5\n6\n7\n8\n9\n"

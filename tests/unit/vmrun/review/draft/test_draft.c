@@ -1,7 +1,7 @@
 #include "tests/unit/support/draft.h"
 
 #include "common/os/dir.h"
-#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/draft/last_review.h"
 #include "vmrun/state/store/teardown.h"
 
 static const char *start(struct test_task *task)

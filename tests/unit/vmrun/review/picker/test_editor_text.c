@@ -1,4 +1,4 @@
-#include "vmrun/review/picker/sheet.h"
+#include "vmrun/review/picker/editor_text.h"
 
 #include "tests/unit/support/test.h"
 

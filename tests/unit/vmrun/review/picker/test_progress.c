@@ -1,9 +1,9 @@
 #include "vmrun/review/picker/progress.h"
 
 #include "tests/unit/vmrun/review/picker/sample.h"
-#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/draft/last_review.h"
+#include "vmrun/review/picker/choose_commit.h"
 #include "vmrun/review/picker/editor.h"
-#include "vmrun/review/picker/pin.h"
 
 /* Starts as the command does, and returns the number of choices lost. */
 static size_t resume(struct sample *sample, struct progress *progress)

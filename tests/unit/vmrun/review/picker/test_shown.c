@@ -10,9 +10,9 @@
 #include "common/os/file.h"
 #include "tests/unit/support/draft.h"
 #include "vmrun/review/display/report.h"
-#include "vmrun/review/draft/reviewed.h"
+#include "vmrun/review/draft/last_review.h"
 #include "vmrun/review/pick/publish.h"
-#include "vmrun/review/picker/pin.h"
+#include "vmrun/review/picker/choose_commit.h"
 
 #define STORIES 8
 #define STEPS 5

@@ -7,7 +7,7 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "tests/unit/support/draft.h"
-#include "vmrun/review/draft/ask.h"
+#include "vmrun/review/draft/git_query.h"
 #include "vmrun/review/reader/answer.h"
 
 #define KEY "a key of the user's"
