@@ -1,4 +1,4 @@
-#include "vmrun/cli/args/output.h"
+#include "common/output/output.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,12 +3,12 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/output/output.h"
 #include "common/record/record.h"
 #include "common/text/escape.h"
-#include "vmrun/cli/args/output.h"
 #include "vmrun/cli/commands/commands.h"
+#include "vmrun/cli/commands/launching.h"
 #include "vmrun/cli/doctor/checks.h"
-#include "vmrun/task/launch/start.h"
 
 /* Each as it is known, since the last two take a while. problem is NULL if there is none. */
 static void print_row(const struct check *check, const char *problem)

@@ -2,9 +2,9 @@
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
+#include "common/output/output.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
-#include "vmrun/cli/args/output.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/report/summary.h"
 #include "vmrun/state/project/location.h"

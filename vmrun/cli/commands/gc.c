@@ -1,10 +1,10 @@
 #include "vmrun/task/gc/gc.h"
 
 #include "common/base/cleanup.h"
+#include "common/output/output.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
-#include "vmrun/cli/args/output.h"
 #include "vmrun/cli/commands/commands.h"
 
 static void add_object(void *array, const char *kind, const char *name, uint64_t bytes)

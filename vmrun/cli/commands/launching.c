@@ -1,4 +1,4 @@
-#include "vmrun/task/launch/start.h"
+#include "vmrun/cli/commands/launching.h"
 
 #include <stdio.h>
 #include <unistd.h>

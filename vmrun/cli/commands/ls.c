@@ -5,9 +5,9 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/output/output.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
-#include "vmrun/cli/args/output.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/report/summary.h"
 

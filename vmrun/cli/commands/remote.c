@@ -1,8 +1,8 @@
 #include <stdio.h>
 
 #include "common/base/cleanup.h"
+#include "common/output/output.h"
 #include "common/record/record.h"
-#include "vmrun/cli/args/output.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/project/project.h"
 

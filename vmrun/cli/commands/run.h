@@ -1,7 +1,7 @@
 /* The part of `run` that `standby` needs too. */
 #pragma once
 
-#include "vmrun/task/launch/settings.h"
+#include "vmrun/task/launch/configure.h"
 
 /* clang-format off */
 #define OPTION_IMAGE \

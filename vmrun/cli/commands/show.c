@@ -3,10 +3,10 @@
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
+#include "common/output/output.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
-#include "vmrun/cli/args/output.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/report/hidden.h"
 #include "vmrun/cli/report/summary.h"

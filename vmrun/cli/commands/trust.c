@@ -1,10 +1,10 @@
 #include <stdio.h>
 
 #include "common/base/str.h"
+#include "common/output/output.h"
 #include "common/record/record.h"
 #include "common/text/escape.h"
 #include "common/text/say.h"
-#include "vmrun/cli/args/output.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/checkout/checkout.h"
 #include "vmrun/task/settings/describe.h"

@@ -1,6 +1,6 @@
 #include "vmrun/review/display/report.h"
 
-#include "vmrun/cli/args/output.h"
+#include "common/output/output.h"
 #include "vmrun/review/display/describe.h"
 #include "vmrun/review/draft/last_review.h"
 #include "vmrun/review/reader/answer.h"

@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "common/base/alloc.h"
+#include "common/output/output.h"
 #include "common/record/record.h"
 #include "common/text/units.h"
-#include "vmrun/cli/args/output.h"
 #include "vmrun/review/picker/items.h"
 
 static json_t *draft_json(const struct draft *draft)

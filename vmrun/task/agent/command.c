@@ -1,4 +1,4 @@
-#include "vmrun/task/launch/agent.h"
+#include "vmrun/task/agent/command.h"
 
 #include "common/base/cleanup.h"
 #include "vmrun/task/agent/prompt.h"

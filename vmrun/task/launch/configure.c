@@ -1,4 +1,4 @@
-#include "vmrun/task/launch/settings.h"
+#include "vmrun/task/launch/configure.h"
 
 #include <inttypes.h>
 
@@ -11,7 +11,7 @@
 #include "common/wire/guest.h"
 #include "images/recipe/variables.h"
 #include "vmrun/state/store/task_record.h"
-#include "vmrun/task/launch/agent.h"
+#include "vmrun/task/agent/command.h"
 #include "vmrun/task/launch/exposure.h"
 #include "vmrun/task/launch/inputs.h"
 #include "vmrun/task/launch/run_request.h"

@@ -8,8 +8,8 @@
 #include "common/base/cleanup.h"
 #include "common/base/cursor.h"
 #include "common/base/str.h"
+#include "common/output/output.h"
 #include "common/text/say.h"
-#include "vmrun/cli/args/output.h"
 #include "vmrun/state/checkout/git.h"
 #include "vmrun/state/project/notes.h"
 

@@ -1,7 +1,7 @@
 /* How many CPUs a task has as it moves between KVM and emulation. */
 #include "common/base/str.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/task/launch/settings.h"
+#include "vmrun/task/launch/configure.h"
 #include "vmrun/vm/host/kvm.h"
 
 /* Stands in for the real one, as on a machine with KVM. */
