@@ -2,7 +2,7 @@
 vmrun_module(args LINKS state-store)
 vmrun_module(report LINKS task-client task-terminal state-work)
 vmrun_module(doctor LINKS task-settings vm-host images-build common-sandbox)
-vmrun_module(complete LINKS task-layers task-launch)
+vmrun_module(complete LINKS cli-args task-layers task-launch)
 vmrun_module(commands LINKS cli-args cli-doctor cli-report review-picker task-gc task-launch
 	task-layers)
 

@@ -8,7 +8,7 @@ vmrun_module(settings
 	LINKS state-store bridge-egress bridge-screen images-recipe images-store cloud-init-config)
 vmrun_module(agent LINKS task-settings)
 vmrun_module(launch LINKS task-agent task-network task-standby task-terminal vm-host state-work
-	images-store cli-args)
+	images-store common-output)
 vmrun_module(gc LINKS task-standby state-work images-store)
 
 vmrun_data(FILES libexec/vmrun settings/vendors.yaml)

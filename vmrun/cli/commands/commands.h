@@ -1,4 +1,4 @@
-/* Every subcommand. Each is defined in the file of its name. */
+/* Every subcommand. Each is defined in the file of its name, or beside its opposite. */
 #pragma once
 
 #include "vmrun/cli/args/command.h"

@@ -13,7 +13,6 @@
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/gc/images.h"
 #include "vmrun/task/gc/listing.h"
-#include "vmrun/task/launch/configure.h"
 #include "vmrun/task/layers/bake.h"
 #include "vmrun/vm/host/kvm.h"
 
@@ -25,7 +24,7 @@ static int choose_kvm(const struct invocation *call, bool *kvm, struct err *err)
 
 	if (str_eq(accel, "auto"))
 		return kvm_choose(accel, kvm, err);
-	if (settings_choose_accel(accel, &task, err) < 0)
+	if (configure_accel(accel, &task, err) < 0)
 		return -1;
 	*kvm = task.vm.kvm;
 	return 0;
@@ -45,6 +44,22 @@ static int check_name_is_free(const struct blueprint *blueprint, const char *pat
 	return err_hint(err, "Give the recipe another name, with 'name:'.");
 }
 
+/* Leaves out the files that the user's settings and the options hide. */
+static int read_recipes(const struct invocation *call, const char *spec,
+			struct blueprint *blueprint, struct err *err)
+{
+	AUTO(settings_free) struct settings settings = { 0 };
+
+	if (named_read_image(spec, blueprint, NULL, err) < 0)
+		return -1;
+	if (blueprint->len == 0)
+		return 0;
+	if (settings_add_user_file(&settings, &call->places, err) < 0 ||
+	    launching_add_options(call, &settings, err) < 0)
+		return -1;
+	return configure_recipes(&call->places, &settings, blueprint, err);
+}
+
 static int build(const struct invocation *call, struct err *err)
 {
 	const char *spec = call->operands.items[1] ?: IMAGE_DEFAULT;
@@ -54,7 +69,7 @@ static int build(const struct invocation *call, struct err *err)
 	AUTO(image_free) struct image image = { 0 };
 
 	/* The default image boots no VM, so it needs no right to KVM. */
-	if (settings_read_recipes(call, spec, &blueprint, err) < 0 ||
+	if (read_recipes(call, spec, &blueprint, err) < 0 ||
 	    ((blueprint.len > 0 || option_given(call, "accel")) &&
 	     choose_kvm(call, &oven.kvm, err) < 0) ||
 	    (blueprint.len > 0 && check_name_is_free(&blueprint, spec, err) < 0) ||

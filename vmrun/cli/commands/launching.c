@@ -3,12 +3,91 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/base/str.h"
+#include "common/limits/limits.h"
 #include "common/text/say.h"
+#include "vmrun/state/store/roster.h"
+#include "vmrun/state/store/task_record.h"
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/launch/follow.h"
+#include "vmrun/task/launch/timings.h"
+#include "vmrun/task/layers/bake.h"
 #include "vmrun/task/terminal/tty.h"
+#include "vmrun/vm/host/qemu.h"
+#include "vmrun/vm/host/storage.h"
 
-void start_prepare(const struct invocation *call, struct task *task, struct launch *launch)
+int launching_read_choices(const struct invocation *call, struct launch_choices *out,
+			   struct err *err)
+{
+	struct command_choice *command = &out->command;
+
+	out->no_key = option_given(call, "no-key");
+	command->argv = call->guest_command.len > 0 ? strv_array(&call->guest_command) : NULL;
+	command->prompt = option_value(call, "prompt");
+	command->prompt_file = option_value(call, "prompt-file");
+	if (!!command->argv + !!command->prompt + !!command->prompt_file <= 1)
+		return 0;
+	err_format(err, 0, "--prompt, --prompt-file and a command each say what to run");
+	return err_hint(err, "Give only one of them.");
+}
+
+int launching_add_options(const struct invocation *call, struct settings *settings, struct err *err)
+{
+	const struct strv *options = &call->options;
+
+	for (size_t i = 0; i + 1 < options->len; i += 2)
+		if (settings_add_flag(settings, options->items[i], options->items[i + 1], err) < 0)
+			return -1;
+	return 0;
+}
+
+int launching_adjust_limits(const struct invocation *call, struct task *task, struct err *err)
+{
+	const struct strv *options = &call->options;
+
+	for (size_t i = 0; i + 1 < options->len; i += 2)
+		if (str_eq(options->items[i], "limit") &&
+		    limits_set(&task->vm.limits, options->items[i + 1], err) < 0)
+			return err_wrap(err, "--limit");
+	return option_given(call, "limit") ? task_record_write(task, err) : 0;
+}
+
+/* The project's image is at the bottom, so that all agents share it. */
+static int build_image(const struct oven *oven, const struct settings *settings,
+		       const struct preset *preset, struct image *image, struct err *err)
+{
+	/* With none, it makes no layer. */
+	const struct recipe packages = { .name = (char[]){ "user-data" },
+					 .packages = settings->userdata.packages };
+	const struct recipe *extras[] = { &packages, preset->has_recipe ? &preset->recipe : NULL,
+					  NULL };
+
+	return bake_image(oven, &settings->blueprint, extras, image, err);
+}
+
+int launching_use_host(const struct invocation *call, const struct settings *settings,
+		       const struct preset *preset, struct image *image, struct task *task,
+		       struct err *err)
+{
+	const struct setting *accel = settings_last(settings, SETTING_ACCEL);
+
+	timings_mark("checks");
+	if (qemu_check(err) < 0 ||
+	    storage_check_local(call->places.state, "XDG_STATE_HOME", err) < 0 ||
+	    storage_check_local(call->places.data, "XDG_DATA_HOME", err) < 0 ||
+	    roster_join(&call->places, err) < 0 ||
+	    configure_accel(accel ? accel->text : "auto", task, err) < 0 ||
+	    build_image(&(struct oven){ .places = &call->places,
+					.kvm = task->vm.kvm,
+					.task_disk_bytes = task->vm.disk_bytes,
+					.task_rules = &task->rules },
+			settings, preset, image, err) < 0)
+		return -1;
+	timings_mark("image");
+	return configure_image(settings, image, task, err);
+}
+
+void launching_prepare(const struct invocation *call, struct task *task, struct launch *launch)
 {
 	if (isatty(STDERR_FILENO))
 		say("starting task %s", task->name);
@@ -29,7 +108,7 @@ static void finish_removal(const struct launch *launch, bool shown_all)
 		say("warning: %s", err.text);
 }
 
-int start_carry_on(const struct invocation *call, struct launch *launch, struct err *err)
+int launching_follow(const struct invocation *call, struct launch *launch, struct err *err)
 {
 	bool shown_all = false;
 	int status;

@@ -7,7 +7,7 @@
 #include "common/text/say.h"
 #include "images/store/extract.h"
 #include "vmrun/cli/commands/commands.h"
-#include "vmrun/task/launch/configure.h"
+#include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/launch/saving.h"
 #include "vmrun/vm/host/kvm.h"
 
@@ -59,7 +59,7 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO_FD int lock = task_own(call->places.state, name, 0, &task, err);
 
 	if (lock < 0 || task_check_disk(&task, err) < 0 ||
-	    settings_adjust_limits(call, &task, err) < 0)
+	    launching_adjust_limits(call, &task, err) < 0)
 		return -1;
 	if (option_given(call, "tar"))
 		return write_archive(&call->places, &task, option_value(call, "tar"), err);

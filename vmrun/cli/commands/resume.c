@@ -2,8 +2,6 @@
 #include "common/wire/guest.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
-#include "vmrun/task/agent/command.h"
-#include "vmrun/task/launch/configure.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/terminal/keys.h"
@@ -26,30 +24,30 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO(preset_free) struct preset preset = { 0 };
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
 	AUTO_FD int lock = -1;
+	struct launch_choices choices;
 
-	if (agent_check_options(call, err) < 0)
+	if (launching_read_choices(call, &choices, err) < 0)
 		return COMMAND_MISUSED;
 	lock = task_own(call->places.state, name, 0, &task, err);
 	if (lock < 0 || task_check_disk(&task, err) < 0 ||
-	    settings_adjust_limits(call, &task, err) < 0 ||
+	    launching_adjust_limits(call, &task, err) < 0 ||
 	    run_request_check_env(&task.env, err) < 0 || qemu_check(err) < 0 ||
-	    settings_choose_accel(option_value(call, "accel") ?: vm_accel_name(&task.vm), &task,
-				  err) < 0)
+	    configure_accel(option_value(call, "accel") ?: vm_accel_name(&task.vm), &task, err) < 0)
 		return -1;
 	/* Running the first command or prompt again could redo or undo its work, so we never do. */
 	if (read_preset(call, &task, &preset, err) < 0 ||
-	    agent_choose_command(call, &preset, &task.command, err) < 0 ||
+	    command_choose(&choices.command, &preset, &task.command, err) < 0 ||
 	    access_prepare(&call->places, &task, &preset, &launch.access, err) < 0)
 		return -1;
 	task.discard_at_end = false;
 	shares_drop_missing(&task.shares);
 
 	launch.user_data = task.has_user_data ? &every_boot : NULL;
-	start_prepare(call, &task, &launch);
+	launching_prepare(call, &task, &launch);
 	if (launch_again(&launch, lock, err) < 0)
 		return -1;
 	close_fd(&lock);
-	return start_carry_on(call, &launch, err);
+	return launching_follow(call, &launch, err);
 }
 
 const struct command resume_command = {

@@ -1,23 +1,14 @@
-#include "vmrun/cli/commands/run.h"
-
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/state/store/hiding.h"
-#include "vmrun/state/store/roster.h"
 #include "vmrun/state/work/removal.h"
-#include "vmrun/task/agent/command.h"
-#include "vmrun/task/launch/configure.h"
-#include "vmrun/task/launch/exposure.h"
 #include "vmrun/task/launch/naming.h"
 #include "vmrun/task/launch/source.h"
 #include "vmrun/task/launch/timings.h"
-#include "vmrun/task/layers/bake.h"
 #include "vmrun/task/terminal/keys.h"
-#include "vmrun/vm/host/qemu.h"
-#include "vmrun/vm/host/storage.h"
 
 static int check_one_start(const struct invocation *call, struct err *err)
 {
@@ -65,14 +56,19 @@ static int choose_start(const struct invocation *call, struct checkout *checkout
 	return 0;
 }
 
-static int use_checkout(const struct invocation *call, const struct checkout *checkout,
-			struct settings *settings, struct preset *preset, struct task *task,
-			struct err *err)
+static int use_checkout(const struct invocation *call, const struct launch_choices *choices,
+			const struct checkout *checkout, struct settings *settings,
+			struct preset *preset, struct task *task, struct err *err)
 {
 	task->repo = xstrdup(checkout->top);
 	if (!task->from)
 		project_for_checkout(call->places.state, checkout, &task->project);
-	if (settings_read(call, settings, preset, task, err) < 0)
+	str_replace(&task->name, option_value(call, "name"));
+	task->discard_at_end = option_given(call, "rm");
+	if ((task->name && task_check_name(task->name, err) < 0) ||
+	    settings_load(settings, &call->places, task->repo, err) < 0 ||
+	    launching_add_options(call, settings, err) < 0 ||
+	    configure_task(&call->places, choices, settings, preset, task, err) < 0)
 		return -1;
 	if (!task->name)
 		task->name = naming_invent(checkout->top);
@@ -80,41 +76,6 @@ static int use_checkout(const struct invocation *call, const struct checkout *ch
 	    removal_free_name(call->places.state, task->name, err) < 0)
 		return -1;
 	return task_check_name_free(call->places.state, task->name, err);
-}
-
-/* The project's image is at the bottom, so that all agents share it. */
-static int build_image(const struct oven *oven, const struct settings *settings,
-		       const struct preset *preset, struct image *image, struct err *err)
-{
-	/* With none, it makes no layer. */
-	const struct recipe packages = { .name = (char[]){ "user-data" },
-					 .packages = settings->userdata.packages };
-	const struct recipe *extras[] = { &packages, preset->has_recipe ? &preset->recipe : NULL,
-					  NULL };
-
-	return bake_image(oven, &settings->blueprint, extras, image, err);
-}
-
-int run_use_host(const struct invocation *call, const struct settings *settings,
-		 const struct preset *preset, struct image *image, struct task *task,
-		 struct err *err)
-{
-	const struct setting *accel = settings_last(settings, SETTING_ACCEL);
-
-	timings_mark("checks");
-	if (qemu_check(err) < 0 ||
-	    storage_check_local(call->places.state, "XDG_STATE_HOME", err) < 0 ||
-	    storage_check_local(call->places.data, "XDG_DATA_HOME", err) < 0 ||
-	    roster_join(&call->places, err) < 0 ||
-	    settings_choose_accel(accel ? accel->text : "auto", task, err) < 0 ||
-	    build_image(&(struct oven){ .places = &call->places,
-					.kvm = task->vm.kvm,
-					.task_disk_bytes = task->vm.disk_bytes,
-					.task_rules = &task->rules },
-			settings, preset, image, err) < 0)
-		return -1;
-	timings_mark("image");
-	return settings_use_image(settings, image, task, err);
 }
 
 static size_t standby_wanted(const struct settings *settings)
@@ -133,27 +94,28 @@ static int run_task(const struct invocation *call, struct err *err)
 	AUTO(task_free) struct task task = { 0 };
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
 	AUTO(seed_free) struct seed seed = { .project = &task.project, .checkout = &checkout };
+	struct launch_choices choices;
 
-	if (check_one_start(call, err) < 0 || agent_check_options(call, err) < 0)
+	if (check_one_start(call, err) < 0 || launching_read_choices(call, &choices, err) < 0)
 		return COMMAND_MISUSED;
 	/* Building an image can take minutes, so all that can be refused comes before it. */
 	if (choose_start(call, &checkout, &task, &seed, err) < 0 ||
-	    use_checkout(call, &checkout, &settings, &preset, &task, err) < 0 ||
+	    use_checkout(call, &choices, &checkout, &settings, &preset, &task, err) < 0 ||
 	    access_prepare(&call->places, &task, &preset, &launch.access, err) < 0 ||
-	    run_use_host(call, &settings, &preset, &image, &task, err) < 0)
+	    launching_use_host(call, &settings, &preset, &image, &task, err) < 0)
 		return -1;
 	seed.task = task.name;
 	seed.base = task.base;
 	hiding_words(&call->places, &task, &seed.hiding);
 	launch.user_data = task.has_user_data ? &settings.userdata.request : NULL;
 	launch.standby_wanted = standby_wanted(&settings);
-	start_prepare(call, &task, &launch);
+	launching_prepare(call, &task, &launch);
 	if (launch_new(&launch, &seed, err) < 0)
 		return -1;
 	timings_mark("start");
 	/* From here on the task's record keeps the image from being removed. */
 	image_free(&image);
-	return start_carry_on(call, &launch, err);
+	return launching_follow(call, &launch, err);
 }
 
 static int run(const struct invocation *call, struct err *err)

@@ -1,6 +1,17 @@
 #include "vmrun/cli/commands/commands.h"
+#include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/launch/amend.h"
-#include "vmrun/task/launch/exposure.h"
+
+static int add_share(const struct invocation *call, struct err *err)
+{
+	return amend_share(&call->places, call->operands.items[0], call->operands.items[1],
+			   option_given(call, "share-home"), err);
+}
+
+static int remove_share(const struct invocation *call, struct err *err)
+{
+	return amend_unshare(&call->places, call->operands.items[0], call->operands.items[1], err);
+}
 
 const struct command share_command = {
 	.name = "share",
@@ -11,5 +22,16 @@ const struct command share_command = {
 	.options = (const struct option[]){ OPTION_SHARE_HOME, { 0 } },
 	.min_operands = 2,
 	.max_operands = 2,
-	.run = amend_share,
+	.run = add_share,
+};
+
+const struct command unshare_command = {
+	.name = "unshare",
+	.operands = "TASK SHARE",
+	.summary = "Take a shared folder away from a task",
+	.details = "SHARE is its name under /shares. Files that are open there can be read no\n"
+		   "further. What the guest has read already, it keeps.\n",
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = remove_share,
 };

@@ -9,7 +9,6 @@
 #include "common/text/say.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
-#include "vmrun/cli/commands/run.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/task/standby/pool.h"
 
@@ -142,13 +141,16 @@ static int fill(const struct invocation *call, size_t wanted, struct err *err)
 	bool in_checkout;
 
 	if (find_project(call, &task, &in_checkout, err) < 0 ||
-	    settings_read(call, &settings, &preset, &task, err) < 0)
+	    settings_load(&settings, &call->places, task.repo, err) < 0 ||
+	    launching_add_options(call, &settings, err) < 0 ||
+	    configure_task(&call->places, &(struct launch_choices){ 0 }, &settings, &preset, &task,
+			   err) < 0)
 		return -1;
 	if (!in_checkout && task.hide.len > 0) {
 		err_set(err, "a VM with globs to hide can stand by for one checkout only");
 		return err_hint(err, "Run this in that checkout, or name it with --repo.");
 	}
-	if (run_use_host(call, &settings, &preset, &image, &task, err) < 0 ||
+	if (launching_use_host(call, &settings, &preset, &image, &task, err) < 0 ||
 	    resize(&call->places, &task, wanted, &kind, &boots, err) < 0)
 		return -1;
 	for (size_t i = 0; i < boots.len; i++)

@@ -3,22 +3,11 @@
 #include "common/base/cleanup.h"
 #include "vmrun/task/agent/prompt.h"
 
-int agent_check_options(const struct invocation *call, struct err *err)
+int command_choose(const struct command_choice *choice, const struct preset *preset,
+		   struct strv *command, struct err *err)
 {
-	int given = option_given(call, "prompt") + option_given(call, "prompt-file") +
-		    (call->guest_command.len > 0);
-
-	if (given <= 1)
-		return 0;
-	err_format(err, 0, "--prompt, --prompt-file and a command each say what to run");
-	return err_hint(err, "Give only one of them.");
-}
-
-int agent_choose_command(const struct invocation *call, const struct preset *preset,
-			 struct strv *command, struct err *err)
-{
-	const char *text = option_value(call, "prompt");
-	const char *file = option_value(call, "prompt-file");
+	const char *text = choice->prompt;
+	const char *file = choice->prompt_file;
 	AUTO_FREE char *prompt = NULL;
 
 	strv_free(command);
@@ -26,10 +15,12 @@ int agent_choose_command(const struct invocation *call, const struct preset *pre
 		err_format(err, 0, "a prompt needs an agent, and this task has none");
 		return err_hint(err, "Start one with: vmrun run --agent NAME");
 	}
-	if (!preset->name || call->guest_command.len > 0) {
-		strv_extend(command, strv_array(&call->guest_command));
+	if (choice->argv) {
+		strv_extend(command, choice->argv);
 		return 0;
 	}
+	if (!preset->name)
+		return 0;
 	if (text || file) {
 		prompt = text ? prompt_from_text(text, err) : prompt_from_file(file, err);
 		if (!prompt)

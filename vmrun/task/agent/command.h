@@ -1,18 +1,15 @@
-/* What `run` and `resume` do alike for a task that has an agent. */
+/* Chooses what a task runs: the user's own command, or its agent, with or without a prompt. */
 #pragma once
 
-#include "vmrun/cli/args/command.h"
 #include "vmrun/task/agent/preset.h"
 
-/* clang-format off */
-#define OPTION_PROMPT { "prompt", "TEXT", "Have the agent do this, unattended", 0 }
-#define OPTION_PROMPT_FILE \
-	{ "prompt-file", "FILE", "The same, from a file; - is standard input", 0 }
-/* clang-format on */
+/* What the user asked to run. At most one member is set. */
+struct command_choice {
+	const char *const *argv;
+	const char *prompt;
+	const char *prompt_file;
+};
 
-/* Fails if the command line says in more than one way what to run. */
-int agent_check_options(const struct invocation *call, struct err *err);
-
-/* Replaces command with the one that was given, or else the agent's; with neither, it is empty. */
-int agent_choose_command(const struct invocation *call, const struct preset *preset,
-			 struct strv *command, struct err *err);
+/* Replaces command with the user's, or else the agent's. With neither it is empty: a shell. */
+int command_choose(const struct command_choice *choice, const struct preset *preset,
+		   struct strv *command, struct err *err);

@@ -1,14 +1,15 @@
 /* Changes a task's policy: through its supervisor if it runs, and otherwise in its record. */
 #pragma once
 
-#include "vmrun/cli/args/command.h"
+#include "common/base/strv.h"
+#include "vmrun/state/store/places.h"
 
-/* These take the task's name as the first operand, and return what a command's run() does. */
+/* Allows or denies rules that have been through rule_normalise(). */
+int amend_rules(const struct places *places, const char *name, const struct strv *rules,
+		bool allows, struct err *err);
 
-/* The other operands are rules. */
-int amend_allow(const struct invocation *call, struct err *err);
-int amend_deny(const struct invocation *call, struct err *err);
-
-/* The other is [NAME=]DIR for the first, and NAME for the second. */
-int amend_share(const struct invocation *call, struct err *err);
-int amend_unshare(const struct invocation *call, struct err *err);
+/* spec is [NAME=]DIR. With share_home, DIR may hold the user's home folder. */
+int amend_share(const struct places *places, const char *task_name, const char *spec,
+		bool share_home, struct err *err);
+int amend_unshare(const struct places *places, const char *task_name, const char *share,
+		  struct err *err);

@@ -10,8 +10,6 @@
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "images/recipe/variables.h"
-#include "vmrun/state/store/task_record.h"
-#include "vmrun/task/agent/command.h"
 #include "vmrun/task/launch/exposure.h"
 #include "vmrun/task/launch/inputs.h"
 #include "vmrun/task/launch/run_request.h"
@@ -160,20 +158,21 @@ static int use_lists(const struct sources *from, struct task *task, struct err *
 	return 0;
 }
 
-static int use_agent(const struct invocation *call, const struct settings *settings,
-		     struct preset *preset, struct task *task, struct err *err)
+static int use_agent(const struct places *places, const struct launch_choices *choices,
+		     const struct settings *settings, struct preset *preset, struct task *task,
+		     struct err *err)
 {
 	const struct setting *agent = settings_last(settings, SETTING_AGENT);
 
 	if (agent && !str_eq(agent->text, SETTING_NO_AGENT) &&
-	    preset_read(&call->places, agent->text, preset, err) < 0)
+	    preset_read(places, agent->text, preset, err) < 0)
 		return err_wrap(err, "%s", agent->origin);
-	if (!preset->name && option_given(call, "no-key")) {
+	if (!preset->name && choices->no_key) {
 		err_format(err, 0, "--no-key is about an agent's key, and this task has no agent");
 		return err_hint(err, "Leave it out, or add --agent NAME.");
 	}
 	str_replace(&task->agent, preset->name);
-	return agent_choose_command(call, preset, &task->command, err);
+	return command_choose(&choices->command, preset, &task->command, err);
 }
 
 static int screen_recipes(const struct places *places, const struct task *task,
@@ -196,68 +195,36 @@ static int screen_named(const struct places *places, const struct task *task,
 	return data ? inputs_check_user_data(places, task, data->text, err) : 0;
 }
 
-static int add_flags(const struct invocation *call, struct settings *settings, struct err *err)
+int configure_recipes(const struct places *places, const struct settings *settings,
+		      struct blueprint *blueprint, struct err *err)
 {
-	const struct strv *options = &call->options;
-
-	for (size_t i = 0; i + 1 < options->len; i += 2)
-		if (settings_add_flag(settings, options->items[i], options->items[i + 1], err) < 0)
-			return -1;
-	return 0;
-}
-
-int settings_read_recipes(const struct invocation *call, const char *spec,
-			  struct blueprint *blueprint, struct err *err)
-{
-	AUTO(settings_free) struct settings settings = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 
-	if (named_read_image(spec, blueprint, NULL, err) < 0)
-		return -1;
-	if (blueprint->len == 0)
-		return 0;
-	if (settings_add_user_file(&settings, &call->places, err) < 0 ||
-	    add_flags(call, &settings, err) < 0)
-		return -1;
-	for (const struct setting *item = settings.items; item < settings.items + settings.len;
-	     item++)
+	for (size_t i = 0; i < settings->len; i++) {
+		const struct setting *item = &settings->items[i];
+
 		if ((item->key == SETTING_HIDE && use_glob(&task.hide, item->text, err) < 0) ||
 		    (item->key == SETTING_UNHIDE && use_glob(&task.unhide, item->text, err) < 0))
 			return err_wrap(err, "%s", item->origin);
-	return screen_recipes(&call->places, &task, blueprint, err);
+	}
+	return screen_recipes(places, &task, blueprint, err);
 }
 
-int settings_read(const struct invocation *call, struct settings *settings, struct preset *preset,
-		  struct task *task, struct err *err)
+int configure_task(const struct places *places, const struct launch_choices *choices,
+		   struct settings *settings, struct preset *preset, struct task *task,
+		   struct err *err)
 {
-	const struct sources from = { &call->places, settings, &preset->settings,
-				      option_given(call, "no-key") };
+	const struct sources from = { places, settings, &preset->settings, choices->no_key };
 
-	str_replace(&task->name, option_value(call, "name"));
-	task->discard_at_end = option_given(call, "rm");
-	if ((task->name && task_check_name(task->name, err) < 0) ||
-	    settings_load(settings, &call->places, task->repo, err) < 0 ||
-	    add_flags(call, settings, err) < 0)
-		return -1;
 	if (settings_read_named(settings, err) < 0 || use_numbers(settings, task, err) < 0 ||
-	    use_agent(call, settings, preset, task, err) < 0 || use_lists(&from, task, err) < 0)
+	    use_agent(places, choices, settings, preset, task, err) < 0 ||
+	    use_lists(&from, task, err) < 0)
 		return -1;
 	task->has_user_data = settings_last(settings, SETTING_USER_DATA) != NULL;
 	if (run_request_check_env(&task->env, err) < 0 ||
-	    screen_named(&call->places, task, settings, preset, err) < 0)
+	    screen_named(places, task, settings, preset, err) < 0)
 		return -1;
 	return exposure_confirm_home(task, 0, err);
-}
-
-int settings_adjust_limits(const struct invocation *call, struct task *task, struct err *err)
-{
-	const struct strv *options = &call->options;
-
-	for (size_t i = 0; i + 1 < options->len; i += 2)
-		if (str_eq(options->items[i], "limit") &&
-		    limits_set(&task->vm.limits, options->items[i + 1], err) < 0)
-			return err_wrap(err, "--limit");
-	return option_given(call, "limit") ? task_record_write(task, err) : 0;
 }
 
 /* A task that moves from KVM to emulation leaves its CPUs behind, and has them again on its return.
@@ -276,7 +243,7 @@ static void choose_cpus(struct task *task, bool kvm)
 	}
 }
 
-int settings_choose_accel(const char *accel, struct task *task, struct err *err)
+int configure_accel(const char *accel, struct task *task, struct err *err)
 {
 	AUTO(settings_free) struct settings checked = { 0 };
 	bool kvm;
@@ -293,8 +260,8 @@ int settings_choose_accel(const char *accel, struct task *task, struct err *err)
 	return 0;
 }
 
-int settings_use_image(const struct settings *settings, const struct image *image,
-		       struct task *task, struct err *err)
+int configure_image(const struct settings *settings, const struct image *image, struct task *task,
+		    struct err *err)
 {
 	const struct setting *disk = settings_last(settings, SETTING_DISK);
 	uint64_t least_mib = (image->root_bytes + MIB - 1) / MIB;

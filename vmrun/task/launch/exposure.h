@@ -4,11 +4,6 @@
 #include "vmrun/state/checkout/checkout.h"
 #include "vmrun/state/store/task.h"
 
-/* clang-format off */
-#define OPTION_SHARE_HOME \
-	{ "share-home", NULL, "Agree to a share that holds your whole home folder", 0 }
-/* clang-format on */
-
 /* Listing a commit's files is given up after this long. */
 #define EXPOSURE_LISTING_TIMEOUT_MS 1000
 

@@ -9,7 +9,6 @@
 #include "common/base/str.h"
 #include "common/limits/limits.h"
 #include "images/recipe/recipe.h"
-#include "vmrun/task/standby/pool.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -103,9 +102,9 @@ static int parse_cpus(struct setting *value, const struct layer *layer, struct e
 static int parse_standby(struct setting *value, const struct layer *layer, struct err *err)
 {
 	(void)layer;
-	if (!units_parse_u64(value->text, &value->number) || value->number > POOL_MAX)
-		return err_set(err, "expected a whole number from 0 to %d, not '%s'", POOL_MAX,
-			       value->text);
+	if (!units_parse_u64(value->text, &value->number) || value->number > SETTING_STANDBY_MAX)
+		return err_set(err, "expected a whole number from 0 to %d, not '%s'",
+			       SETTING_STANDBY_MAX, value->text);
 	return 0;
 }
 

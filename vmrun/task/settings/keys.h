@@ -11,6 +11,7 @@
 #define SETTING_CPUS_MAX 64
 #define SETTING_MEMORY_MIN (256 * MIB)
 #define SETTING_DISK_MAX (1024 * GIB)
+#define SETTING_STANDBY_MAX 16
 #define SETTING_NAME_MAX 64 /* of a secret or an agent */
 #define SETTING_NO_AGENT "none"
 

@@ -5,9 +5,10 @@
  */
 #pragma once
 
+#include "vmrun/task/settings/keys.h"
 #include "vmrun/task/standby/kind.h"
 
-#define POOL_MAX 16
+#define POOL_MAX SETTING_STANDBY_MAX
 
 /* A zeroed struct is an empty pool, and is not locked. */
 struct pool {

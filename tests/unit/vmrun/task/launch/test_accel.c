@@ -14,7 +14,7 @@ int kvm_choose(const char *accel, bool *kvm, struct err *err)
 
 static uint64_t cpus_on(const char *accel, struct task *task)
 {
-	assert_ok(settings_choose_accel(accel, task, &test_err));
+	assert_ok(configure_accel(accel, task, &test_err));
 	return task->vm.cpus;
 }
 
