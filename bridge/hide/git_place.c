@@ -1,7 +1,6 @@
 #include "bridge/hide/git_place.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
@@ -15,8 +14,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/base/strv.h"
-
-#define WALK_FDS_MAX 16
+#include "common/os/dir.h"
 
 static int open_unlinked(const char *dir, const char *path, int flags)
 {
@@ -171,12 +169,20 @@ void git_place_free(struct git_place *place)
 	free(take_ptr(&place->common));
 }
 
-static int is_unusual(const char *path, const struct stat *st, int kind, struct FTW *where)
+static bool has_only_files_and_folders(const char *path)
 {
-	(void)path;
-	(void)where;
-	/* A lock file may have gone since its folder was listed. */
-	return kind != FTW_NS && !S_ISREG(st->st_mode) && !S_ISDIR(st->st_mode);
+	AUTO_WALK FTS *tree = dir_walk(path, 0);
+	const FTSENT *entry;
+
+	while (tree && (entry = fts_read(tree))) {
+		int kind = entry->fts_info;
+		/* A lock file may be gone by now, and git cannot read what we may not. */
+		bool is_out_of_reach = entry->fts_errno == ENOENT || entry->fts_errno == EACCES;
+
+		if (kind != FTS_F && kind != FTS_D && kind != FTS_DP && !is_out_of_reach)
+			return false;
+	}
+	return tree != NULL;
 }
 
 static bool holds_its_refs(const char *dir)
@@ -186,9 +192,8 @@ static bool holds_its_refs(const char *dir)
 	for (const char *const *name = ARGV("HEAD", "config", "packed-refs", "refs", "reftable");
 	     *name; name++) {
 		AUTO_FREE char *path = xasprintf("%s/%s", dir, *name);
-		int found = nftw(path, is_unusual, WALK_FDS_MAX, FTW_PHYS);
 
-		if (found > 0 || (found < 0 && errno != ENOENT))
+		if (!has_only_files_and_folders(path))
 			return false;
 	}
 	return git_place_read_text(dir, "reftable/tables.list", GIT_CONFIG_BYTES_MAX, &tables) &&

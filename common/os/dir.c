@@ -1,15 +1,12 @@
 #include "common/os/dir.h"
 
 #include <fcntl.h>
-#include <fts.h>
 #include <libgen.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-
-DEFINE_AUTO(FTS, fts_close)
 
 int dir_sync(const char *path, struct err *err)
 {
@@ -67,16 +64,21 @@ int dir_list(const char *path, struct strv *names, struct err *err)
 	return 0;
 }
 
-static FTS *walk(const char *path)
+static int by_name(const FTSENT **a, const FTSENT **b)
+{
+	return strcmp((*a)->fts_name, (*b)->fts_name);
+}
+
+FTS *dir_walk(const char *path, int options)
 {
 	char *roots[] = { (char *)path, NULL };
 
-	return fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	return fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | options, by_name);
 }
 
 int dir_remove(const char *path, struct err *err)
 {
-	AUTO(fts_close_ptr) FTS *tree = walk(path);
+	AUTO_WALK FTS *tree = dir_walk(path, FTS_XDEV);
 	const FTSENT *entry;
 
 	if (!tree)
@@ -107,7 +109,7 @@ int dir_remove_synced(const char *path, struct err *err)
 int dir_sync_tree(const char *top, const char *path, struct err *err)
 {
 	AUTO_FREE char *whole = xasprintf("%s/%s", top, path);
-	AUTO(fts_close_ptr) FTS *tree = NULL;
+	AUTO_WALK FTS *tree = NULL;
 	const FTSENT *entry;
 
 	for (const char *end = whole + strlen(top); end; end = strchr(end + 1, '/')) {
@@ -116,7 +118,7 @@ int dir_sync_tree(const char *top, const char *path, struct err *err)
 		if (dir_sync(above, err) < 0)
 			return -1;
 	}
-	tree = walk(whole);
+	tree = dir_walk(whole, FTS_XDEV);
 	if (!tree)
 		return err_sys(err, "cannot sync %s", whole);
 	while ((entry = fts_read(tree)))
@@ -128,7 +130,7 @@ int dir_sync_tree(const char *top, const char *path, struct err *err)
 
 uint64_t dir_usage(const char *path)
 {
-	AUTO(fts_close_ptr) FTS *tree = walk(path);
+	AUTO_WALK FTS *tree = dir_walk(path, FTS_XDEV);
 	const FTSENT *entry;
 	uint64_t bytes = 0;
 

@@ -1,11 +1,22 @@
 /* Folders and whole trees. Walks never follow a symlink. */
 #pragma once
 
+#include <fts.h>
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "common/base/cleanup.h"
 #include "common/base/err.h"
 #include "common/base/strv.h"
+
+DEFINE_AUTO(FTS, fts_close)
+#define AUTO_WALK AUTO(fts_close_ptr)
+
+/*
+ * Starts a walk of the tree at path, for fts_read(): depth first, in the order of the names.
+ * options is FTS_XDEV, to stay on one file system, or 0. Returns NULL with errno set on failure.
+ */
+FTS *dir_walk(const char *path, int options);
 
 /* Makes path and its missing parents. Each new name is synced, even one made by a killed call. */
 int dir_make(const char *path, mode_t mode, struct err *err);

@@ -1,7 +1,6 @@
 #include "images/guest/save/folder_search.h"
 
 #include <dirent.h>
-#include <fts.h>
 #include <inttypes.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
@@ -9,14 +8,13 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/dir.h"
 #include "common/text/units.h"
 #include "images/guest/save/caches.h"
 #include "images/guest/save/repo.h"
 #include "images/guest/save/start_time.h"
 
 #define CACHES_NAMED_MAX 2
-
-DEFINE_AUTO(FTS, fts_close)
 
 /* The kind of place decides what becomes of an ordinary file. */
 enum area {
@@ -91,9 +89,7 @@ static bool is_new(const struct search *search, const char *path)
 /* Merely reading a repository can rewrite its index, and a save dates its objects anew. */
 static bool has_changed(const struct search *search, const char *top)
 {
-	char *roots[] = { (char *)top, NULL };
-	AUTO(fts_close_ptr)
-	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
+	AUTO_WALK FTS *tree = dir_walk(top, FTS_XDEV);
 	FTSENT *entry;
 
 	while (tree && (entry = fts_read(tree))) {

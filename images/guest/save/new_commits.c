@@ -1,7 +1,5 @@
 #include "images/guest/save/new_commits.h"
 
-#include <fts.h>
-
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -10,8 +8,6 @@
 #include "images/guest/save/start_time.h"
 
 #define NAME_DIGITS 12
-
-DEFINE_AUTO(FTS, fts_close)
 
 struct logs {
 	struct candidates *candidates;
@@ -62,8 +58,7 @@ static void read_log(struct logs *logs, const char *dir, const char *name)
 static void read_log_folder(struct logs *logs, const char *git_dir)
 {
 	AUTO_FREE char *folder = xasprintf("%s/logs", git_dir);
-	char *roots[] = { folder, NULL };
-	AUTO(fts_close_ptr) FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+	AUTO_WALK FTS *tree = dir_walk(folder, 0);
 	FTSENT *entry;
 
 	while (tree && (entry = fts_read(tree))) {

@@ -125,26 +125,19 @@ static void repair_log(const struct patient *patient, const char *ref)
 
 static void repair_refs(const struct patient *patient)
 {
-	AUTO(strv_free) struct strv pending = { 0 };
+	AUTO_FREE char *refs = xasprintf("%s/refs", patient->repo->git_dir);
+	AUTO_WALK FTS *tree = dir_walk(refs, 0);
+	FTSENT *entry;
 
-	strv_push(&pending, "refs");
-	for (size_t i = 0; i < pending.len; i++) {
-		const char *ref = pending.items[i];
-		AUTO_FREE char *path = xasprintf("%s/%s", patient->repo->git_dir, ref);
-		AUTO(strv_free) struct strv names = { 0 };
-		struct err ignored;
-		struct stat st;
+	while (tree && (entry = fts_read(tree))) {
+		const char *ref = entry->fts_path + strlen(patient->repo->git_dir) + 1;
 
-		if (lstat(path, &st) < 0 || str_ends_with(ref, ".lock"))
-			continue;
-		if (S_ISREG(st.st_mode)) {
+		if (str_ends_with(ref, ".lock")) {
+			fts_set(tree, entry, FTS_SKIP);
+		} else if (entry->fts_info == FTS_F) {
 			repair_ref(patient, ref, NULL);
 			repair_log(patient, ref);
-		} else if (S_ISDIR(st.st_mode)) {
-			dir_list(path, &names, &ignored);
 		}
-		for (size_t n = 0; n < names.len; n++)
-			strv_push_owned(&pending, xasprintf("%s/%s", ref, names.items[n]));
 	}
 }
 

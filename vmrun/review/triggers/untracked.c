@@ -65,20 +65,18 @@ static int read_tracked(struct worktree *worktree, struct err *err)
 static char *find_untracked(const struct worktree *worktree, const char *path)
 {
 	AUTO_FREE char *full = treepath_join(worktree->checkout->top, path);
-	AUTO(strv_free) struct strv names = { 0 };
-	struct err unreadable;
-	char *found = NULL;
+	AUTO_WALK FTS *tree = dir_walk(full, 0);
+	FTSENT *entry;
 
-	if (table_get(&worktree->tracked, path).len > 0)
-		return NULL;
-	if (!S_ISDIR(mode_of(worktree, path)) || dir_list(full, &names, &unreadable) < 0)
-		return xstrdup(path);
-	for (size_t i = 0; !found && i < names.len; i++) {
-		AUTO_FREE char *below = treepath_join(path, names.items[i]);
+	while (tree && (entry = fts_read(tree))) {
+		AUTO_FREE char *below = xasprintf("%s%s", path, entry->fts_path + strlen(full));
 
-		found = find_untracked(worktree, below);
+		if (table_get(&worktree->tracked, below).len > 0)
+			fts_set(tree, entry, FTS_SKIP);
+		else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP)
+			return take_ptr(&below);
 	}
-	return found;
+	return tree ? NULL : xstrdup(path);
 }
 
 int worktree_find_victim(struct worktree *worktree, const char *path, char **victim,

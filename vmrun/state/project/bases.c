@@ -55,22 +55,23 @@ int bases_link(const char *from, const char *to, struct err *err)
 static int link_tree(const char *from_dir, const char *to_dir, const char *name, struct err *err)
 {
 	AUTO_FREE char *from = xasprintf("%s/%s", from_dir, name);
-	AUTO_FREE char *to = xasprintf("%s/%s", to_dir, name);
-	AUTO(strv_free) struct strv names = { 0 };
-	struct stat st;
+	AUTO_WALK FTS *tree = dir_walk(from, 0);
+	const FTSENT *entry;
 
-	if (lstat(from, &st) < 0)
-		return errno == ENOENT ? 0 : err_sys(err, "cannot read %s", from);
-	if (!S_ISDIR(st.st_mode))
-		return bases_link(from, to, err);
-	if (mkdir(to, 0700) < 0 && errno != EEXIST)
-		return err_sys(err, "cannot create %s", to);
-	if (dir_list(from, &names, err) < 0)
-		return -1;
-	for (size_t i = 0; i < names.len; i++)
-		if (link_tree(from, to, names.items[i], err) < 0)
+	while (tree && (entry = fts_read(tree))) {
+		AUTO_FREE char *to = xasprintf("%s%s", to_dir, entry->fts_path + strlen(from_dir));
+
+		if (entry->fts_errno == ENOENT || entry->fts_info == FTS_DP)
+			continue;
+		errno = entry->fts_errno;
+		if (errno != 0)
+			return err_sys(err, "cannot read %s", entry->fts_path);
+		if (entry->fts_info == FTS_D && mkdir(to, 0700) < 0 && errno != EEXIST)
+			return err_sys(err, "cannot create %s", to);
+		if (entry->fts_info != FTS_D && bases_link(entry->fts_path, to, err) < 0)
 			return -1;
-	return 0;
+	}
+	return tree ? 0 : err_sys(err, "cannot read %s", from);
 }
 
 static int adopt(const struct project *project, const char *task, struct err *err)
