@@ -11,7 +11,6 @@
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
-#include "common/os/pidfd.h"
 #include "common/os/spawn.h"
 #include "common/text/units.h"
 #include "images/guest/command/image_env.h"
@@ -169,32 +168,27 @@ static pid_t start(const struct site *site, const struct tool *tool, struct outp
 			   err);
 }
 
-/* Returns whether the process ended before the deadline. */
-static bool follow(int pidfd, struct output *output, int64_t deadline)
+/* Takes the program's output until it ends. Returns above 0 then, 0 at the deadline, or -1. */
+static int follow(pid_t pid, struct output *output, int64_t deadline)
 {
-	while (clock_left_ms(deadline) != 0) {
-		struct pollfd watch[] = { { pidfd, POLLIN, 0 }, { output->pipe, POLLIN, 0 } };
+	int event;
 
-		poll(watch, ARRAY_LEN(watch), clock_left_ms(deadline));
-		if (watch[0].revents)
-			return true;
-		if (watch[1].revents)
-			output_take(output, READ_CHUNK);
-	}
-	return false;
+	while ((event = spawn_poll(pid, output->pipe, deadline)) == SPAWN_READABLE)
+		output_take(output, READ_CHUNK);
+	return event;
 }
 
 static int await(const struct site *site, const char *name, pid_t pid, struct output *output,
 		 struct err *err)
 {
-	AUTO_FD int pidfd = pidfd_of(pid);
+	int ended = follow(pid, output, site->deadline);
 	int status;
 
-	if (pidfd < 0)
+	if (ended < 0)
 		return err_sys(err, "cannot watch %s", name);
-	if (!follow(pidfd, output, site->deadline)) {
+	if (!ended) {
 		killpg(pid, SIGKILL);
-		if (follow(pidfd, output, clock_deadline(LINGER_MS)))
+		if (follow(pid, output, clock_deadline(LINGER_MS)) > 0)
 			spawn_wait(pid, err);
 		return err_set(err, "%s was stopped, since user-data may take only %s", name,
 			       units_duration(site->timeout_ms).text);

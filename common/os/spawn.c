@@ -12,6 +12,7 @@
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
+#include "common/os/pidfd.h"
 
 #define PIPE_CHUNK 65536
 
@@ -134,6 +135,20 @@ int spawn_wait(pid_t pid, struct err *err)
 	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
 		return err_sys(err, "cannot wait for process %d", pid);
 	return spawn_status(status);
+}
+
+int spawn_poll(pid_t pid, int fd, int64_t deadline)
+{
+	AUTO_FD int process = pidfd_of(pid);
+	/* poll() looks in this order, so it cannot see the end and miss the last output. */
+	struct pollfd watch[] = { { process, POLLIN, 0 }, { fd, POLLIN, 0 } };
+
+	if (process < 0 ||
+	    TEMP_FAILURE_RETRY(poll(watch, ARRAY_LEN(watch), clock_left_ms(deadline))) < 0)
+		return -1;
+	if (watch[0].revents)
+		return SPAWN_ENDED | (watch[1].revents ? SPAWN_READABLE : 0);
+	return watch[1].revents && clock_left_ms(deadline) != 0 ? SPAWN_READABLE : 0;
 }
 
 /* One end of each of a child's three pipes. */

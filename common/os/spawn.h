@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "common/base/buf.h"
@@ -41,6 +42,18 @@ int spawn_status(int wait_status);
 
 /* Reaps pid and returns its spawn_status(). */
 int spawn_wait(pid_t pid, struct err *err);
+
+enum {
+	SPAWN_ENDED = 1,
+	SPAWN_READABLE = 2,
+};
+
+/*
+ * Waits until the process pid has ended, fd is readable, or the deadline has passed. fd may be -1.
+ * Returns the flags above, 0 at the deadline, or -1 with errno set. It does not reap the process,
+ * which need not be our child. SPAWN_ENDED alone means that all it wrote to fd has been read.
+ */
+int spawn_poll(pid_t pid, int fd, int64_t deadline);
 
 /* A program's input and output, for when they fit in memory. */
 struct capture {

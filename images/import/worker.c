@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include "common/base/alloc.h"
@@ -98,35 +99,30 @@ static void display_end(struct display *display)
 	progress_end(&display->progress);
 }
 
+/* Shows progress until the worker ends. A stop signal is left pending, to end us later. */
 static int watch(pid_t worker, const struct report *report, const char *scratch_dir,
 		 const sigset_t *stop_signals, struct err *err)
 {
 	AUTO_FREE char *target = xasprintf("%s/" TARGET_NAME, scratch_dir);
-	const struct timespec pause = { .tv_nsec = POLL_MS * 1000000L };
+	AUTO_FD int signals = signalfd(-1, stop_signals, SFD_CLOEXEC);
 	int64_t deadline = clock_deadline(IMPORT_TIMEOUT_MS);
 	AUTO(display_end) struct display display = { 0 };
-	siginfo_t end = { 0 };
+	int event = -1;
 
-	/* Not reaped yet, so that its number stays that of its group. */
-	while (waitid(P_PID, worker, &end, WEXITED | WNOHANG | WNOWAIT) == 0 && end.si_pid == 0) {
-		int caught = sigtimedwait(stop_signals, NULL, &pause);
-
-		if (caught > 0) {
-			raise(caught);
-			return err_set(err, "interrupted");
-		}
+	while (signals >= 0 &&
+	       (event = spawn_poll(worker, signals, clock_deadline(POLL_MS))) == 0) {
 		if (clock_left_ms(deadline) == 0)
 			return err_set(err, "it took more than %s",
 				       units_duration(IMPORT_TIMEOUT_MS).text);
 		display_update(&display, report->step, target);
 	}
-	if (report->failed) {
+	if (event < 0)
+		return err_sys(err, "cannot wait for libguestfs");
+	if (event & SPAWN_READABLE)
+		return err_set(err, "interrupted");
+	if (report->failed)
 		*err = report->err;
-		return -1;
-	}
-	return end.si_code == CLD_EXITED && end.si_status == 0
-		       ? 0
-		       : err_set(err, "its worker was killed");
+	return report->failed ? -1 : 0;
 }
 
 int worker_run(const struct workspace *workspace, struct conversion job,
@@ -147,7 +143,10 @@ int worker_run(const struct workspace *workspace, struct conversion job,
 	}
 	setpgid(worker, worker);
 	result = watch(worker, report, workspace->scratch_dir, stop_signals, err);
+	/* Before the worker is reaped, while its id is still that of its group. */
 	kill(-worker, SIGKILL);
+	if (result == 0 && spawn_wait(worker, err) != 0)
+		result = err_set(err, "its worker was killed");
 	while (waitpid(-worker, NULL, 0) > 0)
 		continue;
 	strv_split(env, report->env, report->env_len, '\0');

@@ -12,7 +12,6 @@
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
-#include "common/os/pidfd.h"
 #include "common/os/spawn.h"
 #include "images/guest/clone/git.h"
 #include "images/guest/layout.h"
@@ -40,7 +39,6 @@ static int watch_disk(void)
 /* In a process of its own, which is killed when a GUEST_SAVE wants its turn. */
 static bool save_once(struct git_ledger *ledger)
 {
-	AUTO_FD int ended = -1;
 	struct err ignored;
 	pid_t pid;
 
@@ -57,8 +55,7 @@ static bool save_once(struct git_ledger *ledger)
 	}
 	if (pid < 0)
 		return false;
-	ended = pidfd_of(pid);
-	while (ended >= 0 && clock_wait_fd(ended, POLLIN, clock_deadline(URGENCY_POLL_MS)) < 0)
+	while (spawn_poll(pid, -1, clock_deadline(URGENCY_POLL_MS)) == 0)
 		if (saving_is_urgent())
 			kill(pid, SIGKILL);
 	return spawn_wait(pid, &ignored) == 0;

@@ -1,12 +1,11 @@
 #include "images/guest/system/quiesce.h"
 
-#include <poll.h>
 #include <signal.h>
 
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/dir.h"
-#include "common/os/pidfd.h"
+#include "common/os/spawn.h"
 #include "common/text/units.h"
 #include "images/guest/system/guard.h"
 
@@ -26,15 +25,10 @@ static pid_t pid_to_end(const char *proc_entry)
 	return units_parse_u64(proc_entry, &pid) && getsid((pid_t)pid) > 0 ? (pid_t)pid : 0;
 }
 
-/* Returns whether pid was still running. A zombie is not, and its parent may never reap it. */
-static bool await_end(pid_t pid, int64_t deadline)
+/* A zombie is not running, and its parent may never reap it. */
+static bool is_running(pid_t pid)
 {
-	AUTO_FD int fd = pidfd_of(pid);
-
-	if (fd < 0 || clock_wait_fd(fd, POLLIN, clock_deadline(0)) == 0)
-		return false;
-	clock_wait_fd(fd, POLLIN, deadline);
-	return true;
+	return spawn_poll(pid, -1, clock_deadline(0)) == 0;
 }
 
 /* Signals every process and waits for each. Returns how many it found, or -1. */
@@ -48,7 +42,7 @@ static int sweep(const int *signals, int64_t deadline, struct err *err)
 	for (size_t i = 0; i < entries.len; i++) {
 		pid_t pid = pid_to_end(entries.items[i]);
 
-		if (pid == 0 || !await_end(pid, clock_deadline(0)))
+		if (pid == 0 || !is_running(pid))
 			continue;
 		found++;
 		for (const int *sig = signals; *sig; sig++)
@@ -58,7 +52,7 @@ static int sweep(const int *signals, int64_t deadline, struct err *err)
 		pid_t pid = pid_to_end(entries.items[i]);
 
 		if (pid != 0)
-			await_end(pid, deadline);
+			spawn_poll(pid, -1, deadline);
 	}
 	return found;
 }

@@ -8,7 +8,6 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/os/pidfd.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "vmrun/vm/control/socket.h"
@@ -189,11 +188,8 @@ int control_call_guest(struct control *control, const struct msg *request, struc
 
 static void await_exit(pid_t pid)
 {
-	AUTO_FD int process = pidfd_of(pid);
-	siginfo_t unused;
-
-	if (process >= 0 && clock_wait_fd(process, POLLIN, clock_deadline(EXIT_TIMEOUT_MS)) == 0)
-		waitid(P_PIDFD, process, &unused, WEXITED | WNOHANG);
+	if (spawn_poll(pid, -1, clock_deadline(EXIT_TIMEOUT_MS)) == SPAWN_ENDED)
+		waitpid(pid, NULL, WNOHANG);
 }
 
 void control_await_ending(struct control *control)

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <termios.h>
@@ -13,7 +12,6 @@
 #include "common/base/str.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
-#include "common/os/pidfd.h"
 #include "common/os/spawn.h"
 #include "vmrun/task/settings/definition.h"
 #include "vmrun/task/settings/settings.h"
@@ -114,24 +112,18 @@ int secret_check_gateway(const struct secret *secret, const struct places *place
 /* Reads until the process ends, not the pipe: it may leave an agent behind that holds that open. */
 static int collect(pid_t pid, int *output, struct buf *out, struct err *err)
 {
-	AUTO_FD int process = pidfd_of(pid);
 	int64_t deadline = clock_deadline(COMMAND_TIMEOUT_MS);
 
-	if (process < 0)
-		return err_sys(err, "cannot watch it");
 	while (out->len <= COMMAND_OUTPUT_MAX) {
-		struct pollfd watch[] = { { .fd = *output, .events = POLLIN },
-					  { .fd = process, .events = POLLIN } };
+		int event = spawn_poll(pid, *output, deadline);
 
-		if (clock_left_ms(deadline) == 0)
-			return err_set(err, "it took more than %d s", COMMAND_TIMEOUT_MS / 1000);
-		if (poll(watch, ARRAY_LEN(watch), clock_left_ms(deadline)) < 0 && errno != EINTR)
+		if (event < 0)
 			return err_sys(err, "cannot wait for it");
-		/* Asked again at the end: the last output may have come between the two looks. */
-		if (watch[1].revents && poll(watch, 1, 0) == 0)
+		if (event == 0)
+			return err_set(err, "it took more than %d s", COMMAND_TIMEOUT_MS / 1000);
+		if (event == SPAWN_ENDED)
 			return 0;
-		if (watch[0].revents &&
-		    fd_read_some(*output, out, COMMAND_OUTPUT_MAX + 1 - out->len) <= 0)
+		if (fd_read_some(*output, out, COMMAND_OUTPUT_MAX + 1 - out->len) <= 0)
 			close_fd(output);
 	}
 	return err_set(err, "it printed more than %d bytes", COMMAND_OUTPUT_MAX);
