@@ -220,6 +220,8 @@ int spawn_capture(const struct spawn *spawn, struct capture *capture, struct err
 	    make_pipe(&ours.fd[2], &theirs.fd[2], err) < 0)
 		return -1;
 	memcpy(piped.fds, theirs.fd, sizeof(theirs.fd));
+	if (capture->streams)
+		memcpy(piped.fds, capture->streams, 2 * sizeof(int));
 	piped.fd_count = MAX(spawn->fd_count, ARRAY_LEN(theirs.fd));
 	pid = spawn_start(&piped, err);
 	if (pid < 0)

@@ -59,8 +59,9 @@ int spawn_poll(pid_t pid, int fd, int64_t deadline);
 struct capture {
 	const void *input;
 	size_t input_len;
-	size_t out_max; /* more is an error; 0 means CAPTURE_OUT_MAX */
-	int timeout_ms; /* then it is killed; 0 means CAPTURE_TIMEOUT_MS */
+	const int *streams; /* if set, two descriptors to use as its standard input and output */
+	size_t out_max;     /* more is an error; 0 means CAPTURE_OUT_MAX */
+	int timeout_ms;     /* then it is killed; 0 means CAPTURE_TIMEOUT_MS */
 
 	struct buf out;
 	struct buf errors; /* the last CAPTURE_ERRORS_MAX bytes of standard error */

@@ -71,8 +71,8 @@ static int check_out(const struct user *user, const char *repo, const char *base
 
 	if (base[0] && gitdir_put(repo, BASE_REF, base, err) < 0)
 		return -1;
-	if ((!str_eq(commit, base) && git_run(user, repo, fetch, NULL, err) < 0) ||
-	    git_run(user, repo, read_tree, NULL, err) < 0 || index_verify(repo, err) < 0)
+	if ((!str_eq(commit, base) && git_run_as(user, repo, fetch, NULL, err) < 0) ||
+	    git_run_as(user, repo, read_tree, NULL, err) < 0 || index_verify(repo, err) < 0)
 		return err_wrap(err, "cannot check out %s", commit);
 	return 0;
 }
@@ -84,13 +84,13 @@ static int write_skipped_changes(const struct clone *clone, const char *from, co
 	AUTO(capture_free) struct capture paths = { 0 };
 	AUTO(capture_free) struct capture io = { 0 };
 
-	if (git_run(clone->user, clone->repo,
-		    ARGV("diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", from, to),
-		    &paths, err) < 0)
+	if (git_run_as(clone->user, clone->repo,
+		       ARGV("diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", from, to),
+		       &paths, err) < 0)
 		return -1;
 	io.input = paths.out.data;
 	io.input_len = paths.out.len;
-	return git_run(
+	return git_run_as(
 		clone->user, clone->repo,
 		ARGV("checkout-index", "--force", "--ignore-skip-worktree-bits", "-z", "--stdin"),
 		&io, err);
@@ -103,7 +103,7 @@ static int unstage(const struct clone *clone, const char *dirty, struct err *err
 
 	if (msg_get(clone->request, "sparse") && write_skipped_changes(clone, base, dirty, err) < 0)
 		return -1;
-	return git_run(clone->user, clone->repo, ARGV("read-tree", "--reset", base), NULL, err);
+	return git_run_as(clone->user, clone->repo, ARGV("read-tree", "--reset", base), NULL, err);
 }
 
 static int make_sparse(const struct clone *clone, const char *patterns, struct err *err)
@@ -196,9 +196,9 @@ static int move_base(const struct clone *clone, const char *repo, const char *ba
 
 	if (gitdir_set_bounds(repo, clone->request, err) < 0)
 		return -1;
-	while (git_run(clone->user, repo,
-		       ARGV("update-ref", "--no-deref", "-m", "vmrun send", BASE_REF, base), NULL,
-		       err) < 0) {
+	while (git_run_as(clone->user, repo,
+			  ARGV("update-ref", "--no-deref", "-m", "vmrun send", BASE_REF, base),
+			  NULL, err) < 0) {
 		if (clock_left_ms(deadline) == 0)
 			return -1;
 		usleep(MOVE_BASE_PAUSE_US);

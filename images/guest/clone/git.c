@@ -1,15 +1,6 @@
 #include "images/guest/clone/git.h"
 
-#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-
-static const char *const tame_settings[] = {
-	"core.hooksPath=/dev/null",
-	"core.fsmonitor=false",
-	/* Hooks that settings define ignore hooksPath. Our commands can raise these two events. */
-	"hook.post-index-change.enabled=false",
-	"hook.reference-transaction.enabled=false",
-};
 
 static struct git_ledger *kept;
 
@@ -25,40 +16,25 @@ static int prepare(void *user, struct err *err)
 	return user_enter_session(user, err);
 }
 
-void git_command_init(struct git_command *command, const struct user *user, const char *dir,
-		      const char *const *args, const char *const *env)
+void git_for_user(const struct user *user, const char *dir, struct git *out)
 {
-	*command = (struct git_command){ 0 };
-	strv_push(&command->argv, "git");
-	for (size_t i = 0; i < ARRAY_LEN(tame_settings); i++)
-		strv_extend(&command->argv, ARGV("-c", tame_settings[i]));
-	strv_extend(&command->argv, args);
-	user_environment(user, &command->env);
-	/* The C locale needs no files loaded. */
-	strv_extend(&command->env, ARGV("LANG=C", GIT_NO_LAZY_FETCH));
-	strv_extend(&command->env, ARGV("GIT_DEFAULT_HASH=sha1", "GIT_DEFAULT_REF_FORMAT=files"));
-	strv_extend(&command->env, env);
-	command->spawn = (struct spawn){
-		.argv = strv_array(&command->argv),
-		.env = strv_array(&command->env),
-		.clear_env = true,
-		.dir = dir,
-		.prepare = prepare,
-		.context = (void *)user,
+	git_init(out);
+	/* Hooks that settings define ignore hooksPath. Our commands can raise these two events. */
+	git_configure(out, ARGV("hook.post-index-change.enabled=false",
+				"hook.reference-transaction.enabled=false"));
+	user_environment(user, &out->env);
+	/* The C locale needs no files loaded. The clone fetches from the host, by a transport. */
+	strv_extend(&out->env, ARGV("LANG=C", "GIT_ALLOW_PROTOCOL"));
+	out->spawn = (struct spawn){
+		.clear_env = true, .dir = dir, .prepare = prepare, .context = (void *)user
 	};
 }
 
-void git_command_free(struct git_command *command)
+int git_run_as(const struct user *user, const char *dir, const char *const *args,
+	       struct capture *io, struct err *err)
 {
-	strv_free(&command->argv);
-	strv_free(&command->env);
-}
+	AUTO(git_free) struct git git = { 0 };
 
-int git_run(const struct user *user, const char *repo, const char *const *args,
-	    struct capture *capture, struct err *err)
-{
-	AUTO(git_command_free) struct git_command command = { 0 };
-
-	git_command_init(&command, user, repo, args, ARGV(NULL));
-	return spawn_check(&command.spawn, capture, err);
+	git_for_user(user, dir, &git);
+	return git_run(&git, args, io, err);
 }

@@ -1,14 +1,15 @@
-/* Runs the guest's git for our own ends: with no hooks, no monitor and no lazy fetching. */
+/* How the guest program runs git: as the guest's user, with the defaults of common/os/git.h. */
 #pragma once
 
-#include "common/os/spawn.h"
+#include "common/os/git.h"
 #include "images/guest/system/user.h"
 
-#define GIT_NO_LAZY_FETCH "GIT_NO_LAZY_FETCH=1"
+/* *out borrows user and dir. */
+void git_for_user(const struct user *user, const char *dir, struct git *out);
 
-/* Runs `git ARGS...` in repo, as spawn_check() does: a failure quotes git. capture may be NULL. */
-int git_run(const struct user *user, const char *repo, const char *const *args,
-	    struct capture *capture, struct err *err);
+/* git_run() with git_for_user(). */
+int git_run_as(const struct user *user, const char *dir, const char *const *args,
+	       struct capture *io, struct err *err);
 
 #define GIT_LEDGER_MAX 1000
 
@@ -20,15 +21,3 @@ struct git_ledger {
 
 /* From now on, every git that this process starts is entered in ledger. */
 void git_keep_ledger(struct git_ledger *ledger);
-
-/* The command of git_run(), for a caller that starts it in its own way. */
-struct git_command {
-	struct strv argv;
-	struct strv env;
-	struct spawn spawn;
-};
-
-/* env holds further variables. The command borrows user and dir. */
-void git_command_init(struct git_command *command, const struct user *user, const char *dir,
-		      const char *const *args, const char *const *env);
-void git_command_free(struct git_command *command);

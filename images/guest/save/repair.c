@@ -60,13 +60,13 @@ static void put(const struct patient *patient, const char *name, const char *lin
 static bool git_succeeds(const struct patient *patient, const char *const *args)
 {
 	AUTO_FREE char *git_dir = xasprintf("GIT_DIR=%s", patient->repo->git_dir);
-	AUTO(git_command_free) struct git_command command = { 0 };
+	AUTO(git_free) struct git git = { 0 };
 	struct err ignored;
 
-	git_command_init(&command, patient->user, patient->repo->top, args,
-			 ARGV(git_dir, "GIT_ALLOW_PROTOCOL=none", "GIT_REF_PARANOIA=0",
-			      "GIT_COMMIT_GRAPH_PARANOIA=1"));
-	return spawn_check(&command.spawn, NULL, &ignored) == 0;
+	git_for_user(patient->user, patient->repo->top, &git);
+	strv_extend(&git.env, ARGV(git_dir, "GIT_ALLOW_PROTOCOL=none", "GIT_REF_PARANOIA=0",
+				   "GIT_COMMIT_GRAPH_PARANOIA=1"));
+	return git_run(&git, args, NULL, &ignored) == 0;
 }
 
 /* The commits get a walk of their own: from git 2.43 on, --missing excuses absent commits too. */

@@ -8,6 +8,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/clock.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "images/guest/layout.h"
@@ -15,7 +16,6 @@
 #include "images/guest/save/repair.h"
 
 #define IDENTITY "vmrun <vmrun@localhost>"
-#define HOOK_KEYS "^hook\\..*event$"
 #define FILTER_KEYS "^filter\\."
 
 static const char *const settings[] = {
@@ -33,20 +33,8 @@ static const char *const settings[] = {
 	/* Large files go straight into a pack, and are compressed only once. */
 	"core.bigFileThreshold=16m",
 	"core.compression=1",
+	NULL,
 };
-
-struct invocation {
-	struct strv args;
-	struct strv env;
-	struct git_command command;
-};
-
-static void invocation_free(struct invocation *invocation)
-{
-	strv_free(&invocation->args);
-	strv_free(&invocation->env);
-	git_command_free(&invocation->command);
-}
 
 /* Not dir_make(), whose syncs would each cost a journal commit. */
 int vault_prepare(const struct vault *vault, struct err *err)
@@ -107,14 +95,12 @@ static void describe_repo(const struct repo *repo, struct strv *env)
 					       i / 2, repo->settings.items[i]));
 }
 
-static void compose(const struct vault *vault, const struct vault_call *call,
-		    const char *const *args, struct invocation *out)
+static void compose(const struct vault *vault, const struct vault_call *call, struct git *out)
 {
 	struct strv *env = &out->env;
 
-	for (size_t i = 0; i < ARRAY_LEN(settings); i++)
-		strv_extend(&out->args, ARGV("-c", settings[i]));
-	strv_extend(&out->args, args);
+	git_for_user(vault->user, call->repo ? call->repo->top : vault->dir, out);
+	git_configure(out, settings);
 	strv_extend(env, ARGV("GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1",
 			      "GIT_ALLOW_PROTOCOL=none"));
 	strv_push_owned(env, xasprintf("GIT_OBJECT_DIRECTORY=%s/objects", vault->dir));
@@ -130,8 +116,6 @@ static void compose(const struct vault *vault, const struct vault_call *call,
 		strv_push_owned(env, xasprintf("GIT_DIR=%s", vault->dir));
 		strv_extend(env, ARGV("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null"));
 	}
-	git_command_init(&out->command, vault->user, call->repo ? call->repo->top : vault->dir,
-			 strv_array(&out->args), strv_array(env));
 }
 
 static int git_failure(const char *verb, int status, struct buf *errors, struct err *err)
@@ -143,17 +127,17 @@ static int git_failure(const char *verb, int status, struct buf *errors, struct 
 int vault_git(const struct vault *vault, struct vault_call *call, const char *const *args,
 	      struct err *err)
 {
-	AUTO(invocation_free) struct invocation invocation = { 0 };
+	AUTO(git_free) struct git git = { 0 };
 	int status;
 
-	compose(vault, call, args, &invocation);
+	compose(vault, call, &git);
 	capture_free(&call->io);
 	call->io = (struct capture){ 0 };
 	if (call->input) {
 		call->io.input = call->input->data;
 		call->io.input_len = call->input->len;
 	}
-	status = spawn_capture(&invocation.command.spawn, &call->io, err);
+	status = git_try(&git, args, &call->io, err);
 	if (status == 0 || (status == 1 && call->may_find_nothing))
 		return 0;
 	return status < 0 ? -1 : git_failure(args[0], status, &call->io.errors, err);
@@ -199,7 +183,7 @@ static bool may_have_hooks(const struct vault *vault, const struct repo *repo)
 int vault_disarm(const struct vault *vault, struct repo *repo, bool filters, struct err *err)
 {
 	/* Git 2.54 can switch off a hook that settings define only by its name. */
-	const char *keys = filters ? HOOK_KEYS "|" FILTER_KEYS : HOOK_KEYS;
+	const char *keys = filters ? GIT_HOOK_KEYS "|" FILTER_KEYS : GIT_HOOK_KEYS;
 	AUTO(vault_call_free) struct vault_call call = { .repo = repo, .may_find_nothing = true };
 	AUTO(strv_free) struct strv entries = { 0 };
 
@@ -227,28 +211,17 @@ int vault_pack(const struct vault *vault, const struct buf *revs, int fd, struct
 	const char *const *args =
 		ARGV("pack-objects", "--revs", "--stdout", "--quiet", "--thin", "--shallow",
 		     "--no-sparse", "--delta-base-offset", "--missing=allow-any");
-	AUTO(invocation_free) struct invocation invocation = { 0 };
-	struct spawn *spawn = &invocation.command.spawn;
-	AUTO(buf_free) struct buf said = { 0 };
 	AUTO_FD int input = memfd_create("revs", MFD_CLOEXEC);
-	AUTO_FD int errors = memfd_create("errors", MFD_CLOEXEC);
+	AUTO(capture_free)
+	struct capture io = { .streams = (const int[]){ input, fd }, .timeout_ms = NO_TIMEOUT };
+	AUTO(git_free) struct git git = { 0 };
 	int status;
-	pid_t pid;
 
-	if (input < 0 || errors < 0 ||
-	    pwrite(input, revs->data, revs->len, 0) != (ssize_t)revs->len)
+	if (input < 0 || pwrite(input, revs->data, revs->len, 0) != (ssize_t)revs->len)
 		return err_sys(err, "cannot list what to save");
-	compose(vault, &(struct vault_call){ 0 }, args, &invocation);
-	spawn->fds[spawn->fd_count++] = input;
-	spawn->fds[spawn->fd_count++] = fd;
-	spawn->fds[spawn->fd_count++] = errors;
-	pid = spawn_start(spawn, err);
-	status = pid < 0 ? -1 : spawn_wait(pid, err);
-	if (status <= 0)
-		return status;
-	lseek(errors, 0, SEEK_SET);
-	fd_read_some(errors, &said, CAPTURE_ERRORS_MAX);
-	return git_failure(args[0], status, &said, err);
+	compose(vault, &(struct vault_call){ 0 }, &git);
+	status = git_try(&git, args, &io, err);
+	return status <= 0 ? status : git_failure(args[0], status, &io.errors, err);
 }
 
 int vault_read_commit(const struct vault *vault, const char *oid, struct commit *out,

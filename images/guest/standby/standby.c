@@ -40,9 +40,9 @@ static int make_base(const struct user *user, struct oid *commit, struct err *er
 	    file_write(STAGE_BASE "/file", "\n", 1, 0600, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(steps); i++)
-		if (git_run(user, STAGE_BASE, steps[i], NULL, err) < 0)
+		if (git_run_as(user, STAGE_BASE, steps[i], NULL, err) < 0)
 			return -1;
-	if (git_run(user, STAGE_BASE, ARGV("rev-parse", "HEAD"), &io, err) < 0)
+	if (git_run_as(user, STAGE_BASE, ARGV("rev-parse", "HEAD"), &io, err) < 0)
 		return -1;
 	*commit = oid_parse(buf_str(&io.out));
 	return 0;

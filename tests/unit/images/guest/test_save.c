@@ -192,8 +192,8 @@ static void a_clone_that_was_moved_to_reftable_is_saved_whole(void **state)
 	(void)state;
 	stage_launch();
 	/* By the git that the guest program runs, which may be too old for it. */
-	if (git_run(stage.saver.user, "guest", ARGV("refs", "migrate", "--ref-format=reftable"),
-		    NULL, &test_err) < 0)
+	if (git_run_as(stage.saver.user, "guest", ARGV("refs", "migrate", "--ref-format=reftable"),
+		       NULL, &test_err) < 0)
 		skip();
 	stage_sh("git config worktree.useRelativePaths true\n"
 		 "git worktree add -q --detach ../beside; echo new >../beside/new\n"
