@@ -6,12 +6,6 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 
-struct hide_glob {
-	char *text;
-	struct strv parts; /* from the top; the last is never WILD_FOLDERS */
-	bool wants_dir;
-};
-
 /* A glob that can match nothing is refused, since its author believes that it hides something. */
 static int check(const char *text, const struct strv *parts, struct err *err)
 {

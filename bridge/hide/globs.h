@@ -12,6 +12,12 @@
 #define HIDE_GLOBS_MAX 256
 #define HIDE_GLOB_LEN_MAX 512
 
+struct hide_glob {
+	char *text;
+	struct strv parts; /* from the top; the last is never WILD_FOLDERS */
+	bool wants_dir;
+};
+
 /* A zeroed struct hides nothing. */
 struct hide_list {
 	struct hide_glob *items;

@@ -38,7 +38,7 @@ struct judge *judge_new(const struct hide_policy *policy, int root)
 	struct judge *judge = xcalloc(1, sizeof(*judge));
 
 	*judge = (struct judge){ .policy = policy, .root = root };
-	strv_extend(&judge->tops, strv_array(&policy->tops));
+	strv_extend(&judge->tops, strv_array(&policy->glob_roots));
 	return judge;
 }
 
@@ -211,7 +211,7 @@ static struct verdict decide_by_default(const struct judge *judge, const struct 
 		verdict.reason = verdict.rule ? HIDE_IGNORED : HIDE_NOT;
 	}
 	if (verdict.reason == HIDE_IGNORED &&
-	    hide_policy_wants(judge->policy, dir->path, entry->name))
+	    hide_policy_is_named(judge->policy, dir->path, entry->name))
 		return (struct verdict){ 0 };
 	if (verdict.reason == HIDE_NOT || verdict.reason == HIDE_SECRET || !dir->repository)
 		return verdict;

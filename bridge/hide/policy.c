@@ -21,7 +21,7 @@ static char *resolve(const char *path)
 	return xasprintf("%s%s", real_parent, name);
 }
 
-static void add_private(struct hide_policy *policy, const char *path)
+void hide_policy_add_private(struct hide_policy *policy, const char *path)
 {
 	struct private_place place = { .path = resolve(path) };
 	struct stat st;
@@ -35,31 +35,45 @@ static void add_private(struct hide_policy *policy, const char *path)
 	policy->privates[policy->private_count++] = place;
 }
 
-static int parse_word(struct hide_policy *policy, const char *word, struct err *err)
+void hide_policy_allow_dir(struct hide_policy *policy, const char *dir)
 {
-	const char *value = strchrnul(word, '=') + 1;
-
-	if (str_after(word, POLICY_HIDE))
-		return hide_add(&policy->hide, value, err);
-	if (str_after(word, POLICY_UNHIDE))
-		return hide_add(&policy->unhide, value, err);
-	if (str_after(word, POLICY_TOP))
-		strv_push(&policy->tops, value);
-	else if (str_after(word, POLICY_PRIVATE))
-		add_private(policy, value);
-	else if (str_after(word, POLICY_WANTED))
-		str_replace(&policy->wanted, value);
-	else
-		return err_set(err, "'%s' says nothing about what to hide", word);
-	return 0;
+	for (size_t i = policy->private_count; i-- > 0;) {
+		if (path_is_within(dir, policy->privates[i].path)) {
+			free(policy->privates[i].path);
+			policy->privates[i] = policy->privates[--policy->private_count];
+		}
+	}
 }
 
-int hide_policy_parse(struct hide_policy *policy, const char *const *words, struct err *err)
+void hide_policy_to_args(const struct hide_policy *policy, struct strv *args)
 {
-	for (; *words; words++)
-		if (parse_word(policy, *words, err) < 0)
-			return -1;
-	return 0;
+	for (size_t i = 0; i < policy->hide.len; i++)
+		strv_push_owned(args, xasprintf("hide=%s", policy->hide.items[i].text));
+	for (size_t i = 0; i < policy->unhide.len; i++)
+		strv_push_owned(args, xasprintf("unhide=%s", policy->unhide.items[i].text));
+	for (size_t i = 0; i < policy->glob_roots.len; i++)
+		strv_push_owned(args, xasprintf("top=%s", policy->glob_roots.items[i]));
+	for (size_t i = 0; i < policy->private_count; i++)
+		strv_push_owned(args, xasprintf("private=%s", policy->privates[i].path));
+}
+
+int hide_policy_from_args(struct hide_policy *policy, const char *const *args, struct err *err)
+{
+	int result = 0;
+
+	for (const char *value; result == 0 && *args; args++) {
+		if ((value = str_after(*args, "hide=")))
+			result = hide_add(&policy->hide, value, err);
+		else if ((value = str_after(*args, "unhide=")))
+			result = hide_add(&policy->unhide, value, err);
+		else if ((value = str_after(*args, "top=")))
+			strv_push(&policy->glob_roots, value);
+		else if ((value = str_after(*args, "private=")))
+			hide_policy_add_private(policy, value);
+		else
+			result = err_set(err, "'%s' says nothing about what to hide", *args);
+	}
+	return result;
 }
 
 bool hide_policy_is_private_file(const struct hide_policy *policy, dev_t device, ino_t inode)
@@ -83,22 +97,21 @@ bool hide_policy_is_private_path(const struct hide_policy *policy, const char *d
 	return false;
 }
 
-bool hide_policy_wants(const struct hide_policy *policy, const char *dir, const char *name)
+bool hide_policy_is_named(const struct hide_policy *policy, const char *dir, const char *name)
 {
 	AUTO_FREE char *path =
-		policy->wanted ? xasprintf("%s/%s", str_eq(dir, "/") ? "" : dir, name) : NULL;
+		policy->named_path ? xasprintf("%s/%s", str_eq(dir, "/") ? "" : dir, name) : NULL;
 
-	return path && path_is_within(policy->wanted, path);
+	return path && path_is_within(policy->named_path, path);
 }
 
 void hide_policy_free(struct hide_policy *policy)
 {
 	hide_free(&policy->hide);
 	hide_free(&policy->unhide);
-	strv_free(&policy->tops);
+	strv_free(&policy->glob_roots);
 	for (size_t i = 0; i < policy->private_count; i++)
 		free(policy->privates[i].path);
 	free(policy->privates);
-	free(policy->wanted);
 	*policy = (struct hide_policy){ 0 };
 }

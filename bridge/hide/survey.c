@@ -9,14 +9,12 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 
-int survey_open(struct survey *survey, const char *const *words, struct err *err)
+int survey_open(struct survey *survey, const struct hide_policy *policy, struct err *err)
 {
-	if (hide_policy_parse(&survey->policy, words, err) < 0)
-		return -1;
 	survey->root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (survey->root < 0)
 		return err_sys(err, "cannot open /");
-	survey->judge = judge_new(&survey->policy, survey->root);
+	survey->judge = judge_new(policy, survey->root);
 	return 0;
 }
 
@@ -26,7 +24,6 @@ void survey_close(struct survey *survey)
 		judge_free(take_ptr(&survey->judge));
 		close(survey->root);
 	}
-	hide_policy_free(&survey->policy);
 }
 
 static struct judge_entry examine(const char *path, const char *name)

@@ -6,14 +6,13 @@
 #define SURVEY_NAMES_MAX 500000
 
 struct survey {
-	struct hide_policy policy;
 	int root;
 	struct judge *judge;
 	size_t names_seen;
 };
 
-/* Takes the words of policy.h. A zeroed struct may be closed too. */
-int survey_open(struct survey *survey, const char *const *words, struct err *err);
+/* Borrows policy. A zeroed struct may be closed too. */
+int survey_open(struct survey *survey, const struct hide_policy *policy, struct err *err);
 void survey_close(struct survey *survey);
 
 /*

@@ -2,7 +2,8 @@
  * How to start the shares worker: `vmrun-shares ROOT [WORD...]`. It serves the folder ROOT, and the
  * mounts that come and go beneath it, as one read-only virtio-fs device. For those to reach it,
  * ROOT must be a shared mount. In a share, ROOT/shares/NAME, it hides by the usual rules and by the
- * words of bridge/hide/policy.h. It exits 0 when QEMU hangs up; otherwise it says why, and exits 1.
+ * WORDs: see hide_policy_to_args(). It exits 0 when QEMU hangs up; otherwise it says why, and
+ * exits 1.
  */
 #pragma once
 

@@ -82,7 +82,7 @@ static int run(const char *root, const char *const *words, struct err *err)
 	struct fs *fs;
 	int result;
 
-	if (hide_policy_parse(&policy, words, err) < 0)
+	if (hide_policy_from_args(&policy, words, err) < 0)
 		return -1;
 	if (sandbox_enter(&(struct sandbox){ .role = &role_shares, .root = root }, err) < 0)
 		return -1;

@@ -129,7 +129,7 @@ const struct tree *tree_get(void)
 	for (size_t pass = 0; pass < ARRAY_LEN(passes); pass++)
 		for (size_t i = 0; i < ARRAY_LEN(entries); i++)
 			passes[pass](&entries[i]);
-	require(hide_policy_parse(&tree.policy, ARGV(POLICY_HIDE "*.txt"), &err) == 0);
+	require(hide_add(&tree.policy.hide, "*.txt", &err) == 0);
 	tree.root = xasprintf("%s/root", scratch);
 	return &tree;
 }

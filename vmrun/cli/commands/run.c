@@ -106,7 +106,8 @@ static int run_task(const struct invocation *call, struct err *err)
 		return -1;
 	seed.task = task.name;
 	seed.base = task.base;
-	hiding_words(&call->places, &task, &seed.hiding);
+	if (hiding_policy(&call->places, &task, &seed.hiding, err) < 0)
+		return -1;
 	launch.user_data = task.has_user_data ? &settings.userdata.request : NULL;
 	launch.standby_wanted = standby_wanted(&settings);
 	launching_prepare(call, &task, &launch);

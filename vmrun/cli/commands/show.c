@@ -11,7 +11,6 @@
 #include "vmrun/cli/report/hidden.h"
 #include "vmrun/cli/report/summary.h"
 #include "vmrun/state/store/events.h"
-#include "vmrun/task/launch/shares.h"
 
 /* A prompt can run to pages. --json has all of it. */
 #define WORD_SHOWN_MAX 400
@@ -31,17 +30,14 @@ static json_t *branches_json(const struct ref_list *branches)
 	return array;
 }
 
-static json_t *shares_json(const struct strv *shares)
+static json_t *shares_json(const struct shares *shares)
 {
 	json_t *array = json_array();
 
-	for (size_t i = 0; i < shares->len; i++) {
-		AUTO_FREE char *name = NULL;
-		const char *dir = shares_split(shares->items[i], &name);
-
-		json_array_append_new(array, json_pack("{so so}", "name", record_string(name),
-						       "dir", record_string(dir)));
-	}
+	for (size_t i = 0; i < shares->len; i++)
+		json_array_append_new(array, json_pack("{so so}", "name",
+						       record_string(shares->items[i].name), "dir",
+						       record_string(shares->items[i].dir)));
 	return array;
 }
 
@@ -154,6 +150,7 @@ static void print_text(const struct summary *summary)
 {
 	const struct task *task = &summary->task;
 	AUTO(strv_free) struct strv cells = { 0 };
+	AUTO(strv_free) struct strv shares = { 0 };
 
 	add_row(&cells, "Task", xstrdup(task->name));
 	add_row(&cells, "State", summary_state(summary));
@@ -171,7 +168,8 @@ static void print_text(const struct summary *summary)
 			  units_size(task->vm.disk_bytes).text,
 			  units_size(summary->disk_use_bytes).text));
 	add_row(&cells, "Image", xstrdup(task->vm.image));
-	add_rows(&cells, "Shares", &task->shares);
+	shares_format(&task->shares, &shares);
+	add_rows(&cells, "Shares", &shares);
 	add_rows(&cells, "Hide", &task->hide);
 	add_rows(&cells, "Unhide", &task->unhide);
 	add_rows(&cells, "Limits", &task->vm.limits);

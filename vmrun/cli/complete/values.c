@@ -11,7 +11,6 @@
 #include "vmrun/state/project/refs.h"
 #include "vmrun/state/store/task.h"
 #include "vmrun/task/agent/preset.h"
-#include "vmrun/task/launch/shares.h"
 #include "vmrun/task/layers/bake.h"
 
 static bool suits(const struct command *command, const struct task *task)
@@ -57,12 +56,8 @@ static void offer_shares(struct offers *offers, const struct invocation *call, s
 
 	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0)
 		return;
-	for (size_t i = 0; i < task.shares.len; i++) {
-		AUTO_FREE char *name = NULL;
-
-		shares_split(task.shares.items[i], &name);
-		offer(offers, name, "share");
-	}
+	for (size_t i = 0; i < task.shares.len; i++)
+		offer(offers, task.shares.items[i].name, "share");
 }
 
 static void offer_images(struct offers *offers, const struct invocation *call, struct err *err)

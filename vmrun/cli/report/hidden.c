@@ -1,9 +1,6 @@
 #include "vmrun/cli/report/hidden.h"
 
-#include <string.h>
-
 #include "bridge/hide/survey.h"
-#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/record/record.h"
 #include "vmrun/state/store/hiding.h"
@@ -30,21 +27,18 @@ static bool add(void *context, const char *path, struct verdict verdict)
 
 json_t *hidden_report(const struct places *places, const struct task *task, struct err *err)
 {
+	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
 	AUTO(survey_close) struct survey survey = { 0 };
-	AUTO(strv_free) struct strv words = { 0 };
 	json_auto_t *entries = json_array();
 	bool complete = true;
 
-	hiding_words(places, task, &words);
-	if (survey_open(&survey, strv_array(&words), err) < 0)
+	if (hiding_policy(places, task, &policy, err) < 0 || survey_open(&survey, &policy, err) < 0)
 		return NULL;
 	for (size_t i = 0; i < task->shares.len; i++) {
-		const char *share = task->shares.items[i];
-		const char *dir = strchr(share, '/');
-		AUTO_FREE char *name = xstrndup(share, dir - share - 1);
+		const struct share *share = &task->shares.items[i];
+		struct listing listing = { entries, share->name, HIDDEN_PER_SHARE_MAX };
 
-		complete &= survey_walk(&survey, dir, add,
-					&(struct listing){ entries, name, HIDDEN_PER_SHARE_MAX });
+		complete &= survey_walk(&survey, share->dir, add, &listing);
 	}
 	return json_pack("{sO sb}", "hidden", entries, "complete", complete);
 }

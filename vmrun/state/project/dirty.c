@@ -56,7 +56,7 @@ static int list_changes(struct dirty *dirty, struct changes_query query, struct 
 	dirty->scratch_dir = xasprintf("%s/scratch", objects);
 	if (mkdir(dirty->scratch_dir, 0700) < 0)
 		return err_sys(err, "cannot create %s", dirty->scratch_dir);
-	if (survey_open(&dirty->survey, strv_array(&seed->hiding), err) < 0)
+	if (survey_open(&dirty->survey, &seed->hiding, err) < 0)
 		return -1;
 	query.scratch_dir = dirty->scratch_dir;
 	query.uses_lfs = large_is_used(&(struct large_source){ seed->checkout, &seeding->shape,

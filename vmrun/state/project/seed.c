@@ -219,7 +219,7 @@ int seed_send(struct seed *seed, struct err *err)
 
 void seed_free(struct seed *seed)
 {
-	strv_free(&seed->hiding);
+	hide_policy_free(&seed->hiding);
 	msg_free(&seed->request);
 	strv_free(&seed->notes);
 }

@@ -1,6 +1,7 @@
 /* A task's place in its project: made before the guest clones, and removed when it is purged. */
 #pragma once
 
+#include "bridge/hide/policy.h"
 #include "common/wire/msg.h"
 #include "vmrun/state/project/project.h"
 
@@ -17,7 +18,7 @@ struct seed {
 	const char *task;
 	const char *base; /* NULL in a repository with no commit */
 	enum seed_changes changes;
-	struct strv hiding; /* the words of bridge/hide/policy.h, for changes to leave out; owned */
+	struct hide_policy hiding; /* says which changes to leave out; owned */
 	const char
 		*from; /* the task whose latest work to start at, and whose base that is; or NULL */
 

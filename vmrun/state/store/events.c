@@ -66,7 +66,7 @@ void events_write_boot(int fd, const struct task *task)
 		json_pack("{so ss? ss ss}", "repo", record_string(task->repo), "base", task->base,
 			  "image", task->vm.image, "accel", vm_accel_name(&task->vm));
 
-	json_object_set_new(details, "shares", record_strings(&task->shares));
+	json_object_set_new(details, "shares", task_record_shares(task));
 	json_object_set_new(details, "hide", record_strings(&task->hide));
 	json_object_set_new(details, "unhide", record_strings(&task->unhide));
 	json_object_set_new(details, "rules", record_strings(&task->rules));

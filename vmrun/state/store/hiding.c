@@ -1,10 +1,7 @@
 #include "vmrun/state/store/hiding.h"
 
-#include <string.h>
-
-#include "bridge/hide/policy.h"
 #include "common/base/alloc.h"
-#include "vmrun/vm/domain/layout.h"
+#include "common/base/cleanup.h"
 
 static const struct {
 	const char *name;
@@ -33,22 +30,21 @@ const char *hiding_reason_why(enum hide_reason reason)
 	return reasons[reason].why;
 }
 
-static void add_each(struct strv *words, const char *kind, const char *const *values)
+int hiding_policy(const struct places *places, const struct task *task, struct hide_policy *out,
+		  struct err *err)
 {
-	for (; *values; values++)
-		strv_push_owned(words, xasprintf("%s%s", kind, *values));
-}
+	/* Named apart from its folder, since it may be a symlink into a repository of dotfiles. */
+	AUTO_FREE char *settings = xasprintf("%s/" PLACES_SETTINGS_FILE, places->config);
+	const char *own[] = { places->config, places->state, places->data, PLACES_VM_FILES,
+			      settings };
 
-void hiding_words(const struct places *places, const struct task *task, struct strv *words)
-{
-	add_each(words, POLICY_HIDE, strv_array(&task->hide));
-	add_each(words, POLICY_UNHIDE, strv_array(&task->unhide));
-	add_each(words, POLICY_TOP, ARGV(task->repo));
+	for (size_t i = 0; i < ARRAY_LEN(own); i++)
+		hide_policy_add_private(out, own[i]);
+	if (task->repo)
+		strv_push(&out->glob_roots, task->repo);
 	for (size_t i = 0; i < task->shares.len; i++)
-		add_each(words, POLICY_TOP, ARGV(strchr(task->shares.items[i], '/')));
-	add_each(words, POLICY_PRIVATE,
-		 ARGV(places->config, places->state, places->data, LAYOUT_TOP));
-	/* It may be a link into a repository of dotfiles. */
-	strv_push_owned(words,
-			xasprintf(POLICY_PRIVATE "%s/" PLACES_SETTINGS_FILE, places->config));
+		strv_push(&out->glob_roots, task->shares.items[i].dir);
+	if (hide_add_all(&out->hide, strv_array(&task->hide), err) < 0)
+		return -1;
+	return hide_add_all(&out->unhide, strv_array(&task->unhide), err);
 }

@@ -1,11 +1,13 @@
-/* What a task may not see, in the words that bridge/hide/policy.h reads. */
+/* What a task may not see in its shares, and how to tell the user why. */
 #pragma once
 
 #include "bridge/hide/judge.h"
 #include "vmrun/state/store/places.h"
 #include "vmrun/state/store/task.h"
 
-void hiding_words(const struct places *places, const struct task *task, struct strv *words);
+/* Adds the task's globs and folders, and vmrun's own files, to out. Free it even on failure. */
+int hiding_policy(const struct places *places, const struct task *task, struct hide_policy *out,
+		  struct err *err);
 
 /* A word for JSON, and a phrase for the user. */
 const char *hiding_reason_name(enum hide_reason reason);

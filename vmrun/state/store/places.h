@@ -6,6 +6,13 @@
 /* In the folder config. */
 #define PLACES_SETTINGS_FILE "config.yaml"
 
+/*
+ * Each VM's own files are in a tmpfs that covers this folder, in its supervisor's mount namespace.
+ * The folder is always there, never holds anything that a user would share, and is better out of
+ * reach: it has the host's terminals.
+ */
+#define PLACES_VM_FILES "/dev/pts"
+
 struct places {
 	char *config; /* the user's settings */
 	char *state;  /* tasks and projects */

@@ -238,7 +238,7 @@ void task_free(struct task *task)
 	free(task->from);
 	free(task->vm.image);
 	free(task->agent);
-	strv_free(&task->shares);
+	shares_free(&task->shares);
 	strv_free(&task->env);
 	strv_free(&task->command);
 	strv_free(&task->hide);

@@ -13,6 +13,7 @@
 #include "common/base/strv.h"
 #include "vmrun/state/project/project.h"
 #include "vmrun/state/store/refusals.h"
+#include "vmrun/state/store/shares.h"
 #include "vmrun/state/store/vm.h"
 
 #define TASK_NAME_MAX 40
@@ -53,8 +54,8 @@ struct task {
 	uint64_t kvm_cpus;   /* how many it had on KVM, if it is emulated now; or 0 */
 	uint64_t timeout_ms; /* 0 for none */
 	bool discard_at_end;
-	bool share_home;    /* the user has agreed to a share that holds HOME */
-	struct strv shares; /* NAME=DIR */
+	bool share_home; /* the user has agreed to a share that holds HOME */
+	struct shares shares;
 	struct strv env; /* NAME=VALUE, or NAME for a value that is the user's and is not stored */
 	struct strv command;
 	struct strv hide; /* globs */

@@ -38,7 +38,6 @@ static const struct field {
 	VM_FIELD(disk_bytes, NUMBER),
 	FIELD(timeout_ms, NUMBER),
 	FIELD(discard_at_end, FLAG),
-	FIELD(shares, LIST),
 	FIELD(env, LIST),
 	FIELD(command, LIST),
 	FIELD(hide, LIST),
@@ -122,12 +121,14 @@ int task_record_read(const char *state_dir, const char *name, struct task *out, 
 	json_auto_t *record = record_read(path, TASK_FORMAT, err);
 	const json_t *exit_code = json_object_get(record, "exit_code");
 	const char *project = json_string_value(json_object_get(record, "project"));
+	AUTO(strv_free) struct strv shares = { 0 };
 
 	if (!record)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		decode(&fields[i], record, &task);
-	if (!project || !task.repo || !task.vm.image ||
+	record_get_strings(record, "shares", &shares);
+	if (!project || !task.repo || !task.vm.image || !shares_parse(&shares, &task.shares) ||
 	    !decode_state(json_string_value(json_object_get(record, "state")), &task.state))
 		return err_set(err, "%s is damaged", path);
 	refusals_from_json(json_object_get(record, "blocked"), &task.blocked);
@@ -150,8 +151,17 @@ int task_record_write(const struct task *task, struct err *err)
 
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		json_object_set_new(record, fields[i].key, encode(&fields[i], task));
+	json_object_set_new(record, "shares", task_record_shares(task));
 	json_object_set_new(record, "blocked", refusals_json(&task->blocked));
 	return record_write(path, TASK_FORMAT, record, err);
+}
+
+json_t *task_record_shares(const struct task *task)
+{
+	AUTO(strv_free) struct strv texts = { 0 };
+
+	shares_format(&task->shares, &texts);
+	return record_strings(&texts);
 }
 
 json_t *task_record_exit_code(const struct task *task)

@@ -13,3 +13,6 @@ int task_record_write(const struct task *task, struct err *err);
 
 /* A new value: the exit code, or null if there is none. */
 json_t *task_record_exit_code(const struct task *task);
+
+/* A new array with NAME=DIR for each share. */
+json_t *task_record_shares(const struct task *task);

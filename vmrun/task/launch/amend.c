@@ -90,7 +90,6 @@ int amend_share(const struct places *places, const char *task_name, const char *
 {
 	AUTO(msg_free) struct msg request = { .type = CONTROL_ADD_SHARE };
 	AUTO(task_free) struct task task = { 0 };
-	AUTO_FREE char *name = NULL;
 	size_t before;
 
 	if (task_read(places->state, task_name, &task, err) < 0)
@@ -105,8 +104,8 @@ int amend_share(const struct places *places, const char *task_name, const char *
 	task.share_home |= share_home;
 	if (exposure_confirm_home(&task, before, err) < 0)
 		return -1;
-	msg_add(&request, "dir", shares_split(task.shares.items[before], &name));
-	msg_add(&request, "name", name);
+	msg_add(&request, "dir", task.shares.items[before].dir);
+	msg_add(&request, "name", task.shares.items[before].name);
 	return submit_share(places, task_name, &request, err);
 }
 

@@ -33,7 +33,7 @@ static bool holds_home(const char *dir)
 int exposure_confirm_home(struct task *task, size_t first, struct err *err)
 {
 	for (size_t i = first; !task->share_home && i < task->shares.len; i++) {
-		const char *dir = strchr(task->shares.items[i], '/');
+		const char *dir = task->shares.items[i].dir;
 		bool is_checkout = str_eq(dir, task->repo);
 
 		if (!holds_home(dir))

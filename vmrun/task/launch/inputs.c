@@ -13,6 +13,7 @@
 #include "vmrun/state/store/hiding.h"
 
 struct screen {
+	struct hide_policy policy;
 	struct survey survey;
 	const char *top; /* stands for a share: globs to unhide count from here */
 };
@@ -20,27 +21,20 @@ struct screen {
 static void screen_close(struct screen *screen)
 {
 	survey_close(&screen->survey);
+	hide_policy_free(&screen->policy);
 }
 
 /* For the real path wanted, which a file in dir names. */
 static int screen_open(const struct places *places, const struct task *task, const char *dir,
 		       const char *wanted, struct screen *out, struct err *err)
 {
-	AUTO(strv_free) struct strv all = { 0 };
-	AUTO(strv_free) struct strv words = { 0 };
-
 	out->top = task->repo && path_is_within(dir, task->repo) ? task->repo : dir;
-	hiding_words(places, task, &all);
-	for (size_t i = 0; i < all.len; i++) {
-		const char *own = str_after(all.items[i], POLICY_PRIVATE);
-		AUTO_FREE char *real = own ? realpath(own, NULL) : NULL;
-
-		/* The user keeps recipes and user-data beside the settings, too. */
-		if (!real || !path_is_within(dir, real))
-			strv_push(&words, all.items[i]);
-	}
-	strv_push_owned(&words, xasprintf(POLICY_WANTED "%s", wanted));
-	return survey_open(&out->survey, strv_array(&words), err);
+	out->policy.named_path = wanted;
+	if (hiding_policy(places, task, &out->policy, err) < 0)
+		return -1;
+	/* The user keeps recipes and user-data beside the settings, too. */
+	hide_policy_allow_dir(&out->policy, dir);
+	return survey_open(&out->survey, &out->policy, err);
 }
 
 static struct verdict judge(struct screen *screen, const char *path)

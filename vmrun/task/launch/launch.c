@@ -13,7 +13,6 @@
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/task/launch/exposure.h"
 #include "vmrun/task/launch/run_request.h"
-#include "vmrun/task/launch/shares.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/standby/claim.h"
 
@@ -23,14 +22,13 @@
 
 static int attach_shares(struct launch *launch, struct err *err)
 {
-	const struct strv *shares = &launch->task->shares;
+	const struct shares *shares = &launch->task->shares;
 
 	for (size_t i = 0; i < shares->len; i++) {
 		AUTO(msg_free) struct msg request = { .type = CONTROL_SHARE };
-		AUTO_FREE char *name = NULL;
 
-		msg_add(&request, "dir", shares_split(shares->items[i], &name));
-		msg_add(&request, "name", name);
+		msg_add(&request, "dir", shares->items[i].dir);
+		msg_add(&request, "name", shares->items[i].name);
 		if (control_call(&launch->control, &request, NULL, err) < 0)
 			return -1;
 	}

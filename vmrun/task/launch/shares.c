@@ -9,15 +9,6 @@
 #include "common/text/say.h"
 #include "vmrun/task/settings/keys.h"
 
-const char *shares_split(const char *share, char **name)
-{
-	/* A name may hold '=', but no '/'. */
-	const char *dir = strchrnul(share, '/');
-
-	*name = xstrndup(share, dir > share ? dir - share - 1 : 0);
-	return dir;
-}
-
 static bool is_usable_name(const char *name)
 {
 	return *name && *name != '/' && !str_eq(name, ".") && !str_eq(name, "..") &&
@@ -53,18 +44,15 @@ static char *default_name(const char *written, const char *real)
 	return xstrdup(is_usable_name(name) ? name : strrchr(real, '/') + 1);
 }
 
-static int add(struct strv *shares, const char *name, const char *dir, struct err *err)
+static int add(struct shares *shares, const char *name, const char *dir, struct err *err)
 {
+	const char *other_dir = shares_find(shares, name);
+
 	if (!is_usable_name(name))
 		return err_set(err, "'%s' cannot be the name of a share; write NAME=DIR", name);
-	for (size_t i = 0; i < shares->len; i++) {
-		AUTO_FREE char *other_name = NULL;
-		const char *other_dir = shares_split(shares->items[i], &other_name);
-
-		if (!str_eq(name, other_name))
-			continue;
-		if (str_eq(dir, other_dir))
-			return 0;
+	if (other_dir && str_eq(dir, other_dir))
+		return 0;
+	if (other_dir) {
 		err_set(err, "%s and %s would both be /shares/%s", other_dir, dir, name);
 		return err_hint(err, "Give one another name with NAME=DIR, as in: %s2=%s", name,
 				dir);
@@ -73,11 +61,11 @@ static int add(struct strv *shares, const char *name, const char *dir, struct er
 		return err_set(err,
 			       "a task can have at most %d shares; share a parent folder instead",
 			       SHARES_MAX);
-	strv_push_owned(shares, xasprintf("%s=%s", name, dir));
+	shares_push(shares, name, dir);
 	return 0;
 }
 
-int shares_add(struct strv *shares, const char *spec, struct err *err)
+int shares_add(struct shares *shares, const char *spec, struct err *err)
 {
 	size_t name_len = strcspn(spec, "=/");
 	bool named = spec[name_len] == '=';
@@ -92,13 +80,13 @@ int shares_add(struct strv *shares, const char *spec, struct err *err)
 	return add(shares, name, dir, err);
 }
 
-void shares_drop_missing(struct strv *shares)
+void shares_drop_missing(struct shares *shares)
 {
-	struct strv kept = { 0 };
+	struct shares kept = { 0 };
 
 	for (size_t i = 0; i < shares->len; i++) {
-		AUTO_FREE char *name = NULL;
-		const char *dir = shares_split(shares->items[i], &name);
+		const char *name = shares->items[i].name;
+		const char *dir = shares->items[i].dir;
 		AUTO_FREE char *real = realpath(dir, NULL);
 
 		if (!real && errno == ENOENT)
@@ -108,8 +96,8 @@ void shares_drop_missing(struct strv *shares)
 			say("warning: %s now leads to %s, so the task no longer has /shares/%s",
 			    dir, real, name);
 		else
-			strv_push(&kept, shares->items[i]);
+			shares_push(&kept, name, dir);
 	}
-	strv_free(shares);
+	shares_free(shares);
 	*shares = kept;
 }

@@ -1,19 +1,16 @@
-/* The list of a task's shares, each as NAME=DIR with DIR absolute and free of symlinks. */
+/* Checks the folders that a user asks to share, at a launch and again at a resume. */
 #pragma once
 
 #include "common/base/err.h"
-#include "common/base/strv.h"
+#include "vmrun/state/store/shares.h"
 
 #define SHARES_MAX 256
 
 /* Adds a share as the user wrote it, [NAME=]DIR. The same one twice counts once. */
-int shares_add(struct strv *shares, const char *spec, struct err *err);
-
-/* Sets *name, which the caller frees, and returns the folder. */
-const char *shares_split(const char *share, char **name);
+int shares_add(struct shares *shares, const char *spec, struct err *err);
 
 /*
  * Takes out each share whose folder has gone, and says so. One whose path has gained a symlink
  * counts as gone: that may be an agent's work, and leads to a folder that nobody chose to share.
  */
-void shares_drop_missing(struct strv *shares);
+void shares_drop_missing(struct shares *shares);

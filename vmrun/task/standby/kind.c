@@ -32,31 +32,25 @@ static void add_machine(struct buf *facts, const struct task *task)
 		add(facts, "limit", task->vm.limits.items[i]);
 }
 
-/* The shares worker looks a private place up once, and would not know a file that replaced it. */
-static void add_identity(struct buf *facts, const char *path)
+static int add_hiding(struct buf *facts, const struct places *places, const struct task *task,
+		      struct err *err)
 {
-	AUTO_FREE char *real = realpath(path, NULL);
-	struct stat st;
+	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
+	AUTO(strv_free) struct strv args = { 0 };
 
-	if (real && stat(real, &st) == 0)
-		buf_printf(facts, "%ju %ju %s%c", (uintmax_t)st.st_dev, (uintmax_t)st.st_ino, real,
-			   '\0');
-}
-
-static void add_hiding(struct buf *facts, const struct places *places, const struct task *task)
-{
-	AUTO(strv_free) struct strv words = { 0 };
-
-	hiding_words(places, task, &words);
-	for (size_t i = 0; i < words.len; i++) {
-		const char *place = str_after(words.items[i], POLICY_PRIVATE);
-
-		/* Tops serve only the globs to hide, so without those any project will do. */
-		if (task->hide.len > 0 || !str_after(words.items[i], POLICY_TOP))
-			add(facts, "hiding", words.items[i]);
-		if (place)
-			add_identity(facts, place);
-	}
+	if (hiding_policy(places, task, &policy, err) < 0)
+		return -1;
+	/* Share paths matter only to --hide globs. With no glob, a standby VM suits any project. */
+	if (policy.hide.len == 0)
+		strv_free(&policy.glob_roots);
+	hide_policy_to_args(&policy, &args);
+	for (size_t i = 0; i < args.len; i++)
+		add(facts, "hiding", args.items[i]);
+	/* The shares worker looks a private place up once, and would not know a replacement. */
+	for (size_t i = 0; i < policy.private_count; i++)
+		buf_printf(facts, "%ju %ju\n", (uintmax_t)policy.privates[i].device,
+			   (uintmax_t)policy.privates[i].inode);
+	return 0;
 }
 
 static int add_build(struct buf *facts, struct err *err)
@@ -110,8 +104,8 @@ int kind_of(const struct places *places, const struct task *task, struct kind *o
 	AUTO(buf_free) struct buf facts = { 0 };
 
 	add_machine(&facts, task);
-	add_hiding(&facts, places, task);
-	if (add_build(&facts, err) < 0 || add_surroundings(&facts, err) < 0)
+	if (add_hiding(&facts, places, task, err) < 0 || add_build(&facts, err) < 0 ||
+	    add_surroundings(&facts, err) < 0)
 		return -1;
 	digest_hex(facts.data, facts.len, out->text, KIND_LEN);
 	return 0;
@@ -129,5 +123,5 @@ void kind_copy_fields(const struct task *task, struct task *blank)
 	strv_extend(&blank->unhide, strv_array(&task->unhide));
 	blank->repo = xstrdup(task->hide.len > 0 ? task->repo : "/");
 	if (task->hide.len > 0)
-		strv_extend(&blank->shares, strv_array(&task->shares));
+		shares_copy(&blank->shares, &task->shares, NULL);
 }

@@ -71,22 +71,12 @@ static int change_rules(struct task *task, const struct msg *request, struct log
 	return 0;
 }
 
-/* The folder of a share, NAME=DIR, if it has that name. */
-static const char *folder_if_named(const char *share, const char *name)
-{
-	const char *rest = strchr(name, '/') ? NULL : str_after(share, name);
-
-	return rest && str_after(rest, "=/") ? rest + 1 : NULL;
-}
-
 const char *change_find_share(const struct task *task, const char *name, struct err *err)
 {
-	for (size_t i = 0; i < task->shares.len; i++) {
-		const char *dir = folder_if_named(task->shares.items[i], name);
+	const char *dir = shares_find(&task->shares, name);
 
-		if (dir)
-			return dir;
-	}
+	if (dir)
+		return dir;
 	err_set(err, "task %s has no share called '%s'", task->name, name);
 	err_hint(err, "See their names with: vmrun show %s", task->name);
 	return NULL;
@@ -98,17 +88,19 @@ static int change_shares(struct task *task, const struct msg *request, struct lo
 	bool adds = request->type == CONTROL_ADD_SHARE;
 	const char *name = msg_get(request, "name") ?: "";
 	const char *dir = adds ? msg_get(request, "dir") : change_find_share(task, name, err);
-	AUTO(strv_free) struct strv wanted = { 0 };
+	AUTO(shares_free) struct shares other = { 0 };
+	struct task changed = *task;
 
 	if (!dir)
 		return adds ? err_set(err, "a share needs a name and a folder") : -1;
-	for (size_t i = 0; i < task->shares.len; i++)
-		if (!folder_if_named(task->shares.items[i], name))
-			strv_push(&wanted, task->shares.items[i]);
+	shares_copy(&other, &task->shares, name);
 	if (adds)
-		strv_push_owned(&wanted, xasprintf("%s=%s", name, dir));
-	if (store(task, &task->shares, &wanted, err) < 0)
+		shares_push(&other, name, dir);
+	changed.shares = other;
+	if (task_record_write(&changed, err) < 0)
 		return -1;
+	other = task->shares;
+	task->shares = changed.shares;
 	events_log(events, adds ? "share" : "unshare",
 		   json_pack("{so so}", "name", record_string(name), "dir", record_string(dir)));
 	return 0;

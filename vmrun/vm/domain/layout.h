@@ -5,11 +5,9 @@
  */
 #pragma once
 
-/*
- * A tmpfs must cover some folder. This one is always there, never holds anything that a user would
- * share, and is better out of reach: it has the host's terminals.
- */
-#define LAYOUT_TOP "/dev/pts"
+#include "vmrun/state/store/places.h"
+
+#define LAYOUT_TOP PLACES_VM_FILES
 
 /* All that the shares worker sees. */
 #define LAYOUT_FS LAYOUT_TOP "/fs"

@@ -180,6 +180,7 @@ static int start_shares(struct supervisor *sup, struct err *err)
 {
 	AUTO_FD int listener = socket_listen(LAYOUT_FS_SOCKET, err);
 	AUTO_FD int ignores = listener < 0 ? -1 : start_ignores(sup, err);
+	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
 	AUTO(strv_free) struct strv argv = { 0 };
 	struct spawn spawn = {
 		.fds = { [STDOUT_FILENO] = excess_report_fd(sup),
@@ -188,10 +189,12 @@ static int start_shares(struct supervisor *sup, struct err *err)
 		.fd_count = SHARES_IGNORES_FD + 1,
 	};
 
+	if (ignores < 0 || hiding_policy(&sup->places, &sup->task, &policy, err) < 0)
+		return -1;
 	strv_extend(&argv, ARGV(SHARES_PROGRAM, LAYOUT_FS));
-	hiding_words(&sup->places, &sup->task, &argv);
+	hide_policy_to_args(&policy, &argv);
 	spawn.argv = strv_array(&argv);
-	return ignores < 0 ? -1 : children_start(sup, spawn, on_worker_exit, err);
+	return children_start(sup, spawn, on_worker_exit, err);
 }
 
 static int start_vsock(struct supervisor *sup, struct err *err)

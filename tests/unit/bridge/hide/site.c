@@ -33,12 +33,14 @@ static bool note(void *found, const char *path, struct verdict verdict)
 
 void site_check(const char *share, const char *expected, const char *const *words)
 {
+	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
 	AUTO(survey_close) struct survey survey = { 0 };
 	AUTO(buf_free) struct buf found = { 0 };
 	AUTO_FREE char *origin = realpath(share, NULL);
 
 	assert_non_null(origin);
-	assert_ok(survey_open(&survey, words, &test_err));
+	assert_ok(hide_policy_from_args(&policy, words, &test_err));
+	assert_ok(survey_open(&survey, &policy, &test_err));
 	assert_true(survey_walk(&survey, origin, note, &found));
 	assert_string_equal(buf_str(&found), expected);
 }

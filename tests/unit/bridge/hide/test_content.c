@@ -9,6 +9,7 @@
 /* Compares the judge with git, which names the files that it would pass through the driver. */
 static void assert_filtered_as_by_git(void)
 {
+	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
 	AUTO(survey_close) struct survey survey = { 0 };
 	AUTO(strv_free) struct strv fields = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
@@ -18,7 +19,7 @@ static void assert_filtered_as_by_git(void)
 	site_run("cd r; git ls-files -zco | git check-attr -z --stdin filter >../answers");
 	assert_ok(file_read("answers", 1 << 20, &text, &test_err));
 	strv_split(&fields, text.data, text.len, '\0');
-	assert_ok(survey_open(&survey, ARGV(NULL), &test_err));
+	assert_ok(survey_open(&survey, &policy, &test_err));
 	for (size_t i = 0; i < fields.len; i += 3) {
 		enum hide_reason reason = survey_path(&survey, top, fields.items[i]).reason;
 

@@ -51,13 +51,14 @@ static void compare(const char *top, const struct buf *paths, const char *rules)
 	struct spawn git = { .argv = ARGV("git", "-C", top, "check-ignore", "-z", "--stdin", "-vn",
 					  "--no-index") };
 	AUTO(capture_free) struct capture io = { .input = paths->data, .input_len = paths->len };
+	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
 	AUTO(survey_close) struct survey survey = { 0 };
 	const char *source, *line, *rule, *path;
 	size_t answered = 0;
 	struct cursor in;
 
 	assert_in_range(spawn_capture(&git, &io, &test_err), 0, 1);
-	assert_ok(survey_open(&survey, ARGV(NULL), &test_err));
+	assert_ok(survey_open(&survey, &policy, &test_err));
 	in = cursor_over(io.out.data, io.out.len);
 	while (cursor_string(&in, &source) && cursor_string(&in, &line) &&
 	       cursor_string(&in, &rule) && cursor_string(&in, &path)) {

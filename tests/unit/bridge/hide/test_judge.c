@@ -96,10 +96,12 @@ static void our_own_files_never_show(void **state)
 
 static void the_kernels_files_never_show(void **state)
 {
+	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
 	AUTO(survey_close) struct survey survey = { 0 };
 
 	(void)state;
-	assert_ok(survey_open(&survey, ARGV("unhide=*"), &test_err));
+	assert_ok(hide_add(&policy.unhide, "*", &test_err));
+	assert_ok(survey_open(&survey, &policy, &test_err));
 	assert_int_equal(survey_path(&survey, "/", "proc/1/environ").reason, HIDE_KERNEL);
 	assert_int_equal(survey_path(&survey, "/proc", "version").reason, HIDE_KERNEL);
 	assert_int_equal(survey_path(&survey, "/", "usr/bin").reason, HIDE_NOT);
@@ -115,12 +117,14 @@ static void rules_that_cannot_be_read_hide_all_that_is_untracked(void **state)
 
 static void git_folders_show_only_what_is_listed(void **state)
 {
+	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
 	AUTO(survey_close) struct survey survey = { 0 };
 
 	site_run("git init -q r; git -C r commit -qm a --allow-empty; git -C r branch a.key\n"
 		 "git -C r worktree add -q ../w; git clone -q --bare r bare; cp -r r/.git backup\n"
 		 "mkdir -p r/.git/modules/a; cp -r backup r/.git/modules/a/b");
-	assert_ok(survey_open(&survey, ARGV("unhide=*"), &test_err));
+	assert_ok(hide_add(&policy.unhide, "*", &test_err));
+	assert_ok(survey_open(&survey, &policy, &test_err));
 	for (const char *const *dir = ARGV("r/.git", "bare", "backup"); *dir; dir++) {
 		AUTO_FREE char *head = xasprintf("%s/HEAD", *dir);
 		AUTO_FREE char *config = xasprintf("%s/config", *dir);

@@ -138,13 +138,12 @@ static void no_symlink_in_a_git_folder_is_followed(void **state)
 
 static void a_worktree_does_not_give_away_a_hidden_repository(void **state)
 {
-	AUTO_FREE char *private = xasprintf(POLICY_PRIVATE "%s/main", (char *)*state);
+	AUTO_FREE char *private = xasprintf("private=%s/main", (char *)*state);
 
 	sh("git -C main worktree add -q ../" SHARE "/a; git clone -q main " SHARE "/hidden\n"
 	   "git -C " SHARE "/hidden worktree add -q ../b");
 	assert_true(is_made_up("a/.git") && is_made_up("b/.git"));
-	assert_ok(
-		hide_policy_parse(&client_policy, ARGV(private, POLICY_HIDE "hidden"), &test_err));
+	assert_ok(hide_policy_from_args(&client_policy, ARGV(private, "hide=hidden"), &test_err));
 	client_restart(NODES_MAX);
 	assert_false(is_made_up("a/.git"));
 	assert_false(is_made_up("b/.git"));

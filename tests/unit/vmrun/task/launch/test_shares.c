@@ -8,12 +8,11 @@
 static void assert_share(const char *spec, const char *name, const char *scratch, const char *dir)
 {
 	AUTO_FREE char *expected_dir = xasprintf("%s/%s", scratch, dir);
-	AUTO(strv_free) struct strv shares = { 0 };
-	AUTO_FREE char *found_name = NULL;
+	AUTO(shares_free) struct shares shares = { 0 };
 
 	assert_ok(shares_add(&shares, spec, &test_err));
-	assert_string_equal(shares_split(shares.items[0], &found_name), expected_dir);
-	assert_string_equal(found_name, name);
+	assert_string_equal(shares.items[0].dir, expected_dir);
+	assert_string_equal(shares.items[0].name, name);
 }
 
 static void a_share_is_named_as_the_user_knows_it(void **state)
@@ -32,7 +31,7 @@ static void a_share_is_named_as_the_user_knows_it(void **state)
 
 static void bad_shares_are_refused(void **state)
 {
-	AUTO(strv_free) struct strv shares = { 0 };
+	AUTO(shares_free) struct shares shares = { 0 };
 
 	(void)state;
 	test_write("a/src/file", "");
@@ -50,7 +49,7 @@ static void bad_shares_are_refused(void **state)
 
 static void a_share_does_not_follow_a_later_link(void **state)
 {
-	AUTO(strv_free) struct strv shares = { 0 };
+	AUTO(shares_free) struct shares shares = { 0 };
 
 	(void)state;
 	test_write("kept/file", "");
@@ -64,7 +63,7 @@ static void a_share_does_not_follow_a_later_link(void **state)
 	assert_ok(symlink("private", "data"));
 	shares_drop_missing(&shares);
 	assert_int_equal(shares.len, 1);
-	assert_contains(shares.items[0], "kept=/");
+	assert_string_equal(shares.items[0].name, "kept");
 }
 
 static void invented_names_are_valid(void **state)

@@ -7,7 +7,7 @@ static struct task task_in(const char *repo)
 {
 	struct task task = { .repo = xstrdup(repo), .vm.image = xstrdup("image"), .vm.cpus = 1 };
 
-	strv_push_owned(&task.shares, xasprintf("repo=%s", repo));
+	shares_push(&task.shares, "repo", repo);
 	return task;
 }
 
@@ -45,7 +45,7 @@ static void all_that_is_fixed_at_boot_counts_and_is_copied(void **state)
 	AUTO(task_free) struct task task = task_in("/a");
 	AUTO(task_free) struct task blank = { 0 };
 	uint64_t *numbers[] = { &task.vm.cpus, &task.vm.memory_bytes, &task.vm.disk_bytes };
-	struct strv *lists[] = { &task.vm.limits, &task.unhide, &task.hide, &task.shares };
+	struct strv *lists[] = { &task.vm.limits, &task.unhide, &task.hide };
 	struct kind last = kind_in(*state, &task);
 
 	for (size_t i = 0; i < ARRAY_LEN(numbers); i++) {
@@ -56,6 +56,8 @@ static void all_that_is_fixed_at_boot_counts_and_is_copied(void **state)
 		strv_push(lists[i], "x=/y");
 		assert_changed(*state, &task, &last);
 	}
+	shares_push(&task.shares, "x", "/y");
+	assert_changed(*state, &task, &last);
 	task.vm.kvm = true;
 	assert_changed(*state, &task, &last);
 	str_replace(&task.vm.image, "other");

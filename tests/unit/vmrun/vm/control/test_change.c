@@ -114,11 +114,14 @@ static void a_share_is_removed_by_its_whole_name(void **state)
 
 	assert_ok(change(&rig, CONTROL_ADD_SHARE, ARGV("name", "a=b", "dir", "/x=/y")));
 	assert_ok(change(&rig, CONTROL_ADD_SHARE, ARGV("name", "c", "dir", "/z")));
+	reload(&rig);
+	assert_string_equal(shares_find(&rig.task.shares, "a=b"), "/x=/y");
 	for (const char *const *name = ARGV("a", "", "..", "a=b=/x"); *name; name++)
 		assert_fails(change(&rig, CONTROL_REMOVE_SHARE, ARGV("name", *name)), "no share");
 	assert_ok(change(&rig, CONTROL_REMOVE_SHARE, ARGV("name", "a=b")));
 	reload(&rig);
-	assert_list(&rig.task.shares, "c=/z");
+	assert_int_equal(rig.task.shares.len, 1);
+	assert_string_equal(shares_find(&rig.task.shares, "c"), "/z");
 }
 
 int main(void)
