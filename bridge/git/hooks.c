@@ -1,7 +1,7 @@
 #include "bridge/git/hooks.h"
 
-#include "bridge/git/launch.h"
 #include "bridge/git/objects.h"
+#include "bridge/git/protocol.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"

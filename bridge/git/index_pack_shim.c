@@ -1,10 +1,10 @@
-#include "bridge/git/gate.h"
+#include "bridge/git/index_pack_shim.h"
 
 #include <fcntl.h>
 #include <signal.h>
 
 #include "bridge/git/hooks.h"
-#include "bridge/git/meter.h"
+#include "bridge/git/pack_limits.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"

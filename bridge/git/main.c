@@ -4,8 +4,8 @@
  */
 #include <errno.h>
 
-#include "bridge/git/gate.h"
 #include "bridge/git/hooks.h"
+#include "bridge/git/index_pack_shim.h"
 #include "bridge/git/server.h"
 #include "common/base/str.h"
 #include "common/text/say.h"

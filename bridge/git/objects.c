@@ -1,6 +1,6 @@
 #include "bridge/git/objects.h"
 
-#include "bridge/git/launch.h"
+#include "bridge/git/protocol.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

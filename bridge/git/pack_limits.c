@@ -1,4 +1,4 @@
-#include "bridge/git/meter.h"
+#include "bridge/git/pack_limits.h"
 
 #include <sys/param.h>
 

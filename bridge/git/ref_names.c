@@ -1,4 +1,4 @@
-#include "bridge/git/names.h"
+#include "bridge/git/ref_names.h"
 
 #include <locale.h>
 #include <wchar.h>

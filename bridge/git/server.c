@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "bridge/git/gate.h"
 #include "bridge/git/hooks.h"
-#include "bridge/git/launch.h"
+#include "bridge/git/index_pack_shim.h"
+#include "bridge/git/protocol.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -1,4 +1,4 @@
-#include "bridge/hide/judge.h"
+#include "bridge/hide/decider.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>

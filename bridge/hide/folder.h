@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bridge/hide/attributes.h"
-#include "bridge/hide/judge.h"
+#include "bridge/hide/decider.h"
 #include "bridge/hide/tracked.h"
 
 struct repository {

@@ -2,7 +2,7 @@
 
 #include <ctype.h>
 
-#include "bridge/hide/wild.h"
+#include "bridge/hide/wildmatch.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -1,4 +1,4 @@
-#include "bridge/hide/git_place.h"
+#include "bridge/hide/git_dirs.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
-#include "bridge/hide/facts.h"
 #include "bridge/hide/git_config.h"
 #include "bridge/hide/git_dir.h"
+#include "bridge/hide/rule_files.h"
 #include "bridge/hide/tracked.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

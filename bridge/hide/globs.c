@@ -1,6 +1,6 @@
 #include "bridge/hide/globs.h"
 
-#include "bridge/hide/wild.h"
+#include "bridge/hide/wildmatch.h"
 #include "common/base/alloc.h"
 #include "common/base/buf.h"
 #include "common/base/cleanup.h"

@@ -1,4 +1,4 @@
-#include "bridge/hide/survey.h"
+#include "bridge/hide/hidden_paths.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>

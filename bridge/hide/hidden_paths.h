@@ -1,7 +1,7 @@
 /* Puts questions about a share to the judge, for a process that sees the host as it is. */
 #pragma once
 
-#include "bridge/hide/judge.h"
+#include "bridge/hide/decider.h"
 
 #define SURVEY_NAMES_MAX 500000
 

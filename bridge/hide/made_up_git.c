@@ -1,14 +1,14 @@
-#include "bridge/hide/made_up.h"
+#include "bridge/hide/made_up_git.h"
 
 #include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "bridge/hide/git_config.h"
-#include "bridge/hide/git_place.h"
-#include "bridge/hide/packs.h"
+#include "bridge/hide/git_dirs.h"
+#include "bridge/hide/pack_cache.h"
 #include "bridge/hide/text_hash.h"
 #include "bridge/hide/user_refs.h"
-#include "bridge/hide/wild.h"
+#include "bridge/hide/wildmatch.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

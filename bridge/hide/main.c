@@ -2,8 +2,8 @@
 #include <fcntl.h>
 
 #include "bridge/hide/confine.h"
-#include "bridge/hide/link.h"
-#include "bridge/hide/packs.h"
+#include "bridge/hide/pack_cache.h"
+#include "bridge/hide/protocol.h"
 #include "common/text/say.h"
 
 int main(int argc, char **argv)

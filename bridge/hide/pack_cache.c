@@ -1,4 +1,4 @@
-#include "bridge/hide/packs.h"
+#include "bridge/hide/pack_cache.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -8,7 +8,7 @@
 #include <sys/statvfs.h>
 
 #include "bridge/hide/git_ask.h"
-#include "bridge/hide/packer.h"
+#include "bridge/hide/pack_objects.h"
 #include "bridge/hide/text_hash.h"
 #include "bridge/hide/user_refs.h"
 #include "common/base/alloc.h"

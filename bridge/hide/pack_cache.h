@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "bridge/hide/git_place.h"
+#include "bridge/hide/git_dirs.h"
 #include "common/text/units.h"
 
 /* How long packs are believed before the refs are read again. */

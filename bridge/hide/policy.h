@@ -3,9 +3,9 @@
 
 #include <sys/types.h>
 
-#include "bridge/hide/facts.h"
 #include "bridge/hide/globs.h"
-#include "bridge/hide/made_up.h"
+#include "bridge/hide/made_up_git.h"
+#include "bridge/hide/rule_files.h"
 
 /* A file or folder of vmrun's own, such as its state. No glob can unhide it. */
 struct private_place {

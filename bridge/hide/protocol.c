@@ -1,4 +1,4 @@
-#include "bridge/hide/link.h"
+#include "bridge/hide/protocol.h"
 
 #include <fcntl.h>
 #include <limits.h>

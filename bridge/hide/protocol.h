@@ -7,8 +7,8 @@
  */
 #pragma once
 
-#include "bridge/hide/facts.h"
-#include "bridge/hide/made_up.h"
+#include "bridge/hide/made_up_git.h"
+#include "bridge/hide/rule_files.h"
 #include "common/base/strv.h"
 
 #define IGNORES_PROGRAM "vmrun-ignores"

@@ -1,4 +1,4 @@
-#include "bridge/hide/facts.h"
+#include "bridge/hide/rule_files.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -9,7 +9,7 @@
 #include "bridge/hide/git_ask.h"
 #include "bridge/hide/git_config.h"
 #include "bridge/hide/git_dir.h"
-#include "bridge/hide/git_place.h"
+#include "bridge/hide/git_dirs.h"
 #include "bridge/hide/tracked.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "bridge/hide/wild.h"
+#include "bridge/hide/wildmatch.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bridge/hide/git_place.h"
+#include "bridge/hide/git_dirs.h"
 
 /* These append a file of a git folder in the plain format. */
 bool user_refs_write_head(const struct git_place *place, struct buf *out);

@@ -1,4 +1,4 @@
-#include "bridge/hide/wild.h"
+#include "bridge/hide/wildmatch.h"
 
 #include <ctype.h>
 

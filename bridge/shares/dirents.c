@@ -1,4 +1,4 @@
-#include "bridge/shares/names.h"
+#include "bridge/shares/dirents.h"
 
 #include <dirent.h>
 #include <errno.h>

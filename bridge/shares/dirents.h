@@ -1,8 +1,8 @@
 /* Tells the guest of names: one at a time, or a folder's worth. Failures are negative errnos. */
 #pragma once
 
+#include "bridge/shares/host_files.h"
 #include "bridge/shares/request.h"
-#include "bridge/shares/view.h"
 #include "bridge/vhost/device.h"
 
 struct names {

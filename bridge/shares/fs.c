@@ -6,9 +6,9 @@
 #include <sys/statfs.h>
 #include <time.h>
 
+#include "bridge/shares/dirents.h"
 #include "bridge/shares/handles.h"
-#include "bridge/shares/names.h"
-#include "bridge/shares/view.h"
+#include "bridge/shares/host_files.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bridge/shares/view.h"
+#include "bridge/shares/host_files.h"
 
 #define HANDLES_FDS_MAX 896
 /* Of RLIMIT_NOFILE, this many are left for the transport and for the request in hand. */

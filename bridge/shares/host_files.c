@@ -1,4 +1,4 @@
-#include "bridge/shares/view.h"
+#include "bridge/shares/host_files.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -7,8 +7,8 @@
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
-#include "bridge/hide/link.h"
 #include "bridge/hide/private_key.h"
+#include "bridge/hide/protocol.h"
 #include "bridge/shares/launch.h"
 #include "bridge/shares/request.h"
 #include "common/base/alloc.h"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "bridge/hide/judge.h"
+#include "bridge/hide/decider.h"
 #include "bridge/shares/node.h"
 
 struct view {

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <signal.h>
 
-#include "bridge/hide/link.h"
+#include "bridge/hide/protocol.h"
 #include "bridge/shares/fs.h"
 #include "bridge/shares/launch.h"
 #include "bridge/shares/node.h"

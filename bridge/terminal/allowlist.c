@@ -1,4 +1,4 @@
-#include "bridge/terminal/allowed.h"
+#include "bridge/terminal/allowlist.h"
 
 #include <ctype.h>
 

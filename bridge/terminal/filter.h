@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "bridge/terminal/allowed.h"
+#include "bridge/terminal/allowlist.h"
 
 #define FILTER_CHARACTER_MAX 4
 

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "bridge/terminal/filter.h"
-#include "bridge/terminal/link.h"
-#include "bridge/terminal/repeat.h"
+#include "bridge/terminal/protocol.h"
+#include "bridge/terminal/replay.h"
 #include "common/base/cleanup.h"
 #include "common/sandbox/sandbox.h"
 #include "common/wire/channel.h"

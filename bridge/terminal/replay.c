@@ -1,4 +1,4 @@
-#include "bridge/terminal/repeat.h"
+#include "bridge/terminal/replay.h"
 
 #include <string.h>
 

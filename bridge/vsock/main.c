@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "bridge/vsock/link.h"
+#include "bridge/vsock/protocol.h"
 #include "bridge/vsock/worker.h"
 #include "common/limits/limits.h"
 #include "common/os/limit.h"

@@ -1,6 +1,6 @@
 #include "bridge/vsock/worker.h"
 
-#include "bridge/vsock/link.h"
+#include "bridge/vsock/protocol.h"
 #include "bridge/vsock/table.h"
 #include "common/base/cleanup.h"
 #include "common/wire/channel.h"

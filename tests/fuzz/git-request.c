@@ -4,8 +4,8 @@
  */
 #include <git2.h>
 
-#include "bridge/git/names.h"
 #include "bridge/git/push.h"
+#include "bridge/git/ref_names.h"
 #include "common/wire/pktline.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -10,7 +10,7 @@
 #include "bridge/hide/ignore.h"
 #include "bridge/hide/private_key.h"
 #include "bridge/hide/tracked.h"
-#include "bridge/hide/wild.h"
+#include "bridge/hide/wildmatch.h"
 #include "tests/fuzz/fuzz.h"
 
 /* libc reads odd sets its own way, and may take long over many stars. */

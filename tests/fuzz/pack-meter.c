@@ -4,7 +4,7 @@
  */
 #include <git2.h>
 
-#include "bridge/git/meter.h"
+#include "bridge/git/pack_limits.h"
 #include "common/limits/limits.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -4,7 +4,7 @@
  * help from our own parser.
  */
 #include "bridge/terminal/filter.h"
-#include "bridge/terminal/repeat.h"
+#include "bridge/terminal/replay.h"
 #include "tests/fuzz/fuzz.h"
 
 #define GROWTH_MAX 12

@@ -4,7 +4,7 @@
  */
 #include <sys/socket.h>
 
-#include "bridge/vsock/link.h"
+#include "bridge/vsock/protocol.h"
 #include "bridge/vsock/stream.h"
 #include "bridge/vsock/worker.h"
 #include "common/wire/channel.h"

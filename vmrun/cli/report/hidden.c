@@ -1,6 +1,6 @@
 #include "vmrun/cli/report/hidden.h"
 
-#include "bridge/hide/survey.h"
+#include "bridge/hide/hidden_paths.h"
 #include "common/base/cleanup.h"
 #include "common/record/record.h"
 #include "vmrun/state/store/hiding.h"

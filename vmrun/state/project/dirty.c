@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "bridge/hide/attributes.h"
-#include "bridge/hide/survey.h"
+#include "bridge/hide/hidden_paths.h"
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"

@@ -1,7 +1,7 @@
 /* What a task may not see in its shares, and how to tell the user why. */
 #pragma once
 
-#include "bridge/hide/judge.h"
+#include "bridge/hide/decider.h"
 #include "vmrun/state/store/places.h"
 #include "vmrun/state/store/task.h"
 

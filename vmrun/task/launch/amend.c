@@ -6,7 +6,7 @@
 #include "common/wire/guest.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/task/launch/access.h"
-#include "vmrun/task/launch/exposure.h"
+#include "vmrun/task/launch/share_warnings.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/network/host.h"
 #include "vmrun/vm/control/change.h"

@@ -1,9 +1,9 @@
-#include "vmrun/task/launch/inputs.h"
+#include "vmrun/task/launch/hidden_inputs.h"
 
 #include <libgen.h>
 #include <sys/stat.h>
 
-#include "bridge/hide/survey.h"
+#include "bridge/hide/hidden_paths.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

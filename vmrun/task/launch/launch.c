@@ -11,8 +11,8 @@
 #include "vmrun/state/project/import.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
-#include "vmrun/task/launch/exposure.h"
 #include "vmrun/task/launch/run_request.h"
+#include "vmrun/task/launch/share_warnings.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/standby/claim.h"
 

@@ -1,4 +1,4 @@
-#include "vmrun/task/launch/exposure.h"
+#include "vmrun/task/launch/share_warnings.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

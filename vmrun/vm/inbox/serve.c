@@ -2,7 +2,7 @@
 
 #include <sys/socket.h>
 
-#include "bridge/git/launch.h"
+#include "bridge/git/protocol.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

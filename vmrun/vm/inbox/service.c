@@ -1,6 +1,6 @@
 #include "vmrun/vm/inbox/service.h"
 
-#include "bridge/git/names.h"
+#include "bridge/git/ref_names.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <sys/epoll.h>
 
-#include "bridge/git/launch.h"
+#include "bridge/git/protocol.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/limits/limits.h"

@@ -1,6 +1,6 @@
 #include "vmrun/vm/supervisor/guest.h"
 
-#include "bridge/vsock/link.h"
+#include "bridge/vsock/protocol.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/wire/channel.h"

@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "bridge/hide/link.h"
+#include "bridge/hide/protocol.h"
 #include "bridge/shares/launch.h"
-#include "bridge/vsock/link.h"
+#include "bridge/vsock/protocol.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -1,7 +1,7 @@
 /* Our end of a vmrun-terminal, which alone reads the escape sequences that a guest prints. */
 #pragma once
 
-#include "bridge/terminal/link.h"
+#include "bridge/terminal/protocol.h"
 
 #define INTERPRETER_TIMEOUT_MS 60000
 

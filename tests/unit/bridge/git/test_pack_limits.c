@@ -1,5 +1,5 @@
 /* The meter follows git's own packs however they are cut up, and believes no object's claim. */
-#include "bridge/git/meter.h"
+#include "bridge/git/pack_limits.h"
 #include "common/limits/limits.h"
 #include "common/os/file.h"
 #include "tests/unit/support/git.h"

@@ -3,7 +3,7 @@
 
 #include "tests/unit/support/test.h"
 
-#include "bridge/hide/survey.h"
+#include "bridge/hide/hidden_paths.h"
 
 #define site_test(name) cmocka_unit_test_setup_teardown(name, site_enter, scratch_leave)
 

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "bridge/hide/link.h"
+#include "bridge/hide/protocol.h"
 
 static void each_repository_has_its_own_rules(void **state)
 {

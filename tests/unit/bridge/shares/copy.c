@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "bridge/hide/packs.h"
+#include "bridge/hide/pack_cache.h"
 #include "bridge/shares/launch.h"
 #include "common/base/str.h"
 #include "common/os/file.h"

@@ -1,7 +1,7 @@
 /* No byte of a share holds what the user has left on no branch or tag. */
 #include <string.h>
 
-#include "bridge/hide/packs.h"
+#include "bridge/hide/pack_cache.h"
 #include "tests/unit/bridge/shares/copy.h"
 #include "tests/unit/support/canary.h"
 

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bridge/hide/judge.h"
+#include "bridge/hide/decider.h"
 #include "bridge/shares/launch.h"
 #include "common/os/dir.h"
 #include "tests/unit/bridge/shares/client.h"

@@ -1,5 +1,5 @@
 /* The objects on a share are those that the user's refs reach, as real git finds them. */
-#include "bridge/hide/packs.h"
+#include "bridge/hide/pack_cache.h"
 #include "common/os/dir.h"
 #include "tests/unit/bridge/shares/copy.h"
 #include "tests/unit/support/git.h"

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/resource.h>
 
-#include "bridge/vsock/link.h"
+#include "bridge/vsock/protocol.h"
 #include "bridge/vsock/table.h"
 #include "bridge/vsock/worker.h"
 #include "common/limits/limits.h"

@@ -15,7 +15,7 @@
 #include <sys/un.h>
 
 #include "bridge/broker/ports.h"
-#include "bridge/git/launch.h"
+#include "bridge/git/protocol.h"
 #include "bridge/git/server.h"
 #include "bridge/hide/confine.h"
 #include "common/base/strv.h"

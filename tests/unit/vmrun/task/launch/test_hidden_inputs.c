@@ -2,7 +2,7 @@
 #include "images/recipe/files.h"
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/task/launch/inputs.h"
+#include "vmrun/task/launch/hidden_inputs.h"
 
 struct site {
 	struct places places;
