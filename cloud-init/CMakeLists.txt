@@ -1,3 +1,3 @@
 # User-data: the reader, on the host, and the steps, in the guest.
 vmrun_module(config LINKS common-wire common-yaml PkgConfig::nettle PkgConfig::zlib)
-vmrun_module(steps LINKS common-wire images-guest)
+vmrun_module(steps LINKS common-wire)

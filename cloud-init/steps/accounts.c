@@ -23,39 +23,40 @@ static const struct useradd_option flag_options[] = {
 	{ "no_log_init", "--no-log-init" },
 };
 
-static bool has_user(const struct site *site, const char *name)
+static bool has_user(const struct target *target, const char *name)
 {
-	struct login login;
+	struct account account;
 
-	return lookup_login(site, name, &login);
+	return passwd_find_user(target, name, &account);
 }
 
-static int provide_group(const struct site *site, const char *name, struct err *err)
+static int add_group_if_missing(const struct target *target, const char *name, struct err *err)
 {
 	gid_t gid;
 
-	return lookup_gid(site, name, &gid) ? 0
-					    : tool_call(site, ARGV("groupadd", "--", name), err);
+	return passwd_find_gid(target, name, &gid)
+		       ? 0
+		       : tool_call(target, ARGV("groupadd", "--", name), err);
 }
 
-int step_group(const struct site *site, const struct msg *step, struct err *err)
+int step_group(const struct target *target, const struct msg *step, struct err *err)
 {
 	AUTO(strv_free) struct strv members = { 0 };
 	const char *name;
 
-	if (step_text(step, "name", &name, err) < 0 || provide_group(site, name, err) < 0)
+	if (step_text(step, "name", &name, err) < 0 || add_group_if_missing(target, name, err) < 0)
 		return -1;
 	msg_get_list(step, "member", &members);
 	/* Like cloud-init, this passes over a member who is not a user yet. */
 	for (size_t i = 0; i < members.len; i++)
-		if (has_user(site, members.items[i]) &&
-		    tool_call(site, ARGV("usermod", "-a", "-G", name, "--", members.items[i]),
+		if (has_user(target, members.items[i]) &&
+		    tool_call(target, ARGV("usermod", "-a", "-G", name, "--", members.items[i]),
 			      err) < 0)
 			return -1;
 	return 0;
 }
 
-static int provide_groups(const struct site *site, const struct msg *step, struct err *err)
+static int add_missing_groups(const struct target *target, const struct msg *step, struct err *err)
 {
 	AUTO(strv_free) struct strv groups = { 0 };
 
@@ -64,19 +65,19 @@ static int provide_groups(const struct site *site, const struct msg *step, struc
 	msg_get_list(step, "group", &groups);
 	msg_get_list(step, "primary_group", &groups);
 	for (size_t i = 0; i < groups.len; i++)
-		if (provide_group(site, groups.items[i], err) < 0)
+		if (add_group_if_missing(target, groups.items[i], err) < 0)
 			return -1;
 	return 0;
 }
 
-static int add_user(const struct site *site, const char *name, const struct msg *step,
+static int add_user(const struct target *target, const char *name, const struct msg *step,
 		    struct err *err)
 {
-	bool homeless = step_flag(step, "no_create_home") || step_flag(step, "system");
+	bool has_no_home = step_flag(step, "no_create_home") || step_flag(step, "system");
 	AUTO(strv_free) struct strv groups = { 0 };
 	AUTO(strv_free) struct strv argv = { 0 };
 
-	strv_extend(&argv, ARGV("useradd", homeless ? "-M" : "-m"));
+	strv_extend(&argv, ARGV("useradd", has_no_home ? "-M" : "-m"));
 	for (size_t i = 0; i < ARRAY_LEN(valued_options); i++) {
 		const char *value = msg_get(step, valued_options[i].field);
 
@@ -92,10 +93,12 @@ static int add_user(const struct site *site, const char *name, const struct msg 
 		strv_push_owned(&argv, strv_join(&groups, ","));
 	}
 	strv_extend(&argv, ARGV("--", name));
-	return provide_groups(site, step, err) < 0 ? -1 : tool_call(site, strv_array(&argv), err);
+	return add_missing_groups(target, step, err) < 0
+		       ? -1
+		       : tool_call(target, strv_array(&argv), err);
 }
 
-static int set_password(const struct site *site, const char *const *chpasswd, const char *name,
+static int set_password(const struct target *target, const char *const *chpasswd, const char *name,
 			const char *password, struct err *err)
 {
 	AUTO_FREE char *line = NULL;
@@ -106,24 +109,24 @@ static int set_password(const struct site *site, const char *const *chpasswd, co
 	if (strchr(password, '\n'))
 		return err_set(err, "the password of %s has more than one line", name);
 	line = xasprintf("%s:%s\n", name, password);
-	return tool_run(site, &(struct tool){ .argv = chpasswd, .input = line }, err);
+	return tool_run(target, &(struct tool){ .argv = chpasswd, .input = line }, err);
 }
 
-static int settle_password(const struct site *site, const char *name, const struct msg *step,
+static int set_up_password(const struct target *target, const char *name, const struct msg *step,
 			   struct err *err)
 {
-	if (set_password(site, ARGV("chpasswd"), name, msg_get(step, "plain_text_passwd"), err) <
+	if (set_password(target, ARGV("chpasswd"), name, msg_get(step, "plain_text_passwd"), err) <
 		    0 ||
-	    set_password(site, ARGV("chpasswd", "-e"), name, msg_get(step, "hashed_passwd"), err) <
-		    0)
+	    set_password(target, ARGV("chpasswd", "-e"), name, msg_get(step, "hashed_passwd"),
+			 err) < 0)
 		return -1;
 	if (!msg_get_u64(step, "lock_passwd", 1))
 		return 0;
-	return tool_call(site, ARGV("passwd", "-l", "--", name), err);
+	return tool_call(target, ARGV("passwd", "-l", "--", name), err);
 }
 
 /* A user who exists keeps everything but the password, sudo rules and keys. */
-int step_user(const struct site *site, const struct msg *step, struct err *err)
+int step_user(const struct target *target, const struct msg *step, struct err *err)
 {
 	AUTO(strv_free) struct strv rules = { 0 };
 	AUTO(strv_free) struct strv keys = { 0 };
@@ -132,9 +135,9 @@ int step_user(const struct site *site, const struct msg *step, struct err *err)
 	msg_get_list(step, "sudo", &rules);
 	msg_get_list(step, "ssh_key", &keys);
 	if (step_text(step, "name", &name, err) < 0 ||
-	    (!has_user(site, name) && add_user(site, name, step, err) < 0) ||
-	    settle_password(site, name, step, err) < 0 ||
-	    access_add_sudo_rules(site, name, &rules, err) < 0)
+	    (!has_user(target, name) && add_user(target, name, step, err) < 0) ||
+	    set_up_password(target, name, step, err) < 0 ||
+	    sudo_add_rules(target, name, &rules, err) < 0)
 		return -1;
-	return access_add_ssh_keys(site, name, &keys, err);
+	return ssh_add_keys(target, name, &keys, err);
 }

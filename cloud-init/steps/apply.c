@@ -4,14 +4,13 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/os/clock.h"
-#include "images/guest/layout.h"
-#include "images/guest/network/network.h"
+
+#define EVERY_BOOT_STEPS_PATH "/var/lib/vmrun-every-boot"
 
 static const struct step_kind {
 	const char *name;
 	step_fn *apply;
-	bool may_change_trust;
+	bool may_change_certificates;
 } kinds[] = {
 	{ "file", step_file, false },         { "script", step_script, true },
 	{ "hostname", step_hostname, false }, { "timezone", step_timezone, false },
@@ -19,66 +18,56 @@ static const struct step_kind {
 	{ "user", step_user, false },         { "delegate", step_delegate, false },
 };
 
-static int refresh_trust(const struct site *site, struct err *err)
-{
-	AUTO_FREE char *network_dir = site_path(site, NETWORK_DIR);
-	AUTO_FREE char *etc_dir = site_path(site, "/etc");
-
-	return network_refresh_bundle(network_dir, etc_dir, err);
-}
-
-static int dispatch(const struct site *site, const struct msg *step, struct err *err)
+static int dispatch(const struct target *target, const struct msg *step, struct err *err)
 {
 	const char *name = msg_get(step, "step") ?: "";
 
 	for (const struct step_kind *kind = kinds; kind < kinds + ARRAY_LEN(kinds); kind++) {
 		if (!str_eq(kind->name, name))
 			continue;
-		if (kind->apply(site, step, err) < 0)
+		if (kind->apply(target, step, err) < 0)
 			return -1;
-		return kind->may_change_trust ? refresh_trust(site, err) : 0;
+		return kind->may_change_certificates ? target->reload_certificates(target, err) : 0;
 	}
 	return err_set(err, "the guest knows no step '%s'", name);
 }
 
-static int take_step(const struct site *site, const struct msg *step, struct err *err)
+static int apply_step(const struct target *target, const struct msg *step, struct err *err)
 {
-	if (dispatch(site, step, err) < 0)
+	if (dispatch(target, step, err) < 0)
 		return err_wrap(err, "%s", msg_get(step, "title") ?: "user-data");
 	return 0;
 }
 
-int userdata_apply(const char *root, const struct msg *plan, int timeout_ms, struct err *err)
+int steps_apply(const struct target *target, const struct msg *plan, struct err *err)
 {
-	const struct site site = { root, timeout_ms, clock_deadline(timeout_ms) };
-	const struct site_file file = { .path = USERDATA_KEPT_PATH, .mode = 0600 };
+	const struct target_file file = { .path = EVERY_BOOT_STEPS_PATH, .mode = 0600 };
 	struct cursor rest = cursor_over(plan->body.data, plan->body.len);
 	AUTO(msg_free) struct msg step = { 0 };
-	AUTO(buf_free) struct buf kept = { 0 };
+	AUTO(buf_free) struct buf every_boot = { 0 };
 
 	while (plan_next_step(&rest, &step)) {
-		if (take_step(&site, &step, err) < 0)
+		if (apply_step(target, &step, err) < 0)
 			return -1;
 		if (step_flag(&step, "every_boot"))
-			buf_append(&kept, step.body.data, step.body.len);
+			buf_append(&every_boot, step.body.data, step.body.len);
 	}
-	return kept.len > 0 ? site_write(&site, &file, &kept, err) : 0;
+	return every_boot.len > 0 ? target_write(target, &file, &every_boot, err) : 0;
 }
 
-int userdata_repeat(const char *root, int timeout_ms, struct err *err)
+int steps_repeat(const struct target *target, struct err *err)
 {
-	const struct site site = { root, timeout_ms, clock_deadline(timeout_ms) };
 	AUTO(msg_free) struct msg step = { 0 };
-	AUTO(buf_free) struct buf kept = { 0 };
+	AUTO(buf_free) struct buf every_boot = { 0 };
 	struct cursor rest;
-	struct err later;
+	struct err ignored;
 	int result = 0;
 
-	if (site_read(&site, USERDATA_KEPT_PATH, &kept, err) < 0)
+	if (target_read(target, EVERY_BOOT_STEPS_PATH, &every_boot, err) < 0)
 		return -1;
-	rest = cursor_over(kept.data, kept.len);
+	rest = cursor_over(every_boot.data, every_boot.len);
 	while (plan_next_step(&rest, &step))
-		if (take_step(&site, &step, result < 0 ? &later : err) < 0)
+		if (apply_step(target, &step, result < 0 ? &ignored : err) < 0)
 			result = -1;
 	return result;
 }

@@ -1,14 +1,11 @@
-/* Applies the host's plan for user-data, and keeps the part of it that every boot repeats. */
+/* Applies the plan that the host made from user-data, one step after another. */
 #pragma once
 
+#include "cloud-init/steps/target.h"
 #include "common/wire/msg.h"
 
-/* Short of the host's own limit, so that the error can name the step. */
-#define USERDATA_FIRST_BOOT_MS (55 * 60 * 1000)
-#define USERDATA_LATER_BOOT_MS (5 * 60 * 1000)
+/* For the first boot. Stops at the first failure, and stores the steps that every boot repeats. */
+int steps_apply(const struct target *target, const struct msg *plan, struct err *err);
 
-/* Stops at the first step that fails. root goes before every path: it is empty, except in tests. */
-int userdata_apply(const char *root, const struct msg *plan, int timeout_ms, struct err *err);
-
-/* Tries every step that was kept, and reports the first that failed. */
-int userdata_repeat(const char *root, int timeout_ms, struct err *err);
+/* For later boots. Tries every stored step, and reports the first that failed. */
+int steps_repeat(const struct target *target, struct err *err);

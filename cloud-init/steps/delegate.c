@@ -5,10 +5,7 @@
 #include "cloud-init/steps/tool.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "images/guest/layout.h"
-#include "images/guest/network/network.h"
-#include "images/guest/system/etc.h"
-#include "images/guest/system/guard.h"
+#include "common/wire/guest.h"
 
 #define PROGRAM "/usr/bin/cloud-init"
 #define SEED_DIR "/var/lib/cloud/seed/nocloud"
@@ -16,7 +13,6 @@
 
 /* Of the files in this folder, the last by name wins. */
 #define DEFAULTS_PATH "/etc/cloud/cloud.cfg.d/zz-vmrun.cfg"
-#define OVERRIDES_PATH RUN_DIR "/cloud.cfg"
 
 #define SEED_ONLY                                                                                  \
 	"datasource_list: [NoCloud]\n"                                                             \
@@ -24,8 +20,9 @@
 	"network: {config: disabled}\n"
 
 /*
- * These yield to the user's file. The lists are in Debian's order, less the modules that work on
- * disks, boot loaders, consoles, network devices, a cloud's own services or the power switch.
+ * The user's file overrides these settings. The lists are in Debian's order, less the modules that
+ * work on disks, boot loaders, consoles, network devices, a cloud's own services or the power
+ * switch.
  */
 static const char defaults[] = SEED_ONLY
 	"locale: false\n"
@@ -40,7 +37,7 @@ static const char defaults[] = SEED_ONLY
 	"  write_files_deferred, puppet, chef, mcollective, salt_minion, scripts_vendor,\n"
 	"  scripts_per_once, scripts_per_boot, scripts_per_instance, scripts_user, phone_home]\n";
 
-/* These outrank it. With the last, cloud-init does not need apt for what is in a layer. */
+/* These override the user's file. NO_PACKAGES is for packages that an image layer has already. */
 #define OVERRIDES SEED_ONLY "package_reboot_if_required: false\n"
 #define NO_PACKAGES "packages: []\n"
 
@@ -54,41 +51,45 @@ static const struct {
 	{ "cloud-init's final stage", { PROGRAM, "modules", "--mode=final" } },
 };
 
-static int write_seed(const struct site *site, const struct msg *step, const char *hostname,
+static int write_seed(const struct target *target, const struct msg *step, const char *hostname,
 		      struct err *err)
 {
-	const struct site_file user_data = { .path = SEED_DIR "/user-data", .mode = 0600 };
-	AUTO_FREE char *meta_data = xasprintf(
-		"instance-id: " USERDATA_INSTANCE_ID "\nlocal-hostname: '%s'\n", hostname);
+	const struct target_file user_data = { .path = SEED_DIR "/user-data", .mode = 0600 };
+	AUTO_FREE char *meta_data =
+		xasprintf("instance-id: " STEPS_INSTANCE_ID "\nlocal-hostname: '%s'\n", hostname);
 	AUTO(buf_free) struct buf content = { 0 };
 
 	if (step_content(step, &content, err) < 0 ||
-	    site_write(site, &user_data, &content, err) < 0 ||
-	    site_write_text(site, SEED_DIR "/meta-data", 0600, meta_data, err) < 0 ||
-	    site_write_text(site, DEFAULTS_PATH, 0644, defaults, err) < 0)
+	    target_write(target, &user_data, &content, err) < 0 ||
+	    target_write_text(target, SEED_DIR "/meta-data", 0600, meta_data, err) < 0)
 		return -1;
-	return site_write_text(
-		site, OVERRIDES_PATH, 0644,
-		step_flag(step, "packages_installed") ? OVERRIDES NO_PACKAGES : OVERRIDES, err);
+	return target_write_text(target, DEFAULTS_PATH, 0644, defaults, err);
 }
 
-static int run_stages(const struct site *site, struct err *err)
+static int run_stages(const struct target *target, const char *overrides, struct err *err)
 {
+	AUTO_FREE char *path = xasprintf("%s/cloud.cfg", target->run_dir);
+	AUTO_FREE char *variable = xasprintf("CLOUD_CFG=%s", path);
+
+	if (target_write_text(target, path, 0644, overrides, err) < 0)
+		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(stages); i++) {
 		const struct tool stage = { .argv = stages[i].argv,
 					    .name = stages[i].name,
-					    .variable = "CLOUD_CFG=" OVERRIDES_PATH };
+					    .variable = variable };
 
-		if (tool_run(site, &stage, err) < 0 ||
-		    network_refresh_bundle(NETWORK_DIR, "/etc", err) < 0)
+		if (tool_run(target, &stage, err) < 0 ||
+		    target->reload_certificates(target, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int step_delegate(const struct site *site, const struct msg *step, struct err *err)
+int step_delegate(const struct target *target, const struct msg *step, struct err *err)
 {
-	AUTO_FREE char *program = site_path(site, PROGRAM);
+	AUTO_FREE char *program = target_path(target, PROGRAM);
+	const char *overrides =
+		step_flag(step, "packages_installed") ? OVERRIDES NO_PACKAGES : OVERRIDES;
 	char hostname[HOST_NAME_MAX + 1] = "";
 
 	if (access(program, X_OK) < 0) {
@@ -98,14 +99,15 @@ int step_delegate(const struct site *site, const struct msg *step, struct err *e
 		return err_hint(err,
 				"Add `packages: [cloud-init]` to the file, or remove the key.");
 	}
-	if (guard_check(err) < 0)
+	if (target->check_is_guest(err) < 0)
 		return -1;
-	/* Each boot starts with the task's name, so cloud-init must not think its own still set. */
+	/* Each boot resets the host name to the task's, so cloud-init must forget that it set one.
+	 */
 	unlink(LAST_HOSTNAME);
 	gethostname(hostname, sizeof(hostname));
-	if (write_seed(site, step, hostname, err) < 0 || run_stages(site, err) < 0)
+	if (write_seed(target, step, hostname, err) < 0 || run_stages(target, overrides, err) < 0)
 		return -1;
 	/* With no name server, only /etc/hosts can resolve the name that it chose. */
 	gethostname(hostname, sizeof(hostname));
-	return etc_set_hostname("/etc", hostname, NULL, err);
+	return target->record_hostname("/etc", hostname, NULL, err);
 }

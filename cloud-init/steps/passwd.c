@@ -10,9 +10,9 @@
 
 DEFINE_AUTO(FILE, fclose)
 
-static FILE *open_table(const struct site *site, const char *name)
+static FILE *open_table(const struct target *target, const char *name)
 {
-	AUTO_FREE char *path = site_path(site, name);
+	AUTO_FREE char *path = target_path(target, name);
 
 	return fopen(path, "re");
 }
@@ -27,9 +27,9 @@ static bool parse_id(const char *text, id_t *out)
 	return true;
 }
 
-bool lookup_login(const struct site *site, const char *name, struct login *out)
+bool passwd_find_user(const struct target *target, const char *name, struct account *out)
 {
-	AUTO(fclose_ptr) FILE *table = open_table(site, "/etc/passwd");
+	AUTO(fclose_ptr) FILE *table = open_table(target, "/etc/passwd");
 	const struct passwd *entry;
 
 	while (table && (entry = fgetpwent(table))) {
@@ -43,19 +43,19 @@ bool lookup_login(const struct site *site, const char *name, struct login *out)
 	return false;
 }
 
-bool lookup_uid(const struct site *site, const char *name, uid_t *out)
+bool passwd_find_uid(const struct target *target, const char *name, uid_t *out)
 {
-	struct login login;
+	struct account account;
 
-	if (!lookup_login(site, name, &login))
+	if (!passwd_find_user(target, name, &account))
 		return parse_id(name, out);
-	*out = login.uid;
+	*out = account.uid;
 	return true;
 }
 
-bool lookup_gid(const struct site *site, const char *name, gid_t *out)
+bool passwd_find_gid(const struct target *target, const char *name, gid_t *out)
 {
-	AUTO(fclose_ptr) FILE *table = open_table(site, "/etc/group");
+	AUTO(fclose_ptr) FILE *table = open_table(target, "/etc/group");
 	const struct group *entry;
 
 	while (table && (entry = fgetgrent(table))) {

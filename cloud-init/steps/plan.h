@@ -3,10 +3,10 @@
 
 #include "common/wire/msg.h"
 
-/* Moves the next step's fields out of rest, in place of what step held. False at the end. */
+/* Reads the next step from rest into *step. Returns false at the end of the plan. */
 bool plan_next_step(struct cursor *rest, struct msg *step);
 
-/* A field that the step must have. */
+/* Gets a field, and fails if the step lacks it. */
 int step_text(const struct msg *step, const char *key, const char **out, struct err *err);
 
 /* Appends the step's content, decoded. */

@@ -4,7 +4,9 @@
 #include "cloud-init/steps/plan.h"
 #include "cloud-init/steps/target.h"
 
-typedef int step_fn(const struct site *site, const struct msg *step, struct err *err);
+#define STEPS_INSTANCE_ID "vmrun" /* cloud-init's name for this machine */
+
+typedef int step_fn(const struct target *target, const struct msg *step, struct err *err);
 
 step_fn step_file, step_script;                      /* files.c */
 step_fn step_hostname, step_timezone, step_ca_certs; /* machine.c */

@@ -11,24 +11,24 @@
 
 #define SUDOERS "/etc/sudoers"
 #define SUDOERS_DIR SUDOERS ".d"
-#define SUDOERS_OURS SUDOERS_DIR "/90-cloud-init-users"
+#define SUDOERS_RULES SUDOERS_DIR "/90-cloud-init-users"
 
 #define BLANKS " \t\r\n"
 
-static int append_sudoers(const struct site *site, const char *path, const struct buf *lines,
+static int append_sudoers(const struct target *target, const char *path, const struct buf *lines,
 			  struct err *err)
 {
-	const struct site_file file = { .path = path, .mode = 0440, .append = true };
+	const struct target_file file = { .path = path, .mode = 0440, .append = true };
 
-	return site_write(site, &file, lines, err);
+	return target_write(target, &file, lines, err);
 }
 
-static int include_sudoers_dir(const struct site *site, struct err *err)
+static int include_sudoers_dir(const struct target *target, struct err *err)
 {
-	AUTO_FREE char *dir = site_path(site, SUDOERS_DIR);
+	AUTO_FREE char *dir = target_path(target, SUDOERS_DIR);
 	AUTO(buf_free) struct buf text = { 0 };
 
-	if (site_read(site, SUDOERS, &text, err) < 0 || dir_make(dir, 0755, err) < 0)
+	if (target_read(target, SUDOERS, &text, err) < 0 || dir_make(dir, 0755, err) < 0)
 		return -1;
 	if (chmod(dir, 0750) < 0)
 		return err_sys(err, "cannot set the mode of " SUDOERS_DIR);
@@ -36,13 +36,13 @@ static int include_sudoers_dir(const struct site *site, struct err *err)
 		return 0;
 	buf_truncate(&text, 0);
 	buf_puts(&text, "\n#includedir " SUDOERS_DIR "\n");
-	return append_sudoers(site, SUDOERS, &text, err);
+	return append_sudoers(target, SUDOERS, &text, err);
 }
 
-int access_add_sudo_rules(const struct site *site, const char *user, const struct strv *rules,
-			  struct err *err)
+int sudo_add_rules(const struct target *target, const char *user, const struct strv *rules,
+		   struct err *err)
 {
-	AUTO_FREE char *path = site_path(site, SUDOERS_OURS);
+	AUTO_FREE char *path = target_path(target, SUDOERS_RULES);
 	AUTO(buf_free) struct buf lines = { 0 };
 
 	if (rules->len == 0)
@@ -52,9 +52,9 @@ int access_add_sudo_rules(const struct site *site, const char *user, const struc
 	buf_printf(&lines, "\n# User rules for %s\n", user);
 	for (size_t i = 0; i < rules->len; i++)
 		buf_printf(&lines, "%s %s\n", user, rules->items[i]);
-	if (include_sudoers_dir(site, err) < 0)
+	if (include_sudoers_dir(target, err) < 0)
 		return -1;
-	return append_sudoers(site, SUDOERS_OURS, &lines, err);
+	return append_sudoers(target, SUDOERS_RULES, &lines, err);
 }
 
 static const char *next_word(const char *text)
@@ -64,7 +64,7 @@ static const char *next_word(const char *text)
 }
 
 /* The word after the key's type, which options may precede. NULL if the line holds no key. */
-static char *key_of(const char *line)
+static char *extract_key(const char *line)
 {
 	const char *word = line + strspn(line, BLANKS);
 
@@ -82,13 +82,13 @@ static char *key_of(const char *line)
 	return NULL;
 }
 
-static void put_key(struct strv *lines, const char *line)
+static void add_or_replace_key(struct strv *lines, const char *line)
 {
-	AUTO_FREE char *key = key_of(line);
+	AUTO_FREE char *key = extract_key(line);
 	bool replaced = false;
 
 	for (size_t i = 0; key && i < lines->len; i++) {
-		AUTO_FREE char *other = key_of(lines->items[i]);
+		AUTO_FREE char *other = extract_key(lines->items[i]);
 
 		if (other && str_eq(other, key)) {
 			str_replace(&lines->items[i], line);
@@ -99,31 +99,31 @@ static void put_key(struct strv *lines, const char *line)
 		strv_push(lines, line);
 }
 
-static int merge_keys(const struct site *site, const char *path, const struct strv *keys,
+static int merge_keys(const struct target *target, const char *path, const struct strv *keys,
 		      struct err *err)
 {
 	AUTO(strv_free) struct strv lines = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
 
-	if (site_read(site, path, &text, err) < 0)
+	if (target_read(target, path, &text, err) < 0)
 		return -1;
 	strv_split(&lines, buf_str(&text), text.len, '\n');
 	for (size_t i = 0; i < keys->len; i++)
-		put_key(&lines, keys->items[i]);
+		add_or_replace_key(&lines, keys->items[i]);
 	buf_truncate(&text, 0);
 	for (size_t i = 0; i < lines.len; i++) {
 		buf_puts(&text, lines.items[i]);
 		buf_chomp(&text);
 		buf_puts(&text, "\n");
 	}
-	return site_write(site, &(struct site_file){ .path = path }, &text, err);
+	return target_write(target, &(struct target_file){ .path = path }, &text, err);
 }
 
 /* Makes a private folder or empty file for the user, unless there is one. */
-static int provide(const struct site *site, const char *name, mode_t type,
-		   const struct login *owner, struct err *err)
+static int create_if_missing(const struct target *target, const char *name, mode_t type,
+			     const struct account *owner, struct err *err)
 {
-	AUTO_FREE char *path = site_path(site, name);
+	AUTO_FREE char *path = target_path(target, name);
 
 	if (file_exists(path))
 		return 0;
@@ -133,23 +133,24 @@ static int provide(const struct site *site, const char *name, mode_t type,
 	return 0;
 }
 
-int access_add_ssh_keys(const struct site *site, const char *user, const struct strv *keys,
-			struct err *err)
+int ssh_add_keys(const struct target *target, const char *user, const struct strv *keys,
+		 struct err *err)
 {
 	AUTO_FREE char *home = NULL;
 	AUTO_FREE char *dir = NULL;
 	AUTO_FREE char *file = NULL;
-	struct login login;
+	struct account account;
 
 	if (keys->len == 0)
 		return 0;
-	if (!lookup_login(site, user, &login))
+	if (!passwd_find_user(target, user, &account))
 		return err_set(err, "there is no user '%s'", user);
-	home = site_path(site, login.home);
-	dir = xasprintf("%s/.ssh", login.home);
+	home = target_path(target, account.home);
+	dir = xasprintf("%s/.ssh", account.home);
 	file = xasprintf("%s/authorized_keys", dir);
-	if (dir_make(home, 0755, err) < 0 || provide(site, dir, S_IFDIR, &login, err) < 0 ||
-	    provide(site, file, S_IFREG, &login, err) < 0)
+	if (dir_make(home, 0755, err) < 0 ||
+	    create_if_missing(target, dir, S_IFDIR, &account, err) < 0 ||
+	    create_if_missing(target, file, S_IFREG, &account, err) < 0)
 		return -1;
-	return merge_keys(site, file, keys, err);
+	return merge_keys(target, file, keys, err);
 }

@@ -9,24 +9,24 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 
-char *site_path(const struct site *site, const char *path)
+char *target_path(const struct target *target, const char *path)
 {
-	return xasprintf("%s%s", site->root, path);
+	return xasprintf("%s%s", target->root, path);
 }
 
-int site_read(const struct site *site, const char *path, struct buf *out, struct err *err)
+int target_read(const struct target *target, const char *path, struct buf *out, struct err *err)
 {
-	AUTO_FREE char *full = site_path(site, path);
+	AUTO_FREE char *full = target_path(target, path);
 
-	return file_read(full, SITE_FILE_MAX, out, err) < 0 && err->code != ENOENT ? -1 : 0;
+	return file_read(full, TARGET_FILE_MAX, out, err) < 0 && err->code != ENOENT ? -1 : 0;
 }
 
-int site_write(const struct site *site, const struct site_file *file, const struct buf *content,
-	       struct err *err)
+int target_write(const struct target *target, const struct target_file *file,
+		 const struct buf *content, struct err *err)
 {
 	/* Without O_NONBLOCK, a FIFO that nobody reads would hold the launch up. */
 	const int flags = O_WRONLY | O_CREAT | O_NONBLOCK | O_NOCTTY | O_CLOEXEC;
-	AUTO_FREE char *path = site_path(site, file->path);
+	AUTO_FREE char *path = target_path(target, file->path);
 	AUTO_FREE char *copy = xstrdup(path);
 	AUTO_FD int fd = -1;
 
@@ -40,12 +40,12 @@ int site_write(const struct site *site, const struct site_file *file, const stru
 	return 0;
 }
 
-int site_write_text(const struct site *site, const char *path, mode_t mode, const char *text,
-		    struct err *err)
+int target_write_text(const struct target *target, const char *path, mode_t mode, const char *text,
+		      struct err *err)
 {
-	const struct site_file file = { .path = path, .mode = mode, .set_mode = true };
+	const struct target_file file = { .path = path, .mode = mode, .set_mode = true };
 	AUTO(buf_free) struct buf content = { 0 };
 
 	buf_puts(&content, text);
-	return site_write(site, &file, &content, err);
+	return target_write(target, &file, &content, err);
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -13,15 +14,10 @@
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "common/text/units.h"
-#include "images/guest/command/image_env.h"
-#include "images/guest/layout.h"
-#include "images/guest/network/network.h"
-#include "images/guest/system/oom.h"
-#include "images/guest/system/user.h"
 
 #define READ_CHUNK 65536
 
-/* After a failure: for a `tee` to pass on the last words, or for a killed program to go. */
+/* After a failure: how long to wait for late output, or for a killed program to exit. */
 #define LINGER_MS 1000
 
 /* Standard output and error, as one stream. */
@@ -40,9 +36,9 @@ static void output_close(struct output *output)
 }
 
 /* Returns the end to write to. */
-static int output_open(struct output *output, const struct site *site, struct err *err)
+static int output_open(struct output *output, const struct target *target, struct err *err)
 {
-	AUTO_FREE char *log = site_path(site, USERDATA_LOG_PATH);
+	AUTO_FREE char *log = target_path(target, TOOL_LOG_PATH);
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
@@ -52,7 +48,7 @@ static int output_open(struct output *output, const struct site *site, struct er
 	return ends[1];
 }
 
-static void output_take(struct output *output, size_t len)
+static void output_read(struct output *output, size_t len)
 {
 	struct buf *tail = &output->tail;
 	ssize_t n = fd_read_some(output->pipe, tail, len);
@@ -77,26 +73,26 @@ static void output_drain(struct output *output, int64_t deadline)
 	int waiting = 0;
 
 	if (output->pipe >= 0 && ioctl(output->pipe, FIONREAD, &waiting) == 0 && waiting > 0)
-		output_take(output, waiting);
+		output_read(output, waiting);
 	while (output->pipe >= 0 && clock_wait_fd(output->pipe, POLLIN, deadline) == 0) {
-		output_take(output, READ_CHUNK);
+		output_read(output, READ_CHUNK);
 		if (clock_left_ms(deadline) == 0)
 			break;
 	}
 }
 
-/* A daemon that kept the pipe would die of its next line if nobody read it. */
-static void output_leave_reader(struct output *output)
+/* Leaves a process to read the pipe, or a daemon that inherited it would die of SIGPIPE. */
+static void output_leave_reader(struct output *output, const struct target *target)
 {
 	struct err ignored;
 
 	if (output->pipe < 0 || fork() != 0)
 		return;
-	/* In a session of its own, quiesce() ends it; but only by force, after the daemon. */
+	/* The guest ends other sessions with SIGTERM, then SIGKILL. Outlive the daemon. */
 	signal(SIGHUP, SIG_IGN);
 	signal(SIGTERM, SIG_IGN);
 	setsid();
-	oom_expose(&ignored);
+	target->prepare_child(&ignored);
 	output->pipe = dup2(output->pipe, STDIN_FILENO);
 	output->log = dup2(output->log, STDOUT_FILENO);
 	close_range(STDERR_FILENO, ~0U, 0);
@@ -137,25 +133,21 @@ static int open_input(const char *text, struct err *err)
 
 static int enter_session(void *context, struct err *err)
 {
-	(void)context;
-	return setsid() < 0 ? err_sys(err, "cannot start a session") : oom_expose(err);
+	const struct target *target = context;
+
+	return setsid() < 0 ? err_sys(err, "cannot start a session") : target->prepare_child(err);
 }
 
-static pid_t start(const struct site *site, const struct tool *tool, struct output *output,
+static pid_t start(const struct target *target, const struct tool *tool, struct output *output,
 		   struct err *err)
 {
-	AUTO_FREE char *network_dir = site_path(site, NETWORK_DIR);
-	AUTO_FREE char *image_dir = site_path(site, IMAGE_ENV_DIR);
-	AUTO(user_free) struct user root = user_root();
 	AUTO(strv_free) struct strv env = { 0 };
-	AUTO_FD int out = output_open(output, site, err);
+	AUTO_FD int out = output_open(output, target, err);
 	AUTO_FD int in = SPAWN_NULL;
 
 	if (out < 0 || (tool->input && (in = open_input(tool->input, err)) < 0))
 		return -1;
-	user_environment(&root, &env);
-	image_env_load(image_dir, &env);
-	network_environment(network_dir, &env);
+	target->list_variables(target, &env);
 	if (tool->variable)
 		strv_push(&env, tool->variable);
 	return spawn_start(&(struct spawn){ .argv = tool->argv,
@@ -164,56 +156,57 @@ static pid_t start(const struct site *site, const struct tool *tool, struct outp
 					    .dir = "/",
 					    .fds = { in, out, out },
 					    .fd_count = 3,
-					    .prepare = enter_session },
+					    .prepare = enter_session,
+					    .context = (void *)target },
 			   err);
 }
 
-/* Takes the program's output until it ends. Returns above 0 then, 0 at the deadline, or -1. */
-static int follow(pid_t pid, struct output *output, int64_t deadline)
+/* Reads the program's output until it ends. Returns above 0 then, 0 at the deadline, or -1. */
+static int read_until_exit(pid_t pid, struct output *output, int64_t deadline)
 {
 	int event;
 
 	while ((event = spawn_poll(pid, output->pipe, deadline)) == SPAWN_READABLE)
-		output_take(output, READ_CHUNK);
+		output_read(output, READ_CHUNK);
 	return event;
 }
 
-static int await(const struct site *site, const char *name, pid_t pid, struct output *output,
-		 struct err *err)
+static int wait_for_tool(const struct target *target, const char *name, pid_t pid,
+			 struct output *output, struct err *err)
 {
-	int ended = follow(pid, output, site->deadline);
+	int ended = read_until_exit(pid, output, target->deadline);
 	int status;
 
 	if (ended < 0)
 		return err_sys(err, "cannot watch %s", name);
 	if (!ended) {
 		killpg(pid, SIGKILL);
-		if (follow(pid, output, clock_deadline(LINGER_MS)) > 0)
+		if (read_until_exit(pid, output, clock_deadline(LINGER_MS)) > 0)
 			spawn_wait(pid, err);
 		return err_set(err, "%s was stopped, since user-data may take only %s", name,
-			       units_duration(site->timeout_ms).text);
+			       units_duration(target->timeout_ms).text);
 	}
 	status = spawn_wait(pid, err);
 	return status > 0 ? err_set(err, "%s exited with status %d", name, status) : status;
 }
 
-int tool_run(const struct site *site, const struct tool *tool, struct err *err)
+int tool_run(const struct target *target, const struct tool *tool, struct err *err)
 {
 	AUTO(output_close) struct output output = { .pipe = -1, .log = -1 };
-	pid_t pid = start(site, tool, &output, err);
+	pid_t pid = start(target, tool, &output, err);
 	int result;
 
 	if (pid < 0)
 		return -1;
-	result = await(site, tool->name ?: tool->argv[0], pid, &output, err);
+	result = wait_for_tool(target, tool->name ?: tool->argv[0], pid, &output, err);
 	output_drain(&output, clock_deadline(result < 0 ? LINGER_MS : 0));
-	output_leave_reader(&output);
+	output_leave_reader(&output, target);
 	if (result < 0)
 		quote_tail(&output, err);
 	return result;
 }
 
-int tool_call(const struct site *site, const char *const *argv, struct err *err)
+int tool_call(const struct target *target, const char *const *argv, struct err *err)
 {
-	return tool_run(site, &(struct tool){ .argv = argv }, err);
+	return tool_run(target, &(struct tool){ .argv = argv }, err);
 }

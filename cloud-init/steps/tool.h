@@ -1,11 +1,12 @@
 /*
- * Runs a step's programs: as root, in /, with the variables that commands get. What they print goes
- * to USERDATA_LOG_PATH, as far as the disk allows.
+ * Runs a step's programs: as root, in /, with the target's variables. What they print goes
+ * to TOOL_LOG_PATH, as far as the disk allows.
  */
 #pragma once
 
 #include "cloud-init/steps/target.h"
 
+#define TOOL_LOG_PATH "/var/log/vmrun-user-data.log"
 #define TOOL_LOG_MAX (16 << 20)
 
 /* The end of the output that an error quotes. */
@@ -21,9 +22,9 @@ struct tool {
 
 /*
  * Returns when the program has ended, even if it left others running. Any status but 0 is an error,
- * and so is the site's deadline, at which its process group is killed.
+ * and so is the target's deadline, at which its process group is killed.
  */
-int tool_run(const struct site *site, const struct tool *tool, struct err *err);
+int tool_run(const struct target *target, const struct tool *tool, struct err *err);
 
-/* The same, for a tool that is only an argv. */
-int tool_call(const struct site *site, const char *const *argv, struct err *err);
+/* Short for tool_run() with only argv set. */
+int tool_call(const struct target *target, const char *const *argv, struct err *err);

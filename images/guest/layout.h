@@ -22,11 +22,6 @@
 #define SAVE_RUN_DIR RUN_DIR "/save"
 #define SAVE_DISK_DIR "/var/lib/vmrun"
 
-#define USERDATA_SCRIPT_PATH RUN_DIR "/user-data"
-#define USERDATA_KEPT_PATH "/var/lib/vmrun-every-boot"
-#define USERDATA_LOG_PATH "/var/log/vmrun-user-data.log"
-#define USERDATA_INSTANCE_ID "vmrun"
-
 #define LFS_FILTER_NAME "vmrun-lfs"
 #define LFS_FILTER_PATH RUN_DIR "/" LFS_FILTER_NAME
 

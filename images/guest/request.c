@@ -24,6 +24,7 @@
 #include "images/guest/system/etc.h"
 #include "images/guest/system/guard.h"
 #include "images/guest/system/quiesce.h"
+#include "images/guest/userdata.h"
 
 #define NS_PER_S 1000000000
 #define GRACE_MAX_MS (60 * 60 * 1000)
@@ -172,9 +173,13 @@ static int handle_dial(struct request *request, struct err *err)
 
 static int handle_user_data(struct request *request, struct err *err)
 {
-	if (request->msg.body.len == 0)
-		return userdata_repeat("", USERDATA_LATER_BOOT_MS, err);
-	if (userdata_apply("", &request->msg, USERDATA_FIRST_BOOT_MS, err) < 0)
+	bool has_plan = request->msg.body.len > 0;
+	const struct target guest =
+		userdata_target("", has_plan ? USERDATA_FIRST_BOOT_MS : USERDATA_LATER_BOOT_MS);
+
+	if (!has_plan)
+		return steps_repeat(&guest, err);
+	if (steps_apply(&guest, &request->msg, err) < 0)
 		return -1;
 	saving_note_start();
 	/* It is not applied again, so a crash must not undo it. */

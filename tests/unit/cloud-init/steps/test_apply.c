@@ -1,17 +1,55 @@
 #include <sys/stat.h>
 
 #include "cloud-init/steps/apply.h"
+#include "cloud-init/steps/tool.h"
 #include "common/base/str.h"
+#include "common/os/clock.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
-#include "images/guest/layout.h"
-#include "images/guest/network/network.h"
 #include "tests/unit/support/test.h"
 
 #define TIMEOUT_MS 60000
 
-#define CERTIFICATE(body) "-----BEGIN CERTIFICATE-----\n" body "\n-----END CERTIFICATE-----\n"
+static int certificate_reloads;
+
+static void list_variables(const struct target *target, struct strv *env)
+{
+	(void)target;
+	strv_extend(env, ARGV("PATH=/usr/bin:/bin", "GIVEN=yes"));
+}
+
+static int prepare_child(struct err *err)
+{
+	(void)err;
+	return 0;
+}
+
+static int reload_certificates(const struct target *target, struct err *err)
+{
+	(void)target, (void)err;
+	certificate_reloads++;
+	return 0;
+}
+
+static int refuse_to_be_a_guest(struct err *err)
+{
+	return err_set(err, "not a guest");
+}
+
+static struct target target_at(const char *root, int timeout_ms)
+{
+	return (struct target){
+		.root = root,
+		.run_dir = "/run",
+		.timeout_ms = timeout_ms,
+		.deadline = clock_deadline(timeout_ms),
+		.list_variables = list_variables,
+		.prepare_child = prepare_child,
+		.reload_certificates = reload_certificates,
+		.check_is_guest = refuse_to_be_a_guest,
+	};
+}
 
 static void add_content(struct msg *plan, const struct buf *plain)
 {
@@ -42,11 +80,12 @@ static void add_fields(struct msg *plan, const char *root, const char *const *fi
 
 static int apply_within(const char *root, int timeout_ms, const char *const *fields)
 {
+	const struct target target = target_at(root, timeout_ms);
 	AUTO(msg_free) struct msg plan = { 0 };
 
 	umask(022);
 	add_fields(&plan, root, fields);
-	return userdata_apply(root, &plan, timeout_ms, &test_err);
+	return steps_apply(&target, &plan, &test_err);
 }
 
 #define apply(...) apply_within(*state, TIMEOUT_MS, ARGV(__VA_ARGS__))
@@ -109,29 +148,13 @@ static void does_not_wait_for_a_fifo(void **state)
 	assert_fails(apply("step=file", "path=/fifo", "mode=644"), "cannot write /fifo");
 }
 
-static void gives_scripts_the_network(void **state)
+static void runs_scripts_as_the_target_says(void **state)
 {
-	AUTO_FREE char *dir = xasprintf("%s" NETWORK_DIR, (char *)*state);
-
-	assert_ok(dir_make(dir, 0755, &test_err));
+	certificate_reloads = 0;
 	assert_ok(dir_make("var/log", 0755, &test_err));
-	assert_ok(network_configure(dir, "etc", &(struct msg){ 0 }, &test_err));
-	assert_ok(apply(SCRIPT("pwd; cat; echo $HOME $https_proxy >&2")));
-	assert_file("." USERDATA_LOG_PATH, 0640, "/\n/root http://127.0.0.1:3128\n");
-}
-
-static void lets_commands_see_new_certificates(void **state)
-{
-	AUTO_FREE char *dir = xasprintf("%s" NETWORK_DIR, (char *)*state);
-	AUTO(msg_free) struct msg network = { 0 };
-
-	msg_add(&network, "ca", CERTIFICATE("AAAA"));
-	test_write("etc/ssl/certs/ca-certificates.crt", CERTIFICATE("BBBB"));
-	test_write("new", CERTIFICATE("CCCC"));
-	assert_ok(dir_make(dir, 0755, &test_err));
-	assert_ok(network_configure(dir, "etc", &network, &test_err));
-	assert_ok(apply(SCRIPT("cp 'ROOT/new' 'ROOT/etc/ssl/certs/ca-certificates.crt'")));
-	assert_file("." NETWORK_DIR "/ca.pem", 0644, CERTIFICATE("CCCC") CERTIFICATE("AAAA"));
+	assert_ok(apply(SCRIPT("pwd; cat; echo $GIVEN $INSTANCE_ID >&2")));
+	assert_file("." TOOL_LOG_PATH, 0640, "/\nyes vmrun\n");
+	assert_int_equal(certificate_reloads, 1);
 }
 
 static void quotes_the_end_of_the_output(void **state)
@@ -163,11 +186,13 @@ static void stops_a_script_at_the_deadline(void **state)
 
 static void repeats_only_what_every_boot_needs(void **state)
 {
-	assert_ok(userdata_repeat(*state, TIMEOUT_MS, &test_err));
+	const struct target target = target_at(*state, TIMEOUT_MS);
+
+	assert_ok(steps_repeat(&target, &test_err));
 	assert_ok(apply(SCRIPT("mkdir 'ROOT/once'"), "title=first", "every_boot=1",
 			SCRIPT("echo a >>'ROOT/order'"), "every_boot=0",
 			SCRIPT("echo b >>'ROOT/order'"), "every_boot=1"));
-	assert_fails(userdata_repeat(*state, TIMEOUT_MS, &test_err), "first: the script exited");
+	assert_fails(steps_repeat(&target, &test_err), "first: the script exited");
 	assert_file("order", 0644, "a\nb\nb\n");
 }
 
@@ -226,8 +251,7 @@ int main(void)
 		scratch_test(writes_appends_and_follows_links),
 		scratch_test(stops_at_the_first_failure),
 		scratch_test(does_not_wait_for_a_fifo),
-		scratch_test(gives_scripts_the_network),
-		scratch_test(lets_commands_see_new_certificates),
+		scratch_test(runs_scripts_as_the_target_says),
 		scratch_test(quotes_the_end_of_the_output),
 		scratch_test(lets_a_daemon_keep_its_output),
 		scratch_test(stops_a_script_at_the_deadline),
