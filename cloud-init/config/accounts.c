@@ -7,7 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 
 #define ACCOUNT_NAME_MAX 32 /* useradd's */
 
@@ -19,9 +19,9 @@ static int check_name(const char *name, const struct node *node, struct err *err
 		valid = (!isascii(*c) || isgraph(*c)) && !strchr(":,/", *c);
 	if (valid)
 		return 0;
-	if (slip_check_colon(name, err) < 0)
+	if (hint_check_colon(name, err) < 0)
 		return node_blame(node, err);
-	err_format(err, 0, "'%s' cannot name a user or a group", slip_excerpt(name).text);
+	err_format(err, 0, "'%s' cannot name a user or a group", hint_excerpt(name).text);
 	err_add_line(err, "Use up to %d letters, digits, '_' and '-'.", ACCOUNT_NAME_MAX);
 	return node_blame(node, err);
 }

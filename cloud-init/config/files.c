@@ -9,7 +9,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 
 #define DEFAULT_MODE 0644
 #define MODE_FIX "Write the mode in octal and in quotes, such as '0644'."
@@ -80,7 +80,7 @@ static int read_mode(const struct node *node, unsigned long *mode, struct err *e
 		return 0;
 	trimmed = cc_trim(text);
 	if (!parse_mode(trimmed, number ? 0 : 8, mode))
-		err_format(err, 0, "'%s' is not a file's mode", slip_excerpt(text).text);
+		err_format(err, 0, "'%s' is not a file's mode", hint_excerpt(text).text);
 	else if (number && lacks_leading_zero(text, *mode))
 		err_format(err, 0, "cloud-init reads %s as decimal, which is the mode %04lo", text,
 			   *mode);

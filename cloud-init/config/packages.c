@@ -5,7 +5,7 @@
 #include "cloud-init/config/scalar.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 
 /* A name, with apt's ways to give an architecture, a version, a release or a wildcard. */
 static bool is_package(const char *text)
@@ -41,7 +41,7 @@ static int read_package(const struct node *node, struct strv *packages, struct e
 		return -1;
 	package = xasprintf("%s%s%s", name, *version ? "=" : "", version);
 	if (!is_package(package)) {
-		err_format(err, 0, "'%s' is not a package's name", slip_excerpt(package).text);
+		err_format(err, 0, "'%s' is not a package's name", hint_excerpt(package).text);
 		return cc_refuse(node, "Give each package an item of its own.", err);
 	}
 	strv_push_owned(packages, take_ptr(&package));

@@ -6,7 +6,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/suggest.h"
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 
 void cc_step(struct cc_plan *plan, const char *kind, const struct node *node, bool every_boot)
 {
@@ -51,7 +51,7 @@ void cc_leave(struct cc_plan *plan, const char *section, const struct node *node
 	plan->foreign_line = node->line;
 	free(plan->foreign_key);
 	plan->foreign_key = xasprintf("%s%s%s", section ?: "", section ? "." : "",
-				      *node->key ? slip_excerpt(node->key).text : "\"\"");
+				      *node->key ? hint_excerpt(node->key).text : "\"\"");
 }
 
 int cc_leave_unknown(struct cc_plan *plan, const char *section, const struct node *node,
@@ -59,7 +59,7 @@ int cc_leave_unknown(struct cc_plan *plan, const char *section, const struct nod
 {
 	const char *near = suggest(node->key, keys);
 
-	if (slip_check_colon(node->key, err) < 0)
+	if (hint_check_colon(node->key, err) < 0)
 		return node_blame(node, err);
 	if (near) {
 		err_format(err, 0, "unknown key, which cloud-init would ignore");

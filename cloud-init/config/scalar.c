@@ -7,7 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 
 #define SIXTIES "(:[0-5]?[0-9])+"
 #define EXPONENT "([eE][-+][0-9]+)?"
@@ -78,7 +78,7 @@ int cc_refuse(const struct node *node, const char *fix, struct err *err)
 
 static int refuse_type(const struct node *node, struct err *err)
 {
-	struct slip_excerpt value = slip_excerpt(node->text);
+	struct hint_excerpt value = hint_excerpt(node->text);
 
 	err_format(err, 0, "cloud-init reads %s as %s, not as text", value.text,
 		   types[cc_type_of(node)].noun);

@@ -7,7 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 
 #define FQDN_MAX 253
 
@@ -26,7 +26,7 @@ static int read_host(const struct node *node, const char **name, struct err *err
 		return -1;
 	if (is_word(*name, "-_.") && strlen(*name) <= FQDN_MAX)
 		return 0;
-	err_format(err, 0, "'%s' is not a host's name", slip_excerpt(*name).text);
+	err_format(err, 0, "'%s' is not a host's name", hint_excerpt(*name).text);
 	return cc_refuse(node, "Use letters, digits, '-' and '.'.", err);
 }
 
@@ -66,7 +66,7 @@ int cc_timezone(struct cc_plan *plan, const struct node *config, struct err *err
 	if (cc_string(node, &zone, err) < 0)
 		return -1;
 	if (!is_word(zone, "/_+-")) {
-		err_format(err, 0, "'%s' is not a time zone's name", slip_excerpt(zone).text);
+		err_format(err, 0, "'%s' is not a time zone's name", hint_excerpt(zone).text);
 		return cc_refuse(node, "Give one such as UTC or America/New_York.", err);
 	}
 	if (*zone) {

@@ -8,7 +8,7 @@
 #include "common/base/str.h"
 #include "common/wire/guest.h"
 #include "common/wire/userdata.h"
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 #include "common/yaml/source.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
@@ -94,7 +94,7 @@ static int refuse_header(const struct node *place, const char *text, struct err 
 	AUTO_FREE char *line = xstrndup(text, strcspn(text, "\n"));
 
 	if (*text)
-		err_format(err, 0, "user-data cannot start with '%s'", slip_excerpt(line).text);
+		err_format(err, 0, "user-data cannot start with '%s'", hint_excerpt(line).text);
 	else
 		err_format(err, 0, "there is no user-data in the file");
 	err_add_line(err, "Make the first line '#cloud-config', or '#!/bin/sh' for a script.");

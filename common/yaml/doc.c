@@ -9,7 +9,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 #include "common/yaml/source.h"
 
 #define STANDARD_TAG "tag:yaml.org,2002:"
@@ -109,7 +109,7 @@ static int advance(struct reader *r, const char *key)
 	yaml_event_delete(&r->event);
 	if (yaml_parser_parse(&r->parser, &r->event))
 		return 0;
-	place.line = slip_explain(&r->parser, buf_str(&r->source), r->err);
+	place.line = hint_explain(&r->parser, buf_str(&r->source), r->err);
 	return node_blame(&place, r->err);
 }
 
@@ -156,7 +156,7 @@ static int read_alias(struct reader *r, struct node *node, size_t depth)
 
 	if (!target) {
 		err_format(r->err, 0, "'*%s' is an alias, but no such anchor is complete above it",
-			   slip_excerpt(name).text);
+			   hint_excerpt(name).text);
 		return refuse(r, node, "Quote it if it is text: \"*...\".");
 	}
 	*node = *target;
@@ -185,7 +185,7 @@ static int check_tag(struct reader *r, const struct node *node, const yaml_char_
 	if (!tag || (name && is_among(name, known)))
 		return 0;
 	err_format(r->err, 0, "unknown tag '%s%s' for this value", name ? "!!" : "",
-		   slip_excerpt(name ? name : (const char *)tag).text);
+		   hint_excerpt(name ? name : (const char *)tag).text);
 	return refuse(r, node, "Remove the tag, or quote the value if the '!' is part of it.");
 }
 
@@ -207,7 +207,7 @@ static int read_scalar(struct reader *r, struct node *node)
 		err_format(r->err, 0, "text cannot hold a NUL");
 		return refuse(r, node, "Remove the \\0, or use single quotes to keep it as typed.");
 	}
-	if (plain && slip_check_plain(text, r->err) < 0)
+	if (plain && hint_check_plain(text, r->err) < 0)
 		return node_blame(node, r->err);
 	if (tag_is(tag, YAML_NULL_TAG) ||
 	    (untyped && is_among(text, ARGV("", "~", "null", "Null", "NULL"))))
@@ -313,7 +313,7 @@ static int read_map(struct reader *r, struct node *map, size_t depth)
 		if (read_pair(r, map, depth + 1, &seen, &value) < 0)
 			return -1;
 		/* To YAML, {a:b} is one key with no value. */
-		if (braces && value.kind == NODE_NULL && slip_check_colon(value.key, r->err) < 0)
+		if (braces && value.kind == NODE_NULL && hint_check_colon(value.key, r->err) < 0)
 			return node_blame(&value, r->err);
 		if (value.key == merge_key)
 			merged = value;

@@ -1,4 +1,4 @@
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 
 #include <ctype.h>
 
@@ -16,11 +16,11 @@ static const char *const odd_spaces[] = {
 };
 static const char *const odd_dashes[] = { "\u2013 ", "\u2014 ", "\u2022 ", NULL };
 
-struct slip_excerpt slip_excerpt(const char *text)
+struct hint_excerpt hint_excerpt(const char *text)
 {
 	AUTO_FREE char *escaped = escape_dup(text, ESCAPE_LINE);
-	size_t len = strnlen(escaped, SLIP_EXCERPT_MAX);
-	struct slip_excerpt excerpt;
+	size_t len = strnlen(escaped, HINT_EXCERPT_MAX);
+	struct hint_excerpt excerpt;
 
 	while ((escaped[len] & 0xc0) == 0x80)
 		len--;
@@ -86,7 +86,7 @@ static int fail_odd_quotes(struct err *err)
 		    "Retype them as \" or '. To keep them, put straight quotes around the value.");
 }
 
-int slip_check_plain(const char *text, struct err *err)
+int hint_check_plain(const char *text, struct err *err)
 {
 	if (has_odd_space(text))
 		return fail(err, "a no-break or invisible space stands for an ordinary one",
@@ -99,7 +99,7 @@ int slip_check_plain(const char *text, struct err *err)
 	return 0;
 }
 
-int slip_check_colon(const char *text, struct err *err)
+int hint_check_colon(const char *text, struct err *err)
 {
 	size_t len = 0;
 
@@ -108,8 +108,8 @@ int slip_check_colon(const char *text, struct err *err)
 	if (len == 0 || text[len] != ':' || isspace((unsigned char)text[len + 1]) ||
 	    text[len + 1] == '\0' || str_after(text + len, "://"))
 		return 0;
-	err_format(err, 0, "no space after the colon in '%s'", slip_excerpt(text).text);
-	return err_hint(err, "Put a space after '%.*s:'.", (int)MIN(len, SLIP_EXCERPT_MAX), text);
+	err_format(err, 0, "no space after the colon in '%s'", hint_excerpt(text).text);
+	return err_hint(err, "Put a space after '%.*s:'.", (int)MIN(len, HINT_EXCERPT_MAX), text);
 }
 
 /* A copy of the line with this index; empty if there is none. */
@@ -142,10 +142,10 @@ static int check_line(const char *source, size_t index, struct err *err)
 		return 0;
 	if (memchr(line, '\t', content - line))
 		return fail(err, "a tab is used as indentation", "Indent with spaces.");
-	if (slip_check_plain(content, err) < 0)
+	if (hint_check_plain(content, err) < 0)
 		return -1;
 	/* In a list, host:port is a fine value. */
-	return memchr(line, '-', content - line) ? 0 : slip_check_colon(content, err);
+	return memchr(line, '-', content - line) ? 0 : hint_check_colon(content, err);
 }
 
 /* The nearest line above index that is neither blank nor a comment, or else index. */
@@ -187,7 +187,7 @@ static void explain_in_general(const char *problem, const char *context, struct 
 	err_add_line(err, "%s", fixes[i].fix);
 }
 
-size_t slip_explain(const yaml_parser_t *parser, const char *source, struct err *err)
+size_t hint_explain(const yaml_parser_t *parser, const char *source, struct err *err)
 {
 	const char *problem = parser->problem ? parser->problem : "out of memory";
 	const char *context = parser->context ? parser->context : "";

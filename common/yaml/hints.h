@@ -5,21 +5,21 @@
 
 #include "common/base/err.h"
 
-#define SLIP_EXCERPT_MAX 60
+#define HINT_EXCERPT_MAX 60
 
 /* Returned by value, so that a call can stand among printf's arguments. */
-struct slip_excerpt {
-	char text[SLIP_EXCERPT_MAX + sizeof("...")];
+struct hint_excerpt {
+	char text[HINT_EXCERPT_MAX + sizeof("...")];
 };
 
 /* The start of text, escaped to fit in one line of an error. */
-struct slip_excerpt slip_excerpt(const char *text);
+struct hint_excerpt hint_excerpt(const char *text);
 
 /* Fails if an unquoted scalar holds a word processor's stand-in for a quote, space or dash. */
-int slip_check_plain(const char *text, struct err *err);
+int hint_check_plain(const char *text, struct err *err);
 
 /* Fails if text starts like `key:value`. For text that stands where a key should. */
-int slip_check_colon(const char *text, struct err *err);
+int hint_check_colon(const char *text, struct err *err);
 
 /* Says why parser stopped in source, and returns the number of the line at fault. */
-size_t slip_explain(const yaml_parser_t *parser, const char *source, struct err *err);
+size_t hint_explain(const yaml_parser_t *parser, const char *source, struct err *err);

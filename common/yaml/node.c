@@ -8,12 +8,12 @@
 #include "common/text/suggest.h"
 #include "common/text/units.h"
 #include "common/yaml/doc.h"
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 
 int node_blame(const struct node *node, struct err *err)
 {
 	if (node->key)
-		err_prepend(err, "%s", slip_excerpt(node->key).text);
+		err_prepend(err, "%s", hint_excerpt(node->key).text);
 	return err_wrap(err, "%s:%zu", node->file, node->line);
 }
 
@@ -33,7 +33,7 @@ static void set_mismatch(const struct node *node, const char *wanted, struct err
 
 	if (node->kind == NODE_TEXT && !node->base64)
 		err_format(err, 0, "expected %s, found '%s'", wanted,
-			   slip_excerpt(node->text).text);
+			   hint_excerpt(node->text).text);
 	else
 		err_format(err, 0, "expected %s, found %s", wanted, kinds[node->kind]);
 }
@@ -75,7 +75,7 @@ int node_check_map(const struct node *node, const char *const *keys, struct err 
 {
 	if (is_absent(node))
 		return 0;
-	if (node->kind == NODE_TEXT && slip_check_colon(node->text, err) < 0)
+	if (node->kind == NODE_TEXT && hint_check_colon(node->text, err) < 0)
 		return node_blame(node, err);
 	if (node->kind != NODE_MAP)
 		return mismatch(node, "a map", "Write one 'key: value' on each line.", err);
@@ -84,7 +84,7 @@ int node_check_map(const struct node *node, const char *const *keys, struct err 
 
 		if (keys[index_of(item->key, keys)])
 			continue;
-		if (slip_check_colon(item->key, err) == 0) {
+		if (hint_check_colon(item->key, err) == 0) {
 			err_format(err, 0, "unknown key");
 			hint_words(item->key, keys, err);
 		}
@@ -177,7 +177,7 @@ int node_choice(const struct node *node, const char *const *choices, size_t *out
 		return -1;
 	index = index_of(node->text, choices);
 	if (!choices[index]) {
-		err_format(err, 0, "unknown value '%s'", slip_excerpt(node->text).text);
+		err_format(err, 0, "unknown value '%s'", hint_excerpt(node->text).text);
 		hint_words(node->text, choices, err);
 		return node_blame(node, err);
 	}

@@ -18,7 +18,7 @@
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "images/disk/reader.h"
-#include "images/disk/sieve.h"
+#include "images/disk/tar_filter.h"
 #include "images/disk/workspace.h"
 
 #define START_TIMEOUT_MS (5 * 60 * 1000)

@@ -1,4 +1,4 @@
-#include "images/disk/sieve.h"
+#include "images/disk/tar_filter.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -6,7 +6,7 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/program.h"
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 #include "images/recipe/recipe.h"
 
 #define SHIPPED_DIR "recipes"
@@ -26,7 +26,7 @@ int recipe_check_name(const char *name, struct err *err)
 	if (strspn(name, FIRST_BYTES) > 0 && !name[len] && len <= RECIPE_NAME_MAX &&
 	    !recipe_is_path(name))
 		return 0;
-	err_set(err, "'%s' cannot be an image's name", slip_excerpt(name).text);
+	err_set(err, "'%s' cannot be an image's name", hint_excerpt(name).text);
 	return err_hint(err,
 			"Use up to %d of a-z, 0-9, '.', '_' and '-', with a letter or digit first "
 			"and no .yaml last.",

@@ -5,7 +5,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/yaml/slips.h"
+#include "common/yaml/hints.h"
 
 #define NPM_NAME "[A-Za-z0-9][A-Za-z0-9._-]*"
 #define ACCOUNT "[A-Za-z0-9_][A-Za-z0-9._-]*"
@@ -27,7 +27,7 @@ static int check(const char *text, const char *pattern, const char *what, const 
 {
 	if (strlen(text) <= WORD_LEN_MAX && matches(text, pattern))
 		return 0;
-	err_set(err, "'%s' is not %s", slip_excerpt(text).text, what);
+	err_set(err, "'%s' is not %s", hint_excerpt(text).text, what);
 	return err_hint(err, "%s", fix);
 }
 

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "common/base/buf.h"
-#include "images/disk/sieve.h"
+#include "images/disk/tar_filter.h"
 #include "tests/unit/support/test.h"
 
 static const struct sieve_limits limits = { .start_ms = 1, .silence_ms = 1, .max_bytes = 1 << 20 };
