@@ -9,7 +9,7 @@
 #include "vmrun/cli/args/help.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/complete/complete.h"
-#include "vmrun/state/store/roster.h"
+#include "vmrun/state/store/known_stores.h"
 
 static int invoke(const struct command *command, const char *const *args, struct err *err)
 {

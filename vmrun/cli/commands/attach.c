@@ -2,7 +2,7 @@
 #include "common/text/say.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/task/launch/follow.h"
-#include "vmrun/task/terminal/keys.h"
+#include "vmrun/task/terminal/detach_key.h"
 #include "vmrun/task/terminal/tty.h"
 
 static enum session_mode choose_mode(const char *name, bool task_has_terminal)

@@ -13,7 +13,7 @@
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/gc/images.h"
 #include "vmrun/task/gc/listing.h"
-#include "vmrun/task/layers/bake.h"
+#include "vmrun/task/layers/build.h"
 #include "vmrun/vm/host/kvm.h"
 
 /* Builds say nothing of a lack of KVM, since most of them boot no VM. */

@@ -4,7 +4,7 @@
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/shares.h"
-#include "vmrun/task/terminal/keys.h"
+#include "vmrun/task/terminal/detach_key.h"
 #include "vmrun/vm/host/qemu.h"
 
 /* A command of the user's own can do without it, unless it may define a secret. */

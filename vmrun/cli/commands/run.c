@@ -8,7 +8,7 @@
 #include "vmrun/task/launch/naming.h"
 #include "vmrun/task/launch/source.h"
 #include "vmrun/task/launch/timings.h"
-#include "vmrun/task/terminal/keys.h"
+#include "vmrun/task/terminal/detach_key.h"
 
 static int check_one_start(const struct invocation *call, struct err *err)
 {

@@ -11,7 +11,7 @@
 #include "vmrun/state/project/refs.h"
 #include "vmrun/state/store/task.h"
 #include "vmrun/task/agent/preset.h"
-#include "vmrun/task/layers/bake.h"
+#include "vmrun/task/layers/build.h"
 
 static bool suits(const struct command *command, const struct task *task)
 {

@@ -1,4 +1,4 @@
-#include "vmrun/state/store/ration.h"
+#include "vmrun/state/store/event_rate.h"
 
 #include <sys/param.h>
 

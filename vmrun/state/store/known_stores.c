@@ -1,4 +1,4 @@
-#include "vmrun/state/store/roster.h"
+#include "vmrun/state/store/known_stores.h"
 
 #include <string.h>
 

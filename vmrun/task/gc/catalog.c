@@ -9,7 +9,7 @@
 #include "images/store/image.h"
 #include "images/store/layout.h"
 #include "images/store/names.h"
-#include "vmrun/state/store/roster.h"
+#include "vmrun/state/store/known_stores.h"
 #include "vmrun/state/store/task.h"
 
 static struct catalog_entry *find_id(const struct catalog *catalog, const char *id)

@@ -1,5 +1,5 @@
 /* Opens the image at the bottom, and adds each recipe's layers to it. */
-#include "vmrun/task/layers/bake.h"
+#include "vmrun/task/layers/build.h"
 
 #include "bridge/egress/rule.h"
 #include "common/base/alloc.h"

@@ -1,4 +1,4 @@
-#include "vmrun/task/layers/machine.h"
+#include "vmrun/task/layers/build_vm.h"
 
 #include <string.h>
 

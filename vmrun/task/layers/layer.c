@@ -8,7 +8,7 @@
 #include "common/text/units.h"
 #include "images/recipe/variables.h"
 #include "images/store/stage.h"
-#include "vmrun/task/layers/machine.h"
+#include "vmrun/task/layers/build_vm.h"
 
 /* Raise this when the same step starts to make something else. */
 #define LAYER_REVISION 1

@@ -3,7 +3,7 @@
 
 #include "common/digest/digest.h"
 #include "images/recipe/steps.h"
-#include "vmrun/task/layers/bake.h"
+#include "vmrun/task/layers/build.h"
 
 /* A build's disk, unless the recipe says. No task on the image can have a smaller one. */
 #define LAYER_DISK_DEFAULT (8 * GIB)

@@ -1,4 +1,4 @@
-#include "vmrun/task/terminal/keys.h"
+#include "vmrun/task/terminal/detach_key.h"
 
 #include "bridge/terminal/vt.h"
 

@@ -9,7 +9,7 @@
 #include "common/text/say.h"
 #include "common/wire/channel.h"
 #include "common/wire/guest.h"
-#include "vmrun/task/terminal/keys.h"
+#include "vmrun/task/terminal/detach_key.h"
 #include "vmrun/task/terminal/screen.h"
 #include "vmrun/task/terminal/signals.h"
 #include "vmrun/task/terminal/tty.h"

@@ -1,4 +1,4 @@
-#include "vmrun/vm/supervisor/excess.h"
+#include "vmrun/vm/supervisor/connection_rate.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

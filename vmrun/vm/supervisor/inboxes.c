@@ -8,7 +8,7 @@
 #include "common/text/say.h"
 #include "vmrun/vm/inbox/launch.h"
 #include "vmrun/vm/supervisor/children.h"
-#include "vmrun/vm/supervisor/excess.h"
+#include "vmrun/vm/supervisor/connection_rate.h"
 
 /* Both are for each line. */
 #define RUNNING_MAX 4

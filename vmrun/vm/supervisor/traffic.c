@@ -5,8 +5,8 @@
 #include "common/os/clock.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
+#include "vmrun/state/store/event_rate.h"
 #include "vmrun/state/store/events.h"
-#include "vmrun/state/store/ration.h"
 #include "vmrun/state/store/task_record.h"
 
 #define TEXT_MAX 255

@@ -1,5 +1,5 @@
 #include "tests/unit/support/test.h"
-#include "vmrun/state/store/ration.h"
+#include "vmrun/state/store/event_rate.h"
 #include "vmrun/state/store/refusals.h"
 
 #define DETAILS_LEN 50

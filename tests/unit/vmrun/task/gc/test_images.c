@@ -7,7 +7,7 @@
 #include "images/store/names.h"
 #include "images/store/stage.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/state/store/roster.h"
+#include "vmrun/state/store/known_stores.h"
 #include "vmrun/state/store/task.h"
 #include "vmrun/task/gc/images.h"
 

@@ -3,7 +3,7 @@
 #include "common/base/strv.h"
 #include "tests/unit/support/noise.h"
 #include "tests/unit/support/test.h"
-#include "vmrun/task/terminal/keys.h"
+#include "vmrun/task/terminal/detach_key.h"
 
 static const char *const prefixes[] = {
 	"\035", "\033[93;5u", "\033[93;133:1u", "\033[1098::93;5u", "\033[27;5;93~",
