@@ -23,7 +23,7 @@ static int invoke(const struct command *command, const char *const *args, struct
 	}
 	if (fd_ensure_standard_streams(err) < 0 || places_find(&call.places, err) < 0)
 		return -1;
-	roster_rejoin(&call.places);
+	known_stores_refresh(&call.places);
 	return command->run(&call, err);
 }
 

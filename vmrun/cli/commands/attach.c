@@ -36,7 +36,7 @@ const struct command attach_command = {
 	.operands = "TASK",
 	.summary = "Return to a running task's terminal",
 	.details = "Its recent output is shown again. If it has no terminal, you can only "
-		   "watch.\n" KEYS_DETACH_HELP,
+		   "watch.\n" DETACH_KEY_HELP,
 	.min_operands = 1,
 	.max_operands = 1,
 	.wants_live_task = true,

@@ -64,16 +64,16 @@ static int build(const struct invocation *call, struct err *err)
 {
 	const char *spec = call->operands.items[1] ?: IMAGE_DEFAULT;
 	const struct recipe *no_extras[] = { NULL };
-	struct oven oven = { .places = &call->places };
+	struct build_options build = { .places = &call->places };
 	AUTO(blueprint_free) struct blueprint blueprint = { 0 };
 	AUTO(image_free) struct image image = { 0 };
 
 	/* The default image boots no VM, so it needs no right to KVM. */
 	if (read_recipes(call, spec, &blueprint, err) < 0 ||
 	    ((blueprint.len > 0 || option_given(call, "accel")) &&
-	     choose_kvm(call, &oven.kvm, err) < 0) ||
+	     choose_kvm(call, &build.kvm, err) < 0) ||
 	    (blueprint.len > 0 && check_name_is_free(&blueprint, spec, err) < 0) ||
-	    bake_image(&oven, &blueprint, no_extras, &image, err) < 0)
+	    build_image_layers(&build, &blueprint, no_extras, &image, err) < 0)
 		return -1;
 	if (blueprint.len > 0 &&
 	    names_set(call->places.data, blueprint.recipes[0].name, image.id, err) < 0)

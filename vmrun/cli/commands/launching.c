@@ -53,7 +53,7 @@ int launching_adjust_limits(const struct invocation *call, struct task *task, st
 }
 
 /* The project's image is at the bottom, so that all agents share it. */
-static int build_image(const struct oven *oven, const struct settings *settings,
+static int build_image(const struct build_options *build, const struct settings *settings,
 		       const struct preset *preset, struct image *image, struct err *err)
 {
 	/* With none, it makes no layer. */
@@ -62,7 +62,7 @@ static int build_image(const struct oven *oven, const struct settings *settings,
 	const struct recipe *extras[] = { &packages, preset->has_recipe ? &preset->recipe : NULL,
 					  NULL };
 
-	return bake_image(oven, &settings->blueprint, extras, image, err);
+	return build_image_layers(build, &settings->blueprint, extras, image, err);
 }
 
 int launching_use_host(const struct invocation *call, const struct settings *settings,
@@ -75,12 +75,12 @@ int launching_use_host(const struct invocation *call, const struct settings *set
 	if (qemu_check(err) < 0 ||
 	    storage_check_local(call->places.state, "XDG_STATE_HOME", err) < 0 ||
 	    storage_check_local(call->places.data, "XDG_DATA_HOME", err) < 0 ||
-	    roster_join(&call->places, err) < 0 ||
+	    known_stores_add(&call->places, err) < 0 ||
 	    configure_accel(accel ? accel->text : "auto", task, err) < 0 ||
-	    build_image(&(struct oven){ .places = &call->places,
-					.kvm = task->vm.kvm,
-					.task_disk_bytes = task->vm.disk_bytes,
-					.task_rules = &task->rules },
+	    build_image(&(struct build_options){ .places = &call->places,
+						 .kvm = task->vm.kvm,
+						 .task_disk_bytes = task->vm.disk_bytes,
+						 .task_rules = &task->rules },
 			settings, preset, image, err) < 0)
 		return -1;
 	timings_mark("image");

@@ -57,7 +57,7 @@ const struct command resume_command = {
 	.details =
 		"It keeps its shares, rules, variables, limits, size, accelerator and time-out.\n"
 		"The keys of its secrets are read again. With no CMD and no new prompt, its agent\n"
-		"starts interactively; the first prompt is never repeated.\n" KEYS_DETACH_HELP,
+		"starts interactively; the first prompt is never repeated.\n" DETACH_KEY_HELP,
 	.options = (const struct option[]){ OPTION_PROMPT,
 					    OPTION_PROMPT_FILE,
 					    OPTION_DETACH,

@@ -170,7 +170,7 @@ const struct command run_command = {
 		"CMD, or else the agent, or else a shell, runs as the user 'agent' in\n"
 		"/home/agent/repo, on the branch 'work'.\n"
 		"When it ends the VM powers off, and its disk stays until 'vmrun discard'.\n"
-		"The exit status is CMD's, or 125 if vmrun itself fails.\n" KEYS_DETACH_HELP "\n"
+		"The exit status is CMD's, or 125 if vmrun itself fails.\n" DETACH_KEY_HELP "\n"
 		"Settings come from ~/.config/vmrun/config.yaml, then the checkout's .vmrun.yaml\n"
 		"(see 'vmrun trust'), then these options. Committed content cannot be hidden:\n"
 		"the clone has all of the history.\n",

@@ -64,7 +64,7 @@ static void offer_images(struct offers *offers, const struct invocation *call, s
 {
 	AUTO(strv_free) struct strv names = { 0 };
 
-	bake_list_bases(call->places.data, &names, err);
+	build_list_bases(call->places.data, &names, err);
 	strv_sort(&names);
 	for (size_t i = 0; i < names.len; i++)
 		if (i == 0 || !str_eq(names.items[i], names.items[i - 1]))

@@ -5,15 +5,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define RATION_BURST_BYTES (256 << 10)
-#define RATION_BYTES_PER_S 100
+#define EVENT_RATE_BURST_BYTES (256 << 10)
+#define EVENT_RATE_BYTES_PER_S 100
 /* About what an event's time and name add to its details. */
-#define RATION_EVENT_BYTES 50
+#define EVENT_RATE_EVENT_BYTES 50
 
 /* A zeroed struct is a full one. */
-struct ration {
+struct event_rate {
 	int64_t full_at_ms;
 };
 
 /* Returns whether an event with this many bytes of details may be logged, and if so counts it. */
-bool ration_take(struct ration *ration, size_t details_len, int64_t now_ms);
+bool event_rate_allow(struct event_rate *rate, size_t details_len, int64_t now_ms);

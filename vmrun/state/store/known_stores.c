@@ -9,7 +9,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 
-#define ROSTER_DIR "stores"
+#define STORES_DIR "stores"
 #define NAME_LEN 16
 
 static int add_link(const char *dir, const char *link, const char *target, struct err *err)
@@ -21,9 +21,9 @@ static int add_link(const char *dir, const char *link, const char *target, struc
 	return file_sync(dir, err);
 }
 
-int roster_join(const struct places *places, struct err *err)
+int known_stores_add(const struct places *places, struct err *err)
 {
-	AUTO_FREE char *dir = xasprintf("%s/" ROSTER_DIR, places->data);
+	AUTO_FREE char *dir = xasprintf("%s/" STORES_DIR, places->data);
 	AUTO_FREE char *link = NULL;
 	char name[NAME_LEN + 1];
 
@@ -37,13 +37,13 @@ int roster_join(const struct places *places, struct err *err)
 	return err->code == EROFS || err->code == EACCES ? 0 : -1;
 }
 
-void roster_rejoin(const struct places *places)
+void known_stores_refresh(const struct places *places)
 {
 	AUTO_FREE char *tasks = xasprintf("%s/tasks", places->state);
 	struct err ignored;
 
 	if (file_exists(tasks) && file_exists(places->data))
-		roster_join(places, &ignored);
+		known_stores_add(places, &ignored);
 }
 
 /* A link to nothing is kept: its store may be on a disk that will be mounted again. */
@@ -59,9 +59,9 @@ static int add_store(const char *path, const char *ours, struct strv *state_dirs
 	return 0;
 }
 
-int roster_list_others(const struct places *places, struct strv *state_dirs, struct err *err)
+int known_stores_list_others(const struct places *places, struct strv *state_dirs, struct err *err)
 {
-	AUTO_FREE char *dir = xasprintf("%s/" ROSTER_DIR, places->data);
+	AUTO_FREE char *dir = xasprintf("%s/" STORES_DIR, places->data);
 	AUTO_FREE char *ours = realpath(places->state, NULL);
 	AUTO_FREE char *usual = places_default_state();
 	AUTO(strv_free) struct strv names = { 0 };

@@ -8,10 +8,10 @@
 #include "vmrun/state/store/places.h"
 
 /* Adds our store. Do so before a task of it comes to depend on an image. */
-int roster_join(const struct places *places, struct err *err);
+int known_stores_add(const struct places *places, struct err *err);
 
 /* The same for a store that already has tasks, since it may have been moved or copied. */
-void roster_rejoin(const struct places *places);
+void known_stores_refresh(const struct places *places);
 
 /* Appends the other stores that exist. The default one is among them, even if it never joined. */
-int roster_list_others(const struct places *places, struct strv *state_dirs, struct err *err);
+int known_stores_list_others(const struct places *places, struct strv *state_dirs, struct err *err);

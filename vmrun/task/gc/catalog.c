@@ -116,7 +116,7 @@ static void read_other_stores(const struct places *places, struct catalog *catal
 	AUTO(strv_free) struct strv state_dirs = { 0 };
 	struct err err;
 
-	if (roster_list_others(places, &state_dirs, &err) < 0)
+	if (known_stores_list_others(places, &state_dirs, &err) < 0)
 		str_replace(&catalog->doubt, err.text);
 	for (size_t i = 0; i < state_dirs.len; i++)
 		if (read_tasks(state_dirs.items[i], false, catalog, &err) < 0)

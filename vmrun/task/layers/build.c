@@ -12,22 +12,22 @@
 #include "vmrun/task/layers/plan.h"
 #include "vmrun/task/network/host.h"
 
-struct bake {
-	const struct oven *oven;
+struct build {
+	const struct build_options *options;
 	struct recipe shipped; /* the plan's first, if the blueprint's base is one */
-	struct bake_plan plan;
+	struct layer_plan plan;
 	struct image image; /* so far */
 	bool groups_checked;
 };
 
-static void bake_free(struct bake *bake)
+static void build_free(struct build *build)
 {
-	bake_plan_free(&bake->plan);
-	recipe_free(&bake->shipped);
-	image_free(&bake->image);
+	layer_plan_free(&build->plan);
+	recipe_free(&build->shipped);
+	image_free(&build->image);
 }
 
-int bake_list_bases(const char *data_dir, struct strv *names, struct err *err)
+int build_list_bases(const char *data_dir, struct strv *names, struct err *err)
 {
 	strv_push(names, IMAGE_DEFAULT);
 	recipe_list_shipped(names);
@@ -39,7 +39,7 @@ static int no_such_image(const char *data_dir, const char *name, struct err *err
 	AUTO(strv_free) struct strv names = { 0 };
 	const char *near;
 
-	bake_list_bases(data_dir, &names, err);
+	build_list_bases(data_dir, &names, err);
 	near = suggest(name, strv_array(&names));
 	err_format(err, ENOENT, "there is no image named '%s'", name);
 	if (near)
@@ -59,45 +59,45 @@ static int check_group(const char *written, struct err *err)
  * Before the first thing that is built, and only then: it runs apt and npm, which takes a while,
  * and layers that exist need neither.
  */
-static int check_groups(struct bake *bake, size_t recipe, size_t step, struct err *err)
+static int check_groups(struct build *build, size_t recipe, size_t step, struct err *err)
 {
-	const struct strv *rules = bake->oven->task_rules;
+	const struct strv *rules = build->options->task_rules;
 	AUTO(strv_free) struct strv groups = { 0 };
 
-	if (bake->groups_checked)
+	if (build->groups_checked)
 		return 0;
-	bake->groups_checked = true;
+	build->groups_checked = true;
 	for (size_t i = 0; rules && i < rules->len; i++)
 		if (str_after(rules->items[i], "+@"))
 			strv_push(&groups, rules->items[i] + 1);
-	bake_plan_groups(&bake->plan, recipe, step, &groups);
+	layer_plan_groups(&build->plan, recipe, step, &groups);
 	for (size_t i = 0; i < groups.len; i++)
 		if (check_group(groups.items[i], err) < 0)
 			return -1;
 	return 0;
 }
 
-static int open_base(struct bake *bake, const char *name, struct err *err)
+static int open_base(struct build *build, const char *name, struct err *err)
 {
-	const char *data_dir = bake->oven->places->data;
-	int found = image_find(data_dir, name, &bake->image, err);
+	const char *data_dir = build->options->places->data;
+	int found = image_find(data_dir, name, &build->image, err);
 
 	if (found == 0 && !str_eq(name, IMAGE_DEFAULT))
 		return no_such_image(data_dir, name, err);
-	if (found < 0 || bake_plan_check_depth(&bake->plan, bake->image.depth, err) < 0)
+	if (found < 0 || layer_plan_check_depth(&build->plan, build->image.depth, err) < 0)
 		return -1;
 	if (found > 0)
 		return 0;
-	if (check_groups(bake, 0, 0, err) < 0)
+	if (check_groups(build, 0, 0, err) < 0)
 		return -1;
-	return image_ensure_default(data_dir, &bake->image, err);
+	return image_ensure_default(data_dir, &build->image, err);
 }
 
 /* The step after the last stands for the recipe's variables alone. */
-static int add_layer(struct bake *bake, size_t recipe, size_t step, struct err *err)
+static int add_layer(struct build *build, size_t recipe, size_t step, struct err *err)
 {
-	const struct planned_recipe *item = &bake->plan.items[recipe];
-	const struct oven *oven = bake->oven;
+	const struct planned_recipe *item = &build->plan.items[recipe];
+	const struct build_options *options = build->options;
 	AUTO(layer_free)
 	struct layer layer = {
 		.step = step < item->steps.len ? &item->steps.items[step] : NULL,
@@ -106,64 +106,65 @@ static int add_layer(struct bake *bake, size_t recipe, size_t step, struct err *
 	};
 	int found;
 
-	layer_prepare(&layer, item->recipe, &bake->image);
-	if (oven->task_disk_bytes && oven->task_disk_bytes < layer.disk_bytes) {
+	layer_prepare(&layer, item->recipe, &build->image);
+	if (options->task_disk_bytes && options->task_disk_bytes < layer.disk_bytes) {
 		err_set(err, "it needs a disk of at least %s, and the task's is %s",
-			units_size(layer.disk_bytes).text, units_size(oven->task_disk_bytes).text);
+			units_size(layer.disk_bytes).text,
+			units_size(options->task_disk_bytes).text);
 		return err_hint(err, "Raise --disk: a disk takes space only as it is written.");
 	}
-	found = layer_reuse(oven, &layer, &bake->image, err);
+	found = layer_reuse(options, &layer, &build->image, err);
 	if (found != 0)
 		return found;
-	if (check_groups(bake, recipe, step, err) < 0)
+	if (check_groups(build, recipe, step, err) < 0)
 		return -1;
-	return layer_build(oven, &layer, &bake->image, err);
+	return layer_build(options, &layer, &build->image, err);
 }
 
-static int add_recipe(struct bake *bake, size_t index, struct err *err)
+static int add_recipe(struct build *build, size_t index, struct err *err)
 {
-	const struct planned_recipe *item = &bake->plan.items[index];
+	const struct planned_recipe *item = &build->plan.items[index];
 	const char *name = item->recipe->name;
 
 	for (size_t step = 0; step < item->layer_count; step++)
-		if (add_layer(bake, index, step, err) < 0)
+		if (add_layer(build, index, step, err) < 0)
 			return err_wrap(err, "cannot build the image %s", name);
 	/* A project's file gets no name here, or a checkout could replace one of the user's. */
-	if (item->recipe != &bake->shipped)
+	if (item->recipe != &build->shipped)
 		return 0;
-	return names_set(bake->oven->places->data, name, bake->image.id, err);
+	return names_set(build->options->places->data, name, build->image.id, err);
 }
 
-static int make_plan(struct bake *bake, const struct blueprint *blueprint,
+static int make_plan(struct build *build, const struct blueprint *blueprint,
 		     const struct recipe *const *extras, struct err *err)
 {
 	AUTO_FREE char *path = recipe_find_shipped(blueprint->base);
 
-	if (path && (recipe_read(path, &bake->shipped, err) < 0 ||
-		     bake_plan_add(&bake->plan, &bake->shipped, err) < 0))
+	if (path && (recipe_read(path, &build->shipped, err) < 0 ||
+		     layer_plan_add(&build->plan, &build->shipped, err) < 0))
 		return -1;
 	for (size_t i = blueprint->len; i-- > 0;)
-		if (bake_plan_add(&bake->plan, &blueprint->recipes[i], err) < 0)
+		if (layer_plan_add(&build->plan, &blueprint->recipes[i], err) < 0)
 			return -1;
 	for (; *extras; extras++)
-		if (bake_plan_add(&bake->plan, *extras, err) < 0)
+		if (layer_plan_add(&build->plan, *extras, err) < 0)
 			return -1;
 	return 0;
 }
 
-int bake_image(const struct oven *oven, const struct blueprint *blueprint,
-	       const struct recipe *const *extras, struct image *out, struct err *err)
+int build_image_layers(const struct build_options *options, const struct blueprint *blueprint,
+		       const struct recipe *const *extras, struct image *out, struct err *err)
 {
-	AUTO(bake_free) struct bake bake = { .oven = oven };
+	AUTO(build_free) struct build build = { .options = options };
 
 	/* Each shipped recipe stands on the default image. */
-	if (make_plan(&bake, blueprint, extras, err) < 0 ||
-	    open_base(&bake, bake.shipped.name ? IMAGE_DEFAULT : blueprint->base, err) < 0)
+	if (make_plan(&build, blueprint, extras, err) < 0 ||
+	    open_base(&build, build.shipped.name ? IMAGE_DEFAULT : blueprint->base, err) < 0)
 		return -1;
-	for (size_t i = 0; i < bake.plan.len; i++)
-		if (add_recipe(&bake, i, err) < 0)
+	for (size_t i = 0; i < build.plan.len; i++)
+		if (add_recipe(&build, i, err) < 0)
 			return -1;
-	*out = bake.image;
-	bake.image = (struct image){ 0 };
+	*out = build.image;
+	build.image = (struct image){ 0 };
 	return 0;
 }

@@ -5,7 +5,7 @@
 #include "images/store/image.h"
 #include "vmrun/state/store/places.h"
 
-struct oven {
+struct build_options {
 	const struct places *places;
 	bool kvm;
 
@@ -18,8 +18,8 @@ struct oven {
  * Finds an image, and first builds whatever it lacks. The blueprint's base is a shipped recipe, or
  * an image that was built or imported. The extras, which end with NULL, go on top in their order.
  */
-int bake_image(const struct oven *oven, const struct blueprint *blueprint,
-	       const struct recipe *const *extras, struct image *out, struct err *err);
+int build_image_layers(const struct build_options *options, const struct blueprint *blueprint,
+		       const struct recipe *const *extras, struct image *out, struct err *err);
 
 /* Appends the names that a blueprint's base can have. A shipped recipe comes twice once built. */
-int bake_list_bases(const char *data_dir, struct strv *names, struct err *err);
+int build_list_bases(const char *data_dir, struct strv *names, struct err *err);

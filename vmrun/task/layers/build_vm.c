@@ -21,8 +21,8 @@
 #define STOP_TIMEOUT_MS (60 * 1000)
 #define REFUSALS_SHOWN_MAX 5
 
-static int describe_task(const struct oven *oven, const struct layer *layer, const char *image,
-			 const char *dir, struct task *task, struct err *err)
+static int describe_task(const struct build_options *options, const struct layer *layer,
+			 const char *image, const char *dir, struct task *task, struct err *err)
 {
 	const struct strv *allow = &layer->step->allow;
 	uint64_t host_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
@@ -31,8 +31,8 @@ static int describe_task(const struct oven *oven, const struct layer *layer, con
 	task->name = xasprintf("build-%d", getpid());
 	task->repo = xstrdup("/");
 	task->vm.image = xstrdup(image);
-	task->vm.kvm = oven->kvm;
-	task->vm.cpus = oven->kvm ? MIN(sysconf(_SC_NPROCESSORS_ONLN), KVM_CPUS_MAX) : 1;
+	task->vm.kvm = options->kvm;
+	task->vm.cpus = options->kvm ? MIN(sysconf(_SC_NPROCESSORS_ONLN), KVM_CPUS_MAX) : 1;
 	task->vm.memory_bytes = MIN(MEMORY_BYTES, host_memory - host_memory % MIB);
 	task->vm.disk_bytes = layer->disk_bytes;
 	task->exit_code = NO_EXIT_CODE;
@@ -135,20 +135,21 @@ static int boot_and_work(const struct places *places, struct task *task, const s
 	return -1;
 }
 
-char *machine_run_step(const struct oven *oven, const struct layer *layer,
-		       const struct image *parent, const char *dir, struct err *err)
+char *build_vm_run_step(const struct build_options *options, const struct layer *layer,
+			const struct image *parent, const char *dir, struct err *err)
 {
 	AUTO_FREE char *state = xstrdup(dir);
 	const struct places places = { .state = state,
-				       .data = oven->places->data,
-				       .config = oven->places->config };
+				       .data = options->places->data,
+				       .config = options->places->config };
 	AUTO_FREE char *label =
 		xasprintf("building %s, step %zu of %zu: %s", layer->name, layer->step_number,
 			  layer->step_count, layer->step->title);
 	AUTO(step_end) struct step_run run = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 
-	if (qemu_check(err) == 0 && describe_task(oven, layer, parent->id, dir, &task, err) == 0 &&
+	if (qemu_check(err) == 0 &&
+	    describe_task(options, layer, parent->id, dir, &task, err) == 0 &&
 	    step_begin(&run, label, err) == 0 &&
 	    boot_and_work(&places, &task, layer, &run, err) == 0)
 		return task_path(&task, TASK_DISK);

@@ -10,5 +10,5 @@
  * Runs the layer's step on parent, with dir, an empty folder, as the task store. Returns the path
  * of the overlay that the step wrote, which the caller frees, or NULL.
  */
-char *machine_run_step(const struct oven *oven, const struct layer *layer,
-		       const struct image *parent, const char *dir, struct err *err);
+char *build_vm_run_step(const struct build_options *options, const struct layer *layer,
+			const struct image *parent, const char *dir, struct err *err);

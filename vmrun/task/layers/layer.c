@@ -72,7 +72,7 @@ static void move_up(struct image *image, const struct image *next)
 	*image = *next;
 }
 
-int layer_reuse(const struct oven *oven, const struct layer *layer, struct image *image,
+int layer_reuse(const struct build_options *options, const struct layer *layer, struct image *image,
 		struct err *err)
 {
 	char hash[DIGEST_HEX_LEN + 1];
@@ -82,7 +82,7 @@ int layer_reuse(const struct oven *oven, const struct layer *layer, struct image
 
 	layer_hash(layer, image->id, hash);
 	prefix = id_prefix(hash);
-	found = image_find_prefix(oven->places->data, prefix, &next, err);
+	found = image_find_prefix(options->places->data, prefix, &next, err);
 	if (found > 0)
 		move_up(image, &next);
 	return found;
@@ -110,7 +110,7 @@ static int publish(const struct stage *stage, const struct layer *layer, const c
 	return 0;
 }
 
-int layer_build(const struct oven *oven, const struct layer *layer, struct image *image,
+int layer_build(const struct build_options *options, const struct layer *layer, struct image *image,
 		struct err *err)
 {
 	AUTO(stage_close) struct stage stage = { 0 };
@@ -119,14 +119,14 @@ int layer_build(const struct oven *oven, const struct layer *layer, struct image
 	int found;
 
 	layer_hash(layer, image->id, hash);
-	if (stage_open(oven->places->data, hash, &stage, err) < 0)
+	if (stage_open(options->places->data, hash, &stage, err) < 0)
 		return -1;
 	/* Whoever had the stage before us may have built it. */
-	found = layer_reuse(oven, layer, image, err);
+	found = layer_reuse(options, layer, image, err);
 	if (found != 0)
 		return found < 0 ? -1 : 0;
 	if (layer->step) {
-		disk = machine_run_step(oven, layer, image, stage.dir, err);
+		disk = build_vm_run_step(options, layer, image, stage.dir, err);
 		if (!disk)
 			return -1;
 	}

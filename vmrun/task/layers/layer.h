@@ -26,9 +26,9 @@ void layer_prepare(struct layer *layer, const struct recipe *recipe, const struc
 void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGEST_HEX_LEN + 1]);
 
 /* Each replaces *image with the layer on top of it. The first returns 1, or 0 if there is none. */
-int layer_reuse(const struct oven *oven, const struct layer *layer, struct image *image,
+int layer_reuse(const struct build_options *options, const struct layer *layer, struct image *image,
 		struct err *err);
-int layer_build(const struct oven *oven, const struct layer *layer, struct image *image,
+int layer_build(const struct build_options *options, const struct layer *layer, struct image *image,
 		struct err *err);
 
 void layer_free(struct layer *layer);

@@ -15,7 +15,7 @@ static size_t count_layers(const struct recipe *recipe, const struct steps *step
 	return steps->len + (recipe->env.len > 0);
 }
 
-int bake_plan_add(struct bake_plan *plan, const struct recipe *recipe, struct err *err)
+int layer_plan_add(struct layer_plan *plan, const struct recipe *recipe, struct err *err)
 {
 	struct planned_recipe item = { .recipe = recipe };
 
@@ -27,7 +27,7 @@ int bake_plan_add(struct bake_plan *plan, const struct recipe *recipe, struct er
 	return 0;
 }
 
-int bake_plan_check_depth(const struct bake_plan *plan, size_t base_depth, struct err *err)
+int layer_plan_check_depth(const struct layer_plan *plan, size_t base_depth, struct err *err)
 {
 	size_t depth = base_depth;
 
@@ -47,17 +47,18 @@ static void add_groups(const struct strv *rules, struct strv *groups)
 			strv_push(groups, rules->items[i]);
 }
 
-void bake_plan_groups(const struct bake_plan *plan, size_t recipe, size_t step, struct strv *groups)
+void layer_plan_groups(const struct layer_plan *plan, size_t recipe, size_t step,
+		       struct strv *groups)
 {
 	for (; recipe < plan->len; recipe++, step = 0)
 		for (; step < plan->items[recipe].steps.len; step++)
 			add_groups(&plan->items[recipe].steps.items[step].allow, groups);
 }
 
-void bake_plan_free(struct bake_plan *plan)
+void layer_plan_free(struct layer_plan *plan)
 {
 	for (size_t i = 0; i < plan->len; i++)
 		steps_free(&plan->items[i].steps);
 	free(plan->items);
-	*plan = (struct bake_plan){ 0 };
+	*plan = (struct layer_plan){ 0 };
 }

@@ -11,19 +11,19 @@ struct planned_recipe {
 };
 
 /* From the bottom up. A zeroed struct is empty. */
-struct bake_plan {
+struct layer_plan {
 	struct planned_recipe *items;
 	size_t len;
 };
 
 /* The recipe must outlive the plan. */
-int bake_plan_add(struct bake_plan *plan, const struct recipe *recipe, struct err *err);
+int layer_plan_add(struct layer_plan *plan, const struct recipe *recipe, struct err *err);
 
 /* base_depth is that of the image below. */
-int bake_plan_check_depth(const struct bake_plan *plan, size_t base_depth, struct err *err);
+int layer_plan_check_depth(const struct layer_plan *plan, size_t base_depth, struct err *err);
 
 /* Appends the groups, such as @apt, that the steps need, from that step of that recipe on. */
-void bake_plan_groups(const struct bake_plan *plan, size_t recipe, size_t step,
-		      struct strv *groups);
+void layer_plan_groups(const struct layer_plan *plan, size_t recipe, size_t step,
+		       struct strv *groups);
 
-void bake_plan_free(struct bake_plan *plan);
+void layer_plan_free(struct layer_plan *plan);

@@ -72,19 +72,19 @@ static enum key classify_sequence(struct cursor body, char final)
 	return final == 'R' || event == EVENT_RELEASE ? KEY_NONE : KEY_OTHER;
 }
 
-static void pass_held(struct keys *keys, struct buf *out)
+static void pass_held(struct key_scanner *keys, struct buf *out)
 {
 	buf_append(out, keys->held, keys->held_len);
 	keys->held_len = 0;
 }
 
-static void pass_sequence(struct keys *keys, struct buf *out)
+static void pass_sequence(struct key_scanner *keys, struct buf *out)
 {
 	buf_append(out, keys->sequence + keys->passed, keys->len - keys->passed);
 	keys->passed = keys->len;
 }
 
-static void hold_sequence(struct keys *keys)
+static void hold_sequence(struct key_scanner *keys)
 {
 	if (keys->passed > 0 || keys->held_len + keys->len > sizeof(keys->held))
 		return;
@@ -94,7 +94,7 @@ static void hold_sequence(struct keys *keys)
 }
 
 /* Acts on the whole key in keys->sequence. Returns true to detach. */
-static bool finish(struct keys *keys, enum key key, struct buf *out)
+static bool finish(struct key_scanner *keys, enum key key, struct buf *out)
 {
 	bool detach = keys->armed && key == KEY_DETACH;
 
@@ -121,14 +121,14 @@ static bool finish(struct keys *keys, enum key key, struct buf *out)
 	return detach;
 }
 
-static bool continues_sequence(const struct keys *keys, char byte)
+static bool continues_sequence(const struct key_scanner *keys, char byte)
 {
-	if (keys->len == KEYS_SEQUENCE_MAX)
+	if (keys->len == DETACH_KEY_SEQUENCE_MAX)
 		return false;
 	return keys->len == 1 ? byte == '[' : byte >= ' ' && byte <= '~';
 }
 
-static bool take_byte(struct keys *keys, char byte, struct buf *out)
+static bool take_byte(struct key_scanner *keys, char byte, struct buf *out)
 {
 	if (keys->len > 0 && !continues_sequence(keys, byte))
 		finish(keys, KEY_OTHER, out);
@@ -145,7 +145,7 @@ static bool take_byte(struct keys *keys, char byte, struct buf *out)
 	return false;
 }
 
-bool keys_feed(struct keys *keys, const char *data, size_t len, struct buf *out)
+bool detach_key_scan(struct key_scanner *keys, const char *data, size_t len, struct buf *out)
 {
 	for (size_t i = 0; i < len; i++)
 		if (take_byte(keys, data[i], out))

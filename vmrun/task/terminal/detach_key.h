@@ -9,27 +9,27 @@
 
 #include "common/base/buf.h"
 
-#define KEYS_DETACH_NAME "Ctrl-] then d"
-#define KEYS_DETACH_HELP                                                                           \
-	"On a terminal, " KEYS_DETACH_NAME " detaches and leaves the task running.\n"              \
+#define DETACH_KEY_NAME "Ctrl-] then d"
+#define DETACH_KEY_HELP                                                                            \
+	"On a terminal, " DETACH_KEY_NAME " detaches and leaves the task running.\n"               \
 	"Ctrl-] twice sends one Ctrl-].\n"
 
-#define KEYS_SEQUENCE_MAX 64
+#define DETACH_KEY_SEQUENCE_MAX 64
 
 /* A zeroed struct is ready for use. */
-struct keys {
-	char sequence[KEYS_SEQUENCE_MAX]; /* an unfinished one */
+struct key_scanner {
+	char sequence[DETACH_KEY_SEQUENCE_MAX]; /* an unfinished one */
 	size_t len;
 	size_t passed; /* how much of it has been passed on */
 
-	bool armed;                       /* the last key was Ctrl-] */
-	char held[2 * KEYS_SEQUENCE_MAX]; /* its press and release, unless passed on */
+	bool armed;                             /* the last key was Ctrl-] */
+	char held[2 * DETACH_KEY_SEQUENCE_MAX]; /* its press and release, unless passed on */
 	size_t held_len;
 	bool pasting;
 };
 
-/* The most that keys_feed() appends beyond the length of its input. */
-#define KEYS_HELD_MAX (3 * (size_t)KEYS_SEQUENCE_MAX)
+/* The most that detach_key_scan() appends beyond the length of its input. */
+#define DETACH_KEY_HELD_MAX (3 * (size_t)DETACH_KEY_SEQUENCE_MAX)
 
 /*
  * Takes the bytes of one read, and appends those that are for the program to out. Returns true,
@@ -38,4 +38,4 @@ struct keys {
  * ESC and ESC [ are keys in their own right, so they never wait for the next read. If that shows
  * them to have begun a Ctrl-], it still counts, but the program gets it too.
  */
-bool keys_feed(struct keys *keys, const char *data, size_t len, struct buf *out);
+bool detach_key_scan(struct key_scanner *keys, const char *data, size_t len, struct buf *out);

@@ -18,7 +18,7 @@
 #define MESSAGE_TIMEOUT_MS 60000
 #define EXIT_CODE_MAX 255
 /* Leaves room in the window for keys that were held back, and come out with later ones. */
-#define INPUT_UNTAKEN_MAX (SESSION_INPUT_WINDOW - KEYS_HELD_MAX)
+#define INPUT_UNTAKEN_MAX (SESSION_INPUT_WINDOW - DETACH_KEY_HELD_MAX)
 
 struct relay {
 	int stream;
@@ -27,7 +27,7 @@ struct relay {
 	struct tty_settings tty;
 	struct screen screen;
 
-	struct keys keys;
+	struct key_scanner keys;
 	bool input_open;
 	uint64_t input_untaken;
 
@@ -100,7 +100,7 @@ static void take_out_detach_key(struct relay *relay, struct buf *input)
 	AUTO(buf_free) struct buf typed = *input;
 
 	*input = (struct buf){ 0 };
-	if (keys_feed(&relay->keys, typed.data, typed.len, input))
+	if (detach_key_scan(&relay->keys, typed.data, typed.len, input))
 		detach(relay, 0);
 }
 
@@ -216,7 +216,7 @@ static int step(struct relay *relay, struct err *err)
 static int take_terminal(struct relay *relay, struct err *err)
 {
 	if (has_detach_key(relay))
-		say("to detach and leave the task running, press " KEYS_DETACH_NAME);
+		say("to detach and leave the task running, press " DETACH_KEY_NAME);
 	if (tty_make_raw(&relay->tty, err) < 0)
 		return -1;
 	/* The window may have changed since the command was asked for. */

@@ -19,7 +19,7 @@ struct tally {
 	int64_t next_event_ms;
 };
 
-struct excess {
+struct connection_rate {
 	int report_fd;
 	struct tally limits[LIMIT_COUNT];
 	struct tally git_queue;
@@ -45,7 +45,7 @@ static void note(struct supervisor *sup, struct tally *tally, const char *name,
 static void note_limit(struct supervisor *sup, enum limit limit, struct err *why)
 {
 	limit_describe(limit, why);
-	note(sup, &sup->excess->limits[limit], limit_kinds[limit].name, why);
+	note(sup, &sup->connection_rate->limits[limit], limit_kinds[limit].name, why);
 }
 
 static void on_reports(evutil_socket_t fd, short what, void *context)
@@ -60,30 +60,30 @@ static void on_reports(evutil_socket_t fd, short what, void *context)
 			note_limit(context, numbers[i], &why);
 }
 
-int excess_init(struct supervisor *sup, struct err *err)
+int connection_rate_init(struct supervisor *sup, struct err *err)
 {
 	int ends[2];
 
 	limits_adopt(&sup->task.vm.limits);
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
 		return err_sys(err, "cannot create a pipe");
-	sup->excess = xcalloc(1, sizeof(*sup->excess));
-	sup->excess->report_fd = ends[1];
+	sup->connection_rate = xcalloc(1, sizeof(*sup->connection_rate));
+	sup->connection_rate->report_fd = ends[1];
 	event_add(event_new(sup->loop, ends[0], EV_READ | EV_PERSIST, on_reports, sup), NULL);
 	return 0;
 }
 
-int excess_report_fd(const struct supervisor *sup)
+int connection_rate_report_fd(const struct supervisor *sup)
 {
-	return sup->excess->report_fd;
+	return sup->connection_rate->report_fd;
 }
 
-void excess_note_git_queue(struct supervisor *sup, const struct err *why)
+void connection_rate_log_git_queue(struct supervisor *sup, const struct err *why)
 {
-	note(sup, &sup->excess->git_queue, "git-connections", why);
+	note(sup, &sup->connection_rate->git_queue, "git-connections", why);
 }
 
-void excess_tell_git(int stream, const struct err *why)
+void connection_rate_refuse_git(int stream, const struct err *why)
 {
 	AUTO_FREE char *text = xasprintf("ERR vmrun: %s", why->text);
 	AUTO(buf_free) struct buf packet = { 0 };
@@ -117,21 +117,21 @@ static bool take_turn(int64_t *whole_at_us)
 	return true;
 }
 
-bool excess_admit(struct supervisor *sup, uint64_t port, int stream)
+bool connection_rate_admit(struct supervisor *sup, uint64_t port, int stream)
 {
-	struct excess *excess = sup->excess;
+	struct connection_rate *rate = sup->connection_rate;
 	bool is_save = port == HOST_PORT_GIT_SAVE;
 	struct err why;
 
 	/* The last save must not pay for what came before it. */
 	if (is_save && (sup->phase == PHASE_ENDING || sup->rescuing))
 		return true;
-	if (take_turn(is_save ? &excess->saves_whole_at_us : &excess->others_whole_at_us))
+	if (take_turn(is_save ? &rate->saves_whole_at_us : &rate->others_whole_at_us))
 		return true;
 	note_limit(sup, LIMIT_REQUEST_RATE, &why);
 	if (port >= HOST_PORT_PROXY)
 		tell_http(stream, &why);
 	else
-		excess_tell_git(stream, &why);
+		connection_rate_refuse_git(stream, &why);
 	return false;
 }

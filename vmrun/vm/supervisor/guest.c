@@ -109,7 +109,7 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 	if (msg.type != VSOCK_STREAM || stream < 0 || sup->phase == PHASE_ENDED)
 		return;
 	port = msg_get_u64(&msg, "port", 0);
-	if ((sup->standby && port != HOST_PORT_READY) || !excess_admit(sup, port, stream))
+	if ((sup->standby && port != HOST_PORT_READY) || !connection_rate_admit(sup, port, stream))
 		return;
 	switch (port) {
 	case HOST_PORT_READY:

@@ -112,8 +112,8 @@ static void make_room(struct supervisor *sup, struct line *line)
 
 	err_format(&why, 0, "more than %d git connections are waiting; open fewer at a time",
 		   WAITING_MAX);
-	excess_tell_git(stream, &why);
-	excess_note_git_queue(sup, &why);
+	connection_rate_refuse_git(stream, &why);
+	connection_rate_log_git_queue(sup, &why);
 }
 
 void inboxes_serve(struct supervisor *sup, const char *service, int stream)

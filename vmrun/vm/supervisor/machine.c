@@ -183,7 +183,7 @@ static int start_shares(struct supervisor *sup, struct err *err)
 	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
 	AUTO(strv_free) struct strv argv = { 0 };
 	struct spawn spawn = {
-		.fds = { [STDOUT_FILENO] = excess_report_fd(sup),
+		.fds = { [STDOUT_FILENO] = connection_rate_report_fd(sup),
 			 [SHARES_LISTENER_FD] = listener,
 			 [SHARES_IGNORES_FD] = ignores },
 		.fd_count = SHARES_IGNORES_FD + 1,
@@ -209,7 +209,7 @@ static int start_vsock(struct supervisor *sup, struct err *err)
 	return children_start(sup,
 			      (struct spawn){
 				      .argv = ARGV("vmrun-vsock"),
-				      .fds = { [STDOUT_FILENO] = excess_report_fd(sup),
+				      .fds = { [STDOUT_FILENO] = connection_rate_report_fd(sup),
 					       [VSOCK_LISTENER_FD] = listener,
 					       [VSOCK_LINK_FD] = theirs },
 				      .fd_count = VSOCK_LINK_FD + 1,

@@ -54,7 +54,7 @@ static int prepare(struct supervisor *sup, const char *name, struct err *err)
 	sup->loop = event_base_new();
 	if (!sup->loop)
 		return err_sys(err, "cannot create an event loop");
-	if (excess_init(sup, err) < 0)
+	if (connection_rate_init(sup, err) < 0)
 		return -1;
 	children_init(sup);
 	ending_init(sup);

@@ -38,7 +38,7 @@ struct supervisor {
 	struct command *command;
 	struct console *console;
 	struct ending *ending;
-	struct excess *excess;
+	struct connection_rate *connection_rate;
 	struct guest *guest;
 	struct inboxes *inboxes;
 	struct machine *machine;

@@ -25,7 +25,7 @@ enum kind {
 static const char *const event_names[KINDS] = { "connect", "refused", "secret" };
 
 struct traffic {
-	struct ration rations[KINDS];
+	struct event_rate rates[KINDS];
 	uint64_t dropped[KINDS];
 	unsigned record_changes; /* since the last flush */
 	struct event *flush_timer;
@@ -61,7 +61,7 @@ static void log_event(struct supervisor *sup, enum kind kind, const struct msg *
 	/* A worker has a limit of its own, and says how many reports it has left out. */
 	uint64_t dropped = MIN(msg_get_u64(report, "dropped", 0), UINT32_MAX);
 
-	if (ration_take(&traffic->rations[kind], len, clock_now_ms())) {
+	if (event_rate_allow(&traffic->rates[kind], len, clock_now_ms())) {
 		events_log(&sup->event_log, event_names[kind], details);
 	} else {
 		json_decref(details);

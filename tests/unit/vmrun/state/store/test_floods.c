@@ -3,25 +3,25 @@
 #include "vmrun/state/store/refusals.h"
 
 #define DETAILS_LEN 50
-#define EVENT_LEN (RATION_EVENT_BYTES + DETAILS_LEN)
+#define EVENT_LEN (EVENT_RATE_EVENT_BYTES + DETAILS_LEN)
 
-static int take_all(struct ration *ration, int64_t now_ms)
+static int take_all(struct event_rate *rate, int64_t now_ms)
 {
 	int count = 0;
 
-	while (ration_take(ration, DETAILS_LEN, now_ms))
+	while (event_rate_allow(rate, DETAILS_LEN, now_ms))
 		count++;
 	return count;
 }
 
 static void a_ration_is_a_burst_and_then_a_trickle(void **state)
 {
-	struct ration ration = { 0 };
+	struct event_rate rate = { 0 };
 
 	(void)state;
-	assert_int_equal(take_all(&ration, 1000), RATION_BURST_BYTES / EVENT_LEN);
-	assert_int_equal(take_all(&ration, 11000), 10 * RATION_BYTES_PER_S / EVENT_LEN);
-	assert_int_equal(take_all(&ration, INT32_MAX), RATION_BURST_BYTES / EVENT_LEN);
+	assert_int_equal(take_all(&rate, 1000), EVENT_RATE_BURST_BYTES / EVENT_LEN);
+	assert_int_equal(take_all(&rate, 11000), 10 * EVENT_RATE_BYTES_PER_S / EVENT_LEN);
+	assert_int_equal(take_all(&rate, INT32_MAX), EVENT_RATE_BURST_BYTES / EVENT_LEN);
 }
 
 static void only_the_latest_refusals_are_kept(void **state)

@@ -144,7 +144,7 @@ static void a_disk_of_another_store_protects_its_image(void **state)
 	task.vm.image = xstrdup(image.id);
 	image_free(&image);
 	project_at(other.state, "p", &task.project);
-	assert_ok(roster_join(&other, &test_err));
+	assert_ok(known_stores_add(&other, &test_err));
 	assert_ok(close(task_create(other.state, &task, &test_err)));
 
 	assert_ok(images_prune(&gc, 0, &test_err));

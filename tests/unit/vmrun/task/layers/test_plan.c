@@ -1,11 +1,11 @@
 #include "tests/unit/support/test.h"
 #include "vmrun/task/layers/plan.h"
 
-static void add_text(struct bake_plan *plan, struct recipe *recipe, const char *text)
+static void add_text(struct layer_plan *plan, struct recipe *recipe, const char *text)
 {
 	test_write("r.yaml", text);
 	assert_ok(recipe_read("r.yaml", recipe, &test_err));
-	assert_ok(bake_plan_add(plan, recipe, &test_err));
+	assert_ok(layer_plan_add(plan, recipe, &test_err));
 }
 
 static void variables_need_a_layer_only_if_no_step_takes_them(void **state)
@@ -24,12 +24,12 @@ static void variables_need_a_layer_only_if_no_step_takes_them(void **state)
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
 		AUTO(recipe_free) struct recipe recipe = { 0 };
-		AUTO(bake_plan_free) struct bake_plan plan = { 0 };
+		AUTO(layer_plan_free) struct layer_plan plan = { 0 };
 		size_t room = IMAGE_LAYERS_MAX - cases[i].layers;
 
 		add_text(&plan, &recipe, cases[i].text);
-		assert_ok(bake_plan_check_depth(&plan, room, &test_err));
-		assert_fails(bake_plan_check_depth(&plan, room + 1, &test_err), "33 layers");
+		assert_ok(layer_plan_check_depth(&plan, room, &test_err));
+		assert_fails(layer_plan_check_depth(&plan, room + 1, &test_err), "33 layers");
 	}
 }
 
@@ -37,16 +37,16 @@ static void steps_that_are_built_need_no_group(void **state)
 {
 	AUTO(recipe_free) struct recipe low = { 0 };
 	AUTO(recipe_free) struct recipe top = { 0 };
-	AUTO(bake_plan_free) struct bake_plan plan = { 0 };
+	AUTO(layer_plan_free) struct layer_plan plan = { 0 };
 	AUTO(strv_free) struct strv groups = { 0 };
 
 	(void)state;
 	add_text(&plan, &low, "{packages: jq, run: ls}");
 	add_text(&plan, &top, "{run: [ls, ls], allow: [a.test, '@npm']}");
-	bake_plan_groups(&plan, 0, 1, &groups);
+	layer_plan_groups(&plan, 0, 1, &groups);
 	assert_int_equal(groups.len, 1);
 	assert_string_equal(groups.items[0], "@npm");
-	bake_plan_groups(&plan, 0, 0, &groups);
+	layer_plan_groups(&plan, 0, 0, &groups);
 	assert_int_equal(groups.len, 2);
 	assert_string_equal(groups.items[1], "@apt");
 }

@@ -13,10 +13,10 @@ static const char *const prefixes[] = {
 static void assert_passes(const char *const *reads, const char *expected)
 {
 	AUTO(buf_free) struct buf out = { 0 };
-	struct keys keys = { 0 };
+	struct key_scanner keys = { 0 };
 
 	for (; *reads; reads++)
-		if (keys_feed(&keys, *reads, strlen(*reads), &out))
+		if (detach_key_scan(&keys, *reads, strlen(*reads), &out))
 			buf_puts(&out, "<detach>");
 	assert_string_equal(buf_str(&out), expected);
 }
@@ -67,11 +67,11 @@ static void pasted_text_cannot_detach(void **state)
 
 static bool feed_in_pieces(const struct buf *input, uint64_t *seed, struct buf *out)
 {
-	struct keys keys = { 0 };
+	struct key_scanner keys = { 0 };
 
 	for (size_t at = 0, len; at < input->len; at += len) {
 		len = 1 + test_random(seed, MIN(input->len - at, 6));
-		if (keys_feed(&keys, input->data + at, len, out))
+		if (detach_key_scan(&keys, input->data + at, len, out))
 			return true;
 	}
 	return false;
