@@ -6,8 +6,9 @@ vmrun_module(vsock PROGRAM vmrun-vsock LINKS common-limits bridge-vhost common-s
 vmrun_module(shares PROGRAM vmrun-shares LINKS common-limits bridge-hide bridge-vhost common-sandbox)
 vmrun_module(git PROGRAM vmrun-git
 	LINKS common-sandbox common-limits common-wire PkgConfig::git2 PkgConfig::zlib)
+vmrun_module(http LINKS common-base llhttp)
 vmrun_module(egress PROGRAM vmrun-egress
-	LINKS common-sandbox common-wire PkgConfig::event PkgConfig::nettle ${http_parser} pthread)
+	LINKS bridge-http common-sandbox common-wire PkgConfig::event PkgConfig::nettle pthread)
 vmrun_module(screen LINKS common-wire PkgConfig::jansson)
 vmrun_module(broker PROGRAM vmrun-broker
-	LINKS common-sandbox bridge-screen PkgConfig::curl PkgConfig::event ${http_parser})
+	LINKS bridge-http bridge-screen common-sandbox PkgConfig::curl PkgConfig::event)

@@ -15,11 +15,25 @@ pkg_check_modules(virt REQUIRED IMPORTED_TARGET libvirt>=9.0)
 pkg_check_modules(xml2 REQUIRED IMPORTED_TARGET libxml-2.0)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(zlib REQUIRED IMPORTED_TARGET zlib)
-# Debian ships no pkg-config file for this one.
-find_library(http_parser http_parser REQUIRED)
 find_program(scdoc scdoc REQUIRED)
 if(BUILD_TESTING)
 	pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+endif()
+
+# The target llhttp. Debian 12 ships that library only as C source, in node-llhttp.
+find_library(llhttp_library llhttp)
+if(llhttp_library)
+	add_library(llhttp INTERFACE)
+	target_link_libraries(llhttp INTERFACE ${llhttp_library})
+else()
+	find_path(llhttp_source llhttp.c PATHS /usr/share/llhttp REQUIRED)
+	add_library(llhttp STATIC
+		${llhttp_source}/api.c ${llhttp_source}/http.c ${llhttp_source}/llhttp.c)
+	target_include_directories(llhttp SYSTEM PUBLIC ${llhttp_source}/../include/llhttp)
+	# From version 9 on, the strict mode is the only one.
+	target_compile_definitions(llhttp PUBLIC LLHTTP_STRICT_MODE=1)
+	target_compile_options(llhttp PRIVATE -w)
+	target_link_libraries(llhttp PRIVATE host-flags)
 endif()
 
 # Nettle 4 dropped the length from its digest functions.

@@ -32,7 +32,7 @@ void audit_request(struct audit *audit, const struct upstream *upstream,
 		   const struct request *request, int status, const char *error)
 {
 	AUTO(msg_free) struct msg msg = { .type = BROKER_REQUEST };
-	AUTO_FREE char *path = xstrdup(buf_str(&request->target));
+	AUTO_FREE char *path = xstrdup(buf_str(&request->http.target));
 
 	if (audit->backlog.len >= AUDIT_BACKLOG_MAX) {
 		audit->dropped++;
@@ -41,7 +41,7 @@ void audit_request(struct audit *audit, const struct upstream *upstream,
 	mask_in_place(upstream->key, path, strlen(path));
 	path[MIN(strcspn(path, "?"), AUDIT_PATH_MAX)] = '\0';
 	msg_add(&msg, "name", upstream->name);
-	msg_add(&msg, "method", request->method);
+	msg_add(&msg, "method", request->http.method);
 	msg_add(&msg, "path", path);
 	if (error)
 		msg_add(&msg, "error", error);

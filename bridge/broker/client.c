@@ -77,13 +77,13 @@ static void client_free(struct client *client)
 }
 
 /* Once the upstream's head has gone out, all that can be done is to leave its body unfinished. */
-static void fail(struct client *client, enum http_status status, struct err *err)
+static void fail(struct client *client, llhttp_status_t status, struct err *err)
 {
 	mask_in_place(client->upstream->key, err->text, strlen(err->text));
 	report(client, client->response.head_sent ? NULL : err->text);
 	if (!client->response.head_sent)
 		response_refuse(&client->out, status, err->text,
-				str_eq(client->request.method, "HEAD"));
+				str_eq(client->request.http.method, "HEAD"));
 	end_exchange(client);
 	client->closing = true;
 }
@@ -100,33 +100,34 @@ static size_t bytes_held(const struct clients *clients)
 
 /* Each of these two returns 0, or the status to refuse with. */
 
-static enum http_status screen_head(struct client *client, struct err *err)
+static llhttp_status_t screen_head(struct client *client, struct err *err)
 {
 	struct request *request = &client->request;
-	int verdict = screen_judge_head(&client->upstream->screen, request->method,
-					request->target.data, err);
+	int verdict = screen_judge_head(&client->upstream->screen, request->http.method,
+					request->http.target.data, err);
 
 	if (verdict < 0)
 		return HTTP_STATUS_FORBIDDEN;
-	if (!request->done && headers_list(&request->headers, "expect", "100-continue"))
+	if (!request->http.is_complete &&
+	    headers_has_item(&request->http.headers, "expect", "100-continue"))
 		buf_puts(&client->out, "HTTP/1.1 100 Continue\r\n\r\n");
 	client->stage = verdict > 0 ? STAGE_BODY : STAGE_PASSED;
 	return 0;
 }
 
-static enum http_status screen_body(struct client *client, struct err *err)
+static llhttp_status_t screen_body(struct client *client, struct err *err)
 {
 	struct request *request = &client->request;
-	const char *target = request->target.data;
+	const char *target = request->http.target.data;
 
 	if (MAX(request->body_len, (int64_t)request->body.len) > CLIENT_HELD_MAX) {
 		err_format(err, 0, "the body has more than %d MiB", CLIENT_HELD_MAX >> 20);
-		screen_offer_unread(request->method, target, err);
+		screen_offer_unread(request->http.method, target, err);
 		return HTTP_STATUS_PAYLOAD_TOO_LARGE;
 	}
-	if (!headers_all_are(&request->headers, "content-encoding", "identity")) {
+	if (!headers_all_are(&request->http.headers, "content-encoding", "identity")) {
 		err_format(err, 0, "the body is compressed");
-		screen_offer_unread(request->method, target, err);
+		screen_offer_unread(request->http.method, target, err);
 		return HTTP_STATUS_UNSUPPORTED_MEDIA_TYPE;
 	}
 	if (bytes_held(client->clients) > CLIENTS_HELD_MAX) {
@@ -135,12 +136,12 @@ static enum http_status screen_body(struct client *client, struct err *err)
 			   CLIENTS_HELD_MAX >> 20);
 		return HTTP_STATUS_SERVICE_UNAVAILABLE;
 	}
-	if (!request->done)
+	if (!request->http.is_complete)
 		return 0;
-	if (screen_judge_body(&client->upstream->screen, request->method, target, &request->body,
-			      err) < 0)
+	if (screen_judge_body(&client->upstream->screen, request->http.method, target,
+			      &request->body, err) < 0)
 		return HTTP_STATUS_FORBIDDEN;
-	headers_settle(&request->headers);
+	request_pin_to_json(request);
 	if (request->body_len == REQUEST_CHUNKED)
 		request->body_len = (int64_t)request->body.len;
 	client->stage = STAGE_PASSED;
@@ -150,7 +151,7 @@ static enum http_status screen_body(struct client *client, struct err *err)
 /* Returns whether the request may go upstream by now. */
 static bool is_admitted(struct client *client)
 {
-	enum http_status refusal = 0;
+	llhttp_status_t refusal = 0;
 	struct err err;
 
 	if (client->stage == STAGE_HEAD)
@@ -168,7 +169,7 @@ static int start_transfer(struct client *client, struct err *err)
 {
 	struct request *request = &client->request;
 
-	client->response.head_only = str_eq(request->method, "HEAD");
+	client->response.head_only = str_eq(request->http.method, "HEAD");
 	client->transfer = transfer_start(client->clients->pool, client->upstream, request,
 					  &client->response, &client->wake, err);
 	return client->transfer ? 0 : -1;
@@ -179,7 +180,8 @@ static int consult_upstream(struct client *client, struct err *err)
 {
 	/* After an answer that comes before the request's end, the rest is not worth reading. */
 	if (!client->response.head_sent)
-		client->response.last = !client->request.keep_alive || !client->request.done;
+		client->response.last =
+			!client->request.http.keeps_alive || !client->request.http.is_complete;
 	if (!client->transfer && start_transfer(client, err) < 0)
 		return -1;
 	return transfer_advance(client->transfer, err);
@@ -192,10 +194,10 @@ static bool converse(struct client *client)
 	int status;
 
 	if (request_feed(&client->request, &client->in, &err) < 0) {
-		fail(client, client->request.refusal, &err);
+		fail(client, client->request.http.error_status, &err);
 		return false;
 	}
-	if (!client->request.head_done || !is_admitted(client))
+	if (!client->request.http.has_head || !is_admitted(client))
 		return false;
 	status = consult_upstream(client, &err);
 	if (status < 0) {
@@ -263,7 +265,7 @@ static bool is_backed_up(const struct client *client)
 
 static bool wants_input(const struct client *client)
 {
-	return !client->request.done && !is_backed_up(client) &&
+	return !client->request.http.is_complete && !is_backed_up(client) &&
 	       (client->stage == STAGE_BODY || client->request.body.len < TRANSFER_BACKLOG_MAX);
 }
 

@@ -5,7 +5,6 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/cursor.h"
-#include "common/text/http.h"
 
 #define LENGTH_DIGITS_MAX 18
 #define STATUS_DIGITS 3
@@ -30,7 +29,7 @@ static int read_status(struct response *response, struct cursor line, struct err
 
 	if (!cursor_until(&line, ' ', &version) || !cursor_bytes(&line, STATUS_DIGITS, &digits) ||
 	    !parse_number(digits, &status) || status < HTTP_STATUS_CONTINUE ||
-	    !http_is_text(line.at, line.left))
+	    !headers_is_value(line.at, line.left))
 		return err_set(err, "its status line is malformed");
 	if (status == HTTP_STATUS_SWITCHING_PROTOCOLS)
 		return err_set(err, "it switched protocols");
@@ -62,7 +61,7 @@ static void put_upstream_head(const struct response *response)
 	start = out->len;
 	buf_printf(out, "%s\r\n", response->reason.len > 0 ? response->reason.data : " ");
 	for (size_t i = 0; i < headers->names.len; i++)
-		if (!headers_is_hop(headers, headers->names.items[i]))
+		if (!headers_is_hop_by_hop(headers, headers->names.items[i]))
 			buf_printf(out, "%s: %s\r\n", headers->names.items[i],
 				   headers->values.items[i]);
 	mask_in_place(response->mask.key, out->data + start, out->len - start);
@@ -101,9 +100,9 @@ int response_add_line(struct response *response, const char *line, size_t len, s
 	if (response->head_sent)
 		return 0;
 	response->head_len += len;
-	if (response->head_len > HEADERS_LEN_MAX || response->headers.names.len > HEADERS_COUNT_MAX)
+	if (response->head_len > HTTP_HEAD_MAX || response->headers.names.len > HTTP_HEADERS_MAX)
 		return err_set(err, "its response's head exceeds %d bytes or %d headers",
-			       HEADERS_LEN_MAX, HEADERS_COUNT_MAX);
+			       HTTP_HEAD_MAX, HTTP_HEADERS_MAX);
 	while (len > 0 && (line[len - 1] == '\n' || line[len - 1] == '\r'))
 		len--;
 	rest = cursor_over(line, len);
@@ -112,7 +111,7 @@ int response_add_line(struct response *response, const char *line, size_t len, s
 	if (len > 0) {
 		/* A malformed or folded line is left out. */
 		if (cursor_until(&rest, ':', &name))
-			headers_add(&response->headers, name.at, name.left, rest.at, rest.left);
+			headers_add(&response->headers, name, rest);
 		return 0;
 	}
 	if (response->status >= HTTP_STATUS_OK)
@@ -120,17 +119,6 @@ int response_add_line(struct response *response, const char *line, size_t len, s
 	response_free(response);
 	response->status = 0;
 	return 0;
-}
-
-static void put_body(struct response *response, const struct buf *piece)
-{
-	if (piece->len == 0)
-		return;
-	if (response->chunked)
-		buf_printf(response->out, "%zx\r\n", piece->len);
-	buf_append(response->out, piece->data, piece->len);
-	if (response->chunked)
-		buf_puts(response->out, "\r\n");
 }
 
 int response_add_body(struct response *response, const char *data, size_t len, struct err *err)
@@ -142,7 +130,7 @@ int response_add_body(struct response *response, const char *data, size_t len, s
 	mask_feed(&response->mask, data, len, &piece);
 	if (!response->chunked)
 		response->body_left -= (int64_t)len;
-	put_body(response, &piece);
+	http_write_body(response->out, piece.data, piece.len, response->chunked);
 	return 0;
 }
 
@@ -153,20 +141,17 @@ int response_end(struct response *response, struct err *err)
 	if (!response->head_sent || (!response->chunked && response->body_left > 0))
 		return err_set(err, "its response was cut short");
 	mask_finish(&response->mask, &piece);
-	put_body(response, &piece);
+	http_write_body(response->out, piece.data, piece.len, response->chunked);
 	if (response->chunked)
-		buf_puts(response->out, "0\r\n\r\n");
+		buf_puts(response->out, HTTP_LAST_CHUNK);
 	return 0;
 }
 
-void response_refuse(struct buf *out, enum http_status status, const char *why, bool head_only)
+void response_refuse(struct buf *out, llhttp_status_t status, const char *why, bool head_only)
 {
 	AUTO_FREE char *body = xasprintf("vmrun: %s\n", why);
 
-	buf_printf(out,
-		   "HTTP/1.1 %d %s\r\nContent-Type: text/plain\r\nContent-Length: %zu\r\n"
-		   "Connection: close\r\n\r\n%s",
-		   status, http_status_str(status), strlen(body), head_only ? "" : body);
+	http_write_error(out, status, llhttp_status_name(status), body, head_only);
 }
 
 void response_free(struct response *response)

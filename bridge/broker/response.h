@@ -4,10 +4,8 @@
  */
 #pragma once
 
-#include <http_parser.h>
-
-#include "bridge/broker/headers.h"
 #include "bridge/broker/mask.h"
+#include "bridge/http/message.h"
 
 struct response {
 	/* The caller sets these. */
@@ -35,6 +33,6 @@ int response_add_body(struct response *response, const char *data, size_t len, s
 int response_end(struct response *response, struct err *err);
 
 /* Appends a whole response of the broker's own, which says why and that the connection closes. */
-void response_refuse(struct buf *out, enum http_status status, const char *why, bool head_only);
+void response_refuse(struct buf *out, llhttp_status_t status, const char *why, bool head_only);
 
 void response_free(struct response *response);

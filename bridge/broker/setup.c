@@ -1,12 +1,11 @@
 #include "bridge/broker/setup.h"
 
-#include "bridge/broker/headers.h"
 #include "bridge/broker/link.h"
+#include "bridge/http/headers.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
-#include "common/text/http.h"
 
 /* The index-th value of a field, or an empty string. The caller frees it. */
 static char *dup_field(const struct msg *msg, const char *field, size_t index)
@@ -49,9 +48,9 @@ static int check_upstream(const struct upstream *upstream, struct err *err)
 	if (!host || *host == '/' || host[strcspn(host, "@/")] == '@' || strpbrk(host, "?# "))
 		return err_set(err, "its upstream must be an https URL with no user and no query");
 	if (!headers_is_name(upstream->header, strlen(upstream->header)) ||
-	    !http_is_text(upstream->prefix, strlen(upstream->prefix)))
+	    !headers_is_value(upstream->prefix, strlen(upstream->prefix)))
 		return err_set(err, "its header or prefix is malformed");
-	if (!*upstream->key || !http_is_text(upstream->key, strlen(upstream->key)))
+	if (!*upstream->key || !headers_is_value(upstream->key, strlen(upstream->key)))
 		return err_set(err, "its key is empty or has a control character");
 	return 0;
 }

@@ -28,7 +28,8 @@ static bool is_rejected(const struct transfer *transfer)
 
 static bool can_send(const struct transfer *transfer)
 {
-	return transfer->request->body.len > 0 || transfer->request->done || is_rejected(transfer);
+	return transfer->request->body.len > 0 || transfer->request->http.is_complete ||
+	       is_rejected(transfer);
 }
 
 static bool can_receive(const struct transfer *transfer)
@@ -55,7 +56,7 @@ static size_t on_body_wanted(char *to, size_t size, size_t count, void *context)
 			transfer->body_sent = 0;
 		}
 		event_active(transfer->waiter.wake, 0, 0);
-	} else if (!transfer->request->done) {
+	} else if (!transfer->request->http.is_complete) {
 		/* Or the next request, key and all, would be read as the rest of this body. */
 		if (curl_easy_setopt(transfer->easy, CURLOPT_FORBID_REUSE, 1L) != CURLE_OK)
 			return CURL_READFUNC_ABORT;
@@ -94,7 +95,7 @@ static size_t on_body(char *data, size_t size, size_t count, void *context)
 
 static bool set_headers(struct transfer *transfer)
 {
-	const struct headers *headers = &transfer->request->headers;
+	const struct headers *headers = &transfer->request->http.headers;
 	const struct upstream *upstream = transfer->upstream;
 	AUTO(strv_free) struct strv lines = { 0 };
 
@@ -105,7 +106,7 @@ static bool set_headers(struct transfer *transfer)
 		const char *name = headers->names.items[i];
 		const char *value = headers->values.items[i];
 
-		if (headers_reach_upstream(headers, name, upstream->header))
+		if (request_passes_header(transfer->request, name, upstream->header))
 			strv_push_owned(&lines,
 					xasprintf("%s%s%s", name, *value ? ": " : ";", value));
 	}
@@ -123,11 +124,11 @@ static bool set_headers(struct transfer *transfer)
 static bool set_request(struct transfer *transfer)
 {
 	const struct request *request = transfer->request;
-	AUTO_FREE char *url = xasprintf("%s%s", transfer->upstream->url, request->target.data);
+	AUTO_FREE char *url = xasprintf("%s%s", transfer->upstream->url, request->http.target.data);
 
-	if (!SET(URL, url) || !SET(PATH_AS_IS, 1L) || !SET(CUSTOMREQUEST, request->method))
+	if (!SET(URL, url) || !SET(PATH_AS_IS, 1L) || !SET(CUSTOMREQUEST, request->http.method))
 		return false;
-	if (str_eq(request->method, "HEAD"))
+	if (str_eq(request->http.method, "HEAD"))
 		return SET(NOBODY, 1L);
 	return request->body_len == REQUEST_NO_BODY ||
 	       (SET(UPLOAD, 1L) && SET(INFILESIZE_LARGE, (curl_off_t)request->body_len));

@@ -1,6 +1,6 @@
 #include "bridge/egress/dial.h"
 
-#include <http_parser.h>
+#include <llhttp.h>
 #include <netinet/tcp.h>
 #include <string.h>
 

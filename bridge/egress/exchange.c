@@ -5,7 +5,7 @@ static void expect_response(struct stream *stream)
 {
 	http_reset(&stream->response, HTTP_RESPONSE);
 	stream->response.expects_no_body = stream->request.parser.method == HTTP_HEAD;
-	stream->response.unchunk = http_is_old(&stream->request);
+	stream->response.unchunk = http_is_1_0(&stream->request);
 }
 
 void exchange_begin(struct stream *stream)
@@ -22,12 +22,11 @@ static int screen_proxy_answer(const struct http_message *response, const struct
 			       struct err *err)
 {
 	unsigned status = response->parser.status_code;
-	const char *mark;
 
 	if (status == HTTP_STATUS_PROXY_AUTHENTICATION_REQUIRED)
 		return err_set(err, "it answered 407: check the user and password in the host's "
 				    "proxy settings");
-	if (proxy->credentials && http_find(response, "X-Squid-Error", &mark) > 0)
+	if (proxy->credentials && headers_get(&response->headers, "X-Squid-Error"))
 		return err_set(err, "it answered %u", status);
 	return 0;
 }
@@ -81,7 +80,7 @@ static bool is_interim(const struct stream *stream)
 static bool guest_may_stay(const struct stream *stream)
 {
 	return stream->request.keeps_alive && stream->request.is_complete &&
-	       !http_is_old(&stream->request) &&
+	       !http_is_1_0(&stream->request) &&
 	       stream->response.framing != HTTP_BODY_UNTIL_CLOSE &&
 	       (stream->response.keeps_alive || !stream->is_tunnelled);
 }
@@ -91,11 +90,11 @@ static void write_response_head(struct stream *stream)
 	const struct http_message *response = &stream->response;
 	struct buf *out = &stream->guest.out;
 
-	if (is_interim(stream) && http_is_old(&stream->request))
+	if (is_interim(stream) && http_is_1_0(&stream->request))
 		return;
 	buf_printf(out, "HTTP/1.1 %03u %s\r\n", response->parser.status_code,
 		   buf_str(&response->target));
-	http_write_fields(response, out);
+	http_write_headers(response, out);
 	stream->is_answering = !is_interim(stream);
 	if (stream->is_answering && !is_switching(stream)) {
 		stream->request.keeps_alive = guest_may_stay(stream);
@@ -152,7 +151,8 @@ static bool pass_response(struct stream *stream)
 	struct err ignored;
 	int result;
 
-	if (!peer_has_room(&stream->guest) || (server->in.len == 0 && !server->ended))
+	if (!peer_has_room(&stream->guest) ||
+	    (server->in.len == 0 && !server->ended && !stream->response.is_complete))
 		return false;
 	if (!stream->response.has_head)
 		return pass_response_head(stream);

@@ -1,6 +1,6 @@
 #include "bridge/egress/policy.h"
 
-#include <http_parser.h>
+#include <llhttp.h>
 
 #include "bridge/egress/proxy.h"
 #include "bridge/egress/rule.h"

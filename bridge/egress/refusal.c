@@ -1,5 +1,6 @@
 #include "bridge/egress/refusal.h"
 
+#include "bridge/http/message.h"
 #include "common/base/cleanup.h"
 
 int refusal_suggest(struct refusal *refusal, const struct endpoint *allow)
@@ -24,10 +25,5 @@ void refusal_render(const struct refusal *refusal, const char *task, struct buf 
 		buf_printf(&body, "On the host, run:\nvmrun allow %s %s\n", task,
 			   refusal->rule.text);
 	}
-	buf_printf(out,
-		   "HTTP/1.1 %d %s\r\n"
-		   "Content-Type: text/plain\r\n"
-		   "Content-Length: %zu\r\n"
-		   "Connection: close\r\n\r\n%s",
-		   refusal->status, buf_str(&phrase), body.len, buf_str(&body));
+	http_write_error(out, refusal->status, buf_str(&phrase), buf_str(&body), false);
 }

@@ -56,11 +56,11 @@ int request_destination(const struct http_message *request, struct endpoint *to,
 int request_check_host(const struct http_message *request, const struct endpoint *to,
 		       struct err *err)
 {
-	const char *host = "";
-	size_t count = http_find(request, "Host", &host);
+	const char *host = headers_get(&request->headers, "Host");
+	size_t count = headers_count(&request->headers, "Host");
 	struct endpoint named;
 
-	if (count == 0 && http_is_old(request))
+	if (count == 0 && http_is_1_0(request))
 		return 0;
 	if (count != 1 || endpoint_parse(host, &named, err) < 0 || !str_eq(named.host, to->host) ||
 	    (named.port && named.port != to->port))
@@ -86,7 +86,7 @@ static void write_first_lines(const struct http_message *request, const struct e
 	struct endpoint_text authority = endpoint_text(&site);
 	const char *path = path_of(request);
 
-	buf_printf(out, "%s ", http_method_str(request->parser.method));
+	buf_printf(out, "%s ", request->method);
 	if (absolute)
 		buf_printf(out, SCHEME "%s", authority.text);
 	buf_printf(out, "%s%.*s HTTP/1.1\r\nHost: %s\r\n", path[0] == '/' ? "" : "/",
@@ -103,7 +103,7 @@ void request_write(const struct http_message *request, const struct endpoint *to
 			   authority.text);
 	} else {
 		write_first_lines(request, to, proxy, out);
-		http_write_fields(request, out);
+		http_write_headers(request, out);
 	}
 	if (proxy && proxy->credentials)
 		buf_printf(out, "Proxy-Authorization: Basic %s\r\n", proxy->credentials);

@@ -1,8 +1,8 @@
 /* Where a guest's request asks to go, and how it is put to the next hop. No I/O. */
 #pragma once
 
-#include "bridge/egress/http.h"
 #include "bridge/egress/proxy.h"
+#include "bridge/http/message.h"
 
 /* Finds the destination of a CONNECT or of an absolute URL. */
 int request_destination(const struct http_message *request, struct endpoint *to, struct err *err);

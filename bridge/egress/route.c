@@ -13,7 +13,7 @@ static void begin(struct stream *stream)
 static int choose_proxy(const struct stream *stream, const struct endpoint *to, struct proxy *proxy,
 			struct refusal *refusal)
 {
-	enum http_method method = stream->request.parser.method;
+	llhttp_method_t method = stream->request.parser.method;
 	const char *url = policy_proxy(&stream->streams->policy, to, method == HTTP_CONNECT);
 
 	refusal->status = HTTP_STATUS_BAD_GATEWAY;

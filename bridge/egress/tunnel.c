@@ -8,18 +8,9 @@ _Static_assert(HELLO_MAX <= PEER_BUFFER_MAX, "a whole ClientHello must fit in th
 /* A TLS record with the fatal alert access_denied. */
 static const char access_denied[] = { 21, 3, 3, 0, 2, 2, 49 };
 
-/* Takes the last of a head that has no body, which cannot fail. */
-static void end_message(struct http_message *message, struct peer *from)
-{
-	struct err ignored;
-
-	http_copy_body(message, &from->in, NULL, &ignored);
-}
-
 static void establish(struct stream *stream)
 {
 	outbox_connected(&stream->streams->outbox, &stream->to, &stream->reached.address);
-	end_message(&stream->request, &stream->guest);
 	buf_puts(&stream->guest.out, "HTTP/1.1 200 Connection established\r\n\r\n");
 	stream->is_answering = true;
 	stream_enter(stream, PHASE_GREETING);
@@ -52,7 +43,6 @@ bool tunnel_step_proxy(struct stream *stream)
 				 endpoint_text(&stream->to).text);
 	if (result < 0)
 		return stream_fail(stream, &refusal);
-	end_message(&stream->response, &stream->server);
 	establish(stream);
 	return true;
 }

@@ -12,7 +12,7 @@
 #include <stdio.h>
 
 #include "bridge/broker/client.h"
-#include "bridge/egress/http.h"
+#include "bridge/http/message.h"
 #include "tests/fuzz/far.h"
 
 #define KEY_LEN 16
@@ -124,15 +124,14 @@ static void check_screened(const struct http_message *request, const struct buf 
 	const char *name = str_after(request->target.data, "/base/json/");
 	size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL;
 	json_auto_t *root = NULL;
-	const char *value;
 
 	if (request->parser.method == HTTP_PUT && str_after(request->target.data, "/base/raw/"))
 		return;
 	require(request->parser.method == HTTP_POST && name && !strpbrk(name, "/%;"));
 	require(request->framing != HTTP_BODY_CHUNKED);
-	require(http_find(request, "Content-Encoding", &value) == 0);
-	require(http_find(request, "Content-Type", &value) == 1 &&
-		str_eq(value, "application/json"));
+	require(!headers_get(&request->headers, "Content-Encoding"));
+	require(headers_count(&request->headers, "Content-Type") == 1 &&
+		str_eq(headers_get(&request->headers, "Content-Type"), "application/json"));
 	if (!is_whole || body->len == 0)
 		return;
 	root = json_loadb(body->data, body->len, flags, NULL);
@@ -145,18 +144,18 @@ static bool check_request(struct buf *received, int secret)
 {
 	AUTO(http_free) struct http_message request = { 0 };
 	AUTO(buf_free) struct buf body = { 0 };
-	const char *value;
 	struct err err;
 	int status;
 
 	http_reset(&request, HTTP_REQUEST);
 	status = http_read_head(&request, received, &err);
 	/* The fields that the broker adds may take it over this reader's limit. */
-	require(status >= 0 || request.names.len >= HTTP_FIELDS_MAX);
+	require(status >= 0 || request.headers.names.len >= HTTP_HEADERS_MAX);
 	if (status <= 0)
 		return false;
 	require(str_after(request.target.data, "/base/") && !request.parser.upgrade);
-	require(http_find(&request, "X-Key", &value) == 1 && str_eq(value, keys[secret]));
+	require(headers_count(&request.headers, "X-Key") == 1 &&
+		str_eq(headers_get(&request.headers, "X-Key"), keys[secret]));
 	request.unchunk = true;
 	status = http_copy_body(&request, received, &body, &err);
 	require(status >= 0 && !has_key(&body, secret));

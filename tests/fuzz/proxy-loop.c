@@ -138,15 +138,15 @@ static void check_requests(struct buf *received)
 {
 	AUTO(http_free) struct http_message request = { 0 };
 	AUTO(buf_free) struct buf body = { 0 };
-	const char *host;
 	struct err err;
 
 	do {
 		http_reset(&request, HTTP_REQUEST);
 		if (http_read_head(&request, received, &err) <= 0)
 			return;
-		require(http_find(&request, "Host", &host) == 1 && str_after(host, "a.test"));
-		require(http_find(&request, "Proxy-Authorization", &host) == 0);
+		require(headers_count(&request.headers, "Host") == 1 &&
+			str_after(headers_get(&request.headers, "Host"), "a.test"));
+		require(!headers_get(&request.headers, "Proxy-Authorization"));
 	} while (!request.parser.upgrade && http_copy_body(&request, received, &body, &err) > 0);
 }
 

@@ -27,16 +27,18 @@ static void check_target(const char *target)
 	require(!strstr(path, "/../") && !str_ends_with(path, "/.."));
 }
 
-static void check_headers(const struct headers *headers)
+static void check_headers(const struct request *request)
 {
-	require(headers->names.len <= HEADERS_COUNT_MAX);
+	const struct headers *headers = &request->http.headers;
+
+	require(headers->names.len <= HTTP_HEADERS_MAX);
 	for (size_t i = 0; i < headers->names.len; i++) {
 		const char *name = headers->names.items[i];
 
 		require(name[0] && !strpbrk(name, ": \t\r\n"));
 		require(!strpbrk(headers->values.items[i], "\r\n"));
 		require(headers_get(headers, name) != NULL);
-		if (!headers_reach_upstream(headers, name, KEY_HEADER))
+		if (!request_passes_header(request, name, KEY_HEADER))
 			continue;
 		for (const char *const *ours = ARGV(KEY_HEADER, "x_api_key", "host", "upgrade",
 						    "content-length", "transfer-encoding");
@@ -53,23 +55,24 @@ static bool serve_request(struct cursor *rest, size_t piece_len, struct buf *in)
 	int status;
 
 	request_init(&request);
-	while ((status = request_feed(&request, in, &err)) == 0 && !request.done &&
+	while ((status = request_feed(&request, in, &err)) == 0 && !request.http.is_complete &&
 	       rest->left > 0) {
 		struct cursor piece = fuzz_bytes(rest, piece_len);
 
 		buf_append(in, piece.at, piece.left);
 	}
 	if (status < 0)
-		require(request.refusal >= HTTP_STATUS_BAD_REQUEST &&
+		require(request.http.error_status >= HTTP_STATUS_BAD_REQUEST &&
 			fuzz_is_printable(err.text, ""));
-	if (!request.head_done)
+	/* After a head that has passed, only chunks can be at fault. */
+	if (!request.http.has_head || (status < 0 && request.body_len != REQUEST_CHUNKED))
 		return false;
-	require(!str_eq(request.method, "CONNECT") && !str_eq(request.method, "TRACE"));
-	check_target(buf_str(&request.target));
-	check_headers(&request.headers);
-	if (request.done && request.body_len != REQUEST_CHUNKED)
+	require(!str_eq(request.http.method, "CONNECT") && !str_eq(request.http.method, "TRACE"));
+	check_target(buf_str(&request.http.target));
+	check_headers(&request);
+	if (request.http.is_complete && request.body_len != REQUEST_CHUNKED)
 		require((int64_t)request.body.len == MAX(request.body_len, 0));
-	return status == 0 && request.done && request.keep_alive;
+	return status == 0 && request.http.is_complete && request.http.keeps_alive;
 }
 
 void fuzz_broker(struct cursor input, size_t piece_len)

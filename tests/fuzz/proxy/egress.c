@@ -109,7 +109,6 @@ static void check_passed_on(const struct http_message *request, const struct end
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(buf_free) struct buf content = { 0 };
 	struct endpoint reached;
-	const char *value;
 	struct err err;
 
 	require(!url || proxy_parse(url, &proxy, &err) == 0);
@@ -117,13 +116,13 @@ static void check_passed_on(const struct http_message *request, const struct end
 	buf_append(&text, body->data, body->len);
 	http_reset(&copy, HTTP_REQUEST);
 	/* The fields that we add may take it over our own limit. */
-	if (request->names.len + 4 > HTTP_FIELDS_MAX)
+	if (request->headers.names.len + 4 > HTTP_HEADERS_MAX)
 		return;
 	read_whole(&copy, &text, &content);
 	require(copy.parser.method == request->parser.method && copy.framing == request->framing);
 	require(copy.framing == HTTP_BODY_CHUNKED || fuzz_same(body, &content));
 	require(request_check_host(&copy, to, &err) == 0);
-	require(http_find(&copy, "Proxy-Authorization", &value) == (url != NULL));
+	require(headers_count(&copy.headers, "Proxy-Authorization") == (url != NULL));
 	if (url || copy.parser.method == HTTP_CONNECT)
 		require(request_destination(&copy, &reached, &err) == 0 &&
 			endpoint_equal(&reached, to));

@@ -50,24 +50,30 @@ static void refuses_targets_that_could_lead_elsewhere(void **state)
 		assert_fails(target_check(cases[i].target, &test_err), cases[i].why);
 }
 
+static bool add(struct headers *headers, const char *name, const char *value, size_t len)
+{
+	return headers_add(headers, cursor_over(name, strlen(name)), cursor_over(value, len));
+}
+
 static void keeps_some_headers_from_the_upstream(void **state)
 {
-	AUTO(headers_free) struct headers headers = { 0 };
+	AUTO(request_free) struct request request = { 0 };
+	struct headers *headers = &request.http.headers;
 	const char *const *kept = ARGV("X-API-KEY", "x_api_key", "Host", "Proxy-Authorization",
 				       "TE", "Upgrade", "Content-Length", "Accept-Encoding",
 				       "X-Hop", "X-Forwarded-Host", "X-Original-URL");
 	const char *const *passed = ARGV("Accept", "X-Api-Key-Id", "X-Api", "Test", "Content-Type");
 
 	(void)state;
-	assert_true(headers_add(&headers, "Connection", 10, " close,x-hop ", 13));
-	assert_string_equal(headers_get(&headers, "connection"), "close,x-hop");
+	assert_true(add(headers, "Connection", " close,x-hop ", 13));
+	assert_string_equal(headers_get(headers, "connection"), "close,x-hop");
 	for (; *kept; kept++)
-		assert_false(headers_reach_upstream(&headers, *kept, "x-api-key"));
+		assert_false(request_passes_header(&request, *kept, "x-api-key"));
 	for (; *passed; passed++)
-		assert_true(headers_reach_upstream(&headers, *passed, "x-api-key"));
-	assert_false(headers_add(&headers, "a b", 3, "c", 1));
-	assert_false(headers_add(&headers, "a", 1, "b\rc", 3));
-	assert_false(headers_add(&headers, "a", 1, "b\0c", 3));
+		assert_true(request_passes_header(&request, *passed, "x-api-key"));
+	assert_false(add(headers, "a b", "c", 1));
+	assert_false(add(headers, "a", "b\rc", 3));
+	assert_false(add(headers, "a", "b\0c", 3));
 }
 
 static void reads_a_request_byte_by_byte(void **state)
@@ -84,11 +90,11 @@ static void reads_a_request_byte_by_byte(void **state)
 		buf_append(&in, text, 1);
 		assert_ok(request_feed(&request, &in, &test_err));
 	}
-	assert_true(request.done && request.keep_alive);
-	assert_string_equal(request.method, "POST");
-	assert_string_equal(request.target.data, "/a?b");
-	assert_string_equal(headers_get(&request.headers, "empty"), "");
-	assert_int_equal(request.headers.names.len, 4);
+	assert_true(request.http.is_complete && request.http.keeps_alive);
+	assert_string_equal(request.http.method, "POST");
+	assert_string_equal(request.http.target.data, "/a?b");
+	assert_string_equal(headers_get(&request.http.headers, "empty"), "");
+	assert_int_equal(request.http.headers.names.len, 4);
 	assert_string_equal(request.body.data, "hello");
 	assert_string_equal(in.data, "GET");
 }
@@ -101,7 +107,7 @@ static int refusal_of(const char *text)
 	request_init(&request);
 	buf_puts(&in, text);
 	assert_int_equal(request_feed(&request, &in, &test_err), -1);
-	return request.refusal;
+	return request.http.error_status;
 }
 
 static void refuses_what_may_not_go_on(void **state)
@@ -132,13 +138,13 @@ static void refuses_what_may_not_go_on(void **state)
 
 static void limits_the_head(void **state)
 {
-	AUTO_FREE char *long_one = xasprintf("GET / HTTP/1.1\r\nA: %0*d", HEADERS_LEN_MAX, 0);
+	AUTO_FREE char *long_one = xasprintf("GET / HTTP/1.1\r\nA: %0*d", HTTP_HEAD_MAX, 0);
 	AUTO(buf_free) struct buf many = { 0 };
 
 	(void)state;
 	assert_int_equal(refusal_of(long_one), 431);
 	buf_puts(&many, "GET / HTTP/1.1\r\n");
-	for (int i = 0; i <= HEADERS_COUNT_MAX; i++)
+	for (int i = 0; i <= HTTP_HEADERS_MAX; i++)
 		buf_puts(&many, "A: b\r\n");
 	buf_puts(&many, "\r\n");
 	assert_int_equal(refusal_of(many.data), 431);

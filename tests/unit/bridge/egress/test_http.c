@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-#include "bridge/egress/http.h"
+#include "bridge/http/message.h"
 
 #define GET "GET http://%s/ HTTP/1.1\r\nHost: %s\r\n\r\n"
 #define FORWARDED_GET "GET / HTTP/1.1\r\nHost: %s\r\n\r\n"
