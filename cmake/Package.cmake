@@ -1,8 +1,8 @@
 # The documentation that is installed, and the Debian package.
 
-install(FILES README.md CHANGELOG.md DESTINATION share/doc/vmrun)
-install(FILES LICENSE DESTINATION share/doc/vmrun RENAME copyright)
-install(DIRECTORY docs DESTINATION share/doc/vmrun)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/vmrun COMPONENT manual)
+install(FILES LICENSE DESTINATION share/doc/vmrun RENAME copyright COMPONENT manual)
+install(DIRECTORY docs DESTINATION share/doc/vmrun COMPONENT manual)
 install(FILES packaging/apparmor DESTINATION share/vmrun)
 install(FILES packaging/90-vmrun.preset DESTINATION lib/systemd/system-preset)
 

@@ -1,6 +1,6 @@
 /*
  * Confines the calling process, and all that it starts, behind three walls. Each is raised from the
- * same description, and none relies on another. docs/security.md says what each one stops.
+ * same description, and none relies on another. docs/dev/sandboxes.md says what each stops.
  */
 #pragma once
 

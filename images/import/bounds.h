@@ -1,4 +1,4 @@
-/* What an import takes at most. docs/import.md lists these. */
+/* What an import takes at most. docs/reference.md lists these. */
 #pragma once
 
 #include "common/text/units.h"

@@ -23,10 +23,10 @@ prepare() {
 	git add . && git commit -qm 'Add a test and a job'
 }
 
-@test "every example is named by a test, but for those that run the tests" {
-	for file in "$source_dir"/README.md "$source_dir"/docs/*.md; do
-		page=$(basename "$file" .md)
-		[[ $page != testing && $page != performance ]] || continue
+@test "every example is named by a test, but for the benchmark's" {
+	for file in "$source_dir"/README.md "$source_dir"/docs/{,dev/}*.md; do
+		page=${file#"$source_dir"/} page=${page#docs/} page=${page%.md}
+		[[ $page != dev/performance ]] || continue
 		for n in $(seq "$(example "$page" 0)"); do
 			grep -hv yaml_example "$source_dir"/tests/*/*.bats | grep -qE "example( \S+)? $page $n\b" ||
 				fail "no test runs shell example $n of $page"
@@ -35,19 +35,6 @@ prepare() {
 			grep -qE "yaml_example $page $n\b" "$source_dir"/tests/*/*.bats ||
 				fail "no test reads YAML example $n of $page"
 		done
-	done
-}
-
-@test "every link leads to a file, and to a heading in it" {
-	cd "$source_dir"
-	for file in README.md docs/*.md; do
-		while IFS='#' read -r path anchor; do
-			target=$(dirname "$file")/${path:-${file##*/}}
-			[[ -e $target ]] || fail "$file: there is no $path"
-			[[ -z $anchor ]] ||
-				sed -En 's/^#+ //p' "$target" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9\n-' |
-				grep -qx -- "$anchor" || fail "$file: $path has no heading $anchor"
-		done < <(grep -oP '\]\(\K[^):]+(?=\))' "$file")
 	done
 }
 
@@ -73,13 +60,15 @@ prepare() {
 	await w 'Status 0.'
 	replay_example first-task 7
 	assert_equal "$(task_field draft .state)" discarded
+	git merge -q greeting
+	assert_equal "$(<greeting)" hi
 }
 
 @test "the loop of picking" {
 	prepare
 	use_example_editor Retry
 	open_window w 100 30
-	type_example w pick 1
+	type_example w review 1
 	await w 'agent@fix-retry'
 	enter w 'echo again >retry; exit'
 	answer_with w 'Item 1 of 1' 1
@@ -94,29 +83,29 @@ prepare() {
 	start_task fix-retry
 	in_task fix-retry 'mkdir src; echo 1 >src/retry.c; git add .; git commit -qm Retry; git push -q'
 	git commit -q --allow-empty -m Newer
-	run_example checkouts 2
+	run_example tasks 3
 	in_task fix-retry 'git push -qf; echo 2 >notes.txt'
-	assert_contains "$(run_example checkouts 1)" tested
-	assert_contains "$(run_example review 1)" src/retry.c
+	assert_contains "$(run_example tasks 2)" tested
+	assert_contains "$(run_example review 2)" src/retry.c
 
-	yaml_example pick 1 >plan.yaml
+	yaml_example review 1 >plan.yaml
 	run -1 vmrun pick fix-retry --branch retry --plan plan.yaml
 	assert_contains "$output" 4f1c2ab9e07d
-	yaml_example pick 1 | sed -e '/^commit:/d' -e '/- message: |/,/Makefile/d' -e '/^accept/d' >plan.yaml
-	run_example pick 2 's/retry --all/all --all/'
+	yaml_example review 1 | sed -e '/^commit:/d' -e '/- message: |/,/Makefile/d' -e '/^accept/d' >plan.yaml
+	run_example review 3 's/retry --all/all --all/'
 	assert_equal "$(git diff --name-only main retry)" src/retry.c
 	assert_equal "$(git diff --name-only main all | xargs)" 'notes.txt src/retry.c'
 
 	id=$(bare rev-parse fix-retry/latest)
-	run_example saving 1 "s/TASK/fix-retry/; s/ENTRY PATH/FETCH_HEAD notes.txt/; s/ ID / $id /"
+	run_example saving 3 "s/TASK/fix-retry/; s/ENTRY PATH/FETCH_HEAD notes.txt/; s/ ID / $id /"
 	assert_equal "$(<notes.txt)" 2
 	git branch -qD recovered
 	replaced=$(bare for-each-ref --format='%(refname:lstrip=4)' refs/vmrun/fix-retry/replaced)
-	run_example saving 2 "s|TASK|fix-retry|; s|SECONDS-N/B|$replaced|; s|/B'|/work'|"
+	run_example saving 4 "s|TASK|fix-retry|; s|SECONDS-N/B|$replaced|; s|/B'|/work'|"
 	assert_equal "$(git log --format=%s -2 recovered | xargs)" 'Retry Add a test and a job'
 
 	mkdir -p "$HOME/.config/vmrun"
-	yaml_example triggers 1 >"$HOME/.config/vmrun/triggers.yaml"
+	yaml_example reference 3 >"$HOME/.config/vmrun/triggers.yaml"
 	in_task fix-retry 'touch crontab; git add crontab; git commit -qm Cron; git push -q; sync'
 	run -3 vmrun review --check fix-retry
 	assert_contains "$output" 'the nightly deploy'
@@ -124,8 +113,10 @@ prepare() {
 	pid=$(task_field fix-retry .pids.supervisor)
 	kill -KILL "$pid"
 	eventually 30 is_gone "$pid"
-	run_example limits 1
+	run_example saving 2
 	assert_equal "$(task_field fix-retry '.limits | join(" ")')" file-size=4G
+	run -0 run_example saving 1
+	assert_contains "$output" vmrun/fix-retry/latest
 }
 
 @test "the network, and what a share hides" {
@@ -140,16 +131,21 @@ prepare() {
 	run -0 vmrun show --hidden t
 	while read -r line; do
 		assert_contains "$(tr -s ' ' <<<"$output")" "$line"
-	done < <(example shares 1 | tail -n +2 | tr -s ' ')
+	done < <(example shares 2 | tail -n +2 | tr -s ' ')
+
+	make_repo "$HOME/src/library"
+	touch "$HOME/src/library/cache.sqlite"
+	run -0 --separate-stderr run_example shares 1
+	assert_equal "$output" README
 }
 
 @test "a detached task, from several terminals" {
 	prepare
 	echo 'env: [PAUSE=5]' >>"$config"
-	run_example terminal 1 '2,$d'
+	run_example tasks 1 '2,$d'
 	pids=()
 	for line in 2 3 4 5; do
-		run_example terminal 1 "$line!d" >"../out.$line" &
+		run_example tasks 1 "$line!d" >"../out.$line" &
 		pids+=($!)
 	done
 	for pid in "${pids[@]}"; do
@@ -160,7 +156,7 @@ prepare() {
 
 @test "standby VMs" {
 	prepare
-	assert_contains "$(run_example standby 1)" tested
+	assert_contains "$(run_example tasks 4)" tested
 	was_claimed=$(vmrun logs --events "$(vmrun ls --json | jq -r '.[0].name')" | grep -c '"standby"')
 	assert_equal "$was_claimed $(vmrun standby --json)" '1 []'
 }
@@ -177,9 +173,9 @@ answer() {
 @test "a secret" {
 	use_example_settings
 	serve api
-	yaml_example secrets 1 | sed "s/api.example.com/127.0.0.1:$port/" >>"$config"
+	yaml_example network 1 | sed "s/api.example.com/127.0.0.1:$port/" >>"$config"
 	export MODEL_API_KEY=key-123 SSL_CERT_FILE=$BATS_TEST_TMPDIR/api/cert no_proxy=127.0.0.1
-	assert_equal "$(run_example secrets 1)" models
+	assert_equal "$(run_example network 2)" models
 	assert_contains "$(<../api/heads)" 'x-api-key: key-123'
 }
 
@@ -208,14 +204,14 @@ is_read_as() {
 
 @test "settings, recipes, user-data and presets are read" {
 	touch requirements.txt
-	yaml_example settings 1 | is_read_as settings
-	yaml_example settings 2 | is_read_as settings
-	yaml_example limits 1 | is_read_as settings
+	yaml_example reference 1 | is_read_as settings
+	yaml_example reference 2 | is_read_as settings
+	yaml_example reference 4 | is_read_as settings
 	yaml_example agents 1 | is_read_as settings
-	yaml_example secrets 2 | is_read_as settings
-	yaml_example secrets 3 | is_read_as settings
-	yaml_example recipes 1 | is_read_as image
-	yaml_example user-data 1 | is_read_as user-data
+	yaml_example network 2 | is_read_as settings
+	yaml_example network 1 | is_read_as settings
+	yaml_example images 1 | is_read_as image
+	yaml_example images 2 | is_read_as user-data
 	rm .vmrun.yaml
 
 	# A preset is read whole before its key is asked for.

@@ -77,7 +77,7 @@ assert_offers() {
 
 @test "the docs name no command or option that help lacks, and leave no command out" {
 	known=$(options_in_help)
-	docs=$(cat "$source_dir"/README.md "$source_dir"/docs/*.md "$source_dir"/vmrun/cli/manual/*.scd)
+	docs=$(cat "$source_dir"/README.md "$source_dir"/docs/{,dev/}*.md "$source_dir"/vmrun/cli/manual/*.scd)
 	while read -r _ command rest; do
 		assert_contains "$known" "$command --help"
 		while read -r option; do

@@ -143,7 +143,7 @@ container_checks='
 	make_container
 	skopeo --insecure-policy --tmpdir .. copy -q oci:../oci:v1 docker-archive:../image.tar:my-toolchain:latest
 	use_example_settings
-	run_example import 1 's|^docker save [^ ]*|cat ../image.tar|'
+	run_example images 2 's|^docker save [^ ]*|cat ../image.tar|'
 	assert_contains "$(vmrun image ls | grep '^toolchain ')" 'task project'
 }
 

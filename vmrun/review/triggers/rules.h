@@ -38,7 +38,7 @@ enum follow {
 	FOLLOW_NAMES,    /* all */
 };
 
-/* What a rule says of the inside of its files. docs/triggers.md explains each field. */
+/* What a rule says of the inside of its files. docs/reference.md explains each field. */
 struct schema {
 	enum format format;
 

@@ -1,6 +1,6 @@
 # The files that `vmrun review` and `vmrun pick` flag, by what sets them off, the most automatic
 # first. Each file in ecosystems/ adds to these, and so does your ~/.config/vmrun/triggers.yaml.
-# docs/triggers.md gives the format.
+# docs/reference.md gives the format.
 
 triggers:
   merging it:

@@ -1,6 +1,6 @@
 # What a task may ask of each model vendor's API: what the shipped agents need, and nothing that has
 # the vendor contact another host. Each entry lies below every secret that has its name, or whose
-# upstream is on its host. docs/secrets.md explains the keys.
+# upstream is on its host. docs/reference.md explains the keys.
 #
 # The fields are those of each vendor's own SDK. Its tools are refused unless they are known to run
 # in the client, so a new one is refused too. A tool with a limit of its own is spared by

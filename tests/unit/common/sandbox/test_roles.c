@@ -1,7 +1,7 @@
 /*
  * Plays a process that a guest has taken over, in each role's real sandbox, against canaries and
  * servers made here. Every attempt must succeed with no wall, and fail behind each wall alone that
- * docs/security.md credits with stopping it.
+ * docs/dev/sandboxes.md credits with stopping it.
  */
 #include "tests/unit/support/test.h"
 
