@@ -8,7 +8,7 @@
 #include <sys/statvfs.h>
 
 #include "bridge/hide/git_ask.h"
-#include "bridge/hide/pack_objects.h"
+#include "bridge/hide/packer.h"
 #include "bridge/hide/text_hash.h"
 #include "bridge/hide/user_refs.h"
 #include "common/base/alloc.h"

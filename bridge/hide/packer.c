@@ -1,4 +1,4 @@
-#include "bridge/hide/pack_objects.h"
+#include "bridge/hide/packer.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
