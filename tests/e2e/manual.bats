@@ -66,6 +66,8 @@ assert_offers() {
 	run --separate-stderr -0 manual vmrun-settings
 	assert_empty stderr
 	assert_contains "$output" 'vmrun trust'
+	assert_contains "$output" 'memory: SIZE'
+	assert_contains "$output" 'push-size ('
 }
 
 @test "help fits a terminal" {

@@ -1,5 +1,5 @@
 # Words in, text out.
-vmrun_module(args LINKS state-store)
+vmrun_module(args LINKS task-settings)
 vmrun_module(report LINKS task-client task-terminal state-work)
 vmrun_module(doctor LINKS task-settings vm-host images-build common-sandbox)
 vmrun_module(complete LINKS cli-args task-layers task-launch)
@@ -25,11 +25,13 @@ vmrun_data(FILES share/zsh/vendor-completions complete/shells/_vmrun)
 vmrun_data(FILES share/zsh/site-functions complete/shells/_vmrun)
 vmrun_data(FILES share/fish/vendor_completions.d complete/shells/vmrun.fish)
 
-# vmrun(1) gets its commands from their table, by a program that is not installed.
+# The man pages get their commands and settings from the tables, by a program that is not installed.
 add_executable(vmrun-manual manual/main.c)
 vmrun_host_target(vmrun-manual cli-commands)
-add_custom_command(OUTPUT vmrun.1.scd
-	COMMAND vmrun-manual <${CMAKE_CURRENT_SOURCE_DIR}/manual/vmrun.1.scd >vmrun.1.scd
-	DEPENDS vmrun-manual manual/vmrun.1.scd)
+foreach(page vmrun.1.scd vmrun-settings.5.scd)
+	add_custom_command(OUTPUT ${page}
+		COMMAND vmrun-manual <${CMAKE_CURRENT_SOURCE_DIR}/manual/${page} >${page}
+		DEPENDS vmrun-manual manual/${page})
+endforeach()
 vmrun_man_page(vmrun 1 ${CMAKE_CURRENT_BINARY_DIR}/vmrun.1.scd)
-vmrun_man_page(vmrun-settings 5 ${CMAKE_CURRENT_SOURCE_DIR}/manual/vmrun-settings.5.scd)
+vmrun_man_page(vmrun-settings 5 ${CMAKE_CURRENT_BINARY_DIR}/vmrun-settings.5.scd)

@@ -9,8 +9,9 @@ static int check_words(const struct command *action, const struct invocation *ca
 {
 	const struct command *command = call->command;
 	size_t count = call->operands.len - 1;
+	const struct option *option;
 
-	for (const struct option *option = command->options; option->name; option++) {
+	FOR_EACH_OPTION(option, command) {
 		AUTO_FREE char *word = xasprintf("--%s", option->name);
 
 		if (option_given(call, option->name) && !command_find_option(action, word))
@@ -27,8 +28,9 @@ static int check_words(const struct command *action, const struct invocation *ca
 static void add_usage(const struct command *command, const struct command *action, struct err *err)
 {
 	AUTO(buf_free) struct buf usage = { 0 };
+	const struct option *option;
 
-	for (const struct option *option = action->options; option && option->name; option++)
+	FOR_EACH_OPTION(option, action)
 		buf_printf(&usage, " [--%s%s%s]", option->name, option->value ? " " : "",
 			   option->value ?: "");
 	if (action->operands)

@@ -1,11 +1,15 @@
 #include "vmrun/cli/args/command.h"
 
 #include <assert.h>
+#include <stdio.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/suggest.h"
+#include "vmrun/task/settings/keys.h"
+
+#define HELP_MAX 80
 
 const struct command *command_find(const struct command *const *commands, const char *name,
 				   struct err *err)
@@ -26,12 +30,43 @@ const struct command *command_find(const struct command *const *commands, const 
 	return NULL;
 }
 
+/* The result holds until this is called for the same key and another command. */
+static const struct option *setting_option(const struct command *command, enum setting_key key)
+{
+	static struct option options[SETTING_KEY_COUNT];
+	static char helps[SETTING_KEY_COUNT][HELP_MAX];
+	const struct setting_kind *kind = &setting_kinds[key];
+
+	/* A task that is resumed keeps its own value, so the default would mislead. */
+	if (kind->default_text && command->settings != SETTING_IN_RESUME)
+		snprintf(helps[key], HELP_MAX, "%s (%s)", kind->help, kind->default_text);
+	else
+		snprintf(helps[key], HELP_MAX, "%s%s", kind->help,
+			 kind->is_list ? "; can repeat" : "");
+	options[key] =
+		(struct option){ kind->option ?: kind->name, kind->value_name, helps[key], 0 };
+	return &options[key];
+}
+
+const struct option *command_option(const struct command *command, size_t index)
+{
+	for (const struct option *own = command->options; own && own->name; own++)
+		if (index-- == 0)
+			return own->help ? own
+					 : setting_option(command, setting_find_option(own->name));
+	for (enum setting_key key = 0; key < SETTING_KEY_COUNT; key++)
+		if ((setting_kinds[key].commands & command->settings) && index-- == 0)
+			return setting_option(command, key);
+	return NULL;
+}
+
 /* Not getopt_long(): it takes abbreviations, which any new option could make ambiguous. */
 const struct option *command_find_option(const struct command *command, const char *word)
 {
 	const char *name = str_after(word, "--");
+	const struct option *option;
 
-	for (const struct option *option = command->options; option && option->name; option++)
+	FOR_EACH_OPTION(option, command)
 		if (name ? str_eq(name, option->name)
 			 : option->letter && word[1] == option->letter && !word[2])
 			return option;
@@ -42,8 +77,9 @@ static int no_such_option(const struct command *command, const char *word, struc
 {
 	AUTO(strv_free) struct strv names = { 0 };
 	const char *near;
+	const struct option *option;
 
-	for (const struct option *option = command->options; option && option->name; option++)
+	FOR_EACH_OPTION(option, command)
 		strv_push(&names, option->name);
 	near = suggest(word + strspn(word, "-"), strv_array(&names));
 	err_set(err, "'%s' has no option %s", command->name, word);

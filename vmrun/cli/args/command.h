@@ -27,6 +27,8 @@ struct option {
 
 /* clang-format off */
 #define OPTION_JSON { "json", NULL, "Print JSON", 0 }
+/* An option whose value and help come from the table of settings. */
+#define OPTION_SETTING(option) { .name = (option) }
 /* clang-format on */
 
 struct invocation;
@@ -36,7 +38,8 @@ struct command {
 	const char *operands; /* as the usage line shows them */
 	const char *summary;
 	const char *details;          /* optional; lines of at most 80 columns */
-	const struct option *options; /* optional; ends with a zeroed one */
+	const struct option *options; /* optional; ends with a zeroed entry */
+	unsigned settings; /* optional; a SETTING_IN_*, for the options that are settings too */
 	/* Optional. The first operand names one of these, which end with NULL. */
 	const struct command *const *actions;
 	size_t min_operands;
@@ -61,6 +64,12 @@ struct invocation {
 /* commands ends with NULL. The error names the nearest, if any is near. */
 const struct command *command_find(const struct command *const *commands, const char *name,
 				   struct err *err);
+
+/* The command's own options, then those from the table of settings. NULL past the last. */
+const struct option *command_option(const struct command *command, size_t index);
+
+#define FOR_EACH_OPTION(option, command)                                                           \
+	for (size_t index_ = 0; ((option) = command_option(command, index_)); index_++)
 
 /* The option that a word such as --name or -n spells, or NULL. */
 const struct option *command_find_option(const struct command *command, const char *word);

@@ -41,6 +41,8 @@ static void print_option(FILE *out, const struct option *option)
 
 void help_command(FILE *out, const struct command *command)
 {
+	const struct option *option;
+
 	fprintf(out, "Usage: vmrun %s%s%s%s\n\n%s.\n", command->name,
 		command->options ? " [OPTIONS]" : "", command->operands ? " " : "",
 		command->operands ?: "", command->summary);
@@ -51,7 +53,7 @@ void help_command(FILE *out, const struct command *command)
 	for (const struct command *const *action = command->actions; action && *action; action++)
 		print_action(out, *action);
 	fputs("\nOptions:\n", out);
-	for (const struct option *option = command->options; option && option->name; option++)
+	FOR_EACH_OPTION(option, command)
 		print_option(out, option);
 	print_option(out, &help_option);
 }

@@ -7,7 +7,6 @@
 #include "common/record/record.h"
 #include "common/text/escape.h"
 #include "vmrun/cli/commands/commands.h"
-#include "vmrun/cli/commands/launching.h"
 #include "vmrun/cli/doctor/checks.h"
 
 /* Each as it is known, since the last two take a while. problem is NULL if there is none. */
@@ -34,7 +33,6 @@ static json_t *to_json(const struct check *check, const char *problem)
 
 static void exam_free(struct exam *exam)
 {
-	settings_free(&exam->flags);
 	settings_free(&exam->settings);
 }
 
@@ -42,11 +40,12 @@ static int run(const struct invocation *call, struct err *err)
 {
 	AUTO(exam_free)
 	struct exam exam = { .places = &call->places, .may_boot = !option_given(call, "no-boot") };
-	const char *accel = option_value(call, "accel");
+	AUTO(settings_free) struct settings checked = { 0 };
 	json_auto_t *array = json_array();
 	int status = EXIT_SUCCESS;
 
-	if (accel && settings_add_flag(&exam.flags, "accel", accel, err) < 0)
+	exam.accel = option_value(call, "accel");
+	if (exam.accel && settings_add_flag(&checked, "accel", exam.accel, err) < 0)
 		return COMMAND_MISUSED;
 	for (const struct check *check = checks; check->name; check++) {
 		const char *problem;
@@ -76,7 +75,7 @@ const struct command doctor_command = {
 		"If nothing fails, it builds the default image if need be, and tries a task.\n",
 	.options =
 		(const struct option[]){ { "no-boot", NULL, "Build no image, and boot no VM", 0 },
-					 OPTION_ACCEL,
+					 OPTION_SETTING("accel"),
 					 OPTION_JSON,
 					 { 0 } },
 	.run = run,

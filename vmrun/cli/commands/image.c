@@ -16,6 +16,12 @@
 #include "vmrun/task/layers/build.h"
 #include "vmrun/vm/host/kvm.h"
 
+/* clang-format off */
+#define OPTIONS_RECIPE_HIDING \
+	{ "hide", "GLOB", "Copy no matching file; can repeat", 0 }, \
+	{ "unhide", "GLOB", "Copy matching secret or git-ignored files; can repeat", 0 }
+/* clang-format on */
+
 /* Builds say nothing of a lack of KVM, since most of them boot no VM. */
 static int choose_kvm(const struct invocation *call, bool *kvm, struct err *err)
 {
@@ -152,7 +158,9 @@ static const struct command *const actions[] = {
 		.name = "build",
 		.operands = "[IMAGE|FILE]",
 		.summary = "Build what an image lacks, and print its id",
-		.options = (const struct option[]){ OPTION_ACCEL, OPTIONS_RECIPE_HIDING, { 0 } },
+		.options = (const struct option[]){ OPTION_SETTING("accel"),
+						    OPTIONS_RECIPE_HIDING,
+						    { 0 } },
 		.max_operands = 1,
 		.run = build,
 	},
@@ -160,7 +168,7 @@ static const struct command *const actions[] = {
 		.name = "import",
 		.operands = "NAME FILE",
 		.summary = "Make an image of a cloud image, tarball or container",
-		.options = (const struct option[]){ OPTION_ACCEL, { 0 } },
+		.options = (const struct option[]){ OPTION_SETTING("accel"), { 0 } },
 		.min_operands = 2,
 		.max_operands = 2,
 		.run = import,
@@ -198,7 +206,8 @@ const struct command image_command = {
 		"archive. It must have git. --accel is for those two, --hide and --unhide for\n"
 		"'build', and --json for 'ls'.\n",
 	.options =
-		(const struct option[]){ OPTION_ACCEL, OPTIONS_RECIPE_HIDING, OPTION_JSON, { 0 } },
+		(const struct option[]){
+			OPTION_SETTING("accel"), OPTIONS_RECIPE_HIDING, OPTION_JSON, { 0 } },
 	.actions = actions,
 	.min_operands = 1,
 	.max_operands = ANY_NUMBER,

@@ -69,14 +69,12 @@ int launching_use_host(const struct invocation *call, const struct settings *set
 		       const struct preset *preset, struct image *image, struct task *task,
 		       struct err *err)
 {
-	const struct setting *accel = settings_last(settings, SETTING_ACCEL);
-
 	timings_mark("checks");
 	if (qemu_check(err) < 0 ||
 	    storage_check_local(call->places.state, "XDG_STATE_HOME", err) < 0 ||
 	    storage_check_local(call->places.data, "XDG_DATA_HOME", err) < 0 ||
 	    known_stores_add(&call->places, err) < 0 ||
-	    configure_accel(accel ? accel->text : "auto", task, err) < 0 ||
+	    configure_accel(settings_text(settings, SETTING_ACCEL), task, err) < 0 ||
 	    build_image(&(struct build_options){ .places = &call->places,
 						 .kvm = task->vm.kvm,
 						 .task_disk_bytes = task->vm.disk_bytes,

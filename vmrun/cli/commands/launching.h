@@ -6,23 +6,10 @@
 #include "vmrun/task/launch/launch.h"
 
 /* clang-format off */
-#define OPTION_IMAGE \
-	{ "image", "IMAGE|FILE", "Boot this image (default), or that of this recipe", 0 }
-#define OPTION_CPUS { "cpus", "N", "Give a VM this many CPUs (2; 1 if emulated)", 0 }
-#define OPTION_MEMORY { "memory", "SIZE", "Give it this much memory (2G)", 0 }
-#define OPTION_DISK { "disk", "SIZE", "Let its disk grow to this size (32G)", 0 }
-#define OPTION_SHARE_HOME \
-	{ "share-home", NULL, "Agree to a share that holds your whole home folder", 0 }
-#define OPTIONS_RECIPE_HIDING \
-	{ "hide", "GLOB", "Copy no matching file; can repeat", 0 }, \
-	{ "unhide", "GLOB", "Copy matching secret or git-ignored files; can repeat", 0 }
-#define OPTION_LIMIT \
-	{ "limit", "LIMIT=VALUE", "Adjust a limit, such as push-size=8G; can repeat", 0 }
-#define OPTION_PROMPT { "prompt", "TEXT", "Have the agent do this, unattended", 0 }
-#define OPTION_PROMPT_FILE \
-	{ "prompt-file", "FILE", "The same, from a file; - is standard input", 0 }
-#define OPTION_DETACH { "detach", NULL, "Print the task's name once the command has started", 'd' }
-#define OPTION_ACCEL { "accel", "auto|kvm|tcg", "Use KVM, emulation, or KVM if it works (auto)", 0 }
+#define OPTIONS_LAUNCH \
+	{ "prompt", "TEXT", "Have the agent do this, unattended", 0 }, \
+	{ "prompt-file", "FILE", "The same, from a file; - is standard input", 0 }, \
+	{ "detach", NULL, "Print the task's name once the command has started", 'd' }
 /* clang-format on */
 
 /* Fails if the command line says in more than one way what to run. out points into call. */

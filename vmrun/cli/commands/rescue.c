@@ -81,7 +81,7 @@ const struct command rescue_command = {
 	.options =
 		(const struct option[]){
 			{ "tar", "FILE", "Instead, archive its home folder, ignored files too", 0 },
-			OPTION_LIMIT,
+			OPTION_SETTING("limit"),
 			{ 0 } },
 	.min_operands = 1,
 	.max_operands = 1,

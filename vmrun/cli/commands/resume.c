@@ -58,13 +58,8 @@ const struct command resume_command = {
 		"It keeps its shares, rules, variables, limits, size, accelerator and time-out.\n"
 		"The keys of its secrets are read again. With no CMD and no new prompt, its agent\n"
 		"starts interactively; the first prompt is never repeated.\n" DETACH_KEY_HELP,
-	.options = (const struct option[]){ OPTION_PROMPT,
-					    OPTION_PROMPT_FILE,
-					    OPTION_DETACH,
-					    { "accel", "auto|kvm|tcg",
-					      "Use this in place of the task's accelerator", 0 },
-					    OPTION_LIMIT,
-					    { 0 } },
+	.options = (const struct option[]){ OPTIONS_LAUNCH, { 0 } },
+	.settings = SETTING_IN_RESUME,
 	.min_operands = 1,
 	.max_operands = 1,
 	.takes_command = true,

@@ -78,13 +78,6 @@ static int use_checkout(const struct invocation *call, const struct launch_choic
 	return task_check_name_free(call->places.state, task->name, err);
 }
 
-static size_t standby_wanted(const struct settings *settings)
-{
-	const struct setting *standby = settings_last(settings, SETTING_STANDBY);
-
-	return standby ? standby->number : 0;
-}
-
 static int run_task(const struct invocation *call, struct err *err)
 {
 	AUTO(checkout_free) struct checkout checkout = { 0 };
@@ -109,7 +102,7 @@ static int run_task(const struct invocation *call, struct err *err)
 	if (hiding_policy(&call->places, &task, &seed.hiding, err) < 0)
 		return -1;
 	launch.user_data = task.has_user_data ? &settings.userdata.request : NULL;
-	launch.standby_wanted = standby_wanted(&settings);
+	launch.standby_wanted = settings_number(&settings, SETTING_STANDBY);
 	launching_prepare(call, &task, &launch);
 	if (launch_new(&launch, &seed, err) < 0)
 		return -1;
@@ -137,26 +130,8 @@ static const struct option options[] = {
 	{ "base", "REV", "Start from this commit (HEAD)", 0 },
 	{ "dirty", NULL, "Bring your uncommitted changes along, as they are", 0 },
 	{ "from", "TASK", "Start from that task's latest work", 0 },
-	{ "share", "[NAME=]DIR", "Show DIR, read-only, as /shares/NAME; can repeat", 0 },
-	OPTION_SHARE_HOME,
-	{ "hide", "GLOB", "Keep matching files out of every share; can repeat", 0 },
-	{ "unhide", "GLOB", "Show matching secret or git-ignored files; can repeat", 0 },
-	{ "allow", "HOST[:PORT]", "Let the VM reach HOST (ports 80 and 443); can repeat", 0 },
-	{ "env", "NAME[=VALUE]", "Set a variable, or pass on your own; can repeat", 0 },
-	{ "secret", "SECRET", "Let it use a key that stays on the host; can repeat", 0 },
-	{ "agent", "AGENT", "Run this agent, such as claude, with its key and hosts", 0 },
-	OPTION_PROMPT,
-	OPTION_PROMPT_FILE,
+	OPTIONS_LAUNCH,
 	{ "no-key", NULL, "Give the agent no key, to sign in inside the VM", 0 },
-	OPTION_IMAGE,
-	{ "user-data", "FILE", "Apply this #cloud-config or script before the command", 0 },
-	OPTION_CPUS,
-	OPTION_MEMORY,
-	OPTION_DISK,
-	{ "timeout", "DURATION", "Stop the command after this long, and exit 124", 0 },
-	OPTION_LIMIT,
-	OPTION_ACCEL,
-	OPTION_DETACH,
 	{ "rm", NULL, "Discard the task when it ends", 0 },
 	{ "timings", NULL, "Say where the time went, phase by phase", 0 },
 	{ 0 },
@@ -175,6 +150,7 @@ const struct command run_command = {
 		"(see 'vmrun trust'), then these options. Committed content cannot be hidden:\n"
 		"the clone has all of the history.\n",
 	.options = options,
+	.settings = SETTING_IN_RUN,
 	.takes_command = true,
 	.passes_status_on = true,
 	.run = run,

@@ -1,5 +1,4 @@
 #include "vmrun/cli/commands/commands.h"
-#include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/launch/amend.h"
 
 static int add_share(const struct invocation *call, struct err *err)
@@ -19,7 +18,7 @@ const struct command share_command = {
 	.summary = "Show a task a folder, read-only, with no restart",
 	.details = "It appears as /shares/NAME, and is kept across 'vmrun resume'. NAME is the\n"
 		   "folder's own unless given.\n",
-	.options = (const struct option[]){ OPTION_SHARE_HOME, { 0 } },
+	.options = (const struct option[]){ OPTION_SETTING("share-home"), { 0 } },
 	.min_operands = 2,
 	.max_operands = 2,
 	.run = add_share,

@@ -177,16 +177,6 @@ static int run(const struct invocation *call, struct err *err)
 
 static const struct option options[] = {
 	{ "repo", "DIR", "Go by the settings of the checkout around DIR", 0 },
-	OPTION_IMAGE,
-	{ "agent", "AGENT", "Add this agent to the image", 0 },
-	{ "user-data", "FILE", "Add the packages of this #cloud-config to the image", 0 },
-	OPTION_CPUS,
-	OPTION_MEMORY,
-	OPTION_DISK,
-	{ "hide", "GLOB", "Wait for a task that hides this; can repeat", 0 },
-	{ "unhide", "GLOB", "Wait for a task that shows this; can repeat", 0 },
-	OPTION_LIMIT,
-	OPTION_ACCEL,
 	OPTION_JSON,
 	{ 0 },
 };
@@ -200,6 +190,7 @@ const struct command standby_command = {
 		   "then replaced. One that has waited for 30 minutes ends.\n"
 		   "0 ends them all, of every kind. With no N, lists them.\n",
 	.options = options,
+	.settings = SETTING_IN_STANDBY,
 	.max_operands = 1,
 	.run = run,
 };

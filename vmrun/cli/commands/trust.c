@@ -126,7 +126,7 @@ const struct command trust_command = {
 	.summary = "See what this checkout's " PROJECT_FILE_NAME " asks for, and approve it",
 	.details =
 		"An agent can edit that file. Until you trust it, and again once it changes, it\n"
-		"may set only cpus, memory, disk, timeout, hide and the name of an image.\n"
+		"may set only harmless keys, such as cpus and hide: see 'man vmrun-settings'.\n"
 		"The approval covers the recipes and user-data that it names, too.\n"
 		"On a terminal you are asked first. With none, it is only shown, unless --yes.\n",
 	.options = options,

@@ -66,7 +66,7 @@ static void offer_options(struct offers *offers, const struct invocation *call)
 		values_offer(offers, option->value, call);
 		return;
 	}
-	for (option = call->command->options; option && option->name; option++)
+	FOR_EACH_OPTION(option, call->command)
 		offer_option(offers, option);
 	offer_option(offers, &help_option);
 }

@@ -155,10 +155,7 @@ static int check_kvm(struct exam *exam, struct err *err)
 
 static const char *chosen_accel(const struct exam *exam)
 {
-	const struct setting *accel = settings_last(&exam->flags, SETTING_ACCEL)
-					      ?: settings_last(&exam->settings, SETTING_ACCEL);
-
-	return accel ? accel->text : "auto";
+	return exam->accel ?: settings_text(&exam->settings, SETTING_ACCEL);
 }
 
 static int check_settings(struct exam *exam, struct err *err)

@@ -9,8 +9,8 @@
 /* What each check is given, and leaves for later ones. */
 struct exam {
 	const struct places *places;
-	bool may_boot; /* and so, build an image to boot */
-	struct settings flags;
+	bool may_boot;     /* and so, build an image to boot */
+	const char *accel; /* from --accel, or NULL */
 
 	struct settings settings; /* of the user's file */
 	bool has_image;

@@ -1,15 +1,15 @@
 /*
- * vmrun-manual: copies the source of vmrun(1) from standard input to standard output, with the
- * table of commands, as scdoc, in place of the line that is COMMANDS_MARK. It runs during the
- * build.
+ * vmrun-manual: copies a man page's scdoc source from standard input to standard output, and fills
+ * in the comment lines "; commands", "; settings" and "; limits" from those tables. It runs during
+ * the build.
  */
 #include <stdio.h>
 
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/limits/limits.h"
 #include "vmrun/cli/commands/commands.h"
-
-#define COMMANDS_MARK "; commands\n"
+#include "vmrun/task/settings/keys.h"
 
 /* As one line, so that only its start could pass for markup. */
 static void put_text(const char *text)
@@ -44,6 +44,8 @@ static void put_option(const struct option *option)
 
 static void put_command(const struct command *command)
 {
+	const struct option *option;
+
 	printf("## vmrun %s%s ", command->name, command->options ? " [OPTIONS]" : "");
 	put_text(command->operands ?: "");
 	fputs("\n\n", stdout);
@@ -53,8 +55,30 @@ static void put_command(const struct command *command)
 	fputs("\n\n", stdout);
 	for (const struct command *const *action = command->actions; action && *action; action++)
 		put_action(command, *action);
-	for (const struct option *option = command->options; option && option->name; option++)
+	FOR_EACH_OPTION(option, command)
 		put_option(option);
+}
+
+static void put_setting(const struct setting_kind *kind)
+{
+	static const char *const access_notes[] = {
+		[SETTING_NEEDS_TRUST] = "",
+		[SETTING_HARMLESS] = " Needs no trust.",
+		[SETTING_USER_ONLY] = " A project cannot set it.",
+	};
+
+	printf("*%s*: %s", kind->name, kind->is_list ? "list of " : "");
+	if (kind->parse)
+		printf("_%s_%s", kind->value_name ?: "true|false", kind->read_map ? ", or a " : "");
+	printf("%s\n\t", kind->read_map ? "map" : "");
+	put_text(kind->help);
+	if (kind->default_text)
+		printf(" (%s)", kind->default_text);
+	printf(".%s ", access_notes[kind->access]);
+	put_text(kind->details ?: "");
+	if (kind->option)
+		printf(" Its option is *--%s*.", kind->option);
+	puts(kind->commands ? "\n" : " It has no option.\n");
 }
 
 int main(void)
@@ -63,12 +87,18 @@ int main(void)
 	size_t room = 0;
 
 	while (getline(&line, &room, stdin) > 0) {
-		if (!str_eq(line, COMMANDS_MARK)) {
+		if (str_eq(line, "; commands\n"))
+			for (const struct command *const *command = commands; *command; command++)
+				put_command(*command);
+		else if (str_eq(line, "; settings\n"))
+			for (enum setting_key key = 0; key < SETTING_KEY_COUNT; key++)
+				put_setting(&setting_kinds[key]);
+		else if (str_eq(line, "; limits\n"))
+			for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+				printf("- *%s* (%s)\n", limit_kinds[limit].name,
+				       limit_format(limit, limit_kinds[limit].standard).text);
+		else
 			fputs(line, stdout);
-			continue;
-		}
-		for (const struct command *const *command = commands; *command; command++)
-			put_command(*command);
 	}
 	return fflush(stdout) != 0 || ferror(stdin);
 }

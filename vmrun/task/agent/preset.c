@@ -107,7 +107,8 @@ static int read_unattended(const struct node *node, const char *dir, struct pres
 static int read_setting(const struct node *node, const char *dir, struct preset *out,
 			struct err *err)
 {
-	return settings_add_entry(&out->settings, node, &(struct layer){ .dir = dir }, err);
+	return settings_add_entry(&out->settings, node, &(struct setting_source){ .dir = dir },
+				  err);
 }
 
 static const struct key {

@@ -18,36 +18,30 @@
 #include "vmrun/vm/host/kvm.h"
 
 #define KVM_CPUS_DEFAULT 2
-#define MEMORY_DEFAULT (2 * GIB)
-#define DISK_DEFAULT (32 * GIB)
 
-/* *bytes comes in as the default, and goes out as whole mebibytes. */
-static int use_size(const struct setting *size, uint64_t min, uint64_t max, uint64_t *bytes,
-		    struct err *err)
+/* Gives whole mebibytes. A default that is more than max is cut down, and not refused. */
+static int use_size(const struct settings *settings, enum setting_key key, uint64_t min,
+		    uint64_t max, uint64_t *bytes, struct err *err)
 {
-	if (size && (size->number < min || size->number > max))
-		return err_set(err, "%s must be from %s to %s on this machine", size->origin,
+	const struct setting *given = settings_last(settings, key);
+
+	if (given && (given->number < min || given->number > max))
+		return err_set(err, "%s must be from %s to %s on this machine", given->origin,
 			       units_size(min).text, units_size(max).text);
-	*bytes = size ? size->number : MIN(*bytes, max);
-	*bytes -= *bytes % MIB;
+	*bytes = MIN(settings_number(settings, key), max) / MIB * MIB;
 	return 0;
 }
 
 static int use_numbers(const struct settings *settings, struct task *task, struct err *err)
 {
 	uint64_t host_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-	const struct setting *cpus = settings_last(settings, SETTING_CPUS);
-	const struct setting *timeout = settings_last(settings, SETTING_TIMEOUT);
 
-	task->vm.cpus = cpus ? cpus->number : 0; /* the default depends on the accelerator */
-	task->timeout_ms = timeout ? timeout->number : 0;
-	task->vm.memory_bytes = MEMORY_DEFAULT;
-	task->vm.disk_bytes = DISK_DEFAULT;
-	if (use_size(settings_last(settings, SETTING_MEMORY), SETTING_MEMORY_MIN, host_memory,
+	task->vm.cpus = settings_number(settings, SETTING_CPUS); /* if 0, choose_cpus() sets it */
+	task->timeout_ms = settings_number(settings, SETTING_TIMEOUT);
+	if (use_size(settings, SETTING_MEMORY, SETTING_MEMORY_MIN, host_memory,
 		     &task->vm.memory_bytes, err) < 0)
 		return -1;
-	return use_size(settings_last(settings, SETTING_DISK), MIB, SETTING_DISK_MAX,
-			&task->vm.disk_bytes, err);
+	return use_size(settings, SETTING_DISK, MIB, SETTING_DISK_MAX, &task->vm.disk_bytes, err);
 }
 
 static void add_once(struct strv *list, const char *text)

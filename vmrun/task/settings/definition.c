@@ -191,7 +191,7 @@ static int read_field(const struct node *map, const char *key,
 }
 
 /* Trust covers a command's words, and not the content of a script that they name. */
-static int check_outside(const char *word, const struct layer *layer, struct err *err)
+static int check_outside(const char *word, const struct setting_source *layer, struct err *err)
 {
 	AUTO_FREE char *real = NULL;
 
@@ -204,7 +204,8 @@ static int check_outside(const char *word, const struct layer *layer, struct err
 	return err_hint(err, "Keep it somewhere else.");
 }
 
-static int check_command(const struct strv *argv, const struct layer *layer, struct err *err)
+static int check_command(const struct strv *argv, const struct setting_source *layer,
+			 struct err *err)
 {
 	const char *program = argv->items[0];
 
@@ -220,8 +221,8 @@ static int check_command(const struct strv *argv, const struct layer *layer, str
 	return 0;
 }
 
-static int read_command(const struct node *node, const struct layer *layer, struct strv *argv,
-			struct err *err)
+static int read_command(const struct node *node, const struct setting_source *layer,
+			struct strv *argv, struct err *err)
 {
 	AUTO(strv_free) struct strv words = { 0 };
 
@@ -324,8 +325,8 @@ const char *secret_default_prefix(const char *header)
 	return strcasecmp(header, SECRET_DEFAULT_HEADER) ? "" : "Bearer ";
 }
 
-static int read_secret(const struct node *map, const struct layer *layer, struct secret *out,
-		       struct err *err)
+static int read_secret(const struct node *map, const struct setting_source *layer,
+		       struct secret *out, struct err *err)
 {
 	const char *const *keys = ARGV("from-env", "from-command", "upstream", "header", "prefix",
 				       "key-env", "url-env", "requests", "refuse", "data", "lift");
@@ -348,8 +349,8 @@ static int read_secret(const struct node *map, const struct layer *layer, struct
 	return check_consistent(out, err) < 0 ? node_blame(map, err) : 0;
 }
 
-static int define(const struct node *map, const struct layer *layer, struct secret_list *list,
-		  struct err *err)
+static int define(const struct node *map, const struct setting_source *layer,
+		  struct secret_list *list, struct err *err)
 {
 	AUTO(secret_free) struct secret secret = { 0 };
 	struct secret *earlier = secret_list_find(list, map->key);
@@ -368,8 +369,8 @@ static int define(const struct node *map, const struct layer *layer, struct secr
 	return 0;
 }
 
-int secret_define_all(const struct node *map, const struct layer *layer, struct secret_list *list,
-		      struct err *err)
+int secret_define_all(const struct node *map, const struct setting_source *layer,
+		      struct secret_list *list, struct err *err)
 {
 	if (map->kind == NODE_NULL)
 		return 0;

@@ -11,8 +11,8 @@
 #define SECRET_DEFAULT_HEADER "Authorization"
 
 /* Adds each definition in a map. One with the name of an earlier one is laid over it. */
-int secret_define_all(const struct node *map, const struct layer *layer, struct secret_list *list,
-		      struct err *err);
+int secret_define_all(const struct node *map, const struct setting_source *layer,
+		      struct secret_list *list, struct err *err);
 
 /* The rule that allows the host of an upstream, which starts with https://. The caller frees it. */
 char *secret_upstream_rule(const char *upstream, struct err *err);

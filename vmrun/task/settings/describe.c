@@ -17,75 +17,34 @@ static void add_line(struct buf *out, char *text)
 	free(text);
 }
 
-static char *describe_share(const char *spec)
-{
-	const char *dir = strchrnul(spec, '/');
-	AUTO_FREE char *real = realpath(dir, NULL);
-
-	return xasprintf("Read all of %s%s", real ?: dir, real ? "" : " (not there now)");
-}
-
-static char *describe_rule(const char *rule)
-{
-	if (*rule == '@')
-		return xasprintf("Connect to the hosts that your %s uses (%s)", rule + 1, rule);
-	if (str_after(rule, "*."))
-		return xasprintf("Connect to any host that matches %s", rule);
-	return xasprintf("Connect to %s", rule);
-}
-
-static char *describe_use(const char *name, const struct settings *asked,
-			  const struct settings *own)
+/* Where a secret's key goes is defined apart from its use, and perhaps in the user's own file. */
+static char *describe_upstream(const char *name, const struct settings *asked,
+			       const struct settings *own)
 {
 	const struct secret *secret = secret_list_find(&asked->secrets, name);
 
 	if (!secret || !secret->upstream)
 		secret = secret_list_find(&own->secrets, name);
 	if (!secret || !secret->upstream)
-		return xasprintf("Use the secret '%s', which is not defined yet", name);
-	return xasprintf("Use the secret '%s' for requests to %s", name, secret->upstream);
+		return xstrdup(", which is not defined yet");
+	return xasprintf(" for requests to %s", secret->upstream);
 }
 
 static char *describe_value(const struct setting *value, const struct settings *asked,
 			    const struct settings *own)
 {
-	switch (value->key) {
-	case SETTING_USER_DATA:
-		return xasprintf("Apply the user-data in %s, as root in the VM", value->text);
-	case SETTING_AGENT:
-		return str_eq(value->text, SETTING_NO_AGENT)
-			       ? xstrdup("Run no agent")
-			       : xasprintf("Run the agent '%s', with the keys and hosts of its "
-					   "preset",
-					   value->text);
-	case SETTING_SHARE:
-		return describe_share(value->text);
-	case SETTING_HIDE:
-		return xasprintf("Not see files that match %s", value->text);
-	case SETTING_UNHIDE:
-		return xasprintf("Read files that match %s, even secret or ignored ones",
-				 value->text);
-	case SETTING_SHARE_HOME:
-		return xstrdup(value->number ? "Share your whole home folder without asking"
-					     : "Ask before sharing your whole home folder");
-	case SETTING_ENV:
-		return strchr(value->text, '=')
-			       ? xasprintf("Have the variable %s", value->text)
-			       : xasprintf("Read your own value of the variable %s", value->text);
-	case SETTING_ALLOW:
-		return describe_rule(value->text);
-	case SETTING_LIMITS:
-		return xasprintf("Have the limit %s", value->text);
-	case SETTING_STANDBY:
-		return xasprintf("Keep VMs booted for later tasks: %s", value->text);
-	case SETTING_SECRET:
-		return describe_use(value->text, asked, own);
-	default:
-		return xasprintf("Run with %s: %s%s", setting_kinds[value->key].name, value->text,
-				 value->key == SETTING_ACCEL && str_eq(value->text, "tcg")
-					 ? " (emulation, a weaker boundary than KVM)"
-					 : "");
-	}
+	const struct setting_kind *kind = &setting_kinds[value->key];
+	AUTO_FREE char *upstream =
+		value->key == SETTING_SECRET ? describe_upstream(value->text, asked, own) : NULL;
+	const char *mark;
+
+	if (kind->describe)
+		return kind->describe(value);
+	if (!kind->effect)
+		return xasprintf("Run with %s: %s", kind->name, value->text);
+	mark = strstr(kind->effect, "{}");
+	return xasprintf("%.*s%s%s%s", (int)(mark - kind->effect), kind->effect, value->text,
+			 mark + strlen("{}"), upstream ?: "");
 }
 
 /* As a shell would need it, so that the ends of each word show. */
@@ -175,7 +134,8 @@ static void describe_build(const struct blueprint *blueprint, struct buf *out)
 
 	for (size_t i = 0; i < blueprint->len; i++)
 		for (size_t j = 0; j < blueprint->recipes[i].allow.len; j++)
-			add_line(&lines, describe_rule(blueprint->recipes[i].allow.items[j]));
+			add_line(&lines, setting_kinds[SETTING_ALLOW].describe(&(struct setting){
+						 .text = blueprint->recipes[i].allow.items[j] }));
 	if (lines.len > 0)
 		buf_printf(out, "The commands that build the image will:\n%s", lines.data);
 }
@@ -272,7 +232,7 @@ json_t *settings_to_json(const struct settings *asked, const struct settings *ow
 	json_t *object = json_object();
 	json_t *secrets = json_object();
 
-	for (enum setting_key key = 0; key < SETTING_SECRETS; key++)
+	for (enum setting_key key = 0; key < SETTING_KEY_COUNT; key++)
 		json_object_set_new(object, setting_kinds[key].name,
 				    setting_kinds[key].is_list ? json_array() : json_null());
 	for (size_t i = 0; i < asked->len; i++) {

@@ -1,6 +1,7 @@
 #include "vmrun/task/settings/keys.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 
 #include "bridge/egress/rule.h"
 #include "bridge/hide/globs.h"
@@ -9,6 +10,9 @@
 #include "common/base/str.h"
 #include "common/limits/limits.h"
 #include "images/recipe/recipe.h"
+#include "images/store/image.h"
+#include "vmrun/task/settings/definition.h"
+#include "vmrun/task/settings/settings.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -53,79 +57,76 @@ char *setting_expand_home(const char *path)
 	return xstrdup(path);
 }
 
-static void respell(struct setting *value, char *text)
+static void replace_text(struct setting *value, char *text)
 {
 	free(value->text);
 	value->text = text;
 }
 
-/* Where a path that was written in a file leads. The caller frees it. */
-static char *path_from(const struct layer *layer, const char *text)
+/* Expands ~, and starts a relative path at dir, unless dir is NULL. The caller frees it. */
+static char *path_from(const char *dir, const char *text)
 {
 	AUTO_FREE char *path = setting_expand_home(text);
 
-	if (*path == '/' || !layer->dir)
+	if (*path == '/' || !dir)
 		return take_ptr(&path);
-	return xasprintf("%s/%s", layer->dir, str_after(path, "./") ?: path);
+	return xasprintf("%s/%s", dir, str_after(path, "./") ?: path);
 }
 
-static int parse_file(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_file(struct setting *value, struct err *err)
 {
 	if (!*value->text)
 		return err_set(err, "expected the path of a file");
-	respell(value, path_from(layer, value->text));
+	replace_text(value, path_from(value->source->dir, value->text));
 	return 0;
 }
 
-static int parse_image(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_image(struct setting *value, struct err *err)
 {
-	return recipe_is_path(value->text) ? parse_file(value, layer, err)
+	return recipe_is_path(value->text) ? parse_file(value, err)
 					   : recipe_check_name(value->text, err);
 }
 
-static int parse_agent(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_agent(struct setting *value, struct err *err)
 {
-	(void)layer;
 	return setting_check_agent_name(value->text, err);
 }
 
-static int parse_cpus(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_count(struct setting *value, uint64_t min, uint64_t max, struct err *err)
 {
-	(void)layer;
-	if (!units_parse_u64(value->text, &value->number) || value->number < 1 ||
-	    value->number > SETTING_CPUS_MAX)
-		return err_set(err, "expected a whole number from 1 to %d, not '%s'",
-			       SETTING_CPUS_MAX, value->text);
+	if (!units_parse_u64(value->text, &value->number) || value->number < min ||
+	    value->number > max)
+		return err_set(err,
+			       "expected a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+			       min, max, value->text);
 	return 0;
 }
 
-static int parse_standby(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_cpus(struct setting *value, struct err *err)
 {
-	(void)layer;
-	if (!units_parse_u64(value->text, &value->number) || value->number > SETTING_STANDBY_MAX)
-		return err_set(err, "expected a whole number from 0 to %d, not '%s'",
-			       SETTING_STANDBY_MAX, value->text);
-	return 0;
+	return parse_count(value, 1, SETTING_CPUS_MAX, err);
 }
 
-/* Its bounds depend on the host and the image, and matter only for the value that wins. */
-static int parse_size(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_standby(struct setting *value, struct err *err)
 {
-	(void)layer;
+	return parse_count(value, 0, SETTING_STANDBY_MAX, err);
+}
+
+/* The bounds are checked at launch: they depend on the host and the image. */
+static int parse_size(struct setting *value, struct err *err)
+{
 	return units_parse_size(value->text, &value->number, err);
 }
 
-static int parse_timeout(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_duration(struct setting *value, struct err *err)
 {
-	(void)layer;
 	return units_parse_duration(value->text, &value->number, err);
 }
 
-static int parse_accel(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_accel(struct setting *value, struct err *err)
 {
 	const char *text = value->text;
 
-	(void)layer;
 	if (!str_eq(text, "auto") && !str_eq(text, "kvm") && !str_eq(text, "tcg"))
 		return err_set(err, "expected auto, kvm or tcg, not '%s'", text);
 	return 0;
@@ -144,39 +145,39 @@ static int check_stays_inside(const char *path, const char *top, struct err *err
 	return err_hint(err, "If you mean to share that folder, write its own path.");
 }
 
-static int parse_share(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_share(struct setting *value, struct err *err)
 {
 	size_t name_len = strcspn(value->text, "=/");
 	int dir_at = value->text[name_len] == '=' ? (int)name_len + 1 : 0;
 	AUTO_FREE char *path = NULL;
 
-	if (!layer->dir)
+	if (!value->source->dir)
 		return 0;
 	if (!value->text[dir_at])
 		return err_set(err, "expected a folder, as DIR or NAME=DIR");
-	path = path_from(layer, value->text + dir_at);
-	if (layer->is_checkout && check_stays_inside(path, layer->dir, err) < 0)
+	path = path_from(value->source->dir, value->text + dir_at);
+	if (value->source->is_checkout && check_stays_inside(path, value->source->dir, err) < 0)
 		return -1;
-	respell(value, xasprintf("%.*s%s", dir_at, value->text, path));
+	replace_text(value, xasprintf("%.*s%s", dir_at, value->text, path));
 	return 0;
 }
 
-/* The flag has no text. */
-static int parse_yes(struct setting *value, const struct layer *layer, struct err *err)
+/* On the command line, the option has no value and means true. */
+static int parse_bool(struct setting *value, struct err *err)
 {
-	value->number = !layer->dir || str_eq(value->text, "true") || str_eq(value->text, "yes");
+	value->number =
+		!value->source->dir || str_eq(value->text, "true") || str_eq(value->text, "yes");
 	if (!value->number && !str_eq(value->text, "false") && !str_eq(value->text, "no"))
 		return err_set(err, "'%s' is neither true nor false", value->text);
 	return 0;
 }
 
-static int parse_hide(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_glob(struct setting *value, struct err *err)
 {
 	AUTO(hide_free) struct hide_list trial = { 0 };
 	const char *home = getenv("HOME");
 
-	(void)layer;
-	/* What a shell makes of ~/x. */
+	/* Probably ~/x, which the shell has expanded. */
 	if (home && *home && path_is_within(value->text, home)) {
 		err_format(err, 0, "'%s' is a path on this machine, not in a share", value->text);
 		return err_hint(err, "Write it from the share's top, or give the name alone.");
@@ -184,66 +185,245 @@ static int parse_hide(struct setting *value, const struct layer *layer, struct e
 	return hide_add(&trial, value->text, err);
 }
 
-static int parse_env(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_env(struct setting *value, struct err *err)
 {
-	(void)layer;
 	if (setting_check_variable(value->text, strcspn(value->text, "="), err) < 0)
 		return err_hint(err, "Write NAME=VALUE, or NAME to pass on your own value.");
 	return 0;
 }
 
-static int parse_allow(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_allow(struct setting *value, struct err *err)
 {
 	char *rule = rule_normalise(value->text, err);
 
-	(void)layer;
 	if (!rule)
 		return -1;
-	respell(value, rule);
+	replace_text(value, rule);
 	return 0;
 }
 
-static int parse_secret(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_secret(struct setting *value, struct err *err)
 {
-	(void)layer;
 	return setting_check_secret_name(value->text, err);
 }
 
-static int parse_limit(struct setting *value, const struct layer *layer, struct err *err)
+static int parse_limit(struct setting *value, struct err *err)
 {
 	AUTO(strv_free) struct strv trial = { 0 };
 
-	(void)layer;
 	return limits_set(&trial, value->text, err);
 }
 
+/* "NAME: VALUE", or "NAME:" for the user's own value. */
+static int read_variables(struct settings *settings, const struct node *map,
+			  const struct setting_source *source, struct err *err)
+{
+	for (const struct node *node = map->items; node < map->items + map->len; node++) {
+		if (setting_check_variable(node->key, strlen(node->key), err) < 0)
+			return err_wrap(err, "%s:%zu: env", node->file, node->line);
+		if (settings_add_pair(settings, SETTING_ENV, node, source, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int read_limits(struct settings *settings, const struct node *map,
+		       const struct setting_source *source, struct err *err)
+{
+	for (const struct node *node = map->items; node < map->items + map->len; node++)
+		if (node->kind != NODE_NULL &&
+		    settings_add_pair(settings, SETTING_LIMITS, node, source, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int read_secrets(struct settings *settings, const struct node *map,
+			const struct setting_source *source, struct err *err)
+{
+	return secret_define_all(map, source, &settings->secrets, err);
+}
+
+static char *describe_agent(const struct setting *value)
+{
+	if (str_eq(value->text, SETTING_NO_AGENT))
+		return xstrdup("Run no agent");
+	return xasprintf("Run the agent '%s', with the keys and hosts of its preset", value->text);
+}
+
+static char *describe_accel(const struct setting *value)
+{
+	return xasprintf("Run with accel: %s%s", value->text,
+			 str_eq(value->text, "tcg") ? " (emulation, a weaker boundary than KVM)"
+						    : "");
+}
+
+static char *describe_share(const struct setting *value)
+{
+	const char *dir = strchrnul(value->text, '/');
+	AUTO_FREE char *real = realpath(dir, NULL);
+
+	return xasprintf("Read all of %s%s", real ?: dir, real ? "" : " (not there now)");
+}
+
+static char *describe_share_home(const struct setting *value)
+{
+	return xstrdup(value->number ? "Share your whole home folder without asking"
+				     : "Ask before sharing your whole home folder");
+}
+
+static char *describe_env(const struct setting *value)
+{
+	if (strchr(value->text, '='))
+		return xasprintf("Have the variable %s", value->text);
+	return xasprintf("Read your own value of the variable %s", value->text);
+}
+
+static char *describe_allow(const struct setting *value)
+{
+	const char *rule = value->text;
+
+	if (*rule == '@')
+		return xasprintf("Connect to the hosts that your %s uses (%s)", rule + 1, rule);
+	if (str_after(rule, "*."))
+		return xasprintf("Connect to any host that matches %s", rule);
+	return xasprintf("Connect to %s", rule);
+}
+
+/* clang-format off */
 const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
-	[SETTING_IMAGE] = { "image", parse_image, .is_harmless = true },
-	[SETTING_USER_DATA] = { "user-data", parse_file, .is_list = false },
-	[SETTING_AGENT] = { "agent", parse_agent, .is_list = false },
-	[SETTING_CPUS] = { "cpus", parse_cpus, .is_harmless = true },
-	[SETTING_MEMORY] = { "memory", parse_size, .is_harmless = true },
-	[SETTING_DISK] = { "disk", parse_size, .is_harmless = true },
-	[SETTING_TIMEOUT] = { "timeout", parse_timeout, .is_harmless = true },
-	[SETTING_ACCEL] = { "accel", parse_accel, .is_list = false },
-	[SETTING_SHARE] = { "share", parse_share, .is_list = true },
-	[SETTING_SHARE_HOME] = { "share-home", parse_yes, .is_list = false },
-	[SETTING_HIDE] = { "hide", parse_hide, .is_list = true, .is_harmless = true },
-	[SETTING_UNHIDE] = { "unhide", parse_hide, .is_list = true },
-	[SETTING_ENV] = { "env", parse_env, .is_list = true },
-	[SETTING_ALLOW] = { "allow", parse_allow, .is_list = true },
-	[SETTING_SECRET] = { "secret", parse_secret, .is_list = true },
-	[SETTING_LIMITS] = { "limits", parse_limit, .is_list = true },
-	[SETTING_STANDBY] = { "standby", parse_standby, .is_list = false },
-	[SETTING_SECRETS] = { .name = "secrets" },
+	[SETTING_IMAGE] = {
+		"image", parse_image, .default_text = IMAGE_DEFAULT, .access = SETTING_HARMLESS,
+		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "IMAGE|FILE",
+		.help = "Boot this image, or the image of this recipe",
+		.details = "That holds only for a name: a recipe needs trust.",
+	},
+	[SETTING_USER_DATA] = {
+		"user-data", parse_file,
+		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "FILE",
+		.help = "Apply this #cloud-config or script before the command",
+		.effect = "Apply the user-data in {}, as root in the VM",
+	},
+	[SETTING_AGENT] = {
+		"agent", parse_agent,
+		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "AGENT",
+		.help = "Run this agent, such as claude, with its key and hosts",
+		.details = "'" SETTING_NO_AGENT "' undoes an earlier file's choice.",
+		.describe = describe_agent,
+	},
+	[SETTING_CPUS] = {
+		"cpus", parse_cpus, .access = SETTING_HARMLESS,
+		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "N",
+		.help = "Give the VM this many CPUs (2; 1 if emulated)",
+		.details = "From 1 to 64.",
+	},
+	[SETTING_MEMORY] = {
+		"memory", parse_size, .default_text = "2G", .access = SETTING_HARMLESS,
+		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "SIZE",
+		.help = "Give the VM this much memory",
+		.details = "From 256M to the host's own.",
+	},
+	[SETTING_DISK] = {
+		"disk", parse_size, .default_text = "32G", .access = SETTING_HARMLESS,
+		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "SIZE",
+		.help = "Let the VM's disk grow to this size",
+		.details = "From the image's size to 1T.",
+	},
+	[SETTING_TIMEOUT] = {
+		"timeout", parse_duration, .access = SETTING_HARMLESS,
+		.commands = SETTING_IN_RUN, .value_name = "DURATION",
+		.help = "Stop the command after this long, and exit 124",
+	},
+	[SETTING_ACCEL] = {
+		"accel", parse_accel, .default_text = "auto",
+		.commands = SETTING_IN_RUN | SETTING_IN_RESUME | SETTING_IN_STANDBY,
+		.value_name = "auto|kvm|tcg",
+		.help = "Use KVM if it works, KVM, or emulation",
+		.describe = describe_accel,
+	},
+	[SETTING_SHARE] = {
+		"share", parse_share, .is_list = true,
+		.commands = SETTING_IN_RUN, .value_name = "[NAME=]DIR",
+		.help = "Show DIR, read-only, as /shares/NAME",
+		.details = "The checkout is always shared.",
+		.describe = describe_share,
+	},
+	[SETTING_SHARE_HOME] = {
+		"share-home", parse_bool,
+		.commands = SETTING_IN_RUN,
+		.help = "Agree to a share that holds your whole home folder",
+		.describe = describe_share_home,
+	},
+	[SETTING_HIDE] = {
+		"hide", parse_glob, .is_list = true, .access = SETTING_HARMLESS,
+		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "GLOB",
+		.help = "Keep matching files out of every share",
+		.effect = "Not see files that match {}",
+	},
+	[SETTING_UNHIDE] = {
+		"unhide", parse_glob, .is_list = true,
+		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "GLOB",
+		.help = "Show matching secret or git-ignored files",
+		.effect = "Read files that match {}, even secret or ignored ones",
+	},
+	[SETTING_ENV] = {
+		"env", parse_env, read_variables, .is_list = true,
+		.commands = SETTING_IN_RUN, .value_name = "NAME[=VALUE]",
+		.help = "Set a variable, or pass on your own",
+		.details = "A bare NAME passes on your value, which is never stored.",
+		.describe = describe_env,
+	},
+	[SETTING_ALLOW] = {
+		"allow", parse_allow, .is_list = true,
+		.commands = SETTING_IN_RUN, .value_name = "HOST[:PORT]",
+		.help = "Let the VM reach HOST (ports 80 and 443)",
+		.details = "HOST may be *.DOMAIN, or @apt or @npm for the hosts that this "
+			   "machine's apt or npm uses.",
+		.describe = describe_allow,
+	},
+	[SETTING_SECRET] = {
+		"secret", parse_secret, .is_list = true,
+		.commands = SETTING_IN_RUN, .value_name = "SECRET",
+		.help = "Lend the task a key that stays on the host",
+		.effect = "Use the secret '{}'",
+	},
+	[SETTING_LIMITS] = {
+		"limits", parse_limit, read_limits, .is_list = true,
+		.commands = SETTING_IN_RUN | SETTING_IN_RESUME | SETTING_IN_STANDBY,
+		.option = "limit", .value_name = "LIMIT=VALUE",
+		.help = "Adjust a limit, such as push-size=8G",
+		.details = "See LIMITS.",
+		.effect = "Have the limit {}",
+	},
+	[SETTING_STANDBY] = {
+		"standby", parse_standby, .default_text = "0",
+		.value_name = "N",
+		.help = "Leave this many VMs booted after each launch",
+		.details = "Up to 16.",
+		.effect = "Keep VMs booted for later tasks: {}",
+	},
+	[SETTING_SECRETS] = {
+		"secrets", .read_map = read_secrets,
+		.help = "Define the secrets that tasks can get",
+		.details = "See SECRETS.",
+	},
 };
+/* clang-format on */
+
+int setting_check_source(const struct setting_kind *kind, const struct setting_source *source,
+			 struct err *err)
+{
+	if (kind->access != SETTING_USER_ONLY || !source->is_checkout)
+		return 0;
+	err_format(err, 0, "a project cannot set this, even if it is trusted");
+	return err_hint(err, "Move it to your own " PLACES_SETTINGS_FILE ".");
+}
 
 bool setting_is_harmless(enum setting_key key, const char *text)
 {
 	/* A recipe can copy in any of the user's files, and send it out while it is built. */
 	if (key == SETTING_IMAGE && text && recipe_is_path(text))
 		return false;
-	return setting_kinds[key].is_harmless;
+	return setting_kinds[key].access == SETTING_HARMLESS;
 }
 
 enum setting_key setting_find_key(const char *name)
@@ -251,6 +431,17 @@ enum setting_key setting_find_key(const char *name)
 	enum setting_key key = 0;
 
 	while (key < SETTING_KEY_COUNT && !str_eq(setting_kinds[key].name, name))
+		key++;
+	return key;
+}
+
+enum setting_key setting_find_option(const char *name)
+{
+	enum setting_key key = 0;
+
+	while (key < SETTING_KEY_COUNT &&
+	       !(setting_kinds[key].commands &&
+		 str_eq(setting_kinds[key].option ?: setting_kinds[key].name, name)))
 		key++;
 	return key;
 }

@@ -1,4 +1,7 @@
-/* The keys of the settings, each with the one parser that both a flag and a file go through. */
+/*
+ * The table of settings. To add a setting, give it a key here, a row in keys.c, and a line in
+ * docs/reference.md. Its option, help, completion, man page entry and `vmrun trust` follow the row.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -33,39 +36,82 @@ enum setting_key {
 	SETTING_SECRET,
 	SETTING_LIMITS,
 	SETTING_STANDBY,
-	SETTING_SECRETS, /* a map of definitions, with no flag and no parser here */
+	SETTING_SECRETS,
 	SETTING_KEY_COUNT,
 };
 
-/* One value. A list gives one of these for each item. */
-struct setting {
-	enum setting_key key;
-	char *text;
-	uint64_t number; /* CPUs, bytes, milliseconds, or 1 for yes */
-	char *origin;    /* "FILE:LINE: KEY" or "--KEY" */
-};
-
 /* Where a value was written. */
-struct layer {
-	const char *dir;  /* the file's folder; NULL for the command line */
+struct setting_source {
+	const char *dir;  /* the settings file's folder; NULL for the command line */
 	bool is_checkout; /* so an agent may have written whatever is in dir */
 };
 
+/* One value. A list gives one struct for each item. */
+struct setting {
+	enum setting_key key;
+	char *text;
+	uint64_t number;                     /* CPUs, bytes, milliseconds, or 1 for true */
+	char *origin;                        /* for errors: "FILE:LINE: KEY" or "--OPTION" */
+	const struct setting_source *source; /* set only while the value is being parsed */
+};
+
+/* Whether a project's file may set a key. The user's own file and options always may. */
+enum setting_access {
+	SETTING_NEEDS_TRUST,
+	SETTING_HARMLESS,
+	SETTING_USER_ONLY,
+};
+
+/* The commands that can take a setting as an option. */
+enum {
+	SETTING_IN_RUN = 1 << 0,
+	SETTING_IN_RESUME = 1 << 1,
+	SETTING_IN_STANDBY = 1 << 2,
+};
+
+struct node;
+struct settings;
+
+/* A row of the table. */
 struct setting_kind {
 	const char *name;
-	/* Checks value->text, which it may spell anew, and sets value->number. */
-	int (*parse)(struct setting *value, const struct layer *layer, struct err *err);
-	bool is_list;
-	bool is_harmless; /* see setting_is_harmless() */
+	/* Checks value->text, may rewrite it, and sets value->number. Files and options share it.
+	 */
+	int (*parse)(struct setting *value, struct err *err);
+	/* For a key that can be written as a map. A key with no parse() can be nothing else. */
+	int (*read_map)(struct settings *settings, const struct node *map,
+			const struct setting_source *source, struct err *err);
+	bool is_list;             /* values add up; otherwise the last one wins */
+	const char *default_text; /* as the user would write it; optional */
+	enum setting_access access;
+
+	unsigned commands;      /* SETTING_IN_* */
+	const char *option;     /* only if that is not spelt like the key */
+	const char *value_name; /* see struct option; NULL for true or false */
+	const char *help;       /* one line, to which the default or "can repeat" is added */
+	const char *details;    /* more sentences, for the man page alone; optional */
+
+	/*
+	 * How `vmrun trust` ends "Every task of this project will:". In `effect`, {} stands for the
+	 * value. describe() is for words that depend on the value. With neither: "Run with KEY:
+	 * VALUE".
+	 */
+	const char *effect;
+	char *(*describe)(const struct setting *value);
 };
 
 extern const struct setting_kind setting_kinds[SETTING_KEY_COUNT];
 
-/* Returns SETTING_KEY_COUNT if there is none of that name. */
+/* Each returns SETTING_KEY_COUNT if no setting has that name. */
 enum setting_key setting_find_key(const char *name);
+enum setting_key setting_find_option(const char *name);
 
 /* Whether a project's file may give key this text, which can be NULL, without being trusted. */
 bool setting_is_harmless(enum setting_key key, const char *text);
+
+/* Fails if a project's file sets a key that is the user's alone. */
+int setting_check_source(const struct setting_kind *kind, const struct setting_source *source,
+			 struct err *err);
 
 /* Checks that the first len bytes of name can name a variable of the environment. */
 int setting_check_variable(const char *name, size_t len, struct err *err);

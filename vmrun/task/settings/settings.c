@@ -6,7 +6,6 @@
 #include "common/os/file.h"
 #include "common/text/say.h"
 #include "common/yaml/doc.h"
-#include "images/store/image.h"
 #include "vmrun/task/settings/definition.h"
 
 #define TRUST_HINT "To see what it asks for and approve it, run in that folder: vmrun trust"
@@ -22,18 +21,19 @@ static void forget_user_data(struct settings *settings)
 }
 
 static int add(struct settings *settings, enum setting_key key, const char *text,
-	       const char *origin, const struct layer *layer, struct err *err)
+	       const char *origin, const struct setting_source *source, struct err *err)
 {
-	struct setting value = { .key = key };
+	struct setting value = { .key = key, .source = source };
 
 	if (settings->len == SETTINGS_VALUES_MAX)
 		return err_set(err, "%s: the settings can hold at most %d values", origin,
 			       SETTINGS_VALUES_MAX);
 	value.text = xstrdup(text);
-	if (setting_kinds[key].parse(&value, layer, err) < 0) {
+	if (setting_kinds[key].parse(&value, err) < 0) {
 		free(value.text);
 		return err_wrap(err, "%s", origin);
 	}
+	value.source = NULL;
 	value.origin = xstrdup(origin);
 	settings->items = xreallocarray(settings->items, settings->len + 1, sizeof(value));
 	settings->items[settings->len++] = value;
@@ -47,12 +47,12 @@ static int add(struct settings *settings, enum setting_key key, const char *text
 int settings_add_flag(struct settings *settings, const char *name, const char *text,
 		      struct err *err)
 {
-	enum setting_key key = str_eq(name, "limit") ? SETTING_LIMITS : setting_find_key(name);
+	enum setting_key key = setting_find_option(name);
 	AUTO_FREE char *origin = xasprintf("--%s", name);
 
-	if (key == SETTING_KEY_COUNT || !setting_kinds[key].parse)
+	if (key == SETTING_KEY_COUNT)
 		return 0;
-	return add(settings, key, text, origin, &(struct layer){ 0 }, err);
+	return add(settings, key, text, origin, &(struct setting_source){ 0 }, err);
 }
 
 static char *origin_of(const struct node *node, enum setting_key key)
@@ -62,69 +62,47 @@ static char *origin_of(const struct node *node, enum setting_key key)
 
 /* An empty value, or item, sets nothing. */
 static int add_scalar(struct settings *settings, enum setting_key key, const struct node *node,
-		      const struct layer *layer, struct err *err)
+		      const struct setting_source *source, struct err *err)
 {
 	AUTO_FREE char *origin = origin_of(node, key);
 	const char *text = NULL;
 
 	if (node_text(node, &text, err) < 0)
 		return -1;
-	return text ? add(settings, key, text, origin, layer, err) : 0;
+	return text ? add(settings, key, text, origin, source, err) : 0;
 }
 
-/* "NAME: VALUE", or "NAME:" for the user's own value. */
-static int add_variable(struct settings *settings, const struct node *node,
-			const struct layer *layer, struct err *err)
+int settings_add_pair(struct settings *settings, enum setting_key key, const struct node *node,
+		      const struct setting_source *source, struct err *err)
 {
-	AUTO_FREE char *origin = origin_of(node, SETTING_ENV);
-	AUTO_FREE char *spec = NULL;
+	AUTO_FREE char *origin = origin_of(node, key);
+	AUTO_FREE char *pair = NULL;
 	const char *text = NULL;
 
-	if (setting_check_variable(node->key, strlen(node->key), err) < 0)
-		return err_wrap(err, "%s", origin);
 	if (node_text(node, &text, err) < 0)
 		return -1;
-	spec = text ? xasprintf("%s=%s", node->key, text) : xstrdup(node->key);
-	return add(settings, SETTING_ENV, spec, origin, layer, err);
-}
-
-static int add_limits(struct settings *settings, const struct node *map, const struct layer *layer,
-		      struct err *err)
-{
-	for (size_t i = 0; i < map->len; i++) {
-		const struct node *node = &map->items[i];
-		AUTO_FREE char *origin = origin_of(node, SETTING_LIMITS);
-		AUTO_FREE char *spec = NULL;
-		const char *text = NULL;
-
-		if (node_text(node, &text, err) < 0)
-			return -1;
-		spec = xasprintf("%s=%s", node->key, text ?: "");
-		if (text && add(settings, SETTING_LIMITS, spec, origin, layer, err) < 0)
-			return -1;
-	}
-	return 0;
+	pair = text ? xasprintf("%s=%s", node->key, text) : xstrdup(node->key);
+	return add(settings, key, pair, origin, source, err);
 }
 
 int settings_add_entry(struct settings *settings, const struct node *node,
-		       const struct layer *layer, struct err *err)
+		       const struct setting_source *source, struct err *err)
 {
 	enum setting_key key = setting_find_key(node->key);
-	bool is_env_map = key == SETTING_ENV && node->kind == NODE_MAP;
+	const struct setting_kind *kind = &setting_kinds[key];
 	AUTO(strv_free) struct strv checked = { 0 };
 
-	if (key == SETTING_SECRETS)
-		return secret_define_all(node, layer, &settings->secrets, err);
-	if (key == SETTING_LIMITS && node->kind == NODE_MAP)
-		return add_limits(settings, node, layer, err);
-	if (!is_env_map && !(setting_kinds[key].is_list && node->kind == NODE_LIST))
-		return add_scalar(settings, key, node, layer, err);
-	/* An item that is null, such as a bare ~, was meant as something. */
-	if (!is_env_map && node_texts(node, &checked, err) < 0)
+	if (setting_check_source(kind, source, err) < 0)
+		return node_blame(node, err);
+	if (kind->read_map && (node->kind == NODE_MAP || !kind->parse))
+		return kind->read_map(settings, node, source, err);
+	if (!kind->is_list || node->kind != NODE_LIST)
+		return add_scalar(settings, key, node, source, err);
+	/* Refuses a null item: a bare ~ in a list was probably meant as the home folder. */
+	if (node_texts(node, &checked, err) < 0)
 		return -1;
 	for (size_t i = 0; i < node->len; i++)
-		if ((is_env_map ? add_variable(settings, &node->items[i], layer, err)
-				: add_scalar(settings, key, &node->items[i], layer, err)) < 0)
+		if (add_scalar(settings, key, &node->items[i], source, err) < 0)
 			return -1;
 	return 0;
 }
@@ -149,10 +127,10 @@ static int check_keys(const struct node *root, struct err *err)
 
 /* The keys must have been checked. */
 static int add_entries(struct settings *settings, const struct node *root,
-		       const struct layer *layer, struct err *err)
+		       const struct setting_source *source, struct err *err)
 {
 	for (size_t i = 0; root->kind == NODE_MAP && i < root->len; i++)
-		if (settings_add_entry(settings, &root->items[i], layer, err) < 0)
+		if (settings_add_entry(settings, &root->items[i], source, err) < 0)
 			return -1;
 	return 0;
 }
@@ -180,7 +158,8 @@ int settings_add_user_file(struct settings *settings, const struct places *place
 	}
 	if (check_keys(doc.root, err) < 0)
 		return -1;
-	return add_entries(settings, doc.root, &(struct layer){ .dir = places->config }, err);
+	return add_entries(settings, doc.root, &(struct setting_source){ .dir = places->config },
+			   err);
 }
 
 static int parse_project_file(const struct project_file *file, struct doc *doc, struct err *err)
@@ -194,7 +173,7 @@ static int add_project_entries(struct settings *settings, const struct project_f
 			       const struct doc *doc, struct err *err)
 {
 	return add_entries(settings, doc->root,
-			   &(struct layer){ .dir = file->dir, .is_checkout = true }, err);
+			   &(struct setting_source){ .dir = file->dir, .is_checkout = true }, err);
 }
 
 /* Reads what the values from the index first on name, unless that has been done. */
@@ -216,7 +195,7 @@ static int read_named(struct settings *settings, size_t first, struct named_file
 int settings_read_named(struct settings *settings, struct err *err)
 {
 	if (!settings_last(settings, SETTING_IMAGE))
-		str_replace(&settings->blueprint.base, IMAGE_DEFAULT);
+		str_replace(&settings->blueprint.base, settings_text(settings, SETTING_IMAGE));
 	return read_named(settings, 0, NULL, err);
 }
 
@@ -326,6 +305,27 @@ const struct setting *settings_last(const struct settings *settings, enum settin
 		if (settings->items[i].key == key)
 			return &settings->items[i];
 	return NULL;
+}
+
+const char *settings_text(const struct settings *settings, enum setting_key key)
+{
+	const struct setting *given = settings_last(settings, key);
+
+	return given ? given->text : setting_kinds[key].default_text;
+}
+
+uint64_t settings_number(const struct settings *settings, enum setting_key key)
+{
+	const struct setting *given = settings_last(settings, key);
+	struct setting fallback = { .key = key, .source = &(struct setting_source){ .dir = "" } };
+	struct err ignored;
+
+	if (given || !setting_kinds[key].default_text)
+		return given ? given->number : 0;
+	fallback.text = xstrdup(setting_kinds[key].default_text);
+	setting_kinds[key].parse(&fallback, &ignored);
+	free(fallback.text);
+	return fallback.number;
 }
 
 bool settings_has(const struct settings *settings, enum setting_key key, const char *text)

@@ -45,14 +45,22 @@ int settings_preview(struct settings *settings, struct project_file *file, struc
 
 /* Adds one entry of a map, whose key must be that of a setting. */
 int settings_add_entry(struct settings *settings, const struct node *node,
-		       const struct layer *layer, struct err *err);
+		       const struct setting_source *source, struct err *err);
 
-/* Adds an option of the command line. One that is no setting is passed over. */
+/* For read_map(): adds the entry "NAME: VALUE" as NAME=VALUE, and "NAME:" as NAME. */
+int settings_add_pair(struct settings *settings, enum setting_key key, const struct node *node,
+		      const struct setting_source *source, struct err *err);
+
+/* Adds an option of the command line. Does nothing if the option is not a setting. */
 int settings_add_flag(struct settings *settings, const char *name, const char *text,
 		      struct err *err);
 
-/* The value that wins for a key that takes only one, or NULL. */
+/* For a key that is no list: the last value that was given, which wins, or NULL. */
 const struct setting *settings_last(const struct settings *settings, enum setting_key key);
+
+/* The text or number of that value, or else of the key's default, or else NULL or 0. */
+const char *settings_text(const struct settings *settings, enum setting_key key);
+uint64_t settings_number(const struct settings *settings, enum setting_key key);
 
 bool settings_has(const struct settings *settings, enum setting_key key, const char *text);
 

@@ -16,7 +16,7 @@ static int read_vendors(struct secret_list *vendors, struct err *err)
 
 	if (!path || doc_read(path, &doc, err) < 0)
 		return -1;
-	return secret_define_all(doc.root, &(struct layer){ 0 }, vendors, err);
+	return secret_define_all(doc.root, &(struct setting_source){ 0 }, vendors, err);
 }
 
 /* With no slash at its end. The caller frees it. */
