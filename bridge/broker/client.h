@@ -3,8 +3,8 @@
 
 #include <sys/queue.h>
 
-#include "bridge/broker/audit.h"
-#include "bridge/broker/pool.h"
+#include "bridge/broker/curl_pool.h"
+#include "bridge/broker/reports.h"
 
 /* One more is answered with a 503. */
 #define CLIENTS_MAX 256

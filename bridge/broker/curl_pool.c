@@ -1,4 +1,4 @@
-#include "bridge/broker/pool.h"
+#include "bridge/broker/curl_pool.h"
 
 static void drive(struct pool *pool, curl_socket_t sock, int ready)
 {

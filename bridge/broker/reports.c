@@ -1,4 +1,4 @@
-#include "bridge/broker/audit.h"
+#include "bridge/broker/reports.h"
 
 #include <sys/socket.h>
 

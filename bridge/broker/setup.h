@@ -1,7 +1,7 @@
 /* What the supervisor tells the broker at its start: the secrets, and how to reach them. */
 #pragma once
 
-#include "bridge/screen/screen.h"
+#include "bridge/request_filter/filter.h"
 
 /* A folder that only the broker's sandbox has, and the certificates to trust within it. */
 #define SETUP_SCRATCH "/trust"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "bridge/broker/pool.h"
+#include "bridge/broker/curl_pool.h"
 #include "bridge/broker/request.h"
 #include "bridge/broker/response.h"
 #include "bridge/broker/setup.h"

@@ -1,4 +1,4 @@
-#include "bridge/egress/hello.h"
+#include "bridge/egress/client_hello.h"
 
 #include "common/base/alloc.h"
 #include "common/base/buf.h"

@@ -1,8 +1,8 @@
 /* Finds the server name in the first bytes of a TLS connection. Trusts none of them. No I/O. */
 #pragma once
 
-#include "bridge/egress/endpoint.h"
 #include "common/base/cursor.h"
+#include "common/net/endpoint.h"
 
 /* How many bytes the records that hold a ClientHello may take. */
 #define HELLO_MAX (32 << 10)

@@ -1,4 +1,4 @@
-#include "bridge/egress/rule.h"
+#include "bridge/egress/decide.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

@@ -8,9 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "bridge/egress/endpoint.h"
 #include "common/base/err.h"
 #include "common/base/strv.h"
+#include "common/net/endpoint.h"
 
 /* Checks a rule as the user wrote it, and returns its one spelling, which the caller frees. */
 char *rule_normalise(const char *text, struct err *err);

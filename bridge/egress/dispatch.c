@@ -1,5 +1,5 @@
 /* Decides on each of the guest's requests, and finds it a connection. */
-#include "bridge/egress/state.h"
+#include "bridge/egress/stream_private.h"
 #include "common/base/cleanup.h"
 
 static void begin(struct stream *stream)

@@ -1,5 +1,5 @@
 /* Passes one allowed request on, and its response back. The next request waits its turn. */
-#include "bridge/egress/state.h"
+#include "bridge/egress/stream_private.h"
 
 static void expect_response(struct stream *stream)
 {

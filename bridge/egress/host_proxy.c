@@ -1,13 +1,13 @@
-#include "bridge/egress/proxy.h"
+#include "bridge/egress/host_proxy.h"
 
 #include <ctype.h>
 #include <nettle/base64.h>
 
-#include "bridge/egress/address.h"
 #include "common/base/alloc.h"
 #include "common/base/buf.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/net/address.h"
 
 static char *encode_credentials(const char *text)
 {

@@ -1,7 +1,7 @@
 /* The host's own proxies, as its settings spell them. No I/O. */
 #pragma once
 
-#include "bridge/egress/endpoint.h"
+#include "common/net/endpoint.h"
 
 struct proxy {
 	struct endpoint at;

@@ -2,8 +2,8 @@
 
 #include <llhttp.h>
 
-#include "bridge/egress/proxy.h"
-#include "bridge/egress/rule.h"
+#include "bridge/egress/decide.h"
+#include "bridge/egress/host_proxy.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 

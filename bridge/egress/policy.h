@@ -1,8 +1,8 @@
 /* What the guest may reach, and by which way. Trusts the supervisor's EGRESS_POLICY. No I/O. */
 #pragma once
 
-#include "bridge/egress/address.h"
 #include "bridge/egress/refusal.h"
+#include "common/net/address.h"
 #include "common/wire/msg.h"
 
 struct policy {

@@ -1,8 +1,8 @@
 /* Why a request goes no further, and how the guest is told. */
 #pragma once
 
-#include "bridge/egress/endpoint.h"
 #include "common/base/buf.h"
+#include "common/net/endpoint.h"
 
 struct refusal {
 	int status;                /* of HTTP */

@@ -1,4 +1,4 @@
-#include "bridge/egress/outbox.h"
+#include "bridge/egress/reports.h"
 
 #include <sys/param.h>
 #include <sys/socket.h>

@@ -3,8 +3,8 @@
 
 #include <event2/event.h>
 
-#include "bridge/egress/address.h"
 #include "bridge/egress/refusal.h"
+#include "common/net/address.h"
 
 #define OUTBOX_BYTES_MAX (256 << 10)
 

@@ -1,7 +1,7 @@
 /* Where a guest's request asks to go, and how it is put to the next hop. No I/O. */
 #pragma once
 
-#include "bridge/egress/proxy.h"
+#include "bridge/egress/host_proxy.h"
 #include "bridge/http/message.h"
 
 /* Finds the destination of a CONNECT or of an absolute URL. */

@@ -1,6 +1,6 @@
 #include "bridge/egress/stream.h"
 
-#include "bridge/egress/state.h"
+#include "bridge/egress/stream_private.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 

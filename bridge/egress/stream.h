@@ -3,8 +3,8 @@
 
 #include <sys/queue.h>
 
-#include "bridge/egress/outbox.h"
 #include "bridge/egress/policy.h"
+#include "bridge/egress/reports.h"
 
 #define STREAMS_MAX 1024
 

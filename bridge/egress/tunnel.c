@@ -1,6 +1,6 @@
 /* CONNECT: opens the tunnel, checks whom the guest addresses inside it, then only copies. */
-#include "bridge/egress/hello.h"
-#include "bridge/egress/state.h"
+#include "bridge/egress/client_hello.h"
+#include "bridge/egress/stream_private.h"
 #include "common/base/str.h"
 
 _Static_assert(HELLO_MAX <= PEER_BUFFER_MAX, "a whole ClientHello must fit in the buffer");

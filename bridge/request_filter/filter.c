@@ -1,10 +1,10 @@
-#include "bridge/screen/screen.h"
+#include "bridge/request_filter/filter.h"
 
 #include <stddef.h>
 
-#include "bridge/screen/body.h"
-#include "bridge/screen/field.h"
-#include "bridge/screen/route.h"
+#include "bridge/request_filter/json_body.h"
+#include "bridge/request_filter/json_rule.h"
+#include "bridge/request_filter/route.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -1,4 +1,4 @@
-#include "bridge/screen/body.h"
+#include "bridge/request_filter/json_body.h"
 
 #include <ctype.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "bridge/screen/field.h"
+#include "bridge/request_filter/json_rule.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

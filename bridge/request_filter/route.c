@@ -1,4 +1,4 @@
-#include "bridge/screen/route.h"
+#include "bridge/request_filter/route.h"
 
 #include <ctype.h>
 

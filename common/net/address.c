@@ -1,4 +1,4 @@
-#include "bridge/egress/address.h"
+#include "common/net/address.h"
 
 #include <arpa/inet.h>
 #include <string.h>

@@ -1,13 +1,13 @@
-#include "bridge/egress/endpoint.h"
+#include "common/net/endpoint.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <stdio.h>
 
-#include "bridge/egress/address.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/net/address.h"
 #include "common/text/units.h"
 
 #define DIGITS "0123456789"

@@ -7,7 +7,7 @@
 
 #include <event2/event.h>
 
-#include "bridge/egress/address.h"
+#include "common/net/address.h"
 #include "tests/fuzz/fuzz.h"
 
 #define FAR_ENDS_MAX 8

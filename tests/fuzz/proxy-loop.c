@@ -5,7 +5,7 @@
  *
  * Beside the steps of far.h: a (N)ew guest, (R)esolve a name, (T)ime out, (P) deny or allow a.test.
  */
-#include "bridge/egress/state.h"
+#include "bridge/egress/stream_private.h"
 #include "common/os/file.h"
 #include "tests/fuzz/far.h"
 

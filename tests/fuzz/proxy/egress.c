@@ -1,5 +1,5 @@
 /* Only an allowed host passes, and the next hop reads just the request that was judged. */
-#include "bridge/egress/hello.h"
+#include "bridge/egress/client_hello.h"
 #include "bridge/egress/policy.h"
 #include "bridge/egress/request.h"
 #include "tests/fuzz/fuzz.h"

@@ -1,7 +1,7 @@
-#include "bridge/egress/rule.h"
+#include "bridge/egress/decide.h"
 #include "common/base/cleanup.h"
 #include "vmrun/cli/commands/commands.h"
-#include "vmrun/task/launch/amend.h"
+#include "vmrun/task/launch/change_policy.h"
 
 static int change_rules(const struct invocation *call, bool allows, struct err *err)
 {

@@ -1,5 +1,5 @@
 #include "vmrun/cli/commands/commands.h"
-#include "vmrun/task/launch/amend.h"
+#include "vmrun/task/launch/change_policy.h"
 
 static int add_share(const struct invocation *call, struct err *err)
 {

@@ -1,15 +1,15 @@
-#include "vmrun/task/launch/amend.h"
+#include "vmrun/task/launch/change_policy.h"
 
 #include "bridge/shares/attr.h"
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "vmrun/state/store/events.h"
-#include "vmrun/task/launch/access.h"
+#include "vmrun/task/launch/network_access.h"
 #include "vmrun/task/launch/share_warnings.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/network/host.h"
-#include "vmrun/vm/control/change.h"
+#include "vmrun/vm/control/policy_record.h"
 
 #define GUEST_TIMEOUT_MS 30000
 

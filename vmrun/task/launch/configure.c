@@ -14,7 +14,7 @@
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/share_warnings.h"
 #include "vmrun/task/launch/shares.h"
-#include "vmrun/task/settings/definition.h"
+#include "vmrun/task/settings/secret_definition.h"
 #include "vmrun/vm/host/kvm.h"
 
 #define KVM_CPUS_DEFAULT 2

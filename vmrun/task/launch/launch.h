@@ -3,7 +3,7 @@
 
 #include "vmrun/state/project/seed.h"
 #include "vmrun/task/client/control.h"
-#include "vmrun/task/launch/access.h"
+#include "vmrun/task/launch/network_access.h"
 
 struct launch {
 	const struct places *places;

@@ -1,4 +1,4 @@
-#include "vmrun/task/launch/access.h"
+#include "vmrun/task/launch/network_access.h"
 
 #include <string.h>
 

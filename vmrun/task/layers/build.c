@@ -1,7 +1,7 @@
 /* Opens the image at the bottom, and adds each recipe's layers to it. */
 #include "vmrun/task/layers/build.h"
 
-#include "bridge/egress/rule.h"
+#include "bridge/egress/decide.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "bridge/egress/rule.h"
+#include "bridge/egress/decide.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/text/units.h"

@@ -2,7 +2,7 @@
 
 #include <strings.h>
 
-#include "bridge/egress/proxy.h"
+#include "bridge/egress/host_proxy.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -4,7 +4,7 @@
 #include "common/base/str.h"
 #include "common/record/record.h"
 #include "common/text/escape.h"
-#include "vmrun/task/settings/definition.h"
+#include "vmrun/task/settings/secret_definition.h"
 
 #define INPUTS_SHOWN_MAX 20
 

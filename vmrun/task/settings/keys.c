@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "bridge/egress/rule.h"
+#include "bridge/egress/decide.h"
 #include "bridge/hide/globs.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

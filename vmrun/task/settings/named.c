@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "bridge/egress/rule.h"
+#include "bridge/egress/decide.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/digest/digest.h"

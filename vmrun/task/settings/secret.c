@@ -13,9 +13,9 @@
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
-#include "vmrun/task/settings/definition.h"
+#include "vmrun/task/settings/secret_definition.h"
 #include "vmrun/task/settings/settings.h"
-#include "vmrun/task/settings/vendor.h"
+#include "vmrun/task/settings/vendor_limits.h"
 
 #define KEY_LEN_MAX 8192
 #define COMMAND_OUTPUT_MAX 65536

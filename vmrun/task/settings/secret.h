@@ -1,7 +1,7 @@
 /* A secret's definition, from `secrets:` in the settings. The key itself is never stored. */
 #pragma once
 
-#include "bridge/screen/screen.h"
+#include "bridge/request_filter/filter.h"
 #include "vmrun/state/store/places.h"
 
 /* Under `lift`: every limit, the list of routes included. */

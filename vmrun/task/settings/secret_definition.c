@@ -1,14 +1,14 @@
-#include "vmrun/task/settings/definition.h"
+#include "vmrun/task/settings/secret_definition.h"
 
 #include <ctype.h>
 
-#include "bridge/egress/endpoint.h"
-#include "bridge/egress/rule.h"
-#include "bridge/screen/field.h"
-#include "bridge/screen/route.h"
+#include "bridge/egress/decide.h"
+#include "bridge/request_filter/json_rule.h"
+#include "bridge/request_filter/route.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/net/endpoint.h"
 
 #define ONE_SOURCE "a secret needs exactly one of 'from-env' and 'from-command'"
 #define FIELD_LEN_MAX 1024

@@ -6,7 +6,7 @@
 #include "common/os/file.h"
 #include "common/text/say.h"
 #include "common/yaml/doc.h"
-#include "vmrun/task/settings/definition.h"
+#include "vmrun/task/settings/secret_definition.h"
 
 #define TRUST_HINT "To see what it asks for and approve it, run in that folder: vmrun trust"
 

@@ -1,11 +1,11 @@
-#include "vmrun/task/settings/vendor.h"
+#include "vmrun/task/settings/vendor_limits.h"
 
-#include "bridge/screen/route.h"
+#include "bridge/request_filter/route.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/program.h"
-#include "vmrun/task/settings/definition.h"
+#include "vmrun/task/settings/secret_definition.h"
 
 #define VENDORS_FILE "vendors.yaml"
 

@@ -1,6 +1,6 @@
-#include "vmrun/vm/control/change.h"
+#include "vmrun/vm/control/policy_record.h"
 
-#include "bridge/egress/rule.h"
+#include "bridge/egress/decide.h"
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/record/record.h"

@@ -1,10 +1,10 @@
-#include "vmrun/vm/supervisor/secrets.h"
+#include "vmrun/vm/supervisor/broker.h"
 
 #include "bridge/broker/link.h"
 #include "common/base/cleanup.h"
 #include "vmrun/vm/supervisor/ending.h"
 #include "vmrun/vm/supervisor/machine.h"
-#include "vmrun/vm/supervisor/traffic.h"
+#include "vmrun/vm/supervisor/traffic_log.h"
 #include "vmrun/vm/supervisor/worker.h"
 
 static void on_message(struct supervisor *sup, const struct msg *msg)

@@ -8,14 +8,14 @@
 #include "common/text/units.h"
 #include "vmrun/vm/control/protocol.h"
 #include "vmrun/vm/control/socket.h"
+#include "vmrun/vm/supervisor/broker.h"
 #include "vmrun/vm/supervisor/command.h"
+#include "vmrun/vm/supervisor/egress.h"
 #include "vmrun/vm/supervisor/ending.h"
 #include "vmrun/vm/supervisor/guest.h"
 #include "vmrun/vm/supervisor/isolate.h"
+#include "vmrun/vm/supervisor/live_policy.h"
 #include "vmrun/vm/supervisor/peer.h"
-#include "vmrun/vm/supervisor/policy.h"
-#include "vmrun/vm/supervisor/proxy.h"
-#include "vmrun/vm/supervisor/secrets.h"
 
 #define CLIENTS_MAX 256
 /* Beyond this much unread output, the command has to wait for the reader. */

@@ -1,4 +1,4 @@
-#include "vmrun/vm/supervisor/proxy.h"
+#include "vmrun/vm/supervisor/egress.h"
 
 #include "bridge/egress/link.h"
 #include "common/base/alloc.h"
@@ -7,7 +7,7 @@
 #include "common/text/say.h"
 #include "vmrun/vm/control/protocol.h"
 #include "vmrun/vm/supervisor/clients.h"
-#include "vmrun/vm/supervisor/traffic.h"
+#include "vmrun/vm/supervisor/traffic_log.h"
 #include "vmrun/vm/supervisor/worker.h"
 
 /* A worker that has not confirmed a policy by then is killed, which ends its connections too. */

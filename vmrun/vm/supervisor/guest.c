@@ -4,15 +4,15 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/wire/channel.h"
+#include "vmrun/vm/supervisor/broker.h"
 #include "vmrun/vm/supervisor/clients.h"
 #include "vmrun/vm/supervisor/clock.h"
 #include "vmrun/vm/supervisor/connection_rate.h"
 #include "vmrun/vm/supervisor/console.h"
+#include "vmrun/vm/supervisor/egress.h"
 #include "vmrun/vm/supervisor/ending.h"
 #include "vmrun/vm/supervisor/inboxes.h"
 #include "vmrun/vm/supervisor/peer.h"
-#include "vmrun/vm/supervisor/proxy.h"
-#include "vmrun/vm/supervisor/secrets.h"
 #include "vmrun/vm/supervisor/standby.h"
 
 #define BOOT_TIMEOUT_S 120

@@ -1,10 +1,10 @@
-#include "vmrun/vm/supervisor/policy.h"
+#include "vmrun/vm/supervisor/live_policy.h"
 
 #include "common/base/str.h"
-#include "vmrun/vm/control/change.h"
+#include "vmrun/vm/control/policy_record.h"
 #include "vmrun/vm/control/protocol.h"
+#include "vmrun/vm/supervisor/egress.h"
 #include "vmrun/vm/supervisor/isolate.h"
-#include "vmrun/vm/supervisor/proxy.h"
 
 static int commit(struct supervisor *sup, const struct msg *request, struct err *err)
 {

@@ -19,7 +19,7 @@
 #include "vmrun/vm/supervisor/isolate.h"
 #include "vmrun/vm/supervisor/machine.h"
 #include "vmrun/vm/supervisor/standby.h"
-#include "vmrun/vm/supervisor/traffic.h"
+#include "vmrun/vm/supervisor/traffic_log.h"
 
 #define HOST_LOG_MAX (512 * KIB)
 

@@ -11,7 +11,7 @@
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/vm/control/protocol.h"
 #include "vmrun/vm/supervisor/clients.h"
-#include "vmrun/vm/supervisor/traffic.h"
+#include "vmrun/vm/supervisor/traffic_log.h"
 
 /* Returns 1 if the task is discarded, 0 if it stays, or -1. */
 static int close_record(struct supervisor *sup, enum end_reason reason, struct err *err)

@@ -1,6 +1,6 @@
-#include "vmrun/vm/supervisor/traffic.h"
+#include "vmrun/vm/supervisor/traffic_log.h"
 
-#include "bridge/egress/rule.h"
+#include "bridge/egress/decide.h"
 #include "common/base/alloc.h"
 #include "common/os/clock.h"
 #include "common/record/record.h"

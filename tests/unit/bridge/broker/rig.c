@@ -8,7 +8,7 @@
 #include <sys/un.h>
 
 #include "bridge/broker/link.h"
-#include "bridge/screen/screen.h"
+#include "bridge/request_filter/filter.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"

@@ -1,10 +1,10 @@
 /* Rules, addresses, proxy settings and ClientHellos. Nothing here opens a socket. */
 #include "tests/unit/bridge/egress/rig.h"
 
-#include "bridge/egress/hello.h"
+#include "bridge/egress/client_hello.h"
+#include "bridge/egress/decide.h"
+#include "bridge/egress/host_proxy.h"
 #include "bridge/egress/policy.h"
-#include "bridge/egress/proxy.h"
-#include "bridge/egress/rule.h"
 
 static struct endpoint endpoint(const char *text)
 {

@@ -1,7 +1,7 @@
-#include "bridge/screen/body.h"
-#include "bridge/screen/field.h"
-#include "bridge/screen/route.h"
-#include "bridge/screen/screen.h"
+#include "bridge/request_filter/filter.h"
+#include "bridge/request_filter/json_body.h"
+#include "bridge/request_filter/json_rule.h"
+#include "bridge/request_filter/route.h"
 #include "tests/unit/support/test.h"
 
 static void a_route_covers_only_what_it_spells(void **state)

@@ -2,7 +2,7 @@
 #include "tests/unit/support/test.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/state/store/task_record.h"
-#include "vmrun/vm/control/change.h"
+#include "vmrun/vm/control/policy_record.h"
 #include "vmrun/vm/control/protocol.h"
 
 struct rig {
