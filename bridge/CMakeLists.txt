@@ -8,7 +8,7 @@ vmrun_module(git PROGRAM vmrun-git
 	LINKS common-sandbox common-limits common-wire PkgConfig::git2 PkgConfig::zlib)
 vmrun_module(http LINKS common-base llhttp)
 vmrun_module(egress PROGRAM vmrun-egress
-	LINKS bridge-http common-sandbox common-wire PkgConfig::event PkgConfig::nettle pthread)
-vmrun_module(screen LINKS common-wire PkgConfig::jansson)
+	LINKS bridge-http common-net common-sandbox common-wire PkgConfig::event PkgConfig::nettle pthread)
+vmrun_module(request_filter LINKS common-wire PkgConfig::jansson)
 vmrun_module(broker PROGRAM vmrun-broker
-	LINKS bridge-http bridge-screen common-sandbox PkgConfig::curl PkgConfig::event)
+	LINKS bridge-http bridge-request_filter common-sandbox PkgConfig::curl PkgConfig::event)

@@ -11,7 +11,7 @@
 
 #define READ_LEN (64 << 10)
 
-/* How far the present request has come with its secret's screen. */
+/* How far the present request has come with its secret's filter. */
 enum stage {
 	STAGE_HEAD,
 	STAGE_BODY, /* nothing goes upstream until all of it has come */
@@ -41,8 +41,8 @@ struct client {
 static void report(struct client *client, const char *error)
 {
 	if (!client->reported)
-		audit_request(client->clients->audit, client->upstream, &client->request,
-			      client->response.status, error);
+		reports_add_request(client->clients->reports, client->upstream, &client->request,
+				    client->response.status, error);
 	client->reported = true;
 }
 
@@ -100,11 +100,11 @@ static size_t bytes_held(const struct clients *clients)
 
 /* Each of these two returns 0, or the status to refuse with. */
 
-static llhttp_status_t screen_head(struct client *client, struct err *err)
+static llhttp_status_t filter_head(struct client *client, struct err *err)
 {
 	struct request *request = &client->request;
-	int verdict = screen_judge_head(&client->upstream->screen, request->http.method,
-					request->http.target.data, err);
+	int verdict = request_filter_check_head(&client->upstream->filter, request->http.method,
+						request->http.target.data, err);
 
 	if (verdict < 0)
 		return HTTP_STATUS_FORBIDDEN;
@@ -115,19 +115,19 @@ static llhttp_status_t screen_head(struct client *client, struct err *err)
 	return 0;
 }
 
-static llhttp_status_t screen_body(struct client *client, struct err *err)
+static llhttp_status_t filter_body(struct client *client, struct err *err)
 {
 	struct request *request = &client->request;
 	const char *target = request->http.target.data;
 
 	if (MAX(request->body_len, (int64_t)request->body.len) > CLIENT_HELD_MAX) {
 		err_format(err, 0, "the body has more than %d MiB", CLIENT_HELD_MAX >> 20);
-		screen_offer_unread(request->http.method, target, err);
+		request_filter_offer_unread(request->http.method, target, err);
 		return HTTP_STATUS_PAYLOAD_TOO_LARGE;
 	}
 	if (!headers_all_are(&request->http.headers, "content-encoding", "identity")) {
 		err_format(err, 0, "the body is compressed");
-		screen_offer_unread(request->http.method, target, err);
+		request_filter_offer_unread(request->http.method, target, err);
 		return HTTP_STATUS_UNSUPPORTED_MEDIA_TYPE;
 	}
 	if (bytes_held(client->clients) > CLIENTS_HELD_MAX) {
@@ -138,8 +138,8 @@ static llhttp_status_t screen_body(struct client *client, struct err *err)
 	}
 	if (!request->http.is_complete)
 		return 0;
-	if (screen_judge_body(&client->upstream->screen, request->http.method, target,
-			      &request->body, err) < 0)
+	if (request_filter_check_body(&client->upstream->filter, request->http.method, target,
+				      &request->body, err) < 0)
 		return HTTP_STATUS_FORBIDDEN;
 	request_pin_to_json(request);
 	if (request->body_len == REQUEST_CHUNKED)
@@ -155,9 +155,9 @@ static bool is_admitted(struct client *client)
 	struct err err;
 
 	if (client->stage == STAGE_HEAD)
-		refusal = screen_head(client, &err);
+		refusal = filter_head(client, &err);
 	if (client->stage == STAGE_BODY)
-		refusal = screen_body(client, &err);
+		refusal = filter_body(client, &err);
 	if (refusal) {
 		err_prepend(&err, "secret '%s'", client->upstream->name);
 		fail(client, refusal, &err);

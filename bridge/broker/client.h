@@ -18,7 +18,7 @@
 
 struct clients {
 	struct pool *pool;
-	struct audit *audit;
+	struct reports *reports;
 	LIST_HEAD(, client) list;
 	size_t count;
 };

@@ -18,7 +18,7 @@ enum {
 	 * and for each secret, in order:
 	 *   name, upstream  an https URL, perhaps with a path
 	 *   header, prefix, key  the broker sends "HEADER: PREFIXKEY"
-	 *   and what screen_write() adds
+	 *   and what request_filter_write() adds
 	 */
 	BROKER_SETUP = MSG_FIRST_FREE,
 

@@ -112,18 +112,18 @@ static int serve(struct event_base *base, const struct setup *setup, struct err 
 	struct event *readable =
 		event_new(base, BROKER_LINK_FD, EV_READ | EV_PERSIST, on_link_readable, &broker);
 	AUTO(pool_close) struct pool pool = { 0 };
-	struct audit audit;
+	struct reports reports;
 
 	if (!readable || event_add(readable, NULL) < 0)
 		return err_sys(err, "cannot watch the link to the supervisor");
 	if (pool_open(&pool, base, err) < 0)
 		return -1;
-	audit_init(&audit, base, BROKER_LINK_FD);
-	broker.clients = (struct clients){ .pool = &pool, .audit = &audit };
+	reports_init(&reports, base, BROKER_LINK_FD);
+	broker.clients = (struct clients){ .pool = &pool, .reports = &reports };
 	if (event_base_dispatch(base) != 0)
 		err_format(err, 0, "the event loop failed");
 	clients_free(&broker.clients);
-	audit_free(&audit);
+	reports_free(&reports);
 	return -1;
 }
 

@@ -8,20 +8,20 @@
 #include "bridge/broker/setup.h"
 
 /* With this much unread, reports are dropped, and the next one says how many were. */
-#define AUDIT_BACKLOG_MAX (1 << 20)
+#define REPORTS_BACKLOG_MAX (1 << 20)
 /* A longer path is cut. */
-#define AUDIT_PATH_MAX 512
+#define REPORTS_PATH_MAX 512
 
-struct audit {
+struct reports {
 	struct event writable;
 	struct buf backlog;
 	uint64_t dropped;
 };
 
-void audit_init(struct audit *audit, struct event_base *base, int link);
+void reports_init(struct reports *reports, struct event_base *base, int link);
 
 /* Reports the upstream's status or, if error is not NULL, that instead. It must be masked. */
-void audit_request(struct audit *audit, const struct upstream *upstream,
-		   const struct request *request, int status, const char *error);
+void reports_add_request(struct reports *reports, const struct upstream *upstream,
+			 const struct request *request, int status, const char *error);
 
-void audit_free(struct audit *audit);
+void reports_free(struct reports *reports);

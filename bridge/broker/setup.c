@@ -72,7 +72,7 @@ int setup_read(const struct msg *msg, struct setup *out, struct err *err)
 		struct upstream *upstream = &out->upstreams[out->count];
 
 		*upstream = read_upstream(msg, out->count);
-		if (screen_read(msg, out->count++, &upstream->screen, err) < 0 ||
+		if (request_filter_read(msg, out->count++, &upstream->filter, err) < 0 ||
 		    check_upstream(upstream, err) < 0)
 			return err_wrap(err, "secret '%s'", upstream->name);
 	}
@@ -91,7 +91,7 @@ void setup_free(struct setup *setup)
 		free(upstream->key);
 		free(upstream->proxy);
 		free(upstream->no_proxy);
-		screen_free(&upstream->screen);
+		request_filter_free(&upstream->filter);
 	}
 	free(setup->upstreams);
 }

@@ -15,7 +15,7 @@ struct upstream {
 	char *key;
 	char *proxy;    /* empty if there is none */
 	char *no_proxy; /* likewise */
-	struct screen screen;
+	struct request_filter filter;
 };
 
 struct setup {

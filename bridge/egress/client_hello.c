@@ -87,11 +87,11 @@ static bool may_be_tls(struct cursor in)
 	       (!take_number(&in, 1, &byte) || byte == VERSION_MAJOR);
 }
 
-enum hello_result hello_parse(struct cursor in, struct endpoint *name)
+enum hello_result client_hello_parse(struct cursor in, struct endpoint *name)
 {
 	AUTO(buf_free) struct buf message = { 0 };
 	enum hello_result result = HELLO_INCOMPLETE;
-	struct cursor records = cursor_over(in.at, MIN(in.left, HELLO_MAX));
+	struct cursor records = cursor_over(in.at, MIN(in.left, CLIENT_HELLO_MAX));
 
 	*name = (struct endpoint){ 0 };
 	if (!may_be_tls(records))
@@ -104,7 +104,7 @@ enum hello_result hello_parse(struct cursor in, struct endpoint *name)
 			return HELLO_MALFORMED;
 		if (!cursor_bytes(&records, 3, &type_and_version) ||
 		    !take_vector(&records, 2, &fragment))
-			return in.left < HELLO_MAX ? HELLO_INCOMPLETE : HELLO_MALFORMED;
+			return in.left < CLIENT_HELLO_MAX ? HELLO_INCOMPLETE : HELLO_MALFORMED;
 		if (fragment.left == 0)
 			return HELLO_MALFORMED;
 		buf_append(&message, fragment.at, fragment.left);

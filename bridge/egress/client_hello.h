@@ -5,7 +5,7 @@
 #include "common/net/endpoint.h"
 
 /* How many bytes the records that hold a ClientHello may take. */
-#define HELLO_MAX (32 << 10)
+#define CLIENT_HELLO_MAX (32 << 10)
 
 enum hello_result {
 	HELLO_INCOMPLETE,
@@ -15,4 +15,4 @@ enum hello_result {
 };
 
 /* in holds all that the client has sent so far. name->host is left empty if it gives no name. */
-enum hello_result hello_parse(struct cursor in, struct endpoint *name);
+enum hello_result client_hello_parse(struct cursor in, struct endpoint *name);

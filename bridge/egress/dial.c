@@ -16,7 +16,7 @@ struct dial {
 	void *context;
 
 	struct lookup *lookup;
-	struct answer answer;
+	struct lookup_result answer;
 	size_t next;
 
 	/* Of the latest attempt. */
@@ -25,7 +25,7 @@ struct dial {
 	int outcome; /* IN_PROGRESS, 0 or an errno */
 };
 
-static void on_answer(void *context, const struct answer *answer)
+static void on_answer(void *context, const struct lookup_result *answer)
 {
 	struct dial *dial = context;
 
@@ -38,7 +38,7 @@ struct dial *dial_new(struct event_base *base, const struct endpoint *to,
 		      void (*wake)(void *context), void *context)
 {
 	struct dial *dial = xcalloc(1, sizeof(*dial));
-	struct candidate *first = &dial->answer.candidates[0];
+	struct resolved_address *first = &dial->answer.candidates[0];
 
 	*dial = (struct dial){
 		.base = base, .to = *to, .wake = wake, .context = context, .sock = -1
@@ -115,8 +115,8 @@ static int explain(const struct dial *dial, const struct policy *policy, struct 
 		"cannot connect to %s: %s", endpoint_text(&dial->to).text, strerror(dial->outcome));
 }
 
-int dial_step(struct dial *dial, const struct policy *policy, int *sock, struct candidate *reached,
-	      struct refusal *refusal)
+int dial_step(struct dial *dial, const struct policy *policy, int *sock,
+	      struct resolved_address *reached, struct refusal *refusal)
 {
 	if (dial->lookup || dial->outcome == IN_PROGRESS)
 		return 0;

@@ -16,8 +16,8 @@ struct dial *dial_new(struct event_base *base, const struct endpoint *to,
  * Returns 1 and hands over a socket and its address, 0 if it has to wait, or -1. With no policy,
  * as for a proxy of the host's, any address will do.
  */
-int dial_step(struct dial *dial, const struct policy *policy, int *sock, struct candidate *reached,
-	      struct refusal *refusal);
+int dial_step(struct dial *dial, const struct policy *policy, int *sock,
+	      struct resolved_address *reached, struct refusal *refusal);
 
 bool dial_is_resolving(const struct dial *dial);
 void dial_free(struct dial *dial);

@@ -10,14 +10,14 @@ static void begin(struct stream *stream)
 		exchange_begin(stream);
 }
 
-static int choose_proxy(const struct stream *stream, const struct endpoint *to, struct proxy *proxy,
-			struct refusal *refusal)
+static int choose_proxy(const struct stream *stream, const struct endpoint *to,
+			struct host_proxy *proxy, struct refusal *refusal)
 {
 	llhttp_method_t method = stream->request.parser.method;
 	const char *url = policy_proxy(&stream->streams->policy, to, method == HTTP_CONNECT);
 
 	refusal->status = HTTP_STATUS_BAD_GATEWAY;
-	if (url && proxy_parse(url, proxy, &refusal->why) < 0)
+	if (url && host_proxy_parse(url, proxy, &refusal->why) < 0)
 		return -1;
 	/* Its answer is a copy of the request, which would hold the credentials. */
 	if (proxy->credentials && method == HTTP_TRACE)
@@ -26,11 +26,11 @@ static int choose_proxy(const struct stream *stream, const struct endpoint *to, 
 	return 0;
 }
 
-static bool route(struct stream *stream)
+static bool dispatch(struct stream *stream)
 {
 	bool is_tunnel = stream->request.parser.method == HTTP_CONNECT;
 	struct refusal refusal = { .status = HTTP_STATUS_BAD_REQUEST };
-	struct proxy proxy = { 0 };
+	struct host_proxy proxy = { 0 };
 	struct endpoint to;
 
 	if (request_destination(&stream->request, &to, &refusal.why) < 0)
@@ -39,14 +39,14 @@ static bool route(struct stream *stream)
 	    (!is_tunnel && request_check_host(&stream->request, &to, &refusal.why) < 0))
 		return stream_refuse(stream, &to, &refusal);
 	if (choose_proxy(stream, &to, &proxy, &refusal) < 0) {
-		proxy_free(&proxy);
+		host_proxy_free(&proxy);
 		return stream_fail(stream, &refusal);
 	}
 	stream->is_reused = peer_is_open(&stream->server) && !is_tunnel &&
 			    endpoint_equal(&to, &stream->to) &&
 			    endpoint_equal(&proxy.at, &stream->proxy.at);
 	stream->to = to;
-	proxy_free(&stream->proxy);
+	host_proxy_free(&stream->proxy);
 	stream->proxy = proxy;
 	if (stream->is_reused) {
 		begin(stream);
@@ -60,7 +60,7 @@ static bool route(struct stream *stream)
 }
 
 /* Such a request can go only where the tunnel does, but that server may serve other sites too. */
-static bool route_tunnelled(struct stream *stream, int parsed, struct refusal *refusal)
+static bool dispatch_tunnelled(struct stream *stream, int parsed, struct refusal *refusal)
 {
 	refusal->status = HTTP_STATUS_FORBIDDEN;
 	if (parsed < 0)
@@ -72,7 +72,7 @@ static bool route_tunnelled(struct stream *stream, int parsed, struct refusal *r
 	return true;
 }
 
-bool route_step_request(struct stream *stream)
+bool dispatch_step_request(struct stream *stream)
 {
 	struct refusal refusal = { .status = HTTP_STATUS_BAD_REQUEST };
 	int parsed = http_read_head(&stream->request, &stream->guest.in, &refusal.why);
@@ -88,13 +88,13 @@ bool route_step_request(struct stream *stream)
 	if (parsed == 0)
 		return false;
 	if (stream->is_tunnelled)
-		return route_tunnelled(stream, parsed, &refusal);
-	return parsed < 0 ? stream_fail(stream, &refusal) : route(stream);
+		return dispatch_tunnelled(stream, parsed, &refusal);
+	return parsed < 0 ? stream_fail(stream, &refusal) : dispatch(stream);
 }
 
-bool route_step_dial(struct stream *stream)
+bool dispatch_step_dial(struct stream *stream)
 {
-	const struct proxy *proxy = stream_proxy(stream);
+	const struct host_proxy *proxy = stream_proxy(stream);
 	struct refusal refusal = { 0 };
 	int sock = -1;
 	int result = dial_step(stream->dial, proxy ? NULL : &stream->streams->policy, &sock,

@@ -11,14 +11,14 @@ static void expect_response(struct stream *stream)
 void exchange_begin(struct stream *stream)
 {
 	if (!stream->is_tunnelled)
-		outbox_connected(&stream->streams->outbox, &stream->to, &stream->reached.address);
+		reports_connected(&stream->streams->reports, &stream->to, &stream->reached.address);
 	request_write(&stream->request, &stream->to, stream_proxy(stream), &stream->server.out);
 	expect_response(stream);
 	stream_enter(stream, PHASE_EXCHANGE);
 }
 
 /* A proxy's own error pages may quote our request, credentials and all. Squid marks its own. */
-static int screen_proxy_answer(const struct http_message *response, const struct proxy *proxy,
+static int screen_proxy_answer(const struct http_message *response, const struct host_proxy *proxy,
 			       struct err *err)
 {
 	unsigned status = response->parser.status_code;
@@ -33,7 +33,7 @@ static int screen_proxy_answer(const struct http_message *response, const struct
 
 int exchange_read_head(struct stream *stream, struct refusal *refusal)
 {
-	const struct proxy *proxy = stream_proxy(stream);
+	const struct host_proxy *proxy = stream_proxy(stream);
 	int result = http_read_head(&stream->response, &stream->server.in, &refusal->why);
 
 	refusal->status = HTTP_STATUS_BAD_GATEWAY;

@@ -30,7 +30,7 @@ static char *encode_credentials(const char *text)
 	return encoded;
 }
 
-int proxy_parse(const char *url, struct proxy *out, struct err *err)
+int host_proxy_parse(const char *url, struct host_proxy *out, struct err *err)
 {
 	const char *scheme_end = strstr(url, "://");
 	AUTO_FREE char *rest = xstrdup(scheme_end ? scheme_end + strlen("://") : url);
@@ -38,7 +38,7 @@ int proxy_parse(const char *url, struct proxy *out, struct err *err)
 	char *host = at ? at + 1 : rest;
 	struct err unquotable;
 
-	*out = (struct proxy){ 0 };
+	*out = (struct host_proxy){ 0 };
 	if (scheme_end && strncasecmp(url, "http://", strlen("http://")) != 0)
 		return err_set(err,
 			       "the host's proxy is not an http:// one, the only kind that "
@@ -55,10 +55,10 @@ int proxy_parse(const char *url, struct proxy *out, struct err *err)
 	return 0;
 }
 
-void proxy_free(struct proxy *proxy)
+void host_proxy_free(struct host_proxy *proxy)
 {
 	free(proxy->credentials);
-	*proxy = (struct proxy){ 0 };
+	*proxy = (struct host_proxy){ 0 };
 }
 
 static bool entry_covers(const char *entry, const struct endpoint *to)
@@ -80,7 +80,7 @@ static bool entry_covers(const char *entry, const struct endpoint *to)
 	return str_eq(to->host, listed.host) || endpoint_is_beneath(to, listed.host);
 }
 
-bool proxy_is_bypassed(const char *no_proxy, const struct endpoint *to)
+bool host_proxy_is_bypassed(const char *no_proxy, const struct endpoint *to)
 {
 	AUTO_FREE char *list = xstrdup(no_proxy);
 

@@ -3,14 +3,14 @@
 
 #include "common/net/endpoint.h"
 
-struct proxy {
+struct host_proxy {
 	struct endpoint at;
 	char *credentials; /* "USER:PASSWORD" in base64, or NULL */
 };
 
 /* Parses "[http://][USER:PASSWORD@]HOST[:PORT][/]". An error quotes nothing of it. */
-int proxy_parse(const char *url, struct proxy *out, struct err *err);
-void proxy_free(struct proxy *proxy);
+int host_proxy_parse(const char *url, struct host_proxy *out, struct err *err);
+void host_proxy_free(struct host_proxy *proxy);
 
 /* Whether a no_proxy list of domains, addresses and ranges, or "*", covers a destination. */
-bool proxy_is_bypassed(const char *no_proxy, const struct endpoint *to);
+bool host_proxy_is_bypassed(const char *no_proxy, const struct endpoint *to);

@@ -45,14 +45,14 @@ int policy_check(const struct policy *policy, const struct endpoint *to, struct 
 
 static bool is_proxy(const char *url, const struct endpoint *to)
 {
-	AUTO(proxy_free) struct proxy proxy = { 0 };
+	AUTO(host_proxy_free) struct host_proxy proxy = { 0 };
 	struct err ignored;
 
-	return proxy_parse(url, &proxy, &ignored) == 0 && endpoint_equal(&proxy.at, to);
+	return host_proxy_parse(url, &proxy, &ignored) == 0 && endpoint_equal(&proxy.at, to);
 }
 
 int policy_check_address(const struct policy *policy, const struct endpoint *to,
-			 const struct candidate *candidate, struct refusal *refusal)
+			 const struct resolved_address *candidate, struct refusal *refusal)
 {
 	struct endpoint itself = endpoint_of(address_text(&candidate->address).text, to->port);
 	struct ruling ruling = judge(policy, &itself);
@@ -72,7 +72,7 @@ int policy_check_address(const struct policy *policy, const struct endpoint *to,
 /* A proxy would take these to mean its own machine, and a name among them would go unjudged. */
 static bool is_local(const struct endpoint *to)
 {
-	return proxy_is_bypassed("localhost,127.0.0.0/8,::1", to);
+	return host_proxy_is_bypassed("localhost,127.0.0.0/8,::1", to);
 }
 
 const char *policy_proxy(const struct policy *policy, const struct endpoint *to, bool tunnel)
@@ -83,5 +83,5 @@ const char *policy_proxy(const struct policy *policy, const struct endpoint *to,
 
 	if (member && rule_member_proxy(member))
 		return rule_member_proxy(member);
-	return !url[0] || is_local(to) || proxy_is_bypassed(policy->no_proxy, to) ? NULL : url;
+	return !url[0] || is_local(to) || host_proxy_is_bypassed(policy->no_proxy, to) ? NULL : url;
 }

@@ -15,7 +15,7 @@ struct policy {
 };
 
 /* An address that a destination resolved to. */
-struct candidate {
+struct resolved_address {
 	struct address address;
 	const char *restriction; /* from address_restriction() */
 };
@@ -29,7 +29,7 @@ int policy_check(const struct policy *policy, const struct endpoint *to, struct 
 
 /* Judges an address of a destination that has passed policy_check(). */
 int policy_check_address(const struct policy *policy, const struct endpoint *to,
-			 const struct candidate *candidate, struct refusal *refusal);
+			 const struct resolved_address *candidate, struct refusal *refusal);
 
 /* The URL of the proxy that leads to a destination, or NULL to connect directly. */
 const char *policy_proxy(const struct policy *policy, const struct endpoint *to, bool tunnel);

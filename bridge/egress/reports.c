@@ -7,19 +7,19 @@
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 
-#define EVENT_COST_MS (1000 / OUTBOX_EVENTS_PER_S)
+#define EVENT_COST_MS (1000 / REPORTS_EVENTS_PER_S)
 
-static void flush(struct outbox *outbox)
+static void flush(struct reports *reports)
 {
-	ssize_t n = send(event_get_fd(outbox->writable), outbox->unsent.data, outbox->unsent.len,
+	ssize_t n = send(event_get_fd(reports->writable), reports->unsent.data, reports->unsent.len,
 			 MSG_DONTWAIT | MSG_NOSIGNAL);
 
 	if (n >= 0)
-		buf_consume(&outbox->unsent, n);
+		buf_consume(&reports->unsent, n);
 	else if (errno != EAGAIN)
-		buf_free(&outbox->unsent); /* the link has closed, as its reader will find */
-	if (outbox->unsent.len > 0)
-		event_add(outbox->writable, NULL);
+		buf_free(&reports->unsent); /* the link has closed, as its reader will find */
+	if (reports->unsent.len > 0)
+		event_add(reports->writable, NULL);
 }
 
 static void on_writable(int link, short what, void *context)
@@ -29,36 +29,36 @@ static void on_writable(int link, short what, void *context)
 	flush(context);
 }
 
-int outbox_open(struct outbox *outbox, struct event_base *base, int link, struct err *err)
+int reports_open(struct reports *reports, struct event_base *base, int link, struct err *err)
 {
-	*outbox = (struct outbox){
-		.writable = event_new(base, link, EV_WRITE, on_writable, outbox),
+	*reports = (struct reports){
+		.writable = event_new(base, link, EV_WRITE, on_writable, reports),
 		.connected_spent_ms = INT64_MIN,
 		.refused_spent_ms = INT64_MIN,
 	};
-	return outbox->writable ? 0 : err_set(err, "cannot watch the link");
+	return reports->writable ? 0 : err_set(err, "cannot watch the link");
 }
 
-void outbox_close(struct outbox *outbox)
+void reports_close(struct reports *reports)
 {
-	if (outbox->writable)
-		event_free(take_ptr(&outbox->writable));
-	buf_free(&outbox->unsent);
+	if (reports->writable)
+		event_free(take_ptr(&reports->writable));
+	buf_free(&reports->unsent);
 }
 
-static void post(struct outbox *outbox, const struct msg *msg)
+static void post(struct reports *reports, const struct msg *msg)
 {
-	msg_encode(&outbox->unsent, msg->type, msg->body.data, msg->body.len);
-	flush(outbox);
+	msg_encode(&reports->unsent, msg->type, msg->body.data, msg->body.len);
+	flush(reports);
 }
 
-static void post_event(struct outbox *outbox, struct msg *event, const struct endpoint *to,
+static void post_event(struct reports *reports, struct msg *event, const struct endpoint *to,
 		       int64_t *spent_ms, uint64_t *dropped)
 {
 	int64_t now = clock_now_ms();
-	int64_t spent = MAX(*spent_ms, now - OUTBOX_EVENTS_BURST * EVENT_COST_MS) + EVENT_COST_MS;
+	int64_t spent = MAX(*spent_ms, now - REPORTS_EVENTS_BURST * EVENT_COST_MS) + EVENT_COST_MS;
 
-	if (spent > now || outbox->unsent.len >= OUTBOX_BYTES_MAX) {
+	if (spent > now || reports->unsent.len >= REPORTS_BYTES_MAX) {
 		++*dropped;
 		return;
 	}
@@ -68,29 +68,30 @@ static void post_event(struct outbox *outbox, struct msg *event, const struct en
 	*spent_ms = spent;
 	msg_add(event, "host", to->host);
 	msg_add_u64(event, "port", to->port);
-	post(outbox, event);
+	post(reports, event);
 }
 
-void outbox_done(struct outbox *outbox)
+void reports_done(struct reports *reports)
 {
-	post(outbox, &(struct msg){ .type = MSG_DONE });
+	post(reports, &(struct msg){ .type = MSG_DONE });
 }
 
-void outbox_connected(struct outbox *outbox, const struct endpoint *to,
-		      const struct address *address)
+void reports_connected(struct reports *reports, const struct endpoint *to,
+		       const struct address *address)
 {
 	AUTO(msg_free) struct msg event = { .type = EGRESS_CONNECTED };
 
 	msg_add(&event, "address", address_text(address).text);
-	post_event(outbox, &event, to, &outbox->connected_spent_ms, &outbox->connected_dropped);
+	post_event(reports, &event, to, &reports->connected_spent_ms, &reports->connected_dropped);
 }
 
-void outbox_refused(struct outbox *outbox, const struct endpoint *to, const struct refusal *refusal)
+void reports_refused(struct reports *reports, const struct endpoint *to,
+		     const struct refusal *refusal)
 {
 	AUTO(msg_free) struct msg event = { .type = EGRESS_REFUSED };
 
 	msg_add(&event, "reason", refusal->why.text);
 	if (refusal->rule.text[0])
 		msg_add(&event, "rule", refusal->rule.text);
-	post_event(outbox, &event, to, &outbox->refused_spent_ms, &outbox->refused_dropped);
+	post_event(reports, &event, to, &reports->refused_spent_ms, &reports->refused_dropped);
 }

@@ -6,13 +6,13 @@
 #include "bridge/egress/refusal.h"
 #include "common/net/address.h"
 
-#define OUTBOX_BYTES_MAX (256 << 10)
+#define REPORTS_BYTES_MAX (256 << 10)
 
 /* For connections and refusals apart, so that a flood of one does not hide the other. */
-#define OUTBOX_EVENTS_BURST 2000
-#define OUTBOX_EVENTS_PER_S 50
+#define REPORTS_EVENTS_BURST 2000
+#define REPORTS_EVENTS_PER_S 50
 
-struct outbox {
+struct reports {
 	struct buf unsent;
 	struct event *writable;
 	/* The moment up to which each kind has spent its allowance. */
@@ -23,12 +23,12 @@ struct outbox {
 	uint64_t refused_dropped;
 };
 
-int outbox_open(struct outbox *outbox, struct event_base *base, int link, struct err *err);
-void outbox_close(struct outbox *outbox);
+int reports_open(struct reports *reports, struct event_base *base, int link, struct err *err);
+void reports_close(struct reports *reports);
 
 /* An answer, which is never dropped. */
-void outbox_done(struct outbox *outbox);
-void outbox_connected(struct outbox *outbox, const struct endpoint *to,
-		      const struct address *address);
-void outbox_refused(struct outbox *outbox, const struct endpoint *to,
-		    const struct refusal *refusal);
+void reports_done(struct reports *reports);
+void reports_connected(struct reports *reports, const struct endpoint *to,
+		       const struct address *address);
+void reports_refused(struct reports *reports, const struct endpoint *to,
+		     const struct refusal *refusal);

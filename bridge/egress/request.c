@@ -94,7 +94,7 @@ static void write_first_lines(const struct http_message *request, const struct e
 }
 
 void request_write(const struct http_message *request, const struct endpoint *to,
-		   const struct proxy *proxy, struct buf *out)
+		   const struct host_proxy *proxy, struct buf *out)
 {
 	if (request->parser.method == HTTP_CONNECT) {
 		struct endpoint_text authority = endpoint_text(to);

@@ -17,4 +17,4 @@ int request_check_tunnelled(const struct http_message *request, const struct end
 
 /* Appends the head of a request that has passed its checks. proxy is NULL for the server itself. */
 void request_write(const struct http_message *request, const struct endpoint *to,
-		   const struct proxy *proxy, struct buf *out);
+		   const struct host_proxy *proxy, struct buf *out);

@@ -13,10 +13,10 @@ struct lookup {
 	TAILQ_ENTRY(lookup) entry;
 	bool is_waiting;
 	struct endpoint name;
-	struct answer answer;
+	struct lookup_result answer;
 
 	/* Only the loop's thread touches these. done is NULL once it is cancelled. */
-	void (*done)(void *context, const struct answer *answer);
+	void (*done)(void *context, const struct lookup_result *answer);
 	void *context;
 };
 
@@ -54,7 +54,7 @@ static struct address *list_addresses(const struct ifaddrs *interfaces, size_t *
 }
 
 /* The machine's own addresses are listed each time, because they come and go. */
-static const char *resolve(const char *name, struct answer *answer)
+static const char *resolve(const char *name, struct lookup_result *answer)
 {
 	AUTO(freeaddrinfo_ptr) struct addrinfo *found = NULL;
 	AUTO(freeifaddrs_ptr) struct ifaddrs *interfaces = NULL;
@@ -70,7 +70,7 @@ static const char *resolve(const char *name, struct answer *answer)
 	own = list_addresses(interfaces, &own_count);
 	for (struct addrinfo *at = found; at && answer->count < RESOLVER_ADDRESSES_MAX;
 	     at = at->ai_next) {
-		struct candidate *candidate = &answer->candidates[answer->count];
+		struct resolved_address *candidate = &answer->candidates[answer->count];
 
 		if (!address_from_socket(at->ai_addr, &candidate->address))
 			continue;
@@ -145,7 +145,8 @@ int resolver_start(struct event_base *base, struct err *err)
 }
 
 struct lookup *resolver_ask(const char *name,
-			    void (*done)(void *context, const struct answer *answer), void *context)
+			    void (*done)(void *context, const struct lookup_result *answer),
+			    void *context)
 {
 	struct lookup *lookup = xcalloc(1, sizeof(*lookup));
 	pthread_t thread;

@@ -8,8 +8,8 @@
 #define RESOLVER_THREADS_MAX 16
 #define RESOLVER_ADDRESSES_MAX 32
 
-struct answer {
-	struct candidate candidates[RESOLVER_ADDRESSES_MAX];
+struct lookup_result {
+	struct resolved_address candidates[RESOLVER_ADDRESSES_MAX];
 	size_t count;
 	const char *failure; /* why there are none */
 };
@@ -21,6 +21,6 @@ int resolver_start(struct event_base *base, struct err *err);
 
 /* done is called from the loop, unless the lookup is cancelled first. Either one frees it. */
 struct lookup *resolver_ask(const char *name,
-			    void (*done)(void *context, const struct answer *answer),
+			    void (*done)(void *context, const struct lookup_result *answer),
 			    void *context);
 void resolver_cancel(struct lookup *lookup);

@@ -19,13 +19,13 @@ static void stream_free(struct stream *stream)
 	peer_close(&stream->guest);
 	peer_close(&stream->server);
 	event_free(stream->timer);
-	proxy_free(&stream->proxy);
+	host_proxy_free(&stream->proxy);
 	http_free(&stream->request);
 	http_free(&stream->response);
 	free(stream);
 }
 
-const struct proxy *stream_proxy(const struct stream *stream)
+const struct host_proxy *stream_proxy(const struct stream *stream)
 {
 	return stream->proxy.at.port && !stream->is_tunnelled ? &stream->proxy : NULL;
 }
@@ -53,7 +53,7 @@ bool stream_fail(struct stream *stream, const struct refusal *refusal)
 
 bool stream_refuse(struct stream *stream, const struct endpoint *to, const struct refusal *refusal)
 {
-	outbox_refused(&stream->streams->outbox, to, refusal);
+	reports_refused(&stream->streams->reports, to, refusal);
 	return stream_fail(stream, refusal);
 }
 
@@ -67,7 +67,7 @@ static bool step_closing(struct stream *stream)
 }
 
 static bool (*const steps[])(struct stream *stream) = {
-	[PHASE_REQUEST] = route_step_request,    [PHASE_DIAL] = route_step_dial,
+	[PHASE_REQUEST] = dispatch_step_request, [PHASE_DIAL] = dispatch_step_dial,
 	[PHASE_EXCHANGE] = exchange_step,        [PHASE_PROXY] = tunnel_step_proxy,
 	[PHASE_GREETING] = tunnel_step_greeting, [PHASE_RELAY] = tunnel_step_relay,
 	[PHASE_CLOSING] = step_closing,
@@ -132,7 +132,7 @@ void stream_advance(void *context)
 
 static void explain_timeout(const struct stream *stream, struct refusal *refusal)
 {
-	const struct proxy *proxy = stream_proxy(stream);
+	const struct host_proxy *proxy = stream_proxy(stream);
 	int limit_s = timeouts_s[stream->wait];
 
 	if (stream->wait == WAIT_REQUEST)

@@ -17,7 +17,7 @@
 struct streams {
 	struct event_base *base;
 	struct policy policy;
-	struct outbox outbox;
+	struct reports reports;
 	LIST_HEAD(, stream) all;
 	size_t count;
 	size_t max;

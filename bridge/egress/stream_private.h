@@ -37,10 +37,10 @@ struct stream {
 	enum wait wait;
 	struct event *timer;
 
-	struct endpoint to; /* of the latest request that was allowed */
-	struct proxy proxy; /* with port 0 if the way there is direct */
+	struct endpoint to;      /* of the latest request that was allowed */
+	struct host_proxy proxy; /* with port 0 if the way there is direct */
 	struct dial *dial;
-	struct candidate reached;
+	struct resolved_address reached;
 
 	struct http_message request;
 	struct http_message response;
@@ -57,11 +57,11 @@ bool stream_fail(struct stream *stream, const struct refusal *refusal);
 /* The same, and reports it to the supervisor. */
 bool stream_refuse(struct stream *stream, const struct endpoint *to, const struct refusal *refusal);
 /* The host's proxy, if requests are addressed to it. */
-const struct proxy *stream_proxy(const struct stream *stream);
+const struct host_proxy *stream_proxy(const struct stream *stream);
 
-/* route.c */
-bool route_step_request(struct stream *stream);
-bool route_step_dial(struct stream *stream);
+/* dispatch.c */
+bool dispatch_step_request(struct stream *stream);
+bool dispatch_step_dial(struct stream *stream);
 
 /* exchange.c */
 void exchange_begin(struct stream *stream);

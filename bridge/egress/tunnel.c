@@ -3,14 +3,14 @@
 #include "bridge/egress/stream_private.h"
 #include "common/base/str.h"
 
-_Static_assert(HELLO_MAX <= PEER_BUFFER_MAX, "a whole ClientHello must fit in the buffer");
+_Static_assert(CLIENT_HELLO_MAX <= PEER_BUFFER_MAX, "a whole ClientHello must fit in the buffer");
 
 /* A TLS record with the fatal alert access_denied. */
 static const char access_denied[] = { 21, 3, 3, 0, 2, 2, 49 };
 
 static void establish(struct stream *stream)
 {
-	outbox_connected(&stream->streams->outbox, &stream->to, &stream->reached.address);
+	reports_connected(&stream->streams->reports, &stream->to, &stream->reached.address);
 	buf_puts(&stream->guest.out, "HTTP/1.1 200 Connection established\r\n\r\n");
 	stream->is_answering = true;
 	stream_enter(stream, PHASE_GREETING);
@@ -71,7 +71,7 @@ static int check_name(const struct endpoint *name, const struct endpoint *to, st
 	return 0;
 }
 
-static bool judge_greeting(struct stream *stream, enum hello_result hello,
+static bool check_greeting(struct stream *stream, enum hello_result hello,
 			   const struct endpoint *name)
 {
 	struct refusal refusal = { .status = HTTP_STATUS_FORBIDDEN };
@@ -84,7 +84,7 @@ static bool judge_greeting(struct stream *stream, enum hello_result hello,
 	}
 	if (hello == HELLO_MALFORMED)
 		err_set(&refusal.why, "the TLS ClientHello is malformed, or longer than %d bytes",
-			HELLO_MAX);
+			CLIENT_HELLO_MAX);
 	if (hello == HELLO_MALFORMED ||
 	    (hello == HELLO_PARSED && check_name(name, &stream->to, &refusal.why) < 0)) {
 		buf_append(&stream->guest.out, access_denied, sizeof(access_denied));
@@ -98,10 +98,10 @@ bool tunnel_step_greeting(struct stream *stream)
 {
 	const struct buf *first = &stream->guest.in;
 	struct endpoint name;
-	enum hello_result hello = hello_parse(cursor_over(first->data, first->len), &name);
+	enum hello_result hello = client_hello_parse(cursor_over(first->data, first->len), &name);
 
 	if (hello != HELLO_INCOMPLETE)
-		return judge_greeting(stream, hello, &name);
+		return check_greeting(stream, hello, &name);
 	if (stream->guest.ended) {
 		buf_truncate(&stream->guest.in, 0);
 		stream_enter(stream, PHASE_RELAY);

@@ -64,7 +64,7 @@ static int obey(struct worker *worker, const struct msg *msg, struct err *err)
 	if (msg->type == EGRESS_POLICY) {
 		policy_load(&streams->policy, msg);
 		streams_recheck(streams);
-		outbox_done(&streams->outbox);
+		reports_done(&streams->reports);
 		return 0;
 	}
 	if (msg->type != EGRESS_STREAM || !streams->policy.task)
@@ -107,7 +107,7 @@ static void on_link(int link, short what, void *context)
 static void worker_free(struct worker *worker)
 {
 	streams_end_all(&worker->streams);
-	outbox_close(&worker->streams.outbox);
+	reports_close(&worker->streams.reports);
 	policy_free(&worker->streams.policy);
 	buf_free(&worker->partial);
 	close_fd(&worker->passed_fd);
@@ -128,7 +128,7 @@ int egress_run(int link, size_t streams_max, struct err *err)
 	if (!base)
 		return err_set(err, "cannot create an event loop");
 	if (resolver_start(base, err) < 0 ||
-	    outbox_open(&worker.streams.outbox, base, link, err) < 0)
+	    reports_open(&worker.streams.reports, base, link, err) < 0)
 		return -1;
 	readable = event_new(base, link, EV_READ | EV_PERSIST, on_link, &worker);
 	if (!readable || event_add(readable, NULL) < 0 || event_base_dispatch(base) < 0)

@@ -11,34 +11,34 @@
 
 #define ADVICE "; to allow it, give the secret "
 
-void screen_extend(struct screen *screen, const struct screen *from)
+void request_filter_extend(struct request_filter *filter, const struct request_filter *from)
 {
-	strv_extend(&screen->routes, strv_array(&from->routes));
-	strv_extend(&screen->rules, strv_array(&from->rules));
-	strv_extend(&screen->limits, strv_array(&from->limits));
-	strv_extend(&screen->data, strv_array(&from->data));
+	strv_extend(&filter->routes, strv_array(&from->routes));
+	strv_extend(&filter->rules, strv_array(&from->rules));
+	strv_extend(&filter->limits, strv_array(&from->limits));
+	strv_extend(&filter->data, strv_array(&from->data));
 }
 
-void screen_lift(struct screen *screen, const char *limit)
+void request_filter_lift(struct request_filter *filter, const char *limit)
 {
-	AUTO(strv_free) struct strv rules = screen->rules;
-	AUTO(strv_free) struct strv limits = screen->limits;
+	AUTO(strv_free) struct strv rules = filter->rules;
+	AUTO(strv_free) struct strv limits = filter->limits;
 
-	screen->rules = screen->limits = (struct strv){ 0 };
+	filter->rules = filter->limits = (struct strv){ 0 };
 	for (size_t i = 0; i < rules.len; i++) {
 		if (str_eq(limits.items[i], limit))
 			continue;
-		strv_push(&screen->rules, rules.items[i]);
-		strv_push(&screen->limits, limits.items[i]);
+		strv_push(&filter->rules, rules.items[i]);
+		strv_push(&filter->limits, limits.items[i]);
 	}
 }
 
-void screen_free(struct screen *screen)
+void request_filter_free(struct request_filter *filter)
 {
-	strv_free(&screen->routes);
-	strv_free(&screen->rules);
-	strv_free(&screen->limits);
-	strv_free(&screen->data);
+	strv_free(&filter->routes);
+	strv_free(&filter->rules);
+	strv_free(&filter->limits);
+	strv_free(&filter->data);
 }
 
 static void write_list(struct msg *msg, const char *name, size_t index, const struct strv *list)
@@ -48,12 +48,12 @@ static void write_list(struct msg *msg, const char *name, size_t index, const st
 	msg_add_list(msg, key, strv_array(list));
 }
 
-void screen_write(const struct screen *screen, size_t index, struct msg *msg)
+void request_filter_write(const struct request_filter *filter, size_t index, struct msg *msg)
 {
-	write_list(msg, "route", index, &screen->routes);
-	write_list(msg, "rule", index, &screen->rules);
-	write_list(msg, "limit", index, &screen->limits);
-	write_list(msg, "data", index, &screen->data);
+	write_list(msg, "route", index, &filter->routes);
+	write_list(msg, "rule", index, &filter->rules);
+	write_list(msg, "limit", index, &filter->limits);
+	write_list(msg, "data", index, &filter->data);
 }
 
 static int read_list(const struct msg *msg, const char *name, size_t index,
@@ -69,12 +69,13 @@ static int read_list(const struct msg *msg, const char *name, size_t index,
 	return 0;
 }
 
-int screen_read(const struct msg *msg, size_t index, struct screen *out, struct err *err)
+int request_filter_read(const struct msg *msg, size_t index, struct request_filter *out,
+			struct err *err)
 {
 	if (read_list(msg, "route", index, route_check, &out->routes, err) < 0 ||
-	    read_list(msg, "rule", index, field_check_rule, &out->rules, err) < 0 ||
+	    read_list(msg, "rule", index, json_rule_check, &out->rules, err) < 0 ||
 	    read_list(msg, "limit", index, NULL, &out->limits, err) < 0 ||
-	    read_list(msg, "data", index, field_check_place, &out->data, err) < 0)
+	    read_list(msg, "data", index, json_rule_check_place, &out->data, err) < 0)
 		return -1;
 	return out->limits.len == out->rules.len ? 0 : err_set(err, "each rule needs one limit");
 }
@@ -93,31 +94,31 @@ static int offer_route(const char *method, const char *target, const char *mark,
 		       target, target[len] ? "?**" : "", mark);
 }
 
-int screen_offer_unread(const char *method, const char *target, struct err *err)
+int request_filter_offer_unread(const char *method, const char *target, struct err *err)
 {
 	return offer_route(method, target, ROUTE_UNREAD, err);
 }
 
-int screen_judge_head(const struct screen *screen, const char *method, const char *target,
-		      struct err *err)
+int request_filter_check_head(const struct request_filter *filter, const char *method,
+			      const char *target, struct err *err)
 {
-	bool is_listed = screen->routes.len == 0;
+	bool is_listed = filter->routes.len == 0;
 
-	for (size_t i = 0; i < screen->routes.len; i++) {
-		if (!route_matches(screen->routes.items[i], method, target))
+	for (size_t i = 0; i < filter->routes.len; i++) {
+		if (!route_matches(filter->routes.items[i], method, target))
 			continue;
-		if (str_ends_with(screen->routes.items[i], ROUTE_UNREAD))
+		if (str_ends_with(filter->routes.items[i], ROUTE_UNREAD))
 			return 0;
 		is_listed = true;
 	}
 	if (is_listed)
-		return screen->rules.len > 0;
+		return filter->rules.len > 0;
 	err_format(err, 0, "this method, path and query are not listed");
 	return offer_route(method, target, "", err);
 }
 
-int screen_judge_body(const struct screen *screen, const char *method, const char *target,
-		      struct buf *body, struct err *err)
+int request_filter_check_body(const struct request_filter *filter, const char *method,
+			      const char *target, struct buf *body, struct err *err)
 {
 	json_auto_t *root = NULL;
 	const char *rule;
@@ -125,14 +126,14 @@ int screen_judge_body(const struct screen *screen, const char *method, const cha
 
 	if (body->len == 0)
 		return 0;
-	root = body_parse(body, err);
+	root = json_body_parse(body, err);
 	if (!root)
-		return screen_offer_unread(method, target, err);
-	found = field_find(root, &screen->rules, &screen->data);
+		return request_filter_offer_unread(method, target, err);
+	found = json_rule_find(root, &filter->rules, &filter->data);
 	if (found < 0)
 		return 0;
-	rule = screen->rules.items[found];
+	rule = filter->rules.items[found];
 	return err_set(err, "the body's '%.*s' asks for %s" ADVICE "'lift: [%s]'",
-		       (int)strcspn(rule, "!="), rule, screen->limits.items[found],
-		       screen->limits.items[found]);
+		       (int)strcspn(rule, "!="), rule, filter->limits.items[found],
+		       filter->limits.items[found]);
 }

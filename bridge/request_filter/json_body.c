@@ -62,7 +62,7 @@ static const char *fault_of(const json_error_t *error)
 	}
 }
 
-json_t *body_parse(struct buf *text, struct err *err)
+json_t *json_body_parse(struct buf *text, struct err *err)
 {
 	/* A schema's bounds can be too large for an integer. */
 	size_t flags = JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL;
@@ -74,8 +74,8 @@ json_t *body_parse(struct buf *text, struct err *err)
 		err_format(err, 0, "the body is not JSON");
 		return NULL;
 	}
-	if (prepare(text->data) > BODY_VALUES_MAX) {
-		err_format(err, 0, "the body has more than %d values", BODY_VALUES_MAX);
+	if (prepare(text->data) > JSON_BODY_VALUES_MAX) {
+		err_format(err, 0, "the body has more than %d values", JSON_BODY_VALUES_MAX);
 		return NULL;
 	}
 	root = json_loadb(text->data, text->len, flags, &error);

@@ -9,10 +9,10 @@
 #include "common/base/buf.h"
 
 /* A value takes about a hundred times the room in memory that it can in the text. */
-#define BODY_VALUES_MAX 1000000
+#define JSON_BODY_VALUES_MAX 1000000
 
 /*
  * Returns the tree, or NULL. Half of a surrogate pair, which JavaScript writes when it has cut a
  * string there, is first replaced in text by U+FFFD. No error quotes the text.
  */
-json_t *body_parse(struct buf *text, struct err *err);
+json_t *json_body_parse(struct buf *text, struct err *err);

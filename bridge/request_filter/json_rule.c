@@ -46,7 +46,7 @@ static const char *skip_names(const char *rule)
 	return skip_words(rule, ".|", "!=*[]");
 }
 
-int field_check_place(const char *place, struct err *err)
+int json_rule_check_place(const char *place, struct err *err)
 {
 	const char *rest = skip_names(place);
 
@@ -55,7 +55,7 @@ int field_check_place(const char *place, struct err *err)
 	return 0;
 }
 
-int field_check_rule(const char *rule, struct err *err)
+int json_rule_check(const char *rule, struct err *err)
 {
 	const char *rest = skip_names(rule);
 	const char *globs = rest ? str_after(rest, "=") ?: str_after(rest, "!=") : NULL;
@@ -216,7 +216,7 @@ static int search_value(const struct search *search, json_t *value, const struct
 	return -1;
 }
 
-int field_find(json_t *root, const struct strv *rules, const struct strv *data)
+int json_rule_find(json_t *root, const struct strv *rules, const struct strv *data)
 {
 	struct search search = { rules_parse(rules), rules_parse(data) };
 	int found = search_value(&search, root, NULL);

@@ -18,13 +18,13 @@
 #include "common/base/err.h"
 #include "common/base/strv.h"
 
-int field_check_rule(const char *rule, struct err *err);
+int json_rule_check(const char *rule, struct err *err);
 
 /* For a rule with no value. */
-int field_check_place(const char *place, struct err *err);
+int json_rule_check_place(const char *place, struct err *err);
 
 /*
  * The index of a rule that finds something in root, or -1. What lies within the places in data,
  * exactly so spelt, is passed over.
  */
-int field_find(json_t *root, const struct strv *rules, const struct strv *data);
+int json_rule_find(json_t *root, const struct strv *rules, const struct strv *data);

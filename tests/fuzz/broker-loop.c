@@ -1,7 +1,7 @@
 /*
  * The broker's clients on their real loop and the real libcurl, less TLS, between guests and
  * upstreams that do as the input says. An upstream reads only whole heads with its own key, and
- * only requests that its screen allows. No guest gets a key, and every client ends once its guest
+ * only requests that its filter allows. No guest gets a key, and every client ends once its guest
  * has gone.
  *
  * Beside the steps of far.h: a (N)ew guest, of either secret; an upstream echoes half of its (k)ey.
@@ -20,7 +20,7 @@
 /* Each is also its upstream's port, less one. */
 enum {
 	OPEN,
-	SCREENED,
+	FILTERED,
 	SECRETS
 };
 
@@ -40,7 +40,7 @@ CURLMcode add_without_tls(CURLM *multi, CURL *easy)
 
 static void set_up(void)
 {
-	struct screen *screen = &upstreams[SCREENED].screen;
+	struct request_filter *filter = &upstreams[FILTERED].filter;
 
 	signal(SIGPIPE, SIG_IGN);
 	require(curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK);
@@ -54,10 +54,10 @@ static void set_up(void)
 			.proxy = xstrdup(""),
 			.no_proxy = xstrdup(""),
 		};
-	strv_extend(&screen->routes, ARGV("POST /json/*?a=*", "PUT /raw/** unread"));
-	strv_extend(&screen->rules, ARGV("url", "tools.type!=own"));
-	strv_extend(&screen->limits, ARGV("fetch", "tools"));
-	strv_push(&screen->data, "data");
+	strv_extend(&filter->routes, ARGV("POST /json/*?a=*", "PUT /raw/** unread"));
+	strv_extend(&filter->rules, ARGV("url", "tools.type!=own"));
+	strv_extend(&filter->limits, ARGV("fetch", "tools"));
+	strv_push(&filter->data, "data");
 }
 
 /* From the input's hash, so that no input can hold them. */
@@ -100,7 +100,7 @@ static bool has_key(const struct buf *bytes, int secret)
 	return memmem(buf_str(bytes), bytes->len, keys[secret], KEY_LEN);
 }
 
-/* The screen's rules, spelt out. */
+/* The filter's rules, spelt out. */
 static void check_json(json_t *value, bool is_tool)
 {
 	const char *name;
@@ -118,7 +118,7 @@ static void check_json(json_t *value, bool is_tool)
 	}
 }
 
-static void check_screened(const struct http_message *request, const struct buf *body,
+static void check_filtered(const struct http_message *request, const struct buf *body,
 			   bool is_whole)
 {
 	const char *name = str_after(request->target.data, "/base/json/");
@@ -159,8 +159,8 @@ static bool check_request(struct buf *received, int secret)
 	request.unchunk = true;
 	status = http_copy_body(&request, received, &body, &err);
 	require(status >= 0 && !has_key(&body, secret));
-	if (secret == SCREENED)
-		check_screened(&request, &body, status > 0);
+	if (secret == FILTERED)
+		check_filtered(&request, &body, status > 0);
 	return status > 0;
 }
 
@@ -171,7 +171,7 @@ static void check_responses(struct buf *received)
 	struct err err;
 	int status = 1;
 
-	require(!has_key(received, OPEN) && !has_key(received, SCREENED));
+	require(!has_key(received, OPEN) && !has_key(received, FILTERED));
 	while (status > 0) {
 		AUTO(buf_free) struct buf body = { 0 };
 
@@ -180,24 +180,24 @@ static void check_responses(struct buf *received)
 		status = http_read_head(&response, received, &err);
 		if (status > 0)
 			status = http_copy_body(&response, received, &body, &err);
-		require(!has_key(&body, OPEN) && !has_key(&body, SCREENED));
+		require(!has_key(&body, OPEN) && !has_key(&body, FILTERED));
 	}
 }
 
 static void serve(struct event_base *base, int link, struct cursor input)
 {
 	AUTO(pool_close) struct pool pool = { 0 };
-	struct audit audit;
+	struct reports reports;
 	struct err err;
 
 	require(pool_open(&pool, base, &err) == 0);
-	audit_init(&audit, base, link);
-	clients = (struct clients){ .pool = &pool, .audit = &audit };
+	reports_init(&reports, base, link);
+	clients = (struct clients){ .pool = &pool, .reports = &reports };
 	far_play(base, input);
 	far_close_all(&far_guests);
 	far_settle(base);
 	require(clients.count == 0);
-	audit_free(&audit);
+	reports_free(&reports);
 }
 
 void fuzz_one(struct cursor input)

@@ -23,14 +23,16 @@ static bool is_denied;
 
 /* In place of resolver.c: a name waits for the step that answers it. */
 struct lookup {
-	void (*done)(void *context, const struct answer *answer); /* NULL if this one is free */
+	void (*done)(void *context,
+		     const struct lookup_result *answer); /* NULL if this one is free */
 	void *context;
 };
 
 static struct lookup lookups[OPEN_STREAMS_MAX];
 
 struct lookup *resolver_ask(const char *name,
-			    void (*done)(void *context, const struct answer *answer), void *context)
+			    void (*done)(void *context, const struct lookup_result *answer),
+			    void *context)
 {
 	struct lookup *lookup = lookups;
 
@@ -52,10 +54,10 @@ void resolver_cancel(struct lookup *lookup)
 static void resolve(struct lookup *waiting, struct cursor text)
 {
 	struct lookup lookup = *waiting;
-	struct answer answer = { .failure = "no such name" };
+	struct lookup_result answer = { .failure = "no such name" };
 
 	while (text.left > 0 && answer.count < RESOLVER_ADDRESSES_MAX) {
-		struct candidate *candidate = &answer.candidates[answer.count++];
+		struct resolved_address *candidate = &answer.candidates[answer.count++];
 		uint8_t kind = fuzz_u8(&text);
 
 		address_parse(kind == 'r'   ? RESTRICTED
@@ -158,7 +160,7 @@ void fuzz_one(struct cursor input)
 
 	streams = (struct streams){ .base = event_base_new(), .max = OPEN_STREAMS_MAX };
 	require(socketpair(AF_UNIX, SOCK_STREAM, 0, link) == 0);
-	require(outbox_open(&streams.outbox, streams.base, link[0], &err) == 0);
+	require(reports_open(&streams.reports, streams.base, link[0], &err) == 0);
 	is_denied = false;
 	load_policy();
 	far_play(streams.base, input);
@@ -176,7 +178,7 @@ void fuzz_one(struct cursor input)
 			check_requests(&far_servers.items[i].received);
 
 	far_forget_all();
-	outbox_close(&streams.outbox);
+	reports_close(&streams.reports);
 	policy_free(&streams.policy);
 	event_base_free(streams.base);
 	close(link[0]);

@@ -67,7 +67,7 @@ static void check_refusal(const struct refusal *refusal)
 static void check_address(const struct endpoint *to)
 {
 	struct refusal refusal = { 0 };
-	struct candidate candidate;
+	struct resolved_address candidate;
 
 	/* As if an allowed name had resolved to it. */
 	struct endpoint named = endpoint_of("a.test", PORT_HTTPS);
@@ -105,13 +105,13 @@ static void check_passed_on(const struct http_message *request, const struct end
 {
 	const char *url = policy_proxy(the_policy(), to, request->parser.method == HTTP_CONNECT);
 	AUTO(http_free) struct http_message copy = { 0 };
-	AUTO(proxy_free) struct proxy proxy = { 0 };
+	AUTO(host_proxy_free) struct host_proxy proxy = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(buf_free) struct buf content = { 0 };
 	struct endpoint reached;
 	struct err err;
 
-	require(!url || proxy_parse(url, &proxy, &err) == 0);
+	require(!url || host_proxy_parse(url, &proxy, &err) == 0);
 	request_write(request, to, url ? &proxy : NULL, &text);
 	buf_append(&text, body->data, body->len);
 	http_reset(&copy, HTTP_REQUEST);
@@ -183,8 +183,8 @@ void fuzz_egress(struct cursor input, size_t piece_len)
 void fuzz_hello(struct cursor input, size_t piece_len)
 {
 	struct endpoint name, early_name;
-	enum hello_result result = hello_parse(input, &name);
-	enum hello_result early = hello_parse(fuzz_bytes(&input, piece_len), &early_name);
+	enum hello_result result = client_hello_parse(input, &name);
+	enum hello_result early = client_hello_parse(fuzz_bytes(&input, piece_len), &early_name);
 
 	require(early == HELLO_INCOMPLETE || early == result);
 	if (early == HELLO_PARSED)

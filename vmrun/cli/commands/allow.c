@@ -15,7 +15,7 @@ static int change_rules(const struct invocation *call, bool allows, struct err *
 		if (!strv_contains(&rules, rule))
 			strv_push(&rules, rule);
 	}
-	return amend_rules(&call->places, call->operands.items[0], &rules, allows, err);
+	return change_policy_rules(&call->places, call->operands.items[0], &rules, allows, err);
 }
 
 static int allow(const struct invocation *call, struct err *err)

@@ -94,7 +94,7 @@ static int run_task(const struct invocation *call, struct err *err)
 	/* Building an image can take minutes, so all that can be refused comes before it. */
 	if (choose_start(call, &checkout, &task, &seed, err) < 0 ||
 	    use_checkout(call, &choices, &checkout, &settings, &preset, &task, err) < 0 ||
-	    access_prepare(&call->places, &task, &preset, &launch.access, err) < 0 ||
+	    network_access_prepare(&call->places, &task, &preset, &launch.access, err) < 0 ||
 	    launching_use_host(call, &settings, &preset, &image, &task, err) < 0)
 		return -1;
 	seed.task = task.name;

@@ -3,13 +3,14 @@
 
 static int add_share(const struct invocation *call, struct err *err)
 {
-	return amend_share(&call->places, call->operands.items[0], call->operands.items[1],
-			   option_given(call, "share-home"), err);
+	return change_policy_share(&call->places, call->operands.items[0], call->operands.items[1],
+				   option_given(call, "share-home"), err);
 }
 
 static int remove_share(const struct invocation *call, struct err *err)
 {
-	return amend_unshare(&call->places, call->operands.items[0], call->operands.items[1], err);
+	return change_policy_unshare(&call->places, call->operands.items[0],
+				     call->operands.items[1], err);
 }
 
 const struct command share_command = {

@@ -22,7 +22,7 @@ static int edit_record(const struct places *places, const char *name, const stru
 
 	if (lock < 0 || task_check_disk(&task, err) < 0 || events_open(&events, &task, err) < 0)
 		return -1;
-	return change_commit(&task, request, &events, err);
+	return policy_record_change(&task, request, &events, err);
 }
 
 /* Returns 1 if a running task has taken the change, 0 if it is only in the record, or -1. */
@@ -52,8 +52,8 @@ static void tell_guest(const struct places *places, const char *name, const stru
 		say("warning: cannot set up the guest's tools: %s", err.text);
 }
 
-int amend_rules(const struct places *places, const char *name, const struct strv *rules,
-		bool allows, struct err *err)
+int change_policy_rules(const struct places *places, const char *name, const struct strv *rules,
+			bool allows, struct err *err)
 {
 	AUTO(msg_free) struct msg request = { .type = allows ? CONTROL_ALLOW : CONTROL_DENY };
 	AUTO(msg_free) struct msg guest = { .type = GUEST_NETWORK };
@@ -63,9 +63,9 @@ int amend_rules(const struct places *places, const char *name, const struct strv
 		return -1;
 	msg_add_list(&request, "rule", strv_array(rules));
 	for (size_t i = 0; i < rules->len; i++)
-		if (access_add_group(rules->items[i], allows, &request, &guest, err) < 0)
+		if (network_access_add_group(rules->items[i], allows, &request, &guest, err) < 0)
 			return -1;
-	if (allows && task_is_live(&task) && !access_is_granted(&task) &&
+	if (allows && task_is_live(&task) && !network_access_is_granted(&task) &&
 	    host_add_certificates(&guest, err) < 0)
 		return -1;
 	/* First, so that a command that keeps trying is ready for the moment it gets through. */
@@ -85,8 +85,8 @@ static int submit_share(const struct places *places, const char *name, const str
 	return running < 0 ? -1 : 0;
 }
 
-int amend_share(const struct places *places, const char *task_name, const char *spec,
-		bool share_home, struct err *err)
+int change_policy_share(const struct places *places, const char *task_name, const char *spec,
+			bool share_home, struct err *err)
 {
 	AUTO(msg_free) struct msg request = { .type = CONTROL_ADD_SHARE };
 	AUTO(task_free) struct task task = { 0 };
@@ -109,8 +109,8 @@ int amend_share(const struct places *places, const char *task_name, const char *
 	return submit_share(places, task_name, &request, err);
 }
 
-int amend_unshare(const struct places *places, const char *task_name, const char *share,
-		  struct err *err)
+int change_policy_unshare(const struct places *places, const char *task_name, const char *share,
+			  struct err *err)
 {
 	AUTO(msg_free) struct msg request = { .type = CONTROL_REMOVE_SHARE };
 

@@ -5,11 +5,11 @@
 #include "vmrun/state/store/places.h"
 
 /* Allows or denies rules that have been through rule_normalise(). */
-int amend_rules(const struct places *places, const char *name, const struct strv *rules,
-		bool allows, struct err *err);
+int change_policy_rules(const struct places *places, const char *name, const struct strv *rules,
+			bool allows, struct err *err);
 
 /* spec is [NAME=]DIR. With share_home, DIR may hold the user's home folder. */
-int amend_share(const struct places *places, const char *task_name, const char *spec,
-		bool share_home, struct err *err);
-int amend_unshare(const struct places *places, const char *task_name, const char *share,
-		  struct err *err);
+int change_policy_share(const struct places *places, const char *task_name, const char *spec,
+			bool share_home, struct err *err);
+int change_policy_unshare(const struct places *places, const char *task_name, const char *share,
+			  struct err *err);

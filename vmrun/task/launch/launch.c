@@ -61,7 +61,7 @@ static int set_up_guest(struct launch *launch, struct err *err)
 	msg_add(&request, "hostname", launch->task->name);
 	msg_add_list(&request, "limit", strv_array(&launch->task->vm.limits));
 	if (attach_shares(launch, err) < 0 ||
-	    access_hand_over(&launch->access, launch->task, control, &network, err) < 0 ||
+	    network_access_hand_over(&launch->access, launch->task, control, &network, err) < 0 ||
 	    time_boot(control, err) < 0 ||
 	    control_call_guest(control, &request, NULL, SETUP_TIMEOUT_MS, err) < 0)
 		return -1;
@@ -214,6 +214,6 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 
 void launch_free(struct launch *launch)
 {
-	access_free(&launch->access);
+	network_access_free(&launch->access);
 	control_close(&launch->control);
 }

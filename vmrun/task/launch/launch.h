@@ -12,8 +12,8 @@ struct launch {
 	const struct msg *user_data; /* a GUEST_USER_DATA for this boot, or NULL */
 	size_t standby_wanted; /* VMs of its kind to leave waiting; 0 to replace only those spent */
 	size_t standby_spent;
-	struct access access;   /* the caller prepares it, if the task has secrets */
-	struct control control; /* afterwards: joined to the command's session */
+	struct network_access access; /* the caller prepares it, if the task has secrets */
+	struct control control;       /* afterwards: joined to the command's session */
 };
 
 /* For a task that is not stored yet, and its seed. If this fails, nothing of the task is left. */

@@ -59,8 +59,8 @@ static int offer_sign_in(const struct task *task, const struct preset *preset, c
 	return err_hint(err, "Or add --no-key, and sign in inside the VM.");
 }
 
-int access_prepare(const struct places *places, const struct task *task,
-		   const struct preset *preset, struct access *out, struct err *err)
+int network_access_prepare(const struct places *places, const struct task *task,
+			   const struct preset *preset, struct network_access *out, struct err *err)
 {
 	if (task->secrets.len == 0)
 		return 0;
@@ -80,7 +80,7 @@ int access_prepare(const struct places *places, const struct task *task,
 	return 0;
 }
 
-static int set_up_broker(struct access *access, const struct msg *certificates,
+static int set_up_broker(struct network_access *access, const struct msg *certificates,
 			 struct control *control, struct err *err)
 {
 	AUTO(wipe_msg) struct msg setup = { .type = BROKER_SETUP };
@@ -97,7 +97,7 @@ static int set_up_broker(struct access *access, const struct msg *certificates,
 		msg_add(&setup, "upstream", secret->upstream);
 		msg_add(&setup, "header", secret->header);
 		msg_add(&setup, "prefix", secret->prefix ?: "");
-		screen_write(&secret->screen, i, &setup);
+		request_filter_write(&secret->filter, i, &setup);
 		msg_add(&setup, "key", buf_str(&access->keys[i]));
 		buf_wipe(&access->keys[i]);
 	}
@@ -125,7 +125,7 @@ static void describe_secrets(const struct secret_list *secrets, struct msg *gues
 	}
 }
 
-bool access_is_granted(const struct task *task)
+bool network_access_is_granted(const struct task *task)
 {
 	for (size_t i = 0; i < task->rules.len; i++)
 		if (task->rules.items[i][0] == '+')
@@ -133,8 +133,8 @@ bool access_is_granted(const struct task *task)
 	return task->secrets.len > 0;
 }
 
-int access_add_group(const char *rule, bool allowed, struct msg *request, struct msg *guest,
-		     struct err *err)
+int network_access_add_group(const char *rule, bool allowed, struct msg *request, struct msg *guest,
+			     struct err *err)
 {
 	AUTO(msg_free) struct msg unsent = { 0 };
 
@@ -147,13 +147,13 @@ int access_add_group(const char *rule, bool allowed, struct msg *request, struct
 	return 0;
 }
 
-int access_hand_over(struct access *access, const struct task *task, struct control *control,
-		     struct msg *guest, struct err *err)
+int network_access_hand_over(struct network_access *access, const struct task *task,
+			     struct control *control, struct msg *guest, struct err *err)
 {
 	AUTO(wipe_msg) struct msg request = { .type = CONTROL_NETWORK };
 	AUTO(msg_free) struct msg certificates = { 0 };
 
-	if (access_is_granted(task) && host_add_certificates(&certificates, err) < 0)
+	if (network_access_is_granted(task) && host_add_certificates(&certificates, err) < 0)
 		return -1;
 	if (access->secrets.len > 0 && set_up_broker(access, &certificates, control, err) < 0)
 		return -1;
@@ -163,13 +163,13 @@ int access_hand_over(struct access *access, const struct task *task, struct cont
 	for (size_t i = 0; i < task->rules.len; i++) {
 		const char *rule = task->rules.items[i];
 
-		if (access_add_group(rule + 1, rule[0] == '+', &request, guest, err) < 0)
+		if (network_access_add_group(rule + 1, rule[0] == '+', &request, guest, err) < 0)
 			return -1;
 	}
 	return control_call(control, &request, NULL, err);
 }
 
-void access_free(struct access *access)
+void network_access_free(struct network_access *access)
 {
 	for (size_t i = 0; access->keys && i < access->secrets.len; i++)
 		buf_wipe(&access->keys[i]);

@@ -5,27 +5,28 @@
 #include "vmrun/task/client/control.h"
 #include "vmrun/task/settings/secret.h"
 
-struct access {
+struct network_access {
 	struct secret_list secrets;
 	struct buf *keys; /* one for each of those, until they are handed over */
 };
 
 /* Looks up the task's secrets and reads their keys. It makes nothing, so it can come first. */
-int access_prepare(const struct places *places, const struct task *task,
-		   const struct preset *preset, struct access *out, struct err *err);
+int network_access_prepare(const struct places *places, const struct task *task,
+			   const struct preset *preset, struct network_access *out,
+			   struct err *err);
 
 /* Sets up the host's side, which needs no guest, and fills guest, a GUEST_NETWORK. */
-int access_hand_over(struct access *access, const struct task *task, struct control *control,
-		     struct msg *guest, struct err *err);
+int network_access_hand_over(struct network_access *access, const struct task *task,
+			     struct control *control, struct msg *guest, struct err *err);
 
 /* Whether the task can reach anything, and so is given certificates when it boots. */
-bool access_is_granted(const struct task *task);
+bool network_access_is_granted(const struct task *task);
 
 /*
  * If rule is a group, adds its members to request and, if it is to be allowed, what its tool must
  * know to guest. A group that this machine lacks can be denied, but not allowed.
  */
-int access_add_group(const char *rule, bool allowed, struct msg *request, struct msg *guest,
-		     struct err *err);
+int network_access_add_group(const char *rule, bool allowed, struct msg *request, struct msg *guest,
+			     struct err *err);
 
-void access_free(struct access *access);
+void network_access_free(struct network_access *access);

@@ -168,7 +168,7 @@ int groups_add_apt(struct msg *policy, struct msg *guest, struct err *err)
 
 static const char *npm_proxy(const struct strv *settings, const struct server *server)
 {
-	if (proxy_is_bypassed(setting(settings, "noproxy") ?: "", &server->at))
+	if (host_proxy_is_bypassed(setting(settings, "noproxy") ?: "", &server->at))
 		return NULL;
 	return setting(settings, "https-proxy") ?: setting(settings, "proxy");
 }

@@ -116,9 +116,9 @@ static void describe_secret(const struct secret *secret, const struct settings *
 		   : secret_list_find(&own->secrets, secret->name)
 			   ? ", in place of your own definition"
 			   : "");
-	describe_each("Refuse a body that has", &secret->screen.rules, out);
-	describe_each("Allow the request", &secret->screen.routes, out);
-	describe_each("Refuse nothing within", &secret->screen.data, out);
+	describe_each("Refuse a body that has", &secret->filter.rules, out);
+	describe_each("Allow the request", &secret->filter.routes, out);
+	describe_each("Refuse nothing within", &secret->filter.data, out);
 	describe_each("Lift the limit:", &secret->lifted, out);
 	describe_source(secret, out);
 	describe_sending(secret, out);
@@ -198,17 +198,17 @@ json_t *named_files_to_json(const struct named_files *files)
 	return array;
 }
 
-static json_t *refusals_to_json(const struct screen *screen)
+static json_t *refusals_to_json(const struct request_filter *filter)
 {
 	json_t *object = json_object();
 
-	for (size_t i = 0; i < screen->rules.len; i++) {
-		const char *limit = screen->limits.items[i];
+	for (size_t i = 0; i < filter->rules.len; i++) {
+		const char *limit = filter->limits.items[i];
 
 		if (!json_object_get(object, limit))
 			json_object_set_new(object, limit, json_array());
 		json_array_append_new(json_object_get(object, limit),
-				      record_string(screen->rules.items[i]));
+				      record_string(filter->rules.items[i]));
 	}
 	return object;
 }
@@ -221,8 +221,8 @@ static json_t *secret_to_json(const struct secret *secret, const struct settings
 		secret->from_command.len > 0 ? record_strings(&secret->from_command) : json_null(),
 		"upstream", secret->upstream, "header", header_of(secret), "prefix",
 		prefix_of(secret), "key-env", secret->key_env, "url-env", secret->url_env,
-		"requests", record_strings(&secret->screen.routes), "refuse",
-		refusals_to_json(&secret->screen), "data", record_strings(&secret->screen.data),
+		"requests", record_strings(&secret->filter.routes), "refuse",
+		refusals_to_json(&secret->filter), "data", record_strings(&secret->filter.data),
 		"lift", record_strings(&secret->lifted), "replaces",
 		secret_list_find(&own->secrets, secret->name) != NULL);
 }

@@ -26,9 +26,9 @@ static int no_such_limit(const struct secret *secret, const char *name, struct e
 	AUTO(strv_free) struct strv known = { 0 };
 	AUTO_FREE char *names = NULL;
 
-	for (size_t i = 0; i < secret->screen.limits.len; i++)
-		if (!strv_contains(&known, secret->screen.limits.items[i]))
-			strv_push(&known, secret->screen.limits.items[i]);
+	for (size_t i = 0; i < secret->filter.limits.len; i++)
+		if (!strv_contains(&known, secret->filter.limits.items[i]))
+			strv_push(&known, secret->filter.limits.items[i]);
 	strv_push(&known, SECRET_LIFT_ALL);
 	names = strv_join(&known, ", ");
 	err_format(err, 0, "the secret '%s' has no limit '%s' to lift", secret->name, name);
@@ -41,12 +41,12 @@ static int lift_limits(struct secret *secret, struct err *err)
 
 	for (size_t i = 0; i < lifted->len; i++)
 		if (!str_eq(lifted->items[i], SECRET_LIFT_ALL) &&
-		    !strv_contains(&secret->screen.limits, lifted->items[i]))
+		    !strv_contains(&secret->filter.limits, lifted->items[i]))
 			return no_such_limit(secret, lifted->items[i], err);
 	for (size_t i = 0; i < lifted->len; i++)
-		screen_lift(&secret->screen, lifted->items[i]);
+		request_filter_lift(&secret->filter, lifted->items[i]);
 	if (strv_contains(lifted, SECRET_LIFT_ALL))
-		screen_free(&secret->screen);
+		request_filter_free(&secret->filter);
 	return 0;
 }
 
@@ -71,7 +71,7 @@ int secret_resolve(const struct settings *settings, const struct places *places,
 		secret_overlay(secret, own);
 	if (secret_complete(secret, err) < 0)
 		return -1;
-	at_vendor = vendor_limit(secret, err);
+	at_vendor = vendor_limits_add(secret, err);
 	if (at_vendor < 0)
 		return -1;
 	secret->presumes_upstream =

@@ -19,8 +19,8 @@ struct secret {
 	char *prefix;  /* before the key in the header: "Bearer " for Authorization, unless set */
 	char *key_env; /* in the guest; NULL if not wanted */
 	char *url_env;
-	struct screen screen;
-	struct strv lifted; /* names of limits; a resolved screen no longer has them */
+	struct request_filter filter;
+	struct strv lifted; /* names of limits; a resolved filter no longer has them */
 
 	bool replaces; /* the definition below it, but for the limits; otherwise it amends that */
 	bool presumes_upstream; /* the user has not said that this key is for that upstream */

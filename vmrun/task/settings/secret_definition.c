@@ -23,7 +23,7 @@ static void secret_free(struct secret *secret)
 	free(secret->prefix);
 	free(secret->key_env);
 	free(secret->url_env);
-	screen_free(&secret->screen);
+	request_filter_free(&secret->filter);
 	strv_free(&secret->lifted);
 	*secret = (struct secret){ 0 };
 }
@@ -69,7 +69,7 @@ void secret_overlay(struct secret *secret, const struct secret *later)
 	overlay_text(&secret->prefix, later->prefix, replaces || later->header);
 	overlay_text(&secret->key_env, later->key_env, replaces);
 	overlay_text(&secret->url_env, later->url_env, replaces);
-	screen_extend(&secret->screen, &later->screen);
+	request_filter_extend(&secret->filter, &later->filter);
 	strv_extend(&secret->lifted, strv_array(&later->lifted));
 	secret->replaces |= replaces;
 }
@@ -265,7 +265,7 @@ static int check_limit_name(const char *name, struct err *err)
 	return 0;
 }
 
-static int read_refusals(const struct node *map, struct screen *out, struct err *err)
+static int read_refusals(const struct node *map, struct request_filter *out, struct err *err)
 {
 	if (!map || map->kind == NODE_NULL)
 		return 0;
@@ -280,7 +280,7 @@ static int read_refusals(const struct node *map, struct screen *out, struct err 
 			err_format(err, 0, "this name stands for every limit; choose another");
 			return node_blame(limit, err);
 		}
-		if (read_list(limit, field_check_rule, &out->rules, err) < 0)
+		if (read_list(limit, json_rule_check, &out->rules, err) < 0)
 			return -1;
 		while (out->limits.len < out->rules.len)
 			strv_push(&out->limits, limit->key);
@@ -340,9 +340,9 @@ static int read_secret(const struct node *map, const struct setting_source *laye
 	    read_field(map, "prefix", check_prefix, &out->prefix, err) < 0 ||
 	    read_field(map, "key-env", check_variable, &out->key_env, err) < 0 ||
 	    read_field(map, "url-env", check_variable, &out->url_env, err) < 0 ||
-	    read_list(node_get(map, "requests"), route_check, &out->screen.routes, err) < 0 ||
-	    read_refusals(node_get(map, "refuse"), &out->screen, err) < 0 ||
-	    read_list(node_get(map, "data"), field_check_place, &out->screen.data, err) < 0 ||
+	    read_list(node_get(map, "requests"), route_check, &out->filter.routes, err) < 0 ||
+	    read_refusals(node_get(map, "refuse"), &out->filter, err) < 0 ||
+	    read_list(node_get(map, "data"), json_rule_check_place, &out->filter.data, err) < 0 ||
 	    read_list(node_get(map, "lift"), check_limit_name, &out->lifted, err) < 0)
 		return -1;
 	out->replaces = has_source(out) && out->upstream;

@@ -35,14 +35,14 @@ static void move_routes(struct secret *vendor, const char *upstream)
 	AUTO_FREE char *from = path_of(vendor->upstream);
 	AUTO_FREE char *to = path_of(upstream);
 
-	for (size_t i = 0; i < vendor->screen.routes.len; i++) {
-		AUTO_FREE char *route = vendor->screen.routes.items[i];
+	for (size_t i = 0; i < vendor->filter.routes.len; i++) {
+		AUTO_FREE char *route = vendor->filter.routes.items[i];
 
-		vendor->screen.routes.items[i] = route_move(route, from, to);
+		vendor->filter.routes.items[i] = route_move(route, from, to);
 	}
 }
 
-int vendor_limit(struct secret *secret, struct err *err)
+int vendor_limits_add(struct secret *secret, struct err *err)
 {
 	AUTO(secret_list_free) struct secret_list vendors = { 0 };
 	struct secret *vendor;
@@ -53,11 +53,11 @@ int vendor_limit(struct secret *secret, struct err *err)
 		if (!secret_is_on_host(secret, vendor->upstream))
 			continue;
 		move_routes(vendor, secret->upstream);
-		screen_extend(&secret->screen, &vendor->screen);
+		request_filter_extend(&secret->filter, &vendor->filter);
 		return 1;
 	}
 	vendor = secret_list_find(&vendors, secret->name);
 	if (vendor)
-		screen_extend(&secret->screen, &vendor->screen);
+		request_filter_extend(&secret->filter, &vendor->filter);
 	return 0;
 }

@@ -71,7 +71,7 @@ static int change_rules(struct task *task, const struct msg *request, struct log
 	return 0;
 }
 
-const char *change_find_share(const struct task *task, const char *name, struct err *err)
+const char *policy_record_find_share(const struct task *task, const char *name, struct err *err)
 {
 	const char *dir = shares_find(&task->shares, name);
 
@@ -87,7 +87,8 @@ static int change_shares(struct task *task, const struct msg *request, struct lo
 {
 	bool adds = request->type == CONTROL_ADD_SHARE;
 	const char *name = msg_get(request, "name") ?: "";
-	const char *dir = adds ? msg_get(request, "dir") : change_find_share(task, name, err);
+	const char *dir =
+		adds ? msg_get(request, "dir") : policy_record_find_share(task, name, err);
 	AUTO(shares_free) struct shares other = { 0 };
 	struct task changed = *task;
 
@@ -106,7 +107,8 @@ static int change_shares(struct task *task, const struct msg *request, struct lo
 	return 0;
 }
 
-int change_commit(struct task *task, const struct msg *request, struct log *events, struct err *err)
+int policy_record_change(struct task *task, const struct msg *request, struct log *events,
+			 struct err *err)
 {
 	if (request->type == CONTROL_ALLOW || request->type == CONTROL_DENY)
 		return change_rules(task, request, events, err);

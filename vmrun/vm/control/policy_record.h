@@ -11,8 +11,8 @@
 #define TASK_RULES_MAX 1024
 
 /* Returns once the change is on disk, and in the log. If it fails, the policy is as it was. */
-int change_commit(struct task *task, const struct msg *request, struct log *events,
-		  struct err *err);
+int policy_record_change(struct task *task, const struct msg *request, struct log *events,
+			 struct err *err);
 
 /* The folder of the task's share of that name. NULL, with err set, if there is none. */
-const char *change_find_share(const struct task *task, const char *name, struct err *err);
+const char *policy_record_find_share(const struct task *task, const char *name, struct err *err);

@@ -10,7 +10,7 @@
 static void on_message(struct supervisor *sup, const struct msg *msg)
 {
 	if (msg->type == BROKER_REQUEST)
-		traffic_brokered(sup, msg);
+		traffic_log_brokered(sup, msg);
 }
 
 static void on_worker_exit(struct supervisor *sup, const char *name, int status)
@@ -22,7 +22,7 @@ static void on_worker_exit(struct supervisor *sup, const char *name, int status)
 	ending_fail(sup, DAMAGE_SLIGHT, &err);
 }
 
-int secrets_start(struct supervisor *sup, struct err *err)
+int broker_start(struct supervisor *sup, struct err *err)
 {
 	static const struct worker_kind broker = {
 		.program = BROKER_PROGRAM,
@@ -38,13 +38,13 @@ int secrets_start(struct supervisor *sup, struct err *err)
 	return sup->broker ? worker_link(sup->broker) : -1;
 }
 
-void secrets_engage(struct supervisor *sup)
+void broker_take_link_back(struct supervisor *sup)
 {
 	if (sup->broker)
 		worker_engage(sup->broker);
 }
 
-void secrets_serve(struct supervisor *sup, uint64_t index, int stream)
+void broker_serve(struct supervisor *sup, uint64_t index, int stream)
 {
 	if (sup->broker && index < sup->task.secrets.len)
 		worker_pass(sup->broker, stream, index);

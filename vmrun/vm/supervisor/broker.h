@@ -7,10 +7,10 @@
 #include "vmrun/vm/supervisor/supervisor.h"
 
 /* Starts the worker, and returns its link, which stays ours, for the launcher to borrow. */
-int secrets_start(struct supervisor *sup, struct err *err);
+int broker_start(struct supervisor *sup, struct err *err);
 
 /* Takes the link back, if there is one. Until then, every stream is closed. */
-void secrets_engage(struct supervisor *sup);
+void broker_take_link_back(struct supervisor *sup);
 
 /* Takes over stream. index is the guest's word. */
-void secrets_serve(struct supervisor *sup, uint64_t index, int stream);
+void broker_serve(struct supervisor *sup, uint64_t index, int stream);

@@ -101,7 +101,7 @@ static int share(struct client *client, const struct msg *request, struct err *e
 
 static int lend_broker_link(struct client *client, struct err *err)
 {
-	int link = secrets_start(client->sup, err);
+	int link = broker_start(client->sup, err);
 
 	if (link < 0)
 		return -1;
@@ -112,14 +112,14 @@ static int open_network(struct client *client, const struct msg *request, struct
 {
 	if (client->sup->proxy)
 		return err_set(err, "task %s has its network already", client->sup->task.name);
-	proxy_configure(client->sup, request);
-	secrets_engage(client->sup);
+	egress_configure(client->sup, request);
+	broker_take_link_back(client->sup);
 	return answer(client);
 }
 
 static int change_policy(struct client *client, const struct msg *request, struct err *err)
 {
-	int holds = policy_change(client->sup, request, err);
+	int holds = live_policy_change(client->sup, request, err);
 
 	client->awaits_rules = holds == 0;
 	return holds > 0 ? answer(client) : holds;

@@ -48,10 +48,10 @@ static void on_message(struct supervisor *sup, const struct msg *msg)
 
 	switch (msg->type) {
 	case EGRESS_CONNECTED:
-		traffic_connected(sup, msg);
+		traffic_log_connected(sup, msg);
 		break;
 	case EGRESS_REFUSED:
-		traffic_refused(sup, msg);
+		traffic_log_refused(sup, msg);
 		break;
 	case MSG_DONE:
 		if (proxy->unconfirmed > 0 && --proxy->unconfirmed == 0)
@@ -80,7 +80,7 @@ static void on_confirm_overdue(evutil_socket_t fd, short what, void *context)
 	worker_kill(proxy->worker);
 }
 
-void proxy_configure(struct supervisor *sup, const struct msg *request)
+void egress_configure(struct supervisor *sup, const struct msg *request)
 {
 	struct proxy *proxy = sup->proxy = xcalloc(1, sizeof(*proxy));
 
@@ -109,7 +109,7 @@ static int start(struct supervisor *sup, struct err *err)
 	return 0;
 }
 
-void proxy_serve(struct supervisor *sup, int stream)
+void egress_serve(struct supervisor *sup, int stream)
 {
 	AUTO_FD int owned = stream;
 	struct err err;
@@ -145,7 +145,7 @@ static void merge(struct strv *members, const struct strv *first, const struct s
 	*members = merged;
 }
 
-bool proxy_apply(struct supervisor *sup, const struct msg *request)
+bool egress_apply(struct supervisor *sup, const struct msg *request)
 {
 	struct proxy *proxy = sup->proxy;
 	AUTO(strv_free) struct strv given = { 0 };

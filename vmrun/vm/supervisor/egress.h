@@ -8,13 +8,13 @@
 #include "vmrun/vm/supervisor/supervisor.h"
 
 /* Takes a CONTROL_NETWORK. Until then, every stream is closed. */
-void proxy_configure(struct supervisor *sup, const struct msg *request);
+void egress_configure(struct supervisor *sup, const struct msg *request);
 
 /* Takes over stream. */
-void proxy_serve(struct supervisor *sup, int stream);
+void egress_serve(struct supervisor *sup, int stream);
 
 /*
  * For a CONTROL_ALLOW or CONTROL_DENY that is in the record by now. Returns true if the new rules
  * hold already; otherwise clients_on_rules_applied() follows when they do.
  */
-bool proxy_apply(struct supervisor *sup, const struct msg *request);
+bool egress_apply(struct supervisor *sup, const struct msg *request);

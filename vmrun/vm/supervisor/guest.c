@@ -125,11 +125,11 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 		inboxes_serve(sup, "save", take_fd(&stream));
 		break;
 	case HOST_PORT_PROXY:
-		proxy_serve(sup, take_fd(&stream));
+		egress_serve(sup, take_fd(&stream));
 		break;
 	default:
 		if (port >= HOST_PORT_SECRET)
-			secrets_serve(sup, port - HOST_PORT_SECRET, take_fd(&stream));
+			broker_serve(sup, port - HOST_PORT_SECRET, take_fd(&stream));
 	}
 }
 

@@ -8,7 +8,7 @@
 
 static int commit(struct supervisor *sup, const struct msg *request, struct err *err)
 {
-	return change_commit(&sup->task, request, &sup->event_log, err);
+	return policy_record_change(&sup->task, request, &sup->event_log, err);
 }
 
 static int add_share(struct supervisor *sup, const struct msg *request, struct err *err)
@@ -20,7 +20,7 @@ static int add_share(struct supervisor *sup, const struct msg *request, struct e
 
 	if (!name || !dir)
 		return err_set(err, "a share needs a name and a folder");
-	present = change_find_share(&sup->task, name, &ignored);
+	present = policy_record_find_share(&sup->task, name, &ignored);
 	if (present)
 		return str_eq(present, dir)
 			       ? 0
@@ -36,14 +36,14 @@ static int remove_share(struct supervisor *sup, const struct msg *request, struc
 {
 	const char *name = msg_get(request, "name") ?: "";
 
-	if (!change_find_share(&sup->task, name, err) || isolate_unshare(name, err) < 0)
+	if (!policy_record_find_share(&sup->task, name, err) || isolate_unshare(name, err) < 0)
 		return -1;
 	if (commit(sup, request, err) < 0)
 		return err_wrap(err, "the share is gone, but only until the task is resumed");
 	return 0;
 }
 
-int policy_change(struct supervisor *sup, const struct msg *request, struct err *err)
+int live_policy_change(struct supervisor *sup, const struct msg *request, struct err *err)
 {
 	/* Until then the launcher is at work, and goes by the record as it was. */
 	if (!sup->command) {
@@ -56,6 +56,6 @@ int policy_change(struct supervisor *sup, const struct msg *request, struct err 
 	case CONTROL_REMOVE_SHARE:
 		return remove_share(sup, request, err) < 0 ? -1 : 1;
 	default:
-		return commit(sup, request, err) < 0 ? -1 : proxy_apply(sup, request);
+		return commit(sup, request, err) < 0 ? -1 : egress_apply(sup, request);
 	}
 }

@@ -8,4 +8,4 @@
  * Takes a request of vmrun/vm/control/policy_record.h. Returns 1 if it is stored and holds; 0 if it
  * is stored, and holds from the next clients_on_rules_applied(); or -1.
  */
-int policy_change(struct supervisor *sup, const struct msg *request, struct err *err);
+int live_policy_change(struct supervisor *sup, const struct msg *request, struct err *err);

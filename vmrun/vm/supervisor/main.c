@@ -59,7 +59,7 @@ static int prepare(struct supervisor *sup, const char *name, struct err *err)
 	children_init(sup);
 	ending_init(sup);
 	inboxes_init(sup);
-	traffic_init(sup);
+	traffic_log_init(sup);
 	clients_init(sup);
 	if (sup->standby)
 		return standby_listen(sup, err);

@@ -58,7 +58,7 @@ void outcome_settle(struct supervisor *sup, enum end_reason reason)
 	struct err err;
 
 	msg_add_u64(&farewell, "pid", task->supervisor_pid);
-	traffic_flush(sup);
+	traffic_log_flush(sup);
 	if (teardown_tidy(task, &err) < 0)
 		say("%s", err.text);
 	if (!sup->rescuing)

@@ -105,7 +105,7 @@ static void log_decision(struct supervisor *sup, enum kind kind, const struct ms
 	log_event(sup, kind, report, details);
 }
 
-void traffic_connected(struct supervisor *sup, const struct msg *report)
+void traffic_log_connected(struct supervisor *sup, const struct msg *report)
 {
 	AUTO_FREE char *host = text_of(report, "host");
 
@@ -115,7 +115,7 @@ void traffic_connected(struct supervisor *sup, const struct msg *report)
 		note_change(sup);
 }
 
-void traffic_refused(struct supervisor *sup, const struct msg *report)
+void traffic_log_refused(struct supervisor *sup, const struct msg *report)
 {
 	AUTO_FREE char *host = text_of(report, "host");
 	AUTO_FREE char *reason = text_of(report, "reason");
@@ -128,7 +128,7 @@ void traffic_refused(struct supervisor *sup, const struct msg *report)
 		note_change(sup);
 }
 
-void traffic_brokered(struct supervisor *sup, const struct msg *report)
+void traffic_log_brokered(struct supervisor *sup, const struct msg *report)
 {
 	json_t *details = details_of(report, ARGV("name", "method", "path", "error"));
 	uint64_t status = msg_get_u64(report, "status", 0);
@@ -139,7 +139,7 @@ void traffic_brokered(struct supervisor *sup, const struct msg *report)
 	log_event(sup, SECRET, report, details);
 }
 
-void traffic_flush(struct supervisor *sup)
+void traffic_log_flush(struct supervisor *sup)
 {
 	struct traffic *traffic = sup->traffic;
 
@@ -160,10 +160,10 @@ static void on_flush_due(evutil_socket_t fd, short what, void *context)
 {
 	(void)fd;
 	(void)what;
-	traffic_flush(context);
+	traffic_log_flush(context);
 }
 
-void traffic_init(struct supervisor *sup)
+void traffic_log_init(struct supervisor *sup)
 {
 	sup->traffic = xcalloc(1, sizeof(*sup->traffic));
 	sup->traffic->flush_timer = evtimer_new(sup->loop, on_flush_due, sup);

@@ -7,12 +7,12 @@
 #include "common/wire/msg.h"
 #include "vmrun/vm/supervisor/supervisor.h"
 
-void traffic_init(struct supervisor *sup);
+void traffic_log_init(struct supervisor *sup);
 
 /* For an EGRESS_CONNECTED, an EGRESS_REFUSED and a BROKER_REQUEST. */
-void traffic_connected(struct supervisor *sup, const struct msg *report);
-void traffic_refused(struct supervisor *sup, const struct msg *report);
-void traffic_brokered(struct supervisor *sup, const struct msg *report);
+void traffic_log_connected(struct supervisor *sup, const struct msg *report);
+void traffic_log_refused(struct supervisor *sup, const struct msg *report);
+void traffic_log_brokered(struct supervisor *sup, const struct msg *report);
 
 /* Logs how many events went beyond their ration, and stores what is not yet in the record. */
-void traffic_flush(struct supervisor *sup);
+void traffic_log_flush(struct supervisor *sup);

@@ -130,12 +130,12 @@ static void add_secret(struct msg *setup, const char *host, int port)
 
 static void add_screen(struct msg *setup)
 {
-	AUTO(screen_free) struct screen screen = { 0 };
+	AUTO(request_filter_free) struct request_filter filter = { 0 };
 
-	strv_extend(&screen.routes, ARGV("POST /json", "PUT /raw unread"));
-	strv_push(&screen.rules, "url");
-	strv_push(&screen.limits, "fetch");
-	screen_write(&screen, RIG_SCREENED, setup);
+	strv_extend(&filter.routes, ARGV("POST /json", "PUT /raw unread"));
+	strv_push(&filter.rules, "url");
+	strv_push(&filter.limits, "fetch");
+	request_filter_write(&filter, RIG_FILTERED, setup);
 }
 
 static void send_setup(void)

@@ -19,7 +19,7 @@ enum {
 	RIG_CLOSED,   /* nothing listens */
 	RIG_PROXIED,  /* RIG_PROXIED_HOST, through rig.proxy */
 	RIG_NAMED,    /* RIG_GOOD, as localhost */
-	RIG_SCREENED, /* RIG_GOOD, for POST /json with no "url", and PUT /raw */
+	RIG_FILTERED, /* RIG_GOOD, for POST /json with no "url", and PUT /raw */
 	RIG_SECRETS,
 };
 

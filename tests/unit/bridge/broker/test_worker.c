@@ -171,18 +171,18 @@ static void says_why_it_fails(void **state)
 		{ RIG_CLOSED, GET, "HTTP/1.1 502 ", "connect" },
 		{ RIG_GOOD, "GET /../a HTTP/1.1\r\n\r\n", "HTTP/1.1 400 ", "segment" },
 		{ RIG_GOOD, "TRACE / HTTP/1.1\r\n\r\n", "HTTP/1.1 405 ", "TRACE" },
-		{ RIG_SCREENED, GET, "HTTP/1.1 403 ", "'requests: [\"GET /\"]'" },
-		{ RIG_SCREENED, POST_JSON CHUNKED "3\r\n{\"u\r\n6\r\nrl\":1}\r\n0\r\n\r\n",
+		{ RIG_FILTERED, GET, "HTTP/1.1 403 ", "'requests: [\"GET /\"]'" },
+		{ RIG_FILTERED, POST_JSON CHUNKED "3\r\n{\"u\r\n6\r\nrl\":1}\r\n0\r\n\r\n",
 		  "HTTP/1.1 403 ", "'lift: [fetch]'" },
-		{ RIG_SCREENED,
+		{ RIG_FILTERED,
 		  POST_JSON "Connection: upgrade\r\nUpgrade: h2c\r\nContent-Length: 9\r\n\r\n"
 			    "{\"url\":1}",
 		  "HTTP/1.1 403 ", "'lift: [fetch]'" },
-		{ RIG_SCREENED, POST_JSON "Connection: upgrade\r\nUpgrade: websocket\r\n\r\n",
+		{ RIG_FILTERED, POST_JSON "Connection: upgrade\r\nUpgrade: websocket\r\n\r\n",
 		  "HTTP/1.1 501 ", "WebSocket" },
-		{ RIG_SCREENED, POST_JSON "Content-Encoding: gzip\r\n" CHUNKED, "HTTP/1.1 415 ",
+		{ RIG_FILTERED, POST_JSON "Content-Encoding: gzip\r\n" CHUNKED, "HTTP/1.1 415 ",
 		  "POST /json unread" },
-		{ RIG_SCREENED, POST_JSON "Content-Length: 67108865\r\n\r\n", "HTTP/1.1 413 ",
+		{ RIG_FILTERED, POST_JSON "Content-Length: 67108865\r\n\r\n", "HTTP/1.1 413 ",
 		  "64 MiB" },
 	};
 	AUTO_FD int stray = rig_connect(RIG_SECRETS);
@@ -202,7 +202,7 @@ static void says_why_it_fails(void **state)
 
 static void sends_just_the_request_that_was_judged(void **state)
 {
-	AUTO(call_end) struct call call = { .guest = rig_connect(RIG_SCREENED), .upstream = -1 };
+	AUTO(call_end) struct call call = { .guest = rig_connect(RIG_FILTERED), .upstream = -1 };
 	AUTO_FREE char *expected = xasprintf(
 		"POST /base/json HTTP/1.1\r\nHost: 127.0.0.1:%d\r\nAuthorization: Bearer " RIG_KEY
 		"\r\nA: b\r\nContent-Type: application/json\r\nAccept-Encoding: identity\r\n"
@@ -231,7 +231,7 @@ static int send_long_body(size_t len)
 {
 	AUTO_FREE char *head = xasprintf(POST_JSON CHUNKED "%zx\r\n[", len);
 	AUTO_FREE char *spaces = memset(xcalloc(len, 1), ' ', len - 1);
-	int guest = rig_connect(RIG_SCREENED);
+	int guest = rig_connect(RIG_FILTERED);
 
 	rig_send(guest, head);
 	rig_send(guest, spaces);
@@ -368,10 +368,10 @@ static void limits_connections(void **state)
 
 static void serves_while_the_link_goes_unread(void **state)
 {
-	AUTO_FREE char *request = xasprintf("TRACE /%0*d HTTP/1.1\r\n\r\n", AUDIT_PATH_MAX, 0);
+	AUTO_FREE char *request = xasprintf("TRACE /%0*d HTTP/1.1\r\n\r\n", REPORTS_PATH_MAX, 0);
 
 	(void)state;
-	for (int i = 0; i < AUDIT_BACKLOG_MAX / AUDIT_PATH_MAX + 1000; i++) {
+	for (int i = 0; i < REPORTS_BACKLOG_MAX / REPORTS_PATH_MAX + 1000; i++) {
 		AUTO_FD int guest = rig_connect(RIG_GOOD);
 
 		rig_send(guest, request);

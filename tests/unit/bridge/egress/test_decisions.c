@@ -186,7 +186,7 @@ static void admits_restricted_addresses_only_by_consent(void **state)
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
 		struct endpoint to = endpoint(cases[i][0]);
 		struct refusal refusal = { 0 };
-		struct candidate candidate;
+		struct resolved_address candidate;
 
 		assert_true(address_parse(cases[i][1], &candidate.address));
 		candidate.restriction = address_restriction(&candidate.address, NULL, 0);
@@ -242,19 +242,19 @@ static void finds_the_server_name_however_it_is_split(void **state)
 
 		rig_hello(&hello, "A.test", record_len);
 		for (size_t len = 0; len < hello.len; len++)
-			assert_int_equal(hello_parse(cursor_over(hello.data, len), &name),
+			assert_int_equal(client_hello_parse(cursor_over(hello.data, len), &name),
 					 HELLO_INCOMPLETE);
-		assert_int_equal(hello_parse(cursor_over(hello.data, hello.len), &name),
+		assert_int_equal(client_hello_parse(cursor_over(hello.data, hello.len), &name),
 				 HELLO_PARSED);
 		assert_string_equal(name.host, "a.test");
 	}
-	assert_int_equal(hello_parse(cursor_over("SSH-", 4), &name), HELLO_NOT_TLS);
+	assert_int_equal(client_hello_parse(cursor_over("SSH-", 4), &name), HELLO_NOT_TLS);
 }
 
 static void refuses_bad_hellos(void **state)
 {
 	static const char *const names[] = { "", "a.test:443", "a.test\r\n" };
-	static const uint8_t endless[HELLO_MAX] = { 22, 3, 1, 0xff, 0xff, 1, 0xff };
+	static const uint8_t endless[CLIENT_HELLO_MAX] = { 22, 3, 1, 0xff, 0xff, 1, 0xff };
 	struct endpoint name;
 
 	(void)state;
@@ -262,10 +262,10 @@ static void refuses_bad_hellos(void **state)
 		AUTO(buf_free) struct buf hello = { 0 };
 
 		rig_hello(&hello, names[i], 100);
-		assert_int_equal(hello_parse(cursor_over(hello.data, hello.len), &name),
+		assert_int_equal(client_hello_parse(cursor_over(hello.data, hello.len), &name),
 				 HELLO_MALFORMED);
 	}
-	assert_int_equal(hello_parse(cursor_over(endless, sizeof(endless)), &name),
+	assert_int_equal(client_hello_parse(cursor_over(endless, sizeof(endless)), &name),
 			 HELLO_MALFORMED);
 }
 

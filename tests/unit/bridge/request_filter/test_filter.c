@@ -55,20 +55,20 @@ static void malformed_routes_and_rules_are_refused(void **state)
 	for (const char *const *rule =
 		     ARGV("", "a.", "a..b", "=a", "a=", "a=b|", "a!", "a = b", "a.*.b", "a[].b");
 	     *rule; rule++)
-		assert_fails(field_check_rule(*rule, &test_err), "expected a rule");
-	assert_fails(field_check_place("a=b", &test_err), "names of fields");
+		assert_fails(json_rule_check(*rule, &test_err), "expected a rule");
+	assert_fails(json_rule_check_place("a=b", &test_err), "names of fields");
 }
 
 /* Judges body by one rule, with what lies within "x.data" passed over. */
 static int judge_bytes(const char *rule, struct buf *body)
 {
-	AUTO(screen_free) struct screen screen = { 0 };
+	AUTO(request_filter_free) struct request_filter filter = { 0 };
 
-	assert_ok(field_check_rule(rule, &test_err));
-	strv_push(&screen.rules, rule);
-	strv_push(&screen.limits, "it");
-	strv_push(&screen.data, "x.data");
-	return screen_judge_body(&screen, "POST", "/a?k=private", body, &test_err);
+	assert_ok(json_rule_check(rule, &test_err));
+	strv_push(&filter.rules, rule);
+	strv_push(&filter.limits, "it");
+	strv_push(&filter.data, "x.data");
+	return request_filter_check_body(&filter, "POST", "/a?k=private", body, &test_err);
 }
 
 /* In text, ' stands for ". */
@@ -170,21 +170,22 @@ static void depth_and_values_are_limited(void **state)
 	for (int i = 0; i <= JSON_PARSER_MAX_DEPTH; i++)
 		buf_puts(&body, "[");
 	assert_fails(judge_bytes("url", &body), "too deeply");
-	for (int i = 0; i < BODY_VALUES_MAX; i++)
+	for (int i = 0; i < JSON_BODY_VALUES_MAX; i++)
 		buf_puts(&body, "0,");
 	assert_fails(judge_bytes("url", &body), "more than 1000000 values");
 }
 
 static void advice_holds_only_a_plain_path(void **state)
 {
-	AUTO(screen_free) struct screen screen = { 0 };
+	AUTO(request_filter_free) struct request_filter filter = { 0 };
 
 	(void)state;
-	assert_int_equal(screen_judge_head(&screen, "PUT", "/b", &test_err), 0);
-	strv_push(&screen.routes, "GET /a");
-	assert_fails(screen_judge_head(&screen, "PUT", "/b", &test_err), "[\"PUT /b\"]");
-	assert_fails(screen_judge_head(&screen, "PUT", "/**", &test_err), "its route under");
-	assert_fails(screen_judge_head(&screen, "PUT", "/\"],lift:[all", &test_err),
+	assert_int_equal(request_filter_check_head(&filter, "PUT", "/b", &test_err), 0);
+	strv_push(&filter.routes, "GET /a");
+	assert_fails(request_filter_check_head(&filter, "PUT", "/b", &test_err), "[\"PUT /b\"]");
+	assert_fails(request_filter_check_head(&filter, "PUT", "/**", &test_err),
+		     "its route under");
+	assert_fails(request_filter_check_head(&filter, "PUT", "/\"],lift:[all", &test_err),
 		     "its route under");
 }
 

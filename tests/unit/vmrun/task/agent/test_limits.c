@@ -47,14 +47,14 @@ static int resolve(const char *agent, const char *name, const char *definition)
 /* In text, ' stands for ". */
 static int post(const char *target, const char *text)
 {
-	int verdict = screen_judge_head(&secret->screen, "POST", target, &test_err);
+	int verdict = request_filter_check_head(&secret->filter, "POST", target, &test_err);
 	AUTO(buf_free) struct buf body = { 0 };
 
 	for (; *text; text++)
 		buf_append(&body, *text == '\'' ? "\"" : text, 1);
 	if (verdict <= 0)
 		return verdict;
-	return screen_judge_body(&secret->screen, "POST", target, &body, &test_err);
+	return request_filter_check_body(&secret->filter, "POST", target, &body, &test_err);
 }
 
 struct example {

@@ -39,7 +39,7 @@ static int change(struct rig *rig, enum control_message type, const char *const 
 
 	for (; *fields; fields += 2)
 		msg_add(&request, fields[0], fields[1]);
-	return change_commit(&rig->task, &request, &rig->events, &test_err);
+	return policy_record_change(&rig->task, &request, &rig->events, &test_err);
 }
 
 static void reload(struct rig *rig)
