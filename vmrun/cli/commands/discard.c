@@ -3,7 +3,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/launch/follow.h"
-#include "vmrun/task/launch/saving.h"
+#include "vmrun/task/launch/rescue.h"
 
 /* For a launcher that is clearing away, or another discard. */
 #define OWNER_TIMEOUT_MS 60000

@@ -8,7 +8,7 @@
 #include "images/store/extract.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
-#include "vmrun/task/launch/saving.h"
+#include "vmrun/task/launch/rescue.h"
 #include "vmrun/vm/host/kvm.h"
 
 static int extract(const struct places *places, const struct task *task, int out, struct err *err)

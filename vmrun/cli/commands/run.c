@@ -5,8 +5,8 @@
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/state/store/hiding.h"
 #include "vmrun/state/work/removal.h"
-#include "vmrun/task/launch/naming.h"
-#include "vmrun/task/launch/source.h"
+#include "vmrun/task/launch/default_name.h"
+#include "vmrun/task/launch/from_task.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/terminal/detach_key.h"
 

@@ -2,7 +2,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/store/result.h"
 #include "vmrun/task/launch/follow.h"
-#include "vmrun/task/launch/saving.h"
+#include "vmrun/task/launch/rescue.h"
 
 static int status_of_ended(const struct places *places, const char *name, struct err *err)
 {

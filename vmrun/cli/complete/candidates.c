@@ -1,4 +1,4 @@
-#include "vmrun/cli/complete/offer.h"
+#include "vmrun/cli/complete/candidates.h"
 
 #include "common/base/str.h"
 

@@ -4,7 +4,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "vmrun/cli/args/help.h"
-#include "vmrun/cli/complete/values.h"
+#include "vmrun/cli/complete/placeholders.h"
 
 /* What the words before the cursor come to. Unlike a command line, they need not make sense. */
 struct line {

@@ -1,4 +1,4 @@
-#include "vmrun/cli/complete/values.h"
+#include "vmrun/cli/complete/placeholders.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "vmrun/cli/args/command.h"
-#include "vmrun/cli/complete/offer.h"
+#include "vmrun/cli/complete/candidates.h"
 
 /*
  * Offers what suits usage, which is an option's value or one operand: "IMAGE|FILE", "kvm|tcg".

@@ -12,7 +12,7 @@
 #include "common/text/units.h"
 #include "images/build/rootfs.h"
 #include "images/store/image.h"
-#include "vmrun/cli/doctor/trial.h"
+#include "vmrun/cli/doctor/trial_task.h"
 #include "vmrun/vm/domain/link.h"
 #include "vmrun/vm/host/kvm.h"
 #include "vmrun/vm/host/qemu.h"

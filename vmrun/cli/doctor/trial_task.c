@@ -1,4 +1,4 @@
-#include "vmrun/cli/doctor/trial.h"
+#include "vmrun/cli/doctor/trial_task.h"
 
 #include <signal.h>
 

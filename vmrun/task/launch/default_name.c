@@ -1,4 +1,4 @@
-#include "vmrun/task/launch/naming.h"
+#include "vmrun/task/launch/default_name.h"
 
 #include <ctype.h>
 #include <stdlib.h>

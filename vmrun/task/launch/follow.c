@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/text/say.h"
-#include "vmrun/task/launch/saving.h"
+#include "vmrun/task/launch/rescue.h"
 #include "vmrun/task/launch/timings.h"
 
 /* More than the supervisor allows for all the steps of an ending together. */

@@ -1,4 +1,4 @@
-#include "vmrun/task/launch/source.h"
+#include "vmrun/task/launch/from_task.h"
 
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"

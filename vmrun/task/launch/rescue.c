@@ -1,4 +1,4 @@
-#include "vmrun/task/launch/saving.h"
+#include "vmrun/task/launch/rescue.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

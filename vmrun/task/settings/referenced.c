@@ -1,4 +1,4 @@
-#include "vmrun/task/settings/named.h"
+#include "vmrun/task/settings/referenced.h"
 
 #include <sys/stat.h>
 

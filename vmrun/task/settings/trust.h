@@ -7,7 +7,7 @@
 
 #include "common/base/buf.h"
 #include "vmrun/state/store/places.h"
-#include "vmrun/task/settings/named.h"
+#include "vmrun/task/settings/referenced.h"
 
 #define PROJECT_FILE_NAME ".vmrun.yaml"
 #define PROJECT_FILE_MAX (256 << 10)

@@ -21,7 +21,7 @@
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/state/work/removal.h"
-#include "vmrun/task/launch/source.h"
+#include "vmrun/task/launch/from_task.h"
 
 #define STEPS 30
 #define TRANSCRIPT "transcript"

@@ -2,7 +2,7 @@
 
 #include "tests/unit/support/test.h"
 #include "vmrun/state/store/task.h"
-#include "vmrun/task/launch/naming.h"
+#include "vmrun/task/launch/default_name.h"
 #include "vmrun/task/launch/shares.h"
 
 static void assert_share(const char *spec, const char *name, const char *scratch, const char *dir)
