@@ -31,31 +31,32 @@ static json_t *to_json(const struct check *check, const char *problem)
 			 check->kind == CHECK_OPTIONAL, "problem", record_string(problem));
 }
 
-static void exam_free(struct exam *exam)
+static void doctor_free(struct doctor *doctor)
 {
-	settings_free(&exam->settings);
+	settings_free(&doctor->settings);
 }
 
 static int run(const struct invocation *call, struct err *err)
 {
-	AUTO(exam_free)
-	struct exam exam = { .places = &call->places, .may_boot = !option_given(call, "no-boot") };
+	AUTO(doctor_free)
+	struct doctor doctor = { .places = &call->places,
+				 .may_boot = !option_given(call, "no-boot") };
 	AUTO(settings_free) struct settings checked = { 0 };
 	json_auto_t *array = json_array();
 	int status = EXIT_SUCCESS;
 
-	exam.accel = option_value(call, "accel");
-	if (exam.accel && settings_add_flag(&checked, "accel", exam.accel, err) < 0)
+	doctor.accel = option_value(call, "accel");
+	if (doctor.accel && settings_add_option(&checked, "accel", doctor.accel, err) < 0)
 		return COMMAND_MISUSED;
 	for (const struct check *check = checks; check->name; check++) {
 		const char *problem;
 
-		if (check->kind == CHECK_FINAL && !exam.may_boot)
+		if (check->kind == CHECK_BOOT && !doctor.may_boot)
 			continue;
-		problem = check->run(&exam, err) < 0 ? err->text : NULL;
+		problem = check->run(&doctor, err) < 0 ? err->text : NULL;
 		if (problem && check->kind != CHECK_OPTIONAL) {
 			status = EXIT_FAILURE;
-			exam.may_boot = false;
+			doctor.may_boot = false;
 		}
 		if (option_given(call, "json"))
 			json_array_append_new(array, to_json(check, problem));

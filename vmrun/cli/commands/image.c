@@ -56,7 +56,7 @@ static int read_recipes(const struct invocation *call, const char *spec,
 {
 	AUTO(settings_free) struct settings settings = { 0 };
 
-	if (named_read_image(spec, blueprint, NULL, err) < 0)
+	if (referenced_read_image(spec, blueprint, NULL, err) < 0)
 		return -1;
 	if (blueprint->len == 0)
 		return 0;

@@ -36,7 +36,8 @@ int launching_add_options(const struct invocation *call, struct settings *settin
 	const struct strv *options = &call->options;
 
 	for (size_t i = 0; i + 1 < options->len; i += 2)
-		if (settings_add_flag(settings, options->items[i], options->items[i + 1], err) < 0)
+		if (settings_add_option(settings, options->items[i], options->items[i + 1], err) <
+		    0)
 			return -1;
 	return 0;
 }

@@ -63,11 +63,11 @@ static int run(const struct invocation *call, struct err *err)
 		return -1;
 	if (option_given(call, "tar"))
 		return write_archive(&call->places, &task, option_value(call, "tar"), err);
-	if (saving_rescue(&call->places, &task, lock, err) < 0) {
+	if (rescue_save(&call->places, &task, lock, err) < 0) {
 		err_wrap(err, "cannot rescue task %s", name);
 		return err_hint(err, "Copy its files out with: vmrun rescue --tar FILE %s", name);
 	}
-	saving_say_left_behind(name, task.left_behind);
+	rescue_say_left_behind(name, task.left_behind);
 	say("saved the work on the disk as %s/latest. Next: vmrun review %s", name, name);
 	return 0;
 }

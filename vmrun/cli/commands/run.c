@@ -45,7 +45,7 @@ static int choose_start(const struct invocation *call, struct checkout *checkout
 	seed->from = option_value(call, "from");
 	str_replace(&task->from, seed->from);
 	if (seed->from)
-		return source_prepare(&call->places, dir, checkout, task, err);
+		return from_task_prepare(&call->places, dir, checkout, task, err);
 	if (checkout_open(dir ?: ".", checkout, err) < 0 ||
 	    checkout_resolve(checkout, rev, &task->base, err) < 0)
 		return -1;
@@ -71,7 +71,7 @@ static int use_checkout(const struct invocation *call, const struct launch_choic
 	    configure_task(&call->places, choices, settings, preset, task, err) < 0)
 		return -1;
 	if (!task->name)
-		task->name = naming_invent(checkout->top);
+		task->name = default_name_for(checkout->top);
 	if (!str_eq(task->name, task->from ?: "") &&
 	    removal_free_name(call->places.state, task->name, err) < 0)
 		return -1;

@@ -39,7 +39,7 @@ static void show(const struct approval *approval, FILE *stream)
 	AUTO(buf_free) struct buf text = { 0 };
 
 	settings_describe(&approval->asked, &approval->own, &text);
-	named_files_describe(&approval->file.named, &text);
+	referenced_files_describe(&approval->file.referenced, &text);
 	fprintf(stream, "%s %s.\n%s", path, states[approval->before].words, buf_str(&text));
 	fflush(stream);
 }
@@ -50,7 +50,7 @@ static void print_json(const struct approval *approval, bool trusted)
 			      "sha256", approval->file.sha256, "before",
 			      states[approval->before].name, "trusted", trusted, "settings",
 			      settings_to_json(&approval->asked, &approval->own), "files",
-			      named_files_to_json(&approval->file.named)));
+			      referenced_files_to_json(&approval->file.referenced)));
 }
 
 static int approve(const struct invocation *call, const char *repo, struct err *err)

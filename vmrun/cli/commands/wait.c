@@ -13,9 +13,9 @@ static int status_of_ended(const struct places *places, const char *name, struct
 	if (task.state == TASK_CRASHED)
 		return follow_crashed(name, task.error ?: "the reason was not recorded", err);
 	if (task.unsaved && task.save_error)
-		return saving_failed(name, task.save_error, err);
+		return rescue_needed(name, task.save_error, err);
 	if (task.state == TASK_DISCARDED)
-		saving_say_left_behind(name, task.left_behind);
+		rescue_say_left_behind(name, task.left_behind);
 	if (task.exit_code == NO_EXIT_CODE)
 		return err_set(err, "the command of task %s left no exit status", name);
 	return task.exit_code;

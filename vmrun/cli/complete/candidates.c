@@ -4,14 +4,16 @@
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./=_"
 
-void offer(struct offers *offers, const char *word, const char *description)
+void candidates_add(struct candidates *candidates, const char *word, const char *description)
 {
-	if (!str_after(word, offers->typed + offers->kept) || word[strspn(word, PLAIN)])
+	if (!str_after(word, candidates->typed + candidates->prefix_len) ||
+	    word[strspn(word, PLAIN)])
 		return;
-	fprintf(offers->out, "%.*s%s\t%s\n", offers->kept, offers->typed, word, description);
+	fprintf(candidates->out, "%.*s%s\t%s\n", candidates->prefix_len, candidates->typed, word,
+		description);
 }
 
-void offer_paths(struct offers *offers, const char *kind)
+void candidates_add_paths(struct candidates *candidates, const char *kind)
 {
-	fprintf(offers->out, "%s\t%.*s\n", kind, offers->kept, offers->typed);
+	fprintf(candidates->out, "%s\t%.*s\n", kind, candidates->prefix_len, candidates->typed);
 }

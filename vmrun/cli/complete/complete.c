@@ -41,38 +41,38 @@ static bool take_word(struct line *line, const char *word)
 	return line->call.command != NULL;
 }
 
-static void offer_commands(struct offers *offers, const struct command *const *commands)
+static void offer_commands(struct candidates *candidates, const struct command *const *commands)
 {
 	for (; *commands; commands++)
-		offer(offers, (*commands)->name, (*commands)->summary);
+		candidates_add(candidates, (*commands)->name, (*commands)->summary);
 }
 
-static void offer_option(struct offers *offers, const struct option *option)
+static void offer_option(struct candidates *candidates, const struct option *option)
 {
 	AUTO_FREE char *word = xasprintf("--%s", option->name);
 
-	offer(offers, word, option->help);
+	candidates_add(candidates, word, option->help);
 }
 
 /* Or, after --NAME=, that option's values. */
-static void offer_options(struct offers *offers, const struct invocation *call)
+static void offer_options(struct candidates *candidates, const struct invocation *call)
 {
-	size_t name_len = strcspn(offers->typed, "=");
-	AUTO_FREE char *name = xstrndup(offers->typed, name_len);
+	size_t name_len = strcspn(candidates->typed, "=");
+	AUTO_FREE char *name = xstrndup(candidates->typed, name_len);
 	const struct option *option = command_find_option(call->command, name);
 
-	if (offers->typed[name_len] && option && option->value) {
-		offers->kept = (int)name_len + 1;
-		values_offer(offers, option->value, call);
+	if (candidates->typed[name_len] && option && option->value) {
+		offers->prefix_len = (int)name_len + 1;
+		placeholders_offer(candidates, option->value, call);
 		return;
 	}
 	FOR_EACH_OPTION(option, call->command)
-		offer_option(offers, option);
-	offer_option(offers, &help_option);
+		offer_option(candidates, option);
+	offer_option(candidates, &help_option);
 }
 
 /* The last operand of the usage line stands for all that follow it. */
-static void offer_operand(struct offers *offers, const struct invocation *call)
+static void offer_operand(struct candidates *candidates, const struct invocation *call)
 {
 	const struct command *command = call->command;
 	AUTO(strv_free) struct strv usage = { 0 };
@@ -87,32 +87,32 @@ static void offer_operand(struct offers *offers, const struct invocation *call)
 		operand = usage.items[i];
 		passed++;
 	}
-	values_offer(offers, operand ?: "", call);
+	placeholders_offer(candidates, operand ?: "", call);
 }
 
-static void offer_after(struct offers *offers, const struct line *line)
+static void offer_after(struct candidates *candidates, const struct line *line)
 {
 	if (line->pending)
-		values_offer(offers, line->pending->value, &line->call);
-	else if (!line->options_over && offers->typed[0] == '-')
-		offer_options(offers, &line->call);
+		placeholders_offer(candidates, line->pending->value, &line->call);
+	else if (!line->options_over && candidates->typed[0] == '-')
+		offer_options(candidates, &line->call);
 	else if (line->call.command->actions)
-		offer_commands(offers, line->call.command->actions);
+		offer_commands(candidates, line->call.command->actions);
 	else
-		offer_operand(offers, &line->call);
+		offer_operand(candidates, &line->call);
 }
 
 void complete_print(FILE *out, const struct command *const *commands, const char *const *words)
 {
 	AUTO(line_free) struct line line = { 0 };
-	struct offers offers = { .out = out, .typed = "" };
+	struct candidates candidates = { .out = out, .typed = "" };
 	struct err ignored;
 	size_t count = 0;
 
 	for (; words[count]; count++)
 		offers.typed = words[count];
 	if (count <= 1 || (count == 2 && str_eq(words[0], "help"))) {
-		offer_commands(&offers, commands);
+		offer_commands(&candidates, commands);
 		return;
 	}
 	line.call.command = command_find(commands, words[0], &ignored);
@@ -121,5 +121,5 @@ void complete_print(FILE *out, const struct command *const *commands, const char
 	for (size_t i = 1; i < count - 1; i++)
 		if (!take_word(&line, words[i]))
 			return;
-	offer_after(&offers, &line);
+	offer_after(&candidates, &line);
 }

@@ -19,7 +19,8 @@ static bool suits(const struct command *command, const struct task *task)
 }
 
 /* Once a name is begun, all are offered: the shell must not turn one task's name into another's. */
-static void offer_tasks(struct offers *offers, const struct invocation *call, struct err *err)
+static void offer_tasks(struct candidates *candidates, const struct invocation *call,
+			struct err *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 
@@ -28,39 +29,42 @@ static void offer_tasks(struct offers *offers, const struct invocation *call, st
 		AUTO(task_free) struct task task = { 0 };
 
 		if (task_read(call->places.state, names.items[i], &task, err) == 0 &&
-		    (offers->typed[offers->kept] || suits(call->command, &task)))
-			offer(offers, task.name, task_state_name(task.state));
+		    (candidates->typed[offers->prefix_len] || suits(call->command, &task)))
+			candidates_add(candidates, task.name, task_state_name(task.state));
 	}
 }
 
-static void offer_branches(struct offers *offers, const struct invocation *call, struct err *err)
+static void offer_branches(struct candidates *candidates, const struct invocation *call,
+			   struct err *err)
 {
-	AUTO_FREE char *name = xstrndup(offers->typed, strcspn(offers->typed, "/"));
+	AUTO_FREE char *name = xstrndup(candidates->typed, strcspn(candidates->typed, "/"));
 	AUTO_FREE char *prefix = xasprintf("refs/heads/%s/", name);
 	AUTO(ref_list_free) struct ref_list refs = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 
-	if (!strchr(offers->typed, '/') || task_read(call->places.state, name, &task, err) < 0)
+	if (!strchr(candidates->typed, '/') || task_read(call->places.state, name, &task, err) < 0)
 		return;
 	refs_read(&task.project, prefix, &refs, err);
 	for (size_t i = 0; i < refs.len; i++) {
 		AUTO_FREE char *word = xasprintf("%s/%s", name, refs.items[i].name);
 
-		offer(offers, word, "branch");
+		candidates_add(candidates, word, "branch");
 	}
 }
 
-static void offer_shares(struct offers *offers, const struct invocation *call, struct err *err)
+static void offer_shares(struct candidates *candidates, const struct invocation *call,
+			 struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
 
 	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0)
 		return;
 	for (size_t i = 0; i < task.shares.len; i++)
-		offer(offers, task.shares.items[i].name, "share");
+		candidates_add(candidates, task.shares.items[i].name, "share");
 }
 
-static void offer_images(struct offers *offers, const struct invocation *call, struct err *err)
+static void offer_images(struct candidates *candidates, const struct invocation *call,
+			 struct err *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 
@@ -68,10 +72,10 @@ static void offer_images(struct offers *offers, const struct invocation *call, s
 	strv_sort(&names);
 	for (size_t i = 0; i < names.len; i++)
 		if (i == 0 || !str_eq(names.items[i], names.items[i - 1]))
-			offer(offers, names.items[i], "image");
+			candidates_add(candidates, names.items[i], "image");
 }
 
-static void offer_stored_images(struct offers *offers, const struct invocation *call,
+static void offer_stored_images(struct candidates *candidates, const struct invocation *call,
 				struct err *err)
 {
 	AUTO(strv_free) struct strv words = { 0 };
@@ -79,73 +83,80 @@ static void offer_stored_images(struct offers *offers, const struct invocation *
 	names_list(call->places.data, &words, err);
 	layout_list(call->places.data, &words, err);
 	for (size_t i = 0; i < words.len; i++)
-		offer(offers, words.items[i], "image");
+		candidates_add(candidates, words.items[i], "image");
 }
 
-static void offer_agents(struct offers *offers, const struct invocation *call, struct err *err)
+static void offer_agents(struct candidates *candidates, const struct invocation *call,
+			 struct err *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 
 	preset_list(&call->places, &names, err);
 	for (size_t i = 0; i < names.len; i++)
-		offer(offers, names.items[i], "agent");
+		candidates_add(candidates, names.items[i], "agent");
 }
 
-static void offer_secrets(struct offers *offers, const struct invocation *call, struct err *err)
+static void offer_secrets(struct candidates *candidates, const struct invocation *call,
+			  struct err *err)
 {
 	AUTO(settings_free) struct settings settings = { 0 };
 
 	settings_add_user_file(&settings, &call->places, err);
 	for (size_t i = 0; i < settings.secrets.len; i++)
-		offer(offers, settings.secrets.items[i].name, "secret");
+		candidates_add(candidates, settings.secrets.items[i].name, "secret");
 }
 
-static void offer_limits(struct offers *offers, const struct invocation *call, struct err *err)
+static void offer_limits(struct candidates *candidates, const struct invocation *call,
+			 struct err *err)
 {
 	(void)call;
 	(void)err;
 	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++) {
 		AUTO_FREE char *word = xasprintf("%s=", limit_kinds[limit].name);
 
-		offer(offers, word, limit_format(limit, limit_kinds[limit].standard).text);
+		candidates_add(candidates, word,
+			       limit_format(limit, limit_kinds[limit].standard).text);
 	}
 }
 
 static const struct {
 	const char *placeholder;
-	void (*offer)(struct offers *offers, const struct invocation *call, struct err *ignored);
+	void (*offer)(struct candidates *candidates, const struct invocation *call,
+		      struct err *ignored);
 } sources[] = {
 	{ "TASK", offer_tasks },   { "BRANCH", offer_branches },  { "SHARE", offer_shares },
 	{ "IMAGE", offer_images }, { "AGENT", offer_agents },     { "SECRET", offer_secrets },
 	{ "LIMIT", offer_limits }, { "ID", offer_stored_images },
 };
 
-static void offer_for(struct offers *offers, const char *word, const struct invocation *call)
+static void offer_for(struct candidates *candidates, const char *word,
+		      const struct invocation *call)
 {
 	struct err ignored;
 
 	if (islower((unsigned char)word[0]))
-		offer(offers, word, "");
+		candidates_add(candidates, word, "");
 	else if (str_eq(word, "FILE") || str_eq(word, "PATH"))
-		offer_paths(offers, COMPLETE_FILES);
+		candidates_add_paths(candidates, COMPLETE_FILES);
 	else if (str_eq(word, "DIR"))
-		offer_paths(offers, COMPLETE_FOLDERS);
+		candidates_add_paths(candidates, COMPLETE_FOLDERS);
 	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
 		if (str_eq(word, sources[i].placeholder))
-			sources[i].offer(offers, call, &ignored);
+			sources[i].offer(candidates, call, &ignored);
 }
 
 /* An equals sign after a slash belongs to the path. */
-static void keep_name(struct offers *offers)
+static void keep_name(struct candidates *candidates)
 {
-	const char *value = offers->typed + offers->kept;
+	const char *value = candidates->typed + candidates->prefix_len;
 	size_t name_len = strcspn(value, "=/\n");
 
 	if (value[name_len] == '=')
-		offers->kept += (int)name_len + 1;
+		offers->prefix_len += (int)name_len + 1;
 }
 
-void values_offer(struct offers *offers, const char *usage, const struct invocation *call)
+void placeholders_offer(struct candidates *candidates, const char *usage,
+			const struct invocation *call)
 {
 	static const char punctuation[] = "[]|/=:.";
 	AUTO_FREE char *copy = xstrdup(usage);
@@ -153,7 +164,7 @@ void values_offer(struct offers *offers, const char *usage, const struct invocat
 	const char *word;
 
 	if (str_after(usage, "[NAME=]"))
-		keep_name(offers);
+		keep_name(candidates);
 	while ((word = strsep(&rest, punctuation)))
-		offer_for(offers, word, call);
+		offer_for(candidates, word, call);
 }

@@ -8,4 +8,5 @@
  * Offers what suits usage, which is an option's value or one operand: "IMAGE|FILE", "kvm|tcg".
  * call has the command and the operands so far.
  */
-void values_offer(struct offers *offers, const char *usage, const struct invocation *call);
+void placeholders_offer(struct candidates *candidates, const char *usage,
+			const struct invocation *call);

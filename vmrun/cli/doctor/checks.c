@@ -23,14 +23,14 @@
 #define GIT_MAJOR 2
 #define GIT_MINOR_MIN 32
 
-static int check_programs(struct exam *exam, struct err *err)
+static int check_programs(struct doctor *doctor, struct err *err)
 {
 	const char *const *names =
 		ARGV("vmrun-supervisor", "vmrun-domain", "vmrun-qemu", "vmrun-vsock",
 		     "vmrun-shares", "vmrun-ignores", "vmrun-inbox", "vmrun-git", "vmrun-egress",
 		     "vmrun-broker", "vmrun-guest", "vmrun-image", "vmrun-disk", "vmrun-import");
 
-	(void)exam;
+	(void)doctor;
 	for (; *names; names++) {
 		AUTO_FREE char *path = program_libexec(*names, err);
 
@@ -40,14 +40,14 @@ static int check_programs(struct exam *exam, struct err *err)
 	return 0;
 }
 
-static int check_git(struct exam *exam, struct err *err)
+static int check_git(struct doctor *doctor, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .timeout_ms = PROBE_TIMEOUT_MS };
 	AUTO_FREE char *git = program_find("git", "git", err);
 	char *minor;
 	long major;
 
-	(void)exam;
+	(void)doctor;
 	if (!git || spawn_check(&(struct spawn){ .argv = ARGV(git, "version") }, &io, err) < 0)
 		return -1;
 	buf_chomp(&io.out);
@@ -74,11 +74,11 @@ static int check_qemu_has(const struct installed *qemu, const char *kind, const 
 	return err_hint(err, "Put a full build of " QEMU_PROGRAM " first in PATH.");
 }
 
-static int check_qemu(struct exam *exam, struct err *err)
+static int check_qemu(struct doctor *doctor, struct err *err)
 {
 	AUTO(installed_free) struct installed qemu = { 0 };
 
-	(void)exam;
+	(void)doctor;
 	if (qemu_check(err) < 0 || qemu_examine(&qemu, err) < 0 ||
 	    check_qemu_has(&qemu, "-machine", "microvm", err) < 0 ||
 	    check_qemu_has(&qemu, "-device", "vhost-user-fs-device", err) < 0)
@@ -86,12 +86,12 @@ static int check_qemu(struct exam *exam, struct err *err)
 	return check_qemu_has(&qemu, "-device", "vhost-user-vsock-device", err);
 }
 
-static int check_libvirt(struct exam *exam, struct err *err)
+static int check_libvirt(struct doctor *doctor, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .timeout_ms = PROBE_TIMEOUT_MS };
 	AUTO_FREE char *domain = program_libexec("vmrun-domain", err);
 
-	(void)exam;
+	(void)doctor;
 	if (!domain)
 		return -1;
 	return spawn_check(&(struct spawn){ .argv = ARGV(domain, DOMAIN_PROBE_OPTION) }, &io, err);
@@ -116,29 +116,29 @@ static int try_wall(enum wall wall, struct err *err)
 	return spawn_check(&spawn, NULL, err);
 }
 
-static int check_namespaces(struct exam *exam, struct err *err)
+static int check_namespaces(struct doctor *doctor, struct err *err)
 {
-	(void)exam;
+	(void)doctor;
 	return try_wall(WALL_NAMESPACES, err);
 }
 
-static int check_landlock(struct exam *exam, struct err *err)
+static int check_landlock(struct doctor *doctor, struct err *err)
 {
-	(void)exam;
+	(void)doctor;
 	return try_wall(WALL_LANDLOCK, err);
 }
 
-static int check_seccomp(struct exam *exam, struct err *err)
+static int check_seccomp(struct doctor *doctor, struct err *err)
 {
-	(void)exam;
+	(void)doctor;
 	return try_wall(WALL_SECCOMP, err);
 }
 
-static int check_landlock_scopes(struct exam *exam, struct err *err)
+static int check_landlock_scopes(struct doctor *doctor, struct err *err)
 {
 	int abi = landlock_abi(err);
 
-	(void)exam;
+	(void)doctor;
 	if (abi < 0 || abi >= LANDLOCK_ABI_SCOPES)
 		return abi < 0 ? -1 : 0;
 	err_set(err, "Landlock %d does not cover %s", abi,
@@ -147,35 +147,35 @@ static int check_landlock_scopes(struct exam *exam, struct err *err)
 	return err_hint(err, "Linux 6.12 or later has the rest.");
 }
 
-static int check_kvm(struct exam *exam, struct err *err)
+static int check_kvm(struct doctor *doctor, struct err *err)
 {
-	(void)exam;
+	(void)doctor;
 	return kvm_check(err) < 0 ? err_wrap(err, "guests can only be emulated") : 0;
 }
 
-static const char *chosen_accel(const struct exam *exam)
+static const char *chosen_accel(const struct doctor *doctor)
 {
-	return exam->accel ?: settings_text(&exam->settings, SETTING_ACCEL);
+	return doctor->accel ?: settings_text(&doctor->settings, SETTING_ACCEL);
 }
 
-static int check_settings(struct exam *exam, struct err *err)
+static int check_settings(struct doctor *doctor, struct err *err)
 {
 	bool kvm;
 
-	if (settings_add_user_file(&exam->settings, exam->places, err) < 0)
+	if (settings_add_user_file(&doctor->settings, doctor->places, err) < 0)
 		return -1;
-	if (kvm_choose(chosen_accel(exam), &kvm, err) < 0)
-		return err_wrap(err, "accel is %s", chosen_accel(exam));
+	if (kvm_choose(chosen_accel(doctor), &kvm, err) < 0)
+		return err_wrap(err, "accel is %s", chosen_accel(doctor));
 	return 0;
 }
 
-static int check_builder(struct exam *exam, struct err *err)
+static int check_builder(struct doctor *doctor, struct err *err)
 {
-	(void)exam;
+	(void)doctor;
 	return rootfs_check_host(err) < 0 ? err_wrap(err, "no default image can be built") : 0;
 }
 
-static int check_guestfs(struct exam *exam, struct err *err)
+static int check_guestfs(struct doctor *doctor, struct err *err)
 {
 	static const struct program_need needs[] = {
 		{ "supermin", "libguestfs0 supermin" },
@@ -183,33 +183,33 @@ static int check_guestfs(struct exam *exam, struct err *err)
 		{ 0 },
 	};
 
-	(void)exam;
+	(void)doctor;
 	if (program_check_all(needs, err) < 0)
 		return err_wrap(err, "'image import' and 'rescue --tar' will not work");
 	return 0;
 }
 
-static int check_image(struct exam *exam, struct err *err)
+static int check_image(struct doctor *doctor, struct err *err)
 {
 	AUTO(image_free) struct image image = { 0 };
-	int found = image_find(exam->places->data, IMAGE_DEFAULT, &image, err);
+	int found = image_find(doctor->places->data, IMAGE_DEFAULT, &image, err);
 
-	if (found == 0 && exam->may_boot)
-		found = image_ensure_default(exam->places->data, &image, err) < 0 ? -1 : 1;
-	exam->has_image = found > 0;
+	if (found == 0 && doctor->may_boot)
+		found = image_ensure_default(doctor->places->data, &image, err) < 0 ? -1 : 1;
+	doctor->has_image = found > 0;
 	if (found != 0)
 		return found < 0 ? -1 : 0;
 	err_set(err, "the default image is not built yet");
 	return err_hint(err, "The first task will build it, or: vmrun image build");
 }
 
-static int check_boot(struct exam *exam, struct err *err)
+static int check_boot(struct doctor *doctor, struct err *err)
 {
-	if (!exam->has_image) {
+	if (!doctor->has_image) {
 		err_set(err, "there is no image to boot");
 		return err_hint(err, "Mend what is noted above.");
 	}
-	return trial_run_task(chosen_accel(exam), err);
+	return trial_task_run(chosen_accel(doctor), err);
 }
 
 static int check_folder(const char *path, const char *variable, struct err *err)
@@ -228,30 +228,30 @@ static int check_folder(const char *path, const char *variable, struct err *err)
 	return err_hint(err, "Mend that, or set %s to another place.", variable);
 }
 
-static int check_storage(struct exam *exam, struct err *err)
+static int check_storage(struct doctor *doctor, struct err *err)
 {
-	if (check_folder(exam->places->state, "XDG_STATE_HOME", err) < 0)
+	if (check_folder(doctor->places->state, "XDG_STATE_HOME", err) < 0)
 		return -1;
-	return check_folder(exam->places->data, "XDG_DATA_HOME", err);
+	return check_folder(doctor->places->data, "XDG_DATA_HOME", err);
 }
 
 const struct check checks[] = {
-	{ "programs", "vmrun's own programs are in place", CHECK_VITAL, check_programs },
-	{ "git", "git is new enough", CHECK_VITAL, check_git },
-	{ "qemu", "QEMU has the vhost-user devices", CHECK_VITAL, check_qemu },
-	{ "namespaces", "sandboxes can be made without root", CHECK_VITAL, check_namespaces },
-	{ "landlock", "Landlock can confine their files", CHECK_VITAL, check_landlock },
-	{ "seccomp", "their system calls can be filtered", CHECK_VITAL, check_seccomp },
+	{ "programs", "vmrun's own programs are in place", CHECK_REQUIRED, check_programs },
+	{ "git", "git is new enough", CHECK_REQUIRED, check_git },
+	{ "qemu", "QEMU has the vhost-user devices", CHECK_REQUIRED, check_qemu },
+	{ "namespaces", "sandboxes can be made without root", CHECK_REQUIRED, check_namespaces },
+	{ "landlock", "Landlock can confine their files", CHECK_REQUIRED, check_landlock },
+	{ "seccomp", "their system calls can be filtered", CHECK_REQUIRED, check_seccomp },
 	{ "scopes", "Landlock confines their TCP and signals too", CHECK_OPTIONAL,
 	  check_landlock_scopes },
-	{ "libvirt", "libvirt's QEMU driver loads", CHECK_VITAL, check_libvirt },
-	{ "storage", "there is room for tasks and images", CHECK_VITAL, check_storage },
-	{ "settings", "your settings can be used", CHECK_VITAL, check_settings },
+	{ "libvirt", "libvirt's QEMU driver loads", CHECK_REQUIRED, check_libvirt },
+	{ "storage", "there is room for tasks and images", CHECK_REQUIRED, check_storage },
+	{ "settings", "your settings can be used", CHECK_REQUIRED, check_settings },
 	{ "kvm", "guests run on KVM", CHECK_OPTIONAL, check_kvm },
 	{ "builder", "the default image can be built", CHECK_OPTIONAL, check_builder },
 	{ "guestfs", "images can be imported, and disks copied from", CHECK_OPTIONAL,
 	  check_guestfs },
 	{ "image", "the default image is built", CHECK_OPTIONAL, check_image },
-	{ "boot", "a VM boots, reads a share and pushes", CHECK_FINAL, check_boot },
+	{ "boot", "a VM boots, reads a share and pushes", CHECK_BOOT, check_boot },
 	{ 0 },
 };

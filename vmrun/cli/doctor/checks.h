@@ -7,7 +7,7 @@
 #include "vmrun/task/settings/settings.h"
 
 /* What each check is given, and leaves for later ones. */
-struct exam {
+struct doctor {
 	const struct places *places;
 	bool may_boot;     /* and so, build an image to boot */
 	const char *accel; /* from --accel, or NULL */
@@ -17,9 +17,9 @@ struct exam {
 };
 
 enum check_kind {
-	CHECK_VITAL,
+	CHECK_REQUIRED,
 	CHECK_OPTIONAL, /* tasks can run without it */
-	CHECK_FINAL,    /* vital, and to be run only if exam.may_boot */
+	CHECK_BOOT,     /* vital, and to be run only if doctor.may_boot */
 };
 
 struct check {
@@ -28,7 +28,7 @@ struct check {
 	enum check_kind kind;
 
 	/* On failure, the error says what is wrong, and then how to mend it. */
-	int (*run)(struct exam *exam, struct err *err);
+	int (*run)(struct doctor *doctor, struct err *err);
 };
 
 /* To be run in order. Ends with a zeroed one. */

@@ -68,7 +68,7 @@ static void clear_up(const char *scratch)
 	close_fd(&lock);
 }
 
-int trial_run_task(const char *accel, struct err *err)
+int trial_task_run(const char *accel, struct err *err)
 {
 	const char *tmp = getenv("TMPDIR");
 	AUTO_FREE char *scratch =

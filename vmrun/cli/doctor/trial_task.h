@@ -4,4 +4,4 @@
 #include "common/base/err.h"
 
 /* Runs it on the default image, and leaves nothing. accel is auto, kvm or tcg. */
-int trial_run_task(const char *accel, struct err *err);
+int trial_task_run(const char *accel, struct err *err);

@@ -58,7 +58,7 @@ static int read_image(const struct node *node, const char *dir, struct preset *o
 		return node_blame(from ?: node, err);
 	}
 	out->has_recipe = true;
-	return named_parse_recipe(node, out->name, dir, &out->recipe, err);
+	return referenced_parse_recipe(node, out->name, dir, &out->recipe, err);
 }
 
 static int check_command(const struct node *node, const struct strv *argv, bool takes_prompt,

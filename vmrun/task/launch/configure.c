@@ -178,8 +178,8 @@ static int screen_recipes(const struct places *places, const struct task *task,
 	return 0;
 }
 
-static int screen_named(const struct places *places, const struct task *task,
-			struct settings *settings, struct preset *preset, struct err *err)
+static int screen_referenced(const struct places *places, const struct task *task,
+			     struct settings *settings, struct preset *preset, struct err *err)
 {
 	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
 
@@ -210,13 +210,13 @@ int configure_task(const struct places *places, const struct launch_choices *cho
 {
 	const struct sources from = { places, settings, &preset->settings, choices->no_key };
 
-	if (settings_read_named(settings, err) < 0 || use_numbers(settings, task, err) < 0 ||
+	if (settings_read_referenced(settings, err) < 0 || use_numbers(settings, task, err) < 0 ||
 	    use_agent(places, choices, settings, preset, task, err) < 0 ||
 	    use_lists(&from, task, err) < 0)
 		return -1;
 	task->has_user_data = settings_last(settings, SETTING_USER_DATA) != NULL;
 	if (run_request_check_env(&task->env, err) < 0 ||
-	    screen_named(places, task, settings, preset, err) < 0)
+	    screen_referenced(places, task, settings, preset, err) < 0)
 		return -1;
 	return exposure_confirm_home(task, 0, err);
 }
@@ -242,7 +242,7 @@ int configure_accel(const char *accel, struct task *task, struct err *err)
 	AUTO(settings_free) struct settings checked = { 0 };
 	bool kvm;
 
-	if (settings_add_flag(&checked, "accel", accel, err) < 0 ||
+	if (settings_add_option(&checked, "accel", accel, err) < 0 ||
 	    kvm_choose(accel, &kvm, err) < 0)
 		return -1;
 	choose_cpus(task, kvm);

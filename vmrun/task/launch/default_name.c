@@ -8,7 +8,7 @@
 
 #define STEM_MAX 20
 
-char *naming_invent(const char *checkout_dir)
+char *default_name_for(const char *checkout_dir)
 {
 	struct buf name = { 0 };
 

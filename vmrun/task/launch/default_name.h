@@ -2,4 +2,4 @@
 #pragma once
 
 /* The checkout's own name and a few random digits, as in "my-app-3f9a". The caller frees it. */
-char *naming_invent(const char *checkout_dir);
+char *default_name_for(const char *checkout_dir);

@@ -41,10 +41,10 @@ int follow_check_end(const struct control *control, const char *task, struct err
 	if (msg_get(ended, "error"))
 		return follow_crashed(task, msg_get(ended, "error"), err);
 	if (msg_get(ended, "save_error"))
-		return saving_failed(task, msg_get(ended, "save_error"), err);
+		return rescue_needed(task, msg_get(ended, "save_error"), err);
 	/* While the disk stays nothing is lost, and a script may want standard error to itself. */
 	if (msg_get_u64(ended, "discarded", 0) || isatty(STDERR_FILENO))
-		saving_say_left_behind(task, msg_get(ended, "left_behind"));
+		rescue_say_left_behind(task, msg_get(ended, "left_behind"));
 	return 0;
 }
 

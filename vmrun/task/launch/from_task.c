@@ -8,8 +8,8 @@
 #include "vmrun/state/store/task_checkout.h"
 #include "vmrun/task/client/save.h"
 
-int source_prepare(const struct places *places, const char *dir, struct checkout *checkout,
-		   struct task *heir, struct err *err)
+int from_task_prepare(const struct places *places, const char *dir, struct checkout *checkout,
+		      struct task *heir, struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
 

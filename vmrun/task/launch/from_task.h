@@ -8,5 +8,5 @@
  * For `run --from`: refreshes heir->from, gives heir that task's project and base, and opens a
  * checkout: the one around dir or, if that is NULL, the task's own before any other.
  */
-int source_prepare(const struct places *places, const char *dir, struct checkout *checkout,
-		   struct task *heir, struct err *err);
+int from_task_prepare(const struct places *places, const char *dir, struct checkout *checkout,
+		      struct task *heir, struct err *err);

@@ -10,7 +10,7 @@
 
 #define MOUNT_TIMEOUT_MS (5 * 60 * 1000)
 
-void saving_say_left_behind(const char *task, const char *left_behind)
+void rescue_say_left_behind(const char *task, const char *left_behind)
 {
 	if (left_behind)
 		say("not saved from task %s: %s", task, left_behind);
@@ -30,7 +30,7 @@ static int boot_and_save(const struct places *places, struct task *task, int loc
 	return saving_request_on(control, task, clock_deadline(GUEST_SAVE_TIMEOUT_MS), err);
 }
 
-int saving_rescue(const struct places *places, struct task *task, int lock, struct err *err)
+int rescue_save(const struct places *places, struct task *task, int lock, struct err *err)
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
 	int result = boot_and_save(places, task, lock, &control, err);
@@ -43,7 +43,7 @@ int saving_rescue(const struct places *places, struct task *task, int lock, stru
 	return task_record_write(task, err);
 }
 
-int saving_failed(const char *task, const char *why, struct err *err)
+int rescue_needed(const char *task, const char *why, struct err *err)
 {
 	err_set(err, "the work of task %s could not be saved: %s", task, why);
 	return err_hint(

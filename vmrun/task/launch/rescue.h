@@ -7,10 +7,10 @@
  * Boots a clean VM with an overlay of the task's disk as its second drive, and saves from that. The
  * disk itself does not change. The caller owns the task, through lock.
  */
-int saving_rescue(const struct places *places, struct task *task, int lock, struct err *err);
+int rescue_save(const struct places *places, struct task *task, int lock, struct err *err);
 
 /* left_behind is as in the task's record, so it may be NULL. */
-void saving_say_left_behind(const char *task, const char *left_behind);
+void rescue_say_left_behind(const char *task, const char *left_behind);
 
 /* The error for a task whose work is on its disk alone. */
-int saving_failed(const char *task, const char *why, struct err *err);
+int rescue_needed(const char *task, const char *why, struct err *err);

@@ -161,16 +161,16 @@ static const struct {
 	const char *name;
 	const char *words;
 } roles[] = {
-	[NAMED_RECIPE] = { "recipe", "The recipe" },
-	[NAMED_INPUTS] = { "inputs", "What is copied into the image by" },
-	[NAMED_USER_DATA] = { "user-data", "The user-data" },
+	[REFERENCED_RECIPE] = { "recipe", "The recipe" },
+	[REFERENCED_INPUTS] = { "inputs", "What is copied into the image by" },
+	[REFERENCED_USER_DATA] = { "user-data", "The user-data" },
 };
 
-void named_files_describe(const struct named_files *files, struct buf *out)
+void referenced_files_describe(const struct referenced_files *files, struct buf *out)
 {
 	if (files->len > 0)
 		buf_puts(out, "The approval also covers these files, as they are now:\n");
-	for (const struct named_file *file = files->items; file < files->items + files->len;
+	for (const struct referenced_file *file = files->items; file < files->items + files->len;
 	     file++) {
 		/* Where a link leads is what matters. */
 		AUTO_FREE char *real = realpath(file->path, NULL);
@@ -185,11 +185,12 @@ void named_files_describe(const struct named_files *files, struct buf *out)
 	}
 }
 
-json_t *named_files_to_json(const struct named_files *files)
+json_t *referenced_files_to_json(const struct referenced_files *files)
 {
 	json_t *array = json_array();
 
-	for (const struct named_file *file = files->items; file < files->items + files->len; file++)
+	for (const struct referenced_file *file = files->items; file < files->items + files->len;
+	     file++)
 		json_array_append_new(array, json_pack("{so ss ss sb so}", "path",
 						       record_string(file->path), "role",
 						       roles[file->role].name, "sha256",

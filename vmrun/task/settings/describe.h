@@ -12,5 +12,5 @@ void settings_describe(const struct settings *asked, const struct settings *own,
 json_t *settings_to_json(const struct settings *asked, const struct settings *own);
 
 /* Likewise for the files that it names, once trust_check() has judged them. */
-void named_files_describe(const struct named_files *files, struct buf *out);
-json_t *named_files_to_json(const struct named_files *files);
+void referenced_files_describe(const struct referenced_files *files, struct buf *out);
+json_t *referenced_files_to_json(const struct referenced_files *files);

@@ -11,7 +11,7 @@
 #include "images/recipe/files.h"
 #include "images/store/image.h"
 
-char *named_digest(const struct buf *bytes)
+char *referenced_digest(const struct buf *bytes)
 {
 	char hex[DIGEST_HEX_LEN + 1];
 
@@ -19,38 +19,39 @@ char *named_digest(const struct buf *bytes)
 	return xstrdup(hex);
 }
 
-static struct named_file *cover(struct named_files *covered, enum named_role role, const char *path,
-				const struct buf *bytes)
+static struct referenced_file *cover(struct referenced_files *covered, enum referenced_role role,
+				     const char *path, const struct buf *bytes)
 {
 	covered->items = xreallocarray(covered->items, covered->len + 1, sizeof(*covered->items));
-	covered->items[covered->len] = (struct named_file){
+	covered->items[covered->len] = (struct referenced_file){
 		.role = role,
 		.path = xstrdup(path),
-		.sha256 = named_digest(bytes),
+		.sha256 = referenced_digest(bytes),
 	};
 	return &covered->items[covered->len++];
 }
 
 /* One digest for them all, so that it changes too when a folder loses a file or gains a link. */
-static void cover_inputs(struct named_files *covered, const char *path, const struct recipe *recipe)
+static void cover_inputs(struct referenced_files *covered, const char *path,
+			 const struct recipe *recipe)
 {
 	AUTO(buf_free) struct buf listing = { 0 };
 
 	for (size_t i = 0; i < recipe->file_count; i++) {
 		for (size_t j = 0; j < recipe->files[i].member_count; j++) {
 			const struct recipe_member *member = &recipe->files[i].members[j];
-			AUTO_FREE char *sha256 = named_digest(&member->content);
+			AUTO_FREE char *sha256 = referenced_digest(&member->content);
 
 			buf_printf(&listing, "%zu %o %s ", i, member->mode, sha256);
 			buf_append(&listing, member->path, strlen(member->path) + 1);
 		}
 	}
-	strv_extend(&cover(covered, NAMED_INPUTS, path, &listing)->inputs,
+	strv_extend(&cover(covered, REFERENCED_INPUTS, path, &listing)->inputs,
 		    strv_array(&recipe->inputs));
 }
 
-static int read_file(const char *path, size_t max_len, enum named_role role, struct buf *out,
-		     struct named_files *covered, struct err *err)
+static int read_file(const char *path, size_t max_len, enum referenced_role role, struct buf *out,
+		     struct referenced_files *covered, struct err *err)
 {
 	struct stat st;
 
@@ -75,19 +76,19 @@ static int check_rules(const struct node *node, const struct recipe *recipe, str
 	return 0;
 }
 
-int named_parse_recipe(const struct node *node, const char *name, const char *dir,
-		       struct recipe *out, struct err *err)
+int referenced_parse_recipe(const struct node *node, const char *name, const char *dir,
+			    struct recipe *out, struct err *err)
 {
 	return recipe_parse(node, name, dir, out, err) < 0 ? -1 : check_rules(node, out, err);
 }
 
-static int read_recipe(const char *path, struct recipe *out, struct named_files *covered,
+static int read_recipe(const char *path, struct recipe *out, struct referenced_files *covered,
 		       struct err *err)
 {
 	AUTO(buf_free) struct buf bytes = { 0 };
 	AUTO(doc_free) struct doc doc = { 0 };
 
-	if (read_file(path, DOC_BYTES_MAX, NAMED_RECIPE, &bytes, covered, err) < 0 ||
+	if (read_file(path, DOC_BYTES_MAX, REFERENCED_RECIPE, &bytes, covered, err) < 0 ||
 	    doc_parse(path, buf_str(&bytes), bytes.len, &doc, err) < 0 ||
 	    recipe_parse_file(path, &doc, out, err) < 0 || check_rules(doc.root, out, err) < 0)
 		return -1;
@@ -116,8 +117,8 @@ static int extend_trail(struct strv *trail, const char *path, struct err *err)
 	return err_hint(err, "Start one of them from an image, such as '" IMAGE_DEFAULT "'.");
 }
 
-int named_read_image(const char *spec, struct blueprint *out, struct named_files *covered,
-		     struct err *err)
+int referenced_read_image(const char *spec, struct blueprint *out, struct referenced_files *covered,
+			  struct err *err)
 {
 	AUTO(strv_free) struct strv trail = { 0 };
 
@@ -137,17 +138,17 @@ int named_read_image(const char *spec, struct blueprint *out, struct named_files
 	return 0;
 }
 
-int named_read_user_data(const char *path, struct userdata *out, struct named_files *covered,
-			 struct err *err)
+int referenced_read_user_data(const char *path, struct userdata *out,
+			      struct referenced_files *covered, struct err *err)
 {
 	AUTO(buf_free) struct buf bytes = { 0 };
 
-	if (read_file(path, USERDATA_BYTES_MAX, NAMED_USER_DATA, &bytes, covered, err) < 0)
+	if (read_file(path, USERDATA_BYTES_MAX, REFERENCED_USER_DATA, &bytes, covered, err) < 0)
 		return -1;
 	return userdata_parse(path, buf_str(&bytes), bytes.len, out, err);
 }
 
-void named_files_free(struct named_files *files)
+void referenced_files_free(struct referenced_files *files)
 {
 	for (size_t i = 0; i < files->len; i++) {
 		free(files->items[i].path);
@@ -155,5 +156,5 @@ void named_files_free(struct named_files *files)
 		strv_free(&files->items[i].inputs);
 	}
 	free(files->items);
-	*files = (struct named_files){ 0 };
+	*files = (struct referenced_files){ 0 };
 }

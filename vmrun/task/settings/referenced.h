@@ -7,22 +7,22 @@
 #include "cloud-init/config/userdata.h"
 #include "images/recipe/blueprint.h"
 
-enum named_role {
-	NAMED_RECIPE,
-	NAMED_INPUTS, /* all the `files` of the recipe at path */
-	NAMED_USER_DATA,
+enum referenced_role {
+	REFERENCED_RECIPE,
+	REFERENCED_INPUTS, /* all the `files` of the recipe at path */
+	REFERENCED_USER_DATA,
 };
 
-struct named_file {
-	enum named_role role;
+struct referenced_file {
+	enum referenced_role role;
 	char *path;
 	char *sha256;       /* of what was read, in hexadecimal */
-	struct strv inputs; /* NAMED_INPUTS: the files of the host's among them */
+	struct strv inputs; /* REFERENCED_INPUTS: the files of the host's among them */
 	bool approved;      /* set by trust_check() */
 };
 
-struct named_files {
-	struct named_file *items;
+struct referenced_files {
+	struct referenced_file *items;
 	size_t len;
 };
 
@@ -30,16 +30,16 @@ struct named_files {
  * Both of these add what they read to covered, and then take only regular files. For files that
  * need no approval, it is NULL. spec is an image's name, or a recipe's path.
  */
-int named_read_image(const char *spec, struct blueprint *out, struct named_files *covered,
-		     struct err *err);
-int named_read_user_data(const char *path, struct userdata *out, struct named_files *covered,
-			 struct err *err);
+int referenced_read_image(const char *spec, struct blueprint *out, struct referenced_files *covered,
+			  struct err *err);
+int referenced_read_user_data(const char *path, struct userdata *out,
+			      struct referenced_files *covered, struct err *err);
 
 /* As recipe_parse(), but a bad rule is refused now, not once the layers below have been built. */
-int named_parse_recipe(const struct node *node, const char *name, const char *dir,
-		       struct recipe *out, struct err *err);
+int referenced_parse_recipe(const struct node *node, const char *name, const char *dir,
+			    struct recipe *out, struct err *err);
 
 /* SHA-256, in hexadecimal. The caller frees it. */
-char *named_digest(const struct buf *bytes);
+char *referenced_digest(const struct buf *bytes);
 
-void named_files_free(struct named_files *files);
+void referenced_files_free(struct referenced_files *files);

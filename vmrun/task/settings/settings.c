@@ -44,8 +44,8 @@ static int add(struct settings *settings, enum setting_key key, const char *text
 	return 0;
 }
 
-int settings_add_flag(struct settings *settings, const char *name, const char *text,
-		      struct err *err)
+int settings_add_option(struct settings *settings, const char *name, const char *text,
+			struct err *err)
 {
 	enum setting_key key = setting_find_option(name);
 	AUTO_FREE char *origin = xasprintf("--%s", name);
@@ -177,26 +177,26 @@ static int add_project_entries(struct settings *settings, const struct project_f
 }
 
 /* Reads what the values from the index first on name, unless that has been done. */
-static int read_named(struct settings *settings, size_t first, struct named_files *covered,
-		      struct err *err)
+static int read_referenced(struct settings *settings, size_t first,
+			   struct referenced_files *covered, struct err *err)
 {
 	const struct setting *image = settings_last(settings, SETTING_IMAGE);
 	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
 
 	if (image && image >= settings->items + first && !settings->blueprint.base &&
-	    named_read_image(image->text, &settings->blueprint, covered, err) < 0)
+	    referenced_read_image(image->text, &settings->blueprint, covered, err) < 0)
 		return err_wrap(err, "%s", image->origin);
 	if (data && data >= settings->items + first && !settings->userdata.request.type &&
-	    named_read_user_data(data->text, &settings->userdata, covered, err) < 0)
+	    referenced_read_user_data(data->text, &settings->userdata, covered, err) < 0)
 		return err_wrap(err, "%s", data->origin);
 	return 0;
 }
 
-int settings_read_named(struct settings *settings, struct err *err)
+int settings_read_referenced(struct settings *settings, struct err *err)
 {
 	if (!settings_last(settings, SETTING_IMAGE))
 		str_replace(&settings->blueprint.base, settings_text(settings, SETTING_IMAGE));
-	return read_named(settings, 0, NULL, err);
+	return read_referenced(settings, 0, NULL, err);
 }
 
 int settings_preview(struct settings *settings, struct project_file *file, struct err *err)
@@ -207,7 +207,7 @@ int settings_preview(struct settings *settings, struct project_file *file, struc
 	if (parse_project_file(file, &doc, err) < 0 ||
 	    add_project_entries(settings, file, &doc, err) < 0)
 		return -1;
-	return read_named(settings, first, &file->named, err);
+	return read_referenced(settings, first, &file->referenced, err);
 }
 
 /* Goes by the parsed tree, in which merged keys and aliases look like any others. */
@@ -240,21 +240,22 @@ static int check_trust(const struct places *places, struct project_file *file,
 	return err_hint(err, TRUST_HINT);
 }
 
-static int check_named_trust(const struct places *places, struct project_file *file,
-			     struct err *err)
+static int check_referenced_trust(const struct places *places, struct project_file *file,
+				  struct err *err)
 {
 	enum trust trust = TRUST_CURRENT;
 	size_t i = 0;
 
-	if (file->named.len > 0 && trust_check(places, file, &trust, err) < 0)
+	if (file->referenced.len > 0 && trust_check(places, file, &trust, err) < 0)
 		return -1;
 	if (trust == TRUST_CURRENT)
 		return 0;
-	while (i + 1 < file->named.len && file->named.items[i].approved)
+	while (i + 1 < file->referenced.len && file->referenced.items[i].approved)
 		i++;
 	err_format(err, 0, "%s%s has changed since you trusted %s",
-		   file->named.items[i].role == NAMED_INPUTS ? "a file copied in by " : "",
-		   file->named.items[i].path, file->path);
+		   file->referenced.items[i].role == REFERENCED_INPUTS ? "a file copied in by "
+								       : "",
+		   file->referenced.items[i].path, file->path);
 	return err_hint(err, TRUST_HINT);
 }
 
@@ -294,9 +295,9 @@ int settings_load(struct settings *settings, const struct places *places, const 
 	size_t first;
 
 	if (add_both_files(settings, places, repo, &file, &first, err) < 0 ||
-	    read_named(settings, first, &file.named, err) < 0)
+	    read_referenced(settings, first, &file.referenced, err) < 0)
 		return -1;
-	return check_named_trust(places, &file, err);
+	return check_referenced_trust(places, &file, err);
 }
 
 const struct setting *settings_last(const struct settings *settings, enum setting_key key)

@@ -35,12 +35,12 @@ int settings_load_values(struct settings *settings, const struct places *places,
 			 struct err *err);
 
 /* After the last layer: reads whichever of blueprint and userdata has not been read. */
-int settings_read_named(struct settings *settings, struct err *err);
+int settings_read_referenced(struct settings *settings, struct err *err);
 
 int settings_add_user_file(struct settings *settings, const struct places *places, struct err *err);
 
-/* Adds all of a project's file, trusted or not, and fills file->named: for showing what it asks
- * for. */
+/* Adds all of a project's file, trusted or not, and fills file->referenced: for showing what it
+ * asks for. */
 int settings_preview(struct settings *settings, struct project_file *file, struct err *err);
 
 /* Adds one entry of a map, whose key must be that of a setting. */
@@ -52,8 +52,8 @@ int settings_add_pair(struct settings *settings, enum setting_key key, const str
 		      const struct setting_source *source, struct err *err);
 
 /* Adds an option of the command line. Does nothing if the option is not a setting. */
-int settings_add_flag(struct settings *settings, const char *name, const char *text,
-		      struct err *err);
+int settings_add_option(struct settings *settings, const char *name, const char *text,
+			struct err *err);
 
 /* For a key that is no list: the last value that was given, which wins, or NULL. */
 const struct setting *settings_last(const struct settings *settings, enum setting_key key);

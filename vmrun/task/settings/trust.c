@@ -42,7 +42,7 @@ int project_file_read(const char *repo, struct project_file *out, struct err *er
 				       PROJECT_FILE_MAX);
 	if (len < 0)
 		return err_sys(err, "cannot read %s", out->path);
-	out->sha256 = named_digest(&out->bytes);
+	out->sha256 = referenced_digest(&out->bytes);
 	return 0;
 }
 
@@ -52,7 +52,7 @@ void project_file_free(struct project_file *file)
 	free(file->path);
 	buf_free(&file->bytes);
 	free(file->sha256);
-	named_files_free(&file->named);
+	referenced_files_free(&file->referenced);
 	*file = (struct project_file){ 0 };
 }
 
@@ -74,12 +74,12 @@ static json_t *own_digest(const struct project_file *file)
 }
 
 /* Paths count from the top of the checkout where they can, so that worktrees share an approval. */
-static json_t *named_digests(const struct project_file *file)
+static json_t *referenced_digests(const struct project_file *file)
 {
 	json_t *digests = json_array();
 
-	for (size_t i = 0; i < file->named.len; i++) {
-		const struct named_file *named = &file->named.items[i];
+	for (size_t i = 0; i < file->referenced.len; i++) {
+		const struct referenced_file *named = &file->referenced.items[i];
 		const char *rest = str_after(named->path, file->dir);
 		const char *path = rest && *rest == '/' ? rest + 1 : named->path;
 
@@ -100,13 +100,13 @@ static bool has_item(const json_t *array, const json_t *item)
 static enum trust compare(const json_t *record, struct project_file *file)
 {
 	AUTO(json_decref_ptr) json_t *own = own_digest(file);
-	AUTO(json_decref_ptr) json_t *named = named_digests(file);
+	AUTO(json_decref_ptr) json_t *named = referenced_digests(file);
 	bool same = json_equal(json_object_get(record, "files"), own);
 
-	for (size_t i = 0; i < file->named.len; i++) {
-		file->named.items[i].approved =
+	for (size_t i = 0; i < file->referenced.len; i++) {
+		file->referenced.items[i].approved =
 			has_item(json_object_get(record, "named"), json_array_get(named, i));
-		same = same && file->named.items[i].approved;
+		same = same && file->referenced.items[i].approved;
 	}
 	return same ? TRUST_CURRENT : TRUST_CHANGED;
 }
@@ -135,7 +135,7 @@ int trust_grant(const struct places *places, const struct project_file *file, st
 	AUTO_FREE char *path = record_path(places, file->dir, err);
 	AUTO(json_decref_ptr)
 	json_t *record = json_pack("{so so so}", "checkout", record_string(file->dir), "files",
-				   own_digest(file), "named", named_digests(file));
+				   own_digest(file), "named", referenced_digests(file));
 	AUTO_FD int lock = -1;
 
 	if (!path || dir_make(dir, 0700, err) < 0)

@@ -17,8 +17,8 @@ struct project_file {
 	char *dir; /* the top of the checkout */
 	char *path;
 	struct buf bytes;
-	char *sha256;             /* in hexadecimal */
-	struct named_files named; /* empty until they have been read */
+	char *sha256;                       /* in hexadecimal */
+	struct referenced_files referenced; /* empty until they have been read */
 };
 
 /* Takes only a regular file. err->code is ENOENT if there is none. Sets dir and path either way. */

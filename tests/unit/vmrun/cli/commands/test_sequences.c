@@ -149,7 +149,7 @@ static void launch(struct slot *slot, const char *rev, const char *from)
 	*task = (struct task){ .name = xstrdup(slot->name), .vm.image = xstrdup("none") };
 	str_replace(&task->from, from);
 	if (from) {
-		assert_ok(source_prepare(&world.places, NULL, &checkout, task, &test_err));
+		assert_ok(from_task_prepare(&world.places, NULL, &checkout, task, &test_err));
 	} else {
 		assert_ok(checkout_open("checkout", &checkout, &test_err));
 		assert_ok(checkout_resolve(&checkout, rev, &task->base, &test_err));

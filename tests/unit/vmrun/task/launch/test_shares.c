@@ -72,7 +72,7 @@ static void invented_names_are_valid(void **state)
 	for (const char *const *dir = ARGV("/src/My App", "/-x-", "/é", "/",
 					   "/a_very_long_name_of_a_folder_that_goes_on_and_on");
 	     *dir; dir++) {
-		AUTO_FREE char *name = naming_invent(*dir);
+		AUTO_FREE char *name = default_name_for(*dir);
 
 		assert_ok(task_check_name(name, &test_err));
 	}

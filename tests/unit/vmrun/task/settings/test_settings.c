@@ -86,8 +86,8 @@ static void lists_add_up_and_single_values_override(void **state)
 			      "env: {A: 1.10, B: , C: no}\nallow: [One.Example]\n");
 	assert_ok(load_trusted("cpus: 2\nmemory: 3G\ndisk:\nhide: [b]\nshare: d=../data\n"
 			       "env: [D=x=y]\n"));
-	assert_ok(settings_add_flag(&settings, "cpus", "4", &test_err));
-	assert_ok(settings_add_flag(&settings, "hide", "c", &test_err));
+	assert_ok(settings_add_option(&settings, "cpus", "4", &test_err));
+	assert_ok(settings_add_option(&settings, "hide", "c", &test_err));
 	assert_int_equal(settings_last(&settings, SETTING_CPUS)->number, 4);
 	assert_int_equal(settings_last(&settings, SETTING_MEMORY)->number, 3 * GIB);
 	assert_int_equal(settings_last(&settings, SETTING_DISK)->number, 5 * GIB);
@@ -309,15 +309,15 @@ static void what_was_checked_is_what_is_used(void **state)
 	assert_ok(load_trusted(NAMING));
 	assert_ok(dir_remove("repo/ci", &test_err));
 	test_write("repo/data", "#cloud-config\npackages: [other]\n");
-	assert_ok(settings_read_named(&settings, &test_err));
+	assert_ok(settings_read_referenced(&settings, &test_err));
 	assert_string_equal(settings.blueprint.base, "c");
 	assert_int_equal(settings.blueprint.len, 2);
 	assert_string_equal(settings.blueprint.recipes[0].run.items[0], "top");
 	assert_string_equal(settings.userdata.packages.items[0], "jq");
 
-	assert_ok(settings_add_flag(&settings, "image", "node", &test_err));
-	assert_ok(settings_add_flag(&settings, "user-data", "repo/data", &test_err));
-	assert_ok(settings_read_named(&settings, &test_err));
+	assert_ok(settings_add_option(&settings, "image", "node", &test_err));
+	assert_ok(settings_add_option(&settings, "user-data", "repo/data", &test_err));
+	assert_ok(settings_read_referenced(&settings, &test_err));
 	assert_string_equal(settings.blueprint.base, "node");
 	assert_int_equal(settings.blueprint.len, 0);
 	assert_string_equal(settings.userdata.packages.items[0], "other");
