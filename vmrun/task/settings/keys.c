@@ -11,7 +11,7 @@
 #include "common/limits/limits.h"
 #include "images/recipe/recipe.h"
 #include "images/store/image.h"
-#include "vmrun/task/settings/definition.h"
+#include "vmrun/task/settings/secret_definition.h"
 #include "vmrun/task/settings/settings.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
