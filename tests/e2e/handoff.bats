@@ -5,6 +5,7 @@ load helpers
 
 commit_and_push='echo hi > x && git add x && git commit -m x && git push'
 
+# bats test_tags=check
 @test "a pushed commit is fetched, and the checkout changes in no other way" {
 	before=$(snapshot .)
 	run -0 run_vm --name t -- sh -c "$commit_and_push && git tag v1 && ! git push origin v1"

@@ -4,7 +4,7 @@
 load helpers
 
 @test "assertions on text refuse to expect nothing" {
-	assert_equal "$(echo a)" a
+	assert_equal "$(pwd)" "$PWD"
 	run -1 assert_equal "$(false)" ''
 	run -1 assert_equal "$(false)" "$(false)"
 	run -1 assert_contains anything "$(false)"
