@@ -62,7 +62,7 @@ static void offer_options(struct candidates *candidates, const struct invocation
 	const struct option *option = command_find_option(call->command, name);
 
 	if (candidates->typed[name_len] && option && option->value) {
-		offers->prefix_len = (int)name_len + 1;
+		candidates->prefix_len = (int)name_len + 1;
 		placeholders_offer(candidates, option->value, call);
 		return;
 	}
@@ -110,7 +110,7 @@ void complete_print(FILE *out, const struct command *const *commands, const char
 	size_t count = 0;
 
 	for (; words[count]; count++)
-		offers.typed = words[count];
+		candidates.typed = words[count];
 	if (count <= 1 || (count == 2 && str_eq(words[0], "help"))) {
 		offer_commands(&candidates, commands);
 		return;

@@ -29,7 +29,7 @@ static void offer_tasks(struct candidates *candidates, const struct invocation *
 		AUTO(task_free) struct task task = { 0 };
 
 		if (task_read(call->places.state, names.items[i], &task, err) == 0 &&
-		    (candidates->typed[offers->prefix_len] || suits(call->command, &task)))
+		    (candidates->typed[candidates->prefix_len] || suits(call->command, &task)))
 			candidates_add(candidates, task.name, task_state_name(task.state));
 	}
 }
@@ -152,7 +152,7 @@ static void keep_name(struct candidates *candidates)
 	size_t name_len = strcspn(value, "=/\n");
 
 	if (value[name_len] == '=')
-		offers->prefix_len += (int)name_len + 1;
+		candidates->prefix_len += (int)name_len + 1;
 }
 
 void placeholders_offer(struct candidates *candidates, const char *usage,
