@@ -1,89 +1,13 @@
 /*
- * What `review` and `pick` do with a draft. The input is files: a kind, a path, a line's end, the
- * content and FILE_END. A review must be safe to print, and to take all of a pick's items must give
- * the draft. The input is also tried as the answer of a reader that was taken over.
+ * What `review` and `pick` do with a draft. A review must be safe to print, and to take all of a
+ * pick's items must give the draft. The input is also tried as the answer of a reader that was
+ * taken over.
  */
-#include <git2/sys/mempack.h>
-#include <git2/sys/repository.h>
-
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/trees.h"
 #include "vmrun/review/display/describe.h"
 #include "vmrun/review/pick/compose.h"
 #include "vmrun/review/picker/items.h"
 #include "vmrun/review/reader/answer.h"
-
-#define FILE_END '\xff'
-#define FILES_MAX 32
-
-/* A kind's lowest bits say which trees have the file. */
-enum {
-	BASE,
-	TIP,
-	LAST_REVIEW,
-	TREES
-};
-#define KIND_MODE(kind) ((kind) >> TREES & 3)
-#define KIND_RAW_TREE 0x80 /* the content is the tip's own listing, however damaged */
-
-DEFINE_AUTO(git_config, git_config_free)
-
-static const uint32_t modes[] = { GIT_FILEMODE_BLOB, GIT_FILEMODE_BLOB_EXECUTABLE,
-				  GIT_FILEMODE_LINK, GIT_FILEMODE_COMMIT };
-
-static git_repository *open_repository(git_odb **objects)
-{
-	AUTO(git_config_free_ptr) git_config *no_settings = NULL;
-	git_odb_backend *memory;
-	git_repository *repo;
-
-	require(git_odb_new(objects) == 0 && git_mempack_new(&memory) == 0 &&
-		git_odb_add_backend(*objects, memory, 1) == 0);
-	require(git_repository_wrap_odb(&repo, *objects) == 0 &&
-		git_config_new(&no_settings) == 0 &&
-		git_repository_set_config(repo, no_settings) == 0);
-	return repo;
-}
-
-/* libgit2 lets some of these into an index, as it does a leading slash, and then writes a name
- * twice. */
-static bool is_file_and_folder(git_index *index, const char *path)
-{
-	for (size_t i = 0; i < git_index_entrycount(index); i++) {
-		const char *other = git_index_get_byindex(index, i)->path;
-
-		if (!str_eq(path, other) &&
-		    (path_is_within(path, other) || path_is_within(other, path)))
-			return true;
-	}
-	return false;
-}
-
-/* Returns false if the tree is a raw one. A file with a path that git refuses is left out. */
-static bool write_tree(git_repository *repo, git_odb *objects, struct cursor input, int which,
-		       git_oid *out)
-{
-	AUTO(git_index_free_ptr) git_index *index = NULL;
-
-	require(git_index_new(&index) == 0);
-	for (int count = 0; input.left > 0 && count < FILES_MAX; count++) {
-		uint8_t kind = fuzz_u8(&input);
-		AUTO_FREE char *path = fuzz_string(fuzz_until(&input, '\n'));
-		struct cursor content = fuzz_until(&input, FILE_END);
-		git_index_entry entry = { .mode = modes[KIND_MODE(kind)], .path = path };
-		bool is_raw = kind & KIND_RAW_TREE && which == TIP;
-
-		if (!(kind & 1 << which))
-			continue;
-		require(git_odb_write(is_raw ? out : &entry.id, objects, content.at ?: "",
-				      content.left,
-				      is_raw ? GIT_OBJECT_TREE : GIT_OBJECT_BLOB) == 0);
-		if (is_raw)
-			return false;
-		if (path[0] != '/' && !is_file_and_folder(index, path))
-			git_index_add(index, &entry);
-	}
-	return git_index_write_tree_to(out, index, repo) == 0;
-}
 
 static void require_safe(const struct buf *text)
 {
@@ -168,33 +92,18 @@ static void try_as_answer(struct cursor input)
 		split_and_show(&pick);
 }
 
-static struct triggers *open_triggers(void)
-{
-	static struct triggers *triggers;
-	struct err err;
-
-	if (!triggers) {
-		require(libgit_init(&err) == 0);
-		triggers = triggers_open(&(struct places){ .config = (char *)"/nonexistent" }, NULL,
-					 &err);
-	}
-	require(triggers);
-	return triggers;
-}
-
 /* Returns whether all trees are such as a push would pass. The caller frees the clone. */
 static bool make_draft(struct cursor input, struct reading *reading, git_oid *last_review)
 {
-	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
 	struct draft *draft = &reading->draft;
 	bool is_sound = true;
 
-	*reading = (struct reading){ .triggers = open_triggers() };
+	*reading = (struct reading){ .triggers = trees_triggers() };
 	draft->task.name = draft->branch = (char *)"t";
-	draft->clone = open_repository(&objects);
-	is_sound &= write_tree(draft->clone, objects, input, BASE, &draft->base_tree);
-	is_sound &= write_tree(draft->clone, objects, input, TIP, &draft->tip_tree);
-	is_sound &= write_tree(draft->clone, objects, input, LAST_REVIEW, last_review);
+	draft->clone = trees_open_repository();
+	is_sound &= trees_write(draft->clone, input, BASE, &draft->base_tree);
+	is_sound &= trees_write(draft->clone, input, TIP, &draft->tip_tree);
+	is_sound &= trees_write(draft->clone, input, LAST_REVIEW, last_review);
 	return is_sound;
 }
 

@@ -1,61 +1,20 @@
 /*
- * The shipped rules, on any draft. The input is files: a kind, a path, a line's end, the content
- * and FILE_END. The rules' own examples are the seeds. No other change may take a flag away from a
- * file that has one by itself, and a manifest that can be read must not differ from itself.
+ * The shipped rules, on any draft. The rules' own examples are the seeds. No other change may take
+ * a flag away from a file that has one by itself, and a manifest that can be read must not differ
+ * from itself.
  */
-#include <git2/sys/mempack.h>
-#include <git2/sys/repository.h>
 #include <glob.h>
 
 #include "common/os/program.h"
 #include "common/yaml/doc.h"
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/trees.h"
 #include "vmrun/review/triggers/manifests.h"
 #include "vmrun/review/triggers/treepath.h"
-#include "vmrun/review/triggers/triggers.h"
 
-#define FILE_END '\xff'
-#define FILES_MAX 32
-
-/* A kind is these bits, and above them an index into modes. */
-enum {
-	IN_BASE = 1,
-	IN_TIP = 2,
-};
-
-DEFINE_AUTO(git_config, git_config_free)
-DEFINE_AUTO(git_index, git_index_free)
-
-static const uint32_t modes[] = { GIT_FILEMODE_BLOB, GIT_FILEMODE_BLOB_EXECUTABLE,
-				  GIT_FILEMODE_LINK, GIT_FILEMODE_COMMIT };
+#define IN_BASE (1 << BASE)
+#define IN_TIP (1 << TIP)
 
 static struct rules rules;
-static struct triggers *triggers;
-
-static void start(void)
-{
-	struct places places = { .config = (char *)"/nonexistent" };
-	struct err err;
-
-	if (triggers)
-		return;
-	triggers = triggers_open(&places, NULL, &err);
-	require(triggers && libgit_init(&err) == 0 && rules_load(&places, &rules, &err) == 0);
-}
-
-static git_repository *open_in_memory(void)
-{
-	AUTO(git_config_free_ptr) git_config *no_settings = NULL;
-	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
-	git_odb_backend *memory;
-	git_repository *repo;
-
-	require(git_odb_new(&objects) == 0 && git_mempack_new(&memory) == 0 &&
-		git_odb_add_backend(objects, memory, 1) == 0);
-	require(git_repository_wrap_odb(&repo, objects) == 0 && git_config_new(&no_settings) == 0);
-	require(git_repository_set_config(repo, no_settings) == 0);
-	return repo;
-}
 
 static void compare_with_itself(const char *path, struct cursor content)
 {
@@ -70,26 +29,16 @@ static void compare_with_itself(const char *path, struct cursor content)
 	}
 }
 
-/* A file with a path that git refuses is left out. */
-static bool write_tree(git_repository *repo, struct cursor input, uint8_t side, git_oid *out)
+static void compare_each_with_itself(struct cursor input)
 {
-	AUTO(git_index_free_ptr) git_index *index = NULL;
-
-	require(git_index_new(&index) == 0);
-	for (int count = 0; input.left > 0 && count < FILES_MAX; count++) {
+	while (input.left > 0) {
 		uint8_t kind = fuzz_u8(&input);
 		AUTO_FREE char *path = fuzz_string(fuzz_until(&input, '\n'));
 		struct cursor content = fuzz_until(&input, FILE_END);
-		git_index_entry entry = { .mode = modes[kind >> 2 & 3], .path = path };
 
-		if (!(kind & side))
-			continue;
-		require(git_blob_create_from_buffer(&entry.id, repo, content.at ?: "",
-						    content.left) == 0);
-		if (git_index_add(index, &entry) == 0 && side == IN_BASE)
+		if (kind & IN_BASE)
 			compare_with_itself(path, content);
 	}
-	return git_index_write_tree_to(out, index, repo) == 0;
 }
 
 static bool is_last_flagged(const struct draft *draft, const struct change_list *changes)
@@ -97,8 +46,8 @@ static bool is_last_flagged(const struct draft *draft, const struct change_list 
 	AUTO(finding_list_free) struct finding_list findings = { 0 };
 	struct err err;
 
-	require(triggers_find(triggers, triggers_find_victim, draft, changes, &findings, &err) ==
-		0);
+	require(triggers_find(trees_triggers(), triggers_find_victim, draft, changes, &findings,
+			      &err) == 0);
 	for (size_t i = 0; i < findings.len; i++)
 		if (findings.items[i].change == changes->len - 1)
 			return true;
@@ -113,10 +62,14 @@ void fuzz_one(struct cursor input)
 	struct change_list last;
 	struct err err;
 
-	start();
-	draft.clone = repo = open_in_memory();
-	if (!write_tree(repo, input, IN_BASE, &draft.base_tree) ||
-	    !write_tree(repo, input, IN_TIP, &draft.tip_tree) ||
+	if (!rules.all)
+		require(trees_triggers() &&
+			rules_load(&(struct places){ .config = (char *)"/nonexistent" }, &rules,
+				   &err) == 0);
+	compare_each_with_itself(input);
+	draft.clone = repo = trees_open_repository();
+	if (!trees_write(repo, input, BASE, &draft.base_tree) ||
+	    !trees_write(repo, input, TIP, &draft.tip_tree) ||
 	    changes_between(repo, &draft.base_tree, &draft.tip_tree, &changes, &err) < 0 ||
 	    changes.len == 0)
 		return;
@@ -165,7 +118,7 @@ void fuzz_make_seeds(void)
 		seed_examples(doc.root);
 	}
 	globfree(&files);
-	FUZZ_SEED("\13.husky\na\377\3a/pre-commit\ncd b && ./c; npm run "
-		  "d\377\6b/c\n\377\12e\n../..\377"
+	FUZZ_SEED("\23.husky\na\377\3a/pre-commit\ncd b && ./c; npm run "
+		  "d\377\12b/c\n\377\22e\n../..\377"
 		  "\2package.json\n{\"scripts\": {\"d\": \"run-s e:*\", \"e:f\": \"g\"}}");
 }

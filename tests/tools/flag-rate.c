@@ -23,13 +23,16 @@ static int scan_commit(git_commit *commit, struct totals *totals, struct err *er
 	AUTO(finding_list_free) struct finding_list findings = { 0 };
 	struct places places = { .config = (char *)"/nonexistent" };
 	struct draft draft = { .clone = git_commit_owner(commit) };
+	AUTO(triggers_free_ptr) struct triggers *triggers = triggers_open(&places, NULL, err);
 
+	if (!triggers)
+		return -1;
 	if (git_commit_parent(&parent, commit, 0) < 0)
 		return err_git(err, "cannot read a commit");
 	draft.base_tree = *git_commit_tree_id(parent);
 	draft.tip_tree = *git_commit_tree_id(commit);
 	if (changes_between(draft.clone, &draft.base_tree, &draft.tip_tree, &changes, err) < 0 ||
-	    triggers_scan(&places, &draft, &changes, NULL, &findings, err) < 0)
+	    triggers_find(triggers, triggers_find_victim, &draft, &changes, &findings, err) < 0)
 		return -1;
 	for (size_t i = 0; i < findings.len; i++)
 		printf("%.8s\t%s\t%s\t%s\n", git_oid_tostr_s(git_commit_id(commit)),

@@ -148,7 +148,7 @@ static void resume(struct job *job)
 	size_t lost = progress_restore(&job->progress, pick);
 
 	say("resuming with %zu of %zu items decided; --restart forgets them",
-	    pick->len - items_count(pick, CHOICE_OPEN), pick->len);
+	    pick->len - pick_count(pick, CHOICE_OPEN), pick->len);
 	if (lost > 0)
 		say("%zu of your choices went with items that have changed or gone", lost);
 }

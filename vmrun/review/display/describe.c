@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "common/base/alloc.h"
-#include "common/base/str.h"
 #include "common/record/record.h"
 #include "common/text/units.h"
 
@@ -132,16 +131,11 @@ void describe_summary(struct page *page, const struct review *review)
 		render_line(page, STYLE_PLAIN, "note     %s", notes.items[i]);
 }
 
-static bool is_rename(const struct change *change)
-{
-	return change->old.path && change->new.path && !str_eq(change->old.path, change->new.path);
-}
-
 static const char *status_of(const struct change *change)
 {
 	if (!change->old.path || !change->new.path)
 		return change->new.path ? "added" : "deleted";
-	return is_rename(change) ? "renamed" : "modified";
+	return change_is_rename(change) ? "renamed" : "modified";
 }
 
 void describe_files(struct page *page, const struct review *review)
@@ -152,7 +146,7 @@ void describe_files(struct page *page, const struct review *review)
 
 		render_styled(page, STYLE_PLAIN, "%-8s ", status_of(change));
 		describe_counts(page, &file->totals, (int)strlen("+9999"));
-		if (is_rename(change))
+		if (change_is_rename(change))
 			render_styled(page, STYLE_PLAIN, "  %s => %s", change->old.path,
 				      change->new.path);
 		else
@@ -184,11 +178,11 @@ static json_t *encode_file(const struct review_file *file)
 {
 	const struct change *change = file->change;
 
-	return json_pack("{so so ss sI sI sb}", "path", record_string(change_path(change)),
-			 "old_path", record_string(is_rename(change) ? change->old.path : NULL),
-			 "status", status_of(change), "added", (json_int_t)file->totals.added,
-			 "removed", (json_int_t)file->totals.removed, "text",
-			 !file->totals.unshown);
+	return json_pack(
+		"{so so ss sI sI sb}", "path", record_string(change_path(change)), "old_path",
+		record_string(change_is_rename(change) ? change->old.path : NULL), "status",
+		status_of(change), "added", (json_int_t)file->totals.added, "removed",
+		(json_int_t)file->totals.removed, "text", !file->totals.unshown);
 }
 
 static json_t *encode_finding(const struct finding *finding)

@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
+#include "vmrun/review/triggers/treepath.h"
 
 /* What follows folder in path, or NULL if path is not that folder or within it. */
 static const char *within(const char *path, const char *folder)
@@ -11,26 +12,6 @@ static const char *within(const char *path, const char *folder)
 	const char *rest = str_after(path, folder);
 
 	return rest && (!*rest || *rest == '/' || !*folder || str_eq(folder, "/")) ? rest : NULL;
-}
-
-/* Adds the components of word to path. Returns false if ".." leads out of the top. */
-static bool descend(struct buf *path, const char *word)
-{
-	AUTO(strv_free) struct strv parts = { 0 };
-
-	strv_split(&parts, word, strlen(word), '/');
-	for (size_t i = 0; i < parts.len; i++) {
-		const char *slash = strrchr(buf_str(path), '/');
-
-		if (str_eq(parts.items[i], "..")) {
-			if (path->len == 0)
-				return false;
-			buf_truncate(path, slash ? slash - path->data : 0);
-		} else if (!str_eq(parts.items[i], ".")) {
-			buf_printf(path, "%s%s", path->len > 0 ? "/" : "", parts.items[i]);
-		}
-	}
-	return true;
 }
 
 static char *quote_glob(const char *text)
@@ -44,12 +25,12 @@ static char *quote_glob(const char *text)
 
 static bool add_resolved(struct strv *list, const char *folder, const char *word)
 {
-	AUTO(buf_free) struct buf path = { 0 };
+	AUTO_FREE char *joined = xasprintf("./%s/%s", folder, word);
+	char *path = treepath_resolve(joined, NULL, NULL);
 
-	if (!descend(&path, folder) || !descend(&path, word))
-		return false;
-	strv_push(list, buf_str(&path));
-	return true;
+	if (path)
+		strv_push_owned(list, path);
+	return path;
 }
 
 int paths_add(struct paths *paths, const char *top, const char *here, const char *word,

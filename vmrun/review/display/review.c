@@ -4,31 +4,24 @@
 #include "common/text/units.h"
 #include "vmrun/review/display/since_last.h"
 
-static int by_text(const void *a, const void *b)
+static bool has_either_path(const struct strset *paths, const struct change *change)
 {
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
+	return strset_has(paths, change_path(change)) ||
+	       (change->old.path && strset_has(paths, change->old.path));
 }
 
-static bool is_among(const struct strv *sorted, const char *path)
-{
-	return path && sorted->len > 0 &&
-	       bsearch(&path, sorted->items, sorted->len, sizeof(*sorted->items), by_text);
-}
-
-static void list_paths(const struct change_list *changes, struct strv *sorted)
+static void list_paths(const struct change_list *changes, struct strset *paths)
 {
 	for (size_t i = 0; i < changes->len; i++) {
+		strset_add(paths, change_path(&changes->items[i]));
 		if (changes->items[i].old.path)
-			strv_push(sorted, changes->items[i].old.path);
-		if (changes->items[i].new.path)
-			strv_push(sorted, changes->items[i].new.path);
+			strset_add(paths, changes->items[i].old.path);
 	}
-	strv_sort(sorted);
 }
 
 /* A file that has not changed can still gain a flag, as when a hook begins to call it. */
 static int list_flagged_earlier(const struct reading *reading, struct draft earlier,
-				struct strv *sorted, struct err *err)
+				struct strset *flags, struct err *err)
 {
 	AUTO(change_list_free) struct change_list changes = { 0 };
 	AUTO(finding_list_free) struct finding_list findings = { 0 };
@@ -39,26 +32,24 @@ static int list_flagged_earlier(const struct reading *reading, struct draft earl
 	    reading_scan(reading, &earlier, &changes, &findings, err) < 0)
 		return err_wrap(err, "cannot read what was last reviewed");
 	for (size_t i = 0; i < findings.len; i++)
-		strv_push(sorted, findings.items[i].path);
-	strv_sort(sorted);
+		strset_add(flags, findings.items[i].path);
 	return 0;
 }
 
 /* Keeps the findings in the files under review, and counts the others. */
-static void sift_findings(struct review *review, const struct strv *flagged_earlier)
+static void sift_findings(struct review *review, struct strset *flagged_earlier)
 {
 	struct finding_list *findings = &review->findings;
 	AUTO(finding_list_free) struct finding_list dropped = { 0 };
-	AUTO(strv_free) struct strv recent = { 0 };
+	AUTO(strset_free) struct strset recent = { 0 };
 	size_t kept = 0;
 
 	list_paths(&review->recent, &recent);
 	dropped.items = xcalloc(findings->len + 1, sizeof(*dropped.items));
 	for (size_t i = 0; i < findings->len; i++) {
 		const struct change *change = &review->whole.items[findings->items[i].change];
-		bool earlier = is_among(flagged_earlier, findings->items[i].path) &&
-			       !is_among(&recent, change->old.path) &&
-			       !is_among(&recent, change->new.path);
+		bool earlier = strset_has(flagged_earlier, findings->items[i].path) &&
+			       !has_either_path(&recent, change);
 
 		if (!earlier && paths_match(&review->paths, change))
 			findings->items[kept++] = findings->items[i];
@@ -74,7 +65,7 @@ int review_select(const struct reading *reading, struct review *review, struct e
 {
 	const struct draft *draft = review->draft;
 	const struct change_list *changes = &review->whole;
-	AUTO(strv_free) struct strv flagged_earlier = { 0 };
+	AUTO(strset_free) struct strset flagged_earlier = { 0 };
 
 	if (changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &review->whole,
 			    err) < 0 ||

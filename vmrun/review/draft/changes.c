@@ -3,32 +3,17 @@
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
+#include "common/base/str.h"
 #include "vmrun/review/draft/renames.h"
+#include "vmrun/review/draft/tree_walk.h"
 
-#define MODE_DIGITS_MAX 7
-
-struct walk {
-	git_odb *odb;
+/* The changes found so far, and how much of each limit they took. */
+struct collector {
 	struct change_list *out;
-	struct buf path; /* of the folder that is being compared, with its slash */
 	size_t folders;
 	size_t tree_bytes;
 	size_t path_bytes;
 };
-
-/* A tree, and the entry that it has been read up to. */
-struct listing {
-	git_odb_object *object;
-	struct cursor rest;
-	struct cursor name;
-	uint32_t mode; /* 0 after the last entry */
-	git_oid id;
-};
-
-static void listing_free(struct listing *listing)
-{
-	git_odb_object_free(listing->object);
-}
 
 static int too_large(struct err *err, int limit, const char *what)
 {
@@ -36,137 +21,52 @@ static int too_large(struct err *err, int limit, const char *what)
 	return err_hint(err, "Remove generated files from it in the VM, and try again.");
 }
 
-/* As git reads it: old trees have other permission bits. */
-static uint32_t canonical_mode(uint32_t mode)
-{
-	if (S_ISREG(mode))
-		return mode & S_IXUSR ? GIT_FILEMODE_BLOB_EXECUTABLE : GIT_FILEMODE_BLOB;
-	if (S_ISLNK(mode))
-		return GIT_FILEMODE_LINK;
-	return S_ISDIR(mode) ? GIT_FILEMODE_TREE : GIT_FILEMODE_COMMIT;
-}
-
-static int listing_next(struct listing *listing, struct err *err)
-{
-	struct cursor digits;
-	uint32_t mode = 0;
-
-	listing->mode = 0;
-	if (listing->rest.left == 0)
-		return 0;
-	if (!cursor_until(&listing->rest, ' ', &digits) || digits.left > MODE_DIGITS_MAX ||
-	    !cursor_until(&listing->rest, '\0', &listing->name) ||
-	    !cursor_copy(&listing->rest, listing->id.id, GIT_OID_RAWSZ))
-		return err_set(err, "tree %s is damaged",
-			       git_oid_tostr_s(git_odb_object_id(listing->object)));
-	for (size_t i = 0; i < digits.left; i++)
-		mode = mode << 3 | (digits.at[i] & 7);
-	listing->mode = canonical_mode(mode);
-	return 0;
-}
-
-static int listing_open(struct walk *walk, const git_oid *id, struct listing *out, struct err *err)
+/* Goes by the object's header, so that a huge tree is refused before it is read. */
+static size_t tree_size(git_odb *objects, const git_oid *id)
 {
 	git_object_t type;
 	size_t size;
 
-	if (!id || git_oid_is_zero(id))
+	if (git_oid_is_zero(id) || git_odb_read_header(&size, &type, objects, id) < 0)
 		return 0;
-	if (git_odb_read_header(&size, &type, walk->odb, id) < 0)
-		return err_git(err, "cannot read the folder /%s", buf_str(&walk->path));
-	if (type != GIT_OBJECT_TREE)
-		return err_set(err, "/%s is not a folder", buf_str(&walk->path));
-	if (size > CHANGES_TREE_BYTES_MAX - walk->tree_bytes)
+	return MIN(size, CHANGES_TREE_BYTES_MAX + 1);
+}
+
+static int enter_folder(struct tree_walk *walk, git_oid old, git_oid new, struct err *err)
+{
+	struct collector *collector = walk->context;
+
+	if (++collector->folders > CHANGES_FOLDERS_MAX)
+		return too_large(err, CHANGES_FOLDERS_MAX, "folders");
+	collector->tree_bytes += tree_size(walk->objects, &old) + tree_size(walk->objects, &new);
+	if (collector->tree_bytes > CHANGES_TREE_BYTES_MAX)
 		return too_large(err, CHANGES_TREE_BYTES_MAX, "bytes of folder listings");
-	walk->tree_bytes += size;
-	if (git_odb_read(&out->object, walk->odb, id) < 0)
-		return err_git(err, "cannot read the folder /%s", buf_str(&walk->path));
-	out->rest = cursor_over(git_odb_object_data(out->object), git_odb_object_size(out->object));
-	return listing_next(out, err);
+	return tree_walk(walk, old, new, err);
 }
 
-static int byte_at(const struct listing *entry, size_t at)
-{
-	if (at < entry->name.left)
-		return (unsigned char)entry->name.at[at];
-	return entry->mode == GIT_FILEMODE_TREE ? '/' : '\0';
-}
-
-/* Git's order, in which a folder's name ends in a slash. It is also the order of whole paths. */
-static int compare_entries(const struct listing *a, const struct listing *b)
-{
-	size_t len = MIN(a->name.left, b->name.left);
-
-	if (!a->mode || !b->mode)
-		return a->mode ? -1 : 1;
-	return memcmp(a->name.at, b->name.at, len) ?: byte_at(a, len) - byte_at(b, len);
-}
-
-static struct side side_of(const struct walk *walk, const struct listing *entry)
+static struct side side_of(const struct tree_walk *walk, const struct tree_entry *entry)
 {
 	if (!entry)
 		return (struct side){ 0 };
 	return (struct side){ xstrdup(buf_str(&walk->path)), entry->id, entry->mode };
 }
 
-static int add_file(struct walk *walk, const struct listing *old, const struct listing *new,
-		    struct err *err)
+/* The limit on a path's length bounds the recursion. */
+static int collect(struct tree_walk *walk, const struct tree_entry *old,
+		   const struct tree_entry *new, struct err *err)
 {
-	walk->path_bytes += walk->path.len;
-	if (walk->out->len == CHANGES_FILES_MAX)
-		return too_large(err, CHANGES_FILES_MAX, "files");
-	if (walk->path_bytes > CHANGES_PATH_BYTES_MAX)
-		return too_large(err, CHANGES_PATH_BYTES_MAX, "bytes of paths");
-	change_list_push(walk->out, (struct change){ side_of(walk, old), side_of(walk, new) });
-	return 0;
-}
+	struct collector *collector = walk->context;
 
-static int compare_trees(struct walk *walk, const git_oid *old_id, const git_oid *new_id,
-			 struct err *err);
-
-/* Either entry may be NULL. The limit on a path's length bounds the recursion. */
-/* NOLINTNEXTLINE(misc-no-recursion) */
-static int visit(struct walk *walk, const struct listing *old, const struct listing *new,
-		 struct err *err)
-{
-	const struct listing *entry = new ?: old;
-	size_t parent_len = walk->path.len;
-	int result;
-
-	if (old && new && old->mode == new->mode && git_oid_equal(&old->id, &new->id))
-		return 0;
-	if (parent_len + entry->name.left > CHANGES_PATH_MAX)
+	if (walk->path.len > CHANGES_PATH_MAX)
 		return too_large(err, CHANGES_PATH_MAX, "bytes in one path");
-	buf_append(&walk->path, entry->name.at, entry->name.left);
-	if (entry->mode == GIT_FILEMODE_TREE) {
-		buf_puts(&walk->path, "/");
-		result = compare_trees(walk, old ? &old->id : NULL, new ? &new->id : NULL, err);
-	} else {
-		result = add_file(walk, old, new, err);
-	}
-	buf_truncate(&walk->path, parent_len);
-	return result;
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion) */
-static int compare_trees(struct walk *walk, const git_oid *old_id, const git_oid *new_id,
-			 struct err *err)
-{
-	AUTO(listing_free) struct listing old = { 0 };
-	AUTO(listing_free) struct listing new = { 0 };
-
-	if (++walk->folders > CHANGES_FOLDERS_MAX)
-		return too_large(err, CHANGES_FOLDERS_MAX, "folders");
-	if (listing_open(walk, old_id, &old, err) < 0 || listing_open(walk, new_id, &new, err) < 0)
-		return -1;
-	while (old.mode || new.mode) {
-		int order = compare_entries(&old, &new);
-
-		if (visit(walk, order <= 0 ? &old : NULL, order >= 0 ? &new : NULL, err) < 0 ||
-		    (order <= 0 && listing_next(&old, err) < 0) ||
-		    (order >= 0 && listing_next(&new, err) < 0))
-			return -1;
-	}
+	if ((new ?: old)->mode == GIT_FILEMODE_TREE)
+		return enter_folder(walk, tree_entry_id(old), tree_entry_id(new), err);
+	collector->path_bytes += walk->path.len;
+	if (collector->out->len == CHANGES_FILES_MAX)
+		return too_large(err, CHANGES_FILES_MAX, "files");
+	if (collector->path_bytes > CHANGES_PATH_BYTES_MAX)
+		return too_large(err, CHANGES_PATH_BYTES_MAX, "bytes of paths");
+	change_list_push(collector->out, (struct change){ side_of(walk, old), side_of(walk, new) });
 	return 0;
 }
 
@@ -174,14 +74,14 @@ int changes_by_path(git_repository *repo, const git_oid *old_tree, const git_oid
 		    struct change_list *out, struct err *err)
 {
 	AUTO(git_odb_free_ptr) git_odb *odb = NULL;
-	struct walk walk = { .out = out };
+	struct tree_walk walk = { .visit = collect, .context = &(struct collector){ .out = out } };
 	int result;
 
 	*out = (struct change_list){ 0 };
 	if (git_repository_odb(&odb, repo) < 0)
 		return err_git(err, "cannot open the draft's objects");
-	walk.odb = odb;
-	result = compare_trees(&walk, old_tree, new_tree, err);
+	walk.objects = odb;
+	result = enter_folder(&walk, *old_tree, *new_tree, err);
 	buf_free(&walk.path);
 	if (result < 0)
 		change_list_free(out);
@@ -224,6 +124,17 @@ void change_list_free(struct change_list *list)
 	}
 	free(list->items);
 	*list = (struct change_list){ 0 };
+}
+
+bool change_is_rename(const struct change *change)
+{
+	return change->old.path && change_is_new_path(change);
+}
+
+bool change_is_new_path(const struct change *change)
+{
+	return change->new.path &&
+	       !(change->old.path && str_eq(change->old.path, change->new.path));
 }
 
 bool change_is_retyped(const struct change *change)

@@ -49,6 +49,9 @@ static inline const char *change_path(const struct change *change)
 	return change->new.path ? change->new.path : change->old.path;
 }
 
+bool change_is_rename(const struct change *change);
+/* Whether it puts a file at a path that it did not have: an addition or a rename. */
+bool change_is_new_path(const struct change *change);
 /* Whether it turns a file, a symlink or a submodule into another of those. */
 bool change_is_retyped(const struct change *change);
 /* Whether it is at most a rename and a change of the executable bit. */

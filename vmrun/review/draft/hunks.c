@@ -22,16 +22,21 @@ static const git_diff_options options = {
 	.context_lines = HUNK_CONTEXT_LINES,
 };
 
-static struct cursor read_line(struct reader *reader)
+struct cursor line_take(struct cursor *text)
 {
-	struct cursor line = reader->rest;
+	struct cursor line = { 0 };
 
-	if (cursor_until(&reader->rest, '\n', &line))
+	if (cursor_until(text, '\n', &line))
 		line.left++;
 	else
-		reader->rest.left = 0;
-	reader->lines++;
+		cursor_bytes(text, text->left, &line);
 	return line;
+}
+
+static struct cursor read_line(struct reader *reader)
+{
+	reader->lines++;
+	return line_take(&reader->rest);
 }
 
 /* A side with no lines is numbered by the line before it. */

@@ -27,6 +27,9 @@ struct hunk_list {
 	size_t len;
 };
 
+/* Takes the next line off text, with its '\n' if it has one. It is empty once text has run out. */
+struct cursor line_take(struct cursor *text);
+
 int hunks_between(struct cursor old, struct cursor new, struct hunk_list *out, struct err *err);
 /* The same for two files, and quicker. One that is not text counts as empty. */
 int hunks_between_files(const struct content *old, const struct content *new, struct hunk_list *out,

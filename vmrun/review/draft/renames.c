@@ -59,16 +59,11 @@ static int by_content(const void *a, const void *b)
 	return git_oid_cmp(&x->id, &y->id) ?: (int)(x->mode & S_IFMT) - (int)(y->mode & S_IFMT);
 }
 
-static const char *name_of(const struct candidate *candidate)
-{
-	const char *slash = strrchr(candidate->side->path, '/');
-
-	return slash ? slash + 1 : candidate->side->path;
-}
-
 static int by_content_and_name(const void *a, const void *b)
 {
-	return by_content(a, b) ?: strcmp(name_of(a), name_of(b));
+	const struct candidate *x = a, *y = b;
+
+	return by_content(a, b) ?: strcmp(basename(x->side->path), basename(y->side->path));
 }
 
 static void pair_equal(struct change_list *list, order_fn *order)

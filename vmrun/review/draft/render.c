@@ -79,7 +79,7 @@ void render_header(struct page *page, const struct change *change)
 		render_line(page, STYLE_HEADING, "old mode %06o", old->mode);
 		render_line(page, STYLE_HEADING, "new mode %06o", new->mode);
 	}
-	if (old->path && new->path && !str_eq(old->path, new->path)) {
+	if (change_is_rename(change)) {
 		render_line(page, STYLE_HEADING, "rename from %s", old->path);
 		render_line(page, STYLE_HEADING, "rename to %s", new->path);
 	}

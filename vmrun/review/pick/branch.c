@@ -30,13 +30,6 @@ static int check_name(const struct git *git, const char *name, const char *ref, 
 	return 0;
 }
 
-static bool is_inside(const char *ref, const char *folder)
-{
-	const char *rest = str_after(ref, folder);
-
-	return rest && rest[0] == '/';
-}
-
 /* Looks at the refs on those lines of git's answer that start with label. */
 static int check_against(const struct git *git, const char *const *args, const char *label,
 			 const char *ref, const char *if_same, struct err *err)
@@ -52,7 +45,7 @@ static int check_against(const struct git *git, const char *const *args, const c
 
 		if (other && str_eq(other, ref))
 			return err_set(err, "%s", if_same);
-		if (other && (is_inside(other, ref) || is_inside(ref, other))) {
+		if (other && (path_is_within(other, ref) || path_is_within(ref, other))) {
 			AUTO_FREE char *shown = escape_dup(other + strlen(HEADS), ESCAPE_LINE);
 
 			return err_set(err, "the branch '%s' is in its way", shown);

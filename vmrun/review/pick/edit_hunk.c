@@ -1,6 +1,6 @@
 /* A hunk as text for the user's editor, and back. */
 #include "common/base/alloc.h"
-#include "vmrun/review/pick/memory.h"
+#include "vmrun/review/pick/pick.h"
 
 #define EDIT_BYTES_MAX (64 << 20)
 
@@ -102,19 +102,27 @@ static ssize_t check_old_side(const struct hunk *hunk, const struct edited *line
 	return (ssize_t)i;
 }
 
+/* An edited item owns its lines. Any other borrows them from its file's comparison. */
+void item_free_edit(struct item *item)
+{
+	if (item->edit)
+		free(item->hunk.lines);
+	free(item->edit);
+}
+
 int pick_edit(struct pick *pick, size_t index, const char *text, size_t len, struct err *err)
 {
 	struct item *item = &pick->items[index];
 	AUTO_FREE struct edited *lines = NULL;
+	AUTO_FREE char *copy = NULL;
 	size_t rows = 1;
 	ssize_t count;
-	char *copy;
 
 	if (item->kind != ITEM_HUNK)
 		return err_set(err, "%s is not a hunk of text, so it cannot be edited", item->id);
 	if (len > EDIT_BYTES_MAX)
 		return err_set(err, "the edited hunk is over %d MiB", EDIT_BYTES_MAX >> 20);
-	copy = pick_alloc(pick, len + 2, 1);
+	copy = xcalloc(len + 2, 1);
 	for (size_t i = 0; i < len; i++)
 		rows += (copy[i] = text[i]) == '\n';
 	/* Only the '\' line takes a newline away, not an editor that saves without the last one. */
@@ -126,9 +134,10 @@ int pick_edit(struct pick *pick, size_t index, const char *text, size_t len, str
 		count = check_old_side(&item->hunk, lines, count, err);
 	if (count < 0)
 		return -1;
-	item->edit = copy;
+	item_free_edit(item);
+	item->edit = take_ptr(&copy);
 	item->edit_len = len;
-	item->hunk.lines = pick_alloc(pick, count + 1, sizeof(struct line));
+	item->hunk.lines = xcalloc(count + 1, sizeof(struct line));
 	item->hunk.len = count;
 	for (ssize_t i = 0; i < count; i++)
 		item->hunk.lines[i] = lines[i].line;

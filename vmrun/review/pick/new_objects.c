@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "common/os/file.h"
+#include "vmrun/review/draft/tree_walk.h"
 #include "vmrun/state/project/transfer.h"
 
 DEFINE_AUTO(git_packbuilder, git_packbuilder_free)
@@ -28,32 +29,28 @@ static int add_object(const struct parcel *parcel, const git_oid *id, const char
 	return git_packbuilder_insert(parcel->pack, id, name);
 }
 
-/* Adds the tree id, and whatever in it differs from the tree old_id, which may be NULL. */
-/* NOLINTNEXTLINE(misc-no-recursion): it descends only into changes, whose depth is limited */
-static int add_tree(const struct parcel *parcel, const git_oid *old_id, const git_oid *id)
+/* Enters only folders that differ, so changes_between() has limited the depth. */
+static int add_entry(struct tree_walk *walk, const struct tree_entry *old,
+		     const struct tree_entry *new, struct err *err)
 {
-	AUTO(git_tree_free_ptr) git_tree *old_tree = NULL;
-	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
+	if (!new || new->mode == GIT_FILEMODE_COMMIT)
+		return 0;
+	if (add_object(walk->context, &new->id, new->name) < 0)
+		return err_git(err, "cannot collect the chosen files");
+	return new->mode == GIT_FILEMODE_TREE ? tree_walk(walk, tree_entry_id(old), new->id, err)
+					      : 0;
+}
 
-	if ((old_id && git_tree_lookup(&old_tree, parcel->bench->repo, old_id) < 0) ||
-	    git_tree_lookup(&tree, parcel->bench->repo, id) < 0 || add_object(parcel, id, NULL) < 0)
-		return -1;
-	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
-		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
-		const char *name = git_tree_entry_name(entry);
-		const git_tree_entry *old = old_tree ? git_tree_entry_byname(old_tree, name) : NULL;
-		git_object_t type = git_tree_entry_type(entry);
-		const git_oid *was =
-			old && git_tree_entry_type(old) == type ? git_tree_entry_id(old) : NULL;
-		const git_oid *is = git_tree_entry_id(entry);
+static int add_trees(struct parcel *parcel, const git_oid *trees, size_t len, struct err *err)
+{
+	struct tree_walk walk = { parcel->bench->objects, add_entry, .context = parcel };
+	int result = 0;
 
-		if (was && git_oid_equal(was, is))
-			continue;
-		if ((type == GIT_OBJECT_TREE && add_tree(parcel, was, is) < 0) ||
-		    (type == GIT_OBJECT_BLOB && add_object(parcel, is, name) < 0))
-			return -1;
-	}
-	return 0;
+	for (size_t i = 1; i < len && result == 0; i++)
+		result = add_entry(&walk, &(struct tree_entry){ .id = trees[i - 1] },
+				   &(struct tree_entry){ NULL, GIT_FILEMODE_TREE, trees[i] }, err);
+	buf_free(&walk.path);
+	return result;
 }
 
 static int write_chunk(void *data, size_t len, void *file)
@@ -68,14 +65,11 @@ int deliver_pack(const struct bench *bench, const git_oid *trees, size_t len, bo
 		 int file, struct err *err)
 {
 	AUTO(git_packbuilder_free_ptr) git_packbuilder *pack = NULL;
-	struct parcel parcel = { .bench = bench, .partial = partial };
 
 	if (git_packbuilder_new(&pack, bench->repo) < 0)
 		return err_git(err, "cannot start a pack");
-	parcel.pack = pack;
-	for (size_t i = 1; i < len; i++)
-		if (add_tree(&parcel, &trees[i - 1], &trees[i]) < 0)
-			return err_git(err, "cannot collect the chosen files");
+	if (add_trees(&(struct parcel){ bench, pack, partial }, trees, len, err) < 0)
+		return -1;
 	if (git_packbuilder_object_count(pack) == 0)
 		return 0;
 	if (git_packbuilder_foreach(pack, write_chunk, &file) < 0)

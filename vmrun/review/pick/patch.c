@@ -45,17 +45,6 @@ static struct step *list_steps(const struct item *items, size_t len, int commit,
 	return steps;
 }
 
-static struct cursor take_line(struct cursor *text)
-{
-	struct cursor line = { 0 };
-
-	if (cursor_until(text, '\n', &line))
-		line.left++;
-	else
-		cursor_bytes(text, text->left, &line);
-	return line;
-}
-
 /* After an edit, more may follow a line that had no end. It then gets the end of the next. */
 static void put_line(struct buf *out, struct cursor line)
 {
@@ -73,7 +62,7 @@ void patch_apply(struct cursor old, const struct item *items, size_t len, int co
 	AUTO_FREE struct step *steps = list_steps(items, len, commit, &count);
 
 	for (size_t number = 0; next < count || old.left > 0; number++) {
-		struct cursor line = take_line(&old);
+		struct cursor line = line_take(&old);
 		bool removed = false;
 
 		for (; next < count && steps[next].old_line == number; next++) {

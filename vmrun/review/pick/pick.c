@@ -4,31 +4,13 @@
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
-#include "common/base/str.h"
 #include "common/text/escape.h"
 #include "vmrun/review/pick/item_ids.h"
 #include "vmrun/review/pick/lfs_clean.h"
-#include "vmrun/review/pick/memory.h"
 #include "vmrun/review/reader/answer.h"
 
 /* Once hunks take this much memory, further files are offered whole, and shown by their size. */
 #define HUNK_BYTES_MAX ((size_t)512 << 20)
-
-void *pick_alloc(struct pick *pick, size_t count, size_t size)
-{
-	struct pick_memory *memory = pick->memory;
-
-	memory->blocks = xreallocarray(memory->blocks, memory->block_count + 1, sizeof(void *));
-	return memory->blocks[memory->block_count++] = xcalloc(count, size);
-}
-
-void pick_reserve(struct pick *pick, size_t more)
-{
-	if (pick->len + more <= pick->memory->item_cap)
-		return;
-	pick->memory->item_cap = 2 * (pick->len + more);
-	pick->items = xreallocarray(pick->items, pick->memory->item_cap, sizeof(*pick->items));
-}
 
 /* Calls visit once for each change, those with a finding first. */
 static int each_change(struct pick *pick,
@@ -111,11 +93,22 @@ struct cutting {
 	struct answer answer;
 };
 
+struct item *pick_insert(struct pick *pick, size_t index, size_t count)
+{
+	if (pick->len + count > pick->cap) {
+		pick->cap = 2 * (pick->len + count);
+		pick->items = xreallocarray(pick->items, pick->cap, sizeof(*pick->items));
+	}
+	memmove(pick->items + index + count, pick->items + index,
+		(pick->len - index) * sizeof(*pick->items));
+	pick->len += count;
+	return pick->items + index;
+}
+
 static void add_item(struct pick *pick, struct item item, enum item_kind kind)
 {
 	item.kind = kind;
-	pick_reserve(pick, 1);
-	pick->items[pick->len++] = item;
+	*pick_insert(pick, pick->len, 1) = item;
 }
 
 static int take_file(void *context, struct item item, struct err *err)
@@ -123,14 +116,14 @@ static int take_file(void *context, struct item item, struct err *err)
 	struct cutting *cutting = context;
 	struct pick *pick = cutting->pick;
 	const struct change *change = item.change;
-	struct comparison *comparison = &pick->memory->comparisons[change - pick->changes.items];
+	struct comparison *comparison = &pick->comparisons[change - pick->changes.items];
 	bool is_by_line = answer_take_number(&cutting->answer, true);
 	bool stays = change->old.path && change->new.path;
 
 	(void)err;
 	answer_take_comparison(&cutting->answer, comparison);
 	item.comparison = comparison;
-	if (stays && !str_eq(change->old.path, change->new.path))
+	if (change_is_rename(change))
 		add_item(pick, item, ITEM_RENAME);
 	if (stays && !change_is_retyped(change) && change->old.mode != change->new.mode)
 		add_item(pick, item, ITEM_MODE);
@@ -151,9 +144,8 @@ int pick_cut(struct pick *pick, struct buf *answer, struct err *err)
 
 	answer_take_changes(&cutting.answer, &pick->changes);
 	answer_take_findings(&cutting.answer, &pick->findings);
-	pick->memory = xcalloc(1, sizeof(*pick->memory));
-	pick->memory->answer = buf_take(answer);
-	pick->memory->comparisons = xcalloc(pick->changes.len + 1, sizeof(struct comparison));
+	pick->answer = buf_take(answer);
+	pick->comparisons = xcalloc(pick->changes.len + 1, sizeof(struct comparison));
 	if (each_change(pick, take_file, &cutting, err) < 0 || answer_end(&cutting.answer, err) < 0)
 		return -1;
 	pick_assign_ids(pick->items, pick->len);
@@ -175,12 +167,13 @@ int pick_load(const struct places *places, const struct draft *draft,
 	return 0;
 }
 
-bool pick_is_chosen(const struct pick *pick, int commit)
+size_t pick_count(const struct pick *pick, int choice)
 {
+	size_t count = 0;
+
 	for (size_t i = 0; i < pick->len; i++)
-		if (pick->items[i].choice == commit)
-			return true;
-	return false;
+		count += pick->items[i].choice == choice;
+	return count;
 }
 
 bool pick_accepts(const struct pick *pick, const char *path)
@@ -190,18 +183,12 @@ bool pick_accepts(const struct pick *pick, const char *path)
 
 void pick_free(struct pick *pick)
 {
-	struct pick_memory *memory = pick->memory;
-
-	if (memory) {
-		for (size_t i = 0; i < pick->changes.len; i++)
-			comparison_free(&memory->comparisons[i]);
-		for (size_t i = 0; i < memory->block_count; i++)
-			free(memory->blocks[i]);
-		free(memory->answer);
-		free(memory->comparisons);
-		free((void *)memory->blocks);
-		free(memory);
-	}
+	for (size_t i = 0; pick->comparisons && i < pick->changes.len; i++)
+		comparison_free(&pick->comparisons[i]);
+	for (size_t i = 0; i < pick->len; i++)
+		item_free_edit(&pick->items[i]);
+	free(pick->answer);
+	free(pick->comparisons);
 	for (size_t i = 0; i < ARRAY_LEN(pick->messages); i++)
 		free(pick->messages[i]);
 	free(pick->items);

@@ -43,13 +43,16 @@ struct pick {
 
 	struct item *items; /* those of flagged files first; a file's are together, in order */
 	size_t len;
+	size_t cap;
 	char *messages[PICK_COMMITS_MAX + 1]; /* by commit */
 
 	/* The paths at which the user has said yes to whatever flag the commits get. */
 	struct strv accepted;
 	bool accepts_all;
 
-	struct pick_memory *memory;
+	/* What the items point into. */
+	char *answer;                   /* from the sandbox; it holds the text of the lines */
+	struct comparison *comparisons; /* one for each change */
 };
 
 int pick_load(const struct places *places, const struct draft *draft,
@@ -61,8 +64,11 @@ void pick_free(struct pick *pick);
 int pick_compare(struct reading *reading, void *context, struct err *err);
 int pick_cut(struct pick *pick, struct buf *answer, struct err *err);
 
-/* Whether any item is in the commit with this number. */
-bool pick_is_chosen(const struct pick *pick, int commit);
+/* Opens a gap of count items at index, and returns it. Items may move in memory. */
+struct item *pick_insert(struct pick *pick, size_t index, size_t count);
+
+/* How many items have this choice. */
+size_t pick_count(const struct pick *pick, int choice);
 bool pick_accepts(const struct pick *pick, const char *path);
 
 /* The index of an item, or -1. The id of a part, as in "ID.2", splits its hunk if need be. */
@@ -80,3 +86,4 @@ void pick_editable(const struct pick *pick, size_t index, struct buf *out);
  * ' ' and '-' lines are still those of the original.
  */
 int pick_edit(struct pick *pick, size_t index, const char *text, size_t len, struct err *err);
+void item_free_edit(struct item *item);

@@ -64,7 +64,7 @@ static int make_commits(const struct pick *pick, const struct series *series,
 		const char *message = pick->messages[commit] ?: "";
 		char tree[OID_HEX_LEN + 1];
 
-		if (!pick_is_chosen(pick, commit))
+		if (pick_count(pick, commit) == 0)
 			continue;
 		git_oid_tostr(tree, sizeof(tree), &series->trees[commit]);
 		if (!series_is_empty(series, commit) &&

@@ -8,7 +8,6 @@
 #include "vmrun/review/pick/compose.h"
 #include "vmrun/review/pick/new_objects.h"
 #include "vmrun/review/reader/answer.h"
-#include "vmrun/review/triggers/multimap.h"
 #include "vmrun/state/checkout/git.h"
 
 struct order {
@@ -34,7 +33,7 @@ static int build_trees(const struct order *order, struct pointers *pointers, str
 		trees[0] = before;
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
 		trees[commit] = trees[commit - 1];
-		if (!pick_is_chosen(order->pick, commit))
+		if (pick_count(order->pick, commit) == 0)
 			continue;
 		if (compose_tree(order->pick, commit, bench, pointers, &after, err) < 0)
 			return -1;
@@ -119,32 +118,21 @@ static int build(struct reading *reading, void *context, struct err *err)
 	return pointers_export(&pointers, reading->files[1], err);
 }
 
-/* Returns false if the path was noted with that trigger before. */
-static bool note_flag(struct table *known, const char *path, const char *trigger)
-{
-	AUTO_FREE char *key = xasprintf("%s\n%s", trigger, path);
-
-	if (table_get(known, key).len > 0)
-		return false;
-	table_add(known, key, 0);
-	return true;
-}
-
 /* Whoever takes a flagged item has said yes to its flag, under either of its file's names. */
-static void note_flags_of_items(const struct pick *pick, struct table *known)
+static void note_flags_of_items(const struct pick *pick, struct strset *known)
 {
 	for (const struct item *item = pick->items; item < pick->items + pick->len; item++) {
 		if (!item->finding || item->choice <= CHOICE_OPEN)
 			continue;
-		note_flag(known, change_path(item->change), item->finding->trigger);
+		flag_set_add(known, change_path(item->change), item->finding->trigger);
 		if (item->change->old.path)
-			note_flag(known, item->change->old.path, item->finding->trigger);
+			flag_set_add(known, item->change->old.path, item->finding->trigger);
 	}
 }
 
 static void take_new_flags(struct answer *in, const struct pick *pick, struct finding_list *out)
 {
-	AUTO(table_free) struct table known = { 0 };
+	AUTO(strset_free) struct strset known = { 0 };
 
 	note_flags_of_items(pick, &known);
 	while (in->rest.left > 0) {
@@ -155,7 +143,7 @@ static void take_new_flags(struct answer *in, const struct pick *pick, struct fi
 			xreallocarray(out->items, out->len + found.len + 1, sizeof(*out->items));
 		for (struct finding *flag = found.items; flag < found.items + found.len; flag++) {
 			if (pick_accepts(pick, flag->path) ||
-			    !note_flag(&known, flag->path, flag->trigger))
+			    !flag_set_add(&known, flag->path, flag->trigger))
 				continue;
 			out->items[out->len++] = *flag;
 			*flag = (struct finding){ 0 };
@@ -189,7 +177,7 @@ static int check_any_change(const struct order *order, struct err *err)
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
 		if (!series_is_empty(order->series, commit))
 			return 0;
-		any_chosen |= pick_is_chosen(order->pick, commit);
+		any_chosen |= pick_count(order->pick, commit) > 0;
 	}
 	if (!any_chosen)
 		return err_set(err, "nothing was chosen, so there is nothing to commit");

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "common/base/str.h"
-#include "vmrun/review/pick/memory.h"
+#include "vmrun/review/pick/pick.h"
 
 /* Returns where the run of unchanged, or of changed, lines that starts at from ends. */
 static size_t skip_run(const struct hunk *hunk, size_t from, bool unchanged)
@@ -53,10 +53,7 @@ size_t pick_split(struct pick *pick, size_t index)
 
 	if (count < 2)
 		return 1;
-	pick_reserve(pick, count - 1);
-	parts = &pick->items[index];
-	memmove(parts + count, parts + 1, (pick->len - index - 1) * sizeof(*parts));
-	pick->len += count - 1;
+	parts = pick_insert(pick, index, count - 1);
 	for (size_t i = 0; i < count; i++) {
 		size_t len = strlen(whole.id);
 

@@ -91,7 +91,7 @@ static char *recover_message(const char *dir)
 int editor_write_message(const struct editor *editor, struct pick *pick, int commit,
 			 struct err *err)
 {
-	size_t count = items_count(pick, commit);
+	size_t count = pick_count(pick, commit);
 	AUTO_FREE char *title =
 		xasprintf("Commit %d holds %zu item%s:", commit, count, plural(count));
 	AUTO_FREE char *dir = xasprintf("%s/commit-%d", editor->desk, commit);

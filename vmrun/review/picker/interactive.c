@@ -228,7 +228,7 @@ static int write_messages(struct walk *walk, bool all, struct err *err)
 
 	prompt_close(walk->prompt);
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
-		if (items_count(pick, commit) == 0 || (pick->messages[commit] && !all))
+		if (pick_count(pick, commit) == 0 || (pick->messages[commit] && !all))
 			continue;
 		if (editor_write_message(&walk->editor, pick, commit, err) < 0 ||
 		    progress_save(walk->progress, pick, err) < 0)
@@ -308,7 +308,7 @@ static int obey_on_overview(struct walk *walk, int key, struct err *err)
 static int ask_on_overview(struct walk *walk, struct err *err)
 {
 	const struct pick *pick = walk->pick;
-	bool has_left = items_count(pick, CHOICE_SKIP) + items_count(pick, CHOICE_OPEN) > 0;
+	bool has_left = pick_count(pick, CHOICE_SKIP) + pick_count(pick, CHOICE_OPEN) > 0;
 	bool has_message = false;
 	int step = STEP_ASK;
 

@@ -1,7 +1,6 @@
 #include "vmrun/review/picker/items.h"
 
 #include "common/base/alloc.h"
-#include "common/base/str.h"
 
 const char *item_kind_name(const struct item *item)
 {
@@ -17,9 +16,7 @@ const char *item_kind_name(const struct item *item)
 
 const char *item_old_path(const struct item *item)
 {
-	const char *old = item->change->old.path;
-
-	return old && !str_eq(old, item_path(item)) ? old : NULL;
+	return change_is_rename(item->change) ? item->change->old.path : NULL;
 }
 
 static const char *noun(const struct side *side)
@@ -121,15 +118,6 @@ size_t items_file_end(const struct pick *pick, size_t index)
 	while (end < pick->len && pick->items[end].change == pick->items[index].change)
 		end++;
 	return end;
-}
-
-size_t items_count(const struct pick *pick, int choice)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < pick->len; i++)
-		count += pick->items[i].choice == choice;
-	return count;
 }
 
 void items_by_file(const struct pick *pick, int choice, struct strv *lines)

@@ -41,7 +41,5 @@ void item_render(const struct item *item, bool colour, struct buf *out);
 /* The index after the last item of the same file as this one. */
 size_t items_file_end(const struct pick *pick, size_t index);
 
-size_t items_count(const struct pick *pick, int choice);
-
 /* Appends a line for each file that has items with this choice, as in "a.c (2 of its 3 items)". */
 void items_by_file(const struct pick *pick, int choice, struct strv *lines);

@@ -202,7 +202,7 @@ static int read_choices(struct plan *plan, const struct node *commits, const str
 		if (each_entry(plan, node_get(&commits->items[i], "files"), take_file, i + 1, err) <
 		    0)
 			return -1;
-		if (items_count(plan->pick, i + 1) == 0) {
+		if (pick_count(plan->pick, i + 1) == 0) {
 			err_set(err, "commit %d would be empty: give it 'hunks' or 'files'", i + 1);
 			return node_blame(&commits->items[i], err);
 		}

@@ -139,7 +139,7 @@ void view_tally(struct page *page, const struct pick *pick)
 
 	for (size_t place = 0; place < CHOICE_COUNT; place++) {
 		int choice = choice_in_order(place);
-		size_t count = items_count(pick, choice);
+		size_t count = pick_count(pick, choice);
 
 		if (count > 0)
 			buf_printf(&tally, "%s%s: %zu", tally.len > 0 ? " | " : "",
@@ -153,7 +153,7 @@ static void add_group(struct page *page, const struct pick *pick, int choice)
 {
 	const char *message = choice > 0 ? pick->messages[choice] : NULL;
 	AUTO(strv_free) struct strv files = { 0 };
-	size_t count = items_count(pick, choice);
+	size_t count = pick_count(pick, choice);
 
 	if (count == 0)
 		return;

@@ -187,7 +187,7 @@ static bool is_runner(const struct rules *rules, const char *word)
 
 	if (dot && isdigit((unsigned char)dot[1]))
 		*dot = '\0';
-	return table_get(&rules->runners, name).len > 0;
+	return strset_has(&rules->runners, name);
 }
 
 static void read_word(struct reading *reading, const char *word)

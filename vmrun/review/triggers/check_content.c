@@ -101,11 +101,11 @@ int triggers_check_content(struct scan *scan, struct err *err)
 {
 	for (size_t i = 0; i < scan->changes->len; i++) {
 		const struct change *change = &scan->changes->items[i];
-		bool is_new = scan_is_new_path(change) || change->old.mode != change->new.mode;
+		bool is_new = change_is_new_path(change) || change->old.mode != change->new.mode;
 
 		if (!change->new.path)
 			continue;
-		if (scan_is_new_path(change))
+		if (change_is_new_path(change))
 			check_name(scan, change);
 		if (change->new.mode == GIT_FILEMODE_BLOB_EXECUTABLE && is_new)
 			scan_flag_check(scan, change, CHECK_EXECUTABLE, "new executable");

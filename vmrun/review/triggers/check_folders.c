@@ -5,18 +5,18 @@
 
 struct listing {
 	struct scan *scan;
-	git_tree *base;      /* may be NULL */
-	struct table listed; /* folders */
-	struct table names;  /* FOLDER/FOLDED-NAME, once for each spelling */
-	struct table bare;   /* the folders that git would take for a repository */
+	git_tree *base;       /* may be NULL */
+	struct strset listed; /* folders */
+	struct table names;   /* FOLDER/FOLDED-NAME, once for each spelling */
+	struct strset bare;   /* the folders that git would take for a repository */
 };
 
 static void listing_free(struct listing *listing)
 {
 	git_tree_free(listing->base);
-	table_free(&listing->listed);
+	strset_free(&listing->listed);
 	table_free(&listing->names);
-	table_free(&listing->bare);
+	strset_free(&listing->bare);
 }
 
 static char *name_key(const char *folder, const char *name)
@@ -38,9 +38,8 @@ static void list_folder(struct listing *listing, const char *folder)
 	AUTO(git_tree_entry_free_ptr) git_tree_entry *entry = NULL;
 	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
 
-	if (table_get(&listing->listed, folder).len > 0)
+	if (!strset_add(&listing->listed, folder))
 		return;
-	table_add(&listing->listed, folder, 0);
 	if ((*folder && git_tree_entry_bypath(&entry, listing->scan->tip, folder) < 0) ||
 	    git_tree_lookup(&tree, listing->scan->repo,
 			    entry ? git_tree_entry_id(entry) : git_tree_id(listing->scan->tip)) < 0)
@@ -54,7 +53,7 @@ static void list_folder(struct listing *listing, const char *folder)
 	if (spellings(listing, folder, "HEAD") &&
 	    (spellings(listing, folder, "commondir") ||
 	     (spellings(listing, folder, "objects") && spellings(listing, folder, "refs"))))
-		table_add(&listing->bare, folder, 0);
+		strset_add(&listing->bare, folder);
 }
 
 static bool is_in_base(const struct listing *listing, const char *path)
@@ -70,13 +69,13 @@ static void check_level(struct listing *listing, const struct change *change, co
 	AUTO_FREE char *folder = treepath_folder(path);
 
 	list_folder(listing, folder);
-	if (table_get(&listing->bare, folder).len > 0) {
+	if (strset_has(&listing->bare, folder)) {
 		AUTO_FREE char *reason =
 			xasprintf("%s/ is an embedded bare repository", *folder ? folder : ".");
 
 		scan_flag_check(listing->scan, change, CHECK_BARE_REPOSITORY, reason);
 	}
-	if (scan_is_new_path(change) && spellings(listing, folder, treepath_name(path)) > 1 &&
+	if (change_is_new_path(change) && spellings(listing, folder, treepath_name(path)) > 1 &&
 	    !is_in_base(listing, path)) {
 		AUTO_FREE char *reason =
 			xasprintf("%s differs only in case from another name", path);

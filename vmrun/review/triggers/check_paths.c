@@ -16,7 +16,8 @@ int triggers_apply_rule(struct scan *scan, const struct change *change, const st
 		return 0;
 	}
 	/* Under its old name a file may have been idle, so after a move all of it is new. */
-	if ((!scan_is_new_path(change) && content_load(scan->repo, &change->old, &old, err) < 0) ||
+	if ((!change_is_new_path(change) &&
+	     content_load(scan->repo, &change->old, &old, err) < 0) ||
 	    content_load(scan->repo, &change->new, &new, err) < 0)
 		return -1;
 	if (new.kind != CONTENT_TEXT || change->new.mode == GIT_FILEMODE_LINK)
@@ -65,7 +66,7 @@ int triggers_check_paths(struct scan *scan, struct err *err)
 			if (triggers_apply_rule(scan, change, matches.rules[j],
 						matches.rules[j]->reason, err) < 0)
 				return -1;
-		if (!change->new.path || (change->old.path && scan_is_new_path(change)))
+		if (!change->new.path || change_is_rename(change))
 			check_old_path(scan, change);
 	}
 	return 0;

@@ -128,7 +128,7 @@ static int follow_site(struct calls *calls, struct site site, struct err *err)
 	if (entry && git_tree_entry_type(entry) == GIT_OBJECT_BLOB)
 		return follow_file(calls, &site, real, err);
 	if (!goes_round(&hops))
-		survey_linked_tree(calls->survey, site.path, &site.id);
+		survey_add_tree(calls->survey, site.path, &site.id);
 	return 0;
 }
 
@@ -137,7 +137,7 @@ int triggers_check_references(struct scan *scan, const struct gitconfig *config,
 	AUTO(survey_free) struct survey survey = { .scan = scan };
 	struct calls calls = { .survey = &survey };
 
-	survey_tip(&survey);
+	survey_add_tree(&survey, "", &scan->draft->tip_tree);
 	for (size_t i = 0; i < survey.links.len; i++)
 		check_link(&survey, i);
 	if (config)

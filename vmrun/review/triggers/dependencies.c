@@ -133,16 +133,15 @@ static void add_lines(struct strv *all, struct cursor text)
 
 static char *describe_new(const struct strv *old, const struct strv *new)
 {
-	AUTO(table_free) struct table known = { 0 };
+	AUTO(strset_free) struct strset known = { 0 };
 	const char *first = NULL;
 	size_t count = 0;
 
 	for (size_t i = 0; i < old->len; i++)
-		table_add(&known, old->items[i], 0);
+		strset_add(&known, old->items[i]);
 	for (size_t i = 0; i < new->len; i++) {
-		if (table_get(&known, new->items[i]).len > 0)
+		if (!strset_add(&known, new->items[i]))
 			continue;
-		table_add(&known, new->items[i], 0);
 		first = first ?: new->items[i];
 		count++;
 	}

@@ -3,7 +3,6 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "vmrun/review/triggers/manifests.h"
-#include "vmrun/review/triggers/multimap.h"
 
 #define HOST_MAX 255
 #define MODULES "node_modules/"
@@ -67,16 +66,14 @@ static char *next_host(struct cursor *in)
 
 char *manifests_compare_hosts(struct cursor old, struct cursor new)
 {
-	AUTO(table_free) struct table known = { 0 };
+	AUTO(strset_free) struct strset known = { 0 };
 	struct buf text = { 0 };
 
 	for (char *host; (host = next_host(&old)); free(host))
-		if (table_get(&known, host).len == 0)
-			table_add(&known, host, 0);
+		strset_add(&known, host);
 	for (char *host; (host = next_host(&new)); free(host)) {
-		if (table_get(&known, host).len > 0)
+		if (!strset_add(&known, host))
 			continue;
-		table_add(&known, host, 0);
 		if (text.len < HOST_MAX)
 			buf_printf(&text, "%s%s", text.len > 0 ? ", " : "now downloads from ",
 				   *host ? host : "a local file");

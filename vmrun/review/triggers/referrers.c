@@ -2,6 +2,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
+#include "vmrun/review/draft/tree_walk.h"
 #include "vmrun/review/triggers/treepath.h"
 
 static bool exceeds(struct survey *survey, size_t count, int limit, const char *things)
@@ -35,7 +36,7 @@ static void add_link(struct survey *survey, const char *path, const char *folded
 	/* A target that no system would take counts as one outside. */
 	is_known = content.kind == CONTENT_TEXT && content.size > 0 && content.size < PATH_MAX;
 	table_add(&survey->link_index, folded, survey->links.len);
-	table_add(&survey->link_stems, stem, survey->links.len);
+	strset_add(&survey->link_stems, stem);
 	strv_push(&survey->links, path);
 	strv_push_owned(&survey->targets,
 			is_known ? xstrndup(content.bytes.at, content.bytes.left) : xstrdup("/"));
@@ -53,98 +54,82 @@ static void add_site(struct survey *survey, const char *path, const git_oid *id,
 	survey->sites[survey->len++] = (struct site){ xstrdup(path), *id, rule };
 }
 
-struct walk {
+struct search {
 	struct survey *survey;
-	bool is_linked;
-	struct buf path;
-	struct buf folded;
+	bool is_through_link; /* the walk began at a symlink to a folder */
+	struct buf folded;    /* the walk's path, as treepath_fold() spells it */
+	size_t depth;
 };
 
-static void walk_tree(struct walk *walk, const git_oid *id, size_t depth);
-
-static void visit(struct walk *walk, const git_tree_entry *entry, size_t depth)
+static void add_file(const struct search *search, const char *path, const struct tree_entry *file)
 {
-	struct survey *survey = walk->survey;
-	const git_oid *id = git_tree_entry_id(entry);
-	git_filemode_t mode = git_tree_entry_filemode(entry);
-	bool is_link = mode == GIT_FILEMODE_LINK;
+	struct survey *survey = search->survey;
+	bool is_link = file->mode == GIT_FILEMODE_LINK;
 	struct matches matches;
 
-	if (mode == GIT_FILEMODE_COMMIT)
-		return;
-	if (mode == GIT_FILEMODE_TREE) {
-		walk_tree(walk, id, depth + 1);
-		return;
-	}
-	if (is_link && !walk->is_linked)
-		add_link(survey, walk->path.data, walk->folded.data, id);
-	patterns_match(&survey->scan->rules.patterns, walk->folded.data, is_link, &matches);
+	if (is_link && !search->is_through_link)
+		add_link(survey, path, buf_str(&search->folded), &file->id);
+	patterns_match(&survey->scan->rules.patterns, buf_str(&search->folded), is_link, &matches);
 	for (size_t i = 0; i < matches.len; i++)
-		if (is_link || walk->is_linked || rule_leads_on(matches.rules[i]))
-			add_site(survey, walk->path.data, id, matches.rules[i]);
+		if (is_link || search->is_through_link || rule_leads_on(matches.rules[i]))
+			add_site(survey, path, &file->id, matches.rules[i]);
 }
 
-static void visit_all(struct walk *walk, const git_tree *tree, size_t depth)
+/* A tree in which nothing was found is skipped when it is repeated, unless a rule covers its path.
+ */
+static void enter_folder(struct tree_walk *walk, git_oid id)
 {
-	size_t path_len = walk->path.len, folded_len = walk->folded.len;
-
-	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
-		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
-		AUTO_FREE char *folded = treepath_fold(git_tree_entry_name(entry));
-
-		if (exceeds(walk->survey, ++walk->survey->entries, SURVEY_ENTRIES_MAX, "files") ||
-		    !can_afford(walk->survey, path_len + strlen(folded)))
-			return;
-		buf_puts(&walk->path, path_len > 0 ? "/" : "");
-		buf_puts(&walk->path, git_tree_entry_name(entry));
-		buf_puts(&walk->folded, path_len > 0 ? "/" : "");
-		buf_puts(&walk->folded, folded);
-		visit(walk, entry, depth);
-		buf_truncate(&walk->path, path_len);
-		buf_truncate(&walk->folded, folded_len);
-	}
-}
-
-/* A tree that held nothing once holds nothing when it is repeated, unless its place has a rule. */
-static void walk_tree(struct walk *walk, const git_oid *id, size_t depth)
-{
-	struct survey *survey = walk->survey;
+	struct search *search = walk->context;
+	struct survey *survey = search->survey;
 	size_t found = survey->len + survey->links.len;
-	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
 	char name[OID_HEX_LEN + 1];
-	struct matches place;
+	struct matches matches;
+	struct err ignored; /* a partial clone lacks some trees */
 
-	git_oid_tostr(name, sizeof(name), id);
-	patterns_match(&survey->scan->rules.patterns, buf_str(&walk->folded), true, &place);
-	if ((place.len == 0 && !walk->is_linked && table_get(&survey->dull, name).len > 0) ||
-	    exceeds(survey, depth, SURVEY_FOLDER_DEPTH_MAX, "nested folders") ||
-	    git_tree_lookup(&tree, survey->scan->repo, id) < 0)
+	git_oid_tostr(name, sizeof(name), &id);
+	patterns_match(&survey->scan->rules.patterns, buf_str(&search->folded), true, &matches);
+	if ((matches.len == 0 && !search->is_through_link && strset_has(&survey->dull, name)) ||
+	    exceeds(survey, search->depth, SURVEY_FOLDER_DEPTH_MAX, "nested folders"))
 		return;
-	visit_all(walk, tree, depth);
-	if (found == survey->len + survey->links.len && table_get(&survey->dull, name).len == 0)
-		table_add(&survey->dull, name, 0);
+	search->depth++;
+	if (tree_walk(walk, (git_oid){ 0 }, id, &ignored) == 0 &&
+	    found == survey->len + survey->links.len)
+		strset_add(&survey->dull, name);
+	search->depth--;
 }
 
-static void walk_from(struct survey *survey, const char *path, const git_oid *tree)
+static int visit(struct tree_walk *walk, const struct tree_entry *no_old,
+		 const struct tree_entry *entry, struct err *err)
+{
+	struct search *search = walk->context;
+	AUTO_FREE char *folded = treepath_fold(entry->name);
+	size_t folder_len = search->folded.len;
+
+	(void)no_old;
+	if (exceeds(search->survey, ++search->survey->entries, SURVEY_ENTRIES_MAX, "files") ||
+	    !can_afford(search->survey, walk->path.len))
+		return err_set(err, "the tree is too large to search");
+	buf_puts(&search->folded, folder_len > 0 ? "/" : "");
+	buf_puts(&search->folded, folded);
+	if (entry->mode == GIT_FILEMODE_TREE)
+		enter_folder(walk, entry->id);
+	else if (entry->mode != GIT_FILEMODE_COMMIT)
+		add_file(search, walk->path.data, entry);
+	buf_truncate(&search->folded, folder_len);
+	return 0;
+}
+
+void survey_add_tree(struct survey *survey, const char *path, const git_oid *tree)
 {
 	AUTO_FREE char *folded = treepath_fold(path);
-	struct walk walk = { .survey = survey, .is_linked = *path != '\0' };
+	struct search search = { .survey = survey, .is_through_link = *path != '\0' };
+	struct tree_walk walk = { survey->scan->objects, visit, .context = &search };
 
 	buf_puts(&walk.path, path);
-	buf_puts(&walk.folded, folded);
-	walk_tree(&walk, tree, 0);
+	buf_puts(&search.folded, folded);
+	enter_folder(&walk, *tree);
 	buf_free(&walk.path);
-	buf_free(&walk.folded);
-}
-
-void survey_tip(struct survey *survey)
-{
-	walk_from(survey, "", &survey->scan->draft->tip_tree);
-}
-
-void survey_linked_tree(struct survey *survey, const char *path, const git_oid *tree)
-{
-	walk_from(survey, path, tree);
+	buf_free(&search.folded);
 }
 
 bool survey_may_matter(const struct survey *survey, const char *path)
@@ -156,7 +141,7 @@ bool survey_may_matter(const struct survey *survey, const char *path)
 		AUTO_FREE char *stem = treepath_stem(name);
 		bool is_last = !rest || !rest[strspn(rest, "/")];
 
-		if (table_get(&survey->link_stems, stem).len > 0 ||
+		if (strset_has(&survey->link_stems, stem) ||
 		    (is_last && (str_eq(name, ".") || str_eq(name, "..") ||
 				 (*name && table_get(&survey->scan->by_stem, stem).len > 0))))
 			return true;
@@ -192,6 +177,6 @@ void survey_free(struct survey *survey)
 	strv_free(&survey->links);
 	strv_free(&survey->targets);
 	table_free(&survey->link_index);
-	table_free(&survey->link_stems);
-	table_free(&survey->dull);
+	strset_free(&survey->link_stems);
+	strset_free(&survey->dull);
 }

@@ -24,19 +24,19 @@ struct survey {
 	struct strv links;
 	struct strv targets;     /* one for each link */
 	struct table link_index; /* by folded path */
-	struct table link_stems;
+	struct strset link_stems;
 
-	struct table dull; /* the ids of trees that held nothing of interest */
+	struct strset dull; /* the ids of trees that held nothing of interest */
 	size_t entries;
 	size_t path_bytes;
 	bool stopped;
 };
 
-/* A limit ends the walk, and is noted in the scan. */
-void survey_tip(struct survey *survey);
-
-/* Adds every file that a rule covers in a tree that the symlink at path stands for. */
-void survey_linked_tree(struct survey *survey, const char *path, const git_oid *tree);
+/*
+ * Adds what is in a tree: the tip's own with the path "", or a folder that the symlink at path
+ * points to. Reaching a limit ends the search, and is noted in the scan.
+ */
+void survey_add_tree(struct survey *survey, const char *path, const git_oid *tree);
 
 /* False if path, from any folder and with any ending, meets neither a change nor a symlink. */
 bool survey_may_matter(const struct survey *survey, const char *path);

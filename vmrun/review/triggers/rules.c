@@ -194,7 +194,7 @@ static int read_document(struct rules *rules, const struct node *root, struct er
 	for (size_t i = 0; i < runners.len; i++) {
 		AUTO_FREE char *folded = treepath_fold(runners.items[i]);
 
-		table_add(&rules->runners, folded, 0);
+		strset_add(&rules->runners, folded);
 	}
 	triggers = node_get(root, "triggers");
 	if (!triggers || triggers->kind == NODE_NULL)
@@ -263,7 +263,7 @@ void rules_free(struct rules *rules)
 	}
 	strv_free(&rules->triggers);
 	patterns_free(&rules->patterns);
-	table_free(&rules->runners);
+	strset_free(&rules->runners);
 	strv_free(&rules->script_endings);
 	strv_free(&rules->module_endings);
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/base/err.h"
+#include "common/base/strset.h"
 #include "vmrun/review/triggers/document.h"
-#include "vmrun/review/triggers/multimap.h"
 #include "vmrun/review/triggers/patterns.h"
 #include "vmrun/state/store/places.h"
 
@@ -67,7 +67,7 @@ struct rules {
 	struct rule *all;
 	const struct rule *by_check[CHECK_COUNT]; /* the first that names each */
 	struct patterns patterns;
-	struct table runners; /* words, folded, that run the file named after them */
+	struct strset runners; /* words, folded, that run the file named after them */
 	struct strv script_endings;
 	struct strv module_endings;
 };

@@ -1,14 +1,7 @@
 #include "vmrun/review/triggers/scan.h"
 
 #include "common/base/alloc.h"
-#include "common/base/str.h"
 #include "vmrun/review/triggers/treepath.h"
-
-bool scan_is_new_path(const struct change *change)
-{
-	return change->new.path &&
-	       !(change->old.path && str_eq(change->old.path, change->new.path));
-}
 
 static void index_path(struct scan *scan, const char *folded, size_t change)
 {
@@ -25,7 +18,8 @@ static void index_path(struct scan *scan, const char *folded, size_t change)
 
 int scan_start(struct scan *scan, struct err *err)
 {
-	if (git_tree_lookup(&scan->tip, scan->repo, &scan->draft->tip_tree) < 0)
+	if (git_repository_odb(&scan->objects, scan->repo) < 0 ||
+	    git_tree_lookup(&scan->tip, scan->repo, &scan->draft->tip_tree) < 0)
 		return err_git(err, "cannot read the draft's tree");
 	scan->verdicts = xcalloc(scan->changes->len, sizeof(*scan->verdicts));
 	for (size_t i = 0; i < scan->changes->len; i++) {
@@ -36,7 +30,7 @@ int scan_start(struct scan *scan, struct err *err)
 		index_path(scan, path, i);
 		if (change->new.path)
 			table_add(&scan->by_folder, folder, i);
-		if (change->old.path && scan_is_new_path(change)) {
+		if (change_is_rename(change)) {
 			AUTO_FREE char *old_path = treepath_fold(change->old.path);
 
 			index_path(scan, old_path, i);
@@ -69,6 +63,7 @@ void scan_free(struct scan *scan)
 	free(scan->verdicts);
 	free(scan->incomplete);
 	git_tree_free(scan->tip);
+	git_odb_free(scan->objects);
 	table_free(&scan->by_path);
 	table_free(&scan->by_folder);
 	table_free(&scan->by_stem);

@@ -1,6 +1,7 @@
 /* What the parts of one scan share: its input, and what they have found so far. */
 #pragma once
 
+#include "vmrun/review/triggers/multimap.h"
 #include "vmrun/review/triggers/rules.h"
 #include "vmrun/review/triggers/triggers.h"
 
@@ -18,6 +19,7 @@ struct verdict {
 
 struct scan {
 	git_repository *repo;
+	git_odb *objects;
 	const struct draft *draft;
 	git_tree *tip;
 	const struct checkout *checkout; /* may be NULL */
@@ -48,6 +50,3 @@ void scan_flag_check(struct scan *scan, const struct change *change, enum check 
 
 /* Notes that more than limit things kept part of the tree from being looked at. */
 void scan_give_up(struct scan *scan, int limit, const char *things);
-
-/* Whether the change puts a file where there was none. */
-bool scan_is_new_path(const struct change *change);

@@ -49,7 +49,7 @@ static int check_overwrites(struct scan *scan, struct triggers *triggers, victim
 		AUTO_FREE char *victim = NULL;
 		AUTO_FREE char *reason = NULL;
 
-		if (scan_is_new_path(change) &&
+		if (change_is_new_path(change) &&
 		    find_victim(triggers, change->new.path, &victim, err) < 0)
 			return -1;
 		if (!victim)
@@ -124,14 +124,11 @@ int triggers_find(struct triggers *triggers, victim_fn *find_victim, const struc
 	return 0;
 }
 
-int triggers_scan(const struct places *places, const struct draft *draft,
-		  const struct change_list *changes, const struct checkout *checkout,
-		  struct finding_list *out, struct err *err)
+bool flag_set_add(struct strset *flags, const char *path, const char *trigger)
 {
-	AUTO(triggers_free_ptr) struct triggers *triggers = triggers_open(places, checkout, err);
+	AUTO_FREE char *key = xasprintf("%s\n%s", trigger, path);
 
-	return triggers ? triggers_find(triggers, triggers_find_victim, draft, changes, out, err)
-			: -1;
+	return strset_add(flags, key);
 }
 
 void finding_list_free(struct finding_list *list)

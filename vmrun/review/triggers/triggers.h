@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "common/base/strset.h"
 #include "vmrun/review/draft/changes.h"
 #include "vmrun/review/draft/draft.h"
 
@@ -38,8 +39,8 @@ victim_fn triggers_find_victim;
 int triggers_find(struct triggers *triggers, victim_fn *find_victim, const struct draft *draft,
 		  const struct change_list *changes, struct finding_list *out, struct err *err);
 
-/* Both steps in one process, for a draft that needs no sandbox. */
-int triggers_scan(const struct places *places, const struct draft *draft,
-		  const struct change_list *changes, const struct checkout *checkout,
-		  struct finding_list *out, struct err *err);
 void finding_list_free(struct finding_list *list);
+
+/* A set of flags, each a path with its trigger. Adding returns false if the flag was there already.
+ */
+bool flag_set_add(struct strset *flags, const char *path, const char *trigger);

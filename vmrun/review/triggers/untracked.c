@@ -15,8 +15,8 @@
 
 void worktree_free(struct worktree *worktree)
 {
-	table_free(&worktree->folders);
-	table_free(&worktree->tracked);
+	strset_free(&worktree->folders);
+	strset_free(&worktree->tracked);
 }
 
 /* 0 if nothing is there. */
@@ -35,12 +35,12 @@ static char *find_obstacle(struct worktree *worktree, const char *path)
 		AUTO_FREE char *folder = xstrndup(path, slash - path);
 		mode_t mode;
 
-		if (table_get(&worktree->folders, folder).len > 0)
+		if (strset_has(&worktree->folders, folder))
 			continue;
 		mode = mode_of(worktree, folder);
 		if (!S_ISDIR(mode))
 			return mode ? take_ptr(&folder) : NULL;
-		table_add(&worktree->folders, folder, 0);
+		strset_add(&worktree->folders, folder);
 	}
 	return mode_of(worktree, path) ? xstrdup(path) : NULL;
 }
@@ -56,7 +56,7 @@ static int read_tracked(struct worktree *worktree, struct err *err)
 		return err_wrap(err, "cannot list the checkout's files");
 	paths = cursor_over(io.out.data, io.out.len);
 	for (const char *path; cursor_string(&paths, &path);)
-		table_add(&worktree->tracked, path, 0);
+		strset_add(&worktree->tracked, path);
 	worktree->has_tracked = true;
 	return 0;
 }
@@ -71,7 +71,7 @@ static char *find_untracked(const struct worktree *worktree, const char *path)
 	while (tree && (entry = fts_read(tree))) {
 		AUTO_FREE char *below = xasprintf("%s%s", path, entry->fts_path + strlen(full));
 
-		if (table_get(&worktree->tracked, below).len > 0)
+		if (strset_has(&worktree->tracked, below))
 			fts_set(tree, entry, FTS_SKIP);
 		else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP)
 			return take_ptr(&below);

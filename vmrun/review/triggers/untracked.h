@@ -1,14 +1,14 @@
 /* The user's untracked files that new files would land on. It reads only names, never content. */
 #pragma once
 
-#include "vmrun/review/triggers/multimap.h"
+#include "common/base/strset.h"
 #include "vmrun/state/checkout/checkout.h"
 
 /* Starts zeroed, but for checkout. */
 struct worktree {
 	const struct checkout *checkout;
-	struct table folders; /* those known to be real ones */
-	struct table tracked;
+	struct strset folders; /* those known to be real ones */
+	struct strset tracked;
 	bool has_tracked;
 };
 

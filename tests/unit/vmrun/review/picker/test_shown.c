@@ -207,14 +207,18 @@ static void check_flags(const struct story *story, const char *commit, const str
 	AUTO(draft_free) struct draft made = { 0 };
 	AUTO(change_list_free) struct change_list changes = { 0 };
 	AUTO(finding_list_free) struct finding_list flags = { 0 };
+	AUTO(triggers_free_ptr)
+	struct triggers *triggers =
+		triggers_open(&story->task.places, &story->task.checkout, &test_err);
 
+	assert_non_null(triggers);
 	assert_ok(libgit_open("checkout/.git", &made.clone, &test_err));
 	find_tree(commit, "~", &made.base_tree);
 	find_tree(commit, "", &made.tip_tree);
 	assert_ok(
 		changes_between(made.clone, &made.base_tree, &made.tip_tree, &changes, &test_err));
-	assert_ok(triggers_scan(&story->task.places, &made, &changes, &story->task.checkout, &flags,
-				&test_err));
+	assert_ok(
+		triggers_find(triggers, triggers_find_victim, &made, &changes, &flags, &test_err));
 	for (size_t i = 0; i < flags.len; i++) {
 		AUTO_FREE char *flag =
 			xasprintf("%s: %s", flags.items[i].path, flags.items[i].trigger);

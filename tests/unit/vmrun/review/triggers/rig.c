@@ -72,6 +72,7 @@ const char *rig_scan(const char *base, const char *tip, bool with_checkout)
 	AUTO(change_list_free) struct change_list changes = { 0 };
 	AUTO(finding_list_free) struct finding_list findings = { 0 };
 	AUTO(checkout_free) struct checkout checkout = { 0 };
+	AUTO(triggers_free_ptr) struct triggers *triggers = NULL;
 	struct places places = { .config = (char *)"config" };
 	struct draft draft = { 0 };
 
@@ -83,8 +84,9 @@ const char *rig_scan(const char *base, const char *tip, bool with_checkout)
 	checkout.top = realpath("checkout", NULL);
 	checkout.git_dir = realpath("checkout/.git", NULL);
 	checkout.common_dir = realpath("checkout/.git", NULL);
-	if (triggers_scan(&places, &draft, &changes, with_checkout ? &checkout : NULL, &findings,
-			  &test_err) < 0)
+	triggers = triggers_open(&places, with_checkout ? &checkout : NULL, &test_err);
+	if (!triggers || triggers_find(triggers, triggers_find_victim, &draft, &changes, &findings,
+				       &test_err) < 0)
 		return NULL;
 	buf_truncate(&text, 0);
 	for (size_t i = 0; i < findings.len; i++) {
