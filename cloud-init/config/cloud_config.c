@@ -85,21 +85,21 @@ int cc_read_cloud_config(struct cc_plan *plan, const char *name, const struct bu
 {
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(buf_free) struct buf content = { 0 };
-	AUTO(doc_free) struct doc doc = { 0 };
+	struct doc *doc = &plan->out->config;
 	struct node cause = { .file = name };
 
-	if (doc_parse(name, data->data, data->len, &doc, err) < 0 ||
-	    check_keys(plan, doc.root, err) < 0)
+	if (doc_parse(name, data->data, data->len, doc, err) < 0 ||
+	    check_keys(plan, doc->root, err) < 0)
 		return -1;
 	/* Even if cloud-init is to do the work: it reports a bad value late, or not at all. */
 	for (size_t i = 0; i < ARRAY_LEN(modules); i++)
-		if (modules[i](plan, doc.root, err) < 0)
+		if (modules[i](plan, doc->root, err) < 0)
 			return -1;
 	if (!plan->foreign_key)
 		return 0;
 	if (source_decode(name, data->data, data->len, &text, err) < 0)
 		return -1;
-	copy_document(buf_str(&text), doc.root, &content);
+	copy_document(buf_str(&text), doc->root, &content);
 	cause.line = plan->foreign_line;
 	cause.key = plan->foreign_key;
 	cc_delegate(plan, &cause, &content);

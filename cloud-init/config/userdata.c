@@ -149,4 +149,5 @@ void userdata_free(struct userdata *userdata)
 {
 	strv_free(&userdata->packages);
 	msg_free(&userdata->request);
+	doc_free(&userdata->config);
 }

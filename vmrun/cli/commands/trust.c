@@ -38,6 +38,8 @@ static void show(const struct approval *approval, FILE *stream)
 	AUTO_FREE char *path = escape_dup(approval->file.path, ESCAPE_LINE);
 	AUTO(buf_free) struct buf text = { 0 };
 
+	/* The long part comes first, so that it cannot push the settings off the screen. */
+	referenced_files_show_contents(&approval->file.referenced, &text);
 	settings_describe(&approval->asked, &approval->own, &text);
 	referenced_files_describe(&approval->file.referenced, &text);
 	fprintf(stream, "%s %s.\n%s", path, states[approval->before].words, buf_str(&text));
@@ -127,7 +129,8 @@ const struct command trust_command = {
 	.details =
 		"An agent can edit that file. Until you trust it, and again once it changes, it\n"
 		"may set only harmless keys, such as cpus and hide: see 'man vmrun-settings'.\n"
-		"The approval covers the recipes and user-data that it names, too.\n"
+		"The approval covers the recipes and user-data that it names, too. All are shown\n"
+		"as they were parsed, so nothing can hide behind a comment.\n"
 		"On a terminal you are asked first. With none, it is only shown, unless --yes.\n",
 	.options = options,
 	.run = run,

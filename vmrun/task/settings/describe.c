@@ -4,9 +4,11 @@
 #include "common/base/str.h"
 #include "common/record/record.h"
 #include "common/text/escape.h"
+#include "vmrun/task/settings/outline.h"
 #include "vmrun/task/settings/secret_definition.h"
 
 #define INPUTS_SHOWN_MAX 20
+#define CONTENT_INDENT 4
 
 /* Takes the text, which must come from malloc. */
 static void add_line(struct buf *out, char *text)
@@ -166,6 +168,29 @@ static const struct {
 	[REFERENCED_USER_DATA] = { "user-data", "The user-data" },
 };
 
+void referenced_files_show_contents(const struct referenced_files *files, struct buf *out)
+{
+	for (size_t i = 0; i < files->len; i++) {
+		const struct referenced_file *file = &files->items[i];
+		AUTO_FREE char *path = escape_dup(file->path, ESCAPE_LINE);
+
+		if (file->role == REFERENCED_INPUTS)
+			continue;
+		buf_printf(out, "%s %s", roles[file->role].words, path);
+		if (file->parsed.root) {
+			buf_puts(out, " says, as vmrun parsed it:\n");
+			outline_node(file->parsed.root, CONTENT_INDENT, out);
+		} else if (file->unparsed) {
+			buf_puts(out, " goes to the VM unparsed, and says:\n");
+			outline_text(file->unparsed, CONTENT_INDENT, out);
+		} else {
+			buf_puts(
+				out,
+				" goes to the VM unparsed, and is binary. Unpack it to read it.\n");
+		}
+	}
+}
+
 void referenced_files_describe(const struct referenced_files *files, struct buf *out)
 {
 	if (files->len > 0)
@@ -191,11 +216,13 @@ json_t *referenced_files_to_json(const struct referenced_files *files)
 
 	for (const struct referenced_file *file = files->items; file < files->items + files->len;
 	     file++)
-		json_array_append_new(array, json_pack("{so ss ss sb so}", "path",
-						       record_string(file->path), "role",
-						       roles[file->role].name, "sha256",
-						       file->sha256, "changed", !file->approved,
-						       "inputs", record_strings(&file->inputs)));
+		json_array_append_new(
+			array,
+			json_pack("{so ss ss sb so so?}", "path", record_string(file->path), "role",
+				  roles[file->role].name, "sha256", file->sha256, "changed",
+				  !file->approved, "inputs", record_strings(&file->inputs),
+				  "parsed",
+				  file->parsed.root ? outline_json(file->parsed.root) : NULL));
 	return array;
 }
 

@@ -11,6 +11,9 @@ void settings_describe(const struct settings *asked, const struct settings *own,
 /* The same as an object with the file's keys, which the caller releases. */
 json_t *settings_to_json(const struct settings *asked, const struct settings *own);
 
-/* Likewise for the files that it names, once trust_check() has judged them. */
+/* Appends what each recipe and the user-data say. Nothing is cut short, so nothing can hide. */
+void referenced_files_show_contents(const struct referenced_files *files, struct buf *out);
+
+/* These list the files that the approval covers, and mark which trust_check() found changed. */
 void referenced_files_describe(const struct referenced_files *files, struct buf *out);
 json_t *referenced_files_to_json(const struct referenced_files *files);

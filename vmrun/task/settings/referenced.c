@@ -31,6 +31,14 @@ static struct referenced_file *cover(struct referenced_files *covered, enum refe
 	return &covered->items[covered->len++];
 }
 
+static struct doc take_doc(struct doc *doc)
+{
+	struct doc taken = *doc;
+
+	*doc = (struct doc){ 0 };
+	return taken;
+}
+
 /* One digest for them all, so that it changes too when a folder loses a file or gains a link. */
 static void cover_inputs(struct referenced_files *covered, const char *path,
 			 const struct recipe *recipe)
@@ -50,7 +58,7 @@ static void cover_inputs(struct referenced_files *covered, const char *path,
 		    strv_array(&recipe->inputs));
 }
 
-static int read_file(const char *path, size_t max_len, enum referenced_role role, struct buf *out,
+static int read_file(const char *path, size_t max_len, struct buf *out,
 		     struct referenced_files *covered, struct err *err)
 {
 	struct stat st;
@@ -58,11 +66,7 @@ static int read_file(const char *path, size_t max_len, enum referenced_role role
 	/* A link in a checkout could lead to a terminal or a FIFO, where we would wait for ever. */
 	if (covered && stat(path, &st) == 0 && !S_ISREG(st.st_mode))
 		return err_set(err, "%s is not a regular file", path);
-	if (file_read(path, max_len, out, err) < 0)
-		return -1;
-	if (covered)
-		cover(covered, role, path, out);
-	return 0;
+	return file_read(path, max_len, out, err);
 }
 
 static int check_rules(const struct node *node, const struct recipe *recipe, struct err *err)
@@ -88,11 +92,14 @@ static int read_recipe(const char *path, struct recipe *out, struct referenced_f
 	AUTO(buf_free) struct buf bytes = { 0 };
 	AUTO(doc_free) struct doc doc = { 0 };
 
-	if (read_file(path, DOC_BYTES_MAX, REFERENCED_RECIPE, &bytes, covered, err) < 0 ||
+	if (read_file(path, DOC_BYTES_MAX, &bytes, covered, err) < 0 ||
 	    doc_parse(path, buf_str(&bytes), bytes.len, &doc, err) < 0 ||
 	    recipe_parse_file(path, &doc, out, err) < 0 || check_rules(doc.root, out, err) < 0)
 		return -1;
-	if (covered && out->file_count > 0)
+	if (!covered)
+		return 0;
+	cover(covered, REFERENCED_RECIPE, path, &bytes)->parsed = take_doc(&doc);
+	if (out->file_count > 0)
 		cover_inputs(covered, path, out);
 	return 0;
 }
@@ -142,10 +149,18 @@ int referenced_read_user_data(const char *path, struct userdata *out,
 			      struct referenced_files *covered, struct err *err)
 {
 	AUTO(buf_free) struct buf bytes = { 0 };
+	struct referenced_file *file;
 
-	if (read_file(path, USERDATA_BYTES_MAX, REFERENCED_USER_DATA, &bytes, covered, err) < 0)
+	if (read_file(path, USERDATA_BYTES_MAX, &bytes, covered, err) < 0 ||
+	    userdata_parse(path, buf_str(&bytes), bytes.len, out, err) < 0)
 		return -1;
-	return userdata_parse(path, buf_str(&bytes), bytes.len, out, err);
+	if (!covered)
+		return 0;
+	file = cover(covered, REFERENCED_USER_DATA, path, &bytes);
+	file->parsed = take_doc(&out->config);
+	if (!file->parsed.root && strlen(buf_str(&bytes)) == bytes.len)
+		file->unparsed = buf_take(&bytes);
+	return 0;
 }
 
 void referenced_files_free(struct referenced_files *files)
@@ -154,6 +169,8 @@ void referenced_files_free(struct referenced_files *files)
 		free(files->items[i].path);
 		free(files->items[i].sha256);
 		strv_free(&files->items[i].inputs);
+		doc_free(&files->items[i].parsed);
+		free(files->items[i].unparsed);
 	}
 	free(files->items);
 	*files = (struct referenced_files){ 0 };

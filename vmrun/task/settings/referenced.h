@@ -18,6 +18,8 @@ struct referenced_file {
 	char *path;
 	char *sha256;       /* of what was read, in hexadecimal */
 	struct strv inputs; /* REFERENCED_INPUTS: the files of the host's among them */
+	struct doc parsed;  /* with no root unless vmrun parsed the file as YAML */
+	char *unparsed;     /* otherwise the text of user-data, or NULL if it is binary */
 	bool approved;      /* set by trust_check() */
 };
 

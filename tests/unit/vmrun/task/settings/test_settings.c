@@ -1,10 +1,13 @@
 #include "vmrun/task/settings/settings.h"
 
 #include <sys/stat.h>
+#include <uchar.h>
 
 #include "common/base/str.h"
 #include "common/os/dir.h"
+#include "common/os/file.h"
 #include "common/record/record.h"
+#include "common/text/escape.h"
 #include "tests/unit/support/git.h"
 #include "tests/unit/support/test.h"
 #include "vmrun/task/settings/describe.h"
@@ -375,6 +378,81 @@ static void the_description_is_escaped_and_tells_of_replacing(void **state)
 	assert_string_equal(lifted, "all");
 }
 
+/* Writes text, with line_break in place of each '|', as UTF-8 or as UTF-16 with a BOM. */
+static void write_encoded(const char *path, const char *text, char16_t line_break, bool utf16)
+{
+	AUTO(buf_free) struct buf bytes = { 0 };
+
+	if (utf16)
+		buf_append(&bytes, &(char16_t){ 0xfeff }, sizeof(char16_t));
+	for (; *text; text++) {
+		char16_t c = *text == '|' ? line_break : (char16_t)*text;
+
+		if (utf16)
+			buf_append(&bytes, &c, sizeof(c));
+		else
+			utf8_append(&bytes, c);
+	}
+	assert_ok(file_replace(path, bytes.data, bytes.len, &test_err));
+}
+
+/* Appends what `vmrun trust` would show. Returns what it would give as "files" in JSON. */
+static json_t *preview(struct buf *shown)
+{
+	AUTO(project_file_free) struct project_file file = { 0 };
+	AUTO(settings_free) struct settings asked = { 0 };
+
+	assert_ok(project_file_read(repo, &file, &test_err));
+	assert_ok(settings_preview(&asked, &file, &test_err));
+	referenced_files_show_contents(&file.referenced, shown);
+	settings_describe(&asked, &asked, shown);
+	return referenced_files_to_json(&file.referenced);
+}
+
+static void assert_nothing_hides(char16_t line_break, bool utf16)
+{
+	AUTO(buf_free) struct buf shown = { 0 };
+	json_auto_t *files = NULL;
+	const char *step = "";
+
+	write_encoded(PROJECT_FILE, NAMING "# note|share: /\n", line_break, utf16);
+	write_encoded("repo/ci/top.yaml", "# note|run: [in-recipe]\n", line_break, utf16);
+	write_encoded("repo/data", "#cloud-config\n# note|runcmd: [\"a\\e\\nb\"]\n", line_break,
+		      utf16);
+	assert_fails(load_at(repo), "'share'");
+	files = preview(&shown);
+	assert_contains(shown.data, "\n  Read all of /\n");
+	assert_contains(shown.data, "parsed it:\n    run:\n      - in-recipe\n");
+	assert_contains(shown.data,
+			"parsed it:\n    runcmd:\n      -\n        | a\\x1b\n        | b\n");
+	assert_ok(json_unpack(files, "[{s{s[s]}}]", "parsed", "run", &step));
+	assert_string_equal(step, "in-recipe");
+}
+
+static void nothing_hides_behind_a_comment(void **state)
+{
+	static const char16_t line_breaks[] = { '\n' };
+
+	(void)state;
+	assert_ok(dir_make("repo/ci", 0700, &test_err));
+	for (size_t i = 0; i < ARRAY_LEN(line_breaks); i++) {
+		assert_nothing_hides(line_breaks[i], false);
+		assert_nothing_hides(line_breaks[i], true);
+	}
+}
+
+static void user_data_that_is_not_parsed_is_shown_escaped(void **state)
+{
+	AUTO(buf_free) struct buf shown = { 0 };
+
+	(void)state;
+	test_write(PROJECT_FILE, "user-data: data");
+	write_encoded("repo/data", "## template: jinja\n#cloud-config\n# a|runcmd: [b]", 0x2028,
+		      false);
+	json_decref(preview(&shown));
+	assert_contains(shown.data, "    | #cloud-config\n    | # a<U+2028>runcmd: [b]\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -392,6 +470,8 @@ int main(void)
 		settings_test(named_files_cannot_make_us_wait_or_loop),
 		settings_test(an_approval_with_no_list_of_named_files_holds),
 		settings_test(the_description_is_escaped_and_tells_of_replacing),
+		settings_test(nothing_hides_behind_a_comment),
+		settings_test(user_data_that_is_not_parsed_is_shown_escaped),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
