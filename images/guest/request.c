@@ -59,19 +59,19 @@ static int handle_setup(struct request *request, struct err *err)
 	/* A full disk must not keep a task from being resumed. */
 	if (etc_set_hostname("/etc", name, NULL, err) < 0)
 		say("warning: %s", err->text);
-	return saving_set_limits(&request->msg, err) < 0 ? -1 : disk_grow(err);
+	return guest_save_set_limits(&request->msg, err) < 0 ? -1 : disk_grow(err);
 }
 
 static int handle_clone(struct request *request, struct err *err)
 {
 	AUTO(user_free) struct user agent = user_agent();
 
-	if (etc_trust_repositories("/etc", err) < 0 || saving_prepare(err) < 0 ||
+	if (etc_trust_repositories("/etc", err) < 0 || guest_save_prepare(err) < 0 ||
 	    user_become(&agent, err) < 0 ||
 	    clone_create(&request->msg, &agent, GUEST_REPO, BASE_OBJECTS_DIR, err) < 0)
 		return -1;
-	saving_note_clone(&request->msg);
-	saving_note_start();
+	guest_save_note_clone(&request->msg);
+	guest_save_note_start();
 	/* After a crash, files that had not reached the disk would pass for the agent's edits. */
 	disk_flush();
 	return 0;
@@ -130,7 +130,7 @@ static int handle_seal(struct request *request, struct err *err)
 
 static int handle_save(struct request *request, struct err *err)
 {
-	return saving_save(&request->reply, err);
+	return guest_save_now(&request->reply, err);
 }
 
 static int handle_autosave(struct request *request, struct err *err)
@@ -145,12 +145,12 @@ static int handle_autosave(struct request *request, struct err *err)
 
 static int handle_check(struct request *request, struct err *err)
 {
-	return saving_check(&request->reply, err);
+	return guest_save_check(&request->reply, err);
 }
 
 static int handle_rescue(struct request *request, struct err *err)
 {
-	return saving_set_limits(&request->msg, err) < 0 ? -1 : rescue_mount(err);
+	return guest_save_set_limits(&request->msg, err) < 0 ? -1 : crashed_disk_mount(err);
 }
 
 static int handle_network(struct request *request, struct err *err)
@@ -181,7 +181,7 @@ static int handle_user_data(struct request *request, struct err *err)
 		return steps_repeat(&guest, err);
 	if (steps_apply(&guest, &request->msg, err) < 0)
 		return -1;
-	saving_note_start();
+	guest_save_note_start();
 	/* It is not applied again, so a crash must not undo it. */
 	disk_flush();
 	return 0;

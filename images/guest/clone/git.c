@@ -2,16 +2,16 @@
 
 #include "common/base/cleanup.h"
 
-static struct git_ledger *kept;
+static struct git_pids *kept;
 
-void git_keep_ledger(struct git_ledger *ledger)
+void git_record_pids(struct git_pids *git_pids)
 {
-	kept = ledger;
+	kept = git_pids;
 }
 
 static int prepare(void *user, struct err *err)
 {
-	if (kept && kept->len < GIT_LEDGER_MAX)
+	if (kept && kept->len < GIT_PIDS_MAX)
 		kept->pids[kept->len++] = getpid();
 	return user_enter_session(user, err);
 }

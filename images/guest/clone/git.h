@@ -11,13 +11,13 @@ void git_for_user(const struct user *user, const char *dir, struct git *out);
 int git_run_as(const struct user *user, const char *dir, const char *const *args,
 	       struct capture *io, struct err *err);
 
-#define GIT_LEDGER_MAX 1000
+#define GIT_PIDS_MAX 1000
 
-/* The ids of the first gits that were started. Each writes its own, so this is shared memory. */
-struct git_ledger {
+/* The pids of the first gits started. Each child adds its own, so this must be in shared memory. */
+struct git_pids {
 	size_t len;
-	pid_t pids[GIT_LEDGER_MAX];
+	pid_t pids[GIT_PIDS_MAX];
 };
 
-/* From now on, every git that this process starts is entered in ledger. */
-void git_keep_ledger(struct git_ledger *ledger);
+/* From now on, every git that this process starts is added to git_pids. */
+void git_record_pids(struct git_pids *git_pids);

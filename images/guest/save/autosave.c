@@ -36,41 +36,41 @@ static int watch_disk(void)
 	return take_fd(&fd);
 }
 
-/* In a process of its own, which is killed when a GUEST_SAVE wants its turn. */
-static bool save_once(struct git_ledger *ledger)
+/* Saves in a child process, which is killed if a GUEST_SAVE is waiting for the lock. */
+static bool save_once(struct git_pids *git_pids)
 {
 	struct err ignored;
 	pid_t pid;
 
-	if (saving_is_urgent())
+	if (guest_save_is_urgent())
 		return false;
 	pid = fork();
 	if (pid == 0) {
-		/* In a new session quiesce() ends it too, rather than its gits one by one. */
+		/* A new session, so that quiesce() ends this process and not only its gits. */
 		setsid();
-		*ledger = (struct git_ledger){ .len = 1, .pids = { getpid() } };
-		git_keep_ledger(ledger);
+		*git_pids = (struct git_pids){ .len = 1, .pids = { getpid() } };
+		git_record_pids(git_pids);
 		setpriority(PRIO_PROCESS, 0, NICENESS);
-		_exit(saving_save_idly(&ignored) < 0);
+		_exit(guest_save_in_background(&ignored) < 0);
 	}
 	if (pid < 0)
 		return false;
 	while (spawn_poll(pid, -1, clock_deadline(URGENCY_POLL_MS)) == 0)
-		if (saving_is_urgent())
+		if (guest_save_is_urgent())
 			kill(pid, SIGKILL);
 	return spawn_wait(pid, &ignored) == 0;
 }
 
-static bool is_listed(const struct git_ledger *ledger, pid_t pid)
+static bool is_listed(const struct git_pids *git_pids, pid_t pid)
 {
-	for (size_t i = 0; i < ledger->len; i++)
-		if (ledger->pids[i] == pid)
+	for (size_t i = 0; i < git_pids->len; i++)
+		if (git_pids->pids[i] == pid)
 			return true;
 	return false;
 }
 
-/* A save's own writes are no reason for another. A report that events were lost has no id. */
-static void await_foreign_write(int watch, const struct git_ledger *ours)
+/* A save's own writes are no reason for another. An event for lost events has no pid. */
+static void await_foreign_write(int watch, const struct git_pids *ours)
 {
 	struct fanotify_event_metadata event;
 	char events[EVENTS_CHUNK];
@@ -85,17 +85,17 @@ static void await_foreign_write(int watch, const struct git_ledger *ours)
 	}
 }
 
-static _Noreturn void save_for_ever(int interval_ms, struct git_ledger *ledger)
+static _Noreturn void save_for_ever(int interval_ms, struct git_pids *git_pids)
 {
 	poll(NULL, 0, interval_ms);
 	for (;;) {
 		/* Watching starts before the save, so that no write falls between the two. */
 		int watch = watch_disk();
-		bool saved = save_once(ledger);
+		bool saved = save_once(git_pids);
 		int64_t due = clock_deadline(interval_ms);
 
 		if (saved && watch >= 0)
-			await_foreign_write(watch, ledger);
+			await_foreign_write(watch, git_pids);
 		/* One write is all that we need to know of, and each further one would cost. */
 		close_fd(&watch);
 		poll(NULL, 0, clock_left_ms(due));
@@ -105,17 +105,17 @@ static _Noreturn void save_for_ever(int interval_ms, struct git_ledger *ledger)
 int autosave_start(int interval_ms, int sock, struct err *err)
 {
 	AUTO_FD int running = file_lock(RUNNING_LOCK, LOCK_EX, 0, err);
-	struct git_ledger *ledger;
+	struct git_pids *git_pids;
 	pid_t pid;
 
 	if (running < 0)
 		return err->code == EWOULDBLOCK ? 0 : -1;
-	ledger = mmap(NULL, sizeof(*ledger), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
-		      0);
-	pid = ledger == MAP_FAILED ? -1 : fork();
+	git_pids = mmap(NULL, sizeof(*git_pids), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS,
+			-1, 0);
+	pid = git_pids == MAP_FAILED ? -1 : fork();
 	if (pid == 0) {
 		close(sock);
-		save_for_ever(interval_ms, ledger);
+		save_for_ever(interval_ms, git_pids);
 	}
 	return pid < 0 ? err_sys(err, "cannot start saving") : 0;
 }

@@ -6,5 +6,5 @@
 #define AUTOSAVE_INTERVAL_MIN_MS 100
 #define AUTOSAVE_INTERVAL_MAX_MS (24 * 60 * 60 * 1000)
 
-/* Starts it, unless it runs already. It does not keep sock, the request's connection. */
+/* Starts the process, unless it runs already. The process closes sock, the request's connection. */
 int autosave_start(int interval_ms, int sock, struct err *err);

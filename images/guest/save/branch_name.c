@@ -12,7 +12,7 @@
 #define FNV_OFFSET 0xcbf29ce484222325
 #define FNV_PRIME 0x100000001b3
 
-uint64_t save_name_hash(const char *text)
+uint64_t branch_name_hash(const char *text)
 {
 	uint64_t hash = FNV_OFFSET;
 
@@ -51,7 +51,7 @@ static bool clash(const char *a, const char *b)
 	}
 }
 
-bool save_name_is_free(const char *ref, const struct tips *taken)
+bool branch_name_is_free(const char *ref, const struct ref_list *taken)
 {
 	for (size_t i = 0; i < taken->len; i++)
 		if (clash(ref, taken->items[i].name))
@@ -59,7 +59,7 @@ bool save_name_is_free(const char *ref, const struct tips *taken)
 	return true;
 }
 
-char *save_name_choose(const char *name, const struct tips *taken)
+char *branch_name_choose(const char *name, const struct ref_list *taken)
 {
 	AUTO(buf_free) struct buf ref = { 0 };
 	size_t group_len = strlen(SAVES_FOLDER) + strcspn(name, "/");
@@ -67,13 +67,14 @@ char *save_name_choose(const char *name, const struct tips *taken)
 	buf_puts(&ref, SAVES_FOLDER);
 	for (const char *at = name; *at; at++)
 		buf_printf(&ref, is_plain(name, at) ? "%c" : "%%%02X", (unsigned char)*at);
-	if (ref.len <= strlen(SAVES_FOLDER) + SAVE_NAME_MAX && save_name_is_free(ref.data, taken))
+	if (ref.len <= strlen(SAVES_FOLDER) + BRANCH_NAME_MAX &&
+	    branch_name_is_free(ref.data, taken))
 		return buf_take(&ref);
 	buf_truncate(&ref, MIN(ref.len, FLATTENED_MAX));
 	for (size_t i = group_len + 1; i < ref.len; i++)
 		if (ref.data[i] == '/')
 			ref.data[i] = '-';
 	/* No encoded name has these two in a row. */
-	buf_printf(&ref, "%%-%016" PRIx64, save_name_hash(name));
+	buf_printf(&ref, "%%-%016" PRIx64, branch_name_hash(name));
 	return buf_take(&ref);
 }

@@ -1,4 +1,4 @@
-/* Tells the folders that tools fill for themselves, and that hold no work. */
+/* Recognises the folders that tools fill for themselves. They hold no work, and are not saved. */
 #pragma once
 
 #include <stdbool.h>

@@ -7,7 +7,7 @@
 #include "images/guest/save/index_copy.h"
 
 /* A line of `git ls-tree --long` is "MODE TYPE ID SIZE\tPATH", with the size padded. */
-static void filter_entry(struct rewrite *rewrite, const char *line, struct buf *entries)
+static void filter_entry(struct commit_copier *copier, const char *line, struct buf *entries)
 {
 	const char *path = strchr(line, '\t') + 1;
 	const char *size = strchr(strchr(line, ' ') + 1, ' ') + 1 + OID_HEX_LEN;
@@ -15,53 +15,49 @@ static void filter_entry(struct rewrite *rewrite, const char *line, struct buf *
 
 	for (const char *c = path; *c; c++)
 		depth += *c == '/';
-	if (strtoull(size, NULL, 10) <= rewrite->file_max && depth <= limit_get(LIMIT_TREE_DEPTH))
+	if (strtoull(size, NULL, 10) <= copier->file_max && depth <= limit_get(LIMIT_TREE_DEPTH))
 		buf_printf(entries, "%.*s\t%s%c", (int)(size - line), line, path, '\0');
-	else if (!strv_contains(&rewrite->dropped, path))
-		strv_push(&rewrite->dropped, path);
+	else if (!strv_contains(&copier->dropped, path))
+		strv_push(&copier->dropped, path);
 }
 
-/* An index takes no name that the host would refuse. */
-static int filter_tree(struct rewrite *rewrite, struct oid *tree, struct err *err)
+/* Goes by way of an index, since git then drops the names that the host would refuse. */
+static int filter_tree(struct commit_copier *copier, struct oid *tree, struct err *err)
 {
-	const struct vault *vault = rewrite->vault;
-	AUTO_FREE char *index = xasprintf("%s/index-rewrite", vault->scratch_dir);
+	AUTO_FREE char *index = xasprintf("%s/index-filtered", copier->save_repo->scratch_dir);
+	const struct save_git git = { .save_repo = copier->save_repo, .index = index };
 	AUTO(buf_free) struct buf entries = { 0 };
-	AUTO(vault_call_free) struct vault_call call = { .index = index };
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	shadow_index_remove(index);
-	if (vault_git_list(vault, &call, ARGV("ls-tree", "-r", "--long", "-z", tree->hex), '\0',
-			   &lines, err) < 0)
+	index_copy_remove(index);
+	if (save_git_list(&git, ARGV("ls-tree", "-r", "--long", "-z", tree->hex), '\0', &lines,
+			  err) < 0)
 		return -1;
 	for (size_t i = 0; i < lines.len; i++)
-		filter_entry(rewrite, lines.items[i], &entries);
-	call.input = &entries;
-	if (vault_git(vault, &call, ARGV("update-index", "-z", "--index-info"), err) < 0)
+		filter_entry(copier, lines.items[i], &entries);
+	if (index_copy_update(&git, "--index-info", &entries, err) < 0)
 		return -1;
-	call.input = NULL;
-	if (vault_git(vault, &call, ARGV("write-tree", "--missing-ok"), err) < 0)
-		return -1;
-	*tree = oid_parse(buf_str(&call.io.out));
-	return 0;
+	return index_copy_write_tree(&git, tree, err);
 }
 
-static int copy_commit(struct rewrite *rewrite, const char *oid, const char *parents,
+static int copy_commit(struct commit_copier *copier, const char *oid, const char *parents,
 		       struct err *err)
 {
 	AUTO(commit_free) struct commit commit = { 0 };
 	struct oid copy;
 
-	if (vault_read_commit(rewrite->vault, oid, &commit, err) < 0 ||
-	    (rewrite->file_max && filter_tree(rewrite, &commit.tree, err) < 0) ||
-	    vault_commit(rewrite->vault, commit.tree.hex, parents, commit.time_s, commit.message,
-			 &copy, err) < 0)
+	if (save_repo_read_commit(copier->save_repo, oid, &commit, err) < 0 ||
+	    (copier->file_max && filter_tree(copier, &commit.tree, err) < 0))
 		return -1;
-	tips_add(&rewrite->copies, oid, copy.hex);
+	commit.parents = parents;
+	if (save_repo_write_commit(copier->save_repo, &commit, &copy, err) < 0)
+		return -1;
+	ref_list_add(&copier->copies, oid, copy.hex);
 	return 0;
 }
 
-static int copy_line(struct rewrite *rewrite, const char *line, struct err *err)
+/* line is "ID PARENT...". */
+static int copy_line(struct commit_copier *copier, const char *line, struct err *err)
 {
 	AUTO(buf_free) struct buf parents = { 0 };
 
@@ -69,27 +65,27 @@ static int copy_line(struct rewrite *rewrite, const char *line, struct err *err)
 		struct oid parent = oid_parse(space + 1);
 		const char *copy;
 
-		if (rewrite->cuts_history && !tips_find(&rewrite->copies, parent.hex)[0] &&
-		    copy_commit(rewrite, parent.hex, "", err) < 0)
+		if (copier->drops_old_history && !ref_list_find(&copier->copies, parent.hex)[0] &&
+		    copy_commit(copier, parent.hex, "", err) < 0)
 			return -1;
-		copy = tips_find(&rewrite->copies, parent.hex);
+		copy = ref_list_find(&copier->copies, parent.hex);
 		buf_printf(&parents, "parent %s\n", copy[0] ? copy : parent.hex);
 	}
-	return copy_commit(rewrite, oid_parse(line).hex, buf_str(&parents), err);
+	return copy_commit(copier, oid_parse(line).hex, buf_str(&parents), err);
 }
 
-int rewrite_commits(struct rewrite *rewrite, const struct strv *commits, struct err *err)
+int commit_copy_all(struct commit_copier *copier, const struct strv *commits, struct err *err)
 {
-	if (commits->len > REWRITE_COMMITS_MAX)
-		return err_set(err, "there are more than %d commits to copy", REWRITE_COMMITS_MAX);
+	if (commits->len > COMMIT_COPY_MAX)
+		return err_set(err, "there are more than %d commits to copy", COMMIT_COPY_MAX);
 	for (size_t i = 0; i < commits->len; i++)
-		if (copy_line(rewrite, commits->items[i], err) < 0)
+		if (copy_line(copier, commits->items[i], err) < 0)
 			return -1;
 	return 0;
 }
 
-void rewrite_free(struct rewrite *rewrite)
+void commit_copier_free(struct commit_copier *copier)
 {
-	tips_free(&rewrite->copies);
-	strv_free(&rewrite->dropped);
+	ref_list_free(&copier->copies);
+	strv_free(&copier->dropped);
 }

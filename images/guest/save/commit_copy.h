@@ -5,20 +5,20 @@
 
 #include "images/guest/save/save_repo.h"
 
-#define REWRITE_COMMITS_MAX 1000
+#define COMMIT_COPY_MAX 1000
 
-struct rewrite {
-	const struct vault *vault;
-	bool cuts_history;   /* each parent that is not copied becomes a root, with its files */
-	uint64_t file_max;   /* if set, larger files are dropped, and those that git refuses */
-	struct tips copies;  /* each named by the id of its original */
-	struct strv dropped; /* the paths of the larger files */
+struct commit_copier {
+	const struct save_repo *save_repo;
+	bool drops_old_history; /* a parent outside the list is copied as a root commit */
+	uint64_t file_max; /* if set, larger files are dropped, as are names that git refuses */
+	struct ref_list copies; /* from each original's id to that of its copy */
+	struct strv dropped;    /* the paths of the larger files */
 };
 
 /*
  * commits has the lines of `git rev-list --topo-order --reverse --parents`. A copy keeps the
- * message and the date, and is the same each time.
+ * message and the date, and has the same id each time.
  */
-int rewrite_commits(struct rewrite *rewrite, const struct strv *commits, struct err *err);
+int commit_copy_all(struct commit_copier *copier, const struct strv *commits, struct err *err);
 
-void rewrite_free(struct rewrite *rewrite);
+void commit_copier_free(struct commit_copier *copier);

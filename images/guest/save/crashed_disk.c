@@ -8,7 +8,7 @@
 #include "common/os/file.h"
 #include "images/guest/layout.h"
 
-int rescue_mount(struct err *err)
+int crashed_disk_mount(struct err *err)
 {
 	if (mkdir(CRASHED_ROOT_DIR, 0755) < 0)
 		return err_sys(err, "cannot create " CRASHED_ROOT_DIR);

@@ -16,12 +16,12 @@
 
 #define CACHES_NAMED_MAX 2
 
-/* The kind of place decides what becomes of an ordinary file. */
+/* The area that a folder is in decides what becomes of an ordinary file. */
 enum area {
 	AREA_HOME,      /* it is saved */
 	AREA_TEMPORARY, /* it is counted */
-	AREA_IGNORED,   /* likewise */
-	AREA_TOOLS,     /* it is passed over: a dot folder, or an agent's own temporary one */
+	AREA_IGNORED,   /* it is counted */
+	AREA_TOOLS,     /* it is skipped: in a dot folder, or an agent's own temporary folder */
 };
 
 struct folder {
@@ -44,7 +44,7 @@ static void listing_free(struct listing *listing)
 	strv_free(&listing->folders);
 }
 
-/* A mount may be the host's files, or never answer. One in memory is the agent's own. */
+/* A mount may hold the host's files, or never answer. But a tmpfs holds the agent's own. */
 static bool is_other_file_system(int fd, struct folder *folder)
 {
 	dev_t outer = folder->device;
@@ -57,7 +57,7 @@ static bool is_other_file_system(int fd, struct folder *folder)
 	return outer && outer != st.st_dev && (fstatfs(fd, &fs) < 0 || fs.f_type != TMPFS_MAGIC);
 }
 
-static void list(struct search *search, struct folder *folder, struct listing *out)
+static void list_folder(struct folder_search *search, struct folder *folder, struct listing *out)
 {
 	AUTO_DIR DIR *dir = opendir(folder->path);
 	const struct dirent *entry;
@@ -79,15 +79,15 @@ static void list(struct search *search, struct folder *folder, struct listing *o
 	strv_sort(&out->folders);
 }
 
-static bool is_new(const struct search *search, const char *path)
+static bool is_new(const struct folder_search *search, const char *path)
 {
 	struct stat st;
 
 	return lstat(path, &st) == 0 && start_time_precedes(&search->start, &st);
 }
 
-/* Merely reading a repository can rewrite its index, and a save dates its objects anew. */
-static bool has_changed(const struct search *search, const char *top)
+/* Ignores the index and the objects, whose dates `git status` and our own saves change. */
+static bool has_changed(const struct folder_search *search, const char *top)
 {
 	AUTO_WALK FTS *tree = dir_walk(top, FTS_XDEV);
 	FTSENT *entry;
@@ -103,7 +103,7 @@ static bool has_changed(const struct search *search, const char *top)
 	return !tree;
 }
 
-/* Such as a package manager's, which may well patch it and build in it. */
+/* A clone from the network with no commit or stash of the task's, as package managers make. */
 static bool is_download(const struct repo *repo)
 {
 	AUTO(remotes_free) struct remotes remotes = { 0 };
@@ -112,15 +112,15 @@ static bool is_download(const struct repo *repo)
 	repo_read_remotes(repo, &remotes);
 	repo_read_lines(repo->git_dir, "logs/HEAD", &log);
 	for (size_t i = 0; i < log.len; i++)
-		if (strstr(log.items[i], "\tcommit"))
+		if (reflog_parse(log.items[i]).is_commit)
 			return false;
 	return remotes.has_network && !repo_has(repo->common_dir, "refs/stash") &&
 	       !repo_uses_reftable(repo);
 }
 
 /* Returns whether the folder is a repository, whose files are then for git to look through. */
-static bool take_repository(struct search *search, const struct folder *folder,
-			    const struct listing *listing)
+static bool note_if_repository(struct folder_search *search, const struct folder *folder,
+			       const struct listing *listing)
 {
 	bool is_for_tools = folder->area == AREA_IGNORED || folder->area == AREA_TOOLS;
 	AUTO(repo_free) struct repo repo = { 0 };
@@ -128,7 +128,7 @@ static bool take_repository(struct search *search, const struct folder *folder,
 	if (strv_contains(&listing->folders, ".git") || strv_contains(&listing->files, ".git")) {
 		/* Packages often hold what is left of a submodule. */
 		if (!repo_open(folder->path, &repo) &&
-		    !(is_for_tools ? repo_was_worktree(&repo) : repo_was_one(&repo)))
+		    !(is_for_tools ? repo_was_worktree(&repo) : repo_is_damaged(&repo)))
 			return false;
 	} else if (!strv_contains(&listing->files, "HEAD") ||
 		   !repo_open_bare(folder->path, &repo)) {
@@ -141,11 +141,11 @@ static bool take_repository(struct search *search, const struct folder *folder,
 	return true;
 }
 
-static void count_file(struct search *search, const char *path, uint64_t *count)
+static void count_file(struct folder_search *search, const char *path, uint64_t *count)
 {
 	struct stat st;
 
-	if (search->measured++ >= SEARCH_MEASURED_MAX || lstat(path, &st) < 0 ||
+	if (search->measured++ >= FOLDER_SEARCH_MEASURED_MAX || lstat(path, &st) < 0 ||
 	    !start_time_precedes(&search->start, &st))
 		return;
 	++*count;
@@ -155,7 +155,7 @@ static void count_file(struct search *search, const char *path, uint64_t *count)
 	}
 }
 
-static void take_file(struct search *search, enum area area, const char *path)
+static void note_file(struct folder_search *search, enum area area, const char *path)
 {
 	if (area == AREA_HOME && is_new(search, path))
 		strv_push(&search->home_files, path + strlen(search->home) + 1);
@@ -165,7 +165,7 @@ static void take_file(struct search *search, enum area area, const char *path)
 		count_file(search, path, &search->ignored);
 }
 
-static void note_cache(struct search *search, const struct folder *folder)
+static void note_cache(struct folder_search *search, const struct folder *folder)
 {
 	const char *name = strrchr(folder->path, '/') + 1;
 
@@ -181,8 +181,7 @@ static bool belongs_to_tools(const struct folder *outer, const char *name)
 	return name[0] == '.' || (outer->area == AREA_TEMPORARY && str_after(name, "claude-"));
 }
 
-static bool is_passed_over(const struct folder *outer, const struct listing *listing,
-			   const char *name)
+static bool is_skipped(const struct folder *outer, const struct listing *listing, const char *name)
 {
 	if (outer->area == AREA_TEMPORARY && outer->depth == 0 && caches_match_temporary(name))
 		return true;
@@ -191,17 +190,17 @@ static bool is_passed_over(const struct folder *outer, const struct listing *lis
 
 /* NOLINTBEGIN(misc-no-recursion): PATH_MAX bounds it */
 
-static void search_folder(struct search *search, struct folder folder);
+static void search_folder(struct folder_search *search, struct folder folder);
 
-static void search_listing(struct search *search, const struct folder *folder,
+static void search_listing(struct folder_search *search, const struct folder *folder,
 			   const struct listing *listing)
 {
 	for (size_t i = 0; folder->area != AREA_TOOLS && i < listing->files.len; i++) {
 		const char *name = listing->files.items[i];
 		AUTO_FREE char *path = xasprintf("%s/%s", folder->path, name);
 
-		if (!is_passed_over(folder, listing, name) && !belongs_to_tools(folder, name))
-			take_file(search, folder->area, path);
+		if (!is_skipped(folder, listing, name) && !belongs_to_tools(folder, name))
+			note_file(search, folder->area, path);
 	}
 	for (size_t i = 0; i < listing->folders.len; i++) {
 		const char *name = listing->folders.items[i];
@@ -210,13 +209,13 @@ static void search_listing(struct search *search, const struct folder *folder,
 
 		if (belongs_to_tools(folder, name))
 			inner.area = AREA_TOOLS;
-		if (!is_passed_over(folder, listing, name) && !str_eq(path, search->clone) &&
-		    (inner.area != AREA_TOOLS || inner.depth <= SEARCH_DOT_DEPTH_MAX))
+		if (!is_skipped(folder, listing, name) && !str_eq(path, search->clone) &&
+		    (inner.area != AREA_TOOLS || inner.depth <= FOLDER_SEARCH_DOT_DEPTH_MAX))
 			search_folder(search, inner);
 	}
 }
 
-static void search_folder(struct search *search, struct folder folder)
+static void search_folder(struct folder_search *search, struct folder folder)
 {
 	AUTO(listing_free) struct listing listing = { 0 };
 
@@ -224,8 +223,8 @@ static void search_folder(struct search *search, struct folder folder)
 		note_cache(search, &folder);
 		return;
 	}
-	list(search, &folder, &listing);
-	if (take_repository(search, &folder, &listing))
+	list_folder(search, &folder, &listing);
+	if (note_if_repository(search, &folder, &listing))
 		return;
 	if (listing.is_cache || listing.is_venv)
 		note_cache(search, &folder);
@@ -235,42 +234,42 @@ static void search_folder(struct search *search, struct folder folder)
 
 /* NOLINTEND(misc-no-recursion) */
 
-void search_git_folder(struct search *search, const char *dir)
+void folder_search_repos(struct folder_search *search, const char *dir)
 {
 	search_folder(search, (struct folder){ .path = dir, .area = AREA_TOOLS });
 }
 
-/* After `git init` there, its commits are work, but its dot files still are not. */
-static void search_area(struct search *search, const char *path, enum area area)
+/* After `git init ~`, the commits are work, but the dot files still are not. */
+static void search_top_folder(struct folder_search *search, const char *path, enum area area)
 {
 	AUTO_FREE char *git_dir = xasprintf("%s/.git", path);
 	AUTO(listing_free) struct listing listing = { 0 };
 	struct folder top = { .path = path, .area = area };
 
-	list(search, &top, &listing);
+	list_folder(search, &top, &listing);
 	if (strv_contains(&listing.folders, ".git"))
-		search_git_folder(search, git_dir);
+		folder_search_repos(search, git_dir);
 	search_listing(search, &top, &listing);
 }
 
-void search_home(struct search *search)
+void folder_search_home(struct folder_search *search)
 {
-	search_area(search, search->home, AREA_HOME);
+	search_top_folder(search, search->home, AREA_HOME);
 }
 
-void search_temporary(struct search *search, const char *dir)
+void folder_search_temporary(struct folder_search *search, const char *dir)
 {
-	search_area(search, dir, AREA_TEMPORARY);
+	search_top_folder(search, dir, AREA_TEMPORARY);
 }
 
-void search_ignored(struct search *search, const char *path)
+void folder_search_ignored(struct folder_search *search, const char *path)
 {
 	struct stat st;
 
 	if (lstat(path, &st) == 0 && S_ISDIR(st.st_mode))
 		search_folder(search, (struct folder){ .path = path, .area = AREA_IGNORED });
 	else
-		take_file(search, AREA_IGNORED, path);
+		note_file(search, AREA_IGNORED, path);
 }
 
 static void add_count(struct strv *parts, const char *bound, uint64_t count, const char *kind)
@@ -280,9 +279,9 @@ static void add_count(struct strv *parts, const char *bound, uint64_t count, con
 						 plural(count)));
 }
 
-char *search_describe_rest(const struct search *search)
+char *folder_search_describe_skipped(const struct folder_search *search)
 {
-	const char *bound = search->measured > SEARCH_MEASURED_MAX ? "at least " : "";
+	const char *bound = search->measured > FOLDER_SEARCH_MEASURED_MAX ? "at least " : "";
 	AUTO_FREE char *caches = strv_join_some(&search->caches, CACHES_NAMED_MAX);
 	AUTO(strv_free) struct strv parts = { 0 };
 	AUTO_FREE char *counts = NULL;
@@ -300,7 +299,7 @@ char *search_describe_rest(const struct search *search)
 			 units_size(search->largest_bytes).text);
 }
 
-void search_free(struct search *search)
+void folder_search_free(struct folder_search *search)
 {
 	strv_free(&search->repos);
 	strv_free(&search->home_files);

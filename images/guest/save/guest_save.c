@@ -16,10 +16,11 @@
 #include "images/guest/system/disk.h"
 #include "images/guest/system/vsock.h"
 
-#define TURN_LOCK SAVE_RUN_DIR "/turn"
+#define SAVE_LOCK SAVE_RUN_DIR "/turn"
 #define URGENT_LOCK SAVE_RUN_DIR "/urgent"
 #define LIMITS_FILE "limits" /* in RUN_DIR */
 #define START_MARK SAVE_DISK_DIR "/start"
+#define SAVE_REPO_DIR SAVE_DISK_DIR "/vault" /* its name on the disks that exist */
 
 static struct saver saver_for(const struct user *user)
 {
@@ -35,31 +36,31 @@ static struct saver saver_for(const struct user *user)
 			.start = start_time_read(is_rescue ? CRASHED_ROOT_DIR START_MARK : START_MARK),
 			.crashed_root = is_rescue ? CRASHED_ROOT_DIR : NULL,
 		},
-		.vault_dir = SAVE_DISK_DIR "/vault",
+		.save_repo_dir = SAVE_REPO_DIR,
 		.run_dir = SAVE_RUN_DIR,
 		.dial = vsock_connect,
 		.flush = disk_flush,
 	};
 }
 
-static int make_agents_folder(const char *path)
+static int make_folder_for_agent(const char *path)
 {
 	if (mkdir(path, 0700) < 0 && errno != EEXIST)
 		return -1;
 	return chown(path, GUEST_UID, GUEST_GID);
 }
 
-int saving_prepare(struct err *err)
+int guest_save_prepare(struct err *err)
 {
-	if (make_agents_folder(SAVE_RUN_DIR) < 0)
+	if (make_folder_for_agent(SAVE_RUN_DIR) < 0)
 		return err_sys(err, "cannot create " SAVE_RUN_DIR);
 	/* A save that finds the disk full works in memory. */
-	if (make_agents_folder(SAVE_DISK_DIR) < 0 && errno != ENOSPC)
+	if (make_folder_for_agent(SAVE_DISK_DIR) < 0 && errno != ENOSPC)
 		return err_sys(err, "cannot create " SAVE_DISK_DIR);
 	return 0;
 }
 
-int saving_set_limits(const struct msg *request, struct err *err)
+int guest_save_set_limits(const struct msg *request, struct err *err)
 {
 	AUTO(strv_free) struct strv limits = { 0 };
 	AUTO_FREE char *text = NULL;
@@ -77,19 +78,19 @@ static void adopt_limits(void)
 	limits_adopt(&limits);
 }
 
-void saving_note_start(void)
+void guest_save_note_start(void)
 {
 	start_time_mark(START_MARK);
 }
 
-/* We and our gits can still read every file, since what the agent wrote under sudo is work too. */
-static int become_reader(const struct user *user, struct err *err)
+/* We, and git, keep the right to read every file: what the agent wrote under sudo is work too. */
+static int become_agent_that_reads_all(const struct user *user, struct err *err)
 {
 	const uint32_t mask = CAP_TO_MASK(CAP_DAC_READ_SEARCH);
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { { mask, mask, mask } };
 
-	if (saving_prepare(err) < 0)
+	if (guest_save_prepare(err) < 0)
 		return -1;
 	adopt_limits();
 	prctl(PR_SET_KEEPCAPS, 1);
@@ -101,29 +102,28 @@ static int become_reader(const struct user *user, struct err *err)
 	return 0;
 }
 
-void saving_note_clone(const struct msg *request)
+void guest_save_note_clone(const struct msg *request)
 {
 	const struct saver saver = saver_for(NULL);
 
-	/* With either of these the host's latest is not the base, and the first save asks for it.
-	 */
+	/* With either field the host's latest is not the base, so the first save must ask. */
 	if (!msg_get(request, "dirty") && !msg_get(request, "head"))
-		save_assume(&saver, msg_get(request, "base"));
+		save_note_new_clone(&saver, msg_get(request, "base"));
 }
 
-int saving_save(struct msg *reply, struct err *err)
+int guest_save_now(struct msg *reply, struct err *err)
 {
 	AUTO(user_free) struct user agent = user_agent();
 	const struct saver saver = saver_for(&agent);
 	AUTO(save_result_free) struct save_result result = { 0 };
 	AUTO_FD int urgent = -1;
-	AUTO_FD int turn = -1;
+	AUTO_FD int lock = -1;
 
-	if (become_reader(&agent, err) < 0)
+	if (become_agent_that_reads_all(&agent, err) < 0)
 		return -1;
-	urgent = file_lock(URGENT_LOCK, LOCK_SH, SAVING_WAIT_MS, err);
-	turn = urgent < 0 ? -1 : file_lock(TURN_LOCK, LOCK_EX, SAVING_WAIT_MS, err);
-	if (turn < 0 || save_now(&saver, &result, err) < 0)
+	urgent = file_lock(URGENT_LOCK, LOCK_SH, GUEST_SAVE_WAIT_MS, err);
+	lock = urgent < 0 ? -1 : file_lock(SAVE_LOCK, LOCK_EX, GUEST_SAVE_WAIT_MS, err);
+	if (lock < 0 || save_now(&saver, &result, err) < 0)
 		return -1;
 	if (result.latest.hex[0])
 		msg_add(reply, "latest", result.latest.hex);
@@ -132,40 +132,40 @@ int saving_save(struct msg *reply, struct err *err)
 	return 0;
 }
 
-int saving_check(struct msg *reply, struct err *err)
+int guest_save_check(struct msg *reply, struct err *err)
 {
 	AUTO(user_free) struct user agent = user_agent();
 	const struct saver saver = saver_for(&agent);
 	AUTO_FREE char *error = NULL;
-	AUTO_FD int turn = -1;
+	AUTO_FD int lock = -1;
 
-	if (become_reader(&agent, err) < 0)
+	if (become_agent_that_reads_all(&agent, err) < 0)
 		return -1;
-	turn = file_lock(TURN_LOCK, LOCK_EX, SAVING_CHECK_WAIT_MS, err);
-	msg_add_u64(reply, "unsaved", turn < 0 || save_is_needed(&saver));
+	lock = file_lock(SAVE_LOCK, LOCK_EX, GUEST_SAVE_CHECK_WAIT_MS, err);
+	msg_add_u64(reply, "unsaved", lock < 0 || save_is_needed(&saver));
 	error = save_last_error(&saver);
 	if (error)
 		msg_add(reply, "error", error);
 	return 0;
 }
 
-int saving_save_idly(struct err *err)
+int guest_save_in_background(struct err *err)
 {
 	AUTO(user_free) struct user agent = user_agent();
 	const struct saver saver = saver_for(&agent);
 	AUTO(save_result_free) struct save_result unused = { 0 };
-	AUTO_FD int turn = -1;
+	AUTO_FD int lock = -1;
 
-	if (become_reader(&agent, err) < 0)
+	if (become_agent_that_reads_all(&agent, err) < 0)
 		return -1;
-	turn = file_lock(TURN_LOCK, LOCK_EX, SAVING_CHECK_WAIT_MS, err);
-	if (turn < 0 || save_now(&saver, &unused, err) < 0)
+	lock = file_lock(SAVE_LOCK, LOCK_EX, GUEST_SAVE_CHECK_WAIT_MS, err);
+	if (lock < 0 || save_now(&saver, &unused, err) < 0)
 		return -1;
 	save_tidy(&saver);
 	return 0;
 }
 
-bool saving_is_urgent(void)
+bool guest_save_is_urgent(void)
 {
 	AUTO_FD int fd = open(URGENT_LOCK, O_RDONLY | O_CLOEXEC);
 

@@ -12,25 +12,25 @@
 
 #define GITLINK_MODE 0160000
 
-struct scan {
+struct index_scan {
 	const char *top;
-	struct tips *nested;
+	struct ref_list *nested;
 	struct buf fixes;    /* input for update-index */
 	struct buf previous; /* the path of the entry before */
 };
 
-static void scan_free(struct scan *scan)
+static void index_scan_free(struct index_scan *scan)
 {
 	buf_free(&scan->fixes);
 	buf_free(&scan->previous);
 }
 
-void shadow_index_drop(struct buf *entries, const char *path)
+void index_info_remove(struct buf *input, const char *path)
 {
-	buf_printf(entries, "0 %0*d\t%s%c", OID_HEX_LEN, 0, path, '\0');
+	buf_printf(input, "0 " NULL_OID "\t%s%c", path, '\0');
 }
 
-void shadow_index_remove(const char *path)
+void index_copy_remove(const char *path)
 {
 	AUTO_FREE char *lock = xasprintf("%s.lock", path);
 
@@ -38,7 +38,7 @@ void shadow_index_remove(const char *path)
 	unlink(path);
 }
 
-/* With its date, by which git knows which files may have changed too soon after it to tell. */
+/* Keeps the index's date, since git reads a file again if it is no older than the index. */
 static int copy_index(const struct repo *repo, const char *path, struct err *err)
 {
 	AUTO_FREE char *source = xasprintf("%s/index", repo->git_dir);
@@ -63,7 +63,7 @@ static bool is_repository(const char *dir)
 }
 
 /* Git says nothing of a `git init` in a folder that has tracked files. */
-static void scan_folders(struct scan *scan, const char *path)
+static void scan_folders(struct index_scan *scan, const char *path)
 {
 	for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
 		int len = (int)(slash - path);
@@ -73,7 +73,7 @@ static void scan_folders(struct scan *scan, const char *path)
 			continue;
 		dir = xasprintf("%s/%.*s", scan->top, len, path);
 		if (is_repository(dir))
-			tips_add(scan->nested, dir + strlen(scan->top) + 1, "");
+			ref_list_add(scan->nested, dir + strlen(scan->top) + 1, "");
 	}
 	buf_truncate(&scan->previous, 0);
 	buf_puts(&scan->previous, path);
@@ -91,28 +91,29 @@ static struct oid entry_oid(const struct index_entry *entry)
 	return oid;
 }
 
-static void scan_gitlink(struct scan *scan, const struct index_entry *entry)
+/* A gitlink whose folder has files but no repository is dropped, so that git sees the files. */
+static void scan_gitlink(struct index_scan *scan, const struct index_entry *entry)
 {
 	AUTO_FREE char *dir = xasprintf("%s/%s", scan->top, entry->path);
 	AUTO(strv_free) struct strv names = { 0 };
 	struct err ignored;
 
 	if (is_repository(dir))
-		tips_add(scan->nested, entry->path, entry_oid(entry).hex);
+		ref_list_add(scan->nested, entry->path, entry_oid(entry).hex);
 	else if (dir_list(dir, &names, &ignored) == 0 &&
 		 names.len > (size_t)strv_contains(&names, ".git"))
-		shadow_index_drop(&scan->fixes, entry->path);
+		index_info_remove(&scan->fixes, entry->path);
 }
 
 static int scan_entry(const struct index_entry *entry, void *context, struct err *err)
 {
-	struct scan *scan = context;
+	struct index_scan *scan = context;
 
 	(void)err;
 	scan_folders(scan, entry->path);
 	if (entry->mode == GITLINK_MODE)
 		scan_gitlink(scan, entry);
-	/* An entry that is added again loses both marks. */
+	/* Adding an entry again clears its skip-worktree and assume-unchanged marks. */
 	else if (entry->skipped ? !S_ISDIR(entry->mode) && repo_has(scan->top, entry->path)
 				: entry->assumed_unchanged)
 		buf_printf(&scan->fixes, "%o %s\t%s%c", entry->mode, entry_oid(entry).hex,
@@ -120,64 +121,66 @@ static int scan_entry(const struct index_entry *entry, void *context, struct err
 	return 0;
 }
 
-static int scan_index(struct scan *scan, const char *path, struct err *err)
+static int scan_index(struct index_scan *scan, const char *path, struct err *err)
 {
-	tips_free(scan->nested);
-	scan_free(scan);
+	ref_list_free(scan->nested);
+	index_scan_free(scan);
 	return index_walk(path, scan_entry, scan, err);
 }
 
-static int rebuild(const struct vault *vault, struct vault_call *call, struct err *err)
+static int rebuild_from_head(const struct save_git *git, struct err *err)
 {
-	unlink(call->index);
-	if (vault_git(vault, call, ARGV("-c", "index.version=2", "read-tree", "HEAD"), err) == 0)
+	unlink(git->index);
+	if (save_git_run(git, ARGV("-c", "index.version=2", "read-tree", "HEAD"), NULL, err) == 0)
 		return 0;
-	return vault_git(vault, call, ARGV("-c", "index.version=2", "read-tree", "--empty"), err);
+	return save_git_run(git, ARGV("-c", "index.version=2", "read-tree", "--empty"), NULL, err);
 }
 
-/* Whether git could read the index, and has written it in the plain form. */
-static bool convert(const struct vault *vault, struct vault_call *call)
+/* Has git write the index in the one form that index_walk() reads. Returns whether it could. */
+static bool convert_to_version_2(const struct save_git *git)
 {
+	const char *const *args = ARGV("update-index", "--index-version=2", "--force-write-index");
 	struct err ignored;
 
-	return file_exists(call->index) &&
-	       vault_git(vault, call,
-			 ARGV("update-index", "--index-version=2", "--force-write-index"),
-			 &ignored) == 0;
+	return file_exists(git->index) && save_git_run(git, args, NULL, &ignored) == 0;
 }
 
-int shadow_index_make(const struct vault *vault, const struct repo *repo, const char *path,
-		      struct tips *nested, struct err *err)
+int index_copy_make(const struct save_git *git, struct ref_list *nested, struct err *err)
 {
-	AUTO(vault_call_free) struct vault_call call = { .repo = repo, .index = path };
-	AUTO(scan_free) struct scan scan = { .top = repo->top, .nested = nested };
+	AUTO(index_scan_free) struct index_scan scan = { .top = git->repo->top, .nested = nested };
 	bool lost;
 
-	shadow_index_remove(path);
-	if (copy_index(repo, path, err) < 0)
+	if (copy_index(git->repo, git->index, err) < 0)
 		return -1;
-	lost = scan_index(&scan, path, err) < 0 &&
-	       (!convert(vault, &call) || scan_index(&scan, path, err) < 0);
-	if (lost && (rebuild(vault, &call, err) < 0 || scan_index(&scan, path, err) < 0))
+	lost = scan_index(&scan, git->index, err) < 0 &&
+	       (!convert_to_version_2(git) || scan_index(&scan, git->index, err) < 0);
+	if (lost && (rebuild_from_head(git, err) < 0 || scan_index(&scan, git->index, err) < 0))
 		return -1;
-	call.input = &scan.fixes;
-	if (scan.fixes.len > 0 &&
-	    vault_git(vault, &call, ARGV("update-index", "-z", "--index-info"), err) < 0)
-		return -1;
-	return lost;
+	return index_copy_update(git, "--index-info", &scan.fixes, err) < 0 ? -1 : lost;
 }
 
-int shadow_index_forget_dates(const struct vault *vault, const struct vault_call *call,
-			      struct err *err)
+int index_copy_update(const struct save_git *git, const char *option, const struct buf *input,
+		      struct err *err)
 {
-	AUTO(vault_call_free) struct vault_call list = { .repo = call->repo, .index = call->index };
-	AUTO(vault_call_free)
-	struct vault_call fill = { .repo = call->repo,
-				   .index = call->index,
-				   .input = &list.io.out };
+	const char *const *args =
+		ARGV("update-index", "--add", "--remove", "--replace", "-z", option);
+	struct save_git with_input = *git;
 
-	if (vault_git(vault, &list, ARGV("ls-files", "--stage", "-z"), err) < 0)
+	with_input.input = input;
+	return input->len > 0 ? save_git_run(&with_input, args, NULL, err) : 0;
+}
+
+int index_copy_write_tree(const struct save_git *git, struct oid *out, struct err *err)
+{
+	return save_git_oid(git, ARGV("write-tree", "--missing-ok"), out, err);
+}
+
+int index_copy_forget_dates(const struct save_git *git, struct err *err)
+{
+	AUTO(buf_free) struct buf entries = { 0 };
+
+	if (save_git_run(git, ARGV("ls-files", "--stage", "-z"), &entries, err) < 0)
 		return -1;
-	shadow_index_remove(call->index);
-	return vault_git(vault, &fill, ARGV("update-index", "-z", "--index-info"), err);
+	index_copy_remove(git->index);
+	return index_copy_update(git, "--index-info", &entries, err);
 }

@@ -1,22 +1,27 @@
-/* A private copy of a repository's index, in which nothing hides a file from `git status`. */
+/* A private copy of a repository's index, at git->index, which a save is free to change. */
 #pragma once
 
 #include "images/guest/save/save_repo.h"
 
 /*
- * Writes it to path, and lists the repositories at or above its entries, each with its gitlink if
- * it has one. Returns 1 if the index was lost and the copy comes from HEAD, else 0, or -1.
+ * Copies the index, less the marks that hide a changed file from `git status`. Lists in nested the
+ * repositories among its folders, each with its gitlink if it has one. Returns 0; 1 if the index
+ * was unreadable, so that the copy is made from HEAD; or -1.
  */
-int shadow_index_make(const struct vault *vault, const struct repo *repo, const char *path,
-		      struct tips *nested, struct err *err);
+int index_copy_make(const struct save_git *git, struct ref_list *nested, struct err *err);
 
-/* Makes call->index anew with no file's date, or git would read recent files whenever it wrote it.
+/* Runs `git update-index -z OPTION` on input, if there is any. option is --index-info or --stdin.
  */
-int shadow_index_forget_dates(const struct vault *vault, const struct vault_call *call,
-			      struct err *err);
+int index_copy_update(const struct save_git *git, const char *option, const struct buf *input,
+		      struct err *err);
 
-/* Removes such a copy, and any lock that a killed save left on it. */
-void shadow_index_remove(const char *path);
+int index_copy_write_tree(const struct save_git *git, struct oid *out, struct err *err);
 
-/* Appends the input by which `git update-index -z --index-info` removes path. */
-void shadow_index_drop(struct buf *entries, const char *path);
+/* Drops the files' dates. Git filters recently changed files again whenever it writes an index. */
+int index_copy_forget_dates(const struct save_git *git, struct err *err);
+
+/* Removes the copy, and any lock that a killed save left on it. */
+void index_copy_remove(const char *path);
+
+/* Appends the input by which --index-info removes path. */
+void index_info_remove(struct buf *input, const char *path);

@@ -9,53 +9,41 @@
 
 #define NAME_DIGITS 12
 
-struct logs {
+struct reflogs {
 	struct candidates *candidates;
 	const struct remotes *remotes;
 	struct strset ids;
-	struct strset parents; /* of other ids, which spares asking git about an ordinary history */
+	struct strset parents; /* ids that are the parent of another, so git need not be asked */
 };
 
-static void logs_free(struct logs *logs)
+static void reflogs_free(struct reflogs *reflogs)
 {
-	strset_free(&logs->ids);
-	strset_free(&logs->parents);
+	strset_free(&reflogs->ids);
+	strset_free(&reflogs->parents);
 }
 
-/* Git does not translate these. An entry that is not understood only costs a closer look. */
-static void take_entry(struct logs *logs, struct oid old, struct oid new, const char *message)
+/* An entry whose action is not understood only costs a closer look at its commits. */
+static void note_entry(struct reflogs *reflogs, struct reflog_entry entry)
 {
-	bool is_child = false;
-
-	for (const char *const *verb =
-		     ARGV("commit: ", "commit (merge): ", "cherry-pick: ", "revert: ", "am: ");
-	     *verb; verb++)
-		is_child |= str_after(message, *verb) != NULL;
-	if (is_child)
-		strset_add(&logs->parents, old.hex);
-	if (is_child || str_after(message, "commit"))
-		strset_add(&logs->candidates->made, new.hex);
-	strset_add(&logs->ids, old.hex);
-	strset_add(&logs->ids, new.hex);
+	if (entry.is_child)
+		strset_add(&reflogs->parents, entry.old.hex);
+	if (entry.is_child || entry.is_commit)
+		strset_add(&reflogs->candidates->own, entry.new.hex);
+	strset_add(&reflogs->ids, entry.old.hex);
+	strset_add(&reflogs->ids, entry.new.hex);
 }
 
-/* Each line is "OLD NEW WHO WHEN\tMESSAGE". */
-static void read_log(struct logs *logs, const char *dir, const char *name)
+static void read_reflog(struct reflogs *reflogs, const char *dir, const char *name)
 {
 	AUTO(strv_free) struct strv lines = { 0 };
 
 	repo_read_lines(dir, name, &lines);
-	for (size_t i = 0; i < lines.len; i++) {
-		const char *line = lines.items[i];
-
-		if (strlen(line) > OID_HEX_LEN)
-			take_entry(logs, oid_parse(line), oid_parse(line + OID_HEX_LEN + 1),
-				   (strchr(line, '\t') ?: "\t") + 1);
-	}
+	for (size_t i = 0; i < lines.len; i++)
+		note_entry(reflogs, reflog_parse(lines.items[i]));
 }
 
-/* Stashes are saved as such, and what a remote elsewhere once had is not ours to keep. */
-static void read_log_folder(struct logs *logs, const char *git_dir)
+/* Skips the stash, which is saved separately, and the branches of remotes outside the VM. */
+static void read_log_folder(struct reflogs *reflogs, const char *git_dir)
 {
 	AUTO_FREE char *folder = xasprintf("%s/logs", git_dir);
 	AUTO_WALK FTS *tree = dir_walk(folder, 0);
@@ -65,104 +53,108 @@ static void read_log_folder(struct logs *logs, const char *git_dir)
 		const char *ref = entry->fts_path + strlen(folder) + 1;
 
 		if (entry->fts_level > 0 && entry->fts_info == FTS_F &&
-		    !str_eq(ref, "refs/stash") && !remotes_outlast_vm(logs->remotes, ref) &&
-		    start_time_precedes(&logs->candidates->start, entry->fts_statp))
-			read_log(logs, folder, ref);
+		    !str_eq(ref, "refs/stash") && !remotes_outlast_vm(reflogs->remotes, ref) &&
+		    start_time_precedes(&reflogs->candidates->start, entry->fts_statp))
+			read_reflog(reflogs, folder, ref);
 	}
 }
 
-static int read_log_files(struct logs *logs, const struct repo *repo, struct err *err)
+static int read_log_files(struct reflogs *reflogs, struct err *err)
 {
+	const struct repo *repo = reflogs->candidates->git.repo;
 	AUTO_FREE char *worktrees = xasprintf("%s/worktrees", repo->common_dir);
 	AUTO(strv_free) struct strv ids = { 0 };
 
-	read_log_folder(logs, repo->common_dir);
+	read_log_folder(reflogs, repo->common_dir);
 	if (dir_list(worktrees, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len; i++) {
 		AUTO_FREE char *git_dir = xasprintf("%s/%s", worktrees, ids.items[i]);
 
-		read_log_folder(logs, git_dir);
+		read_log_folder(reflogs, git_dir);
 	}
 	return 0;
 }
 
-static int read_reftable_logs(struct logs *logs, const struct repo *repo, struct err *err)
+static int read_reftable_logs(struct reflogs *reflogs, struct err *err)
 {
-	AUTO(vault_call_free) struct vault_call call = { .repo = repo };
+	/* The form of a line of a reflog file. Git has no placeholder for the old id. */
+	const char *format = "--format=" NULL_OID " %H%x09%gs";
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (vault_git_list(logs->candidates->vault, &call,
-			   ARGV("log", "--no-show-signature", "--walk-reflogs", "--format=%H %gs",
-				"--exclude=refs/remotes/*", "--exclude=refs/stash", "--all", "--"),
-			   '\n', &lines, err) < 0)
+	if (save_git_list(&reflogs->candidates->git,
+			  ARGV("log", "--no-show-signature", "--walk-reflogs", format,
+			       "--exclude=refs/remotes/*", "--exclude=refs/stash", "--all", "--"),
+			  '\n', &lines, err) < 0)
 		return -1;
 	for (size_t i = 0; i < lines.len; i++)
-		take_entry(logs, oid_parse(""), oid_parse(lines.items[i]),
-			   (strchr(lines.items[i], ' ') ?: " ") + 1);
+		note_entry(reflogs, reflog_parse(lines.items[i]));
 	return 0;
 }
 
-int candidates_add_logs(struct candidates *candidates, const struct remotes *remotes,
-			const char *prefix, struct err *err)
+int new_commits_add_reflogs(struct candidates *candidates, const struct remotes *remotes,
+			    const char *prefix, struct err *err)
 {
-	const struct repo *repo = candidates->repo;
-	AUTO(logs_free) struct logs logs = { .candidates = candidates, .remotes = remotes };
+	bool is_reftable = repo_uses_reftable(candidates->git.repo);
+	AUTO(reflogs_free)
+	struct reflogs reflogs = { .candidates = candidates, .remotes = remotes };
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(strv_free) struct strv ids = { 0 };
 
-	if ((repo_uses_reftable(repo) ? read_reftable_logs : read_log_files)(&logs, repo, err) < 0)
+	if ((is_reftable ? read_reftable_logs : read_log_files)(&reflogs, err) < 0)
 		return -1;
-	strset_print(&logs.ids, "", &text);
+	strset_print(&reflogs.ids, "", &text);
 	strv_split(&ids, buf_str(&text), text.len, '\n');
 	for (size_t i = 0; i < ids.len; i++) {
 		AUTO_FREE char *name =
 			xasprintf("%s" REFLOG_FOLDER "%.*s", prefix, NAME_DIGITS, ids.items[i]);
 
-		if (!strset_has(&logs.parents, ids.items[i]))
-			tips_add(&candidates->logged, name, ids.items[i]);
+		if (!strset_has(&reflogs.parents, ids.items[i]))
+			ref_list_add(&candidates->from_reflogs, name, ids.items[i]);
 	}
 	return 0;
 }
 
-/* In the repository, where git knows at which commits a shallow history ends; or else, if git
- * cannot open that, by its objects alone. */
 static int rev_list(const struct candidates *candidates, const char *const *args,
 		    const struct buf *revs, struct strv *lines, struct err *err)
 {
-	AUTO(vault_call_free) struct vault_call call = { .repo = candidates->repo, .input = revs };
+	struct save_git git = candidates->git;
 	AUTO(strv_free) struct strv all = { 0 };
 
+	git.input = revs;
 	strv_extend(&all, ARGV("rev-list", "--ignore-missing", "--stdin"));
 	strv_extend(&all, args);
-	if (vault_git_list(candidates->vault, &call, strv_array(&all), '\n', lines, err) == 0)
+	if (save_git_list(&git, strv_array(&all), '\n', lines, err) == 0)
 		return 0;
-	call.repo = NULL;
-	return vault_git_list(candidates->vault, &call, strv_array(&all), '\n', lines, err);
+	/* Its objects may still be readable, though git then cannot know where a shallow history
+	 * ends. */
+	git.repo = NULL;
+	return save_git_list(&git, strv_array(&all), '\n', lines, err);
 }
 
-static void sort_by_origin(const struct candidates *candidates, const struct tips *tips,
-			   const struct strset *safe, struct buf *new, struct buf *undated)
+/* Lists each commit that is not safe yet: in new if the task made it, else in undated. */
+static void split_by_certainty(const struct candidates *candidates, const struct ref_list *refs,
+			       const struct strset *safe, struct buf *new, struct buf *undated)
 {
-	for (size_t i = 0; i < tips->len; i++) {
-		const char *oid = tips->items[i].oid.hex;
+	for (size_t i = 0; i < refs->len; i++) {
+		const char *oid = refs->items[i].oid.hex;
 
 		if (!strset_has(safe, oid))
-			buf_printf(strset_has(&candidates->made, oid) ? new : undated, "%s\n", oid);
+			buf_printf(strset_has(&candidates->own, oid) ? new : undated, "%s\n", oid);
 	}
 }
 
-/* Lists the commits that are work, as rewrite_commits() takes them. */
-static int list_work(const struct candidates *candidates, const struct strset *safe,
-		     struct strv *commits, struct err *err)
+/* Lists the commits that are work, as commit_copy_all() takes them. */
+static int list_new_commits(const struct candidates *candidates, const struct strset *safe,
+			    struct strv *commits, struct err *err)
 {
 	AUTO(buf_free) struct buf revs = { 0 };
 	AUTO(buf_free) struct buf undated = { 0 };
 	AUTO(buf_free) struct buf older = { 0 };
 	AUTO(strv_free) struct strv dated = { 0 };
 
-	sort_by_origin(candidates, &candidates->named, safe, &revs, &undated);
-	sort_by_origin(candidates, &candidates->logged, safe, &revs, &undated);
+	split_by_certainty(candidates, &candidates->named, safe, &revs, &undated);
+	split_by_certainty(candidates, &candidates->from_reflogs, safe, &revs, &undated);
 	if (undated.len > 0 &&
 	    rev_list(candidates, ARGV("--no-walk", "--timestamp"), &undated, &dated, err) < 0)
 		return -1;
@@ -171,7 +163,7 @@ static int list_work(const struct candidates *candidates, const struct strset *s
 
 		if (strtoll(dated.items[i], &oid, 10) >= candidates->start.tv_sec)
 			buf_printf(&revs, "%s\n", oid + 1);
-		else if (candidates->cuts_history)
+		else if (candidates->drops_old_history)
 			buf_printf(&older, "^%s\n", oid + 1);
 	}
 	if (revs.len == 0)
@@ -182,29 +174,31 @@ static int list_work(const struct candidates *candidates, const struct strset *s
 			err);
 }
 
-static void keep_those_in(const struct strset *work, const struct strset *except,
-			  const struct tips *tips, const struct tips *copies, struct strset *safe,
-			  struct tips *saved)
+/* Saves each of refs that is in work but not in except, or its copy if it has one. */
+static void save_selected(const struct strset *work, const struct strset *except,
+			  const struct ref_list *refs, const struct ref_list *copies,
+			  struct strset *safe, struct ref_list *saved)
 {
-	for (size_t i = 0; i < tips->len; i++) {
-		const char *oid = tips->items[i].oid.hex;
-		const char *copy = tips_find(copies, oid);
+	for (size_t i = 0; i < refs->len; i++) {
+		const char *oid = refs->items[i].oid.hex;
+		const char *copy = ref_list_find(copies, oid);
 
 		if (strset_has(work, oid) && !strset_has(except, oid) && strset_add(safe, oid))
-			tips_add(saved, tips->items[i].name, copy[0] ? copy : oid);
+			ref_list_add(saved, refs->items[i].name, copy[0] ? copy : oid);
 	}
 }
 
-int candidates_choose(struct candidates *candidates, struct strset *safe, struct tips *saved,
-		      struct err *err)
+int new_commits_select(struct candidates *candidates, struct strset *safe, struct ref_list *saved,
+		       struct err *err)
 {
-	AUTO(rewrite_free)
-	struct rewrite rewrite = { .vault = candidates->vault, .cuts_history = true };
+	AUTO(commit_copier_free)
+	struct commit_copier copier = { .save_repo = candidates->git.save_repo,
+					.drops_old_history = true };
 	AUTO(strv_free) struct strv commits = { 0 };
 	AUTO(strset_free) struct strset work = { 0 };
 	AUTO(strset_free) struct strset parents = { 0 };
 
-	if (list_work(candidates, safe, &commits, err) < 0)
+	if (list_new_commits(candidates, safe, &commits, err) < 0)
 		return -1;
 	for (size_t i = 0; i < commits.len; i++) {
 		const char *line = commits.items[i];
@@ -213,17 +207,17 @@ int candidates_choose(struct candidates *candidates, struct strset *safe, struct
 		for (const char *space = strchr(line, ' '); space; space = strchr(space + 1, ' '))
 			strset_add(&parents, oid_parse(space + 1).hex);
 	}
-	if (candidates->cuts_history && rewrite_commits(&rewrite, &commits, err) < 0)
+	if (candidates->drops_old_history && commit_copy_all(&copier, &commits, err) < 0)
 		return -1;
-	keep_those_in(&work, &(struct strset){ 0 }, &candidates->named, &rewrite.copies, safe,
+	save_selected(&work, &(struct strset){ 0 }, &candidates->named, &copier.copies, safe,
 		      saved);
-	keep_those_in(&work, &parents, &candidates->logged, &rewrite.copies, safe, saved);
+	save_selected(&work, &parents, &candidates->from_reflogs, &copier.copies, safe, saved);
 	return 0;
 }
 
 void candidates_free(struct candidates *candidates)
 {
-	tips_free(&candidates->named);
-	tips_free(&candidates->logged);
-	strset_free(&candidates->made);
+	ref_list_free(&candidates->named);
+	ref_list_free(&candidates->from_reflogs);
+	strset_free(&candidates->own);
 }

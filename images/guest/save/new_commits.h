@@ -1,6 +1,6 @@
 /*
- * The commits of one repository that may or may not be work. A commit is work if it was made during
- * the task, and nothing that is safe already reaches it.
+ * Decides which of a repository's commits are the task's work. A commit is work if it was made
+ * during the task, and no commit that is already safe reaches it.
  */
 #pragma once
 
@@ -11,23 +11,23 @@
 
 #define REFLOG_FOLDER "reflog/"
 
+/* The commits to choose from. */
 struct candidates {
-	const struct vault *vault;
-	const struct repo *repo;
-	struct timespec start;
-	bool cuts_history; /* older history stays behind, so the work is saved as copies */
+	struct save_git git;
+	struct timespec start;  /* of the task */
+	bool drops_old_history; /* history from before the task stays behind, so copies are saved */
 
-	struct tips named;
-	struct tips logged; /* named for their ids; saved only if no other candidate reaches them */
-	struct strset made; /* the ids known to be the task's, whatever their dates say */
+	struct ref_list named;
+	struct ref_list from_reflogs; /* saved only if no other candidate reaches them */
+	struct strset own;            /* ids that the task made, whatever their dates say */
 };
 
-/* Adds what the reflogs hold, with prefix before each name. */
-int candidates_add_logs(struct candidates *candidates, const struct remotes *remotes,
-			const char *prefix, struct err *err);
+/* Adds the commits in the reflogs, as PREFIXreflog/ID. */
+int new_commits_add_reflogs(struct candidates *candidates, const struct remotes *remotes,
+			    const char *prefix, struct err *err);
 
-/* Appends those that are work to saved, and adds them to safe, which is a set of ids. */
-int candidates_choose(struct candidates *candidates, struct strset *safe, struct tips *saved,
-		      struct err *err);
+/* Appends the candidates that are work to saved, and adds their ids to safe. */
+int new_commits_select(struct candidates *candidates, struct strset *safe, struct ref_list *saved,
+		       struct err *err);
 
 void candidates_free(struct candidates *candidates);

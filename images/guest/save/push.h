@@ -1,30 +1,35 @@
-/* Brings the host's refs into line with a survey. What the host lists is taken as the truth. */
+/*
+ * Makes the host's refs match a list of work. Each connection starts with the host's own list of
+ * its refs, so nothing here depends on what earlier saves did.
+ */
 #pragma once
 
 #include "images/guest/clone/remote_helper.h"
 #include "images/guest/save/work_list.h"
 
-#define DELIVER_BATCH_MAX 200 /* refs in one push */
+#define PUSH_BATCH_MAX 200           /* refs in one push */
+#define PARTIAL_PUSH_REFUSALS_MAX 40 /* after so many, the remaining refs are given up */
 
-struct delivery {
-	const struct vault *vault;
-	const struct survey *survey;
+struct push {
+	const struct save_repo *save_repo;
+	const struct work_list *work;
 	dial_fn *dial;
 	bool dry_run;
 
-	struct oid latest; /* what the host's is, or would be */
-	bool differed;
+	/* Results */
+	struct oid latest; /* the commit that the host's "latest" should name */
+	bool differed;     /* the host's refs did not match already */
 	bool refused;      /* the failure lies in what was sent, and not in the connection */
-	size_t over_limit; /* refs that there was no room for */
+	size_t over_limit; /* how many refs SAVES_REFS_MAX left no room for */
 };
 
-int deliver(struct delivery *delivery, struct err *err);
+int push_work(struct push *push, struct err *err);
 
-/*
- * The same in steps, for when the host refuses some of it. The first lists the host's refs and all
- * the changes to them, starting with any to latest. The second makes those given, in one push.
- */
-int deliver_plan(struct delivery *delivery, struct tips *host, struct tips *changes,
-		 struct err *err);
-int deliver_some(struct delivery *delivery, const struct tip *changes, size_t count,
-		 struct err *err);
+/* After a refusal: pushes what the host will take, and appends the rest to left_out, with why. */
+int partial_push(struct push *push, struct strv *left_out, struct err *err);
+
+/* For partial_push(). Lists the host's refs, and the changes that they need, "latest" first. */
+int push_list_changes(struct push *push, struct ref_list *host, struct ref_list *changes,
+		      struct err *err);
+/* Makes some of those changes, in one push. */
+int push_changes(struct push *push, const struct ref *changes, size_t count, struct err *err);

@@ -14,57 +14,57 @@ struct oid oid_parse(const char *text)
 	return oid;
 }
 
-void tips_add(struct tips *tips, const char *name, const char *oid)
+void ref_list_add(struct ref_list *list, const char *name, const char *oid)
 {
-	struct tip tip = { .name = xstrdup(name), .oid = oid_parse(oid) };
+	struct ref ref = { .name = xstrdup(name), .oid = oid_parse(oid) };
 
-	tips->items = xreallocarray(tips->items, tips->len + 1, sizeof(tip));
-	tips->items[tips->len++] = tip;
+	list->items = xreallocarray(list->items, list->len + 1, sizeof(ref));
+	list->items[list->len++] = ref;
 }
 
-void tips_add_line(struct tips *tips, const char *line)
+void ref_list_add_line(struct ref_list *list, const char *line)
 {
 	if (oid_parse(line).hex[0] && line[OID_HEX_LEN] == ' ')
-		tips_add(tips, line + OID_HEX_LEN + 1, line);
+		ref_list_add(list, line + OID_HEX_LEN + 1, line);
 }
 
-void tips_print(const struct tips *tips, struct buf *out)
+void ref_list_print(const struct ref_list *list, struct buf *out)
 {
-	for (size_t i = 0; i < tips->len; i++)
-		buf_printf(out, "%s %s\n", tips->items[i].oid.hex, tips->items[i].name);
+	for (size_t i = 0; i < list->len; i++)
+		buf_printf(out, "%s %s\n", list->items[i].oid.hex, list->items[i].name);
 }
 
 static int by_name(const void *a, const void *b)
 {
-	return strcmp(((const struct tip *)a)->name, ((const struct tip *)b)->name);
+	return strcmp(((const struct ref *)a)->name, ((const struct ref *)b)->name);
 }
 
-void tips_sort(struct tips *tips)
+void ref_list_sort(struct ref_list *list)
 {
-	if (tips->len > 0)
-		qsort(tips->items, tips->len, sizeof(*tips->items), by_name);
+	if (list->len > 0)
+		qsort(list->items, list->len, sizeof(*list->items), by_name);
 }
 
-const char *tips_find(const struct tips *tips, const char *name)
+const char *ref_list_find(const struct ref_list *list, const char *name)
 {
-	for (size_t i = 0; i < tips->len; i++)
-		if (str_eq(tips->items[i].name, name))
-			return tips->items[i].oid.hex;
+	for (size_t i = 0; i < list->len; i++)
+		if (str_eq(list->items[i].name, name))
+			return list->items[i].oid.hex;
 	return "";
 }
 
-bool tips_hold(const struct tips *tips, const char *prefix, const char *oid)
+bool ref_list_has_oid(const struct ref_list *list, const char *prefix, const char *oid)
 {
-	for (size_t i = 0; i < tips->len; i++)
-		if (str_eq(tips->items[i].oid.hex, oid) && str_after(tips->items[i].name, prefix))
+	for (size_t i = 0; i < list->len; i++)
+		if (str_eq(list->items[i].oid.hex, oid) && str_after(list->items[i].name, prefix))
 			return true;
 	return false;
 }
 
-void tips_free(struct tips *tips)
+void ref_list_free(struct ref_list *list)
 {
-	for (size_t i = 0; i < tips->len; i++)
-		free(tips->items[i].name);
-	free(tips->items);
-	*tips = (struct tips){ 0 };
+	for (size_t i = 0; i < list->len; i++)
+		free(list->items[i].name);
+	free(list->items);
+	*list = (struct ref_list){ 0 };
 }

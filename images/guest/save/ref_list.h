@@ -1,4 +1,4 @@
-/* Lists of named object ids. A zeroed struct is an empty one. */
+/* Lists of names, each with an object id: mostly refs. A zeroed struct is an empty list. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,30 +11,30 @@ struct oid {
 	char hex[OID_HEX_LEN + 1]; /* empty for none */
 };
 
-struct tip {
+struct ref {
 	char *name;
 	struct oid oid;
 };
 
-struct tips {
-	struct tip *items;
+struct ref_list {
+	struct ref *items;
 	size_t len;
 };
 
-/* The id that text starts with, or none. */
+/* The id that text starts with. The result is empty if there is none, or it is all zeros. */
 struct oid oid_parse(const char *text);
 
-void tips_add(struct tips *tips, const char *name, const char *oid);
+void ref_list_add(struct ref_list *list, const char *name, const char *oid);
 /* Adds a line of the form "ID NAME", and ignores any other. */
-void tips_add_line(struct tips *tips, const char *line);
+void ref_list_add_line(struct ref_list *list, const char *line);
 /* Appends such a line for each. */
-void tips_print(const struct tips *tips, struct buf *out);
+void ref_list_print(const struct ref_list *list, struct buf *out);
 
-void tips_sort(struct tips *tips);
+void ref_list_sort(struct ref_list *list);
 
 /* The id of name, or "". */
-const char *tips_find(const struct tips *tips, const char *name);
+const char *ref_list_find(const struct ref_list *list, const char *name);
 /* Whether a name that starts with prefix has this id. */
-bool tips_hold(const struct tips *tips, const char *prefix, const char *oid);
+bool ref_list_has_oid(const struct ref_list *list, const char *prefix, const char *oid);
 
-void tips_free(struct tips *tips);
+void ref_list_free(struct ref_list *list);

@@ -10,15 +10,30 @@
 
 #define GITDIR_LINK "gitdir: "
 
-void repo_read_lines(const char *dir, const char *name, struct strv *lines)
+static bool read_file(const char *dir, const char *name, struct buf *out)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
 	struct err ignored;
 	struct stat st;
 
 	/* Opening a FIFO would wait for ever. */
-	if (stat(path, &st) == 0 && S_ISREG(st.st_mode))
-		file_read_lines(path, REPO_FILE_MAX, lines, &ignored);
+	return stat(path, &st) == 0 && S_ISREG(st.st_mode) &&
+	       file_read(path, REPO_FILE_MAX, out, &ignored) == 0;
+}
+
+char *repo_read_file(const char *dir, const char *name)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	return read_file(dir, name, &text) ? buf_take(&text) : NULL;
+}
+
+void repo_read_lines(const char *dir, const char *name, struct strv *lines)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	if (read_file(dir, name, &text))
+		strv_split(lines, buf_str(&text), text.len, '\n');
 }
 
 char *repo_read_line(const char *dir, const char *name)
@@ -29,15 +44,41 @@ char *repo_read_line(const char *dir, const char *name)
 	return xstrdup(lines.len > 0 ? lines.items[0] : "");
 }
 
-void repo_read_log(const char *dir, const char *ref, struct strv *oids)
+void repo_write_file(const char *dir, const char *name, const char *text)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
+	struct err ignored;
+
+	unlink(path);
+	if (text && file_write(path, text, strlen(text), 0644, &ignored) < 0)
+		unlink(path);
+}
+
+/* A line is "OLD NEW WHO WHEN\tACTION: TEXT". Git never translates the action that it stores. */
+struct reflog_entry reflog_parse(const char *line)
+{
+	const char *action = (strchr(line, '\t') ?: "\t") + 1;
+	struct reflog_entry entry = {
+		.old = oid_parse(line),
+		.new = oid_parse((strchr(line, ' ') ?: " ") + 1),
+		.is_commit = str_after(action, "commit"),
+	};
+
+	for (const char *const *start =
+		     ARGV("commit: ", "commit (merge): ", "cherry-pick: ", "revert: ", "am: ");
+	     *start; start++)
+		entry.is_child |= str_after(action, *start) != NULL;
+	return entry;
+}
+
+void repo_read_reflog(const char *dir, const char *ref, struct strv *oids)
 {
 	AUTO_FREE char *name = xasprintf("logs/%s", ref);
 	AUTO(strv_free) struct strv lines = { 0 };
 
 	repo_read_lines(dir, name, &lines);
 	for (size_t i = lines.len; i-- > 0;) {
-		const char *space = strchr(lines.items[i], ' ');
-		struct oid oid = oid_parse(space ? space + 1 : "");
+		struct oid oid = reflog_parse(lines.items[i]).new;
 
 		if (oid.hex[0])
 			strv_push(oids, oid.hex);
@@ -86,7 +127,7 @@ bool repo_open_bare(const char *dir, struct repo *out)
 	return open_at(dir, ".", out);
 }
 
-bool repo_was_one(const struct repo *repo)
+bool repo_is_damaged(const struct repo *repo)
 {
 	AUTO_FREE char *link = repo_read_line(repo->top, ".git");
 
@@ -113,7 +154,7 @@ bool repo_uses_sha256(const struct repo *repo)
 	return strv_contains(&lines, "\tobjectformat = sha256");
 }
 
-/* As git tells them apart, a colon before any slash makes a URL of what would be a path. */
+/* As in git, a remote with a colon before any slash is a URL, and any other is a path. */
 static void note_remote(struct remotes *remotes, const char *name, const char *url)
 {
 	const char *path = str_after(url, "file://") ?: url;
@@ -166,6 +207,6 @@ void repo_free(struct repo *repo)
 	free(repo->top);
 	free(repo->git_dir);
 	free(repo->common_dir);
-	strv_free(&repo->settings);
+	strv_free(&repo->overrides);
 	*repo = (struct repo){ 0 };
 }

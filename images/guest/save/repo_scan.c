@@ -8,206 +8,228 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "images/guest/save/repair.h"
-#include "images/guest/save/repo_refs.h"
 
 #define UNCOMMITTED_MESSAGE "Uncommitted work, saved by vmrun\n"
 #define STAGED_MESSAGE "Staged work, saved by vmrun\n"
 #define HOME_MESSAGE "Files in the home folder, saved by vmrun\n"
 
-static int visit(struct place *place, struct err *err);
+static int scan_repo(struct repo_scan *scan, struct err *err);
 
-/* By its inode, since a folder can have many paths. Returns whether this is the first time. */
-static bool mark_seen(struct visits *visits, const char *dir, const char *as)
+static void repo_scan_free(struct repo_scan *scan)
+{
+	snapshot_free(&scan->snapshot);
+	candidates_free(&scan->candidates);
+	repo_free(&scan->repo);
+	repo_free(&scan->files_only);
+	ref_list_free(&scan->refs);
+	free(scan->name);
+}
+
+int scanner_tolerate(struct scanner *scanner, const char *dir, const struct err *err)
+{
+	AUTO_FREE char *line = xasprintf("in %s, %s", dir, err->text);
+
+	if (!scanner->scope->best_effort)
+		return -1;
+	/* Test suites make and delete repositories all the time. One that has gone is no loss. */
+	if (!repo_has(dir, "."))
+		return 0;
+	if (!strv_contains(&scanner->work->left_out, line))
+		strv_push(&scanner->work->left_out, line);
+	scanner->work->is_partial = true;
+	return 0;
+}
+
+/* Returns whether dir is new to us in that role. Goes by inode, as a folder can have many paths. */
+static bool mark_seen(struct scanner *scanner, const char *dir, const char *role)
 {
 	AUTO_FREE char *key = NULL;
 	struct stat st;
 
 	if (stat(dir, &st) < 0)
 		return true;
-	key = xasprintf("%s %ju %ju", as, (uintmax_t)st.st_dev, (uintmax_t)st.st_ino);
-	return strset_add(&visits->seen, key);
+	key = xasprintf("%s %ju %ju", role, (uintmax_t)st.st_dev, (uintmax_t)st.st_ino);
+	return strset_add(&scanner->seen, key);
 }
 
-static bool has_repository(const struct place *place)
+static bool has_repository(const struct repo_scan *scan)
 {
-	return !str_eq(place->repo.git_dir, place->visits->vault->dir);
+	return !str_eq(scan->repo.git_dir, scan->scanner->save_repo->dir);
 }
 
-/* The files can still be saved, as those of an empty repository. */
-static void do_without_repository(const struct visits *visits, struct repo *repo)
+/* Files with no usable .git can still be saved, as the untracked files of the private repository.
+ */
+static void use_empty_repository(const struct scanner *scanner, struct repo *repo)
 {
-	str_replace(&repo->git_dir, visits->vault->dir);
-	str_replace(&repo->common_dir, visits->vault->dir);
+	str_replace(&repo->git_dir, scanner->save_repo->dir);
+	str_replace(&repo->common_dir, scanner->save_repo->dir);
 }
 
-static void open_place(struct place *place, const char *dir, bool may_be_bare)
+static void open_repository(struct repo_scan *scan, const char *dir, bool may_be_bare)
 {
-	struct visits *visits = place->visits;
+	struct scanner *scanner = scan->scanner;
 	bool (*open_repo)(const char *, struct repo *) =
 		may_be_bare && !repo_has(dir, ".git") ? repo_open_bare : repo_open;
-	bool opened = open_repo(dir, &place->repo);
+	bool opened = open_repo(dir, &scan->repo);
 
-	if (visits->scope->crashed_root) {
-		repair_repository(visits->vault->user, &place->repo);
-		repo_free(&place->repo);
-		opened = open_repo(dir, &place->repo);
+	if (scanner->scope->crashed_root) {
+		repair_repository(scanner->save_repo->user, &scan->repo);
+		repo_free(&scan->repo);
+		opened = open_repo(dir, &scan->repo);
 	}
-	if (opened && !repo_uses_sha256(&place->repo))
+	if (opened && !repo_uses_sha256(&scan->repo))
 		return;
-	if (repo_has(place->repo.common_dir, "objects")) {
+	if (repo_has(scan->repo.common_dir, "objects")) {
 		strv_push_owned(
-			&visits->survey->left_out,
-			xasprintf("git cannot open %s for its commits", place->repo.git_dir));
-		visits->survey->is_partial = true;
+			&scanner->work->left_out,
+			xasprintf("git cannot open %s for its commits", scan->repo.git_dir));
+		scanner->work->is_partial = true;
 	}
-	do_without_repository(visits, &place->repo);
+	use_empty_repository(scanner, &scan->repo);
 }
 
-/* Whether its history stops short of where the clone's does, so that the host would refuse it. */
-static bool is_cut_off(const struct place *place)
+/* Whether the history is cut off where the clone's is not. The host would refuse such commits. */
+static bool has_own_shallow_cut(const struct repo_scan *scan)
 {
 	AUTO(strv_free) struct strv roots = { 0 };
 
-	repo_read_lines(place->repo.common_dir, "shallow", &roots);
+	repo_read_lines(scan->repo.common_dir, "shallow", &roots);
 	for (size_t i = 0; i < roots.len; i++)
-		if (!strv_contains(&place->visits->vault->shallow, roots.items[i]))
+		if (!strv_contains(&scan->scanner->save_repo->shallow, roots.items[i]))
 			return true;
 	return false;
 }
 
-static void choose_rules(struct place *place, bool is_outside_clone)
+static void classify_history(struct repo_scan *scan, bool is_outside_clone)
 {
 	AUTO(remotes_free) struct remotes remotes = { 0 };
 	bool is_download;
 
-	repo_read_remotes(&place->repo, &remotes);
+	repo_read_remotes(&scan->repo, &remotes);
 	is_download = is_outside_clone && remotes.has_network && !remotes.has_host;
-	place->candidates.cuts_history = is_download || is_cut_off(place);
-	place->is_selective = is_outside_clone || place->candidates.cuts_history;
+	scan->candidates.drops_old_history = is_download || has_own_shallow_cut(scan);
+	scan->has_foreign_history = is_outside_clone || scan->candidates.drops_old_history;
 }
 
-/* HEAD, plus a commit of what is uncommitted. */
-static int commit_files(struct place *place, struct oid *tip, struct err *err)
+/* Sets *tip to a commit of what is uncommitted, or to HEAD if nothing is. */
+static int commit_files(struct repo_scan *scan, struct oid *tip, struct err *err)
 {
-	const struct snapshot *snapshot = &place->snapshot;
+	const struct snapshot *snapshot = &scan->snapshot;
 
 	if (snapshot_commit(snapshot, &snapshot->tree, UNCOMMITTED_MESSAGE, tip, err) < 0)
 		return -1;
 	if (!str_eq(tip->hex, snapshot->head.hex))
-		place_note_made(place, tip->hex);
+		repo_refs_note_own(scan, tip->hex);
 	return 0;
 }
 
-/* NOLINTBEGIN(misc-no-recursion): VISIT_DEPTH_MAX bounds it */
+/* NOLINTBEGIN(misc-no-recursion): REPO_SCAN_DEPTH_MAX bounds it */
 
-static int visit_nested(struct place *outer, const struct tip *link, const char *top,
-			struct err *err)
+/* The outer tree keeps a gitlink for an unchanged submodule, and otherwise gets the inner files. */
+static int scan_nested(struct repo_scan *outer, const struct ref *link, const char *top,
+		       struct err *err)
 {
-	struct visits *visits = outer->visits;
-	AUTO(place_free)
-	struct place place = {
-		.visits = visits,
+	struct scanner *scanner = outer->scanner;
+	AUTO(repo_scan_free)
+	struct repo_scan scan = {
+		.scanner = scanner,
 		.name = xasprintf("%s/%s", outer->name[0] ? outer->name : "submodules", link->name),
 	};
-	bool in_selective = (outer->owner ?: outer)->is_selective;
-	const char *head = place.snapshot.head.hex;
-	size_t kept = visits->survey->saved.len;
+	bool in_foreign_repo = (outer->owner ?: outer)->has_foreign_history;
+	const char *head = scan.snapshot.head.hex;
+	size_t kept = scanner->work->saved.len;
 	bool is_unchanged;
 
-	open_place(&place, top, false);
-	/* A worktree of the repository around it is saved as that, or else later by itself. */
-	if (has_repository(&place) && str_eq(place.repo.common_dir, outer->repo.common_dir) &&
+	open_repository(&scan, top, false);
+	/* A worktree of the outer repository: scan_worktree() saves it, or else a later scan. */
+	if (has_repository(&scan) && str_eq(scan.repo.common_dir, outer->repo.common_dir) &&
 	    !link->oid.hex[0]) {
-		strv_push(&visits->search.repos, top);
+		strv_push(&scanner->search.repos, top);
 		return 0;
 	}
-	choose_rules(&place, in_selective);
-	if (visit(&place, err) < 0)
+	classify_history(&scan, in_foreign_repo);
+	if (scan_repo(&scan, err) < 0)
 		return -1;
-	if (!place_was_given(&place, head))
-		place_keep_as(&place, place.name, head);
-	is_unchanged =
-		link->oid.hex[0] && !place.snapshot.changed &&
-		(in_selective ? str_eq(head, link->oid.hex)
-			      : place_was_given(&place, head) && visits->survey->saved.len == kept);
+	if (!repo_refs_is_host_base(&scan, head))
+		repo_refs_keep(&scan, scan.name, head);
+	is_unchanged = link->oid.hex[0] && !scan.snapshot.changed &&
+		       (in_foreign_repo ? str_eq(head, link->oid.hex)
+					: repo_refs_is_host_base(&scan, head) &&
+						  scanner->work->saved.len == kept);
 	if (is_unchanged)
-		snapshot_link(&outer->snapshot, link->name, head);
-	else if (snapshot_graft(&outer->snapshot, link->name, &place.snapshot, err) < 0)
+		snapshot_set_gitlink(&outer->snapshot, link->name, head);
+	else if (snapshot_add_nested_files(&outer->snapshot, link->name, &scan.snapshot, err) < 0)
 		return -1;
-	return place_choose(&place, err);
+	return new_commits_select(&scan.candidates, &scanner->safe, &scanner->work->saved, err);
 }
 
-static int write_files(struct place *place, struct err *err)
+static int write_tree(struct repo_scan *scan, struct err *err)
 {
-	struct snapshot *snapshot = &place->snapshot;
+	struct snapshot *snapshot = &scan->snapshot;
 
-	if (snapshot_write(snapshot, place->visits->scope->takes_what_it_can, err) < 0)
+	if (snapshot_write(snapshot, scan->scanner->scope->best_effort, err) < 0)
 		return -1;
 	for (size_t i = 0; i < snapshot->left_out.len; i++)
 		strv_push_owned(
-			&place->visits->survey->left_out,
-			xasprintf("in %s, %s", place->repo.top, snapshot->left_out.items[i]));
+			&scan->scanner->work->left_out,
+			xasprintf("in %s, %s", scan->repo.top, snapshot->left_out.items[i]));
 	return 0;
 }
 
-static int disarm(const struct visits *visits, struct repo *repo, struct err *err)
+static int start_snapshot(struct repo_scan *scan, struct repo *repo, struct err *err)
 {
-	return vault_disarm(visits->vault, repo, visits->scope->crashed_root != NULL, err);
+	const struct scanner *scanner = scan->scanner;
+
+	snapshot_init(&scan->snapshot, scanner->save_repo, repo, scanner->depth);
+	return save_repo_disable_hooks(scanner->save_repo, repo, scanner->scope->crashed_root, err);
 }
 
-static int scan_as(struct place *place, struct repo *repo, struct err *err)
+/* If git cannot compare the files with HEAD, a best-effort scan takes them all as untracked. */
+static int read_status(struct repo_scan *scan, struct err *err)
 {
-	struct visits *visits = place->visits;
-
-	snapshot_free(&place->snapshot);
-	if (disarm(visits, repo, err) < 0)
-		return -1;
-	return snapshot_scan(&place->snapshot, visits->vault, repo, visits->depth, err);
-}
-
-static int scan_files(struct place *place, struct err *err)
-{
-	if (scan_as(place, &place->repo, err) == 0)
+	if (start_snapshot(scan, &scan->repo, err) == 0 && snapshot_scan(&scan->snapshot, err) == 0)
 		return 0;
-	if (!has_repository(place) || place_tolerate(place->visits, place->repo.top, -1, err) < 0)
+	if (!has_repository(scan) || scanner_tolerate(scan->scanner, scan->repo.top, err) < 0)
 		return -1;
-	place->files_only.top = xstrdup(place->repo.top);
-	do_without_repository(place->visits, &place->files_only);
-	return scan_as(place, &place->files_only, err);
+	scan->files_only.top = xstrdup(scan->repo.top);
+	use_empty_repository(scan->scanner, &scan->files_only);
+	if (start_snapshot(scan, &scan->files_only, err) < 0)
+		return -1;
+	return snapshot_scan(&scan->snapshot, err);
 }
 
-static int visit_files(struct place *place, struct err *err)
+static int scan_working_tree(struct repo_scan *scan, struct err *err)
 {
-	struct snapshot *snapshot = &place->snapshot;
+	struct snapshot *snapshot = &scan->snapshot;
 	struct oid staged;
 
-	if (scan_files(place, err) < 0)
+	if (read_status(scan, err) < 0)
 		return -1;
 	for (size_t i = 0; i < snapshot->nested.len; i++) {
-		const struct tip *link = &snapshot->nested.items[i];
-		AUTO_FREE char *top = xasprintf("%s/%s", place->repo.top, link->name);
+		const struct ref *link = &snapshot->nested.items[i];
+		AUTO_FREE char *top = xasprintf("%s/%s", scan->repo.top, link->name);
 
-		if (place_tolerate(place->visits, top, visit_nested(place, link, top, err), err) <
-		    0)
+		if (scan_nested(scan, link, top, err) < 0 &&
+		    scanner_tolerate(scan->scanner, top, err) < 0)
 			return -1;
 	}
 	for (size_t i = 0; i < snapshot->ignored.len; i++) {
 		AUTO_FREE char *path =
-			xasprintf("%s/%s", place->repo.top, snapshot->ignored.items[i]);
+			xasprintf("%s/%s", scan->repo.top, snapshot->ignored.items[i]);
 
-		search_ignored(&place->visits->search, path);
+		folder_search_ignored(&scan->scanner->search, path);
 	}
-	if (write_files(place, err) < 0 || place_keep_autostash(place, err) < 0)
+	if (write_tree(scan, err) < 0 || repo_refs_keep_autostash(scan, err) < 0)
 		return -1;
 	if (!snapshot->staged_tree.hex[0])
 		return 0;
 	if (snapshot_commit(snapshot, &snapshot->staged_tree, STAGED_MESSAGE, &staged, err) < 0)
 		return -1;
-	place_keep_own(place, "index", staged.hex);
+	repo_refs_keep_own(scan, "index", staged.hex);
 	return 0;
 }
 
-/* Its folder may have gone, or be another repository's by now. If we moved, its .git dangles. */
+/* The folder may be gone, or be another repository's now. A .git that dangles is still ours. */
 static bool is_still_there(const struct repo *worktree)
 {
 	AUTO(repo_free) struct repo found = { 0 };
@@ -216,169 +238,144 @@ static bool is_still_there(const struct repo *worktree)
 	       (!repo_open(worktree->top, &found) || str_eq(found.git_dir, worktree->git_dir));
 }
 
-static int visit_worktree(struct place *owner, const char *id, struct err *err)
+static int scan_worktree(struct repo_scan *owner, const char *id, struct err *err)
 {
 	AUTO_FREE char *git_dir = xasprintf("%s/worktrees/%s", owner->repo.common_dir, id);
 	AUTO_FREE char *link = repo_read_line(git_dir, "gitdir");
 	AUTO_FREE char *head = xasprintf("worktrees/%s/HEAD", id);
 	AUTO_FREE char *name = xasprintf("worktrees/%s", id);
-	AUTO(place_free)
-	struct place place = { .visits = owner->visits,
-			       .name = place_qualify(owner, name),
-			       .owner = owner };
-	const char *root = owner->visits->scope->crashed_root ?: "";
+	AUTO(repo_scan_free)
+	struct repo_scan scan = { .scanner = owner->scanner,
+				  .name = repo_refs_name(owner, name),
+				  .owner = owner };
+	const char *root = owner->scanner->scope->crashed_root ?: "";
 	struct oid tip;
 
-	if (place_read_root_ref(owner, head, &tip, err) < 0)
+	if (repo_refs_read_root(owner, head, &tip, err) < 0)
 		return -1;
 	if (str_ends_with(link, "/.git"))
 		link[strlen(link) - strlen("/.git")] = '\0';
-	place.repo = (struct repo){
+	scan.repo = (struct repo){
 		.top = xasprintf("%s/%s", link[0] == '/' ? root : git_dir, link + (link[0] == '/')),
 		.git_dir = xstrdup(git_dir),
 		.common_dir = xstrdup(owner->repo.common_dir),
 	};
-	if (link[0] && is_still_there(&place.repo) &&
-	    (visit(&place, err) < 0 || commit_files(&place, &tip, err) < 0))
+	if (link[0] && is_still_there(&scan.repo) &&
+	    (scan_repo(&scan, err) < 0 || commit_files(&scan, &tip, err) < 0))
 		return -1;
-	if (!tips_hold(&owner->refs, "refs/heads/", tip.hex))
-		place_keep_as(&place, place.name, tip.hex);
+	if (!ref_list_has_oid(&owner->refs, "refs/heads/", tip.hex))
+		repo_refs_keep(&scan, scan.name, tip.hex);
 	return 0;
 }
 
-/* What belongs to the repository, rather than to one of its working trees. */
-static int visit_shared(struct place *place, struct err *err)
+/* Once for each repository, however many working trees it has. */
+static int scan_refs_and_worktrees(struct repo_scan *scan, struct err *err)
 {
-	AUTO_FREE char *worktrees = xasprintf("%s/worktrees", place->repo.common_dir);
-	AUTO_FREE char *modules = xasprintf("%s/modules", place->repo.common_dir);
+	AUTO_FREE char *worktrees = xasprintf("%s/worktrees", scan->repo.common_dir);
+	AUTO_FREE char *modules = xasprintf("%s/modules", scan->repo.common_dir);
 	AUTO(strv_free) struct strv ids = { 0 };
 
 	/* A submodule that was removed leaves its repository there. */
-	search_git_folder(&place->visits->search, modules);
-	if (place_keep_refs(place, err) < 0 || dir_list(worktrees, &ids, err) < 0)
+	folder_search_repos(&scan->scanner->search, modules);
+	if (repo_refs_keep_all(scan, err) < 0 || dir_list(worktrees, &ids, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ids.len; i++) {
 		AUTO_FREE char *dir = xasprintf("%s/%s", worktrees, ids.items[i]);
 
-		if (place_tolerate(place->visits, dir, visit_worktree(place, ids.items[i], err),
-				   err) < 0)
+		if (scan_worktree(scan, ids.items[i], err) < 0 &&
+		    scanner_tolerate(scan->scanner, dir, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int visit(struct place *place, struct err *err)
+static int scan_repo(struct repo_scan *scan, struct err *err)
 {
-	struct visits *visits = place->visits;
-	const struct repo *repo = &place->repo;
+	struct scanner *scanner = scan->scanner;
+	const struct repo *repo = &scan->repo;
 	bool is_linked = !str_eq(repo->git_dir, repo->common_dir);
-	bool is_first = !is_linked && mark_seen(visits, repo->common_dir, "refs");
+	bool is_first = !is_linked && mark_seen(scanner, repo->common_dir, "refs");
 	int result = 0;
 
-	if (visits->depth == VISIT_DEPTH_MAX)
+	if (scanner->depth == REPO_SCAN_DEPTH_MAX)
 		return err_set(err, "%s is inside more than %d repositories", repo->top,
-			       VISIT_DEPTH_MAX);
-	place->candidates.vault = visits->vault;
-	place->candidates.repo = repo;
-	place->candidates.start = visits->scope->start;
-	mark_seen(visits, repo->top, "files");
-	vault_borrow(visits->vault, repo->common_dir);
-	/* Its repository may be where no search goes. */
-	if (is_linked && !place->owner)
-		strv_push(&visits->search.repos, repo->common_dir);
+			       REPO_SCAN_DEPTH_MAX);
+	scan->candidates.git = (struct save_git){ .save_repo = scanner->save_repo, .repo = repo };
+	scan->candidates.start = scanner->scope->start;
+	mark_seen(scanner, repo->top, "files");
+	save_repo_borrow(scanner->save_repo, repo->common_dir);
+	/* A worktree's repository may be in a folder that we do not search. */
+	if (is_linked && !scan->owner)
+		strv_push(&scanner->search.repos, repo->common_dir);
 
-	visits->depth++;
+	scanner->depth++;
 	if (!repo->is_bare)
-		result = visit_files(place, err);
-	if (result == 0 && is_first && has_repository(place))
-		result = place_tolerate(visits, repo->top, visit_shared(place, err), err);
-	visits->depth--;
+		result = scan_working_tree(scan, err);
+	if (result == 0 && is_first && has_repository(scan) &&
+	    scan_refs_and_worktrees(scan, err) < 0)
+		result = scanner_tolerate(scanner, repo->top, err);
+	scanner->depth--;
 	return result;
 }
 
 /* NOLINTEND(misc-no-recursion) */
 
-static int visit_as_clone(struct place *place, const char *top, struct err *err)
+int repo_scan_clone(struct scanner *scanner, const char *top, struct err *err)
 {
-	struct visits *visits = place->visits;
-	struct survey *survey = visits->survey;
+	AUTO(repo_scan_free) struct repo_scan scan = { .scanner = scanner, .name = xstrdup("") };
+	struct work_list *work = scanner->work;
 
-	open_place(place, top, false);
-	repo_read_lines(place->repo.common_dir, "shallow", &visits->vault->shallow);
-	if (visit(place, err) < 0 || commit_files(place, &survey->latest, err) < 0)
+	open_repository(&scan, top, false);
+	repo_read_lines(scan.repo.common_dir, "shallow", &scanner->save_repo->shallow);
+	if (scan_repo(&scan, err) < 0 || commit_files(&scan, &work->latest, err) < 0)
 		return -1;
-	survey->head = place->snapshot.head;
-	if (survey->latest.hex[0])
-		strset_add(&visits->safe, survey->latest.hex);
-	if (survey->head.hex[0])
-		strset_add(&visits->safe, survey->head.hex);
-	return place_choose(place, err);
+	work->head = scan.snapshot.head;
+	if (work->latest.hex[0])
+		strset_add(&scanner->safe, work->latest.hex);
+	if (work->head.hex[0])
+		strset_add(&scanner->safe, work->head.hex);
+	return new_commits_select(&scan.candidates, &scanner->safe, &work->saved, err);
 }
 
-int visit_clone(struct visits *visits, const char *top, struct err *err)
+int repo_scan_other(struct scanner *scanner, const char *dir, const char *name, struct err *err)
 {
-	AUTO(place_free) struct place place = { .visits = visits, .name = xstrdup("") };
-
-	return place_tolerate(visits, top, visit_as_clone(&place, top, err), err);
-}
-
-static int visit_as_other(struct place *place, const char *dir, struct err *err)
-{
+	AUTO(repo_scan_free) struct repo_scan scan = { .scanner = scanner, .name = xstrdup(name) };
 	struct oid tip;
 
-	open_place(place, dir, true);
-	if (place->repo.is_bare && !has_repository(place))
+	if (!mark_seen(scanner, dir, "files"))
 		return 0;
-	choose_rules(place, true);
-	if (visit(place, err) < 0 ||
-	    (place->repo.is_bare ? place_read_root_ref(place, "HEAD", &tip, err)
-				 : commit_files(place, &tip, err)) < 0)
+	open_repository(&scan, dir, true);
+	if (scan.repo.is_bare && !has_repository(&scan))
+		return 0;
+	classify_history(&scan, true);
+	if (scan_repo(&scan, err) < 0 ||
+	    (scan.repo.is_bare ? repo_refs_read_root(&scan, "HEAD", &tip, err)
+			       : commit_files(&scan, &tip, err)) < 0)
 		return -1;
-	place_keep_as(place, place->name, tip.hex);
-	return place_choose(place, err);
+	repo_refs_keep(&scan, name, tip.hex);
+	return new_commits_select(&scan.candidates, &scanner->safe, &scanner->work->saved, err);
 }
 
-int visit_other(struct visits *visits, const char *dir, const char *name, struct err *err)
+int repo_scan_home(struct scanner *scanner, struct err *err)
 {
-	AUTO(place_free) struct place place = { .visits = visits, .name = xstrdup(name) };
+	AUTO(repo_scan_free) struct repo_scan scan = { .scanner = scanner };
+	struct commit commit = { .parents = "",
+				 .time_s = scanner->scope->start.tv_sec,
+				 .message = HOME_MESSAGE };
+	struct oid oid;
 
-	if (!mark_seen(visits, dir, "files"))
-		return 0;
-	return place_tolerate(visits, dir, visit_as_other(&place, dir, err), err);
-}
-
-static int visit_as_home(struct place *place, struct err *err)
-{
-	struct visits *visits = place->visits;
-	struct oid commit;
-
-	do_without_repository(visits, &place->repo);
-	snapshot_list(&place->snapshot, visits->vault, &place->repo, &visits->search.home_files);
-	if (disarm(visits, &place->repo, err) < 0 || write_files(place, err) < 0)
+	scan.repo.top = xstrdup(scanner->scope->home);
+	use_empty_repository(scanner, &scan.repo);
+	if (start_snapshot(&scan, &scan.repo, err) < 0)
 		return -1;
-	if (str_eq(place->snapshot.tree.hex, EMPTY_TREE))
-		return 0;
-	if (vault_commit(visits->vault, place->snapshot.tree.hex, "", visits->scope->start.tv_sec,
-			 HOME_MESSAGE, &commit, err) < 0)
+	snapshot_set_files(&scan.snapshot, &scanner->search.home_files);
+	if (write_tree(&scan, err) < 0)
 		return -1;
-	place_keep_as(place, "home", commit.hex);
+	commit.tree = scan.snapshot.tree;
+	if (str_eq(commit.tree.hex, EMPTY_TREE))
+		return 0;
+	if (save_repo_write_commit(scanner->save_repo, &commit, &oid, err) < 0)
+		return -1;
+	repo_refs_keep(&scan, "home", oid.hex);
 	return 0;
-}
-
-int visit_home(struct visits *visits, struct err *err)
-{
-	const char *home = visits->scope->home;
-	AUTO(place_free) struct place place = { .visits = visits };
-
-	if (visits->search.home_files.len == 0)
-		return 0;
-	place.repo.top = xstrdup(home);
-	return place_tolerate(visits, home, visit_as_home(&place, err), err);
-}
-
-void visits_free(struct visits *visits)
-{
-	search_free(&visits->search);
-	strset_free(&visits->seen);
-	strset_free(&visits->safe);
 }

@@ -7,205 +7,186 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
-#include "common/os/file.h"
 #include "common/wire/guest.h"
 #include "common/wire/saves.h"
-#include "images/guest/save/partial_push.h"
+#include "images/guest/save/push.h"
 
-/* In run_dir */
-#define RECEIPT_FILE "receipt" /* the host's latest, then the survey that it is known to match */
+/* In run_dir. A receipt is the host's latest, then the list of work that the host confirmed. */
+#define RECEIPT_FILE "receipt"
 #define ERROR_FILE "error"
-#define SPARE_VAULT "vault"
+#define MEMORY_REPO "save-repo"
 
-/* In vault_dir */
-#define NEEDED_FILE "needed" /* its size when it held one save alone */
+/* In save_repo_dir: its size when it held only one save. */
+#define NEEDED_BYTES_FILE "needed"
 
-#define DISK_FULL_BELOW (1 << 20)
+#define DISK_FULL_BELOW_BYTES (1 << 20)
+#define DISK_FULL_BELOW_INODES 64
 #define LEFT_OUT_NAMED_MAX 3
 
 struct attempt {
 	const struct saver *saver;
-	const char *vault_dir;
 	bool dry_run;
-	bool is_last; /* so it saves what it can, if it cannot save all */
+	bool best_effort; /* save what can be saved, rather than stop at the first failure */
 
 	struct save_result *result;
-	bool differed;
-	bool refused;
-	bool delivered; /* all that the survey could take */
+	bool host_differed;
+	bool host_refused;
+	bool pushed; /* the host has the whole list of work, though the list may lack something */
 };
 
-/* These files only save time or explain, so a failure to write one is none of the save's. */
-static void put(const char *dir, const char *name, const char *text)
-{
-	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
-	struct err ignored;
-
-	if (!text || file_write(path, text, strlen(text), 0600, &ignored) < 0)
-		unlink(path);
-}
-
-static char *get(const char *dir, const char *name)
-{
-	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
-	AUTO(buf_free) struct buf text = { 0 };
-	struct err ignored;
-
-	return file_read(path, REPO_FILE_MAX, &text, &ignored) < 0 ? NULL : buf_take(&text);
-}
-
-static char *make_receipt(const struct survey *survey, const struct oid *latest)
+static char *make_receipt(const struct work_list *work, const struct oid *latest)
 {
 	struct buf text = { 0 };
 
-	buf_printf(&text, "%s\n", latest->hex);
-	survey_print(survey, &text);
+	buf_printf(&text, "%s\n%s latest%s\n", latest->hex, work->latest.hex,
+		   work->is_partial ? ", in part" : "");
+	ref_list_print(&work->saved, &text);
+	ref_list_print(&work->origin_refs, &text);
 	buf_puts(&text, "end\n");
 	return buf_take(&text);
 }
 
-static void put_receipt(const struct saver *saver, const struct survey *survey,
-			const struct oid *latest)
+static void write_receipt(const struct saver *saver, const struct work_list *work,
+			  const struct oid *latest)
 {
-	AUTO_FREE char *receipt = make_receipt(survey, latest);
+	AUTO_FREE char *receipt = make_receipt(work, latest);
 
-	put(saver->run_dir, RECEIPT_FILE, receipt);
+	repo_write_file(saver->run_dir, RECEIPT_FILE, receipt);
 }
 
-static bool matches_receipt(const struct saver *saver, const struct survey *survey,
+/* Whether the host is known to have this work already. If so, *latest is the host's. */
+static bool matches_receipt(const struct saver *saver, const struct work_list *work,
 			    struct oid *latest)
 {
-	AUTO_FREE char *receipt = get(saver->run_dir, RECEIPT_FILE);
+	AUTO_FREE char *receipt = repo_read_file(saver->run_dir, RECEIPT_FILE);
 	AUTO_FREE char *expected = NULL;
 
 	if (!receipt)
 		return false;
 	*latest = oid_parse(receipt);
-	expected = make_receipt(survey, latest);
+	expected = make_receipt(work, latest);
 	return str_eq(receipt, expected);
 }
 
-void save_assume(const struct saver *saver, const char *head)
+void save_note_new_clone(const struct saver *saver, const char *head)
 {
-	AUTO(survey_free) struct survey survey = { 0 };
+	AUTO(work_list_free) struct work_list work = { 0 };
 
 	if (head) {
-		survey.latest = oid_parse(head);
-		tips_add(&survey.saved, "heads/" GUEST_BRANCH, head);
-		tips_add(&survey.pushed, "refs/remotes/origin/base", head);
+		work.latest = oid_parse(head);
+		ref_list_add(&work.saved, "heads/" GUEST_BRANCH, head);
+		ref_list_add(&work.origin_refs, "refs/remotes/origin/base", head);
 	}
-	put_receipt(saver, &survey, &survey.latest);
+	write_receipt(saver, &work, &work.latest);
 }
 
-static int consult_host(struct attempt *attempt, const struct vault *vault, struct survey *survey,
-			struct err *err)
+static int update_host(struct attempt *attempt, const struct save_repo *save_repo,
+		       struct work_list *work, struct err *err)
 {
 	const struct saver *saver = attempt->saver;
-	struct delivery delivery = {
-		.vault = vault,
-		.survey = survey,
-		.dial = saver->dial,
-		.dry_run = attempt->dry_run,
-	};
-	size_t left_out = survey->left_out.len;
+	struct push push = { .save_repo = save_repo,
+			     .work = work,
+			     .dial = saver->dial,
+			     .dry_run = attempt->dry_run };
+	size_t left_out = work->left_out.len;
 
-	/* Or else a crash could leave the disk behind this save, and a rescue would undo it. */
+	/* After a crash, a rescue would undo this save if the disk were behind it. */
 	if (!attempt->dry_run && saver->flush)
 		saver->flush();
-	/* The push may land without our hearing of it. */
+	/* The old receipt is void, since the push may land without our hearing of it. */
 	if (!attempt->dry_run)
-		put(saver->run_dir, RECEIPT_FILE, NULL);
-	if (deliver(&delivery, err) < 0) {
-		attempt->refused = delivery.refused;
-		if (!delivery.refused || !attempt->is_last ||
-		    salvage(&delivery, &survey->left_out, err) < 0)
+		repo_write_file(saver->run_dir, RECEIPT_FILE, NULL);
+	if (push_work(&push, err) < 0) {
+		attempt->host_refused = push.refused;
+		if (!push.refused || !attempt->best_effort ||
+		    partial_push(&push, &work->left_out, err) < 0)
 			return -1;
 	}
-	if (delivery.over_limit > 0)
-		strv_push_owned(&survey->left_out,
+	if (push.over_limit > 0)
+		strv_push_owned(&work->left_out,
 				xasprintf("there are more than %d branches and stashes to save",
 					  SAVES_REFS_MAX - 2));
-	attempt->result->latest = delivery.latest;
-	attempt->differed = delivery.differed;
-	if (survey->left_out.len == left_out && (!attempt->dry_run || !delivery.differed))
-		put_receipt(saver, survey, &delivery.latest);
+	attempt->result->latest = push.latest;
+	attempt->host_differed = push.differed;
+	if (work->left_out.len == left_out && (!attempt->dry_run || !push.differed))
+		write_receipt(saver, work, &push.latest);
 	return 0;
 }
 
-static struct vault vault_at(const struct saver *saver, const char *dir)
+static struct save_repo save_repo_at(const struct saver *saver, const char *dir)
 {
-	return (struct vault){ .user = saver->user, .dir = dir, .scratch_dir = saver->run_dir };
+	return (struct save_repo){ .user = saver->user, .dir = dir, .scratch_dir = saver->run_dir };
 }
 
-static int try_save(struct attempt *attempt, struct err *err)
+/* Makes one attempt, with the private repository in dir. */
+static int try_save(struct attempt *attempt, const char *dir, struct err *err)
 {
 	const struct saver *saver = attempt->saver;
-	AUTO(vault_free) struct vault vault = vault_at(saver, attempt->vault_dir);
-	AUTO(survey_free) struct survey survey = { 0 };
-	struct survey_scope scope = saver->scope;
+	AUTO(save_repo_free) struct save_repo save_repo = save_repo_at(saver, dir);
+	AUTO(work_list_free) struct work_list work = { 0 };
+	struct work_scope scope = saver->scope;
 	AUTO_FREE char *left_out = NULL;
 
-	attempt->refused = attempt->delivered = false;
-	scope.takes_what_it_can = attempt->is_last;
-	if (attempt->vault_dir != saver->vault_dir)
-		vault_borrow(&vault, saver->vault_dir);
-	if (vault_prepare(&vault, err) < 0 || survey_take(&vault, &scope, &survey, err) < 0)
+	attempt->host_refused = attempt->pushed = false;
+	scope.best_effort = attempt->best_effort;
+	if (!str_eq(dir, saver->save_repo_dir))
+		save_repo_borrow(&save_repo, saver->save_repo_dir);
+	if (save_repo_prepare(&save_repo, err) < 0 ||
+	    work_list_find(&save_repo, &scope, &work, err) < 0)
 		return -1;
-	if (!matches_receipt(saver, &survey, &attempt->result->latest) &&
-	    consult_host(attempt, &vault, &survey, err) < 0)
+	if (!matches_receipt(saver, &work, &attempt->result->latest) &&
+	    update_host(attempt, &save_repo, &work, err) < 0)
 		return -1;
-	attempt->delivered = true;
-	str_replace(&attempt->result->left_behind, survey.left_behind);
-	if (survey.left_out.len == 0)
+	attempt->pushed = true;
+	str_replace(&attempt->result->left_behind, work.left_behind);
+	if (work.left_out.len == 0)
 		return 0;
-	left_out = strv_join_some(&survey.left_out, LEFT_OUT_NAMED_MAX);
+	left_out = strv_join_some(&work.left_out, LEFT_OUT_NAMED_MAX);
 	return err_set(err, "some work exists only in the VM: %s", left_out);
 }
 
-static bool is_disk_full(const struct saver *saver, const struct err *cause)
+/* 0 if no new file fits there, or dir could not even be created. */
+static uint64_t free_bytes(const char *dir)
 {
 	struct statvfs fs;
 
-	return cause->code == ENOSPC || strstr(cause->text, strerror(ENOSPC)) ||
-	       strstr(cause->text, "Out of diskspace") ||
-	       (statvfs(saver->scope.clone, &fs) == 0 &&
-		fs.f_bavail * fs.f_frsize < DISK_FULL_BELOW);
+	if (statvfs(dir, &fs) < 0 || (fs.f_files > 0 && fs.f_favail < DISK_FULL_BELOW_INODES))
+		return 0;
+	return (uint64_t)fs.f_bavail * fs.f_frsize;
 }
 
-static int try_in_memory(struct attempt *attempt, struct err *err)
-{
-	AUTO_FREE char *dir = xasprintf("%s/" SPARE_VAULT, attempt->saver->run_dir);
-	struct attempt spare = *attempt;
-	struct err ignored;
-	int result;
-
-	spare.vault_dir = dir;
-	result = try_save(&spare, err);
-	dir_remove(dir, &ignored);
-	attempt->differed = spare.differed;
-	if (result == 0 || spare.refused)
-		return result;
-	err_wrap(err, "the VM's disk is full");
-	return err_hint(err, "Delete some files in the VM.");
-}
-
-/* A second try gets past a file that moved, a push still on its way, and a damaged vault. */
+/*
+ * A second attempt gets past a file that moved, an earlier push that was still on its way, damage
+ * to the private repository, and a full disk. Git's exit status does not tell these apart, so we
+ * look for damage ourselves, and then work wherever there is more room: on disk or in memory.
+ */
 static int try_twice(struct attempt *attempt, struct err *err)
 {
 	const struct saver *saver = attempt->saver;
-	const struct vault vault = vault_at(saver, saver->vault_dir);
+	const struct save_repo on_disk = save_repo_at(saver, saver->save_repo_dir);
+	AUTO_FREE char *in_memory = xasprintf("%s/" MEMORY_REPO, saver->run_dir);
 	struct err ignored;
+	uint64_t disk_bytes;
+	bool is_disk_full;
+	int result;
 
-	if (try_save(attempt, err) == 0)
+	if (try_save(attempt, on_disk.dir, err) == 0)
 		return 0;
-	attempt->is_last = !attempt->dry_run;
-	if (!attempt->refused && is_disk_full(saver, err))
-		return try_in_memory(attempt, err);
-	if (strstr(err->text, "corrupt"))
-		dir_remove(saver->vault_dir, &ignored);
-	else if (!attempt->delivered)
-		vault_distrust(&vault);
-	return try_save(attempt, err);
+	attempt->best_effort = !attempt->dry_run;
+	disk_bytes = free_bytes(on_disk.dir);
+	is_disk_full = !attempt->host_refused && disk_bytes < DISK_FULL_BELOW_BYTES;
+	if (!attempt->pushed && !is_disk_full)
+		save_repo_repair(&on_disk);
+	if (!is_disk_full &&
+	    (attempt->host_refused || attempt->pushed || disk_bytes >= free_bytes(saver->run_dir)))
+		return try_save(attempt, on_disk.dir, err);
+
+	result = try_save(attempt, in_memory, err);
+	dir_remove(in_memory, &ignored);
+	if (result == 0 || attempt->host_refused || !is_disk_full)
+		return result;
+	err_wrap(err, "the VM's disk is full");
+	return err_hint(err, "Delete some files in the VM.");
 }
 
 void save_result_free(struct save_result *result)
@@ -215,46 +196,41 @@ void save_result_free(struct save_result *result)
 
 int save_now(const struct saver *saver, struct save_result *out, struct err *err)
 {
-	struct attempt attempt = { .saver = saver, .vault_dir = saver->vault_dir, .result = out };
-	int result = try_twice(&attempt, err);
+	int result = try_twice(&(struct attempt){ .saver = saver, .result = out }, err);
 
-	put(saver->run_dir, ERROR_FILE, result < 0 ? err->text : NULL);
+	repo_write_file(saver->run_dir, ERROR_FILE, result < 0 ? err->text : NULL);
 	return result;
 }
 
 bool save_is_needed(const struct saver *saver)
 {
 	AUTO(save_result_free) struct save_result unused = { 0 };
-	struct attempt attempt = {
-		.saver = saver,
-		.vault_dir = saver->vault_dir,
-		.dry_run = true,
-		.result = &unused,
-	};
+	struct attempt attempt = { .saver = saver, .dry_run = true, .result = &unused };
 	struct err ignored;
 
-	return try_twice(&attempt, &ignored) < 0 || attempt.differed;
+	return try_twice(&attempt, &ignored) < 0 || attempt.host_differed;
 }
 
 char *save_last_error(const struct saver *saver)
 {
-	return get(saver->run_dir, ERROR_FILE);
+	return repo_read_file(saver->run_dir, ERROR_FILE);
 }
 
 void save_tidy(const struct saver *saver)
 {
-	AUTO_FREE char *needed = repo_read_line(saver->vault_dir, NEEDED_FILE);
-	AUTO(vault_free) struct vault vault = vault_at(saver, saver->vault_dir);
-	AUTO(survey_free) struct survey survey = { 0 };
+	AUTO_FREE char *needed = repo_read_line(saver->save_repo_dir, NEEDED_BYTES_FILE);
+	AUTO(save_repo_free) struct save_repo save_repo = save_repo_at(saver, saver->save_repo_dir);
+	AUTO(work_list_free) struct work_list work = { 0 };
 	struct err ignored;
 
-	if (dir_usage(vault.dir) <= 2 * strtoull(needed, NULL, 10) + SAVE_VAULT_SLACK)
+	if (dir_usage(save_repo.dir) <= 2 * strtoull(needed, NULL, 10) + SAVE_REPO_SLACK_BYTES)
 		return;
-	/* The same work gives the same commits, by which the next save knows what the host has. */
-	if (dir_remove(vault.dir, &ignored) < 0 || vault_prepare(&vault, &ignored) < 0 ||
-	    survey_take(&vault, &saver->scope, &survey, &ignored) < 0)
+	/* Make the last save's commits again: the next push leaves out what they reach. */
+	if (dir_remove(save_repo.dir, &ignored) < 0 ||
+	    save_repo_prepare(&save_repo, &ignored) < 0 ||
+	    work_list_find(&save_repo, &saver->scope, &work, &ignored) < 0)
 		return;
 	free(needed);
-	needed = xasprintf("%" PRIu64 "\n", dir_usage(vault.dir));
-	put(vault.dir, NEEDED_FILE, needed);
+	needed = xasprintf("%" PRIu64 "\n", dir_usage(save_repo.dir));
+	repo_write_file(save_repo.dir, NEEDED_BYTES_FILE, needed);
 }

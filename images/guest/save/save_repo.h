@@ -1,64 +1,70 @@
 /*
- * The private repository in which saves are made. It borrows the objects of the agent's
- * repositories and takes every object and index that saving writes, so that theirs never change.
- * All of it is a cache: losing it costs only time.
+ * The private repository in which saves are made, and the way that saving runs git. It borrows the
+ * objects of the agent's repositories and receives every object and index that saving writes, so
+ * that theirs never change. All of it is a cache: losing it costs only time.
  */
 #pragma once
 
 #include "images/guest/clone/git.h"
 #include "images/guest/save/repo.h"
 
-struct vault {
+struct save_repo {
 	const struct user *user;
 	const char *dir;
 	const char *scratch_dir;
-	struct buf borrowed; /* object folders, as git reads a list of them */
+	struct buf borrowed; /* the value of GIT_ALTERNATE_OBJECT_DIRECTORIES */
 	struct strv shallow; /* the commits at which the clone's history is cut off */
 };
 
-/* Makes whatever is missing. The caller holds a lock that covers both folders. */
-int vault_prepare(const struct vault *vault, struct err *err);
-void vault_borrow(struct vault *vault, const char *git_dir);
-void vault_free(struct vault *vault);
+/* Creates whatever is missing. The caller holds a lock that covers both folders. */
+int save_repo_prepare(const struct save_repo *save_repo, struct err *err);
+void save_repo_borrow(struct save_repo *save_repo, const char *git_dir);
+void save_repo_free(struct save_repo *save_repo);
 
-/* Where to keep the index that spares hashing repo's untracked files again. The caller frees it. */
-char *vault_cache_path(const struct vault *vault, const struct repo *repo);
-/* Drops those indexes, and objects that a crash left empty. */
-void vault_distrust(const struct vault *vault);
+/* The path of the index that caches the ids of repo's untracked files. The caller frees it. */
+char *save_repo_cache_path(const struct save_repo *save_repo, const struct repo *repo);
 
-struct vault_call {
-	const struct repo *repo; /* whose settings, refs and files git sees; NULL for none */
+/* Drops those indexes; or the whole repository, if `git fsck` finds it damaged. */
+void save_repo_repair(const struct save_repo *save_repo);
+
+/* How to run git. New objects always go to save_repo. The other fields are optional. */
+struct save_git {
+	const struct save_repo *save_repo;
+	const struct repo
+		*repo; /* the agent's repository, whose settings, refs and files git sees */
 	const char *index;
 	const struct buf *input;
-	bool may_find_nothing; /* status 1 is no failure */
+	const int *streams;    /* as in struct capture */
+	bool may_find_nothing; /* exit status 1 is no failure */
 	bool skips_broken_refs;
-	struct capture io;
+	bool *warned; /* set to whether git wrote to its standard error */
 };
 
-/* Runs git. call->io.out is replaced by what it printed. */
-int vault_git(const struct vault *vault, struct vault_call *call, const char *const *args,
-	      struct err *err);
-/* The same, and appends the pieces of that output. */
-int vault_git_list(const struct vault *vault, struct vault_call *call, const char *const *args,
-		   char separator, struct strv *out, struct err *err);
-void vault_call_free(struct vault_call *call);
+/* Appends git's output to out, unless that is NULL. */
+int save_git_run(const struct save_git *git, const char *const *args, struct buf *out,
+		 struct err *err);
+/* The same, with the output split at each separator. */
+int save_git_list(const struct save_git *git, const char *const *args, char separator,
+		  struct strv *out, struct err *err);
+/* The same, for a command that prints one object id. */
+int save_git_oid(const struct save_git *git, const char *const *args, struct oid *out,
+		 struct err *err);
 
-/* Adds to repo's settings what switches off its hooks, and if asked every filter but our own. */
-int vault_disarm(const struct vault *vault, struct repo *repo, bool filters, struct err *err);
-
-/* Writes a pack of what the lines of revs select to fd. */
-int vault_pack(const struct vault *vault, const struct buf *revs, int fd, struct err *err);
+/* Fills repo->overrides, so that no hook runs. With filters_too, only vmrun's LFS filter does. */
+int save_repo_disable_hooks(const struct save_repo *save_repo, struct repo *repo, bool filters_too,
+			    struct err *err);
 
 struct commit {
 	struct oid tree;
+	const char *parents; /* a "parent ID" line for each */
 	long long time_s;
-	char *message;
+	const char *message;
+	struct buf text; /* of a commit that was read; the two strings point into it */
 };
 
-int vault_read_commit(const struct vault *vault, const char *oid, struct commit *out,
-		      struct err *err);
+int save_repo_read_commit(const struct save_repo *save_repo, const char *oid, struct commit *out,
+			  struct err *err);
+/* Its author is vmrun, so the same fields always give the same id. */
+int save_repo_write_commit(const struct save_repo *save_repo, const struct commit *commit,
+			   struct oid *out, struct err *err);
 void commit_free(struct commit *commit);
-
-/* parents holds "parent ID" lines. The same arguments always give the same commit. */
-int vault_commit(const struct vault *vault, const char *tree, const char *parents, long long time_s,
-		 const char *message, struct oid *out, struct err *err);

@@ -7,26 +7,26 @@
 #include "images/guest/clone/remote_helper.h"
 #include "images/guest/save/save_repo.h"
 
-#define UPLINK_TIMEOUT_MS (15 * 60 * 1000)
+#define SEND_PACK_TIMEOUT_MS (15 * 60 * 1000)
 
-struct uplink {
+struct send_pack {
 	int sock;
-	struct tips refs; /* the host's */
+	struct ref_list refs; /* the host's */
 	struct buf input;
 	bool refused; /* the host said no, or git could not pack what was to go */
 };
 
 /* clang-format off */
-#define UPLINK_INIT { .sock = -1 }
+#define SEND_PACK_INIT { .sock = -1 }
 /* clang-format on */
 
-int uplink_open(struct uplink *uplink, dial_fn *dial, struct err *err);
+int send_pack_open(struct send_pack *connection, dial_fn *dial, struct err *err);
 
 /*
- * Makes changes, of which one with no id deletes its ref, with the objects that revs selects.
- * Returns once the host has them on disk. A connection serves one push.
+ * Changes the host's refs; an empty id deletes a ref. revs is input for `git pack-objects --revs`.
+ * Returns once the host has it all on disk. A connection serves one push.
  */
-int uplink_push(struct uplink *uplink, const struct tips *changes, const struct vault *vault,
-		const struct buf *revs, struct err *err);
+int send_pack_push(struct send_pack *connection, const struct ref_list *changes,
+		   const struct save_repo *save_repo, const struct buf *revs, struct err *err);
 
-void uplink_close(struct uplink *uplink);
+void send_pack_close(struct send_pack *connection);

@@ -7,6 +7,7 @@
 #include "common/base/str.h"
 #include "common/base/strset.h"
 #include "common/limits/limits.h"
+#include "common/os/dir.h"
 #include "images/guest/save/index_copy.h"
 
 /* How many fields come before the path in each kind of line that `git status` prints. */
@@ -18,18 +19,24 @@ static void add_path(struct buf *paths, const char *path)
 	buf_append(paths, path, strlen(path) + 1);
 }
 
-static void note_nested(struct snapshot *snapshot, const char *path)
+static bool is_nested_repo(const struct snapshot *snapshot, const char *path)
 {
 	for (size_t i = 0; i < snapshot->nested.len; i++)
 		if (str_eq(snapshot->nested.items[i].name, path))
-			return;
-	tips_add(&snapshot->nested, path, "");
+			return true;
+	return false;
 }
 
-/* A file that is too large is not even read. */
+static void note_nested(struct snapshot *snapshot, const char *path)
+{
+	if (!is_nested_repo(snapshot, path))
+		ref_list_add(&snapshot->nested, path, "");
+}
+
+/* Adds path to list; or to left_out, without reading the file, if it is over the limit. */
 static void note_file(struct snapshot *snapshot, struct strv *list, const char *path)
 {
-	AUTO_FREE char *full = xasprintf("%s/%s", snapshot->call.repo->top, path);
+	AUTO_FREE char *full = xasprintf("%s/%s", snapshot->git.repo->top, path);
 	struct err why;
 	struct stat st;
 
@@ -43,7 +50,7 @@ static void note_file(struct snapshot *snapshot, struct strv *list, const char *
 
 static void note_tracked(struct snapshot *snapshot, const char *path, bool deleted)
 {
-	AUTO_FREE char *full = xasprintf("%s/%s", snapshot->call.repo->top, path);
+	AUTO_FREE char *full = xasprintf("%s/%s", snapshot->git.repo->top, path);
 	AUTO(repo_free) struct repo nested = { 0 };
 	struct stat st;
 	bool exists = lstat(full, &st) == 0;
@@ -51,7 +58,7 @@ static void note_tracked(struct snapshot *snapshot, const char *path, bool delet
 	if (exists && !deleted && (S_ISREG(st.st_mode) || S_ISLNK(st.st_mode)))
 		note_file(snapshot, &snapshot->modified, path);
 	else if (exists || !snapshot->keeps_absent)
-		shadow_index_drop(&snapshot->entries, path);
+		index_info_remove(&snapshot->entries, path);
 	if (exists && S_ISDIR(st.st_mode) && repo_open(full, &nested))
 		note_nested(snapshot, path);
 }
@@ -63,6 +70,7 @@ static const char *skip_fields(const char *line, int count)
 	return line;
 }
 
+/* Takes one line of `git status --porcelain=v2`. */
 static void note_status(struct snapshot *snapshot, char *line)
 {
 	const char *rest;
@@ -79,7 +87,7 @@ static void note_status(struct snapshot *snapshot, char *line)
 		strv_push_owned(&snapshot->ignored,
 				xstrndup(rest, strlen(rest) - str_ends_with(rest, "/")));
 	} else if (str_after(line, "u ")) {
-		shadow_index_drop(&snapshot->unmerged, skip_fields(line, UNMERGED_FIELDS));
+		index_info_remove(&snapshot->unmerged, skip_fields(line, UNMERGED_FIELDS));
 		note_tracked(snapshot, skip_fields(line, UNMERGED_FIELDS), false);
 		snapshot->changed = true;
 	} else if ((rest = str_after(line, "1 ")) && rest[0]) {
@@ -93,83 +101,107 @@ static void note_status(struct snapshot *snapshot, char *line)
 	}
 }
 
-static void begin(struct snapshot *snapshot, const struct vault *vault, const struct repo *repo,
-		  int depth)
+void snapshot_init(struct snapshot *snapshot, const struct save_repo *save_repo,
+		   const struct repo *repo, int depth)
 {
-	snapshot->vault = vault;
-	snapshot->index = xasprintf("%s/index-%d", vault->scratch_dir, depth);
-	snapshot->call = (struct vault_call){ .repo = repo, .index = snapshot->index };
+	snapshot_free(snapshot);
+	snapshot->index = xasprintf("%s/index-%d", save_repo->scratch_dir, depth);
+	snapshot->git =
+		(struct save_git){ .save_repo = save_repo, .repo = repo, .index = snapshot->index };
+	index_copy_remove(snapshot->index);
 }
 
-void snapshot_list(struct snapshot *snapshot, const struct vault *vault, const struct repo *repo,
-		   const struct strv *paths)
+void snapshot_set_files(struct snapshot *snapshot, const struct strv *paths)
 {
-	begin(snapshot, vault, repo, 0);
-	shadow_index_remove(snapshot->index);
 	snapshot->changed = true;
 	for (size_t i = 0; i < paths->len; i++)
 		note_file(snapshot, &snapshot->untracked, paths->items[i]);
 }
 
-/* A filter that fails on one file stops git. With filters off, such a file shows as changed. */
-static int read_status(struct snapshot *snapshot, struct strv *lines, struct err *err)
+static int read_status(struct save_git git, struct strv *lines, struct err *err)
 {
 	const char *const *args = ARGV("status", "--porcelain=v2", "-z", "--branch",
 				       "--no-ahead-behind", "--no-renames", "--untracked-files=all",
 				       "--ignored=matching", "--ignore-submodules=dirty");
-	struct repo unfiltered = *snapshot->call.repo;
-	AUTO(vault_call_free)
-	struct vault_call call = { .repo = &unfiltered, .index = snapshot->index };
+	struct repo unfiltered = *git.repo;
 	int result;
 
-	if (vault_git_list(snapshot->vault, &snapshot->call, args, '\0', lines, err) == 0)
+	if (save_git_list(&git, args, '\0', lines, err) == 0)
 		return 0;
-	unfiltered.settings = (struct strv){ 0 };
-	result = vault_disarm(snapshot->vault, &unfiltered, true, err);
+	/* A filter that fails on one file stops git. With filters off, that file shows as changed.
+	 */
+	unfiltered.overrides = (struct strv){ 0 };
+	git.repo = &unfiltered;
+	result = save_repo_disable_hooks(git.save_repo, &unfiltered, true, err);
 	if (result == 0)
-		result = vault_git_list(snapshot->vault, &call, args, '\0', lines, err);
-	strv_free(&unfiltered.settings);
-	return result < 0 ? -1 : shadow_index_forget_dates(snapshot->vault, &snapshot->call, err);
+		result = save_git_list(&git, args, '\0', lines, err);
+	git.warned = NULL;
+	if (result == 0)
+		result = index_copy_forget_dates(&git, err);
+	strv_free(&unfiltered.overrides);
+	return result;
 }
 
-int snapshot_scan(struct snapshot *snapshot, const struct vault *vault, const struct repo *repo,
-		  int depth, struct err *err)
+/* `git status` skips a folder that it cannot read, with a warning but with exit status 0. */
+static void note_unreadable_folder(struct snapshot *snapshot)
+{
+	const char *top = snapshot->git.repo->top;
+	AUTO_WALK FTS *tree = dir_walk(top, 0);
+	FTSENT *entry;
+
+	while (tree && (entry = fts_read(tree))) {
+		const char *path = entry->fts_level > 0 ? entry->fts_path + strlen(top) + 1 : ".";
+		bool failed = entry->fts_info == FTS_DNR || entry->fts_info == FTS_NS;
+
+		if (!failed && entry->fts_info != FTS_D)
+			continue;
+		if (str_eq(entry->fts_name, ".git") || strv_contains(&snapshot->ignored, path) ||
+		    is_nested_repo(snapshot, path)) {
+			fts_set(tree, entry, FTS_SKIP);
+		} else if (failed && entry->fts_errno != ENOENT) {
+			strv_push_owned(&snapshot->left_out,
+					xasprintf("git cannot read a folder (%s): '%s'",
+						  strerror(entry->fts_errno), path));
+			return;
+		}
+	}
+}
+
+int snapshot_scan(struct snapshot *snapshot, struct err *err)
 {
 	AUTO(strv_free) struct strv lines = { 0 };
-	const char *unread;
-	int rebuilt;
+	struct save_git git = snapshot->git;
+	int rebuilt = index_copy_make(&git, &snapshot->nested, err);
+	bool warned = false;
 
-	begin(snapshot, vault, repo, depth);
-	rebuilt = shadow_index_make(vault, repo, snapshot->index, &snapshot->nested, err);
-	if (rebuilt < 0 || read_status(snapshot, &lines, err) < 0)
+	git.warned = &warned;
+	if (rebuilt < 0 || read_status(git, &lines, err) < 0)
 		return -1;
-	snapshot->keeps_absent = rebuilt && repo_has(repo->git_dir, "info/sparse-checkout");
-	/* To git that is only worth a warning. */
-	unread = strstr(buf_str(&snapshot->call.io.errors), "could not open directory");
-	if (unread)
-		strv_push_owned(&snapshot->left_out, xstrndup(unread, strcspn(unread, "\n")));
+	snapshot->keeps_absent = rebuilt && repo_has(git.repo->git_dir, "info/sparse-checkout");
 	for (size_t i = 0; i < lines.len; i++)
 		note_status(snapshot, lines.items[i]);
+	if (warned)
+		note_unreadable_folder(snapshot);
 	return 0;
 }
 
-void snapshot_link(struct snapshot *snapshot, const char *path, const char *commit)
+void snapshot_set_gitlink(struct snapshot *snapshot, const char *path, const char *commit)
 {
 	buf_printf(&snapshot->entries, "160000 %s\t", commit);
 	add_path(&snapshot->entries, path);
 }
 
-int snapshot_graft(struct snapshot *snapshot, const char *path, const struct snapshot *nested,
-		   struct err *err)
+int snapshot_add_nested_files(struct snapshot *snapshot, const char *path,
+			      const struct snapshot *nested, struct err *err)
 {
 	const char *tree = nested->changed ? nested->tree.hex : nested->head.hex;
-	AUTO(vault_call_free) struct vault_call call = { 0 };
+	const struct save_git git = { .save_repo = snapshot->git.save_repo };
 	AUTO(strv_free) struct strv lines = { 0 };
 
 	snapshot->changed = true;
-	shadow_index_drop(&snapshot->entries, path);
-	if (tree[0] && vault_git_list(snapshot->vault, &call, ARGV("ls-tree", "-r", "-z", tree),
-				      '\0', &lines, err) < 0)
+	index_info_remove(&snapshot->entries, path);
+	if (tree[0] &&
+	    save_git_list(&git, ARGV("ls-tree", "-r", "-z", tree), '\0', &lines, err) < 0)
 		return -1;
 	for (size_t i = 0; i < lines.len; i++) {
 		const char *line = lines.items[i];
@@ -181,23 +213,9 @@ int snapshot_graft(struct snapshot *snapshot, const char *path, const struct sna
 	return 0;
 }
 
-static int update_index(const struct vault *vault, struct vault_call *call, const char *form,
-			const struct buf *input, struct err *err)
-{
-	int result = 0;
-
-	call->input = input;
-	if (input->len > 0)
-		result = vault_git(
-			vault, call,
-			ARGV("update-index", "--add", "--remove", "--replace", "-z", form), err);
-	call->input = NULL;
-	return result;
-}
-
 /* Git adds all of the files or none, so those that it fails on are found by halving. */
 /* NOLINTNEXTLINE(misc-no-recursion): each call halves the count */
-static int add_files(struct snapshot *snapshot, struct vault_call *call, char *const *paths,
+static int add_files(struct snapshot *snapshot, const struct save_git *git, char *const *paths,
 		     size_t count, struct strset *failed, struct err *err)
 {
 	AUTO(buf_free) struct buf input = { 0 };
@@ -205,15 +223,15 @@ static int add_files(struct snapshot *snapshot, struct vault_call *call, char *c
 
 	for (size_t i = 0; i < count; i++)
 		add_path(&input, paths[i]);
-	if (update_index(snapshot->vault, call, "--stdin", &input, err) == 0)
+	if (index_copy_update(git, "--stdin", &input, err) == 0)
 		return 0;
 	if (snapshot->failures_left == 0)
 		return -1;
 	if (count > 1 && snapshot->failures_left > 1) {
 		snapshot->failures_left--;
-		if (add_files(snapshot, call, paths, count / 2, failed, err) < 0)
+		if (add_files(snapshot, git, paths, count / 2, failed, err) < 0)
 			return -1;
-		return add_files(snapshot, call, paths + count / 2, count - count / 2, failed, err);
+		return add_files(snapshot, git, paths + count / 2, count - count / 2, failed, err);
 	}
 	for (size_t i = 0; i < count; i++)
 		strset_add(failed, paths[i]);
@@ -223,9 +241,9 @@ static int add_files(struct snapshot *snapshot, struct vault_call *call, char *c
 	return 0;
 }
 
-/* Both lists are sorted by path. The cache may also hold files that are no longer untracked. */
-static void take_untracked(struct snapshot *snapshot, const struct strv *cached,
-			   const struct strset *failed)
+/* Copies each untracked file's entry from the cache, which may hold others too. Both are sorted. */
+static void add_cached_entries(struct snapshot *snapshot, const struct strv *cached,
+			       const struct strset *failed)
 {
 	size_t next = 0;
 
@@ -239,60 +257,49 @@ static void take_untracked(struct snapshot *snapshot, const struct strv *cached,
 		}
 		if (order == 0)
 			add_path(&snapshot->entries, cached->items[next]);
-		else if (!strset_has(failed, path) && repo_has(snapshot->call.repo->top, path))
+		else if (!strset_has(failed, path) && repo_has(snapshot->git.repo->top, path))
 			strv_push_owned(&snapshot->left_out, xasprintf("git refuses '%s'", path));
 	}
 }
 
-/* In an index that lasts, so that a file is hashed again only when it has changed. */
+/* Uses an index that lasts between saves, so that a file is hashed again only if it changed. */
 static int hash_untracked(struct snapshot *snapshot, struct err *err)
 {
-	AUTO_FREE char *cache = vault_cache_path(snapshot->vault, snapshot->call.repo);
+	AUTO_FREE char *cache = save_repo_cache_path(snapshot->git.save_repo, snapshot->git.repo);
 	AUTO_FREE char *stale_lock = xasprintf("%s.lock", cache);
-	AUTO(vault_call_free)
-	struct vault_call call = { .repo = snapshot->call.repo, .index = cache };
+	struct save_git git = snapshot->git;
 	AUTO(strv_free) struct strv cached = { 0 };
 	AUTO(strset_free) struct strset failed = { 0 };
 
 	if (snapshot->untracked.len == 0)
 		return 0;
+	git.index = cache;
 	unlink(stale_lock);
 	strv_sort(&snapshot->untracked);
-	if (add_files(snapshot, &call, snapshot->untracked.items, snapshot->untracked.len, &failed,
+	if (add_files(snapshot, &git, snapshot->untracked.items, snapshot->untracked.len, &failed,
 		      err) < 0 ||
-	    vault_git_list(snapshot->vault, &call, ARGV("ls-files", "--stage", "-z"), '\0', &cached,
-			   err) < 0)
+	    save_git_list(&git, ARGV("ls-files", "--stage", "-z"), '\0', &cached, err) < 0)
 		return -1;
-	take_untracked(snapshot, &cached, &failed);
+	add_cached_entries(snapshot, &cached, &failed);
 	return 0;
 }
 
-static int write_tree(struct snapshot *snapshot, struct oid *out, struct err *err)
+int snapshot_write(struct snapshot *snapshot, bool best_effort, struct err *err)
 {
-	if (vault_git(snapshot->vault, &snapshot->call, ARGV("write-tree", "--missing-ok"), err) <
-	    0)
-		return -1;
-	*out = oid_parse(buf_str(&snapshot->call.io.out));
-	return 0;
-}
-
-int snapshot_write(struct snapshot *snapshot, bool takes_what_it_can, struct err *err)
-{
-	const struct vault *vault = snapshot->vault;
-	struct vault_call *call = &snapshot->call;
+	const struct save_git *git = &snapshot->git;
 	AUTO(strset_free) struct strset failed = { 0 };
 
 	if (!snapshot->changed)
 		return 0;
-	snapshot->failures_left = takes_what_it_can ? SNAPSHOT_FAILURES_MAX : 0;
-	if (update_index(vault, call, "--index-info", &snapshot->unmerged, err) < 0 ||
-	    (snapshot->has_staged && write_tree(snapshot, &snapshot->staged_tree, err) < 0) ||
+	snapshot->failures_left = best_effort ? SNAPSHOT_FAILURES_MAX : 0;
+	if (index_copy_update(git, "--index-info", &snapshot->unmerged, err) < 0 ||
+	    (snapshot->has_staged && index_copy_write_tree(git, &snapshot->staged_tree, err) < 0) ||
 	    hash_untracked(snapshot, err) < 0 ||
-	    update_index(vault, call, "--index-info", &snapshot->entries, err) < 0 ||
-	    add_files(snapshot, call, snapshot->modified.items, snapshot->modified.len, &failed,
+	    index_copy_update(git, "--index-info", &snapshot->entries, err) < 0 ||
+	    add_files(snapshot, git, snapshot->modified.items, snapshot->modified.len, &failed,
 		      err) < 0)
 		return -1;
-	return write_tree(snapshot, &snapshot->tree, err);
+	return index_copy_write_tree(git, &snapshot->tree, err);
 }
 
 int snapshot_commit(const struct snapshot *snapshot, const struct oid *tree, const char *message,
@@ -300,16 +307,20 @@ int snapshot_commit(const struct snapshot *snapshot, const struct oid *tree, con
 {
 	const char *head = snapshot->head.hex;
 	AUTO_FREE char *parents = head[0] ? xasprintf("parent %s\n", head) : xstrdup("");
-	AUTO(commit_free) struct commit parent = { .tree = oid_parse(EMPTY_TREE) };
+	AUTO(commit_free) struct commit commit = { .tree = oid_parse(EMPTY_TREE) };
+	const struct save_repo *save_repo = snapshot->git.save_repo;
 
 	*out = snapshot->head;
 	if (!tree->hex[0])
 		return 0;
-	if (head[0] && vault_read_commit(snapshot->vault, head, &parent, err) < 0)
+	if (head[0] && save_repo_read_commit(save_repo, head, &commit, err) < 0)
 		return -1;
-	if (str_eq(parent.tree.hex, tree->hex))
+	if (str_eq(commit.tree.hex, tree->hex))
 		return 0;
-	return vault_commit(snapshot->vault, tree->hex, parents, parent.time_s, message, out, err);
+	commit.tree = *tree;
+	commit.parents = parents;
+	commit.message = message;
+	return save_repo_write_commit(save_repo, &commit, out, err);
 }
 
 void snapshot_free(struct snapshot *snapshot)
@@ -317,9 +328,8 @@ void snapshot_free(struct snapshot *snapshot)
 	if (snapshot->index)
 		unlink(snapshot->index);
 	free(snapshot->index);
-	tips_free(&snapshot->nested);
+	ref_list_free(&snapshot->nested);
 	strv_free(&snapshot->left_out);
-	vault_call_free(&snapshot->call);
 	buf_free(&snapshot->unmerged);
 	buf_free(&snapshot->entries);
 	strv_free(&snapshot->modified);

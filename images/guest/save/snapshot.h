@@ -1,51 +1,54 @@
-/* Turns one working tree into a git tree, by way of a copy of its index. */
+/* Turns one working tree into a git tree, as `git add -A; git write-tree` would, in an index copy.
+ */
 #pragma once
 
 #include "images/guest/save/save_repo.h"
 
-#define SNAPSHOT_FAILURES_MAX 200
+#define SNAPSHOT_FAILURES_MAX 200 /* failed tries to add files, before the rest are given up */
 
 struct snapshot {
 	/* Set by snapshot_scan() */
-	struct oid head;      /* none if it is unborn */
-	struct tips nested;   /* repositories inside it, each with its gitlink if it has one */
-	struct strv ignored;  /* files, and whole folders */
-	struct strv left_out; /* what git cannot read or store, or the host would not take */
-	bool changed;         /* something may differ from HEAD */
+	struct oid head;        /* empty if HEAD is unborn */
+	struct ref_list nested; /* the paths of repositories inside, each with its gitlink if any */
+	struct strv ignored;    /* files, and whole folders */
+	struct strv left_out;   /* a line on each file that cannot be saved, with the reason */
+	bool changed;           /* something may differ from HEAD */
 
 	/* Set by snapshot_write(), if changed */
 	struct oid tree;
-	struct oid staged_tree; /* only if the index has content that is nowhere else */
+	struct oid
+		staged_tree; /* only if the index has content that is in neither HEAD nor a file */
 
-	const struct vault *vault;
-	struct vault_call call;
+	/* Private */
+	struct save_git git;
 	char *index;
 	bool has_staged;
-	bool keeps_absent;   /* absent files may only be outside a sparse checkout */
-	struct buf unmerged; /* these two are input for update-index --index-info */
+	bool keeps_absent;   /* a missing file may be outside a sparse checkout, and not deleted */
+	struct buf unmerged; /* these two are input for `git update-index --index-info` */
 	struct buf entries;
 	struct strv modified;
 	struct strv untracked;
-	int failures_left; /* of git to add files, before the rest are given up */
+	int failures_left;
 };
 
-/* Finds what differs from HEAD. Snapshots that exist at one time each need their own depth. */
-int snapshot_scan(struct snapshot *snapshot, const struct vault *vault, const struct repo *repo,
-		  int depth, struct err *err);
+/* Snapshots that exist at the same time need different depths. Frees what *snapshot held. */
+void snapshot_init(struct snapshot *snapshot, const struct save_repo *save_repo,
+		   const struct repo *repo, int depth);
 
-/* In place of that: takes these files, and no others, as untracked ones beside no HEAD. */
-void snapshot_list(struct snapshot *snapshot, const struct vault *vault, const struct repo *repo,
-		   const struct strv *paths);
+/* Finds what differs from HEAD. */
+int snapshot_scan(struct snapshot *snapshot, struct err *err);
+/* In place of a scan: the tree is to hold exactly these files. */
+void snapshot_set_files(struct snapshot *snapshot, const struct strv *paths);
 
-/* Each of snapshot->nested is left out, or stays as the index has it, unless one of these says. */
-void snapshot_link(struct snapshot *snapshot, const char *path, const char *commit);
-int snapshot_graft(struct snapshot *snapshot, const char *path, const struct snapshot *nested,
-		   struct err *err);
+/* Two ways to put one of snapshot->nested in the tree. With neither, it is as the index has it. */
+void snapshot_set_gitlink(struct snapshot *snapshot, const char *path, const char *commit);
+int snapshot_add_nested_files(struct snapshot *snapshot, const char *path,
+			      const struct snapshot *nested, struct err *err);
 
-/* If it takes what it can, a file that git fails to add is only left out. */
-int snapshot_write(struct snapshot *snapshot, bool takes_what_it_can, struct err *err);
+/* With best_effort, a file that git cannot add is left out, rather than an error. */
+int snapshot_write(struct snapshot *snapshot, bool best_effort, struct err *err);
 
-/* HEAD, plus a commit of tree if that differs. Its id depends on nothing but the arguments. */
+/* A commit of tree on top of HEAD, with HEAD's date; or HEAD itself, if tree is no change. */
 int snapshot_commit(const struct snapshot *snapshot, const struct oid *tree, const char *message,
 		    struct oid *out, struct err *err);
 

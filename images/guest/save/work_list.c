@@ -5,6 +5,13 @@
 #include "common/base/str.h"
 #include "images/guest/save/repo_scan.h"
 
+static void scanner_free(struct scanner *scanner)
+{
+	folder_search_free(&scanner->search);
+	strset_free(&scanner->seen);
+	strset_free(&scanner->safe);
+}
+
 static bool is_linked_worktree(const char *dir)
 {
 	AUTO(repo_free) struct repo repo = { 0 };
@@ -23,91 +30,90 @@ static bool has_host_as_remote(const char *dir)
 	return remotes.has_host;
 }
 
-/* If the agent has moved it, it is still the repository that pushes to the host. */
-static const char *find_clone(const struct visits *visits)
+/* If the agent has moved the clone, it is the repository that has the host as a remote. */
+static const char *find_clone(const struct scanner *scanner)
 {
-	const struct strv *repos = &visits->search.repos;
+	const struct strv *repos = &scanner->search.repos;
 
-	if (repo_has(visits->scope->clone, "."))
-		return visits->scope->clone;
+	if (repo_has(scanner->scope->clone, "."))
+		return scanner->scope->clone;
 	for (size_t i = 0; i < repos->len; i++)
 		if (has_host_as_remote(repos->items[i]) && !is_linked_worktree(repos->items[i]))
 			return repos->items[i];
 	return NULL;
 }
 
-static int visit_found(struct visits *visits, const char *dir, struct err *err)
+static int scan_found(struct scanner *scanner, const char *dir, struct err *err)
 {
-	const char *home = visits->scope->home;
+	const char *home = scanner->scope->home;
 	bool is_in_home = home && path_is_within(dir, home);
-	AUTO_FREE char *name = xasprintf(SURVEY_REPOS_FOLDER "%s%s", is_in_home ? "/home" : "",
+	AUTO_FREE char *name = xasprintf(WORK_REPOS_FOLDER "%s%s", is_in_home ? "/home" : "",
 					 dir + (is_in_home ? strlen(home) : 0));
 
-	return visit_other(visits, dir, name, err);
+	return repo_scan_other(scanner, dir, name, err) < 0 ? scanner_tolerate(scanner, dir, err)
+							    : 0;
 }
 
-/* A repository names its worktrees, so these come last, for any that it has lost track of. */
-static int visit_others(struct visits *visits, struct err *err)
+/* A repository's scan covers its worktrees. A second round takes any that git has lost track of. */
+static int scan_others(struct scanner *scanner, struct err *err)
 {
-	const struct strv *repos = &visits->search.repos; /* grows meanwhile */
+	const struct strv *repos = &scanner->search.repos; /* grows meanwhile */
 
 	for (int round = 0; round < 2; round++)
-		for (size_t i = 0; i < MIN(repos->len, (size_t)SURVEY_REPOS_MAX); i++)
+		for (size_t i = 0; i < MIN(repos->len, (size_t)WORK_REPOS_MAX); i++)
 			if ((round > 0 || !is_linked_worktree(repos->items[i])) &&
-			    visit_found(visits, repos->items[i], err) < 0)
+			    scan_found(scanner, repos->items[i], err) < 0)
 				return -1;
-	if (repos->len > SURVEY_REPOS_MAX) {
-		strv_push_owned(&visits->survey->left_out,
+	if (repos->len > WORK_REPOS_MAX) {
+		strv_push_owned(&scanner->work->left_out,
 				xasprintf("there are more than %d repositories, such as %s",
-					  SURVEY_REPOS_MAX, repos->items[SURVEY_REPOS_MAX]));
-		visits->survey->is_partial = true;
+					  WORK_REPOS_MAX, repos->items[WORK_REPOS_MAX]));
+		scanner->work->is_partial = true;
 	}
 	return 0;
 }
 
-int survey_take(struct vault *vault, const struct survey_scope *scope, struct survey *out,
-		struct err *err)
+int work_list_find(struct save_repo *save_repo, const struct work_scope *scope,
+		   struct work_list *out, struct err *err)
 {
-	AUTO(visits_free)
-	struct visits visits = {
-		.vault = vault,
+	AUTO(scanner_free)
+	struct scanner scanner = {
+		.save_repo = save_repo,
 		.scope = scope,
-		.survey = out,
+		.work = out,
 		.search = { .home = scope->home, .clone = scope->clone, .start = scope->start },
 	};
 	const char *clone;
 
 	if (scope->home)
-		search_home(&visits.search);
+		folder_search_home(&scanner.search);
 	for (const char *const *dir = scope->temp_dirs; dir && *dir; dir++)
-		search_temporary(&visits.search, *dir);
-	strv_extend(&out->left_out, strv_array(&visits.search.failures));
+		folder_search_temporary(&scanner.search, *dir);
+	strv_extend(&out->left_out, strv_array(&scanner.search.failures));
 
-	clone = find_clone(&visits);
+	clone = find_clone(&scanner);
 	if (!clone) {
 		strv_push_owned(&out->left_out, xasprintf("%s is gone", scope->clone));
 		out->is_partial = true;
-	}
-	if ((clone && visit_clone(&visits, clone, err) < 0) || visit_others(&visits, err) < 0 ||
-	    visit_home(&visits, err) < 0)
+	} else if (repo_scan_clone(&scanner, clone, err) < 0 &&
+		   scanner_tolerate(&scanner, clone, err) < 0) {
 		return -1;
-	/* Of two names that clash the first stays plain, and that should be the outer one. */
-	tips_sort(&out->saved);
-	out->left_behind = search_describe_rest(&visits.search);
+	}
+	if (scan_others(&scanner, err) < 0)
+		return -1;
+	if (scanner.search.home_files.len > 0 && repo_scan_home(&scanner, err) < 0 &&
+	    scanner_tolerate(&scanner, scope->home, err) < 0)
+		return -1;
+	/* If two names clash, the later gets a hash. Sorting makes that the inner repository's. */
+	ref_list_sort(&out->saved);
+	out->left_behind = folder_search_describe_skipped(&scanner.search);
 	return 0;
 }
 
-void survey_print(const struct survey *survey, struct buf *out)
+void work_list_free(struct work_list *work)
 {
-	buf_printf(out, "%s latest%s\n", survey->latest.hex, survey->is_partial ? ", in part" : "");
-	tips_print(&survey->saved, out);
-	tips_print(&survey->pushed, out);
-}
-
-void survey_free(struct survey *survey)
-{
-	tips_free(&survey->saved);
-	tips_free(&survey->pushed);
-	strv_free(&survey->left_out);
-	free(survey->left_behind);
+	ref_list_free(&work->saved);
+	ref_list_free(&work->origin_refs);
+	strv_free(&work->left_out);
+	free(work->left_behind);
 }

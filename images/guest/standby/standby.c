@@ -56,7 +56,7 @@ static int clone_and_save(struct err *err)
 	const struct saver saver = {
 		.user = &root,
 		.scope.clone = STAGE_DIR "/clone",
-		.vault_dir = STAGE_DIR "/vault",
+		.save_repo_dir = STAGE_DIR "/save-repo",
 		.run_dir = STAGE_DIR,
 		.dial = vsock_connect,
 	};
@@ -68,7 +68,7 @@ static int clone_and_save(struct err *err)
 	if (clone_create(&request, &root, saver.scope.clone, STAGE_BASE "/.git/objects", err) < 0)
 		return -1;
 	/* The save then finds nothing new, and leaves the host alone. */
-	save_assume(&saver, commit.hex);
+	save_note_new_clone(&saver, commit.hex);
 	return save_now(&saver, &unused, err);
 }
 

@@ -122,7 +122,7 @@ void stage_launch(void)
 					   .scope = { .clone = absolute("guest"),
 						      .home = user.home,
 						      .temp_dirs = temp_dirs },
-					   .vault_dir = absolute("vault"),
+					   .save_repo_dir = absolute("save-repo"),
 					   .run_dir = absolute("run"),
 					   .dial = dial } };
 	if (test_git_status("user", "rev-parse", "-q", "--verify", "HEAD") == 0) {
@@ -133,7 +133,7 @@ void stage_launch(void)
 		test_git("guest", "update-ref", "refs/remotes/origin/base", stage.base);
 		test_git("guest", "reset", "-q", "--hard", stage.base);
 	}
-	save_assume(&stage.saver, stage.base);
+	save_note_new_clone(&stage.saver, stage.base);
 	stage_start();
 }
 

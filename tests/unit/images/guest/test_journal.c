@@ -47,14 +47,36 @@ static void lost_state_is_made_good(void **state)
 	stage_sh("echo 1 >new");
 	latest = stage_save();
 	journal = test_git(BARE, "rev-parse", JOURNAL);
-	stage_sh("rm -rf ../vault ../run/*");
+	stage_sh("rm -rf ../save-repo ../run/*");
 	assert_string_equal(stage_save(), latest);
 	assert_bare(journal, "rev-parse", JOURNAL);
 
-	stage_sh("find ../vault -type f -exec chmod +w {} + -exec truncate -s0 {} +; echo 2 >more");
+	stage_sh("find ../save-repo -type f -exec chmod +w {} + -exec truncate -s0 {} +; echo 2 "
+		 ">more");
 	stage_save();
 	assert_bare(journal, "rev-parse", JOURNAL "^");
 	assert_bare("1\n2", "show", "t/latest:new", "t/latest:more");
+	test_git_fsck(BARE);
+}
+
+static void the_private_repository_goes_only_if_it_is_damaged(void **state)
+{
+	(void)state;
+	test_git_init("user");
+	test_git_commit("user", ".gitmodules", "\n");
+	test_git_commit("user", ".gitattributes", "*.u working-tree-encoding=UTF-16\n");
+	stage_launch();
+	stage_sh("echo 1 >new");
+	stage_save();
+	stage_sh("touch ../save-repo/mark; echo x >corrupt.u");
+	assert_fails(stage_try_save(), "git cannot add 'corrupt.u'");
+	assert_true(file_exists("save-repo/mark"));
+
+	stage_sh("rm corrupt.u; echo 2 >new; blob=../save-repo/objects/$(git hash-object new | sed 's,..,&/,')\n"
+		 "mkdir -p ${blob%/*}; echo garbage >$blob");
+	stage_save();
+	assert_false(file_exists("save-repo/mark"));
+	assert_bare("2", "show", "t/latest:new");
 	test_git_fsck(BARE);
 }
 
@@ -86,6 +108,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		stage_test(each_service_keeps_to_its_own_refs),
 		stage_test(lost_state_is_made_good),
+		stage_test(the_private_repository_goes_only_if_it_is_damaged),
 		stage_test(a_hundred_saves_store_a_large_file_once),
 	};
 

@@ -107,6 +107,31 @@ static void a_head_that_git_cannot_read_costs_no_file_or_other_branch(void **sta
 	assert_string_equal(stage_saved(), "heads/sound");
 }
 
+/* Even root cannot open a path that is longer than PATH_MAX. */
+static void a_folder_that_git_cannot_read_is_named_unless_ignored(void **state)
+{
+	(void)state;
+	stage_launch();
+	stage_sh("touch new; mkdir -p deep/$(printf '%0200d/' $(seq 21))");
+	assert_fails(stage_try_save(), "git cannot read a folder (File name too long): 'deep/0");
+	assert_string_equal(stage_files("t/latest"), "README\ndir/file\nnew");
+
+	/* This setting makes git warn of something else. */
+	stage_sh("echo deep >.gitignore; git config core.fsyncObjectFiles true");
+	stage_save();
+	stage_sh("rm -r deep");
+}
+
+static void a_pack_that_git_cannot_make_fails_with_the_reason(void **state)
+{
+	(void)state;
+	stage_launch();
+	stage_sh("echo lost >new; git add new; git commit -qm lost\n"
+		 "blob=.git/objects/$(git rev-parse HEAD:new | sed 's,..,&/,')\n"
+		 "git branch broken; git reset -q --hard HEAD^; rm -f $blob; echo garbage >$blob");
+	assert_fails(stage_try_save(), "broken is missing, since git pack-objects ended");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -117,6 +142,8 @@ int main(void)
 		stage_test(a_malformed_commit_is_saved_as_a_copy),
 		stage_test(a_broken_repository_costs_only_its_commits),
 		stage_test(a_head_that_git_cannot_read_costs_no_file_or_other_branch),
+		stage_test(a_folder_that_git_cannot_read_is_named_unless_ignored),
+		stage_test(a_pack_that_git_cannot_make_fails_with_the_reason),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
