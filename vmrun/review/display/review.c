@@ -19,7 +19,8 @@ static void list_paths(const struct change_list *changes, struct strset *paths)
 	}
 }
 
-/* A file that has not changed can still gain a flag, as when a hook begins to call it. */
+/* A file that has not changed can still gain a flag or another trigger, as when a hook begins to
+ * call it. */
 static int list_flagged_earlier(const struct reading *reading, struct draft earlier,
 				struct strset *flags, struct err *err)
 {
@@ -32,7 +33,7 @@ static int list_flagged_earlier(const struct reading *reading, struct draft earl
 	    reading_scan(reading, &earlier, &changes, &findings, err) < 0)
 		return err_wrap(err, "cannot read what was last reviewed");
 	for (size_t i = 0; i < findings.len; i++)
-		strset_add(flags, findings.items[i].path);
+		flag_set_add(flags, findings.items[i].path, findings.items[i].trigger);
 	return 0;
 }
 
@@ -47,9 +48,10 @@ static void sift_findings(struct review *review, struct strset *flagged_earlier)
 	list_paths(&review->recent, &recent);
 	dropped.items = xcalloc(findings->len + 1, sizeof(*dropped.items));
 	for (size_t i = 0; i < findings->len; i++) {
-		const struct change *change = &review->whole.items[findings->items[i].change];
-		bool earlier = strset_has(flagged_earlier, findings->items[i].path) &&
-			       !has_either_path(&recent, change);
+		const struct finding *finding = &findings->items[i];
+		const struct change *change = &review->whole.items[finding->change];
+		bool is_new_flag = flag_set_add(flagged_earlier, finding->path, finding->trigger);
+		bool earlier = !is_new_flag && !has_either_path(&recent, change);
 
 		if (!earlier && paths_match(&review->paths, change))
 			findings->items[kept++] = findings->items[i];

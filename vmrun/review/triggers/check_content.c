@@ -91,6 +91,9 @@ static int check_bytes(struct scan *scan, const struct change *change, struct er
 				change->old.path ? "changed binary" : "new binary");
 	if (new.kind == CONTENT_TOO_LARGE)
 		scan_flag_check(scan, change, CHECK_BINARY, "too large to check");
+	if (new.kind == CONTENT_MISSING && !scan->verdicts[change - scan->changes->items].rule)
+		scan_flag_check(scan, change, CHECK_BINARY,
+				"the partial clone lacks it, so it cannot be checked");
 	/* Comparing lines costs far more than looking at bytes, and few files need it. */
 	if (new.kind == CONTENT_TEXT && find_deceptive(new.bytes, true) != NOTHING)
 		return check_added_lines(scan, change, &new, err);

@@ -1,5 +1,7 @@
 #include "vmrun/review/display/report.h"
 
+#include <sys/stat.h>
+
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "tests/unit/support/draft.h"
@@ -73,6 +75,25 @@ static void a_new_flag_on_a_reviewed_file_is_new(void **state)
 	test_task_push(&task, "latest");
 	assert_contains(review_text(&task, true),
 			"since the last review, the most automatic first:\n  src/file  ");
+}
+
+static void another_trigger_on_a_flagged_file_is_new(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+
+	(void)state;
+	make_repo("checkout");
+	test_task_start(&task, "checkout");
+	test_write("guest/tool", "true\n");
+	assert_int_equal(chmod("guest/tool", 0755), 0);
+	test_task_save(&task);
+	assert_contains(review_text(&task, true), "tool  hides or destroys");
+	assert_contains(review_text(&task, true), "1 flagged file unchanged");
+	test_git_commit("checkout", ".husky/pre-commit", "./tool\n");
+	test_task_send(&task);
+	test_git("guest", "rebase", "origin/base");
+	test_task_push(&task, "latest");
+	assert_contains(review_text(&task, true), "tool  any git command");
 }
 
 static void only_the_agents_lines_are_new_after_a_merge(void **state)
@@ -290,6 +311,25 @@ static void works_in_a_blobless_clone(void **state)
 	check_checkout();
 }
 
+/* A draft can name any old blob of the repository, which git downloads only after the pick. */
+static void flags_a_file_that_a_blobless_clone_lacks(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	const char *old, *text;
+
+	clone_with(*state, "--filter=blob:none");
+	test_task_start(&task, "checkout");
+	old = test_git("origin", "rev-parse", "HEAD~2:far/away");
+	test_git("guest", "update-index", "--cacheinfo", "100644", old, "src/file");
+	test_git("guest", "update-ref", "HEAD",
+		 test_git("guest", "commit-tree", "-p", "HEAD", "-m", "Old",
+			  test_git("guest", "write-tree", "--missing-ok")));
+	test_task_push(&task, "latest");
+	text = review_text(&task, false);
+	assert_contains(text, "The new file is not shown: the partial clone lacks it");
+	assert_contains(text, "src/file  hides or destroys (the partial clone lacks it");
+}
+
 static void works_in_a_sparse_checkout(void **state)
 {
 	clone_with(*state, "--sparse");
@@ -342,6 +382,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_rebase_alone_is_not_new),
 		scratch_test(a_new_flag_on_a_reviewed_file_is_new),
+		scratch_test(another_trigger_on_a_flagged_file_is_new),
 		scratch_test(only_the_agents_lines_are_new_after_a_merge),
 		scratch_test(dropping_the_users_change_is_new),
 		scratch_test(a_conflict_shows_the_file_against_the_base),
@@ -353,6 +394,7 @@ int main(void)
 		scratch_test(works_in_a_linked_worktree),
 		scratch_test(works_in_a_shallow_clone),
 		scratch_test(works_in_a_blobless_clone),
+		scratch_test(flags_a_file_that_a_blobless_clone_lacks),
 		scratch_test(works_in_a_sparse_checkout),
 		scratch_test(works_with_a_split_index),
 		scratch_test(shows_a_submodule_as_its_commit),
