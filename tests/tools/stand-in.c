@@ -69,7 +69,7 @@ static int choose_start(char **options, struct task *task, struct seed *seed, st
 
 static int boot(struct task *task, struct seed *seed, struct err *err)
 {
-	AUTO_FREE char *disk = task_path(task, TASK_DISK);
+	AUTO_FREE char *disk = task_path(task, VM_DISK);
 
 	if (file_write(disk, "", 0, 0600, err) < 0 || task_record_write(task, err) < 0 ||
 	    project_create(seed->project, seed->checkout, err) < 0 || seed_task(seed, err) < 0)
@@ -151,8 +151,8 @@ static int serve(const char *state_dir, const struct task *task, const char *ser
 		 struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-inbox", err);
-	AUTO_FREE char *scratch = task_path(task, TASK_SCRATCH);
-	AUTO_FREE char *log = task_path(task, TASK_EVENT_LOG);
+	AUTO_FREE char *scratch = task_path(task, VM_SCRATCH);
+	AUTO_FREE char *log = task_path(task, VM_EVENT_LOG);
 	AUTO_FD int events = open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 	AUTO_FD int ours = -1;
 	AUTO_FD int theirs = -1;

@@ -71,7 +71,7 @@ void test_task_start(struct test_task *task, const char *dir)
 	give_head(task, seed_task);
 	lock = task_create(task->places.state, record, &test_err);
 	assert_ok(lock);
-	disk = task_path(record, TASK_DISK);
+	disk = task_path(record, VM_DISK);
 	test_write(disk, "");
 	clone_guest(record);
 }

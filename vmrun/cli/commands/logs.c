@@ -11,9 +11,9 @@ static int print_log(const struct invocation *call, const struct task *task, int
 	int whole;
 
 	if (option_given(call, "events"))
-		return log_print(task, TASK_EVENT_LOG, LOG_OF_EVENTS, raw, until_fd, err);
+		return log_print(task, VM_EVENT_LOG, LOG_OF_EVENTS, raw, until_fd, err);
 	if (option_given(call, "console"))
-		return log_print(task, TASK_CONSOLE_LOG, LOG_OF_BYTES, raw, until_fd, err);
+		return log_print(task, VM_CONSOLE_LOG, LOG_OF_BYTES, raw, until_fd, err);
 	whole = log_print(task, TASK_OUTPUT_LOG, LOG_OF_OUTPUT, raw, until_fd, err);
 	if (whole > 0 && (!task_is_live(task) || until_fd >= 0))
 		result_note_seen(call->places.state, task->name, RESULT_OUTPUT);

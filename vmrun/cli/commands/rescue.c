@@ -13,8 +13,8 @@
 
 static int extract(const struct places *places, const struct task *task, int out, struct err *err)
 {
-	AUTO_FREE char *scratch = task_path(task, TASK_SCRATCH);
-	AUTO_FREE char *disk = task_path(task, TASK_DISK);
+	AUTO_FREE char *scratch = task_path(task, VM_SCRATCH);
+	AUTO_FREE char *disk = task_path(task, VM_DISK);
 	AUTO(image_free) struct image image = { 0 };
 	bool kvm = task->vm.kvm && kvm_check(err) == 0;
 	struct err ignored;

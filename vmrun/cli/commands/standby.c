@@ -26,32 +26,32 @@ static void boots_close(struct boots *boots)
 		close(boots->progress[--boots->len]);
 }
 
-static const char *state_of(const struct task *vm)
+static const char *state_of(const struct vm *vm)
 {
-	return vm->state == TASK_RUNNING ? "ready" : "booting";
+	return vm->ready ? "ready" : "booting";
 }
 
-static json_t *to_json(const struct task *vm)
+static json_t *to_json(const struct vm *vm)
 {
-	return json_pack("{ss ss ss sI sI sI so so so so s{sI sI}}", "state", state_of(vm), "image",
-			 vm->vm.image, "accel", vm_accel_name(&vm->vm), "cpus",
-			 (json_int_t)vm->vm.cpus, "memory_bytes", (json_int_t)vm->vm.memory_bytes,
-			 "disk_bytes", (json_int_t)vm->vm.disk_bytes, "hide",
-			 record_strings(&vm->hide), "unhide", record_strings(&vm->unhide), "limits",
-			 record_strings(&vm->vm.limits), "created", events_time(vm->created_s),
-			 "pids", "supervisor", (json_int_t)vm->supervisor_pid, "qemu",
-			 (json_int_t)vm->qemu_pid);
+	return json_pack(
+		"{ss ss ss sI sI sI so so so so s{sI sI}}", "state", state_of(vm), "image",
+		vm->spec.image, "accel", vm_accel_name(&vm->spec), "cpus",
+		(json_int_t)vm->spec.cpus, "memory_bytes", (json_int_t)vm->spec.memory_bytes,
+		"disk_bytes", (json_int_t)vm->spec.disk_bytes, "hide", record_strings(&vm->hide),
+		"unhide", record_strings(&vm->unhide), "limits", record_strings(&vm->spec.limits),
+		"created", events_time(vm->created_s), "pids", "supervisor",
+		(json_int_t)vm->supervisor_pid, "qemu", (json_int_t)vm->qemu_pid);
 }
 
-static void add_row(struct strv *cells, const struct task *vm)
+static void add_row(struct strv *cells, const struct vm *vm)
 {
 	uint64_t now_s = MAX((uint64_t)time(NULL), vm->created_s);
 
-	strv_extend(cells, ARGV(state_of(vm), vm->vm.image, vm_accel_name(&vm->vm)));
-	strv_push_owned(cells, xasprintf("%" PRIu64, vm->vm.cpus));
-	strv_extend(cells,
-		    ARGV(units_size(vm->vm.memory_bytes).text, units_size(vm->vm.disk_bytes).text,
-			 units_duration((now_s - vm->created_s) * 1000).text));
+	strv_extend(cells, ARGV(state_of(vm), vm->spec.image, vm_accel_name(&vm->spec)));
+	strv_push_owned(cells, xasprintf("%" PRIu64, vm->spec.cpus));
+	strv_extend(cells, ARGV(units_size(vm->spec.memory_bytes).text,
+				units_size(vm->spec.disk_bytes).text,
+				units_duration((now_s - vm->created_s) * 1000).text));
 }
 
 static int show(const struct invocation *call, struct err *err)
@@ -60,7 +60,7 @@ static int show(const struct invocation *call, struct err *err)
 	AUTO(strv_free) struct strv cells = { 0 };
 	json_auto_t *array = json_array();
 
-	if (pool_exists(&call->places) && pool_open(&call->places, &pool, err) < 0)
+	if (pool_open_if_used(&call->places, &pool, err) < 0)
 		return -1;
 	strv_extend(&cells, ARGV(COLUMNS));
 	for (size_t i = 0; i < pool.len; i++) {
@@ -84,9 +84,7 @@ static int end_all(const struct places *places, struct err *err)
 {
 	AUTO(pool_close) struct pool pool = { 0 };
 
-	if (!pool_exists(places))
-		return 0;
-	return pool_open(places, &pool, err) < 0 ? -1 : pool_empty(&pool, err);
+	return pool_open_if_used(places, &pool, err) < 0 ? -1 : pool_empty(&pool, err);
 }
 
 /* Also gives the task's kind, which is not settled until the pool's folder exists. */
@@ -98,10 +96,10 @@ static int resize(const struct places *places, const struct task *task, size_t w
 	if (pool_open(places, &pool, err) < 0 || kind_of(places, task, kind, err) < 0)
 		return -1;
 	for (size_t i = 0; i < pool.len; i++) {
-		struct task *vm = &pool.vms[i];
+		struct vm *vm = &pool.vms[i];
 		bool is_spare = pool_holds(vm, kind) && pool_count(&pool, kind) > wanted;
 
-		if ((is_spare || !pool_holds(vm, NULL)) && pool_end(&pool, vm, err) < 0)
+		if ((is_spare || !pool_holds(vm, NULL)) && pool_end(vm, err) < 0)
 			return -1;
 	}
 	while (pool_count(&pool, kind) < wanted) {

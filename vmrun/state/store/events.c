@@ -12,9 +12,9 @@
 
 #define EVENT_LOG_MAX (4 * MIB)
 
-int events_open(struct log *log, const struct task *task, struct err *err)
+int events_open(struct log *log, const char *dir, struct err *err)
 {
-	AUTO_FREE char *path = task_path(task, TASK_EVENT_LOG);
+	AUTO_FREE char *path = xasprintf("%s/" VM_EVENT_LOG, dir);
 
 	return log_open(log, path, EVENT_LOG_MAX, err);
 }

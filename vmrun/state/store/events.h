@@ -6,8 +6,8 @@
 #include "vmrun/state/store/log.h"
 #include "vmrun/state/store/task.h"
 
-/* For the task's owner. */
-int events_open(struct log *log, const struct task *task, struct err *err);
+/* Opens the log in a task's or a VM's folder, whose lock the caller holds. */
+int events_open(struct log *log, const char *dir, struct err *err);
 
 /* A new value: RFC 3339, in UTC. Null for 0, which records use for "not yet". */
 json_t *events_time(uint64_t seconds);

@@ -30,8 +30,8 @@ const char *hiding_reason_why(enum hide_reason reason)
 	return reasons[reason].why;
 }
 
-int hiding_policy(const struct places *places, const struct task *task, struct hide_policy *out,
-		  struct err *err)
+int hiding_vm_policy(const struct places *places, const struct vm *vm, struct hide_policy *out,
+		     struct err *err)
 {
 	/* Named apart from its folder, since it may be a symlink into a repository of dotfiles. */
 	AUTO_FREE char *settings = xasprintf("%s/" PLACES_SETTINGS_FILE, places->config);
@@ -40,11 +40,17 @@ int hiding_policy(const struct places *places, const struct task *task, struct h
 
 	for (size_t i = 0; i < ARRAY_LEN(own); i++)
 		hide_policy_add_private(out, own[i]);
-	if (task->repo)
-		strv_push(&out->glob_roots, task->repo);
-	for (size_t i = 0; i < task->shares.len; i++)
-		strv_push(&out->glob_roots, task->shares.items[i].dir);
-	if (hide_add_all(&out->hide, strv_array(&task->hide), err) < 0)
+	strv_extend(&out->glob_roots, strv_array(&vm->glob_roots));
+	if (hide_add_all(&out->hide, strv_array(&vm->hide), err) < 0)
 		return -1;
-	return hide_add_all(&out->unhide, strv_array(&task->unhide), err);
+	return hide_add_all(&out->unhide, strv_array(&vm->unhide), err);
+}
+
+int hiding_policy(const struct places *places, const struct task *task, struct hide_policy *out,
+		  struct err *err)
+{
+	AUTO(vm_free) struct vm vm = { 0 };
+
+	task_describe_vm(task, &vm);
+	return hiding_vm_policy(places, &vm, out, err);
 }

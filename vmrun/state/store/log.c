@@ -91,8 +91,10 @@ void log_tail(const char *path, struct buf *out)
 	fd_read_some(fd, out, TAIL_BYTES);
 }
 
-int log_move(struct log *log, const char *path, struct err *err)
+int log_move(struct log *log, const char *dir, struct err *err)
 {
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, basename(log->path));
+
 	if (rename(log->path, path) < 0)
 		return err_sys(err, "cannot move %s", log->path);
 	str_replace(&log->path, path);

@@ -32,7 +32,7 @@ void log_tail(const char *path, struct buf *out);
 /* How many files of the log at path have been dropped. */
 uint64_t log_dropped_files(const char *path);
 
-/* Renames the file, which stays open. */
-int log_move(struct log *log, const char *path, struct err *err);
+/* Moves the file, which stays open, into another folder. */
+int log_move(struct log *log, const char *dir, struct err *err);
 
 void log_close(struct log *log);

@@ -25,7 +25,7 @@ int places_find(struct places *out, struct err *err);
 /* What state would be without XDG_STATE_HOME, or NULL. The caller frees it. */
 char *places_default_state(void);
 
-/* The task store of the VMs that stand by. The caller frees it. */
+/* The folder of the VMs that stand by. The caller frees it. */
 char *places_standby(const struct places *places);
 
 void places_free(struct places *places);

@@ -43,6 +43,25 @@ char *task_path(const struct task *task, const char *file)
 	return xasprintf("%s/%s", task->dir, file);
 }
 
+void task_describe_vm(const struct task *task, struct vm *out)
+{
+	json_auto_t *spec = json_object();
+
+	str_replace(&out->name, task->name);
+	str_replace(&out->dir, task->dir);
+	/* A deep copy, which cannot miss a member that is added later. */
+	fields_to_json(vm_spec_fields, &task->vm, spec);
+	fields_from_json(vm_spec_fields, spec, &out->spec);
+	out->disk = VM_DISK;
+	out->disk_has_work = task->launched;
+	strv_extend(&out->hide, strv_array(&task->hide));
+	strv_extend(&out->unhide, strv_array(&task->unhide));
+	if (task->repo)
+		strv_push(&out->glob_roots, task->repo);
+	for (size_t i = 0; i < task->shares.len; i++)
+		strv_push(&out->glob_roots, task->shares.items[i].dir);
+}
+
 static bool has_file(const struct task *task, const char *file)
 {
 	AUTO_FREE char *path = task_path(task, file);
@@ -138,7 +157,7 @@ static void settle(struct task *task)
 		task->state = TASK_CRASHED;
 		str_replace(&task->error, "its supervisor was killed, or the host went down");
 	}
-	if (task->launched && !has_file(task, TASK_DISK)) {
+	if (task->launched && !has_file(task, VM_DISK)) {
 		task->state = TASK_DISCARDED;
 		task->unsaved = false;
 	}
@@ -226,31 +245,6 @@ int task_list(const char *state_dir, struct strv *names, struct err *err)
 			strv_push(names, folders.items[i]);
 	}
 	return 0;
-}
-
-void task_free(struct task *task)
-{
-	free(task->name);
-	free(task->dir);
-	project_free(&task->project);
-	free(task->repo);
-	free(task->base);
-	free(task->from);
-	free(task->vm.image);
-	free(task->agent);
-	shares_free(&task->shares);
-	strv_free(&task->env);
-	strv_free(&task->command);
-	strv_free(&task->hide);
-	strv_free(&task->unhide);
-	strv_free(&task->rules);
-	strv_free(&task->secrets);
-	strv_free(&task->vm.limits);
-	refusals_free(&task->blocked);
-	free(task->error);
-	free(task->save_error);
-	free(task->left_behind);
-	*task = (struct task){ 0 };
 }
 
 void tasks_push(struct tasks *tasks, struct task *task)

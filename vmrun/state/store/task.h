@@ -20,15 +20,9 @@
 #define NO_EXIT_CODE (-1)
 #define EXIT_TIMED_OUT 124
 
-/* In the task's folder. */
+/* In the task's folder, beside the files of its VM. */
 #define TASK_RECORD "task.json"
-#define TASK_DISK "disk.qcow2"
-#define TASK_SOCKET "control"
-#define TASK_SCRATCH "scratch" /* a folder for what need not outlast a VM */
 #define TASK_OUTPUT_LOG "output.log"
-#define TASK_CONSOLE_LOG "console.log"
-#define TASK_EVENT_LOG "events.jsonl"
-#define TASK_HOST_LOG "host.log"
 
 enum task_state {
 	TASK_STARTING,
@@ -93,6 +87,9 @@ static inline bool task_is_live(const struct task *task)
 
 /* The path of a file in the task's folder. The caller frees it. */
 char *task_path(const struct task *task, const char *file);
+
+/* Fills a zeroed *out with the VM that would run the task. The task may lack a name as yet. */
+void task_describe_vm(const struct task *task, struct vm *out);
 
 /* Fails as task_create() would now, for a caller with slow work to do first. */
 int task_check_name_free(const char *state_dir, const char *name, struct err *err);

@@ -1,7 +1,5 @@
 #include "vmrun/state/store/task_record.h"
 
-#include <stddef.h>
-
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -9,98 +7,41 @@
 
 #define TASK_FORMAT 1
 
-enum kind {
-	TEXT,
-	LIST,
-	NUMBER,
-	FLAG,
-};
-
-/* The fields that are stored as they are. One that a record lacks reads as zero. */
-static const struct field {
-	const char *key;
-	enum kind kind;
-	size_t offset;
-} fields[] = {
+/* The members that are stored as they are. */
 /* clang-format off */
-#define FIELD(member, kind) { #member, kind, offsetof(struct task, member) }
-#define VM_FIELD(member, kind) { #member, kind, offsetof(struct task, vm.member) }
-	FIELD(repo, TEXT),
-	FIELD(base, TEXT),
-	FIELD(from, TEXT),
-	VM_FIELD(image, TEXT),
-	FIELD(agent, TEXT),
-	FIELD(has_user_data, FLAG),
-	VM_FIELD(kvm, FLAG),
-	VM_FIELD(cpus, NUMBER),
-	FIELD(kvm_cpus, NUMBER),
-	VM_FIELD(memory_bytes, NUMBER),
-	VM_FIELD(disk_bytes, NUMBER),
-	FIELD(timeout_ms, NUMBER),
-	FIELD(discard_at_end, FLAG),
-	FIELD(env, LIST),
-	FIELD(command, LIST),
-	FIELD(hide, LIST),
-	FIELD(unhide, LIST),
-	FIELD(share_home, FLAG),
-	FIELD(rules, LIST),
-	FIELD(secrets, LIST),
-	VM_FIELD(limits, LIST),
-	FIELD(launched, FLAG),
-	FIELD(unsaved, FLAG),
-	FIELD(used_network, FLAG),
-	FIELD(status_unseen, FLAG),
-	FIELD(output_unseen, FLAG),
-	FIELD(purging, FLAG),
-	FIELD(save_error, TEXT),
-	FIELD(left_behind, TEXT),
-	FIELD(error, TEXT),
-	FIELD(created_s, NUMBER),
-	FIELD(ended_s, NUMBER),
-	FIELD(discarded_s, NUMBER),
-	FIELD(supervisor_pid, NUMBER),
-	FIELD(qemu_pid, NUMBER),
-#undef FIELD
-	/* clang-format on */
+static const struct field task_fields[] = {
+	FIELD(task, repo, TEXT),
+	FIELD(task, base, TEXT),
+	FIELD(task, from, TEXT),
+	FIELD(task, agent, TEXT),
+	FIELD(task, has_user_data, FLAG),
+	FIELD(task, kvm_cpus, NUMBER),
+	FIELD(task, timeout_ms, NUMBER),
+	FIELD(task, discard_at_end, FLAG),
+	FIELD(task, env, LIST),
+	FIELD(task, command, LIST),
+	FIELD(task, hide, LIST),
+	FIELD(task, unhide, LIST),
+	FIELD(task, share_home, FLAG),
+	FIELD(task, rules, LIST),
+	FIELD(task, secrets, LIST),
+	FIELD(task, launched, FLAG),
+	FIELD(task, unsaved, FLAG),
+	FIELD(task, used_network, FLAG),
+	FIELD(task, status_unseen, FLAG),
+	FIELD(task, output_unseen, FLAG),
+	FIELD(task, purging, FLAG),
+	FIELD(task, save_error, TEXT),
+	FIELD(task, left_behind, TEXT),
+	FIELD(task, error, TEXT),
+	FIELD(task, created_s, NUMBER),
+	FIELD(task, ended_s, NUMBER),
+	FIELD(task, discarded_s, NUMBER),
+	FIELD(task, supervisor_pid, NUMBER),
+	FIELD(task, qemu_pid, NUMBER),
+	{ 0 },
 };
-
-static json_t *encode(const struct field *field, const struct task *task)
-{
-	const void *member = (const char *)task + field->offset;
-
-	switch (field->kind) {
-	case TEXT:
-		return record_string(*(char *const *)member);
-	case LIST:
-		return record_strings(member);
-	case NUMBER:
-		return json_integer((json_int_t) * (const uint64_t *)member);
-	case FLAG:
-		return json_boolean(*(const bool *)member);
-	}
-	return NULL;
-}
-
-static void decode(const struct field *field, const json_t *record, struct task *task)
-{
-	const json_t *value = json_object_get(record, field->key);
-	void *member = (char *)task + field->offset;
-
-	switch (field->kind) {
-	case TEXT:
-		*(char **)member = record_get_string(record, field->key);
-		break;
-	case LIST:
-		record_get_strings(record, field->key, member);
-		break;
-	case NUMBER:
-		*(uint64_t *)member = json_integer_value(value);
-		break;
-	case FLAG:
-		*(bool *)member = json_is_true(value);
-		break;
-	}
-}
+/* clang-format on */
 
 static bool decode_state(const char *name, enum task_state *state)
 {
@@ -125,8 +66,8 @@ int task_record_read(const char *state_dir, const char *name, struct task *out, 
 
 	if (!record)
 		return -1;
-	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
-		decode(&fields[i], record, &task);
+	fields_from_json(task_fields, record, &task);
+	fields_from_json(vm_spec_fields, record, &task.vm);
 	record_get_strings(record, "shares", &shares);
 	if (!project || !task.repo || !task.vm.image || !shares_parse(&shares, &task.shares) ||
 	    !decode_state(json_string_value(json_object_get(record, "state")), &task.state))
@@ -149,8 +90,8 @@ int task_record_write(const struct task *task, struct err *err)
 		json_pack("{s:s, s:s, s:o}", "project", task->project.id, "state",
 			  task_state_name(task->state), "exit_code", task_record_exit_code(task));
 
-	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
-		json_object_set_new(record, fields[i].key, encode(&fields[i], task));
+	fields_to_json(task_fields, task, record);
+	fields_to_json(vm_spec_fields, &task->vm, record);
 	json_object_set_new(record, "shares", task_record_shares(task));
 	json_object_set_new(record, "blocked", refusals_json(&task->blocked));
 	return record_write(path, TASK_FORMAT, record, err);
@@ -167,4 +108,16 @@ json_t *task_record_shares(const struct task *task)
 json_t *task_record_exit_code(const struct task *task)
 {
 	return task->exit_code == NO_EXIT_CODE ? json_null() : json_integer(task->exit_code);
+}
+
+void task_free(struct task *task)
+{
+	free(task->name);
+	free(task->dir);
+	fields_free(task_fields, task);
+	fields_free(vm_spec_fields, &task->vm);
+	project_free(&task->project);
+	shares_free(&task->shares);
+	refusals_free(&task->blocked);
+	*task = (struct task){ 0 };
 }

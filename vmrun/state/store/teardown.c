@@ -18,13 +18,13 @@ static int remove_file(const struct task *task, const char *file, struct err *er
 
 int teardown_tidy(const struct task *task, struct err *err)
 {
-	return remove_file(task, TASK_SOCKET, err) < 0 ? -1 : remove_file(task, TASK_SCRATCH, err);
+	return remove_file(task, VM_SOCKET, err) < 0 ? -1 : remove_file(task, VM_SCRATCH, err);
 }
 
 /* The disk goes last, since a task without one reads as discarded whatever its record says. */
 static int remove_machine(const struct task *task, struct err *err)
 {
-	AUTO_FREE char *disk = task_path(task, TASK_DISK);
+	AUTO_FREE char *disk = task_path(task, VM_DISK);
 
 	return teardown_tidy(task, err) < 0 ? -1 : dir_remove_synced(disk, err);
 }

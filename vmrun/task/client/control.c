@@ -32,13 +32,9 @@ static void choose_environment(struct strv *env)
 			strv_push_owned(env, xasprintf("%s=%s", *name, getenv(*name)));
 }
 
-int control_launch(const struct places *places, const struct task *task, int lock, enum boot boot,
+int control_launch(const struct places *places, const char *role, const char *operand, int lock,
 		   struct control *out, struct err *err)
 {
-	static const char *const modes[] = {
-		[BOOT_RESCUE] = SUPERVISOR_RESCUE_ARG,
-		[BOOT_STANDBY] = SUPERVISOR_STANDBY_ARG,
-	};
 	AUTO_FREE char *program = program_libexec("vmrun-supervisor", err);
 	AUTO(strv_free) struct strv env = { 0 };
 	AUTO_FD int theirs = -1;
@@ -51,8 +47,8 @@ int control_launch(const struct places *places, const struct task *task, int loc
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	pid = spawn_start(
 		&(struct spawn){
-			.argv = ARGV(program, places->state, places->data, places->config,
-				     task->name, modes[boot]),
+			.argv = ARGV(program, places->state, places->data, places->config, role,
+				     operand),
 			.env = strv_array(&env),
 			.clear_env = true,
 			.dir = "/",
@@ -84,7 +80,7 @@ int control_connect(const struct places *places, const char *name, struct contro
 				return -1;
 			return err_hint(err, "Boot it again with: vmrun resume -d %s", name);
 		}
-		path = task_path(&task, TASK_SOCKET);
+		path = task_path(&task, VM_SOCKET);
 		out->fd = socket_connect(path, err);
 		if (out->fd >= 0)
 			return 0;

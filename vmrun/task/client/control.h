@@ -16,14 +16,8 @@ struct control {
 #define CONTROL_INIT { .fd = -1 }
 /* clang-format on */
 
-enum boot {
-	BOOT_TASK,
-	BOOT_RESCUE,
-	BOOT_STANDBY,
-};
-
-/* Starts the supervisor of a task that the caller owns. Both then hold the lock. */
-int control_launch(const struct places *places, const struct task *task, int lock, enum boot boot,
+/* Starts a supervisor in one of protocol.h's roles. It shares lock, that of the VM's folder. */
+int control_launch(const struct places *places, const char *role, const char *operand, int lock,
 		   struct control *out, struct err *err);
 
 /* Connects to a task's supervisor. err->code is ESRCH if it has none. */

@@ -13,7 +13,7 @@
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/gc/images.h"
-#include "vmrun/task/gc/standby.h"
+#include "vmrun/task/standby/pool.h"
 
 #define KEEP_S (GC_KEEP_DAYS * 86400)
 /* Projects are moved here first, so that a removal cut short leaves no half of one in use. */
@@ -21,7 +21,7 @@
 
 static int tidy(const struct gc *gc, struct task *task, struct err *err)
 {
-	AUTO_FREE char *scratch = task_path(task, TASK_SCRATCH);
+	AUTO_FREE char *scratch = task_path(task, VM_SCRATCH);
 	uint64_t bytes = dir_usage(scratch);
 
 	if (!gc->dry_run && teardown_tidy(task, err) < 0)
@@ -159,7 +159,7 @@ static int remove_bare_folders(const struct gc *gc, struct err *err)
 	for (size_t i = 0; i < names.len; i++) {
 		AUTO_FREE char *dir = xasprintf("%s/%s", tasks, names.items[i]);
 		AUTO_FREE char *record = xasprintf("%s/" TASK_RECORD, dir);
-		AUTO_FREE char *disk = xasprintf("%s/" TASK_DISK, dir);
+		AUTO_FREE char *disk = xasprintf("%s/" VM_DISK, dir);
 
 		if (file_exists(record) || file_exists(disk))
 			continue;
@@ -216,11 +216,29 @@ static int collect_state(const struct gc *gc, struct err *err)
 	return failures;
 }
 
+static int remove_dead_standby_vms(const struct gc *gc, struct err *err)
+{
+	AUTO(pool_close) struct pool pool = { 0 };
+
+	if (pool_open_if_used(gc->places, &pool, err) < 0)
+		return -1;
+	for (size_t i = 0; i < pool.len; i++) {
+		struct vm *vm = &pool.vms[i];
+
+		if (vm->alive)
+			continue;
+		gc->report(gc->context, "leftovers", "standby", dir_usage(vm->dir));
+		if (!gc->dry_run && pool_end(vm, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int gc_run(const struct gc *gc, struct err *err)
 {
 	int failures = collect_state(gc, err);
 
-	if (failures >= 0 && standby_sweep(gc, err) < 0)
+	if (failures >= 0 && remove_dead_standby_vms(gc, err) < 0)
 		failures += say_failure(err, 1);
 	if (failures >= 0 && images_prune(gc, KEEP_S, err) < 0)
 		failures += say_failure(err, 1);

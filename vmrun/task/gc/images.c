@@ -17,7 +17,7 @@
 #include "images/store/names.h"
 #include "images/store/stage.h"
 #include "vmrun/task/gc/catalog.h"
-#include "vmrun/task/gc/standby.h"
+#include "vmrun/task/standby/pool.h"
 
 #define USERS_SHOWN_MAX 8
 
@@ -143,6 +143,22 @@ static int remove_unwanted(const struct gc *gc, const struct catalog_entry *entr
 	return 0;
 }
 
+/* They hold nobody's work. One whose description cannot be read may be on any image. */
+static int end_standby_vms_on(const struct gc *gc, const char *image_id, struct err *err)
+{
+	AUTO(pool_close) struct pool pool = { 0 };
+
+	if (!gc->dry_run && pool_open_if_used(gc->places, &pool, err) < 0)
+		return -1;
+	for (size_t i = 0; i < pool.len; i++) {
+		struct vm *vm = &pool.vms[i];
+
+		if (str_eq(vm->spec.image ?: image_id, image_id) && pool_end(vm, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int images_remove(const struct gc *gc, const char *word, struct err *err)
 {
 	AUTO(catalog_free) struct catalog catalog = { 0 };
@@ -161,7 +177,7 @@ int images_remove(const struct gc *gc, const char *word, struct err *err)
 	name = entry->names.len == 1 ? entry->names.items[0] : word;
 	/* The first check is only for its better message: a running task holds the lock too. */
 	if (check_unused(&catalog, entry, name, err) < 0 ||
-	    standby_release_image(gc, entry->id, err) < 0 || remove_entry(gc, entry, name, err) < 0)
+	    end_standby_vms_on(gc, entry->id, err) < 0 || remove_entry(gc, entry, name, err) < 0)
 		return err_wrap(err, "cannot remove the image %s", word);
 	return remove_unwanted(gc, entry->parent, 0, err);
 }

@@ -20,7 +20,7 @@ static int edit_record(const struct places *places, const char *name, const stru
 	AUTO(log_close) struct log events = { 0 };
 	AUTO_FD int lock = task_own(places->state, name, 0, &task, err);
 
-	if (lock < 0 || task_check_disk(&task, err) < 0 || events_open(&events, &task, err) < 0)
+	if (lock < 0 || task_check_disk(&task, err) < 0 || events_open(&events, task.dir, err) < 0)
 		return -1;
 	return policy_record_change(&task, request, &events, err);
 }

@@ -129,7 +129,8 @@ static int get_vm(struct launch *launch, int lock, struct err *err)
 		timings_mark("standby");
 		return 0;
 	}
-	return control_launch(launch->places, launch->task, lock, BOOT_TASK, &launch->control, err);
+	return control_launch(launch->places, ROLE_TASK, launch->task->name, lock, &launch->control,
+			      err);
 }
 
 static int boot_new(struct launch *launch, struct seed *seed, int lock, struct err *err)
@@ -202,8 +203,8 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 	reset_outcome(launch->task);
 	if (task_record_write(launch->task, err) < 0 ||
 	    import_adopt(&launch->task->project, launch->task->name, err) < 0 ||
-	    control_launch(launch->places, launch->task, lock, BOOT_TASK, &launch->control, err) <
-		    0 ||
+	    control_launch(launch->places, ROLE_TASK, launch->task->name, lock, &launch->control,
+			   err) < 0 ||
 	    set_up_guest(launch, err) < 0)
 		return fail(launch, err);
 	/* The disk may hold work, which a step that has begun to fail must not lock away. */

@@ -23,7 +23,7 @@ static int boot_and_save(const struct places *places, struct task *task, int loc
 
 	msg_add_list(&rescue, "limit", strv_array(&task->vm.limits));
 	if (qemu_check(err) < 0 ||
-	    control_launch(places, task, lock, BOOT_RESCUE, control, err) < 0 ||
+	    control_launch(places, ROLE_RESCUE, task->name, lock, control, err) < 0 ||
 	    control_call(control, &(struct msg){ .type = CONTROL_SHARE_BASE }, NULL, err) < 0 ||
 	    control_call_guest(control, &rescue, NULL, MOUNT_TIMEOUT_MS, err) < 0)
 		return -1;

@@ -7,7 +7,6 @@
 #include "common/base/cleanup.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
-#include "vmrun/state/store/task_record.h"
 #include "vmrun/task/client/control.h"
 #include "vmrun/task/layers/step.h"
 #include "vmrun/task/network/host.h"
@@ -21,28 +20,25 @@
 #define STOP_TIMEOUT_MS (60 * 1000)
 #define REFUSALS_SHOWN_MAX 5
 
-static int describe_task(const struct build_options *options, const struct layer *layer,
-			 const char *image, const char *dir, struct task *task, struct err *err)
+static int describe_vm(const struct build_options *options, const struct layer *layer,
+		       const char *image, struct vm *vm, struct err *err)
 {
 	const struct strv *allow = &layer->step->allow;
 	uint64_t host_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 
 	/* The supervisor of a build that was killed may still be clearing its own folder away. */
-	task->name = xasprintf("build-%d", getpid());
-	task->repo = xstrdup("/");
-	task->vm.image = xstrdup(image);
-	task->vm.kvm = options->kvm;
-	task->vm.cpus = options->kvm ? MIN(sysconf(_SC_NPROCESSORS_ONLN), KVM_CPUS_MAX) : 1;
-	task->vm.memory_bytes = MIN(MEMORY_BYTES, host_memory - host_memory % MIB);
-	task->vm.disk_bytes = layer->disk_bytes;
-	task->exit_code = NO_EXIT_CODE;
-	project_at(dir, "none", &task->project);
+	vm->name = xasprintf("build-%d", getpid());
+	vm->spec.image = xstrdup(image);
+	vm->spec.kvm = options->kvm;
+	vm->spec.cpus = options->kvm ? MIN(sysconf(_SC_NPROCESSORS_ONLN), KVM_CPUS_MAX) : 1;
+	vm->spec.memory_bytes = MIN(MEMORY_BYTES, host_memory - host_memory % MIB);
+	vm->spec.disk_bytes = layer->disk_bytes;
 	for (size_t i = 0; i < allow->len; i++) {
 		AUTO_FREE char *rule = rule_normalise(allow->items[i], err);
 
 		if (!rule)
 			return -1;
-		strv_push_owned(&task->rules, xasprintf("+%s", rule));
+		strv_push_owned(&vm->rules, xasprintf("+%s", rule));
 	}
 	return 0;
 }
@@ -70,7 +66,7 @@ static int set_up_guest(struct control *control, const struct strv *rules, struc
 	return control_call_guest(control, &network, NULL, CALL_TIMEOUT_MS, err);
 }
 
-static int work(struct control *control, const struct task *task, const struct layer *layer,
+static int work(struct control *control, const struct vm *vm, const struct layer *layer,
 		struct step_run *run, struct err *err)
 {
 	AUTO(msg_free) struct msg variables = { .type = GUEST_IMAGE_ENV };
@@ -78,7 +74,7 @@ static int work(struct control *control, const struct task *task, const struct l
 
 	/* In place of the parent's, so that the step sees them just as a task will. */
 	msg_add_list(&variables, "env", strv_array(&layer->env));
-	if (set_up_guest(control, &task->rules, err) < 0 ||
+	if (set_up_guest(control, &vm->rules, err) < 0 ||
 	    control_call_guest(control, &variables, NULL, CALL_TIMEOUT_MS, err) < 0)
 		return -1;
 	stream = control_open_guest(control, err);
@@ -91,7 +87,7 @@ static int work(struct control *control, const struct task *task, const struct l
 				  CALL_TIMEOUT_MS, err);
 }
 
-/* Unlike hanging up, this leaves the disk and the record. */
+/* Unlike hanging up, this leaves the VM's folder. */
 static int stop(struct control *control, struct err *err)
 {
 	int result = control_call(control, &(struct msg){ .type = CONTROL_STOP }, NULL, err);
@@ -99,15 +95,15 @@ static int stop(struct control *control, struct err *err)
 	return control_await_end(control, STOP_TIMEOUT_MS, err) < 0 ? -1 : result;
 }
 
-static void mention_refusals(const char *dir, const char *name, struct err *err)
+static void mention_refusals(const char *dir, struct err *err)
 {
-	AUTO(task_free) struct task task = { 0 };
+	AUTO(vm_free) struct vm vm = { 0 };
 	AUTO(buf_free) struct buf rules = { 0 };
 	struct err ignored;
 
-	task_record_read(dir, name, &task, &ignored);
-	for (size_t i = 0; i < MIN(task.blocked.len, REFUSALS_SHOWN_MAX); i++) {
-		const struct refusal *refusal = &task.blocked.items[i];
+	vm_read(dir, &vm, &ignored);
+	for (size_t i = 0; i < MIN(vm.blocked.len, REFUSALS_SHOWN_MAX); i++) {
+		const struct refusal *refusal = &vm.blocked.items[i];
 		AUTO_FREE char *destination = refusal_destination(refusal);
 
 		err_add_line(err, "It was refused %s: %s", destination, refusal->reason);
@@ -119,40 +115,35 @@ static void mention_refusals(const char *dir, const char *name, struct err *err)
 			     rules.data);
 }
 
-static int boot_and_work(const struct places *places, struct task *task, const struct layer *layer,
-			 struct step_run *run, struct err *err)
+static int boot_and_work(const struct places *places, const char *dir, struct vm *vm,
+			 const struct layer *layer, struct step_run *run, struct err *err)
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
-	AUTO_FD int lock = task_create(places->state, task, err);
+	AUTO_FD int lock = vm_create(dir, vm, err);
 	struct err ignored;
 
-	if (lock < 0 || control_launch(places, task, lock, BOOT_TASK, &control, err) < 0)
+	if (lock < 0 || control_launch(places, ROLE_BUILD, vm->dir, lock, &control, err) < 0)
 		return -1;
-	if (work(&control, task, layer, run, err) == 0)
+	if (work(&control, vm, layer, run, err) == 0)
 		return stop(&control, err);
 	stop(&control, &ignored);
-	mention_refusals(places->state, task->name, err);
+	mention_refusals(vm->dir, err);
 	return -1;
 }
 
 char *build_vm_run_step(const struct build_options *options, const struct layer *layer,
 			const struct image *parent, const char *dir, struct err *err)
 {
-	AUTO_FREE char *state = xstrdup(dir);
-	const struct places places = { .state = state,
-				       .data = options->places->data,
-				       .config = options->places->config };
 	AUTO_FREE char *label =
 		xasprintf("building %s, step %zu of %zu: %s", layer->name, layer->step_number,
 			  layer->step_count, layer->step->title);
 	AUTO(step_end) struct step_run run = { 0 };
-	AUTO(task_free) struct task task = { 0 };
+	AUTO(vm_free) struct vm vm = { 0 };
 
-	if (qemu_check(err) == 0 &&
-	    describe_task(options, layer, parent->id, dir, &task, err) == 0 &&
+	if (qemu_check(err) == 0 && describe_vm(options, layer, parent->id, &vm, err) == 0 &&
 	    step_begin(&run, label, err) == 0 &&
-	    boot_and_work(&places, &task, layer, &run, err) == 0)
-		return task_path(&task, TASK_DISK);
+	    boot_and_work(options->places, dir, &vm, layer, &run, err) == 0)
+		return vm_path(&vm, VM_DISK);
 	step_show_output(&run);
 	if (strstr(buf_str(&run.tail), strerror(ENOSPC)))
 		err_add_line(err, "The build's disk has %s. A recipe's 'disk:' can ask for more.",

@@ -27,18 +27,17 @@ static int hand_over(int sock, const struct task *task, int lock, struct err *er
  * lock, and would remove the task if we hung up first. It listens in the task's folder before it
  * leaves its own, so in this order we cannot miss it.
  */
-static int claim(struct pool *pool, struct task *vm, const struct task *task, int lock,
-		 struct err *err)
+static int claim(struct vm *vm, const struct task *task, int lock, struct err *err)
 {
-	AUTO_FREE char *path = task_path(vm, TASK_SOCKET);
+	AUTO_FREE char *path = vm_path(vm, VM_SOCKET);
 	AUTO_FD int sock = socket_connect(path, err);
 	struct err ignored;
 
 	if (sock >= 0 && hand_over(sock, task, lock, err) == 0)
 		return take_fd(&sock);
-	pool_kill_supervisor(vm);
-	pool_kill_supervisor(task);
-	pool_end(pool, vm, &ignored);
+	pool_kill_supervisor(vm->dir);
+	pool_kill_supervisor(task->dir);
+	pool_end(vm, &ignored);
 	return -1;
 }
 
@@ -49,14 +48,14 @@ bool claim_standby(const struct places *places, const struct task *task, int loc
 	struct kind kind;
 	struct err err;
 
-	if (!pool_exists(places) || pool_open(places, &pool, &err) < 0 || pool.len == 0 ||
+	if (pool_open_if_used(places, &pool, &err) < 0 || pool.len == 0 ||
 	    kind_of(places, task, &kind, &err) < 0)
 		return false;
-	for (struct task *vm = pool.vms; vm < pool.vms + pool.len; vm++) {
-		if (!str_after(vm->name, kind.text) || vm->state == TASK_STARTING)
+	for (struct vm *vm = pool.vms; vm < pool.vms + pool.len; vm++) {
+		if (!str_after(vm->name, kind.text) || (vm->alive && !vm->ready))
 			continue;
 		++*spent;
-		control->fd = claim(&pool, vm, task, lock, &err);
+		control->fd = claim(vm, task, lock, &err);
 		/* On a host that is this busy, the others would be no quicker. */
 		if (control->fd >= 0 || err.code == ETIMEDOUT)
 			return control->fd >= 0;

@@ -23,37 +23,25 @@ static void add(struct buf *facts, const char *label, const char *text)
 	buf_printf(facts, "%s=%s%c", label, text, '\0');
 }
 
-static void add_machine(struct buf *facts, const struct task *task)
-{
-	add(facts, vm_accel_name(&task->vm), task->vm.image);
-	buf_printf(facts, "%" PRIu64 " %" PRIu64 " %" PRIu64 "\n", task->vm.cpus,
-		   task->vm.memory_bytes, task->vm.disk_bytes);
-	for (size_t i = 0; i < task->vm.limits.len; i++)
-		add(facts, "limit", task->vm.limits.items[i]);
-}
-
-static int add_hiding(struct buf *facts, const struct places *places, const struct task *task,
-		      struct err *err)
+/* The shares worker looks each private place up once, and would not know a replacement. */
+static int add_private_places(struct buf *facts, const struct places *places, const struct vm *vm,
+			      struct err *err)
 {
 	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
-	AUTO(strv_free) struct strv args = { 0 };
 
-	if (hiding_policy(places, task, &policy, err) < 0)
+	if (hiding_vm_policy(places, vm, &policy, err) < 0)
 		return -1;
-	/* Share paths matter only to --hide globs. With no glob, a standby VM suits any project. */
-	if (policy.hide.len == 0)
-		strv_free(&policy.glob_roots);
-	hide_policy_to_args(&policy, &args);
-	for (size_t i = 0; i < args.len; i++)
-		add(facts, "hiding", args.items[i]);
-	/* The shares worker looks a private place up once, and would not know a replacement. */
-	for (size_t i = 0; i < policy.private_count; i++)
-		buf_printf(facts, "%ju %ju\n", (uintmax_t)policy.privates[i].device,
-			   (uintmax_t)policy.privates[i].inode);
+	for (size_t i = 0; i < policy.private_count; i++) {
+		const struct private_place *place = &policy.privates[i];
+
+		buf_printf(facts, "%ju %ju %s%c", (uintmax_t)place->device, (uintmax_t)place->inode,
+			   place->path, '\0');
+	}
 	return 0;
 }
 
-static int add_build(struct buf *facts, struct err *err)
+/* An upgrade replaces these files. */
+static int add_programs(struct buf *facts, struct err *err)
 {
 	AUTO_FREE char *dir = program_libexec(".", err);
 	AUTO(strv_free) struct strv names = { 0 };
@@ -99,29 +87,30 @@ static int add_surroundings(struct buf *facts, struct err *err)
 	return file_read("/proc/self/mountinfo", MOUNTS_MAX, facts, err);
 }
 
+void kind_describe_vm(const struct task *task, struct vm *out)
+{
+	task_describe_vm(task, out);
+	free(take_ptr(&out->name));
+	free(take_ptr(&out->dir));
+	/* Share paths matter only to --hide globs. With no glob, a standby VM suits any project. */
+	if (out->hide.len == 0)
+		strv_free(&out->glob_roots);
+}
+
 int kind_of(const struct places *places, const struct task *task, struct kind *out, struct err *err)
 {
 	AUTO(buf_free) struct buf facts = { 0 };
+	AUTO(vm_free) struct vm vm = { 0 };
+	json_auto_t *json = NULL;
+	AUTO_FREE char *description = NULL;
 
-	add_machine(&facts, task);
-	if (add_hiding(&facts, places, task, err) < 0 || add_build(&facts, err) < 0 ||
+	kind_describe_vm(task, &vm);
+	json = vm_to_json(&vm);
+	description = json_dumps(json, JSON_SORT_KEYS);
+	add(&facts, "vm", description);
+	if (add_private_places(&facts, places, &vm, err) < 0 || add_programs(&facts, err) < 0 ||
 	    add_surroundings(&facts, err) < 0)
 		return -1;
 	digest_hex(facts.data, facts.len, out->text, KIND_LEN);
 	return 0;
-}
-
-void kind_copy_fields(const struct task *task, struct task *blank)
-{
-	blank->vm.image = xstrdup(task->vm.image);
-	blank->vm.kvm = task->vm.kvm;
-	blank->vm.cpus = task->vm.cpus;
-	blank->vm.memory_bytes = task->vm.memory_bytes;
-	blank->vm.disk_bytes = task->vm.disk_bytes;
-	strv_extend(&blank->vm.limits, strv_array(&task->vm.limits));
-	strv_extend(&blank->hide, strv_array(&task->hide));
-	strv_extend(&blank->unhide, strv_array(&task->unhide));
-	blank->repo = xstrdup(task->hide.len > 0 ? task->repo : "/");
-	if (task->hide.len > 0)
-		shares_copy(&blank->shares, &task->shares, NULL);
 }

@@ -13,9 +13,10 @@ struct kind {
 	char text[KIND_LEN + 1]; /* a hash, in hex */
 };
 
+/* Fills a zeroed *out with a VM that could stand by for task, and has nothing else of the task's.
+ */
+void kind_describe_vm(const struct task *task, struct vm *out);
+
 /* The kind of VM that this process would boot for task now. */
 int kind_of(const struct places *places, const struct task *task, struct kind *out,
 	    struct err *err);
-
-/* Copies the fields of task that its kind depends on. */
-void kind_copy_fields(const struct task *task, struct task *blank);

@@ -13,6 +13,8 @@
 #include "vmrun/task/client/control.h"
 #include "vmrun/vm/control/socket.h"
 
+/* Earlier releases used this name, and what their VMs left must still be cleared away. */
+#define VMS_DIR "tasks"
 #define IDLE_DEFAULT "30m"
 #define LOCK_TIMEOUT_MS 30000
 /* Longer than the supervisor's own waits for the boot and the warming up. */
@@ -20,44 +22,27 @@
 #define END_TIMEOUT_MS 10000
 #define AWAIT_PAUSE_US 100000
 
-bool pool_exists(const struct places *places)
-{
-	AUTO_FREE char *store = places_standby(places);
-
-	return file_exists(store);
-}
-
-static char *vms_dir(const struct pool *pool)
-{
-	return xasprintf("%s/tasks", pool->store);
-}
-
 static int by_age(const void *left, const void *right)
 {
-	const struct task *a = left;
-	const struct task *b = right;
+	const struct vm *a = left;
+	const struct vm *b = right;
 
 	return (a->created_s > b->created_s) - (a->created_s < b->created_s);
 }
 
-/* A folder whose record cannot be read holds nobody's work, and counts as a crashed VM. */
+/* A folder whose description cannot be read holds nobody's work, and counts as a dead VM. */
 static int read_vms(struct pool *pool, struct err *err)
 {
-	AUTO_FREE char *dir = vms_dir(pool);
 	AUTO(strv_free) struct strv names = { 0 };
 	struct err ignored;
 
-	if (dir_list(dir, &names, err) < 0)
+	if (dir_list(pool->dir, &names, err) < 0)
 		return -1;
 	pool->vms = xcalloc(names.len + 1, sizeof(*pool->vms));
 	for (; pool->len < names.len; pool->len++) {
-		const char *name = names.items[pool->len];
-		struct task *vm = &pool->vms[pool->len];
+		AUTO_FREE char *dir = xasprintf("%s/%s", pool->dir, names.items[pool->len]);
 
-		if (task_read(pool->store, name, vm, &ignored) < 0)
-			*vm = (struct task){ .name = xstrdup(name),
-					     .dir = xasprintf("%s/%s", dir, name),
-					     .state = TASK_CRASHED };
+		vm_read(dir, &pool->vms[pool->len], &ignored);
 	}
 	qsort(pool->vms, pool->len, sizeof(*pool->vms), by_age);
 	return 0;
@@ -65,22 +50,31 @@ static int read_vms(struct pool *pool, struct err *err)
 
 int pool_open(const struct places *places, struct pool *out, struct err *err)
 {
-	AUTO_FREE char *store = places_standby(places);
-	AUTO_FREE char *path = xasprintf("%s/pool.lock", store);
+	AUTO_FREE char *top = places_standby(places);
+	AUTO_FREE char *path = xasprintf("%s/pool.lock", top);
 	int lock;
 
-	if (dir_make(store, 0700, err) < 0)
+	if (dir_make(top, 0700, err) < 0)
 		return -1;
 	lock = file_lock(path, LOCK_EX, LOCK_TIMEOUT_MS, err);
 	if (lock < 0)
 		return -1;
-	*out = (struct pool){ .places = places, .store = take_ptr(&store), .lock = lock };
+	*out = (struct pool){ .places = places,
+			      .dir = xasprintf("%s/" VMS_DIR, top),
+			      .lock = lock };
 	return read_vms(out, err);
 }
 
-bool pool_holds(const struct task *vm, const struct kind *kind)
+int pool_open_if_used(const struct places *places, struct pool *out, struct err *err)
 {
-	return vm->name && task_is_live(vm) && (!kind || str_after(vm->name, kind->text));
+	AUTO_FREE char *top = places_standby(places);
+
+	return file_exists(top) ? pool_open(places, out, err) : 0;
+}
+
+bool pool_holds(const struct vm *vm, const struct kind *kind)
+{
+	return vm->alive && (!kind || str_after(vm->name, kind->text));
 }
 
 size_t pool_count(const struct pool *pool, const struct kind *kind)
@@ -96,23 +90,21 @@ static int make_room(struct pool *pool, const struct kind *kind, struct err *err
 {
 	if (pool_count(pool, NULL) < POOL_MAX)
 		return 0;
-	for (struct task *vm = pool->vms; vm < pool->vms + pool->len; vm++)
+	for (struct vm *vm = pool->vms; vm < pool->vms + pool->len; vm++)
 		if (pool_holds(vm, NULL) && !pool_holds(vm, kind))
-			return pool_end(pool, vm, err);
+			return pool_end(vm, err);
 	return err_set(err, "at most %d VMs can stand by", POOL_MAX);
 }
 
-static int describe_vm(const struct pool *pool, const struct task *task, const struct kind *kind,
-		       struct task *vm, struct err *err)
+static int describe_vm(const struct task *task, const struct kind *kind, struct vm *vm,
+		       struct err *err)
 {
-	if (units_parse_duration(getenv("VMRUN_STANDBY_IDLE") ?: IDLE_DEFAULT, &vm->timeout_ms,
-				 err) < 0)
-		return err_wrap(err, "VMRUN_STANDBY_IDLE");
-	kind_copy_fields(task, vm);
+	kind_describe_vm(task, vm);
 	vm->name = xasprintf("%s-%08x", kind->text, arc4random());
-	vm->exit_code = NO_EXIT_CODE;
 	vm->created_s = time(NULL);
-	project_at(pool->store, "none", &vm->project);
+	if (units_parse_duration(getenv("VMRUN_STANDBY_IDLE") ?: IDLE_DEFAULT, &vm->idle_ms, err) <
+	    0)
+		return err_wrap(err, "VMRUN_STANDBY_IDLE");
 	return 0;
 }
 
@@ -138,8 +130,8 @@ int pool_await_kind(const struct places *places, const struct kind *kind, struct
 
 		if (pool_open(places, &pool, err) < 0)
 			return -1;
-		for (const struct task *vm = pool.vms; vm < pool.vms + pool.len; vm++)
-			is_booting |= pool_holds(vm, kind) && vm->state == TASK_STARTING;
+		for (const struct vm *vm = pool.vms; vm < pool.vms + pool.len; vm++)
+			is_booting |= pool_holds(vm, kind) && !vm->ready;
 		if (!is_booting)
 			return 0;
 	}
@@ -148,12 +140,13 @@ int pool_await_kind(const struct places *places, const struct kind *kind, struct
 }
 
 /* Returns once the supervisor listens, so that whoever has the pool next can end it. */
-static int start(const struct pool *pool, struct task *vm, struct err *err)
+static int start(const struct pool *pool, struct vm *vm, struct err *err)
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
-	AUTO_FD int lock = task_create(pool->store, vm, err);
+	AUTO_FD int lock = vm_create(pool->dir, vm, err);
 
-	if (lock < 0 || control_launch(pool->places, vm, lock, BOOT_STANDBY, &control, err) < 0 ||
+	if (lock < 0 ||
+	    control_launch(pool->places, ROLE_STANDBY, vm->dir, lock, &control, err) < 0 ||
 	    pool_await(control.fd, err) < 0)
 		return -1;
 	return take_fd(&control.fd);
@@ -161,29 +154,30 @@ static int start(const struct pool *pool, struct task *vm, struct err *err)
 
 int pool_add(struct pool *pool, const struct task *task, const struct kind *kind, struct err *err)
 {
-	AUTO(task_free) struct task vm = { 0 };
+	AUTO(vm_free) struct vm vm = { 0 };
 	struct err ignored;
 	int progress;
 
-	if (make_room(pool, kind, err) < 0 || describe_vm(pool, task, kind, &vm, err) < 0)
+	if (make_room(pool, kind, err) < 0 || describe_vm(task, kind, &vm, err) < 0)
 		return -1;
 	progress = start(pool, &vm, err);
 	if (progress < 0) {
 		if (vm.dir)
-			pool_end(pool, &vm, &ignored);
+			pool_end(&vm, &ignored);
 		return -1;
 	}
 	pool->vms = xreallocarray(pool->vms, pool->len + 1, sizeof(vm));
+	vm.alive = true;
 	pool->vms[pool->len++] = vm;
-	vm = (struct task){ 0 };
+	vm = (struct vm){ 0 };
 	return progress;
 }
 
-/* By its socket, since the number in its record may by now be another process's. */
-void pool_kill_supervisor(const struct task *vm)
+/* Found by its socket, since the recorded pid may by now be another process's. */
+void pool_kill_supervisor(const char *dir)
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
-	AUTO_FREE char *path = task_path(vm, TASK_SOCKET);
+	AUTO_FREE char *path = xasprintf("%s/" VM_SOCKET, dir);
 	struct err ignored;
 
 	control.fd = socket_connect(path, &ignored);
@@ -191,45 +185,37 @@ void pool_kill_supervisor(const struct task *vm)
 		control_kill(&control, &ignored);
 }
 
-int pool_end(struct pool *pool, struct task *vm, struct err *err)
+int pool_end(struct vm *vm, struct err *err)
 {
-	AUTO(task_free) struct task owned = { 0 };
-	AUTO_FD int lock = -1;
-
-	pool_kill_supervisor(vm);
-	lock = task_own(pool->store, vm->name, END_TIMEOUT_MS, &owned, err);
-	if (lock < 0 && err->code == EWOULDBLOCK)
+	pool_kill_supervisor(vm->dir);
+	if (!vm_await_exit(vm, END_TIMEOUT_MS))
 		return err_set(err, "the standby VM %s does not end", vm->name);
 	if (dir_remove(vm->dir, err) < 0)
 		return -1;
-	task_free(vm);
+	vm_free(vm);
 	return 0;
 }
 
 int pool_empty(struct pool *pool, struct err *err)
 {
-	AUTO_FREE char *dir = vms_dir(pool);
-
 	for (size_t i = 0; i < pool->len; i++)
-		if (pool_end(pool, &pool->vms[i], err) < 0)
+		if (pool_end(&pool->vms[i], err) < 0)
 			return -1;
-	return dir_remove(dir, err);
+	return pool->dir ? dir_remove(pool->dir, err) : 0;
 }
 
 bool pool_was_emptied(const struct pool *pool)
 {
-	AUTO_FREE char *dir = vms_dir(pool);
-
-	return !file_exists(dir);
+	return !file_exists(pool->dir);
 }
 
 void pool_close(struct pool *pool)
 {
-	if (pool->store)
+	if (pool->dir)
 		close(pool->lock);
 	for (size_t i = 0; i < pool->len; i++)
-		task_free(&pool->vms[i]);
+		vm_free(&pool->vms[i]);
 	free(pool->vms);
-	free(pool->store);
+	free(pool->dir);
 	*pool = (struct pool){ 0 };
 }

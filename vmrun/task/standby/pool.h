@@ -1,7 +1,6 @@
 /*
- * The VMs that stand by. Each is a blank task in a task store of their own, STATE/standby, with its
- * kind as the start of its name and its time to wait as its time-out. Whoever adds, claims or ends
- * one holds the pool's lock.
+ * The VMs that stand by. Each has a folder under STATE/standby, whose name starts with its kind.
+ * Whoever adds, claims or ends a VM holds the pool's lock.
  */
 #pragma once
 
@@ -13,20 +12,20 @@
 /* A zeroed struct is an empty pool, and is not locked. */
 struct pool {
 	const struct places *places;
-	char *store;
+	char *dir; /* holds the VMs' folders */
 	int lock;
-	struct task *vms; /* the oldest first; one that has been claimed or ended is zeroed */
+	struct vm *vms; /* the oldest first; one that has been claimed or ended is zeroed */
 	size_t len;
 };
 
-/* False if no VM has ever stood by, which a launch can tell at no cost. */
-bool pool_exists(const struct places *places);
-
-/* Locks the pool and reads it. A VM whose supervisor was killed reads as crashed. */
+/* Locks the pool and reads it. A VM whose supervisor was killed is there, but not alive. */
 int pool_open(const struct places *places, struct pool *out, struct err *err);
 
-/* Whether vm is there, booting or ready. kind may be NULL, for any. */
-bool pool_holds(const struct task *vm, const struct kind *kind);
+/* The same, but if no VM has ever stood by it creates nothing, and leaves the zeroed *out empty. */
+int pool_open_if_used(const struct places *places, struct pool *out, struct err *err);
+
+/* Whether vm is alive, booting or ready, and of that kind. kind may be NULL, for any. */
+bool pool_holds(const struct vm *vm, const struct kind *kind);
 size_t pool_count(const struct pool *pool, const struct kind *kind);
 
 /*
@@ -41,11 +40,11 @@ int pool_await(int progress, struct err *err);
 /* Waits until no VM of that kind is booting, whoever started it. The pool must not be open. */
 int pool_await_kind(const struct places *places, const struct kind *kind, struct err *err);
 
-/* Kills the supervisor that listens in the folder of vm, if there is one. */
-void pool_kill_supervisor(const struct task *vm);
+/* Kills the supervisor that listens in a VM's or a task's folder, if any does. */
+void pool_kill_supervisor(const char *dir);
 
 /* Kills one of pool->vms, if it lives, and removes its files. */
-int pool_end(struct pool *pool, struct task *vm, struct err *err);
+int pool_end(struct vm *vm, struct err *err);
 
 /* Ends every VM. pool_was_emptied() then holds until another is added. */
 int pool_empty(struct pool *pool, struct err *err);

@@ -2,23 +2,35 @@
  * How vmrun starts a supervisor and talks to it. The two may be of different versions, since a task
  * can outlive an upgrade: add to this protocol and to the session messages, but change nothing.
  *
- *   vmrun-supervisor STATE_DIR DATA_DIR CONFIG_DIR TASK [rescue|standby]
+ *   vmrun-supervisor STATE_DIR DATA_DIR CONFIG_DIR ROLE OPERAND
  *
- * The supervisor boots the task's VM as its record says. It returns at once, and goes on in the
- * background. If the launcher hangs up before CONTROL_START, the VM ends.
- *
- * To rescue, it boots a clean disk, with an overlay of the task's as the second. It then serves
- * only its launcher, and leaves the record alone.
- *
- * To stand by, it boots a blank task of the pool's. Its launcher, which may hang up at any time, is
- * sent MSG_DONE when the socket listens and again when the guest is ready; or else an error.
+ * It returns at once, and goes on in the background. The process that starts it is its launcher.
  */
 #pragma once
 
 #include "common/wire/msg.h"
 
-#define SUPERVISOR_RESCUE_ARG "rescue"
-#define SUPERVISOR_STANDBY_ARG "standby"
+/* Boots the task that OPERAND names. If the launcher hangs up before CONTROL_START, the VM ends. */
+#define ROLE_TASK "task"
+
+/*
+ * Boots a clean disk, with an overlay of the task's disk as the second. It serves only its
+ * launcher, and leaves the task's record alone.
+ */
+#define ROLE_RESCUE "rescue"
+
+/*
+ * Boots the VM described in the folder OPERAND, and waits for CONTROL_CLAIM. The launcher, which
+ * may hang up at any time, is sent MSG_DONE when the socket listens and again when the guest is
+ * ready; or else CONTROL_ENDED.
+ */
+#define ROLE_STANDBY "standby"
+
+/*
+ * Boots the VM described in the folder OPERAND, and serves only its launcher. CONTROL_STOP leaves
+ * the folder with the disk in it. If the launcher hangs up instead, the folder is removed.
+ */
+#define ROLE_BUILD "build"
 
 /*
  * With PATH, all of its environment. They lead git to the user's excludes, and git and QEMU to
@@ -29,7 +41,7 @@
 		"GIT_CONFIG_NOSYSTEM", "LD_LIBRARY_PATH"
 
 #define SUPERVISOR_LAUNCHER_FD 3 /* the first control connection */
-#define SUPERVISOR_LOCK_FD 4     /* holds the task's lock */
+#define SUPERVISOR_LOCK_FD 4     /* holds the lock on the VM's folder */
 
 /* Requests are answered in order, with MSG_DONE or MSG_FAILED. */
 enum control_message {

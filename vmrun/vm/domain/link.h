@@ -15,8 +15,7 @@
 enum {
 	/*
 	 * Sent once, when the files of layout.h are in place.
-	 *   kvm, cpus, memory_bytes
-	 *   rescuing   1 for the second disk
+	 *   kvm, cpus, memory_bytes, has_rescued_disk
 	 *   layers     how many the image has
 	 *   modules    the image's initramfs
 	 *   cache_dir  where to keep what libvirt learns about QEMU

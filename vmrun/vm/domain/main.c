@@ -28,7 +28,7 @@ static int create(const struct msg *request, const char *qemu, struct tsc_sample
 	struct domain_spec spec = {
 		.emulator = emulator,
 		.kvm = msg_get_u64(request, "kvm", 0),
-		.rescuing = msg_get_u64(request, "rescuing", 0),
+		.has_rescued_disk = msg_get_u64(request, "has_rescued_disk", 0),
 		.layers = msg_get_u64(request, "layers", 0),
 		.cpus = msg_get_u64(request, "cpus", 0),
 		.memory_bytes = msg_get_u64(request, "memory_bytes", 0),

@@ -146,7 +146,7 @@ static void add_devices(xmlNode *domain, const struct domain_spec *spec)
 
 	add_text(devices, "emulator", spec->emulator);
 	add_disk(devices, "vda", ARGV(LAYOUT_DISK), spec->layers);
-	if (spec->rescuing)
+	if (spec->has_rescued_disk)
 		add_disk(devices, "vdb", ARGV(LAYOUT_RESCUED_OVERLAY, LAYOUT_RESCUED_DISK),
 			 spec->layers);
 	ADD(fs, "driver", "type", "virtiofs", "queue", "1024");

@@ -8,7 +8,7 @@
 struct domain_spec {
 	const char *emulator;
 	bool kvm;
-	bool rescuing; /* it has a second disk */
+	bool has_rescued_disk;
 	size_t layers; /* of the image */
 	uint64_t cpus;
 	uint64_t memory_bytes;

@@ -16,6 +16,7 @@
 #include "vmrun/vm/supervisor/isolate.h"
 #include "vmrun/vm/supervisor/live_policy.h"
 #include "vmrun/vm/supervisor/peer.h"
+#include "vmrun/vm/supervisor/role.h"
 
 #define CLIENTS_MAX 256
 /* Beyond this much unread output, the command has to wait for the reader. */
@@ -78,7 +79,7 @@ static int hand_over_stream(struct client *client, struct err *err)
 	AUTO_FD int stream = -1;
 
 	if (client->sup->phase == PHASE_ENDING)
-		return err_set(err, "task %s is stopping", client->sup->task.name);
+		return err_set(err, "task %s is stopping", client->sup->vm.name);
 	client->awaits_guest = client->is_launcher ? client->sup->phase == PHASE_BOOTING
 						   : !command_has_started(client->sup);
 	if (client->awaits_guest)
@@ -111,7 +112,7 @@ static int lend_broker_link(struct client *client, struct err *err)
 static int open_network(struct client *client, const struct msg *request, struct err *err)
 {
 	if (client->sup->proxy)
-		return err_set(err, "task %s has its network already", client->sup->task.name);
+		return err_set(err, "task %s has its network already", client->sup->vm.name);
 	egress_configure(client->sup, request);
 	broker_take_link_back(client->sup);
 	return answer(client);
@@ -133,7 +134,7 @@ static int handle(struct client *client, const struct msg *request, struct err *
 	case CONTROL_SHARE:
 		return share(client, request, err);
 	case CONTROL_SHARE_BASE:
-		return isolate_share_base(&sup->task, err) < 0 ? -1 : answer(client);
+		return task_role_share_base(sup, err) < 0 ? -1 : answer(client);
 	case CONTROL_CONNECT:
 		return hand_over_stream(client, err);
 	case CONTROL_START:
@@ -245,7 +246,7 @@ void clients_add_launcher(struct supervisor *sup, int launcher)
 
 int clients_listen(struct supervisor *sup, struct err *err)
 {
-	AUTO_FREE char *path = task_path(&sup->task, TASK_SOCKET);
+	AUTO_FREE char *path = task_path(&sup->task, VM_SOCKET);
 	int listener = socket_listen(path, err);
 
 	if (listener < 0)

@@ -5,10 +5,10 @@
 #include "common/limits/limits.h"
 #include "common/text/say.h"
 #include "vmrun/state/store/output_log.h"
-#include "vmrun/state/store/task_record.h"
 #include "vmrun/vm/supervisor/clients.h"
 #include "vmrun/vm/supervisor/ending.h"
 #include "vmrun/vm/supervisor/guest.h"
+#include "vmrun/vm/supervisor/role.h"
 #include "vmrun/vm/terminal/replay.h"
 
 /* Each client keeps within one window, unless the guest acknowledges input that it never read. */
@@ -122,9 +122,9 @@ int command_start(struct supervisor *sup, const struct msg *request, struct err 
 	/* On disk before anything can run, so that no crash leaves work in a task that seems empty.
 	 */
 	sup->task.state = TASK_RUNNING;
-	sup->task.launched = true;
+	sup->task.launched = sup->vm.disk_has_work = true;
 	sup->task.unsaved = true;
-	if (task_record_write(&sup->task, err) < 0)
+	if (role_store(sup, err) < 0)
 		return -1;
 
 	command->save_interval_ms = msg_get_u64(request, "save_interval_ms", 0);

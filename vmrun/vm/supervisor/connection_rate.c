@@ -9,6 +9,7 @@
 #include "common/wire/guest.h"
 #include "common/wire/pktline.h"
 #include "vmrun/state/store/events.h"
+#include "vmrun/vm/supervisor/role.h"
 
 #define EVENT_INTERVAL_MS 60000
 #define SECOND_US INT64_C(1000000)
@@ -64,7 +65,7 @@ int connection_rate_init(struct supervisor *sup, struct err *err)
 {
 	int ends[2];
 
-	limits_adopt(&sup->task.vm.limits);
+	limits_adopt(&sup->vm.spec.limits);
 	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
 		return err_sys(err, "cannot create a pipe");
 	sup->connection_rate = xcalloc(1, sizeof(*sup->connection_rate));
@@ -124,7 +125,7 @@ bool connection_rate_admit(struct supervisor *sup, uint64_t port, int stream)
 	struct err why;
 
 	/* The last save must not pay for what came before it. */
-	if (is_save && (sup->phase == PHASE_ENDING || sup->rescuing))
+	if (is_save && (sup->phase == PHASE_ENDING || sup->role->unlimited_saves))
 		return true;
 	if (take_turn(is_save ? &rate->saves_whole_at_us : &rate->others_whole_at_us))
 		return true;

@@ -60,7 +60,7 @@ static void on_connect(evutil_socket_t listener, short what, void *context)
 
 int console_open(struct supervisor *sup, struct err *err)
 {
-	AUTO_FREE char *path = task_path(&sup->task, TASK_CONSOLE_LOG);
+	AUTO_FREE char *path = vm_path(&sup->vm, VM_CONSOLE_LOG);
 	struct console *console = sup->console = xcalloc(1, sizeof(*console));
 
 	console->fd = socket_listen(LAYOUT_CONSOLE_SOCKET, err);
@@ -70,11 +70,9 @@ int console_open(struct supervisor *sup, struct err *err)
 	return 0;
 }
 
-int console_move_log(struct supervisor *sup, const struct task *task, struct err *err)
+int console_move_log(struct supervisor *sup, const char *dir, struct err *err)
 {
-	AUTO_FREE char *path = task_path(task, TASK_CONSOLE_LOG);
-
-	return log_move(&sup->console->log, path, err);
+	return log_move(&sup->console->log, dir, err);
 }
 
 char *console_last_words(struct supervisor *sup)

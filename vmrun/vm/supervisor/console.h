@@ -6,8 +6,7 @@
 /* Listens where QEMU will connect. */
 int console_open(struct supervisor *sup, struct err *err);
 
-/* Moves the log into the folder of task. */
-int console_move_log(struct supervisor *sup, const struct task *task, struct err *err);
+int console_move_log(struct supervisor *sup, const char *dir, struct err *err);
 
 /* The line in which the kernel or our guest program gave up, if any. The caller frees it. */
 char *console_last_words(struct supervisor *sup);

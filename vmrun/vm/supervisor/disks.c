@@ -13,10 +13,10 @@
 #define BALLAST_BYTES (256 * KIB)
 
 /* Its ballast goes when the VM ends, so that even a full disk has room to record why. */
-static int make_scratch(const struct task *task, struct err *err)
+static int make_scratch(const struct vm *vm, struct err *err)
 {
-	AUTO_FREE char *scratch = task_path(task, TASK_SCRATCH);
-	AUTO_FREE char *path = task_path(task, TASK_SCRATCH "/ballast");
+	AUTO_FREE char *scratch = vm_path(vm, VM_SCRATCH);
+	AUTO_FREE char *path = vm_path(vm, VM_SCRATCH "/ballast");
 	AUTO_FD int ballast = -1;
 
 	if (dir_remove(scratch, err) < 0 || dir_make(scratch, 0700, err) < 0)
@@ -41,35 +41,27 @@ static int attach_image(const struct image *image, struct err *err)
 	return 0;
 }
 
-static int create_disk(const struct supervisor *sup, const char *path, struct err *err)
+static int attach_boot_disk(const struct supervisor *sup, struct err *err)
 {
+	AUTO_FREE char *disk = vm_path(&sup->vm, sup->vm.disk);
 	const char *format;
 	const char *top = image_top(&sup->image, &format);
 
-	return qemu_create_overlay(path, top, format, sup->task.vm.disk_bytes, &sup->git_env, err);
-}
-
-static int attach_own_disk(const struct supervisor *sup, struct err *err)
-{
-	AUTO_FREE char *disk = task_path(&sup->task, TASK_DISK);
-
-	if (!sup->task.launched && create_disk(sup, disk, err) < 0)
+	if (!sup->vm.disk_has_work &&
+	    qemu_create_overlay(disk, top, format, sup->vm.spec.disk_bytes, &sup->git_env, err) < 0)
 		return -1;
 	return namespace_bind(disk, LAYOUT_DISK, true, err);
 }
 
-/* Replaying a journal writes, so the rescuer gets an overlay and the disk itself stays as it is. */
-static int attach_rescue_disks(const struct supervisor *sup, struct err *err)
+/* Replaying a journal writes, so the guest gets an overlay and the disk itself stays as it is. */
+static int attach_rescued_disk(const struct supervisor *sup, struct err *err)
 {
-	const struct task *task = &sup->task;
-	AUTO_FREE char *clean = task_path(task, TASK_SCRATCH "/clean.qcow2");
-	AUTO_FREE char *overlay = task_path(task, TASK_SCRATCH "/overlay.qcow2");
-	AUTO_FREE char *disk = task_path(task, TASK_DISK);
+	const struct vm *vm = &sup->vm;
+	AUTO_FREE char *overlay = vm_path(vm, VM_SCRATCH "/overlay.qcow2");
+	AUTO_FREE char *disk = vm_path(vm, vm->rescued_disk);
 
-	if (create_disk(sup, clean, err) < 0 ||
-	    qemu_create_overlay(overlay, disk, "qcow2", task->vm.disk_bytes, &sup->git_env, err) <
+	if (qemu_create_overlay(overlay, disk, "qcow2", vm->spec.disk_bytes, &sup->git_env, err) <
 		    0 ||
-	    namespace_bind(clean, LAYOUT_DISK, true, err) < 0 ||
 	    namespace_bind(overlay, LAYOUT_RESCUED_OVERLAY, true, err) < 0)
 		return -1;
 	return namespace_bind(disk, LAYOUT_RESCUED_DISK, false, err);
@@ -77,7 +69,8 @@ static int attach_rescue_disks(const struct supervisor *sup, struct err *err)
 
 int disks_prepare(const struct supervisor *sup, struct err *err)
 {
-	if (make_scratch(&sup->task, err) < 0 || attach_image(&sup->image, err) < 0)
+	if (make_scratch(&sup->vm, err) < 0 || attach_image(&sup->image, err) < 0 ||
+	    attach_boot_disk(sup, err) < 0)
 		return -1;
-	return sup->rescuing ? attach_rescue_disks(sup, err) : attach_own_disk(sup, err);
+	return sup->vm.rescued_disk ? attach_rescued_disk(sup, err) : 0;
 }

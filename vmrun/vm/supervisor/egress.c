@@ -26,8 +26,8 @@ static void send_policy(struct supervisor *sup)
 	struct proxy *proxy = sup->proxy;
 	AUTO(msg_free) struct msg policy = { .type = EGRESS_POLICY };
 
-	msg_add(&policy, "task", sup->task.name);
-	msg_add_list(&policy, "rule", strv_array(&sup->task.rules));
+	msg_add(&policy, "task", sup->vm.name);
+	msg_add_list(&policy, "rule", strv_array(sup->rules));
 	msg_add_list(&policy, "member", strv_array(&proxy->members));
 	buf_append(&policy.body, proxy->host_proxies.body.data, proxy->host_proxies.body.len);
 	worker_send(proxy->worker, &policy);

@@ -4,14 +4,14 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "vmrun/state/project/latest.h"
+#include "vmrun/vm/control/protocol.h"
 #include "vmrun/vm/supervisor/children.h"
 #include "vmrun/vm/supervisor/clients.h"
 #include "vmrun/vm/supervisor/command.h"
 #include "vmrun/vm/supervisor/console.h"
 #include "vmrun/vm/supervisor/guest.h"
-#include "vmrun/vm/supervisor/outcome.h"
-#include "vmrun/vm/supervisor/standby.h"
+#include "vmrun/vm/supervisor/role.h"
+#include "vmrun/vm/supervisor/traffic_log.h"
 
 /* Between asking the guest's processes to end and making them. */
 #define GRACE_MS 5000
@@ -43,13 +43,19 @@ struct ending {
 
 static void finish(struct supervisor *sup)
 {
+	AUTO(msg_free) struct msg ended = { .type = CONTROL_ENDED };
+
 	sup->phase = PHASE_ENDED;
 	evtimer_del(sup->ending->timer);
 	children_kill_all(sup);
-	if (sup->standby)
-		standby_vanish(sup);
-	else
-		outcome_settle(sup, sup->ending->reason);
+	traffic_log_flush(sup);
+	msg_add_u64(&ended, "pid", sup->vm.supervisor_pid);
+	msg_add_u64(&ended, "timed_out", sup->ending->reason == END_TIMED_OUT);
+	if (sup->error)
+		msg_add(&ended, "error", sup->error);
+	sup->role->on_ended(sup, sup->ending->reason, &ended);
+	close(SUPERVISOR_LOCK_FD);
+	clients_dismiss(sup, &ended);
 }
 
 static void await(struct supervisor *sup, enum step step, int timeout_ms)
@@ -89,8 +95,8 @@ static void give_up(struct supervisor *sup, const struct err *failure)
 		return;
 	}
 	sup->ending->reason = END_FAILED;
-	if (!sup->task.error)
-		sup->task.error = xstrdup(failure->text);
+	if (!sup->error)
+		sup->error = xstrdup(failure->text);
 	await(sup, STEP_AWAIT_CAUSE, LINGER_MS);
 }
 
@@ -113,20 +119,11 @@ static void power_off(struct supervisor *sup)
 
 static void on_saved(struct supervisor *sup, const struct msg *answer, const struct err *failure)
 {
-	struct task *task = &sup->task;
-	struct err err;
-
 	if (sup->ending->step != STEP_SAVE)
 		return;
-	if (answer && latest_confirm(&task->project, task->name, answer, &err) < 0)
-		failure = &err;
-	task->unsaved = failure != NULL;
-	str_replace(&task->save_error, failure ? failure->text : NULL);
-	if (answer)
-		latest_read_left_behind(answer, &task->left_behind);
-
+	task_role_on_saved(sup, answer, failure);
 	/* A disk that is about to go need not be left clean. */
-	if (outcome_will_discard(sup, sup->ending->reason))
+	if (task_role_will_discard(sup, sup->ending->reason))
 		finish(sup);
 	else
 		power_off(sup);
@@ -181,7 +178,7 @@ void ending_init(struct supervisor *sup)
 
 static bool has_nothing_to_lose(const struct supervisor *sup)
 {
-	return sup->phase == PHASE_BOOTING || !sup->task.launched || sup->rescuing;
+	return sup->phase == PHASE_BOOTING || !sup->vm.disk_has_work;
 }
 
 void ending_begin(struct supervisor *sup, enum end_reason reason)
@@ -231,14 +228,14 @@ void ending_fail(struct supervisor *sup, enum damage damage, const struct err *w
 		return;
 	if (damage == DAMAGE_SLIGHT) {
 		if (sup->phase < PHASE_ENDING)
-			str_replace(&sup->task.error, why->text);
+			str_replace(&sup->error, why->text);
 		ending_begin(sup, END_FAILED);
 		return;
 	}
 	if (!sup->ending->cut_short)
 		sup->ending->reason = END_FAILED;
 	if (!cut_off)
-		str_replace(&sup->task.error, why->text);
+		str_replace(&sup->error, why->text);
 	if (damage == DAMAGE_TOTAL || has_nothing_to_lose(sup)) {
 		finish(sup);
 	} else if (!cut_off) {

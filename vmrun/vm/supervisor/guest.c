@@ -13,7 +13,7 @@
 #include "vmrun/vm/supervisor/ending.h"
 #include "vmrun/vm/supervisor/inboxes.h"
 #include "vmrun/vm/supervisor/peer.h"
-#include "vmrun/vm/supervisor/standby.h"
+#include "vmrun/vm/supervisor/role.h"
 
 #define BOOT_TIMEOUT_S 120
 /* The worker writes each message whole, so the rest of one is never far behind its first byte. */
@@ -42,8 +42,8 @@ static void become_ready(struct supervisor *sup)
 	sup->phase = PHASE_READY;
 	clients_on_ready(sup);
 	clock_keep_in_step(sup);
-	if (sup->standby)
-		standby_warm_up(sup);
+	if (sup->role->on_guest_ready)
+		sup->role->on_guest_ready(sup);
 }
 
 static void on_variables_set(struct supervisor *sup, const struct msg *answer,
@@ -81,9 +81,9 @@ static void on_boot_timeout(evutil_socket_t fd, short what, void *context)
 	err_set(&err, "the guest did not come up within %d s", BOOT_TIMEOUT_S);
 	if (last_words)
 		err_hint(&err, "%s", last_words);
-	else if (sup->task.vm.kvm)
+	else if (sup->vm.spec.kvm)
 		err_hint(&err, "KVM may not really work here; give run or resume --accel tcg.");
-	else if (sup->task.vm.cpus > 1)
+	else if (sup->vm.spec.cpus > 1)
 		err_hint(&err, "Emulating several CPUs can hang on a busy host; try again, or give "
 			       "run --cpus 1.");
 	ending_fail(sup, DAMAGE_CUT_OFF, &err);
@@ -109,7 +109,7 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 	if (msg.type != VSOCK_STREAM || stream < 0 || sup->phase == PHASE_ENDED)
 		return;
 	port = msg_get_u64(&msg, "port", 0);
-	if ((sup->standby && port != HOST_PORT_READY) || !connection_rate_admit(sup, port, stream))
+	if (!connection_rate_admit(sup, port, stream))
 		return;
 	switch (port) {
 	case HOST_PORT_READY:

@@ -53,7 +53,7 @@ static int start_first(struct supervisor *sup, struct line *line, struct err *er
 {
 	struct connection connection = take_first(line);
 	AUTO_FD int stream = connection.stream;
-	AUTO_FREE char *scratch_dir = task_path(&sup->task, TASK_SCRATCH);
+	AUTO_FREE char *scratch_dir = task_path(&sup->task, VM_SCRATCH);
 	struct spawn spawn = {
 		.argv = ARGV("vmrun-inbox", connection.service, sup->places.state,
 			     sup->task.project.id, sup->task.name, scratch_dir),
@@ -120,6 +120,11 @@ void inboxes_serve(struct supervisor *sup, const char *service, int stream)
 {
 	struct line *line = str_eq(service, "save") ? &sup->inboxes->saves : &sup->inboxes->others;
 
+	/* With no task there is no repository to serve. */
+	if (!sup->task.name) {
+		close(stream);
+		return;
+	}
 	if (line->count == WAITING_MAX)
 		make_room(sup, line);
 	line->waiting[(line->first + line->count++) % WAITING_MAX] =

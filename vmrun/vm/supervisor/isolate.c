@@ -15,7 +15,6 @@
 #include "common/sandbox/sandbox.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
-#include "vmrun/state/project/bases.h"
 #include "vmrun/vm/domain/layout.h"
 
 #define HOST_SHARES_DIR LAYOUT_FS "/" GUEST_FS_SHARES
@@ -42,7 +41,7 @@ static int hide_kvm(struct err *err)
 	return namespace_bind(LAYOUT_TOP "/no-kvm", "/dev/kvm", false, err);
 }
 
-static int lay_out(const struct task *task, struct err *err)
+static int lay_out(bool kvm, struct err *err)
 {
 	if (mount_tmpfs(LAYOUT_TOP, err) < 0 || mount_tmpfs(LAYOUT_FS, err) < 0 ||
 	    dir_make(LAYOUT_VM, 0700, err) < 0 || dir_make(HOST_SHARES_DIR, 0755, err) < 0 ||
@@ -51,7 +50,7 @@ static int lay_out(const struct task *task, struct err *err)
 	/* So that shares attached from now on reach the worker's namespace too. */
 	if (mount(NULL, LAYOUT_FS, NULL, MS_SHARED, NULL) < 0)
 		return err_sys(err, "cannot make %s a shared mount", LAYOUT_FS);
-	return task->vm.kvm ? 0 : hide_kvm(err);
+	return kvm ? 0 : hide_kvm(err);
 }
 
 int isolate_enter(struct supervisor *sup, struct err *err)
@@ -75,7 +74,7 @@ int isolate_enter(struct supervisor *sup, struct err *err)
 		err_sys(err, "cannot mount /proc for the VM's processes");
 		return err_hint(err, "Inside a container, let it see all of /proc unmasked.");
 	}
-	return lay_out(&sup->task, err);
+	return lay_out(sup->vm.spec.kvm, err);
 }
 
 uint64_t isolate_host_pid(const struct supervisor *sup, pid_t pid)
@@ -135,9 +134,8 @@ int isolate_unshare(const char *name, struct err *err)
 	return 0;
 }
 
-int isolate_share_base(const struct task *task, struct err *err)
+int isolate_share_base(const char *base, struct err *err)
 {
-	AUTO_FREE char *base = bases_dir(&task->project, task->name);
 	AUTO_FREE char *objects = xasprintf("%s/objects", base);
 
 	return namespace_bind(objects, BASE_DIR "/objects", false, err);

@@ -12,7 +12,6 @@
 #include "common/base/str.h"
 #include "common/wire/channel.h"
 #include "vmrun/state/store/hiding.h"
-#include "vmrun/state/store/task_record.h"
 #include "vmrun/vm/control/socket.h"
 #include "vmrun/vm/domain/layout.h"
 #include "vmrun/vm/domain/link.h"
@@ -25,6 +24,7 @@
 #include "vmrun/vm/supervisor/guest.h"
 #include "vmrun/vm/supervisor/isolate.h"
 #include "vmrun/vm/supervisor/peer.h"
+#include "vmrun/vm/supervisor/role.h"
 
 struct machine {
 	struct peer *domain;
@@ -106,11 +106,11 @@ static void on_qemu_exit(struct supervisor *sup, const char *name, int status)
 
 static int adopt_qemu(struct supervisor *sup, pid_t pid, struct err *err)
 {
-	sup->task.qemu_pid = isolate_host_pid(sup, pid);
-	if (sup->task.qemu_pid == 0)
+	sup->vm.qemu_pid = isolate_host_pid(sup, pid);
+	if (sup->vm.qemu_pid == 0)
 		return err_set(err, "QEMU ended as soon as it had started");
 	children_adopt(sup, pid, "QEMU", on_qemu_exit);
-	return sup->rescuing ? 0 : task_record_write(&sup->task, err);
+	return role_store(sup, err);
 }
 
 static void on_domain_message(void *context, const struct msg *msg)
@@ -155,7 +155,7 @@ static int start_domain(struct supervisor *sup, struct err *err)
 /* Returns the shares worker's end of the link. */
 static int start_ignores(struct supervisor *sup, struct err *err)
 {
-	AUTO_FREE char *packs = task_path(&sup->task, TASK_SCRATCH "/share-packs");
+	AUTO_FREE char *packs = vm_path(&sup->vm, VM_SCRATCH "/share-packs");
 	struct spawn spawn = {
 		.argv = ARGV(IGNORES_PROGRAM, LAYOUT_FS "/" SHARES_ORIGINS),
 		.dir = packs, /* no argument, since a standby VM's folder moves */
@@ -189,7 +189,7 @@ static int start_shares(struct supervisor *sup, struct err *err)
 		.fd_count = SHARES_IGNORES_FD + 1,
 	};
 
-	if (ignores < 0 || hiding_policy(&sup->places, &sup->task, &policy, err) < 0)
+	if (ignores < 0 || hiding_vm_policy(&sup->places, &sup->vm, &policy, err) < 0)
 		return -1;
 	strv_extend(&argv, ARGV(SHARES_PROGRAM, LAYOUT_FS));
 	hide_policy_to_args(&policy, &argv);
@@ -222,10 +222,10 @@ static void request_boot(struct supervisor *sup)
 	AUTO_FREE char *cache_dir = xasprintf("%s/capabilities", sup->places.data);
 	AUTO(msg_free) struct msg boot = { .type = DOMAIN_BOOT };
 
-	msg_add_u64(&boot, "kvm", sup->task.vm.kvm);
-	msg_add_u64(&boot, "rescuing", sup->rescuing);
-	msg_add_u64(&boot, "cpus", sup->task.vm.cpus);
-	msg_add_u64(&boot, "memory_bytes", sup->task.vm.memory_bytes);
+	msg_add_u64(&boot, "kvm", sup->vm.spec.kvm);
+	msg_add_u64(&boot, "has_rescued_disk", sup->vm.rescued_disk != NULL);
+	msg_add_u64(&boot, "cpus", sup->vm.spec.cpus);
+	msg_add_u64(&boot, "memory_bytes", sup->vm.spec.memory_bytes);
 	msg_add_u64(&boot, "layers", sup->image.layers.len);
 	msg_add(&boot, "modules", sup->image.initramfs);
 	msg_add(&boot, "cache_dir", cache_dir);

@@ -24,9 +24,14 @@ enum phase {
 struct supervisor {
 	struct places places;
 	struct strv git_env; /* SUPERVISOR_GIT_VARIABLES */
-	struct task task;
+	const struct role *role;
+	struct vm vm;
 	struct image image;
-	bool rescuing;
+	struct task task; /* zeroed while the VM has no task */
+	/* These point into task or, for a VM that has none, into vm. */
+	const struct strv *rules;
+	struct refusals *blocked;
+	char *error; /* why the VM failed, or NULL */
 	enum phase phase;
 	struct event_base *loop;
 	int host_proc;       /* the host's /proc, which numbers processes as the user sees them */
@@ -43,7 +48,7 @@ struct supervisor {
 	struct inboxes *inboxes;
 	struct machine *machine;
 	struct proxy *proxy;
-	struct standby *standby; /* NULL unless the VM still waits for its task */
+	struct standby *standby;
 	struct traffic *traffic;
 	struct worker *broker; /* of secrets.c */
 };

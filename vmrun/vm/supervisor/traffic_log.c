@@ -7,7 +7,7 @@
 #include "common/text/say.h"
 #include "vmrun/state/store/event_rate.h"
 #include "vmrun/state/store/events.h"
-#include "vmrun/state/store/task_record.h"
+#include "vmrun/vm/supervisor/role.h"
 
 #define TEXT_MAX 255
 #define FLUSH_DELAY_MS 5000
@@ -37,11 +37,11 @@ static void flush_soon(struct traffic *traffic)
 		timer_start(traffic->flush_timer, FLUSH_DELAY_MS);
 }
 
-static void store(const struct supervisor *sup)
+static void store(struct supervisor *sup)
 {
 	struct err err;
 
-	if (task_record_write(&sup->task, &err) < 0)
+	if (role_store(sup, &err) < 0)
 		say("%s", err.text);
 }
 
@@ -111,7 +111,7 @@ void traffic_log_connected(struct supervisor *sup, const struct msg *report)
 
 	sup->task.used_network = true;
 	log_decision(sup, CONNECT, report);
-	if (refusals_remove(&sup->task.blocked, host, port_of(report)))
+	if (refusals_remove(sup->blocked, host, port_of(report)))
 		note_change(sup);
 }
 
@@ -124,7 +124,7 @@ void traffic_log_refused(struct supervisor *sup, const struct msg *report)
 	AUTO_FREE char *rule = rule_normalise(msg_get(report, "rule") ?: "", &ignored);
 
 	log_decision(sup, REFUSED, report);
-	if (*host && refusals_add(&sup->task.blocked, host, port_of(report), reason, rule))
+	if (*host && refusals_add(sup->blocked, host, port_of(report), reason, rule))
 		note_change(sup);
 }
 

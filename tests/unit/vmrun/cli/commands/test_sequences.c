@@ -161,7 +161,7 @@ static void launch(struct slot *slot, const char *rev, const char *from)
 	assert_ok(lock);
 	assert_ok(project_create(&task->project, &checkout, &test_err));
 	assert_ok(seed_task(&seed, &test_err));
-	disk = task_path(task, TASK_DISK);
+	disk = task_path(task, VM_DISK);
 	test_write(disk, "");
 	task->state = TASK_EXITED;
 	task->launched = true;

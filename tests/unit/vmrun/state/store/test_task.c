@@ -20,7 +20,7 @@ static int create(const char *state_dir, enum task_state state)
 	strv_extend(&task.command, ARGV("", "a\nb"));
 	lock = task_create(state_dir, &task, &test_err);
 	if (lock >= 0)
-		test_write("tasks/t/" TASK_DISK, "");
+		test_write("tasks/t/" VM_DISK, "");
 	return lock;
 }
 
@@ -55,7 +55,7 @@ static void the_lock_and_the_disk_outrank_the_record(void **state)
 	assert_int_equal(state_now(*state), TASK_RUNNING);
 	close_fd(&lock);
 	assert_int_equal(state_now(*state), TASK_CRASHED);
-	assert_ok(unlink("tasks/t/" TASK_DISK));
+	assert_ok(unlink("tasks/t/" VM_DISK));
 	assert_int_equal(state_now(*state), TASK_DISCARDED);
 }
 

@@ -17,7 +17,7 @@ static void a_folder_with_no_record_goes_unless_it_holds_a_disk(void **state)
 	struct gc gc = { .places = &places, .dry_run = true, .report = note, .context = &names };
 
 	test_write("tasks/bare/task.json.new", "half of one");
-	test_write("tasks/precious/" TASK_DISK, "work");
+	test_write("tasks/precious/" VM_DISK, "work");
 	assert_int_equal(gc_run(&gc, &test_err), 0);
 	assert_int_equal(names.len, 1);
 	assert_string_equal(names.items[0], "bare");
@@ -26,7 +26,7 @@ static void a_folder_with_no_record_goes_unless_it_holds_a_disk(void **state)
 	gc.dry_run = false;
 	assert_int_equal(gc_run(&gc, &test_err), 0);
 	assert_false(file_exists("tasks/bare"));
-	assert_true(file_exists("tasks/precious/" TASK_DISK));
+	assert_true(file_exists("tasks/precious/" VM_DISK));
 }
 
 int main(void)

@@ -43,7 +43,9 @@ static void projects_share_a_kind_unless_they_hide(void **state)
 static void all_that_is_fixed_at_boot_counts_and_is_copied(void **state)
 {
 	AUTO(task_free) struct task task = task_in("/a");
-	AUTO(task_free) struct task blank = { 0 };
+	AUTO(vm_free) struct vm vm = { 0 };
+	AUTO(vm_free) struct vm stored = { 0 };
+	AUTO_FD int lock = -1;
 	uint64_t *numbers[] = { &task.vm.cpus, &task.vm.memory_bytes, &task.vm.disk_bytes };
 	struct strv *lists[] = { &task.vm.limits, &task.unhide, &task.hide };
 	struct kind last = kind_in(*state, &task);
@@ -63,8 +65,20 @@ static void all_that_is_fixed_at_boot_counts_and_is_copied(void **state)
 	str_replace(&task.vm.image, "other");
 	assert_changed(*state, &task, &last);
 
-	kind_copy_fields(&task, &blank);
-	assert_string_equal(kind_in(*state, &blank).text, last.text);
+	kind_describe_vm(&task, &vm);
+	vm.name = xstrdup("vm");
+	lock = vm_create(*state, &vm, &test_err);
+	assert_ok(vm_read(vm.dir, &stored, &test_err));
+	assert_true(stored.alive && stored.spec.kvm);
+	assert_string_equal(stored.spec.image, "other");
+	assert_true(stored.spec.cpus == 2 && stored.spec.memory_bytes == 1);
+	assert_int_equal(stored.spec.disk_bytes, 1);
+	assert_true(strv_contains(&stored.spec.limits, task.vm.limits.items[0]));
+	assert_true(strv_contains(&stored.hide, task.hide.items[0]));
+	assert_true(strv_contains(&stored.unhide, task.unhide.items[0]));
+	assert_int_equal(stored.glob_roots.len, 1 + task.shares.len);
+	close_fd(&lock);
+	assert_true(vm_await_exit(&stored, 0));
 }
 
 static void so_do_the_files_that_hiding_goes_by(void **state)

@@ -22,7 +22,7 @@ static struct rig rig_new(const char *state_dir)
 	project_at(state_dir, "project", &rig.task.project);
 	lock = task_create(state_dir, &rig.task, &test_err);
 	assert_ok(lock);
-	assert_ok(events_open(&rig.events, &rig.task, &test_err));
+	assert_ok(events_open(&rig.events, rig.task.dir, &test_err));
 	return rig;
 }
 
