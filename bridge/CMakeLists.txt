@@ -1,5 +1,5 @@
 # All that parses a guest's bytes on the host.
-vmrun_module(hide PROGRAM vmrun-ignores LINKS common-sandbox common-os)
+vmrun_module(hide PROGRAM vmrun-ignores LINKS common-sandbox common-wire)
 vmrun_module(terminal PROGRAM vmrun-terminal LINKS common-sandbox common-wire)
 vmrun_module(vhost LINKS common-os PkgConfig::event)
 vmrun_module(vsock PROGRAM vmrun-vsock LINKS common-limits bridge-vhost common-sandbox common-wire)

@@ -102,7 +102,7 @@ static bool config_names(const struct git_place *place, const char *top)
 	return named && str_eq(named, top);
 }
 
-static bool is_the_file_in(const void *top, const struct tracked_entry *entry)
+static bool is_the_file_in(const void *top, const struct index_entry *entry)
 {
 	AUTO_FD int fd = open_unlinked(top, entry->path, O_PATH);
 	struct stat st;

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "common/base/buf.h"
-#include "common/base/cursor.h"
+#include "common/wire/index_file.h"
 
 #define TRACKED_BYTES_MAX (64 << 20)
 #define TRACKED_SHARED_PREFIX "sharedindex."
@@ -35,15 +34,7 @@ unsigned tracked_marks(const struct tracked *tracked, const char *path);
 bool tracked_has(const struct tracked *tracked, const char *path, bool is_dir);
 bool tracked_has_beneath(const struct tracked *tracked, const char *dir);
 
-/* An entry of an index, with the low 32 bits of what git last saw of its file. */
-struct tracked_entry {
-	const char *path;
-	uint32_t ctime_s;
-	uint32_t inode;
-	unsigned marks;
-};
-
-typedef bool tracked_fn(const void *context, const struct tracked_entry *entry);
+typedef bool tracked_fn(const void *context, const struct index_entry *entry);
 
 /* Whether any entry of an index passes the test. */
 bool tracked_any(struct cursor index, tracked_fn *test, const void *context);

@@ -31,6 +31,11 @@ static inline bool cursor_bytes(struct cursor *cur, size_t len, struct cursor *o
 	return true;
 }
 
+static inline bool cursor_skip(struct cursor *cur, size_t len)
+{
+	return cursor_bytes(cur, len, &(struct cursor){ 0 });
+}
+
 static inline bool cursor_copy(struct cursor *cur, void *out, size_t len)
 {
 	struct cursor part;

@@ -60,7 +60,7 @@ static void read_attributes(struct cursor file)
 	require(list.len == 0 || memmem(file.at, file.left, "filter", strlen("filter")));
 }
 
-static bool has_path(const void *path, const struct tracked_entry *entry)
+static bool has_path(const void *path, const struct index_entry *entry)
 {
 	return str_eq(entry->path, path);
 }

@@ -1,21 +1,10 @@
-/* Reads git's index, of version 2 or 3 and in one piece, without starting another git. */
+/* Walks a SHA-1 index that is not split, without starting another git. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
 #include "common/base/err.h"
+#include "common/wire/index_file.h"
 
 #define INDEX_FILE_MAX (1 << 30)
-
-struct index_entry {
-	const char *path;
-	uint32_t mode;
-	uint32_t size;
-	uint8_t id[20];
-	bool skipped; /* outside a sparse checkout */
-	bool assumed_unchanged;
-};
 
 typedef int index_visit_fn(const struct index_entry *entry, void *context, struct err *err);
 

@@ -84,7 +84,7 @@ static struct oid entry_oid(const struct index_entry *entry)
 	static const char digits[] = "0123456789abcdef";
 	struct oid oid = { 0 };
 
-	for (size_t i = 0; i < sizeof(entry->id); i++) {
+	for (size_t i = 0; i < INDEX_SHA1_BYTES; i++) {
 		oid.hex[2 * i] = digits[entry->id[i] >> 4];
 		oid.hex[2 * i + 1] = digits[entry->id[i] & 0xf];
 	}
@@ -114,8 +114,8 @@ static int scan_entry(const struct index_entry *entry, void *context, struct err
 	if (entry->mode == GITLINK_MODE)
 		scan_gitlink(scan, entry);
 	/* Adding an entry again clears its skip-worktree and assume-unchanged marks. */
-	else if (entry->skipped ? !S_ISDIR(entry->mode) && repo_has(scan->top, entry->path)
-				: entry->assumed_unchanged)
+	else if (entry->skip_worktree ? !S_ISDIR(entry->mode) && repo_has(scan->top, entry->path)
+				      : entry->assume_unchanged)
 		buf_printf(&scan->fixes, "%o %s\t%s%c", entry->mode, entry_oid(entry).hex,
 			   entry->path, '\0');
 	return 0;
