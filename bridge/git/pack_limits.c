@@ -93,7 +93,6 @@ static int take_content(struct meter *meter, struct cursor *bytes, struct err *e
 	z_stream *zlib = &meter->zlib;
 	uint8_t content[INFLATE_CHUNK];
 	uInt offered = MIN(bytes->left, UINT_MAX);
-	struct cursor taken;
 	int status;
 
 	zlib->next_in = (const Bytef *)bytes->at;
@@ -111,7 +110,7 @@ static int take_content(struct meter *meter, struct cursor *bytes, struct err *e
 		if (take_delta_sizes(meter, cursor_over(content, len), err) < 0)
 			return -1;
 	} while (status == Z_OK);
-	cursor_bytes(bytes, offered - zlib->avail_in, &taken);
+	cursor_skip(bytes, offered - zlib->avail_in);
 	if (status == Z_BUF_ERROR)
 		return 0;
 	if (status != Z_STREAM_END || meter->content_left > 0)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <git2.h>
+#include <stdbool.h>
 
 #include "common/base/err.h"
 
@@ -17,3 +18,9 @@ struct trees {
 
 int trees_check(struct trees *trees, const git_oid *id, struct err *err);
 void trees_free(struct trees *trees);
+
+/*
+ * False for a name that is empty, has a slash, or is "." or "..", and for any that Linux, macOS or
+ * Windows would take for ".git".
+ */
+bool entry_name_is_safe(const char *name);

@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <search.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
-#include <sys/syscall.h>
 
 #include "bridge/hide/folder.h"
 #include "bridge/hide/secret_names.h"
@@ -78,20 +76,10 @@ void judge_add_top(struct judge *judge, const char *dir)
 	forget(judge);
 }
 
-static int locate(const struct judge *judge, const char *where)
-{
-	struct open_how how = {
-		.flags = O_PATH | O_NOFOLLOW | O_CLOEXEC,
-		.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_MAGICLINKS,
-	};
-
-	return syscall(SYS_openat2, judge->root, where, &how, sizeof(how));
-}
-
 static bool is_kernels(const struct judge *judge, const char *dir, const char *name)
 {
 	AUTO_FREE char *where = xasprintf("%s/%s", dir, name);
-	AUTO_FD int fd = locate(judge, where);
+	AUTO_FD int fd = open_without_symlinks(judge->root, where, O_PATH | O_NOFOLLOW);
 	struct statfs fs;
 
 	return fd >= 0 && fstatfs(fd, &fs) == 0 &&
@@ -301,7 +289,7 @@ static void learn_made_up(struct judge *judge, struct folder *folder)
 static void learn_in_share(struct judge *judge, struct folder *folder)
 {
 	AUTO(facts_free) struct facts facts = FACTS_INIT;
-	AUTO_FD int fd = locate(judge, folder->where);
+	AUTO_FD int fd = open_without_symlinks(judge->root, folder->where, O_PATH | O_NOFOLLOW);
 	struct stat st;
 
 	folder->lost = fd < 0 || fstat(fd, &st) < 0 || st.st_dev != folder->entry.device ||

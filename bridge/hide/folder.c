@@ -154,30 +154,26 @@ size_t folder_learn(struct folder *folder, const struct facts *facts)
 	return bytes_held(folder);
 }
 
+/* Matches the current entry of dir against rules that are relative to the folder base. */
+static const struct ignore_rule *match(const struct ignore_list *list, const struct folder *base,
+				       const struct folder *dir, bool is_dir)
+{
+	return ignore_match(list, dir->names + base->depth, dir->depth + 1 - base->depth, is_dir,
+			    dir->repository->folds_case);
+}
+
 const char *folder_ignores(const struct folder *dir, bool is_dir)
 {
 	const struct repository *repository = dir->repository;
 	const struct ignore_rule *rule = NULL;
-	const struct folder *top;
 
 	if (!repository || strcasecmp(dir->names[dir->depth], ".git") == 0)
 		return NULL;
-	top = repository->top;
-	for (const struct folder *at = dir; !rule && at != top->parent; at = at->parent)
-		rule = ignore_match(&at->ignores, dir->names + at->depth,
-				    dir->depth + 1 - at->depth, is_dir, repository->folds_case);
+	for (const struct folder *at = dir; !rule && at != repository->top->parent; at = at->parent)
+		rule = match(&at->ignores, at, dir, is_dir);
 	if (!rule)
-		rule = ignore_match(&repository->excludes, dir->names + top->depth,
-				    dir->depth + 1 - top->depth, is_dir, repository->folds_case);
+		rule = match(&repository->excludes, repository->top, dir, is_dir);
 	return rule && !rule->negated ? rule->text : NULL;
-}
-
-/* Matches the file against rules that count from the folder at. */
-static const struct ignore_rule *match_file(const struct ignore_list *list, const struct folder *at,
-					    const struct folder *dir)
-{
-	return ignore_match(list, dir->names + at->depth, dir->depth + 1 - at->depth, false,
-			    dir->repository->folds_case);
 }
 
 const char *folder_filters(const struct folder *dir)
@@ -187,11 +183,11 @@ const char *folder_filters(const struct folder *dir)
 
 	if (!repository || !filters_exist(&repository->filters))
 		return NULL;
-	rule = match_file(&repository->info_filtered, repository->top, dir);
+	rule = match(&repository->info_filtered, repository->top, dir, false);
 	for (const struct folder *at = dir; !rule && at != repository->top->parent; at = at->parent)
-		rule = match_file(&at->filtered, at, dir);
+		rule = match(&at->filtered, at, dir, false);
 	if (!rule)
-		rule = match_file(&repository->global_filtered, repository->top, dir);
+		rule = match(&repository->global_filtered, repository->top, dir, false);
 	return rule && !rule->negated ? rule->text : NULL;
 }
 

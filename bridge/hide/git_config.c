@@ -220,20 +220,13 @@ static bool is_key(const struct parser *parser, const char *section, const char 
 	       wild_match(name, buf_str(&parser->name), true);
 }
 
-void git_config_scrub(const char *text, struct buf *out)
+void git_config_scrub(const char *text, bool keeps_worktree, struct buf *out)
 {
 	AUTO(parser_free) struct parser parser = parser_over(text);
 
 	while (next_entry(&parser))
-		write_entry(&parser, out);
-}
-
-void git_config_scrub_placeless(const char *text, struct buf *out)
-{
-	AUTO(parser_free) struct parser parser = parser_over(text);
-
-	while (next_entry(&parser))
-		if (!is_key(&parser, "core", "bare") && !is_key(&parser, "core", "worktree"))
+		if (keeps_worktree ||
+		    (!is_key(&parser, "core", "bare") && !is_key(&parser, "core", "worktree")))
 			write_entry(&parser, out);
 }
 

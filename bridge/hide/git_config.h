@@ -10,10 +10,8 @@
 
 #define GIT_CONFIG_BYTES_MAX (1 << 20)
 
-void git_config_scrub(const char *text, struct buf *out);
-
-/* The same, less the keys that say whether there is a working tree, and where. */
-void git_config_scrub_placeless(const char *text, struct buf *out);
+/* Without keeps_worktree it also drops core.bare and core.worktree, for a folder seen elsewhere. */
+void git_config_scrub(const char *text, bool keeps_worktree, struct buf *out);
 
 /* Leaves a key's last value in out, with escapes as written. Returns false if text has a fault. */
 bool git_config_get(const char *text, const char *section, const char *name, struct buf *out);

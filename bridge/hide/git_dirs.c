@@ -2,12 +2,9 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 
 #include "bridge/hide/git_config.h"
-#include "bridge/hide/git_dir.h"
 #include "bridge/hide/rule_files.h"
 #include "bridge/hide/tracked.h"
 #include "common/base/alloc.h"
@@ -16,11 +13,28 @@
 #include "common/base/strv.h"
 #include "common/os/dir.h"
 
+static bool has(int dir_fd, const char *name)
+{
+	struct stat st;
+
+	return fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+bool git_dir_is_linked(int dir_fd)
+{
+	return has(dir_fd, "commondir");
+}
+
+bool git_dir_is_one(int dir_fd)
+{
+	return has(dir_fd, "HEAD") &&
+	       ((has(dir_fd, "objects") && has(dir_fd, "refs")) || git_dir_is_linked(dir_fd));
+}
+
 static int open_unlinked(const char *dir, const char *path, int flags)
 {
 	AUTO_FREE char *whole = xasprintf("%s/%s", dir, path);
-	struct open_how how = { .flags = flags | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS };
-	int fd = syscall(SYS_openat2, AT_FDCWD, whole, &how, sizeof(how));
+	int fd = open_without_symlinks(AT_FDCWD, whole, flags);
 
 	if (fd >= 0)
 		return fd;

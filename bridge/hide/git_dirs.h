@@ -17,6 +17,11 @@ struct git_place {
 	bool in_place; /* it is the folder that was asked about, and no .git file led to it */
 };
 
+/* Whether a folder is laid out as a git folder, whatever its name. */
+bool git_dir_is_one(int dir_fd);
+/* Whether a git folder is a linked worktree's, which keeps only its own HEAD and index. */
+bool git_dir_is_linked(int dir_fd);
+
 /* dir is a real path: a git folder, or a working tree with a .git file. */
 bool git_place_find(const char *dir, struct git_place *out);
 void git_place_free(struct git_place *place);

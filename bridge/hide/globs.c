@@ -38,11 +38,11 @@ static char *escape_open_brackets(const char *part)
 	return buf_take(&out);
 }
 
-int hide_add(struct hide_list *list, const char *text, struct err *err)
+int hide_add(struct ignore_list *list, const char *text, struct err *err)
 {
 	AUTO(strv_free) struct strv parts = { 0 };
 	const char *path = str_after(text, "./") ? text + 1 : text;
-	struct hide_glob glob = { .wants_dir = str_ends_with(path, "/") };
+	struct ignore_rule glob = { .wants_dir = str_ends_with(path, "/") };
 
 	strv_split(&parts, path, strlen(path), '/');
 	if (check(text, &parts, err) < 0)
@@ -57,12 +57,11 @@ int hide_add(struct hide_list *list, const char *text, struct err *err)
 	for (size_t i = 0; i < parts.len; i++)
 		strv_push_owned(&glob.parts, escape_open_brackets(parts.items[i]));
 	glob.text = xstrdup(text);
-	list->items = xreallocarray(list->items, list->len + 1, sizeof(glob));
-	list->items[list->len++] = glob;
+	ignore_push(list, glob);
 	return 0;
 }
 
-int hide_add_all(struct hide_list *list, const char *const *texts, struct err *err)
+int hide_add_all(struct ignore_list *list, const char *const *texts, struct err *err)
 {
 	for (; *texts; texts++)
 		if (hide_add(list, *texts, err) < 0)
@@ -70,13 +69,13 @@ int hide_add_all(struct hide_list *list, const char *const *texts, struct err *e
 	return 0;
 }
 
-const char *hide_match(const struct hide_list *list, const char *const *names, size_t count,
+const char *hide_match(const struct ignore_list *list, const char *const *names, size_t count,
 		       bool is_dir)
 {
 	for (size_t i = 0; count > 0 && i < list->len; i++)
-		if ((is_dir || !list->items[i].wants_dir) &&
-		    wild_match_path(&list->items[i].parts, names, count, true))
-			return list->items[i].text;
+		if ((is_dir || !list->rules[i].wants_dir) &&
+		    wild_match_path(&list->rules[i].parts, names, count, true))
+			return list->rules[i].text;
 	return NULL;
 }
 
@@ -91,15 +90,15 @@ static bool leads_through(const struct strv *parts, const char *const *names, si
 	return true;
 }
 
-bool hide_leads_through(const struct hide_list *list, const char *const *names, size_t count)
+bool hide_leads_through(const struct ignore_list *list, const char *const *names, size_t count)
 {
 	for (size_t i = 0; i < list->len; i++)
-		if (leads_through(&list->items[i].parts, names, count))
+		if (leads_through(&list->rules[i].parts, names, count))
 			return true;
 	return false;
 }
 
-bool hide_covers(const struct hide_list *list, const char *path)
+bool hide_covers(const struct ignore_list *list, const char *path)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 
@@ -109,14 +108,4 @@ bool hide_covers(const struct hide_list *list, const char *path)
 			       count < names.len || str_ends_with(path, "/")))
 			return true;
 	return false;
-}
-
-void hide_free(struct hide_list *list)
-{
-	for (size_t i = 0; i < list->len; i++) {
-		free(list->items[i].text);
-		strv_free(&list->items[i].parts);
-	}
-	free(list->items);
-	*list = (struct hide_list){ 0 };
 }

@@ -51,33 +51,35 @@ static bool split(const char *pattern, struct strv *parts)
 	return true;
 }
 
+void ignore_push(struct ignore_list *list, struct ignore_rule rule)
+{
+	/* Room doubles whenever the length reaches a power of two. */
+	if (powerof2(list->len))
+		list->rules = xreallocarray(list->rules, MAX(2 * list->len, 1), sizeof(rule));
+	list->rules[list->len++] = rule;
+	list->bytes +=
+		2 * (sizeof(rule) + strlen(rule.text)) + (rule.parts.len + 1) * PART_OVERHEAD_BYTES;
+}
+
 void ignore_add(struct ignore_list *list, const char *text, bool negated)
 {
-	AUTO(strv_free) struct strv parts = { 0 };
 	struct ignore_rule rule = { .negated = negated, .wants_dir = str_ends_with(text, "/") };
 	AUTO_FREE char *pattern = xstrndup(text, strlen(text) - rule.wants_dir);
 
 	if (!strchr(pattern, '/'))
-		strv_push(&parts, WILD_FOLDERS);
-	if (!*pattern || !split(pattern + (*pattern == '/'), &parts))
-		return;
-	rule.text = xstrdup(text);
-	rule.parts = parts;
-	parts = (struct strv){ 0 };
-	/* Room doubles whenever the length reaches a power of two. */
-	if ((list->len & (list->len - 1)) == 0)
-		list->rules = xreallocarray(list->rules, MAX(2 * list->len, 1), sizeof(rule));
-	list->rules[list->len++] = rule;
-	list->bytes +=
-		2 * (sizeof(rule) + strlen(text)) + (rule.parts.len + 1) * PART_OVERHEAD_BYTES;
+		strv_push(&rule.parts, WILD_FOLDERS);
+	if (*pattern && split(pattern + (*pattern == '/'), &rule.parts)) {
+		rule.text = xstrdup(text);
+		ignore_push(list, rule);
+	} else {
+		strv_free(&rule.parts);
+	}
 }
 
 struct cursor ignore_skip_bom(struct cursor text)
 {
-	struct cursor mark;
-
 	if (text.left >= strlen(BOM) && memcmp(text.at, BOM, strlen(BOM)) == 0)
-		cursor_bytes(&text, strlen(BOM), &mark);
+		cursor_skip(&text, strlen(BOM));
 	return text;
 }
 

@@ -24,6 +24,9 @@ void ignore_parse(struct ignore_list *list, struct cursor text);
 /* Adds one pattern, which has no "!" in front. */
 void ignore_add(struct ignore_list *list, const char *text, bool negated);
 
+/* Adds a rule that is already parsed, and takes over its memory. */
+void ignore_push(struct ignore_list *list, struct ignore_rule rule);
+
 /* A file's text, less any byte order mark. */
 struct cursor ignore_skip_bom(struct cursor text);
 

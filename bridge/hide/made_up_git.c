@@ -31,7 +31,7 @@ static bool write_config(const struct git_place *place, struct buf *out)
 
 	if (!git_place_read_config(place, &text))
 		return false;
-	(place->in_place ? git_config_scrub : git_config_scrub_placeless)(text.data, out);
+	git_config_scrub(text.data, place->in_place, out);
 	buf_puts(out, guest_settings);
 	return true;
 }

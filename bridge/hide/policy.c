@@ -48,9 +48,9 @@ void hide_policy_allow_dir(struct hide_policy *policy, const char *dir)
 void hide_policy_to_args(const struct hide_policy *policy, struct strv *args)
 {
 	for (size_t i = 0; i < policy->hide.len; i++)
-		strv_push_owned(args, xasprintf("hide=%s", policy->hide.items[i].text));
+		strv_push_owned(args, xasprintf("hide=%s", policy->hide.rules[i].text));
 	for (size_t i = 0; i < policy->unhide.len; i++)
-		strv_push_owned(args, xasprintf("unhide=%s", policy->unhide.items[i].text));
+		strv_push_owned(args, xasprintf("unhide=%s", policy->unhide.rules[i].text));
 	for (size_t i = 0; i < policy->glob_roots.len; i++)
 		strv_push_owned(args, xasprintf("top=%s", policy->glob_roots.items[i]));
 	for (size_t i = 0; i < policy->private_count; i++)
@@ -107,8 +107,8 @@ bool hide_policy_is_named(const struct hide_policy *policy, const char *dir, con
 
 void hide_policy_free(struct hide_policy *policy)
 {
-	hide_free(&policy->hide);
-	hide_free(&policy->unhide);
+	ignore_free(&policy->hide);
+	ignore_free(&policy->unhide);
 	strv_free(&policy->glob_roots);
 	for (size_t i = 0; i < policy->private_count; i++)
 		free(policy->privates[i].path);

@@ -16,8 +16,8 @@ struct private_place {
 
 /* A zeroed struct adds nothing. */
 struct hide_policy {
-	struct hide_list hide;
-	struct hide_list unhide;
+	struct ignore_list hide;
+	struct ignore_list unhide;
 	struct strv glob_roots; /* the folders, shared or not, that globs to hide are relative to */
 	struct private_place *privates;
 	size_t private_count;

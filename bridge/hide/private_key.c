@@ -41,12 +41,9 @@ static bool starts_body(struct cursor text)
 
 static bool has_marked_body(struct cursor text, const char *mark)
 {
-	struct cursor passed;
-
 	for (const char *found;
 	     text.left > 0 && (found = memmem(text.at, text.left, mark, strlen(mark)));)
-		if (cursor_bytes(&text, found - text.at + strlen(mark), &passed) &&
-		    starts_body(text))
+		if (cursor_skip(&text, found - text.at + strlen(mark)) && starts_body(text))
 			return true;
 	return false;
 }

@@ -2,13 +2,14 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "bridge/hide/attributes.h"
 #include "bridge/hide/git_ask.h"
 #include "bridge/hide/git_config.h"
-#include "bridge/hide/git_dir.h"
 #include "bridge/hide/git_dirs.h"
 #include "bridge/hide/tracked.h"
 #include "common/base/alloc.h"
@@ -34,6 +35,16 @@ static int open_regular(int dir_fd, const char *path, bool follows, struct facts
 		facts->incomplete |= fd < 0 && errno != ENOENT;
 	}
 	return fd;
+}
+
+int open_without_symlinks(int dir_fd, const char *path, int flags)
+{
+	struct open_how how = {
+		.flags = flags | O_CLOEXEC,
+		.resolve = RESOLVE_NO_SYMLINKS | (dir_fd == AT_FDCWD ? 0 : RESOLVE_BENEATH),
+	};
+
+	return syscall(SYS_openat2, dir_fd, path, &how, sizeof(how));
 }
 
 bool facts_read(int fd, size_t max_len, struct buf *out)

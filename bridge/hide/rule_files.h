@@ -57,3 +57,6 @@ void facts_gather_nearby(int dir_fd, struct facts *out);
 bool facts_read(int fd, size_t max_len, struct buf *out);
 
 void facts_free(struct facts *facts);
+
+/* openat() that fails at any symlink. Unless dir_fd is AT_FDCWD, path must stay beneath it. */
+int open_without_symlinks(int dir_fd, const char *path, int flags);

@@ -105,30 +105,22 @@ static const char *first_match(const char *const *patterns, const char *name)
 	return NULL;
 }
 
-static const char *match_secret(const char *parent, const char *name)
+static const char *match(const char *const *patterns, const char *parent, const char *name)
 {
-	const char *found = first_match(secrets, name);
+	const char *found = first_match(patterns, name);
 
-	for (size_t i = 0; !found && i < ARRAY_LEN(placed_secrets); i++)
+	for (size_t i = 0; parent && !found && i < ARRAY_LEN(placed_secrets); i++)
 		if (strcasecmp(parent, placed_secrets[i].parent) == 0 &&
 		    wild_match(placed_secrets[i].name, name, true))
 			found = placed_secrets[i].both;
 	return found && !first_match(harmless, name) ? found : NULL;
 }
 
-static const char *match_if_untracked(const char *parent, const char *name)
+/* Also matches the name of a backup copy. With no parent, placed_secrets do not count. */
+static const char *match_with_copies(const char *const *patterns, const char *parent,
+				     const char *name)
 {
-	const char *found = first_match(secrets_if_untracked, name);
-
-	(void)parent;
-	return found && !first_match(harmless, name) ? found : NULL;
-}
-
-typedef const char *match_fn(const char *parent, const char *name);
-
-static const char *match_with_copies(match_fn *match, const char *parent, const char *name)
-{
-	const char *found = match(parent, name);
+	const char *found = match(patterns, parent, name);
 
 	for (size_t len = 1; !found && name[0] && name[len]; len++) {
 		AUTO_FREE char *original = NULL;
@@ -136,20 +128,20 @@ static const char *match_with_copies(match_fn *match, const char *parent, const 
 		if (!strchr(".~#", name[len]) || !first_match(copy_marks, name + len))
 			continue;
 		original = xstrndup(name, len);
-		found = match(parent, original);
+		found = match(patterns, parent, original);
 		/* vim and Emacs also put a character in front. */
 		if (!found && strchr(".#", name[0]))
-			found = match(parent, original + 1);
+			found = match(patterns, parent, original + 1);
 	}
 	return found;
 }
 
 const char *hide_secret_name(const char *parent, const char *name)
 {
-	return match_with_copies(match_secret, parent, name);
+	return match_with_copies(secrets, parent, name);
 }
 
 const char *hide_secret_if_untracked(const char *name)
 {
-	return match_with_copies(match_if_untracked, "", name);
+	return match_with_copies(secrets_if_untracked, NULL, name);
 }

@@ -2,9 +2,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/openat2.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
 
 #include "bridge/hide/private_key.h"
@@ -150,17 +148,13 @@ static int stat_made_up(const struct made_up_file *file, struct statx *st)
 
 static int open_path(const struct view *view, struct node *node, int flags)
 {
-	struct open_how how = {
-		.flags = flags | O_NOFOLLOW | O_CLOEXEC,
-		.resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_MAGICLINKS,
-	};
 	char room[PATH_MAX];
 	const char *path = path_of(node, room);
 	int fd;
 
 	if (!path)
 		return -ENAMETOOLONG;
-	fd = syscall(SYS_openat2, view->root, path, &how, sizeof(how));
+	fd = open_without_symlinks(view->root, path, flags | O_NOFOLLOW);
 	if (fd >= 0)
 		return fd;
 	/* ESTALE makes the guest's kernel look the whole path up again, and retry. */
@@ -232,17 +226,12 @@ int view_examine(const struct view *view, struct node *node, struct statx *st)
 	return MIN(located, 0);
 }
 
-static struct node child_of(struct node *dir, const char *name, const struct identity *identity)
-{
-	return (struct node){
-		.parent = dir, .name = name, .identity = *identity, .depth = dir->depth + 1
-	};
-}
-
 bool view_lists(const struct view *view, struct node *dir, const char *name,
 		const struct identity *identity)
 {
-	struct node child = child_of(dir, name, identity);
+	struct node child = {
+		.parent = dir, .name = name, .identity = *identity, .depth = dir->depth + 1
+	};
 
 	return shows(view, &child, false);
 }
@@ -258,37 +247,19 @@ int view_list_made_up(const struct view *view, struct node *dir, struct buf *nam
 	return facts_read(fd, SIZE_MAX, names) ? 1 : -EIO;
 }
 
-static int stat_child(const struct view *view, int dir_fd, const struct node *dir, const char *name,
-		      struct statx *st)
+int view_child(const struct view *view, int dir_fd, struct node *dir, const char *name,
+	       struct statx *st)
 {
 	struct made_up_file file = { .fd = -1 };
 	bool is_made_up = open_made_up(view, dir, name, false, &file);
 	int result = is_made_up ? stat_made_up(&file, st) : stat_at(dir_fd, name, 0, st);
+	struct identity identity;
 
 	close_fd(&file.fd);
-	return result;
-}
-
-int view_child(const struct view *view, int dir_fd, struct node *dir, const char *name,
-	       struct statx *st)
-{
-	int result = stat_child(view, dir_fd, dir, name, st);
-	struct identity identity;
-	struct node child;
-
 	if (result < 0)
 		return result;
 	identity = identity_of(st);
-	child = child_of(dir, name, &identity);
-	return shows(view, &child, false) ? 0 : -ENOENT;
-}
-
-static bool is_in_place(const struct view *view, struct node *node)
-{
-	struct statx st;
-	AUTO_FD int fd = view_locate(view, node, &st);
-
-	return fd >= 0;
+	return view_lists(view, dir, name, &identity) ? 0 : -ENOENT;
 }
 
 bool view_still_offers(const struct view *view, struct node *node, int fd)
@@ -296,14 +267,14 @@ bool view_still_offers(const struct view *view, struct node *node, int fd)
 	struct node *share = node;
 	struct statx st;
 
-	if (is_in_place(view, node))
+	if (view_examine(view, node, &st) == 0)
 		return true;
 	/* Moved out of the share, a folder would lead to files that were never shared. */
 	if (node_is_dir(node))
 		return false;
 	while (share->depth > VIEW_SHARE_DEPTH || !node_is_dir(share))
 		share = share->parent;
-	if (!is_in_place(view, share) || !shows(view, node, true))
+	if (view_examine(view, share, &st) < 0 || !shows(view, node, true))
 		return false;
 	/* Its new name is not known, and may be a hidden one: mv .env.example .env */
 	return !is_in_a_share(node) ||

@@ -94,11 +94,10 @@ static void take(struct vt_parser *parser, struct cursor *in)
 static bool step_text(struct vt_parser *parser, struct cursor *in, struct vt_token *token)
 {
 	const char *escape = memchr(in->at, ESC, in->left);
-	struct cursor taken;
 
 	if (escape != in->at)
 		return take_text(in, escape ? (size_t)(escape - in->at) : in->left, token);
-	cursor_bytes(in, 1, &taken);
+	cursor_skip(in, 1);
 	begin(parser);
 	return false;
 }

@@ -24,7 +24,7 @@ static bool is_running(const struct vhost_queue *queue)
 /* A timeout, unlike event_active(), lets the loop poll first. */
 static void kick_soon(struct vhost_queue *queue)
 {
-	evtimer_add(queue->turn, &(struct timeval){ 0 });
+	evtimer_add(&queue->turn, &(struct timeval){ 0 });
 }
 
 static void on_kick(evutil_socket_t fd, short what, void *context)
@@ -61,7 +61,7 @@ static void call_guest(const struct vhost_queue *queue)
  */
 static void look_again_later(struct vhost_queue *queue)
 {
-	evtimer_add(queue->second_look, &(struct timeval){ .tv_usec = SECOND_LOOK_DELAY_US });
+	evtimer_add(&queue->second_look, &(struct timeval){ .tv_usec = SECOND_LOOK_DELAY_US });
 }
 
 static void on_second_look(evutil_socket_t fd, short what, void *context)
@@ -78,35 +78,21 @@ static void on_second_look(evutil_socket_t fd, short what, void *context)
 		kick_soon(queue);
 }
 
-static struct event *new_timer(struct vhost_queue *queue, event_callback_fn callback)
-{
-	struct event *timer = xcalloc(1, event_get_struct_event_size());
-
-	evtimer_assign(timer, queue->device->base, callback, queue);
-	return timer;
-}
-
-static void free_timer(struct event *timer)
-{
-	evtimer_del(timer);
-	free(timer);
-}
-
 void vhost_queue_init(struct vhost_device *device, unsigned index)
 {
 	struct vhost_queue *queue = &device->queues[index];
 
 	*queue = (struct vhost_queue){ .device = device, .index = index, .call_fd = -1 };
-	queue->turn = new_timer(queue, on_kick);
-	queue->second_look = new_timer(queue, on_second_look);
+	evtimer_assign(&queue->turn, device->base, on_kick, queue);
+	evtimer_assign(&queue->second_look, device->base, on_second_look, queue);
 }
 
 void vhost_queue_free(struct vhost_queue *queue)
 {
 	vhost_queue_stop(queue);
 	close_fd(&queue->call_fd);
-	free_timer(queue->turn);
-	free_timer(queue->second_look);
+	evtimer_del(&queue->turn);
+	evtimer_del(&queue->second_look);
 }
 
 int vhost_queue_start(struct vhost_queue *queue, int kick_fd, struct err *err)

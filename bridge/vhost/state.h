@@ -1,6 +1,8 @@
 /* A device's state, which its loop, its queues and QEMU's requests share. Private to the module. */
 #pragma once
 
+#include <event2/event_struct.h>
+
 #include "bridge/vhost/ring.h"
 
 #define VHOST_BIT(number) (UINT64_C(1) << (number))
@@ -14,8 +16,8 @@ struct vhost_queue {
 	bool awaits_kick;   /* the ring was found empty, and no kick has come since */
 
 	struct event *kick; /* owns its descriptor. NULL unless the queue is started */
-	struct event *turn; /* a kick of our own */
-	struct event *second_look;
+	struct event turn;  /* a kick of our own */
+	struct event second_look;
 	int call_fd;
 };
 

@@ -100,11 +100,11 @@ static void read_settings(struct cursor file)
 	AUTO(buf_free) struct buf worktree = { 0 };
 	struct cursor lines;
 
-	git_config_scrub_placeless(text, &placeless);
+	git_config_scrub(text, false, &placeless);
 	git_config_get(buf_str(&placeless), "core", "worktree", &worktree);
 	require(worktree.len == 0);
 
-	git_config_scrub(text, &scrubbed);
+	git_config_scrub(text, true, &scrubbed);
 	lines = cursor_over(scrubbed.data, scrubbed.len);
 	while (lines.left > 0) {
 		AUTO_FREE char *line = fuzz_string(fuzz_until(&lines, '\n'));

@@ -58,7 +58,7 @@ int exposure_confirm_home(struct task *task, size_t first, struct err *err)
 void exposure_warn_of_committed(const struct checkout *checkout, const struct task *task)
 {
 	AUTO(capture_free) struct capture io = { .timeout_ms = EXPOSURE_LISTING_TIMEOUT_MS };
-	AUTO(hide_free) struct hide_list hide = { 0 };
+	AUTO(ignore_free) struct ignore_list hide = { 0 };
 	AUTO(strv_free) struct strv matching = { 0 };
 	AUTO(strv_free) struct strv notes = { 0 };
 	AUTO(git_free) struct git git = { 0 };

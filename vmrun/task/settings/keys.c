@@ -174,7 +174,7 @@ static int parse_bool(struct setting *value, struct err *err)
 
 static int parse_glob(struct setting *value, struct err *err)
 {
-	AUTO(hide_free) struct hide_list trial = { 0 };
+	AUTO(ignore_free) struct ignore_list trial = { 0 };
 	const char *home = getenv("HOME");
 
 	/* Probably ~/x, which the shell has expanded. */

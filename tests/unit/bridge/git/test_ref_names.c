@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "bridge/git/entry.h"
 #include "bridge/git/ref_names.h"
+#include "bridge/git/trees.h"
 #include "common/base/strv.h"
 #include "tests/unit/support/test.h"
 

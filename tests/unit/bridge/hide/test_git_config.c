@@ -7,7 +7,7 @@ static void check(const char *text, const char *expected)
 {
 	AUTO(buf_free) struct buf out = { 0 };
 
-	git_config_scrub(text, &out);
+	git_config_scrub(text, true, &out);
 	assert_string_equal(buf_str(&out), expected);
 }
 
@@ -82,7 +82,7 @@ static void any_text_scrubs_to_a_fixed_point(void **state)
 		for (int i = 0; i < 10; i++)
 			buf_puts(&text, pieces[test_random(&seed, ARRAY_LEN(pieces))]);
 		buf_puts(&text, "\n");
-		git_config_scrub(text.data, &once);
+		git_config_scrub(text.data, true, &once);
 		check(buf_str(&once), buf_str(&once));
 	}
 }

@@ -6,7 +6,7 @@
 
 static bool hides(const char *glob, const char *path)
 {
-	AUTO(hide_free) struct hide_list list = { 0 };
+	AUTO(ignore_free) struct ignore_list list = { 0 };
 
 	assert_ok(hide_add(&list, glob, &test_err));
 	return hide_covers(&list, path);
@@ -73,7 +73,7 @@ static void git_agrees(void **state)
 
 static void useless_globs_are_refused(void **state)
 {
-	AUTO(hide_free) struct hide_list list = { 0 };
+	AUTO(ignore_free) struct ignore_list list = { 0 };
 
 	(void)state;
 	assert_fails(hide_add(&list, "!.env", &test_err), "stays hidden");
@@ -87,7 +87,7 @@ static void useless_globs_are_refused(void **state)
 
 static void an_open_bracket_stands_for_itself(void **state)
 {
-	AUTO(hide_free) struct hide_list list = { 0 };
+	AUTO(ignore_free) struct ignore_list list = { 0 };
 
 	(void)state;
 	assert_ok(hide_add(&list, "notes[1*", &test_err));
