@@ -108,7 +108,7 @@ static int write_section(const char *const *lines, struct err *err)
 	return 0;
 }
 
-/* Gives every ref the same verdict: ok if refusal is NULL. */
+/* Tells git the same result for every ref: ok if refusal is NULL. */
 static int report(const struct push *push, const char *refusal, struct err *err)
 {
 	AUTO(buf_free) struct buf summary = { 0 };

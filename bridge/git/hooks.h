@@ -1,9 +1,9 @@
 /*
  * The two hooks of receive-pack, which run inside the sandbox and trust nothing that they read.
  *
- * Only proc-receive comes late enough to publish and can still refuse, but git keeps from it the
- * updates that git itself has turned down. Only pre-receive sees them all. Each tells vmrun-inbox
- * what it saw, and a push lands only if they agree.
+ * proc-receive runs late enough to publish, and can still refuse, but git does not show it the
+ * updates that git itself has turned down. pre-receive sees them all. Each hook tells vmrun-inbox
+ * what it saw, and a push lands only if the two agree.
  */
 #pragma once
 

@@ -27,8 +27,8 @@ static bool expects_pack(char **argv, uint64_t *objects)
 	return false;
 }
 
-/* Also succeeds if git stops reading, since git then has the better account of why. */
-static int relay(struct meter *meter, int to_git, struct err *err)
+/* Copies the pack to git. If git stops reading, this succeeds, so that git's own error is shown. */
+static int relay(struct pack_limits *limits, int to_git, struct err *err)
 {
 	AUTO(buf_free) struct buf chunk = { 0 };
 
@@ -38,7 +38,7 @@ static int relay(struct meter *meter, int to_git, struct err *err)
 		/* In git's words, by which a save knows that the fault is its own. */
 		if (fd_read_some(STDIN_FILENO, &chunk, CHUNK) <= 0)
 			return err_set(err, "the pack was cut short (early EOF)");
-		ended = meter_feed(meter, cursor_over(chunk.data, chunk.len), err);
+		ended = pack_limits_feed(limits, cursor_over(chunk.data, chunk.len), err);
 		if (ended < 0)
 			return -1;
 		if (fd_write_all(to_git, chunk.data, chunk.len) < 0 || ended)
@@ -48,17 +48,17 @@ static int relay(struct meter *meter, int to_git, struct err *err)
 }
 
 /*
- * Returns git's status, or -1. After a refusal git dies with us, as the sandbox allows no kill().
- * It holds both ends of its pipe, so that it does not first see the end and complain of that.
+ * Returns git's status, or -1. The sandbox allows no kill(), so after a refusal git ends when we
+ * do. Git is given the pipe's write end too, so that it sees no EOF to complain of before that.
  */
 static int receive(char **argv, uint64_t objects, struct err *err)
 {
-	AUTO(meter_free) struct meter meter = { 0 };
+	AUTO(pack_limits_free) struct pack_limits limits = { 0 };
 	AUTO_FD int to_git = -1;
 	int ends[2];
 	pid_t pid;
 
-	if (meter_start(&meter, objects, err) < 0)
+	if (pack_limits_start(&limits, objects, err) < 0)
 		return -1;
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return err_sys(err, "cannot create a pipe");
@@ -68,20 +68,20 @@ static int receive(char **argv, uint64_t objects, struct err *err)
 					   .fd_count = 4 },
 			  err);
 	close(ends[0]);
-	if (pid < 0 || relay(&meter, to_git, err) < 0)
+	if (pid < 0 || relay(&limits, to_git, err) < 0)
 		return -1;
 	return spawn_wait(pid, err);
 }
 
-int gate_run(char **argv)
+int index_pack_shim_run(char **argv)
 {
 	static char git[] = "git";
 	uint64_t objects;
 	struct err err;
 	int status;
 
-	setenv("GIT_EXEC_PATH", GATE_GIT_DIR, 1);
-	setenv("PATH", GATE_GIT_DIR, 1);
+	setenv("GIT_EXEC_PATH", REAL_GIT_DIR, 1);
+	setenv("PATH", REAL_GIT_DIR, 1);
 	argv[0] = git;
 	if (!expects_pack(argv, &objects)) {
 		execvp(git, argv);

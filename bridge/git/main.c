@@ -1,6 +1,6 @@
 /*
- * vmrun-git: serves one git connection from a guest, which it does not trust. Inside its sandbox
- * git runs this program again, under the name of each hook, and as "git" (see gate.h).
+ * vmrun-git: serves one git connection from a guest, which it does not trust. Inside its sandbox,
+ * git runs this program again: as each hook, and as "git" (see index_pack_shim.h).
  */
 #include <errno.h>
 
@@ -26,10 +26,10 @@ int main(int argc, char **argv)
 
 	if (str_eq(role, "git")) {
 		program_invocation_short_name = speaker;
-		return gate_run(argv);
+		return index_pack_shim_run(argv);
 	}
 	if (str_eq(role, "pre-receive") || str_eq(role, "proc-receive")) {
-		/* What a hook says is shown by the guest's git push. */
+		/* The guest's `git push` shows what a hook prints, so sign it "vmrun". */
 		program_invocation_short_name = speaker;
 		return str_eq(role, "pre-receive") ? hook_pre_receive() : hook_proc_receive();
 	}

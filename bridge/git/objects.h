@@ -18,5 +18,5 @@ int objects_check_size(bool is_file, uint64_t size, struct err *err);
 /* Also marks the updates that are fast-forwards. With needs_fsck, runs git's own checks first. */
 int objects_check(struct push *push, bool needs_fsck, struct err *err);
 
-/* The part of that which reads the guest's bytes: judges each object in pack. */
+/* The part of objects_check() that reads the guest's bytes: checks each object in pack. */
 int objects_check_each(git_odb *pack, struct trees *trees, struct err *err);

@@ -1,7 +1,7 @@
 /*
- * Holds a pack to the limits as it streams in. Each object is judged by the size that it claims,
- * before it is unpacked, and is then held to that claim. Trusts nothing, keeps nothing of the pack,
- * and does no I/O.
+ * Checks a pushed pack against the limits as it streams in. The size that an object claims is
+ * checked before it is inflated, and its content must then have that size. Trusts nothing, keeps
+ * nothing of the pack, and does no I/O.
  */
 #pragma once
 
@@ -13,13 +13,13 @@
 #include "common/base/cursor.h"
 #include "common/base/err.h"
 
-enum meter_step {
-	METER_HEADER,
-	METER_BASE_OFFSET,
-	METER_BASE_ID,
-	METER_CONTENT,
-	METER_TRAILER,
-	METER_DONE,
+enum pack_step {
+	PACK_STEP_HEADER,
+	PACK_STEP_BASE_OFFSET,
+	PACK_STEP_BASE_ID,
+	PACK_STEP_CONTENT,
+	PACK_STEP_TRAILER,
+	PACK_STEP_DONE,
 };
 
 /* A number that comes seven bits at a time, the lowest first. */
@@ -28,15 +28,15 @@ struct varint {
 	unsigned bits;
 };
 
-struct meter {
-	enum meter_step step;
+struct pack_limits {
+	enum pack_step step;
 	uint64_t objects_left;
 	uint64_t packed_bytes;
 	uint64_t inflated_bytes;
 	size_t skip; /* what is left of a base's id or of the trailer */
 	z_stream zlib;
 
-	/* The object in hand. */
+	/* The object being read. */
 	unsigned type;
 	struct varint size;
 	uint64_t content_left;
@@ -44,10 +44,10 @@ struct meter {
 	struct varint delta_size;
 };
 
-/* For what follows the header of a pack of that many objects. Call meter_free() even on failure. */
-int meter_start(struct meter *meter, uint64_t objects, struct err *err);
+/* Starts just after the pack's header. Call pack_limits_free() even on failure. */
+int pack_limits_start(struct pack_limits *limits, uint64_t objects, struct err *err);
 
 /* Takes the next bytes. Returns 1 once the pack has ended, 0 if more are needed, or -1. */
-int meter_feed(struct meter *meter, struct cursor bytes, struct err *err);
+int pack_limits_feed(struct pack_limits *limits, struct cursor bytes, struct err *err);
 
-void meter_free(struct meter *meter);
+void pack_limits_free(struct pack_limits *limits);

@@ -44,7 +44,7 @@ static const struct {
 	{ 0xac00, 0xd7a3, EAST_ASIAN },
 };
 
-/* Small letters that, or whose capitals, pass for the letter beneath them. */
+/* Each letter of the first string, or its capital, looks like the letter below it. */
 static const wchar_t lookalikes[] = L"авекмнорстухѕіјαβεζηικμνορτυχςıĸ";
 static const wchar_t originals[] = L"abekmhopctyxsijabezhikmnoptyxσik";
 
@@ -57,7 +57,7 @@ static enum script script_of(uint32_t c)
 }
 
 /* This and the next two return what is wrong, or NULL. */
-static const char *character_fault(const char *name)
+static const char *character_problem(const char *name)
 {
 	enum script word = NO_LETTER;
 
@@ -84,7 +84,7 @@ static const char *character_fault(const char *name)
 }
 
 /* The rules of git-check-ref-format(1). */
-static const char *syntax_fault(const char *name)
+static const char *syntax_problem(const char *name)
 {
 	AUTO_FREE char *enclosed = xasprintf("/%s/", name);
 	bool valid = !strpbrk(name, " ~^:?*[\\") && !str_ends_with(name, ".") && !str_eq(name, "@");
@@ -94,20 +94,20 @@ static const char *syntax_fault(const char *name)
 	return valid ? NULL : "is not one that git allows";
 }
 
-static const char *branch_fault(const char *name)
+static const char *branch_problem(const char *name)
 {
-	const char *fault = character_fault(name);
+	const char *problem = character_problem(name);
 
 	if (name[0] == '-')
 		return "starts with '-'";
-	return fault ? fault : syntax_fault(name);
+	return problem ? problem : syntax_problem(name);
 }
 
 int ref_name_check(const char *ref, struct err *err)
 {
 	const char *branch = str_after(ref, BRANCH_PREFIX);
 	AUTO_FREE char *quoted = escape_quote(branch ? branch : ref, QUOTE_MAX);
-	const char *fault;
+	const char *problem;
 
 	if (!branch) {
 		err_set(err, "%s is not a branch, and only branches are taken", quoted);
@@ -117,14 +117,14 @@ int ref_name_check(const char *ref, struct err *err)
 		err_set(err, "the branch name %s is longer than %d bytes", quoted, BRANCH_NAME_MAX);
 		return err_hint(err, "Choose a shorter name.");
 	}
-	fault = branch_fault(branch);
-	if (!fault)
+	problem = branch_problem(branch);
+	if (!problem)
 		return 0;
-	err_set(err, "the branch name %s %s", quoted, fault);
+	err_set(err, "the branch name %s %s", quoted, problem);
 	return err_hint(err, "Choose another name.");
 }
 
-/* Takes a character, and returns the one that stands for all that look like it. */
+/* Takes a character, and returns the lower-case letter that it and all its look-alikes fold to. */
 static wint_t take_folded(const char **text)
 {
 	static locale_t unicode;

@@ -45,7 +45,7 @@ int server_confine(const struct server *server, struct installed *git, unsigned 
 		{ server->inbox, GIT_WORKER_INBOX, !str_eq(server->command, "upload-pack") },
 		{ server->base_objects, GIT_WORKER_BASE_OBJECTS, false },
 		{ server->task_objects, GIT_WORKER_TASK_OBJECTS, false },
-		{ git->argv.items[0], GATE_GIT_DIR "/git", false },
+		{ git->argv.items[0], REAL_GIT_DIR "/git", false },
 		{ self, HOOK_DIR "/git", false },
 		{ self, HOOK_DIR "/pre-receive", false },
 		{ self, HOOK_DIR "/proc-receive", false },
@@ -67,14 +67,13 @@ static void build_command(const struct server *server, struct strv *argv)
 {
 	strv_extend(argv, ARGV("git", "-c"));
 	strv_push(argv, "core.hooksPath=" HOOK_DIR);
-	/* A second wall: the gate counts the same bytes, and sees them first. */
+	/* A second line of defence: index_pack_shim.c counts the same bytes first. */
 	strv_push(argv, "-c");
 	strv_push_owned(argv,
 			xasprintf("receive.maxInputSize=%" PRIu64, limit_get(LIMIT_PUSH_SIZE)));
 	for (size_t i = 0; i < ARRAY_LEN(settings); i++)
 		strv_extend(argv, ARGV("-c", settings[i]));
-	/* receive-pack's fsck insists on every blob that a new tree names, so a hook runs its own.
-	 */
+	/* receive-pack's fsck needs every blob, which a partial base lacks: a hook runs fsck. */
 	if (server->partial)
 		strv_extend(argv, ARGV("-c", "remote.base.promisor=true"));
 	else
@@ -90,7 +89,7 @@ static void build_environment(const struct server *server, struct strv *env)
 	/* Never less than the default: git has allocations of its own, and the user's files. */
 	uint64_t alloc_max = MAX(limit_get(LIMIT_FILE_SIZE), limit_kinds[LIMIT_FILE_SIZE].standard);
 
-	strv_push(env, "PATH=" GATE_GIT_DIR);
+	strv_push(env, "PATH=" REAL_GIT_DIR);
 	strv_extend(env, ARGV("GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null",
 			      "GIT_NO_LAZY_FETCH=1", "GIT_NO_REPLACE_OBJECTS=1"));
 	strv_push_owned(env, xasprintf("GIT_ALLOC_LIMIT=%" PRIu64, alloc_max + 1));
@@ -98,7 +97,7 @@ static void build_environment(const struct server *server, struct strv *env)
 	if (str_eq(server->command, "receive-pack"))
 		strv_push(env, "GIT_EXEC_PATH=" HOOK_DIR);
 	else
-		strv_push(env, "GIT_EXEC_PATH=" GATE_GIT_DIR);
+		strv_push(env, "GIT_EXEC_PATH=" REAL_GIT_DIR);
 	if (server->partial)
 		strv_push(env, HOOK_NEEDS_FSCK_ENV "=1");
 }
@@ -111,7 +110,7 @@ int server_exec(const struct server *server, struct err *err)
 
 	if (installed_find_git(&git, err) < 0 || server_confine(server, &git, WALL_ALL, err) < 0)
 		return -1;
-	/* Of what a wrapper adds, only the way to the libraries: git's settings here are ours. */
+	/* If git is a wrapper script, keep only its library path. We choose git's settings. */
 	strv_extend(&env, strv_array(&git.env));
 	build_command(server, &argv);
 	build_environment(server, &env);

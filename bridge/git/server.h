@@ -1,4 +1,6 @@
-/* Becomes git's own upload-pack or receive-pack, in a sandbox, before a guest byte is read. */
+/*
+ * Enters a sandbox and executes git's upload-pack or receive-pack, before reading a guest's byte.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -14,15 +14,15 @@
 
 DEFINE_AUTO(git_tree, git_tree_free)
 
-struct extent {
+struct tree_size {
 	git_oid id;
 	size_t depth;
 	size_t paths;
 };
 
-static int compare_extents(const void *a, const void *b)
+static int compare_ids(const void *a, const void *b)
 {
-	return git_oid_cmp(&((const struct extent *)a)->id, &((const struct extent *)b)->id);
+	return git_oid_cmp(&((const struct tree_size *)a)->id, &((const struct tree_size *)b)->id);
 }
 
 /* HFS+ ignores invisible characters when it compares names. */
@@ -70,11 +70,13 @@ bool entry_name_is_safe(const char *name)
 	return true;
 }
 
-static int refuse_entry(const git_tree *tree, const char *name, const char *fault, struct err *err)
+static int refuse_entry(const git_tree *tree, const char *name, const char *problem,
+			struct err *err)
 {
 	AUTO_FREE char *shown = escape_quote(name, QUOTE_MAX);
 
-	return err_set(err, "tree %s has %s: %s", git_oid_tostr_s(git_tree_id(tree)), fault, shown);
+	return err_set(err, "tree %s has %s: %s", git_oid_tostr_s(git_tree_id(tree)), problem,
+		       shown);
 }
 
 static int check_entries(const git_tree *tree, struct err *err)
@@ -116,12 +118,12 @@ static int check_depth(size_t depth, struct err *err)
 	return depth > limit_get(LIMIT_TREE_DEPTH) ? limit_refuse(LIMIT_TREE_DEPTH, err) : 0;
 }
 
-/* Fills in the extent of the tree out->id, which has `above` trees above it. */
-static int measure(struct trees *trees, size_t above, struct extent *out, struct err *err)
+/* Fills in the depth and path count of the tree out->id, which has `above` trees above it. */
+static int measure(struct trees *trees, size_t above, struct tree_size *out, struct err *err)
 {
-	struct extent **known = tfind(out, &trees->measured, compare_extents);
+	struct tree_size **known = tfind(out, &trees->measured, compare_ids);
 	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
-	struct extent *kept;
+	struct tree_size *kept;
 
 	if (known) {
 		*out = **known;
@@ -132,7 +134,7 @@ static int measure(struct trees *trees, size_t above, struct extent *out, struct
 	out->depth = 1;
 	for (size_t i = 0; tree && i < git_tree_entrycount(tree); i++) {
 		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
-		struct extent child = { .id = *git_tree_entry_id(entry) };
+		struct tree_size child = { .id = *git_tree_entry_id(entry) };
 
 		if (git_tree_entry_type(entry) == GIT_OBJECT_TREE &&
 		    measure(trees, above + 1, &child, err) < 0)
@@ -144,16 +146,16 @@ static int measure(struct trees *trees, size_t above, struct extent *out, struct
 	}
 	kept = xcalloc(1, sizeof(*kept));
 	*kept = *out;
-	if (!tsearch(kept, &trees->measured, compare_extents))
+	if (!tsearch(kept, &trees->measured, compare_ids))
 		abort();
 	return 0;
 }
 
 int trees_check(struct trees *trees, const git_oid *id, struct err *err)
 {
-	struct extent extent = { .id = *id };
+	struct tree_size tree_size = { .id = *id };
 
-	return measure(trees, 0, &extent, err);
+	return measure(trees, 0, &tree_size, err);
 }
 
 void trees_free(struct trees *trees)

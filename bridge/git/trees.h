@@ -1,7 +1,7 @@
 /*
- * Checks a guest's trees with libgit2. Each tree is read once, however often it is repeated, yet
- * the limits apply to what a checkout would unfold. Trees of the user's own count towards the
- * limits, but their entries are not judged.
+ * Checks a guest's trees with libgit2. Each tree is read once, however often it is repeated, but
+ * the limits apply to the whole that a checkout would write. The user's own trees count towards the
+ * limits, but the names in them are not checked.
  */
 #pragma once
 

@@ -25,8 +25,8 @@ static bool is_defined(const struct filters *filters, const char *driver)
 				   : strv_contains(&filters->drivers, driver);
 }
 
-/* The last word on the filter counts. */
-static enum effect read_words(const struct filters *filters, char *words)
+/* What the attributes on one line do to the filter. The last that mentions it wins. */
+static enum effect effect_of(const struct filters *filters, char *words)
 {
 	enum effect effect = SAYS_NOTHING;
 
@@ -79,7 +79,7 @@ static char *take_pattern(char *line, struct buf *pattern)
 	return line + len;
 }
 
-/* Takes lines up to the next that speaks of the filter. */
+/* Skips to the next line that mentions the filter attribute, and reads it. */
 static enum effect next_line(const struct filters *filters, struct cursor *text,
 			     struct buf *pattern)
 {
@@ -90,7 +90,7 @@ static enum effect next_line(const struct filters *filters, struct cursor *text,
 
 		buf_free(pattern);
 		if (*start != '#')
-			effect = read_words(filters, take_pattern(start, pattern));
+			effect = effect_of(filters, take_pattern(start, pattern));
 	}
 	return effect;
 }

@@ -1,16 +1,16 @@
 /*
- * The sandbox of vmrun-ignores. Git's settings can name any file, and the user's git can be
- * anywhere, so it may read and run all that the user can. It can write only to its folder of packs,
- * and connect nowhere. Each git that it starts gives up more.
+ * The sandboxes of vmrun-ignores and of the gits that it starts. Git's settings can name any file,
+ * and the user's git can be anywhere, so vmrun-ignores may read and run all that the user can. It
+ * can write only to its folder of packs, and connect nowhere. Each git gets a tighter sandbox.
  */
 #pragma once
 
 #include "common/sandbox/sandbox.h"
 
-/* A root of its own would have to hold everything. */
+/* No mount namespace: a private root would have to hold everything anyway. */
 #define IGNORES_WALLS (WALL_LANDLOCK | WALL_SECCOMP)
 
-/* Raises those of the walls that are among IGNORES_WALLS. */
+/* Applies each part of the sandbox that is both asked for and among those above. */
 int confine_ignores(const char *packs, unsigned walls, struct err *err);
 
 /* For a git that reads settings or refs: it can write nothing. */

@@ -1,86 +1,87 @@
 /*
- * The one place that decides whether a name in a share is hidden. Rules are read when a folder is
- * first entered, and all are forgotten together: soon, or sooner if they grow large.
+ * The one place that decides whether a name in a share is hidden. It reads a folder's rules when
+ * the folder is first entered, and caches them. The whole cache is dropped when it gets old or
+ * large.
  */
 #pragma once
 
 #include "bridge/hide/policy.h"
 
-/* With the second for which a guest believes a name, a new rule holds within two. */
-#define JUDGE_MEMORY_MS 750
-#define JUDGE_MEMORY_BYTES (128 << 20)
-#define JUDGE_RULE_FILE_BYTES_MAX (1 << 20)
+/* The guest caches a name for one second more, so a new rule takes effect within two. */
+#define DECIDER_CACHE_MS 750
+#define DECIDER_CACHE_BYTES (128 << 20)
+#define RULE_FILE_BYTES_MAX (1 << 20)
 
 enum hide_reason {
 	HIDE_NOT,
 	HIDE_PRIVATE,    /* vmrun's own */
 	HIDE_KERNEL,     /* procfs or sysfs */
-	HIDE_GLOB,       /* by the user's word */
+	HIDE_GLOB,       /* by --hide */
 	HIDE_GIT_FILE,   /* in a git folder, and not known to be harmless */
-	HIDE_SECRET,     /* by its name. From here on, a glob can unhide it */
+	HIDE_SECRET,     /* by its name. --unhide can undo this and all below */
 	HIDE_FILTERED,   /* git commits it in another form */
 	HIDE_LOCAL,      /* git was told to overlook its edits */
-	HIDE_KEY,        /* by its content: see judge_doubts_content() */
+	HIDE_KEY,        /* it holds a private key */
 	HIDE_IGNORED,    /* by git */
 	HIDE_UNREADABLE, /* the rules for it cannot be read */
 };
 
 struct verdict {
 	enum hide_reason reason;
-	const char *rule; /* the pattern that decided, if one did */
-	bool ajar;        /* a folder that shows all the same, for the sake of something in it */
-	bool made_up;     /* the guest gets what a made-up git folder has, not the host's file */
-	bool scrubbed;    /* shows only in part: see made_up_is_scrubbed() */
+	const char *rule;     /* the pattern that decided, if one did */
+	bool shown_as_parent; /* a hidden folder that shows, since something in it does */
+	bool made_up;         /* the guest gets a made-up file: see made_up_git.h */
+	bool scrubbed;        /* shown only in part: see made_up_git_is_scrubbed() */
 };
 
 static inline bool verdict_hides(struct verdict verdict)
 {
-	return verdict.reason != HIDE_NOT && !verdict.ajar;
+	return verdict.reason != HIDE_NOT && !verdict.shown_as_parent;
 }
 
-struct judge_entry {
+struct decider_entry {
 	const char *name;
 	bool is_dir;
 	dev_t device;
 	ino_t inode;
 };
 
-struct judge;
+struct decider;
 struct folder;
 
-/* Shares are reached beneath the folder root. Borrows both. */
-struct judge *judge_new(const struct hide_policy *policy, int root);
-void judge_free(struct judge *judge);
+/* root is a descriptor for the folder that the shares lie beneath. Borrows both arguments. */
+struct decider *decider_new(const struct hide_policy *policy, int root);
+void decider_free(struct decider *decider);
 
-/* Call this before each decision. It may free every folder, and the rule of every verdict. */
-void judge_refresh(struct judge *judge);
+/* Drops the cache if it is due, which frees every folder and rule. Call it before each decision. */
+void decider_refresh(struct decider *decider);
 
-/* Makes globs to hide count from this folder too, for good. It may free as the above does. */
-void judge_add_top(struct judge *judge, const char *dir);
+/* From now on, globs to hide are relative to dir too. May drop the cache. */
+void decider_add_glob_root(struct decider *decider, const char *dir);
 
 /* Returns the top folder of a share that is already entered, or NULL. */
-struct folder *judge_find_share(struct judge *judge, const struct judge_entry *share);
+struct folder *decider_find_share(struct decider *decider, const struct decider_entry *share);
 
-/* Enters the share that is at the path where beneath root, and at origin on the host. */
-struct folder *judge_enter_share(struct judge *judge, const struct judge_entry *share,
-				 const char *where, const char *origin);
+/* Enters a share, and returns its top folder. origin is its path on the host. */
+struct folder *decider_enter_share(struct decider *decider, const struct decider_entry *share,
+				   const char *path_in_root, const char *origin);
 
 /* Enters a folder in dir, or returns NULL if it is hidden. */
-struct folder *judge_enter(struct judge *judge, struct folder *dir,
-			   const struct judge_entry *entry);
+struct folder *decider_enter(struct decider *decider, struct folder *dir,
+			     const struct decider_entry *entry);
 
-/* Whether a folder was not found when it was entered, so that its own rules are not known. */
-bool judge_has_lost(const struct folder *folder);
+/* Whether the folder had gone when it was entered, so that its own rules are not known. */
+bool decider_missed_folder(const struct folder *folder);
 
 /*
  * If name in dir is, or is in, a made-up git folder, opens it and returns true. With no name, opens
  * dir itself. The caller must still ask for the verdict.
  */
-bool judge_open_made_up(const struct judge *judge, const struct folder *dir, const char *name,
-			bool reads, struct made_up_file *out);
+bool decider_open_made_up(const struct decider *decider, const struct folder *dir, const char *name,
+			  bool reads, struct made_up_file *out);
 
-/* Whether a regular file that shows may still be read only if it holds no private key. */
-bool judge_doubts_content(struct judge *judge, struct folder *dir, const char *name);
+/* Whether a regular file that is not hidden by name must still be searched for a private key. */
+bool decider_must_scan_for_key(struct decider *decider, struct folder *dir, const char *name);
 
-struct verdict judge_decide(struct judge *judge, struct folder *dir,
-			    const struct judge_entry *entry);
+struct verdict decider_decide(struct decider *decider, struct folder *dir,
+			      const struct decider_entry *entry);

@@ -6,7 +6,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 
-struct folder *folder_new(struct folder *parent, const struct judge_entry *entry)
+struct folder *folder_new(struct folder *parent, const struct decider_entry *entry)
 {
 	struct folder *folder = xcalloc(1, sizeof(*folder));
 
@@ -33,7 +33,7 @@ static bool read_rules(int fd, struct ignore_list *list)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 
-	if (fd >= 0 && !facts_read(fd, JUDGE_RULE_FILE_BYTES_MAX, &text))
+	if (fd >= 0 && !rule_files_read(fd, RULE_FILE_BYTES_MAX, &text))
 		return false;
 	ignore_parse(list, cursor_over(text.data, text.len));
 	return true;
@@ -47,59 +47,61 @@ static void read_attributes(struct filters *filters, int fd, bool has_macros,
 
 	if (fd < 0 || !filters_exist(filters))
 		return;
-	if (!facts_read(fd, JUDGE_RULE_FILE_BYTES_MAX, &text) ||
+	if (!rule_files_read(fd, RULE_FILE_BYTES_MAX, &text) ||
 	    (has_macros && !attributes_learn_macros(filters, cursor_over(text.data, text.len))))
 		ignore_add(list, "*", false);
 	else
 		attributes_parse(filters, cursor_over(text.data, text.len), list);
 }
 
-static void start_filters(struct folder *top, const struct facts *facts)
+static void start_filters(struct folder *top, const struct rule_files *files)
 {
 	struct repository *repository = top->repository;
 	struct filters *filters = &repository->filters;
 	size_t macros;
 
-	filters->any_driver = facts->any_driver;
-	strv_split(&filters->drivers, facts->drivers, strlen(facts->drivers), '\n');
-	/* Each of the three may use a macro of another. */
+	filters->any_driver = files->any_driver;
+	strv_split(&filters->drivers, files->drivers, strlen(files->drivers), '\n');
+	/*
+	 * Each of the three files may use a macro that another defines, so read until none is new.
+	 */
 	do {
 		macros = filters->macros.len;
 		ignore_free(&repository->global_filtered);
 		ignore_free(&top->filtered);
 		ignore_free(&repository->info_filtered);
-		read_attributes(filters, facts->files[FACT_GLOBAL_ATTRIBUTES], true,
+		read_attributes(filters, files->fds[RULE_FILE_GLOBAL_ATTRIBUTES], true,
 				&repository->global_filtered);
-		read_attributes(filters, facts->files[FACT_GITATTRIBUTES], true, &top->filtered);
-		read_attributes(filters, facts->files[FACT_INFO_ATTRIBUTES], true,
+		read_attributes(filters, files->fds[RULE_FILE_GITATTRIBUTES], true, &top->filtered);
+		read_attributes(filters, files->fds[RULE_FILE_INFO_ATTRIBUTES], true,
 				&repository->info_filtered);
 	} while (filters->macros.len > macros);
 }
 
-static void read_index(struct repository *repository, const struct facts *facts)
+static void read_index(struct repository *repository, const struct rule_files *files)
 {
 	AUTO(buf_free) struct buf index = { 0 };
 	AUTO(buf_free) struct buf shared = { 0 };
 
-	facts_read(facts->files[FACT_INDEX], TRACKED_BYTES_MAX, &index);
-	facts_read(facts->files[FACT_SHARED_INDEX], TRACKED_BYTES_MAX, &shared);
+	rule_files_read(files->fds[RULE_FILE_INDEX], TRACKED_BYTES_MAX, &index);
+	rule_files_read(files->fds[RULE_FILE_SHARED_INDEX], TRACKED_BYTES_MAX, &shared);
 	tracked_parse(&repository->tracked, cursor_over(index.data, index.len),
 		      cursor_over(shared.data, shared.len));
 	repository->local_marks = repository->tracked.marks &
 				  (TRACKED_SKIP_WORKTREE |
-				   (facts->assumes_all_unchanged ? 0 : TRACKED_ASSUME_UNCHANGED));
+				   (files->assumes_all_unchanged ? 0 : TRACKED_ASSUME_UNCHANGED));
 }
 
-static bool start_repository(struct folder *top, const struct facts *facts)
+static bool start_repository(struct folder *top, const struct rule_files *files)
 {
 	struct repository *repository = xcalloc(1, sizeof(*repository));
 
-	*repository = (struct repository){ .top = top, .folds_case = facts->folds_case };
+	*repository = (struct repository){ .top = top, .folds_case = files->folds_case };
 	top->repository = repository;
-	read_index(repository, facts);
-	start_filters(top, facts);
-	return read_rules(facts->files[FACT_GLOBAL_EXCLUDES], &repository->excludes) &&
-	       read_rules(facts->files[FACT_INFO_EXCLUDE], &repository->excludes);
+	read_index(repository, files);
+	start_filters(top, files);
+	return read_rules(files->fds[RULE_FILE_GLOBAL_EXCLUDES], &repository->excludes) &&
+	       read_rules(files->fds[RULE_FILE_INFO_EXCLUDE], &repository->excludes);
 }
 
 static bool owns_repository(const struct folder *folder)
@@ -107,7 +109,7 @@ static bool owns_repository(const struct folder *folder)
 	return folder->repository && folder->repository->top == folder;
 }
 
-static size_t bytes_held(const struct folder *folder)
+static size_t memory_used(const struct folder *folder)
 {
 	const struct repository *repository = folder->repository;
 	size_t bytes = sizeof(*folder) + 2 * strlen(folder->path) +
@@ -121,37 +123,37 @@ static size_t bytes_held(const struct folder *folder)
 	return bytes;
 }
 
-static bool starts_git_dir(const struct folder *folder, const struct facts *facts)
+static bool starts_git_dir(const struct folder *folder, const struct rule_files *files)
 {
-	/* A submodule's stands within its parent's, and can be shared by itself. */
+	/* A submodule's git folder lies inside its parent's, and can be shared by itself. */
 	if (folder->git_dir)
-		return facts->is_git_dir &&
+		return files->is_git_dir &&
 		       str_eq(folder->names[folder->git_dir->depth], "modules");
-	return facts->is_git_dir || strcasecmp(folder->entry.name, ".git") == 0;
+	return files->is_git_dir || strcasecmp(folder->entry.name, ".git") == 0;
 }
 
-size_t folder_learn(struct folder *folder, const struct facts *facts)
+size_t folder_read_rules(struct folder *folder, const struct rule_files *files)
 {
-	bool complete = !facts->incomplete;
+	bool complete = !files->incomplete;
 
 	/* People keep worktrees inside a bare repository. */
-	if (*facts->common_dir)
+	if (*files->common_dir)
 		folder->git_dir = NULL;
-	if (starts_git_dir(folder, facts))
+	if (starts_git_dir(folder, files))
 		folder->git_dir = folder;
-	if (folder->repository && !folder->git_dir && !facts->is_top)
-		read_attributes(&folder->repository->filters, facts->files[FACT_GITATTRIBUTES],
+	if (folder->repository && !folder->git_dir && !files->is_worktree_root)
+		read_attributes(&folder->repository->filters, files->fds[RULE_FILE_GITATTRIBUTES],
 				false, &folder->filtered);
 	/* Git does not look inside what it ignores, for ignore rules or for repositories. */
-	if (folder->git_dir || folder->within.reason != HIDE_NOT)
-		return bytes_held(folder);
-	if (facts->is_top)
-		complete &= start_repository(folder, facts);
+	if (folder->git_dir || folder->inherited.reason != HIDE_NOT)
+		return memory_used(folder);
+	if (files->is_worktree_root)
+		complete &= start_repository(folder, files);
 	if (folder->repository)
-		complete &= read_rules(facts->files[FACT_GITIGNORE], &folder->ignores);
+		complete &= read_rules(files->fds[RULE_FILE_GITIGNORE], &folder->ignores);
 	if (!complete && !folder->unhidden)
-		folder->within.reason = HIDE_UNREADABLE;
-	return bytes_held(folder);
+		folder->inherited.reason = HIDE_UNREADABLE;
+	return memory_used(folder);
 }
 
 /* Matches the current entry of dir against rules that are relative to the folder base. */
@@ -202,12 +204,12 @@ char *folder_tracked_path(const struct folder *dir)
 	return buf_take(&path);
 }
 
-static void keep(void *child)
+static void free_nothing(void *child)
 {
 	(void)child;
 }
 
-/* Its parent must still be there. */
+/* The folder's parent must not have been freed yet. */
 void folder_free(struct folder *folder)
 {
 	if (owns_repository(folder)) {
@@ -218,11 +220,11 @@ void folder_free(struct folder *folder)
 		ignore_free(&folder->repository->info_filtered);
 		free(folder->repository);
 	}
-	tdestroy(folder->children, keep);
+	tdestroy(folder->children, free_nothing);
 	ignore_free(&folder->ignores);
 	ignore_free(&folder->filtered);
 	free(folder->names);
 	free(folder->path);
-	free(folder->where);
+	free(folder->path_in_root);
 	free(folder);
 }

@@ -1,4 +1,4 @@
-/* A folder of the host, and the rules that it brings. Private to the judge. */
+/* A folder of the host, with the git rules that apply in it. Private to decider.c. */
 #pragma once
 
 #include "bridge/hide/attributes.h"
@@ -9,22 +9,21 @@ struct repository {
 	const struct folder *top;
 	struct ignore_list excludes;
 	struct tracked tracked;
-	unsigned local_marks; /* those of its paths' marks by which the user keeps an edit from git
-			       */
+	unsigned local_marks; /* which tracked_marks hide a file */
 	bool folds_case;
 
 	struct filters filters;
-	struct ignore_list global_filtered; /* see attributes_parse() */
+	struct ignore_list global_filtered; /* filtered paths: see attributes_parse() */
 	struct ignore_list info_filtered;
 };
 
 struct folder {
 	struct folder *parent; /* NULL for the host's root */
-	struct judge_entry entry;
+	struct decider_entry entry;
 	char *path;         /* on the host */
-	const char **names; /* those of path, and room for one more */
-	size_t depth;       /* their number */
-	char *where;        /* its path beneath the judge's root; NULL above a share */
+	const char **names; /* the components of path, then the entry being decided */
+	size_t depth;       /* how many components path has */
+	char *path_in_root; /* relative to the decider's root; NULL above a share */
 
 	const struct folder *share;    /* the top of the share that it is in */
 	const struct folder *git_dir;  /* the git folder that it is in, or NULL */
@@ -32,26 +31,26 @@ struct folder {
 	struct ignore_list ignores;
 	struct ignore_list filtered;
 
-	/* The guest sees a made-up git folder: see made_up.h. */
+	/* Where the guest sees a made-up git folder: see made_up_git.h. */
 	bool makes_up_dot_git;        /* in place of this folder's .git file */
-	const struct folder *made_up; /* the top of the made-up folder that this is in, or NULL */
+	const struct folder *made_up; /* the made-up git folder that it is in, or NULL */
 
-	struct verdict within; /* holds for all in it that no exception is made for */
-	bool is_top;           /* globs to hide count from here */
-	bool unhidden;         /* git's ignore rules do not hold in it */
-	bool lost;
+	struct verdict inherited; /* the default for its entries */
+	bool is_glob_root;        /* globs to hide are relative to it */
+	bool unhidden;            /* by --unhide, so git's ignore rules do not apply in it */
+	bool was_missing;
 
 	void *children;      /* a tsearch() tree */
-	struct folder *next; /* in the judge's list of all */
+	struct folder *next; /* in the decider's list of all folders */
 };
 
 /* Returns a folder that has its parent's rules and none of its own yet. */
-struct folder *folder_new(struct folder *parent, const struct judge_entry *entry);
+struct folder *folder_new(struct folder *parent, const struct decider_entry *entry);
 
-/* Adds the rules that the facts bring, and returns about how many bytes the folder now holds. */
-size_t folder_learn(struct folder *folder, const struct facts *facts);
+/* Parses the rule files, and returns about how many bytes of memory the folder now uses. */
+size_t folder_read_rules(struct folder *folder, const struct rule_files *files);
 
-/* These three are about the entry that names[depth] has been set to. */
+/* The next three are about one entry of dir, whose name the caller has put in names[depth]. */
 
 /* The rule by which git ignores it, or NULL. */
 const char *folder_ignores(const struct folder *dir, bool is_dir);

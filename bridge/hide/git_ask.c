@@ -4,7 +4,7 @@
 #include "common/base/cleanup.h"
 #include "common/os/git.h"
 
-/* In its sandbox, vmrun-ignores could not kill a git that hangs. */
+/* Sets an alarm in the child, since the sandbox forbids vmrun-ignores to kill a git that hangs. */
 static int prepare(void *context, struct err *err)
 {
 	(void)context;
@@ -23,7 +23,7 @@ int git_ask(const char *git_dir, const char *const *args, struct buf *out)
 
 	git_init(&git);
 	strv_extend(&git.argv, ARGV("-C", "/", "--git-dir", git_dir));
-	/* With no paranoia, a ref whose object is gone is passed over. */
+	/* GIT_REF_PARANOIA=0 skips a ref whose object is gone. A bare name unsets a variable. */
 	strv_extend(&git.env,
 		    ARGV("GIT_REF_PARANOIA=0", "GIT_CONFIG", "GIT_COMMON_DIR", "GIT_WORK_TREE",
 			 "GIT_OBJECT_DIRECTORY", "GIT_REFERENCE_BACKEND"));

@@ -1,6 +1,6 @@
 /*
- * Puts a question to the user's git, about a repository that anyone may have set up. Only for
- * commands that read settings or refs: those run no hook, filter or fsmonitor.
+ * Runs the user's git, read-only, in a repository that anyone may have set up. Use it only for
+ * commands that read settings or refs, which run no hook, filter or fsmonitor.
  */
 #pragma once
 

@@ -14,7 +14,7 @@ static const struct key {
 	const char *section;
 	const char *name;
 	bool may_be_url;
-} kept[] = {
+} kept_keys[] = {
 	{ "core", "repositoryformatversion", false },
 	{ "core", "bare", false },
 	{ "core", "worktree", false },
@@ -25,8 +25,7 @@ static const struct key {
 	{ "core", "eol", false },
 	{ "core", "sparsecheckout*", false },
 	{ "index", "sparse", false },
-	/* A git refuses a repository with an extension that it does not know, and these it needs.
-	 */
+	/* Only these: git refuses a repository with an extension that it does not know. */
 	{ "extensions", "objectformat", false },
 	{ "extensions", "partialclone", true },
 	{ "extensions", "worktreeconfig", false },
@@ -46,7 +45,7 @@ struct parser {
 	struct buf section;
 	struct buf subsection;
 	bool header_written;
-	bool faulty;
+	bool has_error;
 	struct buf name;
 	struct buf value;
 };
@@ -108,7 +107,7 @@ static bool parse_value(struct parser *parser)
 {
 	struct buf *value = &parser->value;
 	bool quoted = false;
-	size_t solid_len = 0;
+	size_t trimmed_len = 0;
 
 	parser->at += strspn(parser->at, BLANKS);
 	while (!at_line_end(parser) && (quoted || !strchr("#;", *parser->at))) {
@@ -122,20 +121,20 @@ static bool parse_value(struct parser *parser)
 		}
 		buf_append(value, parser->at, len);
 		if (quoted || !strchr(BLANKS, *parser->at))
-			solid_len = value->len;
+			trimmed_len = value->len;
 		parser->at += len;
 	}
-	buf_truncate(value, solid_len);
+	buf_truncate(value, trimmed_len);
 	return !quoted;
 }
 
-/* Returns NULL for what is more than an address: a helper's command line, such as ext::ssh. */
+/* Returns NULL to drop a value that is more than an address, such as ext::ssh and its command. */
 static char *scrub_url(const char *url)
 {
 	const char *scheme_end = strstr(url, "://");
 	const char *rest = scheme_end ? scheme_end + strlen("://") : url;
 	const char *colon = strchr(url, ':');
-	/* The last, since people leave '@' and '/' unescaped in passwords. */
+	/* The last '@', since people leave '@' and '/' unescaped in passwords. */
 	const char *at_sign = strrchr(rest, '@');
 	const char *host = at_sign ? at_sign + 1 : rest;
 
@@ -151,13 +150,13 @@ static char *scrub_url(const char *url)
 
 static const struct key *find_key(const struct parser *parser)
 {
-	/* A remote may have its URL for a name. */
+	/* A remote may be named by its URL, credentials included. */
 	if (strpbrk(buf_str(&parser->subsection), ":\"\\"))
 		return NULL;
-	for (size_t i = 0; i < ARRAY_LEN(kept); i++)
-		if (wild_match(kept[i].section, buf_str(&parser->section), true) &&
-		    wild_match(kept[i].name, buf_str(&parser->name), true))
-			return &kept[i];
+	for (size_t i = 0; i < ARRAY_LEN(kept_keys); i++)
+		if (wildmatch_name(kept_keys[i].section, buf_str(&parser->section), true) &&
+		    wildmatch_name(kept_keys[i].name, buf_str(&parser->name), true))
+			return &kept_keys[i];
 	return NULL;
 }
 
@@ -197,18 +196,18 @@ static struct parser parser_over(const char *text)
 	return (struct parser){ .at = str_after(text, BOM) ?: text };
 }
 
-/* Returns false at the end of the text, or at a fault. */
+/* Returns false at the end of the text, or at a syntax error. */
 static bool next_entry(struct parser *parser)
 {
-	while (!parser->faulty && *(parser->at += strspn(parser->at, BLANKS "\n"))) {
+	while (!parser->has_error && *(parser->at += strspn(parser->at, BLANKS "\n"))) {
 		if (take(parser, "#") || take(parser, ";"))
 			parser->at = strchrnul(parser->at, '\n');
 		else if (take(parser, "["))
-			parser->faulty = !parse_header(parser);
+			parser->has_error = !parse_header(parser);
 		else if (parse_entry(parser))
 			return true;
 		else
-			parser->faulty = true;
+			parser->has_error = true;
 	}
 	return false;
 }
@@ -216,8 +215,8 @@ static bool next_entry(struct parser *parser)
 static bool is_key(const struct parser *parser, const char *section, const char *name)
 {
 	return parser->subsection.len == 0 &&
-	       wild_match(section, buf_str(&parser->section), true) &&
-	       wild_match(name, buf_str(&parser->name), true);
+	       wildmatch_name(section, buf_str(&parser->section), true) &&
+	       wildmatch_name(name, buf_str(&parser->name), true);
 }
 
 void git_config_scrub(const char *text, bool keeps_worktree, struct buf *out)
@@ -240,5 +239,5 @@ bool git_config_get(const char *text, const char *section, const char *name, str
 			buf_puts(out, buf_str(&parser.value));
 		}
 	}
-	return !parser.faulty;
+	return !parser.has_error;
 }

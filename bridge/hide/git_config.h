@@ -1,6 +1,7 @@
 /*
- * Writes a repository's settings anew, with only the keys that git needs to read it, and with URLs
- * that name no user, password or query. Comments go, and so does all after a fault. No I/O.
+ * Rewrites a repository's config file for the guest. It keeps only the keys that git needs to read
+ * the repository, and strips users, passwords and queries from URLs. Comments are dropped, and so
+ * is everything after a syntax error. No I/O.
  */
 #pragma once
 
@@ -10,8 +11,8 @@
 
 #define GIT_CONFIG_BYTES_MAX (1 << 20)
 
-/* Without keeps_worktree it also drops core.bare and core.worktree, for a folder seen elsewhere. */
+/* Unless keeps_worktree, core.bare and core.worktree are dropped too. */
 void git_config_scrub(const char *text, bool keeps_worktree, struct buf *out);
 
-/* Leaves a key's last value in out, with escapes as written. Returns false if text has a fault. */
+/* Puts a key's last value in out, with escapes as written. Returns false at a syntax error. */
 bool git_config_get(const char *text, const char *section, const char *name, struct buf *out);

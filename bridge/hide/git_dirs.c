@@ -25,13 +25,13 @@ bool git_dir_is_linked(int dir_fd)
 	return has(dir_fd, "commondir");
 }
 
-bool git_dir_is_one(int dir_fd)
+bool looks_like_git_dir(int dir_fd)
 {
 	return has(dir_fd, "HEAD") &&
 	       ((has(dir_fd, "objects") && has(dir_fd, "refs")) || git_dir_is_linked(dir_fd));
 }
 
-static int open_unlinked(const char *dir, const char *path, int flags)
+static int open_in_dir(const char *dir, const char *path, int flags)
 {
 	AUTO_FREE char *whole = xasprintf("%s/%s", dir, path);
 	int fd = open_without_symlinks(AT_FDCWD, whole, flags);
@@ -41,27 +41,27 @@ static int open_unlinked(const char *dir, const char *path, int flags)
 	return errno == ELOOP || errno == ENOTDIR ? -ENOENT : -errno;
 }
 
-int git_place_open(const char *dir, const char *path)
+int git_dirs_open(const char *dir, const char *path)
 {
 	/* Merely opening a FIFO has effects, so look first. */
-	AUTO_FD int located = open_unlinked(dir, path, O_PATH);
+	AUTO_FD int located = open_in_dir(dir, path, O_PATH);
 	struct stat st;
 
 	if (located < 0)
 		return located;
 	if (fstat(located, &st) < 0 || !(S_ISREG(st.st_mode) || S_ISDIR(st.st_mode)))
 		return -ENOENT;
-	return open_unlinked(dir, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+	return open_in_dir(dir, path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
 }
 
 /* A file with a NUL is no text, and git would read past the NUL. */
-bool git_place_read_text(const char *dir, const char *file, size_t max_len, struct buf *out)
+bool git_dirs_read_text(const char *dir, const char *file, size_t max_len, struct buf *out)
 {
-	AUTO_FD int fd = git_place_open(dir, file);
+	AUTO_FD int fd = git_dirs_open(dir, file);
 
 	if (fd < 0)
 		return fd == -ENOENT;
-	return facts_read(fd, max_len, out) && strlen(buf_str(out)) == out->len;
+	return rule_files_read(fd, max_len, out) && strlen(buf_str(out)) == out->len;
 }
 
 static char *resolve(const char *dir, const char *path)
@@ -71,13 +71,14 @@ static char *resolve(const char *dir, const char *path)
 	return realpath(whole, NULL);
 }
 
-/* The real path that a file in dir names after prefix, with suffix cut off; or NULL. */
-static char *follow(const char *dir, const char *file, const char *prefix, const char *suffix)
+/* Reads a file such as .git, and resolves the path between prefix and suffix. NULL on failure. */
+static char *read_pointer_file(const char *dir, const char *file, const char *prefix,
+			       const char *suffix)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 	const char *target;
 
-	if (!git_place_read_text(dir, file, PATH_MAX, &text))
+	if (!git_dirs_read_text(dir, file, PATH_MAX, &text))
 		return NULL;
 	buf_chomp(&text);
 	if (text.len == 0 || !str_ends_with(text.data, suffix))
@@ -87,38 +88,38 @@ static char *follow(const char *dir, const char *file, const char *prefix, const
 	return target ? resolve(dir, target) : NULL;
 }
 
-bool git_place_read_config(const struct git_place *place, struct buf *out)
+bool git_dirs_read_config(const struct git_dirs *dirs, struct buf *out)
 {
-	if (!git_place_read_text(place->common, "config", GIT_CONFIG_BYTES_MAX, out))
+	if (!git_dirs_read_text(dirs->common, "config", GIT_CONFIG_BYTES_MAX, out))
 		return false;
 	buf_puts(out, "\n");
-	return git_place_read_text(place->own, "config.worktree", GIT_CONFIG_BYTES_MAX, out);
+	return git_dirs_read_text(dirs->own, "config.worktree", GIT_CONFIG_BYTES_MAX, out);
 }
 
-/* A linked worktree's git folder names it. */
-static bool gitdir_names(const struct git_place *place, const char *top)
+/* A linked worktree's git folder points back to the worktree, in its file gitdir. */
+static bool gitdir_points_to(const struct git_dirs *dirs, const char *top)
 {
-	AUTO_FREE char *named = follow(place->own, "gitdir", "", "/.git");
+	AUTO_FREE char *named = read_pointer_file(dirs->own, "gitdir", "", "/.git");
 
 	return named && str_eq(named, top);
 }
 
-/* A submodule's settings name it. */
-static bool config_names(const struct git_place *place, const char *top)
+/* A submodule's git folder points back to its working tree, in core.worktree. */
+static bool config_points_to(const struct git_dirs *dirs, const char *top)
 {
 	AUTO(buf_free) struct buf config = { 0 };
 	AUTO(buf_free) struct buf value = { 0 };
 	AUTO_FREE char *named = NULL;
 
-	if (git_place_read_config(place, &config) &&
+	if (git_dirs_read_config(dirs, &config) &&
 	    git_config_get(config.data, "core", "worktree", &value) && value.len > 0)
-		named = resolve(place->own, value.data);
+		named = resolve(dirs->own, value.data);
 	return named && str_eq(named, top);
 }
 
-static bool is_the_file_in(const void *top, const struct index_entry *entry)
+static bool matches_file_in(const void *top, const struct index_entry *entry)
 {
-	AUTO_FD int fd = open_unlinked(top, entry->path, O_PATH);
+	AUTO_FD int fd = open_in_dir(top, entry->path, O_PATH);
 	struct stat st;
 
 	return fd >= 0 && fstat(fd, &st) == 0 && (uint32_t)st.st_ino == entry->inode &&
@@ -126,61 +127,62 @@ static bool is_the_file_in(const void *top, const struct index_entry *entry)
 }
 
 /*
- * Nothing names the checkout of `--separate-git-dir`, or a worktree that was moved. But the index
- * has the inode number and change time of each file, and no archive or copy can choose those.
+ * Nothing points back to the checkout of `--separate-git-dir`, or to a worktree that was moved. But
+ * the index records each file's inode number and change time, which no archive or copy can forge.
  */
-static bool index_describes(const struct git_place *place, const char *top)
+static bool index_matches_worktree(const struct git_dirs *dirs, const char *top)
 {
-	AUTO_FD int fd = git_place_open(place->own, "index");
+	AUTO_FD int fd = git_dirs_open(dirs->own, "index");
 	AUTO(buf_free) struct buf index = { 0 };
 
-	return facts_read(fd, TRACKED_BYTES_MAX, &index) &&
-	       tracked_any(cursor_over(index.data, index.len), is_the_file_in, top);
+	return rule_files_read(fd, TRACKED_BYTES_MAX, &index) &&
+	       tracked_any(cursor_over(index.data, index.len), matches_file_in, top);
 }
 
-/* Only who can write to a repository can put a folder among its worktrees. */
-static bool is_a_worktree_of_common(const struct git_place *place)
+/* Only someone who can write to a repository can put a folder in its worktrees/. */
+static bool is_a_worktree_of_common(const struct git_dirs *dirs)
 {
 	AUTO_FREE char *expected =
-		xasprintf("%s/worktrees%s", place->common, strrchr(place->own, '/'));
+		xasprintf("%s/worktrees%s", dirs->common, strrchr(dirs->own, '/'));
 
-	return str_eq(place->own, expected);
+	return str_eq(dirs->own, expected);
 }
 
-static bool find_for_top(const char *top, struct git_place *out)
+static bool find_for_top(const char *top, struct git_dirs *out)
 {
 	AUTO_FD int fd = -1;
 
-	out->own = follow(top, ".git", "gitdir: ", "");
-	fd = out->own ? open_unlinked(out->own, ".", O_PATH) : -1;
-	if (fd < 0 || !git_dir_is_one(fd))
+	out->own = read_pointer_file(top, ".git", "gitdir: ", "");
+	fd = out->own ? open_in_dir(out->own, ".", O_PATH) : -1;
+	if (fd < 0 || !looks_like_git_dir(fd))
 		return false;
 	if (git_dir_is_linked(fd)) {
-		out->common = follow(out->own, "commondir", "", "");
+		out->common = read_pointer_file(out->own, "commondir", "", "");
 		if (!out->common || !is_a_worktree_of_common(out))
 			return false;
 	} else {
 		out->common = xstrdup(out->own);
 	}
-	return gitdir_names(out, top) || config_names(out, top) || index_describes(out, top);
+	return gitdir_points_to(out, top) || config_points_to(out, top) ||
+	       index_matches_worktree(out, top);
 }
 
-bool git_place_find(const char *dir, struct git_place *out)
+bool git_dirs_find(const char *dir, struct git_dirs *out)
 {
-	AUTO_FD int fd = open_unlinked(dir, ".", O_PATH);
+	AUTO_FD int fd = open_in_dir(dir, ".", O_PATH);
 
 	if (fd < 0)
 		return false;
-	if (!git_dir_is_one(fd))
+	if (!looks_like_git_dir(fd))
 		return find_for_top(dir, out);
-	*out = (struct git_place){ xstrdup(dir), xstrdup(dir), .in_place = true };
+	*out = (struct git_dirs){ xstrdup(dir), xstrdup(dir), .in_place = true };
 	return !git_dir_is_linked(fd);
 }
 
-void git_place_free(struct git_place *place)
+void git_dirs_free(struct git_dirs *dirs)
 {
-	free(take_ptr(&place->own));
-	free(take_ptr(&place->common));
+	free(take_ptr(&dirs->own));
+	free(take_ptr(&dirs->common));
 }
 
 static bool has_only_files_and_folders(const char *path)
@@ -199,7 +201,7 @@ static bool has_only_files_and_folders(const char *path)
 	return tree != NULL;
 }
 
-static bool holds_its_refs(const char *dir)
+static bool refs_are_local(const char *dir)
 {
 	AUTO(buf_free) struct buf tables = { 0 };
 
@@ -210,18 +212,18 @@ static bool holds_its_refs(const char *dir)
 		if (!has_only_files_and_folders(path))
 			return false;
 	}
-	return git_place_read_text(dir, "reftable/tables.list", GIT_CONFIG_BYTES_MAX, &tables) &&
+	return git_dirs_read_text(dir, "reftable/tables.list", GIT_CONFIG_BYTES_MAX, &tables) &&
 	       !strchr(buf_str(&tables), '/');
 }
 
-bool git_place_holds_its_refs(const struct git_place *place)
+bool git_dirs_refs_are_local(const struct git_dirs *dirs)
 {
 	AUTO(buf_free) struct buf config = { 0 };
 	AUTO(buf_free) struct buf storage = { 0 };
 
 	/* The setting can be FORMAT://FOLDER. */
-	return git_place_read_text(place->common, "config", GIT_CONFIG_BYTES_MAX, &config) &&
+	return git_dirs_read_text(dirs->common, "config", GIT_CONFIG_BYTES_MAX, &config) &&
 	       git_config_get(buf_str(&config), "extensions", "refstorage", &storage) &&
-	       !strchr(buf_str(&storage), ':') && holds_its_refs(place->common) &&
-	       (str_eq(place->own, place->common) || holds_its_refs(place->own));
+	       !strchr(buf_str(&storage), ':') && refs_are_local(dirs->common) &&
+	       (str_eq(dirs->own, dirs->common) || refs_are_local(dirs->own));
 }

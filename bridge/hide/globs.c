@@ -24,13 +24,13 @@ static int check(const char *text, const struct strv *parts, struct err *err)
 	return 0;
 }
 
-/* To git such a pattern matches nothing. Here the bracket stands for itself, as in a shell. */
+/* Git matches nothing with an unclosed "[". Here it stands for itself, as in a shell. */
 static char *escape_open_brackets(const char *part)
 {
 	struct buf out = { 0 };
 
 	while (*part) {
-		size_t len = wild_element_len(part);
+		size_t len = wildmatch_element_len(part);
 
 		buf_printf(&out, "%s%.*s", len ? "" : "\\", (int)MAX(len, 1), part);
 		part += MAX(len, 1);
@@ -50,9 +50,9 @@ int hide_add(struct ignore_list *list, const char *text, struct err *err)
 	if (list->len == HIDE_GLOBS_MAX)
 		return err_set(err, "a task can have at most %d globs of a kind", HIDE_GLOBS_MAX);
 	if (parts.len == 1 && path[0] != '/')
-		strv_push(&glob.parts, WILD_FOLDERS);
+		strv_push(&glob.parts, WILDMATCH_ANY_DIRS);
 	/* To hide each entry of a folder is to hide all that lies under it. */
-	if (str_eq(parts.items[parts.len - 1], WILD_FOLDERS))
+	if (str_eq(parts.items[parts.len - 1], WILDMATCH_ANY_DIRS))
 		str_replace(&parts.items[parts.len - 1], "*");
 	for (size_t i = 0; i < parts.len; i++)
 		strv_push_owned(&glob.parts, escape_open_brackets(parts.items[i]));
@@ -74,7 +74,7 @@ const char *hide_match(const struct ignore_list *list, const char *const *names,
 {
 	for (size_t i = 0; count > 0 && i < list->len; i++)
 		if ((is_dir || !list->rules[i].wants_dir) &&
-		    wild_match_path(&list->rules[i].parts, names, count, true))
+		    wildmatch_path(&list->rules[i].parts, names, count, true))
 			return list->rules[i].text;
 	return NULL;
 }
@@ -82,9 +82,9 @@ const char *hide_match(const struct ignore_list *list, const char *const *names,
 static bool leads_through(const struct strv *parts, const char *const *names, size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		if (str_eq(parts->items[i], WILD_FOLDERS))
+		if (str_eq(parts->items[i], WILDMATCH_ANY_DIRS))
 			return i > 0;
-		if (i + 1 == parts->len || !wild_match(parts->items[i], names[i], true))
+		if (i + 1 == parts->len || !wildmatch_name(parts->items[i], names[i], true))
 			return false;
 	}
 	return true;

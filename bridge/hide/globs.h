@@ -17,12 +17,11 @@ int hide_add(struct ignore_list *list, const char *text, struct err *err);
 /* Adds each of a NULL-terminated array. */
 int hide_add_all(struct ignore_list *list, const char *const *texts, struct err *err);
 
-/* The first glob that matches the very path that these names make, whatever its parents; or NULL.
- */
+/* The first glob that matches the path with these components, not counting its parents; or NULL. */
 const char *hide_match(const struct ignore_list *list, const char *const *names, size_t count,
 		       bool is_dir);
 
-/* Whether a glob that counts from the top could match something beneath this folder. */
+/* Whether a glob that is anchored at the top could match something beneath this folder. */
 bool hide_leads_through(const struct ignore_list *list, const char *const *names, size_t count);
 
 /* Whether a glob matches a relative path or any of its parents. A folder's ends in a slash. */

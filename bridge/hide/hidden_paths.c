@@ -9,51 +9,51 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 
-int survey_open(struct survey *survey, const struct hide_policy *policy, struct err *err)
+int hidden_paths_open(struct hidden_paths *paths, const struct hide_policy *policy, struct err *err)
 {
-	survey->root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (survey->root < 0)
+	paths->root = open("/", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (paths->root < 0)
 		return err_sys(err, "cannot open /");
-	survey->judge = judge_new(policy, survey->root);
+	paths->decider = decider_new(policy, paths->root);
 	return 0;
 }
 
-void survey_close(struct survey *survey)
+void hidden_paths_close(struct hidden_paths *paths)
 {
-	if (survey->judge) {
-		judge_free(take_ptr(&survey->judge));
-		close(survey->root);
+	if (paths->decider) {
+		decider_free(take_ptr(&paths->decider));
+		close(paths->root);
 	}
 }
 
-static struct judge_entry examine(const char *path, const char *name)
+static struct decider_entry examine(const char *path, const char *name)
 {
 	struct stat st = { 0 };
 
 	fstatat(AT_FDCWD, path, &st, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT);
-	return (struct judge_entry){ name, S_ISDIR(st.st_mode), st.st_dev, st.st_ino };
+	return (struct decider_entry){ name, S_ISDIR(st.st_mode), st.st_dev, st.st_ino };
 }
 
-static struct folder *enter_share(struct survey *survey, const char *origin)
+static struct folder *enter_share(struct hidden_paths *paths, const char *origin)
 {
-	struct judge_entry share = examine(origin, origin);
+	struct decider_entry share = examine(origin, origin);
 	AUTO_FREE char *where = xasprintf(".%s", origin);
 
-	judge_refresh(survey->judge);
-	return judge_find_share(survey->judge, &share)
-		       ?: judge_enter_share(survey->judge, &share, where, origin);
+	decider_refresh(paths->decider);
+	return decider_find_share(paths->decider, &share)
+		       ?: decider_enter_share(paths->decider, &share, where, origin);
 }
 
-static struct verdict decide_last(struct survey *survey, struct folder *dir,
-				  const struct judge_entry *entry, const char *path)
+static struct verdict decide_last(struct hidden_paths *paths, struct folder *dir,
+				  const struct decider_entry *entry, const char *path)
 {
-	struct verdict verdict = judge_decide(survey->judge, dir, entry);
+	struct verdict verdict = decider_decide(paths->decider, dir, entry);
 	AUTO_FD int fd = -1;
 	const char *format;
 	struct stat st;
 
 	if (verdict_hides(verdict) || entry->is_dir ||
-	    !judge_doubts_content(survey->judge, dir, entry->name) || lstat(path, &st) < 0 ||
+	    !decider_must_scan_for_key(paths->decider, dir, entry->name) || lstat(path, &st) < 0 ||
 	    !S_ISREG(st.st_mode))
 		return verdict;
 	fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -61,10 +61,10 @@ static struct verdict decide_last(struct survey *survey, struct folder *dir,
 	return format ? (struct verdict){ .reason = HIDE_KEY, .rule = format } : verdict;
 }
 
-static struct verdict decide(struct survey *survey, const char *origin, const char *path,
+static struct verdict decide(struct hidden_paths *paths, const char *origin, const char *path,
 			     bool *is_dir)
 {
-	struct folder *dir = enter_share(survey, origin);
+	struct folder *dir = enter_share(paths, origin);
 	AUTO(strv_free) struct strv names = { 0 };
 	AUTO(buf_free) struct buf whole = { 0 };
 
@@ -72,27 +72,28 @@ static struct verdict decide(struct survey *survey, const char *origin, const ch
 	buf_puts(&whole, origin);
 	for (size_t i = 0; i < names.len; i++) {
 		struct folder *inner;
-		struct judge_entry entry;
+		struct decider_entry entry;
 
 		buf_printf(&whole, "/%s", names.items[i]);
 		entry = examine(whole.data, names.items[i]);
 		*is_dir = entry.is_dir;
-		inner = i + 1 < names.len ? judge_enter(survey->judge, dir, &entry) : NULL;
+		inner = i + 1 < names.len ? decider_enter(paths->decider, dir, &entry) : NULL;
 		if (!inner)
-			return decide_last(survey, dir, &entry, whole.data);
+			return decide_last(paths, dir, &entry, whole.data);
 		dir = inner;
 	}
 	return (struct verdict){ 0 };
 }
 
-struct verdict survey_path(struct survey *survey, const char *origin, const char *path)
+struct verdict hidden_paths_check(struct hidden_paths *paths, const char *origin, const char *path)
 {
 	bool is_dir;
 
-	return decide(survey, origin, path, &is_dir);
+	return decide(paths, origin, path, &is_dir);
 }
 
-bool survey_walk(struct survey *survey, const char *origin, survey_fn *report, void *context)
+bool hidden_paths_list(struct hidden_paths *paths, const char *origin, hidden_paths_fn *report,
+		       void *context)
 {
 	AUTO(strv_free) struct strv queue = { 0 };
 	struct err ignored;
@@ -107,10 +108,10 @@ bool survey_walk(struct survey *survey, const char *origin, survey_fn *report, v
 		for (size_t i = 0; i < names.len; i++) {
 			AUTO_FREE char *bare = xasprintf("%s%s", queue.items[next], names.items[i]);
 			bool is_dir = false;
-			struct verdict verdict = decide(survey, origin, bare, &is_dir);
+			struct verdict verdict = decide(paths, origin, bare, &is_dir);
 			AUTO_FREE char *path = xasprintf("%s%s", bare, is_dir ? "/" : "");
 
-			if (++survey->names_seen > SURVEY_NAMES_MAX)
+			if (++paths->names_seen > HIDDEN_PATHS_NAMES_MAX)
 				return false;
 			if ((verdict_hides(verdict) || verdict.scrubbed) &&
 			    !report(context, path, verdict))

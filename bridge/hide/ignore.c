@@ -26,7 +26,7 @@ static void add_part(struct strv *parts, const char *start, size_t len)
 {
 	bool only_stars = len > 1 && strspn(start, "*") >= len;
 
-	strv_push_owned(parts, only_stars ? xstrdup(WILD_FOLDERS) : xstrndup(start, len));
+	strv_push_owned(parts, only_stars ? xstrdup(WILDMATCH_ANY_DIRS) : xstrndup(start, len));
 }
 
 /* Returns false if the pattern is broken. A slash within a [set] divides nothing. */
@@ -36,7 +36,7 @@ static bool split(const char *pattern, struct strv *parts)
 	const char *at = pattern;
 
 	for (size_t len; *at; at += len) {
-		len = wild_element_len(at);
+		len = wildmatch_element_len(at);
 		if (len == 0)
 			return false;
 		if (at[len - 1] == '/') {
@@ -46,7 +46,7 @@ static bool split(const char *pattern, struct strv *parts)
 	}
 	add_part(parts, start, at - start);
 	/* A last "**" is for all that is inside a folder, and not for the folder. */
-	if (str_eq(parts->items[parts->len - 1], WILD_FOLDERS))
+	if (str_eq(parts->items[parts->len - 1], WILDMATCH_ANY_DIRS))
 		strv_push(parts, "*");
 	return true;
 }
@@ -67,7 +67,7 @@ void ignore_add(struct ignore_list *list, const char *text, bool negated)
 	AUTO_FREE char *pattern = xstrndup(text, strlen(text) - rule.wants_dir);
 
 	if (!strchr(pattern, '/'))
-		strv_push(&rule.parts, WILD_FOLDERS);
+		strv_push(&rule.parts, WILDMATCH_ANY_DIRS);
 	if (*pattern && split(pattern + (*pattern == '/'), &rule.parts)) {
 		rule.text = xstrdup(text);
 		ignore_push(list, rule);
@@ -112,7 +112,7 @@ const struct ignore_rule *ignore_match(const struct ignore_list *list, const cha
 		const struct ignore_rule *rule = &list->rules[i];
 
 		if ((is_dir || !rule->wants_dir) &&
-		    wild_match_path(&rule->parts, names, count, folds_case))
+		    wildmatch_path(&rule->parts, names, count, folds_case))
 			return rule;
 	}
 	return NULL;

@@ -5,7 +5,7 @@
 #include "common/base/strv.h"
 
 struct ignore_rule {
-	char *text; /* as written, less any "!" */
+	char *text; /* as written, without any "!" */
 	struct strv parts;
 	bool negated;
 	bool wants_dir;
@@ -27,13 +27,13 @@ void ignore_add(struct ignore_list *list, const char *text, bool negated);
 /* Adds a rule that is already parsed, and takes over its memory. */
 void ignore_push(struct ignore_list *list, struct ignore_rule rule);
 
-/* A file's text, less any byte order mark. */
+/* Skips a byte order mark at the start of a file. */
 struct cursor ignore_skip_bom(struct cursor text);
 
-/* Takes a line, less its end, for the caller to free. NULL at the end. */
+/* Takes a line, without its line end, for the caller to free. NULL at the end of the text. */
 char *ignore_next_line(struct cursor *text);
 
-/* The last rule that matches the very path that these names make, or NULL. */
+/* The last rule that matches the path with these components, not counting its parents; or NULL. */
 const struct ignore_rule *ignore_match(const struct ignore_list *list, const char *const *names,
 				       size_t count, bool is_dir, bool folds_case);
 

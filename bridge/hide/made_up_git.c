@@ -16,30 +16,31 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 
-/* The worker remembers each value of an inode number's high bits, so these stay clear. */
+/* Keeps an inode number's high bits clear: the worker's inode_map has a slot for each value. */
 #define INODE_SHIFT 16
 
 /*
- * The guest has no staged content. With these, git takes a file's size and times as proof that it
- * is what was staged, though its inode and owner differ here, and status compares no contents.
+ * Staged blobs are not packed for the guest, so `git status` must not need them. These settings
+ * make it trust a file's size and times, though its inode and owner differ, and look for no
+ * renames.
  */
 static const char guest_settings[] = "[core]\n\tcheckStat = minimal\n[status]\n\trenames = false\n";
 
-static bool write_config(const struct git_place *place, struct buf *out)
+static bool write_config(const struct git_dirs *dirs, struct buf *out)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 
-	if (!git_place_read_config(place, &text))
+	if (!git_dirs_read_config(dirs, &text))
 		return false;
-	git_config_scrub(text.data, place->in_place, out);
+	git_config_scrub(text.data, dirs->in_place, out);
 	buf_puts(out, guest_settings);
 	return true;
 }
 
 static const struct {
 	const char *name;
-	bool (*write)(const struct git_place *place, struct buf *out);
-} written[] = {
+	bool (*write)(const struct git_dirs *dirs, struct buf *out);
+} generated[] = {
 	{ "HEAD", user_refs_write_head },
 	{ "config", write_config },
 	{ "packed-refs", user_refs_write_packed },
@@ -47,16 +48,16 @@ static const struct {
 
 enum source {
 	FROM_NOWHERE,
-	FROM_FOLDER, /* it is one, whatever the host has */
-	FROM_TEXT,   /* see written */
+	FROM_FOLDER, /* a folder that always exists */
+	FROM_TEXT,   /* generated in memory */
 	FROM_PACKS,
-	FROM_OWN, /* the host's file, in the git_place's folder of that name */
+	FROM_OWN, /* the host's file, from git_dirs.own or .common */
 	FROM_COMMON,
 };
 
 /*
- * All that there is. Reflogs, FETCH_HEAD, hooks, backups and whatever other tools leave in a git
- * folder may quote a credential, and worktrees/ tells of folders that may not be shared.
+ * Everything that a made-up folder has. Reflogs, FETCH_HEAD, hooks, backups and other tools' files
+ * may quote a credential, and worktrees/ names folders that may not be shared.
  */
 static const struct part {
 	const char *folder;
@@ -95,145 +96,145 @@ static enum source source_of(const char *path)
 	if (!*path)
 		return FROM_FOLDER;
 	for (size_t i = 0; *path != '/' && i < ARRAY_LEN(parts); i++)
-		if (str_eq(folder, parts[i].folder) && wild_match(parts[i].name, name, false))
+		if (str_eq(folder, parts[i].folder) && wildmatch_name(parts[i].name, name, false))
 			return parts[i].source;
 	return FROM_NOWHERE;
 }
 
-bool made_up_shows(const char *path, bool is_dir)
+bool made_up_git_has(const char *path, bool is_dir)
 {
 	enum source source = source_of(path);
 
 	return source != FROM_NOWHERE && is_dir == (source == FROM_FOLDER);
 }
 
-bool made_up_is_scrubbed(const char *path)
+bool made_up_git_is_scrubbed(const char *path)
 {
 	return str_eq(path, "config") || str_eq(path, "packed-refs") || str_eq(path, "refs") ||
 	       str_eq(path, "objects");
 }
 
-/* What is remembered of one repository. */
-struct memory {
+/* One repository in the cache. */
+struct cached_repo {
 	char *dir;
-	struct git_place place;
+	struct git_dirs dirs;
 	bool found;
 	struct text {
 		struct buf content;
-		uint64_t hash; /* 0 until it was tried */
+		uint64_t hash; /* 0 until it is first generated */
 		bool failed;
-	} texts[ARRAY_LEN(written)];
-	struct memory *next;
+	} texts[ARRAY_LEN(generated)];
+	struct cached_repo *next;
 };
 
-static struct memory *memories;
-static int64_t forget_at;
+static struct cached_repo *cache;
+static int64_t cache_deadline;
 
-static void forget(void)
+static void clear_cache(void)
 {
-	while (memories) {
-		struct memory *memory = memories;
+	while (cache) {
+		struct cached_repo *cached = cache;
 
-		memories = memory->next;
-		for (size_t i = 0; i < ARRAY_LEN(written); i++)
-			buf_free(&memory->texts[i].content);
-		git_place_free(&memory->place);
-		free(memory->dir);
-		free(memory);
+		cache = cached->next;
+		for (size_t i = 0; i < ARRAY_LEN(generated); i++)
+			buf_free(&cached->texts[i].content);
+		git_dirs_free(&cached->dirs);
+		free(cached->dir);
+		free(cached);
 	}
-	forget_at = clock_deadline(MADE_UP_MEMORY_MS);
+	cache_deadline = clock_deadline(MADE_UP_CACHE_MS);
 }
 
-static struct memory *recall(const char *dir)
+static struct cached_repo *find_or_add(const char *dir)
 {
-	struct memory *memory;
+	struct cached_repo *cached;
 
-	if (clock_now_ms() >= forget_at)
-		forget();
-	for (memory = memories; memory; memory = memory->next)
-		if (str_eq(memory->dir, dir))
-			return memory;
-	memory = xcalloc(1, sizeof(*memory));
-	*memory = (struct memory){ .dir = xstrdup(dir), .next = memories };
-	memory->found = git_place_find(dir, &memory->place);
-	return memories = memory;
+	if (clock_now_ms() >= cache_deadline)
+		clear_cache();
+	for (cached = cache; cached; cached = cached->next)
+		if (str_eq(cached->dir, dir))
+			return cached;
+	cached = xcalloc(1, sizeof(*cached));
+	*cached = (struct cached_repo){ .dir = xstrdup(dir), .next = cache };
+	cached->found = git_dirs_find(dir, &cached->dirs);
+	return cache = cached;
 }
 
-static struct made_up_file in_memory(const struct made_up_question *question,
-				     const struct buf *content, uint64_t hash, bool is_dir)
+static struct made_up_file make_memfd(const struct made_up_request *request,
+				      const struct buf *content, uint64_t hash, bool is_dir)
 {
-	/* Fixed, or every answer would look like a write. */
+	/* Fixed times, or the guest would take every answer for a change. */
 	static const struct timespec times[] = { { .tv_sec = 1 }, { .tv_sec = 1 } };
-	uint64_t inode = text_hash(text_hash(hash, question->dir), question->path);
+	uint64_t inode = text_hash(text_hash(hash, request->dir), request->path);
 	AUTO_FD int fd = memfd_create("made-up", MFD_CLOEXEC);
 
 	if (fd < 0 || ftruncate(fd, content->len) < 0 ||
-	    (question->reads && fd_write_all(fd, content->data, content->len) < 0) ||
+	    (request->reads && fd_write_all(fd, content->data, content->len) < 0) ||
 	    futimens(fd, times) < 0)
 		return (struct made_up_file){ .fd = -errno };
 	return (struct made_up_file){ take_fd(&fd), is_dir, (inode >> INODE_SHIFT) ?: 1 };
 }
 
-static struct made_up_file open_written(const struct made_up_question *question,
-					struct memory *memory)
+static struct made_up_file open_generated(const struct made_up_request *request,
+					  struct cached_repo *cached)
 {
 	size_t which = 0;
 	struct text *text;
 
-	while (!str_eq(written[which].name, question->path))
+	while (!str_eq(generated[which].name, request->path))
 		which++;
-	text = &memory->texts[which];
+	text = &cached->texts[which];
 	if (text->hash == 0) {
-		packs_doubt(&memory->place);
-		text->failed = !written[which].write(&memory->place, &text->content);
+		pack_cache_expire(&cached->dirs);
+		text->failed = !generated[which].write(&cached->dirs, &text->content);
 		text->hash = text_hash(TEXT_HASH_START, buf_str(&text->content));
 	}
 	if (text->failed)
 		return (struct made_up_file){ .fd = -EIO };
-	return in_memory(question, &text->content, text->hash, false);
+	return make_memfd(request, &text->content, text->hash, false);
 }
 
-static const char *git_dir_of(const struct git_place *place, enum source source)
+static const char *git_dir_of(const struct git_dirs *dirs, enum source source)
 {
-	return source == FROM_OWN ? place->own : place->common;
+	return source == FROM_OWN ? dirs->own : dirs->common;
 }
 
 /* Appends the names that a part stands for, each ended by a NUL. */
-static int list_part(const struct git_place *place, const struct part *part, struct buf *out)
+static int list_part(const struct git_dirs *dirs, const struct part *part, struct buf *out)
 {
-	AUTO_FREE char *dir = xasprintf("%s/%s", git_dir_of(place, part->source), part->folder);
+	AUTO_FREE char *dir = xasprintf("%s/%s", git_dir_of(dirs, part->source), part->folder);
 	AUTO(strv_free) struct strv names = { 0 };
 	struct err ignored;
 
 	if (part->source == FROM_PACKS)
-		return packs_list(place, out);
+		return pack_cache_list(dirs, out);
 	/* A listing leaves out the names that turn out not to exist. */
 	if (strchr(part->name, '*'))
 		dir_list(dir, &names, &ignored);
 	else
 		strv_push(&names, part->name);
 	for (size_t i = 0; i < names.len; i++)
-		if (wild_match(part->name, names.items[i], false))
+		if (wildmatch_name(part->name, names.items[i], false))
 			buf_append(out, names.items[i], strlen(names.items[i]) + 1);
 	return 0;
 }
 
-static struct made_up_file open_folder(const struct made_up_question *question,
-				       const struct git_place *place)
+static struct made_up_file open_folder(const struct made_up_request *request,
+				       const struct git_dirs *dirs)
 {
 	AUTO(buf_free) struct buf names = { 0 };
 
-	for (size_t i = 0; question->reads && i < ARRAY_LEN(parts); i++)
-		if (str_eq(parts[i].folder, question->path) &&
-		    list_part(place, &parts[i], &names) < 0)
+	for (size_t i = 0; request->reads && i < ARRAY_LEN(parts); i++)
+		if (str_eq(parts[i].folder, request->path) &&
+		    list_part(dirs, &parts[i], &names) < 0)
 			return (struct made_up_file){ .fd = -EIO };
-	return in_memory(question, &names, TEXT_HASH_START, true);
+	return make_memfd(request, &names, TEXT_HASH_START, true);
 }
 
-/* No folder, since its descriptor would lead anywhere. */
+/* Refuses a folder, since the worker could reach any path from a folder's descriptor. */
 static int open_hosts_file(const char *git_dir, const char *path)
 {
-	AUTO_FD int fd = git_place_open(git_dir, path);
+	AUTO_FD int fd = git_dirs_open(git_dir, path);
 	struct stat st;
 
 	if (fd < 0)
@@ -241,35 +242,35 @@ static int open_hosts_file(const char *git_dir, const char *path)
 	return fstat(fd, &st) == 0 && S_ISREG(st.st_mode) ? take_fd(&fd) : -ENOENT;
 }
 
-static struct made_up_file answer(const struct made_up_question *question, struct memory *memory)
+static struct made_up_file answer(const struct made_up_request *request, struct cached_repo *cached)
 {
-	const struct git_place *place = &memory->place;
-	const char *path = question->path;
-	enum source source = memory->found ? source_of(path) : FROM_NOWHERE;
+	const struct git_dirs *dirs = &cached->dirs;
+	const char *path = request->path;
+	enum source source = cached->found ? source_of(path) : FROM_NOWHERE;
 
 	switch (source) {
 	case FROM_FOLDER:
-		return open_folder(question, place);
+		return open_folder(request, dirs);
 	case FROM_TEXT:
-		return open_written(question, memory);
+		return open_generated(request, cached);
 	case FROM_PACKS:
-		return (struct made_up_file){ .fd = packs_open(place, last_name(path)) };
+		return (struct made_up_file){ .fd = pack_cache_open(dirs, last_name(path)) };
 	case FROM_OWN:
 	case FROM_COMMON:
-		return (struct made_up_file){ .fd = open_hosts_file(git_dir_of(place, source),
+		return (struct made_up_file){ .fd = open_hosts_file(git_dir_of(dirs, source),
 								    path) };
 	default:
 		return (struct made_up_file){ .fd = -ENOENT };
 	}
 }
 
-struct made_up_file made_up_open(const struct made_up_question *question)
+struct made_up_file made_up_git_open(const struct made_up_request *request)
 {
-	int64_t slow_from = clock_deadline(MADE_UP_MEMORY_MS / 2);
-	struct made_up_file file = answer(question, recall(question->dir));
+	int64_t slow_from = clock_deadline(MADE_UP_CACHE_MS / 2);
+	struct made_up_file file = answer(request, find_or_add(request->dir));
 
-	/* Or a slow git would be asked again at every read. */
+	/* Extend the cache, or a slow git would run again at every read. */
 	if (clock_now_ms() > slow_from)
-		forget_at = clock_deadline(MADE_UP_MEMORY_MS);
+		cache_deadline = clock_deadline(MADE_UP_CACHE_MS);
 	return file;
 }

@@ -9,29 +9,29 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* How long the refs are remembered. As for the judge's rules, a change shows within two seconds. */
-#define MADE_UP_MEMORY_MS 750
+/* How long the refs are cached. As with hiding rules, a change shows within two seconds. */
+#define MADE_UP_CACHE_MS 750
 
-/* The device of what exists only in memory. No file system has this number. */
+/* The device number of the files that exist only in memory. No file system has it. */
 #define MADE_UP_DEVICE UINT64_MAX
 
-struct made_up_question {
-	const char *dir;  /* as git_place_find() takes it */
+struct made_up_request {
+	const char *dir;  /* as git_dirs_find() takes it */
 	const char *path; /* from the top of the made-up folder; "" for the top itself */
-	bool reads;       /* otherwise a file in memory need have only its size */
+	bool reads;       /* false if only its size is needed */
 };
 
 struct made_up_file {
-	int fd; /* or a negative errno. A folder's holds its names, each ended by a NUL */
+	int fd; /* or -errno. For a folder, a file of NUL-terminated names */
 	bool is_dir;
 	uint64_t inode; /* 0 for a file of the host's. Changes when a file's content does */
 };
 
 /* Whether a made-up folder can have something at this path. No I/O. */
-bool made_up_shows(const char *path, bool is_dir);
+bool made_up_git_has(const char *path, bool is_dir);
 
-/* Whether what it has there is a part of what the host has, with the private rest left out. */
-bool made_up_is_scrubbed(const char *path);
+/* Whether the made-up entry at this path is the host's with the private parts left out. */
+bool made_up_git_is_scrubbed(const char *path);
 
-/* Answers with the caller's own rights, and may run git. */
-struct made_up_file made_up_open(const struct made_up_question *question);
+/* Opens the entry, with the caller's own rights. May run git. */
+struct made_up_file made_up_git_open(const struct made_up_request *request);

@@ -1,4 +1,4 @@
-/* Opens git's ignore rules, and made-up git folders, for the shares worker: see link.h. */
+/* vmrun-ignores: opens git's files for the shares worker, as protocol.h describes. */
 #include <fcntl.h>
 
 #include "bridge/hide/confine.h"
@@ -11,18 +11,18 @@ int main(int argc, char **argv)
 	struct err err;
 	int result;
 
-	/* So that git does not inherit it. */
+	/* Close-on-exec, so that git does not inherit the socket. */
 	if (argc != 2 || fcntl(IGNORES_LINK_FD, F_SETFD, FD_CLOEXEC) < 0) {
 		err_set(&err, "usage: " IGNORES_PROGRAM " ORIGINS, with a socket as descriptor %d",
 			IGNORES_LINK_FD);
 		err_hint(&err, "vmrun starts this program by itself: see 'vmrun run --help'");
 		return say_failure(&err, 1);
 	}
-	packs_start(".");
+	pack_cache_start(".");
 	if (confine_ignores(".", IGNORES_WALLS, &err) < 0)
 		return say_failure(&err, 1);
 	do
-		result = link_answer(IGNORES_LINK_FD, argv[1], &err);
+		result = ignores_answer(IGNORES_LINK_FD, argv[1], &err);
 	while (result > 0);
 	return result < 0 ? say_failure(&err, 1) : 0;
 }

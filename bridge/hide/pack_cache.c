@@ -19,10 +19,10 @@
 #include "common/os/file.h"
 #include "common/text/say.h"
 
-/* What failed is tried again after this many times as long as it took, or once the refs change. */
+/* A failure is tried again when the refs change, or after this many times its own duration. */
 #define RETRY_FACTOR 10
 
-/* A layer's files are NUMBER.tips, and these two, which the guest sees as NAME.pack and so on. */
+/* A layer's files are NUMBER.tips, .pack and .idx. The guest sees the last two, under its name. */
 static const char *const pack_suffixes[] = { ".pack", ".idx" };
 #define TIPS_SUFFIX ".tips"
 
@@ -34,16 +34,16 @@ struct layer {
 
 struct stack {
 	char *git_dir;
-	struct layer layers[PACKS_LAYERS_MAX];
+	struct layer layers[PACK_CACHE_LAYERS_MAX];
 	size_t count;
 
-	/* Of the last attempt to bring it up to date. */
+	/* What the last update was made from. */
 	uint64_t tips_hash;
-	uint64_t extent_hash;
+	uint64_t depth_hash;
 	int64_t retry_at; /* 0 if it worked */
 
 	bool usable;
-	int64_t believed_until;
+	int64_t valid_until;
 	TAILQ_ENTRY(stack) link;
 };
 
@@ -52,20 +52,20 @@ struct history {
 	struct buf tips;
 	struct buf shallow;
 	char *objects;
-	uint64_t extent_hash; /* changes when a shallow or partial clone gains more of its past */
+	uint64_t depth_hash; /* changes when a shallow or partial clone is deepened */
 };
 
-static char *folder;
+static char *cache_dir;
 static uint64_t last_number;
-/* The one that was last asked for comes first. */
+/* Most recently used first. */
 static TAILQ_HEAD(stack_list, stack) stacks = TAILQ_HEAD_INITIALIZER(stacks);
 
 static char *layer_path(const struct layer *layer, const char *suffix)
 {
-	return xasprintf("%s/%" PRIu64 "%s", folder, layer->number, suffix);
+	return xasprintf("%s/%" PRIu64 "%s", cache_dir, layer->number, suffix);
 }
 
-/* Emptied first, or a guest that holds it open would keep its content and its space. */
+/* Truncates first, or a guest that holds the file open would keep its content and its space. */
 static void remove_file(const struct layer *layer, const char *suffix)
 {
 	AUTO_FREE char *path = layer_path(layer, suffix);
@@ -75,7 +75,7 @@ static void remove_file(const struct layer *layer, const char *suffix)
 		unlink(path);
 }
 
-static void keep_layers(struct stack *stack, size_t count)
+static void truncate_stack(struct stack *stack, size_t count)
 {
 	while (stack->count > count) {
 		struct layer *layer = &stack->layers[--stack->count];
@@ -96,21 +96,21 @@ static uint64_t stack_bytes(const struct stack *stack)
 	return bytes;
 }
 
-static void forget_from(struct stack *stack)
+static void evict_from(struct stack *stack)
 {
 	while (stack) {
 		struct stack *next = TAILQ_NEXT(stack, link);
 
 		TAILQ_REMOVE(&stacks, stack, link);
-		keep_layers(stack, 0);
+		truncate_stack(stack, 0);
 		free(stack->git_dir);
 		free(stack);
 		stack = next;
 	}
 }
 
-/* Holds all but the first to the limits. */
-static void make_room(void)
+/* Applies the limits to every repository but the one in use. */
+static void evict_over_limits(void)
 {
 	struct stack *stack = TAILQ_FIRST(&stacks);
 	uint64_t bytes = 0;
@@ -118,18 +118,18 @@ static void make_room(void)
 
 	while ((stack = TAILQ_NEXT(stack, link))) {
 		bytes += stack_bytes(stack);
-		if (bytes > PACKS_BYTES_MAX || ++count > PACKS_REPOSITORIES_MAX)
+		if (bytes > PACK_CACHE_BYTES_MAX || ++count > PACK_CACHE_REPOSITORIES_MAX)
 			break;
 	}
-	forget_from(stack);
+	evict_from(stack);
 }
 
-void packs_start(const char *dir)
+void pack_cache_start(const char *dir)
 {
-	forget_from(TAILQ_FIRST(&stacks));
+	evict_from(TAILQ_FIRST(&stacks));
 	last_number = 0;
-	free(folder);
-	folder = xstrdup(dir);
+	free(cache_dir);
+	cache_dir = xstrdup(dir);
 	packer_find_git();
 }
 
@@ -141,7 +141,7 @@ static int read_top_tips(const struct stack *stack, struct buf *out, struct err 
 	return path ? file_read(path, 2 * (size_t)GIT_ASK_BYTES_MAX, out, err) : 0;
 }
 
-static bool reach_top_layer(const char *tips, const struct stack *stack, struct packer *packer)
+static bool reaches_top_layer(const char *tips, const struct stack *stack, struct packer *packer)
 {
 	AUTO(buf_free) struct buf old = { 0 };
 	struct err ignored;
@@ -150,19 +150,19 @@ static bool reach_top_layer(const char *tips, const struct stack *stack, struct 
 	       packer_reaches(packer, tips, buf_str(&old));
 }
 
-/* The task's disk and pushes need the same file system. */
+/* Leaves half of the free space, since the task's disk and pushes are on the same file system. */
 static uint64_t room_for(const struct stack *stack)
 {
 	struct statvfs fs;
 
-	if (statvfs(folder, &fs) < 0)
+	if (statvfs(cache_dir, &fs) < 0)
 		return 0;
-	return MIN(PACKS_BYTES_MAX - MIN(stack_bytes(stack), PACKS_BYTES_MAX),
+	return MIN(PACK_CACHE_BYTES_MAX - MIN(stack_bytes(stack), PACK_CACHE_BYTES_MAX),
 		   (uint64_t)fs.f_bavail * fs.f_frsize / 2);
 }
 
-static int take_files(struct layer *layer, const struct packer *packer, const char *tips,
-		      struct err *err)
+static int move_into_cache(struct layer *layer, const struct packer *packer, const char *tips,
+			   struct err *err)
 {
 	AUTO_FREE char *tips_path = layer_path(layer, TIPS_SUFFIX);
 
@@ -195,34 +195,34 @@ static int add_layer(struct stack *stack, struct packer *packer, const char *tip
 		return 0;
 	*layer = (struct layer){ .number = ++last_number, .name = buf_take(&name) };
 	stack->count++;
-	if (take_files(layer, packer, tips, err) == 0)
+	if (move_into_cache(layer, packer, tips, err) == 0)
 		return 0;
-	keep_layers(stack, stack->count - 1);
+	truncate_stack(stack, stack->count - 1);
 	return -1;
 }
 
-static int restack(struct stack *stack, const struct history *history, struct err *err)
+static int rebuild_layers(struct stack *stack, const struct history *history, struct err *err)
 {
 	const char *tips = buf_str(&history->tips);
-	AUTO_FREE char *dir = xasprintf("%s/work", folder);
+	AUTO_FREE char *dir = xasprintf("%s/work", cache_dir);
 	AUTO(packer_close)
 	struct packer packer = { .dir = dir,
 				 .objects = history->objects,
 				 .file_bytes_max = room_for(stack) };
-	AUTO(buf_free) struct buf settled = { 0 };
+	AUTO(buf_free) struct buf old_commit = { 0 };
 
-	if (history->extent_hash != stack->extent_hash)
-		keep_layers(stack, 0);
-	/* The two lowest have most of the bytes. */
-	if (stack->count == PACKS_LAYERS_MAX)
-		keep_layers(stack, 2);
+	if (history->depth_hash != stack->depth_hash)
+		truncate_stack(stack, 0);
+	/* Repack all but the two lowest layers, which have most of the bytes. */
+	if (stack->count == PACK_CACHE_LAYERS_MAX)
+		truncate_stack(stack, 2);
 	if (packer_open(&packer, tips, buf_str(&history->shallow), err) < 0)
 		return -1;
-	while (stack->count > 0 && !reach_top_layer(tips, stack, &packer))
-		keep_layers(stack, stack->count - 1);
+	while (stack->count > 0 && !reaches_top_layer(tips, stack, &packer))
+		truncate_stack(stack, stack->count - 1);
 	if (stack->count == 0)
-		packer_find_ancestor(&packer, tips, PACKS_SETTLED_COMMITS, &settled);
-	if (settled.len > 0 && add_layer(stack, &packer, settled.data, err) < 0)
+		packer_find_ancestor(&packer, tips, PACK_CACHE_RECENT_COMMITS, &old_commit);
+	if (old_commit.len > 0 && add_layer(stack, &packer, old_commit.data, err) < 0)
 		return -1;
 	return add_layer(stack, &packer, tips, err);
 }
@@ -234,27 +234,27 @@ static void history_free(struct history *history)
 	free(history->objects);
 }
 
-static bool read_history(const struct git_place *place, struct history *out)
+static bool read_history(const struct git_dirs *dirs, struct history *out)
 {
-	AUTO_FD int objects = git_place_open(place->common, "objects");
-	AUTO_FREE char *pack_dir = xasprintf("%s/objects/pack", place->common);
+	AUTO_FD int objects = git_dirs_open(dirs->common, "objects");
+	AUTO_FREE char *pack_dir = xasprintf("%s/objects/pack", dirs->common);
 	AUTO(strv_free) struct strv names = { 0 };
 	struct err ignored;
 
-	if (objects < 0 || !user_refs_write_tips(place, &out->tips) ||
-	    !git_place_read_text(place->common, "shallow", GIT_ASK_BYTES_MAX, &out->shallow))
+	if (objects < 0 || !user_refs_write_tips(dirs, &out->tips) ||
+	    !git_dirs_read_text(dirs->common, "shallow", GIT_ASK_BYTES_MAX, &out->shallow))
 		return false;
-	out->objects = xasprintf("%s/objects", place->common);
-	out->extent_hash = text_hash(TEXT_HASH_START, buf_str(&out->shallow));
+	out->objects = xasprintf("%s/objects", dirs->common);
+	out->depth_hash = text_hash(TEXT_HASH_START, buf_str(&out->shallow));
 	dir_list(pack_dir, &names, &ignored);
 	for (size_t i = 0; i < names.len; i++)
 		if (str_ends_with(names.items[i], ".promisor"))
-			out->extent_hash = text_hash(out->extent_hash, names.items[i]);
+			out->depth_hash = text_hash(out->depth_hash, names.items[i]);
 	return true;
 }
 
 /* Returns whether the layers now hold just what the refs reach. */
-static bool update(struct stack *stack, const struct git_place *place)
+static bool update(struct stack *stack, const struct git_dirs *dirs)
 {
 	AUTO(history_free) struct history history = { 0 };
 	int64_t start = clock_now_ms();
@@ -262,66 +262,66 @@ static bool update(struct stack *stack, const struct git_place *place)
 	struct err err;
 	bool is_same;
 
-	if (!read_history(place, &history))
+	if (!read_history(dirs, &history))
 		return false;
 	tips_hash = text_hash(TEXT_HASH_START, buf_str(&history.tips));
-	is_same = tips_hash == stack->tips_hash && history.extent_hash == stack->extent_hash;
+	is_same = tips_hash == stack->tips_hash && history.depth_hash == stack->depth_hash;
 	if (is_same && (stack->retry_at == 0 || start < stack->retry_at))
 		return stack->retry_at == 0;
 	stack->retry_at = 0;
-	if (restack(stack, &history, &err) < 0) {
+	if (rebuild_layers(stack, &history, &err) < 0) {
 		stack->retry_at = clock_now_ms() + RETRY_FACTOR * (clock_now_ms() - start);
 		if (!is_same)
-			say("cannot show the history of %s: %s", place->common, err.text);
+			say("cannot show the history of %s: %s", dirs->common, err.text);
 	}
 	stack->tips_hash = tips_hash;
-	stack->extent_hash = history.extent_hash;
+	stack->depth_hash = history.depth_hash;
 	return stack->retry_at == 0;
 }
 
-static struct stack *find(const struct git_place *place)
+static struct stack *find_stack(const struct git_dirs *dirs)
 {
 	struct stack *stack;
 
 	TAILQ_FOREACH(stack, &stacks, link)
-		if (str_eq(stack->git_dir, place->common))
+		if (str_eq(stack->git_dir, dirs->common))
 			break;
 	return stack;
 }
 
-void packs_doubt(const struct git_place *place)
+void pack_cache_expire(const struct git_dirs *dirs)
 {
-	struct stack *stack = find(place);
+	struct stack *stack = find_stack(dirs);
 
 	if (stack)
-		stack->believed_until = 0;
+		stack->valid_until = 0;
 }
 
-/* Returns NULL if no object of that repository is to show. */
-static const struct stack *recall(const struct git_place *place)
+/* Brings a repository's layers up to date. Returns NULL if that failed. */
+static const struct stack *current_stack(const struct git_dirs *dirs)
 {
-	struct stack *stack = find(place);
+	struct stack *stack = find_stack(dirs);
 
-	if (!folder)
+	if (!cache_dir)
 		return NULL;
 	if (stack) {
 		TAILQ_REMOVE(&stacks, stack, link);
 	} else {
 		stack = xcalloc(1, sizeof(*stack));
-		stack->git_dir = xstrdup(place->common);
+		stack->git_dir = xstrdup(dirs->common);
 	}
 	TAILQ_INSERT_HEAD(&stacks, stack, link);
-	if (clock_now_ms() >= stack->believed_until) {
-		make_room();
-		stack->usable = update(stack, place);
-		stack->believed_until = clock_deadline(PACKS_MEMORY_MS);
+	if (clock_now_ms() >= stack->valid_until) {
+		evict_over_limits();
+		stack->usable = update(stack, dirs);
+		stack->valid_until = clock_deadline(PACK_CACHE_VALID_MS);
 	}
 	return stack->usable ? stack : NULL;
 }
 
-int packs_list(const struct git_place *place, struct buf *names)
+int pack_cache_list(const struct git_dirs *dirs, struct buf *names)
 {
-	const struct stack *stack = recall(place);
+	const struct stack *stack = current_stack(dirs);
 
 	if (!stack)
 		return -EIO;
@@ -331,9 +331,9 @@ int packs_list(const struct git_place *place, struct buf *names)
 	return 0;
 }
 
-int packs_open(const struct git_place *place, const char *name)
+int pack_cache_open(const struct git_dirs *dirs, const char *name)
 {
-	const struct stack *stack = recall(place);
+	const struct stack *stack = current_stack(dirs);
 
 	if (!stack)
 		return -EIO;

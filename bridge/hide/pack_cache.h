@@ -10,25 +10,28 @@
 #include "bridge/hide/git_dirs.h"
 #include "common/text/units.h"
 
-/* How long packs are believed before the refs are read again. */
-#define PACKS_MEMORY_MS 750
+/* How long the packs are used before the refs are read again. */
+#define PACK_CACHE_VALID_MS 750
 
-/* For one repository, and again for all the others: those asked for longest ago then go. */
-#define PACKS_BYTES_MAX (8 * GIB)
-#define PACKS_REPOSITORIES_MAX 1024
-#define PACKS_LAYERS_MAX 16
+/*
+ * The size limit holds for the repository in use, and again for all the others together. Past a
+ * limit, the least recently used repositories are dropped.
+ */
+#define PACK_CACHE_BYTES_MAX (8 * GIB)
+#define PACK_CACHE_REPOSITORIES_MAX 1024
+#define PACK_CACHE_LAYERS_MAX 16
 
 /* The lowest layer ends this many commits behind HEAD, so that few rewrites reach it. */
-#define PACKS_SETTLED_COMMITS 256
+#define PACK_CACHE_RECENT_COMMITS 256
 
-/* Forgets all packs, and keeps new ones in this empty folder. Call it before entering a sandbox. */
-void packs_start(const char *dir);
+/* Empties the cache, and keeps new packs in this empty folder. Call it before any sandbox. */
+void pack_cache_start(const char *dir);
 
-/* Has the refs read again at the next question, so that no ref is handed out before its objects. */
-void packs_doubt(const struct git_place *place);
+/* Makes the next call read the refs again, so that no ref is handed out before its objects. */
+void pack_cache_expire(const struct git_dirs *dirs);
 
 /* Appends the names in objects/pack, each ended by a NUL. Returns 0, or -EIO. */
-int packs_list(const struct git_place *place, struct buf *names);
+int pack_cache_list(const struct git_dirs *dirs, struct buf *names);
 
-/* Opens one of those for reading. Returns a negative errno on failure. */
-int packs_open(const struct git_place *place, const char *name);
+/* Opens a listed file for reading. Returns a negative errno on failure. */
+int pack_cache_open(const struct git_dirs *dirs, const char *name);

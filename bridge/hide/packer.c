@@ -15,12 +15,12 @@
 #include "common/os/spawn.h"
 
 #define SHA256_HEX_LEN 64
-#define ANSWER_BYTES_MAX 128 /* an id */
+#define RESULT_BYTES_MAX 128 /* an id */
 
 /* Files in the packer's folder. */
 #define REVISIONS "revisions"
 #define OBJECT_LIST "object-list"
-#define ANSWER "answer"
+#define RESULT "answer"
 
 /* Speed counts for more than size: stored deltas are kept, and no new ones are sought. */
 static const char settings[] = "[core]\nrepositoryFormatVersion = 1\nbare\nfsync = none\n"
@@ -36,18 +36,19 @@ void packer_find_git(void)
 		installed_free(&git);
 }
 
-static int put(const struct packer *packer, const char *name, const char *text, struct err *err)
+static int write_file(const struct packer *packer, const char *name, const char *text,
+		      struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", packer->dir, name);
 
 	return file_write(path, text, strlen(text), 0600, err);
 }
 
-static int get_answer(const struct packer *packer, struct buf *out, struct err *err)
+static int read_result(const struct packer *packer, struct buf *out, struct err *err)
 {
-	AUTO_FREE char *path = xasprintf("%s/" ANSWER, packer->dir);
+	AUTO_FREE char *path = xasprintf("%s/" RESULT, packer->dir);
 
-	return file_read(path, ANSWER_BYTES_MAX, out, err);
+	return file_read(path, RESULT_BYTES_MAX, out, err);
 }
 
 int packer_open(struct packer *packer, const char *tips, const char *shallow, struct err *err)
@@ -67,11 +68,11 @@ int packer_open(struct packer *packer, const char *tips, const char *shallow, st
 		if (mkdir(path, 0700) < 0)
 			return err_sys(err, "cannot create %s", path);
 	}
-	if (put(packer, "HEAD", "ref: refs/heads/none\n", err) < 0 ||
-	    put(packer, "config", config, err) < 0 ||
-	    put(packer, "objects/info/alternates", packer->objects, err) < 0)
+	if (write_file(packer, "HEAD", "ref: refs/heads/none\n", err) < 0 ||
+	    write_file(packer, "config", config, err) < 0 ||
+	    write_file(packer, "objects/info/alternates", packer->objects, err) < 0)
 		return -1;
-	return *shallow ? put(packer, "shallow", shallow, err) : 0;
+	return *shallow ? write_file(packer, "shallow", shallow, err) : 0;
 }
 
 void packer_close(struct packer *packer)
@@ -105,7 +106,7 @@ static int prepare(void *context, struct err *err)
 		return err_sys(err, "cannot open git's input and output");
 	if (confine_packer(&git, packer->objects, packer->dir, err) < 0)
 		return -1;
-	/* In its sandbox, vmrun-ignores could not kill a git that hangs. */
+	/* An alarm, since the sandbox forbids vmrun-ignores to kill a git that hangs. */
 	alarm(clock_left_ms(packer->deadline) / 1000 + 1);
 	if (limit_lower(RLIMIT_CORE, NO_CORE_BYTES, "core dumps", err) < 0 ||
 	    limit_lower(RLIMIT_FSIZE, packer->file_bytes_max, "files", err) < 0)
@@ -143,8 +144,8 @@ static int run(struct job job, const char *const *args, struct err *err)
 }
 
 /* Runs `git rev-list` over what wanted reach and unwanted do not. */
-static int walk(const struct packer *packer, const char *wanted, const char *unwanted,
-		const char *const *args, const char *output, struct err *err)
+static int rev_list(const struct packer *packer, const char *wanted, const char *unwanted,
+		    const char *const *args, const char *output, struct err *err)
 {
 	AUTO(buf_free) struct buf revisions = { 0 };
 	AUTO(strv_free) struct strv ids = { 0 };
@@ -153,20 +154,21 @@ static int walk(const struct packer *packer, const char *wanted, const char *unw
 	strv_split(&ids, unwanted, strlen(unwanted), '\n');
 	for (size_t i = 0; i < ids.len; i++)
 		buf_printf(&revisions, "^%s\n", ids.items[i]);
-	if (put(packer, REVISIONS, buf_str(&revisions), err) < 0)
+	if (write_file(packer, REVISIONS, buf_str(&revisions), err) < 0)
 		return -1;
 	return run((struct job){ packer, REVISIONS, output }, args, err);
 }
 
-/* No option here excuses a missing object, since a tip that was pruned must count as lost. */
+/* Passes no --missing option: if an old tip was pruned, the answer must be no. */
 bool packer_reaches(struct packer *packer, const char *tips, const char *others)
 {
 	AUTO(buf_free) struct buf lost = { 0 };
 	struct err ignored;
 
-	return walk(packer, others, tips, ARGV("rev-list", "--objects", "--max-count=1", "--stdin"),
-		    ANSWER, &ignored) == 0 &&
-	       get_answer(packer, &lost, &ignored) == 0 && lost.len == 0;
+	return rev_list(packer, others, tips,
+			ARGV("rev-list", "--objects", "--max-count=1", "--stdin"), RESULT,
+			&ignored) == 0 &&
+	       read_result(packer, &lost, &ignored) == 0 && lost.len == 0;
 }
 
 void packer_find_ancestor(struct packer *packer, const char *tips, unsigned distance,
@@ -176,10 +178,10 @@ void packer_find_ancestor(struct packer *packer, const char *tips, unsigned dist
 	AUTO_FREE char *skip = xasprintf("--skip=%u", distance);
 	struct err ignored;
 
-	if (walk(packer, first, "",
-		 ARGV("rev-list", "--first-parent", skip, "--max-count=1", "--stdin"), ANSWER,
-		 &ignored) == 0)
-		get_answer(packer, out, &ignored);
+	if (rev_list(packer, first, "",
+		     ARGV("rev-list", "--first-parent", skip, "--max-count=1", "--stdin"), RESULT,
+		     &ignored) == 0)
+		read_result(packer, out, &ignored);
 }
 
 int packer_pack(struct packer *packer, const char *tips, const char *known, struct buf *name,
@@ -188,14 +190,14 @@ int packer_pack(struct packer *packer, const char *tips, const char *known, stru
 	AUTO(buf_free) struct buf hash = { 0 };
 
 	/* In two steps, since only rev-list can pass over the trees that a partial clone lacks. */
-	if (walk(packer, tips, known,
-		 ARGV("rev-list", "--objects", "--no-object-names", "--missing=allow-any",
-		      "--stdin"),
-		 OBJECT_LIST, err) < 0 ||
-	    run((struct job){ packer, OBJECT_LIST, ANSWER },
+	if (rev_list(packer, tips, known,
+		     ARGV("rev-list", "--objects", "--no-object-names", "--missing=allow-any",
+			  "--stdin"),
+		     OBJECT_LIST, err) < 0 ||
+	    run((struct job){ packer, OBJECT_LIST, RESULT },
 		ARGV("pack-objects", "--quiet", "--non-empty", "--delta-base-offset", "pack"),
 		err) < 0 ||
-	    get_answer(packer, &hash, err) < 0)
+	    read_result(packer, &hash, err) < 0)
 		return -1;
 	if (hash.len > 0)
 		buf_printf(name, "pack-%.*s", (int)str_hex_len(hash.data), hash.data);

@@ -1,9 +1,10 @@
 /*
- * Has the user's git pack what some tips reach. The repository may be a stranger's, so git runs in
- * one of ours that borrows its objects, and sees none of its settings or refs. It can read no other
- * folder of the user's, so no symlink or alternates file leads it to another repository.
+ * Has the user's git pack the objects that some tips reach. The repository may be a stranger's, so
+ * git runs in a scratch repository that borrows its objects, and sees none of its settings or refs.
+ * Git can read no other folder of the user's, so no symlink or alternates file can lead it
+ * elsewhere.
  *
- * Tips are object ids, one a line.
+ * Tips are object ids, one on each line.
  */
 #pragma once
 
@@ -27,14 +28,14 @@ struct packer {
 /* Call this before any sandbox is entered. If it fails, every packer_open() says why. */
 void packer_find_git(void);
 
-/* shallow is the text of the repository's file of that name. */
+/* Makes the scratch repository. shallow is the content of the real repository's file `shallow`. */
 int packer_open(struct packer *packer, const char *tips, const char *shallow, struct err *err);
 void packer_close(struct packer *packer);
 
-/* Whether tips reach all that others do. False if in doubt. */
+/* Whether tips reach every object that others reach. False if in doubt. */
 bool packer_reaches(struct packer *packer, const char *tips, const char *others);
 
-/* Appends the ancestor so many commits behind the first of the tips, if there is one. */
+/* Appends the id of the commit that lies distance commits behind the first tip, if it exists. */
 void packer_find_ancestor(struct packer *packer, const char *tips, unsigned distance,
 			  struct buf *out);
 

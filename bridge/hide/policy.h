@@ -24,9 +24,10 @@ struct hide_policy {
 	const char
 		*named_path; /* a real path that the user named: it shows even if git ignores it */
 
-	/* For a process that cannot see the host: in place of facts_gather() and made_up_open(). */
-	void (*ask)(const char *dir, struct facts *out);
-	struct made_up_file (*ask_made_up)(const struct made_up_question *question);
+	/* For a process that cannot see the host: in place of rule_files_open() and
+	 * made_up_git_open(). */
+	void (*open_rule_files)(const char *dir, struct rule_files *out);
+	struct made_up_file (*open_made_up)(const struct made_up_request *request);
 };
 
 /* path need not exist yet. It is looked up now, so the caller must not be in a sandbox. */

@@ -6,7 +6,7 @@
 
 #include "common/base/alloc.h"
 
-/* Programs and manuals quote the marks too. A key has a line of base64 soon after its mark. */
+/* Programs and manuals quote the markers too, so a run of base64 must follow soon after. */
 #define BODY_RUN_BYTES 40
 #define BODY_WITHIN_BYTES 320
 

@@ -10,16 +10,16 @@
 #include "common/base/str.h"
 
 /*
- * A question is a folder's path. If it is about a made-up git folder, a NUL follows, then a byte
+ * A request is a folder's path. If it is about a made-up git folder, a NUL follows, then a byte
  * that is 1 for `reads`, and then the path in that folder.
  */
-#define QUESTION_MAX (2 * PATH_MAX)
+#define REQUEST_BYTES_MAX (2 * PATH_MAX)
 
-/* A struct, and beside it those of the descriptors in it that are not negative, in order. */
+/* An answer is a struct. Each of its descriptors that is open is attached, in order. */
 struct answer {
 	struct iovec iov;
 	struct msghdr header;
-	_Alignas(struct cmsghdr) char control[CMSG_SPACE(FACT_FILE_COUNT * sizeof(int))];
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(RULE_FILE_COUNT * sizeof(int))];
 };
 
 static void answer_init(struct answer *answer, void *body, size_t len)
@@ -33,10 +33,10 @@ static void answer_init(struct answer *answer, void *body, size_t len)
 	};
 }
 
-/* Returns false if no answer came. Otherwise fds are the descriptors beside it. */
-static bool exchange(int link, struct iovec question, struct answer *answer, struct cursor *fds)
+/* Returns false if no answer came. Otherwise fds covers the attached descriptors. */
+static bool exchange(int link, struct iovec request, struct answer *answer, struct cursor *fds)
 {
-	struct msghdr header = { .msg_iov = &question, .msg_iovlen = 1 };
+	struct msghdr header = { .msg_iov = &request, .msg_iovlen = 1 };
 	struct cmsghdr *rights;
 
 	if (TEMP_FAILURE_RETRY(sendmsg(link, &header, MSG_NOSIGNAL)) < 0 ||
@@ -49,37 +49,37 @@ static bool exchange(int link, struct iovec question, struct answer *answer, str
 	return true;
 }
 
-void link_ask(int link, const char *dir, struct facts *out)
+void ignores_ask_rule_files(int link, const char *dir, struct rule_files *out)
 {
 	struct cursor fds = { 0 };
 	struct answer answer;
 
 	answer_init(&answer, out, sizeof(*out));
 	if (!exchange(link, (struct iovec){ (char *)dir, strlen(dir) }, &answer, &fds)) {
-		*out = (struct facts)FACTS_INIT;
+		*out = (struct rule_files)RULE_FILES_INIT;
 		out->incomplete = true;
 		return;
 	}
-	for (size_t i = 0; i < FACT_FILE_COUNT; i++) {
-		if (out->files[i] >= 0 && !cursor_copy(&fds, &out->files[i], sizeof(int))) {
-			out->files[i] = -1;
+	for (size_t i = 0; i < RULE_FILE_COUNT; i++) {
+		if (out->fds[i] >= 0 && !cursor_copy(&fds, &out->fds[i], sizeof(int))) {
+			out->fds[i] = -1;
 			out->incomplete = true;
 		}
 	}
 }
 
-struct made_up_file link_ask_made_up(int link, const struct made_up_question *question)
+struct made_up_file ignores_ask_made_up(int link, const struct made_up_request *request)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 	struct cursor fds = { 0 };
 	struct made_up_file file;
 	struct answer answer;
 
-	buf_append(&text, question->dir, strlen(question->dir) + 1);
-	buf_append(&text, &(char){ question->reads }, 1);
-	buf_puts(&text, question->path);
+	buf_append(&text, request->dir, strlen(request->dir) + 1);
+	buf_append(&text, &(char){ request->reads }, 1);
+	buf_puts(&text, request->path);
 	answer_init(&answer, &file, sizeof(file));
-	if (text.len > QUESTION_MAX ||
+	if (text.len > REQUEST_BYTES_MAX ||
 	    !exchange(link, (struct iovec){ text.data, text.len }, &answer, &fds) ||
 	    (file.fd >= 0 && !cursor_copy(&fds, &file.fd, sizeof(int))))
 		return (struct made_up_file){ .fd = -EIO };
@@ -107,7 +107,7 @@ static ssize_t send_answer(int link, void *body, size_t body_len, const int *fds
 	return TEMP_FAILURE_RETRY(sendmsg(link, &answer.header, MSG_NOSIGNAL));
 }
 
-void link_read_origins(int dir_fd, const char *origins, struct strv *dirs)
+void ignores_list_shares(int dir_fd, const char *origins, struct strv *dirs)
 {
 	AUTO_FD int fd = openat(dir_fd, origins, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	_Alignas(struct dirent64) char batch[PATH_MAX + sizeof(struct dirent64)];
@@ -130,7 +130,7 @@ static bool concerns_a_share(const char *dir, bool may_be_above, const char *ori
 	AUTO(strv_free) struct strv shares = { 0 };
 	AUTO_FREE char *real = realpath(dir, NULL);
 
-	link_read_origins(AT_FDCWD, origins, &shares);
+	ignores_list_shares(AT_FDCWD, origins, &shares);
 	for (size_t i = 0; real && str_eq(real, dir) && i < shares.len; i++)
 		if (path_is_within(dir, shares.items[i]) ||
 		    (may_be_above && path_is_within(shares.items[i], dir)))
@@ -140,36 +140,35 @@ static bool concerns_a_share(const char *dir, bool may_be_above, const char *ori
 
 static ssize_t answer_facts(int link, const char *dir, const char *origins)
 {
-	AUTO(facts_free) struct facts facts = FACTS_INIT;
+	AUTO(rule_files_free) struct rule_files files = RULE_FILES_INIT;
 
 	if (concerns_a_share(dir, true, origins))
-		facts_gather(dir, &facts);
+		rule_files_open(dir, &files);
 	else
-		facts.incomplete = true;
-	return send_answer(link, &facts, sizeof(facts), facts.files, FACT_FILE_COUNT);
+		files.incomplete = true;
+	return send_answer(link, &files, sizeof(files), files.fds, RULE_FILE_COUNT);
 }
 
-static ssize_t answer_made_up(int link, const struct made_up_question *question,
-			      const char *origins)
+static ssize_t answer_made_up(int link, const struct made_up_request *request, const char *origins)
 {
-	struct made_up_file file = concerns_a_share(question->dir, false, origins)
-					   ? made_up_open(question)
+	struct made_up_file file = concerns_a_share(request->dir, false, origins)
+					   ? made_up_git_open(request)
 					   : (struct made_up_file){ .fd = -ENOENT };
 	AUTO_FD int fd = file.fd;
 
 	return send_answer(link, &file, sizeof(file), &fd, 1);
 }
 
-int link_answer(int link, const char *origins, struct err *err)
+int ignores_answer(int link, const char *origins, struct err *err)
 {
-	char text[QUESTION_MAX + 2] = { 0 }; /* so that a question cut short still has both ends */
-	ssize_t len = TEMP_FAILURE_RETRY(recv(link, text, QUESTION_MAX, 0));
+	char text[REQUEST_BYTES_MAX + 2] = { 0 }; /* a short request still reads as two strings */
+	ssize_t len = TEMP_FAILURE_RETRY(recv(link, text, REQUEST_BYTES_MAX, 0));
 	const char *rest = text + strlen(text) + 1;
 
 	if (len > 0 && rest > text + len)
 		len = answer_facts(link, text, origins);
 	else if (len > 0)
-		len = answer_made_up(link, &(struct made_up_question){ text, rest + 1, *rest == 1 },
+		len = answer_made_up(link, &(struct made_up_request){ text, rest + 1, *rest == 1 },
 				     origins);
 	if (len < 0 && errno != EPIPE && errno != ECONNRESET)
 		return err_sys(err, "cannot talk to the shares worker");

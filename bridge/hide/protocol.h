@@ -1,9 +1,10 @@
 /*
- * How the shares worker, which sees nothing but the shares, learns the facts that lie outside them.
- * It sends a folder's path to `vmrun-ignores ORIGINS`, which answers with open files. That program
- * never hears from the guest, yet does not trust the worker: it answers only about a folder in or
- * above a share, and the only files that the worker can name are those of a made-up git folder in a
- * share. It keeps packs in the folder that it starts in, and exits 0 when the worker hangs up.
+ * How the shares worker, which sees nothing but the shares, gets git's files from outside them. It
+ * sends a folder's path to `vmrun-ignores ORIGINS`, which answers with open descriptors.
+ *
+ * vmrun-ignores never hears from the guest, but does not trust the worker either. It answers only
+ * about a folder in or above a share, and the worker can name only the files of a made-up git
+ * folder. It keeps packs in its working folder, and exits 0 when the worker hangs up.
  */
 #pragma once
 
@@ -16,14 +17,14 @@
 /* One end of a SOCK_SEQPACKET pair. */
 #define IGNORES_LINK_FD 3
 
-/* Waits for the answer. If there is none, the facts are incomplete. */
-void link_ask(int link, const char *dir, struct facts *out);
+/* Has vmrun-ignores call rule_files_open(). If no answer comes, out->incomplete is set. */
+void ignores_ask_rule_files(int link, const char *dir, struct rule_files *out);
 
-/* The same for made_up_open(). If there is no answer, the error is EIO. */
-struct made_up_file link_ask_made_up(int link, const struct made_up_question *question);
+/* The same for made_up_git_open(). If there is no answer, the error is EIO. */
+struct made_up_file ignores_ask_made_up(int link, const struct made_up_request *request);
 
-/* Answers one question, and returns 1; or 0 if no more will come, or -1. */
-int link_answer(int link, const char *origins, struct err *err);
+/* Answers one request and returns 1. Returns 0 if the worker has hung up, or -1. */
+int ignores_answer(int link, const char *origins, struct err *err);
 
-/* Appends the shares' folders on the host, which the symlinks in the folder origins name. */
-void link_read_origins(int dir_fd, const char *origins, struct strv *dirs);
+/* Appends each share's path on the host. origins is a folder with a symlink to each. */
+void ignores_list_shares(int dir_fd, const char *origins, struct strv *dirs);

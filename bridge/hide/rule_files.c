@@ -21,7 +21,7 @@
 #include "common/os/file.h"
 
 /* Returns a descriptor, or -1. As for git, only a regular file counts. */
-static int open_regular(int dir_fd, const char *path, bool follows, struct facts *facts)
+static int open_regular(int dir_fd, const char *path, bool follows, struct rule_files *files)
 {
 	struct stat st;
 	int fd = -1;
@@ -32,7 +32,7 @@ static int open_regular(int dir_fd, const char *path, bool follows, struct facts
 		fd = openat(dir_fd, path,
 			    O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC |
 				    (follows ? 0 : O_NOFOLLOW));
-		facts->incomplete |= fd < 0 && errno != ENOENT;
+		files->incomplete |= fd < 0 && errno != ENOENT;
 	}
 	return fd;
 }
@@ -47,7 +47,7 @@ int open_without_symlinks(int dir_fd, const char *path, int flags)
 	return syscall(SYS_openat2, dir_fd, path, &how, sizeof(how));
 }
 
-bool facts_read(int fd, size_t max_len, struct buf *out)
+bool rule_files_read(int fd, size_t max_len, struct buf *out)
 {
 	struct stat st;
 	ssize_t len;
@@ -59,15 +59,15 @@ bool facts_read(int fd, size_t max_len, struct buf *out)
 	return len >= 0;
 }
 
-void facts_gather_nearby(int dir_fd, struct facts *out)
+void rule_files_open_local(int dir_fd, struct rule_files *out)
 {
 	struct stat st;
 
-	out->files[FACT_GITIGNORE] = open_regular(dir_fd, ".gitignore", false, out);
-	out->files[FACT_GITATTRIBUTES] = open_regular(dir_fd, ".gitattributes", false, out);
-	out->is_git_dir = git_dir_is_one(dir_fd);
+	out->fds[RULE_FILE_GITIGNORE] = open_regular(dir_fd, ".gitignore", false, out);
+	out->fds[RULE_FILE_GITATTRIBUTES] = open_regular(dir_fd, ".gitattributes", false, out);
+	out->is_git_dir = looks_like_git_dir(dir_fd);
 	out->is_linked = out->is_git_dir && git_dir_is_linked(dir_fd);
-	out->is_top = fstatat(dir_fd, ".git", &st, AT_SYMLINK_NOFOLLOW) == 0;
+	out->is_worktree_root = fstatat(dir_fd, ".git", &st, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 static char *join(const char *dir, const char *path)
@@ -75,15 +75,16 @@ static char *join(const char *dir, const char *path)
 	return *path == '/' ? xstrdup(path) : xasprintf("%s/%s", dir, path);
 }
 
-/* The folder that a file in dir names after prefix; or NULL. */
-static char *follow(const char *dir, const char *file, const char *prefix, struct facts *facts)
+/* Reads a file such as .git or commondir, and returns the path that follows prefix; or NULL. */
+static char *read_pointer_file(const char *dir, const char *file, const char *prefix,
+			       struct rule_files *files)
 {
 	AUTO_FREE char *path = join(dir, file);
-	AUTO_FD int fd = open_regular(AT_FDCWD, path, true, facts);
+	AUTO_FD int fd = open_regular(AT_FDCWD, path, true, files);
 	AUTO(buf_free) struct buf text = { 0 };
 	const char *target;
 
-	if (fd < 0 || !facts_read(fd, PATH_MAX, &text))
+	if (fd < 0 || !rule_files_read(fd, PATH_MAX, &text))
 		return NULL;
 	buf_chomp(&text);
 	target = str_after(buf_str(&text), prefix);
@@ -91,24 +92,24 @@ static char *follow(const char *dir, const char *file, const char *prefix, struc
 }
 
 /* A .git file counts even if it leads nowhere: a worktree that was moved keeps its secrets. */
-static char *find_git_dir(const char *top, struct facts *facts)
+static char *find_git_dir(const char *top, struct rule_files *files)
 {
 	AUTO_FREE char *path = join(top, ".git");
 	AUTO_FD int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (fd < 0)
-		return follow(top, ".git", "gitdir: ", facts);
-	return git_dir_is_one(fd) ? take_ptr(&path) : NULL;
+		return read_pointer_file(top, ".git", "gitdir: ", files);
+	return looks_like_git_dir(fd) ? take_ptr(&path) : NULL;
 }
 
-static bool states_its_format(const char *common_dir, struct facts *facts)
+static bool has_format_version(const char *common_dir, struct rule_files *files)
 {
 	AUTO_FREE char *path = join(common_dir, "config");
-	AUTO_FD int fd = open_regular(AT_FDCWD, path, true, facts);
+	AUTO_FD int fd = open_regular(AT_FDCWD, path, true, files);
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(buf_free) struct buf version = { 0 };
 
-	if (facts_read(fd, GIT_CONFIG_BYTES_MAX, &text))
+	if (rule_files_read(fd, GIT_CONFIG_BYTES_MAX, &text))
 		git_config_get(buf_str(&text), "core", "repositoryformatversion", &version);
 	return version.len > 0;
 }
@@ -122,7 +123,7 @@ static char *default_file(const char *name)
 }
 
 /* Only git knows what ~user and %(prefix) stand for. Returns NULL if it cannot say. */
-static char *expand(const char *git_dir, const char *path)
+static char *expand_path(const char *git_dir, const char *path)
 {
 	AUTO_FREE char *setting = xasprintf("vmrun.path=%s", path);
 	AUTO(buf_free) struct buf text = { 0 };
@@ -137,55 +138,55 @@ static char *expand(const char *git_dir, const char *path)
 	return buf_take(&text);
 }
 
-/* Opens the file that a setting names, in place of that of an earlier setting. */
+/* Opens the file that a setting names. A later setting replaces an earlier one. */
 static void open_named(const char *top, const char *git_dir, const char *value,
-		       enum fact_file which, struct facts *facts)
+		       enum rule_file which, struct rule_files *files)
 {
 	/* To git 2.52 and later, such a setting counts only if the file exists. */
 	const char *optional = str_after(value, ":(optional)");
-	AUTO_FREE char *expanded = expand(git_dir, optional ?: value);
+	AUTO_FREE char *expanded = expand_path(git_dir, optional ?: value);
 	AUTO_FREE char *path = expanded ? join(top, expanded) : NULL;
 
-	facts->incomplete |= !path;
+	files->incomplete |= !path;
 	if (path && (!optional || file_exists(path))) {
-		close_fd(&facts->files[which]);
-		facts->files[which] = open_regular(AT_FDCWD, path, true, facts);
+		close_fd(&files->fds[which]);
+		files->fds[which] = open_regular(AT_FDCWD, path, true, files);
 	}
 }
 
-/* key is "DRIVER.clean" or the like, and what follows is its value. */
-static void note_driver(const char *key, struct facts *facts)
+/* key is "DRIVER.clean" or the like, then a line feed and the value. */
+static void add_filter_driver(const char *key, struct rule_files *files)
 {
 	const char *dot = memrchr(key, '.', strcspn(key, "\n"));
 	AUTO_FREE char *driver = xstrndup(key, dot ? dot - key : 0);
-	size_t used = strlen(facts->drivers);
-	size_t room = sizeof(facts->drivers) - used;
+	size_t used = strlen(files->drivers);
+	size_t room = sizeof(files->drivers) - used;
 
 	if (attributes_driver_counts(driver))
-		facts->any_driver |=
-			(size_t)snprintf(facts->drivers + used, room, "%s\n", driver) >= room;
+		files->any_driver |=
+			(size_t)snprintf(files->drivers + used, room, "%s\n", driver) >= room;
 }
 
-static void note_setting(const char *top, const char *git_dir, const char *entry,
-			 struct facts *facts)
+static void apply_setting(const char *top, const char *git_dir, const char *entry,
+			  struct rule_files *files)
 {
 	const char *rest;
 
 	if ((rest = str_after(entry, "core.excludesfile\n")))
-		open_named(top, git_dir, rest, FACT_GLOBAL_EXCLUDES, facts);
+		open_named(top, git_dir, rest, RULE_FILE_GLOBAL_EXCLUDES, files);
 	else if ((rest = str_after(entry, "core.attributesfile\n")))
-		open_named(top, git_dir, rest, FACT_GLOBAL_ATTRIBUTES, facts);
+		open_named(top, git_dir, rest, RULE_FILE_GLOBAL_ATTRIBUTES, files);
 	else if ((rest = str_after(entry, "filter.")))
-		note_driver(rest, facts);
+		add_filter_driver(rest, files);
 	else if (str_after(entry, "core.ignorecase"))
-		facts->folds_case = !str_ends_with(entry, "\nfalse");
+		files->folds_case = !str_ends_with(entry, "\nfalse");
 	else if (str_after(entry, "core.ignorestat"))
-		facts->assumes_all_unchanged = !str_ends_with(entry, "\nfalse");
+		files->assumes_all_unchanged = !str_ends_with(entry, "\nfalse");
 }
 
-/* Git alone knows all its includes and conditions. */
+/* Runs `git config`, since only git knows all its includes and their conditions. */
 static void read_settings(const char *top, const char *git_dir, const char *common_dir,
-			  struct facts *facts)
+			  struct rule_files *files)
 {
 	static const char keys[] =
 		"^(core\\.(excludesfile|attributesfile|ignorecase|ignorestat|"
@@ -194,25 +195,27 @@ static void read_settings(const char *top, const char *git_dir, const char *comm
 	int status = git_ask(
 		git_dir, ARGV("config", "-z", "--type=bool-or-str", "--get-regexp", keys), &text);
 	struct cursor in = cursor_over(text.data, text.len);
-	bool opened = false;
+	bool read_repo_config = false;
 
 	for (const char *entry; cursor_string(&in, &entry);) {
-		opened |= str_after(entry, "core.repositoryformatversion") != NULL;
-		note_setting(top, git_dir, entry, facts);
+		read_repo_config |= str_after(entry, "core.repositoryformatversion") != NULL;
+		apply_setting(top, git_dir, entry, files);
 	}
 	/* A git that is too old for the repository passes over its settings, and does not fail. */
-	if ((status != 0 && status != 1) || (!opened && states_its_format(common_dir, facts)))
-		facts->incomplete = facts->any_driver = true;
+	if ((status != 0 && status != 1) ||
+	    (!read_repo_config && has_format_version(common_dir, files)))
+		files->incomplete = files->any_driver = true;
 }
 
-static void open_in(const char *dir, const char *file, enum fact_file which, struct facts *facts)
+static void open_in(const char *dir, const char *file, enum rule_file which,
+		    struct rule_files *files)
 {
 	AUTO_FREE char *path = join(dir, file);
 
-	facts->files[which] = open_regular(AT_FDCWD, path, true, facts);
+	files->fds[which] = open_regular(AT_FDCWD, path, true, files);
 }
 
-static void open_shared_index(const char *git_dir, struct facts *facts)
+static void open_shared_index(const char *git_dir, struct rule_files *files)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 	AUTO(buf_free) struct buf index = { 0 };
@@ -223,31 +226,32 @@ static void open_shared_index(const char *git_dir, struct facts *facts)
 	dir_list(git_dir, &names, &ignored);
 	for (size_t i = 0; i < names.len; i++)
 		may_be_split |= str_after(names.items[i], TRACKED_SHARED_PREFIX) != NULL;
-	if (may_be_split && facts_read(facts->files[FACT_INDEX], TRACKED_BYTES_MAX, &index))
+	if (may_be_split && rule_files_read(files->fds[RULE_FILE_INDEX], TRACKED_BYTES_MAX, &index))
 		tracked_name_shared(cursor_over(index.data, index.len), &name);
 	if (name.len > 0)
-		open_in(git_dir, name.data, FACT_SHARED_INDEX, facts);
+		open_in(git_dir, name.data, RULE_FILE_SHARED_INDEX, files);
 }
 
-static void gather_repository(const char *top, const char *git_dir, struct facts *out)
+static void open_repository_files(const char *top, const char *git_dir, struct rule_files *out)
 {
-	AUTO_FREE char *common_dir = follow(git_dir, "commondir", "", out) ?: xstrdup(git_dir);
+	AUTO_FREE char *common_dir =
+		read_pointer_file(git_dir, "commondir", "", out) ?: xstrdup(git_dir);
 	AUTO_FREE char *excludes = default_file("ignore");
 	AUTO_FREE char *attributes = default_file("attributes");
-	AUTO(git_place_free) struct git_place place = { 0 };
+	AUTO(git_dirs_free) struct git_dirs place = { 0 };
 
-	if (!out->is_git_dir && git_place_find(top, &place))
+	if (!out->is_git_dir && git_dirs_find(top, &place))
 		snprintf(out->common_dir, sizeof(out->common_dir), "%s", place.common);
-	open_in(top, excludes, FACT_GLOBAL_EXCLUDES, out);
-	open_in(top, attributes, FACT_GLOBAL_ATTRIBUTES, out);
+	open_in(top, excludes, RULE_FILE_GLOBAL_EXCLUDES, out);
+	open_in(top, attributes, RULE_FILE_GLOBAL_ATTRIBUTES, out);
 	read_settings(top, git_dir, common_dir, out);
-	open_in(common_dir, "info/exclude", FACT_INFO_EXCLUDE, out);
-	open_in(common_dir, "info/attributes", FACT_INFO_ATTRIBUTES, out);
-	open_in(git_dir, "index", FACT_INDEX, out);
+	open_in(common_dir, "info/exclude", RULE_FILE_INFO_EXCLUDE, out);
+	open_in(common_dir, "info/attributes", RULE_FILE_INFO_ATTRIBUTES, out);
+	open_in(git_dir, "index", RULE_FILE_INDEX, out);
 	open_shared_index(git_dir, out);
 }
 
-void facts_gather(const char *dir, struct facts *out)
+void rule_files_open(const char *dir, struct rule_files *out)
 {
 	AUTO_FD int fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	AUTO_FREE char *git_dir = NULL;
@@ -259,16 +263,16 @@ void facts_gather(const char *dir, struct facts *out)
 	}
 	out->device = st.st_dev;
 	out->inode = st.st_ino;
-	facts_gather_nearby(fd, out);
-	git_dir = out->is_top ? find_git_dir(dir, out) : NULL;
-	out->is_top = git_dir != NULL;
+	rule_files_open_local(fd, out);
+	git_dir = out->is_worktree_root ? find_git_dir(dir, out) : NULL;
+	out->is_worktree_root = git_dir != NULL;
 	if (git_dir)
-		gather_repository(dir, git_dir, out);
+		open_repository_files(dir, git_dir, out);
 }
 
-void facts_free(struct facts *facts)
+void rule_files_free(struct rule_files *files)
 {
-	for (size_t i = 0; i < FACT_FILE_COUNT; i++)
-		close_fd(&facts->files[i]);
-	*facts = (struct facts)FACTS_INIT;
+	for (size_t i = 0; i < RULE_FILE_COUNT; i++)
+		close_fd(&files->fds[i]);
+	*files = (struct rule_files)RULE_FILES_INIT;
 }

@@ -44,7 +44,7 @@ static const char *const secrets_if_untracked[] = { "*.env",
 						    "sftp.json",
 						    NULL };
 
-/* Names that tell only in a certain folder. */
+/* Names that mean a secret only in a certain folder. */
 static const struct {
 	const char *parent;
 	const char *name;
@@ -73,7 +73,7 @@ static const struct {
 #undef IN
 };
 
-/* These win over the above. */
+/* Examples and public keys, which are not secrets even if they match above. */
 static const char *const harmless[] = {
 	".env*.example",      ".env*.sample", ".env*.template", ".env*.dist",     "id_*.pub",
 	".dev.vars*.example", "example.env",  "sample.env",     "example.tfvars", NULL,
@@ -85,7 +85,7 @@ static const char *const copy_marks[] = {
 	".old", ".orig", ".save", ".tmp",     ".tmp[.0-9]*", ".lock", NULL,
 };
 
-/* Every name in a share meets every pattern, and the first or last letter settles nearly all. */
+/* A shortcut: each name is tried against each pattern, and one letter rules out nearly all. */
 static bool may_match(const char *pattern, const char *name, size_t name_len)
 {
 	const char *end = pattern + strlen(pattern) - 1;
@@ -100,7 +100,7 @@ static const char *first_match(const char *const *patterns, const char *name)
 	size_t len = strlen(name);
 
 	for (; *patterns; patterns++)
-		if (may_match(*patterns, name, len) && wild_match(*patterns, name, true))
+		if (may_match(*patterns, name, len) && wildmatch_name(*patterns, name, true))
 			return *patterns;
 	return NULL;
 }
@@ -111,7 +111,7 @@ static const char *match(const char *const *patterns, const char *parent, const 
 
 	for (size_t i = 0; parent && !found && i < ARRAY_LEN(placed_secrets); i++)
 		if (strcasecmp(parent, placed_secrets[i].parent) == 0 &&
-		    wild_match(placed_secrets[i].name, name, true))
+		    wildmatch_name(placed_secrets[i].name, name, true))
 			found = placed_secrets[i].both;
 	return found && !first_match(harmless, name) ? found : NULL;
 }

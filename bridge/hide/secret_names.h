@@ -1,4 +1,4 @@
-/* The names under which credentials are commonly kept. Judges by name alone, and does no I/O. */
+/* The file names under which credentials are commonly kept. No I/O. */
 #pragma once
 
 /*
@@ -7,5 +7,5 @@
  */
 const char *hide_secret_name(const char *parent, const char *name);
 
-/* The same for the names of files that projects also commit, with no secret in them. */
+/* The same for names that projects also commit without a secret, such as credentials.json. */
 const char *hide_secret_if_untracked(const char *name);

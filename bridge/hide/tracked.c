@@ -101,9 +101,12 @@ static int compare_paths(const void *left, const void *right, void *paths)
 		      (char *)paths + *(const uint32_t *)right);
 }
 
-/* The first entries of own have no path. They replace those of shared that the link marks. */
-static void join(struct tracked *out, const struct tracked *own, const struct tracked *shared,
-		 struct cursor bitmaps)
+/*
+ * Merges a split index. One bitmap marks the shared entries that are deleted, and another those
+ * that are replaced, in order, by the first entries of own, which have no path.
+ */
+static void merge_split(struct tracked *out, const struct tracked *own,
+			const struct tracked *shared, struct cursor bitmaps)
 {
 	AUTO_FREE bool *deleted = take_bitmap(&bitmaps, count_of(shared));
 	AUTO_FREE bool *replaced = take_bitmap(&bitmaps, count_of(shared));
@@ -130,11 +133,11 @@ void tracked_parse(struct tracked *out, struct cursor index, struct cursor share
 
 	if (file.shared_id.left > 0) {
 		AUTO(tracked_free) struct tracked own = *out;
-		AUTO(tracked_free) struct tracked other_half = { 0 };
+		AUTO(tracked_free) struct tracked shared_entries = { 0 };
 
 		*out = (struct tracked){ 0 };
-		read_file(&other_half, shared);
-		join(out, &own, &other_half, file.split_bitmaps);
+		read_file(&shared_entries, shared);
+		merge_split(out, &own, &shared_entries, file.split_bitmaps);
 	}
 }
 

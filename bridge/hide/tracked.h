@@ -1,6 +1,6 @@
 /*
- * The paths in a git index, of versions 2 to 4 and either hash, split or not. What cannot be read
- * counts as untracked. No I/O.
+ * The set of paths that a git index tracks, with either hash, split or not. If the index cannot be
+ * read, nothing counts as tracked. No I/O.
  */
 #pragma once
 
@@ -19,13 +19,13 @@ enum tracked_mark {
 struct tracked {
 	struct buf paths;   /* each after a byte of marks, and before a NUL */
 	struct buf offsets; /* of each path, as uint32_t, sorted by path */
-	unsigned marks;     /* those that any path has */
+	unsigned marks;     /* the union over all paths */
 };
 
-/* shared is the other half of a split index, or empty. */
+/* shared is the sharedindex file of a split index, or empty. */
 void tracked_parse(struct tracked *out, struct cursor index, struct cursor shared);
 
-/* If the index is split, appends the name of the file that has its other half. */
+/* If the index is split, appends the name of its sharedindex file. */
 void tracked_name_shared(struct cursor index, struct buf *name);
 
 unsigned tracked_marks(const struct tracked *tracked, const char *path);

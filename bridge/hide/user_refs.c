@@ -7,24 +7,24 @@
 
 #define FETCHED_REFS "refs/remotes/vmrun/"
 
-bool user_refs_write_head(const struct git_place *place, struct buf *out)
+bool user_refs_write_head(const struct git_dirs *dirs, struct buf *out)
 {
-	if (!git_place_holds_its_refs(place))
+	if (!git_dirs_refs_are_local(dirs))
 		return false;
 	buf_puts(out, "ref: ");
-	if (git_ask(place->own, ARGV("symbolic-ref", "--quiet", "HEAD"), out) == 0 &&
+	if (git_ask(dirs->own, ARGV("symbolic-ref", "--quiet", "HEAD"), out) == 0 &&
 	    str_after(out->data, "ref: refs/heads/"))
 		return true;
 	buf_truncate(out, 0);
-	return git_ask(place->own, ARGV("rev-parse", "--verify", "--quiet", "HEAD"), out) == 0;
+	return git_ask(dirs->own, ARGV("rev-parse", "--verify", "--quiet", "HEAD"), out) == 0;
 }
 
-static bool write_refs(const struct git_place *place, bool with_names, struct buf *out)
+static bool write_refs(const struct git_dirs *dirs, bool with_names, struct buf *out)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (git_ask(place->own,
+	if (git_ask(dirs->own,
 		    ARGV("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/",
 			 "refs/tags/", "refs/remotes/"),
 		    &text) != 0)
@@ -41,17 +41,17 @@ static bool write_refs(const struct git_place *place, bool with_names, struct bu
 	return true;
 }
 
-bool user_refs_write_packed(const struct git_place *place, struct buf *out)
+bool user_refs_write_packed(const struct git_dirs *dirs, struct buf *out)
 {
-	return git_place_holds_its_refs(place) && write_refs(place, true, out);
+	return git_dirs_refs_are_local(dirs) && write_refs(dirs, true, out);
 }
 
-bool user_refs_write_tips(const struct git_place *place, struct buf *out)
+bool user_refs_write_tips(const struct git_dirs *dirs, struct buf *out)
 {
-	/* All that is outside refs/ is the HEADs. */
+	/* --all without refs/ leaves the HEAD of each worktree. */
 	const char *const *heads =
 		ARGV("rev-list", "--no-walk", "--ignore-missing", "--exclude=refs/*", "--all");
 
-	return git_place_holds_its_refs(place) && git_ask(place->own, heads, out) == 0 &&
-	       write_refs(place, false, out);
+	return git_dirs_refs_are_local(dirs) && git_ask(dirs->own, heads, out) == 0 &&
+	       write_refs(dirs, false, out);
 }

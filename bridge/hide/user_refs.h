@@ -7,9 +7,9 @@
 
 #include "bridge/hide/git_dirs.h"
 
-/* These append a file of a git folder in the plain format. */
-bool user_refs_write_head(const struct git_place *place, struct buf *out);
-bool user_refs_write_packed(const struct git_place *place, struct buf *out);
+/* These append the content of the files HEAD and packed-refs. */
+bool user_refs_write_head(const struct git_dirs *dirs, struct buf *out);
+bool user_refs_write_packed(const struct git_dirs *dirs, struct buf *out);
 
-/* Appends the ids that they name, one a line. The newest HEAD comes first. */
-bool user_refs_write_tips(const struct git_place *place, struct buf *out);
+/* Appends the object id of each ref, one on each line. The newest HEAD comes first. */
+bool user_refs_write_tips(const struct git_dirs *dirs, struct buf *out);

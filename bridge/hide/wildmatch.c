@@ -35,7 +35,10 @@ static bool starts_class(const char *at)
 	return end && end > at + 2 && end[-1] == ':';
 }
 
-/* Each scan_ returns what follows its element, or NULL if broken, and notes if a or b is in it. */
+/*
+ * Each scan_ function returns what follows its element, or NULL if that is broken. It sets *found
+ * if the element matches a or b, which are the two cases of one byte.
+ */
 static const char *scan_class(const char *at, unsigned char a, unsigned char b, bool *found)
 {
 	for (size_t i = 0; i < ARRAY_LEN(classes); i++) {
@@ -87,7 +90,7 @@ static const char *scan_element(const char *at, unsigned char a, unsigned char b
 	return byte ? at : NULL;
 }
 
-size_t wild_element_len(const char *pattern)
+size_t wildmatch_element_len(const char *pattern)
 {
 	bool found;
 	const char *rest = scan_element(pattern, 0, 0, &found);
@@ -95,8 +98,8 @@ size_t wild_element_len(const char *pattern)
 	return rest ? rest - pattern : 0;
 }
 
-/* Only the latest star is ever widened: whatever an earlier one could take, it can too. */
-bool wild_match(const char *pattern, const char *name, bool folds_case)
+/* Backtracks only to the latest "*", which can take whatever an earlier "*" could. */
+bool wildmatch_name(const char *pattern, const char *name, bool folds_case)
 {
 	const char *retry_pattern = NULL;
 	const char *retry_name = NULL;
@@ -124,9 +127,9 @@ bool wild_match(const char *pattern, const char *name, bool folds_case)
 	return pattern[strspn(pattern, "*")] == '\0';
 }
 
-/* The same one level up, with names for bytes. */
-bool wild_match_path(const struct strv *parts, const char *const *names, size_t count,
-		     bool folds_case)
+/* The same algorithm, with path components for bytes and "**" for "*". */
+bool wildmatch_path(const struct strv *parts, const char *const *names, size_t count,
+		    bool folds_case)
 {
 	size_t last = parts->len - 1;
 	size_t part = 0;
@@ -134,13 +137,14 @@ bool wild_match_path(const struct strv *parts, const char *const *names, size_t 
 	size_t retry_part = 0;
 	size_t retry_name = 0;
 
-	if (!wild_match(parts->items[last], names[count - 1], folds_case))
+	if (!wildmatch_name(parts->items[last], names[count - 1], folds_case))
 		return false;
 	while (name < count - 1) {
-		if (part < last && str_eq(parts->items[part], WILD_FOLDERS)) {
+		if (part < last && str_eq(parts->items[part], WILDMATCH_ANY_DIRS)) {
 			retry_part = ++part;
 			retry_name = name;
-		} else if (part < last && wild_match(parts->items[part], names[name], folds_case)) {
+		} else if (part < last &&
+			   wildmatch_name(parts->items[part], names[name], folds_case)) {
 			part++;
 			name++;
 		} else if (retry_part > 0) {
@@ -150,7 +154,7 @@ bool wild_match_path(const struct strv *parts, const char *const *names, size_t 
 			return false;
 		}
 	}
-	while (part < last && str_eq(parts->items[part], WILD_FOLDERS))
+	while (part < last && str_eq(parts->items[part], WILDMATCH_ANY_DIRS))
 		part++;
 	return part == last;
 }

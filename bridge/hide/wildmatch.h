@@ -7,14 +7,14 @@
 #include "common/base/strv.h"
 
 /* As a whole part of a path, this stands for any number of folders. */
-#define WILD_FOLDERS "**"
+#define WILDMATCH_ANY_DIRS "**"
 
 /* The length of the element that pattern starts with: a byte, an escape or a [set]. 0 if broken. */
-size_t wild_element_len(const char *pattern);
+size_t wildmatch_element_len(const char *pattern);
 
 /* A broken pattern matches nothing. */
-bool wild_match(const char *pattern, const char *name, bool folds_case);
+bool wildmatch_name(const char *pattern, const char *name, bool folds_case);
 
-/* Matches a path, name by name. There is at least one of each, and the last part is for a name. */
-bool wild_match_path(const struct strv *parts, const char *const *names, size_t count,
-		     bool folds_case);
+/* Matches a path, component by component. Neither list is empty, and no "**" comes last. */
+bool wildmatch_path(const struct strv *parts, const char *const *names, size_t count,
+		    bool folds_case);

@@ -24,8 +24,7 @@ static uint64_t birth_ns(const struct statx *st)
 	/* The guest caches a link's target for good, so any change must make it another link. */
 	if (S_ISLNK(st->stx_mode))
 		return to_ns(st->stx_ctime);
-	/* Nothing is cached for a folder, and overlayfs gives one a new birth at its first change.
-	 */
+	/* Not for a folder: overlayfs changes its birth time at the first write. */
 	if (S_ISDIR(st->stx_mode) || !(st->stx_mask & STATX_BTIME))
 		return 0;
 	return to_ns(st->stx_btime);
@@ -54,7 +53,7 @@ uint64_t attr_last_write(const struct statx *st)
 
 uint64_t attr_version(const struct statx *st, time_t now)
 {
-	if (st->stx_ctime.tv_sec >= now - ATTR_SETTLE_S)
+	if (st->stx_ctime.tv_sec >= now - ATTR_GRANULARITY_S)
 		return 0;
 	return mix(attr_last_write(st), to_ns(st->stx_ctime));
 }

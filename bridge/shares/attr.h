@@ -1,4 +1,4 @@
-/* What a host file's status means: which file it is, whether it changed, how the guest sees it. */
+/* What a host file's statx() says: which file it is, whether it changed, what the guest sees. */
 #pragma once
 
 #include <linux/fuse.h>
@@ -10,11 +10,11 @@
 /* What to ask of statx(). */
 #define ATTR_MASK (STATX_BASIC_STATS | STATX_BTIME)
 
-/* How long the guest may believe a name, its absence, or attributes. */
+/* How long the guest may cache a name, its absence, or attributes. */
 #define ATTR_VALID_S 1
 
 /* The coarsest time stamps that a file system keeps. Two changes this close may look like one. */
-#define ATTR_SETTLE_S 2
+#define ATTR_GRANULARITY_S 2
 
 #define INODE_RANGES_MAX 1024
 

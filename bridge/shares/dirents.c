@@ -11,12 +11,12 @@
 /* Guests list a page at a time, and what is read from the host beyond that is read again. */
 #define BATCH_BYTES 1024
 
-static int enter(const struct names *names, const char *name, const struct statx *st,
+static int enter(const struct dirents *dirents, const char *name, const struct statx *st,
 		 struct fuse_entry_out *out)
 {
 	struct identity identity = identity_of(st);
 	struct node *node;
-	int result = nodes_look_up(names->nodes, names->dir, name, &identity, &node);
+	int result = nodes_look_up(dirents->nodes, dirents->dir, name, &identity, &node);
 
 	if (result < 0)
 		return result;
@@ -24,37 +24,38 @@ static int enter(const struct names *names, const char *name, const struct statx
 		.nodeid = node->id,
 		.entry_valid = ATTR_VALID_S,
 		.attr_valid = ATTR_VALID_S,
-		.attr = attr_for_guest(names->inodes, st),
+		.attr = attr_for_guest(dirents->inodes, st),
 	};
 	return 0;
 }
 
-int names_look_up(const struct names *names, const char *name, struct fuse_entry_out *out)
+int dirents_look_up(const struct dirents *dirents, const char *name, struct fuse_entry_out *out)
 {
 	struct statx st;
-	int result = view_child(names->view, names->dir_fd, names->dir, name, &st);
+	int result =
+		host_files_stat_child(dirents->files, dirents->dir_fd, dirents->dir, name, &st);
 
-	/* The absence of a share is not remembered, so that a new one shows at once. */
-	if (result == -ENOENT && names->dir->depth >= VIEW_SHARE_DEPTH) {
+	/* The absence of a share is not cached, so that a new share shows at once. */
+	if (result == -ENOENT && dirents->dir->depth >= SHARE_DEPTH) {
 		*out = (struct fuse_entry_out){ .entry_valid = ATTR_VALID_S };
 		return 0;
 	}
-	return result < 0 ? result : enter(names, name, &st, out);
+	return result < 0 ? result : enter(dirents, name, &st, out);
 }
 
 struct listing {
-	const struct names *names;
+	const struct dirents *dirents;
 	bool plus;
 	struct vhost_buffers *out;
 	size_t room;
 };
 
 /* Returns false if the name is not to be listed. Fills entry, if there is one and a node for it. */
-static bool describe(const struct names *names, const struct dirent64 *host,
+static bool describe(const struct dirents *dirents, const struct dirent64 *host,
 		     struct identity *identity, struct fuse_entry_out *entry)
 {
 	const char *name = host->d_name;
-	struct node *dir = names->dir;
+	struct node *dir = dirents->dir;
 	struct statx st;
 	int result;
 
@@ -62,20 +63,20 @@ static bool describe(const struct names *names, const struct dirent64 *host,
 		*identity = (name[1] && dir->parent ? dir->parent : dir)->identity;
 		return true;
 	}
-	result = view_child(names->view, names->dir_fd, dir, name, &st);
+	result = host_files_stat_child(dirents->files, dirents->dir_fd, dir, name, &st);
 	if (result == -ENOENT)
 		return false;
-	/* Left out, a file that cannot be examined would be missing from a copy without a word. */
+	/* List a file that cannot be examined, or a copy would silently lack it. */
 	if (result < 0) {
 		*identity = (struct identity){ .device = dir->identity.device,
 					       .inode = host->d_ino,
 					       .type = DTTOIF(host->d_type) };
-		return view_lists(names->view, dir, name, identity);
+		return host_files_shows(dirents->files, dir, name, identity);
 	}
 	*identity = identity_of(&st);
 	/* Past a limit the name is still listed, and the guest hears why when it looks it up. */
 	if (entry)
-		enter(names, name, &st, entry);
+		enter(dirents, name, &st, entry);
 	return true;
 }
 
@@ -91,9 +92,9 @@ static bool append(struct listing *listing, const struct dirent64 *host)
 
 	if (len > listing->room)
 		return false;
-	if (!describe(listing->names, host, &identity, listing->plus ? &entry : NULL))
+	if (!describe(listing->dirents, host, &identity, listing->plus ? &entry : NULL))
 		return true;
-	dirent.ino = inode_map_number(listing->names->inodes, &identity);
+	dirent.ino = inode_map_number(listing->dirents->inodes, &identity);
 	dirent.type = IFTODT(identity.type);
 	listing->room -= len;
 	return vhost_buffers_write(listing->out, &entry, entry_len) &&
@@ -110,9 +111,9 @@ static int fill(struct listing *listing, int64_t offset)
 	ssize_t len;
 
 	/* Offsets are the host's own, so they outlast a descriptor. */
-	if (lseek(listing->names->dir_fd, offset, SEEK_SET) < 0)
+	if (lseek(listing->dirents->dir_fd, offset, SEEK_SET) < 0)
 		return -errno;
-	while ((len = getdents64(listing->names->dir_fd, batch, BATCH_BYTES)) > 0) {
+	while ((len = getdents64(listing->dirents->dir_fd, batch, BATCH_BYTES)) > 0) {
 		for (ssize_t at = 0; at < len;) {
 			const struct dirent64 *host = (const void *)(batch + at);
 
@@ -139,10 +140,11 @@ static int fill_made_up(struct listing *listing, struct cursor names, int64_t of
 	return 0;
 }
 
-int names_list(const struct names *names, const struct request *request, struct vhost_buffers *out)
+int dirents_list(const struct dirents *dirents, const struct request *request,
+		 struct vhost_buffers *out)
 {
 	struct listing listing = {
-		.names = names,
+		.dirents = dirents,
 		.plus = request->opcode == FUSE_READDIRPLUS,
 		.out = out,
 		.room = request->read.size,
@@ -151,13 +153,15 @@ int names_list(const struct names *names, const struct request *request, struct 
 	int result;
 
 	buf_append(&made_up, ".\0..", sizeof(".\0.."));
-	result = view_list_made_up(names->view, names->dir, &made_up);
+	result = host_files_list_made_up(dirents->files, dirents->dir, &made_up);
 	if (result > 0)
 		result = fill_made_up(&listing, cursor_over(made_up.data, made_up.len),
 				      request->read.offset);
 	else if (result == 0)
 		result = fill(&listing, request->read.offset);
-	/* Entries count as lookups and must arrive. An empty answer would mean the end. */
+	/*
+	 * Entries already added were counted as lookups, so send them. No entries would mean EOF.
+	 */
 	if (listing.room < request->read.size)
 		return 0;
 	return result > 0 ? -EINVAL : result;

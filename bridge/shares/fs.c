@@ -23,7 +23,7 @@
 	 FUSE_MAX_PAGES | FUSE_PARALLEL_DIROPS)
 
 struct fs {
-	struct view view;
+	struct host_files files;
 	struct nodes nodes;
 	struct handles handles;
 	struct inode_map inodes;
@@ -37,16 +37,16 @@ struct fs *fs_new(const char *root, const struct hide_policy *policy, size_t nod
 	struct statx st;
 	struct fs *fs;
 
-	if (fd < 0 || view_stat(fd, &st) < 0) {
+	if (fd < 0 || statx_fd(fd, &st) < 0) {
 		err_sys(err, "cannot open %s", root);
 		return NULL;
 	}
 	identity = identity_of(&st);
 	fs = xcalloc(1, sizeof(*fs));
-	fs->view = (struct view){ fd, judge_new(policy, fd) };
+	fs->files = (struct host_files){ fd, decider_new(policy, fd) };
 	fd = -1;
 	nodes_init(&fs->nodes, &identity, nodes_max);
-	handles_init(&fs->handles, &fs->view, &fs->nodes);
+	handles_init(&fs->handles, &fs->files, &fs->nodes);
 	return fs;
 }
 
@@ -59,8 +59,8 @@ void fs_reset(struct fs *fs)
 void fs_free(struct fs *fs)
 {
 	fs_reset(fs);
-	judge_free(fs->view.judge);
-	close(fs->view.root);
+	decider_free(fs->files.decider);
+	close(fs->files.root);
 	free(fs);
 }
 
@@ -104,10 +104,10 @@ static int serve_lookup(struct fs *fs, struct node *dir, const char *name,
 			struct vhost_buffers *out)
 {
 	struct statx st;
-	AUTO_FD int fd = node_is_dir(dir) ? view_locate(&fs->view, dir, &st) : -ENOTDIR;
-	struct names names = { &fs->view, &fs->nodes, &fs->inodes, dir, fd };
+	AUTO_FD int fd = node_is_dir(dir) ? host_files_locate(&fs->files, dir, &st) : -ENOTDIR;
+	struct dirents dirents = { &fs->files, &fs->nodes, &fs->inodes, dir, fd };
 	struct fuse_entry_out reply;
-	int result = fd < 0 ? fd : names_look_up(&names, name, &reply);
+	int result = fd < 0 ? fd : dirents_look_up(&dirents, name, &reply);
 
 	return result < 0 ? result : put(out, &reply, sizeof(reply));
 }
@@ -118,9 +118,9 @@ static int examine(struct fs *fs, struct node *node, struct statx *st)
 	if (node->handles > 0) {
 		int fd = handles_fd(&fs->handles, node);
 
-		return fd < 0 ? fd : view_measure(node, fd, st);
+		return fd < 0 ? fd : host_files_fstat(node, fd, st);
 	}
-	return view_examine(&fs->view, node, st);
+	return host_files_stat(&fs->files, node, st);
 }
 
 static int serve_getattr(struct fs *fs, struct node *node, struct vhost_buffers *out)
@@ -138,7 +138,8 @@ static int serve_getattr(struct fs *fs, struct node *node, struct vhost_buffers 
 static int serve_readlink(struct fs *fs, struct node *node, struct vhost_buffers *out)
 {
 	struct statx st;
-	AUTO_FD int fd = S_ISLNK(node->identity.type) ? view_locate(&fs->view, node, &st) : -EINVAL;
+	AUTO_FD int fd =
+		S_ISLNK(node->identity.type) ? host_files_locate(&fs->files, node, &st) : -EINVAL;
 	char target[PATH_MAX];
 	ssize_t len;
 
@@ -151,7 +152,7 @@ static int serve_readlink(struct fs *fs, struct node *node, struct vhost_buffers
 static int serve_statfs(struct fs *fs, struct node *node, struct vhost_buffers *out)
 {
 	struct statx st;
-	AUTO_FD int fd = view_locate(&fs->view, node, &st);
+	AUTO_FD int fd = host_files_locate(&fs->files, node, &st);
 	struct fuse_statfs_out reply;
 	struct statfs host;
 
@@ -194,7 +195,7 @@ static int serve_read(struct fs *fs, struct node *node, const struct request *re
 		      struct vhost_buffers *out)
 {
 	int fd = handles_fd(&fs->handles, node);
-	int64_t size = fd < 0 ? fd : view_clear_content(&fs->view, node, fd);
+	int64_t size = fd < 0 ? fd : host_files_readable_size(&fs->files, node, fd);
 	struct iovec iov[VHOST_CHAIN_MAX];
 	uint64_t left;
 	size_t count;
@@ -205,7 +206,7 @@ static int serve_read(struct fs *fs, struct node *node, const struct request *re
 	/* The guest takes a short read for the end of the file. */
 	if (request->read.size > out->len)
 		return -EINVAL;
-	/* What is written from now on has not been looked at. */
+	/* Read no further than the size that was searched for a private key. */
 	left = size - MIN((uint64_t)size, (uint64_t)request->read.offset);
 	count = vhost_buffers_peek(out, MIN(request->read.size, left), iov);
 	len = TEMP_FAILURE_RETRY(preadv(fd, iov, count, request->read.offset));
@@ -219,11 +220,11 @@ static int serve_readdir(struct fs *fs, struct node *dir, const struct request *
 			 struct vhost_buffers *out)
 {
 	int fd = node_is_dir(dir) ? handles_fd(&fs->handles, dir) : -ENOTDIR;
-	struct names names = { &fs->view, &fs->nodes, &fs->inodes, dir, fd };
+	struct dirents dirents = { &fs->files, &fs->nodes, &fs->inodes, dir, fd };
 
 	if (fd < 0)
 		return fd;
-	return request->read.size > out->len ? -EINVAL : names_list(&names, request, out);
+	return request->read.size > out->len ? -EINVAL : dirents_list(&dirents, request, out);
 }
 
 static int serve_node(struct fs *fs, const struct request *request, struct vhost_buffers *out)

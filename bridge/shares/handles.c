@@ -15,9 +15,9 @@ static size_t fd_budget(void)
 	return MIN(limit.rlim_cur - HANDLES_FDS_RESERVED, HANDLES_FDS_MAX);
 }
 
-void handles_init(struct handles *handles, const struct view *view, struct nodes *nodes)
+void handles_init(struct handles *handles, const struct host_files *files, struct nodes *nodes)
 {
-	*handles = (struct handles){ .view = view, .nodes = nodes, .fd_max = fd_budget() };
+	*handles = (struct handles){ .files = files, .nodes = nodes, .fd_max = fd_budget() };
 	TAILQ_INIT(&handles->with_fd);
 }
 
@@ -37,26 +37,26 @@ void handles_clear(struct handles *handles)
 	handles->count = 0;
 }
 
-/* A file that the host has deleted cannot be opened again, so those go last. */
+/* Picks a descriptor to close. A deleted file cannot be opened again, so those go last. */
 static struct node *least_needed(struct handles *handles)
 {
 	struct node *node;
 	struct statx st;
 
 	TAILQ_FOREACH(node, &handles->with_fd, fd_link)
-		if (view_stat(node->fd, &st) < 0 || st.stx_nlink > 0)
+		if (statx_fd(node->fd, &st) < 0 || st.stx_nlink > 0)
 			return node;
 	return TAILQ_FIRST(&handles->with_fd);
 }
 
 static int reopen(struct handles *handles, struct node *node, struct statx *st)
 {
-	AUTO_FD int fd = view_open(handles->view, node, st);
+	AUTO_FD int fd = host_files_open(handles->files, node, st);
 
 	if (fd < 0)
 		return fd;
-	node->cleared_write = 0;
-	if (!node_is_dir(node) && view_clear_content(handles->view, node, fd) < 0)
+	node->key_free_write = 0;
+	if (!node_is_dir(node) && host_files_readable_size(handles->files, node, fd) < 0)
 		return -EACCES;
 	drop_fd(handles, node);
 	if (handles->fd_count == handles->fd_max)
@@ -104,7 +104,7 @@ int handles_fd(struct handles *handles, struct node *node)
 		return -EBADF;
 	if (node->fd < 0)
 		return reopen(handles, node, &st);
-	if (!view_still_offers(handles->view, node, node->fd)) {
+	if (!host_files_still_readable(handles->files, node, node->fd)) {
 		drop_fd(handles, node);
 		return -ESTALE;
 	}

@@ -8,11 +8,11 @@
 #include "bridge/shares/host_files.h"
 
 #define HANDLES_FDS_MAX 896
-/* Of RLIMIT_NOFILE, this many are left for the transport and for the request in hand. */
+/* Of RLIMIT_NOFILE, this many are left for vhost-user and for the current request. */
 #define HANDLES_FDS_RESERVED 64
 
 struct handles {
-	const struct view *view;
+	const struct host_files *files;
 	struct nodes *nodes;
 	size_t count;
 	struct node_list with_fd; /* least recently used first */
@@ -20,8 +20,8 @@ struct handles {
 	size_t fd_max;
 };
 
-/* Borrows root and nodes. */
-void handles_init(struct handles *handles, const struct view *view, struct nodes *nodes);
+/* Borrows files and nodes. */
+void handles_init(struct handles *handles, const struct host_files *files, struct nodes *nodes);
 
 /* Closes every descriptor. The nodes must be cleared next. */
 void handles_clear(struct handles *handles);
@@ -32,5 +32,5 @@ int handles_open(struct handles *handles, struct node *node, struct statx *st);
 /* May free the node. */
 int handles_close(struct handles *handles, struct node *node);
 
-/* Returns an open node's descriptor, on loan until the next call here. */
+/* Returns an open node's descriptor, which any later handles_ call may close. */
 int handles_fd(struct handles *handles, struct node *node);

@@ -14,47 +14,48 @@
 #include "common/base/str.h"
 #include "common/wire/guest.h"
 
-static struct judge_entry entry_of(const struct node *node)
+static struct decider_entry entry_of(const struct node *node)
 {
-	return (struct judge_entry){ node->name, node_is_dir(node), node->identity.device,
-				     node->identity.inode };
+	return (struct decider_entry){ node->name, node_is_dir(node), node->identity.device,
+				       node->identity.inode };
 }
 
-static struct folder *enter_share(const struct view *view, const struct node *node)
+static struct folder *enter_share(const struct host_files *files, const struct node *node)
 {
-	struct judge_entry share = entry_of(node);
+	struct decider_entry share = entry_of(node);
 	AUTO_FREE char *link = xasprintf(SHARES_ORIGINS "/%s", node->name);
 	AUTO_FREE char *where = xasprintf("%s/%s", node->parent->name, node->name);
 	AUTO(strv_free) struct strv origins = { 0 };
 	char origin[PATH_MAX] = "/"; /* with no link, there is nothing above it to ask about */
 
-	link_read_origins(view->root, SHARES_ORIGINS, &origins);
+	ignores_list_shares(files->root, SHARES_ORIGINS, &origins);
 	for (size_t i = 0; i < origins.len; i++)
-		judge_add_top(view->judge, origins.items[i]);
-	if (readlinkat(view->root, link, origin, sizeof(origin) - 1) < 0 && errno != ENOENT)
+		decider_add_glob_root(files->decider, origins.items[i]);
+	if (readlinkat(files->root, link, origin, sizeof(origin) - 1) < 0 && errno != ENOENT)
 		return NULL;
-	return judge_enter_share(view->judge, &share, where, origin);
+	return decider_enter_share(files->decider, &share, where, origin);
 }
 
 /* Returns NULL if the folder is hidden, or in one that is. */
-static struct folder *enter(const struct view *view, const struct node *dir, bool may_be_lost)
+static struct folder *enter(const struct host_files *files, const struct node *dir,
+			    bool may_be_missing)
 {
-	struct judge_entry entry = entry_of(dir);
+	struct decider_entry entry = entry_of(dir);
 	struct folder *folder;
 
-	if (dir->depth == VIEW_SHARE_DEPTH) {
-		folder = judge_find_share(view->judge, &entry) ?: enter_share(view, dir);
+	if (dir->depth == SHARE_DEPTH) {
+		folder = decider_find_share(files->decider, &entry) ?: enter_share(files, dir);
 	} else {
-		folder = enter(view, dir->parent, may_be_lost);
-		folder = folder ? judge_enter(view->judge, folder, &entry) : NULL;
+		folder = enter(files, dir->parent, may_be_missing);
+		folder = folder ? decider_enter(files->decider, folder, &entry) : NULL;
 	}
-	return folder && (may_be_lost || !judge_has_lost(folder)) ? folder : NULL;
+	return folder && (may_be_missing || !decider_missed_folder(folder)) ? folder : NULL;
 }
 
-/* Git needs the base store whole. */
-static bool holds_shared_names(const struct node *node)
+/* Whether hiding applies to the entries of this folder. Not in the base store: git needs it all. */
+static bool is_subject_to_hiding(const struct node *node)
 {
-	if (node->depth < VIEW_SHARE_DEPTH)
+	if (node->depth < SHARE_DEPTH)
 		return false;
 	while (node->depth > 1)
 		node = node->parent;
@@ -63,13 +64,13 @@ static bool holds_shared_names(const struct node *node)
 
 static bool is_in_a_share(const struct node *node)
 {
-	return node->parent && holds_shared_names(node->parent);
+	return node->parent && is_subject_to_hiding(node->parent);
 }
 
 /* Every name passes through here, at every operation: a guest can keep node ids for ever. */
-static bool shows(const struct view *view, struct node *node, bool may_be_lost)
+static bool shows(const struct host_files *files, struct node *node, bool may_be_missing)
 {
-	struct judge_entry entry = entry_of(node);
+	struct decider_entry entry = entry_of(node);
 	struct folder *dir;
 
 	if (!node->parent)
@@ -79,9 +80,9 @@ static bool shows(const struct view *view, struct node *node, bool may_be_lost)
 		return false;
 	if (!is_in_a_share(node))
 		return node->depth > 1 || !str_eq(node->name, SHARES_ORIGINS);
-	judge_refresh(view->judge);
-	dir = enter(view, node->parent, may_be_lost);
-	return dir && !verdict_hides(judge_decide(view->judge, dir, &entry));
+	decider_refresh(files->decider);
+	dir = enter(files, node->parent, may_be_missing);
+	return dir && !verdict_hides(decider_decide(files->decider, dir, &entry));
 }
 
 /* Builds the path backwards from the end of room. Returns its start, or NULL if it is too long. */
@@ -111,13 +112,13 @@ static int stat_at(int dir_fd, const char *name, int flags, struct statx *st)
 	return statx(dir_fd, name, flags, ATTR_MASK, st) < 0 ? -errno : 0;
 }
 
-int view_stat(int fd, struct statx *st)
+int statx_fd(int fd, struct statx *st)
 {
 	return stat_at(fd, "", AT_EMPTY_PATH, st);
 }
 
-/* What vmrun-ignores wrote in memory is another file at each answer, and never a folder. */
-static void pass_off_as(uint64_t inode, bool is_dir, struct statx *st)
+/* A made-up entry is a new memfd at each answer. Give it a steady identity, and its real type. */
+static void fake_stat(uint64_t inode, bool is_dir, struct statx *st)
 {
 	st->stx_dev_major = major(MADE_UP_DEVICE);
 	st->stx_dev_minor = minor(MADE_UP_DEVICE);
@@ -128,25 +129,25 @@ static void pass_off_as(uint64_t inode, bool is_dir, struct statx *st)
 	st->stx_mask &= ~STATX_BTIME;
 }
 
-/* Takes what judge_open_made_up() does. Returns false if the host's own file is the one to show. */
-static bool open_made_up(const struct view *view, const struct node *dir, const char *name,
+/* Wraps decider_open_made_up(). Returns false if the guest is to see the real file. */
+static bool open_made_up(const struct host_files *files, const struct node *dir, const char *name,
 			 bool reads, struct made_up_file *out)
 {
-	struct folder *folder = holds_shared_names(dir) ? enter(view, dir, false) : NULL;
+	struct folder *folder = is_subject_to_hiding(dir) ? enter(files, dir, false) : NULL;
 
-	return folder && judge_open_made_up(view->judge, folder, name, reads, out);
+	return folder && decider_open_made_up(files->decider, folder, name, reads, out);
 }
 
 static int stat_made_up(const struct made_up_file *file, struct statx *st)
 {
-	int result = file->fd < 0 ? file->fd : view_stat(file->fd, st);
+	int result = file->fd < 0 ? file->fd : statx_fd(file->fd, st);
 
 	if (result == 0 && file->inode != 0)
-		pass_off_as(file->inode, file->is_dir, st);
+		fake_stat(file->inode, file->is_dir, st);
 	return result;
 }
 
-static int open_path(const struct view *view, struct node *node, int flags)
+static int open_path(const struct host_files *files, struct node *node, int flags)
 {
 	char room[PATH_MAX];
 	const char *path = path_of(node, room);
@@ -154,7 +155,7 @@ static int open_path(const struct view *view, struct node *node, int flags)
 
 	if (!path)
 		return -ENAMETOOLONG;
-	fd = open_without_symlinks(view->root, path, flags | O_NOFOLLOW);
+	fd = open_without_symlinks(files->root, path, flags | O_NOFOLLOW);
 	if (fd >= 0)
 		return fd;
 	/* ESTALE makes the guest's kernel look the whole path up again, and retry. */
@@ -164,25 +165,26 @@ static int open_path(const struct view *view, struct node *node, int flags)
 }
 
 /* Opens whatever has the node's name now. */
-static int open_current(const struct view *view, struct node *node, int flags, struct statx *st)
+static int open_current(const struct host_files *files, struct node *node, int flags,
+			struct statx *st)
 {
 	struct made_up_file file;
 	AUTO_FD int fd = -1;
 	int result;
 
-	if (node->parent && open_made_up(view, node->parent, node->name, flags != O_PATH, &file)) {
+	if (node->parent && open_made_up(files, node->parent, node->name, flags != O_PATH, &file)) {
 		fd = file.fd;
 		result = fd == -ENOENT ? -ESTALE : stat_made_up(&file, st);
 	} else {
-		fd = open_path(view, node, flags);
-		result = fd < 0 ? fd : view_stat(fd, st);
+		fd = open_path(files, node, flags);
+		result = fd < 0 ? fd : statx_fd(fd, st);
 	}
 	return result < 0 ? result : take_fd(&fd);
 }
 
-static int open_same(const struct view *view, struct node *node, int flags, struct statx *st)
+static int open_same(const struct host_files *files, struct node *node, int flags, struct statx *st)
 {
-	AUTO_FD int fd = shows(view, node, false) ? open_current(view, node, flags, st) : -ESTALE;
+	AUTO_FD int fd = shows(files, node, false) ? open_current(files, node, flags, st) : -ESTALE;
 	struct identity found;
 
 	if (fd < 0)
@@ -194,64 +196,64 @@ static int open_same(const struct view *view, struct node *node, int flags, stru
 	return take_fd(&fd);
 }
 
-int view_locate(const struct view *view, struct node *node, struct statx *st)
+int host_files_locate(const struct host_files *files, struct node *node, struct statx *st)
 {
-	return open_same(view, node, O_PATH, st);
+	return open_same(files, node, O_PATH, st);
 }
 
-int view_open(const struct view *view, struct node *node, struct statx *st)
+int host_files_open(const struct host_files *files, struct node *node, struct statx *st)
 {
 	/*
-	 * Merely opening a FIFO or a device has effects, so look first. The flags are for one that
-	 * the host puts there between the two steps.
+	 * Merely opening a FIFO or a device has effects, so check with O_PATH first. O_NONBLOCK and
+	 * O_NOCTTY are in case the host swaps such a file in between the two steps.
 	 */
-	AUTO_FD int located = view_locate(view, node, st);
+	AUTO_FD int located = host_files_locate(files, node, st);
 
-	return located < 0 ? located : open_same(view, node, O_RDONLY | O_NONBLOCK | O_NOCTTY, st);
+	return located < 0 ? located : open_same(files, node, O_RDONLY | O_NONBLOCK | O_NOCTTY, st);
 }
 
-int view_measure(const struct node *node, int fd, struct statx *st)
+int host_files_fstat(const struct node *node, int fd, struct statx *st)
 {
-	int result = view_stat(fd, st);
+	int result = statx_fd(fd, st);
 
 	if (result == 0 && node->identity.device == MADE_UP_DEVICE)
-		pass_off_as(node->identity.inode, node_is_dir(node), st);
+		fake_stat(node->identity.inode, node_is_dir(node), st);
 	return result;
 }
 
-int view_examine(const struct view *view, struct node *node, struct statx *st)
+int host_files_stat(const struct host_files *files, struct node *node, struct statx *st)
 {
-	AUTO_FD int located = view_locate(view, node, st);
+	AUTO_FD int located = host_files_locate(files, node, st);
 
 	return MIN(located, 0);
 }
 
-bool view_lists(const struct view *view, struct node *dir, const char *name,
-		const struct identity *identity)
+bool host_files_shows(const struct host_files *files, struct node *dir, const char *name,
+		      const struct identity *identity)
 {
 	struct node child = {
 		.parent = dir, .name = name, .identity = *identity, .depth = dir->depth + 1
 	};
 
-	return shows(view, &child, false);
+	return shows(files, &child, false);
 }
 
-int view_list_made_up(const struct view *view, struct node *dir, struct buf *names)
+int host_files_list_made_up(const struct host_files *files, struct node *dir, struct buf *names)
 {
 	struct made_up_file file = { .fd = -1 };
-	bool is_made_up = open_made_up(view, dir, NULL, true, &file);
+	bool is_made_up = open_made_up(files, dir, NULL, true, &file);
 	AUTO_FD int fd = file.fd;
 
 	if (!is_made_up)
 		return 0;
-	return facts_read(fd, SIZE_MAX, names) ? 1 : -EIO;
+	return rule_files_read(fd, SIZE_MAX, names) ? 1 : -EIO;
 }
 
-int view_child(const struct view *view, int dir_fd, struct node *dir, const char *name,
-	       struct statx *st)
+int host_files_stat_child(const struct host_files *files, int dir_fd, struct node *dir,
+			  const char *name, struct statx *st)
 {
 	struct made_up_file file = { .fd = -1 };
-	bool is_made_up = open_made_up(view, dir, name, false, &file);
+	bool is_made_up = open_made_up(files, dir, name, false, &file);
 	int result = is_made_up ? stat_made_up(&file, st) : stat_at(dir_fd, name, 0, st);
 	struct identity identity;
 
@@ -259,48 +261,48 @@ int view_child(const struct view *view, int dir_fd, struct node *dir, const char
 	if (result < 0)
 		return result;
 	identity = identity_of(st);
-	return view_lists(view, dir, name, &identity) ? 0 : -ENOENT;
+	return host_files_shows(files, dir, name, &identity) ? 0 : -ENOENT;
 }
 
-bool view_still_offers(const struct view *view, struct node *node, int fd)
+bool host_files_still_readable(const struct host_files *files, struct node *node, int fd)
 {
 	struct node *share = node;
 	struct statx st;
 
-	if (view_examine(view, node, &st) == 0)
+	if (host_files_stat(files, node, &st) == 0)
 		return true;
 	/* Moved out of the share, a folder would lead to files that were never shared. */
 	if (node_is_dir(node))
 		return false;
-	while (share->depth > VIEW_SHARE_DEPTH || !node_is_dir(share))
+	while (share->depth > SHARE_DEPTH || !node_is_dir(share))
 		share = share->parent;
-	if (view_examine(view, share, &st) < 0 || !shows(view, node, true))
+	if (host_files_stat(files, share, &st) < 0 || !shows(files, node, true))
 		return false;
 	/* Its new name is not known, and may be a hidden one: mv .env.example .env */
 	return !is_in_a_share(node) ||
-	       (view_stat(fd, &st) == 0 && attr_last_write(&st) == node->last_write);
+	       (statx_fd(fd, &st) == 0 && attr_last_write(&st) == node->last_write);
 }
 
-static bool holds_hidden_key(const struct view *view, const struct node *node, int fd)
+static bool holds_hidden_key(const struct host_files *files, const struct node *node, int fd)
 {
 	struct folder *dir;
 
 	if (!is_in_a_share(node))
 		return false;
-	dir = enter(view, node->parent, true);
-	return (!dir || judge_doubts_content(view->judge, dir, node->name)) &&
+	dir = enter(files, node->parent, true);
+	return (!dir || decider_must_scan_for_key(files->decider, dir, node->name)) &&
 	       private_key_find_in_file(fd);
 }
 
-int64_t view_clear_content(const struct view *view, struct node *node, int fd)
+int64_t host_files_readable_size(const struct host_files *files, struct node *node, int fd)
 {
 	struct statx st;
-	int result = view_stat(fd, &st);
+	int result = statx_fd(fd, &st);
 
 	if (result < 0)
 		return result;
-	if (node->cleared_write != attr_last_write(&st) && holds_hidden_key(view, node, fd))
+	if (node->key_free_write != attr_last_write(&st) && holds_hidden_key(files, node, fd))
 		return -EACCES;
-	node->cleared_write = attr_last_write(&st);
+	node->key_free_write = attr_last_write(&st);
 	return st.stx_size;
 }

@@ -8,48 +8,48 @@
 #include "bridge/hide/decider.h"
 #include "bridge/shares/node.h"
 
-struct view {
+struct host_files {
 	int root;
-	struct judge *judge;
+	struct decider *decider;
 };
 
 /* Returns an O_PATH descriptor for the node's file, and fills st. */
-int view_locate(const struct view *view, struct node *node, struct statx *st);
+int host_files_locate(const struct host_files *files, struct node *node, struct statx *st);
 
 /* The same, but open for reading. The node must be a regular file or a folder. */
-int view_open(const struct view *view, struct node *node, struct statx *st);
+int host_files_open(const struct host_files *files, struct node *node, struct statx *st);
 
 /* Examines name in dir, which dir_fd is open on. What may not be seen gives -ENOENT. */
-int view_child(const struct view *view, int dir_fd, struct node *dir, const char *name,
-	       struct statx *st);
+int host_files_stat_child(const struct host_files *files, int dir_fd, struct node *dir,
+			  const char *name, struct statx *st);
 
 /*
  * If dir is, or is in, a made-up git folder, appends its names, each ended by a NUL, and returns 1.
  * Returns 0 if the host's own listing holds.
  */
-int view_list_made_up(const struct view *view, struct node *dir, struct buf *names);
+int host_files_list_made_up(const struct host_files *files, struct node *dir, struct buf *names);
 
 /* Whether name, known only from its folder's listing, may be listed in dir. */
-bool view_lists(const struct view *view, struct node *dir, const char *name,
-		const struct identity *identity);
+bool host_files_shows(const struct host_files *files, struct node *dir, const char *name,
+		      const struct identity *identity);
 
 /*
  * Whether what fd is open on may still be read. It must not have been hidden, and its share must
  * still be attached. A file may have been renamed or deleted, if it was not written to as well.
  */
-bool view_still_offers(const struct view *view, struct node *node, int fd);
+bool host_files_still_readable(const struct host_files *files, struct node *node, int fd);
 
 /*
- * Returns how many bytes of a regular file, which fd is open on, have been found fit to read; or
- * -EACCES if it holds a private key. It looks again after each write.
+ * Returns how many bytes of the regular file at fd the guest may read, or -EACCES if it holds a
+ * private key. The file is searched again after each write to it.
  */
-int64_t view_clear_content(const struct view *view, struct node *node, int fd);
+int64_t host_files_readable_size(const struct host_files *files, struct node *node, int fd);
 
-int view_stat(int fd, struct statx *st);
+int statx_fd(int fd, struct statx *st);
 
 /* These two fill st as the guest is to see it: by the node's name, or by its open descriptor. */
-int view_examine(const struct view *view, struct node *node, struct statx *st);
-int view_measure(const struct node *node, int fd, struct statx *st);
+int host_files_stat(const struct host_files *files, struct node *node, struct statx *st);
+int host_files_fstat(const struct node *node, int fd, struct statx *st);
 
-/* ROOT/shares/NAME and ROOT/base/objects lie this deep. */
-#define VIEW_SHARE_DEPTH 2
+/* The depth of the nodes ROOT/shares/NAME and ROOT/base/objects. */
+#define SHARE_DEPTH 2

@@ -12,7 +12,7 @@
 /* A listening Unix socket, to which QEMU connects. */
 #define SHARES_LISTENER_FD 3
 
-/* A link to vmrun-ignores: see bridge/hide/protocol.h. */
+/* A socket to vmrun-ignores: see bridge/hide/protocol.h. */
 #define SHARES_IGNORES_FD 4
 
 /* ROOT/origins/NAME is a symlink that names a share's folder on the host. No guest sees it. */

@@ -65,20 +65,21 @@ static int serve(struct fs *fs, struct err *err)
 	return result;
 }
 
-static void ask_outside(const char *dir, struct facts *out)
+static void ask_for_rule_files(const char *dir, struct rule_files *out)
 {
-	link_ask(SHARES_IGNORES_FD, dir, out);
+	ignores_ask_rule_files(SHARES_IGNORES_FD, dir, out);
 }
 
-static struct made_up_file ask_for_made_up(const struct made_up_question *question)
+static struct made_up_file ask_for_made_up(const struct made_up_request *request)
 {
-	return link_ask_made_up(SHARES_IGNORES_FD, question);
+	return ignores_ask_made_up(SHARES_IGNORES_FD, request);
 }
 
 static int run(const char *root, const char *const *words, struct err *err)
 {
 	AUTO(hide_policy_free)
-	struct hide_policy policy = { .ask = ask_outside, .ask_made_up = ask_for_made_up };
+	struct hide_policy policy = { .open_rule_files = ask_for_rule_files,
+				      .open_made_up = ask_for_made_up };
 	struct fs *fs;
 	int result;
 

@@ -35,18 +35,18 @@ static struct node *find(const struct node *key, void *const *tree, comparison_f
 	return found ? *found : NULL;
 }
 
-/* A folder is never spare: a process that stands in one has no name to look it up by again. */
-static bool is_spare(const struct node *node)
+/* Never a folder: the guest cannot look a process's working folder up again by name. */
+static bool is_evictable(const struct node *node)
 {
 	return node->holds == 0 && !node_is_dir(node);
 }
 
 static void touch(struct nodes *nodes, struct node *node)
 {
-	if (!is_spare(node))
+	if (!is_evictable(node))
 		return;
-	TAILQ_REMOVE(&nodes->spare, node, spare_link);
-	TAILQ_INSERT_TAIL(&nodes->spare, node, spare_link);
+	TAILQ_REMOVE(&nodes->evictable, node, evict_link);
+	TAILQ_INSERT_TAIL(&nodes->evictable, node, evict_link);
 }
 
 void nodes_init(struct nodes *nodes, const struct identity *root, size_t max)
@@ -56,10 +56,10 @@ void nodes_init(struct nodes *nodes, const struct identity *root, size_t max)
 		.last_id = FUSE_ROOT_ID,
 		.root = { .id = FUSE_ROOT_ID, .name = "", .identity = *root, .fd = -1 },
 	};
-	TAILQ_INIT(&nodes->spare);
+	TAILQ_INIT(&nodes->evictable);
 }
 
-static void keep(void *node)
+static void free_nothing(void *node)
 {
 	(void)node;
 }
@@ -68,7 +68,7 @@ void nodes_clear(struct nodes *nodes)
 {
 	struct nodes old = *nodes;
 
-	tdestroy(old.by_name, keep);
+	tdestroy(old.by_name, free_nothing);
 	tdestroy(old.by_id, free);
 	nodes_init(nodes, &old.root.identity, old.max);
 	nodes->last_id = old.last_id;
@@ -92,8 +92,8 @@ static void drop_if_unused(struct nodes *nodes, struct node *node)
 
 	if (!parent || node->lookups > 0 || node->holds > 0)
 		return;
-	if (is_spare(node))
-		TAILQ_REMOVE(&nodes->spare, node, spare_link);
+	if (is_evictable(node))
+		TAILQ_REMOVE(&nodes->evictable, node, evict_link);
 	/* Its name may have passed to a newer node. */
 	if (find(node, &nodes->by_name, compare_names) == node)
 		tdelete(node, &nodes->by_name, compare_names);
@@ -105,16 +105,16 @@ static void drop_if_unused(struct nodes *nodes, struct node *node)
 
 void nodes_hold(struct nodes *nodes, struct node *node)
 {
-	if (is_spare(node))
-		TAILQ_REMOVE(&nodes->spare, node, spare_link);
+	if (is_evictable(node))
+		TAILQ_REMOVE(&nodes->evictable, node, evict_link);
 	node->holds++;
 }
 
 void nodes_release(struct nodes *nodes, struct node *node)
 {
 	node->holds--;
-	if (is_spare(node))
-		TAILQ_INSERT_TAIL(&nodes->spare, node, spare_link);
+	if (is_evictable(node))
+		TAILQ_INSERT_TAIL(&nodes->evictable, node, evict_link);
 	drop_if_unused(nodes, node);
 }
 
@@ -143,8 +143,8 @@ static struct node *add(struct nodes *nodes, struct node *dir, const char *name,
 	if (!tsearch(node, &nodes->by_name, compare_names) ||
 	    !tsearch(node, &nodes->by_id, compare_ids))
 		abort(); /* out of memory, as in xcalloc() */
-	if (is_spare(node))
-		TAILQ_INSERT_TAIL(&nodes->spare, node, spare_link);
+	if (is_evictable(node))
+		TAILQ_INSERT_TAIL(&nodes->evictable, node, evict_link);
 	nodes_hold(nodes, dir);
 	nodes->count++;
 	return node;
@@ -164,11 +164,11 @@ int nodes_look_up(struct nodes *nodes, struct node *dir, const char *name,
 	}
 	if (dir->depth >= NODE_DEPTH_MAX)
 		return -ENAMETOOLONG;
-	if (nodes->count >= nodes->max && TAILQ_EMPTY(&nodes->spare))
+	if (nodes->count >= nodes->max && TAILQ_EMPTY(&nodes->evictable))
 		return -ENFILE;
 	/* Added first, since the node that goes may be all that holds dir. */
 	*out = add(nodes, dir, name, identity);
 	if (nodes->count > nodes->max)
-		nodes_forget(nodes, TAILQ_FIRST(&nodes->spare), UINT64_MAX);
+		nodes_forget(nodes, TAILQ_FIRST(&nodes->evictable), UINT64_MAX);
 	return 0;
 }

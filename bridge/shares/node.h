@@ -1,6 +1,7 @@
 /*
- * The files that the guest has been told of. A node is a name in a folder and the identity of what
- * was found there. It needs no descriptor, and its id is never used again. No I/O.
+ * The table of FUSE nodes: the files that the guest has looked up. A node is a name in a folder,
+ * and the identity of the file found there. It needs no descriptor, and its id is never reused. No
+ * I/O.
  */
 #pragma once
 
@@ -18,16 +19,16 @@ struct node {
 	struct identity identity;
 	unsigned depth;
 
-	/* It lives while either of these is above 0. */
+	/* The node is freed when both of these are 0. */
 	uint64_t lookups; /* the guest's references */
 	unsigned holds;   /* ours: its children and handles */
-	TAILQ_ENTRY(node) spare_link;
+	TAILQ_ENTRY(node) evict_link;
 
 	uint64_t cached_version; /* the attr_version() of what the guest's page cache may hold */
 
-	/* Kept by view.c. */
-	uint64_t last_write;    /* its attr_last_write() when it was last found by its name */
-	uint64_t cleared_write; /* that at which view_clear_content() last found no key, or 0 */
+	/* Kept by host_files.c. */
+	uint64_t last_write;     /* its attr_last_write() when it was last found by its name */
+	uint64_t key_free_write; /* the same when it was last found to hold no key, or 0 */
 
 	/* Kept by handles.c. */
 	unsigned handles;
@@ -40,7 +41,7 @@ TAILQ_HEAD(node_list, node);
 struct nodes {
 	void *by_id; /* both are tsearch() trees */
 	void *by_name;
-	struct node_list spare; /* unheld nodes other than folders, least recently used first */
+	struct node_list evictable; /* unheld nodes other than folders, least recently used first */
 	size_t count;
 	size_t max;
 	uint64_t last_id;
@@ -57,8 +58,8 @@ struct node *nodes_find(struct nodes *nodes, uint64_t id);
 
 /*
  * Counts one lookup of name in dir. If the name now leads to another file, that gets another node.
- * A full table drops a spare node, which the guest looks up again when it finds it stale. Returns
- * 0, -ENFILE if there is none to drop, or -ENAMETOOLONG past NODE_DEPTH_MAX.
+ * A full table evicts a node, which the guest looks up again when it finds it stale. Returns 0,
+ * -ENFILE if none can be evicted, or -ENAMETOOLONG past NODE_DEPTH_MAX.
  */
 int nodes_look_up(struct nodes *nodes, struct node *dir, const char *name,
 		  const struct identity *identity, struct node **out);

@@ -6,7 +6,7 @@
 #include "common/text/escape.h"
 
 #define NUMBERS(...) ((const unsigned[]){ __VA_ARGS__, END })
-#define END (ALLOWED_NUMBER_MAX + 1)
+#define END (ALLOWLIST_NUMBER_MAX + 1)
 #define OSC_LAST_TITLE 2
 
 #define SCREEN_MODES 5, 6, 7, 12, 25, 47, 69, 1047, 1048, 1049, 2026, 2027
@@ -29,16 +29,16 @@ static const struct rule {
 	unsigned traits;
 	const unsigned *first; /* what the first may be, with 0 for none; NULL for anything */
 } rules[] = {
-	{ 0, 0, "m", ALLOWED_NUMBERS_MAX, COLONS, NULL }, /* colours and styles */
-	{ 0, 0, "Hfrs", 2, 0, NULL },                     /* position, margins, saved cursor */
-	{ 0, 0, "@ABCDEFGIJKLMPSTXZ`abdeg", 1, 0, NULL }, /* moving, erasing, scrolling, tabs */
-	{ 0, 0, "u", 0, 0, NULL },                        /* back to the saved cursor */
-	{ '?', 0, "JK", 1, 0, NULL },                     /* selective erasing */
-	{ 0, ' ', "q", 1, 0, NULL },                      /* cursor shape */
-	{ 0, '!', "p", 0, 0, NULL },                      /* soft reset */
-	{ 0, 0, "hl", ALLOWED_NUMBERS_MAX, LIST, NUMBERS(4) }, /* insertion */
-	{ '?', 0, "hl", ALLOWED_NUMBERS_MAX, LIST | INTERACTIVE, NUMBERS(PRIVATE_MODES) },
-	{ '?', 0, "hl", ALLOWED_NUMBERS_MAX, LIST, NUMBERS(SCREEN_MODES) },
+	{ 0, 0, "m", ALLOWLIST_NUMBERS_MAX, COLONS, NULL }, /* colours and styles */
+	{ 0, 0, "Hfrs", 2, 0, NULL },                       /* position, margins, saved cursor */
+	{ 0, 0, "@ABCDEFGIJKLMPSTXZ`abdeg", 1, 0, NULL },   /* moving, erasing, scrolling, tabs */
+	{ 0, 0, "u", 0, 0, NULL },                          /* back to the saved cursor */
+	{ '?', 0, "JK", 1, 0, NULL },                       /* selective erasing */
+	{ 0, ' ', "q", 1, 0, NULL },                        /* cursor shape */
+	{ 0, '!', "p", 0, 0, NULL },                        /* soft reset */
+	{ 0, 0, "hl", ALLOWLIST_NUMBERS_MAX, LIST, NUMBERS(4) }, /* insertion */
+	{ '?', 0, "hl", ALLOWLIST_NUMBERS_MAX, LIST | INTERACTIVE, NUMBERS(PRIVATE_MODES) },
+	{ '?', 0, "hl", ALLOWLIST_NUMBERS_MAX, LIST, NUMBERS(SCREEN_MODES) },
 
 	/* The kitty keyboard protocol, and xterm's modifyOtherKeys. */
 	{ '>', 0, "u", 1, INTERACTIVE, NULL },
@@ -75,12 +75,12 @@ static size_t count_of(struct cursor text, char byte)
 	return count;
 }
 
-static const struct rule *find_rule(const struct allowed *allowed, const struct vt_token *token)
+static const struct rule *find_rule(const struct allowlist *allowlist, const struct vt_token *token)
 {
 	for (const struct rule *rule = rules; rule < rules + ARRAY_LEN(rules); rule++)
 		if (rule->marker == token->marker && rule->intermediate == token->intermediate &&
 		    strchr(rule->finals, token->final) &&
-		    (allowed->interactive || !(rule->traits & INTERACTIVE)))
+		    (allowlist->interactive || !(rule->traits & INTERACTIVE)))
 			return rule;
 	return NULL;
 }
@@ -111,7 +111,7 @@ static void write_numbers(struct cursor body, struct buf *out)
 
 	while (cursor_copy(&body, &byte, 1)) {
 		if (isdigit((unsigned char)byte)) {
-			number = MIN(number * 10 + (byte - '0'), ALLOWED_NUMBER_MAX);
+			number = MIN(number * 10 + (byte - '0'), ALLOWLIST_NUMBER_MAX);
 			any = true;
 			continue;
 		}
@@ -139,10 +139,10 @@ static void write_if_listed(const struct rule *rule, char final, struct cursor b
 	write_byte(final, out);
 }
 
-static void write_control(const struct allowed *allowed, const struct vt_token *token,
+static void write_control(const struct allowlist *allowlist, const struct vt_token *token,
 			  struct buf *out)
 {
-	const struct rule *rule = find_rule(allowed, token);
+	const struct rule *rule = find_rule(allowlist, token);
 	struct cursor body = token->body, field;
 	size_t colons = count_of(body, ':');
 	size_t count = (body.left > 0) + count_of(body, ';') + colons;
@@ -155,7 +155,7 @@ static void write_control(const struct allowed *allowed, const struct vt_token *
 		write_if_listed(rule, token->final, field, out);
 }
 
-static void write_escape(const struct allowed *allowed, const struct vt_token *token,
+static void write_escape(const struct allowlist *allowlist, const struct vt_token *token,
 			 struct buf *out)
 {
 	const char *finals = "";
@@ -163,7 +163,7 @@ static void write_escape(const struct allowed *allowed, const struct vt_token *t
 	if (token->intermediate == '(' || token->intermediate == ')')
 		finals = "0B"; /* line drawing, ASCII */
 	else if (!token->intermediate)
-		finals = allowed->interactive ? "78DEHMc=>" : "78DEHM";
+		finals = allowlist->interactive ? "78DEHMc=>" : "78DEHM";
 	if (!strchr(finals, token->final))
 		return;
 	buf_puts(out, VT_ESC);
@@ -172,21 +172,21 @@ static void write_escape(const struct allowed *allowed, const struct vt_token *t
 }
 
 /* Some terminals read a string byte by byte, and find C1 controls inside characters. */
-static bool suits_a_string(const struct allowed *allowed, struct cursor character)
+static bool is_safe_in_string(const struct allowlist *allowlist, struct cursor character)
 {
 	for (size_t i = 0; i < character.left; i++) {
 		unsigned char byte = character.at[i];
 
-		if (byte < ' ' || (byte > '~' && (byte < 0xa0 || allowed->ascii_only)))
+		if (byte < ' ' || (byte > '~' && (byte < 0xa0 || allowlist->ascii_only)))
 			return false;
 	}
 	return true;
 }
 
-static void write_title(const struct allowed *allowed, unsigned code, struct cursor text,
+static void write_title(const struct allowlist *allowlist, unsigned code, struct cursor text,
 			const char *end, struct buf *out)
 {
-	size_t room = ALLOWED_TITLE_MAX;
+	size_t room = ALLOWLIST_TITLE_MAX;
 	struct cursor character;
 
 	buf_printf(out, VT_OSC "%u;", code);
@@ -196,7 +196,7 @@ static void write_title(const struct allowed *allowed, unsigned code, struct cur
 
 		if (len > room || !cursor_bytes(&text, MAX(len, 1), &character))
 			break;
-		if (len > 0 && suits_a_string(allowed, character)) {
+		if (len > 0 && is_safe_in_string(allowlist, character)) {
 			buf_append(out, character.at, len);
 			room -= len;
 		}
@@ -217,12 +217,12 @@ static bool is_colour(struct cursor text)
 }
 
 /* Sets or asks for one colour of a palette. */
-static void write_colour(struct allowed *allowed, unsigned index, struct cursor text,
+static void write_colour(struct allowlist *allowlist, unsigned index, struct cursor text,
 			 const char *end, struct buf *out)
 {
 	if (is_colour(text))
-		allowed->colour_chosen[index] = true;
-	else if (text.left != 1 || text.at[0] != '?' || allowed->colour_chosen[index])
+		allowlist->colour_chosen[index] = true;
+	else if (text.left != 1 || text.at[0] != '?' || allowlist->colour_chosen[index])
 		return;
 	if (index < PALETTE_INDEXED)
 		buf_printf(out, VT_OSC "%d;%u", OSC_SET_INDEXED, index);
@@ -231,7 +231,7 @@ static void write_colour(struct allowed *allowed, unsigned index, struct cursor 
 	buf_printf(out, ";%.*s%s", (int)text.left, text.at, end);
 }
 
-static void write_palette(struct allowed *allowed, unsigned code, struct cursor body,
+static void write_palette(struct allowlist *allowlist, unsigned code, struct cursor body,
 			  const char *end, struct buf *out)
 {
 	struct cursor text;
@@ -244,19 +244,20 @@ static void write_palette(struct allowed *allowed, unsigned code, struct cursor 
 				buf_printf(out, VT_OSC "%u;%u%s", code, index, end);
 			if (code == OSC_SET_INDEXED && vt_field(&body, ';', &text) &&
 			    index < PALETTE_INDEXED)
-				write_colour(allowed, index, text, end, out);
+				write_colour(allowlist, index, text, end, out);
 		}
 	} else if (code == OSC_RESET_INDEXED ||
 		   (code >= OSC_RESET_TEXT && code < OSC_RESET_TEXT + PALETTE_NAMED)) {
 		buf_printf(out, VT_OSC "%u%s", code, end);
 	} else if (code >= OSC_SET_TEXT) {
 		for (; code < OSC_SET_TEXT + PALETTE_NAMED && vt_field(&body, ';', &text); code++)
-			write_colour(allowed, PALETTE_INDEXED + code - OSC_SET_TEXT, text, end,
+			write_colour(allowlist, PALETTE_INDEXED + code - OSC_SET_TEXT, text, end,
 				     out);
 	}
 }
 
-static void write_command(struct allowed *allowed, const struct vt_token *token, struct buf *out)
+static void write_command(struct allowlist *allowlist, const struct vt_token *token,
+			  struct buf *out)
 {
 	/* An answer ends as its question did, and the program may wait for just that. */
 	const char *end = token->bytes.at[token->bytes.left - 1] == '\a' ? "\a" : VT_ST;
@@ -264,17 +265,17 @@ static void write_command(struct allowed *allowed, const struct vt_token *token,
 	unsigned code = vt_number(&body, ';', VT_NUMBER_MAX);
 
 	if (code <= OSC_LAST_TITLE)
-		write_title(allowed, code, body, end, out);
+		write_title(allowlist, code, body, end, out);
 	else
-		write_palette(allowed, code, body, end, out);
+		write_palette(allowlist, code, body, end, out);
 }
 
-void allowed_write(struct allowed *allowed, const struct vt_token *token, struct buf *out)
+void allowlist_write(struct allowlist *allowlist, const struct vt_token *token, struct buf *out)
 {
 	if (token->kind == VT_CONTROL)
-		write_control(allowed, token, out);
+		write_control(allowlist, token, out);
 	else if (token->kind == VT_ESCAPE)
-		write_escape(allowed, token, out);
-	else if (token->kind == VT_STRING && token->marker == ']' && allowed->interactive)
-		write_command(allowed, token, out);
+		write_escape(allowlist, token, out);
+	else if (token->kind == VT_STRING && token->marker == ']' && allowlist->interactive)
+		write_command(allowlist, token, out);
 }

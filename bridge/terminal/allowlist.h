@@ -7,11 +7,11 @@
 #include "bridge/terminal/colours.h"
 
 /* A sequence with more numbers is dropped. A larger number is lowered, and a longer title cut. */
-#define ALLOWED_NUMBERS_MAX 32
-#define ALLOWED_NUMBER_MAX 32767U
-#define ALLOWED_TITLE_MAX 256
+#define ALLOWLIST_NUMBERS_MAX 32
+#define ALLOWLIST_NUMBER_MAX 32767U
+#define ALLOWLIST_TITLE_MAX 256
 
-struct allowed {
+struct allowlist {
 	/*
 	 * The guest reads this terminal's input, so it may ask questions, choose how keys and the
 	 * mouse are reported, and set the palette and title. Otherwise it may only draw: answers
@@ -21,9 +21,12 @@ struct allowed {
 	/* The terminal is not in UTF-8, and would take parts of characters for C1 controls. */
 	bool ascii_only;
 
-	/* Asking for these would have the terminal type the guest's own choice. */
+	/*
+	 * The colours that the guest has set. It may not ask for them, or the terminal would type
+	 * text of its choosing.
+	 */
 	bool colour_chosen[PALETTE_COLOURS];
 };
 
 /* Appends what is allowed of a token other than text, which may be nothing. */
-void allowed_write(struct allowed *allowed, const struct vt_token *token, struct buf *out);
+void allowlist_write(struct allowlist *allowlist, const struct vt_token *token, struct buf *out);

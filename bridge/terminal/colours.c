@@ -31,7 +31,7 @@ static void set_text(char *setting, struct cursor text)
 	cursor_copy(&text, setting, MIN(text.left, COLOUR_TEXT_MAX - 1));
 }
 
-/* "38;5;N" and "38;2;R;G;B" run on past their own field. */
+/* Extends field over the whole of "38;5;N" or "38;2;R;G;B". */
 static void widen_to_colour(struct cursor *field, struct cursor *body)
 {
 	struct cursor rest = *body, last = *field;
@@ -84,7 +84,7 @@ void pen_write(const struct pen *pen, struct buf *out)
 			buf_printf(out, VT_CSI "%sm", pen->settings[i]);
 }
 
-/* A question is not. */
+/* False for "?", which asks for the colour. */
 static bool is_colour(struct cursor text)
 {
 	for (size_t i = 0; i < text.left; i++)

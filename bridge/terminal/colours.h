@@ -7,7 +7,7 @@
 /* The longest way to name one: "rgb:ffff/ffff/ffff", "38:2::255:255:255". */
 #define COLOUR_TEXT_MAX 24
 
-/* What text is written with. */
+/* The attributes that new text gets, as set by SGR (CSI m). */
 struct pen {
 	/* For each property, such as slant or background, the parameters that set it. */
 	char settings[12][COLOUR_TEXT_MAX];

@@ -23,12 +23,12 @@ static bool is_plain_block(const char *block)
 }
 
 /* The length of the character beyond ASCII that text starts with, if it can be shown, or 0. */
-static size_t wide_len(const struct filter *filter, const char *text, size_t len)
+static size_t multibyte_len(const struct filter *filter, const char *text, size_t len)
 {
 	uint32_t code_point = 0;
 	size_t n = utf8_decode(text, len, &code_point);
 
-	return code_point >= FIRST_AFTER_C1 && !filter->allowed.ascii_only ? n : 0;
+	return code_point >= FIRST_AFTER_C1 && !filter->allowlist.ascii_only ? n : 0;
 }
 
 /* How many bytes at the start of text pass as they are. */
@@ -39,7 +39,7 @@ static size_t passing_len(const struct filter *filter, struct cursor text)
 	while (text.left - at >= PLAIN_BLOCK && is_plain_block(text.at + at))
 		at += PLAIN_BLOCK;
 	for (; at < text.left && n > 0; at += n)
-		n = is_plain(text.at[at]) ? 1 : wide_len(filter, text.at + at, text.left - at);
+		n = is_plain(text.at[at]) ? 1 : multibyte_len(filter, text.at + at, text.left - at);
 	return at;
 }
 
@@ -48,14 +48,14 @@ static void end_character(struct filter *filter, struct buf *out)
 {
 	if (filter->character_len == 0)
 		return;
-	if (wide_len(filter, filter->character, filter->character_len))
+	if (multibyte_len(filter, filter->character, filter->character_len))
 		buf_append(out, filter->character, filter->character_len);
 	else
-		buf_puts(out, filter->allowed.ascii_only ? "?" : REPLACEMENT);
+		buf_puts(out, filter->allowlist.ascii_only ? "?" : REPLACEMENT);
 	filter->character_len = 0;
 }
 
-static size_t announced_len(unsigned char first)
+static size_t sequence_len(unsigned char first)
 {
 	return first < 0xc0 ? 1 : first < 0xe0 ? 2 : first < 0xf0 ? 3 : FILTER_CHARACTER_MAX;
 }
@@ -68,7 +68,7 @@ static void feed_byte(struct filter *filter, char byte, struct buf *out)
 		buf_append(out, &byte, 1);
 	} else if (byte & 0x80) {
 		filter->character[filter->character_len++] = byte;
-		if (filter->character_len == announced_len(filter->character[0]))
+		if (filter->character_len == sequence_len(filter->character[0]))
 			end_character(filter, out);
 	}
 }
@@ -97,7 +97,7 @@ void filter_feed(struct filter *filter, const void *data, size_t len, struct buf
 			feed_text(filter, token.bytes, out);
 		} else {
 			end_character(filter, out);
-			allowed_write(&filter->allowed, &token, out);
+			allowlist_write(&filter->allowlist, &token, out);
 		}
 	}
 }

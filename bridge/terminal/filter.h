@@ -2,8 +2,8 @@
  * Makes a guest's output safe for the user's terminal. Trusts nothing, does no I/O, and gives the
  * same result however the input is cut.
  *
- * What comes out is valid UTF-8 without C1 controls, the controls BEL to SI, and the sequences
- * that allowed.h lets through. Each call appends whole characters and whole sequences, so nothing
+ * What comes out is valid UTF-8 without C1 controls, the controls BEL to SI, and the sequences that
+ * allowlist.h lets through. Each call appends whole characters and whole sequences, so nothing
  * written between two calls can join with them. Filtering the result again changes nothing.
  */
 #pragma once
@@ -14,7 +14,7 @@
 
 /* One for each stream. A zeroed struct is ready for output that is only watched. */
 struct filter {
-	struct allowed allowed;
+	struct allowlist allowlist;
 	struct vt_parser parser;
 	char character[FILTER_CHARACTER_MAX]; /* an unfinished one */
 	size_t character_len;

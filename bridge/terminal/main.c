@@ -1,4 +1,4 @@
-/* vmrun-terminal. link.h says what it is asked. */
+/* vmrun-terminal: answers the requests of protocol.h. */
 #include <unistd.h>
 
 #include "bridge/terminal/filter.h"
@@ -14,17 +14,17 @@
 struct worker {
 	struct filter output, errors;
 
-	/* Of what was noted. */
+	/* The state after the bytes of TERMINAL_NOTE. */
 	struct vt_parser parser;
 	struct modes modes;
 };
 
 static void open_filters(struct worker *worker, const struct msg *request)
 {
-	worker->errors.allowed.ascii_only = msg_get_u64(request, "ascii_only", 0);
+	worker->errors.allowlist.ascii_only = msg_get_u64(request, "ascii_only", 0);
 	worker->output = worker->errors;
 	/* All that a guest's terminal shows comes as standard output. */
-	worker->output.allowed.interactive = msg_get_u64(request, "interactive", 0);
+	worker->output.allowlist.interactive = msg_get_u64(request, "interactive", 0);
 }
 
 static void undo(const struct worker *worker, bool end_line, struct buf *out)
@@ -36,7 +36,7 @@ static void undo(const struct worker *worker, bool end_line, struct buf *out)
 		buf_puts(out, "\r\n");
 }
 
-static void repeat(const struct worker *worker, struct cursor recent, struct buf *out)
+static void replay(const struct worker *worker, struct cursor recent, struct buf *out)
 {
 	struct vt_parser parser = worker->parser;
 	struct modes modes = worker->modes;
@@ -45,7 +45,7 @@ static void repeat(const struct worker *worker, struct cursor recent, struct buf
 
 	if (cursor_copy(&recent, &len, sizeof(len)) && cursor_bytes(&recent, len, &unshown)) {
 		modes_feed(&modes, &parser, unshown.at, unshown.left);
-		repeat_output(parser, modes, recent, out);
+		replay_write(parser, modes, recent, out);
 	}
 }
 
@@ -69,8 +69,8 @@ static void answer(struct worker *worker, const struct msg *request, struct buf 
 	case TERMINAL_UNDO:
 		undo(worker, msg_get_u64(request, "end_line", 0), out);
 		break;
-	case TERMINAL_REPEAT:
-		repeat(worker, cursor_over(bytes->data, bytes->len), out);
+	case TERMINAL_REPLAY:
+		replay(worker, cursor_over(bytes->data, bytes->len), out);
 		break;
 	default:
 		break;

@@ -44,6 +44,6 @@ void modes_write_region_reset(struct buf *out);
 /* True for a private mode that some terminals answer, when it is set, as if it were a question. */
 bool modes_is_report(unsigned number);
 
-/* These append what sets them on a fresh terminal: all but the reports, and the reports. */
+/* These append what sets the modes on a fresh terminal. The second does the report modes. */
 void modes_write(const struct modes *modes, struct buf *out);
 void modes_write_reports(const struct modes *modes, struct buf *out);

@@ -13,23 +13,22 @@
 #define TERMINAL_FILTER_MAX (64 << 10)
 
 enum {
-	/* Comes first. interactive, ascii_only: as in allowed.h. Fails if there is no sandbox. */
+	/* Comes first. Fields as in allowlist.h: interactive, ascii_only. Fails with no sandbox. */
 	TERMINAL_OPEN = MSG_FIRST_FREE,
 
-	/* Bytes; gives what may be shown. With a filter each, no sequence spans the two streams. */
+	/* Takes output, and answers with what may be shown. Each stream has its own filter. */
 	TERMINAL_FILTER_STDOUT,
 	TERMINAL_FILTER_STDERR,
 
-	/* Bytes that a terminal has been sent. The next two requests go by the modes that they set.
-	 */
+	/* Takes bytes that a terminal was sent, and tracks their modes for the next two. */
 	TERMINAL_NOTE,
 
-	/* end_line: whether to end an unfinished one. Gives what undoes those modes. */
+	/* Answers with what undoes those modes. With end_line, it also ends an unfinished line. */
 	TERMINAL_UNDO,
 
 	/*
-	 * A size_t, then the bytes that followed those noted, of which that many are not to be
-	 * shown. Gives what shows the rest on a fresh terminal, as repeat.h says.
+	 * Takes a size_t N, then the output that followed what was noted. The first N bytes of that
+	 * only set modes. Answers with what shows the rest on a fresh terminal: see replay.h.
 	 */
-	TERMINAL_REPEAT,
+	TERMINAL_REPLAY,
 };

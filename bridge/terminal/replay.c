@@ -6,7 +6,7 @@
 #define IGNORED_STRING VT_OSC "99999;"
 
 /* Titles and colours. */
-static bool is_repeatable_command(struct cursor body)
+static bool is_replayable_command(struct cursor body)
 {
 	unsigned code = vt_number(&body, ';', VT_NUMBER_MAX);
 
@@ -17,13 +17,13 @@ static bool is_repeatable_command(struct cursor body)
 	return code == 104 || (code >= 110 && code <= 112);
 }
 
-/* Terminals keep inventing questions, so this lists what is known to be none. */
-static bool is_repeatable(const struct vt_token *token)
+/* A replay must ask the terminal nothing. New queries keep appearing, so list what is safe. */
+static bool is_replayable(const struct vt_token *token)
 {
 	if (token->kind == VT_ESCAPE)
 		return token->final != 'Z';
 	if (token->kind == VT_STRING)
-		return token->marker == ']' && is_repeatable_command(token->body);
+		return token->marker == ']' && is_replayable_command(token->body);
 	if (token->kind != VT_CONTROL)
 		return false;
 	if (token->intermediate)
@@ -41,7 +41,7 @@ static bool is_repeatable(const struct vt_token *token)
 	}
 }
 
-static void repeat(const struct vt_token *token, struct buf *text)
+static void replay(const struct vt_token *token, struct buf *text)
 {
 	struct cursor rest = token->kind == VT_TEXT ? token->bytes : token->body;
 	char byte;
@@ -58,13 +58,13 @@ static void repeat(const struct vt_token *token, struct buf *text)
 			if (!modes_is_report(number))
 				buf_printf(text, VT_CSI "?%uh", number);
 		}
-	} else if (is_repeatable(token)) {
+	} else if (is_replayable(token)) {
 		buf_append(text, token->bytes.at, token->bytes.left);
 	}
 }
 
 /* The output that follows the replay will finish this sequence. */
-static void repeat_unfinished(const struct vt_parser *parser, struct buf *text)
+static void replay_unfinished(const struct vt_parser *parser, struct buf *text)
 {
 	if (parser->state == VT_IN_TEXT)
 		return;
@@ -76,15 +76,15 @@ static void repeat_unfinished(const struct vt_parser *parser, struct buf *text)
 		buf_puts(text, VT_ESC);
 }
 
-void repeat_output(struct vt_parser parser, struct modes modes, struct cursor recent,
-		   struct buf *text)
+void replay_write(struct vt_parser parser, struct modes modes, struct cursor recent,
+		  struct buf *text)
 {
 	struct vt_token token;
 
 	modes_write(&modes, text);
 	while (vt_next(&parser, &recent, &token)) {
 		modes_apply(&modes, &token);
-		repeat(&token, text);
+		replay(&token, text);
 	}
 	/*
 	 * Programs leave "rows 1 to 24" behind to mean the whole screen, and this one may be
@@ -94,5 +94,5 @@ void repeat_output(struct vt_parser parser, struct modes modes, struct cursor re
 	if (modes.region_top <= 1 && modes.region_bottom)
 		modes_write_region_reset(text);
 	modes_write_reports(&modes, text);
-	repeat_unfinished(&parser, text);
+	replay_unfinished(&parser, text);
 }

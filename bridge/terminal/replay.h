@@ -7,5 +7,5 @@
  * parser and modes are as the earlier output left them. Appends what sets those modes and draws
  * recent, asks the terminal nothing, and leaves it ready for the output that follows.
  */
-void repeat_output(struct vt_parser parser, struct modes modes, struct cursor recent,
-		   struct buf *text);
+void replay_write(struct vt_parser parser, struct modes modes, struct cursor recent,
+		  struct buf *text);

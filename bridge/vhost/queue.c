@@ -1,4 +1,4 @@
-/* A ring and its two doorbells: the guest's kick, and our call. Trusts neither descriptor. */
+/* A virtqueue and its two eventfds: the guest's kick, and our call. Trusts neither descriptor. */
 #include <assert.h>
 #include <linux/virtio_config.h>
 #include <sys/eventfd.h>
@@ -10,8 +10,8 @@
 
 /* A guest that refills a queue as fast as it is served must not keep us from all else. */
 #define POPS_PER_TURN 256
-/* Far longer than a store takes to leave a processor. */
-#define SECOND_LOOK_DELAY_US 10000
+/* Far longer than a CPU's write to memory takes to become visible. */
+#define RECHECK_DELAY_US 10000
 
 static bool is_running(const struct vhost_queue *queue)
 {
@@ -24,7 +24,7 @@ static bool is_running(const struct vhost_queue *queue)
 /* A timeout, unlike event_active(), lets the loop poll first. */
 static void kick_soon(struct vhost_queue *queue)
 {
-	evtimer_add(&queue->turn, &(struct timeval){ 0 });
+	evtimer_add(&queue->self_kick, &(struct timeval){ 0 });
 }
 
 static void on_kick(evutil_socket_t fd, short what, void *context)
@@ -54,17 +54,17 @@ static void call_guest(const struct vhost_queue *queue)
 }
 
 /*
- * Each side stores its own index, then loads the other's to see whether to ring. That needs a
- * barrier in between, and QEMU drops the guest's when it emulates a single CPU. Both sides can then
- * load the old value, and each waits for the other. So whenever we are left waiting, or leave the
- * guest to, we look once more when its store is sure to have arrived.
+ * Each side stores its own index, then loads the other's to see whether to notify it. That needs a
+ * memory barrier in between, and QEMU drops the guest's when it emulates a single CPU. Both sides
+ * can then load the old value, and each waits for the other. So whenever either side is left
+ * waiting, we check once more after the guest's store is sure to have arrived.
  */
-static void look_again_later(struct vhost_queue *queue)
+static void recheck_later(struct vhost_queue *queue)
 {
-	evtimer_add(&queue->second_look, &(struct timeval){ .tv_usec = SECOND_LOOK_DELAY_US });
+	evtimer_add(&queue->recheck, &(struct timeval){ .tv_usec = RECHECK_DELAY_US });
 }
 
-static void on_second_look(evutil_socket_t fd, short what, void *context)
+static void on_recheck(evutil_socket_t fd, short what, void *context)
 {
 	struct vhost_queue *queue = context;
 
@@ -83,16 +83,16 @@ void vhost_queue_init(struct vhost_device *device, unsigned index)
 	struct vhost_queue *queue = &device->queues[index];
 
 	*queue = (struct vhost_queue){ .device = device, .index = index, .call_fd = -1 };
-	evtimer_assign(&queue->turn, device->base, on_kick, queue);
-	evtimer_assign(&queue->second_look, device->base, on_second_look, queue);
+	evtimer_assign(&queue->self_kick, device->base, on_kick, queue);
+	evtimer_assign(&queue->recheck, device->base, on_recheck, queue);
 }
 
 void vhost_queue_free(struct vhost_queue *queue)
 {
 	vhost_queue_stop(queue);
 	close_fd(&queue->call_fd);
-	evtimer_del(&queue->turn);
-	evtimer_del(&queue->second_look);
+	evtimer_del(&queue->self_kick);
+	evtimer_del(&queue->recheck);
 }
 
 int vhost_queue_start(struct vhost_queue *queue, int kick_fd, struct err *err)
@@ -120,7 +120,7 @@ int vhost_queue_set_call(struct vhost_queue *queue, int call_fd, struct err *err
 	queue->call_fd = call_fd;
 	if (call_fd >= 0 && fd_set_nonblocking(call_fd) < 0)
 		return err_sys(err, "cannot use the call descriptor of queue %u", queue->index);
-	/* QEMU starts a queue with a stand-in, and never delivers the calls that went to that. */
+	/* QEMU starts a queue with a placeholder descriptor, and loses the calls made to it. */
 	if (queue->kick)
 		call_guest(queue);
 	return 0;
@@ -162,7 +162,7 @@ bool vhost_queue_pop(struct vhost_device *device, unsigned queue, struct vhost_c
 	}
 	source->awaits_kick = status == 0;
 	if (source->awaits_kick)
-		look_again_later(source);
+		recheck_later(source);
 	if (status <= 0)
 		return false;
 	source->pops_left--;
@@ -189,5 +189,5 @@ void vhost_queue_notify(struct vhost_device *device, unsigned queue)
 	if (vhost_ring_wants_interrupt(&target->ring))
 		call_guest(target);
 	else if (target->ring.unannounced > 0)
-		look_again_later(target);
+		recheck_later(target);
 }

@@ -41,5 +41,5 @@ int vhost_ring_pop(struct vhost_ring *ring, struct vhost_chain *chain, struct er
 void vhost_ring_unpop(struct vhost_ring *ring);
 void vhost_ring_push(struct vhost_ring *ring, uint16_t head, uint32_t written);
 
-/* Whether the guest asks to hear of a chain that is unannounced. If so, none is any more. */
+/* Whether the guest wants an interrupt for an unannounced chain. If so, resets that count. */
 bool vhost_ring_wants_interrupt(struct vhost_ring *ring);

@@ -15,9 +15,9 @@ struct vhost_queue {
 	unsigned pops_left; /* until the loop gets a turn */
 	bool awaits_kick;   /* the ring was found empty, and no kick has come since */
 
-	struct event *kick; /* owns its descriptor. NULL unless the queue is started */
-	struct event turn;  /* a kick of our own */
-	struct event second_look;
+	struct event *kick;     /* owns its descriptor. NULL unless the queue is started */
+	struct event self_kick; /* a timer that acts as a kick */
+	struct event recheck;
 	int call_fd;
 };
 

@@ -1,4 +1,4 @@
-/* vmrun-vsock: the host's end of one VM's vsock device. link.h says how it is started. */
+/* vmrun-vsock: the host's end of one VM's vsock device. protocol.h says how it is started. */
 #include <signal.h>
 #include <unistd.h>
 

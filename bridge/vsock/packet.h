@@ -30,7 +30,7 @@ enum packet_verdict {
 	PACKET_STRAY,   /* not from the guest to the host, so there is nobody to answer */
 };
 
-/* Judges a header that the guest sent, with payload_len bytes after it. */
+/* Parses and checks a header that the guest sent, with payload_len bytes after it. */
 enum packet_verdict packet_parse(struct cursor header, size_t payload_len, struct packet *out);
 
 /* The header of a packet to the guest. */

@@ -56,10 +56,10 @@ static void end_host_input_if_due(struct stream *stream)
 /* Left unread, its output would block the host's writer, and turn its EOF into ECONNRESET. */
 static void refuse_host_output(struct stream *stream)
 {
-	char scrap[16 << 10];
+	char discarded[16 << 10];
 
 	shutdown(stream->sock, SHUT_RD);
-	while (recv(stream->sock, scrap, sizeof(scrap), MSG_DONTWAIT) > 0)
+	while (recv(stream->sock, discarded, sizeof(discarded), MSG_DONTWAIT) > 0)
 		continue;
 }
 

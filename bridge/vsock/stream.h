@@ -58,10 +58,12 @@ bool stream_receive(struct stream *stream, const struct packet *packet,
 /* Whether stream_produce() is worth calling. */
 bool stream_has_output(const struct stream *stream);
 
-/* Makes the next packet for the guest, if there is one, with its payload in room: not empty. */
+/*
+ * Makes the next packet for the guest, if one is due. Its payload goes in room, which is not empty.
+ */
 bool stream_produce(struct stream *stream, const struct vhost_buffers *room, struct packet *out);
 
-/* To be called at each edge of the socket's readiness; for writing, only while it has a backlog. */
+/* Call these when the socket becomes readable, or writable while the stream has a backlog. */
 void stream_on_readable(struct stream *stream);
 void stream_on_writable(struct stream *stream);
 

@@ -10,8 +10,8 @@
 void table_init(struct table *table, struct event_base *base, struct event *wake, size_t count_max)
 {
 	*table = (struct table){ .base = base, .wake = wake, .count_max = count_max };
-	TAILQ_INIT(&table->offered);
-	TAILQ_INIT(&table->speakers);
+	TAILQ_INIT(&table->need_socket);
+	TAILQ_INIT(&table->have_output);
 }
 
 static size_t bucket_of(struct ports ports)
@@ -33,20 +33,20 @@ struct table_entry *table_find(const struct table *table, struct ports ports)
 	return NULL;
 }
 
-static void move_to_line(struct table_entry *entry, struct table_line *line)
+static void move_to_queue(struct table_entry *entry, struct table_queue *queue)
 {
-	if (entry->line == line)
+	if (entry->queue == queue)
 		return;
-	if (entry->line)
-		TAILQ_REMOVE(entry->line, entry, in_line);
-	if (line)
-		TAILQ_INSERT_TAIL(line, entry, in_line);
-	entry->line = line;
+	if (entry->queue)
+		TAILQ_REMOVE(entry->queue, entry, in_queue);
+	if (queue)
+		TAILQ_INSERT_TAIL(queue, entry, in_queue);
+	entry->queue = queue;
 }
 
 static void remove_entry(struct table_entry *entry)
 {
-	move_to_line(entry, NULL);
+	move_to_queue(entry, NULL);
 	LIST_REMOVE(entry, in_bucket);
 	entry->table->count--;
 	if (event_initialized(&entry->readable)) {
@@ -67,10 +67,12 @@ static void on_socket(evutil_socket_t sock, short what, void *context)
 	else
 		stream_on_writable(&entry->stream);
 	event_active(entry->table->wake, 0, 0);
-	table_settle(entry);
+	table_update(entry);
 }
 
-/* By edges: a socket stays readable while the guest gives no credit, and for good after EOF. */
+/*
+ * Edge-triggered: a socket stays readable while the guest gives no credit, and for ever after EOF.
+ */
 static void watch_socket(struct table_entry *entry)
 {
 	struct event_base *base = entry->table->base;
@@ -89,24 +91,24 @@ static void watch_socket(struct table_entry *entry)
 		event_del(&entry->writable);
 }
 
-void table_settle(struct table_entry *entry)
+void table_update(struct table_entry *entry)
 {
 	const struct stream *stream = &entry->stream;
 
 	if (stream_is_finished(stream)) {
 		remove_entry(entry);
 	} else if (stream->state == STREAM_OFFERED) {
-		move_to_line(entry, &entry->table->offered);
+		move_to_queue(entry, &entry->table->need_socket);
 	} else {
 		watch_socket(entry);
-		move_to_line(entry, stream_has_output(stream) ? &entry->table->speakers : NULL);
+		move_to_queue(entry, stream_has_output(stream) ? &entry->table->have_output : NULL);
 	}
 }
 
 void table_end_turn(struct table_entry *entry)
 {
-	move_to_line(entry, NULL);
-	table_settle(entry);
+	move_to_queue(entry, NULL);
+	table_update(entry);
 }
 
 static void add_entry(struct table *table, struct stream stream)
@@ -117,12 +119,12 @@ static void add_entry(struct table *table, struct stream stream)
 	entry->table = table;
 	LIST_INSERT_HEAD(&table->buckets[bucket_of(stream.ports)], entry, in_bucket);
 	table->count++;
-	table_settle(entry);
+	table_update(entry);
 }
 
 bool table_add_from_guest(struct table *table, const struct packet *request)
 {
-	if (table->count >= table->count_max - table->count_max / TABLE_HOST_SHARE) {
+	if (table->count >= table->count_max - table->count_max / TABLE_HOST_FRACTION) {
 		limit_report(LIMIT_STREAMS);
 		return false;
 	}
@@ -162,7 +164,7 @@ static void visit_all(struct table *table, void (*visit)(struct table_entry *ent
 void table_detach(struct table_entry *entry)
 {
 	stream_detach(&entry->stream);
-	table_settle(entry);
+	table_update(entry);
 }
 
 void table_detach_all(struct table *table)

@@ -1,5 +1,5 @@
 /*
- * All the streams of one VM: finds them by their ports, watches their sockets, and lines up those
+ * All the streams of one VM: finds them by their ports, watches their sockets, and queues those
  * that wait for something. Limits how many there are, whatever the guest asks for.
  */
 #pragma once
@@ -9,8 +9,8 @@
 
 #include "bridge/vsock/stream.h"
 
-/* The guest cannot open the last one in this many streams, so that the host can still reach it. */
-#define TABLE_HOST_SHARE 16
+/* One stream in this many is kept for the host to open, so that it can always reach the guest. */
+#define TABLE_HOST_FRACTION 16
 #define TABLE_BUCKETS 256
 
 struct table_entry {
@@ -20,11 +20,11 @@ struct table_entry {
 	struct event writable;
 
 	LIST_ENTRY(table_entry) in_bucket;
-	struct table_line *line; /* the one that it stands in, if any */
-	TAILQ_ENTRY(table_entry) in_line;
+	struct table_queue *queue; /* the queue that it waits in, or NULL */
+	TAILQ_ENTRY(table_entry) in_queue;
 };
 
-TAILQ_HEAD(table_line, table_entry);
+TAILQ_HEAD(table_queue, table_entry);
 
 struct table {
 	struct event_base *base;
@@ -34,8 +34,8 @@ struct table {
 	uint32_t last_host_port;
 	LIST_HEAD(, table_entry) buckets[TABLE_BUCKETS];
 
-	struct table_line offered;  /* streams that need a socket */
-	struct table_line speakers; /* streams that have output for the guest */
+	struct table_queue need_socket; /* opened by the guest, and not yet accepted */
+	struct table_queue have_output; /* with a packet for the guest */
 };
 
 /* base must support EV_ET. wake is made active whenever a socket has changed a stream. */
@@ -48,13 +48,15 @@ struct table_entry *table_find(const struct table *table, struct ports ports);
 bool table_add_from_guest(struct table *table, const struct packet *request);
 bool table_add_from_host(struct table *table, uint32_t guest_port, int sock);
 
-/* Must follow every change to a stream, and frees the entry if that has finished. */
-void table_settle(struct table_entry *entry);
+/*
+ * Call this after every change to a stream. It requeues the entry, or frees it if it is finished.
+ */
+void table_update(struct table_entry *entry);
 
-/* Sends a stream to the back of its line, then settles it. */
+/* Moves a stream to the back of its queue, and updates it. */
 void table_end_turn(struct table_entry *entry);
 
-/* Ends the guest's side of one stream, or of all, and settles them. */
+/* Ends the guest's side of one stream, or of all, and updates the table. */
 void table_detach(struct table_entry *entry);
 void table_detach_all(struct table *table);
 

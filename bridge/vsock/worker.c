@@ -51,7 +51,7 @@ static bool deliver(struct worker *worker, struct table_entry *entry, const stru
 		       table_add_from_guest(&worker->table, packet);
 	if (!stream_receive(&entry->stream, packet, payload))
 		return false;
-	table_settle(entry);
+	table_update(entry);
 	return true;
 }
 
@@ -90,7 +90,7 @@ static void receive_packets(struct worker *worker)
 static bool has_output(const struct worker *worker)
 {
 	return worker->resets_sent != worker->resets_queued ||
-	       !TAILQ_EMPTY(&worker->table.speakers);
+	       !TAILQ_EMPTY(&worker->table.have_output);
 }
 
 /* Resets go first, or one could hit a new stream on the same ports. Streams then take turns. */
@@ -106,8 +106,8 @@ static bool produce_packet(struct worker *worker, const struct vhost_buffers *ro
 		};
 		return true;
 	}
-	while (!produced && !TAILQ_EMPTY(&worker->table.speakers)) {
-		struct table_entry *entry = TAILQ_FIRST(&worker->table.speakers);
+	while (!produced && !TAILQ_EMPTY(&worker->table.have_output)) {
+		struct table_entry *entry = TAILQ_FIRST(&worker->table.have_output);
 
 		produced = stream_produce(&entry->stream, room, out);
 		table_end_turn(entry);
@@ -147,7 +147,7 @@ static void on_flush(evutil_socket_t fd, short what, void *context)
 	while (has_output(worker) && vhost_queue_pop(worker->device, QUEUE_RX, &chain))
 		send_packet(worker, &chain);
 	vhost_queue_notify(worker->device, QUEUE_RX);
-	if (!TAILQ_EMPTY(&worker->table.offered))
+	if (!TAILQ_EMPTY(&worker->table.need_socket))
 		event_add(&worker->link_writable, NULL);
 }
 
@@ -185,7 +185,7 @@ static int hand_over(int link, uint32_t port, struct err *err)
 static void on_link_writable(evutil_socket_t link, short what, void *context)
 {
 	struct worker *worker = context;
-	struct table_entry *entry = TAILQ_FIRST(&worker->table.offered);
+	struct table_entry *entry = TAILQ_FIRST(&worker->table.need_socket);
 	struct err unreported; /* the guest could fill the log; its connect() fails instead */
 	int sock;
 
@@ -195,7 +195,7 @@ static void on_link_writable(evutil_socket_t link, short what, void *context)
 	sock = hand_over(link, entry->stream.ports.host, &unreported);
 	if (sock >= 0) {
 		stream_accept(&entry->stream, sock);
-		table_settle(entry);
+		table_update(entry);
 	} else {
 		queue_reset(worker, entry->stream.ports);
 		table_detach(entry);

@@ -21,7 +21,7 @@ static void compare_with_libc(const char *pattern, const char *name)
 	for (const char *at = pattern; *at; at++)
 		stars += *at == '*';
 	if (stars <= 3 && !strchr(pattern, '['))
-		require(wild_match(pattern, name, false) == (fnmatch(pattern, name, 0) == 0));
+		require(wildmatch_name(pattern, name, false) == (fnmatch(pattern, name, 0) == 0));
 }
 
 static void read_ignores(const char *path, struct cursor file)

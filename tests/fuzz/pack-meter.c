@@ -10,12 +10,12 @@
 
 static int weigh(struct cursor pack, uint8_t objects, size_t piece_len, uint64_t *inflated_bytes)
 {
-	AUTO(meter_free) struct meter meter;
+	AUTO(pack_limits_free) struct pack_limits meter;
 	struct err err;
-	int status = meter_start(&meter, objects, &err);
+	int status = pack_limits_start(&meter, objects, &err);
 
 	while (status == 0 && pack.left > 0)
-		status = meter_feed(&meter, fuzz_bytes(&pack, piece_len), &err);
+		status = pack_limits_feed(&meter, fuzz_bytes(&pack, piece_len), &err);
 	if (status < 0)
 		require(fuzz_is_printable(err.text, "\n"));
 	else

@@ -74,7 +74,7 @@ static const char *check_escape(const char *at, bool is_interactive)
 	return at + 1;
 }
 
-static void check_shown(const struct buf *shown, const struct allowed *allowed)
+static void check_shown(const struct buf *shown, const struct allowlist *allowed)
 {
 	const char *at = buf_str(shown);
 
@@ -88,8 +88,8 @@ static void check_shown(const struct buf *shown, const struct allowed *allowed)
 /* Checks each piece of the result by itself, since it must be whole. */
 static void show(struct cursor output, size_t piece_len, uint8_t options, struct buf *out)
 {
-	struct filter filter = { .allowed = { .interactive = options & OPTION_INTERACTIVE,
-					      .ascii_only = options & OPTION_ASCII_ONLY } };
+	struct filter filter = { .allowlist = { .interactive = options & OPTION_INTERACTIVE,
+						.ascii_only = options & OPTION_ASCII_ONLY } };
 	AUTO(buf_free) struct buf shown = { 0 };
 
 	while (output.left > 0) {
@@ -97,7 +97,7 @@ static void show(struct cursor output, size_t piece_len, uint8_t options, struct
 
 		buf_truncate(&shown, 0);
 		filter_feed(&filter, piece.at, piece.left, &shown);
-		check_shown(&shown, &filter.allowed);
+		check_shown(&shown, &filter.allowlist);
 		buf_append(out, shown.data, shown.len);
 	}
 }
@@ -113,7 +113,7 @@ static void check_modes(const struct buf *shown)
 	modes_write(&modes, &text);
 	modes_write_reports(&modes, &text);
 	modes_write_reset(&modes, &text);
-	check_shown(&text, &(struct allowed){ .interactive = true });
+	check_shown(&text, &(struct allowlist){ .interactive = true });
 }
 
 /* A replay is made of output that no filter has seen yet, and must fit in a message. */
@@ -125,7 +125,7 @@ static void check_replay(struct cursor output, uint8_t options)
 	struct modes modes = { 0 };
 
 	modes_feed(&modes, &parser, old.at, old.left);
-	repeat_output(parser, modes, output, &text);
+	replay_write(parser, modes, output, &text);
 	require(text.len <= GROWTH_MAX * (old.left + output.left));
 }
 

@@ -146,7 +146,7 @@ static void take_step(struct rig *rig, struct cursor *input)
 	uint8_t step = fuzz_u8(input);
 	size_t number = fuzz_u8(input);
 	struct cursor bytes = fuzz_bytes(input, fuzz_u16(input));
-	struct event *second_look = rig->device->queues[number % QUEUES].second_look;
+	struct event *recheck = &rig->device->queues[number % QUEUES].recheck;
 
 	if (step == WRITE_MEMORY)
 		require(pwrite(rig->memory, bytes.at,
@@ -156,8 +156,8 @@ static void take_step(struct rig *rig, struct cursor *input)
 		eventfd_write(rig->doorbell, 1);
 	else if (step != LOOK_AGAIN)
 		send_bytes(rig, step, number % (FDS_MAX + 1), bytes);
-	else if (event_pending(second_look, EV_TIMEOUT, NULL))
-		event_active(second_look, EV_TIMEOUT, 0);
+	else if (event_pending(recheck, EV_TIMEOUT, NULL))
+		event_active(recheck, EV_TIMEOUT, 0);
 	for (int turn = 0; turn < TURNS_PER_STEP && !rig->device->has_failed; turn++)
 		require(event_base_loop(rig->base, EVLOOP_ONCE | EVLOOP_NONBLOCK) >= 0);
 	fd_read_some(rig->qemu, &rig->answers, MEMORY_LEN);

@@ -98,12 +98,12 @@ static void watch_entry(const struct entry *entry)
 }
 
 /* Stands in for the program that looks outside the share, which would run git. */
-static void ask(const char *dir, struct facts *out)
+static void open_rule_files(const char *dir, struct rule_files *out)
 {
 	AUTO_FD int fd = str_eq(dir, ORIGIN) ? openat(scratch_fd, SHARE, O_PATH | O_CLOEXEC) : -1;
 
 	if (fd >= 0)
-		facts_gather_nearby(fd, out);
+		rule_files_open_local(fd, out);
 }
 
 static void remove_scratch(void)
@@ -117,7 +117,7 @@ const struct tree *tree_get(void)
 {
 	static void (*const passes[])(const struct entry *) = { make_entry, mark_entry,
 								watch_entry };
-	static struct tree tree = { .policy.ask = ask };
+	static struct tree tree = { .policy.open_rule_files = open_rule_files };
 	struct err err;
 
 	if (tree.root)

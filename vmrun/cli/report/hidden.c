@@ -28,17 +28,18 @@ static bool add(void *context, const char *path, struct verdict verdict)
 json_t *hidden_report(const struct places *places, const struct task *task, struct err *err)
 {
 	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
-	AUTO(survey_close) struct survey survey = { 0 };
+	AUTO(hidden_paths_close) struct hidden_paths paths = { 0 };
 	json_auto_t *entries = json_array();
 	bool complete = true;
 
-	if (hiding_policy(places, task, &policy, err) < 0 || survey_open(&survey, &policy, err) < 0)
+	if (hiding_policy(places, task, &policy, err) < 0 ||
+	    hidden_paths_open(&paths, &policy, err) < 0)
 		return NULL;
 	for (size_t i = 0; i < task->shares.len; i++) {
 		const struct share *share = &task->shares.items[i];
 		struct listing listing = { entries, share->name, HIDDEN_PER_SHARE_MAX };
 
-		complete &= survey_walk(&survey, share->dir, add, &listing);
+		complete &= hidden_paths_list(&paths, share->dir, add, &listing);
 	}
 	return json_pack("{sO sb}", "hidden", entries, "complete", complete);
 }

@@ -28,7 +28,7 @@ struct dirty {
 	struct seeding *seeding;
 	char *scratch_dir; /* in the task's object folder, so that a purge takes what a kill left */
 	struct changes changes;
-	struct survey survey;
+	struct hidden_paths paths;
 	struct git git;
 	struct buf entries; /* for update-index: what the user's index says */
 	struct buf files;   /* then what to read from the working tree */
@@ -41,7 +41,7 @@ static void dirty_free(struct dirty *dirty)
 	dir_remove(dirty->scratch_dir, &ignored);
 	free(dirty->scratch_dir);
 	changes_free(&dirty->changes);
-	survey_close(&dirty->survey);
+	hidden_paths_close(&dirty->paths);
 	git_free(&dirty->git);
 	buf_free(&dirty->entries);
 	buf_free(&dirty->files);
@@ -56,7 +56,7 @@ static int list_changes(struct dirty *dirty, struct changes_query query, struct 
 	dirty->scratch_dir = xasprintf("%s/scratch", objects);
 	if (mkdir(dirty->scratch_dir, 0700) < 0)
 		return err_sys(err, "cannot create %s", dirty->scratch_dir);
-	if (survey_open(&dirty->survey, &seed->hiding, err) < 0)
+	if (hidden_paths_open(&dirty->paths, &seed->hiding, err) < 0)
 		return -1;
 	query.scratch_dir = dirty->scratch_dir;
 	query.uses_lfs = large_is_used(&(struct large_source){ seed->checkout, &seeding->shape,
@@ -72,7 +72,7 @@ static enum hide_reason why_hidden(struct dirty *dirty, const struct local_chang
 
 	if (change->deleted)
 		return HIDE_NOT;
-	verdict = survey_path(&dirty->survey, top, change->path);
+	verdict = hidden_paths_check(&dirty->paths, top, change->path);
 	if (verdict.made_up)
 		return HIDE_GIT_FILE;
 	if (!verdict_hides(verdict) || (verdict.reason == HIDE_SECRET && change->added))

@@ -102,7 +102,7 @@ int change_policy_share(const struct places *places, const char *task_name, cons
 		return 0;
 	}
 	task.share_home |= share_home;
-	if (exposure_confirm_home(&task, before, err) < 0)
+	if (share_warnings_confirm_home(&task, before, err) < 0)
 		return -1;
 	msg_add(&request, "dir", task.shares.items[before].dir);
 	msg_add(&request, "name", task.shares.items[before].name);

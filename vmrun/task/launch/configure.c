@@ -173,7 +173,7 @@ static int screen_recipes(const struct places *places, const struct task *task,
 			  struct blueprint *blueprint, struct err *err)
 {
 	for (size_t i = 0; i < blueprint->len; i++)
-		if (inputs_screen_recipe(places, task, &blueprint->recipes[i], err) < 0)
+		if (hidden_inputs_filter_recipe(places, task, &blueprint->recipes[i], err) < 0)
 			return -1;
 	return 0;
 }
@@ -184,9 +184,9 @@ static int screen_referenced(const struct places *places, const struct task *tas
 	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
 
 	if (screen_recipes(places, task, &settings->blueprint, err) < 0 ||
-	    inputs_screen_recipe(places, task, &preset->recipe, err) < 0)
+	    hidden_inputs_filter_recipe(places, task, &preset->recipe, err) < 0)
 		return -1;
-	return data ? inputs_check_user_data(places, task, data->text, err) : 0;
+	return data ? hidden_inputs_check_user_data(places, task, data->text, err) : 0;
 }
 
 int configure_recipes(const struct places *places, const struct settings *settings,
@@ -218,7 +218,7 @@ int configure_task(const struct places *places, const struct launch_choices *cho
 	if (run_request_check_env(&task->env, err) < 0 ||
 	    screen_referenced(places, task, settings, preset, err) < 0)
 		return -1;
-	return exposure_confirm_home(task, 0, err);
+	return share_warnings_confirm_home(task, 0, err);
 }
 
 /* A task that moves from KVM to emulation leaves its CPUs behind, and has them again on its return.

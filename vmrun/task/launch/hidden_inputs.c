@@ -12,21 +12,21 @@
 #include "vmrun/state/project/notes.h"
 #include "vmrun/state/store/hiding.h"
 
-struct screen {
+struct checker {
 	struct hide_policy policy;
-	struct survey survey;
-	const char *top; /* stands for a share: globs to unhide count from here */
+	struct hidden_paths paths;
+	const char *top; /* treated as a share: globs to unhide are relative to it */
 };
 
-static void screen_close(struct screen *screen)
+static void checker_close(struct checker *checker)
 {
-	survey_close(&screen->survey);
-	hide_policy_free(&screen->policy);
+	hidden_paths_close(&checker->paths);
+	hide_policy_free(&checker->policy);
 }
 
-/* For the real path wanted, which a file in dir names. */
-static int screen_open(const struct places *places, const struct task *task, const char *dir,
-		       const char *wanted, struct screen *out, struct err *err)
+/* wanted is a real path that is named by a recipe or user-data in dir. */
+static int checker_open(const struct places *places, const struct task *task, const char *dir,
+			const char *wanted, struct checker *out, struct err *err)
 {
 	out->top = task->repo && path_is_within(dir, task->repo) ? task->repo : dir;
 	out->policy.named_path = wanted;
@@ -34,20 +34,20 @@ static int screen_open(const struct places *places, const struct task *task, con
 		return -1;
 	/* The user keeps recipes and user-data beside the settings, too. */
 	hide_policy_allow_dir(&out->policy, dir);
-	return survey_open(&out->survey, &out->policy, err);
+	return hidden_paths_open(&out->paths, &out->policy, err);
 }
 
-static struct verdict judge(struct screen *screen, const char *path)
+static struct verdict check_path(struct checker *checker, const char *path)
 {
 	struct verdict verdict =
-		survey_path(&screen->survey, screen->top, path + strlen(screen->top));
+		hidden_paths_check(&checker->paths, checker->top, path + strlen(checker->top));
 
 	return verdict.made_up ? (struct verdict){ .reason = HIDE_GIT_FILE } : verdict;
 }
 
-static int check_named(struct screen *screen, const char *path, struct err *err)
+static int check_named(struct checker *checker, const char *path, struct err *err)
 {
-	struct verdict verdict = judge(screen, path);
+	struct verdict verdict = check_path(checker, path);
 
 	if (!verdict_hides(verdict))
 		return 0;
@@ -56,11 +56,11 @@ static int check_named(struct screen *screen, const char *path, struct err *err)
 	if (verdict.reason < HIDE_SECRET)
 		return err_hint(err, "Use a copy of it that is not hidden.");
 	return err_hint(err, "If a task may read it, add --unhide '%s', or the setting 'unhide'.",
-			path + (str_eq(screen->top, "/") ? 0 : strlen(screen->top)));
+			path + (str_eq(checker->top, "/") ? 0 : strlen(checker->top)));
 }
 
 /* Members come in the order of a walk, so all that is in a hidden folder follows it. */
-static void drop_hidden(struct screen *screen, struct recipe_file *file, struct strv *names)
+static void drop_hidden(struct checker *checker, struct recipe_file *file, struct strv *names)
 {
 	size_t prefix_len = strlen(file->members[0].path);
 	AUTO_FREE char *hidden = NULL;
@@ -71,7 +71,7 @@ static void drop_hidden(struct screen *screen, struct recipe_file *file, struct 
 		AUTO_FREE char *path = xasprintf("%s%s", file->source, member->path + prefix_len);
 
 		if (!hidden || !path_is_within(path, hidden)) {
-			if (!verdict_hides(judge(screen, path))) {
+			if (!verdict_hides(check_path(checker, path))) {
 				file->members[kept++] = *member;
 				continue;
 			}
@@ -83,22 +83,22 @@ static void drop_hidden(struct screen *screen, struct recipe_file *file, struct 
 	file->member_count = kept;
 }
 
-int inputs_screen_recipe(const struct places *places, const struct task *task,
-			 struct recipe *recipe, struct err *err)
+int hidden_inputs_filter_recipe(const struct places *places, const struct task *task,
+				struct recipe *recipe, struct err *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 	AUTO(strv_free) struct strv notes = { 0 };
 
 	for (size_t i = 0; i < recipe->file_count; i++) {
 		struct recipe_file *file = &recipe->files[i];
-		AUTO(screen_close) struct screen screen = { 0 };
+		AUTO(checker_close) struct checker checker = { 0 };
 
 		if (!file->source)
 			continue;
-		if (screen_open(places, task, recipe->dir, file->source, &screen, err) < 0 ||
-		    check_named(&screen, file->source, err) < 0)
+		if (checker_open(places, task, recipe->dir, file->source, &checker, err) < 0 ||
+		    check_named(&checker, file->source, err) < 0)
 			return err_wrap(err, "the recipe %s cannot copy a file", recipe->name);
-		drop_hidden(&screen, file, &names);
+		drop_hidden(&checker, file, &names);
 	}
 	notes_add(&notes, "files left out as hidden", &names, "");
 	if (notes.len > 0)
@@ -106,19 +106,19 @@ int inputs_screen_recipe(const struct places *places, const struct task *task,
 	return 0;
 }
 
-int inputs_check_user_data(const struct places *places, const struct task *task, const char *path,
-			   struct err *err)
+int hidden_inputs_check_user_data(const struct places *places, const struct task *task,
+				  const char *path, struct err *err)
 {
-	AUTO(screen_close) struct screen screen = { 0 };
+	AUTO(checker_close) struct checker checker = { 0 };
 	AUTO_FREE char *real = realpath(path, NULL);
 	AUTO_FREE char *copy = real ? xstrdup(real) : NULL;
 	struct stat st;
 
-	/* A pipe has no name to judge. */
+	/* A pipe has no name that could be hidden. */
 	if (!real || stat(real, &st) < 0 || !S_ISREG(st.st_mode))
 		return 0;
-	if (screen_open(places, task, dirname(copy), real, &screen, err) < 0 ||
-	    check_named(&screen, real, err) < 0)
+	if (checker_open(places, task, dirname(copy), real, &checker, err) < 0 ||
+	    check_named(&checker, real, err) < 0)
 		return err_wrap(err, "cannot use the user-data");
 	return 0;
 }

@@ -109,7 +109,7 @@ static int prepare_clone(const struct task *task, struct seed *seed, struct err 
 		return -1;
 	for (size_t i = 0; i < seed->notes.len; i++)
 		say("%s", seed->notes.items[i]);
-	exposure_warn_of_committed(seed->checkout, task);
+	share_warnings_committed(seed->checkout, task);
 	timings_mark("history");
 	return 0;
 }

@@ -13,7 +13,7 @@
 #include "vmrun/state/checkout/git.h"
 #include "vmrun/state/project/notes.h"
 
-/* By identity, since a bind mount gives a folder a second path. */
+/* Compares inodes, since a bind mount gives a folder a second path. */
 static bool holds_home(const char *dir)
 {
 	AUTO_FREE char *path = realpath(getenv("HOME") ?: "/", NULL) ?: xstrdup("/");
@@ -30,7 +30,7 @@ static bool holds_home(const char *dir)
 	return false;
 }
 
-int exposure_confirm_home(struct task *task, size_t first, struct err *err)
+int share_warnings_confirm_home(struct task *task, size_t first, struct err *err)
 {
 	for (size_t i = first; !task->share_home && i < task->shares.len; i++) {
 		const char *dir = task->shares.items[i].dir;
@@ -55,9 +55,9 @@ int exposure_confirm_home(struct task *task, size_t first, struct err *err)
 	return 0;
 }
 
-void exposure_warn_of_committed(const struct checkout *checkout, const struct task *task)
+void share_warnings_committed(const struct checkout *checkout, const struct task *task)
 {
-	AUTO(capture_free) struct capture io = { .timeout_ms = EXPOSURE_LISTING_TIMEOUT_MS };
+	AUTO(capture_free) struct capture io = { .timeout_ms = SHARE_WARNINGS_TIMEOUT_MS };
 	AUTO(ignore_free) struct ignore_list hide = { 0 };
 	AUTO(strv_free) struct strv matching = { 0 };
 	AUTO(strv_free) struct strv notes = { 0 };

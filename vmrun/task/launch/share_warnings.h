@@ -5,13 +5,13 @@
 #include "vmrun/state/store/task.h"
 
 /* Listing a commit's files is given up after this long. */
-#define EXPOSURE_LISTING_TIMEOUT_MS 1000
+#define SHARE_WARNINGS_TIMEOUT_MS 1000
 
 /*
- * Fails if a share, from the first given on, holds HOME, unless task->share_home is set or the user
- * agrees on a terminal, which sets it.
+ * Fails if a share from index first on holds HOME, unless task->share_home is set. On a terminal it
+ * asks, and a yes sets task->share_home.
  */
-int exposure_confirm_home(struct task *task, size_t first, struct err *err);
+int share_warnings_confirm_home(struct task *task, size_t first, struct err *err);
 
 /* Warns of files in the task's base commit that its globs would hide. */
-void exposure_warn_of_committed(const struct checkout *checkout, const struct task *task);
+void share_warnings_committed(const struct checkout *checkout, const struct task *task);

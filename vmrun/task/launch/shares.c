@@ -35,7 +35,7 @@ static char *resolve(const char *dir, struct err *err)
 	return take_ptr(&real);
 }
 
-/* A symlink lends its own name, since that is the one the user knows. */
+/* Uses a symlink's own name, since the user knows the folder by that. */
 static char *default_name(const char *written, const char *real)
 {
 	AUTO_FREE char *copy = xstrdup(written);

@@ -6,11 +6,11 @@
 
 #define SHARES_MAX 256
 
-/* Adds a share as the user wrote it, [NAME=]DIR. The same one twice counts once. */
+/* Adds a share as the user wrote it, [NAME=]DIR. Adding the same share again does nothing. */
 int shares_add(struct shares *shares, const char *spec, struct err *err);
 
 /*
- * Takes out each share whose folder has gone, and says so. One whose path has gained a symlink
- * counts as gone: that may be an agent's work, and leads to a folder that nobody chose to share.
+ * Takes out each share whose folder has gone, and says so. A path that has gained a symlink counts
+ * as gone: an agent may have made the link, to a folder that nobody chose to share.
  */
 void shares_drop_missing(struct shares *shares);

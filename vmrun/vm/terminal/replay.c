@@ -76,7 +76,7 @@ static void play_pipes(const struct replay *replay, struct buf *out)
 static int play_terminal(struct replay *replay, struct buf *out, struct err *err)
 {
 	struct cursor in = cursor_over(replay->messages.data, replay->messages.len);
-	AUTO(msg_free) struct msg request = { .type = TERMINAL_REPEAT };
+	AUTO(msg_free) struct msg request = { .type = TERMINAL_REPLAY };
 	AUTO(buf_free) struct buf text = { 0 };
 	size_t skip = ragged_length(replay);
 	struct cursor body;

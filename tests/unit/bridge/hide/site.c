@@ -34,13 +34,13 @@ static bool note(void *found, const char *path, struct verdict verdict)
 void site_check(const char *share, const char *expected, const char *const *words)
 {
 	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
-	AUTO(survey_close) struct survey survey = { 0 };
+	AUTO(hidden_paths_close) struct hidden_paths paths = { 0 };
 	AUTO(buf_free) struct buf found = { 0 };
 	AUTO_FREE char *origin = realpath(share, NULL);
 
 	assert_non_null(origin);
 	assert_ok(hide_policy_from_args(&policy, words, &test_err));
-	assert_ok(survey_open(&survey, &policy, &test_err));
-	assert_true(survey_walk(&survey, origin, note, &found));
+	assert_ok(hidden_paths_open(&paths, &policy, &test_err));
+	assert_true(hidden_paths_list(&paths, origin, note, &found));
 	assert_string_equal(buf_str(&found), expected);
 }

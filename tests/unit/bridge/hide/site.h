@@ -12,7 +12,8 @@ int site_enter(void **state);
 /* Runs a script that must succeed. */
 void site_run(const char *script);
 
-/* Checks what a fresh judge hides in a share: paths in the order of survey_walk(), with spaces. */
+/* Checks what a fresh judge hides in a share: paths in the order of hidden_paths_list(), with
+ * spaces. */
 #define assert_hidden(share, expected, ...)                                                        \
 	site_check(share, expected, (const char *const[]){ __VA_ARGS__ __VA_OPT__(, ) NULL })
 void site_check(const char *share, const char *expected, const char *const *words);

@@ -10,7 +10,7 @@
 static void assert_filtered_as_by_git(void)
 {
 	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
-	AUTO(survey_close) struct survey survey = { 0 };
+	AUTO(hidden_paths_close) struct hidden_paths paths = { 0 };
 	AUTO(strv_free) struct strv fields = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO_FREE char *top = realpath("r", NULL);
@@ -19,9 +19,9 @@ static void assert_filtered_as_by_git(void)
 	site_run("cd r; git ls-files -zco | git check-attr -z --stdin filter >../answers");
 	assert_ok(file_read("answers", 1 << 20, &text, &test_err));
 	strv_split(&fields, text.data, text.len, '\0');
-	assert_ok(survey_open(&survey, &policy, &test_err));
+	assert_ok(hidden_paths_open(&paths, &policy, &test_err));
 	for (size_t i = 0; i < fields.len; i += 3) {
-		enum hide_reason reason = survey_path(&survey, top, fields.items[i]).reason;
+		enum hide_reason reason = hidden_paths_check(&paths, top, fields.items[i]).reason;
 
 		if (reason != (str_eq(fields.items[i + 2], "my.crypt") ? HIDE_FILTERED : HIDE_NOT))
 			fail_msg("%s is judged wrongly", fields.items[i]);

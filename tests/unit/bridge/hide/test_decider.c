@@ -97,14 +97,14 @@ static void our_own_files_never_show(void **state)
 static void the_kernels_files_never_show(void **state)
 {
 	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
-	AUTO(survey_close) struct survey survey = { 0 };
+	AUTO(hidden_paths_close) struct hidden_paths paths = { 0 };
 
 	(void)state;
 	assert_ok(hide_add(&policy.unhide, "*", &test_err));
-	assert_ok(survey_open(&survey, &policy, &test_err));
-	assert_int_equal(survey_path(&survey, "/", "proc/1/environ").reason, HIDE_KERNEL);
-	assert_int_equal(survey_path(&survey, "/proc", "version").reason, HIDE_KERNEL);
-	assert_int_equal(survey_path(&survey, "/", "usr/bin").reason, HIDE_NOT);
+	assert_ok(hidden_paths_open(&paths, &policy, &test_err));
+	assert_int_equal(hidden_paths_check(&paths, "/", "proc/1/environ").reason, HIDE_KERNEL);
+	assert_int_equal(hidden_paths_check(&paths, "/proc", "version").reason, HIDE_KERNEL);
+	assert_int_equal(hidden_paths_check(&paths, "/", "usr/bin").reason, HIDE_NOT);
 }
 
 static void rules_that_cannot_be_read_hide_all_that_is_untracked(void **state)
@@ -118,13 +118,13 @@ static void rules_that_cannot_be_read_hide_all_that_is_untracked(void **state)
 static void git_folders_show_only_what_is_listed(void **state)
 {
 	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
-	AUTO(survey_close) struct survey survey = { 0 };
+	AUTO(hidden_paths_close) struct hidden_paths paths = { 0 };
 
 	site_run("git init -q r; git -C r commit -qm a --allow-empty; git -C r branch a.key\n"
 		 "git -C r worktree add -q ../w; git clone -q --bare r bare; cp -r r/.git backup\n"
 		 "mkdir -p r/.git/modules/a; cp -r backup r/.git/modules/a/b");
 	assert_ok(hide_add(&policy.unhide, "*", &test_err));
-	assert_ok(survey_open(&survey, &policy, &test_err));
+	assert_ok(hidden_paths_open(&paths, &policy, &test_err));
 	for (const char *const *dir = ARGV("r/.git", "bare", "backup"); *dir; dir++) {
 		AUTO_FREE char *head = xasprintf("%s/HEAD", *dir);
 		AUTO_FREE char *config = xasprintf("%s/config", *dir);
@@ -137,12 +137,14 @@ static void git_folders_show_only_what_is_listed(void **state)
 		     *name; name++) {
 			AUTO_FREE char *path = xasprintf("%s/%s", *dir, *name);
 
-			assert_int_equal(survey_path(&survey, *state, path).reason, HIDE_GIT_FILE);
+			assert_int_equal(hidden_paths_check(&paths, *state, path).reason,
+					 HIDE_GIT_FILE);
 		}
-		assert_int_equal(survey_path(&survey, *state, head).reason, HIDE_NOT);
-		assert_true(survey_path(&survey, *state, config).scrubbed);
+		assert_int_equal(hidden_paths_check(&paths, *state, head).reason, HIDE_NOT);
+		assert_true(hidden_paths_check(&paths, *state, config).scrubbed);
 	}
-	assert_int_equal(survey_path(&survey, *state, "r/.git/worktrees").reason, HIDE_GIT_FILE);
+	assert_int_equal(hidden_paths_check(&paths, *state, "r/.git/worktrees").reason,
+			 HIDE_GIT_FILE);
 	assert_hidden("r", "");
 }
 
@@ -165,19 +167,19 @@ static void a_worktree_inside_a_git_folder_is_no_part_of_it(void **state)
 
 static bool answers_about(const char *scratch, const char *path)
 {
-	AUTO(facts_free) struct facts facts = FACTS_INIT;
+	AUTO(rule_files_free) struct rule_files files = RULE_FILES_INIT;
 	AUTO_FREE char *dir = xasprintf("%s/%s", scratch, path);
 	int ends[2];
 
-	/* The answer is queued before link_ask() repeats the question. */
+	/* The answer is queued before ignores_ask_rule_files() repeats the question. */
 	assert_ok(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends));
 	assert_ok(write(ends[0], dir, strlen(dir)));
-	assert_int_equal(link_answer(ends[1], "origins", &test_err), 1);
-	link_ask(ends[0], dir, &facts);
+	assert_int_equal(ignores_answer(ends[1], "origins", &test_err), 1);
+	ignores_ask_rule_files(ends[0], dir, &files);
 	close(ends[0]);
 	close(ends[1]);
-	assert_int_equal(facts.incomplete, facts.files[FACT_GITIGNORE] < 0);
-	return !facts.incomplete;
+	assert_int_equal(files.incomplete, files.fds[RULE_FILE_GITIGNORE] < 0);
+	return !files.incomplete;
 }
 
 static void the_worker_learns_only_of_its_shares(void **state)
@@ -203,8 +205,8 @@ static int asks_for(const char *scratch, const char *folder, const char *path)
 	buf_printf(&text, "%s%c\1%s", dir, '\0', path);
 	assert_ok(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends));
 	assert_ok(write(ends[0], text.data, text.len));
-	assert_int_equal(link_answer(ends[1], "origins", &test_err), 1);
-	fd = link_ask_made_up(ends[0], &(struct made_up_question){ dir, path, true }).fd;
+	assert_int_equal(ignores_answer(ends[1], "origins", &test_err), 1);
+	fd = ignores_ask_made_up(ends[0], &(struct made_up_request){ dir, path, true }).fd;
 	close(ends[0]);
 	close(ends[1]);
 	return MIN(fd, 0);

@@ -52,17 +52,18 @@ static void compare(const char *top, const struct buf *paths, const char *rules)
 					  "--no-index") };
 	AUTO(capture_free) struct capture io = { .input = paths->data, .input_len = paths->len };
 	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
-	AUTO(survey_close) struct survey survey = { 0 };
+	AUTO(hidden_paths_close) struct hidden_paths hidden = { 0 };
 	const char *source, *line, *rule, *path;
 	size_t answered = 0;
 	struct cursor in;
 
 	assert_in_range(spawn_capture(&git, &io, &test_err), 0, 1);
-	assert_ok(survey_open(&survey, &policy, &test_err));
+	assert_ok(hidden_paths_open(&hidden, &policy, &test_err));
 	in = cursor_over(io.out.data, io.out.len);
 	while (cursor_string(&in, &source) && cursor_string(&in, &line) &&
 	       cursor_string(&in, &rule) && cursor_string(&in, &path)) {
-		if (verdict_hides(survey_path(&survey, top, path)) != (*rule && *rule != '!'))
+		if (verdict_hides(hidden_paths_check(&hidden, top, path)) !=
+		    (*rule && *rule != '!'))
 			fail_msg("git's rule for '%s' is '%s', given:\n%s", path, rule, rules);
 		answered += strlen(path) + 1;
 	}

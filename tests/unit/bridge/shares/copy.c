@@ -28,7 +28,7 @@ int copy_enter(void **state)
 	sh("mkdir packs root/" SHARES_ORIGINS "\n"
 	   "ln -s \"$PWD/" SHARE "\" root/" SHARES_ORIGINS "/s");
 	packs = realpath("packs", NULL);
-	packs_start(packs);
+	pack_cache_start(packs);
 	return 0;
 }
 

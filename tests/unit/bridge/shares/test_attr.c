@@ -34,7 +34,7 @@ static void a_version_needs_a_settled_file(void **state)
 	(void)state;
 	assert_int_not_equal(version, 0);
 	assert_int_equal(attr_version(&st, 300), version);
-	assert_int_equal(attr_version(&st, 100 + ATTR_SETTLE_S), 0);
+	assert_int_equal(attr_version(&st, 100 + ATTR_GRANULARITY_S), 0);
 	st.stx_ctime.tv_nsec++; /* all that `cp -p` over it at the same size changes */
 	assert_int_not_equal(attr_version(&st, 200), version);
 }

@@ -11,7 +11,7 @@ static void look(const char *checkout, bool is_clean)
 {
 	AUTO_FREE char *git_dir = xasprintf("copy/%s/.git", strrchr(checkout, '/') + 1);
 
-	usleep(PACKS_MEMORY_MS * 1000);
+	usleep(PACK_CACHE_VALID_MS * 1000);
 	copy_take();
 	if (!is_clean)
 		return;

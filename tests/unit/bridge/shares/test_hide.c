@@ -21,7 +21,7 @@ static bool lists(uint32_t opcode, const char *dir, const char *name)
 
 static void wait_for_new_rules(void)
 {
-	usleep(JUDGE_MEMORY_MS * 1000);
+	usleep(DECIDER_CACHE_MS * 1000);
 }
 
 static void hidden_names_are_neither_found_nor_listed(void **state)

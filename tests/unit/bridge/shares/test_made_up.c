@@ -103,7 +103,7 @@ static void a_new_commit_shows_and_an_open_file_stays_whole(void **state)
 	sh("git -C main worktree add -qb topic ../" SHARE);
 	old = client_opened(".git/HEAD");
 	sh("cd " SHARE "; git switch -qc other; git commit -qm Second --allow-empty");
-	usleep(MADE_UP_MEMORY_MS * 1000);
+	usleep(MADE_UP_CACHE_MS * 1000);
 	assert_string_equal(client_text(old), "ref: refs/heads/topic\n");
 	assert_int_equal(client_open(FUSE_OPEN, old), -ESTALE);
 	copy_share();

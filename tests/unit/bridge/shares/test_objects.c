@@ -19,7 +19,7 @@ static int enter(void **state)
 
 static void copy_later(void)
 {
-	usleep(PACKS_MEMORY_MS * 1000);
+	usleep(PACK_CACHE_VALID_MS * 1000);
 	copy_take();
 }
 
@@ -125,7 +125,7 @@ static void a_rewrite_takes_objects_away_and_spares_the_old_history(void **state
 			  "printf 'commit refs/heads/main\\ncommitter A <a@b> now\\ndata 0\\n'\n"
 			  "[ $n -gt 1 ] || echo from main^0; done | git fast-import --quiet "
 			  "--date-format=now",
-			  PACKS_SETTLED_COMMITS);
+			  PACK_CACHE_RECENT_COMMITS);
 
 	(void)state;
 	sh(settled);
@@ -150,16 +150,16 @@ static void a_rewrite_takes_objects_away_and_spares_the_old_history(void **state
 
 static void layers_do_not_pile_up(void **state)
 {
-	AUTO(git_place_free) struct git_place place = { 0 };
+	AUTO(git_dirs_free) struct git_dirs place = { 0 };
 	AUTO_FREE char *git_dir = realpath(REPO "/.git", NULL);
 	AUTO(buf_free) struct buf names = { 0 };
 
 	(void)state;
-	assert_true(git_place_find(git_dir, &place));
-	for (int i = 0; i < PACKS_LAYERS_MAX + 1; i++) {
+	assert_true(git_dirs_find(git_dir, &place));
+	for (int i = 0; i < PACK_CACHE_LAYERS_MAX + 1; i++) {
 		test_git(REPO, "commit", "-qm", "Next", "--allow-empty");
-		packs_doubt(&place);
-		assert_int_equal(packs_list(&place, &names), 0);
+		pack_cache_expire(&place);
+		assert_int_equal(pack_cache_list(&place, &names), 0);
 	}
 	copy_take();
 	assert_reached("r");
@@ -217,7 +217,7 @@ static void a_failure_hides_every_object(void **state)
 	sh("cd " REPO "; for n in 1 2; do git commit -qm Next --allow-empty; done\n"
 	   "object=.git/objects/$(git rev-parse HEAD~ | sed 's,..,&/,')\n"
 	   "rm -f $object; echo damaged >$object");
-	usleep(PACKS_MEMORY_MS * 1000);
+	usleep(PACK_CACHE_VALID_MS * 1000);
 	assert_int_equal(client_open(FUSE_OPENDIR, client_node("r/.git/objects/pack")), -EIO);
 }
 

@@ -7,13 +7,13 @@
 
 #define BAD "\xef\xbf\xbd"
 
-static const struct allowed interactive = { .interactive = true };
-static const struct allowed watched = { 0 };
+static const struct allowlist interactive = { .interactive = true };
+static const struct allowlist watched = { 0 };
 
 /* Cuts the input at random, unless seed is NULL. The caller frees the result. */
-static char *filtered(const struct allowed *allowed, const char *data, size_t len, uint64_t *seed)
+static char *filtered(const struct allowlist *allowed, const char *data, size_t len, uint64_t *seed)
 {
-	struct filter filter = { .allowed = *allowed };
+	struct filter filter = { .allowlist = *allowed };
 	struct buf out = { 0 };
 
 	for (size_t at = 0, piece; at < len; at += piece) {
@@ -24,7 +24,7 @@ static char *filtered(const struct allowed *allowed, const char *data, size_t le
 	return buf_take(&out);
 }
 
-static void assert_becomes(const struct allowed *allowed, const char *input, const char *expected)
+static void assert_becomes(const struct allowlist *allowed, const char *input, const char *expected)
 {
 	uint64_t seed = 1;
 	AUTO_FREE char *whole = filtered(allowed, input, strlen(input), NULL);
@@ -34,7 +34,7 @@ static void assert_becomes(const struct allowed *allowed, const char *input, con
 	assert_string_equal(cut, expected);
 }
 
-static void assert_dropped(const struct allowed *allowed, const char *sequence)
+static void assert_dropped(const struct allowlist *allowed, const char *sequence)
 {
 	AUTO_FREE char *input = xasprintf("<%s>", sequence);
 
@@ -129,14 +129,14 @@ static void leaves_nothing_to_read_in_two_ways(void **state)
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++)
 		assert_becomes(&interactive, cases[i][0], cases[i][1]);
-	assert_becomes(&(struct allowed){ .interactive = true, .ascii_only = true },
+	assert_becomes(&(struct allowlist){ .interactive = true, .ascii_only = true },
 		       "\303\23552;c\033]0;\303\251x\a", "?52;c\033]0;x\a");
 }
 
 static void keeps_to_its_limits(void **state)
 {
-	AUTO_FREE char *title = xasprintf("\033]0;%0*d\a", ALLOWED_TITLE_MAX + 1, 0);
-	AUTO_FREE char *cut = xasprintf("\033]0;%0*d\a", ALLOWED_TITLE_MAX, 0);
+	AUTO_FREE char *title = xasprintf("\033]0;%0*d\a", ALLOWLIST_TITLE_MAX + 1, 0);
+	AUTO_FREE char *cut = xasprintf("\033]0;%0*d\a", ALLOWLIST_TITLE_MAX, 0);
 	AUTO_FREE char *huge = xasprintf("\033]0;%0*d\a", 100 * VT_SEQUENCE_MAX, 0);
 	AUTO(buf_free) struct buf many = { 0 };
 
@@ -144,7 +144,7 @@ static void keeps_to_its_limits(void **state)
 	assert_becomes(&interactive, title, cut);
 	assert_dropped(&interactive, huge);
 	buf_puts(&many, "\033[");
-	for (int i = 0; i < ALLOWED_NUMBERS_MAX; i++)
+	for (int i = 0; i < ALLOWLIST_NUMBERS_MAX; i++)
 		buf_puts(&many, "1;");
 	buf_puts(&many, "1m");
 	assert_dropped(&interactive, many.data);
@@ -195,7 +195,8 @@ static void any_input_comes_out_safe_and_the_same_however_cut(void **state)
 	assert_int_equal(regcomp(&safe, grammar, REG_EXTENDED | REG_NOSUB), 0);
 	assert_int_equal(regexec(&safe, "a\033]52;c;?\a", 0, NULL, 0), REG_NOMATCH);
 	for (int round = 0; round < 3000; round++) {
-		struct allowed allowed = { .interactive = round % 3, .ascii_only = round % 7 == 0 };
+		struct allowlist allowed = { .interactive = round % 3,
+					     .ascii_only = round % 7 == 0 };
 		AUTO(buf_free) struct buf input = { 0 };
 		AUTO_FREE char *whole = NULL;
 		AUTO_FREE char *cut = NULL;

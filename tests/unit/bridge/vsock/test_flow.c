@@ -202,7 +202,7 @@ static void a_flood_of_resets_is_bounded(void **state)
 /* Opens streams up to each side's limit, all before the supervisor takes any. */
 static void check_limits(uint32_t streams_max)
 {
-	uint32_t guest_max = streams_max - streams_max / TABLE_HOST_SHARE;
+	uint32_t guest_max = streams_max - streams_max / TABLE_HOST_FRACTION;
 	AUTO_FREE int *socks = xcalloc(streams_max + 1, sizeof(*socks));
 	struct peer peer = { .ports.host = 7, .buf_alloc = STREAM_WINDOW };
 	uint32_t answers[VIRTIO_VSOCK_OP_RST + 1] = { 0 };

@@ -44,7 +44,7 @@ static int copy(struct site *site, const char *dir, const char *source)
 	test_write(path, text);
 	assert_ok(recipe_read(path, &recipe, &test_err));
 	assert_ok(unlink(path));
-	if (inputs_screen_recipe(&site->places, &site->task, &recipe, &test_err) < 0)
+	if (hidden_inputs_filter_recipe(&site->places, &site->task, &recipe, &test_err) < 0)
 		return -1;
 	buf_free(&site->copied);
 	for (size_t i = 0; i < recipe.files->member_count; i++)
@@ -87,10 +87,12 @@ static void user_data_cannot_be_a_hidden_file(void **state)
 	assert_ok(symlink(".env", "r/link"));
 	for (const char *const *path = ARGV("r/kept", "r/out/tool", "config/script", "/dev/null");
 	     *path; path++)
-		assert_ok(inputs_check_user_data(&site.places, &site.task, *path, &test_err));
+		assert_ok(
+			hidden_inputs_check_user_data(&site.places, &site.task, *path, &test_err));
 	for (const char *const *path = ARGV("r/link", "r/settings", "r/mine"); *path; path++)
-		assert_fails(inputs_check_user_data(&site.places, &site.task, *path, &test_err),
-			     "is hidden");
+		assert_fails(
+			hidden_inputs_check_user_data(&site.places, &site.task, *path, &test_err),
+			"is hidden");
 }
 
 int main(void)
