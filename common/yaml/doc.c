@@ -10,9 +10,9 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/yaml/hints.h"
-#include "common/yaml/source.h"
 
 #define STANDARD_TAG "tag:yaml.org,2002:"
+#define BUILT_IN_DIRECTIVES 2 /* for ! and !! */
 
 /* The text of an unquoted <<. Its address tells it from a quoted one, which is an ordinary key. */
 static const char merge_key[] = "<<";
@@ -32,7 +32,8 @@ struct named {
 struct reader {
 	yaml_parser_t parser;
 	yaml_event_t event; /* the current one */
-	struct buf source;
+	const char *bytes;  /* as saved: libyaml reads UTF-16, a BOM and CRLF by itself */
+	size_t len, fed;
 	const char *file;
 	struct doc_memory *memory;
 	void *anchors;
@@ -41,7 +42,8 @@ struct reader {
 	struct err *err;
 };
 
-static void *keep(struct reader *r, const void *data, size_t size)
+/* The copy lives as long as the document. */
+static void *copy_bytes(struct reader *r, const void *data, size_t size)
 {
 	struct doc_memory *block = xcalloc(1, sizeof(*block) + size);
 
@@ -50,14 +52,14 @@ static void *keep(struct reader *r, const void *data, size_t size)
 	return size ? memcpy(block->data, data, size) : block->data;
 }
 
-static const char *keep_text(struct reader *r, const void *text)
+static const char *copy_text(struct reader *r, const void *text)
 {
-	return keep(r, text, strlen(text) + 1);
+	return copy_bytes(r, text, strlen(text) + 1);
 }
 
-static void keep_items(struct reader *r, struct node *node, const struct buf *items)
+static void set_items(struct reader *r, struct node *node, const struct buf *items)
 {
-	node->items = keep(r, items->data, items->len);
+	node->items = copy_bytes(r, items->data, items->len);
 	node->len = items->len / sizeof(*node->items);
 }
 
@@ -101,20 +103,73 @@ static int refuse(struct reader *r, const struct node *node, const char *fix)
 	return node_blame(node, r->err);
 }
 
+static bool has_too_many_directives(const yaml_parser_t *parser)
+{
+	return parser->tag_directives.top - parser->tag_directives.start >
+	       DOC_DIRECTIVES_MAX + BUILT_IN_DIRECTIVES;
+}
+
+/*
+ * Gives libyaml the next bytes of the file. It compares each %TAG with all before it, and reports
+ * no event until the last, so this is the only place to stop a flood of them.
+ */
+static int feed(void *reader, unsigned char *buffer, size_t room, size_t *len)
+{
+	struct reader *r = reader;
+
+	*len = MIN(room, r->len - r->fed);
+	if (*len > 0)
+		memcpy(buffer, r->bytes + r->fed, *len);
+	r->fed += *len;
+	return !has_too_many_directives(&r->parser);
+}
+
+static int refuse_encoding(struct reader *r)
+{
+	struct node place = { .file = r->file, .line = 1 };
+
+	for (size_t i = 0; i < MIN(r->parser.problem_offset, r->len); i++)
+		place.line += r->bytes[i] == '\n';
+	err_format(r->err, 0, "not valid text: %s", r->parser.problem);
+	return refuse(r, &place, "Save the file as UTF-8, with no control characters.");
+}
+
+static int refuse_syntax(struct reader *r, const char *key)
+{
+	const yaml_parser_t *parser = &r->parser;
+	struct node place = { .file = r->file, .line = parser->problem_mark.line + 1, .key = key };
+
+	if (parser->context)
+		err_format(r->err, 0, "not valid YAML: %s %s on line %zu", parser->problem,
+			   parser->context, parser->context_mark.line + 1);
+	else
+		err_format(r->err, 0, "not valid YAML: %s", parser->problem ?: "out of memory");
+	return refuse(
+		r, &place,
+		"Use spaces, not tabs, put one after each colon, and close quotes and brackets.\n"
+		"Put single quotes around a value that has ': ' or '\\', or starts with '*' or "
+		"'@'.");
+}
+
 /* Moves to the next event. A syntax error is blamed on key. */
 static int advance(struct reader *r, const char *key)
 {
-	struct node place = { .file = r->file, .key = key };
+	bool parsed;
 
 	yaml_event_delete(&r->event);
-	if (yaml_parser_parse(&r->parser, &r->event))
+	parsed = yaml_parser_parse(&r->parser, &r->event);
+	if (has_too_many_directives(&r->parser)) {
+		err_format(r->err, 0, "more than %d %%TAG directives", DOC_DIRECTIVES_MAX);
+		return refuse(r, &(struct node){ .file = r->file, .line = r->parser.mark.line + 1 },
+			      "Remove them: only YAML's own tags are read.");
+	}
+	if (parsed)
 		return 0;
-	place.line = hint_explain(&r->parser, buf_str(&r->source), r->err);
-	return node_blame(&place, r->err);
+	return r->parser.error == YAML_READER_ERROR ? refuse_encoding(r) : refuse_syntax(r, key);
 }
 
 /* Counts one more node against the limits. */
-static int charge(struct reader *r, const struct node *node, size_t depth)
+static int count_node(struct reader *r, const struct node *node, size_t depth)
 {
 	r->text_bytes += node->text ? strlen(node->text) : 0;
 	if (depth > DOC_DEPTH_MAX)
@@ -126,23 +181,23 @@ static int charge(struct reader *r, const struct node *node, size_t depth)
 	return 0;
 }
 
-/* Gives node items of its own, so that a walk of the tree costs no more than was counted. */
-static int expand(struct reader *r, struct node *node, size_t depth)
+/* Copies and counts an alias's items, so that a walk of the tree costs no more than was counted. */
+static int copy_items(struct reader *r, struct node *node, size_t depth)
 {
 	struct node *items;
 
-	if (charge(r, node, depth) < 0)
+	if (count_node(r, node, depth) < 0)
 		return -1;
 	if (node->len == 0)
 		return 0;
-	items = keep(r, node->items, node->len * sizeof(*items));
+	items = copy_bytes(r, node->items, node->len * sizeof(*items));
 	node->items = items;
 	for (size_t i = 0; i < node->len; i++) {
 		if (node->kind == NODE_LIST)
 			items[i].key = node->key;
 		else
 			r->text_bytes += strlen(items[i].key);
-		if (expand(r, &items[i], depth + 1) < 0)
+		if (copy_items(r, &items[i], depth + 1) < 0)
 			return -1;
 	}
 	return 0;
@@ -162,7 +217,7 @@ static int read_alias(struct reader *r, struct node *node, size_t depth)
 	*node = *target;
 	node->key = place.key;
 	node->line = place.line;
-	if (expand(r, node, depth) < 0) {
+	if (copy_items(r, node, depth) < 0) {
 		err_prepend(r->err, "aliases expand too far");
 		return refuse(r, node, "Use fewer aliases of aliases.");
 	}
@@ -213,7 +268,7 @@ static int read_scalar(struct reader *r, struct node *node)
 	    (untyped && is_among(text, ARGV("", "~", "null", "Null", "NULL"))))
 		return 0;
 	node->kind = NODE_TEXT;
-	node->text = untyped && str_eq(text, merge_key) ? merge_key : keep_text(r, text);
+	node->text = untyped && str_eq(text, merge_key) ? merge_key : copy_text(r, text);
 	node->base64 = tag_is(tag, STANDARD_TAG "binary");
 	node->plain = untyped;
 	node->cast = tag && !node->base64 && !tag_is(tag, YAML_STR_TAG);
@@ -240,7 +295,7 @@ static int read_list(struct reader *r, struct node *list, size_t depth)
 		buf_append(&items, &item, sizeof(item));
 	}
 	list->kind = NODE_LIST;
-	keep_items(r, list, &items);
+	set_items(r, list, &items);
 	return 0;
 }
 
@@ -323,7 +378,7 @@ static int read_map(struct reader *r, struct node *map, size_t depth)
 	if (merged.key && merge(r, &merged, &seen, &items) < 0)
 		return -1;
 	map->kind = NODE_MAP;
-	keep_items(r, map, &items);
+	set_items(r, map, &items);
 	return 0;
 }
 
@@ -345,10 +400,10 @@ static int read_node(struct reader *r, const char *key, size_t depth, struct nod
 	*out = (struct node){ .file = r->file, .line = r->event.start_mark.line + 1, .key = key };
 	if (type == YAML_ALIAS_EVENT)
 		return read_alias(r, out, depth);
-	anchor = anchor_of(&r->event) ? keep_text(r, anchor_of(&r->event)) : NULL;
+	anchor = anchor_of(&r->event) ? copy_text(r, anchor_of(&r->event)) : NULL;
 	if (type == YAML_SCALAR_EVENT && read_scalar(r, out) < 0)
 		return -1;
-	if (charge(r, out, depth) < 0)
+	if (count_node(r, out, depth) < 0)
 		return refuse(r, out, "Make the file smaller or flatter.");
 	if (type == YAML_SEQUENCE_START_EVENT && read_list(r, out, depth) < 0)
 		return -1;
@@ -388,29 +443,25 @@ static void reader_free(struct reader *r)
 	yaml_event_delete(&r->event);
 	yaml_parser_delete(&r->parser);
 	names_free(&r->anchors);
-	buf_free(&r->source);
 	doc_free(&(struct doc){ .memory = r->memory });
 }
 
 int doc_parse(const char *name, const void *data, size_t len, struct doc *out, struct err *err)
 {
-	AUTO(reader_free) struct reader r = { .err = err };
+	AUTO(reader_free) struct reader r = { .bytes = data, .len = len, .err = err };
 	struct node root = { .line = 1 };
 
 	*out = (struct doc){ 0 };
 	if (len > DOC_BYTES_MAX)
 		return err_set(err, "%s is larger than %d bytes", name, DOC_BYTES_MAX);
-	if (source_decode(name, data, len, &r.source, err) < 0)
-		return -1;
 	if (!yaml_parser_initialize(&r.parser))
 		return err_set(err, "%s: out of memory", name);
-	yaml_parser_set_input_string(&r.parser, (const yaml_char_t *)buf_str(&r.source),
-				     r.source.len);
-	r.file = keep_text(&r, name);
+	yaml_parser_set_input(&r.parser, feed, &r);
+	r.file = copy_text(&r, name);
 	root.file = r.file;
 	if (read_stream(&r, &root) < 0)
 		return -1;
-	out->root = keep(&r, &root, sizeof(root));
+	out->root = copy_bytes(&r, &root, sizeof(root));
 	out->memory = take_ptr(&r.memory);
 	return 0;
 }

@@ -1,7 +1,8 @@
-/* Names the slips that people make in YAML, and their fixes. Callers add the file and the line. */
+/*
+ * Common typing mistakes that are valid YAML, and so would be misread in silence. Each error names
+ * the fix; callers add the file and the line.
+ */
 #pragma once
-
-#include <yaml.h>
 
 #include "common/base/err.h"
 
@@ -20,6 +21,3 @@ int hint_check_plain(const char *text, struct err *err);
 
 /* Fails if text starts like `key:value`. For text that stands where a key should. */
 int hint_check_colon(const char *text, struct err *err);
-
-/* Says why parser stopped in source, and returns the number of the line at fault. */
-size_t hint_explain(const yaml_parser_t *parser, const char *source, struct err *err);

@@ -63,13 +63,10 @@ static void files_read_the_same_however_saved(void **state)
 {
 	static const char *const forms[] = {
 		"a: é\nb: |\n  x\n  y\n",
-		"a: é\nb: |\n  x\n  y",
 		"\ufeffa: é\nb: |\n  x\n  y\n",
 		"a: é\r\nb: |\r\n  x\r\n  y\r\n",
 		"a: é\rb: |\r  x\r  y\r",
-		"a: é\r\nb: |\r\n  x\r\n  y\r\n\x1a",
 		"a:\té \t\nb: |  \n  x\n  y\n",
-		"a: é\n\t\n  \t\n\t# note\nb: |\n  x\n  y\n",
 		"%YAML 1.2\n---\na: é # note\nb: |\n  x\n  y\n...\n",
 		"---\n# note\n---\na: é\nb: |\n  x\n  y\n---\n",
 	};
@@ -81,16 +78,16 @@ static void files_read_the_same_however_saved(void **state)
 
 static void utf16_is_read_in_both_orders(void **state)
 {
-	static const char16_t text[] = u"\ufeffa: é€😀\r\n\x1a";
+	static const char16_t text[] = u"\ufeffa: é€😀\r\n";
 	char swapped[sizeof(text) - sizeof(*text)];
 
 	(void)state;
 	swab(text, swapped, sizeof(swapped));
 	assert_bytes_read(text, sizeof(swapped), "{a:'é€😀'}");
 	assert_bytes_read(swapped, sizeof(swapped), "{a:'é€😀'}");
-	assert_bytes_refused(text, 3, "not valid UTF-16", "Save the file as UTF-8");
-	assert_bytes_refused(text, 14, "not valid UTF-16", "Save the file as UTF-8");
-	assert_bytes_refused(text + 1, 6, "f:1: a NUL byte", "Save the file as UTF-8");
+	assert_bytes_refused(text, 3, "incomplete UTF-16", "Save the file as UTF-8");
+	assert_bytes_refused(text, 14, "incomplete UTF-16", "Save the file as UTF-8");
+	assert_bytes_refused(text + 1, 6, "f:1: not valid text", "Save the file as UTF-8");
 }
 
 static void aliases_and_merges_resolve(void **state)
@@ -108,12 +105,11 @@ static void mistakes_name_line_cause_and_fix(void **state)
 	static const char *const cases[][3] = {
 		{ "a: 1\nb: 2\n'a': 3", "f:3: a: duplicate key, on lines 1 and 3", "Remove one" },
 		{ "a: 1\n---\nb: 2", "f:3: a second document", "Remove the '---'" },
-		{ "a:\n\tb: 1", "f:2: a: a tab is used", "Indent with spaces" },
-		{ "a:\n  b: 1\n\tc: 2", "f:3: b: a tab is used", "Indent with spaces" },
-		{ "a: |\n\tx", "f:2: a: a tab is used", "Indent with spaces" },
-		{ "a: 1\r\nb: caf\xe9", "f:2: the byte 0xe9 is not valid UTF-8", "Save the file" },
-		{ "a: \x1b[0m", "f:1: the control character U+001B", "Remove it" },
-		{ "# note\u2028a: 1", "f:1: the control character U+2028", "Remove it" },
+		{ "a:\n\tb: 1", "f:2: a: not valid YAML", "not tabs" },
+		{ "a:\n  b: 1\n\tc: 2", "f:3: b: not valid YAML", "not tabs" },
+		{ "a: |\n\tx", "f:2: a: not valid YAML", "not tabs" },
+		{ "a: 1\r\nb: caf\xe9", "f:2: not valid text", "Save the file" },
+		{ "a: \x1b[0m", "f:1: not valid text", "control characters" },
 		{ "a: \"x\\0\"", "f:1: a: text cannot hold a NUL", "Remove the \\0" },
 		{ "[a]: 1", "f:1: a key must be text", "Quote" },
 		{ "~: 1", "f:1: a key must be text", "Quote" },
@@ -121,32 +117,31 @@ static void mistakes_name_line_cause_and_fix(void **state)
 		{ "a: !include x", "f:1: a: unknown tag '!include'", "quote the value" },
 		{ "a: !!set {x}", "f:1: a: unknown tag '!!set'", "Remove the tag" },
 		{ "a: ! grep x", "f:1: a: unknown tag '!'", "quote the value" },
-		{ "a:\n - *.x.org", "f:2: a: an unquoted value cannot start with '*'", "Quote" },
-		{ "a: [é, @apt]", "f:1: a: an unquoted value cannot start with '@'", "Quote" },
-		{ "```yaml\na: 1\n```", "f:1: a Markdown fence", "Remove the lines" },
+		{ "a:\n - *.x.org", "f:2: a: not valid YAML", "'*'" },
+		{ "a: [é, @apt]", "f:1: a: not valid YAML", "'@'" },
+		{ "```yaml\na: 1\n```", "f:1: not valid YAML", "cannot start any token" },
 		{ "a: *x", "f:1: a: '*x' is an alias", "Quote" },
 		{ "a: &x [*x]", "f:1: a: '*x' is an alias", "Quote" },
 		{ "<<: [1]", "f:1: <<: only maps can be merged", "*name" },
-		{ "a:1\nb: 2", "f:1: no space after the colon in 'a:1'", "after 'a:'" },
-		{ "a:1\nb:2\n\nc: 3", "f:2: no space after the colon in 'b:2'", "after 'b:'" },
-		{ "a: 1\nb:2\nc: 3", "f:2: no space after the colon in 'b:2'", "after 'b:'" },
-		{ "a: 1\nb:2", "f:2: no space after the colon in 'b:2'", "after 'b:'" },
+		{ "a:1\nb: 2", "f:2: not valid YAML", "after each colon" },
+		{ "a: 1\nb:2\nc: 3", "simple key on line 2", "after each colon" },
+		{ "a: 1\nb:2", "simple key on line 2", "after each colon" },
 		{ "{a:1}", "f:1: a:1: no space after the colon", "after 'a:'" },
 		{ "a: “x”", "f:1: a: typographic quotes", "Retype" },
 		{ "a: [‘x, y’]", "f:1: a: typographic quotes", "Retype" },
 		{ "a: “x: y”", "typographic quotes", "Retype" },
-		{ "a: \"x”\nb: 1", "f:1: a: typographic quotes", "Retype" },
+		{ "a: \"x”\nb: 1", "quoted scalar on line 1", "close quotes" },
 		{ "a:\u00a01", "f:1: a no-break", "Retype" },
-		{ "a: 1\nb:\u00a02", "f:2: a no-break", "Retype" },
+		{ "a: 1\nb:\u00a02", "simple key on line 2", "after each colon" },
 		{ "a: 1\u00a0", "f:1: a: a no-break", "Retype" },
 		{ "a: 1\u00a0# note", "f:1: a: a no-break", "Retype" },
 		{ "a:\n\u00a0\u00a0b: 1", "f:2: a no-break", "Retype" },
 		{ "a:\n  -\u00a0x", "f:2: a: a no-break", "Retype" },
 		{ "a:\n  – x", "f:2: a: a typographic dash", "Retype" },
-		{ "a: 'x\nb: 1", "f:1: a: not valid YAML", "Close the quote" },
-		{ "a: [x\nb: 1", "f:1: a: not valid YAML", "end with ']'" },
+		{ "a: 'x\nb: 1", "quoted scalar on line 1", "close quotes" },
+		{ "a: [x\nb: 1", "flow sequence on line 1", "brackets" },
 		{ "a: \"C:\\dir\"", "f:1: a: not valid YAML", "single quotes" },
-		{ "a: fix: it", "not valid YAML", "Quote a value that contains ': '" },
+		{ "a: fix: it", "not valid YAML", "a value that has ': '" },
 	};
 
 	(void)state;
@@ -175,8 +170,14 @@ static void size_is_limited(void **state)
 	AUTO(buf_free) struct buf text = { 0 };
 
 	(void)state;
-	repeat(&text, "%TAG !a! b\n", DOC_DIRECTIVES_MAX + 1);
-	assert_refused(text.data, "f:17: more than 16 %TAG", "Remove them");
+	for (int i = 0; i <= DOC_DIRECTIVES_MAX; i++)
+		buf_printf(&text, "%%TAG !a%d! b\n", i);
+	buf_puts(&text, "--- a\n");
+	assert_refused(text.data, "f:18: more than 16 %TAG", "Remove them");
+	buf_truncate(&text, 0);
+	for (int i = 0; i < 200000; i++)
+		buf_printf(&text, "%%TAG !a%d! b\n", i);
+	assert_refused(text.data, "more than 16 %TAG", "Remove them");
 	buf_truncate(&text, 0);
 	repeat(&text, "-\n", DOC_NODES_MAX);
 	assert_refused(text.data, "more than 200000 keys and values", "smaller");
