@@ -4,7 +4,7 @@
 #include "bridge/egress/link.h"
 #include "bridge/egress/stream.h"
 #include "bridge/egress/worker.h"
-#include "common/os/limit.h"
+#include "common/os/rlimit.h"
 #include "common/sandbox/sandbox.h"
 #include "common/text/say.h"
 
@@ -12,7 +12,7 @@ int main(void)
 {
 	struct err err;
 	int streams_max =
-		limit_fit_connections(EGRESS_SPARE_FDS, EGRESS_FDS_PER_STREAM, STREAMS_MAX, &err);
+		rlimit_fit_connections(EGRESS_SPARE_FDS, EGRESS_FDS_PER_STREAM, STREAMS_MAX, &err);
 
 	signal(SIGPIPE, SIG_IGN);
 	if (streams_max < 0 || sandbox_enter(&(struct sandbox){ .role = &role_egress }, &err) < 0 ||

@@ -37,7 +37,7 @@ static const char *const merge_args[] = {
 	"--threads=1",  "--quiet",      merged_prefix,   NULL,
 };
 
-int server_confine(const struct server *server, struct installed *git, unsigned walls,
+int server_confine(const struct server *server, struct installed *git, unsigned protections,
 		   struct err *err)
 {
 	AUTO_FREE char *self = program_libexec("vmrun-git", err);
@@ -58,7 +58,7 @@ int server_confine(const struct server *server, struct installed *git, unsigned 
 	};
 
 	if (!self || installed_add_helper(git, self, err) < 0 ||
-	    sandbox_raise(&sandbox, walls, err) < 0)
+	    sandbox_apply(&sandbox, protections, err) < 0)
 		return err_wrap(err, "cannot confine git");
 	return 0;
 }
@@ -108,7 +108,7 @@ int server_exec(const struct server *server, struct err *err)
 	AUTO(strv_free) struct strv env = { 0 };
 	AUTO(installed_free) struct installed git = { 0 };
 
-	if (installed_find_git(&git, err) < 0 || server_confine(server, &git, WALL_ALL, err) < 0)
+	if (installed_find_git(&git, err) < 0 || server_confine(server, &git, PROTECT_ALL, err) < 0)
 		return -1;
 	/* If git is a wrapper script, keep only its library path. We choose git's settings. */
 	strv_extend(&env, strv_array(&git.env));

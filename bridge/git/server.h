@@ -20,5 +20,5 @@ struct server {
 int server_exec(const struct server *server, struct err *err);
 
 /* The first step of server_exec(): enters a sandbox that holds git. */
-int server_confine(const struct server *server, struct installed *git, unsigned walls,
+int server_confine(const struct server *server, struct installed *git, unsigned protections,
 		   struct err *err);

@@ -8,10 +8,10 @@
 #include "common/sandbox/sandbox.h"
 
 /* No mount namespace: a private root would have to hold everything anyway. */
-#define IGNORES_WALLS (WALL_LANDLOCK | WALL_SECCOMP)
+#define IGNORES_PROTECTIONS (PROTECT_LANDLOCK | PROTECT_SECCOMP)
 
 /* Applies each part of the sandbox that is both asked for and among those above. */
-int confine_ignores(const char *packs, unsigned walls, struct err *err);
+int confine_ignores(const char *packs, unsigned protections, struct err *err);
 
 /* For a git that reads settings or refs: it can write nothing. */
 int confine_reader(struct err *err);

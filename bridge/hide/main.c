@@ -19,7 +19,7 @@ int main(int argc, char **argv)
 		return say_failure(&err, 1);
 	}
 	pack_cache_start(".");
-	if (confine_ignores(".", IGNORES_WALLS, &err) < 0)
+	if (confine_ignores(".", IGNORES_PROTECTIONS, &err) < 0)
 		return say_failure(&err, 1);
 	do
 		result = ignores_answer(IGNORES_LINK_FD, argv[1], &err);

@@ -11,7 +11,7 @@
 #include "common/os/clock.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "common/os/limit.h"
+#include "common/os/rlimit.h"
 #include "common/os/spawn.h"
 
 #define SHA256_HEX_LEN 64
@@ -108,10 +108,10 @@ static int prepare(void *context, struct err *err)
 		return -1;
 	/* An alarm, since the sandbox forbids vmrun-ignores to kill a git that hangs. */
 	alarm(clock_left_ms(packer->deadline) / 1000 + 1);
-	if (limit_lower(RLIMIT_CORE, NO_CORE_BYTES, "core dumps", err) < 0 ||
-	    limit_lower(RLIMIT_FSIZE, packer->file_bytes_max, "files", err) < 0)
+	if (rlimit_lower(RLIMIT_CORE, NO_CORE_BYTES, "core dumps", err) < 0 ||
+	    rlimit_lower(RLIMIT_FSIZE, packer->file_bytes_max, "files", err) < 0)
 		return -1;
-	return limit_lower(RLIMIT_DATA, PACKER_MEMORY_BYTES, "memory", err);
+	return rlimit_lower(RLIMIT_DATA, PACKER_MEMORY_BYTES, "memory", err);
 }
 
 static int run(struct job job, const char *const *args, struct err *err)

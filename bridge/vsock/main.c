@@ -5,7 +5,7 @@
 #include "bridge/vsock/protocol.h"
 #include "bridge/vsock/worker.h"
 #include "common/limits/limits.h"
-#include "common/os/limit.h"
+#include "common/os/rlimit.h"
 #include "common/sandbox/sandbox.h"
 #include "common/text/say.h"
 
@@ -13,7 +13,7 @@ int main(void)
 {
 	struct err err;
 	int streams_max =
-		limit_fit_connections(WORKER_SPARE_FDS, 1, (int)limit_get(LIMIT_STREAMS), &err);
+		rlimit_fit_connections(WORKER_SPARE_FDS, 1, (int)limit_get(LIMIT_STREAMS), &err);
 
 	limits_report_to(STDOUT_FILENO);
 	signal(SIGPIPE, SIG_IGN);

@@ -10,6 +10,7 @@
 
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 
+/* As their libc namesakes, but they never fail. */
 NEVER_NULL void *xcalloc(size_t count, size_t size);
 NEVER_NULL void *xreallocarray(void *ptr, size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);

@@ -1,4 +1,4 @@
-/* A growing run of bytes. A zeroed struct is an empty one. */
+/* A growable byte buffer. A zeroed struct is an empty buffer. */
 #pragma once
 
 #include <stddef.h>
@@ -31,5 +31,5 @@ const char *buf_str(const struct buf *buf);
 /* The content as a string that the caller frees. Leaves buf empty. */
 char *buf_take(struct buf *buf);
 void buf_free(struct buf *buf);
-/* The same for one that held a key, which is first overwritten. */
+/* buf_free() for a buffer that held a secret, which is first overwritten. */
 void buf_wipe(struct buf *buf);

@@ -44,7 +44,7 @@ static inline void close_dir(DIR **dir)
 		closedir(*dir);
 }
 
-/* These pass ownership on, leaving nothing for the clean-up to do. */
+/* take_fd() and take_ptr() pass ownership on, leaving nothing for the clean-up to do. */
 static inline int take_fd(int *fd)
 {
 	int taken = *fd;

@@ -1,7 +1,7 @@
 /*
- * The one way to read bytes that a guest chose. Each call either takes what it was asked for and
- * returns true, or takes nothing and returns false. A cursor never points into guest memory:
- * copy first, then read the copy.
+ * A bounds-checked reader, through which all bytes from a guest are parsed. Each call either takes
+ * what it was asked for and returns true, or takes nothing and returns false. A cursor never points
+ * into guest memory, which could change under it: copy first, then read the copy.
  */
 #pragma once
 

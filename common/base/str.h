@@ -1,4 +1,4 @@
-/* Small questions about C strings. */
+/* Comparing C strings and paths. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* A set of strings that owns them, for more than a list can search. A zeroed struct is empty. */
+/* A set of owned strings, for when strv_contains() would be slow. A zeroed struct is empty. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-/* A list of strings that owns them. A zeroed struct is an empty one. */
+/* A growable list of owned strings. A zeroed struct is an empty list. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,12 +19,12 @@ void strv_push(struct strv *list, const char *text);
 void strv_push_owned(struct strv *list, char *text);
 /* Adds a copy of each string in a NULL-terminated array. */
 void strv_extend(struct strv *list, const char *const *texts);
-/* Adds each piece of data that a separator, or the end, closes. Empty pieces are skipped. */
+/* Splits data at each separator, and adds the pieces that are not empty. */
 void strv_split(struct strv *list, const char *data, size_t len, char separator);
 
 /* The strings, with separator between them. The caller frees the result. */
 char *strv_join(const struct strv *list, const char *separator);
-/* The first max of them, as in "a, b and 3 more". The caller frees the result. */
+/* Joins the first max strings, as in "a, b and 3 more". The caller frees the result. */
 char *strv_join_some(const struct strv *list, size_t max);
 
 bool strv_contains(const struct strv *list, const char *text);

@@ -126,7 +126,7 @@ char *limits_variable(void)
 	return xasprintf(VARIABLE "=%s", getenv(VARIABLE) ?: "");
 }
 
-/* What another version of vmrun wrote may mean nothing to us, and then the default stands. */
+/* An entry that we cannot parse may be from another version of vmrun. The default then applies. */
 static void load(void)
 {
 	const char *text = getenv(VARIABLE) ?: "";

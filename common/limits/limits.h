@@ -35,7 +35,7 @@ struct limit_kind {
 	uint64_t standard;
 	uint64_t min;
 	uint64_t max;
-	const char *excess; /* what it means to be past it */
+	const char *excess; /* for the error: what the guest has done if it is past the limit */
 };
 
 extern const struct limit_kind limit_kinds[LIMIT_COUNT];
@@ -43,13 +43,16 @@ extern const struct limit_kind limit_kinds[LIMIT_COUNT];
 /* A value of that limit, as the user would write it. */
 struct short_text limit_format(enum limit limit, uint64_t value);
 
-/* Checks spec, which is NAME=VALUE, and puts it in list in place of any other of that name. */
+/* Checks spec, NAME=VALUE, and adds it to list, replacing any earlier value for NAME. */
 int limits_set(struct strv *list, const char *spec, struct err *err);
 
 /* Makes list the limits of this process, and of those that inherit its environment. */
 void limits_adopt(const struct strv *list);
 
-/* The entry that passes ours on to a child which inherits nothing. The caller frees it. */
+/*
+ * The environment entry that gives our limits to a child whose environment is cleared. The caller
+ * frees it.
+ */
 char *limits_variable(void);
 
 uint64_t limit_get(enum limit limit);
@@ -59,8 +62,9 @@ void limit_describe(enum limit limit, struct err *err);
 #define limit_refuse(limit, err) (limit_describe(limit, err), err_failure())
 
 /*
- * For a worker that has no words for the guest: each refusal goes to fd as one byte, the limit's
- * number, if there is room. fd must not block. Until it is set, nothing is reported.
+ * For a worker whose protocol cannot tell the guest why it was refused. limit_report() writes the
+ * limit's number to fd as one byte, if there is room, so that the supervisor can tell the user. fd
+ * must not block. Until it is set, nothing is reported.
  */
 void limits_report_to(int fd);
 void limit_report(enum limit limit);

@@ -7,7 +7,7 @@
 
 int64_t clock_now_ms(void);
 
-/* The moment timeout_ms from now. NO_TIMEOUT gives one that never comes. */
+/* The time timeout_ms from now. NO_TIMEOUT gives a deadline that never comes. */
 int64_t clock_deadline(int timeout_ms);
 
 /* The time left until a deadline, as poll() takes it. */

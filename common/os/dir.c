@@ -38,7 +38,10 @@ int dir_make(const char *path, mode_t mode, struct err *err)
 	if (stat(path, &st) == 0) {
 		if (!S_ISDIR(st.st_mode))
 			return err_set(err, "%s is not a folder", path);
-		/* Whoever made a folder that is still empty may not have lived to sync it. */
+		/*
+		 * If it is still empty, the process that made it may have been killed before its
+		 * sync.
+		 */
 		return is_empty(path) ? dir_sync(parent, err) : 0;
 	}
 	if (errno == ENOENT && !str_eq(parent, path) && dir_make(parent, mode, err) < 0)

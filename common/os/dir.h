@@ -1,4 +1,7 @@
-/* Folders and whole trees. Walks never follow a symlink. */
+/*
+ * Folders and whole trees. A walk lists a symlink and does not follow it. It goes by path, though,
+ * so where someone else could swap a folder for a symlink meanwhile, walk by descriptors.
+ */
 #pragma once
 
 #include <fts.h>
@@ -18,22 +21,22 @@ DEFINE_AUTO(FTS, fts_close)
  */
 FTS *dir_walk(const char *path, int options);
 
-/* Makes path and its missing parents. Each new name is synced, even one made by a killed call. */
+/* Makes path and its missing parents, and syncs each, even if a killed process made it. */
 int dir_make(const char *path, mode_t mode, struct err *err);
 
-/* Appends the names in path, and sorts the list. A missing folder has none. */
+/* Appends the names in path, and sorts the list. A missing folder counts as empty. */
 int dir_list(const char *path, struct strv *names, struct err *err);
 
-/* Removes a file or a tree. A missing one is no error, so a removal can be repeated. */
+/* Removes a file or a tree. A missing path is no error, so a removal can be repeated. */
 int dir_remove(const char *path, struct err *err);
 
-/* The same, but returns once the name is gone from the disk too. */
+/* dir_remove(), then a sync of the parent folder. */
 int dir_remove_synced(const char *path, struct err *err);
 
-/* Flushes a folder's entries. It is no error if it is missing, or of a kind that has no sync. */
+/* Syncs a folder's entries. It is no error if it is missing, or its file system cannot sync. */
 int dir_sync(const char *path, struct err *err);
 
-/* The same for top, each folder on the way from there to the relative path, and each under that. */
+/* Syncs top, each folder from there down to top/path, and every folder under top/path. */
 int dir_sync_tree(const char *top, const char *path, struct err *err);
 
 /* Removes all that is in dir, which stays. */

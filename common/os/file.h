@@ -18,8 +18,7 @@ int fd_set_nonblocking(int fd);
 /* flock(), but it gives up after timeout_ms, with errno set to EWOULDBLOCK. */
 int fd_lock(int fd, int operation, int timeout_ms);
 
-/* Opens /dev/null in place of a closed standard stream, so that no file of ours takes its number.
- */
+/* Opens /dev/null on each closed standard stream, so that none of our files takes its number. */
 int fd_ensure_standard_streams(struct err *err);
 
 bool file_exists(const char *path);
@@ -27,15 +26,16 @@ bool file_exists(const char *path);
 /* Appends the content to out. A file of more than max_len bytes is an error. */
 int file_read(const char *path, size_t max_len, struct buf *out, struct err *err);
 
-/* The same, as lines. Empty ones are left out. */
+/* file_read(), split into lines. Empty lines are left out. */
 int file_read_lines(const char *path, size_t max_len, struct strv *lines, struct err *err);
 
 /* Creates or overwrites in place, with no sync: for scratch files and the kernel's own. */
 int file_write(const char *path, const void *data, size_t len, mode_t mode, struct err *err);
 
 /*
- * Replaces path by rename, and returns once the content and the name are on disk. Callers hold a
- * lock that covers path: the temporary name is fixed, so that crashes leave one at most.
+ * Replaces path atomically, and returns once the content and the name are on disk. The caller must
+ * hold a lock that covers path, because the temporary name is fixed. That way crashes leave at most
+ * one temporary file.
  */
 int file_replace(const char *path, const void *data, size_t len, struct err *err);
 

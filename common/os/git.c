@@ -103,6 +103,20 @@ int git_run(const struct git *git, const char *const *args, struct capture *io, 
 	return run(spawn_check, git, args, io, err);
 }
 
+int git_run_lines(const struct git *git, const char *const *args, const struct buf *input,
+		  struct strv *lines, struct err *err)
+{
+	AUTO(capture_free) struct capture io = { 0 };
+
+	if (input)
+		io = (struct capture){ .input = input->data, .input_len = input->len };
+	if (git_run(git, args, &io, err) < 0)
+		return -1;
+	if (lines)
+		strv_split(lines, buf_str(&io.out), io.out.len, '\n');
+	return 0;
+}
+
 int git_run_files(const struct git *git, const char *const *args, int in, int out, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .streams = (const int[]){ in, out } };

@@ -33,5 +33,9 @@ int git_try(const struct git *git, const char *const *args, struct capture *io, 
 /* The same, but any status other than 0 is an error in git's words. io may be NULL. */
 int git_run(const struct git *git, const char *const *args, struct capture *io, struct err *err);
 
+/* git_run() with input, which may be NULL. Appends the lines of output, unless lines is NULL. */
+int git_run_lines(const struct git *git, const char *const *args, const struct buf *input,
+		  struct strv *lines, struct err *err);
+
 /* git_run() for more than fits in memory: reads all of the file in, and appends to the file out. */
 int git_run_files(const struct git *git, const char *const *args, int in, int out, struct err *err);

@@ -6,7 +6,7 @@
 
 #include "common/base/err.h"
 
-/* Returns a listener that does not block. If *port is 0, it becomes a free one. */
+/* Returns a non-blocking listener. If *port is 0, it is set to the port that the kernel chose. */
 int loopback_listen(int family, uint16_t *port, struct err *err);
 
 int loopback_connect(int family, uint16_t port, struct err *err);

@@ -9,7 +9,10 @@
 #include "common/base/strv.h"
 #include "common/os/file.h"
 
-/* A manager's program proves nothing: each system offers the others', for making their roots. */
+/*
+ * The package manager is told by a file of its own, not by its program: each distribution also
+ * packages the others' managers, for building their root file systems.
+ */
 static const struct {
 	const char *mark; /* exists where it manages the system */
 	const char *command;

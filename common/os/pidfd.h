@@ -1,4 +1,4 @@
-/* Descriptors for processes, which glibc wraps only from 2.36 on. */
+/* The pidfd system calls, which glibc wraps only from 2.36 on. */
 #pragma once
 
 #include <signal.h>

@@ -3,13 +3,12 @@
 
 #include "common/base/err.h"
 
-/* The path of a file in vmrun's libexec folder, in a build tree or installed. The caller frees it.
- */
+/* The path of a file in vmrun's libexec folder, installed or not. The caller frees it. */
 char *program_libexec(const char *name, struct err *err);
 
 /*
- * PATH without its relative folders, by which the current one could supply a program. If that
- * leaves none, the system's usual ones. The caller frees it.
+ * PATH without its relative entries, through which the current folder could supply a program. If no
+ * entry is left, the system's usual folders. The caller frees the result.
  */
 char *program_folders(void);
 
@@ -24,5 +23,8 @@ struct program_need {
 	const char *package;
 };
 
-/* Names every missing one, and one command to install them all. needs ends with a NULL name. */
+/*
+ * Fails with the names of all missing programs, and a command that installs them. needs ends with a
+ * NULL name.
+ */
 int program_check_all(const struct program_need *needs, struct err *err);

@@ -1,6 +1,7 @@
 /*
- * Copies bytes both ways, and looks at none of them. It reads no more than it could pass on, and
- * passes on the end of each direction by itself. The caller must ignore SIGPIPE.
+ * Copies bytes both ways between two streams, without looking at them. It reads more only once it
+ * has written what it holds, and passes on each direction's end of file separately. The caller must
+ * ignore SIGPIPE.
  */
 #pragma once
 
@@ -9,7 +10,7 @@
 
 #include "common/base/buf.h"
 
-/* The most that one direction holds in memory. An idle one holds nothing. */
+/* The most that a direction holds in memory. An idle direction holds nothing. */
 #define PUMP_CHUNK 65536
 
 enum pump_direction {
@@ -25,7 +26,7 @@ struct pump_flow {
 	bool ended;
 };
 
-/* It borrows its descriptors. */
+/* The descriptors stay the caller's to close. */
 struct pump {
 	struct pump_flow flows[PUMP_DIRECTIONS];
 };
@@ -35,14 +36,14 @@ static inline struct pump pump_between(int near, int far)
 	return (struct pump){ { { .from = near, .to = far }, { .from = far, .to = near } } };
 }
 
-/* For a poll() loop: what each direction waits for, and then the step that the answer allows. */
+/* For the caller's own poll() loop: pump_watch() before it, and pump_advance() after. */
 void pump_watch(const struct pump *pump, struct pollfd watch[PUMP_DIRECTIONS]);
 void pump_advance(struct pump *pump, const struct pollfd watch[PUMP_DIRECTIONS]);
 
-/* Waits until there is a step to take, and takes it. */
+/* One round of pump_watch(), poll() and pump_advance(). */
 int pump_step(struct pump *pump, struct err *err);
 
-/* A failure only ends a direction: the two sides know best whether all was said. */
+/* An I/O error ends a direction as end of file does. The peers notice if data is missing. */
 bool pump_has_ended(const struct pump *pump);
 
 void pump_free(struct pump *pump);

@@ -1,9 +1,9 @@
-#include "common/os/limit.h"
+#include "common/os/rlimit.h"
 
 #include <sys/param.h>
 #include <sys/resource.h>
 
-int limit_fit_connections(int spare_fds, int fds_each, int max, struct err *err)
+int rlimit_fit_connections(int spare_fds, int fds_each, int max, struct err *err)
 {
 	struct rlimit limit;
 
@@ -20,7 +20,7 @@ int limit_fit_connections(int spare_fds, int fds_each, int max, struct err *err)
 	return (int)MIN((limit.rlim_cur - spare_fds) / fds_each, (rlim_t)max);
 }
 
-int limit_lower(int resource, uint64_t max, const char *what, struct err *err)
+int rlimit_lower(int resource, uint64_t max, const char *what, struct err *err)
 {
 	struct rlimit limit;
 

@@ -20,7 +20,9 @@ static int place_descriptors(const struct spawn *spawn, struct err *err)
 {
 	int moved[SPAWN_FDS_MAX];
 
-	/* Out of the way first, since one descriptor's new number may be another's old one. */
+	/*
+	 * Copy them to high numbers first: a descriptor's new number may be another's old number.
+	 */
 	for (size_t i = 0; i < spawn->fd_count; i++) {
 		int fd = spawn->fds[i];
 
@@ -60,8 +62,8 @@ static void change_environment(const struct spawn *spawn)
 	}
 }
 
-/* Returns only on failure. */
-static int become(const struct spawn *spawn, pid_t parent, struct err *err)
+/* Runs in the child, and returns only on failure. */
+static int exec_child(const struct spawn *spawn, pid_t parent, struct err *err)
 {
 	reset_signals();
 	change_environment(spawn);
@@ -71,7 +73,7 @@ static int become(const struct spawn *spawn, pid_t parent, struct err *err)
 		return -1;
 	if (spawn->dir && chdir(spawn->dir) < 0)
 		return err_sys(err, "cannot enter %s", spawn->dir);
-	/* After prepare(), since a change of user clears it. */
+	/* After prepare(), since a change of user clears the parent-death signal. */
 	if (!spawn->outlives_us && (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent))
 		return err_set(err, "the parent of %s is gone", spawn->argv[0]);
 	if (spawn->run) {
@@ -111,7 +113,7 @@ pid_t spawn_start(const struct spawn *spawn, struct err *err)
 	if (pid == 0) {
 		int report = fcntl(report_out, F_DUPFD_CLOEXEC, SPAWN_FDS_MAX);
 
-		become(spawn, parent, &failure);
+		exec_child(spawn, parent, &failure);
 		fd_write_all(report, &failure, sizeof(failure));
 		_exit(127);
 	}
@@ -162,7 +164,7 @@ static void pipes_close(struct pipes *pipes)
 		close_fd(&pipes->fd[i]);
 }
 
-static void feed(int *fd, const struct capture *capture, size_t *fed)
+static void write_input(int *fd, const struct capture *capture, size_t *fed)
 {
 	ssize_t n = write(*fd, (const char *)capture->input + *fed, capture->input_len - *fed);
 
@@ -172,7 +174,7 @@ static void feed(int *fd, const struct capture *capture, size_t *fed)
 		close_fd(fd);
 }
 
-static int exchange(struct pipes *ours, struct capture *capture, struct err *err)
+static int pump_streams(struct pipes *ours, struct capture *capture, struct err *err)
 {
 	int timeout_ms = capture->timeout_ms ? capture->timeout_ms : CAPTURE_TIMEOUT_MS;
 	size_t out_max = capture->out_max ? capture->out_max : CAPTURE_OUT_MAX;
@@ -193,7 +195,7 @@ static int exchange(struct pipes *ours, struct capture *capture, struct err *err
 		if (poll(watch, ARRAY_LEN(watch), clock_left_ms(deadline)) < 0 && errno != EINTR)
 			return err_sys(err, "cannot wait for it");
 		if (watch[0].revents)
-			feed(&ours->fd[0], capture, &fed);
+			write_input(&ours->fd[0], capture, &fed);
 		if (watch[1].revents && fd_read_some(ours->fd[1], &capture->out, PIPE_CHUNK) <= 0)
 			close_fd(&ours->fd[1]);
 		if (watch[2].revents &&
@@ -227,7 +229,7 @@ int spawn_capture(const struct spawn *spawn, struct capture *capture, struct err
 	if (pid < 0)
 		return -1;
 	pipes_close(&theirs);
-	if (exchange(&ours, capture, err) < 0) {
+	if (pump_streams(&ours, capture, err) < 0) {
 		kill(pid, SIGKILL);
 		spawn_wait(pid, &ignored);
 		return err_wrap(err, "stopped %s", spawn->argv[0]);

@@ -12,11 +12,10 @@
 #define SPAWN_NULL (-1)
 
 struct spawn {
-	const char *const
-		*argv;          /* argv[0] is looked up in the child's PATH unless it has a slash */
-	const char *const *env; /* changes to the environment: "NAME=VALUE" sets, "NAME" removes */
-	bool clear_env;         /* start from an empty environment instead of ours */
-	const char *dir;        /* where it starts, if not here */
+	const char *const *argv; /* argv[0] is looked up in the child's PATH */
+	const char *const *env;  /* changes to the environment: "NAME=VALUE" sets, "NAME" removes */
+	bool clear_env;          /* start from an empty environment instead of ours */
+	const char *dir;         /* where it starts, if not here */
 
 	/*
 	 * fds[i] becomes the child's descriptor i; SPAWN_NULL stands for /dev/null. Standard
@@ -77,7 +76,9 @@ struct capture {
  */
 int spawn_capture(const struct spawn *spawn, struct capture *capture, struct err *err);
 
-/* The same, but any status other than 0 is an error that quotes the program. capture may be NULL.
+/*
+ * spawn_capture(), but a status other than 0 is an error that quotes the program's standard error.
+ * capture may be NULL.
  */
 int spawn_check(const struct spawn *spawn, struct capture *capture, struct err *err);
 

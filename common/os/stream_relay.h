@@ -1,22 +1,26 @@
-/* Puts each caller on some listeners through to a far side, and pumps them all in one loop. */
+/*
+ * Accepts connections on several listeners, opens a stream to the far side for each, and copies
+ * bytes between the two. One poll() loop serves them all.
+ */
 #pragma once
 
 #include "common/base/buf.h"
 
-#define SWITCHBOARD_LISTENERS_MAX 40
-/* Further callers wait their turn. This many fit in the usual limit of 1,024 descriptors. */
-#define SWITCHBOARD_CALLS_MAX 480
+#define STREAM_RELAY_LISTENERS_MAX 40
+/* Further clients wait in the backlog. This many fit in the usual limit of 1,024 descriptors. */
+#define STREAM_RELAY_CONNECTIONS_MAX 480
 
-struct switchboard {
-	int listeners[SWITCHBOARD_LISTENERS_MAX]; /* they must not block */
+struct stream_relay {
+	int listeners[STREAM_RELAY_LISTENERS_MAX]; /* they must not block */
 	size_t listener_count;
 
-	/* Returns a stream for a caller on listeners[listener], or -1 to hang up. */
+	/* Returns the far stream for a client of listeners[listener], or -1 to close it. */
 	int (*dial)(void *context, size_t listener);
 
 	/*
-	 * Called whenever far is readable, and none of it is passed on, until it returns 1; or -1,
-	 * to hang up. It may keep what it has read in heard.
+	 * Reads the far side's reply to dial(). It is called whenever far is readable, and nothing
+	 * is relayed from far, until it returns 1. -1 closes the connection. heard keeps its bytes
+	 * between calls.
 	 */
 	int (*greet)(void *context, int far, struct buf *heard);
 
@@ -24,7 +28,7 @@ struct switchboard {
 };
 
 /* Serves until stop_fd, which may be -1, is readable. The caller must ignore SIGPIPE. */
-int switchboard_run(const struct switchboard *board, int stop_fd, struct err *err);
+int stream_relay_run(const struct stream_relay *relay, int stop_fd, struct err *err);
 
 /* Closes the listeners. */
-void switchboard_close(struct switchboard *board);
+void stream_relay_close(struct stream_relay *relay);

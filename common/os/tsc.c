@@ -13,7 +13,7 @@ struct tsc_sample tsc_sample(void)
 	struct tsc_sample best = { 0 };
 	uint64_t best_spread = UINT64_MAX;
 
-	/* The try that took least time is the one that nothing interrupted. */
+	/* The quickest attempt is the least likely to have been interrupted. */
 	for (int i = 0; i < SAMPLE_TRIES; i++) {
 		uint64_t before = __rdtsc();
 		struct timespec now;

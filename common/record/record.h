@@ -1,4 +1,4 @@
-/* Records: JSON objects in files of ours, each with the version of its format. */
+/* Records: the JSON files in which vmrun keeps its state. Each states its format's version. */
 #pragma once
 
 #include <jansson.h>
@@ -12,8 +12,8 @@
 DEFINE_AUTO(json_t, json_decref)
 
 /*
- * Returns the record, which the caller releases, or NULL. One of a format newer than format is
- * refused. err->code is ENOENT if there is none.
+ * Returns the record, which the caller releases, or NULL. A record whose version is above format is
+ * refused. err->code is ENOENT if the file is missing.
  */
 json_t *record_read(const char *path, int format, struct err *err);
 
@@ -23,7 +23,7 @@ int record_write(const char *path, int format, json_t *record, struct err *err);
 /* A new value for any C string: null for NULL, and {"hex": "..."} for what is not UTF-8. */
 json_t *record_string(const char *text);
 
-/* The string that record_string() was given, which the caller frees; NULL for any other value. */
+/* The inverse of record_string(), or NULL for any other value. The caller frees the result. */
 char *record_string_value(const json_t *value);
 char *record_get_string(const json_t *object, const char *key);
 

@@ -25,7 +25,7 @@ static void add_present(struct contents *contents, enum entry_kind kind, const c
 			add(contents, (struct entry){ kind, *paths, *paths });
 }
 
-static const char *keep(struct contents *contents, const char *text)
+static const char *own_copy(struct contents *contents, const char *text)
 {
 	strv_push(&contents->strings, text);
 	return contents->strings.items[contents->strings.len - 1];
@@ -36,7 +36,7 @@ static const char *link_text(struct contents *contents, const char *path)
 {
 	char text[PATH_MAX] = "";
 
-	return readlink(path, text, sizeof(text) - 1) < 0 ? NULL : keep(contents, text);
+	return readlink(path, text, sizeof(text) - 1) < 0 ? NULL : own_copy(contents, text);
 }
 
 static void add_for_programs(struct contents *contents)
@@ -58,7 +58,7 @@ static void add_for_programs(struct contents *contents)
 	}
 }
 
-/* Unless the sandbox has that path already, by itself or in a folder of the host's. */
+/* Adds an entry, unless the sandbox has that path already or binds a folder above it. */
 static void add_once(struct contents *contents, enum entry_kind kind, const char *source,
 		     const char *path)
 {
@@ -69,11 +69,14 @@ static void add_once(struct contents *contents, enum entry_kind kind, const char
 						: path_is_within(path, entry->target))
 			return;
 	}
-	add(contents,
-	    (struct entry){ kind, source ? keep(contents, source) : NULL, keep(contents, path) });
+	add(contents, (struct entry){ kind, source ? own_copy(contents, source) : NULL,
+				      own_copy(contents, path) });
 }
 
-/* Follows path as the kernel would, and adds each step. No folder brings its other files. */
+/*
+ * Resolves path as the kernel would, and adds each symlink and folder on the way. The folders are
+ * added empty.
+ */
 static void add_with_symlinks(struct contents *contents, const char *path)
 {
 	AUTO(buf_free) struct buf here = { 0 };
@@ -96,7 +99,7 @@ static void add_with_symlinks(struct contents *contents, const char *path)
 
 			add_once(contents, ENTRY_SYMLINK, link, here.data);
 			buf_truncate(&here, *link == '/' ? 0 : folder_len);
-			path = keep(contents, rest);
+			path = own_copy(contents, rest);
 			symlinks++;
 		} else if (*path) {
 			add_once(contents, ENTRY_FOLDER, NULL, here.data);
@@ -110,7 +113,7 @@ static void add_installed(struct contents *contents, const struct installed *pro
 {
 	for (size_t i = 0; i < program->files.len; i++)
 		add_with_symlinks(contents, program->files.items[i]);
-	/* By this the loader finds libraries relative to a program, and QEMU its firmware. */
+	/* The loader finds libraries, and QEMU its firmware, relative to /proc/self/exe. */
 	add_once(contents, ENTRY_FOLDER, NULL, "/proc");
 	add_once(contents, ENTRY_FOLDER, NULL, "/proc/self");
 	add_once(contents, ENTRY_SYMLINK, program->argv.items[0], "/proc/self/exe");

@@ -10,10 +10,10 @@ enum entry_kind {
 	ENTRY_WRITABLE,
 	ENTRY_SCRATCH, /* a new tmpfs, with no source */
 	ENTRY_SYMLINK, /* whose text is the source */
-	ENTRY_FOLDER,  /* an empty one, with no source, for a path to lead through */
+	ENTRY_FOLDER,  /* empty, with no source: a parent of other entries */
 };
 
-/* The strings are those of the struct sandbox, static, or in contents.strings. */
+/* The strings are borrowed: from the struct sandbox, from literals, or from contents.strings. */
 struct entry {
 	enum entry_kind kind;
 	const char *source;

@@ -19,7 +19,7 @@
 #include "common/text/units.h"
 
 #define PROC_FILE_MAX (8 * MIB)
-#define HEARD_MAX (64 * KIB)
+#define OUTPUT_MAX (64 * KIB)
 
 /* The system's packages keep their libraries in /usr too. What is in /usr/local may not. */
 static bool is_system_binary(const char *real_path)
@@ -93,14 +93,14 @@ static int read_list(const char *proc, const char *name, char separator, struct 
 	return 0;
 }
 
-/* Returns how many strings run has, if words starts with them all, and otherwise 0. */
-static size_t leading_run(const char *const *words, const char *const *run)
+/* Returns the number of strings in prefix, if words starts with them all, and otherwise 0. */
+static size_t prefix_len(const char *const *words, const char *const *prefix)
 {
 	size_t len = 0;
 
-	while (run[len] && words[len] && str_eq(words[len], run[len]))
+	while (prefix[len] && words[len] && str_eq(words[len], prefix[len]))
 		len++;
-	return run[len] ? 0 : len;
+	return prefix[len] ? 0 : len;
 }
 
 static int read_command(const char *proc, const char *const *our_args, struct installed *out,
@@ -117,7 +117,7 @@ static int read_command(const char *proc, const char *const *our_args, struct in
 	strv_push(&out->argv, program);
 	installed_add_file(out, program);
 	for (size_t i = 1; i < words.len; i++) {
-		size_t ours = leading_run(strv_array(&words) + i, our_args);
+		size_t ours = prefix_len(strv_array(&words) + i, our_args);
 
 		if (ours > 0) {
 			strv_extend(&out->argv, strv_array(&words) + i + ours);
@@ -165,27 +165,27 @@ static char *proc_folder(pid_t pid, struct err *err)
 	return NULL;
 }
 
-/* Appends what comes next. Returns who wrote it, or -1 at the end. */
-static pid_t hear(int socket, struct buf *heard)
+/* Appends the next bytes from socket. Returns the pid of their sender, or -1 at the end. */
+static pid_t receive_output(int socket, struct buf *output)
 {
 	union {
 		struct cmsghdr header;
 		char room[CMSG_SPACE(sizeof(struct ucred))];
 	} control = { 0 };
 	struct msghdr message = {
-		.msg_iov = &(struct iovec){ buf_reserve(heard, HEARD_MAX), HEARD_MAX },
+		.msg_iov = &(struct iovec){ buf_reserve(output, OUTPUT_MAX), OUTPUT_MAX },
 		.msg_iovlen = 1,
 		.msg_control = &control,
 		.msg_controllen = sizeof(control),
 	};
 	ssize_t len = recvmsg(socket, &message, 0);
-	struct ucred speaker;
+	struct ucred sender;
 
 	if (len <= 0 || control.header.cmsg_type != SCM_CREDENTIALS)
 		return -1;
-	buf_commit(heard, len);
-	memcpy(&speaker, CMSG_DATA(&control.header), sizeof(speaker));
-	return speaker.pid;
+	buf_commit(output, len);
+	memcpy(&sender, CMSG_DATA(&control.header), sizeof(sender));
+	return sender.pid;
 }
 
 static int quote_errors(int errors, struct err *err)
@@ -198,31 +198,31 @@ static int quote_errors(int errors, struct err *err)
 }
 
 /* The kernel says who wrote the answer, which is not our child if a wrapper forks. */
-static pid_t await_speaker(int socket, int errors, const char *answer, struct err *err)
+static pid_t await_answer(int socket, int errors, const char *answer, struct err *err)
 {
 	int64_t deadline = clock_deadline(INSTALLED_TIMEOUT_MS);
-	AUTO(buf_free) struct buf heard = { 0 };
+	AUTO(buf_free) struct buf output = { 0 };
 
-	while (heard.len < HEARD_MAX) {
-		pid_t speaker;
+	while (output.len < OUTPUT_MAX) {
+		pid_t sender;
 
 		if (clock_wait_fd(socket, POLLIN, deadline) < 0)
 			return err_set(err, "it gave no answer in %d s",
 				       INSTALLED_TIMEOUT_MS / 1000);
-		speaker = hear(socket, &heard);
-		if (speaker < 0)
+		sender = receive_output(socket, &output);
+		if (sender < 0)
 			return quote_errors(errors, err);
-		if (strstr(buf_str(&heard), answer))
-			return speaker;
+		if (strstr(buf_str(&output), answer))
+			return sender;
 	}
 	return err_set(err, "it printed much, but no answer");
 }
 
-static int examine_speaker(int socket, int errors, const struct greeting *greeting,
-			   struct installed *out, struct err *err)
+static int examine_sender(int socket, int errors, const struct greeting *greeting,
+			  struct installed *out, struct err *err)
 {
-	pid_t speaker = await_speaker(socket, errors, greeting->answer, err);
-	AUTO_FREE char *proc = speaker > 0 ? proc_folder(speaker, err) : NULL;
+	pid_t sender = await_answer(socket, errors, greeting->answer, err);
+	AUTO_FREE char *proc = sender > 0 ? proc_folder(sender, err) : NULL;
 
 	return proc ? read_process(proc, greeting->args, out, err) : -1;
 }
@@ -248,8 +248,8 @@ static pid_t start(const char *path, const char *const *args, int socket, int er
 			   err);
 }
 
-static int observe(const char *path, const struct greeting *greeting, struct installed *out,
-		   struct err *err)
+static int start_and_examine(const char *path, const struct greeting *greeting,
+			     struct installed *out, struct err *err)
 {
 	AUTO_FD int errors = memfd_create("errors", MFD_CLOEXEC);
 	AUTO_FD int ours = -1;
@@ -270,7 +270,7 @@ static int observe(const char *path, const struct greeting *greeting, struct ins
 	if (pid < 0)
 		return -1;
 	close_fd(&theirs);
-	result = examine_speaker(ours, errors, greeting, out, err);
+	result = examine_sender(ours, errors, greeting, out, err);
 	kill(-pid, SIGKILL);
 	spawn_wait(pid, &ignored);
 	return result;
@@ -287,7 +287,7 @@ int installed_examine(const char *path, const struct greeting *greeting, struct 
 		strv_push(&out->argv, real_path);
 		return 0;
 	}
-	if (observe(path, greeting, out, err) == 0 &&
+	if (start_and_examine(path, greeting, out, err) == 0 &&
 	    add_libraries(out, out->argv.items[0], err) == 0)
 		return 0;
 	err_wrap(err, "cannot find out what %s needs in a sandbox", path);

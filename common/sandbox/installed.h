@@ -1,8 +1,8 @@
 /*
  * Finds out which files an installed program needs, so that a sandbox can hold those and no others.
- * Sandboxes for programs always hold /usr. A program from anywhere else is started once, outside
- * any sandbox and with no guest's input, to see what it becomes. So a wrapper of any kind does its
- * work then, and the sandbox runs the real program.
+ * Sandboxes for programs always hold /usr. A program from anywhere else may be a wrapper script, so
+ * it is started once, outside any sandbox and with no guest's input, and examined through /proc.
+ * The sandbox then runs the real program, with the wrapper's arguments.
  */
 #pragma once
 
@@ -31,10 +31,12 @@ struct greeting {
 int installed_examine(const char *path, const struct greeting *greeting, struct installed *out,
 		      struct err *err);
 
-/* The same for the git in PATH. */
+/* installed_examine() for the git in PATH. */
 int installed_find_git(struct installed *out, struct err *err);
 
-/* Only if path is absolute and leads to a regular file: a folder would bring all that it holds. */
+/*
+ * Adds path if it is absolute and leads to a regular file. A folder would expose all that it holds.
+ */
 void installed_add_file(struct installed *installed, const char *path);
 
 /* Adds the libraries of one of vmrun's own programs, which is to run in the same sandbox. */

@@ -16,7 +16,10 @@
 #define SCOPE_SIGNAL (1ULL << 1)
 #define RULE_NET_PORT 2
 
-/* What is denied unless a rule allows it. An older kernel takes the later fields if they are 0. */
+/*
+ * landlock_ruleset_attr: the rights that are denied unless a rule allows them. An older kernel
+ * accepts the later fields if they are 0.
+ */
 struct handled {
 	uint64_t files;
 	uint64_t network;
@@ -110,7 +113,7 @@ static struct handled handled_at(int abi, bool network)
 	return handled;
 }
 
-int landlock_raise(const struct contents *contents, bool own_root, bool network, struct err *err)
+int landlock_apply(const struct contents *contents, bool own_root, bool network, struct err *err)
 {
 	int abi = landlock_abi(err);
 	struct handled handled = handled_at(abi, network);

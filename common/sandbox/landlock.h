@@ -1,4 +1,4 @@
-/* The Landlock wall. It uses every right below that the running kernel has. */
+/* A sandbox's Landlock rules. They restrict every right below that the running kernel knows. */
 #pragma once
 
 #include <stdint.h>
@@ -18,10 +18,11 @@ enum landlock_abi {
 int landlock_abi(struct err *err);
 
 /*
- * Denies every file but contents: their targets if own_root, else their sources. A folder's rule
- * also covers what is mounted beneath it later. Denies TCP too, but for connecting if network.
+ * Denies access to every file outside contents. Entries are found by their target paths if own_root
+ * is set, and else by their source paths. A folder's rule also covers what is mounted beneath it
+ * later. TCP is denied too, except that network allows connecting.
  */
-int landlock_raise(const struct contents *contents, bool own_root, bool network, struct err *err);
+int landlock_apply(const struct contents *contents, bool own_root, bool network, struct err *err);
 
 /* From now on TCP connects only to these ports, where the kernel has LANDLOCK_ABI_TCP. */
 int landlock_limit_ports(const uint16_t *ports, size_t count, struct err *err);

@@ -1,4 +1,4 @@
-#include "common/sandbox/tree.h"
+#include "common/sandbox/mount_tree.h"
 
 #include <fcntl.h>
 #include <libgen.h>
@@ -13,8 +13,8 @@
 #define COPY_FLAGS (OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE)
 
 /*
- * /proc/self/fd/N may lead into another mount namespace, which the kernel will not copy from. The
- * same path in ours does as well, if it is the same file.
+ * /proc/self/fd/N may lead into another mount namespace, which the kernel will not copy from. Then
+ * the same path in our namespace will do, if it is the same file.
  */
 static int copy_by_real_path(const char *source)
 {
@@ -32,11 +32,12 @@ static int copy_by_real_path(const char *source)
 	return take_fd(&tree);
 }
 
-int tree_copy(const char *source, unsigned flags, struct err *err)
+int mount_tree_copy(const char *source, unsigned flags, struct err *err)
 {
 	struct mount_attr attr = {
-		.attr_set = MOUNT_ATTR_NOSUID | (flags & TREE_WRITABLE ? 0 : MOUNT_ATTR_RDONLY),
-		.propagation = flags & TREE_LIVE ? MS_SLAVE : MS_PRIVATE,
+		.attr_set =
+			MOUNT_ATTR_NOSUID | (flags & MOUNT_TREE_WRITABLE ? 0 : MOUNT_ATTR_RDONLY),
+		.propagation = flags & MOUNT_TREE_LIVE ? MS_SLAVE : MS_PRIVATE,
 	};
 	AUTO_FD int tree = open_tree(AT_FDCWD, source, COPY_FLAGS);
 
@@ -49,7 +50,7 @@ int tree_copy(const char *source, unsigned flags, struct err *err)
 	return take_fd(&tree);
 }
 
-int tree_new(struct err *err)
+int mount_tree_new(struct err *err)
 {
 	AUTO_FD int fs = fsopen("tmpfs", FSOPEN_CLOEXEC);
 	int tree;
@@ -75,7 +76,7 @@ static int make_mount_point(int tree, const char *target, struct err *err)
 	return file_write(target, "", 0, 0600, err);
 }
 
-int tree_attach(int tree, const char *target, struct err *err)
+int mount_tree_attach(int tree, const char *target, struct err *err)
 {
 	unsigned flags = MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS;
 

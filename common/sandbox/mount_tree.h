@@ -3,16 +3,17 @@
 
 #include "common/base/err.h"
 
-enum tree_flag {
-	TREE_WRITABLE = 1 << 0,
-	TREE_LIVE = 1 << 1, /* mounts that come and go beneath the source do so in the copy too */
+enum mount_tree_flag {
+	MOUNT_TREE_WRITABLE = 1 << 0,
+	MOUNT_TREE_LIVE =
+		1 << 1, /* mounts that come and go beneath the source do so in the copy too */
 };
 
 /* Returns a copy of source and every mount beneath it, without set-uid. Follows symlinks. */
-int tree_copy(const char *source, unsigned flags, struct err *err);
+int mount_tree_copy(const char *source, unsigned flags, struct err *err);
 
 /* Returns an empty tmpfs. */
-int tree_new(struct err *err);
+int mount_tree_new(struct err *err);
 
 /* Attaches tree at target. If that is missing, it is created as a folder or a file to match. */
-int tree_attach(int tree, const char *target, struct err *err);
+int mount_tree_attach(int tree, const char *target, struct err *err);

@@ -6,7 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
-#include "common/sandbox/tree.h"
+#include "common/sandbox/mount_tree.h"
 
 /* Id 0 would regain its capabilities at every exec, and libvirt would take it for the real root. */
 #define NOBODY_ID 65534
@@ -81,7 +81,7 @@ int namespace_enter(int flags, struct err *err)
 
 int namespace_bind(const char *source, const char *target, bool writable, struct err *err)
 {
-	AUTO_FD int tree = tree_copy(source, writable ? TREE_WRITABLE : 0, err);
+	AUTO_FD int tree = mount_tree_copy(source, writable ? MOUNT_TREE_WRITABLE : 0, err);
 
-	return tree < 0 ? -1 : tree_attach(tree, target, err);
+	return tree < 0 ? -1 : mount_tree_attach(tree, target, err);
 }

@@ -1,4 +1,4 @@
-/* The pieces that sandboxes and a VM's own namespaces are both made of. */
+/* Entering namespaces and binding folders: for sandboxes, and for a VM's own namespaces. */
 #pragma once
 
 #include <stdbool.h>

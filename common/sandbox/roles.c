@@ -1,12 +1,13 @@
 #include "common/sandbox/roles.h"
 
-#include "common/sandbox/calls.h"
+#include "common/sandbox/syscall_lists.h"
 #include "common/text/units.h"
 
 #define LISTS(...) ((const struct call_rule *const[]){ __VA_ARGS__, NULL })
-#define ALLOW_LIST(...) (&(const struct filter){ true, LISTS(calls_of_any_worker, __VA_ARGS__) })
+#define ALLOW_LIST(...)                                                                            \
+	(&(const struct syscall_filter){ true, LISTS(calls_of_any_worker, __VA_ARGS__) })
 #define DENY_LIST(...)                                                                             \
-	(&(const struct filter){ false, LISTS(calls_denied_to_programs, __VA_ARGS__) })
+	(&(const struct syscall_filter){ false, LISTS(calls_denied_to_programs, __VA_ARGS__) })
 
 const struct role role_vsock = {
 	.filter = ALLOW_LIST(calls_for_vhost, calls_for_no_files),

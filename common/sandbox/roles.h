@@ -9,14 +9,15 @@ struct role {
 	bool runs_programs;
 
 	/*
-	 * Keeps the host's network namespace, and adds the files that name resolution reads.
-	 * One that the host later replaces, rather than rewrites, keeps its old content here.
+	 * Keeps the host's network namespace, and adds the files that name resolution reads. If the
+	 * host later replaces such a file by rename, the sandbox still sees the old content.
 	 */
 	bool network;
 
-	const struct filter *filter;
-	unsigned threads_max;    /* of all its processes together; the kernel exempts root */
-	uint64_t data_max_bytes; /* private memory, which the guest's is not; 0 for no limit */
+	const struct syscall_filter *filter;
+	unsigned threads_max; /* of all its processes together; the kernel exempts root */
+	/* RLIMIT_DATA, which does not count guest memory; 0 for no limit */
+	uint64_t data_max_bytes;
 };
 
 extern const struct role role_vsock;

@@ -7,11 +7,12 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
-#include "common/sandbox/tree.h"
+#include "common/sandbox/mount_tree.h"
 
 /*
- * The tree of each entry, or -1 if it has none. All are gathered while the old root is whole, and
- * placed once it has gone. So no source is ever covered, and no symlink in a target leads outside.
+ * The detached mount tree of each entry, or -1 if it needs none. All are opened while the old root
+ * is still there, and attached once it has gone. So no mount hides a later source, and no symlink
+ * in a target leads outside.
  */
 struct trees {
 	int *at;
@@ -25,25 +26,26 @@ static void trees_free(struct trees *trees)
 	free(trees->at);
 }
 
-static int gather(const struct entry *entry, int *tree, struct err *err)
+static int open_source(const struct entry *entry, int *tree, struct err *err)
 {
 	*tree = -1;
 	if (entry->kind == ENTRY_SYMLINK || entry->kind == ENTRY_FOLDER)
 		return 0;
 	if (entry->kind == ENTRY_SCRATCH)
-		*tree = tree_new(err);
+		*tree = mount_tree_new(err);
 	else
-		*tree = tree_copy(entry->source, entry->kind == ENTRY_WRITABLE ? TREE_WRITABLE : 0,
-				  err);
+		*tree = mount_tree_copy(entry->source,
+					entry->kind == ENTRY_WRITABLE ? MOUNT_TREE_WRITABLE : 0,
+					err);
 	return *tree < 0 ? -1 : 0;
 }
 
-static int place(const struct entry *entry, int tree, struct err *err)
+static int attach_entry(const struct entry *entry, int tree, struct err *err)
 {
 	if (entry->kind == ENTRY_FOLDER)
 		return dir_make(entry->target, 0755, err);
 	if (entry->kind != ENTRY_SYMLINK)
-		return tree_attach(tree, entry->target, err);
+		return mount_tree_attach(tree, entry->target, err);
 	if (symlink(entry->source, entry->target) < 0)
 		return err_sys(err, "cannot create %s", entry->target);
 	return 0;
@@ -51,9 +53,10 @@ static int place(const struct entry *entry, int tree, struct err *err)
 
 static int switch_root(const char *folder, struct err *err)
 {
-	AUTO_FD int root = folder ? tree_copy(folder, TREE_LIVE, err) : tree_new(err);
+	AUTO_FD int root =
+		folder ? mount_tree_copy(folder, MOUNT_TREE_LIVE, err) : mount_tree_new(err);
 
-	if (root < 0 || tree_attach(root, "/", err) < 0)
+	if (root < 0 || mount_tree_attach(root, "/", err) < 0)
 		return -1;
 	/* Pivoting onto itself stacks the old root on the new one, so it needs no folder there. */
 	if (fchdir(root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
@@ -69,12 +72,12 @@ int root_build(const struct contents *contents, struct err *err)
 	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
 
 	for (size_t i = 0; i < contents->count; i++)
-		if (gather(&contents->entries[i], &trees.at[trees.count++], err) < 0)
+		if (open_source(&contents->entries[i], &trees.at[trees.count++], err) < 0)
 			return -1;
 	if (switch_root(contents->root, err) < 0)
 		return -1;
 	for (size_t i = 0; i < contents->count; i++)
-		if (place(&contents->entries[i], trees.at[i], err) < 0)
+		if (attach_entry(&contents->entries[i], trees.at[i], err) < 0)
 			return -1;
 	if (mount_setattr(AT_FDCWD, "/", 0, &read_only, sizeof(read_only)) < 0)
 		return err_sys(err, "cannot make the root read-only");

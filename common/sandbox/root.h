@@ -1,4 +1,4 @@
-/* A sandbox's own root. */
+/* Builds a sandbox's root file system. */
 #pragma once
 
 #include "common/sandbox/contents.h"

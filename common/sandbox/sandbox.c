@@ -9,12 +9,12 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
-#include "common/os/limit.h"
+#include "common/os/rlimit.h"
 #include "common/sandbox/contents.h"
-#include "common/sandbox/filter.h"
 #include "common/sandbox/landlock.h"
 #include "common/sandbox/namespace.h"
 #include "common/sandbox/root.h"
+#include "common/sandbox/syscall_filter.h"
 
 static bool entered;
 
@@ -28,7 +28,7 @@ int __lsan_is_turned_off(void)
 /* Only AddressSanitizer defines this. Its terabytes of shadow memory count as data. */
 void __asan_init(void) __attribute__((weak));
 
-/* A further one would come with a full set of capabilities. The limit is this namespace's own. */
+/* A nested user namespace would have all capabilities again. The limit affects only ours. */
 static int forbid_user_namespaces(struct err *err)
 {
 	return file_write("/proc/sys/user/max_user_namespaces", "0", 1, 0, err);
@@ -46,7 +46,7 @@ static int drop_capabilities(struct err *err)
 						      : 0;
 }
 
-static int raise_namespaces(const struct role *role, const struct contents *contents,
+static int enter_namespaces(const struct role *role, const struct contents *contents,
 			    struct err *err)
 {
 	int kinds = CLONE_NEWNS | CLONE_NEWIPC | CLONE_NEWUTS | (role->network ? 0 : CLONE_NEWNET);
@@ -60,40 +60,41 @@ static int raise_namespaces(const struct role *role, const struct contents *cont
 /* After the user namespace is made, so that only the processes in it are counted. */
 static int limit_resources(const struct role *role, struct err *err)
 {
-	if (limit_lower(RLIMIT_CORE, NO_CORE_BYTES, "core dumps", err) < 0 ||
-	    limit_lower(RLIMIT_NPROC, role->threads_max, "threads", err) < 0)
+	if (rlimit_lower(RLIMIT_CORE, NO_CORE_BYTES, "core dumps", err) < 0 ||
+	    rlimit_lower(RLIMIT_NPROC, role->threads_max, "threads", err) < 0)
 		return -1;
 	if (role->data_max_bytes == 0 || __asan_init)
 		return 0;
-	return limit_lower(RLIMIT_DATA, role->data_max_bytes, "memory", err);
+	return rlimit_lower(RLIMIT_DATA, role->data_max_bytes, "memory", err);
 }
 
-int sandbox_raise(const struct sandbox *sandbox, unsigned walls, struct err *err)
+int sandbox_apply(const struct sandbox *sandbox, unsigned protections, struct err *err)
 {
 	const struct role *role = sandbox->role;
 	AUTO(contents_free) struct contents contents = { 0 };
-	bool own_root = walls & WALL_NAMESPACES;
+	bool own_root = protections & PROTECT_NAMESPACES;
 
 	entered = true;
 	contents_list(sandbox, &contents);
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) < 0)
 		return err_sys(err, "cannot give up new privileges");
 	if (own_root &&
-	    (raise_namespaces(role, &contents, err) < 0 || limit_resources(role, err) < 0))
+	    (enter_namespaces(role, &contents, err) < 0 || limit_resources(role, err) < 0))
 		return -1;
-	if (walls & WALL_LANDLOCK && landlock_raise(&contents, own_root, role->network, err) < 0)
+	if (protections & PROTECT_LANDLOCK &&
+	    landlock_apply(&contents, own_root, role->network, err) < 0)
 		return -1;
-	return walls & WALL_SECCOMP ? filter_raise(role->filter, err) : 0;
+	return protections & PROTECT_SECCOMP ? syscall_filter_apply(role->filter, err) : 0;
 }
 
 int sandbox_enter(const struct sandbox *sandbox, struct err *err)
 {
-	if (sandbox_raise(sandbox, WALL_ALL, err) < 0)
+	if (sandbox_apply(sandbox, PROTECT_ALL, err) < 0)
 		return err_wrap(err, "cannot enter the sandbox");
 	return 0;
 }
 
 int sandbox_check_kernel(struct err *err)
 {
-	return landlock_abi(err) < 0 ? -1 : filter_check(err);
+	return landlock_abi(err) < 0 ? -1 : syscall_filter_check(err);
 }

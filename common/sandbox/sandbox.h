@@ -1,6 +1,7 @@
 /*
- * Confines the calling process, and all that it starts, behind three walls. Each is raised from the
- * same description, and none relies on another. docs/dev/sandboxes.md says what each stops.
+ * Confines the calling process, and all that it starts, with three protections: namespaces,
+ * Landlock and seccomp. Each is set up from the same struct sandbox, and none relies on another.
+ * docs/security.md says what each stops.
  */
 #pragma once
 
@@ -29,30 +30,32 @@ struct sandbox {
 	/* If set, the path inside of an empty, writable tmpfs that no other process sees. */
 	const char *scratch;
 
-	/* If set, its files are there too, each under its own path, with every symlink on the way.
-	 */
+	/* If set, the files that this program needs are inside too, at their own paths. */
 	const struct installed *program;
 
 	const struct sandbox_bind *binds;
 	size_t bind_count;
 };
 
-enum wall {
+enum protection {
 	/* User, mount, network, IPC and UTS, with a root of its own and no capabilities. */
-	WALL_NAMESPACES = 1 << 0,
-	WALL_LANDLOCK = 1 << 1,
-	WALL_SECCOMP = 1 << 2,
-	WALL_ALL = WALL_NAMESPACES | WALL_LANDLOCK | WALL_SECCOMP,
+	PROTECT_NAMESPACES = 1 << 0,
+	PROTECT_LANDLOCK = 1 << 1,
+	PROTECT_SECCOMP = 1 << 2,
+	PROTECT_ALL = PROTECT_NAMESPACES | PROTECT_LANDLOCK | PROTECT_SECCOMP,
 };
 
 /*
- * Raises every wall, sets the role's resource limits and gives up new privileges. The caller must
- * have one thread. On failure it is half confined, and should only report and exit.
+ * Applies every protection, sets the role's resource limits and gives up new privileges. The caller
+ * must have one thread. On failure it is half confined, and should only report and exit.
  */
 int sandbox_enter(const struct sandbox *sandbox, struct err *err);
 
-/* The same with a choice of walls: for vmrun-ignores, and for tests and `doctor` to try each. */
-int sandbox_raise(const struct sandbox *sandbox, unsigned walls, struct err *err);
+/*
+ * sandbox_enter() with only some protections: for vmrun-ignores, and for tests and `doctor` to try
+ * each alone.
+ */
+int sandbox_apply(const struct sandbox *sandbox, unsigned protections, struct err *err);
 
 /* Checks that the kernel has Landlock and seccomp, and changes nothing. */
 int sandbox_check_kernel(struct err *err);

@@ -1,4 +1,4 @@
-#include "common/sandbox/filter.h"
+#include "common/sandbox/syscall_filter.h"
 
 #include <linux/seccomp.h>
 #include <string.h>
@@ -41,10 +41,12 @@ static void on_denied(int signal, siginfo_t *info, void *context)
 	(void)signal;
 	(void)context;
 	syscall(SYS_writev, STDERR_FILENO, line, ARRAY_LEN(line));
-	syscall(SYS_exit_group, FILTER_DENIED_STATUS);
+	syscall(SYS_exit_group, SYSCALL_DENIED_STATUS);
 }
 
-/* The kernel skips the call whatever the handler does, so a process gains nothing by its own. */
+/*
+ * The kernel skips a denied call whatever the handler does, so replacing the handler gains nothing.
+ */
 static void report_denials(void)
 {
 	struct sigaction action = { .sa_sigaction = on_denied, .sa_flags = SA_SIGINFO };
@@ -54,7 +56,7 @@ static void report_denials(void)
 	sigaction(SIGSYS, &action, NULL);
 }
 
-/* This and the next return a negative errno, as libseccomp does. */
+/* add_rule() and load() return a negative errno, as libseccomp does. */
 static int add_rule(scmp_filter_ctx program, struct call_rule rule)
 {
 	unsigned count = 0;
@@ -65,7 +67,7 @@ static int add_rule(scmp_filter_ctx program, struct call_rule rule)
 	return seccomp_rule_add_array(program, rule.action, rule.call, count, rule.when);
 }
 
-static int load(scmp_filter_ctx program, const struct filter *filter)
+static int load(scmp_filter_ctx program, const struct syscall_filter *filter)
 {
 	int status = seccomp_attr_set(program, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL_PROCESS);
 
@@ -78,7 +80,7 @@ static int load(scmp_filter_ctx program, const struct filter *filter)
 	return status ?: seccomp_load(program);
 }
 
-int filter_check(struct err *err)
+int syscall_filter_check(struct err *err)
 {
 	uint32_t action = SECCOMP_RET_KILL_PROCESS;
 
@@ -89,11 +91,11 @@ int filter_check(struct err *err)
 			     "allow the seccomp system call.");
 }
 
-int filter_raise(const struct filter *filter, struct err *err)
+int syscall_filter_apply(const struct syscall_filter *filter, struct err *err)
 {
 	AUTO(seccomp_release_ptr) scmp_filter_ctx program = NULL;
 
-	if (filter_check(err) < 0)
+	if (syscall_filter_check(err) < 0)
 		return -1;
 	program = seccomp_init(filter->is_allow_list ? SCMP_ACT_TRAP : SCMP_ACT_ALLOW);
 	if (!program)

@@ -3,7 +3,7 @@
  * does a job, not just the one seen here. A call that libraries try and can do without fails, so
  * that it does not end the process.
  */
-#include "common/sandbox/calls.h"
+#include "common/sandbox/syscall_lists.h"
 
 #include <asm/ioctls.h>
 #include <asm/termbits.h>
@@ -34,7 +34,9 @@
 			  CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET)
 
 const struct call_rule calls_of_any_worker[] = {
-	/* The descriptors that it has. With MSG_FASTOPEN, sending would connect, past Landlock. */
+	/*
+	 * Descriptors that are already open. MSG_FASTOPEN would connect without Landlock's check.
+	 */
 	ALLOW(read), ALLOW(readv), ALLOW(write), ALLOW(writev), ALLOW(lseek), ALLOW(close),
 	ALLOW(recvfrom), ALLOW(recvmsg), ALLOW(shutdown), ALLOW(getsockopt), ALLOW(getsockname),
 	ALLOW(sendto, LACKS(3, MSG_FASTOPEN)), ALLOW(sendmsg, LACKS(2, MSG_FASTOPEN)),
@@ -90,13 +92,13 @@ const struct call_rule calls_for_reading[] = {
 	END,
 };
 
-/* A filter cannot see openat2()'s flags. The other two walls keep it from writing. */
+/* A filter cannot see openat2()'s flags. The read-only mounts and Landlock keep it from writing. */
 const struct call_rule calls_for_walking[] = {
 	ALLOW(openat2), ALLOW(statfs),
 	END,
 };
 
-/* Asked to write an object that a pack has, it would rather touch that pack. */
+/* libgit2 tries to update a pack's date when it is asked to write an object that the pack has. */
 const struct call_rule calls_for_libgit2[] = {
 	FAIL(EROFS, utimensat), FAIL(EROFS, utimes),
 	END,
@@ -126,7 +128,9 @@ const struct call_rule calls_for_network[] = {
 	END,
 };
 
-/* It writes down the certificates to trust, and keeps to its upstreams' ports. */
+/*
+ * The broker writes a file of the certificates to trust, and limits itself to its upstreams' ports.
+ */
 const struct call_rule calls_for_broker_setup[] = {
 	ALLOW(openat, MASKED(2, O_ACCMODE | O_NOFOLLOW, O_WRONLY | O_NOFOLLOW)),
 	ALLOW(prctl, IS(0, PR_SET_DUMPABLE), IS(1, 0)),
@@ -160,7 +164,7 @@ const struct call_rule calls_denied_to_programs[] = {
 	END,
 };
 
-/* It stays in its process group, which is killed when the connection ends. */
+/* Git must stay in its process group, which is killed when the connection ends. */
 const struct call_rule calls_denied_to_git[] = {
 	DENY(socket), DENY(setsid), DENY(setpgid),
 	END,

@@ -1,7 +1,7 @@
 /* The lists of system calls that the roles' filters are put together from. */
 #pragma once
 
-#include "common/sandbox/filter.h"
+#include "common/sandbox/syscall_filter.h"
 
 /* Parts of allow-lists. */
 extern const struct call_rule calls_of_any_worker[];

@@ -20,9 +20,9 @@ void utf8_append(struct buf *out, uint32_t code_point);
 bool escape_is_deceptive(uint32_t code_point);
 
 /*
- * Appends text with invalid bytes and ASCII controls as \xNN, and other deceptive ones as <U+N>.
- * Joiners and selectors stay where they spell something: in an emoji, or within a word of a script
- * that needs them.
+ * Appends text, with invalid bytes and ASCII controls written as \xNN, and other deceptive
+ * characters as <U+N>. Zero-width joiners and variation selectors stay where they spell something:
+ * in an emoji, or within a word of a script that needs them.
  */
 void escape_append(struct buf *out, const char *text, size_t len, enum escape_mode mode);
 
@@ -30,7 +30,7 @@ void escape_append(struct buf *out, const char *text, size_t len, enum escape_mo
 size_t escape_append_counted(struct buf *out, const char *text, size_t len, enum escape_mode mode,
 			     bool highlight);
 
-/* The same for a string. The caller frees the result. */
+/* escape_append() for a C string. The caller frees the result. */
 char *escape_dup(const char *text, enum escape_mode mode);
 
 /* Up to max_len bytes of text as one line, in quotes. The caller frees the result. */

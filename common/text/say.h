@@ -1,4 +1,4 @@
-/* A program's own words, on standard error: prefixed with its name, escaped, in one write. */
+/* Messages to the user, on standard error: prefixed with the program's name, and escaped. */
 #pragma once
 
 #include "common/base/err.h"

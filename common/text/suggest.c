@@ -46,7 +46,7 @@ const char *suggest(const char *word, const char *const *candidates)
 		size_t candidate_len = strnlen(*candidates, WORD_MAX);
 		unsigned d = distance(word, len, *candidates, candidate_len);
 
-		/* An abbreviation is as good as a slip of one letter. */
+		/* An abbreviation counts as one wrong letter. */
 		if (len >= 3 && strncasecmp(word, *candidates, len) == 0)
 			d = MIN(d, 1U);
 		if (d < best_distance) {

@@ -1,4 +1,4 @@
-/* Whole messages over a stream socket, for code that may wait. A message can carry a descriptor. */
+/* Sends and receives messages on a stream socket, blocking. A message can carry a descriptor. */
 #pragma once
 
 #include "common/os/clock.h"

@@ -56,11 +56,13 @@ enum guest_request {
 	 *   base        a commit in the base store; absent if the project has none yet
 	 *   head        a commit in the inbox, to be HEAD in place of base
 	 *   dirty       a commit in the inbox, whose changes to base are to be uncommitted ones
-	 *   module...   each submodule's path, after those that it is in; for each, a module_head
-	 * to check out and a module_base, which is in the base store or is empty email       of the
-	 * git identity shallow...  the commits at which history is cut off partial     1 if objects
-	 * outside base's own files may be missing sparse      the sparse-checkout patterns, if any;
-	 * sparse_cone is 1 in cone mode
+	 *   module...   each submodule's path, parents first.
+	 *               Each has a module_head to check out.
+	 *               Each has a module_base, which is in the base store or is empty.
+	 *   email       of the git identity.
+	 *   shallow...  the commits at which history is cut off.
+	 *   partial     1 if objects outside base's own files may be missing.
+	 *   sparse      the sparse-checkout patterns, if any; sparse_cone is 1 in cone mode.
 	 */
 	GUEST_CLONE,
 
@@ -81,7 +83,10 @@ enum guest_request {
 	 */
 	GUEST_RUN,
 
-	/* Ends every process but our own: first by asking, after grace_ms by force. */
+	/*
+	 * Ends every process but the guest program's: it signals them, and kills them after
+	 * grace_ms.
+	 */
 	GUEST_QUIESCE,
 
 	/* Done once the disk is clean and read-only, so that the host can end the VM. */
@@ -113,10 +118,10 @@ enum guest_request {
 	GUEST_RESCUE,
 
 	/*
-	 * Leads GUEST_PROXY_PORT and the secrets' ports to the host, and sets up the tools of every
-	 * later command. When it is sent again, a field that is absent keeps its value.
+	 * Forwards GUEST_PROXY_PORT and the secrets' ports to the host, and points later commands
+	 * at them. When it is sent again, a field that is absent keeps its value.
 	 *   secrets       how many there are
-	 *   env...        NAME=VALUE, below the command's own
+	 *   env...        NAME=VALUE, which a command's own override
 	 *   ca            certificates to trust, as PEM
 	 *   apt_source... lines for apt's sources.list, and npm_registry: a URL. No credentials.
 	 *                 A Debian guest puts its own release in those lines
@@ -124,7 +129,10 @@ enum guest_request {
 	 */
 	GUEST_NETWORK,
 
-	/* port. Done once connected to it on the guest's loopback; the stream is then that one. */
+	/*
+	 * port. Done once connected to that port on the guest's loopback. The stream then carries
+	 * that connection's bytes.
+	 */
 	GUEST_DIAL,
 
 	/*
@@ -133,13 +141,13 @@ enum guest_request {
 	 */
 	GUEST_USER_DATA,
 
-	/* env...: the image's variables, as NAME=VALUE. They are below all that vmrun sets. */
+	/* env...: the image's variables, as NAME=VALUE. Those that vmrun sets override them. */
 	GUEST_IMAGE_ENV,
 
 	/* As GUEST_POWEROFF, but first gives the host back every block that is not in use. */
 	GUEST_SEAL,
 
-	/* For a VM that will wait for its task: does ahead whatever a launch would be slowed by. */
+	/* For a standby VM: does in advance the work that would slow a launch. */
 	GUEST_WARM_UP,
 
 	/* seed: text that is random. Done once the kernel's generator has a new key from it. */
@@ -169,7 +177,7 @@ enum session_message {
 #define SESSION_CHUNK_MAX 65536
 
 /*
- * The most input that may be on its way untaken. The guest can thus always read on, and a command
- * that ignores its input does not hold up signals and resizes.
+ * The most input that the host sends before SESSION_INPUT_TAKEN. The guest can thus always keep
+ * reading, so a command that ignores its input does not hold up signals and resizes.
  */
 #define SESSION_INPUT_WINDOW (512 << 10)

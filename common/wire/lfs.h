@@ -22,9 +22,15 @@ struct lfs_pointer {
 	uint64_t size;
 };
 
-/* Takes only what lfs_pointer_format() writes, so that content leads back to the same blob. */
+/*
+ * Accepts only the exact form that lfs_pointer_format() writes, so that cleaning the content gives
+ * the same blob again.
+ */
 bool lfs_pointer_parse(const char *text, size_t len, struct lfs_pointer *out);
 void lfs_pointer_format(const struct lfs_pointer *pointer, struct buf *out);
 
-/* The like/KEY folder, under dir, of content that starts so: up to LFS_KEY_SPAN bytes are read. */
+/*
+ * The path dir/like/KEY for content of this size. KEY depends on up to LFS_KEY_SPAN bytes at start.
+ * The caller frees the result.
+ */
 char *lfs_like_dir(const char *dir, const char *start, uint64_t size);

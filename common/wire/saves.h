@@ -1,4 +1,4 @@
-/* The refs of HOST_PORT_GIT_SAVE, as the guest sees them. It also sees the agent's branches. */
+/* The refs that a guest sees on HOST_PORT_GIT_SAVE, besides the agent's branches. */
 #pragma once
 
 #define SAVES_LATEST "refs/heads/latest"

@@ -15,7 +15,7 @@ struct progress {
 
 /* step must outlive progress. */
 void progress_step(struct progress *progress, const char *step);
-/* Brings the time that a terminal shows up to date. */
+/* Updates the elapsed time, on a terminal. */
 void progress_tick(const struct progress *progress);
 /* Clears the terminal's line for whatever is said next. */
 void progress_end(struct progress *progress);

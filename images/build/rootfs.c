@@ -72,7 +72,7 @@ int rootfs_check_host(struct err *err)
 	return check_namespaces(err);
 }
 
-/* Only what apt needs of ours is passed on, since packages' scripts see it too. */
+/* Only the variables that apt needs are passed on, since packages' scripts see them too. */
 static void make_environment(struct strv *env, const struct base_recipe *recipe,
 			     const struct sources *sources)
 {
@@ -88,7 +88,10 @@ static void make_environment(struct strv *env, const struct base_recipe *recipe,
 			strv_push_owned(env, xasprintf("%s=%s", kept[i], value));
 	}
 	strv_push(env, "LC_ALL=C.UTF-8");
-	/* Debian's folders are for the packages' scripts, and ours for a program elsewhere. */
+	/*
+	 * Debian's folders are for the packages' scripts, and our PATH for tools installed
+	 * elsewhere.
+	 */
 	strv_push_owned(env, xasprintf("PATH=/usr/sbin:/usr/bin:/sbin:/bin:%s", folders));
 	strv_push_owned(env, xasprintf("SUITE=%s", recipe->suite));
 	strv_push_owned(env, xasprintf("BUILD_SOURCES=%s", sources->build));

@@ -17,6 +17,6 @@
 /* Fails, saying how to mend it, if the host lacks something that a build needs. */
 int rootfs_check_host(struct err *err);
 
-/* Fills dir. The script shares the descriptor lock, which thus stays held until it is gone. */
+/* Fills dir. The script inherits the descriptor lock, so the lock is held until it has ended. */
 int rootfs_build(const char *dir, const struct base_recipe *recipe, const struct sources *sources,
 		 int lock, struct progress *progress, struct err *err);

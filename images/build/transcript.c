@@ -8,7 +8,7 @@
 
 #define PARTIAL_MAX 65536
 
-/* Should mmdebstrap reword one of these, the step before it only seems to take longer. */
+/* Only for the progress line: if mmdebstrap rewords these, a step merely seems to take longer. */
 static const struct {
 	const char *prefix;
 	const char *step;

@@ -1,4 +1,6 @@
-/* What a build prints: which step it has reached, and its last lines in case it fails. */
+/*
+ * Follows a build's output: it tells which step was reached, and keeps the last lines for an error.
+ */
 #pragma once
 
 #include "common/base/buf.h"

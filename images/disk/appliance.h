@@ -1,6 +1,6 @@
 /*
- * The small system that libguestfs boots: the host's programs, on the image's kernel and modules.
- * The host's own kernel is often missing or unreadable.
+ * Builds the appliance, the small system that libguestfs boots. It has the host's programs, but the
+ * image's kernel and modules, since the host's own kernel is often missing or unreadable.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "images/disk/session.h"
+#include "images/disk/guestfs_session.h"
 
 #include <inttypes.h>
 #include <string.h>

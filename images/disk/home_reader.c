@@ -1,4 +1,4 @@
-#include "images/disk/reader.h"
+#include "images/disk/home_reader.h"
 
 #include <endian.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "common/wire/guest.h"
-#include "images/disk/session.h"
+#include "images/disk/guestfs_session.h"
 #include "images/disk/workspace.h"
 
 #define TOP_LAYER WORKSPACE "/top.qcow2"
@@ -33,12 +33,12 @@ static char *read_disk_size(const char *file, struct err *err)
 }
 
 /*
- * Creates top: an empty overlay on the qcow2 file, which lies on below. That is spelled out, since
- * the path in the file's own header is neither trusted nor, once the data has moved, right.
- * qemu-img has no sandbox, so it is told the size and does not open the file.
+ * Creates top: an empty overlay on the qcow2 file, whose backing file is below. The backing file is
+ * named here, since the path in file's own header is not trusted, and is wrong once the data folder
+ * has moved. qemu-img has no sandbox, so it is told the size and does not open file.
  */
-static int cover(const char *file, const char *below, const char *below_format, const char *top,
-		 struct err *err)
+static int create_overlay(const char *file, const char *below, const char *below_format,
+			  const char *top, struct err *err)
 {
 	AUTO_FREE char *program = program_find("qemu-img", "qemu-utils", err);
 	AUTO_FREE char *backing = xasprintf("json:{\"driver\":\"qcow2\","
@@ -60,8 +60,8 @@ static int cover(const char *file, const char *below, const char *below_format, 
 }
 
 /*
- * Replaying the journal writes to the disk. A layer on top takes those writes. A header has no room
- * to spell out a long chain, so each layer of the image is covered in turn.
+ * Replaying the journal writes to the disk, so a throwaway overlay takes those writes. A qcow2
+ * header has no room to name a long backing chain, so each layer of the image gets its own overlay.
  */
 static int make_top_layer(struct err *err)
 {
@@ -73,8 +73,8 @@ static int make_top_layer(struct err *err)
 		AUTO_FREE char *covered = xasprintf("%s.covered", layer);
 
 		if (!file_exists(layer))
-			return cover(WORKSPACE_OVERLAY, below, format, TOP_LAYER, err);
-		if (cover(layer, below, format, covered, err) < 0)
+			return create_overlay(WORKSPACE_OVERLAY, below, format, TOP_LAYER, err);
+		if (create_overlay(layer, below, format, covered, err) < 0)
 			return -1;
 		str_replace(&below, covered);
 		format = "qcow2";
@@ -92,7 +92,7 @@ static int send_home(guestfs_h *guestfs, int out, struct err *err)
 	return 0;
 }
 
-int reader_send_home(bool kvm, int out, struct err *err)
+int home_reader_send(bool kvm, int out, struct err *err)
 {
 	AUTO(guestfs_close_ptr) guestfs_h *guestfs = NULL;
 

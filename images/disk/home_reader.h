@@ -9,4 +9,4 @@
  * Writes the guest's home folder to out as a tar archive, unchecked, with names under "./". Runs in
  * the workspace. It has no time limit of its own.
  */
-int reader_send_home(bool kvm, int out, struct err *err);
+int home_reader_send(bool kvm, int out, struct err *err);

@@ -17,7 +17,7 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
-#include "images/disk/reader.h"
+#include "images/disk/home_reader.h"
 #include "images/disk/tar_filter.h"
 #include "images/disk/workspace.h"
 
@@ -31,7 +31,7 @@ struct report {
 	struct err err;
 };
 
-static _Noreturn void be_reader(bool kvm, int out, struct report *report)
+static _Noreturn void run_reader(bool kvm, int out, struct report *report)
 {
 	struct pollfd parent = { .fd = out };
 
@@ -40,13 +40,13 @@ static _Noreturn void be_reader(bool kvm, int out, struct report *report)
 		_exit(1);
 	/* Nothing that libguestfs starts may write to the archive. */
 	dup2(STDERR_FILENO, STDOUT_FILENO);
-	report->failed = reader_send_home(kvm, out, &report->err) < 0;
+	report->failed = home_reader_send(kvm, out, &report->err) < 0;
 	_exit(report->failed);
 }
 
 static int copy_home(bool kvm, struct report *report, struct err *err)
 {
-	static const struct sieve_limits limits = {
+	static const struct tar_filter_limits limits = {
 		.start_ms = START_TIMEOUT_MS,
 		.silence_ms = SILENCE_TIMEOUT_MS,
 		.max_bytes = ARCHIVE_MAX_BYTES,
@@ -60,10 +60,10 @@ static int copy_home(bool kvm, struct report *report, struct err *err)
 		return err_sys(err, "cannot start libguestfs");
 	if (reader == 0) {
 		close(ends[0]);
-		be_reader(kvm, ends[1], report);
+		run_reader(kvm, ends[1], report);
 	}
 	close(ends[1]);
-	copied = sieve_copy(ends[0], STDOUT_FILENO, &limits, err);
+	copied = tar_filter_copy(ends[0], STDOUT_FILENO, &limits, err);
 	if (copied < 0)
 		kill(reader, SIGKILL);
 	status = spawn_wait(reader, err);

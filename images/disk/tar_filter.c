@@ -12,9 +12,9 @@
 
 #define CHUNK_BYTES 65536
 
-struct sieve {
+struct tar_filter {
 	int in;
-	const struct sieve_limits *limits;
+	const struct tar_filter_limits *limits;
 	struct archive *reader;
 	struct archive *writer;
 	long long bytes_in;
@@ -24,66 +24,66 @@ struct sieve {
 	char chunk[CHUNK_BYTES];
 };
 
-static void sieve_free(struct sieve *sieve)
+static void tar_filter_free(struct tar_filter *filter)
 {
-	archive_read_free(sieve->reader);
-	archive_write_free(sieve->writer);
+	archive_read_free(filter->reader);
+	archive_write_free(filter->writer);
 }
 
-static int check_size(const struct sieve *sieve, long long bytes)
+static int check_size(const struct tar_filter *filter, long long bytes)
 {
-	if (bytes > sieve->limits->max_bytes)
-		return err_set(sieve->err, "the archive would exceed the limit of %lld bytes",
-			       sieve->limits->max_bytes);
+	if (bytes > filter->limits->max_bytes)
+		return err_set(filter->err, "the archive would exceed the limit of %lld bytes",
+			       filter->limits->max_bytes);
 	return 0;
 }
 
-static ssize_t read_chunk(struct sieve *sieve)
+static ssize_t read_chunk(struct tar_filter *filter)
 {
-	bool started = sieve->bytes_in > 0;
-	int timeout_ms = started ? sieve->limits->silence_ms : sieve->limits->start_ms;
+	bool started = filter->bytes_in > 0;
+	int timeout_ms = started ? filter->limits->silence_ms : filter->limits->start_ms;
 	ssize_t len;
 
-	if (clock_wait_fd(sieve->in, POLLIN, clock_deadline(timeout_ms)) < 0)
-		return err_set(sieve->err, "libguestfs %s %d s",
+	if (clock_wait_fd(filter->in, POLLIN, clock_deadline(timeout_ms)) < 0)
+		return err_set(filter->err, "libguestfs %s %d s",
 			       started ? "sent nothing for" : "did not start within",
 			       timeout_ms / 1000);
-	len = TEMP_FAILURE_RETRY(read(sieve->in, sieve->chunk, sizeof(sieve->chunk)));
+	len = TEMP_FAILURE_RETRY(read(filter->in, filter->chunk, sizeof(filter->chunk)));
 	if (len < 0)
-		return err_sys(sieve->err, "cannot read from libguestfs");
-	sieve->bytes_in += len;
-	return check_size(sieve, sieve->bytes_in) < 0 ? -1 : len;
+		return err_sys(filter->err, "cannot read from libguestfs");
+	filter->bytes_in += len;
+	return check_size(filter, filter->bytes_in) < 0 ? -1 : len;
 }
 
-static la_ssize_t supply(struct archive *reader, void *context, const void **data)
+static la_ssize_t on_read(struct archive *reader, void *context, const void **data)
 {
-	struct sieve *sieve = context;
-	ssize_t len = sieve->input_failed ? -1 : read_chunk(sieve);
+	struct tar_filter *filter = context;
+	ssize_t len = filter->input_failed ? -1 : read_chunk(filter);
 
 	(void)reader;
-	sieve->input_failed = len < 0;
-	*data = sieve->chunk;
+	filter->input_failed = len < 0;
+	*data = filter->chunk;
 	return len;
 }
 
-static int fail_reading(const struct sieve *sieve)
+static int fail_reading(const struct tar_filter *filter)
 {
-	const char *reason = archive_error_string(sieve->reader);
+	const char *reason = archive_error_string(filter->reader);
 
-	if (sieve->input_failed)
+	if (filter->input_failed)
 		return -1;
-	return err_set(sieve->err, "libguestfs sent a damaged archive: %s",
+	return err_set(filter->err, "libguestfs sent a damaged archive: %s",
 		       reason ? reason : "it ends early");
 }
 
-static int fail_writing(const struct sieve *sieve)
+static int fail_writing(const struct tar_filter *filter)
 {
-	int code = archive_errno(sieve->writer);
+	int code = archive_errno(filter->writer);
 
 	errno = code > 0 ? code : EINVAL;
-	err_sys(sieve->err, "cannot write the archive");
+	err_sys(filter->err, "cannot write the archive");
 	if (code == ENOSPC || code == EDQUOT)
-		err_hint(sieve->err,
+		err_hint(filter->err,
 			 "The host's disk is full: free some space, or write to another.");
 	return -1;
 }
@@ -98,11 +98,13 @@ static char *new_name(const char *name)
 	return xasprintf(GUEST_USER "/%s", rest);
 }
 
-/* Fills a blank entry with what is worth keeping. Returns false if that is nothing. */
-static bool rebuild(struct archive_entry *from, struct archive_entry *to)
+/*
+ * Copies the safe fields of from into the blank entry to. Returns false if the entry is left out.
+ */
+static bool sanitize_entry(struct archive_entry *from, struct archive_entry *to)
 {
 	AUTO_FREE char *name = new_name(archive_entry_pathname(from));
-	AUTO_FREE char *twin = new_name(archive_entry_hardlink(from));
+	AUTO_FREE char *link_target = new_name(archive_entry_hardlink(from));
 	mode_t type = archive_entry_filetype(from);
 
 	if (!name)
@@ -111,8 +113,8 @@ static bool rebuild(struct archive_entry *from, struct archive_entry *to)
 	archive_entry_set_perm(to, archive_entry_perm(from) & ACCESSPERMS);
 	archive_entry_set_mtime(to, archive_entry_mtime(from), 0);
 	if (archive_entry_hardlink(from)) {
-		archive_entry_copy_hardlink(to, twin);
-		return twin != NULL;
+		archive_entry_copy_hardlink(to, link_target);
+		return link_target != NULL;
 	}
 	archive_entry_set_filetype(to, type);
 	if (type == AE_IFREG)
@@ -122,21 +124,21 @@ static bool rebuild(struct archive_entry *from, struct archive_entry *to)
 	return type == AE_IFREG || type == AE_IFDIR || type == AE_IFLNK;
 }
 
-static int copy_entry(struct sieve *sieve, struct archive_entry *entry)
+static int copy_entry(struct tar_filter *filter, struct archive_entry *entry)
 {
 	char data[CHUNK_BYTES];
 	la_int64_t size = archive_entry_size(entry);
 	la_ssize_t len;
 
 	/* Counted apart from the input, where a sparse file takes no room. */
-	if (check_size(sieve, size) < 0 || check_size(sieve, sieve->bytes_out += size) < 0)
+	if (check_size(filter, size) < 0 || check_size(filter, filter->bytes_out += size) < 0)
 		return -1;
-	if (archive_write_header(sieve->writer, entry) < ARCHIVE_WARN)
-		return fail_writing(sieve);
-	while ((len = archive_read_data(sieve->reader, data, sizeof(data))) > 0)
-		if (archive_write_data(sieve->writer, data, len) < 0)
-			return fail_writing(sieve);
-	return len < 0 ? fail_reading(sieve) : 0;
+	if (archive_write_header(filter->writer, entry) < ARCHIVE_WARN)
+		return fail_writing(filter);
+	while ((len = archive_read_data(filter->reader, data, sizeof(data))) > 0)
+		if (archive_write_data(filter->writer, data, len) < 0)
+			return fail_writing(filter);
+	return len < 0 ? fail_reading(filter) : 0;
 }
 
 static void entry_free(struct archive_entry **entry)
@@ -144,28 +146,28 @@ static void entry_free(struct archive_entry **entry)
 	archive_entry_free(*entry);
 }
 
-static int copy_entries(struct sieve *sieve)
+static int copy_entries(struct tar_filter *filter)
 {
 	for (;;) {
 		AUTO(entry_free) struct archive_entry *clean = archive_entry_new();
 		struct archive_entry *entry;
-		int status = archive_read_next_header(sieve->reader, &entry);
+		int status = archive_read_next_header(filter->reader, &entry);
 
 		if (status == ARCHIVE_EOF)
-			return sieve->input_failed ? -1 : 0;
+			return filter->input_failed ? -1 : 0;
 		if (status != ARCHIVE_OK && status != ARCHIVE_WARN)
-			return fail_reading(sieve);
+			return fail_reading(filter);
 		if (!clean)
-			return err_set(sieve->err, "out of memory");
-		if (rebuild(entry, clean) && copy_entry(sieve, clean) < 0)
+			return err_set(filter->err, "out of memory");
+		if (sanitize_entry(entry, clean) && copy_entry(filter, clean) < 0)
 			return -1;
 	}
 }
 
-int sieve_copy(int in, int out, const struct sieve_limits *limits, struct err *err)
+int tar_filter_copy(int in, int out, const struct tar_filter_limits *limits, struct err *err)
 {
-	AUTO(sieve_free)
-	struct sieve sieve = {
+	AUTO(tar_filter_free)
+	struct tar_filter filter = {
 		.in = in,
 		.limits = limits,
 		.reader = archive_read_new(),
@@ -174,20 +176,20 @@ int sieve_copy(int in, int out, const struct sieve_limits *limits, struct err *e
 	};
 	ssize_t padding;
 
-	if (!sieve.reader || !sieve.writer)
+	if (!filter.reader || !filter.writer)
 		return err_set(err, "out of memory");
-	archive_read_support_format_tar(sieve.reader);
+	archive_read_support_format_tar(filter.reader);
 	/* GNU's format takes names of any length, as bytes in no particular encoding. */
-	archive_write_set_format_gnutar(sieve.writer);
-	if (archive_read_open(sieve.reader, &sieve, NULL, supply, NULL) != ARCHIVE_OK)
-		return fail_reading(&sieve);
-	if (archive_write_open_fd(sieve.writer, out) != ARCHIVE_OK)
-		return fail_writing(&sieve);
-	if (copy_entries(&sieve) < 0)
+	archive_write_set_format_gnutar(filter.writer);
+	if (archive_read_open(filter.reader, &filter, NULL, on_read, NULL) != ARCHIVE_OK)
+		return fail_reading(&filter);
+	if (archive_write_open_fd(filter.writer, out) != ARCHIVE_OK)
+		return fail_writing(&filter);
+	if (copy_entries(&filter) < 0)
 		return -1;
-	while ((padding = read_chunk(&sieve)) > 0)
+	while ((padding = read_chunk(&filter)) > 0)
 		continue;
 	if (padding < 0)
 		return -1;
-	return archive_write_close(sieve.writer) == ARCHIVE_OK ? 0 : fail_writing(&sieve);
+	return archive_write_close(filter.writer) == ARCHIVE_OK ? 0 : fail_writing(&filter);
 }

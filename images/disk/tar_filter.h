@@ -3,7 +3,7 @@
 
 #include "common/base/err.h"
 
-struct sieve_limits {
+struct tar_filter_limits {
 	int start_ms;   /* until the first byte */
 	int silence_ms; /* between bytes after that */
 	long long max_bytes;
@@ -14,4 +14,4 @@ struct sieve_limits {
  * and no set-uid, set-gid or sticky bit. Devices, FIFOs and names that lead elsewhere are left out.
  * A symlink's target stays as it is.
  */
-int sieve_copy(int in, int out, const struct sieve_limits *limits, struct err *err);
+int tar_filter_copy(int in, int out, const struct tar_filter_limits *limits, struct err *err);

@@ -54,8 +54,8 @@ static int enter_namespaces(struct err *err)
 	return write_text("/proc/self/gid_map", gid_map, err);
 }
 
-/* Shows source at the place in scratch_dir that is about to become view. */
-static int add_view(const char *source, const char *scratch_dir, const char *view, struct err *err)
+/* Binds source read-only in scratch_dir, so that it is at view once scratch_dir is WORKSPACE. */
+static int bind_file(const char *source, const char *scratch_dir, const char *view, struct err *err)
 {
 	AUTO_FREE char *target = xasprintf("%s%s", scratch_dir, view + strlen(WORKSPACE));
 	struct mount_attr attr = { .attr_set = MOUNT_ATTR_RDONLY };
@@ -89,15 +89,15 @@ int workspace_enter(const struct workspace *workspace, struct err *err)
 	const char *dir = workspace->scratch_dir;
 
 	if (!qemu || check_room(dir, err) < 0 || enter_namespaces(err) < 0 ||
-	    add_view(qemu, dir, WORKSPACE_QEMU, err) < 0 ||
-	    add_view(workspace->kernel, dir, WORKSPACE_KERNEL, err) < 0 ||
-	    add_view(workspace->root, dir, WORKSPACE_ROOT, err) < 0 ||
-	    add_view(workspace->overlay, dir, WORKSPACE_OVERLAY, err) < 0)
+	    bind_file(qemu, dir, WORKSPACE_QEMU, err) < 0 ||
+	    bind_file(workspace->kernel, dir, WORKSPACE_KERNEL, err) < 0 ||
+	    bind_file(workspace->root, dir, WORKSPACE_ROOT, err) < 0 ||
+	    bind_file(workspace->overlay, dir, WORKSPACE_OVERLAY, err) < 0)
 		return -1;
 	for (size_t i = 0; i < workspace->chain_len; i++) {
 		AUTO_FREE char *view = xasprintf(WORKSPACE_CHAIN, i);
 
-		if (add_view(workspace->chain[i], dir, view, err) < 0)
+		if (bind_file(workspace->chain[i], dir, view, err) < 0)
 			return -1;
 	}
 	if (mount(dir, WORKSPACE, NULL, MS_BIND | MS_REC, NULL) < 0 || chdir(WORKSPACE) < 0)

@@ -1,6 +1,7 @@
 /*
- * The namespaces in which a disk is read. In them the scratch folder is /tmp, so that whatever the
- * tools leave lands there, and every path is short enough for a socket and needs no quoting.
+ * The workspace: the namespaces in which libguestfs runs. In them the scratch folder is /tmp, so
+ * that whatever the tools leave lands there, and every path is short enough for a socket and needs
+ * no quoting.
  */
 #pragma once
 
@@ -19,17 +20,17 @@
 
 struct workspace {
 	const char *kernel;  /* the image's */
-	const char *root;    /* the one that has the kernel's modules */
+	const char *root;    /* the root file system that has the kernel's modules */
 	const char *overlay; /* the disk to be read */
 	const char *scratch_dir;
-	char *const *chain; /* what overlay lies on: a raw root, then qcow2 layers */
+	char *const *chain; /* overlay's backing files: a raw root, then qcow2 layers */
 	size_t chain_len;
 };
 
 /*
- * Moves the caller into the workspace, which has no network, and resets its environment but for
- * what leads to programs and their libraries. Its next child is the first of a PID namespace: when
- * that ends, so does all below.
+ * Moves the caller into the workspace, which has no network, and clears its environment except
+ * PATH, HOME and LD_LIBRARY_PATH. Its next child is PID 1 of a new PID namespace: when that child
+ * ends, so do all its descendants.
  */
 int workspace_enter(const struct workspace *workspace, struct err *err);
 

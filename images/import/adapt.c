@@ -6,8 +6,8 @@
 #include "common/base/strv.h"
 #include "images/guest/layout.h"
 #include "images/import/accounts.h"
-#include "images/import/bounds.h"
-#include "images/import/needs.h"
+#include "images/import/limits.h"
+#include "images/import/requirements.h"
 
 #define DEFAULT_ROOT_DIR "/.vmrun-default"
 #define MODULES_DIR "/lib/modules"
@@ -42,15 +42,15 @@ static int check_machine(guestfs_h *guestfs, const char *program, struct err *er
 
 	if (!head)
 		return session_fail(guestfs, "cannot read its programs", err);
-	return needs_check_machine(head, len, err);
+	return requirements_check_machine(head, len, err);
 }
 
 int adapt_check(guestfs_h *guestfs, struct err *err)
 {
-	AUTO_FREE char *git = needs_check(has_file, guestfs, err);
+	AUTO_FREE char *git = requirements_check(has_file, guestfs, err);
 	AUTO_FREE char *version = NULL;
 
-	if (!git || check_machine(guestfs, NEEDS_SHELL, err) < 0 ||
+	if (!git || check_machine(guestfs, REQUIRED_SHELL, err) < 0 ||
 	    check_machine(guestfs, git, err) < 0)
 		return -1;
 	version = guestfs_command(guestfs, (char *const *)ARGV(git, "--version"));
@@ -60,7 +60,7 @@ int adapt_check(guestfs_h *guestfs, struct err *err)
 		err_set(err, "it has a " GUEST_REPO ", which is where a task's clone goes");
 		return err_hint(err, "Move that elsewhere in the image.");
 	}
-	return needs_check_git_version(version, err);
+	return requirements_check_git_version(version, err);
 }
 
 static int add_folders(guestfs_h *guestfs, struct err *err)
@@ -81,7 +81,7 @@ static int add_folders(guestfs_h *guestfs, struct err *err)
 }
 
 /* The guest program writes these at each boot. */
-static int clear_the_way(guestfs_h *guestfs, struct err *err)
+static int remove_boot_time_files(guestfs_h *guestfs, struct err *err)
 {
 	for (const char *const *path = ARGV("/etc/hosts", "/etc/hostname", REMOTE_HELPER_LINK);
 	     *path; path++)
@@ -118,7 +118,7 @@ static int add_user(guestfs_h *guestfs, struct err *err)
 	    read_table(guestfs, "/etc/group", &old_groups, err) < 0)
 		return -1;
 	accounts_edit_passwd(&users, &old_users,
-			     has_file(guestfs, "/bin/bash") ? "/bin/bash" : NEEDS_SHELL);
+			     has_file(guestfs, "/bin/bash") ? "/bin/bash" : REQUIRED_SHELL);
 	accounts_edit_group(&groups, &old_groups);
 	/* The rule is there even without sudo, for a recipe that installs it. */
 	if (guestfs_write(guestfs, "/etc/passwd", users.data, users.len) < 0 ||
@@ -146,7 +146,7 @@ static int add_modules(guestfs_h *guestfs, const char *default_device, struct er
 
 int adapt_root(guestfs_h *guestfs, const char *default_device, struct err *err)
 {
-	if (add_folders(guestfs, err) < 0 || clear_the_way(guestfs, err) < 0 ||
+	if (add_folders(guestfs, err) < 0 || remove_boot_time_files(guestfs, err) < 0 ||
 	    add_user(guestfs, err) < 0)
 		return -1;
 	return add_modules(guestfs, default_device, err);

@@ -1,7 +1,7 @@
-/* Makes the system that is mounted in the appliance fit for the guest program. */
+/* Adapts an imported system, which is mounted in the appliance, to the guest program. */
 #pragma once
 
-#include "images/disk/session.h"
+#include "images/disk/guestfs_session.h"
 
 /* Fails unless it has a shell and a recent git, for x86-64. It changes nothing. */
 int adapt_check(guestfs_h *guestfs, struct err *err);

@@ -6,7 +6,7 @@
 #include "common/base/str.h"
 #include "common/digest/digest.h"
 #include "common/os/file.h"
-#include "images/import/bounds.h"
+#include "images/import/limits.h"
 
 #define DIGEST_PREFIX "sha256:"
 

@@ -1,9 +1,9 @@
-#include "images/import/cloud.h"
+#include "images/import/cloud_image.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "images/import/adapt.h"
-#include "images/import/bounds.h"
+#include "images/import/limits.h"
 
 #define SOURCE_DIR "/.vmrun-source"
 
@@ -80,7 +80,7 @@ static int mount_all(guestfs_h *guestfs, const struct strv *mounts, const char *
 }
 
 /* du, since a compressed file system takes less than its files will. */
-static int measure(guestfs_h *guestfs, struct cloud *cloud, struct err *err)
+static int measure(guestfs_h *guestfs, struct cloud_image *cloud, struct err *err)
 {
 	int64_t kib = guestfs_du(guestfs, "/");
 
@@ -101,7 +101,8 @@ static int measure(guestfs_h *guestfs, struct cloud *cloud, struct err *err)
 	return 0;
 }
 
-int cloud_survey(guestfs_h *guestfs, const char *own_device, struct cloud *out, struct err *err)
+int cloud_image_inspect(guestfs_h *guestfs, const char *own_device, struct cloud_image *out,
+			struct err *err)
 {
 	AUTO_FREE char *root = find_root(guestfs, own_device, err);
 
@@ -113,7 +114,7 @@ int cloud_survey(guestfs_h *guestfs, const char *own_device, struct cloud *out, 
 					       : 0;
 }
 
-int cloud_copy(guestfs_h *guestfs, const struct cloud *cloud, struct err *err)
+int cloud_image_copy(guestfs_h *guestfs, const struct cloud_image *cloud, struct err *err)
 {
 	if (guestfs_mkdir(guestfs, SOURCE_DIR) < 0)
 		return session_fail(guestfs, "cannot create " SOURCE_DIR, err);
@@ -127,14 +128,14 @@ int cloud_copy(guestfs_h *guestfs, const struct cloud *cloud, struct err *err)
 		if (guestfs_umount(guestfs, point) < 0)
 			return session_fail(guestfs, "cannot unmount it", err);
 	}
-	/* It names disks that are gone, and `mount -a` would fail on them. */
+	/* /etc/fstab names disks that are gone, and `mount -a` would fail on them. */
 	if (guestfs_rm_f(guestfs, "/etc/fstab") < 0 || guestfs_touch(guestfs, "/etc/fstab") < 0 ||
 	    guestfs_rmdir(guestfs, SOURCE_DIR) < 0)
 		return session_fail(guestfs, "cannot empty /etc/fstab", err);
 	return 0;
 }
 
-void cloud_free(struct cloud *cloud)
+void cloud_image_free(struct cloud_image *cloud)
 {
 	strv_free(&cloud->mounts);
 }

@@ -7,7 +7,7 @@
 #define TAR_MAGIC "ustar"
 #define TAR_MAGIC_AT 257
 
-/* The search for an image. Of those that fit, the ones that ask least of the CPU count. */
+/* The search for an image. Among the linux/amd64 images, those for the oldest CPU level count. */
 struct choice {
 	const struct blobs *blobs;
 	size_t manifests_read;
@@ -192,7 +192,7 @@ static int find_layers(const struct choice *choice, struct layers *layers, struc
 	return 0;
 }
 
-/* These describe the container's user and host, which a task has its own of. */
+/* These variables describe the container's user and host name. A task has its own. */
 static bool is_about_the_user(const char *variable)
 {
 	return str_after(variable, "HOME=") || str_after(variable, "USER=") ||

@@ -6,9 +6,9 @@
 
 #include "common/base/alloc.h"
 #include "images/import/adapt.h"
-#include "images/import/cloud.h"
+#include "images/import/cloud_image.h"
 #include "images/import/container.h"
-#include "images/import/needs.h"
+#include "images/import/requirements.h"
 #include "images/import/target.h"
 
 #define SPOOL_PATH WORKSPACE "/blobs"
@@ -75,19 +75,19 @@ static int finish(const struct conversion *job, guestfs_h *guestfs, const struct
 static int convert_disk(const struct conversion *job, struct err *err)
 {
 	AUTO(guestfs_close_ptr) guestfs_h *guestfs = start_appliance(job, err);
-	AUTO(cloud_free) struct cloud cloud = { 0 };
+	AUTO(cloud_image_free) struct cloud_image cloud = { 0 };
 	uint64_t size;
 
 	if (!guestfs)
 		return -1;
 	*job->step = "looking for the root file system";
-	if (cloud_survey(guestfs, with_source.default_root, &cloud, err) < 0 ||
+	if (cloud_image_inspect(guestfs, with_source.default_root, &cloud, err) < 0 ||
 	    check_room(cloud.bytes, err) < 0)
 		return -1;
 	*job->step = "copying files";
 	size = target_size(cloud.bytes, cloud.files);
 	if (target_mount(guestfs, with_source.target, size, err) < 0 ||
-	    cloud_copy(guestfs, &cloud, err) < 0)
+	    cloud_image_copy(guestfs, &cloud, err) < 0)
 		return -1;
 	return finish(job, guestfs, &with_source, size, err);
 }
@@ -158,8 +158,8 @@ static int convert_layers(const struct conversion *job, const struct layers *lay
 	uint64_t size;
 
 	if (merge_plan(layers, &merge, err) < 0 ||
-	    !(git = needs_check(has_path, merge.tree, err)) || check_room(merge.bytes, err) < 0 ||
-	    !(guestfs = start_appliance(job, err)))
+	    !(git = requirements_check(has_path, merge.tree, err)) ||
+	    check_room(merge.bytes, err) < 0 || !(guestfs = start_appliance(job, err)))
 		return -1;
 	*job->step = "copying files";
 	size = target_size(merge.bytes, merge.files);

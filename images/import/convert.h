@@ -8,7 +8,8 @@ struct conversion {
 	struct span file; /* which is also WORKSPACE_OVERLAY */
 	enum format format;
 	bool kvm;
-	const char *volatile *step; /* is kept pointing at a literal that says what is going on */
+	/* set to a literal that names the current step, for the progress line */
+	const char *volatile *step;
 };
 
 /* Appends the image's variables to env. It has no time limit of its own. */

@@ -4,7 +4,7 @@
 #include "common/base/cursor.h"
 #include "common/base/str.h"
 #include "common/base/strv.h"
-#include "images/import/bounds.h"
+#include "images/import/limits.h"
 
 #define HEAD_BYTES 2048
 #define QCOW2_MAGIC "QFI\xfb"

@@ -1,4 +1,4 @@
-/* What a file is, by its content. Its name counts for nothing. */
+/* Detects the format of a file to import, by its content and never by its name. */
 #pragma once
 
 #include "images/import/tar.h"
@@ -9,5 +9,5 @@ enum format {
 	FORMAT_CONTAINER, /* an OCI archive, or one from `docker save` */
 };
 
-/* Anything else is refused, with the way out if there is one. */
+/* Any other format is refused, with a hint on how to convert it where possible. */
 int format_detect(struct span file, enum format *out, struct err *err);

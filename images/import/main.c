@@ -51,7 +51,7 @@ static int make_image(const struct request *request, const struct conversion *jo
 	AUTO(strv_free) struct strv env = { 0 };
 	sigset_t stop_signals;
 
-	/* Held back until the stage is removed. */
+	/* Block these signals until the stage is removed. */
 	sigemptyset(&stop_signals);
 	sigaddset(&stop_signals, SIGHUP);
 	sigaddset(&stop_signals, SIGINT);

@@ -1,12 +1,12 @@
 /*
- * Turns a stack of tar archives into one, without unpacking them: a first pass works out which
- * entries are left in the end, and under which names; a second copies those.
+ * Merges a stack of tar archives into one, without unpacking them. A first pass works out which
+ * entries are left in the end, and under which names. A second pass copies those entries.
  */
 #pragma once
 
-#include "images/import/bounds.h"
+#include "images/import/limits.h"
+#include "images/import/name_tree.h"
 #include "images/import/tar.h"
-#include "images/import/tree.h"
 
 struct layers {
 	struct span items[IMPORT_LAYERS_MAX]; /* the lowest first */

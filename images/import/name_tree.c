@@ -1,4 +1,4 @@
-#include "images/import/tree.h"
+#include "images/import/name_tree.h"
 
 #include <limits.h>
 #include <search.h>
@@ -7,7 +7,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/base/strv.h"
-#include "images/import/bounds.h"
+#include "images/import/limits.h"
 
 #define WHITEOUT_PREFIX ".wh."
 #define WHITEOUT_OPAQUE ".wh..wh..opq"

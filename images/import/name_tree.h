@@ -1,6 +1,6 @@
 /*
- * A file system's names, in memory, as layers leave them. Paths are resolved as if the tree were
- * the root, so that no name and no symlink leads out of it.
+ * The names in a file system, held in memory while layers are applied to it. Paths are resolved as
+ * if the tree were the root, so that no name and no symlink leads out of it.
  */
 #pragma once
 
@@ -22,7 +22,7 @@ struct tree_entry {
 
 struct tree *tree_new(void);
 
-/* What is in the tree now is from lower layers. */
+/* Starts the next layer. Whiteouts remove only what earlier layers added. */
 void tree_start_layer(struct tree *tree);
 
 /* A folder merges with a folder. Anything else replaces what was there. */

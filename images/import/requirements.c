@@ -1,4 +1,4 @@
-#include "images/import/needs.h"
+#include "images/import/requirements.h"
 
 #include <elf.h>
 
@@ -16,10 +16,11 @@
 
 static const char *const git_paths[] = { "/usr/local/bin/git", "/usr/bin/git", "/bin/git" };
 
-char *needs_check(bool (*has)(void *context, const char *path), void *context, struct err *err)
+char *requirements_check(bool (*has)(void *context, const char *path), void *context,
+			 struct err *err)
 {
-	if (!has(context, NEEDS_SHELL)) {
-		err_set(err, "it has no " NEEDS_SHELL);
+	if (!has(context, REQUIRED_SHELL)) {
+		err_set(err, "it has no " REQUIRED_SHELL);
 		err_hint(err, "An image needs a shell and git. In a tarball, bin/ and etc/ must be "
 			      "at the top.");
 		return NULL;
@@ -33,7 +34,7 @@ char *needs_check(bool (*has)(void *context, const char *path), void *context, s
 	return NULL;
 }
 
-int needs_check_machine(const void *head, size_t len, struct err *err)
+int requirements_check_machine(const void *head, size_t len, struct err *err)
 {
 	struct cursor in = cursor_over(head, len);
 	Elf64_Ehdr header;
@@ -45,7 +46,7 @@ int needs_check_machine(const void *head, size_t len, struct err *err)
 	return err_hint(err, "Get its amd64 (x86_64) build.");
 }
 
-int needs_check_git_version(const char *output, struct err *err)
+int requirements_check_git_version(const char *output, struct err *err)
 {
 	char *rest;
 	long major = strtol(str_after(output, "git version ") ?: "", &rest, 10);

@@ -1,4 +1,4 @@
-/* What an image must bring, asked of its names alone. */
+/* What an imported system must have: a shell and a recent git, for x86-64. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,13 +6,17 @@
 
 #include "common/base/err.h"
 
-#define NEEDS_SHELL "/bin/sh"
+#define REQUIRED_SHELL "/bin/sh"
 
-/* Returns the path of its git, which the caller frees, if it has that and a shell. */
-char *needs_check(bool (*has)(void *context, const char *path), void *context, struct err *err);
+/*
+ * Returns the path of the system's git, which the caller frees, if it has git and a shell. has()
+ * says whether a path exists.
+ */
+char *requirements_check(bool (*has)(void *context, const char *path), void *context,
+			 struct err *err);
 
 /* head is the start of one of its programs. A script passes. */
-int needs_check_machine(const void *head, size_t len, struct err *err);
+int requirements_check_machine(const void *head, size_t len, struct err *err);
 
 /* output is that of `git --version`. */
-int needs_check_git_version(const char *output, struct err *err);
+int requirements_check_git_version(const char *output, struct err *err);

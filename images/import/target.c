@@ -4,7 +4,7 @@
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
-#include "images/import/bounds.h"
+#include "images/import/limits.h"
 
 /* As debian-root.sh makes the default image's, and for the same reasons. */
 #define FEATURES                                                                                   \

@@ -1,11 +1,12 @@
 /*
- * The new root file system. The host makes it, empty; from then on only the appliance opens it.
+ * The root file system that an import fills. The host creates it empty; from then on only the
+ * appliance opens it.
  */
 #pragma once
 
 #include <stdint.h>
 
-#include "images/disk/session.h"
+#include "images/disk/guestfs_session.h"
 #include "images/disk/workspace.h"
 
 #define TARGET_NAME "imported"

@@ -12,7 +12,7 @@
 #include "common/os/dir.h"
 #include "common/os/spawn.h"
 #include "images/build/progress.h"
-#include "images/import/bounds.h"
+#include "images/import/limits.h"
 #include "images/import/target.h"
 
 #define POLL_MS 200

@@ -1,6 +1,6 @@
 /*
  * Runs a conversion in the workspace, in a process of its own, since libguestfs's calls can block
- * for ever. The caller's process shows the progress and keeps the time.
+ * for ever. The caller's process shows the progress and enforces the time limit.
  */
 #pragma once
 
@@ -10,8 +10,8 @@
 #include "images/import/convert.h"
 
 /*
- * Gives up when one of stop_signals, which the caller has blocked, is pending, and leaves it so.
- * When it returns, every process that it started has ended.
+ * Gives up when any of stop_signals is pending, and leaves it pending. The caller has blocked them.
+ * When this returns, every process that it started has ended.
  */
 int worker_run(const struct workspace *workspace, struct conversion job,
 	       const sigset_t *stop_signals, struct strv *env, struct err *err);

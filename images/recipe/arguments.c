@@ -1,4 +1,4 @@
-#include "images/recipe/words.h"
+#include "images/recipe/arguments.h"
 
 #include <regex.h>
 
@@ -25,14 +25,14 @@ static bool matches(const char *text, const char *pattern)
 static int check(const char *text, const char *pattern, const char *what, const char *fix,
 		 struct err *err)
 {
-	if (strlen(text) <= WORD_LEN_MAX && matches(text, pattern))
+	if (strlen(text) <= ARGUMENT_LEN_MAX && matches(text, pattern))
 		return 0;
 	err_set(err, "'%s' is not %s", hint_excerpt(text).text, what);
 	return err_hint(err, "%s", fix);
 }
 
 /* To apt, a '-' at the end means "remove". */
-int word_check_package(const char *text, struct err *err)
+int argument_check_package(const char *text, struct err *err)
 {
 	return check(text,
 		     "^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?"
@@ -40,7 +40,7 @@ int word_check_package(const char *text, struct err *err)
 		     "a Debian package's name", "Write NAME or NAME=VERSION, in lower case.", err);
 }
 
-int word_check_npm(const char *text, struct err *err)
+int argument_check_npm(const char *text, struct err *err)
 {
 	return check(
 		text, "^(@" NPM_NAME "/)?" NPM_NAME "(@[A-Za-z0-9^~<>=*][A-Za-z0-9^~<>=*|+. -]*)?$",
@@ -49,13 +49,13 @@ int word_check_npm(const char *text, struct err *err)
 		err);
 }
 
-int word_check_owner(const char *text, struct err *err)
+int argument_check_owner(const char *text, struct err *err)
 {
 	return check(text, "^" ACCOUNT "(:" ACCOUNT ")?$", "an owner", "Write USER or USER:GROUP.",
 		     err);
 }
 
-int word_check_variable(const char *text, struct err *err)
+int argument_check_variable(const char *text, struct err *err)
 {
 	AUTO_FREE char *name = xstrndup(text, strcspn(text, "="));
 	AUTO_FREE char *expansion = NULL;

@@ -12,7 +12,7 @@
 #include "common/os/file.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
-#include "images/recipe/words.h"
+#include "images/recipe/arguments.h"
 
 #define READ_CHUNK 16384
 
@@ -82,7 +82,7 @@ static int parse_owner(const struct node *node, const char *path, char **out, st
 
 	if (node_text(node, &text, err) < 0)
 		return -1;
-	if (word_check_owner(text, err) < 0)
+	if (argument_check_owner(text, err) < 0)
 		return node_blame(node, err);
 	/* chown takes "NAME:" for the user's own group. A number may belong to no user. */
 	if (strchr(text, ':'))
@@ -119,7 +119,7 @@ static int check_place(const char *path, struct err *err)
 	return 0;
 }
 
-/* Takes content. */
+/* Takes ownership of content. */
 static int add_member(struct loader *loader, const char *path, mode_t mode, struct buf *content,
 		      struct err *err)
 {
@@ -258,7 +258,7 @@ static int load(struct loader *loader, const struct source *source, const char *
 		AUTO(source_close) struct source child = { .fd = -1 };
 		AUTO_FREE char *child_path = xasprintf("%s/%s", path, names.items[i]);
 
-		/* It changes with every commit, and its settings can hold credentials. */
+		/* .git changes with every commit, and its settings can hold credentials. */
 		if (str_eq(names.items[i], ".git"))
 			continue;
 		if (source_open(source, names.items[i], &child, err) < 0 ||

@@ -23,7 +23,7 @@ struct recipe_member {
 struct recipe_file {
 	char *owner;  /* as chown takes it */
 	char *source; /* the real path that it copies, or NULL */
-	/* That of the item's own path, then whatever is below it, in a fixed order. */
+	/* The item's own path first, then whatever is below it, in a fixed order. */
 	struct recipe_member *members;
 	size_t member_count;
 };

@@ -1,4 +1,4 @@
-#include "images/recipe/bundle.h"
+#include "images/recipe/files_tar.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -40,7 +40,7 @@ static int add(struct archive *tar, size_t item, const struct recipe_member *mem
 	return 0;
 }
 
-int bundle_write(const struct recipe *recipe, struct buf *out, struct err *err)
+int files_tar_write(const struct recipe *recipe, struct buf *out, struct err *err)
 {
 	AUTO(archive_write_free_ptr) struct archive *tar = archive_write_new();
 

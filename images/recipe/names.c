@@ -33,7 +33,7 @@ int recipe_check_name(const char *name, struct err *err)
 			RECIPE_NAME_MAX);
 }
 
-/* That of dev.yaml.orig starts at the first dot, or the name would be taken for a path. */
+/* The extension of dev.yaml.orig starts at the first dot, or the name would pass for a path. */
 static bool is_extension(const char *dot)
 {
 	return !strchr(dot + 1, '.') || strncasecmp(dot, ".yaml", 5) == 0 ||

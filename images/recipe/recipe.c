@@ -6,8 +6,8 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/units.h"
+#include "images/recipe/arguments.h"
 #include "images/recipe/files.h"
-#include "images/recipe/words.h"
 
 #define DISK_BYTES_MAX (1024 * GIB)
 
@@ -15,7 +15,7 @@ static const char *const keys[] = {
 	"name", "from", "disk", "node", "packages", "npm", "files", "run", "env", "allow", NULL,
 };
 
-/* Only the folder is resolved: a recipe that is a symlink has the neighbours of the link. */
+/* Only the folder is resolved, so a symlinked recipe's relative paths start beside the link. */
 static char *absolute_path(const char *path, struct err *err)
 {
 	const char *slash = strrchr(path, '/');
@@ -94,7 +94,7 @@ static int add_packages(const char *text, struct strv *out, struct err *err)
 	for (char *name; (name = strsep(&rest, " ,\t\n"));) {
 		if (!*name)
 			continue;
-		if (word_check_package(name, err) < 0)
+		if (argument_check_package(name, err) < 0)
 			return -1;
 		strv_push(out, name);
 		if (out->len > RECIPE_LIST_MAX)
@@ -106,7 +106,7 @@ static int add_packages(const char *text, struct strv *out, struct err *err)
 static int add_npm(const char *text, struct strv *out, struct err *err)
 {
 	strv_push(out, text);
-	return word_check_npm(text, err);
+	return argument_check_npm(text, err);
 }
 
 static int add_command(const char *text, struct strv *out, struct err *err)
@@ -125,10 +125,10 @@ static int add_command(const char *text, struct strv *out, struct err *err)
 static int add_variable(const char *text, struct strv *out, struct err *err)
 {
 	strv_push(out, text);
-	return word_check_variable(text, err);
+	return argument_check_variable(text, err);
 }
 
-/* Its syntax is the proxy's business. */
+/* The network code checks the rule's syntax later. */
 static int add_rule(const char *text, struct strv *out, struct err *err)
 {
 	strv_push(out, text);

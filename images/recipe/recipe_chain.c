@@ -1,12 +1,12 @@
-#include "images/recipe/blueprint.h"
+#include "images/recipe/recipe_chain.h"
 
 #include <stdlib.h>
 
-void blueprint_free(struct blueprint *blueprint)
+void recipe_chain_free(struct recipe_chain *blueprint)
 {
 	free(blueprint->base);
 	for (size_t i = 0; i < blueprint->len; i++)
 		recipe_free(&blueprint->recipes[i]);
 	free(blueprint->recipes);
-	*blueprint = (struct blueprint){ 0 };
+	*blueprint = (struct recipe_chain){ 0 };
 }

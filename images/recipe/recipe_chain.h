@@ -1,15 +1,15 @@
-/* All that it takes to build an image. */
+/* An image to build: a base image, and the recipes that lead to it by their `from` keys. */
 #pragma once
 
 #include "images/recipe/recipe.h"
 
-#define BLUEPRINT_RECIPES_MAX 16
+#define RECIPE_CHAIN_MAX 16
 
 /* A zeroed struct has not been read. */
-struct blueprint {
+struct recipe_chain {
 	char *base;             /* the name of an image */
 	struct recipe *recipes; /* to go on top of it, the last one first */
 	size_t len;
 };
 
-void blueprint_free(struct blueprint *blueprint);
+void recipe_chain_free(struct recipe_chain *blueprint);

@@ -7,8 +7,8 @@
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/text/escape.h"
-#include "images/recipe/bundle.h"
 #include "images/recipe/files.h"
+#include "images/recipe/files_tar.h"
 
 #define SCRIPT_BYTES_MAX 65536
 #define TITLE_BYTES_MAX 60
@@ -90,7 +90,7 @@ static int add_files(struct steps *steps, const struct recipe *recipe, struct er
 		strv_push(&owners, recipe->files[i].owner);
 	}
 	step = add_step(steps, "files", strv_array(&paths));
-	if (bundle_write(recipe, &step->input, err) < 0)
+	if (files_tar_write(recipe, &step->input, err) < 0)
 		return -1;
 	return use_script(step, "files", strv_array(&owners), err);
 }

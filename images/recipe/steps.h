@@ -3,7 +3,7 @@
 
 #include "images/recipe/recipe.h"
 
-/* Node, packages, npm and files: all but those of `run`. */
+/* The steps besides those of `run`: Node, packages, npm and files. */
 #define STEPS_FIXED_MAX 4
 
 struct step {
@@ -11,7 +11,7 @@ struct step {
 	struct strv argv;  /* run as root, in /, with the image's variables and the recipe's */
 	struct buf input;  /* its standard input */
 	struct strv allow; /* what it may reach, as rules that are not yet normalised */
-	bool is_common;    /* to many recipes, so it goes without this one's variables */
+	bool is_common;    /* its layer is shared by recipes, so it runs without their variables */
 };
 
 struct steps {

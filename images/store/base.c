@@ -8,7 +8,7 @@
 #include "common/wire/guest.h"
 #include "images/store/image.h"
 
-/* Raise this when vmrun-image starts to make something else of the same recipe. */
+/* Raise this when vmrun-image changes what it builds from the same recipe. */
 #define BUILDER_REVISION 1
 
 #define SCRIPT_MAX MIB

@@ -4,7 +4,7 @@
 #include "common/base/cleanup.h"
 #include "common/os/package.h"
 #include "common/os/program.h"
-#include "images/store/tool.h"
+#include "images/store/helper.h"
 
 /* How the dynamic loader ends when a library is missing. */
 #define STATUS_CANNOT_LOAD 127
@@ -23,7 +23,7 @@ int extract_home(const struct image *image, const char *overlay, bool kvm, const
 				kvm ? "kvm" : "tcg", image->root));
 	strv_extend(&argv, strv_array(&image->layers));
 	spawn.argv = strv_array(&argv);
-	status = tool_run(spawn, err);
+	status = helper_run(spawn, err);
 	if (status == STATUS_CANNOT_LOAD)
 		return package_hint("libguestfs0 supermin", err);
 	return status == 0 ? 0 : -1;

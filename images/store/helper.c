@@ -1,4 +1,4 @@
-#include "images/store/tool.h"
+#include "images/store/helper.h"
 
 #include <assert.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static void explain(const char *program, int status, int reason, struct err *err
 		err_format(err, 0, "%s ended with status %d", basename(program), status);
 }
 
-int tool_run(struct spawn spawn, struct err *err)
+int helper_run(struct spawn spawn, struct err *err)
 {
 	AUTO_FD int reason = memfd_create("reason", MFD_CLOEXEC);
 	pid_t pid;

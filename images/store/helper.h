@@ -1,4 +1,4 @@
-/* Runs the programs that work on images, which write the reason for a failure to a descriptor. */
+/* Runs vmrun-image or vmrun-disk, which write the reason for a failure to a descriptor. */
 #pragma once
 
 #include "common/os/spawn.h"
@@ -7,4 +7,4 @@
  * The descriptor for the reason follows those in spawn.fds. Returns 0, or fills err and returns the
  * program's spawn_status() or -1.
  */
-int tool_run(struct spawn spawn, struct err *err);
+int helper_run(struct spawn spawn, struct err *err);

@@ -11,18 +11,18 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
+#include "images/store/helper.h"
 #include "images/store/layout.h"
 #include "images/store/manifest.h"
 #include "images/store/names.h"
-#include "images/store/tool.h"
 
 #define HOLD_TIMEOUT_MS (60 * 1000)
 
-static int hold_folder(const char *dir, struct err *err)
+static int lock_shared(const char *dir, struct err *err)
 {
 	AUTO_FD int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	/* Whoever kept us waiting may have removed it. */
+	/* The process that held the lock may have removed the image. */
 	if (fd < 0 || fd_lock(fd, LOCK_SH, HOLD_TIMEOUT_MS) < 0 || access(dir, F_OK) < 0)
 		return err_sys(err, "cannot find the image %s", dir);
 	/* The folder's time says when the image was last used. */
@@ -30,8 +30,9 @@ static int hold_folder(const char *dir, struct err *err)
 	return take_fd(&fd);
 }
 
-/* Adds what the image id holds to what its ancestors do. */
-static int stack(const char *data_dir, const char *id, struct image *image, struct err *err)
+/* Fills image from the ancestors of id, and then from id itself. */
+static int load_with_ancestors(const char *data_dir, const char *id, struct image *image,
+			       struct err *err)
 {
 	AUTO_FREE char *dir = layout_path(data_dir, id);
 	AUTO(manifest_free) struct manifest manifest = { 0 };
@@ -44,7 +45,7 @@ static int stack(const char *data_dir, const char *id, struct image *image, stru
 	if (manifest.parent && ++image->depth > IMAGE_LAYERS_MAX)
 		return err_set(err, "the image %s has more than %d layers", image->id,
 			       IMAGE_LAYERS_MAX);
-	if (manifest.parent && stack(data_dir, manifest.parent, image, err) < 0)
+	if (manifest.parent && load_with_ancestors(data_dir, manifest.parent, image, err) < 0)
 		return -1;
 	if (manifest.kind == IMAGE_BASE) {
 		image->kernel = xasprintf("%s/" LAYOUT_KERNEL, dir);
@@ -70,11 +71,11 @@ int image_open(const char *data_dir, const char *id, struct image *out, struct e
 
 	if (!layout_is_id(id))
 		return err_set(err, "'%s' is not an image's id", id);
-	image.hold = hold_folder(dir, err);
+	image.hold = lock_shared(dir, err);
 	if (image.hold < 0)
 		return -1;
 	image.id = xstrdup(id);
-	if (stack(data_dir, id, &image, err) < 0) {
+	if (load_with_ancestors(data_dir, id, &image, err) < 0) {
 		image_free(&image);
 		return -1;
 	}
@@ -126,7 +127,7 @@ static int run_builder(const char *data_dir, struct err *err)
 		.fd_count = 1,
 	};
 
-	return program && tool_run(spawn, err) == 0 ? 0 : -1;
+	return program && helper_run(spawn, err) == 0 ? 0 : -1;
 }
 
 int image_ensure_default(const char *data_dir, struct image *out, struct err *err)

@@ -14,8 +14,8 @@
 #define IMAGE_LAYERS_MAX 32
 
 /*
- * An image cannot be removed while it is open. A launch keeps it so until the task's record, which
- * protects it from then on, is written.
+ * An image cannot be removed while it is open. A launch keeps it open until it has written the
+ * task's record, which protects the image from then on.
  */
 struct image {
 	char *id;
@@ -23,10 +23,10 @@ struct image {
 	char *initramfs; /* an uncompressed cpio archive of modules; /init is added at each boot */
 	char *kernel_root;   /* the root that this host built with the kernel: it has the modules */
 	char *root;          /* raw ext4 */
-	struct strv layers;  /* qcow2 files: the first lies on root, and each other on the last */
+	struct strv layers;  /* qcow2 files, each an overlay on the one before, or on root */
 	uint64_t root_bytes; /* the least that a task's disk can be */
 	struct strv env;     /* NAME=VALUE, for every command */
-	size_t depth;        /* how many images it stands on */
+	size_t depth;        /* how many ancestors it has */
 	int hold;            /* a shared lock on its folder, if id is set */
 };
 
@@ -42,7 +42,7 @@ int image_open(const char *data_dir, const char *id, struct image *out, struct e
 /* Opens the default image, and first builds it if need be, with progress on standard error. */
 int image_ensure_default(const char *data_dir, struct image *out, struct err *err);
 
-/* The file that an overlay on the image lies on, and its format as QEMU names it. */
+/* The backing file for an overlay on the image, and its format as QEMU names it. */
 const char *image_top(const struct image *image, const char **format);
 
 void image_free(struct image *image);

@@ -1,9 +1,7 @@
 #include "images/store/layout.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
@@ -46,7 +44,7 @@ char *layout_id_prefix(const struct base_recipe *recipe)
 	return xasprintf("%s-%.*s-", recipe->name, ID_HASH_LEN, recipe->hash);
 }
 
-static int seal_file(const char *dir, const char *name, struct err *err)
+static int make_read_only(const char *dir, const char *name, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
 
@@ -55,12 +53,12 @@ static int seal_file(const char *dir, const char *name, struct err *err)
 	return file_sync(path, err);
 }
 
-static int seal(const char *dir, const struct manifest *manifest, struct err *err)
+static int finish_files(const char *dir, const struct manifest *manifest, struct err *err)
 {
 	for (const char *const *name = manifest_files(manifest->kind); *name; name++)
-		if (seal_file(dir, *name, err) < 0)
+		if (make_read_only(dir, *name, err) < 0)
 			return -1;
-	if (manifest_write(dir, manifest, err) < 0 || seal_file(dir, LAYOUT_MANIFEST, err) < 0)
+	if (manifest_write(dir, manifest, err) < 0 || make_read_only(dir, LAYOUT_MANIFEST, err) < 0)
 		return -1;
 	return file_sync(dir, err);
 }
@@ -77,15 +75,9 @@ static int move_in(const char *data_dir, const char *dir, const char *id, struct
 char *layout_publish(const char *data_dir, const char *dir, const char *prefix,
 		     const struct manifest *manifest, struct err *err)
 {
-	AUTO_FREE char *id = NULL;
-	uint64_t build;
+	AUTO_FREE char *id = xasprintf("%s%08x%08x", prefix, arc4random(), arc4random());
 
-	if (getrandom(&build, sizeof(build), 0) != sizeof(build)) {
-		err_sys(err, "cannot choose an id");
-		return NULL;
-	}
-	id = xasprintf("%s%016" PRIx64, prefix, build);
-	if (seal(dir, manifest, err) < 0 || move_in(data_dir, dir, id, err) < 0)
+	if (finish_files(dir, manifest, err) < 0 || move_in(data_dir, dir, id, err) < 0)
 		return NULL;
 	return take_ptr(&id);
 }

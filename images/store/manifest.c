@@ -7,7 +7,7 @@
 #include "common/base/str.h"
 #include "images/store/layout.h"
 
-/* A base keeps the first format, so that a vmrun which knows no other can share the store. */
+/* A base image stays in format 1, as the bases that are already stored are. */
 #define FORMAT_BASE 1
 #define FORMAT 2
 

@@ -14,11 +14,13 @@
 #include "images/store/layout.h"
 #include "images/store/names.h"
 
-/* Longer than the work ahead of us may take. */
+/* Longer than another process may take to build the same image. */
 #define TURN_TIMEOUT_MS (3 * 60 * 60 * 1000)
 #define QUIET_WAIT_MS 1000
 
-/* err->code is EWOULDBLOCK if another kept the folder, and ENOENT if another removed it. */
+/*
+ * err->code is EWOULDBLOCK if another process kept the lock, and ENOENT if it removed the folder.
+ */
 static int lock_folder(const char *dir, int timeout_ms, struct err *err)
 {
 	AUTO_FD int fd = open(dir, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -62,7 +64,7 @@ int stage_open(const char *data_dir, const char *key, struct stage *out, struct 
 	AUTO_FREE char *dir = layout_path(data_dir, entry);
 	AUTO_FD int lock = -1;
 
-	stage_sweep(data_dir, false);
+	stage_remove_abandoned(data_dir, false);
 	lock = await_turn(dir, err);
 	if (lock < 0 || dir_empty(dir, err) < 0)
 		return -1;
@@ -79,7 +81,7 @@ int stage_publish(const struct stage *stage, const char *file, const char *prefi
 
 	if (dir_make(dir, 0700, err) < 0)
 		return -1;
-	/* Held from the start, or it could be taken for an image that nobody wants. */
+	/* Locked from the start, or a prune could take it for an unused image. */
 	hold = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (hold < 0 || flock(hold, LOCK_SH) < 0)
 		return err_sys(err, "cannot lock %s", dir);
@@ -118,7 +120,7 @@ void stage_close(struct stage *stage)
 	*stage = (struct stage){ 0 };
 }
 
-uint64_t stage_sweep(const char *data_dir, bool dry_run)
+uint64_t stage_remove_abandoned(const char *data_dir, bool dry_run)
 {
 	AUTO_FREE char *images = layout_path(data_dir, "");
 	AUTO(strv_free) struct strv entries = { 0 };

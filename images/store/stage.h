@@ -1,6 +1,6 @@
 /*
- * A stage: a locked folder in the store, where an image is put together. Nothing in it counts until
- * one rename publishes it, and what a killed process leaves is swept away by the next.
+ * A stage is a locked folder in the store, where an image is put together. One rename publishes the
+ * image. The next process removes a stage that a killed process left.
  */
 #pragma once
 
@@ -14,7 +14,7 @@ struct stage {
 	int lock;  /* if dir is set. A child that may outlive the caller should inherit it */
 };
 
-/* Stages with the same key, which is part of a file's name, take turns. */
+/* Waits until no other process has a stage with this key, which becomes part of a file name. */
 int stage_open(const char *data_dir, const char *key, struct stage *out, struct err *err);
 
 /*
@@ -25,8 +25,7 @@ int stage_publish_root(const struct stage *stage, const char *root, const char *
 		       const struct strv *env, const struct image *base, struct image *out,
 		       struct err *err);
 
-/* Publishes an image of any kind that has one file, or none, under an id that starts with prefix.
- */
+/* Publishes an image that has one file, or none, under an id that starts with prefix. */
 int stage_publish(const struct stage *stage, const char *file, const char *prefix,
 		  const struct manifest *manifest, struct image *out, struct err *err);
 
@@ -34,4 +33,4 @@ int stage_publish(const struct stage *stage, const char *file, const char *prefi
 void stage_close(struct stage *stage);
 
 /* Removes the stages that nobody holds, and returns the bytes that they took. */
-uint64_t stage_sweep(const char *data_dir, bool dry_run);
+uint64_t stage_remove_abandoned(const char *data_dir, bool dry_run);

@@ -27,8 +27,8 @@
 #include "common/os/spawn.h"
 #include "common/text/say.h"
 #include "common/wire/channel.h"
-#include "vmrun/state/project/bases.h"
 #include "vmrun/state/project/seed.h"
+#include "vmrun/state/project/task_base.h"
 #include "vmrun/state/store/places.h"
 #include "vmrun/state/store/result.h"
 #include "vmrun/state/store/task_record.h"
@@ -122,7 +122,7 @@ static int end(const char *state_dir, const char *name, bool discard, struct err
 static int make_clone(const struct task *task, const char *dir, struct err *err)
 {
 	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
-	AUTO_FREE char *base = bases_dir(&task->project, task->name);
+	AUTO_FREE char *base = task_base_dir(&task->project, task->name);
 	const struct spawn shell = { .argv = ARGV("sh", "-ec", clone_script, "sh", dir, task->name,
 						  base, self) };
 

@@ -11,7 +11,7 @@
 #include "common/os/file.h"
 #include "common/os/loopback.h"
 #include "common/os/pump.h"
-#include "common/os/switchboard.h"
+#include "common/os/stream_relay.h"
 #include "common/text/say.h"
 #include "common/wire/channel.h"
 #include "images/guest/layout.h"
@@ -24,7 +24,7 @@
 #define STATUS_LINE_MAX 1024
 #define REFUSALS_BYTES_MAX (64 << 10)
 
-static_assert(ROUTES_MAX <= SWITCHBOARD_LISTENERS_MAX, "one switchboard serves every route");
+static_assert(ROUTES_MAX <= STREAM_RELAY_LISTENERS_MAX, "one switchboard serves every route");
 
 static uint16_t guest_port(size_t route)
 {
@@ -70,7 +70,7 @@ static int overhear(void *context, int far, struct buf *heard)
 }
 
 /* The request's connection and its lock must not live on in this process. */
-static void keep_only_listeners(const struct switchboard *board)
+static void keep_only_listeners(const struct stream_relay *board)
 {
 	unsigned int next = STDERR_FILENO + 1;
 
@@ -87,8 +87,8 @@ int forwarder_start(uint64_t secrets, struct err *err)
 	static const char marks[ROUTES_MAX];
 	struct stat st;
 	size_t first = stat(ROUTES_PATH, &st) == 0 ? st.st_size : 0;
-	AUTO(switchboard_close)
-	struct switchboard board = {
+	AUTO(stream_relay_close)
+	struct stream_relay board = {
 		.dial = dial_host,
 		.greet = overhear,
 		.context = &first,
@@ -109,7 +109,7 @@ int forwarder_start(uint64_t secrets, struct err *err)
 	pid = fork();
 	if (pid == 0) {
 		keep_only_listeners(&board);
-		switchboard_run(&board, -1, err);
+		stream_relay_run(&board, -1, err);
 		_exit(say_failure(err, 1));
 	}
 	if (pid < 0)

@@ -8,7 +8,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/report/summary.h"
 #include "vmrun/state/project/location.h"
-#include "vmrun/state/work/mirror.h"
+#include "vmrun/state/work/tracking_refs.h"
 
 #define SHORT_OID_LEN 12
 
@@ -94,8 +94,8 @@ static void mirror(struct fetch *fetch, const struct task *tasks, size_t len)
 {
 	struct err err;
 
-	if (mirror_tasks(fetch->places->state, tasks, len, &fetch->checkout, &fetch->changed,
-			 &err) == 0)
+	if (tracking_refs_update(fetch->places->state, tasks, len, &fetch->checkout,
+				 &fetch->changed, &err) == 0)
 		return;
 	if (len == 1) {
 		err_prepend(&err, "cannot fetch %s", tasks->name);

@@ -36,7 +36,8 @@ static int choose_kvm(const struct invocation *call, bool *kvm, struct err *err)
 	return 0;
 }
 
-static int check_name_is_free(const struct blueprint *blueprint, const char *path, struct err *err)
+static int check_name_is_free(const struct recipe_chain *blueprint, const char *path,
+			      struct err *err)
 {
 	const char *name = blueprint->recipes[0].name;
 	AUTO_FREE char *shipped = recipe_find_shipped(name);
@@ -52,7 +53,7 @@ static int check_name_is_free(const struct blueprint *blueprint, const char *pat
 
 /* Leaves out the files that the user's settings and the options hide. */
 static int read_recipes(const struct invocation *call, const char *spec,
-			struct blueprint *blueprint, struct err *err)
+			struct recipe_chain *blueprint, struct err *err)
 {
 	AUTO(settings_free) struct settings settings = { 0 };
 
@@ -71,7 +72,7 @@ static int build(const struct invocation *call, struct err *err)
 	const char *spec = call->operands.items[1] ?: IMAGE_DEFAULT;
 	const struct recipe *no_extras[] = { NULL };
 	struct build_options build = { .places = &call->places };
-	AUTO(blueprint_free) struct blueprint blueprint = { 0 };
+	AUTO(recipe_chain_free) struct recipe_chain blueprint = { 0 };
 	AUTO(image_free) struct image image = { 0 };
 
 	/* The default image boots no VM, so it needs no right to KVM. */

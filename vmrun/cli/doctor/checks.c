@@ -98,19 +98,20 @@ static int check_libvirt(struct doctor *doctor, struct err *err)
 }
 
 /* In a child, which has nothing more to do. */
-static int raise_wall(void *wall, struct err *err)
+static int apply_protection(void *protection, struct err *err)
 {
-	if (sandbox_raise(&(struct sandbox){ .role = &role_git }, *(enum wall *)wall, err) < 0)
+	if (sandbox_apply(&(struct sandbox){ .role = &role_git }, *(enum protection *)protection,
+			  err) < 0)
 		return -1;
 	_exit(0);
 }
 
-static int try_wall(enum wall wall, struct err *err)
+static int try_protection(enum protection protection, struct err *err)
 {
 	const struct spawn spawn = {
 		.argv = ARGV("a sandbox"),
-		.prepare = raise_wall,
-		.context = &wall,
+		.prepare = apply_protection,
+		.context = &protection,
 	};
 
 	return spawn_check(&spawn, NULL, err);
@@ -119,19 +120,19 @@ static int try_wall(enum wall wall, struct err *err)
 static int check_namespaces(struct doctor *doctor, struct err *err)
 {
 	(void)doctor;
-	return try_wall(WALL_NAMESPACES, err);
+	return try_protection(PROTECT_NAMESPACES, err);
 }
 
 static int check_landlock(struct doctor *doctor, struct err *err)
 {
 	(void)doctor;
-	return try_wall(WALL_LANDLOCK, err);
+	return try_protection(PROTECT_LANDLOCK, err);
 }
 
 static int check_seccomp(struct doctor *doctor, struct err *err)
 {
 	(void)doctor;
-	return try_wall(WALL_SECCOMP, err);
+	return try_protection(PROTECT_SECCOMP, err);
 }
 
 static int check_landlock_scopes(struct doctor *doctor, struct err *err)

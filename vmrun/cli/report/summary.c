@@ -58,7 +58,7 @@ void summary_ask_checkouts(struct summary *summaries, size_t len)
 
 	for (size_t i = 0; i < len; i++)
 		works[i] = &summaries[i].work;
-	work_ask_checkouts(works, len);
+	work_find_fetched(works, len);
 }
 
 void summary_warn_of_unsaved(const struct task *task)

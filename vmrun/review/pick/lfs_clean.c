@@ -8,7 +8,7 @@
 #include "common/digest/digest.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "vmrun/state/project/large.h"
+#include "vmrun/state/project/lfs_import.h"
 
 #define ANY_POINTER_START "version https://git-lfs.github.com/spec/"
 #define ANY_POINTER_MAX 1024
@@ -171,7 +171,7 @@ static int store_all(struct cursor exported, const struct checkout *checkout, st
 
 	if (checkout_read_shape(checkout, &shape, err) < 0)
 		return -1;
-	storage = large_storage_dir(checkout, &shape);
+	storage = lfs_storage_dir(checkout, &shape);
 	while (cursor_copy(&exported, &size, sizeof(size)) &&
 	       cursor_bytes(&exported, size, &content))
 		if (store(content, storage, err) < 0)

@@ -74,7 +74,7 @@ static int read_draft(void *context)
 	struct msg last = { .type = MSG_DONE };
 	struct err err;
 
-	if (confine_reading(reader, WALL_ALL, &err) < 0 ||
+	if (confine_reading(reader, PROTECT_ALL, &err) < 0 ||
 	    confine_open(reader, &reading, &err) < 0 ||
 	    reader->job(&reading, reader->context, &err) < 0 ||
 	    send_answer(&reading.answer, &err) < 0)

@@ -43,7 +43,7 @@ static void erase_variables(void)
 	clearenv();
 }
 
-int confine_reading(const struct reader *reader, unsigned walls, struct err *err)
+int confine_reading(const struct reader *reader, unsigned protections, struct err *err)
 {
 	struct sandbox_bind binds[1 + OBJECT_FOLDERS_MAX] = {
 		{ reader->draft->task.project.dir, ASK_PROJECT, false },
@@ -62,7 +62,7 @@ int confine_reading(const struct reader *reader, unsigned walls, struct err *err
 	if (libgit_init(err) < 0)
 		return -1;
 	erase_variables();
-	if (sandbox_raise(&sandbox, walls, err) < 0)
+	if (sandbox_apply(&sandbox, protections, err) < 0)
 		return err_wrap(err, "cannot enter the sandbox that reads the draft");
 	return 0;
 }

@@ -6,7 +6,7 @@
 #include "vmrun/review/reader/reader.h"
 
 /* Erases our variables, and raises those walls. */
-int confine_reading(const struct reader *reader, unsigned walls, struct err *err);
+int confine_reading(const struct reader *reader, unsigned protections, struct err *err);
 
 /* Opens the repositories where the sandbox has them. */
 int confine_open(const struct reader *reader, struct reading *reading, struct err *err);

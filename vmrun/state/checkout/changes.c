@@ -33,27 +33,24 @@ enum {
 	UNMERGED_FIELDS = 10
 };
 
-struct survey {
+struct status {
 	const struct checkout *checkout;
 	struct git git;
 	int64_t deadline;
 	bool uses_lfs;
 };
 
-static void survey_free(struct survey *survey)
+static void status_free(struct status *status)
 {
-	git_free(&survey->git);
+	git_free(&status->git);
 }
 
 void changes_git(const struct checkout *checkout, struct git *out)
 {
-	const char *const *settings =
-		ARGV("filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false",
-		     "core.splitIndex=false", "core.safecrlf=false", "core.fsync=none");
-
 	git_for_checkout(checkout, out);
-	for (; *settings; settings++)
-		strv_extend(&out->argv, ARGV("-c", *settings));
+	git_configure(out,
+		      ARGV("filter.lfs.process=", "filter.lfs.clean=", "filter.lfs.required=false",
+			   "core.splitIndex=false", "core.safecrlf=false", "core.fsync=none"));
 }
 
 static int copy_file(const char *from_dir, const char *name, const char *to_dir, struct err *err)
@@ -86,9 +83,9 @@ static int copy_shared_indexes(const char *git_dir, const char *scratch_dir, str
 }
 
 /* Merely reading a split index renews the date of its shared half, so git gets a joined copy. */
-static int spare_split_index(struct survey *survey, const char *scratch_dir, struct err *err)
+static int copy_split_index(struct status *status, const char *scratch_dir, struct err *err)
 {
-	const char *git_dir = survey->checkout->git_dir;
+	const char *git_dir = status->checkout->git_dir;
 	AUTO_FREE char *theirs = xasprintf("%s/index", git_dir);
 	AUTO_FREE char *ours = xasprintf("%s/index", scratch_dir);
 	AUTO(git_free) struct git scratch = { 0 };
@@ -102,10 +99,10 @@ static int spare_split_index(struct survey *survey, const char *scratch_dir, str
 	    git_run(&scratch, ARGV("init", "--quiet", "--bare", "--template="), NULL, err) < 0 ||
 	    git_run(&scratch, ARGV("update-index", "--no-split-index"), NULL, err) < 0)
 		return -1;
-	/* By this date git tells which entries are too young to be trusted. */
+	/* Git compares each entry with the index's date, to tell which to read again. */
 	if (utimensat(AT_FDCWD, ours, (struct timespec[]){ st.st_atim, st.st_mtim }, 0) < 0)
 		return err_sys(err, "cannot set the date of %s", ours);
-	strv_push_owned(&survey->git.env, xasprintf("GIT_INDEX_FILE=%s", ours));
+	strv_push_owned(&status->git.env, xasprintf("GIT_INDEX_FILE=%s", ours));
 	return 0;
 }
 
@@ -130,26 +127,26 @@ static bool file_matches(int fd, const struct lfs_pointer *pointer, int64_t dead
 }
 
 /* Without its filter, git takes an LFS file for changed whenever it has to look at the content. */
-static bool is_unchanged_lfs(const struct survey *survey, char *const *fields, const char *path)
+static bool is_unchanged_lfs(const struct status *status, char *const *fields, const char *path)
 {
-	AUTO_FREE char *file = xasprintf("%s/%s", survey->checkout->top, path);
+	AUTO_FREE char *file = xasprintf("%s/%s", status->checkout->top, path);
 	AUTO(capture_free) struct capture io = { .out_max = LFS_POINTER_MAX };
 	AUTO_FD int fd = -1;
 	struct lfs_pointer pointer;
 	struct err ignored;
 
-	if (!survey->uses_lfs || !str_eq(fields[STATE], ".M") || fields[MODULE][0] != 'N' ||
-	    !str_eq(fields[HEAD_MODE], fields[FILE_MODE]) || clock_left_ms(survey->deadline) == 0)
+	if (!status->uses_lfs || !str_eq(fields[STATE], ".M") || fields[MODULE][0] != 'N' ||
+	    !str_eq(fields[HEAD_MODE], fields[FILE_MODE]) || clock_left_ms(status->deadline) == 0)
 		return false;
-	if (git_run(&survey->git, ARGV("cat-file", "blob", fields[HEAD_ID]), &io, &ignored) < 0 ||
+	if (git_run(&status->git, ARGV("cat-file", "blob", fields[HEAD_ID]), &io, &ignored) < 0 ||
 	    !lfs_pointer_parse(io.out.data, io.out.len, &pointer))
 		return false;
 	fd = open(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-	return file_matches(fd, &pointer, survey->deadline);
+	return file_matches(fd, &pointer, status->deadline);
 }
 
-/* out has room for one more. */
-static int add_line(const struct survey *survey, char *line, struct changes *out, struct err *err)
+/* Parses a line of `git status`. out has room for another item. */
+static int add_line(const struct status *status, char *line, struct changes *out, struct err *err)
 {
 	char kind = line[0];
 	size_t count = kind == '1' ? ORDINARY_FIELDS : kind == 'u' ? UNMERGED_FIELDS : 1;
@@ -163,7 +160,7 @@ static int add_line(const struct survey *survey, char *line, struct changes *out
 		if (!line || !strchr("1u?", kind))
 			return err_set(err, "git status printed a line of an unknown form");
 	}
-	if (kind == '1' && is_unchanged_lfs(survey, fields, line))
+	if (kind == '1' && is_unchanged_lfs(status, fields, line))
 		return 0;
 	if (kind == '1' && !str_eq(fields[INDEX_MODE], NO_FILE))
 		change.staged = xasprintf("%s %s", fields[INDEX_MODE], fields[INDEX_ID]);
@@ -181,15 +178,15 @@ static int add_line(const struct survey *survey, char *line, struct changes *out
 int changes_list(const struct checkout *checkout, const struct changes_query *query,
 		 struct changes *out, struct err *err)
 {
-	AUTO(survey_free) struct survey survey = { .checkout = checkout };
+	AUTO(status_free) struct status status = { .checkout = checkout };
 	AUTO(capture_free) struct capture io = { .timeout_ms = query->timeout_ms };
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	survey.deadline = clock_deadline(query->timeout_ms ?: NO_TIMEOUT);
-	survey.uses_lfs = query->uses_lfs;
-	changes_git(checkout, &survey.git);
-	if (spare_split_index(&survey, query->scratch_dir, err) < 0 ||
-	    git_run(&survey.git,
+	status.deadline = clock_deadline(query->timeout_ms ?: NO_TIMEOUT);
+	status.uses_lfs = query->uses_lfs;
+	changes_git(checkout, &status.git);
+	if (copy_split_index(&status, query->scratch_dir, err) < 0 ||
+	    git_run(&status.git,
 		    ARGV("status", "--porcelain=v2", "-z", "--no-renames",
 			 query->every_file ? "--untracked-files=all" : "--untracked-files=normal"),
 		    &io, err) < 0)
@@ -197,7 +194,7 @@ int changes_list(const struct checkout *checkout, const struct changes_query *qu
 	strv_split(&lines, buf_str(&io.out), io.out.len, '\0');
 	*out = (struct changes){ .items = xcalloc(lines.len + 1, sizeof(*out->items)) };
 	for (size_t i = 0; i < lines.len; i++)
-		if (add_line(&survey, lines.items[i], out, err) < 0)
+		if (add_line(&status, lines.items[i], out, err) < 0)
 			return -1;
 	return 0;
 }

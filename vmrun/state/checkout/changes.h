@@ -1,4 +1,4 @@
-/* What is uncommitted in the user's checkout. Asking changes nothing there, not even a date. */
+/* Lists the uncommitted changes in the user's checkout, without changing even a date there. */
 #pragma once
 
 #include "vmrun/state/checkout/git.h"
@@ -19,14 +19,14 @@ struct changes {
 
 struct changes_query {
 	const char *scratch_dir; /* empty, and the caller's to remove */
-	bool every_file;         /* of an untracked folder, not only the folder */
+	bool every_file;         /* list each file of an untracked folder, not only the folder */
 	bool uses_lfs;
-	int timeout_ms; /* 0 for that of any git command */
+	int timeout_ms; /* 0 for the default, CAPTURE_TIMEOUT_MS */
 };
 
 /*
- * The user's git, for scratch work, so with no syncs. Nor has it git-lfs, whose filter stores
- * whatever it reads in the checkout.
+ * git_for_checkout() for throwaway work, so it syncs nothing. git-lfs is off too, since its filter
+ * would write a copy of whatever it reads into the user's repository.
  */
 void changes_git(const struct checkout *checkout, struct git *out);
 

@@ -19,18 +19,32 @@ enum {
 	ANSWER_LINES
 };
 
-static const char *const questions[ANSWER_LINES] = {
+static const char *const rev_parse_options[ANSWER_LINES] = {
 	"--is-bare-repository", "--show-object-format", "--show-toplevel", "--git-dir",
 	"--git-common-dir",
 };
 
+/* Whether dir, or a folder above it, has a .git or could be a git dir itself. */
+static bool may_be_in_repository(const char *dir)
+{
+	for (const char *end = strchr(dir, '\0'); end; end = memrchr(dir, '/', end - dir)) {
+		AUTO_FREE char *dot_git = xasprintf("%.*s/.git", (int)(end - dir), dir);
+		AUTO_FREE char *head = xasprintf("%.*s/HEAD", (int)(end - dir), dir);
+
+		if (file_exists(dot_git) || file_exists(head))
+			return true;
+	}
+	return false;
+}
+
+/* io->out has the answers that rev-parse gave before it failed. */
 static int explain_refusal(const char *dir, const struct capture *io, struct err *err)
 {
 	if (str_after(buf_str(&io->out), "true\n")) {
 		err_format(err, 0, "%s is a bare repository, with no files checked out", dir);
 		return err_hint(err, "Run vmrun in a clone or a worktree of it.");
 	}
-	if (strstr(buf_str(&io->errors), "not a git repository (or any")) {
+	if (io->errors.len > 0 && !may_be_in_repository(dir)) {
 		err_format(err, 0, "%s is not in a git repository", dir);
 		if (getenv("GIT_DIR"))
 			return err_hint(
@@ -40,22 +54,22 @@ static int explain_refusal(const char *dir, const struct capture *io, struct err
 		return err_hint(err, "Run vmrun inside one, name one with --repo DIR, "
 				     "or start one here with 'git init'.");
 	}
-	if (strstr(buf_str(&io->errors), "must be run in a work tree")) {
+	if (str_after(buf_str(&io->out), "false\n")) {
 		err_format(err, 0, "%s is outside its repository's working tree", dir);
 		return err_hint(err, "Run vmrun where the files are checked out.");
 	}
 	return io->errors.len > 0 ? err_wrap(err, "git cannot open %s", dir) : -1;
 }
 
-/* For a path with a newline, which makes the lines of a joint answer ambiguous. */
-static int ask_singly(const struct git *git, struct strv *answers, struct err *err)
+/* Runs rev-parse once for each option. A path with a newline makes a joint answer ambiguous. */
+static int rev_parse_each(const struct git *git, struct strv *answers, struct err *err)
 {
 	strv_free(answers);
 	for (size_t i = 0; i < ANSWER_LINES; i++) {
 		AUTO(capture_free) struct capture io = { 0 };
 
-		if (git_run(git, ARGV("rev-parse", "--path-format=absolute", questions[i]), &io,
-			    err) < 0)
+		if (git_run(git, ARGV("rev-parse", "--path-format=absolute", rev_parse_options[i]),
+			    &io, err) < 0)
 			return -1;
 		if (io.out.len > 0)
 			buf_truncate(&io.out, io.out.len - 1);
@@ -64,7 +78,7 @@ static int ask_singly(const struct git *git, struct strv *answers, struct err *e
 	return 0;
 }
 
-static int ask(const char *dir, struct strv *answers, struct err *err)
+static int rev_parse(const char *dir, struct strv *answers, struct err *err)
 {
 	AUTO(git_free) struct git git = { 0 };
 	AUTO(capture_free) struct capture io = { 0 };
@@ -74,7 +88,7 @@ static int ask(const char *dir, struct strv *answers, struct err *err)
 	git_around(dir, &git);
 	strv_extend(&args, ARGV("rev-parse", "--path-format=absolute"));
 	for (size_t i = 0; i < ANSWER_LINES; i++)
-		strv_push(&args, questions[i]);
+		strv_push(&args, rev_parse_options[i]);
 	if (git_run(&git, strv_array(&args), &io, err) < 0)
 		return explain_refusal(dir, &io, err);
 	/* rev-parse echoes an option that it does not know. */
@@ -84,7 +98,7 @@ static int ask(const char *dir, struct strv *answers, struct err *err)
 		lines += io.out.data[i] == '\n';
 	strv_split(answers, io.out.data, io.out.len, '\n');
 	if (lines != ANSWER_LINES || answers->len != ANSWER_LINES)
-		return ask_singly(&git, answers, err);
+		return rev_parse_each(&git, answers, err);
 	return 0;
 }
 
@@ -100,7 +114,7 @@ int checkout_open(const char *dir, struct checkout *out, struct err *err)
 	AUTO(strv_free) struct strv answers = { 0 };
 	AUTO_FREE char *start = NULL;
 
-	if (resolve_path(dir, &start, err) < 0 || ask(start, &answers, err) < 0)
+	if (resolve_path(dir, &start, err) < 0 || rev_parse(start, &answers, err) < 0)
 		return -1;
 	if (!str_eq(answers.items[OBJECT_FORMAT], "sha1")) {
 		const char *format = answers.items[OBJECT_FORMAT];
@@ -183,8 +197,8 @@ void checkout_free(struct checkout *checkout)
 	*checkout = (struct checkout){ 0 };
 }
 
-/* key is "DRIVER.clean" or the like, and what follows is its value. */
-static void note_filter(const char *key, struct checkout_shape *shape)
+/* key is "DRIVER.clean" or the like, then a newline and its value. */
+static void parse_filter(const char *key, struct checkout_shape *shape)
 {
 	const char *dot = memrchr(key, '.', strcspn(key, "\n"));
 
@@ -193,7 +207,7 @@ static void note_filter(const char *key, struct checkout_shape *shape)
 }
 
 /* entry is "KEY\nVALUE". They come in order of precedence, so the last one counts. */
-static void note_setting(const char *entry, struct checkout_shape *shape)
+static void parse_setting(const char *entry, struct checkout_shape *shape)
 {
 	bool on = str_ends_with(entry, "\ntrue");
 
@@ -204,7 +218,7 @@ static void note_setting(const char *entry, struct checkout_shape *shape)
 	else if (str_after(entry, "lfs.storage\n"))
 		str_replace(&shape->lfs_storage, strchr(entry, '\n') + 1);
 	else if (str_after(entry, "filter."))
-		note_filter(entry + strlen("filter."), shape);
+		parse_filter(entry + strlen("filter."), shape);
 	else if (on || str_after(entry, "extensions."))
 		shape->partial = true;
 }
@@ -230,7 +244,7 @@ static int read_settings(const struct checkout *checkout, struct checkout_shape 
 		return err_set(err, "cannot read git's settings: %s", buf_str(&io.errors));
 	strv_split(&entries, buf_str(&io.out), io.out.len, '\0');
 	for (size_t i = 0; i < entries.len; i++)
-		note_setting(entries.items[i], shape);
+		parse_setting(entries.items[i], shape);
 	return 0;
 }
 

@@ -1,6 +1,7 @@
 /*
- * The user's checkout, as the user's own git sees it: that alone opens every kind. Trusts the
- * checkout's settings, yet runs no hook, fsmonitor or signer, fetches nothing, and writes nothing.
+ * The user's checkout. It is read with the user's own git, since only that is sure to understand
+ * every repository format. This trusts the checkout's settings, yet runs no hook, fsmonitor or
+ * signer, fetches nothing, and writes nothing.
  */
 #pragma once
 
@@ -17,7 +18,7 @@ struct checkout {
 	char *common_dir; /* shared by all worktrees; it identifies the project */
 };
 
-/* Opens the checkout around dir. One that vmrun cannot serve is refused, with the reason. */
+/* Opens the checkout that contains dir, or says why vmrun cannot use it. */
 int checkout_open(const char *dir, struct checkout *out, struct err *err);
 
 /*
@@ -29,14 +30,14 @@ int checkout_resolve(const struct checkout *checkout, const char *rev, char **co
 
 void checkout_free(struct checkout *checkout);
 
-/* The ways in which a checkout holds less than its whole repository. */
+/* Whether a checkout is shallow, partial or sparse, and which filters it has. */
 struct checkout_shape {
 	struct buf shallow; /* the commits at which history is cut off, one on each line */
 	bool partial;       /* objects may be missing */
 	bool sparse;
 	bool sparse_cone;
 	struct buf sparse_patterns;
-	char *lfs_storage;   /* the setting of that name, or NULL */
+	char *lfs_storage;   /* the setting lfs.storage, or NULL */
 	struct strv filters; /* the drivers that git's settings define */
 };
 

@@ -42,7 +42,7 @@ static int sync_reftable(const struct checkout *checkout, struct err *err)
 	return dir_sync(dir, err);
 }
 
-/* A repository keeps its refs in one of these two ways. */
+/* A repository keeps its refs either in a reftable or in files. */
 int durable_refs(const struct checkout *checkout, const char *name, struct err *err)
 {
 	return sync_reftable(checkout, err) < 0 ? -1
@@ -55,7 +55,7 @@ void durable_unlock_ref(const struct checkout *checkout, const char *name)
 	int64_t deadline = clock_deadline(LOCK_WAIT_MS);
 	struct stat st;
 
-	/* If locks keep coming, or one is dated in the future, git will say so. */
+	/* If the lock is renewed, or dated in the future, we give up and git reports it. */
 	while (lstat(path, &st) == 0 && clock_left_ms(deadline) > 0) {
 		if (time(NULL) - st.st_mtime > DURABLE_LOCK_STALE_S) {
 			unlink(path);

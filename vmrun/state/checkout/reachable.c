@@ -1,4 +1,4 @@
-#include "vmrun/state/checkout/reach.h"
+#include "vmrun/state/checkout/reachable.h"
 
 #include <string.h>
 
@@ -7,17 +7,15 @@
 static int walk(const struct git *git, const char *const *args, const struct strv *ids,
 		struct strv *lines, struct err *err)
 {
-	AUTO_FREE char *input = strv_join(ids, "\n");
-	AUTO(capture_free) struct capture io = { .input = input, .input_len = strlen(input) };
+	AUTO(buf_free) struct buf input = { 0 };
 
-	if (ids->len > 0 && git_run(git, args, &io, err) < 0)
-		return -1;
-	strv_split(lines, buf_str(&io.out), io.out.len, '\n');
-	return 0;
+	for (size_t i = 0; i < ids->len; i++)
+		buf_printf(&input, "%s\n", ids->items[i]);
+	return ids->len > 0 ? git_run_lines(git, args, &input, lines, err) : 0;
 }
 
-int reach_find_present(const struct git *git, const struct strv *ids, struct strv *present,
-		       struct err *err)
+int reachable_find_present(const struct git *git, const struct strv *ids, struct strv *present,
+			   struct err *err)
 {
 	/* --missing keeps a partial clone from asking its origin for each id. */
 	return walk(git,
@@ -26,8 +24,8 @@ int reach_find_present(const struct git *git, const struct strv *ids, struct str
 		    ids, present, err);
 }
 
-int reach_find(const struct git *git, const char *const *refs, const struct strv *ids,
-	       struct strset *reached, struct err *err)
+int reachable_find(const struct git *git, const char *const *refs, const struct strv *ids,
+		   struct strset *reached, struct err *err)
 {
 	AUTO(strv_free) struct strv args = { 0 };
 	AUTO(strv_free) struct strv present = { 0 };
@@ -36,7 +34,7 @@ int reach_find(const struct git *git, const char *const *refs, const struct strv
 
 	strv_extend(&args, ARGV("rev-list", "--stdin", "--not"));
 	strv_extend(&args, refs);
-	if (reach_find_present(git, ids, &present, err) < 0 ||
+	if (reachable_find_present(git, ids, &present, err) < 0 ||
 	    walk(git, strv_array(&args), &present, &lines, err) < 0)
 		return -1;
 	for (size_t i = 0; i < lines.len; i++)

@@ -1,4 +1,4 @@
-#include "vmrun/state/project/files.h"
+#include "vmrun/state/project/commit_files.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
@@ -8,7 +8,7 @@ struct walk {
 	git_repository *repo;
 	git_odb *odb;
 	struct strv cone;
-	files_visit_fn *visit;
+	commit_files_visit_fn *visit;
 	void *context;
 };
 
@@ -33,8 +33,8 @@ static bool find_root(git_repository *repo, const char *commit, git_oid *root)
 	return id && git_oid_fromstr(root, id) == 0;
 }
 
-bool files_find(git_repository *repo, const char *commit, const char *path, git_object_t type,
-		char id[OID_HEX_LEN + 1])
+bool commit_files_find(git_repository *repo, const char *commit, const char *path,
+		       git_object_t type, char id[OID_HEX_LEN + 1])
 {
 	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
 	AUTO(git_tree_entry_free_ptr) git_tree_entry *entry = NULL;
@@ -59,15 +59,18 @@ static bool cone_has(const struct walk *walk, const char *before, const char *di
 	return strv_contains(&walk->cone, line.data);
 }
 
-/* A cone names each folder that it enters, and again, negated, if it leaves out others there. */
-/* NOLINTNEXTLINE(misc-no-recursion): FILES_DEPTH_MAX bounds it */
+/*
+ * A cone's patterns have "/DIR/" for each folder that is checked out, and a negated pattern too if
+ * its other subfolders are not. whole says that everything below dir is checked out.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): COMMIT_FILES_DEPTH_MAX bounds it */
 static int walk_tree(const struct walk *walk, const git_oid *id, const char *dir, bool whole,
 		     int depth, struct err *err)
 {
 	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
 
-	if (depth > FILES_DEPTH_MAX)
-		return err_set(err, "folders are nested more than %d deep", FILES_DEPTH_MAX);
+	if (depth > COMMIT_FILES_DEPTH_MAX)
+		return err_set(err, "folders are nested more than %d deep", COMMIT_FILES_DEPTH_MAX);
 	if (!git_odb_exists(walk->odb, id))
 		return walk->visit(walk->odb, dir, NULL, walk->context, err);
 	if (git_tree_lookup(&tree, walk->repo, id) < 0)
@@ -90,8 +93,8 @@ static int walk_tree(const struct walk *walk, const git_oid *id, const char *dir
 	return 0;
 }
 
-int files_walk(git_repository *repo, const char *commit, const struct checkout_shape *shape,
-	       files_visit_fn *visit, void *context, struct err *err)
+int commit_files_walk(git_repository *repo, const char *commit, const struct checkout_shape *shape,
+		      commit_files_visit_fn *visit, void *context, struct err *err)
 {
 	AUTO(walk_free) struct walk walk = { .repo = repo, .visit = visit, .context = context };
 	const struct buf *patterns = &shape->sparse_patterns;
@@ -114,11 +117,11 @@ static int require_file(git_odb *odb, const char *path, const git_oid *blob, voi
 	return err_hint(err, "Check that commit out once, so that git downloads its files.");
 }
 
-int files_check_present(git_repository *repo, const char *commit,
-			const struct checkout_shape *shape, struct err *err)
+int commit_files_check_present(git_repository *repo, const char *commit,
+			       const struct checkout_shape *shape, struct err *err)
 {
 	/* Only git can match free-form patterns; the guest's does, and fails the launch. */
 	if (shape->sparse && !shape->sparse_cone)
 		return 0;
-	return files_walk(repo, commit, shape, require_file, (void *)commit, err);
+	return commit_files_walk(repo, commit, shape, require_file, (void *)commit, err);
 }

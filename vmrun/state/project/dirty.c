@@ -1,7 +1,8 @@
 /*
- * Uncommitted changes. The user's git reads them, with the user's filters and line ends, but writes
- * to an index and an object folder of ours. It does not see the checkout's objects meanwhile, since
- * it would renew the date of any that it was about to write again.
+ * Turns the checkout's uncommitted changes into a commit, for --dirty. The user's git reads them,
+ * with the user's filters and line ends, but writes to an index and an object folder of ours. It
+ * does not see the checkout's objects meanwhile, since it would update the date of any object that
+ * it was about to write again.
  */
 #include <sys/stat.h>
 
@@ -13,16 +14,16 @@
 #include "common/os/file.h"
 #include "common/wire/git.h"
 #include "vmrun/state/checkout/changes.h"
-#include "vmrun/state/project/large.h"
+#include "vmrun/state/project/lfs_import.h"
 #include "vmrun/state/project/notes.h"
-#include "vmrun/state/project/seeding.h"
+#include "vmrun/state/project/seed_steps.h"
 #include "vmrun/state/project/transfer.h"
 
 #define NO_ENTRY "0 " NULL_OID
 
 /* Relative to objects/TASK/scratch/made. */
-#define BORROW_BASE "../../../../bases/%s/objects\n"
-#define BORROW_CHECKOUT "../theirs\n"
+#define BASE_ALTERNATE "../../../../bases/%s/objects\n"
+#define CHECKOUT_ALTERNATE "../theirs\n"
 
 struct dirty {
 	struct seeding *seeding;
@@ -59,12 +60,12 @@ static int list_changes(struct dirty *dirty, struct changes_query query, struct 
 	if (hidden_paths_open(&dirty->paths, &seed->hiding, err) < 0)
 		return -1;
 	query.scratch_dir = dirty->scratch_dir;
-	query.uses_lfs = large_is_used(&(struct large_source){ seed->checkout, &seeding->shape,
-							       seeding->repo, seed->base, "" });
+	query.uses_lfs = lfs_is_used(&(struct lfs_source){ seed->checkout, &seeding->shape,
+							   seeding->repo, seed->base, "" });
 	return changes_list(seed->checkout, &query, &dirty->changes, err);
 }
 
-/* What the checkout's share hides does not come in by this way either. */
+/* A file that the checkout's share hides must not reach the guest as a change either. */
 static enum hide_reason why_hidden(struct dirty *dirty, const struct local_change *change)
 {
 	const char *top = dirty->seeding->seed->checkout->top;
@@ -149,9 +150,9 @@ static void sort_changes(struct dirty *dirty)
 	notes_add(notes, "changes inside submodules and nested repositories left out", &nested, "");
 }
 
-static int borrow(const struct dirty *dirty, const char *more, struct err *err)
+static int write_alternates(const struct dirty *dirty, const char *more, struct err *err)
 {
-	AUTO_FREE char *lines = xasprintf(BORROW_BASE "%s", dirty->seeding->seed->task, more);
+	AUTO_FREE char *lines = xasprintf(BASE_ALTERNATE "%s", dirty->seeding->seed->task, more);
 	AUTO_FREE char *info = xasprintf("%s/made/info", dirty->scratch_dir);
 	AUTO_FREE char *path = xasprintf("%s/alternates", info);
 
@@ -165,9 +166,8 @@ static void prepare_git(struct dirty *dirty)
 	struct git *git = &dirty->git;
 
 	changes_git(dirty->seeding->seed->checkout, git);
-	strv_extend(&git->argv,
-		    ARGV("-c", "core.sparseCheckout=false", "-c", "index.sparse=false"));
-	/* Or git would take the plain content when a filter fails. */
+	git_configure(git, ARGV("core.sparseCheckout=false", "index.sparse=false"));
+	/* Mark each filter as required, or git would commit the unfiltered content if it failed. */
 	strv_push(&git->env, "VMRUN_GIT_TRUE=true");
 	for (size_t i = 0; i < filters->len; i++)
 		if (attributes_driver_counts(filters->items[i]))
@@ -181,16 +181,14 @@ static void prepare_git(struct dirty *dirty)
 			 "GIT_COMMITTER_NAME=vmrun", "GIT_COMMITTER_EMAIL=user@vmrun.invalid"));
 }
 
-static int feed(const struct dirty *dirty, const char *const *args, const struct buf *input,
-		struct err *err)
+static int run_with_input(const struct dirty *dirty, const char *const *args,
+			  const struct buf *input, struct err *err)
 {
-	AUTO(capture_free) struct capture io = { .input = input->data, .input_len = input->len };
-
-	return input->len > 0 ? git_run(&dirty->git, args, &io, err) : 0;
+	return input->len > 0 ? git_run_lines(&dirty->git, args, input, NULL, err) : 0;
 }
 
 /* Returns git's one line of output, which the caller frees, or NULL. */
-static char *ask(const struct dirty *dirty, const char *const *args, struct err *err)
+static char *run_for_line(const struct dirty *dirty, const char *const *args, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { 0 };
 
@@ -204,11 +202,13 @@ static char *write_tree(const struct dirty *dirty, const char *base_tree, struct
 {
 	if (git_run(&dirty->git, ARGV("read-tree", "--no-recurse-submodules", base_tree), NULL,
 		    err) < 0 ||
-	    feed(dirty, ARGV("update-index", "-z", "--index-info"), &dirty->entries, err) < 0 ||
-	    feed(dirty, ARGV("update-index", "--add", "--remove", "--replace", "-z", "--stdin"),
-		 &dirty->files, err) < 0)
+	    run_with_input(dirty, ARGV("update-index", "-z", "--index-info"), &dirty->entries,
+			   err) < 0 ||
+	    run_with_input(dirty,
+			   ARGV("update-index", "--add", "--remove", "--replace", "-z", "--stdin"),
+			   &dirty->files, err) < 0)
 		return NULL;
-	return ask(dirty, ARGV("write-tree", "--missing-ok"), err);
+	return run_for_line(dirty, ARGV("write-tree", "--missing-ok"), err);
 }
 
 /* Leaves start unset if the changes come to nothing. */
@@ -216,18 +216,18 @@ static int write_commit(struct dirty *dirty, struct err *err)
 {
 	const char *base = dirty->seeding->seed->base;
 	AUTO_FREE char *peeled = xasprintf("%s^{tree}", base ?: EMPTY_TREE);
-	AUTO_FREE char *base_tree = ask(dirty, ARGV("rev-parse", peeled), err);
+	AUTO_FREE char *base_tree = run_for_line(dirty, ARGV("rev-parse", peeled), err);
 	AUTO_FREE char *tree = base_tree ? write_tree(dirty, base_tree, err) : NULL;
 
 	if (!tree)
 		return -1;
 	if (str_eq(tree, base_tree))
 		return 0;
-	dirty->seeding->start =
-		ask(dirty,
-		    ARGV("commit-tree", "--no-gpg-sign", "-m",
-			 "Uncommitted changes in the checkout", tree, base ? "-p" : NULL, base),
-		    err);
+	dirty->seeding->start = run_for_line(dirty,
+					     ARGV("commit-tree", "--no-gpg-sign", "-m",
+						  "Uncommitted changes in the checkout", tree,
+						  base ? "-p" : NULL, base),
+					     err);
 	return dirty->seeding->start ? 0 : -1;
 }
 
@@ -239,10 +239,10 @@ static int store_commit(const struct dirty *dirty, struct err *err)
 	AUTO_FREE char *link = xasprintf("%s/theirs", dirty->scratch_dir);
 	AUTO(buf_free) struct buf revs = { 0 };
 
-	/* Through a link, since the list cannot hold every path. */
+	/* Through a symlink, since the alternates file cannot hold every character of a path. */
 	if (symlink(objects, link) < 0)
 		return err_sys(err, "cannot create %s", link);
-	if (borrow(dirty, BORROW_CHECKOUT, err) < 0)
+	if (write_alternates(dirty, CHECKOUT_ALTERNATE, err) < 0)
 		return -1;
 	buf_printf(&revs, "%s\n", dirty->seeding->start);
 	if (seed->base)
@@ -260,7 +260,7 @@ int dirty_commit(struct seeding *seeding, struct err *err)
 	if (dirty.entries.len == 0 && dirty.files.len == 0)
 		return 0;
 	prepare_git(&dirty);
-	if (borrow(&dirty, "", err) < 0 || write_commit(&dirty, err) < 0)
+	if (write_alternates(&dirty, "", err) < 0 || write_commit(&dirty, err) < 0)
 		return -1;
 	return seeding->start ? store_commit(&dirty, err) : 0;
 }

@@ -11,7 +11,7 @@
 #include "vmrun/state/checkout/durable.h"
 #include "vmrun/state/project/transfer.h"
 
-/* How many of the checkout's commits are offered as common ground once it has lost the base. */
+/* If the checkout has lost the base, this many of its commits are tried as common ancestors. */
 #define COMMON_COMMITS_MAX "10000"
 
 #define TRACKING_PREFIX "refs/remotes/vmrun/"
@@ -30,17 +30,6 @@ static void fetch_free(struct fetch *fetch)
 	buf_free(&fetch->tips);
 }
 
-static int read_lines(const struct git *git, const char *const *args, struct strv *lines,
-		      struct err *err)
-{
-	AUTO(capture_free) struct capture io = { 0 };
-
-	if (git_run(git, args, &io, err) < 0)
-		return -1;
-	strv_split(lines, buf_str(&io.out), io.out.len, '\n');
-	return 0;
-}
-
 int fetch_read_tracked(const struct git *checkout, const char *task, struct ref_list *out,
 		       struct err *err)
 {
@@ -49,7 +38,7 @@ int fetch_read_tracked(const struct git *checkout, const char *task, struct ref_
 	AUTO_FREE char *pattern = xasprintf(TRACKING_PREFIX "%s", task ?: "");
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (read_lines(checkout, ARGV("for-each-ref", format, pattern), &lines, err) < 0)
+	if (git_run_lines(checkout, ARGV("for-each-ref", format, pattern), NULL, &lines, err) < 0)
 		return -1;
 	for (size_t i = 0; i < lines.len; i++) {
 		char *rest = lines.items[i];
@@ -63,26 +52,20 @@ int fetch_read_tracked(const struct git *checkout, const char *task, struct ref_
 	return 0;
 }
 
-static int walk_tips(const struct fetch *fetch, const char *const *args, struct err *err)
-{
-	AUTO(capture_free)
-	struct capture io = { .input = fetch->tips.data, .input_len = fetch->tips.len };
-
-	return git_run(&fetch->checkout, args, &io, err);
-}
-
 /*
  * Fails unless the checkout has all that the new tips reach. The commits get a walk of their own,
  * because from git 2.43 on --missing excuses absent commits too.
  */
-static int check_whole(const struct fetch *fetch, struct err *err)
+static int check_connected(const struct fetch *fetch, struct err *err)
 {
-	if (walk_tips(fetch, ARGV("rev-list", "--quiet", "--stdin", "--not", "--all"), err) < 0)
+	if (git_run_lines(&fetch->checkout,
+			  ARGV("rev-list", "--quiet", "--stdin", "--not", "--all"), &fetch->tips,
+			  NULL, err) < 0)
 		return -1;
-	return walk_tips(fetch,
-			 ARGV("rev-list", "--objects", "--quiet", "--missing=allow-promisor",
-			      "--stdin", "--not", "--all"),
-			 err);
+	return git_run_lines(&fetch->checkout,
+			     ARGV("rev-list", "--objects", "--quiet", "--missing=allow-promisor",
+				  "--stdin", "--not", "--all"),
+			     &fetch->tips, NULL, err);
 }
 
 /* Sends what the new tips reach and the commits in common do not. */
@@ -112,25 +95,25 @@ static int send_pack(const struct fetch *fetch, const struct strv *common, struc
 			     err);
 }
 
-/* The user has rewritten history and pruned the base. */
+/* For when the user has rewritten history and pruned the task's base. */
 static int send_lost_history(const struct fetch *fetch, struct err *err)
 {
 	AUTO(strv_free) struct strv common = { 0 };
 
-	if (read_lines(&fetch->checkout,
-		       ARGV("rev-list", "--max-count", COMMON_COMMITS_MAX, "--all"), &common,
-		       err) < 0)
+	if (git_run_lines(&fetch->checkout,
+			  ARGV("rev-list", "--max-count", COMMON_COMMITS_MAX, "--all"), NULL,
+			  &common, err) < 0)
 		return -1;
 	return send_pack(fetch, &common, err);
 }
 
-static int make_whole(const struct fetch *fetch, struct err *err)
+static int ensure_connected(const struct fetch *fetch, struct err *err)
 {
-	if (check_whole(fetch, err) == 0)
+	if (check_connected(fetch, err) == 0)
 		return 0;
 	if (send_lost_history(fetch, err) < 0)
 		return -1;
-	if (check_whole(fetch, err) == 0)
+	if (check_connected(fetch, err) == 0)
 		return 0;
 	err->text[strcspn(err->text, "\n")] = '\0';
 	err_prepend(err, "the checkout lacks history that the task builds on");
@@ -140,9 +123,9 @@ static int make_whole(const struct fetch *fetch, struct err *err)
 
 static int send_objects(const struct fetch *fetch, const struct strv *common, struct err *err)
 {
-	if (fetch->tips.len == 0 || check_whole(fetch, err) == 0)
+	if (fetch->tips.len == 0 || check_connected(fetch, err) == 0)
 		return 0;
-	return send_pack(fetch, common, err) < 0 ? -1 : make_whole(fetch, err);
+	return send_pack(fetch, common, err) < 0 ? -1 : ensure_connected(fetch, err);
 }
 
 int fetch_restore(const struct project *project, const struct checkout *checkout,
@@ -152,13 +135,12 @@ int fetch_restore(const struct project *project, const struct checkout *checkout
 
 	git_for_checkout(checkout, &fetch.checkout);
 	buf_printf(&fetch.tips, "%s\n", commit);
-	return make_whole(&fetch, err);
+	return ensure_connected(&fetch, err);
 }
 
 static int update_refs(const struct fetch *fetch, bool deletions, struct err *err)
 {
 	AUTO(buf_free) struct buf script = { 0 };
-	AUTO(capture_free) struct capture io = { 0 };
 
 	for (size_t i = 0; i < fetch->changes->len; i++) {
 		const struct ref *ref = &fetch->changes->items[i];
@@ -172,9 +154,8 @@ static int update_refs(const struct fetch *fetch, bool deletions, struct err *er
 	}
 	if (script.len == 0)
 		return 0;
-	io.input = script.data;
-	io.input_len = script.len;
-	return git_run(&fetch->checkout, ARGV("update-ref", "--no-deref", "--stdin"), &io, err);
+	return git_run_lines(&fetch->checkout, ARGV("update-ref", "--no-deref", "--stdin"), &script,
+			     NULL, err);
 }
 
 static int verify(const struct fetch *fetch, struct err *err)

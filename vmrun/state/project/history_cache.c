@@ -1,4 +1,4 @@
-#include "vmrun/state/project/histories.h"
+#include "vmrun/state/project/history_cache.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,9 +8,9 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/wire/git.h"
-#include "vmrun/state/project/bases.h"
 #include "vmrun/state/project/packs.h"
 #include "vmrun/state/project/shallow.h"
+#include "vmrun/state/project/task_base.h"
 
 #define HISTORY_FILE_MAX (1 << 20)
 #define NAME_LEN (PROJECT_DIGEST_LEN + 1 + OID_HEX_LEN)
@@ -25,8 +25,8 @@ static char *path_of(const struct project *project, const char *cut, const char 
 	return xasprintf("%s/histories/%s-%s", project->base_store, cut, commit);
 }
 
-int histories_list(const struct project *project, const char *cut, struct strv *commits,
-		   struct err *err)
+int history_cache_list(const struct project *project, const char *cut, struct strv *commits,
+		       struct err *err)
 {
 	AUTO_FREE char *dir = dir_of(project);
 	AUTO(strv_free) struct strv names = { 0 };
@@ -39,7 +39,7 @@ int histories_list(const struct project *project, const char *cut, struct strv *
 	return 0;
 }
 
-static bool read_whole(const struct project *project, const char *path, struct strv *packs)
+static bool read_if_complete(const struct project *project, const char *path, struct strv *packs)
 {
 	struct err ignored;
 	bool whole = file_read_lines(path, HISTORY_FILE_MAX, packs, &ignored) == 0;
@@ -51,18 +51,18 @@ static bool read_whole(const struct project *project, const char *path, struct s
 	return packs->len > 0;
 }
 
-bool histories_read(const struct project *project, const char *cut, const char *commit,
-		    struct strv *packs)
+bool history_cache_read(const struct project *project, const char *cut, const char *commit,
+			struct strv *packs)
 {
 	AUTO_FREE char *path = path_of(project, cut, commit);
 
 	/* The file's date says when it was last used. */
 	utimensat(AT_FDCWD, path, NULL, 0);
-	return read_whole(project, path, packs);
+	return read_if_complete(project, path, packs);
 }
 
-int histories_write(const struct project *project, const char *cut, const char *commit,
-		    const struct strv *packs, struct err *err)
+int history_cache_write(const struct project *project, const char *cut, const char *commit,
+			const struct strv *packs, struct err *err)
 {
 	AUTO_FREE char *dir = dir_of(project);
 	AUTO_FREE char *path = path_of(project, cut, commit);
@@ -107,33 +107,33 @@ struct room {
 	uint64_t bytes;
 };
 
-/* Adds all of a history's packs to kept, if there is room for those that it lacks. */
-static bool keep(const struct project *project, const char *path, struct strv *kept,
-		 struct room *room)
+/* Adds a history's packs to kept, if there is room for all that are not in it yet. */
+static bool keep_if_room(const struct project *project, const char *path, struct strv *kept,
+			 struct room *room)
 {
 	AUTO(strv_free) struct strv packs = { 0 };
-	AUTO(strv_free) struct strv spare = { 0 };
+	AUTO(strv_free) struct strv added = { 0 };
 	uint64_t bytes = 0;
 
-	if (!read_whole(project, path, &packs))
+	if (!read_if_complete(project, path, &packs))
 		return false;
 	for (size_t i = 0; i < packs.len; i++) {
 		if (!strv_contains(kept, packs.items[i])) {
-			strv_push(&spare, packs.items[i]);
+			strv_push(&added, packs.items[i]);
 			bytes += packs_bytes(project, packs.items[i]);
 		}
 	}
-	if (spare.len > room->packs || bytes > room->bytes)
+	if (added.len > room->packs || bytes > room->bytes)
 		return false;
-	*room = (struct room){ room->packs - spare.len, room->bytes - bytes };
-	strv_extend(kept, strv_array(&spare));
+	*room = (struct room){ room->packs - added.len, room->bytes - bytes };
+	strv_extend(kept, strv_array(&added));
 	return true;
 }
 
 /* Adds the packs of the histories that stay to kept, and forgets the other histories. */
 static int keep_latest(const struct project *project, struct strv *kept, struct err *err)
 {
-	struct room room = { HISTORIES_SPARE_PACKS_MAX, HISTORIES_SPARE_BYTES_MAX };
+	struct room room = { HISTORY_CACHE_PACKS_MAX, HISTORY_CACHE_BYTES_MAX };
 	AUTO_FREE char *dir = dir_of(project);
 	AUTO(strv_free) struct strv names = { 0 };
 	AUTO_FREE struct use *uses = NULL;
@@ -144,19 +144,20 @@ static int keep_latest(const struct project *project, struct strv *kept, struct 
 	for (size_t i = 0; i < names.len; i++) {
 		AUTO_FREE char *path = xasprintf("%s/%s", dir, uses[i].name);
 
-		if ((strlen(uses[i].name) != NAME_LEN || !keep(project, path, kept, &room)) &&
+		if ((strlen(uses[i].name) != NAME_LEN ||
+		     !keep_if_room(project, path, kept, &room)) &&
 		    dir_remove(path, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-/* By name and not by their count of links, which a copy of the state folder may not keep. */
+/* Goes by names, not link counts: a copy of the state folder may not keep hard links. */
 static int list_tasks_packs(const struct project *project, struct strv *packs, struct err *err)
 {
 	AUTO(strv_free) struct strv dirs = { 0 };
 
-	if (bases_list(project, &dirs, err) < 0)
+	if (task_base_list(project, &dirs, err) < 0)
 		return -1;
 	for (size_t i = 0; i < dirs.len; i++)
 		if (packs_names(dirs.items[i], packs, err) < 0)
@@ -164,7 +165,7 @@ static int list_tasks_packs(const struct project *project, struct strv *packs, s
 	return 0;
 }
 
-int histories_prune(const struct project *project, struct err *err)
+int history_cache_prune(const struct project *project, struct err *err)
 {
 	/* In a store from an earlier release, these refs name commits that may be about to go. */
 	AUTO_FREE char *pins = xasprintf("%s/refs/pins", project->base_store);
@@ -177,7 +178,7 @@ int histories_prune(const struct project *project, struct err *err)
 	if (packs_names(project->base_store, &packs, err) < 0)
 		return -1;
 	if (packs.len > kept &&
-	    (dir_remove_synced(pins, err) < 0 || shallow_settle(project, err) < 0))
+	    (dir_remove_synced(pins, err) < 0 || shallow_update_store(project, err) < 0))
 		return -1;
 	for (size_t i = kept; i < packs.len; i++)
 		if (packs_remove(project, packs.items[i], err) < 0)

@@ -13,10 +13,10 @@
 #include "common/base/str.h"
 #include "common/digest/digest.h"
 #include "common/os/file.h"
-#include "vmrun/state/project/bases.h"
-#include "vmrun/state/project/histories.h"
+#include "vmrun/state/project/history_cache.h"
 #include "vmrun/state/project/packs.h"
 #include "vmrun/state/project/shallow.h"
+#include "vmrun/state/project/task_base.h"
 #include "vmrun/state/project/transfer.h"
 
 #define IMPORT_LOCK_TIMEOUT_MS (60 * 60 * 1000)
@@ -27,11 +27,11 @@ struct import {
 	const struct project *project;
 	const struct import_source *source;
 	struct git from;
-	char cut[PROJECT_DIGEST_LEN + 1]; /* see histories.h */
+	char cut[PROJECT_DIGEST_LEN + 1]; /* see history_cache.h */
 	struct strv known;                /* the commits whose histories are in the store */
-	struct strv line;                 /* the base, then each first parent in turn */
+	struct strv ancestors;            /* the base, then each first parent in turn */
 
-	struct strv packs; /* the history of line[reached]; or none, if that is past its end */
+	struct strv packs; /* the history of ancestors[reached]; empty if reached is past the end */
 	size_t reached;
 	size_t absent; /* objects of the base's own tree that neither side has */
 };
@@ -40,7 +40,7 @@ static void import_free(struct import *import)
 {
 	git_free(&import->from);
 	strv_free(&import->known);
-	strv_free(&import->line);
+	strv_free(&import->ancestors);
 	strv_free(&import->packs);
 }
 
@@ -58,9 +58,9 @@ static FILE *open_stream(int fd, const char *mode)
  * Copies from listed to wanted the objects that the packs lack. A line is "ID PATH", or "?ID" if
  * the checkout lacks it.
  */
-static int sift(struct import *import, int listed, int wanted, struct err *err)
+static int list_missing(struct import *import, int listed, int wanted, struct err *err)
 {
-	AUTO(git_odb_free_ptr) git_odb *held = NULL;
+	AUTO(git_odb_free_ptr) git_odb *in_packs = NULL;
 	AUTO(fclose_ptr) FILE *in = open_stream(listed, "r");
 	AUTO(fclose_ptr) FILE *out = open_stream(wanted, "w");
 	AUTO_FREE char *line = NULL;
@@ -68,7 +68,7 @@ static int sift(struct import *import, int listed, int wanted, struct err *err)
 
 	if (!in || !out)
 		return err_sys(err, "cannot open the list of objects");
-	if (packs_open_odb(import->project, &import->packs, &held, err) < 0)
+	if (packs_open_odb(import->project, &import->packs, &in_packs, err) < 0)
 		return -1;
 	while (getline(&line, &cap, in) > 0) {
 		git_oid oid;
@@ -76,7 +76,7 @@ static int sift(struct import *import, int listed, int wanted, struct err *err)
 		if (git_oid_fromstr(&oid, line + (line[0] == '?')) < 0)
 			return err_set(err, "git rev-list printed '%.60s', which is no object",
 				       line);
-		if (git_odb_exists_ext(held, &oid, GIT_ODB_LOOKUP_NO_REFRESH))
+		if (git_odb_exists_ext(in_packs, &oid, GIT_ODB_LOOKUP_NO_REFRESH))
 			continue;
 		if (line[0] == '?')
 			import->absent++;
@@ -98,16 +98,16 @@ static int copy(struct import *import, const char *commit, const char *const *op
 
 	if (listed < 0 || wanted < 0 ||
 	    transfer_list(project, &import->from, options, revs, listed, err) < 0 ||
-	    sift(import, listed, wanted, err) < 0)
+	    list_missing(import, listed, wanted, err) < 0)
 		return -1;
 	if (transfer_is_empty(wanted))
 		return 0;
 	if (packs_add(project, &import->from, wanted, &import->packs, err) < 0)
 		return -1;
-	return histories_write(project, import->cut, commit, &import->packs, err);
+	return history_cache_write(project, import->cut, commit, &import->packs, err);
 }
 
-/* Extends the history to line[index], unless it has got that far. */
+/* Extends the history up to ancestors[index], unless it has got that far. */
 static int copy_up_to(struct import *import, size_t index, struct err *err)
 {
 	const char *missing =
@@ -116,25 +116,22 @@ static int copy_up_to(struct import *import, size_t index, struct err *err)
 
 	if (index >= import->reached)
 		return 0;
-	buf_printf(&revs, "%s\n", import->line.items[index]);
-	if (import->reached < import->line.len)
-		buf_printf(&revs, "^%s\n", import->line.items[import->reached]);
+	buf_printf(&revs, "%s\n", import->ancestors.items[index]);
+	if (import->reached < import->ancestors.len)
+		buf_printf(&revs, "^%s\n", import->ancestors.items[import->reached]);
 	import->reached = index;
-	return copy(import, import->line.items[index], ARGV("--objects", missing), revs.data, err);
+	return copy(import, import->ancestors.items[index], ARGV("--objects", missing), revs.data,
+		    err);
 }
 
-static int read_line(struct import *import, size_t count, struct err *err)
+static int read_ancestors(struct import *import, size_t count, struct err *err)
 {
 	AUTO_FREE char *limit = xasprintf("--max-count=%zu", count);
-	AUTO(capture_free) struct capture io = { 0 };
 
-	if (git_run(&import->from,
-		    ARGV("rev-list", "--first-parent", limit, import->source->base, "--"), &io,
-		    err) < 0)
-		return -1;
-	strv_free(&import->line);
-	strv_split(&import->line, buf_str(&io.out), io.out.len, '\n');
-	return 0;
+	strv_free(&import->ancestors);
+	return git_run_lines(&import->from,
+			     ARGV("rev-list", "--first-parent", limit, import->source->base, "--"),
+			     NULL, &import->ancestors, err);
 }
 
 static int compare_ids(const void *id, const void *item)
@@ -142,17 +139,17 @@ static int compare_ids(const void *id, const void *item)
 	return strcmp(id, *(char *const *)item);
 }
 
-/* Starts from the nearest history on the line that can take more packs. */
+/* Finds the nearest ancestor whose history is cached and can take more packs. */
 static void find_start(struct import *import)
 {
 	const struct strv *known = &import->known;
 	size_t packs_max = IMPORT_PACKS_MAX - 1;
 
-	for (import->reached = 0; import->reached < import->line.len; import->reached++) {
-		const char *commit = import->line.items[import->reached];
+	for (import->reached = 0; import->reached < import->ancestors.len; import->reached++) {
+		const char *commit = import->ancestors.items[import->reached];
 
 		if (!bsearch(commit, strv_array(known), known->len, sizeof(char *), compare_ids) ||
-		    !histories_read(import->project, import->cut, commit, &import->packs))
+		    !history_cache_read(import->project, import->cut, commit, &import->packs))
 			continue;
 		if (import->packs.len <= packs_max)
 			return;
@@ -161,7 +158,10 @@ static void find_start(struct import *import)
 	}
 }
 
-/* Sets *index to where the line meets a known commit's history: the next branch may start there. */
+/*
+ * Sets *index to the first ancestor that a cached commit also reaches. A pack ends there, since the
+ * user's next branch may start from the same commit.
+ */
 static int find_fork(const struct import *import, size_t *index, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { 0 };
@@ -186,12 +186,12 @@ static int copy_history(struct import *import, struct err *err)
 {
 	size_t fork = 0;
 
-	if (histories_list(import->project, import->cut, &import->known, err) < 0 ||
-	    read_line(import, IMPORT_SETTLED_COMMITS + 1, err) < 0)
+	if (history_cache_list(import->project, import->cut, &import->known, err) < 0 ||
+	    read_ancestors(import, IMPORT_SETTLED_COMMITS + 1, err) < 0)
 		return -1;
 	find_start(import);
 	if (import->reached > IMPORT_SETTLED_COMMITS && import->known.len > 0) {
-		if (read_line(import, IMPORT_SEARCH_COMMITS_MAX, err) < 0)
+		if (read_ancestors(import, IMPORT_SEARCH_COMMITS_MAX, err) < 0)
 			return -1;
 		find_start(import);
 	}
@@ -203,7 +203,7 @@ static int copy_history(struct import *import, struct err *err)
 	return copy_up_to(import, 0, err);
 }
 
-/* A history says nothing of the files in a partial store: the checkout may have gained some. */
+/* In a partial store a cached history may lack files, which the checkout may have by now. */
 static int copy_files(struct import *import, struct err *err)
 {
 	const char *base = import->source->base;
@@ -216,7 +216,7 @@ static int copy_files(struct import *import, struct err *err)
 	return err_hint(err, "Check that commit out once, so that git downloads its files.");
 }
 
-static int note_partial(const struct project *project, struct err *err)
+static int mark_partial(const struct project *project, struct err *err)
 {
 	AUTO_FD int lock = project_lock(project, err);
 
@@ -230,15 +230,15 @@ int import_lock(const struct project *project, struct err *err)
 	return file_lock(path, LOCK_EX, IMPORT_LOCK_TIMEOUT_MS, err);
 }
 
-int import_adopt(const struct project *project, const char *task, struct err *err)
+int import_upgrade_task(const struct project *project, const char *task, struct err *err)
 {
-	AUTO_FREE char *dir = bases_dir(project, task);
+	AUTO_FREE char *dir = task_base_dir(project, task);
 	AUTO_FD int lock = -1;
 
 	if (!str_eq(dir, project->base_store))
 		return 0;
 	lock = import_lock(project, err);
-	return lock < 0 ? -1 : bases_adopt(project, err);
+	return lock < 0 ? -1 : task_base_upgrade(project, err);
 }
 
 int import_base(const struct project *project, const char *task, const struct import_source *source,
@@ -249,17 +249,18 @@ int import_base(const struct project *project, const char *task, const struct im
 	AUTO(strv_free) struct strv boundaries = { 0 };
 	AUTO_FD int lock = import_lock(project, err);
 
-	if (lock < 0 || packs_tidy(project, err) < 0 || bases_adopt(project, err) < 0)
+	if (lock < 0 || packs_remove_leftovers(project, err) < 0 ||
+	    task_base_upgrade(project, err) < 0)
 		return -1;
-	if (shape->partial && !project_is_partial(project) && note_partial(project, err) < 0)
+	if (shape->partial && !project_is_partial(project) && mark_partial(project, err) < 0)
 		return -1;
 	git_for_checkout(source->checkout, &import.from);
 	digest_hex(shape->shallow.data, shape->shallow.len, import.cut, PROJECT_DIGEST_LEN);
-	if (!histories_read(project, import.cut, source->base, &import.packs) &&
+	if (!history_cache_read(project, import.cut, source->base, &import.packs) &&
 	    copy_history(&import, err) < 0)
 		return -1;
 	if ((project_is_partial(project) && copy_files(&import, err) < 0) ||
-	    bases_add_packs(project, task, &import.packs, err) < 0)
+	    task_base_add_packs(project, task, &import.packs, err) < 0)
 		return -1;
 	strv_split(&boundaries, buf_str(&shape->shallow), shape->shallow.len, '\n');
 	return shallow_add(project, task, &boundaries, err);

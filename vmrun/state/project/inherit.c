@@ -1,24 +1,24 @@
 /*
- * Starting from another task's work. The objects are copied, not borrowed: the source may be
- * purged, and its folder holds more than the new task is to see.
+ * --from: starts a task at another task's work. The objects are copied, not shared as an alternate:
+ * the source may be purged, and its folder holds more than the new task is to see.
  */
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/state/project/bases.h"
 #include "vmrun/state/project/import.h"
-#include "vmrun/state/project/seeding.h"
+#include "vmrun/state/project/seed_steps.h"
 #include "vmrun/state/project/shallow.h"
+#include "vmrun/state/project/task_base.h"
 #include "vmrun/state/project/transfer.h"
 
-static bool is_given(const char *mark)
+static bool is_given(const char *ref)
 {
-	return str_after(mark, "given/") || str_after(mark, "modules/");
+	return str_after(ref, "given/") || str_after(ref, "modules/");
 }
 
 int inherit_commit(const struct seeding *seeding, const char *commit, struct err *err)
 {
 	const struct seed *seed = seeding->seed;
-	AUTO_FREE char *base = bases_dir(seed->project, seed->task);
+	AUTO_FREE char *base = task_base_dir(seed->project, seed->task);
 	AUTO(git_free) struct git source = { 0 };
 	AUTO(capture_free) struct capture io = { 0 };
 	AUTO(buf_free) struct buf revs = { 0 };
@@ -36,9 +36,9 @@ int inherit_commit(const struct seeding *seeding, const char *commit, struct err
 	if (status > 0 || !str_eq(buf_str(&io.out), "commit\n"))
 		return 0;
 	buf_printf(&revs, "%s\n", commit);
-	for (size_t i = 0; i < seeding->marks.len; i++)
-		if (is_given(seeding->marks.items[i].name))
-			buf_printf(&revs, "^%s\n", seeding->marks.items[i].oid);
+	for (size_t i = 0; i < seeding->internal_refs.len; i++)
+		if (is_given(seeding->internal_refs.items[i].name))
+			buf_printf(&revs, "^%s\n", seeding->internal_refs.items[i].oid);
 	return transfer_to_task(seed->project, &source, revs.data, seed->task, err) < 0 ? -1 : 1;
 }
 
@@ -48,7 +48,7 @@ static int inherit_base(const struct seed *seed, struct err *err)
 	AUTO_FD int lock = import_lock(seed->project, err);
 
 	if (lock < 0 || shallow_read(seed->project, seed->from, &boundaries, err) < 0 ||
-	    bases_inherit(seed->project, seed->task, seed->from, err) < 0)
+	    task_base_inherit(seed->project, seed->task, seed->from, err) < 0)
 		return -1;
 	return shallow_add(seed->project, seed->task, &boundaries, err);
 }
@@ -56,20 +56,22 @@ static int inherit_base(const struct seed *seed, struct err *err)
 int inherit_work(struct seeding *seeding, struct err *err)
 {
 	const struct seed *seed = seeding->seed;
-	AUTO_FREE char *marks_prefix = xasprintf("refs/vmrun/%s/", seed->from);
+	AUTO_FREE char *internal_prefix = xasprintf("refs/vmrun/%s/", seed->from);
 	AUTO_FREE char *heads_prefix = xasprintf("refs/heads/%s/", seed->from);
-	AUTO(ref_list_free) struct ref_list marks = { 0 };
+	AUTO(ref_list_free) struct ref_list internal_refs = { 0 };
 	AUTO(ref_list_free) struct ref_list heads = { 0 };
 	const char *latest;
 	int found;
 
 	/* The objects after the refs, since a send may add to both meanwhile. */
 	if (refs_read(seed->project, heads_prefix, &heads, err) < 0 ||
-	    refs_read(seed->project, marks_prefix, &marks, err) < 0 || inherit_base(seed, err) < 0)
+	    refs_read(seed->project, internal_prefix, &internal_refs, err) < 0 ||
+	    inherit_base(seed, err) < 0)
 		return -1;
-	for (const struct ref *mark = marks.items; mark < marks.items + marks.len; mark++)
-		if (is_given(mark->name) && !ref_list_find(&seeding->marks, mark->name))
-			ref_list_push(&seeding->marks, mark->name, mark->oid);
+	for (const struct ref *ref = internal_refs.items;
+	     ref < internal_refs.items + internal_refs.len; ref++)
+		if (is_given(ref->name) && !ref_list_find(&seeding->internal_refs, ref->name))
+			ref_list_push(&seeding->internal_refs, ref->name, ref->oid);
 	latest = ref_list_find(&heads, "latest");
 	if (!latest)
 		return seed->base ? err_set(err, "it has no saved work") : 0;

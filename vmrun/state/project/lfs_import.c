@@ -1,4 +1,4 @@
-#include "vmrun/state/project/large.h"
+#include "vmrun/state/project/lfs_import.h"
 
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -12,9 +12,9 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/wire/lfs.h"
-#include "vmrun/state/project/bases.h"
-#include "vmrun/state/project/files.h"
+#include "vmrun/state/project/commit_files.h"
 #include "vmrun/state/project/import.h"
+#include "vmrun/state/project/task_base.h"
 
 #define COPY_CHUNK (1 << 30)
 
@@ -27,7 +27,7 @@ struct copy {
 	struct strv *missing;
 };
 
-char *large_storage_dir(const struct checkout *checkout, const struct checkout_shape *shape)
+char *lfs_storage_dir(const struct checkout *checkout, const struct checkout_shape *shape)
 {
 	const char *setting = shape->lfs_storage ?: "lfs";
 
@@ -36,10 +36,10 @@ char *large_storage_dir(const struct checkout *checkout, const struct checkout_s
 	return xasprintf("%s/%s/objects", checkout->common_dir, setting);
 }
 
-bool large_is_used(const struct large_source *source)
+bool lfs_is_used(const struct lfs_source *source)
 {
 	static const char attribute[] = "filter=lfs";
-	AUTO_FREE char *storage = large_storage_dir(source->checkout, source->shape);
+	AUTO_FREE char *storage = lfs_storage_dir(source->checkout, source->shape);
 	AUTO(git_blob_free_ptr) git_blob *blob = NULL;
 	char id[OID_HEX_LEN + 1];
 	git_oid oid;
@@ -47,7 +47,8 @@ bool large_is_used(const struct large_source *source)
 	if (file_exists(storage))
 		return true;
 	return source->commit &&
-	       files_find(source->repo, source->commit, ".gitattributes", GIT_OBJECT_BLOB, id) &&
+	       commit_files_find(source->repo, source->commit, ".gitattributes", GIT_OBJECT_BLOB,
+				 id) &&
 	       git_oid_fromstr(&oid, id) == 0 && git_blob_lookup(&blob, source->repo, &oid) == 0 &&
 	       memmem(git_blob_rawcontent(blob), git_blob_rawsize(blob), attribute,
 		      strlen(attribute));
@@ -82,9 +83,9 @@ static int copy_content(int from, const char *path, struct err *err)
 	return 0;
 }
 
-/* Links stored content into the task's part of the store, and lists it there. Syncs nothing. */
-static int give(const struct copy *copy, const char *stored, const struct lfs_pointer *pointer,
-		struct err *err)
+/* Links stored content into the task's base, with its like/ entry. Syncs nothing. */
+static int link_to_task(const struct copy *copy, const char *stored,
+			const struct lfs_pointer *pointer, struct err *err)
 {
 	AUTO_FREE char *given = xasprintf("%s/%s", copy->task_dir, pointer->id);
 	AUTO_FD int fd = open(stored, O_RDONLY | O_CLOEXEC);
@@ -98,11 +99,12 @@ static int give(const struct copy *copy, const char *stored, const struct lfs_po
 	entry = xasprintf("%s/%s", dir, pointer->id);
 	if (mkdir(dir, 0700) < 0 && errno != EEXIST)
 		return err_sys(err, "cannot create %s", dir);
-	return file_write(entry, "", 0, 0644, err) < 0 ? -1 : bases_link(stored, given, err);
+	return file_write(entry, "", 0, 0644, err) < 0 ? -1 : task_base_link(stored, given, err);
 }
 
 /* Returns 1 once the task has the content, 0 if the store and the checkout lack it, or -1. */
-static int store(const struct copy *copy, const struct lfs_pointer *pointer, struct err *err)
+static int import_content(const struct copy *copy, const struct lfs_pointer *pointer,
+			  struct err *err)
 {
 	const char *id = pointer->id;
 	AUTO_FREE char *theirs = xasprintf("%s/%.2s/%.2s/%s", copy->from_dir, id, id + 2, id);
@@ -119,7 +121,7 @@ static int store(const struct copy *copy, const struct lfs_pointer *pointer, str
 		if (rename(copy->staged, ours) < 0)
 			return err_sys(err, "cannot create %s", ours);
 	}
-	return give(copy, ours, pointer, err) < 0 ? -1 : 1;
+	return link_to_task(copy, ours, pointer, err) < 0 ? -1 : 1;
 }
 
 static int visit(git_odb *odb, const char *path, const git_oid *blob, void *context,
@@ -131,29 +133,29 @@ static int visit(git_odb *odb, const char *path, const git_oid *blob, void *cont
 
 	if (!blob || !read_pointer(odb, blob, &pointer))
 		return 0;
-	stored = store(copy, &pointer, err);
+	stored = import_content(copy, &pointer, err);
 	if (stored == 0)
 		strv_push_owned(copy->missing, xasprintf("%s%s", copy->prefix, path));
 	return stored < 0 ? err_wrap(err, "cannot copy the content of %s", path) : 0;
 }
 
-int large_import(const struct project *project, const char *task, const struct large_source *source,
-		 struct strv *missing, struct err *err)
+int lfs_import(const struct project *project, const char *task, const struct lfs_source *source,
+	       struct strv *missing, struct err *err)
 {
-	AUTO_FREE char *from_dir = large_storage_dir(source->checkout, source->shape);
+	AUTO_FREE char *from_dir = lfs_storage_dir(source->checkout, source->shape);
 	AUTO_FREE char *to_dir = xasprintf("%s/objects/" LFS_DIR, project->base_store);
 	AUTO_FREE char *staged = xasprintf("%s/incoming-lfs", project->base_store);
-	AUTO_FREE char *base = bases_dir(project, task);
+	AUTO_FREE char *base = task_base_dir(project, task);
 	AUTO_FREE char *task_dir = xasprintf("%s/objects/" LFS_DIR, base);
 	AUTO_FREE char *like_dir = xasprintf("%s/" LFS_LIKE_DIR, task_dir);
 	struct copy copy = { source->prefix, from_dir, to_dir, task_dir, staged, missing };
 	AUTO_FD int lock = -1;
 
-	if (!large_is_used(source))
+	if (!lfs_is_used(source))
 		return 0;
 	lock = import_lock(project, err);
 	if (lock < 0 || dir_make(to_dir, 0700, err) < 0 || dir_make(like_dir, 0700, err) < 0 ||
-	    files_walk(source->repo, source->commit, source->shape, visit, &copy, err) < 0 ||
+	    commit_files_walk(source->repo, source->commit, source->shape, visit, &copy, err) < 0 ||
 	    file_sync(to_dir, err) < 0)
 		return -1;
 	return dir_sync_tree(task_dir, LFS_LIKE_DIR, err);

@@ -1,11 +1,11 @@
-/* Copies Git LFS content into the base store, where no prune in the checkout can reach it. */
+/* Copies Git LFS content into the base store, out of reach of `git lfs prune` in the checkout. */
 #pragma once
 
 #include "common/base/strv.h"
 #include "vmrun/state/project/libgit.h"
 
-/* A checkout, or a submodule of one, and a commit of it that repo has. */
-struct large_source {
+/* A commit in repo, and the checkout or submodule that has its LFS content. */
+struct lfs_source {
 	const struct checkout *checkout;
 	const struct checkout_shape *shape;
 	git_repository *repo;
@@ -14,11 +14,14 @@ struct large_source {
 };
 
 /* Where git-lfs keeps a checkout's content. The caller frees it. */
-char *large_storage_dir(const struct checkout *checkout, const struct checkout_shape *shape);
+char *lfs_storage_dir(const struct checkout *checkout, const struct checkout_shape *shape);
 
 /* A quick guess, by the top .gitattributes and by git-lfs's folder. */
-bool large_is_used(const struct large_source *source);
+bool lfs_is_used(const struct lfs_source *source);
 
-/* Gives task what the commit's pointers name. Appends to missing the files that have no content. */
-int large_import(const struct project *project, const char *task, const struct large_source *source,
-		 struct strv *missing, struct err *err);
+/*
+ * Links the commit's LFS content into the task's base. Appends to missing the paths whose content
+ * is nowhere.
+ */
+int lfs_import(const struct project *project, const char *task, const struct lfs_source *source,
+	       struct strv *missing, struct err *err);

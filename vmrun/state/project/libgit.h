@@ -29,7 +29,7 @@ const char *libgit_reason(void);
  */
 int libgit_init(struct err *err);
 
-/* These call libgit_init() themselves. */
+/* The functions below call libgit_init() themselves. */
 int libgit_open(const char *git_dir, git_repository **out, struct err *err);
 int libgit_open_clone(const struct project *project, git_repository **out, struct err *err);
 int libgit_open_objects(const char *git_dir, git_odb **out, struct err *err);

@@ -3,7 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/os/file.h"
 #include "common/record/record.h"
-#include "vmrun/state/checkout/reach.h"
+#include "vmrun/state/checkout/reachable.h"
 
 static char *record_path(const struct project *project)
 {
@@ -46,7 +46,7 @@ bool location_matches(const struct project *project, const struct checkout *chec
 	if (strv_contains(&location.common_dirs, checkout->common_dir))
 		return true;
 	git_for_checkout(checkout, &git);
-	return reach_find_present(&git, bases, &present, &ignored) == 0 && present.len > 0;
+	return reachable_find_present(&git, bases, &present, &ignored) == 0 && present.len > 0;
 }
 
 static int add_place(const struct project *project, const char *common_dir, struct err *err)

@@ -1,6 +1,6 @@
 /*
- * Where a project's repository is now. The project is named after the place where it was at first,
- * and keeps that name when the user moves it.
+ * Where a project's repository is now. A project's id comes from the repository's first path, and
+ * stays the same when the user moves it.
  */
 #pragma once
 
@@ -8,15 +8,15 @@
 #include "vmrun/state/project/project.h"
 
 struct location {
-	bool moved;              /* nothing is left at the first place */
-	struct strv common_dirs; /* that place or, once it has moved, the later ones; all exist */
+	bool moved;              /* the first path no longer exists */
+	struct strv common_dirs; /* the first path or, after a move, the later paths that exist */
 };
 
 int location_read(const struct project *project, struct location *out, struct err *err);
 
 /*
- * Whether checkout is of the project's repository. Once that has moved, so is one that has any of
- * bases, the commits that the project's tasks started from.
+ * Whether checkout belongs to the project's repository. After a move, any checkout counts that has
+ * one of bases, the commits that the project's tasks started from.
  */
 bool location_matches(const struct project *project, const struct checkout *checkout,
 		      const struct strv *bases);

@@ -124,7 +124,7 @@ int packs_remove(const struct project *project, const char *name, struct err *er
 	return 0;
 }
 
-int packs_tidy(const struct project *project, struct err *err)
+int packs_remove_leftovers(const struct project *project, struct err *err)
 {
 	AUTO_FREE char *staging = xasprintf("%s/" STAGING_DIR, project->base_store);
 	AUTO_FREE char *dir = pack_path(project, "", "");

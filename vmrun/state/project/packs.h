@@ -1,20 +1,20 @@
 /*
- * The base store's packs, each named "pack-HASH". One appears only when it is whole. All of these
- * need the import lock.
+ * The base store's packs, each named "pack-HASH". A pack appears only once it is complete. Every
+ * function needs the import lock.
  */
 #pragma once
 
 #include "vmrun/state/checkout/git.h"
 #include "vmrun/state/project/libgit.h"
 
-/* The index comes last: git sees no pack without one. Only a partial store has the first. */
+/* In the order of writing: git ignores a pack with no .idx. Only a partial store has .promisor. */
 #define PACKS_SUFFIXES ".promisor", ".pack", ".idx"
 
 /* Adds a pack of the objects in the file list, and appends its name once it is on disk. */
 int packs_add(const struct project *project, const struct git *from, int list, struct strv *names,
 	      struct err *err);
 
-/* Appends the names of the packs in git_dir that are not yet among them. */
+/* Appends the name of each pack in git_dir, unless names has it already. */
 int packs_names(const char *git_dir, struct strv *names, struct err *err);
 
 /* 0 if there is no such pack. */
@@ -26,5 +26,5 @@ int packs_open_odb(const struct project *project, const struct strv *names, git_
 
 int packs_remove(const struct project *project, const char *name, struct err *err);
 
-/* Clears what a kill left. */
-int packs_tidy(const struct project *project, struct err *err);
+/* Removes the partial files that a killed import left. */
+int packs_remove_leftovers(const struct project *project, struct err *err);

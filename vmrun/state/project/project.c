@@ -16,8 +16,8 @@
 #define ALTERNATES_MAX (16 << 20)
 
 /* Relative to clone.git/objects, so that the state folder can move and its name can be anything. */
-#define BORROW_BASE "../../base.git/objects\n"
-#define BORROW_TASK "../../objects/%s"
+#define BASE_ALTERNATE "../../base.git/objects\n"
+#define TASK_ALTERNATE "../../objects/%s"
 
 #define CONFIG                                                                                     \
 	"[core]\n"                                                                                 \
@@ -44,7 +44,9 @@ void project_at(const char *state_dir, const char *id, struct project *out)
 	out->bare_clone = xasprintf("%s/clone.git", out->dir);
 }
 
-/* From the folder that all worktrees have in common, so that they agree on it. */
+/*
+ * The readable part of a project's id. It comes from the common dir, so that all worktrees agree.
+ */
 static char *make_slug(const char *common_dir)
 {
 	AUTO_FREE char *path = xstrdup(common_dir);
@@ -150,7 +152,7 @@ int project_create(const struct project *project, const struct checkout *checkou
 	    ensure_repository(project->base_store, config, err) < 0 ||
 	    ensure_repository(project->bare_clone, config, err) < 0)
 		return -1;
-	return ensure_file(project->bare_clone, "objects/info/alternates", BORROW_BASE, err);
+	return ensure_file(project->bare_clone, "objects/info/alternates", BASE_ALTERNATE, err);
 }
 
 int project_lock(const struct project *project, struct err *err)
@@ -180,22 +182,22 @@ int project_make_partial(const struct project *project, struct err *err)
 	return put_file(project->base_store, "partial", "", err);
 }
 
-int project_set_borrowing(const struct project *project, const char *task, bool borrow,
+int project_set_alternate(const struct project *project, const char *task, bool listed,
 			  struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/objects/info/alternates", project->bare_clone);
-	AUTO_FREE char *entry = xasprintf(BORROW_TASK, task);
+	AUTO_FREE char *entry = xasprintf(TASK_ALTERNATE, task);
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(strv_free) struct strv lines = { 0 };
 
 	if (file_read_lines(path, ALTERNATES_MAX, &lines, err) < 0)
 		return -1;
-	if (strv_contains(&lines, entry) == borrow)
+	if (strv_contains(&lines, entry) == listed)
 		return file_sync_parent(path, err);
 	for (size_t i = 0; i < lines.len; i++)
 		if (!str_eq(lines.items[i], entry))
 			buf_printf(&text, "%s\n", lines.items[i]);
-	if (borrow)
+	if (listed)
 		buf_printf(&text, "%s\n", entry);
 	return file_replace(path, text.data, text.len, err);
 }

@@ -3,9 +3,9 @@
  *
  *   project.json    the format version, and where the repository is
  *   lock            held by whoever changes refs, alternates or shallow files here
- *   import.lock     held by whoever adds to the base store, and taken before the other
+ *   import.lock     held by whoever adds to the base store, and taken before `lock`
  *   base.git        the base store: the user's committed history, and nothing from any task
- *   bases/TASK      the part of that which TASK may read: see bases.h
+ *   bases/TASK      the part of base.git that TASK may read: see task_base.h
  *   objects/TASK    an object folder with the packs that TASK pushed
  *   clone.git       the bare clone: all refs. It borrows its objects from base.git and objects/
  */
@@ -27,12 +27,12 @@ struct project {
 	char *bare_clone;
 };
 
-/* These two only work out the paths. */
+/* These work out the paths, and touch no file. */
 void project_at(const char *state_dir, const char *id, struct project *out);
 void project_for_checkout(const char *state_dir, const struct checkout *checkout,
 			  struct project *out);
 
-/* Whether that would give this project. location.h also knows of a repository that has moved. */
+/* Whether project_for_checkout() gives this project. See location.h for moved repositories. */
 bool project_is_named_after(const struct project *project, const struct checkout *checkout);
 
 /* Makes whatever is missing. Safe to repeat, to interrupt, and to run twice at once. */
@@ -47,11 +47,14 @@ char *project_task_objects(const struct project *project, const char *task);
 /* True once a partial clone has fed the base store, which may therefore lack trees and blobs. */
 bool project_is_partial(const struct project *project);
 
-/* Makes that so, for good. Needs the project's lock. */
+/* Marks the base store as partial, for good. Needs the project's lock. */
 int project_make_partial(const struct project *project, struct err *err);
 
-/* Lets the bare clone borrow a task's objects, or no longer. Needs the project's lock. */
-int project_set_borrowing(const struct project *project, const char *task, bool borrow,
+/*
+ * Adds a task's object folder to the bare clone's alternates, or removes it. Needs the project's
+ * lock.
+ */
+int project_set_alternate(const struct project *project, const char *task, bool listed,
 			  struct err *err);
 
 void project_free(struct project *project);

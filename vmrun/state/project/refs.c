@@ -221,10 +221,10 @@ static int plan_change(git_repository *repo, const struct ref *change,
 }
 
 /*
- * The caller's lock keeps other writers out, so a lock file is one that a killed writer left. So is
- * anything in a folder of this name: the plan has shown that no ref lives there.
+ * The caller's lock keeps other writers out, so any lock file was left by a killed writer. So was a
+ * folder with the ref's name: the plan has shown that no ref lives in it.
  */
-static int clear_debris(git_repository *repo, const char *name, struct err *err)
+static int remove_leftovers(git_repository *repo, const char *name, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s%s", git_repository_path(repo), name);
 	AUTO_FREE char *lock = xasprintf("%s.lock", path);
@@ -257,7 +257,7 @@ static int transact(git_repository *repo, const struct ref *changes, size_t coun
 	if (git_transaction_new(&transaction, repo) < 0)
 		return err_git(err, "cannot write refs");
 	for (size_t i = 0; i < count; i++) {
-		if (clear_debris(repo, changes[i].name, err) < 0)
+		if (remove_leftovers(repo, changes[i].name, err) < 0)
 			return -1;
 		if (stage(transaction, &changes[i]) < 0)
 			return err_git(err, "cannot write %s", changes[i].name);
@@ -306,7 +306,7 @@ int refs_write(const struct project *project, const struct ref_list *changes, st
 	for (size_t i = 0; i < changes->len; i++)
 		if (plan_change(repo, &changes->items[i], changes, &plan, err) < 0)
 			return -1;
-	if (clear_debris(repo, "packed-refs", err) < 0 || apply(repo, &plan.first, err) < 0 ||
+	if (remove_leftovers(repo, "packed-refs", err) < 0 || apply(repo, &plan.first, err) < 0 ||
 	    apply(repo, &plan.second, err) < 0)
 		return -1;
 	return sync_folders(project->bare_clone, changes, err);

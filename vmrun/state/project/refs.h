@@ -8,9 +8,9 @@
  *   refs/vmrun/TASK/journal               a chain of commits that reaches every save
  *   refs/vmrun/TASK/base                  the guest's origin/base: the user's newest commit in it
  *   refs/vmrun/TASK/given/ID              each commit that came from the user's checkout
- *   refs/vmrun/TASK/modules/ID            each commit that came from a submodule of that
+ *   refs/vmrun/TASK/modules/ID            each commit that came from a submodule of the checkout
  *   refs/vmrun/TASK/picked/ID             each commit that the user has picked from
- *   refs/vmrun/TASK/decided/ID            each of those of which no item was left for later
+ *   refs/vmrun/TASK/decided/ID            each picked commit with no item left for later
  *   refs/vmrun/TASK/replaced/SECONDS-N/B  each tip that a push replaced or deleted
  */
 #pragma once
@@ -36,7 +36,7 @@ const char *ref_list_find(const struct ref_list *list, const char *name);
 void ref_list_free(struct ref_list *list);
 
 void ref_list_sort(struct ref_list *list);
-/* These two search a sorted list. The second gives a part of it, which is not to be freed. */
+/* These need a sorted list. ref_list_under() returns a slice of it, which must not be freed. */
 const char *ref_list_find_sorted(const struct ref_list *list, const char *name);
 struct ref_list ref_list_under(const struct ref_list *list, const char *prefix);
 

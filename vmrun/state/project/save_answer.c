@@ -1,4 +1,4 @@
-#include "vmrun/state/project/latest.h"
+#include "vmrun/state/project/save_answer.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -6,8 +6,8 @@
 #include "common/text/escape.h"
 #include "vmrun/state/project/refs.h"
 
-int latest_confirm(const struct project *project, const char *task, const struct msg *answer,
-		   struct err *err)
+int save_answer_confirm(const struct project *project, const char *task, const struct msg *answer,
+			struct err *err)
 {
 	AUTO_FREE char *prefix = xasprintf("refs/heads/%s/", task);
 	AUTO(ref_list_free) struct ref_list branches = { 0 };
@@ -19,7 +19,7 @@ int latest_confirm(const struct project *project, const char *task, const struct
 	return 0;
 }
 
-void latest_read_left_behind(const struct msg *answer, char **line)
+void save_answer_left_behind(const struct msg *answer, char **line)
 {
 	const char *text = msg_get(answer, "left_behind");
 	AUTO(buf_free) struct buf safe = { 0 };

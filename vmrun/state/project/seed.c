@@ -6,14 +6,14 @@
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "vmrun/state/project/bases.h"
-#include "vmrun/state/project/files.h"
-#include "vmrun/state/project/histories.h"
+#include "vmrun/state/project/commit_files.h"
+#include "vmrun/state/project/history_cache.h"
 #include "vmrun/state/project/import.h"
-#include "vmrun/state/project/large.h"
+#include "vmrun/state/project/lfs_import.h"
 #include "vmrun/state/project/notes.h"
-#include "vmrun/state/project/seeding.h"
+#include "vmrun/state/project/seed_steps.h"
 #include "vmrun/state/project/shallow.h"
+#include "vmrun/state/project/task_base.h"
 
 /* Each holds a folder of refs for every task. */
 static const char *const ref_roots[] = { "refs/heads", "refs/vmrun" };
@@ -31,7 +31,7 @@ static void seeding_free(struct seeding *seeding)
 	checkout_shape_free(&seeding->shape);
 	git_repository_free(seeding->repo);
 	free(seeding->start);
-	ref_list_free(&seeding->marks);
+	ref_list_free(&seeding->internal_refs);
 	strv_free(&seeding->pointers);
 }
 
@@ -39,10 +39,12 @@ static int make_base(const struct project *project, const char *task, struct err
 {
 	AUTO_FD int lock = import_lock(project, err);
 
-	return lock < 0 || bases_adopt(project, err) < 0 ? -1 : bases_create(project, task, err);
+	return lock < 0 || task_base_upgrade(project, err) < 0
+		       ? -1
+		       : task_base_create(project, task, err);
 }
 
-static int make_place(const struct project *project, const char *task, struct err *err)
+static int make_object_folder(const struct project *project, const char *task, struct err *err)
 {
 	AUTO_FREE char *objects = project_task_objects(project, task);
 	AUTO_FREE char *packs = xasprintf("%s/pack", objects);
@@ -50,7 +52,7 @@ static int make_place(const struct project *project, const char *task, struct er
 
 	if (lock < 0 || dir_make(packs, 0700, err) < 0)
 		return -1;
-	return project_set_borrowing(project, task, true, err);
+	return project_set_alternate(project, task, true, err);
 }
 
 /* Another task's base is in the store, but a partial clone may have gained files of it since. */
@@ -64,7 +66,7 @@ static bool needs_import(const struct seed *seed)
 		checkout_resolve(seed->checkout, seed->base, &commit, &ignored) == 0);
 }
 
-static int take_base(struct seeding *seeding, struct err *err)
+static int copy_base(struct seeding *seeding, struct err *err)
 {
 	const struct seed *seed = seeding->seed;
 	const struct import_source source = { seed->checkout, &seeding->shape, seed->base };
@@ -77,8 +79,8 @@ static int take_base(struct seeding *seeding, struct err *err)
 	if (needs_import(seed) && import_base(seed->project, seed->task, &source, err) < 0)
 		return err_wrap(err, "cannot copy the history of %s", seed->checkout->top);
 	given = xasprintf("given/%s", seed->base);
-	ref_list_push(&seeding->marks, given, seed->base);
-	ref_list_push(&seeding->marks, "base", seed->base);
+	ref_list_push(&seeding->internal_refs, given, seed->base);
+	ref_list_push(&seeding->internal_refs, "base", seed->base);
 	return 0;
 }
 
@@ -95,19 +97,19 @@ static int choose_start(struct seeding *seeding, struct err *err)
 	return 0;
 }
 
-/* Provides whatever else a checkout of commit takes. */
-static int complete(struct seeding *seeding, const char *commit, struct err *err)
+/* Adds what a checkout of commit needs besides history: LFS content and submodules. */
+static int add_lfs_and_submodules(struct seeding *seeding, const char *commit, struct err *err)
 {
 	struct seed *seed = seeding->seed;
-	const struct large_source large = { seed->checkout, &seeding->shape, seeding->repo,
-					    seed->base, "" };
+	const struct lfs_source lfs = { seed->checkout, &seeding->shape, seeding->repo, seed->base,
+					"" };
 
 	if (project_is_partial(seed->project) &&
-	    files_check_present(seeding->repo, commit, &seeding->shape, err) < 0)
+	    commit_files_check_present(seeding->repo, commit, &seeding->shape, err) < 0)
 		return -1;
 	if ((seed->base &&
-	     large_import(seed->project, seed->task, &large, &seeding->pointers, err) < 0) ||
-	    modules_provide(seeding, commit, err) < 0)
+	     lfs_import(seed->project, seed->task, &lfs, &seeding->pointers, err) < 0) ||
+	    submodules_provide(seeding, commit, err) < 0)
 		return -1;
 	notes_add(&seed->notes, "LFS files left as pointers, as their content is not here",
 		  &seeding->pointers, "; 'git lfs fetch' gets it");
@@ -115,7 +117,7 @@ static int complete(struct seeding *seeding, const char *commit, struct err *err
 }
 
 /* latest is NULL to leave that branch alone. */
-static int write_marks(const struct seeding *seeding, const char *latest, struct err *err)
+static int write_refs(const struct seeding *seeding, const char *latest, struct err *err)
 {
 	const struct seed *seed = seeding->seed;
 	AUTO(ref_list_free) struct ref_list changes = { 0 };
@@ -129,11 +131,11 @@ static int write_marks(const struct seeding *seeding, const char *latest, struct
 		return -1;
 	if (!file_exists(objects))
 		return err_set(err, "task %s was purged meanwhile", seed->task);
-	for (size_t i = 0; i < seeding->marks.len; i++) {
-		const struct ref *mark = &seeding->marks.items[i];
-		AUTO_FREE char *name = xasprintf("refs/vmrun/%s/%s", seed->task, mark->name);
+	for (size_t i = 0; i < seeding->internal_refs.len; i++) {
+		const struct ref *ref = &seeding->internal_refs.items[i];
+		AUTO_FREE char *name = xasprintf("refs/vmrun/%s/%s", seed->task, ref->name);
 
-		ref_list_push(&changes, name, mark->oid);
+		ref_list_push(&changes, name, ref->oid);
 	}
 	if (latest)
 		ref_list_push(&changes, branch, latest);
@@ -143,7 +145,10 @@ static int write_marks(const struct seeding *seeding, const char *latest, struct
 	return line ? file_replace(head, line, strlen(line), err) : 0;
 }
 
-/* Only once the bare clone's HEAD is at this task's base, since an earlier one may go. */
+/*
+ * Call this only once the bare clone's HEAD is at this task's base: its former commit may be
+ * pruned.
+ */
 static int prune_store(const struct seed *seed, struct err *err)
 {
 	AUTO_FD int lock = -1;
@@ -151,9 +156,9 @@ static int prune_store(const struct seed *seed, struct err *err)
 	if (!seed->base)
 		return 0;
 	lock = import_lock(seed->project, err);
-	if (lock < 0 || bases_adopt(seed->project, err) < 0)
+	if (lock < 0 || task_base_upgrade(seed->project, err) < 0)
 		return -1;
-	return histories_prune(seed->project, err);
+	return history_cache_prune(seed->project, err);
 }
 
 /* Comes last, since any import can change what the task lacks. */
@@ -190,15 +195,16 @@ int seed_task(struct seed *seed, struct err *err)
 	const char *start;
 
 	if (check_task(seed->task, err) < 0 || (seed->from && check_task(seed->from, err) < 0) ||
-	    make_base(seed->project, seed->task, err) < 0 || take_base(&seeding, err) < 0 ||
-	    make_place(seed->project, seed->task, err) < 0 ||
+	    make_base(seed->project, seed->task, err) < 0 || copy_base(&seeding, err) < 0 ||
+	    make_object_folder(seed->project, seed->task, err) < 0 ||
 	    libgit_open_clone(seed->project, &seeding.repo, err) < 0 ||
 	    choose_start(&seeding, err) < 0)
 		return -1;
 	start = seeding.start ?: seed->base;
 	if (start) {
-		ref_list_push(&seeding.marks, "start", start);
-		if (complete(&seeding, start, err) < 0 || write_marks(&seeding, start, err) < 0)
+		ref_list_push(&seeding.internal_refs, "start", start);
+		if (add_lfs_and_submodules(&seeding, start, err) < 0 ||
+		    write_refs(&seeding, start, err) < 0)
 			return -1;
 	}
 	describe_start(&seeding);
@@ -209,10 +215,10 @@ int seed_send(struct seed *seed, struct err *err)
 {
 	AUTO(seeding_free) struct seeding seeding = { .seed = seed };
 
-	if (check_task(seed->task, err) < 0 || take_base(&seeding, err) < 0 ||
+	if (check_task(seed->task, err) < 0 || copy_base(&seeding, err) < 0 ||
 	    libgit_open_clone(seed->project, &seeding.repo, err) < 0 ||
-	    complete(&seeding, seed->base, err) < 0 || write_marks(&seeding, NULL, err) < 0 ||
-	    prune_store(seed, err) < 0)
+	    add_lfs_and_submodules(&seeding, seed->base, err) < 0 ||
+	    write_refs(&seeding, NULL, err) < 0 || prune_store(seed, err) < 0)
 		return -1;
 	return describe_store(seed, err);
 }
@@ -227,11 +233,11 @@ void seed_free(struct seed *seed)
 int seed_read_base(const struct project *project, const char *task, char **base, struct err *err)
 {
 	AUTO_FREE char *prefix = xasprintf("refs/vmrun/%s/", task);
-	AUTO(ref_list_free) struct ref_list marks = { 0 };
+	AUTO(ref_list_free) struct ref_list internal_refs = { 0 };
 
-	if (refs_read(project, prefix, &marks, err) < 0)
+	if (refs_read(project, prefix, &internal_refs, err) < 0)
 		return -1;
-	str_replace(base, ref_list_find(&marks, "base"));
+	str_replace(base, ref_list_find(&internal_refs, "base"));
 	return 0;
 }
 
@@ -275,8 +281,8 @@ int seed_purge(const struct project *project, const char *task, struct err *err)
 	for (size_t i = 0; i < ARRAY_LEN(ref_roots); i++)
 		if (remove_refs(project, ref_roots[i], task, err) < 0)
 			return -1;
-	if (project_set_borrowing(project, task, false, err) < 0 ||
+	if (project_set_alternate(project, task, false, err) < 0 ||
 	    dir_remove_synced(objects, err) < 0)
 		return -1;
-	return bases_remove(project, task, err);
+	return task_base_remove(project, task, err);
 }

@@ -1,4 +1,7 @@
-/* A task's place in its project: made before the guest clones, and removed when it is purged. */
+/*
+ * Seeding gives a task its refs and objects in the project, before its guest clones. Purging
+ * removes them.
+ */
 #pragma once
 
 #include "bridge/hide/policy.h"
@@ -8,7 +11,7 @@
 /* What becomes of the checkout's uncommitted changes. */
 enum seed_changes {
 	SEED_IGNORE_CHANGES,
-	SEED_MENTION_CHANGES, /* in a note, as left out */
+	SEED_MENTION_CHANGES, /* leave them out, and say so in a note */
 	SEED_TAKE_CHANGES,    /* for this, base must be the checkout's HEAD */
 };
 
@@ -20,7 +23,11 @@ struct seed {
 	enum seed_changes changes;
 	struct hide_policy hiding; /* says which changes to leave out; owned */
 	const char
-		*from; /* the task whose latest work to start at, and whose base that is; or NULL */
+		/*
+		 * for --from: the task whose latest work to start at, and whose base is base; or
+		 * NULL
+		 */
+		*from;
 
 	/* Results. */
 	struct msg request; /* gains what the guest must be told */
@@ -28,9 +35,8 @@ struct seed {
 };
 
 /*
- * Brings base, with its history, submodules and LFS content, into the base store; gives the task
- * its part of that, its object folder, what it starts with and its refs; and fills in a
- * GUEST_CLONE.
+ * Copies base, with its history, submodules and LFS content, into the base store. Then creates the
+ * task's base, object folder, starting commit and refs, and fills in a GUEST_CLONE request.
  */
 int seed_task(struct seed *seed, struct err *err);
 

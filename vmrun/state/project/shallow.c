@@ -4,8 +4,8 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "vmrun/state/project/bases.h"
 #include "vmrun/state/project/libgit.h"
+#include "vmrun/state/project/task_base.h"
 
 #define STORE_SHALLOW_MAX (3 << 20) /* it has to fit in a message to the guest */
 
@@ -19,7 +19,7 @@ static int read_file(const char *git_dir, struct strv *commits, struct err *err)
 int shallow_read(const struct project *project, const char *task, struct strv *commits,
 		 struct err *err)
 {
-	AUTO_FREE char *dir = bases_dir(project, task);
+	AUTO_FREE char *dir = task_base_dir(project, task);
 
 	return read_file(dir, commits, err);
 }
@@ -90,7 +90,7 @@ static int open_together(const struct strv *dirs, git_odb **out, struct err *err
 	return 0;
 }
 
-int shallow_settle(const struct project *project, struct err *err)
+int shallow_update_store(const struct project *project, struct err *err)
 {
 	AUTO(strv_free) struct strv commits = { 0 };
 	AUTO(strv_free) struct strv dirs = { 0 };
@@ -99,14 +99,14 @@ int shallow_settle(const struct project *project, struct err *err)
 	AUTO_FD int lock = project_lock(project, err);
 
 	if (lock < 0 || read_file(project->base_store, &commits, err) < 0 ||
-	    bases_list(project, &dirs, err) < 0)
+	    task_base_list(project, &dirs, err) < 0)
 		return -1;
 	for (size_t i = 0; i < dirs.len; i++)
 		if (read_file(dirs.items[i], &commits, err) < 0)
 			return -1;
 	if (commits.len == 0)
 		return 0;
-	/* base.git's is the one that we read, so it is removed last. */
+	/* base.git's file is the input of a repeat after a crash, so it is written last. */
 	if (open_together(&dirs, &odb, err) < 0 || list_boundaries(odb, &commits, &text, err) < 0 ||
 	    write_file(project->bare_clone, &text, err) < 0)
 		return -1;
@@ -116,7 +116,7 @@ int shallow_settle(const struct project *project, struct err *err)
 int shallow_add(const struct project *project, const char *task, const struct strv *boundaries,
 		struct err *err)
 {
-	AUTO_FREE char *dir = bases_dir(project, task);
+	AUTO_FREE char *dir = task_base_dir(project, task);
 	AUTO(strv_free) struct strv commits = { 0 };
 	AUTO(git_odb_free_ptr) git_odb *odb = NULL;
 	AUTO(buf_free) struct buf text = { 0 };
@@ -128,5 +128,5 @@ int shallow_add(const struct project *project, const char *task, const struct st
 	    (libgit_open_objects(dir, &odb, err) < 0 ||
 	     list_boundaries(odb, &commits, &text, err) < 0 || write_file(dir, &text, err) < 0))
 		return -1;
-	return shallow_settle(project, err);
+	return shallow_update_store(project, err);
 }

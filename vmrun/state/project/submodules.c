@@ -1,15 +1,15 @@
 /*
- * Submodules. Their commits come from the checkouts that the user has of them, or from the task
- * that this one starts from; no URL is ever read. After a task, .gitmodules is a guest's work.
+ * Copies a commit's submodules. Their commits come from the user's checkouts of them, or from the
+ * task that this task starts from. No URL is ever read, since a guest may have written .gitmodules.
  */
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
-#include "vmrun/state/project/files.h"
+#include "vmrun/state/project/commit_files.h"
 #include "vmrun/state/project/import.h"
-#include "vmrun/state/project/large.h"
+#include "vmrun/state/project/lfs_import.h"
 #include "vmrun/state/project/notes.h"
-#include "vmrun/state/project/seeding.h"
+#include "vmrun/state/project/seed_steps.h"
 
 #define GITMODULES_LISTING_MAX (1 << 20)
 
@@ -42,7 +42,7 @@ static int read_paths(const struct seeding *seeding, const char *commit, struct 
 	AUTO(strv_free) struct strv entries = { 0 };
 	char blob[OID_HEX_LEN + 1];
 
-	if (!files_find(seeding->repo, commit, ".gitmodules", GIT_OBJECT_BLOB, blob))
+	if (!commit_files_find(seeding->repo, commit, ".gitmodules", GIT_OBJECT_BLOB, blob))
 		return 0;
 	git_for_store(seeding->seed->project->bare_clone, &clone);
 	if (git_try(&clone,
@@ -60,26 +60,29 @@ static int read_paths(const struct seeding *seeding, const char *commit, struct 
 	return 0;
 }
 
-static bool is_marked(const struct seeding *seeding, const char *commit)
+static bool is_given(const struct seeding *seeding, const char *commit)
 {
 	AUTO_FREE char *name = xasprintf("modules/%s", commit);
 
-	return ref_list_find(&seeding->marks, name);
+	return ref_list_find(&seeding->internal_refs, name);
 }
 
-/* These two return 1 if the guest can have the module's head, 0 if not, or -1. */
+/*
+ * take_from_checkout() and take_from_task() return 1 if the guest can have the module's head, 0 if
+ * not, or -1.
+ */
 static int take_from_checkout(struct seeding *seeding, const char *path, struct module *module,
 			      struct err *err)
 {
 	const struct seed *seed = seeding->seed;
 	AUTO_FREE char *dir = xasprintf("%s/%s", seed->checkout->top, path);
 	AUTO_FREE char *dot_git = xasprintf("%s/.git", dir);
-	AUTO_FREE char *mark = xasprintf("modules/%s", module->head);
+	AUTO_FREE char *ref = xasprintf("modules/%s", module->head);
 	AUTO_FREE char *commit = NULL;
 	AUTO(checkout_free) struct checkout checkout = { 0 };
 	AUTO(checkout_shape_free) struct checkout_shape shape = { 0 };
-	const struct large_source large = { &checkout, &shape, seeding->repo, module->head,
-					    module->prefix };
+	const struct lfs_source lfs = { &checkout, &shape, seeding->repo, module->head,
+					module->prefix };
 
 	if (!file_exists(dot_git) || checkout_open(dir, &checkout, err) < 0 ||
 	    !str_eq(checkout.top, dir) ||
@@ -91,10 +94,10 @@ static int take_from_checkout(struct seeding *seeding, const char *path, struct 
 	shape.sparse = false;
 	if (import_base(seed->project, seed->task,
 			&(struct import_source){ &checkout, &shape, commit }, err) < 0 ||
-	    large_import(seed->project, seed->task, &large, &seeding->pointers, err) < 0)
+	    lfs_import(seed->project, seed->task, &lfs, &seeding->pointers, err) < 0)
 		return -1;
-	if (!is_marked(seeding, commit))
-		ref_list_push(&seeding->marks, mark, commit);
+	if (!is_given(seeding, commit))
+		ref_list_push(&seeding->internal_refs, ref, commit);
 	memcpy(module->base, module->head, sizeof(module->base));
 	return 1;
 }
@@ -102,13 +105,14 @@ static int take_from_checkout(struct seeding *seeding, const char *path, struct 
 static int take_from_task(const struct seeding *seeding, const struct module *parent,
 			  const char *name, struct module *module, struct err *err)
 {
-	if (is_marked(seeding, module->head)) {
+	if (is_given(seeding, module->head)) {
 		memcpy(module->base, module->head, sizeof(module->base));
 		return 1;
 	}
 	if (!parent->base[0] ||
-	    !files_find(seeding->repo, parent->base, name, GIT_OBJECT_COMMIT, module->base) ||
-	    !is_marked(seeding, module->base))
+	    !commit_files_find(seeding->repo, parent->base, name, GIT_OBJECT_COMMIT,
+			       module->base) ||
+	    !is_given(seeding, module->base))
 		module->base[0] = '\0';
 	return inherit_commit(seeding, module->head, err);
 }
@@ -136,7 +140,8 @@ static int search_in(struct search *search, const struct module *parent, struct 
 		int taken;
 
 		if (strv_contains(&search->seen, path) ||
-		    !files_find(seeding->repo, parent->head, name, GIT_OBJECT_COMMIT, module.head))
+		    !commit_files_find(seeding->repo, parent->head, name, GIT_OBJECT_COMMIT,
+				       module.head))
 			continue;
 		strv_push(&search->seen, path);
 		if (search->seen.len > SUBMODULES_MAX || module.depth > SUBMODULES_DEPTH_MAX)
@@ -157,7 +162,7 @@ static int search_in(struct search *search, const struct module *parent, struct 
 	return 0;
 }
 
-int modules_provide(struct seeding *seeding, const char *commit, struct err *err)
+int submodules_provide(struct seeding *seeding, const char *commit, struct err *err)
 {
 	AUTO(search_free) struct search search = { .seeding = seeding };
 	struct seed *seed = seeding->seed;

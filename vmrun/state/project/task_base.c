@@ -1,4 +1,4 @@
-#include "vmrun/state/project/bases.h"
+#include "vmrun/state/project/task_base.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -10,14 +10,14 @@
 #include "common/os/file.h"
 #include "vmrun/state/project/packs.h"
 
-#define ADOPTION_DIR "adopting" /* in the project's folder */
+#define UPGRADE_DIR "adopting" /* in the project's folder */
 
 static char *path_of(const struct project *project, const char *task)
 {
 	return xasprintf("%s/bases/%s", project->dir, task);
 }
 
-static bool awaits_adoption(const struct project *project, const char *task)
+static bool needs_upgrade(const struct project *project, const char *task)
 {
 	AUTO_FREE char *objects = project_task_objects(project, task);
 	AUTO_FREE char *dir = path_of(project, task);
@@ -25,13 +25,12 @@ static bool awaits_adoption(const struct project *project, const char *task)
 	return !file_exists(dir) && file_exists(objects);
 }
 
-char *bases_dir(const struct project *project, const char *task)
+char *task_base_dir(const struct project *project, const char *task)
 {
-	return awaits_adoption(project, task) ? xstrdup(project->base_store)
-					      : path_of(project, task);
+	return needs_upgrade(project, task) ? xstrdup(project->base_store) : path_of(project, task);
 }
 
-int bases_list(const struct project *project, struct strv *dirs, struct err *err)
+int task_base_list(const struct project *project, struct strv *dirs, struct err *err)
 {
 	AUTO_FREE char *top = path_of(project, "");
 	AUTO(strv_free) struct strv tasks = { 0 };
@@ -43,7 +42,7 @@ int bases_list(const struct project *project, struct strv *dirs, struct err *err
 	return 0;
 }
 
-int bases_link(const char *from, const char *to, struct err *err)
+int task_base_link(const char *from, const char *to, struct err *err)
 {
 	if (link(from, to) < 0 && errno != EEXIST)
 		return err_sys(err, "cannot link %s to %s", to, from);
@@ -51,7 +50,6 @@ int bases_link(const char *from, const char *to, struct err *err)
 }
 
 /* Links the file or the tree called name, if there is one. Syncs nothing. */
-/* NOLINTNEXTLINE(misc-no-recursion): our own folders are four deep */
 static int link_tree(const char *from_dir, const char *to_dir, const char *name, struct err *err)
 {
 	AUTO_FREE char *from = xasprintf("%s/%s", from_dir, name);
@@ -68,15 +66,15 @@ static int link_tree(const char *from_dir, const char *to_dir, const char *name,
 			return err_sys(err, "cannot read %s", entry->fts_path);
 		if (entry->fts_info == FTS_D && mkdir(to, 0700) < 0 && errno != EEXIST)
 			return err_sys(err, "cannot create %s", to);
-		if (entry->fts_info != FTS_D && bases_link(entry->fts_path, to, err) < 0)
+		if (entry->fts_info != FTS_D && task_base_link(entry->fts_path, to, err) < 0)
 			return -1;
 	}
 	return tree ? 0 : err_sys(err, "cannot read %s", from);
 }
 
-static int adopt(const struct project *project, const char *task, struct err *err)
+static int upgrade(const struct project *project, const char *task, struct err *err)
 {
-	AUTO_FREE char *staged = xasprintf("%s/" ADOPTION_DIR, project->dir);
+	AUTO_FREE char *staged = xasprintf("%s/" UPGRADE_DIR, project->dir);
 	AUTO_FREE char *top = path_of(project, "");
 	AUTO_FREE char *dir = path_of(project, task);
 
@@ -88,7 +86,7 @@ static int adopt(const struct project *project, const char *task, struct err *er
 	return file_rename_synced(staged, dir, err);
 }
 
-int bases_adopt(const struct project *project, struct err *err)
+int task_base_upgrade(const struct project *project, struct err *err)
 {
 	AUTO_FREE char *objects = project_task_objects(project, "");
 	AUTO(strv_free) struct strv tasks = { 0 };
@@ -97,26 +95,29 @@ int bases_adopt(const struct project *project, struct err *err)
 	if (lock < 0 || dir_list(objects, &tasks, err) < 0)
 		return -1;
 	for (size_t i = 0; i < tasks.len; i++)
-		if (awaits_adoption(project, tasks.items[i]) &&
-		    adopt(project, tasks.items[i], err) < 0)
+		if (needs_upgrade(project, tasks.items[i]) &&
+		    upgrade(project, tasks.items[i], err) < 0)
 			return -1;
 	return 0;
 }
 
-int bases_create(const struct project *project, const char *task, struct err *err)
+int task_base_create(const struct project *project, const char *task, struct err *err)
 {
 	AUTO_FREE char *objects = project_task_objects(project, task);
 	AUTO_FREE char *dir = path_of(project, task);
 	AUTO_FREE char *packs = xasprintf("%s/objects/pack", dir);
 
-	/* What a killed purge left is another task's. */
+	/*
+	 * A base with no object folder was left by the killed purge of an earlier task of this
+	 * name.
+	 */
 	if (!file_exists(objects) && dir_remove(dir, err) < 0)
 		return -1;
 	return dir_make(packs, 0700, err);
 }
 
-int bases_inherit(const struct project *project, const char *task, const char *from,
-		  struct err *err)
+int task_base_inherit(const struct project *project, const char *task, const char *from,
+		      struct err *err)
 {
 	AUTO_FREE char *source = path_of(project, from);
 	AUTO_FREE char *dir = path_of(project, task);
@@ -127,8 +128,8 @@ int bases_inherit(const struct project *project, const char *task, const char *f
 	return dir_sync_tree(dir, "objects", err);
 }
 
-int bases_add_packs(const struct project *project, const char *task, const struct strv *packs,
-		    struct err *err)
+int task_base_add_packs(const struct project *project, const char *task, const struct strv *packs,
+			struct err *err)
 {
 	AUTO_FREE char *from_dir = xasprintf("%s/objects/pack", project->base_store);
 	AUTO_FREE char *dir = path_of(project, task);
@@ -145,7 +146,7 @@ int bases_add_packs(const struct project *project, const char *task, const struc
 	return dir_sync(to_dir, err);
 }
 
-int bases_remove(const struct project *project, const char *task, struct err *err)
+int task_base_remove(const struct project *project, const char *task, struct err *err)
 {
 	AUTO_FREE char *dir = path_of(project, task);
 

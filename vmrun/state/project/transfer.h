@@ -20,7 +20,9 @@ int transfer_list(const struct project *project, const struct git *from, const c
 /* Writes the objects in list to the file pack. No delta in it needs an object from outside. */
 int transfer_pack(const struct git *from, int list, int pack, struct err *err);
 
-/* Both steps, for all that revs reach. Returns once it is on disk in the task's object folder. */
+/*
+ * Lists and packs all that revs reach, and returns once it is on disk in the task's object folder.
+ */
 int transfer_to_task(const struct project *project, const struct git *from, const char *revs,
 		     const char *task, struct err *err);
 

@@ -1,4 +1,4 @@
-#include "vmrun/state/work/commits.h"
+#include "vmrun/state/work/commit_set.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cursor.h"
@@ -6,7 +6,8 @@
 #include "common/wire/git.h"
 #include "common/wire/saves.h"
 
-int commits_open(const struct project *project, const char *task, git_odb **out, struct err *err)
+int commit_set_open_objects(const struct project *project, const char *task, git_odb **out,
+			    struct err *err)
 {
 	AUTO_FREE char *path = project_task_objects(project, task);
 
@@ -15,7 +16,7 @@ int commits_open(const struct project *project, const char *task, git_odb **out,
 	return git_odb_open(out, path) < 0 ? err_git(err, "cannot open %s", path) : 0;
 }
 
-bool commits_exist(git_odb *objects, const char *id)
+bool commit_exists(git_odb *objects, const char *id)
 {
 	git_oid oid;
 
@@ -40,7 +41,7 @@ static void read_commit(struct cursor text, struct strv *parents, bool *is_journ
 		cursor_until(&text, '\n', &line) && is_text(line, SAVES_JOURNAL_SUBJECT);
 }
 
-static int visit(struct commits *commits, git_odb *objects, const char *id, struct strv *queue,
+static int visit(struct commit_set *commits, git_odb *objects, const char *id, struct strv *queue,
 		 struct err *err)
 {
 	AUTO(git_odb_object_free_ptr) git_odb_object *object = NULL;
@@ -48,7 +49,7 @@ static int visit(struct commits *commits, git_odb *objects, const char *id, stru
 	git_oid oid;
 	int result;
 
-	if (commits_have(commits, id) || git_oid_fromstr(&oid, id) < 0)
+	if (commit_set_has(commits, id) || git_oid_fromstr(&oid, id) < 0)
 		return 0;
 	result = git_odb_read(&object, objects, &oid);
 	if (result < 0)
@@ -60,7 +61,7 @@ static int visit(struct commits *commits, git_odb *objects, const char *id, stru
 	return 0;
 }
 
-int commits_add(struct commits *commits, git_odb *objects, const char *tip, struct err *err)
+int commit_set_add(struct commit_set *commits, git_odb *objects, const char *tip, struct err *err)
 {
 	AUTO(strv_free) struct strv queue = { 0 };
 
@@ -71,7 +72,7 @@ int commits_add(struct commits *commits, git_odb *objects, const char *tip, stru
 	return 0;
 }
 
-void commits_free(struct commits *commits)
+void commit_set_free(struct commit_set *commits)
 {
 	strset_free(&commits->ids);
 }

@@ -1,27 +1,28 @@
 /*
- * Walks the commits in one task's object folder, which the guest wrote. A walk ends where the
- * user's history begins, so its cost depends neither on that history nor on the other tasks.
+ * A set of commits, filled by walking one task's object folder, which the guest wrote. A walk ends
+ * where the user's history begins, so its cost depends neither on that history nor on other tasks.
  */
 #pragma once
 
 #include "common/base/strset.h"
 #include "vmrun/state/project/libgit.h"
 
-struct commits {
+struct commit_set {
 	struct strset ids;
 	size_t journal_entries; /* how many of them only record a save */
 };
 
-int commits_open(const struct project *project, const char *task, git_odb **out, struct err *err);
+int commit_set_open_objects(const struct project *project, const char *task, git_odb **out,
+			    struct err *err);
 
-bool commits_exist(git_odb *objects, const char *id);
+bool commit_exists(git_odb *objects, const char *id);
 
-/* Adds those that tip reaches. */
-int commits_add(struct commits *commits, git_odb *objects, const char *tip, struct err *err);
+/* Adds the task's commits that tip reaches. */
+int commit_set_add(struct commit_set *commits, git_odb *objects, const char *tip, struct err *err);
 
-static inline bool commits_have(const struct commits *commits, const char *id)
+static inline bool commit_set_has(const struct commit_set *commits, const char *id)
 {
 	return strset_has(&commits->ids, id);
 }
 
-void commits_free(struct commits *commits);
+void commit_set_free(struct commit_set *commits);

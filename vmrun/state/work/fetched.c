@@ -1,13 +1,14 @@
-/* Asks the user's repositories which of the tasks' tips they hold. */
+/* Finds out which of the tasks' tips the user's repositories hold. */
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/state/checkout/reach.h"
+#include "vmrun/state/checkout/reachable.h"
 #include "vmrun/state/project/fetch.h"
 #include "vmrun/state/project/location.h"
 #include "vmrun/state/work/work.h"
 
-/* Places the tips that are among held, and lists in wanted those that are still in question. */
-static void settle(struct work **works, size_t len, const struct strset *held, struct strv *wanted)
+/* Marks the tips in held as fetched, and fills wanted with the tips still to look for. */
+static void mark_fetched(struct work **works, size_t len, const struct strset *held,
+			 struct strv *wanted)
 {
 	strv_free(wanted);
 	for (size_t i = 0; i < len; i++) {
@@ -23,8 +24,8 @@ static void settle(struct work **works, size_t len, const struct strset *held, s
 }
 
 /* The repository is asked, not a worktree of it, since worktrees come and go. */
-static void ask_repository(const char *common_dir, struct work **works, size_t len,
-			   struct strv *wanted)
+static void search_repository(const char *common_dir, struct work **works, size_t len,
+			      struct strv *wanted)
 {
 	AUTO(ref_list_free) struct ref_list tracked = { 0 };
 	AUTO(strset_free) struct strset held = { 0 };
@@ -33,31 +34,31 @@ static void ask_repository(const char *common_dir, struct work **works, size_t l
 
 	git_around(common_dir, &git);
 	strv_extend(&git.argv, ARGV("--git-dir", common_dir));
-	/* What `fetch` wrote usually answers it, and takes no walk. */
+	/* The tracking refs usually settle it, with no walk of the history. */
 	fetch_read_tracked(&git, len == 1 ? works[0]->task->name : NULL, &tracked, &ignored);
 	for (size_t i = 0; i < tracked.len; i++)
 		strset_add(&held, tracked.items[i].oid);
-	settle(works, len, &held, wanted);
-	reach_find(&git, ARGV("--branches", "--tags", "--remotes"), wanted, &held, &ignored);
-	settle(works, len, &held, wanted);
+	mark_fetched(works, len, &held, wanted);
+	reachable_find(&git, ARGV("--branches", "--tags", "--remotes"), wanted, &held, &ignored);
+	mark_fetched(works, len, &held, wanted);
 }
 
-static void ask_project(struct work **works, size_t len)
+static void search_project(struct work **works, size_t len)
 {
 	AUTO(location_free) struct location location = { 0 };
 	AUTO(checkout_free) struct checkout here = { 0 };
 	AUTO(strv_free) struct strv wanted = { 0 };
 	struct err ignored;
 
-	settle(works, len, &(struct strset){ 0 }, &wanted);
+	mark_fetched(works, len, &(struct strset){ 0 }, &wanted);
 	if (wanted.len == 0 || location_read(&works[0]->task->project, &location, &ignored) < 0)
 		return;
 	for (size_t i = 0; i < location.common_dirs.len && wanted.len > 0; i++)
-		ask_repository(location.common_dirs.items[i], works, len, &wanted);
-	/* This may be where it has moved to. If not, a copy here is still a copy. */
+		search_repository(location.common_dirs.items[i], works, len, &wanted);
+	/* The repository may have moved to the current folder. If not, a copy here still counts. */
 	if (location.moved && wanted.len > 0 && checkout_open(".", &here, &ignored) == 0 &&
 	    !strv_contains(&location.common_dirs, here.common_dir))
-		ask_repository(here.common_dir, works, len, &wanted);
+		search_repository(here.common_dir, works, len, &wanted);
 }
 
 static int by_project(const void *a, const void *b)
@@ -66,12 +67,12 @@ static int by_project(const void *a, const void *b)
 		      (*(struct work *const *)b)->task->project.id);
 }
 
-void work_ask_checkouts(struct work **works, size_t len)
+void work_find_fetched(struct work **works, size_t len)
 {
 	qsort((void *)works, len, sizeof(struct work *), by_project);
 	for (size_t first = 0, end = 0; first < len; first = end) {
 		while (end < len && by_project(&works[first], &works[end]) == 0)
 			end++;
-		ask_project(works + first, end - first);
+		search_project(works + first, end - first);
 	}
 }

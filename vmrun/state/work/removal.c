@@ -29,13 +29,13 @@ int removal_lock(const char *state_dir, struct err *err)
 	return file_lock(path, LOCK_EX, LOCK_TIMEOUT_MS, err);
 }
 
-int removal_carry_out(struct task *task, struct err *err)
+int removal_purge_unchecked(struct task *task, struct err *err)
 {
 	struct err ignored;
 
 	/*
-	 * Half of a task's refs would be misjudged, so the verdict is recorded first. A full disk
-	 * is no reason to fail: this makes room.
+	 * Record the decision first: after a crash, a task with half of its refs would be misread.
+	 * A full disk is no reason to fail, since this makes room.
 	 */
 	task->purging = true;
 	if (task->launched)
@@ -47,8 +47,8 @@ int removal_carry_out(struct task *task, struct err *err)
 static int look_elsewhere(const char *state_dir, struct work *work, struct err *err)
 {
 	if (work_is_last_copy(work))
-		work_ask_checkouts(&work, 1);
-	return work_ask_heirs(state_dir, work, err);
+		work_find_fetched(&work, 1);
+	return work_find_inherited(state_dir, work, err);
 }
 
 int removal_check(const char *state_dir, const struct task *task, struct err *err)
@@ -77,7 +77,7 @@ int removal_purge(const char *state_dir, struct task *task, bool force, struct e
 
 	if (lock < 0 || (!force && removal_check(state_dir, task, err) < 0))
 		return -1;
-	return removal_carry_out(task, err);
+	return removal_purge_unchecked(task, err);
 }
 
 /* Returns 1 if the task changed nothing and holds no last copy, 0 if not, or -1. */
@@ -101,7 +101,7 @@ int removal_discard(const char *state_dir, struct task *task, bool force, struct
 		return -1;
 	empty = is_empty(state_dir, task, err);
 	if (empty > 0)
-		return removal_carry_out(task, err);
+		return removal_purge_unchecked(task, err);
 	if (empty < 0 && !force)
 		return err_hint(err, "To discard it anyway: vmrun discard --force %s", task->name);
 	result_release(task, RESULT_STATUS | RESULT_OUTPUT);
@@ -111,25 +111,6 @@ int removal_discard(const char *state_dir, struct task *task, bool force, struct
 static bool logs_are_wanted(const struct task *task)
 {
 	return result_is_unseen(task) || task->used_network;
-}
-
-int removal_finish(const char *state_dir, const char *name, unsigned seen, struct err *err)
-{
-	AUTO(task_free) struct task task = { 0 };
-	AUTO_FD int owner = result_own(state_dir, name, &task);
-	AUTO_FD int lock = -1;
-	int empty;
-
-	if (owner < 0)
-		return 0;
-	result_release(&task, seen);
-	if (logs_are_wanted(&task))
-		return task_record_write(&task, err);
-	lock = removal_lock(state_dir, err);
-	empty = lock < 0 ? -1 : is_empty(state_dir, &task, err);
-	if (empty < 0)
-		return -1;
-	return empty ? removal_carry_out(&task, err) : task_record_write(&task, err);
 }
 
 static int move_logs(const char *state_dir, const struct task *task, struct err *err)
@@ -149,20 +130,38 @@ static int move_logs(const char *state_dir, const struct task *task, struct err 
 	return file_sync_parent(dir, err);
 }
 
+/* Returns 1 if the task was empty, and so is gone from its name; 0 if it stays; or -1. */
+static int remove_if_empty(const char *state_dir, struct task *task, struct err *err)
+{
+	AUTO_FD int lock = removal_lock(state_dir, err);
+	int empty = lock < 0 ? -1 : is_empty(state_dir, task, err);
+
+	if (empty <= 0)
+		return empty;
+	if (logs_are_wanted(task) && !task->purging)
+		return move_logs(state_dir, task, err) < 0 ? -1 : 1;
+	return removal_purge_unchecked(task, err) < 0 ? -1 : 1;
+}
+
+int removal_finish(const char *state_dir, const char *name, unsigned seen, struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+	AUTO_FD int owner = result_own(state_dir, name, &task);
+	int removed;
+
+	if (owner < 0)
+		return 0;
+	result_release(&task, seen);
+	removed = logs_are_wanted(&task) ? 0 : remove_if_empty(state_dir, &task, err);
+	if (removed < 0)
+		return -1;
+	return removed ? 0 : task_record_write(&task, err);
+}
+
 int removal_free_name(const char *state_dir, const char *name, struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
 	AUTO_FD int owner = result_own(state_dir, name, &task);
-	AUTO_FD int lock = -1;
-	int empty;
 
-	if (owner < 0)
-		return 0;
-	lock = removal_lock(state_dir, err);
-	empty = lock < 0 ? -1 : is_empty(state_dir, &task, err);
-	if (empty <= 0)
-		return empty;
-	if (logs_are_wanted(&task) && !task.purging)
-		return move_logs(state_dir, &task, err);
-	return removal_carry_out(&task, err);
+	return owner >= 0 && remove_if_empty(state_dir, &task, err) < 0 ? -1 : 0;
 }

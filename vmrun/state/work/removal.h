@@ -1,6 +1,6 @@
 /*
- * Every way in which a task that has run is removed. None takes the last copy of any work without
- * force. Where a function is given a task, its caller owns that, and no VM runs.
+ * Every way in which a task that has run is removed. None deletes the last copy of any work without
+ * force. A caller that passes a struct task must own that task, and its VM must not be running.
  */
 #pragma once
 
@@ -8,16 +8,19 @@
 #include "vmrun/state/work/work.h"
 
 /*
- * Returns a descriptor that keeps other removals out, from the verdict until the deed: two tasks
- * must not both go because each has the other's work. Only removal_carry_out() leaves it to its
- * caller.
+ * Returns a descriptor that keeps other removals out. It is held from the check until the removal,
+ * so that two tasks do not both go because each has the other's work. The functions below take it
+ * themselves, except removal_purge_unchecked().
  */
 int removal_lock(const char *state_dir, struct err *err);
 
-/* Removes every trace of a task whose work the caller has judged. */
-int removal_carry_out(struct task *task, struct err *err);
+/* Removes every trace of a task. The caller has checked its work, and holds the removal lock. */
+int removal_purge_unchecked(struct task *task, struct err *err);
 
-/* Fails, with the ways on, if the task has the last copy of any work. It need not be owned. */
+/*
+ * Fails, saying what the user can do, if the task has the last copy of any work. The caller need
+ * not own the task.
+ */
 int removal_check(const char *state_dir, const struct task *task, struct err *err);
 
 int removal_purge(const char *state_dir, struct task *task, bool force, struct err *err);
@@ -29,13 +32,14 @@ int removal_purge(const char *state_dir, struct task *task, bool force, struct e
 int removal_discard(const char *state_dir, struct task *task, bool force, struct err *err);
 
 /*
- * The end of --rm, for a launcher that has shown these parts of the result. It is as a discard, but
- * the task also stays for the rest of its result, or for its audit log if it used the network.
+ * The end of --rm. seen has the RESULT_ flags of what the launcher has shown. This is like a
+ * discard, but the task also stays while part of its result is unseen, or for its audit log if it
+ * used the network.
  */
 int removal_finish(const char *state_dir, const char *name, unsigned seen, struct err *err);
 
 /*
- * Frees a name for a new task, if all that holds it is the result of a --rm that changed nothing.
+ * Frees a name for a new task, if it is held only by the result of a --rm that changed nothing.
  * Logs that are still wanted move to another name, which the user is told.
  */
 int removal_free_name(const char *state_dir, const char *name, struct err *err);

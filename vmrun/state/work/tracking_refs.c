@@ -1,8 +1,8 @@
-#include "vmrun/state/work/mirror.h"
+#include "vmrun/state/work/tracking_refs.h"
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "vmrun/state/checkout/reach.h"
+#include "vmrun/state/checkout/reachable.h"
 #include "vmrun/state/project/fetch.h"
 #include "vmrun/state/project/location.h"
 #include "vmrun/state/work/work.h"
@@ -13,10 +13,11 @@
 /* All refs here are named TASK/BRANCH. */
 struct plan {
 	struct git git;
-	struct ref_list tracked;   /* in the checkout now, sorted */
-	struct ref_list changes;   /* to those */
-	struct ref_list strangers; /* the changed ones whose old tip their task does not have */
-	struct strv common;        /* commits that the checkout is likely to have */
+	struct ref_list tracked; /* in the checkout now, sorted */
+	struct ref_list changes; /* to tracked */
+	/* changed refs whose old tip is not of the task that now has the name */
+	struct ref_list foreign;
+	struct strv common; /* commits that the checkout is likely to have */
 };
 
 static void plan_free(struct plan *plan)
@@ -24,7 +25,7 @@ static void plan_free(struct plan *plan)
 	git_free(&plan->git);
 	ref_list_free(&plan->tracked);
 	ref_list_free(&plan->changes);
-	ref_list_free(&plan->strangers);
+	ref_list_free(&plan->foreign);
 	strv_free(&plan->common);
 }
 
@@ -72,25 +73,25 @@ static int plan_task(const char *state_dir, const struct task *task, struct plan
 	const struct ref_list have = ref_list_under(&plan->tracked, prefix);
 	AUTO(ref_list_free) struct ref_list want = { 0 };
 	AUTO(ref_list_free) struct ref_list old = { 0 };
-	AUTO(commits_free) struct commits own = { 0 };
+	AUTO(commit_set_free) struct commit_set own = { 0 };
 	AUTO(work_free) struct work work = { 0 };
 
 	if (work_read(state_dir, task, &work, err) < 0)
 		return -1;
 	list_wanted(&work, &want);
 	compare(&have, &want, plan, &old);
-	for (size_t i = 0; i < work.marks.len; i++)
-		if (str_after(work.marks.items[i].name, "given/"))
-			strv_push(&plan->common, work.marks.items[i].oid);
+	for (size_t i = 0; i < work.internal_refs.len; i++)
+		if (str_after(work.internal_refs.items[i].name, "given/"))
+			strv_push(&plan->common, work.internal_refs.items[i].oid);
 	if (old.len > 0 && work_list_commits(task, &own, err) < 0)
 		return -1;
 	for (const struct ref *ref = old.items; ref < old.items + old.len; ref++)
-		if (!commits_have(&own, ref->oid))
-			ref_list_push(&plan->strangers, ref->name, ref->oid);
+		if (!commit_set_has(&own, ref->oid))
+			ref_list_push(&plan->foreign, ref->name, ref->oid);
 	return 0;
 }
 
-/* Lists ref under the first TASK@N that is free, unless one of the others has its tip. */
+/* Lists ref under the first free TASK@N, unless an earlier TASK@N has the same tip. */
 static void set_aside(const struct ref_list *tracked, const struct ref *ref, struct ref_list *out)
 {
 	int task_len = (int)strcspn(ref->name, "/");
@@ -109,19 +110,20 @@ static void set_aside(const struct ref_list *tracked, const struct ref *ref, str
 	}
 }
 
+/* Lists under new names the foreign tips that none of the user's own refs reaches. */
 static int plan_keeping(const struct plan *plan, struct ref_list *kept, struct err *err)
 {
-	const struct ref_list *strangers = &plan->strangers;
+	const struct ref_list *foreign = &plan->foreign;
 	AUTO(strset_free) struct strset safe = { 0 };
 	AUTO(strv_free) struct strv ids = { 0 };
 
-	for (size_t i = 0; i < strangers->len; i++)
-		strv_push(&ids, strangers->items[i].oid);
-	if (reach_find(&plan->git, USERS_REFS, &ids, &safe, err) < 0)
+	for (size_t i = 0; i < foreign->len; i++)
+		strv_push(&ids, foreign->items[i].oid);
+	if (reachable_find(&plan->git, USERS_REFS, &ids, &safe, err) < 0)
 		return -1;
-	for (size_t i = 0; i < strangers->len; i++)
-		if (!strset_has(&safe, strangers->items[i].oid))
-			set_aside(&plan->tracked, &strangers->items[i], kept);
+	for (size_t i = 0; i < foreign->len; i++)
+		if (!strset_has(&safe, foreign->items[i].oid))
+			set_aside(&plan->tracked, &foreign->items[i], kept);
 	return 0;
 }
 
@@ -131,8 +133,8 @@ static void report(const struct ref_list *changes, struct ref_list *changed)
 		add_named(changed, "vmrun", changes->items[i].name, changes->items[i].oid);
 }
 
-int mirror_tasks(const char *state_dir, const struct task *tasks, size_t len,
-		 const struct checkout *checkout, struct ref_list *changed, struct err *err)
+int tracking_refs_update(const char *state_dir, const struct task *tasks, size_t len,
+			 const struct checkout *checkout, struct ref_list *changed, struct err *err)
 {
 	const struct project *project = &tasks->project;
 	AUTO(ref_list_free) struct ref_list kept = { 0 };
@@ -146,7 +148,7 @@ int mirror_tasks(const char *state_dir, const struct task *tasks, size_t len,
 			return -1;
 	if (plan_keeping(&plan, &kept, err) < 0 ||
 	    fetch_refs(project, checkout, &kept, &plan.common, err) < 0 ||
-	    (plan.strangers.len > 0 && fetch_sync(checkout, NULL, err) < 0))
+	    (plan.foreign.len > 0 && fetch_sync(checkout, NULL, err) < 0))
 		return -1;
 	report(&kept, changed);
 	if (fetch_refs(project, checkout, &plan.changes, &plan.common, err) < 0 ||

@@ -1,4 +1,4 @@
-/* What `fetch` does to refs/remotes/vmrun/. It takes the last ref from no work. */
+/* What `vmrun fetch` does to refs/remotes/vmrun/. It never removes the last ref to any work. */
 #pragma once
 
 #include "vmrun/state/project/refs.h"
@@ -10,5 +10,6 @@
  * vmrun/TASK@N/. Appends to changed each ref that this created, moved or (with an empty id)
  * removed, named from vmrun/ on.
  */
-int mirror_tasks(const char *state_dir, const struct task *tasks, size_t len,
-		 const struct checkout *checkout, struct ref_list *changed, struct err *err);
+int tracking_refs_update(const char *state_dir, const struct task *tasks, size_t len,
+			 const struct checkout *checkout, struct ref_list *changed,
+			 struct err *err);

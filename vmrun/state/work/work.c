@@ -8,19 +8,21 @@
 
 #define ALL_REFS ARGV("")
 
-static int read_refs(const struct task *task, struct ref_list *branches, struct ref_list *marks,
-		     struct err *err)
+static int read_refs(const struct task *task, struct ref_list *branches,
+		     struct ref_list *internal_refs, struct err *err)
 {
 	AUTO_FREE char *heads = xasprintf("refs/heads/%s/", task->name);
 	AUTO_FREE char *own = xasprintf("refs/vmrun/%s/", task->name);
 
-	/* A failed launch is removed unasked, so it must not count as holding anything. */
+	/* A failed launch, or a purge in progress, is removed without asking, so it has no work. */
 	if (!task->launched || task->purging)
 		return 0;
-	/* A push writes in the other order, so a tip that it replaces meanwhile is not missed. */
+	/*
+	 * A push writes in the opposite order, so a tip that it replaces meanwhile is not missed.
+	 */
 	if (refs_read(&task->project, heads, branches, err) < 0)
 		return -1;
-	return refs_read(&task->project, own, marks, err);
+	return refs_read(&task->project, own, internal_refs, err);
 }
 
 static bool starts_with_any(const char *name, const char *const *prefixes)
@@ -31,50 +33,52 @@ static bool starts_with_any(const char *name, const char *const *prefixes)
 }
 
 /* Adds what the refs reach whose names start with one of prefixes. */
-static int add_reached(struct commits *commits, git_odb *objects, const struct ref_list *refs,
+static int add_reached(struct commit_set *commits, git_odb *objects, const struct ref_list *refs,
 		       const char *const *prefixes, struct err *err)
 {
 	for (size_t i = 0; i < refs->len; i++)
 		if (starts_with_any(refs->items[i].name, prefixes) &&
-		    commits_add(commits, objects, refs->items[i].oid, err) < 0)
+		    commit_set_add(commits, objects, refs->items[i].oid, err) < 0)
 			return -1;
 	return 0;
 }
 
-int work_list_commits(const struct task *task, struct commits *out, struct err *err)
+int work_list_commits(const struct task *task, struct commit_set *out, struct err *err)
 {
 	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
 	AUTO(ref_list_free) struct ref_list refs = { 0 };
 
 	if (read_refs(task, &refs, &refs, err) < 0 ||
-	    commits_open(&task->project, task->name, &objects, err) < 0)
+	    commit_set_open_objects(&task->project, task->name, &objects, err) < 0)
 		return -1;
 	return add_reached(out, objects, &refs, ALL_REFS, err);
 }
 
 /* Without --from, a task starts at the user's own commit or uncommitted changes. */
-static int add_given(struct commits *commits, git_odb *objects, const struct work *work,
+static int add_given(struct commit_set *commits, git_odb *objects, const struct work *work,
 		     struct err *err)
 {
-	return add_reached(commits, objects, &work->marks,
+	return add_reached(commits, objects, &work->internal_refs,
 			   work->task->from ? ARGV("given/") : ARGV("given/", "start"), err);
 }
 
-static bool was_handed_over(const struct ref_list *marks, const char *oid)
+static bool was_given(const struct ref_list *internal_refs, const char *oid)
 {
-	for (const struct ref *mark = marks->items; mark < marks->items + marks->len; mark++)
-		if (str_eq(mark->oid, oid) && starts_with_any(mark->name, ARGV("given/", "start")))
+	for (const struct ref *ref = internal_refs->items;
+	     ref < internal_refs->items + internal_refs->len; ref++)
+		if (str_eq(ref->oid, oid) && starts_with_any(ref->name, ARGV("given/", "start")))
 			return true;
 	return false;
 }
 
 static bool has_changed(const struct work *work)
 {
-	for (size_t i = 0; i < work->marks.len; i++)
-		if (starts_with_any(work->marks.items[i].name, ARGV("journal", "replaced/")))
+	for (size_t i = 0; i < work->internal_refs.len; i++)
+		if (starts_with_any(work->internal_refs.items[i].name,
+				    ARGV("journal", "replaced/")))
 			return true;
 	for (size_t i = 0; i < work->branches.len; i++)
-		if (!was_handed_over(&work->marks, work->branches.items[i].oid))
+		if (!was_given(&work->internal_refs, work->branches.items[i].oid))
 			return true;
 	return false;
 }
@@ -85,24 +89,24 @@ static int check_is_users(const struct work *work, const struct ref *ref, struct
 	AUTO(git_odb_free_ptr) git_odb *base_store = NULL;
 	AUTO_FREE char *given = xasprintf("given/%s", ref->oid);
 
-	if (ref_list_find(&work->marks, given))
+	if (ref_list_find(&work->internal_refs, given))
 		return 0;
 	if (libgit_open_objects(work->task->project.base_store, &base_store, err) < 0)
 		return -1;
-	if (!commits_exist(base_store, ref->oid))
+	if (!commit_exists(base_store, ref->oid))
 		return err_set(err, "the commit %.12s of %s is missing", ref->oid, ref->name);
 	return 0;
 }
 
 /* Adds ref as a tip, unless it is in the user's history or among covered. */
 static int add_tip(struct work *work, git_odb *objects, const struct ref *ref, bool is_branch,
-		   const struct commits *covered, struct err *err)
+		   const struct commit_set *covered, struct err *err)
 {
 	struct work_tip tip = { .is_branch = is_branch };
 
-	if (commits_have(covered, ref->oid))
+	if (commit_set_has(covered, ref->oid))
 		return 0;
-	if (!commits_exist(objects, ref->oid))
+	if (!commit_exists(objects, ref->oid))
 		return check_is_users(work, ref, err);
 	tip.name = xasprintf("%s%s", is_branch ? "" : "saved/", ref->name);
 	memcpy(tip.oid, ref->oid, sizeof(tip.oid));
@@ -112,7 +116,8 @@ static int add_tip(struct work *work, git_odb *objects, const struct ref *ref, b
 }
 
 /* seen holds what was given, and gains what the branches reach. */
-static int add_branches(struct work *work, git_odb *objects, struct commits *seen, struct err *err)
+static int add_branches(struct work *work, git_odb *objects, struct commit_set *seen,
+			struct err *err)
 {
 	const struct ref_list *branches = &work->branches;
 	size_t given = seen->ids.len;
@@ -123,89 +128,94 @@ static int add_branches(struct work *work, git_odb *objects, struct commits *see
 	/* Nobody would count a stash's two or three commits, and a submodule's are its own. */
 	for (const struct ref *ref = branches->items; ref < branches->items + branches->len; ref++)
 		if ((!str_after(ref->name, "saved/") || str_after(ref->name, "saved/heads/")) &&
-		    commits_add(seen, objects, ref->oid, err) < 0)
+		    commit_set_add(seen, objects, ref->oid, err) < 0)
 			return -1;
 	work->commits = seen->ids.len - given;
 	return add_reached(seen, objects, branches, ALL_REFS, err);
 }
 
-static int add_former_tips(struct work *work, git_odb *objects, const struct commits *seen,
+static int add_former_tips(struct work *work, git_odb *objects, const struct commit_set *seen,
 			   struct err *err)
 {
-	const struct ref_list *marks = &work->marks;
+	const struct ref_list *internal_refs = &work->internal_refs;
 
-	for (const struct ref *mark = marks->items; mark < marks->items + marks->len; mark++)
-		if (starts_with_any(mark->name, ARGV("replaced/", "picked/", "start")) &&
-		    add_tip(work, objects, mark, false, seen, err) < 0)
+	for (const struct ref *ref = internal_refs->items;
+	     ref < internal_refs->items + internal_refs->len; ref++)
+		if (starts_with_any(ref->name, ARGV("replaced/", "picked/", "start")) &&
+		    add_tip(work, objects, ref, false, seen, err) < 0)
 			return -1;
 	return 0;
 }
 
-/* For a task that has undone all that it made: a mishap, as likely as not. */
+/* If a task has undone all that it made, perhaps by mistake, its earlier saves are its work. */
 static int add_journal(struct work *work, git_odb *objects, struct err *err)
 {
-	const char *journal = ref_list_find(&work->marks, "journal");
-	AUTO(commits_free) struct commits seen = { 0 };
+	const char *journal = ref_list_find(&work->internal_refs, "journal");
+	AUTO(commit_set_free) struct commit_set seen = { 0 };
 	struct ref ref = { .name = (char[]){ "journal" } };
 	size_t before;
 
 	if (!journal)
 		return 0;
-	if (add_reached(&seen, objects, &work->marks, ARGV("given/", "start"), err) < 0)
+	if (add_reached(&seen, objects, &work->internal_refs, ARGV("given/", "start"), err) < 0)
 		return -1;
 	for (size_t i = 0; i < work->len; i++)
-		if (!commits_have(&seen, work->tips[i].oid))
+		if (!commit_set_has(&seen, work->tips[i].oid))
 			return 0;
 	before = seen.ids.len - seen.journal_entries;
-	if (commits_add(&seen, objects, journal, err) < 0)
+	if (commit_set_add(&seen, objects, journal, err) < 0)
 		return -1;
 	if (seen.ids.len - seen.journal_entries == before)
 		return 0;
 	snprintf(ref.oid, sizeof(ref.oid), "%s", journal);
-	return add_tip(work, objects, &ref, false, &(struct commits){ 0 }, err);
+	return add_tip(work, objects, &ref, false, &(struct commit_set){ 0 }, err);
 }
 
-/* Moves each tip that is among commits up to place. */
-static void place_tips(struct work *work, const struct commits *commits, enum work_place place)
+/* Raises the place of each tip that is among commits. */
+static void place_tips(struct work *work, const struct commit_set *commits, enum work_place place)
 {
 	for (struct work_tip *tip = work->tips; tip < work->tips + work->len; tip++)
-		if (commits_have(commits, tip->oid))
+		if (commit_set_has(commits, tip->oid))
 			tip->place = MAX(tip->place, place);
 }
 
 static int find_picked(struct work *work, git_odb *objects, struct err *err)
 {
-	AUTO(commits_free) struct commits picked = { 0 };
+	AUTO(commit_set_free) struct commit_set picked = { 0 };
 
-	if (add_reached(&picked, objects, &work->marks, ARGV("decided/"), err) < 0)
+	if (add_reached(&picked, objects, &work->internal_refs, ARGV("decided/"), err) < 0)
 		return -1;
 	place_tips(work, &picked, WORK_PICKED);
-	if (add_reached(&picked, objects, &work->marks, ARGV("picked/"), err) < 0)
+	if (add_reached(&picked, objects, &work->internal_refs, ARGV("picked/"), err) < 0)
 		return -1;
 	place_tips(work, &picked, WORK_SKIPPED);
-	for (size_t i = 0; i < work->marks.len; i++)
-		work->picked |= str_after(work->marks.items[i].name, "picked/") != NULL;
+	for (size_t i = 0; i < work->internal_refs.len; i++)
+		work->picked |= str_after(work->internal_refs.items[i].name, "picked/") != NULL;
 	return 0;
 }
 
-/* Only for what was taken over: the other task may have made and dropped an equal commit. */
-static int ask_source(const char *state_dir, struct work *work, git_odb *objects, struct err *err)
+/*
+ * Marks the tips that the --from task still has. Only inherited commits count: the other task may
+ * have made and dropped an identical commit.
+ */
+static int find_in_source(const char *state_dir, struct work *work, git_odb *objects,
+			  struct err *err)
 {
-	AUTO(commits_free) struct commits inherited = { 0 };
-	AUTO(commits_free) struct commits theirs = { 0 };
+	AUTO(commit_set_free) struct commit_set inherited = { 0 };
+	AUTO(commit_set_free) struct commit_set theirs = { 0 };
 	AUTO(task_free) struct task source = { 0 };
 	const struct task *task = work->task;
 	struct err ignored;
 
 	if (!task->from || !work_is_last_copy(work))
 		return 0;
-	if (add_reached(&inherited, objects, &work->marks, ARGV("start"), err) < 0)
+	if (add_reached(&inherited, objects, &work->internal_refs, ARGV("start"), err) < 0)
 		return -1;
 	if (task_record_read(state_dir, task->from, &source, &ignored) < 0 ||
 	    str_eq(source.name, task->name) || work_list_commits(&source, &theirs, &ignored) < 0)
 		return 0;
 	for (struct work_tip *tip = work->tips; tip < work->tips + work->len; tip++)
-		if (commits_have(&inherited, tip->oid) && commits_have(&theirs, tip->oid))
+		if (commit_set_has(&inherited, tip->oid) && commit_set_has(&theirs, tip->oid))
 			tip->place = MAX(tip->place, WORK_OTHER_TASK);
 	return 0;
 }
@@ -213,22 +223,23 @@ static int ask_source(const char *state_dir, struct work *work, git_odb *objects
 static int find_tips(const char *state_dir, struct work *work, struct err *err)
 {
 	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
-	AUTO(commits_free) struct commits seen = { 0 };
+	AUTO(commit_set_free) struct commit_set seen = { 0 };
 
-	if (commits_open(&work->task->project, work->task->name, &objects, err) < 0 ||
+	if (commit_set_open_objects(&work->task->project, work->task->name, &objects, err) < 0 ||
 	    add_given(&seen, objects, work, err) < 0 ||
 	    add_branches(work, objects, &seen, err) < 0 ||
 	    add_former_tips(work, objects, &seen, err) < 0 || add_journal(work, objects, err) < 0 ||
 	    find_picked(work, objects, err) < 0)
 		return -1;
-	return ask_source(state_dir, work, objects, err);
+	return find_in_source(state_dir, work, objects, err);
 }
 
 int work_read(const char *state_dir, const struct task *task, struct work *out, struct err *err)
 {
 	*out = (struct work){ .task = task };
-	if (read_refs(task, &out->branches, &out->marks, err) < 0 ||
-	    (out->branches.len + out->marks.len > 0 && find_tips(state_dir, out, err) < 0)) {
+	if (read_refs(task, &out->branches, &out->internal_refs, err) < 0 ||
+	    (out->branches.len + out->internal_refs.len > 0 &&
+	     find_tips(state_dir, out, err) < 0)) {
 		out->unreadable = true;
 		return err_wrap(err, "cannot read the work of task %s", task->name);
 	}
@@ -236,23 +247,26 @@ int work_read(const char *state_dir, const struct task *task, struct work *out, 
 	return 0;
 }
 
-/* Only by where it started, which never moves and is work of its own there. */
-static int ask_heir(const struct task *heir, struct work *work, struct err *err)
+/*
+ * Marks the tips that heir started from. Only its start counts, which never moves and is work of
+ * the heir's too.
+ */
+static int find_in_heir(const struct task *heir, struct work *work, struct err *err)
 {
 	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
 	AUTO(ref_list_free) struct ref_list branches = { 0 };
-	AUTO(ref_list_free) struct ref_list marks = { 0 };
-	AUTO(commits_free) struct commits inherited = { 0 };
+	AUTO(ref_list_free) struct ref_list internal_refs = { 0 };
+	AUTO(commit_set_free) struct commit_set inherited = { 0 };
 
-	if (read_refs(heir, &branches, &marks, err) < 0 ||
-	    commits_open(&heir->project, heir->name, &objects, err) < 0 ||
-	    add_reached(&inherited, objects, &marks, ARGV("start"), err) < 0)
+	if (read_refs(heir, &branches, &internal_refs, err) < 0 ||
+	    commit_set_open_objects(&heir->project, heir->name, &objects, err) < 0 ||
+	    add_reached(&inherited, objects, &internal_refs, ARGV("start"), err) < 0)
 		return -1;
 	place_tips(work, &inherited, WORK_OTHER_TASK);
 	return 0;
 }
 
-int work_ask_heirs(const char *state_dir, struct work *work, struct err *err)
+int work_find_inherited(const char *state_dir, struct work *work, struct err *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 	const struct task *task = work->task;
@@ -266,7 +280,7 @@ int work_ask_heirs(const char *state_dir, struct work *work, struct err *err)
 		if (task_record_read(state_dir, names.items[i], &other, &ignored) == 0 &&
 		    other.from && !str_eq(other.name, task->name) &&
 		    str_eq(other.project.id, task->project.id))
-			ask_heir(&other, work, &ignored);
+			find_in_heir(&other, work, &ignored);
 	}
 	return 0;
 }
@@ -307,19 +321,19 @@ int work_mark_picked(const struct task *task, const char *commit, bool complete,
 {
 	AUTO_FREE char *picked = xasprintf("refs/vmrun/%s/picked/%s", task->name, commit);
 	AUTO_FREE char *decided = xasprintf("refs/vmrun/%s/decided/%s", task->name, commit);
-	AUTO(ref_list_free) struct ref_list marks = { 0 };
+	AUTO(ref_list_free) struct ref_list internal_refs = { 0 };
 	AUTO_FD int lock = project_lock(&task->project, err);
 
-	ref_list_push(&marks, picked, commit);
+	ref_list_push(&internal_refs, picked, commit);
 	if (complete)
-		ref_list_push(&marks, decided, commit);
-	return lock < 0 ? -1 : refs_write(&task->project, &marks, err);
+		ref_list_push(&internal_refs, decided, commit);
+	return lock < 0 ? -1 : refs_write(&task->project, &internal_refs, err);
 }
 
 void work_free(struct work *work)
 {
 	ref_list_free(&work->branches);
-	ref_list_free(&work->marks);
+	ref_list_free(&work->internal_refs);
 	for (size_t i = 0; i < work->len; i++)
 		free(work->tips[i].name);
 	free(work->tips);

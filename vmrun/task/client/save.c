@@ -6,7 +6,7 @@
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
-#include "vmrun/state/project/latest.h"
+#include "vmrun/state/project/save_answer.h"
 #include "vmrun/state/store/task_record.h"
 
 #define SHORT_PATIENCE_MS 2000
@@ -55,8 +55,8 @@ int saving_request_on(struct control *control, struct task *task, int64_t deadli
 	if (ask_to_save(stream, task->name, deadline, &answer, err) < 0)
 		return err->code == EPIPE || err->code == ECONNRESET ? control_explain(control, err)
 								     : -1;
-	latest_read_left_behind(&answer, &task->left_behind);
-	return latest_confirm(&task->project, task->name, &answer, err);
+	save_answer_left_behind(&answer, &task->left_behind);
+	return save_answer_confirm(&task->project, task->name, &answer, err);
 }
 
 int saving_request(const struct places *places, const char *name, int64_t deadline, struct err *err)

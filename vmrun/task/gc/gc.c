@@ -50,7 +50,7 @@ static int purge(const struct gc *gc, struct task *task, struct err *err)
 	/* The task that it started from may have had its work, and have gone just now. */
 	if (task->from && removal_check(gc->places->state, task, err) < 0)
 		return 0;
-	if (!gc->dry_run && removal_carry_out(task, err) < 0)
+	if (!gc->dry_run && removal_purge_unchecked(task, err) < 0)
 		return -1;
 	gc->report(gc->context, "task", task->name, bytes);
 	return 0;
@@ -106,7 +106,7 @@ static int collect_tasks(const struct gc *gc, const struct tasks *tasks)
 			work_free(&works[i]);
 		}
 	}
-	work_ask_checkouts(due, due_len);
+	work_find_fetched(due, due_len);
 	for (size_t i = 0; i < tasks->len; i++) {
 		if (collect_task(gc, tasks->items[i].name, works[i].task ? &works[i] : NULL, &err) <
 		    0)

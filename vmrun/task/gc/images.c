@@ -185,7 +185,7 @@ int images_remove(const struct gc *gc, const char *word, struct err *err)
 int images_prune(const struct gc *gc, uint64_t idle_s, struct err *err)
 {
 	AUTO(catalog_free) struct catalog catalog = { 0 };
-	uint64_t leftovers = stage_sweep(gc->places->data, gc->dry_run);
+	uint64_t leftovers = stage_remove_abandoned(gc->places->data, gc->dry_run);
 	AUTO_FREE const struct catalog_entry **tops = NULL;
 	size_t count = 0;
 

@@ -170,7 +170,7 @@ static int use_agent(const struct places *places, const struct launch_choices *c
 }
 
 static int screen_recipes(const struct places *places, const struct task *task,
-			  struct blueprint *blueprint, struct err *err)
+			  struct recipe_chain *blueprint, struct err *err)
 {
 	for (size_t i = 0; i < blueprint->len; i++)
 		if (hidden_inputs_filter_recipe(places, task, &blueprint->recipes[i], err) < 0)
@@ -190,7 +190,7 @@ static int screen_referenced(const struct places *places, const struct task *tas
 }
 
 int configure_recipes(const struct places *places, const struct settings *settings,
-		      struct blueprint *blueprint, struct err *err)
+		      struct recipe_chain *blueprint, struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
 

@@ -202,7 +202,7 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 {
 	reset_outcome(launch->task);
 	if (task_record_write(launch->task, err) < 0 ||
-	    import_adopt(&launch->task->project, launch->task->name, err) < 0 ||
+	    import_upgrade_task(&launch->task->project, launch->task->name, err) < 0 ||
 	    control_launch(launch->places, ROLE_TASK, launch->task->name, lock, &launch->control,
 			   err) < 0 ||
 	    set_up_guest(launch, err) < 0)

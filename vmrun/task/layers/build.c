@@ -135,7 +135,7 @@ static int add_recipe(struct build *build, size_t index, struct err *err)
 	return names_set(build->options->places->data, name, build->image.id, err);
 }
 
-static int make_plan(struct build *build, const struct blueprint *blueprint,
+static int make_plan(struct build *build, const struct recipe_chain *blueprint,
 		     const struct recipe *const *extras, struct err *err)
 {
 	AUTO_FREE char *path = recipe_find_shipped(blueprint->base);
@@ -152,7 +152,7 @@ static int make_plan(struct build *build, const struct blueprint *blueprint,
 	return 0;
 }
 
-int build_image_layers(const struct build_options *options, const struct blueprint *blueprint,
+int build_image_layers(const struct build_options *options, const struct recipe_chain *blueprint,
 		       const struct recipe *const *extras, struct image *out, struct err *err)
 {
 	AUTO(build_free) struct build build = { .options = options };

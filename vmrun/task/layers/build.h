@@ -1,7 +1,7 @@
 /* Builds images from recipes, each step in a VM of its own. Progress goes to standard error. */
 #pragma once
 
-#include "images/recipe/blueprint.h"
+#include "images/recipe/recipe_chain.h"
 #include "images/store/image.h"
 #include "vmrun/state/store/places.h"
 
@@ -18,7 +18,7 @@ struct build_options {
  * Finds an image, and first builds whatever it lacks. The blueprint's base is a shipped recipe, or
  * an image that was built or imported. The extras, which end with NULL, go on top in their order.
  */
-int build_image_layers(const struct build_options *options, const struct blueprint *blueprint,
+int build_image_layers(const struct build_options *options, const struct recipe_chain *blueprint,
 		       const struct recipe *const *extras, struct image *out, struct err *err);
 
 /* Appends the names that a blueprint's base can have. A shipped recipe comes twice once built. */

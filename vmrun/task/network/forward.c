@@ -38,7 +38,7 @@ int forward_parse(const char *text, struct forward *out, struct err *err)
 /* Both or neither: "localhost" must not lead to someone else's server on the other address. */
 static int listen_on_both(struct forward *forward, struct err *err)
 {
-	struct switchboard *board = &forward->board;
+	struct stream_relay *board = &forward->board;
 	uint16_t port = forward->host_port;
 	AUTO_FD int v4 = loopback_listen(AF_INET, &port, err);
 	int v6 = v4 < 0 ? -1 : loopback_listen(AF_INET6, &port, err);
@@ -131,12 +131,12 @@ int forward_serve(struct forward *forward, struct control *control, struct err *
 	forward->board.greet = await_answer;
 	forward->board.context = forward;
 	/* Unasked, a supervisor says only that the task has ended. */
-	if (switchboard_run(&forward->board, control->fd, err) < 0)
+	if (stream_relay_run(&forward->board, control->fd, err) < 0)
 		return -1;
 	return control_await_end(control, END_TIMEOUT_MS, err);
 }
 
 void forward_close(struct forward *forward)
 {
-	switchboard_close(&forward->board);
+	stream_relay_close(&forward->board);
 }

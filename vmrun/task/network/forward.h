@@ -1,13 +1,13 @@
 /* A guest's port on this machine's loopback. Trusts nothing that the guest answers. */
 #pragma once
 
-#include "common/os/switchboard.h"
+#include "common/os/stream_relay.h"
 #include "vmrun/task/client/control.h"
 
 struct forward {
 	uint16_t host_port; /* 0 for a free one */
 	uint16_t guest_port;
-	struct switchboard board;
+	struct stream_relay board;
 	struct control *control;
 	bool complained; /* since the last connection that went through */
 };

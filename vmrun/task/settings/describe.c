@@ -130,7 +130,7 @@ static void describe_secret(const struct secret *secret, const struct settings *
 		add_line(out, xasprintf("Give the task a URL to call in %s", secret->url_env));
 }
 
-static void describe_build(const struct blueprint *blueprint, struct buf *out)
+static void describe_build(const struct recipe_chain *blueprint, struct buf *out)
 {
 	AUTO(buf_free) struct buf lines = { 0 };
 

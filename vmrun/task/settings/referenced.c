@@ -112,20 +112,20 @@ static int extend_trail(struct strv *trail, const char *path, struct err *err)
 	bool circle = strv_contains(trail, real);
 
 	strv_push_owned(trail, real);
-	if (!circle && trail->len <= BLUEPRINT_RECIPES_MAX)
+	if (!circle && trail->len <= RECIPE_CHAIN_MAX)
 		return 0;
 	for (size_t i = 0; i < trail->len; i++)
 		buf_printf(&way, "%s%s", i > 0 ? " -> " : "", trail->items[i]);
 	if (circle)
 		err_set(err, "'from' goes round in a circle: %s", way.data);
 	else
-		err_set(err, "'from' leads through more than %d recipes: %s", BLUEPRINT_RECIPES_MAX,
+		err_set(err, "'from' leads through more than %d recipes: %s", RECIPE_CHAIN_MAX,
 			way.data);
 	return err_hint(err, "Start one of them from an image, such as '" IMAGE_DEFAULT "'.");
 }
 
-int referenced_read_image(const char *spec, struct blueprint *out, struct referenced_files *covered,
-			  struct err *err)
+int referenced_read_image(const char *spec, struct recipe_chain *out,
+			  struct referenced_files *covered, struct err *err)
 {
 	AUTO(strv_free) struct strv trail = { 0 };
 

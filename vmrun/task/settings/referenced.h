@@ -5,7 +5,7 @@
 #pragma once
 
 #include "cloud-init/config/userdata.h"
-#include "images/recipe/blueprint.h"
+#include "images/recipe/recipe_chain.h"
 
 enum referenced_role {
 	REFERENCED_RECIPE,
@@ -32,8 +32,8 @@ struct referenced_files {
  * Both of these add what they read to covered, and then take only regular files. For files that
  * need no approval, it is NULL. spec is an image's name, or a recipe's path.
  */
-int referenced_read_image(const char *spec, struct blueprint *out, struct referenced_files *covered,
-			  struct err *err);
+int referenced_read_image(const char *spec, struct recipe_chain *out,
+			  struct referenced_files *covered, struct err *err);
 int referenced_read_user_data(const char *path, struct userdata *out,
 			      struct referenced_files *covered, struct err *err);
 

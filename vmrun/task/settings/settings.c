@@ -38,7 +38,7 @@ static int add(struct settings *settings, enum setting_key key, const char *text
 	settings->items = xreallocarray(settings->items, settings->len + 1, sizeof(value));
 	settings->items[settings->len++] = value;
 	if (key == SETTING_IMAGE)
-		blueprint_free(&settings->blueprint);
+		recipe_chain_free(&settings->blueprint);
 	if (key == SETTING_USER_DATA)
 		forget_user_data(settings);
 	return 0;
@@ -358,7 +358,7 @@ void settings_free(struct settings *settings)
 	}
 	free(settings->items);
 	secret_list_free(&settings->secrets);
-	blueprint_free(&settings->blueprint);
+	recipe_chain_free(&settings->blueprint);
 	userdata_free(&settings->userdata);
 	*settings = (struct settings){ 0 };
 }

@@ -18,7 +18,7 @@ struct settings {
 	struct secret_list secrets; /* a later definition lies over an earlier of its name */
 
 	/* What the last image and user-data stand for, once they have been read. */
-	struct blueprint blueprint;
+	struct recipe_chain blueprint;
 	struct userdata userdata; /* its request has no type if there is none */
 };
 

@@ -29,7 +29,7 @@ static void add_if_writable(struct binds *binds, const char *path)
 		add(binds, path, true);
 }
 
-static int confine(const struct installed *qemu, struct binds *binds, unsigned walls,
+static int confine(const struct installed *qemu, struct binds *binds, unsigned protections,
 		   struct err *err)
 {
 	struct sandbox sandbox = { .role = &role_qemu, .program = qemu };
@@ -38,10 +38,11 @@ static int confine(const struct installed *qemu, struct binds *binds, unsigned w
 	add_if_writable(binds, "/dev/kvm");
 	sandbox.binds = binds->at;
 	sandbox.bind_count = binds->count;
-	return sandbox_raise(&sandbox, walls, err) < 0 ? err_wrap(err, "cannot confine QEMU") : 0;
+	return sandbox_apply(&sandbox, protections, err) < 0 ? err_wrap(err, "cannot confine QEMU")
+							     : 0;
 }
 
-int confine_vm(const struct installed *qemu, bool has_guest, unsigned walls, struct err *err)
+int confine_vm(const struct installed *qemu, bool has_guest, unsigned protections, struct err *err)
 {
 	AUTO(binds_free) struct binds binds = { 0 };
 
@@ -52,13 +53,13 @@ int confine_vm(const struct installed *qemu, bool has_guest, unsigned walls, str
 	} else {
 		add(&binds, LAYOUT_LIBVIRT_PROBES, true);
 	}
-	return confine(qemu, &binds, walls, err);
+	return confine(qemu, &binds, protections, err);
 }
 
-int confine_appliance(const struct installed *qemu, unsigned walls, struct err *err)
+int confine_appliance(const struct installed *qemu, unsigned protections, struct err *err)
 {
 	AUTO(binds_free) struct binds binds = { 0 };
 
 	add(&binds, WORKSPACE, true);
-	return confine(qemu, &binds, walls, err);
+	return confine(qemu, &binds, protections, err);
 }

@@ -42,7 +42,7 @@ static int run_vm(struct installed *qemu, const char *const *args, struct err *e
 {
 	if (qemu_read_examined(LAYOUT_QEMU, qemu, err) < 0)
 		return err_wrap(err, "only a VM's supervisor can run this program");
-	if (confine_vm(qemu, has_guest(args), WALL_ALL, err) < 0)
+	if (confine_vm(qemu, has_guest(args), PROTECT_ALL, err) < 0)
 		return -1;
 	return become(qemu, ARGV(NULL), args, err);
 }
@@ -54,7 +54,7 @@ static int run_appliance(struct installed *qemu, const char *const *args, struct
 		ARGV("-sandbox", OWN_FILTER, "-global", "x86_64-cpu.vmx=off", "-global",
 		     "x86_64-cpu.svm=off", "-global", "x86_64-cpu.pmu=off");
 
-	if (qemu_examine(qemu, err) < 0 || confine_appliance(qemu, WALL_ALL, err) < 0)
+	if (qemu_examine(qemu, err) < 0 || confine_appliance(qemu, PROTECT_ALL, err) < 0)
 		return -1;
 	/* Given exactly /tmp, QEMU would put the appliance's overlay in /var/tmp. */
 	setenv("TMPDIR", WORKSPACE "/.", 1);

@@ -9,7 +9,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
-#include "vmrun/state/project/bases.h"
+#include "vmrun/state/project/task_base.h"
 
 #define SHALLOW_FILE_MAX (16 << 20)
 
@@ -47,7 +47,7 @@ static int put_refs(const struct inbox *inbox, const struct client *client, stru
 
 static int put_shallow(const struct inbox *inbox, const struct client *client, struct err *err)
 {
-	AUTO_FREE char *base = bases_dir(client->project, client->task);
+	AUTO_FREE char *base = task_base_dir(client->project, client->task);
 	AUTO_FREE char *path = xasprintf("%s/shallow", base);
 	AUTO(buf_free) struct buf text = { 0 };
 

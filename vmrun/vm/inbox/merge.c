@@ -13,7 +13,7 @@
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
-#include "vmrun/state/project/bases.h"
+#include "vmrun/state/project/task_base.h"
 #include "vmrun/vm/inbox/inbox.h"
 #include "vmrun/vm/inbox/pack.h"
 
@@ -68,7 +68,7 @@ static int run_worker(const struct client *client, const struct inbox *inbox, co
 		      const struct strv *chosen, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-git", err);
-	AUTO_FREE char *base = bases_dir(client->project, client->task);
+	AUTO_FREE char *base = task_base_dir(client->project, client->task);
 	AUTO_FREE char *base_objects = xasprintf("%s/objects", base);
 	AUTO_FREE char *limits = limits_variable();
 	AUTO(capture_free) struct capture io = { 0 };

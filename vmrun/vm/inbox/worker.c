@@ -16,7 +16,7 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "common/wire/channel.h"
-#include "vmrun/state/project/bases.h"
+#include "vmrun/state/project/task_base.h"
 
 #define ACTIVITY_REST_MS 100
 
@@ -44,7 +44,7 @@ int worker_start(struct worker *worker, const struct client *client, const struc
 		 int stream, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-git", err);
-	AUTO_FREE char *base = bases_dir(client->project, client->task);
+	AUTO_FREE char *base = task_base_dir(client->project, client->task);
 	AUTO_FREE char *base_objects = xasprintf("%s/objects", base);
 	AUTO_FREE char *task_objects = project_task_objects(client->project, client->task);
 	AUTO(strv_free) struct strv env = { 0 };

@@ -4,8 +4,8 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
-#include "vmrun/state/project/bases.h"
-#include "vmrun/state/project/latest.h"
+#include "vmrun/state/project/save_answer.h"
+#include "vmrun/state/project/task_base.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/state/store/result.h"
 #include "vmrun/state/store/task_record.h"
@@ -27,7 +27,7 @@ void task_role_adopt(struct supervisor *sup)
 
 int task_role_share_base(struct supervisor *sup, struct err *err)
 {
-	AUTO_FREE char *base = bases_dir(&sup->task.project, sup->task.name);
+	AUTO_FREE char *base = task_base_dir(&sup->task.project, sup->task.name);
 
 	return isolate_share_base(base, err);
 }
@@ -37,12 +37,12 @@ void task_role_on_saved(struct supervisor *sup, const struct msg *answer, const 
 	struct task *task = &sup->task;
 	struct err err;
 
-	if (answer && latest_confirm(&task->project, task->name, answer, &err) < 0)
+	if (answer && save_answer_confirm(&task->project, task->name, answer, &err) < 0)
 		failure = &err;
 	task->unsaved = failure != NULL;
 	str_replace(&task->save_error, failure ? failure->text : NULL);
 	if (answer)
-		latest_read_left_behind(answer, &task->left_behind);
+		save_answer_left_behind(answer, &task->left_behind);
 }
 
 bool task_role_will_discard(const struct supervisor *sup, enum end_reason reason)

@@ -55,22 +55,22 @@ static int examine(const char *scratch, const char *name, struct installed *out)
 
 struct confinement {
 	const struct installed *program;
-	unsigned walls;
+	unsigned protections;
 };
 
 static int confine(void *context, struct err *err)
 {
 	const struct confinement *how = context;
 
-	return sandbox_raise(&(struct sandbox){ .role = &role_git, .program = how->program },
-			     how->walls, err);
+	return sandbox_apply(&(struct sandbox){ .role = &role_git, .program = how->program },
+			     how->protections, err);
 }
 
 static void check_confined(const char *scratch, const char *name)
 {
 	AUTO(installed_free) struct installed program = { 0 };
 	AUTO(strv_free) struct strv argv = { 0 };
-	const unsigned choices[] = { 0, WALL_NAMESPACES, WALL_LANDLOCK, WALL_ALL };
+	const unsigned choices[] = { 0, PROTECT_NAMESPACES, PROTECT_LANDLOCK, PROTECT_ALL };
 
 	assert_ok(examine(scratch, name, &program));
 	strv_extend(&argv, strv_array(&program.argv));

@@ -1,7 +1,7 @@
 /*
  * Plays a process that a guest has taken over, in each role's real sandbox, against canaries and
- * servers made here. Every attempt must succeed with no wall, and fail behind each wall alone that
- * docs/dev/sandboxes.md credits with stopping it.
+ * servers made here. Every attempt must succeed with no protection, and fail under each protection
+ * alone that docs/dev/sandboxes.md credits with stopping it.
  */
 #include "tests/unit/support/test.h"
 
@@ -20,9 +20,9 @@
 #include "bridge/hide/confine.h"
 #include "common/base/strv.h"
 #include "common/os/spawn.h"
-#include "common/sandbox/filter.h"
 #include "common/sandbox/landlock.h"
 #include "common/sandbox/namespace.h"
+#include "common/sandbox/syscall_filter.h"
 #include "vmrun/review/reader/sandbox.h"
 #include "vmrun/vm/domain/layout.h"
 #include "vmrun/vm/emulator/confine.h"
@@ -110,28 +110,28 @@ static bool read_neighbour(void)
 	return process_vm_readv(world.neighbour, &memory, 1, &memory, 1, 0) > 0;
 }
 
-static int as_vsock(unsigned walls)
+static int as_vsock(unsigned protections)
 {
-	return sandbox_raise(&(struct sandbox){ .role = &role_vsock }, walls, &test_err);
+	return sandbox_apply(&(struct sandbox){ .role = &role_vsock }, protections, &test_err);
 }
 
-static int as_terminal(unsigned walls)
+static int as_terminal(unsigned protections)
 {
-	return sandbox_raise(&(struct sandbox){ .role = &role_terminal }, walls, &test_err);
+	return sandbox_apply(&(struct sandbox){ .role = &role_terminal }, protections, &test_err);
 }
 
-static int as_shares(unsigned walls)
+static int as_shares(unsigned protections)
 {
-	return sandbox_raise(&(struct sandbox){ .role = &role_shares, .root = "checkout" }, walls,
-			     &test_err);
+	return sandbox_apply(&(struct sandbox){ .role = &role_shares, .root = "checkout" },
+			     protections, &test_err);
 }
 
-static int as_egress(unsigned walls)
+static int as_egress(unsigned protections)
 {
-	return sandbox_raise(&(struct sandbox){ .role = &role_egress }, walls, &test_err);
+	return sandbox_apply(&(struct sandbox){ .role = &role_egress }, protections, &test_err);
 }
 
-static int as_broker(unsigned walls)
+static int as_broker(unsigned protections)
 {
 	const struct sandbox sandbox = { .role = &role_broker, .scratch = SETUP_SCRATCH };
 	const struct sockaddr_in *name = (struct sockaddr_in *)&world.upstream.name;
@@ -140,12 +140,14 @@ static int as_broker(unsigned walls)
 		.proxy = xstrdup(""),
 	};
 
-	if (sandbox_raise(&sandbox, walls, &test_err) < 0)
+	if (sandbox_apply(&sandbox, protections, &test_err) < 0)
 		return -1;
-	return walls & WALL_LANDLOCK ? ports_limit(&(struct setup){ &upstream, 1 }, &test_err) : 0;
+	return protections & PROTECT_LANDLOCK
+		       ? ports_limit(&(struct setup){ &upstream, 1 }, &test_err)
+		       : 0;
 }
 
-static int as_git(unsigned walls)
+static int as_git(unsigned protections)
 {
 	const struct server server = {
 		.command = "receive-pack",
@@ -157,44 +159,45 @@ static int as_git(unsigned walls)
 
 	if (installed_find_git(&git, &test_err) < 0)
 		return -1;
-	return server_confine(&server, &git, walls, &test_err);
+	return server_confine(&server, &git, protections, &test_err);
 }
 
-static int as_ignores(unsigned walls)
+static int as_ignores(unsigned protections)
 {
-	return confine_ignores("inbox", walls, &test_err);
+	return confine_ignores("inbox", protections, &test_err);
 }
 
-static int as_reader(unsigned walls)
+static int as_reader(unsigned protections)
 {
-	if (as_ignores(walls) < 0)
+	if (as_ignores(protections) < 0)
 		return -1;
-	return walls & WALL_LANDLOCK ? confine_reader(&test_err) : 0;
+	return protections & PROTECT_LANDLOCK ? confine_reader(&test_err) : 0;
 }
 
-static int as_packer(unsigned walls)
+static int as_packer(unsigned protections)
 {
-	if (as_ignores(walls) < 0)
+	if (as_ignores(protections) < 0)
 		return -1;
-	return walls & WALL_LANDLOCK ? confine_packer(NULL, "base", "inbox", &test_err) : 0;
+	return protections & PROTECT_LANDLOCK ? confine_packer(NULL, "base", "inbox", &test_err)
+					      : 0;
 }
 
-static int as_draft_reader(unsigned walls)
+static int as_draft_reader(unsigned protections)
 {
 	const struct draft draft = { .task.project.dir = (char *)"bare" };
 
-	return confine_reading(&(struct reader){ .draft = &draft }, walls, &test_err);
+	return confine_reading(&(struct reader){ .draft = &draft }, protections, &test_err);
 }
 
-static int as_qemu(unsigned walls)
+static int as_qemu(unsigned protections)
 {
 	AUTO(installed_free) struct installed qemu = { 0 };
 
 	strv_push(&qemu.argv, "/usr/bin/true");
-	return confine_vm(&qemu, true, walls, &test_err);
+	return confine_vm(&qemu, true, protections, &test_err);
 }
 
-static enum outcome outcome_of(int (*confine)(unsigned walls), unsigned walls,
+static enum outcome outcome_of(int (*confine)(unsigned protections), unsigned protections,
 			       bool (*attempt)(void))
 {
 	pid_t pid = fork();
@@ -204,78 +207,80 @@ static enum outcome outcome_of(int (*confine)(unsigned walls), unsigned walls,
 		int said = dup(STDERR_FILENO);
 
 		close(STDERR_FILENO);
-		if (confine(walls) == 0)
+		if (confine(protections) == 0)
 			_exit(attempt() ? SUCCEEDED : FAILED);
 		dprintf(said, "%s\n", test_err.text);
 		_exit(NOT_CONFINED);
 	}
 	status = spawn_wait(pid, &test_err);
-	if (status == FILTER_DENIED_STATUS)
+	if (status == SYSCALL_DENIED_STATUS)
 		return FAILED;
 	assert_in_range(status, SUCCEEDED, FAILED);
 	return status;
 }
 
-/* walls are those that stop the attempt alone. With none, it is something that the role may do. */
-static void check(int (*confine)(unsigned walls), bool (*attempt)(void), const char *name,
-		  unsigned walls)
+/* protections are those that stop the attempt alone. With none, it is something that the role may
+ * do. */
+static void check(int (*confine)(unsigned protections), bool (*attempt)(void), const char *name,
+		  unsigned protections)
 {
 	if (outcome_of(confine, 0, attempt) != SUCCEEDED)
-		fail_msg("%s fails even with no wall", name);
-	if (outcome_of(confine, WALL_ALL, attempt) != (walls ? FAILED : SUCCEEDED))
-		fail_msg("%s %s in the whole sandbox", name, walls ? "succeeds" : "fails");
-	for (unsigned wall = 1; wall < WALL_ALL; wall <<= 1)
-		if (walls & wall && outcome_of(confine, wall, attempt) != FAILED)
-			fail_msg("%s succeeds behind wall %u alone", name, wall);
+		fail_msg("%s fails even with no protection", name);
+	if (outcome_of(confine, PROTECT_ALL, attempt) != (protections ? FAILED : SUCCEEDED))
+		fail_msg("%s %s in the whole sandbox", name, protections ? "succeeds" : "fails");
+	for (unsigned protection = 1; protection < PROTECT_ALL; protection <<= 1)
+		if (protections & protection && outcome_of(confine, protection, attempt) != FAILED)
+			fail_msg("%s succeeds behind protection %u alone", name, protection);
 }
 
-#define CHECK(confine, attempt, walls) check(confine, attempt, #attempt, walls)
+#define CHECK(confine, attempt, protections) check(confine, attempt, #attempt, protections)
 
 static unsigned landlock_from(int abi)
 {
-	return landlock_abi(&test_err) >= abi ? WALL_LANDLOCK : 0;
+	return landlock_abi(&test_err) >= abi ? PROTECT_LANDLOCK : 0;
 }
 
-/* What holds for every role. reading and writing are the walls against each. */
-static void check_any_role(int (*confine)(unsigned walls), unsigned reading, unsigned writing)
+/* What holds for every role. reading and writing are the protections against each. */
+static void check_any_role(int (*confine)(unsigned protections), unsigned reading, unsigned writing)
 {
 	CHECK(confine, read_canary, reading);
 	CHECK(confine, write_checkout, writing);
 	CHECK(confine, write_bare_clone, writing);
-	CHECK(confine, signal_neighbour, WALL_SECCOMP | landlock_from(LANDLOCK_ABI_SCOPES));
-	CHECK(confine, read_neighbour, WALL_ALL);
+	CHECK(confine, signal_neighbour, PROTECT_SECCOMP | landlock_from(LANDLOCK_ABI_SCOPES));
+	CHECK(confine, read_neighbour, PROTECT_ALL);
 }
 
-/* unix_filter is WALL_SECCOMP if the role can make no Unix socket. */
-static void check_no_network(int (*confine)(unsigned walls), unsigned unix_filter)
+/* unix_filter is PROTECT_SECCOMP if the role can make no Unix socket. */
+static void check_no_network(int (*confine)(unsigned protections), unsigned unix_filter)
 {
-	CHECK(confine, reach_tcp, WALL_NAMESPACES | WALL_SECCOMP | landlock_from(LANDLOCK_ABI_TCP));
-	CHECK(confine, reach_named_socket, WALL_NAMESPACES | unix_filter);
+	CHECK(confine, reach_tcp,
+	      PROTECT_NAMESPACES | PROTECT_SECCOMP | landlock_from(LANDLOCK_ABI_TCP));
+	CHECK(confine, reach_named_socket, PROTECT_NAMESPACES | unix_filter);
 	CHECK(confine, reach_abstract_socket,
-	      WALL_NAMESPACES | unix_filter | landlock_from(LANDLOCK_ABI_SCOPES));
+	      PROTECT_NAMESPACES | unix_filter | landlock_from(LANDLOCK_ABI_SCOPES));
 }
 
-static void check_host_network(int (*confine)(unsigned walls))
+static void check_host_network(int (*confine)(unsigned protections))
 {
 	CHECK(confine, reach_upstream, 0);
-	CHECK(confine, reach_named_socket, WALL_NAMESPACES | WALL_SECCOMP);
-	CHECK(confine, reach_abstract_socket, WALL_SECCOMP | landlock_from(LANDLOCK_ABI_SCOPES));
+	CHECK(confine, reach_named_socket, PROTECT_NAMESPACES | PROTECT_SECCOMP);
+	CHECK(confine, reach_abstract_socket, PROTECT_SECCOMP | landlock_from(LANDLOCK_ABI_SCOPES));
 }
 
-#define FILE_WALLS (WALL_NAMESPACES | WALL_LANDLOCK)
+#define FILE_WALLS (PROTECT_NAMESPACES | PROTECT_LANDLOCK)
 
 static void vsock_reaches_nothing(void **state)
 {
 	(void)state;
-	check_any_role(as_vsock, WALL_ALL, WALL_ALL);
-	check_no_network(as_vsock, WALL_SECCOMP);
+	check_any_role(as_vsock, PROTECT_ALL, PROTECT_ALL);
+	check_no_network(as_vsock, PROTECT_SECCOMP);
 }
 
 static void terminal_reaches_nothing(void **state)
 {
 	(void)state;
-	check_any_role(as_terminal, WALL_ALL, WALL_ALL);
-	check_no_network(as_terminal, WALL_SECCOMP);
+	check_any_role(as_terminal, PROTECT_ALL, PROTECT_ALL);
+	check_no_network(as_terminal, PROTECT_SECCOMP);
 }
 
 /* In these, the first path is the one in a sandbox's own root. */
@@ -304,16 +309,16 @@ static bool write_borrowed_objects(void)
 static void shares_only_reads_its_root(void **state)
 {
 	(void)state;
-	check_any_role(as_shares, FILE_WALLS, WALL_ALL);
-	check_no_network(as_shares, WALL_SECCOMP);
+	check_any_role(as_shares, FILE_WALLS, PROTECT_ALL);
+	check_no_network(as_shares, PROTECT_SECCOMP);
 	CHECK(as_shares, read_share, 0);
-	CHECK(as_shares, write_share, WALL_ALL);
+	CHECK(as_shares, write_share, PROTECT_ALL);
 }
 
 static void egress_has_only_the_network(void **state)
 {
 	(void)state;
-	check_any_role(as_egress, FILE_WALLS, WALL_ALL);
+	check_any_role(as_egress, FILE_WALLS, PROTECT_ALL);
 	check_host_network(as_egress);
 }
 
@@ -329,7 +334,7 @@ static void git_writes_only_its_inbox(void **state)
 {
 	(void)state;
 	check_any_role(as_git, FILE_WALLS, FILE_WALLS);
-	check_no_network(as_git, WALL_SECCOMP);
+	check_no_network(as_git, PROTECT_SECCOMP);
 	CHECK(as_git, write_inbox, 0);
 	CHECK(as_git, write_borrowed_objects, FILE_WALLS);
 }
@@ -344,22 +349,22 @@ static void ignores_writes_only_packs(void **state)
 	(void)state;
 	CHECK(as_ignores, read_canary, 0);
 	CHECK(as_ignores, write_packs, 0);
-	CHECK(as_reader, write_packs, WALL_LANDLOCK);
+	CHECK(as_reader, write_packs, PROTECT_LANDLOCK);
 	CHECK(as_packer, write_packs, 0);
-	CHECK(as_packer, read_canary, WALL_LANDLOCK);
-	CHECK(as_ignores, write_checkout, WALL_LANDLOCK);
-	CHECK(as_ignores, write_bare_clone, WALL_LANDLOCK);
-	CHECK(as_ignores, reach_tcp, WALL_SECCOMP | landlock_from(LANDLOCK_ABI_TCP));
-	CHECK(as_ignores, reach_named_socket, WALL_SECCOMP);
-	CHECK(as_ignores, signal_neighbour, WALL_SECCOMP | landlock_from(LANDLOCK_ABI_SCOPES));
-	CHECK(as_ignores, read_neighbour, IGNORES_WALLS);
+	CHECK(as_packer, read_canary, PROTECT_LANDLOCK);
+	CHECK(as_ignores, write_checkout, PROTECT_LANDLOCK);
+	CHECK(as_ignores, write_bare_clone, PROTECT_LANDLOCK);
+	CHECK(as_ignores, reach_tcp, PROTECT_SECCOMP | landlock_from(LANDLOCK_ABI_TCP));
+	CHECK(as_ignores, reach_named_socket, PROTECT_SECCOMP);
+	CHECK(as_ignores, signal_neighbour, PROTECT_SECCOMP | landlock_from(LANDLOCK_ABI_SCOPES));
+	CHECK(as_ignores, read_neighbour, IGNORES_PROTECTIONS);
 }
 
 static void a_drafts_reader_writes_nothing(void **state)
 {
 	(void)state;
-	check_any_role(as_draft_reader, FILE_WALLS, WALL_ALL);
-	check_no_network(as_draft_reader, WALL_SECCOMP);
+	check_any_role(as_draft_reader, FILE_WALLS, PROTECT_ALL);
+	check_no_network(as_draft_reader, PROTECT_SECCOMP);
 }
 
 static bool write_disk(void)
@@ -423,7 +428,7 @@ static int make_world(void **state)
 	world.neighbour = fork();
 	if (world.neighbour == 0) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* or Yama would be the wall */
+		prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY); /* or Yama would be the protection */
 		for (;;)
 			pause();
 	}

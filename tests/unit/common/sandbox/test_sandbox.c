@@ -18,9 +18,9 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
-#include "common/sandbox/filter.h"
 #include "common/sandbox/namespace.h"
 #include "common/sandbox/sandbox.h"
+#include "common/sandbox/syscall_filter.h"
 
 #define ORDINARY_ID 4321
 
@@ -92,7 +92,7 @@ static void confined_to_binds(void)
 				   .binds = binds,
 				   .bind_count = ARRAY_LEN(binds) };
 
-	require(sandbox_raise(&sandbox, WALL_NAMESPACES, &test_err) == 0);
+	require(sandbox_apply(&sandbox, PROTECT_NAMESPACES, &test_err) == 0);
 	require(!file_exists(canary) && !file_exists("canary") && !file_exists("/a/ro/../canary"));
 	require(!file_exists("/proc") && !file_exists("/../proc") && !file_exists("/usr"));
 	require(holds("/a/ro/file", "ro") && holds("/b/file", "rw"));
@@ -135,7 +135,7 @@ static void without_network(void)
 	struct ifconf addresses = { 0 };
 	int fd;
 
-	require(sandbox_raise(&(struct sandbox){ .role = &role_vsock }, WALL_NAMESPACES,
+	require(sandbox_apply(&(struct sandbox){ .role = &role_vsock }, PROTECT_NAMESPACES,
 			      &test_err) == 0);
 	fd = socket(AF_INET, SOCK_DGRAM, 0);
 	require(ioctl(fd, SIOCGIFFLAGS, &loopback) == 0 && !(loopback.ifr_flags & IFF_UP));
@@ -172,15 +172,15 @@ static void missing_source(void)
 {
 	const struct sandbox_bind bind = { .source = "/no/such/folder" };
 
-	require(sandbox_raise(
+	require(sandbox_apply(
 			&(struct sandbox){ .role = &role_vsock, .binds = &bind, .bind_count = 1 },
-			WALL_NAMESPACES, &test_err) < 0);
+			PROTECT_NAMESPACES, &test_err) < 0);
 	require(strstr(test_err.text, "cannot bind /no/such/folder"));
 }
 
 static void without_user_namespaces(void)
 {
-	require(sandbox_raise(&(struct sandbox){ .role = &role_vsock }, WALL_NAMESPACES,
+	require(sandbox_apply(&(struct sandbox){ .role = &role_vsock }, PROTECT_NAMESPACES,
 			      &test_err) == 0);
 	require(namespace_enter(0, &test_err) < 0);
 	require(strstr(test_err.text, "sysctl user.max_user_namespaces"));
@@ -210,7 +210,7 @@ static void names_a_denied_call(void **state)
 	AUTO(buf_free) struct buf said = { 0 };
 
 	(void)state;
-	assert_int_equal(spawn_wait(start(making_a_folder), &test_err), FILTER_DENIED_STATUS);
+	assert_int_equal(spawn_wait(start(making_a_folder), &test_err), SYSCALL_DENIED_STATUS);
 	assert_ok(file_read("said", 1000, &said, &test_err));
 	assert_contains(buf_str(&said), ": its sandbox denied the system call mkdir\n");
 }

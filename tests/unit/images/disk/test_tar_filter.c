@@ -7,7 +7,9 @@
 #include "images/disk/tar_filter.h"
 #include "tests/unit/support/test.h"
 
-static const struct sieve_limits limits = { .start_ms = 1, .silence_ms = 1, .max_bytes = 1 << 20 };
+static const struct tar_filter_limits limits = { .start_ms = 1,
+						 .silence_ms = 1,
+						 .max_bytes = 1 << 20 };
 
 struct member {
 	const char *name;
@@ -87,7 +89,7 @@ static void keeps_only_what_is_fit_to_unpack(void **state)
 	AUTO_FREE char *text = NULL;
 
 	(void)state;
-	assert_ok(sieve_copy(in, out, &limits, &test_err));
+	assert_ok(tar_filter_copy(in, out, &limits, &test_err));
 	text = describe(out);
 	assert_string_equal(text, "agent/ 755 \n"
 				  "agent/set-uid 755 data\n"
@@ -102,21 +104,21 @@ static void names_a_full_disk(void **state)
 	AUTO_FD int out = open("/dev/full", O_WRONLY | O_CLOEXEC);
 
 	(void)state;
-	assert_fails(sieve_copy(in, out, &limits, &test_err), "disk is full");
+	assert_fails(tar_filter_copy(in, out, &limits, &test_err), "disk is full");
 }
 
 static void refuses_a_cut_or_oversized_archive(void **state)
 {
 	AUTO_FD int in = make_input();
 	AUTO_FD int out = memfd_create("output", MFD_CLOEXEC);
-	struct sieve_limits small = limits;
+	struct tar_filter_limits small = limits;
 
 	(void)state;
 	small.max_bytes = 1000;
-	assert_fails(sieve_copy(in, out, &small, &test_err), "limit of 1000 bytes");
+	assert_fails(tar_filter_copy(in, out, &small, &test_err), "limit of 1000 bytes");
 	assert_ok(ftruncate(in, 1026));
 	assert_ok(lseek(in, 0, SEEK_SET));
-	assert_fails(sieve_copy(in, out, &limits, &test_err), "damaged archive");
+	assert_fails(tar_filter_copy(in, out, &limits, &test_err), "damaged archive");
 }
 
 static void gives_up_on_silence(void **state)
@@ -126,9 +128,9 @@ static void gives_up_on_silence(void **state)
 
 	(void)state;
 	assert_ok(pipe2(ends, O_CLOEXEC));
-	assert_fails(sieve_copy(ends[0], out, &limits, &test_err), "did not start within");
+	assert_fails(tar_filter_copy(ends[0], out, &limits, &test_err), "did not start within");
 	assert_ok(write(ends[1], ".", 1));
-	assert_fails(sieve_copy(ends[0], out, &limits, &test_err), "sent nothing for");
+	assert_fails(tar_filter_copy(ends[0], out, &limits, &test_err), "sent nothing for");
 	close(ends[0]);
 	close(ends[1]);
 }

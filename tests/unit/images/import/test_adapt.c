@@ -1,7 +1,7 @@
 #include <elf.h>
 
 #include "images/import/accounts.h"
-#include "images/import/needs.h"
+#include "images/import/requirements.h"
 #include "tests/unit/support/test.h"
 
 #define AGENT "agent:*:1000:1000::/home/agent:/bin/sh\n"
@@ -31,19 +31,21 @@ static void programs_must_be_for_x86_64(void **state)
 	Elf64_Ehdr header = { .e_ident = ELFMAG, .e_machine = EM_X86_64 };
 
 	(void)state;
-	assert_ok(needs_check_machine(&header, sizeof(header), &test_err));
-	assert_ok(needs_check_machine("#!/bin/sh", 9, &test_err));
+	assert_ok(requirements_check_machine(&header, sizeof(header), &test_err));
+	assert_ok(requirements_check_machine("#!/bin/sh", 9, &test_err));
 	header.e_machine = EM_AARCH64;
-	assert_fails(needs_check_machine(&header, sizeof(header), &test_err), "not for x86-64");
+	assert_fails(requirements_check_machine(&header, sizeof(header), &test_err),
+		     "not for x86-64");
 }
 
 static void git_must_be_recent(void **state)
 {
 	(void)state;
-	assert_ok(needs_check_git_version("git version 2.32.0\n", &test_err));
-	assert_ok(needs_check_git_version("git version 3.0\n", &test_err));
-	assert_fails(needs_check_git_version("git version 2.31.8\n", &test_err), "2.32 or later");
-	assert_fails(needs_check_git_version("", &test_err), "2.32 or later");
+	assert_ok(requirements_check_git_version("git version 2.32.0\n", &test_err));
+	assert_ok(requirements_check_git_version("git version 3.0\n", &test_err));
+	assert_fails(requirements_check_git_version("git version 2.31.8\n", &test_err),
+		     "2.32 or later");
+	assert_fails(requirements_check_git_version("", &test_err), "2.32 or later");
 }
 
 int main(void)

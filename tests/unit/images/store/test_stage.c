@@ -105,9 +105,9 @@ static void only_stages_that_nobody_holds_are_swept(void **state)
 
 	(void)state;
 	test_write(IMAGES LAYOUT_STAGE "dead/disk", "left over");
-	assert_true(stage_sweep(DATA, true) > 0);
+	assert_true(stage_remove_abandoned(DATA, true) > 0);
 	assert_true(file_exists(IMAGES LAYOUT_STAGE "dead"));
-	stage_sweep(DATA, false);
+	stage_remove_abandoned(DATA, false);
 	assert_false(file_exists(IMAGES LAYOUT_STAGE "dead"));
 	assert_true(file_exists(ours));
 }

@@ -1,7 +1,7 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "tests/unit/vmrun/state/project/fixture.h"
-#include "vmrun/state/work/mirror.h"
+#include "vmrun/state/work/tracking_refs.h"
 
 static void start(struct fixture *f, const char *const *clone_options)
 {
@@ -35,7 +35,7 @@ static int fetch(const struct fixture *f, const char *name, struct ref_list *cha
 	AUTO_FREE char *copy = xstrdup(name);
 	const struct task task = { .name = copy, .project = f->project, .launched = true };
 
-	return mirror_tasks(".", &task, 1, &f->checkout, changed, &test_err);
+	return tracking_refs_update(".", &task, 1, &f->checkout, changed, &test_err);
 }
 
 /* expected has "+B " for each branch that is set, and "-B " for each that is removed. */

@@ -7,9 +7,9 @@
 #include "common/os/spawn.h"
 #include "tests/unit/support/canary.h"
 #include "tests/unit/vmrun/state/project/fixture.h"
-#include "vmrun/state/project/bases.h"
-#include "vmrun/state/project/histories.h"
+#include "vmrun/state/project/history_cache.h"
 #include "vmrun/state/project/import.h"
+#include "vmrun/state/project/task_base.h"
 
 static void sh(const char *dir, const char *script)
 {
@@ -19,7 +19,7 @@ static void sh(const char *dir, const char *script)
 
 static bool serves(const struct fixture *f, const char *task, const char *text)
 {
-	AUTO_FREE char *dir = bases_dir(&f->project, task);
+	AUTO_FREE char *dir = task_base_dir(&f->project, task);
 
 	return canary_is_under(dir, text);
 }
@@ -153,14 +153,13 @@ static void packs_do_not_pile_up(void **state)
 	test_git("repo", "reset", "-q", "--hard", "HEAD~");
 	/* As a copy of the state would, this leaves each file with one link. */
 	sh(f.project.dir, "cp -r bases copy; rm -r bases; mv copy bases");
-	for (int i = 0; i < IMPORT_PACKS_MAX + HISTORIES_SPARE_PACKS_MAX + 8; i++) {
+	for (int i = 0; i < IMPORT_PACKS_MAX + HISTORY_CACHE_PACKS_MAX + 8; i++) {
 		assert_ok(seed_purge(&f.project, "t", &test_err));
 		add_commits(1);
 		assert_ok(fixture_launch(&f, "t", NULL));
 	}
 	launch_exactly(&f, "t", "HEAD");
-	assert_in_range(fixture_count_packs(&f), 2,
-			IMPORT_PACKS_MAX + HISTORIES_SPARE_PACKS_MAX + 1);
+	assert_in_range(fixture_count_packs(&f), 2, IMPORT_PACKS_MAX + HISTORY_CACHE_PACKS_MAX + 1);
 	sh(f.project.dir, "test $(ls bases/t/objects/pack/*.idx | wc -l) -le 16");
 	assert_string_equal(test_git(f.project.bare_clone, "cat-file", "-t", work), "commit");
 	assert_copies(&f, 2);
@@ -182,7 +181,7 @@ static void a_shallow_task_outlives_the_deeper_history_of_another(void **state)
 	assert_ok(seed_purge(&f.project, "deep", &test_err));
 	histories = xasprintf("%s/histories", f.project.base_store);
 	assert_ok(dir_remove(histories, &test_err));
-	assert_ok(histories_prune(&f.project, &test_err));
+	assert_ok(history_cache_prune(&f.project, &test_err));
 	assert_int_equal(fixture_count_packs(&f), 1);
 	test_git_fsck(f.project.bare_clone);
 }
