@@ -90,7 +90,7 @@ static int compare_keys(const void *a, const void *b)
 	return strcmp((*(const struct node *const *)a)->key, (*(const struct node *const *)b)->key);
 }
 
-const struct node **cc_by_name(const struct node *map, struct err *err)
+const struct node **cc_sort_by_key(const struct node *map, struct err *err)
 {
 	AUTO_FREE const struct node **sorted = xcalloc(map->len + 1, sizeof(const struct node *));
 

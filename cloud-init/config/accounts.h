@@ -27,4 +27,4 @@ int cc_read_names(const struct node *node, struct strv *names, struct err *err);
  * The values of a map whose keys are names, or NULL. They are sorted by key, because cloud-init
  * writes its configuration out so and reads it back. The caller frees the array.
  */
-const struct node **cc_by_name(const struct node *map, struct err *err);
+const struct node **cc_sort_by_key(const struct node *map, struct err *err);

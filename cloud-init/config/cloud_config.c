@@ -3,9 +3,7 @@
 #include "cloud-init/config/modules.h"
 #include "cloud-init/config/scalar.h"
 #include "common/base/alloc.h"
-#include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/yaml/source.h"
 
 /* In the order of Debian's /etc/cloud/cloud.cfg. runcmd stands where its script is run. */
 static cc_module *const modules[] = {
@@ -53,40 +51,36 @@ static int check_keys(struct cc_plan *plan, const struct node *config, struct er
 		if (is_among(value->key, native_keys) || (is_switch && cc_is_off(value)))
 			continue;
 		if (is_switch || is_among(value->key, lookalike_keys))
-			cc_leave(plan, NULL, value);
-		else if (cc_leave_unknown(plan, NULL, value, native_keys, err) < 0)
+			cc_mark_delegated(plan, NULL, value);
+		else if (cc_handle_unknown_key(plan, NULL, value, native_keys, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-/* cloud-init ignores a file whose header is not first, or which has a stray --- at either end. */
-static void copy_document(const char *line, const struct node *config, struct buf *out)
+void cc_copy_document(const char *line, const struct node *config, struct buf *out)
 {
 	bool started = false;
 
 	if (!str_after(line, CC_HEADER))
 		buf_puts(out, CC_HEADER "\n");
 	for (size_t number = 1; *line; number++) {
-		bool marker = str_after(line, "---") && strchr(" \t\n", line[3]);
-		size_t len = strcspn(line, "\n") + 1;
+		bool marker = str_after(line, "---") && strchr(" \t\r\n", line[3]);
+		size_t len = strcspn(line, "\n");
 
 		if (marker && number > config->line)
 			return;
 		if (!marker || !started || number == config->line)
-			buf_append(out, line, len);
+			buf_printf(out, "%.*s\n", (int)len, line);
 		started |= marker;
-		line += len;
+		line += len + (line[len] == '\n');
 	}
 }
 
 int cc_read_cloud_config(struct cc_plan *plan, const char *name, const struct buf *data,
 			 struct err *err)
 {
-	AUTO(buf_free) struct buf text = { 0 };
-	AUTO(buf_free) struct buf content = { 0 };
 	struct doc *doc = &plan->out->config;
-	struct node cause = { .file = name };
 
 	if (doc_parse(name, data->data, data->len, doc, err) < 0 ||
 	    check_keys(plan, doc->root, err) < 0)
@@ -95,13 +89,5 @@ int cc_read_cloud_config(struct cc_plan *plan, const char *name, const struct bu
 	for (size_t i = 0; i < ARRAY_LEN(modules); i++)
 		if (modules[i](plan, doc->root, err) < 0)
 			return -1;
-	if (!plan->foreign_key)
-		return 0;
-	if (source_decode(name, data->data, data->len, &text, err) < 0)
-		return -1;
-	copy_document(buf_str(&text), doc->root, &content);
-	cause.line = plan->foreign_line;
-	cause.key = plan->foreign_key;
-	cc_delegate(plan, &cause, &content);
 	return 0;
 }

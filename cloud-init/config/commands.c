@@ -58,7 +58,7 @@ static int add_script(struct cc_plan *plan, const struct node *commands, bool ev
 	for (size_t i = 0; i < commands->len; i++)
 		if (append_command(&script, &commands->items[i], err) < 0)
 			return -1;
-	cc_step(plan, "script", commands, every_boot);
+	cc_begin_step(plan, "script", commands, every_boot);
 	cc_field_content(plan, &script);
 	return 0;
 }

@@ -185,7 +185,7 @@ static int add_file(struct cc_plan *plan, const struct node *file, struct err *e
 	plan->changes_apt_sources |= str_after(buf_str(&path), "/etc/apt/sources.list") != NULL;
 	octal = xasprintf("%04lo", mode);
 
-	cc_step(plan, "file", file, false);
+	cc_begin_step(plan, "file", file, false);
 	cc_field(plan, "path", buf_str(&path));
 	cc_field_content(plan, &content);
 	cc_field(plan, "mode", octal);

@@ -7,7 +7,7 @@
 
 static int read_map(const struct node *map, struct cc_accounts *groups, struct err *err)
 {
-	AUTO_FREE const struct node **values = cc_by_name(map, err);
+	AUTO_FREE const struct node **values = cc_sort_by_key(map, err);
 
 	if (!values)
 		return -1;
@@ -38,7 +38,7 @@ static void add_group(struct cc_plan *plan, struct cc_account *group)
 {
 	struct strv *members = &group->members;
 
-	cc_step(plan, "group", group->node, false);
+	cc_begin_step(plan, "group", group->node, false);
 	cc_field(plan, "name", group->name);
 	strv_sort(members);
 	for (size_t i = 0; i < members->len; i++)

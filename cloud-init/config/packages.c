@@ -63,7 +63,7 @@ static void add_apt_script(struct cc_plan *plan, const struct node *node,
 		}
 		buf_puts(&script, "\n");
 	}
-	cc_step(plan, "script", node, false);
+	cc_begin_step(plan, "script", node, false);
 	cc_field_content(plan, &script);
 }
 
@@ -93,7 +93,7 @@ int cc_packages(struct cc_plan *plan, const struct node *config, struct err *err
 	for (size_t i = 0; i < count; i++) {
 		/* Later versions of cloud-init take a map from package managers to lists. */
 		if (node_get(&items[i], "apt") || node_get(&items[i], "snap"))
-			cc_leave(plan, "packages", &items[i].items[0]);
+			cc_mark_delegated(plan, "packages", &items[i].items[0]);
 		else if (!cc_is_absent(&items[i]) && read_package(&items[i], packages, err) < 0)
 			return -1;
 	}

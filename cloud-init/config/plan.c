@@ -8,7 +8,7 @@
 #include "common/text/suggest.h"
 #include "common/yaml/hints.h"
 
-void cc_step(struct cc_plan *plan, const char *kind, const struct node *node, bool every_boot)
+void cc_begin_step(struct cc_plan *plan, const char *kind, const struct node *node, bool every_boot)
 {
 	AUTO_FREE char *title = xasprintf("%s:%zu: %s", node->file, node->line, node->key);
 
@@ -44,18 +44,18 @@ int cc_check_size(const struct cc_plan *plan, struct err *err)
 	return err_hint(err, "Move the bulk of it into an image's recipe.");
 }
 
-void cc_leave(struct cc_plan *plan, const char *section, const struct node *node)
+void cc_mark_delegated(struct cc_plan *plan, const char *section, const struct node *node)
 {
-	if (plan->foreign_key && plan->foreign_line <= node->line)
+	if (plan->delegated_key && plan->delegated_line <= node->line)
 		return;
-	plan->foreign_line = node->line;
-	free(plan->foreign_key);
-	plan->foreign_key = xasprintf("%s%s%s", section ?: "", section ? "." : "",
-				      *node->key ? hint_excerpt(node->key).text : "\"\"");
+	plan->delegated_line = node->line;
+	free(plan->delegated_key);
+	plan->delegated_key = xasprintf("%s%s%s", section ?: "", section ? "." : "",
+					*node->key ? hint_excerpt(node->key).text : "\"\"");
 }
 
-int cc_leave_unknown(struct cc_plan *plan, const char *section, const struct node *node,
-		     const char *const *keys, struct err *err)
+int cc_handle_unknown_key(struct cc_plan *plan, const char *section, const struct node *node,
+			  const char *const *keys, struct err *err)
 {
 	const char *near = suggest(node->key, keys);
 
@@ -66,7 +66,7 @@ int cc_leave_unknown(struct cc_plan *plan, const char *section, const struct nod
 		err_add_line(err, "Did you mean '%s'?", near);
 		return node_blame(node, err);
 	}
-	cc_leave(plan, section, node);
+	cc_mark_delegated(plan, section, node);
 	return 0;
 }
 
@@ -80,7 +80,7 @@ int cc_check_map(struct cc_plan *plan, const struct node *node, const char *cons
 
 		while (*key && !str_eq(*key, node->items[i].key))
 			key++;
-		if (!*key && cc_leave_unknown(plan, node->key, &node->items[i], keys, err) < 0)
+		if (!*key && cc_handle_unknown_key(plan, node->key, &node->items[i], keys, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -105,7 +105,7 @@ void cc_delegate(struct cc_plan *plan, const struct node *node, const struct buf
 {
 	buf_truncate(&plan->out->request.body, 0);
 	/* cloud-init remembers for itself which of its modules have run. */
-	cc_step(plan, "delegate", node, true);
+	cc_begin_step(plan, "delegate", node, true);
 	cc_field(plan, "key", node->key);
 	cc_field_flag(plan, "packages_installed", plan->packages_in_layer);
 	cc_field_content(plan, content);
@@ -113,5 +113,5 @@ void cc_delegate(struct cc_plan *plan, const struct node *node, const struct buf
 
 void cc_plan_free(struct cc_plan *plan)
 {
-	free(plan->foreign_key);
+	free(plan->delegated_key);
 }

@@ -10,12 +10,13 @@ struct cc_plan {
 	bool changes_apt_sources; /* before cloud-init would install packages */
 	bool packages_in_layer;   /* all of them */
 	/* The first thing that only cloud-init can do, as "mounts" or "users.snapuser", or NULL. */
-	char *foreign_key;
-	size_t foreign_line;
+	char *delegated_key;
+	size_t delegated_line;
 };
 
 /* Begins a step. Its title is the place and key of node. */
-void cc_step(struct cc_plan *plan, const char *kind, const struct node *node, bool every_boot);
+void cc_begin_step(struct cc_plan *plan, const char *kind, const struct node *node,
+		   bool every_boot);
 
 /* Adds a field to the step, unless value is NULL or empty. */
 void cc_field(struct cc_plan *plan, const char *key, const char *value);
@@ -26,11 +27,11 @@ void cc_field_content(struct cc_plan *plan, const struct buf *content);
 int cc_check_size(const struct cc_plan *plan, struct err *err);
 
 /* Notes that node is for the real cloud-init. section is the top-level key above it, or NULL. */
-void cc_leave(struct cc_plan *plan, const char *section, const struct node *node);
+void cc_mark_delegated(struct cc_plan *plan, const char *section, const struct node *node);
 
 /* The same for a key that is none of keys. Fails if it is a slip for one: cloud-init ignores it. */
-int cc_leave_unknown(struct cc_plan *plan, const char *section, const struct node *node,
-		     const char *const *keys, struct err *err);
+int cc_handle_unknown_key(struct cc_plan *plan, const char *section, const struct node *node,
+			  const char *const *keys, struct err *err);
 
 /* Fails unless node is a map or absent, and treats its other keys as above. */
 int cc_check_map(struct cc_plan *plan, const struct node *node, const char *const *keys,

@@ -146,7 +146,7 @@ int cc_flag(const struct node *node, bool *out, struct err *err)
 	return node_bool(node, out, err);
 }
 
-int cc_truth(const struct node *node, bool *out, struct err *err)
+int cc_truthy(const struct node *node, bool *out, struct err *err)
 {
 	if (!node)
 		return 0;

@@ -33,7 +33,7 @@ int cc_printed(const struct node *node, const char **out, struct err *err);
 /* Where it knows the words for true and false, quoted or not. */
 int cc_flag(const struct node *node, bool *out, struct err *err);
 /* Where it takes any string for true, and an empty value for false. */
-int cc_truth(const struct node *node, bool *out, struct err *err);
+int cc_truthy(const struct node *node, bool *out, struct err *err);
 
 /* The items of a list, or else node itself unless it is absent. */
 const struct node *cc_items(const struct node *node, size_t *count);

@@ -52,7 +52,7 @@ int cc_hostname(struct cc_plan *plan, const struct node *config, struct err *err
 		err_format(err, 0, "longer than %d characters", HOST_NAME_MAX);
 		return cc_refuse(*host ? host_node : fqdn_node, "Give a shorter name.", err);
 	}
-	cc_step(plan, "hostname", *host ? host_node : fqdn_node, true);
+	cc_begin_step(plan, "hostname", *host ? host_node : fqdn_node, true);
 	cc_field(plan, "name", name);
 	cc_field(plan, "fqdn", !cc_is_absent(fqdn_node) || strchr(fqdn, '.') ? fqdn : NULL);
 	return 0;
@@ -70,7 +70,7 @@ int cc_timezone(struct cc_plan *plan, const struct node *config, struct err *err
 		return cc_refuse(node, "Give one such as UTC or America/New_York.", err);
 	}
 	if (*zone) {
-		cc_step(plan, "timezone", node, false);
+		cc_begin_step(plan, "timezone", node, false);
 		cc_field(plan, "zone", zone);
 	}
 	return 0;
@@ -88,12 +88,12 @@ int cc_ca_certs(struct cc_plan *plan, const struct node *config, struct err *err
 	if (cc_get_either(config, "ca_certs", "ca-certs", &section, err) < 0 ||
 	    cc_check_map(plan, section, keys, err) < 0 ||
 	    cc_get_either(section, "remove_defaults", "remove-defaults", &removal, err) < 0 ||
-	    cc_truth(removal, &remove_defaults, err) < 0)
+	    cc_truthy(removal, &remove_defaults, err) < 0)
 		return -1;
 	certs = cc_items(node_get(section, "trusted"), &count);
 	if (count == 0 && !remove_defaults)
 		return 0;
-	cc_step(plan, "ca_certs", section, false);
+	cc_begin_step(plan, "ca_certs", section, false);
 	cc_field_flag(plan, "remove_defaults", remove_defaults);
 	for (size_t i = 0; i < count; i++) {
 		const char *pem = NULL;

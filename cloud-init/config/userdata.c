@@ -3,20 +3,21 @@
 
 #include "cloud-init/config/cloud_config.h"
 #include "cloud-init/config/encoding.h"
+#include "cloud-init/config/scalar.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/text/escape.h"
 #include "common/wire/guest.h"
 #include "common/wire/userdata.h"
 #include "common/yaml/hints.h"
-#include "common/yaml/source.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
 #define BLANKS " \t\r\n"
 #define MIME_WINDOW_BYTES 4096 /* in which cloud-init looks for MIME-Version */
 
-/* Kinds that only cloud-init reads. None comes after one that it starts with. */
-static const char *const foreign_headers[] = {
+/* Kinds that only the real cloud-init reads. If one is a prefix of another, the longer is first. */
+static const char *const delegated_headers[] = {
 	"#cloud-config-archive",
 	"#cloud-config-jsonp",
 	"#cloud-boothook",
@@ -32,13 +33,13 @@ static bool starts_with(const char *text, const char *header)
 }
 
 /* The name of the kind if only cloud-init reads it, or else NULL. */
-static const char *foreign_kind(const char *text)
+static const char *delegated_kind(const char *text)
 {
 	const char *version = strcasestr(text, "MIME-Version:");
 
-	for (size_t i = 0; i < ARRAY_LEN(foreign_headers); i++)
-		if (starts_with(text, foreign_headers[i]))
-			return foreign_headers[i];
+	for (size_t i = 0; i < ARRAY_LEN(delegated_headers); i++)
+		if (starts_with(text, delegated_headers[i]))
+			return delegated_headers[i];
 	return text[0] != '#' && version && version - text < MIME_WINDOW_BYTES ? "MIME" : NULL;
 }
 
@@ -53,40 +54,47 @@ static bool is_cloud_config(const char *line)
 		line += strcspn(line, "\n");
 		line += strspn(line, BLANKS);
 	}
-	return !foreign_kind(line);
+	return !delegated_kind(line);
 }
 
-static void drop_returns(struct buf *text)
+static bool is_utf16(const struct buf *file)
 {
-	size_t len = 0;
+	return str_after(buf_str(file), "\xff\xfe") || str_after(buf_str(file), "\xfe\xff");
+}
 
-	for (size_t i = 0; i < text->len; i++)
-		if (text->data[i] != '\r' || text->data[i + 1] != '\n')
-			text->data[len++] = text->data[i];
-	buf_truncate(text, len);
+/* Returns the number of the first line that is not UTF-8, or 0. */
+static size_t find_bad_utf8(const struct buf *text)
+{
+	size_t line = 1;
+	uint32_t c;
+
+	for (size_t at = 0, len; at < text->len; at += len) {
+		len = utf8_decode(text->data + at, text->len - at, &c);
+		if (len == 0)
+			return line;
+		line += c == '\n';
+	}
+	return 0;
 }
 
 /*
- * Undoes what an editor did, going by the first line. A script may carry an archive after its text,
- * so one that starts as Unix would have it stays as it is.
+ * The file as a shell or cloud-init needs it: with no byte order mark, and with LF for the line end
+ * that its first line has. For UTF-16 the result is good only for reading the header.
  */
-static int normalize(const char *name, struct buf *text, struct err *err)
+static void copy_as_unix_text(const struct buf *file, struct buf *out)
 {
-	const char *start = buf_str(text);
-	const char *line_end = start + strcspn(start, "\r\n");
+	bool drops_nuls = is_utf16(file);
+	const char *c = str_after(buf_str(file), UTF8_BOM) ?: buf_str(file) + (drops_nuls ? 2 : 0);
+	const char *line_end = c + strcspn(c, "\r\n");
 
-	if (str_after(start, "\xff\xfe") || str_after(start, "\xfe\xff") ||
-	    (line_end[0] == '\r' && line_end[1] != '\n')) {
-		AUTO(buf_free) struct buf raw = *text;
-
-		*text = (struct buf){ 0 };
-		return source_decode(name, raw.data, raw.len, text, err);
+	for (; c < buf_str(file) + file->len; c++) {
+		if (*c == '\r' && *line_end == '\r' && c[1] == '\n')
+			continue;
+		if (*c == '\r' && *line_end == '\r' && line_end[1] != '\n')
+			buf_puts(out, "\n");
+		else if (*c || !drops_nuls)
+			buf_append(out, c, 1);
 	}
-	if (line_end[0] == '\r')
-		drop_returns(text);
-	if (str_after(buf_str(text), UTF8_BOM))
-		buf_consume(text, strlen(UTF8_BOM));
-	return 0;
 }
 
 static int refuse_header(const struct node *place, const char *text, struct err *err)
@@ -101,26 +109,66 @@ static int refuse_header(const struct node *place, const char *text, struct err 
 	return node_blame(place, err);
 }
 
-static int make_plan(struct cc_plan *plan, const char *name, struct buf *text, struct err *err)
+static int refuse_encoding(const struct node *place, const char *reader, struct err *err)
 {
-	const char *start = buf_str(text) + strspn(buf_str(text), BLANKS);
-	struct node header = { .file = name, .line = 1, .key = foreign_kind(start) };
+	err_format(err, 0, "the file is not UTF-8, which %s needs", reader);
+	return cc_refuse(place, "Save the file as UTF-8.", err);
+}
 
-	if (!header.key && is_cloud_config(start))
-		return cc_read_cloud_config(plan, name, text, err);
-	for (const char *c = buf_str(text); c < start; c++)
-		header.line += *c == '\n';
-	if (!header.key && !starts_with(start, "#!"))
-		return refuse_header(&header, start, err);
-	buf_consume(text, start - text->data);
-	if (header.key) {
-		cc_delegate(plan, &header, text);
-		return 0;
-	}
-	header.key = "script";
-	cc_step(plan, "script", &header, false);
-	cc_field_content(plan, text);
+static int delegate(struct cc_plan *plan, const struct node *cause, const struct buf *file,
+		    const struct buf *content, struct err *err)
+{
+	if (is_utf16(file))
+		return refuse_encoding(cause, "the real cloud-init", err);
+	cc_delegate(plan, cause, content);
 	return 0;
+}
+
+static int add_script(struct cc_plan *plan, struct node *place, const struct buf *file,
+		      const struct buf *script, struct err *err)
+{
+	/* A NUL shows that an archive follows the script's text, and an archive may hold any byte.
+	 */
+	size_t bad_line = strlen(script->data) == script->len ? find_bad_utf8(script) : 0;
+
+	if (is_utf16(file) || bad_line > 0) {
+		place->line += is_utf16(file) ? 0 : bad_line - 1;
+		return refuse_encoding(place, "a script", err);
+	}
+	place->key = "script";
+	cc_begin_step(plan, "script", place, false);
+	cc_field_content(plan, script);
+	return 0;
+}
+
+static int make_plan(struct cc_plan *plan, const char *name, const struct buf *file,
+		     struct err *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+	AUTO(buf_free) struct buf document = { 0 };
+	struct node place = { .file = name, .line = 1 };
+	const char *start;
+
+	copy_as_unix_text(file, &text);
+	start = buf_str(&text) + strspn(buf_str(&text), BLANKS);
+	place.key = delegated_kind(start);
+	if (!place.key && is_cloud_config(start)) {
+		if (cc_read_cloud_config(plan, name, file, err) < 0)
+			return -1;
+		if (!plan->delegated_key)
+			return 0;
+		place.key = plan->delegated_key;
+		place.line = plan->delegated_line;
+		cc_copy_document(text.data, plan->out->config.root, &document);
+		return delegate(plan, &place, file, &document, err);
+	}
+	for (const char *c = buf_str(&text); c < start; c++)
+		place.line += *c == '\n';
+	if (!place.key && !starts_with(start, "#!"))
+		return refuse_header(&place, start, err);
+	buf_consume(&text, start - text.data);
+	return place.key ? delegate(plan, &place, file, &text, err)
+			 : add_script(plan, &place, file, &text, err);
 }
 
 int userdata_parse(const char *name, const void *data, size_t len, struct userdata *out,
@@ -136,7 +184,7 @@ int userdata_parse(const char *name, const void *data, size_t len, struct userda
 	buf_append(&text, data, len);
 	if (cc_is_gzip(&text) && cc_inflate(&text, USERDATA_BYTES_MAX, err) < 0)
 		return err_wrap(err, "%s", name);
-	if (normalize(name, &text, err) < 0 || make_plan(&plan, name, &text, err) < 0)
+	if (make_plan(&plan, name, &text, err) < 0)
 		return -1;
 	if (cc_check_size(&plan, err) < 0)
 		return err_wrap(err, "%s", name);

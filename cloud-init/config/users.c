@@ -57,7 +57,7 @@ static int add_uid(struct cc_plan *plan, const char *field, const struct node *n
 static int add_flag(struct cc_plan *plan, const char *field, const struct node *node, bool value,
 		    struct err *err)
 {
-	if (cc_truth(node, &value, err) < 0)
+	if (cc_truthy(node, &value, err) < 0)
 		return -1;
 	cc_field_flag(plan, field, value);
 	return 0;
@@ -81,7 +81,7 @@ static int add_groups(struct cc_plan *plan, const char *field, const struct node
 	AUTO(strv_free) struct strv names = { 0 };
 
 	if (node && node->kind == NODE_MAP) {
-		AUTO_FREE const struct node **values = cc_by_name(node, err);
+		AUTO_FREE const struct node **values = cc_sort_by_key(node, err);
 
 		if (!values)
 			return -1;
@@ -189,7 +189,7 @@ static int find_settings(struct cc_plan *plan, const struct node *map, const str
 		size_t index = setting_index(value->key);
 
 		if (index == ARRAY_LEN(settings)) {
-			if (cc_leave_unknown(plan, "users", value, keys, err) < 0)
+			if (cc_handle_unknown_key(plan, "users", value, keys, err) < 0)
 				return -1;
 		} else if (cc_get_either(map, value->key, values[index] ? values[index]->key : "",
 					 &values[index], err) < 0) {
@@ -219,7 +219,7 @@ static int add_user(struct cc_plan *plan, const struct cc_account *user, struct 
 
 	if (find_settings(plan, user->settings, values, err) < 0)
 		return -1;
-	cc_step(plan, "user", user->node, false);
+	cc_begin_step(plan, "user", user->node, false);
 	cc_field(plan, "name", user->name);
 	for (size_t i = 0; i < ARRAY_LEN(settings); i++)
 		if (settings[i].read && settings[i].read(plan, settings[i].field ?: settings[i].key,
@@ -243,7 +243,7 @@ static int note_user(struct cc_plan *plan, struct cc_accounts *users, const char
 		return -1;
 	/* Two maps for one user are merged by rules that cloud-init's own settings can change. */
 	if (map && user->settings)
-		cc_leave(plan, NULL, node);
+		cc_mark_delegated(plan, NULL, node);
 	else if (map)
 		user->settings = map;
 	return 0;
@@ -275,7 +275,7 @@ static int read_item(struct cc_plan *plan, const struct node *item, bool sort,
 static int read_map(struct cc_plan *plan, const struct node *map, struct cc_accounts *users,
 		    struct err *err)
 {
-	AUTO_FREE const struct node **values = cc_by_name(map, err);
+	AUTO_FREE const struct node **values = cc_sort_by_key(map, err);
 	const struct node *name = node_get(map, "name");
 
 	if (!values)

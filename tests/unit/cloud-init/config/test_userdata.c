@@ -8,21 +8,21 @@
 
 static void a_script_is_one_step(void **state)
 {
+	static const char archive[] = "#!/bin/sh\n\xff\r\n\0\xff";
+
 	(void)state;
 	assert_string_equal(plan_of("\n#!/bin/sh\nls"), "script content=#!/bin/sh\nls");
 	assert_string_equal(plan_title(), "f:2: script");
 	/* What follows a script's text may be an archive. */
-	assert_string_equal(plan_of("#!/bin/sh\n\xff\r\n"), "script content=#!/bin/sh\n\xff\r\n");
+	assert_string_equal(plan_of_bytes(archive, sizeof(archive)),
+			    "script content=#!/bin/sh\n\xff\r\n");
 }
 
 static void editors_leave_no_trace(void **state)
 {
-	static const char utf16[] = "\xff\xfe#\0!\0x\0\r\0\n\0";
-
 	(void)state;
 	assert_string_equal(plan_of(BOM "#!/bin/sh\r\nls\r\n"), "script content=#!/bin/sh\nls\n");
 	assert_string_equal(plan_of("#!/bin/sh\rls\r"), "script content=#!/bin/sh\nls\n");
-	assert_string_equal(plan_of_bytes(utf16, sizeof(utf16) - 1), "script content=#!x\n");
 	assert_string_equal(plan_of(BOM "\r\n#Cloud-Config \r\ntimezone: UTC\r\n"),
 			    "timezone zone=UTC");
 	assert_string_equal(plan_of(BOM "#cloud-config\r\nntp: {}\r\n"),
@@ -30,6 +30,34 @@ static void editors_leave_no_trace(void **state)
 	assert_string_equal(
 		plan_of(BOM "#cloud-boothook\r\nls\r\n"),
 		"delegate every_boot=1 key=#cloud-boothook content=#cloud-boothook\nls\n");
+}
+
+/* ascii as UTF-16, in either byte order. */
+static int parse_utf16(const char *ascii, bool big_endian, struct userdata *out)
+{
+	AUTO(buf_free) struct buf file = { 0 };
+
+	buf_puts(&file, big_endian ? "\xfe\xff" : "\xff\xfe");
+	for (; *ascii; ascii++)
+		buf_append(&file, (char[]){ 0, *ascii, 0 } + !big_endian, 2);
+	return userdata_parse("f", file.data, file.len, out, &test_err);
+}
+
+static void only_yaml_may_be_other_than_utf8(void **state)
+{
+	(void)state;
+	assert_fails(plan_try("\n#!/bin/sh\necho caf\xe9\n"),
+		     "f:3: the file is not UTF-8, which a script needs\nSave the file as UTF-8.");
+	for (int big_endian = 0; big_endian <= 1; big_endian++) {
+		AUTO(userdata_free) struct userdata parsed = { 0 };
+
+		assert_fails(parse_utf16("#!/bin/sh\r\nls\r\n", big_endian, &parsed),
+			     "f:1: the file is not UTF-8, which a script needs");
+		assert_fails(parse_utf16(CONFIG "ntp: {}\n", big_endian, &parsed),
+			     "f:2: ntp: the file is not UTF-8, which the real cloud-init needs");
+		assert_ok(parse_utf16("\r\n" CONFIG "timezone: UTC\r\n", big_endian, &parsed));
+		assert_string_equal(msg_get(&parsed.request, "zone"), "UTC");
+	}
 }
 
 static void other_kinds_are_named(void **state)
@@ -86,6 +114,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_script_is_one_step),
 		cmocka_unit_test(editors_leave_no_trace),
+		cmocka_unit_test(only_yaml_may_be_other_than_utf8),
 		cmocka_unit_test(other_kinds_are_named),
 		cmocka_unit_test(gzip_is_unpacked),
 		cmocka_unit_test(the_header_may_follow_comments_and_markers),
