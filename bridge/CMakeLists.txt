@@ -11,4 +11,4 @@ vmrun_module(egress PROGRAM vmrun-egress
 	LINKS bridge-http common-net common-sandbox common-wire PkgConfig::event PkgConfig::nettle pthread)
 vmrun_module(request_filter LINKS common-wire PkgConfig::jansson)
 vmrun_module(broker PROGRAM vmrun-broker
-	LINKS bridge-http bridge-request_filter common-sandbox PkgConfig::curl PkgConfig::event)
+	LINKS bridge-http bridge-request_filter common-net common-sandbox PkgConfig::curl PkgConfig::event)

@@ -4,7 +4,7 @@ target_compile_definitions(common-digest PRIVATE
 	$<$<BOOL:${nettle_digest_takes_length}>:NETTLE_DIGEST_TAKES_LENGTH>)
 vmrun_module(text LINKS common-base)
 vmrun_module(limits LINKS common-text)
-vmrun_module(net LINKS common-text)
+vmrun_module(net LINKS common-text PkgConfig::uriparser)
 vmrun_module(os LINKS common-text)
 vmrun_module(wire LINKS common-os)
 vmrun_module(record LINKS common-os PkgConfig::jansson PkgConfig::nettle)

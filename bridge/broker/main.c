@@ -9,7 +9,6 @@
 
 #include "bridge/broker/client.h"
 #include "bridge/broker/link.h"
-#include "bridge/broker/ports.h"
 #include "common/base/cleanup.h"
 #include "common/sandbox/sandbox.h"
 #include "common/text/say.h"
@@ -61,7 +60,7 @@ static int receive_setup(struct setup *setup, struct err *err)
 
 	if (channel_recv(BROKER_LINK_FD, &msg, NO_TIMEOUT, err) < 0)
 		return err_wrap(err, "cannot hear the supervisor");
-	status = setup_read(&msg, setup, err) < 0 ? -1 : ports_limit(setup, err);
+	status = setup_read(&msg, setup, err) < 0 ? -1 : setup_limit_ports(setup, err);
 	if (status < 0)
 		msg_set_failed(&answer, err);
 	return channel_send(BROKER_LINK_FD, &answer, err) < 0 ? -1 : status;

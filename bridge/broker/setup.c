@@ -5,7 +5,12 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/net/url.h"
 #include "common/os/file.h"
+#include "common/sandbox/landlock.h"
+
+#define DNS_PORT 53
+#define CURL_PROXY_PORT 1080 /* libcurl's default for a proxy, unless it is an https one */
 
 /* The index-th value of a field, or an empty string. The caller frees it. */
 static char *dup_field(const struct msg *msg, const char *field, size_t index)
@@ -26,7 +31,7 @@ static size_t count_field(const struct msg *msg, const char *field)
 
 static struct upstream read_upstream(const struct msg *msg, size_t index)
 {
-	struct upstream upstream = {
+	return (struct upstream){
 		.name = dup_field(msg, "name", index),
 		.url = dup_field(msg, "upstream", index),
 		.header = dup_field(msg, "header", index),
@@ -35,18 +40,27 @@ static struct upstream read_upstream(const struct msg *msg, size_t index)
 		.proxy = dup_field(msg, "https_proxy", 0),
 		.no_proxy = dup_field(msg, "no_proxy", 0),
 	};
-
-	while (str_ends_with(upstream.url, "/"))
-		upstream.url[strlen(upstream.url) - 1] = '\0';
-	return upstream;
 }
 
-static int check_upstream(const struct upstream *upstream, struct err *err)
+/* Writes the URL afresh from its parts, so that libcurl cannot find another host in it. */
+static int rewrite_url(struct upstream *upstream, struct err *err)
 {
-	const char *host = str_after(upstream->url, "https://");
+	AUTO_FREE char *given = upstream->url;
+	struct url url;
 
-	if (!host || *host == '/' || host[strcspn(host, "@/")] == '@' || strpbrk(host, "?# "))
+	upstream->url = NULL;
+	while (str_ends_with(given, "/"))
+		given[strlen(given) - 1] = '\0';
+	if (url_parse(given, &url, err) < 0 || url.scheme != URL_HTTPS || url.has_credentials ||
+	    strpbrk(url.path, "?# "))
 		return err_set(err, "its upstream must be an https URL with no user and no query");
+	upstream->url = xasprintf("https://%s%s", endpoint_text(&url.at).text, url.path);
+	upstream->port = url_endpoint(&url).port;
+	return 0;
+}
+
+static int check_key(const struct upstream *upstream, struct err *err)
+{
 	if (!headers_is_name(upstream->header, strlen(upstream->header)) ||
 	    !headers_is_value(upstream->prefix, strlen(upstream->prefix)))
 		return err_set(err, "its header or prefix is malformed");
@@ -73,10 +87,36 @@ int setup_read(const struct msg *msg, struct setup *out, struct err *err)
 
 		*upstream = read_upstream(msg, out->count);
 		if (request_filter_read(msg, out->count++, &upstream->filter, err) < 0 ||
-		    check_upstream(upstream, err) < 0)
+		    rewrite_url(upstream, err) < 0 || check_key(upstream, err) < 0)
 			return err_wrap(err, "secret '%s'", upstream->name);
 	}
 	return file_write(SETUP_CA_FILE, ca, strlen(ca), 0400, err);
+}
+
+/* A malformed proxy gets the default too. Each transfer will say what is wrong with it. */
+static uint16_t proxy_port(const char *proxy)
+{
+	struct cursor credentials;
+	struct err ignored;
+	struct url url;
+
+	if (url_parse_proxy(proxy, &url, &credentials, &ignored) < 0)
+		return CURL_PROXY_PORT;
+	return url.at.port ?: url.scheme == URL_HTTPS ? PORT_HTTPS : CURL_PROXY_PORT;
+}
+
+int setup_limit_ports(const struct setup *setup, struct err *err)
+{
+	AUTO_FREE uint16_t *ports = xcalloc(2 * setup->count + 1, sizeof(*ports));
+	size_t count = 0;
+
+	ports[count++] = DNS_PORT;
+	for (size_t i = 0; i < setup->count; i++) {
+		ports[count++] = setup->upstreams[i].port;
+		if (*setup->upstreams[i].proxy)
+			ports[count++] = proxy_port(setup->upstreams[i].proxy);
+	}
+	return landlock_limit_ports(ports, count, err);
 }
 
 void setup_free(struct setup *setup)

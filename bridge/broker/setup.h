@@ -9,7 +9,8 @@
 
 struct upstream {
 	char *name;
-	char *url; /* https, with no slash at its end */
+	char *url;     /* https, with no slash at its end */
+	uint16_t port; /* the one that url leads to */
 	char *header;
 	char *prefix;
 	char *key;
@@ -25,5 +26,8 @@ struct setup {
 
 /* Checks a BROKER_SETUP, and writes its certificates to SETUP_CA_FILE. No error quotes a key. */
 int setup_read(const struct msg *msg, struct setup *out, struct err *err);
+
+/* Narrows the sandbox: TCP only to the ports of the upstreams, of the host's proxy and of DNS. */
+int setup_limit_ports(const struct setup *setup, struct err *err);
 
 void setup_free(struct setup *setup);

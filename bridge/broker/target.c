@@ -5,30 +5,8 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/net/url.h"
 #include "common/text/escape.h"
-
-static bool is_escape(const char *text)
-{
-	return text[0] == '%' && isxdigit((unsigned char)text[1]) &&
-	       isxdigit((unsigned char)text[2]);
-}
-
-/* Takes off one layer of percent-encoding, and returns the new length. */
-static size_t decode(char *path)
-{
-	char *to = path;
-
-	for (const char *from = path; *from; to++) {
-		if (is_escape(from)) {
-			*to = (char)strtol((char[]){ from[1], from[2], '\0' }, NULL, 16);
-			from += 3;
-		} else {
-			*to = *from++;
-		}
-	}
-	*to = '\0';
-	return to - path;
-}
 
 /* Lenient servers end a path at a NUL, and read an overlong sequence as a dot or a slash. */
 static bool is_text(const char *path, size_t len)
@@ -69,7 +47,7 @@ static int check_path(char *path, struct err *err)
 			return err_set(err, "the path has a '.' or '..' segment");
 		if (strcasestr(path, "%u00"))
 			return err_set(err, "the path has a '%%u' escape");
-		decoded_len = decode(path);
+		decoded_len = url_decode(path);
 		if (decoded_len == len)
 			return 0;
 		if (!is_text(path, decoded_len))

@@ -1,36 +1,37 @@
-/*
- * Rules about destinations: a host name, "*." and a domain, or an address, each with an optional
- * ":PORT"; or a group, "@apt" or "@npm". With no port, a rule allows ports 80 and 443, and denies
- * all.
- */
+/* Applies a task's rules to a destination, given the hosts that @apt and @npm stand for. No I/O. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "common/net/rule.h"
+#include "common/wire/msg.h"
 
-#include "common/base/err.h"
-#include "common/base/strv.h"
-#include "common/net/endpoint.h"
-
-/* Checks a rule as the user wrote it, and returns its one spelling, which the caller frees. */
-char *rule_normalise(const char *text, struct err *err);
-
-/* Whether the rule and member fields of an EGRESS_POLICY allow a destination. */
-bool rules_allow(const struct strv *rules, const struct strv *members, const char *host,
-		 uint16_t port);
-
-struct ruling {
-	enum {
-		RULING_NONE,
-		RULING_ALLOW,
-		RULING_DENY
-	} verdict;          /* of the last rule that matches */
-	const char *member; /* the field of an allowed group that lists it, or NULL */
+/* A host in a group: a mirror or a registry that this machine's apt or npm is set to use. */
+struct member {
+	const char *group; /* from net_group_find() */
+	struct endpoint at;
+	char *proxy; /* the URL of the proxy that the tool uses for it, or NULL */
 };
 
-/* The same, in more detail. */
-struct ruling rules_judge(const struct strv *rules, const struct strv *members,
-			  const struct endpoint *to);
+struct members {
+	struct member *items;
+	size_t len;
+};
 
-/* The PROXY_URL of a member field, or NULL. */
-const char *rule_member_proxy(const char *member);
+struct decision {
+	enum {
+		DECISION_NO_RULE,
+		DECISION_ALLOW,
+		DECISION_DENY
+	} verdict;                   /* of the last rule that matches */
+	const struct member *member; /* set if an allowed group has the destination */
+};
+
+struct decision decide(const struct net_rules *rules, const struct members *members,
+		       const struct endpoint *to);
+
+/* Appends a copy, unless there is a member with that group, host and port. */
+void members_add(struct members *members, const struct member *member);
+void members_free(struct members *members);
+
+/* A message has a "member" field for each: "@GROUP HOST:PORT", then " PROXY_URL" if any. */
+void members_write(const struct members *members, struct msg *msg);
+void members_read(const struct msg *msg, struct members *out);

@@ -1,57 +1,41 @@
 #include "bridge/egress/host_proxy.h"
 
-#include <ctype.h>
 #include <nettle/base64.h>
 
 #include "common/base/alloc.h"
-#include "common/base/buf.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/net/address.h"
+#include "common/net/url.h"
 
-static char *encode_credentials(const char *text)
+static char *encode_credentials(struct cursor escaped)
 {
-	AUTO(buf_free) struct buf plain = { 0 };
-	char *encoded;
+	bool has_password = memchr(escaped.at, ':', escaped.left);
+	AUTO_FREE char *plain = xasprintf("%.*s%s", (int)escaped.left, (const char *)escaped.at,
+					  has_password ? "" : ":");
+	size_t len = url_decode(plain);
+	char *encoded = xcalloc(BASE64_ENCODE_RAW_LENGTH(len) + 1, 1);
 
-	for (const char *at = text; *at; at++) {
-		char byte = *at;
-
-		if (byte == '%' && isxdigit((uint8_t)at[1]) && isxdigit((uint8_t)at[2])) {
-			byte = strtol((char[]){ at[1], at[2], '\0' }, NULL, 16);
-			at += 2;
-		}
-		buf_append(&plain, &byte, 1);
-	}
-	if (!strchr(text, ':'))
-		buf_puts(&plain, ":");
-	encoded = xcalloc(BASE64_ENCODE_RAW_LENGTH(plain.len) + 1, 1);
-	base64_encode_raw(encoded, plain.len, (const uint8_t *)plain.data);
+	base64_encode_raw(encoded, len, (const uint8_t *)plain);
 	return encoded;
 }
 
-int host_proxy_parse(const char *url, struct host_proxy *out, struct err *err)
+int host_proxy_parse(const char *text, struct host_proxy *out, struct err *err)
 {
-	const char *scheme_end = strstr(url, "://");
-	AUTO_FREE char *rest = xstrdup(scheme_end ? scheme_end + strlen("://") : url);
-	char *at = strrchr(rest, '@');
-	char *host = at ? at + 1 : rest;
-	struct err unquotable;
+	struct cursor credentials;
+	struct url url;
 
 	*out = (struct host_proxy){ 0 };
-	if (scheme_end && strncasecmp(url, "http://", strlen("http://")) != 0)
+	if (url_parse_proxy(text, &url, &credentials, err) < 0)
+		return err_set(err, "the host's proxy setting is malformed: write it as "
+				    "http://[USER:PASSWORD@]HOST:PORT");
+	if (url.scheme != URL_HTTP && url.scheme != URL_NO_SCHEME)
 		return err_set(err,
 			       "the host's proxy is not an http:// one, the only kind that "
 			       "vmrun can use: set another, or list this destination in no_proxy");
-	*strchrnul(host, '/') = '\0';
-	if (endpoint_parse(host, &out->at, &unquotable) < 0)
-		return err_set(err, "the host's proxy setting is malformed: write it as "
-				    "http://[USER:PASSWORD@]HOST:PORT");
-	out->at.port = out->at.port ?: PORT_HTTP;
-	if (at) {
-		*at = '\0';
-		out->credentials = encode_credentials(rest);
-	}
+	out->at = url_endpoint(&url);
+	if (url.has_credentials)
+		out->credentials = encode_credentials(credentials);
 	return 0;
 }
 

@@ -9,7 +9,7 @@ struct host_proxy {
 };
 
 /* Parses "[http://][USER:PASSWORD@]HOST[:PORT][/]". An error quotes nothing of it. */
-int host_proxy_parse(const char *url, struct host_proxy *out, struct err *err);
+int host_proxy_parse(const char *text, struct host_proxy *out, struct err *err);
 void host_proxy_free(struct host_proxy *proxy);
 
 /* Whether a no_proxy list of domains, addresses and ranges, or "*", covers a destination. */

@@ -2,17 +2,19 @@
 
 #include <llhttp.h>
 
-#include "bridge/egress/decide.h"
 #include "bridge/egress/host_proxy.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 
 void policy_load(struct policy *policy, const struct msg *msg)
 {
+	AUTO(strv_free) struct strv rules = { 0 };
+
 	policy_free(policy);
 	policy->task = xstrdup(msg_get(msg, "task") ?: "TASK");
-	msg_get_list(msg, "rule", &policy->rules);
-	msg_get_list(msg, "member", &policy->members);
+	msg_get_list(msg, "rule", &rules);
+	net_rules_parse(&rules, &policy->rules);
+	members_read(msg, &policy->members);
 	policy->http_proxy = xstrdup(msg_get(msg, "http_proxy") ?: "");
 	policy->https_proxy = xstrdup(msg_get(msg, "https_proxy") ?: "");
 	policy->no_proxy = xstrdup(msg_get(msg, "no_proxy") ?: "");
@@ -21,23 +23,23 @@ void policy_load(struct policy *policy, const struct msg *msg)
 void policy_free(struct policy *policy)
 {
 	free(policy->task);
-	strv_free(&policy->rules);
-	strv_free(&policy->members);
+	net_rules_free(&policy->rules);
+	members_free(&policy->members);
 	free(policy->http_proxy);
 	free(policy->https_proxy);
 	free(policy->no_proxy);
 	*policy = (struct policy){ 0 };
 }
 
-static struct ruling judge(const struct policy *policy, const struct endpoint *to)
+static struct decision decide_on(const struct policy *policy, const struct endpoint *to)
 {
-	return rules_judge(&policy->rules, &policy->members, to);
+	return decide(&policy->rules, &policy->members, to);
 }
 
 /* No wildcard matches an address, so one that passes here was allowed as itself. */
 int policy_check(const struct policy *policy, const struct endpoint *to, struct refusal *refusal)
 {
-	if (judge(policy, to).verdict == RULING_ALLOW)
+	if (decide_on(policy, to).verdict == DECISION_ALLOW)
 		return 0;
 	refusal_set(refusal, HTTP_STATUS_FORBIDDEN, "%s is not allowed", endpoint_text(to).text);
 	return refusal_suggest(refusal, to);
@@ -55,13 +57,13 @@ int policy_check_address(const struct policy *policy, const struct endpoint *to,
 			 const struct resolved_address *candidate, struct refusal *refusal)
 {
 	struct endpoint itself = endpoint_of(address_text(&candidate->address).text, to->port);
-	struct ruling ruling = judge(policy, &itself);
+	struct decision decision = decide_on(policy, &itself);
 
-	if (ruling.verdict == RULING_ALLOW ||
-	    (ruling.verdict == RULING_NONE && !candidate->restriction))
+	if (decision.verdict == DECISION_ALLOW ||
+	    (decision.verdict == DECISION_NO_RULE && !candidate->restriction))
 		return 0;
-	if (ruling.verdict == RULING_NONE &&
-	    (judge(policy, to).member || is_proxy(policy->http_proxy, to) ||
+	if (decision.verdict == DECISION_NO_RULE &&
+	    (decide_on(policy, to).member || is_proxy(policy->http_proxy, to) ||
 	     is_proxy(policy->https_proxy, to)))
 		return 0;
 	refusal_set(refusal, HTTP_STATUS_FORBIDDEN, "%s resolves to %s, %s", to->host, itself.host,
@@ -77,11 +79,11 @@ static bool is_local(const struct endpoint *to)
 
 const char *policy_proxy(const struct policy *policy, const struct endpoint *to, bool tunnel)
 {
-	const char *member = judge(policy, to).member;
+	const struct member *member = decide_on(policy, to).member;
 	const char *url =
 		tunnel && to->port != PORT_HTTP ? policy->https_proxy : policy->http_proxy;
 
-	if (member && rule_member_proxy(member))
-		return rule_member_proxy(member);
+	if (member && member->proxy)
+		return member->proxy;
 	return !url[0] || is_local(to) || host_proxy_is_bypassed(policy->no_proxy, to) ? NULL : url;
 }

@@ -1,14 +1,14 @@
 /* What the guest may reach, and by which way. Trusts the supervisor's EGRESS_POLICY. No I/O. */
 #pragma once
 
+#include "bridge/egress/decide.h"
 #include "bridge/egress/refusal.h"
 #include "common/net/address.h"
-#include "common/wire/msg.h"
 
 struct policy {
 	char *task;
-	struct strv rules;
-	struct strv members;
+	struct net_rules rules;
+	struct members members;
 	char *http_proxy; /* this and the next two are empty if the host has none */
 	char *https_proxy;
 	char *no_proxy;

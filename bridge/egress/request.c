@@ -1,24 +1,19 @@
 #include "bridge/egress/request.h"
 
-#include "common/base/alloc.h"
-#include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/net/url.h"
 
-#define SCHEME "http://"
+#define NOT_A_PROXY_REQUEST                                                                        \
+	"this is a proxy: send an absolute http:// URL, or use CONNECT for https and all else"
 
-/* Returns NULL unless the target is an absolute http URL. */
-static const char *authority_of(const struct http_message *request)
-{
-	const char *target = buf_str(&request->target);
-
-	return strncasecmp(target, SCHEME, strlen(SCHEME)) == 0 ? target + strlen(SCHEME) : NULL;
-}
-
+/* The request has passed request_destination() or request_check_tunnelled(). */
 static const char *path_of(const struct http_message *request)
 {
-	const char *authority = authority_of(request);
+	const char *target = buf_str(&request->target);
+	struct err ignored;
+	struct url url;
 
-	return authority ? authority + strcspn(authority, "/?#") : buf_str(&request->target);
+	return url_parse(target, &url, &ignored) == 0 ? url.path : target;
 }
 
 static int tunnel_destination(const struct http_message *request, struct endpoint *to,
@@ -33,23 +28,23 @@ static int tunnel_destination(const struct http_message *request, struct endpoin
 
 int request_destination(const struct http_message *request, struct endpoint *to, struct err *err)
 {
-	const char *start = authority_of(request);
-	AUTO_FREE char *authority = NULL;
+	const char *target = buf_str(&request->target);
+	struct url url;
 
 	if (request->parser.method == HTTP_CONNECT)
 		return tunnel_destination(request, to, err);
-	if (!start)
-		return err_set(err, "this is a proxy: send an absolute http:// URL, or use CONNECT "
-				    "for https and all else");
-	if (strchr(start, '\t'))
+	if (target[0] == '/')
+		return err_set(err, NOT_A_PROXY_REQUEST);
+	if (url_parse(target, &url, err) < 0)
+		return err_wrap(err, "bad destination");
+	if (url.scheme != URL_HTTP)
+		return err_set(err, NOT_A_PROXY_REQUEST);
+	if (strchr(target, '\t'))
 		return err_set(err, "the URL holds a tab");
-	authority = xstrndup(start, path_of(request) - start);
-	if (strchr(authority, '@'))
+	if (url.has_credentials)
 		return err_set(err,
 			       "the URL holds a user name: send an Authorization field instead");
-	if (endpoint_parse(authority, to, err) < 0)
-		return err_wrap(err, "bad destination");
-	to->port = to->port ?: PORT_HTTP;
+	*to = url_endpoint(&url);
 	return 0;
 }
 
@@ -88,7 +83,7 @@ static void write_first_lines(const struct http_message *request, const struct e
 
 	buf_printf(out, "%s ", request->method);
 	if (absolute)
-		buf_printf(out, SCHEME "%s", authority.text);
+		buf_printf(out, "http://%s", authority.text);
 	buf_printf(out, "%s%.*s HTTP/1.1\r\nHost: %s\r\n", path[0] == '/' ? "" : "/",
 		   (int)strcspn(path, "#"), path, authority.text);
 }

@@ -121,8 +121,8 @@ static char *first_listed_mirror(const char *location, struct err *err)
 	return NULL;
 }
 
-static int add_source(struct buf *list, const char *uri, const char *suite, const char *suffix,
-		      struct err *err)
+static int add_source(struct buf *list, struct strv *guest_urls, const char *uri, const char *suite,
+		      const char *suffix, struct err *err)
 {
 	const char *mirror_list = str_after(uri, "mirror+file:");
 	AUTO_FREE char *direct = mirror_list ? first_listed_mirror(mirror_list, err) : xstrdup(uri);
@@ -134,6 +134,7 @@ static int add_source(struct buf *list, const char *uri, const char *suite, cons
 	folder = str_after(direct, "file:");
 	buf_printf(list, "deb %s%s %s%s main\n", folder ? "copy:" : "", folder ? folder : direct,
 		   suite, suffix);
+	strv_push_owned(guest_urls, sources_strip_credentials(direct));
 	return 0;
 }
 
@@ -141,10 +142,12 @@ static int list_sources(const struct mirror *archive, const struct mirror *secur
 			const char *suite, struct sources *out, struct err *err)
 {
 	AUTO(buf_free) struct buf list = { 0 };
+	struct strv *urls = &out->guest_urls;
 
-	if (add_source(&list, archive->uri, suite, "", err) < 0 ||
-	    (archive->has_updates && add_source(&list, archive->uri, suite, "-updates", err) < 0) ||
-	    (security->uri && add_source(&list, security->uri, suite, "-security", err) < 0))
+	if (add_source(&list, urls, archive->uri, suite, "", err) < 0 ||
+	    (archive->has_updates &&
+	     add_source(&list, urls, archive->uri, suite, "-updates", err) < 0) ||
+	    (security->uri && add_source(&list, urls, security->uri, suite, "-security", err) < 0))
 		return -1;
 	out->build = buf_take(&list);
 	out->guest = sources_strip_credentials(out->build);
@@ -207,5 +210,6 @@ void sources_free(struct sources *sources)
 {
 	free(sources->build);
 	free(sources->guest);
+	strv_free(&sources->guest_urls);
 	*sources = (struct sources){ 0 };
 }

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "common/base/err.h"
+#include "common/base/strv.h"
 
 /* Names a mirror to use instead of the host's. */
 #define SOURCES_MIRROR_ENV "VMRUN_MIRROR"
 
-/* Each is the text of a sources.list. */
 struct sources {
-	char *build; /* may hold credentials */
-	char *guest; /* the same without them */
+	char *build;            /* the text of a sources.list, which may hold credentials */
+	char *guest;            /* the same without them */
+	struct strv guest_urls; /* the URL on each line of guest */
 };
 
 /* The listings that sources_choose() reads are `apt-get indextargets` in this format. */

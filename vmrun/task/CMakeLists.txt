@@ -5,7 +5,7 @@ vmrun_module(network LINKS task-client bridge-egress images-build)
 vmrun_module(standby LINKS task-client)
 vmrun_module(layers LINKS task-network vm-host images-recipe images-store)
 vmrun_module(settings
-	LINKS state-store bridge-egress bridge-request_filter images-recipe images-store cloud-init-config)
+	LINKS state-store bridge-http bridge-request_filter images-recipe images-store cloud-init-config)
 vmrun_module(agent LINKS task-settings)
 vmrun_module(launch LINKS task-agent task-network task-standby task-terminal vm-host state-work
 	images-store common-output)

@@ -1,21 +1,19 @@
-#include "bridge/egress/decide.h"
 #include "common/base/cleanup.h"
+#include "common/net/rule.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/task/launch/change_policy.h"
 
 static int change_rules(const struct invocation *call, bool allows, struct err *err)
 {
-	AUTO(strv_free) struct strv rules = { 0 };
+	AUTO(net_rules_free) struct net_rules rules = { 0 };
 
 	for (size_t i = 1; i < call->operands.len; i++) {
 		AUTO_FREE char *rule = rule_normalise(call->operands.items[i], err);
 
-		if (!rule)
+		if (!rule || net_rules_add(&rules, rule, allows, err) < 0)
 			return COMMAND_MISUSED;
-		if (!strv_contains(&rules, rule))
-			strv_push(&rules, rule);
 	}
-	return change_policy_rules(&call->places, call->operands.items[0], &rules, allows, err);
+	return change_policy_rules(&call->places, call->operands.items[0], &rules, err);
 }
 
 static int allow(const struct invocation *call, struct err *err)

@@ -55,7 +55,7 @@ static void print_json(const struct summary *summary)
 	json_object_set_new(json, "shares", shares_json(&task->shares));
 	json_object_set_new(json, "hide", record_strings(&task->hide));
 	json_object_set_new(json, "unhide", record_strings(&task->unhide));
-	json_object_set_new(json, "rules", record_strings(&task->rules));
+	json_object_set_new(json, "rules", fields_rules_json(&task->rules));
 	json_object_set_new(json, "secrets", record_strings(&task->secrets));
 	json_object_set_new(json, "limits", record_strings(&task->vm.limits));
 	json_object_set_new(json, "remote", record_string(task->project.bare_clone));
@@ -114,10 +114,11 @@ static void add_rows(struct strv *cells, const char *label, const struct strv *v
 static void add_network_rows(struct strv *cells, const struct task *task)
 {
 	for (size_t i = 0; i < task->rules.len; i++) {
-		const char *rule = task->rules.items[i];
+		const struct net_rule *rule = &task->rules.items[i];
 
 		add_row(cells, i == 0 ? "Rules" : "",
-			xasprintf("%s %s", rule[0] == '+' ? "allow" : "deny", rule + 1));
+			xasprintf("%s %s", rule->allows ? "allow" : "deny",
+				  net_rule_text(rule).text));
 	}
 	add_rows(cells, "Secrets", &task->secrets);
 	for (size_t i = 0; i < task->blocked.len; i++) {

@@ -2,7 +2,16 @@
 
 #include <stdint.h>
 
+#include "common/base/cleanup.h"
 #include "common/record/record.h"
+
+json_t *fields_rules_json(const struct net_rules *rules)
+{
+	AUTO(strv_free) struct strv texts = { 0 };
+
+	net_rules_format(rules, &texts);
+	return record_strings(&texts);
+}
 
 static json_t *encode(const struct field *field, const void *member)
 {
@@ -15,6 +24,8 @@ static json_t *encode(const struct field *field, const void *member)
 		return json_integer((json_int_t) * (const uint64_t *)member);
 	case FIELD_FLAG:
 		return json_boolean(*(const bool *)member);
+	case FIELD_RULES:
+		return fields_rules_json(member);
 	}
 	return NULL;
 }
@@ -22,6 +33,7 @@ static json_t *encode(const struct field *field, const void *member)
 static void decode(const struct field *field, const json_t *record, void *member)
 {
 	const json_t *value = json_object_get(record, field->key);
+	AUTO(strv_free) struct strv texts = { 0 };
 
 	switch (field->type) {
 	case FIELD_TEXT:
@@ -35,6 +47,10 @@ static void decode(const struct field *field, const json_t *record, void *member
 		break;
 	case FIELD_FLAG:
 		*(bool *)member = json_is_true(value);
+		break;
+	case FIELD_RULES:
+		record_get_strings(record, field->key, &texts);
+		net_rules_parse(&texts, member);
 		break;
 	}
 }
@@ -61,5 +77,7 @@ void fields_free(const struct field *table, void *object)
 			free(*(char **)member);
 		else if (table->type == FIELD_LIST)
 			strv_free(member);
+		else if (table->type == FIELD_RULES)
+			net_rules_free(member);
 	}
 }

@@ -4,6 +4,8 @@
 #include <jansson.h>
 #include <stddef.h>
 
+#include "common/net/rule.h"
+
 /* A table ends with a zeroed row. */
 struct field {
 	const char *key;
@@ -12,6 +14,7 @@ struct field {
 		FIELD_LIST,   /* struct strv */
 		FIELD_NUMBER, /* uint64_t */
 		FIELD_FLAG,   /* bool */
+		FIELD_RULES,  /* struct net_rules */
 	} type;
 	size_t offset;
 };
@@ -19,6 +22,9 @@ struct field {
 /* clang-format off */
 #define FIELD(tag, member, type) { #member, FIELD_##type, offsetof(struct tag, member) }
 /* clang-format on */
+
+/* A new array of "+RULE" and "-RULE". */
+json_t *fields_rules_json(const struct net_rules *rules);
 
 void fields_to_json(const struct field *table, const void *object, json_t *record);
 

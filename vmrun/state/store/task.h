@@ -11,6 +11,7 @@
 #include <sys/types.h>
 
 #include "common/base/strv.h"
+#include "common/net/rule.h"
 #include "vmrun/state/project/project.h"
 #include "vmrun/state/store/refusals.h"
 #include "vmrun/state/store/shares.h"
@@ -54,7 +55,7 @@ struct task {
 	struct strv command;
 	struct strv hide; /* globs */
 	struct strv unhide;
-	struct strv rules;   /* "+RULE" allows and "-RULE" denies; the last that matches decides */
+	struct net_rules rules;
 	struct strv secrets; /* their names; definitions and keys are read again at each boot */
 
 	/* How it went. */

@@ -23,7 +23,7 @@ static const struct field task_fields[] = {
 	FIELD(task, hide, LIST),
 	FIELD(task, unhide, LIST),
 	FIELD(task, share_home, FLAG),
-	FIELD(task, rules, LIST),
+	FIELD(task, rules, RULES),
 	FIELD(task, secrets, LIST),
 	FIELD(task, launched, FLAG),
 	FIELD(task, unsaved, FLAG),

@@ -27,7 +27,7 @@ static const struct field vm_fields[] = {
 	FIELD(vm, hide, LIST),
 	FIELD(vm, unhide, LIST),
 	FIELD(vm, glob_roots, LIST),
-	FIELD(vm, rules, LIST),
+	FIELD(vm, rules, RULES),
 	FIELD(vm, idle_ms, NUMBER),
 	FIELD(vm, created_s, NUMBER),
 	FIELD(vm, ready, FLAG),

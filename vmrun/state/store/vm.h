@@ -49,9 +49,8 @@ struct vm {
 	struct strv unhide;
 	struct strv glob_roots;
 
-	struct strv
-		rules;    /* a build's network rules; a task keeps its own, since they can change */
-	uint64_t idle_ms; /* how long a standby VM waits for a task */
+	struct net_rules rules; /* of a build; a task keeps its own, since they can change */
+	uint64_t idle_ms;       /* how long a standby VM waits for a task */
 	uint64_t created_s;
 
 	/* What the supervisor reports. */

@@ -52,19 +52,21 @@ static void tell_guest(const struct places *places, const char *name, const stru
 		say("warning: cannot set up the guest's tools: %s", err.text);
 }
 
-int change_policy_rules(const struct places *places, const char *name, const struct strv *rules,
-			bool allows, struct err *err)
+int change_policy_rules(const struct places *places, const char *name,
+			const struct net_rules *rules, struct err *err)
 {
+	bool allows = rules->items[0].allows;
 	AUTO(msg_free) struct msg request = { .type = allows ? CONTROL_ALLOW : CONTROL_DENY };
 	AUTO(msg_free) struct msg guest = { .type = GUEST_NETWORK };
 	AUTO(task_free) struct task task = { 0 };
 
 	if (task_read(places->state, name, &task, err) < 0)
 		return -1;
-	msg_add_list(&request, "rule", strv_array(rules));
-	for (size_t i = 0; i < rules->len; i++)
-		if (network_access_add_group(rules->items[i], allows, &request, &guest, err) < 0)
+	for (size_t i = 0; i < rules->len; i++) {
+		msg_add(&request, "rule", net_rule_text(&rules->items[i]).text);
+		if (network_access_add_group(&rules->items[i], &request, &guest, err) < 0)
 			return -1;
+	}
 	if (allows && task_is_live(&task) && !network_access_is_granted(&task) &&
 	    host_add_certificates(&guest, err) < 0)
 		return -1;

@@ -50,13 +50,6 @@ static void add_once(struct strv *list, const char *text)
 		strv_push(list, text);
 }
 
-static void use_rule(struct strv *rules, const char *rule)
-{
-	AUTO_FREE char *allowing = xasprintf("+%s", rule);
-
-	add_once(rules, allowing);
-}
-
 static int use_glob(struct strv *globs, const char *glob, struct err *err)
 {
 	add_once(globs, glob);
@@ -95,15 +88,12 @@ static int use_upstream(const struct sources *from, const char *name, struct tas
 			struct err *err)
 {
 	AUTO(secret_list_free) struct secret_list found = { 0 };
-	AUTO_FREE char *rule = NULL;
+	struct url upstream;
 
 	if (find_secret(from, name, &found, err) < 0)
 		return -1;
-	rule = secret_upstream_rule(found.items[0].upstream, err);
-	if (!rule)
-		return -1;
-	use_rule(&task->rules, rule);
-	return 0;
+	upstream = secret_upstream(&found.items[0]);
+	return net_rules_add(&task->rules, endpoint_text(&upstream.at).text, true, err);
 }
 
 static int use_item(const struct sources *from, const struct setting *item, struct task *task,
@@ -123,8 +113,7 @@ static int use_item(const struct sources *from, const struct setting *item, stru
 		variables_set(&task->env, item->text);
 		return 0;
 	case SETTING_ALLOW:
-		use_rule(&task->rules, item->text);
-		return 0;
+		return net_rules_add(&task->rules, item->text, true, err);
 	case SETTING_LIMITS:
 		return limits_set(&task->vm.limits, item->text, err);
 	case SETTING_SECRET:

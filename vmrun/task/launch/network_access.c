@@ -128,22 +128,22 @@ static void describe_secrets(const struct secret_list *secrets, struct msg *gues
 bool network_access_is_granted(const struct task *task)
 {
 	for (size_t i = 0; i < task->rules.len; i++)
-		if (task->rules.items[i][0] == '+')
+		if (task->rules.items[i].allows)
 			return true;
 	return task->secrets.len > 0;
 }
 
-int network_access_add_group(const char *rule, bool allowed, struct msg *request, struct msg *guest,
+int network_access_add_group(const struct net_rule *rule, struct msg *request, struct msg *guest,
 			     struct err *err)
 {
 	AUTO(msg_free) struct msg unsent = { 0 };
 
-	if (rule[0] != '@')
+	if (!rule->group)
 		return 0;
-	if (allowed)
-		return host_add_group(rule, request, guest, err);
-	if (host_add_group(rule, request, &unsent, err) < 0)
-		say("warning: denying %s stops no host: %s", rule, err->text);
+	if (rule->allows)
+		return host_add_group(rule->group, request, guest, err);
+	if (host_add_group(rule->group, request, &unsent, err) < 0)
+		say("warning: denying %s stops no host: %s", rule->group, err->text);
 	return 0;
 }
 
@@ -160,12 +160,9 @@ int network_access_hand_over(struct network_access *access, const struct task *t
 	buf_append(&guest->body, certificates.body.data, certificates.body.len);
 	describe_secrets(&access->secrets, guest);
 	host_add_proxies(&request);
-	for (size_t i = 0; i < task->rules.len; i++) {
-		const char *rule = task->rules.items[i];
-
-		if (network_access_add_group(rule + 1, rule[0] == '+', &request, guest, err) < 0)
+	for (size_t i = 0; i < task->rules.len; i++)
+		if (network_access_add_group(&task->rules.items[i], &request, guest, err) < 0)
 			return -1;
-	}
 	return control_call(control, &request, NULL, err);
 }
 

@@ -26,7 +26,7 @@ bool network_access_is_granted(const struct task *task);
  * If rule is a group, adds its members to request and, if it is to be allowed, what its tool must
  * know to guest. A group that this machine lacks can be denied, but not allowed.
  */
-int network_access_add_group(const char *rule, bool allowed, struct msg *request, struct msg *guest,
+int network_access_add_group(const struct net_rule *rule, struct msg *request, struct msg *guest,
 			     struct err *err);
 
 void network_access_free(struct network_access *access);

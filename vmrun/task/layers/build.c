@@ -1,10 +1,10 @@
 /* Opens the image at the bottom, and adds each recipe's layers to it. */
 #include "vmrun/task/layers/build.h"
 
-#include "bridge/egress/decide.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/net/rule.h"
 #include "common/text/suggest.h"
 #include "common/text/units.h"
 #include "images/store/names.h"
@@ -61,15 +61,15 @@ static int check_group(const char *written, struct err *err)
  */
 static int check_groups(struct build *build, size_t recipe, size_t step, struct err *err)
 {
-	const struct strv *rules = build->options->task_rules;
+	const struct net_rules *rules = build->options->task_rules;
 	AUTO(strv_free) struct strv groups = { 0 };
 
 	if (build->groups_checked)
 		return 0;
 	build->groups_checked = true;
 	for (size_t i = 0; rules && i < rules->len; i++)
-		if (str_after(rules->items[i], "+@"))
-			strv_push(&groups, rules->items[i] + 1);
+		if (rules->items[i].allows && rules->items[i].group)
+			strv_push(&groups, rules->items[i].group);
 	layer_plan_groups(&build->plan, recipe, step, &groups);
 	for (size_t i = 0; i < groups.len; i++)
 		if (check_group(groups.items[i], err) < 0)

@@ -1,6 +1,7 @@
 /* Builds images from recipes, each step in a VM of its own. Progress goes to standard error. */
 #pragma once
 
+#include "common/net/rule.h"
 #include "images/recipe/recipe_chain.h"
 #include "images/store/image.h"
 #include "vmrun/state/store/places.h"
@@ -11,7 +12,7 @@ struct build_options {
 
 	/* If these are set, no time goes into an image that the task could not start on. */
 	uint64_t task_disk_bytes;
-	const struct strv *task_rules;
+	const struct net_rules *task_rules;
 };
 
 /*

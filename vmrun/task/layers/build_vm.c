@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "bridge/egress/decide.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/net/rule.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
 #include "vmrun/task/client/control.h"
@@ -36,15 +36,14 @@ static int describe_vm(const struct build_options *options, const struct layer *
 	for (size_t i = 0; i < allow->len; i++) {
 		AUTO_FREE char *rule = rule_normalise(allow->items[i], err);
 
-		if (!rule)
+		if (!rule || net_rules_add(&vm->rules, rule, true, err) < 0)
 			return -1;
-		strv_push_owned(&vm->rules, xasprintf("+%s", rule));
 	}
 	return 0;
 }
 
 /* Logins stay with the egress worker, and the guest keeps what it is told in memory only. */
-static int set_up_guest(struct control *control, const struct strv *rules, struct err *err)
+static int set_up_guest(struct control *control, const struct net_rules *rules, struct err *err)
 {
 	AUTO(msg_free) struct msg policy = { .type = CONTROL_NETWORK };
 	AUTO(msg_free) struct msg setup = { .type = GUEST_SETUP };
@@ -55,9 +54,9 @@ static int set_up_guest(struct control *control, const struct strv *rules, struc
 	if (rules->len > 0 && host_add_certificates(&network, err) < 0)
 		return -1;
 	for (size_t i = 0; i < rules->len; i++) {
-		const char *rule = rules->items[i] + 1;
+		const char *group = rules->items[i].group;
 
-		if (rule[0] == '@' && host_add_group(rule, &policy, &network, err) < 0)
+		if (group && host_add_group(group, &policy, &network, err) < 0)
 			return -1;
 	}
 	if (control_call(control, &policy, NULL, err) < 0 ||

@@ -6,6 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/net/url.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "common/text/say.h"
@@ -20,40 +21,25 @@
 #define APT_CHECK "Acquire::Check-"
 #define NPM_GET "config", "get", "--logs-max=0", "--no-update-notifier"
 
-struct server {
-	bool is_https;
-	struct endpoint at;
-};
-
-/* url has no credentials, and ends at a space if not before. */
-static bool server_parse(const char *url, struct server *out)
+static bool parse_web_url(const char *text, struct url *out)
 {
-	const char *secure = str_after(url, "https://");
-	const char *rest = secure ?: str_after(url, "http://");
-	AUTO_FREE char *authority = rest ? xstrndup(rest, strcspn(rest, "/?# ")) : NULL;
 	struct err ignored;
 
-	if (!authority || endpoint_parse(authority, &out->at, &ignored) < 0)
-		return false;
-	out->is_https = secure;
-	if (out->at.port == 0)
-		out->at.port = secure ? PORT_HTTPS : PORT_HTTP;
-	return true;
+	return url_parse(text, out, &ignored) == 0 &&
+	       (out->scheme == URL_HTTP || out->scheme == URL_HTTPS);
 }
 
-static void add_member(struct msg *policy, const char *group, const struct server *server,
+static void add_member(struct members *members, const char *group, const struct url *server,
 		       const char *proxy)
 {
-	AUTO_FREE char *member = xasprintf("%s %s%s%s", group, endpoint_text(&server->at).text,
-					   proxy ? " " : "", proxy ?: "");
-	AUTO(strv_free) struct strv members = { 0 };
-
-	msg_get_list(policy, "member", &members);
-	if (!strv_contains(&members, member))
-		msg_add(policy, "member", member);
+	members_add(members,
+		    &(struct member){ net_group_find(group), url_endpoint(server), (char *)proxy });
 }
 
-/* Runs a tool that prints KEY=VALUE lines. It starts in /, where no agent has left a file. */
+/*
+ * Runs a tool that prints KEY=VALUE lines. It starts in /, where no agent has left a file. Returns
+ * its exit status, or -1; err is set unless that is 0.
+ */
 static int ask(const char *tool, const char *package, const char *const *args,
 	       struct strv *settings, struct err *err)
 {
@@ -64,13 +50,20 @@ static int ask(const char *tool, const char *package, const char *const *args,
 		.out_max = ANSWER_BYTES_MAX,
 		.timeout_ms = ASK_TIMEOUT_MS,
 	};
+	int status;
 
 	if (!program)
 		return -1;
 	strv_push(&argv, program);
 	strv_extend(&argv, args);
-	if (spawn_check(&(struct spawn){ .argv = strv_array(&argv), .dir = "/" }, &answer, err) < 0)
-		return -1;
+	status = spawn_capture(&(struct spawn){ .argv = strv_array(&argv), .dir = "/" }, &answer,
+			       err);
+	buf_chomp(&answer.errors);
+	if (status > 0)
+		err_format(err, 0, "%s exited with status %d: %s", tool, status,
+			   buf_str(&answer.errors));
+	if (status != 0)
+		return status;
 	strv_split(settings, buf_str(&answer.out), answer.out.len, '\n');
 	return 0;
 }
@@ -94,14 +87,14 @@ static const char *setting(const struct strv *settings, const char *key)
 }
 
 /* A setting for the host beats a general one, and https falls back on http. */
-static const char *apt_proxy(const struct strv *settings, const struct server *server)
+static const char *apt_proxy(const struct strv *settings, const struct url *server)
 {
 	AUTO(strv_free) struct strv keys = { 0 };
 
-	if (server->is_https)
+	if (server->scheme == URL_HTTPS)
 		strv_push_owned(&keys, xasprintf("Acquire::https::Proxy::%s", server->at.host));
 	strv_push_owned(&keys, xasprintf("Acquire::http::Proxy::%s", server->at.host));
-	if (server->is_https)
+	if (server->scheme == URL_HTTPS)
 		strv_push(&keys, "Acquire::https::Proxy");
 	strv_push(&keys, "Acquire::http::Proxy");
 	for (size_t i = 0; i < keys.len; i++) {
@@ -134,13 +127,13 @@ static int ask_apt(struct strv *settings, struct err *err)
 	if (ask("apt-config", "apt",
 		ARGV("dump", "--format", "%f=%v%n", "Acquire::http", "Acquire::https",
 		     APT_CHECK "Date", APT_CHECK "Valid-Until"),
-		settings, err) < 0 &&
+		settings, err) != 0 &&
 	    err->code != ENOENT)
 		return -1;
 	return 0;
 }
 
-int groups_add_apt(struct msg *policy, struct msg *guest, struct err *err)
+int groups_add_apt(struct members *members, struct msg *guest, struct err *err)
 {
 	AUTO(sources_free) struct sources sources = { 0 };
 	AUTO(strv_free) struct strv settings = { 0 };
@@ -153,56 +146,61 @@ int groups_add_apt(struct msg *policy, struct msg *guest, struct err *err)
 	add_date_checks(guest, &settings);
 	strv_split(&lines, sources.guest, strlen(sources.guest), '\n');
 	for (size_t i = 0; i < lines.len; i++) {
-		struct server server;
+		struct url server;
 
-		if (!server_parse(lines.items[i] + strlen("deb "), &server)) {
+		if (!parse_web_url(sources.guest_urls.items[i], &server)) {
 			err_format(err, 0, "a guest cannot reach the source '%s'", lines.items[i]);
 			return err_hint(err, "Set " SOURCES_MIRROR_ENV
 					     " to the http or https URL of a Debian mirror.");
 		}
-		add_member(policy, "@apt", &server, apt_proxy(&settings, &server));
+		add_member(members, "@apt", &server, apt_proxy(&settings, &server));
 		msg_add(guest, "apt_source", lines.items[i]);
 	}
 	return 0;
 }
 
-static const char *npm_proxy(const struct strv *settings, const struct server *server)
+static const char *npm_proxy(const struct strv *settings, const struct url *server)
 {
-	if (host_proxy_is_bypassed(setting(settings, "noproxy") ?: "", &server->at))
+	struct endpoint at = url_endpoint(server);
+
+	if (host_proxy_is_bypassed(setting(settings, "noproxy") ?: "", &at))
 		return NULL;
 	return setting(settings, "https-proxy") ?: setting(settings, "proxy");
 }
 
-/* Since version 10, npm refuses to show a URL that has a password in it. */
+/*
+ * Since version 10, npm fails rather than show a URL that has a password in it. If it fails only
+ * when it is asked for its proxies, the password is in one of them.
+ */
 static int ask_npm(struct strv *settings, struct err *err)
 {
-	if (ask("npm", "npm", ARGV(NPM_GET, "registry", "noproxy", "proxy", "https-proxy"),
-		settings, err) == 0)
-		return 0;
-	if (!strstr(err->text, "is protected"))
-		return -1;
-	if (ask("npm", "npm", ARGV(NPM_GET, "registry", "noproxy"), settings, err) < 0)
-		return err_hint(err, "Take the login out of the URL of npm's registry.");
+	int status = ask("npm", "npm", ARGV(NPM_GET, "registry", "noproxy", "proxy", "https-proxy"),
+			 settings, err);
+
+	if (status <= 0)
+		return status;
+	if (ask("npm", "npm", ARGV(NPM_GET, "registry", "noproxy"), settings, err) != 0)
+		return err_hint(err, "If the URL of npm's registry has a login, take it out.");
 	say("warning: npm will not show a proxy that has a password, so @npm goes by https_proxy");
 	return 0;
 }
 
-int groups_add_npm(struct msg *policy, struct msg *guest, struct err *err)
+int groups_add_npm(struct members *members, struct msg *guest, struct err *err)
 {
 	AUTO(strv_free) struct strv settings = { 0 };
 	AUTO_FREE char *registry = NULL;
-	struct server server;
+	struct url server;
 
 	if (ask_npm(&settings, err) < 0)
 		return -1;
 	registry = sources_strip_credentials(setting(&settings, "registry") ?: "");
 	/* A query may hold a token. */
 	registry[strcspn(registry, "?#")] = '\0';
-	if (!server_parse(registry, &server)) {
+	if (!parse_web_url(registry, &server)) {
 		err_format(err, 0, "npm's registry is not an http or https URL");
 		return err_hint(err, "See it with: npm config get registry");
 	}
-	add_member(policy, "@npm", &server, npm_proxy(&settings, &server));
+	add_member(members, "@npm", &server, npm_proxy(&settings, &server));
 	msg_add(guest, "npm_registry", registry);
 	return 0;
 }

@@ -1,7 +1,10 @@
-/* The two cases of host_add_group(). Trusts the machine's own settings, and never a checkout's. */
+/*
+ * Asks this machine's apt and npm which hosts they use, for host_add_group(). Trusts the machine's
+ * own settings, and never a checkout's.
+ */
 #pragma once
 
-#include "common/wire/msg.h"
+#include "bridge/egress/decide.h"
 
-int groups_add_apt(struct msg *policy, struct msg *guest, struct err *err);
-int groups_add_npm(struct msg *policy, struct msg *guest, struct err *err);
+int groups_add_apt(struct members *members, struct msg *guest, struct err *err);
+int groups_add_npm(struct members *members, struct msg *guest, struct err *err);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "vmrun/task/network/groups.h"
 
@@ -27,13 +28,15 @@ void host_add_proxies(struct msg *msg)
 
 int host_add_group(const char *group, struct msg *policy, struct msg *guest, struct err *err)
 {
+	AUTO(members_free) struct members members = { 0 };
 	int result;
 
 	if (str_eq(group, "@apt"))
-		result = groups_add_apt(policy, guest, err);
+		result = groups_add_apt(&members, guest, err);
 	else if (str_eq(group, "@npm"))
-		result = groups_add_npm(policy, guest, err);
+		result = groups_add_npm(&members, guest, err);
 	else
 		return err_set(err, "there is no group '%s', only @apt and @npm", group);
+	members_write(&members, policy);
 	return result < 0 ? err_wrap(err, "cannot tell what %s stands for", group) : 0;
 }

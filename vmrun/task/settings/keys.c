@@ -3,12 +3,12 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "bridge/egress/decide.h"
 #include "bridge/hide/globs.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/limits/limits.h"
+#include "common/net/rule.h"
 #include "images/recipe/recipe.h"
 #include "images/store/image.h"
 #include "vmrun/task/settings/secret_definition.h"

@@ -2,10 +2,10 @@
 
 #include <sys/stat.h>
 
-#include "bridge/egress/decide.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/digest/digest.h"
+#include "common/net/rule.h"
 #include "common/os/file.h"
 #include "common/wire/userdata.h"
 #include "images/recipe/files.h"

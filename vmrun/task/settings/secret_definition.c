@@ -2,13 +2,12 @@
 
 #include <ctype.h>
 
-#include "bridge/egress/decide.h"
+#include "bridge/http/headers.h"
 #include "bridge/request_filter/json_rule.h"
 #include "bridge/request_filter/route.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/net/endpoint.h"
 
 #define ONE_SOURCE "a secret needs exactly one of 'from-env' and 'from-command'"
 #define FIELD_LEN_MAX 1024
@@ -105,12 +104,8 @@ static int check_header(const char *text, struct err *err)
 {
 	const char *const *framing =
 		ARGV("Host", "Connection", "Content-Length", "Transfer-Encoding", "Upgrade");
-	size_t len = 0;
 
-	while (isalnum((unsigned char)text[len]) ||
-	       (text[len] && strchr("!#$%&'*+-.^_`|~", text[len])))
-		len++;
-	if (len == 0 || text[len]) {
+	if (!headers_is_name(text, strlen(text))) {
 		err_format(err, 0, "expected the name of a header, such as x-api-key");
 		return err_hint(err, "Text to go before the key belongs in 'prefix'.");
 	}
@@ -120,51 +115,43 @@ static int check_header(const char *text, struct err *err)
 	return 0;
 }
 
-char *secret_upstream_rule(const char *upstream, struct err *err)
+struct url secret_upstream(const struct secret *secret)
 {
-	const char *rest = upstream + strlen(SECRET_SCHEME);
-	AUTO_FREE char *host = xstrndup(rest, strcspn(rest, "/"));
-
-	return rule_normalise(host, err);
-}
-
-static bool parse_host(const char *url, struct endpoint *out)
-{
-	const char *rest = str_after(url, SECRET_SCHEME) ?: str_after(url, "http://") ?: url;
-	AUTO_FREE char *host = xstrndup(rest, strcspn(rest, "/?#"));
 	struct err ignored;
+	struct url url;
 
-	if (endpoint_parse(host, out, &ignored) < 0)
-		return false;
-	out->port = out->port ?: PORT_HTTPS;
-	return true;
+	/* check_upstream() has passed it. */
+	url_parse(secret->upstream, &url, &ignored);
+	return url;
 }
 
-bool secret_is_on_host(const struct secret *secret, const char *url)
+bool secret_is_on_host(const struct secret *secret, const char *text)
 {
-	struct endpoint ours, theirs;
+	struct url ours = secret_upstream(secret);
+	struct err ignored;
+	struct url theirs;
 
-	return parse_host(secret->upstream, &ours) && parse_host(url, &theirs) &&
-	       endpoint_equal(&ours, &theirs);
+	return url_parse(text, &theirs, &ignored) == 0 && !theirs.has_credentials &&
+	       theirs.scheme != URL_OTHER_SCHEME && str_eq(ours.at.host, theirs.at.host) &&
+	       (ours.at.port ?: PORT_HTTPS) == (theirs.at.port ?: PORT_HTTPS);
 }
 
+/* No error quotes the URL, which may hold a password. */
 static int check_upstream(const char *text, struct err *err)
 {
-	const char *rest = str_after(text, SECRET_SCHEME);
-	AUTO_FREE char *host = rest ? xstrndup(rest, strcspn(rest, "/?#")) : NULL;
-	AUTO_FREE char *rule = NULL;
+	struct url url;
 
-	if (!host)
-		return err_set(err, "expected a URL that starts with " SECRET_SCHEME);
-	if (strchr(host, '@'))
-		return err_set(err, "the URL cannot hold a user name or a password");
-	if (strpbrk(text, "?#"))
-		return err_set(err, "the URL cannot have a query or a fragment");
+	if (!str_after(text, "https://"))
+		return err_set(err, "expected a URL that starts with https://");
 	if (strpbrk(text, " \\") || check_prefix(text, err) < 0)
 		return err_set(err, "the URL must be ASCII, with no space or backslash");
-	rule = rule_normalise(host, err);
-	if (!rule || strchr(rule, '*'))
-		return err_set(err, "'%s' is not one host, with or without a port", host);
+	if (url_parse(text, &url, err) < 0)
+		return err_wrap(err,
+				"what follows https:// is not one host, with or without a port");
+	if (url.has_credentials)
+		return err_set(err, "the URL cannot hold a user name or a password");
+	if (strpbrk(url.path, "?#"))
+		return err_set(err, "the URL cannot have a query or a fragment");
 	return 0;
 }
 

@@ -1,24 +1,24 @@
 /* Reads and checks the definitions under `secrets:`. Runs nothing, and reads no key. */
 #pragma once
 
+#include "common/net/url.h"
 #include "common/yaml/doc.h"
 #include "vmrun/task/settings/keys.h"
 #include "vmrun/task/settings/secret.h"
 
 #define SECRET_DEFINITIONS_MAX 256
 #define SECRET_LIST_MAX 256 /* in one definition: its routes, rules, places, or lifted limits */
-#define SECRET_SCHEME "https://"
 #define SECRET_DEFAULT_HEADER "Authorization"
 
 /* Adds each definition in a map. One with the name of an earlier one is laid over it. */
 int secret_define_all(const struct node *map, const struct setting_source *layer,
 		      struct secret_list *list, struct err *err);
 
-/* The rule that allows the host of an upstream, which starts with https://. The caller frees it. */
-char *secret_upstream_rule(const char *upstream, struct err *err);
+/* The parts of the upstream, which the secret must have. */
+struct url secret_upstream(const struct secret *secret);
 
-/* Whether the secret's upstream has the host and the port that url names. */
-bool secret_is_on_host(const struct secret *secret, const char *url);
+/* Whether the secret's upstream has the host and the port of the URL in text. */
+bool secret_is_on_host(const struct secret *secret, const char *text);
 
 /* Lays a later definition over secret. Limits, routes and lifts always add up. */
 void secret_overlay(struct secret *secret, const struct secret *later);

@@ -20,9 +20,9 @@ static int read_vendors(struct secret_list *vendors, struct err *err)
 }
 
 /* With no slash at its end. The caller frees it. */
-static char *path_of(const char *upstream)
+static char *path_of(const struct secret *secret)
 {
-	char *path = xstrdup(strchrnul(upstream + strlen(SECRET_SCHEME), '/'));
+	char *path = xstrdup(secret_upstream(secret).path);
 
 	while (str_ends_with(path, "/"))
 		path[strlen(path) - 1] = '\0';
@@ -30,10 +30,10 @@ static char *path_of(const char *upstream)
 }
 
 /* One user's upstream ends in /v1, and another's tool adds that itself. */
-static void move_routes(struct secret *vendor, const char *upstream)
+static void move_routes(struct secret *vendor, const struct secret *secret)
 {
-	AUTO_FREE char *from = path_of(vendor->upstream);
-	AUTO_FREE char *to = path_of(upstream);
+	AUTO_FREE char *from = path_of(vendor);
+	AUTO_FREE char *to = path_of(secret);
 
 	for (size_t i = 0; i < vendor->filter.routes.len; i++) {
 		AUTO_FREE char *route = vendor->filter.routes.items[i];
@@ -52,7 +52,7 @@ int vendor_limits_add(struct secret *secret, struct err *err)
 	for (vendor = vendors.items; vendor < vendors.items + vendors.len; vendor++) {
 		if (!secret_is_on_host(secret, vendor->upstream))
 			continue;
-		move_routes(vendor, secret->upstream);
+		move_routes(vendor, secret);
 		request_filter_extend(&secret->filter, &vendor->filter);
 		return 1;
 	}

@@ -8,55 +8,42 @@
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/vm/control/protocol.h"
 
-static void swap(struct strv *a, struct strv *b)
-{
-	struct strv was = *a;
-
-	*a = *b;
-	*b = was;
-}
-
-/* Exchanges one of the task's lists for wanted, if that can be stored. */
-static int store(struct task *task, struct strv *list, struct strv *wanted, struct err *err)
-{
-	swap(list, wanted);
-	if (task_record_write(task, err) == 0)
-		return 0;
-	swap(list, wanted);
-	return -1;
-}
-
-static void forget_refusals(struct refusals *blocked, const struct strv *allowed,
+/* Takes a destination off the task's list of refusals if one of the new rules lets it through. */
+static void forget_refusals(struct refusals *blocked, const struct net_rules *allowed,
 			    const struct msg *request)
 {
-	AUTO(strv_free) struct strv members = { 0 };
+	AUTO(members_free) struct members members = { 0 };
 
-	msg_get_list(request, "member", &members);
+	members_read(request, &members);
 	for (size_t i = blocked->len; i-- > 0;) {
 		const struct refusal *refusal = &blocked->items[i];
-		AUTO_FREE char *remedy = xasprintf("+%s", refusal->rule ?: "");
+		struct endpoint to = endpoint_of(refusal->host, refusal->port);
 
-		if (strv_contains(allowed, remedy) ||
-		    rules_allow(allowed, &members, refusal->host, refusal->port))
+		if (net_rules_have(allowed, refusal->rule ?: "") ||
+		    decide(allowed, &members, &to).verdict == DECISION_ALLOW)
 			refusals_remove(blocked, refusal->host, refusal->port);
 	}
 }
 
+/* The new rules go last, where they decide, and take the place of older ones with the same text. */
 static int change_rules(struct task *task, const struct msg *request, struct log *events,
 			struct err *err)
 {
 	bool allows = request->type == CONTROL_ALLOW;
 	AUTO(strv_free) struct strv given = { 0 };
-	AUTO(strv_free) struct strv added = { 0 };
-	AUTO(strv_free) struct strv wanted = { 0 };
+	AUTO(net_rules_free) struct net_rules added = { 0 };
+	AUTO(net_rules_free) struct net_rules wanted = { 0 };
+	struct task changed;
 
 	msg_get_list(request, "rule", &given);
 	for (size_t i = 0; i < given.len; i++)
-		strv_push_owned(&added, xasprintf("%c%s", allows ? '+' : '-', given.items[i]));
+		if (net_rules_add(&added, given.items[i], allows, err) < 0)
+			return -1;
 	for (size_t i = 0; i < task->rules.len; i++)
-		if (!strv_contains(&given, task->rules.items[i] + 1))
-			strv_push(&wanted, task->rules.items[i]);
-	strv_extend(&wanted, strv_array(&added));
+		if (!net_rules_have(&added, net_rule_text(&task->rules.items[i]).text))
+			net_rules_push(&wanted, &task->rules.items[i]);
+	for (size_t i = 0; i < added.len; i++)
+		net_rules_push(&wanted, &added.items[i]);
 	if (wanted.len > TASK_RULES_MAX && wanted.len > task->rules.len) {
 		err_set(err, "a task can have at most %d rules", TASK_RULES_MAX);
 		return err_hint(err, "Start another from its work with: vmrun run --from %s",
@@ -64,8 +51,12 @@ static int change_rules(struct task *task, const struct msg *request, struct log
 	}
 	if (allows)
 		forget_refusals(&task->blocked, &added, request);
-	if (store(task, &task->rules, &wanted, err) < 0)
+	changed = *task;
+	changed.rules = wanted;
+	if (task_record_write(&changed, err) < 0)
 		return -1;
+	wanted = task->rules;
+	task->rules = changed.rules;
 	events_log(events, allows ? "allow" : "deny",
 		   json_pack("{so}", "rules", record_strings(&given)));
 	return 0;

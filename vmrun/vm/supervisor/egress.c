@@ -1,5 +1,6 @@
 #include "vmrun/vm/supervisor/egress.h"
 
+#include "bridge/egress/decide.h"
 #include "bridge/egress/link.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -15,7 +16,7 @@
 
 struct proxy {
 	struct msg host_proxies;
-	struct strv members;
+	struct members members;
 	struct worker *worker; /* NULL unless it runs */
 	unsigned unconfirmed;  /* policies that it was sent */
 	struct event *confirm_timer;
@@ -25,10 +26,12 @@ static void send_policy(struct supervisor *sup)
 {
 	struct proxy *proxy = sup->proxy;
 	AUTO(msg_free) struct msg policy = { .type = EGRESS_POLICY };
+	AUTO(strv_free) struct strv rules = { 0 };
 
 	msg_add(&policy, "task", sup->vm.name);
-	msg_add_list(&policy, "rule", strv_array(sup->rules));
-	msg_add_list(&policy, "member", strv_array(&proxy->members));
+	net_rules_format(sup->rules, &rules);
+	msg_add_list(&policy, "rule", strv_array(&rules));
+	members_write(&proxy->members, &policy);
 	buf_append(&policy.body, proxy->host_proxies.body.data, proxy->host_proxies.body.len);
 	worker_send(proxy->worker, &policy);
 	if (proxy->unconfirmed++ == 0)
@@ -87,7 +90,7 @@ void egress_configure(struct supervisor *sup, const struct msg *request)
 	for (const char *const *key = ARGV("http_proxy", "https_proxy", "no_proxy"); *key; key++)
 		if (msg_get(request, *key))
 			msg_add(&proxy->host_proxies, *key, msg_get(request, *key));
-	msg_get_list(request, "member", &proxy->members);
+	members_read(request, &proxy->members);
 	proxy->confirm_timer = evtimer_new(sup->loop, on_confirm_overdue, proxy);
 }
 
@@ -122,37 +125,37 @@ void egress_serve(struct supervisor *sup, int stream)
 		say("%s", err.text);
 }
 
-static bool has_group_of(const struct strv *members, const char *member)
+static bool has_group(const struct members *members, const char *group)
 {
-	size_t len = strcspn(member, " ") + 1;
-
 	for (size_t i = 0; i < members->len; i++)
-		if (strncmp(members->items[i], member, len) == 0)
+		if (members->items[i].group == group)
 			return true;
 	return false;
 }
 
-/* Makes *members those of first, and those of second whose group first lacks. */
-static void merge(struct strv *members, const struct strv *first, const struct strv *second)
+/* Sets *out to each group as preferred has it or, if it is not there, as fallback has it. */
+static void merge(struct members *out, const struct members *preferred,
+		  const struct members *fallback)
 {
-	struct strv merged = { 0 };
+	struct members merged = { 0 };
 
-	strv_extend(&merged, strv_array(first));
-	for (size_t i = 0; i < second->len; i++)
-		if (!has_group_of(first, second->items[i]))
-			strv_push(&merged, second->items[i]);
-	strv_free(members);
-	*members = merged;
+	for (size_t i = 0; i < preferred->len; i++)
+		members_add(&merged, &preferred->items[i]);
+	for (size_t i = 0; i < fallback->len; i++)
+		if (!has_group(preferred, fallback->items[i].group))
+			members_add(&merged, &fallback->items[i]);
+	members_free(out);
+	*out = merged;
 }
 
 bool egress_apply(struct supervisor *sup, const struct msg *request)
 {
 	struct proxy *proxy = sup->proxy;
-	AUTO(strv_free) struct strv given = { 0 };
+	AUTO(members_free) struct members given = { 0 };
 
 	if (!proxy)
 		return true;
-	msg_get_list(request, "member", &given);
+	members_read(request, &given);
 	/* To deny a group is to deny what was allowed by it, though the host has changed since. */
 	if (request->type == CONTROL_ALLOW)
 		merge(&proxy->members, &given, &proxy->members);

@@ -29,7 +29,7 @@ struct supervisor {
 	struct image image;
 	struct task task; /* zeroed while the VM has no task */
 	/* These point into task or, for a VM that has none, into vm. */
-	const struct strv *rules;
+	const struct net_rules *rules;
 	struct refusals *blocked;
 	char *error; /* why the VM failed, or NULL */
 	enum phase phase;

@@ -1,7 +1,7 @@
 #include "vmrun/vm/supervisor/traffic_log.h"
 
-#include "bridge/egress/decide.h"
 #include "common/base/alloc.h"
+#include "common/net/endpoint.h"
 #include "common/os/clock.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
@@ -120,11 +120,14 @@ void traffic_log_refused(struct supervisor *sup, const struct msg *report)
 	AUTO_FREE char *host = text_of(report, "host");
 	AUTO_FREE char *reason = text_of(report, "reason");
 	struct err ignored;
-	/* The user will paste it into a shell, so it must be a rule and nothing more. */
-	AUTO_FREE char *rule = rule_normalise(msg_get(report, "rule") ?: "", &ignored);
+	struct endpoint remedy = { 0 };
+	/* The user will paste the rule into a shell, so it must be a host and no more. */
+	bool has_remedy = endpoint_parse(msg_get(report, "rule") ?: "", &remedy, &ignored) == 0;
+	struct endpoint_text rule = endpoint_text(&remedy);
 
 	log_decision(sup, REFUSED, report);
-	if (*host && refusals_add(sup->blocked, host, port_of(report), reason, rule))
+	if (*host && refusals_add(sup->blocked, host, port_of(report), reason,
+				  has_remedy ? rule.text : NULL))
 		note_change(sup);
 }
 

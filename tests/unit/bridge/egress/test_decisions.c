@@ -94,22 +94,28 @@ static void the_last_rule_decides(void **state)
 		{ "+a.test:22 -a.test", "a.test", 22, false },
 		{ "-a.test +a.test:22", "a.test", 22, true },
 		{ "+a.test -a.test:80", "a.test", 443, true },
-		{ "+[::1]:81", "::1", 81, true },
+		{ "+[::1]:81", "[::1]", 81, true },
 		{ "+@apt", "mirror.test", 3142, true },
 		{ "+@apt", "mirror.test", 80, false },
 		{ "+@npm", "mirror.test", 3142, false },
 		{ "+@apt -mirror.test", "mirror.test", 3142, false },
 		{ "+mirror.test:3142 -@apt", "mirror.test", 3142, false },
 	};
-	AUTO(strv_free) struct strv members = { 0 };
+	AUTO(members_free) struct members members = { 0 };
+	AUTO(msg_free) struct msg msg = { 0 };
 
 	(void)state;
-	strv_push(&members, "@apt mirror.test:3142 http://proxy.test");
+	msg_add(&msg, "member", "@apt mirror.test:3142 http://proxy.test");
+	members_read(&msg, &members);
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
-		AUTO(strv_free) struct strv rules = { 0 };
+		AUTO(strv_free) struct strv texts = { 0 };
+		AUTO(net_rules_free) struct net_rules rules = { 0 };
+		struct endpoint to = endpoint(cases[i].host);
 
-		strv_split(&rules, cases[i].rules, strlen(cases[i].rules), ' ');
-		if (rules_allow(&rules, &members, cases[i].host, cases[i].port) != cases[i].allowed)
+		to.port = cases[i].port;
+		strv_split(&texts, cases[i].rules, strlen(cases[i].rules), ' ');
+		assert_true(net_rules_parse(&texts, &rules));
+		if ((decide(&rules, &members, &to).verdict == DECISION_ALLOW) != cases[i].allowed)
 			fail_msg("'%s' misjudges %s:%u", cases[i].rules, cases[i].host,
 				 cases[i].port);
 	}

@@ -47,7 +47,7 @@ static void local_mirrors_and_lists_are_resolved(void **state)
 
 static void a_host_without_debian_is_told_the_way_out(void **state)
 {
-	struct sources none;
+	struct sources none = { 0 };
 
 	(void)state;
 	assert_fails(sources_choose("", "", "bookworm", &none, &test_err), SOURCES_MIRROR_ENV);

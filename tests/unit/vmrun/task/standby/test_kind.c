@@ -33,7 +33,7 @@ static void projects_share_a_kind_unless_they_hide(void **state)
 	AUTO(task_free) struct task a = task_in("/a");
 	AUTO(task_free) struct task b = task_in("/b");
 
-	strv_push(&b.rules, "+example.com");
+	assert_ok(net_rules_add(&b.rules, "example.com", true, &test_err));
 	assert_string_equal(kind_in(*state, &a).text, kind_in(*state, &b).text);
 	strv_push(&a.hide, "/notes");
 	strv_push(&b.hide, "/notes");

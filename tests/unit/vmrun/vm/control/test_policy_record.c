@@ -56,6 +56,14 @@ static void assert_list(const struct strv *list, const char *expected)
 	assert_string_equal(buf_str(&text), expected);
 }
 
+static void assert_rules(const struct task *task, const char *expected)
+{
+	AUTO(strv_free) struct strv texts = { 0 };
+
+	net_rules_format(&task->rules, &texts);
+	assert_list(&texts, expected);
+}
+
 static void a_later_rule_replaces_its_twin(void **state)
 {
 	AUTO(rig_free) struct rig rig = rig_new(*state);
@@ -64,7 +72,7 @@ static void a_later_rule_replaces_its_twin(void **state)
 	assert_ok(change(&rig, CONTROL_ALLOW, ARGV("rule", "a.test", "rule", "*.test")));
 	assert_ok(change(&rig, CONTROL_DENY, ARGV("rule", "a.test")));
 	reload(&rig);
-	assert_list(&rig.task.rules, "+*.test -a.test");
+	assert_rules(&rig.task, "+*.test -a.test");
 	assert_ok(file_read(rig.events.path, 4096, &log, &test_err));
 	assert_contains(log.data, "\"event\":\"deny\",\"rules\":[\"a.test\"]");
 }
@@ -73,8 +81,11 @@ static void rules_are_limited_but_can_still_be_reversed(void **state)
 {
 	AUTO(rig_free) struct rig rig = rig_new(*state);
 
-	for (int i = 0; i < TASK_RULES_MAX; i++)
-		strv_push_owned(&rig.task.rules, xasprintf("+h%d.test", i));
+	for (int i = 0; i < TASK_RULES_MAX; i++) {
+		AUTO_FREE char *host = xasprintf("h%d.test", i);
+
+		assert_ok(net_rules_add(&rig.task.rules, host, true, &test_err));
+	}
 	assert_fails(change(&rig, CONTROL_ALLOW, ARGV("rule", "more.test")), "at most");
 	assert_ok(change(&rig, CONTROL_DENY, ARGV("rule", "h0.test")));
 	assert_int_equal(rig.task.rules.len, TASK_RULES_MAX);
@@ -87,7 +98,7 @@ static void a_change_that_cannot_be_stored_is_not_made(void **state)
 	assert_ok(change(&rig, CONTROL_ALLOW, ARGV("rule", "a.test")));
 	str_replace(&rig.task.dir, "absent");
 	assert_fails(change(&rig, CONTROL_ALLOW, ARGV("rule", "b.test")), "absent");
-	assert_list(&rig.task.rules, "+a.test");
+	assert_rules(&rig.task, "+a.test");
 }
 
 static void allowing_clears_the_refusals_that_it_mends(void **state)
