@@ -53,15 +53,15 @@ static void split_and_show(struct pick *pick)
 
 static void require_whole_draft(struct reading *reading, const struct pick *pick)
 {
-	AUTO(bench_free) struct bench bench = { 0 };
-	AUTO(pointers_free) struct pointers pointers = { .bench = &bench };
+	AUTO(scratch_repo_free) struct scratch_repo scratch = { 0 };
+	AUTO(lfs_clean_free) struct lfs_clean lfs = { .scratch = &scratch };
 	struct err err;
 	git_oid tree;
 
 	require(git_odb_new(&reading->checkout_objects) == 0 &&
-		bench_open(reading, &bench, &err) == 0);
-	require(compose_tree(pick, 1, &bench, &pointers, &tree, &err) == 0);
-	require(pointers.len > 0 || git_oid_equal(&tree, &reading->draft.tip_tree));
+		scratch_repo_open(reading, &scratch, &err) == 0);
+	require(compose_tree(pick, 1, &scratch, &lfs, &tree, &err) == 0);
+	require(lfs.len > 0 || git_oid_equal(&tree, &reading->draft.tip_tree));
 }
 
 static void try_pick(struct reading *reading, bool is_sound)

@@ -46,8 +46,8 @@ static bool is_last_flagged(const struct draft *draft, const struct change_list 
 	AUTO(finding_list_free) struct finding_list findings = { 0 };
 	struct err err;
 
-	require(triggers_find(trees_triggers(), triggers_find_victim, draft, changes, &findings,
-			      &err) == 0);
+	require(triggers_find(trees_triggers(), triggers_find_overwritten, draft, changes,
+			      &findings, &err) == 0);
 	for (size_t i = 0; i < findings.len; i++)
 		if (findings.items[i].change == changes->len - 1)
 			return true;

@@ -32,7 +32,8 @@ static int scan_commit(git_commit *commit, struct totals *totals, struct err *er
 	draft.base_tree = *git_commit_tree_id(parent);
 	draft.tip_tree = *git_commit_tree_id(commit);
 	if (changes_between(draft.clone, &draft.base_tree, &draft.tip_tree, &changes, err) < 0 ||
-	    triggers_find(triggers, triggers_find_victim, &draft, &changes, &findings, err) < 0)
+	    triggers_find(triggers, triggers_find_overwritten, &draft, &changes, &findings, err) <
+		    0)
 		return -1;
 	for (size_t i = 0; i < findings.len; i++)
 		printf("%.8s\t%s\t%s\t%s\n", git_oid_tostr_s(git_commit_id(commit)),

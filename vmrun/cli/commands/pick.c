@@ -79,7 +79,7 @@ static char *join_messages(const struct invocation *call)
 	option_values(call, "message", &paragraphs);
 	for (size_t i = 0; i < paragraphs.len; i++)
 		buf_printf(&text, "%s\n\n", paragraphs.items[i]);
-	return sheet_tidy(cursor_over(text.data, text.len));
+	return editor_text_tidy(cursor_over(text.data, text.len));
 }
 
 static int check_options(const struct job *job, struct err *err)
@@ -118,7 +118,7 @@ static int load(struct job *job, struct err *err)
 	if (progress &&
 	    progress_open(&job->draft, option_given(job->call, "restart"), progress, err) < 0)
 		return -1;
-	if (pin_draft(&job->draft, job->name, progress, err) < 0)
+	if (choose_commit(&job->draft, job->name, progress, err) < 0)
 		return -1;
 	return pick_load(places, &job->draft, has_checkout ? &job->checkout : NULL, &job->pick,
 			 err);
@@ -130,10 +130,10 @@ static int publish(struct job *job, struct err *err)
 
 	if (publish_commits(&job->pick, &job->target, &made, err) < 0)
 		return -1;
-	answer_result(&job->pick, &job->target, &made, option_given(job->call, "json"));
+	print_pick_result(&job->pick, &job->target, &made, option_given(job->call, "json"));
 	fflush(stdout);
 	/* The branch is there, so neither of these makes the pick a failure. */
-	if (decided_record(&job->pick, err) < 0)
+	if (decided_items_record(&job->pick, err) < 0)
 		say("%s", err->text);
 	if (job->mode == &by_hand && progress_forget(&job->progress, err) < 0)
 		say("%s", err->text);
@@ -148,7 +148,7 @@ static void resume(struct job *job)
 	size_t lost = progress_restore(&job->progress, pick);
 
 	say("resuming with %zu of %zu items decided; --restart forgets them",
-	    pick->len - pick_count(pick, CHOICE_OPEN), pick->len);
+	    pick->len - pick_count(pick, CHOICE_UNDECIDED), pick->len);
 	if (lost > 0)
 		say("%zu of your choices went with items that have changed or gone", lost);
 }
@@ -159,7 +159,7 @@ static int pick_by_hand(struct job *job, struct err *err)
 
 	if (job->progress.commit)
 		resume(job);
-	ready = walk_run(&job->pick, &job->progress, &job->target, err);
+	ready = interactive_pick(&job->pick, &job->progress, &job->target, err);
 	if (ready == 0)
 		err_set(err, "no branch was made");
 	if (ready <= 0 || publish(job, err) < 0)
@@ -194,7 +194,7 @@ static int run(const struct invocation *call, struct err *err)
 	if (load(&job, err) < 0)
 		return -1;
 	if (job.mode == &listing) {
-		answer_list(&job.pick, option_given(call, "json"));
+		print_items(&job.pick, option_given(call, "json"));
 		return EXIT_SUCCESS;
 	}
 	if (job.pick.len == 0)

@@ -15,7 +15,7 @@ static int read_paths(const struct invocation *call, struct review *review, stru
 	AUTO_FREE char *here = getcwd(NULL, 0);
 
 	for (size_t i = 1; i < call->operands.len; i++)
-		if (paths_add(&review->paths, top, here, call->operands.items[i], err) < 0)
+		if (pathspec_add(&review->paths, top, here, call->operands.items[i], err) < 0)
 			return -1;
 	return 0;
 }
@@ -29,7 +29,7 @@ static enum report_form find_form(const struct invocation *call)
 	return option_given(call, "stat") ? REPORT_STAT : REPORT_DIFF;
 }
 
-/* Returns how much of the chosen files it showed, as an enum reviewed, or -1. */
+/* Returns how much of the chosen files it showed, as an enum review_extent, or -1. */
 static int show(const struct review *review, enum report_form form, struct cursor text,
 		struct err *err)
 {
@@ -73,7 +73,7 @@ static int run(const struct invocation *call, struct err *err)
 	shown = show(&review, form, report.text, err);
 	if (shown < 0)
 		return -1;
-	if (reviewed_write(&draft, call->operands.len == 1 ? shown : REVIEWED_PART, err) < 0)
+	if (last_review_write(&draft, call->operands.len == 1 ? shown : REVIEWED_PART, err) < 0)
 		say("warning: this review is not remembered: %s", err->text);
 	if (option_given(call, "check") && report.is_flagged)
 		return EXIT_FINDINGS;

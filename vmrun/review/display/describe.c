@@ -103,16 +103,17 @@ static void describe_size(struct page *page, const struct review *review)
 	buf_puts(&page->text, "\n");
 }
 
-void describe_gaps(const struct draft *draft, const struct history *history, struct strv *notes)
+void describe_missing_work(const struct draft *draft, const struct history *history,
+			   struct strv *notes)
 {
-	AUTO_FREE char *branches = strv_join_some(&history->elsewhere, DESCRIBE_BRANCHES_MAX);
+	AUTO_FREE char *branches = strv_join_some(&history->other_branches, DESCRIBE_BRANCHES_MAX);
 	AUTO_FREE char *tasks = strv_join_some(&draft->ahead, DESCRIBE_BRANCHES_MAX);
 
 	if (draft->ahead.len > 0)
 		strv_push_owned(
 			notes,
 			xasprintf("this draft started from %s, whose newer work it lacks", tasks));
-	if (history->elsewhere.len > 0)
+	if (history->other_branches.len > 0)
 		strv_push_owned(notes, xasprintf("work that this draft lacks is on %s", branches));
 }
 
@@ -126,7 +127,7 @@ void describe_summary(struct page *page, const struct review *review)
 	describe_base(page, review);
 	describe_commits(page, &review->history);
 	describe_size(page, review);
-	describe_gaps(draft, &review->history, &notes);
+	describe_missing_work(draft, &review->history, &notes);
 	for (size_t i = 0; i < notes.len; i++)
 		render_line(page, STYLE_PLAIN, "note     %s", notes.items[i]);
 }
@@ -212,7 +213,7 @@ json_t *describe_json(const struct review *review)
 	json_object_set_new(object, "commit_count",
 			    json_integer((json_int_t)review->history.total));
 	json_object_set_new(object, "commits", encode_commits(&review->history));
-	json_object_set_new(object, "other_work", record_strings(&review->history.elsewhere));
+	json_object_set_new(object, "other_work", record_strings(&review->history.other_branches));
 	json_object_set_new(object, "tasks_ahead", record_strings(&draft->ahead));
 	json_object_set_new(object, "files", files);
 	json_object_set_new(object, "findings", findings);

@@ -5,11 +5,11 @@
 
 #include "vmrun/review/display/review.h"
 
-/* So that the flagged files are on the first screen. */
+/* Few enough that the flagged files are still on the first screen. */
 #define DESCRIBE_COMMITS_MAX 20
 #define DESCRIBE_BRANCHES_MAX 5
 
-/* Only this one can do without review_compare(). */
+/* Needs only review_select(). The other functions need review_compare() too. */
 void describe_findings(struct page *page, const struct review *review);
 
 void describe_summary(struct page *page, const struct review *review);
@@ -17,6 +17,7 @@ void describe_summary(struct page *page, const struct review *review);
 void describe_files(struct page *page, const struct review *review);
 
 /* Appends a sentence, unescaped, for each kind of work that a draft leaves out. */
-void describe_gaps(const struct draft *draft, const struct history *history, struct strv *notes);
+void describe_missing_work(const struct draft *draft, const struct history *history,
+			   struct strv *notes);
 
 json_t *describe_json(const struct review *review);

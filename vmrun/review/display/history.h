@@ -1,4 +1,7 @@
-/* What git's walks say about a draft. Authors, subjects and names are the guest's, unescaped. */
+/*
+ * A draft's commits, and the task's other branches. The guest wrote this text, and it is not
+ * escaped.
+ */
 #pragma once
 
 #include "vmrun/review/draft/draft.h"
@@ -15,10 +18,11 @@ struct history {
 	struct history_commit *commits; /* the newest first, up to HISTORY_COMMITS_MAX */
 	size_t len;
 	uint64_t total;
-	struct strv elsewhere; /* the task's branches and stashes with commits that the tip lacks */
-	struct strv lines;     /* what commits point into */
+	struct strv other_branches; /* the task's branches and stashes with commits that the tip
+				       lacks */
+	struct strv lines;          /* git's output, which the commits point into */
 };
 
-/* Commits that came from the user are left out, and so are those of seen, unless that is NULL. */
+/* Leaves out the user's commits, and the history of the commit seen unless that is NULL. */
 int history_read(const struct draft *draft, const char *seen, struct history *out, struct err *err);
 void history_free(struct history *history);

@@ -73,7 +73,7 @@ static int write_text(int fd, struct cursor text, struct err *err)
 	return 1;
 }
 
-/* A pipe takes a whole diff at once, however little of it head or grep then passes on. */
+/* A pipe never counts as read: it takes a whole diff, however little head or grep passes on. */
 static int write_out(struct cursor text, struct err *err)
 {
 	struct stat st;
@@ -84,7 +84,9 @@ static int write_out(struct cursor text, struct err *err)
 	return result > 0 ? keeps_all : result;
 }
 
-/* The pipe holds one page, so it can be written again only once the pager has emptied it. */
+/*
+ * The pipe holds one memory page, so it becomes writable again only once the pager has emptied it.
+ */
 static int write_until_read(int pipe, struct cursor text, struct err *err)
 {
 	int result = write_text(pipe, text, err);
@@ -98,7 +100,9 @@ static int write_until_read(int pipe, struct cursor text, struct err *err)
 	return unread == 0;
 }
 
-/* A pager reads on only when it runs out of lines to show. So the last line tells how far it got.
+/*
+ * A pager reads more only when it runs out of lines to show. So the last line is sent separately:
+ * if the pager takes it, the user got to the end.
  */
 static int feed_pager(int pipe, struct cursor text, struct err *err)
 {
@@ -146,7 +150,9 @@ int pager_show(const char *command, struct cursor text, struct err *err)
 	pid = start_pager(command, &input, err);
 	if (pid < 0)
 		return -1;
-	/* In less, Ctrl-C only ends a search. If we ended, the shell would take the terminal back.
+	/*
+	 * In less, Ctrl-C only ends a search. If it ended vmrun, the shell would take the terminal
+	 * back from less.
 	 */
 	on_interrupt = signal(SIGINT, SIG_IGN);
 	result = feed_pager(input, text, err);

@@ -8,8 +8,8 @@
 int pager_choose(const struct checkout *checkout, char **command, struct err *err);
 
 /*
- * Writes text to that command and waits for it; or to standard output, if it is NULL or cannot be
- * run. Returns 1 if a terminal or a file got all of it, or the pager read on to its last line; 0 if
- * the user may have seen less; or -1.
+ * Writes text to the pager and waits for it, or to standard output if command is NULL or cannot be
+ * run. Returns 1 if a terminal or a file got all of the text, or the pager read on to its last
+ * line; 0 if the user may have seen less; or -1.
  */
 int pager_show(const char *command, struct cursor text, struct err *err);

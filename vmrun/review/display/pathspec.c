@@ -33,8 +33,8 @@ static bool add_resolved(struct strv *list, const char *folder, const char *word
 	return path;
 }
 
-int paths_add(struct paths *paths, const char *top, const char *here, const char *word,
-	      struct err *err)
+int pathspec_add(struct pathspec *paths, const char *top, const char *here, const char *word,
+		 struct err *err)
 {
 	bool absolute = word[0] == '/';
 	const char *rest = !absolute ? word : top ? within(word, top) : NULL;
@@ -48,7 +48,7 @@ int paths_add(struct paths *paths, const char *top, const char *here, const char
 	return err_hint(err, "Name a file or folder within it, or quote a pattern such as '*.c'.");
 }
 
-static bool matches(const struct paths *paths, const char *path)
+static bool matches(const struct pathspec *paths, const char *path)
 {
 	for (size_t i = 0; path && i < paths->globs.len; i++)
 		if (within(path, paths->literals.items[i]) ||
@@ -57,13 +57,13 @@ static bool matches(const struct paths *paths, const char *path)
 	return false;
 }
 
-bool paths_match(const struct paths *paths, const struct change *change)
+bool pathspec_match(const struct pathspec *paths, const struct change *change)
 {
 	return paths->globs.len == 0 || matches(paths, change->new.path) ||
 	       matches(paths, change->old.path);
 }
 
-void paths_free(struct paths *paths)
+void pathspec_free(struct pathspec *paths)
 {
 	strv_free(&paths->literals);
 	strv_free(&paths->globs);

@@ -4,16 +4,21 @@
 #include "common/base/strv.h"
 #include "vmrun/review/draft/changes.h"
 
-/* Both from the top of the checkout. A zeroed struct matches everything. */
-struct paths {
+/*
+ * Each path is in both lists, relative to the checkout's top. A zeroed struct matches everything.
+ */
+struct pathspec {
 	struct strv literals;
 	struct strv globs;
 };
 
-/* word counts from the folder here if that is within top, or else from top, which may be NULL. */
-int paths_add(struct paths *paths, const char *top, const char *here, const char *word,
-	      struct err *err);
+/*
+ * word is relative to here, the current folder, if that is inside top, and otherwise to top. top
+ * may be NULL.
+ */
+int pathspec_add(struct pathspec *paths, const char *top, const char *here, const char *word,
+		 struct err *err);
 
 /* A rename matches by either name. */
-bool paths_match(const struct paths *paths, const struct change *change);
-void paths_free(struct paths *paths);
+bool pathspec_match(const struct pathspec *paths, const struct change *change);
+void pathspec_free(struct pathspec *paths);

@@ -5,7 +5,7 @@
 #include "vmrun/review/draft/last_review.h"
 #include "vmrun/review/reader/answer.h"
 
-struct order {
+struct job_input {
 	struct review *review;
 	enum report_form form;
 };
@@ -24,22 +24,22 @@ static void describe_all(struct page *page, const struct review *review, enum re
 /* Runs in the sandbox. */
 static int write_report(struct reading *reading, void *context, struct err *err)
 {
-	const struct order *order = context;
-	struct review *review = order->review;
+	const struct job_input *input = context;
+	struct review *review = input->review;
 	struct page page = { .colour = review->diff.colour };
 
 	review->draft = &reading->draft;
-	review->diff.count_only = order->form != REPORT_DIFF;
+	review->diff.count_only = input->form != REPORT_DIFF;
 	if (review_select(reading, review, err) < 0 ||
-	    (order->form != REPORT_FINDINGS && review_compare(review, err) < 0))
+	    (input->form != REPORT_FINDINGS && review_compare(review, err) < 0))
 		return -1;
 	answer_put_number(&page.text, review->findings.len + review->findings_outside > 0);
-	if (order->form == REPORT_FINDINGS)
+	if (input->form == REPORT_FINDINGS)
 		describe_findings(&page, review);
-	else if (order->form == REPORT_JSON)
+	else if (input->form == REPORT_JSON)
 		output_format_json(describe_json(review), &page.text);
 	else
-		describe_all(&page, review, order->form);
+		describe_all(&page, review, input->form);
 	reading->answer = page.text;
 	return 0;
 }
@@ -48,8 +48,8 @@ static int write_report(struct reading *reading, void *context, struct err *err)
 static int find_last_review(struct review *review, enum report_form form, struct err *err)
 {
 	struct draft earlier = *review->draft; /* borrows all that it points to */
-	int found =
-		reviewed_pin(&earlier, form == REPORT_JSON ? REVIEWED_LISTED : REVIEWED_WHOLE, err);
+	int found = last_review_restore(
+		&earlier, form == REPORT_JSON ? REVIEWED_LISTED : REVIEWED_WHOLE, err);
 
 	if (found > 0) {
 		memcpy(review->since, earlier.tip, sizeof(review->since));
@@ -62,7 +62,7 @@ int report_make(const struct places *places, struct review *review, enum report_
 		struct report *out, struct err *err)
 {
 	const struct reader reader = { places, review->draft, review->checkout, .job = write_report,
-				       .context = &(struct order){ review, form } };
+				       .context = &(struct job_input){ review, form } };
 	struct answer answer = { 0 };
 
 	if (review->since_last && find_last_review(review, form, err) < 0)

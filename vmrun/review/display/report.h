@@ -12,11 +12,11 @@ enum report_form {
 
 struct report {
 	struct cursor text; /* safe for a terminal; it points into answer */
-	bool is_flagged;    /* a file is, within the review's paths or outside them */
+	bool is_flagged;    /* any file is, even outside the review's paths */
 	struct buf answer;
 };
 
-/* Takes a review with its given fields set, and diff.colour. */
+/* The caller sets the review's input fields, and diff.colour. */
 int report_make(const struct places *places, struct review *review, enum report_form form,
 		struct report *out, struct err *err);
 void report_free(struct report *report);

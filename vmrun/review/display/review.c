@@ -30,7 +30,7 @@ static int list_flagged_earlier(const struct reading *reading, struct draft earl
 	earlier.clone = reading->draft.clone;
 	if (changes_between(earlier.clone, &earlier.base_tree, &earlier.tip_tree, &changes, err) <
 		    0 ||
-	    reading_scan(reading, &earlier, &changes, &findings, err) < 0)
+	    reading_find_flags(reading, &earlier, &changes, &findings, err) < 0)
 		return err_wrap(err, "cannot read what was last reviewed");
 	for (size_t i = 0; i < findings.len; i++)
 		flag_set_add(flags, findings.items[i].path, findings.items[i].trigger);
@@ -38,7 +38,7 @@ static int list_flagged_earlier(const struct reading *reading, struct draft earl
 }
 
 /* Keeps the findings in the files under review, and counts the others. */
-static void sift_findings(struct review *review, struct strset *flagged_earlier)
+static void filter_findings(struct review *review, struct strset *flagged_earlier)
 {
 	struct finding_list *findings = &review->findings;
 	AUTO(finding_list_free) struct finding_list dropped = { 0 };
@@ -53,7 +53,7 @@ static void sift_findings(struct review *review, struct strset *flagged_earlier)
 		bool is_new_flag = flag_set_add(flagged_earlier, finding->path, finding->trigger);
 		bool earlier = !is_new_flag && !has_either_path(&recent, change);
 
-		if (!earlier && paths_match(&review->paths, change))
+		if (!earlier && pathspec_match(&review->paths, change))
 			findings->items[kept++] = findings->items[i];
 		else
 			dropped.items[dropped.len++] = findings->items[i];
@@ -71,19 +71,19 @@ int review_select(const struct reading *reading, struct review *review, struct e
 
 	if (changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &review->whole,
 			    err) < 0 ||
-	    reading_scan(reading, draft, changes, &review->findings, err) < 0)
+	    reading_find_flags(reading, draft, changes, &review->findings, err) < 0)
 		return -1;
 	if (review->since[0]) {
-		if (since_changes(draft, &review->earlier, &review->recent, err) < 0 ||
+		if (since_last_changes(draft, &review->earlier, &review->recent, err) < 0 ||
 		    list_flagged_earlier(reading, review->earlier, &flagged_earlier, err) < 0)
 			return -1;
 		changes = &review->recent;
 	}
 	review->files = xcalloc(changes->len + 1, sizeof(*review->files));
 	for (size_t i = 0; i < changes->len; i++)
-		if (paths_match(&review->paths, &changes->items[i]))
+		if (pathspec_match(&review->paths, &changes->items[i]))
 			review->files[review->len++].change = &changes->items[i];
-	sift_findings(review, &flagged_earlier);
+	filter_findings(review, &flagged_earlier);
 	return 0;
 }
 
@@ -115,7 +115,7 @@ int review_compare(struct review *review, struct err *err)
 
 void review_free(struct review *review)
 {
-	paths_free(&review->paths);
+	pathspec_free(&review->paths);
 	change_list_free(&review->whole);
 	change_list_free(&review->recent);
 	free(review->files);

@@ -6,7 +6,7 @@
 #include "vmrun/review/draft/render.h"
 #include "vmrun/review/reader/reader.h"
 
-/* Of the files that are compared, and of the diff that comes of them. */
+/* Limits both the files that are compared and the text of their diff. */
 #define REVIEW_BYTES_MAX (512 << 20)
 
 struct review_file {
@@ -15,10 +15,10 @@ struct review_file {
 };
 
 struct review {
-	/* Given. */
+	/* Input. */
 	const struct draft *draft;
 	const struct checkout *checkout; /* NULL if it has gone */
-	struct paths paths;
+	struct pathspec paths;
 	bool since_last;
 
 	/* From report_make(), before the sandbox starts. */
@@ -27,19 +27,22 @@ struct review {
 	struct history history;
 
 	/* From review_select(). */
-	struct change_list whole;  /* from the base */
-	struct change_list recent; /* from since */
-	struct review_file *files; /* those of one or the other that paths match */
+	struct change_list whole;  /* changes since the base */
+	struct change_list recent; /* changes since the last review */
+	struct review_file *files; /* recent if since is set, or else whole, narrowed to paths */
 	size_t len;
-	struct finding_list findings; /* in files */
-	size_t findings_outside;      /* left out by paths */
-	size_t findings_earlier;      /* left out by since */
+	struct finding_list findings; /* only those in files */
+	size_t findings_outside;      /* how many were left out by paths */
+	size_t findings_earlier;      /* how many the last review already showed */
 
 	/* From review_compare(). The caller sets diff.colour and diff.count_only. */
 	struct page diff;
 };
 
-/* These two run in the sandbox. */
+/*
+ * Both run in the sandbox: the first finds the changes and their flags, the second renders the
+ * diff.
+ */
 int review_select(const struct reading *reading, struct review *review, struct err *err);
 int review_compare(struct review *review, struct err *err);
 void review_free(struct review *review);

@@ -35,12 +35,12 @@ static bool load_text(git_repository *repo, const struct side *side, struct cont
 	return content->kind == CONTENT_TEXT;
 }
 
-/* The file that base would be with work done to it, or base itself if they conflict. */
+/* Returns base with the change work merged into it, or base itself if they conflict. */
 static struct side replay(git_repository *repo, const struct change *work, const struct side *base)
 {
 	AUTO(content_free) struct content old = { 0 };
 	AUTO(content_free) struct content new = { 0 };
-	AUTO(content_free) struct content users = { 0 };
+	AUTO(content_free) struct content base_content = { 0 };
 	AUTO(git_merge_file_result_free) git_merge_file_result merged = { 0 };
 	git_merge_file_input ancestor, ours, theirs;
 	git_oid id;
@@ -48,7 +48,8 @@ static struct side replay(git_repository *repo, const struct change *work, const
 	if (side_equal(&work->old, base))
 		return work->new;
 	if (!load_text(repo, &work->old, &old, &ancestor) ||
-	    !load_text(repo, &work->new, &new, &ours) || !load_text(repo, base, &users, &theirs) ||
+	    !load_text(repo, &work->new, &new, &ours) ||
+	    !load_text(repo, base, &base_content, &theirs) ||
 	    git_merge_file(&merged, &ancestor, &ours, &theirs, NULL) < 0 || !merged.automergeable ||
 	    git_blob_create_from_buffer(&id, repo, merged.ptr ?: "", merged.len) < 0)
 		return *base;
@@ -79,7 +80,7 @@ static void add_if_different(struct change_list *out, struct side old, struct si
 	change_list_push(out, (struct change){ old, new });
 }
 
-/* Goes through the paths of both drafts, which are sorted. */
+/* Lists what the changes now add to the changes then. Both lists are sorted by path. */
 static int subtract(const struct draft *draft, const struct change_list *then,
 		    const struct change_list *now, struct change_list *out, struct err *err)
 {
@@ -108,8 +109,8 @@ static int subtract(const struct draft *draft, const struct change_list *then,
 	return 0;
 }
 
-int since_changes(const struct draft *draft, const struct draft *earlier, struct change_list *out,
-		  struct err *err)
+int since_last_changes(const struct draft *draft, const struct draft *earlier,
+		       struct change_list *out, struct err *err)
 {
 	AUTO(change_list_free) struct change_list then = { 0 };
 	AUTO(change_list_free) struct change_list now = { 0 };

@@ -5,9 +5,9 @@
 #include "vmrun/review/draft/draft.h"
 
 /*
- * The new sides are the tip's. The old ones are the earlier work as it would stand on the present
- * base, and some of them exist only in the memory of draft->clone. Where that work conflicts with
- * the present base, the base's file is the old side, so that too much is shown and not too little.
+ * Each change's new side is the tip's file. Its old side is the reviewed work replayed on the
+ * present base, and may exist only in the memory of draft->clone. Where the replay conflicts, the
+ * old side is the base's file, so that too much is shown rather than too little.
  */
-int since_changes(const struct draft *draft, const struct draft *earlier, struct change_list *out,
-		  struct err *err);
+int since_last_changes(const struct draft *draft, const struct draft *earlier,
+		       struct change_list *out, struct err *err);

@@ -10,68 +10,69 @@
 #include "vmrun/state/project/seed.h"
 
 /* A commit's id, and then what `git commit --amend` leaves as it was. */
-#define ID_AND_TRAITS "--format=%H %P %at %<(80,trunc)%ae %<(200,trunc)%s"
+#define ID_AND_AMEND_KEY "--format=%H %P %at %<(80,trunc)%ae %<(200,trunc)%s"
 
-/* Sets *shared to the newest commit that the tip shares with any given one, if there is one. */
-static int find_shared(const struct draft *draft, const char *tip, const struct strv *given,
-		       char **shared, struct err *err)
+/* Sets *shared to the merge base of the tip and the given commits, or to NULL if there is none. */
+static int find_merge_base(const struct draft *draft, const char *tip, const struct strv *given,
+			   char **shared, struct err *err)
 {
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (given->len > 0 && ask_git(draft, ARGV("merge-base", tip), given, &lines, err) < 0)
+	if (given->len > 0 && git_query(draft, ARGV("merge-base", tip), given, &lines, err) < 0)
 		return -1;
 	*shared = lines.len > 0 ? xstrdup(lines.items[0]) : NULL;
 	return 0;
 }
 
 /* Returns 1 if any given commit is in the tip's history, 0 if none is, or -1. */
-static int keeps_any(const struct draft *draft, const char *tip, struct err *err)
+static int contains_given(const struct draft *draft, const char *tip, struct err *err)
 {
 	AUTO_FREE char *given = xasprintf("refs/vmrun/%s/given/", draft->task.name);
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (ask_git(draft, ARGV("for-each-ref", "--count=1", "--merged", tip, given), NULL, &lines,
-		    err) < 0)
+	if (git_query(draft, ARGV("for-each-ref", "--count=1", "--merged", tip, given), NULL,
+		      &lines, err) < 0)
 		return -1;
 	return lines.len > 0;
 }
 
-static bool is_amended(const char *commit, const struct strv *agents)
+static bool is_amended(const char *commit, const struct strv *agent_commits)
 {
-	for (size_t i = 0; i < agents->len; i++)
-		if (str_eq(strchrnul(commit, ' '), strchrnul(agents->items[i], ' ')))
+	for (size_t i = 0; i < agent_commits->len; i++)
+		if (str_eq(strchrnul(commit, ' '), strchrnul(agent_commits->items[i], ' ')))
 			return true;
 	return false;
 }
 
 /*
- * Moves *base, the merge base, up to a given commit that the draft has amended. If the draft has
- * kept no given commit at all, the oldest will do. Commits that were sent and never merged stay
- * out.
+ * Moves *base up from the merge base to a given commit that the draft has amended. If the draft has
+ * kept no given commit at all, *base becomes the oldest given one. Commits that were sent and never
+ * merged are passed over.
  */
 static int find_rewritten(const struct draft *draft, const char *tip, const struct strv *given,
 			  char **base, struct err *err)
 {
 	AUTO_FREE char *limit = xasprintf("--max-count=%d", BASE_COMMITS_MAX);
 	AUTO_FREE char *since = xasprintf("^%s", *base);
-	AUTO(strv_free) struct strv agents = { 0 };
-	AUTO(strv_free) struct strv users = { 0 };
-	int is_settled = keeps_any(draft, tip, err);
+	AUTO(strv_free) struct strv agent_commits = { 0 };
+	AUTO(strv_free) struct strv user_commits = { 0 };
+	int has_base = contains_given(draft, tip, err);
 
-	if (is_settled < 0 ||
-	    ask_git(draft, ARGV("log", ID_AND_TRAITS, limit, since, tip), NULL, &agents, err) < 0 ||
-	    ask_git(draft,
-		    ARGV("log", ID_AND_TRAITS, "--ancestry-path", "--date-order", "--reverse",
-			 since),
-		    given, &users, err) < 0)
+	if (has_base < 0 ||
+	    git_query(draft, ARGV("log", ID_AND_AMEND_KEY, limit, since, tip), NULL, &agent_commits,
+		      err) < 0 ||
+	    git_query(draft,
+		      ARGV("log", ID_AND_AMEND_KEY, "--ancestry-path", "--date-order", "--reverse",
+			   since),
+		      given, &user_commits, err) < 0)
 		return -1;
-	for (size_t i = 0; i < users.len; i++) {
-		AUTO_FREE char *id = xstrndup(users.items[i], OID_HEX_LEN);
+	for (size_t i = 0; i < user_commits.len; i++) {
+		AUTO_FREE char *id = xstrndup(user_commits.items[i], OID_HEX_LEN);
 
 		if (strv_contains(given, id) &&
-		    (!is_settled || is_amended(users.items[i], &agents))) {
+		    (!has_base || is_amended(user_commits.items[i], &agent_commits))) {
 			str_replace(base, id);
-			is_settled = true;
+			has_base = true;
 		}
 	}
 	return 0;
@@ -86,7 +87,7 @@ int base_find(const struct draft *draft, const char *tip, char **base, enum ance
 	*ancestry = ANCESTRY_DESCENDS;
 	if (draft_list_given(draft, "", &given, err) < 0 ||
 	    seed_read_base(&draft->task.project, draft->task.name, base, err) < 0 ||
-	    find_shared(draft, tip, &given, &shared, err) < 0)
+	    find_merge_base(draft, tip, &given, &shared, err) < 0)
 		return -1;
 	if (!*base || (shared && str_eq(shared, *base)))
 		return 0;

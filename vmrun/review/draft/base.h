@@ -1,4 +1,7 @@
-/* Which of the user's commits a draft is judged against: never less than the task was given. */
+/*
+ * Finds a draft's base: the user's commit that the draft is compared with. A "given" commit is one
+ * that the task got from the user's checkout: at launch, through --from, or by `send`.
+ */
 #pragma once
 
 #include "vmrun/review/draft/draft.h"

@@ -1,4 +1,4 @@
-/* The files in which two trees differ. No attribute, filter or setting has a say. */
+/* The files in which two trees differ. Git attributes, filters and settings are ignored. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +6,7 @@
 #include "common/base/cursor.h"
 #include "vmrun/state/project/libgit.h"
 
-/* These count only what lies in folders that differ, and a folder once for each place it is in. */
+/* Only folders that differ count. A tree that is repeated counts once for each of its paths. */
 #define CHANGES_FILES_MAX 200000
 #define CHANGES_FOLDERS_MAX 200000
 #define CHANGES_TREE_BYTES_MAX (128 << 20)
@@ -35,7 +35,7 @@ struct change_list {
 /* A zero id is the empty tree. Huge or deeply repeated trees are refused quickly. */
 int changes_between(git_repository *repo, const git_oid *old_tree, const git_oid *new_tree,
 		    struct change_list *out, struct err *err);
-/* The same, but a rename stays a deletion and an addition. */
+/* Like changes_between(), but a rename stays a deletion and an addition. */
 int changes_by_path(git_repository *repo, const git_oid *old_tree, const git_oid *new_tree,
 		    struct change_list *out, struct err *err);
 
@@ -52,9 +52,9 @@ static inline const char *change_path(const struct change *change)
 bool change_is_rename(const struct change *change);
 /* Whether it puts a file at a path that it did not have: an addition or a rename. */
 bool change_is_new_path(const struct change *change);
-/* Whether it turns a file, a symlink or a submodule into another of those. */
+/* Whether the type changes between regular file, symlink and submodule. */
 bool change_is_retyped(const struct change *change);
-/* Whether it is at most a rename and a change of the executable bit. */
+/* Whether nothing changes but the name or the executable bit. */
 bool change_keeps_content(const struct change *change);
 
 /* Whether both are absent, or have the same content and mode. */
@@ -64,8 +64,8 @@ enum content_kind {
 	CONTENT_NONE, /* no file on this side, or a submodule */
 	CONTENT_TEXT, /* a symlink's target too; it may hold a stray NUL */
 	CONTENT_BINARY,
-	CONTENT_TOO_LARGE, /* to be shown; it is not loaded */
-	CONTENT_MISSING,   /* from a partial clone */
+	CONTENT_TOO_LARGE, /* over CONTENT_BYTES_MAX; it is not loaded */
+	CONTENT_MISSING,   /* a partial clone has not downloaded it */
 };
 
 struct content {
@@ -77,7 +77,7 @@ struct content {
 
 int content_load(git_repository *repo, const struct side *side, struct content *out,
 		 struct err *err);
-/* Loads nothing: any file that is there counts as too large. */
+/* Reads only the size. Any file that exists comes back as CONTENT_TOO_LARGE. */
 int content_measure(git_repository *repo, const struct side *side, struct content *out,
 		    struct err *err);
 void content_free(struct content *content);

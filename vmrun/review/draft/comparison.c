@@ -2,7 +2,7 @@
 
 #include "common/base/alloc.h"
 
-/* What stands for a side in the diff. A submodule is a line, which is kept in scratch. */
+/* The text to diff for one side. A submodule becomes one line, which is kept in scratch. */
 static struct cursor text_of(const struct side *side, const struct content *content,
 			     struct buf *scratch)
 {
@@ -13,7 +13,8 @@ static struct cursor text_of(const struct side *side, const struct content *cont
 	return cursor_over(buf_str(scratch), scratch->len);
 }
 
-/* Lines that a file shares with the symlink in its place mean something else now, so all are shown.
+/*
+ * Removes all of old and adds all of new: a line means something else in a symlink than in a file.
  */
 static int replace_whole(struct cursor old, struct cursor new, struct hunk_list *out,
 			 struct err *err)
@@ -40,7 +41,7 @@ int comparison_make(git_repository *repo, const struct change *change, struct co
 	if (content_load(repo, &change->old, &out->old, err) < 0 ||
 	    content_load(repo, &change->new, &out->new, err) < 0)
 		return -1;
-	/* These may well keep the old lines, which a binary does not. */
+	/* Such a file may still have the old lines, so do not show them as removed. */
 	if (out->new.kind == CONTENT_TOO_LARGE || out->new.kind == CONTENT_MISSING)
 		return 0;
 	old = text_of(&change->old, &out->old, &out->old_submodule);

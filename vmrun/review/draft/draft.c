@@ -48,9 +48,9 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 	tip = ref_list_find(&branches, out->branch);
 	if (!tip)
 		return no_such_branch(out, &branches, err);
-	if (draft_pin(out, tip, err) < 0)
+	if (draft_set_tip(out, tip, err) < 0)
 		return -1;
-	return lineage_find_ahead(places, out, deadline, &out->ahead, err);
+	return from_chain_find_ahead(places, out, deadline, &out->ahead, err);
 }
 
 static int check_id(const char *commit, struct err *err)
@@ -66,8 +66,8 @@ int draft_read_tree(const struct draft *draft, const char *commit, git_oid *tree
 
 	if (check_id(commit, err) < 0)
 		return -1;
-	if (ask_git(draft, ARGV("log", "--no-walk", "--format=%T", commit, "--"), NULL, &lines,
-		    err) < 0)
+	if (git_query(draft, ARGV("log", "--no-walk", "--format=%T", commit, "--"), NULL, &lines,
+		      err) < 0)
 		return err_wrap(err, "cannot read commit %.12s", commit);
 	if (lines.len != 1 || git_oid_fromstr(tree, lines.items[0]) < 0)
 		return err_set(err, "%.12s is not a commit", commit);
@@ -87,7 +87,8 @@ int draft_list_given(const struct draft *draft, const char *prefix, struct strv 
 	return 0;
 }
 
-int draft_pin_on(struct draft *draft, const char *commit, const char *base, struct err *err)
+int draft_set_tip_and_base(struct draft *draft, const char *commit, const char *base,
+			   struct err *err)
 {
 	git_oid tip_tree, base_tree = { 0 };
 
@@ -101,7 +102,7 @@ int draft_pin_on(struct draft *draft, const char *commit, const char *base, stru
 	return 0;
 }
 
-int draft_pin(struct draft *draft, const char *commit, struct err *err)
+int draft_set_tip(struct draft *draft, const char *commit, struct err *err)
 {
 	AUTO_FREE char *base = NULL;
 
@@ -109,7 +110,7 @@ int draft_pin(struct draft *draft, const char *commit, struct err *err)
 		return -1;
 	if (base_find(draft, commit, &base, &draft->ancestry, err) < 0)
 		return err_wrap(err, "cannot find the base of %.12s", commit);
-	return draft_pin_on(draft, commit, base ?: "", err);
+	return draft_set_tip_and_base(draft, commit, base ?: "", err);
 }
 
 void draft_free(struct draft *draft)

@@ -1,6 +1,6 @@
 /*
- * A draft: one commit of a task's, against its base, a commit that came from the user's checkout.
- * It is read from the bare clone's objects alone, and all of it is the guest's.
+ * A draft: one of a task's commits (the tip), compared with a commit from the user's checkout (the
+ * base). It is read from the bare clone's objects alone. The guest chose all of its content.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 #include "vmrun/state/store/places.h"
 #include "vmrun/state/store/task_checkout.h"
 
-/* How long the running tasks of one draft get to save, before their last saves are used. */
+/* How long running tasks get to save, in all, before their last saves are used. */
 #define DRAFT_SAVE_WAIT_MS 10000
 
 /* How a draft's tip stands to its base. */
@@ -21,10 +21,10 @@ enum ancestry {
 
 struct draft {
 	struct task task;
-	char *branch;          /* within the task */
+	char *branch;          /* the B of TASK/B */
 	git_repository *clone; /* open only in the sandbox: see reader.h */
-	struct strv ahead; /* the tasks up its --from chain that have gained work that it lacks */
-	bool is_saving;    /* a save was not done in time, so the task may have newer work */
+	struct strv ahead;     /* tasks up the --from chain with newer work that the draft lacks */
+	bool is_saving;        /* a save was not done in time, so the task may have newer work */
 
 	char tip[OID_HEX_LEN + 1];
 	char base[OID_HEX_LEN + 1]; /* empty if the project had no commit */
@@ -39,15 +39,19 @@ struct draft {
  */
 int draft_open(const struct places *places, const char *name, struct draft *out, struct err *err);
 
-/* Moves the draft to another commit of the task's, and finds that one's base. */
-int draft_pin(struct draft *draft, const char *commit, struct err *err);
-/* The same with a base that was found earlier, or with none if that is empty. Leaves ancestry. */
-int draft_pin_on(struct draft *draft, const char *commit, const char *base, struct err *err);
+/* Moves the draft to another commit of the task's, and finds the base of that commit. */
+int draft_set_tip(struct draft *draft, const char *commit, struct err *err);
+/*
+ * Moves the draft to a commit whose base is already known; "" means no base. ancestry is not
+ * updated.
+ */
+int draft_set_tip_and_base(struct draft *draft, const char *commit, const char *base,
+			   struct err *err);
 
-/* Sets *tree to that of any commit in the bare clone. */
+/* Sets *tree to the tree of any commit in the bare clone. */
 int draft_read_tree(const struct draft *draft, const char *commit, git_oid *tree, struct err *err);
 
-/* Appends prefix and the id of each commit that came from the user's checkout. */
+/* Appends the id of each commit that came from the user's checkout, with prefix in front. */
 int draft_list_given(const struct draft *draft, const char *prefix, struct strv *revs,
 		     struct err *err);
 

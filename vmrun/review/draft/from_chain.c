@@ -5,7 +5,7 @@
 #include "vmrun/review/draft/git_query.h"
 #include "vmrun/task/client/save.h"
 
-/* Returns 1 if the draft lacks that commit and the user did not give it, 0 if not, or -1. */
+/* Returns 1 if neither the draft nor the user's commits contain commit, 0 if they do, or -1. */
 static int lacks(const struct draft *draft, const char *commit, struct err *err)
 {
 	AUTO(strv_free) struct strv known = { 0 };
@@ -13,12 +13,15 @@ static int lacks(const struct draft *draft, const char *commit, struct err *err)
 
 	strv_push_owned(&known, xasprintf("^%s", draft->tip));
 	if (draft_list_given(draft, "^", &known, err) < 0 ||
-	    ask_git(draft, ARGV("rev-list", "--max-count=1", commit), &known, &lacking, err) < 0)
+	    git_query(draft, ARGV("rev-list", "--max-count=1", commit), &known, &lacking, err) < 0)
 		return -1;
 	return lacking.len > 0;
 }
 
-/* Trees decide, since a rebase or a commit of the same files changes ids and adds no work. */
+/*
+ * Whether the child's parent has gained work. Compares trees, since a rebase changes commit ids and
+ * adds no work.
+ */
 static int is_ahead(const struct draft *draft, const struct task *child, struct err *err)
 {
 	AUTO_FREE char *heads_prefix = xasprintf("refs/heads/%s/", child->from);
@@ -41,7 +44,9 @@ static int is_ahead(const struct draft *draft, const struct task *child, struct 
 	return git_oid_equal(&now, &then) ? 0 : lacks(draft, latest, err);
 }
 
-/* Returns 1, 0 if there is none, or -1. After a purge, a newer task may have taken its name. */
+/*
+ * Returns 1, 0 if the parent has gone, or -1. After a purge, a newer task may have taken its name.
+ */
 static int read_parent(const struct places *places, const struct task *child, struct task *out,
 		       struct err *err)
 {
@@ -52,13 +57,13 @@ static int read_parent(const struct places *places, const struct task *child, st
 	return out->created_s <= child->created_s && str_eq(out->project.id, child->project.id);
 }
 
-int lineage_find_ahead(const struct places *places, const struct draft *draft, int64_t deadline,
-		       struct strv *names, struct err *err)
+int from_chain_find_ahead(const struct places *places, const struct draft *draft, int64_t deadline,
+			  struct strv *names, struct err *err)
 {
 	AUTO(task_free) struct task ancestor = { 0 };
 	const struct task *child = &draft->task;
 
-	for (int count = 0; count < LINEAGE_TASKS_MAX; count++) {
+	for (int count = 0; count < FROM_CHAIN_TASKS_MAX; count++) {
 		AUTO(task_free) struct task parent = { 0 };
 		int found = read_parent(places, child, &parent, err);
 		int ahead;

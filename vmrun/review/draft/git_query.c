@@ -6,7 +6,7 @@
 
 #define FOUND_NOTHING 1 /* git's exit status, if it says nothing either */
 
-/* Found once, since a git outside /usr is started to see what it needs. */
+/* Cached: finding the libraries of a git outside /usr means running it. */
 static struct installed program;
 
 static int confine(void *project_dir, struct err *err)
@@ -14,7 +14,7 @@ static int confine(void *project_dir, struct err *err)
 	const struct sandbox sandbox = {
 		.role = &role_git,
 		.program = &program,
-		.binds = &(struct sandbox_bind){ project_dir, ASK_PROJECT, false },
+		.binds = &(struct sandbox_bind){ project_dir, SANDBOX_PROJECT_DIR, false },
 		.bind_count = 1,
 	};
 
@@ -32,7 +32,10 @@ static int run_confined(const struct draft *draft, struct git *git, struct captu
 		installed_free(&program);
 		return -1;
 	}
-	/* Of what a wrapper adds, only the way to the libraries. */
+	/*
+	 * If git is a wrapper script, run the real program, and keep only the script's library
+	 * paths.
+	 */
 	str_replace(&git->argv.items[0], program.argv.items[0]);
 	strv_extend(&git->env, strv_array(&program.env));
 	spawn.argv = strv_array(&git->argv);
@@ -40,14 +43,14 @@ static int run_confined(const struct draft *draft, struct git *git, struct captu
 	return spawn_capture(&spawn, io, err);
 }
 
-int ask_git(const struct draft *draft, const char *const *command, const struct strv *revs,
-	    struct strv *lines, struct err *err)
+int git_query(const struct draft *draft, const char *const *command, const struct strv *revs,
+	      struct strv *lines, struct err *err)
 {
-	AUTO(capture_free) struct capture io = { .timeout_ms = ASK_TIMEOUT_MS };
+	AUTO(capture_free) struct capture io = { .timeout_ms = GIT_QUERY_TIMEOUT_MS };
 	AUTO(git_free) struct git git = { 0 };
 	int status;
 
-	git_for_store(ASK_CLONE, &git);
+	git_for_store(SANDBOX_CLONE_DIR, &git);
 	strv_extend(&git.argv, command);
 	if (revs)
 		strv_extend(&git.argv, strv_array(revs));

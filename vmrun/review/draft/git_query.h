@@ -1,18 +1,21 @@
-/* Questions about a draft's commits, which only git can walk in every kind of history. */
+/*
+ * Asks git about a draft's commits. libgit2 cannot walk every kind of history, such as a shallow
+ * one.
+ */
 #pragma once
 
 #include "vmrun/review/draft/draft.h"
 
-#define ASK_TIMEOUT_MS (2 * 60 * 1000)
+#define GIT_QUERY_TIMEOUT_MS (2 * 60 * 1000)
 
-/* Where the sandboxes that read a draft have its project's folder, and the bare clone in that. */
-#define ASK_PROJECT "/project"
-#define ASK_CLONE ASK_PROJECT "/clone.git"
+/* The paths of the project's folder and its bare clone inside the sandboxes that read a draft. */
+#define SANDBOX_PROJECT_DIR "/project"
+#define SANDBOX_CLONE_DIR SANDBOX_PROJECT_DIR "/clone.git"
 
 /*
- * Runs git in a sandbox, on the bare clone, with command and then revs, which may be NULL, and
- * appends the lines that it prints, less empty ones. To find nothing, as merge-base may, is no
+ * Runs git on the bare clone, in a sandbox. Its arguments are command and then revs, which may be
+ * NULL. Appends the non-empty lines that it prints. Finding nothing, as merge-base may, is no
  * error.
  */
-int ask_git(const struct draft *draft, const char *const *command, const struct strv *revs,
-	    struct strv *lines, struct err *err);
+int git_query(const struct draft *draft, const char *const *command, const struct strv *revs,
+	      struct strv *lines, struct err *err);

@@ -3,17 +3,17 @@
 #include "common/base/alloc.h"
 #include "vmrun/state/project/libgit.h"
 
-/* One of the two texts, and how far the hunks have come in it. */
-struct reader {
+/* One of the two texts, and how many of its lines have been read. */
+struct text {
 	struct cursor rest;
 	size_t lines;
 };
 
-struct cutting {
-	struct reader old;
-	struct reader new;
+struct collector {
+	struct text old;
+	struct text new;
 	struct hunk_list *out;
-	size_t room;
+	size_t cap;
 };
 
 static const git_diff_options options = {
@@ -33,19 +33,19 @@ struct cursor line_take(struct cursor *text)
 	return line;
 }
 
-static struct cursor read_line(struct reader *reader)
+static struct cursor read_line(struct text *text)
 {
-	reader->lines++;
-	return line_take(&reader->rest);
+	text->lines++;
+	return line_take(&text->rest);
 }
 
-/* A side with no lines is numbered by the line before it. */
-static size_t skip_to(struct reader *reader, int start, int count)
+/* Returns how many lines come before the hunk. For an empty range, git gives the line before it. */
+static size_t skip_to(struct text *text, int start, int count)
 {
 	size_t before = count > 0 ? start - 1 : start;
 
-	while (reader->lines < before)
-		read_line(reader);
+	while (text->lines < before)
+		read_line(text);
 	return before;
 }
 
@@ -59,17 +59,17 @@ static char *find_heading(const git_diff_hunk *found)
 
 static int add_hunk(const git_diff_delta *delta, const git_diff_hunk *found, void *context)
 {
-	struct cutting *cutting = context;
-	struct hunk_list *out = cutting->out;
+	struct collector *collector = context;
+	struct hunk_list *out = collector->out;
 
 	(void)delta;
-	if (out->len == cutting->room) {
-		cutting->room = MAX(2 * cutting->room, 4);
-		out->items = xreallocarray(out->items, cutting->room, sizeof(*out->items));
+	if (out->len == collector->cap) {
+		collector->cap = MAX(2 * collector->cap, 4);
+		out->items = xreallocarray(out->items, collector->cap, sizeof(*out->items));
 	}
 	out->items[out->len++] = (struct hunk){
-		.old_start = skip_to(&cutting->old, found->old_start, found->old_lines),
-		.new_start = skip_to(&cutting->new, found->new_start, found->new_lines),
+		.old_start = skip_to(&collector->old, found->old_start, found->old_lines),
+		.new_start = skip_to(&collector->new, found->new_start, found->new_lines),
 		.lines = xcalloc((size_t)found->old_lines + found->new_lines, sizeof(struct line)),
 		.heading = find_heading(found),
 	};
@@ -80,14 +80,14 @@ static int add_hunk(const git_diff_delta *delta, const git_diff_hunk *found, voi
 static int add_line(const git_diff_delta *delta, const git_diff_hunk *found,
 		    const git_diff_line *line, void *context)
 {
-	struct cutting *cutting = context;
-	struct hunk *hunk = &cutting->out->items[cutting->out->len - 1];
-	struct reader *from = line->origin == '+' ? &cutting->new : &cutting->old;
+	struct collector *collector = context;
+	struct hunk *hunk = &collector->out->items[collector->out->len - 1];
+	struct text *from = line->origin == '+' ? &collector->new : &collector->old;
 
 	(void)delta;
 	(void)found;
 	if (line->origin == ' ')
-		read_line(&cutting->new);
+		read_line(&collector->new);
 	if (line->origin == ' ' || line->origin == '+' || line->origin == '-')
 		hunk->lines[hunk->len++] = (struct line){ line->origin, read_line(from) };
 	return 0;
@@ -95,13 +95,13 @@ static int add_line(const git_diff_delta *delta, const git_diff_hunk *found,
 
 int hunks_between(struct cursor old, struct cursor new, struct hunk_list *out, struct err *err)
 {
-	struct cutting cutting = { .old.rest = old, .new.rest = new, .out = out };
+	struct collector collector = { .old.rest = old, .new.rest = new, .out = out };
 
 	*out = (struct hunk_list){ 0 };
 	if (libgit_init(err) < 0)
 		return -1;
 	if (git_diff_buffers(old.at, old.left, NULL, new.at, new.left, NULL, &options, NULL, NULL,
-			     add_hunk, add_line, &cutting) < 0) {
+			     add_hunk, add_line, &collector) < 0) {
 		hunk_list_free(out);
 		return err_git(err, "cannot compare two texts");
 	}
@@ -113,15 +113,17 @@ static const git_blob *text_blob(const struct content *content)
 	return content->kind == CONTENT_TEXT ? content->blob : NULL;
 }
 
-/* libgit2 hashes a buffer, but knows a blob's id. With no path, it looks no attribute up. */
+/*
+ * libgit2 would hash a buffer, but already knows a blob's id. With no path, it reads no attributes.
+ */
 int hunks_between_files(const struct content *old, const struct content *new, struct hunk_list *out,
 			struct err *err)
 {
-	struct cutting cutting = { .old.rest = old->bytes, .new.rest = new->bytes, .out = out };
+	struct collector collector = { .old.rest = old->bytes, .new.rest = new->bytes, .out = out };
 
 	*out = (struct hunk_list){ 0 };
 	if (git_diff_blobs(text_blob(old), "", text_blob(new), "", &options, NULL, NULL, add_hunk,
-			   add_line, &cutting) < 0) {
+			   add_line, &collector) < 0) {
 		hunk_list_free(out);
 		return err_git(err, "cannot compare two files");
 	}

@@ -1,5 +1,4 @@
-/* The difference between two texts, as git would cut it. Lines are bytes, whatever their encoding.
- */
+/* The hunks in which two texts differ, as in `git diff`. Lines are bytes, in any encoding. */
 #pragma once
 
 #include <stddef.h>
@@ -31,7 +30,7 @@ struct hunk_list {
 struct cursor line_take(struct cursor *text);
 
 int hunks_between(struct cursor old, struct cursor new, struct hunk_list *out, struct err *err);
-/* The same for two files, and quicker. One that is not text counts as empty. */
+/* Like hunks_between(), but quicker for blobs. A file that is not text counts as empty. */
 int hunks_between_files(const struct content *old, const struct content *new, struct hunk_list *out,
 			struct err *err);
 void hunk_list_free(struct hunk_list *list);

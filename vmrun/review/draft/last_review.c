@@ -42,7 +42,7 @@ static int set(json_t *record, const char *key, const char *branch, const char *
 	return json_object_set_new(json_object_get(record, key), branch, json_string(id));
 }
 
-int reviewed_pin(struct draft *draft, enum reviewed extent, struct err *err)
+int last_review_restore(struct draft *draft, enum review_extent extent, struct err *err)
 {
 	AUTO_FREE char *path = task_path(&draft->task, REVIEWED_RECORD);
 	json_auto_t *record = load(path, err);
@@ -51,13 +51,14 @@ int reviewed_pin(struct draft *draft, enum reviewed extent, struct err *err)
 
 	if (!commit)
 		return record ? 0 : -1;
-	if ((base ? draft_pin_on(draft, commit, base, err) : draft_pin(draft, commit, err)) == 0)
+	if ((base ? draft_set_tip_and_base(draft, commit, base, err)
+		  : draft_set_tip(draft, commit, err)) == 0)
 		return 1;
 	err_wrap(err, "cannot read what was last reviewed");
 	return err_hint(err, "Remove %s, and review again.", path);
 }
 
-int reviewed_write(const struct draft *draft, enum reviewed extent, struct err *err)
+int last_review_write(const struct draft *draft, enum review_extent extent, struct err *err)
 {
 	AUTO_FREE char *lock_path = task_path(&draft->task, REVIEWED_LOCK);
 	AUTO_FREE char *path = task_path(&draft->task, REVIEWED_RECORD);

@@ -5,7 +5,7 @@
 
 #include "common/base/alloc.h"
 
-/* Empty files are all alike, so that says nothing of where one came from. */
+/* Empty files are all alike, so they are never paired. */
 #define EMPTY_BLOB "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 
 struct candidate {
@@ -44,7 +44,7 @@ static struct candidates collect(const struct change_list *list, bool old)
 	return out;
 }
 
-/* Leaves the deletion with neither side. */
+/* Turns the addition into a rename. The deletion is left empty, and is removed later. */
 static void pair(struct candidate *deleted, struct candidate *added)
 {
 	added->change->old = deleted->change->old;
@@ -83,8 +83,8 @@ static void pair_equal(struct change_list *list, order_fn *order)
 	}
 }
 
-/* Whatever is not a readable text file gets no signature, and so no partner. */
-static void sign(git_repository *repo, struct candidates *list)
+/* Computes similarity signatures. Only readable text files get one, so only they can be paired. */
+static void add_signatures(git_repository *repo, struct candidates *list)
 {
 	uint64_t bytes = 0;
 
@@ -131,8 +131,8 @@ static void pair_similar(git_repository *repo, struct change_list *list)
 
 	if (deleted.len == 0 || added.len == 0 || deleted.len > RENAMES_PAIRS_MAX / added.len)
 		return;
-	sign(repo, &deleted);
-	sign(repo, &added);
+	add_signatures(repo, &deleted);
+	add_signatures(repo, &added);
 	for (size_t i = 0; i < added.len; i++) {
 		struct candidate *source = most_similar(&deleted, &added.items[i]);
 

@@ -91,7 +91,7 @@ void render_header(struct page *page, const struct change *change)
 		    new->path ?: "/dev/null");
 }
 
-/* Takes a byte off the end of text, if it is that one. */
+/* Removes the last byte of text if it equals byte. */
 static bool take_last(struct cursor *text, char byte)
 {
 	if (text->left == 0 || text->at[text->left - 1] != byte)
@@ -100,7 +100,9 @@ static bool take_last(struct cursor *text, char byte)
 	return true;
 }
 
-/* Only then can the carriage returns go unseen without hiding a change. */
+/*
+ * Carriage returns can be left out only if every line has one. Otherwise that would hide a change.
+ */
 static bool is_all_crlf(const struct hunk *hunk)
 {
 	bool any = false;
@@ -117,7 +119,7 @@ static bool is_all_crlf(const struct hunk *hunk)
 	return any;
 }
 
-/* The range of the side that lacks the lines of the other origin. */
+/* One side's "START,COUNT" for the "@@" line. Lines whose origin is other are not on that side. */
 static struct short_text describe_range(const struct hunk *hunk, size_t before, char other)
 {
 	struct short_text range;

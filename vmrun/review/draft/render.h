@@ -19,12 +19,12 @@ struct page {
 	bool colour;
 	bool count_only; /* render_change() adds to the totals, and no text */
 
-	/* What render_change() has met so far. */
+	/* Sums over all calls of render_change(). */
 	struct page_totals {
 		size_t added; /* lines */
 		size_t removed;
 		size_t unshown; /* files that are binary, too large or missing */
-		uint64_t bytes; /* that were read */
+		uint64_t bytes; /* of the files that were compared */
 	} totals;
 };
 
@@ -33,10 +33,10 @@ bool render_wants_colour(int fd);
 
 /* Appends formatted text, escaped to one line, in a style. */
 PRINTF_LIKE(3) void render_styled(struct page *page, enum style style, const char *fmt, ...);
-/* The same, and ends the line. */
+/* Like render_styled(), and ends the line. */
 PRINTF_LIKE(3) void render_line(struct page *page, enum style style, const char *fmt, ...);
 
-/* The "diff --git" line, and those for modes, renames and paths. */
+/* The "diff --git" line, and the lines for modes, renames and paths. */
 void render_header(struct page *page, const struct change *change);
 void render_hunk(struct page *page, const struct hunk *hunk);
 

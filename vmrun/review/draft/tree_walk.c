@@ -19,7 +19,7 @@ static void listing_free(struct listing *listing)
 	git_odb_object_free(listing->object);
 }
 
-/* As git reads it: old trees have other permission bits. */
+/* Normalises a mode as git does, since old trees have other permission bits. */
 static uint32_t canonical_mode(uint32_t mode)
 {
 	if (S_ISREG(mode))

@@ -13,8 +13,8 @@ struct author {
 int author_open(const struct checkout *checkout, struct author *out, struct err *err);
 
 /*
- * Makes a commit on the one in tip, or on none if that is empty, and puts its id there. A signer
- * may use the terminal.
+ * Makes a commit whose parent is tip, or a root commit if tip is empty, and sets tip to its id. The
+ * signing program may use the terminal.
  */
 int author_commit(const struct author *author, const char *tree, const char *message,
 		  char tip[OID_HEX_LEN + 1], struct err *err);

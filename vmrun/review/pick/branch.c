@@ -10,7 +10,7 @@
 #define HEADS "refs/heads/"
 
 /* Returns 1 if git succeeds, 0 if it fails, or -1 if it cannot be run. */
-static int git_agrees(const struct git *git, const char *const *args, struct err *err)
+static int git_succeeds(const struct git *git, const char *const *args, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { 0 };
 	int status = git_try(git, args, &io, err);
@@ -20,7 +20,7 @@ static int git_agrees(const struct git *git, const char *const *args, struct err
 
 static int check_name(const struct git *git, const char *name, const char *ref, struct err *err)
 {
-	int good = git_agrees(git, ARGV("check-ref-format", ref), err);
+	int good = git_succeeds(git, ARGV("check-ref-format", ref), err);
 
 	if (good < 0)
 		return -1;
@@ -30,9 +30,9 @@ static int check_name(const struct git *git, const char *name, const char *ref, 
 	return 0;
 }
 
-/* Looks at the refs on those lines of git's answer that start with label. */
-static int check_against(const struct git *git, const char *const *args, const char *label,
-			 const char *ref, const char *if_same, struct err *err)
+/* Fails if ref collides with a ref that git prints. Only lines that start with label name refs. */
+static int check_no_collision(const struct git *git, const char *const *args, const char *label,
+			      const char *ref, const char *if_same, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { 0 };
 	AUTO(strv_free) struct strv lines = { 0 };
@@ -58,16 +58,16 @@ static int check_free(const struct git *git, const char *ref, struct err *err)
 {
 	int dangles;
 
-	if (check_against(git, ARGV("for-each-ref", "--format=%(refname)", HEADS), "", ref,
-			  "it already exists", err) < 0 ||
-	    check_against(git, ARGV("worktree", "list", "--porcelain"), "branch ", ref,
-			  "it is checked out, so making it would change HEAD", err) < 0)
+	if (check_no_collision(git, ARGV("for-each-ref", "--format=%(refname)", HEADS), "", ref,
+			       "it already exists", err) < 0 ||
+	    check_no_collision(git, ARGV("worktree", "list", "--porcelain"), "branch ", ref,
+			       "it is checked out, so making it would change HEAD", err) < 0)
 		return -1;
-	dangles = git_agrees(git, ARGV("symbolic-ref", "--quiet", ref), err);
+	dangles = git_succeeds(git, ARGV("symbolic-ref", "--quiet", ref), err);
 	return dangles > 0 ? err_set(err, "it already exists, as a symbolic ref") : dangles;
 }
 
-static int blame_branch(const char *name, struct err *err)
+static int wrap_branch_error(const char *name, struct err *err)
 {
 	AUTO_FREE char *shown = escape_dup(name, ESCAPE_LINE);
 
@@ -82,7 +82,7 @@ int branch_check_new(const struct checkout *checkout, const char *name, struct e
 	git_for_checkout(checkout, &git);
 	if (check_name(&git, name, ref, err) == 0 && check_free(&git, ref, err) == 0)
 		return 0;
-	blame_branch(name, err);
+	wrap_branch_error(name, err);
 	return err_hint(err, "Give --branch another name.");
 }
 
@@ -101,7 +101,7 @@ int branch_create(const struct checkout *checkout, const char *name, const char 
 		    ARGV("update-ref", "--no-deref", "--create-reflog", "-m", reason, ref, commit,
 			 ""),
 		    NULL, err) < 0)
-		return blame_branch(name, err);
+		return wrap_branch_error(name, err);
 	if (durable_refs(checkout, ref, err) < 0)
 		return err_wrap(err, "the branch was made, but a crash could undo that");
 	return 0;

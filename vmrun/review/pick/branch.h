@@ -3,9 +3,9 @@
 
 #include "vmrun/state/checkout/checkout.h"
 
-/* Fails unless name is good for a branch, and free. */
+/* Fails unless name is a valid branch name that is not in use. */
 int branch_check_new(const struct checkout *checkout, const char *name, struct err *err);
 
-/* Checks that again, then makes the branch in one step, with reason in its reflog. */
+/* Checks the name again, then makes the branch atomically, with reason in its reflog. */
 int branch_create(const struct checkout *checkout, const char *name, const char *commit,
 		  const char *reason, struct err *err);

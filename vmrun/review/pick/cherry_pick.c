@@ -71,8 +71,8 @@ static int merge(git_repository *repo, const git_oid *before, const git_oid *aft
 	return git_merge_trees(out, repo, ancestor, ours, theirs, &options);
 }
 
-int replay_change(const struct bench *bench, const git_oid *before, const git_oid *after,
-		  git_oid *tree, struct err *err)
+int cherry_pick_tree(const struct scratch_repo *scratch, const git_oid *before,
+		     const git_oid *after, git_oid *tree, struct err *err)
 {
 	AUTO(git_index_free_ptr) git_index *index = NULL;
 	AUTO_FREE char *reason = NULL;
@@ -82,10 +82,10 @@ int replay_change(const struct bench *bench, const git_oid *before, const git_oi
 		*tree = *after;
 		return 0;
 	}
-	result = merge(bench->repo, before, after, tree, &index);
+	result = merge(scratch->repo, before, after, tree, &index);
 	if (result == 0 && refuse_conflicts(index, err) < 0)
 		return -1;
-	if (result == 0 && git_index_write_tree_to(tree, index, bench->repo) == 0)
+	if (result == 0 && git_index_write_tree_to(tree, index, scratch->repo) == 0)
 		return 0;
 	reason = escape_dup(libgit_reason(), ESCAPE_LINE);
 	err_format(err, 0, "%s", reason);

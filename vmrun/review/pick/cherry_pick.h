@@ -3,6 +3,8 @@
 
 #include "vmrun/review/pick/scratch_repo.h"
 
-/* Makes to *tree the change from before to after. Conflicts are an error that lists their paths. */
-int replay_change(const struct bench *bench, const git_oid *before, const git_oid *after,
-		  git_oid *tree, struct err *err);
+/*
+ * Applies the change from before to after to *tree. Conflicts are an error that lists their paths.
+ */
+int cherry_pick_tree(const struct scratch_repo *scratch, const git_oid *before,
+		     const git_oid *after, git_oid *tree, struct err *err);

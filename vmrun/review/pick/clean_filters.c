@@ -7,7 +7,7 @@
 #include "common/text/escape.h"
 #include "vmrun/state/checkout/git.h"
 
-int filtered_list_drivers(const struct checkout *checkout, struct strv *drivers, struct err *err)
+int clean_filters_list(const struct checkout *checkout, struct strv *drivers, struct err *err)
 {
 	AUTO(checkout_shape_free) struct checkout_shape shape = { 0 };
 
@@ -29,13 +29,12 @@ static int refuse(const char *path, const char *driver, struct err *err)
 	return err_hint(err, "Leave that file out, and make its change in your checkout.");
 }
 
-int filtered_list_written(struct pointers *pointers, const struct strv *drivers,
-			  const git_oid *from, const git_oid *to, struct buf *paths,
-			  struct err *err)
+int clean_filters_check_base(struct lfs_clean *lfs, const struct strv *drivers, const git_oid *from,
+			     const git_oid *to, struct buf *paths, struct err *err)
 {
 	AUTO(change_list_free) struct change_list changes = { 0 };
 
-	if (changes_by_path(pointers->bench->repo, from, to, &changes, err) < 0)
+	if (changes_by_path(lfs->scratch->repo, from, to, &changes, err) < 0)
 		return -1;
 	for (size_t i = 0; i < changes.len; i++) {
 		const struct side *new = &changes.items[i].new;
@@ -43,7 +42,7 @@ int filtered_list_written(struct pointers *pointers, const struct strv *drivers,
 
 		if (!S_ISREG(new->mode) || change_keeps_content(&changes.items[i]))
 			continue;
-		if (pointers_find_driver(pointers, new->path, &driver, err) < 0)
+		if (lfs_clean_find_driver(lfs, new->path, &driver, err) < 0)
 			return -1;
 		if (strv_contains(drivers, driver))
 			return refuse(new->path, driver, err);
@@ -52,8 +51,8 @@ int filtered_list_written(struct pointers *pointers, const struct strv *drivers,
 	return 0;
 }
 
-int filtered_refuse(const struct checkout *checkout, const struct strv *drivers,
-		    struct cursor paths, struct err *err)
+int clean_filters_check_checkout(const struct checkout *checkout, const struct strv *drivers,
+				 struct cursor paths, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .input = paths.at, .input_len = paths.left };
 	AUTO(git_free) struct git git = { 0 };

@@ -6,18 +6,19 @@
 
 #include "vmrun/review/pick/lfs_clean.h"
 
-/* Appends the filters of that kind which the checkout defines. With none, nothing below is needed.
+/*
+ * Appends the names of the checkout's clean filters. If there are none, the checks below are not
+ * needed.
  */
-int filtered_list_drivers(const struct checkout *checkout, struct strv *drivers, struct err *err);
+int clean_filters_list(const struct checkout *checkout, struct strv *drivers, struct err *err);
 
 /*
- * In the sandbox: appends each path that gets new content from one tree to the other, ended by a
- * NUL. Fails if the base's attributes give it one of drivers.
+ * In the sandbox: appends each path that gets new content between the two trees, ended by a NUL.
+ * Fails if the base's attributes give such a path one of drivers.
  */
-int filtered_list_written(struct pointers *pointers, const struct strv *drivers,
-			  const git_oid *from, const git_oid *to, struct buf *paths,
-			  struct err *err);
+int clean_filters_check_base(struct lfs_clean *lfs, const struct strv *drivers, const git_oid *from,
+			     const git_oid *to, struct buf *paths, struct err *err);
 
-/* Outside it: fails if the checkout's attributes give one of those paths one of drivers. */
-int filtered_refuse(const struct checkout *checkout, const struct strv *drivers,
-		    struct cursor paths, struct err *err);
+/* Outside the sandbox: fails if the checkout's attributes give one of the paths one of drivers. */
+int clean_filters_check_checkout(const struct checkout *checkout, const struct strv *drivers,
+				 struct cursor paths, struct err *err);

@@ -7,10 +7,11 @@
 
 DEFINE_AUTO(git_treebuilder, git_treebuilder_free)
 
-/* A file at a path. With a zero id, it stands for the file's removal. */
+/* A file at a path. A zero id means that the file is removed. */
 struct entry {
 	struct side file;
-	const struct item *mover; /* what brings it to this path, or would take it away */
+	const struct item
+		*mover; /* the item that puts the file at this path, or would take it away */
 };
 
 struct entries {
@@ -18,9 +19,9 @@ struct entries {
 	size_t len;
 };
 
-/* Each has room for an entry for every change. */
+/* Each list has room for one entry for each change. */
 struct layout {
-	struct entries all; /* where each changed file is, whether anything of it is taken or not */
+	struct entries all; /* where each changed file ends up, taken or not */
 	struct entries removed;
 	struct entries added;
 };
@@ -32,7 +33,7 @@ static void layout_free(struct layout *layout)
 	free(layout->added.items);
 }
 
-/* A folder's files come straight after a file of the same name. */
+/* Sorts '/' first, so that "a/b" comes straight after a file "a" that it would clash with. */
 static int by_path(const void *a, const void *b)
 {
 	const unsigned char *left = (unsigned char *)((const struct entry *)a)->file.path;
@@ -48,9 +49,9 @@ static void sort_entries(struct entries *entries)
 	qsort(entries->items, entries->len, sizeof(*entries->items), by_path);
 }
 
-/* Sets *file to what one file's items make of it. Returns 1 if any is in commit, 0, or -1. */
-static int compose_file(const struct item *items, size_t len, int commit, const struct bench *bench,
-			struct side *file, struct err *err)
+/* Applies the items of one file to *file. Returns 1 if any of them is in the commit, 0, or -1. */
+static int compose_file(const struct item *items, size_t len, int commit,
+			const struct scratch_repo *scratch, struct side *file, struct err *err)
 {
 	const struct change *change = items->change;
 	AUTO(content_free) struct content old = { 0 };
@@ -75,16 +76,17 @@ static int compose_file(const struct item *items, size_t len, int commit, const 
 	}
 	if (!patched)
 		return taken;
-	if (content_load(bench->repo, &change->old, &old, err) < 0)
+	if (content_load(scratch->repo, &change->old, &old, err) < 0)
 		return -1;
 	patch_apply(old.bytes, items, len, commit, &text);
-	if (git_odb_write(&file->id, bench->objects, buf_str(&text), text.len, GIT_OBJECT_BLOB) < 0)
+	if (git_odb_write(&file->id, scratch->objects, buf_str(&text), text.len, GIT_OBJECT_BLOB) <
+	    0)
 		return err_git(err, "cannot apply %s", items->id);
 	return 1;
 }
 
-static int lay_out(const struct pick *pick, int commit, const struct bench *bench,
-		   struct pointers *pointers, struct layout *out, struct err *err)
+static int list_files(const struct pick *pick, int commit, const struct scratch_repo *scratch,
+		      struct lfs_clean *lfs, struct layout *out, struct err *err)
 {
 	out->all.items = xcalloc(pick->changes.len + 1, sizeof(struct entry));
 	out->removed.items = xcalloc(pick->changes.len + 1, sizeof(struct entry));
@@ -97,14 +99,14 @@ static int lay_out(const struct pick *pick, int commit, const struct bench *benc
 
 		while (end < pick->len && pick->items[end].change == change)
 			end++;
-		taken = compose_file(entry.mover, end - first, commit, bench, &entry.file, err);
+		taken = compose_file(entry.mover, end - first, commit, scratch, &entry.file, err);
 		if (taken < 0)
 			return -1;
 		if (taken && change->old.path)
 			out->removed.items[out->removed.len++].file.path = change->old.path;
 		if (!entry.file.path)
 			continue;
-		if (taken && pointers_convert(pointers, &change->old, &entry.file, err) < 0)
+		if (taken && lfs_clean_convert(lfs, &change->old, &entry.file, err) < 0)
 			return -1;
 		out->all.items[out->all.len++] = entry;
 		if (taken)
@@ -116,22 +118,23 @@ static int lay_out(const struct pick *pick, int commit, const struct bench *benc
 	return 0;
 }
 
-static int explain_clash(const struct entry *comer, const struct entry *holder, int commit,
+static int explain_clash(const struct entry *arriving, const struct entry *blocking, int commit,
 			 struct err *err)
 {
-	AUTO_FREE char *wanted = escape_dup(comer->file.path, ESCAPE_LINE);
-	AUTO_FREE char *held = escape_dup(holder->file.path, ESCAPE_LINE);
+	AUTO_FREE char *wanted = escape_dup(arriving->file.path, ESCAPE_LINE);
+	AUTO_FREE char *held = escape_dup(blocking->file.path, ESCAPE_LINE);
 
 	err_format(err, 0, "commit %d cannot have %s (%s) while %s is in its way", commit, wanted,
-		   comer->mover->id, held);
+		   arriving->mover->id, held);
 	return err_hint(err,
 			"Put %s, which %s that, in the same commit or an earlier one, "
 			"or leave %s out.",
-			holder->mover->id, holder->mover->kind == ITEM_RENAME ? "moves" : "deletes",
-			comer->mover->id);
+			blocking->mover->id,
+			blocking->mover->kind == ITEM_RENAME ? "moves" : "deletes",
+			arriving->mover->id);
 }
 
-/* The base and the draft are both sound, so a clash is between a new path and an old one. */
+/* The base and the draft are both valid trees, so a clash is between a new path and an old path. */
 static int check_paths(const struct entries *all, int commit, struct err *err)
 {
 	for (size_t i = 1; i < all->len; i++) {
@@ -150,7 +153,7 @@ static int check_paths(const struct entries *all, int commit, struct err *err)
  * no folder, before and after. On failure libgit2 has the reason.
  */
 /* NOLINTNEXTLINE(misc-no-recursion): changes_between() has limited the depth */
-static int rewrite(git_repository *repo, git_oid *id, struct entries entries, size_t skip)
+static int update_tree(git_repository *repo, git_oid *id, struct entries entries, size_t skip)
 {
 	AUTO(git_treebuilder_free_ptr) git_treebuilder *builder = NULL;
 	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
@@ -170,9 +173,9 @@ static int rewrite(git_repository *repo, git_oid *id, struct entries entries, si
 				end++;
 			file.id = old ? *git_tree_entry_id(old) : (git_oid){ 0 };
 			file.mode = GIT_FILEMODE_TREE;
-			if (rewrite(repo, &file.id,
-				    (struct entries){ entries.items + first, end - first },
-				    len + 1) < 0)
+			if (update_tree(repo, &file.id,
+					(struct entries){ entries.items + first, end - first },
+					len + 1) < 0)
 				return -1;
 		}
 		if (git_oid_is_zero(&file.id)
@@ -186,17 +189,17 @@ static int rewrite(git_repository *repo, git_oid *id, struct entries entries, si
 		       : git_treebuilder_write(id, builder);
 }
 
-int compose_tree(const struct pick *pick, int commit, const struct bench *bench,
-		 struct pointers *pointers, git_oid *out, struct err *err)
+int compose_tree(const struct pick *pick, int commit, const struct scratch_repo *scratch,
+		 struct lfs_clean *lfs, git_oid *out, struct err *err)
 {
 	AUTO(layout_free) struct layout layout = { 0 };
 
-	if (lay_out(pick, commit, bench, pointers, &layout, err) < 0 ||
+	if (list_files(pick, commit, scratch, lfs, &layout, err) < 0 ||
 	    check_paths(&layout.all, commit, err) < 0)
 		return -1;
-	*out = bench->base_tree;
-	if (rewrite(bench->repo, out, layout.removed, 0) < 0 ||
-	    rewrite(bench->repo, out, layout.added, 0) < 0) {
+	*out = scratch->base_tree;
+	if (update_tree(scratch->repo, out, layout.removed, 0) < 0 ||
+	    update_tree(scratch->repo, out, layout.added, 0) < 0) {
 		/* The reason may quote a name. */
 		AUTO_FREE char *reason = escape_dup(libgit_reason(), ESCAPE_LINE);
 

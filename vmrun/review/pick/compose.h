@@ -5,5 +5,5 @@
 #include "vmrun/review/pick/pick.h"
 
 /* Fails, naming the items, if one needs a path that another has not yet given up. */
-int compose_tree(const struct pick *pick, int commit, const struct bench *bench,
-		 struct pointers *pointers, git_oid *out, struct err *err);
+int compose_tree(const struct pick *pick, int commit, const struct scratch_repo *scratch,
+		 struct lfs_clean *lfs, git_oid *out, struct err *err);

@@ -4,7 +4,7 @@
 
 #define EDIT_BYTES_MAX (64 << 20)
 
-/* One of the lines that the user left. */
+/* A line of the hunk as it came back from the editor. */
 struct edited {
 	struct line line;
 	size_t number;

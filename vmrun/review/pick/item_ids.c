@@ -13,7 +13,7 @@ static const char kind_letters[] = {
 	[ITEM_MODE] = 'm',
 };
 
-static void mix_number(struct sha256_ctx *hash, uint64_t number)
+static void hash_number(struct sha256_ctx *hash, uint64_t number)
 {
 	uint64_t bytes = htobe64(number);
 
@@ -21,27 +21,27 @@ static void mix_number(struct sha256_ctx *hash, uint64_t number)
 }
 
 /* The length comes first, so that no two sequences of fields read alike. */
-static void mix_bytes(struct sha256_ctx *hash, const void *data, size_t len)
+static void hash_bytes(struct sha256_ctx *hash, const void *data, size_t len)
 {
-	mix_number(hash, len);
+	hash_number(hash, len);
 	sha256_update(hash, len, data);
 }
 
-static void mix_text(struct sha256_ctx *hash, const char *text)
+static void hash_text(struct sha256_ctx *hash, const char *text)
 {
-	mix_bytes(hash, text ?: "", text ? strlen(text) : 0);
+	hash_bytes(hash, text ?: "", text ? strlen(text) : 0);
 }
 
-static void mix_lines(struct sha256_ctx *hash, const struct line *lines, size_t len)
+static void hash_lines(struct sha256_ctx *hash, const struct line *lines, size_t len)
 {
 	for (size_t i = 0; i < len; i++) {
-		mix_number(hash, (unsigned char)lines[i].origin);
-		mix_bytes(hash, lines[i].text.at, lines[i].text.left);
+		hash_number(hash, (unsigned char)lines[i].origin);
+		hash_bytes(hash, lines[i].text.at, lines[i].text.left);
 	}
 }
 
 /* From the first changed line to the last. */
-static void mix_changed_lines(struct sha256_ctx *hash, const struct hunk *hunk)
+static void hash_changed_lines(struct sha256_ctx *hash, const struct hunk *hunk)
 {
 	size_t first = 0, end = hunk->len;
 
@@ -49,7 +49,7 @@ static void mix_changed_lines(struct sha256_ctx *hash, const struct hunk *hunk)
 		first++;
 	while (first < end && hunk->lines[end - 1].origin == ' ')
 		end--;
-	mix_lines(hash, hunk->lines + first, end - first);
+	hash_lines(hash, hunk->lines + first, end - first);
 }
 
 static void set_id(struct item *item, struct sha256_ctx *hash)
@@ -70,23 +70,23 @@ static void name_by_content(struct item *item)
 	struct sha256_ctx hash;
 
 	sha256_init(&hash);
-	mix_text(&hash, change_path(change));
+	hash_text(&hash, change_path(change));
 	switch (item->kind) {
 	case ITEM_HUNK:
 		/* A new file's hunk brings its mode along. */
-		mix_number(&hash, change->old.path ? 0 : change->new.mode);
-		mix_changed_lines(&hash, &item->hunk);
+		hash_number(&hash, change->old.path ? 0 : change->new.mode);
+		hash_changed_lines(&hash, &item->hunk);
 		break;
 	case ITEM_FILE:
-		mix_bytes(&hash, change->old.id.id, GIT_OID_RAWSZ);
-		mix_bytes(&hash, change->new.id.id, GIT_OID_RAWSZ);
-		mix_number(&hash, change->new.mode);
+		hash_bytes(&hash, change->old.id.id, GIT_OID_RAWSZ);
+		hash_bytes(&hash, change->new.id.id, GIT_OID_RAWSZ);
+		hash_number(&hash, change->new.mode);
 		break;
 	case ITEM_RENAME:
-		mix_text(&hash, change->old.path);
+		hash_text(&hash, change->old.path);
 		break;
 	case ITEM_MODE:
-		mix_number(&hash, change->new.mode);
+		hash_number(&hash, change->new.mode);
 		break;
 	}
 	set_id(item, &hash);
@@ -100,10 +100,10 @@ static int by_id_then_place(const void *a, const void *b)
 }
 
 /*
- * Renames all the items that share an id, the first too: were it to keep the name, a choice made
- * for it would pass to its twin once it had gone.
+ * Gives new ids to all the items that share an id. The first gets one too: if it kept the shared id
+ * and later left the draft, its saved choice would pass to a duplicate.
  */
-static void tell_twins_apart(struct item **items, size_t len, bool by_rank)
+static void rename_duplicates(struct item **items, size_t len, bool by_rank)
 {
 	qsort((void *)items, len, sizeof(struct item *), by_id_then_place);
 	for (size_t first = 0, end = 0; first < len; first = end) {
@@ -115,16 +115,16 @@ static void tell_twins_apart(struct item **items, size_t len, bool by_rank)
 			struct sha256_ctx hash;
 
 			sha256_init(&hash);
-			mix_text(&hash, items[i]->id);
-			mix_lines(&hash, items[i]->hunk.lines, items[i]->hunk.len);
-			mix_number(&hash, by_rank ? i - first : 0);
-			mix_number(&hash, by_rank ? end - first : 0);
+			hash_text(&hash, items[i]->id);
+			hash_lines(&hash, items[i]->hunk.lines, items[i]->hunk.len);
+			hash_number(&hash, by_rank ? i - first : 0);
+			hash_number(&hash, by_rank ? end - first : 0);
 			set_id(items[i], &hash);
 		}
 	}
 }
 
-void pick_assign_ids(struct item *items, size_t len)
+void item_ids_assign(struct item *items, size_t len)
 {
 	AUTO_FREE struct item **sorted = xcalloc(len + 1, sizeof(struct item *));
 
@@ -132,7 +132,7 @@ void pick_assign_ids(struct item *items, size_t len)
 		name_by_content(&items[i]);
 		sorted[i] = &items[i];
 	}
-	/* By their context if that differs, since it is steadier than their order. */
-	tell_twins_apart(sorted, len, false);
-	tell_twins_apart(sorted, len, true);
+	/* Try their context lines first, which change less often than their order. */
+	rename_duplicates(sorted, len, false);
+	rename_duplicates(sorted, len, true);
 }

@@ -4,4 +4,4 @@
 #include "vmrun/review/pick/pick.h"
 
 /* Gives each item an id of its own: a letter for its kind, then a digest. */
-void pick_assign_ids(struct item *items, size_t len);
+void item_ids_assign(struct item *items, size_t len);

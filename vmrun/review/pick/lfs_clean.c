@@ -13,7 +13,7 @@
 #define ANY_POINTER_START "version https://git-lfs.github.com/spec/"
 #define ANY_POINTER_MAX 1024
 
-bool pointers_recognise(struct cursor bytes)
+bool lfs_clean_is_pointer(struct cursor bytes)
 {
 	struct cursor start;
 
@@ -34,29 +34,29 @@ static bool is_pointer(git_odb *objects, const git_oid *id)
 	size_t len;
 
 	return git_odb_read_header(&len, &type, objects, id) == 0 && len <= ANY_POINTER_MAX &&
-	       git_odb_read(&object, objects, id) == 0 && pointers_recognise(bytes_of(object));
+	       git_odb_read(&object, objects, id) == 0 && lfs_clean_is_pointer(bytes_of(object));
 }
 
-static int open_base_view(struct pointers *pointers, struct err *err)
+static int open_base_view(struct lfs_clean *lfs, struct err *err)
 {
-	const struct bench *bench = pointers->bench;
+	const struct scratch_repo *scratch = lfs->scratch;
 	AUTO(git_index_free_ptr) git_index *index = NULL;
 	AUTO(git_tree_free_ptr) git_tree *tree = NULL;
 
-	if (git_tree_lookup(&tree, bench->repo, &bench->base_tree) < 0 ||
+	if (git_tree_lookup(&tree, scratch->repo, &scratch->base_tree) < 0 ||
 	    git_index_new(&index) < 0 || git_index_read_tree(index, tree) < 0)
 		return err_git(err, "cannot read the base's files");
-	return bench_view(bench, index, &pointers->base_view, err);
+	return scratch_repo_with_index(scratch, index, &lfs->base_view, err);
 }
 
-int pointers_find_driver(struct pointers *pointers, const char *path, const char **driver,
-			 struct err *err)
+int lfs_clean_find_driver(struct lfs_clean *lfs, const char *path, const char **driver,
+			  struct err *err)
 {
 	const char *filter;
 
-	if (!pointers->base_view && open_base_view(pointers, err) < 0)
+	if (!lfs->base_view && open_base_view(lfs, err) < 0)
 		return -1;
-	if (git_attr_get(&filter, pointers->base_view,
+	if (git_attr_get(&filter, lfs->base_view,
 			 GIT_ATTR_CHECK_INDEX_ONLY | GIT_ATTR_CHECK_NO_SYSTEM, path, "filter") < 0)
 		return err_git(err, "cannot read the base's attributes");
 	*driver = git_attr_value(filter) == GIT_ATTR_VALUE_STRING ? filter : "";
@@ -64,15 +64,15 @@ int pointers_find_driver(struct pointers *pointers, const char *path, const char
 }
 
 /* Returns 1, 0 or -1. */
-static int belongs_in_lfs(struct pointers *pointers, const struct side *old, const char *path,
+static int belongs_in_lfs(struct lfs_clean *lfs, const struct side *old, const char *path,
 			  struct err *err)
 {
 	const char *filter;
 
 	if (old->path && str_eq(old->path, path) && S_ISREG(old->mode) &&
-	    is_pointer(pointers->bench->objects, &old->id))
+	    is_pointer(lfs->scratch->objects, &old->id))
 		return 1;
-	return pointers_find_driver(pointers, path, &filter, err) < 0 ? -1 : str_eq(filter, "lfs");
+	return lfs_clean_find_driver(lfs, path, &filter, err) < 0 ? -1 : str_eq(filter, "lfs");
 }
 
 static struct lfs_pointer point_to(struct cursor content)
@@ -83,9 +83,9 @@ static struct lfs_pointer point_to(struct cursor content)
 	return pointer;
 }
 
-static int convert(struct pointers *pointers, git_oid *id, struct err *err)
+static int convert(struct lfs_clean *lfs, git_oid *id, struct err *err)
 {
-	git_odb *objects = pointers->bench->objects;
+	git_odb *objects = lfs->scratch->objects;
 	AUTO(git_odb_object_free_ptr) git_odb_object *content = NULL;
 	AUTO(buf_free) struct buf text = { 0 };
 	struct large_file file = { .content = *id };
@@ -93,46 +93,45 @@ static int convert(struct pointers *pointers, git_oid *id, struct err *err)
 
 	if (git_odb_read(&content, objects, id) < 0)
 		return err_git(err, "cannot read a large file");
-	/* git-lfs lets these two through as well. */
-	if (git_odb_object_size(content) == 0 || pointers_recognise(bytes_of(content)))
+	/* git-lfs also leaves empty files and pointers as they are. */
+	if (git_odb_object_size(content) == 0 || lfs_clean_is_pointer(bytes_of(content)))
 		return 0;
 	pointer = point_to(bytes_of(content));
 	lfs_pointer_format(&pointer, &text);
 	if (git_odb_write(&file.pointer_blob, objects, text.data, text.len, GIT_OBJECT_BLOB) < 0)
 		return err_git(err, "cannot make an LFS pointer");
-	pointers->files = xreallocarray(pointers->files, pointers->len + 1, sizeof(file));
-	pointers->files[pointers->len++] = file;
+	lfs->files = xreallocarray(lfs->files, lfs->len + 1, sizeof(file));
+	lfs->files[lfs->len++] = file;
 	*id = file.pointer_blob;
 	return 0;
 }
 
-int pointers_convert(struct pointers *pointers, const struct side *old, struct side *file,
-		     struct err *err)
+int lfs_clean_convert(struct lfs_clean *lfs, const struct side *old, struct side *file,
+		      struct err *err)
 {
 	int belongs;
 
 	if (!S_ISREG(file->mode) || (old->path && git_oid_equal(&old->id, &file->id)))
 		return 0;
-	belongs = belongs_in_lfs(pointers, old, file->path, err);
+	belongs = belongs_in_lfs(lfs, old, file->path, err);
 	if (belongs <= 0)
 		return belongs;
-	for (size_t i = 0; i < pointers->len; i++) {
-		if (git_oid_equal(&pointers->files[i].content, &file->id)) {
-			file->id = pointers->files[i].pointer_blob;
+	for (size_t i = 0; i < lfs->len; i++) {
+		if (git_oid_equal(&lfs->files[i].content, &file->id)) {
+			file->id = lfs->files[i].pointer_blob;
 			return 0;
 		}
 	}
-	return convert(pointers, &file->id, err);
+	return convert(lfs, &file->id, err);
 }
 
-int pointers_export(const struct pointers *pointers, int out, struct err *err)
+int lfs_clean_export(const struct lfs_clean *lfs, int out, struct err *err)
 {
-	for (size_t i = 0; i < pointers->len; i++) {
+	for (size_t i = 0; i < lfs->len; i++) {
 		AUTO(git_odb_object_free_ptr) git_odb_object *content = NULL;
 		size_t size;
 
-		if (git_odb_read(&content, pointers->bench->objects, &pointers->files[i].content) <
-		    0)
+		if (git_odb_read(&content, lfs->scratch->objects, &lfs->files[i].content) < 0)
 			return err_git(err, "cannot read a large file");
 		size = git_odb_object_size(content);
 		if (fd_write_all(out, &size, sizeof(size)) < 0 ||
@@ -142,7 +141,7 @@ int pointers_export(const struct pointers *pointers, int out, struct err *err)
 	return 0;
 }
 
-/* Its name is worked out again here, so that the sandbox cannot choose one. */
+/* The content is hashed again here, so that the sandbox cannot choose the file's name. */
 static int store(struct cursor content, const char *storage, struct err *err)
 {
 	struct lfs_pointer pointer = point_to(content);
@@ -179,7 +178,7 @@ static int store_all(struct cursor exported, const struct checkout *checkout, st
 	return 0;
 }
 
-int pointers_store(int exported, const struct checkout *checkout, struct err *err)
+int lfs_clean_store(int exported, const struct checkout *checkout, struct err *err)
 {
 	off_t len = lseek(exported, 0, SEEK_END);
 	void *bytes;
@@ -195,9 +194,9 @@ int pointers_store(int exported, const struct checkout *checkout, struct err *er
 	return result;
 }
 
-void pointers_free(struct pointers *pointers)
+void lfs_clean_free(struct lfs_clean *lfs)
 {
-	git_repository_free(pointers->base_view);
-	free(pointers->files);
-	*pointers = (struct pointers){ 0 };
+	git_repository_free(lfs->base_view);
+	free(lfs->files);
+	*lfs = (struct lfs_clean){ 0 };
 }

@@ -1,6 +1,6 @@
 /*
- * Does the work of git-lfs's clean filter, without running it. The base alone says which files are
- * large ones; the draft's attributes have no say.
+ * Does the work of git-lfs's clean filter, without running it: replaces large files with pointers.
+ * Only the base's attributes say which files belong in LFS; the draft's are ignored.
  */
 #pragma once
 
@@ -13,29 +13,32 @@ struct large_file {
 	git_oid pointer_blob;
 };
 
-/* Starts zeroed, but for bench. */
-struct pointers {
-	const struct bench *bench;
+/* Starts zeroed, except for scratch. */
+struct lfs_clean {
+	const struct scratch_repo *scratch;
 	git_repository *base_view;
 	struct large_file *files;
 	size_t len;
 };
 
 /* Whether git-lfs would take this for a pointer, with extensions or without. */
-bool pointers_recognise(struct cursor bytes);
+bool lfs_clean_is_pointer(struct cursor bytes);
 
 /* Sets *driver to the filter that the base's attributes give path, or to "". */
-int pointers_find_driver(struct pointers *pointers, const char *path, const char **driver,
-			 struct err *err);
+int lfs_clean_find_driver(struct lfs_clean *lfs, const char *path, const char **driver,
+			  struct err *err);
 
-/* If file, which old has become, belongs in LFS, replaces its id with that of its pointer. */
-int pointers_convert(struct pointers *pointers, const struct side *old, struct side *file,
-		     struct err *err);
+/*
+ * If file belongs in LFS, replaces its id with the id of its pointer. old is its version in the
+ * base.
+ */
+int lfs_clean_convert(struct lfs_clean *lfs, const struct side *old, struct side *file,
+		      struct err *err);
 
-/* Writes the content of each converted file to the file out, after its size. */
-int pointers_export(const struct pointers *pointers, int out, struct err *err);
+/* Writes each converted file to out, as its size and then its content. */
+int lfs_clean_export(const struct lfs_clean *lfs, int out, struct err *err);
 
 /* Outside the sandbox: puts what was exported where the checkout's git-lfs looks for it. */
-int pointers_store(int exported, const struct checkout *checkout, struct err *err);
+int lfs_clean_store(int exported, const struct checkout *checkout, struct err *err);
 
-void pointers_free(struct pointers *pointers);
+void lfs_clean_free(struct lfs_clean *lfs);

@@ -13,20 +13,20 @@
 
 DEFINE_AUTO(git_packbuilder, git_packbuilder_free)
 
-struct parcel {
-	const struct bench *bench;
+struct packer {
+	const struct scratch_repo *scratch;
 	git_packbuilder *pack;
 	bool partial;
 };
 
-static int add_object(const struct parcel *parcel, const git_oid *id, const char *name)
+static int add_object(const struct packer *packer, const git_oid *id, const char *name)
 {
-	if (git_odb_exists_ext(parcel->bench->checkout_objects, id, GIT_ODB_LOOKUP_NO_REFRESH))
+	if (git_odb_exists_ext(packer->scratch->checkout_objects, id, GIT_ODB_LOOKUP_NO_REFRESH))
 		return 0;
 	/* A file that was moved without ever being downloaded. */
-	if (parcel->partial && !git_odb_exists(parcel->bench->objects, id))
+	if (packer->partial && !git_odb_exists(packer->scratch->objects, id))
 		return 0;
-	return git_packbuilder_insert(parcel->pack, id, name);
+	return git_packbuilder_insert(packer->pack, id, name);
 }
 
 /* Enters only folders that differ, so changes_between() has limited the depth. */
@@ -41,9 +41,9 @@ static int add_entry(struct tree_walk *walk, const struct tree_entry *old,
 					      : 0;
 }
 
-static int add_trees(struct parcel *parcel, const git_oid *trees, size_t len, struct err *err)
+static int add_trees(struct packer *packer, const git_oid *trees, size_t len, struct err *err)
 {
-	struct tree_walk walk = { parcel->bench->objects, add_entry, .context = parcel };
+	struct tree_walk walk = { packer->scratch->objects, add_entry, .context = packer };
 	int result = 0;
 
 	for (size_t i = 1; i < len && result == 0; i++)
@@ -61,14 +61,14 @@ static int write_chunk(void *data, size_t len, void *file)
 	return -1;
 }
 
-int deliver_pack(const struct bench *bench, const git_oid *trees, size_t len, bool partial,
-		 int file, struct err *err)
+int new_objects_pack(const struct scratch_repo *scratch, const git_oid *trees, size_t len,
+		     bool partial, int file, struct err *err)
 {
 	AUTO(git_packbuilder_free_ptr) git_packbuilder *pack = NULL;
 
-	if (git_packbuilder_new(&pack, bench->repo) < 0)
+	if (git_packbuilder_new(&pack, scratch->repo) < 0)
 		return err_git(err, "cannot start a pack");
-	if (add_trees(&(struct parcel){ bench, pack, partial }, trees, len, err) < 0)
+	if (add_trees(&(struct packer){ scratch, pack, partial }, trees, len, err) < 0)
 		return -1;
 	if (git_packbuilder_object_count(pack) == 0)
 		return 0;
@@ -77,7 +77,7 @@ int deliver_pack(const struct bench *bench, const git_oid *trees, size_t len, bo
 	return 0;
 }
 
-int deliver_objects(int file, const struct checkout *checkout, struct err *err)
+int new_objects_import(int file, const struct checkout *checkout, struct err *err)
 {
 	AUTO(git_free) struct git git = { 0 };
 

@@ -2,7 +2,7 @@
 
 #include "common/base/alloc.h"
 
-/* Adds a line before the old line with this number, or removes that one. */
+/* One line to add before old_line, or the removal of old_line. */
 struct step {
 	size_t old_line;
 	size_t rank;
@@ -18,7 +18,10 @@ static int by_place(const void *a, const void *b)
 	return (left->rank > right->rank) - (left->rank < right->rank);
 }
 
-/* They need sorting, since edits of two parts can both reach into the lines that they share. */
+/*
+ * The steps need sorting: two edited parts of a split hunk can both change the context that they
+ * share.
+ */
 static struct step *list_steps(const struct item *items, size_t len, int commit, size_t *count)
 {
 	struct step *steps;
@@ -45,7 +48,10 @@ static struct step *list_steps(const struct item *items, size_t len, int commit,
 	return steps;
 }
 
-/* After an edit, more may follow a line that had no end. It then gets the end of the next. */
+/*
+ * After an edit, a line with no newline may no longer be the last. It then gets the next line's
+ * ending.
+ */
 static void put_line(struct buf *out, struct cursor line)
 {
 	if (line.left == 0)

@@ -9,6 +9,6 @@ static inline bool item_is_in(const struct item *item, int commit)
 	return item->choice >= 1 && item->choice <= commit;
 }
 
-/* Appends old as changed by those of a file's items that are hunks and are in commit. */
+/* Appends the text old, with each of one file's hunks applied that item_is_in() the commit. */
 void patch_apply(struct cursor old, const struct item *items, size_t len, int commit,
 		 struct buf *out);

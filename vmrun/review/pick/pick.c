@@ -38,27 +38,27 @@ static int each_change(struct pick *pick,
 	return 0;
 }
 
-struct comparing {
+struct comparer {
 	struct reading *reading;
-	size_t index_bytes; /* what the items and lines will take, beside the answer */
+	size_t index_bytes; /* the memory that the items and lines will take, besides the answer */
 };
 
 /* An LFS pointer is text, but not the text that the guest changed. */
-static bool goes_line_by_line(const struct change *change, const struct comparison *comparison)
+static bool is_picked_by_hunk(const struct change *change, const struct comparison *comparison)
 {
 	if (!S_ISREG(change->new.mode) || comparison->new.kind != CONTENT_TEXT)
 		return false;
 	return !change->old.path ||
 	       (S_ISREG(change->old.mode) && comparison->old.kind == CONTENT_TEXT &&
-		!pointers_recognise(comparison->old.bytes));
+		!lfs_clean_is_pointer(comparison->old.bytes));
 }
 
 static int put_file(void *context, struct item file, struct err *err)
 {
-	struct comparing *comparing = context;
-	struct reading *reading = comparing->reading;
+	struct comparer *comparer = context;
+	struct reading *reading = comparer->reading;
 	AUTO(comparison_free) struct comparison comparison = { 0 };
-	bool has_room = reading->answer.len + comparing->index_bytes < HUNK_BYTES_MAX;
+	bool has_room = reading->answer.len + comparer->index_bytes < HUNK_BYTES_MAX;
 
 	if ((has_room ? comparison_make : comparison_measure)(reading->draft.clone, file.change,
 							      &comparison, err) < 0) {
@@ -66,10 +66,10 @@ static int put_file(void *context, struct item file, struct err *err)
 
 		return err_wrap(err, "cannot compare %s", path);
 	}
-	answer_put_number(&reading->answer, goes_line_by_line(file.change, &comparison));
+	answer_put_number(&reading->answer, is_picked_by_hunk(file.change, &comparison));
 	answer_put_comparison(&reading->answer, &comparison);
 	for (size_t i = 0; i < comparison.hunks.len; i++)
-		comparing->index_bytes +=
+		comparer->index_bytes +=
 			sizeof(struct item) + comparison.hunks.items[i].len * sizeof(struct line);
 	return 0;
 }
@@ -81,14 +81,14 @@ int pick_compare(struct reading *reading, void *context, struct err *err)
 
 	if (changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &pick->changes,
 			    err) < 0 ||
-	    reading_scan(reading, draft, &pick->changes, &pick->findings, err) < 0)
+	    reading_find_flags(reading, draft, &pick->changes, &pick->findings, err) < 0)
 		return -1;
 	answer_put_changes(&reading->answer, &pick->changes);
 	answer_put_findings(&reading->answer, &pick->findings);
-	return each_change(pick, put_file, &(struct comparing){ reading, 0 }, err);
+	return each_change(pick, put_file, &(struct comparer){ reading, 0 }, err);
 }
 
-struct cutting {
+struct cutter {
 	struct pick *pick;
 	struct answer answer;
 };
@@ -113,15 +113,15 @@ static void add_item(struct pick *pick, struct item item, enum item_kind kind)
 
 static int take_file(void *context, struct item item, struct err *err)
 {
-	struct cutting *cutting = context;
-	struct pick *pick = cutting->pick;
+	struct cutter *cutter = context;
+	struct pick *pick = cutter->pick;
 	const struct change *change = item.change;
 	struct comparison *comparison = &pick->comparisons[change - pick->changes.items];
-	bool is_by_line = answer_take_number(&cutting->answer, true);
+	bool is_by_line = answer_take_number(&cutter->answer, true);
 	bool stays = change->old.path && change->new.path;
 
 	(void)err;
-	answer_take_comparison(&cutting->answer, comparison);
+	answer_take_comparison(&cutter->answer, comparison);
 	item.comparison = comparison;
 	if (change_is_rename(change))
 		add_item(pick, item, ITEM_RENAME);
@@ -140,15 +140,15 @@ static int take_file(void *context, struct item item, struct err *err)
 
 int pick_cut(struct pick *pick, struct buf *answer, struct err *err)
 {
-	struct cutting cutting = { pick, { .rest = cursor_over(answer->data, answer->len) } };
+	struct cutter cutter = { pick, { .rest = cursor_over(answer->data, answer->len) } };
 
-	answer_take_changes(&cutting.answer, &pick->changes);
-	answer_take_findings(&cutting.answer, &pick->findings);
+	answer_take_changes(&cutter.answer, &pick->changes);
+	answer_take_findings(&cutter.answer, &pick->findings);
 	pick->answer = buf_take(answer);
 	pick->comparisons = xcalloc(pick->changes.len + 1, sizeof(struct comparison));
-	if (each_change(pick, take_file, &cutting, err) < 0 || answer_end(&cutting.answer, err) < 0)
+	if (each_change(pick, take_file, &cutter, err) < 0 || answer_end(&cutter.answer, err) < 0)
 		return -1;
-	pick_assign_ids(pick->items, pick->len);
+	item_ids_assign(pick->items, pick->len);
 	return 0;
 }
 

@@ -19,11 +19,11 @@ enum item_kind {
 enum {
 	CHOICE_DROP = -2, /* not wanted */
 	CHOICE_SKIP = -1, /* not now */
-	CHOICE_OPEN = 0,
+	CHOICE_UNDECIDED = 0,
 };
 
 struct item {
-	/* From its path and its lines, so it stays the same while other hunks come and go. */
+	/* A hash of the path and the lines, so it stays the same while other hunks come and go. */
 	char id[ITEM_ID_MAX + 1];
 	enum item_kind kind;
 	const struct change *change;
@@ -41,12 +41,13 @@ struct pick {
 	struct change_list changes;
 	struct finding_list findings;
 
-	struct item *items; /* those of flagged files first; a file's are together, in order */
+	struct item
+		*items; /* flagged files come first; the items of one file are together, in order */
 	size_t len;
 	size_t cap;
 	char *messages[PICK_COMMITS_MAX + 1]; /* by commit */
 
-	/* The paths at which the user has said yes to whatever flag the commits get. */
+	/* The paths for which the user has accepted any flag that the commits get. */
 	struct strv accepted;
 	bool accepts_all;
 
@@ -59,7 +60,9 @@ int pick_load(const struct places *places, const struct draft *draft,
 	      const struct checkout *checkout, struct pick *out, struct err *err);
 void pick_free(struct pick *pick);
 
-/* The halves of pick_load(): the reader's job, for an empty pick, and the cutting up of its answer.
+/*
+ * The two halves of pick_load(), for the fuzzer. pick_compare() is the reader's job, and its
+ * context is an empty pick. pick_cut() takes the answer over, and makes the items from it.
  */
 int pick_compare(struct reading *reading, void *context, struct err *err);
 int pick_cut(struct pick *pick, struct buf *answer, struct err *err);
@@ -76,14 +79,16 @@ ssize_t pick_find(struct pick *pick, const char *id);
 
 /* Whether a hunk has unchanged lines between its changes, and was not edited. */
 bool pick_can_split(const struct pick *pick, size_t index);
-/* Replaces such a hunk with its parts, which inherit its choice, and returns their number. */
+/*
+ * Replaces a hunk that can be split with its parts, which inherit its choice. Returns their number.
+ */
 size_t pick_split(struct pick *pick, size_t index);
 
 /* Appends a hunk's lines, byte for byte behind ' ', '-' or '+', for the user to edit. */
 void pick_editable(const struct pick *pick, size_t index, struct buf *out);
 /*
- * Takes such text back; lines that start with '#' are ignored. Fails, changing nothing, unless its
- * ' ' and '-' lines are still those of the original.
+ * Replaces the hunk with the edited text; lines that start with '#' are ignored. Fails, changing
+ * nothing, unless the ' ' and '-' lines still match the original.
  */
 int pick_edit(struct pick *pick, size_t index, const char *text, size_t len, struct err *err);
 void item_free_edit(struct item *item);

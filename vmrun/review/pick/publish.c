@@ -1,6 +1,6 @@
 /*
- * Has every tree worked out first. Only then does it write to the checkout: objects, commits,
- * and last the branch, so that a failure leaves at most objects that nothing refers to.
+ * All trees are built before anything is written to the checkout. Then come objects, commits and
+ * last the branch, so that a failure leaves at most objects that nothing refers to.
  */
 #include "vmrun/review/pick/publish.h"
 
@@ -42,12 +42,12 @@ static int send_objects(const struct pick *pick, const struct target *target,
 	if (!target->onto && series->parent[0] &&
 	    fetch_restore(project, checkout, series->parent, err) < 0)
 		return -1;
-	if (deliver_objects(series->pack, checkout, err) < 0 || durable_packs(checkout, err) < 0)
+	if (new_objects_import(series->pack, checkout, err) < 0 || durable_packs(checkout, err) < 0)
 		return -1;
-	return pointers_store(series->large_files, checkout, err);
+	return lfs_clean_store(series->large_files, checkout, err);
 }
 
-static void note_commit(struct ref_list *list, const char *message, const char *id)
+static void add_made_commit(struct ref_list *list, const char *message, const char *id)
 {
 	const char *start = message + strspn(message, BLANKS);
 	AUTO_FREE char *subject = xstrndup(start, strcspn(start, "\r\n"));
@@ -71,7 +71,7 @@ static int make_commits(const struct pick *pick, const struct series *series,
 		    author_commit(author, tree, message, tip, err) < 0)
 			return err_wrap(err, "cannot %s commit %d, so no branch was made",
 					author->signs ? "sign" : "write", commit);
-		note_commit(made, message, series_is_empty(series, commit) ? "" : tip);
+		add_made_commit(made, message, series_is_empty(series, commit) ? "" : tip);
 	}
 	return 0;
 }
@@ -96,7 +96,7 @@ int publish_check_target(const struct target *target, struct err *err)
 	return author_open(target->checkout, &author, err);
 }
 
-int publish_refuse_flags(const struct finding_list *flags, const char *way_on, struct err *err)
+int publish_refuse_flags(const struct finding_list *flags, const char *hint, struct err *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 	AUTO_FREE char *some = NULL;
@@ -111,7 +111,7 @@ int publish_refuse_flags(const struct finding_list *flags, const char *way_on, s
 	some = strv_join_some(&names, FLAGS_NAMED_MAX);
 	err_set(err, "this would take %zu flagged file%s: %s", flags->len, plural(flags->len),
 		some);
-	return err_hint(err, "%s", way_on);
+	return err_hint(err, "%s", hint);
 }
 
 static int plan(const struct pick *pick, const struct target *target, struct series *series,

@@ -9,7 +9,7 @@
 
 DEFINE_AUTO(git_config, git_config_free)
 
-/* Backends are asked in falling order. */
+/* libgit2 asks the backend with the highest priority first. */
 enum {
 	PRIORITY_CHECKOUT = 1,
 	PRIORITY_CLONE,
@@ -17,24 +17,24 @@ enum {
 };
 
 /*
- * Lends an object folder for reading. An alternate would not do: when an object is written that
- * one already has, libgit2 touches its file.
+ * A backend that reads another object database. An alternate would not do: when asked to write an
+ * object that an alternate already has, libgit2 updates the time of the alternate's file.
  */
-struct lender {
+struct read_only {
 	git_odb_backend backend;
 	git_odb *from;
 };
 
-static git_odb *lent(git_odb_backend *backend)
+static git_odb *source_of(git_odb_backend *backend)
 {
-	return ((struct lender *)backend)->from;
+	return ((struct read_only *)backend)->from;
 }
 
-static int lender_read(void **data, size_t *len, git_object_t *type, git_odb_backend *backend,
-		       const git_oid *id)
+static int read_only_read(void **data, size_t *len, git_object_t *type, git_odb_backend *backend,
+			  const git_oid *id)
 {
 	AUTO(git_odb_object_free_ptr) git_odb_object *object = NULL;
-	int result = git_odb_read(&object, lent(backend), id);
+	int result = git_odb_read(&object, source_of(backend), id);
 
 	if (result < 0)
 		return result;
@@ -48,20 +48,20 @@ static int lender_read(void **data, size_t *len, git_object_t *type, git_odb_bac
 	return 0;
 }
 
-static int lender_read_header(size_t *len, git_object_t *type, git_odb_backend *backend,
-			      const git_oid *id)
+static int read_only_read_header(size_t *len, git_object_t *type, git_odb_backend *backend,
+				 const git_oid *id)
 {
-	return git_odb_read_header(len, type, lent(backend), id);
+	return git_odb_read_header(len, type, source_of(backend), id);
 }
 
-static int lender_exists(git_odb_backend *backend, const git_oid *id)
+static int read_only_exists(git_odb_backend *backend, const git_oid *id)
 {
-	return git_odb_exists_ext(lent(backend), id, GIT_ODB_LOOKUP_NO_REFRESH);
+	return git_odb_exists_ext(source_of(backend), id, GIT_ODB_LOOKUP_NO_REFRESH);
 }
 
-static void lender_free(git_odb_backend *backend)
+static void read_only_free(git_odb_backend *backend)
 {
-	git_odb_free(lent(backend));
+	git_odb_free(source_of(backend));
 	free(backend);
 }
 
@@ -74,61 +74,62 @@ static int attach(git_odb *objects, git_odb_backend *backend, int priority)
 	return result;
 }
 
-/* Takes from over. */
-static int borrow(git_odb *objects, git_odb *from, int priority)
+/* Takes ownership of from. */
+static int add_read_only(git_odb *objects, git_odb *from, int priority)
 {
-	struct lender *lender = xcalloc(1, sizeof(*lender));
+	struct read_only *read_only = xcalloc(1, sizeof(*read_only));
 
-	lender->from = from;
-	lender->backend = (git_odb_backend){
+	read_only->from = from;
+	read_only->backend = (git_odb_backend){
 		.version = GIT_ODB_BACKEND_VERSION,
-		.read = lender_read,
-		.read_header = lender_read_header,
-		.exists = lender_exists,
-		.free = lender_free,
+		.read = read_only_read,
+		.read_header = read_only_read_header,
+		.exists = read_only_exists,
+		.free = read_only_free,
 	};
-	return attach(objects, &lender->backend, priority);
+	return attach(objects, &read_only->backend, priority);
 }
 
-int bench_view(const struct bench *bench, git_index *index, git_repository **out, struct err *err)
+int scratch_repo_with_index(const struct scratch_repo *scratch, git_index *index,
+			    git_repository **out, struct err *err)
 {
 	AUTO(git_config_free_ptr) git_config *no_settings = NULL;
 
-	if (git_repository_wrap_odb(out, bench->objects) < 0 || git_config_new(&no_settings) < 0 ||
-	    git_repository_set_config(*out, no_settings) < 0 ||
+	if (git_repository_wrap_odb(out, scratch->objects) < 0 ||
+	    git_config_new(&no_settings) < 0 || git_repository_set_config(*out, no_settings) < 0 ||
 	    git_repository_set_index(*out, index) < 0)
 		return err_git(err, "cannot make a repository in memory");
 	return 0;
 }
 
-int bench_open(const struct reading *reading, struct bench *out, struct err *err)
+int scratch_repo_open(const struct reading *reading, struct scratch_repo *out, struct err *err)
 {
 	const struct draft *draft = &reading->draft;
 	AUTO(git_index_free_ptr) git_index *no_files = NULL;
 	git_odb_backend *memory;
 	git_odb *clone_objects;
 
-	*out = (struct bench){ .base_tree = draft->base_tree,
-			       .checkout_objects = reading->checkout_objects };
+	*out = (struct scratch_repo){ .base_tree = draft->base_tree,
+				      .checkout_objects = reading->checkout_objects };
 	if (git_odb_new(&out->objects) < 0)
 		return err_git(err, "cannot make a repository in memory");
 	/* In a partial clone, a tree may name blobs that are absent. */
 	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
-	if (borrow(out->objects, out->checkout_objects, PRIORITY_CHECKOUT) < 0 ||
+	if (add_read_only(out->objects, out->checkout_objects, PRIORITY_CHECKOUT) < 0 ||
 	    git_repository_odb(&clone_objects, draft->clone) < 0 ||
-	    borrow(out->objects, clone_objects, PRIORITY_CLONE) < 0 ||
+	    add_read_only(out->objects, clone_objects, PRIORITY_CLONE) < 0 ||
 	    git_mempack_new(&memory) < 0 || attach(out->objects, memory, PRIORITY_MEMORY) < 0 ||
 	    git_index_new(&no_files) < 0 ||
 	    (git_oid_is_zero(&out->base_tree) &&
 	     git_odb_write(&out->base_tree, out->objects, "", 0, GIT_OBJECT_TREE) < 0))
 		return err_git(err, "cannot make a repository in memory");
-	return bench_view(out, no_files, &out->repo, err);
+	return scratch_repo_with_index(out, no_files, &out->repo, err);
 }
 
-void bench_free(struct bench *bench)
+void scratch_repo_free(struct scratch_repo *scratch)
 {
-	git_repository_free(bench->repo);
-	git_odb_free(bench->objects);
+	git_repository_free(scratch->repo);
+	git_odb_free(scratch->objects);
 	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 1);
-	*bench = (struct bench){ 0 };
+	*scratch = (struct scratch_repo){ 0 };
 }

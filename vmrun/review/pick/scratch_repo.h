@@ -1,6 +1,6 @@
 /*
- * Where a pick's trees are built: a repository in memory that can read the objects of the bare
- * clone and of the checkout. It writes to neither, and has no settings or attributes.
+ * The repository in which a pick's trees are built. It lives in memory, and can read the objects of
+ * the bare clone and of the checkout. It writes to neither, and has no settings or attributes.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 DEFINE_AUTO(git_index, git_index_free)
 
-struct bench {
+struct scratch_repo {
 	git_repository *repo;
 	git_odb *objects;
 	git_odb *checkout_objects;
@@ -16,9 +16,10 @@ struct bench {
 };
 
 /* Takes the reading's checkout_objects over. The caller frees out even on failure. */
-int bench_open(const struct reading *reading, struct bench *out, struct err *err);
+int scratch_repo_open(const struct reading *reading, struct scratch_repo *out, struct err *err);
 
-/* Another repository on the same objects, which takes its attributes from index alone. */
-int bench_view(const struct bench *bench, git_index *index, git_repository **out, struct err *err);
+/* Opens a second repository on the same objects, whose git attributes come from index alone. */
+int scratch_repo_with_index(const struct scratch_repo *scratch, git_index *index,
+			    git_repository **out, struct err *err);
 
-void bench_free(struct bench *bench);
+void scratch_repo_free(struct scratch_repo *scratch);

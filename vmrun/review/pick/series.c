@@ -10,11 +10,11 @@
 #include "vmrun/review/reader/answer.h"
 #include "vmrun/state/checkout/git.h"
 
-struct order {
+struct job_input {
 	const struct pick *pick;
 	const struct target *target;
 	struct series *series;
-	const struct strv *drivers; /* of the filters that a pick would pass by */
+	const struct strv *drivers; /* the checkout's clean filters, which a pick does not run */
 	bool is_partial;
 };
 
@@ -23,48 +23,50 @@ bool series_is_empty(const struct series *series, int commit)
 	return git_oid_equal(&series->trees[commit - 1], &series->trees[commit]);
 }
 
-static int build_trees(const struct order *order, struct pointers *pointers, struct err *err)
+static int build_trees(const struct job_input *input, struct lfs_clean *lfs, struct err *err)
 {
-	const struct bench *bench = pointers->bench;
-	git_oid *trees = order->series->trees;
-	git_oid before = bench->base_tree, after;
+	const struct scratch_repo *scratch = lfs->scratch;
+	git_oid *trees = input->series->trees;
+	git_oid before = scratch->base_tree, after;
 
-	if (!order->target->onto)
+	if (!input->target->onto)
 		trees[0] = before;
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
 		trees[commit] = trees[commit - 1];
-		if (pick_count(order->pick, commit) == 0)
+		if (pick_count(input->pick, commit) == 0)
 			continue;
-		if (compose_tree(order->pick, commit, bench, pointers, &after, err) < 0)
+		if (compose_tree(input->pick, commit, scratch, lfs, &after, err) < 0)
 			return -1;
-		/* Without onto this merges nothing: the tree is always the one before. */
-		if (replay_change(bench, &before, &after, &trees[commit], err) < 0)
+		/* Without onto nothing is merged, since trees[commit] still equals before. */
+		if (cherry_pick_tree(scratch, &before, &after, &trees[commit], err) < 0)
 			return err_wrap(err, "cannot put commit %d on '%s'", commit,
-					order->target->onto ?: "the base");
+					input->target->onto ?: "the base");
 		before = after;
 	}
 	return 0;
 }
 
-/* Answers with the flags that a draft from one tree to the other would get. */
-static int scan_step(struct reading *reading, const struct bench *bench, const git_oid *from,
-		     const git_oid *to, struct err *err)
+/* Adds to the answer the flags that a draft between these two trees would get. */
+static int scan_step(struct reading *reading, const struct scratch_repo *scratch,
+		     const git_oid *from, const git_oid *to, struct err *err)
 {
-	const struct draft step = { .clone = bench->repo, .base_tree = *from, .tip_tree = *to };
+	const struct draft step = { .clone = scratch->repo, .base_tree = *from, .tip_tree = *to };
 	AUTO(change_list_free) struct change_list changes = { 0 };
 	AUTO(finding_list_free) struct finding_list findings = { 0 };
-	bool is_the_draft = git_oid_equal(from, &bench->base_tree) &&
+	bool is_the_draft = git_oid_equal(from, &scratch->base_tree) &&
 			    git_oid_equal(to, &reading->draft.tip_tree);
 
-	if (!is_the_draft && (changes_between(bench->repo, from, to, &changes, err) < 0 ||
-			      reading_scan(reading, &step, &changes, &findings, err) < 0))
+	if (!is_the_draft && (changes_between(scratch->repo, from, to, &changes, err) < 0 ||
+			      reading_find_flags(reading, &step, &changes, &findings, err) < 0))
 		return -1;
 	answer_put_findings(&reading->answer, &findings);
 	return 0;
 }
 
-/* Each commit alone, as it may be checked out, and then all together, as they will be merged. */
-static int scan_series(struct reading *reading, const struct bench *bench,
+/*
+ * Scans each commit alone, as it may be checked out, and then all together, as they will be merged.
+ */
+static int scan_series(struct reading *reading, const struct scratch_repo *scratch,
 		       const struct series *series, struct err *err)
 {
 	const git_oid *trees = series->trees;
@@ -73,22 +75,22 @@ static int scan_series(struct reading *reading, const struct bench *bench,
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
 		if (series_is_empty(series, commit))
 			continue;
-		if (scan_step(reading, bench, &trees[commit - 1], &trees[commit], err) < 0)
+		if (scan_step(reading, scratch, &trees[commit - 1], &trees[commit], err) < 0)
 			return -1;
 		made++;
 	}
-	return made > 1 ? scan_step(reading, bench, &trees[0], &trees[PICK_COMMITS_MAX], err) : 0;
+	return made > 1 ? scan_step(reading, scratch, &trees[0], &trees[PICK_COMMITS_MAX], err) : 0;
 }
 
-static int put_written_paths(struct reading *reading, const struct order *order,
-			     struct pointers *pointers, struct err *err)
+static int put_written_paths(struct reading *reading, const struct job_input *input,
+			     struct lfs_clean *lfs, struct err *err)
 {
-	const git_oid *trees = order->series->trees;
+	const git_oid *trees = input->series->trees;
 	AUTO(buf_free) struct buf paths = { 0 };
 
-	for (int commit = 1; commit <= PICK_COMMITS_MAX && order->drivers->len > 0; commit++)
-		if (filtered_list_written(pointers, order->drivers, &trees[commit - 1],
-					  &trees[commit], &paths, err) < 0)
+	for (int commit = 1; commit <= PICK_COMMITS_MAX && input->drivers->len > 0; commit++)
+		if (clean_filters_check_base(lfs, input->drivers, &trees[commit - 1],
+					     &trees[commit], &paths, err) < 0)
 			return -1;
 	answer_put_bytes(&reading->answer, cursor_over(paths.data, paths.len));
 	return 0;
@@ -98,31 +100,34 @@ static int put_written_paths(struct reading *reading, const struct order *order,
  * of lists of findings. */
 static int build(struct reading *reading, void *context, struct err *err)
 {
-	const struct order *order = context;
-	const struct series *series = order->series;
-	AUTO(bench_free) struct bench bench = { 0 };
-	AUTO(pointers_free) struct pointers pointers = { .bench = &bench };
+	const struct job_input *input = context;
+	const struct series *series = input->series;
+	AUTO(scratch_repo_free) struct scratch_repo scratch = { 0 };
+	AUTO(lfs_clean_free) struct lfs_clean lfs = { .scratch = &scratch };
 
-	if (bench_open(reading, &bench, err) < 0 || build_trees(order, &pointers, err) < 0)
+	if (scratch_repo_open(reading, &scratch, err) < 0 || build_trees(input, &lfs, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(series->trees); i++)
 		answer_put_id(&reading->answer, &series->trees[i]);
-	if (put_written_paths(reading, order, &pointers, err) < 0 ||
-	    scan_series(reading, &bench, series, err) < 0)
+	if (put_written_paths(reading, input, &lfs, err) < 0 ||
+	    scan_series(reading, &scratch, series, err) < 0)
 		return -1;
 	if (series->pack < 0)
 		return 0;
-	if (deliver_pack(&bench, series->trees, ARRAY_LEN(series->trees), order->is_partial,
-			 reading->files[0], err) < 0)
+	if (new_objects_pack(&scratch, series->trees, ARRAY_LEN(series->trees), input->is_partial,
+			     reading->files[0], err) < 0)
 		return -1;
-	return pointers_export(&pointers, reading->files[1], err);
+	return lfs_clean_export(&lfs, reading->files[1], err);
 }
 
-/* Whoever takes a flagged item has said yes to its flag, under either of its file's names. */
-static void note_flags_of_items(const struct pick *pick, struct strset *known)
+/*
+ * To take a flagged item, the user has accepted its flag. That holds under both names of a renamed
+ * file.
+ */
+static void list_accepted_flags(const struct pick *pick, struct strset *known)
 {
 	for (const struct item *item = pick->items; item < pick->items + pick->len; item++) {
-		if (!item->finding || item->choice <= CHOICE_OPEN)
+		if (!item->finding || item->choice <= CHOICE_UNDECIDED)
 			continue;
 		flag_set_add(known, change_path(item->change), item->finding->trigger);
 		if (item->change->old.path)
@@ -134,7 +139,7 @@ static void take_new_flags(struct answer *in, const struct pick *pick, struct fi
 {
 	AUTO(strset_free) struct strset known = { 0 };
 
-	note_flags_of_items(pick, &known);
+	list_accepted_flags(pick, &known);
 	while (in->rest.left > 0) {
 		AUTO(finding_list_free) struct finding_list found = { 0 };
 
@@ -170,27 +175,27 @@ static int start_at_onto(const struct target *target, struct series *series, str
 	return 0;
 }
 
-static int check_any_change(const struct order *order, struct err *err)
+static int check_any_change(const struct job_input *input, struct err *err)
 {
 	bool any_chosen = false;
 
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
-		if (!series_is_empty(order->series, commit))
+		if (!series_is_empty(input->series, commit))
 			return 0;
-		any_chosen |= pick_count(order->pick, commit) > 0;
+		any_chosen |= pick_count(input->pick, commit) > 0;
 	}
 	if (!any_chosen)
 		return err_set(err, "nothing was chosen, so there is nothing to commit");
 	return err_set(err, "there is nothing to commit: '%s' already has all that was chosen",
-		       order->target->onto ?: "the base");
+		       input->target->onto ?: "the base");
 }
 
 int series_plan(const struct pick *pick, const struct target *target, struct series *series,
 		struct err *err)
 {
 	AUTO(strv_free) struct strv drivers = { 0 };
-	struct order order = { pick, target, series, &drivers,
-			       project_is_partial(&pick->draft->task.project) };
+	struct job_input input = { pick, target, series, &drivers,
+				   project_is_partial(&pick->draft->task.project) };
 	const struct reader reader = {
 		.places = pick->places,
 		.draft = pick->draft,
@@ -199,14 +204,14 @@ int series_plan(const struct pick *pick, const struct target *target, struct ser
 		.files = { series->pack, series->large_files },
 		.file_count = series->pack < 0 ? 0 : 2,
 		.job = build,
-		.context = &order,
+		.context = &input,
 	};
 	AUTO(buf_free) struct buf bytes = { 0 };
 	struct answer answer = { 0 };
 	struct cursor written;
 
 	memcpy(series->parent, pick->draft->base, sizeof(series->parent));
-	if (filtered_list_drivers(target->checkout, &drivers, err) < 0 ||
+	if (clean_filters_list(target->checkout, &drivers, err) < 0 ||
 	    (target->onto && start_at_onto(target, series, err) < 0) ||
 	    reader_run(&reader, &bytes, err) < 0)
 		return -1;
@@ -216,9 +221,9 @@ int series_plan(const struct pick *pick, const struct target *target, struct ser
 	written = answer_take_bytes(&answer);
 	take_new_flags(&answer, pick, &series->new_flags);
 	if (answer_end(&answer, err) < 0 ||
-	    filtered_refuse(target->checkout, &drivers, written, err) < 0)
+	    clean_filters_check_checkout(target->checkout, &drivers, written, err) < 0)
 		return -1;
-	return check_any_change(&order, err);
+	return check_any_change(&input, err);
 }
 
 void series_free(struct series *series)

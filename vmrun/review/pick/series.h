@@ -12,7 +12,10 @@ struct target {
 struct series {
 	char parent[OID_HEX_LEN + 1]; /* of the first commit; empty if it has none */
 
-	/* By commit, after the parent's. A number that was not chosen repeats the tree before. */
+	/*
+	 * The parent's tree, then each commit's. A number that was not chosen repeats the tree
+	 * before it.
+	 */
 	git_oid trees[PICK_COMMITS_MAX + 1];
 
 	/*
@@ -21,9 +24,11 @@ struct series {
 	 */
 	struct finding_list new_flags;
 
-	/* If the caller opens these, they get what the checkout lacks. */
-	int pack;        /* see deliver.h */
-	int large_files; /* see pointers.h */
+	/*
+	 * If the caller opens these files, the objects that the checkout lacks are written to them.
+	 */
+	int pack;        /* see new_objects.h */
+	int large_files; /* see lfs_clean.h */
 };
 
 /* clang-format off */

@@ -14,34 +14,34 @@ static bool resumes(const struct progress *progress, const char *reviewed)
 	       (!reviewed[0] || str_eq(reviewed, progress->reviewed ?: ""));
 }
 
-static int tell_of_other_work(const struct draft *draft, struct err *err)
+static int warn_of_other_work(const struct draft *draft, struct err *err)
 {
 	AUTO(history_free) struct history history = { 0 };
 	AUTO(strv_free) struct strv notes = { 0 };
 
 	if (history_read(draft, NULL, &history, err) < 0)
 		return -1;
-	describe_gaps(draft, &history, &notes);
+	describe_missing_work(draft, &history, &notes);
 	for (size_t i = 0; i < notes.len; i++)
 		say("%s", notes.items[i]);
 	return 0;
 }
 
 /*
- * Moves the draft to its last whole review, or else to the last of any kind, and sets commit to
- * that. Returns 1 for a whole one, 0, or -1.
+ * Moves the draft to its last whole review, or else to its last review of any kind, and copies that
+ * tip to commit. Returns 1 if the review was whole, 0, or -1.
  */
-static int pin_review(struct draft *draft, char commit[OID_HEX_LEN + 1], struct err *err)
+static int restore_last_review(struct draft *draft, char commit[OID_HEX_LEN + 1], struct err *err)
 {
-	int whole = reviewed_pin(draft, REVIEWED_WHOLE, err);
-	int any = whole ?: reviewed_pin(draft, REVIEWED_PART, err);
+	int whole = last_review_restore(draft, REVIEWED_WHOLE, err);
+	int any = whole ?: last_review_restore(draft, REVIEWED_PART, err);
 
 	if (any > 0)
 		memcpy(commit, draft->tip, sizeof(draft->tip));
 	return any < 0 ? -1 : whole;
 }
 
-int pin_draft(struct draft *draft, const char *name, struct progress *progress, struct err *err)
+int choose_commit(struct draft *draft, const char *name, struct progress *progress, struct err *err)
 {
 	AUTO_FREE char *newest = xstrdup(draft->tip);
 	git_oid newest_tree = draft->tip_tree;
@@ -49,15 +49,18 @@ int pin_draft(struct draft *draft, const char *name, struct progress *progress, 
 	const char *commit = draft->tip;
 	int whole;
 
-	/* Before the draft moves back, or its own newer work would count as other work. */
-	if (tell_of_other_work(draft, err) < 0)
+	/*
+	 * Do this before the draft moves to an older commit, or its own newer work would count as
+	 * other work.
+	 */
+	if (warn_of_other_work(draft, err) < 0)
 		return -1;
-	whole = pin_review(draft, reviewed, err);
+	whole = restore_last_review(draft, reviewed, err);
 	if (whole < 0)
 		return -1;
 	if (resumes(progress, reviewed)) {
 		if (!str_eq(progress->commit, commit) &&
-		    draft_pin(draft, progress->commit, err) < 0)
+		    draft_set_tip(draft, progress->commit, err) < 0)
 			return -1;
 	} else if (!reviewed[0] && draft->is_saving) {
 		err_set(err, "task %s is still saving its newest work", draft->task.name);

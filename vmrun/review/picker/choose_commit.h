@@ -7,4 +7,5 @@
  * Moves a draft that was just opened to the commit last reviewed, or to that of an unfinished pick
  * if nothing was reviewed since. progress is NULL for a script. name is TASK[/B], as it was typed.
  */
-int pin_draft(struct draft *draft, const char *name, struct progress *progress, struct err *err);
+int choose_commit(struct draft *draft, const char *name, struct progress *progress,
+		  struct err *err);

@@ -50,7 +50,7 @@ static int add_choices(struct pick *pick, struct err *err)
 
 	if (lock < 0)
 		return -1;
-	/* To forget a choice only keeps the task for longer. */
+	/* An unreadable record is replaced: forgetting a choice only keeps the task for longer. */
 	record = record_read(path, DECIDED_FORMAT, err) ?: json_object();
 	if (!json_object_get(record, draft->tip))
 		json_object_set_new(record, draft->tip, json_object());
@@ -68,7 +68,7 @@ static bool is_stash(const char *branch)
 	return str_after(branch, "saved/") && strstr(branch, "stash");
 }
 
-int decided_record(struct pick *pick, struct err *err)
+int decided_items_record(struct pick *pick, struct err *err)
 {
 	const struct draft *draft = pick->draft;
 	int complete = add_choices(pick, err);

@@ -1,8 +1,10 @@
-/* Which items of a task's commits its finished picks have taken or dropped, over all of them. */
+/* Remembers which items of a task's commits were taken or dropped, across all finished picks. */
 #pragma once
 
 #include "vmrun/review/pick/pick.h"
 
-/* For a pick whose branch is made. Tells the task's work whether any item is left. May split hunks.
+/*
+ * Call this once the pick's branch is made. It marks the commit as picked, and as fully picked if
+ * no item is left, which lets `gc` remove the task. May split hunks.
  */
-int decided_record(struct pick *pick, struct err *err);
+int decided_items_record(struct pick *pick, struct err *err);

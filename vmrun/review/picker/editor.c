@@ -10,7 +10,7 @@
 #include "vmrun/review/picker/items.h"
 #include "vmrun/state/checkout/git.h"
 
-/* Editors know both by their names. */
+/* Editors choose their syntax by these names. */
 #define MESSAGE_FILE "COMMIT_EDITMSG"
 #define HUNK_FILE "hunk.diff"
 
@@ -34,7 +34,7 @@ static char *find_editor(const struct checkout *checkout, struct err *err)
 	return buf_take(&io.out);
 }
 
-/* Ctrl-C and Ctrl-\ are the editor's while it runs. */
+/* Ctrl-C and Ctrl-\ belong to the editor while it runs. */
 static int run_editor(const char *command, const char *dir, const char *path, struct err *err)
 {
 	AUTO_FREE char *script = xasprintf("%s \"$@\"", command);
@@ -85,7 +85,7 @@ static char *recover_message(const char *dir)
 
 	if (file_read(path, EDITED_MAX, &text, &ignored) < 0)
 		return NULL;
-	return sheet_message(cursor_over(text.data, text.len));
+	return editor_text_read_message(cursor_over(text.data, text.len));
 }
 
 int editor_write_message(const struct editor *editor, struct pick *pick, int commit,
@@ -94,17 +94,17 @@ int editor_write_message(const struct editor *editor, struct pick *pick, int com
 	size_t count = pick_count(pick, commit);
 	AUTO_FREE char *title =
 		xasprintf("Commit %d holds %zu item%s:", commit, count, plural(count));
-	AUTO_FREE char *dir = xasprintf("%s/commit-%d", editor->desk, commit);
+	AUTO_FREE char *dir = xasprintf("%s/commit-%d", editor->dir, commit);
 	AUTO_FREE char *recovered = recover_message(dir);
 	AUTO(strv_free) struct strv files = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
 	char *message;
 
 	items_by_file(pick, commit, &files);
-	sheet_for_message(recovered ?: pick->messages[commit], title, &files, &text);
+	editor_text_for_message(recovered ?: pick->messages[commit], title, &files, &text);
 	if (edit(editor, dir, MESSAGE_FILE, &text, err) < 0)
 		return -1;
-	message = sheet_message(cursor_over(text.data, text.len));
+	message = editor_text_read_message(cursor_over(text.data, text.len));
 	if (!message)
 		return err_set(err, "the message of commit %d is empty", commit);
 	free(pick->messages[commit]);
@@ -121,20 +121,20 @@ int editor_edit_hunk(const struct editor *editor, struct pick *pick, size_t inde
 		     struct err *err)
 {
 	AUTO(buf_free) struct buf before = { 0 };
-	AUTO(buf_free) struct buf sheet = { 0 };
+	AUTO(buf_free) struct buf editor_text = { 0 };
 	const struct buf *start = text->len > 0 ? text : &before;
 	int framed;
 
 	pick_editable(pick, index, &before);
 	if (before.len > EDITED_MAX / 2)
 		return err_set(err, "this hunk is too large to edit");
-	framed = sheet_for_hunk(cursor_over(start->data, start->len), &sheet, err);
+	framed = editor_text_for_hunk(cursor_over(start->data, start->len), &editor_text, err);
 	buf_free(text);
-	if (framed < 0 || edit(editor, editor->desk, HUNK_FILE, &sheet, err) < 0)
+	if (framed < 0 || edit(editor, editor->dir, HUNK_FILE, &editor_text, err) < 0)
 		return -1;
-	sheet_hunk(cursor_over(sheet.data, sheet.len), text);
+	editor_text_read_hunk(cursor_over(editor_text.data, editor_text.len), text);
 	if (strspn(buf_str(text), "\r\n") == text->len || is_same(text, &before))
 		return 0;
-	/* With its comments, so that an error's line number is the editor's. */
-	return pick_edit(pick, index, sheet.data, sheet.len, err) < 0 ? -1 : 1;
+	/* Pass the text with its comments, so that an error's line number matches the editor's. */
+	return pick_edit(pick, index, editor_text.data, editor_text.len, err) < 0 ? -1 : 1;
 }

@@ -5,7 +5,7 @@
 
 struct editor {
 	const struct checkout *checkout;
-	const char *desk; /* a private folder, which is made if need be */
+	const char *dir; /* a private folder, which is made if need be */
 };
 
 /* Lets the user write or change a commit's message. Fails, keeping the old one, if it is empty. */

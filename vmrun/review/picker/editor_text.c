@@ -20,18 +20,21 @@ static bool is_comment(struct cursor line)
 	return line.left > 0 && line.at[0] == '#';
 }
 
-/* Appends comments, filled up to a whole margin. */
+/* Appends comments, and then empty comments up to EDITOR_TEXT_MARGIN_LINES. */
 static void add_margin(struct buf *out, const char *const *comments)
 {
 	size_t count = 0;
 
 	for (; comments[count]; count++)
 		buf_printf(out, "#%s%s\n", comments[count][0] ? " " : "", comments[count]);
-	for (; count < SHEET_MARGIN_LINES; count++)
+	for (; count < EDITOR_TEXT_MARGIN_LINES; count++)
 		buf_puts(out, "#\n");
 }
 
-/* Emacs looks further than any margin, but like the others it needs a colon. */
+/*
+ * Emacs looks further than any margin. Every editor's modeline needs a colon, so colons are
+ * escaped.
+ */
 static void add_file(struct buf *out, const char *file)
 {
 	AUTO_FREE char *shown = escape_dup(file, ESCAPE_LINE);
@@ -45,8 +48,8 @@ static void add_file(struct buf *out, const char *file)
 	buf_puts(out, "\n");
 }
 
-void sheet_for_message(const char *message, const char *title, const struct strv *files,
-		       struct buf *out)
+void editor_text_for_message(const char *message, const char *title, const struct strv *files,
+			     struct buf *out)
 {
 	buf_printf(out, "%s\n", message ?: "\n");
 	buf_puts(out, SCISSORS "\n");
@@ -86,17 +89,17 @@ static char *tidy(struct cursor text, bool has_comments)
 	return message.len > 0 ? buf_take(&message) : NULL;
 }
 
-char *sheet_message(struct cursor text)
+char *editor_text_read_message(struct cursor text)
 {
 	return tidy(text, true);
 }
 
-char *sheet_tidy(struct cursor text)
+char *editor_text_tidy(struct cursor text)
 {
 	return tidy(text, false);
 }
 
-void sheet_hunk(struct cursor text, struct buf *out)
+void editor_text_read_hunk(struct cursor text, struct buf *out)
 {
 	struct cursor line;
 
@@ -108,11 +111,11 @@ void sheet_hunk(struct cursor text, struct buf *out)
 	}
 }
 
-int sheet_for_hunk(struct cursor lines, struct buf *out, struct err *err)
+int editor_text_for_hunk(struct cursor lines, struct buf *out, struct err *err)
 {
 	AUTO(buf_free) struct buf body = { 0 };
 
-	sheet_hunk(lines, &body);
+	editor_text_read_hunk(lines, &body);
 	if (memchr(buf_str(&body), '\0', body.len))
 		return err_set(err, "this hunk cannot be edited: it has a NUL byte");
 	if (strcasestr(buf_str(&body), "local variables:"))

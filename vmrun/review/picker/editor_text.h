@@ -8,21 +8,24 @@
 #include "common/base/cursor.h"
 #include "common/base/strv.h"
 
-/* Vim looks at five lines at each end; Kate and jEdit look at ten. */
-#define SHEET_MARGIN_LINES 10
+/* How many comment lines go at each end. Vim looks for modelines in five; Kate and jEdit in ten. */
+#define EDITOR_TEXT_MARGIN_LINES 10
 
 /* message may be NULL. The guest named the files, which appear only in comments. */
-void sheet_for_message(const char *message, const char *title, const struct strv *files,
-		       struct buf *out);
+void editor_text_for_message(const char *message, const char *title, const struct strv *files,
+			     struct buf *out);
 
-/* The message in such a text, less comments, or NULL if there is none. The caller frees it. */
-char *sheet_message(struct cursor text);
+/* The message in an edited text, without comments, or NULL if it is empty. The caller frees it. */
+char *editor_text_read_message(struct cursor text);
 
 /* Any text as git would tidy it for a message, or NULL if it is blank. The caller frees it. */
-char *sheet_tidy(struct cursor text);
+char *editor_text_tidy(struct cursor text);
 
-/* Frames a hunk's lines, dropping any earlier frame. Fails if no frame can make them safe. */
-int sheet_for_hunk(struct cursor lines, struct buf *out, struct err *err);
+/*
+ * Puts comments around a hunk's lines, in place of any earlier ones. Fails if the hunk is unsafe
+ * even then.
+ */
+int editor_text_for_hunk(struct cursor lines, struct buf *out, struct err *err);
 
-/* Appends the lines in such a text, less comments. */
-void sheet_hunk(struct cursor text, struct buf *out);
+/* Appends the hunk's lines from an edited text, without comments. */
+void editor_text_read_hunk(struct cursor text, struct buf *out);

@@ -8,5 +8,5 @@
  * Saves after every change. Returns 1 once the choices and messages are ready to be published, 0
  * if the user left, or -1. The terminal is then as it was.
  */
-int walk_run(struct pick *pick, struct progress *progress, const struct target *target,
-	     struct err *err);
+int interactive_pick(struct pick *pick, struct progress *progress, const struct target *target,
+		     struct err *err);

@@ -68,23 +68,23 @@ char *item_describe_flag(const struct finding *finding)
 	return xstrdup(finding->trigger);
 }
 
-static void add_weight(struct weight *weight, const struct hunk *hunk)
+static void add_counts(struct line_counts *counts, const struct hunk *hunk)
 {
 	for (size_t i = 0; i < hunk->len; i++) {
-		weight->added += hunk->lines[i].origin == '+';
-		weight->removed += hunk->lines[i].origin == '-';
+		counts->added += hunk->lines[i].origin == '+';
+		counts->removed += hunk->lines[i].origin == '-';
 	}
 }
 
-struct weight item_weigh(const struct item *item)
+struct line_counts item_count_lines(const struct item *item)
 {
 	const struct hunk_list *whole = &item->comparison->hunks;
-	struct weight weight = { 0 };
+	struct line_counts counts = { 0 };
 
-	add_weight(&weight, &item->hunk);
+	add_counts(&counts, &item->hunk);
 	for (size_t i = 0; item->kind == ITEM_FILE && i < whole->len; i++)
-		add_weight(&weight, &whole->items[i]);
-	return weight;
+		add_counts(&counts, &whole->items[i]);
+	return counts;
 }
 
 void item_render(const struct item *item, bool colour, struct buf *out)

@@ -6,7 +6,7 @@
 
 #define SHORT_COMMIT "%.12s"
 
-struct weight {
+struct line_counts {
 	size_t added;
 	size_t removed;
 };
@@ -33,7 +33,7 @@ char *item_describe(const struct item *item);
 /* The trigger of a flag, with its reason. The caller frees it. */
 char *item_describe_flag(const struct finding *finding);
 
-struct weight item_weigh(const struct item *item);
+struct line_counts item_count_lines(const struct item *item);
 
 /* Appends the item as a patch. A hunk comes without its file's header. */
 void item_render(const struct item *item, bool colour, struct buf *out);

@@ -27,7 +27,7 @@ struct keyboard {
 };
 
 /*
- * Returns the key that a byte is, or KEY_NONE. after_pause says that it came long after the one
- * before, which tells Esc and then a key from Alt with that key.
+ * Returns the key that byte stands for, or KEY_NONE. after_pause says that the byte came long after
+ * the previous byte, which tells Esc followed by a key from Alt with that key.
  */
 int keyboard_feed(struct keyboard *keyboard, unsigned char byte, bool after_pause);

@@ -26,7 +26,7 @@ static void plan_free(struct plan *plan)
 	strv_free(&plan->files);
 }
 
-/* A renamed file answers to its old path too, unless another has taken that. */
+/* A renamed file can be named by its old path too, unless another file now has that path. */
 static ssize_t find_file(const struct pick *pick, const char *path)
 {
 	for (size_t i = 0; i < pick->len; i++)
@@ -62,7 +62,7 @@ static bool is_part_of(const char *part, const char *whole)
 	return rest && rest[0] == '.';
 }
 
-/* Each of these is given one entry of a list, and the choice that the list stands for. */
+/* Handles one entry of a list in the plan. choice is what that list stands for. */
 typedef int entry_fn(struct plan *plan, const char *text, int choice, struct err *err);
 
 static int take_id(struct plan *plan, const char *id, int choice, struct err *err)
@@ -99,7 +99,7 @@ static int take_file(struct plan *plan, const char *path, int choice, struct err
 		return err_set(err, "%s is named twice", path);
 	strv_push(&plan->files, item_path(&pick->items[start]));
 	for (size_t i = start, end = items_file_end(pick, start); i < end; i++)
-		if (pick->items[i].choice == CHOICE_OPEN)
+		if (pick->items[i].choice == CHOICE_UNDECIDED)
 			pick->items[i].choice = choice;
 	return 0;
 }
@@ -129,7 +129,7 @@ static int accept_file(struct plan *plan, const char *path, int choice, struct e
 	return 0;
 }
 
-/* One text stands for a list of one. */
+/* Calls take for each entry. A single string counts as a list of one. */
 static int each_entry(struct plan *plan, const struct node *list, entry_fn *take, int choice,
 		      struct err *err)
 {
@@ -177,7 +177,7 @@ static int read_message(struct pick *pick, const struct node *node, int commit, 
 	if (node_check_map(node, ARGV("message", "hunks", "files"), err) < 0 ||
 	    node_text(node_get(node, "message"), &message, err) < 0)
 		return -1;
-	pick->messages[commit] = sheet_tidy(cursor_over(message, strlen(message)));
+	pick->messages[commit] = editor_text_tidy(cursor_over(message, strlen(message)));
 	if (pick->messages[commit])
 		return 0;
 	err_set(err, "commit %d needs a message", commit);
@@ -226,10 +226,11 @@ static int read_root(struct plan *plan, const struct node *root, struct err *err
 	}
 	if (read_choices(plan, commits, node_get(root, "drop"), err) < 0)
 		return -1;
-	return each_entry(plan, node_get(root, "accept-flagged"), accept_file, CHOICE_OPEN, err);
+	return each_entry(plan, node_get(root, "accept-flagged"), accept_file, CHOICE_UNDECIDED,
+			  err);
 }
 
-static int refuse_flagged(const struct pick *pick, const char *way_on, struct err *err)
+static int refuse_flagged(const struct pick *pick, const char *hint, struct err *err)
 {
 	AUTO_FREE struct finding *borrowed = xcalloc(pick->findings.len + 1, sizeof(*borrowed));
 	struct finding_list flags = { borrowed, 0 };
@@ -243,7 +244,7 @@ static int refuse_flagged(const struct pick *pick, const char *way_on, struct er
 		flags.items[flags.len] = *item->finding;
 		flags.items[flags.len++].path = named->new.path ?: named->old.path;
 	}
-	return publish_refuse_flags(&flags, way_on, err);
+	return publish_refuse_flags(&flags, hint, err);
 }
 
 static int read_stdin(struct doc *out, struct err *err)

@@ -4,8 +4,9 @@
 #include "vmrun/review/pick/pick.h"
 
 /*
- * Reads a YAML plan from path, or from standard input for "-", into a pick with no choices. Commits
- * that go onto another may touch any path, so the plan may then accept any.
+ * Reads a YAML plan from path, or from standard input for "-", into a pick with no choices. With
+ * --onto a change may land in a renamed file, so the plan may then accept paths that the draft
+ * lacks.
  */
 int plan_read(struct pick *pick, const char *path, bool has_onto, struct err *err);
 

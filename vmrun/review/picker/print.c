@@ -16,7 +16,7 @@ static json_t *draft_json(const struct draft *draft)
 
 static json_t *item_json(const struct item *item)
 {
-	struct weight weight = item_weigh(item);
+	struct line_counts counts = item_count_lines(item);
 	json_t *json = json_object();
 
 	json_object_set_new(json, "id", json_string(item->id));
@@ -26,8 +26,8 @@ static json_t *item_json(const struct item *item)
 	json_object_set_new(json, "flagged", json_boolean(item->finding));
 	json_object_set_new(json, "trigger",
 			    record_string(item->finding ? item->finding->trigger : NULL));
-	json_object_set_new(json, "added", json_integer((json_int_t)weight.added));
-	json_object_set_new(json, "removed", json_integer((json_int_t)weight.removed));
+	json_object_set_new(json, "added", json_integer((json_int_t)counts.added));
+	json_object_set_new(json, "removed", json_integer((json_int_t)counts.removed));
 	return json;
 }
 
@@ -65,11 +65,11 @@ static void list_json(struct pick *pick)
 
 static void add_row(struct strv *cells, const struct item *item, const char *indent)
 {
-	struct weight weight = item_weigh(item);
+	struct line_counts counts = item_count_lines(item);
 	AUTO_FREE char *what = item_describe(item);
 
 	strv_push_owned(cells, xasprintf("%s%s", indent, item->id));
-	strv_push_owned(cells, xasprintf("+%zu -%zu", weight.added, weight.removed));
+	strv_push_owned(cells, xasprintf("+%zu -%zu", counts.added, counts.removed));
 	strv_push(cells, item_path(item));
 	if (item->finding)
 		strv_push_owned(cells, xasprintf("%s; flagged: %s", what, item->finding->trigger));
@@ -77,7 +77,7 @@ static void add_row(struct strv *cells, const struct item *item, const char *ind
 		strv_push(cells, what);
 }
 
-void answer_list(struct pick *pick, bool as_json)
+void print_items(struct pick *pick, bool as_json)
 {
 	AUTO(strv_free) struct strv cells = { 0 };
 
@@ -93,7 +93,7 @@ void answer_list(struct pick *pick, bool as_json)
 
 static bool is_left_as(const struct item *item, int choice)
 {
-	return (item->choice == CHOICE_OPEN ? CHOICE_SKIP : item->choice) == choice;
+	return (item->choice == CHOICE_UNDECIDED ? CHOICE_SKIP : item->choice) == choice;
 }
 
 static json_t *left_out_json(const struct pick *pick, int choice)
@@ -151,8 +151,8 @@ static size_t print_left_out(const struct pick *pick, int choice, const char *ti
 	return cells.len / COLUMNS;
 }
 
-void answer_result(const struct pick *pick, const struct target *target,
-		   const struct ref_list *made, bool as_json)
+void print_pick_result(const struct pick *pick, const struct target *target,
+		       const struct ref_list *made, bool as_json)
 {
 	size_t left_out = 0;
 	size_t edited = 0;

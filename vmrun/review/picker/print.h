@@ -4,8 +4,8 @@
 #include "vmrun/review/pick/publish.h"
 
 /* As JSON it includes each hunk's parts, and leaves the hunks split. */
-void answer_list(struct pick *pick, bool as_json);
+void print_items(struct pick *pick, bool as_json);
 
-/* made is as publish_commits() gave it. Undecided items count as skipped. */
-void answer_result(const struct pick *pick, const struct target *target,
-		   const struct ref_list *made, bool as_json);
+/* made comes from publish_commits(). Undecided items count as skipped. */
+void print_pick_result(const struct pick *pick, const struct target *target,
+		       const struct ref_list *made, bool as_json);

@@ -15,7 +15,7 @@ static char *record_path(const struct progress *progress)
 	return xasprintf("%s/pick.json", progress->dir);
 }
 
-char *progress_desk(const struct progress *progress)
+char *progress_editor_dir(const struct progress *progress)
 {
 	return xasprintf("%s/edit", progress->dir);
 }
@@ -81,7 +81,7 @@ static bool restore_item(struct pick *pick, const json_t *saved)
 	struct err ignored;
 
 	if (index < 0)
-		return choice == CHOICE_OPEN && !edit;
+		return choice == CHOICE_UNDECIDED && !edit;
 	/* Without its edit, the choice would take what the user had cut out. */
 	if (choice < CHOICE_DROP || choice > PICK_COMMITS_MAX ||
 	    (edit && pick_edit(pick, index, edit, strlen(edit), &ignored) < 0))
@@ -111,10 +111,13 @@ static json_t *items_json(const struct pick *pick)
 
 	for (const struct item *item = pick->items; item < pick->items + pick->len; item++) {
 		AUTO_FREE char *edit = item->edit ? xstrndup(item->edit, item->edit_len) : NULL;
-		/* Looking a part up splits its hunk again. */
+		/*
+		 * Parts are saved even if undecided, because restoring a part splits its hunk
+		 * again.
+		 */
 		bool is_part = strchr(item->id, '.');
 
-		if (item->choice != CHOICE_OPEN || edit || is_part)
+		if (item->choice != CHOICE_UNDECIDED || edit || is_part)
 			json_array_append_new(array,
 					      json_pack("{ss si so}", "id", item->id, "choice",
 							item->choice, "edit", record_string(edit)));
@@ -145,9 +148,9 @@ int progress_save(const struct progress *progress, const struct pick *pick, stru
 int progress_forget(const struct progress *progress, struct err *err)
 {
 	AUTO_FREE char *path = record_path(progress);
-	AUTO_FREE char *desk = progress_desk(progress);
+	AUTO_FREE char *editor_dir = progress_editor_dir(progress);
 
-	return dir_remove(desk, err) < 0 ? -1 : dir_remove_synced(path, err);
+	return dir_remove(editor_dir, err) < 0 ? -1 : dir_remove_synced(path, err);
 }
 
 static char *fingerprint(const struct item *item)

@@ -12,7 +12,7 @@ struct progress {
 	char *dir;
 	int lock;
 
-	char *commit;   /* that the choices were made on; NULL if there are none */
+	char *commit;   /* the commit that the choices were made on; NULL if there are none */
 	char *reviewed; /* the commit last reviewed at that time, or NULL */
 	int last_commit;
 	struct strv accepted;
@@ -23,11 +23,11 @@ struct progress {
 #define PROGRESS_INIT { .lock = -1, .last_commit = 1 }
 /* clang-format on */
 
-/* Keeps other picks of this branch out, and reads what there is, or with restart forgets it. */
+/* Locks out other picks of this branch, and reads the saved pick or, with restart, deletes it. */
 int progress_open(const struct draft *draft, bool restart, struct progress *out, struct err *err);
 void progress_free(struct progress *progress);
 
-/* Puts what was read into pick. Returns the number of choices whose items it no longer has. */
+/* Puts the saved choices into pick. Returns how many were lost because their items have changed. */
 size_t progress_restore(const struct progress *progress, struct pick *pick);
 
 /* Returns once everything is on disk. */
@@ -39,4 +39,4 @@ void progress_accept(struct progress *progress, const struct item *item);
 bool progress_needs_yes(const struct progress *progress, const struct item *item);
 
 /* The private folder for editors. The caller frees it. */
-char *progress_desk(const struct progress *progress);
+char *progress_editor_dir(const struct progress *progress);

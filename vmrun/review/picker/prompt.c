@@ -29,12 +29,12 @@ bool prompt_is_possible(void)
 	return tty_has_input() && isatty(STDERR_FILENO);
 }
 
-struct extent prompt_extent(void)
+struct window_size prompt_window_size(void)
 {
 	struct winsize size = { 0 };
 
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
-	return (struct extent){ .rows = size.ws_row ?: 24, .columns = size.ws_col ?: 80 };
+	return (struct window_size){ .rows = size.ws_row ?: 24, .columns = size.ws_col ?: 80 };
 }
 
 static void show(struct prompt *prompt)

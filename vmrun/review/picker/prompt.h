@@ -22,26 +22,29 @@ struct prompt {
 #define PROMPT_INIT { .signals = SIGNALS_INIT }
 /* clang-format on */
 
-struct extent {
+struct window_size {
 	size_t rows;
 	size_t columns;
 };
 
 bool prompt_is_possible(void);
-struct extent prompt_extent(void);
+struct window_size prompt_window_size(void);
 
 int prompt_open(struct prompt *prompt, struct err *err);
-/* Puts the terminal back, and only then lets a signal end us. It can be opened again. */
+/*
+ * Restores the terminal, and only then lets a pending signal end the process. It can be opened
+ * again.
+ */
 void prompt_close(struct prompt *prompt);
 
 /*
- * Shows the page, whose last line is the question, and waits for a key; then wipes that line. Every
- * way of being told to end gives KEY_INTERRUPT.
+ * Shows the page, whose last line is the question, and waits for a key; then wipes that line.
+ * Ctrl-C, Ctrl-D, a signal and a closed terminal all give KEY_INTERRUPT.
  */
 int prompt_ask(struct prompt *prompt);
 
 /*
- * Asks in a way that no key typed ahead, held down or pasted can answer: true only for yes, pressed
- * on its own after the question was shown.
+ * Returns true only if the key yes is pressed on its own, after the question was shown. A key that
+ * was typed ahead, held down or pasted does not count.
  */
 bool prompt_confirm(struct prompt *prompt, const char *question, int yes);

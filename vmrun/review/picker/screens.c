@@ -11,20 +11,20 @@
 #define TAB_COLUMNS 8
 #define RESET_COLOUR "\033[m"
 
-struct short_text view_choice(int choice)
+struct short_text screens_choice_name(int choice)
 {
 	struct short_text name;
 
 	if (choice > 0)
 		snprintf(name.text, sizeof(name.text), "commit %d", choice);
-	else if (choice == CHOICE_OPEN)
+	else if (choice == CHOICE_UNDECIDED)
 		strcpy(name.text, "undecided");
 	else
 		strcpy(name.text, choice == CHOICE_SKIP ? "skipped" : "dropped");
 	return name;
 }
 
-void view_error(struct page *page, const struct err *err)
+void screens_error(struct page *page, const struct err *err)
 {
 	AUTO(strv_free) struct strv lines = { 0 };
 
@@ -44,7 +44,7 @@ static void add_rule(struct page *page, const char *title, size_t columns)
 	render_line(page, STYLE_POSITION, "%s", rule.data);
 }
 
-void view_heading(struct page *page, const struct pick *pick, size_t index, size_t columns)
+void screens_heading(struct page *page, const struct pick *pick, size_t index, size_t columns)
 {
 	const struct item *item = &pick->items[index];
 	AUTO_FREE char *title = xasprintf("Item %zu of %zu", index + 1, pick->len);
@@ -60,8 +60,9 @@ void view_heading(struct page *page, const struct pick *pick, size_t index, size
 	if (end - start > 1)
 		render_styled(page, STYLE_FAINT, "  (%zu of %zu in this file)", index - start + 1,
 			      end - start);
-	if (item->choice != CHOICE_OPEN)
-		render_styled(page, STYLE_POSITION, "  [now: %s]", view_choice(item->choice).text);
+	if (item->choice != CHOICE_UNDECIDED)
+		render_styled(page, STYLE_POSITION, "  [now: %s]",
+			      screens_choice_name(item->choice).text);
 	buf_puts(&page->text, "\n");
 	if (item->finding) {
 		AUTO_FREE char *flag = item_describe_flag(item->finding);
@@ -70,8 +71,8 @@ void view_heading(struct page *page, const struct pick *pick, size_t index, size
 	}
 }
 
-/* The length of the start of text that fits. It errs on the short side: too much would scroll. */
-static size_t measure(struct cursor text, struct extent room)
+/* How many bytes of text fit in room. It errs on the short side, since too much would scroll. */
+static size_t measure(struct cursor text, struct window_size room)
 {
 	size_t column = 0;
 	size_t row = 0;
@@ -105,7 +106,7 @@ static size_t measure(struct cursor text, struct extent room)
 	return at;
 }
 
-void view_patch(struct page *page, struct cursor *patch, struct extent room)
+void screens_patch(struct page *page, struct cursor *patch, struct window_size room)
 {
 	struct cursor rest;
 	struct cursor part;
@@ -126,14 +127,14 @@ void view_patch(struct page *page, struct cursor *patch, struct extent room)
 /* Commits first, and then what is left out. */
 static int choice_in_order(size_t place)
 {
-	static const int others[] = { CHOICE_SKIP, CHOICE_DROP, CHOICE_OPEN };
+	static const int others[] = { CHOICE_SKIP, CHOICE_DROP, CHOICE_UNDECIDED };
 
 	return place < PICK_COMMITS_MAX ? (int)place + 1 : others[place - PICK_COMMITS_MAX];
 }
 
 #define CHOICE_COUNT (PICK_COMMITS_MAX + 3)
 
-void view_tally(struct page *page, const struct pick *pick)
+void screens_totals(struct page *page, const struct pick *pick)
 {
 	AUTO(buf_free) struct buf tally = { 0 };
 
@@ -143,7 +144,7 @@ void view_tally(struct page *page, const struct pick *pick)
 
 		if (count > 0)
 			buf_printf(&tally, "%s%s: %zu", tally.len > 0 ? " | " : "",
-				   view_choice(choice).text, count);
+				   screens_choice_name(choice).text, count);
 	}
 	buf_puts(&page->text, "\n");
 	render_line(page, STYLE_FAINT, "%s", buf_str(&tally));
@@ -157,8 +158,8 @@ static void add_group(struct page *page, const struct pick *pick, int choice)
 
 	if (count == 0)
 		return;
-	render_styled(page, choice == CHOICE_OPEN ? STYLE_WARNING : STYLE_HEADING, "%s: %zu item%s",
-		      view_choice(choice).text, count, plural(count));
+	render_styled(page, choice == CHOICE_UNDECIDED ? STYLE_WARNING : STYLE_HEADING,
+		      "%s: %zu item%s", screens_choice_name(choice).text, count, plural(count));
 	if (message)
 		render_styled(page, STYLE_POSITION, "  %.*s", (int)strcspn(message, "\n"), message);
 	buf_puts(&page->text, "\n");
@@ -169,7 +170,7 @@ static void add_group(struct page *page, const struct pick *pick, int choice)
 		render_line(page, STYLE_FAINT, "    and %zu more", files.len - OVERVIEW_FILES_MAX);
 }
 
-void view_overview(struct page *page, const struct pick *pick, size_t columns)
+void screens_overview(struct page *page, const struct pick *pick, size_t columns)
 {
 	add_rule(page, "Overview", columns);
 	for (size_t place = 0; place < CHOICE_COUNT; place++)
@@ -177,7 +178,7 @@ void view_overview(struct page *page, const struct pick *pick, size_t columns)
 	buf_puts(&page->text, "\n");
 }
 
-void view_help(struct page *page)
+void screens_help(struct page *page)
 {
 	buf_puts(&page->text,
 		 "\n"

@@ -6,21 +6,21 @@
 #include "vmrun/review/picker/prompt.h"
 
 /* The rows that a screen needs around an item's patch. */
-#define VIEW_FRAME_ROWS 9
+#define SCREENS_FRAME_ROWS 9
 
 /* As in "commit 2" or "skipped". */
-struct short_text view_choice(int choice);
+struct short_text screens_choice_name(int choice);
 
-void view_error(struct page *page, const struct err *err);
+void screens_error(struct page *page, const struct err *err);
 
 /* The item's place in the whole, its file, its flag, and its choice if it has one. */
-void view_heading(struct page *page, const struct pick *pick, size_t index, size_t columns);
+void screens_heading(struct page *page, const struct pick *pick, size_t index, size_t columns);
 
 /* Takes from a rendered patch as much as fits, and says how much is left. */
-void view_patch(struct page *page, struct cursor *patch, struct extent room);
+void screens_patch(struct page *page, struct cursor *patch, struct window_size room);
 
 /* How many items each commit has so far. */
-void view_tally(struct page *page, const struct pick *pick);
+void screens_totals(struct page *page, const struct pick *pick);
 
-void view_overview(struct page *page, const struct pick *pick, size_t columns);
-void view_help(struct page *page);
+void screens_overview(struct page *page, const struct pick *pick, size_t columns);
+void screens_help(struct page *page);

@@ -25,7 +25,7 @@ uint64_t answer_take_number(struct answer *in, uint64_t max)
 										: damaged(in);
 }
 
-/* Whatever is counted takes at least a number's room, which bounds what a lie can allocate. */
+/* Every counted element takes at least 8 bytes, so a false count cannot make us allocate much. */
 static size_t take_count(struct answer *in)
 {
 	return answer_take_number(in, in->rest.left / sizeof(uint64_t));
@@ -47,7 +47,7 @@ struct cursor answer_take_bytes(struct answer *in)
 	return bytes;
 }
 
-/* With its NUL, so that no bytes at all can stand for NULL. */
+/* The NUL is sent too, so that a length of 0 can stand for NULL. */
 static void put_text(struct buf *out, const char *text)
 {
 	answer_put_bytes(out, cursor_over(text ?: "", text ? strlen(text) + 1 : 0));
@@ -207,7 +207,9 @@ static size_t colour_len(struct cursor text)
 	return len < text.left && text.at[len] == 'm' ? len + 1 : 0;
 }
 
-/* The length of what text starts with, or 0 if that would control a terminal. */
+/*
+ * The length of the first piece of text that is safe to print, or 0 if text starts with a control.
+ */
 static size_t harmless_len(struct cursor text)
 {
 	uint32_t c = 0;
@@ -215,7 +217,7 @@ static size_t harmless_len(struct cursor text)
 
 	if (len > 0)
 		return len;
-	/* A joiner stays unescaped where it spells something. */
+	/* render.c leaves a zero-width joiner unescaped inside a word whose script needs it. */
 	len = utf8_decode(text.at, text.left, &c);
 	return c > LAST_CONTROL ? len : 0;
 }

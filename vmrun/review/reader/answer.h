@@ -1,4 +1,7 @@
-/* The fields of a reader's answer: put in inside the sandbox, and taken out, untrusted, outside. */
+/*
+ * The format in which the sandboxed reader sends its results. answer_put_*() run inside the
+ * sandbox. answer_take_*() run outside it, and trust nothing that they read.
+ */
 #pragma once
 
 #include "vmrun/review/draft/comparison.h"
@@ -11,23 +14,26 @@ void answer_put_changes(struct buf *out, const struct change_list *changes);
 void answer_put_findings(struct buf *out, const struct finding_list *findings);
 void answer_put_comparison(struct buf *out, const struct comparison *comparison);
 
-/* Taking never fails: what is damaged comes out empty, and answer_end() then tells. */
+/* The take functions never fail: a damaged field comes out empty, and answer_end() reports it. */
 struct answer {
 	struct cursor rest;
 	bool is_damaged;
 };
 
-/* A number over max is damage. */
+/* A number over max counts as damage. */
 uint64_t answer_take_number(struct answer *in, uint64_t max);
 struct cursor answer_take_bytes(struct answer *in);
 git_oid answer_take_id(struct answer *in);
-/* Each change has a path. */
+/* Every change that is returned has a path. */
 void answer_take_changes(struct answer *in, struct change_list *out);
-/* Each has a path and a trigger. The caller checks the index of its change. */
+/* Every finding has a path and a trigger. The caller must check finding.change against its list. */
 void answer_take_findings(struct answer *in, struct finding_list *out);
-/* Its lines point into the answer, and its sides have only a kind and a size. */
+/* The lines point into the answer. Of each side's content, only the kind and the size are set. */
 void answer_take_comparison(struct answer *in, struct comparison *out);
-/* All that is left. It may hold no control character but a tab, a line's end or a colour. */
+/*
+ * Takes the rest, as text for a terminal: the only control characters allowed are tabs, newlines
+ * and colours.
+ */
 struct cursor answer_take_display(struct answer *in);
 
 int answer_end(const struct answer *in, struct err *err);

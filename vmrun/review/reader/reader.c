@@ -17,33 +17,35 @@ enum {
 
 /* What the reader sends before its last message, a MSG_DONE or a MSG_FAILED. */
 enum {
-	READER_FIND_VICTIM = MSG_FIRST_FREE, /* path; the reply may have a victim */
-	READER_ANSWER,                       /* the next bytes of it; there is no reply */
+	READER_FIND_OVERWRITTEN = MSG_FIRST_FREE, /* has "path"; the reply may have "overwritten" */
+	READER_ANSWER, /* the next bytes of the answer; there is no reply */
 };
 
-/* What the fork starts from. */
+/* What the forked reader is started with. */
 struct start {
 	const struct reader *reader;
 	struct triggers *triggers;
 };
 
-static int ask_for_victim(struct triggers *unused, const char *path, char **victim, struct err *err)
+static int ask_overwritten(struct triggers *unused, const char *path, char **overwritten,
+			   struct err *err)
 {
-	AUTO(msg_free) struct msg request = { .type = READER_FIND_VICTIM };
+	AUTO(msg_free) struct msg request = { .type = READER_FIND_OVERWRITTEN };
 	AUTO(msg_free) struct msg reply = { 0 };
 
 	(void)unused;
 	msg_add(&request, "path", path);
 	if (channel_call(CHANNEL_FD, &request, &reply, NO_TIMEOUT, err) < 0)
 		return -1;
-	*victim = msg_get(&reply, "victim") ? xstrdup(msg_get(&reply, "victim")) : NULL;
+	*overwritten =
+		msg_get(&reply, "overwritten") ? xstrdup(msg_get(&reply, "overwritten")) : NULL;
 	return 0;
 }
 
-int reading_scan(const struct reading *reading, const struct draft *draft,
-		 const struct change_list *changes, struct finding_list *out, struct err *err)
+int reading_find_flags(const struct reading *reading, const struct draft *draft,
+		       const struct change_list *changes, struct finding_list *out, struct err *err)
 {
-	return triggers_find(reading->triggers, ask_for_victim, draft, changes, out, err);
+	return triggers_find(reading->triggers, ask_overwritten, draft, changes, out, err);
 }
 
 static int send_answer(const struct buf *answer, struct err *err)
@@ -61,7 +63,7 @@ static int send_answer(const struct buf *answer, struct err *err)
 	return 0;
 }
 
-/* All that the fork does. It frees nothing, since it ends here. */
+/* The reader's main function. It frees nothing, since the process ends here. */
 static int read_draft(void *context)
 {
 	const struct start *start = context;
@@ -74,24 +76,25 @@ static int read_draft(void *context)
 	struct msg last = { .type = MSG_DONE };
 	struct err err;
 
-	if (confine_reading(reader, PROTECT_ALL, &err) < 0 ||
-	    confine_open(reader, &reading, &err) < 0 ||
+	if (reader_enter_sandbox(reader, PROTECT_ALL, &err) < 0 ||
+	    reader_open_repos(reader, &reading, &err) < 0 ||
 	    reader->job(&reading, reader->context, &err) < 0 ||
 	    send_answer(&reading.answer, &err) < 0)
 		msg_set_failed(&last, &err);
 	return channel_send(CHANNEL_FD, &last, &err) < 0;
 }
 
-static int tell_victim(int channel, struct triggers *triggers, const struct msg *request,
-		       struct err *err)
+static int reply_overwritten(int channel, struct triggers *triggers, const struct msg *request,
+			     struct err *err)
 {
 	AUTO(msg_free) struct msg reply = { .type = MSG_DONE };
-	AUTO_FREE char *victim = NULL;
+	AUTO_FREE char *overwritten = NULL;
 
-	if (triggers_find_victim(triggers, msg_get(request, "path") ?: "", &victim, err) < 0)
+	if (triggers_find_overwritten(triggers, msg_get(request, "path") ?: "", &overwritten, err) <
+	    0)
 		return -1;
-	if (victim)
-		msg_add(&reply, "victim", victim);
+	if (overwritten)
+		msg_add(&reply, "overwritten", overwritten);
 	return channel_send(channel, &reply, err);
 }
 
@@ -105,9 +108,9 @@ static int serve(int channel, struct triggers *triggers, struct buf *answer, str
 			return err_wrap(err, "cannot read the draft");
 		if (msg.type == READER_ANSWER)
 			buf_append(answer, buf_str(&msg.body), msg.body.len);
-		else if (msg.type != READER_FIND_VICTIM)
+		else if (msg.type != READER_FIND_OVERWRITTEN)
 			return msg_expect(&msg, MSG_DONE, err);
-		else if (tell_victim(channel, triggers, &msg, err) < 0)
+		else if (reply_overwritten(channel, triggers, &msg, err) < 0)
 			return -1;
 		if (answer->len > READER_ANSWER_MAX)
 			return err_set(err, "the draft is too large: to describe it takes over %s",
@@ -117,24 +120,24 @@ static int serve(int channel, struct triggers *triggers, struct buf *answer, str
 		       units_duration(READER_TIMEOUT_MS).text);
 }
 
-static int explain_death(int status, int errors, struct err *err)
+static int explain_early_exit(int status, int errors, struct err *err)
 {
-	AUTO(buf_free) struct buf words = { 0 };
+	AUTO(buf_free) struct buf message = { 0 };
 
 	err_set(err, "the sandbox that reads the draft ended early, with status %d", status);
-	if (fd_read_some(errors, &words, CAPTURE_ERRORS_MAX) <= 0)
+	if (fd_read_some(errors, &message, CAPTURE_ERRORS_MAX) <= 0)
 		return err_hint(err,
 				"Unless memory ran out, this is a bug in vmrun, or an attack by "
 				"the guest: please report it.");
-	buf_chomp(&words);
-	return err_hint(err, "%s", buf_str(&words));
+	buf_chomp(&message);
+	return err_hint(err, "%s", buf_str(&message));
 }
 
 static pid_t start_reader(struct start *start, int *channel, int *errors, struct err *err)
 {
 	const struct reader *reader = start->reader;
-	AUTO_FD int its_channel = -1;
-	AUTO_FD int its_errors = -1;
+	AUTO_FD int child_channel = -1;
+	AUTO_FD int child_errors = -1;
 	struct spawn spawn = {
 		.argv = ARGV("the draft's reader"),
 		.fds = { SPAWN_NULL, SPAWN_NULL },
@@ -143,11 +146,11 @@ static pid_t start_reader(struct start *start, int *channel, int *errors, struct
 		.context = start,
 	};
 
-	if (channel_pair(channel, &its_channel, err) < 0 ||
-	    channel_pair(errors, &its_errors, err) < 0)
+	if (channel_pair(channel, &child_channel, err) < 0 ||
+	    channel_pair(errors, &child_errors, err) < 0)
 		return -1;
-	spawn.fds[STDERR_FILENO] = its_errors;
-	spawn.fds[CHANNEL_FD] = its_channel;
+	spawn.fds[STDERR_FILENO] = child_errors;
+	spawn.fds[CHANNEL_FD] = child_channel;
 	memcpy(spawn.fds + FIRST_FILE_FD, reader->files, sizeof(reader->files));
 	return spawn_start(&spawn, err);
 }
@@ -167,8 +170,8 @@ int reader_run(const struct reader *reader, struct buf *answer, struct err *err)
 	if (pid < 0)
 		return -1;
 	result = serve(channel, triggers, answer, err);
-	/* Even after its last message, so that its files can change no more. */
+	/* Kill it even after its last message, so that it cannot change the files that it wrote. */
 	kill(pid, SIGKILL);
 	status = spawn_wait(pid, &ignored);
-	return result < 0 && err->code == EPIPE ? explain_death(status, errors, err) : result;
+	return result < 0 && err->code == EPIPE ? explain_early_exit(status, errors, err) : result;
 }

@@ -1,7 +1,7 @@
 /*
- * Runs a job that reads a draft's trees and files, in a sandbox. The reader is a fork of the
- * caller, so a job takes its input from memory. All that it gives back is bytes, which the caller
- * must not trust: a guest that finds a bug in a parser chooses them.
+ * Runs a job that reads a draft's trees and files, in a sandboxed process called the reader. The
+ * reader is a fork of the caller, so a job takes its input from memory. It gives back only bytes,
+ * the answer, which the caller must not trust: a guest that finds a bug in a parser chooses them.
  */
 #pragma once
 
@@ -13,8 +13,8 @@
 
 /* What a job has inside the sandbox. */
 struct reading {
-	struct draft draft;        /* the caller's, with its clone open */
-	git_odb *checkout_objects; /* if asked for */
+	struct draft draft;        /* a copy of the caller's, with its clone open */
+	git_odb *checkout_objects; /* only with needs_checkout_objects */
 	int files[READER_FILES_MAX];
 	struct triggers *triggers;
 
@@ -38,6 +38,10 @@ struct reader {
 /* Appends the job's answer, or fails with the job's error. */
 int reader_run(const struct reader *reader, struct buf *answer, struct err *err);
 
-/* For a job: triggers_find(), which here has to ask the caller about the user's untracked files. */
-int reading_scan(const struct reading *reading, const struct draft *draft,
-		 const struct change_list *changes, struct finding_list *out, struct err *err);
+/*
+ * triggers_find() for a job. The sandbox cannot see the user's untracked files, so it asks the
+ * caller.
+ */
+int reading_find_flags(const struct reading *reading, const struct draft *draft,
+		       const struct change_list *changes, struct finding_list *out,
+		       struct err *err);

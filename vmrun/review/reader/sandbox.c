@@ -4,13 +4,13 @@
 #include "common/os/file.h"
 #include "vmrun/review/draft/git_query.h"
 
-/* Inside, with a number from 0 on. */
+/* Where the sandbox has the checkout's object folders, numbered from 0. */
 #define CHECKOUT_OBJECTS "/checkout-objects/%zu"
 
 #define OBJECT_FOLDERS_MAX 100
 #define ALTERNATES_BYTES_MAX (1 << 20)
 
-/* Git passes over a folder that is not there. */
+/* Like git, this skips a folder that does not exist. */
 static void add_folder(struct strv *folders, const char *from, const char *path)
 {
 	AUTO_FREE char *joined = xasprintf("%s/%s", *path == '/' ? "" : from, path);
@@ -20,7 +20,7 @@ static void add_folder(struct strv *folders, const char *from, const char *path)
 		strv_push(folders, real);
 }
 
-/* The checkout's own, and all that it borrows from, as after `git clone --reference`. */
+/* The checkout's object folder and its alternates, such as `git clone --reference` adds. */
 static void list_object_folders(const struct checkout *checkout, struct strv *folders)
 {
 	add_folder(folders, checkout->common_dir, "objects");
@@ -35,7 +35,7 @@ static void list_object_folders(const struct checkout *checkout, struct strv *fo
 	}
 }
 
-/* They may hold keys, and a fork inherits their memory. */
+/* The environment may hold API keys, and a fork inherits its memory. */
 static void erase_variables(void)
 {
 	for (char **variable = environ; variable && *variable; variable++)
@@ -43,10 +43,10 @@ static void erase_variables(void)
 	clearenv();
 }
 
-int confine_reading(const struct reader *reader, unsigned protections, struct err *err)
+int reader_enter_sandbox(const struct reader *reader, unsigned protections, struct err *err)
 {
 	struct sandbox_bind binds[1 + OBJECT_FOLDERS_MAX] = {
-		{ reader->draft->task.project.dir, ASK_PROJECT, false },
+		{ reader->draft->task.project.dir, SANDBOX_PROJECT_DIR, false },
 	};
 	struct sandbox sandbox = { .role = &role_reader, .binds = binds, .bind_count = 1 };
 	AUTO(strv_free) struct strv sources = { 0 };
@@ -67,15 +67,15 @@ int confine_reading(const struct reader *reader, unsigned protections, struct er
 	return 0;
 }
 
-int confine_open(const struct reader *reader, struct reading *reading, struct err *err)
+int reader_open_repos(const struct reader *reader, struct reading *reading, struct err *err)
 {
-	if (libgit_open(ASK_CLONE, &reading->draft.clone, err) < 0)
+	if (libgit_open(SANDBOX_CLONE_DIR, &reading->draft.clone, err) < 0)
 		return -1;
-	/* Git worked out every id itself as the objects came in. */
+	/* Git verified every object's hash when it was pushed. */
 	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
 	if (!reader->needs_checkout_objects)
 		return 0;
-	/* Only the folders, since libgit2 cannot open every kind of checkout. */
+	/* Open only the object folders, since libgit2 cannot open every kind of checkout. */
 	if (git_odb_new(&reading->checkout_objects) < 0)
 		return err_git(err, "cannot open the checkout's objects");
 	for (size_t i = 0;; i++) {

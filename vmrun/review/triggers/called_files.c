@@ -11,13 +11,16 @@
 #define WORD_ENDS " \t\r\"'`\\;|&()<>=,:[]{}"
 #define QUOTE_ENDS "\"'(){}"
 
-/* How many words, other than options, lie between a runner and the word in hand. */
+/*
+ * A runner is a word, such as sh or python, that runs a file named after it. A word's distance is
+ * how many words, other than options, lie between it and the last runner.
+ */
 enum {
 	NEXT_TO_RUNNER = 0,
 	FAR_FROM_RUNNER = 4
 };
 
-struct reading {
+struct lexer {
 	struct calls *calls;
 	struct scan *scan;
 	const struct caller *caller;
@@ -25,15 +28,15 @@ struct reading {
 	char *workdir; /* where the last cd went, or NULL */
 	bool after_cd;
 	size_t distance;
-	size_t distance_at_dollar; /* what it was before a $(...) that a path may continue */
+	size_t distance_at_dollar; /* the distance before a $(...) that a path may continue */
 };
 
-bool calls_can_go_on(const struct calls *calls)
+bool calls_within_limits(const struct calls *calls)
 {
 	if (calls->lookups > CALLS_LOOKUPS_MAX)
-		scan_give_up(calls->survey->scan, CALLS_LOOKUPS_MAX, "look-ups");
+		scan_give_up(calls->referrers->scan, CALLS_LOOKUPS_MAX, "look-ups");
 	if (calls->bytes > CALLS_BYTES_MAX)
-		scan_give_up(calls->survey->scan, CALLS_BYTES_MAX, "bytes");
+		scan_give_up(calls->referrers->scan, CALLS_BYTES_MAX, "bytes");
 	return calls->lookups <= CALLS_LOOKUPS_MAX && calls->bytes <= CALLS_BYTES_MAX;
 }
 
@@ -44,11 +47,11 @@ static bool is_one_of(const char *word, const char *const *words)
 	return *words;
 }
 
-static void flag(const struct reading *reading, const struct change *change, const char *what)
+static void flag(const struct lexer *lexer, const struct change *change, const char *what)
 {
-	AUTO_FREE char *reason = xasprintf("%scalled by %s", what, reading->caller->name);
+	AUTO_FREE char *reason = xasprintf("%scalled by %s", what, lexer->caller->name);
 
-	scan_flag(reading->scan, change, change_path(change), reading->caller->rule, reason);
+	scan_flag(lexer->scan, change, change_path(change), lexer->caller->rule, reason);
 }
 
 static bool has_script_ending(const struct rules *rules, const char *path)
@@ -59,34 +62,33 @@ static bool has_script_ending(const struct rules *rules, const char *path)
 	return false;
 }
 
-static void flag_file(const struct reading *reading, const char *path)
+static void flag_file(const struct lexer *lexer, const char *path)
 {
-	const struct scan *scan = reading->scan;
+	const struct scan *scan = lexer->scan;
 	AUTO_FREE char *folded = treepath_fold(path);
-	struct table_row row = table_get(&scan->by_path, folded);
+	struct multimap_row row = multimap_get(&scan->by_path, folded);
 
 	for (size_t i = 0; i < row.len; i++) {
 		const struct change *change = &scan->changes->items[row.values[i]];
 
-		if (reading->caller->rule->follow == FOLLOW_NAMES ||
+		if (lexer->caller->rule->follow == FOLLOW_NAMES ||
 		    change->new.mode == GIT_FILEMODE_BLOB_EXECUTABLE ||
-		    reading->distance == NEXT_TO_RUNNER ||
-		    (reading->distance < FAR_FROM_RUNNER &&
-		     has_script_ending(&scan->rules, folded)))
-			flag(reading, change, "");
+		    lexer->distance == NEXT_TO_RUNNER ||
+		    (lexer->distance < FAR_FROM_RUNNER && has_script_ending(&scan->rules, folded)))
+			flag(lexer, change, "");
 	}
 }
 
 /* A folder or a glob stands for the programs in it, but not for the sources. */
-static void flag_programs(const struct reading *reading, const char *path)
+static void flag_programs(const struct lexer *lexer, const char *path)
 {
-	const struct scan *scan = reading->scan;
+	const struct scan *scan = lexer->scan;
 	AUTO_FREE char *folded = treepath_fold(path);
 	const char *glob = strchr(treepath_name(folded), '*') ? treepath_name(folded) : NULL;
 	AUTO_FREE char *folder = glob ? treepath_folder(folded) : xstrdup(folded);
-	struct table_row row = table_get(&scan->by_folder, folder);
+	struct multimap_row row = multimap_get(&scan->by_folder, folder);
 
-	reading->calls->lookups += row.len;
+	lexer->calls->lookups += row.len;
 	for (size_t i = 0; *folder && i < row.len; i++) {
 		const struct change *change = &scan->changes->items[row.values[i]];
 		const char *name = treepath_name(change->new.path);
@@ -94,58 +96,64 @@ static void flag_programs(const struct reading *reading, const char *path)
 		if ((change->new.mode == GIT_FILEMODE_BLOB_EXECUTABLE ||
 		     str_ends_with(name, ".sh")) &&
 		    (!glob || fnmatch(glob, name, FNM_CASEFOLD) == 0))
-			flag(reading, change, "");
+			flag(lexer, change, "");
 	}
 }
 
-static void try_path(const struct reading *reading, const char *folder, const char *word)
+static void try_path(const struct lexer *lexer, const char *folder, const char *word)
 {
-	const struct strv *endings = &reading->scan->rules.script_endings;
+	const struct strv *endings = &lexer->scan->rules.script_endings;
 	AUTO_FREE char *joined = treepath_join(folder, word);
-	AUTO(strv_free) struct strv hops = { 0 };
-	AUTO_FREE char *path = survey_resolve(reading->calls->survey, joined, &hops);
+	AUTO(strv_free) struct strv followed = { 0 };
+	AUTO_FREE char *path = referrers_resolve(lexer->calls->referrers, joined, &followed);
 
-	reading->calls->lookups += 1 + hops.len;
-	for (size_t i = 0; i < hops.len; i++)
-		flag_file(reading, hops.items[i]);
+	lexer->calls->lookups += 1 + followed.len;
+	for (size_t i = 0; i < followed.len; i++)
+		flag_file(lexer, followed.items[i]);
 	if (!path)
 		return;
-	flag_file(reading, path);
-	if (reading->caller->rule->follow == FOLLOW_NAMES)
-		flag_programs(reading, path);
+	flag_file(lexer, path);
+	if (lexer->caller->rule->follow == FOLLOW_NAMES)
+		flag_programs(lexer, path);
 	/* As in `node scripts/setup`. */
-	for (size_t i = 0; reading->distance == NEXT_TO_RUNNER && i < endings->len; i++) {
+	for (size_t i = 0; lexer->distance == NEXT_TO_RUNNER && i < endings->len; i++) {
 		AUTO_FREE char *longer = xasprintf("%s%s", path, endings->items[i]);
 
-		reading->calls->lookups++;
-		flag_file(reading, longer);
+		lexer->calls->lookups++;
+		flag_file(lexer, longer);
 	}
 }
 
-/* A word may count from the caller's folder, from any above it, or from where a cd went. */
-static void try_folders(const struct reading *reading, const char *word)
+/* A word may be relative to the caller's folder, to any folder above it, or to where a cd went. */
+static void try_folders(const struct lexer *lexer, const char *word)
 {
-	AUTO_FREE char *folder = xstrdup(reading->caller->folder);
-	AUTO_FREE char *moved = reading->workdir ? treepath_join(reading->workdir, word) : NULL;
+	AUTO_FREE char *folder = xstrdup(lexer->caller->folder);
+	AUTO_FREE char *moved = lexer->workdir ? treepath_join(lexer->workdir, word) : NULL;
 
-	/* Most words of a large project are done with here. Names can be folders and globs too. */
-	if (reading->caller->rule->follow != FOLLOW_NAMES &&
-	    !survey_may_matter(reading->calls->survey, moved ?: word))
+	/*
+	 * This rules out most words cheaply. It does not suit FOLLOW_NAMES, whose words may be
+	 * folders or globs.
+	 */
+	if (lexer->caller->rule->follow != FOLLOW_NAMES &&
+	    !referrers_may_reach(lexer->calls->referrers, moved ?: word))
 		return;
-	while (calls_can_go_on(reading->calls)) {
-		try_path(reading, folder, word);
+	while (calls_within_limits(lexer->calls)) {
+		try_path(lexer, folder, word);
 		if (moved)
-			try_path(reading, folder, moved);
+			try_path(lexer, folder, moved);
 		if (!*folder)
 			return;
 		*(strrchr(folder, '/') ?: folder) = '\0';
 	}
 }
 
-/* Drops what stands for one of those folders: a variable, or the checkout's own path. */
-static const char *relative_part(const struct reading *reading, const char *word)
+/*
+ * Drops a leading variable, or the checkout's own path: either may stand for a folder that
+ * try_folders() tries.
+ */
+static const char *relative_part(const struct lexer *lexer, const char *word)
 {
-	const struct checkout *checkout = reading->scan->checkout;
+	const struct checkout *checkout = lexer->scan->checkout;
 
 	word += strspn(word, "@+");
 	if (*word == '$')
@@ -156,30 +164,30 @@ static const char *relative_part(const struct reading *reading, const char *word
 }
 
 /* As in a hook's `npm run lint`. */
-static void try_package_script(const struct reading *reading, const char *name)
+static void try_package_script(const struct lexer *lexer, const char *name)
 {
-	const struct scan *scan = reading->scan;
+	const struct scan *scan = lexer->scan;
 	AUTO_FREE char *what = xasprintf("its script \"%s\" is ", name);
-	struct table_row row = table_get(&scan->by_stem, "package");
+	struct multimap_row row = multimap_get(&scan->by_stem, "package");
 
-	for (size_t i = 0; i < row.len && calls_can_go_on(reading->calls); i++) {
+	for (size_t i = 0; i < row.len && calls_within_limits(lexer->calls); i++) {
 		const struct change *change = &scan->changes->items[row.values[i]];
 		AUTO(content_free) struct content old = { 0 };
 		AUTO(content_free) struct content new = { 0 };
 		struct err unreadable;
 
-		reading->calls->bytes++;
+		lexer->calls->bytes++;
 		if (strcasecmp(treepath_name(change_path(change)), "package.json") != 0)
 			continue;
 		if (content_load(scan->repo, &change->old, &old, &unreadable) < 0 ||
 		    content_load(scan->repo, &change->new, &new, &unreadable) < 0 ||
-		    manifests_script_differs(old.bytes, new.bytes, name))
-			flag(reading, change, what);
-		reading->calls->bytes += old.bytes.left + new.bytes.left;
+		    package_scripts_differ(old.bytes, new.bytes, name))
+			flag(lexer, change, what);
+		lexer->calls->bytes += old.bytes.left + new.bytes.left;
 	}
 }
 
-/* Such as python3 in /usr/bin/python3.11, or in $(PYTHON3). */
+/* Recognises python3 in /usr/bin/python3.11 too, and in $(PYTHON3). */
 static bool is_runner(const struct rules *rules, const char *word)
 {
 	AUTO_FREE char *name = treepath_fold(treepath_name(word + strspn(word, "@+$")));
@@ -190,55 +198,55 @@ static bool is_runner(const struct rules *rules, const char *word)
 	return strset_has(&rules->runners, name);
 }
 
-static void read_word(struct reading *reading, const char *word)
+static void read_word(struct lexer *lexer, const char *word)
 {
-	const char *path = relative_part(reading, word);
+	const char *path = relative_part(lexer, word);
 
 	if (*word == '/' || *word == '$') {
-		reading->distance = MIN(reading->distance, reading->distance_at_dollar);
-		reading->distance_at_dollar = *path ? FAR_FROM_RUNNER : reading->distance;
+		lexer->distance = MIN(lexer->distance, lexer->distance_at_dollar);
+		lexer->distance_at_dollar = *path ? FAR_FROM_RUNNER : lexer->distance;
 	}
 	/* Each word is tried from the top too, so a cd that we cannot follow loses nothing. */
-	if (reading->after_cd && *path && !str_eq(path, "dirname")) {
-		str_replace(&reading->workdir, path);
-		reading->after_cd = false;
+	if (lexer->after_cd && *path && !str_eq(path, "dirname")) {
+		str_replace(&lexer->workdir, path);
+		lexer->after_cd = false;
 	} else if (*path && !str_eq(path, ".")) {
-		try_folders(reading, path);
+		try_folders(lexer, path);
 	}
-	reading->after_cd |= is_one_of(word, ARGV("cd", "pushd", "working-directory", "cwd"));
-	if (is_runner(&reading->scan->rules, word))
-		reading->distance = NEXT_TO_RUNNER;
+	lexer->after_cd |= is_one_of(word, ARGV("cd", "pushd", "working-directory", "cwd"));
+	if (is_runner(&lexer->scan->rules, word))
+		lexer->distance = NEXT_TO_RUNNER;
 	else if (*word != '-')
-		reading->distance++;
+		lexer->distance++;
 }
 
-static void read_words(struct reading *reading, const char *line)
+static void read_words(struct lexer *lexer, const char *line)
 {
 	AUTO_FREE char *copy = xstrdup(line);
 	char *rest = copy;
 
 	for (const char *word; (word = strsep(&rest, WORD_ENDS));)
-		if (*word && strlen(word) < PATH_MAX && calls_can_go_on(reading->calls))
-			read_word(reading, word);
+		if (*word && strlen(word) < PATH_MAX && calls_within_limits(lexer->calls))
+			read_word(lexer, word);
 }
 
 /* A name with a space in it is quoted, and so is only found whole. */
-static void read_quoted(struct reading *reading, const char *line)
+static void read_quoted(struct lexer *lexer, const char *line)
 {
 	AUTO_FREE char *copy = xstrdup(line);
 	char *rest = copy;
 
 	for (const char *part; (part = strsep(&rest, QUOTE_ENDS));) {
-		struct reading quoted = *reading;
+		struct lexer quoted = *lexer;
 
 		quoted.distance = FAR_FROM_RUNNER - 1;
 		if (part > copy && *part != ' ' && strchr(part, ' ') && strlen(part) < PATH_MAX)
-			try_folders(&quoted, relative_part(reading, part));
+			try_folders(&quoted, relative_part(lexer, part));
 	}
 }
 
-/* Scripts' names have colons in them, at which read_words() would cut. */
-static void read_package_scripts(const struct reading *reading, const char *line)
+/* A separate pass, since npm scripts' names have colons, at which read_words() would cut. */
+static void read_package_scripts(const struct lexer *lexer, const char *line)
 {
 	AUTO_FREE char *copy = xstrdup(line);
 	bool after_manager = false;
@@ -246,40 +254,40 @@ static void read_package_scripts(const struct reading *reading, const char *line
 
 	for (const char *word; (word = strsep(&rest, " \t\r\"'`;|&()"));) {
 		if (after_manager && *word)
-			try_package_script(reading, word);
+			try_package_script(lexer, word);
 		after_manager |= is_one_of(word, ARGV("npm", "pnpm", "yarn", "bun"));
 	}
 }
 
-static void read_line(struct reading *reading, const char *line)
+static void read_line(struct lexer *lexer, const char *line)
 {
 	line += strspn(line, " \t");
 	if (line[0] == '#' && line[1] != '!')
 		return;
-	read_words(reading, line);
-	read_quoted(reading, line);
-	if (reading->caller->rule->follow == FOLLOW_NAMES)
-		read_package_scripts(reading, line);
-	reading->after_cd = false;
-	reading->distance_at_dollar = FAR_FROM_RUNNER;
+	read_words(lexer, line);
+	read_quoted(lexer, line);
+	if (lexer->caller->rule->follow == FOLLOW_NAMES)
+		read_package_scripts(lexer, line);
+	lexer->after_cd = false;
+	lexer->distance_at_dollar = FAR_FROM_RUNNER;
 }
 
-void calls_follow(struct calls *calls, const struct caller *caller)
+void called_files_flag(struct calls *calls, const struct caller *caller)
 {
 	AUTO(strv_free) struct strv lines = { 0 };
-	struct reading reading = {
+	struct lexer lexer = {
 		.calls = calls,
-		.scan = calls->survey->scan,
+		.scan = calls->referrers->scan,
 		.caller = caller,
 		.distance = FAR_FROM_RUNNER,
 		.distance_at_dollar = FAR_FROM_RUNNER,
 	};
-	struct cursor text = document_unmark(caller->text);
+	struct cursor text = document_skip_bom(caller->text);
 
 	calls->bytes += text.left;
 	if (text.left > 0)
 		strv_split(&lines, text.at, text.left, '\n');
-	for (size_t i = 0; calls_can_go_on(calls) && i < lines.len; i++)
-		read_line(&reading, lines.items[i]);
-	free(reading.workdir);
+	for (size_t i = 0; calls_within_limits(calls) && i < lines.len; i++)
+		read_line(&lexer, lines.items[i]);
+	free(lexer.workdir);
 }

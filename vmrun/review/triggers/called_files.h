@@ -10,20 +10,20 @@
 #define CALLS_BYTES_MAX (64 << 20)
 
 struct caller {
-	const char *name;   /* as the user is told it */
+	const char *name;   /* as in "called by NAME" */
 	const char *folder; /* within the tree */
 	const struct rule *rule;
 	struct cursor text;
 };
 
-/* One for all the callers of a scan, since the limits are on their sum. */
+/* Shared by all the callers of a scan, since the limits are on their sum. */
 struct calls {
-	struct survey *survey;
+	struct referrers *referrers;
 	size_t lookups;
 	size_t bytes;
 };
 
-void calls_follow(struct calls *calls, const struct caller *caller);
+void called_files_flag(struct calls *calls, const struct caller *caller);
 
 /* False once a limit has been reached, which is then noted in the scan. */
-bool calls_can_go_on(const struct calls *calls);
+bool calls_within_limits(const struct calls *calls);

@@ -91,7 +91,7 @@ static int check_bytes(struct scan *scan, const struct change *change, struct er
 				change->old.path ? "changed binary" : "new binary");
 	if (new.kind == CONTENT_TOO_LARGE)
 		scan_flag_check(scan, change, CHECK_BINARY, "too large to check");
-	if (new.kind == CONTENT_MISSING && !scan->verdicts[change - scan->changes->items].rule)
+	if (new.kind == CONTENT_MISSING && !scan->flags[change - scan->changes->items].rule)
 		scan_flag_check(scan, change, CHECK_BINARY,
 				"the partial clone lacks it, so it cannot be checked");
 	/* Comparing lines costs far more than looking at bytes, and few files need it. */

@@ -1,21 +1,24 @@
-/* What only shows beside a change's neighbours in the tip. Each folder is read once. */
+/*
+ * Checks that need a changed file's neighbours in the tip: embedded bare repositories, and names
+ * that differ only in case. Each folder is read once.
+ */
 #include "common/base/alloc.h"
 #include "vmrun/review/triggers/checks.h"
 #include "vmrun/review/triggers/treepath.h"
 
 struct listing {
 	struct scan *scan;
-	git_tree *base;       /* may be NULL */
-	struct strset listed; /* folders */
-	struct table names;   /* FOLDER/FOLDED-NAME, once for each spelling */
-	struct strset bare;   /* the folders that git would take for a repository */
+	git_tree *base;        /* may be NULL */
+	struct strset listed;  /* the folders that have been read */
+	struct multimap names; /* FOLDER/FOLDED-NAME, once for each spelling */
+	struct strset bare;    /* the folders that git would take for a repository */
 };
 
 static void listing_free(struct listing *listing)
 {
 	git_tree_free(listing->base);
 	strset_free(&listing->listed);
-	table_free(&listing->names);
+	multimap_free(&listing->names);
 	strset_free(&listing->bare);
 }
 
@@ -30,7 +33,7 @@ static size_t spellings(const struct listing *listing, const char *folder, const
 {
 	AUTO_FREE char *key = name_key(folder, name);
 
-	return table_get(&listing->names, key).len;
+	return multimap_get(&listing->names, key).len;
 }
 
 static void list_folder(struct listing *listing, const char *folder)
@@ -48,7 +51,7 @@ static void list_folder(struct listing *listing, const char *folder)
 		AUTO_FREE char *key =
 			name_key(folder, git_tree_entry_name(git_tree_entry_byindex(tree, i)));
 
-		table_add(&listing->names, key, 0);
+		multimap_add(&listing->names, key, 0);
 	}
 	if (spellings(listing, folder, "HEAD") &&
 	    (spellings(listing, folder, "commondir") ||

@@ -1,4 +1,4 @@
-/* Holds each changed path against the rules. */
+/* Matches each changed path against the rules. */
 #include "common/base/alloc.h"
 #include "vmrun/review/triggers/checks.h"
 #include "vmrun/review/triggers/manifests.h"
@@ -11,11 +11,14 @@ int triggers_apply_rule(struct scan *scan, const struct change *change, const st
 	AUTO(content_free) struct content new = { 0 };
 	AUTO_FREE char *difference = NULL;
 
-	if (!manifests_is_narrow(rule) || !change->new.path) {
+	if (!manifests_checks_content(rule) || !change->new.path) {
 		scan_flag(scan, change, change_path(change), rule, reason);
 		return 0;
 	}
-	/* Under its old name a file may have been idle, so after a move all of it is new. */
+	/*
+	 * Under its old name the file may have had no effect, so after a rename all of its content
+	 * counts as new.
+	 */
 	if ((!change_is_new_path(change) &&
 	     content_load(scan->repo, &change->old, &old, err) < 0) ||
 	    content_load(scan->repo, &change->new, &new, err) < 0)
@@ -49,7 +52,7 @@ static void check_old_path(struct scan *scan, const struct change *change)
 	for (size_t i = 0; i < matches.len; i++) {
 		const struct rule *rule = matches.rules[i];
 
-		if (rule->removal || (new_path && (edited || !manifests_is_narrow(rule))))
+		if (rule->removal || (new_path && (edited || !manifests_checks_content(rule))))
 			scan_flag(scan, change, change->old.path, rule, reason);
 	}
 }

@@ -6,18 +6,18 @@
 #include "vmrun/review/triggers/manifests.h"
 #include "vmrun/review/triggers/treepath.h"
 
-static struct table_row changes_at(const struct scan *scan, const char *path)
+static struct multimap_row changes_at(const struct scan *scan, const char *path)
 {
 	AUTO_FREE char *folded = treepath_fold(path);
 
-	return table_get(&scan->by_path, folded);
+	return multimap_get(&scan->by_path, folded);
 }
 
-static void flag_links(struct scan *scan, const struct strv *hops, const struct rule *rule,
+static void flag_links(struct scan *scan, const struct strv *followed, const struct rule *rule,
 		       const char *reason)
 {
-	for (size_t i = 0; i < hops->len; i++) {
-		struct table_row row = changes_at(scan, hops->items[i]);
+	for (size_t i = 0; i < followed->len; i++) {
+		struct multimap_row row = changes_at(scan, followed->items[i]);
 
 		for (size_t j = 0; j < row.len; j++) {
 			const struct change *change = &scan->changes->items[row.values[j]];
@@ -27,12 +27,14 @@ static void flag_links(struct scan *scan, const struct strv *hops, const struct 
 	}
 }
 
-/* An old link can come to lead outside through a new one, so all are tried. */
-static void check_link(struct survey *survey, size_t index)
+/*
+ * An unchanged symlink can come to lead outside through a new symlink, so every symlink is checked.
+ */
+static void check_link(struct referrers *referrers, size_t index)
 {
-	const char *path = survey->links.items[index], *target = survey->targets.items[index];
-	AUTO(strv_free) struct strv hops = { 0 };
-	AUTO_FREE char *end = survey_resolve(survey, path, &hops);
+	const char *path = referrers->links.items[index], *target = referrers->targets.items[index];
+	AUTO(strv_free) struct strv followed = { 0 };
+	AUTO_FREE char *end = referrers_resolve(referrers, path, &followed);
 	AUTO_FREE char *folded = treepath_fold(end ?: "");
 	AUTO_FREE char *fenced = xasprintf("/%s/", folded);
 	AUTO_FREE char *reason = NULL;
@@ -41,7 +43,8 @@ static void check_link(struct survey *survey, size_t index)
 		return;
 	reason = xasprintf("the symlink %s -> %s %s", path, target,
 			   end ? "enters .git" : "leaves the tree, or loops");
-	flag_links(survey->scan, &hops, survey->scan->rules.by_check[CHECK_SYMLINK], reason);
+	flag_links(referrers->scan, &followed, referrers->scan->rules.by_check[CHECK_SYMLINK],
+		   reason);
 }
 
 static void follow_text(struct calls *calls, struct caller caller)
@@ -51,9 +54,9 @@ static void follow_text(struct calls *calls, struct caller caller)
 	AUTO(json_decref_ptr) json_t *found = NULL;
 	AUTO(buf_free) struct buf commands = { 0 };
 
-	if (format_points_by_keys(schema->format))
+	if (format_has_keys(schema->format))
 		document = document_parse(schema->format, caller.text);
-	loads_follow(calls, &caller, document);
+	loaded_files_flag(calls, &caller, document);
 	if (document || caller.rule->follow == FOLLOW_NOTHING)
 		calls->bytes += caller.text.left;
 	if (caller.rule->follow == FOLLOW_NOTHING)
@@ -62,28 +65,28 @@ static void follow_text(struct calls *calls, struct caller caller)
 		found = document_find(document, &schema->commands);
 		document_list(found, &commands);
 		if (caller.rule->check == CHECK_PACKAGE_JSON)
-			manifests_add_scripts(document, &commands);
+			package_scripts_add(document, &commands);
 		caller.text = cursor_over(commands.data, commands.len);
 	}
-	calls_follow(calls, &caller);
+	called_files_flag(calls, &caller);
 }
 
-static int follow_file(struct calls *calls, const struct site *site, const char *real_path,
+static int follow_file(struct calls *calls, const struct trigger_file *file, const char *real_path,
 		       struct err *err)
 {
-	struct side side = { .path = site->path, .id = site->id, .mode = GIT_FILEMODE_BLOB };
+	struct side side = { .path = file->path, .id = file->id, .mode = GIT_FILEMODE_BLOB };
 	AUTO(content_free) struct content content = { 0 };
-	AUTO_FREE char *folder = treepath_folder(site->path);
+	AUTO_FREE char *folder = treepath_folder(file->path);
 	AUTO_FREE char *real_folder = treepath_folder(real_path);
-	struct caller caller = { .name = site->path, .folder = folder, .rule = site->rule };
-	struct scan *scan = calls->survey->scan;
+	struct caller caller = { .name = file->path, .folder = folder, .rule = file->rule };
+	struct scan *scan = calls->referrers->scan;
 
-	if (!rule_leads_on(site->rule))
+	if (!rule_follows_references(file->rule))
 		return 0;
 	if (content_load(scan->repo, &side, &content, err) < 0)
 		return -1;
 	if (content.kind == CONTENT_TOO_LARGE && !scan->incomplete)
-		scan->incomplete = xasprintf("%s is too large to see what it calls", site->path);
+		scan->incomplete = xasprintf("%s is too large to see what it calls", file->path);
 	caller.text = content.bytes;
 	follow_text(calls, caller);
 	caller.folder = real_folder;
@@ -93,57 +96,58 @@ static int follow_file(struct calls *calls, const struct site *site, const char 
 }
 
 /* A link to a folder above itself would be walked for ever. */
-static bool goes_round(const struct strv *hops)
+static bool has_loop(const struct strv *followed)
 {
-	for (size_t i = 1; i < hops->len; i++)
+	for (size_t i = 1; i < followed->len; i++)
 		for (size_t j = 0; j < i; j++)
-			if (str_eq(hops->items[i], hops->items[j]))
+			if (str_eq(followed->items[i], followed->items[j]))
 				return true;
 	return false;
 }
 
-/* site is a copy, since a linked folder adds to the list. */
-static int follow_site(struct calls *calls, struct site site, struct err *err)
+/* file is passed by value, since a symlink to a folder adds to the list that holds it. */
+static int follow_trigger_file(struct calls *calls, struct trigger_file file, struct err *err)
 {
-	struct scan *scan = calls->survey->scan;
-	AUTO(strv_free) struct strv hops = { 0 };
-	AUTO_FREE char *real = survey_resolve(calls->survey, site.path, &hops);
-	AUTO_FREE char *reason = xasprintf("is also %s, through a symlink", site.path);
+	struct scan *scan = calls->referrers->scan;
+	AUTO(strv_free) struct strv followed = { 0 };
+	AUTO_FREE char *real = referrers_resolve(calls->referrers, file.path, &followed);
+	AUTO_FREE char *reason = xasprintf("is also %s, through a symlink", file.path);
 	AUTO(git_tree_entry_free_ptr) git_tree_entry *entry = NULL;
-	struct table_row row;
+	struct multimap_row row;
 
-	if (hops.len == 0)
-		return follow_file(calls, &site, site.path, err);
-	flag_links(scan, &hops, site.rule, reason);
+	if (followed.len == 0)
+		return follow_file(calls, &file, file.path, err);
+	flag_links(scan, &followed, file.rule, reason);
 	if (!real)
 		return 0;
 	row = changes_at(scan, real);
 	for (size_t i = 0; i < row.len; i++)
-		if (triggers_apply_rule(scan, &scan->changes->items[row.values[i]], site.rule,
+		if (triggers_apply_rule(scan, &scan->changes->items[row.values[i]], file.rule,
 					reason, err) < 0)
 			return -1;
 	if (*real && git_tree_entry_bypath(&entry, scan->tip, real) < 0)
 		return 0;
-	site.id = entry ? *git_tree_entry_id(entry) : *git_tree_id(scan->tip);
+	file.id = entry ? *git_tree_entry_id(entry) : *git_tree_id(scan->tip);
 	if (entry && git_tree_entry_type(entry) == GIT_OBJECT_BLOB)
-		return follow_file(calls, &site, real, err);
-	if (!goes_round(&hops))
-		survey_add_tree(calls->survey, site.path, &site.id);
+		return follow_file(calls, &file, real, err);
+	if (!has_loop(&followed))
+		referrers_add_tree(calls->referrers, file.path, &file.id);
 	return 0;
 }
 
 int triggers_check_references(struct scan *scan, const struct gitconfig *config, struct err *err)
 {
-	AUTO(survey_free) struct survey survey = { .scan = scan };
-	struct calls calls = { .survey = &survey };
+	AUTO(referrers_free) struct referrers referrers = { .scan = scan };
+	struct calls calls = { .referrers = &referrers };
 
-	survey_add_tree(&survey, "", &scan->draft->tip_tree);
-	for (size_t i = 0; i < survey.links.len; i++)
-		check_link(&survey, i);
+	referrers_add_tree(&referrers, "", &scan->draft->tip_tree);
+	for (size_t i = 0; i < referrers.links.len; i++)
+		check_link(&referrers, i);
 	if (config)
 		gitconfig_follow(config, &calls);
-	for (size_t i = 0; i < survey.len && !survey.stopped && calls_can_go_on(&calls); i++)
-		if (follow_site(&calls, survey.sites[i], err) < 0)
+	for (size_t i = 0; i < referrers.len && !referrers.stopped && calls_within_limits(&calls);
+	     i++)
+		if (follow_trigger_file(&calls, referrers.files[i], err) < 0)
 			return -1;
 	return 0;
 }

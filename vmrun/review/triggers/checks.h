@@ -1,11 +1,12 @@
-/* The parts of a scan. Each flags what it finds; an object that a partial clone lacks is no error.
+/*
+ * The checks of a scan. Each flags what it finds. An object that a partial clone lacks is no error.
  */
 #pragma once
 
 #include "vmrun/review/triggers/gitconfig.h"
 #include "vmrun/review/triggers/scan.h"
 
-/* The rules' paths, old and new. */
+/* Matches each change's old and new path against the rules. */
 int triggers_check_paths(struct scan *scan, struct err *err);
 
 /* Executables, binaries, submodules, and characters that deceive. */

@@ -1,6 +1,7 @@
 /*
- * Whose code a manifest brings in. Each dependency becomes a name and, unless that is the registry,
- * a source. Versions are left out: a new one comes from a publisher that the user already trusts.
+ * Finds new dependencies in a manifest. Each becomes a name and, unless it comes from the registry,
+ * a source. Versions are ignored: a new version comes from a publisher that the user already
+ * trusts.
  */
 #include <ctype.h>
 
@@ -13,7 +14,7 @@
 #define LINE_ENDS "\n\r\f\v" /* as pip has them */
 #define OPERATORS "<>=!~"
 
-/* In a dependency's table, these choose among what one publisher offers. */
+/* Keys of a dependency that only choose among what one publisher offers. */
 static const char *const choices[] = {
 	"version", "features", "default-features", "default_features", "optional",
 	"extras",  "markers",  "python",           "workspace",
@@ -33,7 +34,7 @@ static bool is_choice(const char *key, const json_t *value)
 	return false;
 }
 
-/* "" for the registry. */
+/* Where a dependency comes from; "" for the registry. */
 static char *source_of(json_t *spec)
 {
 	AUTO(json_decref_ptr) json_t *rest = json_object();
@@ -57,7 +58,9 @@ static void add_named(struct strv *all, const char *name, json_t *spec)
 {
 	AUTO_FREE char *source = source_of(spec) ?: xstrdup("?");
 
-	/* The workspace's own manifests are judged by themselves. */
+	/*
+	 * The workspace's own packages have manifests of their own, which are checked separately.
+	 */
 	if (str_after(source, "workspace:") ||
 	    (!*source && json_is_true(json_object_get(spec, "workspace"))))
 		return;
@@ -123,7 +126,7 @@ static void add_lines(struct strv *all, struct cursor text)
 {
 	AUTO(strv_free) struct strv parts = { 0 };
 
-	text = document_unmark(text);
+	text = document_skip_bom(text);
 	if (text.left > 0)
 		strv_split(&parts, text.at, text.left, '\0');
 	for (size_t i = 0; i < parts.len; i++)

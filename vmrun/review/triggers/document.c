@@ -10,7 +10,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-struct cursor document_unmark(struct cursor text)
+struct cursor document_skip_bom(struct cursor text)
 {
 	size_t len = strlen(BYTE_ORDER_MARK);
 	struct cursor mark;
@@ -25,7 +25,7 @@ json_t *document_parse(enum format format, struct cursor text)
 	AUTO(json_decref_ptr) json_t *document = NULL;
 	AUTO_FREE char *converted = NULL;
 
-	text = document_unmark(text);
+	text = document_skip_bom(text);
 	if (text.left == 0)
 		return json_object();
 	if (format != FORMAT_JSON && text.left > DOCUMENT_BYTES_MAX)

@@ -19,14 +19,17 @@ enum format {
 	FORMAT_REQUIREMENTS, /* text with a dependency on each line */
 };
 
-/* Whether other files are named by keys. XML nests too freely for that, and goes by words. */
-static inline bool format_points_by_keys(enum format format)
+/*
+ * Whether a rule's `loads` and `commands` are keys. XML nests too freely for keys, so there they
+ * are words.
+ */
+static inline bool format_has_keys(enum format format)
 {
 	return format == FORMAT_JSON || format == FORMAT_TOML;
 }
 
-/* The text less its byte order mark. */
-struct cursor document_unmark(struct cursor text);
+/* The text without its byte order mark. */
+struct cursor document_skip_bom(struct cursor text);
 
 /* An object, which is empty if the text is, or NULL if it cannot be read. */
 json_t *document_parse(enum format format, struct cursor text);

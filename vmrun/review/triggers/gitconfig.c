@@ -10,7 +10,7 @@
 #include "vmrun/review/triggers/treepath.h"
 #include "vmrun/state/checkout/git.h"
 
-#define HOOK_BYTES_MAX (1 << 20) /* a larger one is no script */
+#define HOOK_BYTES_MAX (1 << 20) /* a larger hook is not a script */
 #define SETTINGS_BYTES_USUAL (1 << 20)
 
 static const char *const include_keys[] = { "include.path", "includeif.*.path", NULL };
@@ -95,18 +95,21 @@ static void add_path(struct scan *scan, const char *from_root, bool is_folder, e
 		patterns_add(&scan->rules.patterns, *hook, rule);
 }
 
-/* A draft may replace any symlink on the way, so each spelling of the path becomes a rule. */
-static void watch(struct scan *scan, const char *path, bool is_folder, enum check check)
+/*
+ * Adds rules for a path that the user's git reads. A draft may replace any symlink on the way, so
+ * the path as written, its target and each symlink all get one.
+ */
+static void add_rules_for(struct scan *scan, const char *path, bool is_folder, enum check check)
 {
 	struct treepath_links links = { .read = read_host_link, .from_root = true };
-	AUTO(strv_free) struct strv hops = { 0 };
-	AUTO_FREE char *real = treepath_resolve(path, &links, &hops);
+	AUTO(strv_free) struct strv followed = { 0 };
+	AUTO_FREE char *real = treepath_resolve(path, &links, &followed);
 	AUTO_FREE char *written = treepath_resolve(path + strspn(path, "/"), NULL, NULL);
 
 	add_path(scan, real, is_folder, check);
 	add_path(scan, written, is_folder, check);
-	for (size_t i = 0; i < hops.len; i++)
-		add_path(scan, hops.items[i], false, check);
+	for (size_t i = 0; i < followed.len; i++)
+		add_path(scan, followed.items[i], false, check);
 }
 
 /* Git passes over an optional folder while it is absent, but a draft may add it. */
@@ -116,7 +119,7 @@ static void set_hooks_folder(struct scan *scan, const char *value, bool optional
 	AUTO_FREE char *path = absolute(scan->checkout->top, value);
 
 	if (optional && !file_exists(path))
-		watch(scan, path, true, CHECK_GIT_HOOKS);
+		add_rules_for(scan, path, true, CHECK_GIT_HOOKS);
 	else
 		str_replace(&out->hooks, path);
 }
@@ -133,7 +136,7 @@ static void read_setting(struct scan *scan, const char *origin, const char *entr
 	if (!value)
 		return;
 	value = optional ?: value;
-	/* The hooks path that is in no file is our own, which turns hooks off. */
+	/* A hooks path of /dev/null from no file is vmrun's own, which turns hooks off. */
 	if (str_eq(key, "core.hookspath") && (file || !str_eq(value, "/dev/null"))) {
 		set_hooks_folder(scan, value, optional != NULL, out);
 	} else if (matches_any(key, include_keys)) {
@@ -141,7 +144,7 @@ static void read_setting(struct scan *scan, const char *origin, const char *entr
 		AUTO_FREE char *folder = treepath_folder(includer);
 		AUTO_FREE char *path = absolute(folder, value);
 
-		watch(scan, path, false, CHECK_GIT_SETTINGS);
+		add_rules_for(scan, path, false, CHECK_GIT_SETTINGS);
 	} else if (matches_any(key, command_keys)) {
 		strv_push(&out->keys, key);
 		strv_push(&out->commands, value + (*value == '!'));
@@ -177,8 +180,10 @@ int gitconfig_read(struct scan *scan, struct gitconfig *out, struct err *err)
 	const char *origin, *entry, *last_origin = "";
 	struct cursor in;
 
-	/* Settings can hold tokens, and the sandbox inherits our memory. So it must not move as it
-	 * grows. */
+	/*
+	 * Settings can hold tokens, and the sandbox inherits this memory. Reserve enough that the
+	 * buffer never moves, which would leave a copy that buf_wipe() misses.
+	 */
 	buf_reserve(&io.out, SETTINGS_BYTES_USUAL);
 	git_for_checkout(scan->checkout, &git);
 	if (git_run(&git, ARGV("config", "--list", "--show-origin", "-z"), &io, err) < 0)
@@ -191,17 +196,17 @@ int gitconfig_read(struct scan *scan, struct gitconfig *out, struct err *err)
 			AUTO_FREE char *path =
 				absolute(scan->checkout->top, origin + strlen("file:"));
 
-			watch(scan, path, false, CHECK_GIT_SETTINGS);
+			add_rules_for(scan, path, false, CHECK_GIT_SETTINGS);
 		}
 		last_origin = origin;
 		read_setting(scan, origin, entry, out);
 	}
 	buf_wipe(&io.out);
-	watch(scan, out->hooks, true, CHECK_GIT_HOOKS);
+	add_rules_for(scan, out->hooks, true, CHECK_GIT_HOOKS);
 	list_hooks(out, &out->hook_paths);
 	out->hook_texts = xcalloc(out->hook_paths.len + 1, sizeof(*out->hook_texts));
 	for (size_t i = 0; i < out->hook_paths.len; i++) {
-		watch(scan, out->hook_paths.items[i], false, CHECK_GIT_HOOKS);
+		add_rules_for(scan, out->hook_paths.items[i], false, CHECK_GIT_HOOKS);
 		read_hook(out->hook_paths.items[i], &out->hook_texts[i]);
 	}
 	return 0;
@@ -209,29 +214,29 @@ int gitconfig_read(struct scan *scan, struct gitconfig *out, struct err *err)
 
 static void follow_hook(struct calls *calls, const char *path, const struct buf *text)
 {
-	const struct scan *scan = calls->survey->scan;
+	const struct scan *scan = calls->referrers->scan;
 	const char *inside = within_tree(scan->checkout, path + 1);
 	AUTO_FREE char *folder = inside ? treepath_folder(inside) : xstrdup(".git/hooks");
 
-	calls_follow(calls, &(struct caller){ .name = inside ?: path,
-					      .folder = folder,
-					      .rule = scan->rules.by_check[CHECK_GIT_HOOKS],
-					      .text = cursor_over(buf_str(text), text->len) });
+	called_files_flag(calls, &(struct caller){ .name = inside ?: path,
+						   .folder = folder,
+						   .rule = scan->rules.by_check[CHECK_GIT_HOOKS],
+						   .text = cursor_over(buf_str(text), text->len) });
 }
 
 void gitconfig_follow(const struct gitconfig *config, struct calls *calls)
 {
-	const struct rule *rule = calls->survey->scan->rules.by_check[CHECK_GIT_SETTINGS];
+	const struct rule *rule = calls->referrers->scan->rules.by_check[CHECK_GIT_SETTINGS];
 
 	for (size_t i = 0; i < config->keys.len; i++) {
 		AUTO_FREE char *name = xasprintf("your git setting %s", config->keys.items[i]);
 		const char *command = config->commands.items[i];
 
-		calls_follow(calls,
-			     &(struct caller){ .name = name,
-					       .folder = "",
-					       .rule = rule,
-					       .text = cursor_over(command, strlen(command)) });
+		called_files_flag(
+			calls, &(struct caller){ .name = name,
+						 .folder = "",
+						 .rule = rule,
+						 .text = cursor_over(command, strlen(command)) });
 	}
 	for (size_t i = 0; i < config->hook_paths.len; i++)
 		follow_hook(calls, config->hook_paths.items[i], &config->hook_texts[i]);

@@ -10,141 +10,144 @@
 #define QUOTES "\n\r\"'`"
 #define WORD_ENDS QUOTES " \t;|&()<>=,:[]{}$"
 
-struct loading {
+struct search {
 	struct calls *calls;
 	const struct caller *caller;
 	bool of_folders;
 };
 
-/* As package.json does, when a bundler's settings import it for its version. */
-static bool has_narrow_rule(const struct scan *scan, const char *folded)
+/*
+ * Whether a rule already checks the file's content. Such a file is not flagged just for being
+ * loaded, as when a bundler's settings import package.json for its version.
+ */
+static bool has_content_rule(const struct scan *scan, const char *folded)
 {
 	struct matches matches;
 
 	patterns_match(&scan->rules.patterns, folded, false, &matches);
 	for (size_t i = 0; i < matches.len; i++)
-		if (manifests_is_narrow(matches.rules[i]))
+		if (manifests_checks_content(matches.rules[i]))
 			return true;
 	return false;
 }
 
-static void flag_file(const struct loading *loading, const char *path, const char *ending)
+static void flag_file(const struct search *search, const char *path, const char *ending)
 {
-	struct scan *scan = loading->calls->survey->scan;
+	struct scan *scan = search->calls->referrers->scan;
 	AUTO_FREE char *whole = xasprintf("%s%s", path, ending);
 	AUTO_FREE char *folded = treepath_fold(whole);
-	struct table_row row = table_get(&scan->by_path, folded);
+	struct multimap_row row = multimap_get(&scan->by_path, folded);
 
-	loading->calls->lookups++;
-	for (size_t i = 0; i < row.len && !has_narrow_rule(scan, folded); i++) {
+	search->calls->lookups++;
+	for (size_t i = 0; i < row.len && !has_content_rule(scan, folded); i++) {
 		const struct change *change = &scan->changes->items[row.values[i]];
-		AUTO_FREE char *reason = xasprintf("loaded by %s", loading->caller->name);
+		AUTO_FREE char *reason = xasprintf("loaded by %s", search->caller->name);
 
-		scan_flag(scan, change, change_path(change), loading->caller->rule, reason);
+		scan_flag(scan, change, change_path(change), search->caller->rule, reason);
 	}
 }
 
-static void flag_module(const struct loading *loading, char *path)
+static void flag_module(const struct search *search, char *path)
 {
-	const struct rules *rules = &loading->calls->survey->scan->rules;
+	const struct rules *rules = &search->calls->referrers->scan->rules;
 
-	flag_file(loading, path, "");
+	flag_file(search, path, "");
 	/* TypeScript imports a.ts as a.js. */
 	if (str_ends_with(path, ".js") || str_ends_with(path, ".mjs"))
 		*strrchr(path, '.') = '\0';
 	for (size_t i = 0; i < rules->script_endings.len; i++)
-		flag_file(loading, path, rules->script_endings.items[i]);
+		flag_file(search, path, rules->script_endings.items[i]);
 	for (size_t i = 0; i < rules->module_endings.len; i++)
-		flag_file(loading, path, rules->module_endings.items[i]);
+		flag_file(search, path, rules->module_endings.items[i]);
 }
 
-static void flag_folder(const struct loading *loading, const char *path)
+static void flag_folder(const struct search *search, const char *path)
 {
-	const struct scan *scan = loading->calls->survey->scan;
+	const struct scan *scan = search->calls->referrers->scan;
 	AUTO_FREE char *folded = treepath_fold(path);
 	AUTO_FREE char *start = xasprintf("%s/", folded);
 
 	for (size_t i = scan_first_from(scan, start);
 	     i < scan->paths.len && str_after(scan->paths.items[i], start); i++)
-		flag_file(loading, scan->paths.items[i], "");
+		flag_file(search, scan->paths.items[i], "");
 }
 
-static void try_path(const struct loading *loading, const char *folder, const char *name)
+static void try_path(const struct search *search, const char *folder, const char *name)
 {
 	AUTO_FREE char *joined = treepath_join(folder, name);
-	AUTO(strv_free) struct strv hops = { 0 };
-	AUTO_FREE char *path = survey_resolve(loading->calls->survey, joined, &hops);
+	AUTO(strv_free) struct strv followed = { 0 };
+	AUTO_FREE char *path = referrers_resolve(search->calls->referrers, joined, &followed);
 
-	loading->calls->lookups++;
-	for (size_t i = 0; i < hops.len; i++)
-		flag_file(loading, hops.items[i], "");
-	/* All of the project is no folder of tools. */
-	if (!path || !*path || str_eq(path, loading->caller->folder))
+	search->calls->lookups++;
+	for (size_t i = 0; i < followed.len; i++)
+		flag_file(search, followed.items[i], "");
+	/* A setting that names the whole project would flag every file, so it is ignored. */
+	if (!path || !*path || str_eq(path, search->caller->folder))
 		return;
-	if (loading->of_folders)
-		flag_folder(loading, path);
+	if (search->of_folders)
+		flag_folder(search, path);
 	else
-		flag_module(loading, path);
+		flag_module(search, path);
 }
 
-static void try_name(const struct loading *loading, const char *name)
+static void try_name(const struct search *search, const char *name)
 {
-	const struct caller *caller = loading->caller;
+	const struct caller *caller = search->caller;
 	const struct strv *roots = &caller->rule->schema->roots;
 
 	name += strspn(name, "/");
-	if (!*name || !calls_can_go_on(loading->calls) ||
-	    (!loading->of_folders && !survey_may_matter(loading->calls->survey, name)))
+	if (!*name || !calls_within_limits(search->calls) ||
+	    (!search->of_folders && !referrers_may_reach(search->calls->referrers, name)))
 		return;
-	try_path(loading, caller->folder, name);
-	if (!loading->of_folders && *caller->folder)
-		try_path(loading, "", name);
+	try_path(search, caller->folder, name);
+	if (!search->of_folders && *caller->folder)
+		try_path(search, "", name);
 	for (size_t i = 0; i < roots->len; i++) {
 		AUTO_FREE char *root = treepath_join(caller->folder, roots->items[i]);
 
-		try_path(loading, root, loading->of_folders && str_eq(name, "true") ? "." : name);
+		try_path(search, root, search->of_folders && str_eq(name, "true") ? "." : name);
 	}
 }
 
-static void slash(char *word, char separator)
+static void replace_with_slash(char *word, char separator)
 {
 	while ((word = strchr(word, separator)))
 		*word = '/';
 }
 
-static void try_word(const struct loading *loading, char *word)
+static void try_word(const struct search *search, char *word)
 {
 	bool has_backslash = strchr(word, '\\');
 	char *last;
 
-	slash(word, '\\');
-	try_name(loading, word);
+	replace_with_slash(word, '\\');
+	try_name(search, word);
 	/* A PHP class, whose first names may stand for a root. */
 	for (const char *rest = word; has_backslash && (rest = strchr(rest, '/')); rest++) {
-		loading->calls->bytes += strlen(rest);
-		try_name(loading, rest);
+		search->calls->bytes += strlen(rest);
+		try_name(search, rest);
 	}
 	/* A Python module. */
-	if (strchr(word, '/') || !strchr(word, '.') || loading->of_folders)
+	if (strchr(word, '/') || !strchr(word, '.') || search->of_folders)
 		return;
-	slash(word, '.');
-	try_name(loading, word);
-	/* Or a class in one, as in tools.build.Command. */
+	replace_with_slash(word, '.');
+	try_name(search, word);
+	/* Or a class in a Python module, as in tools.build.Command. */
 	last = strrchr(word, '/');
 	if (isupper((unsigned char)last[1])) {
 		*last = '\0';
-		try_name(loading, word);
+		try_name(search, word);
 	}
 }
 
-static void try_words(const struct loading *loading, const char *text, const char *ends)
+static void try_words(const struct search *search, const char *text, const char *ends)
 {
 	AUTO_FREE char *copy = xstrdup(text);
 	char *rest = copy;
 
 	for (char *word; (word = strsep(&rest, ends));)
-		if (*word && strlen(word) < PATH_MAX && calls_can_go_on(loading->calls))
-			try_word(loading, word);
+		if (*word && strlen(word) < PATH_MAX && calls_within_limits(search->calls))
+			try_word(search, word);
 }
 
 static bool is_in_word(char c)
@@ -174,7 +177,7 @@ static void list_values(struct cursor text, const struct strv *words, struct buf
 	AUTO(strv_free) struct strv lines = { 0 };
 	size_t open_indent = SIZE_MAX;
 
-	text = document_unmark(text);
+	text = document_skip_bom(text);
 	if (text.left > 0)
 		strv_split(&lines, text.at, text.left, '\n');
 	for (size_t i = 0; i < lines.len; i++) {
@@ -199,9 +202,9 @@ static void list_values(struct cursor text, const struct strv *words, struct buf
 	}
 }
 
-static void follow(const struct loading *loading, json_t *document, const struct strv *keys)
+static void follow(const struct search *search, json_t *document, const struct strv *keys)
 {
-	bool has_keys = format_points_by_keys(loading->caller->rule->schema->format);
+	bool has_keys = format_has_keys(search->caller->rule->schema->format);
 	AUTO(json_decref_ptr) json_t *found = document_find(document, keys);
 	AUTO(strv_free) struct strv words = { 0 };
 	AUTO(buf_free) struct buf values = { 0 };
@@ -213,17 +216,17 @@ static void follow(const struct loading *loading, json_t *document, const struct
 		strv_push(&words, dot ? dot + 1 : keys->items[i]);
 	}
 	if (words.len > 0)
-		list_values(loading->caller->text, &words, &values);
+		list_values(search->caller->text, &words, &values);
 	document_list(found, &values);
-	loading->calls->bytes += values.len;
-	try_words(loading, buf_str(&values), WORD_ENDS);
-	try_words(loading, buf_str(&values), QUOTES); /* for names with spaces */
+	search->calls->bytes += values.len;
+	try_words(search, buf_str(&values), WORD_ENDS);
+	try_words(search, buf_str(&values), QUOTES); /* for names with spaces */
 }
 
-void loads_follow(struct calls *calls, const struct caller *caller, json_t *document)
+void loaded_files_flag(struct calls *calls, const struct caller *caller, json_t *document)
 {
 	const struct schema *schema = caller->rule->schema;
 
-	follow(&(struct loading){ calls, caller, false }, document, &schema->loads);
-	follow(&(struct loading){ calls, caller, true }, document, &schema->folders);
+	follow(&(struct search){ calls, caller, false }, document, &schema->loads);
+	follow(&(struct search){ calls, caller, true }, document, &schema->folders);
 }

@@ -4,4 +4,4 @@
 #include "vmrun/review/triggers/called_files.h"
 
 /* document is the caller's text, parsed. It is NULL for plain text, or if that failed. */
-void loads_follow(struct calls *calls, const struct caller *caller, json_t *document);
+void loaded_files_flag(struct calls *calls, const struct caller *caller, json_t *document);

@@ -1,4 +1,4 @@
-/* Holds the two sides of a change against what a rule says of the content. */
+/* Compares the two sides of a change, in the parts of the content that a rule names. */
 #include "vmrun/review/triggers/manifests.h"
 
 #include <ctype.h>
@@ -6,7 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 
-bool manifests_is_narrow(const struct rule *rule)
+bool manifests_checks_content(const struct rule *rule)
 {
 	const struct schema *schema = rule->schema;
 
@@ -96,7 +96,7 @@ static char *compare_keys(const struct schema *schema, json_t *old, json_t *new)
 	return manifests_compare_dependencies(before, after);
 }
 
-/* The part of a document that counts. */
+/* Parses a document, without the version numbers and the keys that the rule ignores. */
 static json_t *parse(const struct schema *schema, struct cursor text)
 {
 	AUTO(buf_free) struct buf masked = { 0 };

@@ -8,7 +8,7 @@
 
 struct named_row {
 	char *name;
-	struct table_row row;
+	struct multimap_row row;
 };
 
 static int compare(const void *a, const void *b)
@@ -16,33 +16,33 @@ static int compare(const void *a, const void *b)
 	return strcmp(((const struct named_row *)a)->name, ((const struct named_row *)b)->name);
 }
 
-static struct named_row *find(const struct table *table, const char *name)
+static struct named_row *find(const struct multimap *map, const char *name)
 {
 	struct named_row **found =
-		tfind(&(struct named_row){ .name = (char *)name }, &table->root, compare);
+		tfind(&(struct named_row){ .name = (char *)name }, &map->root, compare);
 
 	return found ? *found : NULL;
 }
 
-void table_add(struct table *table, const char *name, size_t value)
+void multimap_add(struct multimap *map, const char *name, size_t value)
 {
-	struct named_row *entry = find(table, name);
+	struct named_row *entry = find(map, name);
 
 	if (!entry) {
 		entry = xcalloc(1, sizeof(*entry));
 		entry->name = xstrdup(name);
-		if (!tsearch(entry, &table->root, compare))
+		if (!tsearch(entry, &map->root, compare))
 			abort();
 	}
 	entry->row.values = xreallocarray(entry->row.values, entry->row.len + 1, sizeof(value));
 	entry->row.values[entry->row.len++] = value;
 }
 
-struct table_row table_get(const struct table *table, const char *name)
+struct multimap_row multimap_get(const struct multimap *map, const char *name)
 {
-	const struct named_row *entry = find(table, name);
+	const struct named_row *entry = find(map, name);
 
-	return entry ? entry->row : (struct table_row){ 0 };
+	return entry ? entry->row : (struct multimap_row){ 0 };
 }
 
 static void free_entry(void *data)
@@ -54,8 +54,8 @@ static void free_entry(void *data)
 	free(entry);
 }
 
-void table_free(struct table *table)
+void multimap_free(struct multimap *map)
 {
-	tdestroy(table->root, free_entry);
-	table->root = NULL;
+	tdestroy(map->root, free_entry);
+	map->root = NULL;
 }

@@ -1,19 +1,19 @@
-/* Lists of numbers by name. A balanced tree, so no choice of names makes it slow. */
+/* Maps a name to a list of numbers. It is a balanced tree, so no choice of names makes it slow. */
 #pragma once
 
 #include <stddef.h>
 
-/* A zeroed struct is an empty one. */
-struct table {
+/* A zeroed struct is empty. */
+struct multimap {
 	void *root;
 };
 
-struct table_row {
-	size_t *values; /* in the order of their adding */
+struct multimap_row {
+	size_t *values; /* in the order in which they were added */
 	size_t len;
 };
 
-void table_add(struct table *table, const char *name, size_t value);
+void multimap_add(struct multimap *map, const char *name, size_t value);
 /* The row is empty if nothing was added under name. It is valid until the table changes. */
-struct table_row table_get(const struct table *table, const char *name);
-void table_free(struct table *table);
+struct multimap_row multimap_get(const struct multimap *map, const char *name);
+void multimap_free(struct multimap *map);

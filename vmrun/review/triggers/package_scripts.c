@@ -102,7 +102,7 @@ static json_t *scripts_reached(const json_t *package, const char *const *names, 
 	return reach.reached;
 }
 
-bool manifests_script_differs(struct cursor old_text, struct cursor new_text, const char *name)
+bool package_scripts_differ(struct cursor old_text, struct cursor new_text, const char *name)
 {
 	AUTO(json_decref_ptr) json_t *old = document_parse(FORMAT_JSON, old_text);
 	AUTO(json_decref_ptr) json_t *new = document_parse(FORMAT_JSON, new_text);
@@ -112,7 +112,7 @@ bool manifests_script_differs(struct cursor old_text, struct cursor new_text, co
 	return !json_equal(old_scripts, new_scripts);
 }
 
-void manifests_add_scripts(json_t *package, struct buf *commands)
+void package_scripts_add(json_t *package, struct buf *commands)
 {
 	AUTO(json_decref_ptr)
 	json_t *scripts =

@@ -58,7 +58,7 @@ void patterns_add_exact(struct patterns *patterns, const char *path, bool is_fol
 	patterns_add(patterns, text.data, rule);
 }
 
-/* Whether the pattern fits the names from the one at start on. */
+/* Whether the pattern matches the path's components from index start on. */
 static bool fits(const struct pattern *pattern, const struct strv *names, size_t start,
 		 bool may_be_folder)
 {

@@ -1,7 +1,7 @@
 /*
- * Path patterns, indexed so that a path meets only the few that could match it. A pattern is globs
- * between slashes, and matches at any depth unless it starts with one. If it ends with one, it is a
- * folder and all that is in it.
+ * Path patterns, indexed so that a path is tested against only the few that could match it. A
+ * pattern is globs between slashes. It matches at any depth unless it starts with a slash. If it
+ * ends with a slash, it matches a folder and all that is in it.
  */
 #pragma once
 
@@ -11,9 +11,12 @@
 
 struct rule;
 
-/* A zeroed struct is an empty one. */
+/* A zeroed struct is empty. */
 struct patterns {
-	/* By the first byte of the first glob or, if that is a wildcard, by its last. */
+	/*
+	 * Indexed by the first byte of the first glob or, if that is a wildcard, by the glob's last
+	 * byte.
+	 */
 	struct pattern *by_head[UCHAR_MAX + 1];
 	struct pattern *by_tail[UCHAR_MAX + 1];
 	struct pattern *others;

@@ -5,23 +5,24 @@
 #include "vmrun/review/draft/tree_walk.h"
 #include "vmrun/review/triggers/treepath.h"
 
-static bool exceeds(struct survey *survey, size_t count, int limit, const char *things)
+static bool exceeds(struct referrers *referrers, size_t count, int limit, const char *things)
 {
 	if (count > (size_t)limit) {
-		scan_give_up(survey->scan, limit, things);
-		survey->stopped = true;
+		scan_give_up(referrers->scan, limit, things);
+		referrers->stopped = true;
 	}
-	return survey->stopped;
+	return referrers->stopped;
 }
 
-static bool can_afford(struct survey *survey, size_t path_len)
+static bool count_path_bytes(struct referrers *referrers, size_t path_len)
 {
-	survey->path_bytes += path_len;
-	exceeds(survey, survey->path_bytes, SURVEY_PATH_BYTES_MAX, "bytes of paths");
-	return survey->path_bytes <= SURVEY_PATH_BYTES_MAX;
+	referrers->path_bytes += path_len;
+	exceeds(referrers, referrers->path_bytes, REFERRERS_PATH_BYTES_MAX, "bytes of paths");
+	return referrers->path_bytes <= REFERRERS_PATH_BYTES_MAX;
 }
 
-static void add_link(struct survey *survey, const char *path, const char *folded, const git_oid *id)
+static void add_link(struct referrers *referrers, const char *path, const char *folded,
+		     const git_oid *id)
 {
 	struct side side = { .path = (char *)path, .id = *id, .mode = GIT_FILEMODE_LINK };
 	AUTO(content_free) struct content content = { 0 };
@@ -29,33 +30,34 @@ static void add_link(struct survey *survey, const char *path, const char *folded
 	struct err unreadable;
 	bool is_known;
 
-	if (exceeds(survey, survey->links.len + 1, SURVEY_SITES_MAX, "symlinks") ||
-	    content_load(survey->scan->repo, &side, &content, &unreadable) < 0 ||
+	if (exceeds(referrers, referrers->links.len + 1, REFERRERS_MAX, "symlinks") ||
+	    content_load(referrers->scan->repo, &side, &content, &unreadable) < 0 ||
 	    content.kind == CONTENT_MISSING)
 		return;
-	/* A target that no system would take counts as one outside. */
+	/* A target that no system would accept counts as leading outside the tree. */
 	is_known = content.kind == CONTENT_TEXT && content.size > 0 && content.size < PATH_MAX;
-	table_add(&survey->link_index, folded, survey->links.len);
-	strset_add(&survey->link_stems, stem);
-	strv_push(&survey->links, path);
-	strv_push_owned(&survey->targets,
+	multimap_add(&referrers->link_index, folded, referrers->links.len);
+	strset_add(&referrers->link_stems, stem);
+	strv_push(&referrers->links, path);
+	strv_push_owned(&referrers->targets,
 			is_known ? xstrndup(content.bytes.at, content.bytes.left) : xstrdup("/"));
 }
 
-static void add_site(struct survey *survey, const char *path, const git_oid *id,
-		     const struct rule *rule)
+static void add_trigger_file(struct referrers *referrers, const char *path, const git_oid *id,
+			     const struct rule *rule)
 {
-	if (exceeds(survey, survey->len + 1, SURVEY_SITES_MAX, "trigger files"))
+	if (exceeds(referrers, referrers->len + 1, REFERRERS_MAX, "trigger files"))
 		return;
-	if (survey->len == survey->cap) {
-		survey->cap = MAX(2 * survey->cap, 64);
-		survey->sites = xreallocarray(survey->sites, survey->cap, sizeof(*survey->sites));
+	if (referrers->len == referrers->cap) {
+		referrers->cap = MAX(2 * referrers->cap, 64);
+		referrers->files =
+			xreallocarray(referrers->files, referrers->cap, sizeof(*referrers->files));
 	}
-	survey->sites[survey->len++] = (struct site){ xstrdup(path), *id, rule };
+	referrers->files[referrers->len++] = (struct trigger_file){ xstrdup(path), *id, rule };
 }
 
 struct search {
-	struct survey *survey;
+	struct referrers *referrers;
 	bool is_through_link; /* the walk began at a symlink to a folder */
 	struct buf folded;    /* the walk's path, as treepath_fold() spells it */
 	size_t depth;
@@ -63,16 +65,17 @@ struct search {
 
 static void add_file(const struct search *search, const char *path, const struct tree_entry *file)
 {
-	struct survey *survey = search->survey;
+	struct referrers *referrers = search->referrers;
 	bool is_link = file->mode == GIT_FILEMODE_LINK;
 	struct matches matches;
 
 	if (is_link && !search->is_through_link)
-		add_link(survey, path, buf_str(&search->folded), &file->id);
-	patterns_match(&survey->scan->rules.patterns, buf_str(&search->folded), is_link, &matches);
+		add_link(referrers, path, buf_str(&search->folded), &file->id);
+	patterns_match(&referrers->scan->rules.patterns, buf_str(&search->folded), is_link,
+		       &matches);
 	for (size_t i = 0; i < matches.len; i++)
-		if (is_link || search->is_through_link || rule_leads_on(matches.rules[i]))
-			add_site(survey, path, &file->id, matches.rules[i]);
+		if (is_link || search->is_through_link || rule_follows_references(matches.rules[i]))
+			add_trigger_file(referrers, path, &file->id, matches.rules[i]);
 }
 
 /* A tree in which nothing was found is skipped when it is repeated, unless a rule covers its path.
@@ -80,21 +83,22 @@ static void add_file(const struct search *search, const char *path, const struct
 static void enter_folder(struct tree_walk *walk, git_oid id)
 {
 	struct search *search = walk->context;
-	struct survey *survey = search->survey;
-	size_t found = survey->len + survey->links.len;
+	struct referrers *referrers = search->referrers;
+	size_t found = referrers->len + referrers->links.len;
 	char name[OID_HEX_LEN + 1];
 	struct matches matches;
 	struct err ignored; /* a partial clone lacks some trees */
 
 	git_oid_tostr(name, sizeof(name), &id);
-	patterns_match(&survey->scan->rules.patterns, buf_str(&search->folded), true, &matches);
-	if ((matches.len == 0 && !search->is_through_link && strset_has(&survey->dull, name)) ||
-	    exceeds(survey, search->depth, SURVEY_FOLDER_DEPTH_MAX, "nested folders"))
+	patterns_match(&referrers->scan->rules.patterns, buf_str(&search->folded), true, &matches);
+	if ((matches.len == 0 && !search->is_through_link &&
+	     strset_has(&referrers->plain_trees, name)) ||
+	    exceeds(referrers, search->depth, REFERRERS_DEPTH_MAX, "nested folders"))
 		return;
 	search->depth++;
 	if (tree_walk(walk, (git_oid){ 0 }, id, &ignored) == 0 &&
-	    found == survey->len + survey->links.len)
-		strset_add(&survey->dull, name);
+	    found == referrers->len + referrers->links.len)
+		strset_add(&referrers->plain_trees, name);
 	search->depth--;
 }
 
@@ -106,8 +110,9 @@ static int visit(struct tree_walk *walk, const struct tree_entry *no_old,
 	size_t folder_len = search->folded.len;
 
 	(void)no_old;
-	if (exceeds(search->survey, ++search->survey->entries, SURVEY_ENTRIES_MAX, "files") ||
-	    !can_afford(search->survey, walk->path.len))
+	if (exceeds(search->referrers, ++search->referrers->entries, REFERRERS_ENTRIES_MAX,
+		    "files") ||
+	    !count_path_bytes(search->referrers, walk->path.len))
 		return err_set(err, "the tree is too large to search");
 	buf_puts(&search->folded, folder_len > 0 ? "/" : "");
 	buf_puts(&search->folded, folded);
@@ -119,11 +124,11 @@ static int visit(struct tree_walk *walk, const struct tree_entry *no_old,
 	return 0;
 }
 
-void survey_add_tree(struct survey *survey, const char *path, const git_oid *tree)
+void referrers_add_tree(struct referrers *referrers, const char *path, const git_oid *tree)
 {
 	AUTO_FREE char *folded = treepath_fold(path);
-	struct search search = { .survey = survey, .is_through_link = *path != '\0' };
-	struct tree_walk walk = { survey->scan->objects, visit, .context = &search };
+	struct search search = { .referrers = referrers, .is_through_link = *path != '\0' };
+	struct tree_walk walk = { referrers->scan->objects, visit, .context = &search };
 
 	buf_puts(&walk.path, path);
 	buf_puts(&search.folded, folded);
@@ -132,7 +137,7 @@ void survey_add_tree(struct survey *survey, const char *path, const git_oid *tre
 	buf_free(&search.folded);
 }
 
-bool survey_may_matter(const struct survey *survey, const char *path)
+bool referrers_may_reach(const struct referrers *referrers, const char *path)
 {
 	AUTO_FREE char *folded = treepath_fold(path);
 	char *rest = folded;
@@ -141,9 +146,9 @@ bool survey_may_matter(const struct survey *survey, const char *path)
 		AUTO_FREE char *stem = treepath_stem(name);
 		bool is_last = !rest || !rest[strspn(rest, "/")];
 
-		if (strset_has(&survey->link_stems, stem) ||
+		if (strset_has(&referrers->link_stems, stem) ||
 		    (is_last && (str_eq(name, ".") || str_eq(name, "..") ||
-				 (*name && table_get(&survey->scan->by_stem, stem).len > 0))))
+				 (*name && multimap_get(&referrers->scan->by_stem, stem).len > 0))))
 			return true;
 	}
 	return false;
@@ -151,32 +156,32 @@ bool survey_may_matter(const struct survey *survey, const char *path)
 
 static char *read_link(void *context, const char *path)
 {
-	struct survey *survey = context;
+	struct referrers *referrers = context;
 	AUTO_FREE char *folded = NULL;
-	struct table_row row;
+	struct multimap_row row;
 
-	if (survey->links.len == 0 || !can_afford(survey, strlen(path)))
+	if (referrers->links.len == 0 || !count_path_bytes(referrers, strlen(path)))
 		return NULL;
 	folded = treepath_fold(path);
-	row = table_get(&survey->link_index, folded);
-	return row.len > 0 ? xstrdup(survey->targets.items[row.values[0]]) : NULL;
+	row = multimap_get(&referrers->link_index, folded);
+	return row.len > 0 ? xstrdup(referrers->targets.items[row.values[0]]) : NULL;
 }
 
-char *survey_resolve(struct survey *survey, const char *path, struct strv *hops)
+char *referrers_resolve(struct referrers *referrers, const char *path, struct strv *followed)
 {
-	struct treepath_links links = { .read = read_link, .context = survey };
+	struct treepath_links links = { .read = read_link, .context = referrers };
 
-	return treepath_resolve(path, &links, hops);
+	return treepath_resolve(path, &links, followed);
 }
 
-void survey_free(struct survey *survey)
+void referrers_free(struct referrers *referrers)
 {
-	for (size_t i = 0; i < survey->len; i++)
-		free(survey->sites[i].path);
-	free(survey->sites);
-	strv_free(&survey->links);
-	strv_free(&survey->targets);
-	table_free(&survey->link_index);
-	strset_free(&survey->link_stems);
-	strset_free(&survey->dull);
+	for (size_t i = 0; i < referrers->len; i++)
+		free(referrers->files[i].path);
+	free(referrers->files);
+	strv_free(&referrers->links);
+	strv_free(&referrers->targets);
+	multimap_free(&referrers->link_index);
+	strset_free(&referrers->link_stems);
+	strset_free(&referrers->plain_trees);
 }

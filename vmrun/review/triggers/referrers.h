@@ -1,32 +1,35 @@
-/* A walk over the tip's whole tree, changed or not, for its symlinks and its trigger files. */
+/*
+ * Lists the tip's referrers, changed or not: the files that can point to other files. They are its
+ * symlinks, and its trigger files, such as a hook that calls a script.
+ */
 #pragma once
 
 #include "vmrun/review/triggers/scan.h"
 
-#define SURVEY_ENTRIES_MAX 1000000
-#define SURVEY_PATH_BYTES_MAX (256 << 20) /* of all the paths that are visited or resolved */
-#define SURVEY_FOLDER_DEPTH_MAX 256
-#define SURVEY_SITES_MAX 20000 /* trigger files, and again symlinks */
+#define REFERRERS_ENTRIES_MAX 1000000
+#define REFERRERS_PATH_BYTES_MAX (256 << 20) /* of all the paths that are visited or resolved */
+#define REFERRERS_DEPTH_MAX 256
+#define REFERRERS_MAX 20000 /* for trigger files, and separately for symlinks */
 
-/* A path that a rule covers, and that can lead to other files. */
-struct site {
+/* A file that matches a rule, and can get other files flagged. */
+struct trigger_file {
 	char *path;
 	git_oid id;
 	const struct rule *rule;
 };
 
-struct survey {
+struct referrers {
 	struct scan *scan;
-	struct site *sites;
+	struct trigger_file *files;
 	size_t len;
 	size_t cap;
 
 	struct strv links;
-	struct strv targets;     /* one for each link */
-	struct table link_index; /* by folded path */
+	struct strv targets;        /* one for each link */
+	struct multimap link_index; /* by folded path */
 	struct strset link_stems;
 
-	struct strset dull; /* the ids of trees that held nothing of interest */
+	struct strset plain_trees; /* the ids of trees that hold no referrer */
 	size_t entries;
 	size_t path_bytes;
 	bool stopped;
@@ -36,12 +39,15 @@ struct survey {
  * Adds what is in a tree: the tip's own with the path "", or a folder that the symlink at path
  * points to. Reaching a limit ends the search, and is noted in the scan.
  */
-void survey_add_tree(struct survey *survey, const char *path, const git_oid *tree);
+void referrers_add_tree(struct referrers *referrers, const char *path, const git_oid *tree);
 
-/* False if path, from any folder and with any ending, meets neither a change nor a symlink. */
-bool survey_may_matter(const struct survey *survey, const char *path);
+/*
+ * A quick test: false if path, from any folder and with any ending, can reach no change and no
+ * symlink.
+ */
+bool referrers_may_reach(const struct referrers *referrers, const char *path);
 
-/* treepath_resolve() by the tip's symlinks. */
-char *survey_resolve(struct survey *survey, const char *path, struct strv *hops);
+/* treepath_resolve(), following the tip's symlinks. */
+char *referrers_resolve(struct referrers *referrers, const char *path, struct strv *followed);
 
-void survey_free(struct survey *survey);
+void referrers_free(struct referrers *referrers);

@@ -29,7 +29,7 @@ static const char *const check_names[CHECK_COUNT + 1] = {
 	[CHECK_INCOMPLETE] = "incomplete",
 };
 
-/* An example is for the tests. */
+/* "example" is read only by the tests. */
 static const char *const rule_keys[] = {
 	"paths",    "check", "follow",       "removal", "reason",   "example",
 	"format",   "keys",  "dependencies", "except",  "commands", "words",
@@ -43,8 +43,8 @@ static int refuse(const struct node *node, const char *why, struct err *err)
 }
 
 /*
- * Takes the habits of .gitignore and of the shell that mean something here, and refuses those that
- * would silently match nothing.
+ * Accepts the .gitignore and shell syntax that has a meaning here, and refuses syntax that would
+ * silently match nothing.
  */
 static int add_path(struct rules *rules, const char *text, const struct rule *rule, struct err *err)
 {

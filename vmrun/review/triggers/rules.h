@@ -7,11 +7,13 @@
 #include "vmrun/review/triggers/patterns.h"
 #include "vmrun/state/store/places.h"
 
-/* What takes code to decide. */
+/* The checks that are written in C. A rule names one with `check:`. */
 enum check {
 	CHECK_NONE,
 
-	/* These are for some paths. The first two also stand for our own rule's schema. */
+	/*
+	 * These go with a rule's paths. The first two also select the schema of the shipped rule.
+	 */
 	CHECK_PACKAGE_JSON,
 	CHECK_PYPROJECT,
 	CHECK_DOWNLOAD_HOSTS,
@@ -34,8 +36,8 @@ enum check {
 /* Which of the files that a matching file names are flagged with it. */
 enum follow {
 	FOLLOW_NOTHING,
-	FOLLOW_COMMANDS, /* those that it runs */
-	FOLLOW_NAMES,    /* all */
+	FOLLOW_COMMANDS, /* the files that it runs */
+	FOLLOW_NAMES,    /* every file that it names */
 };
 
 /* What a rule says of the inside of its files. docs/reference.md explains each field. */
@@ -58,14 +60,14 @@ struct rule {
 	enum follow follow;
 	bool removal;                /* deleting a file counts too */
 	char *reason;                /* may be NULL */
-	const struct schema *schema; /* its own, or another rule's */
+	const struct schema *schema; /* &own, or another rule's */
 	struct schema own;
 };
 
 struct rules {
 	struct strv triggers; /* the most automatic first */
 	struct rule *all;
-	const struct rule *by_check[CHECK_COUNT]; /* the first that names each */
+	const struct rule *by_check[CHECK_COUNT]; /* the first rule that names each check */
 	struct patterns patterns;
 	struct strset runners; /* words, folded, that run the file named after them */
 	struct strv script_endings;
@@ -76,8 +78,8 @@ struct rules {
 int rules_load(const struct places *places, struct rules *out, struct err *err);
 void rules_free(struct rules *rules);
 
-/* Whether files that the rule's files name can be flagged with them. */
-static inline bool rule_leads_on(const struct rule *rule)
+/* Whether a file that matches the rule can get other files flagged, by naming them. */
+static inline bool rule_follows_references(const struct rule *rule)
 {
 	return rule->follow != FOLLOW_NOTHING || rule->schema->loads.len > 0 ||
 	       rule->schema->folders.len > 0;

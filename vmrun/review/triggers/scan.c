@@ -9,11 +9,11 @@ static void index_path(struct scan *scan, const char *folded, size_t change)
 	AUTO_FREE char *stem = treepath_stem(folded);
 	AUTO_FREE char *folder_stem = treepath_stem(folder);
 
-	if (table_get(&scan->by_path, folded).len == 0)
+	if (multimap_get(&scan->by_path, folded).len == 0)
 		strv_push(&scan->paths, folded);
-	table_add(&scan->by_path, folded, change);
-	table_add(&scan->by_stem, stem, change);
-	table_add(&scan->by_stem, folder_stem, change);
+	multimap_add(&scan->by_path, folded, change);
+	multimap_add(&scan->by_stem, stem, change);
+	multimap_add(&scan->by_stem, folder_stem, change);
 }
 
 int scan_start(struct scan *scan, struct err *err)
@@ -21,7 +21,7 @@ int scan_start(struct scan *scan, struct err *err)
 	if (git_repository_odb(&scan->objects, scan->repo) < 0 ||
 	    git_tree_lookup(&scan->tip, scan->repo, &scan->draft->tip_tree) < 0)
 		return err_git(err, "cannot read the draft's tree");
-	scan->verdicts = xcalloc(scan->changes->len, sizeof(*scan->verdicts));
+	scan->flags = xcalloc(scan->changes->len, sizeof(*scan->flags));
 	for (size_t i = 0; i < scan->changes->len; i++) {
 		const struct change *change = &scan->changes->items[i];
 		AUTO_FREE char *path = treepath_fold(change_path(change));
@@ -29,7 +29,7 @@ int scan_start(struct scan *scan, struct err *err)
 
 		index_path(scan, path, i);
 		if (change->new.path)
-			table_add(&scan->by_folder, folder, i);
+			multimap_add(&scan->by_folder, folder, i);
 		if (change_is_rename(change)) {
 			AUTO_FREE char *old_path = treepath_fold(change->old.path);
 
@@ -57,16 +57,16 @@ size_t scan_first_from(const struct scan *scan, const char *start)
 
 void scan_free(struct scan *scan)
 {
-	for (size_t i = 0; scan->verdicts && i < scan->changes->len; i++)
+	for (size_t i = 0; scan->flags && i < scan->changes->len; i++)
 		for (size_t check = 0; check < CHECK_COUNT; check++)
-			free(scan->verdicts[i].reasons[check].text);
-	free(scan->verdicts);
+			free(scan->flags[i].reasons[check].text);
+	free(scan->flags);
 	free(scan->incomplete);
 	git_tree_free(scan->tip);
 	git_odb_free(scan->objects);
-	table_free(&scan->by_path);
-	table_free(&scan->by_folder);
-	table_free(&scan->by_stem);
+	multimap_free(&scan->by_path);
+	multimap_free(&scan->by_folder);
+	multimap_free(&scan->by_stem);
 	strv_free(&scan->paths);
 }
 
@@ -78,15 +78,15 @@ static bool outranks(const struct rule *rule, const struct rule *other)
 void scan_flag(struct scan *scan, const struct change *change, const char *path,
 	       const struct rule *rule, const char *reason)
 {
-	struct verdict *verdict = &scan->verdicts[change - scan->changes->items];
+	struct change_flags *flags = &scan->flags[change - scan->changes->items];
 
-	if (outranks(rule, verdict->rule)) {
-		verdict->rule = rule;
-		verdict->path = path;
+	if (outranks(rule, flags->rule)) {
+		flags->rule = rule;
+		flags->path = path;
 	}
-	if (outranks(rule, verdict->reasons[rule->check].rule)) {
-		verdict->reasons[rule->check].rule = rule;
-		str_replace(&verdict->reasons[rule->check].text, reason);
+	if (outranks(rule, flags->reasons[rule->check].rule)) {
+		flags->reasons[rule->check].rule = rule;
+		str_replace(&flags->reasons[rule->check].text, reason);
 	}
 }
 

@@ -10,7 +10,7 @@
 
 #define LINK_HOPS_MAX 40 /* as in Linux */
 
-/* By way of the capital, which takes a long s to "s" and a final sigma to the usual one. */
+/* Going through upper case takes a long s to "s", and a final sigma to the usual sigma. */
 static uint32_t fold_letter(uint32_t c)
 {
 	static locale_t unicode;
@@ -76,7 +76,7 @@ static void drop_name(struct buf *path)
 
 /* Moves *at along path. Returns false if that leads outside. */
 static bool descend(struct buf *at, const char *path, const struct treepath_links *links,
-		    struct strv *hops)
+		    struct strv *followed)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 	bool from_root = links && links->from_root;
@@ -100,17 +100,17 @@ static bool descend(struct buf *at, const char *path, const struct treepath_link
 		}
 		if (!target)
 			continue;
-		strv_push(hops, at->data);
+		strv_push(followed, at->data);
 		drop_name(at);
-		if (hops->len > LINK_HOPS_MAX || !descend(at, target, links, hops))
+		if (followed->len > LINK_HOPS_MAX || !descend(at, target, links, followed))
 			return false;
 	}
 	return true;
 }
 
-char *treepath_resolve(const char *path, const struct treepath_links *links, struct strv *hops)
+char *treepath_resolve(const char *path, const struct treepath_links *links, struct strv *followed)
 {
 	AUTO(buf_free) struct buf at = { 0 };
 
-	return descend(&at, path, links, hops) ? buf_take(&at) : NULL;
+	return descend(&at, path, links, followed) ? buf_take(&at) : NULL;
 }

@@ -1,17 +1,22 @@
-/* Paths below some top, with no slash at either end. The top itself is "". Callers free results. */
+/*
+ * Paths inside a tree, with no slash at either end. The top itself is "". Callers free the results.
+ */
 #pragma once
 
 #include <stdbool.h>
 
 #include "common/base/strv.h"
 
-/* The spelling that all names share which a file system blind to case would take for one. */
+/*
+ * Folds case and drops invisible characters, so that names which a case-insensitive file system
+ * confuses become equal.
+ */
 char *treepath_fold(const char *path);
 
 char *treepath_join(const char *folder, const char *name);
 char *treepath_folder(const char *path);
 const char *treepath_name(const char *path);
-/* The name less all its endings. */
+/* The last component without its endings: "a" for "src/a.test.js". */
 char *treepath_stem(const char *path);
 
 struct treepath_links {
@@ -22,7 +27,7 @@ struct treepath_links {
 };
 
 /*
- * Where path leads, whether or not anything is there, or NULL if that is outside or it loops. The
- * symlinks on the way are added to hops. links may be NULL, to resolve only "." and "..".
+ * Where path leads, whether or not anything is there, or NULL if it leaves the tree or loops. The
+ * symlinks on the way are added to followed. links may be NULL, to resolve only "." and "..".
  */
-char *treepath_resolve(const char *path, const struct treepath_links *links, struct strv *hops);
+char *treepath_resolve(const char *path, const struct treepath_links *links, struct strv *followed);

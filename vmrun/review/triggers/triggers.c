@@ -6,9 +6,9 @@
 #include "vmrun/review/triggers/untracked.h"
 
 struct triggers {
-	struct scan blank; /* with only the rules and the checkout, which each scan borrows */
+	struct scan template; /* a template for each scan, with only the rules and the checkout */
 	struct gitconfig config;
-	struct worktree worktree;
+	struct untracked untracked;
 };
 
 struct triggers *triggers_open(const struct places *places, const struct checkout *checkout,
@@ -16,47 +16,47 @@ struct triggers *triggers_open(const struct places *places, const struct checkou
 {
 	AUTO(triggers_free_ptr) struct triggers *triggers = xcalloc(1, sizeof(*triggers));
 
-	triggers->blank.checkout = triggers->worktree.checkout = checkout;
-	/* This loads Unicode's cases, from files that no sandbox has. */
+	triggers->template.checkout = triggers->untracked.checkout = checkout;
+	/* Load Unicode's case tables now, since the sandbox lacks their files. */
 	free(treepath_fold("\u00c9"));
-	if (rules_load(places, &triggers->blank.rules, err) < 0 ||
-	    (checkout && gitconfig_read(&triggers->blank, &triggers->config, err) < 0))
+	if (rules_load(places, &triggers->template.rules, err) < 0 ||
+	    (checkout && gitconfig_read(&triggers->template, &triggers->config, err) < 0))
 		return NULL;
 	return take_ptr(&triggers);
 }
 
 void triggers_free(struct triggers *triggers)
 {
-	rules_free(&triggers->blank.rules);
+	rules_free(&triggers->template.rules);
 	gitconfig_free(&triggers->config);
-	worktree_free(&triggers->worktree);
+	untracked_free(&triggers->untracked);
 	free(triggers);
 }
 
-int triggers_find_victim(struct triggers *triggers, const char *path, char **victim,
-			 struct err *err)
+int triggers_find_overwritten(struct triggers *triggers, const char *path, char **overwritten,
+			      struct err *err)
 {
-	return triggers->blank.checkout
-		       ? worktree_find_victim(&triggers->worktree, path, victim, err)
+	return triggers->template.checkout
+		       ? untracked_find_overwritten(&triggers->untracked, path, overwritten, err)
 		       : 0;
 }
 
-static int check_overwrites(struct scan *scan, struct triggers *triggers, victim_fn *find_victim,
-			    struct err *err)
+static int check_overwrites(struct scan *scan, struct triggers *triggers,
+			    find_overwritten_fn *find_overwritten, struct err *err)
 {
 	for (size_t i = 0; i < scan->changes->len; i++) {
 		const struct change *change = &scan->changes->items[i];
-		AUTO_FREE char *victim = NULL;
+		AUTO_FREE char *overwritten = NULL;
 		AUTO_FREE char *reason = NULL;
 
 		if (change_is_new_path(change) &&
-		    find_victim(triggers, change->new.path, &victim, err) < 0)
+		    find_overwritten(triggers, change->new.path, &overwritten, err) < 0)
 			return -1;
-		if (!victim)
+		if (!overwritten)
 			continue;
 		reason = xasprintf("you have %s as an ignored or untracked file, and a merge would "
 				   "overwrite it",
-				   victim);
+				   overwritten);
 		scan_flag_check(scan, change, CHECK_OVERWRITE, reason);
 	}
 	return 0;
@@ -69,20 +69,20 @@ static int run_checks(struct scan *scan, const struct gitconfig *config, struct 
 		return -1;
 	triggers_check_folders(scan);
 
-	/* What was not read could call any of them. */
+	/* A file that was not read could call any of the changed files. */
 	for (size_t i = 0; scan->incomplete && i < scan->changes->len; i++)
 		scan_flag_check(scan, &scan->changes->items[i], CHECK_INCOMPLETE, scan->incomplete);
 	return 0;
 }
 
-static char *join_reasons(const struct verdict *verdict)
+static char *join_reasons(const struct change_flags *flags)
 {
 	struct buf text = { 0 };
 
 	for (size_t check = 0; check < CHECK_COUNT; check++)
-		if (verdict->reasons[check].text)
+		if (flags->reasons[check].text)
 			buf_printf(&text, "%s%s", text.len > 0 ? "; " : "",
-				   verdict->reasons[check].text);
+				   flags->reasons[check].text);
 	return text.data;
 }
 
@@ -91,24 +91,25 @@ static void list_findings(const struct scan *scan, struct finding_list *out)
 	out->items = xcalloc(scan->changes->len, sizeof(*out->items));
 	for (size_t trigger = 0; trigger < scan->rules.triggers.len; trigger++) {
 		for (size_t i = 0; i < scan->changes->len; i++) {
-			const struct verdict *verdict = &scan->verdicts[i];
+			const struct change_flags *flags = &scan->flags[i];
 
-			if (!verdict->rule || verdict->rule->trigger != trigger)
+			if (!flags->rule || flags->rule->trigger != trigger)
 				continue;
 			out->items[out->len++] = (struct finding){
 				.change = i,
-				.path = xstrdup(verdict->path),
+				.path = xstrdup(flags->path),
 				.trigger = xstrdup(scan->rules.triggers.items[trigger]),
-				.reason = join_reasons(verdict),
+				.reason = join_reasons(flags),
 			};
 		}
 	}
 }
 
-int triggers_find(struct triggers *triggers, victim_fn *find_victim, const struct draft *draft,
-		  const struct change_list *changes, struct finding_list *out, struct err *err)
+int triggers_find(struct triggers *triggers, find_overwritten_fn *find_overwritten,
+		  const struct draft *draft, const struct change_list *changes,
+		  struct finding_list *out, struct err *err)
 {
-	AUTO(scan_free) struct scan scan = triggers->blank;
+	AUTO(scan_free) struct scan scan = triggers->template;
 
 	scan.repo = draft->clone;
 	scan.draft = draft;
@@ -117,7 +118,7 @@ int triggers_find(struct triggers *triggers, victim_fn *find_victim, const struc
 	if (changes->len == 0)
 		return 0;
 	if (scan_start(&scan, err) < 0 ||
-	    (scan.checkout && check_overwrites(&scan, triggers, find_victim, err) < 0) ||
+	    (scan.checkout && check_overwrites(&scan, triggers, find_overwritten, err) < 0) ||
 	    run_checks(&scan, &triggers->config, err) < 0)
 		return -1;
 	list_findings(&scan, out);

@@ -11,7 +11,7 @@
 
 struct finding {
 	size_t change; /* an index into the list that was scanned */
-	char *path;    /* the old one if it is the removal or the move that counts */
+	char *path;    /* the old path, if the removal or the rename is what is flagged */
 	char *trigger; /* what sets it off, such as "any git command" */
 	char *reason;  /* such as "called by .husky/pre-commit"; may be NULL; not escaped */
 };
@@ -30,14 +30,18 @@ struct triggers *triggers_open(const struct places *places, const struct checkou
 void triggers_free(struct triggers *triggers);
 DEFINE_AUTO(struct triggers, triggers_free)
 
-/* Sets *victim, which the caller frees, to an untracked file that a new one at path would replace.
+/*
+ * Sets *overwritten, which the caller frees, to the untracked file that a new file at path would
+ * replace.
  */
-typedef int victim_fn(struct triggers *triggers, const char *path, char **victim, struct err *err);
-victim_fn triggers_find_victim;
+typedef int find_overwritten_fn(struct triggers *triggers, const char *path, char **overwritten,
+				struct err *err);
+find_overwritten_fn triggers_find_overwritten;
 
-/* changes lead to the draft's tip. It opens none of the user's files, unless find_victim does. */
-int triggers_find(struct triggers *triggers, victim_fn *find_victim, const struct draft *draft,
-		  const struct change_list *changes, struct finding_list *out, struct err *err);
+/* changes must end at the draft's tip. Only find_overwritten looks at the user's files. */
+int triggers_find(struct triggers *triggers, find_overwritten_fn *find_overwritten,
+		  const struct draft *draft, const struct change_list *changes,
+		  struct finding_list *out, struct err *err);
 
 void finding_list_free(struct finding_list *list);
 

@@ -4,15 +4,18 @@
 #include "common/base/strset.h"
 #include "vmrun/state/checkout/checkout.h"
 
-/* Starts zeroed, but for checkout. */
-struct worktree {
+/* Starts zeroed, except for checkout. */
+struct untracked {
 	const struct checkout *checkout;
-	struct strset folders; /* those known to be real ones */
+	struct strset folders; /* paths known to be folders, and not symlinks */
 	struct strset tracked;
 	bool has_tracked;
 };
 
-/* Sets *victim, which the caller frees, or leaves it NULL. path may be anything. */
-int worktree_find_victim(struct worktree *worktree, const char *path, char **victim,
-			 struct err *err);
-void worktree_free(struct worktree *worktree);
+/*
+ * If a new file at path would replace an untracked file, sets *overwritten to that file's path,
+ * which the caller frees. path is untrusted.
+ */
+int untracked_find_overwritten(struct untracked *untracked, const char *path, char **overwritten,
+			       struct err *err);
+void untracked_free(struct untracked *untracked);

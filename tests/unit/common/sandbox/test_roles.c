@@ -186,7 +186,7 @@ static int as_draft_reader(unsigned protections)
 {
 	const struct draft draft = { .task.project.dir = (char *)"bare" };
 
-	return confine_reading(&(struct reader){ .draft = &draft }, protections, &test_err);
+	return reader_enter_sandbox(&(struct reader){ .draft = &draft }, protections, &test_err);
 }
 
 static int as_qemu(unsigned protections)

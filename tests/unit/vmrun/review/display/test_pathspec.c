@@ -4,11 +4,11 @@
 
 static bool selects(const char *here, const char *word, const char *path)
 {
-	AUTO(paths_free) struct paths paths = { 0 };
+	AUTO(pathspec_free) struct pathspec paths = { 0 };
 	AUTO_FREE char *copy = xstrdup(path);
 
-	assert_ok(paths_add(&paths, "/top", here, word, &test_err));
-	return paths_match(&paths, &(struct change){ .old.path = copy });
+	assert_ok(pathspec_add(&paths, "/top", here, word, &test_err));
+	return pathspec_match(&paths, &(struct change){ .old.path = copy });
 }
 
 static void paths_count_from_the_current_folder(void **state)
@@ -35,12 +35,12 @@ static void globs_are_only_in_the_word(void **state)
 
 static void paths_outside_are_refused(void **state)
 {
-	AUTO(paths_free) struct paths paths = { 0 };
+	AUTO(pathspec_free) struct pathspec paths = { 0 };
 
 	(void)state;
-	assert_fails(paths_add(&paths, "/top", "/top/a", "../..", &test_err), "outside");
-	assert_fails(paths_add(&paths, "/top", "/top", "/etc", &test_err), "outside");
-	assert_fails(paths_add(&paths, NULL, "/top", "/top", &test_err), "outside");
+	assert_fails(pathspec_add(&paths, "/top", "/top/a", "../..", &test_err), "outside");
+	assert_fails(pathspec_add(&paths, "/top", "/top", "/etc", &test_err), "outside");
+	assert_fails(pathspec_add(&paths, NULL, "/top", "/top", &test_err), "outside");
 }
 
 int main(void)

@@ -21,7 +21,7 @@ static const char *review_text(struct test_task *task, bool since_last)
 
 	report_free(&report);
 	assert_ok(report_make(&task->places, &review, REPORT_DIFF, &report, &test_err));
-	assert_ok(reviewed_write(&task->draft, REVIEWED_WHOLE, &test_err));
+	assert_ok(last_review_write(&task->draft, REVIEWED_WHOLE, &test_err));
 	assert_string_equal(test_snapshot(task->checkout.common_dir), before);
 	return report.text.at;
 }

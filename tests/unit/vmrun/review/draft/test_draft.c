@@ -34,7 +34,7 @@ static void base_follows_what_was_merged(void **state)
 	test_task_push(&task, "latest");
 	assert_string_equal(task.draft.base, sent);
 
-	assert_ok(draft_pin(&task.draft, work, &test_err));
+	assert_ok(draft_set_tip(&task.draft, work, &test_err));
 	assert_string_equal(task.draft.base, first);
 	assert_int_equal(task.draft.ancestry, ANCESTRY_DESCENDS);
 }
@@ -88,12 +88,12 @@ static void a_review_keeps_its_base(void **state)
 	test_git("checkout", "pull", "--quiet", "../guest");
 	test_git("guest", "rm", "--quiet", "passing");
 	test_task_save(&task);
-	assert_ok(reviewed_write(&task.draft, REVIEWED_WHOLE, &test_err));
+	assert_ok(last_review_write(&task.draft, REVIEWED_WHOLE, &test_err));
 	test_git_commit("checkout", "c", "1\n");
 	test_task_send(&task);
 	test_task_push(&task, "latest");
 	assert_string_equal(task.draft.base, merged);
-	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_WHOLE, &test_err), 1);
+	assert_int_equal(last_review_restore(&task.draft, REVIEWED_WHOLE, &test_err), 1);
 	assert_string_equal(task.draft.base, launch);
 }
 
@@ -130,7 +130,7 @@ static void bad_names_are_explained(void **state)
 	(void)state;
 	start(&task);
 	assert_fails(draft_open(&task.places, "t/latets", &task.draft, &test_err), "'t/latest'?");
-	assert_fails(draft_pin(&task.draft, "--all", &test_err), "not the full id");
+	assert_fails(draft_set_tip(&task.draft, "--all", &test_err), "not the full id");
 }
 
 static void checkout_is_found_until_it_goes(void **state)
@@ -155,23 +155,23 @@ static void partial_review_never_moves_a_whole_mark(void **state)
 	(void)state;
 	start(&task);
 	test_task_save(&task);
-	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_PART, &test_err), 0);
-	assert_ok(reviewed_write(&task.draft, REVIEWED_PART, &test_err));
-	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_PART, &test_err), 1);
-	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_LISTED, &test_err), 0);
+	assert_int_equal(last_review_restore(&task.draft, REVIEWED_PART, &test_err), 0);
+	assert_ok(last_review_write(&task.draft, REVIEWED_PART, &test_err));
+	assert_int_equal(last_review_restore(&task.draft, REVIEWED_PART, &test_err), 1);
+	assert_int_equal(last_review_restore(&task.draft, REVIEWED_LISTED, &test_err), 0);
 
-	assert_ok(reviewed_write(&task.draft, REVIEWED_WHOLE, &test_err));
-	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_LISTED, &test_err), 1);
+	assert_ok(last_review_write(&task.draft, REVIEWED_WHOLE, &test_err));
+	assert_int_equal(last_review_restore(&task.draft, REVIEWED_LISTED, &test_err), 1);
 	test_task_save(&task);
 	assert_ok(teardown_discard(&task.record, &test_err));
-	assert_ok(reviewed_write(&task.draft, REVIEWED_LISTED, &test_err));
-	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_WHOLE, &test_err), 1);
+	assert_ok(last_review_write(&task.draft, REVIEWED_LISTED, &test_err));
+	assert_int_equal(last_review_restore(&task.draft, REVIEWED_WHOLE, &test_err), 1);
 	assert_string_equal(task.draft.tip, test_git("guest", "rev-parse", "HEAD~"));
-	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_LISTED, &test_err), 1);
+	assert_int_equal(last_review_restore(&task.draft, REVIEWED_LISTED, &test_err), 1);
 	assert_string_equal(task.draft.tip, test_git("guest", "rev-parse", "HEAD"));
 
 	test_task_push(&task, "other");
-	assert_int_equal(reviewed_pin(&task.draft, REVIEWED_PART, &test_err), 0);
+	assert_int_equal(last_review_restore(&task.draft, REVIEWED_PART, &test_err), 0);
 }
 
 int main(void)

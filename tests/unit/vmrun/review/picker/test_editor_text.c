@@ -17,7 +17,7 @@ static void assert_within_margins(const char *sheet, const char *part)
 	for (const char *at = sheet; *at; at++)
 		if (*at == '\n')
 			++*(at < found ? &before : &after);
-	assert_true(before >= SHEET_MARGIN_LINES && after > SHEET_MARGIN_LINES);
+	assert_true(before >= EDITOR_TEXT_MARGIN_LINES && after > EDITOR_TEXT_MARGIN_LINES);
 }
 
 static void file_names_are_neither_message_nor_modeline(void **state)
@@ -28,8 +28,8 @@ static void file_names_are_neither_message_nor_modeline(void **state)
 
 	(void)state;
 	strv_extend(&files, ARGV("a\nSigned-off-by x", " vim: set ft=sh:", "Local Variables:"));
-	sheet_for_message(NULL, "Holds", &files, &sheet);
-	assert_null(sheet_message(over(sheet.data)));
+	editor_text_for_message(NULL, "Holds", &files, &sheet);
+	assert_null(editor_text_read_message(over(sheet.data)));
 	assert_null(strchr(sheet.data, ':'));
 	assert_null(strstr(sheet.data, "\nSigned"));
 	assert_within_margins(sheet.data, "Signed");
@@ -37,21 +37,21 @@ static void file_names_are_neither_message_nor_modeline(void **state)
 
 	/* As if the editor had wrapped a long comment. */
 	buf_truncate(&sheet, 0);
-	sheet_for_message("Subject\n\nBody\n", "Holds", &files, &sheet);
+	editor_text_for_message("Subject\n\nBody\n", "Holds", &files, &sheet);
 	buf_puts(&sheet, "rest of a name\n");
-	message = sheet_message(over(sheet.data));
+	message = editor_text_read_message(over(sheet.data));
 	assert_string_equal(message, "Subject\n\nBody\n");
 }
 
 static void messages_are_tidied(void **state)
 {
-	AUTO_FREE char *edited = sheet_message(over("\n\nFix \r\n# note\n\n\n  Why"));
-	AUTO_FREE char *given = sheet_tidy(over("#12 is fixed\n\n"));
+	AUTO_FREE char *edited = editor_text_read_message(over("\n\nFix \r\n# note\n\n\n  Why"));
+	AUTO_FREE char *given = editor_text_tidy(over("#12 is fixed\n\n"));
 
 	(void)state;
 	assert_string_equal(edited, "Fix\n\n  Why\n");
 	assert_string_equal(given, "#12 is fixed\n");
-	assert_null(sheet_tidy(over(" \n\t\n")));
+	assert_null(editor_text_tidy(over(" \n\t\n")));
 }
 
 static void a_hunk_is_framed_and_comes_back_exactly(void **state)
@@ -61,10 +61,10 @@ static void a_hunk_is_framed_and_comes_back_exactly(void **state)
 	AUTO(buf_free) struct buf back = { 0 };
 
 	(void)state;
-	assert_ok(sheet_for_hunk(over(lines), &sheet, &test_err));
+	assert_ok(editor_text_for_hunk(over(lines), &sheet, &test_err));
 	assert_within_margins(sheet.data, "vim:");
 	assert_within_margins(sheet.data, "-*-");
-	sheet_hunk(over(sheet.data), &back);
+	editor_text_read_hunk(over(sheet.data), &back);
 	assert_string_equal(back.data, lines);
 }
 
@@ -73,8 +73,9 @@ static void a_hunk_that_no_frame_makes_safe_is_refused(void **state)
 	AUTO(buf_free) struct buf sheet = { 0 };
 
 	(void)state;
-	assert_fails(sheet_for_hunk(over("+;; LOCAL variables:\n"), &sheet, &test_err), "Emacs");
-	assert_fails(sheet_for_hunk(cursor_over("+a\0b\n", 5), &sheet, &test_err), "NUL");
+	assert_fails(editor_text_for_hunk(over("+;; LOCAL variables:\n"), &sheet, &test_err),
+		     "Emacs");
+	assert_fails(editor_text_for_hunk(cursor_over("+a\0b\n", 5), &sheet, &test_err), "NUL");
 }
 
 int main(void)

@@ -11,7 +11,7 @@ static size_t resume(struct sample *sample, struct progress *progress)
 	progress_free(progress);
 	*progress = (struct progress)PROGRESS_INIT;
 	assert_ok(progress_open(&sample->task.draft, false, progress, &test_err));
-	assert_ok(pin_draft(&sample->task.draft, TEST_TASK, progress, &test_err));
+	assert_ok(choose_commit(&sample->task.draft, TEST_TASK, progress, &test_err));
 	sample_reload(sample);
 	return progress_restore(progress, &sample->pick);
 }
@@ -68,8 +68,8 @@ static void only_a_new_review_moves_a_pick(void **state)
 	assert_string_equal(draft->tip, first);
 	assert_false(progress_needs_yes(&progress, &sample.pick.items[SAMPLE_FLAGGED]));
 
-	assert_ok(draft_pin(draft, second, &test_err));
-	assert_ok(reviewed_write(draft, REVIEWED_WHOLE, &test_err));
+	assert_ok(draft_set_tip(draft, second, &test_err));
+	assert_ok(last_review_write(draft, REVIEWED_WHOLE, &test_err));
 	assert_int_equal(resume(&sample, &progress), 1);
 	assert_string_equal(draft->tip, second);
 	assert_choices(&sample, ".2.");
@@ -79,8 +79,8 @@ static void only_a_new_review_moves_a_pick(void **state)
 static void what_was_typed_in_an_editor_is_not_lost(void **state)
 {
 	AUTO(sample_free) struct sample sample = { 0 };
-	AUTO_FREE char *desk = xasprintf("%s/desk", (char *)*state);
-	struct editor editor = { .checkout = &sample.task.checkout, .desk = desk };
+	AUTO_FREE char *dir = xasprintf("%s/desk", (char *)*state);
+	struct editor editor = { .checkout = &sample.task.checkout, .dir = dir };
 	AUTO(buf_free) struct buf text = { 0 };
 	struct pick *pick = &sample.pick;
 

@@ -151,7 +151,7 @@ static void user_reviews(struct story *story)
 	AUTO(report_free) struct report report = { 0 };
 
 	assert_ok(report_make(&task->places, &review, REPORT_DIFF, &report, &test_err));
-	assert_ok(reviewed_write(&task->draft, REVIEWED_WHOLE, &test_err));
+	assert_ok(last_review_write(&task->draft, REVIEWED_WHOLE, &test_err));
 	buf_append(&story->shown, report.text.at, report.text.left);
 	seen.rewritten += task->draft.ancestry == ANCESTRY_REWRITTEN;
 }
@@ -217,8 +217,8 @@ static void check_flags(const struct story *story, const char *commit, const str
 	find_tree(commit, "", &made.tip_tree);
 	assert_ok(
 		changes_between(made.clone, &made.base_tree, &made.tip_tree, &changes, &test_err));
-	assert_ok(
-		triggers_find(triggers, triggers_find_victim, &made, &changes, &flags, &test_err));
+	assert_ok(triggers_find(triggers, triggers_find_overwritten, &made, &changes, &flags,
+				&test_err));
 	for (size_t i = 0; i < flags.len; i++) {
 		AUTO_FREE char *flag =
 			xasprintf("%s: %s", flags.items[i].path, flags.items[i].trigger);
@@ -313,7 +313,7 @@ static void play(uint64_t seed)
 			user_reviews(&story);
 	}
 	commit_changes(&story, "checkout", "--no-edit");
-	assert_ok(pin_draft(&story.task.draft, TEST_TASK, NULL, &test_err));
+	assert_ok(choose_commit(&story.task.draft, TEST_TASK, NULL, &test_err));
 	check_base(&story, launch);
 	for (int i = 0; i < PICKS; i++)
 		user_picks(&story, (char[]){ (char)('a' + i), '\0' });

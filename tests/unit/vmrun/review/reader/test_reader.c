@@ -71,7 +71,7 @@ static bool reach_server(void)
 
 static bool read_clone(void)
 {
-	return file_exists(ASK_CLONE "/HEAD");
+	return file_exists(SANDBOX_CLONE_DIR "/HEAD");
 }
 
 static int run_attempt(struct reading *reading, void *attempt, struct err *err)
@@ -144,10 +144,11 @@ static void nor_has_the_git_that_walks_a_draft(void **state)
 	};
 
 	start(&task, *state);
-	assert_ok(ask_git(&task.draft, ARGV("hash-object", (ASK_CLONE "/HEAD")), NULL, &lines,
-			  &test_err));
+	assert_ok(git_query(&task.draft, ARGV("hash-object", (SANDBOX_CLONE_DIR "/HEAD")), NULL,
+			    &lines, &test_err));
 	for (size_t i = 0; i < ARRAY_LEN(attempts); i++) {
-		assert_fails(ask_git(&task.draft, attempts[i], NULL, &lines, &test_err), "failed");
+		assert_fails(git_query(&task.draft, attempts[i], NULL, &lines, &test_err),
+			     "failed");
 		assert_int_equal(test_git_try("checkout", attempts[i]), 0);
 	}
 }
@@ -156,18 +157,18 @@ static void it_learns_no_name_outside_the_checkout(void **state)
 {
 	AUTO(test_task_free) struct test_task task = { 0 };
 	AUTO(triggers_free_ptr) struct triggers *triggers = NULL;
-	AUTO_FREE char *victim = NULL;
+	AUTO_FREE char *overwritten = NULL;
 
 	start(&task, *state);
 	triggers = triggers_open(&task.places, &task.checkout, &test_err);
 	assert_int_equal(symlink("../home", "checkout/link"), 0);
 	for (const char *const *path = ARGV("../home", "/../home", ".git/../../home", ""); *path;
 	     path++) {
-		assert_ok(triggers_find_victim(triggers, *path, &victim, &test_err));
-		assert_null(victim);
+		assert_ok(triggers_find_overwritten(triggers, *path, &overwritten, &test_err));
+		assert_null(overwritten);
 	}
-	assert_ok(triggers_find_victim(triggers, "link/.ssh", &victim, &test_err));
-	assert_string_equal(victim, "link");
+	assert_ok(triggers_find_overwritten(triggers, "link/.ssh", &overwritten, &test_err));
+	assert_string_equal(overwritten, "link");
 }
 
 static int take_display(const char *text)

@@ -85,8 +85,8 @@ const char *rig_scan(const char *base, const char *tip, bool with_checkout)
 	checkout.git_dir = realpath("checkout/.git", NULL);
 	checkout.common_dir = realpath("checkout/.git", NULL);
 	triggers = triggers_open(&places, with_checkout ? &checkout : NULL, &test_err);
-	if (!triggers || triggers_find(triggers, triggers_find_victim, &draft, &changes, &findings,
-				       &test_err) < 0)
+	if (!triggers || triggers_find(triggers, triggers_find_overwritten, &draft, &changes,
+				       &findings, &test_err) < 0)
 		return NULL;
 	buf_truncate(&text, 0);
 	for (size_t i = 0; i < findings.len; i++) {

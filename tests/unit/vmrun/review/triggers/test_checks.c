@@ -6,8 +6,9 @@
 #define BUILDS(path, reason) path ": install or build (" reason ")\n"
 #define HIDES(path, reason) path ": hides or destroys (" reason ")\n"
 #define CHARACTER(path, what) HIDES(path, "invisible or control character " what)
-#define OVERWRITES(path, victim)                                                                   \
-	path ": merging it (you have " victim " as an ignored or untracked file, and a merge "     \
+#define OVERWRITES(path, overwritten)                                                              \
+	path ": merging it (you have " overwritten                                                 \
+	     " as an ignored or untracked file, and a merge "                                      \
 	     "would overwrite it)\n"
 #define OVERRIDE "\xe2\x80\xae" /* NOLINT(misc-misleading-bidirectional) */
 
