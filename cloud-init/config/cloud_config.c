@@ -18,10 +18,10 @@ static const char *const native_keys[] = {
 	"users",   "timezone",    "packages", "package_update", "apt_update", "runcmd",   NULL,
 };
 
-/* cloud-init's, and no slip for one of ours, however near they are. */
+/* Keys of the real cloud-init that look like typos of the keys above, but are not. */
 static const char *const lookalike_keys[] = { "user", "apt", NULL };
 
-/* cloud-init's, but they ask for nothing while they are false. */
+/* Keys of the real cloud-init that ask for nothing while they are false. */
 static const char *const switch_keys[] = {
 	"package_upgrade",
 	"apt_upgrade",
@@ -33,24 +33,17 @@ static const char *const switch_keys[] = {
 	NULL,
 };
 
-static bool is_among(const char *key, const char *const *keys)
-{
-	while (*keys && !str_eq(key, *keys))
-		keys++;
-	return *keys;
-}
-
 static int check_keys(struct cc_plan *plan, const struct node *config, struct err *err)
 {
 	if (config->kind != NODE_MAP)
 		return node_check_map(config, native_keys, err);
 	for (size_t i = 0; i < config->len; i++) {
 		const struct node *value = &config->items[i];
-		bool is_switch = is_among(value->key, switch_keys);
+		bool is_switch = cc_is_among(value->key, switch_keys);
 
-		if (is_among(value->key, native_keys) || (is_switch && cc_is_off(value)))
+		if (cc_is_among(value->key, native_keys) || (is_switch && cc_is_off(value)))
 			continue;
-		if (is_switch || is_among(value->key, lookalike_keys))
+		if (is_switch || cc_is_among(value->key, lookalike_keys))
 			cc_mark_delegated(plan, NULL, value);
 		else if (cc_handle_unknown_key(plan, NULL, value, native_keys, err) < 0)
 			return -1;

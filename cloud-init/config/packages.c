@@ -1,20 +1,12 @@
 /* packages and package_update. Packages go to a layer of the image, which is built only once. */
-#include <ctype.h>
-
 #include "cloud-init/config/modules.h"
 #include "cloud-init/config/scalar.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/yaml/hints.h"
 
-/* A name, with apt's ways to give an architecture, a version, a release or a wildcard. */
-static bool is_package(const char *text)
-{
-	for (const char *c = text; *c; c++)
-		if (!isalnum((unsigned char)*c) && (c == text || !strchr("+-._:=~/*", *c)))
-			return false;
-	return *text;
-}
+/* With these, apt takes an architecture, a version, a release or a wildcard after the name. */
+#define PACKAGE_MARKS "+-._:=~/*"
 
 static int read_pair(const struct node *pair, const char **name, const char **version,
 		     struct err *err)
@@ -40,7 +32,7 @@ static int read_package(const struct node *node, struct strv *packages, struct e
 				    : cc_string(node, &name, err) < 0)
 		return -1;
 	package = xasprintf("%s%s%s", name, *version ? "=" : "", version);
-	if (!is_package(package)) {
+	if (!*package || !cc_is_word(package, PACKAGE_MARKS)) {
 		err_format(err, 0, "'%s' is not a package's name", hint_excerpt(package).text);
 		return cc_refuse(node, "Give each package an item of its own.", err);
 	}

@@ -4,7 +4,6 @@
 #include "cloud-init/config/scalar.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/base/str.h"
 #include "common/text/suggest.h"
 #include "common/yaml/hints.h"
 
@@ -75,14 +74,10 @@ int cc_check_map(struct cc_plan *plan, const struct node *node, const char *cons
 {
 	if (!node || node->kind != NODE_MAP)
 		return node_check_map(node, keys, err);
-	for (size_t i = 0; i < node->len; i++) {
-		const char *const *key = keys;
-
-		while (*key && !str_eq(*key, node->items[i].key))
-			key++;
-		if (!*key && cc_handle_unknown_key(plan, node->key, &node->items[i], keys, err) < 0)
+	for (size_t i = 0; i < node->len; i++)
+		if (!cc_is_among(node->items[i].key, keys) &&
+		    cc_handle_unknown_key(plan, node->key, &node->items[i], keys, err) < 0)
 			return -1;
-	}
 	return 0;
 }
 

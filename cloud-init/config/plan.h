@@ -26,14 +26,14 @@ void cc_field_content(struct cc_plan *plan, const struct buf *content);
 /* Fails if the plan has outgrown a message. */
 int cc_check_size(const struct cc_plan *plan, struct err *err);
 
-/* Notes that node is for the real cloud-init. section is the top-level key above it, or NULL. */
+/* Notes that node needs the real cloud-init. section is the top-level key above it, or NULL. */
 void cc_mark_delegated(struct cc_plan *plan, const char *section, const struct node *node);
 
-/* The same for a key that is none of keys. Fails if it is a slip for one: cloud-init ignores it. */
+/* The same for a key that is not in keys. But a likely typo, which cloud-init ignores, fails. */
 int cc_handle_unknown_key(struct cc_plan *plan, const char *section, const struct node *node,
 			  const char *const *keys, struct err *err);
 
-/* Fails unless node is a map or absent, and treats its other keys as above. */
+/* Fails unless node is a map or absent, and passes its unknown keys to the function above. */
 int cc_check_map(struct cc_plan *plan, const struct node *node, const char *const *keys,
 		 struct err *err);
 
@@ -41,7 +41,7 @@ int cc_check_map(struct cc_plan *plan, const struct node *node, const char *cons
 int cc_get_either(const struct node *map, const char *key, const char *older,
 		  const struct node **out, struct err *err);
 
-/* Replaces every step by the one that hands content to cloud-init. */
+/* Replaces all steps by a single step that hands content to cloud-init. */
 void cc_delegate(struct cc_plan *plan, const struct node *node, const struct buf *content);
 
 void cc_plan_free(struct cc_plan *plan);

@@ -167,6 +167,21 @@ const struct node *cc_items(const struct node *node, size_t *count)
 	return list ? node->items : node;
 }
 
+bool cc_is_word(const char *text, const char *marks)
+{
+	for (const char *c = text; *c; c++)
+		if (!isalnum((unsigned char)*c) && (c == text || !strchr(marks, *c)))
+			return false;
+	return true;
+}
+
+bool cc_is_among(const char *key, const char *const *keys)
+{
+	while (*keys && !str_eq(key, *keys))
+		keys++;
+	return *keys;
+}
+
 char *cc_trim(const char *text)
 {
 	size_t len;

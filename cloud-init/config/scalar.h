@@ -1,6 +1,6 @@
 /*
  * Scalars as cloud-init sees them. Its YAML 1.1 gives unquoted text a type, so 0755 is 493 and no
- * is false. Where that would change what was written, these fail and say so.
+ * is false. Where that would change what was written, these functions fail and say so.
  */
 #pragma once
 
@@ -26,17 +26,22 @@ bool cc_is_off(const struct node *node);
 
 /* Each of these leaves *out as it is if node is absent. */
 
-/* Where cloud-init needs a string. */
+/* For a key where cloud-init needs a string. */
 int cc_string(const struct node *node, const char **out, struct err *err);
-/* Where it prints any value: 5 and 0.5 pass, and 05 and 0.50 do not. */
+/* Where cloud-init turns any value into text: 5 and 0.5 pass, and 05 and 0.50 do not. */
 int cc_printed(const struct node *node, const char **out, struct err *err);
-/* Where it knows the words for true and false, quoted or not. */
+/* Where cloud-init knows the words for true and false, quoted or not. */
 int cc_flag(const struct node *node, bool *out, struct err *err);
-/* Where it takes any string for true, and an empty value for false. */
+/* Where cloud-init uses Python's rule: any string is true, and an empty value is false. */
 int cc_truthy(const struct node *node, bool *out, struct err *err);
 
 /* The items of a list, or else node itself unless it is absent. */
 const struct node *cc_items(const struct node *node, size_t *count);
+
+/* Whether text is empty, or is a letter or digit followed by letters, digits and marks. */
+bool cc_is_word(const char *text, const char *marks);
+/* Whether key is one of keys, which ends in NULL. */
+bool cc_is_among(const char *key, const char *const *keys);
 
 /* A copy of text without the white space around it. */
 char *cc_trim(const char *text);

@@ -1,5 +1,4 @@
 /* hostname, timezone and ca_certs. */
-#include <ctype.h>
 #include <limits.h>
 
 #include "cloud-init/config/modules.h"
@@ -11,20 +10,11 @@
 
 #define FQDN_MAX 253
 
-/* Whether text is a letter or digit, followed by more of those and of marks. */
-static bool is_word(const char *text, const char *marks)
-{
-	for (const char *c = text; *c; c++)
-		if (!isalnum((unsigned char)*c) && (c == text || !strchr(marks, *c)))
-			return false;
-	return true;
-}
-
 static int read_host(const struct node *node, const char **name, struct err *err)
 {
 	if (cc_string(node, name, err) < 0)
 		return -1;
-	if (is_word(*name, "-_.") && strlen(*name) <= FQDN_MAX)
+	if (cc_is_word(*name, "-_.") && strlen(*name) <= FQDN_MAX)
 		return 0;
 	err_format(err, 0, "'%s' is not a host's name", hint_excerpt(*name).text);
 	return cc_refuse(node, "Use letters, digits, '-' and '.'.", err);
@@ -65,7 +55,7 @@ int cc_timezone(struct cc_plan *plan, const struct node *config, struct err *err
 
 	if (cc_string(node, &zone, err) < 0)
 		return -1;
-	if (!is_word(zone, "/_+-")) {
+	if (!cc_is_word(zone, "/_+-")) {
 		err_format(err, 0, "'%s' is not a time zone's name", hint_excerpt(zone).text);
 		return cc_refuse(node, "Give one such as UTC or America/New_York.", err);
 	}

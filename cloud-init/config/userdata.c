@@ -127,8 +127,7 @@ static int delegate(struct cc_plan *plan, const struct node *cause, const struct
 static int add_script(struct cc_plan *plan, struct node *place, const struct buf *file,
 		      const struct buf *script, struct err *err)
 {
-	/* A NUL shows that an archive follows the script's text, and an archive may hold any byte.
-	 */
+	/* A NUL shows that an archive, which may hold any byte, follows the script's text. */
 	size_t bad_line = strlen(script->data) == script->len ? find_bad_utf8(script) : 0;
 
 	if (is_utf16(file) || bad_line > 0) {

@@ -63,14 +63,14 @@ static int add_flag(struct cc_plan *plan, const char *field, const struct node *
 	return 0;
 }
 
-static int add_usually_off(struct cc_plan *plan, const char *field, const struct node *node,
-			   struct err *err)
+static int add_flag_default_off(struct cc_plan *plan, const char *field, const struct node *node,
+				struct err *err)
 {
 	return add_flag(plan, field, node, false, err);
 }
 
-static int add_usually_on(struct cc_plan *plan, const char *field, const struct node *node,
-			  struct err *err)
+static int add_flag_default_on(struct cc_plan *plan, const char *field, const struct node *node,
+			       struct err *err)
 {
 	return add_flag(plan, field, node, true, err);
 }
@@ -155,12 +155,12 @@ static const struct {
 	{ "groups", add_groups, "group" },
 	{ "sudo", add_sudo, NULL },
 	{ "ssh_authorized_keys", add_lines, "ssh_key" },
-	{ "system", add_usually_off, NULL },
-	{ "no_create_home", add_usually_off, NULL },
-	{ "no_user_group", add_usually_off, NULL },
-	{ "no_log_init", add_usually_off, NULL },
-	{ "create_groups", add_usually_on, NULL },
-	{ "lock_passwd", add_usually_on, NULL },
+	{ "system", add_flag_default_off, NULL },
+	{ "no_create_home", add_flag_default_off, NULL },
+	{ "no_user_group", add_flag_default_off, NULL },
+	{ "no_log_init", add_flag_default_off, NULL },
+	{ "create_groups", add_flag_default_on, NULL },
+	{ "lock_passwd", add_flag_default_on, NULL },
 };
 
 /* In a user's keys, cloud-init takes '-' for '_'. Returns the table's length for an unknown one. */

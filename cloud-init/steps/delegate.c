@@ -101,8 +101,7 @@ int step_delegate(const struct target *target, const struct msg *step, struct er
 	}
 	if (target->check_is_guest(err) < 0)
 		return -1;
-	/* Each boot resets the host name to the task's, so cloud-init must forget that it set one.
-	 */
+	/* Each boot resets the host name, so cloud-init must forget that it has set one. */
 	unlink(LAST_HOSTNAME);
 	gethostname(hostname, sizeof(hostname));
 	if (write_seed(target, step, hostname, err) < 0 || run_stages(target, overrides, err) < 0)

@@ -1,5 +1,5 @@
-#include "cloud-init/steps/plan.h"
-
+/* Takes apart the host's plan. */
+#include "cloud-init/steps/steps.h"
 #include "common/base/str.h"
 
 bool plan_next_step(struct cursor *rest, struct msg *step)

@@ -7,17 +7,19 @@
 #include <termios.h>
 
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/file.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "images/guest/request.h"
 #include "images/guest/system/boot.h"
-#include "images/guest/system/console.h"
 #include "images/guest/system/disk.h"
-#include "images/guest/system/modules.h"
+#include "images/guest/system/quiesce.h"
 #include "images/guest/system/vsock.h"
 
 #define ACCEPT_RETRY_MS 100
-/* By then the launch is over, and so is a short task. */
+#define CONSOLE_LINE_MAX 4096
+/* Long enough for the launch, or a short task, to be over. */
 #define BALLOON_DELAY_MS 3000
 
 /* Slow work that nothing has to wait for yet. */
@@ -36,9 +38,39 @@ static void start_background_work(void)
 	 */
 	TEMP_FAILURE_RETRY(getrandom(&byte, sizeof(byte), 0));
 	poll(NULL, 0, BALLOON_DELAY_MS);
-	if (modules_load_balloon(&err) < 0)
+	if (boot_load_balloon(&err) < 0)
 		say("warning: freed memory will not go back to the host: %s", err.text);
 	_exit(0);
+}
+
+/* The console is our standard input, and gives a line at a time. */
+static bool await_poweroff(void)
+{
+	AUTO(buf_free) struct buf line = { 0 };
+
+	while (fd_read_some(STDIN_FILENO, &line, CONSOLE_LINE_MAX) > 0) {
+		if (str_ends_with(buf_str(&line), GUEST_CONSOLE_POWEROFF))
+			return true;
+		buf_truncate(&line, 0);
+	}
+	return false;
+}
+
+/* The host's way to end the VM cleanly when vsock has failed. */
+static void start_console_watcher(void)
+{
+	struct err err;
+
+	if (fork() != 0)
+		return;
+	if (!await_poweroff())
+		_exit(1);
+	/* A process that waits on a dead share cannot be killed, and is no reason to stop. */
+	quiesce(0, &err);
+	if (disk_close(&err) < 0)
+		say("%s", err.text);
+	reboot(RB_AUTOBOOT);
+	_exit(1);
 }
 
 static int announce_ready(struct err *err)
@@ -55,7 +87,7 @@ static void serve_next(int listener)
 	pid_t pid;
 
 	if (sock < 0) {
-		/* Short of memory or of files, which a command's end may cure. */
+		/* Out of memory or descriptors. That may pass when a command ends. */
 		poll(NULL, 0, ACCEPT_RETRY_MS);
 		return;
 	}
@@ -82,7 +114,7 @@ static int boot_and_serve(struct err *err)
 	if (boot_system(err) < 0)
 		return -1;
 	start_background_work();
-	console_watch();
+	start_console_watcher();
 	if (boot_mount_shares(err) < 0)
 		return -1;
 	listener = vsock_listen(GUEST_PORT, err);

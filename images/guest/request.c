@@ -17,7 +17,6 @@
 #include "images/guest/network/forwarder.h"
 #include "images/guest/network/network.h"
 #include "images/guest/save/autosave.h"
-#include "images/guest/save/crashed_disk.h"
 #include "images/guest/save/guest_save.h"
 #include "images/guest/standby/standby.h"
 #include "images/guest/system/disk.h"
@@ -115,7 +114,7 @@ static int handle_quiesce(struct request *request, struct err *err)
 static int handle_poweroff(struct request *request, struct err *err)
 {
 	(void)request;
-	/* Open files stand in the way, but a process that will not die is no reason to stop. */
+	/* Open files prevent a read-only remount. Go on even if some process will not die. */
 	quiesce(0, err);
 	return disk_close(err);
 }
@@ -150,7 +149,7 @@ static int handle_check(struct request *request, struct err *err)
 
 static int handle_rescue(struct request *request, struct err *err)
 {
-	return guest_save_set_limits(&request->msg, err) < 0 ? -1 : crashed_disk_mount(err);
+	return guest_save_set_limits(&request->msg, err) < 0 ? -1 : disk_mount_crashed(err);
 }
 
 static int handle_network(struct request *request, struct err *err)
@@ -190,7 +189,7 @@ static int handle_user_data(struct request *request, struct err *err)
 static int handle_warm_up(struct request *request, struct err *err)
 {
 	(void)request;
-	return standby_rehearse(err);
+	return standby_warm_up(err);
 }
 
 static int handle_reseed(struct request *request, struct err *err)

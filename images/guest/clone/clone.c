@@ -16,7 +16,7 @@
 #define MOVE_BASE_PATIENCE_MS 5000
 #define MOVE_BASE_PAUSE_US 250000
 
-/* The branch gets its upstream from its first push; with one before, git would call that gone. */
+/* The first push sets the upstream. If it were set now, `git status` would call it gone. */
 static const char top_config[] = "[remote \"origin\"]\n"
 				 "\turl = " ORIGIN_URL "\n"
 				 "\tfetch = +refs/heads/*:refs/remotes/origin/*\n"
@@ -29,7 +29,7 @@ struct clone {
 	const struct user *user;
 	const char *repo;
 	const char *base_objects;
-	struct strv modules; /* paths, and the two commits of each */
+	struct strv modules; /* the submodules' paths; heads and bases run parallel */
 	struct strv heads;
 	struct strv bases;
 };
@@ -57,7 +57,7 @@ static int read_request(struct clone *clone, struct err *err)
 	return 0;
 }
 
-/* Any commit but base is among the task's own objects, which only the inbox serves. */
+/* Only base can be borrowed from the shared store. Any other commit is fetched from the host. */
 static int check_out(const struct user *user, const char *repo, const char *base,
 		     const char *commit, struct err *err)
 {
@@ -69,7 +69,7 @@ static int check_out(const struct user *user, const char *repo, const char *base
 	const char *const *read_tree = ARGV("-c", "index.version=2", "-c", "core.splitIndex=false",
 					    "read-tree", "--reset", "-u", peeled);
 
-	if (base[0] && gitdir_put(repo, BASE_REF, base, err) < 0)
+	if (base[0] && gitdir_write_line(repo, BASE_REF, base, err) < 0)
 		return -1;
 	if ((!str_eq(commit, base) && git_run_as(user, repo, fetch, NULL, err) < 0) ||
 	    git_run_as(user, repo, read_tree, NULL, err) < 0 || index_verify(repo, err) < 0)
@@ -77,7 +77,7 @@ static int check_out(const struct user *user, const char *repo, const char *base
 	return 0;
 }
 
-/* Left to the index, a change outside a sparse checkout would be lost with it. */
+/* A change outside a sparse checkout is only in the index, so write it out before unstaging. */
 static int write_skipped_changes(const struct clone *clone, const char *from, const char *to,
 				 struct err *err)
 {
@@ -96,7 +96,7 @@ static int write_skipped_changes(const struct clone *clone, const char *from, co
 		&io, err);
 }
 
-/* With the commit dirty checked out, puts the index back, so that its changes are uncommitted. */
+/* Resets the index to the base, so that the checked-out commit dirty shows as uncommitted edits. */
 static int unstage(const struct clone *clone, const char *dirty, struct err *err)
 {
 	const char *base = msg_get(clone->request, "base") ?: EMPTY_TREE;
@@ -113,7 +113,7 @@ static int make_sparse(const struct clone *clone, const char *patterns, struct e
 	if (gitdir_add_setting(clone->repo, "core", "sparseCheckout", "true", err) < 0 ||
 	    gitdir_add_setting(clone->repo, "core", "sparseCheckoutCone", cone, err) < 0)
 		return -1;
-	return gitdir_put(clone->repo, "info/sparse-checkout", patterns, err);
+	return gitdir_write_line(clone->repo, "info/sparse-checkout", patterns, err);
 }
 
 static int create_top(const struct clone *clone, struct err *err)
@@ -126,10 +126,10 @@ static int create_top(const struct clone *clone, struct err *err)
 	const char *repo = clone->repo;
 
 	if (gitdir_create(repo, clone->request, clone->base_objects, top_config, err) < 0 ||
-	    gitdir_put(repo, "HEAD", "ref: refs/heads/" GUEST_BRANCH, err) < 0 ||
+	    gitdir_write_line(repo, "HEAD", "ref: refs/heads/" GUEST_BRANCH, err) < 0 ||
 	    (sparse && make_sparse(clone, sparse, err) < 0) ||
 	    (files && check_out(clone->user, repo, base ?: "", files, err) < 0) ||
-	    (head && gitdir_put(repo, "refs/heads/" GUEST_BRANCH, head, err) < 0))
+	    (head && gitdir_write_line(repo, "refs/heads/" GUEST_BRANCH, head, err) < 0))
 		return -1;
 	return dirty ? unstage(clone, dirty, err) : 0;
 }
@@ -142,7 +142,7 @@ static int activate_module(const struct clone *clone, size_t index, struct err *
 	AUTO_FREE char *parent = NULL;
 	AUTO_FREE char *pathspec = NULL;
 
-	/* Each comes after those that it is in, so the last match is the nearest. */
+	/* A submodule is listed after its parents, so the last match is the nearest parent. */
 	for (size_t i = 0; i < index; i++) {
 		const char *rest = str_after(path, clone->modules.items[i]);
 
@@ -165,9 +165,9 @@ static int create_module(const struct clone *clone, size_t index, struct err *er
 		return 0;
 	/* Git fetches nothing while HEAD names a commit that is yet to come. */
 	if (gitdir_create(repo, clone->request, clone->base_objects, "", err) < 0 ||
-	    gitdir_put(repo, "HEAD", "ref: refs/heads/" GUEST_BRANCH, err) < 0 ||
+	    gitdir_write_line(repo, "HEAD", "ref: refs/heads/" GUEST_BRANCH, err) < 0 ||
 	    check_out(clone->user, repo, base, head, err) < 0 ||
-	    gitdir_put(repo, "HEAD", head, err) < 0)
+	    gitdir_write_line(repo, "HEAD", head, err) < 0)
 		return -1;
 	return activate_module(clone, index, err);
 }
@@ -194,7 +194,7 @@ static int move_base(const struct clone *clone, const char *repo, const char *ba
 {
 	int64_t deadline = clock_deadline(MOVE_BASE_PATIENCE_MS);
 
-	if (gitdir_set_bounds(repo, clone->request, err) < 0)
+	if (gitdir_set_shallow_and_partial(repo, clone->request, err) < 0)
 		return -1;
 	while (git_run_as(clone->user, repo,
 			  ARGV("update-ref", "--no-deref", "-m", "vmrun send", BASE_REF, base),
@@ -225,9 +225,4 @@ int clone_move_base(const struct msg *request, const struct user *user, const ch
 			return err_wrap(err, "in the submodule %s", clone.modules.items[i]);
 	}
 	return 0;
-}
-
-bool clone_is_partial(const char *repo)
-{
-	return gitdir_is_partial(repo);
 }

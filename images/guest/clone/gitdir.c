@@ -21,7 +21,7 @@ static const char *const folders[] = {
 };
 
 /*
- * Automatic upkeep is off, since it would read all of the borrowed history. Syncing is on: by
+ * Automatic gc is off, since it would read all of the borrowed history. Syncing is on: by
  * default a killed VM leaves empty objects, after which git refuses to work.
  */
 static const char shared_config[] = "[core]\n"
@@ -44,7 +44,7 @@ static const char shared_config[] = "[core]\n"
 				    "[user]\n"
 				    "\tname = vmrun agent\n";
 
-/* Git excuses a missing object only if some remote has promised it. This one leads nowhere. */
+/* Git accepts a missing object only if some remote has promised it. This remote has no URL. */
 static const char partial_config[] = "[remote \"vmrun-partial\"]\n"
 				     "\tpromisor = true\n"
 				     "\tskipFetchAll = true\n";
@@ -54,7 +54,7 @@ static char *path_of(const char *repo, const char *name)
 	return xasprintf("%s/.git/%s", repo, name);
 }
 
-int gitdir_put(const char *repo, const char *name, const char *text, struct err *err)
+int gitdir_write_line(const char *repo, const char *name, const char *text, struct err *err)
 {
 	AUTO_FREE char *path = path_of(repo, name);
 	AUTO_FREE char *content = xasprintf("%s\n", text);
@@ -127,11 +127,11 @@ static int set_shallow(const char *repo, const struct msg *request, struct err *
 	return write_lines(path, &all, err) < 0 ? -1 : write_lines(given_path, &given, err);
 }
 
-int gitdir_set_bounds(const char *repo, const struct msg *request, struct err *err)
+int gitdir_set_shallow_and_partial(const char *repo, const struct msg *request, struct err *err)
 {
 	if (msg_get_u64(request, "partial", 0) && !gitdir_is_partial(repo) &&
 	    (append_config(repo, partial_config, err) < 0 ||
-	     gitdir_put(repo, PARTIAL_MARK, "", err) < 0))
+	     gitdir_write_line(repo, PARTIAL_MARK, "", err) < 0))
 		return -1;
 	return set_shallow(repo, request, err);
 }
@@ -164,7 +164,7 @@ int gitdir_create(const char *repo, const struct msg *request, const char *base_
 
 	if (make_folders(repo, err) < 0 || append_config(repo, text, err) < 0 ||
 	    gitdir_add_setting(repo, "user", "email", msg_get(request, "email") ?: "", err) < 0 ||
-	    gitdir_set_bounds(repo, request, err) < 0)
+	    gitdir_set_shallow_and_partial(repo, request, err) < 0)
 		return -1;
-	return gitdir_put(repo, "objects/info/alternates", base_objects, err);
+	return gitdir_write_line(repo, "objects/info/alternates", base_objects, err);
 }

@@ -148,8 +148,7 @@ int lfs_filter_run(FILE *from_git, FILE *to_git, const char *lfs_dir, struct err
 		if (send_lines(to_git, ARGV("status=success\n"), err) < 0 ||
 		    (cleaning ? clean : smudge)(lfs_dir, &content, to_git, err) < 0)
 			return -1;
-		/* One flush ends the content; an empty list after it leaves the status as it was.
-		 */
+		/* A flush ends the content. The empty list after it keeps the status. */
 		fputs(PKTLINE_FLUSH, to_git);
 		if (send_lines(to_git, ARGV(NULL), err) < 0)
 			return -1;

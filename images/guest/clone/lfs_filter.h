@@ -1,6 +1,6 @@
 /*
- * Git's "lfs" filter, in place of git-lfs. It knows only the content that the host gave, and lets
- * all else through, so no commit ever points to something that would go with the VM.
+ * Git's "lfs" filter, in place of git-lfs. It makes pointers only for content that the host gave,
+ * and passes other files unchanged, so no commit points to content that exists only in the VM.
  */
 #pragma once
 

@@ -22,7 +22,7 @@ static void gather_writes(int from_git)
 	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 }
 
-/* The host has the last word, even if it has stopped listening: that may be why it refuses. */
+/* Runs until the host has finished, even if it stopped reading: its reply may say why it did. */
 static int relay(int from_git, int to_git, int sock, struct err *err)
 {
 	AUTO(pump_free)

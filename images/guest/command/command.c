@@ -13,8 +13,8 @@
 #include "common/os/file.h"
 #include "common/os/pidfd.h"
 #include "common/text/escape.h"
-#include "images/guest/clone/clone.h"
 #include "images/guest/clone/git.h"
+#include "images/guest/clone/gitdir.h"
 #include "images/guest/command/image_env.h"
 #include "images/guest/layout.h"
 #include "images/guest/network/network.h"
@@ -28,25 +28,25 @@
 #define PIPE_BYTES (256 << 10)
 
 /* The command's ends of its standard streams. */
-struct far_ends {
+struct child_ends {
 	int fd[3];
 };
 
-static void far_ends_close(struct far_ends *ends)
+static void child_ends_close(struct child_ends *ends)
 {
 	for (size_t i = 0; i < ARRAY_LEN(ends->fd); i++)
 		close_fd(&ends->fd[i]);
 }
 
-static int open_pipes(struct command *command, struct far_ends *far, struct err *err)
+static int open_pipes(struct command *command, struct child_ends *child, struct err *err)
 {
-	for (size_t i = 0; i < ARRAY_LEN(far->fd); i++) {
+	for (size_t i = 0; i < ARRAY_LEN(child->fd); i++) {
 		bool it_writes = i != STDIN_FILENO;
 		int ends[2];
 
 		if (pipe2(ends, O_CLOEXEC) < 0)
 			return err_sys(err, "cannot create a pipe");
-		far->fd[i] = ends[it_writes];
+		child->fd[i] = ends[it_writes];
 		command->streams[i] = ends[!it_writes];
 		if (fd_set_nonblocking(command->streams[i]) < 0)
 			return err_sys(err, "cannot set up a pipe");
@@ -61,7 +61,7 @@ static int copy_fd(int fd, int *copy)
 	return *copy;
 }
 
-static int open_terminal(struct command *command, struct far_ends *far, struct err *err)
+static int open_terminal(struct command *command, struct child_ends *child, struct err *err)
 {
 	const int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
 	int master = posix_openpt(flags | O_NONBLOCK);
@@ -76,8 +76,8 @@ static int open_terminal(struct command *command, struct far_ends *far, struct e
 		return err_sys(err, "cannot open a terminal");
 	modes.c_iflag |= IUTF8;
 	tcsetattr(command->terminal, TCSANOW, &modes);
-	for (size_t i = 0; i < ARRAY_LEN(far->fd); i++)
-		if (copy_fd(command->terminal, &far->fd[i]) < 0)
+	for (size_t i = 0; i < ARRAY_LEN(child->fd); i++)
+		if (copy_fd(command->terminal, &child->fd[i]) < 0)
 			return err_sys(err, "cannot open a terminal");
 	return 0;
 }
@@ -120,7 +120,7 @@ static bool has_terminfo(const struct user *user, const char *term)
 }
 
 /* With a TERM that they cannot look up, full-screen programs refuse to start. */
-static void settle_term(const struct user *user, struct strv *env)
+static void ensure_known_term(const struct user *user, struct strv *env)
 {
 	const char *term = "";
 
@@ -131,15 +131,15 @@ static void settle_term(const struct user *user, struct strv *env)
 }
 
 static pid_t launch(const struct msg *request, const struct user *user, const char *repo,
-		    const struct far_ends *far, struct err *err)
+		    const struct child_ends *child, struct err *err)
 {
 	AUTO(strv_free) struct strv argv = { 0 };
 	AUTO(strv_free) struct strv env = { 0 };
 	struct spawn spawn = {
 		.clear_env = true,
 		.dir = msg_get(request, "dir") ?: choose_folder(user, repo),
-		.fds = { far->fd[0], far->fd[1], far->fd[2] },
-		.fd_count = ARRAY_LEN(far->fd),
+		.fds = { child->fd[0], child->fd[1], child->fd[2] },
+		.fd_count = ARRAY_LEN(child->fd),
 		.outlives_us = true,
 		.prepare = prepare_child,
 		.context = (void *)user,
@@ -151,12 +151,11 @@ static pid_t launch(const struct msg *request, const struct user *user, const ch
 	user_environment(user, &env);
 	image_env_load(IMAGE_ENV_DIR, &env);
 	network_environment(NETWORK_DIR, &env);
-	/* Git has no setting for this. */
-	if (clone_is_partial(repo))
+	if (gitdir_is_partial(repo))
 		strv_push(&env, GIT_NO_LAZY_FETCH);
 	msg_get_list(request, "env", &env);
 	if (msg_get(request, "rows"))
-		settle_term(user, &env);
+		ensure_known_term(user, &env);
 	spawn.argv = strv_array(&argv);
 	spawn.env = strv_array(&env);
 	return spawn_start(&spawn, err);
@@ -173,16 +172,16 @@ static void fail_as_a_shell_would(struct command *command, int errors, const str
 int command_start(struct command *command, const struct msg *request, const struct user *user,
 		  const char *repo, struct err *err)
 {
-	AUTO(far_ends_close) struct far_ends far = { { -1, -1, -1 } };
+	AUTO(child_ends_close) struct child_ends child = { { -1, -1, -1 } };
 	bool wants_terminal = msg_get(request, "rows");
 	struct err cause;
 
-	if ((wants_terminal ? open_terminal : open_pipes)(command, &far, err) < 0)
+	if ((wants_terminal ? open_terminal : open_pipes)(command, &child, err) < 0)
 		return -1;
 	command_resize(command, request);
-	command->pid = launch(request, user, repo, &far, &cause);
+	command->pid = launch(request, user, repo, &child, &cause);
 	if (command->pid < 0) {
-		fail_as_a_shell_would(command, far.fd[STDERR_FILENO], &cause);
+		fail_as_a_shell_would(command, child.fd[STDERR_FILENO], &cause);
 		return 0;
 	}
 	command->pidfd = pidfd_of(command->pid);

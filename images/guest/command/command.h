@@ -11,8 +11,8 @@ struct command {
 
 	/* Our ends of its standard streams, which do not block. A terminal has no third. */
 	int streams[3];
-	/* Its own end of its terminal, or -1. Held, so that ours works even if it closes its own.
-	 */
+	/* The terminal's slave end, or -1. Held open, or the master fails when the command closes
+	 * it. */
 	int terminal;
 };
 
@@ -21,8 +21,9 @@ struct command {
 /* clang-format on */
 
 /*
- * Starts the command in repo, or at home if that is gone. One that cannot be run is no failure:
- * it has ended, with the reason on its standard error. Either way, call command_close().
+ * Starts the command in repo, or at home if that is gone. A command that cannot be run is no
+ * failure: it counts as ended, with the reason on its standard error. Either way, call
+ * command_close().
  */
 int command_start(struct command *command, const struct msg *request, const struct user *user,
 		  const char *repo, struct err *err);
@@ -30,7 +31,7 @@ int command_start(struct command *command, const struct msg *request, const stru
 /* Takes the status, once pidfd is readable. */
 void command_reap(struct command *command);
 
-/* Signals its process group; on a terminal, the one in the foreground. */
+/* Signals its process group; on a terminal, the foreground group. */
 void command_signal(const struct command *command, int sig);
 
 /* Sets its terminal, if it has one, to the rows and cols of a message. */

@@ -13,8 +13,8 @@
 /* Early, so that the image's other scripts add to it. */
 #define PROFILE_LINK "profile.d/00-vmrun-path.sh"
 
-/* A container's image often has root's. */
-static bool names_the_user(const char *variable)
+/* Images made for containers often set these to root's values. */
+static bool identifies_the_user(const char *variable)
 {
 	return str_after(variable, "HOME=") || str_after(variable, "USER=") ||
 	       str_after(variable, "LOGNAME=");
@@ -56,7 +56,7 @@ int image_env_store(const char *dir, const char *etc_dir, const struct strv *env
 
 		if (search_path && keep_path_at_login(dir, etc_dir, search_path, err) < 0)
 			return -1;
-		if (!names_the_user(env->items[i]))
+		if (!identifies_the_user(env->items[i]))
 			buf_append(&content, env->items[i], strlen(env->items[i]) + 1);
 	}
 	return file_write(path, buf_str(&content), content.len, 0644, err);

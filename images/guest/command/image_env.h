@@ -4,8 +4,8 @@
 #include "common/base/err.h"
 #include "common/base/strv.h"
 
-/* Keeps env in dir, less the variables that say who the user is. */
+/* Stores env in dir, except the variables that say who the user is. */
 int image_env_store(const char *dir, const char *etc_dir, const struct strv *env, struct err *err);
 
-/* Appends them, if there are any. */
+/* Appends the stored variables, if there are any. */
 void image_env_load(const char *dir, struct strv *env);

@@ -11,7 +11,6 @@
 #include "common/os/file.h"
 #include "common/wire/guest.h"
 #include "images/guest/command/command.h"
-#include "images/guest/command/queue.h"
 
 /* With this much unsent we stop reading output, and the command waits for the host. */
 #define BACKLOG_MAX (2 * (size_t)SESSION_CHUNK_MAX)
@@ -21,10 +20,16 @@
 #define TERMINAL_DRAIN_MAX (1 << 20)
 
 /*
- * Many programs repaint only when they see a new size, so a redraw shows one for this long. It is a
- * smaller one: painting beyond the real screen would scroll it.
+ * Many programs repaint only when they see a new size, so a redraw changes the size for this long.
+ * It shrinks the terminal, since painting beyond the real screen would scroll it.
  */
 #define REDRAW_MS 200
+
+/* Bytes on their way to a descriptor that does not block. Add to them by appending to buf. */
+struct queue {
+	struct buf buf;
+	size_t head; /* how much of buf has been written */
+};
 
 struct session {
 	int sock;
@@ -38,6 +43,36 @@ struct session {
 	bool redrawing;        /* the terminal is a row too short */
 	int64_t redraw_end_ms; /* until then */
 };
+
+static size_t queue_len(const struct queue *queue)
+{
+	return queue->buf.len - queue->head;
+}
+
+/* Writes what fd takes now and returns how much that was, or -1 if it will never take more. */
+static ssize_t queue_flush(struct queue *queue, int fd)
+{
+	ssize_t n;
+
+	if (queue_len(queue) == 0)
+		return 0;
+	n = write(fd, queue->buf.data + queue->head, queue_len(queue));
+	if (n < 0)
+		return errno == EAGAIN || errno == EINTR ? 0 : -1;
+	queue->head += n;
+	/* Moving the rest forward only now and then keeps the cost for each byte constant. */
+	if (queue->head >= queue_len(queue)) {
+		buf_consume(&queue->buf, queue->head);
+		queue->head = 0;
+	}
+	return n;
+}
+
+static void queue_free(struct queue *queue)
+{
+	buf_free(&queue->buf);
+	queue->head = 0;
+}
 
 static void session_free(struct session *session)
 {
@@ -116,7 +151,7 @@ static void set_redrawing(struct session *session, bool redrawing)
 	session->redraw_end_ms = clock_deadline(redrawing ? REDRAW_MS : NO_TIMEOUT);
 }
 
-static void obey(struct session *session, const struct msg *msg)
+static void handle_message(struct session *session, const struct msg *msg)
 {
 	struct command *command = &session->command;
 	bool piped = command->terminal < 0;
@@ -163,7 +198,7 @@ static bool receive(struct session *session)
 	if (n <= 0)
 		return n < 0 && errno == EAGAIN;
 	while ((found = msg_parse(&cur, &msg, &ignored)) > 0)
-		obey(session, &msg);
+		handle_message(session, &msg);
 	buf_consume(&session->received, session->received.len - cur.left);
 	return found == 0 && queue_len(&session->input) <= SESSION_INPUT_WINDOW;
 }
@@ -210,8 +245,7 @@ static void finish(struct session *session)
 	acknowledge_input(session);
 	post_number(session, SESSION_EXIT, "status", session->command.status);
 
-	/* The host closes first: a reset, for input still on its way, could cost it our last words.
-	 */
+	/* Let the host close first: closing with unread input could lose our last output. */
 	for (;;) {
 		bool unsent = queue_len(&session->to_host) > 0;
 		short events = unsent ? POLLIN | POLLOUT : POLLIN;

@@ -17,7 +17,7 @@
 #include "images/guest/layout.h"
 #include "images/guest/system/vsock.h"
 
-/* Routes are numbered: first the proxy, then each secret. This file has a byte for each served. */
+/* Route 0 is the proxy, and the rest are secrets. This file's size is how many are served. */
 #define ROUTES_PATH NETWORK_DIR "/routes"
 #define ROUTES_MAX (1 + GUEST_SECRETS_MAX)
 
@@ -54,8 +54,8 @@ static void note_refusal(const char *reason)
 		dprintf(fd, "%s\n", reason);
 }
 
-/* Of a refused CONNECT, curl and git show only the number, and not how to get it allowed. */
-static int overhear(void *context, int far, struct buf *heard)
+/* Logs why the proxy refused a CONNECT, since curl and git show only the status code. */
+static int peek_at_reply(void *context, int far, struct buf *heard)
 {
 	char line[STATUS_LINE_MAX] = "";
 	const char *reason;
@@ -90,7 +90,7 @@ int forwarder_start(uint64_t secrets, struct err *err)
 	AUTO(stream_relay_close)
 	struct stream_relay board = {
 		.dial = dial_host,
-		.greet = overhear,
+		.greet = peek_at_reply,
 		.context = &first,
 	};
 	pid_t pid;

@@ -7,9 +7,9 @@
 
 /*
  * Makes sure that the proxy's port and those of this many secrets lead to the host. The process
- * that serves them is one of init's own, which quiesce() leaves alone. Callers take turns.
+ * that serves them stays in init's session, so quiesce() spares it. The caller holds a lock.
  */
 int forwarder_start(uint64_t secrets, struct err *err);
 
-/* Serves a GUEST_DIAL, and returns when the connection has ended. A failure is not yet answered. */
+/* Serves a GUEST_DIAL, and returns when the connection has ended. The caller reports a failure. */
 int forwarder_dial(int sock, uint64_t port, struct err *err);

@@ -21,7 +21,7 @@
 #define NOT_PROXIED "localhost,127.0.0.1,::1"
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
-/* Each of these holds a field of the request. */
+/* Files that each hold a field of the request. */
 #define GIVEN_ENV "given-env"
 #define EXTRA_CA "extra-ca.pem" /* the host's certificates that the image lacks */
 #define ALL_CA "ca.pem"
@@ -29,7 +29,7 @@
 #define APT_GIVEN "given-apt.conf"
 #define NPMRC "npmrc"
 
-/* These follow from those. */
+/* Files that are made from the ones above. */
 #define ENVIRONMENT "environment"
 #define APT_CONF "apt.conf"
 #define SUDOERS "sudoers"
@@ -67,11 +67,11 @@ static void load(const char *dir, const char *name, struct buf *content)
 static int store(const char *dir, const char *name, const struct buf *content, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/%s", dir, name);
-	AUTO_FREE char *draft = xasprintf("%s.new", path);
+	AUTO_FREE char *temporary = xasprintf("%s.new", path);
 
-	if (file_write(draft, buf_str(content), content->len, 0644, err) < 0)
+	if (file_write(temporary, buf_str(content), content->len, 0644, err) < 0)
 		return -1;
-	return rename(draft, path) < 0 ? err_sys(err, "cannot replace %s", path) : 0;
+	return rename(temporary, path) < 0 ? err_sys(err, "cannot replace %s", path) : 0;
 }
 
 static void load_variables(const char *dir, const char *name, struct strv *env)
@@ -96,15 +96,15 @@ static int use_own_bundle(const char *dir, const char *etc_dir, struct err *err)
 {
 	AUTO_FREE char *own = xasprintf("%s/" OWN_CA, etc_dir);
 	AUTO_FREE char *path = xasprintf("%s/" ALL_CA, dir);
-	AUTO_FREE char *draft = xasprintf("%s.new", path);
+	AUTO_FREE char *temporary = xasprintf("%s.new", path);
 
-	if (symlink(own, draft) < 0 || rename(draft, path) < 0)
+	if (symlink(own, temporary) < 0 || rename(temporary, path) < 0)
 		return err_sys(err, "cannot replace %s", path);
 	return 0;
 }
 
 /* Repeats are left out, since a tool parses the whole bundle each time that it starts. */
-static int take_certificates(const char *dir, const char *etc_dir, const char *ca, struct err *err)
+static int store_certificates(const char *dir, const char *etc_dir, const char *ca, struct err *err)
 {
 	AUTO(strv_free) struct strv certificates = { 0 };
 	AUTO(buf_free) struct buf own = { 0 };
@@ -156,9 +156,9 @@ static void use_own_release(const char *etc_dir, struct strv *sources)
 	}
 }
 
-/* While the image's own list names the same sources, it stays in use, and can be added to. */
-static int take_sources(const char *dir, const char *etc_dir, const struct strv *sources,
-			struct err *err)
+/* If the image's sources.list has these sources already, apt keeps using that file. */
+static int store_sources(const char *dir, const char *etc_dir, const struct strv *sources,
+			 struct err *err)
 {
 	AUTO(buf_free) struct buf own = { 0 };
 	AUTO(buf_free) struct buf list = { 0 };
@@ -172,8 +172,8 @@ static int take_sources(const char *dir, const char *etc_dir, const struct strv 
 	return store(dir, APT_SOURCES, &list, err);
 }
 
-static int take_text(const char *dir, const char *name, const char *before, const char *text,
-		     struct err *err)
+static int store_text(const char *dir, const char *name, const char *before, const char *text,
+		      struct err *err)
 {
 	AUTO(buf_free) struct buf content = { 0 };
 
@@ -181,8 +181,8 @@ static int take_text(const char *dir, const char *name, const char *before, cons
 	return store(dir, name, &content, err);
 }
 
-static int take_fields(const char *dir, const char *etc_dir, const struct msg *request,
-		       struct err *err)
+static int store_fields(const char *dir, const char *etc_dir, const struct msg *request,
+			struct err *err)
 {
 	const char *registry = msg_get(request, "npm_registry");
 	const char *apt_conf = msg_get(request, "apt_conf");
@@ -194,14 +194,14 @@ static int take_fields(const char *dir, const char *etc_dir, const struct msg *r
 	use_own_release(etc_dir, &sources);
 	msg_get_list(request, "env", &env);
 	if ((env.len > 0 && store_variables(dir, GIVEN_ENV, &env, err) < 0) ||
-	    (ca && take_certificates(dir, etc_dir, ca, err) < 0) ||
-	    (sources.len > 0 && take_sources(dir, etc_dir, &sources, err) < 0) ||
-	    (apt_conf && take_text(dir, APT_GIVEN, "", apt_conf, err) < 0))
+	    (ca && store_certificates(dir, etc_dir, ca, err) < 0) ||
+	    (sources.len > 0 && store_sources(dir, etc_dir, &sources, err) < 0) ||
+	    (apt_conf && store_text(dir, APT_GIVEN, "", apt_conf, err) < 0))
 		return -1;
-	return registry ? take_text(dir, NPMRC, "registry=", registry, err) : 0;
+	return registry ? store_text(dir, NPMRC, "registry=", registry, err) : 0;
 }
 
-/* They name files even with nothing in them, so that a change reaches commands that already run. */
+/* The variables name even empty files, so that a later change reaches running commands. */
 static void list_variables(const char *dir, struct strv *env)
 {
 	strv_extend(env, fixed_variables);
@@ -255,7 +255,7 @@ int network_configure(const char *dir, const char *etc_dir, const struct msg *re
 {
 	AUTO(strv_free) struct strv env = { 0 };
 
-	if (take_fields(dir, etc_dir, request, err) < 0)
+	if (store_fields(dir, etc_dir, request, err) < 0)
 		return -1;
 	list_variables(dir, &env);
 	if (store_variables(dir, ENVIRONMENT, &env, err) < 0 || write_sudoers(dir, &env, err) < 0 ||
@@ -272,7 +272,7 @@ int network_refresh_bundle(const char *dir, const char *etc_dir, struct err *err
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(buf_free) struct buf all = { 0 };
 
-	/* Without any of the host's, the bundle is a link to the image's own. */
+	/* With no certificate from the host, the bundle is a link to the image's own. */
 	if (!has_content(dir, EXTRA_CA))
 		return 0;
 	load(etc_dir, OWN_CA, &text);

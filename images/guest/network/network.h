@@ -6,7 +6,7 @@
 
 #include "common/wire/msg.h"
 
-/* Applies the fields of a GUEST_NETWORK, other than secrets. Callers take turns. */
+/* Applies the fields of a GUEST_NETWORK, other than secrets. The caller holds a lock. */
 int network_configure(const char *dir, const char *etc_dir, const struct msg *request,
 		      struct err *err);
 

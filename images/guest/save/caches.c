@@ -19,7 +19,7 @@ static const char *const folders[] = {
 
 static const char *const temporary_folders[] = {
 	"pytest-of-*", "bats-run-*", "go-build[0-9]*", "pip-req-build-*", "pip-install-*",
-	"node-compile-cache", "v8-compile-cache-*", "tsx-[0-9]*", "jest_??", "hsperfdata_*",
+	"node-compile-cache", "v8-compile-cache-*", "tsx-[0-9]*", "jest_??", "hsperfdata_*", NULL,
 };
 /* clang-format on */
 
@@ -31,28 +31,25 @@ bool caches_match_folder(const char *path)
 	return false;
 }
 
-bool caches_match_temporary(const char *name)
+static bool matches_any(const char *name, const char *const *patterns)
 {
-	for (size_t i = 0; i < ARRAY_LEN(temporary_folders); i++)
-		if (fnmatch(temporary_folders[i], name, 0) == 0)
-			return true;
-	return false;
+	while (*patterns && fnmatch(*patterns, name, 0) != 0)
+		patterns++;
+	return *patterns;
 }
 
-static bool is_among(const char *name, const char *const *names)
+bool caches_match_temporary(const char *name)
 {
-	while (*names && !str_eq(*names, name))
-		names++;
-	return *names != NULL;
+	return matches_any(name, temporary_folders);
 }
 
 bool caches_match_marker(const char *name)
 {
-	return is_among(name, ARGV("CACHEDIR.TAG", "conda-meta"));
+	return str_eq(name, "CACHEDIR.TAG") || str_eq(name, "conda-meta");
 }
 
 bool caches_match_venv_part(const char *name)
 {
-	return is_among(name, ARGV(VENV_MARKER, "CACHEDIR.TAG", ".gitignore", ".lock", "bin",
-				   "include", "lib", "lib64", "share"));
+	return matches_any(name, ARGV(VENV_MARKER, "CACHEDIR.TAG", ".gitignore", ".lock", "bin",
+				      "include", "lib", "lib64", "share"));
 }

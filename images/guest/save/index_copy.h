@@ -10,8 +10,7 @@
  */
 int index_copy_make(const struct save_git *git, struct ref_list *nested, struct err *err);
 
-/* Runs `git update-index -z OPTION` on input, if there is any. option is --index-info or --stdin.
- */
+/* Gives input, if there is any, to `git update-index -z`. option is --index-info or --stdin. */
 int index_copy_update(const struct save_git *git, const char *option, const struct buf *input,
 		      struct err *err);
 

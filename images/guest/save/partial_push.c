@@ -1,5 +1,4 @@
-/* Pushes what the host will take of a save that it refused: the good refs, and copies of the rest.
- */
+/* After the host has refused a save: pushes the good refs, and cut-down copies of the rest. */
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

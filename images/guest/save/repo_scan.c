@@ -57,8 +57,7 @@ static bool has_repository(const struct repo_scan *scan)
 	return !str_eq(scan->repo.git_dir, scan->scanner->save_repo->dir);
 }
 
-/* Files with no usable .git can still be saved, as the untracked files of the private repository.
- */
+/* Files with no usable .git are saved as untracked files of the private repository. */
 static void use_empty_repository(const struct scanner *scanner, struct repo *repo)
 {
 	str_replace(&repo->git_dir, scanner->save_repo->dir);

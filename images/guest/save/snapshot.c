@@ -128,8 +128,7 @@ static int read_status(struct save_git git, struct strv *lines, struct err *err)
 
 	if (save_git_list(&git, args, '\0', lines, err) == 0)
 		return 0;
-	/* A filter that fails on one file stops git. With filters off, that file shows as changed.
-	 */
+	/* A failing filter stops git. With filters off, its file only shows as changed. */
 	unfiltered.overrides = (struct strv){ 0 };
 	git.repo = &unfiltered;
 	result = save_repo_disable_hooks(git.save_repo, &unfiltered, true, err);

@@ -1,5 +1,4 @@
-/* Turns one working tree into a git tree, as `git add -A; git write-tree` would, in an index copy.
- */
+/* Does `git add -A; git write-tree` for one working tree, in a copy of its index. */
 #pragma once
 
 #include "images/guest/save/save_repo.h"

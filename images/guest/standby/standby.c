@@ -14,14 +14,14 @@
 #include "images/guest/clone/git.h"
 #include "images/guest/layout.h"
 #include "images/guest/save/save.h"
+#include "images/guest/system/boot.h"
 #include "images/guest/system/disk.h"
 #include "images/guest/system/etc.h"
-#include "images/guest/system/modules.h"
 #include "images/guest/system/vsock.h"
 
 /* In memory, so that the task's disk shows nothing of it. */
-#define STAGE_DIR RUN_DIR "/rehearsal"
-#define STAGE_BASE STAGE_DIR "/base"
+#define WARM_UP_DIR RUN_DIR "/rehearsal"
+#define WARM_UP_BASE WARM_UP_DIR "/base"
 #define RESEEDED_NOTE "<6>vmrun: reseeded by the host\n"
 
 /* Gives a repository with one commit, in a pack as in the base store. */
@@ -36,13 +36,13 @@ static int make_base(const struct user *user, struct oid *commit, struct err *er
 	};
 	AUTO(capture_free) struct capture io = { 0 };
 
-	if (dir_make(STAGE_BASE, 0700, err) < 0 ||
-	    file_write(STAGE_BASE "/file", "\n", 1, 0600, err) < 0)
+	if (dir_make(WARM_UP_BASE, 0700, err) < 0 ||
+	    file_write(WARM_UP_BASE "/file", "\n", 1, 0600, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(steps); i++)
-		if (git_run_as(user, STAGE_BASE, steps[i], NULL, err) < 0)
+		if (git_run_as(user, WARM_UP_BASE, steps[i], NULL, err) < 0)
 			return -1;
-	if (git_run_as(user, STAGE_BASE, ARGV("rev-parse", "HEAD"), &io, err) < 0)
+	if (git_run_as(user, WARM_UP_BASE, ARGV("rev-parse", "HEAD"), &io, err) < 0)
 		return -1;
 	*commit = oid_parse(buf_str(&io.out));
 	return 0;
@@ -55,9 +55,9 @@ static int clone_and_save(struct err *err)
 	AUTO(save_result_free) struct save_result unused = { 0 };
 	const struct saver saver = {
 		.user = &root,
-		.scope.clone = STAGE_DIR "/clone",
-		.save_repo_dir = STAGE_DIR "/save-repo",
-		.run_dir = STAGE_DIR,
+		.scope.clone = WARM_UP_DIR "/clone",
+		.save_repo_dir = WARM_UP_DIR "/save-repo",
+		.run_dir = WARM_UP_DIR,
 		.dial = vsock_connect,
 	};
 	struct oid commit;
@@ -65,14 +65,14 @@ static int clone_and_save(struct err *err)
 	if (make_base(&root, &commit, err) < 0)
 		return -1;
 	msg_add(&request, "base", commit.hex);
-	if (clone_create(&request, &root, saver.scope.clone, STAGE_BASE "/.git/objects", err) < 0)
+	if (clone_create(&request, &root, saver.scope.clone, WARM_UP_BASE "/.git/objects", err) < 0)
 		return -1;
 	/* The save then finds nothing new, and leaves the host alone. */
 	save_note_new_clone(&saver, commit.hex);
 	return save_now(&saver, &unused, err);
 }
 
-int standby_rehearse(struct err *err)
+int standby_warm_up(struct err *err)
 {
 	struct err ignored;
 	char byte;
@@ -83,10 +83,10 @@ int standby_rehearse(struct err *err)
 	if (getrandom(&byte, sizeof(byte), 0) < 0)
 		return err_sys(err, "cannot wait for the random generator");
 	/* These only save time. If git is broken, the launch says so. */
-	modules_load_balloon(&ignored);
+	boot_load_balloon(&ignored);
 	clone_and_save(&ignored);
 	disk_flush();
-	return dir_remove(STAGE_DIR, err);
+	return dir_remove(WARM_UP_DIR, err);
 }
 
 int standby_reseed(const char *seed, struct err *err)

@@ -7,14 +7,16 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
 #include "images/guest/layout.h"
 #include "images/guest/system/guard.h"
-#include "images/guest/system/modules.h"
 #include "images/guest/system/oom.h"
 
 #define NEW_ROOT "/disk"
@@ -73,6 +75,46 @@ static const struct {
 	{ "/dev/stderr", "/proc/self/fd/2" },
 };
 
+static int load_module(const char *path, struct err *err)
+{
+	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return err_sys(err, "cannot open %s", path);
+	/* ENODEV is from a driver for a CPU feature that this machine lacks. */
+	if (syscall(SYS_finit_module, fd, "", 0) < 0 && errno != EEXIST && errno != ENODEV)
+		return err_sys(err, "cannot load the kernel module %s", basename(path));
+	return 0;
+}
+
+/* Without the modules in the initramfs there is no disk, share or vsock. */
+static int load_early_modules(struct err *err)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+
+	if (dir_list(GUEST_MODULES_DIR, &names, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.len; i++) {
+		AUTO_FREE char *path = xasprintf(GUEST_MODULES_DIR "/%s", names.items[i]);
+
+		if (load_module(path, err) < 0)
+			return -1;
+		/* The initramfs stays in memory for good. */
+		unlink(path);
+	}
+	return 0;
+}
+
+int boot_load_balloon(struct err *err)
+{
+	AUTO_FREE char *path = NULL;
+	struct utsname kernel;
+
+	uname(&kernel);
+	path = xasprintf("/lib/modules/%s/kernel/drivers/virtio/virtio_balloon.ko", kernel.release);
+	return load_module(path, err);
+}
+
 static int mount_all(const struct mount_spec *specs, size_t count, struct err *err)
 {
 	for (const struct mount_spec *spec = specs; spec < specs + count; spec++) {
@@ -106,7 +148,7 @@ static int populate_dev_and_run(struct err *err)
 	return 0;
 }
 
-/* The disk gets only a link, which is the same in every version. */
+/* Makes this program git's remote helper and LFS filter. The disk gets only a symlink. */
 static int install_remote_helper(struct err *err)
 {
 	/* A mount, not a copy: the pages are in memory already, and translated if emulated. */
@@ -145,7 +187,7 @@ int boot_system(struct err *err)
 	if (guard_check(err) < 0)
 		return -1;
 	umask(022);
-	if (modules_load_early(err) < 0 || enter_root(err) < 0 ||
+	if (load_early_modules(err) < 0 || enter_root(err) < 0 ||
 	    mount_all(system_mounts, ARRAY_LEN(system_mounts), err) < 0 ||
 	    populate_dev_and_run(err) < 0 || install_remote_helper(err) < 0 ||
 	    raise_loopback(err) < 0)

@@ -11,3 +11,6 @@ int boot_system(struct err *err);
 
 /* Mounts what the host shares. */
 int boot_mount_shares(struct err *err);
+
+/* Loads the driver that returns free memory to the host. No boot waits for it. Can be repeated. */
+int boot_load_balloon(struct err *err);

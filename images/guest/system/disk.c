@@ -6,13 +6,16 @@
 #include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/os/file.h"
 #include "images/guest/layout.h"
 #include "images/guest/system/guard.h"
 
-/* Debian 12 has no header for ext4's; that of the others clashes with older <sys/mount.h>. */
+/* Debian 12 has no header for ext4's ioctls, and <linux/fs.h> clashes with its <sys/mount.h>. */
 #define IOCTL_EXT4_CHECKPOINT _IOW('f', 43, uint32_t)
 #define CHECKPOINT_DISCARD 1
 #define IOCTL_EXT4_RESIZE _IOW('f', 16, uint64_t)
@@ -92,7 +95,7 @@ int disk_trim(struct err *err)
 	/* A block is free only once the journal has recorded that. */
 	if (syncfs(root) < 0)
 		return err_sys(err, "cannot write to the disk");
-	/* Either only saves space. The second is for the journal's own blocks. */
+	/* These only save space, so a failure is ignored. The second frees the journal's blocks. */
 	ioctl(root, IOCTL_TRIM, &all);
 	ioctl(root, IOCTL_EXT4_CHECKPOINT, &flags);
 	return 0;
@@ -110,5 +113,30 @@ int disk_close(struct err *err)
 	/* A swap file or a loop device keeps it writable. Freezing leaves it just as clean. */
 	if (errno != EBUSY || ioctl(root, IOCTL_FREEZE, 0) < 0)
 		return err_sys(err, "cannot make the root file system read-only");
+	return 0;
+}
+
+int disk_mount_crashed(struct err *err)
+{
+	if (mkdir(CRASHED_ROOT_DIR, 0755) < 0)
+		return err_sys(err, "cannot create " CRASHED_ROOT_DIR);
+	/* Writable, since the kernel has a journal to replay and we have repositories to repair. */
+	if (mount(CRASHED_DEVICE, CRASHED_ROOT_DIR, "ext4",
+		  MS_NOSUID | MS_NODEV | MS_NOEXEC | MS_NOATIME,
+		  "noinit_itable,errors=continue") < 0)
+		return err_sys(err, "cannot mount the task's disk");
+	if (!file_exists(CRASHED_ROOT_DIR GUEST_HOME))
+		return err_set(err, "the task's disk has no " GUEST_HOME);
+	/* Repositories name one another by these paths. */
+	for (const char *const *dir = ARGV(GUEST_HOME, DISK_TEMP_DIRS); *dir; dir++) {
+		AUTO_FREE char *source = xasprintf(CRASHED_ROOT_DIR "%s", *dir);
+		struct stat st;
+
+		if (lstat(source, &st) < 0 || !S_ISDIR(st.st_mode))
+			continue;
+		mkdir(*dir, 0755);
+		if (mount(source, *dir, NULL, MS_BIND, NULL) < 0)
+			return err_sys(err, "cannot mount the task's %s", *dir);
+	}
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* The root file system's size, and its last moments. */
+/* Grows, syncs and closes the root file system, and mounts a crashed one for a rescue. */
 #pragma once
 
 #include "common/base/err.h"
@@ -14,3 +14,6 @@ int disk_trim(struct err *err);
 
 /* Leaves everything on disk and lets nothing more be written. */
 int disk_close(struct err *err);
+
+/* Mounts a dead VM's disk on CRASHED_ROOT_DIR, and its home and temporary folders over ours. */
+int disk_mount_crashed(struct err *err);

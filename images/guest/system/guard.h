@@ -3,8 +3,8 @@
 
 #include "common/base/err.h"
 
-/* Succeeds only in the process that a kernel started from its initramfs. */
+/* Succeeds only in a PID 1 that the kernel started from an initramfs. */
 int guard_claim_machine(struct err *err);
 
-/* Succeeds only in the process that claimed the machine, and in its forks. */
+/* Succeeds only in a process where guard_claim_machine() did, and in its forks. */
 int guard_check(struct err *err);

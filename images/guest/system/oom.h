@@ -1,4 +1,4 @@
-/* Whom the kernel kills when memory runs out: commands, never the processes that report on them. */
+/* Makes the kernel's OOM killer choose the user's commands, and never the guest program. */
 #pragma once
 
 #include "common/base/err.h"

@@ -9,14 +9,14 @@
 #include "common/text/units.h"
 #include "images/guest/system/guard.h"
 
-/* Shells heed only the first; a stopped process heeds nothing until the last. */
-static const int asking[] = { SIGHUP, SIGTERM, SIGCONT, 0 };
-static const int forcing[] = { SIGKILL, 0 };
-static const int waiting[] = { 0 };
+/* Interactive shells ignore SIGTERM, and a stopped process acts on nothing until SIGCONT. */
+static const int polite_signals[] = { SIGHUP, SIGTERM, SIGCONT, 0 };
+static const int kill_signal[] = { SIGKILL, 0 };
+static const int no_signal[] = { 0 };
 
 /*
- * Kernel threads, init and its handlers are in the session that the kernel started with. Whatever
- * a handler runs gets a new one, and no process can go back.
+ * Kernel threads, init and its handlers are in the session that the kernel started with. Whatever a
+ * handler runs gets a new session, and no process can go back.
  */
 static pid_t pid_to_end(const char *proc_entry)
 {
@@ -75,9 +75,9 @@ int quiesce(int grace_ms, struct err *err)
 	if (guard_check(err) < 0)
 		return -1;
 	/* Asked only once, since what starts after that may be tidying up. */
-	if (grace_ms > 0 && sweep_until_clear(asking, waiting, grace_ms, err) == 0)
+	if (grace_ms > 0 && sweep_until_clear(polite_signals, no_signal, grace_ms, err) == 0)
 		return 0;
-	left = sweep_until_clear(forcing, forcing, QUIESCE_KILL_TIMEOUT_MS, err);
+	left = sweep_until_clear(kill_signal, kill_signal, QUIESCE_KILL_TIMEOUT_MS, err);
 	if (left > 0)
 		return err_set(err, "processes in the guest still run %d s after SIGKILL",
 			       QUIESCE_KILL_TIMEOUT_MS / 1000);

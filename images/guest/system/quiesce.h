@@ -6,5 +6,5 @@
 /* How long a process may take to die after SIGKILL. */
 #define QUIESCE_KILL_TIMEOUT_MS 10000
 
-/* Asks first, unless grace_ms is 0, and kills what is left after that long. */
+/* Sends SIGHUP and SIGTERM, unless grace_ms is 0, and SIGKILL to what is left after that long. */
 int quiesce(int grace_ms, struct err *err);

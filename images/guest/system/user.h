@@ -18,7 +18,7 @@ struct user {
 	size_t group_count;
 };
 
-/* These cannot fail: even with /etc in ruins, there must be a way in. */
+/* These cannot fail: a command must still run if /etc is damaged. */
 struct user user_agent(void);
 struct user user_root(void);
 
@@ -28,7 +28,7 @@ void user_look_up(struct user *user, const char *etc_dir);
 /* Appends the variables that a login would set. */
 void user_environment(const struct user *user, struct strv *env);
 
-/* Makes this process an ordinary one of that user's, for good. */
+/* Gives up root, and the protection of oom.h, for good. */
 int user_become(const struct user *user, struct err *err);
 
 /* The same in a session of its own, as a struct spawn's prepare(). quiesce() relies on that. */

@@ -1,6 +1,7 @@
 /* Has real git judge the repository that we write by hand. */
 #include "common/os/spawn.h"
 #include "images/guest/clone/clone.h"
+#include "images/guest/clone/gitdir.h"
 #include "images/guest/clone/index.h"
 #include "tests/unit/images/guest/account.h"
 #include "tests/unit/support/test.h"
@@ -61,7 +62,7 @@ static void checks_out_the_base(void **state)
 	assert_string_equal(sh("git -C repo config user.email"), msg_get(&request, "email"));
 	assert_string_equal(sh("git -C repo remote get-url origin"), "vsock://host/repo");
 	assert_string_equal(sh("cd repo; git gc -q; find .git/objects -name '*.pack'"), "");
-	assert_false(clone_is_partial("repo"));
+	assert_false(gitdir_is_partial("repo"));
 	assert_fails(create(*state, &request), "File exists");
 }
 
@@ -107,7 +108,7 @@ static void commits_beside_missing_files(void **state)
 	msg_add_u64(&request, "sparse_cone", 1);
 	remove_object("HEAD:out/b");
 	assert_ok(create(*state, &request));
-	assert_true(clone_is_partial("repo"));
+	assert_true(gitdir_is_partial("repo"));
 	assert_string_equal(sh("cd repo; git status -s; git sparse-checkout list; echo *"),
 			    "in\nin link top");
 	assert_string_equal(sh("cd repo; echo 5 >in/a; git commit -qam x; git ls-tree -r HEAD |"
