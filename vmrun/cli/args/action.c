@@ -4,7 +4,9 @@
 #include "common/base/buf.h"
 #include "common/base/cleanup.h"
 
-/* The words were parsed as the command's own, and it takes all that any of its actions does. */
+/*
+ * The command's parser accepts the options of all its actions, so check them against this action.
+ */
 static int check_words(const struct command *action, const struct invocation *call, struct err *err)
 {
 	const struct command *command = call->command;

@@ -1,4 +1,4 @@
-/* A command whose first operand says what it is to do, as in `vmrun image build`. */
+/* Commands that have subcommands, called actions, as in `vmrun image build`. */
 #pragma once
 
 #include "vmrun/cli/args/command.h"

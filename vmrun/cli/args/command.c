@@ -30,7 +30,7 @@ const struct command *command_find(const struct command *const *commands, const 
 	return NULL;
 }
 
-/* The result holds until this is called for the same key and another command. */
+/* The result is valid until the next call for the same key. */
 static const struct option *setting_option(const struct command *command, enum setting_key key)
 {
 	static struct option options[SETTING_KEY_COUNT];
@@ -60,7 +60,7 @@ const struct option *command_option(const struct command *command, size_t index)
 	return NULL;
 }
 
-/* Not getopt_long(): it takes abbreviations, which any new option could make ambiguous. */
+/* getopt_long() would accept abbreviations, which any new option could make ambiguous. */
 const struct option *command_find_option(const struct command *command, const char *word)
 {
 	const char *name = str_after(word, "--");

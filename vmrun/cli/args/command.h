@@ -9,15 +9,15 @@
 #include "vmrun/state/store/places.h"
 
 #define EXIT_MISUSE 2
-/* In place of 1 and 2, where the exit status is otherwise the guest command's. */
+/* Used instead of 1 and 2 by commands that otherwise exit with the guest command's status. */
 #define EXIT_VMRUN_FAILED 125
 
-/* What run() returns, with err set, when the words of the command line are at fault. */
+/* What run() returns, with err set, if the command line itself is wrong. */
 #define COMMAND_MISUSED (-2)
 
 #define ANY_NUMBER SIZE_MAX
 
-/* The words in capitals, in a value or among the operands, say what is completed there. */
+/* Placeholders in capitals, such as TASK or FILE, also tell completion what to offer there. */
 struct option {
 	const char *name;  /* without the dashes */
 	const char *value; /* what help calls its value; NULL for a flag */
@@ -40,13 +40,13 @@ struct command {
 	const char *details;          /* optional; lines of at most 80 columns */
 	const struct option *options; /* optional; ends with a zeroed entry */
 	unsigned settings; /* optional; a SETTING_IN_*, for the options that are settings too */
-	/* Optional. The first operand names one of these, which end with NULL. */
+	/* Optional, ends with NULL: subcommands, chosen by the first operand. */
 	const struct command *const *actions;
 	size_t min_operands;
 	size_t max_operands;
-	bool takes_command; /* after "--" */
-	bool passes_status_on;
-	bool wants_live_task; /* so that completion lists only those */
+	bool takes_command;    /* after "--" */
+	bool passes_status_on; /* exits with the guest command's status */
+	bool wants_live_task;  /* completion offers only tasks whose VM is up */
 
 	/* Returns the exit status, or -1 or COMMAND_MISUSED with err set. */
 	int (*run)(const struct invocation *call, struct err *err);
@@ -61,7 +61,7 @@ struct invocation {
 	bool wants_help;
 };
 
-/* commands ends with NULL. The error names the nearest, if any is near. */
+/* commands ends with NULL. The error suggests a similar name, if there is any. */
 const struct command *command_find(const struct command *const *commands, const char *name,
 				   struct err *err);
 
@@ -79,7 +79,7 @@ int invocation_parse(struct invocation *call, const char *const *args, struct er
 
 /* The last value given for an option, or NULL. */
 const char *option_value(const struct invocation *call, const char *name);
-/* Appends every value given for it. */
+/* Appends every value given for an option. */
 void option_values(const struct invocation *call, const char *name, struct strv *values);
 bool option_given(const struct invocation *call, const char *name);
 

@@ -5,12 +5,12 @@
 #include "vmrun/task/launch/follow.h"
 #include "vmrun/task/launch/rescue.h"
 
-/* For a launcher that is clearing away, or another discard. */
+/* How long to wait for a launch that is cleaning up, or another discard, to release the task. */
 #define OWNER_TIMEOUT_MS 60000
-/* How long --force lets a VM take over its last save. */
+/* How long --force waits for the VM's last save before it kills the VM. */
 #define FORCE_TIMEOUT_MS 60000
 
-/* Sets *tried_to_save if the VM got as far as a save, which then failed. */
+/* Sets *tried_to_save if the VM tried its last save, and failed. */
 static int end_vm(const struct invocation *call, const char *name, bool *tried_to_save,
 		  struct err *err)
 {
@@ -49,7 +49,7 @@ static int save_first(const struct invocation *call, struct task *task, int lock
 	return 0;
 }
 
-/* A purge that is bound to be refused need not end the VM first. */
+/* Refuses a purge before the VM is stopped, if it would be refused afterwards. */
 static int check_early(const struct invocation *call, const char *name, struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
@@ -70,7 +70,7 @@ static int discard(const struct invocation *call, const char *name, struct err *
 	if (check_early(call, name, err) < 0 || end_vm(call, name, &tried_to_save, err) < 0)
 		return -1;
 	lock = task_own(call->places.state, name, OWNER_TIMEOUT_MS, &task, err);
-	/* Stopping a task can be enough to remove it. */
+	/* A task started with --rm may have been removed as it stopped. */
 	if (lock < 0)
 		return err->code == ENOENT ? 0 : -1;
 	if (save_first(call, &task, lock, tried_to_save, err) < 0)

@@ -9,7 +9,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/doctor/checks.h"
 
-/* Each as it is known, since the last two take a while. problem is NULL if there is none. */
+/* Flushes each row, since the last checks are slow. problem is NULL if the check passed. */
 static void print_row(const struct check *check, const char *problem)
 {
 	const char *verdict = !problem ? "ok" : check->kind == CHECK_OPTIONAL ? "note" : "FAIL";
@@ -41,12 +41,11 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO(doctor_free)
 	struct doctor doctor = { .places = &call->places,
 				 .may_boot = !option_given(call, "no-boot") };
-	AUTO(settings_free) struct settings checked = { 0 };
 	json_auto_t *array = json_array();
 	int status = EXIT_SUCCESS;
 
 	doctor.accel = option_value(call, "accel");
-	if (doctor.accel && settings_add_option(&checked, "accel", doctor.accel, err) < 0)
+	if (doctor.accel && settings_check_option("accel", doctor.accel, err) < 0)
 		return COMMAND_MISUSED;
 	for (const struct check *check = checks; check->name; check++) {
 		const char *problem;

@@ -16,7 +16,7 @@ struct fetch {
 	const struct places *places;
 	bool named; /* the user has named the tasks */
 	struct checkout checkout;
-	struct tasks tasks; /* those of a project are together */
+	struct tasks tasks; /* sorted by project */
 	struct ref_list changed;
 	int status;
 };
@@ -54,8 +54,7 @@ static void read_tasks(struct fetch *fetch, const struct strv *names)
 		      by_project_then_name);
 }
 
-/* A task whose repository has gone can be fetched into any, by name: its work must have a way out.
- */
+/* If its repository is gone, a named task can be fetched into any checkout, to get its work out. */
 static bool may_fetch_here(const struct fetch *fetch, const struct task *tasks, size_t len)
 {
 	AUTO(location_free) struct location location = { 0 };
@@ -74,7 +73,7 @@ static void warn_of_unsaved(const struct places *places, const struct task *task
 	AUTO_FREE struct summary *summaries = xcalloc(len, sizeof(*summaries));
 	struct err ignored;
 
-	/* Only a running task's guest knows how its periodic saves go. */
+	/* Only the guest knows whether a running task's periodic saves succeed. */
 	for (size_t i = 0; i < len; i++) {
 		summaries[i] = (struct summary)SUMMARY_INIT;
 		if (task_is_live(&tasks[i]) &&
@@ -88,7 +87,7 @@ static void warn_of_unsaved(const struct places *places, const struct task *task
 	}
 }
 
-/* All at once. If that fails, each half in turn, so that one bad task holds back no other. */
+/* Fetches the tasks together. If that fails, bisects, so that one bad task blocks no other. */
 /* NOLINTNEXTLINE(misc-no-recursion): len halves */
 static void mirror(struct fetch *fetch, const struct task *tasks, size_t len)
 {

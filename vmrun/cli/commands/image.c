@@ -3,13 +3,13 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/program.h"
 #include "common/output/output.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "images/store/names.h"
 #include "vmrun/cli/args/action.h"
 #include "vmrun/cli/commands/commands.h"
-#include "vmrun/cli/commands/image_import.h"
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/gc/images.h"
 #include "vmrun/task/gc/listing.h"
@@ -22,27 +22,27 @@
 	{ "unhide", "GLOB", "Copy matching secret or git-ignored files; can repeat", 0 }
 /* clang-format on */
 
-/* Builds say nothing of a lack of KVM, since most of them boot no VM. */
+/* Unlike a launch, this does not warn of emulation: most builds boot no VM. */
 static int choose_kvm(const struct invocation *call, bool *kvm, struct err *err)
 {
 	const char *accel = option_value(call, "accel") ?: "auto";
-	struct task task = { 0 };
 
-	if (str_eq(accel, "auto"))
-		return kvm_choose(accel, kvm, err);
-	if (configure_accel(accel, &task, err) < 0)
-		return -1;
-	*kvm = task.vm.kvm;
-	return 0;
+	return settings_check_option("accel", accel, err) < 0 ? -1 : kvm_choose(accel, kvm, err);
+}
+
+static bool is_shipped(const char *name)
+{
+	AUTO_FREE char *recipe = recipe_find_shipped(name);
+
+	return recipe || str_eq(name, IMAGE_DEFAULT);
 }
 
 static int check_name_is_free(const struct recipe_chain *blueprint, const char *path,
 			      struct err *err)
 {
 	const char *name = blueprint->recipes[0].name;
-	AUTO_FREE char *shipped = recipe_find_shipped(name);
 
-	if (shipped || str_eq(name, IMAGE_DEFAULT))
+	if (is_shipped(name))
 		err_set(err, "%s: '%s' is the name of an image that comes with vmrun", path, name);
 	else if (str_eq(name, blueprint->base))
 		err_set(err, "%s: the image '%s' cannot be built from itself", path, name);
@@ -75,7 +75,7 @@ static int build(const struct invocation *call, struct err *err)
 	AUTO(recipe_chain_free) struct recipe_chain blueprint = { 0 };
 	AUTO(image_free) struct image image = { 0 };
 
-	/* The default image boots no VM, so it needs no right to KVM. */
+	/* Building the default image boots no VM, so it needs no access to KVM. */
 	if (read_recipes(call, spec, &blueprint, err) < 0 ||
 	    ((blueprint.len > 0 || option_given(call, "accel")) &&
 	     choose_kvm(call, &build.kvm, err) < 0) ||
@@ -89,11 +89,29 @@ static int build(const struct invocation *call, struct err *err)
 	return 0;
 }
 
+/* Executes vmrun-import in place of this process, so it returns only on failure. */
 static int import(const struct invocation *call, struct err *err)
 {
+	const char *name = call->operands.items[1];
+	const char *file = call->operands.items[2];
+	AUTO_FREE char *program = NULL;
 	bool kvm;
 
-	return choose_kvm(call, &kvm, err) < 0 ? -1 : image_import(call, kvm, err);
+	if (choose_kvm(call, &kvm, err) < 0)
+		return -1;
+	if (recipe_check_name(name, err) < 0)
+		return COMMAND_MISUSED;
+	if (is_shipped(name)) {
+		err_set(err, "'%s' is the name of an image that comes with vmrun", name);
+		err_hint(err, "Choose another, such as my-%s.", name);
+		return COMMAND_MISUSED;
+	}
+	program = program_libexec("vmrun-import", err);
+	if (!program)
+		return -1;
+	execv(program,
+	      (char *const *)ARGV(program, call->places.data, name, file, kvm ? "kvm" : "tcg"));
+	return err_sys(err, "cannot start %s", program);
 }
 
 static int list(const struct invocation *call, struct err *err)

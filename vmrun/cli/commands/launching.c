@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/base/str.h"
+#include "common/base/cleanup.h"
 #include "common/limits/limits.h"
 #include "common/text/say.h"
 #include "vmrun/state/store/known_stores.h"
@@ -44,20 +44,20 @@ int launching_add_options(const struct invocation *call, struct settings *settin
 
 int launching_adjust_limits(const struct invocation *call, struct task *task, struct err *err)
 {
-	const struct strv *options = &call->options;
+	AUTO(strv_free) struct strv limits = { 0 };
 
-	for (size_t i = 0; i + 1 < options->len; i += 2)
-		if (str_eq(options->items[i], "limit") &&
-		    limits_set(&task->vm.limits, options->items[i + 1], err) < 0)
+	option_values(call, "limit", &limits);
+	for (size_t i = 0; i < limits.len; i++)
+		if (limits_set(&task->vm.limits, limits.items[i], err) < 0)
 			return err_wrap(err, "--limit");
-	return option_given(call, "limit") ? task_record_write(task, err) : 0;
+	return limits.len > 0 ? task_record_write(task, err) : 0;
 }
 
-/* The project's image is at the bottom, so that all agents share it. */
+/* The agent's layer goes on top, so that all agents share the project's layers. */
 static int build_image(const struct build_options *build, const struct settings *settings,
 		       const struct preset *preset, struct image *image, struct err *err)
 {
-	/* With none, it makes no layer. */
+	/* With no packages, this adds no layer. */
 	const struct recipe packages = { .name = (char[]){ "user-data" },
 					 .packages = settings->userdata.packages };
 	const struct recipe *extras[] = { &packages, preset->has_recipe ? &preset->recipe : NULL,
@@ -92,7 +92,7 @@ void launching_prepare(const struct invocation *call, struct task *task, struct 
 		say("starting task %s", task->name);
 	launch->places = &call->places;
 	launch->task = task;
-	/* Detached, our output is only the name, which a script may well be taking. */
+	/* With --detach, stdout only gets the name, perhaps for a script, so ask about stdin. */
 	launch->terminal = option_given(call, "detach") ? tty_has_input() : tty_is_interactive();
 }
 

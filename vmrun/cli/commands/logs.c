@@ -33,7 +33,7 @@ static int run(const struct invocation *call, struct err *err)
 	}
 	if (task_read(call->places.state, name, &task, err) < 0)
 		return -1;
-	/* An idle connection hears nothing until the supervisor ends, in whatever way it does. */
+	/* The supervisor sends nothing here, so the connection becomes readable when it ends. */
 	if (option_given(call, "follow") &&
 	    control_connect(&call->places, name, &control, err) < 0 && err->code != ESRCH)
 		return -1;

@@ -15,7 +15,7 @@
 #define COLUMNS (ARRAY_LEN(ARGV(HEADINGS)) - 1)
 #define BLOCKED_HOST_MAX 30
 
-/* The latest host, and how many more there are. */
+/* The host that was refused last, and how many others were. */
 static char *blocked_text(const struct refusals *blocked)
 {
 	struct buf text = { 0 };
@@ -58,7 +58,7 @@ static void listing_free(struct listing *listing)
 	free(listing->items);
 }
 
-/* Returns the exit status: a damaged task is reported, but hides no other. */
+/* Returns the exit status. A damaged task is reported, and the others are still listed. */
 static int gather(const struct invocation *call, const struct strv *names, struct listing *out)
 {
 	int status = EXIT_SUCCESS;

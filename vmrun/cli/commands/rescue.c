@@ -28,8 +28,7 @@ static int extract(const struct places *places, const struct task *task, int out
 	return result;
 }
 
-/* Under another name until it is whole, so that an interruption leaves nothing that passes for it.
- */
+/* Writes to PATH.partial and then renames, so that an interrupted archive never looks complete. */
 static int write_archive(const struct places *places, const struct task *task, const char *path,
 			 struct err *err)
 {

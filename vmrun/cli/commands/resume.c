@@ -7,7 +7,7 @@
 #include "vmrun/task/terminal/detach_key.h"
 #include "vmrun/vm/host/qemu.h"
 
-/* A command of the user's own can do without it, unless it may define a secret. */
+/* With a command of the user's own, the preset is needed only for the secrets that it defines. */
 static int read_preset(const struct invocation *call, const struct task *task, struct preset *out,
 		       struct err *err)
 {

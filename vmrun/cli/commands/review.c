@@ -29,7 +29,7 @@ static enum report_form find_form(const struct invocation *call)
 	return option_given(call, "stat") ? REPORT_STAT : REPORT_DIFF;
 }
 
-/* Returns how much of the chosen files it showed, as an enum review_extent, or -1. */
+/* Returns how much of the chosen files the user was shown, as an enum review_extent, or -1. */
 static int show(const struct review *review, enum report_form form, struct cursor text,
 		struct err *err)
 {

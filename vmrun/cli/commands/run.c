@@ -35,7 +35,7 @@ static bool is_head(const struct checkout *checkout, const char *commit)
 	       str_eq(head, commit);
 }
 
-/* Opens the checkout, sets the task's base, and tells the seed what else the task starts with. */
+/* Opens the checkout, sets the task's base, and puts what --from or --dirty adds into seed. */
 static int choose_start(const struct invocation *call, struct checkout *checkout, struct task *task,
 			struct seed *seed, struct err *err)
 {

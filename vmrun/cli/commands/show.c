@@ -66,7 +66,7 @@ static void print_json(const struct summary *summary)
 	output_json(json);
 }
 
-/* Takes over value. A row with none is left out. */
+/* Frees value. Leaves the row out if value is NULL. */
 static void add_row(struct strv *cells, const char *label, char *value)
 {
 	if (!value)
@@ -137,7 +137,9 @@ static void add_network_rows(struct strv *cells, const struct task *task)
 	}
 }
 
-/* Unfetched branches speak for themselves. */
+/*
+ * Lists work that exists only here, but only after a pick: before it, that is all unfetched work.
+ */
 static void add_last_copies(struct strv *cells, const struct work *work)
 {
 	AUTO(strv_free) struct strv tips = { 0 };

@@ -14,7 +14,7 @@
 
 #define COLUMNS "STATE", "IMAGE", "ACCEL", "CPUS", "MEMORY", "DISK", "AGE"
 
-/* The VMs that this command has started. */
+/* A pipe from each VM that this command has started, on which it reports its boot. */
 struct boots {
 	int progress[POOL_MAX];
 	size_t len;
@@ -69,7 +69,7 @@ static int show(const struct invocation *call, struct err *err)
 		json_array_append_new(array, to_json(&pool.vms[i]));
 		add_row(&cells, &pool.vms[i]);
 	}
-	/* A slow reader must not hold launches up. */
+	/* Unlock before printing, so that a slow reader of the output cannot hold launches up. */
 	pool_close(&pool);
 	if (option_given(call, "json"))
 		output_json(take_ptr(&array));
@@ -87,7 +87,7 @@ static int end_all(const struct places *places, struct err *err)
 	return pool_open_if_used(places, &pool, err) < 0 ? -1 : pool_empty(&pool, err);
 }
 
-/* Also gives the task's kind, which is not settled until the pool's folder exists. */
+/* Starts or ends VMs until wanted of them suit task. Sets kind, which needs the pool to exist. */
 static int resize(const struct places *places, const struct task *task, size_t wanted,
 		  struct kind *kind, struct boots *boots, struct err *err)
 {

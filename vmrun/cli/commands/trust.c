@@ -71,7 +71,7 @@ static int approve(const struct invocation *call, const char *repo, struct err *
 		return -1;
 	agreed = approval.before == TRUST_CURRENT || option_given(call, "yes");
 	asks = !agreed && isatty(STDIN_FILENO) && isatty(STDERR_FILENO);
-	/* Whoever is asked must see what about, wherever the answer goes. */
+	/* Show the settings beside the question, even if standard output is redirected. */
 	if (asks || !json)
 		show(&approval, asks ? stderr : stdout);
 	if (asks && !output_confirm("Trust it?"))

@@ -9,10 +9,10 @@
 struct candidates {
 	FILE *out;
 	const char *typed; /* the word under the cursor */
-	int prefix_len;    /* how much of it, such as "--image=", comes before what is offered */
+	int prefix_len;    /* length of a part, such as "--image=", that is not being completed */
 };
 
-/* Prints word if it goes on from what was typed, and would be plain text to any shell. */
+/* Prints word if it starts with what was typed, and has no character special to a shell. */
 void candidates_add(struct candidates *candidates, const char *word, const char *description);
 
 /* kind is COMPLETE_FILES or COMPLETE_FOLDERS. */

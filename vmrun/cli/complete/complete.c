@@ -6,10 +6,10 @@
 #include "vmrun/cli/args/help.h"
 #include "vmrun/cli/complete/placeholders.h"
 
-/* What the words before the cursor come to. Unlike a command line, they need not make sense. */
+/* The words before the cursor, parsed leniently: they need not form a valid command line. */
 struct line {
-	struct invocation call;       /* its command is the action, once one is named */
-	const struct option *pending; /* whose value comes next */
+	struct invocation call;       /* call.command becomes the action, once an action is named */
+	const struct option *pending; /* an option whose value is the next word */
 	bool options_over;
 };
 
@@ -18,7 +18,7 @@ static void line_free(struct line *line)
 	invocation_free(&line->call);
 }
 
-/* Returns false if nothing can be said of what follows. */
+/* Returns false if nothing after this word can be completed. */
 static bool take_word(struct line *line, const char *word)
 {
 	const struct command *command = line->call.command;
@@ -54,7 +54,7 @@ static void offer_option(struct candidates *candidates, const struct option *opt
 	candidates_add(candidates, word, option->help);
 }
 
-/* Or, after --NAME=, that option's values. */
+/* Offers the command's options or, after --NAME=, the values of that option. */
 static void offer_options(struct candidates *candidates, const struct invocation *call)
 {
 	size_t name_len = strcspn(candidates->typed, "=");
@@ -71,7 +71,7 @@ static void offer_options(struct candidates *candidates, const struct invocation
 	offer_option(candidates, &help_option);
 }
 
-/* The last operand of the usage line stands for all that follow it. */
+/* The last operand in the usage line also serves for all later operands. */
 static void offer_operand(struct candidates *candidates, const struct invocation *call)
 {
 	const struct command *command = call->command;

@@ -18,7 +18,10 @@ static bool suits(const struct command *command, const struct task *task)
 	return command->wants_live_task ? task_is_live(task) : task->state != TASK_DISCARDED;
 }
 
-/* Once a name is begun, all are offered: the shell must not turn one task's name into another's. */
+/*
+ * Once part of a name is typed, offer tasks in every state. Otherwise the shell could complete the
+ * full name of one task into the longer name of another.
+ */
 static void offer_tasks(struct candidates *candidates, const struct invocation *call,
 			struct err *err)
 {
@@ -145,7 +148,7 @@ static void offer_for(struct candidates *candidates, const char *word,
 			sources[i].offer(candidates, call, &ignored);
 }
 
-/* An equals sign after a slash belongs to the path. */
+/* Skips the NAME= of NAME=DIR. An equals sign after a slash belongs to the path. */
 static void keep_name(struct candidates *candidates)
 {
 	const char *value = candidates->typed + candidates->prefix_len;

@@ -97,7 +97,7 @@ static int check_libvirt(struct doctor *doctor, struct err *err)
 	return spawn_check(&(struct spawn){ .argv = ARGV(domain, DOMAIN_PROBE_OPTION) }, &io, err);
 }
 
-/* In a child, which has nothing more to do. */
+/* Runs in a child, which exits as soon as the protection is in place. */
 static int apply_protection(void *protection, struct err *err)
 {
 	if (sandbox_apply(&(struct sandbox){ .role = &role_git }, *(enum protection *)protection,

@@ -1,4 +1,4 @@
-/* What vmrun needs of the host. No check changes anything, except to build the default image. */
+/* The checks of `vmrun doctor`. None changes anything, except to build the default image. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,10 +6,10 @@
 #include "vmrun/state/store/places.h"
 #include "vmrun/task/settings/settings.h"
 
-/* What each check is given, and leaves for later ones. */
+/* What the checks are given, and what they leave for later checks. */
 struct doctor {
 	const struct places *places;
-	bool may_boot;     /* and so, build an image to boot */
+	bool may_boot;     /* and may build the image to boot */
 	const char *accel; /* from --accel, or NULL */
 
 	struct settings settings; /* of the user's file */
@@ -19,7 +19,7 @@ struct doctor {
 enum check_kind {
 	CHECK_REQUIRED,
 	CHECK_OPTIONAL, /* tasks can run without it */
-	CHECK_BOOT,     /* vital, and to be run only if doctor.may_boot */
+	CHECK_BOOT,     /* required, but run only if doctor.may_boot */
 };
 
 struct check {
@@ -31,5 +31,5 @@ struct check {
 	int (*run)(struct doctor *doctor, struct err *err);
 };
 
-/* To be run in order. Ends with a zeroed one. */
+/* To be run in order. Ends with a zeroed entry. */
 extern const struct check checks[];

@@ -9,14 +9,14 @@
 #include "vmrun/state/checkout/git.h"
 #include "vmrun/state/store/task.h"
 
-/* More than the boot and the command may take, so that their own errors come first. */
+/* Longer than the time-outs of the boot and the command, whose errors say more. */
 #define TRIAL_TIMEOUT_MS (5 * 60 * 1000)
 #define END_TIMEOUT_MS 10000
 #define TRIAL_TASK "doctor"
 #define TRIAL_SCRIPT                                                                               \
 	"test -d /shares/trial/.git && git commit -q --allow-empty -m Trial && git push -q"
 
-/* What the launch said, less its own name and its warning that there is no KVM. */
+/* Quotes the errors of `vmrun run`, without its "vmrun: " prefix and its warnings. */
 static int quote_failure(const struct buf *errors, const char *accel, struct err *err)
 {
 	AUTO(strv_free) struct strv lines = { 0 };
@@ -56,7 +56,10 @@ static int run_in(const char *scratch, const char *accel, struct err *err)
 	return status > 0 ? quote_failure(&io.errors, accel, err) : status;
 }
 
-/* The supervisor of a launch that was cut short writes to the store until it lets the task go. */
+/*
+ * After an interrupted launch the supervisor still writes to the store, so wait for the task's
+ * lock.
+ */
 static void clear_up(const char *scratch)
 {
 	AUTO_FREE char *store = xasprintf("%s/state/vmrun", scratch);
@@ -80,7 +83,7 @@ int trial_task_run(const char *accel, struct err *err)
 		err_sys(err, "cannot create %s", scratch);
 		return err_hint(err, "Set TMPDIR to a folder that you can write.");
 	}
-	/* Ctrl-C ends the launch at once, and us only when we have cleared up. */
+	/* Ctrl-C ends the launch at once, but ends this process only after clear_up(). */
 	sigemptyset(&endings);
 	sigaddset(&endings, SIGHUP);
 	sigaddset(&endings, SIGINT);

@@ -1,7 +1,7 @@
-/* The last of the checks: a real task, which the user's own tasks and settings play no part in. */
+/* The last check of `vmrun doctor`: runs a real task, apart from the user's tasks and settings. */
 #pragma once
 
 #include "common/base/err.h"
 
-/* Runs it on the default image, and leaves nothing. accel is auto, kvm or tcg. */
+/* Uses the default image, and leaves nothing behind. accel is auto, kvm or tcg. */
 int trial_task_run(const char *accel, struct err *err);

@@ -14,7 +14,7 @@
 #include "vmrun/task/terminal/screen.h"
 #include "vmrun/task/terminal/signals.h"
 
-/* How often we look, if the user has run out of inotify watches. */
+/* How often the log is polled if the user has run out of inotify watches. */
 #define FALLBACK_POLL_MS 250
 
 struct printer {
@@ -31,7 +31,7 @@ static void printer_close(struct printer *printer)
 	log_reader_close(&printer->reader);
 	close_fd(&printer->changes);
 	screen_close(&printer->screen, false);
-	/* A signal that we saw is still pending, and now takes its course. */
+	/* A signal that interrupted the printing is still pending, and is delivered now. */
 	signals_release(&printer->signals);
 }
 
@@ -108,6 +108,14 @@ static int print_all(struct printer *printer, struct err *err)
 	return 0;
 }
 
+static enum screen_use choose_filter(enum log_format format, bool raw)
+{
+	if (raw)
+		return SCREEN_RAW;
+	/* Events are JSON in ASCII, which is safe in a pipe and must stay JSON there. */
+	return format == LOG_OF_EVENTS ? SCREEN_WATCHED : SCREEN_ANYWHERE;
+}
+
 int log_print(const struct task *task, const char *file, enum log_format format, bool raw,
 	      int until_fd, struct err *err)
 {
@@ -120,10 +128,7 @@ int log_print(const struct task *task, const char *file, enum log_format format,
 		.until_fd = until_fd,
 	};
 
-	/* Events are JSON in ASCII, which is safe in a pipe and must stay JSON there. */
-	screen_init(&printer.screen, raw                       ? SCREEN_RAW
-				     : format == LOG_OF_EVENTS ? SCREEN_WATCHED
-							       : SCREEN_ANYWHERE);
+	screen_init(&printer.screen, choose_filter(format, raw));
 	if (isatty(STDOUT_FILENO) && signals_catch(&printer.signals, false, err) < 0)
 		return -1;
 	return print_all(&printer, err);

@@ -5,9 +5,9 @@
 #include "vmrun/state/store/task.h"
 
 /*
- * Unless until_fd is -1, goes on printing what is added until that becomes readable. Unless raw,
- * the output log is filtered and others are escaped. A reader that goes away is no failure.
- * Returns 1 if it got to the end, 0 if not, or -1.
+ * If until_fd is not -1, follows the log until that descriptor becomes readable. Unless raw, the
+ * output log is filtered and the other logs are escaped. A closed pipe is no failure. Returns 1 if
+ * all of the log was printed, 0 if not, or -1.
  */
 int log_print(const struct task *task, const char *file, enum log_format format, bool raw,
 	      int until_fd, struct err *err);

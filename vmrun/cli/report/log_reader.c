@@ -13,7 +13,7 @@
 #define EVENT_MAX (1 << 20)
 #define EVENT_START "{\"time\":"
 
-/* Each of these returns how much of the file it used, 0 if too little is there, or -1. */
+/* These readers return the bytes of the file that they used, 0 if an entry is incomplete, or -1. */
 
 static ssize_t append_chunk(int fd, off_t offset, struct buf *out)
 {
@@ -81,7 +81,7 @@ static int open_if_there(const char *path, int *fd, struct err *err)
 	return *fd < 0 && errno != ENOENT ? err_sys(err, "cannot open %s", path) : 0;
 }
 
-/* Opens the oldest file that is newer than ours, if there is one, and gives its number. */
+/* Opens the log file that follows the reader's after a rotation, if any, and gives its number. */
 static int open_successor(const struct log_reader *reader, int *fd, uint64_t *number,
 			  struct err *err)
 {
@@ -89,7 +89,7 @@ static int open_successor(const struct log_reader *reader, int *fd, uint64_t *nu
 	AUTO_FD int current = -1;
 	AUTO_FD int old = -1;
 
-	/* In this order, a rotation between the two cannot make us skip a file. */
+	/* In this order, a rotation between the two opens cannot skip a file. */
 	if (open_if_there(reader->path, &current, err) < 0 ||
 	    open_if_there(old_path, &old, err) < 0)
 		return -1;
@@ -104,13 +104,15 @@ static int open_successor(const struct log_reader *reader, int *fd, uint64_t *nu
 	return 0;
 }
 
-/* The writer empties its file when it cannot start another. */
+/* The writer truncates its file when it cannot rotate. */
 static bool was_emptied(const struct log_reader *reader)
 {
 	return reader->fd >= 0 && lseek(reader->fd, 0, SEEK_END) < reader->offset;
 }
 
-/* Returns 1 if there may be more to read. */
+/*
+ * At the end of a file: follows a rotation or truncation. Returns 1 if there may be more to read.
+ */
 static int move_on(struct log_reader *reader, struct msg *scratch, struct err *err)
 {
 	uint64_t expected = reader->fd < 0 ? 0 : reader->file_number + 1;
@@ -126,7 +128,7 @@ static int move_on(struct log_reader *reader, struct msg *scratch, struct err *e
 		return -1;
 	if (successor < 0)
 		return 0;
-	/* Only now is our file known to be complete, and it may just have grown. */
+	/* A successor proves that the reader's file is complete, but it may have just grown. */
 	if (read_entry(reader, scratch) != 0)
 		return 1;
 	close_fd(&reader->fd);

@@ -6,8 +6,8 @@
 #include "common/wire/msg.h"
 
 enum log_format {
-	LOG_OF_OUTPUT, /* see store/output_log.h */
-	LOG_OF_EVENTS, /* JSON Lines; an entry is a line, and a torn one is left out */
+	LOG_OF_OUTPUT, /* see vmrun/state/store/output_log.h */
+	LOG_OF_EVENTS, /* JSON Lines; a line that a crash cut short is left out */
 	LOG_OF_BYTES,
 };
 
@@ -24,7 +24,7 @@ struct log_reader {
 struct log_reader log_reader_for(const char *path, enum log_format format);
 
 /*
- * Replaces *entry with the next one, a SESSION_STDOUT or SESSION_STDERR, and returns 1. Returns 0
+ * Replaces *entry with the next entry, a SESSION_STDOUT or SESSION_STDERR, and returns 1. Returns 0
  * if there is none for now, or -1.
  */
 int log_reader_next(struct log_reader *reader, struct msg *entry, struct err *err);

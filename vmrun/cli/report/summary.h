@@ -1,4 +1,4 @@
-/* What `ls` and `show` say of a task: its record, and what its branches amount to. */
+/* What `ls` and `show` say of a task: its record, and whether its work is saved and fetched. */
 #pragma once
 
 #include <jansson.h>
@@ -23,16 +23,16 @@ struct summary {
 /* Asks a running task whether it has unsaved work. It does not wait, so that many can be asked. */
 void summary_ask(struct summary *summary, const struct places *places);
 
-/* Waits for that answer, which sets unsaved and task.save_error. */
+/* Waits for the answer to summary_ask(), and sets unsaved and task.save_error from it. */
 void summary_take_answer(struct summary *summary);
 
-/* Does so too, and works out the rest but for what was fetched. summary must not move after it. */
+/* Takes the answer, and reads the disk use and the work. summary must not move afterwards. */
 int summary_fill(struct summary *summary, const struct places *places, struct err *err);
 
-/* Finds what was fetched, for many at once. */
+/* Asks the checkouts which work they have fetched, for many tasks at once. */
 void summary_ask_checkouts(struct summary *summaries, size_t len);
 
-/* Says so if a save has failed, or if the task ended without one. */
+/* Warns if the last save failed, or if the task ended without saving. */
 void summary_warn_of_unsaved(const struct task *task);
 
 /* A new object with the fields of `ls --json`. */
@@ -41,7 +41,7 @@ json_t *summary_json(const struct summary *summary);
 /* The state with its exit code, as in "exited (1)". The caller frees it. */
 char *summary_state(const struct summary *summary);
 
-/* In one word, where its work is. */
+/* Where the work is, in one word: unsaved, unfetched, picked, fetched or none. */
 const char *summary_work(const struct summary *summary);
 
 void summary_free(struct summary *summary);

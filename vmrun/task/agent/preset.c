@@ -10,39 +10,27 @@
 #define EXTENSION ".yaml"
 #define PROMPT_MARK "{prompt}"
 
-enum {
-	OWN,
-	SHIPPED,
-	SOURCE_COUNT
-};
+/* The last four are settings. */
+static const char *const keys[] = { "description", "image",  "interactive", "unattended", "allow",
+				    "env",         "secret", "secrets",     NULL };
 
-/* A folder of presets, and its file for one agent. */
-struct source {
+/* A folder of presets, and its file for the agent that is being read. */
+struct preset_file {
 	char *dir;
-	struct doc doc; /* with no root if there is none */
+	struct doc doc; /* has no root if there is no such file */
 };
 
-struct sources {
-	struct source items[SOURCE_COUNT]; /* the first that has a key decides it */
+struct preset_files {
+	struct preset_file own; /* each key that it has replaces the shipped file's */
+	struct preset_file shipped;
 };
 
-static void sources_free(struct sources *sources)
+static void preset_files_free(struct preset_files *files)
 {
-	for (size_t i = 0; i < SOURCE_COUNT; i++) {
-		free(sources->items[i].dir);
-		doc_free(&sources->items[i].doc);
-	}
-}
-
-/* It is for whoever reads the file. */
-static int read_description(const struct node *node, const char *dir, struct preset *out,
-			    struct err *err)
-{
-	const char *text = NULL;
-
-	(void)dir;
-	(void)out;
-	return node_text(node, &text, err);
+	free(files->own.dir);
+	free(files->shipped.dir);
+	doc_free(&files->own.doc);
+	doc_free(&files->shipped.doc);
 }
 
 static int read_image(const struct node *node, const char *dir, struct preset *out, struct err *err)
@@ -90,80 +78,52 @@ static int read_command(const struct node *node, bool takes_prompt, struct strv 
 	return 0;
 }
 
-static int read_interactive(const struct node *node, const char *dir, struct preset *out,
-			    struct err *err)
+static int read_file(struct preset_file *file, const char *name, struct err *err)
 {
-	(void)dir;
-	return read_command(node, false, &out->interactive, err);
-}
+	AUTO_FREE char *path = xasprintf("%s/%s" EXTENSION, file->dir, name);
 
-static int read_unattended(const struct node *node, const char *dir, struct preset *out,
-			   struct err *err)
-{
-	(void)dir;
-	return read_command(node, true, &out->unattended, err);
-}
-
-static int read_setting(const struct node *node, const char *dir, struct preset *out,
-			struct err *err)
-{
-	return settings_add_entry(&out->settings, node, &(struct setting_source){ .dir = dir },
-				  err);
-}
-
-static const struct key {
-	const char *name;
-	int (*read)(const struct node *node, const char *dir, struct preset *out, struct err *err);
-} keys[] = {
-	{ "description", read_description }, { "image", read_image },
-	{ "interactive", read_interactive }, { "unattended", read_unattended },
-	{ "allow", read_setting },           { "env", read_setting },
-	{ "secret", read_setting },          { "secrets", read_setting },
-};
-
-static int read_source(struct source *source, const char *name, struct err *err)
-{
-	AUTO_FREE char *path = xasprintf("%s/%s" EXTENSION, source->dir, name);
-	const char *names[ARRAY_LEN(keys) + 1] = { 0 };
-
-	if (doc_read(path, &source->doc, err) < 0) {
-		if (err->code != ENOENT)
-			return -1;
-		settings_warn_of_yml(path);
-		return 0;
-	}
-	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
-		names[i] = keys[i].name;
-	return node_check_map(source->doc.root, names, err);
-}
-
-static int read_key(const struct sources *sources, const struct key *key, struct preset *out,
-		    struct err *err)
-{
-	for (size_t i = 0; i < SOURCE_COUNT; i++) {
-		const struct node *node = node_get(sources->items[i].doc.root, key->name);
-
-		if (node)
-			return key->read(node, sources->items[i].dir, out, err);
-	}
+	if (doc_read(path, &file->doc, err) == 0)
+		return node_check_map(file->doc.root, keys, err);
+	if (err->code != ENOENT)
+		return -1;
+	settings_warn_of_yml(path);
 	return 0;
 }
 
-static int sources_locate(struct sources *sources, const struct places *places, struct err *err)
+static int read_key(const struct preset_files *files, const char *key, struct preset *out,
+		    struct err *err)
 {
-	sources->items[OWN].dir = xasprintf("%s/" PRESETS_DIR, places->config);
-	sources->items[SHIPPED].dir = program_libexec(PRESETS_DIR, err);
-	return sources->items[SHIPPED].dir ? 0 : -1;
+	const struct preset_file *file =
+		node_get(files->own.doc.root, key) ? &files->own : &files->shipped;
+	const struct node *node = node_get(file->doc.root, key);
+	const char *unused;
+
+	if (!node || str_eq(key, "description"))
+		return node_text(node, &unused, err);
+	if (str_eq(key, "image"))
+		return read_image(node, file->dir, out, err);
+	if (str_eq(key, "interactive"))
+		return read_command(node, false, &out->interactive, err);
+	if (str_eq(key, "unattended"))
+		return read_command(node, true, &out->unattended, err);
+	return settings_add_entry(&out->settings, node,
+				  &(struct setting_source){ .dir = file->dir }, err);
+}
+
+static int find_folders(struct preset_files *files, const struct places *places, struct err *err)
+{
+	files->own.dir = xasprintf("%s/" PRESETS_DIR, places->config);
+	files->shipped.dir = program_libexec(PRESETS_DIR, err);
+	return files->shipped.dir ? 0 : -1;
 }
 
 int preset_list(const struct places *places, struct strv *names, struct err *err)
 {
-	AUTO(sources_free) struct sources sources = { 0 };
+	AUTO(preset_files_free) struct preset_files presets = { 0 };
 	AUTO(strv_free) struct strv files = { 0 };
 
-	if (sources_locate(&sources, places, err) < 0 ||
-	    dir_list(sources.items[OWN].dir, &files, err) < 0 ||
-	    dir_list(sources.items[SHIPPED].dir, &files, err) < 0)
+	if (find_folders(&presets, places, err) < 0 || dir_list(presets.own.dir, &files, err) < 0 ||
+	    dir_list(presets.shipped.dir, &files, err) < 0)
 		return -1;
 	for (size_t i = 0; i < files.len; i++) {
 		const char *file = files.items[i];
@@ -189,24 +149,25 @@ static int no_such_agent(const struct places *places, const char *name, struct e
 
 int preset_read(const struct places *places, const char *name, struct preset *out, struct err *err)
 {
-	AUTO(sources_free) struct sources sources = { 0 };
-	struct source *own = &sources.items[OWN];
-	struct source *shipped = &sources.items[SHIPPED];
+	AUTO(preset_files_free) struct preset_files presets = { 0 };
 
-	if (sources_locate(&sources, places, err) < 0 || setting_check_agent_name(name, err) < 0 ||
-	    read_source(own, name, err) < 0 || read_source(shipped, name, err) < 0)
+	if (find_folders(&presets, places, err) < 0 || setting_check_agent_name(name, err) < 0 ||
+	    read_file(&presets.own, name, err) < 0 || read_file(&presets.shipped, name, err) < 0)
 		return -1;
-	if (!own->doc.root && !shipped->doc.root)
+	if (!presets.own.doc.root && !presets.shipped.doc.root)
 		return no_such_agent(places, name, err);
 	out->name = xstrdup(name);
-	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
-		if (read_key(&sources, &keys[i], out, err) < 0)
+	for (const char *const *key = keys; *key; key++)
+		if (read_key(&presets, *key, out, err) < 0)
 			return -1;
 	return 0;
 }
 
-/* A space keeps a prompt from passing for an option, or for "-", which means standard input. */
-static char *as_word(const char *prompt, const char *previous)
+/*
+ * A leading space stops the agent from reading the prompt as an option, or as "-" for standard
+ * input.
+ */
+static char *prompt_argument(const char *prompt, const char *previous)
 {
 	bool is_plain = *prompt != '-' || (str_eq(previous, "--") && prompt[1]);
 
@@ -226,7 +187,7 @@ int preset_command(const struct preset *preset, const char *prompt, struct strv 
 	}
 	for (size_t i = 0; i < words->len; i++)
 		if (prompt && i > 0 && str_eq(words->items[i], PROMPT_MARK))
-			strv_push_owned(argv, as_word(prompt, words->items[i - 1]));
+			strv_push_owned(argv, prompt_argument(prompt, words->items[i - 1]));
 		else
 			strv_push(argv, words->items[i]);
 	return 0;

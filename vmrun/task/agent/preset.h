@@ -1,6 +1,7 @@
 /*
- * An agent's preset: the shipped file of its name, with each key of the user's in its place. Trusts
- * both; a project can name a preset, but never supply one.
+ * An agent's preset says how to install and run it. vmrun ships a file for each agent, and each key
+ * in the user's file of the same name replaces the shipped key. Trusts both files: a project can
+ * name a preset, but never supply one.
  */
 #pragma once
 
@@ -11,7 +12,7 @@
 struct preset {
 	char *name;
 	bool has_recipe;
-	struct recipe recipe; /* to go on top of the project's image */
+	struct recipe recipe; /* a layer on top of the project's image */
 	struct strv interactive;
 	struct strv unattended;
 	struct settings settings; /* allow, env, secret and secrets */
@@ -23,7 +24,9 @@ int preset_read(const struct places *places, const char *name, struct preset *ou
 /* Appends the names of all presets, sorted. */
 int preset_list(const struct places *places, struct strv *names, struct err *err);
 
-/* Appends the unattended command for prompt or, if that is NULL, the interactive one. */
+/*
+ * Appends the unattended command with prompt in it, or the interactive command if prompt is NULL.
+ */
 int preset_command(const struct preset *preset, const char *prompt, struct strv *argv,
 		   struct err *err);
 

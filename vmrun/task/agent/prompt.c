@@ -9,7 +9,7 @@
 
 #define BYTE_ORDER_MARK 0xfeff
 
-static int clean(const char *text, size_t len, struct buf *out, struct err *err)
+static int normalise(const char *text, size_t len, struct buf *out, struct err *err)
 {
 	if (len > PROMPT_BYTES_MAX) {
 		err_format(err, 0, "the prompt has more than %d bytes", PROMPT_BYTES_MAX);
@@ -37,11 +37,11 @@ char *prompt_from_text(const char *text, struct err *err)
 {
 	AUTO(buf_free) struct buf prompt = { 0 };
 
-	return clean(text, strlen(text), &prompt, err) < 0 ? NULL : buf_take(&prompt);
+	return normalise(text, strlen(text), &prompt, err) < 0 ? NULL : buf_take(&prompt);
 }
 
-/* Stops once there is too much. */
-static int read_start(const char *path, struct buf *out, struct err *err)
+/* Stops just past PROMPT_BYTES_MAX, so that an endless stream is refused. */
+static int read_bounded(const char *path, struct buf *out, struct err *err)
 {
 	AUTO_FD int fd = str_eq(path, "-") ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 					   : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
@@ -57,8 +57,8 @@ char *prompt_from_file(const char *path, struct err *err)
 	AUTO(buf_free) struct buf content = { 0 };
 	AUTO(buf_free) struct buf prompt = { 0 };
 
-	if (read_start(path, &content, err) == 0 &&
-	    clean(buf_str(&content), content.len, &prompt, err) == 0)
+	if (read_bounded(path, &content, err) == 0 &&
+	    normalise(buf_str(&content), content.len, &prompt, err) == 0)
 		return buf_take(&prompt);
 	err_prepend(err, "%s", str_eq(path, "-") ? "standard input" : path);
 	return NULL;

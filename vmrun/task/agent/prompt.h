@@ -1,4 +1,4 @@
-/* What an agent is asked to do, as text that can be one word of its command. */
+/* Reads an agent's prompt, as text that can be passed as a single argument. */
 #pragma once
 
 #include "common/base/err.h"
@@ -6,7 +6,9 @@
 /* Linux takes no single argument of 128 KiB or more. */
 #define PROMPT_BYTES_MAX (120 << 10)
 
-/* Checks text, and gives it plain line ends and no byte order mark. The caller frees the result. */
+/*
+ * Checks that text is UTF-8, and drops a BOM and the CR of each CRLF. The caller frees the result.
+ */
 char *prompt_from_text(const char *text, struct err *err);
 
 /* The same for a file's content. "-" is standard input. */

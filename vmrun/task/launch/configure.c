@@ -19,7 +19,7 @@
 
 #define KVM_CPUS_DEFAULT 2
 
-/* Gives whole mebibytes. A default that is more than max is cut down, and not refused. */
+/* Rounds down to mebibytes. A given value above max is refused; a default is reduced. */
 static int use_size(const struct settings *settings, enum setting_key key, uint64_t min,
 		    uint64_t max, uint64_t *bytes, struct err *err)
 {
@@ -58,21 +58,21 @@ static int use_glob(struct strv *globs, const char *glob, struct err *err)
 	return 0;
 }
 
-/* What a task's lists are made from. */
-struct sources {
+/* Where a task's shares, globs, variables, rules, limits and secrets come from. */
+struct list_sources {
 	const struct places *places;
 	const struct settings *settings;
-	const struct settings *preset; /* below those */
+	const struct settings *preset; /* applied first, so that settings override it */
 	bool no_key;
 };
 
-static int find_secret(const struct sources *from, const char *name, struct secret_list *out,
+static int find_secret(const struct list_sources *from, const char *name, struct secret_list *out,
 		       struct err *err)
 {
 	return secret_resolve(from->settings, from->places, name, &from->preset->secrets, out, err);
 }
 
-static int use_secret(const struct sources *from, const char *name, struct task *task,
+static int use_secret(const struct list_sources *from, const char *name, struct task *task,
 		      struct err *err)
 {
 	AUTO(secret_list_free) struct secret_list found = { 0 };
@@ -83,9 +83,9 @@ static int use_secret(const struct sources *from, const char *name, struct task 
 	return find_secret(from, name, &found, err);
 }
 
-/* With no key to add, the agent calls its service itself. */
-static int use_upstream(const struct sources *from, const char *name, struct task *task,
-			struct err *err)
+/* With --no-key the broker has nothing to add, so the agent connects to its service itself. */
+static int allow_upstream(const struct list_sources *from, const char *name, struct task *task,
+			  struct err *err)
 {
 	AUTO(secret_list_free) struct secret_list found = { 0 };
 	struct url upstream;
@@ -96,8 +96,8 @@ static int use_upstream(const struct sources *from, const char *name, struct tas
 	return net_rules_add(&task->rules, endpoint_text(&upstream.at).text, true, err);
 }
 
-static int use_item(const struct sources *from, const struct setting *item, struct task *task,
-		    struct err *err)
+static int use_setting(const struct list_sources *from, const struct setting *item,
+		       struct task *task, struct err *err)
 {
 	switch (item->key) {
 	case SETTING_SHARE:
@@ -123,7 +123,7 @@ static int use_item(const struct sources *from, const struct setting *item, stru
 	}
 }
 
-static int use_lists(const struct sources *from, struct task *task, struct err *err)
+static int use_lists(const struct list_sources *from, struct task *task, struct err *err)
 {
 	if (shares_add(&task->shares, task->repo, err) < 0)
 		return -1;
@@ -131,12 +131,12 @@ static int use_lists(const struct sources *from, struct task *task, struct err *
 		const struct setting *item = &from->preset->items[i];
 
 		if ((item->key == SETTING_SECRET && from->no_key
-			     ? use_upstream(from, item->text, task, err)
-			     : use_item(from, item, task, err)) < 0)
+			     ? allow_upstream(from, item->text, task, err)
+			     : use_setting(from, item, task, err)) < 0)
 			return err_wrap(err, "%s", item->origin);
 	}
 	for (size_t i = 0; i < from->settings->len; i++)
-		if (use_item(from, &from->settings->items[i], task, err) < 0)
+		if (use_setting(from, &from->settings->items[i], task, err) < 0)
 			return err_wrap(err, "%s", from->settings->items[i].origin);
 	return 0;
 }
@@ -158,8 +158,8 @@ static int use_agent(const struct places *places, const struct launch_choices *c
 	return command_choose(&choices->command, preset, &task->command, err);
 }
 
-static int screen_recipes(const struct places *places, const struct task *task,
-			  struct recipe_chain *blueprint, struct err *err)
+static int hide_in_recipes(const struct places *places, const struct task *task,
+			   struct recipe_chain *blueprint, struct err *err)
 {
 	for (size_t i = 0; i < blueprint->len; i++)
 		if (hidden_inputs_filter_recipe(places, task, &blueprint->recipes[i], err) < 0)
@@ -167,12 +167,13 @@ static int screen_recipes(const struct places *places, const struct task *task,
 	return 0;
 }
 
-static int screen_referenced(const struct places *places, const struct task *task,
-			     struct settings *settings, struct preset *preset, struct err *err)
+static int hide_in_referenced_files(const struct places *places, const struct task *task,
+				    struct settings *settings, struct preset *preset,
+				    struct err *err)
 {
 	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
 
-	if (screen_recipes(places, task, &settings->blueprint, err) < 0 ||
+	if (hide_in_recipes(places, task, &settings->blueprint, err) < 0 ||
 	    hidden_inputs_filter_recipe(places, task, &preset->recipe, err) < 0)
 		return -1;
 	return data ? hidden_inputs_check_user_data(places, task, data->text, err) : 0;
@@ -190,14 +191,14 @@ int configure_recipes(const struct places *places, const struct settings *settin
 		    (item->key == SETTING_UNHIDE && use_glob(&task.unhide, item->text, err) < 0))
 			return err_wrap(err, "%s", item->origin);
 	}
-	return screen_recipes(places, &task, blueprint, err);
+	return hide_in_recipes(places, &task, blueprint, err);
 }
 
 int configure_task(const struct places *places, const struct launch_choices *choices,
 		   struct settings *settings, struct preset *preset, struct task *task,
 		   struct err *err)
 {
-	const struct sources from = { places, settings, &preset->settings, choices->no_key };
+	const struct list_sources from = { places, settings, &preset->settings, choices->no_key };
 
 	if (settings_read_referenced(settings, err) < 0 || use_numbers(settings, task, err) < 0 ||
 	    use_agent(places, choices, settings, preset, task, err) < 0 ||
@@ -205,12 +206,14 @@ int configure_task(const struct places *places, const struct launch_choices *cho
 		return -1;
 	task->has_user_data = settings_last(settings, SETTING_USER_DATA) != NULL;
 	if (run_request_check_env(&task->env, err) < 0 ||
-	    screen_referenced(places, task, settings, preset, err) < 0)
+	    hide_in_referenced_files(places, task, settings, preset, err) < 0)
 		return -1;
 	return share_warnings_confirm_home(task, 0, err);
 }
 
-/* A task that moves from KVM to emulation leaves its CPUs behind, and has them again on its return.
+/*
+ * Emulation can hang with several CPUs, so a task that leaves KVM drops to EMULATED_CPUS. It gets
+ * its old number back when it returns to KVM.
  */
 static void choose_cpus(struct task *task, bool kvm)
 {
@@ -228,18 +231,15 @@ static void choose_cpus(struct task *task, bool kvm)
 
 int configure_accel(const char *accel, struct task *task, struct err *err)
 {
-	AUTO(settings_free) struct settings checked = { 0 };
 	bool kvm;
 
-	if (settings_add_option(&checked, "accel", accel, err) < 0 ||
-	    kvm_choose(accel, &kvm, err) < 0)
+	if (settings_check_option("accel", accel, err) < 0 || kvm_choose(accel, &kvm, err) < 0)
 		return -1;
 	choose_cpus(task, kvm);
 	task->vm.kvm = kvm;
 	if (!kvm && str_eq(accel, "auto"))
 		say("warning: no KVM (see 'vmrun doctor'); emulation is slower, and not a boundary "
-		    "that "
-		    "QEMU vouches for");
+		    "that QEMU vouches for");
 	return 0;
 }
 

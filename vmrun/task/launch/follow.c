@@ -7,7 +7,7 @@
 #include "vmrun/task/launch/rescue.h"
 #include "vmrun/task/launch/timings.h"
 
-/* More than the supervisor allows for all the steps of an ending together. */
+/* Longer than all of the supervisor's shutdown time-outs together. */
 #define STOP_TIMEOUT_MS (40 * 60 * 1000)
 
 int follow_crashed(const char *task, const char *why, struct err *err)
@@ -19,7 +19,7 @@ int follow_crashed(const char *task, const char *why, struct err *err)
 			task, task);
 }
 
-/* For a VM that has begun to end. */
+/* Waits for a VM that is shutting down, and tells the user if its last save is slow. */
 static int await_end(struct control *control, const char *task, int timeout_ms, struct err *err)
 {
 	int64_t deadline = clock_deadline(timeout_ms);
@@ -42,7 +42,7 @@ int follow_check_end(const struct control *control, const char *task, struct err
 		return follow_crashed(task, msg_get(ended, "error"), err);
 	if (msg_get(ended, "save_error"))
 		return rescue_needed(task, msg_get(ended, "save_error"), err);
-	/* While the disk stays nothing is lost, and a script may want standard error to itself. */
+	/* Unsaved files are lost only on discard. Until then, keep a script's stderr clean. */
 	if (msg_get_u64(ended, "discarded", 0) || isatty(STDERR_FILENO))
 		rescue_say_left_behind(task, msg_get(ended, "left_behind"));
 	return 0;
@@ -88,7 +88,7 @@ int follow_session(struct control *control, const char *task, enum session_mode 
 	if (shown_all)
 		*shown_all = !end.output_lost && !msg_get_u64(&control->ended, "cut_off", 0);
 	timings_mark("ending");
-	/* Only a person needs this, and a script may want standard error to be the command's. */
+	/* Only on a terminal: a script may expect nothing but the command's own stderr. */
 	if (status >= 0 && isatty(STDERR_FILENO) && !msg_get_u64(&control->ended, "discarded", 0))
 		say("task %s has ended. Next: vmrun review %s, then vmrun discard %s", task, task,
 		    task);

@@ -5,8 +5,8 @@
 #include "vmrun/state/store/task.h"
 
 /*
- * For `run --from`: refreshes heir->from, gives heir that task's project and base, and opens a
- * checkout: the one around dir or, if that is NULL, the task's own before any other.
+ * Saves the task that new_task->from names, and gives new_task its project and base. Opens the
+ * checkout around dir or, if dir is NULL, preferably that task's own checkout.
  */
 int from_task_prepare(const struct places *places, const char *dir, struct checkout *checkout,
-		      struct task *heir, struct err *err);
+		      struct task *new_task, struct err *err);

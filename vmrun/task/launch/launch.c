@@ -36,7 +36,10 @@ static int attach_shares(struct launch *launch, struct err *err)
 			    err);
 }
 
-/* The first request waits for the boot anyway. A stream for nothing tells the two apart. */
+/*
+ * Open and drop a stream to the guest, so that --timings shows the boot apart from the first
+ * request.
+ */
 static int time_boot(struct control *control, struct err *err)
 {
 	AUTO_FD int unused = -1;
@@ -66,7 +69,7 @@ static int set_up_guest(struct launch *launch, struct err *err)
 	    control_call_guest(control, &request, NULL, SETUP_TIMEOUT_MS, err) < 0)
 		return -1;
 	timings_mark("setup");
-	/* With no rules too, so that a command that tries is told how to get one. */
+	/* Sent even with no rules, so that a blocked command is told how to allow a host. */
 	if (control_call_guest(control, &network, NULL, SETUP_TIMEOUT_MS, err) < 0)
 		return -1;
 	timings_mark("network");
@@ -145,14 +148,14 @@ static int boot_new(struct launch *launch, struct seed *seed, int lock, struct e
 	return start_command(launch, err);
 }
 
-/* The supervisor does this too if it can, since we may be killed. */
+/* Removes a task that never started. Its supervisor does so too, in case vmrun is killed. */
 static void clear_failed_launch(const struct launch *launch, int lock)
 {
 	AUTO(task_free) struct task stored = { 0 };
 	struct stat folder;
 	struct err ignored;
 
-	/* Once the folder has gone, its name may be another task's. */
+	/* If the task's folder is already gone, a new task may have taken its name. */
 	if (fstat(lock, &folder) < 0 || folder.st_nlink == 0)
 		return;
 	if (task_record_read(launch->places->state, launch->task->name, &stored, &ignored) == 0 &&
@@ -192,7 +195,7 @@ int launch_new(struct launch *launch, struct seed *seed, struct err *err)
 		fail(launch, err);
 		clear_failed_launch(launch, lock);
 	}
-	/* Last, so that no boot competes with the launch, and with the task free to end. */
+	/* Refill last, so that no boot slows the launch, and unlocked, so that the task can end. */
 	close_fd(&lock);
 	claim_refill(launch->places, task, launch->standby_spent, launch->standby_wanted);
 	return result;
@@ -207,7 +210,7 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 			   err) < 0 ||
 	    set_up_guest(launch, err) < 0)
 		return fail(launch, err);
-	/* The disk may hold work, which a step that has begun to fail must not lock away. */
+	/* Only a warning: user-data that now fails must not keep the user from the work on disk. */
 	if (apply_user_data(launch, err) < 0)
 		say("warning: %s", err->text);
 	return start_command(launch, err) < 0 ? fail(launch, err) : 0;

@@ -1,4 +1,4 @@
-/* Takes a task from its record to a running command. */
+/* Boots a task's VM, sets the guest up, and starts the command. */
 #pragma once
 
 #include "vmrun/state/project/seed.h"
@@ -8,18 +8,18 @@
 struct launch {
 	const struct places *places;
 	struct task *task;
-	bool terminal;               /* the command gets one */
+	bool terminal;               /* the command gets a terminal */
 	const struct msg *user_data; /* a GUEST_USER_DATA for this boot, or NULL */
-	size_t standby_wanted; /* VMs of its kind to leave waiting; 0 to replace only those spent */
+	size_t standby_wanted;       /* standby VMs to leave; 0 only replaces those used up */
 	size_t standby_spent;
 	struct network_access access; /* the caller prepares it, if the task has secrets */
-	struct control control;       /* afterwards: joined to the command's session */
+	struct control control;       /* after the launch, carries the command's session */
 };
 
-/* For a task that is not stored yet, and its seed. If this fails, nothing of the task is left. */
+/* Stores a new task and starts it. If this fails, nothing of the task is left. */
 int launch_new(struct launch *launch, struct seed *seed, struct err *err);
 
-/* For a task with a disk, which the caller owns through lock. */
+/* Resumes a task that has a disk. The caller owns the task, through lock. */
 int launch_again(struct launch *launch, int lock, struct err *err);
 
 void launch_free(struct launch *launch);

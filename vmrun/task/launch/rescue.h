@@ -1,4 +1,4 @@
-/* Saves work from the disk of a task that is not running, and reports on saves. */
+/* Saves the work on the disk of a task that is not running, and reports what was not saved. */
 #pragma once
 
 #include "vmrun/task/client/save.h"
@@ -9,8 +9,8 @@
  */
 int rescue_save(const struct places *places, struct task *task, int lock, struct err *err);
 
-/* left_behind is as in the task's record, so it may be NULL. */
+/* Names the files that a save left out. Does nothing if left_behind is NULL. */
 void rescue_say_left_behind(const char *task, const char *left_behind);
 
-/* The error for a task whose work is on its disk alone. */
+/* Sets the error for a task whose work is only on its disk. Returns -1. */
 int rescue_needed(const char *task, const char *why, struct err *err);

@@ -4,19 +4,14 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "vmrun/task/settings/keys.h"
 #include "vmrun/task/terminal/tty.h"
 
 int run_request_check_env(const struct strv *env, struct err *err)
 {
 	for (size_t i = 0; i < env->len; i++) {
 		const char *spec = env->items[i];
-		int len = (int)strcspn(spec, "=");
 
-		if (setting_check_variable(spec, len, err) < 0)
-			return err_hint(
-				err, "--env takes NAME=VALUE, or NAME to pass on your own value.");
-		if (!spec[len] && !getenv(spec)) {
+		if (!strchr(spec, '=') && !getenv(spec)) {
 			err_set(err, "the task is to get your %s, which is not set", spec);
 			return err_hint(err, "Export it, and try again.");
 		}

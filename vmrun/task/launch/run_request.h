@@ -1,11 +1,11 @@
-/* The fields of GUEST_RUN. */
+/* Builds the request that runs a command in the guest, for `run`, `resume` and `exec`. */
 #pragma once
 
 #include "common/wire/msg.h"
 
-/* Checks a list of NAME=VALUE and NAME, the latter for a variable that we have ourselves. */
+/* env holds NAME=VALUE, or NAME to pass on the user's value. Fails if such a NAME is not set. */
 int run_request_check_env(const struct strv *env, struct err *err);
 
-/* A variable that we lack is left out. With terminal, the command gets one like ours. */
+/* Leaves out a NAME that is not set. With terminal, the command gets a terminal like the user's. */
 void run_request_fill(struct msg *request, const char *task, const struct strv *command,
 		      const struct strv *env, bool terminal);

@@ -1,16 +1,15 @@
-/* Where the time of this process's launch went, as seen from here: the phases that it waited for.
- */
+/* `run --timings`: how long this process waited for each phase of the launch. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Starts the clock. Until then the rest does nothing, so a launch can mark its phases blindly. */
+/* Starts the clock. Until it is called, the other functions do nothing. */
 void timings_begin(void);
 
 bool timings_are_wanted(void);
 
-/* Ends a phase, which began where the last one ended. The name is kept, not copied. */
+/* Ends a phase, which began where the previous phase ended. The name is not copied. */
 void timings_mark(const char *phase);
 
-/* Says how long each phase took, and stops. Unless finished, the time since is shown too. */
+/* Prints each phase, and stops the clock. Unless finished, adds the time since the last mark. */
 void timings_report(bool finished);

@@ -10,7 +10,7 @@
 #define INPUTS_SHOWN_MAX 20
 #define CONTENT_INDENT 4
 
-/* Takes the text, which must come from malloc. */
+/* Escapes text, and frees it. */
 static void add_line(struct buf *out, char *text)
 {
 	buf_puts(out, "  ");
@@ -49,7 +49,7 @@ static char *describe_value(const struct setting *value, const struct settings *
 			 mark + strlen("{}"), upstream ?: "");
 }
 
-/* As a shell would need it, so that the ends of each word show. */
+/* Quotes the word as for a shell, so that the user sees where it ends. */
 static void append_word(struct buf *out, const char *word)
 {
 	bool quoted = !*word || strpbrk(word, " '\"\\");
@@ -77,7 +77,7 @@ static void describe_source(const struct secret *secret, struct buf *out)
 		add_line(out, buf_take(&source));
 }
 
-/* These two give NULL for what the definition leaves to the one below it. */
+/* These two return NULL if the definition keeps the value of the definition that it amends. */
 
 static const char *header_of(const struct secret *secret)
 {
@@ -148,7 +148,9 @@ void settings_describe(const struct settings *asked, const struct settings *own,
 		buf_puts(out, "It sets nothing.\n");
 	if (asked->len > 0)
 		buf_puts(out, "Every task of this project will:\n");
-	/* What needs approval goes last, where no flood of harmless lines can push it from view. */
+	/*
+	 * Settings that need approval go last, so that harmless lines cannot push them off screen.
+	 */
 	for (int harmless = 1; harmless >= 0; harmless--)
 		for (size_t i = 0; i < asked->len; i++)
 			if (setting_is_harmless(asked->items[i].key, asked->items[i].text) ==
@@ -197,7 +199,7 @@ void referenced_files_describe(const struct referenced_files *files, struct buf 
 		buf_puts(out, "The approval also covers these files, as they are now:\n");
 	for (const struct referenced_file *file = files->items; file < files->items + files->len;
 	     file++) {
-		/* Where a link leads is what matters. */
+		/* For a symlink, show the file that was really read. */
 		AUTO_FREE char *real = realpath(file->path, NULL);
 
 		add_line(out, xasprintf("%s %s%s", roles[file->role].words, real ?: file->path,

@@ -1,11 +1,11 @@
-/* What a project's file asks for, told to the user who is to approve it. */
+/* What `vmrun trust` shows: the effect of a project's settings, in words or as JSON. */
 #pragma once
 
 #include <jansson.h>
 
 #include "vmrun/task/settings/settings.h"
 
-/* Appends a line for each value of asked, escaped. own holds the user's settings. */
+/* Appends an escaped line for each of the project's settings, asked. own holds the user's. */
 void settings_describe(const struct settings *asked, const struct settings *own, struct buf *out);
 
 /* The same as an object with the file's keys, which the caller releases. */

@@ -132,7 +132,7 @@ static int parse_accel(struct setting *value, struct err *err)
 	return 0;
 }
 
-/* Trust covers the text of a path, but a link in the checkout can be turned to lead anywhere. */
+/* An approval covers the text of a path, but an agent can point a symlink on that path anywhere. */
 static int check_stays_inside(const char *path, const char *top, struct err *err)
 {
 	AUTO_FREE char *parent = xasprintf("%s/..", top);

@@ -39,7 +39,7 @@ static struct doc take_doc(struct doc *doc)
 	return taken;
 }
 
-/* One digest for them all, so that it changes too when a folder loses a file or gains a link. */
+/* A single digest of all copied files, so that removing a file or adding a link changes it too. */
 static void cover_inputs(struct referenced_files *covered, const char *path,
 			 const struct recipe *recipe)
 {
@@ -104,19 +104,19 @@ static int read_recipe(const char *path, struct recipe *out, struct referenced_f
 	return 0;
 }
 
-/* trail lists the recipes that stand on the one at path, which joins them. */
-static int extend_trail(struct strv *trail, const char *path, struct err *err)
+/* Adds path to chain, the recipes that `from` has led through. Fails on a cycle or a long chain. */
+static int extend_chain(struct strv *chain, const char *path, struct err *err)
 {
 	AUTO(buf_free) struct buf way = { 0 };
 	char *real = realpath(path, NULL) ?: xstrdup(path);
-	bool circle = strv_contains(trail, real);
+	bool is_cycle = strv_contains(chain, real);
 
-	strv_push_owned(trail, real);
-	if (!circle && trail->len <= RECIPE_CHAIN_MAX)
+	strv_push_owned(chain, real);
+	if (!is_cycle && chain->len <= RECIPE_CHAIN_MAX)
 		return 0;
-	for (size_t i = 0; i < trail->len; i++)
-		buf_printf(&way, "%s%s", i > 0 ? " -> " : "", trail->items[i]);
-	if (circle)
+	for (size_t i = 0; i < chain->len; i++)
+		buf_printf(&way, "%s%s", i > 0 ? " -> " : "", chain->items[i]);
+	if (is_cycle)
 		err_set(err, "'from' goes round in a circle: %s", way.data);
 	else
 		err_set(err, "'from' leads through more than %d recipes: %s", RECIPE_CHAIN_MAX,
@@ -127,12 +127,12 @@ static int extend_trail(struct strv *trail, const char *path, struct err *err)
 int referenced_read_image(const char *spec, struct recipe_chain *out,
 			  struct referenced_files *covered, struct err *err)
 {
-	AUTO(strv_free) struct strv trail = { 0 };
+	AUTO(strv_free) struct strv chain = { 0 };
 
 	while (recipe_is_path(spec)) {
 		struct recipe *recipe;
 
-		if (extend_trail(&trail, spec, err) < 0)
+		if (extend_chain(&chain, spec, err) < 0)
 			return -1;
 		out->recipes = xreallocarray(out->recipes, out->len + 1, sizeof(*recipe));
 		recipe = &out->recipes[out->len++];

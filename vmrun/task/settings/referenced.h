@@ -1,6 +1,6 @@
 /*
- * The files that a setting names: recipes with their inputs, and user-data. Each is read once and
- * kept, so that what a launch uses is what was checked against the user's approval.
+ * The files that settings refer to: recipes, the files that recipes copy, and user-data. Each is
+ * read once and kept, so that a launch uses the very bytes that were checked against the approval.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 
 enum referenced_role {
 	REFERENCED_RECIPE,
-	REFERENCED_INPUTS, /* all the `files` of the recipe at path */
+	REFERENCED_INPUTS, /* everything that the recipe at path copies in */
 	REFERENCED_USER_DATA,
 };
 
@@ -17,7 +17,7 @@ struct referenced_file {
 	enum referenced_role role;
 	char *path;
 	char *sha256;       /* of what was read, in hexadecimal */
-	struct strv inputs; /* REFERENCED_INPUTS: the files of the host's among them */
+	struct strv inputs; /* the host paths that are copied */
 	struct doc parsed;  /* with no root unless vmrun parsed the file as YAML */
 	char *unparsed;     /* otherwise the text of user-data, or NULL if it is binary */
 	bool approved;      /* set by trust_check() */
@@ -29,15 +29,15 @@ struct referenced_files {
 };
 
 /*
- * Both of these add what they read to covered, and then take only regular files. For files that
- * need no approval, it is NULL. spec is an image's name, or a recipe's path.
+ * If the files need approval, these two add each to covered, and accept only regular files.
+ * Otherwise covered is NULL. spec is an image's name, or a recipe's path.
  */
 int referenced_read_image(const char *spec, struct recipe_chain *out,
 			  struct referenced_files *covered, struct err *err);
 int referenced_read_user_data(const char *path, struct userdata *out,
 			      struct referenced_files *covered, struct err *err);
 
-/* As recipe_parse(), but a bad rule is refused now, not once the layers below have been built. */
+/* Like recipe_parse(), but refuses a bad `allow` rule now, before any layer is built. */
 int referenced_parse_recipe(const struct node *node, const char *name, const char *dir,
 			    struct recipe *out, struct err *err);
 

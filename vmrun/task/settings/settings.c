@@ -10,7 +10,7 @@
 
 #define TRUST_HINT "To see what it asks for and approve it, run in that folder: vmrun trust"
 
-/* Options of `run` that say nothing about the next launch. */
+/* Options of `run` that make sense for a single launch only, and so are not settings. */
 static const char *const per_launch[] = { "name",   "repo", "base",   "dirty",       "from",
 					  "detach", "rm",   "prompt", "prompt-file", "no-key" };
 
@@ -55,12 +55,19 @@ int settings_add_option(struct settings *settings, const char *name, const char 
 	return add(settings, key, text, origin, &(struct setting_source){ 0 }, err);
 }
 
+int settings_check_option(const char *name, const char *text, struct err *err)
+{
+	AUTO(settings_free) struct settings unused = { 0 };
+
+	return settings_add_option(&unused, name, text, err);
+}
+
 static char *origin_of(const struct node *node, enum setting_key key)
 {
 	return xasprintf("%s:%zu: %s", node->file, node->line, setting_kinds[key].name);
 }
 
-/* An empty value, or item, sets nothing. */
+/* A null value sets nothing. */
 static int add_scalar(struct settings *settings, enum setting_key key, const struct node *node,
 		      const struct setting_source *source, struct err *err)
 {
@@ -125,7 +132,7 @@ static int check_keys(const struct node *root, struct err *err)
 	return node_check_map(root, names, err);
 }
 
-/* The keys must have been checked. */
+/* root must have passed check_keys(). */
 static int add_entries(struct settings *settings, const struct node *root,
 		       const struct setting_source *source, struct err *err)
 {
@@ -135,7 +142,7 @@ static int add_entries(struct settings *settings, const struct node *root,
 	return 0;
 }
 
-/* Passed over in silence, such a file would seem to hide things. */
+/* If the file were ignored in silence, the user would believe that its `hide` is in force. */
 void settings_warn_of_yml(const char *yaml_path)
 {
 	AUTO_FREE char *path =
@@ -176,7 +183,7 @@ static int add_project_entries(struct settings *settings, const struct project_f
 			   &(struct setting_source){ .dir = file->dir, .is_checkout = true }, err);
 }
 
-/* Reads what the values from the index first on name, unless that has been done. */
+/* Reads the image and user-data named by settings->items[first] or later, if still unread. */
 static int read_referenced(struct settings *settings, size_t first,
 			   struct referenced_files *covered, struct err *err)
 {
@@ -210,7 +217,7 @@ int settings_preview(struct settings *settings, struct project_file *file, struc
 	return read_referenced(settings, first, &file->referenced, err);
 }
 
-/* Goes by the parsed tree, in which merged keys and aliases look like any others. */
+/* Checks the parsed tree and not the text, so that merge keys and aliases cannot hide a key. */
 static int check_trust(const struct places *places, struct project_file *file,
 		       const struct node *root, struct err *err)
 {

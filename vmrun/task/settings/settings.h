@@ -1,6 +1,6 @@
 /*
- * Settings, gathered from the user's file, the project's file and the flags, in that order. Trusts
- * the user's file; the project's may set only what is harmless until the user has approved it.
+ * Settings, gathered from the user's file, the project's file and the options, in that order.
+ * Trusts the user's file. The project's file may set only harmless keys until the user approves it.
  */
 #pragma once
 
@@ -15,32 +15,30 @@
 struct settings {
 	struct setting *items;
 	size_t len;
-	struct secret_list secrets; /* a later definition lies over an earlier of its name */
+	struct secret_list secrets; /* a later definition amends or replaces an earlier one */
 
-	/* What the last image and user-data stand for, once they have been read. */
+	/* The contents of the last image and user-data settings, once they have been read. */
 	struct recipe_chain blueprint;
-	struct userdata userdata; /* its request has no type if there is none */
+	struct userdata userdata; /* request.type is 0 until it has been read */
 };
 
 /*
- * Adds the user's file, then that of the checkout whose top is repo. Either may be missing. The
- * files that the project's names are read too, and must be as they were approved.
+ * Adds the user's file, then the file of the checkout at repo. Either may be missing. Also reads
+ * the recipes and user-data that the project's file names, which must be as they were approved.
  */
 int settings_load(struct settings *settings, const struct places *places, const char *repo,
 		  struct err *err);
 
-/* The same for a caller that will use no file that they name, and so need not mind a change in one.
- */
+/* Like settings_load(), but neither reads nor checks recipes and user-data. */
 int settings_load_values(struct settings *settings, const struct places *places, const char *repo,
 			 struct err *err);
 
-/* After the last layer: reads whichever of blueprint and userdata has not been read. */
+/* Call this after the last setting is added: reads blueprint and userdata, if still unread. */
 int settings_read_referenced(struct settings *settings, struct err *err);
 
 int settings_add_user_file(struct settings *settings, const struct places *places, struct err *err);
 
-/* Adds all of a project's file, trusted or not, and fills file->referenced: for showing what it
- * asks for. */
+/* For `vmrun trust`: adds a project's file, trusted or not, and fills file->referenced. */
 int settings_preview(struct settings *settings, struct project_file *file, struct err *err);
 
 /* Adds one entry of a map, whose key must be that of a setting. */
@@ -54,6 +52,7 @@ int settings_add_pair(struct settings *settings, enum setting_key key, const str
 /* Adds an option of the command line. Does nothing if the option is not a setting. */
 int settings_add_option(struct settings *settings, const char *name, const char *text,
 			struct err *err);
+int settings_check_option(const char *name, const char *text, struct err *err);
 
 /* For a key that is no list: the last value that was given, which wins, or NULL. */
 const struct setting *settings_last(const struct settings *settings, enum setting_key key);
@@ -64,11 +63,11 @@ uint64_t settings_number(const struct settings *settings, enum setting_key key);
 
 bool settings_has(const struct settings *settings, enum setting_key key, const char *text);
 
-/* The definition of a secret, or NULL with an error that says where to write one. */
+/* The definition of a secret, or NULL with an error that says where to define it. */
 struct secret *settings_find_secret(const struct settings *settings, const struct places *places,
 				    const char *name, struct err *err);
 
-/* For a file that is missing: warns if it is there as .yml. */
+/* Call this if yaml_path is missing: warns if the same file exists as .yml. */
 void settings_warn_of_yml(const char *yaml_path);
 
 void settings_free(struct settings *settings);

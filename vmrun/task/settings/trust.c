@@ -56,7 +56,7 @@ void project_file_free(struct project_file *file)
 	*file = (struct project_file){ 0 };
 }
 
-/* The caller frees it. */
+/* The path of the project's approval. The caller frees it. */
 static char *record_path(const struct places *places, const char *repo, struct err *err)
 {
 	AUTO(checkout_free) struct checkout checkout = { 0 };
@@ -73,7 +73,7 @@ static json_t *own_digest(const struct project_file *file)
 	return json_pack("{ss}", PROJECT_FILE_NAME, file->sha256);
 }
 
-/* Paths count from the top of the checkout where they can, so that worktrees share an approval. */
+/* Paths inside the checkout are stored as relative, so that worktrees share an approval. */
 static json_t *referenced_digests(const struct project_file *file)
 {
 	json_t *digests = json_array();

@@ -1,7 +1,7 @@
 /*
  * A project's settings file, which an agent may have written, and whether the user has approved it.
- * Each project has one approval, in STATE/trust/ID.json, with a digest for each file that it
- * covers. A new one replaces the old, so that going back to a laxer file needs approval too.
+ * Each project has one approval, in STATE/trust/ID.json, with a digest of each file that it covers.
+ * A new approval replaces the old, so going back to an earlier, laxer file needs approval too.
  */
 #pragma once
 
@@ -18,10 +18,10 @@ struct project_file {
 	char *path;
 	struct buf bytes;
 	char *sha256;                       /* in hexadecimal */
-	struct referenced_files referenced; /* empty until they have been read */
+	struct referenced_files referenced; /* empty until the recipes and user-data are read */
 };
 
-/* Takes only a regular file. err->code is ENOENT if there is none. Sets dir and path either way. */
+/* Accepts only a regular file. err->code is ENOENT if it is missing. Always sets dir and path. */
 int project_file_read(const char *repo, struct project_file *out, struct err *err);
 void project_file_free(struct project_file *file);
 
@@ -31,7 +31,7 @@ enum trust {
 	TRUST_CURRENT,
 };
 
-/* Judges the file, and those that it names as far as they have been read. */
+/* Compares the file, and those in file->referenced, with the approval, and sets each `approved`. */
 int trust_check(const struct places *places, struct project_file *file, enum trust *out,
 		struct err *err);
 int trust_grant(const struct places *places, const struct project_file *file, struct err *err);

@@ -5,25 +5,9 @@
 #define PASSES NULL
 #define UNLISTED "requests"
 
-static struct places places;
+static const struct places places = { .config = (char[]){ "." } };
 static struct secret_list found;
 static const struct secret *secret;
-
-static int enter(void **state)
-{
-	if (scratch_enter(state) < 0)
-		return -1;
-	places.config = *state;
-	return 0;
-}
-
-static int leave(void **state)
-{
-	secret_list_free(&found);
-	return scratch_leave(state);
-}
-
-#define limits_test(name) cmocka_unit_test_setup_teardown(name, enter, leave)
 
 /* Sets secret, as a task of that agent would get it under the user's definition. */
 static int resolve(const char *agent, const char *name, const char *definition)
@@ -266,13 +250,13 @@ static void a_gateways_key_does_not_go_to_the_vendor(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		limits_test(anthropic_contacts_nobody),
-		limits_test(openai_contacts_nobody),
-		limits_test(gemini_contacts_nobody),
-		limits_test(a_redefinition_keeps_the_limits),
-		limits_test(a_vendors_host_has_its_limits_under_any_name),
-		limits_test(a_part_of_a_definition_amends_the_presets),
-		limits_test(a_gateways_key_does_not_go_to_the_vendor),
+		scratch_test(anthropic_contacts_nobody),
+		scratch_test(openai_contacts_nobody),
+		scratch_test(gemini_contacts_nobody),
+		scratch_test(a_redefinition_keeps_the_limits),
+		scratch_test(a_vendors_host_has_its_limits_under_any_name),
+		scratch_test(a_part_of_a_definition_amends_the_presets),
+		scratch_test(a_gateways_key_does_not_go_to_the_vendor),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

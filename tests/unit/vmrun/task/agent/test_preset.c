@@ -2,24 +2,8 @@
 
 #include "tests/unit/support/test.h"
 
-static struct places places;
+static const struct places places = { .config = (char[]){ "." } };
 static struct preset preset;
-
-static int enter(void **state)
-{
-	if (scratch_enter(state) < 0)
-		return -1;
-	places.config = *state;
-	return 0;
-}
-
-static int leave(void **state)
-{
-	preset_free(&preset);
-	return scratch_leave(state);
-}
-
-#define preset_test(name) cmocka_unit_test_setup_teardown(name, enter, leave)
 
 /* content is that of the user's file, or NULL for none. */
 static int read_with(const char *name, const char *content)
@@ -114,11 +98,11 @@ static void an_unknown_agent_lists_the_known_ones(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		preset_test(the_prompt_is_one_word_and_never_an_option),
-		preset_test(errors_name_file_line_and_key),
-		preset_test(each_shipped_preset_is_whole),
-		preset_test(the_users_file_overrides_key_by_key),
-		preset_test(an_unknown_agent_lists_the_known_ones),
+		scratch_test(the_prompt_is_one_word_and_never_an_option),
+		scratch_test(errors_name_file_line_and_key),
+		scratch_test(each_shipped_preset_is_whole),
+		scratch_test(the_users_file_overrides_key_by_key),
+		scratch_test(an_unknown_agent_lists_the_known_ones),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
