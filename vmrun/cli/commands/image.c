@@ -37,14 +37,13 @@ static bool is_shipped(const char *name)
 	return recipe || str_eq(name, IMAGE_DEFAULT);
 }
 
-static int check_name_is_free(const struct recipe_chain *blueprint, const char *path,
-			      struct err *err)
+static int check_name_is_free(const struct recipe_chain *chain, const char *path, struct err *err)
 {
-	const char *name = blueprint->recipes[0].name;
+	const char *name = chain->recipes[0].name;
 
 	if (is_shipped(name))
 		err_set(err, "%s: '%s' is the name of an image that comes with vmrun", path, name);
-	else if (str_eq(name, blueprint->base))
+	else if (str_eq(name, chain->base))
 		err_set(err, "%s: the image '%s' cannot be built from itself", path, name);
 	else
 		return 0;
@@ -52,19 +51,19 @@ static int check_name_is_free(const struct recipe_chain *blueprint, const char *
 }
 
 /* Leaves out the files that the user's settings and the options hide. */
-static int read_recipes(const struct invocation *call, const char *spec,
-			struct recipe_chain *blueprint, struct err *err)
+static int read_recipes(const struct invocation *call, const char *spec, struct recipe_chain *chain,
+			struct err *err)
 {
 	AUTO(settings_free) struct settings settings = { 0 };
 
-	if (referenced_read_image(spec, blueprint, NULL, err) < 0)
+	if (referenced_read_image(spec, chain, NULL, err) < 0)
 		return -1;
-	if (blueprint->len == 0)
+	if (chain->len == 0)
 		return 0;
 	if (settings_add_user_file(&settings, &call->places, err) < 0 ||
 	    launching_add_options(call, &settings, err) < 0)
 		return -1;
-	return configure_recipes(&call->places, &settings, blueprint, err);
+	return configure_recipes(&call->places, &settings, chain, err);
 }
 
 static int build(const struct invocation *call, struct err *err)
@@ -72,18 +71,17 @@ static int build(const struct invocation *call, struct err *err)
 	const char *spec = call->operands.items[1] ?: IMAGE_DEFAULT;
 	const struct recipe *no_extras[] = { NULL };
 	struct build_options build = { .places = &call->places };
-	AUTO(recipe_chain_free) struct recipe_chain blueprint = { 0 };
+	AUTO(recipe_chain_free) struct recipe_chain chain = { 0 };
 	AUTO(image_free) struct image image = { 0 };
 
 	/* Building the default image boots no VM, so it needs no access to KVM. */
-	if (read_recipes(call, spec, &blueprint, err) < 0 ||
-	    ((blueprint.len > 0 || option_given(call, "accel")) &&
+	if (read_recipes(call, spec, &chain, err) < 0 ||
+	    ((chain.len > 0 || option_given(call, "accel")) &&
 	     choose_kvm(call, &build.kvm, err) < 0) ||
-	    (blueprint.len > 0 && check_name_is_free(&blueprint, spec, err) < 0) ||
-	    build_image_layers(&build, &blueprint, no_extras, &image, err) < 0)
+	    (chain.len > 0 && check_name_is_free(&chain, spec, err) < 0) ||
+	    build_image_layers(&build, &chain, no_extras, &image, err) < 0)
 		return -1;
-	if (blueprint.len > 0 &&
-	    names_set(call->places.data, blueprint.recipes[0].name, image.id, err) < 0)
+	if (chain.len > 0 && names_set(call->places.data, chain.recipes[0].name, image.id, err) < 0)
 		return -1;
 	puts(image.id);
 	return 0;

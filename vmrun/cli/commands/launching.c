@@ -63,7 +63,7 @@ static int build_image(const struct build_options *build, const struct settings 
 	const struct recipe *extras[] = { &packages, preset->has_recipe ? &preset->recipe : NULL,
 					  NULL };
 
-	return build_image_layers(build, &settings->blueprint, extras, image, err);
+	return build_image_layers(build, &settings->chain, extras, image, err);
 }
 
 int launching_use_host(const struct invocation *call, const struct settings *settings,

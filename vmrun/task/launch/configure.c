@@ -159,10 +159,10 @@ static int use_agent(const struct places *places, const struct launch_choices *c
 }
 
 static int hide_in_recipes(const struct places *places, const struct task *task,
-			   struct recipe_chain *blueprint, struct err *err)
+			   struct recipe_chain *chain, struct err *err)
 {
-	for (size_t i = 0; i < blueprint->len; i++)
-		if (hidden_inputs_filter_recipe(places, task, &blueprint->recipes[i], err) < 0)
+	for (size_t i = 0; i < chain->len; i++)
+		if (hidden_inputs_filter_recipe(places, task, &chain->recipes[i], err) < 0)
 			return -1;
 	return 0;
 }
@@ -173,14 +173,14 @@ static int hide_in_referenced_files(const struct places *places, const struct ta
 {
 	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
 
-	if (hide_in_recipes(places, task, &settings->blueprint, err) < 0 ||
+	if (hide_in_recipes(places, task, &settings->chain, err) < 0 ||
 	    hidden_inputs_filter_recipe(places, task, &preset->recipe, err) < 0)
 		return -1;
 	return data ? hidden_inputs_check_user_data(places, task, data->text, err) : 0;
 }
 
 int configure_recipes(const struct places *places, const struct settings *settings,
-		      struct recipe_chain *blueprint, struct err *err)
+		      struct recipe_chain *chain, struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
 
@@ -191,7 +191,7 @@ int configure_recipes(const struct places *places, const struct settings *settin
 		    (item->key == SETTING_UNHIDE && use_glob(&task.unhide, item->text, err) < 0))
 			return err_wrap(err, "%s", item->origin);
 	}
-	return hide_in_recipes(places, &task, blueprint, err);
+	return hide_in_recipes(places, &task, chain, err);
 }
 
 int configure_task(const struct places *places, const struct launch_choices *choices,

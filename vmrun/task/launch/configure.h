@@ -22,7 +22,7 @@ int configure_task(const struct places *places, const struct launch_choices *cho
 
 /* For a build outside any task: takes the files that the settings hide out of the recipes. */
 int configure_recipes(const struct places *places, const struct settings *settings,
-		      struct recipe_chain *blueprint, struct err *err);
+		      struct recipe_chain *chain, struct err *err);
 
 /* Sets task->vm.kvm and task->vm.cpus. accel is "kvm", "tcg", or "auto", which warns if it
  * emulates. */

@@ -130,14 +130,14 @@ static void describe_secret(const struct secret *secret, const struct settings *
 		add_line(out, xasprintf("Give the task a URL to call in %s", secret->url_env));
 }
 
-static void describe_build(const struct recipe_chain *blueprint, struct buf *out)
+static void describe_build(const struct recipe_chain *chain, struct buf *out)
 {
 	AUTO(buf_free) struct buf lines = { 0 };
 
-	for (size_t i = 0; i < blueprint->len; i++)
-		for (size_t j = 0; j < blueprint->recipes[i].allow.len; j++)
+	for (size_t i = 0; i < chain->len; i++)
+		for (size_t j = 0; j < chain->recipes[i].allow.len; j++)
 			add_line(&lines, setting_kinds[SETTING_ALLOW].describe(&(struct setting){
-						 .text = blueprint->recipes[i].allow.items[j] }));
+						 .text = chain->recipes[i].allow.items[j] }));
 	if (lines.len > 0)
 		buf_printf(out, "The commands that build the image will:\n%s", lines.data);
 }
@@ -158,7 +158,7 @@ void settings_describe(const struct settings *asked, const struct settings *own,
 				add_line(out, describe_value(&asked->items[i], asked, own));
 	for (size_t i = 0; i < asked->secrets.len; i++)
 		describe_secret(&asked->secrets.items[i], own, out);
-	describe_build(&asked->blueprint, out);
+	describe_build(&asked->chain, out);
 }
 
 static const struct {

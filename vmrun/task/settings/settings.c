@@ -38,7 +38,7 @@ static int add(struct settings *settings, enum setting_key key, const char *text
 	settings->items = xreallocarray(settings->items, settings->len + 1, sizeof(value));
 	settings->items[settings->len++] = value;
 	if (key == SETTING_IMAGE)
-		recipe_chain_free(&settings->blueprint);
+		recipe_chain_free(&settings->chain);
 	if (key == SETTING_USER_DATA)
 		forget_user_data(settings);
 	return 0;
@@ -190,8 +190,8 @@ static int read_referenced(struct settings *settings, size_t first,
 	const struct setting *image = settings_last(settings, SETTING_IMAGE);
 	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
 
-	if (image && image >= settings->items + first && !settings->blueprint.base &&
-	    referenced_read_image(image->text, &settings->blueprint, covered, err) < 0)
+	if (image && image >= settings->items + first && !settings->chain.base &&
+	    referenced_read_image(image->text, &settings->chain, covered, err) < 0)
 		return err_wrap(err, "%s", image->origin);
 	if (data && data >= settings->items + first && !settings->userdata.request.type &&
 	    referenced_read_user_data(data->text, &settings->userdata, covered, err) < 0)
@@ -202,7 +202,7 @@ static int read_referenced(struct settings *settings, size_t first,
 int settings_read_referenced(struct settings *settings, struct err *err)
 {
 	if (!settings_last(settings, SETTING_IMAGE))
-		str_replace(&settings->blueprint.base, settings_text(settings, SETTING_IMAGE));
+		str_replace(&settings->chain.base, settings_text(settings, SETTING_IMAGE));
 	return read_referenced(settings, 0, NULL, err);
 }
 
@@ -365,7 +365,7 @@ void settings_free(struct settings *settings)
 	}
 	free(settings->items);
 	secret_list_free(&settings->secrets);
-	recipe_chain_free(&settings->blueprint);
+	recipe_chain_free(&settings->chain);
 	userdata_free(&settings->userdata);
 	*settings = (struct settings){ 0 };
 }

@@ -18,7 +18,7 @@ struct settings {
 	struct secret_list secrets; /* a later definition amends or replaces an earlier one */
 
 	/* The contents of the last image and user-data settings, once they have been read. */
-	struct recipe_chain blueprint;
+	struct recipe_chain chain;
 	struct userdata userdata; /* request.type is 0 until it has been read */
 };
 
@@ -33,7 +33,7 @@ int settings_load(struct settings *settings, const struct places *places, const 
 int settings_load_values(struct settings *settings, const struct places *places, const char *repo,
 			 struct err *err);
 
-/* Call this after the last setting is added: reads blueprint and userdata, if still unread. */
+/* Call this after the last setting is added: reads the recipes and user-data, if still unread. */
 int settings_read_referenced(struct settings *settings, struct err *err);
 
 int settings_add_user_file(struct settings *settings, const struct places *places, struct err *err);

@@ -166,6 +166,18 @@ static void an_untrusted_file_sets_only_what_is_harmless(void **state)
 		assert_fails(load_with(PROJECT_FILE, cases[i][0]), cases[i][1]);
 }
 
+/* Making a key harmless lets any agent set it for the next task, so this list must change too. */
+static void only_these_keys_need_no_trust(void **state)
+{
+	AUTO(buf_free) struct buf harmless = { 0 };
+
+	(void)state;
+	for (enum setting_key key = 0; key < SETTING_KEY_COUNT; key++)
+		if (setting_is_harmless(key, NULL))
+			buf_printf(&harmless, " %s", setting_kinds[key].name);
+	assert_string_equal(buf_str(&harmless), " image cpus memory disk timeout hide");
+}
+
 static void trust_is_for_one_content_and_one_project(void **state)
 {
 	AUTO_FREE char *worktree = xasprintf("%s/tree", (char *)*state);
@@ -313,16 +325,16 @@ static void what_was_checked_is_what_is_used(void **state)
 	assert_ok(dir_remove("repo/ci", &test_err));
 	test_write("repo/data", "#cloud-config\npackages: [other]\n");
 	assert_ok(settings_read_referenced(&settings, &test_err));
-	assert_string_equal(settings.blueprint.base, "c");
-	assert_int_equal(settings.blueprint.len, 2);
-	assert_string_equal(settings.blueprint.recipes[0].run.items[0], "top");
+	assert_string_equal(settings.chain.base, "c");
+	assert_int_equal(settings.chain.len, 2);
+	assert_string_equal(settings.chain.recipes[0].run.items[0], "top");
 	assert_string_equal(settings.userdata.packages.items[0], "jq");
 
 	assert_ok(settings_add_option(&settings, "image", "node", &test_err));
 	assert_ok(settings_add_option(&settings, "user-data", "repo/data", &test_err));
 	assert_ok(settings_read_referenced(&settings, &test_err));
-	assert_string_equal(settings.blueprint.base, "node");
-	assert_int_equal(settings.blueprint.len, 0);
+	assert_string_equal(settings.chain.base, "node");
+	assert_int_equal(settings.chain.len, 0);
 	assert_string_equal(settings.userdata.packages.items[0], "other");
 }
 
@@ -459,6 +471,7 @@ int main(void)
 		settings_test(lists_add_up_and_single_values_override),
 		settings_test(errors_name_file_line_and_key),
 		settings_test(an_untrusted_file_sets_only_what_is_harmless),
+		settings_test(only_these_keys_need_no_trust),
 		settings_test(trust_is_for_one_content_and_one_project),
 		settings_test(the_project_file_must_be_regular),
 		settings_test(trust_does_not_cover_the_rest_of_the_checkout),
