@@ -443,7 +443,7 @@ static void assert_nothing_hides(char16_t line_break, bool utf16)
 
 static void nothing_hides_behind_a_comment(void **state)
 {
-	static const char16_t line_breaks[] = { '\n' };
+	static const char16_t line_breaks[] = { '\n', 0x0085, 0x2028, 0x2029 };
 
 	(void)state;
 	assert_ok(dir_make("repo/ci", 0700, &test_err));
