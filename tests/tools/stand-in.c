@@ -104,7 +104,7 @@ static int end(const char *state_dir, const char *name, bool discard, struct err
 	AUTO(task_free) struct task task = { 0 };
 	AUTO_FD int lock = task_own(state_dir, name, 0, &task, err);
 
-	if (lock < 0 || teardown_tidy(&task, err) < 0)
+	if (lock < 0 || teardown_scratch(&task, err) < 0)
 		return -1;
 	task.state = TASK_EXITED;
 	task.exit_code = 0;
@@ -113,7 +113,7 @@ static int end(const char *state_dir, const char *name, bool discard, struct err
 	task.ended_s = time(NULL);
 	str_replace(&task.error, NULL);
 	if (discard)
-		result_hold(&task);
+		result_mark_unseen(&task);
 	if (task_record_write(&task, err) < 0)
 		return -1;
 	return discard ? teardown_discard(&task, err) : 0;

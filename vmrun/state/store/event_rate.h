@@ -1,4 +1,7 @@
-/* How much of the event log one kind of event may take: a burst, and then a trickle. No I/O. */
+/*
+ * Limits how fast one kind of event may fill the event log, so that a guest cannot push older
+ * events out of it. A token bucket: a burst is allowed, and after it a steady rate.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +13,7 @@
 /* About what an event's time and name add to its details. */
 #define EVENT_RATE_EVENT_BYTES 50
 
-/* A zeroed struct is a full one. */
+/* A zeroed struct has its whole burst left. */
 struct event_rate {
 	int64_t full_at_ms;
 };

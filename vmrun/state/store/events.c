@@ -50,7 +50,7 @@ void events_log(struct log *log, const char *name, json_t *details)
 	events_write(log->fd, name, details);
 }
 
-/* A value may be a credential. */
+/* Only the names, since a value may be a credential. */
 static json_t *variable_names(const struct strv *env)
 {
 	AUTO(strv_free) struct strv names = { 0 };

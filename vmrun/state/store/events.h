@@ -9,13 +9,13 @@
 /* Opens the log in a task's or a VM's folder, whose lock the caller holds. */
 int events_open(struct log *log, const char *dir, struct err *err);
 
-/* A new value: RFC 3339, in UTC. Null for 0, which records use for "not yet". */
+/* A new JSON value: the time as RFC 3339, in UTC. Null for 0, which records use for "not yet". */
 json_t *events_time(uint64_t seconds);
 
 /* Appends an event in one write, so that several processes can share fd. Takes over details. */
 void events_write(int fd, const char *name, json_t *details);
 
-/* The same for the log's owner, who keeps it within its size. */
+/* events_write(), after log_trim(). Only the process that opened the log may trim it. */
 void events_log(struct log *log, const char *name, json_t *details);
 
 void events_write_boot(int fd, const struct task *task);

@@ -33,7 +33,7 @@ int known_stores_add(const struct places *places, struct err *err)
 		return 0;
 	if (add_link(dir, link, places->state, err) == 0)
 		return 0;
-	/* Nor can we remove an image from a folder that we may only read. */
+	/* A read-only data folder needs no link: we could not remove an image from it anyway. */
 	return err->code == EROFS || err->code == EACCES ? 0 : -1;
 }
 
@@ -46,7 +46,7 @@ void known_stores_refresh(const struct places *places)
 		known_stores_add(places, &ignored);
 }
 
-/* A link to nothing is kept: its store may be on a disk that will be mounted again. */
+/* A dangling link is skipped but kept: its disk may be mounted again. */
 static int add_store(const char *path, const char *ours, struct strv *state_dirs, struct err *err)
 {
 	AUTO_FREE char *dir = realpath(path, NULL);

@@ -1,17 +1,17 @@
 /*
- * The task stores that use one data folder, in DATA/stores: a symlink to each. An image is shared
- * by them all, so whether a disk stands on it cannot be told from one alone.
+ * The state folders that share one data folder: DATA/stores has a symlink to each. They share its
+ * images too, so an image is unused only if no task in any of them uses it.
  */
 #pragma once
 
 #include "common/base/strv.h"
 #include "vmrun/state/store/places.h"
 
-/* Adds our store. Do so before a task of it comes to depend on an image. */
+/* Adds our state folder. Call it before a task comes to depend on an image. */
 int known_stores_add(const struct places *places, struct err *err);
 
-/* The same for a store that already has tasks, since it may have been moved or copied. */
+/* Adds our state folder if it already has tasks, since it may have been moved or copied. */
 void known_stores_refresh(const struct places *places);
 
-/* Appends the other stores that exist. The default one is among them, even if it never joined. */
+/* Appends the other state folders that exist. The default one counts even if it was never added. */
 int known_stores_list_others(const struct places *places, struct strv *state_dirs, struct err *err);

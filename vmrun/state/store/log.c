@@ -39,8 +39,7 @@ uint64_t log_dropped_files(const char *path)
 
 	if (file_read(counter, COUNT_TEXT_MAX, &text, &ignored) < 0)
 		return 0;
-	/* A crash or a full disk may have left it empty, but it is only there once a file has gone.
-	 */
+	/* A crash may have left the counter empty, but it exists only once a file was dropped. */
 	return units_parse_u64(buf_str(&text), &count) ? count : 1;
 }
 

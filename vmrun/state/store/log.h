@@ -1,7 +1,7 @@
 /*
- * A log of bounded size. When PATH is full it becomes PATH.old, in place of the one before, so the
- * two hold at most twice max_bytes; PATH.dropped counts the files that have gone that way. Writing
- * never fails: a log must not bring a task down.
+ * A log of bounded size. When PATH is full it replaces PATH.old, so the two hold at most twice
+ * max_bytes. PATH.dropped counts the old files that were lost so. Writing never fails: a log must
+ * not bring a task down.
  */
 #pragma once
 
@@ -20,7 +20,7 @@ struct log {
 
 int log_open(struct log *log, const char *path, uint64_t max_bytes, struct err *err);
 
-/* Starts a new file if this one is full. */
+/* Starts a new file if the current one is full. */
 void log_trim(struct log *log);
 
 /* Appends all of an entry or, on a full disk, none of it. */

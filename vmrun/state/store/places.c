@@ -11,7 +11,7 @@ static int find(const char *variable, const char *under_home, char **out, struct
 	const char *base = getenv(variable);
 	const char *home = getenv("HOME");
 
-	/* The rules say to ignore a relative path. */
+	/* The XDG specification says to ignore a relative path. */
 	if (base && base[0] == '/') {
 		*out = xasprintf("%s/vmrun", base);
 	} else if (home && home[0] == '/') {

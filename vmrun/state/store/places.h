@@ -3,7 +3,7 @@
 
 #include "common/base/err.h"
 
-/* In the folder config. */
+/* In places.config. */
 #define PLACES_SETTINGS_FILE "config.yaml"
 
 /*
@@ -19,10 +19,10 @@ struct places {
 	char *data;   /* images, and what libvirt has learnt about QEMU */
 };
 
-/* Only works out the paths. */
+/* Works out the paths, and creates no folder. */
 int places_find(struct places *out, struct err *err);
 
-/* What state would be without XDG_STATE_HOME, or NULL. The caller frees it. */
+/* What places.state would be without XDG_STATE_HOME, or NULL. The caller frees it. */
 char *places_default_state(void);
 
 /* The folder of the VMs that stand by. The caller frees it. */

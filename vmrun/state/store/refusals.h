@@ -11,26 +11,26 @@ struct refusal {
 	char *host; /* the guest's text */
 	uint16_t port;
 	char *reason;
-	char *rule; /* one that would mend it, or NULL */
+	char *rule; /* a network rule that would allow it, or NULL */
 };
 
-/* Oldest first. A zeroed struct is an empty one. */
+/* Oldest first. A zeroed struct is an empty list. */
 struct refusals {
 	struct refusal items[REFUSALS_MAX];
 	size_t len;
 };
 
-/* Adds a copy, if need be in place of the oldest. Returns false if that destination is there. */
+/* Adds a copy; a full list drops its oldest. Returns false if host:port is listed already. */
 bool refusals_add(struct refusals *list, const char *host, uint16_t port, const char *reason,
 		  const char *rule);
 
-/* Returns whether that destination was there. host may be its own. */
+/* Returns whether host:port was listed. host may point into the list. */
 bool refusals_remove(struct refusals *list, const char *host, uint16_t port);
 
 /* "HOST:PORT", which the caller frees. */
 char *refusal_destination(const struct refusal *refusal);
 
-/* A new array of objects with host, port, reason and rule; and the way back. */
+/* To and from a JSON array of objects with host, port, reason and rule. */
 json_t *refusals_json(const struct refusals *list);
 void refusals_from_json(const json_t *array, struct refusals *out);
 

@@ -10,7 +10,7 @@
 /* For a `wait` and a `logs` that return at the same moment. */
 #define OWNER_TIMEOUT_MS 5000
 
-void result_hold(struct task *task)
+void result_mark_unseen(struct task *task)
 {
 	AUTO_FREE char *log = task_path(task, TASK_OUTPUT_LOG);
 	AUTO_FREE char *old = task_path(task, TASK_OUTPUT_LOG LOG_OLD_SUFFIX);
@@ -20,7 +20,7 @@ void result_hold(struct task *task)
 	task->output_unseen = file_exists(old) || (stat(log, &st) == 0 && st.st_size > 0);
 }
 
-void result_release(struct task *task, unsigned parts)
+void result_mark_seen(struct task *task, unsigned parts)
 {
 	task->status_unseen &= !(parts & RESULT_STATUS);
 	task->output_unseen &= !(parts & RESULT_OUTPUT);
@@ -51,6 +51,6 @@ void result_note_seen(const char *state_dir, const char *name, unsigned parts)
 
 	if (lock < 0 || !result_is_unseen(&task))
 		return;
-	result_release(&task, parts);
+	result_mark_seen(&task, parts);
 	task_record_write(&task, &ignored);
 }

@@ -1,4 +1,7 @@
-/* The exit status and the output of a task that --rm has discarded, which wait to be seen. */
+/*
+ * A task's result is its exit status and its output. When --rm discards a task, its record and logs
+ * stay until the user has been shown both.
+ */
 #pragma once
 
 #include "vmrun/state/store/task.h"
@@ -8,17 +11,17 @@ enum result_part {
 	RESULT_OUTPUT = 2,
 };
 
-/* These two change only *task. The first is for its owner, before --rm takes the disk. */
-void result_hold(struct task *task);
-void result_release(struct task *task, unsigned parts);
+/* These change *task in memory only. The task's owner marks the result before --rm discards it. */
+void result_mark_unseen(struct task *task);
+void result_mark_seen(struct task *task, unsigned parts);
 
 static inline bool result_is_unseen(const struct task *task)
 {
 	return task->status_unseen || task->output_unseen;
 }
 
-/* As task_own(), if --rm has discarded the task and nobody else has it. Otherwise returns -1. */
+/* As task_own(), if --rm has discarded the task and its lock is free. Otherwise returns -1. */
 int result_own(const char *state_dir, const char *name, struct task *out);
 
-/* Records that the user has been shown these parts. If that fails, they are only kept longer. */
+/* Stores that the user has been shown these parts. On failure they are only kept longer. */
 void result_note_seen(const char *state_dir, const char *name, unsigned parts);

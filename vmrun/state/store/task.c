@@ -106,7 +106,7 @@ static int lock_store(const char *state_dir, int operation, struct err *err)
 	return file_lock(path, operation, STORE_WAIT_MS, err);
 }
 
-int task_bar_creation(const char *state_dir, struct err *err)
+int task_block_creation(const char *state_dir, struct err *err)
 {
 	return lock_store(state_dir, LOCK_EX, err);
 }
@@ -122,7 +122,7 @@ int task_create(const char *state_dir, struct task *task, struct err *err)
 	task->dir = xasprintf("%s/tasks/%s", state_dir, task->name);
 	if (has_file(task, TASK_RECORD))
 		return name_is_taken(task->name, err);
-	/* A folder with no record and no owner is what a crash left, and is ours to take. */
+	/* A folder with no record and no owner was left by a crash, and we may reuse it. */
 	if (dir_make(task->dir, 0700, err) < 0)
 		return -1;
 	lock = lock_folder(state_dir, task->name, LOCK_EX, READER_WAIT_MS);
@@ -150,8 +150,8 @@ static int no_such_task(const char *state_dir, const char *name, struct err *err
 	return err_hint(err, "See them all with: vmrun ls --all");
 }
 
-/* Puts right what an owner that was killed had no time to record. */
-static void settle(struct task *task)
+/* For a task that has no owner: corrects what a killed owner had no time to record. */
+static void correct_after_crash(struct task *task)
 {
 	if (task_is_live(task)) {
 		task->state = TASK_CRASHED;
@@ -182,7 +182,7 @@ int task_read(const char *state_dir, const char *name, struct task *out, struct 
 	if (read_record(state_dir, name, out, err) < 0)
 		return -1;
 	if (unowned >= 0)
-		settle(out);
+		correct_after_crash(out);
 	return 0;
 }
 
@@ -207,7 +207,7 @@ int task_own(const char *state_dir, const char *name, int timeout_ms, struct tas
 	if (read_record(state_dir, name, out, err) < 0)
 		return -1;
 	crashed = task_is_live(out);
-	settle(out);
+	correct_after_crash(out);
 	/*
 	 * A record that says "running" would be believed for as long as we hold the lock. A full
 	 * disk is no reason to fail: our caller may be about to make room.

@@ -39,14 +39,14 @@ struct task {
 	char *dir;
 	struct project project;
 
-	/* What was asked for. */
+	/* What the user asked for. */
 	char *repo; /* the checkout that it was launched from */
-	char *base; /* NULL if that had no commit */
+	char *base; /* the commit it started at; NULL if the checkout had none */
 	char *from; /* the task whose work it started at, or NULL */
 	struct vm_spec vm;
 	char *agent; /* the name of its preset, or NULL */
 	bool has_user_data;
-	uint64_t kvm_cpus;   /* how many it had on KVM, if it is emulated now; or 0 */
+	uint64_t kvm_cpus;   /* its CPUs on KVM, if it is emulated now; or 0 */
 	uint64_t timeout_ms; /* 0 for none */
 	bool discard_at_end;
 	bool share_home; /* the user has agreed to a share that holds HOME */
@@ -63,18 +63,18 @@ struct task {
 	bool launched;      /* a command has been started, so the disk may hold work */
 	bool unsaved;       /* no save has been confirmed since a command last started */
 	bool used_network;  /* it reached a host or used a key, so its audit log matters */
-	bool status_unseen; /* these two: see result.h */
+	bool status_unseen; /* see result.h */
 	bool output_unseen;
-	bool purging; /* its purge has begun, and only remains to be finished */
+	bool purging; /* a purge was cut short, and gc may finish it */
 	char *save_error;
-	char *left_behind; /* a line on the files that the last save took for no work, or NULL */
+	char *left_behind; /* a line that names the files which the last save skipped, or NULL */
 	int exit_code;
 	char *error;
 	struct refusals blocked;
 	uint64_t created_s;
 	uint64_t ended_s;
 	uint64_t discarded_s;
-	uint64_t supervisor_pid; /* as the host numbers them; 0 unless they run */
+	uint64_t supervisor_pid; /* as the host numbers processes; 0 unless the VM runs */
 	uint64_t qemu_pid;
 };
 
@@ -98,20 +98,20 @@ int task_check_name_free(const char *state_dir, const char *name, struct err *er
 /* Claims task->name and writes the first record. Returns a descriptor that holds the lock. */
 int task_create(const char *state_dir, struct task *task, struct err *err);
 
-/* Returns a descriptor that holds task_create() back until the caller closes it. */
-int task_bar_creation(const char *state_dir, struct err *err);
+/* Returns a descriptor that makes task_create() wait until the caller closes it. */
+int task_block_creation(const char *state_dir, struct err *err);
 
 /* Reads a task as it is now, without owning it. err->code is ENOENT if there is none. */
 int task_read(const char *state_dir, const char *name, struct task *out, struct err *err);
 
 /*
- * Takes a task over and reads it. Returns a descriptor that holds the lock. err->code is
- * EWOULDBLOCK if its owner kept it for all of timeout_ms.
+ * Takes a task's lock and reads it. Returns a descriptor that holds the lock. err->code is
+ * EWOULDBLOCK if its owner kept the lock for all of timeout_ms.
  */
 int task_own(const char *state_dir, const char *name, int timeout_ms, struct task *out,
 	     struct err *err);
 
-/* Fails, with the way on, unless the task has a disk that a command has run on. */
+/* Fails, and says what to do, unless the task has a disk that a command has run on. */
 int task_check_disk(const struct task *task, struct err *err);
 
 /* Appends the names of all tasks, sorted. */

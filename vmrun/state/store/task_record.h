@@ -1,4 +1,4 @@
-/* A task's record on disk, just as it was written. */
+/* A task's task.json. Unlike task_read(), this takes no lock and corrects nothing after a crash. */
 #pragma once
 
 #include <jansson.h>

@@ -16,7 +16,7 @@ static int remove_file(const struct task *task, const char *file, struct err *er
 	return dir_remove(path, err);
 }
 
-int teardown_tidy(const struct task *task, struct err *err)
+int teardown_scratch(const struct task *task, struct err *err)
 {
 	return remove_file(task, VM_SOCKET, err) < 0 ? -1 : remove_file(task, VM_SCRATCH, err);
 }
@@ -26,7 +26,7 @@ static int remove_machine(const struct task *task, struct err *err)
 {
 	AUTO_FREE char *disk = task_path(task, VM_DISK);
 
-	return teardown_tidy(task, err) < 0 ? -1 : dir_remove_synced(disk, err);
+	return teardown_scratch(task, err) < 0 ? -1 : dir_remove_synced(disk, err);
 }
 
 int teardown_discard(struct task *task, struct err *err)
@@ -46,7 +46,7 @@ int teardown_purge(const struct task *task, struct err *err)
 	if (remove_machine(task, err) < 0 || seed_purge(&task->project, task->name, err) < 0 ||
 	    dir_list(task->dir, &files, err) < 0)
 		return -1;
-	/* The record goes after all that it names, so that what is left can always be found. */
+	/* The record goes last, so that after a crash it still leads to whatever is left. */
 	for (size_t i = 0; i < files.len; i++)
 		if (!str_eq(files.items[i], TASK_RECORD) &&
 		    remove_file(task, files.items[i], err) < 0)

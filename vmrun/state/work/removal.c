@@ -104,7 +104,7 @@ int removal_discard(const char *state_dir, struct task *task, bool force, struct
 		return removal_purge_unchecked(task, err);
 	if (empty < 0 && !force)
 		return err_hint(err, "To discard it anyway: vmrun discard --force %s", task->name);
-	result_release(task, RESULT_STATUS | RESULT_OUTPUT);
+	result_mark_seen(task, RESULT_STATUS | RESULT_OUTPUT);
 	return teardown_discard(task, err);
 }
 
@@ -119,7 +119,7 @@ static int move_logs(const char *state_dir, const struct task *task, struct err 
 					 arc4random_uniform(0x1000000));
 	AUTO_FREE char *dir = xasprintf("%s/tasks/%s", state_dir, name);
 	/* So that gc, which lists the tasks under this lock, sees it by one name or the other. */
-	AUTO_FD int store = task_bar_creation(state_dir, err);
+	AUTO_FD int store = task_block_creation(state_dir, err);
 
 	if (store < 0 || seed_purge(&task->project, task->name, err) < 0)
 		return -1;
@@ -151,7 +151,7 @@ int removal_finish(const char *state_dir, const char *name, unsigned seen, struc
 
 	if (owner < 0)
 		return 0;
-	result_release(&task, seen);
+	result_mark_seen(&task, seen);
 	removed = logs_are_wanted(&task) ? 0 : remove_if_empty(state_dir, &task, err);
 	if (removed < 0)
 		return -1;

@@ -23,7 +23,7 @@
 /* A supervisor stays after the end only while someone is slow to read its last output. */
 #define EXIT_TIMEOUT_MS 3000
 
-/* The rest of ours may hold credentials. */
+/* Passes on only a few variables, since the others may hold credentials. */
 static void choose_environment(struct strv *env)
 {
 	strv_push_owned(env, xasprintf("PATH=%s", getenv("PATH") ?: "/usr/bin:/bin"));
@@ -43,7 +43,7 @@ int control_launch(const struct places *places, const char *role, const char *op
 	if (!program || channel_pair(&out->fd, &theirs, err) < 0)
 		return -1;
 	choose_environment(&env);
-	/* So that it is ours to reap, if it ends while we live. */
+	/* The supervisor's parent exits at once. This makes the supervisor ours to reap. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	pid = spawn_start(
 		&(struct spawn){
@@ -100,7 +100,7 @@ static int say_why_it_ended(const struct control *control, struct err *err)
 	return -1;
 }
 
-/* Returns 1 and a message, 0 if that was the last one, or -1. */
+/* Returns 1 with a message, 0 once CONTROL_ENDED has come, or -1. */
 static int receive(struct control *control, struct msg *msg, int *passed_fd, int timeout_ms,
 		   struct err *err)
 {

@@ -9,7 +9,7 @@
 struct control {
 	int fd;
 	int timeout_ms; /* for an answer, or for the VM to stop; 0 for as long as either can take */
-	struct msg ended; /* of type CONTROL_ENDED once that has come */
+	struct msg ended; /* the CONTROL_ENDED, once it has come */
 };
 
 /* clang-format off */
@@ -38,7 +38,10 @@ int control_open_guest(struct control *control, struct err *err);
 int control_call_guest(struct control *control, const struct msg *request, struct msg *reply,
 		       int timeout_ms, struct err *err);
 
-/* For a stream to the guest that broke: if the VM has ended, puts the reason in place of err. */
+/*
+ * For a failed exchange with the guest. If its stream broke because the VM ended, replaces err with
+ * why the VM did. Returns -1.
+ */
 int control_explain(struct control *control, struct err *err);
 
 /* Waits, for as long as the command runs, until the VM begins to end or is out of reach. */

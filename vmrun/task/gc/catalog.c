@@ -20,7 +20,7 @@ static struct catalog_entry *find_id(const struct catalog *catalog, const char *
 	return NULL;
 }
 
-static bool stands_on(const struct catalog_entry *above, const struct catalog_entry *below)
+static bool is_built_on(const struct catalog_entry *above, const struct catalog_entry *below)
 {
 	while (above && above != below)
 		above = above->parent;
@@ -59,8 +59,11 @@ static void link_parents(struct catalog *catalog)
 		struct catalog_entry *entry = &catalog->items[i];
 		struct catalog_entry *parent = find_id(catalog, entry->manifest.parent);
 
-		/* Only damaged records could make a circle, and no walk would end in one. */
-		if (parent && !stands_on(parent, entry)) {
+		/*
+		 * Damaged records could make a cycle, in which a walk up the parents would never
+		 * end.
+		 */
+		if (parent && !is_built_on(parent, entry)) {
 			entry->parent = parent;
 			parent->child_count++;
 		}
@@ -117,10 +120,10 @@ static void read_other_stores(const struct places *places, struct catalog *catal
 	struct err err;
 
 	if (known_stores_list_others(places, &state_dirs, &err) < 0)
-		str_replace(&catalog->doubt, err.text);
+		str_replace(&catalog->other_store_error, err.text);
 	for (size_t i = 0; i < state_dirs.len; i++)
 		if (read_tasks(state_dirs.items[i], false, catalog, &err) < 0)
-			str_replace(&catalog->doubt, err.text);
+			str_replace(&catalog->other_store_error, err.text);
 }
 
 int catalog_read(const struct places *places, struct catalog *out, struct err *err)
@@ -171,7 +174,7 @@ void catalog_users(const struct catalog *catalog, const struct catalog_entry *en
 	for (size_t i = 0; i < catalog->len; i++) {
 		const struct catalog_entry *user = &catalog->items[i];
 
-		if (!stands_on(user, entry))
+		if (!is_built_on(user, entry))
 			continue;
 		strv_extend(tasks, strv_array(&user->tasks));
 		if (user != entry && catalog_is_listed(user))
@@ -190,6 +193,6 @@ void catalog_free(struct catalog *catalog)
 		strv_free(&catalog->items[i].tasks);
 	}
 	free(catalog->items);
-	free(catalog->doubt);
+	free(catalog->other_store_error);
 	*catalog = (struct catalog){ 0 };
 }

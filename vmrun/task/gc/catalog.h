@@ -12,7 +12,7 @@ struct catalog_entry {
 	struct catalog_entry *parent;
 	size_t child_count;
 	struct strv names;
-	struct strv tasks; /* those, of any store, whose disk lies right on it */
+	struct strv tasks; /* of any state folder, whose disk is directly on this image */
 	uint64_t bytes;    /* of its own folder */
 	uint64_t used_s;
 };
@@ -20,25 +20,25 @@ struct catalog_entry {
 struct catalog {
 	struct catalog_entry *items;
 	size_t len;
-	char *doubt; /* why a task of another store could not be read, or NULL */
+	char *other_store_error; /* why another state folder could not be read, or NULL */
 };
 
-/* A task of ours that cannot be read fails this, since it may use any image. */
+/* Fails if a task in our own state folder cannot be read, since it may use any image. */
 int catalog_read(const struct places *places, struct catalog *out, struct err *err);
 
 /* By name or id. Returns NULL if there is none. */
 struct catalog_entry *catalog_find(const struct catalog *catalog, const char *word);
 
-/* False for a layer that is only a part of other images. */
+/* Whether `image ls` shows it. A layer that is only a part of other images is not shown. */
 bool catalog_is_listed(const struct catalog_entry *entry);
 
-/* The nearest listed image below entry, or NULL. *bytes is what entry adds to that one. */
+/* The nearest listed image below entry, or NULL. *bytes is the space that entry adds to it. */
 const struct catalog_entry *catalog_base(const struct catalog_entry *entry, uint64_t *bytes);
 
 /* Its first name, or else its id. */
 const char *catalog_label(const struct catalog_entry *entry);
 
-/* Appends what stands on entry, at any height: tasks, and the labels of listed images. */
+/* Appends the tasks and the listed images that are built on entry, directly or not. */
 void catalog_users(const struct catalog *catalog, const struct catalog_entry *entry,
 		   struct strv *tasks, struct strv *images);
 

@@ -24,7 +24,7 @@ static int tidy(const struct gc *gc, struct task *task, struct err *err)
 	AUTO_FREE char *scratch = task_path(task, VM_SCRATCH);
 	uint64_t bytes = dir_usage(scratch);
 
-	if (!gc->dry_run && teardown_tidy(task, err) < 0)
+	if (!gc->dry_run && teardown_scratch(task, err) < 0)
 		return -1;
 	if (bytes > 0)
 		gc->report(gc->context, "leftovers", task->name, bytes);
@@ -34,7 +34,7 @@ static int tidy(const struct gc *gc, struct task *task, struct err *err)
 	return 0;
 }
 
-/* Whether its time has come, if its work is safe. */
+/* Whether the task should be purged, provided that its work exists elsewhere. */
 static bool is_due(const struct task *task)
 {
 	return !task->launched || task->purging ||
@@ -47,7 +47,7 @@ static int purge(const struct gc *gc, struct task *task, struct err *err)
 	AUTO_FREE char *objects = project_task_objects(&task->project, task->name);
 	uint64_t bytes = dir_usage(task->dir) + dir_usage(objects);
 
-	/* The task that it started from may have had its work, and have gone just now. */
+	/* Check again: its work may have been safe only in the --from task, purged just now. */
 	if (task->from && removal_check(gc->places->state, task, err) < 0)
 		return 0;
 	if (!gc->dry_run && removal_purge_unchecked(task, err) < 0)
@@ -70,7 +70,7 @@ static int collect_task(const struct gc *gc, const char *name, const struct work
 	return tidy(gc, &task, err);
 }
 
-/* Leaves out those that run, so as not to wait for their locks. Returns the number of failures. */
+/* Skips running tasks, so as not to wait for their locks. Returns the number of failures. */
 static int read_idle_tasks(const char *state_dir, const struct strv *names, struct tasks *out)
 {
 	int failures = 0;
@@ -129,7 +129,7 @@ static int sweep_tasks(const struct gc *gc, struct err *err)
 	return failures + collect_tasks(gc, &tasks);
 }
 
-/* A task that cannot be read fails this, since it may borrow from any project. */
+/* Fails if a task cannot be read, since it may belong to any project. */
 static int list_projects_in_use(const char *state_dir, struct strv *ids, struct err *err)
 {
 	AUTO(strv_free) struct strv names = { 0 };
@@ -148,11 +148,11 @@ static int list_projects_in_use(const char *state_dir, struct strv *ids, struct 
 }
 
 /* A task's folder is made before its record and removed after it, so a kill can leave it. */
-static int remove_bare_folders(const struct gc *gc, struct err *err)
+static int remove_folders_with_no_record(const struct gc *gc, struct err *err)
 {
 	AUTO_FREE char *tasks = xasprintf("%s/tasks", gc->places->state);
 	AUTO(strv_free) struct strv names = { 0 };
-	AUTO_FD int no_new_tasks = task_bar_creation(gc->places->state, err);
+	AUTO_FD int no_new_tasks = task_block_creation(gc->places->state, err);
 
 	if (no_new_tasks < 0 || dir_list(tasks, &names, err) < 0)
 		return -1;
@@ -177,7 +177,7 @@ static int trash_unused_projects(const struct gc *gc, const char *trash, struct 
 	AUTO_FREE char *tasks = xasprintf("%s/tasks", state_dir);
 	AUTO(strv_free) struct strv in_use = { 0 };
 	AUTO(strv_free) struct strv ids = { 0 };
-	AUTO_FD int no_new_tasks = task_bar_creation(state_dir, err);
+	AUTO_FD int no_new_tasks = task_block_creation(state_dir, err);
 
 	if (no_new_tasks < 0 || dir_list(projects, &ids, err) < 0 ||
 	    list_projects_in_use(state_dir, &in_use, err) < 0)
@@ -191,7 +191,10 @@ static int trash_unused_projects(const struct gc *gc, const char *trash, struct 
 		gc->report(gc->context, "project", ids.items[i], dir_usage(from));
 		if (gc->dry_run)
 			continue;
-		/* No crash may bring back a task whose project has gone. */
+		/*
+		 * Sync the tasks' removal first, or a crash could bring a task back without its
+		 * project.
+		 */
 		if (dir_sync(tasks, err) < 0 || dir_remove(to, err) < 0 ||
 		    dir_make(trash, 0700, err) < 0)
 			return -1;
@@ -209,7 +212,7 @@ static int collect_state(const struct gc *gc, struct err *err)
 	if (!file_exists(gc->places->state))
 		return 0;
 	failures = sweep_tasks(gc, err);
-	if (failures < 0 || remove_bare_folders(gc, err) < 0 ||
+	if (failures < 0 || remove_folders_with_no_record(gc, err) < 0 ||
 	    trash_unused_projects(gc, trash, err) < 0 ||
 	    (!gc->dry_run && dir_remove(trash, err) < 0))
 		return -1;

@@ -1,5 +1,4 @@
-/* Removes what no task needs any more. It never touches a running task, a disk or unfetched work.
- */
+/* Removes what no task needs. It never touches a running task, a disk or unfetched work. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,5 +17,5 @@ struct gc {
 	void *context;
 };
 
-/* Says what it cannot clear, and goes on. Returns the number of such things, or -1. */
+/* Reports each thing that it cannot remove, and goes on. Returns how many, or -1. */
 int gc_run(const struct gc *gc, struct err *err);

@@ -29,7 +29,7 @@ static void mention(struct buf *text, const char *kind, const struct strv *names
 		buf_printf(text, " and %zu more", names->len - USERS_SHOWN_MAX);
 }
 
-/* err->code is EBUSY if it is in use. The name own, which may be NULL, does not count. */
+/* Fails with EBUSY if a task, an image or a name uses entry. The name own (or NULL) is excepted. */
 static int check_unused(const struct catalog *catalog, const struct catalog_entry *entry,
 			const char *own, struct err *err)
 {
@@ -52,7 +52,7 @@ static int check_unused(const struct catalog *catalog, const struct catalog_entr
 			"Remove those first. 'vmrun image prune' takes all that have no name.");
 }
 
-/* One whose record is damaged, or is from a newer vmrun, may stand on any other. */
+/* An image whose record is damaged, or is from a newer vmrun, may be built on any other. */
 static int check_all_known(const struct catalog *catalog, struct err *err)
 {
 	for (size_t i = 0; i < catalog->len; i++) {
@@ -81,12 +81,12 @@ static int check_removable(const struct places *places, const char *id, const ch
 	}
 	if (check_unused(&catalog, entry, name, err) < 0)
 		return -1;
-	if (catalog.doubt)
-		return err_set(err, CATALOG_CANNOT_TELL ": %s", catalog.doubt);
+	if (catalog.other_store_error)
+		return err_set(err, CATALOG_CANNOT_TELL ": %s", catalog.other_store_error);
 	return entry->manifest.name ? check_all_known(&catalog, err) : 0;
 }
 
-/* By way of a stage, so that a removal cut short leaves no half of an image. */
+/* Moves the image into a staging folder first, so that a kill leaves no half of an image. */
 static int erase(const char *data_dir, const char *id, const char *name, struct err *err)
 {
 	AUTO(stage_close) struct stage stage = { 0 };
@@ -125,7 +125,7 @@ static int remove_entry(const struct gc *gc, const struct catalog_entry *entry, 
 	return 0;
 }
 
-/* Removes entry and those below it, down to the first that is wanted. */
+/* Removes entry and then its parents, up to the first that is named, used or recent. */
 static int remove_unwanted(const struct gc *gc, const struct catalog_entry *entry, uint64_t idle_s,
 			   struct err *err)
 {
@@ -143,7 +143,7 @@ static int remove_unwanted(const struct gc *gc, const struct catalog_entry *entr
 	return 0;
 }
 
-/* They hold nobody's work. One whose description cannot be read may be on any image. */
+/* Standby VMs hold no work. A VM whose description cannot be read may be on any image. */
 static int end_standby_vms_on(const struct gc *gc, const char *image_id, struct err *err)
 {
 	AUTO(pool_close) struct pool pool = { 0 };
@@ -186,20 +186,20 @@ int images_prune(const struct gc *gc, uint64_t idle_s, struct err *err)
 {
 	AUTO(catalog_free) struct catalog catalog = { 0 };
 	uint64_t leftovers = stage_remove_abandoned(gc->places->data, gc->dry_run);
-	AUTO_FREE const struct catalog_entry **tops = NULL;
+	AUTO_FREE const struct catalog_entry **leaves = NULL;
 	size_t count = 0;
 
 	if (leftovers > 0)
 		gc->report(gc->context, "leftovers", LAYOUT_IMAGES, leftovers);
 	if (catalog_read(gc->places, &catalog, err) < 0)
 		return -1;
-	/* Listed first, since each removal can turn a layer that has gone with it into one. */
-	tops = xcalloc(catalog.len + 1, sizeof(const struct catalog_entry *));
+	/* List them first: removing an image makes its parent a leaf, and may remove that too. */
+	leaves = xcalloc(catalog.len + 1, sizeof(const struct catalog_entry *));
 	for (size_t i = 0; i < catalog.len; i++)
 		if (catalog.items[i].child_count == 0)
-			tops[count++] = &catalog.items[i];
+			leaves[count++] = &catalog.items[i];
 	for (size_t i = 0; i < count; i++)
-		if (remove_unwanted(gc, tops[i], idle_s, err) < 0)
+		if (remove_unwanted(gc, leaves[i], idle_s, err) < 0)
 			return -1;
 	return 0;
 }

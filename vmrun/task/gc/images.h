@@ -4,8 +4,8 @@
 #include "vmrun/task/gc/gc.h"
 
 /*
- * Removes the image of that name or id, and then the layers that only it stood on. If the image has
- * other names, only this one goes.
+ * Removes the image of that name or id, and then the layers that only it used. If the image has
+ * other names, only the given name is removed.
  */
 int images_remove(const struct gc *gc, const char *word, struct err *err);
 

@@ -14,9 +14,9 @@
 
 struct build {
 	const struct build_options *options;
-	struct recipe shipped; /* the plan's first, if the blueprint's base is one */
+	struct recipe shipped; /* if the blueprint's base is a shipped recipe */
 	struct layer_plan plan;
-	struct image image; /* so far */
+	struct image image; /* with the layers added so far */
 	bool groups_checked;
 };
 
@@ -56,8 +56,8 @@ static int check_group(const char *written, struct err *err)
 }
 
 /*
- * Before the first thing that is built, and only then: it runs apt and npm, which takes a while,
- * and layers that exist need neither.
+ * Checks that the network groups of the task and of the remaining steps can be resolved. It runs
+ * apt and npm, which is slow, so it is done once, and only if something has to be built.
  */
 static int check_groups(struct build *build, size_t recipe, size_t step, struct err *err)
 {
@@ -93,7 +93,7 @@ static int open_base(struct build *build, const char *name, struct err *err)
 	return image_ensure_default(data_dir, &build->image, err);
 }
 
-/* The step after the last stands for the recipe's variables alone. */
+/* A step number past the last means a layer that only sets the recipe's variables. */
 static int add_layer(struct build *build, size_t recipe, size_t step, struct err *err)
 {
 	const struct planned_recipe *item = &build->plan.items[recipe];
@@ -129,7 +129,10 @@ static int add_recipe(struct build *build, size_t index, struct err *err)
 	for (size_t step = 0; step < item->layer_count; step++)
 		if (add_layer(build, index, step, err) < 0)
 			return err_wrap(err, "cannot build the image %s", name);
-	/* A project's file gets no name here, or a checkout could replace one of the user's. */
+	/*
+	 * Only a shipped recipe gets a name here, or a project could replace an image of the
+	 * user's.
+	 */
 	if (item->recipe != &build->shipped)
 		return 0;
 	return names_set(build->options->places->data, name, build->image.id, err);

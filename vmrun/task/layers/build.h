@@ -10,7 +10,9 @@ struct build_options {
 	const struct places *places;
 	bool kvm;
 
-	/* If these are set, no time goes into an image that the task could not start on. */
+	/*
+	 * For a launch: checked first, so that no time goes into an image that the task cannot use.
+	 */
 	uint64_t task_disk_bytes;
 	const struct net_rules *task_rules;
 };
@@ -22,5 +24,5 @@ struct build_options {
 int build_image_layers(const struct build_options *options, const struct recipe_chain *blueprint,
 		       const struct recipe *const *extras, struct image *out, struct err *err);
 
-/* Appends the names that a blueprint's base can have. A shipped recipe comes twice once built. */
+/* Appends the names that a blueprint's base can have. A built shipped recipe is listed twice. */
 int build_list_bases(const char *data_dir, struct strv *names, struct err *err);

@@ -42,7 +42,7 @@ static int describe_vm(const struct build_options *options, const struct layer *
 	return 0;
 }
 
-/* Logins stay with the egress worker, and the guest keeps what it is told in memory only. */
+/* Proxy logins stay with the egress worker. The guest keeps the rest in memory, not on disk. */
 static int set_up_guest(struct control *control, const struct net_rules *rules, struct err *err)
 {
 	AUTO(msg_free) struct msg policy = { .type = CONTROL_NETWORK };
@@ -65,13 +65,13 @@ static int set_up_guest(struct control *control, const struct net_rules *rules, 
 	return control_call_guest(control, &network, NULL, CALL_TIMEOUT_MS, err);
 }
 
-static int work(struct control *control, const struct vm *vm, const struct layer *layer,
-		struct step_run *run, struct err *err)
+static int run_in_guest(struct control *control, const struct vm *vm, const struct layer *layer,
+			struct step_run *run, struct err *err)
 {
 	AUTO(msg_free) struct msg variables = { .type = GUEST_IMAGE_ENV };
 	AUTO_FD int stream = -1;
 
-	/* In place of the parent's, so that the step sees them just as a task will. */
+	/* Replace the parent image's variables, so that the step sees what a task will. */
 	msg_add_list(&variables, "env", strv_array(&layer->env));
 	if (set_up_guest(control, &vm->rules, err) < 0 ||
 	    control_call_guest(control, &variables, NULL, CALL_TIMEOUT_MS, err) < 0)
@@ -114,8 +114,8 @@ static void mention_refusals(const char *dir, struct err *err)
 			     rules.data);
 }
 
-static int boot_and_work(const struct places *places, const char *dir, struct vm *vm,
-			 const struct layer *layer, struct step_run *run, struct err *err)
+static int boot_and_run(const struct places *places, const char *dir, struct vm *vm,
+			const struct layer *layer, struct step_run *run, struct err *err)
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
 	AUTO_FD int lock = vm_create(dir, vm, err);
@@ -123,7 +123,7 @@ static int boot_and_work(const struct places *places, const char *dir, struct vm
 
 	if (lock < 0 || control_launch(places, ROLE_BUILD, vm->dir, lock, &control, err) < 0)
 		return -1;
-	if (work(&control, vm, layer, run, err) == 0)
+	if (run_in_guest(&control, vm, layer, run, err) == 0)
 		return stop(&control, err);
 	stop(&control, &ignored);
 	mention_refusals(vm->dir, err);
@@ -141,7 +141,7 @@ char *build_vm_run_step(const struct build_options *options, const struct layer 
 
 	if (qemu_check(err) == 0 && describe_vm(options, layer, parent->id, &vm, err) == 0 &&
 	    step_begin(&run, label, err) == 0 &&
-	    boot_and_work(options->places, dir, &vm, layer, &run, err) == 0)
+	    boot_and_run(options->places, dir, &vm, layer, &run, err) == 0)
 		return vm_path(&vm, VM_DISK);
 	step_show_output(&run);
 	if (strstr(buf_str(&run.tail), strerror(ENOSPC)))

@@ -38,7 +38,7 @@ void layer_prepare(struct layer *layer, const struct recipe *recipe, const struc
 	strv_sort(&layer->env);
 }
 
-/* With their lengths, so that no two layers have the same description. */
+/* Each value has its length before it, so that different lists never give the same text. */
 static void describe_list(struct buf *text, const char *key, const struct strv *values)
 {
 	for (size_t i = 0; i < values->len; i++)
@@ -66,7 +66,7 @@ static char *id_prefix(const char *hash)
 	return xasprintf("layer-%.*s-", ID_HASH_LEN, hash);
 }
 
-static void move_up(struct image *image, const struct image *next)
+static void replace_image(struct image *image, const struct image *next)
 {
 	image_free(image);
 	*image = *next;
@@ -84,7 +84,7 @@ int layer_reuse(const struct build_options *options, const struct layer *layer, 
 	prefix = id_prefix(hash);
 	found = image_find_prefix(options->places->data, prefix, &next, err);
 	if (found > 0)
-		move_up(image, &next);
+		replace_image(image, &next);
 	return found;
 }
 
@@ -106,7 +106,7 @@ static int publish(const struct stage *stage, const struct layer *layer, const c
 	strv_extend(&manifest.env, strv_array(&layer->env));
 	if (stage_publish(stage, disk, prefix, &manifest, &next, err) < 0)
 		return -1;
-	move_up(image, &next);
+	replace_image(image, &next);
 	return 0;
 }
 
@@ -121,7 +121,7 @@ int layer_build(const struct build_options *options, const struct layer *layer, 
 	layer_hash(layer, image->id, hash);
 	if (stage_open(options->places->data, hash, &stage, err) < 0)
 		return -1;
-	/* Whoever had the stage before us may have built it. */
+	/* Another process may have built the layer while we waited for the stage's lock. */
 	found = layer_reuse(options, layer, image, err);
 	if (found != 0)
 		return found < 0 ? -1 : 0;

@@ -1,4 +1,4 @@
-/* One layer of an image: named by all that goes into it, and built only if the store lacks it. */
+/* One layer of an image. Its id is a hash of its inputs, so a layer in the store is reused. */
 #pragma once
 
 #include "common/digest/digest.h"
@@ -7,12 +7,12 @@
 
 /* A build's disk, unless the recipe says. No task on the image can have a smaller one. */
 #define LAYER_DISK_DEFAULT (8 * GIB)
-/* The least room that this leaves beyond a large root. */
+/* The least free space that the default leaves, if the image's root is large. */
 #define LAYER_DISK_SPARE (4 * GIB)
 
 struct layer {
 	const char *name; /* the recipe's */
-	struct strv env;  /* the image's variables, and the recipe's in their place */
+	struct strv env;  /* the parent image's variables, overridden by the recipe's */
 	uint64_t disk_bytes;
 
 	const struct step *step; /* NULL if only the variables change */
@@ -20,12 +20,15 @@ struct layer {
 	size_t step_count;
 };
 
-/* Sets the name, the variables and the disk of a layer on base, whose step is set. */
+/* Fills in name, env and disk_bytes, for a layer on top of base. Set step first. */
 void layer_prepare(struct layer *layer, const struct recipe *recipe, const struct image *base);
 
 void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGEST_HEX_LEN + 1]);
 
-/* Each replaces *image with the layer on top of it. The first returns 1, or 0 if there is none. */
+/*
+ * Each replaces *image with the layer on top of it. layer_reuse() returns 1 if the store has the
+ * layer, and 0 if not.
+ */
 int layer_reuse(const struct build_options *options, const struct layer *layer, struct image *image,
 		struct err *err);
 int layer_build(const struct build_options *options, const struct layer *layer, struct image *image,

@@ -7,7 +7,7 @@
 struct planned_recipe {
 	const struct recipe *recipe;
 	struct steps steps;
-	size_t layer_count; /* one more than the steps, if none of them takes its variables */
+	size_t layer_count; /* the steps, and one more if no step carries the variables */
 };
 
 /* From the bottom up. A zeroed struct is empty. */
@@ -19,10 +19,10 @@ struct layer_plan {
 /* The recipe must outlive the plan. */
 int layer_plan_add(struct layer_plan *plan, const struct recipe *recipe, struct err *err);
 
-/* base_depth is that of the image below. */
+/* Fails if the image would have too many layers. base_depth counts those of its base. */
 int layer_plan_check_depth(const struct layer_plan *plan, size_t base_depth, struct err *err);
 
-/* Appends the groups, such as @apt, that the steps need, from that step of that recipe on. */
+/* Appends the network groups, such as @apt, that the steps need from the given one onward. */
 void layer_plan_groups(const struct layer_plan *plan, size_t recipe, size_t step,
 		       struct strv *groups);
 

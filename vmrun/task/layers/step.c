@@ -40,7 +40,10 @@ int step_begin(struct step_run *run, const char *label, struct err *err)
 	return 0;
 }
 
-/* Within its window the guest always reads on, so this cannot wait on output that we owe a read. */
+/*
+ * Sends as much as the input window allows. The guest always reads that much, so this cannot
+ * deadlock with its output.
+ */
 static int send_input(int stream, struct feed *feed, struct err *err)
 {
 	while (!feed->ended &&

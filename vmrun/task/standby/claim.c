@@ -7,7 +7,7 @@
 #include "vmrun/task/standby/pool.h"
 #include "vmrun/vm/control/socket.h"
 
-/* An idle guest answers at once, so one that takes this long is slower than a cold boot. */
+/* An idle guest answers at once. After this long, a cold boot is the quicker way. */
 #define CLAIM_TIMEOUT_MS 5000
 
 static int hand_over(int sock, const struct task *task, int lock, struct err *err)
@@ -23,9 +23,10 @@ static int hand_over(int sock, const struct task *task, int lock, struct err *er
 }
 
 /*
- * Returns the launcher's connection, or ends the VM. Its supervisor may by then have our task's
- * lock, and would remove the task if we hung up first. It listens in the task's folder before it
- * leaves its own, so in this order we cannot miss it.
+ * Returns the control connection. On failure it kills the VM before it hangs up: the supervisor may
+ * have the task's lock by then, and would take a hang-up for a reason to remove the task. The
+ * supervisor listens in the task's folder before it leaves its own, so trying the folders in this
+ * order cannot miss it.
  */
 static int claim(struct vm *vm, const struct task *task, int lock, struct err *err)
 {

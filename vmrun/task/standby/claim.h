@@ -1,4 +1,4 @@
-/* A launch's dealings with the pool. Neither can fail it: without a standby VM, it boots cold. */
+/* How a launch uses the pool. Nothing here can fail it: with no standby VM, it boots its own. */
 #pragma once
 
 #include "vmrun/task/client/control.h"
@@ -12,8 +12,8 @@ bool claim_standby(const struct places *places, const struct task *task, int loc
 		   struct control *control, size_t *spent);
 
 /*
- * Starts VMs of task's kind until wanted of them stand by. If that is 0, it replaces those that
- * were spent, unless the pool has been emptied since.
+ * Starts VMs of task's kind until wanted of them stand by. If wanted is 0, it only replaces the
+ * spent VMs, and not even those if `vmrun standby 0` has run since.
  */
 void claim_refill(const struct places *places, const struct task *task, size_t spent,
 		  size_t wanted);

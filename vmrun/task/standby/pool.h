@@ -14,7 +14,7 @@ struct pool {
 	const struct places *places;
 	char *dir; /* holds the VMs' folders */
 	int lock;
-	struct vm *vms; /* the oldest first; one that has been claimed or ended is zeroed */
+	struct vm *vms; /* oldest first; pool_end() zeroes an entry */
 	size_t len;
 };
 
@@ -34,7 +34,7 @@ size_t pool_count(const struct pool *pool, const struct kind *kind);
  */
 int pool_add(struct pool *pool, const struct task *task, const struct kind *kind, struct err *err);
 
-/* Waits until that VM is ready. The pool need not be open. */
+/* Waits until the VM that pool_add() started is ready. The pool need not be open. */
 int pool_await(int progress, struct err *err);
 
 /* Waits until no VM of that kind is booting, whoever started it. The pool must not be open. */

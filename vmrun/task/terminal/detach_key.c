@@ -6,7 +6,7 @@
 #define CTRL_BRACKET '\x1d'
 #define CSI_LEN 2
 
-/* Numbers that the two protocols use. */
+/* From the kitty keyboard protocol and xterm's modifyOtherKeys. */
 enum {
 	MODIFIER_CTRL = 4,
 	MODIFIER_LOCKS = 64 | 128,
@@ -104,7 +104,7 @@ static bool finish(struct key_scanner *keys, enum key key, struct buf *out)
 		key = KEY_OTHER;
 
 	if (detach || (keys->armed && key == KEY_PREFIX)) {
-		/* Once begun, a sequence must go on to its end. */
+		/* Swallow the key, unless the program already has the start of its sequence. */
 		if (keys->passed == 0 && (detach || keys->held_len == 0))
 			keys->passed = keys->len;
 		keys->held_len = 0;

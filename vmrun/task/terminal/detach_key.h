@@ -18,7 +18,7 @@
 
 /* A zeroed struct is ready for use. */
 struct key_scanner {
-	char sequence[DETACH_KEY_SEQUENCE_MAX]; /* an unfinished one */
+	char sequence[DETACH_KEY_SEQUENCE_MAX]; /* an unfinished escape sequence */
 	size_t len;
 	size_t passed; /* how much of it has been passed on */
 
@@ -32,10 +32,9 @@ struct key_scanner {
 #define DETACH_KEY_HELD_MAX (3 * (size_t)DETACH_KEY_SEQUENCE_MAX)
 
 /*
- * Takes the bytes of one read, and appends those that are for the program to out. Returns true,
- * and drops the rest, at the detach key.
- *
- * ESC and ESC [ are keys in their own right, so they never wait for the next read. If that shows
- * them to have begun a Ctrl-], it still counts, but the program gets it too.
+ * Takes the bytes of one read, and appends the bytes meant for the program to out. At the detach
+ * key it returns true and drops the rest. ESC and ESC [ are keys too, so they are never held for
+ * the next read. If they turn out to have begun a Ctrl-], it still counts, but the program gets it
+ * as well.
  */
 bool detach_key_scan(struct key_scanner *keys, const char *data, size_t len, struct buf *out);

@@ -31,7 +31,7 @@ struct relay {
 	bool input_open;
 	uint64_t input_untaken;
 
-	struct msg output; /* the one being written */
+	struct msg output; /* the message being written */
 	size_t output_done;
 	bool output_closed[STDERR_FILENO + 1];
 
@@ -141,7 +141,7 @@ static int on_output_ready(struct relay *relay, struct err *err)
 {
 	const struct buf *bytes = &relay->output.body;
 	int fd = output_fd(relay);
-	/* Others share this descriptor, so it stays blocking. After poll(), this much fits. */
+	/* Other processes share fd, so it stays blocking. After poll(), PIPE_BUF bytes fit. */
 	ssize_t n = write(fd, bytes->data + relay->output_done,
 			  MIN(bytes->len - relay->output_done, PIPE_BUF));
 

@@ -7,8 +7,8 @@ enum session_mode {
 	SESSION_ON_PIPES,   /* byte-exact streams; SIGINT, SIGQUIT and SIGTERM are passed on */
 	SESSION_WATCH_ONLY, /* output only; a signal detaches */
 
-	/* In these our terminal is raw meanwhile, and a signal detaches. */
-	SESSION_ON_TERMINAL,      /* so does the detach key */
+	/* In the rest our terminal is in raw mode, and a signal detaches. */
+	SESSION_ON_TERMINAL,      /* the detach key detaches too */
 	SESSION_BACK_ON_TERMINAL, /* the same, and the program is first asked to redraw */
 	SESSION_TIED_TO_TERMINAL, /* every key is the program's */
 };
@@ -25,7 +25,7 @@ struct session_end {
 };
 
 /*
- * Reads nothing beyond the message that ends it. err->code is EPIPE if the stream closed first.
- * However it ends, our terminal is left as it was found.
+ * Relays until the session ends, and reads no message after that. err->code is EPIPE if the stream
+ * closed first. However it ends, our terminal is left as it was found.
  */
 int session_relay(int stream, enum session_mode mode, struct session_end *end, struct err *err);

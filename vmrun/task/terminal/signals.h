@@ -7,7 +7,7 @@
 #include "common/base/err.h"
 
 struct signals {
-	int fd; /* readable while one is pending */
+	int fd; /* readable while a signal is pending */
 	sigset_t old_mask;
 };
 
@@ -18,10 +18,10 @@ struct signals {
 /* Catches SIGHUP, SIGINT, SIGQUIT and SIGTERM and, if asked, SIGWINCH. */
 int signals_catch(struct signals *signals, bool resizes, struct err *err);
 
-/* True if one is pending, which it remains. */
+/* True if a signal is pending. It stays pending. */
 bool signals_interrupted(const struct signals *signals);
 /* Takes a pending signal and returns its number, or 0. */
 int signals_take(const struct signals *signals);
 
-/* Those not taken then have their usual effect. */
+/* Unblocks the signals. Any that is still pending then has its usual effect. */
 void signals_release(struct signals *signals);

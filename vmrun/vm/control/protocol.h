@@ -33,8 +33,8 @@
 #define ROLE_BUILD "build"
 
 /*
- * With PATH, all of its environment. They lead git to the user's excludes, and git and QEMU to
- * their own files. Only the children that start those programs get them.
+ * These and PATH are the supervisor's whole environment. They lead git to the user's excludes, and
+ * git and QEMU to their own files. Only the children that start those programs get them.
  */
 #define SUPERVISOR_GIT_VARIABLES                                                                   \
 	"HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM",                       \
@@ -52,8 +52,8 @@ enum control_message {
 	CONTROL_SHARE_BASE,
 
 	/*
-	 * Waits for the guest; anyone but the launcher waits for the command too. The answer
-	 * carries a stream, good for one guest request.
+	 * Opens a stream to the guest, good for one request, which the answer carries. The launcher
+	 * is answered once the guest has booted, and other clients once the command has started.
 	 */
 	CONTROL_CONNECT,
 
@@ -104,8 +104,8 @@ enum control_message {
 	CONTROL_REMOVE_SHARE, /* name */
 
 	/*
-	 * task: the only request that a standby VM takes, and only once. It carries the lock of
-	 * that task, whose supervisor this becomes. The connection is then the launcher's.
+	 * task: gives a standby VM that task, and is the only request that it takes. It carries the
+	 * task's lock. The connection then counts as the launcher's.
 	 */
 	CONTROL_CLAIM,
 

@@ -9,7 +9,10 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 
-/* An address holds 107 bytes, so it names the folder by a descriptor, which this returns. */
+/*
+ * An address holds only 107 bytes, so it names the socket's folder through /proc/self/fd. Returns
+ * the folder's descriptor, which must stay open while the address is used.
+ */
 static int address_of(const char *path, struct sockaddr_un *address)
 {
 	AUTO_FREE char *copy = xstrdup(path);

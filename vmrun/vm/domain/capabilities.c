@@ -14,7 +14,7 @@
 #define LIBVIRT_CACHE LAYOUT_LIBVIRT "/cache/qemu/capabilities"
 #define CACHE_FILE_MAX (8 * MIB)
 
-/* libvirt notices when the wrapper changes, but not the QEMU behind it. So that is in the name. */
+/* libvirt notices a new vmrun-qemu, but not a new QEMU behind it: hence QEMU's size and date. */
 static char *kept_dir(const char *cache_dir, const char *qemu, bool kvm)
 {
 	struct stat st = { 0 };

@@ -1,7 +1,7 @@
 /*
- * What libvirt has learnt about QEMU, carried from one VM to the next: asking again takes seconds.
- * Each VM works on a copy, since libvirt's own cache is not made for several processes. Failures
- * cost only time, so none is reported.
+ * Keeps libvirt's cache of QEMU's capabilities between VMs, since probing QEMU takes seconds. Each
+ * VM works on a copy, because libvirt's cache is not made for several processes. Failures cost only
+ * time, so none is reported.
  */
 #pragma once
 

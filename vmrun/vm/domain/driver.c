@@ -19,7 +19,7 @@ static const char settings[] = "stdio_handler = \"file\"\n"   /* there is no vir
 			       "security_driver = \"none\"\n" /* the wrapper confines QEMU */
 			       "max_core = 0\n";
 
-/* libvirt's event loop is one to a process, and so is all of this. It lasts until we are killed. */
+/* Global, as libvirt's event loop is. Nothing is freed: the supervisor kills this process. */
 static virConnectPtr connection;
 static virDomainPtr domain;
 static sem_t paused;
@@ -93,7 +93,7 @@ pid_t driver_create(const char *xml, struct err *err)
 	domain = virDomainCreateXML(connection, xml, VIR_DOMAIN_START_PAUSED);
 	if (!domain)
 		return err_libvirt(err, "QEMU did not start");
-	/* libvirt has no call that gives it. */
+	/* libvirt has no call that gives QEMU's pid. */
 	if (file_read(PID_FILE, KIB, &text, err) < 0)
 		return -1;
 	buf_chomp(&text);
@@ -112,7 +112,7 @@ int driver_watch(struct err *err)
 	int state;
 	int reason;
 
-	/* Being created paused is announced too, and a guest that has ended has no state. */
+	/* libvirt also announces the pause at creation, so check that the guest is still paused. */
 	do
 		TEMP_FAILURE_RETRY(sem_wait(&paused));
 	while (virDomainGetState(domain, &state, &reason, 0) < 0 || state != VIR_DOMAIN_PAUSED);

@@ -11,6 +11,8 @@ int driver_open(struct err *err);
 pid_t driver_create(const char *xml, struct err *err);
 int driver_resume(struct err *err);
 
-/* Returns only if the guest is paused for good, with the reason. QEMU's end is its parent's to see.
+/*
+ * Waits until the guest is paused for good, and fails with the reason. It does not notice QEMU's
+ * exit: the supervisor does.
  */
 int driver_watch(struct err *err);

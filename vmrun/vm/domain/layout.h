@@ -12,7 +12,7 @@
 /* All that the shares worker sees. */
 #define LAYOUT_FS LAYOUT_TOP "/fs"
 
-/* Names the real QEMU and its files, for the wrapper that libvirt runs in its place. */
+/* A file that names the real QEMU and its files, for vmrun-qemu, which libvirt runs instead. */
 #define LAYOUT_QEMU LAYOUT_TOP "/qemu"
 
 /* With its own programs and libraries, all that QEMU sees. */

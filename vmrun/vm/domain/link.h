@@ -9,7 +9,7 @@
 #define DOMAIN_PROGRAM "vmrun-domain"
 #define DOMAIN_LINK_FD 3
 
-/* With this as its argument it needs no supervisor, and only checks that the driver loads. */
+/* With this argument vmrun-domain needs no supervisor, and only checks that libvirt loads. */
 #define DOMAIN_PROBE_OPTION "--probe"
 
 enum {

@@ -67,7 +67,7 @@ static int serve(struct err *err)
 	return driver_watch(err);
 }
 
-/* In namespaces like a VM's, since libvirt acts otherwise for root. */
+/* Loads the driver in namespaces like a VM's, since libvirt behaves differently for root. */
 static int probe(struct err *err)
 {
 	if (namespace_enter(CLONE_NEWNS, err) < 0)
@@ -92,7 +92,7 @@ int main(int argc, char **argv)
 	serve(&err);
 	msg_set_failed(&failure, &err);
 	channel_send(DOMAIN_LINK_FD, &failure, &err);
-	/* The supervisor ends us, so that it reads why before it sees us go. */
+	/* Wait to be killed, so that the supervisor reads the failure before it sees our exit. */
 	channel_recv(DOMAIN_LINK_FD, &failure, NO_TIMEOUT, &err);
 	_exit(1);
 }

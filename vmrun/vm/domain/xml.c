@@ -46,7 +46,9 @@ static void add_emulated_arguments(struct buf *cmdline, const struct domain_spec
 	 */
 	buf_printf(cmdline, " tsc_early_khz=%" PRIu64 " tsc=reliable no_timer_check",
 		   spec->tsc_khz);
-	/* At a new address a program is translated anew, and takes four times as long to start. */
+	/*
+	 * QEMU translates code anew at each address, so ASLR makes programs start 4 times slower.
+	 */
 	buf_puts(cmdline, " norandmaps");
 }
 
@@ -90,7 +92,9 @@ static void add_processor(xmlNode *domain, const struct domain_spec *spec)
 		ADD(cpu, "feature", "policy", "disable", "name", "svm");
 		return;
 	}
-	/* These say that copying byte by byte is the fastest way. Emulated, it is the slowest. */
+	/*
+	 * These flags make programs copy with "rep movsb", which is the slowest way when emulated.
+	 */
 	ADD(cpu, "feature", "policy", "disable", "name", "erms");
 	ADD(cpu, "feature", "policy", "disable", "name", "fsrm");
 }
@@ -114,7 +118,7 @@ static xmlNode *add_backing(xmlNode *above, const char *format, const char *file
 	return backing;
 }
 
-/* overlays are qcow2 files, each on the next, and the last on the image. */
+/* overlays are qcow2 files, top first. The last is backed by the image's layers. */
 static void add_disk(xmlNode *devices, const char *name, const char *const *overlays,
 		     size_t image_layers)
 {
@@ -127,7 +131,7 @@ static void add_disk(xmlNode *devices, const char *name, const char *const *over
 	ADD(disk, "source", "file", *overlays);
 	ADD(disk, "target", "dev", name, "bus", "virtio");
 	ADD(disk, "address", "type", "virtio-mmio");
-	/* Spelt out to the end, so that nothing follows a path that an image file names. */
+	/* The whole chain is given, so that QEMU never follows a path stored in an image file. */
 	while (*++overlays)
 		layer = add_backing(layer, "qcow2", *overlays);
 	while (image_layers-- > 0) {
@@ -155,7 +159,7 @@ static void add_devices(xmlNode *domain, const struct domain_spec *spec)
 	ADD(fs, "address", "type", "virtio-mmio");
 	ADD(serial, "source", "mode", "connect", "path", (LAYOUT_CONSOLE_SOCKET));
 	ADD(devices, "controller", "type", "usb", "model", "none");
-	/* It is never inflated. The guest only reports its free pages, which QEMU gives up. */
+	/* The balloon is never inflated. It only lets the guest report free pages to the host. */
 	ADD(ADD(devices, "memballoon", "model", "virtio", "freePageReporting", "on"), "address",
 	    "type", "virtio-mmio");
 }
@@ -163,8 +167,7 @@ static void add_devices(xmlNode *domain, const struct domain_spec *spec)
 /* What libvirt has no element for. */
 static void add_qemu_arguments(xmlNode *domain, xmlNs *qemu)
 {
-	/* On KVM, microvm has no real-time clock unless asked, and the kernel waits a second for
-	 * one. */
+	/* On KVM, microvm has no real-time clock by default, and the kernel waits 1 s for it. */
 	const char *const *args =
 		ARGV("-machine", "rtc=on", "-global", "virtio-mmio.force-legacy=false", "-chardev",
 		     ("socket,id=vsock,path=" LAYOUT_VSOCK_SOCKET), "-device",

@@ -1,4 +1,4 @@
-/* The description of a VM that libvirt takes. */
+/* Writes libvirt's domain XML for a VM. */
 #pragma once
 
 #include <stdbool.h>

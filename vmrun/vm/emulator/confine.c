@@ -34,7 +34,7 @@ static int confine(const struct installed *qemu, struct binds *binds, unsigned p
 {
 	struct sandbox sandbox = { .role = &role_qemu, .program = qemu };
 
-	/* The supervisor puts it out of reach of an emulated VM. */
+	/* For an emulated VM the supervisor has covered /dev/kvm, so this adds nothing. */
 	add_if_writable(binds, "/dev/kvm");
 	sandbox.binds = binds->at;
 	sandbox.bind_count = binds->count;

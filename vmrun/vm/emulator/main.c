@@ -21,12 +21,12 @@ static bool has_guest(const char *const *args)
 	return *args;
 }
 
-static int become(const struct installed *qemu, const char *const *ours, const char *const *args,
-		  struct err *err)
+static int exec_qemu(const struct installed *qemu, const char *const *ours, const char *const *args,
+		     struct err *err)
 {
 	AUTO(strv_free) struct strv argv = { 0 };
 
-	/* Whatever its file is called: the supervisor knows its complaints by this name. */
+	/* A fixed argv[0], since the supervisor finds QEMU's errors in its log by this name. */
 	strv_push(&argv, QEMU_PROGRAM);
 	strv_extend(&argv, strv_array(&qemu->argv) + 1);
 	strv_extend(&argv, ours);
@@ -44,7 +44,7 @@ static int run_vm(struct installed *qemu, const char *const *args, struct err *e
 		return err_wrap(err, "only a VM's supervisor can run this program");
 	if (confine_vm(qemu, has_guest(args), PROTECT_ALL, err) < 0)
 		return -1;
-	return become(qemu, ARGV(NULL), args, err);
+	return exec_qemu(qemu, ARGV(NULL), args, err);
 }
 
 static int run_appliance(struct installed *qemu, const char *const *args, struct err *err)
@@ -58,7 +58,7 @@ static int run_appliance(struct installed *qemu, const char *const *args, struct
 		return -1;
 	/* Given exactly /tmp, QEMU would put the appliance's overlay in /var/tmp. */
 	setenv("TMPDIR", WORKSPACE "/.", 1);
-	return become(qemu, ours, args, err);
+	return exec_qemu(qemu, ours, args, err);
 }
 
 int main(int argc, char **argv)

@@ -25,10 +25,10 @@ static int explain_denial(struct err *err)
 	struct stat st;
 	const struct group *group = stat("/dev/kvm", &st) == 0 ? getgrgid(st.st_gid) : NULL;
 
-	/* Its mode lets us in, so it is a cgroup that does not. */
+	/* EPERM comes from a cgroup; the file's mode would give EACCES. */
 	if (err->code == EPERM)
 		return err_hint(err, "Let this container or service use the device /dev/kvm.");
-	/* Any other group may bring other rights with it. */
+	/* Suggest only the group "kvm": joining another may bring other rights. */
 	if (group && str_eq(group->gr_name, "kvm") && st.st_mode & S_IWGRP)
 		return err_hint(err, "Run 'sudo usermod -aG kvm $USER', and log in again.");
 	return err_hint(err,
@@ -45,8 +45,7 @@ int kvm_check(struct err *err)
 	AUTO_FD int kvm = -1;
 	AUTO_FD int vm = -1;
 
-	/* Some hosts have a /dev/kvm without these. It makes VMs, in which no stock kernel boots.
-	 */
+	/* Some hosts have /dev/kvm without VT-x or AMD-V, but no stock kernel boots on it. */
 	if (!cpu_has(1, CPUID_VMX) && !cpu_has(0x80000001, CPUID_SVM)) {
 		err_set(err, "the CPU offers neither VT-x nor AMD-V");
 		return err_hint(

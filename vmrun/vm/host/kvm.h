@@ -5,15 +5,14 @@
 
 #include "common/base/err.h"
 
-/* Emulated on a busy host, a guest with two has been seen to hang at boot, and one with one has
- * not. */
+/* On a busy host, an emulated guest with two CPUs has been seen to hang at boot. */
 #define EMULATED_CPUS 1
 
 /* On failure, the first line of the error is the reason and the second how to mend it. */
 int kvm_check(struct err *err);
 
 /*
- * Settles an accelerator: "auto", "kvm" or "tcg". "auto" comes to emulation only on a machine that
- * has no KVM. On one that merely keeps it from this user, it fails.
+ * Sets *kvm from "auto", "kvm" or "tcg". "auto" falls back to emulation only on a machine that has
+ * no KVM. If the user merely lacks permission, it fails.
  */
 int kvm_choose(const char *accel, bool *kvm, struct err *err);

@@ -15,7 +15,7 @@
 #define IMG_PROGRAM "qemu-img"
 #define IMG_PACKAGE "qemu-utils"
 
-/* Some systems have it only under another name, and outside PATH. */
+/* Some systems call the emulator qemu-kvm, and may keep it outside PATH. */
 static char *find_emulator(struct err *err)
 {
 	const char *unlisted = "/usr/libexec/qemu-kvm";
@@ -38,7 +38,7 @@ int qemu_check(struct err *err)
 	return program_check_all(emulator ? needs + 1 : needs, err);
 }
 
-/* Only the firmware in it: a wrapper's -L can name any folder. */
+/* Adds the firmware files and not the folder, since a wrapper's -L can name any folder. */
 static void add_firmware_in(const char *dir, struct installed *qemu)
 {
 	AUTO(strv_free) struct strv names = { 0 };

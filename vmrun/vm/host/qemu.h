@@ -9,13 +9,13 @@
 #define QEMU_PROGRAM "qemu-system-x86_64"
 #define QEMU_PACKAGE "qemu-system-x86"
 
-/* Checks that they are installed. */
+/* Checks that the emulator and qemu-img are installed. */
 int qemu_check(struct err *err);
 
 /* Finds the emulator, with all that it needs in a sandbox. */
 int qemu_examine(struct installed *out, struct err *err);
 
-/* Hands the result to another process, through a file. */
+/* Pass the result of qemu_examine() to another process, through a file. */
 int qemu_write_examined(const char *path, const struct installed *qemu, struct err *err);
 int qemu_read_examined(const char *path, struct installed *out, struct err *err);
 

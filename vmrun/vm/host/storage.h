@@ -7,8 +7,8 @@
 char *storage_nearest(const char *path);
 
 /*
- * Refuses a network file system. A push needs unnamed files, which NFS lacks, and another machine
- * would see neither the locks on our folders nor our processes, and so would clear away what is in
- * use. path need not exist yet. variable is the one that moves it.
+ * Refuses a network file system. A push needs O_TMPFILE, which NFS lacks. And another machine would
+ * see neither our locks nor our processes, and so would remove files that are in use. path need not
+ * exist yet. variable is the XDG variable that moves path, for the hint.
  */
 int storage_check_local(const char *path, const char *variable, struct err *err);

@@ -32,7 +32,7 @@ static int put(const struct inbox *inbox, const char *name, const char *content,
 	return file_write(path, content, strlen(content), 0600, err);
 }
 
-/* Needs no lock: a ref names only what is already there, and a push compares old ids later. */
+/* Needs no lock: a ref's objects are stored before it, and a push checks old ids again later. */
 static int put_refs(const struct inbox *inbox, const struct client *client, struct err *err)
 {
 	AUTO(ref_list_free) struct ref_list refs = { 0 };
@@ -56,8 +56,7 @@ static int put_shallow(const struct inbox *inbox, const struct client *client, s
 	return put(inbox, "shallow", buf_str(&text), err);
 }
 
-/* Git receives into a folder that it makes in objects/, which brings this date up to the present.
- */
+/* git receives into a new folder under objects/, so inbox_was_written() sees a newer date. */
 static int backdate_objects(const struct inbox *inbox, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/objects", inbox->dir);

@@ -11,7 +11,7 @@ struct inbox {
 	char *dir;
 };
 
-/* Makes a new one under scratch_dir. Call inbox_remove() even if this fails. */
+/* Makes an inbox under scratch_dir. Call inbox_remove() even if this fails. */
 int inbox_create(const struct client *client, const char *scratch_dir, struct inbox *out,
 		 struct err *err);
 

@@ -34,7 +34,10 @@ static int by_size(const void *a, const void *b)
 	return (x->bytes > y->bytes) - (x->bytes < y->bytes);
 }
 
-/* Leaves out each pack that outweighs all smaller ones together, so few bytes are copied often. */
+/*
+ * Chooses the packs to merge. A pack larger than all smaller packs together is left out, so that
+ * few bytes are copied often. Also unlinks old packs that have no index.
+ */
 static void choose(const char *dir, const struct strv *files, struct strv *chosen)
 {
 	AUTO_FREE struct candidate *packs = xcalloc(files->len + 1, sizeof(*packs));
@@ -101,7 +104,7 @@ static int replace(const struct project *project, struct pack *merged, const cha
 		AUTO_FREE char *path = xasprintf("%s/%s", dir, chosen->items[i]);
 		AUTO_FREE char *index = index_path(dir, chosen->items[i]);
 
-		/* After a merge that was killed, the next may come out the same. */
+		/* After a merge that was killed, the new pack may be identical to an old one. */
 		if (!str_eq(path, merged->files[0].path) &&
 		    (dir_remove(index, err) < 0 || dir_remove(path, err) < 0))
 			return -1;

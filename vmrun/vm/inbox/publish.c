@@ -11,9 +11,9 @@
 #include "vmrun/vm/inbox/pack.h"
 
 struct plan {
-	struct ref_list keepers; /* of old tips: the replaced refs, or the journal */
+	struct ref_list backups; /* keep old tips reachable: the replaced refs, or the journal */
 	struct ref_list branches;
-	struct ref_list undo; /* each of those refs, with the id that it had */
+	struct ref_list undo; /* every ref of both lists, with its old id */
 };
 
 static const char *branch_of(const char *ref)
@@ -29,9 +29,9 @@ static bool deletes(const struct push *push, const char *ref)
 	return false;
 }
 
-/* A save may put a ref in the place of one that it deletes. */
-static int check_beside(const struct client *client, const struct push *push, const char *branch,
-			const char *other_ref, struct err *err)
+/* Refuses names like a and a/b together, unless a save deletes the other ref in the same push. */
+static int check_no_name_clash(const struct client *client, const struct push *push,
+			       const char *branch, const char *other_ref, struct err *err)
 {
 	if (branch_check_distinct(branch, branch_of(other_ref), err) == 0)
 		return 0;
@@ -42,10 +42,10 @@ static int check_new_name(const struct client *client, const char *branch, const
 			  const struct ref_list *refs, struct err *err)
 {
 	for (size_t i = 0; i < refs->len; i++)
-		if (check_beside(client, push, branch, refs->items[i].name, err) < 0)
+		if (check_no_name_clash(client, push, branch, refs->items[i].name, err) < 0)
 			return -1;
 	for (size_t i = 0; i < push->len; i++)
-		if (check_beside(client, push, branch, push->items[i].ref, err) < 0)
+		if (check_no_name_clash(client, push, branch, push->items[i].ref, err) < 0)
 			return -1;
 	return 0;
 }
@@ -106,7 +106,7 @@ int publish_check(const struct client *client, const struct push *push, struct e
 
 static void plan_free(struct plan *plan)
 {
-	ref_list_free(&plan->keepers);
+	ref_list_free(&plan->backups);
 	ref_list_free(&plan->branches);
 	ref_list_free(&plan->undo);
 }
@@ -134,7 +134,7 @@ static int plan_replaced_tips(const struct client *client, const struct push *pu
 			return err_hint(err, "Push to a new branch.");
 		}
 		ref = xasprintf("%s%lld-%zu/%s", prefix, now, count, branch_of(update->ref));
-		ref_list_push(&plan->keepers, ref, update->old_oid);
+		ref_list_push(&plan->backups, ref, update->old_oid);
 		ref_list_push(&plan->undo, ref, "");
 	}
 	return 0;
@@ -152,7 +152,7 @@ static int make_plan(const struct client *client, const struct push *push, struc
 
 		if (is_journal && update->old_oid[0] && !update->fast_forward)
 			return err_set(err, "the journal of saves can only move forward");
-		ref_list_push(is_journal ? &plan->keepers : &plan->branches, ref, update->new_oid);
+		ref_list_push(is_journal ? &plan->backups : &plan->branches, ref, update->new_oid);
 		ref_list_push(&plan->undo, ref, update->old_oid);
 	}
 	return 0;
@@ -177,12 +177,12 @@ static bool roll_back(const struct project *project, const struct plan *plan)
 	return needed.len == 0 || refs_write(project, &needed, &ignored) == 0;
 }
 
-static int carry_out(const struct project *project, const struct plan *plan, struct pack *pack,
-		     struct err *err)
+static int apply_plan(const struct project *project, const struct plan *plan, struct pack *pack,
+		      struct err *err)
 {
 	/* In this order, no crash leaves a ref without its objects or an old tip without a ref. */
 	if (pack_place(pack, err) == 0 &&
-	    (plan->keepers.len == 0 || refs_write(project, &plan->keepers, err) == 0) &&
+	    (plan->backups.len == 0 || refs_write(project, &plan->backups, err) == 0) &&
 	    refs_write(project, &plan->branches, err) == 0)
 		return 0;
 	/* Spare objects are harmless; a ref without its objects is not. */
@@ -207,5 +207,5 @@ int publish(const struct client *client, const struct inbox *inbox, const struct
 	if (pack_check_room(&pack, objects, err) < 0 || publish_check(client, push, err) < 0 ||
 	    make_plan(client, push, &plan, err) < 0)
 		return -1;
-	return carry_out(client->project, &plan, &pack, err);
+	return apply_plan(client->project, &plan, &pack, err);
 }

@@ -19,7 +19,7 @@ struct session {
 	struct inbox inbox;
 	struct worker worker;
 	struct push proposed;
-	bool decided; /* the push has its event, and no other can follow */
+	bool decided; /* the push is logged, and no further request is taken */
 };
 
 static void session_free(struct session *session)
@@ -105,7 +105,7 @@ static int answer(struct session *session, const struct msg *request, struct err
 	return channel_send(session->worker.channel, &reply, err);
 }
 
-static int converse(struct session *session, int idle_ms, struct err *err)
+static int answer_requests(struct session *session, int idle_ms, struct err *err)
 {
 	AUTO(msg_free) struct msg request = { 0 };
 	int status;
@@ -123,7 +123,7 @@ static int converse(struct session *session, int idle_ms, struct err *err)
 			return -1;
 	}
 	status = worker_stop(&session->worker);
-	/* A guest that hangs up or babbles has pushed nothing, and must not fill the event log. */
+	/* A guest that hung up or sent garbage has pushed nothing, and must not fill the log. */
 	if (session->proposed.len == 0 && !inbox_was_written(&session->inbox))
 		session->decided = true;
 	return status == 0 ? 0 : err_set(err, "the git worker ended with status %d", status);
@@ -152,12 +152,11 @@ int serve(const struct client *client, const char *scratch_dir, int stream, int 
 		tell_guest_of_failure(stream, err);
 		return -1;
 	}
-	if (converse(&session, idle_ms, err) < 0) {
+	if (answer_requests(&session, idle_ms, err) < 0) {
 		record_refusal(&session, err->text);
 		return -1;
 	}
-	/* These refusals are git's own, and no hook hears of them. Only the guest has the details.
-	 */
+	/* git refused these by itself, without running a hook. Only the guest has the details. */
 	if (session.proposed.len > 0)
 		record_refusal(&session, "git rejected every ref: their history is incomplete");
 	else if (inbox_was_written(&session.inbox))

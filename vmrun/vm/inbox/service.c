@@ -25,7 +25,7 @@ static const struct service services[] = {
 	{ "save", "receive-pack", check_saved, true },
 };
 
-/* The guest's `seen` is the bare clone's `root`TASK/`kept`. The first row that fits decides. */
+/* The ref that the guest calls `seen` is `root`TASK/`kept` in the bare clone. First match wins. */
 static const struct mapping {
 	const char *seen;
 	const char *root;

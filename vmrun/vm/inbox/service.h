@@ -6,13 +6,15 @@
 struct service {
 	const char *name;
 	const char *git_command;
-	/* Decides which well-named branches it may change. NULL if it changes nothing. */
+	/*
+	 * Decides whether the service may change a branch, whose name is valid. NULL for a fetch.
+	 */
 	int (*check_branch)(const char *branch, struct err *err);
-	/* It alone sees and writes the saves, whose journal takes the place of replaced tips. */
+	/* Only this service sees and writes the saves. Their journal keeps its old tips. */
 	bool saves;
 };
 
-/* Whom a connection serves. */
+/* One connection: which task it is from, and what for. */
 struct client {
 	const struct service *service;
 	const struct project *project;
@@ -26,12 +28,13 @@ const struct service *service_find(const char *name);
 int client_read_refs(const struct client *client, struct ref_list *out, struct err *err);
 
 /*
- * Returns once the refs that it may change are on disk. Git takes one that is listed for one that
- * is safe, and reports "up to date", yet an inbox may have been killed before it could sync.
+ * Syncs the refs that the client may change. An earlier inbox may have been killed before it synced
+ * a ref. The guest's git would see the ref listed and say "up to date", which promises that it is
+ * safe.
  */
 int client_sync_refs(const struct client *client, struct err *err);
 
-/* For a client that may change some. */
+/* Not for a fetch, which has no check_branch. */
 bool client_may_change(const struct client *client, const char *ref);
 
 /* The bare clone's name for a ref that ref_name_check() has passed. The caller frees it. */

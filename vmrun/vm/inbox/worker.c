@@ -80,12 +80,12 @@ int worker_start(struct worker *worker, const struct client *client, const struc
 	return worker->ended < 0 ? err_sys(err, "cannot watch the git worker") : 0;
 }
 
-static void read_complaints(struct worker *worker)
+static void read_stderr(struct worker *worker)
 {
-	if (fd_read_some(worker->errors, &worker->complaints, WORKER_COMPLAINTS_MAX) <= 0)
+	if (fd_read_some(worker->errors, &worker->stderr_text, WORKER_STDERR_MAX) <= 0)
 		close_fd(&worker->errors);
-	if (worker->complaints.len > WORKER_COMPLAINTS_MAX)
-		buf_truncate(&worker->complaints, WORKER_COMPLAINTS_MAX);
+	if (worker->stderr_text.len > WORKER_STDERR_MAX)
+		buf_truncate(&worker->stderr_text, WORKER_STDERR_MAX);
 }
 
 int worker_next(struct worker *worker, int idle_ms, struct msg *request, struct err *err)
@@ -112,7 +112,7 @@ int worker_next(struct worker *worker, int idle_ms, struct msg *request, struct 
 		if (poll(watch, ARRAY_LEN(watch), wait_ms) < 0 && errno != EINTR)
 			return err_sys(err, "cannot wait for the git worker");
 		if (watch[ERRORS].revents)
-			read_complaints(worker);
+			read_stderr(worker);
 		if (watch[ENDED].revents)
 			return 0;
 		if (watch[CHANNEL].revents) {
@@ -140,14 +140,14 @@ int worker_stop(struct worker *worker)
 	int status = 0;
 
 	if (worker->pid > 0) {
-		/* Before the wait, while the number cannot belong to another. */
+		/* Before the wait, while the pid cannot yet be reused. */
 		kill(-worker->pid, SIGKILL);
 		status = spawn_wait(worker->pid, &ignored);
 	}
-	buf_chomp(&worker->complaints);
-	if (worker->complaints.len > 0)
-		say("git: %s", worker->complaints.data);
-	buf_free(&worker->complaints);
+	buf_chomp(&worker->stderr_text);
+	if (worker->stderr_text.len > 0)
+		say("git: %s", worker->stderr_text.data);
+	buf_free(&worker->stderr_text);
 	close_fd(&worker->ended);
 	close_fd(&worker->channel);
 	close_fd(&worker->errors);

@@ -7,7 +7,7 @@
 #include "vmrun/vm/inbox/inbox.h"
 
 #define WORKER_REQUEST_TIMEOUT_MS 10000 /* for the rest of a request that has begun */
-#define WORKER_COMPLAINTS_MAX 4096      /* bytes of its standard error that are logged */
+#define WORKER_STDERR_MAX 4096          /* bytes of its standard error that are logged */
 
 struct worker {
 	pid_t pid;    /* also its process group */
@@ -15,7 +15,7 @@ struct worker {
 	int channel;  /* requests from its hooks */
 	int errors;   /* its standard error */
 	int activity; /* readable when bytes have moved on the connection */
-	struct buf complaints;
+	struct buf stderr_text;
 };
 
 /* clang-format off */
@@ -26,10 +26,10 @@ int worker_start(struct worker *worker, const struct client *client, const struc
 		 int stream, struct err *err);
 
 /*
- * Returns 1 with the next request, 0 once the worker has exited, or -1: for one, if nothing has
- * passed over the connection for idle_ms.
+ * Returns 1 with the next request, 0 once the worker has exited, or -1. It fails if nothing has
+ * passed over the guest's connection for idle_ms.
  */
 int worker_next(struct worker *worker, int idle_ms, struct msg *request, struct err *err);
 
-/* Ends it and all that it started, logs its complaints, and returns its status. Can be repeated. */
+/* Kills the worker's process group, logs its stderr, and returns its status. Can be repeated. */
 int worker_stop(struct worker *worker);

@@ -21,7 +21,7 @@
 #define CLIENTS_MAX 256
 /* Beyond this much unread output, the command has to wait for the reader. */
 #define BACKLOG_MAX MIB
-/* A VM that is being stopped waits for no reader, so one this far behind is cut off. */
+/* A VM that is ending waits for no reader, so a client this far behind is cut off. */
 #define BACKLOG_CUT_OFF (16 * MIB)
 
 struct client {
@@ -56,7 +56,7 @@ static void drop(struct client *client)
 	sup->clients->count--;
 	peer_free(client->peer);
 	free(client);
-	command_pace(sup);
+	command_throttle(sup);
 	leave_if_done(sup);
 }
 
@@ -142,7 +142,7 @@ static int handle(struct client *client, const struct msg *request, struct err *
 		client->in_session = command_start(sup, request, err) == 0;
 		return client->in_session ? 0 : -1;
 	case CONTROL_ATTACH:
-		client->in_session = command_greet(sup, client->peer, err) == 0;
+		client->in_session = command_attach(sup, client->peer, err) == 0;
 		return client->in_session ? 0 : -1;
 	case CONTROL_STOP:
 		answer(client);
@@ -173,7 +173,7 @@ static void on_message(void *context, const struct msg *msg)
 	if (client->sup->phase == PHASE_ENDED)
 		return;
 	if (client->in_session)
-		command_take(client->sup, msg);
+		command_forward(client->sup, msg);
 	else if (handle(client, msg, &err) < 0)
 		refuse(client, &err);
 }
@@ -185,12 +185,14 @@ static void on_close(void *context, const struct err *why)
 
 	(void)why;
 	if (client->is_launcher && !client->in_session && sup->phase != PHASE_ENDED) {
-		/* It may only have shut its own side, to wait for our last message. */
+		/*
+		 * Keep the client: it may have shut only its own side, to wait for CONTROL_ENDED.
+		 */
 		ending_begin(sup, END_ABANDONED);
 		return;
 	}
 	if (client->is_launcher)
-		command_take(sup, &(struct msg){ .type = SESSION_INPUT_END });
+		command_forward(sup, &(struct msg){ .type = SESSION_INPUT_END });
 	drop(client);
 }
 
@@ -201,7 +203,7 @@ static void on_drained(void *context)
 	if (client->sup->phase == PHASE_ENDED)
 		drop(client);
 	else
-		command_pace(client->sup);
+		command_throttle(client->sup);
 }
 
 static struct client *add(struct supervisor *sup, int fd)
@@ -296,7 +298,7 @@ void clients_broadcast(struct supervisor *sup, const struct msg *msg)
 		if (client->in_session && !client->cut_off)
 			peer_send(client->peer, msg);
 	}
-	command_pace(sup);
+	command_throttle(sup);
 }
 
 bool clients_are_behind(const struct supervisor *sup)
@@ -309,27 +311,27 @@ bool clients_are_behind(const struct supervisor *sup)
 	return false;
 }
 
-static void dismiss(struct client *client, const struct msg *farewell)
+static void send_ended(struct client *client, const struct msg *ended)
 {
-	AUTO(msg_free) struct msg own = { .type = farewell->type };
+	AUTO(msg_free) struct msg own = { .type = ended->type };
 
-	buf_append(&own.body, farewell->body.data, farewell->body.len);
+	buf_append(&own.body, ended->body.data, ended->body.len);
 	msg_add_u64(&own, "cut_off", client->cut_off);
 	peer_send(client->peer, &own);
 }
 
-void clients_dismiss(struct supervisor *sup, const struct msg *farewell)
+void clients_send_ended(struct supervisor *sup, const struct msg *ended)
 {
 	struct event *listening = sup->clients->listening;
 	struct client *client;
 
 	if (listening) {
 		event_del(listening);
-		/* Those who connected just now would otherwise think that we were killed. */
+		/* A client that connected just now would otherwise think that we were killed. */
 		while (accept_one(sup, event_get_fd(listening)))
 			;
 	}
 	LIST_FOREACH(client, &sup->clients->all, link)
-		dismiss(client, farewell);
+		send_ended(client, ended);
 	leave_if_done(sup);
 }

@@ -10,20 +10,20 @@ void clients_init(struct supervisor *sup);
 void clients_add_launcher(struct supervisor *sup, int launcher);
 int clients_listen(struct supervisor *sup, struct err *err);
 
-/* Answers those who were waiting for the guest, or for its command to start. */
+/* Answers the clients that wait for the guest to boot, or for its command to start. */
 void clients_on_ready(struct supervisor *sup);
 
-/* Answers those who were waiting for a change of rules to take effect. */
+/* Answers the clients that wait for new network rules to take effect. */
 void clients_on_rules_applied(struct supervisor *sup);
 
-/* Answers those who were waiting for the VM to begin to end. */
+/* Answers the clients that wait for the VM to begin to end. */
 void clients_on_ending(struct supervisor *sup);
 
-/* Sends a message to all who have joined the session, and keeps the command to their pace. */
+/* Sends a message to every client in the command's session, and throttles the command. */
 void clients_broadcast(struct supervisor *sup, const struct msg *msg);
 
-/* True while one of those is too far behind. */
+/* True while a client has too much output unread. */
 bool clients_are_behind(const struct supervisor *sup);
 
-/* Sends everyone a last message, and leaves the event loop once all have been sent theirs. */
-void clients_dismiss(struct supervisor *sup, const struct msg *farewell);
+/* Sends every client the CONTROL_ENDED, and leaves the event loop once all have taken it. */
+void clients_send_ended(struct supervisor *sup, const struct msg *ended);

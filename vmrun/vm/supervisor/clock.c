@@ -19,7 +19,7 @@ static void set_guest_clock(struct supervisor *sup)
 		guest_call(sup, &request, SET_TIMEOUT_MS, NULL);
 }
 
-/* The timer never expires. It is there to be cancelled, which waking from sleep also does. */
+/* The timer never expires. The kernel cancels it when the clock is set or the host wakes. */
 static void arm(int timer)
 {
 	const struct itimerspec never = { .it_value.tv_sec = INT64_MAX };
@@ -34,7 +34,7 @@ static void on_jump(evutil_socket_t fd, short what, void *context)
 	set_guest_clock(context);
 }
 
-void clock_keep_in_step(struct supervisor *sup)
+void clock_keep_in_sync(struct supervisor *sup)
 {
 	int timer = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC);
 

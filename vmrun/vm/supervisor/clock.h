@@ -3,5 +3,5 @@
 
 #include "vmrun/vm/supervisor/supervisor.h"
 
-/* Sets it now, and again whenever the host wakes, its clock is set, or we are thawed. */
-void clock_keep_in_step(struct supervisor *sup);
+/* Sets the guest's clock now, and whenever the host wakes or its clock is set, or on SIGCONT. */
+void clock_keep_in_sync(struct supervisor *sup);

@@ -36,7 +36,7 @@ static void on_timeout(evutil_socket_t fd, short what, void *context)
 	ending_time_out(context);
 }
 
-static void lose(struct supervisor *sup, struct err why)
+static void fail_session(struct supervisor *sup, struct err why)
 {
 	hang_up(sup->command);
 	err_wrap(&why, "lost the task's command");
@@ -57,7 +57,7 @@ static void take_answer(struct supervisor *sup, const struct msg *msg)
 	struct err err;
 
 	if (msg_expect(msg, MSG_DONE, &err) < 0) {
-		lose(sup, err);
+		fail_session(sup, err);
 		return;
 	}
 	sup->command->started = true;
@@ -103,7 +103,7 @@ static void on_message(void *context, const struct msg *msg)
 
 static void on_close(void *context, const struct err *why)
 {
-	lose(context, *why);
+	fail_session(context, *why);
 }
 
 int command_start(struct supervisor *sup, const struct msg *request, struct err *err)
@@ -119,7 +119,8 @@ int command_start(struct supervisor *sup, const struct msg *request, struct err 
 	if (stream < 0 ||
 	    output_log_open(&command->log, log_path, limit_get(LIMIT_LOG_SIZE), err) < 0)
 		return -1;
-	/* On disk before anything can run, so that no crash leaves work in a task that seems empty.
+	/*
+	 * On disk before the command runs, so that no crash leaves work in a task that seems empty.
 	 */
 	sup->task.state = TASK_RUNNING;
 	sup->task.launched = sup->vm.disk_has_work = true;
@@ -132,13 +133,13 @@ int command_start(struct supervisor *sup, const struct msg *request, struct err 
 	command->guest = peer_new(sup->loop, take_fd(&stream), &ops, sup);
 	peer_send(command->guest, &(struct msg){ .type = GUEST_RUN, .body = request->body });
 	sup->command = take_ptr(&command);
-	/* From now, since a guest could run the command and never say so. */
+	/* Counted from now, since a guest could run the command and never confirm its start. */
 	if (sup->task.timeout_ms > 0)
 		timer_start(evtimer_new(sup->loop, on_timeout, sup), sup->task.timeout_ms);
 	return 0;
 }
 
-int command_greet(struct supervisor *sup, struct peer *newcomer, struct err *err)
+int command_attach(struct supervisor *sup, struct peer *client, struct err *err)
 {
 	AUTO(msg_free) struct msg reply = { .type = MSG_DONE };
 	AUTO(buf_free) struct buf recent = { 0 };
@@ -149,17 +150,17 @@ int command_greet(struct supervisor *sup, struct peer *newcomer, struct err *err
 		return err_hint(err, "Try again in a moment.");
 	}
 	msg_add_u64(&reply, "terminal", sup->command->replay.terminal);
-	peer_send(newcomer, &reply);
-	/* The command can be joined without it. */
+	peer_send(client, &reply);
+	/* A failed replay is no reason to refuse the client. */
 	if (replay_play(&sup->command->replay, &recent, err) < 0)
 		say("%s", err->text);
 	in = cursor_over(recent.data, recent.len);
 	while (msg_parse(&in, &reply, err) > 0)
-		peer_send(newcomer, &reply);
+		peer_send(client, &reply);
 	return 0;
 }
 
-void command_take(struct supervisor *sup, const struct msg *msg)
+void command_forward(struct supervisor *sup, const struct msg *msg)
 {
 	struct err err;
 
@@ -168,11 +169,11 @@ void command_take(struct supervisor *sup, const struct msg *msg)
 	peer_send(sup->command->guest, msg);
 	if (peer_backlog(sup->command->guest) > INPUT_BACKLOG_MAX) {
 		err_set(&err, "the guest does not read the input that it acknowledges");
-		lose(sup, err);
+		fail_session(sup, err);
 	}
 }
 
-void command_pace(struct supervisor *sup)
+void command_throttle(struct supervisor *sup)
 {
 	if (command_is_running(sup))
 		peer_pause(sup->command->guest,

@@ -1,6 +1,6 @@
 /*
- * The session of the task's command. The supervisor holds it, not the terminal that launched it, so
- * the command lives on when that goes. Its output is logged, and passed to whoever has joined.
+ * The session of the task's command. The supervisor holds it, so the command outlives the terminal
+ * that launched it. Its output is logged, and passed to the clients that have joined.
  */
 #pragma once
 
@@ -11,13 +11,13 @@
 int command_start(struct supervisor *sup, const struct msg *request, struct err *err);
 
 /* Answers a CONTROL_ATTACH, and replays the recent output. */
-int command_greet(struct supervisor *sup, struct peer *newcomer, struct err *err);
+int command_attach(struct supervisor *sup, struct peer *client, struct err *err);
 
 /* Passes on a client's input, resize or signal. */
-void command_take(struct supervisor *sup, const struct msg *msg);
+void command_forward(struct supervisor *sup, const struct msg *msg);
 
-/* Reads the command's output only as fast as the clients do. Call it when that may have changed. */
-void command_pace(struct supervisor *sup);
+/* Pauses the command's output while a client is behind. Call it when that may have changed. */
+void command_throttle(struct supervisor *sup);
 
 bool command_is_running(const struct supervisor *sup);
 bool command_has_started(const struct supervisor *sup);

@@ -15,38 +15,40 @@
 #define SECOND_US INT64_C(1000000)
 #define REPORTS_AT_ONCE 4096
 
-struct tally {
+struct counter {
 	uint64_t refused;
 	int64_t next_event_ms;
 };
 
 struct connection_rate {
 	int report_fd;
-	struct tally limits[LIMIT_COUNT];
-	struct tally git_queue;
-	/* When each allowance will be whole again. Saves have their own, so no flood takes it. */
-	int64_t saves_whole_at_us;
-	int64_t others_whole_at_us;
+	struct counter limits[LIMIT_COUNT];
+	struct counter git_queue;
+	/*
+	 * Two token buckets, as the time when each is full again. No other flood can block saves.
+	 */
+	int64_t saves_full_at_us;
+	int64_t others_full_at_us;
 };
 
-static void note(struct supervisor *sup, struct tally *tally, const char *name,
-		 const struct err *why)
+static void log_refusal(struct supervisor *sup, struct counter *counter, const char *name,
+			const struct err *why)
 {
 	int64_t now_ms = clock_now_ms();
 
-	tally->refused++;
-	if (now_ms < tally->next_event_ms)
+	counter->refused++;
+	if (now_ms < counter->next_event_ms)
 		return;
-	tally->next_event_ms = now_ms + EVENT_INTERVAL_MS;
+	counter->next_event_ms = now_ms + EVENT_INTERVAL_MS;
 	events_log(&sup->event_log, "limit",
 		   json_pack("{ss ss sI}", "limit", name, "reason", why->text, "refused",
-			     (json_int_t)tally->refused));
+			     (json_int_t)counter->refused));
 }
 
-static void note_limit(struct supervisor *sup, enum limit limit, struct err *why)
+static void log_limit(struct supervisor *sup, enum limit limit, struct err *why)
 {
 	limit_describe(limit, why);
-	note(sup, &sup->connection_rate->limits[limit], limit_kinds[limit].name, why);
+	log_refusal(sup, &sup->connection_rate->limits[limit], limit_kinds[limit].name, why);
 }
 
 static void on_reports(evutil_socket_t fd, short what, void *context)
@@ -58,7 +60,7 @@ static void on_reports(evutil_socket_t fd, short what, void *context)
 	(void)what;
 	for (ssize_t i = 0; i < count; i++)
 		if (numbers[i] < LIMIT_COUNT)
-			note_limit(context, numbers[i], &why);
+			log_limit(context, numbers[i], &why);
 }
 
 int connection_rate_init(struct supervisor *sup, struct err *err)
@@ -81,7 +83,7 @@ int connection_rate_report_fd(const struct supervisor *sup)
 
 void connection_rate_log_git_queue(struct supervisor *sup, const struct err *why)
 {
-	note(sup, &sup->connection_rate->git_queue, "git-connections", why);
+	log_refusal(sup, &sup->connection_rate->git_queue, "git-connections", why);
 }
 
 void connection_rate_refuse_git(int stream, const struct err *why)
@@ -93,7 +95,7 @@ void connection_rate_refuse_git(int stream, const struct err *why)
 	send(stream, packet.data, packet.len, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-static void tell_http(int stream, const struct err *why)
+static void refuse_http(int stream, const struct err *why)
 {
 	AUTO_FREE char *body = xasprintf("vmrun: %s\n", why->text);
 	AUTO_FREE char *answer = xasprintf("HTTP/1.1 429 Too Many Requests\r\n"
@@ -105,16 +107,16 @@ static void tell_http(int stream, const struct err *why)
 	send(stream, answer, strlen(answer), MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-/* A second's worth may come at once. */
-static bool take_turn(int64_t *whole_at_us)
+/* Takes a token from a bucket that holds a second's worth. Returns false if it is empty. */
+static bool take_token(int64_t *full_at_us)
 {
 	int64_t now_us = clock_now_ms() * 1000;
 	int64_t then_us =
-		MAX(*whole_at_us, now_us) + SECOND_US / (int64_t)limit_get(LIMIT_REQUEST_RATE);
+		MAX(*full_at_us, now_us) + SECOND_US / (int64_t)limit_get(LIMIT_REQUEST_RATE);
 
 	if (then_us - now_us > SECOND_US)
 		return false;
-	*whole_at_us = then_us;
+	*full_at_us = then_us;
 	return true;
 }
 
@@ -124,14 +126,14 @@ bool connection_rate_admit(struct supervisor *sup, uint64_t port, int stream)
 	bool is_save = port == HOST_PORT_GIT_SAVE;
 	struct err why;
 
-	/* The last save must not pay for what came before it. */
+	/* The last save must not be refused because of earlier traffic. */
 	if (is_save && (sup->phase == PHASE_ENDING || sup->role->unlimited_saves))
 		return true;
-	if (take_turn(is_save ? &rate->saves_whole_at_us : &rate->others_whole_at_us))
+	if (take_token(is_save ? &rate->saves_full_at_us : &rate->others_full_at_us))
 		return true;
-	note_limit(sup, LIMIT_REQUEST_RATE, &why);
+	log_limit(sup, LIMIT_REQUEST_RATE, &why);
 	if (port >= HOST_PORT_PROXY)
-		tell_http(stream, &why);
+		refuse_http(stream, &why);
 	else
 		connection_rate_refuse_git(stream, &why);
 	return false;

@@ -13,7 +13,7 @@
 #define CONSOLE_LOG_MAX (512 * KIB)
 /* Enough to hold a panic's first line and the trace that follows it. */
 #define RECENT_MAX (16 * KIB)
-#define LAST_WORDS_MAX 300
+#define FATAL_LINE_MAX 300
 
 struct console {
 	struct log log;
@@ -75,7 +75,7 @@ int console_move_log(struct supervisor *sup, const char *dir, struct err *err)
 	return log_move(&sup->console->log, dir, err);
 }
 
-char *console_last_words(struct supervisor *sup)
+char *console_fatal_line(struct supervisor *sup)
 {
 	AUTO(strv_free) struct strv lines = { 0 };
 	struct console *console = sup->console;
@@ -94,7 +94,7 @@ char *console_last_words(struct supervisor *sup)
 		const char *words = ours ? ours : strstr(lines.items[i], "Kernel panic");
 
 		if (words && !str_after(words, "warning:"))
-			return xstrndup(words, MIN(strcspn(words, "\r"), LAST_WORDS_MAX));
+			return xstrndup(words, MIN(strcspn(words, "\r"), FATAL_LINE_MAX));
 	}
 	return NULL;
 }

@@ -8,8 +8,8 @@ int console_open(struct supervisor *sup, struct err *err);
 
 int console_move_log(struct supervisor *sup, const char *dir, struct err *err);
 
-/* The line in which the kernel or our guest program gave up, if any. The caller frees it. */
-char *console_last_words(struct supervisor *sup);
+/* The line in which the kernel or vmrun-guest gave up, or NULL. The caller frees it. */
+char *console_fatal_line(struct supervisor *sup);
 
-/* Types a short text, if the guest will take it. */
+/* Sends a short text as console input. It is dropped if the guest is not reading. */
 void console_type(struct supervisor *sup, const char *text);

@@ -12,7 +12,10 @@
 
 #define BALLAST_BYTES (256 * KIB)
 
-/* Its ballast goes when the VM ends, so that even a full disk has room to record why. */
+/*
+ * The ballast file reserves space, which is freed at the end so that a full disk can take the
+ * record.
+ */
 static int make_scratch(const struct vm *vm, struct err *err)
 {
 	AUTO_FREE char *scratch = vm_path(vm, VM_SCRATCH);
@@ -48,7 +51,8 @@ static int attach_boot_disk(const struct supervisor *sup, struct err *err)
 	const char *top = image_top(&sup->image, &format);
 
 	if (!sup->vm.disk_has_work &&
-	    qemu_create_overlay(disk, top, format, sup->vm.spec.disk_bytes, &sup->git_env, err) < 0)
+	    qemu_create_overlay(disk, top, format, sup->vm.spec.disk_bytes, &sup->user_env, err) <
+		    0)
 		return -1;
 	return namespace_bind(disk, LAYOUT_DISK, true, err);
 }
@@ -60,7 +64,7 @@ static int attach_rescued_disk(const struct supervisor *sup, struct err *err)
 	AUTO_FREE char *overlay = vm_path(vm, VM_SCRATCH "/overlay.qcow2");
 	AUTO_FREE char *disk = vm_path(vm, vm->rescued_disk);
 
-	if (qemu_create_overlay(overlay, disk, "qcow2", vm->spec.disk_bytes, &sup->git_env, err) <
+	if (qemu_create_overlay(overlay, disk, "qcow2", vm->spec.disk_bytes, &sup->user_env, err) <
 		    0 ||
 	    namespace_bind(overlay, LAYOUT_RESCUED_OVERLAY, true, err) < 0)
 		return -1;

@@ -13,7 +13,7 @@
 #include "vmrun/vm/supervisor/role.h"
 #include "vmrun/vm/supervisor/traffic_log.h"
 
-/* Between asking the guest's processes to end and making them. */
+/* Between asking the guest's processes to end and killing them. */
 #define GRACE_MS 5000
 #define QUIESCE_TIMEOUT_MS (GRACE_MS + 25000)
 #define POWEROFF_TIMEOUT_MS 120000
@@ -37,7 +37,7 @@ struct ending {
 	enum step step;
 	enum end_reason reason;
 	struct event *timer;
-	bool timed_out; /* whatever the first reason was */
+	bool timed_out; /* the time-out has passed, even if it was not the first reason */
 	bool cut_short; /* by the time-out, so QEMU's exit is no failure */
 };
 
@@ -55,7 +55,7 @@ static void finish(struct supervisor *sup)
 		msg_add(&ended, "error", sup->error);
 	sup->role->on_ended(sup, sup->ending->reason, &ended);
 	close(SUPERVISOR_LOCK_FD);
-	clients_dismiss(sup, &ended);
+	clients_send_ended(sup, &ended);
 }
 
 static void await(struct supervisor *sup, enum step step, int timeout_ms)
@@ -134,7 +134,8 @@ static void save(struct supervisor *sup)
 	ask(sup, STEP_SAVE, &(struct msg){ .type = GUEST_SAVE }, GUEST_SAVE_TIMEOUT_MS, on_saved);
 }
 
-static void on_quiet(struct supervisor *sup, const struct msg *answer, const struct err *failure)
+static void on_processes_ended(struct supervisor *sup, const struct msg *answer,
+			       const struct err *failure)
 {
 	if (sup->ending->step != STEP_QUIESCE)
 		return;
@@ -197,9 +198,9 @@ void ending_begin(struct supervisor *sup, enum end_reason reason)
 	}
 	sup->phase = PHASE_ENDING;
 	clients_on_ending(sup);
-	command_pace(sup);
+	command_throttle(sup);
 	msg_add_u64(&quiesce, "grace_ms", GRACE_MS);
-	ask(sup, STEP_QUIESCE, &quiesce, QUIESCE_TIMEOUT_MS, on_quiet);
+	ask(sup, STEP_QUIESCE, &quiesce, QUIESCE_TIMEOUT_MS, on_processes_ended);
 }
 
 static void on_overtime(evutil_socket_t fd, short what, void *context)
@@ -221,7 +222,7 @@ void ending_time_out(struct supervisor *sup)
 
 void ending_fail(struct supervisor *sup, enum damage damage, const struct err *why)
 {
-	/* Then the cause is known, and QEMU's exit is only what we asked for. */
+	/* We told the guest to power off: the cause is known, and QEMU's exit adds nothing. */
 	bool cut_off = sup->ending->step == STEP_AWAIT_QEMU;
 
 	if (sup->phase == PHASE_ENDED)

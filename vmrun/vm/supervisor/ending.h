@@ -1,13 +1,13 @@
-/* How a VM ends. Of several reasons the first counts, unless a later one is a failure. */
+/* Ends the VM. If there are several reasons, the first is recorded, unless a later is a failure. */
 #pragma once
 
 #include "vmrun/vm/supervisor/supervisor.h"
 
 enum end_reason {
-	END_EXITED, /* the command did */
+	END_EXITED, /* the command exited */
 	END_STOPPED,
 	END_TIMED_OUT,
-	END_ABANDONED, /* the launcher went before it started a command */
+	END_ABANDONED, /* the launcher hung up before it started a command */
 	END_FAILED,
 };
 
@@ -20,11 +20,11 @@ enum damage {
 
 void ending_init(struct supervisor *sup);
 
-/* In good order: ends the guest's processes, saves, closes the disk, and only then ends the VM. */
+/* Ends the guest's processes, saves their work, closes the disk, and only then ends the VM. */
 void ending_begin(struct supervisor *sup, enum end_reason reason);
 
-/* The same, but within a minute, even if an ending is under way and whatever the guest does. */
+/* As ending_begin(), but done within a minute, whatever the guest does or has begun to do. */
 void ending_time_out(struct supervisor *sup);
 
-/* As much of that as the damage allows. The worst damage gives the reason that is recorded. */
+/* Does as much of ending_begin() as the damage allows. The worst damage's error is recorded. */
 void ending_fail(struct supervisor *sup, enum damage damage, const struct err *why);

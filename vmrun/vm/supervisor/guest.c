@@ -23,7 +23,7 @@ struct guest {
 	int link;
 	struct event *link_event;
 	struct event *boot_timer;
-	bool greeted;
+	bool has_booted;
 };
 
 struct call {
@@ -41,7 +41,7 @@ static void become_ready(struct supervisor *sup)
 	evtimer_del(sup->guest->boot_timer);
 	sup->phase = PHASE_READY;
 	clients_on_ready(sup);
-	clock_keep_in_step(sup);
+	clock_keep_in_sync(sup);
 	if (sup->role->on_guest_ready)
 		sup->role->on_guest_ready(sup);
 }
@@ -55,14 +55,14 @@ static void on_variables_set(struct supervisor *sup, const struct msg *answer,
 		ending_fail(sup, DAMAGE_CUT_OFF, failure);
 }
 
-/* Before anyone else is let in, so that no command goes without the image's variables. */
-static void greet(struct supervisor *sup)
+/* Comes before any client's request, so that every command has the image's variables. */
+static void send_image_env(struct supervisor *sup)
 {
 	AUTO(msg_free) struct msg request = { .type = GUEST_IMAGE_ENV };
 
-	if (sup->guest->greeted)
+	if (sup->guest->has_booted)
 		return;
-	sup->guest->greeted = true;
+	sup->guest->has_booted = true;
 	msg_add_list(&request, "env", strv_array(&sup->image.env));
 	if (sup->image.env.len > 0)
 		guest_call(sup, &request, BOOT_TIMEOUT_S * 1000, on_variables_set);
@@ -73,14 +73,14 @@ static void greet(struct supervisor *sup)
 static void on_boot_timeout(evutil_socket_t fd, short what, void *context)
 {
 	struct supervisor *sup = context;
-	AUTO_FREE char *last_words = console_last_words(sup);
+	AUTO_FREE char *fatal_line = console_fatal_line(sup);
 	struct err err;
 
 	(void)fd;
 	(void)what;
 	err_set(&err, "the guest did not come up within %d s", BOOT_TIMEOUT_S);
-	if (last_words)
-		err_hint(&err, "%s", last_words);
+	if (fatal_line)
+		err_hint(&err, "%s", fatal_line);
 	else if (sup->vm.spec.kvm)
 		err_hint(&err, "KVM may not really work here; give run or resume --accel tcg.");
 	else if (sup->vm.spec.cpus > 1)
@@ -89,7 +89,7 @@ static void on_boot_timeout(evutil_socket_t fd, short what, void *context)
 	ending_fail(sup, DAMAGE_CUT_OFF, &err);
 }
 
-/* A stream that nothing takes is closed, which the guest sees as a refusal. */
+/* Hands a new stream from the guest to its port's service, or closes it to refuse it. */
 static void on_link_readable(evutil_socket_t link, short what, void *context)
 {
 	struct supervisor *sup = context;
@@ -113,7 +113,7 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 		return;
 	switch (port) {
 	case HOST_PORT_READY:
-		greet(sup);
+		send_image_env(sup);
 		break;
 	case HOST_PORT_GIT_FETCH:
 		inboxes_serve(sup, "fetch", take_fd(&stream));

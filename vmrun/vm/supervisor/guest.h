@@ -4,7 +4,7 @@
 #include "common/wire/guest.h"
 #include "vmrun/vm/supervisor/supervisor.h"
 
-/* Gets the guest's MSG_DONE or the reason for its lack; the other is NULL. */
+/* Gets either the guest's MSG_DONE or why none came. The other argument is NULL. */
 typedef void guest_answer_fn(struct supervisor *sup, const struct msg *answer,
 			     const struct err *failure);
 

@@ -10,7 +10,7 @@
 #include "vmrun/vm/supervisor/children.h"
 #include "vmrun/vm/supervisor/connection_rate.h"
 
-/* Both are for each line. */
+/* Per queue. */
 #define RUNNING_MAX 4
 #define WAITING_MAX 64
 
@@ -19,7 +19,7 @@ struct connection {
 	int stream;
 };
 
-struct line {
+struct queue {
 	child_exit_fn *on_exit;
 	size_t running;
 	struct connection waiting[WAITING_MAX]; /* a ring */
@@ -28,20 +28,20 @@ struct line {
 };
 
 struct inboxes {
-	struct line saves;
-	struct line others;
+	struct queue saves;
+	struct queue others;
 };
 
-static struct connection take_first(struct line *line)
+static struct connection take_first(struct queue *queue)
 {
-	struct connection first = line->waiting[line->first];
+	struct connection first = queue->waiting[queue->first];
 
-	line->first = (line->first + 1) % WAITING_MAX;
-	line->count--;
+	queue->first = (queue->first + 1) % WAITING_MAX;
+	queue->count--;
 	return first;
 }
 
-/* The guest has hung up without a word, so a process for it would have nothing to do. */
+/* Whether the guest hung up before it sent anything, so that an inbox would have nothing to do. */
 static bool is_abandoned(int stream)
 {
 	char first;
@@ -49,32 +49,32 @@ static bool is_abandoned(int stream)
 	return recv(stream, &first, 1, MSG_PEEK | MSG_DONTWAIT) == 0;
 }
 
-static int start_first(struct supervisor *sup, struct line *line, struct err *err)
+static int start_first(struct supervisor *sup, struct queue *queue, struct err *err)
 {
-	struct connection connection = take_first(line);
+	struct connection connection = take_first(queue);
 	AUTO_FD int stream = connection.stream;
 	AUTO_FREE char *scratch_dir = task_path(&sup->task, VM_SCRATCH);
 	struct spawn spawn = {
 		.argv = ARGV("vmrun-inbox", connection.service, sup->places.state,
 			     sup->task.project.id, sup->task.name, scratch_dir),
-		.env = strv_array(&sup->git_env),
+		.env = strv_array(&sup->user_env),
 		.fds = { [STDOUT_FILENO] = sup->event_log.fd, [INBOX_STREAM_FD] = stream },
 		.fd_count = INBOX_STREAM_FD + 1,
 	};
 
 	log_trim(&sup->event_log);
-	return children_start(sup, spawn, line->on_exit, err) < 0 ? -1 : 0;
+	return children_start(sup, spawn, queue->on_exit, err) < 0 ? -1 : 0;
 }
 
-static void start_waiting(struct supervisor *sup, struct line *line)
+static void start_waiting(struct supervisor *sup, struct queue *queue)
 {
 	struct err err;
 
-	while (line->count > 0 && line->running < RUNNING_MAX) {
-		if (is_abandoned(line->waiting[line->first].stream))
-			close(take_first(line).stream);
-		else if (start_first(sup, line, &err) == 0)
-			line->running++;
+	while (queue->count > 0 && queue->running < RUNNING_MAX) {
+		if (is_abandoned(queue->waiting[queue->first].stream))
+			close(take_first(queue).stream);
+		else if (start_first(sup, queue, &err) == 0)
+			queue->running++;
 		else
 			say("%s", err.text);
 	}
@@ -104,10 +104,10 @@ void inboxes_init(struct supervisor *sup)
 	sup->inboxes->others.on_exit = on_exit_of_other;
 }
 
-/* The oldest goes, not the newest: the last save comes after the flood that filled the line. */
-static void make_room(struct supervisor *sup, struct line *line)
+/* Drops the oldest, not the newest: the last save comes after the flood that filled the queue. */
+static void make_room(struct supervisor *sup, struct queue *queue)
 {
-	AUTO_FD int stream = take_first(line).stream;
+	AUTO_FD int stream = take_first(queue).stream;
 	struct err why;
 
 	err_format(&why, 0, "more than %d git connections are waiting; open fewer at a time",
@@ -118,16 +118,17 @@ static void make_room(struct supervisor *sup, struct line *line)
 
 void inboxes_serve(struct supervisor *sup, const char *service, int stream)
 {
-	struct line *line = str_eq(service, "save") ? &sup->inboxes->saves : &sup->inboxes->others;
+	struct queue *queue =
+		str_eq(service, "save") ? &sup->inboxes->saves : &sup->inboxes->others;
 
 	/* With no task there is no repository to serve. */
 	if (!sup->task.name) {
 		close(stream);
 		return;
 	}
-	if (line->count == WAITING_MAX)
-		make_room(sup, line);
-	line->waiting[(line->first + line->count++) % WAITING_MAX] =
+	if (queue->count == WAITING_MAX)
+		make_room(sup, queue);
+	queue->waiting[(queue->first + queue->count++) % WAITING_MAX] =
 		(struct connection){ service, stream };
-	start_waiting(sup, line);
+	start_waiting(sup, queue);
 }

@@ -1,5 +1,7 @@
-/* Gives each git connection from the guest a vmrun-inbox process, a few at a time. Saves wait in a
- * line of their own. */
+/*
+ * Starts a vmrun-inbox for each git connection from the guest, a few at a time. Saves have their
+ * own queue, so that pushes and fetches cannot hold them up.
+ */
 #pragma once
 
 #include "vmrun/vm/supervisor/supervisor.h"

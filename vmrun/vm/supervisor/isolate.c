@@ -31,7 +31,7 @@ static int mount_tmpfs(const char *path, struct err *err)
 	return 0;
 }
 
-/* Otherwise libvirt tries it, and QEMU's sandbox would have to hold it. */
+/* For an emulated VM. Otherwise libvirt probes /dev/kvm, and QEMU's sandbox would need it. */
 static int hide_kvm(struct err *err)
 {
 	if (!file_exists("/dev/kvm"))
@@ -60,7 +60,7 @@ int isolate_enter(struct supervisor *sup, struct err *err)
 	sup->host_proc = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (sup->host_proc < 0)
 		return err_sys(err, "cannot open /proc");
-	/* Some workers start much later, and could then tell only the log of a missing wall. */
+	/* Check now: a worker that starts later could report a missing feature only to the log. */
 	if (sandbox_check_kernel(err) < 0 || namespace_enter(CLONE_NEWNS | CLONE_NEWPID, err) < 0)
 		return -1;
 	/* Out of the terminal's session, so that neither Ctrl-C nor a closed window reaches us. */
@@ -91,7 +91,7 @@ uint64_t isolate_host_pid(const struct supervisor *sup, pid_t pid)
 	return line ? MAX(strtol(line + strlen("\nPid:"), NULL, 10), 0) : 0;
 }
 
-/* A copy of the whole tree holds the VM's own files, and would keep other shares from going. */
+/* A share of / would include the VM's own mounts, and so keep removed shares alive. */
 static int detach_own_files(const char *target, struct err *err)
 {
 	AUTO_FREE char *own = xasprintf("%s" LAYOUT_TOP, target);
@@ -112,7 +112,7 @@ int isolate_share(const char *name, const char *dir, struct err *err)
 		return err->code == EACCES ? err_hint(err, "Run vmrun as that folder's owner.")
 					   : -1;
 	}
-	/* First, so that the worker never serves a share without the rules from above it. */
+	/* The link comes first: through it the worker finds the ignore rules above the share. */
 	unlink(origin);
 	if (symlink(dir, origin) < 0)
 		return err_sys(err, "cannot create %s", origin);
@@ -126,7 +126,9 @@ int isolate_unshare(const char *name, struct err *err)
 	AUTO_FREE char *target = xasprintf(HOST_SHARES_DIR "/%s", name);
 	AUTO_FREE char *origin = xasprintf(ORIGINS_DIR "/%s", name);
 
-	/* Whether that worked shows below. Without its mount point, no namespace has the mount. */
+	/*
+	 * rmdir() fails if the unmount did, and also removes the mount from the worker's namespace.
+	 */
 	umount2(target, MNT_DETACH | UMOUNT_NOFOLLOW);
 	if (rmdir(target) < 0 && errno != ENOENT)
 		return err_sys(err, "cannot detach the share %s", name);

@@ -6,10 +6,10 @@
 /* Forks into the namespaces. Only the child returns, as their init; the parent exits. */
 int isolate_enter(struct supervisor *sup, struct err *err);
 
-/* The number that the host has for a process of ours, or 0 if it is gone. */
+/* The host's pid for a process of our namespace, or 0 if it is gone. */
 uint64_t isolate_host_pid(const struct supervisor *sup, pid_t pid);
 
-/* These two show a folder to the guest, read-only. */
+/* Each shows a folder to the guest, read-only. base is the task's part of the base store. */
 int isolate_share(const char *name, const char *dir, struct err *err);
 int isolate_share_base(const char *base, struct err *err);
 

@@ -30,7 +30,7 @@ struct machine {
 	struct peer *domain;
 };
 
-/* text, and the indented lines from index on, which say what to do. The caller frees it. */
+/* text, then the indented lines from index on, which are its hints. The caller frees it. */
 static char *with_hints(const char *text, const struct strv *lines, size_t index)
 {
 	struct buf whole = { 0 };
@@ -41,8 +41,8 @@ static char *with_hints(const char *text, const struct strv *lines, size_t index
 	return buf_take(&whole);
 }
 
-/* The last message in a log that starts with a program's name, or NULL. The caller frees it. */
-static char *last_complaint(const char *log_path, const char *program)
+/* The last "PROGRAM: TEXT" in a log, as TEXT; or NULL. The caller frees it. */
+static char *last_error_in(const char *log_path, const char *program)
 {
 	AUTO(buf_free) struct buf tail = { 0 };
 	AUTO(strv_free) struct strv lines = { 0 };
@@ -59,12 +59,12 @@ static char *last_complaint(const char *log_path, const char *program)
 	return NULL;
 }
 
-static void describe_exit(const char *name, int status, const char *complaint, struct err *err)
+static void describe_exit(const char *name, int status, const char *message, struct err *err)
 {
 	if (WIFSIGNALED(status))
 		err_set(err, "%s was killed by SIG%s", name, sigabbrev_np(WTERMSIG(status)) ?: "?");
-	else if (complaint)
-		err_set(err, "%s failed: %s", name, complaint);
+	else if (message)
+		err_set(err, "%s failed: %s", name, message);
 	else
 		err_set(err, "%s exited with status %d", name, WEXITSTATUS(status));
 }
@@ -72,9 +72,9 @@ static void describe_exit(const char *name, int status, const char *complaint, s
 void machine_describe_exit(const struct supervisor *sup, const char *name, int status,
 			   struct err *err)
 {
-	AUTO_FREE char *complaint = last_complaint(sup->host_log.path, name);
+	AUTO_FREE char *message = last_error_in(sup->host_log.path, name);
 
-	describe_exit(name, status, complaint, err);
+	describe_exit(name, status, message, err);
 }
 
 static void on_worker_exit(struct supervisor *sup, const char *name, int status)
@@ -91,14 +91,14 @@ static void on_worker_exit(struct supervisor *sup, const char *name, int status)
 
 static void on_qemu_exit(struct supervisor *sup, const char *name, int status)
 {
-	AUTO_FREE char *complaint = last_complaint(LAYOUT_QEMU_LOG, QEMU_PROGRAM);
-	AUTO_FREE char *last_words = console_last_words(sup);
+	AUTO_FREE char *message = last_error_in(LAYOUT_QEMU_LOG, QEMU_PROGRAM);
+	AUTO_FREE char *fatal_line = console_fatal_line(sup);
 	struct err err;
 
 	if (status != 0)
-		describe_exit(name, status, complaint, &err);
-	else if (last_words)
-		err_set(&err, "the guest gave up: %s", last_words);
+		describe_exit(name, status, message, &err);
+	else if (fatal_line)
+		err_set(&err, "the guest gave up: %s", fatal_line);
 	else
 		err_set(&err, "the VM was shut down, from inside or by a signal to QEMU");
 	ending_fail(sup, DAMAGE_TOTAL, &err);
@@ -145,21 +145,21 @@ static int start_domain(struct supervisor *sup, struct err *err)
 		sup,
 		(struct spawn){
 			.argv = ARGV(DOMAIN_PROGRAM),
-			.env = strv_array(&sup->git_env),
+			.env = strv_array(&sup->user_env),
 			.fds = { [STDOUT_FILENO] = SPAWN_NULL, [DOMAIN_LINK_FD] = theirs },
 			.fd_count = DOMAIN_LINK_FD + 1,
 		},
 		on_worker_exit, err);
 }
 
-/* Returns the shares worker's end of the link. */
+/* Starts the process that reads git's ignore rules. Returns the shares worker's link to it. */
 static int start_ignores(struct supervisor *sup, struct err *err)
 {
 	AUTO_FREE char *packs = vm_path(&sup->vm, VM_SCRATCH "/share-packs");
 	struct spawn spawn = {
 		.argv = ARGV(IGNORES_PROGRAM, LAYOUT_FS "/" SHARES_ORIGINS),
-		.dir = packs, /* no argument, since a standby VM's folder moves */
-		.env = strv_array(&sup->git_env),
+		.dir = packs, /* not an argument, since a standby VM's folder moves */
+		.env = strv_array(&sup->user_env),
 		.fds = { [STDOUT_FILENO] = SPAWN_NULL },
 		.fd_count = IGNORES_LINK_FD + 1,
 	};

@@ -1,4 +1,5 @@
-/* The processes that make up a VM: its workers, libvirt and QEMU. If one ends, the VM has failed.
+/*
+ * The processes that make up a VM: its workers, libvirt and QEMU. If any ends, the VM has failed.
  */
 #pragma once
 
@@ -6,6 +7,6 @@
 
 int machine_start(struct supervisor *sup, struct err *err);
 
-/* Says how a worker ended, with its last words in the host log. status is that of wait(). */
+/* Sets err to how a worker ended, with its last error from the host log. status is from wait(). */
 void machine_describe_exit(const struct supervisor *sup, const char *name, int status,
 			   struct err *err);

@@ -97,7 +97,7 @@ int main(int argc, char **argv)
 	}
 	signal(SIGPIPE, SIG_IGN);
 	sup.places = (struct places){ .state = argv[1], .data = argv[2], .config = argv[3] };
-	set_git_variables_aside(&sup.git_env);
+	set_git_variables_aside(&sup.user_env);
 	if (prepare(&sup, argv[5], &err) < 0) {
 		msg_add(&ended, "error", err.text);
 		channel_send(SUPERVISOR_LAUNCHER_FD, &ended, &err);

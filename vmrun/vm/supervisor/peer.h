@@ -10,7 +10,7 @@ struct peer;
 /* Any of these may free the peer. */
 struct peer_ops {
 	void (*on_message)(void *context, const struct msg *msg);
-	/* It hung up, or broke the format. No more messages follow. */
+	/* The peer hung up, or sent a malformed message. No more messages follow. */
 	void (*on_close)(void *context, const struct err *why);
 	/* Optional: all that was sent has been written. */
 	void (*on_drained)(void *context);
@@ -22,7 +22,7 @@ struct peer *peer_new(struct event_base *loop, int fd, const struct peer_ops *op
 /* Queues a message. What is sent to a peer that no longer reads is dropped. */
 void peer_send(struct peer *peer, const struct msg *msg);
 
-/* Sends at once, so only to a peer that has read everything before. */
+/* Sends at once, so it fails while earlier messages are still queued. */
 int peer_send_fd(struct peer *peer, const struct msg *msg, int passed_fd, struct err *err);
 
 /* The bytes queued and not yet written. */

@@ -65,7 +65,7 @@ static void remove_scratch(const struct supervisor *sup)
 {
 	struct err err;
 
-	if (teardown_tidy(&sup->task, &err) < 0)
+	if (teardown_scratch(&sup->task, &err) < 0)
 		say("%s", err.text);
 }
 
@@ -112,7 +112,7 @@ static int close_record(struct supervisor *sup, enum end_reason reason, struct e
 		return teardown_purge(task, err) < 0 ? -1 : 1;
 	/* The command that shows the result to the user removes the rest of the task. */
 	if (discard)
-		result_hold(task);
+		result_mark_unseen(task);
 	if (task_record_write(task, err) < 0)
 		return -1;
 	events_write_end(sup->event_log.fd, task);

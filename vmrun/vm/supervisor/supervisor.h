@@ -1,8 +1,7 @@
 /*
- * The supervisor: one to a VM, and the init of that VM's PID namespace, so that every process of
- * the VM ends with it. It runs one event loop and never waits outside it while the guest runs. It
- * trusts its control connections, which are the user's, and nothing that comes from the guest or a
- * worker.
+ * Each VM has a supervisor, which is the init of the VM's PID namespace, so that every process of
+ * the VM ends with it. It runs one event loop, and never blocks outside it while the guest runs. It
+ * trusts its control connections, which are the user's, and nothing from the guest or a worker.
  */
 #pragma once
 
@@ -20,10 +19,10 @@ enum phase {
 	PHASE_ENDED, /* the VM is gone; clients are reading their last messages */
 };
 
-/* Everything here lasts as long as the process. Each part is private to the module of its name. */
+/* Everything here lasts as long as the process. */
 struct supervisor {
 	struct places places;
-	struct strv git_env; /* SUPERVISOR_GIT_VARIABLES */
+	struct strv user_env; /* SUPERVISOR_GIT_VARIABLES */
 	const struct role *role;
 	struct vm vm;
 	struct image image;
@@ -38,6 +37,7 @@ struct supervisor {
 	struct log host_log; /* the standard error of every child */
 	struct log event_log;
 
+	/* Each of these is private to the file of its name. */
 	struct children *children;
 	struct clients *clients;
 	struct command *command;

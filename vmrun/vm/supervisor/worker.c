@@ -6,7 +6,7 @@
 #include "common/base/cleanup.h"
 #include "common/wire/channel.h"
 
-/* A worker closes its link on its way out, and its own status says more than our signal would. */
+/* A worker closes its link as it exits. Wait for its own status, which says more than SIGKILL. */
 #define EXIT_GRACE_MS 2000
 
 struct waiting {
@@ -137,7 +137,7 @@ void worker_pass(struct worker *worker, int stream, unsigned index)
 
 void worker_kill(struct worker *worker)
 {
-	/* By then it has been reaped with all the others, and its number is free. */
+	/* After the end it has been reaped, and its pid may be reused. */
 	if (worker->sup->phase != PHASE_ENDED)
 		kill(worker->pid, SIGKILL);
 }

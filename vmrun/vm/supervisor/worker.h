@@ -1,10 +1,10 @@
-/* A worker that serves streams from the guest, and the link to it. Nothing here waits for it. */
+/* A child that serves streams from the guest, and our link to it. No call here blocks on it. */
 #pragma once
 
 #include "vmrun/vm/supervisor/children.h"
 #include "vmrun/vm/supervisor/peer.h"
 
-/* Streams beyond these, while the worker takes none, are closed. */
+/* How many streams may wait for the worker to take them. Further streams are closed. */
 #define WORKER_WAITING_MAX 256
 
 struct worker;

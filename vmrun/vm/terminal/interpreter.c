@@ -9,7 +9,7 @@
 #include "common/os/spawn.h"
 #include "common/wire/channel.h"
 
-/* It must outlive Ctrl-C, to say what puts the terminal right. */
+/* vmrun-terminal must survive Ctrl-C, since it is then asked how to reset the terminal. */
 static int leave_terminal(void *context, struct err *err)
 {
 	(void)context;
@@ -35,7 +35,7 @@ static int start(struct interpreter *interpreter, struct err *err)
 	if (pid < 0)
 		return -1;
 	close_fd(&theirs);
-	/* Not by its number: a supervisor reaps every child, and the number could be used again. */
+	/* A pidfd, since a supervisor reaps every child and the pid could then be reused. */
 	interpreter->process = pidfd_of(pid);
 	if (interpreter->process < 0)
 		return err_sys(err, "cannot watch " TERMINAL_PROGRAM);
@@ -56,7 +56,7 @@ int interpreter_ask(struct interpreter *interpreter, const struct msg *request, 
 	if ((interpreter->state == INTERPRETER_UNUSED && start(interpreter, err) < 0) ||
 	    channel_call(interpreter->link, request, &reply, INTERPRETER_TIMEOUT_MS, err) < 0) {
 		interpreter_stop(interpreter);
-		/* Its broken pipe is not to be taken for the task's. */
+		/* Callers would take EPIPE to mean that the task's stream has closed. */
 		err->code = 0;
 		return err_wrap(err, TERMINAL_PROGRAM " cannot read the task's output");
 	}

@@ -1,4 +1,4 @@
-/* Our end of a vmrun-terminal, which alone reads the escape sequences that a guest prints. */
+/* Runs vmrun-terminal, the sandboxed process that alone parses a guest's escape sequences. */
 #pragma once
 
 #include "bridge/terminal/protocol.h"
@@ -14,7 +14,7 @@ struct interpreter {
 		INTERPRETER_RUNNING,
 		INTERPRETER_GONE
 	} state;
-	int link, process; /* while it runs; the second is a pidfd */
+	int link, process; /* while it runs; process is a pidfd */
 };
 
 /* Appends the answer to out, unless that is NULL. After one failure, every request fails. */

@@ -37,8 +37,8 @@ void replay_record(struct replay *replay, const struct msg *output)
 	replay->dropped = true;
 }
 
-/* How many bytes belong to a line, or failing that a character, whose start is gone. */
-static size_t ragged_length(const struct replay *replay)
+/* How many bytes to skip: the rest of a line, or else of a character, whose start was dropped. */
+static size_t partial_line_length(const struct replay *replay)
 {
 	struct cursor in = cursor_over(replay->messages.data, replay->messages.len);
 	struct cursor body;
@@ -61,7 +61,7 @@ static size_t ragged_length(const struct replay *replay)
 static void play_pipes(const struct replay *replay, struct buf *out)
 {
 	struct cursor in = cursor_over(replay->messages.data, replay->messages.len);
-	size_t skip = ragged_length(replay);
+	size_t skip = partial_line_length(replay);
 	struct cursor body, skipped = { 0 };
 	uint32_t type;
 
@@ -78,7 +78,7 @@ static int play_terminal(struct replay *replay, struct buf *out, struct err *err
 	struct cursor in = cursor_over(replay->messages.data, replay->messages.len);
 	AUTO(msg_free) struct msg request = { .type = TERMINAL_REPLAY };
 	AUTO(buf_free) struct buf text = { 0 };
-	size_t skip = ragged_length(replay);
+	size_t skip = partial_line_length(replay);
 	struct cursor body;
 	uint32_t type;
 

@@ -3,24 +3,25 @@
 
 #include "vmrun/vm/terminal/interpreter.h"
 
-/* In encoded bytes. On reaching this, the older half goes. */
+/* In encoded bytes. At this size the older half is dropped. */
 #define REPLAY_MAX (256 << 10)
 
-/* A zeroed struct is an empty one, for a session with pipes. */
+/* A zeroed struct is empty, and is for a session on pipes. */
 struct replay {
 	bool terminal; /* set it before the first output */
 	struct buf messages;
 
-	bool dropped;                   /* there was output before those */
-	struct interpreter interpreter; /* knows which modes that set */
+	bool dropped;                   /* older output has been dropped */
+	struct interpreter interpreter; /* tracks the modes that dropped output set */
 };
 
 /* Takes a SESSION_STDOUT or SESSION_STDERR. */
 void replay_record(struct replay *replay, const struct msg *output);
 
 /*
- * Appends encoded messages of those types, from the start of a line if there is one near. For a
- * terminal they set the modes in force, ask it nothing, and leave it ready for the next output.
+ * Appends the kept output as encoded messages, from the start of a line if one is near. For a
+ * terminal they also set the modes in force, hold no query for it to answer, and leave it ready for
+ * the next output.
  */
 int replay_play(struct replay *replay, struct buf *out, struct err *err);
 

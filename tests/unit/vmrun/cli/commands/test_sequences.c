@@ -258,7 +258,7 @@ static void end_with_rm(struct slot *slot)
 		return;
 	note("%s: end with --rm\n", slot->name);
 	task->discard_at_end = true;
-	result_hold(task);
+	result_mark_unseen(task);
 	assert_ok(teardown_discard(task, &test_err));
 	if (choose(2)) {
 		assert_ok(removal_finish(state_dir, slot->name, RESULT_STATUS, &test_err));

@@ -14,7 +14,7 @@ static int take_all(struct event_rate *rate, int64_t now_ms)
 	return count;
 }
 
-static void a_ration_is_a_burst_and_then_a_trickle(void **state)
+static void events_get_a_burst_and_then_a_steady_rate(void **state)
 {
 	struct event_rate rate = { 0 };
 
@@ -42,7 +42,7 @@ static void only_the_latest_refusals_are_kept(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_ration_is_a_burst_and_then_a_trickle),
+		cmocka_unit_test(events_get_a_burst_and_then_a_steady_rate),
 		cmocka_unit_test(only_the_latest_refusals_are_kept),
 	};
 
