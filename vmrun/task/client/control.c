@@ -163,6 +163,8 @@ int control_explain(struct control *control, struct err *err)
 {
 	struct err why;
 
+	if (err->code != EPIPE && err->code != ECONNRESET)
+		return -1;
 	if (control_await_end(control, EXPLAIN_TIMEOUT_MS, &why) == 0)
 		return say_why_it_ended(control, err);
 	if (why.code == EPIPE)
@@ -179,7 +181,7 @@ int control_call_guest(struct control *control, const struct msg *request, struc
 		return -1;
 	if (channel_call(stream, request, reply, timeout_ms, err) == 0)
 		return 0;
-	return err->code == EPIPE || err->code == ECONNRESET ? control_explain(control, err) : -1;
+	return control_explain(control, err);
 }
 
 static void await_exit(pid_t pid)

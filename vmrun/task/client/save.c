@@ -53,8 +53,7 @@ int saving_request_on(struct control *control, struct task *task, int64_t deadli
 	if (stream < 0)
 		return -1;
 	if (ask_to_save(stream, task->name, deadline, &answer, err) < 0)
-		return err->code == EPIPE || err->code == ECONNRESET ? control_explain(control, err)
-								     : -1;
+		return control_explain(control, err);
 	save_answer_left_behind(&answer, &task->left_behind);
 	return save_answer_confirm(&task->project, task->name, &answer, err);
 }

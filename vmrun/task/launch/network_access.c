@@ -103,7 +103,7 @@ static int set_up_broker(struct network_access *access, const struct msg *certif
 	}
 	if (channel_call(link, &setup, NULL, BROKER_TIMEOUT_MS, err) == 0)
 		return 0;
-	return err->code == EPIPE || err->code == ECONNRESET ? control_explain(control, err) : -1;
+	return control_explain(control, err);
 }
 
 static void add_variable(struct msg *guest, const char *name, const char *value)

@@ -80,8 +80,7 @@ static int run_in_guest(struct control *control, const struct vm *vm, const stru
 	if (stream < 0)
 		return -1;
 	if (step_run(run, stream, layer->step, err) < 0)
-		return err->code == EPIPE || err->code == ECONNRESET ? control_explain(control, err)
-								     : -1;
+		return control_explain(control, err);
 	return control_call_guest(control, &(struct msg){ .type = GUEST_SEAL }, NULL,
 				  CALL_TIMEOUT_MS, err);
 }

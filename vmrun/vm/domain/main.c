@@ -3,20 +3,49 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mount.h>
+#include <sys/stat.h>
 
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/os/tsc.h"
 #include "common/sandbox/namespace.h"
+#include "common/text/units.h"
 #include "common/wire/channel.h"
+#include "images/cpio/cpio.h"
 #include "vmrun/vm/domain/capabilities.h"
 #include "vmrun/vm/domain/driver.h"
-#include "vmrun/vm/domain/initramfs.h"
 #include "vmrun/vm/domain/layout.h"
 #include "vmrun/vm/domain/link.h"
 #include "vmrun/vm/domain/xml.h"
 #include "vmrun/vm/host/qemu.h"
+
+#define INITRAMFS_PART_MAX (32 * MIB)
+
+static int append_init(struct buf *out, const struct buf *program, struct err *err)
+{
+	AUTO(cpio_free) struct cpio cpio = { 0 };
+
+	if (cpio_begin(&cpio, out, err) < 0 ||
+	    cpio_add(&cpio, "/init", S_IFREG | 0755, 0, program, err) < 0)
+		return -1;
+	return cpio_finish(&cpio, err);
+}
+
+/* The image's modules, and this vmrun's guest program as /init. */
+static int write_initramfs(const char *modules, const char *init, struct err *err)
+{
+	AUTO(buf_free) struct buf archives = { 0 };
+	AUTO(buf_free) struct buf program = { 0 };
+
+	/* The kernel unpacks one archive after another. */
+	if (file_read(modules, INITRAMFS_PART_MAX, &archives, err) < 0 ||
+	    file_read(init, INITRAMFS_PART_MAX, &program, err) < 0 ||
+	    append_init(&archives, &program, err) < 0)
+		return -1;
+	return file_write(LAYOUT_VM_INITRAMFS, archives.data, archives.len, 0400, err);
+}
 
 static int create(const struct msg *request, const char *qemu, struct tsc_sample start,
 		  struct err *err)
@@ -37,8 +66,7 @@ static int create(const struct msg *request, const char *qemu, struct tsc_sample
 	AUTO_FREE char *xml = NULL;
 	pid_t pid;
 
-	if (!init ||
-	    initramfs_join(LAYOUT_VM_INITRAMFS, msg_get(request, "modules"), init, err) < 0)
+	if (!init || write_initramfs(msg_get(request, "modules"), init, err) < 0)
 		return -1;
 	capabilities_restore(cache_dir, qemu, spec.kvm);
 	xml = xml_describe(&spec);

@@ -2,24 +2,16 @@
 
 #include <unistd.h>
 
-#include "common/base/alloc.h"
-#include "common/base/cleanup.h"
 #include "images/disk/workspace.h"
 #include "vmrun/vm/domain/layout.h"
 
 struct binds {
-	struct sandbox_bind *at;
+	struct sandbox_bind at[4]; /* a VM's folder, its two disks and /dev/kvm */
 	size_t count;
 };
 
-static void binds_free(struct binds *binds)
-{
-	free(binds->at);
-}
-
 static void add(struct binds *binds, const char *path, bool writable)
 {
-	binds->at = xreallocarray(binds->at, binds->count + 1, sizeof(*binds->at));
 	binds->at[binds->count++] = (struct sandbox_bind){ .source = path, .writable = writable };
 }
 
@@ -44,7 +36,7 @@ static int confine(const struct installed *qemu, struct binds *binds, unsigned p
 
 int confine_vm(const struct installed *qemu, bool has_guest, unsigned protections, struct err *err)
 {
-	AUTO(binds_free) struct binds binds = { 0 };
+	struct binds binds = { 0 };
 
 	add(&binds, LAYOUT_VM, false);
 	if (has_guest) {
@@ -58,7 +50,7 @@ int confine_vm(const struct installed *qemu, bool has_guest, unsigned protection
 
 int confine_appliance(const struct installed *qemu, unsigned protections, struct err *err)
 {
-	AUTO(binds_free) struct binds binds = { 0 };
+	struct binds binds = { 0 };
 
 	add(&binds, WORKSPACE, true);
 	return confine(qemu, &binds, protections, err);

@@ -3,12 +3,14 @@
 #include <sys/socket.h>
 
 #include "bridge/git/protocol.h"
+#include "bridge/git/ref_names.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/text/escape.h"
 #include "common/wire/channel.h"
 #include "common/wire/pktline.h"
-#include "vmrun/vm/inbox/event.h"
+#include "vmrun/state/store/events.h"
 #include "vmrun/vm/inbox/publish.h"
 #include "vmrun/vm/inbox/worker.h"
 
@@ -29,10 +31,41 @@ static void session_free(struct session *session)
 	push_free(&session->proposed);
 }
 
+static const char *or_null(const char *oid)
+{
+	return oid[0] ? oid : NULL;
+}
+
+/* Standard output is the task's event log. */
+static void log_push(const char *service, const struct push *push)
+{
+	json_t *refs = json_array();
+
+	for (size_t i = 0; i < push->len; i++) {
+		const struct update *update = &push->items[i];
+		json_t *ref =
+			json_pack("{ss ss? ss?}", "name", str_after(update->ref, BRANCH_PREFIX),
+				  "old", or_null(update->old_oid), "new", or_null(update->new_oid));
+
+		json_array_append_new(refs, ref);
+	}
+	events_write(STDOUT_FILENO, service, json_pack("{so}", "refs", refs));
+}
+
+static void log_refusal(const char *service, const char *reason)
+{
+	AUTO_FREE char *name = xasprintf("%s-refused", service);
+	AUTO(buf_free) struct buf shown = { 0 };
+
+	/* The reason is any bytes. Its later lines are advice for the guest. */
+	escape_append(&shown, reason, MIN(strcspn(reason, "\n"), ERR_TEXT_MAX), ESCAPE_LINE);
+	events_write(STDOUT_FILENO, name, json_pack("{ss}", "reason", buf_str(&shown)));
+}
+
 static void record_refusal(struct session *session, const char *reason)
 {
 	if (!session->decided && session->client->service->check_branch)
-		event_push_refused(session->client->service->name, reason);
+		log_refusal(session->client->service->name, reason);
 	session->decided = true;
 }
 
@@ -56,7 +89,7 @@ static int handle_publish(struct session *session, const struct msg *request, st
 	    check_nothing_dropped(&session->proposed, &push, err) < 0 ||
 	    publish(session->client, &session->inbox, &push, err) < 0)
 		return -1;
-	event_push(session->client->service->name, &push);
+	log_push(session->client->service->name, &push);
 	session->decided = true;
 	return 0;
 }

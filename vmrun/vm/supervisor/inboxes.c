@@ -22,8 +22,7 @@ struct connection {
 struct queue {
 	child_exit_fn *on_exit;
 	size_t running;
-	struct connection waiting[WAITING_MAX]; /* a ring */
-	size_t first;
+	struct connection waiting[WAITING_MAX]; /* oldest first */
 	size_t count;
 };
 
@@ -34,10 +33,9 @@ struct inboxes {
 
 static struct connection take_first(struct queue *queue)
 {
-	struct connection first = queue->waiting[queue->first];
+	struct connection first = queue->waiting[0];
 
-	queue->first = (queue->first + 1) % WAITING_MAX;
-	queue->count--;
+	memmove(queue->waiting, queue->waiting + 1, --queue->count * sizeof(first));
 	return first;
 }
 
@@ -71,7 +69,7 @@ static void start_waiting(struct supervisor *sup, struct queue *queue)
 	struct err err;
 
 	while (queue->count > 0 && queue->running < RUNNING_MAX) {
-		if (is_abandoned(queue->waiting[queue->first].stream))
+		if (is_abandoned(queue->waiting[0].stream))
 			close(take_first(queue).stream);
 		else if (start_first(sup, queue, &err) == 0)
 			queue->running++;
@@ -128,7 +126,6 @@ void inboxes_serve(struct supervisor *sup, const char *service, int stream)
 	}
 	if (queue->count == WAITING_MAX)
 		make_room(sup, queue);
-	queue->waiting[(queue->first + queue->count++) % WAITING_MAX] =
-		(struct connection){ service, stream };
+	queue->waiting[queue->count++] = (struct connection){ service, stream };
 	start_waiting(sup, queue);
 }

@@ -26,10 +26,6 @@
 #include "vmrun/vm/supervisor/peer.h"
 #include "vmrun/vm/supervisor/role.h"
 
-struct machine {
-	struct peer *domain;
-};
-
 /* text, then the indented lines from index on, which are its hints. The caller frees it. */
 static char *with_hints(const char *text, const struct strv *lines, size_t index)
 {
@@ -125,22 +121,16 @@ static void on_domain_message(void *context, const struct msg *msg)
 		ending_fail(sup, DAMAGE_TOTAL, &err);
 }
 
-static void on_domain_close(void *context, const struct err *why)
-{
-	/* Its exit status says more, and on_worker_exit() is about to get it. */
-	(void)context;
-	(void)why;
-}
-
 static int start_domain(struct supervisor *sup, struct err *err)
 {
-	static const struct peer_ops ops = { on_domain_message, on_domain_close, NULL };
+	/* A hang-up is ignored: on_worker_exit() is about to get the status, which says more. */
+	static const struct peer_ops ops = { .on_message = on_domain_message };
 	AUTO_FD int ours = -1;
 	AUTO_FD int theirs = -1;
 
 	if (channel_pair(&ours, &theirs, err) < 0)
 		return -1;
-	sup->machine->domain = peer_new(sup->loop, take_fd(&ours), &ops, sup);
+	sup->domain = peer_new(sup->loop, take_fd(&ours), &ops, sup);
 	return children_start(
 		sup,
 		(struct spawn){
@@ -229,12 +219,11 @@ static void request_boot(struct supervisor *sup)
 	msg_add_u64(&boot, "layers", sup->image.layers.len);
 	msg_add(&boot, "modules", sup->image.initramfs);
 	msg_add(&boot, "cache_dir", cache_dir);
-	peer_send(sup->machine->domain, &boot);
+	peer_send(sup->domain, &boot);
 }
 
 int machine_start(struct supervisor *sup, struct err *err)
 {
-	sup->machine = xcalloc(1, sizeof(*sup->machine));
 	/* libvirt first, as it is the slowest to start. */
 	if (start_domain(sup, err) < 0 || start_vsock(sup, err) < 0 || console_open(sup, err) < 0 ||
 	    disks_prepare(sup, err) < 0 || start_shares(sup, err) < 0)

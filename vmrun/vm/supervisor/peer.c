@@ -35,7 +35,8 @@ static void report_closed(struct peer *peer, const struct err *why)
 {
 	peer->closed = true;
 	event_del(peer->readable);
-	peer->ops->on_close(peer->context, why);
+	if (peer->ops->on_close)
+		peer->ops->on_close(peer->context, why);
 }
 
 static void deliver(struct peer *peer)

@@ -10,7 +10,7 @@ struct peer;
 /* Any of these may free the peer. */
 struct peer_ops {
 	void (*on_message)(void *context, const struct msg *msg);
-	/* The peer hung up, or sent a malformed message. No more messages follow. */
+	/* Optional: the peer hung up, or sent a malformed message. No more messages follow. */
 	void (*on_close)(void *context, const struct err *why);
 	/* Optional: all that was sent has been written. */
 	void (*on_drained)(void *context);

@@ -46,7 +46,7 @@ struct supervisor {
 	struct connection_rate *connection_rate;
 	struct guest *guest;
 	struct inboxes *inboxes;
-	struct machine *machine;
+	struct peer *domain; /* of machine.c */
 	struct proxy *proxy;
 	struct standby *standby;
 	struct traffic *traffic;

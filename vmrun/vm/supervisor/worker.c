@@ -22,17 +22,15 @@ struct worker {
 	struct peer *peer; /* once there, it owns the link */
 	struct event *writable;
 	struct event *exit_timer;
-	struct waiting waiting[WORKER_WAITING_MAX]; /* a ring */
-	size_t first;
+	struct waiting waiting[WORKER_WAITING_MAX]; /* oldest first */
 	size_t count;
 };
 
 static struct waiting take_first(struct worker *worker)
 {
-	struct waiting first = worker->waiting[worker->first];
+	struct waiting first = worker->waiting[0];
 
-	worker->first = (worker->first + 1) % WORKER_WAITING_MAX;
-	worker->count--;
+	memmove(worker->waiting, worker->waiting + 1, --worker->count * sizeof(first));
 	return first;
 }
 
@@ -130,8 +128,7 @@ void worker_pass(struct worker *worker, int stream, unsigned index)
 		close(stream);
 		return;
 	}
-	worker->waiting[(worker->first + worker->count++) % WORKER_WAITING_MAX] =
-		(struct waiting){ stream, index };
+	worker->waiting[worker->count++] = (struct waiting){ stream, index };
 	event_add(worker->writable, NULL);
 }
 
