@@ -27,9 +27,9 @@ struct client {
 	struct event wake;
 	struct buf in;
 	struct buf out;
-	bool closing; /* out ends with the last response */
-	bool closed;  /* and that has gone out */
-	size_t lingered;
+	bool closing;    /* out ends with the last response */
+	bool closed;     /* that response has gone out */
+	size_t lingered; /* bytes dropped since closing began */
 
 	struct request request;
 	enum stage stage;
@@ -98,7 +98,7 @@ static size_t bytes_held(const struct clients *clients)
 	return sum;
 }
 
-/* Each of these two returns 0, or the status to refuse with. */
+/* filter_head() and filter_body() return 0, or the status to refuse with. */
 
 static llhttp_status_t filter_head(struct client *client, struct err *err)
 {
@@ -148,8 +148,8 @@ static llhttp_status_t filter_body(struct client *client, struct err *err)
 	return 0;
 }
 
-/* Returns whether the request may go upstream by now. */
-static bool is_admitted(struct client *client)
+/* Runs the secret's filter on what has come. Returns whether the request may go upstream. */
+static bool passes_filter(struct client *client)
 {
 	llhttp_status_t refusal = 0;
 	struct err err;
@@ -176,7 +176,7 @@ static int start_transfer(struct client *client, struct err *err)
 }
 
 /* Returns as transfer_advance() does. */
-static int consult_upstream(struct client *client, struct err *err)
+static int advance_transfer(struct client *client, struct err *err)
 {
 	/* After an answer that comes before the request's end, the rest is not worth reading. */
 	if (!client->response.head_sent)
@@ -187,8 +187,8 @@ static int consult_upstream(struct client *client, struct err *err)
 	return transfer_advance(client->transfer, err);
 }
 
-/* Moves the present exchange on. Returns true if it has made way for the next. */
-static bool converse(struct client *client)
+/* Moves the request and its response on. Returns true once the next request can begin. */
+static bool advance_exchange(struct client *client)
 {
 	struct err err;
 	int status;
@@ -197,9 +197,9 @@ static bool converse(struct client *client)
 		fail(client, client->request.http.error_status, &err);
 		return false;
 	}
-	if (!client->request.http.has_head || !is_admitted(client))
+	if (!client->request.http.has_head || !passes_filter(client))
 		return false;
-	status = consult_upstream(client, &err);
+	status = advance_transfer(client, &err);
 	if (status < 0) {
 		err_prepend(&err, "the upstream of secret '%s' failed", client->upstream->name);
 		fail(client, HTTP_STATUS_BAD_GATEWAY, &err);
@@ -215,7 +215,7 @@ static bool converse(struct client *client)
 	return true;
 }
 
-/* Each of these three returns 1 if it got somewhere, 0 if it must wait, or -1 if all is over. */
+/* send_some(), receive_some() and linger() return 1 on progress, 0 to wait, or -1 to close. */
 
 static int send_some(struct client *client)
 {
@@ -251,7 +251,7 @@ static int linger(struct client *client)
 	return client->lingered < CLIENT_LINGER_MAX ? receive_some(client) : -1;
 }
 
-/* A guest's close reaches us as a half-close, so that too counts as hanging up. */
+/* A guest's close reaches us as a half-close, so a half-close counts as hanging up. */
 static bool has_hung_up(const struct client *client)
 {
 	return poll(&(struct pollfd){ .fd = client->sock, .events = POLLRDHUP }, 1, 0) > 0;
@@ -273,7 +273,7 @@ static int step(struct client *client)
 {
 	int sent;
 
-	if (!client->closing && !is_backed_up(client) && converse(client))
+	if (!client->closing && !is_backed_up(client) && advance_exchange(client))
 		return 1;
 	sent = send_some(client);
 	if (sent != 0)

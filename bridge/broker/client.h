@@ -6,13 +6,13 @@
 #include "bridge/broker/curl_pool.h"
 #include "bridge/broker/reports.h"
 
-/* One more is answered with a 503. */
+/* A connection beyond this is answered with a 503. */
 #define CLIENTS_MAX 256
 
-/* How much more is read and dropped after the last response, so that a writer gets to see that. */
+/* How much input is dropped after the last response. A close with input unread would lose it. */
 #define CLIENT_LINGER_MAX (64 << 20)
 
-/* A body that must be judged is held whole. These limit one of them, and all together. */
+/* A body that the filter reads is held whole in memory. These limit one body, and all together. */
 #define CLIENT_HELD_MAX (64 << 20)
 #define CLIENTS_HELD_MAX (256 << 20)
 

@@ -36,11 +36,12 @@ static int confine(struct err *err)
 	if (getrlimit(RLIMIT_NOFILE, &files) < 0 ||
 	    setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max }) < 0)
 		return err_sys(err, "cannot raise the limit on open files");
-	/* With SSLKEYLOGFILE, for one, libcurl would write down what protects the keys. */
+	/* libcurl obeys variables such as SSLKEYLOGFILE, which would leak TLS keys. */
 	clearenv();
 	if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
 		return err_set(err, "cannot start libcurl");
-	/* While there is a /dev/urandom, so that a guest cannot choose names that collide. */
+	/* Seed Jansson's hashes while /dev/urandom is there, or a guest could choose names that
+	 * collide. */
 	json_object_seed(0);
 	/* libcurl with GnuTLS takes certificates only from a file, hence the scratch folder. */
 	if (sandbox_enter(&(struct sandbox){ .role = &role_broker, .scratch = SETUP_SCRATCH },

@@ -16,8 +16,8 @@ void mask_in_place(const char *key, char *text, size_t len)
 	}
 }
 
-/* The length of the longest end of text that could be the start of some key like this one. */
-static size_t open_end(const char *key, const char *text, size_t len)
+/* The length of the longest end of text that could be the start of a key of this length. */
+static size_t tail_to_hold(const char *key, const char *text, size_t len)
 {
 	size_t most = MIN(len, strlen(key) - 1);
 	size_t tail = 0;
@@ -39,7 +39,7 @@ void mask_feed(struct mask *mask, const char *data, size_t len, struct buf *out)
 	mask_finish(mask, out);
 	buf_append(out, data, len);
 	mask_in_place(mask->key, out->data + start, out->len - start);
-	tail = open_end(mask->key, out->data + start, out->len - start);
+	tail = tail_to_hold(mask->key, out->data + start, out->len - start);
 	buf_append(&mask->held, out->data + out->len - tail, tail);
 	buf_truncate(out, out->len - tail);
 }

@@ -1,4 +1,4 @@
-/* Blots a key out of a stream, at the same length, however the stream is cut into pieces. */
+/* Overwrites a key with stars wherever a response has it, even across two pieces. */
 #pragma once
 
 #include "common/base/buf.h"
@@ -11,8 +11,9 @@ struct mask {
 };
 
 /*
- * Appends data to out, masked, but for the end of its last word. That is held back whether or not
- * it starts like the key, or a guest that chooses the text could guess the key one byte at a time.
+ * Appends data to out, masked. The end of its last word could be the start of the key, so it is
+ * held back. It is held whether or not it matches: otherwise a guest that chooses the text could
+ * guess the key one byte at a time.
  */
 void mask_feed(struct mask *mask, const char *data, size_t len, struct buf *out);
 

@@ -1,4 +1,4 @@
-/* Tells the supervisor of each request, without ever waiting for it to listen. */
+/* Reports each request to the supervisor, for the task's event log. It never blocks. */
 #pragma once
 
 #include <event2/event.h>
@@ -7,7 +7,7 @@
 #include "bridge/broker/request.h"
 #include "bridge/broker/setup.h"
 
-/* With this much unread, reports are dropped, and the next one says how many were. */
+/* With this much unread, reports are dropped, and the next report says how many were. */
 #define REPORTS_BACKLOG_MAX (1 << 20)
 /* A longer path is cut. */
 #define REPORTS_PATH_MAX 512
@@ -20,7 +20,7 @@ struct reports {
 
 void reports_init(struct reports *reports, struct event_base *base, int link);
 
-/* Reports the upstream's status or, if error is not NULL, that instead. It must be masked. */
+/* Reports the upstream's status or, error if it is not NULL. The key must be masked in it. */
 void reports_add_request(struct reports *reports, const struct upstream *upstream,
 			 const struct request *request, int status, const char *error);
 

@@ -38,7 +38,7 @@ static int read_status(struct response *response, struct cursor line, struct err
 	return 0;
 }
 
-/* Leaves *length alone if the upstream gave none that counts. */
+/* Leaves *length alone if there is no Content-Length, or if Transfer-Encoding overrides it. */
 static int read_length(const struct headers *headers, int64_t *length, struct err *err)
 {
 	const char *text = headers_get(headers, "content-length");

@@ -1,4 +1,4 @@
-/* What the supervisor tells the broker at its start: the secrets, and how to reach them. */
+/* What the supervisor tells the broker at its start: each key, and the upstream that gets it. */
 #pragma once
 
 #include "bridge/request_filter/filter.h"
@@ -14,8 +14,8 @@ struct upstream {
 	char *header;
 	char *prefix;
 	char *key;
-	char *proxy;    /* empty if there is none */
-	char *no_proxy; /* likewise */
+	char *proxy; /* empty if there is none */
+	char *no_proxy;
 	struct request_filter filter;
 };
 

@@ -1,4 +1,4 @@
-/* Decides whether a guest's path and query may be appended to an upstream's URL. */
+/* Decides whether a request's target, its path and query, may be appended to an upstream's URL. */
 #pragma once
 
 #include "common/base/err.h"

@@ -19,7 +19,8 @@ struct transfer {
 	struct err fault; /* what was wrong with the response, if it has text */
 };
 
-/* Clients stop sending when they see such an answer, so the rest of the body may never come. */
+/* Clients stop sending when they see a redirect or an error, so the rest of the body may never
+ * come. */
 static bool is_rejected(const struct transfer *transfer)
 {
 	return transfer->response->head_sent &&
@@ -50,14 +51,15 @@ static size_t on_body_wanted(char *to, size_t size, size_t count, void *context)
 	if (len > 0) {
 		memcpy(to, body->data + transfer->body_sent, len);
 		transfer->body_sent += len;
-		/* Only when all has gone: a body that was held whole is too long to keep moving. */
+		/* Freed only once all is sent: shifting a large body each time is slow. */
 		if (transfer->body_sent == body->len) {
 			buf_free(body);
 			transfer->body_sent = 0;
 		}
 		event_active(transfer->waiter.wake, 0, 0);
 	} else if (!transfer->request->http.is_complete) {
-		/* Or the next request, key and all, would be read as the rest of this body. */
+		/* The body is cut short. The upstream must not read the next request, key and all,
+		 * as its rest. */
 		if (curl_easy_setopt(transfer->easy, CURLOPT_FORBID_REUSE, 1L) != CURLE_OK)
 			return CURL_READFUNC_ABORT;
 	}
@@ -90,7 +92,7 @@ static size_t on_body(char *data, size_t size, size_t count, void *context)
 	return len;
 }
 
-/* Each of the functions that use this returns whether libcurl took all that it was given. */
+/* Each set_*() function returns whether libcurl accepted all of its options. */
 #define SET(option, value) (curl_easy_setopt(transfer->easy, CURLOPT_##option, value) == CURLE_OK)
 
 static bool set_headers(struct transfer *transfer)

@@ -27,7 +27,7 @@ static bool take_vector(struct cursor *cur, size_t length_width, struct cursor *
 	return take_number(cur, length_width, &len) && cursor_bytes(cur, len, out);
 }
 
-/* Exactly one name: given two, the server might choose the one that was not checked. */
+/* Exactly one name: given two, the server might choose the name that was not checked. */
 static bool parse_server_name(struct cursor extension, struct endpoint *name)
 {
 	struct cursor list;

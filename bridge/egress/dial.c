@@ -105,8 +105,7 @@ static int explain(const struct dial *dial, const struct policy *policy, struct 
 	if (dial->answer.count == 0)
 		return refusal_set(refusal, HTTP_STATUS_BAD_GATEWAY, "cannot resolve %s: %s",
 				   dial->to.host, dial->answer.failure);
-	/* With no attempt made, all were refused; the resolver's first choice is the one to name.
-	 */
+	/* No attempt was made, so the policy refused every address. Name the first. */
 	if (dial->outcome == 0 && !admits(dial, policy, 0, refusal))
 		return -1;
 	return refusal_set(

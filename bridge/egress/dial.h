@@ -1,9 +1,9 @@
-/* Connects to a destination without blocking: resolves it, then judges and tries each address. */
+/* Connects without blocking: resolves a name, then tries each address that the policy allows. */
 #pragma once
 
 #include "bridge/egress/resolver.h"
 
-/* How long one address may keep the next one waiting. */
+/* How long an address is tried, if there is another to try. */
 #define DIAL_ATTEMPT_TIMEOUT_S 4
 
 struct dial;

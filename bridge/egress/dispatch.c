@@ -1,4 +1,4 @@
-/* Decides on each of the guest's requests, and finds it a connection. */
+/* Checks each of the guest's requests against the policy, and connects to its destination. */
 #include "bridge/egress/stream_private.h"
 #include "common/base/cleanup.h"
 
@@ -19,7 +19,7 @@ static int choose_proxy(const struct stream *stream, const struct endpoint *to,
 	refusal->status = HTTP_STATUS_BAD_GATEWAY;
 	if (url && host_proxy_parse(url, proxy, &refusal->why) < 0)
 		return -1;
-	/* Its answer is a copy of the request, which would hold the credentials. */
+	/* The answer to TRACE is a copy of the request, with the proxy's credentials in it. */
 	if (proxy->credentials && method == HTTP_TRACE)
 		return refusal_set(refusal, HTTP_STATUS_METHOD_NOT_ALLOWED,
 				   "TRACE cannot pass through the host's proxy");
@@ -59,7 +59,7 @@ static bool dispatch(struct stream *stream)
 	return true;
 }
 
-/* Such a request can go only where the tunnel does, but that server may serve other sites too. */
+/* A request inside a tunnel reaches only that server, but its Host may name another site. */
 static bool dispatch_tunnelled(struct stream *stream, int parsed, struct refusal *refusal)
 {
 	refusal->status = HTTP_STATUS_FORBIDDEN;
@@ -77,7 +77,7 @@ bool dispatch_step_request(struct stream *stream)
 	struct refusal refusal = { .status = HTTP_STATUS_BAD_REQUEST };
 	int parsed = http_read_head(&stream->request, &stream->guest.in, &refusal.why);
 
-	/* Between requests, a server has nothing to say but goodbye. */
+	/* A server that has closed, or has sent bytes between requests, cannot be reused. */
 	if (stream->server.ended || stream->server.in.len > 0)
 		peer_close(&stream->server);
 	if ((parsed == 0 && stream->guest.ended) ||

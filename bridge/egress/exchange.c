@@ -1,4 +1,4 @@
-/* Passes one allowed request on, and its response back. The next request waits its turn. */
+/* Passes one allowed request on, and its response back. A pipelined request waits until then. */
 #include "bridge/egress/stream_private.h"
 
 static void expect_response(struct stream *stream)
@@ -17,9 +17,9 @@ void exchange_begin(struct stream *stream)
 	stream_enter(stream, PHASE_EXCHANGE);
 }
 
-/* A proxy's own error pages may quote our request, credentials and all. Squid marks its own. */
-static int screen_proxy_answer(const struct http_message *response, const struct host_proxy *proxy,
-			       struct err *err)
+/* A proxy's own error pages may quote our request, credentials and all. Squid marks those pages. */
+static int check_proxy_answer(const struct http_message *response, const struct host_proxy *proxy,
+			      struct err *err)
 {
 	unsigned status = response->parser.status_code;
 
@@ -39,7 +39,7 @@ int exchange_read_head(struct stream *stream, struct refusal *refusal)
 	refusal->status = HTTP_STATUS_BAD_GATEWAY;
 	if (result == 0 && stream->server.ended)
 		result = err_set(&refusal->why, "it closed the connection without an answer");
-	if (result > 0 && proxy && screen_proxy_answer(&stream->response, proxy, &refusal->why) < 0)
+	if (result > 0 && proxy && check_proxy_answer(&stream->response, proxy, &refusal->why) < 0)
 		result = -1;
 	if (result < 0)
 		return err_wrap(&refusal->why, "%s%s", proxy ? "the host's proxy " : "",
@@ -77,7 +77,7 @@ static bool is_interim(const struct stream *stream)
 	return stream->response.parser.status_code < HTTP_STATUS_OK && !is_switching(stream);
 }
 
-static bool guest_may_stay(const struct stream *stream)
+static bool can_keep_alive(const struct stream *stream)
 {
 	return stream->request.keeps_alive && stream->request.is_complete &&
 	       !http_is_1_0(&stream->request) &&
@@ -97,7 +97,7 @@ static void write_response_head(struct stream *stream)
 	http_write_headers(response, out);
 	stream->is_answering = !is_interim(stream);
 	if (stream->is_answering && !is_switching(stream)) {
-		stream->request.keeps_alive = guest_may_stay(stream);
+		stream->request.keeps_alive = can_keep_alive(stream);
 		if (!stream->request.keeps_alive)
 			buf_puts(out, "Connection: close\r\n");
 	}
@@ -111,7 +111,8 @@ static bool pass_response_head(struct stream *stream)
 
 	if (result == 0)
 		return false;
-	/* The server closed an idle connection just then. Clients retry when they see the same. */
+	/* The server closed its idle connection as we reused it. We close too, so the client
+	 * retries. */
 	if (result < 0 && stream->is_reused && stream->response.head_len == 0 &&
 	    stream->server.ended) {
 		stream_enter(stream, PHASE_CLOSING);

@@ -1,4 +1,4 @@
-/* The host's own proxies, as its settings spell them. No I/O. */
+/* Reads the host's own proxy settings: http_proxy, https_proxy and no_proxy. No I/O. */
 #pragma once
 
 #include "common/net/endpoint.h"

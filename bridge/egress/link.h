@@ -11,12 +11,13 @@
 
 enum {
 	/*
-	 * Replaces the policy, and ends each open connection that the new one would refuse. It is
-	 * the first message. The answer is MSG_DONE once that is so. task       for the `vmrun
-	 * allow` line in a refusal rule...    "+RULE" allows and "-RULE" denies. The last that
-	 * matches decides; none denies member...  "@GROUP HOST:PORT", and " PROXY_URL" if the
-	 * group's tool has a proxy of its own. The host is set to use these, so they may have
-	 * private addresses http_proxy, https_proxy, no_proxy  the host's, if it has them
+	 * Replaces the policy, and ends each open connection that the new policy refuses. It must
+	 * be the first message. The answer is MSG_DONE, once those connections have ended.
+	 *
+	 *   task: its name, for the `vmrun allow` line in a refusal
+	 *   rule...: see net_rules_format()
+	 *   member...: see members_write(); these hosts may have private addresses
+	 *   http_proxy, https_proxy, no_proxy: the host's, if it has them
 	 */
 	EGRESS_POLICY = MSG_FIRST_FREE,
 
@@ -28,5 +29,5 @@ enum {
 	 * dropped, if present, counts those of its type that were left out before this one.
 	 */
 	EGRESS_CONNECTED, /* host, port, address */
-	EGRESS_REFUSED,   /* host, port, reason; and rule, if allowing that would mend it */
+	EGRESS_REFUSED,   /* host, port, reason; and the rule that would let it through, if any */
 };

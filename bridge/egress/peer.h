@@ -6,17 +6,17 @@
 
 #include "common/base/buf.h"
 
-/* Reading pauses once in holds this much. Whoever fills out pauses likewise. */
+/* Reading pauses once `in` holds this much, and writers wait once `out` does. */
 #define PEER_BUFFER_MAX (64 << 10)
 
-/* A zeroed struct is a closed one. */
+/* A zeroed peer is closed. */
 struct peer {
 	struct buf in;
 	struct buf out;
 	bool ended;     /* nothing more will come in */
 	bool finishing; /* set it to have the socket half-closed once out is empty */
 	bool finished;  /* nothing more can go out; what is put there is dropped */
-	bool broken;    /* that is because a write failed */
+	bool broken;    /* it is finished because a write failed */
 
 	struct event *readable;
 	struct event *writable;
@@ -34,6 +34,6 @@ bool peer_is_drained(const struct peer *peer);
 
 /* Writes as much as the socket takes. */
 void peer_flush(struct peer *peer);
-/* Waits for just what the buffers call for, so that an idle or stalled peer costs nothing. */
+/* Watches for reading only if `in` has room, and for writing only if `out` has bytes. */
 void peer_watch(struct peer *peer);
 void peer_close(struct peer *peer);

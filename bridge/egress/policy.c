@@ -36,7 +36,7 @@ static struct decision decide_on(const struct policy *policy, const struct endpo
 	return decide(&policy->rules, &policy->members, to);
 }
 
-/* No wildcard matches an address, so one that passes here was allowed as itself. */
+/* No wildcard matches an address, so an address passes only by a rule that names it. */
 int policy_check(const struct policy *policy, const struct endpoint *to, struct refusal *refusal)
 {
 	if (decide_on(policy, to).verdict == DECISION_ALLOW)
@@ -62,6 +62,7 @@ int policy_check_address(const struct policy *policy, const struct endpoint *to,
 	if (decision.verdict == DECISION_ALLOW ||
 	    (decision.verdict == DECISION_NO_RULE && !candidate->restriction))
 		return 0;
+	/* The host is set to use its own mirrors and proxies, so they may be private. */
 	if (decision.verdict == DECISION_NO_RULE &&
 	    (decide_on(policy, to).member || is_proxy(policy->http_proxy, to) ||
 	     is_proxy(policy->https_proxy, to)))
@@ -71,8 +72,8 @@ int policy_check_address(const struct policy *policy, const struct endpoint *to,
 	return refusal_suggest(refusal, &itself);
 }
 
-/* A proxy would take these to mean its own machine, and a name among them would go unjudged. */
-static bool is_local(const struct endpoint *to)
+/* A proxy would take loopback to mean its own machine, and we could not check the address. */
+static bool is_loopback(const struct endpoint *to)
 {
 	return host_proxy_is_bypassed("localhost,127.0.0.0/8,::1", to);
 }
@@ -85,5 +86,6 @@ const char *policy_proxy(const struct policy *policy, const struct endpoint *to,
 
 	if (member && member->proxy)
 		return member->proxy;
-	return !url[0] || is_local(to) || host_proxy_is_bypassed(policy->no_proxy, to) ? NULL : url;
+	return !url[0] || is_loopback(to) || host_proxy_is_bypassed(policy->no_proxy, to) ? NULL
+											  : url;
 }

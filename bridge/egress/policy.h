@@ -1,4 +1,4 @@
-/* What the guest may reach, and by which way. Trusts the supervisor's EGRESS_POLICY. No I/O. */
+/* What the guest may reach, and through which proxy. Trusts an EGRESS_POLICY. No I/O. */
 #pragma once
 
 #include "bridge/egress/decide.h"
@@ -24,10 +24,10 @@ struct resolved_address {
 void policy_load(struct policy *policy, const struct msg *msg);
 void policy_free(struct policy *policy);
 
-/* Judges a destination as the guest named it. */
+/* Checks a destination as the guest named it. */
 int policy_check(const struct policy *policy, const struct endpoint *to, struct refusal *refusal);
 
-/* Judges an address of a destination that has passed policy_check(). */
+/* Checks an address of a destination that has passed policy_check(). */
 int policy_check_address(const struct policy *policy, const struct endpoint *to,
 			 const struct resolved_address *candidate, struct refusal *refusal);
 

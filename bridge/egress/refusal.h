@@ -7,14 +7,14 @@
 struct refusal {
 	int status;                /* of HTTP */
 	struct err why;            /* one line, with no guest text that has not been validated */
-	struct endpoint_text rule; /* what to allow in order to mend it, or empty */
+	struct endpoint_text rule; /* the rule that would let it through, or empty */
 };
 
 /* Sets the status and the reason, and yields -1. */
 #define refusal_set(refusal, code, ...)                                                            \
 	((refusal)->status = (code), err_set(&(refusal)->why, __VA_ARGS__))
 
-/* Sets the rule to the shortest that allows a destination, and returns -1. */
+/* Sets refusal->rule to the shortest rule that allows a destination, and returns -1. */
 int refusal_suggest(struct refusal *refusal, const struct endpoint *allow);
 
 /* Appends a whole response, after which the connection is to be closed. */

@@ -33,8 +33,8 @@ int reports_open(struct reports *reports, struct event_base *base, int link, str
 {
 	*reports = (struct reports){
 		.writable = event_new(base, link, EV_WRITE, on_writable, reports),
-		.connected_spent_ms = INT64_MIN,
-		.refused_spent_ms = INT64_MIN,
+		.connected.spent_ms = INT64_MIN,
+		.refused.spent_ms = INT64_MIN,
 	};
 	return reports->writable ? 0 : err_set(err, "cannot watch the link");
 }
@@ -53,19 +53,20 @@ static void post(struct reports *reports, const struct msg *msg)
 }
 
 static void post_event(struct reports *reports, struct msg *event, const struct endpoint *to,
-		       int64_t *spent_ms, uint64_t *dropped)
+		       struct report_rate *rate)
 {
 	int64_t now = clock_now_ms();
-	int64_t spent = MAX(*spent_ms, now - REPORTS_EVENTS_BURST * EVENT_COST_MS) + EVENT_COST_MS;
+	int64_t spent =
+		MAX(rate->spent_ms, now - REPORTS_EVENTS_BURST * EVENT_COST_MS) + EVENT_COST_MS;
 
 	if (spent > now || reports->unsent.len >= REPORTS_BYTES_MAX) {
-		++*dropped;
+		rate->dropped++;
 		return;
 	}
-	if (*dropped > 0)
-		msg_add_u64(event, "dropped", *dropped);
-	*dropped = 0;
-	*spent_ms = spent;
+	if (rate->dropped > 0)
+		msg_add_u64(event, "dropped", rate->dropped);
+	rate->dropped = 0;
+	rate->spent_ms = spent;
 	msg_add(event, "host", to->host);
 	msg_add_u64(event, "port", to->port);
 	post(reports, event);
@@ -82,7 +83,7 @@ void reports_connected(struct reports *reports, const struct endpoint *to,
 	AUTO(msg_free) struct msg event = { .type = EGRESS_CONNECTED };
 
 	msg_add(&event, "address", address_text(address).text);
-	post_event(reports, &event, to, &reports->connected_spent_ms, &reports->connected_dropped);
+	post_event(reports, &event, to, &reports->connected);
 }
 
 void reports_refused(struct reports *reports, const struct endpoint *to,
@@ -93,5 +94,5 @@ void reports_refused(struct reports *reports, const struct endpoint *to,
 	msg_add(&event, "reason", refusal->why.text);
 	if (refusal->rule.text[0])
 		msg_add(&event, "rule", refusal->rule.text);
-	post_event(reports, &event, to, &reports->refused_spent_ms, &reports->refused_dropped);
+	post_event(reports, &event, to, &reports->refused);
 }

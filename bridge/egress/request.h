@@ -1,4 +1,4 @@
-/* Where a guest's request asks to go, and how it is put to the next hop. No I/O. */
+/* Finds where a guest's request asks to go, and writes it out for the next hop. No I/O. */
 #pragma once
 
 #include "bridge/egress/host_proxy.h"
@@ -7,7 +7,7 @@
 /* Finds the destination of a CONNECT or of an absolute URL. */
 int request_destination(const struct http_message *request, struct endpoint *to, struct err *err);
 
-/* Checks that a request, other than a CONNECT, names no other site than to in its Host field. */
+/* Checks that the Host header of a request, other than a CONNECT, names the destination. */
 int request_check_host(const struct http_message *request, const struct endpoint *to,
 		       struct err *err);
 

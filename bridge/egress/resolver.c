@@ -29,7 +29,7 @@ static struct {
 	struct lookups finished;
 	size_t unfinished;
 	size_t threads;
-	int bell;
+	int bell; /* an eventfd, by which a thread wakes the loop */
 	struct event *rung;
 } resolver = {
 	.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -80,7 +80,7 @@ static const char *resolve(const char *name, struct lookup_result *answer)
 	return answer->count > 0 ? NULL : "it has no address";
 }
 
-/* This and the next are called with the lock held. */
+/* stop_waiting() and finish() are called with the lock held. */
 static void stop_waiting(struct lookup *lookup)
 {
 	TAILQ_REMOVE(&resolver.waiting, lookup, entry);

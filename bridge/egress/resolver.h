@@ -11,7 +11,7 @@
 struct lookup_result {
 	struct resolved_address candidates[RESOLVER_ADDRESSES_MAX];
 	size_t count;
-	const char *failure; /* why there are none */
+	const char *failure; /* why there is no address */
 };
 
 struct lookup;
@@ -19,7 +19,7 @@ struct lookup;
 /* Threads start only as they are needed. */
 int resolver_start(struct event_base *base, struct err *err);
 
-/* done is called from the loop, unless the lookup is cancelled first. Either one frees it. */
+/* done is called from the loop, unless the lookup is cancelled first. Both free the lookup. */
 struct lookup *resolver_ask(const char *name,
 			    void (*done)(void *context, const struct lookup_result *answer),
 			    void *context);

@@ -73,7 +73,7 @@ static bool (*const steps[])(struct stream *stream) = {
 	[PHASE_CLOSING] = step_closing,
 };
 
-/* No clock runs while a slow reader is all that holds things up. */
+/* What the stream is waiting for, which sets its timeout. A slow reader is never timed out. */
 static enum wait wait_of(const struct stream *stream)
 {
 	switch (stream->phase) {
@@ -213,7 +213,8 @@ static void recheck(struct stream *stream)
 	struct refusal refusal = { 0 };
 
 	if (stream->phase == PHASE_REQUEST && !stream->is_tunnelled) {
-		/* Between requests: the next one is judged, and routed, from the start. */
+		/* Between requests. Without a connection to reuse, the next request is checked in
+		 * full. */
 		peer_close(&stream->server);
 	} else if (stream->phase != PHASE_CLOSING && check_again(stream, &refusal) < 0) {
 		stream_refuse(stream, &stream->to, &refusal);

@@ -1,4 +1,4 @@
-/* The guest's connections to its proxy, each from its first request to its end. */
+/* A stream is one connection from the guest to its proxy, with the connection that it leads to. */
 #pragma once
 
 #include <sys/queue.h>
@@ -7,6 +7,10 @@
 #include "bridge/egress/reports.h"
 
 #define STREAMS_MAX 1024
+
+/* A stream takes two descriptors. The spare ones are for the loop and the resolver's threads. */
+#define EGRESS_FDS_PER_STREAM 2
+#define EGRESS_SPARE_FDS 64
 
 /* A tunnel or a body may stand still for ever. These waits may not. */
 #define STREAM_REQUEST_TIMEOUT_S 60   /* for a request's head, or the rest of a ClientHello */
@@ -23,7 +27,7 @@ struct streams {
 	size_t max;
 };
 
-/* Takes the socket. One too many is told so, and closed. */
+/* Takes over sock. Beyond streams->max, it is answered with a 503 and closed. */
 void streams_add(struct streams *streams, int sock);
 /* Ends each stream that the policy now refuses. */
 void streams_recheck(struct streams *streams);

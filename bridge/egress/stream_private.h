@@ -1,6 +1,7 @@
 /*
- * The inside of a stream. After every event, stream.c runs the step for the stream's phase until
- * that can do no more. A step only moves bytes between buffers, and returns whether it got further.
+ * What the files that run a stream share. After every event, stream.c runs the step for the
+ * stream's phase until the step can do no more. A step only moves bytes between buffers, and
+ * returns whether it got further.
  */
 #pragma once
 
@@ -38,9 +39,9 @@ struct stream {
 	struct event *timer;
 
 	struct endpoint to;      /* of the latest request that was allowed */
-	struct host_proxy proxy; /* with port 0 if the way there is direct */
+	struct host_proxy proxy; /* its port is 0 if we connect directly */
 	struct dial *dial;
-	struct resolved_address reached;
+	struct resolved_address reached; /* the address that server is connected to */
 
 	struct http_message request;
 	struct http_message response;
@@ -54,9 +55,9 @@ void stream_advance(void *context);
 void stream_enter(struct stream *stream, enum phase phase);
 /* Tells the guest why, if it can still be told, and closes. Returns true, as a step would. */
 bool stream_fail(struct stream *stream, const struct refusal *refusal);
-/* The same, and reports it to the supervisor. */
+/* Like stream_fail(), for what the policy forbids: the supervisor is told too. */
 bool stream_refuse(struct stream *stream, const struct endpoint *to, const struct refusal *refusal);
-/* The host's proxy, if requests are addressed to it. */
+/* The host's proxy if our requests are addressed to it; NULL if direct, or inside a tunnel. */
 const struct host_proxy *stream_proxy(const struct stream *stream);
 
 /* dispatch.c */

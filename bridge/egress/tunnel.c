@@ -1,4 +1,4 @@
-/* CONNECT: opens the tunnel, checks whom the guest addresses inside it, then only copies. */
+/* CONNECT: opens a tunnel, checks the server name in the guest's first bytes, then copies bytes. */
 #include "bridge/egress/client_hello.h"
 #include "bridge/egress/stream_private.h"
 #include "common/base/str.h"

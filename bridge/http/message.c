@@ -136,8 +136,7 @@ void http_free(struct http_message *message)
 	*message = (struct http_message){ .method = "" };
 }
 
-/* Parses up to len bytes, and stops at the end of the head or the body. Returns how many it took.
- */
+/* Parses up to len bytes, stopping at the end of the head or the body. Returns the count. */
 static ssize_t parse(struct http_message *message, struct buf *in, size_t len, struct err *err)
 {
 	llhttp_t *parser = &message->parser;

@@ -6,12 +6,12 @@
 
 #include "common/wire/msg.h"
 
-/* A zeroed struct lets all through. */
+/* A zeroed filter lets every request through. */
 struct request_filter {
-	struct strv routes; /* see route.h; with none, any will do */
-	struct strv rules;  /* see field.h; with none, bodies are not read */
-	struct strv limits; /* for each rule, the name by which the user can lift it */
-	struct strv data;   /* the places where no rule applies */
+	struct strv routes; /* see route.h; with none, every route passes */
+	struct strv rules;  /* see json_rule.h; with none, bodies are not read */
+	struct strv limits; /* for each rule, its limit: the name by which a user lifts it */
+	struct strv data;   /* fields that hold the user's own data, where no rule applies */
 };
 
 /* Appends all of from to filter. */
@@ -26,15 +26,15 @@ int request_filter_read(const struct msg *msg, size_t index, struct request_filt
 			struct err *err);
 
 /*
- * The errors of these say what to add to the definition of the secret. None quotes a query or a
- * body.
+ * The errors of the functions below say what to add to the definition of the secret. None quotes a
+ * query or a body.
  */
 
-/* Returns 1 if the body must be judged too, 0 if the request passes as it is, or -1. */
+/* Returns 1 if the body must be checked too, 0 if the request passes as it is, or -1. */
 int request_filter_check_head(const struct request_filter *filter, const char *method,
 			      const char *target, struct err *err);
-/* What passes is body as it is afterwards: see json_body_parse(). */
+/* May change body, as json_body_parse() says. Send the changed bytes. */
 int request_filter_check_body(const struct request_filter *filter, const char *method,
 			      const char *target, struct buf *body, struct err *err);
-/* Completes an error about a body that cannot be judged. Returns -1. */
+/* Adds to an error about a body that cannot be checked how to let it pass unread. Returns -1. */
 int request_filter_offer_unread(const char *method, const char *target, struct err *err);

@@ -7,15 +7,15 @@
 #define ESCAPE_LEN 6
 #define REPLACEMENT "\\ufffd"
 
-/* Whether text starts with the escape \uDxyz, with x among thirds. */
-static bool is_surrogate(const char *text, const char *thirds)
+/* Whether text starts with the escape \uDxyz, with x among x_digits. */
+static bool is_surrogate(const char *text, const char *x_digits)
 {
 	return text[0] == '\\' && text[1] == 'u' && tolower((unsigned char)text[2]) == 'd' &&
-	       text[3] && strchr(thirds, text[3]) && isxdigit((unsigned char)text[4]) &&
+	       text[3] && strchr(x_digits, text[3]) && isxdigit((unsigned char)text[4]) &&
 	       isxdigit((unsigned char)text[5]);
 }
 
-/* Returns what follows the escape. */
+/* Replaces the escape if it is half of a surrogate pair. Returns what follows it. */
 static char *mend_escape(char *at)
 {
 	bool is_high = is_surrogate(at, "89abAB");
@@ -35,7 +35,7 @@ static char *mend_string(char *at)
 	return *at ? at + 1 : at;
 }
 
-/* Mends each string, and returns at least the number of values. */
+/* Mends each string, and returns an upper bound on the number of values. */
 static size_t prepare(char *at)
 {
 	size_t values = 1;

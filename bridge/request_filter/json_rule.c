@@ -10,7 +10,7 @@
 
 struct rule {
 	struct strv names; /* from the outside in; each is "NAME|NAME..." */
-	struct strv globs; /* none if any value will do */
+	struct strv globs; /* empty if any value matches */
 	bool is_negated;
 };
 
@@ -19,7 +19,7 @@ struct rules {
 	size_t len;
 };
 
-/* A member, and those that it lies within. */
+/* A member of an object, linked to the members that it lies within. */
 struct place {
 	const char *name;
 	const struct place *outer;
@@ -93,11 +93,10 @@ static void rules_free(struct rules *rules)
 	free(rules->items);
 }
 
-/* Takes the next character that counts, in lower case. */
+/* Takes the next character in lower case, skipping '_' and '-'. */
 static int take_folded(const char **at)
 {
-	/* Go or Java takes these for ASCII when it ignores case: long s, kelvin, and Turkish i's.
-	 */
+	/* Ignoring case, Go or Java reads these as ASCII: long s, kelvin, Turkish i's. */
 	static const char *const twins[] = { "s\u017f", "k\u212a", "i\u0130", "i\u0131" };
 
 	while (**at == '_' || **at == '-')

@@ -8,7 +8,7 @@
  *
  * A list stands for each of its items. As a value, an object stands for each of its names.
  *
- * Servers are lenient in different ways, so doubt counts against a body. Names are found in any
+ * Servers are lenient in different ways, so a doubtful body is refused. Names are found in any
  * case and with or without '_' and '-', and '=' ignores case. '!=' spares only the exact spelling.
  */
 #pragma once
@@ -20,7 +20,7 @@
 
 int json_rule_check(const char *rule, struct err *err);
 
-/* For a rule with no value. */
+/* Checks a place: the names of a rule, with no value after them. */
 int json_rule_check_place(const char *place, struct err *err);
 
 /*

@@ -69,7 +69,7 @@ int route_check(const char *route, struct err *err)
 	return 0;
 }
 
-/* Both end at separator, or with their text. */
+/* Compares one segment or parameter. pattern and text each end at separator, or at a NUL. */
 static bool piece_matches(const char *pattern, const char *text, char separator)
 {
 	size_t pattern_len = strchrnul(pattern, separator) - pattern;

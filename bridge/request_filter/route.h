@@ -21,7 +21,7 @@ int route_check(const char *route, struct err *err);
 bool route_matches(const char *route, const char *method, const char *target);
 
 /*
- * For a route below the path from, the same one below the path to; or a copy, if it is not there.
- * Neither ends in a slash. The caller frees the result.
+ * Takes a route that is relative to the path `from`, and makes it relative to the path `to` if it
+ * lies below that. Neither path ends in a slash. The caller frees the result.
  */
 char *route_move(const char *route, const char *from, const char *to);

@@ -28,8 +28,8 @@ socklen_t address_to_socket(const struct address *address, uint16_t port,
 bool address_within(const struct address *address, const char *range);
 
 /*
- * Returns NULL for a public address, and otherwise what it is: "a loopback address". own lists
- * this machine's. An address that a gateway translates to IPv4 is judged as that one.
+ * Returns NULL for a public address, and otherwise what it is: "a loopback address". own lists this
+ * machine's addresses. A NAT64 or 6to4 address counts as the IPv4 address inside it.
  */
 const char *address_restriction(const struct address *address, const struct address *own,
 				size_t own_count);

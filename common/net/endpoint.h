@@ -1,4 +1,4 @@
-/* A host and a port, in the one spelling that rules and requests are compared in. No I/O. */
+/* A host and a port, in the canonical spelling that rules and requests are compared in. No I/O. */
 #pragma once
 
 #include <stdbool.h>
@@ -26,7 +26,7 @@ struct endpoint_text {
  */
 int endpoint_parse(const char *text, struct endpoint *out, struct err *err);
 
-/* Fills in a host that is already in its one spelling. */
+/* For a host that is in its canonical spelling already. */
 struct endpoint endpoint_of(const char *host, uint16_t port);
 
 struct endpoint_text endpoint_text(const struct endpoint *endpoint);

@@ -66,8 +66,8 @@ static const char *release_suffix(const char *release)
 	return NULL;
 }
 
-static enum confidence judge(const char *uri, const char *release, bool updates,
-			     const struct strv *fetched)
+static enum confidence confidence_of(const char *uri, const char *release, bool updates,
+				     const struct strv *fetched)
 {
 	AUTO_FREE char *key = xasprintf("%s %s main ", uri, release);
 
@@ -82,7 +82,7 @@ static enum confidence judge(const char *uri, const char *release, bool updates,
 	return updates ? BY_UPDATES : BY_RELEASE;
 }
 
-/* Lets the source on line, which it takes apart, replace a mirror that we are less sure of. */
+/* Takes the source on line as the archive or security mirror, if it is more surely Debian's. */
 static void consider(char *line, const struct strv *fetched, struct mirror *archive,
 		     struct mirror *security)
 {
@@ -97,7 +97,7 @@ static void consider(char *line, const struct strv *fetched, struct mirror *arch
 	if (!suffix)
 		return;
 	best = str_eq(suffix, "-security") ? security : archive;
-	confidence = judge(uri, release, suffix[0] != '\0', fetched);
+	confidence = confidence_of(uri, release, suffix[0] != '\0', fetched);
 	if (confidence > best->confidence) {
 		str_replace(&best->uri, uri);
 		best->confidence = confidence;

@@ -40,7 +40,7 @@ static int submit(const struct places *places, const char *name, const struct ms
 	return 0;
 }
 
-/* A guest that does not listen is no reason to leave the rules as they were. */
+/* Only warns on failure: the rules must change even if the guest does not answer. */
 static void tell_guest(const struct places *places, const char *name, const struct msg *settings)
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
@@ -70,7 +70,8 @@ int change_policy_rules(const struct places *places, const char *name,
 	if (allows && task_is_live(&task) && !network_access_is_granted(&task) &&
 	    host_add_certificates(&guest, err) < 0)
 		return -1;
-	/* First, so that a command that keeps trying is ready for the moment it gets through. */
+	/* The guest goes first, so that a command that keeps retrying is set up once it gets
+	 * through. */
 	if (guest.body.len > 0)
 		tell_guest(places, task.name, &guest);
 	return submit(places, name, &request, err) < 0 ? -1 : 0;
@@ -81,7 +82,7 @@ static int submit_share(const struct places *places, const char *name, const str
 {
 	int running = submit(places, name, request, err);
 
-	/* For that long, the guest's kernel goes by what it last saw. */
+	/* Wait until the guest's kernel has dropped what it cached of /shares. */
 	if (running > 0)
 		sleep(ATTR_VALID_S);
 	return running < 0 ? -1 : 0;

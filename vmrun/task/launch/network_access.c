@@ -18,7 +18,7 @@ static void wipe_msg(struct msg *msg)
 	buf_wipe(&msg->body);
 }
 
-/* With a value too, since --env KEY="$KEY" would put the key in the guest and in the record. */
+/* Refuses --env KEY, and --env KEY="$KEY" too: either would give the guest the key. */
 static int check_key_stays(const struct secret *secret, const struct strv *env, struct err *err)
 {
 	for (size_t i = 0; secret->from_env && i < env->len; i++) {
@@ -34,7 +34,7 @@ static int check_key_stays(const struct secret *secret, const struct strv *env, 
 	return 0;
 }
 
-/* The URL may be in the user's shell, or given to the task. */
+/* Checks url-env both as the user's shell has it and as --env gives it to the task. */
 static int check_gateway(const struct secret *secret, const struct places *places,
 			 const struct strv *env, struct err *err)
 {
@@ -49,7 +49,7 @@ static int check_gateway(const struct secret *secret, const struct places *place
 	return secret_check_gateway(secret, places, getenv(secret->url_env), err);
 }
 
-/* For an error about the key of a secret. */
+/* Adds a hint to an error about a key, if the secret is the agent's own. Returns -1. */
 static int offer_sign_in(const struct task *task, const struct preset *preset, const char *secret,
 			 struct err *err)
 {

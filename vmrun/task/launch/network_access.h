@@ -1,4 +1,4 @@
-/* Gives a VM that is booting its way out: rules, the host's proxies and certificates, secrets. */
+/* Sets up a booting VM's network: its rules, its secrets, the host's proxies and certificates. */
 #pragma once
 
 #include "vmrun/task/agent/preset.h"
@@ -7,10 +7,10 @@
 
 struct network_access {
 	struct secret_list secrets;
-	struct buf *keys; /* one for each of those, until they are handed over */
+	struct buf *keys; /* one for each secret, wiped once the broker has it */
 };
 
-/* Looks up the task's secrets and reads their keys. It makes nothing, so it can come first. */
+/* Looks up the task's secrets and reads their keys. It creates nothing, so call it first. */
 int network_access_prepare(const struct places *places, const struct task *task,
 			   const struct preset *preset, struct network_access *out,
 			   struct err *err);

@@ -1,4 +1,4 @@
-/* Gathers the certificates that this machine trusts. Their files may hold keys too. */
+/* Gathers the certificates that this machine trusts. Leaves out any private keys beside them. */
 #include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>

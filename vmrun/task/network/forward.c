@@ -61,7 +61,7 @@ int forward_listen(struct forward *forward, struct err *err)
 			forward->guest_port, forward->guest_port);
 }
 
-/* A browser tries many times over, and one line says it all. */
+/* Prints only the first of a run of failures, since a browser retries many times. */
 static int complain(struct forward *forward, const struct err *why)
 {
 	if (!forward->complained)
@@ -70,7 +70,7 @@ static int complain(struct forward *forward, const struct err *why)
 	return -1;
 }
 
-/* The caller's bytes may follow at once, since the guest reads nothing beyond the request. */
+/* The client's bytes may follow our request at once, since the guest reads nothing beyond it. */
 static int dial_guest(void *context, size_t listener)
 {
 	struct forward *forward = context;
@@ -130,7 +130,7 @@ int forward_serve(struct forward *forward, struct control *control, struct err *
 	forward->board.dial = dial_guest;
 	forward->board.greet = await_answer;
 	forward->board.context = forward;
-	/* Unasked, a supervisor says only that the task has ended. */
+	/* The supervisor's socket becomes readable only when the task has ended. */
 	if (stream_relay_run(&forward->board, control->fd, err) < 0)
 		return -1;
 	return control_await_end(control, END_TIMEOUT_MS, err);

@@ -1,7 +1,10 @@
-#include "vmrun/task/network/groups.h"
-
+/*
+ * Asks this machine's apt and npm which hosts @apt and @npm stand for. Trusts the machine's own
+ * settings, and never a checkout's.
+ */
 #include <strings.h>
 
+#include "bridge/egress/decide.h"
 #include "bridge/egress/host_proxy.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -14,6 +17,7 @@
 #include "images/build/sources.h"
 #include "images/store/base.h"
 #include "images/store/image.h"
+#include "vmrun/task/network/host.h"
 
 #define ASK_TIMEOUT_MS (60 * 1000)
 #define ANSWER_BYTES_MAX MIB
@@ -68,7 +72,7 @@ static int ask(const char *tool, const char *package, const char *const *args,
 	return 0;
 }
 
-/* NULL if it is not set, in any of the ways that the tools have of saying so. */
+/* Returns NULL if key is missing, or has one of the values by which apt and npm mean "unset". */
 static const char *setting(const struct strv *settings, const char *key)
 {
 	size_t len = strlen(key);
@@ -86,7 +90,7 @@ static const char *setting(const struct strv *settings, const char *key)
 	return NULL;
 }
 
-/* A setting for the host beats a general one, and https falls back on http. */
+/* As in apt: a proxy for the server's name beats a general proxy, and https falls back on http. */
 static const char *apt_proxy(const struct strv *settings, const struct url *server)
 {
 	AUTO(strv_free) struct strv keys = { 0 };
@@ -106,7 +110,7 @@ static const char *apt_proxy(const struct strv *settings, const struct url *serv
 	return NULL;
 }
 
-/* A mirror that is a snapshot works only for those who are told to ignore its dates. */
+/* A snapshot mirror has expired indexes, so the guest ignores dates if the host does. */
 static void add_date_checks(struct msg *guest, const struct strv *settings)
 {
 	AUTO(buf_free) struct buf conf = { 0 };
@@ -133,7 +137,7 @@ static int ask_apt(struct strv *settings, struct err *err)
 	return 0;
 }
 
-int groups_add_apt(struct members *members, struct msg *guest, struct err *err)
+static int add_apt(struct members *members, struct msg *guest, struct err *err)
 {
 	AUTO(sources_free) struct sources sources = { 0 };
 	AUTO(strv_free) struct strv settings = { 0 };
@@ -185,7 +189,7 @@ static int ask_npm(struct strv *settings, struct err *err)
 	return 0;
 }
 
-int groups_add_npm(struct members *members, struct msg *guest, struct err *err)
+static int add_npm(struct members *members, struct msg *guest, struct err *err)
 {
 	AUTO(strv_free) struct strv settings = { 0 };
 	AUTO_FREE char *registry = NULL;
@@ -202,5 +206,17 @@ int groups_add_npm(struct members *members, struct msg *guest, struct err *err)
 	}
 	add_member(members, "@npm", &server, npm_proxy(&settings, &server));
 	msg_add(guest, "npm_registry", registry);
+	return 0;
+}
+
+int host_add_group(const char *group, struct msg *policy, struct msg *guest, struct err *err)
+{
+	AUTO(members_free) struct members members = { 0 };
+
+	if (!net_group_find(group))
+		return err_set(err, "there is no group '%s', only @apt and @npm", group);
+	if ((str_eq(group, "@apt") ? add_apt : add_npm)(&members, guest, err) < 0)
+		return err_wrap(err, "cannot tell what %s stands for", group);
+	members_write(&members, policy);
 	return 0;
 }

@@ -50,7 +50,8 @@ static int lift_limits(struct secret *secret, struct err *err)
 	return 0;
 }
 
-/* Such a variable goes with the one that names its URL, in the user's shell as in the guest. */
+/* Whether the key comes from the tool's own variable. Such a key belongs with the tool's URL
+ * variable, which may name a gateway. */
 static bool takes_usual_key(const struct secret *secret)
 {
 	return secret->from_env && (!secret->key_env || str_eq(secret->from_env, secret->key_env));
@@ -92,7 +93,8 @@ int secret_look_up(const struct places *places, const char *repo, const struct s
 	return 0;
 }
 
-/* We do not follow the variable: a resume from another shell would send the key elsewhere. */
+/* The key does not follow url-env to the gateway: a resume from another shell would send the key
+ * elsewhere. */
 int secret_check_gateway(const struct secret *secret, const struct places *places, const char *url,
 			 struct err *err)
 {
@@ -109,7 +111,7 @@ int secret_check_gateway(const struct secret *secret, const struct places *place
 	return err_hint(err, "If the key is not the gateway's, unset %s.", secret->url_env);
 }
 
-/* Reads until the process ends, not the pipe: it may leave an agent behind that holds that open. */
+/* Reads until the process ends, not the pipe: a daemon such as gpg-agent may keep the pipe open. */
 static int collect(pid_t pid, int *output, struct buf *out, struct err *err)
 {
 	int64_t deadline = clock_deadline(COMMAND_TIMEOUT_MS);

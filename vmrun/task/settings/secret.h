@@ -9,20 +9,20 @@
 
 struct settings;
 
-/* As one file defines it, any field but the name may be missing. Once resolved, it is whole. */
+/* As one file defines it, any field but the name may be missing. secret_resolve() completes it. */
 struct secret {
 	char *name;
-	char *from_env; /* or */
+	char *from_env; /* the key comes from this variable, or from the command below */
 	struct strv from_command;
 	char *upstream;
 	char *header;
 	char *prefix;  /* before the key in the header: "Bearer " for Authorization, unless set */
-	char *key_env; /* in the guest; NULL if not wanted */
-	char *url_env;
+	char *key_env; /* the guest's variable for a placeholder key, or NULL */
+	char *url_env; /* the guest's variable for the broker's URL, or NULL */
 	struct request_filter filter;
 	struct strv lifted; /* names of limits; a resolved filter no longer has them */
 
-	bool replaces; /* the definition below it, but for the limits; otherwise it amends that */
+	bool replaces; /* it replaces an earlier definition, limits apart, and does not amend it */
 	bool presumes_upstream; /* the user has not said that this key is for that upstream */
 };
 
@@ -38,7 +38,7 @@ struct secret_list {
 int secret_resolve(const struct settings *settings, const struct places *places, const char *name,
 		   const struct secret_list *defaults, struct secret_list *out, struct err *err);
 
-/* The same for each name, with the user's settings and those of the checkout at repo. */
+/* Calls secret_resolve() for each name, with the settings of the user and of repo. */
 int secret_look_up(const struct places *places, const char *repo, const struct strv *names,
 		   const struct secret_list *defaults, struct secret_list *out, struct err *err);
 

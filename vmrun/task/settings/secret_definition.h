@@ -10,7 +10,7 @@
 #define SECRET_LIST_MAX 256 /* in one definition: its routes, rules, places, or lifted limits */
 #define SECRET_DEFAULT_HEADER "Authorization"
 
-/* Adds each definition in a map. One with the name of an earlier one is laid over it. */
+/* Adds each definition in a map. A name that is defined already gets secret_overlay(). */
 int secret_define_all(const struct node *map, const struct setting_source *layer,
 		      struct secret_list *list, struct err *err);
 
@@ -31,5 +31,5 @@ const char *secret_default_prefix(const char *header);
 /* Returns NULL if there is none of that name. */
 struct secret *secret_list_find(const struct secret_list *list, const char *name);
 
-/* Appends a copy, and returns that. */
+/* Appends a copy, and returns the copy. */
 struct secret *secret_list_add(struct secret_list *list, const struct secret *secret);

@@ -19,7 +19,7 @@ static int read_vendors(struct secret_list *vendors, struct err *err)
 	return secret_define_all(doc.root, &(struct setting_source){ 0 }, vendors, err);
 }
 
-/* With no slash at its end. The caller frees it. */
+/* The upstream's path, with no slash at its end. The caller frees it. */
 static char *path_of(const struct secret *secret)
 {
 	char *path = xstrdup(secret_upstream(secret).path);
@@ -29,7 +29,7 @@ static char *path_of(const struct secret *secret)
 	return path;
 }
 
-/* One user's upstream ends in /v1, and another's tool adds that itself. */
+/* Makes the vendor's routes relative to the user's upstream, which may or may not end in /v1. */
 static void move_routes(struct secret *vendor, const struct secret *secret)
 {
 	AUTO_FREE char *from = path_of(vendor);

@@ -1,6 +1,6 @@
 /*
- * The way from the guest to vmrun-broker. The launcher gives that worker the keys itself, so they
- * are never in this process; nor could we start another, so the task ends if it dies.
+ * Runs vmrun-broker, and passes it the guest's connections. The launcher sends it the keys itself,
+ * so they are never in this process. We therefore cannot restart it, and the task ends if it dies.
  */
 #pragma once
 
@@ -12,5 +12,5 @@ int broker_start(struct supervisor *sup, struct err *err);
 /* Takes the link back, if there is one. Until then, every stream is closed. */
 void broker_take_link_back(struct supervisor *sup);
 
-/* Takes over stream. index is the guest's word. */
+/* Takes over stream. index names a secret, and comes from the guest. */
 void broker_serve(struct supervisor *sup, uint64_t index, int stream);

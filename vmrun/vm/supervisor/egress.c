@@ -18,7 +18,7 @@ struct proxy {
 	struct msg host_proxies;
 	struct members members;
 	struct worker *worker; /* NULL unless it runs */
-	unsigned unconfirmed;  /* policies that it was sent */
+	unsigned unconfirmed;  /* policies sent to the worker, and not yet confirmed */
 	struct event *confirm_timer;
 };
 
@@ -38,7 +38,7 @@ static void send_policy(struct supervisor *sup)
 		timer_start(proxy->confirm_timer, CONFIRM_TIMEOUT_MS);
 }
 
-static void settle(struct supervisor *sup)
+static void on_rules_applied(struct supervisor *sup)
 {
 	sup->proxy->unconfirmed = 0;
 	evtimer_del(sup->proxy->confirm_timer);
@@ -58,10 +58,10 @@ static void on_message(struct supervisor *sup, const struct msg *msg)
 		break;
 	case MSG_DONE:
 		if (proxy->unconfirmed > 0 && --proxy->unconfirmed == 0)
-			settle(sup);
+			on_rules_applied(sup);
 		break;
 	default:
-		/* It may be going by old rules. */
+		/* The worker has not confirmed the policy, so it may be using old rules. */
 		worker_kill(proxy->worker);
 	}
 }
@@ -71,7 +71,7 @@ static void on_worker_exit(struct supervisor *sup, const char *name, int status)
 	say("%s ended with status %d; the next connection starts another", name,
 	    spawn_status(status));
 	worker_free(take_ptr(&sup->proxy->worker));
-	settle(sup);
+	on_rules_applied(sup);
 }
 
 static void on_confirm_overdue(evutil_socket_t fd, short what, void *context)
@@ -156,7 +156,8 @@ bool egress_apply(struct supervisor *sup, const struct msg *request)
 	if (!proxy)
 		return true;
 	members_read(request, &given);
-	/* To deny a group is to deny what was allowed by it, though the host has changed since. */
+	/* A denied group keeps the hosts it was allowed with, even if the host's mirrors have
+	 * changed. */
 	if (request->type == CONTROL_ALLOW)
 		merge(&proxy->members, &given, &proxy->members);
 	else

@@ -1,6 +1,7 @@
 /*
  * The guest's HTTP proxy. vmrun-egress starts with the first connection, and again with the next
- * one if it dies. Each time it needs the host's proxy settings, so those are kept, in memory only.
+ * connection if it dies. Each time it needs the host's proxy settings, so they are kept, in memory
+ * only.
  */
 #pragma once
 

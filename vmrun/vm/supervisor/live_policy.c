@@ -31,7 +31,7 @@ static int add_share(struct supervisor *sup, const struct msg *request, struct e
 	return -1;
 }
 
-/* The guest loses it first, so that a full disk cannot keep it shared. */
+/* Unmounts before it writes the record, so that a full disk cannot keep the folder shared. */
 static int remove_share(struct supervisor *sup, const struct msg *request, struct err *err)
 {
 	const char *name = msg_get(request, "name") ?: "";
@@ -45,7 +45,7 @@ static int remove_share(struct supervisor *sup, const struct msg *request, struc
 
 int live_policy_change(struct supervisor *sup, const struct msg *request, struct err *err)
 {
-	/* Until then the launcher is at work, and goes by the record as it was. */
+	/* Until the command starts, the launcher is still acting on the record as it read it. */
 	if (!sup->command) {
 		err_set(err, "task %s is still starting", sup->task.name);
 		return err_hint(err, "Try again in a moment.");

@@ -1,4 +1,4 @@
-/* Changes to the policy of a task that runs. */
+/* Applies `vmrun allow`, `deny`, `share` and `unshare` to a running task. */
 #pragma once
 
 #include "common/wire/msg.h"

@@ -12,7 +12,7 @@
 #define TEXT_MAX 255
 #define FLUSH_DELAY_MS 5000
 #define HTTP_STATUS_MAX 999
-/* Changes to the refusals that go to disk at once, between two flushes. */
+/* How many changes to the list of refusals are written at once. More wait for the next flush. */
 #define PROMPT_WRITES_MAX 8
 
 enum kind {

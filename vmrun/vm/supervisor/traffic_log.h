@@ -1,6 +1,6 @@
 /*
  * What the workers report of the guest's traffic, for the event log and the record. The guest
- * decides how much there is, so texts are cut short and each kind of event has a ration.
+ * decides how much there is, so texts are cut short and each kind of event has a rate limit.
  */
 #pragma once
 
@@ -14,5 +14,5 @@ void traffic_log_connected(struct supervisor *sup, const struct msg *report);
 void traffic_log_refused(struct supervisor *sup, const struct msg *report);
 void traffic_log_brokered(struct supervisor *sup, const struct msg *report);
 
-/* Logs how many events went beyond their ration, and stores what is not yet in the record. */
+/* Logs how many events went beyond their rate limit, and stores what is not yet in the record. */
 void traffic_log_flush(struct supervisor *sup);

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "bridge/egress/worker.h"
+#include "bridge/egress/stream.h"
 #include "common/os/clock.h"
 
 #define PARALLEL 300
