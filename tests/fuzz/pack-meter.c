@@ -1,5 +1,5 @@
 /*
- * The meter that a pack passes on its way to git. The input is a count of objects, a byte that says
+ * The check that a pack passes on its way to git. The input is a count of objects, a byte that says
  * how the pack is cut up, and what follows the pack's header. The cut must not change the verdict.
  */
 #include <git2.h>
@@ -10,19 +10,19 @@
 
 static int weigh(struct cursor pack, uint8_t objects, size_t piece_len, uint64_t *inflated_bytes)
 {
-	AUTO(pack_limits_free) struct pack_limits meter;
+	AUTO(pack_limits_free) struct pack_limits limits;
 	struct err err;
-	int status = pack_limits_start(&meter, objects, &err);
+	int status = pack_limits_start(&limits, objects, &err);
 
 	while (status == 0 && pack.left > 0)
-		status = pack_limits_feed(&meter, fuzz_bytes(&pack, piece_len), &err);
+		status = pack_limits_feed(&limits, fuzz_bytes(&pack, piece_len), &err);
 	if (status < 0)
 		require(fuzz_is_printable(err.text, "\n"));
 	else
-		require(meter.inflated_bytes <= limit_get(LIMIT_INFLATED_SIZE));
+		require(limits.inflated_bytes <= limit_get(LIMIT_INFLATED_SIZE));
 	if (status > 0)
-		require(meter.objects_left == 0 && meter.content_left == 0);
-	*inflated_bytes = meter.inflated_bytes;
+		require(limits.objects_left == 0 && limits.content_left == 0);
+	*inflated_bytes = limits.inflated_bytes;
 	return status;
 }
 

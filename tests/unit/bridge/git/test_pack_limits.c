@@ -1,4 +1,4 @@
-/* The meter follows git's own packs however they are cut up, and believes no object's claim. */
+/* Git's own packs pass however they are cut up, and no object's claimed size is believed. */
 #include "bridge/git/pack_limits.h"
 #include "common/limits/limits.h"
 #include "common/os/file.h"
@@ -13,19 +13,19 @@
 /* Feeds a whole pack in pieces of random sizes. Returns the first verdict other than 0, or 0. */
 static int feed(const struct buf *pack, uint64_t *seed, size_t *left)
 {
-	AUTO(pack_limits_free) struct pack_limits meter = { 0 };
+	AUTO(pack_limits_free) struct pack_limits limits = { 0 };
 	struct cursor rest = cursor_over(pack->data + HEADER_LEN - 4, pack->len - HEADER_LEN + 4);
 	struct cursor piece;
 	uint32_t count = 0;
 	int verdict;
 
 	assert_true(cursor_be32(&rest, &count));
-	verdict = pack_limits_start(&meter, count, &test_err);
+	verdict = pack_limits_start(&limits, count, &test_err);
 	while (verdict == 0 && rest.left > 0) {
 		size_t len = 1 + test_random(seed, 40);
 
 		cursor_bytes(&rest, MIN(len, rest.left), &piece);
-		verdict = pack_limits_feed(&meter, piece, &test_err);
+		verdict = pack_limits_feed(&limits, piece, &test_err);
 	}
 	*left = rest.left;
 	return verdict;
@@ -75,11 +75,11 @@ static void it_finds_the_end_of_real_packs_and_survives_damaged_ones(void **stat
 /* Feeds count objects that each claim a size, and hold content. */
 static int feed_claims(int count, int type, uint64_t claim, const char *content, size_t len)
 {
-	AUTO(pack_limits_free) struct pack_limits meter = { 0 };
+	AUTO(pack_limits_free) struct pack_limits limits = { 0 };
 	uint8_t object[128] = { type << 4 | (claim & 15) };
 	uLongf room = sizeof(object) / 2;
 	size_t at = 0;
-	int verdict = pack_limits_start(&meter, count, &test_err);
+	int verdict = pack_limits_start(&limits, count, &test_err);
 
 	for (claim >>= 4; claim > 0; claim >>= 7) {
 		object[at++] |= 0x80;
@@ -88,7 +88,7 @@ static int feed_claims(int count, int type, uint64_t claim, const char *content,
 	at += type == OFFSET_DELTA ? 2 : 1;
 	assert_int_equal(compress(object + at, &room, (const Bytef *)content, len), Z_OK);
 	while (verdict == 0 && count-- > 0)
-		verdict = pack_limits_feed(&meter, cursor_over(object, at + room), &test_err);
+		verdict = pack_limits_feed(&limits, cursor_over(object, at + room), &test_err);
 	return verdict;
 }
 

@@ -1,4 +1,4 @@
-/* A scratch folder that is also HOME, with real git and a judge to ask. */
+/* A scratch folder that is also HOME, with real git. */
 #pragma once
 
 #include "tests/unit/support/test.h"
@@ -12,8 +12,7 @@ int site_enter(void **state);
 /* Runs a script that must succeed. */
 void site_run(const char *script);
 
-/* Checks what a fresh judge hides in a share: paths in the order of hidden_paths_list(), with
- * spaces. */
+/* Checks the paths that are hidden in a share: breadth first, with spaces between them. */
 #define assert_hidden(share, expected, ...)                                                        \
 	site_check(share, expected, (const char *const[]){ __VA_ARGS__ __VA_OPT__(, ) NULL })
 void site_check(const char *share, const char *expected, const char *const *words);

@@ -6,7 +6,7 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 
-/* Compares the judge with git, which names the files that it would pass through the driver. */
+/* Compares the decider with git, which names the files that it would pass through the driver. */
 static void assert_filtered_as_by_git(void)
 {
 	AUTO(hide_policy_free) struct hide_policy policy = { 0 };

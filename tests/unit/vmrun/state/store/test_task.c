@@ -91,6 +91,10 @@ static void what_cannot_be_read_is_named(void **state)
 	test_write("tasks/damaged/task.json", "{\"format\": 1}");
 	assert_fails(task_read(*state, "newer", &task, &test_err), "a newer vmrun");
 	assert_fails(task_read(*state, "damaged", &task, &test_err), "is damaged");
+	test_write("tasks/share/task.json",
+		   "{\"format\": 1, \"project\": \"p\", \"repo\": \"/r\", \"image\": \"i\", "
+		   "\"state\": \"exited\", \"shares\": [\"a=/r\", \"no-folder\"]}");
+	assert_fails(task_read(*state, "share", &task, &test_err), "is damaged");
 	assert_fails(task_read(*state, "newre", &task, &test_err), "Did you mean 'newer'?");
 	assert_fails(task_read(*state, "../t", &task, &test_err), "cannot be the name");
 }
