@@ -35,9 +35,8 @@ static int relay(struct pack_limits *limits, int to_git, struct err *err)
 	for (;;) {
 		int ended;
 
-		/* In git's words, by which a save knows that the fault is its own. */
 		if (fd_read_some(STDIN_FILENO, &chunk, CHUNK) <= 0)
-			return err_set(err, "the pack was cut short (early EOF)");
+			return err_set(err, "the pack was cut short");
 		ended = pack_limits_feed(limits, cursor_over(chunk.data, chunk.len), err);
 		if (ended < 0)
 			return -1;

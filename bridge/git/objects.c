@@ -39,17 +39,6 @@ int objects_check_size(bool is_file, uint64_t size, struct err *err)
 	return 0;
 }
 
-/* Returns the object's type. */
-static int check_size(struct pack_scan *scan, const git_oid *id, struct err *err)
-{
-	git_object_t type;
-	size_t size;
-
-	if (git_odb_read_header(&size, &type, scan->pack, id) < 0)
-		return library_failure(err, "read a pushed object");
-	return objects_check_size(type == GIT_OBJECT_BLOB, size, err) < 0 ? -1 : type;
-}
-
 /* Reads the first line itself, since libgit2 cannot parse every commit that git accepts. */
 static int check_commit(struct pack_scan *scan, const git_oid *id, struct err *err)
 {
@@ -68,9 +57,12 @@ static int check_commit(struct pack_scan *scan, const git_oid *id, struct err *e
 
 static int check_object(struct pack_scan *scan, const git_oid *id, struct err *err)
 {
-	int type = check_size(scan, id, err);
+	git_object_t type;
+	size_t size;
 
-	if (type < 0)
+	if (git_odb_read_header(&size, &type, scan->pack, id) < 0)
+		return library_failure(err, "read a pushed object");
+	if (objects_check_size(type == GIT_OBJECT_BLOB, size, err) < 0)
 		return -1;
 	if (type == GIT_OBJECT_COMMIT)
 		return check_commit(scan, id, err);

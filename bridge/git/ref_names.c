@@ -174,15 +174,13 @@ int branch_check_distinct(const char *branch, const char *other, struct err *err
 		return 0;
 	while (first_components_look_alike(a, b)) {
 		size_t len = strcspn(a, "/");
+		bool is_same = len == strcspn(b, "/") && memcmp(a, b, len) == 0;
 
-		if (len != strcspn(b, "/") || memcmp(a, b, len) != 0) {
-			err_set(err, "the branch name '%s' could be confused with '%s'", branch,
-				other);
-			return err_hint(err,
-					"Choose another name, or delete the other branch first.");
-		}
-		if (!a[len] || !b[len]) {
-			err_set(err, "the branch '%s' cannot exist beside '%s'", branch, other);
+		if (!is_same || !a[len] || !b[len]) {
+			err_set(err,
+				is_same ? "the branch '%s' cannot exist beside '%s'"
+					: "the branch name '%s' could be confused with '%s'",
+				branch, other);
 			return err_hint(err,
 					"Choose another name, or delete the other branch first.");
 		}

@@ -1,7 +1,6 @@
 /*
- * The one place that decides whether a name in a share is hidden. It reads a folder's rules when
- * the folder is first entered, and caches them. The whole cache is dropped when it gets old or
- * large.
+ * The one place that decides whether a name in a share is hidden. It reads and caches a folder's
+ * rules when the folder is first entered. The whole cache is dropped when it gets old or large.
  */
 #pragma once
 

@@ -37,17 +37,7 @@ static bool write_config(const struct git_dirs *dirs, struct buf *out)
 	return true;
 }
 
-static const struct {
-	const char *name;
-	bool (*write)(const struct git_dirs *dirs, struct buf *out);
-} generated[] = {
-	{ "HEAD", user_refs_write_head },
-	{ "config", write_config },
-	{ "packed-refs", user_refs_write_packed },
-};
-
 enum source {
-	FROM_NOWHERE,
 	FROM_FOLDER, /* a folder that always exists */
 	FROM_TEXT,   /* generated in memory */
 	FROM_PACKS,
@@ -63,22 +53,23 @@ static const struct part {
 	const char *folder;
 	const char *name; /* may have wildcards, if the source can be listed */
 	enum source source;
+	bool (*write)(const struct git_dirs *dirs, struct buf *out); /* for FROM_TEXT */
 } parts[] = {
-	{ "", "HEAD", FROM_TEXT },
-	{ "", "config", FROM_TEXT },
-	{ "", "packed-refs", FROM_TEXT },
-	{ "", "refs", FROM_FOLDER },
-	{ "", "index", FROM_OWN },
-	{ "", "sharedindex.*", FROM_OWN },
-	{ "", "MERGE_HEAD", FROM_OWN },
-	{ "", "shallow", FROM_COMMON },
-	{ "", "info", FROM_FOLDER },
-	{ "info", "attributes", FROM_COMMON },
-	{ "info", "exclude", FROM_COMMON },
-	{ "info", "sparse-checkout", FROM_OWN },
-	{ "", "objects", FROM_FOLDER },
-	{ "objects", "pack", FROM_FOLDER },
-	{ "objects/pack", "pack-*", FROM_PACKS },
+	{ "", "HEAD", .source = FROM_TEXT, .write = user_refs_write_head },
+	{ "", "config", .source = FROM_TEXT, .write = write_config },
+	{ "", "packed-refs", .source = FROM_TEXT, .write = user_refs_write_packed },
+	{ "", "refs", .source = FROM_FOLDER },
+	{ "", "index", .source = FROM_OWN },
+	{ "", "sharedindex.*", .source = FROM_OWN },
+	{ "", "MERGE_HEAD", .source = FROM_OWN },
+	{ "", "shallow", .source = FROM_COMMON },
+	{ "", "info", .source = FROM_FOLDER },
+	{ "info", "attributes", .source = FROM_COMMON },
+	{ "info", "exclude", .source = FROM_COMMON },
+	{ "info", "sparse-checkout", .source = FROM_OWN },
+	{ "", "objects", .source = FROM_FOLDER },
+	{ "objects", "pack", .source = FROM_FOLDER },
+	{ "objects/pack", "pack-*", .source = FROM_PACKS },
 };
 
 static const char *last_name(const char *path)
@@ -88,24 +79,23 @@ static const char *last_name(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-static enum source source_of(const char *path)
+static const struct part *find_part(const char *path)
 {
+	static const struct part top = { .source = FROM_FOLDER };
 	const char *name = last_name(path);
 	AUTO_FREE char *folder = xstrndup(path, name > path ? name - path - 1 : 0);
 
-	if (!*path)
-		return FROM_FOLDER;
 	for (size_t i = 0; *path != '/' && i < ARRAY_LEN(parts); i++)
 		if (str_eq(folder, parts[i].folder) && wildmatch_name(parts[i].name, name, false))
-			return parts[i].source;
-	return FROM_NOWHERE;
+			return &parts[i];
+	return *path ? NULL : &top;
 }
 
 bool made_up_git_has(const char *path, bool is_dir)
 {
-	enum source source = source_of(path);
+	const struct part *part = find_part(path);
 
-	return source != FROM_NOWHERE && is_dir == (source == FROM_FOLDER);
+	return part && is_dir == (part->source == FROM_FOLDER);
 }
 
 bool made_up_git_is_scrubbed(const char *path)
@@ -123,7 +113,7 @@ struct cached_repo {
 		struct buf content;
 		uint64_t hash; /* 0 until it is first generated */
 		bool failed;
-	} texts[ARRAY_LEN(generated)];
+	} texts[ARRAY_LEN(parts)];
 	struct cached_repo *next;
 };
 
@@ -136,7 +126,7 @@ static void clear_cache(void)
 		struct cached_repo *cached = cache;
 
 		cache = cached->next;
-		for (size_t i = 0; i < ARRAY_LEN(generated); i++)
+		for (size_t i = 0; i < ARRAY_LEN(parts); i++)
 			buf_free(&cached->texts[i].content);
 		git_dirs_free(&cached->dirs);
 		free(cached->dir);
@@ -176,17 +166,13 @@ static struct made_up_file make_memfd(const struct made_up_request *request,
 }
 
 static struct made_up_file open_generated(const struct made_up_request *request,
-					  struct cached_repo *cached)
+					  struct cached_repo *cached, const struct part *part)
 {
-	size_t which = 0;
-	struct text *text;
+	struct text *text = &cached->texts[part - parts];
 
-	while (!str_eq(generated[which].name, request->path))
-		which++;
-	text = &cached->texts[which];
 	if (text->hash == 0) {
 		pack_cache_expire(&cached->dirs);
-		text->failed = !generated[which].write(&cached->dirs, &text->content);
+		text->failed = !part->write(&cached->dirs, &text->content);
 		text->hash = text_hash(TEXT_HASH_START, buf_str(&text->content));
 	}
 	if (text->failed)
@@ -246,22 +232,17 @@ static struct made_up_file answer(const struct made_up_request *request, struct 
 {
 	const struct git_dirs *dirs = &cached->dirs;
 	const char *path = request->path;
-	enum source source = cached->found ? source_of(path) : FROM_NOWHERE;
+	const struct part *part = cached->found ? find_part(path) : NULL;
 
-	switch (source) {
-	case FROM_FOLDER:
-		return open_folder(request, dirs);
-	case FROM_TEXT:
-		return open_generated(request, cached);
-	case FROM_PACKS:
-		return (struct made_up_file){ .fd = pack_cache_open(dirs, last_name(path)) };
-	case FROM_OWN:
-	case FROM_COMMON:
-		return (struct made_up_file){ .fd = open_hosts_file(git_dir_of(dirs, source),
-								    path) };
-	default:
+	if (!part)
 		return (struct made_up_file){ .fd = -ENOENT };
-	}
+	if (part->source == FROM_FOLDER)
+		return open_folder(request, dirs);
+	if (part->source == FROM_TEXT)
+		return open_generated(request, cached, part);
+	if (part->source == FROM_PACKS)
+		return (struct made_up_file){ .fd = pack_cache_open(dirs, last_name(path)) };
+	return (struct made_up_file){ .fd = open_hosts_file(git_dir_of(dirs, part->source), path) };
 }
 
 struct made_up_file made_up_git_open(const struct made_up_request *request)

@@ -21,11 +21,9 @@ struct hide_policy {
 	struct strv glob_roots; /* the folders, shared or not, that globs to hide are relative to */
 	struct private_place *privates;
 	size_t private_count;
-	const char
-		*named_path; /* a real path that the user named: it shows even if git ignores it */
+	const char *named_path; /* named by the user, so it shows even if git ignores it */
 
-	/* For a process that cannot see the host: in place of rule_files_open() and
-	 * made_up_git_open(). */
+	/* For a process that cannot see the host. NULL: rule_files_open(), made_up_git_open(). */
 	void (*open_rule_files)(const char *dir, struct rule_files *out);
 	struct made_up_file (*open_made_up)(const struct made_up_request *request);
 };

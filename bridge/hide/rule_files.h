@@ -39,10 +39,7 @@ struct rule_files {
 	bool any_driver;            /* the filter drivers are not known, or do not fit */
 	char drivers[RULE_FILES_DRIVERS_BYTES_MAX]; /* their names, one on each line */
 
-	/*
-	 * The repository's common git folder, if .git is a file that git_dirs_find() accepts. Or
-	 * "".
-	 */
+	/* The common git folder, if .git is a file that git_dirs_find() accepts; or "". */
 	char common_dir[PATH_MAX];
 };
 

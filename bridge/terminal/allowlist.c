@@ -7,7 +7,6 @@
 
 #define NUMBERS(...) ((const unsigned[]){ __VA_ARGS__, END })
 #define END (ALLOWLIST_NUMBER_MAX + 1)
-#define OSC_LAST_TITLE 2
 
 #define SCREEN_MODES 5, 6, 7, 12, 25, 47, 69, 1047, 1048, 1049, 2026, 2027
 #define KEY_MODES 1, 66, 2004

@@ -24,6 +24,7 @@ void pen_write(const struct pen *pen, struct buf *out);
 #define PALETTE_COLOURS (PALETTE_INDEXED + PALETTE_NAMED)
 
 enum {
+	OSC_LAST_TITLE = 2,
 	OSC_SET_INDEXED = 4,
 	OSC_SET_TEXT = 10, /* background and cursor follow */
 	OSC_RESET_INDEXED = 104,

@@ -10,11 +10,13 @@ static bool is_replayable_command(struct cursor body)
 {
 	unsigned code = vt_number(&body, ';', VT_NUMBER_MAX);
 
-	if (code <= 2)
+	if (code <= OSC_LAST_TITLE)
 		return true;
-	if (code == 4 || (code >= 10 && code <= 12))
+	if (code == OSC_SET_INDEXED ||
+	    (code >= OSC_SET_TEXT && code < OSC_SET_TEXT + PALETTE_NAMED))
 		return !memchr(body.at, '?', body.left);
-	return code == 104 || (code >= 110 && code <= 112);
+	return code == OSC_RESET_INDEXED ||
+	       (code >= OSC_RESET_TEXT && code < OSC_RESET_TEXT + PALETTE_NAMED);
 }
 
 /* A replay must ask the terminal nothing. New queries keep appearing, so list what is safe. */
