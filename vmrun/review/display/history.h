@@ -1,7 +1,4 @@
-/*
- * A draft's commits, and the task's other branches. The guest wrote this text, and it is not
- * escaped.
- */
+/* A draft's commits and the task's other branches. The text is the guest's, unescaped. */
 #pragma once
 
 #include "vmrun/review/draft/draft.h"
@@ -18,8 +15,7 @@ struct history {
 	struct history_commit *commits; /* the newest first, up to HISTORY_COMMITS_MAX */
 	size_t len;
 	uint64_t total;
-	struct strv other_branches; /* the task's branches and stashes with commits that the tip
-				       lacks */
+	struct strv other_branches; /* and stashes, with commits that the tip lacks */
 	struct strv lines;          /* git's output, which the commits point into */
 };
 

@@ -84,9 +84,7 @@ static int write_out(struct cursor text, struct err *err)
 	return result > 0 ? keeps_all : result;
 }
 
-/*
- * The pipe holds one memory page, so it becomes writable again only once the pager has emptied it.
- */
+/* The pipe holds one page, so it becomes writable only once the pager has emptied it. */
 static int write_until_read(int pipe, struct cursor text, struct err *err)
 {
 	int result = write_text(pipe, text, err);

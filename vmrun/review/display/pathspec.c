@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
+#include "vmrun/review/triggers/patterns.h"
 #include "vmrun/review/triggers/treepath.h"
 
 /* What follows folder in path, or NULL if path is not that folder or within it. */
@@ -12,15 +13,6 @@ static const char *within(const char *path, const char *folder)
 	const char *rest = str_after(path, folder);
 
 	return rest && (!*rest || *rest == '/' || !*folder || str_eq(folder, "/")) ? rest : NULL;
-}
-
-static char *quote_glob(const char *text)
-{
-	struct buf quoted = { 0 };
-
-	for (; *text; text++)
-		buf_printf(&quoted, "%s%c", strchr("*?[\\", *text) ? "\\" : "", *text);
-	return buf_take(&quoted);
 }
 
 static bool add_resolved(struct strv *list, const char *folder, const char *word)
@@ -39,7 +31,7 @@ int pathspec_add(struct pathspec *paths, const char *top, const char *here, cons
 	bool absolute = word[0] == '/';
 	const char *rest = !absolute ? word : top ? within(word, top) : NULL;
 	const char *folder = (top && here && !absolute ? within(here, top) : NULL) ?: "";
-	AUTO_FREE char *quoted = quote_glob(folder);
+	AUTO_FREE char *quoted = patterns_quote(folder);
 
 	if (rest && add_resolved(&paths->literals, folder, rest) &&
 	    add_resolved(&paths->globs, quoted, rest))

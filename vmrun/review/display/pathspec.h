@@ -4,9 +4,7 @@
 #include "common/base/strv.h"
 #include "vmrun/review/draft/changes.h"
 
-/*
- * Each path is in both lists, relative to the checkout's top. A zeroed struct matches everything.
- */
+/* Each path is in both lists, relative to the checkout's top. Empty lists match everything. */
 struct pathspec {
 	struct strv literals;
 	struct strv globs;

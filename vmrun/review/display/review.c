@@ -19,8 +19,7 @@ static void list_paths(const struct change_list *changes, struct strset *paths)
 	}
 }
 
-/* A file that has not changed can still gain a flag or another trigger, as when a hook begins to
- * call it. */
+/* An unchanged file can gain a flag or another trigger, as when a hook begins to call it. */
 static int list_flagged_earlier(const struct reading *reading, struct draft earlier,
 				struct strset *flags, struct err *err)
 {

@@ -39,10 +39,7 @@ struct review {
 	struct page diff;
 };
 
-/*
- * Both run in the sandbox: the first finds the changes and their flags, the second renders the
- * diff.
- */
+/* In the sandbox: the first finds the changes and their flags, the second renders the diff. */
 int review_select(const struct reading *reading, struct review *review, struct err *err);
 int review_compare(struct review *review, struct err *err);
 void review_free(struct review *review);

@@ -9,6 +9,7 @@
 
 /* The changes found so far, and how much of each limit they took. */
 struct collector {
+	git_odb *objects;
 	struct change_list *out;
 	size_t folders;
 	size_t tree_bytes;
@@ -38,7 +39,8 @@ static int enter_folder(struct tree_walk *walk, git_oid old, git_oid new, struct
 
 	if (++collector->folders > CHANGES_FOLDERS_MAX)
 		return too_large(err, CHANGES_FOLDERS_MAX, "folders");
-	collector->tree_bytes += tree_size(walk->objects, &old) + tree_size(walk->objects, &new);
+	collector->tree_bytes +=
+		tree_size(collector->objects, &old) + tree_size(collector->objects, &new);
 	if (collector->tree_bytes > CHANGES_TREE_BYTES_MAX)
 		return too_large(err, CHANGES_TREE_BYTES_MAX, "bytes of folder listings");
 	return tree_walk(walk, old, new, err);
@@ -46,7 +48,7 @@ static int enter_folder(struct tree_walk *walk, git_oid old, git_oid new, struct
 
 static struct side side_of(const struct tree_walk *walk, const struct tree_entry *entry)
 {
-	if (!entry)
+	if (!entry->name)
 		return (struct side){ 0 };
 	return (struct side){ xstrdup(buf_str(&walk->path)), entry->id, entry->mode };
 }
@@ -59,8 +61,8 @@ static int collect(struct tree_walk *walk, const struct tree_entry *old,
 
 	if (walk->path.len > CHANGES_PATH_MAX)
 		return too_large(err, CHANGES_PATH_MAX, "bytes in one path");
-	if ((new ?: old)->mode == GIT_FILEMODE_TREE)
-		return enter_folder(walk, tree_entry_id(old), tree_entry_id(new), err);
+	if ((new->mode ?: old->mode) == GIT_FILEMODE_TREE)
+		return enter_folder(walk, old->id, new->id, err);
 	collector->path_bytes += walk->path.len;
 	if (collector->out->len == CHANGES_FILES_MAX)
 		return too_large(err, CHANGES_FILES_MAX, "files");
@@ -74,13 +76,14 @@ int changes_by_path(git_repository *repo, const git_oid *old_tree, const git_oid
 		    struct change_list *out, struct err *err)
 {
 	AUTO(git_odb_free_ptr) git_odb *odb = NULL;
-	struct tree_walk walk = { .visit = collect, .context = &(struct collector){ .out = out } };
+	struct collector collector = { .out = out };
+	struct tree_walk walk = { repo, collect, .context = &collector };
 	int result;
 
 	*out = (struct change_list){ 0 };
 	if (git_repository_odb(&odb, repo) < 0)
 		return err_git(err, "cannot open the draft's objects");
-	walk.objects = odb;
+	collector.objects = odb;
 	result = enter_folder(&walk, *old_tree, *new_tree, err);
 	buf_free(&walk.path);
 	if (result < 0)

@@ -13,9 +13,7 @@ static struct cursor text_of(const struct side *side, const struct content *cont
 	return cursor_over(buf_str(scratch), scratch->len);
 }
 
-/*
- * Removes all of old and adds all of new: a line means something else in a symlink than in a file.
- */
+/* Removes all of old and adds all of new: a line means something else in a symlink. */
 static int replace_whole(struct cursor old, struct cursor new, struct hunk_list *out,
 			 struct err *err)
 {

@@ -41,10 +41,7 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 
 /* Moves the draft to another commit of the task's, and finds the base of that commit. */
 int draft_set_tip(struct draft *draft, const char *commit, struct err *err);
-/*
- * Moves the draft to a commit whose base is already known; "" means no base. ancestry is not
- * updated.
- */
+/* Moves the draft to a commit whose base is known; "" means none. Leaves ancestry as it is. */
 int draft_set_tip_and_base(struct draft *draft, const char *commit, const char *base,
 			   struct err *err);
 

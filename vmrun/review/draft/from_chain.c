@@ -44,9 +44,7 @@ static int is_ahead(const struct draft *draft, const struct task *child, struct 
 	return git_oid_equal(&now, &then) ? 0 : lacks(draft, latest, err);
 }
 
-/*
- * Returns 1, 0 if the parent has gone, or -1. After a purge, a newer task may have taken its name.
- */
+/* Returns 1, 0 if the parent has gone, or -1. A newer task may have taken a purged task's name. */
 static int read_parent(const struct places *places, const struct task *child, struct task *out,
 		       struct err *err)
 {

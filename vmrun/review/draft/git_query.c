@@ -32,10 +32,7 @@ static int run_confined(const struct draft *draft, struct git *git, struct captu
 		installed_free(&program);
 		return -1;
 	}
-	/*
-	 * If git is a wrapper script, run the real program, and keep only the script's library
-	 * paths.
-	 */
+	/* If git is a wrapper script, run the real program with the script's library paths. */
 	str_replace(&git->argv.items[0], program.argv.items[0]);
 	strv_extend(&git->env, strv_array(&program.env));
 	spawn.argv = strv_array(&git->argv);

@@ -1,7 +1,4 @@
-/*
- * Asks git about a draft's commits. libgit2 cannot walk every kind of history, such as a shallow
- * one.
- */
+/* Asks git about a draft's commits, since libgit2 cannot walk a shallow history. */
 #pragma once
 
 #include "vmrun/review/draft/draft.h"

@@ -113,9 +113,7 @@ static const git_blob *text_blob(const struct content *content)
 	return content->kind == CONTENT_TEXT ? content->blob : NULL;
 }
 
-/*
- * libgit2 would hash a buffer, but already knows a blob's id. With no path, it reads no attributes.
- */
+/* libgit2 would hash a buffer, but knows a blob's id. With no path, it reads no attributes. */
 int hunks_between_files(const struct content *old, const struct content *new, struct hunk_list *out,
 			struct err *err)
 {

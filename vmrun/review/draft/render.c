@@ -100,9 +100,7 @@ static bool take_last(struct cursor *text, char byte)
 	return true;
 }
 
-/*
- * Carriage returns can be left out only if every line has one. Otherwise that would hide a change.
- */
+/* Leaving carriage returns out would hide a change, unless every line has one. */
 static bool is_all_crlf(const struct hunk *hunk)
 {
 	bool any = false;

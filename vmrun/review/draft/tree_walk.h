@@ -11,9 +11,9 @@ struct tree_entry {
 };
 
 struct tree_walk {
-	git_odb *objects;
+	git_repository *repo;
 	/*
-	 * old or new is NULL if that tree lacks the name. A file and a folder of one name are two
+	 * old or new is zeroed if that tree lacks the name. A file and a folder of one name are two
 	 * visits. To enter a folder, call tree_walk() again. Returning -1 ends the current folder.
 	 */
 	int (*visit)(struct tree_walk *walk, const struct tree_entry *old,
@@ -24,8 +24,3 @@ struct tree_walk {
 
 /* Visits one folder's entries in git's order. A zero id stands for the empty tree. */
 int tree_walk(struct tree_walk *walk, git_oid old_tree, git_oid new_tree, struct err *err);
-
-static inline git_oid tree_entry_id(const struct tree_entry *entry)
-{
-	return entry ? entry->id : (git_oid){ 0 };
-}

@@ -39,10 +39,7 @@ static int read_signs(struct author *author, struct err *err)
 		    err) < 0)
 		return err_wrap(err, "cannot tell whether to sign");
 	strv_split(&values, buf_str(&io.out), io.out.len, '\n');
-	/*
-	 * The last value is vmrun's own override, from git_for_checkout(). The one before it is the
-	 * user's.
-	 */
+	/* The last value is the override from git_for_checkout(); the user's is before it. */
 	author->signs = values.len >= 2 && str_eq(values.items[values.len - 2], "true");
 	return 0;
 }

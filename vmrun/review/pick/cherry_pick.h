@@ -3,8 +3,6 @@
 
 #include "vmrun/review/pick/scratch_repo.h"
 
-/*
- * Applies the change from before to after to *tree. Conflicts are an error that lists their paths.
- */
+/* Changes *tree as before was changed to after. Conflicts are an error that lists their paths. */
 int cherry_pick_tree(const struct scratch_repo *scratch, const git_oid *before,
 		     const git_oid *after, git_oid *tree, struct err *err);

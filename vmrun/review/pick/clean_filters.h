@@ -6,10 +6,7 @@
 
 #include "vmrun/review/pick/lfs_clean.h"
 
-/*
- * Appends the names of the checkout's clean filters. If there are none, the checks below are not
- * needed.
- */
+/* Appends the names of the checkout's clean filters. With none, the checks below are needless. */
 int clean_filters_list(const struct checkout *checkout, struct strv *drivers, struct err *err);
 
 /*

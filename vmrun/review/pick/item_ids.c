@@ -1,8 +1,8 @@
-#include "vmrun/review/pick/item_ids.h"
-
+/* Names items by what they change, so that a plan or a saved choice outlives a shift of lines. */
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/digest/digest.h"
+#include "vmrun/review/pick/pick.h"
 
 #define ID_DIGITS 11
 

@@ -28,10 +28,7 @@ bool lfs_clean_is_pointer(struct cursor bytes);
 int lfs_clean_find_driver(struct lfs_clean *lfs, const char *path, const char **driver,
 			  struct err *err);
 
-/*
- * If file belongs in LFS, replaces its id with the id of its pointer. old is its version in the
- * base.
- */
+/* If file belongs in LFS, replaces its id with its pointer's. old is its version in the base. */
 int lfs_clean_convert(struct lfs_clean *lfs, const struct side *old, struct side *file,
 		      struct err *err);
 

@@ -33,17 +33,16 @@ static int add_object(const struct packer *packer, const git_oid *id, const char
 static int add_entry(struct tree_walk *walk, const struct tree_entry *old,
 		     const struct tree_entry *new, struct err *err)
 {
-	if (!new || new->mode == GIT_FILEMODE_COMMIT)
+	if (!new->mode || new->mode == GIT_FILEMODE_COMMIT)
 		return 0;
 	if (add_object(walk->context, &new->id, new->name) < 0)
 		return err_git(err, "cannot collect the chosen files");
-	return new->mode == GIT_FILEMODE_TREE ? tree_walk(walk, tree_entry_id(old), new->id, err)
-					      : 0;
+	return new->mode == GIT_FILEMODE_TREE ? tree_walk(walk, old->id, new->id, err) : 0;
 }
 
 static int add_trees(struct packer *packer, const git_oid *trees, size_t len, struct err *err)
 {
-	struct tree_walk walk = { packer->scratch->objects, add_entry, .context = packer };
+	struct tree_walk walk = { packer->scratch->repo, add_entry, .context = packer };
 	int result = 0;
 
 	for (size_t i = 1; i < len && result == 0; i++)

@@ -5,7 +5,6 @@
 
 #include "common/base/alloc.h"
 #include "common/text/escape.h"
-#include "vmrun/review/pick/item_ids.h"
 #include "vmrun/review/pick/lfs_clean.h"
 #include "vmrun/review/reader/answer.h"
 

@@ -67,6 +67,9 @@ void pick_free(struct pick *pick);
 int pick_compare(struct reading *reading, void *context, struct err *err);
 int pick_cut(struct pick *pick, struct buf *answer, struct err *err);
 
+/* Gives each item an id of its own: a letter for its kind, then a hash. */
+void item_ids_assign(struct item *items, size_t len);
+
 /* Opens a gap of count items at index, and returns it. Items may move in memory. */
 struct item *pick_insert(struct pick *pick, size_t index, size_t count);
 
@@ -79,9 +82,7 @@ ssize_t pick_find(struct pick *pick, const char *id);
 
 /* Whether a hunk has unchanged lines between its changes, and was not edited. */
 bool pick_can_split(const struct pick *pick, size_t index);
-/*
- * Replaces a hunk that can be split with its parts, which inherit its choice. Returns their number.
- */
+/* Replaces a hunk with its parts, which inherit its choice. Returns their number. */
 size_t pick_split(struct pick *pick, size_t index);
 
 /* Appends a hunk's lines, byte for byte behind ' ', '-' or '+', for the user to edit. */

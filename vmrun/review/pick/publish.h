@@ -3,10 +3,7 @@
 
 #include "vmrun/review/pick/series.h"
 
-/*
- * The checks that need no choices: the branch name is valid and free, onto exists, and git knows
- * the user.
- */
+/* Checks, before anything is chosen, the branch's name, onto, and that git knows the user. */
 int publish_check_target(const struct target *target, struct err *err);
 
 /* If there are any flags, fails with an error that names them. hint says how to accept them. */

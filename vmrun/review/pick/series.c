@@ -63,9 +63,7 @@ static int scan_step(struct reading *reading, const struct scratch_repo *scratch
 	return 0;
 }
 
-/*
- * Scans each commit alone, as it may be checked out, and then all together, as they will be merged.
- */
+/* Scans each commit alone, as it may be checked out, then all together, as they are merged. */
 static int scan_series(struct reading *reading, const struct scratch_repo *scratch,
 		       const struct series *series, struct err *err)
 {
@@ -120,10 +118,7 @@ static int build(struct reading *reading, void *context, struct err *err)
 	return lfs_clean_export(&lfs, reading->files[1], err);
 }
 
-/*
- * To take a flagged item, the user has accepted its flag. That holds under both names of a renamed
- * file.
- */
+/* Taking a flagged item meant accepting its flag, under both names if the file is renamed. */
 static void list_accepted_flags(const struct pick *pick, struct strset *known)
 {
 	for (const struct item *item = pick->items; item < pick->items + pick->len; item++) {

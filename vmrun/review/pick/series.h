@@ -12,10 +12,7 @@ struct target {
 struct series {
 	char parent[OID_HEX_LEN + 1]; /* of the first commit; empty if it has none */
 
-	/*
-	 * The parent's tree, then each commit's. A number that was not chosen repeats the tree
-	 * before it.
-	 */
+	/* The parent's tree, then each commit's. An unused number repeats the tree before it. */
 	git_oid trees[PICK_COMMITS_MAX + 1];
 
 	/*
@@ -24,9 +21,7 @@ struct series {
 	 */
 	struct finding_list new_flags;
 
-	/*
-	 * If the caller opens these files, the objects that the checkout lacks are written to them.
-	 */
+	/* If the caller opens these files, they get the objects that the checkout lacks. */
 	int pack;        /* see new_objects.h */
 	int large_files; /* see lfs_clean.h */
 };

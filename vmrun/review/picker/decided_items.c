@@ -37,8 +37,7 @@ static bool all_are_decided(struct pick *pick, const json_t *decided)
 	return true;
 }
 
-/* Adds this pick's choices to the earlier ones. Returns 1 if no item is left, 0 if one is, or -1.
- */
+/* Adds this pick's choices to the record. Returns 1 if no item is left, 0 if any is, or -1. */
 static int add_choices(struct pick *pick, struct err *err)
 {
 	const struct draft *draft = pick->draft;
@@ -61,8 +60,7 @@ static int add_choices(struct pick *pick, struct err *err)
 	return all_are_decided(pick, decided) ? 1 : record_write(path, DECIDED_FORMAT, record, err);
 }
 
-/* A stash keeps its index and its untracked files in other commits, of which a pick shows nothing.
- */
+/* A stash keeps its index and untracked files in other commits, which a pick does not show. */
 static bool is_stash(const char *branch)
 {
 	return str_after(branch, "saved/") && strstr(branch, "stash");

@@ -50,10 +50,7 @@ int keyboard_feed(struct keyboard *keyboard, unsigned char byte, bool after_paus
 		keyboard->state = KEYBOARD_ESCAPE;
 		return KEY_NONE;
 	}
-	/*
-	 * A slow link can pause in the middle of an arrow key's sequence, so a pause does not end a
-	 * sequence.
-	 */
+	/* A pause does not end a sequence, since a slow link can cut an arrow key anywhere. */
 	if (after_pause && keyboard->state != KEYBOARD_SEQUENCE && !may_open)
 		keyboard->state = KEYBOARD_PLAIN;
 

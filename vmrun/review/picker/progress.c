@@ -111,10 +111,7 @@ static json_t *items_json(const struct pick *pick)
 
 	for (const struct item *item = pick->items; item < pick->items + pick->len; item++) {
 		AUTO_FREE char *edit = item->edit ? xstrndup(item->edit, item->edit_len) : NULL;
-		/*
-		 * Parts are saved even if undecided, because restoring a part splits its hunk
-		 * again.
-		 */
+		/* A part is always saved: restoring it splits its hunk again. */
 		bool is_part = strchr(item->id, '.');
 
 		if (item->choice != CHOICE_UNDECIDED || edit || is_part)

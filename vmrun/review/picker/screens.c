@@ -125,21 +125,16 @@ void screens_patch(struct page *page, struct cursor *patch, struct window_size r
 }
 
 /* Commits first, and then what is left out. */
-static int choice_in_order(size_t place)
-{
-	static const int others[] = { CHOICE_SKIP, CHOICE_DROP, CHOICE_UNDECIDED };
-
-	return place < PICK_COMMITS_MAX ? (int)place + 1 : others[place - PICK_COMMITS_MAX];
-}
-
-#define CHOICE_COUNT (PICK_COMMITS_MAX + 3)
+static const int choices[] = {
+	1, 2, 3, 4, 5, 6, 7, 8, 9, CHOICE_SKIP, CHOICE_DROP, CHOICE_UNDECIDED
+};
 
 void screens_totals(struct page *page, const struct pick *pick)
 {
 	AUTO(buf_free) struct buf tally = { 0 };
 
-	for (size_t place = 0; place < CHOICE_COUNT; place++) {
-		int choice = choice_in_order(place);
+	for (size_t place = 0; place < ARRAY_LEN(choices); place++) {
+		int choice = choices[place];
 		size_t count = pick_count(pick, choice);
 
 		if (count > 0)
@@ -173,8 +168,8 @@ static void add_group(struct page *page, const struct pick *pick, int choice)
 void screens_overview(struct page *page, const struct pick *pick, size_t columns)
 {
 	add_rule(page, "Overview", columns);
-	for (size_t place = 0; place < CHOICE_COUNT; place++)
-		add_group(page, pick, choice_in_order(place));
+	for (size_t place = 0; place < ARRAY_LEN(choices); place++)
+		add_group(page, pick, choices[place]);
 	buf_puts(&page->text, "\n");
 }
 

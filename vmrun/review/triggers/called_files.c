@@ -40,13 +40,6 @@ bool calls_within_limits(const struct calls *calls)
 	return calls->lookups <= CALLS_LOOKUPS_MAX && calls->bytes <= CALLS_BYTES_MAX;
 }
 
-static bool is_one_of(const char *word, const char *const *words)
-{
-	while (*words && !str_eq(word, *words))
-		words++;
-	return *words;
-}
-
 static void flag(const struct lexer *lexer, const struct change *change, const char *what)
 {
 	AUTO_FREE char *reason = xasprintf("%scalled by %s", what, lexer->caller->name);
@@ -84,14 +77,14 @@ static void flag_programs(const struct lexer *lexer, const char *path)
 {
 	const struct scan *scan = lexer->scan;
 	AUTO_FREE char *folded = treepath_fold(path);
-	const char *glob = strchr(treepath_name(folded), '*') ? treepath_name(folded) : NULL;
+	const char *glob = strchr(basename(folded), '*') ? basename(folded) : NULL;
 	AUTO_FREE char *folder = glob ? treepath_folder(folded) : xstrdup(folded);
 	struct multimap_row row = multimap_get(&scan->by_folder, folder);
 
 	lexer->calls->lookups += row.len;
 	for (size_t i = 0; *folder && i < row.len; i++) {
 		const struct change *change = &scan->changes->items[row.values[i]];
-		const char *name = treepath_name(change->new.path);
+		const char *name = basename(change->new.path);
 
 		if ((change->new.mode == GIT_FILEMODE_BLOB_EXECUTABLE ||
 		     str_ends_with(name, ".sh")) &&
@@ -177,7 +170,7 @@ static void try_package_script(const struct lexer *lexer, const char *name)
 		struct err unreadable;
 
 		lexer->calls->bytes++;
-		if (strcasecmp(treepath_name(change_path(change)), "package.json") != 0)
+		if (strcasecmp(basename(change_path(change)), "package.json") != 0)
 			continue;
 		if (content_load(scan->repo, &change->old, &old, &unreadable) < 0 ||
 		    content_load(scan->repo, &change->new, &new, &unreadable) < 0 ||
@@ -190,7 +183,7 @@ static void try_package_script(const struct lexer *lexer, const char *name)
 /* Recognises python3 in /usr/bin/python3.11 too, and in $(PYTHON3). */
 static bool is_runner(const struct rules *rules, const char *word)
 {
-	AUTO_FREE char *name = treepath_fold(treepath_name(word + strspn(word, "@+$")));
+	AUTO_FREE char *name = treepath_fold(basename(word + strspn(word, "@+$")));
 	char *dot = strchr(name, '.');
 
 	if (dot && isdigit((unsigned char)dot[1]))
@@ -213,7 +206,8 @@ static void read_word(struct lexer *lexer, const char *word)
 	} else if (*path && !str_eq(path, ".")) {
 		try_folders(lexer, path);
 	}
-	lexer->after_cd |= is_one_of(word, ARGV("cd", "pushd", "working-directory", "cwd"));
+	lexer->after_cd |=
+		patterns_match_word(word, ARGV("cd", "pushd", "working-directory", "cwd"));
 	if (is_runner(&lexer->scan->rules, word))
 		lexer->distance = NEXT_TO_RUNNER;
 	else if (*word != '-')
@@ -255,7 +249,7 @@ static void read_package_scripts(const struct lexer *lexer, const char *line)
 	for (const char *word; (word = strsep(&rest, " \t\r\"'`;|&()"));) {
 		if (after_manager && *word)
 			try_package_script(lexer, word);
-		after_manager |= is_one_of(word, ARGV("npm", "pnpm", "yarn", "bun"));
+		after_manager |= patterns_match_word(word, ARGV("npm", "pnpm", "yarn", "bun"));
 	}
 }
 

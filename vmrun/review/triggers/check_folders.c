@@ -78,7 +78,7 @@ static void check_level(struct listing *listing, const struct change *change, co
 
 		scan_flag_check(listing->scan, change, CHECK_BARE_REPOSITORY, reason);
 	}
-	if (change_is_new_path(change) && spellings(listing, folder, treepath_name(path)) > 1 &&
+	if (change_is_new_path(change) && spellings(listing, folder, basename(path)) > 1 &&
 	    !is_in_base(listing, path)) {
 		AUTO_FREE char *reason =
 			xasprintf("%s differs only in case from another name", path);

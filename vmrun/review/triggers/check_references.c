@@ -143,8 +143,8 @@ int triggers_check_references(struct scan *scan, const struct gitconfig *config,
 	referrers_add_tree(&referrers, "", &scan->draft->tip_tree);
 	for (size_t i = 0; i < referrers.links.len; i++)
 		check_link(&referrers, i);
-	if (config)
-		gitconfig_follow(config, &calls);
+	for (size_t i = 0; i < config->len; i++)
+		called_files_flag(&calls, &config->callers[i]);
 	for (size_t i = 0; i < referrers.len && !referrers.stopped && calls_within_limits(&calls);
 	     i++)
 		if (follow_trigger_file(&calls, referrers.files[i], err) < 0)

@@ -1,6 +1,4 @@
-/*
- * The checks of a scan. Each flags what it finds. An object that a partial clone lacks is no error.
- */
+/* A scan's checks. Each flags what it finds. An object that a partial clone lacks is no error. */
 #pragma once
 
 #include "vmrun/review/triggers/gitconfig.h"
@@ -15,7 +13,7 @@ int triggers_check_content(struct scan *scan, struct err *err);
 /* Embedded bare repositories, and names that differ only in case. */
 void triggers_check_folders(struct scan *scan);
 
-/* What trigger files call, and where symlinks lead. config is NULL if there is no checkout. */
+/* What trigger files and the user's git settings call, and where symlinks lead. */
 int triggers_check_references(struct scan *scan, const struct gitconfig *config, struct err *err);
 
 /* Flags a change that a rule covers, unless the rule's check finds its content harmless. */

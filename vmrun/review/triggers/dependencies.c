@@ -17,7 +17,7 @@
 /* Keys of a dependency that only choose among what one publisher offers. */
 static const char *const choices[] = {
 	"version", "features", "default-features", "default_features", "optional",
-	"extras",  "markers",  "python",           "workspace",
+	"extras",  "markers",  "python",           "workspace",        NULL,
 };
 
 static bool is_range(const char *text)
@@ -28,10 +28,8 @@ static bool is_range(const char *text)
 
 static bool is_choice(const char *key, const json_t *value)
 {
-	for (size_t i = 0; i < ARRAY_LEN(choices); i++)
-		if (str_eq(key, choices[i]))
-			return !json_is_object(value) && is_range(json_string_value(value) ?: "");
-	return false;
+	return patterns_match_word(key, choices) && !json_is_object(value) &&
+	       is_range(json_string_value(value) ?: "");
 }
 
 /* Where a dependency comes from; "" for the registry. */
@@ -58,9 +56,7 @@ static void add_named(struct strv *all, const char *name, json_t *spec)
 {
 	AUTO_FREE char *source = source_of(spec) ?: xstrdup("?");
 
-	/*
-	 * The workspace's own packages have manifests of their own, which are checked separately.
-	 */
+	/* The workspace's own packages have their own manifests, which are checked too. */
 	if (str_after(source, "workspace:") ||
 	    (!*source && json_is_true(json_object_get(spec, "workspace"))))
 		return;

@@ -1,6 +1,5 @@
 #include "vmrun/review/triggers/gitconfig.h"
 
-#include <fnmatch.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
@@ -43,13 +42,6 @@ static const char *const command_keys[] = {
 	NULL,
 };
 
-static bool matches_any(const char *key, const char *const *globs)
-{
-	while (*globs && fnmatch(*globs, key, 0) != 0)
-		globs++;
-	return *globs;
-}
-
 static char *absolute(const char *folder, const char *path)
 {
 	const char *home = getenv("HOME");
@@ -83,9 +75,11 @@ static void add_path(struct scan *scan, const char *from_root, bool is_folder, e
 {
 	const char *path = within_tree(scan->checkout, from_root);
 	const struct rule *rule = scan->rules.by_check[check];
+	AUTO_FREE char *quoted = patterns_quote(path ?: "");
+	AUTO_FREE char *pattern = xasprintf("/%s%s", quoted, is_folder ? "/" : "");
 
 	if (path && *path)
-		patterns_add_exact(&scan->rules.patterns, path, is_folder, rule);
+		patterns_add(&scan->rules.patterns, pattern, rule);
 	if (!path || *path || !is_folder)
 		return;
 	/* The top itself is the hooks folder, and not every file is a hook. */
@@ -124,6 +118,12 @@ static void set_hooks_folder(struct scan *scan, const char *value, bool optional
 		str_replace(&out->hooks, path);
 }
 
+static void add_caller(struct gitconfig *config, struct caller caller)
+{
+	config->callers = xreallocarray(config->callers, config->len + 1, sizeof(caller));
+	config->callers[config->len++] = caller;
+}
+
 static void read_setting(struct scan *scan, const char *origin, const char *entry,
 			 struct gitconfig *out)
 {
@@ -139,38 +139,36 @@ static void read_setting(struct scan *scan, const char *origin, const char *entr
 	/* A hooks path of /dev/null from no file is vmrun's own, which turns hooks off. */
 	if (str_eq(key, "core.hookspath") && (file || !str_eq(value, "/dev/null"))) {
 		set_hooks_folder(scan, value, optional != NULL, out);
-	} else if (matches_any(key, include_keys)) {
+	} else if (patterns_match_word(key, include_keys)) {
 		AUTO_FREE char *includer = absolute(top, file ?: "");
 		AUTO_FREE char *folder = treepath_folder(includer);
 		AUTO_FREE char *path = absolute(folder, value);
 
 		add_rules_for(scan, path, false, CHECK_GIT_SETTINGS);
-	} else if (matches_any(key, command_keys)) {
-		strv_push(&out->keys, key);
-		strv_push(&out->commands, value + (*value == '!'));
+	} else if (patterns_match_word(key, command_keys)) {
+		value += *value == '!';
+		add_caller(out, (struct caller){ xasprintf("your git setting %s", key), xstrdup(""),
+						 scan->rules.by_check[CHECK_GIT_SETTINGS],
+						 cursor_over(xstrdup(value), strlen(value)) });
 	}
 }
 
-static void list_hooks(const struct gitconfig *config, struct strv *paths)
+static void read_hook(struct scan *scan, const char *name, struct gitconfig *out)
 {
-	AUTO(strv_free) struct strv names = { 0 };
-	struct err unreadable;
-
-	if (dir_list(config->hooks, &names, &unreadable) < 0)
-		return;
-	for (size_t i = 0; i < names.len; i++)
-		if (!str_ends_with(names.items[i], ".sample"))
-			strv_push_owned(paths, treepath_join(config->hooks, names.items[i]));
-}
-
-static void read_hook(const char *path, struct buf *text)
-{
+	AUTO_FREE char *path = treepath_join(out->hooks, name);
+	const char *inside = within_tree(scan->checkout, path + 1);
+	struct buf text = { 0 };
 	struct err unreadable;
 	struct stat st;
 
+	add_rules_for(scan, path, false, CHECK_GIT_HOOKS);
 	if (stat(path, &st) == 0 && S_ISREG(st.st_mode) &&
-	    file_read(path, HOOK_BYTES_MAX, text, &unreadable) < 0)
-		buf_free(text);
+	    file_read(path, HOOK_BYTES_MAX, &text, &unreadable) < 0)
+		buf_free(&text);
+	add_caller(out, (struct caller){ xstrdup(inside ?: path),
+					 inside ? treepath_folder(inside) : xstrdup(".git/hooks"),
+					 scan->rules.by_check[CHECK_GIT_HOOKS],
+					 cursor_over(text.data, text.len) });
 }
 
 int gitconfig_read(struct scan *scan, struct gitconfig *out, struct err *err)
@@ -178,6 +176,8 @@ int gitconfig_read(struct scan *scan, struct gitconfig *out, struct err *err)
 	AUTO(git_free) struct git git = { 0 };
 	AUTO(capture_free) struct capture io = { 0 };
 	const char *origin, *entry, *last_origin = "";
+	AUTO(strv_free) struct strv hooks = { 0 };
+	struct err unreadable;
 	struct cursor in;
 
 	/*
@@ -203,52 +203,20 @@ int gitconfig_read(struct scan *scan, struct gitconfig *out, struct err *err)
 	}
 	buf_wipe(&io.out);
 	add_rules_for(scan, out->hooks, true, CHECK_GIT_HOOKS);
-	list_hooks(out, &out->hook_paths);
-	out->hook_texts = xcalloc(out->hook_paths.len + 1, sizeof(*out->hook_texts));
-	for (size_t i = 0; i < out->hook_paths.len; i++) {
-		add_rules_for(scan, out->hook_paths.items[i], false, CHECK_GIT_HOOKS);
-		read_hook(out->hook_paths.items[i], &out->hook_texts[i]);
-	}
+	dir_list(out->hooks, &hooks, &unreadable);
+	for (size_t i = 0; i < hooks.len; i++)
+		if (!str_ends_with(hooks.items[i], ".sample"))
+			read_hook(scan, hooks.items[i], out);
 	return 0;
-}
-
-static void follow_hook(struct calls *calls, const char *path, const struct buf *text)
-{
-	const struct scan *scan = calls->referrers->scan;
-	const char *inside = within_tree(scan->checkout, path + 1);
-	AUTO_FREE char *folder = inside ? treepath_folder(inside) : xstrdup(".git/hooks");
-
-	called_files_flag(calls, &(struct caller){ .name = inside ?: path,
-						   .folder = folder,
-						   .rule = scan->rules.by_check[CHECK_GIT_HOOKS],
-						   .text = cursor_over(buf_str(text), text->len) });
-}
-
-void gitconfig_follow(const struct gitconfig *config, struct calls *calls)
-{
-	const struct rule *rule = calls->referrers->scan->rules.by_check[CHECK_GIT_SETTINGS];
-
-	for (size_t i = 0; i < config->keys.len; i++) {
-		AUTO_FREE char *name = xasprintf("your git setting %s", config->keys.items[i]);
-		const char *command = config->commands.items[i];
-
-		called_files_flag(
-			calls, &(struct caller){ .name = name,
-						 .folder = "",
-						 .rule = rule,
-						 .text = cursor_over(command, strlen(command)) });
-	}
-	for (size_t i = 0; i < config->hook_paths.len; i++)
-		follow_hook(calls, config->hook_paths.items[i], &config->hook_texts[i]);
 }
 
 void gitconfig_free(struct gitconfig *config)
 {
-	strv_free(&config->keys);
-	strv_free(&config->commands);
+	for (size_t i = 0; i < config->len; i++) {
+		free((char *)config->callers[i].name);
+		free((char *)config->callers[i].folder);
+		free((char *)config->callers[i].text.at);
+	}
+	free(config->callers);
 	free(config->hooks);
-	for (size_t i = 0; i < config->hook_paths.len; i++)
-		buf_free(&config->hook_texts[i]);
-	free(config->hook_texts);
-	strv_free(&config->hook_paths);
 }

@@ -20,11 +20,8 @@ static bool is_ssh_address(struct cursor in)
 	if (*colon != ':' || strchr(SPACES, colon[1]))
 		return false;
 	*colon = '\0';
-	for (const char *const *word = ARGV("npm", "workspace", "patch", "file", "link", "https");
-	     *word; word++)
-		if (str_eq(text, *word))
-			return false;
-	return true;
+	return !patterns_match_word(text,
+				    ARGV("npm", "workspace", "patch", "file", "link", "https"));
 }
 
 static bool take(struct cursor *in, const char *text)

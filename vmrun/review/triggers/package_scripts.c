@@ -18,7 +18,7 @@ static const char *const lifecycle[] = {
 
 static const char *const script_runners[] = {
 	"*npm*", "*yarn*", "bun", "nr",    "run",          "run-*",
-	"--run", "turbo",  "nx",  "lerna", "concurrently",
+	"--run", "turbo",  "nx",  "lerna", "concurrently", NULL,
 };
 
 struct reach {
@@ -57,14 +57,6 @@ static void reach_glob(struct reach *reach, const char *glob)
 			reach_script(reach, name);
 }
 
-static bool runs_scripts(const char *word)
-{
-	for (size_t i = 0; i < ARRAY_LEN(script_runners); i++)
-		if (fnmatch(script_runners[i], word, 0) == 0)
-			return true;
-	return false;
-}
-
 /* A plain word calls a script only after a runner: `karma start` is not `npm start`. */
 static void reach_words(struct reach *reach, const char *command)
 {
@@ -73,7 +65,7 @@ static void reach_words(struct reach *reach, const char *command)
 	bool after_runner = false;
 
 	for (const char *word; (word = strsep(&rest, " \t\n\"'`\\;&|(){}[],"));) {
-		after_runner = after_runner || runs_scripts(word);
+		after_runner = after_runner || patterns_match_word(word, script_runners);
 		if (!after_runner && !strchr(word, ':'))
 			continue;
 		word = str_after(word, "npm:") ?: word;

@@ -46,16 +46,13 @@ void patterns_add(struct patterns *patterns, const char *text, const struct rule
 	**list = pattern;
 }
 
-void patterns_add_exact(struct patterns *patterns, const char *path, bool is_folder,
-			const struct rule *rule)
+char *patterns_quote(const char *text)
 {
-	AUTO(buf_free) struct buf text = { 0 };
+	struct buf quoted = { 0 };
 
-	buf_puts(&text, "/");
-	for (; *path; path++)
-		buf_printf(&text, "%s%c", strchr(WILDCARDS, *path) ? "\\" : "", *path);
-	buf_puts(&text, is_folder ? "/" : "");
-	patterns_add(patterns, text.data, rule);
+	for (; *text; text++)
+		buf_printf(&quoted, "%s%c", strchr(WILDCARDS, *text) ? "\\" : "", *text);
+	return buf_take(&quoted);
 }
 
 /* Whether the pattern matches the path's components from index start on. */
@@ -104,6 +101,13 @@ void patterns_match(const struct patterns *patterns, const char *folded, bool ma
 				if (fits(each, &names, i, may_be_folder))
 					note(out, each->rule);
 	}
+}
+
+bool patterns_match_word(const char *word, const char *const *globs)
+{
+	while (*globs && fnmatch(*globs, word, 0) != 0)
+		globs++;
+	return *globs;
 }
 
 static void free_list(struct pattern **list)

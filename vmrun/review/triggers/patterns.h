@@ -30,9 +30,9 @@ struct matches {
 };
 
 void patterns_add(struct patterns *patterns, const char *text, const struct rule *rule);
-/* Adds one path from the top, in which no character is special. */
-void patterns_add_exact(struct patterns *patterns, const char *path, bool is_folder,
-			const struct rule *rule);
+
+/* A glob that matches only text itself. The caller frees it. */
+char *patterns_quote(const char *text);
 
 /*
  * folded comes from treepath_fold(). A symlink or a submodule may stand for a folder, so with
@@ -40,5 +40,8 @@ void patterns_add_exact(struct patterns *patterns, const char *path, bool is_fol
  */
 void patterns_match(const struct patterns *patterns, const char *folded, bool may_be_folder,
 		    struct matches *out);
+
+/* Whether word matches any glob in a NULL-terminated array. */
+bool patterns_match_word(const char *word, const char *const *globs);
 
 void patterns_free(struct patterns *patterns);

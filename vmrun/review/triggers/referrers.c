@@ -128,7 +128,7 @@ void referrers_add_tree(struct referrers *referrers, const char *path, const git
 {
 	AUTO_FREE char *folded = treepath_fold(path);
 	struct search search = { .referrers = referrers, .is_through_link = *path != '\0' };
-	struct tree_walk walk = { referrers->scan->objects, visit, .context = &search };
+	struct tree_walk walk = { referrers->scan->repo, visit, .context = &search };
 
 	buf_puts(&walk.path, path);
 	buf_puts(&search.folded, folded);

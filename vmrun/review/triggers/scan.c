@@ -18,8 +18,7 @@ static void index_path(struct scan *scan, const char *folded, size_t change)
 
 int scan_start(struct scan *scan, struct err *err)
 {
-	if (git_repository_odb(&scan->objects, scan->repo) < 0 ||
-	    git_tree_lookup(&scan->tip, scan->repo, &scan->draft->tip_tree) < 0)
+	if (git_tree_lookup(&scan->tip, scan->repo, &scan->draft->tip_tree) < 0)
 		return err_git(err, "cannot read the draft's tree");
 	scan->flags = xcalloc(scan->changes->len, sizeof(*scan->flags));
 	for (size_t i = 0; i < scan->changes->len; i++) {
@@ -63,7 +62,6 @@ void scan_free(struct scan *scan)
 	free(scan->flags);
 	free(scan->incomplete);
 	git_tree_free(scan->tip);
-	git_odb_free(scan->objects);
 	multimap_free(&scan->by_path);
 	multimap_free(&scan->by_folder);
 	multimap_free(&scan->by_stem);

@@ -25,7 +25,6 @@ struct change_flags {
 
 struct scan {
 	git_repository *repo;
-	git_odb *objects;
 	const struct draft *draft;
 	git_tree *tip;
 	const struct checkout *checkout; /* may be NULL */

@@ -53,16 +53,9 @@ char *treepath_folder(const char *path)
 	return xstrndup(path, slash ? slash - path : 0);
 }
 
-const char *treepath_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 char *treepath_stem(const char *path)
 {
-	const char *name = treepath_name(path);
+	const char *name = basename(path);
 
 	return xstrndup(name, *name ? 1 + strcspn(name + 1, ".") : 0);
 }

@@ -1,6 +1,4 @@
-/*
- * Paths inside a tree, with no slash at either end. The top itself is "". Callers free the results.
- */
+/* Paths inside a tree, with no slash at either end. The top is "". Callers free the results. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,7 +13,6 @@ char *treepath_fold(const char *path);
 
 char *treepath_join(const char *folder, const char *name);
 char *treepath_folder(const char *path);
-const char *treepath_name(const char *path);
 /* The last component without its endings: "a" for "src/a.test.js". */
 char *treepath_stem(const char *path);
 

@@ -65,7 +65,7 @@ static int check_overwrites(struct scan *scan, struct triggers *triggers,
 static int run_checks(struct scan *scan, const struct gitconfig *config, struct err *err)
 {
 	if (triggers_check_paths(scan, err) < 0 || triggers_check_content(scan, err) < 0 ||
-	    triggers_check_references(scan, scan->checkout ? config : NULL, err) < 0)
+	    triggers_check_references(scan, config, err) < 0)
 		return -1;
 	triggers_check_folders(scan);
 

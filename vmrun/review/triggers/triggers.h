@@ -45,6 +45,5 @@ int triggers_find(struct triggers *triggers, find_overwritten_fn *find_overwritt
 
 void finding_list_free(struct finding_list *list);
 
-/* A set of flags, each a path with its trigger. Adding returns false if the flag was there already.
- */
+/* Adds a path with its trigger to a set. Returns false if the pair was there already. */
 bool flag_set_add(struct strset *flags, const char *path, const char *trigger);
