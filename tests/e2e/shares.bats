@@ -50,7 +50,7 @@ load helpers
 	git update-ref refs/remotes/vmrun/other/main "$(git commit-tree -m TOKEN 'HEAD^{tree}')"
 	echo old >rewritten
 	start_task t --share ../tree
-	packs=$XDG_STATE_HOME/vmrun/tasks/t/scratch/share-packs
+	packs=$state_dir/tasks/t/scratch/share-packs
 	# shellcheck disable=SC2016 # for the guest's shell
 	search='for share in project tree; do
 			git -C /shares/$share cat-file --batch-all-objects --batch | grep -ac TOKEN || true
