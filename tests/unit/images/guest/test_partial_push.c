@@ -62,6 +62,10 @@ static void files_that_are_too_much_together_leave_room_for_the_small(void **sta
 	assert_fails(stage_try_save(), "latest lacks a, b, since");
 	assert_contains(test_err.text, "push-size=100K");
 	assert_string_equal(stage_files("t/latest"), "README\nc\ndir/file");
+
+	/* The last save that succeeded had these same files, but the host has moved on since. */
+	stage_sh("rm a b c");
+	assert_string_equal(stage_save(), stage.base);
 }
 
 static void a_malformed_commit_is_saved_as_a_copy(void **state)

@@ -39,6 +39,24 @@ static void uncommitted_files_become_one_commit(void **state)
 	test_git_fsck(BARE);
 }
 
+static int connections_at_flush;
+
+static void note_flush(void)
+{
+	connections_at_flush = stage.connections;
+}
+
+static void the_disk_is_synced_before_the_host_hears_of_a_save(void **state)
+{
+	(void)state;
+	stage_launch();
+	stage.saver.flush = note_flush;
+	connections_at_flush = -1;
+	stage_sh("touch new");
+	stage_save();
+	assert_int_equal(connections_at_flush, 0);
+}
+
 static void the_agent_is_not_disturbed(void **state)
 {
 	const char *before;
@@ -329,6 +347,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		stage_test(an_untouched_clone_needs_no_connection),
 		stage_test(uncommitted_files_become_one_commit),
+		stage_test(the_disk_is_synced_before_the_host_hears_of_a_save),
 		stage_test(the_agent_is_not_disturbed),
 		stage_test(branches_and_stashes_come_and_go),
 		stage_test(any_branch_name_is_saved),
