@@ -2,6 +2,8 @@
 #include <signal.h>
 #include <string.h>
 
+#include "common/os/clock.h"
+#include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "tests/unit/support/test.h"
 
@@ -89,6 +91,33 @@ static void passes_only_the_named_descriptors(void **state)
 	assert_string_equal(buf_str(&io.out), "content");
 }
 
+static void polls_for_output_the_end_or_the_deadline(void **state)
+{
+	AUTO(buf_free) struct buf out = { 0 };
+	int input[2], output[2];
+	pid_t pid;
+
+	(void)state;
+	assert_ok(pipe2(input, O_CLOEXEC));
+	assert_ok(pipe2(output, O_CLOEXEC));
+	pid = spawn_start(&(struct spawn){ .argv = ARGV("cat"),
+					   .fds = { input[0], output[1] },
+					   .fd_count = 2 },
+			  &test_err);
+	assert_int_equal(spawn_poll(pid, output[0], clock_deadline(0)), 0);
+	assert_ok(fd_write_all(input[1], "x", 1));
+	assert_int_equal(spawn_poll(pid, output[0], clock_deadline(NO_TIMEOUT)), SPAWN_READABLE);
+	/* A program that keeps printing must not outlast its deadline. */
+	assert_int_equal(spawn_poll(pid, output[0], clock_deadline(0)), 0);
+	close(input[1]);
+	assert_int_equal(spawn_poll(pid, -1, clock_deadline(NO_TIMEOUT)), SPAWN_ENDED);
+	assert_int_equal(spawn_poll(pid, output[0], clock_deadline(0)),
+			 SPAWN_ENDED | SPAWN_READABLE);
+	assert_int_equal(fd_read_some(output[0], &out, 2), 1);
+	assert_int_equal(spawn_poll(pid, output[0], clock_deadline(0)), SPAWN_ENDED);
+	assert_int_equal(spawn_wait(pid, &test_err), 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -97,6 +126,7 @@ int main(void)
 		cmocka_unit_test(says_why_it_failed),
 		cmocka_unit_test(stops_a_program_at_its_limits),
 		cmocka_unit_test(changes_the_environment),
+		cmocka_unit_test(polls_for_output_the_end_or_the_deadline),
 		scratch_test(passes_only_the_named_descriptors),
 	};
 

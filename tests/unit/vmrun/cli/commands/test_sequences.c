@@ -404,6 +404,35 @@ static void no_work_is_lost_without_force(void **state)
 	world.passed = true;
 }
 
+static void launch_and_save(struct slot *slot, file_set files)
+{
+	launch(slot, NULL, NULL);
+	slot->agent.loose = files;
+	slot->latest = agent_save(&slot->agent);
+}
+
+static void what_a_pick_skipped_keeps_its_task(void **state)
+{
+	begin(*state);
+	launch_and_save(&world.slots[0], 0x3);
+	test_write("plan", "commits:\n- message: Picked\n  files: [file0]\n");
+	assert_true(vmrun("pick", "a", "--branch", "picked", "--plan", "../plan"));
+	assert_false(vmrun("discard", "--purge", "a"));
+	fetch_and_purge(&world.slots[0]);
+	world.passed = true;
+}
+
+static void an_idle_task_that_inherited_the_last_copy_outlives_a_discard(void **state)
+{
+	begin(*state);
+	launch_and_save(&world.slots[0], 0x1);
+	launch(&world.slots[1], NULL, "a");
+	assert_true(vmrun("discard", "--purge", "a"));
+	discard(&world.slots[1]);
+	assert_true(exists(&world.slots[1]));
+	world.passed = true;
+}
+
 static int end(void **state)
 {
 	AUTO_FREE char *path = xasprintf("%s/" TRANSCRIPT, (char *)*state);
@@ -423,12 +452,16 @@ static int end(void **state)
 int main(void)
 {
 	size_t count = strtoul(getenv("VMRUN_TEST_SEQUENCES") ?: "5", NULL, 10);
-	AUTO_FREE struct CMUnitTest *tests = xcalloc(count, sizeof(*tests));
+	AUTO_FREE struct CMUnitTest *tests = xcalloc(count + 2, sizeof(*tests));
 
 	signal(SIGPIPE, SIG_IGN);
 	next_seed = strtoull(getenv("VMRUN_TEST_SEED") ?: "1", NULL, 10);
 	for (size_t i = 0; i < count; i++)
 		tests[i] = (struct CMUnitTest)cmocka_unit_test_setup_teardown(
 			no_work_is_lost_without_force, scratch_enter, end);
+	tests[count++] = (struct CMUnitTest)cmocka_unit_test_setup_teardown(
+		what_a_pick_skipped_keeps_its_task, scratch_enter, end);
+	tests[count++] = (struct CMUnitTest)cmocka_unit_test_setup_teardown(
+		an_idle_task_that_inherited_the_last_copy_outlives_a_discard, scratch_enter, end);
 	return _cmocka_run_group_tests("sequences", tests, count, NULL, NULL) > 0;
 }
