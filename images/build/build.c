@@ -59,7 +59,7 @@ static int build_in(const char *data_dir, const char *dir, const struct base_rec
 	return layout_publish_base(data_dir, dir, recipe, err);
 }
 
-int build_image(const char *data_dir, const char *name, struct err *err)
+int build_default_image(const char *data_dir, struct err *err)
 {
 	AUTO_FREE char *images = xasprintf("%s/" LAYOUT_IMAGES, data_dir);
 	AUTO_FREE char *dir = xasprintf("%s/" LAYOUT_BUILDING, images);
@@ -69,18 +69,18 @@ int build_image(const char *data_dir, const char *name, struct err *err)
 	struct err ignored;
 	int found;
 
-	if (base_recipe_load(name, &recipe, err) < 0 || dir_make(images, 0700, err) < 0)
+	if (base_recipe_load(&recipe, err) < 0 || dir_make(images, 0700, err) < 0)
 		return -1;
 	lock = lock_store(images, err);
 	if (lock < 0 || dir_remove(dir, err) < 0)
 		return -1;
-	found = image_find(data_dir, name, &existing, err);
+	found = image_find(data_dir, recipe.name, &existing, err);
 	if (found != 0)
 		return found < 0 ? -1 : 0;
 	if (build_in(data_dir, dir, &recipe, lock, err) < 0) {
 		dir_remove(dir, &ignored);
 		return -1;
 	}
-	say("the %s image is ready", name);
+	say("the %s image is ready", recipe.name);
 	return 0;
 }

@@ -3,5 +3,5 @@
 
 #include "common/base/err.h"
 
-/* Builds the named image unless it exists, or another build makes it while this one waits. */
-int build_image(const char *data_dir, const char *name, struct err *err);
+/* Builds the default image, unless it exists or another process builds it meanwhile. */
+int build_default_image(const char *data_dir, struct err *err);

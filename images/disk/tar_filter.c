@@ -12,6 +12,8 @@
 
 #define CHUNK_BYTES 65536
 
+DEFINE_AUTO(struct archive_entry, archive_entry_free)
+
 struct tar_filter {
 	int in;
 	const struct tar_filter_limits *limits;
@@ -141,15 +143,10 @@ static int copy_entry(struct tar_filter *filter, struct archive_entry *entry)
 	return len < 0 ? fail_reading(filter) : 0;
 }
 
-static void entry_free(struct archive_entry **entry)
-{
-	archive_entry_free(*entry);
-}
-
 static int copy_entries(struct tar_filter *filter)
 {
 	for (;;) {
-		AUTO(entry_free) struct archive_entry *clean = archive_entry_new();
+		AUTO(archive_entry_free_ptr) struct archive_entry *clean = archive_entry_new();
 		struct archive_entry *entry;
 		int status = archive_read_next_header(filter->reader, &entry);
 

@@ -1,7 +1,6 @@
 #include "images/store/base.h"
 
 #include "common/base/cleanup.h"
-#include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/text/units.h"
@@ -34,14 +33,10 @@ static int describe(const struct base_recipe *recipe, struct buf *text, struct e
 	return 0;
 }
 
-int base_recipe_load(const char *name, struct base_recipe *out, struct err *err)
+int base_recipe_load(struct base_recipe *out, struct err *err)
 {
 	AUTO(buf_free) struct buf text = { 0 };
 
-	if (!str_eq(name, IMAGE_DEFAULT)) {
-		err_format(err, ENOENT, "there is no image named '%s'", name);
-		return err_hint(err, "The only one is '%s'.", IMAGE_DEFAULT);
-	}
 	*out = (struct base_recipe){
 		.name = IMAGE_DEFAULT,
 		.suite = "trixie",

@@ -12,4 +12,4 @@ struct base_recipe {
 	char hash[DIGEST_HEX_LEN + 1]; /* SHA-256, in hex, of the above and the scripts' text */
 };
 
-int base_recipe_load(const char *name, struct base_recipe *out, struct err *err);
+int base_recipe_load(struct base_recipe *out, struct err *err);

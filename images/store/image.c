@@ -112,7 +112,7 @@ int image_find(const char *data_dir, const char *name, struct image *out, struct
 
 		return id ? open_if_there(data_dir, id, out, err) : 0;
 	}
-	if (base_recipe_load(name, &recipe, err) < 0)
+	if (base_recipe_load(&recipe, err) < 0)
 		return -1;
 	prefix = layout_id_prefix(&recipe);
 	return image_find_prefix(data_dir, prefix, out, err);
@@ -122,7 +122,7 @@ static int run_builder(const char *data_dir, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-image", err);
 	const struct spawn spawn = {
-		.argv = ARGV(program, data_dir, IMAGE_DEFAULT),
+		.argv = ARGV(program, data_dir),
 		.fds = { SPAWN_NULL },
 		.fd_count = 1,
 	};

@@ -71,28 +71,14 @@ static int check_connected(const struct fetch *fetch, struct err *err)
 /* Sends what the new tips reach and the commits in common do not. */
 static int send_pack(const struct fetch *fetch, const struct strv *common, struct err *err)
 {
-	const struct project *project = fetch->project;
-	const char *missing =
-		project_is_partial(project) ? "--missing=allow-any" : "--missing=error";
 	AUTO(git_free) struct git clone = { 0 };
 	AUTO(buf_free) struct buf revs = { 0 };
-	AUTO_FD int list = transfer_scratch(project, err);
-	AUTO_FD int pack = transfer_scratch(project, err);
 
-	if (list < 0 || pack < 0)
-		return -1;
-	git_for_store(project->bare_clone, &clone);
+	git_for_store(fetch->project->bare_clone, &clone);
 	buf_puts(&revs, buf_str(&fetch->tips));
 	for (size_t i = 0; i < common->len; i++)
 		buf_printf(&revs, "^%s\n", common->items[i]);
-	if (transfer_list(project, &clone, ARGV("--objects", missing), revs.data, list, err) < 0)
-		return -1;
-	if (transfer_is_empty(list))
-		return 0;
-	if (transfer_pack(&clone, list, pack, err) < 0)
-		return -1;
-	return git_run_files(&fetch->checkout, ARGV("index-pack", "--stdin"), pack, SPAWN_NULL,
-			     err);
+	return transfer_copy(fetch->project, &clone, revs.data, &fetch->checkout, err);
 }
 
 /* For when the user has rewritten history and pruned the task's base. */

@@ -51,14 +51,11 @@ int transfer_pack(const struct git *from, int list, int pack, struct err *err)
 			     list, pack, err);
 }
 
-int transfer_to_task(const struct project *project, const struct git *from, const char *revs,
-		     const char *task, struct err *err)
+int transfer_copy(const struct project *project, const struct git *from, const char *revs,
+		  const struct git *to, struct err *err)
 {
 	const char *missing =
 		project_is_partial(project) ? "--missing=allow-any" : "--missing=error";
-	AUTO_FREE char *objects = project_task_objects(project, task);
-	AUTO_FREE char *packs = xasprintf("%s/pack", objects);
-	AUTO(git_free) struct git to = { 0 };
 	AUTO_FD int list = transfer_scratch(project, err);
 	AUTO_FD int pack = transfer_scratch(project, err);
 
@@ -67,12 +64,21 @@ int transfer_to_task(const struct project *project, const struct git *from, cons
 		return -1;
 	if (transfer_is_empty(list))
 		return 0;
+	if (transfer_pack(from, list, pack, err) < 0)
+		return -1;
+	return git_run_files(to, ARGV("index-pack", "--stdin"), pack, SPAWN_NULL, err);
+}
+
+int transfer_to_task(const struct project *project, const struct git *from, const char *revs,
+		     const char *task, struct err *err)
+{
+	AUTO_FREE char *objects = project_task_objects(project, task);
+	AUTO_FREE char *packs = xasprintf("%s/pack", objects);
+	AUTO(git_free) struct git to = { 0 };
+
 	git_for_store(project->base_store, &to);
 	strv_push_owned(&to.env, xasprintf("GIT_OBJECT_DIRECTORY=%s", objects));
-	if (transfer_pack(from, list, pack, err) < 0 ||
-	    git_run_files(&to, ARGV("index-pack", "--stdin"), pack, SPAWN_NULL, err) < 0)
-		return -1;
-	return file_sync(packs, err);
+	return transfer_copy(project, from, revs, &to, err) < 0 ? -1 : file_sync(packs, err);
 }
 
 bool transfer_is_empty(int file)

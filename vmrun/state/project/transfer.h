@@ -20,9 +20,11 @@ int transfer_list(const struct project *project, const struct git *from, const c
 /* Writes the objects in list to the file pack. No delta in it needs an object from outside. */
 int transfer_pack(const struct git *from, int list, int pack, struct err *err);
 
-/*
- * Lists and packs all that revs reach, and returns once it is on disk in the task's object folder.
- */
+/* Copies all that revs reach from one repository into another, as a pack. */
+int transfer_copy(const struct project *project, const struct git *from, const char *revs,
+		  const struct git *to, struct err *err);
+
+/* transfer_copy() into a task's object folder. Returns once the pack is on disk. */
 int transfer_to_task(const struct project *project, const struct git *from, const char *revs,
 		     const char *task, struct err *err);
 

@@ -18,11 +18,8 @@
 int removal_lock(const char *state_dir, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/removal.lock", state_dir);
-	int lock = file_lock(path, LOCK_EX, 0, err);
+	int lock = file_lock(path, LOCK_EX, LOCK_PATIENCE_MS, err);
 
-	if (lock >= 0 || err->code != EWOULDBLOCK)
-		return lock;
-	lock = file_lock(path, LOCK_EX, LOCK_PATIENCE_MS, err);
 	if (lock >= 0 || err->code != EWOULDBLOCK)
 		return lock;
 	say("waiting for another vmrun, which is removing tasks");

@@ -76,8 +76,7 @@ static int read_names(const char *data_dir, struct catalog *catalog, struct err 
 	AUTO_FREE char *prefix = NULL;
 	struct base_recipe recipe;
 
-	if (base_recipe_load(IMAGE_DEFAULT, &recipe, err) < 0 ||
-	    names_list(data_dir, &names, err) < 0)
+	if (base_recipe_load(&recipe, err) < 0 || names_list(data_dir, &names, err) < 0)
 		return -1;
 	prefix = layout_id_prefix(&recipe);
 	for (size_t i = 0; i < catalog->len; i++)

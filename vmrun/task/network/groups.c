@@ -144,7 +144,7 @@ static int add_apt(struct members *members, struct msg *guest, struct err *err)
 	AUTO(strv_free) struct strv lines = { 0 };
 	struct base_recipe recipe;
 
-	if (base_recipe_load(IMAGE_DEFAULT, &recipe, err) < 0 ||
+	if (base_recipe_load(&recipe, err) < 0 ||
 	    sources_from_host(recipe.suite, &sources, err) < 0 || ask_apt(&settings, err) < 0)
 		return -1;
 	add_date_checks(guest, &settings);

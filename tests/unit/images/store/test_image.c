@@ -23,7 +23,7 @@ static void publish(struct image *image)
 	struct base_recipe recipe;
 
 	stage();
-	assert_ok(base_recipe_load(IMAGE_DEFAULT, &recipe, &test_err));
+	assert_ok(base_recipe_load(&recipe, &test_err));
 	assert_ok(layout_publish_base(DATA, BUILDING, &recipe, &test_err));
 	assert_int_equal(image_find(DATA, IMAGE_DEFAULT, image, &test_err), 1);
 }
@@ -68,7 +68,7 @@ static void unfinished_and_outdated_images_are_not_found(void **state)
 	assert_int_equal(image_find(DATA, IMAGE_DEFAULT, &image, &test_err), 0);
 	stage();
 	assert_int_equal(image_find(DATA, IMAGE_DEFAULT, &image, &test_err), 0);
-	assert_ok(base_recipe_load(IMAGE_DEFAULT, &recipe, &test_err));
+	assert_ok(base_recipe_load(&recipe, &test_err));
 	assert_int_equal(strspn(recipe.hash, "0123456789abcdef"), DIGEST_HEX_LEN);
 	recipe.hash[0] = recipe.hash[0] == '0' ? '1' : '0';
 	assert_ok(layout_publish_base(DATA, BUILDING, &recipe, &test_err));

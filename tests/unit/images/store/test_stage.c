@@ -15,7 +15,7 @@ static void publish_base(struct image *image)
 	test_write(IMAGES LAYOUT_BUILDING "/" LAYOUT_KERNEL, "kernel");
 	test_write(IMAGES LAYOUT_BUILDING "/" LAYOUT_INITRAMFS, "initramfs");
 	test_write(IMAGES LAYOUT_BUILDING "/" LAYOUT_ROOT, "root");
-	assert_ok(base_recipe_load(IMAGE_DEFAULT, &recipe, &test_err));
+	assert_ok(base_recipe_load(&recipe, &test_err));
 	assert_ok(layout_publish_base(DATA, IMAGES LAYOUT_BUILDING, &recipe, &test_err));
 	assert_int_equal(image_find(DATA, IMAGE_DEFAULT, image, &test_err), 1);
 }

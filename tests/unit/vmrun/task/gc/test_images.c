@@ -58,7 +58,7 @@ static void fill_store(void)
 	test_write(BUILDING LAYOUT_KERNEL, "kernel");
 	test_write(BUILDING LAYOUT_INITRAMFS, "initramfs");
 	test_write(BUILDING LAYOUT_ROOT, "root");
-	assert_ok(base_recipe_load(IMAGE_DEFAULT, &recipe, &test_err));
+	assert_ok(base_recipe_load(&recipe, &test_err));
 	assert_ok(layout_publish_base(DATA, BUILDING, &recipe, &test_err));
 	add_layer("shared", "default", NULL);
 	add_layer("own", "shared", NULL);
