@@ -74,6 +74,17 @@ static bool read_clone(void)
 	return file_exists(SANDBOX_CLONE_DIR "/HEAD");
 }
 
+/* The mounts themselves must be read-only, even if the system call filter also denies a write. */
+static bool may_write(const char *path)
+{
+	return access(path, W_OK) == 0 || errno != EROFS;
+}
+
+static bool may_write_repositories(void)
+{
+	return may_write(SANDBOX_CLONE_DIR "/HEAD") || may_write("/checkout-objects/0");
+}
+
 static int run_attempt(struct reading *reading, void *attempt, struct err *err)
 {
 	(void)err;
@@ -125,6 +136,7 @@ static void the_reader_has_nothing_of_the_users(void **state)
 	assert_ok(getsockname(listener, (struct sockaddr *)&world.server, &len));
 
 	assert_true(succeeds_inside(&task, read_clone));
+	assert_false(succeeds_inside(&task, may_write_repositories));
 	for (size_t i = 0; i < ARRAY_LEN(attempts); i++) {
 		assert_false(succeeds_inside(&task, attempts[i]));
 		assert_true(attempts[i]());
