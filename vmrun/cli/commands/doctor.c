@@ -49,10 +49,12 @@ static int run(const struct invocation *call, struct err *err)
 		return COMMAND_MISUSED;
 	for (const struct check *check = checks; check->name; check++) {
 		const char *problem;
+		int result;
 
 		if (check->kind == CHECK_BOOT && !doctor.may_boot)
 			continue;
-		problem = check->run(&doctor, err) < 0 ? err->text : NULL;
+		result = check->run ? check->run(err) : check->run_with(&doctor, err);
+		problem = result < 0 ? err->text : NULL;
 		if (problem && check->kind != CHECK_OPTIONAL) {
 			status = EXIT_FAILURE;
 			doctor.may_boot = false;

@@ -4,27 +4,21 @@
 #include "vmrun/cli/report/summary.h"
 #include "vmrun/task/launch/follow.h"
 
-static int report_stopped(const struct places *places, const char *name, struct err *err)
-{
-	AUTO(task_free) struct task task = { 0 };
-
-	say("task %s is not running", name);
-	if (task_read(places->state, name, &task, err) == 0)
-		summary_warn_of_unsaved(&task);
-	return 0;
-}
-
 static int run(const struct invocation *call, struct err *err)
 {
 	const char *name = call->operands.items[0];
 	AUTO(control_close) struct control control = CONTROL_INIT;
+	AUTO(task_free) struct task task = { 0 };
 
-	if (control_connect(&call->places, name, &control, err) < 0) {
-		if (err->code != ESRCH)
-			return -1;
-		return report_stopped(&call->places, name, err);
-	}
-	return follow_stop(&control, name, err) < 0 ? -1 : follow_check_end(&control, name, err);
+	if (control_connect(&call->places, name, &control, err) == 0)
+		return follow_stop(&control, name, err) < 0 ? -1
+							    : follow_check_end(&control, name, err);
+	if (err->code != ESRCH)
+		return -1;
+	say("task %s is not running", name);
+	if (task_read(call->places.state, name, &task, err) == 0)
+		summary_warn_of_unsaved(&task);
+	return 0;
 }
 
 const struct command stop_command = {

@@ -4,7 +4,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "vmrun/cli/args/help.h"
-#include "vmrun/cli/complete/placeholders.h"
+#include "vmrun/cli/complete/candidates.h"
 
 /* The words before the cursor, parsed leniently: they need not form a valid command line. */
 struct line {
@@ -63,7 +63,7 @@ static void offer_options(struct candidates *candidates, const struct invocation
 
 	if (candidates->typed[name_len] && option && option->value) {
 		candidates->prefix_len = (int)name_len + 1;
-		placeholders_offer(candidates, option->value, call);
+		candidates_add_for(candidates, option->value);
 		return;
 	}
 	FOR_EACH_OPTION(option, call->command)
@@ -87,13 +87,13 @@ static void offer_operand(struct candidates *candidates, const struct invocation
 		operand = usage.items[i];
 		passed++;
 	}
-	placeholders_offer(candidates, operand ?: "", call);
+	candidates_add_for(candidates, operand ?: "");
 }
 
 static void offer_after(struct candidates *candidates, const struct line *line)
 {
 	if (line->pending)
-		placeholders_offer(candidates, line->pending->value, &line->call);
+		candidates_add_for(candidates, line->pending->value);
 	else if (!line->options_over && candidates->typed[0] == '-')
 		offer_options(candidates, &line->call);
 	else if (line->call.command->actions)
@@ -105,7 +105,7 @@ static void offer_after(struct candidates *candidates, const struct line *line)
 void complete_print(FILE *out, const struct command *const *commands, const char *const *words)
 {
 	AUTO(line_free) struct line line = { 0 };
-	struct candidates candidates = { .out = out, .typed = "" };
+	struct candidates candidates = { .out = out, .typed = "", .call = &line.call };
 	struct err ignored;
 	size_t count = 0;
 

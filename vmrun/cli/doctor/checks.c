@@ -23,14 +23,13 @@
 #define GIT_MAJOR 2
 #define GIT_MINOR_MIN 32
 
-static int check_programs(struct doctor *doctor, struct err *err)
+static int check_programs(struct err *err)
 {
-	const char *const *names =
-		ARGV("vmrun-supervisor", "vmrun-domain", "vmrun-qemu", "vmrun-vsock",
-		     "vmrun-shares", "vmrun-ignores", "vmrun-inbox", "vmrun-git", "vmrun-egress",
-		     "vmrun-broker", "vmrun-guest", "vmrun-image", "vmrun-disk", "vmrun-import");
+	const char *const *names = ARGV(
+		"vmrun-supervisor", "vmrun-domain", "vmrun-qemu", "vmrun-vsock", "vmrun-shares",
+		"vmrun-ignores", "vmrun-inbox", "vmrun-git", "vmrun-egress", "vmrun-broker",
+		"vmrun-guest", "vmrun-image", "vmrun-disk", "vmrun-import", "vmrun-terminal");
 
-	(void)doctor;
 	for (; *names; names++) {
 		AUTO_FREE char *path = program_libexec(*names, err);
 
@@ -40,14 +39,13 @@ static int check_programs(struct doctor *doctor, struct err *err)
 	return 0;
 }
 
-static int check_git(struct doctor *doctor, struct err *err)
+static int check_git(struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .timeout_ms = PROBE_TIMEOUT_MS };
 	AUTO_FREE char *git = program_find("git", "git", err);
 	char *minor;
 	long major;
 
-	(void)doctor;
 	if (!git || spawn_check(&(struct spawn){ .argv = ARGV(git, "version") }, &io, err) < 0)
 		return -1;
 	buf_chomp(&io.out);
@@ -74,11 +72,10 @@ static int check_qemu_has(const struct installed *qemu, const char *kind, const 
 	return err_hint(err, "Put a full build of " QEMU_PROGRAM " first in PATH.");
 }
 
-static int check_qemu(struct doctor *doctor, struct err *err)
+static int check_qemu(struct err *err)
 {
 	AUTO(installed_free) struct installed qemu = { 0 };
 
-	(void)doctor;
 	if (qemu_check(err) < 0 || qemu_examine(&qemu, err) < 0 ||
 	    check_qemu_has(&qemu, "-machine", "microvm", err) < 0 ||
 	    check_qemu_has(&qemu, "-device", "vhost-user-fs-device", err) < 0)
@@ -86,12 +83,11 @@ static int check_qemu(struct doctor *doctor, struct err *err)
 	return check_qemu_has(&qemu, "-device", "vhost-user-vsock-device", err);
 }
 
-static int check_libvirt(struct doctor *doctor, struct err *err)
+static int check_libvirt(struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .timeout_ms = PROBE_TIMEOUT_MS };
 	AUTO_FREE char *domain = program_libexec("vmrun-domain", err);
 
-	(void)doctor;
 	if (!domain)
 		return -1;
 	return spawn_check(&(struct spawn){ .argv = ARGV(domain, DOMAIN_PROBE_OPTION) }, &io, err);
@@ -117,29 +113,25 @@ static int try_protection(enum protection protection, struct err *err)
 	return spawn_check(&spawn, NULL, err);
 }
 
-static int check_namespaces(struct doctor *doctor, struct err *err)
+static int check_namespaces(struct err *err)
 {
-	(void)doctor;
 	return try_protection(PROTECT_NAMESPACES, err);
 }
 
-static int check_landlock(struct doctor *doctor, struct err *err)
+static int check_landlock(struct err *err)
 {
-	(void)doctor;
 	return try_protection(PROTECT_LANDLOCK, err);
 }
 
-static int check_seccomp(struct doctor *doctor, struct err *err)
+static int check_seccomp(struct err *err)
 {
-	(void)doctor;
 	return try_protection(PROTECT_SECCOMP, err);
 }
 
-static int check_landlock_scopes(struct doctor *doctor, struct err *err)
+static int check_landlock_scopes(struct err *err)
 {
 	int abi = landlock_abi(err);
 
-	(void)doctor;
 	if (abi < 0 || abi >= LANDLOCK_ABI_SCOPES)
 		return abi < 0 ? -1 : 0;
 	err_set(err, "Landlock %d does not cover %s", abi,
@@ -148,9 +140,8 @@ static int check_landlock_scopes(struct doctor *doctor, struct err *err)
 	return err_hint(err, "Linux 6.12 or later has the rest.");
 }
 
-static int check_kvm(struct doctor *doctor, struct err *err)
+static int check_kvm(struct err *err)
 {
-	(void)doctor;
 	return kvm_check(err) < 0 ? err_wrap(err, "guests can only be emulated") : 0;
 }
 
@@ -170,13 +161,12 @@ static int check_settings(struct doctor *doctor, struct err *err)
 	return 0;
 }
 
-static int check_builder(struct doctor *doctor, struct err *err)
+static int check_builder(struct err *err)
 {
-	(void)doctor;
 	return rootfs_check_host(err) < 0 ? err_wrap(err, "no default image can be built") : 0;
 }
 
-static int check_guestfs(struct doctor *doctor, struct err *err)
+static int check_guestfs(struct err *err)
 {
 	static const struct program_need needs[] = {
 		{ "supermin", "libguestfs0 supermin" },
@@ -184,7 +174,6 @@ static int check_guestfs(struct doctor *doctor, struct err *err)
 		{ 0 },
 	};
 
-	(void)doctor;
 	if (program_check_all(needs, err) < 0)
 		return err_wrap(err, "'image import' and 'rescue --tar' will not work");
 	return 0;
@@ -237,22 +226,24 @@ static int check_storage(struct doctor *doctor, struct err *err)
 }
 
 const struct check checks[] = {
-	{ "programs", "vmrun's own programs are in place", CHECK_REQUIRED, check_programs },
-	{ "git", "git is new enough", CHECK_REQUIRED, check_git },
-	{ "qemu", "QEMU has the vhost-user devices", CHECK_REQUIRED, check_qemu },
-	{ "namespaces", "sandboxes can be made without root", CHECK_REQUIRED, check_namespaces },
-	{ "landlock", "Landlock can confine their files", CHECK_REQUIRED, check_landlock },
-	{ "seccomp", "their system calls can be filtered", CHECK_REQUIRED, check_seccomp },
+	{ "programs", "vmrun's own programs are in place", CHECK_REQUIRED, .run = check_programs },
+	{ "git", "git is new enough", CHECK_REQUIRED, .run = check_git },
+	{ "qemu", "QEMU has the vhost-user devices", CHECK_REQUIRED, .run = check_qemu },
+	{ "namespaces", "sandboxes can be made without root", CHECK_REQUIRED,
+	  .run = check_namespaces },
+	{ "landlock", "Landlock can confine their files", CHECK_REQUIRED, .run = check_landlock },
+	{ "seccomp", "their system calls can be filtered", CHECK_REQUIRED, .run = check_seccomp },
 	{ "scopes", "Landlock confines their TCP and signals too", CHECK_OPTIONAL,
-	  check_landlock_scopes },
-	{ "libvirt", "libvirt's QEMU driver loads", CHECK_REQUIRED, check_libvirt },
-	{ "storage", "there is room for tasks and images", CHECK_REQUIRED, check_storage },
-	{ "settings", "your settings can be used", CHECK_REQUIRED, check_settings },
-	{ "kvm", "guests run on KVM", CHECK_OPTIONAL, check_kvm },
-	{ "builder", "the default image can be built", CHECK_OPTIONAL, check_builder },
+	  .run = check_landlock_scopes },
+	{ "libvirt", "libvirt's QEMU driver loads", CHECK_REQUIRED, .run = check_libvirt },
+	{ "storage", "there is room for tasks and images", CHECK_REQUIRED,
+	  .run_with = check_storage },
+	{ "settings", "your settings can be used", CHECK_REQUIRED, .run_with = check_settings },
+	{ "kvm", "guests run on KVM", CHECK_OPTIONAL, .run = check_kvm },
+	{ "builder", "the default image can be built", CHECK_OPTIONAL, .run = check_builder },
 	{ "guestfs", "images can be imported, and disks copied from", CHECK_OPTIONAL,
-	  check_guestfs },
-	{ "image", "the default image is built", CHECK_OPTIONAL, check_image },
-	{ "boot", "a VM boots, reads a share and pushes", CHECK_BOOT, check_boot },
+	  .run = check_guestfs },
+	{ "image", "the default image is built", CHECK_OPTIONAL, .run_with = check_image },
+	{ "boot", "a VM boots, reads a share and pushes", CHECK_BOOT, .run_with = check_boot },
 	{ 0 },
 };

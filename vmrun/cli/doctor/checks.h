@@ -27,8 +27,9 @@ struct check {
 	const char *purpose; /* what holds if it passes */
 	enum check_kind kind;
 
-	/* On failure, the error says what is wrong, and then how to mend it. */
-	int (*run)(struct doctor *doctor, struct err *err);
+	/* Exactly one is set. On failure, the error says what is wrong, and then how to mend it. */
+	int (*run)(struct err *err);
+	int (*run_with)(struct doctor *doctor, struct err *err);
 };
 
 /* To be run in order. Ends with a zeroed entry. */

@@ -1,30 +1,22 @@
 #include "vmrun/task/launch/timings.h"
 
-#include <assert.h>
 #include <inttypes.h>
 
 #include "common/base/buf.h"
-#include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/text/say.h"
-
-#define PHASES_MAX 24
 
 static struct {
 	bool wanted;
 	int64_t began_ms;
-	size_t count;
-	struct {
-		const char *name;
-		int64_t ended_ms;
-	} phases[PHASES_MAX];
+	int64_t last_mark_ms;
+	struct buf lines;
 } timings;
 
 void timings_begin(void)
 {
 	timings.wanted = true;
-	timings.began_ms = clock_now_ms();
-	timings.count = 0;
+	timings.began_ms = timings.last_mark_ms = clock_now_ms();
 }
 
 bool timings_are_wanted(void)
@@ -32,34 +24,28 @@ bool timings_are_wanted(void)
 	return timings.wanted;
 }
 
-void timings_mark(const char *phase)
+static void add_line(const char *name, int64_t took_ms)
 {
-	if (!timings.wanted)
-		return;
-	assert(timings.count < PHASES_MAX);
-	timings.phases[timings.count].name = phase;
-	timings.phases[timings.count++].ended_ms = clock_now_ms();
+	buf_printf(&timings.lines, "\n%-10s %6" PRId64 " ms", name, took_ms);
 }
 
-static void add_line(struct buf *text, const char *name, int64_t took_ms)
+void timings_mark(const char *phase)
 {
-	buf_printf(text, "\n%-10s %6" PRId64 " ms", name, took_ms);
+	int64_t now_ms = clock_now_ms();
+
+	if (timings.wanted)
+		add_line(phase, now_ms - timings.last_mark_ms);
+	timings.last_mark_ms = now_ms;
 }
 
 void timings_report(bool finished)
 {
-	AUTO(buf_free) struct buf text = { 0 };
-	int64_t last_ms = timings.began_ms;
-
 	if (!timings.wanted)
 		return;
 	if (!finished)
 		timings_mark("unfinished");
-	for (size_t i = 0; i < timings.count; i++) {
-		add_line(&text, timings.phases[i].name, timings.phases[i].ended_ms - last_ms);
-		last_ms = timings.phases[i].ended_ms;
-	}
-	add_line(&text, "total", last_ms - timings.began_ms);
-	say("timings:%s", buf_str(&text));
+	add_line("total", timings.last_mark_ms - timings.began_ms);
+	say("timings:%s", buf_str(&timings.lines));
+	buf_free(&timings.lines);
 	timings.wanted = false;
 }

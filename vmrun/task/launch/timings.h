@@ -8,7 +8,7 @@ void timings_begin(void);
 
 bool timings_are_wanted(void);
 
-/* Ends a phase, which began where the previous phase ended. The name is not copied. */
+/* Ends a phase, which began where the previous phase ended. */
 void timings_mark(const char *phase);
 
 /* Prints each phase, and stops the clock. Unless finished, adds the time since the last mark. */

@@ -169,17 +169,10 @@ int settings_add_user_file(struct settings *settings, const struct places *place
 			   err);
 }
 
-static int parse_project_file(const struct project_file *file, struct doc *doc, struct err *err)
-{
-	if (doc_parse(file->path, buf_str(&file->bytes), file->bytes.len, doc, err) < 0)
-		return -1;
-	return check_keys(doc->root, err);
-}
-
 static int add_project_entries(struct settings *settings, const struct project_file *file,
-			       const struct doc *doc, struct err *err)
+			       struct err *err)
 {
-	return add_entries(settings, doc->root,
+	return add_entries(settings, file->doc.root,
 			   &(struct setting_source){ .dir = file->dir, .is_checkout = true }, err);
 }
 
@@ -208,19 +201,17 @@ int settings_read_referenced(struct settings *settings, struct err *err)
 
 int settings_preview(struct settings *settings, struct project_file *file, struct err *err)
 {
-	AUTO(doc_free) struct doc doc = { 0 };
 	size_t first = settings->len;
 
-	if (parse_project_file(file, &doc, err) < 0 ||
-	    add_project_entries(settings, file, &doc, err) < 0)
+	if (check_keys(file->doc.root, err) < 0 || add_project_entries(settings, file, err) < 0)
 		return -1;
 	return read_referenced(settings, first, &file->referenced, err);
 }
 
 /* Checks the parsed tree and not the text, so that merge keys and aliases cannot hide a key. */
-static int check_trust(const struct places *places, struct project_file *file,
-		       const struct node *root, struct err *err)
+static int check_trust(const struct places *places, struct project_file *file, struct err *err)
 {
+	const struct node *root = file->doc.root;
 	AUTO(buf_free) struct buf keys = { 0 };
 	enum trust trust;
 	size_t line = 0;
@@ -270,8 +261,6 @@ static int check_referenced_trust(const struct places *places, struct project_fi
 static int add_both_files(struct settings *settings, const struct places *places, const char *repo,
 			  struct project_file *file, size_t *first, struct err *err)
 {
-	AUTO(doc_free) struct doc doc = { 0 };
-
 	if (settings_add_user_file(settings, places, err) < 0)
 		return -1;
 	*first = settings->len;
@@ -281,9 +270,9 @@ static int add_both_files(struct settings *settings, const struct places *places
 		settings_warn_of_yml(file->path);
 		return 0;
 	}
-	if (parse_project_file(file, &doc, err) < 0 || check_trust(places, file, doc.root, err) < 0)
+	if (check_keys(file->doc.root, err) < 0 || check_trust(places, file, err) < 0)
 		return -1;
-	return add_project_entries(settings, file, &doc, err);
+	return add_project_entries(settings, file, err);
 }
 
 int settings_load_values(struct settings *settings, const struct places *places, const char *repo,

@@ -23,6 +23,7 @@ static int refuse_kind(const char *path, struct err *err)
 
 int project_file_read(const char *repo, struct project_file *out, struct err *err)
 {
+	AUTO(buf_free) struct buf bytes = { 0 };
 	AUTO_FD int fd = -1;
 	struct stat st;
 	ssize_t len;
@@ -36,21 +37,21 @@ int project_file_read(const char *repo, struct project_file *out, struct err *er
 		return err_sys(err, "cannot open %s", out->path);
 	if (!S_ISREG(st.st_mode))
 		return refuse_kind(out->path, err);
-	while ((len = fd_read_some(fd, &out->bytes, PROJECT_FILE_MAX)) > 0)
-		if (out->bytes.len > PROJECT_FILE_MAX)
+	while ((len = fd_read_some(fd, &bytes, PROJECT_FILE_MAX)) > 0)
+		if (bytes.len > PROJECT_FILE_MAX)
 			return err_set(err, "%s has more than %d bytes", out->path,
 				       PROJECT_FILE_MAX);
 	if (len < 0)
 		return err_sys(err, "cannot read %s", out->path);
-	out->sha256 = referenced_digest(&out->bytes);
-	return 0;
+	out->sha256 = referenced_digest(&bytes);
+	return doc_parse(out->path, buf_str(&bytes), bytes.len, &out->doc, err);
 }
 
 void project_file_free(struct project_file *file)
 {
 	free(file->dir);
 	free(file->path);
-	buf_free(&file->bytes);
+	doc_free(&file->doc);
 	free(file->sha256);
 	referenced_files_free(&file->referenced);
 	*file = (struct project_file){ 0 };

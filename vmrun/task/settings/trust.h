@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "common/base/buf.h"
 #include "vmrun/state/store/places.h"
 #include "vmrun/task/settings/referenced.h"
 
@@ -16,7 +15,7 @@
 struct project_file {
 	char *dir; /* the top of the checkout */
 	char *path;
-	struct buf bytes;
+	struct doc doc;
 	char *sha256;                       /* in hexadecimal */
 	struct referenced_files referenced; /* empty until the recipes and user-data are read */
 };
