@@ -1,4 +1,4 @@
-/* QEMU's sandboxes, which have no network. walls is as for sandbox_apply(). */
+/* QEMU's sandboxes, which have no network. protections is as for sandbox_apply(). */
 #pragma once
 
 #include "common/sandbox/sandbox.h"

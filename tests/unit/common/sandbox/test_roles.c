@@ -14,7 +14,7 @@
 #include <sys/uio.h>
 #include <sys/un.h>
 
-#include "bridge/broker/ports.h"
+#include "bridge/broker/setup.h"
 #include "bridge/git/protocol.h"
 #include "bridge/git/server.h"
 #include "bridge/hide/confine.h"
@@ -136,14 +136,14 @@ static int as_broker(unsigned protections)
 	const struct sandbox sandbox = { .role = &role_broker, .scratch = SETUP_SCRATCH };
 	const struct sockaddr_in *name = (struct sockaddr_in *)&world.upstream.name;
 	struct upstream upstream = {
-		.url = xasprintf("https://127.0.0.1:%u/v1", ntohs(name->sin_port)),
+		.port = ntohs(name->sin_port),
 		.proxy = xstrdup(""),
 	};
 
 	if (sandbox_apply(&sandbox, protections, &test_err) < 0)
 		return -1;
 	return protections & PROTECT_LANDLOCK
-		       ? ports_limit(&(struct setup){ &upstream, 1 }, &test_err)
+		       ? setup_limit_ports(&(struct setup){ &upstream, 1 }, &test_err)
 		       : 0;
 }
 
@@ -267,7 +267,7 @@ static void check_host_network(int (*confine)(unsigned protections))
 	CHECK(confine, reach_abstract_socket, PROTECT_SECCOMP | landlock_from(LANDLOCK_ABI_SCOPES));
 }
 
-#define FILE_WALLS (PROTECT_NAMESPACES | PROTECT_LANDLOCK)
+#define FILE_PROTECTIONS (PROTECT_NAMESPACES | PROTECT_LANDLOCK)
 
 static void vsock_reaches_nothing(void **state)
 {
@@ -309,7 +309,7 @@ static bool write_borrowed_objects(void)
 static void shares_only_reads_its_root(void **state)
 {
 	(void)state;
-	check_any_role(as_shares, FILE_WALLS, PROTECT_ALL);
+	check_any_role(as_shares, FILE_PROTECTIONS, PROTECT_ALL);
 	check_no_network(as_shares, PROTECT_SECCOMP);
 	CHECK(as_shares, read_share, 0);
 	CHECK(as_shares, write_share, PROTECT_ALL);
@@ -318,14 +318,14 @@ static void shares_only_reads_its_root(void **state)
 static void egress_has_only_the_network(void **state)
 {
 	(void)state;
-	check_any_role(as_egress, FILE_WALLS, PROTECT_ALL);
+	check_any_role(as_egress, FILE_PROTECTIONS, PROTECT_ALL);
 	check_host_network(as_egress);
 }
 
 static void broker_has_only_its_upstreams(void **state)
 {
 	(void)state;
-	check_any_role(as_broker, FILE_WALLS, FILE_WALLS);
+	check_any_role(as_broker, FILE_PROTECTIONS, FILE_PROTECTIONS);
 	check_host_network(as_broker);
 	CHECK(as_broker, reach_tcp, landlock_from(LANDLOCK_ABI_TCP));
 }
@@ -333,10 +333,10 @@ static void broker_has_only_its_upstreams(void **state)
 static void git_writes_only_its_inbox(void **state)
 {
 	(void)state;
-	check_any_role(as_git, FILE_WALLS, FILE_WALLS);
+	check_any_role(as_git, FILE_PROTECTIONS, FILE_PROTECTIONS);
 	check_no_network(as_git, PROTECT_SECCOMP);
 	CHECK(as_git, write_inbox, 0);
-	CHECK(as_git, write_borrowed_objects, FILE_WALLS);
+	CHECK(as_git, write_borrowed_objects, FILE_PROTECTIONS);
 }
 
 static bool write_packs(void)
@@ -363,7 +363,7 @@ static void ignores_writes_only_packs(void **state)
 static void a_drafts_reader_writes_nothing(void **state)
 {
 	(void)state;
-	check_any_role(as_draft_reader, FILE_WALLS, PROTECT_ALL);
+	check_any_role(as_draft_reader, FILE_PROTECTIONS, PROTECT_ALL);
 	check_no_network(as_draft_reader, PROTECT_SECCOMP);
 }
 
@@ -382,10 +382,10 @@ static bool write_other_vm_files(void)
 static void qemu_writes_only_its_disk(void **state)
 {
 	(void)state;
-	check_any_role(as_qemu, FILE_WALLS, FILE_WALLS);
+	check_any_role(as_qemu, FILE_PROTECTIONS, FILE_PROTECTIONS);
 	check_no_network(as_qemu, 0);
 	CHECK(as_qemu, write_disk, 0);
-	CHECK(as_qemu, write_other_vm_files, FILE_WALLS);
+	CHECK(as_qemu, write_other_vm_files, FILE_PROTECTIONS);
 }
 
 /* Nothing is ever accepted: the backlog holds every connection. */
