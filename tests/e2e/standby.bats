@@ -102,3 +102,9 @@ load standby
 	assert_contains "$output" 'from 0 to 16'
 	pool_is ''
 }
+
+@test "a VM that has waited long enough ends, and leaves nothing" {
+	pid=$(VMRUN_STANDBY_IDLE=5s standby 1 --json | jq -e '.[0].pids.supervisor')
+	eventually 60 is_gone "$pid"
+	assert_nothing_left
+}
