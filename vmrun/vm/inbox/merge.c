@@ -8,14 +8,11 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/limits/limits.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
-#include "common/os/program.h"
 #include "common/os/spawn.h"
-#include "vmrun/state/project/task_base.h"
-#include "vmrun/vm/inbox/inbox.h"
 #include "vmrun/vm/inbox/pack.h"
+#include "vmrun/vm/inbox/worker.h"
 
 struct candidate {
 	const char *name; /* pack-HASH.pack */
@@ -67,27 +64,24 @@ static void choose(const char *dir, const struct strv *files, struct strv *chose
 		strv_push(chosen, packs[i].name);
 }
 
-static int run_worker(const struct client *client, const struct inbox *inbox, const char *objects,
+static int run_worker(const struct client *client, const struct inbox *inbox,
 		      const struct strv *chosen, struct err *err)
 {
-	AUTO_FREE char *program = program_libexec("vmrun-git", err);
-	AUTO_FREE char *base = task_base_dir(client->project, client->task);
-	AUTO_FREE char *base_objects = xasprintf("%s/objects", base);
-	AUTO_FREE char *limits = limits_variable();
+	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO(strv_free) struct strv env = { 0 };
 	AUTO(capture_free) struct capture io = { 0 };
 	AUTO(buf_free) struct buf names = { 0 };
-	const struct spawn worker = {
-		.argv = ARGV(program, "pack-objects", inbox->dir, base_objects, objects,
-			     project_is_partial(client->project) ? "partial" : "whole"),
-		.env = ARGV(limits),
-		.clear_env = true,
-	};
+	struct spawn worker = { .clear_env = true };
 
+	if (worker_command(client, inbox, "pack-objects", &argv, &env, err) < 0)
+		return -1;
+	worker.argv = strv_array(&argv);
+	worker.env = strv_array(&env);
 	for (size_t i = 0; i < chosen->len; i++)
 		buf_printf(&names, "%s\n", chosen->items[i]);
 	io.input = names.data;
 	io.input_len = names.len;
-	return program ? spawn_check(&worker, &io, err) : -1;
+	return spawn_check(&worker, &io, err);
 }
 
 static int replace(const struct project *project, struct pack *merged, const char *dir,
@@ -138,7 +132,7 @@ int merge_packs(const struct client *client, const char *scratch_dir, struct err
 	if (chosen.len == 0)
 		return 0;
 	if (inbox_create(client, scratch_dir, &inbox, err) < 0 ||
-	    run_worker(client, &inbox, objects, &chosen, err) < 0 ||
+	    run_worker(client, &inbox, &chosen, err) < 0 ||
 	    pack_take(inbox.dir, objects, &merged, err) < 0)
 		return -1;
 	return replace(client->project, &merged, dir, &chosen, err);

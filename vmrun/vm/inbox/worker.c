@@ -40,32 +40,44 @@ static int lead_group(void *context, struct err *err)
 	return setsid() < 0 ? err_sys(err, "cannot start a session") : 0;
 }
 
-int worker_start(struct worker *worker, const struct client *client, const struct inbox *inbox,
-		 int stream, struct err *err)
+int worker_command(const struct client *client, const struct inbox *inbox, const char *git_command,
+		   struct strv *argv, struct strv *env, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-git", err);
 	AUTO_FREE char *base = task_base_dir(client->project, client->task);
 	AUTO_FREE char *base_objects = xasprintf("%s/objects", base);
 	AUTO_FREE char *task_objects = project_task_objects(client->project, client->task);
+
+	if (!program)
+		return -1;
+	strv_extend(argv, ARGV(program, git_command, inbox->dir, base_objects, task_objects,
+			       project_is_partial(client->project) ? "partial" : "whole"));
+	strv_push_owned(env, limits_variable());
+	for (const char *const *name = ARGV(INSTALLED_USER_VARIABLES); *name; name++)
+		if (getenv(*name))
+			strv_push_owned(env, xasprintf("%s=%s", *name, getenv(*name)));
+	return 0;
+}
+
+int worker_start(struct worker *worker, const struct client *client, const struct inbox *inbox,
+		 int stream, struct err *err)
+{
+	AUTO(strv_free) struct strv argv = { 0 };
 	AUTO(strv_free) struct strv env = { 0 };
 	AUTO_FD int channel = -1;
 	AUTO_FD int errors = -1;
 	struct spawn spawn = {
-		.argv = ARGV(program, client->service->git_command, inbox->dir, base_objects,
-			     task_objects,
-			     project_is_partial(client->project) ? "partial" : "whole"),
 		.clear_env = true,
 		.fds = { stream, stream },
 		.fd_count = GIT_WORKER_CHANNEL_FD + 1,
 		.prepare = lead_group,
 	};
 
-	strv_push_owned(&env, limits_variable());
-	for (const char *const *name = ARGV(INSTALLED_USER_VARIABLES); *name; name++)
-		if (getenv(*name))
-			strv_push_owned(&env, xasprintf("%s=%s", *name, getenv(*name)));
+	if (worker_command(client, inbox, client->service->git_command, &argv, &env, err) < 0)
+		return -1;
+	spawn.argv = strv_array(&argv);
 	spawn.env = strv_array(&env);
-	if (!program || channel_pair(&worker->channel, &channel, err) < 0 ||
+	if (channel_pair(&worker->channel, &channel, err) < 0 ||
 	    channel_pair(&worker->errors, &errors, err) < 0)
 		return -1;
 	worker->activity = watch_activity(stream, err);

@@ -22,6 +22,10 @@ struct worker {
 #define WORKER_INIT { .pid = -1, .ended = -1, .channel = -1, .errors = -1, .activity = -1 }
 /* clang-format on */
 
+/* Appends the arguments and the whole environment of a vmrun-git that runs git_command. */
+int worker_command(const struct client *client, const struct inbox *inbox, const char *git_command,
+		   struct strv *argv, struct strv *env, struct err *err);
+
 int worker_start(struct worker *worker, const struct client *client, const struct inbox *inbox,
 		 int stream, struct err *err);
 
