@@ -175,7 +175,11 @@ static int check_framing(struct http_message *message, struct err *err)
 
 static int check_head(struct http_message *message, struct err *err)
 {
-	if (message->parser.http_major != 1)
+	/* llhttp speaks RTSP too, which has these methods. */
+	bool is_rtsp =
+		message->parser.method >= HTTP_DESCRIBE && message->parser.method <= HTTP_FLUSH;
+
+	if (message->parser.http_major != 1 || is_rtsp)
 		return http_refuse(message, HTTP_STATUS_HTTP_VERSION_NOT_SUPPORTED, err,
 				   "only HTTP/1 is spoken here");
 	if (message->headers.names.len > HTTP_HEADERS_MAX)

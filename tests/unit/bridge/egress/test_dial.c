@@ -10,7 +10,7 @@
 static struct event_base *base;
 
 /* This and freeifaddrs() stand in for libc's, to give the machine a public address. */
-int getifaddrs(struct ifaddrs **list)
+int getifaddrs(struct ifaddrs **ifap)
 {
 	static struct sockaddr_storage name;
 	static struct ifaddrs interface = { .ifa_addr = (struct sockaddr *)&name };
@@ -18,13 +18,13 @@ int getifaddrs(struct ifaddrs **list)
 
 	address_parse(OWN_ADDRESS, &own);
 	address_to_socket(&own, 0, &name);
-	*list = &interface;
+	*ifap = &interface;
 	return 0;
 }
 
-void freeifaddrs(struct ifaddrs *list)
+void freeifaddrs(struct ifaddrs *ifa)
 {
-	(void)list;
+	(void)ifa;
 }
 
 static void keep_result(void *context, const struct lookup_result *result)

@@ -104,10 +104,23 @@ static void refuses_requests_that_could_end_in_two_places(void **state)
 	}
 }
 
+static void refuses_other_protocols(void **state)
+{
+	AUTO(buf_free) struct buf out = { 0 };
+
+	(void)state;
+	assert_fails(pass_on(HTTP_REQUEST, "PLAY / RTSP/1.0\r\n\r\n", 1, &out), "only HTTP/1");
+	assert_fails(pass_on(HTTP_REQUEST, "GET / HTTP/2.0\r\n\r\n", 1, &out), "only HTTP/1");
+	assert_fails(pass_on(HTTP_REQUEST, "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", 1, &out),
+		     "malformed");
+	assert_fails(pass_on(HTTP_REQUEST, "GET /\xc3\xa9 HTTP/1.1\r\n\r\n", 1, &out), "malformed");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(writes_requests_afresh),
+		cmocka_unit_test(refuses_other_protocols),
 		cmocka_unit_test(finds_the_end_of_a_response),
 		cmocka_unit_test(refuses_requests_that_could_end_in_two_places),
 	};
