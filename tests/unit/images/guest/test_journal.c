@@ -72,12 +72,25 @@ static void the_private_repository_goes_only_if_it_is_damaged(void **state)
 	assert_fails(stage_try_save(), "git cannot add 'corrupt.u'");
 	assert_true(file_exists("save-repo/mark"));
 
-	stage_sh("rm corrupt.u; echo 2 >new; blob=../save-repo/objects/$(git hash-object new | sed 's,..,&/,')\n"
+	stage_sh("rm corrupt.u; echo 2 >new; blob=../save-repo/objects/$(git hash-object new | sed "
+		 "'s,..,&/,')\n"
 		 "mkdir -p ${blob%/*}; echo garbage >$blob");
 	stage_save();
 	assert_false(file_exists("save-repo/mark"));
 	assert_bare("2", "show", "t/latest:new");
 	test_git_fsck(BARE);
+}
+
+/* As on a disk that was full at boot, the folder for it cannot be made. */
+static void with_no_private_repository_on_disk_a_save_works_in_memory(void **state)
+{
+	(void)state;
+	stage_launch();
+	stage.saver.save_repo_dir = "/dev/null/save-repo";
+	stage_sh("echo 1 >new");
+	stage_save();
+	assert_bare("1", "show", "t/latest:new");
+	assert_false(file_exists("run/save-repo"));
 }
 
 static void a_hundred_saves_store_a_large_file_once(void **state)
@@ -109,6 +122,7 @@ int main(void)
 		stage_test(each_service_keeps_to_its_own_refs),
 		stage_test(lost_state_is_made_good),
 		stage_test(the_private_repository_goes_only_if_it_is_damaged),
+		stage_test(with_no_private_repository_on_disk_a_save_works_in_memory),
 		stage_test(a_hundred_saves_store_a_large_file_once),
 	};
 
