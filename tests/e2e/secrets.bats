@@ -65,9 +65,9 @@ found_in() {
 
 	run -0 in_task t 'curl -sSi "$MODEL_URL/redirect"; curl -sSi "$OTHER_URL/"'
 	assert_contains "$output" 'HTTP/1.1 307'
-	run -1 grep -F moved ../good/heads
 	assert_contains "$output" 'HTTP/1.1 502'
 	assert_contains "$output" 'certificate is not trusted'
+	run -1 grep -F moved ../good/heads
 	[[ ! -e ../bad/heads ]]
 	assert_contains "$(vmrun logs --events t)" /stream
 
