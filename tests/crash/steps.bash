@@ -17,6 +17,7 @@ launch() {
 	promise "$1/record" "task $1 "
 	promise "$1/disk" "file tasks/$1/disk.qcow2"
 	promise "$1/latest" "ref refs/heads/$1/latest "
+	promise "$1/base" "file projects/.*/bases/$1/objects/pack/"
 	promise "$1/large" "projects/.*/lfs/$(digest large):large"
 	deny "$1/review" "tasks/$1/(reviewed.json|picks)"
 }

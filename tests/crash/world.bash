@@ -85,7 +85,7 @@ observe() (
 			git for-each-ref --format='ref %(refname) %(objectname)' &&
 			git log --all --format='commit %H' || exit
 	done
-	printf 'file %s\n' tasks/*/* projects/* trash/*
+	printf 'file %s\n' tasks/*/* projects/* projects/*/bases/*/objects/pack/*.idx trash/*
 	grep -H '' /dev/null tasks/*/{reviewed.js[o]n,picks/*/pick.json} trust/*.json \
 		projects/*/base.git/objects/lfs/????????* "$checkout"/.git/lfs/objects/*/*/* || true
 )
