@@ -1,4 +1,4 @@
-#include "images/cpio/cpio.h"
+#include "images/archive/memory_archive.h"
 
 #include <archive.h>
 #include <archive_entry.h>

@@ -9,8 +9,8 @@
 #include "common/os/file.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
+#include "images/archive/memory_archive.h"
 #include "images/build/modules.h"
-#include "images/cpio/cpio.h"
 
 #define MODULE_FILE_MAX (64 * MIB)
 #define CONSOLE_DEVICE makedev(5, 1)

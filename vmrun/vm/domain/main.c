@@ -13,7 +13,7 @@
 #include "common/sandbox/namespace.h"
 #include "common/text/units.h"
 #include "common/wire/channel.h"
-#include "images/cpio/cpio.h"
+#include "images/archive/memory_archive.h"
 #include "vmrun/vm/domain/capabilities.h"
 #include "vmrun/vm/domain/driver.h"
 #include "vmrun/vm/domain/layout.h"
