@@ -148,7 +148,8 @@ static int refuse_syntax(struct reader *r, const char *key)
 		r, &place,
 		"Use spaces, not tabs, put one after each colon, and close quotes and brackets.\n"
 		"Put single quotes around a value that has ': ' or '\\', or starts with '*' or "
-		"'@'.");
+		"'@'.\n"
+		"If this was pasted from Markdown, remove the ``` lines.");
 }
 
 /* Moves to the next event. A syntax error is blamed on key. */
