@@ -1,8 +1,8 @@
 # What a guest boots.
-vmrun_module(recipe LINKS common-yaml PkgConfig::archive)
+vmrun_module(recipe LINKS common-yaml images-archive)
 vmrun_module(store LINKS common-digest common-record)
-vmrun_module(cpio LINKS common-base PkgConfig::archive)
-vmrun_module(build PROGRAM vmrun-image LINKS images-cpio images-store PkgConfig::archive)
+vmrun_module(archive LINKS common-base PkgConfig::archive)
+vmrun_module(build PROGRAM vmrun-image LINKS images-archive images-store PkgConfig::archive)
 vmrun_module(disk PROGRAM vmrun-disk LINKS images-store PkgConfig::archive PkgConfig::guestfs)
 vmrun_module(import PROGRAM vmrun-import LINKS images-build images-disk)
 

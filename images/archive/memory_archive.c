@@ -1,7 +1,7 @@
 #include "images/archive/memory_archive.h"
 
-#include <archive.h>
 #include <archive_entry.h>
+#include <sys/stat.h>
 
 #include "common/base/cleanup.h"
 
@@ -14,43 +14,46 @@ static la_ssize_t append(struct archive *writer, void *out, const void *data, si
 	return (la_ssize_t)len;
 }
 
-static int failure(const struct cpio *cpio, struct err *err)
+static int failure(const struct memory_archive *archive, struct err *err)
 {
-	return err_set(err, "cannot pack the initramfs: %s", archive_error_string(cpio->writer));
+	return err_set(err, "cannot write an archive: %s", archive_error_string(archive->writer));
 }
 
-int cpio_begin(struct cpio *cpio, struct buf *out, struct err *err)
+int memory_archive_begin(struct memory_archive *archive, int format, struct buf *out,
+			 struct err *err)
 {
-	cpio->writer = archive_write_new();
-	if (archive_write_set_format_cpio_newc(cpio->writer) != ARCHIVE_OK ||
-	    archive_write_open(cpio->writer, out, NULL, append, NULL) != ARCHIVE_OK)
-		return failure(cpio, err);
+	archive->writer = archive_write_new();
+	if (archive_write_set_format(archive->writer, format) != ARCHIVE_OK ||
+	    archive_write_open(archive->writer, out, NULL, append, NULL) != ARCHIVE_OK)
+		return failure(archive, err);
 	return 0;
 }
 
-int cpio_add(struct cpio *cpio, const char *path, mode_t mode, dev_t device,
-	     const struct buf *content, struct err *err)
+int memory_archive_add(struct memory_archive *archive, const char *path, mode_t mode, dev_t device,
+		       const struct buf *content, struct err *err)
 {
 	AUTO(archive_entry_free_ptr) struct archive_entry *entry = archive_entry_new();
-	size_t len = content ? content->len : 0;
+	size_t len = S_ISREG(mode) ? content->len : 0;
 
 	archive_entry_set_pathname(entry, path + 1);
 	archive_entry_set_mode(entry, mode);
 	archive_entry_set_rdev(entry, device);
 	archive_entry_set_nlink(entry, 1);
 	archive_entry_set_size(entry, (la_int64_t)len);
-	if (archive_write_header(cpio->writer, entry) != ARCHIVE_OK ||
-	    (len > 0 && archive_write_data(cpio->writer, content->data, len) != (la_ssize_t)len))
-		return failure(cpio, err);
+	if (S_ISLNK(mode))
+		archive_entry_set_symlink(entry, buf_str(content));
+	if (archive_write_header(archive->writer, entry) != ARCHIVE_OK ||
+	    (len > 0 && archive_write_data(archive->writer, content->data, len) != (la_ssize_t)len))
+		return failure(archive, err);
 	return 0;
 }
 
-int cpio_finish(struct cpio *cpio, struct err *err)
+int memory_archive_finish(struct memory_archive *archive, struct err *err)
 {
-	return archive_write_close(cpio->writer) == ARCHIVE_OK ? 0 : failure(cpio, err);
+	return archive_write_close(archive->writer) == ARCHIVE_OK ? 0 : failure(archive, err);
 }
 
-void cpio_free(struct cpio *cpio)
+void memory_archive_free(struct memory_archive *archive)
 {
-	archive_write_free(take_ptr(&cpio->writer));
+	archive_write_free(take_ptr(&archive->writer));
 }

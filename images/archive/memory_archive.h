@@ -1,22 +1,22 @@
-/* Writes the kind of cpio archive that the kernel unpacks as an initramfs. */
+/* Writes an archive into memory, with no times and no owners: an initramfs, or a recipe's files. */
 #pragma once
 
-#include <sys/types.h>
+#include <archive.h>
 
 #include "common/base/buf.h"
-#include "common/base/err.h"
 
 /* A zeroed struct has not begun. */
-struct cpio {
+struct memory_archive {
 	struct archive *writer;
 };
 
-/* The archive is appended to out, which must outlive cpio. */
-int cpio_begin(struct cpio *cpio, struct buf *out, struct err *err);
+/* format is an ARCHIVE_FORMAT_. The archive is appended to out, which must outlive it. */
+int memory_archive_begin(struct memory_archive *archive, int format, struct buf *out,
+			 struct err *err);
 
-/* path is absolute. content is NULL for anything but a regular file. */
-int cpio_add(struct cpio *cpio, const char *path, mode_t mode, dev_t device,
-	     const struct buf *content, struct err *err);
+/* path is absolute. content is a regular file's bytes or a symlink's target, and else unused. */
+int memory_archive_add(struct memory_archive *archive, const char *path, mode_t mode, dev_t device,
+		       const struct buf *content, struct err *err);
 
-int cpio_finish(struct cpio *cpio, struct err *err);
-void cpio_free(struct cpio *cpio);
+int memory_archive_finish(struct memory_archive *archive, struct err *err);
+void memory_archive_free(struct memory_archive *archive);

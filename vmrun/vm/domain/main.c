@@ -25,12 +25,12 @@
 
 static int append_init(struct buf *out, const struct buf *program, struct err *err)
 {
-	AUTO(cpio_free) struct cpio cpio = { 0 };
+	AUTO(memory_archive_free) struct memory_archive cpio = { 0 };
 
-	if (cpio_begin(&cpio, out, err) < 0 ||
-	    cpio_add(&cpio, "/init", S_IFREG | 0755, 0, program, err) < 0)
+	if (memory_archive_begin(&cpio, ARCHIVE_FORMAT_CPIO_SVR4_NOCRC, out, err) < 0 ||
+	    memory_archive_add(&cpio, "/init", S_IFREG | 0755, 0, program, err) < 0)
 		return -1;
-	return cpio_finish(&cpio, err);
+	return memory_archive_finish(&cpio, err);
 }
 
 /* The image's modules, and this vmrun's guest program as /init. */
