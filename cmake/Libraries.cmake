@@ -35,6 +35,9 @@ else()
 	target_compile_definitions(llhttp PUBLIC LLHTTP_STRICT_MODE=1)
 	target_compile_options(llhttp PRIVATE -w)
 	target_link_libraries(llhttp PRIVATE host-flags)
+	# Its licence goes wherever its code does.
+	install(FILES ${llhttp_source}/../doc/node-llhttp/copyright
+		DESTINATION share/doc/vmrun RENAME copyright.llhttp OPTIONAL)
 endif()
 
 # Nettle 4 dropped the length from its digest functions.
