@@ -1,7 +1,7 @@
 /*
  * Confines the calling process, and all that it starts, with three protections: namespaces,
  * Landlock and seccomp. Each is set up from the same struct sandbox, and none relies on another.
- * docs/security.md says what each stops.
+ * docs/dev/sandboxes.md says what each stops.
  */
 #pragma once
 
