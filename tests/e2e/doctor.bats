@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# vmrun doctor. What it says of QEMU and of the sandboxes is in failures.bats and walls.bats.
+# vmrun doctor. What it says of QEMU and of the sandboxes is in failures.bats and sandboxes.bats.
 # shellcheck disable=SC2154 # the helpers and `run` set variables
 
 load helpers
