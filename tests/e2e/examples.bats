@@ -41,7 +41,7 @@ prepare() {
 @test "the README's transcript" {
 	use_example_settings
 	replay_example README 2
-	assert_equal "$(git show greeting:greeting)" hi
+	assert_equal "$(git show hi:hi.txt)" hi
 }
 
 @test "a first task" {
