@@ -104,7 +104,7 @@ static int end(const char *state_dir, const char *name, bool discard, struct err
 	AUTO(task_free) struct task task = { 0 };
 	AUTO_FD int lock = task_own(state_dir, name, 0, &task, err);
 
-	if (lock < 0 || teardown_scratch(&task, err) < 0)
+	if (lock < 0 || teardown_scratch(task.dir, err) < 0)
 		return -1;
 	task.state = TASK_EXITED;
 	task.exit_code = 0;

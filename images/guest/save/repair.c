@@ -6,7 +6,6 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/dir.h"
-
 #include "images/guest/clone/git.h"
 #include "images/guest/layout.h"
 

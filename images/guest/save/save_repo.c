@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <string.h>
-
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"

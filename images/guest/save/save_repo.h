@@ -30,8 +30,7 @@ void save_repo_repair(const struct save_repo *save_repo);
 /* How to run git. New objects always go to save_repo. The other fields are optional. */
 struct save_git {
 	const struct save_repo *save_repo;
-	const struct repo
-		*repo; /* the agent's repository, whose settings, refs and files git sees */
+	const struct repo *repo; /* the agent's, whose settings, refs and files git sees */
 	const char *index;
 	const struct buf *input;
 	const int *streams;    /* as in struct capture */

@@ -15,8 +15,7 @@ struct snapshot {
 
 	/* Set by snapshot_write(), if changed */
 	struct oid tree;
-	struct oid
-		staged_tree; /* only if the index has content that is in neither HEAD nor a file */
+	struct oid staged_tree; /* only if the index has content that HEAD and the files lack */
 
 	/* Private */
 	struct save_git git;

@@ -28,9 +28,8 @@ struct work_list {
 	struct oid head;   /* of the clone */
 	struct oid latest; /* head, plus a commit of what is uncommitted; empty if neither exists */
 	struct ref_list saved; /* the other commits, named as below saved/ but not yet encoded */
-	struct ref_list
-		origin_refs;  /* the clone's remote branches, which show when the agent pushes */
-	struct strv left_out; /* a line on each piece of work that no commit holds */
+	struct ref_list origin_refs; /* the clone's remote branches, moved by the agent's pushes */
+	struct strv left_out;        /* a line on each piece of work that no commit holds */
 	bool is_partial;   /* some repository was unreadable, so earlier saves must all be kept */
 	char *left_behind; /* a line on the new files that are not work, or NULL */
 };

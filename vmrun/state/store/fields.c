@@ -50,6 +50,7 @@ static void decode(const struct field *field, const json_t *record, void *member
 		break;
 	case FIELD_RULES:
 		record_get_strings(record, field->key, &texts);
+		/* One damaged rule leaves none, so nothing is allowed, and the task still opens. */
 		net_rules_parse(&texts, member);
 		break;
 	}

@@ -7,8 +7,7 @@
 int task_checkout_open_at(const struct task *task, const char *dir, struct checkout *out,
 			  struct err *err);
 
-/* Tries the current folder, then the folder that the task was launched in, then the main worktree.
- */
+/* Tries the current folder, then the one the task was launched in, then the main worktree. */
 int task_checkout_open(const struct task *task, struct checkout *out, struct err *err);
 
 /* The same, but tries the folder that the task was launched in first. */

@@ -9,16 +9,16 @@
 #include "vmrun/state/project/seed.h"
 #include "vmrun/state/store/task_record.h"
 
-static int remove_file(const struct task *task, const char *file, struct err *err)
+static int remove_file(const char *dir, const char *file, struct err *err)
 {
-	AUTO_FREE char *path = task_path(task, file);
+	AUTO_FREE char *path = xasprintf("%s/%s", dir, file);
 
 	return dir_remove(path, err);
 }
 
-int teardown_scratch(const struct task *task, struct err *err)
+int teardown_scratch(const char *dir, struct err *err)
 {
-	return remove_file(task, VM_SOCKET, err) < 0 ? -1 : remove_file(task, VM_SCRATCH, err);
+	return remove_file(dir, VM_SOCKET, err) < 0 ? -1 : remove_file(dir, VM_SCRATCH, err);
 }
 
 /* The disk goes last, since a task without one reads as discarded whatever its record says. */
@@ -26,7 +26,7 @@ static int remove_machine(const struct task *task, struct err *err)
 {
 	AUTO_FREE char *disk = task_path(task, VM_DISK);
 
-	return teardown_scratch(task, err) < 0 ? -1 : dir_remove_synced(disk, err);
+	return teardown_scratch(task->dir, err) < 0 ? -1 : dir_remove_synced(disk, err);
 }
 
 int teardown_discard(struct task *task, struct err *err)
@@ -49,7 +49,7 @@ int teardown_purge(const struct task *task, struct err *err)
 	/* The record goes last, so that after a crash it still leads to whatever is left. */
 	for (size_t i = 0; i < files.len; i++)
 		if (!str_eq(files.items[i], TASK_RECORD) &&
-		    remove_file(task, files.items[i], err) < 0)
+		    remove_file(task->dir, files.items[i], err) < 0)
 			return -1;
 	return dir_remove_synced(task->dir, err);
 }

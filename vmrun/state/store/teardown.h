@@ -6,8 +6,8 @@
 
 #include "vmrun/state/store/task.h"
 
-/* Removes the socket and the scratch folder, which only a running VM needs. */
-int teardown_scratch(const struct task *task, struct err *err);
+/* Removes what only a running VM needs from its folder: the socket and the scratch files. */
+int teardown_scratch(const char *dir, struct err *err);
 
 /* Removes the disk, and keeps the branches, the logs and the name. */
 int teardown_discard(struct task *task, struct err *err);

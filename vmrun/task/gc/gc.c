@@ -24,7 +24,7 @@ static int tidy(const struct gc *gc, struct task *task, struct err *err)
 	AUTO_FREE char *scratch = task_path(task, VM_SCRATCH);
 	uint64_t bytes = dir_usage(scratch);
 
-	if (!gc->dry_run && teardown_scratch(task, err) < 0)
+	if (!gc->dry_run && teardown_scratch(task->dir, err) < 0)
 		return -1;
 	if (bytes > 0)
 		gc->report(gc->context, "leftovers", task->name, bytes);

@@ -13,8 +13,7 @@ struct kind {
 	char text[KIND_LEN + 1]; /* a hash, in hex */
 };
 
-/* Fills a zeroed *out with a VM that could stand by for task, and has nothing else of the task's.
- */
+/* Fills a zeroed *out with a VM that could stand by for task, and has nothing else of it. */
 void kind_describe_vm(const struct task *task, struct vm *out);
 
 /* The kind of VM that this process would boot for task now. */

@@ -16,7 +16,6 @@
 #include "vmrun/vm/supervisor/isolate.h"
 #include "vmrun/vm/supervisor/live_policy.h"
 #include "vmrun/vm/supervisor/peer.h"
-#include "vmrun/vm/supervisor/role.h"
 
 #define CLIENTS_MAX 256
 /* Beyond this much unread output, the command has to wait for the reader. */
@@ -134,7 +133,7 @@ static int handle(struct client *client, const struct msg *request, struct err *
 	case CONTROL_SHARE:
 		return share(client, request, err);
 	case CONTROL_SHARE_BASE:
-		return task_role_share_base(sup, err) < 0 ? -1 : answer(client);
+		return isolate_share_base(&sup->task, err) < 0 ? -1 : answer(client);
 	case CONTROL_CONNECT:
 		return hand_over_stream(client, err);
 	case CONTROL_START:

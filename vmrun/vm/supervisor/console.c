@@ -16,7 +16,7 @@
 #define FATAL_LINE_MAX 300
 
 struct console {
-	struct log log;
+	struct log *log;
 	struct buf recent;
 	struct event *event;
 	int fd; /* the listener at first, then QEMU's connection */
@@ -28,7 +28,7 @@ static ssize_t read_some(struct console *console)
 	ssize_t n = fd_read_some(console->fd, recent, RECENT_MAX);
 
 	if (n > 0)
-		log_write(&console->log, recent->data + recent->len - n, n);
+		log_write(console->log, recent->data + recent->len - n, n);
 	if (recent->len > 2 * RECENT_MAX)
 		buf_consume(recent, recent->len - RECENT_MAX);
 	return n;
@@ -63,16 +63,12 @@ int console_open(struct supervisor *sup, struct err *err)
 	AUTO_FREE char *path = vm_path(&sup->vm, VM_CONSOLE_LOG);
 	struct console *console = sup->console = xcalloc(1, sizeof(*console));
 
+	console->log = &sup->console_log;
 	console->fd = socket_listen(LAYOUT_CONSOLE_SOCKET, err);
-	if (console->fd < 0 || log_open(&console->log, path, CONSOLE_LOG_MAX, err) < 0)
+	if (console->fd < 0 || log_open(console->log, path, CONSOLE_LOG_MAX, err) < 0)
 		return -1;
 	event_base_once(sup->loop, console->fd, EV_READ, on_connect, sup, NULL);
 	return 0;
-}
-
-int console_move_log(struct supervisor *sup, const char *dir, struct err *err)
-{
-	return log_move(&sup->console->log, dir, err);
 }
 
 char *console_fatal_line(struct supervisor *sup)

@@ -6,8 +6,6 @@
 /* Listens where QEMU will connect. */
 int console_open(struct supervisor *sup, struct err *err);
 
-int console_move_log(struct supervisor *sup, const char *dir, struct err *err);
-
 /* The line in which the kernel or vmrun-guest gave up, or NULL. The caller frees it. */
 char *console_fatal_line(struct supervisor *sup);
 

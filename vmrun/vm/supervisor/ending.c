@@ -4,6 +4,8 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/text/say.h"
+#include "vmrun/state/store/teardown.h"
 #include "vmrun/vm/control/protocol.h"
 #include "vmrun/vm/supervisor/children.h"
 #include "vmrun/vm/supervisor/clients.h"
@@ -44,16 +46,20 @@ struct ending {
 static void finish(struct supervisor *sup)
 {
 	AUTO(msg_free) struct msg ended = { .type = CONTROL_ENDED };
+	struct err err;
 
 	sup->phase = PHASE_ENDED;
 	evtimer_del(sup->ending->timer);
 	children_kill_all(sup);
 	traffic_log_flush(sup);
+	if (teardown_scratch(sup->vm.dir, &err) < 0)
+		say("%s", err.text);
 	msg_add_u64(&ended, "pid", sup->vm.supervisor_pid);
 	msg_add_u64(&ended, "timed_out", sup->ending->reason == END_TIMED_OUT);
 	if (sup->error)
 		msg_add(&ended, "error", sup->error);
-	sup->role->on_ended(sup, sup->ending->reason, &ended);
+	if (sup->role->on_ended)
+		sup->role->on_ended(sup, sup->ending->reason, &ended);
 	close(SUPERVISOR_LOCK_FD);
 	clients_send_ended(sup, &ended);
 }

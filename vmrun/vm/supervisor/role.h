@@ -13,14 +13,16 @@ struct role {
 
 	/* Fills sup->vm, and sup->task if the VM has a task. operand is from the command line. */
 	int (*describe)(struct supervisor *sup, const char *operand, struct err *err);
-	/* Optional: takes SUPERVISOR_LAUNCHER_FD, which otherwise is the first control connection.
-	 */
+
+	/* The other hooks are optional. */
+
+	/* Takes SUPERVISOR_LAUNCHER_FD, which otherwise is the first control connection. */
 	int (*take_launcher)(struct supervisor *sup, struct err *err);
-	/* Optional: QEMU has been asked for, so slow work no longer delays the boot. */
+	/* QEMU has been asked for, so slow work no longer delays the boot. */
 	int (*on_booting)(struct supervisor *sup, struct err *err);
-	/* Optional: the guest takes requests. */
+	/* The guest takes requests. */
 	void (*on_guest_ready)(struct supervisor *sup);
-	/* Optional: puts the pids, the refusals and all else that has changed on disk. */
+	/* Puts the pids, the refusals and all else that has changed on disk. */
 	int (*store)(struct supervisor *sup, struct err *err);
 	/* Every other process of the VM has gone. May add fields to the CONTROL_ENDED message. */
 	void (*on_ended)(struct supervisor *sup, enum end_reason reason, struct msg *ended);
@@ -37,11 +39,8 @@ static inline int role_store(struct supervisor *sup, struct err *err)
 
 /* The rest is for a VM that has a task. */
 
-/* Makes the running VM that of sup->task, in whose folder its files must be by now. */
+/* Makes the VM that of sup->task, in whose folder its files must be by now. */
 void task_role_adopt(struct supervisor *sup);
-
-/* Shows the guest the task's part of the base store. */
-int task_role_share_base(struct supervisor *sup, struct err *err);
 
 /* Notes how the last save went: either the guest's answer or the failure is NULL. */
 void task_role_on_saved(struct supervisor *sup, const struct msg *answer,

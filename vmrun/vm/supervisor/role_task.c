@@ -2,10 +2,7 @@
 #include <time.h>
 
 #include "common/base/alloc.h"
-#include "common/base/cleanup.h"
-#include "common/text/say.h"
 #include "vmrun/state/project/save_answer.h"
-#include "vmrun/state/project/task_base.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/state/store/result.h"
 #include "vmrun/state/store/task_record.h"
@@ -13,23 +10,14 @@
 #include "vmrun/vm/control/protocol.h"
 #include "vmrun/vm/host/kvm.h"
 #include "vmrun/vm/supervisor/clients.h"
-#include "vmrun/vm/supervisor/isolate.h"
 #include "vmrun/vm/supervisor/role.h"
 
 void task_role_adopt(struct supervisor *sup)
 {
-	sup->role = &task_role;
 	str_replace(&sup->vm.name, sup->task.name);
 	str_replace(&sup->vm.dir, sup->task.dir);
 	sup->rules = &sup->task.rules;
 	sup->blocked = &sup->task.blocked;
-}
-
-int task_role_share_base(struct supervisor *sup, struct err *err)
-{
-	AUTO_FREE char *base = task_base_dir(&sup->task.project, sup->task.name);
-
-	return isolate_share_base(base, err);
 }
 
 void task_role_on_saved(struct supervisor *sup, const struct msg *answer, const struct err *failure)
@@ -53,26 +41,11 @@ bool task_role_will_discard(const struct supervisor *sup, enum end_reason reason
 	return task->discard_at_end && task->launched && !task->unsaved && reason != END_FAILED;
 }
 
-static int read_task(struct supervisor *sup, const char *name, struct err *err)
+static int describe_task(struct supervisor *sup, const char *name, struct err *err)
 {
 	if (task_record_read(sup->places.state, name, &sup->task, err) < 0)
 		return -1;
 	task_describe_vm(&sup->task, &sup->vm);
-	return 0;
-}
-
-static void remove_scratch(const struct supervisor *sup)
-{
-	struct err err;
-
-	if (teardown_scratch(&sup->task, &err) < 0)
-		say("%s", err.text);
-}
-
-static int describe_task(struct supervisor *sup, const char *name, struct err *err)
-{
-	if (read_task(sup, name, err) < 0)
-		return -1;
 	task_role_adopt(sup);
 	return 0;
 }
@@ -125,10 +98,8 @@ static void end_task(struct supervisor *sup, enum end_reason reason, struct msg 
 {
 	const struct task *task = &sup->task;
 	struct err err;
-	int discarded;
+	int discarded = close_record(sup, reason, &err);
 
-	remove_scratch(sup);
-	discarded = close_record(sup, reason, &err);
 	if (discarded < 0 && !sup->error)
 		msg_add(ended, "error", err.text);
 	msg_add_u64(ended, "discarded", discarded > 0);
@@ -152,7 +123,7 @@ static int describe_rescue(struct supervisor *sup, const char *name, struct err 
 {
 	struct vm *vm = &sup->vm;
 
-	if (read_task(sup, name, err) < 0)
+	if (describe_task(sup, name, err) < 0)
 		return -1;
 	vm->rescued_disk = vm->disk;
 	vm->disk = VM_SCRATCH "/clean.qcow2";
@@ -171,18 +142,10 @@ static int announce_rescue(struct supervisor *sup, struct err *err)
 	return 0;
 }
 
-static void end_rescue(struct supervisor *sup, enum end_reason reason, struct msg *ended)
-{
-	(void)reason;
-	(void)ended;
-	remove_scratch(sup);
-}
-
 /* It stores nothing: how the rescue's VM fares says nothing about the task. */
 const struct role rescue_role = {
 	.name = ROLE_RESCUE,
 	.describe = describe_rescue,
 	.on_booting = announce_rescue,
-	.on_ended = end_rescue,
 	.unlimited_saves = true,
 };

@@ -18,7 +18,6 @@
 #include "vmrun/vm/control/protocol.h"
 #include "vmrun/vm/control/socket.h"
 #include "vmrun/vm/supervisor/clients.h"
-#include "vmrun/vm/supervisor/console.h"
 #include "vmrun/vm/supervisor/guest.h"
 #include "vmrun/vm/supervisor/role.h"
 
@@ -87,7 +86,7 @@ static int move_files_to_task(struct supervisor *sup, struct err *err)
 {
 	if (move_file(sup, VM_SCRATCH, err) < 0 || move_file(sup, VM_DISK, err) < 0 ||
 	    log_move(&sup->host_log, sup->task.dir, err) < 0 ||
-	    console_move_log(sup, sup->task.dir, err) < 0)
+	    log_move(&sup->console_log, sup->task.dir, err) < 0)
 		return -1;
 	log_close(&sup->event_log);
 	return events_open(&sup->event_log, sup->task.dir, err);
@@ -101,6 +100,7 @@ static int take_task(struct supervisor *sup, struct err *err)
 	    task_role.store(sup, err) < 0)
 		return -1;
 	remove_folder(sup);
+	sup->role = &task_role;
 	task_role_adopt(sup);
 	dup3(sup->standby->task_lock, SUPERVISOR_LOCK_FD, O_CLOEXEC);
 	return 0;

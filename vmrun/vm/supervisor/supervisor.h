@@ -35,6 +35,7 @@ struct supervisor {
 	struct event_base *loop;
 	int host_proc;       /* the host's /proc, which numbers processes as the user sees them */
 	struct log host_log; /* the standard error of every child */
+	struct log console_log;
 	struct log event_log;
 
 	/* Each of these is private to the file of its name. */
@@ -50,7 +51,7 @@ struct supervisor {
 	struct proxy *proxy;
 	struct standby *standby;
 	struct traffic *traffic;
-	struct worker *broker; /* of secrets.c */
+	struct worker *broker;
 };
 
 static inline void timer_start(struct event *timer, uint64_t ms)
