@@ -20,11 +20,11 @@ try_first_task() {
 	run -0 in_root "$(sed -n -e '/^vmrun doctor$/p' -e '/intruder$/s/$/ || true/' \
 		-e '/^\$ git log/i echo "commits: [{message: Add a greeting, files: [greeting]}]" |' \
 		-e '/^\$ git log/i vmrun pick draft --branch greeting --plan -' \
-		-e '/--name hello/i git branch -qD greeting' -e 's/^\$ //p' <<<"$page")"
+		-e 's/^\$ //p' <<<"$page")"
 	assert_contains "$output" 'a VM boots, reads a share and pushes'
 	assert_contains "$output" 'Read-only file system'
 	assert_contains "$output" 'Makefile  install or build'
-	assert_equal "$(in_root 'git -C scratch show greeting:greeting')" hi
+	assert_equal "$(in_root 'git -C scratch show greeting:greeting hi:hi.txt')" $'hi\nhi'
 }
 
 # Installs from the clone in both ways, keeps the package for try_package, and removes the clone.
