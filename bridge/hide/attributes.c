@@ -98,8 +98,10 @@ static enum effect next_line(const struct filters *filters, struct cursor *text,
 bool attributes_learn_macros(struct filters *filters, struct cursor text)
 {
 	AUTO(buf_free) struct buf pattern = { 0 };
-	struct cursor rest = ignore_skip_bom(text);
+	struct cursor rest;
 
+	cursor_skip_text(&text, UTF8_BOM);
+	rest = text;
 	for (enum effect effect; (effect = next_line(filters, &rest, &pattern));) {
 		const char *name = str_after(buf_str(&pattern), MACRO_PREFIX);
 
@@ -110,7 +112,7 @@ bool attributes_learn_macros(struct filters *filters, struct cursor text)
 			return false;
 		strv_push(&filters->macros, name);
 		/* An earlier macro may use this one. */
-		rest = ignore_skip_bom(text);
+		rest = text;
 	}
 	return true;
 }
@@ -119,7 +121,7 @@ void attributes_parse(const struct filters *filters, struct cursor text, struct 
 {
 	AUTO(buf_free) struct buf pattern = { 0 };
 
-	text = ignore_skip_bom(text);
+	cursor_skip_text(&text, UTF8_BOM);
 	for (enum effect effect; (effect = next_line(filters, &text, &pattern));)
 		if (*buf_str(&pattern) != '!' && !str_after(buf_str(&pattern), MACRO_PREFIX))
 			ignore_add(list, buf_str(&pattern), effect == SETS_NONE);

@@ -5,9 +5,9 @@
 #include "bridge/hide/wildmatch.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/cursor.h"
 #include "common/base/str.h"
 
-#define BOM "\xef\xbb\xbf"
 #define BLANKS " \t\r"
 
 static const struct key {
@@ -193,7 +193,7 @@ static bool parse_entry(struct parser *parser)
 
 static struct parser parser_over(const char *text)
 {
-	return (struct parser){ .at = str_after(text, BOM) ?: text };
+	return (struct parser){ .at = str_after(text, UTF8_BOM) ?: text };
 }
 
 /* Returns false at the end of the text, or at a syntax error. */

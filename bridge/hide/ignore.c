@@ -5,7 +5,6 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 
-#define BOM "\xef\xbb\xbf"
 #define PART_OVERHEAD_BYTES 64
 
 static void trim_spaces(char *line)
@@ -76,28 +75,19 @@ void ignore_add(struct ignore_list *list, const char *text, bool negated)
 	}
 }
 
-struct cursor ignore_skip_bom(struct cursor text)
-{
-	if (text.left >= strlen(BOM) && memcmp(text.at, BOM, strlen(BOM)) == 0)
-		cursor_skip(&text, strlen(BOM));
-	return text;
-}
-
 char *ignore_next_line(struct cursor *text)
 {
 	struct cursor bytes;
 
-	if (text->left == 0)
+	if (!cursor_line(text, &bytes))
 		return NULL;
-	if (!cursor_until(text, '\n', &bytes))
-		cursor_bytes(text, text->left, &bytes);
 	return xstrndup(bytes.at,
 			bytes.left - (bytes.left > 0 && bytes.at[bytes.left - 1] == '\r'));
 }
 
 void ignore_parse(struct ignore_list *list, struct cursor text)
 {
-	text = ignore_skip_bom(text);
+	cursor_skip_text(&text, UTF8_BOM);
 	for (char *line; (line = ignore_next_line(&text)); free(line)) {
 		trim_spaces(line);
 		if (*line != '#')

@@ -27,9 +27,6 @@ void ignore_add(struct ignore_list *list, const char *text, bool negated);
 /* Adds a rule that is already parsed, and takes over its memory. */
 void ignore_push(struct ignore_list *list, struct ignore_rule rule);
 
-/* Skips a byte order mark at the start of a file. */
-struct cursor ignore_skip_bom(struct cursor text);
-
 /* Takes a line, without its line end, for the caller to free. NULL at the end of the text. */
 char *ignore_next_line(struct cursor *text);
 

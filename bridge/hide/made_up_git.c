@@ -72,17 +72,10 @@ static const struct part {
 	{ "objects/pack", "pack-*", .source = FROM_PACKS },
 };
 
-static const char *last_name(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash ? slash + 1 : path;
-}
-
 static const struct part *find_part(const char *path)
 {
 	static const struct part top = { .source = FROM_FOLDER };
-	const char *name = last_name(path);
+	const char *name = basename(path);
 	AUTO_FREE char *folder = xstrndup(path, name > path ? name - path - 1 : 0);
 
 	for (size_t i = 0; *path != '/' && i < ARRAY_LEN(parts); i++)
@@ -241,7 +234,7 @@ static struct made_up_file answer(const struct made_up_request *request, struct 
 	if (part->source == FROM_TEXT)
 		return open_generated(request, cached, part);
 	if (part->source == FROM_PACKS)
-		return (struct made_up_file){ .fd = pack_cache_open(dirs, last_name(path)) };
+		return (struct made_up_file){ .fd = pack_cache_open(dirs, basename(path)) };
 	return (struct made_up_file){ .fd = open_hosts_file(git_dir_of(dirs, part->source), path) };
 }
 

@@ -77,3 +77,20 @@ static inline bool cursor_string(struct cursor *cur, const char **out)
 	*out = text.at;
 	return true;
 }
+
+/* Takes text, if that is what comes next. */
+static inline bool cursor_skip_text(struct cursor *cur, const char *text)
+{
+	size_t len = strlen(text);
+
+	return cur->left >= len && memcmp(cur->at, text, len) == 0 && cursor_skip(cur, len);
+}
+
+/* Splits off a line without its newline, which the last line may lack. */
+static inline bool cursor_line(struct cursor *cur, struct cursor *out)
+{
+	return cursor_until(cur, '\n', out) || (cur->left > 0 && cursor_bytes(cur, cur->left, out));
+}
+
+/* What some editors put at the start of a UTF-8 file. */
+#define UTF8_BOM "\xef\xbb\xbf"

@@ -15,11 +15,7 @@
 
 bool lfs_clean_is_pointer(struct cursor bytes)
 {
-	struct cursor start;
-
-	return bytes.left <= ANY_POINTER_MAX &&
-	       cursor_bytes(&bytes, strlen(ANY_POINTER_START), &start) &&
-	       memcmp(start.at, ANY_POINTER_START, start.left) == 0;
+	return bytes.left <= ANY_POINTER_MAX && cursor_skip_text(&bytes, ANY_POINTER_START);
 }
 
 static struct cursor bytes_of(git_odb_object *object)

@@ -9,12 +9,6 @@
 #define SCISSORS "# ------------------------ >8 ------------------------"
 #define FILES_MAX 200
 
-static bool next_line(struct cursor *text, struct cursor *line)
-{
-	return cursor_until(text, '\n', line) ||
-	       (text->left > 0 && cursor_bytes(text, text->left, line));
-}
-
 static bool is_comment(struct cursor line)
 {
 	return line.left > 0 && line.at[0] == '#';
@@ -71,7 +65,7 @@ static char *tidy(struct cursor text, bool has_comments)
 	struct cursor line;
 	bool gap = false;
 
-	while (next_line(&text, &line)) {
+	while (cursor_line(&text, &line)) {
 		while (line.left > 0 && isspace((unsigned char)line.at[line.left - 1]))
 			line.left--;
 		if (has_comments && line.left == strlen(SCISSORS) &&
@@ -103,7 +97,7 @@ void editor_text_read_hunk(struct cursor text, struct buf *out)
 {
 	struct cursor line;
 
-	while (next_line(&text, &line)) {
+	while (cursor_line(&text, &line)) {
 		if (is_comment(line))
 			continue;
 		buf_append(out, line.at, line.left);

@@ -276,11 +276,9 @@ void called_files_flag(struct calls *calls, const struct caller *caller)
 		.distance = FAR_FROM_RUNNER,
 		.distance_at_dollar = FAR_FROM_RUNNER,
 	};
-	struct cursor text = document_skip_bom(caller->text);
 
-	calls->bytes += text.left;
-	if (text.left > 0)
-		strv_split(&lines, text.at, text.left, '\n');
+	calls->bytes += caller->text.left;
+	document_split(caller->text, '\n', &lines);
 	for (size_t i = 0; calls_within_limits(calls) && i < lines.len; i++)
 		read_line(&lexer, lines.items[i]);
 	free(lexer.workdir);

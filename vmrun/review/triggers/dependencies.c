@@ -122,9 +122,7 @@ static void add_lines(struct strv *all, struct cursor text)
 {
 	AUTO(strv_free) struct strv parts = { 0 };
 
-	text = document_skip_bom(text);
-	if (text.left > 0)
-		strv_split(&parts, text.at, text.left, '\0');
+	document_split(text, '\0', &parts);
 	for (size_t i = 0; i < parts.len; i++)
 		for (char *line, *rest = parts.items[i]; (line = strsep(&rest, LINE_ENDS));)
 			add_requirement(all, line);

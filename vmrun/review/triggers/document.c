@@ -8,16 +8,11 @@
 #include "vmrun/review/triggers/toml.h"
 #include "vmrun/review/triggers/xml.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-struct cursor document_skip_bom(struct cursor text)
+void document_split(struct cursor text, char separator, struct strv *out)
 {
-	size_t len = strlen(BYTE_ORDER_MARK);
-	struct cursor mark;
-
-	if (text.left >= len && memcmp(text.at, BYTE_ORDER_MARK, len) == 0)
-		cursor_bytes(&text, len, &mark);
-	return text;
+	cursor_skip_text(&text, UTF8_BOM);
+	if (text.left > 0)
+		strv_split(out, text.at, text.left, separator);
 }
 
 json_t *document_parse(enum format format, struct cursor text)
@@ -25,7 +20,7 @@ json_t *document_parse(enum format format, struct cursor text)
 	AUTO(json_decref_ptr) json_t *document = NULL;
 	AUTO_FREE char *converted = NULL;
 
-	text = document_skip_bom(text);
+	cursor_skip_text(&text, UTF8_BOM);
 	if (text.left == 0)
 		return json_object();
 	if (format != FORMAT_JSON && text.left > DOCUMENT_BYTES_MAX)

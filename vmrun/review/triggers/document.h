@@ -28,8 +28,8 @@ static inline bool format_has_keys(enum format format)
 	return format == FORMAT_JSON || format == FORMAT_TOML;
 }
 
-/* The text without its byte order mark. */
-struct cursor document_skip_bom(struct cursor text);
+/* strv_split() for a file, whose byte order mark is left out. */
+void document_split(struct cursor text, char separator, struct strv *out);
 
 /* An object, which is empty if the text is, or NULL if it cannot be read. */
 json_t *document_parse(enum format format, struct cursor text);

@@ -177,9 +177,7 @@ static void list_values(struct cursor text, const struct strv *words, struct buf
 	AUTO(strv_free) struct strv lines = { 0 };
 	size_t open_indent = SIZE_MAX;
 
-	text = document_skip_bom(text);
-	if (text.left > 0)
-		strv_split(&lines, text.at, text.left, '\n');
+	document_split(text, '\n', &lines);
 	for (size_t i = 0; i < lines.len; i++) {
 		size_t indent = strspn(lines.items[i], " \t\r");
 		const char *line = lines.items[i] + indent;

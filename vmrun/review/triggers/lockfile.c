@@ -24,21 +24,14 @@ static bool is_ssh_address(struct cursor in)
 				    ARGV("npm", "workspace", "patch", "file", "link", "https"));
 }
 
-static bool take(struct cursor *in, const char *text)
-{
-	struct cursor taken;
-
-	return in->left >= strlen(text) && memcmp(in->at, text, strlen(text)) == 0 &&
-	       cursor_bytes(in, strlen(text), &taken);
-}
-
 /* Takes "://", also as JSON may escape it, or the "git@" of an address for ssh. */
 static bool take_opening(struct cursor *in)
 {
 	struct cursor rest = *in;
 
-	return take(in, "://") || take(in, ":\\/\\/") ||
-	       (take(&rest, "git@") && is_ssh_address(rest) && take(in, "git@"));
+	return cursor_skip_text(in, "://") || cursor_skip_text(in, ":\\/\\/") ||
+	       (cursor_skip_text(&rest, "git@") && is_ssh_address(rest) &&
+		cursor_skip_text(in, "git@"));
 }
 
 /* The next host, which the caller frees, or NULL. */

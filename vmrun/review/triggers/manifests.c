@@ -48,9 +48,7 @@ static void mask_versions(struct cursor in, const struct strv *markers, struct b
 		buf_puts(out, "0");
 		while (in.left > 0 && (isdigit((unsigned char)*in.at) || *in.at == '.'))
 			cursor_bytes(&in, 1, &taken);
-		if (in.left >= strlen("-SNAPSHOT") &&
-		    memcmp(in.at, "-SNAPSHOT", strlen("-SNAPSHOT")) == 0)
-			cursor_bytes(&in, strlen("-SNAPSHOT"), &taken);
+		cursor_skip_text(&in, "-SNAPSHOT");
 	}
 }
 
