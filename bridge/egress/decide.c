@@ -34,10 +34,8 @@ void members_add(struct members *members, const struct member *member)
 {
 	if (find_member(members, member->group, &member->at))
 		return;
-	members->items = xreallocarray(members->items, members->len + 1, sizeof(*member));
-	members->items[members->len++] =
-		(struct member){ member->group, member->at,
-				 member->proxy ? xstrdup(member->proxy) : NULL };
+	ARRAY_PUSH(members->items, members->len, *member);
+	members->items[members->len - 1].proxy = member->proxy ? xstrdup(member->proxy) : NULL;
 }
 
 void members_free(struct members *members)

@@ -368,10 +368,8 @@ struct folder *decider_enter_share(struct decider *decider, const struct decider
 	else if (is_procfs_or_sysfs(decider, path_in_root, "."))
 		top->inherited.reason = HIDE_KERNEL;
 	read_rules_in_share(decider, top);
-	decider->shares = xreallocarray(decider->shares, decider->share_count + 1,
-					sizeof(struct entered_share));
-	decider->shares[decider->share_count++] =
-		(struct entered_share){ xstrdup(share->name), top };
+	ARRAY_PUSH(decider->shares, decider->share_count,
+		   (struct entered_share){ xstrdup(share->name), top });
 	return top;
 }
 

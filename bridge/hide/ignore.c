@@ -52,10 +52,7 @@ static bool split(const char *pattern, struct strv *parts)
 
 void ignore_push(struct ignore_list *list, struct ignore_rule rule)
 {
-	/* Room doubles whenever the length reaches a power of two. */
-	if (powerof2(list->len))
-		list->rules = xreallocarray(list->rules, MAX(2 * list->len, 1), sizeof(rule));
-	list->rules[list->len++] = rule;
+	ARRAY_PUSH(list->rules, list->len, rule);
 	list->bytes +=
 		2 * (sizeof(rule) + strlen(rule.text)) + (rule.parts.len + 1) * PART_OVERHEAD_BYTES;
 }

@@ -30,9 +30,7 @@ void hide_policy_add_private(struct hide_policy *policy, const char *path)
 		place.device = st.st_dev;
 		place.inode = st.st_ino;
 	}
-	policy->privates =
-		xreallocarray(policy->privates, policy->private_count + 1, sizeof(place));
-	policy->privates[policy->private_count++] = place;
+	ARRAY_PUSH(policy->privates, policy->private_count, place);
 }
 
 void hide_policy_allow_dir(struct hide_policy *policy, const char *dir)

@@ -19,3 +19,14 @@ NEVER_NULL PRINTF_LIKE(1) char *xasprintf(const char *fmt, ...);
 
 /* Frees *field and sets it to a copy of text, or to NULL. */
 void str_replace(char **field, const char *text);
+
+/*
+ * Appends a value to a malloc'd array, and counts it in len. The room doubles whenever len is a
+ * power of two, so no capacity is kept, and the array must be allocated in no other way.
+ */
+#define ARRAY_PUSH(array, len, ...)                                                                \
+	do {                                                                                       \
+		if (powerof2(len))                                                                 \
+			(array) = xreallocarray(array, 2 * (len) ?: 1, sizeof(*(array)));          \
+		(array)[(len)++] = (__VA_ARGS__);                                                  \
+	} while (0)

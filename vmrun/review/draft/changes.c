@@ -102,10 +102,7 @@ int changes_between(git_repository *repo, const git_oid *old_tree, const git_oid
 
 void change_list_push(struct change_list *list, struct change change)
 {
-	/* The capacity doubles whenever the length reaches a power of two. */
-	if ((list->len & (list->len - 1)) == 0)
-		list->items = xreallocarray(list->items, MAX(2 * list->len, 1), sizeof(change));
-	list->items[list->len++] = change;
+	ARRAY_PUSH(list->items, list->len, change);
 }
 
 static int by_path(const void *a, const void *b)

@@ -23,9 +23,8 @@ static int replace_whole(struct cursor old, struct cursor new, struct hunk_list 
 	if (hunks_between(old, nothing, out, err) < 0 ||
 	    hunks_between(nothing, new, &added, err) < 0)
 		return -1;
-	out->items = xreallocarray(out->items, out->len + added.len + 1, sizeof(*out->items));
 	for (; added.len > 0; added.len--)
-		out->items[out->len++] = added.items[added.len - 1];
+		ARRAY_PUSH(out->items, out->len, added.items[added.len - 1]);
 	return 0;
 }
 

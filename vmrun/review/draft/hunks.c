@@ -13,7 +13,6 @@ struct collector {
 	struct text old;
 	struct text new;
 	struct hunk_list *out;
-	size_t cap;
 };
 
 static const git_diff_options options = {
@@ -60,19 +59,15 @@ static char *find_heading(const git_diff_hunk *found)
 static int add_hunk(const git_diff_delta *delta, const git_diff_hunk *found, void *context)
 {
 	struct collector *collector = context;
-	struct hunk_list *out = collector->out;
-
-	(void)delta;
-	if (out->len == collector->cap) {
-		collector->cap = MAX(2 * collector->cap, 4);
-		out->items = xreallocarray(out->items, collector->cap, sizeof(*out->items));
-	}
-	out->items[out->len++] = (struct hunk){
+	struct hunk hunk = {
 		.old_start = skip_to(&collector->old, found->old_start, found->old_lines),
 		.new_start = skip_to(&collector->new, found->new_start, found->new_lines),
 		.lines = xcalloc((size_t)found->old_lines + found->new_lines, sizeof(struct line)),
 		.heading = find_heading(found),
 	};
+
+	(void)delta;
+	ARRAY_PUSH(collector->out->items, collector->out->len, hunk);
 	return 0;
 }
 

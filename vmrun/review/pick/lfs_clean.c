@@ -96,8 +96,7 @@ static int convert(struct lfs_clean *lfs, git_oid *id, struct err *err)
 	lfs_pointer_format(&pointer, &text);
 	if (git_odb_write(&file.pointer_blob, objects, text.data, text.len, GIT_OBJECT_BLOB) < 0)
 		return err_git(err, "cannot make an LFS pointer");
-	lfs->files = xreallocarray(lfs->files, lfs->len + 1, sizeof(file));
-	lfs->files[lfs->len++] = file;
+	ARRAY_PUSH(lfs->files, lfs->len, file);
 	*id = file.pointer_blob;
 	return 0;
 }

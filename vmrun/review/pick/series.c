@@ -139,13 +139,11 @@ static void take_new_flags(struct answer *in, const struct pick *pick, struct fi
 		AUTO(finding_list_free) struct finding_list found = { 0 };
 
 		answer_take_findings(in, &found);
-		out->items =
-			xreallocarray(out->items, out->len + found.len + 1, sizeof(*out->items));
 		for (struct finding *flag = found.items; flag < found.items + found.len; flag++) {
 			if (pick_accepts(pick, flag->path) ||
 			    !flag_set_add(&known, flag->path, flag->trigger))
 				continue;
-			out->items[out->len++] = *flag;
+			ARRAY_PUSH(out->items, out->len, *flag);
 			*flag = (struct finding){ 0 };
 		}
 	}

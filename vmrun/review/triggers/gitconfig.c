@@ -118,12 +118,6 @@ static void set_hooks_folder(struct scan *scan, const char *value, bool optional
 		str_replace(&out->hooks, path);
 }
 
-static void add_caller(struct gitconfig *config, struct caller caller)
-{
-	config->callers = xreallocarray(config->callers, config->len + 1, sizeof(caller));
-	config->callers[config->len++] = caller;
-}
-
 static void read_setting(struct scan *scan, const char *origin, const char *entry,
 			 struct gitconfig *out)
 {
@@ -147,9 +141,10 @@ static void read_setting(struct scan *scan, const char *origin, const char *entr
 		add_rules_for(scan, path, false, CHECK_GIT_SETTINGS);
 	} else if (patterns_match_word(key, command_keys)) {
 		value += *value == '!';
-		add_caller(out, (struct caller){ xasprintf("your git setting %s", key), xstrdup(""),
-						 scan->rules.by_check[CHECK_GIT_SETTINGS],
-						 cursor_over(xstrdup(value), strlen(value)) });
+		ARRAY_PUSH(out->callers, out->len,
+			   (struct caller){ xasprintf("your git setting %s", key), xstrdup(""),
+					    scan->rules.by_check[CHECK_GIT_SETTINGS],
+					    cursor_over(xstrdup(value), strlen(value)) });
 	}
 }
 
@@ -165,10 +160,11 @@ static void read_hook(struct scan *scan, const char *name, struct gitconfig *out
 	if (stat(path, &st) == 0 && S_ISREG(st.st_mode) &&
 	    file_read(path, HOOK_BYTES_MAX, &text, &unreadable) < 0)
 		buf_free(&text);
-	add_caller(out, (struct caller){ xstrdup(inside ?: path),
-					 inside ? treepath_folder(inside) : xstrdup(".git/hooks"),
-					 scan->rules.by_check[CHECK_GIT_HOOKS],
-					 cursor_over(text.data, text.len) });
+	ARRAY_PUSH(out->callers, out->len,
+		   (struct caller){ xstrdup(inside ?: path),
+				    inside ? treepath_folder(inside) : xstrdup(".git/hooks"),
+				    scan->rules.by_check[CHECK_GIT_HOOKS],
+				    cursor_over(text.data, text.len) });
 }
 
 int gitconfig_read(struct scan *scan, struct gitconfig *out, struct err *err)

@@ -34,8 +34,7 @@ void multimap_add(struct multimap *map, const char *name, size_t value)
 		if (!tsearch(entry, &map->root, compare))
 			abort();
 	}
-	entry->row.values = xreallocarray(entry->row.values, entry->row.len + 1, sizeof(value));
-	entry->row.values[entry->row.len++] = value;
+	ARRAY_PUSH(entry->row.values, entry->row.len, value);
 }
 
 struct multimap_row multimap_get(const struct multimap *map, const char *name)

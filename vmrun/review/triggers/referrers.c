@@ -43,19 +43,6 @@ static void add_link(struct referrers *referrers, const char *path, const char *
 			is_known ? xstrndup(content.bytes.at, content.bytes.left) : xstrdup("/"));
 }
 
-static void add_trigger_file(struct referrers *referrers, const char *path, const git_oid *id,
-			     const struct rule *rule)
-{
-	if (exceeds(referrers, referrers->len + 1, REFERRERS_MAX, "trigger files"))
-		return;
-	if (referrers->len == referrers->cap) {
-		referrers->cap = MAX(2 * referrers->cap, 64);
-		referrers->files =
-			xreallocarray(referrers->files, referrers->cap, sizeof(*referrers->files));
-	}
-	referrers->files[referrers->len++] = (struct trigger_file){ xstrdup(path), *id, rule };
-}
-
 struct search {
 	struct referrers *referrers;
 	bool is_through_link; /* the walk began at a symlink to a folder */
@@ -74,8 +61,12 @@ static void add_file(const struct search *search, const char *path, const struct
 	patterns_match(&referrers->scan->rules.patterns, buf_str(&search->folded), is_link,
 		       &matches);
 	for (size_t i = 0; i < matches.len; i++)
-		if (is_link || search->is_through_link || rule_follows_references(matches.rules[i]))
-			add_trigger_file(referrers, path, &file->id, matches.rules[i]);
+		if ((is_link || search->is_through_link ||
+		     rule_follows_references(matches.rules[i])) &&
+		    !exceeds(referrers, referrers->len + 1, REFERRERS_MAX, "trigger files"))
+			ARRAY_PUSH(
+				referrers->files, referrers->len,
+				(struct trigger_file){ xstrdup(path), file->id, matches.rules[i] });
 }
 
 /* A tree in which nothing was found is skipped when it is repeated, unless a rule covers its path.

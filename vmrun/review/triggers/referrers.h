@@ -22,7 +22,6 @@ struct referrers {
 	struct scan *scan;
 	struct trigger_file *files;
 	size_t len;
-	size_t cap;
 
 	struct strv links;
 	struct strv targets;        /* one for each link */
