@@ -21,8 +21,7 @@ enum {
 };
 
 struct lexer {
-	struct calls *calls;
-	struct scan *scan;
+	struct referrers *referrers;
 	const struct caller *caller;
 
 	char *workdir; /* where the last cd went, or NULL */
@@ -31,20 +30,11 @@ struct lexer {
 	size_t distance_at_dollar; /* the distance before a $(...) that a path may continue */
 };
 
-bool calls_within_limits(const struct calls *calls)
-{
-	if (calls->lookups > CALLS_LOOKUPS_MAX)
-		scan_give_up(calls->referrers->scan, CALLS_LOOKUPS_MAX, "look-ups");
-	if (calls->bytes > CALLS_BYTES_MAX)
-		scan_give_up(calls->referrers->scan, CALLS_BYTES_MAX, "bytes");
-	return calls->lookups <= CALLS_LOOKUPS_MAX && calls->bytes <= CALLS_BYTES_MAX;
-}
-
 static void flag(const struct lexer *lexer, const struct change *change, const char *what)
 {
 	AUTO_FREE char *reason = xasprintf("%scalled by %s", what, lexer->caller->name);
 
-	scan_flag(lexer->scan, change, change_path(change), lexer->caller->rule, reason);
+	scan_flag(lexer->referrers->scan, change, change_path(change), lexer->caller->rule, reason);
 }
 
 static bool has_script_ending(const struct rules *rules, const char *path)
@@ -57,12 +47,12 @@ static bool has_script_ending(const struct rules *rules, const char *path)
 
 static void flag_file(const struct lexer *lexer, const char *path)
 {
-	const struct scan *scan = lexer->scan;
+	const struct scan *scan = lexer->referrers->scan;
 	AUTO_FREE char *folded = treepath_fold(path);
 	struct multimap_row row = multimap_get(&scan->by_path, folded);
 
 	for (size_t i = 0; i < row.len; i++) {
-		const struct change *change = &scan->changes->items[row.values[i]];
+		const struct change *change = row.values[i];
 
 		if (lexer->caller->rule->follow == FOLLOW_NAMES ||
 		    change->new.mode == GIT_FILEMODE_BLOB_EXECUTABLE ||
@@ -75,15 +65,15 @@ static void flag_file(const struct lexer *lexer, const char *path)
 /* A folder or a glob stands for the programs in it, but not for the sources. */
 static void flag_programs(const struct lexer *lexer, const char *path)
 {
-	const struct scan *scan = lexer->scan;
+	const struct scan *scan = lexer->referrers->scan;
 	AUTO_FREE char *folded = treepath_fold(path);
 	const char *glob = strchr(basename(folded), '*') ? basename(folded) : NULL;
 	AUTO_FREE char *folder = glob ? treepath_folder(folded) : xstrdup(folded);
 	struct multimap_row row = multimap_get(&scan->by_folder, folder);
 
-	lexer->calls->lookups += row.len;
+	lexer->referrers->lookups += row.len;
 	for (size_t i = 0; *folder && i < row.len; i++) {
-		const struct change *change = &scan->changes->items[row.values[i]];
+		const struct change *change = row.values[i];
 		const char *name = basename(change->new.path);
 
 		if ((change->new.mode == GIT_FILEMODE_BLOB_EXECUTABLE ||
@@ -95,12 +85,12 @@ static void flag_programs(const struct lexer *lexer, const char *path)
 
 static void try_path(const struct lexer *lexer, const char *folder, const char *word)
 {
-	const struct strv *endings = &lexer->scan->rules.script_endings;
+	const struct strv *endings = &lexer->referrers->scan->rules.script_endings;
 	AUTO_FREE char *joined = treepath_join(folder, word);
 	AUTO(strv_free) struct strv followed = { 0 };
-	AUTO_FREE char *path = referrers_resolve(lexer->calls->referrers, joined, &followed);
+	AUTO_FREE char *path = referrers_resolve(lexer->referrers, joined, &followed);
 
-	lexer->calls->lookups += 1 + followed.len;
+	lexer->referrers->lookups += 1 + followed.len;
 	for (size_t i = 0; i < followed.len; i++)
 		flag_file(lexer, followed.items[i]);
 	if (!path)
@@ -112,7 +102,7 @@ static void try_path(const struct lexer *lexer, const char *folder, const char *
 	for (size_t i = 0; lexer->distance == NEXT_TO_RUNNER && i < endings->len; i++) {
 		AUTO_FREE char *longer = xasprintf("%s%s", path, endings->items[i]);
 
-		lexer->calls->lookups++;
+		lexer->referrers->lookups++;
 		flag_file(lexer, longer);
 	}
 }
@@ -128,9 +118,9 @@ static void try_folders(const struct lexer *lexer, const char *word)
 	 * folders or globs.
 	 */
 	if (lexer->caller->rule->follow != FOLLOW_NAMES &&
-	    !referrers_may_reach(lexer->calls->referrers, moved ?: word))
+	    !referrers_may_reach(lexer->referrers, moved ?: word))
 		return;
-	while (calls_within_limits(lexer->calls)) {
+	while (referrers_within_limits(lexer->referrers)) {
 		try_path(lexer, folder, word);
 		if (moved)
 			try_path(lexer, folder, moved);
@@ -146,7 +136,7 @@ static void try_folders(const struct lexer *lexer, const char *word)
  */
 static const char *relative_part(const struct lexer *lexer, const char *word)
 {
-	const struct checkout *checkout = lexer->scan->checkout;
+	const struct checkout *checkout = lexer->referrers->scan->checkout;
 
 	word += strspn(word, "@+");
 	if (*word == '$')
@@ -159,24 +149,24 @@ static const char *relative_part(const struct lexer *lexer, const char *word)
 /* As in a hook's `npm run lint`. */
 static void try_package_script(const struct lexer *lexer, const char *name)
 {
-	const struct scan *scan = lexer->scan;
+	const struct scan *scan = lexer->referrers->scan;
 	AUTO_FREE char *what = xasprintf("its script \"%s\" is ", name);
 	struct multimap_row row = multimap_get(&scan->by_stem, "package");
 
-	for (size_t i = 0; i < row.len && calls_within_limits(lexer->calls); i++) {
-		const struct change *change = &scan->changes->items[row.values[i]];
+	for (size_t i = 0; i < row.len && referrers_within_limits(lexer->referrers); i++) {
+		const struct change *change = row.values[i];
 		AUTO(content_free) struct content old = { 0 };
 		AUTO(content_free) struct content new = { 0 };
 		struct err unreadable;
 
-		lexer->calls->bytes++;
+		lexer->referrers->bytes++;
 		if (strcasecmp(basename(change_path(change)), "package.json") != 0)
 			continue;
 		if (content_load(scan->repo, &change->old, &old, &unreadable) < 0 ||
 		    content_load(scan->repo, &change->new, &new, &unreadable) < 0 ||
 		    package_scripts_differ(old.bytes, new.bytes, name))
 			flag(lexer, change, what);
-		lexer->calls->bytes += old.bytes.left + new.bytes.left;
+		lexer->referrers->bytes += old.bytes.left + new.bytes.left;
 	}
 }
 
@@ -208,7 +198,7 @@ static void read_word(struct lexer *lexer, const char *word)
 	}
 	lexer->after_cd |=
 		patterns_match_word(word, ARGV("cd", "pushd", "working-directory", "cwd"));
-	if (is_runner(&lexer->scan->rules, word))
+	if (is_runner(&lexer->referrers->scan->rules, word))
 		lexer->distance = NEXT_TO_RUNNER;
 	else if (*word != '-')
 		lexer->distance++;
@@ -220,7 +210,7 @@ static void read_words(struct lexer *lexer, const char *line)
 	char *rest = copy;
 
 	for (const char *word; (word = strsep(&rest, WORD_ENDS));)
-		if (*word && strlen(word) < PATH_MAX && calls_within_limits(lexer->calls))
+		if (*word && strlen(word) < PATH_MAX && referrers_within_limits(lexer->referrers))
 			read_word(lexer, word);
 }
 
@@ -266,20 +256,19 @@ static void read_line(struct lexer *lexer, const char *line)
 	lexer->distance_at_dollar = FAR_FROM_RUNNER;
 }
 
-void called_files_flag(struct calls *calls, const struct caller *caller)
+void called_files_flag(struct referrers *referrers, const struct caller *caller)
 {
 	AUTO(strv_free) struct strv lines = { 0 };
 	struct lexer lexer = {
-		.calls = calls,
-		.scan = calls->referrers->scan,
+		.referrers = referrers,
 		.caller = caller,
 		.distance = FAR_FROM_RUNNER,
 		.distance_at_dollar = FAR_FROM_RUNNER,
 	};
 
-	calls->bytes += caller->text.left;
+	referrers->bytes += caller->text.left;
 	document_split(caller->text, '\n', &lines);
-	for (size_t i = 0; calls_within_limits(calls) && i < lines.len; i++)
+	for (size_t i = 0; referrers_within_limits(referrers) && i < lines.len; i++)
 		read_line(&lexer, lines.items[i]);
 	free(lexer.workdir);
 }

@@ -6,9 +6,6 @@
 
 #include "vmrun/review/triggers/referrers.h"
 
-#define CALLS_LOOKUPS_MAX 2000000
-#define CALLS_BYTES_MAX (64 << 20)
-
 struct caller {
 	const char *name;   /* as in "called by NAME" */
 	const char *folder; /* within the tree */
@@ -16,14 +13,10 @@ struct caller {
 	struct cursor text;
 };
 
-/* Shared by all the callers of a scan, since the limits are on their sum. */
-struct calls {
-	struct referrers *referrers;
-	size_t lookups;
-	size_t bytes;
-};
+void called_files_flag(struct referrers *referrers, const struct caller *caller);
 
-void called_files_flag(struct calls *calls, const struct caller *caller);
-
-/* False once a limit has been reached, which is then noted in the scan. */
-bool calls_within_limits(const struct calls *calls);
+/*
+ * Flags the changed files that a manifest or a tool's settings point to, as a file or a module.
+ * document is the caller's text, parsed. It is NULL for plain text, or if that failed.
+ */
+void loaded_files_flag(struct referrers *referrers, const struct caller *caller, json_t *document);

@@ -51,7 +51,7 @@ static void list_folder(struct listing *listing, const char *folder)
 		AUTO_FREE char *key =
 			name_key(folder, git_tree_entry_name(git_tree_entry_byindex(tree, i)));
 
-		multimap_add(&listing->names, key, 0);
+		multimap_add(&listing->names, key, NULL);
 	}
 	if (spellings(listing, folder, "HEAD") &&
 	    (spellings(listing, folder, "commondir") ||

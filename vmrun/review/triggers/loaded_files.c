@@ -1,9 +1,9 @@
-#include "vmrun/review/triggers/loaded_files.h"
-
+/* Finds the changed files that a manifest or a tool's settings load. */
 #include <ctype.h>
 
 #include "common/base/alloc.h"
 #include "common/base/str.h"
+#include "vmrun/review/triggers/called_files.h"
 #include "vmrun/review/triggers/manifests.h"
 #include "vmrun/review/triggers/treepath.h"
 
@@ -11,7 +11,7 @@
 #define WORD_ENDS QUOTES " \t;|&()<>=,:[]{}$"
 
 struct search {
-	struct calls *calls;
+	struct referrers *referrers;
 	const struct caller *caller;
 	bool of_folders;
 };
@@ -33,14 +33,14 @@ static bool has_content_rule(const struct scan *scan, const char *folded)
 
 static void flag_file(const struct search *search, const char *path, const char *ending)
 {
-	struct scan *scan = search->calls->referrers->scan;
+	struct scan *scan = search->referrers->scan;
 	AUTO_FREE char *whole = xasprintf("%s%s", path, ending);
 	AUTO_FREE char *folded = treepath_fold(whole);
 	struct multimap_row row = multimap_get(&scan->by_path, folded);
 
-	search->calls->lookups++;
+	search->referrers->lookups++;
 	for (size_t i = 0; i < row.len && !has_content_rule(scan, folded); i++) {
-		const struct change *change = &scan->changes->items[row.values[i]];
+		const struct change *change = row.values[i];
 		AUTO_FREE char *reason = xasprintf("loaded by %s", search->caller->name);
 
 		scan_flag(scan, change, change_path(change), search->caller->rule, reason);
@@ -49,7 +49,7 @@ static void flag_file(const struct search *search, const char *path, const char 
 
 static void flag_module(const struct search *search, char *path)
 {
-	const struct rules *rules = &search->calls->referrers->scan->rules;
+	const struct rules *rules = &search->referrers->scan->rules;
 
 	flag_file(search, path, "");
 	/* TypeScript imports a.ts as a.js. */
@@ -63,7 +63,7 @@ static void flag_module(const struct search *search, char *path)
 
 static void flag_folder(const struct search *search, const char *path)
 {
-	const struct scan *scan = search->calls->referrers->scan;
+	const struct scan *scan = search->referrers->scan;
 	AUTO_FREE char *folded = treepath_fold(path);
 	AUTO_FREE char *start = xasprintf("%s/", folded);
 
@@ -76,9 +76,9 @@ static void try_path(const struct search *search, const char *folder, const char
 {
 	AUTO_FREE char *joined = treepath_join(folder, name);
 	AUTO(strv_free) struct strv followed = { 0 };
-	AUTO_FREE char *path = referrers_resolve(search->calls->referrers, joined, &followed);
+	AUTO_FREE char *path = referrers_resolve(search->referrers, joined, &followed);
 
-	search->calls->lookups++;
+	search->referrers->lookups++;
 	for (size_t i = 0; i < followed.len; i++)
 		flag_file(search, followed.items[i], "");
 	/* A setting that names the whole project would flag every file, so it is ignored. */
@@ -96,8 +96,8 @@ static void try_name(const struct search *search, const char *name)
 	const struct strv *roots = &caller->rule->schema->roots;
 
 	name += strspn(name, "/");
-	if (!*name || !calls_within_limits(search->calls) ||
-	    (!search->of_folders && !referrers_may_reach(search->calls->referrers, name)))
+	if (!*name || !referrers_within_limits(search->referrers) ||
+	    (!search->of_folders && !referrers_may_reach(search->referrers, name)))
 		return;
 	try_path(search, caller->folder, name);
 	if (!search->of_folders && *caller->folder)
@@ -124,7 +124,7 @@ static void try_word(const struct search *search, char *word)
 	try_name(search, word);
 	/* A PHP class, whose first names may stand for a root. */
 	for (const char *rest = word; has_backslash && (rest = strchr(rest, '/')); rest++) {
-		search->calls->bytes += strlen(rest);
+		search->referrers->bytes += strlen(rest);
 		try_name(search, rest);
 	}
 	/* A Python module. */
@@ -146,7 +146,7 @@ static void try_words(const struct search *search, const char *text, const char 
 	char *rest = copy;
 
 	for (char *word; (word = strsep(&rest, ends));)
-		if (*word && strlen(word) < PATH_MAX && calls_within_limits(search->calls))
+		if (*word && strlen(word) < PATH_MAX && referrers_within_limits(search->referrers))
 			try_word(search, word);
 }
 
@@ -216,15 +216,15 @@ static void follow(const struct search *search, json_t *document, const struct s
 	if (words.len > 0)
 		list_values(search->caller->text, &words, &values);
 	document_list(found, &values);
-	search->calls->bytes += values.len;
+	search->referrers->bytes += values.len;
 	try_words(search, buf_str(&values), WORD_ENDS);
 	try_words(search, buf_str(&values), QUOTES); /* for names with spaces */
 }
 
-void loaded_files_flag(struct calls *calls, const struct caller *caller, json_t *document)
+void loaded_files_flag(struct referrers *referrers, const struct caller *caller, json_t *document)
 {
 	const struct schema *schema = caller->rule->schema;
 
-	follow(&(struct search){ calls, caller, false }, document, &schema->loads);
-	follow(&(struct search){ calls, caller, true }, document, &schema->folders);
+	follow(&(struct search){ referrers, caller, false }, document, &schema->loads);
+	follow(&(struct search){ referrers, caller, true }, document, &schema->folders);
 }

@@ -24,7 +24,7 @@ static struct named_row *find(const struct multimap *map, const char *name)
 	return found ? *found : NULL;
 }
 
-void multimap_add(struct multimap *map, const char *name, size_t value)
+void multimap_add(struct multimap *map, const char *name, const void *value)
 {
 	struct named_row *entry = find(map, name);
 
@@ -49,7 +49,7 @@ static void free_entry(void *data)
 	struct named_row *entry = data;
 
 	free(entry->name);
-	free(entry->row.values);
+	free((void *)entry->row.values);
 	free(entry);
 }
 

@@ -1,4 +1,5 @@
-/* Maps a name to a list of numbers. It is a balanced tree, so no choice of names makes it slow. */
+/* Maps a name to a list of borrowed pointers. It is a balanced tree, so no choice of names makes it
+ * slow. */
 #pragma once
 
 #include <stddef.h>
@@ -9,11 +10,11 @@ struct multimap {
 };
 
 struct multimap_row {
-	size_t *values; /* in the order in which they were added */
+	const void **values; /* in the order in which they were added */
 	size_t len;
 };
 
-void multimap_add(struct multimap *map, const char *name, size_t value);
+void multimap_add(struct multimap *map, const char *name, const void *value);
 /* The row is empty if nothing was added under name. It is valid until the table changes. */
 struct multimap_row multimap_get(const struct multimap *map, const char *name);
 void multimap_free(struct multimap *map);

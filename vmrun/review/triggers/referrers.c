@@ -36,11 +36,12 @@ static void add_link(struct referrers *referrers, const char *path, const char *
 		return;
 	/* A target that no system would accept counts as leading outside the tree. */
 	is_known = content.kind == CONTENT_TEXT && content.size > 0 && content.size < PATH_MAX;
-	multimap_add(&referrers->link_index, folded, referrers->links.len);
 	strset_add(&referrers->link_stems, stem);
 	strv_push(&referrers->links, path);
 	strv_push_owned(&referrers->targets,
 			is_known ? xstrndup(content.bytes.at, content.bytes.left) : xstrdup("/"));
+	multimap_add(&referrers->link_index, folded,
+		     referrers->targets.items[referrers->targets.len - 1]);
 }
 
 struct search {
@@ -155,7 +156,7 @@ static char *read_link(void *context, const char *path)
 		return NULL;
 	folded = treepath_fold(path);
 	row = multimap_get(&referrers->link_index, folded);
-	return row.len > 0 ? xstrdup(referrers->targets.items[row.values[0]]) : NULL;
+	return row.len > 0 ? xstrdup(row.values[0]) : NULL;
 }
 
 char *referrers_resolve(struct referrers *referrers, const char *path, struct strv *followed)
@@ -163,6 +164,15 @@ char *referrers_resolve(struct referrers *referrers, const char *path, struct st
 	struct treepath_links links = { .read = read_link, .context = referrers };
 
 	return treepath_resolve(path, &links, followed);
+}
+
+bool referrers_within_limits(const struct referrers *referrers)
+{
+	if (referrers->lookups > CALLS_LOOKUPS_MAX)
+		scan_give_up(referrers->scan, CALLS_LOOKUPS_MAX, "look-ups");
+	if (referrers->bytes > CALLS_BYTES_MAX)
+		scan_give_up(referrers->scan, CALLS_BYTES_MAX, "bytes");
+	return referrers->lookups <= CALLS_LOOKUPS_MAX && referrers->bytes <= CALLS_BYTES_MAX;
 }
 
 void referrers_free(struct referrers *referrers)

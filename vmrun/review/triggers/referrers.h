@@ -11,6 +11,10 @@
 #define REFERRERS_DEPTH_MAX 256
 #define REFERRERS_MAX 20000 /* for trigger files, and separately for symlinks */
 
+/* On the search for the files that referrers name, summed over all referrers. */
+#define CALLS_LOOKUPS_MAX 2000000
+#define CALLS_BYTES_MAX (64 << 20)
+
 /* A file that matches a rule, and can get other files flagged. */
 struct trigger_file {
 	char *path;
@@ -25,12 +29,14 @@ struct referrers {
 
 	struct strv links;
 	struct strv targets;        /* one for each link */
-	struct multimap link_index; /* by folded path */
+	struct multimap link_index; /* targets by folded path */
 	struct strset link_stems;
 
 	struct strset plain_trees; /* the ids of trees that hold no referrer */
 	size_t entries;
 	size_t path_bytes;
+	size_t lookups;
+	size_t bytes;
 	bool stopped;
 };
 
@@ -48,5 +54,8 @@ bool referrers_may_reach(const struct referrers *referrers, const char *path);
 
 /* treepath_resolve(), following the tip's symlinks. */
 char *referrers_resolve(struct referrers *referrers, const char *path, struct strv *followed);
+
+/* False once a CALLS_ limit has been reached, which is then noted in the scan. */
+bool referrers_within_limits(const struct referrers *referrers);
 
 void referrers_free(struct referrers *referrers);

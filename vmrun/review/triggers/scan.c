@@ -3,7 +3,7 @@
 #include "common/base/alloc.h"
 #include "vmrun/review/triggers/treepath.h"
 
-static void index_path(struct scan *scan, const char *folded, size_t change)
+static void index_path(struct scan *scan, const char *folded, const struct change *change)
 {
 	AUTO_FREE char *folder = treepath_folder(folded);
 	AUTO_FREE char *stem = treepath_stem(folded);
@@ -26,13 +26,13 @@ int scan_start(struct scan *scan, struct err *err)
 		AUTO_FREE char *path = treepath_fold(change_path(change));
 		AUTO_FREE char *folder = treepath_folder(path);
 
-		index_path(scan, path, i);
+		index_path(scan, path, change);
 		if (change->new.path)
-			multimap_add(&scan->by_folder, folder, i);
+			multimap_add(&scan->by_folder, folder, change);
 		if (change_is_rename(change)) {
 			AUTO_FREE char *old_path = treepath_fold(change->old.path);
 
-			index_path(scan, old_path, i);
+			index_path(scan, old_path, change);
 		}
 	}
 	strv_sort(&scan->paths);
