@@ -2,17 +2,82 @@
 #include "vmrun/review/triggers/document.h"
 
 #include <fnmatch.h>
+#include <libxml/parser.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "vmrun/review/triggers/toml.h"
-#include "vmrun/review/triggers/xml.h"
 
 void document_split(struct cursor text, char separator, struct strv *out)
 {
 	cursor_skip_text(&text, UTF8_BOM);
 	if (text.left > 0)
 		strv_split(out, text.at, text.left, separator);
+}
+
+/* A guest's XML as a tree of JSON values, less its comments and its layout. */
+
+/* libxml2 takes quadratic time over one element's attributes. */
+#define XML_EQUAL_SIGNS_MAX 10000
+
+/* With no other encoding, libxml2 loads no converter. It refuses a depth of over 256. */
+#define OPTIONS (XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_IGNORE_ENC)
+
+DEFINE_AUTO(xmlDoc, xmlFreeDoc)
+
+/* Takes over value, which is no list. */
+static void add(json_t *object, const char *name, json_t *value)
+{
+	json_t *before = json_object_get(object, name);
+
+	if (json_is_array(before))
+		json_array_append_new(before, value);
+	else
+		json_object_set_new(object, name,
+				    before ? json_pack("[Oo]", before, value) : value);
+}
+
+static json_t *convert(xmlNode *first)
+{
+	json_t *object = json_object();
+
+	for (xmlNode *node = first; node; node = node->next) {
+		const char *text = (const char *)node->content;
+		json_t *element;
+
+		if (node->type == XML_CDATA_SECTION_NODE ||
+		    (node->type == XML_TEXT_NODE && !xmlIsBlankNode(node)))
+			add(object, "#text", json_string(text));
+		if (node->type != XML_ELEMENT_NODE)
+			continue;
+		element = convert(node->children);
+		for (xmlAttr *attribute = node->properties; attribute;
+		     attribute = attribute->next) {
+			AUTO_FREE char *name = xasprintf("@%s", attribute->name);
+
+			add(element, name, convert(attribute->children));
+		}
+		add(object, (const char *)node->name, element);
+	}
+	return object;
+}
+
+/*
+ * The root's children by name, with a list for a name that repeats. Attributes are "@NAME" and text
+ * is "#text". NULL if it is not well-formed UTF-8, or has a DTD, which could define entities.
+ */
+static json_t *xml_parse(struct cursor text)
+{
+	AUTO(xmlFreeDoc_ptr) xmlDoc *document = NULL;
+	struct cursor rest = text, part;
+	size_t equal_signs = 0;
+
+	while (cursor_until(&rest, '=', &part))
+		equal_signs++;
+	if (equal_signs > XML_EQUAL_SIGNS_MAX || memmem(text.at, text.left, "<!DOCTYPE", 9))
+		return NULL;
+	document = xmlReadMemory(text.at, (int)text.left, NULL, "UTF-8", OPTIONS);
+	return document ? convert(xmlDocGetRootElement(document)->children) : NULL;
 }
 
 json_t *document_parse(enum format format, struct cursor text)
