@@ -1,14 +1,22 @@
 #include "vmrun/review/triggers/triggers.h"
 
+#include <sys/stat.h>
+
 #include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/cursor.h"
+#include "common/os/dir.h"
 #include "vmrun/review/triggers/checks.h"
 #include "vmrun/review/triggers/treepath.h"
-#include "vmrun/review/triggers/untracked.h"
+#include "vmrun/state/checkout/git.h"
 
 struct triggers {
 	struct scan template; /* a template for each scan, with only the rules and the checkout */
 	struct gitconfig config;
-	struct untracked untracked;
+	/* What is known so far of the checkout's files. Only their names are read. */
+	struct strset folders; /* paths known to be folders, and not symlinks */
+	struct strset tracked;
+	bool has_tracked;
 };
 
 struct triggers *triggers_open(const struct places *places, const struct checkout *checkout,
@@ -16,7 +24,7 @@ struct triggers *triggers_open(const struct places *places, const struct checkou
 {
 	AUTO(triggers_free_ptr) struct triggers *triggers = xcalloc(1, sizeof(*triggers));
 
-	triggers->template.checkout = triggers->untracked.checkout = checkout;
+	triggers->template.checkout = checkout;
 	/* Load Unicode's case tables now, since the sandbox lacks their files. */
 	free(treepath_fold("\u00c9"));
 	if (rules_load(places, &triggers->template.rules, err) < 0 ||
@@ -29,16 +37,90 @@ void triggers_free(struct triggers *triggers)
 {
 	rules_free(&triggers->template.rules);
 	gitconfig_free(&triggers->config);
-	untracked_free(&triggers->untracked);
+	strset_free(&triggers->folders);
+	strset_free(&triggers->tracked);
 	free(triggers);
 }
 
+/* Returns 0 if nothing is at path. */
+static mode_t mode_of(const struct triggers *triggers, const char *path)
+{
+	AUTO_FREE char *full = treepath_join(triggers->template.checkout->top, path);
+	struct stat st;
+
+	return lstat(full, &st) == 0 ? st.st_mode : 0;
+}
+
+/* What is at path, or stands where one of its folders must be; NULL if the way is free. */
+static char *find_obstacle(struct triggers *triggers, const char *path)
+{
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		AUTO_FREE char *folder = xstrndup(path, slash - path);
+		mode_t mode;
+
+		if (strset_has(&triggers->folders, folder))
+			continue;
+		mode = mode_of(triggers, folder);
+		if (!S_ISDIR(mode))
+			return mode ? take_ptr(&folder) : NULL;
+		strset_add(&triggers->folders, folder);
+	}
+	return mode_of(triggers, path) ? xstrdup(path) : NULL;
+}
+
+static int read_tracked(struct triggers *triggers, struct err *err)
+{
+	AUTO(git_free) struct git git = { 0 };
+	AUTO(capture_free) struct capture io = { 0 };
+	struct cursor paths;
+
+	git_for_checkout(triggers->template.checkout, &git);
+	if (git_run(&git, ARGV("ls-files", "-z", "--sparse"), &io, err) < 0)
+		return err_wrap(err, "cannot list the checkout's files");
+	paths = cursor_over(io.out.data, io.out.len);
+	for (const char *path; cursor_string(&paths, &path);)
+		strset_add(&triggers->tracked, path);
+	triggers->has_tracked = true;
+	return 0;
+}
+
+/* The first untracked file at or below path, or NULL. A folder that cannot be read is one. */
+static char *find_untracked(const struct triggers *triggers, const char *path)
+{
+	AUTO_FREE char *full = treepath_join(triggers->template.checkout->top, path);
+	AUTO_WALK FTS *tree = dir_walk(full, 0);
+	FTSENT *entry;
+
+	while (tree && (entry = fts_read(tree))) {
+		AUTO_FREE char *below = xasprintf("%s%s", path, entry->fts_path + strlen(full));
+
+		if (strset_has(&triggers->tracked, below))
+			fts_set(tree, entry, FTS_SKIP);
+		else if (entry->fts_info != FTS_D && entry->fts_info != FTS_DP)
+			return take_ptr(&below);
+	}
+	return tree ? NULL : xstrdup(path);
+}
+
+/*
+ * Git silently overwrites an ignored file when a merge brings a file of the same name. No symlink
+ * is followed here: a symlink in place of a new file's folder would itself be replaced.
+ * path is untrusted.
+ */
 int triggers_find_overwritten(struct triggers *triggers, const char *path, char **overwritten,
 			      struct err *err)
 {
-	return triggers->template.checkout
-		       ? untracked_find_overwritten(&triggers->untracked, path, overwritten, err)
-		       : 0;
+	AUTO_FREE char *fenced = xasprintf("/%s/", path);
+	bool is_inside = !strstr(fenced, "//") && !strstr(fenced, "/../");
+	AUTO_FREE char *obstacle =
+		is_inside && triggers->template.checkout ? find_obstacle(triggers, path) : NULL;
+
+	if (!obstacle)
+		return 0;
+	if (!triggers->has_tracked && read_tracked(triggers, err) < 0)
+		return -1;
+	*overwritten = find_untracked(triggers, obstacle);
+	return 0;
 }
 
 static int check_overwrites(struct scan *scan, struct triggers *triggers,
