@@ -7,3 +7,10 @@
 /* Fails, naming the items, if one needs a path that another has not yet given up. */
 int compose_tree(const struct pick *pick, int commit, const struct scratch_repo *scratch,
 		 struct lfs_clean *lfs, git_oid *out, struct err *err);
+
+/*
+ * Changes *tree as before was changed to after, by a three-way merge with no driver. Conflicts are
+ * an error that lists their paths.
+ */
+int compose_onto(const struct scratch_repo *scratch, const git_oid *before, const git_oid *after,
+		 git_oid *tree, struct err *err);

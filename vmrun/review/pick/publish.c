@@ -10,7 +10,6 @@
 #include "vmrun/review/pick/author.h"
 #include "vmrun/review/pick/branch.h"
 #include "vmrun/review/pick/lfs_clean.h"
-#include "vmrun/review/pick/new_objects.h"
 #include "vmrun/state/checkout/durable.h"
 #include "vmrun/state/project/fetch.h"
 #include "vmrun/state/project/transfer.h"
@@ -33,6 +32,19 @@ static int check_messages(const struct pick *pick, const struct series *series, 
 	return 0;
 }
 
+/* Adds the pack in file, if there is one, to the checkout. */
+static int import_pack(int file, const struct checkout *checkout, struct err *err)
+{
+	AUTO(git_free) struct git git = { 0 };
+
+	if (transfer_is_empty(file))
+		return 0;
+	git_for_checkout(checkout, &git);
+	if (git_run_files(&git, ARGV("index-pack", "--stdin"), file, SPAWN_NULL, err) < 0)
+		return err_wrap(err, "cannot add the chosen files to %s", checkout->common_dir);
+	return 0;
+}
+
 static int send_objects(const struct pick *pick, const struct target *target,
 			const struct series *series, struct err *err)
 {
@@ -42,7 +54,7 @@ static int send_objects(const struct pick *pick, const struct target *target,
 	if (!target->onto && series->parent[0] &&
 	    fetch_restore(project, checkout, series->parent, err) < 0)
 		return -1;
-	if (new_objects_import(series->pack, checkout, err) < 0 || durable_packs(checkout, err) < 0)
+	if (import_pack(series->pack, checkout, err) < 0 || durable_packs(checkout, err) < 0)
 		return -1;
 	return lfs_clean_store(series->large_files, checkout, err);
 }

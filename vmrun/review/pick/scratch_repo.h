@@ -23,3 +23,11 @@ int scratch_repo_with_index(const struct scratch_repo *scratch, git_index *index
 			    git_repository **out, struct err *err);
 
 void scratch_repo_free(struct scratch_repo *scratch);
+
+/*
+ * In the sandbox: writes a pack of the objects that the checkout lacks to file, or nothing if it
+ * lacks none. trees[0] is the parent's tree, which the checkout will have; the commits' trees
+ * follow in order. partial says that the project is a partial clone.
+ */
+int scratch_repo_pack(const struct scratch_repo *scratch, const git_oid *trees, size_t len,
+		      bool partial, int file, struct err *err);

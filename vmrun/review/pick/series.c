@@ -1,12 +1,14 @@
 #include "vmrun/review/pick/series.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
+#include "bridge/hide/attributes.h"
 #include "common/base/alloc.h"
-#include "vmrun/review/pick/cherry_pick.h"
-#include "vmrun/review/pick/clean_filters.h"
+#include "common/text/escape.h"
 #include "vmrun/review/pick/compose.h"
-#include "vmrun/review/pick/new_objects.h"
+#include "vmrun/review/pick/lfs_clean.h"
+#include "vmrun/review/pick/scratch_repo.h"
 #include "vmrun/review/reader/answer.h"
 #include "vmrun/state/checkout/git.h"
 
@@ -38,7 +40,7 @@ static int build_trees(const struct job_input *input, struct lfs_clean *lfs, str
 		if (compose_tree(input->pick, commit, scratch, lfs, &after, err) < 0)
 			return -1;
 		/* Without onto nothing is merged, since trees[commit] still equals before. */
-		if (cherry_pick_tree(scratch, &before, &after, &trees[commit], err) < 0)
+		if (compose_onto(scratch, &before, &after, &trees[commit], err) < 0)
 			return err_wrap(err, "cannot put commit %d on '%s'", commit,
 					input->target->onto ?: "the base");
 		before = after;
@@ -80,6 +82,84 @@ static int scan_series(struct reading *reading, const struct scratch_repo *scrat
 	return made > 1 ? scan_step(reading, scratch, &trees[0], &trees[PICK_COMMITS_MAX], err) : 0;
 }
 
+/*
+ * Files that the user's git would pass through a filter, such as git-crypt, on their way into a
+ * commit. A pick runs no filter, and would commit them as plain text.
+ */
+
+/* Appends the names of the checkout's clean filters. With none, the checks below are needless. */
+static int clean_filters_list(const struct checkout *checkout, struct strv *drivers,
+			      struct err *err)
+{
+	AUTO(checkout_shape_free) struct checkout_shape shape = { 0 };
+
+	if (checkout_read_shape(checkout, &shape, err) < 0)
+		return -1;
+	for (size_t i = 0; i < shape.filters.len; i++)
+		if (attributes_driver_counts(shape.filters.items[i]))
+			strv_push(drivers, shape.filters.items[i]);
+	return 0;
+}
+
+static int refuse_filtered(const char *path, const char *driver, struct err *err)
+{
+	AUTO_FREE char *shown_path = escape_dup(path, ESCAPE_LINE);
+	AUTO_FREE char *shown_driver = escape_dup(driver, ESCAPE_LINE);
+
+	err_format(err, 0, "git commits %s through the filter '%s', and a pick runs no filter",
+		   shown_path, shown_driver);
+	return err_hint(err, "Leave that file out, and make its change in your checkout.");
+}
+
+/*
+ * In the sandbox: appends each path that gets new content between the two trees, ended by a NUL.
+ * Fails if the base's attributes give such a path one of drivers.
+ */
+static int clean_filters_check_base(struct lfs_clean *lfs, const struct strv *drivers,
+				    const git_oid *from, const git_oid *to, struct buf *paths,
+				    struct err *err)
+{
+	AUTO(change_list_free) struct change_list changes = { 0 };
+
+	if (changes_by_path(lfs->scratch->repo, from, to, &changes, err) < 0)
+		return -1;
+	for (size_t i = 0; i < changes.len; i++) {
+		const struct side *new = &changes.items[i].new;
+		const char *driver;
+
+		if (!S_ISREG(new->mode) || change_keeps_content(&changes.items[i]))
+			continue;
+		if (lfs_clean_find_driver(lfs, new->path, &driver, err) < 0)
+			return -1;
+		if (strv_contains(drivers, driver))
+			return refuse_filtered(new->path, driver, err);
+		buf_append(paths, new->path, strlen(new->path) + 1);
+	}
+	return 0;
+}
+
+/* Outside the sandbox: fails if the checkout's attributes give one of the paths one of drivers. */
+static int clean_filters_check_checkout(const struct checkout *checkout, const struct strv *drivers,
+					struct cursor paths, struct err *err)
+{
+	AUTO(capture_free) struct capture io = { .input = paths.at, .input_len = paths.left };
+	AUTO(git_free) struct git git = { 0 };
+	const char *path, *attribute, *driver;
+	struct cursor answers;
+
+	if (paths.left == 0)
+		return 0;
+	git_for_checkout(checkout, &git);
+	if (git_run(&git, ARGV("check-attr", "-z", "--stdin", "filter"), &io, err) < 0)
+		return -1;
+	answers = cursor_over(io.out.data, io.out.len);
+	while (cursor_string(&answers, &path) && cursor_string(&answers, &attribute) &&
+	       cursor_string(&answers, &driver))
+		if (strv_contains(drivers, driver))
+			return refuse_filtered(path, driver, err);
+	return 0;
+}
+
 static int put_written_paths(struct reading *reading, const struct job_input *input,
 			     struct lfs_clean *lfs, struct err *err)
 {
@@ -112,8 +192,8 @@ static int build(struct reading *reading, void *context, struct err *err)
 		return -1;
 	if (series->pack < 0)
 		return 0;
-	if (new_objects_pack(&scratch, series->trees, ARRAY_LEN(series->trees), input->is_partial,
-			     reading->files[0], err) < 0)
+	if (scratch_repo_pack(&scratch, series->trees, ARRAY_LEN(series->trees), input->is_partial,
+			      reading->files[0], err) < 0)
 		return -1;
 	return lfs_clean_export(&lfs, reading->files[1], err);
 }

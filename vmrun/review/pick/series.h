@@ -22,7 +22,7 @@ struct series {
 	struct finding_list new_flags;
 
 	/* If the caller opens these files, they get the objects that the checkout lacks. */
-	int pack;        /* see new_objects.h */
+	int pack;        /* see scratch_repo_pack() */
 	int large_files; /* see lfs_clean.h */
 };
 
