@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "bridge/broker/link.h"
 #include "bridge/broker/transfer.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -38,12 +39,35 @@ struct client {
 	bool reported;
 };
 
+/* Reports the request once: with error, in which the key must be masked, or else with its status.
+ */
 static void report(struct client *client, const char *error)
 {
-	if (!client->reported)
-		reports_add_request(client->clients->reports, client->upstream, &client->request,
-				    client->response.status, error);
+	struct clients *clients = client->clients;
+	AUTO(msg_free) struct msg msg = { .type = BROKER_REQUEST };
+	AUTO_FREE char *path = NULL;
+
+	if (client->reported)
+		return;
 	client->reported = true;
+	if (clients->link.unsent.len >= REPORTS_BACKLOG_MAX) {
+		clients->reports_dropped++;
+		return;
+	}
+	path = xstrdup(buf_str(&client->request.http.target));
+	mask_in_place(client->upstream->key, path, strlen(path));
+	path[MIN(strcspn(path, "?"), REPORTS_PATH_MAX)] = '\0';
+	msg_add(&msg, "name", client->upstream->name);
+	msg_add(&msg, "method", client->request.http.method);
+	msg_add(&msg, "path", path);
+	if (error)
+		msg_add(&msg, "error", error);
+	else
+		msg_add_u64(&msg, "status", client->response.status);
+	if (clients->reports_dropped > 0)
+		msg_add_u64(&msg, "dropped", clients->reports_dropped);
+	clients->reports_dropped = 0;
+	link_post(&clients->link, &msg);
 }
 
 static void begin_exchange(struct client *client)

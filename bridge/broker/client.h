@@ -4,7 +4,8 @@
 #include <sys/queue.h>
 
 #include "bridge/broker/curl_pool.h"
-#include "bridge/broker/reports.h"
+#include "bridge/broker/setup.h"
+#include "bridge/loop/link.h"
 
 /* A connection beyond this is answered with a 503. */
 #define CLIENTS_MAX 256
@@ -16,9 +17,16 @@
 #define CLIENT_HELD_MAX (64 << 20)
 #define CLIENTS_HELD_MAX (256 << 20)
 
+/* With this much unread, reports are dropped, and the next report says how many were. */
+#define REPORTS_BACKLOG_MAX (1 << 20)
+
+/* A longer path is cut in a report. */
+#define REPORTS_PATH_MAX 512
+
 struct clients {
 	struct pool *pool;
-	struct reports *reports;
+	struct link link; /* each request is reported on it, for the task's event log */
+	uint64_t reports_dropped;
 	LIST_HEAD(, client) list;
 	size_t count;
 };

@@ -9,24 +9,13 @@
 
 #include "bridge/broker/client.h"
 #include "bridge/broker/link.h"
-#include "common/base/cleanup.h"
 #include "common/sandbox/sandbox.h"
 #include "common/text/say.h"
-#include "common/wire/channel.h"
-
-/* How long the supervisor may take over the rest of a message. */
-#define LINK_TIMEOUT_MS 10000
 
 struct broker {
-	struct event_base *base;
 	const struct setup *setup;
 	struct clients clients;
-	struct err *err;
 };
-
-DEFINE_AUTO(struct event_config, event_config_free)
-DEFINE_AUTO(struct event_base, event_base_free)
-DEFINE_AUTO(struct event, event_free)
 
 static int confine(struct err *err)
 {
@@ -67,63 +56,31 @@ static int receive_setup(struct setup *setup, struct err *err)
 	return channel_send(BROKER_LINK_FD, &answer, err) < 0 ? -1 : status;
 }
 
-static int take_stream(struct broker *broker, struct err *err)
-{
-	AUTO(msg_free) struct msg msg = { 0 };
-	AUTO_FD int sock = -1;
-	uint64_t index;
-
-	if (channel_recv_fd(BROKER_LINK_FD, &msg, &sock, LINK_TIMEOUT_MS, err) < 0)
-		return err_wrap(err, "cannot hear the supervisor");
-	if (msg.type != BROKER_STREAM)
-		return err_set(err, "the supervisor sent something other than a stream");
-	/* The index comes from the port that the guest chose. */
-	index = msg_get_u64(&msg, "index", UINT64_MAX);
-	if (sock >= 0 && index < broker->setup->count)
-		clients_add(&broker->clients, &broker->setup->upstreams[index], take_fd(&sock));
-	return 0;
-}
-
-static void on_link_readable(evutil_socket_t link, short what, void *context)
+static int take_stream(void *context, const struct msg *msg, int *sock, struct err *err)
 {
 	struct broker *broker = context;
+	/* The index comes from the port that the guest chose. */
+	uint64_t index = msg_get_u64(msg, "index", UINT64_MAX);
 
-	(void)link;
-	(void)what;
-	if (take_stream(broker, broker->err) < 0)
-		event_base_loopbreak(broker->base);
-}
-
-static struct event_base *new_edge_base(void)
-{
-	AUTO(event_config_free_ptr) struct event_config *config = event_config_new();
-
-	if (!config)
-		return NULL;
-	event_config_require_features(config, EV_FEATURE_ET);
-	return event_base_new_with_config(config);
+	if (msg->type != BROKER_STREAM)
+		return err_set(err, "the supervisor sent something other than a stream");
+	if (*sock >= 0 && index < broker->setup->count)
+		clients_add(&broker->clients, &broker->setup->upstreams[index], take_fd(sock));
+	return 0;
 }
 
 /* Returns when the link or the loop fails. */
 static int serve(struct event_base *base, const struct setup *setup, struct err *err)
 {
-	struct broker broker = { .base = base, .setup = setup, .err = err };
-	AUTO(event_free_ptr)
-	struct event *readable =
-		event_new(base, BROKER_LINK_FD, EV_READ | EV_PERSIST, on_link_readable, &broker);
 	AUTO(pool_close) struct pool pool = { 0 };
-	struct reports reports;
+	struct broker broker = { setup, { .pool = &pool } };
 
-	if (!readable || event_add(readable, NULL) < 0)
-		return err_sys(err, "cannot watch the link to the supervisor");
 	if (pool_open(&pool, base, err) < 0)
 		return -1;
-	reports_init(&reports, base, BROKER_LINK_FD);
-	broker.clients = (struct clients){ .pool = &pool, .reports = &reports };
-	if (event_base_dispatch(base) != 0)
-		err_format(err, 0, "the event loop failed");
+	link_init(&broker.clients.link, base, BROKER_LINK_FD);
+	link_serve(&broker.clients.link, take_stream, &broker, err);
 	clients_free(&broker.clients);
-	reports_free(&reports);
+	link_free(&broker.clients.link);
 	return -1;
 }
 
@@ -134,7 +91,7 @@ static int run(struct err *err)
 
 	if (confine(err) < 0 || receive_setup(&setup, err) < 0)
 		return -1;
-	base = new_edge_base();
+	base = link_new_edge_base();
 	if (!base)
 		return err_sys(err, "cannot create an event loop");
 	return serve(base, &setup, err);

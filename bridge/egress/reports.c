@@ -1,55 +1,15 @@
 #include "bridge/egress/reports.h"
 
 #include <sys/param.h>
-#include <sys/socket.h>
 
 #include "bridge/egress/link.h"
-#include "common/base/cleanup.h"
-#include "common/os/clock.h"
 
 #define EVENT_COST_MS (1000 / REPORTS_EVENTS_PER_S)
 
-static void flush(struct reports *reports)
+void reports_init(struct reports *reports, struct event_base *base, int link)
 {
-	ssize_t n = send(event_get_fd(reports->writable), reports->unsent.data, reports->unsent.len,
-			 MSG_DONTWAIT | MSG_NOSIGNAL);
-
-	if (n >= 0)
-		buf_consume(&reports->unsent, n);
-	else if (errno != EAGAIN)
-		buf_free(&reports->unsent); /* the link has closed, as its reader will find */
-	if (reports->unsent.len > 0)
-		event_add(reports->writable, NULL);
-}
-
-static void on_writable(int link, short what, void *context)
-{
-	(void)link;
-	(void)what;
-	flush(context);
-}
-
-int reports_open(struct reports *reports, struct event_base *base, int link, struct err *err)
-{
-	*reports = (struct reports){
-		.writable = event_new(base, link, EV_WRITE, on_writable, reports),
-		.connected.spent_ms = INT64_MIN,
-		.refused.spent_ms = INT64_MIN,
-	};
-	return reports->writable ? 0 : err_set(err, "cannot watch the link");
-}
-
-void reports_close(struct reports *reports)
-{
-	if (reports->writable)
-		event_free(take_ptr(&reports->writable));
-	buf_free(&reports->unsent);
-}
-
-static void post(struct reports *reports, const struct msg *msg)
-{
-	msg_encode(&reports->unsent, msg->type, msg->body.data, msg->body.len);
-	flush(reports);
+	link_init(&reports->link, base, link);
+	reports->connected = reports->refused = (struct report_rate){ .spent_ms = INT64_MIN };
 }
 
 static void post_event(struct reports *reports, struct msg *event, const struct endpoint *to,
@@ -59,7 +19,7 @@ static void post_event(struct reports *reports, struct msg *event, const struct 
 	int64_t spent =
 		MAX(rate->spent_ms, now - REPORTS_EVENTS_BURST * EVENT_COST_MS) + EVENT_COST_MS;
 
-	if (spent > now || reports->unsent.len >= REPORTS_BYTES_MAX) {
+	if (spent > now || reports->link.unsent.len >= REPORTS_BYTES_MAX) {
 		rate->dropped++;
 		return;
 	}
@@ -69,12 +29,7 @@ static void post_event(struct reports *reports, struct msg *event, const struct 
 	rate->spent_ms = spent;
 	msg_add(event, "host", to->host);
 	msg_add_u64(event, "port", to->port);
-	post(reports, event);
-}
-
-void reports_done(struct reports *reports)
-{
-	post(reports, &(struct msg){ .type = MSG_DONE });
+	link_post(&reports->link, event);
 }
 
 void reports_connected(struct reports *reports, const struct endpoint *to,

@@ -1,9 +1,8 @@
 /* What the worker tells the supervisor. It never blocks: beyond these limits, it drops events. */
 #pragma once
 
-#include <event2/event.h>
-
 #include "bridge/egress/refusal.h"
+#include "bridge/loop/link.h"
 #include "common/net/address.h"
 
 #define REPORTS_BYTES_MAX (256 << 10)
@@ -19,17 +18,14 @@ struct report_rate {
 };
 
 struct reports {
-	struct buf unsent;
-	struct event *writable;
+	struct link link;
 	struct report_rate connected;
 	struct report_rate refused;
 };
 
-int reports_open(struct reports *reports, struct event_base *base, int link, struct err *err);
-void reports_close(struct reports *reports);
+/* The caller frees reports->link. */
+void reports_init(struct reports *reports, struct event_base *base, int link);
 
-/* Confirms a policy. This is never dropped. */
-void reports_done(struct reports *reports);
 void reports_connected(struct reports *reports, const struct endpoint *to,
 		       const struct address *address);
 void reports_refused(struct reports *reports, const struct endpoint *to,

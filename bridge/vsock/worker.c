@@ -1,13 +1,9 @@
 #include "bridge/vsock/worker.h"
 
+#include "bridge/loop/link.h"
 #include "bridge/vsock/protocol.h"
 #include "bridge/vsock/table.h"
-#include "common/base/cleanup.h"
-#include "common/wire/channel.h"
 #include "common/wire/guest.h"
-
-/* How long the supervisor may take over the rest of a message. */
-#define LINK_TIMEOUT_MS 10000
 
 /* Named as the guest sees them. The device's third queue, for events, stays with QEMU. */
 enum {
@@ -22,19 +18,13 @@ struct worker {
 	struct table table;
 	struct event flush;
 
-	int link;
-	struct event link_readable;
+	struct link link;
 	struct event link_writable;
-	int link_status;
-	struct err link_error;
 
 	struct ports resets[WORKER_RESETS_MAX];
 	size_t resets_queued;
 	size_t resets_sent;
 };
-
-DEFINE_AUTO(struct event_config, event_config_free)
-DEFINE_AUTO(struct event_base, event_base_free)
 
 static void queue_reset(struct worker *worker, struct ports ports)
 {
@@ -203,43 +193,17 @@ static void on_link_writable(evutil_socket_t link, short what, void *context)
 	event_active(&worker->flush, 0, 0);
 }
 
-static int take_stream(struct worker *worker, struct err *err)
-{
-	AUTO(msg_free) struct msg msg = { 0 };
-	AUTO_FD int sock = -1;
-	uint64_t port;
-
-	if (channel_recv_fd(worker->link, &msg, &sock, LINK_TIMEOUT_MS, err) < 0)
-		return err_wrap(err, "cannot hear the supervisor");
-	port = msg_get_u64(&msg, "port", UINT64_MAX);
-	if (msg.type != VSOCK_STREAM || port > UINT32_MAX || sock < 0)
-		return err_set(err,
-			       "the supervisor sent something other than a stream and its port");
-	if (table_add_from_host(&worker->table, port, take_fd(&sock)))
-		event_active(&worker->flush, 0, 0);
-	return 0;
-}
-
-static void on_link_readable(evutil_socket_t link, short what, void *context)
+static int take_stream(void *context, const struct msg *msg, int *sock, struct err *err)
 {
 	struct worker *worker = context;
+	uint64_t port = msg_get_u64(msg, "port", UINT64_MAX);
 
-	(void)link;
-	(void)what;
-	worker->link_status = take_stream(worker, &worker->link_error);
-	if (worker->link_status < 0)
-		event_base_loopbreak(worker->base);
-}
-
-static struct event_base *new_edge_base(void)
-{
-	AUTO(event_config_free_ptr) struct event_config *config = event_config_new();
-
-	if (!config)
-		return NULL;
-	event_config_require_features(config, EV_FEATURE_ET);
-	event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
-	return event_base_new_with_config(config);
+	if (msg->type != VSOCK_STREAM || port > UINT32_MAX || *sock < 0)
+		return err_set(err,
+			       "the supervisor sent something other than a stream and its port");
+	if (table_add_from_host(&worker->table, port, take_fd(sock)))
+		event_active(&worker->flush, 0, 0);
+	return 0;
 }
 
 static int serve(struct worker *worker, int listener, struct err *err)
@@ -254,33 +218,33 @@ static int serve(struct worker *worker, int listener, struct err *err)
 	};
 	int status;
 
-	if (event_add(&worker->link_readable, NULL) < 0)
-		return err_sys(err, "cannot watch the link to the supervisor");
+	if (link_listen(&worker->link, take_stream, worker, err) < 0)
+		return -1;
 	worker->device = vhost_device_new(worker->base, listener, &ops, worker);
 	status = vhost_device_run(worker->device, err);
 	vhost_device_free(worker->device);
-	if (worker->link_status == 0 || worker->link_error.code == EPIPE)
+	if (!worker->link.has_ended || worker->link.failure.code == EPIPE)
 		return status;
-	*err = worker->link_error;
+	*err = worker->link.failure;
 	return -1;
 }
 
 int worker_run(int listener, int link, size_t streams_max, struct err *err)
 {
-	struct worker worker = { .link = link };
+	struct worker worker = { 0 };
 	/* Declared last, so that it goes first: freeing it touches the events that are pending. */
-	AUTO(event_base_free_ptr) struct event_base *base = new_edge_base();
+	AUTO(event_base_free_ptr) struct event_base *base = link_new_edge_base();
 	int status;
 
 	if (!base)
 		return err_sys(err, "cannot create an event loop");
 	worker.base = base;
 	event_assign(&worker.flush, base, -1, 0, on_flush, &worker);
-	event_assign(&worker.link_readable, base, link, EV_READ | EV_PERSIST, on_link_readable,
-		     &worker);
+	link_init(&worker.link, base, link);
 	event_assign(&worker.link_writable, base, link, EV_WRITE, on_link_writable, &worker);
 	table_init(&worker.table, base, &worker.flush, streams_max);
 	status = serve(&worker, listener, err);
 	table_free(&worker.table);
+	link_free(&worker.link);
 	return status;
 }

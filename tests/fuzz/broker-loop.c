@@ -187,17 +187,16 @@ static void check_responses(struct buf *received)
 static void serve(struct event_base *base, int link, struct cursor input)
 {
 	AUTO(pool_close) struct pool pool = { 0 };
-	struct reports reports;
 	struct err err;
 
 	require(pool_open(&pool, base, &err) == 0);
-	reports_init(&reports, base, link);
-	clients = (struct clients){ .pool = &pool, .reports = &reports };
+	clients = (struct clients){ .pool = &pool };
+	link_init(&clients.link, base, link);
 	far_play(base, input);
 	far_close_all(&far_guests);
 	far_settle(base);
 	require(clients.count == 0);
-	reports_free(&reports);
+	link_free(&clients.link);
 }
 
 void fuzz_one(struct cursor input)

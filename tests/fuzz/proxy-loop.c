@@ -155,12 +155,11 @@ static void check_requests(struct buf *received)
 void fuzz_one(struct cursor input)
 {
 	size_t open_fds = fuzz_open_fds();
-	struct err err;
 	int link[2];
 
 	streams = (struct streams){ .base = event_base_new(), .max = OPEN_STREAMS_MAX };
 	require(socketpair(AF_UNIX, SOCK_STREAM, 0, link) == 0);
-	require(reports_open(&streams.reports, streams.base, link[0], &err) == 0);
+	reports_init(&streams.reports, streams.base, link[0]);
 	is_denied = false;
 	load_policy();
 	far_play(streams.base, input);
@@ -178,7 +177,7 @@ void fuzz_one(struct cursor input)
 			check_requests(&far_servers.items[i].received);
 
 	far_forget_all();
-	reports_close(&streams.reports);
+	link_free(&streams.reports.link);
 	policy_free(&streams.policy);
 	event_base_free(streams.base);
 	close(link[0]);
