@@ -76,7 +76,7 @@ char *ignore_next_line(struct cursor *text)
 {
 	struct cursor bytes;
 
-	if (!cursor_line(text, &bytes))
+	if (!cursor_field(text, '\n', &bytes))
 		return NULL;
 	return xstrndup(bytes.at,
 			bytes.left - (bytes.left > 0 && bytes.at[bytes.left - 1] == '\r'));

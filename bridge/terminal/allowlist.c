@@ -150,7 +150,7 @@ static void write_control(const struct allowlist *allowlist, const struct vt_tok
 		return;
 	if (!(rule->traits & LIST))
 		write_if_listed(rule, token->final, body, out);
-	while ((rule->traits & LIST) && vt_field(&body, ';', &field))
+	while ((rule->traits & LIST) && cursor_field(&body, ';', &field))
 		write_if_listed(rule, token->final, field, out);
 }
 
@@ -241,7 +241,7 @@ static void write_palette(struct allowlist *allowlist, unsigned code, struct cur
 
 			if (code == OSC_RESET_INDEXED && index < PALETTE_INDEXED)
 				buf_printf(out, VT_OSC "%u;%u%s", code, index, end);
-			if (code == OSC_SET_INDEXED && vt_field(&body, ';', &text) &&
+			if (code == OSC_SET_INDEXED && cursor_field(&body, ';', &text) &&
 			    index < PALETTE_INDEXED)
 				write_colour(allowlist, index, text, end, out);
 		}
@@ -249,7 +249,8 @@ static void write_palette(struct allowlist *allowlist, unsigned code, struct cur
 		   (code >= OSC_RESET_TEXT && code < OSC_RESET_TEXT + PALETTE_NAMED)) {
 		buf_printf(out, VT_OSC "%u%s", code, end);
 	} else if (code >= OSC_SET_TEXT) {
-		for (; code < OSC_SET_TEXT + PALETTE_NAMED && vt_field(&body, ';', &text); code++)
+		for (; code < OSC_SET_TEXT + PALETTE_NAMED && cursor_field(&body, ';', &text);
+		     code++)
 			write_colour(allowlist, PALETTE_INDEXED + code - OSC_SET_TEXT, text, end,
 				     out);
 	}

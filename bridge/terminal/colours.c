@@ -37,7 +37,7 @@ static void widen_to_colour(struct cursor *field, struct cursor *body)
 	struct cursor rest = *body, last = *field;
 	int count = vt_number(&rest, ';', 0) == 2 ? 4 : 2;
 
-	while (count > 0 && vt_field(body, ';', &last))
+	while (count > 0 && cursor_field(body, ';', &last))
 		count--;
 	field->left = last.at + last.left - field->at;
 }
@@ -61,7 +61,7 @@ void pen_apply(struct pen *pen, struct cursor body)
 
 	if (body.left == 0)
 		*pen = (struct pen){ 0 };
-	while (vt_field(&body, ';', &field)) {
+	while (cursor_field(&body, ';', &field)) {
 		struct cursor parts = field;
 		unsigned code = vt_number(&parts, ':', 0);
 
@@ -120,13 +120,13 @@ void palette_apply(struct palette *palette, struct cursor body)
 		while (body.left > 0) {
 			unsigned index = vt_number(&body, ';', PALETTE_INDEXED);
 
-			if (vt_field(&body, ';', &text) && index < PALETTE_INDEXED)
+			if (cursor_field(&body, ';', &text) && index < PALETTE_INDEXED)
 				set_colour(palette, index, text);
 		}
 	} else if (code == OSC_RESET_INDEXED) {
 		reset_indexed(palette, body);
 	} else if (code >= OSC_SET_TEXT && code < OSC_SET_TEXT + PALETTE_NAMED) {
-		for (; vt_field(&body, ';', &text); code++)
+		for (; cursor_field(&body, ';', &text); code++)
 			set_colour(palette, PALETTE_INDEXED + code - OSC_SET_TEXT, text);
 	} else if (code >= OSC_RESET_TEXT && code < OSC_RESET_TEXT + PALETTE_NAMED) {
 		memset(palette->colours[PALETTE_INDEXED + code - OSC_RESET_TEXT], 0,

@@ -165,19 +165,13 @@ bool vt_next(struct vt_parser *parser, struct cursor *in, struct vt_token *token
 	return false;
 }
 
-bool vt_field(struct cursor *in, char separator, struct cursor *field)
-{
-	return in->left > 0 &&
-	       (cursor_until(in, separator, field) || cursor_bytes(in, in->left, field));
-}
-
 unsigned vt_number(struct cursor *in, char separator, unsigned fallback)
 {
 	struct cursor field;
 	unsigned number = 0;
 	char digit;
 
-	if (!vt_field(in, separator, &field) || field.left == 0 ||
+	if (!cursor_field(in, separator, &field) || field.left == 0 ||
 	    !is_between(field.at[0], '0', '9'))
 		return fallback;
 	while (cursor_copy(&field, &digit, 1) && is_between(digit, '0', '9'))

@@ -51,8 +51,5 @@ struct vt_parser {
 /* Takes the next token from in. Returns false once all of in is taken without completing one. */
 bool vt_next(struct vt_parser *parser, struct cursor *in, struct vt_token *token);
 
-/* Takes the next field of a list, such as a body's, up to separator. False if in is empty. */
-bool vt_field(struct cursor *in, char separator, struct cursor *field);
-
 /* Takes the next field as the number that it starts with, at most VT_NUMBER_MAX, or fallback. */
 unsigned vt_number(struct cursor *in, char separator, unsigned fallback);

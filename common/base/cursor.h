@@ -86,10 +86,11 @@ static inline bool cursor_skip_text(struct cursor *cur, const char *text)
 	return cur->left >= len && memcmp(cur->at, text, len) == 0 && cursor_skip(cur, len);
 }
 
-/* Splits off a line without its newline, which the last line may lack. */
-static inline bool cursor_line(struct cursor *cur, struct cursor *out)
+/* cursor_until(), but the last field needs no delimiter. Returns false if nothing is left. */
+static inline bool cursor_field(struct cursor *cur, char delimiter, struct cursor *out)
 {
-	return cursor_until(cur, '\n', out) || (cur->left > 0 && cursor_bytes(cur, cur->left, out));
+	return cur->left > 0 &&
+	       (cursor_until(cur, delimiter, out) || cursor_bytes(cur, cur->left, out));
 }
 
 /* What some editors put at the start of a UTF-8 file. */

@@ -65,7 +65,7 @@ static char *tidy(struct cursor text, bool has_comments)
 	struct cursor line;
 	bool gap = false;
 
-	while (cursor_line(&text, &line)) {
+	while (cursor_field(&text, '\n', &line)) {
 		while (line.left > 0 && isspace((unsigned char)line.at[line.left - 1]))
 			line.left--;
 		if (has_comments && line.left == strlen(SCISSORS) &&
@@ -97,7 +97,7 @@ void editor_text_read_hunk(struct cursor text, struct buf *out)
 {
 	struct cursor line;
 
-	while (cursor_line(&text, &line)) {
+	while (cursor_field(&text, '\n', &line)) {
 		if (is_comment(line))
 			continue;
 		buf_append(out, line.at, line.left);

@@ -54,8 +54,8 @@ static enum key classify_sequence(struct cursor body, char final)
 
 	if (body.left == 0 ? final == 'I' || final == 'O' : body.at[0] >= '<')
 		return KEY_NONE;
-	vt_field(&body, ';', &codes);
-	vt_field(&body, ';', &state);
+	cursor_field(&body, ';', &codes);
+	cursor_field(&body, ';', &state);
 	code = vt_number(&codes, ':', 0);
 	vt_number(&codes, ':', 0);
 	base = vt_number(&codes, ':', code);
