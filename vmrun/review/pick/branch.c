@@ -34,12 +34,10 @@ static int check_name(const struct git *git, const char *name, const char *ref, 
 static int check_no_collision(const struct git *git, const char *const *args, const char *label,
 			      const char *ref, const char *if_same, struct err *err)
 {
-	AUTO(capture_free) struct capture io = { 0 };
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	if (git_run(git, args, &io, err) < 0)
+	if (git_run_lines(git, args, NULL, &lines, err) < 0)
 		return -1;
-	strv_split(&lines, buf_str(&io.out), io.out.len, '\n');
 	for (size_t i = 0; i < lines.len; i++) {
 		const char *other = str_after(lines.items[i], label);
 
