@@ -10,6 +10,28 @@
 #include "vmrun/state/project/seed.h"
 #include "vmrun/task/client/save.h"
 
+static int check_id(const char *commit, struct err *err)
+{
+	if (str_hex_len(commit) != OID_HEX_LEN || commit[OID_HEX_LEN])
+		return err_set(err, "'%s' is not the full id of a commit", commit);
+	return 0;
+}
+
+/* Sets *tree to the tree of any commit in the bare clone. */
+static int read_tree(const struct draft *draft, const char *commit, git_oid *tree, struct err *err)
+{
+	AUTO(strv_free) struct strv lines = { 0 };
+
+	if (check_id(commit, err) < 0)
+		return -1;
+	if (git_query(draft, ARGV("log", "--no-walk", "--format=%T", commit, "--"), NULL, &lines,
+		      err) < 0)
+		return err_wrap(err, "cannot read commit %.12s", commit);
+	if (lines.len != 1 || git_oid_fromstr(tree, lines.items[0]) < 0)
+		return err_set(err, "%.12s is not a commit", commit);
+	return 0;
+}
+
 /* The chain of tasks that a draft's task was started from, with --from. */
 
 #define FROM_CHAIN_TASKS_MAX 100
@@ -47,8 +69,8 @@ static int is_ahead(const struct draft *draft, const struct task *child, struct 
 	start = ref_list_find(&marks, "start");
 	if (!latest)
 		return 0;
-	if (draft_read_tree(draft, latest, &now, err) < 0 ||
-	    (start && draft_read_tree(draft, start, &then, err) < 0))
+	if (read_tree(draft, latest, &now, err) < 0 ||
+	    (start && read_tree(draft, start, &then, err) < 0))
 		return -1;
 	return git_oid_equal(&now, &then) ? 0 : lacks(draft, latest, err);
 }
@@ -138,27 +160,6 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 	return find_tasks_ahead(places, out, deadline, &out->ahead, err);
 }
 
-static int check_id(const char *commit, struct err *err)
-{
-	if (str_hex_len(commit) != OID_HEX_LEN || commit[OID_HEX_LEN])
-		return err_set(err, "'%s' is not the full id of a commit", commit);
-	return 0;
-}
-
-int draft_read_tree(const struct draft *draft, const char *commit, git_oid *tree, struct err *err)
-{
-	AUTO(strv_free) struct strv lines = { 0 };
-
-	if (check_id(commit, err) < 0)
-		return -1;
-	if (git_query(draft, ARGV("log", "--no-walk", "--format=%T", commit, "--"), NULL, &lines,
-		      err) < 0)
-		return err_wrap(err, "cannot read commit %.12s", commit);
-	if (lines.len != 1 || git_oid_fromstr(tree, lines.items[0]) < 0)
-		return err_set(err, "%.12s is not a commit", commit);
-	return 0;
-}
-
 int draft_list_given(const struct draft *draft, const char *prefix, struct strv *revs,
 		     struct err *err)
 {
@@ -177,8 +178,8 @@ int draft_set_tip_and_base(struct draft *draft, const char *commit, const char *
 {
 	git_oid tip_tree, base_tree = { 0 };
 
-	if (draft_read_tree(draft, commit, &tip_tree, err) < 0 ||
-	    (base[0] && draft_read_tree(draft, base, &base_tree, err) < 0))
+	if (read_tree(draft, commit, &tip_tree, err) < 0 ||
+	    (base[0] && read_tree(draft, base, &base_tree, err) < 0))
 		return -1;
 	memmove(draft->tip, commit, sizeof(draft->tip));
 	snprintf(draft->base, sizeof(draft->base), "%s", base);

@@ -45,9 +45,6 @@ int draft_set_tip(struct draft *draft, const char *commit, struct err *err);
 int draft_set_tip_and_base(struct draft *draft, const char *commit, const char *base,
 			   struct err *err);
 
-/* Sets *tree to the tree of any commit in the bare clone. */
-int draft_read_tree(const struct draft *draft, const char *commit, git_oid *tree, struct err *err);
-
 /* Appends the id of each commit that came from the user's checkout, with prefix in front. */
 int draft_list_given(const struct draft *draft, const char *prefix, struct strv *revs,
 		     struct err *err);
