@@ -4,7 +4,6 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/base/str.h"
 #include "common/net/url.h"
 #include "common/text/escape.h"
 

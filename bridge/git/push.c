@@ -4,7 +4,6 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/wire/git.h"
 
 /* Takes an id and the space after it. The null id becomes the empty string. */
 static bool take_oid(struct cursor *line, char oid[OID_HEX_LEN + 1])

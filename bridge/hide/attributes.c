@@ -1,6 +1,5 @@
 #include "bridge/hide/attributes.h"
 
-#include "common/base/alloc.h"
 #include "common/base/buf.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -6,7 +6,6 @@
 #include "bridge/hide/private_key.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/base/str.h"
 #include "common/os/dir.h"
 
 int hidden_paths_open(struct hidden_paths *paths, const struct hide_policy *policy, struct err *err)

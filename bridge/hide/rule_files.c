@@ -1,7 +1,6 @@
 #include "bridge/hide/rule_files.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/stat.h>

@@ -5,7 +5,6 @@
 #include <stdio.h>
 
 #include "common/base/alloc.h"
-#include "common/base/cleanup.h"
 #include "common/base/str.h"
 
 struct rule {

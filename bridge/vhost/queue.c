@@ -4,7 +4,6 @@
 #include <sys/eventfd.h>
 
 #include "bridge/vhost/state.h"
-#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
 

@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/text/escape.h"
 #include "common/text/units.h"

@@ -8,7 +8,6 @@
 #include "common/base/alloc.h"
 #include "common/os/file.h"
 #include "vmrun/review/draft/tree_walk.h"
-#include "vmrun/state/project/transfer.h"
 
 /* Where libgit2 has had git_error_set_str() since 1.8. */
 #if __has_include(<git2/sys/errors.h>)

@@ -4,7 +4,6 @@
 
 #include "common/base/alloc.h"
 #include "common/text/escape.h"
-#include "common/text/units.h"
 
 #define RULE_COLUMNS_MAX 100
 #define OVERVIEW_FILES_MAX 12

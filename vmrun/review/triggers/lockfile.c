@@ -1,7 +1,6 @@
 /* Where a lockfile downloads from. Every format spells its hosts as URLs, so none is parsed. */
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/base/str.h"
 #include "vmrun/review/triggers/manifests.h"
 
 #define HOST_MAX 255
