@@ -134,27 +134,19 @@ void palette_apply(struct palette *palette, struct cursor body)
 	}
 }
 
-void palette_write(const struct palette *palette, struct buf *out)
+void palette_write(const struct palette *palette, bool undo, struct buf *out)
 {
 	for (size_t i = 0; i < ARRAY_LEN(palette->colours); i++) {
-		const char *colour = palette->colours[i];
-
-		if (*colour && i < PALETTE_INDEXED)
-			buf_printf(out, VT_OSC "%d;%zu;%s" VT_ST, OSC_SET_INDEXED, i, colour);
-		else if (*colour)
-			buf_printf(out, VT_OSC "%zu;%s" VT_ST, OSC_SET_TEXT + i - PALETTE_INDEXED,
-				   colour);
-	}
-}
-
-void palette_write_reset(const struct palette *palette, struct buf *out)
-{
-	for (size_t i = 0; i < ARRAY_LEN(palette->colours); i++) {
-		const char *colour = palette->colours[i];
-
-		if (*colour && i < PALETTE_INDEXED)
-			buf_printf(out, VT_OSC "%d;%zu" VT_ST, OSC_RESET_INDEXED, i);
-		else if (*colour)
-			buf_printf(out, VT_OSC "%zu" VT_ST, OSC_RESET_TEXT + i - PALETTE_INDEXED);
+		if (!*palette->colours[i])
+			continue;
+		if (i < PALETTE_INDEXED)
+			buf_printf(out, VT_OSC "%d;%zu", undo ? OSC_RESET_INDEXED : OSC_SET_INDEXED,
+				   i);
+		else
+			buf_printf(out, VT_OSC "%zu",
+				   (undo ? OSC_RESET_TEXT : OSC_SET_TEXT) + i - PALETTE_INDEXED);
+		if (!undo)
+			buf_printf(out, ";%s", palette->colours[i]);
+		buf_puts(out, VT_ST);
 	}
 }

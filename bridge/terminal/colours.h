@@ -38,6 +38,5 @@ struct palette {
 
 /* Takes the body of any OSC. */
 void palette_apply(struct palette *palette, struct cursor body);
-/* These append what leads from the default palette to this one, and back. */
-void palette_write(const struct palette *palette, struct buf *out);
-void palette_write_reset(const struct palette *palette, struct buf *out);
+/* Appends what leads from the default palette to this one or, with undo, back. */
+void palette_write(const struct palette *palette, bool undo, struct buf *out);

@@ -257,7 +257,7 @@ void modes_write_reset(const struct modes *modes, struct buf *out)
 	if (!pen_is_default(&modes->pen) ||
 	    (modes->alternate && !pen_is_default(&modes->saved_pen[0])))
 		buf_puts(out, VT_CSI "m");
-	palette_write_reset(&modes->palette, out);
+	palette_write(&modes->palette, true, out);
 }
 
 void modes_write(const struct modes *modes, struct buf *out)
@@ -283,7 +283,7 @@ void modes_write(const struct modes *modes, struct buf *out)
 		buf_puts(out, SHIFT_OUT);
 	if (!pen_is_default(&modes->pen))
 		pen_write(&modes->pen, out);
-	palette_write(&modes->palette, out);
+	palette_write(&modes->palette, false, out);
 }
 
 void modes_write_reports(const struct modes *modes, struct buf *out)
