@@ -133,7 +133,7 @@ int scratch_repo_open(const struct reading *reading, struct scratch_repo *out, s
 	return scratch_repo_with_index(out, no_files, &out->repo, err);
 }
 
-/* Sends the checkout the trees and blobs of new commits, and nothing else of the draft. */
+/* The checkout is sent the trees and blobs of new commits, and nothing else of the draft. */
 
 DEFINE_AUTO(git_packbuilder, git_packbuilder_free)
 

@@ -88,7 +88,7 @@ static int scan_series(struct reading *reading, const struct scratch_repo *scrat
  */
 
 /* Appends the names of the checkout's clean filters. With none, the checks below are needless. */
-static int clean_filters_list(const struct checkout *checkout, struct strv *drivers,
+static int list_clean_filters(const struct checkout *checkout, struct strv *drivers,
 			      struct err *err)
 {
 	AUTO(checkout_shape_free) struct checkout_shape shape = { 0 };
@@ -115,9 +115,9 @@ static int refuse_filtered(const char *path, const char *driver, struct err *err
  * In the sandbox: appends each path that gets new content between the two trees, ended by a NUL.
  * Fails if the base's attributes give such a path one of drivers.
  */
-static int clean_filters_check_base(struct lfs_clean *lfs, const struct strv *drivers,
-				    const git_oid *from, const git_oid *to, struct buf *paths,
-				    struct err *err)
+static int check_filters_in_base(struct lfs_clean *lfs, const struct strv *drivers,
+				 const git_oid *from, const git_oid *to, struct buf *paths,
+				 struct err *err)
 {
 	AUTO(change_list_free) struct change_list changes = { 0 };
 
@@ -139,8 +139,8 @@ static int clean_filters_check_base(struct lfs_clean *lfs, const struct strv *dr
 }
 
 /* Outside the sandbox: fails if the checkout's attributes give one of the paths one of drivers. */
-static int clean_filters_check_checkout(const struct checkout *checkout, const struct strv *drivers,
-					struct cursor paths, struct err *err)
+static int check_filters_in_checkout(const struct checkout *checkout, const struct strv *drivers,
+				     struct cursor paths, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .input = paths.at, .input_len = paths.left };
 	AUTO(git_free) struct git git = { 0 };
@@ -167,8 +167,8 @@ static int put_written_paths(struct reading *reading, const struct job_input *in
 	AUTO(buf_free) struct buf paths = { 0 };
 
 	for (int commit = 1; commit <= PICK_COMMITS_MAX && input->drivers->len > 0; commit++)
-		if (clean_filters_check_base(lfs, input->drivers, &trees[commit - 1],
-					     &trees[commit], &paths, err) < 0)
+		if (check_filters_in_base(lfs, input->drivers, &trees[commit - 1], &trees[commit],
+					  &paths, err) < 0)
 			return -1;
 	answer_put_bytes(&reading->answer, cursor_over(paths.data, paths.len));
 	return 0;
@@ -284,7 +284,7 @@ int series_plan(const struct pick *pick, const struct target *target, struct ser
 	struct cursor written;
 
 	memcpy(series->parent, pick->draft->base, sizeof(series->parent));
-	if (clean_filters_list(target->checkout, &drivers, err) < 0 ||
+	if (list_clean_filters(target->checkout, &drivers, err) < 0 ||
 	    (target->onto && start_at_onto(target, series, err) < 0) ||
 	    reader_run(&reader, &bytes, err) < 0)
 		return -1;
@@ -294,7 +294,7 @@ int series_plan(const struct pick *pick, const struct target *target, struct ser
 	written = answer_take_bytes(&answer);
 	take_new_flags(&answer, pick, &series->new_flags);
 	if (answer_end(&answer, err) < 0 ||
-	    clean_filters_check_checkout(target->checkout, &drivers, written, err) < 0)
+	    check_filters_in_checkout(target->checkout, &drivers, written, err) < 0)
 		return -1;
 	return check_any_change(&input, err);
 }

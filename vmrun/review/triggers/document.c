@@ -21,12 +21,13 @@ void document_split(struct cursor text, char separator, struct strv *out)
 #define XML_EQUAL_SIGNS_MAX 10000
 
 /* With no other encoding, libxml2 loads no converter. It refuses a depth of over 256. */
-#define OPTIONS (XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_IGNORE_ENC)
+#define XML_OPTIONS                                                                                \
+	(XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING | XML_PARSE_IGNORE_ENC)
 
 DEFINE_AUTO(xmlDoc, xmlFreeDoc)
 
 /* Takes over value, which is no list. */
-static void add(json_t *object, const char *name, json_t *value)
+static void xml_add(json_t *object, const char *name, json_t *value)
 {
 	json_t *before = json_object_get(object, name);
 
@@ -37,7 +38,7 @@ static void add(json_t *object, const char *name, json_t *value)
 				    before ? json_pack("[Oo]", before, value) : value);
 }
 
-static json_t *convert(xmlNode *first)
+static json_t *xml_convert(xmlNode *first)
 {
 	json_t *object = json_object();
 
@@ -47,17 +48,17 @@ static json_t *convert(xmlNode *first)
 
 		if (node->type == XML_CDATA_SECTION_NODE ||
 		    (node->type == XML_TEXT_NODE && !xmlIsBlankNode(node)))
-			add(object, "#text", json_string(text));
+			xml_add(object, "#text", json_string(text));
 		if (node->type != XML_ELEMENT_NODE)
 			continue;
-		element = convert(node->children);
+		element = xml_convert(node->children);
 		for (xmlAttr *attribute = node->properties; attribute;
 		     attribute = attribute->next) {
 			AUTO_FREE char *name = xasprintf("@%s", attribute->name);
 
-			add(element, name, convert(attribute->children));
+			xml_add(element, name, xml_convert(attribute->children));
 		}
-		add(object, (const char *)node->name, element);
+		xml_add(object, (const char *)node->name, element);
 	}
 	return object;
 }
@@ -76,8 +77,8 @@ static json_t *xml_parse(struct cursor text)
 		equal_signs++;
 	if (equal_signs > XML_EQUAL_SIGNS_MAX || memmem(text.at, text.left, "<!DOCTYPE", 9))
 		return NULL;
-	document = xmlReadMemory(text.at, (int)text.left, NULL, "UTF-8", OPTIONS);
-	return document ? convert(xmlDocGetRootElement(document)->children) : NULL;
+	document = xmlReadMemory(text.at, (int)text.left, NULL, "UTF-8", XML_OPTIONS);
+	return document ? xml_convert(xmlDocGetRootElement(document)->children) : NULL;
 }
 
 json_t *document_parse(enum format format, struct cursor text)
