@@ -68,25 +68,6 @@ static bool may_fetch_here(const struct fetch *fetch, const struct task *tasks, 
 		location.moved);
 }
 
-static void warn_of_unsaved(const struct places *places, const struct task *tasks, size_t len)
-{
-	AUTO_FREE struct summary *summaries = xcalloc(len, sizeof(*summaries));
-	struct err ignored;
-
-	/* Only the guest knows whether a running task's periodic saves succeed. */
-	for (size_t i = 0; i < len; i++) {
-		summaries[i] = (struct summary)SUMMARY_INIT;
-		if (task_is_live(&tasks[i]) &&
-		    task_read(places->state, tasks[i].name, &summaries[i].task, &ignored) == 0)
-			summary_ask(&summaries[i], places);
-	}
-	for (size_t i = 0; i < len; i++) {
-		summary_take_answer(&summaries[i]);
-		summary_warn_of_unsaved(summaries[i].task.name ? &summaries[i].task : &tasks[i]);
-		summary_free(&summaries[i]);
-	}
-}
-
 /* Fetches the tasks together. If that fails, bisects, so that one bad task blocks no other. */
 /* NOLINTNEXTLINE(misc-no-recursion): len halves */
 static void mirror(struct fetch *fetch, const struct task *tasks, size_t len)
@@ -105,12 +86,14 @@ static void mirror(struct fetch *fetch, const struct task *tasks, size_t len)
 	mirror(fetch, tasks + len / 2, len - len / 2);
 }
 
-static void fetch_project(struct fetch *fetch, const struct task *tasks, size_t len)
+static void fetch_project(struct fetch *fetch, struct task *tasks, size_t len)
 {
 	struct err err;
 
 	if (may_fetch_here(fetch, tasks, len)) {
-		warn_of_unsaved(fetch->places, tasks, len);
+		summary_ask_guests(fetch->places, tasks, len);
+		for (size_t i = 0; i < len; i++)
+			summary_warn_of_unsaved(&tasks[i]);
 		mirror(fetch, tasks, len);
 		return;
 	}
@@ -123,7 +106,7 @@ static void fetch_project(struct fetch *fetch, const struct task *tasks, size_t 
 
 static void fetch_all(struct fetch *fetch)
 {
-	const struct task *tasks = fetch->tasks.items;
+	struct task *tasks = fetch->tasks.items;
 
 	for (size_t first = 0, end = 0; first < fetch->tasks.len; first = end) {
 		while (end < fetch->tasks.len &&

@@ -33,11 +33,11 @@ static char *blocked_text(const struct refusals *blocked)
 
 static void add_row(struct strv *cells, const struct summary *summary)
 {
-	const struct task *task = &summary->task;
+	const struct task *task = summary->task;
 	uint64_t now_s = MAX((uint64_t)time(NULL), task->created_s);
 
 	strv_push(cells, task->name);
-	strv_push_owned(cells, summary_state(summary));
+	strv_push_owned(cells, summary_state(task));
 	strv_push(cells, units_duration((now_s - task->created_s) * 1000).text);
 	strv_push_owned(cells, xasprintf("%" PRIu64, summary->work.commits));
 	strv_push(cells, summary_work(summary));
@@ -46,47 +46,27 @@ static void add_row(struct strv *cells, const struct summary *summary)
 	strv_push(cells, task->repo);
 }
 
-struct listing {
-	struct summary *items;
-	size_t len;
-};
-
-static void listing_free(struct listing *listing)
-{
-	for (size_t i = 0; i < listing->len; i++)
-		summary_free(&listing->items[i]);
-	free(listing->items);
-}
-
 /* Returns the exit status. A damaged task is reported, and the others are still listed. */
-static int gather(const struct invocation *call, const struct strv *names, struct listing *out)
+static int read_tasks(const struct invocation *call, const struct strv *names, struct tasks *out)
 {
 	int status = EXIT_SUCCESS;
 	struct err err;
 
-	out->items = xcalloc(names->len, sizeof(*out->items));
 	for (size_t i = 0; i < names->len; i++) {
-		struct summary summary = SUMMARY_INIT;
+		AUTO(task_free) struct task task = { 0 };
 
-		if (task_read(call->places.state, names->items[i], &summary.task, &err) < 0) {
+		if (task_read(call->places.state, names->items[i], &task, &err) < 0)
 			status = err.code == ENOENT ? status : say_failure(&err, EXIT_FAILURE);
-		} else if (summary.task.state == TASK_DISCARDED && !option_given(call, "all")) {
-			summary_free(&summary);
-		} else {
-			summary_ask(&summary, &call->places);
-			out->items[out->len++] = summary;
-		}
+		else if (task.state != TASK_DISCARDED || option_given(call, "all"))
+			tasks_push(out, &task);
 	}
-	for (size_t i = 0; i < out->len; i++)
-		if (summary_fill(&out->items[i], &call->places, &err) < 0)
-			status = say_failure(&err, EXIT_FAILURE);
-	summary_ask_checkouts(out->items, out->len);
 	return status;
 }
 
 static int run(const struct invocation *call, struct err *err)
 {
-	AUTO(listing_free) struct listing listing = { 0 };
+	AUTO(tasks_free) struct tasks tasks = { 0 };
+	AUTO(summaries_free) struct summaries listing = { 0 };
 	AUTO(strv_free) struct strv names = { 0 };
 	AUTO(strv_free) struct strv cells = { 0 };
 	json_auto_t *array = json_array();
@@ -94,7 +74,9 @@ static int run(const struct invocation *call, struct err *err)
 
 	if (task_list(call->places.state, &names, err) < 0)
 		return -1;
-	status = gather(call, &names, &listing);
+	status = read_tasks(call, &names, &tasks);
+	if (!summaries_read(&call->places, tasks.items, tasks.len, &listing))
+		status = EXIT_FAILURE;
 	strv_extend(&cells, ARGV(HEADINGS));
 	for (size_t i = 0; i < listing.len; i++) {
 		add_row(&cells, &listing.items[i]);
@@ -107,7 +89,7 @@ static int run(const struct invocation *call, struct err *err)
 	output_table(&cells, COLUMNS);
 	fflush(stdout);
 	for (size_t i = 0; i < listing.len; i++)
-		summary_warn_of_unsaved(&listing.items[i].task);
+		summary_warn_of_unsaved(listing.items[i].task);
 	return status;
 }
 

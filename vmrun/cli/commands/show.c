@@ -43,7 +43,7 @@ static json_t *shares_json(const struct shares *shares)
 
 static void print_json(const struct summary *summary)
 {
-	const struct task *task = &summary->task;
+	const struct task *task = summary->task;
 	json_t *json = summary_json(summary);
 
 	json_object_set_new(json, "command", record_strings(&task->command));
@@ -151,12 +151,12 @@ static void add_last_copies(struct strv *cells, const struct work *work)
 
 static void print_text(const struct summary *summary)
 {
-	const struct task *task = &summary->task;
+	const struct task *task = summary->task;
 	AUTO(strv_free) struct strv cells = { 0 };
 	AUTO(strv_free) struct strv shares = { 0 };
 
 	add_row(&cells, "Task", xstrdup(task->name));
-	add_row(&cells, "State", summary_state(summary));
+	add_row(&cells, "State", summary_state(task));
 	add_row(&cells, "Error", first_line(task->error));
 	add_row(&cells, "Agent", first_line(task->agent));
 	add_row(&cells, "Command", command_text(&task->command));
@@ -223,20 +223,19 @@ static int show_hidden(const struct invocation *call, const struct task *task, s
 
 static int run(const struct invocation *call, struct err *err)
 {
-	AUTO(summary_free) struct summary summary = SUMMARY_INIT;
+	AUTO(task_free) struct task task = { 0 };
+	AUTO(summaries_free) struct summaries summaries = { 0 };
 
-	if (task_read(call->places.state, call->operands.items[0], &summary.task, err) < 0)
+	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0)
 		return -1;
 	if (option_given(call, "hidden"))
-		return show_hidden(call, &summary.task, err);
-	summary_ask(&summary, &call->places);
-	if (summary_fill(&summary, &call->places, err) < 0)
-		return -1;
-	summary_ask_checkouts(&summary, 1);
+		return show_hidden(call, &task, err);
+	if (!summaries_read(&call->places, &task, 1, &summaries))
+		return EXIT_FAILURE;
 	if (option_given(call, "json"))
-		print_json(&summary);
+		print_json(&summaries.items[0]);
 	else
-		print_text(&summary);
+		print_text(&summaries.items[0]);
 	return 0;
 }
 

@@ -12,53 +12,80 @@
 /* A guest that takes longer is taken to have unsaved work. */
 #define ANSWER_TIMEOUT_MS 5000
 
-void summary_ask(struct summary *summary, const struct places *places)
+struct question {
+	int guest; /* where the answer will come, or -1 */
+	int64_t deadline;
+};
+
+static struct question ask(const struct places *places, const struct task *task)
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
 	struct err ignored;
+	int guest = -1;
 
 	control.timeout_ms = ANSWER_TIMEOUT_MS;
-	if (summary->task.state != TASK_RUNNING ||
-	    control_connect(places, summary->task.name, &control, &ignored) < 0)
-		return;
-	summary->guest = control_open_guest(&control, &ignored);
-	summary->guest_deadline = clock_deadline(ANSWER_TIMEOUT_MS);
-	if (summary->guest >= 0)
-		channel_send(summary->guest, &(struct msg){ .type = GUEST_CHECK }, &ignored);
+	if (task->state == TASK_RUNNING &&
+	    control_connect(places, task->name, &control, &ignored) == 0)
+		guest = control_open_guest(&control, &ignored);
+	if (guest >= 0)
+		channel_send(guest, &(struct msg){ .type = GUEST_CHECK }, &ignored);
+	return (struct question){ guest, clock_deadline(ANSWER_TIMEOUT_MS) };
 }
 
-void summary_take_answer(struct summary *summary)
+static void take_answer(struct question question, struct task *task)
 {
 	AUTO(msg_free) struct msg answer = { 0 };
+	AUTO_FD int guest = question.guest;
 	struct err ignored;
 
-	summary->unsaved = summary->task.unsaved;
-	if (summary->guest < 0 ||
-	    channel_recv(summary->guest, &answer, clock_left_ms(summary->guest_deadline),
-			 &ignored) < 0 ||
+	if (guest < 0 ||
+	    channel_recv(guest, &answer, clock_left_ms(question.deadline), &ignored) < 0 ||
 	    answer.type != MSG_DONE)
 		return;
-	summary->unsaved = msg_get_u64(&answer, "unsaved", 1);
-	str_replace(&summary->task.save_error, msg_get(&answer, "error"));
+	task->unsaved = msg_get_u64(&answer, "unsaved", 1);
+	str_replace(&task->save_error, msg_get(&answer, "error"));
 }
 
-int summary_fill(struct summary *summary, const struct places *places, struct err *err)
+void summary_ask_guests(const struct places *places, struct task *tasks, size_t len)
 {
-	const struct task *task = &summary->task;
-	AUTO_FREE char *objects = project_task_objects(&task->project, task->name);
-
-	summary_take_answer(summary);
-	summary->disk_use_bytes = dir_usage(task->dir) + dir_usage(objects);
-	return work_read(places->state, task, &summary->work, err);
-}
-
-void summary_ask_checkouts(struct summary *summaries, size_t len)
-{
-	AUTO_FREE struct work **works = xcalloc(len + 1, sizeof(struct work *));
+	AUTO_FREE struct question *questions = xcalloc(len, sizeof(*questions));
 
 	for (size_t i = 0; i < len; i++)
-		works[i] = &summaries[i].work;
+		questions[i] = ask(places, &tasks[i]);
+	for (size_t i = 0; i < len; i++)
+		take_answer(questions[i], &tasks[i]);
+}
+
+bool summaries_read(const struct places *places, struct task *tasks, size_t len,
+		    struct summaries *out)
+{
+	AUTO_FREE struct work **works = xcalloc(len + 1, sizeof(struct work *));
+	bool all_read = true;
+	struct err err;
+
+	summary_ask_guests(places, tasks, len);
+	*out = (struct summaries){ xcalloc(len, sizeof(*out->items)), len };
+	for (size_t i = 0; i < len; i++) {
+		AUTO_FREE char *objects = project_task_objects(&tasks[i].project, tasks[i].name);
+		struct summary *summary = &out->items[i];
+
+		summary->task = &tasks[i];
+		summary->disk_use_bytes = dir_usage(tasks[i].dir) + dir_usage(objects);
+		works[i] = &summary->work;
+		if (work_read(places->state, &tasks[i], works[i], &err) < 0) {
+			say("%s", err.text);
+			all_read = false;
+		}
+	}
 	work_find_fetched(works, len);
+	return all_read;
+}
+
+void summaries_free(struct summaries *summaries)
+{
+	for (size_t i = 0; i < summaries->len; i++)
+		work_free(&summaries->items[i].work);
+	free(summaries->items);
 }
 
 void summary_warn_of_unsaved(const struct task *task)
@@ -77,7 +104,7 @@ void summary_warn_of_unsaved(const struct task *task)
 
 json_t *summary_json(const struct summary *summary)
 {
-	const struct task *task = &summary->task;
+	const struct task *task = summary->task;
 	json_t *json = json_object();
 
 	json_object_set_new(json, "name", json_string(task->name));
@@ -90,7 +117,7 @@ json_t *summary_json(const struct summary *summary)
 	json_object_set_new(json, "created", events_time(task->created_s));
 	json_object_set_new(json, "ended", events_time(task->ended_s));
 	json_object_set_new(json, "commits", json_integer((json_int_t)summary->work.commits));
-	json_object_set_new(json, "unsaved", json_boolean(summary->unsaved));
+	json_object_set_new(json, "unsaved", json_boolean(task->unsaved));
 	json_object_set_new(json, "save_error", record_string(task->save_error));
 	json_object_set_new(json, "left_behind", record_string(task->left_behind));
 	json_object_set_new(json, "unfetched", json_boolean(work_is_unfetched(&summary->work)));
@@ -102,10 +129,8 @@ json_t *summary_json(const struct summary *summary)
 	return json;
 }
 
-char *summary_state(const struct summary *summary)
+char *summary_state(const struct task *task)
 {
-	const struct task *task = &summary->task;
-
 	if (task->state == TASK_EXITED)
 		return xasprintf("exited (%d)", task->exit_code);
 	return xstrdup(task_state_name(task->state));
@@ -113,18 +138,11 @@ char *summary_state(const struct summary *summary)
 
 const char *summary_work(const struct summary *summary)
 {
-	if (summary->unsaved)
+	if (summary->task->unsaved)
 		return "unsaved";
 	if (work_is_unfetched(&summary->work))
 		return "unfetched";
 	if (summary->work.picked)
 		return "picked";
 	return summary->work.len > 0 ? "fetched" : "none";
-}
-
-void summary_free(struct summary *summary)
-{
-	task_free(&summary->task);
-	work_free(&summary->work);
-	close_fd(&summary->guest);
 }
