@@ -1,6 +1,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "bridge/hide/hidden_paths.h"
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/output/output.h"
@@ -8,12 +9,13 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "vmrun/cli/commands/commands.h"
-#include "vmrun/cli/report/hidden.h"
 #include "vmrun/cli/report/summary.h"
 #include "vmrun/state/store/events.h"
+#include "vmrun/state/store/hiding.h"
 
 /* A prompt can run to pages. --json has all of it. */
 #define WORD_SHOWN_MAX 400
+#define HIDDEN_PER_SHARE_MAX 1000
 
 static json_t *pid_json(uint64_t pid)
 {
@@ -188,36 +190,56 @@ static void print_text(const struct summary *summary)
 	output_table(&cells, 2);
 }
 
-static void print_hidden(const json_t *report)
+/* What a task's shares hide, in both forms. */
+struct hidden_list {
+	json_t *entries;
+	struct strv *cells;
+	const char *share; /* that is being walked */
+	size_t room;       /* for more of its paths */
+};
+
+static bool add_hidden(void *context, const char *path, struct verdict verdict)
 {
-	AUTO(strv_free) struct strv cells = { 0 };
-	const json_t *entry;
-	size_t i;
+	struct hidden_list *list = context;
+	const char *why = hiding_reason_why(verdict.reason);
 
-	json_array_foreach(json_object_get(report, "hidden"), i, entry) {
-		AUTO_FREE char *share = record_get_string(entry, "share");
-		AUTO_FREE char *path = record_get_string(entry, "path");
-		AUTO_FREE char *why = record_get_string(entry, "why");
-		AUTO_FREE char *rule = record_get_string(entry, "rule");
-
-		strv_push_owned(&cells, xasprintf("/shares/%s/%s", share, path));
-		strv_push_owned(&cells, rule ? xasprintf("%s: %s", why, rule) : xstrdup(why));
-	}
-	output_table(&cells, 2);
-	if (json_is_false(json_object_get(report, "complete")))
-		say("the list is cut short, and more may be hidden deeper down");
+	if (list->room-- == 0)
+		return false;
+	json_array_append_new(list->entries,
+			      json_pack("{so so ss so ss}", "share", record_string(list->share),
+					"path", record_string(path), "reason",
+					hiding_reason_name(verdict.reason), "rule",
+					record_string(verdict.rule), "why", why));
+	strv_push_owned(list->cells, xasprintf("/shares/%s/%s", list->share, path));
+	strv_push_owned(list->cells,
+			verdict.rule ? xasprintf("%s: %s", why, verdict.rule) : xstrdup(why));
+	return true;
 }
 
 static int show_hidden(const struct invocation *call, const struct task *task, struct err *err)
 {
-	json_auto_t *report = hidden_report(&call->places, task, err);
+	AUTO(hide_policy_free) struct hide_policy policy = { 0 };
+	AUTO(hidden_paths_close) struct hidden_paths paths = { 0 };
+	AUTO(strv_free) struct strv cells = { 0 };
+	json_auto_t *entries = json_array();
+	bool complete = true;
 
-	if (!report)
+	if (hiding_policy(&call->places, task, &policy, err) < 0 ||
+	    hidden_paths_open(&paths, &policy, err) < 0)
 		return -1;
-	if (option_given(call, "json"))
-		output_json(json_incref(report));
-	else
-		print_hidden(report);
+	for (size_t i = 0; i < task->shares.len; i++) {
+		const struct share *share = &task->shares.items[i];
+		struct hidden_list list = { entries, &cells, share->name, HIDDEN_PER_SHARE_MAX };
+
+		complete &= hidden_paths_list(&paths, share->dir, add_hidden, &list);
+	}
+	if (option_given(call, "json")) {
+		output_json(json_pack("{sO sb}", "hidden", entries, "complete", complete));
+		return 0;
+	}
+	output_table(&cells, 2);
+	if (!complete)
+		say("the list is cut short, and more may be hidden deeper down");
 	return 0;
 }
 
