@@ -68,7 +68,7 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	if (str_eq(argv[1], COMPLETE_COMMAND)) {
-		complete_print(stdout, commands, (const char *const *)argv + 2);
+		complete_print(commands, (const char *const *)argv + 2);
 		return EXIT_SUCCESS;
 	}
 	return dispatch(argv[1], (const char *const *)argv + 2);
