@@ -1,10 +1,10 @@
 # Words in, text out.
 vmrun_module(args LINKS task-settings)
 vmrun_module(report LINKS task-client task-terminal state-work)
-vmrun_module(doctor LINKS task-settings vm-host images-build common-sandbox)
+vmrun_module(doctor LINKS state-store state-checkout)
 vmrun_module(complete LINKS cli-args task-layers task-launch)
 vmrun_module(commands LINKS cli-args cli-doctor cli-report review-picker task-gc task-launch
-	task-layers)
+	task-layers images-build common-sandbox)
 
 add_executable(vmrun main.c)
 vmrun_host_target(vmrun cli-commands cli-complete)

@@ -77,6 +77,9 @@ const struct option *command_find_option(const struct command *command, const ch
 /* args follow the subcommand's name, and end in NULL. */
 int invocation_parse(struct invocation *call, const char *const *args, struct err *err);
 
+/* The run() of a command that has actions. An action finds its own name as the first operand. */
+int action_run(const struct invocation *call, struct err *err);
+
 /* The last value given for an option, or NULL. */
 const char *option_value(const struct invocation *call, const char *name);
 /* Appends every value given for an option. */

@@ -8,7 +8,6 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "images/store/names.h"
-#include "vmrun/cli/args/action.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/gc/images.h"
