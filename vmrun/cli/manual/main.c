@@ -61,12 +61,6 @@ static void put_command(const struct command *command)
 
 static void put_setting(const struct setting_kind *kind)
 {
-	static const char *const access_notes[] = {
-		[SETTING_NEEDS_TRUST] = "",
-		[SETTING_HARMLESS] = " Needs no trust.",
-		[SETTING_USER_ONLY] = " A project cannot set it.",
-	};
-
 	printf("*%s*: %s", kind->name, kind->is_list ? "list of " : "");
 	if (kind->parse)
 		printf("_%s_%s", kind->value_name ?: "true|false", kind->read_map ? ", or a " : "");
@@ -74,7 +68,7 @@ static void put_setting(const struct setting_kind *kind)
 	put_text(kind->help);
 	if (kind->default_text)
 		printf(" (%s)", kind->default_text);
-	printf(".%s ", access_notes[kind->access]);
+	printf(".%s ", kind->is_harmless ? " Needs no trust." : "");
 	put_text(kind->details ?: "");
 	if (kind->option)
 		printf(" Its option is *--%s*.", kind->option);

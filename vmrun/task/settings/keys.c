@@ -292,7 +292,7 @@ static char *describe_allow(const struct setting *value)
 /* clang-format off */
 const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	[SETTING_IMAGE] = {
-		"image", parse_image, .default_text = IMAGE_DEFAULT, .access = SETTING_HARMLESS,
+		"image", parse_image, .default_text = IMAGE_DEFAULT, .is_harmless = true,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "IMAGE|FILE",
 		.help = "Boot this image, or the image of this recipe",
 		.details = "That holds only for a name: a recipe needs trust.",
@@ -311,25 +311,25 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.describe = describe_agent,
 	},
 	[SETTING_CPUS] = {
-		"cpus", parse_cpus, .access = SETTING_HARMLESS,
+		"cpus", parse_cpus, .is_harmless = true,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "N",
 		.help = "Give the VM this many CPUs (2; 1 if emulated)",
 		.details = "From 1 to 64.",
 	},
 	[SETTING_MEMORY] = {
-		"memory", parse_size, .default_text = "2G", .access = SETTING_HARMLESS,
+		"memory", parse_size, .default_text = "2G", .is_harmless = true,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "SIZE",
 		.help = "Give the VM this much memory",
 		.details = "From 256M to the host's own.",
 	},
 	[SETTING_DISK] = {
-		"disk", parse_size, .default_text = "32G", .access = SETTING_HARMLESS,
+		"disk", parse_size, .default_text = "32G", .is_harmless = true,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "SIZE",
 		.help = "Let the VM's disk grow to this size",
 		.details = "From the image's size to 1T.",
 	},
 	[SETTING_TIMEOUT] = {
-		"timeout", parse_duration, .access = SETTING_HARMLESS,
+		"timeout", parse_duration, .is_harmless = true,
 		.commands = SETTING_IN_RUN, .value_name = "DURATION",
 		.help = "Stop the command after this long, and exit 124",
 	},
@@ -354,7 +354,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.describe = describe_share_home,
 	},
 	[SETTING_HIDE] = {
-		"hide", parse_glob, .is_list = true, .access = SETTING_HARMLESS,
+		"hide", parse_glob, .is_list = true, .is_harmless = true,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "GLOB",
 		.help = "Keep matching files out of every share",
 		.effect = "Not see files that match {}",
@@ -409,21 +409,12 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 };
 /* clang-format on */
 
-int setting_check_source(const struct setting_kind *kind, const struct setting_source *source,
-			 struct err *err)
-{
-	if (kind->access != SETTING_USER_ONLY || !source->is_checkout)
-		return 0;
-	err_format(err, 0, "a project cannot set this, even if it is trusted");
-	return err_hint(err, "Move it to your own " PLACES_SETTINGS_FILE ".");
-}
-
 bool setting_is_harmless(enum setting_key key, const char *text)
 {
 	/* A recipe can copy in any of the user's files, and send it out while it is built. */
 	if (key == SETTING_IMAGE && text && recipe_is_path(text))
 		return false;
-	return setting_kinds[key].access == SETTING_HARMLESS;
+	return setting_kinds[key].is_harmless;
 }
 
 enum setting_key setting_find_key(const char *name)

@@ -99,8 +99,6 @@ int settings_add_entry(struct settings *settings, const struct node *node,
 	const struct setting_kind *kind = &setting_kinds[key];
 	AUTO(strv_free) struct strv checked = { 0 };
 
-	if (setting_check_source(kind, source, err) < 0)
-		return node_blame(node, err);
 	if (kind->read_map && (node->kind == NODE_MAP || !kind->parse))
 		return kind->read_map(settings, node, source, err);
 	if (!kind->is_list || node->kind != NODE_LIST)
