@@ -84,10 +84,7 @@ static int read_file(struct preset_file *file, const char *name, struct err *err
 
 	if (doc_read(path, &file->doc, err) == 0)
 		return node_check_map(file->doc.root, keys, err);
-	if (err->code != ENOENT)
-		return -1;
-	settings_warn_of_yml(path);
-	return 0;
+	return settings_allow_missing(path, err);
 }
 
 static int read_key(const struct preset_files *files, const char *key, struct preset *out,

@@ -4,30 +4,20 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/digest/digest.h"
 #include "common/net/rule.h"
 #include "common/os/file.h"
 #include "common/wire/userdata.h"
 #include "images/recipe/files.h"
 #include "images/store/image.h"
 
-char *referenced_digest(const struct buf *bytes)
-{
-	char hex[DIGEST_HEX_LEN + 1];
-
-	digest_hex(bytes->data, bytes->len, hex, DIGEST_HEX_LEN);
-	return xstrdup(hex);
-}
-
 static struct referenced_file *cover(struct referenced_files *covered, enum referenced_role role,
 				     const char *path, const struct buf *bytes)
 {
-	covered->items = xreallocarray(covered->items, covered->len + 1, sizeof(*covered->items));
-	covered->items[covered->len] = (struct referenced_file){
-		.role = role,
-		.path = xstrdup(path),
-		.sha256 = referenced_digest(bytes),
-	};
+	struct referenced_file file = { .role = role, .path = xstrdup(path) };
+
+	digest_hex(bytes->data, bytes->len, file.sha256, DIGEST_HEX_LEN);
+	covered->items = xreallocarray(covered->items, covered->len + 1, sizeof(file));
+	covered->items[covered->len] = file;
 	return &covered->items[covered->len++];
 }
 
@@ -48,8 +38,10 @@ static void cover_inputs(struct referenced_files *covered, const char *path,
 	for (size_t i = 0; i < recipe->file_count; i++) {
 		for (size_t j = 0; j < recipe->files[i].member_count; j++) {
 			const struct recipe_member *member = &recipe->files[i].members[j];
-			AUTO_FREE char *sha256 = referenced_digest(&member->content);
+			char sha256[DIGEST_HEX_LEN + 1];
 
+			digest_hex(member->content.data, member->content.len, sha256,
+				   DIGEST_HEX_LEN);
 			buf_printf(&listing, "%zu %o %s ", i, member->mode, sha256);
 			buf_append(&listing, member->path, strlen(member->path) + 1);
 		}
@@ -107,20 +99,19 @@ static int read_recipe(const char *path, struct recipe *out, struct referenced_f
 /* Adds path to chain, the recipes that `from` has led through. Fails on a cycle or a long chain. */
 static int extend_chain(struct strv *chain, const char *path, struct err *err)
 {
-	AUTO(buf_free) struct buf way = { 0 };
+	AUTO_FREE char *way = NULL;
 	char *real = realpath(path, NULL) ?: xstrdup(path);
 	bool is_cycle = strv_contains(chain, real);
 
 	strv_push_owned(chain, real);
 	if (!is_cycle && chain->len <= RECIPE_CHAIN_MAX)
 		return 0;
-	for (size_t i = 0; i < chain->len; i++)
-		buf_printf(&way, "%s%s", i > 0 ? " -> " : "", chain->items[i]);
+	way = strv_join(chain, " -> ");
 	if (is_cycle)
-		err_set(err, "'from' goes round in a circle: %s", way.data);
+		err_set(err, "'from' goes round in a circle: %s", way);
 	else
 		err_set(err, "'from' leads through more than %d recipes: %s", RECIPE_CHAIN_MAX,
-			way.data);
+			way);
 	return err_hint(err, "Start one of them from an image, such as '" IMAGE_DEFAULT "'.");
 }
 
@@ -167,7 +158,6 @@ void referenced_files_free(struct referenced_files *files)
 {
 	for (size_t i = 0; i < files->len; i++) {
 		free(files->items[i].path);
-		free(files->items[i].sha256);
 		strv_free(&files->items[i].inputs);
 		doc_free(&files->items[i].parsed);
 		free(files->items[i].unparsed);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cloud-init/config/userdata.h"
+#include "common/digest/digest.h"
 #include "images/recipe/recipe_chain.h"
 
 enum referenced_role {
@@ -16,11 +17,11 @@ enum referenced_role {
 struct referenced_file {
 	enum referenced_role role;
 	char *path;
-	char *sha256;       /* of what was read, in hexadecimal */
-	struct strv inputs; /* the host paths that are copied */
-	struct doc parsed;  /* with no root unless vmrun parsed the file as YAML */
-	char *unparsed;     /* otherwise the text of user-data, or NULL if it is binary */
-	bool approved;      /* set by trust_check() */
+	char sha256[DIGEST_HEX_LEN + 1]; /* of what was read, in hexadecimal */
+	struct strv inputs;              /* the host paths that are copied */
+	struct doc parsed;               /* with no root unless vmrun parsed the file as YAML */
+	char *unparsed; /* otherwise the text of user-data, or NULL if it is binary */
+	bool approved;  /* set by trust_check() */
 };
 
 struct referenced_files {
@@ -40,8 +41,5 @@ int referenced_read_user_data(const char *path, struct userdata *out,
 /* Like recipe_parse(), but refuses a bad `allow` rule now, before any layer is built. */
 int referenced_parse_recipe(const struct node *node, const char *name, const char *dir,
 			    struct recipe *out, struct err *err);
-
-/* SHA-256, in hexadecimal. The caller frees it. */
-char *referenced_digest(const struct buf *bytes);
 
 void referenced_files_free(struct referenced_files *files);

@@ -61,12 +61,15 @@ int secret_resolve(const struct settings *settings, const struct places *places,
 		   const struct secret_list *defaults, struct secret_list *out, struct err *err)
 {
 	const struct secret *below = defaults ? secret_list_find(defaults, name) : NULL;
-	const struct secret *own = settings_find_secret(settings, places, name, err);
+	const struct secret *own = secret_list_find(&settings->secrets, name);
 	struct secret *secret;
 	int at_vendor;
 
-	if (!below && !own)
-		return -1;
+	if (!below && !own) {
+		err_set(err, "the secret '%s' is not defined", name);
+		return err_hint(err, "Define it under 'secrets:' in %s/" PLACES_SETTINGS_FILE ".",
+				places->config);
+	}
 	secret = secret_list_add(out, below ?: own);
 	if (below && own)
 		secret_overlay(secret, own);

@@ -14,12 +14,6 @@
 static const char *const per_launch[] = { "name",   "repo", "base",   "dirty",       "from",
 					  "detach", "rm",   "prompt", "prompt-file", "no-key" };
 
-static void forget_user_data(struct settings *settings)
-{
-	userdata_free(&settings->userdata);
-	settings->userdata = (struct userdata){ 0 };
-}
-
 static int add(struct settings *settings, enum setting_key key, const char *text,
 	       const char *origin, const struct setting_source *source, struct err *err)
 {
@@ -39,8 +33,10 @@ static int add(struct settings *settings, enum setting_key key, const char *text
 	settings->items[settings->len++] = value;
 	if (key == SETTING_IMAGE)
 		recipe_chain_free(&settings->chain);
-	if (key == SETTING_USER_DATA)
-		forget_user_data(settings);
+	if (key == SETTING_USER_DATA) {
+		userdata_free(&settings->userdata);
+		settings->userdata = (struct userdata){ 0 };
+	}
 	return 0;
 }
 
@@ -141,13 +137,16 @@ static int add_entries(struct settings *settings, const struct node *root,
 }
 
 /* If the file were ignored in silence, the user would believe that its `hide` is in force. */
-void settings_warn_of_yml(const char *yaml_path)
+int settings_allow_missing(const char *yaml_path, const struct err *err)
 {
 	AUTO_FREE char *path =
 		xasprintf("%.*syml", (int)(strlen(yaml_path) - strlen("yaml")), yaml_path);
 
+	if (err->code != ENOENT)
+		return -1;
 	if (file_exists(path))
 		say("warning: %s is not read; rename it to end in .yaml", path);
+	return 0;
 }
 
 int settings_add_user_file(struct settings *settings, const struct places *places, struct err *err)
@@ -155,12 +154,8 @@ int settings_add_user_file(struct settings *settings, const struct places *place
 	AUTO_FREE char *path = xasprintf("%s/" PLACES_SETTINGS_FILE, places->config);
 	AUTO(doc_free) struct doc doc = { 0 };
 
-	if (doc_read(path, &doc, err) < 0) {
-		if (err->code != ENOENT)
-			return -1;
-		settings_warn_of_yml(path);
-		return 0;
-	}
+	if (doc_read(path, &doc, err) < 0)
+		return settings_allow_missing(path, err);
 	if (check_keys(doc.root, err) < 0)
 		return -1;
 	return add_entries(settings, doc.root, &(struct setting_source){ .dir = places->config },
@@ -262,12 +257,8 @@ static int add_both_files(struct settings *settings, const struct places *places
 	if (settings_add_user_file(settings, places, err) < 0)
 		return -1;
 	*first = settings->len;
-	if (project_file_read(repo, file, err) < 0) {
-		if (err->code != ENOENT)
-			return -1;
-		settings_warn_of_yml(file->path);
-		return 0;
-	}
+	if (project_file_read(repo, file, err) < 0)
+		return settings_allow_missing(file->path, err);
 	if (check_keys(file->doc.root, err) < 0 || check_trust(places, file, err) < 0)
 		return -1;
 	return add_project_entries(settings, file, err);
@@ -329,19 +320,6 @@ bool settings_has(const struct settings *settings, enum setting_key key, const c
 		if (settings->items[i].key == key && str_eq(settings->items[i].text, text))
 			return true;
 	return false;
-}
-
-struct secret *settings_find_secret(const struct settings *settings, const struct places *places,
-				    const char *name, struct err *err)
-{
-	struct secret *secret = secret_list_find(&settings->secrets, name);
-
-	if (!secret) {
-		err_format(err, 0, "the secret '%s' is not defined", name);
-		err_add_line(err, "Define it under 'secrets:' in %s/" PLACES_SETTINGS_FILE ".",
-			     places->config);
-	}
-	return secret;
 }
 
 void settings_free(struct settings *settings)

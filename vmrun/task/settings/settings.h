@@ -63,11 +63,7 @@ uint64_t settings_number(const struct settings *settings, enum setting_key key);
 
 bool settings_has(const struct settings *settings, enum setting_key key, const char *text);
 
-/* The definition of a secret, or NULL with an error that says where to define it. */
-struct secret *settings_find_secret(const struct settings *settings, const struct places *places,
-				    const char *name, struct err *err);
-
-/* Call this if yaml_path is missing: warns if the same file exists as .yml. */
-void settings_warn_of_yml(const char *yaml_path);
+/* After a failed read: fails unless the file is missing, and warns if it exists as .yml. */
+int settings_allow_missing(const char *yaml_path, const struct err *err);
 
 void settings_free(struct settings *settings);

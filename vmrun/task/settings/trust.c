@@ -43,7 +43,7 @@ int project_file_read(const char *repo, struct project_file *out, struct err *er
 				       PROJECT_FILE_MAX);
 	if (len < 0)
 		return err_sys(err, "cannot read %s", out->path);
-	out->sha256 = referenced_digest(&bytes);
+	digest_hex(bytes.data, bytes.len, out->sha256, DIGEST_HEX_LEN);
 	return doc_parse(out->path, buf_str(&bytes), bytes.len, &out->doc, err);
 }
 
@@ -52,7 +52,6 @@ void project_file_free(struct project_file *file)
 	free(file->dir);
 	free(file->path);
 	doc_free(&file->doc);
-	free(file->sha256);
 	referenced_files_free(&file->referenced);
 	*file = (struct project_file){ 0 };
 }
@@ -100,8 +99,8 @@ static bool has_item(const json_t *array, const json_t *item)
 
 static enum trust compare(const json_t *record, struct project_file *file)
 {
-	AUTO(json_decref_ptr) json_t *own = own_digest(file);
-	AUTO(json_decref_ptr) json_t *named = referenced_digests(file);
+	json_auto_t *own = own_digest(file);
+	json_auto_t *named = referenced_digests(file);
 	bool same = json_equal(json_object_get(record, "files"), own);
 
 	for (size_t i = 0; i < file->referenced.len; i++) {
@@ -116,7 +115,7 @@ int trust_check(const struct places *places, struct project_file *file, enum tru
 		struct err *err)
 {
 	AUTO_FREE char *path = record_path(places, file->dir, err);
-	AUTO(json_decref_ptr) json_t *record = NULL;
+	json_auto_t *record = NULL;
 
 	*out = TRUST_NONE;
 	if (!path)

@@ -16,7 +16,7 @@ struct project_file {
 	char *dir; /* the top of the checkout */
 	char *path;
 	struct doc doc;
-	char *sha256;                       /* in hexadecimal */
+	char sha256[DIGEST_HEX_LEN + 1];    /* in hexadecimal */
 	struct referenced_files referenced; /* empty until the recipes and user-data are read */
 };
 
