@@ -1,4 +1,4 @@
-/* Every subcommand. Each is defined in the file of its name, or beside its opposite. */
+/* Every subcommand. Each is in the file of its name, or in policy.c if it changes a policy. */
 #pragma once
 
 #include "vmrun/cli/args/command.h"

@@ -1,0 +1,188 @@
+/*
+ * allow, deny, share and unshare change a task's policy: through its supervisor if it runs, and
+ * otherwise in its record.
+ */
+#include "bridge/shares/attr.h"
+#include "common/base/cleanup.h"
+#include "common/net/rule.h"
+#include "common/text/say.h"
+#include "common/wire/guest.h"
+#include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/store/events.h"
+#include "vmrun/task/launch/network_access.h"
+#include "vmrun/task/launch/share_warnings.h"
+#include "vmrun/task/launch/shares.h"
+#include "vmrun/task/network/host.h"
+#include "vmrun/vm/control/policy_record.h"
+
+#define GUEST_TIMEOUT_MS 30000
+
+static int edit_record(const struct places *places, const char *name, const struct msg *request,
+		       struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+	AUTO(log_close) struct log events = { 0 };
+	AUTO_FD int lock = task_own(places->state, name, 0, &task, err);
+
+	if (lock < 0 || task_check_disk(&task, err) < 0 || events_open(&events, task.dir, err) < 0)
+		return -1;
+	return policy_record_change(&task, request, &events, err);
+}
+
+/* Returns 1 if a running task has taken the change, 0 if it is only in the record, or -1. */
+static int submit(const struct places *places, const char *name, const struct msg *request,
+		  struct err *err)
+{
+	AUTO(control_close) struct control control = CONTROL_INIT;
+
+	if (control_connect(places, name, &control, err) == 0 &&
+	    control_call(&control, request, NULL, err) == 0)
+		return 1;
+	if (err->code != ESRCH || edit_record(places, name, request, err) < 0)
+		return -1;
+	say("task %s is not running; this holds from when it is resumed", name);
+	return 0;
+}
+
+/* Only warns on failure: the rules must change even if the guest does not answer. */
+static void tell_guest(const struct places *places, const char *name, const struct msg *settings)
+{
+	AUTO(control_close) struct control control = CONTROL_INIT;
+	struct err err;
+
+	if ((control_connect(places, name, &control, &err) < 0 ||
+	     control_call_guest(&control, settings, NULL, GUEST_TIMEOUT_MS, &err) < 0) &&
+	    err.code != ESRCH)
+		say("warning: cannot set up the guest's tools: %s", err.text);
+}
+
+static int change_rules(const struct invocation *call, bool allows, struct err *err)
+{
+	const struct places *places = &call->places;
+	const char *name = call->operands.items[0];
+	AUTO(net_rules_free) struct net_rules rules = { 0 };
+	AUTO(msg_free) struct msg request = { .type = allows ? CONTROL_ALLOW : CONTROL_DENY };
+	AUTO(msg_free) struct msg guest = { .type = GUEST_NETWORK };
+	AUTO(task_free) struct task task = { 0 };
+
+	for (size_t i = 1; i < call->operands.len; i++) {
+		AUTO_FREE char *rule = rule_normalise(call->operands.items[i], err);
+
+		if (!rule || net_rules_add(&rules, rule, allows, err) < 0)
+			return COMMAND_MISUSED;
+	}
+	if (task_read(places->state, name, &task, err) < 0)
+		return -1;
+	for (size_t i = 0; i < rules.len; i++) {
+		msg_add(&request, "rule", net_rule_text(&rules.items[i]).text);
+		if (network_access_add_group(&rules.items[i], &request, &guest, err) < 0)
+			return -1;
+	}
+	if (allows && task_is_live(&task) && !network_access_is_granted(&task) &&
+	    host_add_certificates(&guest, err) < 0)
+		return -1;
+	/* The guest goes first, so that a command that keeps retrying is set up once it gets
+	 * through. */
+	if (guest.body.len > 0)
+		tell_guest(places, task.name, &guest);
+	return submit(places, name, &request, err) < 0 ? -1 : 0;
+}
+
+static int allow(const struct invocation *call, struct err *err)
+{
+	return change_rules(call, true, err);
+}
+
+static int deny(const struct invocation *call, struct err *err)
+{
+	return change_rules(call, false, err);
+}
+
+static int submit_share(const struct invocation *call, const struct msg *request, struct err *err)
+{
+	int running = submit(&call->places, call->operands.items[0], request, err);
+
+	/* Wait until the guest's kernel has dropped what it cached of /shares. */
+	if (running > 0)
+		sleep(ATTR_VALID_S);
+	return running < 0 ? -1 : 0;
+}
+
+static int add_share(const struct invocation *call, struct err *err)
+{
+	AUTO(msg_free) struct msg request = { .type = CONTROL_ADD_SHARE };
+	AUTO(task_free) struct task task = { 0 };
+	size_t before;
+
+	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0)
+		return -1;
+	before = task.shares.len;
+	if (shares_add(&task.shares, call->operands.items[1], err) < 0)
+		return -1;
+	if (task.shares.len == before) {
+		say("task %s has that share already", task.name);
+		return 0;
+	}
+	task.share_home |= option_given(call, "share-home");
+	if (share_warnings_confirm_home(&task, before, err) < 0)
+		return -1;
+	msg_add(&request, "dir", task.shares.items[before].dir);
+	msg_add(&request, "name", task.shares.items[before].name);
+	return submit_share(call, &request, err);
+}
+
+static int remove_share(const struct invocation *call, struct err *err)
+{
+	AUTO(msg_free) struct msg request = { .type = CONTROL_REMOVE_SHARE };
+
+	msg_add(&request, "name", call->operands.items[1]);
+	return submit_share(call, &request, err);
+}
+
+const struct command allow_command = {
+	.name = "allow",
+	.operands = "TASK HOST[:PORT]...",
+	.summary = "Let a task reach a host, with no restart",
+	.details =
+		"HOST is a name, *.DOMAIN, an address, @apt or @npm. With no PORT, ports 80 and\n"
+		"443 are allowed. The rule is kept across 'vmrun resume'.\n",
+	.min_operands = 2,
+	.max_operands = ANY_NUMBER,
+	.run = allow,
+};
+
+const struct command deny_command = {
+	.name = "deny",
+	.operands = "TASK HOST[:PORT]...",
+	.summary = "Stop a task from reaching a host, and end its connections there",
+	.details =
+		"HOST is a name, *.DOMAIN, an address, @apt or @npm. With no PORT, every port is\n"
+		"denied. Of the rules that match a destination, the latest decides.\n"
+		"Rules do not govern a secret's upstream: stop the task to end the use of a key.\n",
+	.min_operands = 2,
+	.max_operands = ANY_NUMBER,
+	.run = deny,
+};
+
+const struct command share_command = {
+	.name = "share",
+	.operands = "TASK [NAME=]DIR",
+	.summary = "Show a task a folder, read-only, with no restart",
+	.details = "It appears as /shares/NAME, and is kept across 'vmrun resume'. NAME is the\n"
+		   "folder's own unless given.\n",
+	.options = (const struct option[]){ OPTION_SETTING("share-home"), { 0 } },
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = add_share,
+};
+
+const struct command unshare_command = {
+	.name = "unshare",
+	.operands = "TASK SHARE",
+	.summary = "Take a shared folder away from a task",
+	.details = "SHARE is its name under /shares. Files that are open there can be read no\n"
+		   "further. What the guest has read already, it keeps.\n",
+	.min_operands = 2,
+	.max_operands = 2,
+	.run = remove_share,
+};
