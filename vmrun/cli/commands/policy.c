@@ -10,7 +10,6 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/task/launch/network_access.h"
-#include "vmrun/task/launch/share_warnings.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/network/host.h"
 #include "vmrun/vm/control/policy_record.h"
@@ -124,7 +123,7 @@ static int add_share(const struct invocation *call, struct err *err)
 		return 0;
 	}
 	task.share_home |= option_given(call, "share-home");
-	if (share_warnings_confirm_home(&task, before, err) < 0)
+	if (shares_confirm_home(&task, before, err) < 0)
 		return -1;
 	msg_add(&request, "dir", task.shares.items[before].dir);
 	msg_add(&request, "name", task.shares.items[before].name);

@@ -30,4 +30,15 @@ int preset_list(const struct places *places, struct strv *names, struct err *err
 int preset_command(const struct preset *preset, const char *prompt, struct strv *argv,
 		   struct err *err);
 
+/* What the user asked to run. At most one member is set. */
+struct command_choice {
+	const char *const *argv;
+	const char *prompt;
+	const char *prompt_file;
+};
+
+/* Replaces command with the user's, or else the agent's. With neither it is empty: a shell. */
+int preset_choose_command(const struct command_choice *choice, const struct preset *preset,
+			  struct strv *command, struct err *err);
+
 void preset_free(struct preset *preset);

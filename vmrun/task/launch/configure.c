@@ -12,7 +12,6 @@
 #include "images/recipe/variables.h"
 #include "vmrun/task/launch/hidden_inputs.h"
 #include "vmrun/task/launch/run_request.h"
-#include "vmrun/task/launch/share_warnings.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/settings/secret_definition.h"
 #include "vmrun/vm/host/kvm.h"
@@ -155,7 +154,7 @@ static int use_agent(const struct places *places, const struct launch_choices *c
 		return err_hint(err, "Leave it out, or add --agent NAME.");
 	}
 	str_replace(&task->agent, preset->name);
-	return command_choose(&choices->command, preset, &task->command, err);
+	return preset_choose_command(&choices->command, preset, &task->command, err);
 }
 
 static int hide_in_recipes(const struct places *places, const struct task *task,
@@ -208,7 +207,7 @@ int configure_task(const struct places *places, const struct launch_choices *cho
 	if (run_request_check_env(&task->env, err) < 0 ||
 	    hide_in_referenced_files(places, task, settings, preset, err) < 0)
 		return -1;
-	return share_warnings_confirm_home(task, 0, err);
+	return shares_confirm_home(task, 0, err);
 }
 
 /*

@@ -3,7 +3,7 @@
 
 #include "images/store/image.h"
 #include "vmrun/state/store/task.h"
-#include "vmrun/task/agent/command.h"
+#include "vmrun/task/agent/preset.h"
 #include "vmrun/task/settings/settings.h"
 
 /* What the user asks of a single launch, and so is no setting. */

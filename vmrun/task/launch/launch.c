@@ -12,7 +12,7 @@
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/task/launch/run_request.h"
-#include "vmrun/task/launch/share_warnings.h"
+#include "vmrun/task/launch/shares.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/standby/claim.h"
 
@@ -112,7 +112,7 @@ static int prepare_clone(const struct task *task, struct seed *seed, struct err 
 		return -1;
 	for (size_t i = 0; i < seed->notes.len; i++)
 		say("%s", seed->notes.items[i]);
-	share_warnings_committed(seed->checkout, task);
+	shares_warn_of_committed(seed->checkout, task);
 	timings_mark("history");
 	return 0;
 }

@@ -1,8 +1,8 @@
-/* Checks the folders that a user asks to share, at a launch and again at a resume. */
+/* Checks the folders that a user asks to share, and warns if a task would see too much. */
 #pragma once
 
-#include "common/base/err.h"
-#include "vmrun/state/store/shares.h"
+#include "vmrun/state/checkout/checkout.h"
+#include "vmrun/state/store/task.h"
 
 #define SHARES_MAX 256
 
@@ -14,3 +14,12 @@ int shares_add(struct shares *shares, const char *spec, struct err *err);
  * as gone: an agent may have made the link, to a folder that nobody chose to share.
  */
 void shares_drop_missing(struct shares *shares);
+
+/*
+ * Fails if a share from index first on holds HOME, unless task->share_home is set. On a terminal it
+ * asks, and a yes sets task->share_home.
+ */
+int shares_confirm_home(struct task *task, size_t first, struct err *err);
+
+/* Warns of files in the task's base commit that its globs would hide. */
+void shares_warn_of_committed(const struct checkout *checkout, const struct task *task);

@@ -4,9 +4,9 @@
 #include "common/base/str.h"
 #include "common/record/record.h"
 #include "common/text/escape.h"
-#include "vmrun/task/settings/outline.h"
 #include "vmrun/task/settings/secret_definition.h"
 
+#define INDENT_STEP 2
 #define INPUTS_SHOWN_MAX 20
 #define CONTENT_INDENT 4
 
@@ -159,6 +159,64 @@ void settings_describe(const struct settings *asked, const struct settings *own,
 	for (size_t i = 0; i < asked->secrets.len; i++)
 		describe_secret(&asked->secrets.items[i], own, out);
 	describe_build(&asked->chain, out);
+}
+
+/* Appends each line of text, escaped, after a bar that keeps it from passing for our own. */
+static void outline_text(const char *text, int indent, struct buf *out)
+{
+	while (*text) {
+		size_t len = strcspn(text, "\n");
+
+		buf_printf(out, "%*s| ", indent, "");
+		escape_append(out, text, len, ESCAPE_BLOCK);
+		buf_puts(out, "\n");
+		text += len + (text[len] == '\n');
+	}
+}
+
+/*
+ * Appends a map or list as it was parsed, with no comments and with aliases expanded. A file's text
+ * can mislead: to YAML, U+2028 and U+0085 end a comment, but editors show no line break there.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): DOC_DEPTH_MAX bounds it */
+static void outline_node(const struct node *node, int indent, struct buf *out)
+{
+	for (size_t i = 0; i < node->len; i++) {
+		const struct node *item = &node->items[i];
+		bool has_lines = item->kind == NODE_TEXT && strchr(item->text, '\n');
+
+		buf_printf(out, "%*s", indent, "");
+		if (node->kind == NODE_MAP)
+			escape_append(out, item->key, strlen(item->key), ESCAPE_LINE);
+		buf_printf(out, "%s%s", node->kind == NODE_MAP ? ":" : "-",
+			   item->base64 ? " !!binary" : "");
+		if (item->kind == NODE_TEXT && !has_lines) {
+			buf_puts(out, " ");
+			escape_append(out, item->text, strlen(item->text), ESCAPE_LINE);
+		}
+		buf_puts(out, "\n");
+		if (has_lines)
+			outline_text(item->text, indent + INDENT_STEP, out);
+		outline_node(item, indent + INDENT_STEP, out);
+	}
+}
+
+/* Every scalar becomes a string or null. */
+/* NOLINTNEXTLINE(misc-no-recursion): DOC_DEPTH_MAX bounds it */
+static json_t *outline_json(const struct node *node)
+{
+	json_t *json;
+
+	if (node->kind == NODE_NULL || node->kind == NODE_TEXT)
+		return node->kind == NODE_TEXT ? json_string(node->text) : json_null();
+	json = node->kind == NODE_MAP ? json_object() : json_array();
+	for (size_t i = 0; i < node->len; i++)
+		if (node->kind == NODE_MAP)
+			json_object_set_new(json, node->items[i].key,
+					    outline_json(&node->items[i]));
+		else
+			json_array_append_new(json, outline_json(&node->items[i]));
+	return json;
 }
 
 static const struct {
