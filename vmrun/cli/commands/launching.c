@@ -6,22 +6,14 @@
 #include "common/base/cleanup.h"
 #include "common/limits/limits.h"
 #include "common/text/say.h"
-#include "vmrun/state/store/known_stores.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/launch/follow.h"
-#include "vmrun/task/launch/timings.h"
-#include "vmrun/task/layers/build.h"
 #include "vmrun/task/terminal/tty.h"
-#include "vmrun/vm/host/qemu.h"
-#include "vmrun/vm/host/storage.h"
 
-int launching_read_choices(const struct invocation *call, struct launch_choices *out,
+int launching_read_command(const struct invocation *call, struct command_choice *command,
 			   struct err *err)
 {
-	struct command_choice *command = &out->command;
-
-	out->no_key = option_given(call, "no-key");
 	command->argv = call->guest_command.len > 0 ? strv_array(&call->guest_command) : NULL;
 	command->prompt = option_value(call, "prompt");
 	command->prompt_file = option_value(call, "prompt-file");
@@ -42,6 +34,14 @@ int launching_add_options(const struct invocation *call, struct settings *settin
 	return 0;
 }
 
+int launching_configure(const struct invocation *call, struct config *config, struct err *err)
+{
+	if (settings_load(&config->settings, config->places, config->task.repo, err) < 0 ||
+	    launching_add_options(call, &config->settings, err) < 0)
+		return -1;
+	return configure_task(config, err);
+}
+
 int launching_adjust_limits(const struct invocation *call, struct task *task, struct err *err)
 {
 	AUTO(strv_free) struct strv limits = { 0 };
@@ -51,39 +51,6 @@ int launching_adjust_limits(const struct invocation *call, struct task *task, st
 		if (limits_set(&task->vm.limits, limits.items[i], err) < 0)
 			return err_wrap(err, "--limit");
 	return limits.len > 0 ? task_record_write(task, err) : 0;
-}
-
-/* The agent's layer goes on top, so that all agents share the project's layers. */
-static int build_image(const struct build_options *build, const struct settings *settings,
-		       const struct preset *preset, struct image *image, struct err *err)
-{
-	/* With no packages, this adds no layer. */
-	const struct recipe packages = { .name = (char[]){ "user-data" },
-					 .packages = settings->userdata.packages };
-	const struct recipe *extras[] = { &packages, preset->has_recipe ? &preset->recipe : NULL,
-					  NULL };
-
-	return build_image_layers(build, &settings->chain, extras, image, err);
-}
-
-int launching_use_host(const struct invocation *call, const struct settings *settings,
-		       const struct preset *preset, struct image *image, struct task *task,
-		       struct err *err)
-{
-	timings_mark("checks");
-	if (qemu_check(err) < 0 ||
-	    storage_check_local(call->places.state, "XDG_STATE_HOME", err) < 0 ||
-	    storage_check_local(call->places.data, "XDG_DATA_HOME", err) < 0 ||
-	    known_stores_add(&call->places, err) < 0 ||
-	    configure_accel(settings_text(settings, SETTING_ACCEL), task, err) < 0 ||
-	    build_image(&(struct build_options){ .places = &call->places,
-						 .kvm = task->vm.kvm,
-						 .task_disk_bytes = task->vm.disk_bytes,
-						 .task_rules = &task->rules },
-			settings, preset, image, err) < 0)
-		return -1;
-	timings_mark("image");
-	return configure_image(settings, image, task, err);
 }
 
 void launching_prepare(const struct invocation *call, struct task *task, struct launch *launch)

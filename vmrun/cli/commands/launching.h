@@ -12,21 +12,19 @@
 	{ "detach", NULL, "Print the task's name once the command has started", 'd' }
 /* clang-format on */
 
-/* Fails if the command line says in more than one way what to run. out points into call. */
-int launching_read_choices(const struct invocation *call, struct launch_choices *out,
+/* Fails if the command line says in more than one way what to run. command points into call. */
+int launching_read_command(const struct invocation *call, struct command_choice *command,
 			   struct err *err);
 
 /* Adds the options that are settings. */
 int launching_add_options(const struct invocation *call, struct settings *settings,
 			  struct err *err);
 
+/* Gathers the settings from the files and the options, and calls configure_task(). */
+int launching_configure(const struct invocation *call, struct config *config, struct err *err);
+
 /* Stores the --limit options in the record of a task that the caller owns. */
 int launching_adjust_limits(const struct invocation *call, struct task *task, struct err *err);
-
-/* Chooses the task's accelerator and image, and builds the layers that the image lacks. */
-int launching_use_host(const struct invocation *call, const struct settings *settings,
-		       const struct preset *preset, struct image *image, struct task *task,
-		       struct err *err);
 
 /* Sets launch up for task, with a terminal if vmrun has a terminal to give. */
 void launching_prepare(const struct invocation *call, struct task *task, struct launch *launch);

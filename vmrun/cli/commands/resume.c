@@ -24,9 +24,9 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO(preset_free) struct preset preset = { 0 };
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
 	AUTO_FD int lock = -1;
-	struct launch_choices choices;
+	struct command_choice choice;
 
-	if (launching_read_choices(call, &choices, err) < 0)
+	if (launching_read_command(call, &choice, err) < 0)
 		return COMMAND_MISUSED;
 	lock = task_own(call->places.state, name, 0, &task, err);
 	if (lock < 0 || task_check_disk(&task, err) < 0 ||
@@ -36,7 +36,7 @@ static int run(const struct invocation *call, struct err *err)
 		return -1;
 	/* Running the first command or prompt again could redo or undo its work, so we never do. */
 	if (read_preset(call, &task, &preset, err) < 0 ||
-	    preset_choose_command(&choices.command, &preset, &task.command, err) < 0 ||
+	    preset_choose_command(&choice, &preset, &task.command, err) < 0 ||
 	    network_access_prepare(&call->places, &task, &preset, &launch.access, err) < 0)
 		return -1;
 	task.discard_at_end = false;

@@ -56,19 +56,18 @@ static int choose_start(const struct invocation *call, struct checkout *checkout
 	return 0;
 }
 
-static int use_checkout(const struct invocation *call, const struct launch_choices *choices,
-			const struct checkout *checkout, struct settings *settings,
-			struct preset *preset, struct task *task, struct err *err)
+static int use_checkout(const struct invocation *call, const struct checkout *checkout,
+			struct config *config, struct err *err)
 {
+	struct task *task = &config->task;
+
 	task->repo = xstrdup(checkout->top);
 	if (!task->from)
 		project_for_checkout(call->places.state, checkout, &task->project);
 	str_replace(&task->name, option_value(call, "name"));
 	task->discard_at_end = option_given(call, "rm");
 	if ((task->name && task_check_name(task->name, err) < 0) ||
-	    settings_load(settings, &call->places, task->repo, err) < 0 ||
-	    launching_add_options(call, settings, err) < 0 ||
-	    configure_task(&call->places, choices, settings, preset, task, err) < 0)
+	    launching_configure(call, config, err) < 0)
 		return -1;
 	if (!task->name)
 		task->name = default_name_for(checkout->top);
@@ -81,34 +80,33 @@ static int use_checkout(const struct invocation *call, const struct launch_choic
 static int run_task(const struct invocation *call, struct err *err)
 {
 	AUTO(checkout_free) struct checkout checkout = { 0 };
-	AUTO(settings_free) struct settings settings = { 0 };
-	AUTO(preset_free) struct preset preset = { 0 };
-	AUTO(image_free) struct image image = { 0 };
-	AUTO(task_free) struct task task = { 0 };
+	AUTO(config_free)
+	struct config config = { .places = &call->places, .no_key = option_given(call, "no-key") };
+	struct task *task = &config.task;
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
-	AUTO(seed_free) struct seed seed = { .project = &task.project, .checkout = &checkout };
-	struct launch_choices choices;
+	AUTO(seed_free) struct seed seed = { .project = &task->project, .checkout = &checkout };
 
-	if (check_one_start(call, err) < 0 || launching_read_choices(call, &choices, err) < 0)
+	if (check_one_start(call, err) < 0 ||
+	    launching_read_command(call, &config.command, err) < 0)
 		return COMMAND_MISUSED;
 	/* Building an image can take minutes, so all that can be refused comes before it. */
-	if (choose_start(call, &checkout, &task, &seed, err) < 0 ||
-	    use_checkout(call, &choices, &checkout, &settings, &preset, &task, err) < 0 ||
-	    network_access_prepare(&call->places, &task, &preset, &launch.access, err) < 0 ||
-	    launching_use_host(call, &settings, &preset, &image, &task, err) < 0)
+	if (choose_start(call, &checkout, task, &seed, err) < 0 ||
+	    use_checkout(call, &checkout, &config, err) < 0 ||
+	    network_access_prepare(&call->places, task, &config.preset, &launch.access, err) < 0 ||
+	    configure_host(&config, err) < 0)
 		return -1;
-	seed.task = task.name;
-	seed.base = task.base;
-	if (hiding_policy(&call->places, &task, &seed.hiding, err) < 0)
+	seed.task = task->name;
+	seed.base = task->base;
+	if (hiding_policy(&call->places, task, &seed.hiding, err) < 0)
 		return -1;
-	launch.user_data = task.has_user_data ? &settings.userdata.request : NULL;
-	launch.standby_wanted = settings_number(&settings, SETTING_STANDBY);
-	launching_prepare(call, &task, &launch);
+	launch.user_data = task->has_user_data ? &config.settings.userdata.request : NULL;
+	launch.standby_wanted = settings_number(&config.settings, SETTING_STANDBY);
+	launching_prepare(call, task, &launch);
 	if (launch_new(&launch, &seed, err) < 0)
 		return -1;
 	timings_mark("start");
 	/* From here on the task's record keeps the image from being removed. */
-	image_free(&image);
+	image_free(&config.image);
 	return launching_follow(call, &launch, err);
 }
 

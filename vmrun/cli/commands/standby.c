@@ -130,26 +130,20 @@ static int find_project(const struct invocation *call, struct task *task, bool *
 
 static int fill(const struct invocation *call, size_t wanted, struct err *err)
 {
-	AUTO(settings_free) struct settings settings = { 0 };
-	AUTO(preset_free) struct preset preset = { 0 };
-	AUTO(image_free) struct image image = { 0 };
-	AUTO(task_free) struct task task = { 0 };
+	AUTO(config_free) struct config config = { .places = &call->places };
 	AUTO(boots_close) struct boots boots = { 0 };
 	struct kind kind;
 	bool in_checkout;
 
-	if (find_project(call, &task, &in_checkout, err) < 0 ||
-	    settings_load(&settings, &call->places, task.repo, err) < 0 ||
-	    launching_add_options(call, &settings, err) < 0 ||
-	    configure_task(&call->places, &(struct launch_choices){ 0 }, &settings, &preset, &task,
-			   err) < 0)
+	if (find_project(call, &config.task, &in_checkout, err) < 0 ||
+	    launching_configure(call, &config, err) < 0)
 		return -1;
-	if (!in_checkout && task.hide.len > 0) {
+	if (!in_checkout && config.task.hide.len > 0) {
 		err_set(err, "a VM with globs to hide can stand by for one checkout only");
 		return err_hint(err, "Run this in that checkout, or name it with --repo.");
 	}
-	if (launching_use_host(call, &settings, &preset, &image, &task, err) < 0 ||
-	    resize(&call->places, &task, wanted, &kind, &boots, err) < 0)
+	if (configure_host(&config, err) < 0 ||
+	    resize(&call->places, &config.task, wanted, &kind, &boots, err) < 0)
 		return -1;
 	for (size_t i = 0; i < boots.len; i++)
 		if (pool_await(boots.progress[i], err) < 0)

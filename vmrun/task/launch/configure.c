@@ -10,11 +10,16 @@
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "images/recipe/variables.h"
+#include "vmrun/state/store/known_stores.h"
 #include "vmrun/task/launch/hidden_inputs.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/shares.h"
+#include "vmrun/task/launch/timings.h"
+#include "vmrun/task/layers/build.h"
 #include "vmrun/task/settings/secret_definition.h"
 #include "vmrun/vm/host/kvm.h"
+#include "vmrun/vm/host/qemu.h"
+#include "vmrun/vm/host/storage.h"
 
 #define KVM_CPUS_DEFAULT 2
 
@@ -57,47 +62,39 @@ static int use_glob(struct strv *globs, const char *glob, struct err *err)
 	return 0;
 }
 
-/* Where a task's shares, globs, variables, rules, limits and secrets come from. */
-struct list_sources {
-	const struct places *places;
-	const struct settings *settings;
-	const struct settings *preset; /* applied first, so that settings override it */
-	bool no_key;
-};
-
-static int find_secret(const struct list_sources *from, const char *name, struct secret_list *out,
+static int find_secret(const struct config *config, const char *name, struct secret_list *out,
 		       struct err *err)
 {
-	return secret_resolve(from->settings, from->places, name, &from->preset->secrets, out, err);
+	return secret_resolve(&config->settings, config->places, name,
+			      &config->preset.settings.secrets, out, err);
 }
 
-static int use_secret(const struct list_sources *from, const char *name, struct task *task,
-		      struct err *err)
+static int use_secret(struct config *config, const char *name, struct err *err)
 {
 	AUTO(secret_list_free) struct secret_list found = { 0 };
 
-	add_once(&task->secrets, name);
-	if (task->secrets.len > GUEST_SECRETS_MAX)
+	add_once(&config->task.secrets, name);
+	if (config->task.secrets.len > GUEST_SECRETS_MAX)
 		return err_set(err, "a task can have at most %d secrets", GUEST_SECRETS_MAX);
-	return find_secret(from, name, &found, err);
+	return find_secret(config, name, &found, err);
 }
 
 /* With --no-key the broker has nothing to add, so the agent connects to its service itself. */
-static int allow_upstream(const struct list_sources *from, const char *name, struct task *task,
-			  struct err *err)
+static int allow_upstream(struct config *config, const char *name, struct err *err)
 {
 	AUTO(secret_list_free) struct secret_list found = { 0 };
 	struct url upstream;
 
-	if (find_secret(from, name, &found, err) < 0)
+	if (find_secret(config, name, &found, err) < 0)
 		return -1;
 	upstream = secret_upstream(&found.items[0]);
-	return net_rules_add(&task->rules, endpoint_text(&upstream.at).text, true, err);
+	return net_rules_add(&config->task.rules, endpoint_text(&upstream.at).text, true, err);
 }
 
-static int use_setting(const struct list_sources *from, const struct setting *item,
-		       struct task *task, struct err *err)
+static int use_setting(struct config *config, const struct setting *item, struct err *err)
 {
+	struct task *task = &config->task;
+
 	switch (item->key) {
 	case SETTING_SHARE:
 		return shares_add(&task->shares, item->text, err);
@@ -116,45 +113,44 @@ static int use_setting(const struct list_sources *from, const struct setting *it
 	case SETTING_LIMITS:
 		return limits_set(&task->vm.limits, item->text, err);
 	case SETTING_SECRET:
-		return use_secret(from, item->text, task, err);
+		return use_secret(config, item->text, err);
 	default:
 		return 0;
 	}
 }
 
-static int use_lists(const struct list_sources *from, struct task *task, struct err *err)
+static int use_lists(struct config *config, struct err *err)
 {
-	if (shares_add(&task->shares, task->repo, err) < 0)
+	if (shares_add(&config->task.shares, config->task.repo, err) < 0)
 		return -1;
-	for (size_t i = 0; i < from->preset->len; i++) {
-		const struct setting *item = &from->preset->items[i];
+	for (size_t i = 0; i < config->preset.settings.len; i++) {
+		const struct setting *item = &config->preset.settings.items[i];
 
-		if ((item->key == SETTING_SECRET && from->no_key
-			     ? allow_upstream(from, item->text, task, err)
-			     : use_setting(from, item, task, err)) < 0)
+		if ((item->key == SETTING_SECRET && config->no_key
+			     ? allow_upstream(config, item->text, err)
+			     : use_setting(config, item, err)) < 0)
 			return err_wrap(err, "%s", item->origin);
 	}
-	for (size_t i = 0; i < from->settings->len; i++)
-		if (use_setting(from, &from->settings->items[i], task, err) < 0)
-			return err_wrap(err, "%s", from->settings->items[i].origin);
+	for (size_t i = 0; i < config->settings.len; i++)
+		if (use_setting(config, &config->settings.items[i], err) < 0)
+			return err_wrap(err, "%s", config->settings.items[i].origin);
 	return 0;
 }
 
-static int use_agent(const struct places *places, const struct launch_choices *choices,
-		     const struct settings *settings, struct preset *preset, struct task *task,
-		     struct err *err)
+static int use_agent(struct config *config, struct err *err)
 {
-	const struct setting *agent = settings_last(settings, SETTING_AGENT);
+	const struct setting *agent = settings_last(&config->settings, SETTING_AGENT);
+	struct preset *preset = &config->preset;
 
 	if (agent && !str_eq(agent->text, SETTING_NO_AGENT) &&
-	    preset_read(places, agent->text, preset, err) < 0)
+	    preset_read(config->places, agent->text, preset, err) < 0)
 		return err_wrap(err, "%s", agent->origin);
-	if (!preset->name && choices->no_key) {
+	if (!preset->name && config->no_key) {
 		err_format(err, 0, "--no-key is about an agent's key, and this task has no agent");
 		return err_hint(err, "Leave it out, or add --agent NAME.");
 	}
-	str_replace(&task->agent, preset->name);
-	return preset_choose_command(&choices->command, preset, &task->command, err);
+	str_replace(&config->task.agent, preset->name);
+	return preset_choose_command(&config->command, preset, &config->task.command, err);
 }
 
 static int hide_in_recipes(const struct places *places, const struct task *task,
@@ -164,18 +160,6 @@ static int hide_in_recipes(const struct places *places, const struct task *task,
 		if (hidden_inputs_filter_recipe(places, task, &chain->recipes[i], err) < 0)
 			return -1;
 	return 0;
-}
-
-static int hide_in_referenced_files(const struct places *places, const struct task *task,
-				    struct settings *settings, struct preset *preset,
-				    struct err *err)
-{
-	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
-
-	if (hide_in_recipes(places, task, &settings->chain, err) < 0 ||
-	    hidden_inputs_filter_recipe(places, task, &preset->recipe, err) < 0)
-		return -1;
-	return data ? hidden_inputs_check_user_data(places, task, data->text, err) : 0;
 }
 
 int configure_recipes(const struct places *places, const struct settings *settings,
@@ -193,19 +177,21 @@ int configure_recipes(const struct places *places, const struct settings *settin
 	return hide_in_recipes(places, &task, chain, err);
 }
 
-int configure_task(const struct places *places, const struct launch_choices *choices,
-		   struct settings *settings, struct preset *preset, struct task *task,
-		   struct err *err)
+int configure_task(struct config *config, struct err *err)
 {
-	const struct list_sources from = { places, settings, &preset->settings, choices->no_key };
+	const struct places *places = config->places;
+	struct settings *settings = &config->settings;
+	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
+	struct task *task = &config->task;
 
 	if (settings_read_referenced(settings, err) < 0 || use_numbers(settings, task, err) < 0 ||
-	    use_agent(places, choices, settings, preset, task, err) < 0 ||
-	    use_lists(&from, task, err) < 0)
+	    use_agent(config, err) < 0 || use_lists(config, err) < 0)
 		return -1;
-	task->has_user_data = settings_last(settings, SETTING_USER_DATA) != NULL;
+	task->has_user_data = data != NULL;
 	if (run_request_check_env(&task->env, err) < 0 ||
-	    hide_in_referenced_files(places, task, settings, preset, err) < 0)
+	    hide_in_recipes(places, task, &settings->chain, err) < 0 ||
+	    hidden_inputs_filter_recipe(places, task, &config->preset.recipe, err) < 0 ||
+	    (data && hidden_inputs_check_user_data(places, task, data->text, err) < 0))
 		return -1;
 	return shares_confirm_home(task, 0, err);
 }
@@ -242,17 +228,52 @@ int configure_accel(const char *accel, struct task *task, struct err *err)
 	return 0;
 }
 
-int configure_image(const struct settings *settings, const struct image *image, struct task *task,
-		    struct err *err)
+/* The agent's layer goes on top, so that all agents share the project's layers. */
+static int build_image(struct config *config, struct err *err)
 {
-	const struct setting *disk = settings_last(settings, SETTING_DISK);
-	uint64_t least_mib = (image->root_bytes + MIB - 1) / MIB;
+	const struct build_options build = {
+		.places = config->places,
+		.kvm = config->task.vm.kvm,
+		.task_disk_bytes = config->task.vm.disk_bytes,
+		.task_rules = &config->task.rules,
+	};
+	/* With no packages, this adds no layer. */
+	const struct recipe packages = { .name = (char[]){ "user-data" },
+					 .packages = config->settings.userdata.packages };
+	const struct recipe *extras[] = { &packages,
+					  config->preset.has_recipe ? &config->preset.recipe : NULL,
+					  NULL };
 
-	if (task->vm.disk_bytes < image->root_bytes) {
+	return build_image_layers(&build, &config->settings.chain, extras, &config->image, err);
+}
+
+int configure_host(struct config *config, struct err *err)
+{
+	const struct setting *disk = settings_last(&config->settings, SETTING_DISK);
+	struct task *task = &config->task;
+
+	timings_mark("checks");
+	if (qemu_check(err) < 0 ||
+	    storage_check_local(config->places->state, "XDG_STATE_HOME", err) < 0 ||
+	    storage_check_local(config->places->data, "XDG_DATA_HOME", err) < 0 ||
+	    known_stores_add(config->places, err) < 0 ||
+	    configure_accel(settings_text(&config->settings, SETTING_ACCEL), task, err) < 0 ||
+	    build_image(config, err) < 0)
+		return -1;
+	timings_mark("image");
+	if (task->vm.disk_bytes < config->image.root_bytes) {
 		err_set(err, "%s must be at least %" PRIu64 "M, the size of the image",
-			disk ? disk->origin : "--disk", least_mib);
+			disk ? disk->origin : "--disk", (config->image.root_bytes + MIB - 1) / MIB);
 		return err_hint(err, "Raise it: a disk takes space only as it is written.");
 	}
-	str_replace(&task->vm.image, image->id);
+	str_replace(&task->vm.image, config->image.id);
 	return 0;
+}
+
+void config_free(struct config *config)
+{
+	task_free(&config->task);
+	image_free(&config->image);
+	preset_free(&config->preset);
+	settings_free(&config->settings);
 }

@@ -6,19 +6,24 @@
 #include "vmrun/task/agent/preset.h"
 #include "vmrun/task/settings/settings.h"
 
-/* What the user asks of a single launch, and so is no setting. */
-struct launch_choices {
+/* A new task, and all that it is made from. The caller sets places and task.repo. */
+struct config {
+	const struct places *places;
 	struct command_choice command;
 	bool no_key; /* the agent signs in inside the VM */
+	struct settings settings;
+	struct preset preset; /* its settings are applied first, so that the others override them */
+	struct image image;
+	struct task task;
 };
 
+void config_free(struct config *config);
+
 /*
- * Reads the recipes, user-data and preset that the settings name, and fills in all of task that
- * needs no image. task->repo must be set.
+ * Reads the recipes, user-data and preset that the settings name, and fills in all of the task that
+ * needs no image.
  */
-int configure_task(const struct places *places, const struct launch_choices *choices,
-		   struct settings *settings, struct preset *preset, struct task *task,
-		   struct err *err);
+int configure_task(struct config *config, struct err *err);
 
 /* For a build outside any task: takes the files that the settings hide out of the recipes. */
 int configure_recipes(const struct places *places, const struct settings *settings,
@@ -28,6 +33,5 @@ int configure_recipes(const struct places *places, const struct settings *settin
  * emulates. */
 int configure_accel(const char *accel, struct task *task, struct err *err);
 
-/* Sets task->vm.image. Fails if the task's disk is too small for that image. */
-int configure_image(const struct settings *settings, const struct image *image, struct task *task,
-		    struct err *err);
+/* Chooses the task's accelerator and image, and builds the layers that the image lacks. */
+int configure_host(struct config *config, struct err *err);

@@ -54,6 +54,16 @@ static int time_boot(struct control *control, struct err *err)
 	return 0;
 }
 
+/* Makes a request of the guest, which --timings shows as phase. */
+static int ask_guest(struct launch *launch, const struct msg *request, int timeout_ms,
+		     const char *phase, struct err *err)
+{
+	if (control_call_guest(&launch->control, request, NULL, timeout_ms, err) < 0)
+		return -1;
+	timings_mark(phase);
+	return 0;
+}
+
 /* Waits for the boot. */
 static int set_up_guest(struct launch *launch, struct err *err)
 {
@@ -66,25 +76,17 @@ static int set_up_guest(struct launch *launch, struct err *err)
 	if (attach_shares(launch, err) < 0 ||
 	    network_access_hand_over(&launch->access, launch->task, control, &network, err) < 0 ||
 	    time_boot(control, err) < 0 ||
-	    control_call_guest(control, &request, NULL, SETUP_TIMEOUT_MS, err) < 0)
+	    ask_guest(launch, &request, SETUP_TIMEOUT_MS, "setup", err) < 0)
 		return -1;
-	timings_mark("setup");
 	/* Sent even with no rules, so that a blocked command is told how to allow a host. */
-	if (control_call_guest(control, &network, NULL, SETUP_TIMEOUT_MS, err) < 0)
-		return -1;
-	timings_mark("network");
-	return 0;
+	return ask_guest(launch, &network, SETUP_TIMEOUT_MS, "network", err);
 }
 
 static int apply_user_data(struct launch *launch, struct err *err)
 {
 	if (!launch->user_data)
 		return 0;
-	if (control_call_guest(&launch->control, launch->user_data, NULL,
-			       GUEST_USER_DATA_TIMEOUT_MS, err) < 0)
-		return -1;
-	timings_mark("user-data");
-	return 0;
+	return ask_guest(launch, launch->user_data, GUEST_USER_DATA_TIMEOUT_MS, "user-data", err);
 }
 
 static int start_command(struct launch *launch, struct err *err)
@@ -117,14 +119,6 @@ static int prepare_clone(const struct task *task, struct seed *seed, struct err 
 	return 0;
 }
 
-static int make_clone(struct launch *launch, const struct seed *seed, struct err *err)
-{
-	if (control_call_guest(&launch->control, &seed->request, NULL, CLONE_TIMEOUT_MS, err) < 0)
-		return -1;
-	timings_mark("clone");
-	return 0;
-}
-
 static int get_vm(struct launch *launch, int lock, struct err *err)
 {
 	if (claim_standby(launch->places, launch->task, lock, &launch->control,
@@ -142,7 +136,8 @@ static int boot_new(struct launch *launch, struct seed *seed, int lock, struct e
 
 	/* The host's git work is done while the VM boots. */
 	if (get_vm(launch, lock, err) < 0 || prepare_clone(task, seed, err) < 0 ||
-	    set_up_guest(launch, err) < 0 || make_clone(launch, seed, err) < 0 ||
+	    set_up_guest(launch, err) < 0 ||
+	    ask_guest(launch, &seed->request, CLONE_TIMEOUT_MS, "clone", err) < 0 ||
 	    apply_user_data(launch, err) < 0)
 		return -1;
 	return start_command(launch, err);

@@ -8,6 +8,7 @@
 #include "common/base/str.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
+#include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/network/host.h"
 
 #define KEY_PLACEHOLDER "vmrun-placeholder"
@@ -106,22 +107,14 @@ static int set_up_broker(struct network_access *access, const struct msg *certif
 	return control_explain(control, err);
 }
 
-static void add_variable(struct msg *guest, const char *name, const char *value)
-{
-	AUTO_FREE char *both = name ? xasprintf("%s=%s", name, value) : NULL;
-
-	if (both)
-		msg_add(guest, "env", both);
-}
-
 static void describe_secrets(const struct secret_list *secrets, struct msg *guest)
 {
 	msg_add_u64(guest, "secrets", secrets->len);
 	for (size_t i = 0; i < secrets->len; i++) {
 		AUTO_FREE char *url = xasprintf("http://127.0.0.1:%zu", GUEST_SECRET_PORT + i);
 
-		add_variable(guest, secrets->items[i].key_env, KEY_PLACEHOLDER);
-		add_variable(guest, secrets->items[i].url_env, url);
+		run_request_add_variable(guest, secrets->items[i].key_env, KEY_PLACEHOLDER);
+		run_request_add_variable(guest, secrets->items[i].url_env, url);
 	}
 }
 

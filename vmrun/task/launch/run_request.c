@@ -19,9 +19,9 @@ int run_request_check_env(const struct strv *env, struct err *err)
 	return 0;
 }
 
-static void add_variable(struct msg *request, const char *name, const char *value)
+void run_request_add_variable(struct msg *request, const char *name, const char *value)
 {
-	AUTO_FREE char *both = value ? xasprintf("%s=%s", name, value) : NULL;
+	AUTO_FREE char *both = name && value ? xasprintf("%s=%s", name, value) : NULL;
 
 	if (both)
 		msg_add(request, "env", both);
@@ -31,16 +31,16 @@ void run_request_fill(struct msg *request, const char *task, const struct strv *
 		      const struct strv *env, bool terminal)
 {
 	msg_add_list(request, "arg", strv_array(command));
-	add_variable(request, "VMRUN_TASK", task);
+	run_request_add_variable(request, "VMRUN_TASK", task);
 	if (terminal) {
 		tty_add_size(request);
-		add_variable(request, "TERM", getenv("TERM") ?: "xterm");
-		add_variable(request, "COLORTERM", getenv("COLORTERM"));
+		run_request_add_variable(request, "TERM", getenv("TERM") ?: "xterm");
+		run_request_add_variable(request, "COLORTERM", getenv("COLORTERM"));
 	}
 	for (size_t i = 0; i < env->len; i++) {
 		if (strchr(env->items[i], '='))
 			msg_add(request, "env", env->items[i]);
 		else
-			add_variable(request, env->items[i], getenv(env->items[i]));
+			run_request_add_variable(request, env->items[i], getenv(env->items[i]));
 	}
 }

@@ -6,6 +6,9 @@
 /* env holds NAME=VALUE, or NAME to pass on the user's value. Fails if such a NAME is not set. */
 int run_request_check_env(const struct strv *env, struct err *err);
 
+/* Adds NAME=VALUE to a request for the guest, unless either is NULL. */
+void run_request_add_variable(struct msg *request, const char *name, const char *value);
+
 /* Leaves out a NAME that is not set. With terminal, the command gets a terminal like the user's. */
 void run_request_fill(struct msg *request, const char *task, const struct strv *command,
 		      const struct strv *env, bool terminal);
