@@ -1,6 +1,7 @@
 /* No check changes anything, except to build the default image. */
 #include <stdio.h>
 #include <string.h>
+#include <sys/statvfs.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -22,7 +23,6 @@
 #include "vmrun/vm/host/kvm.h"
 #include "vmrun/vm/host/qemu.h"
 #include "vmrun/vm/host/storage.h"
-#include <sys/statvfs.h>
 
 #define PROBE_TIMEOUT_MS 30000
 #define FREE_SPACE_MIN GIB

@@ -1,4 +1,8 @@
 /* Prints one of a task's logs on our standard streams, and leaves a terminal as it found it. */
+#include <limits.h>
+#include <poll.h>
+#include <sys/inotify.h>
+
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
@@ -12,9 +16,6 @@
 #include "vmrun/task/client/control.h"
 #include "vmrun/task/terminal/screen.h"
 #include "vmrun/task/terminal/signals.h"
-#include <limits.h>
-#include <poll.h>
-#include <sys/inotify.h>
 
 /* How often the log is polled if the user has run out of inotify watches. */
 #define FALLBACK_POLL_MS 250

@@ -1,5 +1,8 @@
 #include "vmrun/cli/complete/complete.h"
 
+#include <ctype.h>
+#include <stdio.h>
+
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -11,8 +14,6 @@
 #include "vmrun/state/store/task.h"
 #include "vmrun/task/agent/preset.h"
 #include "vmrun/task/layers/build.h"
-#include <ctype.h>
-#include <stdio.h>
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./=_"
 #define COMPLETE_FILES ":files"

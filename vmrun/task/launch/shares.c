@@ -2,6 +2,8 @@
 
 #include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
 #include "bridge/hide/globs.h"
 #include "common/base/alloc.h"
@@ -13,8 +15,6 @@
 #include "vmrun/state/checkout/git.h"
 #include "vmrun/state/project/notes.h"
 #include "vmrun/task/settings/keys.h"
-#include <stdio.h>
-#include <sys/stat.h>
 
 /* Listing a commit's files is given up after this long. */
 #define LIST_TIMEOUT_MS 1000

@@ -1,15 +1,16 @@
 #include "vmrun/task/network/host.h"
 
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/pem.h"
 #include "common/text/units.h"
-#include <fnmatch.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 
 /* For one file, and for all that is found. Debian's bundle is a tenth of it. */
 #define CERTIFICATES_BYTES_MAX (2 * MIB)
