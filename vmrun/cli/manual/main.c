@@ -63,8 +63,9 @@ static void put_setting(const struct setting_kind *kind)
 {
 	printf("*%s*: %s", kind->name, kind->is_list ? "list of " : "");
 	if (kind->parse)
-		printf("_%s_%s", kind->value_name ?: "true|false", kind->read_map ? ", or a " : "");
-	printf("%s\n\t", kind->read_map ? "map" : "");
+		printf("_%s_%s", kind->value_name ?: "true|false",
+		       kind->takes_map ? ", or a " : "");
+	printf("%s\n\t", kind->takes_map ? "map" : "");
 	put_text(kind->help);
 	if (kind->default_text)
 		printf(" (%s)", kind->default_text);

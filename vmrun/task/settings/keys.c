@@ -7,12 +7,11 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/base/strv.h"
 #include "common/limits/limits.h"
 #include "common/net/rule.h"
 #include "images/recipe/recipe.h"
 #include "images/store/image.h"
-#include "vmrun/task/settings/secret_definition.h"
-#include "vmrun/task/settings/settings.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -214,35 +213,6 @@ static int parse_limit(struct setting *value, struct err *err)
 	return limits_set(&trial, value->text, err);
 }
 
-/* "NAME: VALUE", or "NAME:" for the user's own value. */
-static int read_variables(struct settings *settings, const struct node *map,
-			  const struct setting_source *source, struct err *err)
-{
-	for (const struct node *node = map->items; node < map->items + map->len; node++) {
-		if (setting_check_variable(node->key, strlen(node->key), err) < 0)
-			return err_wrap(err, "%s:%zu: env", node->file, node->line);
-		if (settings_add_pair(settings, SETTING_ENV, node, source, err) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-static int read_limits(struct settings *settings, const struct node *map,
-		       const struct setting_source *source, struct err *err)
-{
-	for (const struct node *node = map->items; node < map->items + map->len; node++)
-		if (node->kind != NODE_NULL &&
-		    settings_add_pair(settings, SETTING_LIMITS, node, source, err) < 0)
-			return -1;
-	return 0;
-}
-
-static int read_secrets(struct settings *settings, const struct node *map,
-			const struct setting_source *source, struct err *err)
-{
-	return secret_define_all(map, source, &settings->secrets, err);
-}
-
 static char *describe_agent(const struct setting *value)
 {
 	if (str_eq(value->text, SETTING_NO_AGENT))
@@ -366,7 +336,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.effect = "Read files that match {}, even secret or ignored ones",
 	},
 	[SETTING_ENV] = {
-		"env", parse_env, read_variables, .is_list = true,
+		"env", parse_env, .takes_map = true, .is_list = true,
 		.commands = SETTING_IN_RUN, .value_name = "NAME[=VALUE]",
 		.help = "Set a variable, or pass on your own",
 		.details = "A bare NAME passes on your value, which is never stored.",
@@ -387,7 +357,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.effect = "Use the secret '{}'",
 	},
 	[SETTING_LIMITS] = {
-		"limits", parse_limit, read_limits, .is_list = true,
+		"limits", parse_limit, .takes_map = true, .is_list = true,
 		.commands = SETTING_IN_RUN | SETTING_IN_RESUME | SETTING_IN_STANDBY,
 		.option = "limit", .value_name = "LIMIT=VALUE",
 		.help = "Adjust a limit, such as push-size=8G",
@@ -402,7 +372,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.effect = "Keep VMs booted for later tasks: {}",
 	},
 	[SETTING_SECRETS] = {
-		"secrets", .read_map = read_secrets,
+		"secrets", .takes_map = true,
 		.help = "Define the secrets that tasks can get",
 		.details = "See SECRETS.",
 	},

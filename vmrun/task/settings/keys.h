@@ -62,18 +62,13 @@ enum {
 	SETTING_IN_STANDBY = 1 << 2,
 };
 
-struct node;
-struct settings;
-
 /* A row of the table. */
 struct setting_kind {
 	const char *name;
 	/* Checks value->text, may rewrite it, and sets value->number. Files and options share it.
 	 */
 	int (*parse)(struct setting *value, struct err *err);
-	/* For a key that can be written as a map. A key with no parse() can be nothing else. */
-	int (*read_map)(struct settings *settings, const struct node *map,
-			const struct setting_source *source, struct err *err);
+	bool takes_map;           /* with no parse(), it takes nothing else */
 	bool is_list;             /* values add up; otherwise the last one wins */
 	const char *default_text; /* as the user would write it; optional */
 	bool is_harmless;         /* a project's file may set it without being trusted */

@@ -75,17 +75,20 @@ static int add_scalar(struct settings *settings, enum setting_key key, const str
 	return text ? add(settings, key, text, origin, source, err) : 0;
 }
 
-int settings_add_pair(struct settings *settings, enum setting_key key, const struct node *node,
-		      const struct setting_source *source, struct err *err)
+/* Adds "NAME: VALUE" as NAME=VALUE. "NAME:" is the user's own variable, or sets no limit. */
+static int add_pair(struct settings *settings, enum setting_key key, const struct node *node,
+		    const struct setting_source *source, struct err *err)
 {
 	AUTO_FREE char *origin = origin_of(node, key);
 	AUTO_FREE char *pair = NULL;
 	const char *text = NULL;
 
+	if (key == SETTING_ENV && setting_check_variable(node->key, strlen(node->key), err) < 0)
+		return err_wrap(err, "%s", origin);
 	if (node_text(node, &text, err) < 0)
 		return -1;
 	pair = text ? xasprintf("%s=%s", node->key, text) : xstrdup(node->key);
-	return add(settings, key, pair, origin, source, err);
+	return text || key == SETTING_ENV ? add(settings, key, pair, origin, source, err) : 0;
 }
 
 int settings_add_entry(struct settings *settings, const struct node *node,
@@ -93,17 +96,19 @@ int settings_add_entry(struct settings *settings, const struct node *node,
 {
 	enum setting_key key = setting_find_key(node->key);
 	const struct setting_kind *kind = &setting_kinds[key];
+	bool is_map = kind->takes_map && node->kind == NODE_MAP;
 	AUTO(strv_free) struct strv checked = { 0 };
 
-	if (kind->read_map && (node->kind == NODE_MAP || !kind->parse))
-		return kind->read_map(settings, node, source, err);
-	if (!kind->is_list || node->kind != NODE_LIST)
+	if (key == SETTING_SECRETS)
+		return secret_define_all(node, source, &settings->secrets, err);
+	if (!is_map && (!kind->is_list || node->kind != NODE_LIST))
 		return add_scalar(settings, key, node, source, err);
 	/* Refuses a null item: a bare ~ in a list was probably meant as the home folder. */
-	if (node_texts(node, &checked, err) < 0)
+	if (!is_map && node_texts(node, &checked, err) < 0)
 		return -1;
 	for (size_t i = 0; i < node->len; i++)
-		if (add_scalar(settings, key, &node->items[i], source, err) < 0)
+		if ((is_map ? add_pair : add_scalar)(settings, key, &node->items[i], source, err) <
+		    0)
 			return -1;
 	return 0;
 }

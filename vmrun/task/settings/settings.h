@@ -45,10 +45,6 @@ int settings_preview(struct settings *settings, struct project_file *file, struc
 int settings_add_entry(struct settings *settings, const struct node *node,
 		       const struct setting_source *source, struct err *err);
 
-/* For read_map(): adds the entry "NAME: VALUE" as NAME=VALUE, and "NAME:" as NAME. */
-int settings_add_pair(struct settings *settings, enum setting_key key, const struct node *node,
-		      const struct setting_source *source, struct err *err);
-
 /* Adds an option of the command line. Does nothing if the option is not a setting. */
 int settings_add_option(struct settings *settings, const char *name, const char *text,
 			struct err *err);

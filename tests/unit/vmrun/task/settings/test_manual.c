@@ -23,7 +23,7 @@ static void every_key_has_a_whole_row(void **state)
 		const struct setting_kind *kind = &setting_kinds[key];
 		struct setting fallback = { .source = &(struct setting_source){ .dir = "" } };
 
-		assert_true(kind->name && kind->help && (kind->parse || kind->read_map));
+		assert_true(kind->name && kind->help && (kind->parse || kind->takes_map));
 		assert_true(kind->parse || !kind->commands);
 		assert_contains(kind->effect ?: "{}", "{}");
 		if (!kind->default_text)
