@@ -3,7 +3,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/launch/follow.h"
-#include "vmrun/task/launch/rescue.h"
+#include "vmrun/task/launch/launch.h"
 
 /* How long to wait for a launch that is cleaning up, or another discard, to release the task. */
 #define OWNER_TIMEOUT_MS 60000
@@ -23,7 +23,7 @@ static int end_vm(const struct invocation *call, const char *name, bool *tried_t
 	if (follow_stop(&control, name, err) < 0)
 		return option_given(call, "force") ? control_kill(&control, err) : -1;
 	if (msg_get_u64(&control.ended, "discarded", 0))
-		rescue_say_left_behind(name, msg_get(&control.ended, "left_behind"));
+		follow_say_left_behind(name, msg_get(&control.ended, "left_behind"));
 	*tried_to_save = msg_get(&control.ended, "save_error") && !msg_get(&control.ended, "error");
 	return 0;
 }
@@ -40,11 +40,11 @@ static int save_first(const struct invocation *call, struct task *task, int lock
 		err_set(err, "%s", task->save_error ?: "the reason was not recorded");
 	} else {
 		say("saving the work on the disk of task %s first", task->name);
-		if (rescue_save(&call->places, task, lock, err) == 0)
+		if (launch_rescue(&call->places, task, lock, err) == 0)
 			return 0;
 	}
 	if (!force)
-		return rescue_needed(task->name, err->text, err);
+		return follow_save_failed(task->name, err->text, err);
 	say("discarding task %s with work that could not be saved: %s", task->name, err->text);
 	return 0;
 }
@@ -76,7 +76,7 @@ static int discard(const struct invocation *call, const char *name, struct err *
 	if (save_first(call, &task, lock, tried_to_save, err) < 0)
 		return -1;
 	if (task.state != TASK_DISCARDED)
-		rescue_say_left_behind(name, task.left_behind);
+		follow_say_left_behind(name, task.left_behind);
 	if (option_given(call, "purge"))
 		return removal_purge(call->places.state, &task, force, err);
 	return removal_discard(call->places.state, &task, force, err);

@@ -8,7 +8,7 @@
 #include "images/store/extract.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
-#include "vmrun/task/launch/rescue.h"
+#include "vmrun/task/launch/follow.h"
 #include "vmrun/vm/host/kvm.h"
 
 static int extract(const struct places *places, const struct task *task, int out, struct err *err)
@@ -62,11 +62,11 @@ static int run(const struct invocation *call, struct err *err)
 		return -1;
 	if (option_given(call, "tar"))
 		return write_archive(&call->places, &task, option_value(call, "tar"), err);
-	if (rescue_save(&call->places, &task, lock, err) < 0) {
+	if (launch_rescue(&call->places, &task, lock, err) < 0) {
 		err_wrap(err, "cannot rescue task %s", name);
 		return err_hint(err, "Copy its files out with: vmrun rescue --tar FILE %s", name);
 	}
-	rescue_say_left_behind(name, task.left_behind);
+	follow_say_left_behind(name, task.left_behind);
 	say("saved the work on the disk as %s/latest. Next: vmrun review %s", name, name);
 	return 0;
 }

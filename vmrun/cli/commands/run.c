@@ -5,8 +5,6 @@
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/state/store/hiding.h"
 #include "vmrun/state/work/removal.h"
-#include "vmrun/task/launch/default_name.h"
-#include "vmrun/task/launch/from_task.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/terminal/detach_key.h"
 
@@ -45,7 +43,7 @@ static int choose_start(const struct invocation *call, struct checkout *checkout
 	seed->from = option_value(call, "from");
 	str_replace(&task->from, seed->from);
 	if (seed->from)
-		return from_task_prepare(&call->places, dir, checkout, task, err);
+		return configure_from_task(&call->places, dir, checkout, task, err);
 	if (checkout_open(dir ?: ".", checkout, err) < 0 ||
 	    checkout_resolve(checkout, rev, &task->base, err) < 0)
 		return -1;
@@ -70,7 +68,7 @@ static int use_checkout(const struct invocation *call, const struct checkout *ch
 	    launching_configure(call, config, err) < 0)
 		return -1;
 	if (!task->name)
-		task->name = default_name_for(checkout->top);
+		task->name = configure_default_name(checkout->top);
 	if (!str_eq(task->name, task->from ?: "") &&
 	    removal_free_name(call->places.state, task->name, err) < 0)
 		return -1;

@@ -2,7 +2,6 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/store/result.h"
 #include "vmrun/task/launch/follow.h"
-#include "vmrun/task/launch/rescue.h"
 
 static int status_of_ended(const struct places *places, const char *name, struct err *err)
 {
@@ -13,9 +12,9 @@ static int status_of_ended(const struct places *places, const char *name, struct
 	if (task.state == TASK_CRASHED)
 		return follow_crashed(name, task.error ?: "the reason was not recorded", err);
 	if (task.unsaved && task.save_error)
-		return rescue_needed(name, task.save_error, err);
+		return follow_save_failed(name, task.save_error, err);
 	if (task.state == TASK_DISCARDED)
-		rescue_say_left_behind(name, task.left_behind);
+		follow_say_left_behind(name, task.left_behind);
 	if (task.exit_code == NO_EXIT_CODE)
 		return err_set(err, "the command of task %s left no exit status", name);
 	return task.exit_code;

@@ -1,16 +1,23 @@
 #include "vmrun/task/launch/configure.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "bridge/hide/globs.h"
 #include "common/base/alloc.h"
+#include "common/base/buf.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/limits/limits.h"
+#include "common/os/clock.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "images/recipe/variables.h"
+#include "vmrun/state/project/location.h"
+#include "vmrun/state/project/seed.h"
 #include "vmrun/state/store/known_stores.h"
+#include "vmrun/state/store/task_checkout.h"
+#include "vmrun/task/client/save.h"
 #include "vmrun/task/launch/hidden_inputs.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/shares.h"
@@ -21,6 +28,7 @@
 #include "vmrun/vm/host/qemu.h"
 #include "vmrun/vm/host/storage.h"
 
+#define NAME_STEM_MAX 20
 #define KVM_CPUS_DEFAULT 2
 
 /* Rounds down to mebibytes. A given value above max is refused; a default is reduced. */
@@ -267,6 +275,50 @@ int configure_host(struct config *config, struct err *err)
 		return err_hint(err, "Raise it: a disk takes space only as it is written.");
 	}
 	str_replace(&task->vm.image, config->image.id);
+	return 0;
+}
+
+char *configure_default_name(const char *checkout_dir)
+{
+	struct buf name = { 0 };
+
+	for (const char *c = basename(checkout_dir); *c && name.len < NAME_STEM_MAX; c++) {
+		if (isalnum((unsigned char)*c))
+			buf_printf(&name, "%c", tolower(*c));
+		else if (name.len > 0 && name.data[name.len - 1] != '-')
+			buf_puts(&name, "-");
+	}
+	if (name.len == 0)
+		buf_puts(&name, "task");
+	buf_printf(&name, "%s%04x", name.data[name.len - 1] == '-' ? "" : "-",
+		   arc4random_uniform(0x10000));
+	return buf_take(&name);
+}
+
+int configure_from_task(const struct places *places, const char *dir, struct checkout *checkout,
+			struct task *new_task, struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+
+	if (task_read(places->state, new_task->from, &task, err) < 0)
+		return -1;
+	if (dir && task_checkout_open_at(&task, dir, checkout, err) < 0)
+		return err_hint(err, "Leave --repo out, or name a worktree of %s", task.repo);
+	if (!dir && task_checkout_open_own(&task, checkout, err) < 0)
+		return -1;
+	if (!task.launched)
+		return err_set(err, "task %s has not started, so it has no work yet", task.name);
+	saving_refresh(places, &task, clock_deadline(GUEST_SAVE_TIMEOUT_MS));
+	project_at(places->state, task.project.id, &new_task->project);
+	if (location_note(&task.project, checkout, err) < 0)
+		return -1;
+	if (seed_read_base(&task.project, task.name, &new_task->base, err) < 0)
+		return -1;
+	if (task.base && !new_task->base) {
+		err_set(err, "task %s has only its logs left", task.name);
+		return err_hint(err, "Start at the commit that it did with: vmrun run --base %s",
+				task.base);
+	}
 	return 0;
 }
 

@@ -20,6 +20,16 @@ struct config {
 void config_free(struct config *config);
 
 /*
+ * For `run --from`: saves the task that new_task->from names, and gives new_task its project and
+ * base. Opens the checkout around dir or, if dir is NULL, preferably that task's own checkout.
+ */
+int configure_from_task(const struct places *places, const char *dir, struct checkout *checkout,
+			struct task *new_task, struct err *err);
+
+/* The checkout's own name and a few random digits, as in "my-app-3f9a". The caller frees it. */
+char *configure_default_name(const char *checkout_dir);
+
+/*
  * Reads the recipes, user-data and preset that the settings name, and fills in all of the task that
  * needs no image.
  */

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/text/say.h"
-#include "vmrun/task/launch/rescue.h"
+#include "vmrun/task/client/save.h"
 #include "vmrun/task/launch/timings.h"
 
 /* Longer than all of the supervisor's shutdown time-outs together. */
@@ -17,6 +17,22 @@ int follow_crashed(const char *task, const char *why, struct err *err)
 			"Its disk is kept. Save its work with 'vmrun rescue %s', or go on with "
 			"'vmrun resume %s'.",
 			task, task);
+}
+
+int follow_save_failed(const char *task, const char *why, struct err *err)
+{
+	err_set(err, "the work of task %s could not be saved: %s", task, why);
+	return err_hint(
+		err,
+		"Its disk is kept. Try 'vmrun resume %s' or 'vmrun rescue [--tar FILE] %s', or "
+		"give it up with 'vmrun discard --force %s'.",
+		task, task, task);
+}
+
+void follow_say_left_behind(const char *task, const char *left_behind)
+{
+	if (left_behind)
+		say("not saved from task %s: %s", task, left_behind);
 }
 
 /* Waits for a VM that is shutting down, and tells the user if its last save is slow. */
@@ -41,10 +57,10 @@ int follow_check_end(const struct control *control, const char *task, struct err
 	if (msg_get(ended, "error"))
 		return follow_crashed(task, msg_get(ended, "error"), err);
 	if (msg_get(ended, "save_error"))
-		return rescue_needed(task, msg_get(ended, "save_error"), err);
+		return follow_save_failed(task, msg_get(ended, "save_error"), err);
 	/* Unsaved files are lost only on discard. Until then, keep a script's stderr clean. */
 	if (msg_get_u64(ended, "discarded", 0) || isatty(STDERR_FILENO))
-		rescue_say_left_behind(task, msg_get(ended, "left_behind"));
+		follow_say_left_behind(task, msg_get(ended, "left_behind"));
 	return 0;
 }
 

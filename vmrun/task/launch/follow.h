@@ -25,3 +25,9 @@ int follow_check_end(const struct control *control, const char *task, struct err
 
 /* Sets the error for a task whose VM failed. Returns -1. */
 int follow_crashed(const char *task, const char *why, struct err *err);
+
+/* Names the files that a save left out. Does nothing if left_behind is NULL. */
+void follow_say_left_behind(const char *task, const char *left_behind);
+
+/* Sets the error for a task whose work is only on its disk. Returns -1. */
+int follow_save_failed(const char *task, const char *why, struct err *err);

@@ -11,11 +11,14 @@
 #include "vmrun/state/project/import.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
+#include "vmrun/task/client/save.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/standby/claim.h"
+#include "vmrun/vm/host/qemu.h"
 
+#define MOUNT_TIMEOUT_MS (5 * 60 * 1000)
 #define SAVE_INTERVAL "1m"
 #define SETUP_TIMEOUT_MS (5 * 60 * 1000)
 #define CLONE_TIMEOUT_MS (60 * 60 * 1000)
@@ -209,6 +212,33 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 	if (apply_user_data(launch, err) < 0)
 		say("warning: %s", err->text);
 	return start_command(launch, err) < 0 ? fail(launch, err) : 0;
+}
+
+static int boot_and_save(const struct places *places, struct task *task, int lock,
+			 struct control *control, struct err *err)
+{
+	AUTO(msg_free) struct msg rescue = { .type = GUEST_RESCUE };
+
+	msg_add_list(&rescue, "limit", strv_array(&task->vm.limits));
+	if (qemu_check(err) < 0 ||
+	    control_launch(places, ROLE_RESCUE, task->name, lock, control, err) < 0 ||
+	    control_call(control, &(struct msg){ .type = CONTROL_SHARE_BASE }, NULL, err) < 0 ||
+	    control_call_guest(control, &rescue, NULL, MOUNT_TIMEOUT_MS, err) < 0)
+		return -1;
+	return saving_request_on(control, task, clock_deadline(GUEST_SAVE_TIMEOUT_MS), err);
+}
+
+int launch_rescue(const struct places *places, struct task *task, int lock, struct err *err)
+{
+	AUTO(control_close) struct control control = CONTROL_INIT;
+	int result = boot_and_save(places, task, lock, &control, err);
+
+	control_abandon(&control);
+	if (result < 0)
+		return -1;
+	task->unsaved = false;
+	str_replace(&task->save_error, NULL);
+	return task_record_write(task, err);
 }
 
 void launch_free(struct launch *launch)

@@ -1,4 +1,4 @@
-/* Boots a task's VM, sets the guest up, and starts the command. */
+/* Boots a task's VM, sets the guest up, and starts the command or rescues the work. */
 #pragma once
 
 #include "vmrun/state/project/seed.h"
@@ -21,5 +21,11 @@ int launch_new(struct launch *launch, struct seed *seed, struct err *err);
 
 /* Resumes a task that has a disk. The caller owns the task, through lock. */
 int launch_again(struct launch *launch, int lock, struct err *err);
+
+/*
+ * Boots a clean VM with an overlay of the task's disk as its second drive, and saves from that. The
+ * disk itself does not change. The caller owns the task, through lock.
+ */
+int launch_rescue(const struct places *places, struct task *task, int lock, struct err *err);
 
 void launch_free(struct launch *launch);

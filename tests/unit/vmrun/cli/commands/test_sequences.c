@@ -21,7 +21,7 @@
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/state/work/removal.h"
-#include "vmrun/task/launch/from_task.h"
+#include "vmrun/task/launch/configure.h"
 
 #define STEPS 30
 #define TRANSCRIPT "transcript"
@@ -149,7 +149,7 @@ static void launch(struct slot *slot, const char *rev, const char *from)
 	*task = (struct task){ .name = xstrdup(slot->name), .vm.image = xstrdup("none") };
 	str_replace(&task->from, from);
 	if (from) {
-		assert_ok(from_task_prepare(&world.places, NULL, &checkout, task, &test_err));
+		assert_ok(configure_from_task(&world.places, NULL, &checkout, task, &test_err));
 	} else {
 		assert_ok(checkout_open("checkout", &checkout, &test_err));
 		assert_ok(checkout_resolve(&checkout, rev, &task->base, &test_err));

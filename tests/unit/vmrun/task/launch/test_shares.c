@@ -2,7 +2,7 @@
 
 #include "tests/unit/support/test.h"
 #include "vmrun/state/store/task.h"
-#include "vmrun/task/launch/default_name.h"
+#include "vmrun/task/launch/configure.h"
 #include "vmrun/task/launch/shares.h"
 
 static void assert_share(const char *spec, const char *name, const char *scratch, const char *dir)
@@ -72,7 +72,7 @@ static void invented_names_are_valid(void **state)
 	for (const char *const *dir = ARGV("/src/My App", "/-x-", "/é", "/",
 					   "/a_very_long_name_of_a_folder_that_goes_on_and_on");
 	     *dir; dir++) {
-		AUTO_FREE char *name = default_name_for(*dir);
+		AUTO_FREE char *name = configure_default_name(*dir);
 
 		assert_ok(task_check_name(name, &test_err));
 	}
