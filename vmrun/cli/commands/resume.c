@@ -37,7 +37,7 @@ static int run(const struct invocation *call, struct err *err)
 	/* Running the first command or prompt again could redo or undo its work, so we never do. */
 	if (read_preset(call, &task, &preset, err) < 0 ||
 	    preset_choose_command(&choice, &preset, &task.command, err) < 0 ||
-	    network_access_prepare(&call->places, &task, &preset, &launch.access, err) < 0)
+	    network_access_prepare(&call->places, &task, &preset, &launch.secrets, err) < 0)
 		return -1;
 	task.discard_at_end = false;
 	shares_drop_missing(&task.shares);

@@ -90,7 +90,7 @@ static int run_task(const struct invocation *call, struct err *err)
 	/* Building an image can take minutes, so all that can be refused comes before it. */
 	if (choose_start(call, &checkout, task, &seed, err) < 0 ||
 	    use_checkout(call, &checkout, &config, err) < 0 ||
-	    network_access_prepare(&call->places, task, &config.preset, &launch.access, err) < 0 ||
+	    network_access_prepare(&call->places, task, &config.preset, &launch.secrets, err) < 0 ||
 	    configure_host(&config, err) < 0)
 		return -1;
 	seed.task = task->name;

@@ -77,7 +77,7 @@ static int set_up_guest(struct launch *launch, struct err *err)
 	msg_add(&request, "hostname", launch->task->name);
 	msg_add_list(&request, "limit", strv_array(&launch->task->vm.limits));
 	if (attach_shares(launch, err) < 0 ||
-	    network_access_hand_over(&launch->access, launch->task, control, &network, err) < 0 ||
+	    network_access_hand_over(&launch->secrets, launch->task, control, &network, err) < 0 ||
 	    time_boot(control, err) < 0 ||
 	    ask_guest(launch, &request, SETUP_TIMEOUT_MS, "setup", err) < 0)
 		return -1;
@@ -243,6 +243,6 @@ int launch_rescue(const struct places *places, struct task *task, int lock, stru
 
 void launch_free(struct launch *launch)
 {
-	network_access_free(&launch->access);
+	secret_list_free(&launch->secrets);
 	control_close(&launch->control);
 }

@@ -12,8 +12,8 @@ struct launch {
 	const struct msg *user_data; /* a GUEST_USER_DATA for this boot, or NULL */
 	size_t standby_wanted;       /* standby VMs to leave; 0 only replaces those used up */
 	size_t standby_spent;
-	struct network_access access; /* the caller prepares it, if the task has secrets */
-	struct control control;       /* after the launch, carries the command's session */
+	struct secret_list secrets; /* from network_access_prepare() */
+	struct control control;     /* after the launch, carries the command's session */
 };
 
 /* Stores a new task and starts it. If this fails, nothing of the task is left. */

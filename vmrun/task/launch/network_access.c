@@ -61,27 +61,27 @@ static int offer_sign_in(const struct task *task, const struct preset *preset, c
 }
 
 int network_access_prepare(const struct places *places, const struct task *task,
-			   const struct preset *preset, struct network_access *out, struct err *err)
+			   const struct preset *preset, struct secret_list *secrets,
+			   struct err *err)
 {
 	if (task->secrets.len == 0)
 		return 0;
 	if (task->secrets.len > GUEST_SECRETS_MAX)
 		return err_set(err, "a task can have at most %d secrets", GUEST_SECRETS_MAX);
-	if (secret_look_up(places, task->repo, &task->secrets, &preset->settings.secrets,
-			   &out->secrets, err) < 0)
+	if (secret_look_up(places, task->repo, &task->secrets, &preset->settings.secrets, secrets,
+			   err) < 0)
 		return -1;
-	for (size_t i = 0; i < out->secrets.len; i++)
-		if (check_gateway(&out->secrets.items[i], places, &task->env, err) < 0)
+	for (size_t i = 0; i < secrets->len; i++)
+		if (check_gateway(&secrets->items[i], places, &task->env, err) < 0)
 			return -1;
-	out->keys = xcalloc(out->secrets.len, sizeof(*out->keys));
-	for (size_t i = 0; i < out->secrets.len; i++)
-		if (check_key_stays(&out->secrets.items[i], &task->env, err) < 0 ||
-		    secret_read_key(&out->secrets.items[i], &out->keys[i], err) < 0)
-			return offer_sign_in(task, preset, out->secrets.items[i].name, err);
+	for (size_t i = 0; i < secrets->len; i++)
+		if (check_key_stays(&secrets->items[i], &task->env, err) < 0 ||
+		    secret_read_key(&secrets->items[i], &secrets->items[i].key, err) < 0)
+			return offer_sign_in(task, preset, secrets->items[i].name, err);
 	return 0;
 }
 
-static int set_up_broker(struct network_access *access, const struct msg *certificates,
+static int set_up_broker(struct secret_list *secrets, const struct msg *certificates,
 			 struct control *control, struct err *err)
 {
 	AUTO(wipe_msg) struct msg setup = { .type = BROKER_SETUP };
@@ -91,16 +91,16 @@ static int set_up_broker(struct network_access *access, const struct msg *certif
 		return -1;
 	buf_append(&setup.body, certificates->body.data, certificates->body.len);
 	host_add_proxies(&setup);
-	for (size_t i = 0; i < access->secrets.len; i++) {
-		const struct secret *secret = &access->secrets.items[i];
+	for (size_t i = 0; i < secrets->len; i++) {
+		struct secret *secret = &secrets->items[i];
 
 		msg_add(&setup, "name", secret->name);
 		msg_add(&setup, "upstream", secret->upstream);
 		msg_add(&setup, "header", secret->header);
 		msg_add(&setup, "prefix", secret->prefix ?: "");
 		request_filter_write(&secret->filter, i, &setup);
-		msg_add(&setup, "key", buf_str(&access->keys[i]));
-		buf_wipe(&access->keys[i]);
+		msg_add(&setup, "key", buf_str(&secret->key));
+		buf_wipe(&secret->key);
 	}
 	if (channel_call(link, &setup, NULL, BROKER_TIMEOUT_MS, err) == 0)
 		return 0;
@@ -140,7 +140,7 @@ int network_access_add_group(const struct net_rule *rule, struct msg *request, s
 	return 0;
 }
 
-int network_access_hand_over(struct network_access *access, const struct task *task,
+int network_access_hand_over(struct secret_list *secrets, const struct task *task,
 			     struct control *control, struct msg *guest, struct err *err)
 {
 	AUTO(wipe_msg) struct msg request = { .type = CONTROL_NETWORK };
@@ -148,21 +148,13 @@ int network_access_hand_over(struct network_access *access, const struct task *t
 
 	if (network_access_is_granted(task) && host_add_certificates(&certificates, err) < 0)
 		return -1;
-	if (access->secrets.len > 0 && set_up_broker(access, &certificates, control, err) < 0)
+	if (secrets->len > 0 && set_up_broker(secrets, &certificates, control, err) < 0)
 		return -1;
 	buf_append(&guest->body, certificates.body.data, certificates.body.len);
-	describe_secrets(&access->secrets, guest);
+	describe_secrets(secrets, guest);
 	host_add_proxies(&request);
 	for (size_t i = 0; i < task->rules.len; i++)
 		if (network_access_add_group(&task->rules.items[i], &request, guest, err) < 0)
 			return -1;
 	return control_call(control, &request, NULL, err);
-}
-
-void network_access_free(struct network_access *access)
-{
-	for (size_t i = 0; access->keys && i < access->secrets.len; i++)
-		buf_wipe(&access->keys[i]);
-	free(take_ptr(&access->keys));
-	secret_list_free(&access->secrets);
 }

@@ -5,18 +5,13 @@
 #include "vmrun/task/client/control.h"
 #include "vmrun/task/settings/secret.h"
 
-struct network_access {
-	struct secret_list secrets;
-	struct buf *keys; /* one for each secret, wiped once the broker has it */
-};
-
 /* Looks up the task's secrets and reads their keys. It creates nothing, so call it first. */
 int network_access_prepare(const struct places *places, const struct task *task,
-			   const struct preset *preset, struct network_access *out,
+			   const struct preset *preset, struct secret_list *secrets,
 			   struct err *err);
 
 /* Sets up the host's side, which needs no guest, and fills guest, a GUEST_NETWORK. */
-int network_access_hand_over(struct network_access *access, const struct task *task,
+int network_access_hand_over(struct secret_list *secrets, const struct task *task,
 			     struct control *control, struct msg *guest, struct err *err);
 
 /* Whether the task can reach anything, and so is given certificates when it boots. */
@@ -28,5 +23,3 @@ bool network_access_is_granted(const struct task *task);
  */
 int network_access_add_group(const struct net_rule *rule, struct msg *request, struct msg *guest,
 			     struct err *err);
-
-void network_access_free(struct network_access *access);

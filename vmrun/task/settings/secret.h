@@ -24,6 +24,7 @@ struct secret {
 
 	bool replaces; /* it replaces an earlier definition, limits apart, and does not amend it */
 	bool presumes_upstream; /* the user has not said that this key is for that upstream */
+	struct buf key;         /* only in a launch, and wiped once the broker has it */
 };
 
 struct secret_list {

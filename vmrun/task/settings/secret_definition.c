@@ -24,6 +24,7 @@ static void secret_free(struct secret *secret)
 	free(secret->url_env);
 	request_filter_free(&secret->filter);
 	strv_free(&secret->lifted);
+	buf_wipe(&secret->key);
 	*secret = (struct secret){ 0 };
 }
 
