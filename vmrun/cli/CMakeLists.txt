@@ -1,9 +1,8 @@
 # Words in, text out.
 vmrun_module(args LINKS task-settings)
 vmrun_module(report LINKS task-client task-terminal state-work)
-vmrun_module(doctor LINKS state-store state-checkout)
 vmrun_module(complete LINKS cli-args task-layers task-launch)
-vmrun_module(commands LINKS cli-args cli-doctor cli-report review-picker task-gc task-launch
+vmrun_module(commands LINKS cli-args cli-report review-picker task-gc task-launch
 	task-layers images-build common-sandbox)
 
 add_executable(vmrun main.c)

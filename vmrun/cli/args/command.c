@@ -12,6 +12,8 @@
 
 #define HELP_MAX 80
 
+const struct option help_option = { "help", NULL, "Show this help", 'h' };
+
 const struct command *command_find(const struct command *const *commands, const char *name,
 				   struct err *err)
 {

@@ -31,6 +31,9 @@ struct option {
 #define OPTION_SETTING(option) { .name = (option) }
 /* clang-format on */
 
+/* Every command takes it. */
+extern const struct option help_option;
+
 struct invocation;
 
 struct command {

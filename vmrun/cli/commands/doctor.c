@@ -1,4 +1,5 @@
 /* No check changes anything, except to build the default image. */
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/statvfs.h>
@@ -6,6 +7,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/dir.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "common/output/output.h"
@@ -17,13 +19,20 @@
 #include "images/build/rootfs.h"
 #include "images/store/image.h"
 #include "vmrun/cli/commands/commands.h"
-#include "vmrun/cli/doctor/trial_task.h"
+#include "vmrun/state/checkout/git.h"
+#include "vmrun/state/store/task.h"
 #include "vmrun/task/settings/settings.h"
 #include "vmrun/vm/domain/link.h"
 #include "vmrun/vm/host/kvm.h"
 #include "vmrun/vm/host/qemu.h"
 #include "vmrun/vm/host/storage.h"
 
+/* Longer than the time-outs of the boot and the command, whose errors say more. */
+#define TRIAL_TIMEOUT_MS (5 * 60 * 1000)
+#define END_TIMEOUT_MS 10000
+#define TRIAL_TASK "doctor"
+#define TRIAL_SCRIPT                                                                               \
+	"test -d /shares/trial/.git && git commit -q --allow-empty -m Trial && git push -q"
 #define PROBE_TIMEOUT_MS 30000
 #define FREE_SPACE_MIN GIB
 #define GIT_MAJOR 2
@@ -53,6 +62,7 @@ struct check {
 	/* Exactly one is set. On failure, the error says what is wrong, and then how to mend it. */
 	int (*run)(struct err *err);
 	int (*run_with)(struct doctor *doctor, struct err *err);
+	const char *effect; /* of a failure, to go before its error; optional */
 };
 
 static int check_programs(struct err *err)
@@ -172,11 +182,6 @@ static int check_landlock_scopes(struct err *err)
 	return err_hint(err, "Linux 6.12 or later has the rest.");
 }
 
-static int check_kvm(struct err *err)
-{
-	return kvm_check(err) < 0 ? err_wrap(err, "guests can only be emulated") : 0;
-}
-
 static const char *chosen_accel(const struct doctor *doctor)
 {
 	return doctor->accel ?: settings_text(&doctor->settings, SETTING_ACCEL);
@@ -193,11 +198,6 @@ static int check_settings(struct doctor *doctor, struct err *err)
 	return 0;
 }
 
-static int check_builder(struct err *err)
-{
-	return rootfs_check_host(err) < 0 ? err_wrap(err, "no default image can be built") : 0;
-}
-
 static int check_guestfs(struct err *err)
 {
 	static const struct program_need needs[] = {
@@ -206,9 +206,7 @@ static int check_guestfs(struct err *err)
 		{ 0 },
 	};
 
-	if (program_check_all(needs, err) < 0)
-		return err_wrap(err, "'image import' and 'rescue --tar' will not work");
-	return 0;
+	return program_check_all(needs, err);
 }
 
 static int check_image(struct doctor *doctor, struct err *err)
@@ -225,13 +223,93 @@ static int check_image(struct doctor *doctor, struct err *err)
 	return err_hint(err, "The first task will build it, or: vmrun image build");
 }
 
+/* Quotes the errors of `vmrun run`, without its "vmrun: " prefix and its warnings. */
+static int quote_failure(const struct buf *errors, const char *accel, struct err *err)
+{
+	AUTO(strv_free) struct strv lines = { 0 };
+
+	strv_split(&lines, buf_str(errors), errors->len, '\n');
+	err_set(err, "a trial task failed");
+	for (size_t i = 0; i < lines.len; i++)
+		if (!str_after(lines.items[i], "vmrun: warning: "))
+			err_add_line(err, "%s",
+				     str_after(lines.items[i], "vmrun: ") ?: lines.items[i]);
+	if (!str_eq(accel, "tcg"))
+		err_add_line(err, "To rule KVM out, try: vmrun doctor --accel tcg");
+	return -1;
+}
+
+static int run_trial_in(const char *scratch, const char *accel, struct err *err)
+{
+	AUTO_FREE char *self = realpath("/proc/self/exe", NULL);
+	AUTO_FREE char *repo = xasprintf("%s/trial", scratch);
+	AUTO_FREE char *state = xasprintf("XDG_STATE_HOME=%s/state", scratch);
+	AUTO_FREE char *config = xasprintf("XDG_CONFIG_HOME=%s/config", scratch);
+	AUTO(capture_free) struct capture io = { .timeout_ms = TRIAL_TIMEOUT_MS };
+	AUTO(git_free) struct git git = { 0 };
+	const struct spawn launch = {
+		.argv = ARGV(self ?: "vmrun", "run", "--name", TRIAL_TASK, "--rm", "--repo", repo,
+			     "--accel", accel, "--memory", "512M", "--timeout", "1m", "--", "sh",
+			     "-c", TRIAL_SCRIPT),
+		.env = ARGV(state, config),
+	};
+	int status;
+
+	/* git init looks for this name inside the folder that it makes. */
+	git_for_store(".git", &git);
+	if (git_run(&git, ARGV("init", "--quiet", "--template=", repo), NULL, err) < 0)
+		return -1;
+	status = spawn_capture(&launch, &io, err);
+	return status > 0 ? quote_failure(&io.errors, accel, err) : status;
+}
+
+/*
+ * After an interrupted launch the supervisor still writes to the store, so wait for the task's
+ * lock.
+ */
+static void clear_up(const char *scratch)
+{
+	AUTO_FREE char *store = xasprintf("%s/state/vmrun", scratch);
+	AUTO(task_free) struct task task = { 0 };
+	struct err ignored;
+	int lock = task_own(store, TRIAL_TASK, END_TIMEOUT_MS, &task, &ignored);
+
+	dir_remove(scratch, &ignored);
+	close_fd(&lock);
+}
+
+/* Runs a real task on the default image, apart from the user's own, and leaves nothing behind. */
+static int run_trial(const char *accel, struct err *err)
+{
+	const char *tmp = getenv("TMPDIR");
+	AUTO_FREE char *scratch =
+		xasprintf("%s/vmrun-doctor.XXXXXX", tmp && *tmp == '/' ? tmp : "/tmp");
+	sigset_t endings, before;
+	int result;
+
+	if (!mkdtemp(scratch)) {
+		err_sys(err, "cannot create %s", scratch);
+		return err_hint(err, "Set TMPDIR to a folder that you can write.");
+	}
+	/* Ctrl-C ends the launch at once, but ends this process only after clear_up(). */
+	sigemptyset(&endings);
+	sigaddset(&endings, SIGHUP);
+	sigaddset(&endings, SIGINT);
+	sigaddset(&endings, SIGTERM);
+	sigprocmask(SIG_BLOCK, &endings, &before);
+	result = run_trial_in(scratch, accel, err);
+	clear_up(scratch);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	return result;
+}
+
 static int check_boot(struct doctor *doctor, struct err *err)
 {
 	if (!doctor->has_image) {
 		err_set(err, "there is no image to boot");
 		return err_hint(err, "Mend what is noted above.");
 	}
-	return trial_task_run(chosen_accel(doctor), err);
+	return run_trial(chosen_accel(doctor), err);
 }
 
 static int check_folder(const char *path, const char *variable, struct err *err)
@@ -272,10 +350,12 @@ static const struct check checks[] = {
 	{ "storage", "there is room for tasks and images", CHECK_REQUIRED,
 	  .run_with = check_storage },
 	{ "settings", "your settings can be used", CHECK_REQUIRED, .run_with = check_settings },
-	{ "kvm", "guests run on KVM", CHECK_OPTIONAL, .run = check_kvm },
-	{ "builder", "the default image can be built", CHECK_OPTIONAL, .run = check_builder },
+	{ "kvm", "guests run on KVM", CHECK_OPTIONAL, .run = kvm_check,
+	  .effect = "guests can only be emulated" },
+	{ "builder", "the default image can be built", CHECK_OPTIONAL, .run = rootfs_check_host,
+	  .effect = "no default image can be built" },
 	{ "guestfs", "images can be imported, and disks copied from", CHECK_OPTIONAL,
-	  .run = check_guestfs },
+	  .run = check_guestfs, .effect = "'image import' and 'rescue --tar' will not work" },
 	{ "image", "the default image is built", CHECK_OPTIONAL, .run_with = check_image },
 	{ "boot", "a VM boots, reads a share and pushes", CHECK_BOOT, .run_with = check_boot },
 	{ 0 },
@@ -326,6 +406,8 @@ static int run(const struct invocation *call, struct err *err)
 		if (check->kind == CHECK_BOOT && !doctor.may_boot)
 			continue;
 		result = check->run ? check->run(err) : check->run_with(&doctor, err);
+		if (result < 0 && check->effect)
+			err_prepend(err, "%s", check->effect);
 		problem = result < 0 ? err->text : NULL;
 		if (problem && check->kind != CHECK_OPTIONAL) {
 			status = EXIT_FAILURE;

@@ -9,7 +9,6 @@
 #include "common/limits/limits.h"
 #include "images/store/layout.h"
 #include "images/store/names.h"
-#include "vmrun/cli/args/help.h"
 #include "vmrun/state/project/refs.h"
 #include "vmrun/state/store/task.h"
 #include "vmrun/task/agent/preset.h"
