@@ -42,9 +42,9 @@
 struct doctor {
 	const struct places *places;
 	bool may_boot;     /* and may build the image to boot */
-	const char *accel; /* from --accel, or NULL */
+	const char *accel; /* from --accel, or else from the settings once they are read */
 
-	struct settings settings; /* of the user's file */
+	struct settings *settings; /* of the user's file */
 	bool has_image;
 };
 
@@ -59,9 +59,11 @@ struct check {
 	const char *purpose; /* what holds if it passes */
 	enum check_kind kind;
 
-	/* Exactly one is set. On failure, the error says what is wrong, and then how to mend it. */
+	/* One of the three is set. An error says what is wrong, and then how to mend it. */
 	int (*run)(struct err *err);
 	int (*run_with)(struct doctor *doctor, struct err *err);
+	enum protection protection; /* to try out */
+
 	const char *effect; /* of a failure, to go before its error; optional */
 };
 
@@ -155,21 +157,6 @@ static int try_protection(enum protection protection, struct err *err)
 	return spawn_check(&spawn, NULL, err);
 }
 
-static int check_namespaces(struct err *err)
-{
-	return try_protection(PROTECT_NAMESPACES, err);
-}
-
-static int check_landlock(struct err *err)
-{
-	return try_protection(PROTECT_LANDLOCK, err);
-}
-
-static int check_seccomp(struct err *err)
-{
-	return try_protection(PROTECT_SECCOMP, err);
-}
-
 static int check_landlock_scopes(struct err *err)
 {
 	int abi = landlock_abi(err);
@@ -182,19 +169,15 @@ static int check_landlock_scopes(struct err *err)
 	return err_hint(err, "Linux 6.12 or later has the rest.");
 }
 
-static const char *chosen_accel(const struct doctor *doctor)
-{
-	return doctor->accel ?: settings_text(&doctor->settings, SETTING_ACCEL);
-}
-
 static int check_settings(struct doctor *doctor, struct err *err)
 {
 	bool kvm;
 
-	if (settings_add_user_file(&doctor->settings, doctor->places, err) < 0)
+	if (settings_add_user_file(doctor->settings, doctor->places, err) < 0)
 		return -1;
-	if (kvm_choose(chosen_accel(doctor), &kvm, err) < 0)
-		return err_wrap(err, "accel is %s", chosen_accel(doctor));
+	doctor->accel = doctor->accel ?: settings_text(doctor->settings, SETTING_ACCEL);
+	if (kvm_choose(doctor->accel, &kvm, err) < 0)
+		return err_wrap(err, "accel is %s", doctor->accel);
 	return 0;
 }
 
@@ -309,7 +292,7 @@ static int check_boot(struct doctor *doctor, struct err *err)
 		err_set(err, "there is no image to boot");
 		return err_hint(err, "Mend what is noted above.");
 	}
-	return run_trial(chosen_accel(doctor), err);
+	return run_trial(doctor->accel, err);
 }
 
 static int check_folder(const char *path, const char *variable, struct err *err)
@@ -341,9 +324,11 @@ static const struct check checks[] = {
 	{ "git", "git is new enough", CHECK_REQUIRED, .run = check_git },
 	{ "qemu", "QEMU has the vhost-user devices", CHECK_REQUIRED, .run = check_qemu },
 	{ "namespaces", "sandboxes can be made without root", CHECK_REQUIRED,
-	  .run = check_namespaces },
-	{ "landlock", "Landlock can confine their files", CHECK_REQUIRED, .run = check_landlock },
-	{ "seccomp", "their system calls can be filtered", CHECK_REQUIRED, .run = check_seccomp },
+	  .protection = PROTECT_NAMESPACES },
+	{ "landlock", "Landlock can confine their files", CHECK_REQUIRED,
+	  .protection = PROTECT_LANDLOCK },
+	{ "seccomp", "their system calls can be filtered", CHECK_REQUIRED,
+	  .protection = PROTECT_SECCOMP },
 	{ "scopes", "Landlock confines their TCP and signals too", CHECK_OPTIONAL,
 	  .run = check_landlock_scopes },
 	{ "libvirt", "libvirt's QEMU driver loads", CHECK_REQUIRED, .run = check_libvirt },
@@ -383,15 +368,11 @@ static json_t *to_json(const struct check *check, const char *problem)
 			 check->kind == CHECK_OPTIONAL, "problem", record_string(problem));
 }
 
-static void doctor_free(struct doctor *doctor)
-{
-	settings_free(&doctor->settings);
-}
-
 static int run(const struct invocation *call, struct err *err)
 {
-	AUTO(doctor_free)
+	AUTO(settings_free) struct settings settings = { 0 };
 	struct doctor doctor = { .places = &call->places,
+				 .settings = &settings,
 				 .may_boot = !option_given(call, "no-boot") };
 	json_auto_t *array = json_array();
 	int status = EXIT_SUCCESS;
@@ -405,7 +386,9 @@ static int run(const struct invocation *call, struct err *err)
 
 		if (check->kind == CHECK_BOOT && !doctor.may_boot)
 			continue;
-		result = check->run ? check->run(err) : check->run_with(&doctor, err);
+		result = check->run        ? check->run(err)
+			 : check->run_with ? check->run_with(&doctor, err)
+					   : try_protection(check->protection, err);
 		if (result < 0 && check->effect)
 			err_prepend(err, "%s", check->effect);
 		problem = result < 0 ? err->text : NULL;

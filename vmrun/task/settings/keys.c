@@ -91,24 +91,16 @@ static int parse_agent(struct setting *value, struct err *err)
 	return setting_check_agent_name(value->text, err);
 }
 
-static int parse_count(struct setting *value, uint64_t min, uint64_t max, struct err *err)
+static int parse_count(struct setting *value, struct err *err)
 {
+	uint64_t min = setting_kinds[value->key].min, max = setting_kinds[value->key].max;
+
 	if (!units_parse_u64(value->text, &value->number) || value->number < min ||
 	    value->number > max)
 		return err_set(err,
 			       "expected a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
 			       min, max, value->text);
 	return 0;
-}
-
-static int parse_cpus(struct setting *value, struct err *err)
-{
-	return parse_count(value, 1, SETTING_CPUS_MAX, err);
-}
-
-static int parse_standby(struct setting *value, struct err *err)
-{
-	return parse_count(value, 0, SETTING_STANDBY_MAX, err);
 }
 
 /* The bounds are checked at launch: they depend on the host and the image. */
@@ -281,7 +273,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.describe = describe_agent,
 	},
 	[SETTING_CPUS] = {
-		"cpus", parse_cpus, .is_harmless = true,
+		"cpus", parse_count, .min = 1, .max = SETTING_CPUS_MAX, .is_harmless = true,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "N",
 		.help = "Give the VM this many CPUs (2; 1 if emulated)",
 		.details = "From 1 to 64.",
@@ -365,7 +357,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.effect = "Have the limit {}",
 	},
 	[SETTING_STANDBY] = {
-		"standby", parse_standby, .default_text = "0",
+		"standby", parse_count, .max = SETTING_STANDBY_MAX, .default_text = "0",
 		.value_name = "N",
 		.help = "Leave this many VMs booted after each launch",
 		.details = "Up to 16.",

@@ -68,6 +68,7 @@ struct setting_kind {
 	/* Checks value->text, may rewrite it, and sets value->number. Files and options share it.
 	 */
 	int (*parse)(struct setting *value, struct err *err);
+	uint64_t min, max;        /* of a count */
 	bool takes_map;           /* with no parse(), it takes nothing else */
 	bool is_list;             /* values add up; otherwise the last one wins */
 	const char *default_text; /* as the user would write it; optional */
