@@ -50,8 +50,9 @@ struct setting_source {
 struct setting {
 	enum setting_key key;
 	char *text;
-	uint64_t number;                     /* CPUs, bytes, milliseconds, or 1 for true */
-	char *origin;                        /* for errors: "FILE:LINE: KEY" or "--OPTION" */
+	uint64_t number; /* CPUs, bytes, milliseconds, or 1 for true */
+	char *origin;    /* for errors: "FILE:LINE: KEY" or "--OPTION" */
+	bool is_from_project;
 	const struct setting_source *source; /* set only while the value is being parsed */
 };
 

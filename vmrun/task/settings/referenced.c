@@ -21,14 +21,6 @@ static struct referenced_file *cover(struct referenced_files *covered, enum refe
 	return &covered->items[covered->len++];
 }
 
-static struct doc take_doc(struct doc *doc)
-{
-	struct doc taken = *doc;
-
-	*doc = (struct doc){ 0 };
-	return taken;
-}
-
 /* A single digest of all copied files, so that removing a file or adding a link changes it too. */
 static void cover_inputs(struct referenced_files *covered, const char *path,
 			 const struct recipe *recipe)
@@ -90,7 +82,8 @@ static int read_recipe(const char *path, struct recipe *out, struct referenced_f
 		return -1;
 	if (!covered)
 		return 0;
-	cover(covered, REFERENCED_RECIPE, path, &bytes)->parsed = take_doc(&doc);
+	cover(covered, REFERENCED_RECIPE, path, &bytes)->parsed = doc;
+	doc = (struct doc){ 0 };
 	if (out->file_count > 0)
 		cover_inputs(covered, path, out);
 	return 0;
@@ -148,7 +141,8 @@ int referenced_read_user_data(const char *path, struct userdata *out,
 	if (!covered)
 		return 0;
 	file = cover(covered, REFERENCED_USER_DATA, path, &bytes);
-	file->parsed = take_doc(&out->config);
+	file->parsed = out->config;
+	out->config = (struct doc){ 0 };
 	if (!file->parsed.root && strlen(buf_str(&bytes)) == bytes.len)
 		file->unparsed = buf_take(&bytes);
 	return 0;

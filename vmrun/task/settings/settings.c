@@ -17,7 +17,9 @@ static const char *const per_launch[] = { "name",   "repo", "base",   "dirty",  
 static int add(struct settings *settings, enum setting_key key, const char *text,
 	       const char *origin, const struct setting_source *source, struct err *err)
 {
-	struct setting value = { .key = key, .source = source };
+	struct setting value = { .key = key,
+				 .is_from_project = source->is_checkout,
+				 .source = source };
 
 	if (settings->len == SETTINGS_VALUES_MAX)
 		return err_set(err, "%s: the settings can hold at most %d values", origin,
@@ -174,17 +176,17 @@ static int add_project_entries(struct settings *settings, const struct project_f
 			   &(struct setting_source){ .dir = file->dir, .is_checkout = true }, err);
 }
 
-/* Reads the image and user-data named by settings->items[first] or later, if still unread. */
-static int read_referenced(struct settings *settings, size_t first,
-			   struct referenced_files *covered, struct err *err)
+/* Reads the image and user-data, if still unread. With covered, only those that a project names. */
+static int read_referenced(struct settings *settings, struct referenced_files *covered,
+			   struct err *err)
 {
 	const struct setting *image = settings_last(settings, SETTING_IMAGE);
 	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
 
-	if (image && image >= settings->items + first && !settings->chain.base &&
+	if (image && (!covered || image->is_from_project) && !settings->chain.base &&
 	    referenced_read_image(image->text, &settings->chain, covered, err) < 0)
 		return err_wrap(err, "%s", image->origin);
-	if (data && data >= settings->items + first && !settings->userdata.request.type &&
+	if (data && (!covered || data->is_from_project) && !settings->userdata.request.type &&
 	    referenced_read_user_data(data->text, &settings->userdata, covered, err) < 0)
 		return err_wrap(err, "%s", data->origin);
 	return 0;
@@ -194,16 +196,14 @@ int settings_read_referenced(struct settings *settings, struct err *err)
 {
 	if (!settings_last(settings, SETTING_IMAGE))
 		str_replace(&settings->chain.base, settings_text(settings, SETTING_IMAGE));
-	return read_referenced(settings, 0, NULL, err);
+	return read_referenced(settings, NULL, err);
 }
 
 int settings_preview(struct settings *settings, struct project_file *file, struct err *err)
 {
-	size_t first = settings->len;
-
 	if (check_keys(file->doc.root, err) < 0 || add_project_entries(settings, file, err) < 0)
 		return -1;
-	return read_referenced(settings, first, &file->referenced, err);
+	return read_referenced(settings, &file->referenced, err);
 }
 
 /* Checks the parsed tree and not the text, so that merge keys and aliases cannot hide a key. */
@@ -255,13 +255,11 @@ static int check_referenced_trust(const struct places *places, struct project_fi
 	return err_hint(err, TRUST_HINT);
 }
 
-/* Sets *first to the index at which the project's values start. */
 static int add_both_files(struct settings *settings, const struct places *places, const char *repo,
-			  struct project_file *file, size_t *first, struct err *err)
+			  struct project_file *file, struct err *err)
 {
 	if (settings_add_user_file(settings, places, err) < 0)
 		return -1;
-	*first = settings->len;
 	if (project_file_read(repo, file, err) < 0)
 		return settings_allow_missing(file->path, err);
 	if (check_keys(file->doc.root, err) < 0 || check_trust(places, file, err) < 0)
@@ -273,19 +271,17 @@ int settings_load_values(struct settings *settings, const struct places *places,
 			 struct err *err)
 {
 	AUTO(project_file_free) struct project_file file = { 0 };
-	size_t first;
 
-	return add_both_files(settings, places, repo, &file, &first, err);
+	return add_both_files(settings, places, repo, &file, err);
 }
 
 int settings_load(struct settings *settings, const struct places *places, const char *repo,
 		  struct err *err)
 {
 	AUTO(project_file_free) struct project_file file = { 0 };
-	size_t first;
 
-	if (add_both_files(settings, places, repo, &file, &first, err) < 0 ||
-	    read_referenced(settings, first, &file.referenced, err) < 0)
+	if (add_both_files(settings, places, repo, &file, err) < 0 ||
+	    read_referenced(settings, &file.referenced, err) < 0)
 		return -1;
 	return check_referenced_trust(places, &file, err);
 }
