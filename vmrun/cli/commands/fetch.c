@@ -116,26 +116,26 @@ static void fetch_all(struct fetch *fetch)
 	}
 }
 
-static void print_json(const struct ref_list *changed)
-{
-	json_t *array = json_array();
-
-	for (const struct ref *ref = changed->items; ref < changed->items + changed->len; ref++)
-		json_array_append_new(array, json_pack("{so ss?}", "ref", record_string(ref->name),
-						       "commit", ref->oid[0] ? ref->oid : NULL));
-	output_json(array);
-}
-
-static void print_table(const struct ref_list *changed)
+static void print_changes(const struct fetch *fetch, bool json)
 {
 	AUTO(strv_free) struct strv cells = { 0 };
+	json_auto_t *array = json_array();
 
-	for (const struct ref *ref = changed->items; ref < changed->items + changed->len; ref++) {
-		strv_push_owned(&cells,
-				xstrndup(ref->oid[0] ? ref->oid : "deleted", SHORT_OID_LEN));
+	for (size_t i = 0; i < fetch->changed.len; i++) {
+		const struct ref *ref = &fetch->changed.items[i];
+		const char *commit = ref->oid[0] ? ref->oid : NULL;
+
+		json_array_append_new(array, json_pack("{so ss?}", "ref", record_string(ref->name),
+						       "commit", commit));
+		strv_push_owned(&cells, xstrndup(commit ?: "deleted", SHORT_OID_LEN));
 		strv_push(&cells, ref->name);
 	}
-	output_table(&cells, 2);
+	if (json)
+		output_json(take_ptr(&array));
+	else if (cells.len > 0)
+		output_table(&cells, 2);
+	else if (fetch->status == EXIT_SUCCESS)
+		say("nothing new to fetch");
 }
 
 static int run(const struct invocation *call, struct err *err)
@@ -150,13 +150,7 @@ static int run(const struct invocation *call, struct err *err)
 		return -1;
 	read_tasks(&fetch, &names);
 	fetch_all(&fetch);
-
-	if (option_given(call, "json"))
-		print_json(&fetch.changed);
-	else if (fetch.changed.len > 0)
-		print_table(&fetch.changed);
-	else if (fetch.status == EXIT_SUCCESS)
-		say("nothing new to fetch");
+	print_changes(&fetch, option_given(call, "json"));
 	return fetch.status;
 }
 

@@ -1,6 +1,5 @@
 #include <stdio.h>
 
-#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/program.h"

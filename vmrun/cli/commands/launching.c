@@ -63,20 +63,10 @@ void launching_prepare(const struct invocation *call, struct task *task, struct 
 	launch->terminal = option_given(call, "detach") ? tty_has_input() : tty_is_interactive();
 }
 
-static void finish_removal(const struct launch *launch, bool shown_all)
-{
-	const char *state_dir = launch->places->state;
-	const char *name = launch->task->name;
-	struct err err;
-
-	if (removal_finish(state_dir, name, RESULT_STATUS | (shown_all ? RESULT_OUTPUT : 0), &err) <
-	    0)
-		say("warning: %s", err.text);
-}
-
 int launching_follow(const struct invocation *call, struct launch *launch, struct err *err)
 {
 	bool shown_all = false;
+	struct err removal;
 	int status;
 
 	if (option_given(call, "detach")) {
@@ -86,7 +76,9 @@ int launching_follow(const struct invocation *call, struct launch *launch, struc
 	status = follow_session(&launch->control, launch->task->name,
 				launch->terminal ? SESSION_ON_TERMINAL : SESSION_ON_PIPES,
 				&shown_all, err);
-	if (msg_get_u64(&launch->control.ended, "discarded", 0))
-		finish_removal(launch, shown_all);
+	if (msg_get_u64(&launch->control.ended, "discarded", 0) &&
+	    removal_finish(call->places.state, launch->task->name,
+			   RESULT_STATUS | (shown_all ? RESULT_OUTPUT : 0), &removal) < 0)
+		say("warning: %s", removal.text);
 	return status;
 }

@@ -1,6 +1,5 @@
 #include <stdio.h>
 
-#include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
 #include "vmrun/cli/commands/commands.h"

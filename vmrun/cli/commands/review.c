@@ -1,6 +1,5 @@
 #include <stdio.h>
 
-#include "common/base/alloc.h"
 #include "common/text/say.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/review/display/pager.h"

@@ -1,6 +1,5 @@
 #include <stdio.h>
 
-#include "common/base/str.h"
 #include "common/output/output.h"
 #include "common/record/record.h"
 #include "common/text/escape.h"

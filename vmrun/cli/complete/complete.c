@@ -15,8 +15,6 @@
 #include "vmrun/task/layers/build.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./=_"
-#define COMPLETE_FILES ":files"
-#define COMPLETE_FOLDERS ":folders"
 
 /* The line so far, parsed leniently: its words need not form a valid command line. */
 struct line {
@@ -42,12 +40,6 @@ static void offer(struct line *line, const char *word, const char *description)
 	if (!str_after(word, line->typed + line->prefix_len) || word[strspn(word, PLAIN)])
 		return;
 	printf("%.*s%s\t%s\n", line->prefix_len, line->typed, word, description);
-}
-
-/* kind is COMPLETE_FILES or COMPLETE_FOLDERS. */
-static void offer_paths(struct line *line, const char *kind)
-{
-	printf("%s\t%.*s\n", kind, line->prefix_len, line->typed);
 }
 
 static bool suits(const struct command *command, const struct task *task)
@@ -165,9 +157,9 @@ static void offer_for(struct line *line, const char *word)
 	if (islower((unsigned char)word[0]))
 		offer(line, word, "");
 	else if (str_eq(word, "FILE") || str_eq(word, "PATH"))
-		offer_paths(line, COMPLETE_FILES);
+		printf(":files\t%.*s\n", line->prefix_len, line->typed);
 	else if (str_eq(word, "DIR"))
-		offer_paths(line, COMPLETE_FOLDERS);
+		printf(":folders\t%.*s\n", line->prefix_len, line->typed);
 	for (size_t i = 0; i < ARRAY_LEN(sources); i++)
 		if (str_eq(word, sources[i].placeholder))
 			sources[i].offer_all(line);

@@ -16,7 +16,6 @@
 #include "common/text/units.h"
 #include "images/build/sources.h"
 #include "images/store/base.h"
-#include "images/store/image.h"
 #include "vmrun/task/network/host.h"
 
 #define ASK_TIMEOUT_MS (60 * 1000)

@@ -1,7 +1,6 @@
 #include "vmrun/task/settings/describe.h"
 
 #include "common/base/alloc.h"
-#include "common/base/str.h"
 #include "common/record/record.h"
 #include "common/text/escape.h"
 #include "vmrun/task/settings/secret_definition.h"
