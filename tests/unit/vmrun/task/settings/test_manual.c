@@ -21,7 +21,8 @@ static void every_key_has_a_whole_row(void **state)
 	(void)state;
 	for (enum setting_key key = 0; key < SETTING_KEY_COUNT; key++) {
 		const struct setting_kind *kind = &setting_kinds[key];
-		struct setting fallback = { .source = &(struct setting_source){ .dir = "" } };
+		struct setting fallback = { .key = key,
+					    .source = &(struct setting_source){ .dir = "" } };
 
 		assert_true(kind->name && kind->help && (kind->parse || kind->takes_map));
 		assert_true(kind->parse || !kind->commands);
