@@ -221,6 +221,21 @@ tracked() {
 	assert_lacks said rescue
 }
 
+@test "discard keeps a disk whose work it cannot save, unless it is forced" {
+	# It has crashed, and has no image to boot a rescue from.
+	stand-in start t
+	for command in 'discard t' 'discard --purge t'; do
+		# shellcheck disable=SC2086
+		run -1 vmrun $command
+		assert_contains "$output" 'the work of task t could not be saved'
+		[[ -e $state_dir/tasks/t/disk.qcow2 ]]
+		assert_equal "$(task_field t '"\(.state) \(.unsaved)"')" 'crashed true'
+	done
+	run -0 vmrun discard --force t
+	assert_contains "$output" 'with work that could not be saved'
+	[[ ! -e $state_dir/tasks/t/disk.qcow2 ]]
+}
+
 @test "nothing is said to be on a disk that was given up" {
 	begin t
 	deliver t a
