@@ -257,6 +257,11 @@ tracked() {
 	warns() { [[ $(vmrun "$@" 2>&1) == *'the last save of task t failed'* ]]; }
 	eventually 60 warns ls
 	eventually 60 warns fetch
+
+	# The VM's last save fails too, so discard stops it and keeps its disk.
+	run -1 vmrun discard t
+	assert_contains "$output" 'the work of task t could not be saved'
+	[[ -e $state_dir/tasks/t/disk.qcow2 ]]
 	chmod u+w "$state_dir"/projects/*/objects/t/pack
 }
 
