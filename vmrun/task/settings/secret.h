@@ -1,4 +1,4 @@
-/* A secret's definition, from `secrets:` in the settings. The key itself is never stored. */
+/* A secret's definition, from `secrets:` in the settings. The key is never put on disk. */
 #pragma once
 
 #include "bridge/request_filter/filter.h"
