@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include "bridge/broker/link.h"
+#include "bridge/broker/protocol.h"
 #include "bridge/broker/transfer.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

@@ -1,5 +1,5 @@
 /*
- * vmrun-broker: adds keys to a guest's requests. link.h says how it is started. It trusts the
+ * vmrun-broker: adds keys to a guest's requests. protocol.h says how it is started. It trusts the
  * supervisor, and each upstream with its own key; it does not trust the guest.
  */
 #include <jansson.h>
@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 
 #include "bridge/broker/client.h"
-#include "bridge/broker/link.h"
+#include "bridge/broker/protocol.h"
 #include "common/sandbox/sandbox.h"
 #include "common/text/say.h"
 

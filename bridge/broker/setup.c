@@ -1,6 +1,6 @@
 #include "bridge/broker/setup.h"
 
-#include "bridge/broker/link.h"
+#include "bridge/broker/protocol.h"
 #include "bridge/http/headers.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"

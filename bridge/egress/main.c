@@ -1,10 +1,10 @@
 /*
  * vmrun-egress: the HTTP proxy through which one guest reaches the network. It trusts the
- * supervisor, which sends it a policy and the guest's connections as link.h describes.
+ * supervisor, which sends it a policy and the guest's connections as protocol.h describes.
  */
 #include <signal.h>
 
-#include "bridge/egress/link.h"
+#include "bridge/egress/protocol.h"
 #include "bridge/egress/resolver.h"
 #include "bridge/egress/stream.h"
 #include "common/os/rlimit.h"

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "bridge/egress/link.h"
+#include "bridge/egress/protocol.h"
 
 #define EVENT_COST_MS (1000 / REPORTS_EVENTS_PER_S)
 

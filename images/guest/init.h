@@ -1,5 +1,5 @@
 /* PID 1: boots, then forks a handler for each connection from the host. */
 #pragma once
 
-/* Call guard_claim_machine() first. On failure it says why, and ends the VM. */
+/* Call guest_only_claim() first. On failure it says why, and ends the VM. */
 _Noreturn void init_run(void);

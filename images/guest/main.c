@@ -10,7 +10,7 @@
 #include "images/guest/clone/remote_helper.h"
 #include "images/guest/init.h"
 #include "images/guest/layout.h"
-#include "images/guest/system/guard.h"
+#include "images/guest/system/guest_only.h"
 #include "images/guest/system/vsock.h"
 
 int main(void)
@@ -30,7 +30,7 @@ int main(void)
 		return 0;
 	}
 	program_invocation_short_name = name;
-	if (guard_claim_machine(&err) < 0)
+	if (guest_only_claim(&err) < 0)
 		return say_failure(&err, 2);
 	init_run();
 }

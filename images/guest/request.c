@@ -21,7 +21,7 @@
 #include "images/guest/standby/standby.h"
 #include "images/guest/system/disk.h"
 #include "images/guest/system/etc.h"
-#include "images/guest/system/guard.h"
+#include "images/guest/system/guest_only.h"
 #include "images/guest/system/quiesce.h"
 #include "images/guest/userdata.h"
 
@@ -223,7 +223,7 @@ static const struct {
 
 static int dispatch(struct request *request, struct err *err)
 {
-	if (guard_check(err) < 0)
+	if (guest_only_check(err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(handlers); i++)
 		if (handlers[i].type == request->msg.type)

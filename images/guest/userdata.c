@@ -6,7 +6,7 @@
 #include "images/guest/layout.h"
 #include "images/guest/network/network.h"
 #include "images/guest/system/etc.h"
-#include "images/guest/system/guard.h"
+#include "images/guest/system/guest_only.h"
 #include "images/guest/system/oom.h"
 #include "images/guest/system/user.h"
 
@@ -40,6 +40,6 @@ struct target userdata_target(const char *root, int timeout_ms)
 		.prepare_child = oom_expose,
 		.reload_certificates = reload_certificates,
 		.record_hostname = etc_set_hostname,
-		.check_is_guest = guard_check,
+		.check_is_guest = guest_only_check,
 	};
 }

@@ -16,7 +16,7 @@
 #include "common/os/file.h"
 #include "common/text/say.h"
 #include "images/guest/layout.h"
-#include "images/guest/system/guard.h"
+#include "images/guest/system/guest_only.h"
 #include "images/guest/system/oom.h"
 
 #define NEW_ROOT "/disk"
@@ -184,7 +184,7 @@ static int set_limits(struct err *err)
 
 int boot_system(struct err *err)
 {
-	if (guard_check(err) < 0)
+	if (guest_only_check(err) < 0)
 		return -1;
 	umask(022);
 	if (load_early_modules(err) < 0 || enter_root(err) < 0 ||
@@ -211,7 +211,7 @@ static void raise_read_ahead(void)
 
 int boot_mount_shares(struct err *err)
 {
-	if (guard_check(err) < 0 || mount_all(share_mounts, ARRAY_LEN(share_mounts), err) < 0)
+	if (guest_only_check(err) < 0 || mount_all(share_mounts, ARRAY_LEN(share_mounts), err) < 0)
 		return -1;
 	raise_read_ahead();
 	return 0;

@@ -13,7 +13,7 @@
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
 #include "images/guest/layout.h"
-#include "images/guest/system/guard.h"
+#include "images/guest/system/guest_only.h"
 
 /* Debian 12 has no header for ext4's ioctls, and <linux/fs.h> clashes with its <sys/mount.h>. */
 #define IOCTL_EXT4_CHECKPOINT _IOW('f', 43, uint32_t)
@@ -37,7 +37,7 @@ static int lock_root(struct err *err)
 {
 	AUTO_FD int root = -1;
 
-	if (guard_check(err) < 0)
+	if (guest_only_check(err) < 0)
 		return -1;
 	root = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (root < 0 || flock(root, LOCK_EX) < 0)

@@ -1,4 +1,4 @@
-#include "images/guest/system/guard.h"
+#include "images/guest/system/guest_only.h"
 
 #include <linux/magic.h>
 #include <sys/vfs.h>
@@ -19,13 +19,13 @@ static bool in_initramfs(void)
 	       file_exists(GUEST_MODULES_DIR) && !file_exists("/proc/self");
 }
 
-int guard_claim_machine(struct err *err)
+int guest_only_claim(struct err *err)
 {
 	claimed = getpid() == 1 && in_initramfs();
-	return guard_check(err);
+	return guest_only_check(err);
 }
 
-int guard_check(struct err *err)
+int guest_only_check(struct err *err)
 {
 	return claimed ? 0 : err_set(err, "this runs only as the first process of a vmrun guest");
 }

@@ -4,7 +4,7 @@
 #include "common/base/err.h"
 
 /* Succeeds only in a PID 1 that the kernel started from an initramfs. */
-int guard_claim_machine(struct err *err);
+int guest_only_claim(struct err *err);
 
-/* Succeeds only in a process where guard_claim_machine() did, and in its forks. */
-int guard_check(struct err *err);
+/* Succeeds only in a process where guest_only_claim() did, and in its forks. */
+int guest_only_check(struct err *err);

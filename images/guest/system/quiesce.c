@@ -7,7 +7,7 @@
 #include "common/os/dir.h"
 #include "common/os/spawn.h"
 #include "common/text/units.h"
-#include "images/guest/system/guard.h"
+#include "images/guest/system/guest_only.h"
 
 /* Interactive shells ignore SIGTERM, and a stopped process acts on nothing until SIGCONT. */
 static const int polite_signals[] = { SIGHUP, SIGTERM, SIGCONT, 0 };
@@ -72,7 +72,7 @@ int quiesce(int grace_ms, struct err *err)
 {
 	int left;
 
-	if (guard_check(err) < 0)
+	if (guest_only_check(err) < 0)
 		return -1;
 	/* Asked only once, since what starts after that may be tidying up. */
 	if (grace_ms > 0 && sweep_until_clear(polite_signals, no_signal, grace_ms, err) == 0)

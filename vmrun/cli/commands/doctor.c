@@ -22,7 +22,7 @@
 #include "vmrun/state/checkout/git.h"
 #include "vmrun/state/store/task.h"
 #include "vmrun/task/settings/settings.h"
-#include "vmrun/vm/domain/link.h"
+#include "vmrun/vm/domain/protocol.h"
 #include "vmrun/vm/host/kvm.h"
 #include "vmrun/vm/host/qemu.h"
 #include "vmrun/vm/host/storage.h"

@@ -14,8 +14,8 @@
 #include "common/os/file.h"
 #include "common/wire/git.h"
 #include "vmrun/state/checkout/changes.h"
+#include "vmrun/state/project/launch_notes.h"
 #include "vmrun/state/project/lfs_import.h"
-#include "vmrun/state/project/notes.h"
 #include "vmrun/state/project/seed_steps.h"
 #include "vmrun/state/project/transfer.h"
 
@@ -106,7 +106,7 @@ void dirty_mention(struct seeding *seeding)
 	for (size_t i = 0; i < dirty.changes.len; i++)
 		if (why_hidden(&dirty, &dirty.changes.items[i]) == HIDE_NOT)
 			strv_push(&names, dirty.changes.items[i].path);
-	notes_add(notes, "uncommitted changes left out", &names, "; --dirty includes them");
+	launch_notes_add(notes, "uncommitted changes left out", &names, "; --dirty includes them");
 }
 
 static void take_change(struct dirty *dirty, const struct local_change *change, bool only_staged)
@@ -144,10 +144,11 @@ static void sort_changes(struct dirty *dirty)
 		else if (!is_repository)
 			take_change(dirty, change, reason == HIDE_LOCAL);
 	}
-	notes_add(notes, "files left out as hidden", &hidden, "");
-	notes_add(notes, "files left out as likely secrets", &secret,
-		  "; 'git add' one to include it");
-	notes_add(notes, "changes inside submodules and nested repositories left out", &nested, "");
+	launch_notes_add(notes, "files left out as hidden", &hidden, "");
+	launch_notes_add(notes, "files left out as likely secrets", &secret,
+			 "; 'git add' one to include it");
+	launch_notes_add(notes, "changes inside submodules and nested repositories left out",
+			 &nested, "");
 }
 
 static int write_alternates(const struct dirty *dirty, const char *more, struct err *err)

@@ -6,4 +6,5 @@
 #define NOTE_NAMES_MAX 5
 
 /* Adds "WHAT (COUNT): A, B, ...ADVICE" to notes, unless there are no names. */
-void notes_add(struct strv *notes, const char *what, const struct strv *names, const char *advice);
+void launch_notes_add(struct strv *notes, const char *what, const struct strv *names,
+		      const char *advice);

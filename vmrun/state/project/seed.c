@@ -9,8 +9,8 @@
 #include "vmrun/state/project/commit_files.h"
 #include "vmrun/state/project/history_cache.h"
 #include "vmrun/state/project/import.h"
+#include "vmrun/state/project/launch_notes.h"
 #include "vmrun/state/project/lfs_import.h"
-#include "vmrun/state/project/notes.h"
 #include "vmrun/state/project/seed_steps.h"
 #include "vmrun/state/project/shallow.h"
 #include "vmrun/state/project/task_base.h"
@@ -111,8 +111,8 @@ static int add_lfs_and_submodules(struct seeding *seeding, const char *commit, s
 	     lfs_import(seed->project, seed->task, &lfs, &seeding->pointers, err) < 0) ||
 	    submodules_provide(seeding, commit, err) < 0)
 		return -1;
-	notes_add(&seed->notes, "LFS files left as pointers, as their content is not here",
-		  &seeding->pointers, "; 'git lfs fetch' gets it");
+	launch_notes_add(&seed->notes, "LFS files left as pointers, as their content is not here",
+			 &seeding->pointers, "; 'git lfs fetch' gets it");
 	return 0;
 }
 

@@ -7,8 +7,8 @@
 #include "common/os/file.h"
 #include "vmrun/state/project/commit_files.h"
 #include "vmrun/state/project/import.h"
+#include "vmrun/state/project/launch_notes.h"
 #include "vmrun/state/project/lfs_import.h"
-#include "vmrun/state/project/notes.h"
 #include "vmrun/state/project/seed_steps.h"
 
 #define GITMODULES_LISTING_MAX (1 << 20)
@@ -173,8 +173,8 @@ int submodules_provide(struct seeding *seeding, const char *commit, struct err *
 		memcpy(top.base, seed->base, OID_HEX_LEN);
 	if (search_in(&search, &top, err) < 0)
 		return -1;
-	notes_add(&seed->notes, "submodules left empty, as their commits are not here",
-		  &search.empty,
-		  seed->from ? "" : "; 'git submodule update --init --recursive' gets them");
+	launch_notes_add(&seed->notes, "submodules left empty, as their commits are not here",
+			 &search.empty,
+			 seed->from ? "" : "; 'git submodule update --init --recursive' gets them");
 	return 0;
 }

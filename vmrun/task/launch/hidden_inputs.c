@@ -9,7 +9,7 @@
 #include "common/base/str.h"
 #include "common/text/say.h"
 #include "images/recipe/files.h"
-#include "vmrun/state/project/notes.h"
+#include "vmrun/state/project/launch_notes.h"
 #include "vmrun/state/store/hiding.h"
 
 struct checker {
@@ -100,7 +100,7 @@ int hidden_inputs_filter_recipe(const struct places *places, const struct task *
 			return err_wrap(err, "the recipe %s cannot copy a file", recipe->name);
 		drop_hidden(&checker, file, &names);
 	}
-	notes_add(&notes, "files left out as hidden", &names, "");
+	launch_notes_add(&notes, "files left out as hidden", &names, "");
 	if (notes.len > 0)
 		say("recipe %s: %s", recipe->name, notes.items[0]);
 	return 0;

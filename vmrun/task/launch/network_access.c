@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "bridge/broker/link.h"
+#include "bridge/broker/protocol.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -13,7 +13,7 @@
 #include "common/output/output.h"
 #include "common/text/say.h"
 #include "vmrun/state/checkout/git.h"
-#include "vmrun/state/project/notes.h"
+#include "vmrun/state/project/launch_notes.h"
 #include "vmrun/task/settings/keys.h"
 
 /* Listing a commit's files is given up after this long. */
@@ -174,8 +174,8 @@ void shares_warn_of_committed(const struct checkout *checkout, const struct task
 	for (const char *path; cursor_string(&in, &path);)
 		if (hide_covers(&hide, path))
 			strv_push(&matching, path);
-	notes_add(&notes, "committed files cannot be hidden", &matching,
-		  "; the task's clone has them");
+	launch_notes_add(&notes, "committed files cannot be hidden", &matching,
+			 "; the task's clone has them");
 	if (notes.len > 0)
 		say("warning: %s", notes.items[0]);
 }

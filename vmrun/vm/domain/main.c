@@ -17,7 +17,7 @@
 #include "vmrun/vm/domain/capabilities.h"
 #include "vmrun/vm/domain/driver.h"
 #include "vmrun/vm/domain/layout.h"
-#include "vmrun/vm/domain/link.h"
+#include "vmrun/vm/domain/protocol.h"
 #include "vmrun/vm/domain/xml.h"
 #include "vmrun/vm/host/qemu.h"
 

@@ -1,6 +1,6 @@
 #include "vmrun/vm/supervisor/broker.h"
 
-#include "bridge/broker/link.h"
+#include "bridge/broker/protocol.h"
 #include "common/base/cleanup.h"
 #include "vmrun/vm/supervisor/ending.h"
 #include "vmrun/vm/supervisor/machine.h"

@@ -1,7 +1,7 @@
 #include "vmrun/vm/supervisor/egress.h"
 
 #include "bridge/egress/decide.h"
-#include "bridge/egress/link.h"
+#include "bridge/egress/protocol.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"

@@ -14,7 +14,7 @@
 #include "vmrun/state/store/hiding.h"
 #include "vmrun/vm/control/socket.h"
 #include "vmrun/vm/domain/layout.h"
-#include "vmrun/vm/domain/link.h"
+#include "vmrun/vm/domain/protocol.h"
 #include "vmrun/vm/host/qemu.h"
 #include "vmrun/vm/supervisor/children.h"
 #include "vmrun/vm/supervisor/connection_rate.h"

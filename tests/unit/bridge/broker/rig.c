@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <sys/un.h>
 
-#include "bridge/broker/link.h"
+#include "bridge/broker/protocol.h"
 #include "bridge/request_filter/filter.h"
 #include "common/base/str.h"
 #include "common/os/file.h"

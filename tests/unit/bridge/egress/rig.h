@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "bridge/egress/link.h"
+#include "bridge/egress/protocol.h"
 
 #define RIG_TIMEOUT_MS 20000
 #define RIG_ESTABLISHED "HTTP/1.1 200 Connection established\r\n\r\n"
