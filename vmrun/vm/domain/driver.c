@@ -6,7 +6,6 @@
 #include <semaphore.h>
 
 #include "common/base/cleanup.h"
-#include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/os/package.h"
@@ -36,7 +35,7 @@ static int err_libvirt(struct err *err, const char *what)
 
 	buf_puts(&text, virGetLastErrorMessage());
 	buf_chomp(&text);
-	return err_set(err, "%s: %s", what, str_after(text.data, "internal error: ") ?: text.data);
+	return err_set(err, "%s: %s", what, text.data);
 }
 
 static void *run_events(void *unused)
