@@ -66,13 +66,12 @@ enum {
 /* A row of the table. */
 struct setting_kind {
 	const char *name;
-	/* Checks value->text, may rewrite it, and sets value->number. Files and options share it.
-	 */
+	/* Checks value->text from a file or an option, may rewrite it, and sets value->number. */
 	int (*parse)(struct setting *value, struct err *err);
 	uint64_t min, max;        /* of a count */
+	const char *default_text; /* as the user would write it; optional */
 	bool takes_map;           /* with no parse(), it takes nothing else */
 	bool is_list;             /* values add up; otherwise the last one wins */
-	const char *default_text; /* as the user would write it; optional */
 	bool is_harmless;         /* a project's file may set it without being trusted */
 
 	unsigned commands;      /* SETTING_IN_* */
