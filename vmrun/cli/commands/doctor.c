@@ -60,9 +60,9 @@ struct check {
 	enum check_kind kind;
 
 	/* One of the three is set. An error says what is wrong, and then how to mend it. */
+	enum protection protection; /* to try out */
 	int (*run)(struct err *err);
 	int (*run_with)(struct doctor *doctor, struct err *err);
-	enum protection protection; /* to try out */
 
 	const char *effect; /* of a failure, to go before its error; optional */
 };

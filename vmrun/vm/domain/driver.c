@@ -4,6 +4,7 @@
 #include <libvirt/virterror.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <string.h>
 
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
