@@ -27,9 +27,10 @@ static int read_status(struct response *response, struct cursor line, struct err
 	struct cursor digits;
 	int64_t status;
 
+	/* The status is not masked, so a space must end it: its digits could start a key. */
 	if (!cursor_until(&line, ' ', &version) || !cursor_bytes(&line, STATUS_DIGITS, &digits) ||
 	    !parse_number(digits, &status) || status < HTTP_STATUS_CONTINUE ||
-	    !headers_is_value(line.at, line.left))
+	    (line.left > 0 && *line.at != ' ') || !headers_is_value(line.at, line.left))
 		return err_set(err, "its status line is malformed");
 	if (status == HTTP_STATUS_SWITCHING_PROTOCOLS)
 		return err_set(err, "it switched protocols");

@@ -160,6 +160,15 @@ static void refuses_a_response_that_it_cannot_mask(void **state)
 	assert_contains(rig_read(call.guest, NULL), "compressed");
 }
 
+static void refuses_a_status_that_runs_on_into_its_reason(void **state)
+{
+	AUTO(call_end) struct call call = call_start(GET);
+
+	(void)state;
+	rig_send(call.upstream, "HTTP/1.1 401abc\r\nContent-Length: 0\r\n\r\n");
+	rig_expect(call.guest, "HTTP/1.1 502 ");
+}
+
 static void says_why_it_fails(void **state)
 {
 	static const struct {
@@ -392,6 +401,7 @@ int main(void)
 		broker_test(ends_the_request_when_the_guest_hangs_up),
 		broker_test(passes_on_an_answer_that_interrupts_the_body),
 		broker_test(refuses_a_response_that_it_cannot_mask),
+		broker_test(refuses_a_status_that_runs_on_into_its_reason),
 		broker_test(says_why_it_fails),
 		broker_test(sends_just_the_request_that_was_judged),
 		broker_test(limits_the_bodies_that_it_holds),
