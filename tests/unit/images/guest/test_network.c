@@ -7,6 +7,7 @@
 #define CERTIFICATE(body) "-----BEGIN CERTIFICATE-----\n" body "\n-----END CERTIFICATE-----\n"
 #define OWN_SOURCE "deb http://own.test/ bookworm main"
 #define APT_CONF "etc/apt/apt.conf.d/90vmrun-network"
+#define APT_MIRRORS "etc/apt/apt.conf.d/90vmrun-mirrors"
 
 static void configure(const char *dir, const char *key, const char *value)
 {
@@ -69,11 +70,11 @@ static void adds_only_certificates_that_the_image_lacks(void **state)
 static void replaces_apts_sources_only_if_they_differ(void **state)
 {
 	configure(*state, "apt_source", "deb http://other.test/ bookworm main");
-	assert_true(file_has(APT_CONF, "SourceList"));
+	assert_true(file_has(APT_MIRRORS, "SourceList"));
 	assert_true(file_has("sources.list", "deb http://other.test/ bookworm main\n"));
 
 	configure(*state, "apt_source", OWN_SOURCE);
-	assert_false(file_has(APT_CONF, "SourceList"));
+	assert_false(file_has(APT_MIRRORS, "SourceList"));
 }
 
 static void a_debian_image_keeps_to_its_own_release(void **state)
@@ -83,7 +84,7 @@ static void a_debian_image_keeps_to_its_own_release(void **state)
 	assert_true(
 		file_has("sources.list", "deb http://other.test/trixie bookworm-security main"));
 	configure(*state, "apt_source", "deb http://own.test/ trixie main");
-	assert_false(file_has(APT_CONF, "SourceList"));
+	assert_false(file_has(APT_MIRRORS, "SourceList"));
 
 	test_write("etc/os-release", "VERSION_CODENAME=noble\nID=ubuntu\nID_LIKE=debian\n");
 	configure(*state, "apt_source", "deb http://other.test/ trixie main");
@@ -94,7 +95,7 @@ static void apt_gets_the_hosts_settings(void **state)
 {
 	configure(*state, "apt_conf", "Acquire::Check-Date \"no\";");
 	configure(*state, "secrets", "1");
-	assert_true(file_has(APT_CONF, "Acquire::Check-Date \"no\";\n"));
+	assert_true(file_has(APT_MIRRORS, "Acquire::Check-Date \"no\";\n"));
 }
 
 int main(void)
