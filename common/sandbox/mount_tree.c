@@ -32,12 +32,11 @@ static int copy_by_real_path(const char *source)
 	return take_fd(&tree);
 }
 
-int mount_tree_copy(const char *source, unsigned flags, struct err *err)
+int mount_tree_copy(const char *source, bool writable, struct err *err)
 {
 	struct mount_attr attr = {
-		.attr_set =
-			MOUNT_ATTR_NOSUID | (flags & MOUNT_TREE_WRITABLE ? 0 : MOUNT_ATTR_RDONLY),
-		.propagation = flags & MOUNT_TREE_LIVE ? MS_SLAVE : MS_PRIVATE,
+		.attr_set = MOUNT_ATTR_NOSUID | (writable ? 0 : MOUNT_ATTR_RDONLY),
+		.propagation = MS_PRIVATE,
 	};
 	AUTO_FD int tree = open_tree(AT_FDCWD, source, COPY_FLAGS);
 

@@ -1,16 +1,12 @@
 /* Copies of mount trees, held as descriptors while they are attached nowhere. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "common/base/err.h"
 
-enum mount_tree_flag {
-	MOUNT_TREE_WRITABLE = 1 << 0,
-	MOUNT_TREE_LIVE =
-		1 << 1, /* mounts that come and go beneath the source do so in the copy too */
-};
-
 /* Returns a copy of source and every mount beneath it, without set-uid. Follows symlinks. */
-int mount_tree_copy(const char *source, unsigned flags, struct err *err);
+int mount_tree_copy(const char *source, bool writable, struct err *err);
 
 /* Returns an empty tmpfs. */
 int mount_tree_new(struct err *err);

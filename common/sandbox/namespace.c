@@ -81,7 +81,7 @@ int namespace_enter(int flags, struct err *err)
 
 int namespace_bind(const char *source, const char *target, bool writable, struct err *err)
 {
-	AUTO_FD int tree = mount_tree_copy(source, writable ? MOUNT_TREE_WRITABLE : 0, err);
+	AUTO_FD int tree = mount_tree_copy(source, writable, err);
 
 	return tree < 0 ? -1 : mount_tree_attach(tree, target, err);
 }

@@ -34,9 +34,7 @@ static int open_source(const struct entry *entry, int *tree, struct err *err)
 	if (entry->kind == ENTRY_SCRATCH)
 		*tree = mount_tree_new(err);
 	else
-		*tree = mount_tree_copy(entry->source,
-					entry->kind == ENTRY_WRITABLE ? MOUNT_TREE_WRITABLE : 0,
-					err);
+		*tree = mount_tree_copy(entry->source, entry->kind == ENTRY_WRITABLE, err);
 	return *tree < 0 ? -1 : 0;
 }
 
@@ -51,12 +49,38 @@ static int attach_entry(const struct entry *entry, int tree, struct err *err)
 	return 0;
 }
 
+static int mount_empty_root(struct err *err)
+{
+	AUTO_FD int root = mount_tree_new(err);
+
+	return root < 0 || mount_tree_attach(root, "/", err) < 0 ? -1 : take_fd(&root);
+}
+
+/*
+ * Mounts that come and go beneath folder do so in the result too. It takes one call, because a
+ * detached copy would miss whatever is mounted before the copy is attached.
+ */
+static int mount_live_root(const char *folder, struct err *err)
+{
+	struct mount_attr attr = {
+		.attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_RDONLY,
+		.propagation = MS_SLAVE,
+	};
+	AUTO_FD int root = -1;
+
+	if (mount(folder, folder, NULL, MS_BIND | MS_REC, NULL) == 0)
+		root = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (root < 0 ||
+	    mount_setattr(root, "", AT_EMPTY_PATH | AT_RECURSIVE, &attr, sizeof(attr)) < 0)
+		return err_sys(err, "cannot bind %s", folder);
+	return take_fd(&root);
+}
+
 static int switch_root(const char *folder, struct err *err)
 {
-	AUTO_FD int root =
-		folder ? mount_tree_copy(folder, MOUNT_TREE_LIVE, err) : mount_tree_new(err);
+	AUTO_FD int root = folder ? mount_live_root(folder, err) : mount_empty_root(err);
 
-	if (root < 0 || mount_tree_attach(root, "/", err) < 0)
+	if (root < 0)
 		return -1;
 	/* Pivoting onto itself stacks the old root on the new one, so it needs no folder there. */
 	if (fchdir(root) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||

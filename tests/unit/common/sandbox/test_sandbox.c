@@ -296,10 +296,59 @@ static void supervisor(void)
 	require(write(turns[0], &byte, 1) == 1 && spawn_wait(pid, &test_err) == 0);
 }
 
+#define RACES 40
+#define RACING_MOUNTS 100
+
+static void racing_worker(void)
+{
+	require(sandbox_enter(&(struct sandbox){ .role = &role_shares, .root = "root" },
+			      &test_err) == 0);
+	pass_turn(turns[1]);
+	for (int i = 0; i < RACING_MOUNTS; i++) {
+		AUTO_FREE char *path = xasprintf("/%d/file", i);
+
+		require(file_exists(path));
+	}
+}
+
+/* As on a resume, where the shares are attached at once. */
+static void mount_while_a_worker_starts(void)
+{
+	char byte = 0;
+	pid_t pid;
+
+	require(mount("tmpfs", "root", "tmpfs", 0, NULL) == 0);
+	require(mount(NULL, "root", NULL, MS_SHARED, NULL) == 0);
+	require(socketpair(AF_UNIX, SOCK_STREAM, 0, turns) == 0);
+	pid = start(racing_worker);
+	close(turns[1]);
+	for (int i = 0; i < RACING_MOUNTS; i++) {
+		AUTO_FREE char *path = xasprintf("root/%d", i);
+
+		require(namespace_bind("ro", path, false, &test_err) == 0);
+	}
+	require(read(turns[0], &byte, 1) == 1 && write(turns[0], &byte, 1) == 1);
+	require(spawn_wait(pid, &test_err) == 0 && umount2("root", MNT_DETACH) == 0);
+	close(turns[0]);
+}
+
+static void hasty_supervisor(void)
+{
+	require(mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) == 0);
+	for (int i = 0; i < RACES; i++)
+		mount_while_a_worker_starts();
+}
+
 static void in_vm_namespaces(void)
 {
 	require(namespace_enter(CLONE_NEWNS | CLONE_NEWPID, &test_err) == 0);
 	require(passes(supervisor));
+}
+
+static void in_hasty_vm_namespaces(void)
+{
+	require(namespace_enter(CLONE_NEWNS | CLONE_NEWPID, &test_err) == 0);
+	require(passes(hasty_supervisor));
 }
 
 static void root_follows_the_supervisors_mounts(void **state)
@@ -307,6 +356,7 @@ static void root_follows_the_supervisors_mounts(void **state)
 	(void)state;
 	make_folders();
 	assert_true(passes(in_vm_namespaces));
+	assert_true(passes(in_hasty_vm_namespaces));
 }
 
 int main(void)
