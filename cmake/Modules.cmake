@@ -1,9 +1,5 @@
 # How the tree maps to targets: a part holds modules, and a module is one subfolder.
 
-function(vmrun_host_target target)
-	target_link_libraries(${target} PUBLIC host-flags ${ARGN})
-endfunction()
-
 # vmrun_module(NAME [PROGRAM name] [LINKS target...])
 # The subfolder NAME, less its main.c, becomes the library PART-NAME, which tests can link.
 # With PROGRAM, main.c becomes that executable in libexec.
@@ -14,7 +10,7 @@ function(vmrun_module name)
 	file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.c ${name}/*.cpp)
 	list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 	add_library(${library} STATIC ${sources})
-	vmrun_host_target(${library} ${arg_LINKS})
+	target_link_libraries(${library} PUBLIC host-flags ${arg_LINKS})
 	if(arg_PROGRAM)
 		vmrun_program(${arg_PROGRAM} ${name}/main.c ${library})
 	endif()
@@ -23,7 +19,7 @@ endfunction()
 # vmrun_program(NAME SOURCE target...)
 function(vmrun_program name source)
 	add_executable(${name}-program ${source})
-	vmrun_host_target(${name}-program ${ARGN})
+	target_link_libraries(${name}-program host-flags ${ARGN})
 	vmrun_libexec(${name}-program ${name})
 endfunction()
 

@@ -6,7 +6,7 @@ vmrun_module(commands LINKS cli-args cli-report review-picker task-gc task-launc
 	task-layers images-build common-sandbox)
 
 add_executable(vmrun main.c)
-vmrun_host_target(vmrun cli-commands cli-complete)
+target_link_libraries(vmrun cli-commands cli-complete)
 set_target_properties(vmrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS vmrun DESTINATION bin)
 
@@ -26,7 +26,7 @@ vmrun_data(FILES share/fish/vendor_completions.d complete/shells/vmrun.fish)
 
 # The man pages get their commands and settings from the tables, by a program that is not installed.
 add_executable(vmrun-manual manual/main.c)
-vmrun_host_target(vmrun-manual cli-commands)
+target_link_libraries(vmrun-manual cli-commands)
 foreach(page vmrun.1.scd vmrun-settings.5.scd)
 	add_custom_command(OUTPUT ${page}
 		COMMAND vmrun-manual <${CMAKE_CURRENT_SOURCE_DIR}/manual/${page} >${page}
