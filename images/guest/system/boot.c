@@ -16,6 +16,7 @@
 #include "common/os/file.h"
 #include "common/text/say.h"
 #include "images/guest/layout.h"
+#include "images/guest/system/devices.h"
 #include "images/guest/system/guest_only.h"
 #include "images/guest/system/oom.h"
 
@@ -54,25 +55,16 @@ static const struct mount_spec early_mounts[] = {
 static const struct mount_spec system_mounts[] = {
 	{ "proc", "/proc", "proc", PLAIN_DATA, NULL },
 	{ "sysfs", "/sys", "sysfs", PLAIN_DATA, NULL },
-	{ "cgroup2", "/sys/fs/cgroup", "cgroup2", PLAIN_DATA, NULL },
+	{ "cgroup2", "/sys/fs/cgroup", "cgroup2", PLAIN_DATA, "nsdelegate,memory_recursiveprot" },
 	{ "devpts", "/dev/pts", "devpts", MS_NOSUID | MS_NOEXEC, "gid=5,mode=620,ptmxmode=666" },
 	{ "tmpfs", "/dev/shm", "tmpfs", PLAIN_FILES, "mode=1777" },
+	{ "mqueue", "/dev/mqueue", "mqueue", PLAIN_DATA, NULL },
 	{ "tmpfs", "/run", "tmpfs", PLAIN_FILES, "mode=755" },
 };
 
 static const struct mount_spec share_mounts[] = {
 	{ GUEST_FS_TAG, HOST_DIR, "virtiofs", MS_RDONLY | PLAIN_FILES, NULL },
 	{ HOST_DIR "/" GUEST_FS_SHARES, SHARES_DIR, NULL, MS_BIND, NULL },
-};
-
-static const struct {
-	const char *path;
-	const char *target;
-} device_links[] = {
-	{ "/dev/fd", "/proc/self/fd" },
-	{ "/dev/stdin", "/proc/self/fd/0" },
-	{ "/dev/stdout", "/proc/self/fd/1" },
-	{ "/dev/stderr", "/proc/self/fd/2" },
 };
 
 static int load_module(const char *path, struct err *err)
@@ -137,11 +129,18 @@ static int enter_root(struct err *err)
 	return 0;
 }
 
-static int populate_dev_and_run(struct err *err)
+static int mount_system(struct err *err)
 {
-	for (size_t i = 0; i < ARRAY_LEN(device_links); i++)
-		if (symlink(device_links[i].target, device_links[i].path) < 0)
-			return err_sys(err, "cannot create %s", device_links[i].path);
+	if (mount_all(system_mounts, ARRAY_LEN(system_mounts), err) < 0)
+		return -1;
+	/* As under systemd. Container engines need it to pass later mounts on to a container. */
+	if (mount(NULL, "/", NULL, MS_REC | MS_SHARED, NULL) < 0)
+		return err_sys(err, "cannot make the mounts shared");
+	return 0;
+}
+
+static int populate_run(struct err *err)
+{
 	if (mkdir(RUN_DIR, 0755) < 0 || mkdir("/run/lock", 0755) < 0 ||
 	    chmod("/run/lock", 01777) < 0)
 		return err_sys(err, "cannot create the folders in /run");
@@ -187,9 +186,8 @@ int boot_system(struct err *err)
 	if (guest_only_check(err) < 0)
 		return -1;
 	umask(022);
-	if (load_early_modules(err) < 0 || enter_root(err) < 0 ||
-	    mount_all(system_mounts, ARRAY_LEN(system_mounts), err) < 0 ||
-	    populate_dev_and_run(err) < 0 || install_remote_helper(err) < 0 ||
+	if (load_early_modules(err) < 0 || enter_root(err) < 0 || mount_system(err) < 0 ||
+	    devices_create(err) < 0 || populate_run(err) < 0 || install_remote_helper(err) < 0 ||
 	    raise_loopback(err) < 0)
 		return -1;
 	return set_limits(err);
