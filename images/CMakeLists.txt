@@ -1,5 +1,5 @@
 # What a guest boots.
-vmrun_module(recipe LINKS common-yaml images-archive)
+vmrun_module(recipe LINKS common-yaml images-archive images-store)
 vmrun_module(store LINKS common-digest common-record)
 vmrun_module(archive LINKS common-base PkgConfig::archive)
 vmrun_module(build PROGRAM vmrun-image LINKS images-archive images-store PkgConfig::archive)

@@ -152,9 +152,18 @@ enum guest_request {
 
 	/* seed: text that is random. Done once the kernel's generator has a new key from it. */
 	GUEST_RESEED,
+
+	/*
+	 * Starts one of the image's services. Done once it is ready.
+	 *   name        for its log
+	 *   run, ready  for sh: what starts it, and what succeeds once it is ready
+	 *   timeout_ms  until it must be
+	 */
+	GUEST_SERVICE,
 };
 
 #define GUEST_USER_DATA_TIMEOUT_MS (60 * 60 * 1000)
+#define GUEST_SERVICE_TIMEOUT_MAX_MS 1800000 /* 30 minutes */
 #define GUEST_SAVE_TIMEOUT_MS (30 * 60 * 1000)
 
 /* Messages of a session. If the host hangs up, the command gets SIGHUP. */

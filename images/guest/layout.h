@@ -13,6 +13,7 @@
 #define CRASHED_ROOT_DIR RUN_DIR "/crashed"
 
 #define IMAGE_ENV_DIR RUN_DIR "/image"
+#define SERVICE_LOG_DIR RUN_DIR "/services"
 
 #define NETWORK_DIR RUN_DIR "/network"
 #define REFUSALS_PATH RUN_DIR "/refusals"

@@ -18,6 +18,7 @@
 #include "images/guest/network/network.h"
 #include "images/guest/save/autosave.h"
 #include "images/guest/save/guest_save.h"
+#include "images/guest/service.h"
 #include "images/guest/standby/standby.h"
 #include "images/guest/system/disk.h"
 #include "images/guest/system/etc.h"
@@ -186,6 +187,16 @@ static int handle_user_data(struct request *request, struct err *err)
 	return 0;
 }
 
+static int handle_service(struct request *request, struct err *err)
+{
+	const struct target guest = userdata_target("", NO_TIMEOUT);
+	AUTO(strv_free) struct strv env = { 0 };
+
+	/* A service has the same variables as user-data's commands. */
+	guest.list_variables(&guest, &env);
+	return service_start(&request->msg, &env, SERVICE_LOG_DIR, err);
+}
+
 static int handle_warm_up(struct request *request, struct err *err)
 {
 	(void)request;
@@ -219,6 +230,7 @@ static const struct {
 	{ GUEST_USER_DATA, handle_user_data },
 	{ GUEST_WARM_UP, handle_warm_up },
 	{ GUEST_RESEED, handle_reseed },
+	{ GUEST_SERVICE, handle_service },
 };
 
 static int dispatch(struct request *request, struct err *err)

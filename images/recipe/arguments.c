@@ -55,6 +55,13 @@ int argument_check_owner(const char *text, struct err *err)
 		     err);
 }
 
+int argument_check_service(const char *text, struct err *err)
+{
+	return check(text, "^[a-z0-9][a-z0-9._-]{0,63}$", "a service's name",
+		     "Use up to 64 of a-z, 0-9, '.', '_' and '-', with a letter or digit first.",
+		     err);
+}
+
 int argument_check_variable(const char *text, struct err *err)
 {
 	AUTO_FREE char *name = xstrndup(text, strcspn(text, "="));

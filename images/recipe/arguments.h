@@ -11,5 +11,6 @@ int argument_check_package(const char *text, struct err *err);
 int argument_check_npm(const char *text, struct err *err);
 /* USER or USER:GROUP, by name or number. */
 int argument_check_owner(const char *text, struct err *err);
+int argument_check_service(const char *text, struct err *err);
 /* NAME=VALUE. */
 int argument_check_variable(const char *text, struct err *err);

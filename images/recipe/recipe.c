@@ -8,11 +8,13 @@
 #include "common/text/units.h"
 #include "images/recipe/arguments.h"
 #include "images/recipe/files.h"
+#include "images/recipe/services.h"
 
 #define DISK_BYTES_MAX (1024 * GIB)
 
 static const char *const keys[] = {
-	"name", "from", "disk", "node", "packages", "npm", "files", "run", "env", "allow", NULL,
+	"name",  "from", "disk", "node",  "packages", "npm",
+	"files", "run",  "env",  "allow", "services", NULL,
 };
 
 /* Only the folder is resolved, so a symlinked recipe's relative paths start beside the link. */
@@ -209,6 +211,7 @@ int recipe_parse(const struct node *node, const char *name, const char *dir, str
 	    parse_list(node_get(node, "run"), add_command, &recipe.run, err) < 0 ||
 	    parse_list(node_get(node, "allow"), add_rule, &recipe.allow, err) < 0 ||
 	    parse_env(node_get(node, "env"), &recipe.env, err) < 0 ||
+	    recipe_services_parse(node_get(node, "services"), &recipe.services, err) < 0 ||
 	    recipe_files_parse(node_get(node, "files"), real_dir, &recipe, err) < 0)
 		return -1;
 	recipe.dir = take_ptr(&real_dir);
@@ -248,5 +251,6 @@ void recipe_free(struct recipe *recipe)
 	strv_free(&recipe->env);
 	strv_free(&recipe->allow);
 	strv_free(&recipe->inputs);
+	services_free(&recipe->services);
 	*recipe = (struct recipe){ 0 };
 }

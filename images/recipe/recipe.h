@@ -6,6 +6,7 @@
 #include "common/base/buf.h"
 #include "common/base/strv.h"
 #include "common/yaml/doc.h"
+#include "images/store/services.h"
 
 #define RECIPE_NAME_MAX 64
 #define RECIPE_LIST_MAX 1000
@@ -26,6 +27,7 @@ struct recipe {
 	struct strv env;    /* NAME=VALUE, for the steps and for every command in the image */
 	struct strv allow;  /* rules as they were written, for the run steps */
 	struct strv inputs; /* the files of the host's that it copies, by absolute path */
+	struct services services;
 };
 
 /* Its name is the file's, less the extension, unless it gives one. */

@@ -101,6 +101,7 @@ static void add_command(struct steps *steps, const char *command, const struct s
 
 	strv_extend(&step->argv, ARGV("/bin/sh", "-ec", "--", command));
 	strv_extend(&step->allow, strv_array(allow));
+	step->uses_services = true;
 }
 
 int steps_from_recipe(const struct recipe *recipe, struct steps *out, struct err *err)

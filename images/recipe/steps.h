@@ -7,11 +7,12 @@
 #define STEPS_FIXED_MAX 4
 
 struct step {
-	char *title;       /* one short line, for progress and errors */
-	struct strv argv;  /* run as root, in /, with the image's variables and the recipe's */
-	struct buf input;  /* its standard input */
-	struct strv allow; /* what it may reach, as rules that are not yet normalised */
-	bool is_common;    /* its layer is shared by recipes, so it runs without their variables */
+	char *title;        /* one short line, for progress and errors */
+	struct strv argv;   /* run as root, in /, with the image's variables and the recipe's */
+	struct buf input;   /* its standard input */
+	struct strv allow;  /* what it may reach, as rules that are not yet normalised */
+	bool is_common;     /* its layer is shared by recipes, so it runs without their variables */
+	bool uses_services; /* those of the image below are started first */
 };
 
 struct steps {

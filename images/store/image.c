@@ -61,6 +61,7 @@ static int load_with_ancestors(const char *data_dir, const char *id, struct imag
 	image->root_bytes = manifest.disk_bytes;
 	strv_free(&image->env);
 	strv_extend(&image->env, strv_array(&manifest.env));
+	services_set_all(&image->services, &manifest.services);
 	return 0;
 }
 
@@ -162,5 +163,6 @@ void image_free(struct image *image)
 	free(image->root);
 	strv_free(&image->layers);
 	strv_free(&image->env);
+	services_free(&image->services);
 	*image = (struct image){ 0 };
 }

@@ -8,6 +8,7 @@
 
 #include "common/base/err.h"
 #include "common/base/strv.h"
+#include "images/store/services.h"
 
 #define IMAGE_DEFAULT "default"
 /* QEMU 7.2 has been seen not to get past its firmware with 62. */
@@ -26,8 +27,9 @@ struct image {
 	struct strv layers;  /* qcow2 files, each an overlay on the one before, or on root */
 	uint64_t root_bytes; /* the least that a task's disk can be */
 	struct strv env;     /* NAME=VALUE, for every command */
-	size_t depth;        /* how many ancestors it has */
-	int hold;            /* a shared lock on its folder, if id is set */
+	struct services services;
+	size_t depth; /* how many ancestors it has */
+	int hold;     /* a shared lock on its folder, if id is set */
 };
 
 /* Returns 1 and the image of that name, 0 if there is none, or -1. It builds nothing. */

@@ -60,6 +60,8 @@ int manifest_write(const char *dir, const struct manifest *manifest, struct err 
 				manifest->parent, "step", record_string(manifest->step), "env",
 				record_strings(&manifest->env), "disk_bytes",
 				(json_int_t)manifest->disk_bytes));
+	if (manifest->services.len > 0)
+		json_object_set_new(json, "services", services_to_json(&manifest->services));
 	return record_write(path, FORMAT, json, err);
 }
 
@@ -93,6 +95,7 @@ int manifest_read(const char *dir, struct manifest *out, struct err *err)
 	};
 	record_get_strings(json, "env", &out->env);
 	if (parse_kind(json_object_get(json, "kind"), &out->kind) && out->name &&
+	    services_from_json(json_object_get(json, "services"), &out->services) &&
 	    (out->kind == IMAGE_BASE ? !out->parent : out->parent && layout_is_id(out->parent)))
 		return 0;
 	manifest_free(out);
@@ -117,6 +120,7 @@ void manifest_free(struct manifest *manifest)
 	free(manifest->step);
 	free(manifest->parent);
 	strv_free(&manifest->env);
+	services_free(&manifest->services);
 	json_decref(manifest->file_bytes);
 	*manifest = (struct manifest){ 0 };
 }

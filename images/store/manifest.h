@@ -4,12 +4,13 @@
 #include <stdint.h>
 
 #include "common/record/record.h"
+#include "images/store/services.h"
 
 enum image_kind {
 	IMAGE_BASE,      /* a kernel, an initramfs and a root */
 	IMAGE_IMPORTED,  /* a root, which boots with its parent's kernel */
 	IMAGE_LAYER,     /* an overlay on its parent */
-	IMAGE_VARIABLES, /* its parent, with other variables */
+	IMAGE_VARIABLES, /* its parent, with other variables or services */
 };
 
 struct manifest {
@@ -19,6 +20,7 @@ struct manifest {
 	char *step;   /* a layer's title */
 	char *parent; /* an id; NULL for a base */
 	struct strv env;
+	struct services services; /* those that it adds to its parent's */
 	uint64_t built_s;
 	uint64_t disk_bytes; /* as a guest sees it */
 	json_t *file_bytes;

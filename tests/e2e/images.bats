@@ -95,6 +95,44 @@ $(sha1sum <../blob)
 	assert_equal "$(vmrun image ls --json | jq -c 'map(.names)')" '[["default"]]'
 }
 
+@test "services are ready in order before user-data, at every boot; a failure shows their last lines" {
+	use_own_images
+	cat >../low.yaml <<-'EOF'
+		services:
+		  db: {run: "false", ready: "false"}
+		  web:
+		    run: cat /run/db >>/opt/started; echo web >>/opt/started; touch /run/web
+		    ready: test -e /run/web
+	EOF
+	cat >../top.yaml <<-'EOF'
+		from: ./low.yaml
+		env: {WORD: up}
+		services:
+		  db:
+		    run: |
+		      [ ! -e /opt/broken ] || { echo 'no such table'; exit 3; }
+		      echo "db $WORD" | tee /run/db
+		      exec sleep infinity
+		    ready: test -s /run/db
+	EOF
+	printf '%s\n' '#!/bin/sh' 'echo user-data >>/opt/started; touch /opt/broken' >../user-data
+
+	run -0 --separate-stderr run_vm --name t --image ../top.yaml --user-data ../user-data -- \
+		sh -c 'cat /opt/started; pgrep -cx sleep'
+	assert_equal "$output" $'db up\nweb\nuser-data\n1'
+
+	# The work on a disk stays within reach.
+	run -0 vmrun resume t -- echo resumed
+	assert_contains "$output" 'warning: the service db did not start: it exited with status 3'
+	assert_contains "$output" 'no such table'
+	assert_contains "$output" resumed
+	vmrun discard --purge t
+
+	run -125 run_vm --image ../low.yaml -- echo started
+	assert_contains "$output" 'the service db did not start: it exited with status 1'
+	assert_nothing_left
+}
+
 has_build_vm() {
 	[[ $(find "$images" -path '*/.stage-*' -name disk.qcow2) ]]
 }

@@ -8,6 +8,7 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
+#include "images/store/image.h"
 #include "vmrun/state/project/import.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
@@ -15,6 +16,7 @@
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/launch/timings.h"
+#include "vmrun/task/layers/service_start.h"
 #include "vmrun/task/standby/claim.h"
 #include "vmrun/vm/host/qemu.h"
 
@@ -85,6 +87,18 @@ static int set_up_guest(struct launch *launch, struct err *err)
 	return ask_guest(launch, &network, SETUP_TIMEOUT_MS, "network", err);
 }
 
+static int start_services(struct launch *launch, struct err *err)
+{
+	AUTO(image_free) struct image image = { 0 };
+
+	if (image_open(launch->places->data, launch->task->vm.image, &image, err) < 0 ||
+	    service_start_all(&launch->control, &image.services, err) < 0)
+		return -1;
+	if (image.services.len > 0)
+		timings_mark("services");
+	return 0;
+}
+
 static int apply_user_data(struct launch *launch, struct err *err)
 {
 	if (!launch->user_data)
@@ -141,7 +155,7 @@ static int boot_new(struct launch *launch, struct seed *seed, int lock, struct e
 	if (get_vm(launch, lock, err) < 0 || prepare_clone(task, seed, err) < 0 ||
 	    set_up_guest(launch, err) < 0 ||
 	    ask_guest(launch, &seed->request, CLONE_TIMEOUT_MS, "clone", err) < 0 ||
-	    apply_user_data(launch, err) < 0)
+	    start_services(launch, err) < 0 || apply_user_data(launch, err) < 0)
 		return -1;
 	return start_command(launch, err);
 }
@@ -208,7 +222,9 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 			   err) < 0 ||
 	    set_up_guest(launch, err) < 0)
 		return fail(launch, err);
-	/* Only a warning: user-data that now fails must not keep the user from the work on disk. */
+	/* Only warnings: what now fails must not keep the user from the work on disk. */
+	if (start_services(launch, err) < 0)
+		say("warning: %s", err->text);
 	if (apply_user_data(launch, err) < 0)
 		say("warning: %s", err->text);
 	return start_command(launch, err) < 0 ? fail(launch, err) : 0;

@@ -93,7 +93,7 @@ static int open_base(struct build *build, const char *name, struct err *err)
 	return image_ensure_default(data_dir, &build->image, err);
 }
 
-/* A step number past the last means a layer that only sets the recipe's variables. */
+/* A step number past the last means a layer that only sets variables and services. */
 static int add_layer(struct build *build, size_t recipe, size_t step, struct err *err)
 {
 	const struct planned_recipe *item = &build->plan.items[recipe];
@@ -107,7 +107,7 @@ static int add_layer(struct build *build, size_t recipe, size_t step, struct err
 	int found;
 
 	layer_prepare(&layer, item->recipe, &build->image);
-	if (options->task_disk_bytes && options->task_disk_bytes < layer.disk_bytes) {
+	if (layer.step && options->task_disk_bytes && options->task_disk_bytes < layer.disk_bytes) {
 		err_set(err, "it needs a disk of at least %s, and the task's is %s",
 			units_size(layer.disk_bytes).text,
 			units_size(options->task_disk_bytes).text);

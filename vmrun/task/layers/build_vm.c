@@ -8,6 +8,7 @@
 #include "common/text/units.h"
 #include "common/wire/guest.h"
 #include "vmrun/task/client/control.h"
+#include "vmrun/task/layers/service_start.h"
 #include "vmrun/task/layers/step.h"
 #include "vmrun/task/network/host.h"
 #include "vmrun/vm/host/qemu.h"
@@ -66,7 +67,7 @@ static int set_up_guest(struct control *control, const struct net_rules *rules, 
 }
 
 static int run_in_guest(struct control *control, const struct vm *vm, const struct layer *layer,
-			struct step_run *run, struct err *err)
+			const struct image *parent, struct step_run *run, struct err *err)
 {
 	AUTO(msg_free) struct msg variables = { .type = GUEST_IMAGE_ENV };
 	AUTO_FD int stream = -1;
@@ -74,7 +75,8 @@ static int run_in_guest(struct control *control, const struct vm *vm, const stru
 	/* Replace the parent image's variables, so that the step sees what a task will. */
 	msg_add_list(&variables, "env", strv_array(&layer->env));
 	if (set_up_guest(control, &vm->rules, err) < 0 ||
-	    control_call_guest(control, &variables, NULL, CALL_TIMEOUT_MS, err) < 0)
+	    control_call_guest(control, &variables, NULL, CALL_TIMEOUT_MS, err) < 0 ||
+	    (layer->step->uses_services && service_start_all(control, &parent->services, err) < 0))
 		return -1;
 	stream = control_open_guest(control, err);
 	if (stream < 0)
@@ -114,7 +116,8 @@ static void mention_refusals(const char *dir, struct err *err)
 }
 
 static int boot_and_run(const struct places *places, const char *dir, struct vm *vm,
-			const struct layer *layer, struct step_run *run, struct err *err)
+			const struct layer *layer, const struct image *parent, struct step_run *run,
+			struct err *err)
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
 	AUTO_FD int lock = vm_create(dir, vm, err);
@@ -122,7 +125,7 @@ static int boot_and_run(const struct places *places, const char *dir, struct vm 
 
 	if (lock < 0 || control_launch(places, ROLE_BUILD, vm->dir, lock, &control, err) < 0)
 		return -1;
-	if (run_in_guest(&control, vm, layer, run, err) == 0)
+	if (run_in_guest(&control, vm, layer, parent, run, err) == 0)
 		return stop(&control, err);
 	stop(&control, &ignored);
 	mention_refusals(vm->dir, err);
@@ -140,7 +143,7 @@ char *build_vm_run_step(const struct build_options *options, const struct layer 
 
 	if (qemu_check(err) == 0 && describe_vm(options, layer, parent->id, &vm, err) == 0 &&
 	    step_begin(&run, label, err) == 0 &&
-	    boot_and_run(options->places, dir, &vm, layer, &run, err) == 0)
+	    boot_and_run(options->places, dir, &vm, layer, parent, &run, err) == 0)
 		return vm_path(&vm, VM_DISK);
 	step_show_output(&run);
 	if (strstr(buf_str(&run.tail), strerror(ENOSPC)))

@@ -36,6 +36,8 @@ void layer_prepare(struct layer *layer, const struct recipe *recipe, const struc
 	for (size_t i = 0; !is_common && i < recipe->env.len; i++)
 		variables_set(&layer->env, recipe->env.items[i]);
 	strv_sort(&layer->env);
+	if (!layer->step)
+		services_set_all(&layer->services, &recipe->services);
 }
 
 /* Each value has its length before it, so that different lists never give the same text. */
@@ -45,12 +47,21 @@ static void describe_list(struct buf *text, const char *key, const struct strv *
 		buf_printf(text, "%s %zu %s\n", key, strlen(values->items[i]), values->items[i]);
 }
 
+static void describe_service(struct buf *text, const struct service *service)
+{
+	buf_printf(text, "service %s %" PRIu64 " %zu %s %zu %s\n", service->name,
+		   service->timeout_ms, strlen(service->run), service->run, strlen(service->ready),
+		   service->ready);
+}
+
 void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGEST_HEX_LEN + 1])
 {
 	AUTO(buf_free) struct buf text = { 0 };
 
 	buf_printf(&text, "layer %d\nparent %s\n", LAYER_REVISION, parent_id);
 	describe_list(&text, "env", &layer->env);
+	for (size_t i = 0; i < layer->services.len; i++)
+		describe_service(&text, &layer->services.items[i]);
 	if (layer->step) {
 		describe_list(&text, "arg", &layer->step->argv);
 		describe_list(&text, "allow", &layer->step->allow);
@@ -104,6 +115,7 @@ static int publish(const struct stage *stage, const struct layer *layer, const c
 	struct image next;
 
 	strv_extend(&manifest.env, strv_array(&layer->env));
+	services_set_all(&manifest.services, &layer->services);
 	if (stage_publish(stage, disk, prefix, &manifest, &next, err) < 0)
 		return -1;
 	replace_image(image, &next);
@@ -136,4 +148,5 @@ int layer_build(const struct build_options *options, const struct layer *layer, 
 void layer_free(struct layer *layer)
 {
 	strv_free(&layer->env);
+	services_free(&layer->services);
 }

@@ -11,16 +11,17 @@
 #define LAYER_DISK_SPARE (4 * GIB)
 
 struct layer {
-	const char *name; /* the recipe's */
-	struct strv env;  /* the parent image's variables, overridden by the recipe's */
+	const char *name;         /* the recipe's */
+	struct strv env;          /* the parent image's variables, overridden by the recipe's */
+	struct services services; /* the recipe's, in a layer with no step */
 	uint64_t disk_bytes;
 
-	const struct step *step; /* NULL if only the variables change */
+	const struct step *step; /* NULL if only variables or services change */
 	size_t step_number;
 	size_t step_count;
 };
 
-/* Fills in name, env and disk_bytes, for a layer on top of base. Set step first. */
+/* Fills in name, env, services and disk_bytes, for a layer on top of base. Set step first. */
 void layer_prepare(struct layer *layer, const struct recipe *recipe, const struct image *base);
 
 void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGEST_HEX_LEN + 1]);

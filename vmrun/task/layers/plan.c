@@ -5,10 +5,13 @@
 #include "common/base/alloc.h"
 
 _Static_assert(STEPS_FIXED_MAX + RECIPE_RUN_MAX <= IMAGE_LAYERS_MAX,
-	       "any one recipe must fit on the default image");
+	       "any one recipe's steps must fit on the default image");
 
 static size_t count_layers(const struct recipe *recipe, const struct steps *steps)
 {
+	/* Services have a layer of their own, so that a change to them runs no step again. */
+	if (recipe->services.len > 0)
+		return steps->len + 1;
 	for (size_t i = 0; i < steps->len; i++)
 		if (!steps->items[i].is_common)
 			return steps->len;

@@ -7,7 +7,8 @@
 struct planned_recipe {
 	const struct recipe *recipe;
 	struct steps steps;
-	size_t layer_count; /* the steps, and one more if no step carries the variables */
+	size_t layer_count; /* the steps, and one more for services, or variables that no step
+			       carries */
 };
 
 /* From the bottom up. A zeroed struct is empty. */

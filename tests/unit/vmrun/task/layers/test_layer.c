@@ -17,11 +17,20 @@ static void whatever_goes_into_a_layer_changes_its_hash_and_its_label_does_not(v
 	AUTO(layer_free) struct layer layer = { .name = "one" };
 	AUTO(strv_free) struct strv seen = { 0 };
 	struct step *step = steps.items;
+	char a[] = "a";
 	char hash[DIGEST_HEX_LEN + 1];
 
 	(void)state;
 	note_new_hash(&seen, &layer, "p");
 	note_new_hash(&seen, &layer, "q");
+	services_set(&layer.services, &(struct service){ (char[]){ "db" }, a, a, 1 });
+	note_new_hash(&seen, &layer, "p");
+	str_replace(&layer.services.items[0].run, "b");
+	note_new_hash(&seen, &layer, "p");
+	str_replace(&layer.services.items[0].ready, "b");
+	note_new_hash(&seen, &layer, "p");
+	layer.services.items[0].timeout_ms++;
+	note_new_hash(&seen, &layer, "p");
 	layer.step = step;
 	strv_push(&step->argv, "a\narg 1 b");
 	note_new_hash(&seen, &layer, "p");

@@ -17,6 +17,7 @@ static void variables_need_a_layer_only_if_no_step_takes_them(void **state)
 		{ "from: c", 0 },
 		{ "env: A=b", 1 },
 		{ "{env: A=b, run: ls}", 1 },
+		{ "{run: ls, services: {db: {run: a, ready: b}}}", 2 },
 		{ "{env: A=b, node: true}", 2 },
 		{ "{packages: jq, npm: a, files: [{path: /a, content: a}]}", STEPS_FIXED_MAX },
 	};
