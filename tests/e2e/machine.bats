@@ -13,4 +13,9 @@ load helpers
 	assert_contains "$output" '/dev/mqueue mqueue'
 	assert_contains "$output" '/sys/fs/cgroup cgroup2'
 	assert_equal "$(in_task t 'unshare --map-root-user --mount --net id -u')" 0
+
+	# A job outlives the exec that started it, though nobody reads what it prints.
+	in_task t 'mkfifo /tmp/go; (read -r _ </tmp/go; echo late; echo late >&2; touch /tmp/lived) &'
+	in_task t 'echo >/tmp/go'
+	eventually 60 in_task t 'test -e /tmp/lived'
 }

@@ -16,6 +16,8 @@
 #include "images/guest/clone/git.h"
 #include "images/guest/clone/gitdir.h"
 #include "images/guest/command/image_env.h"
+#include "images/guest/command/late_output.h"
+#include "images/guest/command/terminal_leader.h"
 #include "images/guest/layout.h"
 #include "images/guest/network/network.h"
 
@@ -90,11 +92,9 @@ static int prepare_child(void *context, struct err *err)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fchown(fd, user->uid, (gid_t)-1) < 0)
 			return err_sys(err, "cannot hand the standard streams to %s", user->name);
-	if (user_enter_session(context, err) < 0)
-		return -1;
-	if (isatty(STDIN_FILENO) && ioctl(STDIN_FILENO, TIOCSCTTY, 0) < 0)
-		return err_sys(err, "cannot take the terminal");
-	return 0;
+	if (!isatty(STDIN_FILENO))
+		return user_enter_session(context, err);
+	return terminal_leader_fork(err) < 0 ? -1 : user_become(user, err);
 }
 
 static const char *choose_folder(const struct user *user, const char *repo)
@@ -229,13 +229,20 @@ void command_add_rows(const struct command *command, int rows)
 
 void command_close(struct command *command)
 {
-	if (command->pid > 0) {
+	bool piped = command->terminal < 0;
+	bool running = command->pid > 0;
+
+	if (running && piped) {
 		killpg(command->pid, SIGHUP);
 		killpg(command->pid, SIGCONT);
 	}
 	command->pid = -1;
 	close_fd(&command->pidfd);
 	close_fd(&command->terminal);
+	/* On a terminal, the hang-up is the closing of our end. */
+	if (!running || piped)
+		late_output_discard(command->streams[STDOUT_FILENO],
+				    command->streams[STDERR_FILENO]);
 	for (size_t i = 0; i < ARRAY_LEN(command->streams); i++)
 		close_fd(&command->streams[i]);
 }

@@ -5,6 +5,7 @@
 #include "images/guest/system/user.h"
 
 struct command {
+	/* On a terminal, this is its parent: see terminal_leader.h. */
 	pid_t pid;  /* -1 once it has ended, or if it could not be run */
 	int status; /* from then on, as a shell gives it */
 	int pidfd;
@@ -39,5 +40,5 @@ void command_resize(const struct command *command, const struct msg *size);
 /* Adds rows to its terminal, if it has one, or takes some away. */
 void command_add_rows(const struct command *command, int rows);
 
-/* Hangs up on the command, if it still runs, and leaves it to init. */
+/* Hangs up on the command, if it still runs, and leaves it to init. Its background jobs go on. */
 void command_close(struct command *command);

@@ -1,6 +1,10 @@
 /* Plays the host to a session, over a socket pair. */
+#include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
+#include <sys/stat.h>
 
+#include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "common/wire/channel.h"
@@ -189,11 +193,66 @@ static void ends_though_a_child_keeps_writing(void **state)
 {
 	for (int terminal = 0; terminal <= 1; terminal++) {
 		AUTO(hang_up)
-		struct host host = start_script(*state, terminal, "trap '' HUP; yes & echo last");
+		struct host host = start_script(*state, terminal, "yes & echo $! >pid; echo last");
+		AUTO(buf_free) struct buf pid = { 0 };
 
 		assert_int_equal(await_exit(&host), 0);
+		assert_ok(file_read("pid", 100, &pid, &test_err));
+		assert_ok(kill((pid_t)strtol(buf_str(&pid), NULL, 10), SIGKILL));
 		assert_contains(buf_str(&host.out), "last");
 	}
+}
+
+/* Once let go, it writes more than a pipe holds to each stream. */
+#define LATE_JOB                                                                                   \
+	"(read x <go; head -c 1M /dev/zero && head -c 1M /dev/zero >&2; echo $? >&3) 3>>result"
+
+static void assert_late_job_succeeds(void)
+{
+	AUTO(buf_free) struct buf result = { 0 };
+	int64_t deadline = clock_deadline(PATIENCE_MS);
+	AUTO_FD int go = open("go", O_RDWR | O_CLOEXEC);
+
+	assert_ok(fd_write_all(go, "\n", 1));
+	while (result.len == 0 && clock_left_ms(deadline) > 0) {
+		poll(NULL, 0, 10);
+		file_read("result", 100, &result, &test_err);
+	}
+	assert_string_equal(buf_str(&result), "0\n");
+	assert_ok(unlink("result"));
+}
+
+static void a_background_job_outlives_the_command(void **state)
+{
+	assert_ok(mkfifo("go", 0600));
+	for (int terminal = 0; terminal <= 1; terminal++) {
+		struct host host = start_script(*state, terminal, LATE_JOB " &");
+
+		assert_int_equal(await_exit(&host), 0);
+		hang_up(&host);
+		assert_late_job_succeeds();
+	}
+}
+
+static void a_job_that_ignores_sighup_outlives_the_host(void **state)
+{
+	struct host host;
+
+	assert_ok(mkfifo("go", 0600));
+	host = start_script(*state, false, "trap '' HUP; echo ready;" LATE_JOB);
+	await_output(&host, "ready");
+	hang_up(&host);
+	assert_late_job_succeeds();
+}
+
+static void the_suspend_key_stops_nothing_for_good(void **state)
+{
+	AUTO(hang_up)
+	struct host host = start_script(*state, true, "echo ready; read x; exit 5");
+
+	await_output(&host, "ready");
+	send_bytes(&host, SESSION_INPUT, "\032\n", 2);
+	assert_int_equal(await_exit(&host), 5);
 }
 
 static void sends_all_output_before_the_status(void **state)
@@ -277,15 +336,19 @@ static void known_terminal_type_is_kept(void **state)
 
 static void hanging_up_sends_sighup(void **state)
 {
-	struct host host = start_script(*state, false,
-					"mkfifo heard; trap 'echo HUP >heard; exit' HUP; "
-					"exec 2>&-; echo ready; while :; do sleep 0.1; done");
-	AUTO(buf_free) struct buf heard = { 0 };
+	assert_ok(mkfifo("heard", 0600));
+	for (int terminal = 0; terminal <= 1; terminal++) {
+		struct host host =
+			start_script(*state, terminal,
+				     "trap 'echo HUP >heard; exit' HUP; "
+				     "exec 2>&-; echo ready; while :; do sleep 0.1; done");
+		AUTO(buf_free) struct buf heard = { 0 };
 
-	await_output(&host, "ready");
-	hang_up(&host);
-	assert_ok(file_read("heard", 100, &heard, &test_err));
-	assert_string_equal(buf_str(&heard), "HUP\n");
+		await_output(&host, "ready");
+		hang_up(&host);
+		assert_ok(file_read("heard", 100, &heard, &test_err));
+		assert_string_equal(buf_str(&heard), "HUP\n");
+	}
 }
 
 int main(void)
@@ -297,6 +360,9 @@ int main(void)
 		scratch_test(signals_pass_unread_input),
 		scratch_test(drops_input_that_nobody_can_read),
 		scratch_test(ends_though_a_child_keeps_writing),
+		scratch_test(a_background_job_outlives_the_command),
+		scratch_test(a_job_that_ignores_sighup_outlives_the_host),
+		scratch_test(the_suspend_key_stops_nothing_for_good),
 		scratch_test(sends_all_output_before_the_status),
 		scratch_test(closed_output_raises_sigpipe),
 		scratch_test(reports_what_cannot_run),
