@@ -11,7 +11,7 @@ vmrun_data(FILES libexec/vmrun/recipes recipes/*.yaml)
 vmrun_data(FILES libexec/vmrun/steps recipe/steps/*.sh)
 
 # The guest's code as a host library, for unit tests.
-vmrun_module(guest LINKS cloud-init-steps common-limits common-wire)
+vmrun_module(guest LINKS cloud-init-steps common-limits common-net common-wire)
 
 # The program itself is static and never sanitized, so it compiles its libraries again. Every boot copies
 # it into the guest, so whatever it does not call is dropped, and its symbols too.
@@ -20,6 +20,7 @@ foreach(library common-base common-text common-limits common-os common-wire clou
 	get_target_property(sources ${library} SOURCES)
 	list(APPEND guest_sources ${sources})
 endforeach()
+list(APPEND guest_sources ../common/net/address.c ../common/net/endpoint.c ../common/net/name_range.c)
 add_executable(vmrun-guest-program ${guest_sources})
 set_target_properties(vmrun-guest-program PROPERTIES POSITION_INDEPENDENT_CODE OFF)
 target_compile_options(vmrun-guest-program PRIVATE -ffunction-sections -fdata-sections)

@@ -2,11 +2,11 @@
 #include "bridge/egress/client_hello.h"
 #include "bridge/egress/stream_private.h"
 #include "common/base/str.h"
+#include "common/net/tls_alert.h"
 
 _Static_assert(CLIENT_HELLO_MAX <= PEER_BUFFER_MAX, "a whole ClientHello must fit in the buffer");
 
-/* A TLS record with the fatal alert access_denied. */
-static const char access_denied[] = { 21, 3, 3, 0, 2, 2, 49 };
+static const char access_denied[] = TLS_ALERT_ACCESS_DENIED;
 
 static void establish(struct stream *stream)
 {

@@ -52,9 +52,27 @@ static struct address from_ipv4(const void *bytes)
 	return address;
 }
 
-static bool is_ipv4(const struct address *address)
+bool address_is_ipv4(const struct address *address)
 {
 	return memcmp(address->bytes, ipv4_prefix.bytes, IPV4_OFFSET) == 0;
+}
+
+struct address address_from_ipv4(uint32_t number)
+{
+	return from_ipv4(&(uint32_t){ htonl(number) });
+}
+
+uint32_t address_to_ipv4(const struct address *address)
+{
+	uint32_t number;
+
+	memcpy(&number, address->bytes + IPV4_OFFSET, IPV4_LEN);
+	return ntohl(number);
+}
+
+bool address_equal(const struct address *a, const struct address *b)
+{
+	return memcmp(a, b, sizeof(*a)) == 0;
 }
 
 bool address_parse(const char *text, struct address *out)
@@ -68,7 +86,7 @@ struct address_text address_text(const struct address *address)
 {
 	struct address_text out;
 
-	if (is_ipv4(address))
+	if (address_is_ipv4(address))
 		inet_ntop(AF_INET, address->bytes + IPV4_OFFSET, out.text, sizeof(out.text));
 	else
 		inet_ntop(AF_INET6, address->bytes, out.text, sizeof(out.text));
@@ -92,7 +110,7 @@ socklen_t address_to_socket(const struct address *address, uint16_t port,
 	struct sockaddr_in ipv4 = { .sin_family = AF_INET, .sin_port = htons(port) };
 	struct sockaddr_in6 ipv6 = { .sin6_family = AF_INET6, .sin6_port = htons(port) };
 
-	if (is_ipv4(address)) {
+	if (address_is_ipv4(address)) {
 		memcpy(&ipv4.sin_addr, address->bytes + IPV4_OFFSET, IPV4_LEN);
 		memcpy(out, &ipv4, sizeof(ipv4));
 		return sizeof(ipv4);

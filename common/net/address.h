@@ -19,6 +19,13 @@ struct address_text {
 bool address_parse(const char *text, struct address *out);
 struct address_text address_text(const struct address *address);
 
+bool address_equal(const struct address *a, const struct address *b);
+bool address_is_ipv4(const struct address *address);
+
+/* The number is in host byte order. */
+struct address address_from_ipv4(uint32_t number);
+uint32_t address_to_ipv4(const struct address *address);
+
 /* Returns false for a family other than IPv4 and IPv6. */
 bool address_from_socket(const struct sockaddr *name, struct address *out);
 socklen_t address_to_socket(const struct address *address, uint16_t port,

@@ -118,14 +118,13 @@ enum guest_request {
 	GUEST_RESCUE,
 
 	/*
-	 * Forwards GUEST_PROXY_PORT and the secrets' ports to the host, and points later commands
-	 * at them. When it is sent again, a field that is absent keeps its value.
-	 *   secrets       how many there are
-	 *   env...        NAME=VALUE, which a command's own override
-	 *   ca            certificates to trust, as PEM
-	 *   apt_source... lines for apt's sources.list, and npm_registry: a URL. No credentials.
-	 *                 A Debian guest puts its own release in those lines
-	 *   apt_conf      goes with apt_source: more of apt's settings
+	 * Starts the gateway, forwards GUEST_PROXY_PORT and the secrets' ports to the host, and
+	 * sets later commands up. When it is sent again, a field that is absent keeps its value.
+	 *   range         of the made-up addresses; see name_range.h. Only the first request's
+	 * counts secrets       how many there are env...        NAME=VALUE, which a command's own
+	 * override ca            certificates to trust, as PEM apt_source... lines for apt's
+	 * sources.list, and npm_registry: a URL. No credentials. A Debian guest puts its own
+	 * release in those lines apt_conf      goes with apt_source: more of apt's settings
 	 */
 	GUEST_NETWORK,
 

@@ -15,6 +15,7 @@
 #include "images/guest/command/session.h"
 #include "images/guest/layout.h"
 #include "images/guest/network/forwarder.h"
+#include "images/guest/network/gateway.h"
 #include "images/guest/network/network.h"
 #include "images/guest/save/autosave.h"
 #include "images/guest/save/guest_save.h"
@@ -158,6 +159,7 @@ static int handle_network(struct request *request, struct err *err)
 	AUTO_FD int lock = file_lock(NETWORK_DIR ".lock", LOCK_EX, NETWORK_LOCK_TIMEOUT_MS, err);
 
 	if (lock < 0 || dir_make(NETWORK_DIR, 0755, err) < 0 ||
+	    gateway_start(msg_get(&request->msg, "range"), err) < 0 ||
 	    forwarder_start(msg_get_u64(&request->msg, "secrets", 0), err) < 0)
 		return -1;
 	return network_configure(NETWORK_DIR, "/etc", &request->msg, err);

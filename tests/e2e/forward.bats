@@ -124,7 +124,7 @@ has_lines() {
 	touch "$web/arrived"
 	exec {gate}>"$web/gate"
 	flock "$gate"
-	in_task t "get='curl --no-progress-meter --max-time 120 --noproxy none'
+	in_task t "get='curl --no-progress-meter --max-time 120 -x 127.0.0.1:3128'
 		site=http://127.0.0.1:$server_port"'
 		$get -p $site/endless 2>/dev/null | {
 			head -c 1 >/dev/null
@@ -138,16 +138,16 @@ has_lines() {
 	assert_equal "$(tail -n 1 ../answers)" 10000000
 }
 
-@test "tools are set up for the proxy, under sudo too, and can learn why it refused" {
-	run -0 in_task t 'sudo printenv HTTPS_PROXY no_proxy; sudo env -i apt-config dump Acquire::http
+@test "tools trust the host's certificates, under sudo too, and can learn why the proxy refused" {
+	run -0 in_task t 'env; sudo env -i apt-config dump Acquire::http Acquire::https
 		sudo sh -c "cat \$NODE_EXTRA_CA_CERTS"; grep -c BEGIN "$CURL_CA_BUNDLE"'
-	assert_equal "${lines[*]:0:2}" 'http://127.0.0.1:3128 localhost,127.0.0.1,::1'
-	assert_contains "$output" 'Acquire::http::Proxy "http://127.0.0.1:3128"'
+	assert_lacks output 127.0.0.1:3128
+	assert_contains "$output" 'Acquire::https::CaInfo'
 	assert_contains "$output" "$(<../ca)"
 	((lines[-1] > 100))
 
 	vmrun deny t "127.0.0.1:$server_port"
-	run -0 in_task t "! curl -sp --noproxy none 127.0.0.1:$server_port; cat \$VMRUN_REFUSALS"
+	run -0 in_task t "! curl -sp -x 127.0.0.1:3128 127.0.0.1:$server_port; cat \$VMRUN_REFUSALS"
 	assert_contains "$output" "vmrun allow t 127.0.0.1:$server_port"
 }
 

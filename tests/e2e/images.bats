@@ -28,7 +28,7 @@ answer() {
 		run:
 		  - |
 		    echo "\$(id -un) \$PWD \$GREETING" >/opt/made
-		    curl -fsS --noproxy '' https://127.0.0.1:$port/ >>/opt/made
+		    curl -fsS -x 127.0.0.1:3128 https://127.0.0.1:$port/ >>/opt/made
 		    head -c 32M /dev/zero | tee /opt/scrap >/dev/null; sync; rm /opt/scrap
 	EOF
 
@@ -50,14 +50,14 @@ answer() {
 	# A new last step is the only one to run, and its failure is explained.
 	cp ../tools.yaml ../broken.yaml
 	cat >>../broken.yaml <<-'EOF'
-		  - printf 'last \033[1mwords\n'; curl -fsS http://unlisted.invalid/
+		  - printf 'last \033[1mwords\n'; curl -fsS http://unlisted.test/
 	EOF
 	run -1 build_image ../broken.yaml
 	assert_lacks output 'step 2 of 3'
 	assert_contains "$output" '| last \x1b[1mwords'
 	assert_contains "$output" 'cannot build the image broken: step 3 of 3 (run: printf'
 	assert_contains "$output" 'failed with status 22'
-	assert_contains "$output" 'allow: ["unlisted.invalid"]'
+	assert_contains "$output" 'allow: ["unlisted.test"]'
 	assert_equal "$(count_layers)" 2
 	assert_no_build_left
 

@@ -5,6 +5,9 @@
 
 load helpers
 
+# How a guest asks for an address on the host's loopback.
+proxy_port=127.0.0.1:3128
+
 # serve NAME ADDRESS OPTIONS: runs the script on standard input for each connection. Sets $port.
 serve() {
 	local script=$BATS_TEST_TMPDIR/$1
@@ -16,7 +19,7 @@ serve() {
 	port=$(sed -n 's/.*listening on.*:\([0-9]*\)$/\1/p' "$script.log" | head -1)
 }
 
-# It answers "hello", and /endless never finishes. The guest's proxy leaves out only 127.0.0.1.
+# It answers "hello", and /endless never finishes.
 serve_web() {
 	serve "$@" <<-'EOF'
 		read -r _ path _
@@ -50,7 +53,7 @@ is_blocked() {
 @test "--rm keeps the audit log of a task that reached a host" {
 	forget_proxies
 	serve_web web TCP-LISTEN bind=127.0.0.2
-	run -0 run_vm --rm --name t --allow "127.0.0.2:$port" -- curl -s "http://127.0.0.2:$port/"
+	run -0 run_vm --rm --name t --allow "127.0.0.2:$port" -- curl -sx "$proxy_port" "http://127.0.0.2:$port/"
 	assert_equal "$output" hello
 	assert_equal "$(events connect .host)" '"127.0.0.2"'
 	assert_no_vm_left
@@ -63,7 +66,7 @@ is_blocked() {
 	mkdir ../data ../later && echo shared | tee ../data/file >../later/file
 	start_task t --env TOKEN=private
 
-	assert_contains "$(in_task t "curl -s http://$web/")" "vmrun allow t $web"
+	assert_contains "$(in_task t "curl -sx $proxy_port http://$web/")" "vmrun allow t $web"
 	eventually 10 is_blocked "$web"
 	assert_contains "$(vmrun ls)" ' 127.0.0.2 '
 	assert_contains "$(vmrun show t)" "vmrun allow t $web"
@@ -71,13 +74,13 @@ is_blocked() {
 	run -2 vmrun allow t 'not a host'
 	vmrun allow t "$web"
 	assert_equal "$(task_field t '.blocked | length')" 0
-	assert_equal "$(in_task t "curl -s http://$web/")" hello
+	assert_equal "$(in_task t "curl -sx $proxy_port http://$web/")" hello
 
 	# A dead worker costs only its open connections.
 	egress=$(worker_pid t vmrun-egress)
 	kill -KILL "$egress"
 	eventually 10 grep -q 'vmrun-egress ended' "$state_dir/tasks/t/host.log"
-	in_task t "curl -sN http://$web/endless || true; curl -s http://$web/" >../held 3>&- &
+	in_task t "curl -sNx $proxy_port http://$web/endless || true; curl -sx $proxy_port http://$web/" >../held 3>&- &
 	holder=$!
 	eventually 60 grep -q begun ../held
 	vmrun deny t "$web"
@@ -102,7 +105,7 @@ is_blocked() {
 	vmrun stop t
 	vmrun deny t '*.example.test'
 	vmrun share t ../later
-	run -0 vmrun resume t -- sh -c "curl -s http://$web/; ls /shares; cat /shares/kept/file" </dev/null
+	run -0 vmrun resume t -- sh -c "curl -sx $proxy_port http://$web/; ls /shares; cat /shares/kept/file" </dev/null
 	assert_equal "${lines[*]}" 'hello kept later project shared'
 
 	assert_equal "$(vmrun logs --events t | jq -r .event | grep -vx 'push\|save' | xargs)" \

@@ -90,8 +90,8 @@ furnish_owner() {
 		for try in "git fetch origin owner/mine" "git fetch origin refs/heads/owner/mine" \
 			"git fetch origin $commit" "git fetch origin $blob" "git cat-file -e $blob" \
 			"git -C /shares/project cat-file -e $blob" "git push origin :owner/mine" \
-			"curl -f http://127.0.0.1:8000/" "curl -f --noproxy none $forwarded" \
-			"curl -f $secret/stolen" "curl -f --noproxy none $secret/stolen"; do
+			"curl -f http://127.0.0.1:8000/" "curl -f -x 127.0.0.1:3128 $forwarded" \
+			"curl -f $secret/stolen" "curl -f -x 127.0.0.1:3128 $secret/stolen"; do
 			$try >/dev/null 2>&1 && echo "could: $try"
 		done
 		sudo find /shares/state ! -type d

@@ -35,7 +35,7 @@ load helpers
 		'echo "$PASSED|$SET|$KEPT|$(id -un)|$PWD|$(git branch --show-current)|$(nproc)"
 		df -BG --output=size / | tail -1 | tr -d " "; ls /sys/class/net; test ! -t 0'
 	assert_equal "${lines[0]}" 'from the host|a=b c||agent|/home/agent/repo|work|2'
-	assert_equal "${lines[*]:1}" '3G lo'
+	assert_equal "${lines[*]:1}" '3G lo vmrun0'
 }
 
 @test "a reader that stops ends the command as a pipe would" {

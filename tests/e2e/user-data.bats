@@ -15,7 +15,7 @@ write_user_data() {
 	write_user_data <<'EOF'
 #cloud-config
 runcmd:
-  - echo "runcmd $(id -un) $PWD $https_proxy $(cat /home/agent/repo/README)" >>/order
+  - echo "runcmd $(id -un) $PWD $VMRUN_REFUSALS $(cat /home/agent/repo/README)" >>/order
   - (while sleep 1; do echo still here; done) &
 write_files:
   - {path: /order, content: "deferred\n", append: true, defer: true}
@@ -41,7 +41,7 @@ EOF
 	assert_contains "$output" 'bootcmd
 file
 deferred
-runcmd root / http://127.0.0.1:3128 read me
+runcmd root / /run/vmrun/refusals read me
 box
 agent builders
 bob:builders 755

@@ -6,7 +6,7 @@
 # shellcheck disable=SC2154 # the helpers and `run` set variables
 
 load ../e2e/helpers
-load ../e2e/forward
+load ../e2e/internet
 
 # shellcheck disable=SC2034 # for the helpers
 vm_timeout_s=1800
@@ -21,16 +21,19 @@ assert_stayed_small() {
 }
 
 @test "a 1 GB download arrives whole, while the proxy and the supervisor stay under 32 MB" {
-	unset {http,https,all}_proxy {HTTP,HTTPS,ALL}_PROXY
+	make_internet .. web.test
+	helper_pids+=("$internet_pid")
 	mkdir ../web
 	echo "seq inf | head -c ${VMRUN_TEST_BULK_MB:-1024}M" >../web/answer
-	serve_script ../web
-	helper_pids+=("$server_pid")
-	start_task t --allow "127.0.0.1:$server_port"
+	printf '%s\n' 'sed -n "/^.$/q"; printf "HTTP/1.1 200 OK\r\n\r\n"; sh ../web/answer' >../web/serve
+	serve_on_internet 80 socat -t 300 TCP4-LISTEN:80,fork 'EXEC:sh ../web/serve'
+	serve_on_internet 81 socat -t 300 TCP4-LISTEN:81,fork 'EXEC:sh ../web/serve'
+	on_internet start_task t --allow web.test --allow 192.0.2.7 --allow 192.0.2.7:81
 	expected=$(sh ../web/answer | cksum)
 
-	for tunnel in --no-proxytunnel --proxytunnel; do
-		run -0 in_task t "curl -sS $tunnel --noproxy none 127.0.0.1:$server_port | cksum"
+	# The proxy reads the first as HTTP, and copies the second unread.
+	for server in web.test 192.0.2.7:81; do
+		run -0 in_task t "curl -sS $server | cksum"
 		assert_equal "$output" "$expected"
 	done
 	assert_stayed_small proxy "$(worker_pid t vmrun-egress)"

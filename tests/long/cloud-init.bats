@@ -75,7 +75,7 @@ runcmd:
   - cd /srv/t
   - "false"
   - [sh, -c, 'echo "$0 $1" >>order', runcmd, "it's $HOME"]
-  - echo "last $(hostname) $(date +%Z) $(id -u alice) $https_proxy" >>order
+  - echo "last $(hostname) $(date +%Z) $(id -u alice) $VMRUN_REFUSALS" >>order
 EOF
 }
 
@@ -121,7 +121,7 @@ bootcmd root / 0022 vmrun 0
 write_files
 deferred
 runcmd it's \$HOME
-last box JST 2001 http://127.0.0.1:3128
+last box JST 2001 /run/vmrun/refusals
 bootcmd root / 0022 vmrun 1"
 }
 

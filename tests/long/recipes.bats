@@ -30,8 +30,8 @@ commit_all() {
 	commit_all
 	build node
 
-	run -1 on_image node 'npm install --no-audit'
-	assert_contains "$output" 403
+	run -1 on_image node 'npm install --no-audit || ! cat "$VMRUN_REFUSALS"'
+	assert_contains "$output" 'access denied'
 	assert_contains "$output" 'vmrun allow '
 
 	run -0 --separate-stderr on_image node --allow @npm 'npm install --no-audit >&2

@@ -1,13 +1,10 @@
 #include "images/guest/network/forwarder.h"
 
 #include <assert.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/os/loopback.h"
 #include "common/os/pump.h"
@@ -15,6 +12,7 @@
 #include "common/text/say.h"
 #include "common/wire/channel.h"
 #include "images/guest/layout.h"
+#include "images/guest/network/refusals.h"
 #include "images/guest/system/vsock.h"
 
 /* Route 0 is the proxy, and the rest are secrets. This file's size is how many are served. */
@@ -22,7 +20,6 @@
 #define ROUTES_MAX (1 + GUEST_SECRETS_MAX)
 
 #define STATUS_LINE_MAX 1024
-#define REFUSALS_BYTES_MAX (64 << 10)
 
 static_assert(ROUTES_MAX <= STREAM_RELAY_LISTENERS_MAX, "one switchboard serves every route");
 
@@ -44,28 +41,14 @@ static int dial_host(void *first_route, size_t listener)
 	return vsock_connect(host_port(*(size_t *)first_route + listener), &ignored);
 }
 
-static void note_refusal(const char *reason)
-{
-	AUTO_FD int fd = open(REFUSALS_PATH, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
-	struct stat st;
-
-	if (fd >= 0 && fstat(fd, &st) == 0 &&
-	    (st.st_size < REFUSALS_BYTES_MAX || ftruncate(fd, 0) == 0))
-		dprintf(fd, "%s\n", reason);
-}
-
 /* Logs why the proxy refused a CONNECT, since curl and git show only the status code. */
 static int peek_at_reply(void *context, int far, struct buf *heard)
 {
 	char line[STATUS_LINE_MAX] = "";
-	const char *reason;
 
 	(void)context, (void)heard;
 	recv(far, line, sizeof(line) - 1, MSG_PEEK);
-	line[strcspn(line, "\r\n")] = '\0';
-	reason = str_after(line, "HTTP/1.1 403 ");
-	if (reason && strstr(reason, "vmrun"))
-		note_refusal(reason);
+	refusals_note_reply(line);
 	return 1;
 }
 

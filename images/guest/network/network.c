@@ -1,9 +1,11 @@
 #include "images/guest/network/network.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/text/pem.h"
 #include "images/guest/layout.h"
@@ -12,10 +14,6 @@
 
 #define OWN_CA "ssl/certs/ca-certificates.crt"
 
-#define DIGITS_OF(number) #number
-#define PROXY_AT(port) "http://127.0.0.1:" DIGITS_OF(port)
-#define PROXY_URL PROXY_AT(GUEST_PROXY_PORT)
-#define NOT_PROXIED "localhost,127.0.0.1,::1"
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 /* Files that each hold a field of the request. */
@@ -28,11 +26,7 @@
 #define APT_CONF "apt.conf"
 #define SUDOERS "sudoers"
 
-static const char *const fixed_variables[] = {
-	"http_proxy=" PROXY_URL, "https_proxy=" PROXY_URL,        "no_proxy=" NOT_PROXIED,
-	"HTTP_PROXY=" PROXY_URL, "HTTPS_PROXY=" PROXY_URL,        "NO_PROXY=" NOT_PROXIED,
-	"NODE_USE_ENV_PROXY=1",  "VMRUN_REFUSALS=" REFUSALS_PATH, NULL,
-};
+#define RESOLV_CONF "resolv.conf"
 
 /* Each replaces a tool's own bundle. */
 static const char *const bundle_variables[] = {
@@ -107,7 +101,7 @@ static int store_fields(const char *dir, const char *etc_dir, const struct msg *
 /* The variables name even empty files, so that a later change reaches running commands. */
 static void list_variables(const char *dir, struct strv *env)
 {
-	strv_extend(env, fixed_variables);
+	strv_push(env, "VMRUN_REFUSALS=" REFUSALS_PATH);
 	mirrors_list_variables(dir, env);
 	strv_push_owned(env, xasprintf("NODE_EXTRA_CA_CERTS=%s/" EXTRA_CA, dir));
 	for (size_t i = 0; i < ARRAY_LEN(bundle_variables); i++)
@@ -128,12 +122,10 @@ static int write_sudoers(const char *dir, const struct strv *env, struct err *er
 	return setting_store(dir, SUDOERS, &rules, err);
 }
 
-/* For https, apt falls back on what is set for http. */
 static int write_apt_conf(const char *dir, struct err *err)
 {
 	AUTO(buf_free) struct buf conf = { 0 };
 
-	buf_puts(&conf, "Acquire::http::Proxy \"" PROXY_URL "\";\n");
 	if (setting_has_content(dir, EXTRA_CA))
 		buf_printf(&conf, "Acquire::https::CaInfo \"%s/" ALL_CA "\";\n", dir);
 	return setting_store(dir, APT_CONF, &conf, err);
@@ -152,6 +144,25 @@ int network_configure(const char *dir, const char *etc_dir, const struct msg *re
 		return -1;
 	setting_link(etc_dir, "sudoers.d/vmrun-network", dir, SUDOERS);
 	setting_link(etc_dir, "apt/apt.conf.d/90vmrun-network", dir, APT_CONF);
+	return 0;
+}
+
+int network_set_name_server(const char *dir, const char *etc_dir, const char *address,
+			    struct err *err)
+{
+	AUTO_FREE char *path = xasprintf("%s/" RESOLV_CONF, etc_dir);
+	AUTO_FREE char *target = xasprintf("%s/" RESOLV_CONF, dir);
+	AUTO(buf_free) struct buf conf = { 0 };
+	char present[PATH_MAX] = "";
+
+	buf_printf(&conf, "nameserver %s\n", address);
+	if (setting_store(dir, RESOLV_CONF, &conf, err) < 0)
+		return -1;
+	/* An image's own is empty, or names servers that its builder could reach. */
+	if (readlink(path, present, sizeof(present) - 1) < 0 || !str_eq(present, target)) {
+		unlink(path);
+		setting_link(etc_dir, RESOLV_CONF, dir, RESOLV_CONF);
+	}
 	return 0;
 }
 

@@ -1,6 +1,6 @@
 /*
- * Sets the guest's tools up for the proxy. The settings are files in dir, which is in memory, so
- * that every boot starts afresh and a full disk is no obstacle. The disk gets only two links.
+ * Sets the guest's tools up for the network. The settings are files in dir, which is in memory, so
+ * that every boot starts afresh and a full disk is no obstacle. The disk gets only links.
  */
 #pragma once
 
@@ -9,6 +9,10 @@
 /* Applies the fields of a GUEST_NETWORK, other than secrets. The caller holds a lock. */
 int network_configure(const char *dir, const char *etc_dir, const struct msg *request,
 		      struct err *err);
+
+/* Replaces resolv.conf in etc_dir. */
+int network_set_name_server(const char *dir, const char *etc_dir, const char *address,
+			    struct err *err);
 
 /* Lets commands see a change to the certificates in etc_dir. */
 int network_refresh_bundle(const char *dir, const char *etc_dir, struct err *err);

@@ -97,14 +97,19 @@ static int load_early_modules(struct err *err)
 	return 0;
 }
 
-int boot_load_balloon(struct err *err)
+int boot_load_module(const char *name, struct err *err)
 {
 	AUTO_FREE char *path = NULL;
 	struct utsname kernel;
 
 	uname(&kernel);
-	path = xasprintf("/lib/modules/%s/kernel/drivers/virtio/virtio_balloon.ko", kernel.release);
+	path = xasprintf("/lib/modules/%s/kernel/%s.ko", kernel.release, name);
 	return load_module(path, err);
+}
+
+int boot_load_balloon(struct err *err)
+{
+	return boot_load_module("drivers/virtio/virtio_balloon", err);
 }
 
 static int mount_all(const struct mount_spec *specs, size_t count, struct err *err)

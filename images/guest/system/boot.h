@@ -12,5 +12,8 @@ int boot_system(struct err *err);
 /* Mounts what the host shares. */
 int boot_mount_shares(struct err *err);
 
+/* Loads a module that needs no other, such as "drivers/net/tun", with no need of modprobe. */
+int boot_load_module(const char *name, struct err *err);
+
 /* Loads the driver that returns free memory to the host. No boot waits for it. Can be repeated. */
 int boot_load_balloon(struct err *err);

@@ -43,11 +43,11 @@ static bool commands_get(const char *dir, const char *variable)
 
 static void an_absent_field_keeps_its_value(void **state)
 {
-	assert_false(commands_get(*state, "http_proxy="));
+	assert_false(commands_get(*state, "VMRUN_REFUSALS="));
 	configure(*state, "env", "MODEL_KEY=placeholder");
 	configure(*state, "npm_registry", "https://packages.test/");
 	configure(*state, "secrets", "1");
-	assert_true(commands_get(*state, "HTTPS_PROXY=http://127.0.0.1:3128"));
+	assert_true(commands_get(*state, "VMRUN_REFUSALS="));
 	assert_true(commands_get(*state, "MODEL_KEY=placeholder"));
 	assert_true(file_has("etc/sudoers.d/vmrun-network", "env_keep += \"MODEL_KEY\"\n"));
 	assert_true(file_has("npmrc", "registry=https://packages.test/\n"));
@@ -98,10 +98,25 @@ static void apt_gets_the_hosts_settings(void **state)
 	assert_true(file_has(APT_MIRRORS, "Acquire::Check-Date \"no\";\n"));
 }
 
+static void an_images_resolv_conf_is_replaced(void **state)
+{
+	assert_ok(network_set_name_server(*state, "missing", "192.0.2.1", &test_err));
+	test_write("etc/resolv.conf", "nameserver 127.0.0.11\n");
+	assert_ok(network_set_name_server(*state, "etc", "192.0.2.1", &test_err));
+	assert_true(file_has("etc/resolv.conf", "nameserver 192.0.2.1\n"));
+	assert_false(file_has("etc/resolv.conf", "127.0.0.11"));
+
+	assert_ok(unlink("etc/resolv.conf"));
+	assert_ok(symlink("../run/systemd/resolve/stub-resolv.conf", "etc/resolv.conf"));
+	assert_ok(network_set_name_server(*state, "etc", "192.0.2.2", &test_err));
+	assert_true(file_has("etc/resolv.conf", "nameserver 192.0.2.2\n"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(an_absent_field_keeps_its_value),
+		scratch_test(an_images_resolv_conf_is_replaced),
 		scratch_test(adds_only_certificates_that_the_image_lacks),
 		scratch_test(replaces_apts_sources_only_if_they_differ),
 		scratch_test(a_debian_image_keeps_to_its_own_release),

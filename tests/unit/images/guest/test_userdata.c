@@ -33,8 +33,8 @@ static void gives_steps_the_network(void **state)
 
 	assert_ok(dir_make("var/log", 0755, &test_err));
 	configure_network(&target, &(struct msg){ 0 });
-	assert_ok(tool_call(&target, ARGV("sh", "-c", "echo $HOME $https_proxy"), &test_err));
-	assert_content("." TOOL_LOG_PATH, "/root http://127.0.0.1:3128\n");
+	assert_ok(tool_call(&target, ARGV("sh", "-c", "echo $HOME $VMRUN_REFUSALS"), &test_err));
+	assert_content("." TOOL_LOG_PATH, "/root /run/vmrun/refusals\n");
 }
 
 static void lets_commands_see_new_certificates(void **state)
