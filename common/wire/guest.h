@@ -159,8 +159,21 @@ enum guest_request {
 	 *   timeout_ms  until it must be
 	 */
 	GUEST_SERVICE,
+
+	/*
+	 * Done once the disk is clean and all writes wait. They go on when the host sends
+	 * GUEST_THAW on the same connection, when it hangs up, or after GUEST_FROZEN_MAX_MS.
+	 * GUEST_THAW is answered MSG_DONE only if it came first.
+	 */
+	GUEST_FREEZE,
+	GUEST_THAW,
+
+	/* At a fork's first boot. email: the git identity that takes the place of old_email. */
+	GUEST_FORKED,
 };
 
+/* Short enough that a GUEST_QUIESCE which comes meanwhile still succeeds. */
+#define GUEST_FROZEN_MAX_MS 15000
 #define GUEST_USER_DATA_TIMEOUT_MS (60 * 60 * 1000)
 #define GUEST_SERVICE_TIMEOUT_MAX_MS 1800000 /* 30 minutes */
 #define GUEST_SAVE_TIMEOUT_MS (30 * 60 * 1000)

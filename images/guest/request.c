@@ -11,6 +11,7 @@
 #include "common/text/say.h"
 #include "common/wire/channel.h"
 #include "images/guest/clone/clone.h"
+#include "images/guest/clone/forked.h"
 #include "images/guest/command/image_env.h"
 #include "images/guest/command/session.h"
 #include "images/guest/layout.h"
@@ -210,6 +211,35 @@ static int handle_reseed(struct request *request, struct err *err)
 	return standby_reseed(msg_get(&request->msg, "seed") ?: "", err);
 }
 
+static int handle_freeze(struct request *request, struct err *err)
+{
+	AUTO_FD int frozen = disk_freeze(err);
+	bool in_time;
+
+	if (frozen < 0)
+		return -1;
+	in_time = channel_send(request->sock, &request->reply, err) == 0 &&
+		  channel_recv(request->sock, &request->msg, GUEST_FROZEN_MAX_MS, err) == 0;
+	if (disk_thaw(frozen, err) < 0)
+		return -1;
+	if (!in_time)
+		return err_set(err, "it stays frozen for %d s at most", GUEST_FROZEN_MAX_MS / 1000);
+	return msg_expect(&request->msg, GUEST_THAW, err);
+}
+
+static int handle_forked(struct request *request, struct err *err)
+{
+	AUTO(user_free) struct user agent = user_agent();
+	const char *old_email = msg_get(&request->msg, "old_email");
+	const char *email = msg_get(&request->msg, "email");
+
+	if (!old_email || !email)
+		return err_set(err, "the request names no identity");
+	if (user_become(&agent, err) < 0)
+		return -1;
+	return forked_adopt_clone(GUEST_REPO "/.git", old_email, email, err);
+}
+
 static const struct {
 	enum guest_request type;
 	int (*handle)(struct request *request, struct err *err);
@@ -233,6 +263,8 @@ static const struct {
 	{ GUEST_WARM_UP, handle_warm_up },
 	{ GUEST_RESEED, handle_reseed },
 	{ GUEST_SERVICE, handle_service },
+	{ GUEST_FREEZE, handle_freeze },
+	{ GUEST_FORKED, handle_forked },
 };
 
 static int dispatch(struct request *request, struct err *err)

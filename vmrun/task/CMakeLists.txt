@@ -7,7 +7,8 @@ vmrun_module(layers LINKS task-network vm-host images-recipe images-store)
 vmrun_module(settings
 	LINKS state-store bridge-http bridge-request_filter images-recipe images-store cloud-init-config)
 vmrun_module(agent LINKS task-settings)
-vmrun_module(launch LINKS task-agent task-layers task-standby task-terminal vm-host state-work
+vmrun_module(fork LINKS task-client vm-host images-store)
+vmrun_module(launch LINKS task-agent task-fork task-layers task-standby task-terminal vm-host state-work
 	images-store common-output)
 vmrun_module(gc LINKS task-standby state-work images-store)
 

@@ -20,6 +20,7 @@
 #define CHECKPOINT_DISCARD 1
 #define IOCTL_EXT4_RESIZE _IOW('f', 16, uint64_t)
 #define IOCTL_FREEZE _IOWR('X', 119, int)
+#define IOCTL_THAW _IOWR('X', 120, int)
 #define IOCTL_TRIM _IOWR('X', 121, struct trim_range)
 
 struct trim_range {
@@ -98,6 +99,26 @@ int disk_trim(struct err *err)
 	/* These only save space, so a failure is ignored. The second frees the journal's blocks. */
 	ioctl(root, IOCTL_TRIM, &all);
 	ioctl(root, IOCTL_EXT4_CHECKPOINT, &flags);
+	return 0;
+}
+
+int disk_freeze(struct err *err)
+{
+	AUTO_FD int root = lock_root(err);
+
+	if (root < 0)
+		return -1;
+	/* Freezing flushes too, but writers would wait all that while. */
+	disk_flush();
+	if (ioctl(root, IOCTL_FREEZE, 0) < 0)
+		return err_sys(err, "cannot freeze the root file system");
+	return take_fd(&root);
+}
+
+int disk_thaw(int frozen, struct err *err)
+{
+	if (ioctl(frozen, IOCTL_THAW, 0) < 0)
+		return err_sys(err, "cannot thaw the root file system");
 	return 0;
 }
 

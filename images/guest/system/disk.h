@@ -12,6 +12,10 @@ void disk_flush(void);
 /* Tells the host which blocks hold nothing, so that its file need not keep them. */
 int disk_trim(struct err *err);
 
+/* Leaves the disk clean, and makes all writes wait. Returns a descriptor for disk_thaw(), or -1. */
+int disk_freeze(struct err *err);
+int disk_thaw(int frozen, struct err *err);
+
 /* Leaves everything on disk and lets nothing more be written. */
 int disk_close(struct err *err);
 

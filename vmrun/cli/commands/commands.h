@@ -13,6 +13,7 @@ extern const struct command discard_command;
 extern const struct command doctor_command;
 extern const struct command exec_command;
 extern const struct command fetch_command;
+extern const struct command fork_command;
 extern const struct command forward_command;
 extern const struct command gc_command;
 extern const struct command image_command;

@@ -6,9 +6,11 @@
 #include "common/base/cleanup.h"
 #include "common/limits/limits.h"
 #include "common/text/say.h"
+#include "common/wire/guest.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/launch/follow.h"
+#include "vmrun/task/launch/shares.h"
 #include "vmrun/task/terminal/tty.h"
 
 int launching_read_command(const struct invocation *call, struct command_choice *command,
@@ -61,6 +63,33 @@ void launching_prepare(const struct invocation *call, struct task *task, struct 
 	launch->task = task;
 	/* With --detach, stdout only gets the name, perhaps for a script, so ask about stdin. */
 	launch->terminal = option_given(call, "detach") ? tty_has_input() : tty_is_interactive();
+}
+
+/* With a command of the user's own, the preset is needed only for the secrets that it defines. */
+static int read_preset(const struct invocation *call, const struct task *task, struct preset *out,
+		       struct err *err)
+{
+	if (!task->agent || (call->guest_command.len > 0 && task->secrets.len == 0))
+		return 0;
+	return preset_read(&call->places, task->agent, out, err);
+}
+
+int launching_prepare_again(const struct invocation *call, const struct command_choice *choice,
+			    struct preset *preset, struct task *task, struct launch *launch,
+			    struct err *err)
+{
+	static const struct msg every_boot = { .type = GUEST_USER_DATA };
+
+	/* Running the first command or prompt again could redo or undo its work, so we never do. */
+	if (read_preset(call, task, preset, err) < 0 ||
+	    preset_choose_command(choice, preset, &task->command, err) < 0 ||
+	    network_access_prepare(&call->places, task, preset, &launch->secrets, err) < 0)
+		return -1;
+	task->discard_at_end = false;
+	shares_drop_missing(&task->shares);
+	launch->user_data = task->has_user_data ? &every_boot : NULL;
+	launching_prepare(call, task, launch);
+	return 0;
 }
 
 int launching_follow(const struct invocation *call, struct launch *launch, struct err *err)

@@ -1,4 +1,5 @@
-/* The steps that the commands which boot a VM share: run, resume, standby, rescue and image. */
+/* The steps that the commands which boot a VM share: run, resume, fork, standby, rescue and image.
+ */
 #pragma once
 
 #include "vmrun/cli/args/command.h"
@@ -28,6 +29,14 @@ int launching_adjust_limits(const struct invocation *call, struct task *task, st
 
 /* Sets launch up for task, with a terminal if vmrun has a terminal to give. */
 void launching_prepare(const struct invocation *call, struct task *task, struct launch *launch);
+
+/*
+ * The same for a disk that has run before: also chooses the command, and reads the keys again.
+ * Fills *preset if it needs the task's.
+ */
+int launching_prepare_again(const struct invocation *call, const struct command_choice *choice,
+			    struct preset *preset, struct task *task, struct launch *launch,
+			    struct err *err);
 
 /* After the launch: detaches, or stays with the command. Returns the exit status, or -1. */
 int launching_follow(const struct invocation *call, struct launch *launch, struct err *err);

@@ -8,6 +8,7 @@
 #include "images/store/extract.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
+#include "vmrun/state/store/backing.h"
 #include "vmrun/task/launch/follow.h"
 #include "vmrun/vm/host/kvm.h"
 
@@ -23,6 +24,7 @@ static int extract(const struct places *places, const struct task *task, int out
 	if (image_open(places->data, task->vm.image, &image, err) < 0 ||
 	    dir_remove(scratch, err) < 0 || dir_make(scratch, 0700, err) < 0)
 		return -1;
+	backing_list(task->dir, task->backing_files, &image.layers);
 	result = extract_home(&image, disk, kvm, scratch, out, err);
 	dir_remove(scratch, &ignored);
 	return result;

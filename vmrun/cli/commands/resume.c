@@ -1,25 +1,13 @@
 #include "common/base/cleanup.h"
-#include "common/wire/guest.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/launch/run_request.h"
-#include "vmrun/task/launch/shares.h"
 #include "vmrun/task/terminal/detach_key.h"
 #include "vmrun/vm/host/qemu.h"
-
-/* With a command of the user's own, the preset is needed only for the secrets that it defines. */
-static int read_preset(const struct invocation *call, const struct task *task, struct preset *out,
-		       struct err *err)
-{
-	if (!task->agent || (call->guest_command.len > 0 && task->secrets.len == 0))
-		return 0;
-	return preset_read(&call->places, task->agent, out, err);
-}
 
 static int run(const struct invocation *call, struct err *err)
 {
 	const char *name = call->operands.items[0];
-	const struct msg every_boot = { .type = GUEST_USER_DATA };
 	AUTO(task_free) struct task task = { 0 };
 	AUTO(preset_free) struct preset preset = { 0 };
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
@@ -34,17 +22,8 @@ static int run(const struct invocation *call, struct err *err)
 	    run_request_check_env(&task.env, err) < 0 || qemu_check(err) < 0 ||
 	    configure_accel(option_value(call, "accel") ?: vm_accel_name(&task.vm), &task, err) < 0)
 		return -1;
-	/* Running the first command or prompt again could redo or undo its work, so we never do. */
-	if (read_preset(call, &task, &preset, err) < 0 ||
-	    preset_choose_command(&choice, &preset, &task.command, err) < 0 ||
-	    network_access_prepare(&call->places, &task, &preset, &launch.secrets, err) < 0)
-		return -1;
-	task.discard_at_end = false;
-	shares_drop_missing(&task.shares);
-
-	launch.user_data = task.has_user_data ? &every_boot : NULL;
-	launching_prepare(call, &task, &launch);
-	if (launch_again(&launch, lock, err) < 0)
+	if (launching_prepare_again(call, &choice, &preset, &task, &launch, err) < 0 ||
+	    launch_again(&launch, lock, err) < 0)
 		return -1;
 	close_fd(&lock);
 	return launching_follow(call, &launch, err);

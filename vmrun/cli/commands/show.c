@@ -51,6 +51,7 @@ static void print_json(const struct summary *summary)
 	json_object_set_new(json, "command", record_strings(&task->command));
 	json_object_set_new(json, "image", json_string(task->vm.image));
 	json_object_set_new(json, "agent", record_string(task->agent));
+	json_object_set_new(json, "forked_from", record_string(task->forked_from));
 	json_object_set_new(json, "cpus", json_integer((json_int_t)task->vm.cpus));
 	json_object_set_new(json, "memory_bytes", json_integer((json_int_t)task->vm.memory_bytes));
 	json_object_set_new(json, "disk_bytes", json_integer((json_int_t)task->vm.disk_bytes));
@@ -166,6 +167,7 @@ static void print_text(const struct summary *summary)
 	add_row(&cells, "Ended", time_text(task->ended_s));
 	add_row(&cells, "Repo", xstrdup(task->repo));
 	add_row(&cells, "Base", xstrdup(task->base ?: "no commit"));
+	add_row(&cells, "Fork of", first_line(task->forked_from));
 	add_row(&cells, "VM",
 		xasprintf("%s, %" PRIu64 " CPU%s, %s of memory, %s of disk (%s used)",
 			  vm_accel_name(&task->vm), task->vm.cpus, plural(task->vm.cpus),

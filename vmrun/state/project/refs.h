@@ -5,6 +5,7 @@
  *   refs/heads/TASK/latest                the guest's HEAD, plus one commit of what was uncommitted
  *   refs/heads/TASK/saved/...             heads/B, stash/N and submodules/PATH: unpushed work
  *   refs/vmrun/TASK/start                 what latest was at launch
+ *   refs/vmrun/TASK/inherited/B           in a fork: what each branch was at the fork
  *   refs/vmrun/TASK/journal               a chain of commits that reaches every save
  *   refs/vmrun/TASK/base                  the guest's origin/base: the user's newest commit in it
  *   refs/vmrun/TASK/given/ID              each commit that came from the user's checkout

@@ -49,8 +49,7 @@ int task_base_link(const char *from, const char *to, struct err *err)
 	return 0;
 }
 
-/* Links the file or the tree called name, if there is one. Syncs nothing. */
-static int link_tree(const char *from_dir, const char *to_dir, const char *name, struct err *err)
+int task_base_link_tree(const char *from_dir, const char *to_dir, const char *name, struct err *err)
 {
 	AUTO_FREE char *from = xasprintf("%s/%s", from_dir, name);
 	AUTO_WALK FTS *tree = dir_walk(from, 0);
@@ -79,8 +78,8 @@ static int upgrade(const struct project *project, const char *task, struct err *
 	AUTO_FREE char *dir = path_of(project, task);
 
 	if (dir_remove(staged, err) < 0 || dir_make(staged, 0700, err) < 0 ||
-	    link_tree(project->base_store, staged, "objects", err) < 0 ||
-	    link_tree(project->base_store, staged, "shallow", err) < 0 ||
+	    task_base_link_tree(project->base_store, staged, "objects", err) < 0 ||
+	    task_base_link_tree(project->base_store, staged, "shallow", err) < 0 ||
 	    dir_sync_tree(staged, "objects", err) < 0 || dir_make(top, 0700, err) < 0)
 		return -1;
 	return file_rename_synced(staged, dir, err);
@@ -123,7 +122,7 @@ int task_base_inherit(const struct project *project, const char *task, const cha
 	AUTO_FREE char *dir = path_of(project, task);
 	AUTO_FD int lock = project_lock(project, err);
 
-	if (lock < 0 || link_tree(source, dir, "objects", err) < 0)
+	if (lock < 0 || task_base_link_tree(source, dir, "objects", err) < 0)
 		return -1;
 	return dir_sync_tree(dir, "objects", err);
 }
@@ -139,7 +138,7 @@ int task_base_add_packs(const struct project *project, const char *task, const s
 		for (const char *const *suffix = ARGV(PACKS_SUFFIXES); *suffix; suffix++) {
 			AUTO_FREE char *name = xasprintf("%s%s", packs->items[i], *suffix);
 
-			if (link_tree(from_dir, to_dir, name, err) < 0)
+			if (task_base_link_tree(from_dir, to_dir, name, err) < 0)
 				return -1;
 		}
 	}

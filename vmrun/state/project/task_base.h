@@ -35,3 +35,7 @@ int task_base_remove(const struct project *project, const char *task, struct err
 
 /* link(), but it is no error if to exists. */
 int task_base_link(const char *from, const char *to, struct err *err);
+
+/* The same for the file or the tree called name, if there is one. Syncs nothing. */
+int task_base_link_tree(const char *from_dir, const char *to_dir, const char *name,
+			struct err *err);

@@ -53,7 +53,8 @@ void task_describe_vm(const struct task *task, struct vm *out)
 	fields_to_json(vm_spec_fields, &task->vm, spec);
 	fields_from_json(vm_spec_fields, spec, &out->spec);
 	out->disk = VM_DISK;
-	out->disk_has_work = task->launched;
+	out->disk_has_work = task->launched || task->forked_from;
+	out->backing_files = task->backing_files;
 	strv_extend(&out->hide, strv_array(&task->hide));
 	strv_extend(&out->unhide, strv_array(&task->unhide));
 	if (task->repo)

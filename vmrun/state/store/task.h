@@ -40,9 +40,10 @@ struct task {
 	struct project project;
 
 	/* What the user asked for. */
-	char *repo; /* the checkout that it was launched from */
-	char *base; /* the commit it started at; NULL if the checkout had none */
-	char *from; /* the task whose work it started at, or NULL */
+	char *repo;        /* the checkout that it was launched from */
+	char *base;        /* the commit it started at; NULL if the checkout had none */
+	char *from;        /* the task whose work it started at, or NULL */
+	char *forked_from; /* the task whose disk it started on, or NULL */
 	struct vm_spec vm;
 	char *agent; /* the name of its preset, or NULL */
 	bool has_user_data;
@@ -71,6 +72,7 @@ struct task {
 	int exit_code;
 	char *error;
 	struct refusals blocked;
+	uint64_t backing_files; /* see backing.h */
 	uint64_t created_s;
 	uint64_t ended_s;
 	uint64_t discarded_s;

@@ -6,6 +6,8 @@
 #include "common/record/record.h"
 
 #define TASK_FORMAT 1
+/* For a task that an older vmrun would boot without its backing files. */
+#define TASK_FORMAT_FORKED 2
 
 /* The members that are stored as they are. */
 /* clang-format off */
@@ -13,6 +15,7 @@ static const struct field task_fields[] = {
 	FIELD(task, repo, TEXT),
 	FIELD(task, base, TEXT),
 	FIELD(task, from, TEXT),
+	FIELD(task, forked_from, TEXT),
 	FIELD(task, agent, TEXT),
 	FIELD(task, has_user_data, FLAG),
 	FIELD(task, kvm_cpus, NUMBER),
@@ -34,6 +37,7 @@ static const struct field task_fields[] = {
 	FIELD(task, save_error, TEXT),
 	FIELD(task, left_behind, TEXT),
 	FIELD(task, error, TEXT),
+	FIELD(task, backing_files, NUMBER),
 	FIELD(task, created_s, NUMBER),
 	FIELD(task, ended_s, NUMBER),
 	FIELD(task, discarded_s, NUMBER),
@@ -59,7 +63,7 @@ int task_record_read(const char *state_dir, const char *name, struct task *out, 
 		.dir = xasprintf("%s/tasks/%s", state_dir, name),
 	};
 	AUTO_FREE char *path = task_path(&task, TASK_RECORD);
-	json_auto_t *record = record_read(path, TASK_FORMAT, err);
+	json_auto_t *record = record_read(path, TASK_FORMAT_FORKED, err);
 	const json_t *exit_code = json_object_get(record, "exit_code");
 	const char *project = json_string_value(json_object_get(record, "project"));
 	AUTO(strv_free) struct strv shares = { 0 };
@@ -94,7 +98,8 @@ int task_record_write(const struct task *task, struct err *err)
 	fields_to_json(vm_spec_fields, &task->vm, record);
 	json_object_set_new(record, "shares", task_record_shares(task));
 	json_object_set_new(record, "blocked", refusals_json(&task->blocked));
-	return record_write(path, TASK_FORMAT, record, err);
+	return record_write(path, task->backing_files > 0 ? TASK_FORMAT_FORKED : TASK_FORMAT,
+			    record, err);
 }
 
 json_t *task_record_shares(const struct task *task)

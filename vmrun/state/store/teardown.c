@@ -21,12 +21,17 @@ int teardown_scratch(const char *dir, struct err *err)
 	return remove_file(dir, VM_SOCKET, err) < 0 ? -1 : remove_file(dir, VM_SCRATCH, err);
 }
 
-/* The disk goes last, since a task without one reads as discarded whatever its record says. */
+/*
+ * A task without a disk reads as discarded whatever its record says. So the disk goes after the
+ * scratch files, and before the backing files that it stands on.
+ */
 static int remove_machine(const struct task *task, struct err *err)
 {
 	AUTO_FREE char *disk = task_path(task, VM_DISK);
 
-	return teardown_scratch(task->dir, err) < 0 ? -1 : dir_remove_synced(disk, err);
+	if (teardown_scratch(task->dir, err) < 0 || dir_remove_synced(disk, err) < 0)
+		return -1;
+	return remove_file(task->dir, VM_BACKING, err);
 }
 
 int teardown_discard(struct task *task, struct err *err)
@@ -35,6 +40,7 @@ int teardown_discard(struct task *task, struct err *err)
 		return -1;
 	task->state = TASK_DISCARDED;
 	task->unsaved = false;
+	task->backing_files = 0;
 	task->discarded_s = task->discarded_s ? task->discarded_s : (uint64_t)time(NULL);
 	return task_record_write(task, err);
 }

@@ -16,6 +16,7 @@
 
 /* In the VM's folder. */
 #define VM_DISK "disk.qcow2"
+#define VM_BACKING "backing" /* a folder: see backing.h */
 #define VM_SOCKET "control"
 #define VM_SCRATCH "scratch" /* a folder for files that need not outlast the VM */
 #define VM_CONSOLE_LOG "console.log"
@@ -43,6 +44,7 @@ struct vm {
 	const char *disk;         /* the guest boots from it */
 	bool disk_has_work;       /* if not, it is made anew at boot and not saved at the end */
 	const char *rescued_disk; /* a second disk, which is never written; or NULL */
+	uint64_t backing_files;   /* between the image and rescued_disk, or else disk */
 
 	/* What the shares will hide. The shares themselves are attached after the boot begins. */
 	struct strv hide;

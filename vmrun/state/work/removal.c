@@ -155,10 +155,26 @@ int removal_finish(const char *state_dir, const char *name, unsigned seen, struc
 	return removed ? 0 : task_record_write(&task, err);
 }
 
+static bool is_unfinished_fork(const struct task *task)
+{
+	return task->forked_from && !task->launched && !task_is_live(task);
+}
+
+/* A fork that was cut short before its command holds nothing that the original lacks. */
+static int remove_unfinished_fork(const char *state_dir, const char *name, struct err *err)
+{
+	AUTO(task_free) struct task task = { 0 };
+	AUTO_FD int owner = task_own(state_dir, name, 0, &task, err);
+
+	return owner >= 0 && is_unfinished_fork(&task) ? teardown_purge(&task, err) : 0;
+}
+
 int removal_free_name(const char *state_dir, const char *name, struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
 	AUTO_FD int owner = result_own(state_dir, name, &task);
 
+	if (is_unfinished_fork(&task))
+		return remove_unfinished_fork(state_dir, name, err);
 	return owner >= 0 && remove_if_empty(state_dir, &task, err) < 0 ? -1 : 0;
 }

@@ -39,7 +39,8 @@ int removal_discard(const char *state_dir, struct task *task, bool force, struct
 int removal_finish(const char *state_dir, const char *name, unsigned seen, struct err *err);
 
 /*
- * Frees a name for a new task, if it is held only by the result of a --rm that changed nothing.
- * Logs that are still wanted move to another name, which the user is told.
+ * Frees a name for a new task, if it is held only by the result of a --rm that changed nothing, or
+ * by a fork that was cut short. Logs that are still wanted move to another name, which the user is
+ * told.
  */
 int removal_free_name(const char *state_dir, const char *name, struct err *err);

@@ -7,6 +7,8 @@
 #include "vmrun/state/store/task_record.h"
 
 #define ALL_REFS ARGV("")
+/* The refs of a task that say what it began with. */
+#define FIRST_REFS ARGV("given/", "start", "inherited/")
 
 static int read_refs(const struct task *task, struct ref_list *branches,
 		     struct ref_list *internal_refs, struct err *err)
@@ -66,7 +68,7 @@ static bool was_given(const struct ref_list *internal_refs, const char *oid)
 {
 	for (const struct ref *ref = internal_refs->items;
 	     ref < internal_refs->items + internal_refs->len; ref++)
-		if (str_eq(ref->oid, oid) && starts_with_any(ref->name, ARGV("given/", "start")))
+		if (str_eq(ref->oid, oid) && starts_with_any(ref->name, FIRST_REFS))
 			return true;
 	return false;
 }
@@ -141,7 +143,8 @@ static int add_former_tips(struct work *work, git_odb *objects, const struct com
 
 	for (const struct ref *ref = internal_refs->items;
 	     ref < internal_refs->items + internal_refs->len; ref++)
-		if (starts_with_any(ref->name, ARGV("replaced/", "picked/", "start")) &&
+		if (starts_with_any(ref->name,
+				    ARGV("replaced/", "picked/", "start", "inherited/")) &&
 		    add_tip(work, objects, ref, false, seen, err) < 0)
 			return -1;
 	return 0;
@@ -157,7 +160,7 @@ static int add_journal(struct work *work, git_odb *objects, struct err *err)
 
 	if (!journal)
 		return 0;
-	if (add_reached(&seen, objects, &work->internal_refs, ARGV("given/", "start"), err) < 0)
+	if (add_reached(&seen, objects, &work->internal_refs, FIRST_REFS, err) < 0)
 		return -1;
 	for (size_t i = 0; i < work->len; i++)
 		if (!commit_set_has(&seen, work->tips[i].oid))
@@ -194,11 +197,23 @@ static int find_picked(struct work *work, git_odb *objects, struct err *err)
 	return 0;
 }
 
+/* Adds the commits that a task took over from another, with --from or as a fork. */
+static int add_inherited(struct commit_set *commits, const struct task *task,
+			 const struct ref_list *internal_refs, struct err *err)
+{
+	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
+
+	if (commit_set_open_objects(&task->project, task->name, &objects, err) < 0)
+		return -1;
+	return add_reached(commits, objects, internal_refs,
+			   task->from ? ARGV("inherited/", "start") : ARGV("inherited/"), err);
+}
+
 /*
- * Marks the tips that the --from task still has. Only inherited commits count: the other task may
- * have made and dropped an identical commit.
+ * Marks the tips that the task called name, which may be NULL, still has. Only inherited commits
+ * count: the other task may have made and dropped an identical commit.
  */
-static int find_in_source(const char *state_dir, struct work *work, git_odb *objects,
+static int find_in_source(const char *state_dir, const char *name, struct work *work,
 			  struct err *err)
 {
 	AUTO(commit_set_free) struct commit_set inherited = { 0 };
@@ -207,11 +222,11 @@ static int find_in_source(const char *state_dir, struct work *work, git_odb *obj
 	const struct task *task = work->task;
 	struct err ignored;
 
-	if (!task->from || !work_is_last_copy(work))
+	if (!name || !work_is_last_copy(work))
 		return 0;
-	if (add_reached(&inherited, objects, &work->internal_refs, ARGV("start"), err) < 0)
+	if (add_inherited(&inherited, task, &work->internal_refs, err) < 0)
 		return -1;
-	if (task_record_read(state_dir, task->from, &source, &ignored) < 0 ||
+	if (task_record_read(state_dir, name, &source, &ignored) < 0 ||
 	    str_eq(source.name, task->name) || work_list_commits(&source, &theirs, &ignored) < 0)
 		return 0;
 	for (struct work_tip *tip = work->tips; tip < work->tips + work->len; tip++)
@@ -229,9 +244,10 @@ static int find_tips(const char *state_dir, struct work *work, struct err *err)
 	    add_given(&seen, objects, work, err) < 0 ||
 	    add_branches(work, objects, &seen, err) < 0 ||
 	    add_former_tips(work, objects, &seen, err) < 0 || add_journal(work, objects, err) < 0 ||
-	    find_picked(work, objects, err) < 0)
+	    find_picked(work, objects, err) < 0 ||
+	    find_in_source(state_dir, work->task->from, work, err) < 0)
 		return -1;
-	return find_in_source(state_dir, work, objects, err);
+	return find_in_source(state_dir, work->task->forked_from, work, err);
 }
 
 int work_read(const char *state_dir, const struct task *task, struct work *out, struct err *err)
@@ -248,19 +264,17 @@ int work_read(const char *state_dir, const struct task *task, struct work *out, 
 }
 
 /*
- * Marks the tips that heir started from. Only its start counts, which never moves and is work of
+ * Marks the tips that heir started from. Only those count, since they never move and are work of
  * the heir's too.
  */
 static int find_in_heir(const struct task *heir, struct work *work, struct err *err)
 {
-	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
 	AUTO(ref_list_free) struct ref_list branches = { 0 };
 	AUTO(ref_list_free) struct ref_list internal_refs = { 0 };
 	AUTO(commit_set_free) struct commit_set inherited = { 0 };
 
 	if (read_refs(heir, &branches, &internal_refs, err) < 0 ||
-	    commit_set_open_objects(&heir->project, heir->name, &objects, err) < 0 ||
-	    add_reached(&inherited, objects, &internal_refs, ARGV("start"), err) < 0)
+	    add_inherited(&inherited, heir, &internal_refs, err) < 0)
 		return -1;
 	place_tips(work, &inherited, WORK_OTHER_TASK);
 	return 0;
@@ -277,10 +291,14 @@ int work_find_inherited(const char *state_dir, struct work *work, struct err *er
 	for (size_t i = 0; i < names.len && work_is_last_copy(work); i++) {
 		AUTO(task_free) struct task other = { 0 };
 
-		if (task_record_read(state_dir, names.items[i], &other, &ignored) == 0 &&
-		    other.from && !str_eq(other.name, task->name) &&
-		    str_eq(other.project.id, task->project.id))
+		if (task_record_read(state_dir, names.items[i], &other, &ignored) < 0 ||
+		    str_eq(other.name, task->name) || !str_eq(other.project.id, task->project.id))
+			continue;
+		if (other.from || other.forked_from)
 			find_in_heir(&other, work, &ignored);
+		/* The original of a fork of a fork, once the task between them has gone. */
+		if (task->forked_from)
+			find_in_source(state_dir, other.name, work, &ignored);
 	}
 	return 0;
 }

@@ -1,11 +1,11 @@
 /*
  * A task's work, and where else each part of it is. All code that deletes a task asks here first.
  *
- * Work is what the task pushed, saved or took over with --from, and the user did not give it. That
- * is its branches, and each commit that they no longer reach but that was a tip replaced by a push,
- * picked from or started at. A later save stands for the earlier saves, which are work only if
- * nothing else is left. When in doubt, as when a checkout cannot be read, a tip counts as being
- * nowhere else.
+ * Work is what the task pushed, saved or took over with --from or as a fork, and the user did not
+ * give it. That is its branches, and each commit that they no longer reach but that was a tip
+ * replaced by a push, picked from or started at. A later save stands for the earlier saves, which
+ * are work only if nothing else is left. When in doubt, as when a checkout cannot be read, a tip
+ * counts as being nowhere else.
  */
 #pragma once
 
@@ -17,7 +17,7 @@
 enum work_place {
 	WORK_ONLY_HERE,
 	WORK_SKIPPED,    /* it was picked from, but what the pick skipped is only here */
-	WORK_OTHER_TASK, /* a task linked to this one by --from has it */
+	WORK_OTHER_TASK, /* a task linked to this one by --from or a fork has it */
 	WORK_PICKED,     /* each of its items was taken or dropped */
 	WORK_FETCHED,    /* a branch, tag or remote branch of the user's repository reaches it */
 };

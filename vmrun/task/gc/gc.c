@@ -47,8 +47,8 @@ static int purge(const struct gc *gc, struct task *task, struct err *err)
 	AUTO_FREE char *objects = project_task_objects(&task->project, task->name);
 	uint64_t bytes = dir_usage(task->dir) + dir_usage(objects);
 
-	/* Check again: its work may have been safe only in the --from task, purged just now. */
-	if (task->from && removal_check(gc->places->state, task, err) < 0)
+	/* Check again: its work may have been safe only in a task that was purged just now. */
+	if ((task->from || task->forked_from) && removal_check(gc->places->state, task, err) < 0)
 		return 0;
 	if (!gc->dry_run && removal_purge_unchecked(task, err) < 0)
 		return -1;

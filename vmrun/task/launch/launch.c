@@ -13,6 +13,7 @@
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/task/client/save.h"
+#include "vmrun/task/fork/fork.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/launch/timings.h"
@@ -120,13 +121,19 @@ static int start_command(struct launch *launch, struct err *err)
 	return control_call(&launch->control, &request, NULL, err);
 }
 
+/* Adds a task's git identity to a request. */
+static void add_email(struct msg *request, const char *key, const char *task)
+{
+	AUTO_FREE char *email = xasprintf(GUEST_USER "@%s.vmrun.invalid", task);
+
+	msg_add(request, key, email);
+}
+
 static int prepare_clone(const struct task *task, struct seed *seed, struct err *err)
 {
-	AUTO_FREE char *email = xasprintf(GUEST_USER "@%s.vmrun.invalid", seed->task);
-
 	timings_mark("supervisor");
 	seed->request.type = GUEST_CLONE;
-	msg_add(&seed->request, "email", email);
+	add_email(&seed->request, "email", seed->task);
 	if (project_create(seed->project, seed->checkout, err) < 0 || seed_task(seed, err) < 0)
 		return -1;
 	for (size_t i = 0; i < seed->notes.len; i++)
@@ -213,6 +220,16 @@ int launch_new(struct launch *launch, struct seed *seed, struct err *err)
 	return result;
 }
 
+static int start_on_used_disk(struct launch *launch, struct err *err)
+{
+	/* Only warnings: what now fails must not keep the user from the work on disk. */
+	if (start_services(launch, err) < 0)
+		say("warning: %s", err->text);
+	if (apply_user_data(launch, err) < 0)
+		say("warning: %s", err->text);
+	return start_command(launch, err);
+}
+
 int launch_again(struct launch *launch, int lock, struct err *err)
 {
 	reset_outcome(launch->task);
@@ -222,12 +239,48 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 			   err) < 0 ||
 	    set_up_guest(launch, err) < 0)
 		return fail(launch, err);
-	/* Only warnings: what now fails must not keep the user from the work on disk. */
-	if (start_services(launch, err) < 0)
-		say("warning: %s", err->text);
-	if (apply_user_data(launch, err) < 0)
-		say("warning: %s", err->text);
-	return start_command(launch, err) < 0 ? fail(launch, err) : 0;
+	return start_on_used_disk(launch, err) < 0 ? fail(launch, err) : 0;
+}
+
+static int boot_fork(struct launch *launch, struct fork_point *point, int lock, struct err *err)
+{
+	const struct task *task = launch->task;
+	AUTO(msg_free) struct msg forked = { .type = GUEST_FORKED };
+
+	add_email(&forked, "old_email", task->forked_from);
+	add_email(&forked, "email", task->name);
+	/* The host's git work is done while the VM boots. */
+	if (fork_make_disk(task, point, err) < 0 ||
+	    control_launch(launch->places, ROLE_TASK, task->name, lock, &launch->control, err) <
+		    0 ||
+	    fork_refs_write(&task->project, task->name, task->forked_from, &point->refs, err) < 0 ||
+	    set_up_guest(launch, err) < 0)
+		return -1;
+	/* Only a warning: the disk may be full, or the clone damaged. */
+	if (ask_guest(launch, &forked, SETUP_TIMEOUT_MS, "clone", err) < 0)
+		say("warning: commits may still carry the name %s: %s", task->forked_from,
+		    err->text);
+	return start_on_used_disk(launch, err);
+}
+
+int launch_fork(struct launch *launch, struct err *err)
+{
+	AUTO(fork_point_free) struct fork_point point = FORK_POINT_INIT;
+	struct task *task = launch->task;
+	AUTO_FD int lock = -1;
+
+	if (fork_take_snapshot(launch->places, task, &point, err) < 0)
+		return -1;
+	reset_outcome(task);
+	task->created_s = time(NULL);
+	lock = task_create(launch->places->state, task, err);
+	if (lock < 0)
+		return -1;
+	if (boot_fork(launch, &point, lock, err) == 0)
+		return 0;
+	fail(launch, err);
+	clear_failed_launch(launch, lock);
+	return -1;
 }
 
 static int boot_and_save(const struct places *places, struct task *task, int lock,

@@ -23,6 +23,12 @@ int launch_new(struct launch *launch, struct seed *seed, struct err *err);
 int launch_again(struct launch *launch, int lock, struct err *err);
 
 /*
+ * Stores and starts a task from fork_describe(), on a snapshot of its original. If this fails,
+ * nothing of the task is left.
+ */
+int launch_fork(struct launch *launch, struct err *err);
+
+/*
  * Boots a clean VM with an overlay of the task's disk as its second drive, and saves from that. The
  * disk itself does not change. The caller owns the task, through lock.
  */

@@ -111,4 +111,10 @@ enum control_message {
 
 	/* Done once the VM has begun to end, so that only its last save is left to wait for. */
 	CONTROL_AWAIT_ENDING,
+
+	/*
+	 * Makes the disk a backing file, which never changes again. The answer has backing_files:
+	 * how many the task has now. The client keeps the guest frozen meanwhile.
+	 */
+	CONTROL_SNAPSHOT,
 };

@@ -2,9 +2,10 @@
 
 #include <libvirt/libvirt.h>
 #include <libvirt/virterror.h>
+#include <poll.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
@@ -22,7 +23,7 @@ static const char settings[] = "stdio_handler = \"file\"\n"   /* there is no vir
 /* Global, as libvirt's event loop is. Nothing is freed: the supervisor kills this process. */
 static virConnectPtr connection;
 static virDomainPtr domain;
-static sem_t paused;
+static int paused; /* an eventfd */
 
 static void stay_quiet(void *context, virErrorPtr error)
 {
@@ -53,7 +54,7 @@ static int on_lifecycle(virConnectPtr conn, virDomainPtr dom, int event, int det
 	(void)detail;
 	(void)context;
 	if (event == VIR_DOMAIN_EVENT_SUSPENDED)
-		sem_post(&paused);
+		eventfd_write(paused, 1);
 	return 0;
 }
 
@@ -68,7 +69,9 @@ int driver_open(struct err *err)
 	/* libvirt would run every QEMU in PATH, to see what it can do. */
 	setenv("PATH", LAYOUT_TOP, 1);
 	setenv("HOME", LAYOUT_LIBVIRT, 1);
-	sem_init(&paused, 0, 0);
+	paused = eventfd(0, EFD_CLOEXEC);
+	if (paused < 0)
+		return err_sys(err, "cannot create an eventfd");
 	virSetErrorFunc(NULL, stay_quiet);
 	if (virInitialize() < 0 || virEventRegisterDefaultImpl() < 0)
 		return err_libvirt(err, "cannot start libvirt");
@@ -107,15 +110,35 @@ int driver_resume(struct err *err)
 	return virDomainResume(domain) < 0 ? err_libvirt(err, "cannot run the guest") : 0;
 }
 
-int driver_watch(struct err *err)
+int driver_snapshot(const char *xml, struct err *err)
 {
+	virDomainSnapshotPtr snapshot = virDomainSnapshotCreateXML(
+		domain, xml,
+		VIR_DOMAIN_SNAPSHOT_CREATE_DISK_ONLY | VIR_DOMAIN_SNAPSHOT_CREATE_REUSE_EXT |
+			VIR_DOMAIN_SNAPSHOT_CREATE_NO_METADATA | VIR_DOMAIN_SNAPSHOT_CREATE_ATOMIC);
+
+	if (!snapshot)
+		return err_libvirt(err, "QEMU took no snapshot");
+	virDomainSnapshotFree(snapshot);
+	return 0;
+}
+
+int driver_watch(int fd, struct err *err)
+{
+	struct pollfd fds[] = { { .fd = paused, .events = POLLIN },
+				{ .fd = fd, .events = POLLIN } };
+	eventfd_t count;
 	int state;
 	int reason;
 
 	/* libvirt also announces the pause at creation, so check that the guest is still paused. */
-	do
-		TEMP_FAILURE_RETRY(sem_wait(&paused));
-	while (virDomainGetState(domain, &state, &reason, 0) < 0 || state != VIR_DOMAIN_PAUSED);
+	do {
+		if (TEMP_FAILURE_RETRY(poll(fds, 2, -1)) < 0)
+			return err_sys(err, "cannot watch the guest");
+		if (!fds[0].revents)
+			return 0;
+		eventfd_read(paused, &count);
+	} while (virDomainGetState(domain, &state, &reason, 0) < 0 || state != VIR_DOMAIN_PAUSED);
 	/* The disk's error policy pauses the guest for this one error alone. */
 	if (reason == VIR_DOMAIN_PAUSED_IOERROR)
 		return err_set(err,

@@ -11,8 +11,11 @@ int driver_open(struct err *err);
 pid_t driver_create(const char *xml, struct err *err);
 int driver_resume(struct err *err);
 
+/* Takes a snapshot of the disk alone, into a file that exists. The guest runs on. */
+int driver_snapshot(const char *xml, struct err *err);
+
 /*
- * Waits until the guest is paused for good, and fails with the reason. It does not notice QEMU's
- * exit: the supervisor does.
+ * Waits until fd is readable. Fails, with the reason, if the guest is paused for good first. It
+ * does not notice QEMU's exit: the supervisor does.
  */
-int driver_watch(struct err *err);
+int driver_watch(int fd, struct err *err);

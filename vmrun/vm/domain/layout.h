@@ -20,8 +20,15 @@
 #define LAYOUT_VM_KERNEL LAYOUT_VM "/kernel"
 #define LAYOUT_VM_INITRAMFS LAYOUT_VM "/initramfs"
 #define LAYOUT_IMAGE LAYOUT_VM "/image.raw"
-#define LAYOUT_IMAGE_LAYER LAYOUT_VM "/layer-%zu.qcow2" /* from 0, which lies on the image */
+/* From 0, which lies on the image: its layers, and then the task's backing files. */
+#define LAYOUT_IMAGE_LAYER LAYOUT_VM "/layer-%zu.qcow2"
 #define LAYOUT_DISK LAYOUT_VM "/disk.qcow2"
+/*
+ * A folder, for the disks that snapshots add while QEMU runs. It is a read-only view of the second,
+ * so that QEMU can write only the files that are mounted in it.
+ */
+#define LAYOUT_OVERLAYS LAYOUT_VM "/overlays"
+#define LAYOUT_OVERLAYS_SOURCE LAYOUT_TOP "/overlays"
 #define LAYOUT_RESCUED_OVERLAY LAYOUT_VM "/rescued-overlay.qcow2"
 #define LAYOUT_RESCUED_DISK LAYOUT_VM "/rescued-disk.qcow2"
 #define LAYOUT_CONSOLE_SOCKET LAYOUT_VM "/console.sock"

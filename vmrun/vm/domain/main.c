@@ -59,6 +59,7 @@ static int create(const struct msg *request, const char *qemu, struct tsc_sample
 		.kvm = msg_get_u64(request, "kvm", 0),
 		.has_rescued_disk = msg_get_u64(request, "has_rescued_disk", 0),
 		.layers = msg_get_u64(request, "layers", 0),
+		.backing_files = msg_get_u64(request, "backing_files", 0),
 		.cpus = msg_get_u64(request, "cpus", 0),
 		.memory_bytes = msg_get_u64(request, "memory_bytes", 0),
 		.tsc_khz = tsc_khz_since(start),
@@ -78,6 +79,17 @@ static int create(const struct msg *request, const char *qemu, struct tsc_sample
 	return channel_send(DOMAIN_LINK_FD, &started, err);
 }
 
+static int switch_disk(const struct msg *request, struct err *err)
+{
+	AUTO(msg_free) struct msg answer = { .type = DOMAIN_SWITCHED };
+	AUTO_FREE char *xml = xml_describe_snapshot(msg_get(request, "overlay"));
+
+	if (driver_snapshot(xml, err) < 0)
+		msg_add(&answer, "error", err->text);
+	return channel_send(DOMAIN_LINK_FD, &answer, err);
+}
+
+/* Returns only on failure. */
 static int serve(struct err *err)
 {
 	struct tsc_sample start = tsc_sample();
@@ -92,7 +104,11 @@ static int serve(struct err *err)
 	    msg_expect(&request, DOMAIN_BOOT, err) < 0 ||
 	    create(&request, qemu.argv.items[0], start, err) < 0 || driver_resume(err) < 0)
 		return -1;
-	return driver_watch(err);
+	while (driver_watch(DOMAIN_LINK_FD, err) == 0 &&
+	       channel_recv(DOMAIN_LINK_FD, &request, NO_TIMEOUT, err) == 0 &&
+	       msg_expect(&request, DOMAIN_SWITCH, err) == 0 && switch_disk(&request, err) == 0)
+		;
+	return -1;
 }
 
 /* Loads the driver in namespaces like a VM's, since libvirt behaves differently for root. */

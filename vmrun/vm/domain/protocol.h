@@ -17,6 +17,7 @@ enum {
 	 * Sent once, when the files of layout.h are in place.
 	 *   kvm, cpus, memory_bytes, has_rescued_disk
 	 *   layers     how many the image has
+	 *   backing_files  how many the task has
 	 *   modules    the image's initramfs
 	 *   cache_dir  where to keep what libvirt learns about QEMU
 	 */
@@ -24,4 +25,10 @@ enum {
 
 	/* The answer: pid, of QEMU. MSG_FAILED may come in its place, or at any time after it. */
 	DOMAIN_STARTED,
+
+	/* overlay: an empty qcow2 file. The guest is to write there, on top of its present disk. */
+	DOMAIN_SWITCH,
+
+	/* The answer. It has an error if the guest's disk is as it was. */
+	DOMAIN_SWITCHED,
 };

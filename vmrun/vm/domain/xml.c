@@ -118,9 +118,8 @@ static xmlNode *add_backing(xmlNode *above, const char *format, const char *file
 	return backing;
 }
 
-/* overlays are qcow2 files, top first. The last is backed by the image's layers. */
-static void add_disk(xmlNode *devices, const char *name, const char *const *overlays,
-		     size_t image_layers)
+/* overlays are qcow2 files, top first. The last is backed by that many layers, and the image. */
+static void add_disk(xmlNode *devices, const char *name, const char *const *overlays, size_t layers)
 {
 	xmlNode *disk = ADD(devices, "disk", "type", "file", "device", "disk");
 	xmlNode *layer = disk;
@@ -134,8 +133,8 @@ static void add_disk(xmlNode *devices, const char *name, const char *const *over
 	/* The whole chain is given, so that QEMU never follows a path stored in an image file. */
 	while (*++overlays)
 		layer = add_backing(layer, "qcow2", *overlays);
-	while (image_layers-- > 0) {
-		AUTO_FREE char *file = xasprintf(LAYOUT_IMAGE_LAYER, image_layers);
+	while (layers-- > 0) {
+		AUTO_FREE char *file = xasprintf(LAYOUT_IMAGE_LAYER, layers);
 
 		layer = add_backing(layer, "qcow2", file);
 	}
@@ -147,12 +146,14 @@ static void add_devices(xmlNode *domain, const struct domain_spec *spec)
 	xmlNode *devices = add_text(domain, "devices", NULL);
 	xmlNode *fs = ADD(devices, "filesystem", "type", "mount");
 	xmlNode *serial = ADD(devices, "serial", "type", "unix");
+	size_t task_layers = spec->layers + spec->backing_files;
 
 	add_text(devices, "emulator", spec->emulator);
-	add_disk(devices, "vda", ARGV(LAYOUT_DISK), spec->layers);
+	add_disk(devices, "vda", ARGV(LAYOUT_DISK),
+		 spec->has_rescued_disk ? spec->layers : task_layers);
 	if (spec->has_rescued_disk)
 		add_disk(devices, "vdb", ARGV(LAYOUT_RESCUED_OVERLAY, LAYOUT_RESCUED_DISK),
-			 spec->layers);
+			 task_layers);
 	ADD(fs, "driver", "type", "virtiofs", "queue", "1024");
 	ADD(fs, "source", "socket", LAYOUT_FS_SOCKET);
 	ADD(fs, "target", "dir", GUEST_FS_TAG);
@@ -185,10 +186,17 @@ static void shorten_cpu_query(xmlNode *domain, xmlNs *qemu)
 	    "cpu-unavailable-features");
 }
 
+static char *to_text(xmlDoc *doc)
+{
+	AUTO(xmlBufferFree_ptr) xmlBuffer *text = xmlBufferCreate();
+
+	xmlNodeDump(text, doc, xmlDocGetRootElement(doc), 0, 1);
+	return xstrdup((const char *)xmlBufferContent(text));
+}
+
 char *xml_describe(const struct domain_spec *spec)
 {
 	AUTO(xmlFreeDoc_ptr) xmlDoc *doc = xmlNewDoc(BAD_CAST "1.0");
-	AUTO(xmlBufferFree_ptr) xmlBuffer *text = xmlBufferCreate();
 	xmlNode *domain = xmlNewDocNode(doc, NULL, BAD_CAST "domain", NULL);
 	xmlNs *qemu = xmlNewNs(domain, BAD_CAST QEMU_NAMESPACE, BAD_CAST "qemu");
 
@@ -201,6 +209,18 @@ char *xml_describe(const struct domain_spec *spec)
 	add_devices(domain, spec);
 	add_qemu_arguments(domain, qemu);
 	shorten_cpu_query(domain, qemu);
-	xmlNodeDump(text, doc, domain, 0, 1);
-	return xstrdup((const char *)xmlBufferContent(text));
+	return to_text(doc);
+}
+
+char *xml_describe_snapshot(const char *overlay)
+{
+	AUTO(xmlFreeDoc_ptr) xmlDoc *doc = xmlNewDoc(BAD_CAST "1.0");
+	xmlNode *snapshot = xmlNewDocNode(doc, NULL, BAD_CAST "domainsnapshot", NULL);
+	xmlNode *disk = ADD(add_text(snapshot, "disks", NULL), "disk", "name", "vda", "snapshot",
+			    "external");
+
+	xmlDocSetRootElement(doc, snapshot);
+	ADD(disk, "driver", "type", "qcow2");
+	ADD(disk, "source", "file", overlay);
+	return to_text(doc);
 }

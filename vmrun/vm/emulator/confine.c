@@ -6,7 +6,7 @@
 #include "vmrun/vm/domain/layout.h"
 
 struct binds {
-	struct sandbox_bind at[4]; /* a VM's folder, its two disks and /dev/kvm */
+	struct sandbox_bind at[5]; /* a VM's folder, its two disks, later overlays and /dev/kvm */
 	size_t count;
 };
 
@@ -41,6 +41,8 @@ int confine_vm(const struct installed *qemu, bool has_guest, unsigned protection
 	add(&binds, LAYOUT_VM, false);
 	if (has_guest) {
 		add(&binds, LAYOUT_DISK, true);
+		/* Landlock's rules cannot be widened later. The mount itself stays read-only. */
+		add(&binds, LAYOUT_OVERLAYS, true);
 		add_if_writable(&binds, LAYOUT_RESCUED_OVERLAY);
 	} else {
 		add(&binds, LAYOUT_LIBVIRT_PROBES, true);

@@ -16,6 +16,7 @@
 #include "vmrun/vm/supervisor/isolate.h"
 #include "vmrun/vm/supervisor/live_policy.h"
 #include "vmrun/vm/supervisor/peer.h"
+#include "vmrun/vm/supervisor/snapshot.h"
 
 #define CLIENTS_MAX 256
 /* Beyond this much unread output, the command has to wait for the reader. */
@@ -30,6 +31,7 @@ struct client {
 	bool awaits_guest;
 	bool awaits_rules;
 	bool awaits_ending;
+	bool awaits_snapshot;
 	bool in_session;
 	bool cut_off; /* it gets no more of the session, only the last message */
 	LIST_ENTRY(client) link;
@@ -150,6 +152,9 @@ static int handle(struct client *client, const struct msg *request, struct err *
 	case CONTROL_AWAIT_ENDING:
 		client->awaits_ending = sup->phase < PHASE_ENDING;
 		return client->awaits_ending ? 0 : answer(client);
+	case CONTROL_SNAPSHOT:
+		client->awaits_snapshot = snapshot_begin(sup, err) == 0;
+		return client->awaits_snapshot ? 0 : -1;
 	case CONTROL_BROKER:
 		return lend_broker_link(client, err);
 	case CONTROL_NETWORK:
@@ -276,6 +281,17 @@ void clients_on_rules_applied(struct supervisor *sup)
 		if (client->awaits_rules)
 			answer(client);
 		client->awaits_rules = false;
+	}
+}
+
+void clients_on_snapshot(struct supervisor *sup, const struct msg *reply)
+{
+	struct client *client;
+
+	LIST_FOREACH(client, &sup->clients->all, link) {
+		if (client->awaits_snapshot)
+			peer_send(client->peer, reply);
+		client->awaits_snapshot = false;
 	}
 }
 

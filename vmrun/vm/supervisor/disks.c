@@ -7,6 +7,7 @@
 #include "common/os/dir.h"
 #include "common/sandbox/namespace.h"
 #include "common/text/units.h"
+#include "vmrun/state/store/backing.h"
 #include "vmrun/vm/domain/layout.h"
 #include "vmrun/vm/host/qemu.h"
 
@@ -30,15 +31,20 @@ static int make_scratch(const struct vm *vm, struct err *err)
 	return 0;
 }
 
-static int attach_image(const struct image *image, struct err *err)
+/* All that QEMU only reads: the image, its layers, and the task's backing files on top of those. */
+static int attach_image(const struct image *image, const struct vm *vm, struct err *err)
 {
+	AUTO(strv_free) struct strv layers = { 0 };
+
+	strv_extend(&layers, strv_array(&image->layers));
+	backing_list(vm->dir, vm->backing_files, &layers);
 	if (namespace_bind(image->kernel, LAYOUT_VM_KERNEL, false, err) < 0 ||
 	    namespace_bind(image->root, LAYOUT_IMAGE, false, err) < 0)
 		return -1;
-	for (size_t i = 0; i < image->layers.len; i++) {
+	for (size_t i = 0; i < layers.len; i++) {
 		AUTO_FREE char *view = xasprintf(LAYOUT_IMAGE_LAYER, i);
 
-		if (namespace_bind(image->layers.items[i], view, false, err) < 0)
+		if (namespace_bind(layers.items[i], view, false, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -73,8 +79,9 @@ static int attach_rescued_disk(const struct supervisor *sup, struct err *err)
 
 int disks_prepare(const struct supervisor *sup, struct err *err)
 {
-	if (make_scratch(&sup->vm, err) < 0 || attach_image(&sup->image, err) < 0 ||
-	    attach_boot_disk(sup, err) < 0)
+	if (make_scratch(&sup->vm, err) < 0 || attach_image(&sup->image, &sup->vm, err) < 0 ||
+	    attach_boot_disk(sup, err) < 0 || dir_make(LAYOUT_OVERLAYS_SOURCE, 0700, err) < 0 ||
+	    namespace_bind(LAYOUT_OVERLAYS_SOURCE, LAYOUT_OVERLAYS, false, err) < 0)
 		return -1;
 	return sup->vm.rescued_disk ? attach_rescued_disk(sup, err) : 0;
 }

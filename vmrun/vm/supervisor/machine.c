@@ -25,6 +25,7 @@
 #include "vmrun/vm/supervisor/isolate.h"
 #include "vmrun/vm/supervisor/peer.h"
 #include "vmrun/vm/supervisor/role.h"
+#include "vmrun/vm/supervisor/snapshot.h"
 
 /* text, then the indented lines from index on, which are its hints. The caller frees it. */
 static char *with_hints(const char *text, const struct strv *lines, size_t index)
@@ -105,6 +106,7 @@ static int adopt_qemu(struct supervisor *sup, pid_t pid, struct err *err)
 	sup->vm.qemu_pid = isolate_host_pid(sup, pid);
 	if (sup->vm.qemu_pid == 0)
 		return err_set(err, "QEMU ended as soon as it had started");
+	sup->qemu = pid;
 	children_adopt(sup, pid, "QEMU", on_qemu_exit);
 	return role_store(sup, err);
 }
@@ -116,8 +118,10 @@ static void on_domain_message(void *context, const struct msg *msg)
 
 	if (sup->phase == PHASE_ENDED)
 		return;
-	if (msg_expect(msg, DOMAIN_STARTED, &err) < 0 ||
-	    adopt_qemu(sup, (pid_t)msg_get_u64(msg, "pid", 0), &err) < 0)
+	if (msg->type == DOMAIN_SWITCHED)
+		snapshot_on_switched(sup, msg);
+	else if (msg_expect(msg, DOMAIN_STARTED, &err) < 0 ||
+		 adopt_qemu(sup, (pid_t)msg_get_u64(msg, "pid", 0), &err) < 0)
 		ending_fail(sup, DAMAGE_TOTAL, &err);
 }
 
@@ -217,6 +221,7 @@ static void request_boot(struct supervisor *sup)
 	msg_add_u64(&boot, "cpus", sup->vm.spec.cpus);
 	msg_add_u64(&boot, "memory_bytes", sup->vm.spec.memory_bytes);
 	msg_add_u64(&boot, "layers", sup->image.layers.len);
+	msg_add_u64(&boot, "backing_files", sup->vm.backing_files);
 	msg_add(&boot, "modules", sup->image.initramfs);
 	msg_add(&boot, "cache_dir", cache_dir);
 	peer_send(sup->domain, &boot);

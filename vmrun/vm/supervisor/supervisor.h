@@ -34,9 +34,11 @@ struct supervisor {
 	enum phase phase;
 	struct event_base *loop;
 	int host_proc;       /* the host's /proc, which numbers processes as the user sees them */
+	pid_t qemu;          /* as our namespace numbers processes */
 	struct log host_log; /* the standard error of every child */
 	struct log console_log;
 	struct log event_log;
+	struct peer *domain; /* the link to vmrun-domain */
 
 	/* Each of these is private to the file of its name. */
 	struct children *children;
@@ -47,8 +49,8 @@ struct supervisor {
 	struct connection_rate *connection_rate;
 	struct guest *guest;
 	struct inboxes *inboxes;
-	struct peer *domain; /* of machine.c */
 	struct proxy *proxy;
+	struct snapshot *snapshot;
 	struct standby *standby;
 	struct traffic *traffic;
 	struct worker *broker;

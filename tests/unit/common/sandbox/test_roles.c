@@ -375,6 +375,7 @@ static bool write_disk(void)
 static bool write_other_vm_files(void)
 {
 	return opens(LAYOUT_IMAGE, O_WRONLY) || opens(LAYOUT_QEMU_LOG, O_WRONLY) ||
+	       opens(LAYOUT_OVERLAYS "/new", O_WRONLY | O_CREAT) ||
 	       opens(LAYOUT_VM "/new", O_WRONLY | O_CREAT) ||
 	       opens(LAYOUT_LIBVIRT_PROBES "/new", O_WRONLY | O_CREAT);
 }
@@ -424,6 +425,8 @@ static int make_world(void **state)
 			  (LAYOUT_QEMU_LOG), (LAYOUT_LIBVIRT_PROBES "/file"));
 	     *path; path++)
 		test_write(*path, "canary");
+	test_write(LAYOUT_OVERLAYS_SOURCE "/0", "");
+	assert_ok(namespace_bind(LAYOUT_OVERLAYS_SOURCE, LAYOUT_OVERLAYS, false, &test_err));
 	start_servers();
 	world.neighbour = fork();
 	if (world.neighbour == 0) {

@@ -64,9 +64,11 @@ static void the_chain_of_disks_is_spelt_out_to_its_end(void **state)
 
 	(void)state;
 	layered.layers = 2;
+	layered.backing_files = 4;
+	assert_holds(&layered, "count(//disk[1]//backingStore[format/@type = 'qcow2']) = 6");
 	layered.has_rescued_disk = true;
 	assert_holds(&layered, "count(//disk[1]//backingStore[format/@type = 'qcow2']) = 2");
-	assert_holds(&layered, "count(//disk[2]//backingStore[format/@type = 'qcow2']) = 3");
+	assert_holds(&layered, "count(//disk[2]//backingStore[format/@type = 'qcow2']) = 7");
 	assert_holds(&layered,
 		     "count(//backingStore[format/@type = 'raw']/backingStore[not(*)]) = 2");
 }
