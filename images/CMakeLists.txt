@@ -2,7 +2,9 @@
 vmrun_module(recipe LINKS common-yaml images-archive images-store)
 vmrun_module(store LINKS common-digest common-record)
 vmrun_module(archive LINKS common-base PkgConfig::archive)
-vmrun_module(build PROGRAM vmrun-image LINKS images-archive images-store PkgConfig::archive)
+vmrun_module(modules LINKS common-base)
+vmrun_module(build PROGRAM vmrun-image
+	LINKS images-archive images-modules images-store PkgConfig::archive)
 vmrun_module(disk PROGRAM vmrun-disk LINKS images-store PkgConfig::archive PkgConfig::guestfs)
 vmrun_module(import PROGRAM vmrun-import LINKS images-build images-disk)
 
@@ -11,12 +13,13 @@ vmrun_data(FILES libexec/vmrun/recipes recipes/*.yaml)
 vmrun_data(FILES libexec/vmrun/steps recipe/steps/*.sh)
 
 # The guest's code as a host library, for unit tests.
-vmrun_module(guest LINKS cloud-init-steps common-limits common-net common-wire)
+vmrun_module(guest LINKS images-modules cloud-init-steps common-limits common-net common-wire)
 
 # The program itself is static and never sanitized, so it compiles its libraries again. Every boot copies
 # it into the guest, so whatever it does not call is dropped, and its symbols too.
 file(GLOB_RECURSE guest_sources CONFIGURE_DEPENDS guest/*.c)
-foreach(library common-base common-text common-limits common-os common-wire cloud-init-steps)
+foreach(library common-base common-text common-limits common-os common-wire cloud-init-steps
+	images-modules)
 	get_target_property(sources ${library} SOURCES)
 	list(APPEND guest_sources ${sources})
 endforeach()

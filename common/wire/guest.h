@@ -48,7 +48,10 @@ enum guest_request {
 	/* now_ns: the time since 1970, in UTC. */
 	GUEST_SET_CLOCK = MSG_FIRST_FREE,
 
-	/* hostname, and limit...: the task's. Done once the root file system fills its disk. */
+	/*
+	 * hostname, and limit...: the task's. time_zone: the host's, at a task's first boot. Done
+	 * once the root file system fills its disk.
+	 */
 	GUEST_SETUP,
 
 	/*

@@ -10,7 +10,7 @@
 #include "common/text/units.h"
 #include "common/wire/guest.h"
 #include "images/archive/memory_archive.h"
-#include "images/build/modules.h"
+#include "images/modules/modules.h"
 
 #define MODULE_FILE_MAX (64 * MIB)
 #define CONSOLE_DEVICE makedev(5, 1)

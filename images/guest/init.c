@@ -15,6 +15,7 @@
 #include "images/guest/system/boot.h"
 #include "images/guest/system/disk.h"
 #include "images/guest/system/quiesce.h"
+#include "images/guest/system/sysinit.h"
 #include "images/guest/system/vsock.h"
 
 #define ACCEPT_RETRY_MS 100
@@ -115,6 +116,8 @@ static int boot_and_serve(struct err *err)
 		return -1;
 	start_background_work();
 	start_console_watcher();
+	/* While the disk grows: each has the CPU when the other waits for a block. */
+	sysinit_run();
 	if (boot_mount_shares(err) < 0)
 		return -1;
 	listener = vsock_listen(GUEST_PORT, err);

@@ -12,11 +12,15 @@
 #define SHARES_DIR "/shares"
 #define CRASHED_ROOT_DIR RUN_DIR "/crashed"
 
+#define USER_RUNTIME_DIR "/run/user/" /* and the user's id */
+
 #define IMAGE_ENV_DIR RUN_DIR "/image"
 #define SERVICE_LOG_DIR RUN_DIR "/services"
 
 #define NETWORK_DIR RUN_DIR "/network"
 #define REFUSALS_PATH RUN_DIR "/refusals"
+
+#define ZONES_DIR "/usr/share/zoneinfo"
 
 #define DISK_TEMP_DIRS "/tmp", "/var/tmp"
 
@@ -25,6 +29,9 @@
 
 #define LFS_FILTER_NAME "vmrun-lfs"
 #define LFS_FILTER_PATH RUN_DIR "/" LFS_FILTER_NAME
+
+#define MODPROBE_NAME "vmrun-modprobe"
+#define MODPROBE_PATH RUN_DIR "/" MODPROBE_NAME
 
 #define REMOTE_HELPER_NAME "git-remote-vsock"
 #define REMOTE_HELPER_PATH RUN_DIR "/" REMOTE_HELPER_NAME

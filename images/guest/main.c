@@ -11,9 +11,10 @@
 #include "images/guest/init.h"
 #include "images/guest/layout.h"
 #include "images/guest/system/guest_only.h"
+#include "images/guest/system/modprobe.h"
 #include "images/guest/system/vsock.h"
 
-int main(void)
+int main(int argc, char **argv)
 {
 	static char name[] = "vmrun-guest";
 	struct err err;
@@ -29,6 +30,9 @@ int main(void)
 			return say_failure(&err, 1);
 		return 0;
 	}
+	/* The kernel runs it as `modprobe -q -- NAME`. */
+	if (str_eq(program_invocation_short_name, MODPROBE_NAME))
+		return modprobe_load(argv[argc - 1], &err) < 0 ? say_failure(&err, 1) : 0;
 	program_invocation_short_name = name;
 	if (guest_only_claim(&err) < 0)
 		return say_failure(&err, 2);

@@ -13,6 +13,7 @@
 #include "images/guest/clone/clone.h"
 #include "images/guest/clone/forked.h"
 #include "images/guest/command/image_env.h"
+#include "images/guest/command/login.h"
 #include "images/guest/command/session.h"
 #include "images/guest/layout.h"
 #include "images/guest/network/forwarder.h"
@@ -25,6 +26,7 @@
 #include "images/guest/system/disk.h"
 #include "images/guest/system/etc.h"
 #include "images/guest/system/guest_only.h"
+#include "images/guest/system/identity.h"
 #include "images/guest/system/quiesce.h"
 #include "images/guest/userdata.h"
 
@@ -53,13 +55,17 @@ static int handle_set_clock(struct request *request, struct err *err)
 static int handle_setup(struct request *request, struct err *err)
 {
 	const char *name = msg_get(&request->msg, "hostname");
+	const char *zone = msg_get(&request->msg, "time_zone");
 
 	if (!name)
 		return err_set(err, "the request names no host name");
 	if (sethostname(name, strlen(name)) < 0)
 		return err_sys(err, "cannot set the host name");
 	/* A full disk must not keep a task from being resumed. */
-	if (etc_set_hostname("/etc", name, NULL, err) < 0)
+	if (etc_set_hostname("/etc", name, NULL, err) < 0 || identity_complete("/etc", err) < 0 ||
+	    (zone && identity_set_time_zone("/etc", ZONES_DIR, zone, err) < 0))
+		say("warning: %s", err->text);
+	if (login_extend_profile(RUN_DIR, "/etc", err) < 0)
 		say("warning: %s", err->text);
 	return guest_save_set_limits(&request->msg, err) < 0 ? -1 : disk_grow(err);
 }
@@ -125,9 +131,10 @@ static int handle_poweroff(struct request *request, struct err *err)
 static int handle_seal(struct request *request, struct err *err)
 {
 	(void)request;
-	if (quiesce(SEAL_GRACE_MS, err) < 0 || disk_trim(err) < 0)
+	if (quiesce(SEAL_GRACE_MS, err) < 0)
 		return -1;
-	return disk_close(err);
+	identity_forget_machine("/etc");
+	return disk_trim(err) < 0 ? -1 : disk_close(err);
 }
 
 static int handle_save(struct request *request, struct err *err)

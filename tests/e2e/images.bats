@@ -77,7 +77,7 @@ served
 user-data image
 it's here task more
 $(sha1sum <../blob)
-/opt/tools:/usr/bin:/bin"
+/home/agent/.local/bin:/opt/tools:/usr/bin:/bin"
 	assert_equal "$(image_field tools '"\(.tasks) \(.images)"')" '["t"] ["top"]'
 	assert_contains "$(vmrun image ls)" 'task t; images tools, top'
 

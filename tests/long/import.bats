@@ -118,7 +118,7 @@ make_container() {
 
 container_checks='
 	test "$(greet)" = "hello there"
-	test "${PATH%%:*}" = /opt/tools
+	test "$PATH" = /home/agent/.local/bin:/opt/tools:/usr/sbin:/bin
 	test "$(ls -A /opt | xargs)" = "becomes-folder kept opaque second"
 	test "$(ls -A /opt/opaque):$(cat /opt/second)" = new:linked
 	test -d /opt/becomes-folder

@@ -17,6 +17,7 @@
 #include "images/guest/clone/gitdir.h"
 #include "images/guest/command/image_env.h"
 #include "images/guest/command/late_output.h"
+#include "images/guest/command/login.h"
 #include "images/guest/command/terminal_leader.h"
 #include "images/guest/layout.h"
 #include "images/guest/network/network.h"
@@ -92,6 +93,7 @@ static int prepare_child(void *context, struct err *err)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fchown(fd, user->uid, (gid_t)-1) < 0)
 			return err_sys(err, "cannot hand the standard streams to %s", user->name);
+	login_record(user);
 	if (!isatty(STDIN_FILENO))
 		return user_enter_session(context, err);
 	return terminal_leader_fork(err) < 0 ? -1 : user_become(user, err);
@@ -148,8 +150,9 @@ static pid_t launch(const struct msg *request, const struct user *user, const ch
 	msg_get_list(request, "arg", &argv);
 	if (argv.len == 0)
 		strv_extend(&argv, ARGV(user->shell, "-l"));
-	user_environment(user, &env);
+	login_environment(user, "/etc", &env);
 	image_env_load(IMAGE_ENV_DIR, &env);
+	login_add_own_programs(user, &env);
 	network_environment(NETWORK_DIR, &env);
 	if (gitdir_is_partial(repo))
 		strv_push(&env, GIT_NO_LAZY_FETCH);

@@ -7,8 +7,6 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/utsname.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -18,6 +16,7 @@
 #include "images/guest/layout.h"
 #include "images/guest/system/devices.h"
 #include "images/guest/system/guest_only.h"
+#include "images/guest/system/modprobe.h"
 #include "images/guest/system/oom.h"
 
 #define NEW_ROOT "/disk"
@@ -67,18 +66,6 @@ static const struct mount_spec share_mounts[] = {
 	{ HOST_DIR "/" GUEST_FS_SHARES, SHARES_DIR, NULL, MS_BIND, NULL },
 };
 
-static int load_module(const char *path, struct err *err)
-{
-	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		return err_sys(err, "cannot open %s", path);
-	/* ENODEV is from a driver for a CPU feature that this machine lacks. */
-	if (syscall(SYS_finit_module, fd, "", 0) < 0 && errno != EEXIST && errno != ENODEV)
-		return err_sys(err, "cannot load the kernel module %s", basename(path));
-	return 0;
-}
-
 /* Without the modules in the initramfs there is no disk, share or vsock. */
 static int load_early_modules(struct err *err)
 {
@@ -89,7 +76,7 @@ static int load_early_modules(struct err *err)
 	for (size_t i = 0; i < names.len; i++) {
 		AUTO_FREE char *path = xasprintf(GUEST_MODULES_DIR "/%s", names.items[i]);
 
-		if (load_module(path, err) < 0)
+		if (modprobe_load_file(path, err) < 0)
 			return -1;
 		/* The initramfs stays in memory for good. */
 		unlink(path);
@@ -99,12 +86,10 @@ static int load_early_modules(struct err *err)
 
 int boot_load_module(const char *name, struct err *err)
 {
-	AUTO_FREE char *path = NULL;
-	struct utsname kernel;
+	AUTO_FREE char *file = xasprintf("kernel/%s.ko", name);
+	AUTO_FREE char *path = modprobe_path(file);
 
-	uname(&kernel);
-	path = xasprintf("/lib/modules/%s/kernel/%s.ko", kernel.release, name);
-	return load_module(path, err);
+	return modprobe_load_file(path, err);
 }
 
 int boot_load_balloon(struct err *err)
@@ -144,17 +129,11 @@ static int mount_system(struct err *err)
 	return 0;
 }
 
-static int populate_run(struct err *err)
-{
-	if (mkdir(RUN_DIR, 0755) < 0 || mkdir("/run/lock", 0755) < 0 ||
-	    chmod("/run/lock", 01777) < 0)
-		return err_sys(err, "cannot create the folders in /run");
-	return 0;
-}
-
 /* Makes this program git's remote helper and LFS filter. The disk gets only a symlink. */
 static int install_remote_helper(struct err *err)
 {
+	if (mkdir(RUN_DIR, 0755) < 0)
+		return err_sys(err, "cannot create " RUN_DIR);
 	/* A mount, not a copy: the pages are in memory already, and translated if emulated. */
 	if (mknod(REMOTE_HELPER_PATH, S_IFREG | 0755, 0) < 0 ||
 	    mount("/proc/self/exe", REMOTE_HELPER_PATH, NULL, MS_BIND, NULL) < 0)
@@ -192,8 +171,7 @@ int boot_system(struct err *err)
 		return -1;
 	umask(022);
 	if (load_early_modules(err) < 0 || enter_root(err) < 0 || mount_system(err) < 0 ||
-	    devices_create(err) < 0 || populate_run(err) < 0 || install_remote_helper(err) < 0 ||
-	    raise_loopback(err) < 0)
+	    devices_create(err) < 0 || install_remote_helper(err) < 0 || raise_loopback(err) < 0)
 		return -1;
 	return set_limits(err);
 }

@@ -6,7 +6,7 @@
 
 #include "common/base/err.h"
 
-/* Loads the modules, moves into the root disk, and sets up its mounts, loopback and limits. */
+/* Loads the modules, moves into the root disk, and sets up its mounts, devices and limits. */
 int boot_system(struct err *err);
 
 /* Mounts what the host shares. */

@@ -7,7 +7,9 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/text/units.h"
 #include "common/wire/guest.h"
+#include "images/guest/system/conf.h"
 #include "images/guest/system/oom.h"
 
 #define FALLBACK_SHELL "/bin/sh"
@@ -52,6 +54,38 @@ void user_look_up(struct user *user, const char *etc_dir)
 	while (table && user->group_count < USER_GROUPS_MAX && (group = fgetgrent(table)))
 		if (group->gr_gid != user->gid && has_member(group, user->name))
 			user->groups[user->group_count++] = group->gr_gid;
+}
+
+/* Lines of both tables start with NAME:PASSWORD:ID. */
+static id_t find_id(const char *name, const char *etc_dir, const char *table)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s", etc_dir, table);
+	AUTO(strv_free) struct strv lines = { 0 };
+	uint64_t id;
+
+	if (!name)
+		return (id_t)-1;
+	if (units_parse_u64(name, &id))
+		return id;
+	conf_read_file(path, &lines);
+	for (size_t i = 0; i < lines.len; i++) {
+		const char *rest = str_after(lines.items[i], name);
+		const char *colon = rest && *rest == ':' ? strchr(rest + 1, ':') : NULL;
+
+		if (colon)
+			return strtoul(colon + 1, NULL, 10);
+	}
+	return (id_t)-1;
+}
+
+uid_t user_find_uid(const char *name, const char *etc_dir)
+{
+	return find_id(name, etc_dir, "passwd");
+}
+
+gid_t user_find_gid(const char *name, const char *etc_dir)
+{
+	return find_id(name, etc_dir, "group");
 }
 
 struct user user_agent(void)

@@ -25,6 +25,10 @@ struct user user_root(void);
 /* Fills in the shell and the groups of a user that has its other fields. */
 void user_look_up(struct user *user, const char *etc_dir);
 
+/* The id for a name or a number. It is -1, which chown() ignores, for NULL or an unknown name. */
+uid_t user_find_uid(const char *name, const char *etc_dir);
+gid_t user_find_gid(const char *name, const char *etc_dir);
+
 /* Appends the variables that a login would set. */
 void user_environment(const struct user *user, struct strv *env);
 

@@ -16,6 +16,7 @@
 #include "vmrun/task/fork/fork.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/shares.h"
+#include "vmrun/task/launch/time_zone.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/layers/service_start.h"
 #include "vmrun/task/standby/claim.h"
@@ -70,14 +71,16 @@ static int ask_guest(struct launch *launch, const struct msg *request, int timeo
 	return 0;
 }
 
-/* Waits for the boot. */
-static int set_up_guest(struct launch *launch, struct err *err)
+/* Waits for the boot. time_zone is NULL to leave the guest's as it is. */
+static int set_up_guest(struct launch *launch, const char *time_zone, struct err *err)
 {
 	AUTO(msg_free) struct msg request = { .type = GUEST_SETUP };
 	AUTO(msg_free) struct msg network = { .type = GUEST_NETWORK };
 	struct control *control = &launch->control;
 
 	msg_add(&request, "hostname", launch->task->name);
+	if (time_zone)
+		msg_add(&request, "time_zone", time_zone);
 	msg_add_list(&request, "limit", strv_array(&launch->task->vm.limits));
 	if (attach_shares(launch, err) < 0 ||
 	    network_access_hand_over(&launch->secrets, launch->task, control, &network, err) < 0 ||
@@ -156,11 +159,12 @@ static int get_vm(struct launch *launch, int lock, struct err *err)
 
 static int boot_new(struct launch *launch, struct seed *seed, int lock, struct err *err)
 {
+	AUTO_FREE char *time_zone = time_zone_of_host();
 	const struct task *task = launch->task;
 
 	/* The host's git work is done while the VM boots. */
 	if (get_vm(launch, lock, err) < 0 || prepare_clone(task, seed, err) < 0 ||
-	    set_up_guest(launch, err) < 0 ||
+	    set_up_guest(launch, time_zone, err) < 0 ||
 	    ask_guest(launch, &seed->request, CLONE_TIMEOUT_MS, "clone", err) < 0 ||
 	    start_services(launch, err) < 0 || apply_user_data(launch, err) < 0)
 		return -1;
@@ -237,7 +241,7 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 	    import_upgrade_task(&launch->task->project, launch->task->name, err) < 0 ||
 	    control_launch(launch->places, ROLE_TASK, launch->task->name, lock, &launch->control,
 			   err) < 0 ||
-	    set_up_guest(launch, err) < 0)
+	    set_up_guest(launch, NULL, err) < 0)
 		return fail(launch, err);
 	return start_on_used_disk(launch, err) < 0 ? fail(launch, err) : 0;
 }

@@ -5,7 +5,7 @@
 
 #include "common/base/buf.h"
 #include "images/build/initramfs.h"
-#include "images/build/modules.h"
+#include "images/modules/modules.h"
 
 static const char dep[] = "k/virtio_blk_extra.ko:\n"
 			  "k/virtio_blk.ko: k/virtio.ko k/ring.ko\n"
@@ -15,6 +15,18 @@ static const char dep[] = "k/virtio_blk_extra.ko:\n"
 			  "k/packed.ko.xz:\n"
 			  "k/ring.ko:\n";
 static const char builtin[] = "k/virtio_mmio.ko\n";
+
+static void an_alias_names_its_modules(void **state)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+
+	(void)state;
+	modules_find_aliases("# x\nalias major-7-* loop\nalias major-70-* b\nalias major-7-0 c\n",
+			     "major-7-0", &names);
+	assert_int_equal(names.len, 2);
+	assert_string_equal(names.items[0], "loop");
+	assert_string_equal(names.items[1], "c");
+}
 
 static void needs_come_first_and_once(void **state)
 {
@@ -74,6 +86,7 @@ static void the_initramfs_has_a_console_and_numbered_modules(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(an_alias_names_its_modules),
 		cmocka_unit_test(needs_come_first_and_once),
 		scratch_test(the_initramfs_has_a_console_and_numbered_modules),
 	};

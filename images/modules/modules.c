@@ -1,16 +1,24 @@
-#include "images/build/modules.h"
+#include "images/modules/modules.h"
+
+#include <fnmatch.h>
 
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 
-/* True if line starts with the path of the named module. To the kernel, '-' and '_' are alike. */
+/* To the kernel, these two are alike in a module's name. */
+static bool is_joiner(char c)
+{
+	return c == '-' || c == '_';
+}
+
+/* True if line starts with the path of the named module. */
 static bool is_about(const char *line, const char *name)
 {
 	const char *slash = memrchr(line, '/', strcspn(line, ":"));
 	const char *file = slash ? slash + 1 : line;
 
 	for (; *name; name++, file++)
-		if (*file != *name && !(*file == '-' && *name == '_'))
+		if (*file != *name && !(is_joiner(*file) && is_joiner(*name)))
 			return false;
 	return str_after(file, ".ko");
 }
@@ -57,4 +65,22 @@ int modules_order(const char *dep, const char *builtin, const char *const *wante
 	if (paths->len > MODULES_MAX)
 		return err_set(err, "booting would take more than %d modules", MODULES_MAX);
 	return 0;
+}
+
+/* A line is "alias PATTERN MODULE". */
+void modules_find_aliases(const char *aliases, const char *alias, struct strv *names)
+{
+	AUTO(strv_free) struct strv lines = { 0 };
+
+	strv_split(&lines, aliases, strlen(aliases), '\n');
+	for (size_t i = 0; i < lines.len; i++) {
+		const char *pattern = str_after(lines.items[i], "alias ");
+		char *space = pattern ? strchr(pattern, ' ') : NULL;
+
+		if (!space)
+			continue;
+		*space = '\0';
+		if (fnmatch(pattern, alias, 0) == 0)
+			strv_push(names, space + 1);
+	}
 }
