@@ -258,7 +258,7 @@ static int boot_fork(struct launch *launch, struct fork_point *point, int lock, 
 	    control_launch(launch->places, ROLE_TASK, task->name, lock, &launch->control, err) <
 		    0 ||
 	    fork_refs_write(&task->project, task->name, task->forked_from, &point->refs, err) < 0 ||
-	    set_up_guest(launch, err) < 0)
+	    set_up_guest(launch, NULL, err) < 0)
 		return -1;
 	/* Only a warning: the disk may be full, or the clone damaged. */
 	if (ask_guest(launch, &forked, SETUP_TIMEOUT_MS, "clone", err) < 0)
