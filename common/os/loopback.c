@@ -58,12 +58,22 @@ int loopback_listen(int family, uint16_t *port, struct err *err)
 	return take_fd(&sock);
 }
 
-int loopback_connect(int family, uint16_t port, struct err *err)
+static int connect_with(int flags, int family, uint16_t port, struct err *err)
 {
 	const union address address = address_of(family, port);
-	AUTO_FD int sock = open_socket(family, 0);
+	AUTO_FD int sock = open_socket(family, flags);
 
-	if (sock < 0 || connect(sock, &address.any, sizeof(address)) < 0)
+	if (sock < 0 || (connect(sock, &address.any, sizeof(address)) < 0 && errno != EINPROGRESS))
 		return err_sys(err, "cannot connect to %s:%u", name_of(family), port);
 	return take_fd(&sock);
+}
+
+int loopback_connect(int family, uint16_t port, struct err *err)
+{
+	return connect_with(0, family, port, err);
+}
+
+int loopback_start_connecting(int family, uint16_t port, struct err *err)
+{
+	return connect_with(SOCK_NONBLOCK, family, port, err);
 }

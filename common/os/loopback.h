@@ -10,3 +10,6 @@
 int loopback_listen(int family, uint16_t *port, struct err *err);
 
 int loopback_connect(int family, uint16_t port, struct err *err);
+
+/* Returns a non-blocking socket. Once it is writable, SO_ERROR says whether it has connected. */
+int loopback_start_connecting(int family, uint16_t port, struct err *err);

@@ -27,6 +27,7 @@
 #define GUEST_PROXY_PORT 3128
 #define GUEST_SECRET_PORT 3200 /* plus a secret's index */
 #define GUEST_SECRETS_MAX 32
+#define GUEST_HOST_PORTS_MAX 32
 
 /* Typed on the serial console when vsock has failed: the guest closes its disk and ends the VM. */
 #define GUEST_CONSOLE_POWEROFF "poweroff\n"
@@ -39,6 +40,9 @@ enum host_port {
 	HOST_PORT_GIT_SAVE,     /* git receive-pack, for vmrun's saves */
 	HOST_PORT_PROXY,        /* the HTTP proxy */
 	HOST_PORT_SECRET = 100, /* plus a secret's index: plain HTTP, to its upstream */
+
+	/* Plus a port of the guest's: the port of the host's loopback that appears there. */
+	HOST_PORT_LOOPBACK = 1 << 16,
 };
 
 /* The guest's one port. A connection carries one request, then MSG_DONE or MSG_FAILED. */
@@ -50,7 +54,7 @@ enum guest_request {
 
 	/*
 	 * hostname, and limit...: the task's. time_zone: the host's, at a task's first boot. Done
-	 * once the root file system fills its disk.
+	 * once the root file system fills its disk, or else with a warning that says why not.
 	 */
 	GUEST_SETUP,
 
@@ -88,7 +92,7 @@ enum guest_request {
 
 	/*
 	 * Ends every process but the guest program's: it signals them, and kills them after
-	 * grace_ms.
+	 * grace_ms. The answer has the fields of GUEST_SHORTAGES, from before that.
 	 */
 	GUEST_QUIESCE,
 
@@ -110,6 +114,7 @@ enum guest_request {
 	 * Changes nothing. The answer has
 	 *   unsaved  1 if a save would have something to push
 	 *   error    why the last save failed, if it did
+	 * and the fields of GUEST_SHORTAGES.
 	 */
 	GUEST_CHECK,
 
@@ -136,6 +141,13 @@ enum guest_request {
 	 * that connection's bytes.
 	 */
 	GUEST_DIAL,
+
+	/*
+	 * Done once these ports of the guest lead to HOST_PORT_LOOPBACK.
+	 *   port...  up to GUEST_HOST_PORTS_MAX
+	 *   tied     1 to close them when this request's stream closes
+	 */
+	GUEST_LISTEN,
 
 	/*
 	 * Applies user-data, whose fields are in userdata.h, once the clone is there. With no
@@ -173,6 +185,13 @@ enum guest_request {
 
 	/* At a fork's first boot. email: the git identity that takes the place of old_email. */
 	GUEST_FORKED,
+
+	/*
+	 * Changes nothing. The answer has
+	 *   out_of_memory  1 if, since the boot, the kernel has killed a process for lack of memory
+	 *   disk_full      1 if the disk is all but full now
+	 */
+	GUEST_SHORTAGES,
 };
 
 /* Short enough that a GUEST_QUIESCE which comes meanwhile still succeeds. */

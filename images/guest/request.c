@@ -18,6 +18,7 @@
 #include "images/guest/layout.h"
 #include "images/guest/network/forwarder.h"
 #include "images/guest/network/gateway.h"
+#include "images/guest/network/host_ports.h"
 #include "images/guest/network/network.h"
 #include "images/guest/save/autosave.h"
 #include "images/guest/save/guest_save.h"
@@ -28,6 +29,7 @@
 #include "images/guest/system/guest_only.h"
 #include "images/guest/system/identity.h"
 #include "images/guest/system/quiesce.h"
+#include "images/guest/system/shortages.h"
 #include "images/guest/userdata.h"
 
 #define NS_PER_S 1000000000
@@ -67,7 +69,12 @@ static int handle_setup(struct request *request, struct err *err)
 		say("warning: %s", err->text);
 	if (login_extend_profile(RUN_DIR, "/etc", err) < 0)
 		say("warning: %s", err->text);
-	return guest_save_set_limits(&request->msg, err) < 0 ? -1 : disk_grow(err);
+	if (guest_save_set_limits(&request->msg, err) < 0)
+		return -1;
+	/* Nor must a damaged file system, which refuses to grow. */
+	if (disk_grow(err) < 0)
+		msg_add(&request->reply, "warning", err->text);
+	return 0;
 }
 
 static int handle_clone(struct request *request, struct err *err)
@@ -117,6 +124,8 @@ static int handle_quiesce(struct request *request, struct err *err)
 {
 	uint64_t grace_ms = msg_get_u64(&request->msg, "grace_ms", 0);
 
+	/* First, since processes remove their temporary files as they end. */
+	shortages_report(&request->reply);
 	return quiesce((int)MIN(grace_ms, (uint64_t)GRACE_MAX_MS), err);
 }
 
@@ -154,7 +163,15 @@ static int handle_autosave(struct request *request, struct err *err)
 
 static int handle_check(struct request *request, struct err *err)
 {
+	shortages_report(&request->reply);
 	return guest_save_check(&request->reply, err);
+}
+
+static int handle_shortages(struct request *request, struct err *err)
+{
+	(void)err;
+	shortages_report(&request->reply);
+	return 0;
 }
 
 static int handle_rescue(struct request *request, struct err *err)
@@ -176,6 +193,14 @@ static int handle_network(struct request *request, struct err *err)
 static int handle_dial(struct request *request, struct err *err)
 {
 	if (forwarder_dial(request->sock, msg_get_u64(&request->msg, "port", 0), err) < 0)
+		return -1;
+	request->answered = true;
+	return 0;
+}
+
+static int handle_listen(struct request *request, struct err *err)
+{
+	if (host_ports_serve(request->sock, &request->msg, err) < 0)
 		return -1;
 	request->answered = true;
 	return 0;
@@ -263,9 +288,11 @@ static const struct {
 	{ GUEST_SAVE, handle_save },
 	{ GUEST_AUTOSAVE, handle_autosave },
 	{ GUEST_CHECK, handle_check },
+	{ GUEST_SHORTAGES, handle_shortages },
 	{ GUEST_RESCUE, handle_rescue },
 	{ GUEST_NETWORK, handle_network },
 	{ GUEST_DIAL, handle_dial },
+	{ GUEST_LISTEN, handle_listen },
 	{ GUEST_USER_DATA, handle_user_data },
 	{ GUEST_WARM_UP, handle_warm_up },
 	{ GUEST_RESEED, handle_reseed },

@@ -44,7 +44,10 @@ static void print_option(const struct option *option)
 	if (option->letter)
 		buf_printf(&spelling, "-%c, ", option->letter);
 	buf_printf(&spelling, "--%s %s", option->name, option->value ?: "");
-	printf("  %-*s%s\n", OPTION_COLUMN, spelling.data, option->help);
+	if (spelling.len < OPTION_COLUMN)
+		printf("  %-*s%s\n", OPTION_COLUMN, spelling.data, option->help);
+	else
+		printf("  %s\n  %*s%s\n", spelling.data, OPTION_COLUMN, "", option->help);
 }
 
 static void help_command(const struct command *command)

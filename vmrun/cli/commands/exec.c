@@ -1,12 +1,17 @@
+#include <signal.h>
+
 #include "common/base/cleanup.h"
 #include "common/wire/guest.h"
 #include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/store/shortage.h"
 #include "vmrun/task/client/control.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/terminal/session.h"
 #include "vmrun/task/terminal/tty.h"
 
 #define START_TIMEOUT_MS 120000
+#define ANSWER_TIMEOUT_MS 5000
+#define STATUS_KILLED (128 + SIGKILL)
 
 static int relay(int stream, const struct msg *request, bool terminal, struct err *err)
 {
@@ -22,6 +27,21 @@ static int relay(int stream, const struct msg *request, bool terminal, struct er
 		return -1;
 	}
 	return end.status;
+}
+
+static void explain_failure(struct control *control, struct task *task, int status)
+{
+	AUTO(msg_free) struct msg answer = { 0 };
+	struct err ignored;
+	AUTO_FD int guest = control_open_guest(control, &ignored);
+
+	if (guest < 0 || channel_call(guest, &(struct msg){ .type = GUEST_SHORTAGES }, &answer,
+				      ANSWER_TIMEOUT_MS, &ignored) < 0)
+		return;
+	shortage_note(task, &answer);
+	/* Memory may have run out long before this command. */
+	task->out_of_memory &= status == STATUS_KILLED;
+	shortage_say(task);
 }
 
 static int run(const struct invocation *call, struct err *err)
@@ -43,6 +63,8 @@ static int run(const struct invocation *call, struct err *err)
 	if (stream < 0)
 		return -1;
 	status = relay(stream, &request, terminal, err);
+	if (status > 0)
+		explain_failure(&control, &task, status);
 	return status < 0 && err->code == EPIPE ? control_explain(&control, err) : status;
 }
 

@@ -1,4 +1,5 @@
-/* Serves a guest's port on this machine's loopback. Trusts no guest. */
+/* Serves a guest's port on this machine's loopback, or the reverse. Trusts no guest. */
+#include <poll.h>
 #include <stdio.h>
 
 #include "common/base/alloc.h"
@@ -10,11 +11,13 @@
 #include "common/text/units.h"
 #include "common/wire/guest.h"
 #include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/store/port_map.h"
 #include "vmrun/task/client/control.h"
 
 #define FREE_PORT_TRIES 16
 #define ANSWER_BYTES_MAX (2 * ERR_TEXT_MAX)
 #define END_TIMEOUT_MS 10000
+#define LISTEN_TIMEOUT_MS 60000
 
 struct forward {
 	uint16_t host_port; /* 0 to take any free port */
@@ -144,7 +147,7 @@ static int await_answer(void *context, int stream, struct buf *heard)
 	return 1;
 }
 
-static int run(const struct invocation *call, struct err *err)
+static int run_forward(const struct invocation *call, struct err *err)
 {
 	const char *name = call->operands.items[0];
 	AUTO(forward_close)
@@ -168,12 +171,75 @@ static int run(const struct invocation *call, struct err *err)
 	return 0;
 }
 
+/* Returns the stream for whose life the guest listens. The host's port is open for control's. */
+static int open_reverse(struct control *control, struct port_map map, struct err *err)
+{
+	AUTO(msg_free) struct msg allow = { .type = CONTROL_REVERSE_FORWARD };
+	AUTO(msg_free) struct msg request = { .type = GUEST_LISTEN };
+	/* First, since it waits for a task that is still starting. */
+	AUTO_FD int stream = control_open_guest(control, err);
+
+	msg_add(&allow, "ports", port_map_text(map).text);
+	msg_add_u64(&request, "port", map.guest);
+	msg_add_u64(&request, "tied", 1);
+	if (stream < 0 || control_call(control, &allow, NULL, err) < 0)
+		return -1;
+	if (channel_call(stream, &request, NULL, LISTEN_TIMEOUT_MS, err) < 0)
+		return control_explain(control, err);
+	return take_fd(&stream);
+}
+
+static int await_end(struct control *control, int stream, struct err *err)
+{
+	struct pollfd watch[] = { { control->fd, POLLIN, 0 }, { stream, POLLIN, 0 } };
+
+	if (TEMP_FAILURE_RETRY(poll(watch, ARRAY_LEN(watch), NO_TIMEOUT)) < 0)
+		return err_sys(err, "cannot wait for the task");
+	if (control_await_end(control, END_TIMEOUT_MS, err) == 0)
+		return 0;
+	return err->code == ETIMEDOUT ? err_set(err, "the guest has stopped listening") : -1;
+}
+
+static int run_reverse(const struct invocation *call, struct err *err)
+{
+	const char *name = call->operands.items[0];
+	AUTO(control_close) struct control control = CONTROL_INIT;
+	AUTO_FD int stream = -1;
+	struct port_map map;
+
+	if (port_map_parse(call->operands.items[1], &map, err) < 0)
+		return COMMAND_MISUSED;
+	if (control_connect(&call->places, name, &control, err) < 0)
+		return -1;
+	stream = open_reverse(&control, map, err);
+	if (stream < 0)
+		return -1;
+	printf("127.0.0.1:%u\n", map.guest);
+	fflush(stdout);
+	if (await_end(&control, stream, err) < 0)
+		return -1;
+	say("task %s has ended", name);
+	return 0;
+}
+
+static int run(const struct invocation *call, struct err *err)
+{
+	return option_given(call, "reverse") ? run_reverse(call, err) : run_forward(call, err);
+}
+
 const struct command forward_command = {
 	.name = "forward",
 	.operands = "TASK [HOSTPORT:]PORT",
 	.summary = "Reach a port of a running task on this machine's loopback",
 	.details = "Prints the URL, and relays TCP until it is interrupted or the task ends.\n"
-		   "HOSTPORT is PORT unless given; 0 picks a free one.\n",
+		   "HOSTPORT is PORT unless given; 0 picks a free one.\n"
+		   "With --reverse, give [GUESTPORT:]HOSTPORT. It prints the address in the VM.\n",
+	.options =
+		(const struct option[]){
+			{ "reverse", NULL, "Let the task reach a port of this machine's loopback",
+			  0 },
+			{ 0 },
+		},
 	.min_operands = 2,
 	.max_operands = 2,
 	.wants_live_task = true,

@@ -55,14 +55,27 @@ int launching_adjust_limits(const struct invocation *call, struct task *task, st
 	return limits.len > 0 ? task_record_write(task, err) : 0;
 }
 
+static bool wants_terminal(const struct invocation *call)
+{
+	bool is_interactive = call->guest_command.len == 0 && !option_given(call, "prompt") &&
+			      !option_given(call, "prompt-file");
+
+	if (!option_given(call, "detach"))
+		return tty_is_interactive();
+	/*
+	 * Without a terminal, a shell or an agent would end before anyone could attach. For other
+	 * commands ask about stdin, since stdout only gets the name, perhaps for a script.
+	 */
+	return is_interactive || tty_has_input();
+}
+
 void launching_prepare(const struct invocation *call, struct task *task, struct launch *launch)
 {
 	if (isatty(STDERR_FILENO))
 		say("starting task %s", task->name);
 	launch->places = &call->places;
 	launch->task = task;
-	/* With --detach, stdout only gets the name, perhaps for a script, so ask about stdin. */
-	launch->terminal = option_given(call, "detach") ? tty_has_input() : tty_is_interactive();
+	launch->terminal = wants_terminal(call);
 }
 
 /* With a command of the user's own, the preset is needed only for the secrets that it defines. */

@@ -27,7 +27,7 @@ int launching_configure(const struct invocation *call, struct config *config, st
 /* Stores the --limit options in the record of a task that the caller owns. */
 int launching_adjust_limits(const struct invocation *call, struct task *task, struct err *err);
 
-/* Sets launch up for task, with a terminal if vmrun has a terminal to give. */
+/* Sets launch up for task, with a terminal if vmrun has one, or a later `attach` needs one. */
 void launching_prepare(const struct invocation *call, struct task *task, struct launch *launch);
 
 /*

@@ -10,6 +10,7 @@
 #include "common/text/units.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/report/summary.h"
+#include "vmrun/state/store/shortage.h"
 
 #define HEADINGS "NAME", "STATE", "AGE", "COMMITS", "WORK", "DISK", "BLOCKED", "REPO"
 #define COLUMNS (ARRAY_LEN(ARGV(HEADINGS)) - 1)
@@ -88,8 +89,10 @@ static int run(const struct invocation *call, struct err *err)
 	}
 	output_table(&cells, COLUMNS);
 	fflush(stdout);
-	for (size_t i = 0; i < listing.len; i++)
+	for (size_t i = 0; i < listing.len; i++) {
 		summary_warn_of_unsaved(listing.items[i].task);
+		shortage_say(listing.items[i].task);
+	}
 	return status;
 }
 

@@ -157,7 +157,8 @@ const struct command deny_command = {
 	.details =
 		"HOST is a name, *.DOMAIN, an address, @apt or @npm. With no PORT, every port is\n"
 		"denied. Of the rules that match a destination, the latest decides.\n"
-		"Rules do not govern a secret's upstream: stop the task to end the use of a key.\n",
+		"Rules govern neither a secret's upstream nor a --host-port: stop the task to\n"
+		"end their use.\n",
 	.min_operands = 2,
 	.max_operands = ANY_NUMBER,
 	.run = deny,

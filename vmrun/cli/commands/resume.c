@@ -1,13 +1,12 @@
 #include "common/base/cleanup.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
-#include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/terminal/detach_key.h"
-#include "vmrun/vm/host/qemu.h"
 
 static int run(const struct invocation *call, struct err *err)
 {
 	const char *name = call->operands.items[0];
+	AUTO(settings_free) struct settings options = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 	AUTO(preset_free) struct preset preset = { 0 };
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
@@ -16,11 +15,12 @@ static int run(const struct invocation *call, struct err *err)
 
 	if (launching_read_command(call, &choice, err) < 0)
 		return COMMAND_MISUSED;
+	if (launching_add_options(call, &options, err) < 0)
+		return -1;
 	lock = task_own(call->places.state, name, 0, &task, err);
 	if (lock < 0 || task_check_disk(&task, err) < 0 ||
 	    launching_adjust_limits(call, &task, err) < 0 ||
-	    run_request_check_env(&task.env, err) < 0 || qemu_check(err) < 0 ||
-	    configure_accel(option_value(call, "accel") ?: vm_accel_name(&task.vm), &task, err) < 0)
+	    configure_again(&options, &task, err) < 0)
 		return -1;
 	if (launching_prepare_again(call, &choice, &preset, &task, &launch, err) < 0 ||
 	    launch_again(&launch, lock, err) < 0)
@@ -34,7 +34,7 @@ const struct command resume_command = {
 	.operands = "TASK [-- CMD...]",
 	.summary = "Boot a task's disk again and run a command, its agent or a shell",
 	.details =
-		"It keeps its shares, rules, variables, limits, size, accelerator and time-out.\n"
+		"It keeps its settings, with what these options change. Its disk can only grow.\n"
 		"The keys of its secrets are read again. With no CMD and no new prompt, its agent\n"
 		"starts interactively; the first prompt is never repeated.\n" DETACH_KEY_HELP,
 	.options = (const struct option[]){ OPTIONS_LAUNCH, { 0 } },

@@ -12,6 +12,8 @@
 #include "vmrun/cli/report/summary.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/state/store/hiding.h"
+#include "vmrun/state/store/port_map.h"
+#include "vmrun/state/store/shortage.h"
 
 /* A prompt can run to pages. --json has all of it. */
 #define WORD_SHOWN_MAX 400
@@ -43,6 +45,28 @@ static json_t *shares_json(const struct shares *shares)
 	return array;
 }
 
+static void add_ports_json(json_t *array, const struct strv *ports, bool lasting)
+{
+	struct port_map map;
+	struct err ignored;
+
+	for (size_t i = 0; i < ports->len; i++)
+		if (port_map_parse(ports->items[i], &map, &ignored) == 0)
+			json_array_append_new(array,
+					      json_pack("{si si sb}", "guest", map.guest, "host",
+							map.host, "lasting", lasting));
+}
+
+static json_t *host_ports_json(const struct task *task)
+{
+	json_t *array = json_array();
+
+	add_ports_json(array, &task->host_ports, true);
+	if (task_is_live(task))
+		add_ports_json(array, &task->reverse_forwards, false);
+	return array;
+}
+
 static void print_json(const struct summary *summary)
 {
 	const struct task *task = summary->task;
@@ -59,6 +83,7 @@ static void print_json(const struct summary *summary)
 	json_object_set_new(json, "hide", record_strings(&task->hide));
 	json_object_set_new(json, "unhide", record_strings(&task->unhide));
 	json_object_set_new(json, "rules", fields_rules_json(&task->rules));
+	json_object_set_new(json, "host_ports", host_ports_json(task));
 	json_object_set_new(json, "secrets", record_strings(&task->secrets));
 	json_object_set_new(json, "limits", record_strings(&task->vm.limits));
 	json_object_set_new(json, "remote", record_string(task->project.bare_clone));
@@ -114,6 +139,30 @@ static void add_rows(struct strv *cells, const char *label, const struct strv *v
 		add_row(cells, i == 0 ? label : "", xstrdup(values->items[i]));
 }
 
+static void add_shortage_rows(struct strv *cells, const struct task *task)
+{
+	AUTO_FREE char *text = shortage_describe(task);
+	AUTO(strv_free) struct strv lines = { 0 };
+
+	if (text)
+		strv_split(&lines, text, strlen(text), '\n');
+	add_rows(cells, "Ran out", &lines);
+}
+
+static void add_host_port_rows(struct strv *cells, const struct task *task)
+{
+	json_auto_t *ports = host_ports_json(task);
+	int guest = 0, host = 0, lasting = 0;
+
+	for (size_t i = 0; i < json_array_size(ports); i++) {
+		json_unpack(json_array_get(ports, i), "{si si sb}", "guest", &guest, "host", &host,
+			    "lasting", &lasting);
+		add_row(cells, i == 0 ? "Host ports" : "",
+			xasprintf("%d, as the VM's %d%s", host, guest,
+				  lasting ? "" : ", while 'vmrun forward' runs"));
+	}
+}
+
 static void add_network_rows(struct strv *cells, const struct task *task)
 {
 	for (size_t i = 0; i < task->rules.len; i++) {
@@ -123,6 +172,7 @@ static void add_network_rows(struct strv *cells, const struct task *task)
 			xasprintf("%s %s", rule->allows ? "allow" : "deny",
 				  net_rule_text(rule).text));
 	}
+	add_host_port_rows(cells, task);
 	add_rows(cells, "Secrets", &task->secrets);
 	for (size_t i = 0; i < task->blocked.len; i++) {
 		const struct refusal *refusal = &task->blocked.items[i];
@@ -161,6 +211,7 @@ static void print_text(const struct summary *summary)
 	add_row(&cells, "Task", xstrdup(task->name));
 	add_row(&cells, "State", summary_state(task));
 	add_row(&cells, "Error", first_line(task->error));
+	add_shortage_rows(&cells, task);
 	add_row(&cells, "Agent", first_line(task->agent));
 	add_row(&cells, "Command", command_text(&task->command));
 	add_row(&cells, "Created", time_text(task->created_s));

@@ -1,6 +1,7 @@
 #include "common/base/cleanup.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/store/result.h"
+#include "vmrun/state/store/shortage.h"
 #include "vmrun/task/launch/follow.h"
 
 static int status_of_ended(const struct places *places, const char *name, struct err *err)
@@ -9,6 +10,7 @@ static int status_of_ended(const struct places *places, const char *name, struct
 
 	if (task_read(places->state, name, &task, err) < 0)
 		return -1;
+	shortage_say(&task);
 	if (task.state == TASK_CRASHED)
 		return follow_crashed(name, task.error ?: "the reason was not recorded", err);
 	if (task.unsaved && task.save_error)

@@ -6,6 +6,7 @@
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "vmrun/state/store/events.h"
+#include "vmrun/state/store/shortage.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/task/client/control.h"
 
@@ -44,6 +45,7 @@ static void take_answer(struct question question, struct task *task)
 		return;
 	task->unsaved = msg_get_u64(&answer, "unsaved", 1);
 	str_replace(&task->save_error, msg_get(&answer, "error"));
+	shortage_note(task, &answer);
 }
 
 void summary_ask_guests(const struct places *places, struct task *tasks, size_t len)
@@ -111,6 +113,8 @@ json_t *summary_json(const struct summary *summary)
 	json_object_set_new(json, "state", json_string(task_state_name(task->state)));
 	json_object_set_new(json, "exit_code", task_record_exit_code(task));
 	json_object_set_new(json, "error", record_string(task->error));
+	json_object_set_new(json, "out_of_memory", json_boolean(task->out_of_memory));
+	json_object_set_new(json, "disk_full", json_boolean(task->disk_full));
 	json_object_set_new(json, "repo", record_string(task->repo));
 	json_object_set_new(json, "base", record_string(task->base));
 	json_object_set_new(json, "accel", json_string(vm_accel_name(&task->vm)));

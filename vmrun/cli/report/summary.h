@@ -19,7 +19,7 @@ struct summaries {
 
 /*
  * Only the guest knows whether a running task has unsaved work, and whether its periodic saves
- * succeed. Asks all guests at once, and updates each task's unsaved and save_error.
+ * succeed. Asks all guests at once, and updates each task's unsaved, save_error and shortages.
  */
 void summary_ask_guests(const struct places *places, struct task *tasks, size_t len);
 

@@ -70,6 +70,7 @@ void events_write_boot(int fd, const struct task *task)
 	json_object_set_new(details, "hide", record_strings(&task->hide));
 	json_object_set_new(details, "unhide", record_strings(&task->unhide));
 	json_object_set_new(details, "rules", fields_rules_json(&task->rules));
+	json_object_set_new(details, "host_ports", record_strings(&task->host_ports));
 	json_object_set_new(details, "secrets", record_strings(&task->secrets));
 	json_object_set_new(details, "limits", record_strings(&task->vm.limits));
 	json_object_set_new(details, "env", variable_names(&task->env));

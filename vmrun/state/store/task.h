@@ -57,13 +57,16 @@ struct task {
 	struct strv hide; /* globs */
 	struct strv unhide;
 	struct net_rules rules;
-	struct strv secrets; /* their names; definitions and keys are read again at each boot */
+	struct strv host_ports; /* see port_map.h */
+	struct strv secrets;    /* their names; definitions and keys are read again at each boot */
 
 	/* How it went. */
 	enum task_state state;
 	bool launched;      /* a command has been started, so the disk may hold work */
 	bool unsaved;       /* no save has been confirmed since a command last started */
 	bool used_network;  /* it reached a host or used a key, so its audit log matters */
+	bool out_of_memory; /* see shortage.h */
+	bool disk_full;
 	bool status_unseen; /* see result.h */
 	bool output_unseen;
 	bool purging; /* a purge was cut short, and gc may finish it */
@@ -73,6 +76,8 @@ struct task {
 	char *error;
 	struct refusals blocked;
 	uint64_t backing_files; /* see backing.h */
+	struct strv
+		reverse_forwards; /* more host ports, of `forward --reverse`, while it is live */
 	uint64_t created_s;
 	uint64_t ended_s;
 	uint64_t discarded_s;

@@ -37,6 +37,11 @@ static const struct field vm_fields[] = {
 };
 /* clang-format on */
 
+uint64_t vm_memory_max(void)
+{
+	return (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / MIB * MIB;
+}
+
 char *vm_path(const struct vm *vm, const char *file)
 {
 	return xasprintf("%s/%s", vm->dir, file);

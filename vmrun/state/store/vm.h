@@ -11,6 +11,7 @@
 
 #include "common/base/err.h"
 #include "common/base/strv.h"
+#include "common/text/units.h"
 #include "vmrun/state/store/fields.h"
 #include "vmrun/state/store/refusals.h"
 
@@ -22,6 +23,8 @@
 #define VM_CONSOLE_LOG "console.log"
 #define VM_EVENT_LOG "events.jsonl"
 #define VM_HOST_LOG "host.log"
+
+#define VM_DISK_MAX (1024 * GIB)
 
 /* The machine that the user asks for. None of it can change while the VM runs. */
 struct vm_spec {
@@ -67,6 +70,9 @@ static inline const char *vm_accel_name(const struct vm_spec *spec)
 {
 	return spec->kvm ? "kvm" : "tcg";
 }
+
+/* The most memory that a VM can have: all of the host's, in whole mebibytes. */
+uint64_t vm_memory_max(void);
 
 /* The path of a file in the VM's folder. The caller frees it. */
 char *vm_path(const struct vm *vm, const char *file);

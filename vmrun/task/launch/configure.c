@@ -16,6 +16,7 @@
 #include "vmrun/state/project/location.h"
 #include "vmrun/state/project/seed.h"
 #include "vmrun/state/store/known_stores.h"
+#include "vmrun/state/store/port_map.h"
 #include "vmrun/state/store/task_checkout.h"
 #include "vmrun/task/client/save.h"
 #include "vmrun/task/launch/hidden_inputs.h"
@@ -46,14 +47,12 @@ static int use_size(const struct settings *settings, enum setting_key key, uint6
 
 static int use_numbers(const struct settings *settings, struct task *task, struct err *err)
 {
-	uint64_t host_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-
 	task->vm.cpus = settings_number(settings, SETTING_CPUS); /* if 0, choose_cpus() sets it */
 	task->timeout_ms = settings_number(settings, SETTING_TIMEOUT);
-	if (use_size(settings, SETTING_MEMORY, SETTING_MEMORY_MIN, host_memory,
+	if (use_size(settings, SETTING_MEMORY, SETTING_MEMORY_MIN, vm_memory_max(),
 		     &task->vm.memory_bytes, err) < 0)
 		return -1;
-	return use_size(settings, SETTING_DISK, MIB, SETTING_DISK_MAX, &task->vm.disk_bytes, err);
+	return use_size(settings, SETTING_DISK, MIB, VM_DISK_MAX, &task->vm.disk_bytes, err);
 }
 
 static void add_once(struct strv *list, const char *text)
@@ -99,6 +98,14 @@ static int allow_upstream(struct config *config, const char *name, struct err *e
 	return net_rules_add(&config->task.rules, endpoint_text(&upstream.at).text, true, err);
 }
 
+static int use_host_port(struct task *task, const char *text, struct err *err)
+{
+	struct port_map map;
+
+	return port_map_parse(text, &map, err) < 0 ? -1
+						   : port_maps_set(&task->host_ports, map, err);
+}
+
 static int use_setting(struct config *config, const struct setting *item, struct err *err)
 {
 	struct task *task = &config->task;
@@ -118,6 +125,8 @@ static int use_setting(struct config *config, const struct setting *item, struct
 		return 0;
 	case SETTING_ALLOW:
 		return net_rules_add(&task->rules, item->text, true, err);
+	case SETTING_HOST_PORT:
+		return use_host_port(task, item->text, err);
 	case SETTING_LIMITS:
 		return limits_set(&task->vm.limits, item->text, err);
 	case SETTING_SECRET:
@@ -233,6 +242,47 @@ int configure_accel(const char *accel, struct task *task, struct err *err)
 	if (!kvm && str_eq(accel, "auto"))
 		say("warning: no KVM (see 'vmrun doctor'); emulation is slower, and not a boundary "
 		    "that QEMU vouches for");
+	return 0;
+}
+
+static int resize(const struct settings *options, struct vm_spec *vm, struct err *err)
+{
+	const struct setting *disk = settings_last(options, SETTING_DISK);
+
+	if (settings_last(options, SETTING_MEMORY) &&
+	    use_size(options, SETTING_MEMORY, SETTING_MEMORY_MIN, vm_memory_max(),
+		     &vm->memory_bytes, err) < 0)
+		return -1;
+	if (disk && disk->number < vm->disk_bytes) {
+		err_set(err, "%s: a disk can only grow, and this one has %s", disk->origin,
+			units_size(vm->disk_bytes).text);
+		return err_hint(err, "It takes space on this machine only as it is written.");
+	}
+	return disk ? use_size(options, SETTING_DISK, vm->disk_bytes, VM_DISK_MAX, &vm->disk_bytes,
+			       err)
+		    : 0;
+}
+
+int configure_again(const struct settings *options, struct task *task, struct err *err)
+{
+	const struct setting *accel = settings_last(options, SETTING_ACCEL);
+	const struct setting *cpus = settings_last(options, SETTING_CPUS);
+
+	for (const struct setting *item = options->items; item < options->items + options->len;
+	     item++) {
+		if (item->key == SETTING_ENV)
+			variables_set(&task->env, item->text);
+		if (item->key == SETTING_HOST_PORT && use_host_port(task, item->text, err) < 0)
+			return err_wrap(err, "%s", item->origin);
+	}
+	if (resize(options, &task->vm, err) < 0 || run_request_check_env(&task->env, err) < 0 ||
+	    qemu_check(err) < 0 ||
+	    configure_accel(accel ? accel->text : vm_accel_name(&task->vm), task, err) < 0)
+		return -1;
+	if (cpus) {
+		task->vm.cpus = cpus->number;
+		task->kvm_cpus = 0;
+	}
 	return 0;
 }
 

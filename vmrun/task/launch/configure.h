@@ -43,5 +43,11 @@ int configure_recipes(const struct places *places, const struct settings *settin
  * emulates. */
 int configure_accel(const char *accel, struct task *task, struct err *err);
 
+/*
+ * For `resume`: applies the options, and no settings file, to a task that has a disk. What they
+ * leave out stays as it was.
+ */
+int configure_again(const struct settings *options, struct task *task, struct err *err);
+
 /* Chooses the task's accelerator and image, and builds the layers that the image lacks. */
 int configure_host(struct config *config, struct err *err);

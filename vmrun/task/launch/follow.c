@@ -54,6 +54,8 @@ int follow_check_end(const struct control *control, const char *task, struct err
 
 	if (ended->type != CONTROL_ENDED)
 		return follow_crashed(task, "its supervisor was killed", err);
+	if (msg_get(ended, "shortage"))
+		say("%s", msg_get(ended, "shortage"));
 	if (msg_get(ended, "error"))
 		return follow_crashed(task, msg_get(ended, "error"), err);
 	if (msg_get(ended, "save_error"))

@@ -10,6 +10,7 @@
 #include "common/wire/guest.h"
 #include "images/store/image.h"
 #include "vmrun/state/project/import.h"
+#include "vmrun/state/store/port_map.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/task/client/save.h"
@@ -65,10 +66,28 @@ static int time_boot(struct control *control, struct err *err)
 static int ask_guest(struct launch *launch, const struct msg *request, int timeout_ms,
 		     const char *phase, struct err *err)
 {
-	if (control_call_guest(&launch->control, request, NULL, timeout_ms, err) < 0)
+	AUTO(msg_free) struct msg answer = { 0 };
+
+	if (control_call_guest(&launch->control, request, &answer, timeout_ms, err) < 0)
 		return -1;
+	if (msg_get(&answer, "warning"))
+		say("warning: %s", msg_get(&answer, "warning"));
 	timings_mark(phase);
 	return 0;
+}
+
+static int open_host_ports(struct launch *launch, struct err *err)
+{
+	const struct strv *ports = &launch->task->host_ports;
+	AUTO(msg_free) struct msg request = { .type = GUEST_LISTEN };
+	struct port_map map;
+
+	for (size_t i = 0; i < ports->len; i++) {
+		if (port_map_parse(ports->items[i], &map, err) < 0)
+			return -1;
+		msg_add_u64(&request, "port", map.guest);
+	}
+	return ports->len > 0 ? ask_guest(launch, &request, SETUP_TIMEOUT_MS, "ports", err) : 0;
 }
 
 /* Waits for the boot. time_zone is NULL to leave the guest's as it is. */
@@ -85,7 +104,8 @@ static int set_up_guest(struct launch *launch, const char *time_zone, struct err
 	if (attach_shares(launch, err) < 0 ||
 	    network_access_hand_over(&launch->secrets, launch->task, control, &network, err) < 0 ||
 	    time_boot(control, err) < 0 ||
-	    ask_guest(launch, &request, SETUP_TIMEOUT_MS, "setup", err) < 0)
+	    ask_guest(launch, &request, SETUP_TIMEOUT_MS, "setup", err) < 0 ||
+	    open_host_ports(launch, err) < 0)
 		return -1;
 	/* Sent even with no rules, so that a blocked command is told how to allow a host. */
 	return ask_guest(launch, &network, SETUP_TIMEOUT_MS, "network", err);
@@ -192,14 +212,22 @@ static int fail(struct launch *launch, struct err *err)
 	return err_wrap(err, "cannot start task %s", launch->task->name);
 }
 
+static void copy_outcome(struct task *task, const struct task *from)
+{
+	task->state = from->state;
+	task->exit_code = from->exit_code;
+	task->ended_s = from->ended_s;
+	str_replace(&task->error, from->error);
+	str_replace(&task->save_error, from->save_error);
+	str_replace(&task->left_behind, from->left_behind);
+	task->out_of_memory = from->out_of_memory;
+	task->disk_full = from->disk_full;
+}
+
 static void reset_outcome(struct task *task)
 {
-	task->state = TASK_STARTING;
-	task->exit_code = NO_EXIT_CODE;
-	task->ended_s = 0;
-	str_replace(&task->error, NULL);
-	str_replace(&task->save_error, NULL);
-	str_replace(&task->left_behind, NULL);
+	copy_outcome(task, &(struct task){ .state = TASK_STARTING, .exit_code = NO_EXIT_CODE });
+	strv_free(&task->reverse_forwards);
 }
 
 int launch_new(struct launch *launch, struct seed *seed, struct err *err)
@@ -234,7 +262,7 @@ static int start_on_used_disk(struct launch *launch, struct err *err)
 	return start_command(launch, err);
 }
 
-int launch_again(struct launch *launch, int lock, struct err *err)
+static int boot_again(struct launch *launch, int lock, struct err *err)
 {
 	reset_outcome(launch->task);
 	if (task_record_write(launch->task, err) < 0 ||
@@ -242,8 +270,50 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 	    control_launch(launch->places, ROLE_TASK, launch->task->name, lock, &launch->control,
 			   err) < 0 ||
 	    set_up_guest(launch, NULL, err) < 0)
-		return fail(launch, err);
-	return start_on_used_disk(launch, err) < 0 ? fail(launch, err) : 0;
+		return -1;
+	return start_on_used_disk(launch, err);
+}
+
+static void copy_list(struct strv *to, const struct strv *from)
+{
+	strv_free(to);
+	strv_extend(to, strv_array(from));
+}
+
+/*
+ * After a resume that failed, puts back the last result, and the settings that worked. The disk's
+ * size is not among them, since the disk may have grown.
+ */
+static void restore_record(const struct places *places, const struct task *before)
+{
+	AUTO(task_free) struct task task = { 0 };
+	struct err err;
+
+	if (task_record_read(places->state, before->name, &task, &err) < 0)
+		return;
+	copy_outcome(&task, before);
+	task.vm.kvm = before->vm.kvm;
+	task.vm.cpus = before->vm.cpus;
+	task.kvm_cpus = before->kvm_cpus;
+	task.vm.memory_bytes = before->vm.memory_bytes;
+	copy_list(&task.env, &before->env);
+	copy_list(&task.host_ports, &before->host_ports);
+	copy_list(&task.command, &before->command);
+	if (task_record_write(&task, &err) < 0)
+		say("warning: %s", err.text);
+}
+
+int launch_again(struct launch *launch, int lock, struct err *err)
+{
+	AUTO(task_free) struct task before = { 0 };
+
+	if (task_record_read(launch->places->state, launch->task->name, &before, err) < 0)
+		return -1;
+	if (boot_again(launch, lock, err) == 0)
+		return 0;
+	fail(launch, err);
+	restore_record(launch->places, &before);
+	return -1;
 }
 
 static int boot_fork(struct launch *launch, struct fork_point *point, int lock, struct err *err)

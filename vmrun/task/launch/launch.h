@@ -19,7 +19,8 @@ struct launch {
 /* Stores a new task and starts it. If this fails, nothing of the task is left. */
 int launch_new(struct launch *launch, struct seed *seed, struct err *err);
 
-/* Resumes a task that has a disk. The caller owns the task, through lock. */
+/* Resumes a task that has a disk. The caller owns the task, through lock. If this fails, the record
+ * is as it was, but for the size of the disk. */
 int launch_again(struct launch *launch, int lock, struct err *err);
 
 /*

@@ -18,6 +18,7 @@
 #define KVM_CPUS_MAX 4
 #define MEMORY_BYTES (2 * GIB)
 #define CALL_TIMEOUT_MS (5 * 60 * 1000)
+#define ANSWER_TIMEOUT_MS 5000
 #define STOP_TIMEOUT_MS (60 * 1000)
 #define REFUSALS_SHOWN_MAX 5
 
@@ -25,14 +26,13 @@ static int describe_vm(const struct build_options *options, const struct layer *
 		       const char *image, struct vm *vm, struct err *err)
 {
 	const struct strv *allow = &layer->step->allow;
-	uint64_t host_memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
 
 	/* The supervisor of a build that was killed may still be clearing its own folder away. */
 	vm->name = xasprintf("build-%d", getpid());
 	vm->spec.image = xstrdup(image);
 	vm->spec.kvm = options->kvm;
 	vm->spec.cpus = options->kvm ? MIN(sysconf(_SC_NPROCESSORS_ONLN), KVM_CPUS_MAX) : 1;
-	vm->spec.memory_bytes = MIN(MEMORY_BYTES, host_memory - host_memory % MIB);
+	vm->spec.memory_bytes = MIN(MEMORY_BYTES, vm_memory_max());
 	vm->spec.disk_bytes = layer->disk_bytes;
 	for (size_t i = 0; i < allow->len; i++) {
 		AUTO_FREE char *rule = rule_normalise(allow->items[i], err);
@@ -66,6 +66,20 @@ static int set_up_guest(struct control *control, const struct net_rules *rules, 
 	return control_call_guest(control, &network, NULL, CALL_TIMEOUT_MS, err);
 }
 
+/* For a step that has failed. Returns -1. */
+static int mention_memory(struct control *control, const struct vm *vm, struct err *err)
+{
+	AUTO(msg_free) struct msg answer = { 0 };
+	struct err ignored;
+
+	if (control_call_guest(control, &(struct msg){ .type = GUEST_SHORTAGES }, &answer,
+			       ANSWER_TIMEOUT_MS, &ignored) == 0 &&
+	    msg_get_u64(&answer, "out_of_memory", 0))
+		err_add_line(err, "It ran out of memory: a build has %s. Run fewer jobs at once.",
+			     units_size(vm->spec.memory_bytes).text);
+	return -1;
+}
+
 static int run_in_guest(struct control *control, const struct vm *vm, const struct layer *layer,
 			const struct image *parent, struct step_run *run, struct err *err)
 {
@@ -81,8 +95,10 @@ static int run_in_guest(struct control *control, const struct vm *vm, const stru
 	stream = control_open_guest(control, err);
 	if (stream < 0)
 		return -1;
-	if (step_run(run, stream, layer->step, err) < 0)
-		return control_explain(control, err);
+	if (step_run(run, stream, layer->step, err) < 0) {
+		control_explain(control, err);
+		return mention_memory(control, vm, err);
+	}
 	return control_call_guest(control, &(struct msg){ .type = GUEST_SEAL }, NULL,
 				  CALL_TIMEOUT_MS, err);
 }

@@ -12,6 +12,7 @@
 #include "common/net/rule.h"
 #include "images/recipe/recipe.h"
 #include "images/store/image.h"
+#include "vmrun/state/store/port_map.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -193,6 +194,13 @@ static int parse_allow(struct setting *value, struct err *err)
 	return 0;
 }
 
+static int parse_host_port(struct setting *value, struct err *err)
+{
+	struct port_map map;
+
+	return port_map_parse(value->text, &map, err);
+}
+
 static int parse_secret(struct setting *value, struct err *err)
 {
 	return setting_check_secret_name(value->text, err);
@@ -251,6 +259,18 @@ static char *describe_allow(const struct setting *value)
 	return xasprintf("Connect to %s", rule);
 }
 
+static char *describe_host_port(const struct setting *value)
+{
+	struct port_map map = { 0 };
+	struct err ignored;
+
+	port_map_parse(value->text, &map, &ignored);
+	return xasprintf(
+		"Connect to whatever listens on this machine's localhost:%u, as if it were "
+		"you (in the VM, port %u)",
+		map.host, map.guest);
+}
+
 /* clang-format off */
 const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	[SETTING_IMAGE] = {
@@ -274,19 +294,22 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	},
 	[SETTING_CPUS] = {
 		"cpus", parse_count, .min = 1, .max = SETTING_CPUS_MAX, .is_harmless = true,
-		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "N",
-		.help = "Give the VM this many CPUs (2; 1 if emulated)",
+		.commands = SETTING_IN_RUN | SETTING_IN_RESUME | SETTING_IN_STANDBY,
+		.value_name = "N",
+		.help = "Give the VM this many CPUs (at first 2; 1 if emulated)",
 		.details = "From 1 to 64.",
 	},
 	[SETTING_MEMORY] = {
 		"memory", parse_size, .default_text = "2G", .is_harmless = true,
-		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "SIZE",
+		.commands = SETTING_IN_RUN | SETTING_IN_RESUME | SETTING_IN_STANDBY,
+		.value_name = "SIZE",
 		.help = "Give the VM this much memory",
 		.details = "From 256M to the host's own.",
 	},
 	[SETTING_DISK] = {
 		"disk", parse_size, .default_text = "32G", .is_harmless = true,
-		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "SIZE",
+		.commands = SETTING_IN_RUN | SETTING_IN_RESUME | SETTING_IN_STANDBY,
+		.value_name = "SIZE",
 		.help = "Let the VM's disk grow to this size",
 		.details = "From the image's size to 1T.",
 	},
@@ -329,7 +352,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	},
 	[SETTING_ENV] = {
 		"env", parse_env, .takes_map = true, .is_list = true,
-		.commands = SETTING_IN_RUN, .value_name = "NAME[=VALUE]",
+		.commands = SETTING_IN_RUN | SETTING_IN_RESUME, .value_name = "NAME[=VALUE]",
 		.help = "Set a variable, or pass on your own",
 		.details = "A bare NAME passes on your value, which is never stored.",
 		.describe = describe_env,
@@ -341,6 +364,14 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.details = "HOST may be *.DOMAIN, or @apt or @npm for the hosts that this "
 			   "machine's apt or npm uses.",
 		.describe = describe_allow,
+	},
+	[SETTING_HOST_PORT] = {
+		"host-port", parse_host_port, .is_list = true,
+		.commands = SETTING_IN_RUN | SETTING_IN_RESUME,
+		.value_name = "[GUESTPORT:]HOSTPORT",
+		.help = "Let the VM reach your localhost:HOSTPORT",
+		.details = "It appears on the VM's loopback, as GUESTPORT if that is given.",
+		.describe = describe_host_port,
 	},
 	[SETTING_SECRET] = {
 		"secret", parse_secret, .is_list = true,

@@ -74,6 +74,7 @@ enum control_message {
 	 * record is final and the task's lock is free.
 	 *   exit_code, error      as in the record
 	 *   save_error            likewise, and left_behind too
+	 *   shortage              what it ran out of, and what to do, in words
 	 *   timed_out, discarded  1 if so
 	 *   cut_off               1 if this client was too far behind to be sent all the output
 	 *   pid                   the supervisor's, which is about to exit
@@ -117,4 +118,10 @@ enum control_message {
 	 * how many the task has now. The client keeps the guest frozen meanwhile.
 	 */
 	CONTROL_SNAPSHOT,
+
+	/*
+	 * ports, as GUESTPORT:HOSTPORT: lets the guest reach that port of the host's loopback until
+	 * this connection closes. The client has the guest listen, with GUEST_LISTEN.
+	 */
+	CONTROL_REVERSE_FORWARD,
 };

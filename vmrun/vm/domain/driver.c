@@ -1,5 +1,7 @@
 #include "vmrun/vm/domain/driver.h"
 
+#include <endian.h>
+#include <fcntl.h>
 #include <libvirt/libvirt.h>
 #include <libvirt/virterror.h>
 #include <poll.h>
@@ -14,6 +16,7 @@
 #include "common/text/units.h"
 #include "vmrun/vm/domain/layout.h"
 
+#define QCOW2_SIZE_AT 24
 #define PID_FILE LAYOUT_LIBVIRT "/run/qemu/" LAYOUT_DOMAIN_NAME ".pid"
 
 static const char settings[] = "stdio_handler = \"file\"\n"   /* there is no virtlogd */
@@ -103,6 +106,30 @@ pid_t driver_create(const char *xml, struct err *err)
 	if (!units_parse_u64(buf_str(&text), &pid))
 		return err_set(err, "%s holds no process id", PID_FILE);
 	return (pid_t)pid;
+}
+
+/* From the file's header, since virDomainGetBlockInfo() cannot find a virtio-mmio disk. */
+static int measure_disk(uint64_t *bytes, struct err *err)
+{
+	AUTO_FD int disk = open(LAYOUT_DISK, O_RDONLY | O_CLOEXEC);
+
+	if (disk < 0 || pread(disk, bytes, sizeof(*bytes), QCOW2_SIZE_AT) != sizeof(*bytes))
+		return err_sys(err, "cannot read the size of the disk");
+	*bytes = be64toh(*bytes);
+	return 0;
+}
+
+int driver_grow_disk(uint64_t bytes, struct err *err)
+{
+	uint64_t now_bytes = 0;
+
+	/* Measure first, since QEMU would as readily cut the disk short. */
+	if (measure_disk(&now_bytes, err) < 0)
+		return -1;
+	if (now_bytes < bytes &&
+	    virDomainBlockResize(domain, LAYOUT_DISK, bytes, VIR_DOMAIN_BLOCK_RESIZE_BYTES) < 0)
+		return err_libvirt(err, "cannot grow the disk");
+	return 0;
 }
 
 int driver_resume(struct err *err)

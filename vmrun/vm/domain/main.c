@@ -53,6 +53,7 @@ static int create(const struct msg *request, const char *qemu, struct tsc_sample
 	AUTO_FREE char *emulator = program_libexec("vmrun-qemu", err);
 	AUTO_FREE char *init = emulator ? program_libexec("vmrun-guest", err) : NULL;
 	const char *cache_dir = msg_get(request, "cache_dir");
+	uint64_t disk_bytes = msg_get_u64(request, "disk_bytes", 0);
 	AUTO(msg_free) struct msg started = { .type = DOMAIN_STARTED };
 	struct domain_spec spec = {
 		.emulator = emulator,
@@ -76,7 +77,9 @@ static int create(const struct msg *request, const char *qemu, struct tsc_sample
 		return -1;
 	capabilities_keep(cache_dir, qemu, spec.kvm);
 	msg_add_u64(&started, "pid", pid);
-	return channel_send(DOMAIN_LINK_FD, &started, err);
+	if (channel_send(DOMAIN_LINK_FD, &started, err) < 0)
+		return -1;
+	return disk_bytes > 0 ? driver_grow_disk(disk_bytes, err) : 0;
 }
 
 static int switch_disk(const struct msg *request, struct err *err)

@@ -16,6 +16,7 @@ enum {
 	/*
 	 * Sent once, when the files of layout.h are in place.
 	 *   kvm, cpus, memory_bytes, has_rescued_disk
+	 *   disk_bytes if present, the boot disk is grown to this size
 	 *   layers     how many the image has
 	 *   backing_files  how many the task has
 	 *   modules    the image's initramfs

@@ -13,6 +13,7 @@
 #include "vmrun/vm/supervisor/egress.h"
 #include "vmrun/vm/supervisor/ending.h"
 #include "vmrun/vm/supervisor/guest.h"
+#include "vmrun/vm/supervisor/host_ports.h"
 #include "vmrun/vm/supervisor/isolate.h"
 #include "vmrun/vm/supervisor/live_policy.h"
 #include "vmrun/vm/supervisor/peer.h"
@@ -33,7 +34,8 @@ struct client {
 	bool awaits_ending;
 	bool awaits_snapshot;
 	bool in_session;
-	bool cut_off; /* it gets no more of the session, only the last message */
+	bool cut_off;          /* it gets no more of the session, only the last message */
+	uint16_t reverse_port; /* of the guest, which leads to the host while it stays; or 0 */
 	LIST_ENTRY(client) link;
 };
 
@@ -53,6 +55,8 @@ static void drop(struct client *client)
 {
 	struct supervisor *sup = client->sup;
 
+	if (client->reverse_port)
+		host_ports_close(sup, client->reverse_port);
 	LIST_REMOVE(client, link);
 	sup->clients->count--;
 	peer_free(client->peer);
@@ -127,6 +131,19 @@ static int change_policy(struct client *client, const struct msg *request, struc
 	return holds > 0 ? answer(client) : holds;
 }
 
+static int forward_in_reverse(struct client *client, const struct msg *request, struct err *err)
+{
+	int port;
+
+	if (client->reverse_port)
+		return err_set(err, "a connection can forward only one port");
+	port = host_ports_open(client->sup, request, err);
+	if (port < 0)
+		return -1;
+	client->reverse_port = port;
+	return answer(client);
+}
+
 static int handle(struct client *client, const struct msg *request, struct err *err)
 {
 	struct supervisor *sup = client->sup;
@@ -159,6 +176,8 @@ static int handle(struct client *client, const struct msg *request, struct err *
 		return lend_broker_link(client, err);
 	case CONTROL_NETWORK:
 		return open_network(client, request, err);
+	case CONTROL_REVERSE_FORWARD:
+		return forward_in_reverse(client, request, err);
 	case CONTROL_ALLOW:
 	case CONTROL_DENY:
 	case CONTROL_ADD_SHARE:

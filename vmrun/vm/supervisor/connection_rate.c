@@ -132,6 +132,9 @@ bool connection_rate_admit(struct supervisor *sup, uint64_t port, int stream)
 	if (take_token(is_save ? &rate->saves_full_at_us : &rate->others_full_at_us))
 		return true;
 	log_limit(sup, LIMIT_REQUEST_RATE, &why);
+	/* A host port may carry any protocol, so all that we can do is close the stream. */
+	if (port >= HOST_PORT_LOOPBACK)
+		return false;
 	if (port >= HOST_PORT_PROXY)
 		refuse_http(stream, &why);
 	else

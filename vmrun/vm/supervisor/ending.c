@@ -5,6 +5,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
+#include "vmrun/state/store/shortage.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/vm/control/protocol.h"
 #include "vmrun/vm/supervisor/children.h"
@@ -145,6 +146,8 @@ static void on_processes_ended(struct supervisor *sup, const struct msg *answer,
 {
 	if (sup->ending->step != STEP_QUIESCE)
 		return;
+	if (answer)
+		shortage_note(&sup->task, answer);
 	if (!answer)
 		give_up(sup, failure);
 	else if (!sup->command) /* Nothing has run, and the base store may not be shared yet. */

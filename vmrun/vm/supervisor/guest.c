@@ -11,6 +11,7 @@
 #include "vmrun/vm/supervisor/console.h"
 #include "vmrun/vm/supervisor/egress.h"
 #include "vmrun/vm/supervisor/ending.h"
+#include "vmrun/vm/supervisor/host_ports.h"
 #include "vmrun/vm/supervisor/inboxes.h"
 #include "vmrun/vm/supervisor/peer.h"
 #include "vmrun/vm/supervisor/role.h"
@@ -128,7 +129,9 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 		egress_serve(sup, take_fd(&stream));
 		break;
 	default:
-		if (port >= HOST_PORT_SECRET)
+		if (port >= HOST_PORT_LOOPBACK)
+			host_ports_serve(sup, port - HOST_PORT_LOOPBACK, take_fd(&stream));
+		else if (port >= HOST_PORT_SECRET)
 			broker_serve(sup, port - HOST_PORT_SECRET, take_fd(&stream));
 	}
 }

@@ -220,6 +220,9 @@ static void request_boot(struct supervisor *sup)
 	msg_add_u64(&boot, "has_rescued_disk", sup->vm.rescued_disk != NULL);
 	msg_add_u64(&boot, "cpus", sup->vm.spec.cpus);
 	msg_add_u64(&boot, "memory_bytes", sup->vm.spec.memory_bytes);
+	/* A new disk has its size already. */
+	if (sup->vm.disk_has_work)
+		msg_add_u64(&boot, "disk_bytes", sup->vm.spec.disk_bytes);
 	msg_add_u64(&boot, "layers", sup->image.layers.len);
 	msg_add_u64(&boot, "backing_files", sup->vm.backing_files);
 	msg_add(&boot, "modules", sup->image.initramfs);

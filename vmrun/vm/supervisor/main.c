@@ -13,6 +13,7 @@
 #include "vmrun/vm/supervisor/clients.h"
 #include "vmrun/vm/supervisor/connection_rate.h"
 #include "vmrun/vm/supervisor/ending.h"
+#include "vmrun/vm/supervisor/host_ports.h"
 #include "vmrun/vm/supervisor/inboxes.h"
 #include "vmrun/vm/supervisor/isolate.h"
 #include "vmrun/vm/supervisor/machine.h"
@@ -48,6 +49,7 @@ static int prepare(struct supervisor *sup, const char *operand, struct err *err)
 		return -1;
 	children_init(sup);
 	ending_init(sup);
+	host_ports_init(sup);
 	inboxes_init(sup);
 	traffic_log_init(sup);
 	clients_init(sup);

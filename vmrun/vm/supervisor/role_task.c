@@ -2,9 +2,11 @@
 #include <time.h>
 
 #include "common/base/alloc.h"
+#include "common/base/cleanup.h"
 #include "vmrun/state/project/save_answer.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/state/store/result.h"
+#include "vmrun/state/store/shortage.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/vm/control/protocol.h"
@@ -18,6 +20,8 @@ void task_role_adopt(struct supervisor *sup)
 	str_replace(&sup->vm.dir, sup->task.dir);
 	sup->rules = &sup->task.rules;
 	sup->blocked = &sup->task.blocked;
+	/* A crash leaves them in the record, but each ended with its command. */
+	strv_free(&sup->task.reverse_forwards);
 }
 
 void task_role_on_saved(struct supervisor *sup, const struct msg *answer, const struct err *failure)
@@ -78,6 +82,7 @@ static int close_record(struct supervisor *sup, enum end_reason reason, struct e
 	task->exit_code = reason == END_TIMED_OUT ? EXIT_TIMED_OUT : task->exit_code;
 	task->ended_s = time(NULL);
 	task->supervisor_pid = task->qemu_pid = 0;
+	strv_free(&task->reverse_forwards);
 	str_replace(&task->error, sup->error);
 
 	/* A launcher that is still there clears a failed launch away itself, once it is done. */
@@ -99,6 +104,7 @@ static void end_task(struct supervisor *sup, enum end_reason reason, struct msg 
 	const struct task *task = &sup->task;
 	struct err err;
 	int discarded = close_record(sup, reason, &err);
+	AUTO_FREE char *shortage = shortage_describe(task);
 
 	if (discarded < 0 && !sup->error)
 		msg_add(ended, "error", err.text);
@@ -109,6 +115,8 @@ static void end_task(struct supervisor *sup, enum end_reason reason, struct msg 
 		msg_add(ended, "save_error", task->save_error);
 	if (task->left_behind)
 		msg_add(ended, "left_behind", task->left_behind);
+	if (shortage)
+		msg_add(ended, "shortage", shortage);
 }
 
 const struct role task_role = {

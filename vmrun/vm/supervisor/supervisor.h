@@ -48,6 +48,7 @@ struct supervisor {
 	struct ending *ending;
 	struct connection_rate *connection_rate;
 	struct guest *guest;
+	struct host_ports *host_ports;
 	struct inboxes *inboxes;
 	struct proxy *proxy;
 	struct snapshot *snapshot;

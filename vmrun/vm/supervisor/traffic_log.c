@@ -1,6 +1,7 @@
 #include "vmrun/vm/supervisor/traffic_log.h"
 
 #include "common/base/alloc.h"
+#include "common/base/cleanup.h"
 #include "common/net/endpoint.h"
 #include "common/os/clock.h"
 #include "common/record/record.h"
@@ -77,9 +78,14 @@ static char *text_of(const struct msg *report, const char *key)
 	return xstrndup(msg_get(report, key) ?: "", TEXT_MAX);
 }
 
+static uint16_t port_in(const struct msg *report, const char *key)
+{
+	return MIN(msg_get_u64(report, key, 0), UINT16_MAX);
+}
+
 static uint16_t port_of(const struct msg *report)
 {
-	return MIN(msg_get_u64(report, "port", 0), UINT16_MAX);
+	return port_in(report, "port");
 }
 
 /* A new object with those of the report's fields that it has. */
@@ -101,6 +107,9 @@ static void log_decision(struct supervisor *sup, enum kind kind, const struct ms
 	json_t *details = details_of(report, ARGV("host"));
 
 	json_object_set_new(details, "port", json_integer(port_of(report)));
+	if (msg_get(report, "guest_port"))
+		json_object_set_new(details, "guest_port",
+				    json_integer(port_in(report, "guest_port")));
 	json_object_update_new(details, details_of(report, ARGV("address", "reason", "rule")));
 	log_event(sup, kind, report, details);
 }
@@ -129,6 +138,23 @@ void traffic_log_refused(struct supervisor *sup, const struct msg *report)
 	if (*host && refusals_add(sup->blocked, host, port_of(report), reason,
 				  has_remedy ? rule.text : NULL))
 		note_change(sup);
+}
+
+void traffic_log_host_port(struct supervisor *sup, struct port_map map, const char *address,
+			   const char *reason)
+{
+	AUTO(msg_free) struct msg report = { 0 };
+
+	msg_add(&report, "host", "localhost");
+	msg_add_u64(&report, "port", map.host);
+	msg_add_u64(&report, "guest_port", map.guest);
+	if (address) {
+		msg_add(&report, "address", address);
+		traffic_log_connected(sup, &report);
+	} else {
+		msg_add(&report, "reason", reason);
+		traffic_log_refused(sup, &report);
+	}
 }
 
 void traffic_log_brokered(struct supervisor *sup, const struct msg *report)
