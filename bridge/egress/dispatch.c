@@ -10,6 +10,16 @@ static void begin(struct stream *stream)
 		exchange_begin(stream);
 }
 
+/* The answer to TRACE is a copy of the request, with the proxy's credentials in it. */
+static int check_method(const struct stream *stream, const struct host_proxy *proxy,
+			struct refusal *refusal)
+{
+	if (proxy && proxy->credentials && stream->request.parser.method == HTTP_TRACE)
+		return refusal_set(refusal, HTTP_STATUS_METHOD_NOT_ALLOWED,
+				   "TRACE cannot pass through the host's proxy");
+	return 0;
+}
+
 static int choose_proxy(const struct stream *stream, const struct endpoint *to,
 			struct host_proxy *proxy, struct refusal *refusal)
 {
@@ -19,11 +29,16 @@ static int choose_proxy(const struct stream *stream, const struct endpoint *to,
 	refusal->status = HTTP_STATUS_BAD_GATEWAY;
 	if (url && host_proxy_parse(url, proxy, &refusal->why) < 0)
 		return -1;
-	/* The answer to TRACE is a copy of the request, with the proxy's credentials in it. */
-	if (proxy->credentials && method == HTTP_TRACE)
-		return refusal_set(refusal, HTTP_STATUS_METHOD_NOT_ALLOWED,
-				   "TRACE cannot pass through the host's proxy");
-	return 0;
+	return check_method(stream, proxy, refusal);
+}
+
+static void dial(struct stream *stream)
+{
+	peer_close(&stream->server);
+	stream->dial = dial_new(stream->streams->base,
+				stream->proxy.at.port ? &stream->proxy.at : &stream->to,
+				stream_advance, stream);
+	stream_enter(stream, PHASE_DIAL);
 }
 
 static bool dispatch(struct stream *stream)
@@ -48,26 +63,46 @@ static bool dispatch(struct stream *stream)
 	stream->to = to;
 	host_proxy_free(&stream->proxy);
 	stream->proxy = proxy;
-	if (stream->is_reused) {
+	/* Company proxies and package caches give no tunnel to this port. */
+	stream->is_unwrapped = is_tunnel && proxy.at.port && to.port == PORT_HTTP;
+	if (stream->is_reused)
 		begin(stream);
-		return true;
+	else
+		dial(stream);
+	return true;
+}
+
+bool dispatch_unwrapped(struct stream *stream)
+{
+	const char *url = policy_proxy(&stream->streams->policy, &stream->to, false);
+	struct host_proxy proxy = { 0 };
+	struct err ignored;
+
+	if (!url || host_proxy_parse(url, &proxy, &ignored) < 0) {
+		host_proxy_free(&proxy);
+		return false;
 	}
-	peer_close(&stream->server);
-	stream->dial = dial_new(stream->streams->base, proxy.at.port ? &proxy.at : &to,
-				stream_advance, stream);
-	stream_enter(stream, PHASE_DIAL);
+	host_proxy_free(&stream->proxy);
+	stream->proxy = proxy;
+	stream->is_unwrapped = true;
+	dial(stream);
 	return true;
 }
 
 /* A request inside a tunnel reaches only that server, but its Host may name another site. */
 static bool dispatch_tunnelled(struct stream *stream, int parsed, struct refusal *refusal)
 {
+	if (parsed < 0 && stream->is_tunnel_denied)
+		return tunnel_refuse_denied(stream);
+	stream->is_tunnel_denied = false;
 	refusal->status = HTTP_STATUS_FORBIDDEN;
 	if (parsed < 0)
-		err_wrap(&refusal->why, "a tunnel to port %u carries only TLS or HTTP",
-			 stream->to.port);
+		err_wrap(&refusal->why, "a tunnel to port %u carries only %s", stream->to.port,
+			 stream->is_unwrapped ? "HTTP" : "TLS or HTTP");
 	if (parsed < 0 || request_check_tunnelled(&stream->request, &stream->to, &refusal->why) < 0)
 		return stream_refuse(stream, &stream->to, refusal);
+	if (check_method(stream, stream_proxy(stream), refusal) < 0)
+		return stream_fail(stream, refusal);
 	exchange_begin(stream);
 	return true;
 }

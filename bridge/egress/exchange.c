@@ -10,7 +10,7 @@ static void expect_response(struct stream *stream)
 
 void exchange_begin(struct stream *stream)
 {
-	if (!stream->is_tunnelled)
+	if (!stream->is_tunnelled || stream->is_unwrapped)
 		reports_connected(&stream->streams->reports, &stream->to, &stream->reached.address);
 	request_write(&stream->request, &stream->to, stream_proxy(stream), &stream->server.out);
 	expect_response(stream);

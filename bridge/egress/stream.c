@@ -6,6 +6,7 @@
 
 static const int timeouts_s[] = {
 	[WAIT_REQUEST] = STREAM_REQUEST_TIMEOUT_S,
+	[WAIT_PLAIN] = STREAM_PLAIN_TIMEOUT_S,
 	[WAIT_CONNECT] = STREAM_CONNECT_TIMEOUT_S,
 	[WAIT_RESPONSE] = STREAM_RESPONSE_TIMEOUT_S,
 	[WAIT_LINGER] = STREAM_LINGER_TIMEOUT_S,
@@ -27,7 +28,9 @@ static void stream_free(struct stream *stream)
 
 const struct host_proxy *stream_proxy(const struct stream *stream)
 {
-	return stream->proxy.at.port && !stream->is_tunnelled ? &stream->proxy : NULL;
+	bool is_addressed = !stream->is_tunnelled || stream->is_unwrapped;
+
+	return stream->proxy.at.port && is_addressed ? &stream->proxy : NULL;
 }
 
 void stream_enter(struct stream *stream, enum phase phase)
@@ -78,6 +81,8 @@ static enum wait wait_of(const struct stream *stream)
 {
 	switch (stream->phase) {
 	case PHASE_REQUEST:
+		if (stream->is_tunnel_denied)
+			return WAIT_PLAIN;
 		return stream->guest.out.len == 0 ? WAIT_REQUEST : WAIT_NONE;
 	case PHASE_DIAL:
 	case PHASE_PROXY:
@@ -154,7 +159,9 @@ static void on_timeout(int unused, short what, void *context)
 
 	(void)unused;
 	(void)what;
-	if (stream->phase == PHASE_CLOSING ||
+	if (stream->wait == WAIT_PLAIN) {
+		tunnel_refuse_denied(stream);
+	} else if (stream->phase == PHASE_CLOSING ||
 	    (stream->phase == PHASE_REQUEST && stream->request.head_len == 0)) {
 		stream_enter(stream, PHASE_OVER);
 	} else {

@@ -24,6 +24,7 @@ enum phase {
 enum wait {
 	WAIT_NONE,
 	WAIT_REQUEST,
+	WAIT_PLAIN,
 	WAIT_CONNECT,
 	WAIT_RESPONSE,
 	WAIT_LINGER
@@ -47,6 +48,8 @@ struct stream {
 	struct http_message response;
 	bool is_reused;    /* the server's connection has carried a request before */
 	bool is_tunnelled; /* requests come inside a tunnel, so they can go nowhere else */
+	bool is_unwrapped; /* the tunnel ends here, and the host's proxy gets its plain requests */
+	bool is_tunnel_denied; /* by the host's proxy, and the guest has sent no request since */
 	bool is_answering; /* a response has begun, so no refusal can be sent */
 };
 
@@ -57,12 +60,14 @@ void stream_enter(struct stream *stream, enum phase phase);
 bool stream_fail(struct stream *stream, const struct refusal *refusal);
 /* Like stream_fail(), for what the policy forbids: the supervisor is told too. */
 bool stream_refuse(struct stream *stream, const struct endpoint *to, const struct refusal *refusal);
-/* The host's proxy if our requests are addressed to it; NULL if direct, or inside a tunnel. */
+/* The host's proxy if our requests are addressed to it; NULL if direct, or inside its tunnel. */
 const struct host_proxy *stream_proxy(const struct stream *stream);
 
 /* dispatch.c */
 bool dispatch_step_request(struct stream *stream);
 bool dispatch_step_dial(struct stream *stream);
+/* Connects anew, to the host's proxy for plain HTTP. Returns false if there is none. */
+bool dispatch_unwrapped(struct stream *stream);
 
 /* exchange.c */
 void exchange_begin(struct stream *stream);
@@ -72,6 +77,8 @@ int exchange_read_head(struct stream *stream, struct refusal *refusal);
 
 /* tunnel.c */
 void tunnel_begin(struct stream *stream);
+/* Refuses a guest that needs the tunnel which the host's proxy has denied. */
+bool tunnel_refuse_denied(struct stream *stream);
 bool tunnel_step_proxy(struct stream *stream);
 bool tunnel_step_greeting(struct stream *stream);
 bool tunnel_step_relay(struct stream *stream);

@@ -94,7 +94,7 @@ static void load_policy(void)
 
 	msg_add(&msg, "task", "t");
 	msg_add_list(&msg, "rule",
-		     ARGV(is_denied ? "-a.test" : "+a.test", "+b.test:8080", "+c.test",
+		     ARGV(is_denied ? "-a.test" : "+a.test", "+b.test:8080", "+c.test", "+c.test:8081",
 			  "+192.0.2.1:22"));
 	msg_add(&msg, "http_proxy", "http://user:password@proxy.test:3128");
 	msg_add(&msg, "https_proxy", "http://user:password@proxy.test:3128");
@@ -216,6 +216,9 @@ void fuzz_make_seeds(void)
 		  STEP("S0GET / HTTP/1.1\r\nHost: a.test\r\n\r\n") OK
 		  STEP("S0GET / HTTP/1.1\r\nHost: d.test\r\n\r\n"));
 	FUZZ_SEED(ASK("CONNECT c.test:443", "\r\n") FOUND ANSWER("200 OK\r\n\r\n") HELLO);
+	FUZZ_SEED(ASK("CONNECT c.test:80", "\r\n") FOUND
+		  STEP("S0GET / HTTP/1.1\r\nHost: c.test\r\n\r\n") OK);
+	FUZZ_SEED(ASK("CONNECT c.test:8081", "\r\n") FOUND ANSWER("403 No\r\n\r\n") FOUND STEP("T0"));
 	FUZZ_SEED(STEP("N0") GET("c.test") FOUND OK GET("c.test") ANSWER("407 Who\r\n\r\n"));
 	FUZZ_SEED(ASK("CONNECT " NAMED_IN_A_RULE ":22", "\r\n") STEP("s0hi") STEP("S0hi there")
 		  STEP("H0") STEP("h0"));

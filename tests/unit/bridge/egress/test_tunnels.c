@@ -18,7 +18,7 @@ static int tunnel_to_name(unsigned port, int *proxy)
 
 	rig_policy("rule=+a.test:%u|http_proxy=%s|https_proxy=%s", port, rig.a.at, rig.b.at);
 	rig_send(guest, "CONNECT a.test:%u HTTP/1.1\r\nUser-Agent: x\r\n\r\n", port);
-	*proxy = rig_accept(port == 80 ? &rig.a : &rig.b);
+	*proxy = rig_accept(&rig.b);
 	rig_expect(*proxy, "CONNECT a.test:%u HTTP/1.1\r\nHost: a.test:%u\r\n\r\n", port, port);
 	rig_send(*proxy, "HTTP/1.0 200 Fine\r\nVia: mock\r\n\r\n");
 	rig_expect(guest, RIG_ESTABLISHED);
@@ -45,7 +45,7 @@ static void checks_the_server_name(void **state)
 	greet(tunnel_to_name(443, &server), "A.test", &hello);
 	rig_expect_bytes(server, &hello);
 	for (size_t i = 0; i < ARRAY_LEN(wrong); i++) {
-		greet(tunnel_to_name(443 + i, &server), wrong[i], &hello);
+		greet(tunnel_to_name(443, &server), wrong[i], &hello);
 		assert_string_equal(rig_rest(server), "");
 		rig_expect_event(EGRESS_CONNECTED);
 		rig_expect_event(EGRESS_REFUSED);
@@ -53,15 +53,108 @@ static void checks_the_server_name(void **state)
 	}
 }
 
+static void a_database_client_need_not_name_its_server(void **state)
+{
+	AUTO(buf_free) struct buf hello = { 0 };
+	int server;
+
+	(void)state;
+	greet(tunnel_to_name(6379, &server), NULL, &hello);
+	rig_expect_bytes(server, &hello);
+	greet(tunnel_to_name(6379, &server), "b.test", &hello);
+	assert_string_equal(rig_rest(server), "");
+}
+
+static void an_address_serves_only_names_that_are_allowed(void **state)
+{
+	AUTO(buf_free) struct buf hello = { 0 };
+	int server;
+
+	(void)state;
+	rig_policy("rule=+%s|rule=+a.test:%u", rig.a.at, rig.a.port);
+	greet(rig_tunnel(&server), "a.test", &hello);
+	rig_expect_bytes(server, &hello);
+	greet(rig_tunnel(&server), "b.test", &hello);
+	assert_string_equal(rig_rest(server), "");
+	rig_expect_event(EGRESS_CONNECTED);
+	rig_expect_event(EGRESS_CONNECTED);
+	rig_expect_event(EGRESS_REFUSED);
+	assert_contains(msg_get(&rig.event, "rule"), "b.test:");
+}
+
+/* rig.b, the proxy for tunnels, gives none. rig.a is the proxy for plain HTTP. */
+static int tunnel_that_ends_here(unsigned port, int *proxy)
+{
+	int guest = rig_guest();
+
+	rig_policy("rule=+a.test:%u|http_proxy=me:word@%s|https_proxy=%s", port, rig.a.at, rig.b.at);
+	rig_send(guest, "CONNECT a.test:%u HTTP/1.1\r\n\r\n", port);
+	if (port != 80)
+		rig_send(rig_accept(&rig.b), "HTTP/1.1 403 No\r\nContent-Length: 2\r\n\r\nno");
+	*proxy = rig_accept(&rig.a);
+	rig_expect(guest, RIG_ESTABLISHED);
+	return guest;
+}
+
+static void plain_http_passes_a_proxy_that_gives_no_tunnel(void **state)
+{
+	static const struct {
+		unsigned port;
+		const char *site;
+	} cases[] = { { 80, "a.test" }, { 8081, "a.test:8081" } };
+	int proxy;
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		const char *site = cases[i].site;
+		int guest = tunnel_that_ends_here(cases[i].port, &proxy);
+
+		for (int round = 0; round < 2; round++) {
+			rig_send(guest, "GET /x HTTP/1.1\r\nHost: %s\r\n\r\n", site);
+			rig_expect(proxy,
+				   "GET http://%s/x HTTP/1.1\r\nHost: %s\r\n"
+				   "Proxy-Authorization: Basic bWU6d29yZA==\r\n\r\n",
+				   site, site);
+			rig_send(proxy, "HTTP/1.1 204 None\r\n\r\n");
+			rig_expect(guest, "HTTP/1.1 204 None\r\n\r\n");
+			rig_expect_event(EGRESS_CONNECTED);
+		}
+	}
+}
+
+static void nothing_else_passes_a_proxy_that_gives_no_tunnel(void **state)
+{
+	static const struct {
+		const char *sent, *answer;
+	} cases[] = {
+		{ "GET / HTTP/1.1\r\nHost: b.test\r\n\r\n", "one Host field" },
+		{ "GET http://b.test/ HTTP/1.1\r\nHost: a.test\r\n\r\n", "only a path" },
+		{ "GET @b.test/ HTTP/1.1\r\nHost: a.test\r\n\r\n", "HTTP/1.1 403 " },
+		{ "TRACE / HTTP/1.1\r\nHost: a.test\r\n\r\n", "TRACE cannot pass" },
+		{ "SSH-2.0-x\r\n", "gives no tunnel to a.test:22" },
+		{ "", "gives no tunnel to a.test:22" }, /* it waits for the server to speak */
+	};
+	int proxy;
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		int guest = tunnel_that_ends_here(22, &proxy);
+
+		rig_send(guest, "%s", cases[i].sent);
+		assert_contains(rig_rest(guest), cases[i].answer);
+		assert_string_equal(rig_rest(proxy), "");
+	}
+}
+
 static void checks_http_inside_a_web_tunnel(void **state)
 {
 	int server;
-	int guest = tunnel_to_name(80, &server);
+	int guest = tunnel_to_name(443, &server);
 
 	(void)state;
 	rig_send(guest,
 		 "GET / HTTP/1.1\r\nHost: a.test\r\n\r\nGET / HTTP/1.1\r\nHost: b.test\r\n\r\n");
-	rig_expect(server, "GET / HTTP/1.1\r\nHost: a.test\r\n\r\n");
+	rig_expect(server, "GET / HTTP/1.1\r\nHost: a.test:443\r\n\r\n");
 	rig_send(server, "HTTP/1.1 204 None\r\n\r\n");
 	rig_expect(guest, "HTTP/1.1 204 None\r\n\r\nHTTP/1.1 403 ");
 	assert_string_equal(rig_rest(server), "");
@@ -162,6 +255,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		rig_test(checks_the_server_name),
+		rig_test(a_database_client_need_not_name_its_server),
+		rig_test(an_address_serves_only_names_that_are_allowed),
+		rig_test(plain_http_passes_a_proxy_that_gives_no_tunnel),
+		rig_test(nothing_else_passes_a_proxy_that_gives_no_tunnel),
 		rig_test(checks_http_inside_a_web_tunnel),
 		rig_test(lets_the_server_speak_first_and_last),
 		rig_test(a_new_policy_ends_what_it_refuses),
