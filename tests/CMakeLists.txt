@@ -37,6 +37,9 @@ set_property(TEST unit-bridge-shares-canary unit-images-guest-journal unit-revie
 # The refs that a fetch moves are chosen one module up.
 target_link_libraries(unit-state-project-fetch state-work)
 
+# The C library's own parser reads the name server's replies.
+target_link_libraries(unit-images-guest-dns resolv)
+
 # Its agents' pushes land through the inbox's code.
 target_link_libraries(unit-cli-commands-sequences vm-inbox)
 

@@ -5,10 +5,8 @@
 #include "common/base/cleanup.h"
 
 static const int timeouts_s[] = {
-	[WAIT_REQUEST] = STREAM_REQUEST_TIMEOUT_S,
-	[WAIT_PLAIN] = STREAM_PLAIN_TIMEOUT_S,
-	[WAIT_CONNECT] = STREAM_CONNECT_TIMEOUT_S,
-	[WAIT_RESPONSE] = STREAM_RESPONSE_TIMEOUT_S,
+	[WAIT_REQUEST] = STREAM_REQUEST_TIMEOUT_S, [WAIT_PLAIN] = STREAM_PLAIN_TIMEOUT_S,
+	[WAIT_CONNECT] = STREAM_CONNECT_TIMEOUT_S, [WAIT_RESPONSE] = STREAM_RESPONSE_TIMEOUT_S,
 	[WAIT_LINGER] = STREAM_LINGER_TIMEOUT_S,
 };
 
@@ -162,7 +160,7 @@ static void on_timeout(int unused, short what, void *context)
 	if (stream->wait == WAIT_PLAIN) {
 		tunnel_refuse_denied(stream);
 	} else if (stream->phase == PHASE_CLOSING ||
-	    (stream->phase == PHASE_REQUEST && stream->request.head_len == 0)) {
+		   (stream->phase == PHASE_REQUEST && stream->request.head_len == 0)) {
 		stream_enter(stream, PHASE_OVER);
 	} else {
 		explain_timeout(stream, &refusal);

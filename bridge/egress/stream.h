@@ -16,7 +16,7 @@
 #define STREAM_REQUEST_TIMEOUT_S 60   /* for a request's head, or the rest of a ClientHello */
 #define STREAM_CONNECT_TIMEOUT_S 30   /* to resolve, connect, and pass the host's proxy */
 #define STREAM_RESPONSE_TIMEOUT_S 600 /* from the end of a request to its response's head */
-#define STREAM_PLAIN_TIMEOUT_S 5 /* for plain HTTP, if the host's proxy gives no tunnel */
+#define STREAM_PLAIN_TIMEOUT_S 5      /* for plain HTTP, if the host's proxy gives no tunnel */
 #define STREAM_LINGER_TIMEOUT_S 5     /* for the guest to hang up after our last byte */
 
 struct streams {

@@ -50,7 +50,7 @@ struct stream {
 	bool is_tunnelled; /* requests come inside a tunnel, so they can go nowhere else */
 	bool is_unwrapped; /* the tunnel ends here, and the host's proxy gets its plain requests */
 	bool is_tunnel_denied; /* by the host's proxy, and the guest has sent no request since */
-	bool is_answering; /* a response has begun, so no refusal can be sent */
+	bool is_answering;     /* a response has begun, so no refusal can be sent */
 };
 
 /* stream.c */

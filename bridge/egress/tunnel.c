@@ -107,7 +107,8 @@ static int check_name(const struct stream *stream, const char *name, struct refu
 		return err_set(&refusal->why, "TLS in the tunnel to %s gives no server name",
 			       to->host);
 	if (!*name || str_eq(name, to->host) ||
-	    (endpoint_is_address(to) && policy_check(&stream->streams->policy, &named, refusal) == 0))
+	    (endpoint_is_address(to) &&
+	     policy_check(&stream->streams->policy, &named, refusal) == 0))
 		return 0;
 	return err_set(&refusal->why, "TLS in the tunnel to %s names another server, %s", to->host,
 		       name);

@@ -23,7 +23,7 @@ in_bash() {
 	serve 9418 'exec git daemon --inetd --export-all --log-destination=none --base-path=..'
 	on_internet start_task t --allow web.test --allow web.test:25 --allow git.test:9418 \
 		--allow 192.0.2.7 --allow 192.0.2.7:25 --allow 192.0.2.7:9418 \
-		--allow '[2001:db8::7]:25' --allow 192.0.2.7:81
+		--allow '[2001:db8::7]:25' --allow 192.0.2.7:81 --address-range 10.9.0.0/20
 
 	# As any user. The server on port 25 speaks first, and answers only after a half-close.
 	run -0 in_bash 'sudo env -i su - root -c "curl -sS http://web.test/"
@@ -33,15 +33,21 @@ in_bash() {
 			2>&1 <>/dev/tcp/web.test/25 >&0'
 	assert_equal "${lines[*]}" "hello $(git rev-parse main) welcome welcome welcome welcome 3000000"
 
-	# connect() itself fails, for a host that is refused and for a port with no server.
+	# connect() itself fails, for a host that is refused and for a port with no server. So does UDP.
 	run -0 in_bash 'for to in other.test/25 2001:db8::8/25 192.0.2.7/81; do
 			! (: </dev/tcp/$to) || echo connected
 		done
+		exec 3<>/dev/udp/192.0.2.7/123 4<>/dev/udp/2001:db8::7/123
+		for fd in 3 4; do echo >&$fd; ! timeout 60 head -c 1 <&$fd; done
+		! (: </dev/tcp/10.9.0.9/25)
 		curl -sS http://other.test/ https://other.test/ || cat $VMRUN_REFUSALS'
 	assert_lacks output connected
 	assert_contains "$output" '/dev/tcp/other.test/25: Connection refused'
 	assert_contains "$output" $'On the host, run:\nvmrun allow t other.test\n'
 	assert_contains "$output" 'on the host, run: vmrun allow t other.test:25'
+	assert_contains "$output" "'standard input': No route to host"
+	assert_contains "$output" "'standard input': Permission denied"
+	assert_contains "$output" '10.9.0.9 is in the range of made-up addresses'
 	assert_contains "$output" 'alert access denied'
 	assert_contains "$output" 'cannot connect to 192.0.2.7:81'
 	eventually 10 is_blocked 'other.test:25 [2001:db8::8]:25 other.test other.test'

@@ -94,8 +94,8 @@ static void load_policy(void)
 
 	msg_add(&msg, "task", "t");
 	msg_add_list(&msg, "rule",
-		     ARGV(is_denied ? "-a.test" : "+a.test", "+b.test:8080", "+c.test", "+c.test:8081",
-			  "+192.0.2.1:22"));
+		     ARGV(is_denied ? "-a.test" : "+a.test", "+b.test:8080", "+c.test",
+			  "+c.test:8081", "+192.0.2.1:22"));
 	msg_add(&msg, "http_proxy", "http://user:password@proxy.test:3128");
 	msg_add(&msg, "https_proxy", "http://user:password@proxy.test:3128");
 	msg_add(&msg, "no_proxy", "a.test,b.test," NAMED_IN_A_RULE);

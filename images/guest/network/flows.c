@@ -52,14 +52,3 @@ uint16_t flows_port(const struct flows *flows, const struct flow *flow)
 {
 	return FLOWS_FIRST_PORT + (flow - flows->items);
 }
-
-static void keep_item(void *flow)
-{
-	(void)flow;
-}
-
-void flows_free(struct flows *flows)
-{
-	tdestroy(flows->by_ends, keep_item);
-	flows->by_ends = NULL;
-}

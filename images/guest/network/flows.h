@@ -29,5 +29,3 @@ struct flow *flows_find(const struct flows *flows, const struct packet_ends *end
 struct flow *flows_at_port(struct flows *flows, uint16_t port);
 
 uint16_t flows_port(const struct flows *flows, const struct flow *flow);
-
-void flows_free(struct flows *flows);

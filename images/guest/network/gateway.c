@@ -96,7 +96,8 @@ static struct connection *ask_host(const struct gateway *gateway,
 	if (!name && names_in_range(&gateway->names, &server->address))
 		err_set(err,
 			"%s is in the range of made-up addresses, and no name has it; to reach a "
-			"real server there, set 'address-range' on the host",
+			"real server there, stop the task and resume it with another "
+			"--address-range",
 			address.text);
 	else if (gateway->count == CONNECTIONS_MAX)
 		err_set(err, "%d connections are open, which is the limit", CONNECTIONS_MAX);

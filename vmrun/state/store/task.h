@@ -57,6 +57,7 @@ struct task {
 	struct strv hide; /* globs */
 	struct strv unhide;
 	struct net_rules rules;
+	char *address_range;    /* see name_range.h; NULL for the default */
 	struct strv host_ports; /* see port_map.h */
 	struct strv secrets;    /* their names; definitions and keys are read again at each boot */
 

@@ -29,6 +29,7 @@ static const struct field task_fields[] = {
 	FIELD(task, rules, RULES),
 	FIELD(task, host_ports, LIST),
 	FIELD(task, reverse_forwards, LIST),
+	FIELD(task, address_range, TEXT),
 	FIELD(task, secrets, LIST),
 	FIELD(task, launched, FLAG),
 	FIELD(task, unsaved, FLAG),

@@ -127,6 +127,9 @@ static int use_setting(struct config *config, const struct setting *item, struct
 		return net_rules_add(&task->rules, item->text, true, err);
 	case SETTING_HOST_PORT:
 		return use_host_port(task, item->text, err);
+	case SETTING_ADDRESS_RANGE:
+		str_replace(&task->address_range, item->text);
+		return 0;
 	case SETTING_LIMITS:
 		return limits_set(&task->vm.limits, item->text, err);
 	case SETTING_SECRET:
@@ -272,6 +275,8 @@ int configure_again(const struct settings *options, struct task *task, struct er
 	     item++) {
 		if (item->key == SETTING_ENV)
 			variables_set(&task->env, item->text);
+		if (item->key == SETTING_ADDRESS_RANGE)
+			str_replace(&task->address_range, item->text);
 		if (item->key == SETTING_HOST_PORT && use_host_port(task, item->text, err) < 0)
 			return err_wrap(err, "%s", item->origin);
 	}

@@ -152,6 +152,8 @@ int network_access_hand_over(struct secret_list *secrets, const struct task *tas
 		return -1;
 	buf_append(&guest->body, certificates.body.data, certificates.body.len);
 	describe_secrets(secrets, guest);
+	if (task->address_range)
+		msg_add(guest, "range", task->address_range);
 	host_add_proxies(&request);
 	for (size_t i = 0; i < task->rules.len; i++)
 		if (network_access_add_group(&task->rules.items[i], &request, guest, err) < 0)

@@ -9,6 +9,7 @@
 #include "common/base/str.h"
 #include "common/base/strv.h"
 #include "common/limits/limits.h"
+#include "common/net/name_range.h"
 #include "common/net/rule.h"
 #include "images/recipe/recipe.h"
 #include "images/store/image.h"
@@ -201,6 +202,13 @@ static int parse_host_port(struct setting *value, struct err *err)
 	return port_map_parse(value->text, &map, err);
 }
 
+static int parse_address_range(struct setting *value, struct err *err)
+{
+	struct name_range trial;
+
+	return name_range_parse(value->text, &trial, err);
+}
+
 static int parse_secret(struct setting *value, struct err *err)
 {
 	return setting_check_secret_name(value->text, err);
@@ -372,6 +380,12 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.help = "Let the VM reach your localhost:HOSTPORT",
 		.details = "It appears on the VM's loopback, as GUESTPORT if that is given.",
 		.describe = describe_host_port,
+	},
+	[SETTING_ADDRESS_RANGE] = {
+		"address-range", parse_address_range, .default_text = NAME_RANGE_DEFAULT,
+		.commands = SETTING_IN_RUN | SETTING_IN_RESUME, .value_name = "RANGE",
+		.help = "Give names addresses from here",
+		.details = "They are made up, and exist only in the VM. From a /16 to a /24.",
 	},
 	[SETTING_SECRET] = {
 		"secret", parse_secret, .is_list = true,

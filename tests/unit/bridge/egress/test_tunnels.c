@@ -87,7 +87,8 @@ static int tunnel_that_ends_here(unsigned port, int *proxy)
 {
 	int guest = rig_guest();
 
-	rig_policy("rule=+a.test:%u|http_proxy=me:word@%s|https_proxy=%s", port, rig.a.at, rig.b.at);
+	rig_policy("rule=+a.test:%u|http_proxy=me:word@%s|https_proxy=%s", port, rig.a.at,
+		   rig.b.at);
 	rig_send(guest, "CONNECT a.test:%u HTTP/1.1\r\n\r\n", port);
 	if (port != 80)
 		rig_send(rig_accept(&rig.b), "HTTP/1.1 403 No\r\nContent-Length: 2\r\n\r\nno");
