@@ -233,7 +233,7 @@ static void shipped_recipes_are_sound(void **state)
 	(void)state;
 	recipe_list_shipped(&names);
 	assert_true(strv_contains(&names, "c") && strv_contains(&names, "node") &&
-		    strv_contains(&names, "python"));
+		    strv_contains(&names, "python") && strv_contains(&names, "docker"));
 	for (size_t i = 0; i < names.len; i++) {
 		AUTO_FREE char *path = recipe_find_shipped(names.items[i]);
 		AUTO(recipe_free) struct recipe recipe = { 0 };

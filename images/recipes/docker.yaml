@@ -1,0 +1,29 @@
+# Debian's Docker Engine, with Compose and buildx.
+packages: [docker.io, docker-cli, docker-buildx, docker-compose, jq]
+files:
+  - path: /usr/local/libexec/docker-runtime/runc
+    source: docker/runc.sh
+    mode: 755
+  # Also read by `service docker restart`, which starts with no variables.
+  - path: /etc/default/docker
+    content: |
+      export PATH=/usr/local/libexec/docker-runtime:$PATH
+      export SSL_CERT_FILE=/run/vmrun/network/ca.pem
+      DOCKER_OPTS=
+run:
+  - |
+    usermod --append --groups docker agent
+    # Without such a line, `service docker start` would mount the first version's controllers.
+    echo 'cgroup2 /sys/fs/cgroup cgroup2 noauto 0 0' >>/etc/fstab
+services:
+  docker:
+    run: |
+      . /etc/default/docker
+      # Where `service docker` looks for it.
+      echo $$ >/run/docker-ssd.pid
+      # Containers inherit this limit.
+      ulimit -n "$(ulimit -Hn)"
+      exec dockerd $DOCKER_OPTS
+    # The socket comes early, and holds a request until the daemon is ready.
+    ready: test -S /run/docker.sock && curl -fsS --unix-socket /run/docker.sock http://localhost/_ping
+    timeout: 5m
