@@ -14,22 +14,41 @@ static cc_module *const modules[] = {
 };
 
 static const char *const native_keys[] = {
-	"bootcmd", "write_files", "hostname", "fqdn",           "ca_certs",   "ca-certs", "groups",
-	"users",   "timezone",    "packages", "package_update", "apt_update", "runcmd",   NULL,
+	"bootcmd",         "write_files", "hostname", "fqdn",     "ca_certs",       "ca-certs",
+	"groups",          "users",       "timezone", "packages", "package_update", "apt_update",
+	"package_upgrade", "apt_upgrade", "runcmd",   NULL,
+};
+
+/* A guest never reboots, always grows to fill its disk, and has no console for a last word. */
+static const char *const needless_keys[] = {
+	"package_reboot_if_required",
+	"apt_reboot_if_required",
+	"growpart",
+	"resize_rootfs",
+	"final_message",
+	NULL,
 };
 
 /* Keys of the real cloud-init that look like typos of the keys above, but are not. */
-static const char *const lookalike_keys[] = { "user", "apt", NULL };
+static const char *const lookalike_keys[] = { "user", NULL };
 
-/* Keys of the real cloud-init that ask for nothing while they are false. */
-static const char *const switch_keys[] = {
-	"package_upgrade",
-	"apt_upgrade",
-	"package_reboot_if_required",
-	"apt_reboot_if_required",
-	"preserve_hostname",
-	"prefer_fqdn_over_hostname",
+/*
+ * Keys of the real cloud-init that ask for nothing while they are false or empty, as templates
+ * leave them. Not every key is so: a bare `ntp:` installs a daemon.
+ */
+static const char *const optional_keys[] = {
+	"apt",
+	"chpasswd",
+	"locale",
 	"manage_etc_hosts",
+	"mounts",
+	"password",
+	"prefer_fqdn_over_hostname",
+	"preserve_hostname",
+	"snap",
+	"ssh_authorized_keys",
+	"ssh_import_id",
+	"swap",
 	NULL,
 };
 
@@ -39,11 +58,12 @@ static int check_keys(struct cc_plan *plan, const struct node *config, struct er
 		return node_check_map(config, native_keys, err);
 	for (size_t i = 0; i < config->len; i++) {
 		const struct node *value = &config->items[i];
-		bool is_switch = cc_is_among(value->key, switch_keys);
+		bool is_optional = cc_is_among(value->key, optional_keys);
 
-		if (cc_is_among(value->key, native_keys) || (is_switch && cc_is_off(value)))
+		if (cc_is_among(value->key, native_keys) ||
+		    cc_is_among(value->key, needless_keys) || (is_optional && cc_is_empty(value)))
 			continue;
-		if (is_switch || cc_is_among(value->key, lookalike_keys))
+		if (is_optional || cc_is_among(value->key, lookalike_keys))
 			cc_mark_delegated(plan, NULL, value);
 		else if (cc_handle_unknown_key(plan, NULL, value, native_keys, err) < 0)
 			return -1;

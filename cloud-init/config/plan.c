@@ -103,6 +103,7 @@ void cc_delegate(struct cc_plan *plan, const struct node *node, const struct buf
 	cc_begin_step(plan, "delegate", node, true);
 	cc_field(plan, "key", node->key);
 	cc_field_flag(plan, "packages_installed", plan->packages_in_layer);
+	cc_field_flag(plan, "upgraded", plan->out->upgrade.len > 0);
 	cc_field_content(plan, content);
 }
 

@@ -70,6 +70,11 @@ bool cc_is_off(const struct node *node)
 	return cc_type_of(node) != CC_STRING && cc_flag(node, &on, &ignored) == 0 && !on;
 }
 
+bool cc_is_empty(const struct node *node)
+{
+	return cc_is_off(node) || (node->kind == NODE_TEXT ? !*node->text : node->len == 0);
+}
+
 int cc_refuse(const struct node *node, const char *fix, struct err *err)
 {
 	err_add_line(err, "%s", fix);

@@ -23,6 +23,8 @@ enum cc_type cc_type_of(const struct node *node);
 bool cc_is_absent(const struct node *node);
 /* Whether node is absent, or an unquoted false or 0. */
 bool cc_is_off(const struct node *node);
+/* Whether it is off, or is a text, list or map with nothing in it. */
+bool cc_is_empty(const struct node *node);
 
 /* Each of these leaves *out as it is if node is absent. */
 

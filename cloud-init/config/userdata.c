@@ -192,8 +192,21 @@ int userdata_parse(const char *name, const void *data, size_t len, struct userda
 	return 0;
 }
 
+int userdata_check_self_sufficient(const struct userdata *userdata, struct err *err)
+{
+	const struct msg *plan = &userdata->request;
+	AUTO_FREE char *packages = strv_join(&userdata->packages, " ");
+
+	if (!str_eq(msg_get(plan, "step") ?: "", "delegate") || strstr(packages, "cloud-init"))
+		return 0;
+	err_format(err, 0, "%s: " USERDATA_LACKS_CLOUD_INIT, msg_get(plan, "title"),
+		   msg_get(plan, "key"));
+	return err_hint(err, USERDATA_ADD_CLOUD_INIT);
+}
+
 void userdata_free(struct userdata *userdata)
 {
+	strv_free(&userdata->upgrade);
 	strv_free(&userdata->packages);
 	msg_free(&userdata->request);
 	doc_free(&userdata->config);

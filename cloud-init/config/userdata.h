@@ -9,7 +9,8 @@
 #define USERDATA_ACCOUNTS_MAX 1000 /* users, and as many groups */
 
 struct userdata {
-	struct strv packages; /* as apt-get takes them, for a layer of the image */
+	struct strv upgrade;  /* shell commands that need apt's hosts, for a layer of the image */
+	struct strv packages; /* as apt-get takes them, for the next layer */
 	struct msg request;   /* a GUEST_USER_DATA that does the rest */
 	struct doc config;    /* a #cloud-config as it was parsed; any other kind has no root */
 };
@@ -17,5 +18,8 @@ struct userdata {
 /* name stands for the file in errors. On failure *out is zeroed. */
 int userdata_parse(const char *name, const void *data, size_t len, struct userdata *out,
 		   struct err *err);
+
+/* Fails, saying what to add, if the file needs the real cloud-init and does not install it. */
+int userdata_check_self_sufficient(const struct userdata *userdata, struct err *err);
 
 void userdata_free(struct userdata *userdata);

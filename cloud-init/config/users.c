@@ -163,14 +163,34 @@ static const struct {
 	{ "lock_passwd", add_flag_default_on, NULL },
 };
 
-/* In a user's keys, cloud-init takes '-' for '_'. Returns the table's length for an unknown one. */
-static size_t setting_index(const char *key)
+/* Settings that only the real cloud-init applies, and that ask for nothing while they are empty. */
+static const char *const optional_keys[] = {
+	"doas", "selinux_user", "snapuser", "ssh_import_id", "ssh_redirect_user", NULL,
+};
+
+/* In a user's keys, cloud-init takes '-' for '_'. */
+static char *normalize(const char *key)
 {
-	AUTO_FREE char *plain = xstrdup(key);
-	size_t i = 0;
+	char *plain = xstrdup(key);
 
 	for (char *dash = plain; (dash = strchr(dash, '-'));)
 		*dash = '_';
+	return plain;
+}
+
+static bool asks_nothing(const struct node *value)
+{
+	AUTO_FREE char *key = normalize(value->key);
+
+	return cc_is_among(key, optional_keys) && cc_is_empty(value);
+}
+
+/* Returns the table's length for an unknown key. */
+static size_t setting_index(const char *key)
+{
+	AUTO_FREE char *plain = normalize(key);
+	size_t i = 0;
+
 	while (i < ARRAY_LEN(settings) && !str_eq(settings[i].key, plain))
 		i++;
 	return i;
@@ -189,7 +209,8 @@ static int find_settings(struct cc_plan *plan, const struct node *map, const str
 		size_t index = setting_index(value->key);
 
 		if (index == ARRAY_LEN(settings)) {
-			if (cc_handle_unknown_key(plan, "users", value, keys, err) < 0)
+			if (!asks_nothing(value) &&
+			    cc_handle_unknown_key(plan, "users", value, keys, err) < 0)
 				return -1;
 		} else if (cc_get_either(map, value->key, values[index] ? values[index]->key : "",
 					 &values[index], err) < 0) {

@@ -6,6 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/wire/guest.h"
+#include "common/wire/userdata.h"
 
 #define PROGRAM "/usr/bin/cloud-init"
 #define SEED_DIR "/var/lib/cloud/seed/nocloud"
@@ -37,9 +38,10 @@ static const char defaults[] = SEED_ONLY
 	"  write_files_deferred, puppet, chef, mcollective, salt_minion, scripts_vendor,\n"
 	"  scripts_per_once, scripts_per_boot, scripts_per_instance, scripts_user, phone_home]\n";
 
-/* These override the user's file. NO_PACKAGES is for packages that an image layer has already. */
+/* These override the user's file. The last two are for work that a layer has done already. */
 #define OVERRIDES SEED_ONLY "package_reboot_if_required: false\n"
 #define NO_PACKAGES "packages: []\n"
+#define NO_UPGRADE "package_upgrade: false\napt_upgrade: false\n"
 
 static const struct {
 	const char *name;
@@ -88,16 +90,14 @@ static int run_stages(const struct target *target, const char *overrides, struct
 int step_delegate(const struct target *target, const struct msg *step, struct err *err)
 {
 	AUTO_FREE char *program = target_path(target, PROGRAM);
-	const char *overrides =
-		step_flag(step, "packages_installed") ? OVERRIDES NO_PACKAGES : OVERRIDES;
+	AUTO_FREE char *overrides = xasprintf(
+		OVERRIDES "%s%s", step_flag(step, "packages_installed") ? NO_PACKAGES : "",
+		step_flag(step, "upgraded") ? NO_UPGRADE : "");
 	char hostname[HOST_NAME_MAX + 1] = "";
 
 	if (access(program, X_OK) < 0) {
-		err_format(err, 0,
-			   "only the real cloud-init can apply '%s', and the image lacks it",
-			   msg_get(step, "key") ?: "this");
-		return err_hint(err,
-				"Add `packages: [cloud-init]` to the file, or remove the key.");
+		err_format(err, 0, USERDATA_LACKS_CLOUD_INIT, msg_get(step, "key") ?: "this");
+		return err_hint(err, USERDATA_ADD_CLOUD_INIT);
 	}
 	if (target->check_is_guest(err) < 0)
 		return -1;

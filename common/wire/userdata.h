@@ -19,8 +19,13 @@
  *                sudo..., ssh_key...; and as 1 or 0: system, no_create_home, no_user_group,
  *                no_log_init, create_groups, lock_passwd
  * step=delegate  the only step, if the real cloud-init is needed: key, the first that calls for
- *                it; content, the whole file; packages_installed: 1 if its packages are in a layer
+ *                it; content, the whole file; packages_installed: 1 if its packages are in a layer;
+ *                upgraded: 1 if its package_upgrade is
  */
 #pragma once
 
 #define USERDATA_BYTES_MAX (1 << 20)
+
+/* Said by the host if it knows what the image has, or else by the guest. Takes the key. */
+#define USERDATA_LACKS_CLOUD_INIT "only the real cloud-init can apply '%s', and the image lacks it"
+#define USERDATA_ADD_CLOUD_INIT "Add `packages: [cloud-init]` to the file, or remove the key."

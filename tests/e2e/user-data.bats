@@ -26,11 +26,13 @@ bootcmd:
   - test ! -e /full || { echo no more room; exit 7; }
   - echo bootcmd >>/order
 hostname: box
+ssh_import_id:
 groups:
   - builders: [agent]
 users:
   - name: bob
     sudo: ALL=(ALL) NOPASSWD:ALL
+    ssh_import_id:
 EOF
 	run -0 run_vm --name t --user-data "$user_data" -- sh -ec '
 		cat /order; hostname; id -Gn; stat -c "%U:%G %a" /srv/a /srv/a/key
@@ -70,13 +72,15 @@ EOF
 	assert_nothing_left
 }
 
-@test "a key that needs the real cloud-init is named, with the way out" {
+@test "a key that needs the real cloud-init is named before any build, with the way out" {
 	write_user_data <<'EOF'
 #cloud-config
+packages: [hello]
 manage_etc_hosts: true
 EOF
 	run ! run_vm --user-data "$user_data" -- true </dev/null
 	assert_contains "$output" "'manage_etc_hosts'"
 	assert_contains "$output" 'packages: [cloud-init]'
+	assert_lacks output hello
 	assert_nothing_left
 }

@@ -24,3 +24,15 @@ load ../e2e/helpers
 		sh -c 'sudo apt-get update && sudo apt-get install -y hello && hello' </dev/null
 	assert_equal "${lines[-1]}" 'Hello, world!'
 }
+
+@test "package_upgrade upgrades in a layer, which needs no rule and is built once" {
+	printf '%s\n' '#cloud-config' 'package_update: true' 'package_upgrade: true' \
+		'package_reboot_if_required: true' >../user-data
+	run -0 run_vm --rm --memory 1G --disk 8G --user-data ../user-data -- \
+		sh -c 'apt-get --simulate dist-upgrade; ls /var/lib/apt/lists' </dev/null
+	assert_contains "$output" '0 upgraded, 0 newly installed'
+	assert_contains "$output" _Packages
+
+	run -0 run_vm --rm --disk 8G --user-data ../user-data -- echo again </dev/null
+	assert_lacks output package_upgrade
+}

@@ -68,12 +68,12 @@ verdict() {
 		cloud-config-run-cmds.txt native
 		cloud-config-ssh-keys.txt ssh_authorized_keys
 		cloud-config-update-apt.txt native
-		cloud-config-update-packages.txt package_upgrade
+		cloud-config-update-packages.txt native
 		cloud-config-user-groups.txt users.selinux_user
 		cloud-config-wireguard.txt wireguard
 		cloud-config-write-files.txt native
 		cloud-config-yum-repo.txt yum_repos
-		cloud-config.txt package_upgrade
+		cloud-config.txt mounts
 		include-once.txt #include-once
 		include.txt #include
 		kernel-cmdline.txt refused: user-data cannot start
@@ -94,7 +94,7 @@ verdict() {
 		assert_equal "$(content "$file" 0)" "$(cat "$file")"
 		count=$((count + 1))
 	done
-	assert_equal "$count" 23
+	assert_equal "$count" 22
 }
 
 # The expected values are what cloud-init's own modules make of these files.

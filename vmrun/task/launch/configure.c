@@ -291,22 +291,49 @@ int configure_again(const struct settings *options, struct task *task, struct er
 	return 0;
 }
 
+static bool may_install_cloud_init(const struct recipe *recipe)
+{
+	AUTO_FREE char *packages = strv_join(&recipe->packages, " ");
+
+	return strstr(packages, "cloud-init") || recipe->run.len > 0 || recipe->file_count > 0;
+}
+
+/* If the guest is sure to refuse the user-data, says so before any layer is built. */
+static int check_user_data(const struct settings *settings, struct err *err)
+{
+	const struct recipe_chain *chain = &settings->chain;
+	AUTO_FREE char *shipped = recipe_find_shipped(chain->base);
+
+	if (!shipped && !str_eq(chain->base, IMAGE_DEFAULT))
+		return 0;
+	for (size_t i = 0; i < chain->len; i++)
+		if (may_install_cloud_init(&chain->recipes[i]))
+			return 0;
+	return userdata_check_self_sufficient(&settings->userdata, err);
+}
+
 /* The agent's layer goes on top, so that all agents share the project's layers. */
 static int build_image(struct config *config, struct err *err)
 {
+	char *apt[] = { (char[]){ "@apt" }, NULL };
 	const struct build_options build = {
 		.places = config->places,
 		.kvm = config->task.vm.kvm,
 		.task_disk_bytes = config->task.vm.disk_bytes,
 		.task_rules = &config->task.rules,
 	};
-	/* With no packages, this adds no layer. */
+	/* Where the user-data asks for neither, these add no layer. */
+	const struct recipe upgrade = { .name = (char[]){ "user-data" },
+					.run = config->settings.userdata.upgrade,
+					.allow = { .items = apt, .len = 1 } };
 	const struct recipe packages = { .name = (char[]){ "user-data" },
 					 .packages = config->settings.userdata.packages };
-	const struct recipe *extras[] = { &packages,
+	const struct recipe *extras[] = { &upgrade, &packages,
 					  config->preset.has_recipe ? &config->preset.recipe : NULL,
 					  NULL };
 
+	if (check_user_data(&config->settings, err) < 0)
+		return -1;
 	return build_image_layers(&build, &config->settings.chain, extras, &config->image, err);
 }
 

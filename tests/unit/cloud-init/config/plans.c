@@ -30,6 +30,8 @@ const char *plan_of_bytes(const void *data, size_t len)
 	assert_ok(userdata_parse("f", data, len, &last, &test_err));
 	assert_int_equal(last.request.type, GUEST_USER_DATA);
 	buf_truncate(&text, 0);
+	for (size_t i = 0; i < last.upgrade.len; i++)
+		buf_puts(&text, last.upgrade.items[i]);
 	for (size_t i = 0; i < last.packages.len; i++)
 		buf_printf(&text, "%s %s", i ? "" : "packages", last.packages.items[i]);
 	for (size_t at = 0; at < body->len; at += strlen(body->data + at) + 1)

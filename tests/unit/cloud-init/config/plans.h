@@ -5,8 +5,8 @@
 #include "tests/unit/support/test.h"
 
 /*
- * One line for each step, "kind field=value ...", with its content decoded, and first one for the
- * packages if there are any. Titles and fields that are 0 are left out. Valid until the next call.
+ * One line for each step, "kind field=value ...", with its content decoded, and first any upgrade
+ * and packages. Titles and fields that are 0 are left out. Valid until the next call.
  */
 const char *plan_of_bytes(const void *data, size_t len);
 const char *plan_of(const char *text);

@@ -75,6 +75,28 @@ static void apt_runs_at_boot_where_a_layer_would_not_do(void **state)
 			"packages cloud-init\ndelegate every_boot=1 key=apt content=");
 }
 
+static void an_upgrade_goes_to_a_layer_too(void **state)
+{
+	(void)state;
+	assert_plan_has("package_upgrade: true", " dist-upgrade\n");
+	assert_null(strstr(plan_of(CONFIG "package_update: true\napt_upgrade: yes"), "script"));
+	assert_plan_has("package_upgrade: true\npackages: [a]", "apt-get clean\npackages a");
+	assert_plan_has("package_upgrade: true\nntp:", " upgraded=1 ");
+	assert_plan_has("package_upgrade: true\nwrite_files: [{path: /etc/apt/sources.list}]",
+			"script content=#!/bin/sh -e\napt-get --quiet update\nDEBIAN_FRONTEND=");
+	assert_refused("package_upgrades: true", "Did you mean 'package_upgrade'?");
+}
+
+static void keys_that_ask_nothing_need_no_cloud_init(void **state)
+{
+	(void)state;
+	assert_plan("ssh_import_id:\nssh_authorized_keys: []\napt: {}\nlocale: ''\nmounts: []\n"
+		    "package_reboot_if_required: true\nfinal_message: up\ngrowpart: {mode: auto}",
+		    "");
+	assert_plan("users: [{name: u, ssh_import_id: , ssh-redirect-user: false, doas: []}]",
+		    "user name=u create_groups=1 lock_passwd=1");
+}
+
 static void names_of_hosts_and_zones(void **state)
 {
 	(void)state;
@@ -98,13 +120,14 @@ static void certificates_have_two_spellings(void **state)
 static void the_first_foreign_key_is_named(void **state)
 {
 	(void)state;
-	assert_plan("runcmd: [a]\nmounts: []\nntp: {}\n---\n",
+	assert_plan("runcmd: [a]\nmounts: [[a]]\nntp: {}\n---\n",
 		    "delegate every_boot=1 key=mounts content=" CONFIG
-		    "runcmd: [a]\nmounts: []\nntp: {}\n");
+		    "runcmd: [a]\nmounts: [[a]]\nntp: {}\n");
 	assert_string_equal(plan_title(), "f:3: mounts");
 	assert_plan_has("write_files: [{path: /f, source: u}]\nntp: {}",
 			" key=write_files.source ");
-	assert_plan_has("package_upgrade: true", " key=package_upgrade ");
+	assert_plan_has("ssh_import_id: [gh:a]", " key=ssh_import_id ");
+	assert_plan_has("ntp:", " key=ntp ");
 	assert_plan_has("user: u", " key=user ");
 }
 
@@ -135,6 +158,8 @@ int main(void)
 		cmocka_unit_test(arguments_that_cloud_init_would_change_need_quotes),
 		cmocka_unit_test(packages_go_to_a_layer),
 		cmocka_unit_test(apt_runs_at_boot_where_a_layer_would_not_do),
+		cmocka_unit_test(an_upgrade_goes_to_a_layer_too),
+		cmocka_unit_test(keys_that_ask_nothing_need_no_cloud_init),
 		cmocka_unit_test(names_of_hosts_and_zones),
 		cmocka_unit_test(certificates_have_two_spellings),
 		cmocka_unit_test(the_first_foreign_key_is_named),
