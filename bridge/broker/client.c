@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include "bridge/broker/download.h"
 #include "bridge/broker/protocol.h"
 #include "bridge/broker/transfer.h"
 #include "common/base/alloc.h"
@@ -22,7 +23,7 @@ enum stage {
 struct client {
 	LIST_ENTRY(client) peers;
 	struct clients *clients;
-	const struct upstream *upstream;
+	const struct upstream *upstream; /* NULL for the mirrors */
 
 	int sock;
 	struct event wake;
@@ -36,8 +37,28 @@ struct client {
 	enum stage stage;
 	struct response response;
 	struct transfer *transfer;
+	struct download download;
 	bool reported;
 };
+
+/* A download masks its own logins. */
+static const char *key_of(const struct client *client)
+{
+	return client->upstream ? client->upstream->key : "";
+}
+
+static const char *name_of(const struct client *client)
+{
+	if (client->upstream)
+		return client->upstream->name;
+	return client->download.mirror ? client->download.mirror->group : "mirror";
+}
+
+/* The status that the guest has been sent, or 0. */
+static int status_sent(const struct client *client)
+{
+	return client->response.head_sent ? client->response.status : client->download.page.status;
+}
 
 /* Reports the request once: with error, in which the key must be masked, or else with its status.
  */
@@ -55,15 +76,15 @@ static void report(struct client *client, const char *error)
 		return;
 	}
 	path = xstrdup(buf_str(&client->request.http.target));
-	mask_in_place(client->upstream->key, path, strlen(path));
+	mask_in_place(key_of(client), path, strlen(path));
 	path[MIN(strcspn(path, "?"), REPORTS_PATH_MAX)] = '\0';
-	msg_add(&msg, "name", client->upstream->name);
+	msg_add(&msg, "name", name_of(client));
 	msg_add(&msg, "method", client->request.http.method);
 	msg_add(&msg, "path", path);
 	if (error)
 		msg_add(&msg, "error", error);
 	else
-		msg_add_u64(&msg, "status", client->response.status);
+		msg_add_u64(&msg, "status", status_sent(client));
 	if (clients->reports_dropped > 0)
 		msg_add_u64(&msg, "dropped", clients->reports_dropped);
 	clients->reports_dropped = 0;
@@ -74,21 +95,21 @@ static void begin_exchange(struct client *client)
 {
 	request_init(&client->request);
 	client->stage = STAGE_HEAD;
-	client->response =
-		(struct response){ .out = &client->out, .mask.key = client->upstream->key };
+	client->response = (struct response){ .out = &client->out, .mask.key = key_of(client) };
 	client->reported = false;
 }
 
 static void end_exchange(struct client *client)
 {
 	transfer_free(take_ptr(&client->transfer));
+	download_free(&client->download);
 	request_free(&client->request);
 	response_free(&client->response);
 }
 
 static void client_free(struct client *client)
 {
-	if (client->transfer)
+	if (client->transfer || client->download.mirror)
 		report(client, "the guest hung up before the answer");
 	end_exchange(client);
 	event_del(&client->wake);
@@ -103,9 +124,9 @@ static void client_free(struct client *client)
 /* Once the upstream's head has gone out, all that can be done is to leave its body unfinished. */
 static void fail(struct client *client, llhttp_status_t status, struct err *err)
 {
-	mask_in_place(client->upstream->key, err->text, strlen(err->text));
-	report(client, client->response.head_sent ? NULL : err->text);
-	if (!client->response.head_sent)
+	mask_in_place(key_of(client), err->text, strlen(err->text));
+	report(client, status_sent(client) ? NULL : err->text);
+	if (!status_sent(client))
 		response_refuse(&client->out, status, err->text,
 				str_eq(client->request.http.method, "HEAD"));
 	end_exchange(client);
@@ -211,29 +232,60 @@ static int advance_transfer(struct client *client, struct err *err)
 	return transfer_advance(client->transfer, err);
 }
 
+/* serve_secret() and serve_mirror() return whether the whole response has gone out. */
+
+static bool serve_secret(struct client *client)
+{
+	struct err err;
+	int status = passes_filter(client) ? advance_transfer(client, &err) : 0;
+
+	if (status < 0) {
+		err_prepend(&err, "the upstream of secret '%s' failed", client->upstream->name);
+		fail(client, HTTP_STATUS_BAD_GATEWAY, &err);
+	}
+	return status > 0;
+}
+
+static bool serve_mirror(struct client *client)
+{
+	struct download *download = &client->download;
+	struct err err;
+	int status;
+
+	if (!download->mirror)
+		*download = (struct download){
+			.pool = client->clients->pool,
+			.mirror = mirrors_choose(&client->clients->mirrors, &client->request.http,
+						 &err),
+			.request = &client->request.http,
+			.wake = &client->wake,
+			.page.out = &client->out,
+		};
+	status = download->mirror ? download_advance(download, &err) : -1;
+	if (status < 0)
+		fail(client, download->mirror ? HTTP_STATUS_BAD_GATEWAY : HTTP_STATUS_FORBIDDEN,
+		     &err);
+	return status > 0;
+}
+
 /* Moves the request and its response on. Returns true once the next request can begin. */
 static bool advance_exchange(struct client *client)
 {
 	struct err err;
-	int status;
+	bool is_done;
 
 	if (request_feed(&client->request, &client->in, &err) < 0) {
 		fail(client, client->request.http.error_status, &err);
 		return false;
 	}
-	if (!client->request.http.has_head || !passes_filter(client))
+	if (!client->request.http.has_head)
 		return false;
-	status = advance_transfer(client, &err);
-	if (status < 0) {
-		err_prepend(&err, "the upstream of secret '%s' failed", client->upstream->name);
-		fail(client, HTTP_STATUS_BAD_GATEWAY, &err);
-		return false;
-	}
-	if (client->response.head_sent)
+	is_done = client->upstream ? serve_secret(client) : serve_mirror(client);
+	if (status_sent(client))
 		report(client, NULL);
-	if (status == 0)
+	if (!is_done)
 		return false;
-	client->closing = client->response.last;
+	client->closing = client->response.last || client->download.page.last;
 	end_exchange(client);
 	begin_exchange(client);
 	return true;
@@ -281,7 +333,7 @@ static bool has_hung_up(const struct client *client)
 	return poll(&(struct pollfd){ .fd = client->sock, .events = POLLRDHUP }, 1, 0) > 0;
 }
 
-/* A guest that leaves responses unread gets no further request started. */
+/* A guest that leaves responses unread gets no further request started, and no download moves. */
 static bool is_backed_up(const struct client *client)
 {
 	return !client->transfer && client->out.len >= TRANSFER_BACKLOG_MAX;
@@ -354,8 +406,25 @@ void clients_add(struct clients *clients, const struct upstream *upstream, int s
 		client_free(client);
 }
 
+void clients_end_downloads(struct clients *clients, const char *group)
+{
+	struct client *next;
+
+	for (struct client *client = LIST_FIRST(&clients->list); client; client = next) {
+		const struct mirror *mirror = client->download.mirror;
+
+		next = LIST_NEXT(client, peers);
+		if (mirror &&
+		    (mirror->group == group || !mirrors_allow(&clients->mirrors, mirror))) {
+			report(client, "the rules changed before the answer");
+			client_free(client);
+		}
+	}
+}
+
 void clients_free(struct clients *clients)
 {
 	while (!LIST_EMPTY(&clients->list))
 		client_free(LIST_FIRST(&clients->list));
+	mirrors_free(&clients->mirrors);
 }

@@ -1,9 +1,11 @@
-/* The guest's connections. Each is for one upstream, and carries one request after another. */
+/* The guest's connections. Each is for one secret or for mirrors, and carries one request after
+ * another. */
 #pragma once
 
 #include <sys/queue.h>
 
 #include "bridge/broker/curl_pool.h"
+#include "bridge/broker/mirror.h"
 #include "bridge/broker/setup.h"
 #include "bridge/loop/link.h"
 
@@ -25,13 +27,20 @@
 
 struct clients {
 	struct pool *pool;
+	struct mirrors mirrors;
 	struct link link; /* each request is reported on it, for the task's event log */
 	uint64_t reports_dropped;
 	LIST_HEAD(, client) list;
 	size_t count;
 };
 
-/* Serves sock, and closes it in the end. The pool's loop must be edge-triggered. */
+/*
+ * Serves sock, and closes it in the end. With no upstream, it is for the mirrors. The pool's loop
+ * must be edge-triggered.
+ */
 void clients_add(struct clients *clients, const struct upstream *upstream, int sock);
+
+/* Ends every download from a mirror that is in group, which may be NULL, or is now denied. */
+void clients_end_downloads(struct clients *clients, const char *group);
 
 void clients_free(struct clients *clients);

@@ -42,21 +42,69 @@ static int confine(struct err *err)
 	return 0;
 }
 
-static int receive_setup(struct setup *setup, struct err *err)
+static int set_up_secrets(const struct msg *msg, struct setup *setup, struct err *err)
 {
-	AUTO(msg_free) struct msg msg = { 0 };
 	AUTO(msg_free) struct msg answer = { .type = MSG_DONE };
-	int status;
+	int status = setup_read(msg, setup, err) < 0 ? -1 : setup_limit_ports(setup, err);
 
-	if (channel_recv(BROKER_LINK_FD, &msg, NO_TIMEOUT, err) < 0)
-		return err_wrap(err, "cannot hear the supervisor");
-	status = setup_read(&msg, setup, err) < 0 ? -1 : setup_limit_ports(setup, err);
 	if (status < 0)
 		msg_set_failed(&answer, err);
 	return channel_send(BROKER_LINK_FD, &answer, err) < 0 ? -1 : status;
 }
 
-static int take_stream(void *context, const struct msg *msg, int *sock, struct err *err)
+static void forget_groups(struct clients *clients, const struct msg *msg)
+{
+	AUTO(strv_free) struct strv groups = { 0 };
+
+	msg_get_list(msg, "group", &groups);
+	for (size_t i = 0; i < groups.len; i++) {
+		clients_end_downloads(clients, net_group_find(groups.items[i]));
+		mirrors_forget(&clients->mirrors, net_group_find(groups.items[i]));
+	}
+}
+
+static void take_rules(struct clients *clients, const struct msg *msg)
+{
+	AUTO(strv_free) struct strv rules = { 0 };
+
+	msg_get_list(msg, "rule", &rules);
+	net_rules_free(&clients->mirrors.rules);
+	net_rules_parse(&rules, &clients->mirrors.rules);
+	clients_end_downloads(clients, NULL);
+	forget_groups(clients, msg);
+}
+
+/* Downloads wait meanwhile. The launcher has its message ready, and hears of any failure. */
+static void take_mirrors(struct clients *clients, int sock)
+{
+	AUTO(msg_free) struct msg answer = { .type = MSG_DONE };
+	AUTO(msg_free) struct msg msg = { 0 };
+	struct err err;
+
+	if (channel_recv(sock, &msg, LINK_TIMEOUT_MS, &err) < 0)
+		return;
+	forget_groups(clients, &msg);
+	if (setup_trust(&msg, &err) < 0 || mirrors_read(&clients->mirrors, &msg, &err) < 0)
+		msg_set_failed(&answer, &err);
+	channel_send(sock, &answer, &err);
+}
+
+static int take_for_mirrors(void *context, const struct msg *msg, int *sock, struct err *err)
+{
+	struct clients *clients = &((struct broker *)context)->clients;
+
+	if (msg->type == BROKER_RULES)
+		take_rules(clients, msg);
+	else if (msg->type != BROKER_STREAM)
+		return err_set(err, "the supervisor sent something other than rules or a stream");
+	else if (*sock >= 0 && msg_get_u64(msg, "index", 0) == BROKER_FROM_LAUNCHER)
+		take_mirrors(clients, *sock);
+	else if (*sock >= 0)
+		clients_add(clients, NULL, take_fd(sock));
+	return 0;
+}
+
+static int take_for_secrets(void *context, const struct msg *msg, int *sock, struct err *err)
 {
 	struct broker *broker = context;
 	/* The index comes from the port that the guest chose. */
@@ -70,15 +118,20 @@ static int take_stream(void *context, const struct msg *msg, int *sock, struct e
 }
 
 /* Returns when the link or the loop fails. */
-static int serve(struct event_base *base, const struct setup *setup, struct err *err)
+static int serve(struct event_base *base, const struct setup *setup, const struct msg *first,
+		 struct err *err)
 {
 	AUTO(pool_close) struct pool pool = { 0 };
 	struct broker broker = { setup, { .pool = &pool } };
+	bool for_mirrors = first->type == BROKER_RULES;
 
 	if (pool_open(&pool, base, err) < 0)
 		return -1;
 	link_init(&broker.clients.link, base, BROKER_LINK_FD);
-	link_serve(&broker.clients.link, take_stream, &broker, err);
+	if (for_mirrors)
+		take_rules(&broker.clients, first);
+	link_serve(&broker.clients.link, for_mirrors ? take_for_mirrors : take_for_secrets, &broker,
+		   err);
 	clients_free(&broker.clients);
 	link_free(&broker.clients.link);
 	return -1;
@@ -88,13 +141,18 @@ static int run(struct err *err)
 {
 	AUTO(setup_free) struct setup setup = { 0 };
 	AUTO(event_base_free_ptr) struct event_base *base = NULL;
+	AUTO(msg_free) struct msg first = { 0 };
 
-	if (confine(err) < 0 || receive_setup(&setup, err) < 0)
+	if (confine(err) < 0)
+		return -1;
+	if (channel_recv(BROKER_LINK_FD, &first, NO_TIMEOUT, err) < 0)
+		return err_wrap(err, "cannot hear the supervisor");
+	if (first.type != BROKER_RULES && set_up_secrets(&first, &setup, err) < 0)
 		return -1;
 	base = link_new_edge_base();
 	if (!base)
 		return err_sys(err, "cannot create an event loop");
-	return serve(base, &setup, err);
+	return serve(base, &setup, &first, err);
 }
 
 int main(void)

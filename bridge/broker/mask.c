@@ -10,7 +10,7 @@ void mask_in_place(const char *key, char *text, size_t len)
 	size_t key_len = strlen(key);
 	const char *end = text + len;
 
-	while ((text = memmem(text, end - text, key, key_len))) {
+	while (key_len > 0 && (text = memmem(text, end - text, key, key_len))) {
 		memset(text, MASK_CHAR, key_len);
 		text += key_len;
 	}
@@ -19,7 +19,7 @@ void mask_in_place(const char *key, char *text, size_t len)
 /* The length of the longest end of text that could be the start of a key of this length. */
 static size_t tail_to_hold(const char *key, const char *text, size_t len)
 {
-	size_t most = MIN(len, strlen(key) - 1);
+	size_t most = *key ? MIN(len, strlen(key) - 1) : 0;
 	size_t tail = 0;
 
 	for (; tail < most; tail++) {

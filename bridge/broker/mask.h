@@ -6,7 +6,7 @@
 #define MASK_CHAR '*'
 
 struct mask {
-	const char *key; /* borrowed, and not empty */
+	const char *key; /* borrowed; if it is empty, nothing is masked */
 	struct buf held; /* the end of the stream so far, not yet given out */
 };
 

@@ -69,9 +69,15 @@ static int check_key(const struct upstream *upstream, struct err *err)
 	return 0;
 }
 
-int setup_read(const struct msg *msg, struct setup *out, struct err *err)
+int setup_trust(const struct msg *msg, struct err *err)
 {
 	const char *ca = msg_get(msg, "ca") ?: "";
+
+	return file_write(SETUP_CA_FILE, ca, strlen(ca), 0600, err);
+}
+
+int setup_read(const struct msg *msg, struct setup *out, struct err *err)
+{
 	size_t count = count_field(msg, "name");
 
 	if (msg_expect(msg, BROKER_SETUP, err) < 0)
@@ -90,7 +96,7 @@ int setup_read(const struct msg *msg, struct setup *out, struct err *err)
 		    rewrite_url(upstream, err) < 0 || check_key(upstream, err) < 0)
 			return err_wrap(err, "secret '%s'", upstream->name);
 	}
-	return file_write(SETUP_CA_FILE, ca, strlen(ca), 0400, err);
+	return setup_trust(msg, err);
 }
 
 /* A malformed proxy gets the default too. Each transfer will say what is wrong with it. */
@@ -119,19 +125,21 @@ int setup_limit_ports(const struct setup *setup, struct err *err)
 	return landlock_limit_ports(ports, count, err);
 }
 
+void upstream_free(struct upstream *upstream)
+{
+	free(upstream->name);
+	free(upstream->url);
+	free(upstream->header);
+	free(upstream->prefix);
+	free(upstream->key);
+	free(upstream->proxy);
+	free(upstream->no_proxy);
+	request_filter_free(&upstream->filter);
+}
+
 void setup_free(struct setup *setup)
 {
-	for (size_t i = 0; i < setup->count; i++) {
-		struct upstream *upstream = &setup->upstreams[i];
-
-		free(upstream->name);
-		free(upstream->url);
-		free(upstream->header);
-		free(upstream->prefix);
-		free(upstream->key);
-		free(upstream->proxy);
-		free(upstream->no_proxy);
-		request_filter_free(&upstream->filter);
-	}
+	for (size_t i = 0; i < setup->count; i++)
+		upstream_free(&setup->upstreams[i]);
 	free(setup->upstreams);
 }

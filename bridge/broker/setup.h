@@ -9,7 +9,7 @@
 
 struct upstream {
 	char *name;
-	char *url;     /* https, with no slash at its end */
+	char *url;     /* with no slash at its end; https, for a secret */
 	uint16_t port; /* the one that url leads to */
 	char *header;
 	char *prefix;
@@ -30,4 +30,8 @@ int setup_read(const struct msg *msg, struct setup *out, struct err *err);
 /* Narrows the sandbox: TCP only to the ports of the upstreams, of the host's proxy and of DNS. */
 int setup_limit_ports(const struct setup *setup, struct err *err);
 
+/* Replaces SETUP_CA_FILE with the message's certificates. */
+int setup_trust(const struct msg *msg, struct err *err);
+
+void upstream_free(struct upstream *upstream);
 void setup_free(struct setup *setup);

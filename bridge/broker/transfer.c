@@ -101,8 +101,9 @@ static bool set_headers(struct transfer *transfer)
 	const struct upstream *upstream = transfer->upstream;
 	AUTO(strv_free) struct strv lines = { 0 };
 
-	strv_push_owned(&lines,
-			xasprintf("%s: %s%s", upstream->header, upstream->prefix, upstream->key));
+	if (*upstream->key)
+		strv_push_owned(&lines, xasprintf("%s: %s%s", upstream->header, upstream->prefix,
+						  upstream->key));
 	/* To libcurl, "Name:" means to leave its own out, and "Name;" to send an empty one. */
 	for (size_t i = 0; i < headers->names.len; i++) {
 		const char *name = headers->names.items[i];
@@ -138,7 +139,9 @@ static bool set_request(struct transfer *transfer)
 
 static bool set_trust(struct transfer *transfer)
 {
-	return SET(PROTOCOLS_STR, "https") && SET(FOLLOWLOCATION, 0L) &&
+	bool is_plain = str_after(transfer->upstream->url, "http:");
+
+	return SET(PROTOCOLS_STR, is_plain ? "http" : "https") && SET(FOLLOWLOCATION, 0L) &&
 	       SET(SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2) && SET(SSL_VERIFYPEER, 1L) &&
 	       SET(SSL_VERIFYHOST, 2L) && SET(CAINFO, SETUP_CA_FILE) && SET(CAPATH, NULL) &&
 	       SET(PROXY_CAINFO, SETUP_CA_FILE) && SET(PROXY_CAPATH, NULL);

@@ -1,10 +1,10 @@
-/* Applies a task's rules to a destination, given the hosts that @apt and @npm stand for. No I/O. */
+/* Applies a task's rules to a destination, given the hosts that its groups stand for. No I/O. */
 #pragma once
 
 #include "common/net/rule.h"
 #include "common/wire/msg.h"
 
-/* A host in a group: a mirror or a registry that this machine's apt or npm is set to use. */
+/* A host in a group: a mirror or a registry that one of this machine's tools is set to use. */
 struct member {
 	const char *group; /* from net_group_find() */
 	struct endpoint at;

@@ -8,7 +8,10 @@
 
 const char *net_group_find(const char *name)
 {
-	static const char *const groups[] = { "@apt", "@npm" };
+	static const char *const groups[] = {
+		"@apt", "@cargo", "@docker", "@gems", "@github",
+		"@go",  "@maven", "@nix",    "@npm",  "@pypi",
+	};
 
 	for (size_t i = 0; i < ARRAY_LEN(groups); i++)
 		if (strcasecmp(name, groups[i]) == 0)
@@ -22,7 +25,9 @@ int net_rule_parse(const char *text, bool allows, struct net_rule *out, struct e
 
 	*out = (struct net_rule){ allows, .group = net_group_find(text), .is_wildcard = domain };
 	if (text[0] == '@')
-		return out->group ? 0 : err_set(err, "the groups are @apt and @npm, with no port");
+		return out->group
+			       ? 0
+			       : err_set(err, "the groups are " NET_GROUP_NAMES ", with no port");
 	return endpoint_parse(domain ?: text, &out->at, err);
 }
 

@@ -1,12 +1,14 @@
 /*
  * The rules that say what a task may reach. A rule names a host, "*." and a domain, or an address,
- * each with an optional ":PORT"; or a group, "@apt" or "@npm". With no port, a rule that allows
+ * each with an optional ":PORT"; or a group, such as "@apt". With no port, a rule that allows
  * covers ports 80 and 443, and a rule that denies covers every port. No I/O.
  */
 #pragma once
 
 #include "common/base/strv.h"
 #include "common/net/endpoint.h"
+
+#define NET_GROUP_NAMES "@apt, @cargo, @docker, @gems, @github, @go, @maven, @nix, @npm and @pypi"
 
 struct net_rule {
 	bool allows;

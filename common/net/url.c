@@ -81,6 +81,16 @@ struct endpoint url_endpoint(const struct url *url)
 									     : PORT_HTTP);
 }
 
+char *url_origin(const struct url *url)
+{
+	bool is_https = url->scheme == URL_HTTPS;
+	struct endpoint at = url->at;
+
+	if (at.port == (is_https ? PORT_HTTPS : PORT_HTTP))
+		at.port = 0;
+	return xasprintf("%s://%s", is_https ? "https" : "http", endpoint_text(&at).text);
+}
+
 size_t url_decode(char *text)
 {
 	return uriUnescapeInPlaceA(text) - text;

@@ -33,5 +33,8 @@ int url_parse_proxy(const char *text, struct url *out, struct cursor *credential
 /* The host and the port to connect to. The default is 443 for https, and otherwise 80. */
 struct endpoint url_endpoint(const struct url *url);
 
+/* "SCHEME://HOST[:PORT]" of an http or https URL, with no default port. The caller frees it. */
+char *url_origin(const struct url *url);
+
 /* Takes one layer of %XX escapes off text, in place. Returns the new length: it may hold NULs. */
 size_t url_decode(char *text);

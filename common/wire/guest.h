@@ -39,6 +39,7 @@ enum host_port {
 	HOST_PORT_GIT_PUSH,     /* git receive-pack, for the agent's branches */
 	HOST_PORT_GIT_SAVE,     /* git receive-pack, for vmrun's saves */
 	HOST_PORT_PROXY,        /* the HTTP proxy */
+	HOST_PORT_MIRRORS,      /* plain HTTP, to the package mirrors that go through the broker */
 	HOST_PORT_SECRET = 100, /* plus a secret's index: plain HTTP, to its upstream */
 
 	/* Plus a port of the guest's: the port of the host's loopback that appears there. */
@@ -131,8 +132,11 @@ enum guest_request {
 	 *   range         of the made-up addresses; see name_range.h. Only the first request's
 	 * counts secrets       how many there are env...        NAME=VALUE, which a command's own
 	 * override ca            certificates to trust, as PEM apt_source... lines for apt's
-	 * sources.list, and npm_registry: a URL. No credentials. A Debian guest puts its own
+	 * sources.list. No credentials. A Debian guest puts its own
 	 * release in those lines apt_conf      goes with apt_source: more of apt's settings
+	 *   tool_file...  names of other tools' settings, each with a tool_text. No credentials
+	 *   mirror_port...  ports on the guest's loopback that are to lead to HOST_PORT_MIRRORS
+	 *   commands_run  1 if the task's commands have started, and so get no new variable
 	 */
 	GUEST_NETWORK,
 

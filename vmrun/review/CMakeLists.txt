@@ -1,6 +1,6 @@
 # A draft, its flags, and the user's commits from it.
 vmrun_module(draft LINKS task-client)
-vmrun_module(triggers LINKS review-draft common-yaml PkgConfig::toml PkgConfig::xml2)
+vmrun_module(triggers LINKS review-draft common-toml common-yaml PkgConfig::xml2)
 vmrun_module(reader LINKS review-triggers)
 vmrun_module(display LINKS review-reader common-output)
 vmrun_module(pick LINKS review-reader)

@@ -1,7 +1,8 @@
 # A task's life, as its user sees it.
 vmrun_module(client LINKS vm-control)
 vmrun_module(terminal LINKS vm-terminal)
-vmrun_module(network LINKS task-client bridge-egress images-build)
+vmrun_module(network LINKS task-client bridge-egress images-build common-toml common-yaml
+	PkgConfig::xml2)
 vmrun_module(standby LINKS task-client)
 vmrun_module(layers LINKS task-network vm-host images-recipe images-store)
 vmrun_module(settings

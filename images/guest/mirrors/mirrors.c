@@ -5,6 +5,8 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "images/guest/mirrors/relay.h"
+#include "images/guest/mirrors/tool_files.h"
 #include "images/guest/network/setting.h"
 
 #define NAME_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
@@ -12,7 +14,6 @@
 #define APT_SOURCES "sources.list"
 #define APT_GIVEN "given-apt.conf"
 #define APT_CONF "apt-mirrors.conf"
-#define NPMRC "npmrc"
 
 /* The value of a key in os-release, if it is one plain word. The caller frees it. */
 static char *os_release(const char *etc_dir, const char *key)
@@ -60,12 +61,11 @@ static int store_sources(const char *dir, const char *etc_dir, const struct strv
 	return setting_store(dir, APT_SOURCES, &list, err);
 }
 
-static int store_text(const char *dir, const char *name, const char *before, const char *text,
-		      struct err *err)
+static int store_text(const char *dir, const char *name, const char *text, struct err *err)
 {
 	AUTO(buf_free) struct buf content = { 0 };
 
-	buf_printf(&content, "%s%s\n", before, text);
+	buf_printf(&content, "%s\n", text);
 	return setting_store(dir, name, &content, err);
 }
 
@@ -82,16 +82,16 @@ static int write_apt_conf(const char *dir, struct err *err)
 int mirrors_configure(const char *dir, const char *etc_dir, const struct msg *request,
 		      struct err *err)
 {
-	const char *registry = msg_get(request, "npm_registry");
+	AUTO_FREE char *root = xasprintf("%s/..", etc_dir);
 	const char *apt_conf = msg_get(request, "apt_conf");
 	AUTO(strv_free) struct strv sources = { 0 };
 
 	msg_get_list(request, "apt_source", &sources);
 	use_own_release(etc_dir, &sources);
 	if ((sources.len > 0 && store_sources(dir, etc_dir, &sources, err) < 0) ||
-	    (apt_conf && store_text(dir, APT_GIVEN, "", apt_conf, err) < 0) ||
-	    (registry && store_text(dir, NPMRC, "registry=", registry, err) < 0) ||
-	    write_apt_conf(dir, err) < 0)
+	    (apt_conf && store_text(dir, APT_GIVEN, apt_conf, err) < 0) ||
+	    mirror_relay_start(dir, request, err) < 0 ||
+	    tool_files_apply(dir, root, request, err) < 0 || write_apt_conf(dir, err) < 0)
 		return -1;
 	setting_link(etc_dir, "apt/apt.conf.d/90vmrun-mirrors", dir, APT_CONF);
 	return 0;
@@ -99,5 +99,5 @@ int mirrors_configure(const char *dir, const char *etc_dir, const struct msg *re
 
 void mirrors_list_variables(const char *dir, struct strv *env)
 {
-	strv_push_owned(env, xasprintf("npm_config_globalconfig=%s/" NPMRC, dir));
+	tool_files_list_variables(dir, env);
 }

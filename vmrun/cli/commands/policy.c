@@ -55,6 +55,18 @@ static void tell_guest(const struct places *places, const char *name, const stru
 		say("warning: cannot set up the guest's tools: %s", err.text);
 }
 
+/* They serve nothing until the rules allow their group. A task that is resumed reads them anew. */
+static int lend_mirrors(const struct places *places, const char *name, struct msg *mirrors,
+			struct err *err)
+{
+	AUTO(control_close) struct control control = CONTROL_INIT;
+
+	if (control_connect(places, name, &control, err) == 0 &&
+	    host_lend_mirrors(&control, mirrors, err) == 0)
+		return 0;
+	return err->code == ESRCH ? 0 : -1;
+}
+
 static int change_rules(const struct invocation *call, bool allows, struct err *err)
 {
 	const struct places *places = &call->places;
@@ -62,6 +74,7 @@ static int change_rules(const struct invocation *call, bool allows, struct err *
 	AUTO(net_rules_free) struct net_rules rules = { 0 };
 	AUTO(msg_free) struct msg request = { .type = allows ? CONTROL_ALLOW : CONTROL_DENY };
 	AUTO(msg_free) struct msg guest = { .type = GUEST_NETWORK };
+	AUTO(msg_free) struct msg mirrors = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 
 	for (size_t i = 1; i < call->operands.len; i++) {
@@ -74,16 +87,20 @@ static int change_rules(const struct invocation *call, bool allows, struct err *
 		return -1;
 	for (size_t i = 0; i < rules.len; i++) {
 		msg_add(&request, "rule", net_rule_text(&rules.items[i]).text);
-		if (network_access_add_group(&rules.items[i], &request, &guest, err) < 0)
+		if (network_access_add_group(&rules.items[i], &request, &guest, &mirrors, err) < 0)
 			return -1;
 	}
 	if (allows && task_is_live(&task) && !network_access_is_granted(&task) &&
 	    host_add_certificates(&guest, err) < 0)
 		return -1;
+	if (mirrors.body.len > 0 && lend_mirrors(places, task.name, &mirrors, err) < 0)
+		return -1;
 	/* The guest goes first, so that a command that keeps retrying is set up once it gets
 	 * through. */
-	if (guest.body.len > 0)
+	if (guest.body.len > 0) {
+		msg_add_u64(&guest, "commands_run", 1);
 		tell_guest(places, task.name, &guest);
+	}
 	return submit(places, name, &request, err) < 0 ? -1 : 0;
 }
 
@@ -142,9 +159,8 @@ const struct command allow_command = {
 	.name = "allow",
 	.operands = "TASK HOST[:PORT]...",
 	.summary = "Let a task reach a host, with no restart",
-	.details =
-		"HOST is a name, *.DOMAIN, an address, @apt or @npm. With no PORT, ports 80 and\n"
-		"443 are allowed. The rule is kept across 'vmrun resume'.\n",
+	.details = "HOST is a name, *.DOMAIN, an address, or a group such as @pypi. With no PORT,\n"
+		   "ports 80 and 443 are allowed. The rule is kept across 'vmrun resume'.\n",
 	.min_operands = 2,
 	.max_operands = ANY_NUMBER,
 	.run = allow,
@@ -155,8 +171,8 @@ const struct command deny_command = {
 	.operands = "TASK HOST[:PORT]...",
 	.summary = "Stop a task from reaching a host, and end its connections there",
 	.details =
-		"HOST is a name, *.DOMAIN, an address, @apt or @npm. With no PORT, every port is\n"
-		"denied. Of the rules that match a destination, the latest decides.\n"
+		"HOST is a name, *.DOMAIN, an address, or a group such as @pypi. With no PORT,\n"
+		"every port is denied. Of the rules that match a destination, the latest decides.\n"
 		"Rules govern neither a secret's upstream nor a --host-port: stop the task to\n"
 		"end their use.\n",
 	.min_operands = 2,

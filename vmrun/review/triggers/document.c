@@ -6,7 +6,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "vmrun/review/triggers/toml.h"
+#include "common/toml/toml.h"
 
 void document_split(struct cursor text, char separator, struct strv *out)
 {
@@ -94,7 +94,7 @@ json_t *document_parse(enum format format, struct cursor text)
 	if (format == FORMAT_XML)
 		return xml_parse(text);
 	if (format == FORMAT_TOML) {
-		converted = toml_to_json(text.at, text.left);
+		converted = toml_to_json(text.at, text.left, NULL);
 		if (!converted)
 			return NULL;
 		text = cursor_over(converted, strlen(converted));

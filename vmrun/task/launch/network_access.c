@@ -127,15 +127,15 @@ bool network_access_is_granted(const struct task *task)
 }
 
 int network_access_add_group(const struct net_rule *rule, struct msg *request, struct msg *guest,
-			     struct err *err)
+			     struct msg *mirrors, struct err *err)
 {
-	AUTO(msg_free) struct msg unsent = { 0 };
+	AUTO(wipe_msg) struct msg unsent = { 0 };
 
 	if (!rule->group)
 		return 0;
 	if (rule->allows)
-		return host_add_group(rule->group, request, guest, err);
-	if (host_add_group(rule->group, request, &unsent, err) < 0)
+		return host_add_group(rule->group, request, guest, mirrors, err);
+	if (host_add_group(rule->group, request, &unsent, &unsent, err) < 0)
 		say("warning: denying %s stops no host: %s", rule->group, err->text);
 	return 0;
 }
@@ -144,6 +144,7 @@ int network_access_hand_over(struct secret_list *secrets, const struct task *tas
 			     struct control *control, struct msg *guest, struct err *err)
 {
 	AUTO(wipe_msg) struct msg request = { .type = CONTROL_NETWORK };
+	AUTO(wipe_msg) struct msg mirrors = { 0 };
 	AUTO(msg_free) struct msg certificates = { 0 };
 
 	if (network_access_is_granted(task) && host_add_certificates(&certificates, err) < 0)
@@ -156,7 +157,10 @@ int network_access_hand_over(struct secret_list *secrets, const struct task *tas
 		msg_add(guest, "range", task->address_range);
 	host_add_proxies(&request);
 	for (size_t i = 0; i < task->rules.len; i++)
-		if (network_access_add_group(&task->rules.items[i], &request, guest, err) < 0)
+		if (network_access_add_group(&task->rules.items[i], &request, guest, &mirrors,
+					     err) < 0)
 			return -1;
+	if (host_lend_mirrors(control, &mirrors, err) < 0)
+		return -1;
 	return control_call(control, &request, NULL, err);
 }

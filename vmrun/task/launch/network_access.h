@@ -19,7 +19,8 @@ bool network_access_is_granted(const struct task *task);
 
 /*
  * If rule is a group, adds its members to request and, if it is to be allowed, what its tool must
- * know to guest. A group that this machine lacks can be denied, but not allowed.
+ * know to guest and its brokered mirrors to mirrors. A group that this machine lacks can be denied,
+ * but not allowed.
  */
 int network_access_add_group(const struct net_rule *rule, struct msg *request, struct msg *guest,
-			     struct err *err);
+			     struct msg *mirrors, struct err *err);

@@ -52,7 +52,7 @@ static int check_group(const char *written, struct err *err)
 	AUTO_FREE char *group = rule_normalise(written, err);
 	AUTO(msg_free) struct msg unsent = { 0 };
 
-	return group ? host_add_group(group, &unsent, &unsent, err) : -1;
+	return group ? host_add_group(group, &unsent, &unsent, &unsent, err) : -1;
 }
 
 /*

@@ -49,6 +49,7 @@ static int set_up_guest(struct control *control, const struct net_rules *rules, 
 	AUTO(msg_free) struct msg policy = { .type = CONTROL_NETWORK };
 	AUTO(msg_free) struct msg setup = { .type = GUEST_SETUP };
 	AUTO(msg_free) struct msg network = { .type = GUEST_NETWORK };
+	AUTO(msg_free) struct msg mirrors = { 0 };
 
 	msg_add(&setup, "hostname", HOST_NAME);
 	host_add_proxies(&policy);
@@ -57,10 +58,11 @@ static int set_up_guest(struct control *control, const struct net_rules *rules, 
 	for (size_t i = 0; i < rules->len; i++) {
 		const char *group = rules->items[i].group;
 
-		if (group && host_add_group(group, &policy, &network, err) < 0)
+		if (group && host_add_group(group, &policy, &network, &mirrors, err) < 0)
 			return -1;
 	}
-	if (control_call(control, &policy, NULL, err) < 0 ||
+	if (host_lend_mirrors(control, &mirrors, err) < 0 ||
+	    control_call(control, &policy, NULL, err) < 0 ||
 	    control_call_guest(control, &setup, NULL, CALL_TIMEOUT_MS, err) < 0)
 		return -1;
 	return control_call_guest(control, &network, NULL, CALL_TIMEOUT_MS, err);

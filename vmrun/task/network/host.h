@@ -1,7 +1,7 @@
 /* How this machine itself reaches the network: its proxies, certificates and package mirrors. */
 #pragma once
 
-#include "common/wire/msg.h"
+#include "vmrun/task/client/control.h"
 
 /* Adds http_proxy, https_proxy and no_proxy, from our environment. */
 void host_add_proxies(struct msg *msg);
@@ -10,7 +10,13 @@ void host_add_proxies(struct msg *msg);
 int host_add_certificates(struct msg *msg, struct err *err);
 
 /*
- * Asks the machine's own apt or npm what "@apt" or "@npm" stands for. Adds the member fields of an
- * EGRESS_POLICY to policy, and what the guest's tool must be told to guest, a GUEST_NETWORK.
+ * Reads what a group such as "@pypi" stands for from this machine's settings for its tool. Adds
+ *   to policy   the member fields of an EGRESS_POLICY
+ *   to guest    what the guest's tool must be told, as fields of a GUEST_NETWORK
+ *   to mirrors  those that go through the broker, with their logins, for host_lend_mirrors()
  */
-int host_add_group(const char *group, struct msg *policy, struct msg *guest, struct err *err);
+int host_add_group(const char *name, struct msg *policy, struct msg *guest, struct msg *mirrors,
+		   struct err *err);
+
+/* Hands mirrors, if there are any, straight to the VM's broker. Do so before telling the guest. */
+int host_lend_mirrors(struct control *control, struct msg *mirrors, struct err *err);

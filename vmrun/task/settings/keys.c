@@ -369,8 +369,8 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		"allow", parse_allow, .is_list = true,
 		.commands = SETTING_IN_RUN, .value_name = "HOST[:PORT]",
 		.help = "Let the VM reach HOST (ports 80 and 443)",
-		.details = "HOST may be *.DOMAIN, or @apt or @npm for the hosts that this "
-			   "machine's apt or npm uses.",
+		.details = "HOST may be *.DOMAIN, or a group for the hosts that this "
+			   "machine's tool uses: " NET_GROUP_NAMES ".",
 		.describe = describe_allow,
 	},
 	[SETTING_HOST_PORT] = {

@@ -124,4 +124,7 @@ enum control_message {
 	 * this connection closes. The client has the guest listen, with GUEST_LISTEN.
 	 */
 	CONTROL_REVERSE_FORWARD,
+
+	/* The answer carries a socket, on which the caller makes one BROKER_MIRRORS call. */
+	CONTROL_MIRRORS,
 };

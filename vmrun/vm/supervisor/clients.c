@@ -16,6 +16,7 @@
 #include "vmrun/vm/supervisor/host_ports.h"
 #include "vmrun/vm/supervisor/isolate.h"
 #include "vmrun/vm/supervisor/live_policy.h"
+#include "vmrun/vm/supervisor/mirrors.h"
 #include "vmrun/vm/supervisor/peer.h"
 #include "vmrun/vm/supervisor/snapshot.h"
 
@@ -114,6 +115,15 @@ static int lend_broker_link(struct client *client, struct err *err)
 	return peer_send_fd(client->peer, &(struct msg){ .type = MSG_DONE }, link, err);
 }
 
+static int lend_mirrors_socket(struct client *client, struct err *err)
+{
+	AUTO_FD int sock = mirrors_open(client->sup, err);
+
+	if (sock < 0)
+		return -1;
+	return peer_send_fd(client->peer, &(struct msg){ .type = MSG_DONE }, sock, err);
+}
+
 static int open_network(struct client *client, const struct msg *request, struct err *err)
 {
 	if (client->sup->proxy)
@@ -174,6 +184,8 @@ static int handle(struct client *client, const struct msg *request, struct err *
 		return client->awaits_snapshot ? 0 : -1;
 	case CONTROL_BROKER:
 		return lend_broker_link(client, err);
+	case CONTROL_MIRRORS:
+		return lend_mirrors_socket(client, err);
 	case CONTROL_NETWORK:
 		return open_network(client, request, err);
 	case CONTROL_REVERSE_FORWARD:

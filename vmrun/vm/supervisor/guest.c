@@ -13,6 +13,7 @@
 #include "vmrun/vm/supervisor/ending.h"
 #include "vmrun/vm/supervisor/host_ports.h"
 #include "vmrun/vm/supervisor/inboxes.h"
+#include "vmrun/vm/supervisor/mirrors.h"
 #include "vmrun/vm/supervisor/peer.h"
 #include "vmrun/vm/supervisor/role.h"
 
@@ -124,6 +125,9 @@ static void on_link_readable(evutil_socket_t link, short what, void *context)
 		break;
 	case HOST_PORT_GIT_SAVE:
 		inboxes_serve(sup, "save", take_fd(&stream));
+		break;
+	case HOST_PORT_MIRRORS:
+		mirrors_serve(sup, take_fd(&stream));
 		break;
 	case HOST_PORT_PROXY:
 		egress_serve(sup, take_fd(&stream));

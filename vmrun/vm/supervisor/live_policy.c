@@ -5,6 +5,7 @@
 #include "vmrun/vm/control/protocol.h"
 #include "vmrun/vm/supervisor/egress.h"
 #include "vmrun/vm/supervisor/isolate.h"
+#include "vmrun/vm/supervisor/mirrors.h"
 
 static int commit(struct supervisor *sup, const struct msg *request, struct err *err)
 {
@@ -56,6 +57,9 @@ int live_policy_change(struct supervisor *sup, const struct msg *request, struct
 	case CONTROL_REMOVE_SHARE:
 		return remove_share(sup, request, err) < 0 ? -1 : 1;
 	default:
-		return commit(sup, request, err) < 0 ? -1 : egress_apply(sup, request);
+		if (commit(sup, request, err) < 0)
+			return -1;
+		mirrors_apply(sup, request);
+		return egress_apply(sup, request);
 	}
 }

@@ -55,6 +55,7 @@ struct supervisor {
 	struct standby *standby;
 	struct traffic *traffic;
 	struct worker *broker;
+	struct worker *mirrors;
 };
 
 static inline void timer_start(struct event *timer, uint64_t ms)

@@ -57,7 +57,7 @@ static void explains_bad_rules(void **state)
 		{ "::1", "[::1]" },
 		{ "[::1", "[ADDRESS]" },
 		{ "[fe80::1%eth0]", "not an IPv6" },
-		{ "@pip", "@apt and @npm" },
+		{ "@pip", "@npm and @pypi" },
 		{ "@apt:80", "no port" },
 		{ "a:0", "1 to 65535" },
 		{ "a:65536", "1 to 65535" },

@@ -45,12 +45,10 @@ static void an_absent_field_keeps_its_value(void **state)
 {
 	assert_false(commands_get(*state, "VMRUN_REFUSALS="));
 	configure(*state, "env", "MODEL_KEY=placeholder");
-	configure(*state, "npm_registry", "https://packages.test/");
 	configure(*state, "secrets", "1");
 	assert_true(commands_get(*state, "VMRUN_REFUSALS="));
 	assert_true(commands_get(*state, "MODEL_KEY=placeholder"));
 	assert_true(file_has("etc/sudoers.d/vmrun-network", "env_keep += \"MODEL_KEY\"\n"));
-	assert_true(file_has("npmrc", "registry=https://packages.test/\n"));
 }
 
 static void adds_only_certificates_that_the_image_lacks(void **state)

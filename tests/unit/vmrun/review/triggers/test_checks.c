@@ -1,5 +1,5 @@
+#include "common/toml/toml.h"
 #include "tests/unit/vmrun/review/triggers/rig.h"
-#include "vmrun/review/triggers/toml.h"
 
 #define JSON(...) "a/Package.JSON=" #__VA_ARGS__
 #define PACKAGE(reason) "a/Package.JSON: install or build (" reason ")\n"

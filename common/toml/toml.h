@@ -10,8 +10,9 @@
 extern "C" {
 #endif
 
-/* The same document as JSON, which the caller frees, or NULL if it cannot be read. */
-char *toml_to_json(const char *text, size_t len);
+/* The same document as JSON, which the caller frees, or NULL if it cannot be read. Then *bad_line
+ * is set, if it is not NULL and one line is at fault. */
+char *toml_to_json(const char *text, size_t len, size_t *bad_line);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,219 @@
+/* @npm: the registry and the scopes' registries in npm's settings, with their logins. */
+#include <ctype.h>
+#include <libgen.h>
+
+#include "bridge/egress/host_proxy.h"
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "common/os/program.h"
+#include "images/build/sources.h"
+#include "vmrun/task/network/group.h"
+
+#define PUBLIC_REGISTRY "https://registry.npmjs.org/"
+
+/* Returns NULL if key is missing, or has one of the values by which npm means "unset". */
+static const char *setting(const struct tool_config *config, const char *key)
+{
+	const char *value = tool_config_get(config, key);
+
+	return !value || !*value || str_eq(value, "null") || str_eq(value, "false") ? NULL : value;
+}
+
+/* Takes off quotes or a comment, and fills in ${NAME} and ${NAME?}. An unset ${NAME} stays. */
+static char *expand(char *text)
+{
+	size_t len = strlen(text);
+	struct buf out = { 0 };
+	char *start, *end;
+
+	if (len > 1 && strchr("\"'", text[0]) && text[len - 1] == text[0])
+		(text++)[len - 1] = '\0';
+	else
+		text = tool_trim(strsep(&(char *){ text }, ";#"));
+	for (; (start = strstr(text, "${")) && (end = strchr(start, '}')); text = end + 1) {
+		bool is_optional = end[-1] == '?';
+		AUTO_FREE char *name = xstrndup(start + 2, end - start - 2 - is_optional);
+		const char *value = getenv(name) ?: is_optional ? "" : NULL;
+
+		buf_append(&out, text, (value ? start : end + 1) - text);
+		buf_puts(&out, value ?: "");
+	}
+	buf_puts(&out, text);
+	return buf_take(&out);
+}
+
+static int read_npmrc(struct tool_config *config, const char *path, struct err *err)
+{
+	AUTO_FREE char *in_home = str_after(path, "~/") ? tool_path(NULL, path + 2, "") : NULL;
+	AUTO(tool_config_free) struct tool_config raw = { 0 };
+
+	if (tool_config_read(&raw, in_home ?: path, err) < 0)
+		return -1;
+	for (size_t i = 0; i < raw.keys.len; i++) {
+		AUTO_FREE char *key = expand(raw.keys.items[i]);
+		AUTO_FREE char *value = expand(raw.values.items[i]);
+
+		tool_config_set(config, key, value);
+	}
+	return 0;
+}
+
+/* npm_config_HTTPS_PROXY sets https-proxy. A key that starts with "//" is taken as it is. */
+static void read_variables(struct tool_config *config)
+{
+	size_t first = config->keys.len;
+
+	tool_config_add_variables(config, "npm_config_");
+	for (size_t i = first; i < config->keys.len; i++) {
+		char *key = config->keys.items[i];
+
+		for (char *at = key; *at && !str_after(key, "//"); at++)
+			*at = (char)(*at == '_' && at > key ? '-' : tolower((unsigned char)*at));
+	}
+}
+
+/* A path that is relative to a program's real folder. Empty if there is no such program. */
+static char *beside_program(const char *name, const char *relative)
+{
+	struct err ignored;
+	AUTO_FREE char *found = program_find(name, name, &ignored);
+	AUTO_FREE char *real = found ? realpath(found, NULL) : NULL;
+
+	return real ? xasprintf("%s/%s", dirname(real), relative) : xstrdup("");
+}
+
+/* Reads, with the least important first: npm's own file, the global one, the user's, variables. */
+static int read_layers(struct tool_config *config, const char *global, struct err *err)
+{
+	AUTO(tool_config_free) struct tool_config variables = { 0 };
+	AUTO_FREE char *builtin = beside_program("npm", "../npmrc");
+	AUTO_FREE char *user = tool_path(NULL, ".npmrc", "");
+
+	read_variables(&variables);
+	if (read_npmrc(config, builtin, err) < 0 || read_npmrc(config, global, err) < 0 ||
+	    read_npmrc(config, setting(&variables, "userconfig") ?: user, err) < 0)
+		return -1;
+	read_variables(config);
+	return 0;
+}
+
+/* The other layers say where the global one is. */
+static int read_all(struct tool_config *config, struct err *err)
+{
+	AUTO(tool_config_free) struct tool_config others = { 0 };
+	AUTO_FREE char *of_node = beside_program("node", "..");
+	AUTO_FREE char *global = NULL;
+
+	if (read_layers(&others, "", err) < 0)
+		return -1;
+	global = xasprintf("%s/etc/npmrc", setting(&others, "prefix") ?: of_node);
+	return read_layers(config, setting(&others, "globalconfig") ?: global, err);
+}
+
+/* prefix is "//HOST/PATH/:", or empty for the keys that npm once had for its one registry. */
+static int read_login(const struct tool_config *config, const char *prefix, struct login *login,
+		      struct err *err)
+{
+	enum {
+		TOKEN,
+		ENCODED,
+		USER,
+		PASSWORD,
+		KEYS
+	};
+	static const char *const names[KEYS] = { "_authToken", "_auth", "username", "_password" };
+	const char *values[KEYS];
+	AUTO_FREE char *password = NULL;
+
+	for (int i = 0; i < KEYS; i++) {
+		AUTO_FREE char *key = xasprintf("%s%s", prefix, names[i]);
+
+		values[i] = setting(config, key);
+		/* Its variable is unset, so there is no login. */
+		if (values[i] && strstr(values[i], "${"))
+			values[i] = NULL;
+	}
+	if (values[TOKEN]) {
+		login_set_bearer(login, values[TOKEN]);
+	} else if (values[ENCODED]) {
+		return login_set_encoded(login, values[ENCODED], err);
+	} else if (values[USER] && values[PASSWORD]) {
+		password = login_decode(values[PASSWORD], err);
+		if (!password)
+			return -1;
+		login_set_basic(login, values[USER], password);
+	}
+	return 0;
+}
+
+/* As in npm: the login of the longest path above the URL, with or without its last slash. */
+static int find_login(const struct tool_config *config, const struct url *server,
+		      struct login *login, struct err *err)
+{
+	AUTO_FREE char *origin = url_origin(server);
+	AUTO_FREE char *place = xasprintf("%s%s/", strstr(origin, "//"), server->path);
+
+	for (int len = (int)strlen(place); len > 2 && !login_is_set(login); len--) {
+		AUTO_FREE char *prefix = xasprintf("%.*s:", len, place);
+
+		if ((place[len - 1] == '/' || place[len] == '/') &&
+		    read_login(config, prefix, login, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static const char *proxy_for(const struct tool_config *config, const struct url *server)
+{
+	struct endpoint at = url_endpoint(server);
+
+	if (host_proxy_is_bypassed(setting(config, "noproxy") ?: "", &at))
+		return NULL;
+	return setting(config, "https-proxy") ?: setting(config, "proxy");
+}
+
+static char *add_registry(struct group *group, const struct tool_config *config, const char *url,
+			  bool is_scoped, struct err *err)
+{
+	AUTO_FREE char *bare = sources_strip_credentials(url);
+	AUTO(source_free)
+	struct source source = { .url = url,
+				 .kind = MIRROR_PAGES,
+				 .lends_public_login = is_scoped };
+	struct url server;
+
+	if (group_parse_url(bare, &server)) {
+		source.proxy = proxy_for(config, &server);
+		if (find_login(config, &server, &source.login, err) < 0 ||
+		    (!is_scoped && !login_is_set(&source.login) &&
+		     read_login(config, "", &source.login, err) < 0))
+			return NULL;
+	}
+	return group_add_source(group, &source, err);
+}
+
+int npm_read(struct group *group, struct err *err)
+{
+	AUTO(tool_config_free) struct tool_config config = { 0 };
+	AUTO(buf_free) struct buf npmrc = { 0 };
+
+	if (read_all(&config, err) < 0)
+		return -1;
+	if (!setting(&config, "registry"))
+		tool_config_set(&config, "registry", PUBLIC_REGISTRY);
+	for (size_t i = 0; i < config.keys.len; i++) {
+		const char *key = config.keys.items[i];
+		bool is_scoped = key[0] == '@' && str_ends_with(key, ":registry");
+		AUTO_FREE char *url = NULL;
+
+		if ((!is_scoped && !str_eq(key, "registry")) || !tool_config_counts(&config, i))
+			continue;
+		url = add_registry(group, &config, config.values.items[i], is_scoped, err);
+		if (!url)
+			return err_wrap(err, "npm's %s", key);
+		buf_printf(&npmrc, "%s=%s\n", key, url);
+	}
+	group_set_file(group, "npmrc", buf_str(&npmrc));
+	return 0;
+}
