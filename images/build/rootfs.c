@@ -109,6 +109,7 @@ static int follow(int output, struct transcript *transcript, struct progress *pr
 
 	while (clock_left_ms(deadline) > 0) {
 		char chunk[READ_CHUNK];
+		const char *line;
 		ssize_t len;
 
 		progress_tick(progress);
@@ -123,6 +124,8 @@ static int follow(int output, struct transcript *transcript, struct progress *pr
 		transcript_feed(transcript, chunk, len);
 		if (transcript->step && transcript->step != progress->step)
 			progress_step(progress, transcript->step);
+		line = transcript_last_line(transcript);
+		progress_note_output(progress, line, strlen(line));
 	}
 	return err_set(err, "it took more than %d minutes", ROOTFS_TIMEOUT_MS / 60000);
 }

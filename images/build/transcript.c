@@ -45,6 +45,13 @@ void transcript_feed(struct transcript *transcript, const char *data, size_t len
 	}
 }
 
+const char *transcript_last_line(const struct transcript *transcript)
+{
+	size_t count = transcript->line_count;
+
+	return count > 0 ? transcript->lines[(count - 1) % TRANSCRIPT_LINES] : "";
+}
+
 int transcript_quote(struct transcript *transcript, struct err *err)
 {
 	size_t count;

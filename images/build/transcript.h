@@ -18,6 +18,9 @@ struct transcript {
 
 void transcript_feed(struct transcript *transcript, const char *data, size_t len);
 
+/* The latest whole line, less any credentials in URLs; empty before the first. */
+const char *transcript_last_line(const struct transcript *transcript);
+
 /* Adds the last lines to err, less any credentials in URLs. Returns -1. */
 int transcript_quote(struct transcript *transcript, struct err *err);
 

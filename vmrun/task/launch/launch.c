@@ -17,6 +17,7 @@
 #include "vmrun/task/fork/fork.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/shares.h"
+#include "vmrun/task/launch/slow_request.h"
 #include "vmrun/task/launch/time_zone.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/layers/service_start.h"
@@ -68,7 +69,7 @@ static int ask_guest(struct launch *launch, const struct msg *request, int timeo
 {
 	AUTO(msg_free) struct msg answer = { 0 };
 
-	if (control_call_guest(&launch->control, request, &answer, timeout_ms, err) < 0)
+	if (slow_request_call(&launch->control, request, &answer, timeout_ms, phase, err) < 0)
 		return -1;
 	if (msg_get(&answer, "warning"))
 		say("warning: %s", msg_get(&answer, "warning"));

@@ -82,6 +82,7 @@ static void keep_output(struct step_run *run, const struct buf *output)
 	buf_append(&run->tail, buf_str(output), output->len);
 	if (run->tail.len > TAIL_BYTES_MAX)
 		buf_consume(&run->tail, run->tail.len - TAIL_BYTES_MAX);
+	progress_note_output(&run->progress, run->tail.data, run->tail.len);
 	progress_tick(&run->progress);
 }
 
