@@ -47,3 +47,15 @@ hog='perl -e "push @all, q(x) x 1e7 while 1"'
 	assert_contains "$output" 'vmrun stop t; vmrun resume --memory 1G t'
 	assert_equal "$(task_field t .out_of_memory)" true
 }
+
+@test "a file system that refuses to grow still resumes, and a fork grows by itself" {
+	run_vm --name t -- sh -c 'echo mine >~/.note' </dev/null
+	vmrun fork --name copy t -- true </dev/null
+	run -0 vmrun resume --disk 3G copy -- sh -ec 'fallocate -l 2200M ~/.more; rm ~/.more
+		echo damage | sudo tee /sys/fs/ext4/vda/trigger_fs_error' </dev/null
+	assert_equal "$(task_field t .disk_bytes)" $((2 << 30))
+
+	run -0 --separate-stderr vmrun resume --disk 4G copy -- sh -c 'cat ~/.note' </dev/null
+	assert_equal "$output" mine
+	assert_contains "$stderr" 'warning: cannot grow the root file system'
+}

@@ -4,6 +4,7 @@
 # shellcheck disable=SC2016 # scripts are for the guest's shell
 
 load helpers
+load forward
 load standby
 
 @test "racing launches of two projects each get a VM of their own, as ordinary tasks" {
@@ -14,7 +15,10 @@ load standby
 	assert_equal "$(vmrun ls --all --json)" '[]'
 	waiting=$(pool '.[].pids.supervisor' | sort)
 
-	start_task a &
+	mkdir ../web && echo "echo from the host" >../web/answer
+	serve_script ../web
+	helper_pids+=("$server_pid")
+	start_task a --host-port "80:$server_port" &
 	first=$!
 	start_task b --repo ../other
 	wait "$first"
@@ -27,6 +31,8 @@ load standby
 	look='hostname; ls -A /shares/*; sudo dmesg | grep -c "reseeded by the host"'
 	assert_equal "$(in_task a "$look")" $'a\n.git\nREADME\n1'
 	assert_equal "$(in_task b "$look")" $'b\n.git\nREADME\n1'
+	assert_equal "$(in_task a 'curl -s localhost')" 'from the host'
+	run ! in_task b 'curl -s localhost'
 	draw='head -c 16 /dev/urandom | od -x'
 	[[ $(in_task a "$draw") != "$(in_task b "$draw")" ]]
 
