@@ -193,7 +193,7 @@ use_gpg() {
 
 	git config --global core.editor false
 	pick_in_window 'draft/big --branch signed' 'commit 3: 10 items  Message 3'
-	press c 'vmrun run --base signed --rm -- make test'
+	press c 'vmrun run --base signed --rm -- CMD'
 	[[ $(screen_of w) == *'Made 3 commits'*Skipped:*'lexer.c  line 25'*Dropped:*'docs.md  line 7'* ]]
 	left_with w 0
 

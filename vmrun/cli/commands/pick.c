@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
 #include "vmrun/cli/commands/commands.h"
@@ -11,6 +12,7 @@
 #include "vmrun/review/picker/plan.h"
 #include "vmrun/review/picker/print.h"
 #include "vmrun/review/picker/prompt.h"
+#include "vmrun/task/launch/same_image.h"
 
 #define KEPT "Your choices are kept: the same command resumes."
 
@@ -123,6 +125,14 @@ static int load(struct job *job, struct err *err)
 			 err);
 }
 
+static void suggest_test(const struct job *job)
+{
+	AUTO_FREE char *image = same_image_option(&job->call->places, &job->draft.task);
+
+	say("next, run your tests in a fresh VM: vmrun run --base %s%s%s --rm -- CMD",
+	    job->target.branch, image ? " --image " : "", image ?: "");
+}
+
 static int publish(struct job *job, struct err *err)
 {
 	AUTO(ref_list_free) struct ref_list made = { 0 };
@@ -136,8 +146,7 @@ static int publish(struct job *job, struct err *err)
 		say("%s", err->text);
 	if (job->mode == &by_hand && progress_forget(&job->progress, err) < 0)
 		say("%s", err->text);
-	say("next, test it in a fresh VM: vmrun run --base %s --rm -- make test",
-	    job->target.branch);
+	suggest_test(job);
 	return EXIT_SUCCESS;
 }
 

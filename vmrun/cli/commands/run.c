@@ -125,7 +125,7 @@ static const struct option options[] = {
 	{ "repo", "DIR", "Use the checkout around DIR, not the current folder", 0 },
 	{ "base", "REV", "Start from this commit (HEAD)", 0 },
 	{ "dirty", NULL, "Bring your uncommitted changes along, as they are", 0 },
-	{ "from", "TASK", "Start from that task's latest work", 0 },
+	{ "from", "TASK", "Start from that task's latest work, on its image", 0 },
 	OPTIONS_LAUNCH,
 	{ "no-key", NULL, "Give the agent no key, to sign in inside the VM", 0 },
 	{ "rm", NULL, "Discard the task when it ends", 0 },

@@ -45,7 +45,10 @@ struct task {
 	char *from;        /* the task whose work it started at, or NULL */
 	char *forked_from; /* the task whose disk it started on, or NULL */
 	struct vm_spec vm;
-	char *agent; /* the name of its preset, or NULL */
+	char *agent;          /* the name of its preset, or NULL */
+	char *asked_image;    /* the id that its settings came to, before anything is added for the
+				 project; or NULL */
+	bool image_by_option; /* the settings files alone would give another */
 	bool has_user_data;
 	uint64_t kvm_cpus;   /* its CPUs on KVM, if it is emulated now; or 0 */
 	uint64_t timeout_ms; /* 0 for none */

@@ -21,6 +21,7 @@
 #include "vmrun/task/client/save.h"
 #include "vmrun/task/launch/hidden_inputs.h"
 #include "vmrun/task/launch/run_request.h"
+#include "vmrun/task/launch/same_image.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/layers/build.h"
@@ -209,6 +210,7 @@ int configure_task(struct config *config, struct err *err)
 		return -1;
 	task->has_user_data = data != NULL;
 	if (run_request_check_env(&task->env, err) < 0 ||
+	    same_image_choose(places, settings, task, err) < 0 ||
 	    hide_in_recipes(places, task, &settings->chain, err) < 0 ||
 	    hidden_inputs_filter_recipe(places, task, &config->preset.recipe, err) < 0 ||
 	    (data && hidden_inputs_check_user_data(places, task, data->text, err) < 0))
@@ -332,9 +334,11 @@ static int build_image(struct config *config, struct err *err)
 					  config->preset.has_recipe ? &config->preset.recipe : NULL,
 					  NULL };
 
-	if (check_user_data(&config->settings, err) < 0)
+	if (check_user_data(&config->settings, err) < 0 ||
+	    build_image_layers(&build, &config->settings.chain, extras, &config->image, err) < 0)
 		return -1;
-	return build_image_layers(&build, &config->settings.chain, extras, &config->image, err);
+	str_replace(&config->task.asked_image, config->image.id);
+	return 0;
 }
 
 int configure_host(struct config *config, struct err *err)

@@ -7,6 +7,7 @@
 #include "common/net/rule.h"
 #include "common/text/suggest.h"
 #include "common/text/units.h"
+#include "images/store/layout.h"
 #include "images/store/names.h"
 #include "vmrun/task/layers/layer.h"
 #include "vmrun/task/layers/plan.h"
@@ -17,6 +18,8 @@ struct build {
 	struct recipe shipped; /* if the blueprint's base is a shipped recipe */
 	struct layer_plan plan;
 	struct image image; /* with the layers added so far */
+	size_t first_extra; /* in the plan */
+	bool base_is_id;    /* as an earlier task's image is, which may have the extras already */
 	bool groups_checked;
 };
 
@@ -77,11 +80,24 @@ static int check_groups(struct build *build, size_t recipe, size_t step, struct 
 	return 0;
 }
 
+/* The kinds of image that hold nothing of any project's. */
+static bool is_general_id(const char *text)
+{
+	return layout_is_id(text) && (str_after(text, IMAGE_DEFAULT "-") ||
+				      str_after(text, "layer-") || str_after(text, "imported-"));
+}
+
 static int open_base(struct build *build, const char *name, struct err *err)
 {
 	const char *data_dir = build->options->places->data;
 	int found = image_find(data_dir, name, &build->image, err);
 
+	if (found == 0 && is_general_id(name)) {
+		if (image_open(data_dir, name, &build->image, err) < 0)
+			return err->code == ENOENT ? no_such_image(data_dir, name, err) : -1;
+		build->base_is_id = true;
+		found = 1;
+	}
 	if (found == 0 && !str_eq(name, IMAGE_DEFAULT))
 		return no_such_image(data_dir, name, err);
 	if (found < 0 || layer_plan_check_depth(&build->plan, build->image.depth, err) < 0)
@@ -121,12 +137,28 @@ static int add_layer(struct build *build, size_t recipe, size_t step, struct err
 	return layer_build(options, &layer, &build->image, err);
 }
 
+/* How many of a recipe's first layers the base has already. */
+static size_t count_kept_layers(const struct build *build, size_t index)
+{
+	const struct planned_recipe *item = &build->plan.items[index];
+	size_t count = 0;
+
+	if (!build->base_is_id || index < build->first_extra)
+		return 0;
+	while (count < item->layer_count &&
+	       layer_is_within(build->options->places->data, item->recipe,
+			       count < item->steps.len ? &item->steps.items[count] : NULL,
+			       &build->image))
+		count++;
+	return count;
+}
+
 static int add_recipe(struct build *build, size_t index, struct err *err)
 {
 	const struct planned_recipe *item = &build->plan.items[index];
 	const char *name = item->recipe->name;
 
-	for (size_t step = 0; step < item->layer_count; step++)
+	for (size_t step = count_kept_layers(build, index); step < item->layer_count; step++)
 		if (add_layer(build, index, step, err) < 0)
 			return err_wrap(err, "cannot build the image %s", name);
 	/*
@@ -149,6 +181,7 @@ static int make_plan(struct build *build, const struct recipe_chain *blueprint,
 	for (size_t i = blueprint->len; i-- > 0;)
 		if (layer_plan_add(&build->plan, &blueprint->recipes[i], err) < 0)
 			return -1;
+	build->first_extra = build->plan.len;
 	for (; *extras; extras++)
 		if (layer_plan_add(&build->plan, *extras, err) < 0)
 			return -1;

@@ -5,8 +5,10 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/text/units.h"
 #include "images/recipe/variables.h"
+#include "images/store/layout.h"
 #include "images/store/stage.h"
 #include "vmrun/task/layers/build_vm.h"
 
@@ -69,6 +71,25 @@ void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGE
 		buf_append(&text, buf_str(&layer->step->input), layer->step->input.len);
 	}
 	digest_hex(text.data, text.len, hash, DIGEST_HEX_LEN);
+}
+
+bool layer_is_within(const char *data_dir, const struct recipe *recipe, const struct step *step,
+		     const struct image *image)
+{
+	AUTO_FREE char *dir = layout_path(data_dir, image->id);
+	AUTO(manifest_free) struct manifest top = { 0 };
+	AUTO(image_free) struct image parent = { 0 };
+	AUTO(layer_free) struct layer layer = { .step = step };
+	char hash[DIGEST_HEX_LEN + 1];
+	struct err ignored;
+
+	if (manifest_read(dir, &top, &ignored) < 0 ||
+	    (top.kind != IMAGE_LAYER && top.kind != IMAGE_VARIABLES) ||
+	    image_open(data_dir, top.parent, &parent, &ignored) < 0)
+		return false;
+	layer_prepare(&layer, recipe, &parent);
+	layer_hash(&layer, parent.id, hash);
+	return str_eq(hash, top.recipe ?: "") || layer_is_within(data_dir, recipe, step, &parent);
 }
 
 /* The caller frees it. */

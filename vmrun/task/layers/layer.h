@@ -26,6 +26,10 @@ void layer_prepare(struct layer *layer, const struct recipe *recipe, const struc
 
 void layer_hash(const struct layer *layer, const char *parent_id, char hash[DIGEST_HEX_LEN + 1]);
 
+/* Whether image has, at any depth, the layer that this step of recipe makes. step may be NULL. */
+bool layer_is_within(const char *data_dir, const struct recipe *recipe, const struct step *step,
+		     const struct image *image);
+
 /*
  * Each replaces *image with the layer on top of it. layer_reuse() returns 1 if the store has the
  * layer, and 0 if not.

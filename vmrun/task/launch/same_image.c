@@ -1,0 +1,64 @@
+#include "vmrun/task/launch/same_image.h"
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/base/str.h"
+#include "images/store/image.h"
+#include "images/store/names.h"
+
+static const char *image_of(const struct task *task)
+{
+	return task->asked_image ?: task->vm.image;
+}
+
+static bool is_option(const struct settings *settings, enum setting_key key)
+{
+	const struct setting *given = settings_last(settings, key);
+
+	return given && str_after(given->origin, "--");
+}
+
+int same_image_choose(const struct places *places, struct settings *settings, struct task *task,
+		      struct err *err)
+{
+	AUTO(task_free) struct task earlier = { 0 };
+	AUTO(image_free) struct image image = { 0 };
+
+	task->image_by_option =
+		is_option(settings, SETTING_IMAGE) ||
+		(is_option(settings, SETTING_USER_DATA) && settings->userdata.packages.len > 0);
+	if (!task->from || is_option(settings, SETTING_IMAGE))
+		return 0;
+	if (task_read(places->state, task->from, &earlier, err) < 0)
+		return -1;
+	if (image_open(places->data, image_of(&earlier), &image, err) < 0) {
+		/* The settings made that image, and can make it again. */
+		if (!earlier.image_by_option)
+			return 0;
+		err_wrap(err, "cannot use the image of task %s", earlier.name);
+		return err_hint(err, "Name an image with --image.");
+	}
+	task->image_by_option |= earlier.image_by_option;
+	recipe_chain_free(&settings->chain);
+	settings->chain = (struct recipe_chain){ .base = xstrdup(image.id) };
+	return 0;
+}
+
+char *same_image_option(const struct places *places, const struct task *task)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	struct err ignored;
+
+	if (!task->image_by_option)
+		return NULL;
+	strv_push(&names, IMAGE_DEFAULT);
+	names_list(places->data, &names, &ignored);
+	for (size_t i = 0; i < names.len; i++) {
+		AUTO(image_free) struct image image = { 0 };
+
+		if (image_find(places->data, names.items[i], &image, &ignored) > 0 &&
+		    str_eq(image.id, image_of(task)))
+			return xstrdup(names.items[i]);
+	}
+	return xstrdup(image_of(task));
+}

@@ -1,0 +1,15 @@
+/* Gives a new task the image of an earlier one, so that its work is tried with the same tools. */
+#pragma once
+
+#include "vmrun/state/store/task.h"
+#include "vmrun/task/settings/settings.h"
+
+/*
+ * For `run --from`: unless --image is given, replaces the settings' image with that of task->from.
+ * For every new task: sets task->image_by_option.
+ */
+int same_image_choose(const struct places *places, struct settings *settings, struct task *task,
+		      struct err *err);
+
+/* What --image needs for the task's image, or NULL if the settings give it. The caller frees it. */
+char *same_image_option(const struct places *places, const struct task *task);
