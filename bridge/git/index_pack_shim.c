@@ -1,7 +1,7 @@
 #include "bridge/git/index_pack_shim.h"
 
-#include <fcntl.h>
 #include <signal.h>
+#include <sys/socket.h>
 
 #include "bridge/git/hooks.h"
 #include "bridge/git/pack_limits.h"
@@ -48,7 +48,7 @@ static int relay(struct pack_limits *limits, int to_git, struct err *err)
 
 /*
  * Returns git's status, or -1. The sandbox allows no kill(), so after a refusal git ends when we
- * do. Git is given the pipe's write end too, so that it sees no EOF to complain of before that.
+ * do. Git is given our end of its input too, so that it sees no EOF to complain of before that.
  */
 static int receive(char **argv, uint64_t objects, struct err *err)
 {
@@ -59,8 +59,9 @@ static int receive(char **argv, uint64_t objects, struct err *err)
 
 	if (pack_limits_start(&limits, objects, err) < 0)
 		return -1;
-	if (pipe2(ends, O_CLOEXEC) < 0)
-		return err_sys(err, "cannot create a pipe");
+	/* Not a pipe, which would wake us for every 4 KiB that git reads. */
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return err_sys(err, "cannot create a socket pair");
 	to_git = ends[1];
 	pid = spawn_start(&(struct spawn){ .argv = (const char *const *)argv,
 					   .fds = { ends[0], STDOUT_FILENO, STDERR_FILENO, to_git },
