@@ -139,3 +139,20 @@ hold_up_snapshots() {
 	assert_equal "$(fork a --name b -- cat file)" $'lowest\ntop'
 	assert_equal "$(backing_files a) $(backing_files b)" '32 32'
 }
+
+@test "two forks at once of a busy writer each get one moment's files, and a fork's disk can grow" {
+	# Nothing is synced, and `second` is never ahead of `first`, nor more than one behind.
+	local check='[ -s second ] && expr $(wc -l <first) - $(wc -l <second) "<" 2 "&" $(wc -l <first) ">=" $(wc -l <second)'
+	local pid
+
+	run_vm -d --name a -- sh -c 'while :; do echo >>first; echo >>second; sleep 0.05; done' </dev/null
+	eventually 60 in_task a 'test -s second'
+	fork a --name b -- sh -c "$check" &
+	pid=$!
+	fork a --name c -- sh -c "$check"
+	wait "$pid"
+	in_task a 'touch alive'
+	vmrun discard --purge --force a b
+	assert_equal "$(vmrun resume c --disk 3G -- sh -c "$check; cat /sys/block/vda/size" </dev/null)" \
+		$'1\n6291456'
+}
