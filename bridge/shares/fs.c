@@ -2,13 +2,13 @@
 #include "bridge/shares/fs.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sys/statfs.h>
 #include <time.h>
 
 #include "bridge/shares/dirents.h"
 #include "bridge/shares/handles.h"
 #include "bridge/shares/host_files.h"
+#include "bridge/shares/symlinks.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 
@@ -140,13 +140,10 @@ static int serve_readlink(struct fs *fs, struct node *node, struct vhost_buffers
 	struct statx st;
 	AUTO_FD int fd =
 		S_ISLNK(node->identity.type) ? host_files_locate(&fs->files, node, &st) : -EINVAL;
-	char target[PATH_MAX];
-	ssize_t len;
+	AUTO(buf_free) struct buf target = { 0 };
+	int result = fd < 0 ? fd : symlinks_read(fs->files.root, fd, "", &target);
 
-	if (fd < 0)
-		return fd;
-	len = readlinkat(fd, "", target, sizeof(target));
-	return len < 0 ? -errno : put(out, target, len);
+	return result < 0 ? result : put(out, target.data, target.len);
 }
 
 static int serve_statfs(struct fs *fs, struct node *node, struct vhost_buffers *out)

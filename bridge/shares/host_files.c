@@ -9,6 +9,7 @@
 #include "bridge/hide/protocol.h"
 #include "bridge/shares/launch.h"
 #include "bridge/shares/request.h"
+#include "bridge/shares/symlinks.h"
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -221,10 +222,22 @@ int host_files_fstat(const struct node *node, int fd, struct statx *st)
 	return result;
 }
 
+/* The guest's kernel cuts a symlink's target off at the link's size. */
+static void set_symlink_size(const struct host_files *files, int dir_fd, const char *name,
+			     struct statx *st)
+{
+	AUTO(buf_free) struct buf target = { 0 };
+
+	if (S_ISLNK(st->stx_mode) && symlinks_read(files->root, dir_fd, name, &target) == 0)
+		st->stx_size = target.len;
+}
+
 int host_files_stat(const struct host_files *files, struct node *node, struct statx *st)
 {
 	AUTO_FD int located = host_files_locate(files, node, st);
 
+	if (located >= 0)
+		set_symlink_size(files, located, "", st);
 	return MIN(located, 0);
 }
 
@@ -260,6 +273,7 @@ int host_files_stat_child(const struct host_files *files, int dir_fd, struct nod
 	close_fd(&file.fd);
 	if (result < 0)
 		return result;
+	set_symlink_size(files, dir_fd, name, st);
 	identity = identity_of(st);
 	return host_files_shows(files, dir, name, &identity) ? 0 : -ENOENT;
 }

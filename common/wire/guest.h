@@ -54,8 +54,9 @@ enum guest_request {
 	GUEST_SET_CLOCK = MSG_FIRST_FREE,
 
 	/*
-	 * hostname, and limit...: the task's. time_zone: the host's, at a task's first boot. Done
-	 * once the root file system fills its disk, or else with a warning that says why not.
+	 * hostname, and limit...: the task's. time_zone: the host's, at a task's first boot. The
+	 * fields of GUEST_LINK_SHARES. Done once the root file system fills its disk, or else with
+	 * a warning that says why not.
 	 */
 	GUEST_SETUP,
 
@@ -71,12 +72,18 @@ enum guest_request {
 	 *   shallow...  the commits at which history is cut off.
 	 *   partial     1 if objects outside base's own files may be missing.
 	 *   sparse      the sparse-checkout patterns, if any; sparse_cone is 1 in cone mode.
+	 *   offer...    the path of each repository that gets more of the user's; empty for the
+	 * top. Each has offer_refs, the branches and tags, as a packed-refs file. Each has an
+	 * offer_origin_head, the ref that origin/HEAD stands for. Each has an offer_exclude, for
+	 * info/exclude. All three may be empty. tracking... each branch whose upstream is origin's
+	 * of the same name. ignore      the user's global ignore rules.
 	 */
 	GUEST_CLONE,
 
 	/*
-	 * Moves origin/base, in submodules too, and changes no branch, index or file. Takes base,
-	 * shallow, partial and the module fields, as above.
+	 * Moves origin/base and the offered refs, in submodules too, and changes no branch of the
+	 * task's, index or file. Takes base, shallow, partial and the module and offer fields, as
+	 * above.
 	 */
 	GUEST_SEND,
 
@@ -86,7 +93,8 @@ enum guest_request {
 	 *   arg...      the command; a login shell if there is none
 	 *   env...      NAME=VALUE
 	 *   root        1 to run as root
-	 *   dir         a folder to run it in instead
+	 *   subfolder   of GUEST_REPO, to run it in; it is made if it is missing
+	 *   dir         a folder to run it in instead: absolute, or from GUEST_REPO
 	 *   rows, cols  present if the command gets a terminal
 	 */
 	GUEST_RUN,
@@ -196,6 +204,12 @@ enum guest_request {
 	 *   disk_full      1 if the disk is all but full now
 	 */
 	GUEST_SHORTAGES,
+
+	/*
+	 * link...: the path of each symlink that is to stand in for a share, with a link_target
+	 * each. A path that ends in a slash stands for a link there to each folder in the target.
+	 */
+	GUEST_LINK_SHARES,
 };
 
 /* Short enough that a GUEST_QUIESCE which comes meanwhile still succeeds. */

@@ -10,6 +10,7 @@
 #define HOST_DIR RUN_DIR "/host"
 #define BASE_OBJECTS_DIR HOST_DIR "/" GUEST_FS_BASE "/objects"
 #define SHARES_DIR "/shares"
+#define SHARE_LINKS_RECORD "/var/lib/vmrun-share-links"
 #define CRASHED_ROOT_DIR RUN_DIR "/crashed"
 
 #define USER_RUNTIME_DIR "/run/user/" /* and the user's id */

@@ -12,6 +12,8 @@
 #include "common/wire/channel.h"
 #include "images/guest/clone/clone.h"
 #include "images/guest/clone/forked.h"
+#include "images/guest/clone/offered.h"
+#include "images/guest/clone/rebased_push.h"
 #include "images/guest/command/image_env.h"
 #include "images/guest/command/login.h"
 #include "images/guest/command/session.h"
@@ -29,6 +31,7 @@
 #include "images/guest/system/guest_only.h"
 #include "images/guest/system/identity.h"
 #include "images/guest/system/quiesce.h"
+#include "images/guest/system/share_links.h"
 #include "images/guest/system/shortages.h"
 #include "images/guest/userdata.h"
 
@@ -69,6 +72,7 @@ static int handle_setup(struct request *request, struct err *err)
 		say("warning: %s", err->text);
 	if (login_extend_profile(RUN_DIR, "/etc", err) < 0)
 		say("warning: %s", err->text);
+	share_links_update(&request->msg, SHARE_LINKS_RECORD);
 	if (guest_save_set_limits(&request->msg, err) < 0)
 		return -1;
 	/* Nor must a damaged file system, which refuses to grow. */
@@ -77,13 +81,21 @@ static int handle_setup(struct request *request, struct err *err)
 	return 0;
 }
 
+static int handle_link_shares(struct request *request, struct err *err)
+{
+	(void)err;
+	share_links_update(&request->msg, SHARE_LINKS_RECORD);
+	return 0;
+}
+
 static int handle_clone(struct request *request, struct err *err)
 {
 	AUTO(user_free) struct user agent = user_agent();
 
-	if (etc_trust_repositories("/etc", err) < 0 || guest_save_prepare(err) < 0 ||
+	if (etc_set_up_git("/etc", err) < 0 || guest_save_prepare(err) < 0 ||
 	    user_become(&agent, err) < 0 ||
-	    clone_create(&request->msg, &agent, GUEST_REPO, BASE_OBJECTS_DIR, err) < 0)
+	    clone_create(&request->msg, &agent, GUEST_REPO, BASE_OBJECTS_DIR, err) < 0 ||
+	    offered_install(&request->msg, &agent, GUEST_REPO, err) < 0)
 		return -1;
 	guest_save_note_clone(&request->msg);
 	guest_save_note_start();
@@ -96,9 +108,11 @@ static int handle_send(struct request *request, struct err *err)
 {
 	AUTO(user_free) struct user agent = user_agent();
 
-	if (user_become(&agent, err) < 0)
+	if (user_become(&agent, err) < 0 ||
+	    clone_move_base(&request->msg, &agent, GUEST_REPO, err) < 0 ||
+	    rebased_push_allow(&agent, GUEST_REPO, err) < 0)
 		return -1;
-	return clone_move_base(&request->msg, &agent, GUEST_REPO, err);
+	return offered_update(&request->msg, &agent, GUEST_REPO, err);
 }
 
 static int handle_run(struct request *request, struct err *err)
@@ -278,6 +292,7 @@ static const struct {
 } handlers[] = {
 	{ GUEST_SET_CLOCK, handle_set_clock },
 	{ GUEST_SETUP, handle_setup },
+	{ GUEST_LINK_SHARES, handle_link_shares },
 	{ GUEST_CLONE, handle_clone },
 	{ GUEST_SEND, handle_send },
 	{ GUEST_RUN, handle_run },

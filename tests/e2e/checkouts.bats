@@ -124,9 +124,10 @@ add_submodule() {
 	assert_equal "$(git show vmrun/t/work:{kept,copy}.bin)" "$(git show HEAD:kept.bin{,})"
 }
 
-@test "send moves origin/base alone, and --from takes a running task's work, submodules too" {
+@test "send moves origin/base, and --from takes a running task's work, submodules too" {
 	make_repo ../lib
 	git -C ../lib commit -q --amend -m 'A history of its own'
+	git -C ../lib tag -am Release lib-1
 	add_submodule . lib
 	git clone -q --depth 1 "file://$PWD" ../shallow
 	upstream=$PWD
@@ -157,8 +158,8 @@ add_submodule() {
 	latest=$(bare rev-parse a/latest)
 	vmrun discard --force --purge a
 	assert_equal "$(in_task b 'git rev-parse HEAD origin/base; git status -s; cat draft
-		git -C lib log --format=%s origin/base; git commit -qm x --allow-empty; git push -q')" \
-		"$(lines "$latest" "$newer" draft 'A history of its own')"
+		git -C lib log --format=%s origin/base; git -C lib describe main; git commit -qm x --allow-empty; git push -q')" \
+		"$(lines "$latest" "$newer" draft 'A history of its own' lib-1)"
 	assert_equal "$(bare rev-parse "refs/vmrun/b/given/$first")" "$first"
 	vmrun fetch b
 	assert_equal "$(git show vmrun/b/work:draft)" draft

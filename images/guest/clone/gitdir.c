@@ -72,19 +72,43 @@ static int append_config(const char *repo, const char *text, struct err *err)
 	return 0;
 }
 
+static void put_quoted(struct buf *text, const char *value)
+{
+	buf_puts(text, " \"");
+	for (; *value; value++) {
+		if (strchr("\"\\\n", *value))
+			buf_puts(text, "\\");
+		buf_append(text, *value == '\n' ? "n" : value, 1);
+	}
+	buf_puts(text, "\"");
+}
+
+char *gitdir_format_setting(const char *section, const char *subsection, const char *key,
+			    const char *value)
+{
+	struct buf text = { 0 };
+
+	buf_printf(&text, "[%s", section);
+	if (subsection)
+		put_quoted(&text, subsection);
+	buf_printf(&text, "]\n\t%s =", key);
+	put_quoted(&text, value);
+	buf_puts(&text, "\n");
+	return buf_take(&text);
+}
+
+int gitdir_add_setting_of(const char *repo, const char *section, const char *subsection,
+			  const char *key, const char *value, struct err *err)
+{
+	AUTO_FREE char *text = gitdir_format_setting(section, subsection, key, value);
+
+	return append_config(repo, text, err);
+}
+
 int gitdir_add_setting(const char *repo, const char *section, const char *key, const char *value,
 		       struct err *err)
 {
-	AUTO(buf_free) struct buf text = { 0 };
-
-	buf_printf(&text, "[%s]\n\t%s = \"", section, key);
-	for (; *value; value++) {
-		if (strchr("\"\\\n", *value))
-			buf_puts(&text, "\\");
-		buf_append(&text, *value == '\n' ? "n" : value, 1);
-	}
-	buf_puts(&text, "\"\n");
-	return append_config(repo, text.data, err);
+	return gitdir_add_setting_of(repo, section, NULL, key, value, err);
 }
 
 static int read_lines(const char *path, struct strv *lines, struct err *err)

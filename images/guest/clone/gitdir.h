@@ -17,6 +17,13 @@ int gitdir_write_line(const char *repo, const char *name, const char *text, stru
 int gitdir_add_setting(const char *repo, const char *section, const char *key, const char *value,
 		       struct err *err);
 
+/* The same for section.subsection.key. */
+int gitdir_add_setting_of(const char *repo, const char *section, const char *subsection,
+			  const char *key, const char *value, struct err *err);
+/* The lines that those two append, which the caller frees. subsection may be NULL. */
+char *gitdir_format_setting(const char *section, const char *subsection, const char *key,
+			    const char *value);
+
 /* Makes the repository shallow or partial, as the request says that the host's base store is. */
 int gitdir_set_shallow_and_partial(const char *repo, const struct msg *request, struct err *err);
 

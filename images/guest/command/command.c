@@ -19,6 +19,7 @@
 #include "images/guest/command/late_output.h"
 #include "images/guest/command/login.h"
 #include "images/guest/command/terminal_leader.h"
+#include "images/guest/command/workdir.h"
 #include "images/guest/layout.h"
 #include "images/guest/network/network.h"
 
@@ -99,13 +100,6 @@ static int prepare_child(void *context, struct err *err)
 	return terminal_leader_fork(err) < 0 ? -1 : user_become(user, err);
 }
 
-static const char *choose_folder(const struct user *user, const char *repo)
-{
-	if (access(repo, X_OK) == 0)
-		return repo;
-	return access(user->home, X_OK) == 0 ? user->home : "/";
-}
-
 static bool has_terminfo(const struct user *user, const char *term)
 {
 	AUTO_FREE char *own = xasprintf("%s/.terminfo", user->home);
@@ -137,9 +131,10 @@ static pid_t launch(const struct msg *request, const struct user *user, const ch
 {
 	AUTO(strv_free) struct strv argv = { 0 };
 	AUTO(strv_free) struct strv env = { 0 };
+	AUTO_FREE char *dir = workdir_choose(request, user, repo, child->fd[STDERR_FILENO]);
 	struct spawn spawn = {
 		.clear_env = true,
-		.dir = msg_get(request, "dir") ?: choose_folder(user, repo),
+		.dir = dir,
 		.fds = { child->fd[0], child->fd[1], child->fd[2] },
 		.fd_count = ARRAY_LEN(child->fd),
 		.outlives_us = true,

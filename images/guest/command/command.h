@@ -22,7 +22,7 @@ struct command {
 /* clang-format on */
 
 /*
- * Starts the command in repo, or at home if that is gone. A command that cannot be run is no
+ * Starts the command where workdir_choose() says. A command that cannot be run is no
  * failure: it counts as ended, with the reason on its standard error. Either way, call
  * command_close().
  */

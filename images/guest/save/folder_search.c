@@ -13,6 +13,7 @@
 #include "images/guest/save/caches.h"
 #include "images/guest/save/repo.h"
 #include "images/guest/save/start_time.h"
+#include "images/guest/system/share_links.h"
 
 #define CACHES_NAMED_MAX 2
 
@@ -157,7 +158,7 @@ static void count_file(struct folder_search *search, const char *path, uint64_t 
 
 static void note_file(struct folder_search *search, enum area area, const char *path)
 {
-	if (area == AREA_HOME && is_new(search, path))
+	if (area == AREA_HOME && is_new(search, path) && !share_links_include(path))
 		strv_push(&search->home_files, path + strlen(search->home) + 1);
 	else if (area == AREA_TEMPORARY)
 		count_file(search, path, &search->temporary);

@@ -3,6 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "images/guest/clone/offered.h"
 #include "images/guest/save/repo_scan.h"
 
 #define ORIGIN "refs/remotes/origin/"
@@ -129,8 +130,20 @@ static int read_refs(struct repo_scan *scan, struct err *err)
 	return 0;
 }
 
+/* Whether the ref is as the host offered it, or is the local branch of such a one of origin's. */
+static bool is_offered(const struct strset *offered, const struct ref *ref)
+{
+	const char *branch = str_after(ref->name, "refs/heads/");
+	AUTO_FREE char *line = xasprintf("%s %s", ref->oid.hex, ref->name);
+	AUTO_FREE char *remote = branch ? xasprintf("%s " ORIGIN "%s", ref->oid.hex, branch) : NULL;
+
+	return strset_has(offered, line) || (remote && strset_has(offered, remote)) ||
+	       str_eq(ref->name, ORIGIN "HEAD");
+}
+
 int repo_refs_keep_all(struct repo_scan *scan, struct err *err)
 {
+	AUTO(strset_free) struct strset offered = { 0 };
 	AUTO(remotes_free) struct remotes remotes = { 0 };
 	AUTO_FREE char *prefix = repo_refs_name(scan, "");
 
@@ -140,8 +153,15 @@ int repo_refs_keep_all(struct repo_scan *scan, struct err *err)
 	for (size_t i = 0; i < scan->refs.len; i++)
 		if (remotes_outlast_vm(&remotes, scan->refs.items[i].name))
 			strset_add(&scan->scanner->safe, scan->refs.items[i].oid.hex);
-	for (size_t i = 0; i < scan->refs.len; i++)
-		keep_ref(scan, &scan->refs.items[i]);
+	offered_read(scan->repo.common_dir, &offered);
+	for (size_t i = 0; i < scan->refs.len; i++) {
+		const struct ref *ref = &scan->refs.items[i];
+
+		if (!is_offered(&offered, ref))
+			keep_ref(scan, ref);
+		else if (str_after(ref->name, "refs/heads/"))
+			strset_add(&scan->scanner->safe, ref->oid.hex);
+	}
 	if (keep_stashes(scan, err) < 0)
 		return -1;
 	return new_commits_add_reflogs(&scan->candidates, &remotes, prefix, err);

@@ -77,7 +77,7 @@ int standby_warm_up(struct err *err)
 	struct err ignored;
 	char byte;
 
-	if (disk_grow(err) < 0 || etc_trust_repositories("/etc", err) < 0)
+	if (disk_grow(err) < 0 || etc_set_up_git("/etc", err) < 0)
 		return -1;
 	/* The kernel takes no new key before it has its first. */
 	if (getrandom(&byte, sizeof(byte), 0) < 0)

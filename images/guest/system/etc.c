@@ -11,7 +11,8 @@
 /* By Debian's custom, the address of the machine's own name. */
 #define OWN_ADDRESS "127.0.1.1"
 #define LOCALHOST_LINES "127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n"
-#define TRUST_LINES "[safe]\n\tdirectory = *\n"
+#define GIT_LINES                                                                                  \
+	"[safe]\n\tdirectory = *\n[user]\n\tname = vmrun agent\n\temail = agent@vmrun.invalid\n"
 
 typedef void edit_fn(struct buf *edited, const struct buf *old, const char *value);
 
@@ -65,7 +66,7 @@ int etc_set_hostname(const char *etc_dir, const char *name, const char *fqdn, st
 	return edit_file(etc_dir, "hostname", replace_with_line, name, err);
 }
 
-int etc_trust_repositories(const char *etc_dir, struct err *err)
+int etc_set_up_git(const char *etc_dir, struct err *err)
 {
-	return edit_file(etc_dir, "gitconfig", add_once, TRUST_LINES, err);
+	return edit_file(etc_dir, "gitconfig", add_once, GIT_LINES, err);
 }

@@ -58,7 +58,9 @@ static int run(const struct invocation *call, struct err *err)
 	    task_read(call->places.state, name, &task, err) < 0)
 		return -1;
 	msg_add_u64(&request, "root", option_given(call, "root"));
-	run_request_fill(&request, name, &call->guest_command, &task.env, terminal);
+	if (option_given(call, "cwd"))
+		msg_add(&request, "dir", option_value(call, "cwd"));
+	run_request_fill(&request, &task, &call->guest_command, terminal);
 	stream = control_open_guest(&control, err);
 	if (stream < 0)
 		return -1;
@@ -68,13 +70,20 @@ static int run(const struct invocation *call, struct err *err)
 	return status < 0 && err->code == EPIPE ? control_explain(&control, err) : status;
 }
 
+static const struct option options[] = {
+	{ "cwd", "DIR", "Run it in DIR of the VM: absolute, or from the clone's top", 0 },
+	{ "root", NULL, "Run it as root", 0 },
+	{ 0 },
+};
+
 const struct command exec_command = {
 	.name = "exec",
 	.operands = "TASK [-- CMD...]",
 	.summary = "Run another command, or a shell, in a running task",
-	.details = "There is no detach key: if vmrun goes, CMD gets SIGHUP. Nothing is logged.\n"
+	.details = "CMD starts in the folder that the task's own command did.\n"
+		   "There is no detach key: if vmrun goes, CMD gets SIGHUP. Nothing is logged.\n"
 		   "The exit status is CMD's, or 125 if vmrun itself fails.\n",
-	.options = (const struct option[]){ { "root", NULL, "Run it as root", 0 }, { 0 } },
+	.options = options,
 	.min_operands = 1,
 	.max_operands = 1,
 	.takes_command = true,

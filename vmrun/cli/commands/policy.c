@@ -10,6 +10,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/task/launch/network_access.h"
+#include "vmrun/task/launch/share_links.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/network/host.h"
 #include "vmrun/vm/control/policy_record.h"
@@ -117,11 +118,18 @@ static int deny(const struct invocation *call, struct err *err)
 static int submit_share(const struct invocation *call, const struct msg *request, struct err *err)
 {
 	int running = submit(&call->places, call->operands.items[0], request, err);
+	AUTO(msg_free) struct msg links = { .type = GUEST_LINK_SHARES };
+	AUTO(task_free) struct task task = { 0 };
 
+	if (running <= 0)
+		return running;
 	/* Wait until the guest's kernel has dropped what it cached of /shares. */
-	if (running > 0)
-		sleep(ATTR_VALID_S);
-	return running < 0 ? -1 : 0;
+	sleep(ATTR_VALID_S);
+	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0)
+		return -1;
+	share_links_add(&task, &links);
+	tell_guest(&call->places, task.name, &links);
+	return 0;
 }
 
 static int add_share(const struct invocation *call, struct err *err)

@@ -54,12 +54,22 @@ static int choose_start(const struct invocation *call, struct checkout *checkout
 	return 0;
 }
 
+/* Where dir is in the checkout. NULL if it is the top, or not in it. The caller frees it. */
+static char *find_subfolder(const struct checkout *checkout, const char *dir)
+{
+	AUTO_FREE char *real = realpath(dir, NULL);
+	const char *rest = real ? str_after(real, checkout->top) : NULL;
+
+	return rest && rest[0] == '/' && !path_is_within(rest, "/.git") ? xstrdup(rest + 1) : NULL;
+}
+
 static int use_checkout(const struct invocation *call, const struct checkout *checkout,
 			struct config *config, struct err *err)
 {
 	struct task *task = &config->task;
 
 	task->repo = xstrdup(checkout->top);
+	task->subfolder = find_subfolder(checkout, option_value(call, "repo") ?: ".");
 	if (!task->from)
 		project_for_checkout(call->places.state, checkout, &task->project);
 	str_replace(&task->name, option_value(call, "name"));
@@ -139,7 +149,7 @@ const struct command run_command = {
 	.summary = "Boot a VM and run a command in a clone of your repository",
 	.details =
 		"CMD, or else the agent, or else a shell, runs as the user 'agent' in\n"
-		"/home/agent/repo, on the branch 'work'.\n"
+		"/home/agent/repo, on the branch 'work', in the subfolder that you are in.\n"
 		"When it ends the VM powers off, and its disk stays until 'vmrun discard'.\n"
 		"The exit status is CMD's, or 125 if vmrun itself fails.\n" DETACH_KEY_HELP "\n"
 		"Settings come from ~/.config/vmrun/config.yaml, then the checkout's .vmrun.yaml\n"

@@ -1,8 +1,10 @@
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/project/seed.h"
+#include "vmrun/state/store/hiding.h"
 #include "vmrun/state/store/task_checkout.h"
 #include "vmrun/task/client/control.h"
 
@@ -14,6 +16,18 @@ static int connect_running(const struct places *places, const struct task *task,
 	if (task->state == TASK_STARTING)
 		return err_set(err, "task %s is still starting", task->name);
 	return control_connect(places, task->name, out, err);
+}
+
+/* After `unshare` of the checkout, the task gets no more of its branches and tags. */
+static int read_hiding(const struct places *places, const struct task *task,
+		       struct hide_policy *out, struct err *err)
+{
+	if (hiding_policy(places, task, out, err) < 0)
+		return -1;
+	for (size_t i = 0; i < task->shares.len; i++)
+		if (path_is_within(task->repo, task->shares.items[i].dir))
+			return 0;
+	return hide_add(&out->hide, ".git", err);
 }
 
 static int run(const struct invocation *call, struct err *err)
@@ -28,7 +42,8 @@ static int run(const struct invocation *call, struct err *err)
 	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0 ||
 	    connect_running(&call->places, &task, &control, err) < 0 ||
 	    task_checkout_open(&task, &checkout, err) < 0 ||
-	    checkout_resolve(&checkout, rev, &commit, err) < 0)
+	    checkout_resolve(&checkout, rev, &commit, err) < 0 ||
+	    read_hiding(&call->places, &task, &seed.hiding, err) < 0)
 		return -1;
 	seed.task = task.name;
 	seed.base = commit;
@@ -48,7 +63,8 @@ const struct command send_command = {
 	.summary = "Give a running task your newer commit, as origin/base",
 	.details =
 		"REV is HEAD unless given. The task's branch, index and files stay as they are,\n"
-		"until it merges origin/base or rebases onto it.\n",
+		"until it merges origin/base or rebases onto it. It also gets your branches and\n"
+		"tags as they are now, but for those that it has moved or checked out.\n",
 	.min_operands = 1,
 	.max_operands = 2,
 	.wants_live_task = true,

@@ -29,7 +29,7 @@ static int link_base(const struct project *project, const char *task, const char
 	if (lock < 0 || task_base_upgrade(project, err) < 0 ||
 	    task_base_create(project, task, err) < 0 ||
 	    shallow_read(project, original, &boundaries, err) < 0 ||
-	    task_base_inherit(project, task, original, err) < 0)
+	    task_base_copy(project, task, original, err) < 0)
 		return -1;
 	return shallow_add(project, task, &boundaries, err);
 }

@@ -102,7 +102,8 @@ static int copy(struct import *import, const char *commit, const char *const *op
 		return -1;
 	if (transfer_is_empty(wanted))
 		return 0;
-	if (packs_add(project, &import->from, wanted, &import->packs, err) < 0)
+	if (packs_add(project, &import->from, wanted, PACKS_HISTORY_PREFIX, &import->packs, err) <
+	    0)
 		return -1;
 	return history_cache_write(project, import->cut, commit, &import->packs, err);
 }

@@ -29,7 +29,8 @@ int inherit_commit(const struct seeding *seeding, const char *commit, struct err
 	strv_extend(&source.argv, ARGV("-C", seed->project->dir));
 	strv_push_owned(&source.env, xasprintf("GIT_OBJECT_DIRECTORY=%s/objects", base));
 	strv_push_owned(&source.env,
-			xasprintf("GIT_ALTERNATE_OBJECT_DIRECTORIES=objects/%s", seed->from));
+			xasprintf("GIT_ALTERNATE_OBJECT_DIRECTORIES=objects/%s:bases/%s/objects",
+				  seed->from, seed->from));
 	status = git_try(&source, ARGV("cat-file", "-t", commit), &io, err);
 	if (status < 0)
 		return -1;
@@ -39,6 +40,8 @@ int inherit_commit(const struct seeding *seeding, const char *commit, struct err
 	for (size_t i = 0; i < seeding->internal_refs.len; i++)
 		if (is_given(seeding->internal_refs.items[i].name))
 			buf_printf(&revs, "^%s\n", seeding->internal_refs.items[i].oid);
+	for (size_t i = 0; i < seeding->offered_tips.len; i++)
+		buf_printf(&revs, "^%s\n", seeding->offered_tips.items[i]);
 	return transfer_to_task(seed->project, &source, revs.data, seed->task, err) < 0 ? -1 : 1;
 }
 

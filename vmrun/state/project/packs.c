@@ -34,7 +34,8 @@ static int install(const struct project *project, const char *staged_pack, const
 }
 
 static int stage_and_install(const struct project *project, const struct git *from, int list,
-			     const char *staging, struct strv *names, struct err *err)
+			     const char *staging, const char *prefix, struct strv *names,
+			     struct err *err)
 {
 	AUTO_FREE char *pack = xasprintf("%s/new.pack", staging);
 	AUTO_FREE char *index = xasprintf("%s/new.idx", staging);
@@ -50,12 +51,12 @@ static int stage_and_install(const struct project *project, const struct git *fr
 	    git_run(&store, ARGV("index-pack", pack), &io, err) < 0)
 		return -1;
 	buf_chomp(&io.out);
-	strv_push_owned(names, xasprintf("pack-%s", buf_str(&io.out)));
+	strv_push_owned(names, xasprintf("%s%s", prefix, buf_str(&io.out)));
 	return install(project, pack, index, names->items[names->len - 1], err);
 }
 
-int packs_add(const struct project *project, const struct git *from, int list, struct strv *names,
-	      struct err *err)
+int packs_add(const struct project *project, const struct git *from, int list, const char *prefix,
+	      struct strv *names, struct err *err)
 {
 	AUTO_FREE char *staging = xasprintf("%s/" STAGING_DIR, project->base_store);
 	struct err ignored;
@@ -63,7 +64,7 @@ int packs_add(const struct project *project, const struct git *from, int list, s
 
 	if (dir_make(staging, 0700, err) < 0)
 		return -1;
-	result = stage_and_install(project, from, list, staging, names, err);
+	result = stage_and_install(project, from, list, staging, prefix, names, err);
 	dir_remove(staging, &ignored);
 	return result;
 }

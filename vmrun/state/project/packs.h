@@ -1,6 +1,6 @@
 /*
- * The base store's packs, each named "pack-HASH". A pack appears only once it is complete. Every
- * function needs the import lock.
+ * The base store's packs, each named PREFIX and its hash. A pack appears only once it is complete.
+ * Every function needs the import lock.
  */
 #pragma once
 
@@ -10,9 +10,12 @@
 /* In the order of writing: git ignores a pack with no .idx. Only a partial store has .promisor. */
 #define PACKS_SUFFIXES ".promisor", ".pack", ".idx"
 
+#define PACKS_HISTORY_PREFIX "pack-"
+#define PACKS_OFFERED_PREFIX "offered-" /* see offered_objects.h */
+
 /* Adds a pack of the objects in the file list, and appends its name once it is on disk. */
-int packs_add(const struct project *project, const struct git *from, int list, struct strv *names,
-	      struct err *err);
+int packs_add(const struct project *project, const struct git *from, int list, const char *prefix,
+	      struct strv *names, struct err *err);
 
 /* Appends the name of each pack in git_dir, unless names has it already. */
 int packs_names(const char *git_dir, struct strv *names, struct err *err);

@@ -33,6 +33,7 @@ static void seeding_free(struct seeding *seeding)
 	free(seeding->start);
 	ref_list_free(&seeding->internal_refs);
 	strv_free(&seeding->pointers);
+	strv_free(&seeding->offered_tips);
 }
 
 static int make_base(const struct project *project, const char *task, struct err *err)
@@ -55,15 +56,13 @@ static int make_object_folder(const struct project *project, const char *task, s
 	return project_set_alternate(project, task, true, err);
 }
 
-/* Another task's base is in the store, but a partial clone may have gained files of it since. */
+/* Another task's base is in the store, but the checkout may have gained files or history of it. */
 static bool needs_import(const struct seed *seed)
 {
 	AUTO_FREE char *commit = NULL;
 	struct err ignored;
 
-	return !seed->from ||
-	       (project_is_partial(seed->project) &&
-		checkout_resolve(seed->checkout, seed->base, &commit, &ignored) == 0);
+	return !seed->from || checkout_resolve(seed->checkout, seed->base, &commit, &ignored) == 0;
 }
 
 static int copy_base(struct seeding *seeding, struct err *err)
@@ -75,13 +74,13 @@ static int copy_base(struct seeding *seeding, struct err *err)
 	if (checkout_read_shape(seed->checkout, &seeding->shape, err) < 0)
 		return -1;
 	if (!seed->base)
-		return 0;
+		return offer_repository(seeding, "", &source, err);
 	if (needs_import(seed) && import_base(seed->project, seed->task, &source, err) < 0)
 		return err_wrap(err, "cannot copy the history of %s", seed->checkout->top);
 	given = xasprintf("given/%s", seed->base);
 	ref_list_push(&seeding->internal_refs, given, seed->base);
 	ref_list_push(&seeding->internal_refs, "base", seed->base);
-	return 0;
+	return offer_repository(seeding, "", &source, err);
 }
 
 static int choose_start(struct seeding *seeding, struct err *err)

@@ -21,7 +21,7 @@ struct seed {
 	const char *task;
 	const char *base; /* NULL in a repository with no commit */
 	enum seed_changes changes;
-	struct hide_policy hiding; /* says which changes to leave out; owned */
+	struct hide_policy hiding; /* says which changes and refs to leave out; owned */
 	const char
 		/*
 		 * for --from: the task whose latest work to start at, and whose base is base; or

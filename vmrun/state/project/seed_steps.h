@@ -2,6 +2,7 @@
 #pragma once
 
 #include "vmrun/state/checkout/git.h"
+#include "vmrun/state/project/import.h"
 #include "vmrun/state/project/libgit.h"
 #include "vmrun/state/project/refs.h"
 #include "vmrun/state/project/seed.h"
@@ -10,6 +11,13 @@
 #define SUBMODULES_DEPTH_MAX 16
 #define MENTION_TIMEOUT_MS 2000
 
+/* For each repository. Main and local branches come first, and then the newest. */
+#define OFFER_BRANCHES_MAX 1000
+#define OFFER_TAGS_MAX 5000
+#define OFFER_IGNORE_FILE_MAX (128 << 10)
+#define OFFER_SUBMODULES_MAX 32
+#define OFFER_BYTES_MAX (896 << 10) /* of all refs and rules, which must fit in a message */
+
 struct seeding {
 	struct seed *seed;
 	struct checkout_shape shape;
@@ -17,6 +25,10 @@ struct seeding {
 	char *start;                   /* what the task starts with, if that is not the base */
 	struct ref_list internal_refs; /* the refs to write, named from refs/vmrun/TASK/ */
 	struct strv pointers;          /* LFS files whose content the checkout lacks */
+
+	struct strv offered_tips; /* the commits whose histories were copied for the user's refs */
+	size_t offers;
+	size_t offered_bytes;
 };
 
 /* dirty.c: stores the uncommitted changes as a commit of the task's and sets start, if any. */
@@ -31,6 +43,13 @@ int inherit_work(struct seeding *seeding, struct err *err);
  * commit, or -1.
  */
 int inherit_commit(const struct seeding *seeding, const char *commit, struct err *err);
+
+/*
+ * offer.c: adds the branches, tags and ignore rules of the repository at path, which is empty for
+ * the top one, to the request.
+ */
+int offer_repository(struct seeding *seeding, const char *path, const struct import_source *source,
+		     struct err *err);
 
 /* submodules.c: copies the submodules of commit, and lists them in the request. */
 int submodules_provide(struct seeding *seeding, const char *commit, struct err *err);

@@ -24,6 +24,7 @@ struct module {
 	const char *prefix;         /* its path and a slash; empty at the top */
 	char head[OID_HEX_LEN + 1]; /* what the guest checks out */
 	char base[OID_HEX_LEN + 1]; /* the user's commit; empty if there is none */
+	bool is_users;              /* the task's base has it, so no guest has chosen its path */
 	int depth;
 };
 
@@ -67,6 +68,29 @@ static bool is_given(const struct seeding *seeding, const char *commit)
 	return ref_list_find(&seeding->internal_refs, name);
 }
 
+/* Returns false if the user has not initialised the submodule. */
+static bool open_module(const struct seed *seed, const char *path, struct checkout *out)
+{
+	AUTO_FREE char *dir = xasprintf("%s/%s", seed->checkout->top, path);
+	AUTO_FREE char *dot_git = xasprintf("%s/.git", dir);
+	struct err ignored;
+
+	return file_exists(dot_git) && checkout_open(dir, out, &ignored) == 0 &&
+	       str_eq(out->top, dir);
+}
+
+static int offer_inherited(struct seeding *seeding, const char *path, const struct module *module,
+			   struct err *err)
+{
+	AUTO(checkout_free) struct checkout checkout = { 0 };
+	const struct checkout_shape shape = { 0 }; /* matters only to copying history */
+	const struct import_source source = { &checkout, &shape, module->base };
+
+	if (!module->is_users || !open_module(seeding->seed, path, &checkout))
+		return 0;
+	return offer_repository(seeding, path, &source, err);
+}
+
 /*
  * take_from_checkout() and take_from_task() return 1 if the guest can have the module's head, 0 if
  * not, or -1.
@@ -75,25 +99,23 @@ static int take_from_checkout(struct seeding *seeding, const char *path, struct 
 			      struct err *err)
 {
 	const struct seed *seed = seeding->seed;
-	AUTO_FREE char *dir = xasprintf("%s/%s", seed->checkout->top, path);
-	AUTO_FREE char *dot_git = xasprintf("%s/.git", dir);
 	AUTO_FREE char *ref = xasprintf("modules/%s", module->head);
 	AUTO_FREE char *commit = NULL;
 	AUTO(checkout_free) struct checkout checkout = { 0 };
 	AUTO(checkout_shape_free) struct checkout_shape shape = { 0 };
+	const struct import_source source = { &checkout, &shape, module->head };
 	const struct lfs_source lfs = { &checkout, &shape, seeding->repo, module->head,
 					module->prefix };
 
-	if (!file_exists(dot_git) || checkout_open(dir, &checkout, err) < 0 ||
-	    !str_eq(checkout.top, dir) ||
+	if (!open_module(seed, path, &checkout) ||
 	    checkout_resolve(&checkout, module->head, &commit, err) < 0)
 		return 0;
 	if (checkout_read_shape(&checkout, &shape, err) < 0)
 		return -1;
 	/* The guest checks all of a submodule out. */
 	shape.sparse = false;
-	if (import_base(seed->project, seed->task,
-			&(struct import_source){ &checkout, &shape, commit }, err) < 0 ||
+	if (import_base(seed->project, seed->task, &source, err) < 0 ||
+	    offer_repository(seeding, path, &source, err) < 0 ||
 	    lfs_import(seed->project, seed->task, &lfs, &seeding->pointers, err) < 0)
 		return -1;
 	if (!is_given(seeding, commit))
@@ -137,6 +159,7 @@ static int search_in(struct search *search, const struct module *parent, struct 
 		AUTO_FREE char *path = xasprintf("%s%s", parent->prefix, name);
 		AUTO_FREE char *prefix = xasprintf("%s/", path);
 		struct module module = { .prefix = prefix, .depth = parent->depth + 1 };
+		char users_commit[OID_HEX_LEN + 1];
 		int taken;
 
 		if (strv_contains(&search->seen, path) ||
@@ -155,8 +178,13 @@ static int search_in(struct search *search, const struct module *parent, struct 
 			strv_push(&search->empty, path);
 			continue;
 		}
+		module.is_users = parent->is_users && parent->base[0] &&
+				  commit_files_find(seeding->repo, parent->base, name,
+						    GIT_OBJECT_COMMIT, users_commit) &&
+				  str_eq(users_commit, module.base);
 		add_to_request(&seeding->seed->request, path, &module);
-		if (search_in(search, &module, err) < 0)
+		if ((seeding->seed->from && offer_inherited(seeding, path, &module, err) < 0) ||
+		    search_in(search, &module, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -166,7 +194,7 @@ int submodules_provide(struct seeding *seeding, const char *commit, struct err *
 {
 	AUTO(search_free) struct search search = { .seeding = seeding };
 	struct seed *seed = seeding->seed;
-	struct module top = { .prefix = "" };
+	struct module top = { .prefix = "", .is_users = true };
 
 	memcpy(top.head, commit, OID_HEX_LEN);
 	if (seed->base)

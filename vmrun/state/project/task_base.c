@@ -49,7 +49,9 @@ int task_base_link(const char *from, const char *to, struct err *err)
 	return 0;
 }
 
-int task_base_link_tree(const char *from_dir, const char *to_dir, const char *name, struct err *err)
+/* Leaves out each file whose name starts with except, unless that is NULL. */
+static int link_tree(const char *from_dir, const char *to_dir, const char *name, const char *except,
+		     struct err *err)
 {
 	AUTO_FREE char *from = xasprintf("%s/%s", from_dir, name);
 	AUTO_WALK FTS *tree = dir_walk(from, 0);
@@ -58,7 +60,8 @@ int task_base_link_tree(const char *from_dir, const char *to_dir, const char *na
 	while (tree && (entry = fts_read(tree))) {
 		AUTO_FREE char *to = xasprintf("%s%s", to_dir, entry->fts_path + strlen(from_dir));
 
-		if (entry->fts_errno == ENOENT || entry->fts_info == FTS_DP)
+		if (entry->fts_errno == ENOENT || entry->fts_info == FTS_DP ||
+		    (except && str_after(entry->fts_name, except)))
 			continue;
 		errno = entry->fts_errno;
 		if (errno != 0)
@@ -69,6 +72,11 @@ int task_base_link_tree(const char *from_dir, const char *to_dir, const char *na
 			return -1;
 	}
 	return tree ? 0 : err_sys(err, "cannot read %s", from);
+}
+
+int task_base_link_tree(const char *from_dir, const char *to_dir, const char *name, struct err *err)
+{
+	return link_tree(from_dir, to_dir, name, NULL, err);
 }
 
 static int upgrade(const struct project *project, const char *task, struct err *err)
@@ -122,7 +130,20 @@ int task_base_inherit(const struct project *project, const char *task, const cha
 	AUTO_FREE char *dir = path_of(project, task);
 	AUTO_FD int lock = project_lock(project, err);
 
-	if (lock < 0 || task_base_link_tree(source, dir, "objects", err) < 0)
+	if (lock < 0 || link_tree(source, dir, "objects", PACKS_OFFERED_PREFIX, err) < 0)
+		return -1;
+	return dir_sync_tree(dir, "objects", err);
+}
+
+int task_base_copy(const struct project *project, const char *task, const char *from,
+		   struct err *err)
+{
+	AUTO_FREE char *source = path_of(project, from);
+	AUTO_FREE char *dir = path_of(project, task);
+	AUTO_FD int lock = project_lock(project, err);
+
+	if (lock < 0 || task_base_link_tree(source, dir, "objects", err) < 0 ||
+	    task_base_link_tree(source, dir, TASK_BASE_OFFERED, err) < 0)
 		return -1;
 	return dir_sync_tree(dir, "objects", err);
 }

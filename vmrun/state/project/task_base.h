@@ -1,6 +1,7 @@
 /*
  * A task's base: the part of the base store that it may read. That is what the commits that it was
- * given reach, and nothing else, so no later change to the user's refs can expose more.
+ * given reach, and the refs that it was offered, and nothing else. So no later change to the user's
+ * refs can expose more.
  *
  * STATE/projects/ID/bases/TASK is laid out like the base store, with objects/ and shallow, and its
  * files are hard links. It is made before the task's object folder, and removed after it.
@@ -9,6 +10,8 @@
 
 #include "common/base/strv.h"
 #include "vmrun/state/project/project.h"
+
+#define TASK_BASE_OFFERED "offered" /* see offered_refs.h */
 
 /* The folder of the task's base. The caller frees it. */
 char *task_base_dir(const struct project *project, const char *task);
@@ -23,10 +26,15 @@ int task_base_list(const struct project *project, struct strv *dirs, struct err 
  */
 int task_base_upgrade(const struct project *project, struct err *err);
 
-/* These need the import lock too. task_base_inherit() gives task all that the task from has. */
+/*
+ * These need the import lock too. task_base_inherit() gives task all that the task from was given,
+ * and task_base_copy() what it was offered too.
+ */
 int task_base_create(const struct project *project, const char *task, struct err *err);
 int task_base_inherit(const struct project *project, const char *task, const char *from,
 		      struct err *err);
+int task_base_copy(const struct project *project, const char *task, const char *from,
+		   struct err *err);
 int task_base_add_packs(const struct project *project, const char *task, const struct strv *packs,
 			struct err *err);
 

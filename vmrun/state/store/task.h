@@ -41,6 +41,7 @@ struct task {
 
 	/* What the user asked for. */
 	char *repo;        /* the checkout that it was launched from */
+	char *subfolder;   /* of repo, where its commands start; NULL for the top */
 	char *base;        /* the commit it started at; NULL if the checkout had none */
 	char *from;        /* the task whose work it started at, or NULL */
 	char *forked_from; /* the task whose disk it started on, or NULL */

@@ -13,6 +13,7 @@
 /* clang-format off */
 static const struct field task_fields[] = {
 	FIELD(task, repo, TEXT),
+	FIELD(task, subfolder, TEXT),
 	FIELD(task, base, TEXT),
 	FIELD(task, from, TEXT),
 	FIELD(task, forked_from, TEXT),

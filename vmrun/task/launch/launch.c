@@ -16,6 +16,7 @@
 #include "vmrun/task/client/save.h"
 #include "vmrun/task/fork/fork.h"
 #include "vmrun/task/launch/run_request.h"
+#include "vmrun/task/launch/share_links.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/launch/slow_request.h"
 #include "vmrun/task/launch/time_zone.h"
@@ -102,6 +103,7 @@ static int set_up_guest(struct launch *launch, const char *time_zone, struct err
 	if (time_zone)
 		msg_add(&request, "time_zone", time_zone);
 	msg_add_list(&request, "limit", strv_array(&launch->task->vm.limits));
+	share_links_add(launch->task, &request);
 	if (attach_shares(launch, err) < 0 ||
 	    network_access_hand_over(&launch->secrets, launch->task, control, &network, err) < 0 ||
 	    time_boot(control, err) < 0 ||
@@ -141,7 +143,7 @@ static int start_command(struct launch *launch, struct err *err)
 				 err) < 0)
 		return err_wrap(err, "VMRUN_SAVE_INTERVAL");
 	msg_add_u64(&request, "save_interval_ms", interval_ms);
-	run_request_fill(&request, task->name, &task->command, &task->env, launch->terminal);
+	run_request_fill(&request, task, &task->command, launch->terminal);
 	return control_call(&launch->control, &request, NULL, err);
 }
 

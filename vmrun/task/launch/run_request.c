@@ -27,11 +27,15 @@ void run_request_add_variable(struct msg *request, const char *name, const char 
 		msg_add(request, "env", both);
 }
 
-void run_request_fill(struct msg *request, const char *task, const struct strv *command,
-		      const struct strv *env, bool terminal)
+void run_request_fill(struct msg *request, const struct task *task, const struct strv *command,
+		      bool terminal)
 {
+	const struct strv *env = &task->env;
+
 	msg_add_list(request, "arg", strv_array(command));
-	run_request_add_variable(request, "VMRUN_TASK", task);
+	if (task->subfolder)
+		msg_add(request, "subfolder", task->subfolder);
+	run_request_add_variable(request, "VMRUN_TASK", task->name);
 	if (terminal) {
 		tty_add_size(request);
 		run_request_add_variable(request, "TERM", getenv("TERM") ?: "xterm");

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/wire/msg.h"
+#include "vmrun/state/store/task.h"
 
 /* env holds NAME=VALUE, or NAME to pass on the user's value. Fails if such a NAME is not set. */
 int run_request_check_env(const struct strv *env, struct err *err);
@@ -10,5 +11,5 @@ int run_request_check_env(const struct strv *env, struct err *err);
 void run_request_add_variable(struct msg *request, const char *name, const char *value);
 
 /* Leaves out a NAME that is not set. With terminal, the command gets a terminal like the user's. */
-void run_request_fill(struct msg *request, const char *task, const struct strv *command,
-		      const struct strv *env, bool terminal);
+void run_request_fill(struct msg *request, const struct task *task, const struct strv *command,
+		      bool terminal);

@@ -38,7 +38,8 @@ static int put_refs(const struct inbox *inbox, const struct client *client, stru
 	AUTO(ref_list_free) struct ref_list refs = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
 
-	if (client_read_refs(client, &refs, err) < 0 || client_sync_refs(client, err) < 0)
+	if (client_read_refs(client, &refs, err) < 0 || client_sync_refs(client, err) < 0 ||
+	    client_add_offered_refs(client, &refs, err) < 0)
 		return -1;
 	for (size_t i = 0; i < refs.len; i++)
 		buf_printf(&text, "%s %s\n", refs.items[i].oid, refs.items[i].name);

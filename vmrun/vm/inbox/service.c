@@ -6,6 +6,7 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/wire/saves.h"
+#include "vmrun/state/project/offered_refs.h"
 
 static bool is_saved(const char *ref)
 {
@@ -87,6 +88,32 @@ int client_read_refs(const struct client *client, struct ref_list *out, struct e
 	for (size_t i = 0; i < ARRAY_LEN(mappings); i++)
 		if (read_mapped(client, &mappings[i], out, err) < 0)
 			return -1;
+	return 0;
+}
+
+/* A branch of the task's takes the place of one that it could not stand beside. */
+static bool is_taken(const struct ref_list *own, const char *name)
+{
+	for (size_t i = 0; i < own->len; i++)
+		if (path_is_within(name, own->items[i].name) ||
+		    path_is_within(own->items[i].name, name))
+			return true;
+	return false;
+}
+
+int client_add_offered_refs(const struct client *client, struct ref_list *refs, struct err *err)
+{
+	AUTO(ref_list_free) struct ref_list offered = { 0 };
+	const char *prefix = client->service->saves ? OFFERED_TIPS_FOLDER : "";
+	size_t own = refs->len;
+
+	if (offered_refs_read(client->project, client->task, prefix, &offered, err) < 0)
+		return -1;
+	for (const struct ref *ref = offered.items; ref < offered.items + offered.len; ref++)
+		if (!str_after(ref->name, BRANCH_PREFIX) ||
+		    (!client->service->check_branch &&
+		     !is_taken(&(struct ref_list){ refs->items, own }, ref->name)))
+			ref_list_push(refs, ref->name, ref->oid);
 	return 0;
 }
 

@@ -28,6 +28,12 @@ const struct service *service_find(const char *name);
 int client_read_refs(const struct client *client, struct ref_list *out, struct err *err);
 
 /*
+ * Adds to the task's refs those of the user's that the service shows. Only a fetch sees the
+ * branches, so a push to such a name makes a branch of the task's own.
+ */
+int client_add_offered_refs(const struct client *client, struct ref_list *refs, struct err *err);
+
+/*
  * Syncs the refs that the client may change. An earlier inbox may have been killed before it synced
  * a ref. The guest's git would see the ref listed and say "up to date", which promises that it is
  * safe.

@@ -109,6 +109,30 @@ static void shows_only_files_folders_and_links(void **state)
 	assert_string_equal(buf_str(&client_reply), "/outside");
 }
 
+static void assert_link(const char *name, const char *target, const char *shown)
+{
+	AUTO_FREE char *path = xasprintf(SHARE "/%s", name);
+
+	assert_ok(symlink(target, path));
+	assert_int_equal(client_lookup(client_node(""), name), 0);
+	assert_int_equal(reply_as(fuse_entry_out)->attr.size, strlen(shown));
+	assert_int_equal(client_ask(FUSE_READLINK, client_node(name)), 0);
+	assert_string_equal(buf_str(&client_reply), shown);
+}
+
+static void an_absolute_symlink_into_a_share_leads_there_in_the_guest(void **state)
+{
+	(void)state;
+	test_write("root/origins/.keep", "");
+	assert_ok(symlink("/o", "root/origins/outer"));
+	assert_ok(symlink("/o/some/where/lib", "root/origins/inner"));
+	assert_link("longer", "/o/file", "/shares/outer/file");
+	assert_link("shorter", "/o/some/where/lib/a", "/shares/inner/a");
+	assert_link("top", "/o", "/shares/outer");
+	assert_link("unshared", "/other", "/other");
+	assert_link("relative", "o/file", "o/file");
+}
+
 static void lists_what_it_cannot_examine(void **state)
 {
 	const uid_t nobody = 65534;
@@ -235,6 +259,7 @@ int main(void)
 		fs_test(reads_a_file_as_the_guests_own),
 		fs_test(absence_is_brief),
 		fs_test(shows_only_files_folders_and_links),
+		fs_test(an_absolute_symlink_into_a_share_leads_there_in_the_guest),
 		fs_test(lists_what_it_cannot_examine),
 		fs_test(a_replaced_file_is_another_node),
 		fs_test(a_rewrite_drops_the_guests_cache),

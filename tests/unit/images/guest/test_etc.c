@@ -36,12 +36,13 @@ static void writes_nothing_when_all_is_right(void **state)
 	assert_int_equal(st.st_mtime, 1);
 }
 
-static void trusts_repositories_once(void **state)
+static void sets_git_up_once(void **state)
 {
 	test_write("gitconfig", "[a]\n\tb = c");
-	assert_ok(etc_trust_repositories(*state, &test_err));
-	assert_ok(etc_trust_repositories(*state, &test_err));
-	assert_file("gitconfig", "[safe]\n\tdirectory = *\n[a]\n\tb = c");
+	assert_ok(etc_set_up_git(*state, &test_err));
+	assert_ok(etc_set_up_git(*state, &test_err));
+	assert_file("gitconfig", "[safe]\n\tdirectory = *\n[user]\n\tname = vmrun agent\n"
+				 "\temail = agent@vmrun.invalid\n[a]\n\tb = c");
 }
 
 static void finds_shell_and_groups(void **state)
@@ -71,7 +72,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(replaces_only_its_own_line),
 		scratch_test(writes_nothing_when_all_is_right),
-		scratch_test(trusts_repositories_once),
+		scratch_test(sets_git_up_once),
 		scratch_test(finds_shell_and_groups),
 		scratch_test(has_a_shell_without_any_tables),
 	};

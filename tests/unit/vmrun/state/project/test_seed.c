@@ -51,7 +51,7 @@ static void imports_only_what_the_base_reaches(void **state)
 	launch(&f, "t", NULL);
 
 	assert_string_equal(msg_get(&f.clone, "base"), head);
-	assert_int_equal(f.clone.body.len, strlen("base=") + OID_HEX_LEN + 1);
+	assert_null(msg_get(&f.clone, "shallow") ?: msg_get(&f.clone, "partial"));
 	assert_string_equal(
 		test_git(f.project.base_store, "cat-file", "--batch-all-objects", "--batch-check"),
 		test_git("origin", "cat-file", "--batch-all-objects", "--batch-check"));
@@ -90,7 +90,7 @@ static void starts_from_no_commit(void **state)
 	fixture_open(&f, "My Répo!");
 	assert_memory_equal(f.project.id, "my-r-po-", 8);
 	assert_ok(fixture_launch(&f, "t", NULL));
-	assert_int_equal(f.clone.body.len, 0);
+	assert_null(msg_get(&f.clone, "base"));
 	assert_ok(seed_purge(&f.project, "t", &test_err));
 }
 
@@ -101,6 +101,7 @@ static void worktrees_share_a_project(void **state)
 
 	(void)state;
 	open_clone(&f, ARGV("--no-tags"));
+	launch(&f, "b", NULL);
 	test_git("repo", "worktree", "add", "../linked", "HEAD~1");
 	test_git("linked", "sparse-checkout", "set", "--no-cone", "/in/");
 	fixture_open(&linked, "linked");
@@ -110,7 +111,7 @@ static void worktrees_share_a_project(void **state)
 			    test_git("repo", "rev-parse", "HEAD~1"));
 	assert_string_equal(msg_get(&linked.clone, "sparse"), "/in/\n");
 	assert_null(msg_get(&linked.clone, "sparse_cone"));
-	launch(&f, "b", NULL);
+	launch(&f, "c", NULL);
 	assert_null(msg_get(&f.clone, "sparse"));
 }
 

@@ -1,4 +1,4 @@
-/* A task's part of the base store holds what its own base reaches, and nothing else. */
+/* Besides what it is offered, a task's part of the base store holds only what its base reaches. */
 #include <sys/stat.h>
 
 #include "common/base/str.h"
@@ -24,15 +24,16 @@ static bool serves(const struct fixture *f, const char *task, const char *text)
 	return canary_is_under(dir, text);
 }
 
-/* Launches, and compares the task's objects with those that rev reaches in the checkout. */
+/* Launches, and compares the task's history with what rev reaches in the checkout. */
 static void launch_exactly(struct fixture *f, const char *task, const char *rev)
 {
-	AUTO_FREE char *script = xasprintf(
-		"git rev-list --objects --no-object-names %s | sort >../reached; test -s "
-		"../reached\n"
-		"GIT_OBJECT_DIRECTORY=$(echo ../state*/projects/*/bases/%s/objects) git cat-file "
-		"--batch-all-objects --batch-check='%%(objectname)' | diff ../reached - >&2",
-		rev, task);
+	AUTO_FREE char *script =
+		xasprintf("git rev-list --objects --no-object-names %s | sort >../reached; test -s "
+			  "../reached\n"
+			  "for index in ../state*/projects/*/bases/%s/objects/pack/pack-*.idx; do\n"
+			  "git show-index <\"$index\"; done | cut -d' ' -f2 | sort -u | diff "
+			  "../reached - >&2",
+			  rev, task);
 
 	assert_ok(fixture_launch(f, task, rev));
 	sh("repo", script);
