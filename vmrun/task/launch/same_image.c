@@ -26,7 +26,8 @@ int same_image_choose(const struct places *places, struct settings *settings, st
 
 	task->image_by_option =
 		is_option(settings, SETTING_IMAGE) ||
-		(is_option(settings, SETTING_USER_DATA) && settings->userdata.packages.len > 0);
+		(is_option(settings, SETTING_USER_DATA) &&
+		 settings->userdata.packages.len + settings->userdata.upgrade.len > 0);
 	if (!task->from || is_option(settings, SETTING_IMAGE))
 		return 0;
 	if (task_read(places->state, task->from, &earlier, err) < 0)
