@@ -76,7 +76,7 @@ has_ports() {
 	eventually 60 grep -q other ../held
 	kill -KILL "$forward"
 	wait "$held"
-	has_ports 4
+	eventually 30 has_ports 4
 	assert_equal "$(ask_vsock 5000)" none
 	assert_equal "$(events 'map(select(.guest_port == 5000).event)')" '["forward","connect","connect","unforward"]'
 
