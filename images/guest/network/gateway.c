@@ -2,11 +2,11 @@
 
 #include <arpa/nameser.h>
 #include <limits.h>
-#include <net/if.h>
 #include <sys/resource.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/os/file.h"
 #include "common/text/say.h"
 #include "images/guest/layout.h"
 #include "images/guest/network/connection.h"
@@ -312,7 +312,8 @@ int gateway_start(const char *range_text, struct err *err)
 {
 	struct name_range range;
 
-	if (if_nametoindex(INTERFACE_NAME))
+	/* Not if_nametoindex(): for a name that it lacks, the kernel runs modprobe twice. */
+	if (file_exists("/sys/class/net/" INTERFACE_NAME))
 		return 0;
 	if (name_range_parse(range_text ?: NAME_RANGE_DEFAULT, &range, err) < 0)
 		return -1;

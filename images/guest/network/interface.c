@@ -13,6 +13,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/os/file.h"
 #include "images/guest/system/boot.h"
 
 /* A unique local prefix (RFC 4193). No name gets an IPv6 address, so two are enough. */
@@ -111,11 +112,22 @@ static int configure_v6(struct err *err)
 	return 0;
 }
 
+/* With a link-local address, the kernel would keep waking up to ask for routers. */
+static void forgo_link_local(void)
+{
+	struct err ignored;
+
+	file_write("/proc/sys/net/ipv6/conf/" INTERFACE_NAME "/addr_gen_mode", "1", 1, 0, &ignored);
+}
+
 int interface_create(const struct names *names, struct err *err)
 {
 	AUTO_FD int device = open_device(err);
 
-	if (device < 0 || configure_v4(&names->range, err) < 0 || configure_v6(err) < 0)
+	if (device < 0)
+		return -1;
+	forgo_link_local();
+	if (configure_v4(&names->range, err) < 0 || configure_v6(err) < 0)
 		return -1;
 	return take_fd(&device);
 }

@@ -13,6 +13,7 @@
 #include "images/guest/clone/clone.h"
 #include "images/guest/clone/git.h"
 #include "images/guest/layout.h"
+#include "images/guest/network/interface.h"
 #include "images/guest/save/save.h"
 #include "images/guest/system/boot.h"
 #include "images/guest/system/disk.h"
@@ -84,6 +85,7 @@ int standby_warm_up(struct err *err)
 		return err_sys(err, "cannot wait for the random generator");
 	/* These only save time. If git is broken, the launch says so. */
 	boot_load_balloon(&ignored);
+	boot_load_module(INTERFACE_MODULE, &ignored);
 	clone_and_save(&ignored);
 	disk_flush();
 	return dir_remove(WARM_UP_DIR, err);
