@@ -254,6 +254,8 @@ static int poll_once(struct gateway *gateway, struct err *err)
 	if (poll(watch, WATCH_CONNECTIONS + count * PUMP_DIRECTIONS,
 		 count > 0 ? CONNECTION_HANDSHAKE_MS : -1) < 0)
 		return errno == EINTR ? 0 : err_sys(err, "cannot wait for packets");
+	if (watch[WATCH_DEVICE].revents && read_packets(gateway, err) < 0)
+		return -1;
 	if (watch[WATCH_LISTENER].revents)
 		accept_clients(gateway);
 	/* Backwards, since the last connection moves into the place of a closed one. */
@@ -266,7 +268,7 @@ static int poll_once(struct gateway *gateway, struct err *err)
 		connection_free(connection);
 		gateway->connections[i] = gateway->connections[--gateway->count];
 	}
-	return read_packets(gateway, err);
+	return 0;
 }
 
 _Noreturn static void serve(int device, int listener, const struct names *names)
