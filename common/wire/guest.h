@@ -72,6 +72,7 @@ enum guest_request {
 	 *   shallow...  the commits at which history is cut off.
 	 *   partial     1 if objects outside base's own files may be missing.
 	 *   sparse      the sparse-checkout patterns, if any; sparse_cone is 1 in cone mode.
+	 *   lfs_missing a digest of the paths whose LFS content the base store lacks, if any
 	 *   offer...    the path of each repository that gets more of the user's; empty for the
 	 * top. Each has offer_refs, the branches and tags, as a packed-refs file. Each has an
 	 * offer_origin_head, the ref that origin/HEAD stands for. Each has an offer_exclude, for
@@ -79,6 +80,14 @@ enum guest_request {
 	 * of the same name. ignore      the user's global ignore rules.
 	 */
 	GUEST_CLONE,
+
+	/*
+	 * For the build of a project's layer. Both take the fields of its GUEST_CLONE. The first
+	 * notes what the clone is like. The second ends every process, and leaves of the clone what
+	 * a later GUEST_CLONE can start from; after_setup is 1 if the first was sent.
+	 */
+	GUEST_BEFORE_SETUP,
+	GUEST_KEEP_CLONE,
 
 	/*
 	 * Moves origin/base and the offered refs, in submodules too, and changes no branch of the

@@ -12,6 +12,7 @@
 #include "common/wire/channel.h"
 #include "images/guest/clone/clone.h"
 #include "images/guest/clone/forked.h"
+#include "images/guest/clone/layer.h"
 #include "images/guest/clone/offered.h"
 #include "images/guest/clone/rebased_push.h"
 #include "images/guest/command/image_env.h"
@@ -102,6 +103,24 @@ static int handle_clone(struct request *request, struct err *err)
 	/* After a crash, files that had not reached the disk would pass for the agent's edits. */
 	disk_flush();
 	return 0;
+}
+
+static int handle_before_setup(struct request *request, struct err *err)
+{
+	AUTO(user_free) struct user agent = user_agent();
+
+	if (user_become(&agent, err) < 0)
+		return -1;
+	return layer_before_setup(&request->msg, &agent, GUEST_REPO, err);
+}
+
+static int handle_keep_clone(struct request *request, struct err *err)
+{
+	AUTO(user_free) struct user agent = user_agent();
+
+	if (quiesce(SEAL_GRACE_MS, err) < 0 || user_become(&agent, err) < 0)
+		return -1;
+	return layer_keep(&request->msg, &agent, GUEST_REPO, err);
 }
 
 static int handle_send(struct request *request, struct err *err)
@@ -294,6 +313,8 @@ static const struct {
 	{ GUEST_SETUP, handle_setup },
 	{ GUEST_LINK_SHARES, handle_link_shares },
 	{ GUEST_CLONE, handle_clone },
+	{ GUEST_BEFORE_SETUP, handle_before_setup },
+	{ GUEST_KEEP_CLONE, handle_keep_clone },
 	{ GUEST_SEND, handle_send },
 	{ GUEST_RUN, handle_run },
 	{ GUEST_IMAGE_ENV, handle_image_env },

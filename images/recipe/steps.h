@@ -13,6 +13,7 @@ struct step {
 	struct strv allow;  /* what it may reach, as rules that are not yet normalised */
 	bool is_common;     /* its layer is shared by recipes, so it runs without their variables */
 	bool uses_services; /* those of the image below are started first */
+	bool in_clone;      /* as the guest's user, in the clone: for a project's setup */
 };
 
 struct steps {

@@ -6,10 +6,13 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 
 #define ID_HASH_LEN 12
+#define PROJECT_ID_START "project-"
+#define PROJECT_HASH_LEN 16
 
 char *layout_path(const char *data_dir, const char *entry)
 {
@@ -42,6 +45,23 @@ int layout_list(const char *data_dir, struct strv *ids, struct err *err)
 char *layout_id_prefix(const struct base_recipe *recipe)
 {
 	return xasprintf("%s-%.*s-", recipe->name, ID_HASH_LEN, recipe->hash);
+}
+
+char *layout_project_prefix(const char *project_dir, const char *image_id, const struct buf *key)
+{
+	AUTO_FREE char *user = xasprintf("%s/%s", project_dir, image_id);
+	char user_hash[PROJECT_HASH_LEN + 1];
+	char key_hash[PROJECT_HASH_LEN + 1];
+
+	digest_hex(user, strlen(user), user_hash, PROJECT_HASH_LEN);
+	digest_hex(key->data, key->len, key_hash, PROJECT_HASH_LEN);
+	return xasprintf(PROJECT_ID_START "%s-%s-", user_hash, key_hash);
+}
+
+bool layout_are_siblings(const char *id, const char *other_id)
+{
+	return str_after(id, PROJECT_ID_START) &&
+	       strncmp(id, other_id, strlen(PROJECT_ID_START) + PROJECT_HASH_LEN) == 0;
 }
 
 static int make_read_only(const char *dir, const char *name, struct err *err)

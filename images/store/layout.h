@@ -3,6 +3,7 @@
  *
  *   default-HASH-BUILD/   a base: HASH is of its recipe, and BUILD is random
  *   layer-HASH-BUILD/     a layer: HASH is of its parent's id, its step and its variables
+ *   project-FOR-HASH-BUILD/  a project's layer: see layout_project_prefix()
  *   imported-BUILD/       a root that came from elsewhere
  *   .names/NAME           a symlink to an image
  *   .stage-KEY/           an image on its way in or out: see stage.h
@@ -11,6 +12,7 @@
  */
 #pragma once
 
+#include "common/base/buf.h"
 #include "images/store/base.h"
 #include "images/store/manifest.h"
 
@@ -39,6 +41,15 @@ int layout_list_in(const char *data_dir, const char *folder, struct strv *ids, s
 
 /* How the id of every image built from recipe starts. The caller frees it. */
 char *layout_id_prefix(const struct base_recipe *recipe);
+
+/*
+ * How the id of a project's layer starts: with a hash of the project and of the image that its
+ * tasks ask for, and then a hash of key. The caller frees it.
+ */
+char *layout_project_prefix(const char *project_dir, const char *image_id, const struct buf *key);
+
+/* Whether both are layers of one project, for one image. */
+bool layout_are_siblings(const char *id, const char *other_id);
 
 /*
  * Turns the folder dir, which holds the files that manifest calls for, into an image: recorded,

@@ -62,6 +62,11 @@ int manifest_write(const char *dir, const struct manifest *manifest, struct err 
 				(json_int_t)manifest->disk_bytes));
 	if (manifest->services.len > 0)
 		json_object_set_new(json, "services", services_to_json(&manifest->services));
+	if (manifest->project)
+		json_object_update_new(json, json_pack("{so ss so}", "project",
+						       record_string(manifest->project), "commit",
+						       manifest->commit, "modules",
+						       record_strings(&manifest->modules)));
 	return record_write(path, FORMAT, json, err);
 }
 
@@ -92,8 +97,11 @@ int manifest_read(const char *dir, struct manifest *out, struct err *err)
 		.disk_bytes = json_integer_value(json_object_get(sizes, LAYOUT_ROOT)
 							 ?: json_object_get(json, "disk_bytes")),
 		.file_bytes = json_incref(sizes),
+		.project = record_get_string(json, "project"),
+		.commit = record_get_string(json, "commit"),
 	};
 	record_get_strings(json, "env", &out->env);
+	record_get_strings(json, "modules", &out->modules);
 	if (parse_kind(json_object_get(json, "kind"), &out->kind) && out->name &&
 	    services_from_json(json_object_get(json, "services"), &out->services) &&
 	    (out->kind == IMAGE_BASE ? !out->parent : out->parent && layout_is_id(out->parent)))
@@ -122,5 +130,8 @@ void manifest_free(struct manifest *manifest)
 	strv_free(&manifest->env);
 	services_free(&manifest->services);
 	json_decref(manifest->file_bytes);
+	free(manifest->project);
+	free(manifest->commit);
+	strv_free(&manifest->modules);
 	*manifest = (struct manifest){ 0 };
 }

@@ -24,6 +24,11 @@ struct manifest {
 	uint64_t built_s;
 	uint64_t disk_bytes; /* as a guest sees it */
 	json_t *file_bytes;
+
+	/* Only in a project's layer. */
+	char *project;       /* its folder, in a state folder */
+	char *commit;        /* that is checked out */
+	struct strv modules; /* "COMMIT PATH" for each submodule, parents first */
 };
 
 /* The names of the files that an image of this kind has, less its record. */

@@ -132,6 +132,8 @@ clean_up() {
 	for task in $(vmrun ls --json | jq -r '.[].name'); do
 		vmrun discard --force "$task" 2>/dev/null || true
 	done
+	# The projects' layers are kept with the images.
+	[[ -z $(vmrun image ls --json | jq '.[].commit // empty') ]] || vmrun gc &>/dev/null || true
 	rm -rf "$scratch"
 }
 

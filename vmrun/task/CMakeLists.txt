@@ -3,13 +3,14 @@ vmrun_module(client LINKS vm-control)
 vmrun_module(terminal LINKS vm-terminal)
 vmrun_module(network LINKS task-client bridge-egress images-build common-toml common-yaml
 	PkgConfig::xml2)
-vmrun_module(standby LINKS task-client)
+vmrun_module(standby LINKS task-client images-store)
 vmrun_module(layers LINKS task-network vm-host images-recipe images-store)
 vmrun_module(settings
 	LINKS state-store bridge-http bridge-request_filter images-recipe images-store cloud-init-config)
 vmrun_module(agent LINKS task-settings)
 vmrun_module(fork LINKS task-client vm-host images-store)
-vmrun_module(launch LINKS task-agent task-fork task-layers task-standby task-terminal vm-host state-work
+vmrun_module(project_layer LINKS task-gc task-layers task-settings)
+vmrun_module(launch LINKS task-agent task-fork task-project_layer task-standby task-terminal vm-host state-work
 	images-store common-output)
 vmrun_module(gc LINKS task-standby state-work images-store)
 

@@ -4,12 +4,14 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/clock.h"
+#include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/wire/git.h"
 #include "common/wire/guest.h"
 #include "images/guest/clone/git.h"
 #include "images/guest/clone/gitdir.h"
 #include "images/guest/clone/index.h"
+#include "images/guest/clone/layer.h"
 
 #define ORIGIN_URL "vsock://host/repo"
 #define BASE_REF "refs/remotes/origin/base"
@@ -57,22 +59,32 @@ static int read_request(struct clone *clone, struct err *err)
 	return 0;
 }
 
-/* Only base can be borrowed from the shared store. Any other commit is fetched from the host. */
-static int check_out(const struct user *user, const char *repo, const char *base,
-		     const char *commit, struct err *err)
+static int write_files(const struct clone *clone, const char *repo, const char *commit,
+		       struct err *err)
 {
 	AUTO_FREE char *peeled = xasprintf("%s^{commit}", commit);
+
+	if (layer_has(repo))
+		return layer_check_out(clone->request, clone->user, repo, commit, err);
+	if (git_run_as(clone->user, repo,
+		       ARGV(INDEX_FORM_OPTIONS, "read-tree", "--reset", "-u", peeled), NULL,
+		       err) < 0)
+		return -1;
+	return index_verify(repo, err);
+}
+
+/* Only base can be borrowed from the shared store. Any other commit is fetched from the host. */
+static int check_out(const struct clone *clone, const char *repo, const char *base,
+		     const char *commit, struct err *err)
+{
 	const char *const *fetch =
 		ARGV("-c", "fetch.unpackLimit=1", "fetch", "--quiet", "--no-tags",
 		     "--no-write-fetch-head", "--no-auto-maintenance", ORIGIN_URL, commit);
-	/* The options keep the index in the one form that index_verify() reads. */
-	const char *const *read_tree = ARGV("-c", "index.version=2", "-c", "core.splitIndex=false",
-					    "read-tree", "--reset", "-u", peeled);
 
 	if (base[0] && gitdir_write_line(repo, BASE_REF, base, err) < 0)
 		return -1;
-	if ((!str_eq(commit, base) && git_run_as(user, repo, fetch, NULL, err) < 0) ||
-	    git_run_as(user, repo, read_tree, NULL, err) < 0 || index_verify(repo, err) < 0)
+	if ((!str_eq(commit, base) && git_run_as(clone->user, repo, fetch, NULL, err) < 0) ||
+	    write_files(clone, repo, commit, err) < 0)
 		return err_wrap(err, "cannot check out %s", commit);
 	return 0;
 }
@@ -128,7 +140,7 @@ static int create_top(const struct clone *clone, struct err *err)
 	if (gitdir_create(repo, clone->request, clone->base_objects, top_config, err) < 0 ||
 	    gitdir_write_line(repo, "HEAD", "ref: refs/heads/" GUEST_BRANCH, err) < 0 ||
 	    (sparse && make_sparse(clone, sparse, err) < 0) ||
-	    (files && check_out(clone->user, repo, base ?: "", files, err) < 0) ||
+	    (files && check_out(clone, repo, base ?: "", files, err) < 0) ||
 	    (head && gitdir_write_line(repo, "refs/heads/" GUEST_BRANCH, head, err) < 0))
 		return -1;
 	return dirty ? unstage(clone, dirty, err) : 0;
@@ -163,10 +175,13 @@ static int create_module(const struct clone *clone, size_t index, struct err *er
 	/* Git made a folder for it, unless it is outside the sparse checkout. */
 	if (!file_exists(repo))
 		return 0;
+	/* Setup may have filled a submodule that the host did not have then. */
+	if (!layer_has(repo) && dir_empty(repo, err) < 0)
+		return -1;
 	/* Git fetches nothing while HEAD names a commit that is yet to come. */
 	if (gitdir_create(repo, clone->request, clone->base_objects, "", err) < 0 ||
 	    gitdir_write_line(repo, "HEAD", "ref: refs/heads/" GUEST_BRANCH, err) < 0 ||
-	    check_out(clone->user, repo, base, head, err) < 0 ||
+	    check_out(clone, repo, base, head, err) < 0 ||
 	    gitdir_write_line(repo, "HEAD", head, err) < 0)
 		return -1;
 	return activate_module(clone, index, err);
@@ -180,7 +195,8 @@ int clone_create(const struct msg *request, const struct user *user, const char 
 		.request = request, .user = user, .repo = repo, .base_objects = base_objects
 	};
 
-	if (read_request(&clone, err) < 0 || create_top(&clone, err) < 0)
+	if (read_request(&clone, err) < 0 || layer_drop_modules(request, repo, err) < 0 ||
+	    create_top(&clone, err) < 0)
 		return -1;
 	for (size_t i = 0; i < clone.modules.len; i++)
 		if (create_module(&clone, i, err) < 0)

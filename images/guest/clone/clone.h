@@ -4,7 +4,8 @@
 #include "common/wire/msg.h"
 #include "images/guest/system/user.h"
 
-/* Carries out a GUEST_CLONE in repo, borrowing from base_objects. Fails if repo has a .git. */
+/* Carries out a GUEST_CLONE in repo, borrowing from base_objects. Fails if repo has a .git,
+ * unless that came from the project's layer. */
 int clone_create(const struct msg *request, const struct user *user, const char *repo,
 		 const char *base_objects, struct err *err);
 

@@ -9,6 +9,7 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "images/guest/clone/layer.h"
 #include "images/guest/layout.h"
 
 #define PARTIAL_MARK "vmrun-partial"
@@ -170,12 +171,14 @@ bool gitdir_is_partial(const char *repo)
 /* Not dir_make(), whose syncs would each cost a journal commit. */
 static int make_folders(const char *repo, struct err *err)
 {
+	bool may_exist = layer_has(repo);
+
 	if (mkdir(repo, 0755) < 0 && errno != EEXIST)
 		return err_sys(err, "cannot create %s", repo);
 	for (size_t i = 0; i < ARRAY_LEN(folders); i++) {
 		AUTO_FREE char *path = path_of(repo, folders[i]);
 
-		if (mkdir(path, 0755) < 0)
+		if (mkdir(path, 0755) < 0 && !(errno == EEXIST && may_exist))
 			return err_sys(err, "cannot create %s", path);
 	}
 	return 0;

@@ -5,6 +5,8 @@
 #include "common/wire/index_file.h"
 
 #define INDEX_FILE_MAX (1 << 30)
+/* Options that have git write the index in a form that we read. */
+#define INDEX_FORM_OPTIONS "-c", "index.version=2", "-c", "core.splitIndex=false"
 
 typedef int index_visit_fn(const struct index_entry *entry, void *context, struct err *err);
 
@@ -13,3 +15,5 @@ int index_walk(const char *path, index_visit_fn *visit, void *context, struct er
 
 /* Fails unless each file that the index wants in the working tree is there, at its full size. */
 int index_verify(const char *repo, struct err *err);
+/* The same for one entry. context points to a descriptor of the working tree. */
+int index_verify_entry(const struct index_entry *entry, void *context, struct err *err);

@@ -70,6 +70,31 @@ static const char *skip_fields(const char *line, int count)
 	return line;
 }
 
+/* Whether a line of `git status` is only about something that the project's setup did. */
+static bool is_from_setup(const struct snapshot *snapshot, const char *line)
+{
+	const char *path =
+		str_after(line, "1 .") ? skip_fields(line, CHANGED_FIELDS) : str_after(line, "? ");
+
+	return path && setup_files_is_untouched(&snapshot->setup, snapshot->git.repo->top, path);
+}
+
+/* Leaves the submodules that setup filled as the index has them. */
+static void drop_nested_from_setup(struct snapshot *snapshot)
+{
+	struct ref_list kept = { 0 };
+
+	for (size_t i = 0; i < snapshot->nested.len; i++) {
+		const struct ref *link = &snapshot->nested.items[i];
+		AUTO_FREE char *path = xasprintf("%s/", link->name);
+
+		if (!setup_files_is_untouched(&snapshot->setup, snapshot->git.repo->top, path))
+			ref_list_add(&kept, link->name, link->oid.hex);
+	}
+	ref_list_free(&snapshot->nested);
+	snapshot->nested = kept;
+}
+
 /* Takes one line of `git status --porcelain=v2`. */
 static void note_status(struct snapshot *snapshot, char *line)
 {
@@ -177,8 +202,11 @@ int snapshot_scan(struct snapshot *snapshot, struct err *err)
 	if (rebuilt < 0 || read_status(git, &lines, err) < 0)
 		return -1;
 	snapshot->keeps_absent = rebuilt && repo_has(git.repo->git_dir, "info/sparse-checkout");
+	setup_files_read(git.repo->top, &snapshot->setup);
+	drop_nested_from_setup(snapshot);
 	for (size_t i = 0; i < lines.len; i++)
-		note_status(snapshot, lines.items[i]);
+		if (!is_from_setup(snapshot, lines.items[i]))
+			note_status(snapshot, lines.items[i]);
 	if (warned)
 		note_unreadable_folder(snapshot);
 	return 0;
@@ -327,6 +355,7 @@ void snapshot_free(struct snapshot *snapshot)
 	if (snapshot->index)
 		unlink(snapshot->index);
 	free(snapshot->index);
+	setup_files_free(&snapshot->setup);
 	ref_list_free(&snapshot->nested);
 	strv_free(&snapshot->left_out);
 	buf_free(&snapshot->unmerged);

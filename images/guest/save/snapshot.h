@@ -1,6 +1,7 @@
 /* Does `git add -A; git write-tree` for one working tree, in a copy of its index. */
 #pragma once
 
+#include "images/guest/clone/setup_files.h"
 #include "images/guest/save/save_repo.h"
 
 #define SNAPSHOT_FAILURES_MAX 200 /* failed tries to add files, before the rest are given up */
@@ -20,6 +21,7 @@ struct snapshot {
 	/* Private */
 	struct save_git git;
 	char *index;
+	struct setup_files setup;
 	bool has_staged;
 	bool keeps_absent;   /* a missing file may be outside a sparse checkout, and not deleted */
 	struct buf unmerged; /* these two are input for `git update-index --index-info` */

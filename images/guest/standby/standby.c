@@ -8,12 +8,15 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/os/clock.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "images/guest/clone/clone.h"
 #include "images/guest/clone/git.h"
+#include "images/guest/clone/index.h"
 #include "images/guest/layout.h"
 #include "images/guest/network/interface.h"
+#include "images/guest/save/caches.h"
 #include "images/guest/save/save.h"
 #include "images/guest/system/boot.h"
 #include "images/guest/system/disk.h"
@@ -23,6 +26,7 @@
 /* In memory, so that the task's disk shows nothing of it. */
 #define WARM_UP_DIR RUN_DIR "/rehearsal"
 #define WARM_UP_BASE WARM_UP_DIR "/base"
+#define READ_LAYER_MAX_MS 30000
 #define RESEEDED_NOTE "<6>vmrun: reseeded by the host\n"
 
 /* Gives a repository with one commit, in a pack as in the base store. */
@@ -73,6 +77,21 @@ static int clone_and_save(struct err *err)
 	return save_now(&saver, &unused, err);
 }
 
+/* Looks at the files of the project's layer, as the task's `git status` and each save will. */
+static void read_layer(void)
+{
+	int64_t deadline = clock_deadline(READ_LAYER_MAX_MS);
+	AUTO_WALK FTS *tree = dir_walk(GUEST_REPO, FTS_XDEV);
+	AUTO(buf_free) struct buf index = { 0 };
+	struct err ignored;
+	FTSENT *entry;
+
+	file_read(GUEST_REPO "/.git/index", INDEX_FILE_MAX, &index, &ignored);
+	while (tree && clock_left_ms(deadline) > 0 && (entry = fts_read(tree)))
+		if (entry->fts_info == FTS_D && caches_match_folder(entry->fts_path))
+			fts_set(tree, entry, FTS_SKIP);
+}
+
 int standby_warm_up(struct err *err)
 {
 	struct err ignored;
@@ -87,6 +106,7 @@ int standby_warm_up(struct err *err)
 	boot_load_balloon(&ignored);
 	boot_load_module(INTERFACE_MODULE, &ignored);
 	clone_and_save(&ignored);
+	read_layer();
 	disk_flush();
 	return dir_remove(WARM_UP_DIR, err);
 }

@@ -6,6 +6,7 @@
 #include "vmrun/state/store/hiding.h"
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/launch/timings.h"
+#include "vmrun/task/project_layer/project_layer.h"
 #include "vmrun/task/terminal/detach_key.h"
 
 static int check_one_start(const struct invocation *call, struct err *err)
@@ -89,7 +90,9 @@ static int run_task(const struct invocation *call, struct err *err)
 {
 	AUTO(checkout_free) struct checkout checkout = { 0 };
 	AUTO(config_free)
-	struct config config = { .places = &call->places, .no_key = option_given(call, "no-key") };
+	struct config config = { .places = &call->places,
+				 .checkout = &checkout,
+				 .no_key = option_given(call, "no-key") };
 	struct task *task = &config.task;
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
 	AUTO(seed_free) struct seed seed = { .project = &task->project, .checkout = &checkout };
@@ -113,6 +116,8 @@ static int run_task(const struct invocation *call, struct err *err)
 	if (launch_new(&launch, &seed, err) < 0)
 		return -1;
 	timings_mark("start");
+	if (config.setup_commit)
+		project_layer_mention_inputs(&seed, &config.settings.setup, config.setup_commit);
 	/* From here on the task's record keeps the image from being removed. */
 	image_free(&config.image);
 	return launching_follow(call, &launch, err);

@@ -113,16 +113,17 @@ static int resize(const struct places *places, const struct task *task, size_t w
 }
 
 /* Outside a checkout, the pool's own folder stands in as a project that has no settings. */
-static int find_project(const struct invocation *call, struct task *task, bool *in_checkout,
-			struct err *err)
+static int find_project(const struct invocation *call, struct checkout *checkout,
+			struct config *config, struct err *err)
 {
-	AUTO(checkout_free) struct checkout checkout = { 0 };
+	struct task *task = &config->task;
 	const char *dir = option_value(call, "repo");
 
-	*in_checkout = checkout_open(dir ?: ".", &checkout, err) == 0;
-	if (*in_checkout) {
-		task->repo = xstrdup(checkout.top);
-		return 0;
+	if (checkout_open(dir ?: ".", checkout, err) == 0) {
+		config->checkout = checkout;
+		task->repo = xstrdup(checkout->top);
+		project_for_checkout(call->places.state, checkout, &task->project);
+		return checkout_resolve(checkout, NULL, &task->base, err);
 	}
 	task->repo = places_standby(&call->places);
 	return dir ? -1 : dir_make(task->repo, 0700, err);
@@ -130,15 +131,15 @@ static int find_project(const struct invocation *call, struct task *task, bool *
 
 static int fill(const struct invocation *call, size_t wanted, struct err *err)
 {
+	AUTO(checkout_free) struct checkout checkout = { 0 };
 	AUTO(config_free) struct config config = { .places = &call->places };
 	AUTO(boots_close) struct boots boots = { 0 };
 	struct kind kind;
-	bool in_checkout;
 
-	if (find_project(call, &config.task, &in_checkout, err) < 0 ||
+	if (find_project(call, &checkout, &config, err) < 0 ||
 	    launching_configure(call, &config, err) < 0)
 		return -1;
-	if (!in_checkout && config.task.hide.len > 0) {
+	if (!config.checkout && config.task.hide.len > 0) {
 		err_set(err, "a VM with globs to hide can stand by for one checkout only");
 		return err_hint(err, "Run this in that checkout, or name it with --repo.");
 	}

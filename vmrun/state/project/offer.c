@@ -216,8 +216,8 @@ int offer_repository(struct seeding *seeding, const char *path, const struct imp
 	AUTO(rule_files_free) struct rule_files files = RULE_FILES_INIT;
 	struct seed *seed = seeding->seed;
 
-	if (seeding->offers++ > OFFER_SUBMODULES_MAX || is_hidden(seed, "") ||
-	    (path[0] && is_hidden(seed, path)))
+	if (seeding->offers_nothing || seeding->offers++ > OFFER_SUBMODULES_MAX ||
+	    is_hidden(seed, "") || (path[0] && is_hidden(seed, path)))
 		return 0;
 	rule_files_open(source->checkout->top, &files);
 	msg_add(&seed->request, "offer", path);

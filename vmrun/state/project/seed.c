@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/digest/digest.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "vmrun/state/project/commit_files.h"
@@ -96,6 +97,18 @@ static int choose_start(struct seeding *seeding, struct err *err)
 	return 0;
 }
 
+/* By this the guest tells whether the LFS files in the project's layer are still right. */
+static void describe_missing_lfs(const struct seeding *seeding)
+{
+	AUTO_FREE char *paths = strv_join(&seeding->pointers, "\n");
+	char digest[DIGEST_HEX_LEN + 1];
+
+	if (seeding->pointers.len == 0)
+		return;
+	digest_hex(paths, strlen(paths), digest, DIGEST_HEX_LEN);
+	msg_add(&seeding->seed->request, "lfs_missing", digest);
+}
+
 /* Adds what a checkout of commit needs besides history: LFS content and submodules. */
 static int add_lfs_and_submodules(struct seeding *seeding, const char *commit, struct err *err)
 {
@@ -110,6 +123,7 @@ static int add_lfs_and_submodules(struct seeding *seeding, const char *commit, s
 	     lfs_import(seed->project, seed->task, &lfs, &seeding->pointers, err) < 0) ||
 	    submodules_provide(seeding, commit, err) < 0)
 		return -1;
+	describe_missing_lfs(seeding);
 	launch_notes_add(&seed->notes, "LFS files left as pointers, as their content is not here",
 			 &seeding->pointers, "; 'git lfs fetch' gets it");
 	return 0;
@@ -208,6 +222,25 @@ int seed_task(struct seed *seed, struct err *err)
 	}
 	describe_start(&seeding);
 	return prune_store(seed, err) < 0 ? -1 : describe_store(seed, err);
+}
+
+int seed_layer(struct seed *seed, struct err *err)
+{
+	AUTO(seeding_free) struct seeding seeding = { .seed = seed, .offers_nothing = true };
+
+	if (make_base(seed->project, seed->task, err) < 0 || copy_base(&seeding, err) < 0 ||
+	    libgit_open_clone(seed->project, &seeding.repo, err) < 0 ||
+	    add_lfs_and_submodules(&seeding, seed->base, err) < 0)
+		return -1;
+	describe_start(&seeding);
+	return describe_store(seed, err);
+}
+
+int seed_forget_layer(const struct project *project, struct err *err)
+{
+	AUTO_FD int lock = project_lock(project, err);
+
+	return lock < 0 ? -1 : task_base_remove(project, TASK_BASE_OF_LAYER, err);
 }
 
 int seed_send(struct seed *seed, struct err *err)

@@ -40,6 +40,14 @@ struct seed {
  */
 int seed_task(struct seed *seed, struct err *err);
 
+/*
+ * As seed_task() for the build of the project's layer, whose task is TASK_BASE_OF_LAYER. It gets
+ * what base reaches and nothing else of the user's, and has no refs. The caller of either function
+ * holds PROJECT_LAYER_LOCK.
+ */
+int seed_layer(struct seed *seed, struct err *err);
+int seed_forget_layer(const struct project *project, struct err *err);
+
 /* Makes base the new base of a task that was seeded, and fills in a GUEST_SEND. */
 int seed_send(struct seed *seed, struct err *err);
 

@@ -28,6 +28,7 @@ struct seeding {
 
 	struct strv offered_tips; /* the commits whose histories were copied for the user's refs */
 	size_t offers;
+	bool offers_nothing; /* for the project's layer, which tasks with other refs will share */
 	size_t offered_bytes;
 };
 

@@ -13,6 +13,9 @@
 
 #define TASK_BASE_OFFERED "offered" /* see offered_refs.h */
 
+/* Stands for a task while the project's layer is built. No task can have this name. */
+#define TASK_BASE_OF_LAYER ".layer"
+
 /* The folder of the task's base. The caller frees it. */
 char *task_base_dir(const struct project *project, const char *task);
 

@@ -1,5 +1,6 @@
 #include "vmrun/task/gc/gc.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/file.h>
 #include <time.h>
@@ -9,6 +10,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
+#include "vmrun/state/project/seed.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/state/work/removal.h"
@@ -170,7 +172,27 @@ static int remove_folders_with_no_record(const struct gc *gc, struct err *err)
 	return 0;
 }
 
-static int trash_unused_projects(const struct gc *gc, const char *trash, struct err *err)
+/* Whether the project's layer is being built. If not, removes what a killed build left. */
+static bool is_building_layer(const struct gc *gc, const char *id)
+{
+	AUTO(project_free) struct project project = { 0 };
+	AUTO_FREE char *path = NULL;
+	AUTO_FD int lock = -1;
+	struct err ignored;
+
+	project_at(gc->places->state, id, &project);
+	path = xasprintf("%s/" PROJECT_LAYER_LOCK, project.dir);
+	lock = open(path, O_RDONLY | O_CLOEXEC);
+	if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) < 0)
+		return true;
+	if (lock >= 0 && !gc->dry_run)
+		seed_forget_layer(&project, &ignored);
+	return false;
+}
+
+/* Appends their folders to gone. */
+static int trash_unused_projects(const struct gc *gc, const char *trash, struct strv *gone,
+				 struct err *err)
 {
 	const char *state_dir = gc->places->state;
 	AUTO_FREE char *projects = xasprintf("%s/projects", state_dir);
@@ -186,8 +208,9 @@ static int trash_unused_projects(const struct gc *gc, const char *trash, struct 
 		AUTO_FREE char *from = xasprintf("%s/%s", projects, ids.items[i]);
 		AUTO_FREE char *to = xasprintf("%s/%s", trash, ids.items[i]);
 
-		if (strv_contains(&in_use, ids.items[i]))
+		if (is_building_layer(gc, ids.items[i]) || strv_contains(&in_use, ids.items[i]))
 			continue;
+		strv_push(gone, from);
 		gc->report(gc->context, "project", ids.items[i], dir_usage(from));
 		if (gc->dry_run)
 			continue;
@@ -204,7 +227,7 @@ static int trash_unused_projects(const struct gc *gc, const char *trash, struct 
 	return dir_sync(projects, err);
 }
 
-static int collect_state(const struct gc *gc, struct err *err)
+static int collect_state(const struct gc *gc, struct strv *gone_projects, struct err *err)
 {
 	AUTO_FREE char *trash = xasprintf("%s/" TRASH_DIR, gc->places->state);
 	int failures;
@@ -213,7 +236,7 @@ static int collect_state(const struct gc *gc, struct err *err)
 		return 0;
 	failures = sweep_tasks(gc, err);
 	if (failures < 0 || remove_folders_with_no_record(gc, err) < 0 ||
-	    trash_unused_projects(gc, trash, err) < 0 ||
+	    trash_unused_projects(gc, trash, gone_projects, err) < 0 ||
 	    (!gc->dry_run && dir_remove(trash, err) < 0))
 		return -1;
 	return failures;
@@ -239,11 +262,13 @@ static int remove_dead_standby_vms(const struct gc *gc, struct err *err)
 
 int gc_run(const struct gc *gc, struct err *err)
 {
-	int failures = collect_state(gc, err);
+	AUTO(strv_free) struct strv gone_projects = { 0 };
+	int failures = collect_state(gc, &gone_projects, err);
 
 	if (failures >= 0 && remove_dead_standby_vms(gc, err) < 0)
 		failures += say_failure(err, 1);
-	if (failures >= 0 && images_prune(gc, KEEP_S, err) < 0)
+	if (failures >= 0 && (images_prune(gc, KEEP_S, err) < 0 ||
+			      images_remove_orphans(gc, &gone_projects, err) < 0))
 		failures += say_failure(err, 1);
 	return failures;
 }

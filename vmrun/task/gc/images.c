@@ -203,3 +203,91 @@ int images_prune(const struct gc *gc, uint64_t idle_s, struct err *err)
 			return -1;
 	return 0;
 }
+
+static bool is_spare_layer(const struct catalog_entry *entry)
+{
+	return entry->manifest.project && entry->tasks.len == 0 && entry->child_count == 0;
+}
+
+/* Removes a project's layer, and the one that it updates, but not the image below. */
+static int remove_project_layer(const struct gc *gc, const struct catalog_entry *entry,
+				struct err *err)
+{
+	for (; entry && is_spare_layer(entry); entry = entry->parent) {
+		if (remove_entry(gc, entry, NULL, err) == 0)
+			continue;
+		if (err->code == EBUSY || err->code == ENOENT)
+			break;
+		return err_wrap(err, "cannot remove the image %s", entry->id);
+	}
+	return 0;
+}
+
+static int by_last_use(const void *left, const void *right)
+{
+	const struct catalog_entry *a = *(const struct catalog_entry *const *)left;
+	const struct catalog_entry *b = *(const struct catalog_entry *const *)right;
+
+	return (a->used_s < b->used_s) - (a->used_s > b->used_s);
+}
+
+/* The most recently used come first, and NULL last. The caller frees the array. */
+static const struct catalog_entry **list_spare_layers(const struct catalog *catalog)
+{
+	const size_t size = sizeof(const struct catalog_entry *);
+	const struct catalog_entry **spare = xcalloc(catalog->len + 1, size);
+	size_t count = 0;
+
+	for (size_t i = 0; i < catalog->len; i++)
+		if (is_spare_layer(&catalog->items[i]))
+			spare[count++] = &catalog->items[i];
+	qsort(spare, count, size, by_last_use);
+	return spare;
+}
+
+int images_remove_orphans(const struct gc *gc, const struct strv *going, struct err *err)
+{
+	AUTO(catalog_free) struct catalog catalog = { 0 };
+	AUTO_FREE const struct catalog_entry **spare = NULL;
+
+	if (catalog_read(gc->places, &catalog, err) < 0)
+		return -1;
+	spare = list_spare_layers(&catalog);
+	for (size_t i = 0; spare[i]; i++) {
+		const char *project = spare[i]->manifest.project;
+
+		if ((strv_contains(going, project) || !file_exists(project)) &&
+		    remove_project_layer(gc, spare[i], err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void report_nothing(void *context, const char *kind, const char *name, uint64_t bytes)
+{
+	(void)context, (void)kind, (void)name, (void)bytes;
+}
+
+int images_bound_project(const struct places *places, const char *project_dir, struct err *err)
+{
+	const struct gc gc = { .places = places, .report = report_nothing };
+	AUTO(catalog_free) struct catalog catalog = { 0 };
+	AUTO_FREE const struct catalog_entry **spare = NULL;
+	uint64_t bytes = 0;
+	size_t count = 0;
+
+	if (catalog_read(places, &catalog, err) < 0)
+		return -1;
+	spare = list_spare_layers(&catalog);
+	for (size_t i = 0; spare[i]; i++) {
+		const struct catalog_entry *parent = spare[i]->parent;
+
+		if (!str_eq(spare[i]->manifest.project, project_dir))
+			continue;
+		bytes += spare[i]->bytes + (parent && parent->manifest.project ? parent->bytes : 0);
+		if ((++count > IMAGES_SPARE_LAYERS_MAX || bytes > IMAGES_SPARE_BYTES_MAX) &&
+		    remove_project_layer(&gc, spare[i], err) < 0)
+			return -1;
+	}
+	return 0;
+}

@@ -93,13 +93,13 @@ static json_t *entry_json(const struct catalog *catalog, const struct catalog_en
 	const struct catalog_entry *base = catalog_base(entry, &bytes);
 
 	catalog_users(catalog, entry, &tasks, &images);
-	return json_pack("{so so so so sI sI so so so}", "id", record_string(entry->id), "names",
-			 record_strings(&entry->names), "recipe",
-			 record_string(entry->manifest.name), "on",
-			 record_string(base ? base->id : NULL), "bytes", (json_int_t)bytes,
-			 "disk_bytes", (json_int_t)entry->manifest.disk_bytes, "built",
-			 events_time(entry->manifest.built_s), "tasks", record_strings(&tasks),
-			 "images", record_strings(&images));
+	return json_pack(
+		"{so so so so sI sI so so so so}", "id", record_string(entry->id), "names",
+		record_strings(&entry->names), "recipe", record_string(entry->manifest.name), "on",
+		record_string(base ? base->id : NULL), "bytes", (json_int_t)bytes, "disk_bytes",
+		(json_int_t)entry->manifest.disk_bytes, "built",
+		events_time(entry->manifest.built_s), "tasks", record_strings(&tasks), "images",
+		record_strings(&images), "commit", record_string(entry->manifest.commit));
 }
 
 json_t *listing_json(const struct catalog *catalog)

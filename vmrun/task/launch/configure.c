@@ -25,6 +25,7 @@
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/layers/build.h"
+#include "vmrun/task/project_layer/project_layer.h"
 #include "vmrun/task/settings/secret_definition.h"
 #include "vmrun/vm/host/kvm.h"
 #include "vmrun/vm/host/qemu.h"
@@ -314,7 +315,7 @@ static int check_user_data(const struct settings *settings, struct err *err)
 	return userdata_check_self_sufficient(&settings->userdata, err);
 }
 
-/* The agent's layer goes on top, so that all agents share the project's layers. */
+/* The agent's layer goes on top, so that all agents share the recipes' layers. */
 static int build_image(struct config *config, struct err *err)
 {
 	char *apt[] = { (char[]){ "@apt" }, NULL };
@@ -341,6 +342,14 @@ static int build_image(struct config *config, struct err *err)
 	return 0;
 }
 
+static int add_project_layer(struct config *config, struct err *err)
+{
+	const struct layer_order order = { config->places, config->checkout, &config->task,
+					   &config->settings.setup };
+
+	return project_layer_use(&order, &config->image, &config->setup_commit, err);
+}
+
 int configure_host(struct config *config, struct err *err)
 {
 	const struct setting *disk = settings_last(&config->settings, SETTING_DISK);
@@ -354,12 +363,14 @@ int configure_host(struct config *config, struct err *err)
 	    configure_accel(settings_text(&config->settings, SETTING_ACCEL), task, err) < 0 ||
 	    build_image(config, err) < 0)
 		return -1;
-	timings_mark("image");
 	if (task->vm.disk_bytes < config->image.root_bytes) {
 		err_set(err, "%s must be at least %" PRIu64 "M, the size of the image",
 			disk ? disk->origin : "--disk", (config->image.root_bytes + MIB - 1) / MIB);
 		return err_hint(err, "Raise it: a disk takes space only as it is written.");
 	}
+	if (config->checkout && add_project_layer(config, err) < 0)
+		return -1;
+	timings_mark("image");
 	str_replace(&task->vm.image, config->image.id);
 	return 0;
 }
@@ -412,6 +423,7 @@ void config_free(struct config *config)
 {
 	task_free(&config->task);
 	image_free(&config->image);
+	free(config->setup_commit);
 	preset_free(&config->preset);
 	settings_free(&config->settings);
 }

@@ -6,14 +6,16 @@
 #include "vmrun/task/agent/preset.h"
 #include "vmrun/task/settings/settings.h"
 
-/* A new task, and all that it is made from. The caller sets places and task.repo. */
+/* A new task, and all that it is made from. The caller sets places, checkout and task.repo. */
 struct config {
 	const struct places *places;
+	const struct checkout *checkout; /* NULL if the task is to get no layer of its project's */
 	struct command_choice command;
 	bool no_key; /* the agent signs in inside the VM */
 	struct settings settings;
 	struct preset preset; /* its settings are applied first, so that the others override them */
 	struct image image;
+	char *setup_commit; /* has the inputs that setup saw, if the image has a setup */
 	struct task task;
 };
 
@@ -49,5 +51,5 @@ int configure_accel(const char *accel, struct task *task, struct err *err);
  */
 int configure_again(const struct settings *options, struct task *task, struct err *err);
 
-/* Chooses the task's accelerator and image, and builds the layers that the image lacks. */
+/* Chooses the accelerator and the image, and builds the layers that it lacks, the project's too. */
 int configure_host(struct config *config, struct err *err);

@@ -22,18 +22,18 @@
 #define STOP_TIMEOUT_MS (60 * 1000)
 #define REFUSALS_SHOWN_MAX 5
 
-static int describe_vm(const struct build_options *options, const struct layer *layer,
-		       const char *image, struct vm *vm, struct err *err)
+static int describe_vm(const struct build_options *options, const struct build_job *job,
+		       struct vm *vm, struct err *err)
 {
-	const struct strv *allow = &layer->step->allow;
+	const struct strv *allow = job->allow;
 
 	/* The supervisor of a build that was killed may still be clearing its own folder away. */
 	vm->name = xasprintf("build-%d", getpid());
-	vm->spec.image = xstrdup(image);
+	vm->spec.image = xstrdup(job->parent->id);
 	vm->spec.kvm = options->kvm;
 	vm->spec.cpus = options->kvm ? MIN(sysconf(_SC_NPROCESSORS_ONLN), KVM_CPUS_MAX) : 1;
-	vm->spec.memory_bytes = MIN(MEMORY_BYTES, vm_memory_max());
-	vm->spec.disk_bytes = layer->disk_bytes;
+	vm->spec.memory_bytes = MIN(job->memory_bytes, vm_memory_max());
+	vm->spec.disk_bytes = job->disk_bytes;
 	for (size_t i = 0; i < allow->len; i++) {
 		AUTO_FREE char *rule = rule_normalise(allow->items[i], err);
 
@@ -68,7 +68,7 @@ static int set_up_guest(struct control *control, const struct net_rules *rules, 
 	return control_call_guest(control, &network, NULL, CALL_TIMEOUT_MS, err);
 }
 
-/* For a step that has failed. Returns -1. */
+/* For a job that has failed. Returns -1. */
 static int mention_memory(struct control *control, const struct vm *vm, struct err *err)
 {
 	AUTO(msg_free) struct msg answer = { 0 };
@@ -82,25 +82,18 @@ static int mention_memory(struct control *control, const struct vm *vm, struct e
 	return -1;
 }
 
-static int run_in_guest(struct control *control, const struct vm *vm, const struct layer *layer,
-			const struct image *parent, struct step_run *run, struct err *err)
+static int run_in_guest(struct control *control, const struct vm *vm, const struct build_job *job,
+			struct err *err)
 {
 	AUTO(msg_free) struct msg variables = { .type = GUEST_IMAGE_ENV };
-	AUTO_FD int stream = -1;
 
-	/* Replace the parent image's variables, so that the step sees what a task will. */
-	msg_add_list(&variables, "env", strv_array(&layer->env));
+	/* Replace the parent image's variables, so that the job sees what a task will. */
+	msg_add_list(&variables, "env", strv_array(job->env));
 	if (set_up_guest(control, &vm->rules, err) < 0 ||
-	    control_call_guest(control, &variables, NULL, CALL_TIMEOUT_MS, err) < 0 ||
-	    (layer->step->uses_services && service_start_all(control, &parent->services, err) < 0))
+	    control_call_guest(control, &variables, NULL, CALL_TIMEOUT_MS, err) < 0)
 		return -1;
-	stream = control_open_guest(control, err);
-	if (stream < 0)
-		return -1;
-	if (step_run(run, stream, layer->step, err) < 0) {
-		control_explain(control, err);
+	if (job->work(control, job->context, err) < 0)
 		return mention_memory(control, vm, err);
-	}
 	return control_call_guest(control, &(struct msg){ .type = GUEST_SEAL }, NULL,
 				  CALL_TIMEOUT_MS, err);
 }
@@ -113,7 +106,7 @@ static int stop(struct control *control, struct err *err)
 	return control_await_end(control, STOP_TIMEOUT_MS, err) < 0 ? -1 : result;
 }
 
-static void mention_refusals(const char *dir, struct err *err)
+static void mention_refusals(const char *dir, const char *advice, struct err *err)
 {
 	AUTO(vm_free) struct vm vm = { 0 };
 	AUTO(buf_free) struct buf rules = { 0 };
@@ -129,25 +122,47 @@ static void mention_refusals(const char *dir, struct err *err)
 			buf_printf(&rules, "%s\"%s\"", rules.len > 0 ? ", " : "", refusal->rule);
 	}
 	if (rules.len > 0)
-		err_add_line(err, "For a 'run' step to get through, add to the recipe: allow: [%s]",
-			     rules.data);
+		err_add_line(err, "%s: allow: [%s]", advice, rules.data);
 }
 
-static int boot_and_run(const struct places *places, const char *dir, struct vm *vm,
-			const struct layer *layer, const struct image *parent, struct step_run *run,
-			struct err *err)
+char *build_vm_run(const struct build_options *options, const struct build_job *job,
+		   const char *dir, struct err *err)
 {
+	AUTO(vm_free) struct vm vm = { 0 };
 	AUTO(control_close) struct control control = CONTROL_INIT;
-	AUTO_FD int lock = vm_create(dir, vm, err);
+	AUTO_FD int lock = -1;
 	struct err ignored;
 
-	if (lock < 0 || control_launch(places, ROLE_BUILD, vm->dir, lock, &control, err) < 0)
-		return -1;
-	if (run_in_guest(&control, vm, layer, parent, run, err) == 0)
-		return stop(&control, err);
+	if (qemu_check(err) < 0 || describe_vm(options, job, &vm, err) < 0)
+		return NULL;
+	lock = vm_create(dir, &vm, err);
+	if (lock < 0 ||
+	    control_launch(options->places, ROLE_BUILD, vm.dir, lock, &control, err) < 0)
+		return NULL;
+	if (run_in_guest(&control, &vm, job, err) == 0)
+		return stop(&control, err) < 0 ? NULL : vm_path(&vm, VM_DISK);
 	stop(&control, &ignored);
-	mention_refusals(vm->dir, err);
-	return -1;
+	mention_refusals(vm.dir, job->allow_advice, err);
+	return NULL;
+}
+
+struct step_job {
+	const struct step *step;
+	const struct image *parent;
+	struct step_run *run;
+};
+
+static int run_step(struct control *control, void *context, struct err *err)
+{
+	const struct step_job *job = context;
+	AUTO_FD int stream = -1;
+
+	if (job->step->uses_services && service_start_all(control, &job->parent->services, err) < 0)
+		return -1;
+	stream = control_open_guest(control, err);
+	if (stream < 0)
+		return -1;
+	return step_run(job->run, stream, job->step, err) < 0 ? control_explain(control, err) : 0;
 }
 
 char *build_vm_run_step(const struct build_options *options, const struct layer *layer,
@@ -157,12 +172,21 @@ char *build_vm_run_step(const struct build_options *options, const struct layer 
 		xasprintf("building %s, step %zu of %zu: %s", layer->name, layer->step_number,
 			  layer->step_count, layer->step->title);
 	AUTO(step_end) struct step_run run = { 0 };
-	AUTO(vm_free) struct vm vm = { 0 };
+	const struct build_job job = {
+		.parent = parent,
+		.env = &layer->env,
+		.allow = &layer->step->allow,
+		.allow_advice = "For a 'run' step to get through, add to the recipe",
+		.disk_bytes = layer->disk_bytes,
+		.memory_bytes = MEMORY_BYTES,
+		.work = run_step,
+		.context = &(struct step_job){ layer->step, parent, &run },
+	};
+	char *disk =
+		step_begin(&run, label, err) < 0 ? NULL : build_vm_run(options, &job, dir, err);
 
-	if (qemu_check(err) == 0 && describe_vm(options, layer, parent->id, &vm, err) == 0 &&
-	    step_begin(&run, label, err) == 0 &&
-	    boot_and_run(options->places, dir, &vm, layer, parent, &run, err) == 0)
-		return vm_path(&vm, VM_DISK);
+	if (disk)
+		return disk;
 	step_show_output(&run);
 	if (strstr(buf_str(&run.tail), strerror(ENOSPC)))
 		err_add_line(err, "The build's disk has %s. A recipe's 'disk:' can ask for more.",

@@ -111,8 +111,10 @@ int step_run(struct step_run *run, int stream, const struct step *step, struct e
 	AUTO(msg_free) struct msg request = { .type = GUEST_RUN };
 
 	msg_add_list(&request, "arg", strv_array(&step->argv));
-	msg_add_u64(&request, "root", 1);
-	msg_add(&request, "dir", "/");
+	if (!step->in_clone) {
+		msg_add_u64(&request, "root", 1);
+		msg_add(&request, "dir", "/");
+	}
 	if (channel_call(stream, &request, NULL, START_TIMEOUT_MS, err) < 0)
 		return -1;
 	return follow(run, stream, &step->input, err);

@@ -141,9 +141,21 @@ static void describe_build(const struct recipe_chain *chain, struct buf *out)
 		buf_printf(out, "The commands that build the image will:\n%s", lines.data);
 }
 
+static void describe_setup(const struct setup *setup, struct buf *out)
+{
+	if (setup->run.len == 0)
+		return;
+	buf_puts(out, "Setup, in a VM with your committed files, will:\n");
+	describe_each("Run:", &setup->run, out);
+	describe_each("Run again after a change to", &setup->inputs, out);
+	for (size_t i = 0; i < setup->allow.len; i++)
+		add_line(out, setting_kinds[SETTING_ALLOW].describe(
+				      &(struct setting){ .text = setup->allow.items[i] }));
+}
+
 void settings_describe(const struct settings *asked, const struct settings *own, struct buf *out)
 {
-	if (asked->len == 0 && asked->secrets.len == 0)
+	if (asked->len == 0 && asked->secrets.len == 0 && asked->setup.run.len == 0)
 		buf_puts(out, "It sets nothing.\n");
 	if (asked->len > 0)
 		buf_puts(out, "Every task of this project will:\n");
@@ -158,6 +170,7 @@ void settings_describe(const struct settings *asked, const struct settings *own,
 	for (size_t i = 0; i < asked->secrets.len; i++)
 		describe_secret(&asked->secrets.items[i], own, out);
 	describe_build(&asked->chain, out);
+	describe_setup(&asked->setup, out);
 }
 
 /* Appends each line of text, escaped, after a bar that keeps it from passing for our own. */
@@ -334,6 +347,12 @@ json_t *settings_to_json(const struct settings *asked, const struct settings *ow
 	for (size_t i = 0; i < asked->secrets.len; i++)
 		json_object_set_new(secrets, asked->secrets.items[i].name,
 				    secret_to_json(&asked->secrets.items[i], own));
+	if (asked->setup.run.len > 0)
+		json_object_set_new(object, setting_kinds[SETTING_SETUP].name,
+				    json_pack("{so so so}", "run",
+					      record_strings(&asked->setup.run), "inputs",
+					      record_strings(&asked->setup.inputs), "allow",
+					      record_strings(&asked->setup.allow)));
 	json_object_set_new(object, setting_kinds[SETTING_SECRETS].name, secrets);
 	return object;
 }

@@ -408,6 +408,12 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.details = "Up to 16.",
 		.effect = "Keep VMs booted for later tasks: {}",
 	},
+	[SETTING_SETUP] = {
+		"setup", .takes_map = true,
+		.help = "Run commands once in the clone, for all of a project's tasks",
+		.details = "Its 'run' lists them, 'inputs' the files whose change runs them again, "
+			   "and 'allow' the hosts that they alone may reach.",
+	},
 	[SETTING_SECRETS] = {
 		"secrets", .takes_map = true,
 		.help = "Define the secrets that tasks can get",

@@ -101,6 +101,8 @@ int settings_add_entry(struct settings *settings, const struct node *node,
 	bool is_map = kind->takes_map && node->kind == NODE_MAP;
 	AUTO(strv_free) struct strv checked = { 0 };
 
+	if (key == SETTING_SETUP)
+		return setup_read(node, &settings->setup, err);
 	if (key == SETTING_SECRETS)
 		return secret_define_all(node, source, &settings->secrets, err);
 	if (!is_map && (!kind->is_list || node->kind != NODE_LIST))
@@ -331,6 +333,7 @@ void settings_free(struct settings *settings)
 	}
 	free(settings->items);
 	secret_list_free(&settings->secrets);
+	setup_free(&settings->setup);
 	recipe_chain_free(&settings->chain);
 	userdata_free(&settings->userdata);
 	*settings = (struct settings){ 0 };

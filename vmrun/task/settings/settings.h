@@ -7,6 +7,7 @@
 #include "common/yaml/doc.h"
 #include "vmrun/task/settings/keys.h"
 #include "vmrun/task/settings/secret.h"
+#include "vmrun/task/settings/setup.h"
 #include "vmrun/task/settings/trust.h"
 
 #define SETTINGS_VALUES_MAX 2048
@@ -16,6 +17,7 @@ struct settings {
 	struct setting *items;
 	size_t len;
 	struct secret_list secrets; /* a later definition amends or replaces an earlier one */
+	struct setup setup;         /* a later file's replaces an earlier one's */
 
 	/* The contents of the last image and user-data settings, once they have been read. */
 	struct recipe_chain chain;

@@ -4,6 +4,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
+#include "images/store/layout.h"
 #include "vmrun/task/standby/pool.h"
 #include "vmrun/vm/control/socket.h"
 
@@ -42,6 +43,30 @@ static int claim(struct vm *vm, const struct task *task, int lock, struct err *e
 	return -1;
 }
 
+/* Whether vm would suit task, but for standing on another of the project's layers. */
+static bool is_outdated(const struct places *places, const struct task *task, const struct vm *vm)
+{
+	struct task on_that_layer = *task;
+	struct err ignored;
+	struct kind kind;
+
+	if (!vm->spec.image || str_eq(vm->spec.image, task->vm.image) ||
+	    !layout_are_siblings(vm->spec.image, task->vm.image))
+		return false;
+	on_that_layer.vm.image = vm->spec.image;
+	return kind_of(places, &on_that_layer, &kind, &ignored) == 0 && pool_holds(vm, &kind);
+}
+
+/* Ends the outdated VMs, and counts them as spent, so that the pool moves to the task's layer. */
+static void end_outdated(struct pool *pool, const struct task *task, size_t *spent)
+{
+	struct err ignored;
+
+	for (struct vm *vm = pool->vms; vm < pool->vms + pool->len; vm++)
+		if (is_outdated(pool->places, task, vm) && pool_end(vm, &ignored) == 0)
+			++*spent;
+}
+
 bool claim_standby(const struct places *places, const struct task *task, int lock,
 		   struct control *control, size_t *spent)
 {
@@ -61,6 +86,8 @@ bool claim_standby(const struct places *places, const struct task *task, int loc
 		if (control->fd >= 0 || err.code == ETIMEDOUT)
 			return control->fd >= 0;
 	}
+	if (pool_count(&pool, &kind) == 0)
+		end_outdated(&pool, task, spent);
 	return false;
 }
 

@@ -48,7 +48,8 @@ enum control_message {
 	/* name, dir: shows a folder of the host's as /shares/NAME. */
 	CONTROL_SHARE = 128,
 
-	/* Shows the task's part of the base store, which must exist by now. */
+	/* Shows the task's part of the base store, which must exist by now. A VM with no task
+	 * is given that folder, as dir. */
 	CONTROL_SHARE_BASE,
 
 	/*

@@ -6,6 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/text/units.h"
+#include "vmrun/state/project/task_base.h"
 #include "vmrun/vm/control/protocol.h"
 #include "vmrun/vm/control/socket.h"
 #include "vmrun/vm/supervisor/broker.h"
@@ -106,6 +107,17 @@ static int share(struct client *client, const struct msg *request, struct err *e
 	return isolate_share(name, dir, err) < 0 ? -1 : answer(client);
 }
 
+static int share_base(struct client *client, const struct msg *request, struct err *err)
+{
+	const struct task *task = &client->sup->task;
+	AUTO_FREE char *own = task->name ? task_base_dir(&task->project, task->name) : NULL;
+	const char *dir = own ?: msg_get(request, "dir");
+
+	if (!dir)
+		return err_set(err, "the request names no folder");
+	return isolate_share_base(dir, err) < 0 ? -1 : answer(client);
+}
+
 static int lend_broker_link(struct client *client, struct err *err)
 {
 	int link = broker_start(client->sup, err);
@@ -162,7 +174,7 @@ static int handle(struct client *client, const struct msg *request, struct err *
 	case CONTROL_SHARE:
 		return share(client, request, err);
 	case CONTROL_SHARE_BASE:
-		return isolate_share_base(&sup->task, err) < 0 ? -1 : answer(client);
+		return share_base(client, request, err);
 	case CONTROL_CONNECT:
 		return hand_over_stream(client, err);
 	case CONTROL_START:

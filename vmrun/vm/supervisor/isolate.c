@@ -15,7 +15,6 @@
 #include "common/sandbox/sandbox.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
-#include "vmrun/state/project/task_base.h"
 #include "vmrun/vm/domain/layout.h"
 
 #define HOST_SHARES_DIR LAYOUT_FS "/" GUEST_FS_SHARES
@@ -137,9 +136,8 @@ int isolate_unshare(const char *name, struct err *err)
 	return 0;
 }
 
-int isolate_share_base(const struct task *task, struct err *err)
+int isolate_share_base(const char *base, struct err *err)
 {
-	AUTO_FREE char *base = task_base_dir(&task->project, task->name);
 	AUTO_FREE char *objects = xasprintf("%s/objects", base);
 
 	return namespace_bind(objects, BASE_DIR "/objects", false, err);

@@ -11,7 +11,7 @@ uint64_t isolate_host_pid(const struct supervisor *sup, pid_t pid);
 
 /* Each shows a folder to the guest, read-only: a share, or the task's part of the base store. */
 int isolate_share(const char *name, const char *dir, struct err *err);
-int isolate_share_base(const struct task *task, struct err *err);
+int isolate_share_base(const char *base, struct err *err);
 
 /* Takes a share away, if it is there. The shares worker then fails its nodes and handles. */
 int isolate_unshare(const char *name, struct err *err);

@@ -465,12 +465,33 @@ static void user_data_that_is_not_parsed_is_shown_escaped(void **state)
 	assert_contains(shown.data, "    | #cloud-config\n    | # a<U+2028>runcmd: [b]\n");
 }
 
+static void a_projects_setup_needs_trust_and_replaces_the_users(void **state)
+{
+	AUTO(buf_free) struct buf shown = { 0 };
+
+	(void)state;
+	assert_ok(load_with(USER_FILE, "setup: {run: mine, inputs: [lock]}"));
+	assert_fails(load_with(PROJECT_FILE, "setup: {run: make}"), "may not set 'setup'");
+	assert_ok(load_trusted("setup: {run: [make, \"a\\nb\"], allow: [Example.com]}"));
+	assert_int_equal(settings.setup.inputs.len, 0);
+	assert_null(settings_last(&settings, SETTING_ALLOW));
+	settings_describe(&settings, &settings, &shown);
+	assert_contains(shown.data, "will:\n  Run: make\n  Run: a\\x0ab\n  Connect to example.com");
+
+	assert_fails(load_trusted("setup: make"), "setup");
+	assert_fails(load_trusted("setup: {inputs: [lock]}"), "it has no command");
+	assert_fails(load_trusted("setup: {run: a, input: b}"), "'inputs'");
+	assert_fails(load_trusted("setup: {run: a, inputs: ../b}"), "not a path in the repository");
+	assert_fails(load_trusted("setup: {run: a, allow: '@nothing'}"), "@nothing");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		settings_test(lists_add_up_and_single_values_override),
 		settings_test(errors_name_file_line_and_key),
 		settings_test(an_untrusted_file_sets_only_what_is_harmless),
+		settings_test(a_projects_setup_needs_trust_and_replaces_the_users),
 		settings_test(only_these_keys_need_no_trust),
 		settings_test(trust_is_for_one_content_and_one_project),
 		settings_test(the_project_file_must_be_regular),

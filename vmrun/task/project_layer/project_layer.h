@@ -1,0 +1,38 @@
+/*
+ * A project's layer: an image on top of a task's own, which holds the clone at a commit of the
+ * user's, and what setup made. A task on it checks out only the difference.
+ *
+ * No task's byte enters it: it is built in a VM of its own, at a commit that a local branch
+ * reaches. It serves only tasks whose base reaches that commit, so it shows them nothing new.
+ */
+#pragma once
+
+#include "images/store/image.h"
+#include "vmrun/state/project/seed.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/store/task.h"
+#include "vmrun/task/settings/setup.h"
+
+/* With fewer files and no setup, building a layer costs more than a few launches save. */
+#define PROJECT_LAYER_FILES_MIN 5000
+/* A layer from which more files than this differ is replaced. */
+#define PROJECT_LAYER_DRIFT_MAX 2000
+
+struct layer_order {
+	const struct places *places;
+	const struct checkout *checkout;
+	const struct task *task; /* it may lack a name */
+	const struct setup *setup;
+};
+
+/*
+ * Replaces *image with a layer on top of it, if the project gains by one, and first builds the
+ * layer if need be. Fails only if there is a setup. If it had one, sets *setup_commit, which the
+ * caller frees, to a commit that has the inputs which setup saw.
+ */
+int project_layer_use(const struct layer_order *order, struct image *image, char **setup_commit,
+		      struct err *err);
+
+/* Warns if the task that was seeded starts with other inputs than setup saw. */
+void project_layer_mention_inputs(const struct seed *seed, const struct setup *setup,
+				  const char *setup_commit);
