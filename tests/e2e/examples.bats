@@ -212,7 +212,8 @@ is_read_as() {
 	yaml_example network 1 | is_read_as settings
 	yaml_example images 1 | is_read_as image
 	yaml_example images 2 | is_read_as image
-	yaml_example images 3 | is_read_as user-data
+	yaml_example images 3 | is_read_as image
+	yaml_example images 4 | is_read_as user-data
 	rm .vmrun.yaml
 
 	# A preset is read whole before its key is asked for.

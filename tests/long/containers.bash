@@ -1,0 +1,81 @@
+# Small container images, made of Debian's programs, and a registry that serves them.
+# shellcheck disable=SC2016,SC2154 # a container's shell expands these; the helpers set variables
+
+# unpack_packages DIR: into DIR/debs. Installing them would start servers on this machine.
+unpack_packages() {
+	local server deb
+
+	server=$(apt-cache depends postgresql | grep -om 1 'postgresql-[0-9]\+')
+	apt-cache depends "$server" | grep -oE 'lib(icu|pq)[0-9]+' |
+		xargs env --chdir="$1" apt-get -qq download busybox docker-registry "$server" "${server/-/-client-}"
+	for deb in "$1"/*.deb; do
+		dpkg-deb --extract "$deb" "$1/debs"
+	done
+}
+
+# add_programs ROOT FOLDER FILE...: copies each to ROOT/FOLDER, and adds the libraries that it needs.
+add_programs() {
+	install -Dt "$1/$2" "${@:3}"
+	install -Dt "$1/lib64" /lib64/ld-linux-x86-64.so.2
+	LD_LIBRARY_PATH=$debs/usr/lib/x86_64-linux-gnu ldd "${@:3}" | awk '$2 == "=>" { print $3 }' |
+		sort -u | xargs install -Dt "$1/usr/lib"
+}
+
+# make_images DIR: an OCI layout, DIR/oci, with two images. `tools` has BusyBox, curl and psql.
+# `postgres` adds a server that makes its database at its first start, as Docker's own image does.
+make_images() {
+	local debs=$1/debs layout=$1/oci tools=$1/tools server=$1/server home
+
+	unpack_packages "$1"
+	home=$(cd "$debs" && echo usr/lib/postgresql/*)
+	add_programs "$tools" bin "$(find "$debs" -path '*/bin/busybox')" /usr/bin/curl \
+		"$debs/$home"/bin/{psql,pg_isready}
+	"$tools/bin/busybox" --list | grep -vx busybox | xargs -I NAME ln -s busybox "$tools/bin/NAME"
+	mkdir "$tools/etc"
+	printf '%s\n' root:x:0:0::/:/bin/sh postgres:x:999:999::/:/bin/sh >"$tools/etc/passwd"
+	install -d -m 1777 "$tools/tmp"
+
+	add_programs "$server" usr/bin /usr/bin/setpriv
+	add_programs "$server" "$home/bin" "$debs/$home"/bin/{postgres,initdb}
+	add_programs "$server" "$home/lib" "$debs/$home"/lib/{plpgsql,dict_snowball}.so
+	mkdir -p "$server/usr/share/zoneinfo"
+	cp -r "$debs/usr/share/postgresql" "$server/usr/share"
+	cat >"$server/usr/bin/serve" <<-'END'
+		#!/bin/sh -e
+		if [ "$(id -u)" = 0 ]; then
+			chown 999 /data
+			exec /usr/bin/setpriv --reuid 999 --regid 999 --clear-groups "$0"
+		fi
+		if [ ! -e /data/PG_VERSION ]; then
+			initdb --no-sync --auth trust /data
+			echo 'host all all all trust' >>/data/pg_hba.conf
+		fi
+		exec postgres -D /data -h '*' -k /tmp
+	END
+	chmod 755 "$server/usr/bin/serve"
+
+	umoci init --layout "$layout"
+	umoci new --image "$layout:tools"
+	umoci insert --rootless --image "$layout:tools" "$tools" /
+	umoci config --image "$layout:tools" --config.env "PATH=/bin:/usr/bin:/$home/bin" --config.env PGUSER=postgres
+	umoci insert --rootless --image "$layout:tools" --tag postgres "$server" /
+	umoci config --image "$layout:postgres" --config.cmd serve --config.volume /data
+}
+
+# serve_registry DIR: serves its images as library/NAME, at registry.test on the test's internet. It
+# needs a certificate for that name in DIR/cert, with DIR/key.
+serve_registry() {
+	local name
+
+	cat >"$1/registry.yaml" <<-END
+		version: 0.1
+		log: {level: error}
+		storage: {filesystem: {rootdirectory: $1/registry}}
+		http: {addr: ":443", tls: {certificate: $1/cert, key: $1/key}}
+	END
+	serve_on_internet 443 "$1/debs/usr/bin/docker-registry" serve "$1/registry.yaml" 2>"$1/registry.log"
+	for name in tools postgres; do
+		SSL_CERT_FILE=$1/cert on_internet skopeo --insecure-policy copy --quiet "oci:$1/oci:$name" \
+			"docker://registry.test/library/$name"
+	done
+}
