@@ -61,7 +61,7 @@ task_branches() {
 	echo '*.mine' >>.git/info/exclude
 	mkdir -p ~/.config/git && echo '*.global' >~/.config/git/ignore
 	start_task t
-	assert_equal "$(in_task t "$ask; git fetch -q --prune origin; git push -q --tags")" \
+	assert_equal "$(in_task t "$ask; git fetch -q --prune --prune-tags origin; git push -q --tags")" \
 		"$(sh -ec "$ask")"
 	assert_equal "$(in_task t "$ask")" "$(sh -ec "$ask")"
 	in_task t 'git switch -q main; git switch -q work; touch a.mine b.global'

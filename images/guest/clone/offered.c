@@ -6,15 +6,13 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/base/strset.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/wire/git.h"
 #include "images/guest/clone/git.h"
 #include "images/guest/clone/gitdir.h"
-
-/* In .git, in the form of packed-refs. Each send appends what is new. */
-#define RECORD "vmrun-offered"
-#define RECORD_MAX (64 << 20)
+#include "images/guest/clone/offered_record.h"
 
 #define UPDATE_PATIENCE_MS 5000
 #define UPDATE_PAUSE_US 250000
@@ -82,7 +80,7 @@ static int set_origin_head(const struct offer *offer, struct err *err)
 
 static int install(const struct offer *offer, struct err *err)
 {
-	if (write_text(offer->repo, ".git/" RECORD, offer->refs, O_TRUNC, err) < 0 ||
+	if (write_text(offer->repo, ".git/" OFFERED_RECORD, offer->refs, O_TRUNC, err) < 0 ||
 	    write_text(offer->repo, ".git/packed-refs", offer->refs, O_TRUNC, err) < 0 ||
 	    write_text(offer->repo, ".git/info/exclude", offer->exclude, O_APPEND, err) < 0)
 		return -1;
@@ -125,63 +123,31 @@ int offered_install(const struct msg *request, const struct user *user, const ch
 	return for_each_offer(request, user, repo, install, err);
 }
 
-/* The name in a line that starts with "ID ", or NULL. */
-static const char *name_in(const char *line)
-{
-	return str_hex_len(line) == OID_HEX_LEN ? str_after(line + OID_HEX_LEN, " ") : NULL;
-}
-
-void offered_read(const char *git_dir, struct strset *refs)
-{
-	AUTO_FREE char *path = xasprintf("%s/" RECORD, git_dir);
-	AUTO(strv_free) struct strv lines = { 0 };
-	struct err ignored;
-	struct stat st;
-
-	if (stat(path, &st) < 0 || !S_ISREG(st.st_mode))
-		return;
-	file_read_lines(path, RECORD_MAX, &lines, &ignored);
-	for (size_t i = 0; i < lines.len; i++) {
-		const char *line = lines.items[i];
-		const char *name = name_in(line);
-		const char *peeled = i + 1 < lines.len ? str_after(lines.items[i + 1], "^") : NULL;
-		AUTO_FREE char *pair = name && peeled ? xasprintf("%s %s^{}", peeled, name) : NULL;
-
-		if (name)
-			strset_add(refs, line);
-		if (pair)
-			strset_add(refs, pair);
-	}
-}
-
 struct update {
-	struct strv lines;    /* of the new offer */
-	struct strset wanted; /* the names in it */
-	struct strset ours;   /* from offered_read() */
+	struct strv lines;          /* of the new offer */
+	struct strset wanted;       /* the names in it */
+	struct offered_record ours; /* the earlier offers */
 };
 
 static void update_free(struct update *update)
 {
 	strv_free(&update->lines);
 	strset_free(&update->wanted);
-	strset_free(&update->ours);
+	offered_record_free(&update->ours);
 }
 
 /* Comes before any ref moves, so that no save takes a moved ref for work. */
-static int record_new(const struct offer *offer, const struct update *update, struct err *err)
+static int record_new(const struct offer *offer, struct update *update, struct err *err)
 {
 	AUTO(buf_free) struct buf text = { 0 };
-	bool is_new = false;
 
 	for (size_t i = 0; i < update->lines.len; i++) {
 		const char *line = update->lines.items[i];
 
-		if (line[0] != '^')
-			is_new = name_in(line) && !strset_has(&update->ours, line);
-		if (is_new)
+		if (offered_record_name(line) && !offered_record_has(&update->ours, line))
 			buf_printf(&text, "%s\n", line);
 	}
-	return write_text(offer->repo, ".git/" RECORD, buf_str(&text), O_APPEND, err);
+	return write_text(offer->repo, ".git/" OFFERED_RECORD, buf_str(&text), O_APPEND, err);
 }
 
 /* Two scripts for update-ref, since "a" must go before "a/b" can come. */
@@ -203,12 +169,12 @@ static void plan_free(struct plan *plan)
 }
 
 /* line is "ID NAME", and then " *" if the ref is checked out, which no offered line ends in. */
-static void plan_existing(const struct update *update, const char *line, struct plan *plan)
+static void plan_existing(struct update *update, const char *line, struct plan *plan)
 {
-	const char *rest = name_in(line) ?: "";
+	const char *rest = offered_record_name(line) ?: "";
 	AUTO_FREE char *name = xstrndup(rest, strcspn(rest, " "));
 
-	if (!strset_has(&update->ours, line)) {
+	if (!offered_record_has(&update->ours, line)) {
 		strset_add(&plan->kept, name);
 		for (char *slash; (slash = strrchr(name, '/'));) {
 			*slash = '\0';
@@ -240,7 +206,7 @@ static int compare_start(const void *start, const void *item)
 /* The old id makes git refuse, should the task move the ref meanwhile. */
 static void plan_offered(const char *line, struct plan *plan)
 {
-	const char *name = name_in(line);
+	const char *name = offered_record_name(line);
 	AUTO_FREE char *start = xasprintf("%s ", name);
 	char *const *found = bsearch(start, strv_array(&plan->movable), plan->movable.len,
 				     sizeof(char *), compare_start);
@@ -257,7 +223,7 @@ static int run_script(const struct git *git, const struct buf *script, struct er
 	return script->len > 0 ? git_run_lines(git, args, script, NULL, err) : 0;
 }
 
-static int try_update(const struct offer *offer, const struct update *update, struct err *err)
+static int try_update(const struct offer *offer, struct update *update, struct err *err)
 {
 	const char *format = "--format=%(objectname) %(refname)%(if)%(worktreepath)%(then) *%(end)";
 	AUTO(strv_free) struct strv existing = { 0 };
@@ -271,7 +237,7 @@ static int try_update(const struct offer *offer, const struct update *update, st
 		plan_existing(update, existing.items[i], &plan);
 	strv_sort(&plan.movable);
 	for (size_t i = 0; i < update->lines.len; i++)
-		if (name_in(update->lines.items[i]))
+		if (offered_record_name(update->lines.items[i]))
 			plan_offered(update->lines.items[i], &plan);
 	return run_script(&git, &plan.deletions, err) < 0 ? -1
 							  : run_script(&git, &plan.updates, err);
@@ -284,11 +250,11 @@ static int update_refs(const struct offer *offer, struct err *err)
 	AUTO(update_free) struct update update = { 0 };
 	int64_t deadline = clock_deadline(UPDATE_PATIENCE_MS);
 
-	offered_read(git_dir, &update.ours);
+	offered_record_read(git_dir, &update.ours);
 	strv_split(&update.lines, offer->refs, strlen(offer->refs), '\n');
 	for (size_t i = 0; i < update.lines.len; i++)
-		if (name_in(update.lines.items[i]))
-			strset_add(&update.wanted, name_in(update.lines.items[i]));
+		if (offered_record_name(update.lines.items[i]))
+			strset_add(&update.wanted, offered_record_name(update.lines.items[i]));
 	if (record_new(offer, &update, err) < 0)
 		return -1;
 	while (try_update(offer, &update, err) < 0) {

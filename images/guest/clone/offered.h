@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "common/base/strset.h"
 #include "common/wire/msg.h"
 #include "images/guest/system/user.h"
 
@@ -15,6 +14,3 @@ int offered_install(const struct msg *request, const struct user *user, const ch
 /* For a GUEST_SEND. A ref that the task has moved, or has checked out, stays as it is. */
 int offered_update(const struct msg *request, const struct user *user, const char *repo,
 		   struct err *err);
-
-/* Adds "ID NAME" for each ref that was ever offered there, as `git show-ref -d` prints them. */
-void offered_read(const char *git_dir, struct strset *refs);

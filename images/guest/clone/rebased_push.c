@@ -11,7 +11,7 @@
 #include "common/os/file.h"
 #include "images/guest/clone/git.h"
 #include "images/guest/clone/gitdir.h"
-#include "images/guest/clone/offered.h"
+#include "images/guest/clone/offered_record.h"
 
 #define ORIGIN "refs/remotes/origin/"
 
@@ -37,7 +37,7 @@ static int allow_branch(const char *repo, const char *branch, struct err *err)
 int rebased_push_allow(const struct user *user, const char *repo, struct err *err)
 {
 	AUTO_FREE char *git_dir = xasprintf("%s/.git", repo);
-	AUTO(strset_free) struct strset offered = { 0 };
+	AUTO(offered_record_free) struct offered_record offered = { 0 };
 	AUTO(strv_free) struct strv lines = { 0 };
 	AUTO(git_free) struct git git = { 0 };
 
@@ -45,13 +45,13 @@ int rebased_push_allow(const struct user *user, const char *repo, struct err *er
 	if (git_run_lines(&git, ARGV("for-each-ref", "--format=%(objectname) %(refname)", ORIGIN),
 			  NULL, &lines, err) < 0)
 		return -1;
-	offered_read(git_dir, &offered);
+	offered_record_read(git_dir, &offered);
 	for (size_t i = 0; i < lines.len; i++) {
 		const char *line = lines.items[i];
 		const char *branch = str_after(strchrnul(line, ' '), " " ORIGIN);
 
 		if (branch && !str_eq(branch, "base") && !str_eq(branch, "HEAD") &&
-		    !strset_has(&offered, line) && allow_branch(repo, branch, err) < 0)
+		    !offered_record_has(&offered, line) && allow_branch(repo, branch, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -3,7 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "images/guest/clone/offered.h"
+#include "images/guest/clone/offered_record.h"
 #include "images/guest/save/repo_scan.h"
 
 #define ORIGIN "refs/remotes/origin/"
@@ -113,7 +113,7 @@ static void keep_ref(struct repo_scan *scan, const struct ref *ref)
 }
 
 /* Git stops at a ref whose commit is lost, so a best-effort scan asks again without such refs. */
-static int read_refs(struct repo_scan *scan, struct err *err)
+static int read_refs(struct repo_scan *scan, struct offered_record *offered, struct err *err)
 {
 	struct save_git git = git_in(scan, true);
 	AUTO(strv_free) struct strv lines = { 0 };
@@ -124,36 +124,43 @@ static int read_refs(struct repo_scan *scan, struct err *err)
 			return -1;
 		git.skips_broken_refs = true;
 	}
-	for (size_t i = 0; i < lines.len; i++)
-		if (i + 1 == lines.len || !str_ends_with(lines.items[i + 1], PEELED))
-			ref_list_add_line(&scan->refs, lines.items[i]);
+	for (size_t i = 0; i < lines.len; i++) {
+		const char *line = lines.items[i];
+		bool is_users_tag = str_after(offered_record_name(line) ?: "", "refs/tags/") &&
+				    offered_record_has(offered, line);
+
+		if (i + 1 < lines.len && str_ends_with(lines.items[i + 1], PEELED))
+			line = lines.items[++i];
+		if (!is_users_tag)
+			ref_list_add_line(&scan->refs, line);
+	}
 	return 0;
 }
 
 /* Whether the ref is as the host offered it, or is the local branch of such a one of origin's. */
-static bool is_offered(const struct strset *offered, const struct ref *ref)
+static bool is_offered(struct offered_record *offered, const struct ref *ref)
 {
 	const char *branch = str_after(ref->name, "refs/heads/");
 	AUTO_FREE char *line = xasprintf("%s %s", ref->oid.hex, ref->name);
 	AUTO_FREE char *remote = branch ? xasprintf("%s " ORIGIN "%s", ref->oid.hex, branch) : NULL;
 
-	return strset_has(offered, line) || (remote && strset_has(offered, remote)) ||
-	       str_eq(ref->name, ORIGIN "HEAD");
+	return offered_record_has(offered, line) ||
+	       (remote && offered_record_has(offered, remote)) || str_eq(ref->name, ORIGIN "HEAD");
 }
 
 int repo_refs_keep_all(struct repo_scan *scan, struct err *err)
 {
-	AUTO(strset_free) struct strset offered = { 0 };
+	AUTO(offered_record_free) struct offered_record offered = { 0 };
 	AUTO(remotes_free) struct remotes remotes = { 0 };
 	AUTO_FREE char *prefix = repo_refs_name(scan, "");
 
-	if (read_refs(scan, err) < 0)
+	offered_record_read(scan->repo.common_dir, &offered);
+	if (read_refs(scan, &offered, err) < 0)
 		return -1;
 	repo_read_remotes(&scan->repo, &remotes);
 	for (size_t i = 0; i < scan->refs.len; i++)
 		if (remotes_outlast_vm(&remotes, scan->refs.items[i].name))
 			strset_add(&scan->scanner->safe, scan->refs.items[i].oid.hex);
-	offered_read(scan->repo.common_dir, &offered);
 	for (size_t i = 0; i < scan->refs.len; i++) {
 		const struct ref *ref = &scan->refs.items[i];
 

@@ -40,8 +40,8 @@ int inherit_commit(const struct seeding *seeding, const char *commit, struct err
 	for (size_t i = 0; i < seeding->internal_refs.len; i++)
 		if (is_given(seeding->internal_refs.items[i].name))
 			buf_printf(&revs, "^%s\n", seeding->internal_refs.items[i].oid);
-	for (size_t i = 0; i < seeding->offered_tips.len; i++)
-		buf_printf(&revs, "^%s\n", seeding->offered_tips.items[i]);
+	for (size_t i = 0; i < seed->offered.tips.len; i++)
+		buf_printf(&revs, "^%s\n", seed->offered.tips.items[i]);
 	return transfer_to_task(seed->project, &source, revs.data, seed->task, err) < 0 ? -1 : 1;
 }
 

@@ -5,11 +5,9 @@
 #include "bridge/hide/hidden_paths.h"
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "common/os/file.h"
 #include "common/wire/guest.h"
 #include "vmrun/state/project/launch_notes.h"
 #include "vmrun/state/project/offered_objects.h"
-#include "vmrun/state/project/offered_refs.h"
 #include "vmrun/state/project/seed_steps.h"
 
 #define PACKED_REFS_HEADER "# pack-refs with: peeled fully-peeled sorted \n"
@@ -118,20 +116,16 @@ static int copy_tags(const struct offer *offer, struct offered_objects *objects,
 	return offered_objects_copy_tags(objects, &ids, err);
 }
 
-static int record_for_inbox(const struct offer *offer, struct err *err)
+static void list_for_inbox(const struct offer *offer, struct offered_refs *out)
 {
-	const struct seeding *seeding = offer->seeding;
-	AUTO(ref_list_free) struct ref_list refs = { 0 };
-
 	for (const struct branch *ref = offer->chosen; ref < offer->chosen + offer->len; ref++) {
 		const char *branch = str_after(ref->name, ORIGIN_BRANCHES);
 		AUTO_FREE char *name = branch ? xasprintf(LOCAL_BRANCHES "%s", branch) : NULL;
 
 		if (name || str_after(ref->name, TAGS))
-			ref_list_push(&refs, name ?: ref->name, ref->id);
+			ref_list_push(&out->refs, name ?: ref->name, ref->id);
 	}
-	return offered_refs_write(seeding->seed->project, seeding->seed->task, &refs,
-				  &seeding->offered_tips, err);
+	out->is_known = true;
 }
 
 /* A submodule gets only the refs that its own commit reaches, which cost no further history. */
@@ -157,12 +151,12 @@ static int provide_refs(struct offer *offer, const struct import_source *source,
 	}
 	drop_reserved(&offer->all);
 	if (is_top &&
-	    offered_objects_copy_histories(&objects, &offer->all, &seeding->offered_tips, err) < 0)
+	    offered_objects_copy_histories(&objects, &offer->all, &seed->offered.tips, err) < 0)
 		return -1;
 	choose(offer, &objects);
-	if (copy_tags(offer, &objects, err) < 0)
-		return -1;
-	return is_top ? record_for_inbox(offer, err) : 0;
+	if (is_top)
+		list_for_inbox(offer, &seed->offered);
+	return copy_tags(offer, &objects, err);
 }
 
 static void describe_refs(const struct offer *offer, struct msg *request)

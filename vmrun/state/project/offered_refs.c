@@ -41,20 +41,34 @@ static void print(const struct ref_list *refs, struct buf *out)
 		buf_printf(out, "%s %s\n", refs->items[i].oid, refs->items[i].name);
 }
 
-int offered_refs_write(const struct project *project, const char *task, const struct ref_list *refs,
-		       const struct strv *tips, struct err *err)
+int offered_refs_write(const struct project *project, const char *task,
+		       const struct offered_refs *offered, struct err *err)
 {
+	const struct strv *tips = &offered->tips;
 	AUTO_FREE char *path = path_of(project, task);
 	AUTO(ref_list_free) struct ref_list earlier = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
+	AUTO_FD int lock = -1;
 
-	if (offered_refs_read(project, task, OFFERED_TIPS_FOLDER, &earlier, err) < 0)
-		return -1;
-	print(refs, &text);
-	print(&earlier, &text);
-	for (size_t i = 0; i < tips->len; i++)
-		buf_printf(&text, "%s " OFFERED_TIPS_FOLDER "%s\n", tips->items[i], tips->items[i]);
-	if (text.len == 0 && !file_exists(path))
+	if (offered->refs.len == 0 && tips->len == 0 && !file_exists(path))
 		return 0;
+	lock = project_lock(project, err);
+	if (lock < 0 || offered_refs_read(project, task, OFFERED_TIPS_FOLDER, &earlier, err) < 0)
+		return -1;
+	print(&offered->refs, &text);
+	print(&earlier, &text);
+	for (size_t i = 0; i < tips->len; i++) {
+		AUTO_FREE char *name = xasprintf(OFFERED_TIPS_FOLDER "%s", tips->items[i]);
+
+		/* Two sends at once may both have copied it. */
+		if (!ref_list_find(&earlier, name))
+			buf_printf(&text, "%s %s\n", tips->items[i], name);
+	}
 	return file_replace(path, buf_str(&text), text.len, err);
+}
+
+void offered_refs_free(struct offered_refs *offered)
+{
+	ref_list_free(&offered->refs);
+	strv_free(&offered->tips);
 }

@@ -13,10 +13,18 @@
 
 #define OFFERED_TIPS_FOLDER "refs/offered/"
 
+struct offered_refs {
+	bool is_known;        /* false if the user's refs were not read */
+	struct ref_list refs; /* the branches and the tags */
+	struct strv tips;
+};
+
 /* Appends those whose names start with prefix. */
 int offered_refs_read(const struct project *project, const char *task, const char *prefix,
 		      struct ref_list *out, struct err *err);
 
-/* Replaces the branches and the tags, and adds to the tips. Needs the import lock. */
-int offered_refs_write(const struct project *project, const char *task, const struct ref_list *refs,
-		       const struct strv *tips, struct err *err);
+/* Replaces the branches and the tags, and adds to the tips. Takes the project's lock itself. */
+int offered_refs_write(const struct project *project, const char *task,
+		       const struct offered_refs *offered, struct err *err);
+
+void offered_refs_free(struct offered_refs *offered);

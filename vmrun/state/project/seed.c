@@ -34,7 +34,6 @@ static void seeding_free(struct seeding *seeding)
 	free(seeding->start);
 	ref_list_free(&seeding->internal_refs);
 	strv_free(&seeding->pointers);
-	strv_free(&seeding->offered_tips);
 }
 
 static int make_base(const struct project *project, const char *task, struct err *err)
@@ -224,6 +223,13 @@ int seed_task(struct seed *seed, struct err *err)
 	return prune_store(seed, err) < 0 ? -1 : describe_store(seed, err);
 }
 
+int seed_offer(const struct seed *seed, struct err *err)
+{
+	return seed->offered.is_known
+		       ? offered_refs_write(seed->project, seed->task, &seed->offered, err)
+		       : 0;
+}
+
 int seed_layer(struct seed *seed, struct err *err)
 {
 	AUTO(seeding_free) struct seeding seeding = { .seed = seed, .offers_nothing = true };
@@ -250,7 +256,8 @@ int seed_send(struct seed *seed, struct err *err)
 	if (check_task(seed->task, err) < 0 || copy_base(&seeding, err) < 0 ||
 	    libgit_open_clone(seed->project, &seeding.repo, err) < 0 ||
 	    add_lfs_and_submodules(&seeding, seed->base, err) < 0 ||
-	    write_refs(&seeding, NULL, err) < 0 || prune_store(seed, err) < 0)
+	    write_refs(&seeding, NULL, err) < 0 || seed_offer(seed, err) < 0 ||
+	    prune_store(seed, err) < 0)
 		return -1;
 	return describe_store(seed, err);
 }
@@ -260,6 +267,7 @@ void seed_free(struct seed *seed)
 	hide_policy_free(&seed->hiding);
 	msg_free(&seed->request);
 	strv_free(&seed->notes);
+	offered_refs_free(&seed->offered);
 }
 
 int seed_read_base(const struct project *project, const char *task, char **base, struct err *err)

@@ -6,6 +6,7 @@
 
 #include "bridge/hide/policy.h"
 #include "common/wire/msg.h"
+#include "vmrun/state/project/offered_refs.h"
 #include "vmrun/state/project/project.h"
 
 /* What becomes of the checkout's uncommitted changes. */
@@ -30,8 +31,9 @@ struct seed {
 		*from;
 
 	/* Results. */
-	struct msg request; /* gains what the guest must be told */
-	struct strv notes;  /* lines for the user, on what was left out */
+	struct msg request;          /* gains what the guest must be told */
+	struct strv notes;           /* lines for the user, on what was left out */
+	struct offered_refs offered; /* for seed_offer() */
 };
 
 /*
@@ -39,6 +41,12 @@ struct seed {
  * task's base, object folder, starting commit and refs, and fills in a GUEST_CLONE request.
  */
 int seed_task(struct seed *seed, struct err *err);
+
+/*
+ * Has the task's origin show the user's refs from now on. Call it once the guest has its clone,
+ * whose fetch thousands of them would slow.
+ */
+int seed_offer(const struct seed *seed, struct err *err);
 
 /*
  * As seed_task() for the build of the project's layer, whose task is TASK_BASE_OF_LAYER. It gets

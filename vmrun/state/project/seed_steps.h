@@ -26,7 +26,6 @@ struct seeding {
 	struct ref_list internal_refs; /* the refs to write, named from refs/vmrun/TASK/ */
 	struct strv pointers;          /* LFS files whose content the checkout lacks */
 
-	struct strv offered_tips; /* the commits whose histories were copied for the user's refs */
 	size_t offers;
 	bool offers_nothing; /* for the project's layer, which tasks with other refs will share */
 	size_t offered_bytes;

@@ -189,7 +189,8 @@ static int boot_new(struct launch *launch, struct seed *seed, int lock, struct e
 	if (get_vm(launch, lock, err) < 0 || prepare_clone(task, seed, err) < 0 ||
 	    set_up_guest(launch, time_zone, err) < 0 ||
 	    ask_guest(launch, &seed->request, CLONE_TIMEOUT_MS, "clone", err) < 0 ||
-	    start_services(launch, err) < 0 || apply_user_data(launch, err) < 0)
+	    seed_offer(seed, err) < 0 || start_services(launch, err) < 0 ||
+	    apply_user_data(launch, err) < 0)
 		return -1;
 	return start_command(launch, err);
 }

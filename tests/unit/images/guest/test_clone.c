@@ -1,8 +1,13 @@
 /* Has real git judge the repository that we write by hand. */
+#include <fcntl.h>
+
 #include "common/os/spawn.h"
 #include "images/guest/clone/clone.h"
 #include "images/guest/clone/gitdir.h"
 #include "images/guest/clone/index.h"
+#include "images/guest/clone/offered.h"
+#include "images/guest/clone/rebased_push.h"
+#include "images/guest/command/workdir.h"
 #include "tests/unit/images/guest/account.h"
 #include "tests/unit/support/test.h"
 
@@ -80,6 +85,75 @@ static void plain_push_works_on_any_branch(void **state)
 		"## work...origin/work\nrefs/heads/other a\nrefs/heads/work vmrun agent");
 }
 
+/* Offers the refs that a script prints, in which $old and $new are the store's two commits. */
+static void offer(struct msg *request, const char *script)
+{
+	AUTO_FREE char *whole =
+		xasprintf("old=$(git -C store rev-parse HEAD~) new=$(git -C store rev-parse HEAD)\n"
+			  "printf '%%s refs/%%s\\n' %s",
+			  script);
+	AUTO_FREE char *refs = xasprintf("%s\n", sh(whole));
+
+	msg_add(request, "offer", "");
+	msg_add(request, "offer_refs", refs);
+	msg_add(request, "offer_origin_head", "");
+	msg_add(request, "offer_exclude", "");
+}
+
+static void a_send_moves_only_the_refs_that_the_task_left_alone(void **state)
+{
+	const struct user user = account_current(*state);
+	AUTO(msg_free) struct msg request = make_store();
+	AUTO(msg_free) struct msg send = { 0 };
+
+	offer(&request,
+	      "$old heads/a $old heads/in-use $old heads/main $old heads/moved $old tags/gone");
+	assert_ok(create(*state, &request));
+	assert_ok(offered_install(&request, &user, "repo", &test_err));
+	sh("cd repo; git worktree add -q ../tree in-use; git commit -qm mine --allow-empty\n"
+	   "git branch -f moved; git branch b; git branch c/d; git pack-refs --all");
+	offer(&send, "$new heads/a/x $new heads/b/x $new heads/c $new heads/in-use $new heads/main "
+		     "$new heads/moved $new tags/v1");
+	for (int round = 0; round < 2; round++) {
+		assert_ok(offered_update(&send, &user, "repo", &test_err));
+		assert_string_equal(
+			sh("git -C repo for-each-ref --format='%(refname:short)=%(subject)' "
+			   "refs/heads refs/tags | xargs"),
+			"a/x=two b=mine c/d=mine in-use=one main=two moved=mine work=mine v1=two");
+	}
+}
+
+static void after_a_send_a_rebased_branch_is_pushed_and_no_other(void **state)
+{
+	const struct user user = account_current(*state);
+	AUTO(msg_free) struct msg request = make_store();
+
+	assert_ok(create(*state, &request));
+	sh("git init -q --bare inbox; cd repo; git config url.../inbox.insteadOf "
+	   "vsock://host/repo\n"
+	   "for branch in other 'a/\"b'; do git switch -qc \"$branch\"; git push -q\n"
+	   "git commit -q --amend -m \"$branch\"; done; ! git push -q");
+	assert_ok(rebased_push_allow(&user, "repo", &test_err));
+	assert_string_equal(
+		sh("cd repo; git push -q; git switch -qc new; git push -q; git status -sb\n"
+		   "git --git-dir=../inbox branch --format='%(refname:short)=%(subject)'"),
+		"## new...origin/new\na/\"b=a/\"b\nnew=a/\"b\nother=two");
+}
+
+static void a_file_in_the_subfolders_way_does_not_stop_a_command(void **state)
+{
+	const struct user user = account_current(*state);
+	AUTO(msg_free) struct msg request = { 0 };
+	AUTO_FD int errors = creat("errors", 0600);
+	AUTO_FREE char *dir = NULL;
+
+	test_write("repo/sub", "");
+	msg_add(&request, "subfolder", "sub");
+	dir = workdir_choose(&request, &user, "repo", errors);
+	assert_string_equal(dir, "repo");
+	assert_contains(sh("cat errors"), "cannot start in repo/sub (Not a directory)");
+}
+
 static void starts_unborn_without_a_base(void **state)
 {
 	const struct msg request = { 0 };
@@ -151,6 +225,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(checks_out_the_base),
 		scratch_test(plain_push_works_on_any_branch),
+		scratch_test(a_send_moves_only_the_refs_that_the_task_left_alone),
+		scratch_test(after_a_send_a_rebased_branch_is_pushed_and_no_other),
+		scratch_test(a_file_in_the_subfolders_way_does_not_stop_a_command),
 		scratch_test(starts_unborn_without_a_base),
 		scratch_test(stops_at_shallow_commits),
 		scratch_test(commits_beside_missing_files),

@@ -3,6 +3,7 @@
 #include "common/os/spawn.h"
 #include "tests/unit/support/canary.h"
 #include "tests/unit/vmrun/state/project/fixture.h"
+#include "vmrun/state/project/fork_refs.h"
 #include "vmrun/state/project/offered_objects.h"
 #include "vmrun/state/project/seed_steps.h"
 #include "vmrun/state/project/task_base.h"
@@ -94,6 +95,11 @@ static void a_deleted_branch_reaches_no_later_task(void **state)
 	assert_ok(fixture_launch(&f, "heir", NULL));
 	assert_true(serves(&f, "first", "^token$") && serves(&f, "first", "token-in-a-tag"));
 	assert_false(serves(&f, "second", "token") || serves(&f, "heir", "token"));
+
+	/* A fork's disk has the refs, so it needs their objects. */
+	assert_ok(
+		fork_refs_write(&f.project, "fork", "first", &(struct fork_refs){ 0 }, &test_err));
+	assert_true(serves(&f, "fork", "token-in-a-tag"));
 
 	assert_ok(seed_purge(&f.project, "first", &test_err));
 	sh("rm ../state*/projects/*/base.git/objects/pack/offered-*");
