@@ -71,7 +71,7 @@ static int run(const struct invocation *call, struct err *err)
 }
 
 static const struct option options[] = {
-	{ "cwd", "DIR", "Run it in DIR of the VM: absolute, or from the clone's top", 0 },
+	{ "cwd", "DIR", "Run it in DIR: absolute, or from the clone's top", 0 },
 	{ "root", NULL, "Run it as root", 0 },
 	{ 0 },
 };
