@@ -9,7 +9,8 @@ vmrun_module(settings
 	LINKS state-store bridge-http bridge-request_filter images-recipe images-store cloud-init-config)
 vmrun_module(agent LINKS task-settings)
 vmrun_module(fork LINKS task-client vm-host images-store)
-vmrun_module(project_layer LINKS task-gc task-layers task-settings)
+vmrun_module(environment LINKS task-settings)
+vmrun_module(project_layer LINKS task-environment task-gc task-layers task-settings)
 vmrun_module(launch LINKS task-agent task-fork task-project_layer task-standby task-terminal vm-host state-work
 	images-store common-output)
 vmrun_module(gc LINKS task-standby state-work images-store)

@@ -5,6 +5,7 @@
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/state/store/hiding.h"
 #include "vmrun/state/work/removal.h"
+#include "vmrun/task/environment/mention.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/project_layer/project_layer.h"
 #include "vmrun/task/terminal/detach_key.h"
@@ -116,6 +117,8 @@ static int run_task(const struct invocation *call, struct err *err)
 	if (launch_new(&launch, &seed, err) < 0)
 		return -1;
 	timings_mark("start");
+	if (!config.settings.environments.is_given)
+		environment_mention(task);
 	if (config.setup_commit)
 		project_layer_mention_inputs(&seed, &config.settings.setup, config.setup_commit);
 	/* From here on the task's record keeps the image from being removed. */

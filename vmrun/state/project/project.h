@@ -5,6 +5,7 @@
  *   lock            held by whoever changes refs, alternates or shallow files here
  *   import.lock     held by whoever adds to the base store, and taken before `lock`
  *   layer.lock      held while the project's layer is built, so that gc leaves the project
+ *   mentioned-KIND  empty: a launch has told the user about this kind of environment
  *   base.git        the base store: the user's committed history, and nothing from any task
  *   bases/TASK      the part of base.git that TASK may read: see task_base.h
  *   objects/TASK    an object folder with the packs that TASK pushed
@@ -21,6 +22,7 @@
 #define PROJECT_RECORD "project.json"
 #define PROJECT_FORMAT 1
 #define PROJECT_LAYER_LOCK "layer.lock"
+#define PROJECT_MENTIONED "mentioned-"
 
 struct project {
 	char *id;

@@ -14,6 +14,7 @@
 #include "images/recipe/recipe.h"
 #include "images/store/image.h"
 #include "vmrun/state/store/port_map.h"
+#include "vmrun/task/settings/environment.h"
 
 #define LETTERS_AND_DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -86,6 +87,11 @@ static int parse_image(struct setting *value, struct err *err)
 {
 	return recipe_is_path(value->text) ? parse_file(value, err)
 					   : recipe_check_name(value->text, err);
+}
+
+static int parse_environment(struct setting *value, struct err *err)
+{
+	return environments_add(&(struct environments){ 0 }, value->text, err);
 }
 
 static int parse_agent(struct setting *value, struct err *err)
@@ -286,6 +292,13 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "IMAGE|FILE",
 		.help = "Boot this image, or the image of this recipe",
 		.details = "That holds only for a name: a recipe needs trust.",
+	},
+	[SETTING_ENVIRONMENT] = {
+		"environment", parse_environment, .is_list = true,
+		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = ENVIRONMENT_NAMES,
+		.help = "Get the tools that the project names",
+		.details = "They are evaluated only in a VM. '" ENVIRONMENT_NONE "' undoes earlier values.",
+		.effect = "Have the environment '{}', which a VM builds from your commits",
 	},
 	[SETTING_USER_DATA] = {
 		"user-data", parse_file,

@@ -33,6 +33,8 @@ static int add(struct settings *settings, enum setting_key key, const char *text
 	value.origin = xstrdup(origin);
 	settings->items = xreallocarray(settings->items, settings->len + 1, sizeof(value));
 	settings->items[settings->len++] = value;
+	if (key == SETTING_ENVIRONMENT)
+		return environments_add(&settings->environments, text, err);
 	if (key == SETTING_IMAGE)
 		recipe_chain_free(&settings->chain);
 	if (key == SETTING_USER_DATA) {

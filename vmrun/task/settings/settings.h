@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/yaml/doc.h"
+#include "vmrun/task/settings/environment.h"
 #include "vmrun/task/settings/keys.h"
 #include "vmrun/task/settings/secret.h"
 #include "vmrun/task/settings/setup.h"
@@ -18,6 +19,7 @@ struct settings {
 	size_t len;
 	struct secret_list secrets; /* a later definition amends or replaces an earlier one */
 	struct setup setup;         /* a later file's replaces an earlier one's */
+	struct environments environments;
 
 	/* The contents of the last image and user-data settings, once they have been read. */
 	struct recipe_chain chain;

@@ -485,6 +485,18 @@ static void a_projects_setup_needs_trust_and_replaces_the_users(void **state)
 	assert_fails(load_trusted("setup: {run: a, allow: '@nothing'}"), "@nothing");
 }
 
+static void environments_need_trust_and_add_up_until_none(void **state)
+{
+	(void)state;
+	assert_fails(load_with(PROJECT_FILE, "environment: nix"), "may not set 'environment'");
+	assert_fails(load_trusted("environment: nox"), "not 'nox'");
+	assert_ok(load_trusted("environment: [dockerfile, none, nix]"));
+	assert_ok(settings_add_option(&settings, "environment", "direnv", &test_err));
+	assert_false(settings.environments.has[ENVIRONMENT_DOCKERFILE]);
+	assert_true(settings.environments.has[ENVIRONMENT_NIX]);
+	assert_true(settings.environments.has[ENVIRONMENT_DIRENV]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -492,6 +504,7 @@ int main(void)
 		settings_test(errors_name_file_line_and_key),
 		settings_test(an_untrusted_file_sets_only_what_is_harmless),
 		settings_test(a_projects_setup_needs_trust_and_replaces_the_users),
+		settings_test(environments_need_trust_and_add_up_until_none),
 		settings_test(only_these_keys_need_no_trust),
 		settings_test(trust_is_for_one_content_and_one_project),
 		settings_test(the_project_file_must_be_regular),
