@@ -12,4 +12,5 @@ vmrun_module(egress PROGRAM vmrun-egress
 	LINKS bridge-http bridge-loop common-net common-sandbox PkgConfig::nettle pthread)
 vmrun_module(request_filter LINKS common-wire PkgConfig::jansson)
 vmrun_module(broker PROGRAM vmrun-broker
-	LINKS bridge-http bridge-loop bridge-request_filter common-net common-sandbox PkgConfig::curl)
+	LINKS bridge-http bridge-loop bridge-request_filter common-net common-sandbox PkgConfig::curl
+	PkgConfig::gnutls)

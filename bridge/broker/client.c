@@ -25,7 +25,7 @@ struct client {
 	struct clients *clients;
 	const struct upstream *upstream; /* NULL for the mirrors */
 
-	int sock;
+	struct front front;
 	struct event wake;
 	struct buf in;
 	struct buf out;
@@ -94,6 +94,7 @@ static void report(struct client *client, const char *error)
 static void begin_exchange(struct client *client)
 {
 	request_init(&client->request);
+	client->request.takes_url = !client->upstream;
 	client->stage = STAGE_HEAD;
 	client->response = (struct response){ .out = &client->out, .mask.key = key_of(client) };
 	client->reported = false;
@@ -113,7 +114,7 @@ static void client_free(struct client *client)
 		report(client, "the guest hung up before the answer");
 	end_exchange(client);
 	event_del(&client->wake);
-	close(client->sock);
+	front_close(&client->front);
 	buf_free(&client->in);
 	buf_free(&client->out);
 	LIST_REMOVE(client, peers);
@@ -299,7 +300,7 @@ static int send_some(struct client *client)
 
 	if (client->out.len == 0)
 		return 0;
-	sent = send(client->sock, client->out.data, client->out.len, MSG_NOSIGNAL);
+	sent = front_send(&client->front, &client->out);
 	if (sent < 0)
 		return errno == EAGAIN ? 0 : -1;
 	buf_consume(&client->out, sent);
@@ -308,7 +309,7 @@ static int send_some(struct client *client)
 
 static int receive_some(struct client *client)
 {
-	ssize_t len = fd_read_some(client->sock, &client->in, READ_LEN);
+	ssize_t len = front_receive(&client->front, &client->in, READ_LEN);
 
 	if (len > 0)
 		return 1;
@@ -321,7 +322,7 @@ static int linger(struct client *client)
 	buf_consume(&client->in, client->in.len);
 	/* Only once: each call would wake us again. */
 	if (client->out.len == 0 && !client->closed) {
-		shutdown(client->sock, SHUT_WR);
+		front_shut_down(&client->front);
 		client->closed = true;
 	}
 	return client->lingered < CLIENT_LINGER_MAX ? receive_some(client) : -1;
@@ -330,7 +331,7 @@ static int linger(struct client *client)
 /* A guest's close reaches us as a half-close, so a half-close counts as hanging up. */
 static bool has_hung_up(const struct client *client)
 {
-	return poll(&(struct pollfd){ .fd = client->sock, .events = POLLRDHUP }, 1, 0) > 0;
+	return poll(&(struct pollfd){ .fd = client->front.sock, .events = POLLRDHUP }, 1, 0) > 0;
 }
 
 /* A guest that leaves responses unread gets no further request started, and no download moves. */
@@ -396,7 +397,7 @@ void clients_add(struct clients *clients, const struct upstream *upstream, int s
 	client = xcalloc(1, sizeof(*client));
 	client->clients = clients;
 	client->upstream = upstream;
-	client->sock = sock;
+	client->front = (struct front){ .sock = sock, .certificates = &clients->certificates };
 	begin_exchange(client);
 	LIST_INSERT_HEAD(&clients->list, client, peers);
 	clients->count++;
@@ -427,4 +428,5 @@ void clients_free(struct clients *clients)
 	while (!LIST_EMPTY(&clients->list))
 		client_free(LIST_FIRST(&clients->list));
 	mirrors_free(&clients->mirrors);
+	front_certificates_free(&clients->certificates);
 }

@@ -5,6 +5,7 @@
 #include <sys/queue.h>
 
 #include "bridge/broker/curl_pool.h"
+#include "bridge/broker/front.h"
 #include "bridge/broker/mirror.h"
 #include "bridge/broker/setup.h"
 #include "bridge/loop/link.h"
@@ -28,6 +29,7 @@
 struct clients {
 	struct pool *pool;
 	struct mirrors mirrors;
+	struct front_certificates certificates;
 	struct link link; /* each request is reported on it, for the task's event log */
 	uint64_t reports_dropped;
 	LIST_HEAD(, client) list;

@@ -74,6 +74,21 @@ static void take_rules(struct clients *clients, const struct msg *msg)
 	forget_groups(clients, msg);
 }
 
+static int certify(struct clients *clients, const struct msg *msg, struct msg *answer,
+		   struct err *err)
+{
+	AUTO(strv_free) struct strv hosts = { 0 };
+	AUTO(buf_free) struct buf pem = { 0 };
+
+	msg_get_list(msg, "tls_host", &hosts);
+	if (hosts.len == 0)
+		return 0;
+	if (front_certify(&clients->certificates, &hosts, &pem, err) < 0)
+		return -1;
+	msg_add(answer, "certificate", buf_str(&pem));
+	return 0;
+}
+
 /* Downloads wait meanwhile. The launcher has its message ready, and hears of any failure. */
 static void take_mirrors(struct clients *clients, int sock)
 {
@@ -84,7 +99,8 @@ static void take_mirrors(struct clients *clients, int sock)
 	if (channel_recv(sock, &msg, LINK_TIMEOUT_MS, &err) < 0)
 		return;
 	forget_groups(clients, &msg);
-	if (setup_trust(&msg, &err) < 0 || mirrors_read(&clients->mirrors, &msg, &err) < 0)
+	if (setup_trust(&msg, &err) < 0 || mirrors_read(&clients->mirrors, &msg, &err) < 0 ||
+	    certify(clients, &msg, &answer, &err) < 0)
 		msg_set_failed(&answer, &err);
 	channel_send(sock, &answer, &err);
 }

@@ -59,7 +59,7 @@ static int read_addresses(const struct msg *msg, size_t index, struct mirror *mi
 	mirror->origin = url_origin(&url);
 	mirror->at = url_endpoint(&url);
 	mirror->path = xstrdup(url.path);
-	mirror->local_port = url_endpoint(&local).port;
+	mirror->local_at = url_endpoint(&local);
 	return 0;
 }
 
@@ -84,10 +84,11 @@ static int check_distinct(const struct mirrors *mirrors, const struct mirror *mi
 	for (size_t i = 0; i < mirrors->len; i++) {
 		const struct mirror *other = mirrors->items[i];
 
-		if (other->local_port == mirror->local_port && str_eq(other->path, mirror->path) &&
-		    !str_eq(other->origin, mirror->origin) && mirror->local_port != mirror->at.port)
+		if (str_eq(other->local, mirror->local) && str_eq(other->path, mirror->path) &&
+		    !str_eq(other->origin, mirror->origin) &&
+		    mirror->local_at.port != mirror->at.port)
 			return err_set(err, "the mirrors %s and %s both need the guest's port %u",
-				       other->origin, mirror->origin, mirror->local_port);
+				       other->origin, mirror->origin, mirror->local_at.port);
 	}
 	return 0;
 }
@@ -203,16 +204,32 @@ static int check_download(const struct mirror *mirror, const struct http_message
 	return 0;
 }
 
-/* The longest path wins, and of two that are as long, one that is allowed. */
-static struct mirror *find(const struct mirrors *mirrors, uint16_t port, const char *target)
+static bool is_loopback_name(const char *host)
+{
+	return str_eq(host, "127.0.0.1") || str_eq(host, "localhost");
+}
+
+/* named is from a Host header, which leaves the scheme's own port out. */
+static bool is_named(const struct endpoint *local, const struct endpoint *named)
+{
+	return (named->port ? named->port == local->port : endpoint_is_web(local)) &&
+	       (str_eq(named->host, local->host) ||
+		(is_loopback_name(named->host) && is_loopback_name(local->host)));
+}
+
+/* The longest path wins. Of two that are as long, one that is allowed, and then one with a login.
+ */
+static struct mirror *find(const struct mirrors *mirrors, const struct endpoint *named,
+			   const char *target)
 {
 	struct mirror *best = NULL;
 	size_t best_score = 0;
 
 	for (size_t i = 0; i < mirrors->len; i++) {
 		struct mirror *mirror = mirrors->items[i];
-		size_t len = mirror->local_port == port ? covered_len(mirror, target) : 0;
-		size_t score = 2 * len + mirrors_allow(mirrors, mirror);
+		size_t len = is_named(&mirror->local_at, named) ? covered_len(mirror, target) : 0;
+		size_t score = 4 * len + (mirrors_allow(mirrors, mirror) ? 2 : 0) +
+			       (mirror->secrets.len > 0);
 
 		if (len > 0 && score > best_score) {
 			best = mirror;
@@ -229,7 +246,7 @@ struct mirror *mirrors_choose(const struct mirrors *mirrors, const struct http_m
 	struct endpoint named;
 
 	if (endpoint_parse(headers_get(&request->headers, "host") ?: "", &named, err) == 0)
-		mirror = find(mirrors, named.port ?: PORT_HTTP, buf_str(&request->target));
+		mirror = find(mirrors, &named, buf_str(&request->target));
 	if (!mirror)
 		err_format(err, 0, "that path is below no mirror that this task was lent");
 	else if (!mirrors_allow(mirrors, mirror))

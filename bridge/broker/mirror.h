@@ -17,7 +17,7 @@ struct mirror {
 	struct endpoint at;
 	char *path;  /* starts and ends with a slash */
 	char *local; /* the origin as the guest's tools know it */
-	uint16_t local_port;
+	struct endpoint local_at;
 	char *header;
 	char *login;
 	char *refresh_token;

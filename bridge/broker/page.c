@@ -32,14 +32,17 @@ void page_add_masks(struct rewrite *rewrite, const struct mirror *mirror, const 
 static void add_link(struct rewrite *rewrite, const struct mirror *mirror, const char *scheme,
 		     const char *authority)
 {
-	const char *local = str_after(mirror->local, "http://");
+	const char *local = strstr(mirror->local, "://") + strlen("://");
+	const char *local_scheme = str_after(mirror->local, "https:") ? "https" : "http";
 
 	for (const char *const *slash = ARGV("/", "\\/"); *slash; slash++) {
 		AUTO_FREE char *from =
 			xasprintf("%s:%s%s%s%s", scheme, *slash, *slash, authority, *slash);
-		AUTO_FREE char *to = xasprintf("http:%s%s%s%s", *slash, *slash, local, *slash);
+		AUTO_FREE char *to =
+			xasprintf("%s:%s%s%s%s", local_scheme, *slash, *slash, local, *slash);
 
-		rewrite_add(rewrite, from, to);
+		if (!str_eq(from, to))
+			rewrite_add(rewrite, from, to);
 	}
 }
 

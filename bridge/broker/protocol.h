@@ -40,11 +40,13 @@ enum {
 
 	/*
 	 * The one call on a stream from the launcher. Replaces the mirrors of the groups in it.
-	 *   ca  the certificates to trust, as PEM
+	 *   ca           the certificates to trust, as PEM
+	 *   tls_host...  the hosts of the local origins that are https. The answer then has
+	 *                certificate: what the guest is to trust for them, as PEM
 	 * and for each mirror, in order, with an empty value for what it lacks:
 	 *   group, kind
 	 *   url            http or https, and ends with a slash; only what is below it is served
-	 *   local          http://HOST:PORT, by which the guest's tools reach the URL's server
+	 *   local          the origin by which the guest's tools know the URL's server
 	 *   header, login  the broker sends "HEADER: LOGIN"
 	 *   refresh_token  what a registry's token server takes in place of a login
 	 *   secrets        what is masked in every answer, one to a line

@@ -1,6 +1,7 @@
 #include "bridge/broker/request.h"
 
 #include "bridge/broker/target.h"
+#include "common/base/str.h"
 
 /* Never passed on. */
 static const char *const reserved_headers[] = {
@@ -59,6 +60,15 @@ static int check_head(struct http_message *http, struct err *err)
 	return 0;
 }
 
+/* The Host header names the server too. */
+static void keep_only_path(struct buf *target)
+{
+	const char *server = str_after(buf_str(target), "http://");
+
+	if (server)
+		buf_consume(target, server + strcspn(server, "/") - target->data);
+}
+
 void request_init(struct request *request)
 {
 	*request = (struct request){ .body_len = REQUEST_NO_BODY };
@@ -75,6 +85,8 @@ int request_feed(struct request *request, struct buf *in, struct err *err)
 
 		if (result <= 0)
 			return result;
+		if (request->takes_url)
+			keep_only_path(&http->target);
 		if (check_head(http, err) < 0)
 			return -1;
 		if (http->framing == HTTP_BODY_CHUNKED)

@@ -7,6 +7,7 @@
 #define REQUEST_CHUNKED (-1)
 
 struct request {
+	bool takes_url; /* the caller may set it: the target may be an http URL, as for a proxy */
 	struct http_message http;
 	int64_t body_len; /* or REQUEST_NO_BODY or REQUEST_CHUNKED; set with http.has_head */
 	struct buf body;  /* with no chunk framing; the caller consumes it as it grows */

@@ -25,8 +25,12 @@
 
 /* On the guest's loopback. */
 #define GUEST_PROXY_PORT 3128
+#define GUEST_NPM_PROXY_PORT 3129
 #define GUEST_SECRET_PORT 3200 /* plus a secret's index */
 #define GUEST_SECRETS_MAX 32
+
+/* A tool_file with a line, HOST:PORT, for each server that npm's proxy takes to the broker. */
+#define GUEST_NPM_SERVERS "npm-servers"
 #define GUEST_HOST_PORTS_MAX 32
 
 /* Typed on the serial console when vsock has failed: the guest closes its disk and ends the VM. */
@@ -146,14 +150,16 @@ enum guest_request {
 	/*
 	 * Starts the gateway, forwards GUEST_PROXY_PORT and the secrets' ports to the host, and
 	 * sets later commands up. When it is sent again, a field that is absent keeps its value.
-	 *   range         of the made-up addresses; see name_range.h. Only the first request's
-	 * counts secrets       how many there are env...        NAME=VALUE, which a command's own
-	 * override ca            certificates to trust, as PEM apt_source... lines for apt's
-	 * sources.list. No credentials. A Debian guest puts its own
-	 * release in those lines apt_conf      goes with apt_source: more of apt's settings
-	 *   tool_file...  names of other tools' settings, each with a tool_text. No credentials
+	 *   range           of the made-up addresses; see name_range.h. Only the first one counts
+	 *   secrets         how many there are
+	 *   env...          NAME=VALUE, which a command's own override
+	 *   ca...           certificates to trust, as PEM
+	 *   apt_source...   lines for apt's sources.list. A Debian guest puts its own release in
+	 *   apt_conf        goes with apt_source: more of apt's settings
+	 *   tool_file...    names of other tools' settings, each with a tool_text
 	 *   mirror_port...  ports on the guest's loopback that are to lead to HOST_PORT_MIRRORS
-	 *   commands_run  1 if the task's commands have started, and so get no new variable
+	 *   commands_run    1 if the task's commands have started, and so get no new variable
+	 * No field holds a login.
 	 */
 	GUEST_NETWORK,
 

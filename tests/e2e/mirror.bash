@@ -61,6 +61,15 @@ serve_mirror() {
 	export SSL_CERT_FILE=$mirror/cert
 }
 
+# with_mirrors_name COMMAND...: to that command, and the tasks that it starts, the mirror is mirror.test.
+with_mirrors_name() {
+	export -f start_task run_vm vmrun
+	export vm_timeout_s
+	echo '127.0.0.1 localhost mirror.test' >"$mirror/hosts"
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare --map-root-user --mount bash -c 'mount --bind "$0" /etc/hosts && "$@"' "$mirror/hosts" "$@"
+}
+
 # put FILE <CONTENT
 put() {
 	mkdir -p "${1%/*}"

@@ -18,7 +18,7 @@ load mirror
 	put "$mirror/files/private/moved.redirect" <<<"$url/private/a.whl"
 	put "$mirror/files/private/stored.redirect" <<<'https://storage.test/a?signed'
 	put "$mirror/files/v2/team/app/manifests/latest" <<<'the manifest'
-	start_task t --allow @pypi
+	with_mirrors_name start_task t --allow @pypi
 	get() { in_task t "curl -sS $*"; }
 
 	assert_contains "$(in_task t 'cat /etc/xdg/pip/pip.conf')" "index-url = $near/private/simple"
@@ -44,6 +44,14 @@ load mirror
 GET /token?client_id=vmrun&service=test&scope=repository%3Ateam%2Fapp%3Apull Basic $basic
 GET /v2/team/app/manifests/latest Bearer $token
 GET /v2/team/app/manifests/echo Bearer $token"
+
+	# npm keeps the real URL, and goes by a proxy that ends TLS at the broker.
+	named=https://mirror.test:$port
+	put "$HOME/.npmrc" <<<"@own:registry=$named/private/"$'\n'"${named#*:}/private/:_auth=$basic"
+	vmrun allow t @npm
+	assert_contains "$(in_task t 'cat "$npm_config_globalconfig"')" "@own:registry=$named/private/"
+	assert_equal "$(get "-x 127.0.0.1:3129 $named/private/a.whl | sha256sum")" "$(sha256sum <"$mirror/files/private/a.whl")"
+	assert_equal "$(get "-x 127.0.0.1:3129 -w '%{http_code}' $named/token")" 401
 	assert_contains "$(vmrun logs --events t)" @docker
 	assert_holds_no_login t 'you sent'
 

@@ -7,7 +7,7 @@ serve() {
 
 	mkdir "$dir"
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "/CN=$1" \
-		-addext subjectAltName=IP:127.0.0.1 -keyout "$dir/key" -out "$dir/cert" 2>/dev/null
+		-addext "subjectAltName=IP:127.0.0.1,DNS:$1.test" -keyout "$dir/key" -out "$dir/cert" 2>/dev/null
 	printf '%s\nanswer\n' "$(declare -f answer)" >"$dir/answer"
 	env -C "$dir" socat -d -d OPENSSL-LISTEN:0,bind=127.0.0.1,fork,verify=0,cert=cert,key=key \
 		'EXEC:bash answer' 2>"$dir/log" 3>&- &

@@ -7,6 +7,7 @@
 #include "common/os/stream_relay.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
+#include "images/guest/mirrors/npm_proxy.h"
 #include "images/guest/system/vsock.h"
 
 static int dial_broker(void *context, size_t listener)
@@ -23,7 +24,7 @@ static int expect_no_greeting(void *context, int far, struct buf *heard)
 	return 1;
 }
 
-static int serve_port(uint16_t port, struct err *err)
+static int serve_port(const char *dir, uint16_t port, struct err *err)
 {
 	AUTO(stream_relay_close)
 	struct stream_relay relay = { .dial = dial_broker, .greet = expect_no_greeting };
@@ -38,7 +39,10 @@ static int serve_port(uint16_t port, struct err *err)
 		/* The request's connection and its lock must not live on in this process. */
 		close_range(STDERR_FILENO + 1, listener - 1, 0);
 		close_range(listener + 1, ~0U, 0);
-		stream_relay_run(&relay, -1, err);
+		if (port == GUEST_NPM_PROXY_PORT)
+			npm_proxy_serve(listener, dir, err);
+		else
+			stream_relay_run(&relay, -1, err);
 		_exit(say_failure(err, 1));
 	}
 	return pid < 0 ? err_sys(err, "cannot start the relay for a mirror") : 0;
@@ -54,7 +58,7 @@ int mirror_relay_start(const char *dir, const struct msg *request, struct err *e
 		AUTO_FREE char *mark = xasprintf("%s/mirror-port-%u", dir, port);
 
 		if (!file_exists(mark) &&
-		    (serve_port(port, err) < 0 || file_write(mark, "", 0, 0644, err) < 0))
+		    (serve_port(dir, port, err) < 0 || file_write(mark, "", 0, 0644, err) < 0))
 			return -1;
 	}
 	return 0;

@@ -88,9 +88,13 @@ static int store_certificates(const char *dir, const char *etc_dir, const char *
 static int store_fields(const char *dir, const char *etc_dir, const struct msg *request,
 			struct err *err)
 {
-	const char *ca = msg_get(request, "ca") ?: (setting_has_content(dir, ALL_CA) ? NULL : "");
+	AUTO(strv_free) struct strv bundles = { 0 };
+	AUTO_FREE char *ca = NULL;
 	AUTO(strv_free) struct strv env = { 0 };
 
+	msg_get_list(request, "ca", &bundles);
+	if (bundles.len > 0 || !setting_has_content(dir, ALL_CA))
+		ca = strv_join(&bundles, "\n");
 	msg_get_list(request, "env", &env);
 	if ((env.len > 0 && store_variables(dir, GIVEN_ENV, &env, err) < 0) ||
 	    (ca && store_certificates(dir, etc_dir, ca, err) < 0))

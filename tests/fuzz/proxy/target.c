@@ -13,6 +13,8 @@ void fuzz_one(struct cursor input)
 
 	if (reader == 'B')
 		fuzz_broker(input, piece_len);
+	else if (reader == 'M')
+		fuzz_mirror(input);
 	else if (reader == 'H')
 		fuzz_hello(input, piece_len);
 	else
@@ -37,6 +39,8 @@ void fuzz_make_seeds(void)
 		  "\0\0\2\x13\1\1\0\0\x0f\0\0\0\x0b\0\x09\0\0\6a.test");
 	FUZZ_SEED("B\0GET /v1/%252e.a/%c3%a9;b?c=/.. HTTP/1.1\r\nHost: h\r\nX_Api_Key: k\r\n"
 		  "Connection: close, x\r\nX: 1\r\nUpgrade: h2c\r\n\r\n");
+	FUZZ_SEED("M\0GET http://a/npm/@a%2fb;c/-/d HTTP/1.1\r\nHost: localhost:1\r\n\r\n");
+	FUZZ_SEED("M\0HEAD /v2/a/b/manifests/1?c HTTP/1.1\r\nHost: 127.0.0.1:1\r\n\r\n");
 	FUZZ_SEED("B\5POST /a HTTP/1.1\r\nExpect: 100-continue\r\n" CHUNKS);
 	FUZZ_SEED("B\0HEAD / HTTP/1.1\r\nContent-Length: 0\r\n\r\nTRACE / HTTP/1.1\r\n\r\n");
 }

@@ -58,12 +58,12 @@ static void tell_guest(const struct places *places, const char *name, const stru
 
 /* They serve nothing until the rules allow their group. A task that is resumed reads them anew. */
 static int lend_mirrors(const struct places *places, const char *name, struct msg *mirrors,
-			struct err *err)
+			struct msg *guest, struct err *err)
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
 
 	if (control_connect(places, name, &control, err) == 0 &&
-	    host_lend_mirrors(&control, mirrors, err) == 0)
+	    host_lend_mirrors(&control, mirrors, guest, err) == 0)
 		return 0;
 	return err->code == ESRCH ? 0 : -1;
 }
@@ -94,7 +94,7 @@ static int change_rules(const struct invocation *call, bool allows, struct err *
 	if (allows && task_is_live(&task) && !network_access_is_granted(&task) &&
 	    host_add_certificates(&guest, err) < 0)
 		return -1;
-	if (mirrors.body.len > 0 && lend_mirrors(places, task.name, &mirrors, err) < 0)
+	if (mirrors.body.len > 0 && lend_mirrors(places, task.name, &mirrors, &guest, err) < 0)
 		return -1;
 	/* The guest goes first, so that a command that keeps retrying is set up once it gets
 	 * through. */

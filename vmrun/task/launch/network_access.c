@@ -160,7 +160,7 @@ int network_access_hand_over(struct secret_list *secrets, const struct task *tas
 		if (network_access_add_group(&task->rules.items[i], &request, guest, &mirrors,
 					     err) < 0)
 			return -1;
-	if (host_lend_mirrors(control, &mirrors, err) < 0)
+	if (host_lend_mirrors(control, &mirrors, guest, err) < 0)
 		return -1;
 	return control_call(control, &request, NULL, err);
 }

@@ -61,7 +61,7 @@ static int set_up_guest(struct control *control, const struct net_rules *rules, 
 		if (group && host_add_group(group, &policy, &network, &mirrors, err) < 0)
 			return -1;
 	}
-	if (host_lend_mirrors(control, &mirrors, err) < 0 ||
+	if (host_lend_mirrors(control, &mirrors, &network, err) < 0 ||
 	    control_call(control, &policy, NULL, err) < 0 ||
 	    control_call_guest(control, &setup, NULL, CALL_TIMEOUT_MS, err) < 0)
 		return -1;

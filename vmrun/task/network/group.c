@@ -75,14 +75,17 @@ bool group_is_loopback(const struct url *url)
  * A mirror on the host's loopback keeps its port, so that URLs in lock files and images' names
  * hold. Another's port follows from its name, so that the tools' caches outlast a resume.
  */
-static char *local_origin(const struct url *url, const char *origin)
+static char *local_origin(const struct source *source, const struct url *url, const char *origin)
 {
 	uint32_t hash = FNV_OFFSET;
 
 	if (group_is_loopback(url))
-		return xasprintf("http://%s:%u",
+		return xasprintf("%s://%s:%u",
+				 source->keeps_url && url->scheme == URL_HTTPS ? "https" : "http",
 				 str_eq(url->at.host, "localhost") ? "localhost" : "127.0.0.1",
 				 url_endpoint(url).port);
+	if (source->keeps_url)
+		return xstrdup(origin);
 	for (; *origin; origin++)
 		hash = (hash ^ (unsigned char)*origin) * FNV_PRIME;
 	return xasprintf("http://127.0.0.1:%u", LOCAL_PORT_FIRST + hash % LOCAL_PORT_COUNT);
@@ -121,17 +124,34 @@ static void add_proxy(struct msg *mirrors, const struct source *source, const st
 	msg_add(mirrors, "proxy", proxy && !group_is_loopback(url) ? proxy : "");
 }
 
+/* Has the guest lead a mirror's local origin to the broker. */
+static void open_the_way(struct group *group, const char *local)
+{
+	struct endpoint at;
+	struct url url;
+
+	group_parse_url(local, &url);
+	at = url_endpoint(&url);
+	if (url.scheme == URL_HTTPS)
+		msg_add(group->mirrors, "tls_host", at.host);
+	if (group_is_loopback(&url))
+		msg_add_u64(group->guest, "mirror_port", at.port);
+	else
+		buf_printf(&group->proxied, "%s\n", endpoint_text(&at).text);
+}
+
 static char *lend(struct group *group, const struct source *source, const struct url *url,
 		  const struct login *login, struct err *err)
 {
 	AUTO_FREE char *origin = url_origin(url);
-	AUTO_FREE char *local = local_origin(url, origin);
+	AUTO_FREE char *local = local_origin(source, url, origin);
 	AUTO_FREE char *path = lent_path(source, url, login_is_set(login));
 	AUTO_FREE char *lent = xasprintf("%s%s", origin, path);
 	AUTO_FREE char *secrets = strv_join(&login->secrets, "\n");
 
 	if (++group->mirror_count > GROUP_MIRRORS_MAX) {
-		err_format(err, 0, "more than %d of its mirrors need a login", GROUP_MIRRORS_MAX);
+		err_format(err, 0, "it needs more than %d paths from the broker",
+			   GROUP_MIRRORS_MAX);
 		return NULL;
 	}
 	msg_add(group->mirrors, "group", group->name);
@@ -143,7 +163,7 @@ static char *lend(struct group *group, const struct source *source, const struct
 	msg_add(group->mirrors, "refresh_token", login->refresh_token ?: "");
 	msg_add(group->mirrors, "secrets", secrets);
 	add_proxy(group->mirrors, source, url);
-	msg_add(group->guest, "mirror_port", strrchr(local, ':') + 1);
+	open_the_way(group, local);
 	return xasprintf("%s%s", local, url->path);
 }
 
@@ -182,7 +202,10 @@ char *group_add_source(struct group *group, const struct source *source, struct 
 	group_add_host(group, &at, source->proxy);
 	if (is_public(group, &url))
 		group_add_public(group, source->proxy);
-	if (login_is_set(login) && (!is_public(group, &url) || source->lends_public_login))
-		return lend(group, source, &url, login, err);
-	return take_ptr(&bare);
+	if (!login_is_set(login) || (is_public(group, &url) && !source->lends_public_login))
+		return take_ptr(&bare);
+	/* The tool now gets all of this server from the broker: the rest of it with no login. */
+	if (source->keeps_url && strlen(url.path) > 1)
+		free(lend(group, source, &url, &(struct login){ 0 }, err));
+	return lend(group, source, &url, login, err);
 }

@@ -10,7 +10,7 @@
 #include "vmrun/task/network/login.h"
 #include "vmrun/task/network/tool_config.h"
 
-#define GROUP_MIRRORS_MAX 32
+#define GROUP_MIRRORS_MAX 256
 
 struct group {
 	const char *name;
@@ -19,6 +19,7 @@ struct group {
 	struct msg *guest;   /* a GUEST_NETWORK */
 	struct msg *mirrors; /* a BROKER_MIRRORS */
 	size_t mirror_count;
+	struct buf proxied; /* the text of GUEST_NPM_SERVERS */
 };
 
 /* A server that the tool is set to use. */
@@ -32,6 +33,8 @@ struct source {
 	/* A login for a public host is usually one for publishing, and is lent only if this is set.
 	 */
 	bool lends_public_login;
+	/* Its lock files hold URLs, so the tool keeps the real one, and goes by npm's proxy. */
+	bool keeps_url;
 };
 
 void source_free(struct source *source);

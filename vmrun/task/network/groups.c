@@ -52,11 +52,14 @@ int host_add_group(const char *name, struct msg *policy, struct msg *guest, stru
 	if (status == 0)
 		members_write(&group.members, policy);
 	members_free(&group.members);
+	buf_free(&group.proxied);
 	return status < 0 ? err_wrap(err, "cannot tell what %s stands for", name) : 0;
 }
 
-int host_lend_mirrors(struct control *control, struct msg *mirrors, struct err *err)
+int host_lend_mirrors(struct control *control, struct msg *mirrors, struct msg *guest,
+		      struct err *err)
 {
+	AUTO(msg_free) struct msg answer = { 0 };
 	AUTO_FD int broker = -1;
 
 	if (mirrors->body.len == 0)
@@ -67,7 +70,12 @@ int host_lend_mirrors(struct control *control, struct msg *mirrors, struct err *
 	broker = control_open(control, CONTROL_MIRRORS, err);
 	if (broker < 0)
 		return -1;
-	if (channel_call(broker, mirrors, NULL, LEND_TIMEOUT_MS, err) < 0)
+	if (channel_call(broker, mirrors, &answer, LEND_TIMEOUT_MS, err) < 0)
 		return err_wrap(err, "cannot hand the mirrors to " BROKER_PROGRAM);
+	if (!msg_get(&answer, "certificate"))
+		return 0;
+	if (!msg_get(guest, "ca"))
+		msg_add(guest, "ca", msg_get(mirrors, "ca"));
+	msg_add(guest, "ca", msg_get(&answer, "certificate"));
 	return 0;
 }

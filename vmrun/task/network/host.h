@@ -18,5 +18,7 @@ int host_add_certificates(struct msg *msg, struct err *err);
 int host_add_group(const char *name, struct msg *policy, struct msg *guest, struct msg *mirrors,
 		   struct err *err);
 
-/* Hands mirrors, if there are any, straight to the VM's broker. Do so before telling the guest. */
-int host_lend_mirrors(struct control *control, struct msg *mirrors, struct err *err);
+/* Hands mirrors, if there are any, straight to the VM's broker. Adds what the guest must trust to
+ * guest, so call it before that is sent. */
+int host_lend_mirrors(struct control *control, struct msg *mirrors, struct msg *guest,
+		      struct err *err);

@@ -7,6 +7,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/program.h"
+#include "common/wire/guest.h"
 #include "images/build/sources.h"
 #include "vmrun/task/network/group.h"
 
@@ -178,9 +179,9 @@ static char *add_registry(struct group *group, const struct tool_config *config,
 {
 	AUTO_FREE char *bare = sources_strip_credentials(url);
 	AUTO(source_free)
-	struct source source = { .url = url,
-				 .kind = MIRROR_PAGES,
-				 .lends_public_login = is_scoped };
+	struct source source = {
+		.url = url, .kind = MIRROR_PAGES, .keeps_url = true, .lends_public_login = is_scoped
+	};
 	struct url server;
 
 	if (group_parse_url(bare, &server)) {
@@ -191,6 +192,46 @@ static char *add_registry(struct group *group, const struct tool_config *config,
 			return NULL;
 	}
 	return group_add_source(group, &source, err);
+}
+
+/* A server may keep packages outside the registry's path, and have a login for that path too. */
+static int add_other_paths(struct group *group, const struct tool_config *config, const char *url,
+			   struct err *err)
+{
+	AUTO_FREE char *bare = sources_strip_credentials(url);
+	AUTO_FREE char *origin = NULL;
+	struct url server;
+
+	group_parse_url(bare, &server);
+	origin = url_origin(&server);
+	for (size_t i = 0; i < config->keys.len; i++) {
+		const char *path = str_after(config->keys.items[i], strstr(origin, "//")) ?: "";
+		const char *end = strstr(path, ":_auth") ?: strstr(path, ":_password");
+		AUTO_FREE char *other =
+			end ? xasprintf("%s%.*s", origin, (int)(end - path), path) : NULL;
+		AUTO_FREE char *added = NULL;
+
+		/* A login above the registry's path stays limited to that path. */
+		if (path[0] != '/' || !other ||
+		    strncmp(path, server.path, MIN((size_t)(end - path), strlen(server.path))) == 0)
+			continue;
+		added = add_registry(group, config, other, false, err);
+		if (!added)
+			return -1;
+	}
+	return 0;
+}
+
+static void set_files(struct group *group, struct buf *npmrc)
+{
+	if (group->proxied.len > 0) {
+		msg_add_u64(group->guest, "mirror_port", GUEST_NPM_PROXY_PORT);
+		for (const char *const *key = ARGV("proxy", "https-proxy"); *key; key++)
+			buf_printf(npmrc, "%s=http://127.0.0.1:%d\n", *key, GUEST_NPM_PROXY_PORT);
+		buf_puts(npmrc, "noproxy=localhost,127.0.0.1\n");
+	}
+	group_set_file(group, "npmrc", buf_str(npmrc));
+	group_set_file(group, GUEST_NPM_SERVERS, buf_str(&group->proxied));
 }
 
 int npm_read(struct group *group, struct err *err)
@@ -210,10 +251,10 @@ int npm_read(struct group *group, struct err *err)
 		if ((!is_scoped && !str_eq(key, "registry")) || !tool_config_counts(&config, i))
 			continue;
 		url = add_registry(group, &config, config.values.items[i], is_scoped, err);
-		if (!url)
+		if (!url || add_other_paths(group, &config, config.values.items[i], err) < 0)
 			return err_wrap(err, "npm's %s", key);
 		buf_printf(&npmrc, "%s=%s\n", key, url);
 	}
-	group_set_file(group, "npmrc", buf_str(&npmrc));
+	set_files(group, &npmrc);
 	return 0;
 }

@@ -186,7 +186,7 @@ static void npm_stands_for_its_registry_and_its_scopes(void **state)
 	test_write(".npmrc",
 		   "prefix=~/prefix\n; a comment\nnoproxy = .corp.test # another\n"
 		   "@a:registry=\"https://a.corp.test/api/npm/\"\n"
-		   "//a.corp.test/api/:_authToken=${TOKEN}\n//a.corp.test/ap:_authToken=wrong\n"
+		   "//a.corp.test/api/:_authToken=${TOKEN}\n//a.corp.test/files/:_authToken=other\n"
 		   "@b:registry=https://b.corp.test/?token=" SECRET
 		   "\n//b.corp.test/:_authToken=${UNSET}\n");
 	setenv("TOKEN", SECRET, 1);
@@ -194,8 +194,12 @@ static void npm_stands_for_its_registry_and_its_scopes(void **state)
 	assert_field(&policy, "member",
 		     "@npm global.test:443 http://proxy.test:8080|@npm a.corp.test:443|@npm "
 		     "b.corp.test:443");
-	assert_field(&mirrors, "url", "https://a.corp.test/api/npm/");
-	assert_field(&mirrors, "login", "Bearer " SECRET);
+	assert_field(&mirrors, "url",
+		     "https://a.corp.test/|https://a.corp.test/api/npm/|https://a.corp.test/"
+		     "|https://a.corp.test/files/");
+	assert_field(&mirrors, "login", "|Bearer " SECRET "||Bearer other");
+	assert_non_null(
+		strstr(msg_get(&guest, "tool_text"), "@a:registry=https://a.corp.test/api/npm/\n"));
 
 	test_write(".npmrc", "//own.test/:username=me\n//own.test/:_password=czNjcmV0\n");
 	setenv("NPM_CONFIG_REGISTRY", "https://own.test", 1);
