@@ -110,11 +110,11 @@ has_no_build() {
 	run -0 run_vm --rm --base vmrun/a/latest -- sh -c 'test -e ~/ran && test ! -e ~/from-task'
 	assert_contains "$output" "setup has not seen this task's script"
 
-	commit_file script 'curl -fs http://example.invalid/ || echo no luck; exit 3'
+	commit_file script 'curl -fs http://blocked.example/ || echo no luck; exit 3'
 	run -125 run_vm --name failed -- true
 	assert_contains "$output" '| no luck'
 	assert_contains "$output" 'setup failed: command 1 of 1 (. ./script): it failed with status 3'
-	assert_contains "$output" 'For setup to get through, add to it: allow: ["example.invalid'
+	assert_contains "$output" 'For setup to get through, add to it: allow: ["blocked.example'
 
 	commit_file script 'sleep infinity'
 	for delay in 0 2 6; do
