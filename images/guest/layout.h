@@ -4,6 +4,7 @@
 #include "common/wire/guest.h"
 
 #define ROOT_DEVICE "/dev/vda"
+#define ROOT_DEVICE_SYSFS "/sys/block/vda"
 #define CRASHED_DEVICE "/dev/vdb" /* in a rescue */
 
 #define RUN_DIR "/run/vmrun"

@@ -25,6 +25,7 @@
 #include "images/guest/network/network.h"
 #include "images/guest/save/autosave.h"
 #include "images/guest/save/guest_save.h"
+#include "images/guest/save/untouched.h"
 #include "images/guest/service.h"
 #include "images/guest/standby/standby.h"
 #include "images/guest/system/disk.h"
@@ -102,6 +103,7 @@ static int handle_clone(struct request *request, struct err *err)
 	guest_save_note_start();
 	/* After a crash, files that had not reached the disk would pass for the agent's edits. */
 	disk_flush();
+	untouched_mark();
 	return 0;
 }
 

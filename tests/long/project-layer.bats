@@ -151,3 +151,13 @@ has_no_build() {
 	vmrun discard --purge t
 	vmrun gc
 }
+
+@test "a task's only write is saved, even if it has not reached the disk and never will" {
+	n=0
+	for script in 'echo work >README' \
+		'git init -q /dev/shm/r; cd /dev/shm/r; git commit -qm work --allow-empty' \
+		'sudo mount -t tmpfs none /var/tmp; git init -q /var/tmp/r; echo work >/var/tmp/r/file'; do
+		run_vm --name "t$((++n))" -- sh -ec "$script"
+		assert_contains "$(bare log --format=%s "--branches=t$n" ^"$(git rev-parse HEAD)")" work
+	done
+}

@@ -13,6 +13,7 @@
 #include "images/guest/layout.h"
 #include "images/guest/save/save.h"
 #include "images/guest/save/start_time.h"
+#include "images/guest/save/untouched.h"
 #include "images/guest/system/disk.h"
 #include "images/guest/system/vsock.h"
 
@@ -40,11 +41,17 @@ static struct saver saver_for(const struct user *user)
 		.run_dir = SAVE_RUN_DIR,
 		.dial = vsock_connect,
 		.flush = disk_flush,
+		.is_untouched = untouched_since_mark,
 	};
 }
 
 static int make_folder_for_agent(const char *path)
 {
+	struct stat st;
+
+	/* Even a chown() that changes nothing is a write to the disk. */
+	if (stat(path, &st) == 0 && st.st_uid == GUEST_UID)
+		return 0;
 	if (mkdir(path, 0700) < 0 && errno != EEXIST)
 		return -1;
 	return chown(path, GUEST_UID, GUEST_GID);

@@ -194,9 +194,21 @@ void save_result_free(struct save_result *result)
 	free(result->left_behind);
 }
 
+/* The receipt of a new clone holds for as long as nothing is written. */
+static bool has_nothing_new(const struct saver *saver, struct save_result *out)
+{
+	AUTO_FREE char *receipt = repo_read_file(saver->run_dir, RECEIPT_FILE);
+
+	if (!receipt || !saver->is_untouched || !saver->is_untouched())
+		return false;
+	out->latest = oid_parse(receipt);
+	return true;
+}
+
 int save_now(const struct saver *saver, struct save_result *out, struct err *err)
 {
-	int result = try_twice(&(struct attempt){ .saver = saver, .result = out }, err);
+	struct attempt attempt = { .saver = saver, .result = out };
+	int result = has_nothing_new(saver, out) ? 0 : try_twice(&attempt, err);
 
 	repo_write_file(saver->run_dir, ERROR_FILE, result < 0 ? err->text : NULL);
 	return result;
@@ -208,6 +220,8 @@ bool save_is_needed(const struct saver *saver)
 	struct attempt attempt = { .saver = saver, .dry_run = true, .result = &unused };
 	struct err ignored;
 
+	if (has_nothing_new(saver, &unused))
+		return false;
 	return try_twice(&attempt, &ignored) < 0 || attempt.host_differed;
 }
 

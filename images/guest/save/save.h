@@ -20,6 +20,7 @@ struct saver {
 	const char *run_dir;       /* in memory, so empty after a boot; it must exist */
 	dial_fn *dial;
 	void (*flush)(void); /* optional: syncs the disk that the clone is on */
+	bool (*is_untouched)(void); /* optional: whether nothing was written since the clone */
 };
 
 struct save_result {
