@@ -24,7 +24,7 @@ int index_walk(const char *path, index_visit_fn *visit, void *context, struct er
 	return index.shared_id.left > 0 ? err_set(err, "%s is a split index", path) : 0;
 }
 
-int index_verify_entry(const struct index_entry *entry, void *context, struct err *err)
+static int verify_entry(const struct index_entry *entry, void *context, struct err *err)
 {
 	const int *top = context;
 	struct stat st;
@@ -46,5 +46,5 @@ int index_verify(const char *repo, struct err *err)
 
 	if (top < 0)
 		return err_sys(err, "cannot open %s", repo);
-	return index_walk(path, index_verify_entry, &top, err);
+	return index_walk(path, verify_entry, &top, err);
 }

@@ -15,5 +15,3 @@ int index_walk(const char *path, index_visit_fn *visit, void *context, struct er
 
 /* Fails unless each file that the index wants in the working tree is there, at its full size. */
 int index_verify(const char *repo, struct err *err);
-/* The same for one entry. context points to a descriptor of the working tree. */
-int index_verify_entry(const struct index_entry *entry, void *context, struct err *err);

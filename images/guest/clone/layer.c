@@ -308,11 +308,11 @@ int layer_check_out(const struct msg *request, const struct user *user, const ch
 {
 	AUTO_FREE char *path = path_of(repo, NOTE);
 	AUTO(msg_free) struct msg note = { 0 };
-	struct update update = { .to = commit };
+	struct update update = { 0 };
 
 	if (read_note(repo, &note, err) < 0)
 		return -1;
-	update.from = msg_get(&note, "commit");
+	update.commit = str_eq(commit, msg_get(&note, "commit")) ? NULL : commit;
 	update.lfs_differs =
 		!str_eq(msg_get(&note, "lfs_missing"), msg_get(request, "lfs_missing") ?: "");
 	if (update_checkout(user, repo, &update, err) < 0 ||

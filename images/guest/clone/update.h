@@ -1,15 +1,15 @@
 /*
- * Turns the checkout of one commit into that of another, without looking at the files that both
- * have. So it takes little time, and what setup did to those files stays.
+ * Turns the checkout that the index describes into that of another commit, without looking at the
+ * files that both have. So it takes little time, and what setup did to those files stays. It needs
+ * no object of the old commit, which a partial clone or a moved submodule may lack.
  */
 #pragma once
 
 #include "images/guest/system/user.h"
 
 struct update {
-	const char *from; /* the commit that the index has. The repository may lack its objects */
-	const char *to;
-	bool lfs_differs; /* the host has gained or lost LFS content since from was checked out */
+	const char *commit; /* NULL if the index has it already */
+	bool lfs_differs;   /* the host has gained or lost LFS content since the old checkout */
 };
 
 int update_checkout(const struct user *user, const char *repo, const struct update *update,

@@ -185,6 +185,14 @@ static void a_sparse_checkout_with_uncommitted_changes(void **state)
 	assert_contains(sh("git -C repo status -s"), " M edit");
 }
 
+static void a_sparse_checkout_of_a_newer_base(void **state)
+{
+	make_store(state);
+	build_layer(make_sparse(request_for("one", NO_MODULES)), NULL);
+	assert_same_as_fresh(make_sparse(request_for("crlf", NO_MODULES)));
+	assert_string_equal(sh("cd repo; git ls-files -t in/a out/a"), "H in/a\nS out/a");
+}
+
 static void a_layer_can_be_brought_up_to_date(void **state)
 {
 	make_store(state);
@@ -214,6 +222,30 @@ static void what_setup_made_outlasts_the_checkout(void **state)
 	assert_string_equal(sh("cd repo; git config --get-all core.hooksPath; ls .git/hooks\n"
 			       "git tag; find .git/objects -type f"),
 			    ".husky\npre-commit\n.git/objects/info/alternates");
+}
+
+static void a_symlink_that_setup_made_is_not_followed(void **state)
+{
+	AUTO(msg_free) struct msg request = { 0 };
+
+	make_store(state);
+	build_layer(request_for("one", NO_MODULES), "mv repo/gone moved; ln -s ../moved repo/gone");
+	request = request_for("two", NO_MODULES);
+	create(&request, "repo");
+	assert_string_equal(sh("cat moved/a"), "gone/a");
+}
+
+static void a_file_that_cannot_be_written_fails_the_clone(void **state)
+{
+	AUTO(msg_free) struct msg request = { 0 };
+	AUTO_FREE char *objects = xasprintf("%s/store/.git/objects", (char *)*state);
+	const struct user user = account_current(*state);
+
+	make_store(state);
+	build_layer(request_for("one", NO_MODULES), NULL);
+	request = request_for("two", NO_MODULES);
+	sh("cd store; rm -f .git/objects/$(git rev-parse two:new | sed 's|..|&/|')");
+	assert_fails(clone_create(&request, &user, "repo", objects, &test_err), "unable to read");
 }
 
 static void a_setup_that_removes_the_repository_fails(void **state)
@@ -268,8 +300,11 @@ int main(void)
 		scratch_test(an_unrelated_base_that_lacks_the_layers_commit),
 		scratch_test(new_attributes_reach_files_that_did_not_change),
 		scratch_test(a_sparse_checkout_with_uncommitted_changes),
+		scratch_test(a_sparse_checkout_of_a_newer_base),
 		scratch_test(a_layer_can_be_brought_up_to_date),
 		scratch_test(what_setup_made_outlasts_the_checkout),
+		scratch_test(a_symlink_that_setup_made_is_not_followed),
+		scratch_test(a_file_that_cannot_be_written_fails_the_clone),
 		scratch_test(a_setup_that_removes_the_repository_fails),
 		stage_test(what_setup_made_is_work_only_once_the_task_touches_it),
 	};
