@@ -12,7 +12,6 @@
 
 #define ID_HASH_LEN 12
 #define PROJECT_ID_START "project-"
-#define PROJECT_HASH_LEN 16
 
 char *layout_path(const char *data_dir, const char *entry)
 {
@@ -50,18 +49,18 @@ char *layout_id_prefix(const struct base_recipe *recipe)
 char *layout_project_prefix(const char *project_dir, const char *image_id, const struct buf *key)
 {
 	AUTO_FREE char *user = xasprintf("%s/%s", project_dir, image_id);
-	char user_hash[PROJECT_HASH_LEN + 1];
-	char key_hash[PROJECT_HASH_LEN + 1];
+	char user_hash[ID_HASH_LEN + 1];
+	char key_hash[ID_HASH_LEN + 1];
 
-	digest_hex(user, strlen(user), user_hash, PROJECT_HASH_LEN);
-	digest_hex(key->data, key->len, key_hash, PROJECT_HASH_LEN);
+	digest_hex(user, strlen(user), user_hash, ID_HASH_LEN);
+	digest_hex(key->data, key->len, key_hash, ID_HASH_LEN);
 	return xasprintf(PROJECT_ID_START "%s-%s-", user_hash, key_hash);
 }
 
 bool layout_are_siblings(const char *id, const char *other_id)
 {
 	return str_after(id, PROJECT_ID_START) &&
-	       strncmp(id, other_id, strlen(PROJECT_ID_START) + PROJECT_HASH_LEN) == 0;
+	       strncmp(id, other_id, strlen(PROJECT_ID_START) + ID_HASH_LEN) == 0;
 }
 
 static int make_read_only(const char *dir, const char *name, struct err *err)

@@ -127,13 +127,16 @@ report() {
 }
 
 clean_up() {
-	local task
+	local task layer
 
 	for task in $(vmrun ls --json | jq -r '.[].name'); do
 		vmrun discard --force "$task" 2>/dev/null || true
 	done
 	# The projects' layers are kept with the images.
-	[[ -z $(vmrun image ls --json | jq '.[].commit // empty') ]] || vmrun gc &>/dev/null || true
+	for layer in "$XDG_DATA_HOME"/vmrun/images/project-*; do
+		! grep -qsF "\"$scratch/" "$layer/image.json" ||
+			vmrun image rm "${layer##*/}" &>/dev/null || true
+	done
 	rm -rf "$scratch"
 }
 

@@ -148,8 +148,9 @@ has_no_build() {
 	run -0 --separate-stderr run_vm --name t --image node --disk 8G -- node -p 'require("is-number")(5)'
 	assert_equal "$output" true
 	assert_equal "$(task_field t .rules)" '[]'
+	layer=$(task_field t .image)
 	vmrun discard --purge t
-	vmrun gc
+	vmrun image rm "$layer"
 }
 
 @test "a task's only write is saved, even if it has not reached the disk and never will" {

@@ -83,7 +83,8 @@ static int remove_file(const struct updating *updating, const char *path, struct
 	return 0;
 }
 
-/* change is ":MODE MODE ID ID STATUS", with the commit's side first. A mode of 0 removes an entry. */
+/* change is ":MODE MODE ID ID STATUS", with the commit's side first. A mode of 0 removes an entry.
+ */
 static int note_change(struct updating *updating, const char *change, const char *path,
 		       struct err *err)
 {
@@ -172,7 +173,8 @@ static int write_files(struct updating *updating, struct err *err)
 int update_checkout(const struct user *user, const char *repo, const struct update *update,
 		    struct err *err)
 {
-	AUTO(updating_free) struct updating updating = { .user = user, .top = realpath(repo, NULL) };
+	AUTO(updating_free)
+	struct updating updating = { .user = user, .top = realpath(repo, NULL) };
 
 	if (!updating.top)
 		return err_sys(err, "cannot find %s", repo);

@@ -19,7 +19,7 @@ struct saver {
 	const char *save_repo_dir; /* on disk; created when needed */
 	const char *run_dir;       /* in memory, so empty after a boot; it must exist */
 	dial_fn *dial;
-	void (*flush)(void); /* optional: syncs the disk that the clone is on */
+	void (*flush)(void);        /* optional: syncs the disk that the clone is on */
 	bool (*is_untouched)(void); /* optional: whether nothing was written since the clone */
 };
 

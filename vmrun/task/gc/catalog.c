@@ -66,6 +66,8 @@ static void link_parents(struct catalog *catalog)
 		if (parent && !is_built_on(parent, entry)) {
 			entry->parent = parent;
 			parent->child_count++;
+			parent->is_under_project |=
+				entry->manifest.project && !parent->manifest.project;
 		}
 	}
 }
@@ -149,7 +151,8 @@ struct catalog_entry *catalog_find(const struct catalog *catalog, const char *wo
 bool catalog_is_listed(const struct catalog_entry *entry)
 {
 	return entry->names.len > 0 || entry->tasks.len > 0 || entry->child_count == 0 ||
-	       entry->manifest.kind == IMAGE_BASE || entry->manifest.kind == IMAGE_IMPORTED;
+	       entry->is_under_project || entry->manifest.kind == IMAGE_BASE ||
+	       entry->manifest.kind == IMAGE_IMPORTED;
 }
 
 const struct catalog_entry *catalog_base(const struct catalog_entry *entry, uint64_t *bytes)

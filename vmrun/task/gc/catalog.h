@@ -11,6 +11,7 @@ struct catalog_entry {
 	struct manifest manifest; /* zeroed if it cannot be read */
 	struct catalog_entry *parent;
 	size_t child_count;
+	bool is_under_project; /* it is the image that a project's layer was built on */
 	struct strv names;
 	struct strv tasks; /* of any state folder, whose disk is directly on this image */
 	uint64_t bytes;    /* of its own folder */

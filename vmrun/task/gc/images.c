@@ -143,6 +143,25 @@ static int remove_unwanted(const struct gc *gc, const struct catalog_entry *entr
 	return 0;
 }
 
+static bool is_spare_layer(const struct catalog_entry *entry)
+{
+	return entry->manifest.project && entry->tasks.len == 0 && entry->child_count == 0;
+}
+
+/* Removes a project's layer, and the one that it updates, but not the image below. */
+static int remove_project_layer(const struct gc *gc, const struct catalog_entry *entry,
+				struct err *err)
+{
+	for (; entry && is_spare_layer(entry); entry = entry->parent) {
+		if (remove_entry(gc, entry, NULL, err) == 0)
+			continue;
+		if (err->code == EBUSY || err->code == ENOENT)
+			break;
+		return err_wrap(err, "cannot remove the image %s", entry->id);
+	}
+	return 0;
+}
+
 /* Standby VMs hold no work. A VM whose description cannot be read may be on any image. */
 static int end_standby_vms_on(const struct gc *gc, const char *image_id, struct err *err)
 {
@@ -179,6 +198,8 @@ int images_remove(const struct gc *gc, const char *word, struct err *err)
 	if (check_unused(&catalog, entry, name, err) < 0 ||
 	    end_standby_vms_on(gc, entry->id, err) < 0 || remove_entry(gc, entry, name, err) < 0)
 		return err_wrap(err, "cannot remove the image %s", word);
+	if (entry->manifest.project)
+		return remove_project_layer(gc, entry->parent, err);
 	return remove_unwanted(gc, entry->parent, 0, err);
 }
 
@@ -201,25 +222,6 @@ int images_prune(const struct gc *gc, uint64_t idle_s, struct err *err)
 	for (size_t i = 0; i < count; i++)
 		if (remove_unwanted(gc, leaves[i], idle_s, err) < 0)
 			return -1;
-	return 0;
-}
-
-static bool is_spare_layer(const struct catalog_entry *entry)
-{
-	return entry->manifest.project && entry->tasks.len == 0 && entry->child_count == 0;
-}
-
-/* Removes a project's layer, and the one that it updates, but not the image below. */
-static int remove_project_layer(const struct gc *gc, const struct catalog_entry *entry,
-				struct err *err)
-{
-	for (; entry && is_spare_layer(entry); entry = entry->parent) {
-		if (remove_entry(gc, entry, NULL, err) == 0)
-			continue;
-		if (err->code == EBUSY || err->code == ENOENT)
-			break;
-		return err_wrap(err, "cannot remove the image %s", entry->id);
-	}
 	return 0;
 }
 

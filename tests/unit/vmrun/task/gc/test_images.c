@@ -9,6 +9,7 @@
 #include "tests/unit/support/test.h"
 #include "vmrun/state/store/known_stores.h"
 #include "vmrun/state/store/task.h"
+#include "vmrun/task/gc/catalog.h"
 #include "vmrun/task/gc/images.h"
 
 #define DATA "data"
@@ -91,6 +92,31 @@ static void a_removal_takes_the_layers_that_only_it_used(void **state)
 	assert_store("default");
 	assert_ok(images_remove(&gc, "default", &test_err));
 	assert_store("");
+}
+
+static void a_projects_layer_goes_without_the_image_below(void **state)
+{
+	AUTO(manifest_free) struct manifest manifest = { .kind = IMAGE_VARIABLES };
+	AUTO(catalog_free) struct catalog catalog = { 0 };
+	AUTO(image_free) struct image agent = { 0 };
+	AUTO_FREE char *id = NULL;
+
+	(void)state;
+	fill_store();
+	add_layer("agent", "default", NULL);
+	open_layer("agent", &agent);
+	manifest.name = xstrdup("project p");
+	manifest.parent = xstrdup(agent.id);
+	manifest.project = xstrdup("state/projects/p");
+	manifest.commit = xstrdup("1234");
+	image_free(&agent);
+	test_write(BUILDING "file", "");
+	id = layout_publish(DATA, BUILDING, "project-", &manifest, &test_err);
+
+	assert_ok(catalog_read(&places, &catalog, &test_err));
+	assert_true(catalog_is_listed(catalog_find(&catalog, manifest.parent)));
+	assert_ok(images_remove(&gc, id, &test_err));
+	assert_store("a agent b default own shared");
 }
 
 static void an_image_with_another_name_stays(void **state)
@@ -204,6 +230,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_removal_takes_the_layers_that_only_it_used),
+		scratch_test(a_projects_layer_goes_without_the_image_below),
 		scratch_test(an_image_with_another_name_stays),
 		scratch_test(a_launch_protects_its_image_at_every_moment),
 		scratch_test(a_disk_of_another_store_protects_its_image),
