@@ -107,7 +107,7 @@ struct endpoint endpoint_of(const char *host, uint16_t port)
 {
 	struct endpoint endpoint = { .port = port };
 
-	memcpy(endpoint.host, host, strnlen(host, ENDPOINT_HOST_MAX));
+	memcpy(endpoint.host, host, MIN(strlen(host), (size_t)ENDPOINT_HOST_MAX));
 	return endpoint;
 }
 
