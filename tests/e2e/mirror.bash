@@ -35,6 +35,8 @@ answer() {
 		reply 302 "Location: $(<"$file.redirect")" </dev/null
 	elif [[ -f $file/index.html ]]; then
 		reply 200 'Content-Type: text/html' <"$file/index.html"
+	elif [[ $path == /v2/*/manifests/* && -f $file ]]; then
+		reply 200 'Content-Type: application/vnd.oci.image.manifest.v1+json' <"$file"
 	elif [[ -f $file.json ]]; then
 		reply 200 'Content-Type: application/json' <"$file.json"
 	elif [[ -f $file ]]; then

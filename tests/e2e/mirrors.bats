@@ -52,6 +52,11 @@ GET /v2/team/app/manifests/echo Bearer $token"
 	assert_contains "$(in_task t 'cat "$npm_config_globalconfig"')" "@own:registry=$named/private/"
 	assert_equal "$(get "-x 127.0.0.1:3129 $named/private/a.whl | sha256sum")" "$(sha256sum <"$mirror/files/private/a.whl")"
 	assert_equal "$(get "-x 127.0.0.1:3129 -w '%{http_code}' $named/token")" 401
+	# Any other server is the host's proxy's to judge, and gets no login.
+	run ! get "-x 127.0.0.1:3129 $url/private/a.whl"
+	assert_contains "$output" 403
+	vmrun allow t "127.0.0.1:$port"
+	assert_equal "$(get "-x 127.0.0.1:3129 -w '%{http_code}' $url/private/a.whl")" 401
 	assert_contains "$(vmrun logs --events t)" @docker
 	assert_holds_no_login t 'you sent'
 

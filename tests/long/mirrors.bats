@@ -169,3 +169,36 @@ with_only() {
 	assert_equal "$output" 'hello from the build'
 	run -1 grep -rlF -e "$password" -e "$basic" "$images"/layer-*
 }
+
+# add_blob TYPE <CONTENT: prints its descriptor.
+add_blob() {
+	local blob=$BATS_TEST_TMPDIR/blob digest
+
+	cat >"$blob"
+	digest=sha256:$(sha256sum <"$blob" | cut -c-64)
+	put "$app/blobs/$digest" <"$blob"
+	echo "{\"mediaType\": \"application/vnd.oci.image.$1\", \"digest\": \"$digest\", \"size\": $(stat -c %s "$blob")}"
+}
+
+@test "dockerd pulls through a mirror that trades the login for a token, once @docker is allowed" {
+	serve_mirror
+	app=$mirror/files/v2/team/app
+	layer=$(tar -c README | add_blob layer.v1.tar)
+	config=$(jq '{architecture: "amd64", os: "linux", config: {Labels: {word: "hello from docker"}},
+		rootfs: {type: "layers", diff_ids: [.digest]}}' <<<"$layer" | add_blob config.v1+json)
+	put "$app/manifests/latest" <<<"{\"schemaVersion\": 2, \"config\": $config, \"layers\": [$layer],
+		\"mediaType\": \"application/vnd.oci.image.manifest.v1+json\"}"
+	cp "$app/manifests/"{latest,"sha256:$(sha256sum <"$app/manifests/latest" | cut -c-64)"}
+	put "$mirror/files/v2/index.html" </dev/null
+	put "$HOME/.config/docker/daemon.json" <<<"{\"registry-mirrors\": [\"https://mirror.test:$port\"]}"
+	put "$HOME/.docker/config.json" <<<"{\"auths\": {\"mirror.test:$port\": {\"auth\": \"$basic\"}}}"
+
+	vmrun image build docker
+	with_mirrors_name start_task t --image docker --memory 1G --disk 8G
+	vmrun allow t @docker
+	eventually 120 in_task t 'docker info | grep -q http://127.0.0.1:'
+	run -0 in_task t 'docker pull team/app && docker inspect team/app && sync'
+	assert_contains "$output" 'hello from docker'
+	assert_contains "$(<"$mirror/requests")" "scope=repository%3Ateam%2Fapp%3Apull Basic $basic"
+	assert_holds_no_login t 'hello from docker'
+}

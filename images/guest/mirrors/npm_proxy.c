@@ -41,10 +41,10 @@ static int dial(int client, const char *dir, struct buf *heard, struct err *err)
 	while (!(end = strstr(buf_str(heard), HEAD_END)))
 		if (heard->len >= HEAD_MAX || fd_read_some(client, heard, HEAD_MAX) <= 0)
 			return -1;
-	if (!is_for_broker(heard->data, dir))
+	if (!is_for_broker(buf_str(heard), dir))
 		return loopback_connect(AF_INET, GUEST_PROXY_PORT, err);
-	if (str_after(heard->data, "CONNECT ")) {
-		buf_consume(heard, end + strlen(HEAD_END) - heard->data);
+	if (str_after(buf_str(heard), "CONNECT ")) {
+		buf_consume(heard, end + strlen(HEAD_END) - buf_str(heard));
 		if (fd_write_all(client, TUNNEL_IS_OPEN, strlen(TUNNEL_IS_OPEN)) < 0)
 			return -1;
 	}

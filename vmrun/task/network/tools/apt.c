@@ -21,7 +21,8 @@ static int ask_apt(struct strv *settings, struct err *err)
 	AUTO_FREE char *program = program_find("apt-config", "apt", err);
 	const struct spawn spawn = {
 		.argv = ARGV(program, "dump", "--format", "%f=%v%n", "Acquire::http",
-			     "Acquire::https", APT_CHECK "Date", APT_CHECK "Valid-Until", "Dir"),
+			     "Acquire::https", "Acquire::Check-Date", "Acquire::Check-Valid-Until",
+			     "Dir"),
 		.dir = "/",
 	};
 	AUTO(capture_free)

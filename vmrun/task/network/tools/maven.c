@@ -47,9 +47,11 @@ static xmlNode *child(xmlNode *parent, const char *name)
 	return node;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): node is the name of a new variable */
 #define FOR_EACH_IN(node, parent, list)                                                            \
 	for (xmlNode *node = xmlFirstElementChild(child(parent, list)); node;                      \
 	     node = xmlNextElementSibling(node))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define FOR_EACH_SETTING(node, maven, list)                                                        \
 	for (int file_ = 0; file_ < FILES; file_++)                                                \
