@@ -66,9 +66,9 @@ has_no_build() {
 	search='sudo grep -aq "canary-$0" /dev/vda && echo found || echo absent'
 	number=$(cut -d- -f2- token)
 
-	run -0 --separate-stderr run_vm --rm -- sh -c "$search" "$number"
+	run -0 --separate-stderr run_vm --rm --disk 1G -- sh -c "$search" "$number"
 	assert_equal "$output" found
-	run -0 --separate-stderr run_vm --rm --base HEAD~ -- sh -c "$search" "$number"
+	run -0 --separate-stderr run_vm --rm --disk 1G --base HEAD~ -- sh -c "$search" "$number"
 	assert_equal "$output" absent
 }
 
@@ -161,4 +161,26 @@ has_no_build() {
 		run_vm --name "t$((++n))" -- sh -ec "$script"
 		assert_contains "$(bare log --format=%s "--branches=t$n" ^"$(git rev-parse HEAD)")" work
 	done
+}
+
+@test "a standby VM serves an agent, with its own image and key, on the project's layer" {
+	use_own_images
+	mkdir -p ~/.config/vmrun/agents
+	cat >~/.config/vmrun/agents/mine.yaml <<-'END'
+		description: My agent
+		image: {env: {FROM_IMAGE: mine}}
+		interactive: [sh]
+		unattended: [sh, -c, 'echo $FROM_IMAGE $(cat ~/made) $0 ${MY_KEY:+key}', "{prompt}"]
+		secret: [mine]
+		secrets:
+		  mine: {from-env: MY_KEY, upstream: "https://127.0.0.1:1", key-env: MY_KEY, url-env: MY_URL}
+	END
+	use_setup '{run: "echo setup $MY_KEY >~/made"}'
+	export MY_KEY=a-key-that-stays-on-the-host
+
+	standby 1 --agent mine
+	run -0 --separate-stderr run_vm --name t --agent mine --prompt hello
+	assert_equal "$output" 'mine setup hello key'
+	was_claimed t
+	vmrun standby 0
 }
