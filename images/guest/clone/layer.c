@@ -57,6 +57,9 @@ static int append(const char *repo, const char *from, const char *to, struct err
 
 	if (file_read(source, MSG_BODY_MAX, &text, err) < 0)
 		return err->code == ENOENT ? 0 : -1;
+	/* More lines may be appended later. */
+	if (text.len > 0 && !str_ends_with(text.data, "\n"))
+		buf_puts(&text, "\n");
 	fd = open(target, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
 	if (fd < 0 || fd_write_all(fd, text.data, text.len) < 0)
 		return err_sys(err, "cannot write %s", target);
@@ -146,11 +149,12 @@ static int git_list(const struct part *part, const char *const *args, struct str
 /* Copies the settings that setup added, such as core.hooksPath, to a file of their own. */
 static int keep_settings(const struct part *part, struct err *err)
 {
+	const char *old_file = "--file=.git/" CONFIG_BEFORE;
+	const char *added_file = "--file=.git/" SETUP_CONFIG;
 	AUTO(strv_free) struct strv before = { 0 };
 	AUTO(strv_free) struct strv after = { 0 };
 
-	if (git_list(part, ARGV("config", "-z", "--list", "--file=.git/" CONFIG_BEFORE), &before,
-		     err) < 0 ||
+	if (git_list(part, ARGV("config", "-z", "--list", old_file), &before, err) < 0 ||
 	    git_list(part, ARGV("config", "-z", "--list", "--file=.git/config"), &after, err) < 0)
 		return -1;
 	for (size_t i = 0; i < after.len; i++) {
@@ -159,10 +163,10 @@ static int keep_settings(const struct part *part, struct err *err)
 		AUTO_FREE char *key = xstrndup(entry, end - entry);
 
 		if (!strv_contains(&before, entry) &&
-		    git_run_as(part->user, part->repo,
-			       ARGV("config", "--file=.git/" SETUP_CONFIG, "--add", "--", key,
-				    *end ? end + 1 : "true"),
-			       NULL, err) < 0)
+		    git_run_as(
+			    part->user, part->repo,
+			    ARGV("config", added_file, "--add", "--", key, *end ? end + 1 : "true"),
+			    NULL, err) < 0)
 			return -1;
 	}
 	return 0;
