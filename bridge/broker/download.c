@@ -64,6 +64,19 @@ static int try_again(struct download *download, const char *authorization, struc
 	return ask_mirror(download, err);
 }
 
+/*
+ * As dockerd does, takes the challenge of the bare "/v2/". A pull-through cache may pass on that of
+ * whichever registry the guest's request names, and the login would go to that one's token server.
+ */
+static int ask_for_challenge(struct download *download, struct err *err)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	buf_printf(&text, "GET %s HTTP/1.1\r\n\r\n", download->mirror->path);
+	download->step = DOWNLOAD_GETTING_CHALLENGE;
+	return start_call(download, download->mirror->origin, "", &text, err);
+}
+
 static int answer_challenge(struct download *download, struct err *err)
 {
 	const char *challenge = headers_get(&download->call->answer.headers, "www-authenticate");
@@ -129,9 +142,11 @@ static int advance(struct download *download, struct err *err)
 		return is_whole < 0 ? -1 : 0;
 	if (download->step == DOWNLOAD_GETTING_TOKEN)
 		return take_token(download, is_whole, err);
+	if (download->step == DOWNLOAD_GETTING_CHALLENGE)
+		return answer_challenge(download, err);
 	if (download->step == DOWNLOAD_FIRST_TRY && download->repository &&
 	    answer->parser.status_code == HTTP_STATUS_UNAUTHORIZED)
-		return answer_challenge(download, err);
+		return ask_for_challenge(download, err);
 	return pass_on(download, is_whole, err);
 }
 

@@ -10,22 +10,14 @@
 
 /* Below a mirror's path, a GET of these shows the account, or trades its login for a key. */
 static const char *const account_paths[] = {
-	"*/-/user*",           /* npm */
+	"*/-/user",            /* npm; "/-/user-event-1.0.0.tgz" is a package */
+	"*/-/user/*",          /* npm */
 	"*/-/npm/v1/user*",    /* npm */
 	"*/-/npm/v1/tokens*",  /* npm */
 	"/auth/[!-]*",         /* Artifactory, for npm; "/auth/-/" holds a package */
 	"*/api/v1/api_key*",   /* RubyGems */
 	"*/api/v1/me/tokens*", /* Cargo */
 };
-
-/* The index-th value of a field, or an empty string. The caller frees it. */
-static char *dup_field(const struct msg *msg, const char *field, size_t index)
-{
-	AUTO(strv_free) struct strv values = { 0 };
-
-	msg_get_list(msg, field, &values);
-	return xstrdup(index < values.len ? values.items[index] : "");
-}
 
 static void mirror_free(struct mirror *mirror)
 {
@@ -47,11 +39,11 @@ DEFINE_AUTO(struct mirror, mirror_free)
 static int read_addresses(const struct msg *msg, size_t index, struct mirror *mirror,
 			  struct err *err)
 {
-	AUTO_FREE char *text = dup_field(msg, "url", index);
+	AUTO_FREE char *text = msg_dup_nth(msg, "url", index);
 	struct url local;
 	struct url url;
 
-	mirror->local = dup_field(msg, "local", index);
+	mirror->local = msg_dup_nth(msg, "local", index);
 	if (url_parse(text, &url, err) < 0 || url_parse(mirror->local, &local, err) < 0)
 		return -1;
 	if (!str_ends_with(url.path, "/"))
@@ -65,11 +57,11 @@ static int read_addresses(const struct msg *msg, size_t index, struct mirror *mi
 
 static int read_login(const struct msg *msg, size_t index, struct mirror *mirror, struct err *err)
 {
-	AUTO_FREE char *secrets = dup_field(msg, "secrets", index);
+	AUTO_FREE char *secrets = msg_dup_nth(msg, "secrets", index);
 
-	mirror->header = dup_field(msg, "header", index);
-	mirror->login = dup_field(msg, "login", index);
-	mirror->refresh_token = dup_field(msg, "refresh_token", index);
+	mirror->header = msg_dup_nth(msg, "header", index);
+	mirror->login = msg_dup_nth(msg, "login", index);
+	mirror->refresh_token = msg_dup_nth(msg, "refresh_token", index);
 	strv_split(&mirror->secrets, secrets, strlen(secrets), '\n');
 	if (!headers_is_name(mirror->header, strlen(mirror->header)) ||
 	    !headers_is_value(mirror->login, strlen(mirror->login)))
@@ -100,11 +92,11 @@ int mirrors_read(struct mirrors *mirrors, const struct msg *msg, struct err *err
 	msg_get_list(msg, "group", &groups);
 	for (size_t i = 0; i < groups.len; i++) {
 		AUTO(mirror_free_ptr) struct mirror *mirror = xcalloc(1, sizeof(*mirror));
-		AUTO_FREE char *kind = dup_field(msg, "kind", i);
+		AUTO_FREE char *kind = msg_dup_nth(msg, "kind", i);
 
 		mirror->group = net_group_find(groups.items[i]);
 		mirror->kind = strtoul(kind, NULL, 10);
-		mirror->proxy = dup_field(msg, "proxy", i);
+		mirror->proxy = msg_dup_nth(msg, "proxy", i);
 		if (!mirror->group)
 			return err_set(err, "there is no group %s", groups.items[i]);
 		if (read_addresses(msg, i, mirror, err) < 0 ||
@@ -217,8 +209,7 @@ static bool is_named(const struct endpoint *local, const struct endpoint *named)
 		(is_loopback_name(named->host) && is_loopback_name(local->host)));
 }
 
-/* The longest path wins. Of two that are as long, one that is allowed, and then one with a login.
- */
+/* The longest path wins. Of two as long, one that is allowed, and then one with a login. */
 static struct mirror *find(const struct mirrors *mirrors, const struct endpoint *named,
 			   const char *target)
 {

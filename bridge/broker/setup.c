@@ -12,15 +12,6 @@
 #define DNS_PORT 53
 #define CURL_PROXY_PORT 1080 /* libcurl's default for a proxy, unless it is an https one */
 
-/* The index-th value of a field, or an empty string. The caller frees it. */
-static char *dup_field(const struct msg *msg, const char *field, size_t index)
-{
-	AUTO(strv_free) struct strv values = { 0 };
-
-	msg_get_list(msg, field, &values);
-	return xstrdup(index < values.len ? values.items[index] : "");
-}
-
 static size_t count_field(const struct msg *msg, const char *field)
 {
 	AUTO(strv_free) struct strv values = { 0 };
@@ -32,13 +23,13 @@ static size_t count_field(const struct msg *msg, const char *field)
 static struct upstream read_upstream(const struct msg *msg, size_t index)
 {
 	return (struct upstream){
-		.name = dup_field(msg, "name", index),
-		.url = dup_field(msg, "upstream", index),
-		.header = dup_field(msg, "header", index),
-		.prefix = dup_field(msg, "prefix", index),
-		.key = dup_field(msg, "key", index),
-		.proxy = dup_field(msg, "https_proxy", 0),
-		.no_proxy = dup_field(msg, "no_proxy", 0),
+		.name = msg_dup_nth(msg, "name", index),
+		.url = msg_dup_nth(msg, "upstream", index),
+		.header = msg_dup_nth(msg, "header", index),
+		.prefix = msg_dup_nth(msg, "prefix", index),
+		.key = msg_dup_nth(msg, "key", index),
+		.proxy = msg_dup_nth(msg, "https_proxy", 0),
+		.no_proxy = msg_dup_nth(msg, "no_proxy", 0),
 	};
 }
 

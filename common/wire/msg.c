@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "common/text/units.h"
 
@@ -56,6 +57,16 @@ void msg_get_list(const struct msg *msg, const char *key, struct strv *values)
 
 	while ((value = next_value(&fields, key)))
 		strv_push(values, value);
+}
+
+char *msg_dup_nth(const struct msg *msg, const char *key, size_t index)
+{
+	struct cursor fields = cursor_over(msg->body.data, msg->body.len);
+	const char *value;
+
+	while ((value = next_value(&fields, key)) && index > 0)
+		index--;
+	return xstrdup(value ?: "");
 }
 
 void msg_set_failed(struct msg *msg, const struct err *cause)

@@ -38,6 +38,8 @@ const char *msg_get(const struct msg *msg, const char *key);
 uint64_t msg_get_u64(const struct msg *msg, const char *key, uint64_t fallback);
 /* Appends every value of key. */
 void msg_get_list(const struct msg *msg, const char *key, struct strv *values);
+/* The index-th value of key, or an empty string. The caller frees it. */
+char *msg_dup_nth(const struct msg *msg, const char *key, size_t index);
 
 /* Makes msg a MSG_FAILED. */
 void msg_set_failed(struct msg *msg, const struct err *cause);

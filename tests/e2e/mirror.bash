@@ -14,7 +14,7 @@ reply() {
 }
 
 answer() {
-	local method path line given host file
+	local method path line given host file realm=token
 
 	read -r method path _ || return
 	while IFS=$'\r' read -r line && [[ $line ]]; do
@@ -23,12 +23,14 @@ answer() {
 	done
 	echo "$method $path${given:+ $given}" >>requests
 	file=files${path%%\?*}
+	# As a cache does that passes on the challenge of another registry.
+	[[ $path != *\?ns=* ]] || realm=${path#*=}
 	if [[ ($path == /private/* || $path == /token*) && $given != "$(<login)" ]]; then
 		reply 401 </dev/null
 	elif [[ $path == /token* ]]; then
 		reply 200 <<<"{\"token\": \"$(<token)\"}"
 	elif [[ $path == /v2/* && $given != "Bearer $(<token)" ]]; then
-		reply 401 "WWW-Authenticate: Bearer realm=\"https://$host/token\",service=\"test\",scope=\"repository:app:pull,push\"" </dev/null
+		reply 401 "WWW-Authenticate: Bearer realm=\"https://$host/$realm\",service=\"test\",scope=\"repository:app:pull,push\"" </dev/null
 	elif [[ $path == */echo ]]; then
 		reply 200 "ETag: $given" <<<"you sent $given"
 	elif [[ -f $file.redirect ]]; then

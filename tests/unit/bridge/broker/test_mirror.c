@@ -71,6 +71,7 @@ static void only_downloads_below_a_mirrors_path_pass(void **state)
 	static const char *const cases[][2] = {
 		{ "GET /npm/@own%2fa", "@npm" },
 		{ "HEAD /npm/auth/-/auth-1.0.0.tgz", "@npm" },
+		{ "GET /npm/@a/user-event/-/user-event-1.0.0.tgz", "@npm" },
 		{ "GET http://" LOCAL "/npm/a", "@npm" },
 		{ "GET /npm/cargo/config.json", "@cargo" },
 		{ "GET /v2/", "@docker" },
@@ -83,6 +84,8 @@ static void only_downloads_below_a_mirrors_path_pass(void **state)
 		{ "GET /npm/%2e%2e/admin", "refused" },
 		{ "GET http://" LOCAL, "refused" },
 		{ "GET /npm/auth/own", "refused" },
+		{ "GET /npm/-/user/", "refused" },
+		{ "GET /npm/-/user/org.couchdb.user:me", "refused" },
 		{ "GET /npm//-;a/NPM/v1/%2574okens", "refused" },
 		{ "GET /npm/api/v1/api_key.json", "refused" },
 		{ "GET /v2/token?scope=repository:a:push", "refused" },
