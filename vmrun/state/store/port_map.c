@@ -19,7 +19,7 @@ static bool parse_port(const char *text, uint16_t *port)
 
 static bool is_vmruns_own(uint16_t guest_port)
 {
-	return guest_port == GUEST_PROXY_PORT ||
+	return guest_port == GUEST_PROXY_PORT || guest_port == GUEST_NPM_PROXY_PORT ||
 	       (guest_port >= GUEST_SECRET_PORT &&
 		guest_port < GUEST_SECRET_PORT + GUEST_SECRETS_MAX);
 }

@@ -91,8 +91,7 @@ static char *local_origin(const struct source *source, const struct url *url, co
 	return xasprintf("http://127.0.0.1:%u", LOCAL_PORT_FIRST + hash % LOCAL_PORT_COUNT);
 }
 
-/* The path below which the broker serves. Without a login, there is nothing to keep from the rest
- * of the server. */
+/* The path below which the broker serves: with no login, the whole server. */
 static char *lent_path(const struct source *source, const struct url *url, bool has_login)
 {
 	const char *slash = str_ends_with(url->path, "/") ? "" : "/";
@@ -167,6 +166,22 @@ static char *lend(struct group *group, const struct source *source, const struct
 	return xasprintf("%s%s", local, url->path);
 }
 
+/*
+ * The tool now comes to the broker for all of this server, so the rest of it is served with no
+ * login. Google's Artifact Registry, for one, redirects each download to a signed path there.
+ */
+static int lend_rest(struct group *group, const struct source *source, const struct url *url,
+		     struct err *err)
+{
+	struct source rest = *source;
+	AUTO_FREE char *for_guest = NULL;
+
+	if (rest.kind != MIRROR_PAGES)
+		rest.kind = MIRROR_FILES;
+	for_guest = lend(group, &rest, url, &(struct login){ 0 }, err);
+	return for_guest ? 0 : -1;
+}
+
 /* People leave an '@' unescaped in a user's name, so the last one counts. */
 static void take_userinfo(const char *url, struct login *login)
 {
@@ -192,7 +207,7 @@ char *group_add_source(struct group *group, const struct source *source, struct 
 		err_format(err, 0, "it is not an http or https URL");
 		return NULL;
 	}
-	if (group_check_plain(bare, "its URL", err) < 0)
+	if (group_check_plain(bare, "its URL", err) < 0 || login_check_path(&url, err) < 0)
 		return NULL;
 	take_userinfo(source->url, &in_url);
 	login = login_is_set(&in_url) ? &in_url : &source->login;
@@ -204,8 +219,6 @@ char *group_add_source(struct group *group, const struct source *source, struct 
 		group_add_public(group, source->proxy);
 	if (!login_is_set(login) || (is_public(group, &url) && !source->lends_public_login))
 		return take_ptr(&bare);
-	/* The tool now gets all of this server from the broker: the rest of it with no login. */
-	if (source->keeps_url && strlen(url.path) > 1)
-		free(lend(group, source, &url, &(struct login){ 0 }, err));
-	return lend(group, source, &url, login, err);
+	return lend_rest(group, source, &url, err) < 0 ? NULL
+						       : lend(group, source, &url, login, err);
 }

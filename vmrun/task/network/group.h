@@ -30,8 +30,7 @@ struct source {
 	const char *proxy; /* the tool's own for it, if it has one */
 	/* If the URL's last folder has one of these names, packages lie beside it. */
 	const char *const *index_names;
-	/* A login for a public host is usually one for publishing, and is lent only if this is set.
-	 */
+	/* A login for a public host is usually one for publishing, so it is lent only with this. */
 	bool lends_public_login;
 	/* Its lock files hold URLs, so the tool keeps the real one, and goes by npm's proxy. */
 	bool keeps_url;

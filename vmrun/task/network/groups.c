@@ -1,5 +1,4 @@
-/* The table of groups. Each stands for what its tool is set to use, or else for its public hosts.
- */
+/* The table of groups. Each stands for what its tool is set to use, or for its public hosts. */
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -31,7 +30,8 @@ static const struct {
 	{ "@maven", maven_read, { "repo.maven.apache.org", "repo1.maven.org" } },
 	{ "@nix", nix_read, {
 		"cache.nixos.org", "channels.nixos.org", "releases.nixos.org", "tarballs.nixos.org" } },
-	{ "@npm", npm_read, { "registry.npmjs.org", "registry.yarnpkg.com" } },
+	/* Corepack gets Yarn itself from the last. */
+	{ "@npm", npm_read, { "registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com" } },
 	{ "@pypi", pypi_read, { "pypi.org", "files.pythonhosted.org" } },
 };
 /* clang-format on */

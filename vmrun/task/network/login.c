@@ -1,15 +1,18 @@
 #include "vmrun/task/network/login.h"
 
+#include <fnmatch.h>
 #include <nettle/base64.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/net/url.h"
 #include "images/build/sources.h"
 #include "vmrun/task/network/tool_config.h"
 
 #define SPACES " \t\r\n"
+
+/* A shorter value could be in a path by chance. */
+#define TOKEN_LEN_MIN 10
 
 void login_set_header(struct login *login, const char *header, const char *value)
 {
@@ -103,6 +106,34 @@ void login_free(struct login *login)
 	*login = (struct login){ 0 };
 }
 
+static bool has_vendors_token(const struct url *url)
+{
+	if (str_eq(url->at.host, "dl.cloudsmith.io"))
+		return !str_after(url->path, "/public/") && !str_after(url->path, "/basic/");
+	return endpoint_is_beneath(&url->at, "anaconda.org") && str_after(url->path, "/t/");
+}
+
+static bool has_variables_token(const struct url *url)
+{
+	for (char **variable = environ; variable && *variable; variable++) {
+		AUTO_FREE char *name = xstrndup(*variable, strcspn(*variable, "="));
+		const char *value = getenv(name) ?: "";
+
+		if (fnmatch("*@(TOKEN|SECRET|PASSWORD|API_KEY)", name, FNM_EXTMATCH) == 0 &&
+		    strlen(value) >= TOKEN_LEN_MIN && strstr(url->path, value))
+			return true;
+	}
+	return false;
+}
+
+int login_check_path(const struct url *url, struct err *err)
+{
+	if (!has_vendors_token(url) && !has_variables_token(url))
+		return 0;
+	err_format(err, 0, "its URL has a token in its path, which the VM would get");
+	return err_hint(err, "Give it as a login instead: https://USER:TOKEN@%s/...", url->at.host);
+}
+
 /* Reads one word of a netrc, which may be in double quotes. The caller frees it. */
 static char *next_word(const char **at)
 {
@@ -119,14 +150,16 @@ static char *next_word(const char **at)
 	return buf_take(&word);
 }
 
-static bool machine_covers(const char *machine, const struct url *server)
+static bool machine_covers(const char *machine, enum netrc_scope scope, const struct url *server)
 {
 	struct err ignored;
 	struct url named;
 
-	return url_parse(machine, &named, &ignored) == 0 &&
-	       (named.scheme == URL_NO_SCHEME || named.scheme == server->scheme) &&
-	       str_eq(named.at.host, server->at.host) &&
+	if (url_parse(machine, &named, &ignored) < 0)
+		return false;
+	if (named.scheme == URL_NO_SCHEME)
+		named.scheme = scope == NETRC_HTTPS_ONLY ? URL_HTTPS : server->scheme;
+	return named.scheme == server->scheme && str_eq(named.at.host, server->at.host) &&
 	       (!named.at.port || named.at.port == url_endpoint(server).port) &&
 	       str_after(server->path, named.path);
 }
@@ -139,7 +172,8 @@ static const char *skip_macro(const char *at)
 	return end ?: at + strlen(at);
 }
 
-static void search_netrc(const char *at, const struct url *server, struct login *login)
+static void search_netrc(const char *at, enum netrc_scope scope, const struct url *server,
+			 struct login *login)
 {
 	AUTO_FREE char *user = NULL;
 	AUTO_FREE char *password = NULL;
@@ -160,7 +194,7 @@ static void search_netrc(const char *at, const struct url *server, struct login 
 			value = next_word(&at);
 
 		if (str_eq(key, "machine"))
-			is_ours = machine_covers(value, server);
+			is_ours = machine_covers(value, scope, server);
 		else if (is_ours && str_eq(key, "login"))
 			str_replace(&user, value);
 		else if (is_ours && str_eq(key, "password"))
@@ -170,7 +204,8 @@ static void search_netrc(const char *at, const struct url *server, struct login 
 		login_set_basic(login, user ?: "", password ?: "");
 }
 
-int login_from_netrc(const char *path, const char *url, struct login *login, struct err *err)
+int login_from_netrc(const char *path, enum netrc_scope scope, const char *url, struct login *login,
+		     struct err *err)
 {
 	AUTO_FREE char *bare = sources_strip_credentials(url);
 	AUTO(buf_wipe) struct buf text = { 0 };
@@ -181,13 +216,14 @@ int login_from_netrc(const char *path, const char *url, struct login *login, str
 		return -1;
 	/* Whoever uses a malformed URL says what is wrong with it. */
 	if (url_parse(bare, &server, &ignored) == 0)
-		search_netrc(buf_str(&text), &server, login);
+		search_netrc(buf_str(&text), scope, &server, login);
 	return 0;
 }
 
-int login_from_users_netrc(const char *url, struct login *login, struct err *err)
+int login_from_users_netrc(enum netrc_scope scope, const char *url, struct login *login,
+			   struct err *err)
 {
 	AUTO_FREE char *path = tool_path("NETRC", ".netrc", "");
 
-	return login_from_netrc(path, url, login, err);
+	return login_from_netrc(path, scope, url, login, err);
 }

@@ -3,6 +3,7 @@
 
 #include "common/base/err.h"
 #include "common/base/strv.h"
+#include "common/net/url.h"
 
 struct login {
 	char *header;
@@ -27,12 +28,23 @@ char *login_decode(const char *encoded, struct err *err);
 bool login_is_set(const struct login *login);
 void login_free(struct login *login);
 
+/* Fails if the path is known to hold a token, since the guest is told the path. */
+int login_check_path(const struct url *url, struct err *err);
+
+/* Which servers a netrc's machine stands for, if it names no scheme. */
+enum netrc_scope {
+	NETRC_HTTP_TOO,   /* as for pip and curl */
+	NETRC_HTTPS_ONLY, /* as for apt and Go */
+};
+
 /*
  * Sets login if the netrc file at path has one for url's server. A machine may have a port and a
  * path, as in apt's auth.conf. "default" is left out: it would send every mirror through the
  * broker.
  */
-int login_from_netrc(const char *path, const char *url, struct login *login, struct err *err);
+int login_from_netrc(const char *path, enum netrc_scope scope, const char *url, struct login *login,
+		     struct err *err);
 
 /* The same for the user's own: $NETRC, or else ~/.netrc. */
-int login_from_users_netrc(const char *url, struct login *login, struct err *err);
+int login_from_users_netrc(enum netrc_scope scope, const char *url, struct login *login,
+			   struct err *err);

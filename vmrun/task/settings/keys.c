@@ -267,7 +267,9 @@ static char *describe_allow(const struct setting *value)
 	const char *rule = value->text;
 
 	if (*rule == '@')
-		return xasprintf("Connect to the hosts that your %s uses (%s)", rule + 1, rule);
+		return xasprintf(
+			"Connect to the hosts that your %s uses (%s)%s", rule + 1, rule,
+			str_eq(rule, "@github") ? "" : ", and download with your mirrors' logins");
 	if (str_after(rule, "*."))
 		return xasprintf("Connect to any host that matches %s", rule);
 	return xasprintf("Connect to %s", rule);

@@ -116,7 +116,8 @@ static int find_login(const struct strv *settings, struct source *source, struct
 		if (str_ends_with(names.items[i], ".conf") || !strchr(names.items[i], '.'))
 			strv_push_owned(&paths, xasprintf("%s/%s", dir, names.items[i]));
 	for (size_t i = 0; i < paths.len && !login_is_set(&source->login); i++)
-		if (login_from_netrc(paths.items[i], source->url, &source->login, err) < 0 &&
+		if (login_from_netrc(paths.items[i], NETRC_HTTPS_ONLY, source->url, &source->login,
+				     err) < 0 &&
 		    err->code != EACCES)
 			return -1;
 	return 0;
@@ -143,7 +144,7 @@ static int add_line(struct group *group, const struct strv *settings, const char
 		return -1;
 	for_guest = group_add_source(group, &source, err);
 	if (!for_guest)
-		return err_wrap(err, "the source '%s'", bare);
+		return err_wrap(err, "the source on %s", server.at.host);
 	guest_line = xasprintf("deb %s%s", for_guest, start + strlen(url));
 	msg_add(group->guest, "apt_source", guest_line);
 	return 0;

@@ -194,6 +194,9 @@ int docker_read(struct group *group, struct err *err)
 	json_auto_t *guest = json_object();
 	AUTO_FREE char *text = NULL;
 
+	if (!host && err->code == EACCES)
+		return err_hint(err, "Copy its registry-mirrors, if any, to ~/.docker/daemon.json. "
+				     "For none, leave that file empty.");
 	if (!host)
 		return -1;
 	if (add_registries(group, host, guest, err) < 0)

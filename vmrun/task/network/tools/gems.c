@@ -12,12 +12,14 @@
 #define PUBLIC_SOURCE "https://rubygems.org/"
 #define MIRROR "MIRROR__"
 
-static int read_yaml(const char *path, struct doc *doc, struct err *err)
+/* A file without the word that we look for is not parsed: Ruby takes YAML that we would refuse. */
+static int read_yaml(const char *path, const char *word, struct doc *doc, struct err *err)
 {
 	AUTO(buf_wipe) struct buf text = { 0 };
 
 	if (tool_file_read(path, &text, err) < 0 ||
-	    doc_parse(path, buf_str(&text), text.len, doc, err) < 0)
+	    doc_parse(path, buf_str(&text), strstr(buf_str(&text), word) ? text.len : 0, doc, err) <
+		    0)
 		return -1;
 	if (doc->root->kind != NODE_MAP && doc->root->kind != NODE_NULL)
 		return err_set(err, "%s: expected lines of the form KEY: VALUE", path);
@@ -38,7 +40,7 @@ static int read_gemrc(struct strv *sources, struct err *err)
 		AUTO(doc_free) struct doc doc = { 0 };
 		const struct node *list;
 
-		if (read_yaml(paths.items[i], &doc, err) < 0)
+		if (read_yaml(paths.items[i], "sources", &doc, err) < 0)
 			return -1;
 		list = node_get(doc.root, ":sources") ?: node_get(doc.root, "sources");
 		if (list)
@@ -55,7 +57,7 @@ static int read_bundler(struct tool_config *config, struct err *err)
 	AUTO_FREE char *usual = tool_path("BUNDLE_USER_HOME", ".bundle", "/config");
 	AUTO(doc_free) struct doc doc = { 0 };
 
-	if (read_yaml(tool_variable("BUNDLE_USER_CONFIG") ?: usual, &doc, err) < 0)
+	if (read_yaml(tool_variable("BUNDLE_USER_CONFIG") ?: usual, "BUNDLE_", &doc, err) < 0)
 		return -1;
 	for (size_t i = 0; i < doc.root->len; i++) {
 		const struct node *entry = &doc.root->items[i];

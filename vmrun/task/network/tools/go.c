@@ -22,11 +22,13 @@ static int add_proxy(struct group *group, const char *entry, struct buf *out, st
 	AUTO(source_free) struct source source = { .url = url };
 	AUTO_FREE char *for_guest = NULL;
 
-	if (!*entry || str_eq(entry, "direct") || str_eq(entry, "off")) {
+	/* The guest lacks such a folder, so Go goes on to the next entry. */
+	if (!*entry || str_eq(entry, "direct") || str_eq(entry, "off") ||
+	    str_after(entry, "file:")) {
 		buf_puts(out, entry);
 		return 0;
 	}
-	if (login_from_users_netrc(url, &source.login, err) < 0)
+	if (login_from_users_netrc(NETRC_HTTPS_ONLY, url, &source.login, err) < 0)
 		return -1;
 	for_guest = group_add_source(group, &source, err);
 	if (!for_guest)

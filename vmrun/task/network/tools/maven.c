@@ -7,6 +7,7 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/os/program.h"
+#include "common/text/say.h"
 #include "vmrun/task/network/group.h"
 
 #define CENTRAL "central"
@@ -222,6 +223,16 @@ static int add_repository(struct maven *maven, xmlNode *repository, struct err *
 	return 0;
 }
 
+/* Not a folder of the host's, nor a bucket for which Maven needs an extension. */
+static bool is_on_the_web(struct maven *maven, xmlNode *repository)
+{
+	if (strncasecmp(field(maven, repository, "url"), "http", strlen("http")) == 0)
+		return true;
+	say("warning: @maven leaves out the repository '%s', which is not http or https",
+	    field(maven, repository, "id"));
+	return false;
+}
+
 static bool is_active(struct maven *maven, xmlNode *profile)
 {
 	FOR_EACH_SETTING(active, maven, "activeProfiles")
@@ -240,9 +251,7 @@ static int add_profile(struct maven *maven, xmlNode *profile, struct buf *active
 	for (const char *const *list = ARGV("repositories", "pluginRepositories"); *list; list++) {
 		buf_printf(&maven->profiles, "<%s>\n", *list);
 		FOR_EACH_IN(repository, profile, *list)
-		/* A folder of the host's is nothing that the guest could reach. */
-		if (!str_after(field(maven, repository, "url"), "file:") &&
-		    add_repository(maven, repository, err) < 0)
+		if (is_on_the_web(maven, repository) && add_repository(maven, repository, err) < 0)
 			return -1;
 		buf_printf(&maven->profiles, "</%s>", *list);
 	}

@@ -98,7 +98,8 @@ static int add_cache(struct group *group, const char *url, const char *netrc, st
 	AUTO(source_free) struct source source = { .url = url };
 	AUTO_FREE char *for_guest = NULL;
 
-	if (login_from_netrc(netrc, url, &source.login, err) < 0 && err->code != EACCES)
+	if (login_from_netrc(netrc, NETRC_HTTP_TOO, url, &source.login, err) < 0 &&
+	    err->code != EACCES)
 		return -1;
 	for_guest = group_add_source(group, &source, err);
 	if (!for_guest)

@@ -7,11 +7,13 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/program.h"
+#include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "images/build/sources.h"
 #include "vmrun/task/network/group.h"
 
 #define PUBLIC_REGISTRY "https://registry.npmjs.org/"
+#define NO_REGISTRY "https://left-out.invalid/"
 
 /* Returns NULL if key is missing, or has one of the values by which npm means "unset". */
 static const char *setting(const struct tool_config *config, const char *key)
@@ -174,52 +176,80 @@ static const char *proxy_for(const struct tool_config *config, const struct url 
 	return setting(config, "https-proxy") ?: setting(config, "proxy");
 }
 
-static char *add_registry(struct group *group, const struct tool_config *config, const char *url,
-			  bool is_scoped, struct err *err)
+static struct source source_at(const struct tool_config *config, const char *url,
+			       const struct url *server)
 {
-	AUTO_FREE char *bare = sources_strip_credentials(url);
-	AUTO(source_free)
-	struct source source = {
-		.url = url, .kind = MIRROR_PAGES, .keeps_url = true, .lends_public_login = is_scoped
+	return (struct source){
+		.url = url,
+		.kind = MIRROR_PAGES,
+		.proxy = proxy_for(config, server),
+		.keeps_url = true,
 	};
-	struct url server;
-
-	if (group_parse_url(bare, &server)) {
-		source.proxy = proxy_for(config, &server);
-		if (find_login(config, &server, &source.login, err) < 0 ||
-		    (!is_scoped && !login_is_set(&source.login) &&
-		     read_login(config, "", &source.login, err) < 0))
-			return NULL;
-	}
-	return group_add_source(group, &source, err);
 }
 
 /* A server may keep packages outside the registry's path, and have a login for that path too. */
-static int add_other_paths(struct group *group, const struct tool_config *config, const char *url,
-			   struct err *err)
+static int add_other_paths(struct group *group, const struct tool_config *config,
+			   const struct url *server, struct err *err)
 {
-	AUTO_FREE char *bare = sources_strip_credentials(url);
-	AUTO_FREE char *origin = NULL;
-	struct url server;
+	AUTO_FREE char *origin = url_origin(server);
 
-	group_parse_url(bare, &server);
-	origin = url_origin(&server);
 	for (size_t i = 0; i < config->keys.len; i++) {
 		const char *path = str_after(config->keys.items[i], strstr(origin, "//")) ?: "";
 		const char *end = strstr(path, ":_auth") ?: strstr(path, ":_password");
-		AUTO_FREE char *other =
-			end ? xasprintf("%s%.*s", origin, (int)(end - path), path) : NULL;
+		size_t len = end ? (size_t)(end - path) : 0;
+		AUTO_FREE char *url = xasprintf("%s%.*s", origin, (int)len, path);
+		AUTO_FREE char *prefix = xasprintf("%s:", strstr(url, "//"));
+		AUTO(source_free) struct source source = source_at(config, url, server);
 		AUTO_FREE char *added = NULL;
 
 		/* A login above the registry's path stays limited to that path. */
-		if (path[0] != '/' || !other ||
-		    strncmp(path, server.path, MIN((size_t)(end - path), strlen(server.path))) == 0)
+		if (path[0] != '/' ||
+		    strncmp(path, server->path, MIN(len, strlen(server->path))) == 0)
 			continue;
-		added = add_registry(group, config, other, false, err);
+		if (read_login(config, prefix, &source.login, err) < 0)
+			return -1;
+		if (!login_is_set(&source.login))
+			continue;
+		added = group_add_source(group, &source, err);
 		if (!added)
 			return -1;
 	}
 	return 0;
+}
+
+static char *add_registry(struct group *group, const struct tool_config *config, const char *url,
+			  bool is_scoped, struct err *err)
+{
+	AUTO_FREE char *bare = sources_strip_credentials(url);
+	AUTO(source_free) struct source source = { 0 };
+	AUTO_FREE char *for_guest = NULL;
+	struct url server;
+
+	if (!group_parse_url(bare, &server)) {
+		err_format(err, 0, "it is not an http or https URL");
+		return NULL;
+	}
+	source = source_at(config, url, &server);
+	source.lends_public_login = is_scoped;
+	if (find_login(config, &server, &source.login, err) < 0 ||
+	    (!is_scoped && !login_is_set(&source.login) &&
+	     read_login(config, "", &source.login, err) < 0))
+		return NULL;
+	for_guest = group_add_source(group, &source, err);
+	return for_guest && add_other_paths(group, config, &server, err) == 0 ? take_ptr(&for_guest)
+									      : NULL;
+}
+
+/* Few projects use a given scope. One that does must fail, and not ask the main registry. */
+static void add_scope(struct group *group, const struct tool_config *config, const char *key,
+		      struct buf *npmrc)
+{
+	struct err err;
+	AUTO_FREE char *url = add_registry(group, config, tool_config_get(config, key), true, &err);
+
+	if (!url)
+		say("warning: @npm leaves out %s: %s", key, err.text);
+	buf_printf(npmrc, "%s=%s\n", key, url ?: NO_REGISTRY);
 }
 
 static void set_files(struct group *group, struct buf *npmrc)
@@ -238,22 +268,24 @@ int npm_read(struct group *group, struct err *err)
 {
 	AUTO(tool_config_free) struct tool_config config = { 0 };
 	AUTO(buf_free) struct buf npmrc = { 0 };
+	AUTO_FREE char *url = NULL;
+	const char *registry;
 
 	if (read_all(&config, err) < 0)
 		return -1;
-	if (!setting(&config, "registry"))
-		tool_config_set(&config, "registry", PUBLIC_REGISTRY);
+	registry = setting(&config, "registry");
+	url = add_registry(group, &config, registry ?: PUBLIC_REGISTRY, false, err);
+	if (!url)
+		return err_wrap(err, "npm's registry");
+	/* Yarn reads this file too, and its lock files name a default of its own. */
+	if (registry)
+		buf_printf(&npmrc, "registry=%s\n", url);
 	for (size_t i = 0; i < config.keys.len; i++) {
 		const char *key = config.keys.items[i];
-		bool is_scoped = key[0] == '@' && str_ends_with(key, ":registry");
-		AUTO_FREE char *url = NULL;
 
-		if ((!is_scoped && !str_eq(key, "registry")) || !tool_config_counts(&config, i))
-			continue;
-		url = add_registry(group, &config, config.values.items[i], is_scoped, err);
-		if (!url || add_other_paths(group, &config, config.values.items[i], err) < 0)
-			return err_wrap(err, "npm's %s", key);
-		buf_printf(&npmrc, "%s=%s\n", key, url);
+		if (key[0] == '@' && str_ends_with(key, ":registry") &&
+		    tool_config_counts(&config, i) && setting(&config, key))
+			add_scope(group, &config, key, &npmrc);
 	}
 	set_files(group, &npmrc);
 	return 0;

@@ -1,11 +1,11 @@
-/* @pypi: the indexes in pip's settings or, if pip has none, in uv's. Both are set up in the guest.
- */
+/* @pypi: the indexes in pip's settings or, if pip has none, in uv's. Both tools then use them. */
 #include <ctype.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
+#include "common/text/say.h"
 #include "vmrun/task/network/group.h"
 
 struct indexes {
@@ -13,6 +13,7 @@ struct indexes {
 	struct strv extra;
 	struct strv trusted_hosts;
 	char *proxy;
+	struct tool_config names; /* uv's name for a URL */
 };
 
 static void indexes_free(struct indexes *indexes)
@@ -21,6 +22,7 @@ static void indexes_free(struct indexes *indexes)
 	strv_free(&indexes->extra);
 	strv_free(&indexes->trusted_hosts);
 	free(indexes->proxy);
+	tool_config_free(&indexes->names);
 }
 
 /* As pip spells a key: "INDEX_URL" and "--index-url" are both "index-url". */
@@ -106,6 +108,19 @@ static void list_pip_files(struct strv *paths)
 	strv_push_owned(paths, tool_path("XDG_CONFIG_HOME", ".config", "/pip/pip.conf"));
 }
 
+/* pip too goes on without an extra index that it cannot read. */
+static void add_pip_extras(struct indexes *indexes, const char *list)
+{
+	AUTO(strv_free) struct strv urls = { 0 };
+
+	tool_split(list, &urls);
+	for (size_t i = 0; i < urls.len; i++)
+		if (str_after(urls.items[i], "file:") || urls.items[i][0] == '/')
+			say("warning: @pypi leaves out an extra index that is a folder");
+		else
+			strv_push(&indexes->extra, urls.items[i]);
+}
+
 static int read_pip(struct indexes *indexes, struct err *err)
 {
 	AUTO(tool_config_free) struct tool_config variables = { 0 };
@@ -124,78 +139,123 @@ static int read_pip(struct indexes *indexes, struct err *err)
 	}
 	str_replace(&indexes->main,
 		    pip_setting(&config, "index-url") ?: pip_setting(&config, "pypi-url"));
-	tool_split(pip_setting(&config, "extra-index-url"), &indexes->extra);
+	add_pip_extras(indexes, pip_setting(&config, "extra-index-url"));
 	tool_split(pip_setting(&config, "trusted-host"), &indexes->trusted_hosts);
 	str_replace(&indexes->proxy, pip_setting(&config, "proxy"));
 	return 0;
 }
 
-/* An explicit index serves only the packages that a project ties to it. */
+/* uv's settings are read with the most important first, since its first index wins. */
+static void add_uv_index(struct indexes *indexes, const char *name, const char *url, bool is_main)
+{
+	if (name)
+		tool_config_set(&indexes->names, url, name);
+	if (!is_main)
+		strv_push(&indexes->extra, url);
+	else if (!indexes->main)
+		str_replace(&indexes->main, url);
+}
+
+/* Each word is "[NAME=]URL". */
+static void read_uv_variable(struct indexes *indexes, const char *variable, bool is_main)
+{
+	AUTO(strv_free) struct strv words = { 0 };
+
+	tool_split(getenv(variable), &words);
+	for (size_t i = 0; i < words.len; i++) {
+		char *url = words.items[i];
+		const char *name = url[strcspn(url, "=:")] == '=' ? strsep(&url, "=") : NULL;
+
+		add_uv_index(indexes, name, url, is_main);
+	}
+}
+
+static int read_uv_urls(struct indexes *indexes, const json_t *table, struct err *err)
+{
+	const char *main = NULL;
+
+	if (tool_json_text(table, "index-url", &main, err) < 0)
+		return -1;
+	if (main)
+		add_uv_index(indexes, NULL, main, true);
+	return tool_json_list(table, "extra-index-url", &indexes->extra, err);
+}
+
 static int read_uv_toml(struct indexes *indexes, const char *path, struct err *err)
 {
 	json_auto_t *root = tool_toml_read(path, err);
-	const char *main = NULL;
 	const json_t *entry;
 	size_t i;
 
 	if (!root)
 		return -1;
-	if (tool_json_text(json_object_get(root, "pip"), "index-url", &main, err) < 0 ||
-	    tool_json_text(root, "index-url", &main, err) < 0 ||
-	    tool_json_list(root, "extra-index-url", &indexes->extra, err) < 0)
-		return err_wrap(err, "%s", path);
 	json_array_foreach(json_object_get(root, "index"), i, entry) {
+		const char *name = json_string_value(json_object_get(entry, "name"));
 		const char *url = json_string_value(json_object_get(entry, "url"));
+		bool is_main = json_is_true(json_object_get(entry, "default"));
 
 		if (!url)
 			return err_set(err, "%s: an index has no 'url'", path);
-		if (json_is_true(json_object_get(entry, "default")))
-			main = url;
-		else if (!json_is_true(json_object_get(entry, "explicit")))
-			strv_push(&indexes->extra, url);
+		/* An explicit index serves only the packages that a project ties to it. */
+		if (is_main || !json_is_true(json_object_get(entry, "explicit")))
+			add_uv_index(indexes, name, url, is_main);
 	}
-	if (main)
-		str_replace(&indexes->main, main);
+	if (read_uv_urls(indexes, root, err) < 0 ||
+	    read_uv_urls(indexes, json_object_get(root, "pip"), err) < 0)
+		return err_wrap(err, "%s", path);
 	return 0;
 }
 
-/* uv's variables may put "NAME=" before a URL. */
-static const char *skip_name(const char *text)
-{
-	return str_after(text + strcspn(text, "=:"), "=") ?: text;
-}
-
+/* UV_CONFIG_FILE takes the place of all others. Of the system's files, only the first counts. */
 static int read_uv(struct indexes *indexes, struct err *err)
 {
 	AUTO_FREE char *user = tool_path("XDG_CONFIG_HOME", ".config", "/uv/uv.toml");
-	const char *main = tool_variable("UV_DEFAULT_INDEX") ?: tool_variable("UV_INDEX_URL");
-	AUTO(strv_free) struct strv extra = { 0 };
+	const char *chosen = tool_variable("UV_CONFIG_FILE");
+	const char *system = "/etc/uv/uv.toml";
+	AUTO(strv_free) struct strv paths = { 0 };
 
-	if (read_uv_toml(indexes, "/etc/uv/uv.toml", err) < 0 ||
-	    read_uv_toml(indexes, tool_variable("UV_CONFIG_FILE") ?: user, err) < 0)
-		return -1;
-	if (main)
-		str_replace(&indexes->main, skip_name(main));
-	tool_split(getenv("UV_INDEX"), &extra);
-	tool_split(getenv("UV_EXTRA_INDEX_URL"), &extra);
-	for (size_t i = 0; i < extra.len; i++)
-		strv_push(&indexes->extra, skip_name(extra.items[i]));
-	return 0;
+	read_uv_variable(indexes, "UV_DEFAULT_INDEX", true);
+	read_uv_variable(indexes, "UV_INDEX_URL", true);
+	read_uv_variable(indexes, "UV_INDEX", false);
+	read_uv_variable(indexes, "UV_EXTRA_INDEX_URL", false);
+	if (chosen)
+		return read_uv_toml(indexes, chosen, err);
+	tool_system_paths("uv/uv.toml", &paths);
+	for (size_t i = 0; i < paths.len; i++)
+		if (file_exists(paths.items[i]))
+			system = paths.items[i];
+	return read_uv_toml(indexes, user, err) < 0 ? -1 : read_uv_toml(indexes, system, err);
+}
+
+/* For the index my-own and the field PASSWORD, that is UV_INDEX_MY_OWN_PASSWORD. */
+static const char *uv_variable_for(const char *index, const char *field)
+{
+	AUTO_FREE char *name = xasprintf("UV_INDEX_%s_%s", index, field);
+
+	for (char *at = name; *at; at++)
+		*at = (char)(isalnum((unsigned char)*at) ? toupper((unsigned char)*at) : '_');
+	return tool_variable(name);
 }
 
 /* Replaces *url with the guest's. */
-static int add_index(struct group *group, char **url, const char *proxy, struct err *err)
+static int add_index(struct group *group, const struct indexes *indexes, char **url,
+		     struct err *err)
 {
 	AUTO_FREE char *given = take_ptr(url);
+	const char *name = tool_config_get(&indexes->names, given);
+	const char *user = name ? uv_variable_for(name, "USERNAME") : NULL;
+	const char *password = name ? uv_variable_for(name, "PASSWORD") : NULL;
 	AUTO(source_free)
 	struct source source = {
 		.url = given,
 		.kind = MIRROR_PAGES,
-		.proxy = proxy,
+		.proxy = indexes->proxy,
 		.index_names = ARGV("simple", "+simple"),
 	};
 
-	if (login_from_users_netrc(given, &source.login, err) < 0)
+	if (user || password)
+		login_set_basic(&source.login, user ?: "", password ?: "");
+	else if (login_from_users_netrc(NETRC_HTTP_TOO, given, &source.login, err) < 0)
 		return -1;
 	*url = group_add_source(group, &source, err);
 	return *url ? 0 : err_wrap(err, "an index of pip or uv");
@@ -238,10 +298,10 @@ int pypi_read(struct group *group, struct err *err)
 		return -1;
 	if (!indexes.main)
 		group_add_public(group, indexes.proxy);
-	else if (add_index(group, &indexes.main, indexes.proxy, err) < 0)
+	else if (add_index(group, &indexes, &indexes.main, err) < 0)
 		return -1;
 	for (size_t i = 0; i < indexes.extra.len; i++)
-		if (add_index(group, &indexes.extra.items[i], indexes.proxy, err) < 0)
+		if (add_index(group, &indexes, &indexes.extra.items[i], err) < 0)
 			return -1;
 	for (size_t i = 0; i < indexes.trusted_hosts.len; i++)
 		if (group_check_plain(indexes.trusted_hosts.items[i], "trusted-host", err) < 0)

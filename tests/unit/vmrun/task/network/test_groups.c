@@ -1,97 +1,7 @@
 /* What each group stands for, given its tool's settings. Nothing here opens a socket. */
 #include <sys/stat.h>
 
-#include "bridge/egress/decide.h"
-#include "common/base/str.h"
-#include "tests/unit/support/test.h"
-#include "vmrun/task/network/host.h"
-
-/* Every login has this in it. */
-#define SECRET "s3cret"
-#define BASIC "Basic bWU6czNjcmV0" /* me:s3cret */
-
-static struct msg policy, guest, mirrors;
-
-static void forget(void)
-{
-	msg_free(&policy);
-	msg_free(&guest);
-	msg_free(&mirrors);
-}
-
-/* No tool is in PATH, and the system's folders are ours wherever a variable can say so. */
-static int setup(void **state)
-{
-	int status = scratch_enter(state) || clearenv();
-
-	for (const char *const *name =
-		     ARGV("PATH", "HOME", "XDG_CONFIG_DIRS", "MAVEN_HOME", "NIX_CONF_DIR");
-	     *name; name++)
-		status |= setenv(*name, *state, 1);
-	return status;
-}
-
-static int teardown(void **state)
-{
-	forget();
-	return scratch_leave(state);
-}
-
-#define group_test(name) cmocka_unit_test_setup_teardown(name, setup, teardown)
-
-static int try_group(const char *group)
-{
-	forget();
-	return host_add_group(group, &policy, &guest, &mirrors, &test_err);
-}
-
-static void read_group(const char *group)
-{
-	assert_ok(try_group(group));
-	assert_null(memmem(buf_str(&guest.body), guest.body.len, SECRET, strlen(SECRET)));
-}
-
-static void assert_refused(const char *group, const char *why)
-{
-	assert_fails(try_group(group), why);
-	assert_null(strstr(test_err.text, SECRET));
-	assert_int_equal(policy.body.len, 0);
-}
-
-/* Compares a field's values, joined with '|'. */
-static void assert_field(const struct msg *msg, const char *key, const char *expected)
-{
-	AUTO(strv_free) struct strv values = { 0 };
-	AUTO_FREE char *joined = NULL;
-
-	msg_get_list(msg, key, &values);
-	joined = strv_join(&values, "|");
-	assert_string_equal(joined, expected);
-}
-
-static bool allows(const char *group, const char *host, uint16_t port)
-{
-	AUTO(members_free) struct members members = { 0 };
-	AUTO(net_rules_free) struct net_rules rules = { 0 };
-	struct endpoint to = endpoint_of(host, port);
-
-	members_read(&policy, &members);
-	assert_ok(net_rules_add(&rules, group, true, &test_err));
-	return decide(&rules, &members, &to).verdict == DECISION_ALLOW;
-}
-
-/* In expected, each "$LOCAL" stands for the origin by which the guest reaches the first mirror. */
-static void assert_files(const char *expected)
-{
-	AUTO(buf_free) struct buf text = { 0 };
-	const char *mark;
-
-	for (; (mark = strstr(expected, "$LOCAL")); expected = mark + strlen("$LOCAL"))
-		buf_printf(&text, "%.*s%s", (int)(mark - expected), expected,
-			   msg_get(&mirrors, "local"));
-	buf_puts(&text, expected);
-	assert_field(&guest, "tool_text", text.data);
-}
+#include "tests/unit/vmrun/task/network/rig.h"
 
 static void with_no_settings_each_stands_for_its_public_hosts(void **state)
 {
@@ -123,21 +33,6 @@ static void with_no_settings_each_stands_for_its_public_hosts(void **state)
 	assert_refused("@pip", "@npm and @pypi");
 }
 
-/* The real apt, on settings of our own. Listing its sources reaches no server. */
-static void set_up_apt(const char *dir, const char *sources, const char *settings)
-{
-	AUTO_FREE char *conf = xasprintf("Dir \"%s\";\n%s", dir, settings);
-	AUTO_FREE char *path = xasprintf("%s/apt.conf", dir);
-
-	test_write(path, conf);
-	test_write("etc/apt/sources.list", sources);
-	test_write("var/lib/dpkg/status", "");
-	test_write("var/lib/apt/lists/lock", "");
-	test_write("var/cache/apt/lock", "");
-	setenv("APT_CONFIG", path, 1);
-	setenv("PATH", "/usr/bin:/bin", 1);
-}
-
 static void apt_stands_for_debians_mirrors(void **state)
 {
 	AUTO_FREE char *sources = NULL;
@@ -155,8 +50,9 @@ static void apt_stands_for_debians_mirrors(void **state)
 	read_group("@apt");
 	assert_field(&policy, "member",
 		     "@apt mirror.test:443 http://me:word@proxy.test:3142|@apt near.test:8080");
-	assert_field(&mirrors, "login", BASIC);
-	assert_field(&mirrors, "proxy", "http://me:word@proxy.test:3142");
+	assert_field(&mirrors, "login", "|" BASIC);
+	assert_field(&mirrors, "proxy",
+		     "http://me:word@proxy.test:3142|http://me:word@proxy.test:3142");
 	sources = xasprintf("deb %s/debian/ trixie main|deb http://near.test:8080/security/ "
 			    "trixie-security main",
 			    msg_get(&mirrors, "local"));
@@ -174,8 +70,8 @@ static void without_apt_the_mirror_is_named(void **state)
 	setenv("VMRUN_MIRROR", "http://me:" SECRET "@mirror.test/debian", 1);
 	read_group("@apt");
 	assert_field(&policy, "member", "@apt mirror.test:80");
-	assert_field(&mirrors, "url", "http://mirror.test/debian/");
-	assert_field(&mirrors, "login", BASIC);
+	assert_field(&mirrors, "url", "http://mirror.test/|http://mirror.test/debian/");
+	assert_field(&mirrors, "login", "|" BASIC);
 }
 
 static void npm_stands_for_its_registry_and_its_scopes(void **state)
@@ -204,7 +100,7 @@ static void npm_stands_for_its_registry_and_its_scopes(void **state)
 	test_write(".npmrc", "//own.test/:username=me\n//own.test/:_password=czNjcmV0\n");
 	setenv("NPM_CONFIG_REGISTRY", "https://own.test", 1);
 	read_group("@npm");
-	assert_field(&mirrors, "login", BASIC);
+	assert_field(&mirrors, "login", "|" BASIC);
 	setenv("NPM_CONFIG_REGISTRY", "ftp://me:" SECRET "@own.test", 1);
 	assert_refused("@npm", "not an http or https URL");
 }
@@ -217,7 +113,7 @@ static void a_login_for_publishing_is_not_lent(void **state)
 	assert_int_equal(mirrors.body.len, 0);
 	setenv("npm_config_@own:registry", "https://registry.npmjs.org/", 1);
 	read_group("@npm");
-	assert_field(&mirrors, "login", "Bearer " SECRET);
+	assert_field(&mirrors, "login", "|Bearer " SECRET);
 }
 
 static void pypi_stands_for_pips_indexes(void **state)
@@ -235,9 +131,9 @@ static void pypi_stands_for_pips_indexes(void **state)
 	setenv("https_proxy", "http://proxy.test", 1);
 	read_group("@pypi");
 	assert_field(&policy, "member", "@pypi own.test:443|@pypi a.test:80|@pypi b.test:8443");
-	assert_field(&mirrors, "url", "https://own.test/repo/");
-	assert_field(&mirrors, "login", BASIC);
-	assert_field(&mirrors, "proxy", "http://proxy.test");
+	assert_field(&mirrors, "url", "https://own.test/|https://own.test/repo/");
+	assert_field(&mirrors, "login", "|" BASIC);
+	assert_field(&mirrors, "proxy", "http://proxy.test|http://proxy.test");
 	assert_files("[global]\nindex-url = $LOCAL/repo/simple\n"
 		     "extra-index-url = http://a.test/simple https://b.test:8443/\ntrusted-host = "
 		     "a.test\n|"
@@ -247,8 +143,8 @@ static void pypi_stands_for_pips_indexes(void **state)
 
 	setenv("PIP_INDEX_URL", "https://me:%733cret@env.test/", 1);
 	read_group("@pypi");
-	assert_field(&mirrors, "url", "https://env.test/");
-	assert_field(&mirrors, "login", BASIC);
+	assert_field(&mirrors, "url", "https://env.test/|https://env.test/");
+	assert_field(&mirrors, "login", "|" BASIC);
 
 	test_write(".config/pip/pip.conf", "index-url = https://me:" SECRET "@own.test\n");
 	assert_refused("@pypi", "pip.conf:1: expected [SECTION]");
@@ -264,6 +160,21 @@ static void without_pips_settings_uvs_count(void **state)
 	setenv("UV_INDEX", "more=https://more.test/", 1);
 	read_group("@pypi");
 	assert_field(&policy, "member", "@pypi own.test:443|@pypi more.test:443");
+
+	test_write("uv/uv.toml", "index-url = 'https://loses.test/'\n"
+				 "pip.extra-index-url = ['https://system.test/']\n");
+	test_write(".config/uv/uv.toml",
+		   "extra-index-url = ['https://old.test/']\n"
+		   "[[index]]\nurl = 'https://own.test/'\ndefault = true\n"
+		   "[[index]]\nname = 'my-own'\nurl = 'https://named.test/a/simple'\n");
+	setenv("UV_INDEX_MY_OWN_USERNAME", "me", 1);
+	setenv("UV_INDEX_MY_OWN_PASSWORD", SECRET, 1);
+	read_group("@pypi");
+	assert_field(&policy, "member",
+		     "@pypi own.test:443|@pypi more.test:443|@pypi named.test:443|"
+		     "@pypi old.test:443|@pypi system.test:443");
+	assert_field(&mirrors, "url", "https://named.test/|https://named.test/a/");
+	assert_field(&mirrors, "login", "|" BASIC);
 }
 
 static void a_mirror_on_loopback_is_reached_only_through_the_broker(void **state)
@@ -288,7 +199,7 @@ static void go_stands_for_its_proxies(void **state)
 	assert_field(&policy, "member", "@go a.test:443|@go b.test:443|@go sums.test:443");
 	assert_files("GOPROXY=$LOCAL/go|https://"
 		     "b.test,direct\nGOSUMDB=sums.test+key\nGOPRIVATE=*.corp.test\n");
-	setenv("GOPROXY", "file:///srv/go", 1);
+	setenv("GOPROXY", "ftp://a.test/go", 1);
 	assert_refused("@go", "GOPROXY: it is not an http");
 }
 
@@ -303,8 +214,10 @@ static void cargo_keeps_the_names_of_its_sources(void **state)
 	setenv("CARGO_REGISTRIES_MY_OWN_TOKEN", SECRET, 1);
 	read_group("@cargo");
 	assert_field(&policy, "member", "@cargo own.test:443");
-	assert_string_equal(msg_get(&mirrors, "url"), "https://own.test/cargo/");
-	assert_string_equal(msg_get(&mirrors, "login"), SECRET);
+	assert_field(&mirrors, "url",
+		     "https://own.test/|https://own.test/cargo/|https://own.test/|https://own.test/"
+		     "cargo/");
+	assert_field(&mirrors, "login", "|" SECRET "||" SECRET);
 	assert_files("[source.vmrun-0]\nregistry = \"sparse+$LOCAL/cargo/index/\"\n"
 		     "[source.crates-io]\nreplace-with = \"vmrun-0\"\n"
 		     "[registries.\"my-own\"]\nindex = \"sparse+https://own.test/cargo/index/\"\n"
@@ -347,7 +260,7 @@ static void maven_stands_for_its_mirrors_and_active_profiles(void **state)
 					      "activeProfiles>"));
 	read_group("@maven");
 	assert_field(&policy, "member", "@maven own.test:443|@maven more.test:443");
-	assert_field(&mirrors, "login", BASIC);
+	assert_field(&mirrors, "login", "|" BASIC);
 	assert_non_null(strstr(msg_get(&guest, "tool_text"), "<url>https://more.test</url>"));
 
 	test_write(".m2/settings.xml", SETTINGS(SECRET, MIRROR("other")));
@@ -368,7 +281,7 @@ static void gem_and_bundler_follow_each_other(void **state)
 		   "BUNDLE_MY___GEMS__TEST: \"me:" SECRET "\"\n");
 	read_group("@gems");
 	assert_field(&policy, "member", "@gems my-gems.test:443");
-	assert_field(&mirrors, "login", BASIC);
+	assert_field(&mirrors, "login", "|" BASIC);
 	assert_files(":sources:\n- \"$LOCAL/a\"\n|BUNDLE_MIRROR__HTTPS://RUBYGEMS__ORG/: "
 		     "\"$LOCAL/a\"\n");
 
@@ -389,8 +302,8 @@ static void docker_stands_for_its_mirrors(void **state)
 		   "{\"auths\": {\"https://own.test/v1/\": {\"auth\": \"bWU6czNjcmV0\"}}}");
 	read_group("@docker");
 	assert_field(&policy, "member", "@docker own.test:443|@docker near.test:5000");
-	assert_field(&mirrors, "url", "https://own.test/v2/");
-	assert_field(&mirrors, "login", BASIC);
+	assert_field(&mirrors, "url", "https://own.test/|https://own.test/v2/");
+	assert_field(&mirrors, "login", "|" BASIC);
 	assert_files("{\"registry-mirrors\": [\"$LOCAL\"], \"insecure-registries\": "
 		     "[\"near.test:5000\", \"10.0.0.0/8\"]}");
 
@@ -401,7 +314,7 @@ static void docker_stands_for_its_mirrors(void **state)
 		   "echo '{\"Username\": \"<token>\", \"Secret\": \"" SECRET " '$1 $server'\"}'\n");
 	assert_ok(chmod("docker-credential-own", 0755));
 	read_group("@docker");
-	assert_field(&mirrors, "refresh_token", SECRET " get own.test");
+	assert_field(&mirrors, "refresh_token", "|" SECRET " get own.test");
 
 	test_write(".config/docker/daemon.json", "{\"registry-mirrors\": \"https://own.test\"}");
 	assert_refused("@docker", "must be a list of strings");
@@ -419,7 +332,7 @@ static void nix_stands_for_its_substituters(void **state)
 	       "extra-substituters = https://b.test\nextra-trusted-public-keys = b:key", 1);
 	read_group("@nix");
 	assert_field(&policy, "member", "@nix own.test:443|@nix b.test:443");
-	assert_field(&mirrors, "login", BASIC);
+	assert_field(&mirrors, "login", "|" BASIC);
 	assert_files("substituters = $LOCAL?priority=1 https://b.test\nextra-trusted-public-keys = "
 		     " b:key\n");
 	test_write("more.conf", "include nix.conf\n");
