@@ -67,7 +67,7 @@ static void accept_connections(struct loop *loop, size_t listener)
 static bool advance_connection(const struct stream_relay *relay, struct connection *connection,
 			       struct pollfd *watch)
 {
-	if (!connection->greeted && watch[PUMP_BACK].revents) {
+	if (relay->greet && !connection->greeted && watch[PUMP_BACK].revents) {
 		int result = relay->greet(relay->context, watch[PUMP_BACK].fd, &connection->heard);
 
 		if (result < 0)

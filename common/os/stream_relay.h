@@ -20,7 +20,7 @@ struct stream_relay {
 	/*
 	 * Reads the far side's reply to dial(). It is called whenever far is readable, and nothing
 	 * is relayed from far, until it returns 1. -1 closes the connection. heard keeps its bytes
-	 * between calls.
+	 * between calls. NULL if the far side sends no reply.
 	 */
 	int (*greet)(void *context, int far, struct buf *heard);
 

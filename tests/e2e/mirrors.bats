@@ -38,18 +38,19 @@ load mirror
 
 	vmrun allow t @docker
 	assert_contains "$(in_task t 'cat /etc/docker/daemon.json')" "[\"$near\"]"
-	run -0 get "$near/v2/team/app/manifests/"{latest,echo} "$near/v2/token" "| tee -a ~/answer; sync"
+	run -0 get "$near/v2/team/app/manifests/"{'latest?ns=other',echo} "$near/v2/token" "| tee -a ~/answer; sync"
 	assert_contains "$output" $'the manifest\n'"you sent Bearer ${token//?/*}"
-	assert_equal "$(<"$mirror/requests")" "GET /v2/team/app/manifests/latest
+	assert_equal "$(<"$mirror/requests")" "GET /v2/team/app/manifests/latest?ns=other
+GET /v2/
 GET /token?client_id=vmrun&service=test&scope=repository%3Ateam%2Fapp%3Apull Basic $basic
-GET /v2/team/app/manifests/latest Bearer $token
+GET /v2/team/app/manifests/latest?ns=other Bearer $token
 GET /v2/team/app/manifests/echo Bearer $token"
 
 	# npm keeps the real URL, and goes by a proxy that ends TLS at the broker.
 	named=https://mirror.test:$port
 	put "$HOME/.npmrc" <<<"@own:registry=$named/private/"$'\n'"${named#*:}/private/:_auth=$basic"
 	vmrun allow t @npm
-	assert_contains "$(in_task t 'cat "$npm_config_globalconfig"')" "@own:registry=$named/private/"
+	assert_contains "$(in_task t 'cmp "$npm_config_globalconfig" /home/.npmrc && cat /home/.npmrc')" "@own:registry=$named/private/"
 	assert_equal "$(get "-x 127.0.0.1:3129 $named/private/a.whl | sha256sum")" "$(sha256sum <"$mirror/files/private/a.whl")"
 	assert_equal "$(get "-x 127.0.0.1:3129 -w '%{http_code}' $named/token")" 401
 	# Any other server is the host's proxy's to judge, and gets no login.

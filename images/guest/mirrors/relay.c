@@ -18,16 +18,10 @@ static int dial_broker(void *context, size_t listener)
 	return vsock_connect(HOST_PORT_MIRRORS, &ignored);
 }
 
-static int expect_no_greeting(void *context, int far, struct buf *heard)
-{
-	(void)context, (void)far, (void)heard;
-	return 1;
-}
-
 static int serve_port(const char *dir, uint16_t port, struct err *err)
 {
 	AUTO(stream_relay_close)
-	struct stream_relay relay = { .dial = dial_broker, .greet = expect_no_greeting };
+	struct stream_relay relay = { .dial = dial_broker };
 	int listener = loopback_listen(AF_INET, &port, err);
 	pid_t pid;
 

@@ -42,23 +42,13 @@ static int dial_host(void *context, size_t listener)
 	return vsock_connect(HOST_PORT_LOOPBACK + ports[listener], &ignored);
 }
 
-static int expect_no_greeting(void *context, int far, struct buf *heard)
-{
-	(void)context, (void)far, (void)heard;
-	return 1;
-}
-
 int host_ports_serve(int sock, const struct msg *request, struct err *err)
 {
 	bool tied = msg_get_u64(request, "tied", 0);
 	uint16_t ports[GUEST_HOST_PORTS_MAX];
 	AUTO(strv_free) struct strv texts = { 0 };
 	AUTO(stream_relay_close)
-	struct stream_relay relay = {
-		.dial = dial_host,
-		.greet = expect_no_greeting,
-		.context = ports,
-	};
+	struct stream_relay relay = { .dial = dial_host, .context = ports };
 
 	msg_get_list(request, "port", &texts);
 	for (size_t i = 0; i < texts.len; i++) {

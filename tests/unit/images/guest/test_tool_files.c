@@ -45,6 +45,13 @@ static void a_file_of_the_guests_own_stays(void **state)
 	assert_text(PIP_CONF, "theirs");
 }
 
+static void an_image_that_merges_a_file_gets_no_link(void **state)
+{
+	test_write("usr/local/libexec/docker-runtime/merge-settings", "");
+	apply(*state, "daemon.json", "ours");
+	assert_false(file_exists("etc/docker/daemon.json"));
+}
+
 static void go_gets_variables_at_boot(void **state)
 {
 	AUTO(strv_free) struct strv env = { 0 };
@@ -60,6 +67,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_link_lasts_as_long_as_its_file),
 		scratch_test(a_file_of_the_guests_own_stays),
+		scratch_test(an_image_that_merges_a_file_gets_no_link),
 		scratch_test(go_gets_variables_at_boot),
 	};
 
