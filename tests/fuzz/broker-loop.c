@@ -4,7 +4,8 @@
  * only requests that its filter allows. No guest gets a key, and every client ends once its guest
  * has gone.
  *
- * Beside the steps of far.h: a (N)ew guest, of either secret; an upstream echoes half of its (k)ey.
+ * Beside the steps of far.h: a (N)ew guest, of either secret, or of the (M)irrors; an upstream
+ * echoes half of its (k)ey; a (P)olicy that denies the mirrors' server.
  */
 #include <inttypes.h>
 #include <jansson.h>
@@ -21,11 +22,13 @@
 enum {
 	OPEN,
 	FILTERED,
-	SECRETS
+	SECRETS,
+	MIRRORS = SECRETS, /* their proxy, so that no name in an answer is ever looked up */
+	KEYS
 };
 
 static struct upstream upstreams[SECRETS];
-static char keys[SECRETS][KEY_LEN + 1];
+static char keys[KEYS][KEY_LEN + 1];
 static struct clients clients;
 
 /* The linker puts the first in the way of the broker's calls to the second. */
@@ -67,13 +70,39 @@ static void choose_keys(struct cursor input)
 
 	while (input.left > 0)
 		hash = (hash ^ fuzz_u8(&input)) * UINT64_C(0x100000001b3);
-	for (int i = 0; i < SECRETS; i++, hash = ~hash)
+	for (int i = 0; i < KEYS; i++, hash = hash * 3 + 1)
 		snprintf(keys[i], sizeof(keys[i]), "%016" PRIx64, hash);
+}
+
+static void lend(const char *group, enum mirror_kind kind, const char *url)
+{
+	AUTO_FREE char *proxy = xasprintf("http://127.0.0.1:%d", MIRRORS + 1);
+	AUTO(msg_free) struct msg msg = { 0 };
+	struct err err;
+
+	msg_add(&msg, "group", group);
+	msg_add_u64(&msg, "kind", kind);
+	msg_add(&msg, "url", url);
+	msg_add(&msg, "local", "http://m");
+	msg_add(&msg, "header", "X-Key");
+	msg_add(&msg, "login", keys[MIRRORS]);
+	msg_add(&msg, "secrets", keys[MIRRORS]);
+	msg_add(&msg, "proxy", proxy);
+	require(mirrors_read(&clients.mirrors, &msg, &err) == 0);
+	require(net_rules_add(&clients.mirrors.rules, group, true, &err) == 0);
+}
+
+static void deny_mirrors(void)
+{
+	struct err err;
+
+	require(net_rules_add(&clients.mirrors.rules, "own.test", false, &err) == 0);
+	clients_end_downloads(&clients, NULL);
 }
 
 bool far_accepts(const struct address *address, uint16_t port)
 {
-	require(str_eq(address_text(address).text, "127.0.0.1") && port >= 1 && port <= SECRETS);
+	require(str_eq(address_text(address).text, "127.0.0.1") && port >= 1 && port <= KEYS);
 	return true;
 }
 
@@ -86,11 +115,13 @@ static void echo_half(struct far *server, unsigned pick)
 
 void far_own_step(char letter, unsigned pick, struct cursor text)
 {
-	int sock = letter == 'N' ? far_add_guest() : -1;
+	int sock = letter == 'N' || letter == 'M' ? far_add_guest() : -1;
 
 	(void)text;
 	if (sock >= 0)
-		clients_add(&clients, &upstreams[pick % SECRETS], sock);
+		clients_add(&clients, letter == 'N' ? &upstreams[pick % SECRETS] : NULL, sock);
+	else if (letter == 'P')
+		deny_mirrors();
 	else if (letter == 'k' && far_servers.len > 0)
 		echo_half(far_pick(&far_servers, 0), pick);
 }
@@ -98,6 +129,22 @@ void far_own_step(char letter, unsigned pick, struct cursor text)
 static bool has_key(const struct buf *bytes, int secret)
 {
 	return memmem(buf_str(bytes), bytes->len, keys[secret], KEY_LEN);
+}
+
+static bool has_any_key(const struct buf *bytes)
+{
+	return has_key(bytes, OPEN) || has_key(bytes, FILTERED) || has_key(bytes, MIRRORS);
+}
+
+/* A Cargo index may name any path of its own server, and a registry any token server. */
+static void check_download(const struct http_message *request)
+{
+	const char *url = request->target.data;
+
+	require(request->parser.method == HTTP_GET || request->parser.method == HTTP_HEAD);
+	require(request->framing == HTTP_BODY_NONE && !headers_get(&request->headers, "Range"));
+	require(str_after(url, "http://own.test/npm/") || str_after(url, "http://own.test/v2/") ||
+		str_after(url, "http://crates.test/") || strstr(url, "client_id=vmrun"));
 }
 
 /* The filter's rules, spelt out. */
@@ -153,6 +200,10 @@ static bool check_request(struct buf *received, int secret)
 	require(status >= 0 || request.headers.names.len >= HTTP_HEADERS_MAX);
 	if (status <= 0)
 		return false;
+	if (secret == MIRRORS) {
+		check_download(&request);
+		return true;
+	}
 	require(str_after(request.target.data, "/base/") && !request.parser.upgrade);
 	require(headers_count(&request.headers, "X-Key") == 1 &&
 		str_eq(headers_get(&request.headers, "X-Key"), keys[secret]));
@@ -171,7 +222,7 @@ static void check_responses(struct buf *received)
 	struct err err;
 	int status = 1;
 
-	require(!has_key(received, OPEN) && !has_key(received, FILTERED));
+	require(!has_any_key(received));
 	while (status > 0) {
 		AUTO(buf_free) struct buf body = { 0 };
 
@@ -180,7 +231,7 @@ static void check_responses(struct buf *received)
 		status = http_read_head(&response, received, &err);
 		if (status > 0)
 			status = http_copy_body(&response, received, &body, &err);
-		require(!has_key(&body, OPEN) && !has_key(&body, FILTERED));
+		require(!has_any_key(&body));
 	}
 }
 
@@ -192,10 +243,14 @@ static void serve(struct event_base *base, int link, struct cursor input)
 	require(pool_open(&pool, base, &err) == 0);
 	clients = (struct clients){ .pool = &pool };
 	link_init(&clients.link, base, link);
+	lend("@npm", MIRROR_PAGES, "http://own.test/npm/");
+	lend("@docker", MIRROR_REGISTRY, "http://own.test/v2/");
+	lend("@cargo", MIRROR_CARGO, "http://crates.test/index/");
 	far_play(base, input);
 	far_close_all(&far_guests);
 	far_settle(base);
 	require(clients.count == 0);
+	clients_free(&clients);
 	link_free(&clients.link);
 }
 
@@ -230,6 +285,10 @@ void fuzz_one(struct cursor input)
 #define OK ANSWER("200 OK\r\nContent-Length: 2\r\n\r\nhi")
 #define CHUNKED "Transfer-Encoding: chunked\r\n\r\n"
 #define JSON(len, text) ASK("POST /json/m?a=1", "Content-Length: " len "\r\n\r\n" text)
+#define FETCH(path) ASK("GET " path, "Host: m\r\nIf-None-Match: a\r\n\r\n")
+#define KEY STEP("k0") STEP("k1")
+#define TO_THE_END(text) ANSWER("200 OK\r\nContent-Type: text/html\r\n\r\n" text)
+#define CHALLENGE(text) ANSWER("401 No\r\nWWW-Authenticate: " text "\r\nConnection: close\r\n\r\n")
 
 void fuzz_make_seeds(void)
 {
@@ -252,5 +311,15 @@ void fuzz_make_seeds(void)
 	FUZZ_SEED(STEP("N1") ASK("POST /json/m", "Content-Type: a/b\r\n" CHUNKED "1\r\n[\r\n")
 		  STEP("S01\r\n]\r\n0\r\n\r\n") OK ASK("GET /json/m?b", "\r\n") STEP("N1")
 		  ASK("POST /json/", "Content-Encoding: br\r\n\r\n"));
+	FUZZ_SEED(STEP("M0") FETCH("/npm/a") TO_THE_END("https:\\/\\/own.test:80\\/a") KEY STEP("c0")
+		  FETCH("/npm/b") ANSWER("302 Go\r\nLocation: http://own.test/") KEY
+		  STEP("s0\r\nContent-Length: 16\r\n\r\n") KEY FETCH("/npm/c") STEP("P0"));
+	FUZZ_SEED(STEP("M0") FETCH("/v2/a/blobs/b") CHALLENGE("Basic")
+		  CHALLENGE("Bearer realm=\"http://auth.test/t?a\",service=b")
+		  TO_THE_END("{\"token\":\"") KEY STEP("s0\"}") STEP("c0") TO_THE_END("") KEY STEP("c0"));
+	FUZZ_SEED(STEP("M0") FETCH("/v2/") CHALLENGE("Basic") CHALLENGE("Basic") OK FETCH("/v2/token"));
+	FUZZ_SEED(STEP("M0") FETCH("/index/config.json")
+		  TO_THE_END("{\"dl\":\"http://crates.test/dl\",\"auth-required\":true}") STEP("c0")
+		  FETCH("/dl/a") STEP("D0") TO_THE_END("") STEP("f0") STEP("D0") STEP("c0"));
 	/* clang-format on */
 }

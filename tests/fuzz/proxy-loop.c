@@ -152,6 +152,27 @@ static void check_requests(struct buf *received)
 	} while (!request.parser.upgrade && http_copy_body(&request, received, &body, &err) > 0);
 }
 
+/* What the host's proxy is asked for, up to a tunnel's start. Only c.test goes by it. */
+static void check_proxied(struct buf *received)
+{
+	AUTO(http_free) struct http_message request = { 0 };
+	AUTO(buf_free) struct buf body = { 0 };
+	struct err err;
+
+	do {
+		const char *rest;
+
+		http_reset(&request, HTTP_REQUEST);
+		if (http_read_head(&request, received, &err) <= 0)
+			return;
+		rest = str_after(request.target.data, request.parser.method == HTTP_CONNECT
+							      ? "c.test"
+							      : "http://c.test");
+		require(rest && (*rest == '/' || *rest == ':'));
+		require(request.parser.method != HTTP_TRACE);
+	} while (!request.parser.upgrade && http_copy_body(&request, received, &body, &err) > 0);
+}
+
 void fuzz_one(struct cursor input)
 {
 	size_t open_fds = fuzz_open_fds();
@@ -175,6 +196,8 @@ void fuzz_one(struct cursor input)
 	for (size_t i = 0; i < far_servers.len; i++)
 		if (is_of_a_test(far_servers.items[i].port))
 			check_requests(&far_servers.items[i].received);
+		else if (far_servers.items[i].port == PROXY_PORT)
+			check_proxied(&far_servers.items[i].received);
 
 	far_forget_all();
 	link_free(&streams.reports.link);
@@ -219,6 +242,8 @@ void fuzz_make_seeds(void)
 	FUZZ_SEED(ASK("CONNECT c.test:80", "\r\n") FOUND
 		  STEP("S0GET / HTTP/1.1\r\nHost: c.test\r\n\r\n") OK);
 	FUZZ_SEED(ASK("CONNECT c.test:8081", "\r\n") FOUND ANSWER("403 No\r\n\r\n") FOUND STEP("T0"));
+	FUZZ_SEED(ASK("CONNECT c.test:8081", "\r\n") FOUND ANSWER("403 No\r\n\r\n") FOUND
+		  STEP("S0GET / HTTP/1.1\r\nHost: c.test\r\n\r\n") OK GET("d.test"));
 	FUZZ_SEED(STEP("N0") GET("c.test") FOUND OK GET("c.test") ANSWER("407 Who\r\n\r\n"));
 	FUZZ_SEED(ASK("CONNECT " NAMED_IN_A_RULE ":22", "\r\n") STEP("s0hi") STEP("S0hi there")
 		  STEP("H0") STEP("h0"));
