@@ -4,12 +4,16 @@ files:
   - path: /usr/local/libexec/docker-runtime/runc
     source: docker/runc.sh
     mode: 755
+  - path: /usr/local/libexec/docker-runtime/merge-settings
+    source: docker/merge-settings.sh
+    mode: 755
   # Also read by `service docker restart`, which starts with no variables.
   - path: /etc/default/docker
     content: |
       export PATH=/usr/local/libexec/docker-runtime:$PATH
       export SSL_CERT_FILE=/run/vmrun/network/ca.pem
-      DOCKER_OPTS=
+      [ ! -w /run ] || merge-settings
+      DOCKER_OPTS=--config-file=/run/docker-daemon.json
 run:
   - |
     usermod --append --groups docker agent

@@ -195,8 +195,10 @@ add_blob() {
 
 	vmrun image build docker
 	with_mirrors_name start_task t --image docker --memory 1G --disk 8G
+	in_task t 'sudo mkdir -p /etc/docker && echo {\"labels\": [\"own=kept\"]} | sudo tee /etc/docker/daemon.json'
 	vmrun allow t @docker
 	eventually 120 in_task t 'docker info | grep -q http://127.0.0.1:'
+	assert_contains "$(in_task t 'docker info')" own=kept
 	run -0 in_task t 'docker pull team/app && docker inspect team/app && sync'
 	assert_contains "$output" 'hello from docker'
 	assert_contains "$(<"$mirror/requests")" "scope=repository%3Ateam%2Fapp%3Apull Basic $basic"
