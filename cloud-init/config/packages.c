@@ -67,8 +67,7 @@ static void add_apt_script(struct cc_plan *plan, const struct node *node, bool u
 	cc_field_content(plan, &script);
 }
 
-/* A layer is found by its command, so the week in it makes the first launch of each week upgrade.
- */
+/* A layer is found by its command, so the week in this one makes a new layer each week. */
 static char *upgrade_command(void)
 {
 	time_t now = time(NULL);

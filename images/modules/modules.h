@@ -14,6 +14,5 @@
 int modules_order(const char *dep, const char *builtin, const char *const *wanted,
 		  struct strv *paths, struct err *err);
 
-/* Appends the modules that answer to an alias, such as fs-overlay. aliases is modules.alias's text.
- */
+/* Appends the modules that have an alias, such as fs-overlay, in the text of modules.alias. */
 void modules_find_aliases(const char *aliases, const char *alias, struct strv *names);

@@ -1,5 +1,4 @@
-/* Loads kernel modules with no other program: a boot has no time for one, and an image may lack it.
- */
+/* Loads kernel modules without modprobe: a boot has no time for it, and an image may lack it. */
 #pragma once
 
 #include "common/base/err.h"

@@ -34,8 +34,7 @@ static int mount_binfmt(struct err *err)
 	return 0;
 }
 
-/* Such as qemu-user's, for programs of other architectures. With none, no boot pays for the module.
- */
+/* Such as qemu-user's, for other architectures. With none, the boot does not load the module. */
 static void register_binary_formats(void)
 {
 	AUTO(strv_free) struct strv rules = { 0 };

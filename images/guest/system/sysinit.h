@@ -1,5 +1,4 @@
-/* What systemd would do early in a boot, by the image's own settings. None of it can fail a boot.
- */
+/* What systemd would do early in a boot, by the image's own settings. It cannot fail. */
 #pragma once
 
 void sysinit_run(void);
