@@ -12,6 +12,17 @@
 
 #define QEMU_NAMESPACE "http://libvirt.org/schemas/domain/qemu/1.0"
 
+/*
+ * Steps of the kernel's start that each take an emulated guest a tenth of a second or more. The
+ * kernel passes over a name that it does not have.
+ * - The first two only tidy what tracefs shows: its list of functions, and enums in its formats.
+ * - The jitter generator is a second seed for the crypto API, and no part of /dev/random.
+ * - With no certificate, modules load unchecked. The guest's root may load unsigned ones anyway.
+ */
+#define SLOW_INITCALLS                                                                             \
+	"ftrace_check_for_weak_functions,trace_eval_init,jent_mod_init,load_system_certificate_"   \
+	"list"
+
 DEFINE_AUTO(xmlDoc, xmlFreeDoc)
 DEFINE_AUTO(xmlBuffer, xmlBufferFree)
 
@@ -50,6 +61,9 @@ static void add_emulated_arguments(struct buf *cmdline, const struct domain_spec
 	 * QEMU translates code anew at each address, so ASLR makes programs start 4 times slower.
 	 */
 	buf_puts(cmdline, " norandmaps");
+	/* With one CPU, the kernel would rewrite 10,000 lock prefixes, which cost QEMU nothing. */
+	buf_puts(cmdline, " noreplace-smp");
+	buf_puts(cmdline, " initcall_blacklist=" SLOW_INITCALLS);
 }
 
 static void add_boot(xmlNode *domain, const struct domain_spec *spec)

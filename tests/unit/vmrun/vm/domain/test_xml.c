@@ -43,6 +43,8 @@ static void only_an_emulated_guest_is_tuned_for_emulation(void **state)
 	assert_holds(&emulated, "contains(//cmdline, ' norandmaps') and //cpu/feature");
 	assert_holds(&kvm, "/domain/@type = 'kvm' and not(//cpu/feature[@name = 'erms'])");
 	assert_holds(&kvm, "not(contains(//cmdline, 'norandmaps') or contains(//cmdline, 'tsc'))");
+	assert_holds(&emulated, "contains(//cmdline, ' initcall_blacklist=')");
+	assert_holds(&kvm, "not(contains(//cmdline, 'initcall_blacklist'))");
 }
 
 static void on_kvm_a_guest_has_a_clock_but_no_nesting_or_counters(void **state)
