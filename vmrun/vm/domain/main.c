@@ -16,6 +16,7 @@
 #include "images/archive/memory_archive.h"
 #include "vmrun/vm/domain/capabilities.h"
 #include "vmrun/vm/domain/driver.h"
+#include "vmrun/vm/domain/footprint.h"
 #include "vmrun/vm/domain/layout.h"
 #include "vmrun/vm/domain/protocol.h"
 #include "vmrun/vm/domain/xml.h"
@@ -107,6 +108,7 @@ static int serve(struct err *err)
 	    msg_expect(&request, DOMAIN_BOOT, err) < 0 ||
 	    create(&request, qemu.argv.items[0], start, err) < 0 || driver_resume(err) < 0)
 		return -1;
+	footprint_shrink();
 	while (driver_watch(DOMAIN_LINK_FD, err) == 0 &&
 	       channel_recv(DOMAIN_LINK_FD, &request, NO_TIMEOUT, err) == 0 &&
 	       msg_expect(&request, DOMAIN_SWITCH, err) == 0 && switch_disk(&request, err) == 0)
