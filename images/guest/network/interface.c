@@ -20,6 +20,8 @@
 #define PREFIX_V6 "fd76:6d72:756e::"
 #define PREFIX_V6_BITS 126
 
+#define INTERFACE_MODULE "drivers/net/tun"
+
 /* As large as loopback's, since each packet costs two system calls. */
 #define MTU 65520
 /* A packet beyond the queue is dropped, and a dropped SYN costs its sender a second. */
@@ -48,7 +50,8 @@ static int open_device(struct err *err)
 				 .ifr_flags = IFF_TUN | IFF_NO_PI | IFF_VNET_HDR };
 	AUTO_FD int device = -1;
 
-	if (boot_load_module(INTERFACE_MODULE, err) < 0)
+	/* A standby VM has it already, which the kernel would notice only after reading it all. */
+	if (!file_exists("/sys/class/misc/tun") && boot_load_module(INTERFACE_MODULE, err) < 0)
 		return -1;
 	device = open("/dev/net/tun", O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	if (device < 0 || ioctl(device, TUNSETIFF, &request) < 0 ||

@@ -4,7 +4,6 @@
 #include "images/guest/network/names.h"
 
 #define INTERFACE_NAME "vmrun0"
-#define INTERFACE_MODULE "drivers/net/tun"
 
 /* The two ends of the link, in one family. */
 struct interface_ends {

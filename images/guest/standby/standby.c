@@ -16,6 +16,7 @@
 #include "images/guest/clone/index.h"
 #include "images/guest/layout.h"
 #include "images/guest/network/interface.h"
+#include "images/guest/network/network.h"
 #include "images/guest/save/caches.h"
 #include "images/guest/save/save.h"
 #include "images/guest/system/boot.h"
@@ -26,6 +27,7 @@
 /* In memory, so that the task's disk shows nothing of it. */
 #define WARM_UP_DIR RUN_DIR "/rehearsal"
 #define WARM_UP_BASE WARM_UP_DIR "/base"
+#define WARM_UP_NETWORK WARM_UP_DIR "/network"
 #define READ_LAYER_MAX_MS 30000
 #define RESEEDED_NOTE "<6>vmrun: reseeded by the host\n"
 
@@ -77,6 +79,25 @@ static int clone_and_save(struct err *err)
 	return save_now(&saver, &unused, err);
 }
 
+/* The interface goes with its descriptor: the launch brings the range of addresses to use. */
+static int set_up_network(struct err *err)
+{
+	AUTO_FD int device = -1;
+	AUTO_FD int listener = -1;
+	AUTO(names_free) struct names names = { 0 };
+	struct name_range range;
+
+	if (name_range_parse(NAME_RANGE_DEFAULT, &range, err) < 0 ||
+	    dir_make(WARM_UP_NETWORK, 0700, err) < 0)
+		return -1;
+	names = names_new(range);
+	device = interface_create(&names, err);
+	listener = device < 0 ? -1 : interface_listen(0, err);
+	if (listener < 0)
+		return -1;
+	return network_configure(WARM_UP_NETWORK, WARM_UP_NETWORK, &(struct msg){ 0 }, err);
+}
+
 /* Looks at the files of the project's layer, as the task's `git status` and each save will. */
 static void read_layer(void)
 {
@@ -104,8 +125,8 @@ int standby_warm_up(struct err *err)
 		return err_sys(err, "cannot wait for the random generator");
 	/* These only save time. If git is broken, the launch says so. */
 	boot_load_balloon(&ignored);
-	boot_load_module(INTERFACE_MODULE, &ignored);
 	clone_and_save(&ignored);
+	set_up_network(&ignored);
 	read_layer();
 	disk_flush();
 	return dir_remove(WARM_UP_DIR, err);
