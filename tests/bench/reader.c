@@ -5,15 +5,13 @@
 #include <err.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <glob.h>
 #include <stdio.h>
 #include <sys/mount.h>
-#include <sys/reboot.h>
-#include <sys/syscall.h>
 #include <sys/sysmacros.h>
-#include <termios.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "tests/bench/bare.h"
 
 #define OPEN_FOLDERS_MAX 16
 /* As vmrun's guest has it, so that only the servers differ. */
@@ -69,24 +67,6 @@ static void time_visit(const char *name, const char *path, visit_fn *visit)
 	dprintf(STDOUT_FILENO, "%s %lld %f\n", name, counted, now_s() - began_s);
 }
 
-/* One that this CPU cannot use fails, and one that was needed shows when the mount does. */
-static void load_modules(void)
-{
-	glob_t modules;
-
-	if (glob("/modules/*", 0, NULL, &modules) != 0)
-		errx(1, "the initramfs has no modules");
-	for (size_t i = 0; i < modules.gl_pathc; i++) {
-		int fd = open(modules.gl_pathv[i], O_RDONLY | O_CLOEXEC);
-
-		if (fd < 0)
-			err(1, "cannot open %s", modules.gl_pathv[i]);
-		syscall(SYS_finit_module, fd, "", 0);
-		close(fd);
-	}
-	globfree(&modules);
-}
-
 static void mount_share(const char *dir)
 {
 	char path[64];
@@ -122,9 +102,8 @@ int main(int argc, char **argv)
 		time_all(argv[1]);
 		return 0;
 	}
-	load_modules();
+	bare_load_modules();
 	mount_share("/data");
 	time_all("/data");
-	tcdrain(STDOUT_FILENO);
-	return reboot(RB_POWER_OFF);
+	return bare_power_off();
 }

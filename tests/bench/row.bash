@@ -52,9 +52,10 @@ pack_init() {
 	cpio --create --quiet --format=newc --directory="$scratch" <<<init
 }
 
+# Here the kernel does all of its usual work: the arguments that skip some are vmrun's own gain.
 boot_floor() {
 	[[ -e $scratch/floor.cpio ]] || pack_init init >"$scratch/floor.cpio"
-	bare_qemu "$scratch/floor.cpio"
+	bare_qemu "$scratch/floor.cpio" -append "${guest[stock_cmdline]}"
 	grep -q 'init reached' "$scratch/console" ||
 		die 'the bare guest never reached its init' "$(tail "$scratch/console")"
 }
@@ -142,7 +143,7 @@ clean_up() {
 
 declare -A guest
 if [[ -s $BENCH_SHARED/guest ]]; then
-	for key in accel cpu cpus memory_mib image cmdline; do
+	for key in accel cpu cpus memory_mib image cmdline stock_cmdline; do
 		guest[$key]=$(jq -r ".$key" "$BENCH_SHARED/guest")
 	done
 fi
