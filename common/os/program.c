@@ -13,17 +13,20 @@
 
 char *program_libexec(const char *name, struct err *err)
 {
-	char self[PATH_MAX] = "";
+	/* Kept, since the link goes wrong once the mount namespace that we started in has gone. */
+	static char self[PATH_MAX];
+	AUTO_FREE char *copy = NULL;
 	AUTO_FREE char *path = NULL;
 	char *dir;
 
 	/* Not realpath(): an upgrade deletes the file under a running task, but not its folder. */
-	if (readlink("/proc/self/exe", self, sizeof(self) - 1) < 0) {
+	if (!*self && readlink("/proc/self/exe", self, sizeof(self) - 1) < 0) {
 		err_sys(err, "cannot find the running program");
 		return NULL;
 	}
 	/* We are in PREFIX/bin, or two levels down, as PREFIX/libexec/vmrun is. */
-	dir = dirname(self);
+	copy = xstrdup(self);
+	dir = dirname(copy);
 	if (!str_ends_with(dir, "/bin"))
 		dir = dirname(dir);
 	dir = dirname(dir);
