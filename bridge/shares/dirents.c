@@ -11,6 +11,11 @@
 /* Guests list a page at a time, and what is read from the host beyond that is read again. */
 #define BATCH_BYTES 1024
 
+static uint64_t valid_s(const struct dirents *dirents)
+{
+	return nix_store_holds(dirents->dir) ? NIX_STORE_VALID_S : ATTR_VALID_S;
+}
+
 static int enter(const struct dirents *dirents, const char *name, const struct statx *st,
 		 struct fuse_entry_out *out)
 {
@@ -22,8 +27,8 @@ static int enter(const struct dirents *dirents, const char *name, const struct s
 		return result;
 	*out = (struct fuse_entry_out){
 		.nodeid = node->id,
-		.entry_valid = ATTR_VALID_S,
-		.attr_valid = ATTR_VALID_S,
+		.entry_valid = valid_s(dirents),
+		.attr_valid = valid_s(dirents),
 		.attr = attr_for_guest(dirents->inodes, st),
 	};
 	return 0;
@@ -37,7 +42,7 @@ int dirents_look_up(const struct dirents *dirents, const char *name, struct fuse
 
 	/* The absence of a share is not cached, so that a new share shows at once. */
 	if (result == -ENOENT && dirents->dir->depth >= SHARE_DEPTH) {
-		*out = (struct fuse_entry_out){ .entry_valid = ATTR_VALID_S };
+		*out = (struct fuse_entry_out){ .entry_valid = valid_s(dirents) };
 		return 0;
 	}
 	return result < 0 ? result : enter(dirents, name, &st, out);

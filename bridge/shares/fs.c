@@ -24,6 +24,7 @@
 
 struct fs {
 	struct host_files files;
+	struct nix_store nix_store;
 	struct nodes nodes;
 	struct handles handles;
 	struct inode_map inodes;
@@ -43,7 +44,7 @@ struct fs *fs_new(const char *root, const struct hide_policy *policy, size_t nod
 	}
 	identity = identity_of(&st);
 	fs = xcalloc(1, sizeof(*fs));
-	fs->files = (struct host_files){ fd, decider_new(policy, fd) };
+	fs->files = (struct host_files){ fd, decider_new(policy, fd), &fs->nix_store };
 	fd = -1;
 	nodes_init(&fs->nodes, &identity, nodes_max);
 	handles_init(&fs->handles, &fs->files, &fs->nodes);
@@ -60,6 +61,7 @@ void fs_free(struct fs *fs)
 {
 	fs_reset(fs);
 	decider_free(fs->files.decider);
+	nix_store_free(&fs->nix_store);
 	close(fs->files.root);
 	free(fs);
 }
@@ -125,7 +127,8 @@ static int examine(struct fs *fs, struct node *node, struct statx *st)
 
 static int serve_getattr(struct fs *fs, struct node *node, struct vhost_buffers *out)
 {
-	struct fuse_attr_out reply = { .attr_valid = ATTR_VALID_S };
+	struct fuse_attr_out reply = { .attr_valid = nix_store_holds(node) ? NIX_STORE_VALID_S
+									   : ATTR_VALID_S };
 	struct statx st;
 	int result = examine(fs, node, &st);
 

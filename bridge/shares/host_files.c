@@ -53,14 +53,14 @@ static struct folder *enter(const struct host_files *files, const struct node *d
 	return folder && (may_be_missing || !decider_missed_folder(folder)) ? folder : NULL;
 }
 
-/* Whether hiding applies to the entries of this folder. Not in the base store: git needs it all. */
+/* Whether hiding applies to the entries of this folder. Git and Nix need their stores whole. */
 static bool is_subject_to_hiding(const struct node *node)
 {
 	if (node->depth < SHARE_DEPTH)
 		return false;
 	while (node->depth > 1)
 		node = node->parent;
-	return !str_eq(node->name, GUEST_FS_BASE);
+	return !str_eq(node->name, GUEST_FS_BASE) && !str_eq(node->name, GUEST_FS_NIX);
 }
 
 static bool is_in_a_share(const struct node *node)
@@ -78,6 +78,8 @@ static bool shows(const struct host_files *files, struct node *node, bool may_be
 		return true;
 	if (!request_name_is_plain(node->name) ||
 	    !(node_is_dir(node) || S_ISREG(node->identity.type) || S_ISLNK(node->identity.type)))
+		return false;
+	if (!nix_store_shows(files->nix_store, files->root, node))
 		return false;
 	if (!is_in_a_share(node))
 		return node->depth > 1 || !str_eq(node->name, SHARES_ORIGINS);
@@ -265,11 +267,16 @@ int host_files_list_made_up(const struct host_files *files, struct node *dir, st
 int host_files_stat_child(const struct host_files *files, int dir_fd, struct node *dir,
 			  const char *name, struct statx *st)
 {
+	const struct node child = { .parent = dir, .name = name, .depth = dir->depth + 1 };
 	struct made_up_file file = { .fd = -1 };
-	bool is_made_up = open_made_up(files, dir, name, false, &file);
-	int result = is_made_up ? stat_made_up(&file, st) : stat_at(dir_fd, name, 0, st);
 	struct identity identity;
+	int result;
 
+	/* First, since a store has many more paths than a closure, and a listing tries each. */
+	if (!nix_store_shows(files->nix_store, files->root, &child))
+		return -ENOENT;
+	result = open_made_up(files, dir, name, false, &file) ? stat_made_up(&file, st)
+							      : stat_at(dir_fd, name, 0, st);
 	close_fd(&file.fd);
 	if (result < 0)
 		return result;

@@ -6,11 +6,13 @@
 #pragma once
 
 #include "bridge/hide/decider.h"
+#include "bridge/shares/nix_store.h"
 #include "bridge/shares/node.h"
 
 struct host_files {
 	int root;
 	struct decider *decider;
+	struct nix_store *nix_store;
 };
 
 /* Returns an O_PATH descriptor for the node's file, and fills st. */
@@ -51,5 +53,5 @@ int statx_fd(int fd, struct statx *st);
 int host_files_stat(const struct host_files *files, struct node *node, struct statx *st);
 int host_files_fstat(const struct node *node, int fd, struct statx *st);
 
-/* The depth of the nodes ROOT/shares/NAME and ROOT/base/objects. */
+/* The depth of the nodes ROOT/shares/NAME, ROOT/base/objects and ROOT/nix/store. */
 #define SHARE_DEPTH 2

@@ -16,10 +16,18 @@
 /* In the initramfs: kernel modules, named so that sorting gives the order in which to load them. */
 #define GUEST_MODULES_DIR "/modules"
 
-/* The one virtio-fs device, and the two folders at its root. */
+/* The one virtio-fs device, where the guest mounts it, and the folders at its root. */
 #define GUEST_FS_TAG "vmrun"
+#define GUEST_FS_DIR "/run/vmrun/host"
 #define GUEST_FS_SHARES "shares" /* shares/NAME, seen as /shares/NAME */
 #define GUEST_FS_BASE "base"     /* base/objects: the task's part of the base store */
+
+/* If the image has a Nix closure: its list, and those paths of the host's store. */
+#define GUEST_FS_NIX "nix"
+#define GUEST_FS_NIX_CLOSURE GUEST_FS_NIX "/closure"
+#define GUEST_FS_NIX_STORE GUEST_FS_NIX "/store"
+#define NIX_STORE_DIR "/nix/store"
+#define NIX_CLOSURE_BYTES_MAX (64 << 20)
 
 #define GUEST_CID 3
 

@@ -8,7 +8,7 @@
 #define CRASHED_DEVICE "/dev/vdb" /* in a rescue */
 
 #define RUN_DIR "/run/vmrun"
-#define HOST_DIR RUN_DIR "/host"
+#define HOST_DIR GUEST_FS_DIR
 #define BASE_OBJECTS_DIR HOST_DIR "/" GUEST_FS_BASE "/objects"
 #define SHARES_DIR "/shares"
 #define SHARE_LINKS_RECORD "/var/lib/vmrun-share-links"
@@ -17,6 +17,7 @@
 #define USER_RUNTIME_DIR "/run/user/" /* and the user's id */
 
 #define IMAGE_ENV_DIR RUN_DIR "/image"
+#define PROJECT_ENV_PATH "/var/lib/vmrun-environment"
 #define SERVICE_LOG_DIR RUN_DIR "/services"
 
 #define NETWORK_DIR RUN_DIR "/network"

@@ -262,8 +262,8 @@ static int handle_service(struct request *request, struct err *err)
 	const struct target guest = userdata_target("", NO_TIMEOUT);
 	AUTO(strv_free) struct strv env = { 0 };
 
-	/* A service has the same variables as user-data's commands. */
-	guest.list_variables(&guest, &env);
+	/* A service belongs to the image, and may be what the project's environment needs. */
+	userdata_image_variables(&guest, &env);
 	return service_start(&request->msg, &env, SERVICE_LOG_DIR, err);
 }
 

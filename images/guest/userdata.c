@@ -3,6 +3,7 @@
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "images/guest/command/image_env.h"
+#include "images/guest/command/project_env.h"
 #include "images/guest/layout.h"
 #include "images/guest/network/network.h"
 #include "images/guest/system/etc.h"
@@ -10,7 +11,7 @@
 #include "images/guest/system/oom.h"
 #include "images/guest/system/user.h"
 
-static void list_variables(const struct target *target, struct strv *env)
+void userdata_image_variables(const struct target *target, struct strv *env)
 {
 	AUTO_FREE char *network_dir = target_path(target, NETWORK_DIR);
 	AUTO_FREE char *image_dir = target_path(target, IMAGE_ENV_DIR);
@@ -18,6 +19,17 @@ static void list_variables(const struct target *target, struct strv *env)
 
 	user_environment(&root, env);
 	image_env_load(image_dir, env);
+	network_environment(network_dir, env);
+}
+
+static void list_variables(const struct target *target, struct strv *env)
+{
+	AUTO_FREE char *project_env = target_path(target, PROJECT_ENV_PATH);
+	AUTO_FREE char *network_dir = target_path(target, NETWORK_DIR);
+
+	userdata_image_variables(target, env);
+	project_env_load(project_env, env);
+	/* Again, since vmrun's own variables win. */
 	network_environment(network_dir, env);
 }
 

@@ -9,3 +9,6 @@
 
 /* The guest, as the steps see it. root is "", except in tests. timeout_ms counts from now. */
 struct target userdata_target(const char *root, int timeout_ms);
+
+/* Appends the variables of user-data's commands, less those of the project's environment. */
+void userdata_image_variables(const struct target *target, struct strv *env);

@@ -58,6 +58,10 @@ static int load_with_ancestors(const char *data_dir, const char *id, struct imag
 	}
 	if (manifest.kind == IMAGE_LAYER)
 		strv_push_owned(&image->layers, xasprintf("%s/" LAYOUT_LAYER, dir));
+	if (manifest.kind == IMAGE_NIX_CLOSURE) {
+		free(image->nix_closure);
+		image->nix_closure = xasprintf("%s/" LAYOUT_NIX_CLOSURE, dir);
+	}
 	image->root_bytes = manifest.disk_bytes;
 	strv_free(&image->env);
 	strv_extend(&image->env, strv_array(&manifest.env));
@@ -161,6 +165,7 @@ void image_free(struct image *image)
 	free(image->initramfs);
 	free(image->kernel_root);
 	free(image->root);
+	free(image->nix_closure);
 	strv_free(&image->layers);
 	strv_free(&image->env);
 	services_free(&image->services);

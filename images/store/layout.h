@@ -27,6 +27,7 @@
 #define LAYOUT_INITRAMFS "initramfs"
 #define LAYOUT_ROOT "root"
 #define LAYOUT_LAYER "layer.qcow2"
+#define LAYOUT_NIX_CLOSURE "closure"
 #define LAYOUT_MANIFEST "image.json"
 
 /* The path of an entry in DATA/images. The caller frees it. */

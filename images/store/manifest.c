@@ -19,6 +19,7 @@ static const struct {
 	[IMAGE_IMPORTED] = { "imported", { LAYOUT_ROOT } },
 	[IMAGE_LAYER] = { "layer", { LAYOUT_LAYER } },
 	[IMAGE_VARIABLES] = { "variables", { NULL } },
+	[IMAGE_NIX_CLOSURE] = { "nix-closure", { LAYOUT_NIX_CLOSURE } },
 };
 
 const char *const *manifest_files(enum image_kind kind)
@@ -63,7 +64,7 @@ int manifest_write(const char *dir, const struct manifest *manifest, struct err 
 	if (manifest->services.len > 0)
 		json_object_set_new(json, "services", services_to_json(&manifest->services));
 	if (manifest->project)
-		json_object_update_new(json, json_pack("{so ss so}", "project",
+		json_object_update_new(json, json_pack("{so ss? so}", "project",
 						       record_string(manifest->project), "commit",
 						       manifest->commit, "modules",
 						       record_strings(&manifest->modules)));

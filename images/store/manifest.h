@@ -7,10 +7,12 @@
 #include "images/store/services.h"
 
 enum image_kind {
-	IMAGE_BASE,      /* a kernel, an initramfs and a root */
-	IMAGE_IMPORTED,  /* a root, which boots with its parent's kernel */
-	IMAGE_LAYER,     /* an overlay on its parent */
-	IMAGE_VARIABLES, /* its parent, with other variables or services */
+	IMAGE_BASE,        /* a kernel, an initramfs and a root */
+	IMAGE_IMPORTED,    /* a root, which boots with its parent's kernel */
+	IMAGE_LAYER,       /* an overlay on its parent */
+	IMAGE_VARIABLES,   /* its parent, with other variables or services */
+	IMAGE_NIX_CLOSURE, /* the same, and a list of the paths that it gets of the host's Nix store
+			    */
 };
 
 struct manifest {
@@ -25,7 +27,7 @@ struct manifest {
 	uint64_t disk_bytes; /* as a guest sees it */
 	json_t *file_bytes;
 
-	/* Only in a project's layer. */
+	/* Only in a project's layer. Its Nix closure has the first. */
 	char *project;       /* its folder, in a state folder */
 	char *commit;        /* that is checked out */
 	struct strv modules; /* "COMMIT PATH" for each submodule, parents first */

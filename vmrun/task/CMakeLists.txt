@@ -9,11 +9,12 @@ vmrun_module(settings
 	LINKS state-store bridge-http bridge-request_filter images-recipe images-store cloud-init-config)
 vmrun_module(agent LINKS task-settings)
 vmrun_module(fork LINKS task-client vm-host images-store)
-vmrun_module(environment LINKS task-settings)
-vmrun_module(project_layer LINKS task-environment task-gc task-layers task-settings)
-vmrun_module(launch LINKS task-agent task-fork task-project_layer task-standby task-terminal vm-host state-work
+vmrun_module(project_layer LINKS task-gc task-layers task-settings)
+vmrun_module(environment LINKS task-project_layer)
+vmrun_module(launch LINKS task-agent task-environment task-fork task-standby task-terminal vm-host state-work
 	images-store common-output)
 vmrun_module(gc LINKS task-standby state-work images-store)
 
 vmrun_data(FILES libexec/vmrun settings/vendors.yaml)
+vmrun_data(FILES libexec/vmrun/environment environment/shell.sh)
 vmrun_data(FILES libexec/vmrun/agents agent/presets/*)

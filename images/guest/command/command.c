@@ -18,6 +18,7 @@
 #include "images/guest/command/image_env.h"
 #include "images/guest/command/late_output.h"
 #include "images/guest/command/login.h"
+#include "images/guest/command/project_env.h"
 #include "images/guest/command/terminal_leader.h"
 #include "images/guest/command/workdir.h"
 #include "images/guest/layout.h"
@@ -148,6 +149,7 @@ static pid_t launch(const struct msg *request, const struct user *user, const ch
 	login_environment(user, "/etc", &env);
 	image_env_load(IMAGE_ENV_DIR, &env);
 	login_add_own_programs(user, &env);
+	project_env_load(PROJECT_ENV_PATH, &env);
 	network_environment(NETWORK_DIR, &env);
 	if (gitdir_is_partial(repo))
 		strv_push(&env, GIT_NO_LAZY_FETCH);

@@ -50,6 +50,7 @@ struct task {
 	char *asked_image;    /* the id that its settings came to, before anything is added for the
 				 project; or NULL */
 	bool image_by_option; /* the settings files alone would give another */
+	struct strv environments; /* the kinds that its project's layer has: nix, direnv */
 	bool has_user_data;
 	uint64_t kvm_cpus;   /* its CPUs on KVM, if it is emulated now; or 0 */
 	uint64_t timeout_ms; /* 0 for none */

@@ -20,6 +20,7 @@ static const struct field task_fields[] = {
 	FIELD(task, agent, TEXT),
 	FIELD(task, asked_image, TEXT),
 	FIELD(task, image_by_option, FLAG),
+	FIELD(task, environments, LIST),
 	FIELD(task, has_user_data, FLAG),
 	FIELD(task, kvm_cpus, NUMBER),
 	FIELD(task, timeout_ms, NUMBER),

@@ -19,6 +19,9 @@
 #include "vmrun/state/store/port_map.h"
 #include "vmrun/state/store/task_checkout.h"
 #include "vmrun/task/client/save.h"
+#include "vmrun/task/environment/nix_image.h"
+#include "vmrun/task/environment/nix_roots.h"
+#include "vmrun/task/environment/shell.h"
 #include "vmrun/task/launch/hidden_inputs.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/same_image.h"
@@ -199,6 +202,21 @@ int configure_recipes(const struct places *places, const struct settings *settin
 	return hide_in_recipes(places, &task, chain, err);
 }
 
+static int plan_shell(struct config *config, struct err *err)
+{
+	struct settings *settings = &config->settings;
+
+	if (!config->checkout) {
+		settings->environments = (struct environments){ 0 };
+		return 0;
+	}
+	if (shell_plan(config->checkout, &config->task, settings, err) < 0)
+		return -1;
+	if (!shell_is_planned(settings))
+		return 0;
+	return nix_roots_find(config->checkout, settings, NIX_STATE_DIR, &config->nix_roots, err);
+}
+
 int configure_task(struct config *config, struct err *err)
 {
 	const struct places *places = config->places;
@@ -211,7 +229,7 @@ int configure_task(struct config *config, struct err *err)
 		return -1;
 	task->has_user_data = data != NULL;
 	if (run_request_check_env(&task->env, err) < 0 ||
-	    same_image_choose(places, settings, task, err) < 0 ||
+	    same_image_choose(places, settings, task, err) < 0 || plan_shell(config, err) < 0 ||
 	    hide_in_recipes(places, task, &settings->chain, err) < 0 ||
 	    hidden_inputs_filter_recipe(places, task, &config->preset.recipe, err) < 0 ||
 	    (data && hidden_inputs_check_user_data(places, task, data->text, err) < 0))
@@ -331,7 +349,8 @@ static int build_image(struct config *config, struct err *err)
 					.allow = { .items = apt, .len = 1 } };
 	const struct recipe packages = { .name = (char[]){ "user-data" },
 					 .packages = config->settings.userdata.packages };
-	const struct recipe *extras[] = { &upgrade, &packages,
+	const struct recipe tools = shell_tools(&config->settings);
+	const struct recipe *extras[] = { &tools, &upgrade, &packages,
 					  config->preset.has_recipe ? &config->preset.recipe : NULL,
 					  NULL };
 
@@ -347,6 +366,8 @@ static int add_project_layer(struct config *config, struct err *err)
 	const struct layer_order order = { config->places, config->checkout, &config->task,
 					   &config->settings.setup };
 
+	if (nix_image_add(&order, &config->nix_roots, &config->image, err) < 0)
+		return -1;
 	return project_layer_use(&order, &config->image, &config->setup_commit, err);
 }
 
@@ -423,6 +444,7 @@ void config_free(struct config *config)
 {
 	task_free(&config->task);
 	image_free(&config->image);
+	strv_free(&config->nix_roots);
 	free(config->setup_commit);
 	preset_free(&config->preset);
 	settings_free(&config->settings);

@@ -15,7 +15,8 @@ struct config {
 	struct settings settings;
 	struct preset preset; /* its settings are applied first, so that the others override them */
 	struct image image;
-	char *setup_commit; /* has the inputs that setup saw, if the image has a setup */
+	struct strv nix_roots; /* store paths */
+	char *setup_commit;    /* has the inputs that setup saw, if the image has a setup */
 	struct task task;
 };
 

@@ -32,6 +32,11 @@ int same_image_choose(const struct places *places, struct settings *settings, st
 		return 0;
 	if (task_read(places->state, task->from, &earlier, err) < 0)
 		return -1;
+	for (size_t i = 0;
+	     !is_option(settings, SETTING_ENVIRONMENT) && i < earlier.environments.len; i++)
+		if (environments_add(&settings->environments, earlier.environments.items[i], err) <
+		    0)
+			return -1;
 	if (image_open(places->data, image_of(&earlier), &image, err) < 0) {
 		/* The settings made that image, and can make it again. */
 		if (!earlier.image_by_option)

@@ -49,13 +49,9 @@ static int ask_guest(struct control *control, struct seed *seed, enum guest_requ
 	return control_call_guest(control, &seed->request, NULL, FILES_TIMEOUT_MS, err);
 }
 
-static int run_command(struct control *control, struct filling *filling, size_t index,
-		       struct err *err)
+static int run_script(struct control *control, struct filling *filling, const char *command,
+		      const char *label, struct err *err)
 {
-	const struct strv *commands = &filling->fill->order->setup->run;
-	const char *command = commands->items[index];
-	AUTO_FREE char *title = xstrndup(command, MIN(strcspn(command, "\n"), (size_t)TITLE_MAX));
-	AUTO_FREE char *label = xasprintf("setup, %zu of %zu: %s", index + 1, commands->len, title);
 	AUTO(strv_free) struct strv argv = { 0 };
 	AUTO_FD int stream = -1;
 
@@ -69,19 +65,47 @@ static int run_command(struct control *control, struct filling *filling, size_t 
 	if (step_run(&filling->run, stream, &(struct step){ .argv = argv, .in_clone = true },
 		     err) == 0)
 		return 0;
-	control_explain(control, err);
-	return err_wrap(err, "command %zu of %zu (%s)", index + 1, commands->len, title);
+	return control_explain(control, err);
+}
+
+static int build_environment(struct control *control, struct filling *filling, size_t index,
+			     struct err *err)
+{
+	const struct setup *setup = filling->fill->order->setup;
+	const char *title = setup->environments.items[index];
+	AUTO_FREE char *label = xasprintf("building %s", title);
+
+	if (run_script(control, filling, setup->run.items[index], label, err) < 0)
+		return err_wrap(err, "%s", title);
+	return 0;
+}
+
+static int run_command(struct control *control, struct filling *filling, size_t index,
+		       struct err *err)
+{
+	const struct setup *setup = filling->fill->order->setup;
+	const char *command = setup->run.items[index];
+	size_t number = index + 1 - setup->environments.len;
+	size_t count = setup->run.len - setup->environments.len;
+	AUTO_FREE char *title = xstrndup(command, MIN(strcspn(command, "\n"), (size_t)TITLE_MAX));
+	AUTO_FREE char *label = xasprintf("setup, %zu of %zu: %s", number, count, title);
+
+	if (run_script(control, filling, command, label, err) < 0)
+		return err_wrap(err, "command %zu of %zu (%s)", number, count, title);
+	return 0;
 }
 
 static int run_setup(struct control *control, struct filling *filling, struct err *err)
 {
 	const struct fill *fill = filling->fill;
+	const struct setup *setup = fill->order->setup;
 
 	if (ask_guest(control, &filling->seed, GUEST_BEFORE_SETUP, err) < 0 ||
 	    service_start_all(control, &fill->parent->services, err) < 0)
 		return -1;
-	for (size_t i = 0; i < fill->order->setup->run.len; i++)
-		if (run_command(control, filling, i, err) < 0)
+	for (size_t i = 0; i < setup->run.len; i++)
+		if ((i < setup->environments.len ? build_environment
+						 : run_command)(control, filling, i, err) < 0)
 			return -1;
 	msg_add_u64(&filling->seed.request, "after_setup", 1);
 	return 0;
@@ -113,7 +137,10 @@ static char *run_vm(struct filling *filling, const char *dir, struct err *err)
 		.parent = fill->parent,
 		.env = &fill->parent->env,
 		.allow = fill->runs_setup ? &order->setup->allow : &(struct strv){ 0 },
-		.allow_advice = "For setup to get through, add to it",
+		.allow_advice =
+			order->setup->environments.len > 0
+				? "To let it through, add to the settings, or to their setup"
+				: "For setup to get through, add to it",
 		.disk_bytes = order->task->vm.disk_bytes,
 		.memory_bytes = order->task->vm.memory_bytes,
 		.work = work_in_guest,

@@ -19,7 +19,7 @@ static void mention_absent_inputs(const struct layer_order *order, const char *c
 	struct err ignored;
 
 	history_open(order->checkout, &git);
-	for (size_t i = 0; i < order->setup->inputs.len; i++) {
+	for (size_t i = 0; i < order->setup->inputs.len - order->setup->environment_inputs; i++) {
 		const char *glob = order->setup->inputs.items[i];
 		AUTO(strv_free) struct strv files = { 0 };
 
@@ -96,6 +96,8 @@ int project_layer_use(const struct layer_order *order, struct image *image, char
 	struct image layer = { 0 };
 
 	if (find_or_build(order, image, &choice, &layer, err) < 0) {
+		if (order->setup->environments.len > 0)
+			return err_wrap(err, "cannot prepare the project");
 		if (has_setup)
 			return err_wrap(err, "setup failed");
 		say("warning: going on without a layer for the project: %s", err->text);
@@ -126,7 +128,7 @@ void project_layer_mention_inputs(const struct seed *seed, const struct setup *s
 	if (files.len == 0)
 		return;
 	names = strv_join_some(&files, INPUTS_NAMED_MAX);
-	say("warning: setup has not seen this task's %s: it runs only on what is committed to a "
+	say("warning: %s has not seen this task's %s: it runs only on what is committed to a "
 	    "local branch",
-	    names);
+	    setup->environments.len > 0 ? "the environment's build" : "setup", names);
 }

@@ -143,7 +143,7 @@ static void describe_build(const struct recipe_chain *chain, struct buf *out)
 
 static void describe_setup(const struct setup *setup, struct buf *out)
 {
-	if (setup->run.len == 0)
+	if (setup_is_empty(setup))
 		return;
 	buf_puts(out, "Setup, in a VM with your committed files, will:\n");
 	describe_each("Run:", &setup->run, out);
@@ -155,7 +155,7 @@ static void describe_setup(const struct setup *setup, struct buf *out)
 
 void settings_describe(const struct settings *asked, const struct settings *own, struct buf *out)
 {
-	if (asked->len == 0 && asked->secrets.len == 0 && asked->setup.run.len == 0)
+	if (asked->len == 0 && asked->secrets.len == 0 && setup_is_empty(&asked->setup))
 		buf_puts(out, "It sets nothing.\n");
 	if (asked->len > 0)
 		buf_puts(out, "Every task of this project will:\n");
@@ -347,7 +347,7 @@ json_t *settings_to_json(const struct settings *asked, const struct settings *ow
 	for (size_t i = 0; i < asked->secrets.len; i++)
 		json_object_set_new(secrets, asked->secrets.items[i].name,
 				    secret_to_json(&asked->secrets.items[i], own));
-	if (asked->setup.run.len > 0)
+	if (!setup_is_empty(&asked->setup))
 		json_object_set_new(object, setting_kinds[SETTING_SETUP].name,
 				    json_pack("{so so so}", "run",
 					      record_strings(&asked->setup.run), "inputs",

@@ -302,6 +302,12 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.details = "They are evaluated only in a VM. '" ENVIRONMENT_NONE "' undoes earlier values.",
 		.effect = "Have the environment '{}', which a VM builds from your commits",
 	},
+	[SETTING_NIX_ROOT] = {
+		"nix-root", parse_file, .is_list = true, .value_name = "PATH",
+		.help = "Lend an environment what this root keeps in your Nix store",
+		.details = "Those in the checkout's .direnv need no setting.",
+		.effect = "Read all that the Nix root {} keeps in your store",
+	},
 	[SETTING_USER_DATA] = {
 		"user-data", parse_file,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "FILE",

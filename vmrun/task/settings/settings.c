@@ -141,9 +141,13 @@ static int check_keys(const struct node *root, struct err *err)
 static int add_entries(struct settings *settings, const struct node *root,
 		       const struct setting_source *source, struct err *err)
 {
+	const struct node *setup = node_get(root, setting_kinds[SETTING_SETUP].name);
+
 	for (size_t i = 0; root->kind == NODE_MAP && i < root->len; i++)
 		if (settings_add_entry(settings, &root->items[i], source, err) < 0)
 			return -1;
+	if (setup && !settings->environments.is_given)
+		return setup_need_command(setup, &settings->setup, err);
 	return 0;
 }
 

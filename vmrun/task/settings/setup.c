@@ -56,15 +56,38 @@ int setup_read(const struct node *node, struct setup *setup, struct err *err)
 	    read_list(node_get(node, "inputs"), check_input, &setup->inputs, err) < 0 ||
 	    read_list(node_get(node, "allow"), normalise_rule, &setup->allow, err) < 0)
 		return -1;
-	if (setup->run.len > 0 || setup->inputs.len + setup->allow.len == 0)
+	return 0;
+}
+
+int setup_need_command(const struct node *node, const struct setup *setup, struct err *err)
+{
+	if (setup->run.len > 0 || setup_is_empty(setup))
 		return 0;
 	err_format(err, 0, "it has no command");
 	err_add_line(err, "Add one, as in: run: [npm ci]");
 	return node_blame(node, err);
 }
 
+void setup_add_environment(struct setup *setup, const char *title, const char *command,
+			   const struct strv *inputs)
+{
+	char **place;
+	char *added;
+
+	strv_push(&setup->run, command);
+	added = setup->run.items[setup->run.len - 1];
+	place = &setup->run.items[setup->environments.len];
+	memmove(place + 1, place, (setup->run.len - 1 - setup->environments.len) * sizeof(*place));
+	*place = added;
+	strv_push(&setup->environments, title);
+	strv_extend(&setup->inputs, strv_array(inputs));
+	setup->environment_inputs += inputs->len;
+}
+
 void setup_free(struct setup *setup)
 {
+	setup->environment_inputs = 0;
+	strv_free(&setup->environments);
 	strv_free(&setup->run);
 	strv_free(&setup->inputs);
 	strv_free(&setup->allow);

@@ -49,7 +49,7 @@ enum control_message {
 	CONTROL_SHARE = 128,
 
 	/* Shows the task's part of the base store, which must exist by now. A VM with no task
-	 * is given that folder, as dir. */
+	 * is given that folder, as dir. Also shows the image's Nix closure, if it has one. */
 	CONTROL_SHARE_BASE,
 
 	/*

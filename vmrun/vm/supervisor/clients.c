@@ -112,9 +112,12 @@ static int share_base(struct client *client, const struct msg *request, struct e
 	const struct task *task = &client->sup->task;
 	AUTO_FREE char *own = task->name ? task_base_dir(&task->project, task->name) : NULL;
 	const char *dir = own ?: msg_get(request, "dir");
+	const char *closure = client->sup->image.nix_closure;
 
 	if (!dir)
 		return err_set(err, "the request names no folder");
+	if (closure && isolate_share_nix(closure, err) < 0)
+		return -1;
 	return isolate_share_base(dir, err) < 0 ? -1 : answer(client);
 }
 

@@ -142,3 +142,14 @@ int isolate_share_base(const char *base, struct err *err)
 
 	return namespace_bind(objects, BASE_DIR "/objects", false, err);
 }
+
+int isolate_share_nix(const char *closure, struct err *err)
+{
+	/* A task's work must stay within reach after Nix has been removed. */
+	if (!file_exists(NIX_STORE_DIR))
+		return 0;
+	if (dir_make(LAYOUT_FS "/" GUEST_FS_NIX, 0755, err) < 0 ||
+	    namespace_bind(closure, LAYOUT_FS "/" GUEST_FS_NIX_CLOSURE, false, err) < 0)
+		return -1;
+	return namespace_bind(NIX_STORE_DIR, LAYOUT_FS "/" GUEST_FS_NIX_STORE, false, err);
+}

@@ -13,5 +13,8 @@ uint64_t isolate_host_pid(const struct supervisor *sup, pid_t pid);
 int isolate_share(const char *name, const char *dir, struct err *err);
 int isolate_share_base(const char *base, struct err *err);
 
+/* Shows the paths of the host's Nix store that the file closure lists, if there is a store. */
+int isolate_share_nix(const char *closure, struct err *err);
+
 /* Takes a share away, if it is there. The shares worker then fails its nodes and handles. */
 int isolate_unshare(const char *name, struct err *err);

@@ -252,10 +252,40 @@ static void outgrows_the_node_limit(void **state)
 	assert_string_equal(client_text(held), "many");
 }
 
+static uint64_t found_in(uint64_t dir, const char *name)
+{
+	assert_int_equal(client_lookup(dir, name), 0);
+	return reply_as(fuse_entry_out)->nodeid;
+}
+
+static void of_the_nix_store_only_the_closure_shows_and_that_whole(void **state)
+{
+	AUTO(strv_free) struct strv names = { 0 };
+	uint64_t store;
+
+	(void)state;
+	test_write("root/nix/store/a-tool/id_rsa", "");
+	test_write("root/nix/store/a-tool-2/file", "");
+	test_write("root/nix/store/b-file", "");
+	test_write("root/nix/store/.links/hash", "");
+	store = found_in(found_in(FUSE_ROOT_ID, "nix"), "store");
+	assert_int_equal(found_in(store, "a-tool"), 0);
+
+	test_write("root/nix/closure", "/nix/store/a-tool\nb-file\n1\n\n0\n");
+	assert_int_not_equal(found_in(found_in(store, "a-tool"), "id_rsa"), 0);
+	assert_int_equal(found_in(store, "a-tool-2"), 0);
+	assert_int_equal(found_in(store, "b-file"), 0);
+	assert_int_equal(client_open(FUSE_OPENDIR, store), 0);
+	list(FUSE_READDIRPLUS, store, &names);
+	assert_int_equal(names.len, 3);
+	assert_string_equal(names.items[2], "a-tool");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		fs_test(agrees_on_features),
+		fs_test(of_the_nix_store_only_the_closure_shows_and_that_whole),
 		fs_test(reads_a_file_as_the_guests_own),
 		fs_test(absence_is_brief),
 		fs_test(shows_only_files_folders_and_links),
