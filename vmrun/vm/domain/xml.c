@@ -61,6 +61,8 @@ static void add_emulated_arguments(struct buf *cmdline, const struct domain_spec
 	 * QEMU translates code anew at each address, so ASLR makes programs start 4 times slower.
 	 */
 	buf_puts(cmdline, " norandmaps");
+	/* Zeroing pages that are about to be filled is a third of reading a large file. */
+	buf_puts(cmdline, " init_on_alloc=0");
 	/* With one CPU, the kernel would rewrite 10,000 lock prefixes, which cost QEMU nothing. */
 	buf_puts(cmdline, " noreplace-smp");
 	buf_puts(cmdline, " initcall_blacklist=" SLOW_INITCALLS);

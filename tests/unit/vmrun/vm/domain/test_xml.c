@@ -44,7 +44,7 @@ static void only_an_emulated_guest_is_tuned_for_emulation(void **state)
 	assert_holds(&kvm, "/domain/@type = 'kvm' and not(//cpu/feature[@name = 'erms'])");
 	assert_holds(&kvm, "not(contains(//cmdline, 'norandmaps') or contains(//cmdline, 'tsc'))");
 	assert_holds(&emulated, "contains(//cmdline, ' initcall_blacklist=')");
-	assert_holds(&kvm, "not(contains(//cmdline, 'initcall_blacklist'))");
+	assert_holds(&kvm, "not(contains(//cmdline, 'init'))");
 }
 
 static void on_kvm_a_guest_has_a_clock_but_no_nesting_or_counters(void **state)
