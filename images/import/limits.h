@@ -13,4 +13,5 @@
 #define IMPORT_TEXT_MAX (2 * MIB) /* a manifest, a configuration, /etc/passwd or /etc/group */
 #define IMPORT_ENV_MAX (32 * KIB)
 #define IMPORT_MOUNTS_MAX 32
+#define IMPORT_ANSWER_TIMEOUT_MS (2 * 60 * 1000) /* for a registry to say what a tag is */
 #define IMPORT_TIMEOUT_MS (2 * 60 * 60 * 1000)

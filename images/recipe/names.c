@@ -8,6 +8,7 @@
 #include "common/os/program.h"
 #include "common/yaml/hints.h"
 #include "images/recipe/recipe.h"
+#include "images/store/registry_ref.h"
 
 #define SHIPPED_DIR "recipes"
 #define SHIPPED_SUFFIX ".yaml"
@@ -16,7 +17,8 @@
 
 bool recipe_is_path(const char *text)
 {
-	return strchr(text, '/') || str_ends_with(text, ".yaml") || str_ends_with(text, ".yml");
+	return !registry_ref_is(text) &&
+	       (strchr(text, '/') || str_ends_with(text, ".yaml") || str_ends_with(text, ".yml"));
 }
 
 int recipe_check_name(const char *name, struct err *err)

@@ -8,6 +8,7 @@
 #include "common/text/units.h"
 #include "images/recipe/arguments.h"
 #include "images/recipe/files.h"
+#include "images/store/registry_ref.h"
 #include "images/recipe/services.h"
 
 #define DISK_BYTES_MAX (1024 * GIB)
@@ -51,9 +52,13 @@ static int parse_from(const struct node *node, const char *dir, char **out, stru
 		return -1;
 	if (!text)
 		return 0;
+	if (registry_ref_is(text)) {
+		*out = xstrdup(text);
+		return registry_ref_check(text, err) < 0 ? node_blame(node, err) : 0;
+	}
 	if (strchr(text, ':') && !str_ends_with(text, ".yaml") && !str_ends_with(text, ".yml")) {
-		err_set(err, "vmrun pulls no image from a container registry");
-		err_hint(err, "Save it as an archive, and give that to 'vmrun image import'.");
+		err_set(err, "a bare name is never looked up in a container registry");
+		err_hint(err, "To fetch it from one, write docker://HOST/NAME.");
 		return node_blame(node, err);
 	}
 	if (!recipe_is_path(text))

@@ -19,9 +19,9 @@ int stage_open(const char *data_dir, const char *key, struct stage *out, struct 
 
 /*
  * Publishes the raw ext4 file at root, within the stage, as an image that boots with the kernel of
- * base, the default image. name then stands for it. env is NAME=VALUE.
+ * base, the default image. name then stands for it, and its record says origin. env is NAME=VALUE.
  */
-int stage_publish_root(const struct stage *stage, const char *root, const char *name,
+int stage_publish_root(const struct stage *stage, const char *root, const char *name, const char *origin,
 		       const struct strv *env, const struct image *base, struct image *out,
 		       struct err *err);
 

@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/program.h"
@@ -7,6 +8,7 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "images/store/names.h"
+#include "images/store/registry_ref.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/gc/images.h"
@@ -74,7 +76,7 @@ static int build(const struct invocation *call, struct err *err)
 
 	/* Building the default image boots no VM, so it needs no access to KVM. */
 	if (read_recipes(call, spec, &chain, err) < 0 ||
-	    ((chain.len > 0 || option_given(call, "accel")) &&
+	    ((chain.len > 0 || registry_ref_is(spec) || option_given(call, "accel")) &&
 	     choose_kvm(call, &build.kvm, err) < 0) ||
 	    (chain.len > 0 && check_name_is_free(&chain, spec, err) < 0) ||
 	    build_image_layers(&build, &chain, no_extras, &image, err) < 0)
@@ -140,7 +142,8 @@ static int remove_named(const struct invocation *call, struct err *err)
 	int status = 0;
 
 	for (size_t i = 1; i < call->operands.len; i++) {
-		const char *word = call->operands.items[i];
+		const char *given = call->operands.items[i];
+		AUTO_FREE char *word = registry_ref_is(given) ? registry_ref_image_name(given) : xstrdup(given);
 		uint64_t bytes = 0;
 		const struct gc gc = { &call->places, .report = add_up, .context = &bytes };
 
@@ -217,9 +220,9 @@ const struct command image_command = {
 	.details =
 		"'build' takes the name of a recipe that comes with vmrun ('default' unless\n"
 		"given), or a file of yours, whose image then goes by the recipe's name.\n"
-		"'import' takes a qcow2 cloud image, a root tarball, or an OCI or 'docker save'\n"
-		"archive. It must have git. --accel is for those two, --hide and --unhide for\n"
-		"'build', and --json for 'ls'.\n",
+		"'import' takes a qcow2 cloud image, a root tarball, an OCI or 'docker save'\n"
+		"archive, or docker://HOST/NAME. It must have git. --accel is for those two,\n"
+		"--hide and --unhide for 'build', and --json for 'ls'.\n",
 	.options =
 		(const struct option[]){
 			OPTION_SETTING("accel"), OPTIONS_RECIPE_HIDING, OPTION_JSON, { 0 } },

@@ -9,6 +9,8 @@
 #include "common/text/units.h"
 #include "images/store/layout.h"
 #include "images/store/names.h"
+#include "images/store/registry_ref.h"
+#include "vmrun/task/layers/fetched.h"
 #include "vmrun/task/layers/layer.h"
 #include "vmrun/task/layers/plan.h"
 #include "vmrun/task/network/host.h"
@@ -90,8 +92,12 @@ static bool is_general_id(const char *text)
 static int open_base(struct build *build, const char *name, struct err *err)
 {
 	const char *data_dir = build->options->places->data;
-	int found = image_find(data_dir, name, &build->image, err);
+	int found;
 
+	if (!registry_ref_is(name))
+		found = image_find(data_dir, name, &build->image, err);
+	else
+		found = fetched_open(build->options, name, &build->image, err) < 0 ? -1 : 1;
 	if (found == 0 && is_general_id(name)) {
 		if (image_open(data_dir, name, &build->image, err) < 0)
 			return err->code == ENOENT ? no_such_image(data_dir, name, err) : -1;

@@ -13,6 +13,7 @@
 #include "common/net/rule.h"
 #include "images/recipe/recipe.h"
 #include "images/store/image.h"
+#include "images/store/registry_ref.h"
 #include "vmrun/state/store/port_map.h"
 #include "vmrun/task/settings/environment.h"
 
@@ -85,6 +86,8 @@ static int parse_file(struct setting *value, struct err *err)
 
 static int parse_image(struct setting *value, struct err *err)
 {
+	if (registry_ref_is(value->text))
+		return registry_ref_check(value->text, err);
 	return recipe_is_path(value->text) ? parse_file(value, err)
 					   : recipe_check_name(value->text, err);
 }
@@ -293,7 +296,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		"image", parse_image, .default_text = IMAGE_DEFAULT, .is_harmless = true,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "IMAGE|FILE",
 		.help = "Boot this image, or the image of this recipe",
-		.details = "That holds only for a name: a recipe needs trust.",
+		.details = "That holds only for a name: a recipe or docker://HOST/NAME needs trust.",
 	},
 	[SETTING_ENVIRONMENT] = {
 		"environment", parse_environment, .is_list = true,
@@ -445,8 +448,11 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 
 bool setting_is_harmless(enum setting_key key, const char *text)
 {
-	/* A recipe can copy in any of the user's files, and send it out while it is built. */
-	if (key == SETTING_IMAGE && text && recipe_is_path(text))
+	/*
+	 * A recipe can copy in any of the user's files, and send it out while it is built. A fetch
+	 * from a registry has the user's logins, and no allow-list.
+	 */
+	if (key == SETTING_IMAGE && text && (recipe_is_path(text) || registry_ref_is(text)))
 		return false;
 	return setting_kinds[key].is_harmless;
 }

@@ -66,7 +66,7 @@ static void layers_on_an_imported_root_boot_with_the_kernel_of_its_base(void **s
 	(void)state;
 	publish_base(&base);
 	strv_push(&env, "A=not \xff UTF-8");
-	assert_ok(stage_publish_root(&stage, root, "mine", &env, &base, &image, &test_err));
+	assert_ok(stage_publish_root(&stage, root, "mine", "mine", &env, &base, &image, &test_err));
 	stage_close(&stage);
 	image_free(&image);
 	assert_int_equal(image_find(DATA, "mine", &image, &test_err), 1);

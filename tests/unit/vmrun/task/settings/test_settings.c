@@ -150,6 +150,7 @@ static void an_untrusted_file_sets_only_what_is_harmless(void **state)
 		{ "agent: claude", "'agent'" },
 		{ "user-data: missing", "'user-data'" },
 		{ "image: ./missing.yaml", "'image' to a recipe" },
+		{ "image: docker://registry.test/a", "'image' to a recipe or a registry's image" },
 		{ "image: ~/missing", "'image' to a recipe" },
 		{ SECRET(FROM_ENV UPSTREAM), "'secrets'" },
 		{ "<<: {allow: a.example}", "may not set 'allow'" },
