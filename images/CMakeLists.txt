@@ -11,6 +11,9 @@ vmrun_module(import PROGRAM vmrun-import LINKS images-build images-disk)
 vmrun_data(PROGRAMS libexec/vmrun recipes/*.sh)
 vmrun_data(FILES libexec/vmrun/recipes recipes/*.yaml)
 vmrun_data(FILES libexec/vmrun/recipes/docker recipes/docker/*)
+vmrun_data(FILES libexec/vmrun/container container/builder.yaml)
+vmrun_data(FILES libexec/vmrun/container/tools container/tools/*.js)
+vmrun_data(PROGRAMS libexec/vmrun/container/tools container/tools/*.sh)
 vmrun_data(FILES libexec/vmrun/steps recipe/steps/*.sh)
 
 # The guest's code as a host library, for unit tests.

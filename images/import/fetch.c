@@ -36,9 +36,9 @@ char *fetch_archive(const char *ref, const char *dir, const char *path, struct e
 	AUTO_FREE char *target = xasprintf("oci-archive:%s", basename(path));
 	AUTO(capture_free) struct capture io = { .timeout_ms = IMPORT_TIMEOUT_MS };
 	const struct spawn spawn = {
-		.argv = ARGV(skopeo, "--override-os=linux", "--override-arch=amd64", "--tmpdir", dir,
-			     "copy", "--quiet", "--remove-signatures", "--retry-times=3", pinned,
-			     target),
+		.argv = ARGV(skopeo, "--override-os=linux", "--override-arch=amd64", "--tmpdir",
+			     dir, "copy", "--quiet", "--remove-signatures", "--retry-times=3",
+			     pinned, target),
 		.dir = dir,
 	};
 

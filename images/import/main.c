@@ -1,9 +1,10 @@
 /*
- * vmrun-import DATA_DIR NAME FILE kvm|tcg [if-missing]: makes an image of FILE, which is not trusted
- * and may be a registry's reference, and prints its id. `vmrun image import` becomes this program,
- * so that vmrun need not load libguestfs.
+ * vmrun-import DATA_DIR NAME FILE kvm|tcg [if-missing]: makes an image of FILE, which is not
+ * trusted and may be a registry's reference, and prints its id. `vmrun image import` becomes this
+ * program, so that vmrun need not load libguestfs.
  *
- * With if-missing, a launch runs it as helper_run() does, and it leaves an image of that name alone.
+ * With if-missing, a launch runs it as helper_run() does, and it leaves an image of that name
+ * alone.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -66,7 +67,8 @@ static int make_image(const struct request *request, const struct conversion *jo
 	sigaddset(&stop_signals, SIGTERM);
 	sigprocmask(SIG_BLOCK, &stop_signals, NULL);
 	if (worker_run(&workspace, *job, &stop_signals, &env, err) < 0 ||
-	    stage_publish_root(stage, root, request->name, request->origin, &env, base, &image, err) < 0)
+	    stage_publish_root(stage, root, request->name, request->origin, &env, base, &image,
+			       err) < 0)
 		return -1;
 	if (request->is_for_launch)
 		return 0;
@@ -135,7 +137,12 @@ int main(int argc, char **argv)
 		fputs("usage: vmrun-import DATA_DIR NAME FILE kvm|tcg [if-missing]\n", stderr);
 		return 2;
 	}
-	request = (struct request){ argv[1], argv[2], argv[3], .origin = argv[2], .kvm = str_eq(argv[4], "kvm"), .is_for_launch = argc == 6 };
+	request = (struct request){ argv[1],
+				    argv[2],
+				    argv[3],
+				    .origin = argv[2],
+				    .kvm = str_eq(argv[4], "kvm"),
+				    .is_for_launch = argc == 6 };
 	program_invocation_short_name = (char *)"vmrun";
 	signal(SIGPIPE, SIG_IGN);
 	sigprocmask(SIG_BLOCK, NULL, &mask);

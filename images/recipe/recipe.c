@@ -8,8 +8,8 @@
 #include "common/text/units.h"
 #include "images/recipe/arguments.h"
 #include "images/recipe/files.h"
-#include "images/store/registry_ref.h"
 #include "images/recipe/services.h"
+#include "images/store/registry_ref.h"
 
 #define DISK_BYTES_MAX (1024 * GIB)
 

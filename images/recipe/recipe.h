@@ -15,8 +15,8 @@
 
 struct recipe {
 	char *name;
-	char *dir;           /* the real path that its relative paths count from */
-	char *from;          /* an image's name or docker:// reference, a recipe's absolute path, or NULL */
+	char *dir;  /* the real path that its relative paths count from */
+	char *from; /* an image's name or docker:// reference, a recipe's absolute path, or NULL */
 	uint64_t disk_bytes; /* room for the build; 0 if not given */
 	bool node;           /* asks for the Node that `npm` brings, even with no package */
 	struct strv packages;

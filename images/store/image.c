@@ -65,6 +65,10 @@ static int load_with_ancestors(const char *data_dir, const char *id, struct imag
 	image->root_bytes = manifest.disk_bytes;
 	strv_free(&image->env);
 	strv_extend(&image->env, strv_array(&manifest.env));
+	if (manifest.container.is_root)
+		services_free(&image->services);
+	strv_extend(&image->hooks, strv_array(&manifest.container.hooks));
+	strv_extend(&image->ignored, strv_array(&manifest.container.ignored));
 	services_set_all(&image->services, &manifest.services);
 	return 0;
 }
@@ -169,5 +173,7 @@ void image_free(struct image *image)
 	strv_free(&image->layers);
 	strv_free(&image->env);
 	services_free(&image->services);
+	strv_free(&image->hooks);
+	strv_free(&image->ignored);
 	*image = (struct image){ 0 };
 }

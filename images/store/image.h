@@ -28,9 +28,11 @@ struct image {
 	uint64_t root_bytes; /* the least that a task's disk can be */
 	struct strv env;     /* NAME=VALUE, for every command */
 	struct services services;
-	char *nix_closure; /* the file that lists what it gets of the host's Nix store, or NULL */
-	size_t depth;      /* how many ancestors it has */
-	int hold;          /* a shared lock on its folder, if id is set */
+	struct strv hooks;   /* from a container's record, at any depth */
+	struct strv ignored; /* likewise */
+	char *nix_closure;   /* the file that lists what it gets of the host's Nix store, or NULL */
+	size_t depth;        /* how many ancestors it has */
+	int hold;            /* a shared lock on its folder, if id is set */
 };
 
 /* Returns 1 and the image of that name, 0 if there is none, or -1. It builds nothing. */

@@ -44,6 +44,22 @@ static json_t *measure(const char *dir, enum image_kind kind, struct err *err)
 	return take_ptr(&sizes);
 }
 
+static json_t *container_to_json(const struct container_record *record)
+{
+	return json_pack("{so so so so}", "inputs", record_strings(&record->inputs), "listed",
+			 record_strings(&record->listed), "hooks", record_strings(&record->hooks),
+			 "ignored", record_strings(&record->ignored));
+}
+
+static void container_from_json(const json_t *json, struct container_record *out)
+{
+	out->is_root = json;
+	record_get_strings(json, "inputs", &out->inputs);
+	record_get_strings(json, "listed", &out->listed);
+	record_get_strings(json, "hooks", &out->hooks);
+	record_get_strings(json, "ignored", &out->ignored);
+}
+
 int manifest_write(const char *dir, const struct manifest *manifest, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("%s/" LAYOUT_MANIFEST, dir);
@@ -63,6 +79,8 @@ int manifest_write(const char *dir, const struct manifest *manifest, struct err 
 				(json_int_t)manifest->disk_bytes));
 	if (manifest->services.len > 0)
 		json_object_set_new(json, "services", services_to_json(&manifest->services));
+	if (manifest->container.is_root)
+		json_object_set_new(json, "container", container_to_json(&manifest->container));
 	if (manifest->project)
 		json_object_update_new(json, json_pack("{so ss? so}", "project",
 						       record_string(manifest->project), "commit",
@@ -101,6 +119,7 @@ int manifest_read(const char *dir, struct manifest *out, struct err *err)
 		.project = record_get_string(json, "project"),
 		.commit = record_get_string(json, "commit"),
 	};
+	container_from_json(json_object_get(json, "container"), &out->container);
 	record_get_strings(json, "env", &out->env);
 	record_get_strings(json, "modules", &out->modules);
 	if (parse_kind(json_object_get(json, "kind"), &out->kind) && out->name &&
@@ -131,6 +150,10 @@ void manifest_free(struct manifest *manifest)
 	strv_free(&manifest->env);
 	services_free(&manifest->services);
 	json_decref(manifest->file_bytes);
+	strv_free(&manifest->container.inputs);
+	strv_free(&manifest->container.listed);
+	strv_free(&manifest->container.hooks);
+	strv_free(&manifest->container.ignored);
 	free(manifest->project);
 	free(manifest->commit);
 	strv_free(&manifest->modules);

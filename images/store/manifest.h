@@ -15,6 +15,15 @@ enum image_kind {
 			    */
 };
 
+/* Of a layer that has put a container's root in the place of its parent's. */
+struct container_record {
+	bool is_root;        /* false in any other image. The parent's services are gone */
+	struct strv inputs;  /* the project's files and folders that its build read */
+	struct strv listed;  /* the folders whose names it read */
+	struct strv hooks;   /* the names of its commands for a container's creation */
+	struct strv ignored; /* the keys that would have acted on the host */
+};
+
 struct manifest {
 	enum image_kind kind;
 	char *name;
@@ -26,6 +35,7 @@ struct manifest {
 	uint64_t built_s;
 	uint64_t disk_bytes; /* as a guest sees it */
 	json_t *file_bytes;
+	struct container_record container;
 
 	/* Only in a project's layer. Its Nix closure has the first. */
 	char *project;       /* its folder, in a state folder */

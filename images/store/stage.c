@@ -91,9 +91,9 @@ int stage_publish(const struct stage *stage, const char *file, const char *prefi
 	return id ? image_open(stage->data_dir, id, out, err) : -1;
 }
 
-int stage_publish_root(const struct stage *stage, const char *root, const char *name, const char *origin,
-		       const struct strv *env, const struct image *base, struct image *out,
-		       struct err *err)
+int stage_publish_root(const struct stage *stage, const char *root, const char *name,
+		       const char *origin, const struct strv *env, const struct image *base,
+		       struct image *out, struct err *err)
 {
 	AUTO(manifest_free)
 	struct manifest manifest = {

@@ -21,9 +21,9 @@ int stage_open(const char *data_dir, const char *key, struct stage *out, struct 
  * Publishes the raw ext4 file at root, within the stage, as an image that boots with the kernel of
  * base, the default image. name then stands for it, and its record says origin. env is NAME=VALUE.
  */
-int stage_publish_root(const struct stage *stage, const char *root, const char *name, const char *origin,
-		       const struct strv *env, const struct image *base, struct image *out,
-		       struct err *err);
+int stage_publish_root(const struct stage *stage, const char *root, const char *name,
+		       const char *origin, const struct strv *env, const struct image *base,
+		       struct image *out, struct err *err);
 
 /* Publishes an image that has one file, or none, under an id that starts with prefix. */
 int stage_publish(const struct stage *stage, const char *file, const char *prefix,

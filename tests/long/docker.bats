@@ -14,9 +14,7 @@ hosts=(registry.test web.test build.test other.test)
 
 setup_file() {
 	make_images "$BATS_FILE_TMPDIR"
-	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=company \
-		-addext "subjectAltName=$(printf 'DNS:%s\n' "${hosts[@]}" | paste -sd ,)" \
-		-keyout "$BATS_FILE_TMPDIR/key" -out "$BATS_FILE_TMPDIR/cert" 2>/dev/null
+	make_certificate "$BATS_FILE_TMPDIR" "${hosts[@]}"
 }
 
 # The registry is the host's mirror of Docker Hub. It answers to each of the names, with a certificate that only the host is told to trust.

@@ -11,7 +11,8 @@ vmrun_module(agent LINKS task-settings)
 vmrun_module(fork LINKS task-client vm-host images-store)
 vmrun_module(project_layer LINKS task-gc task-layers task-settings)
 vmrun_module(environment LINKS task-project_layer)
-vmrun_module(launch LINKS task-agent task-environment task-fork task-standby task-terminal vm-host state-work
+vmrun_module(container LINKS task-project_layer)
+vmrun_module(launch LINKS task-agent task-container task-environment task-fork task-standby task-terminal vm-host state-work
 	images-store common-output)
 vmrun_module(gc LINKS task-standby state-work images-store)
 

@@ -143,7 +143,8 @@ static int remove_named(const struct invocation *call, struct err *err)
 
 	for (size_t i = 1; i < call->operands.len; i++) {
 		const char *given = call->operands.items[i];
-		AUTO_FREE char *word = registry_ref_is(given) ? registry_ref_image_name(given) : xstrdup(given);
+		AUTO_FREE char *word =
+			registry_ref_is(given) ? registry_ref_image_name(given) : xstrdup(given);
 		uint64_t bytes = 0;
 		const struct gc gc = { &call->places, .report = add_up, .context = &bytes };
 
@@ -217,12 +218,11 @@ const struct command image_command = {
 	.name = "image",
 	.operands = "build|import|ls|rm|prune [ARG...]",
 	.summary = "Build, import, list and remove images",
-	.details =
-		"'build' takes the name of a recipe that comes with vmrun ('default' unless\n"
-		"given), or a file of yours, whose image then goes by the recipe's name.\n"
-		"'import' takes a qcow2 cloud image, a root tarball, an OCI or 'docker save'\n"
-		"archive, or docker://HOST/NAME. It must have git. --accel is for those two,\n"
-		"--hide and --unhide for 'build', and --json for 'ls'.\n",
+	.details = "'build' takes the name of a recipe that comes with vmrun ('default' unless\n"
+		   "given), or a file of yours, whose image then goes by the recipe's name.\n"
+		   "'import' takes a qcow2 cloud image, a root tarball, an OCI or 'docker save'\n"
+		   "archive, or docker://HOST/NAME. It must have git. --accel is for those two,\n"
+		   "--hide and --unhide for 'build', and --json for 'ls'.\n",
 	.options =
 		(const struct option[]){
 			OPTION_SETTING("accel"), OPTIONS_RECIPE_HIDING, OPTION_JSON, { 0 } },

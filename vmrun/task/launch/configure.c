@@ -19,6 +19,7 @@
 #include "vmrun/state/store/port_map.h"
 #include "vmrun/state/store/task_checkout.h"
 #include "vmrun/task/client/save.h"
+#include "vmrun/task/container/container.h"
 #include "vmrun/task/environment/nix_image.h"
 #include "vmrun/task/environment/nix_roots.h"
 #include "vmrun/task/environment/shell.h"
@@ -333,6 +334,12 @@ static int check_user_data(const struct settings *settings, struct err *err)
 	return userdata_check_self_sufficient(&settings->userdata, err);
 }
 
+static struct layer_order order_of(const struct config *config)
+{
+	return (struct layer_order){ config->places, config->checkout, &config->task,
+				     &config->settings.setup };
+}
+
 /* The agent's layer goes on top, so that all agents share the recipes' layers. */
 static int build_image(struct config *config, struct err *err)
 {
@@ -353,8 +360,12 @@ static int build_image(struct config *config, struct err *err)
 	const struct recipe *extras[] = { &tools, &upgrade, &packages,
 					  config->preset.has_recipe ? &config->preset.recipe : NULL,
 					  NULL };
+	const struct layer_order order = order_of(config);
+	AUTO(image_free) struct image container = { 0 };
 
-	if (check_user_data(&config->settings, err) < 0 ||
+	if ((config->checkout &&
+	     container_use(&build, &order, &config->settings, &container, err) < 0) ||
+	    check_user_data(&config->settings, err) < 0 ||
 	    build_image_layers(&build, &config->settings.chain, extras, &config->image, err) < 0)
 		return -1;
 	str_replace(&config->task.asked_image, config->image.id);
@@ -363,9 +374,9 @@ static int build_image(struct config *config, struct err *err)
 
 static int add_project_layer(struct config *config, struct err *err)
 {
-	const struct layer_order order = { config->places, config->checkout, &config->task,
-					   &config->settings.setup };
+	const struct layer_order order = order_of(config);
 
+	container_prepare_setup(&config->image, &config->settings);
 	if (nix_image_add(&order, &config->nix_roots, &config->image, err) < 0)
 		return -1;
 	return project_layer_use(&order, &config->image, &config->setup_commit, err);

@@ -18,6 +18,16 @@ static bool is_option(const struct settings *settings, enum setting_key key)
 	return given && str_after(given->origin, "--");
 }
 
+/* Whether an option says what the guest's root is. */
+static bool has_root_option(const struct settings *settings)
+{
+	const bool *has = settings->environments.has;
+
+	return is_option(settings, SETTING_IMAGE) ||
+	       (is_option(settings, SETTING_ENVIRONMENT) &&
+		(has[ENVIRONMENT_DEVCONTAINER] || has[ENVIRONMENT_DOCKERFILE]));
+}
+
 int same_image_choose(const struct places *places, struct settings *settings, struct task *task,
 		      struct err *err)
 {
@@ -25,10 +35,10 @@ int same_image_choose(const struct places *places, struct settings *settings, st
 	AUTO(image_free) struct image image = { 0 };
 
 	task->image_by_option =
-		is_option(settings, SETTING_IMAGE) ||
+		has_root_option(settings) ||
 		(is_option(settings, SETTING_USER_DATA) &&
 		 settings->userdata.packages.len + settings->userdata.upgrade.len > 0);
-	if (!task->from || is_option(settings, SETTING_IMAGE))
+	if (!task->from || has_root_option(settings))
 		return 0;
 	if (task_read(places->state, task->from, &earlier, err) < 0)
 		return -1;
@@ -45,6 +55,8 @@ int same_image_choose(const struct places *places, struct settings *settings, st
 		return err_hint(err, "Name an image with --image.");
 	}
 	task->image_by_option |= earlier.image_by_option;
+	settings->environments.has[ENVIRONMENT_DEVCONTAINER] = false;
+	settings->environments.has[ENVIRONMENT_DOCKERFILE] = false;
 	recipe_chain_free(&settings->chain);
 	settings->chain = (struct recipe_chain){ .base = xstrdup(image.id) };
 	return 0;

@@ -19,8 +19,8 @@ struct build_options {
 
 /*
  * Finds an image, and first builds whatever it lacks. The blueprint's base is a shipped recipe, or
- * the name or id of an image that was built or imported, or a registry's reference. The extras, which end with NULL, go on top
- * in their order.
+ * the name or id of an image that was built or imported, or a registry's reference. The extras,
+ * which end with NULL, go on top in their order.
  */
 int build_image_layers(const struct build_options *options, const struct recipe_chain *blueprint,
 		       const struct recipe *const *extras, struct image *out, struct err *err);

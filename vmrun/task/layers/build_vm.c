@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/net/rule.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
@@ -106,7 +107,7 @@ static int stop(struct control *control, struct err *err)
 	return control_await_end(control, STOP_TIMEOUT_MS, err) < 0 ? -1 : result;
 }
 
-static void mention_refusals(const char *dir, const char *advice, struct err *err)
+static void mention_refusals(const char *dir, const struct build_job *job, struct err *err)
 {
 	AUTO(vm_free) struct vm vm = { 0 };
 	AUTO(buf_free) struct buf rules = { 0 };
@@ -117,12 +118,14 @@ static void mention_refusals(const char *dir, const char *advice, struct err *er
 		const struct refusal *refusal = &vm.blocked.items[i];
 		AUTO_FREE char *destination = refusal_destination(refusal);
 
+		if (job->optional_host && str_eq(refusal->rule ?: "", job->optional_host))
+			continue;
 		err_add_line(err, "It was refused %s: %s", destination, refusal->reason);
 		if (refusal->rule)
 			buf_printf(&rules, "%s\"%s\"", rules.len > 0 ? ", " : "", refusal->rule);
 	}
 	if (rules.len > 0)
-		err_add_line(err, "%s: allow: [%s]", advice, rules.data);
+		err_add_line(err, "%s: allow: [%s]", job->allow_advice, rules.data);
 }
 
 char *build_vm_run(const struct build_options *options, const struct build_job *job,
@@ -142,7 +145,7 @@ char *build_vm_run(const struct build_options *options, const struct build_job *
 	if (run_in_guest(&control, &vm, job, err) == 0)
 		return stop(&control, err) < 0 ? NULL : vm_path(&vm, VM_DISK);
 	stop(&control, &ignored);
-	mention_refusals(vm.dir, job->allow_advice, err);
+	mention_refusals(vm.dir, job, err);
 	return NULL;
 }
 

@@ -6,9 +6,10 @@
 
 struct build_job {
 	const struct image *parent;
-	const struct strv *env;   /* in place of the parent's variables */
-	const struct strv *allow; /* rules, which need not be normalised */
-	const char *allow_advice; /* for an error: where a refused host is to be added */
+	const struct strv *env;    /* in place of the parent's variables */
+	const struct strv *allow;  /* rules, which need not be normalised */
+	const char *allow_advice;  /* for an error: where a refused host is to be added */
+	const char *optional_host; /* if set, one whose refusal is never the cause of a failure */
 	uint64_t disk_bytes;
 	uint64_t memory_bytes;
 

@@ -97,10 +97,15 @@ static int follow(struct step_run *run, int stream, const struct buf *input, str
 		if (send_input(stream, &feed, err) < 0 ||
 		    receive(run, stream, deadline, &msg, err) < 0)
 			return -1;
-		if (msg.type == SESSION_STDOUT || msg.type == SESSION_STDERR)
+		if (msg.type == SESSION_STDOUT && run->output)
+			buf_append(run->output, buf_str(&msg.body), msg.body.len);
+		else if (msg.type == SESSION_STDOUT || msg.type == SESSION_STDERR)
 			keep_output(run, &msg.body);
 		else if (msg.type == SESSION_INPUT_TAKEN)
 			feed.taken += MIN(msg_get_u64(&msg, "len", 0), feed.sent - feed.taken);
+		if (run->output && run->output->len > MSG_BODY_MAX)
+			return err_set(err, "it printed more than %s",
+				       units_size(MSG_BODY_MAX).text);
 	} while (msg.type != SESSION_EXIT);
 	status = msg_get_u64(&msg, "status", UINT8_MAX);
 	return status == 0 ? 0 : err_set(err, "it failed with status %" PRIu64, status);

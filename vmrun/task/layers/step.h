@@ -14,7 +14,8 @@ struct step_run {
 	char *label;
 	struct progress progress;
 	int timeout_ms;
-	struct buf tail; /* of both output streams */
+	struct buf tail;    /* of both output streams */
+	struct buf *output; /* if set, gets the standard output instead, up to MSG_BODY_MAX */
 };
 
 int step_begin(struct step_run *run, const char *label, struct err *err);

@@ -29,8 +29,7 @@ static void filling_free(struct filling *filling)
 	step_end(&filling->run);
 }
 
-/* Returns a descriptor that keeps gc from removing the project, which may have no task yet. */
-static int hold_project(const struct layer_order *order, struct err *err)
+int fill_hold_project(const struct layer_order *order, struct err *err)
 {
 	const struct project *project = &order->task->project;
 	AUTO_FREE char *path = xasprintf("%s/" PROJECT_LAYER_LOCK, project->dir);
@@ -203,7 +202,7 @@ int fill_layer(const struct fill *fill, const struct stage *stage, const char *p
 	if (fill->parent->depth >= IMAGE_LAYERS_MAX)
 		return err_set(err, "the image has %d layers already, which is the limit",
 			       IMAGE_LAYERS_MAX);
-	hold = hold_project(fill->order, err);
+	hold = fill_hold_project(fill->order, err);
 	if (hold < 0)
 		return -1;
 	disk = run_vm(&filling, stage->dir, err);

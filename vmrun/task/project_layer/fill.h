@@ -11,6 +11,9 @@ struct fill {
 	bool runs_setup;
 };
 
+/* Returns a descriptor that keeps gc from removing the project, which may have no task yet. */
+int fill_hold_project(const struct layer_order *order, struct err *err);
+
 /*
  * Publishes the layer under an id that starts with prefix. The caller has the project's stage, so
  * that no other layer of the project is being built.

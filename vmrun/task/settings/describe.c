@@ -135,7 +135,9 @@ static void describe_build(const struct recipe_chain *chain, struct buf *out)
 	AUTO(buf_free) struct buf lines = { 0 };
 
 	if (chain->base && registry_ref_is(chain->base))
-		buf_printf(out, "On your machine, with your registry logins, vmrun will fetch:\n  %s\n", chain->base);
+		buf_printf(out,
+			   "On your machine, with your registry logins, vmrun will fetch:\n  %s\n",
+			   chain->base);
 	for (size_t i = 0; i < chain->len; i++)
 		for (size_t j = 0; j < chain->recipes[i].allow.len; j++)
 			add_line(&lines, setting_kinds[SETTING_ALLOW].describe(&(struct setting){

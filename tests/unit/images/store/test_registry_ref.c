@@ -19,8 +19,8 @@ static void a_reference_must_name_its_host(void **state)
 static void a_digest_takes_the_place_of_the_tag_and_not_of_the_port(void **state)
 {
 	(void)state;
-	for (const char *const *ref = ARGV("docker://h:1/a/b", "docker://h:1/a/b:v",
-					   "docker://h:1/a/b:v@sha256:ff");
+	for (const char *const *ref =
+		     ARGV("docker://h:1/a/b", "docker://h:1/a/b:v", "docker://h:1/a/b:v@sha256:ff");
 	     *ref; ref++) {
 		AUTO_FREE char *pinned = registry_ref_pin(*ref, "ff");
 
