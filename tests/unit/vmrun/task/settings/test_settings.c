@@ -498,6 +498,16 @@ static void environments_need_trust_and_add_up_until_none(void **state)
 	assert_true(settings.environments.has[ENVIRONMENT_DIRENV]);
 }
 
+static void with_an_environment_setup_needs_no_command_and_its_hosts_are_shown(void **state)
+{
+	AUTO(buf_free) struct buf shown = { 0 };
+
+	(void)state;
+	assert_ok(load_trusted("{setup: {allow: example.com}, environment: nix}"));
+	settings_describe(&settings, &settings, &shown);
+	assert_contains(shown.data, "Connect to example.com");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -506,6 +516,7 @@ int main(void)
 		settings_test(an_untrusted_file_sets_only_what_is_harmless),
 		settings_test(a_projects_setup_needs_trust_and_replaces_the_users),
 		settings_test(environments_need_trust_and_add_up_until_none),
+		settings_test(with_an_environment_setup_needs_no_command_and_its_hosts_are_shown),
 		settings_test(only_these_keys_need_no_trust),
 		settings_test(trust_is_for_one_content_and_one_project),
 		settings_test(the_project_file_must_be_regular),
