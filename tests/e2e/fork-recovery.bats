@@ -22,14 +22,14 @@ crash() {
 	eventually 30 has_no_supervisor
 }
 
-# hold_up_snapshots: the supervisors of later tasks wait in qemu-img while the file ../held exists.
-hold_up_snapshots() {
+# hold_up_qemu_img NAME: from now on, making a disk of that name waits while the file ../held exists.
+hold_up_qemu_img() {
 	local bin=$BATS_TEST_TMPDIR/bin
 
 	mkdir "$bin"
 	cat >"$bin/qemu-img" <<-END
 		#!/bin/sh
-		case "\$*" in *staged*)
+		case "\$*" in *$1*)
 			touch '$BATS_TEST_TMPDIR/reached'
 			while [ -e '$BATS_TEST_TMPDIR/held' ]; do sleep 0.1; done
 		esac
@@ -85,7 +85,7 @@ hold_up_snapshots() {
 @test "the original thaws and loses nothing if a fork is killed, or takes too long" {
 	local pid status=0
 
-	hold_up_snapshots
+	hold_up_qemu_img staged
 	start_task a
 	in_task a 'echo 1 >count'
 
@@ -117,6 +117,35 @@ hold_up_snapshots() {
 	in_task a 'echo 4 >>count; sync'
 	crash a
 	assert_equal "$(vmrun resume a -- cat count </dev/null)" $'1\n2\n3\n4'
+}
+
+@test "a fork that dies before its command leaves a task that holds nothing, and frees its name" {
+	local pid
+
+	run_vm --name a -- sh -c 'echo work >draft' </dev/null
+	# As the first release stored it, with no base of its own.
+	rm -r "$state_dir"/projects/*/bases
+	hold_up_qemu_img tasks/b/disk.qcow2
+	for cleanup in gc 'discard b' 'fork a --name b -- git fsck'; do
+		touch ../held
+		"$build_dir/bin/vmrun" fork a --name b -- true </dev/null &
+		pid=$!
+		eventually 60 test -e ../reached
+		kill -KILL "$pid"
+		wait "$pid" || true
+		rm ../held ../reached
+
+		run ! vmrun discard --purge a
+		assert_contains "$output" 'exists nowhere else'
+		run ! vmrun resume b -- true
+		assert_contains "$output" 'never got as far as its command'
+		# shellcheck disable=SC2086 # it is several words
+		PATH=${PATH#*:} vmrun $cleanup </dev/null
+		[[ $cleanup == fork* || $(ls "$state_dir/tasks") == a ]]
+	done
+	assert_equal "$(bare show b/latest:draft)" work
+	vmrun discard a b
+	assert_no_vm_left
 }
 
 @test "at the limit on layers, a running task is refused and a stopped one is copied" {

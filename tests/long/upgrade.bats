@@ -29,6 +29,10 @@ as() {
 		vmrun run --name crashed --detach -- sleep infinity
 		vmrun exec crashed -- sh -c "echo unsaved >e; sync"'
 
+	run -0 --separate-stderr as vmrun 'vmrun fork layered --name copy -- sh -ec "cat d /etc/mark; git config user.email"
+		vmrun discard --purge copy >&2'
+	assert_equal "$output" $'one\nlayer\nagent@copy.vmrun.invalid'
+
 	run -0 --separate-stderr as vmrun 'vmrun resume plain -- cat a b /var/tmp/c
 		vmrun resume layered -- cat d /etc/mark
 		vmrun run --rm --image tools --allow @apt -- sh -ec "
