@@ -97,7 +97,8 @@ static int handle_clone(struct request *request, struct err *err)
 	if (etc_set_up_git("/etc", err) < 0 || guest_save_prepare(err) < 0 ||
 	    user_become(&agent, err) < 0 ||
 	    clone_create(&request->msg, &agent, GUEST_REPO, BASE_OBJECTS_DIR, err) < 0 ||
-	    offered_install(&request->msg, &agent, GUEST_REPO, err) < 0)
+	    offered_install(&request->msg, &agent, GUEST_REPO, err) < 0 ||
+	    clone_stage_ignored(&request->msg, &agent, GUEST_REPO, err) < 0)
 		return -1;
 	guest_save_note_clone(&request->msg);
 	guest_save_note_start();

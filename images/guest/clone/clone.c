@@ -205,6 +205,45 @@ int clone_create(const struct msg *request, const struct user *user, const char 
 	return 0;
 }
 
+/* Each path starts with "./", so that git takes no colon for the start of a pathspec's magic. */
+static int list_added_files(const struct msg *request, const struct user *user, const char *repo,
+			    struct buf *out, struct err *err)
+{
+	AUTO(strv_free) struct strv paths = { 0 };
+
+	if (git_list_as(user, repo,
+			ARGV("diff-tree", "-r", "-z", "--name-only", "--diff-filter=A",
+			     "--ignore-submodules=all", msg_get(request, "base") ?: EMPTY_TREE,
+			     msg_get(request, "dirty")),
+			&paths, err) < 0)
+		return -1;
+	for (size_t i = 0; i < paths.len; i++)
+		buf_printf(out, "./%s%c", paths.items[i], '\0');
+	return 0;
+}
+
+int clone_stage_ignored(const struct msg *request, const struct user *user, const char *repo,
+			struct err *err)
+{
+	AUTO(capture_free) struct capture ignored = { 0 };
+	AUTO(capture_free) struct capture io = { 0 };
+	AUTO(buf_free) struct buf added = { 0 };
+	AUTO(git_free) struct git git = { 0 };
+
+	if (msg_get(request, "dirty") && list_added_files(request, user, repo, &added, err) < 0)
+		return -1;
+	if (added.len == 0)
+		return 0;
+	git_for_user(user, repo, &git);
+	ignored = (struct capture){ .input = added.data, .input_len = added.len };
+	if (git_try(&git, ARGV("check-ignore", "--no-index", "-z", "--stdin"), &ignored, err) < 0)
+		return -1;
+	if (ignored.out.len == 0)
+		return 0;
+	io = (struct capture){ .input = ignored.out.data, .input_len = ignored.out.len };
+	return git_run(&git, ARGV("update-index", "--add", "--replace", "-z", "--stdin"), &io, err);
+}
+
 /* It takes a moment until we see the host's new pack, and the agent may hold the ref's lock. */
 static int move_base(const struct clone *clone, const char *repo, const char *base, struct err *err)
 {

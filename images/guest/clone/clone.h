@@ -9,6 +9,13 @@
 int clone_create(const struct msg *request, const struct user *user, const char *repo,
 		 const char *base_objects, struct err *err);
 
+/*
+ * Stages each new file of a dirty start that git ignores, as the user has done with `git add -f`.
+ * Otherwise no save would take it. Comes once the clone has the user's ignore rules.
+ */
+int clone_stage_ignored(const struct msg *request, const struct user *user, const char *repo,
+			struct err *err);
+
 /* Carries out a GUEST_SEND: moves origin/base to a new commit. */
 int clone_move_base(const struct msg *request, const struct user *user, const char *repo,
 		    struct err *err);

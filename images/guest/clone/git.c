@@ -38,3 +38,14 @@ int git_run_as(const struct user *user, const char *dir, const char *const *args
 	git_for_user(user, dir, &git);
 	return git_run(&git, args, io, err);
 }
+
+int git_list_as(const struct user *user, const char *dir, const char *const *args, struct strv *out,
+		struct err *err)
+{
+	AUTO(capture_free) struct capture io = { 0 };
+
+	if (git_run_as(user, dir, args, &io, err) < 0)
+		return -1;
+	strv_split(out, buf_str(&io.out), io.out.len, '\0');
+	return 0;
+}

@@ -11,6 +11,10 @@ void git_for_user(const struct user *user, const char *dir, struct git *out);
 int git_run_as(const struct user *user, const char *dir, const char *const *args,
 	       struct capture *io, struct err *err);
 
+/* The same for a command with -z. Appends the fields of its output. */
+int git_list_as(const struct user *user, const char *dir, const char *const *args, struct strv *out,
+		struct err *err);
+
 #define GIT_PIDS_MAX 1000
 
 /* The pids of the first gits started. Each child adds its own, so this must be in shared memory. */

@@ -50,14 +50,14 @@ static const char partial_config[] = "[remote \"vmrun-partial\"]\n"
 				     "\tpromisor = true\n"
 				     "\tskipFetchAll = true\n";
 
-static char *path_of(const char *repo, const char *name)
+char *gitdir_path(const char *repo, const char *name)
 {
 	return xasprintf("%s/.git/%s", repo, name);
 }
 
 int gitdir_write_line(const char *repo, const char *name, const char *text, struct err *err)
 {
-	AUTO_FREE char *path = path_of(repo, name);
+	AUTO_FREE char *path = gitdir_path(repo, name);
 	AUTO_FREE char *content = xasprintf("%s\n", text);
 
 	return file_write(path, content, strlen(content), 0644, err);
@@ -65,7 +65,7 @@ int gitdir_write_line(const char *repo, const char *name, const char *text, stru
 
 static int append_config(const char *repo, const char *text, struct err *err)
 {
-	AUTO_FREE char *path = path_of(repo, "config");
+	AUTO_FREE char *path = gitdir_path(repo, "config");
 	AUTO_FD int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0644);
 
 	if (fd < 0 || fd_write_all(fd, text, strlen(text)) < 0)
@@ -134,8 +134,8 @@ static int write_lines(const char *path, const struct strv *lines, struct err *e
 
 static int set_shallow(const char *repo, const struct msg *request, struct err *err)
 {
-	AUTO_FREE char *path = path_of(repo, "shallow");
-	AUTO_FREE char *given_path = path_of(repo, GIVEN_SHALLOW);
+	AUTO_FREE char *path = gitdir_path(repo, "shallow");
+	AUTO_FREE char *given_path = gitdir_path(repo, GIVEN_SHALLOW);
 	AUTO(strv_free) struct strv before = { 0 };
 	AUTO(strv_free) struct strv given_before = { 0 };
 	AUTO(strv_free) struct strv given = { 0 };
@@ -163,7 +163,7 @@ int gitdir_set_shallow_and_partial(const char *repo, const struct msg *request, 
 
 bool gitdir_is_partial(const char *repo)
 {
-	AUTO_FREE char *mark = path_of(repo, PARTIAL_MARK);
+	AUTO_FREE char *mark = gitdir_path(repo, PARTIAL_MARK);
 
 	return file_exists(mark);
 }
@@ -176,7 +176,7 @@ static int make_folders(const char *repo, struct err *err)
 	if (mkdir(repo, 0755) < 0 && errno != EEXIST)
 		return err_sys(err, "cannot create %s", repo);
 	for (size_t i = 0; i < ARRAY_LEN(folders); i++) {
-		AUTO_FREE char *path = path_of(repo, folders[i]);
+		AUTO_FREE char *path = gitdir_path(repo, folders[i]);
 
 		if (mkdir(path, 0755) < 0 && !(errno == EEXIST && may_exist))
 			return err_sys(err, "cannot create %s", path);

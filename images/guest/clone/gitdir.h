@@ -10,6 +10,9 @@
 int gitdir_create(const char *repo, const struct msg *request, const char *base_objects,
 		  const char *config, struct err *err);
 
+/* The path repo/.git/name, which the caller frees. */
+char *gitdir_path(const char *repo, const char *name);
+
 /* Writes text and a newline to the file repo/.git/name. */
 int gitdir_write_line(const char *repo, const char *name, const char *text, struct err *err);
 

@@ -12,6 +12,7 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "images/guest/clone/git.h"
+#include "images/guest/clone/gitdir.h"
 #include "images/guest/clone/index.h"
 #include "images/guest/clone/setup_files.h"
 #include "images/guest/clone/update.h"
@@ -35,14 +36,9 @@ struct part {
 	bool is_top;
 };
 
-static char *path_of(const char *repo, const char *name)
-{
-	return xasprintf("%s/.git/%s", repo, name);
-}
-
 static bool has(const char *repo, const char *name)
 {
-	AUTO_FREE char *path = path_of(repo, name);
+	AUTO_FREE char *path = gitdir_path(repo, name);
 
 	return file_exists(path);
 }
@@ -50,8 +46,8 @@ static bool has(const char *repo, const char *name)
 /* Appends the file from to the file to, both in .git. A missing file counts as empty. */
 static int append(const char *repo, const char *from, const char *to, struct err *err)
 {
-	AUTO_FREE char *source = path_of(repo, from);
-	AUTO_FREE char *target = path_of(repo, to);
+	AUTO_FREE char *source = gitdir_path(repo, from);
+	AUTO_FREE char *target = gitdir_path(repo, to);
 	AUTO(buf_free) struct buf text = { 0 };
 	AUTO_FD int fd = -1;
 
@@ -105,7 +101,7 @@ static void await_second_after(time_t second)
  */
 static int settle_index(const char *repo, struct err *err)
 {
-	AUTO_FREE char *path = path_of(repo, "index");
+	AUTO_FREE char *path = gitdir_path(repo, "index");
 	struct stat st;
 
 	if (stat(path, &st) < 0)
@@ -118,8 +114,8 @@ static int settle_index(const char *repo, struct err *err)
 
 static int remember(const struct part *part, struct err *err)
 {
-	AUTO_FREE char *index = path_of(part->repo, "index");
-	AUTO_FREE char *before = path_of(part->repo, INDEX_BEFORE);
+	AUTO_FREE char *index = gitdir_path(part->repo, "index");
+	AUTO_FREE char *before = gitdir_path(part->repo, INDEX_BEFORE);
 
 	if (settle_index(part->repo, err) < 0)
 		return -1;
@@ -135,17 +131,6 @@ int layer_before_setup(const struct msg *request, const struct user *user, const
 	return for_each_part(request, user, top, remember, err);
 }
 
-static int git_list(const struct part *part, const char *const *args, struct strv *out,
-		    struct err *err)
-{
-	AUTO(capture_free) struct capture io = { 0 };
-
-	if (git_run_as(part->user, part->repo, args, &io, err) < 0)
-		return -1;
-	strv_split(out, buf_str(&io.out), io.out.len, '\0');
-	return 0;
-}
-
 /* Copies the settings that setup added, such as core.hooksPath, to a file of their own. */
 static int keep_settings(const struct part *part, struct err *err)
 {
@@ -154,8 +139,10 @@ static int keep_settings(const struct part *part, struct err *err)
 	AUTO(strv_free) struct strv before = { 0 };
 	AUTO(strv_free) struct strv after = { 0 };
 
-	if (git_list(part, ARGV("config", "-z", "--list", old_file), &before, err) < 0 ||
-	    git_list(part, ARGV("config", "-z", "--list", "--file=.git/config"), &after, err) < 0)
+	if (git_list_as(part->user, part->repo, ARGV("config", "-z", "--list", old_file), &before,
+			err) < 0 ||
+	    git_list_as(part->user, part->repo,
+			ARGV("config", "-z", "--list", "--file=.git/config"), &after, err) < 0)
 		return -1;
 	for (size_t i = 0; i < after.len; i++) {
 		const char *entry = after.items[i];
@@ -196,8 +183,8 @@ static int note_fetched_module(const struct index_entry *entry, void *context, s
 /* Puts the index back, since setup may have staged or committed, and lists what differs from it. */
 static int keep_setup_files(const struct part *part, struct err *err)
 {
-	AUTO_FREE char *index = path_of(part->repo, "index");
-	AUTO_FREE char *before = path_of(part->repo, INDEX_BEFORE);
+	AUTO_FREE char *index = gitdir_path(part->repo, "index");
+	AUTO_FREE char *before = gitdir_path(part->repo, INDEX_BEFORE);
 	AUTO(strv_free) struct strv paths = { 0 };
 
 	if (rename(before, index) < 0)
@@ -207,10 +194,10 @@ static int keep_setup_files(const struct part *part, struct err *err)
 		       ARGV(INDEX_FORM_OPTIONS, "update-index", "-q", "--ignore-submodules",
 			    "--refresh"),
 		       NULL, err) < 0 ||
-	    git_list(part,
-		     ARGV("ls-files", "-z", "--modified", "--others",
-			  "--exclude-per-directory=.gitignore"),
-		     &paths, err) < 0 ||
+	    git_list_as(part->user, part->repo,
+			ARGV("ls-files", "-z", "--modified", "--others",
+			     "--exclude-per-directory=.gitignore"),
+			&paths, err) < 0 ||
 	    index_walk(index, note_fetched_module, &(struct module_search){ part->repo, &paths },
 		       err) < 0)
 		return -1;
@@ -230,7 +217,7 @@ static int keep_setup(const struct part *part, struct err *err)
 
 static int strip_git_dir(const char *repo, struct err *err)
 {
-	AUTO_FREE char *git_dir = path_of(repo, "");
+	AUTO_FREE char *git_dir = gitdir_path(repo, "");
 	AUTO(strv_free) struct strv names = { 0 };
 	AUTO(strv_free) struct strv kept = { 0 };
 
@@ -239,7 +226,7 @@ static int strip_git_dir(const char *repo, struct err *err)
 	if (dir_list(git_dir, &names, err) < 0)
 		return -1;
 	for (size_t i = 0; i < names.len; i++) {
-		AUTO_FREE char *path = path_of(repo, names.items[i]);
+		AUTO_FREE char *path = gitdir_path(repo, names.items[i]);
 
 		if (!strv_contains(&kept, names.items[i]) && dir_remove(path, err) < 0)
 			return -1;
@@ -249,7 +236,7 @@ static int strip_git_dir(const char *repo, struct err *err)
 
 static int keep(const struct part *part, struct err *err)
 {
-	AUTO_FREE char *path = path_of(part->repo, NOTE);
+	AUTO_FREE char *path = gitdir_path(part->repo, NOTE);
 	AUTO(strv_free) struct strv modules = { 0 };
 	AUTO(msg_free) struct msg note = { 0 };
 
@@ -277,7 +264,7 @@ bool layer_has(const char *repo)
 
 static int read_note(const char *repo, struct msg *note, struct err *err)
 {
-	AUTO_FREE char *path = path_of(repo, NOTE);
+	AUTO_FREE char *path = gitdir_path(repo, NOTE);
 
 	if (file_read(path, MSG_BODY_MAX, &note->body, err) < 0)
 		return -1;
@@ -310,7 +297,7 @@ int layer_drop_modules(const struct msg *request, const char *top, struct err *e
 int layer_check_out(const struct msg *request, const struct user *user, const char *repo,
 		    const char *commit, struct err *err)
 {
-	AUTO_FREE char *path = path_of(repo, NOTE);
+	AUTO_FREE char *path = gitdir_path(repo, NOTE);
 	AUTO(msg_free) struct msg note = { 0 };
 	struct update update = { 0 };
 

@@ -26,7 +26,7 @@ static int allow_branch(const char *repo, const char *branch, struct err *err)
 	/* No branch has a ^ in its name. */
 	for (char *slash; (slash = strchr(name, '/'));)
 		*slash = '^';
-	path = xasprintf("%s/.git/%s", repo, name);
+	path = gitdir_path(repo, name);
 	if (file_exists(path))
 		return 0;
 	if (gitdir_add_setting_of(repo, "includeIf", condition, "path", name, err) < 0)

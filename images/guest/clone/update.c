@@ -13,6 +13,7 @@
 #include "common/os/file.h"
 #include "common/wire/git.h"
 #include "images/guest/clone/git.h"
+#include "images/guest/clone/gitdir.h"
 #include "images/guest/clone/index.h"
 #include "images/guest/clone/setup_files.h"
 
@@ -45,17 +46,6 @@ static void updating_free(struct updating *updating)
 	buf_free(&updating->written);
 }
 
-static int list(const struct updating *updating, const char *const *args, struct strv *out,
-		struct err *err)
-{
-	AUTO(capture_free) struct capture io = { 0 };
-
-	if (git_run_as(updating->user, updating->top, args, &io, err) < 0)
-		return -1;
-	strv_split(out, buf_str(&io.out), io.out.len, '\0');
-	return 0;
-}
-
 static int feed(const struct updating *updating, const char *const *args, const struct buf *input,
 		struct err *err)
 {
@@ -83,8 +73,7 @@ static int remove_file(const struct updating *updating, const char *path, struct
 	return 0;
 }
 
-/* change is ":MODE MODE ID ID STATUS", with the commit's side first. A mode of 0 removes an entry.
- */
+/* change is ":MODE MODE ID ID STATUS", the commit's side first. A mode of 0 removes an entry. */
 static int note_change(struct updating *updating, const char *change, const char *path,
 		       struct err *err)
 {
@@ -104,12 +93,13 @@ static int note_change(struct updating *updating, const char *change, const char
 /* Gives the index the commit's entries, and removes the old files. */
 static int switch_index(struct updating *updating, const char *commit, struct err *err)
 {
-	AUTO_FREE char *patterns = xasprintf("%s/.git/info/sparse-checkout", updating->top);
+	AUTO_FREE char *patterns = gitdir_path(updating->top, "info/sparse-checkout");
 	AUTO(strv_free) struct strv diff = { 0 };
 
-	if (list(updating,
-		 ARGV("diff-index", "--cached", "-z", "--ignore-submodules=none", commit, "--"),
-		 &diff, err) < 0)
+	if (git_list_as(
+		    updating->user, updating->top,
+		    ARGV("diff-index", "--cached", "-z", "--ignore-submodules=none", commit, "--"),
+		    &diff, err) < 0)
 		return -1;
 	for (size_t i = 0; i + 1 < diff.len; i += 2)
 		if (note_change(updating, diff.items[i], diff.items[i + 1], err) < 0)
@@ -129,7 +119,8 @@ static int find_lfs_files(struct updating *updating, struct err *err)
 {
 	AUTO(strv_free) struct strv paths = { 0 };
 
-	if (list(updating, ARGV("ls-files", "-z", ":(attr:filter=lfs)"), &paths, err) < 0)
+	if (git_list_as(updating->user, updating->top, ARGV("ls-files", "-z", ":(attr:filter=lfs)"),
+			&paths, err) < 0)
 		return -1;
 	for (size_t i = 0; i < paths.len; i++)
 		strset_add(&updating->stale_lfs, paths.items[i]);
@@ -160,7 +151,7 @@ static int choose_file(const struct index_entry *entry, void *context, struct er
 
 static int write_files(struct updating *updating, struct err *err)
 {
-	AUTO_FREE char *index = xasprintf("%s/.git/index", updating->top);
+	AUTO_FREE char *index = gitdir_path(updating->top, "index");
 
 	setup_files_read(updating->top, &updating->setup);
 	if (index_walk(index, choose_file, updating, err) < 0)

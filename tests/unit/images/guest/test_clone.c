@@ -140,6 +140,23 @@ static void after_a_send_a_rebased_branch_is_pushed_and_no_other(void **state)
 		"## new...origin/new\na/\"b=a/\"b\nnew=a/\"b\nother=two");
 }
 
+static void an_ignored_file_that_the_user_added_is_staged(void **state)
+{
+	const struct user user = account_current(*state);
+	AUTO(msg_free) struct msg request = make_store();
+
+	msg_add(&request, "dirty",
+		sh("cd store; echo '*.log' >.gitignore; touch plain :a.log in/b.local c.mine\n"
+		   "echo 5 >top; git add -f .; git commit -qm dirty; git rev-parse HEAD"));
+	msg_add(&request, "ignore", "*.mine\n");
+	assert_ok(create(*state, &request));
+	assert_ok(offered_install(&request, &user, "repo", &test_err));
+	test_write("repo/.git/info/exclude", "*.local\n");
+	assert_ok(clone_stage_ignored(&request, &user, "repo", &test_err));
+	assert_string_equal(sh("git -C repo status -s"),
+			    "A  :a.log\nA  c.mine\nA  in/b.local\n M top\n?? .gitignore\n?? plain");
+}
+
 static void a_file_in_the_subfolders_way_does_not_stop_a_command(void **state)
 {
 	const struct user user = account_current(*state);
@@ -227,6 +244,7 @@ int main(void)
 		scratch_test(plain_push_works_on_any_branch),
 		scratch_test(a_send_moves_only_the_refs_that_the_task_left_alone),
 		scratch_test(after_a_send_a_rebased_branch_is_pushed_and_no_other),
+		scratch_test(an_ignored_file_that_the_user_added_is_staged),
 		scratch_test(a_file_in_the_subfolders_way_does_not_stop_a_command),
 		scratch_test(starts_unborn_without_a_base),
 		scratch_test(stops_at_shallow_commits),
