@@ -85,11 +85,12 @@ enum guest_request {
 	 *   partial     1 if objects outside base's own files may be missing.
 	 *   sparse      the sparse-checkout patterns, if any; sparse_cone is 1 in cone mode.
 	 *   lfs_missing a digest of the paths whose LFS content the base store lacks, if any
-	 *   offer...    the path of each repository that gets more of the user's; empty for the
-	 * top. Each has offer_refs, the branches and tags, as a packed-refs file. Each has an
-	 * offer_origin_head, the ref that origin/HEAD stands for. Each has an offer_exclude, for
-	 * info/exclude. All three may be empty. tracking... each branch whose upstream is origin's
-	 * of the same name. ignore      the user's global ignore rules.
+	 *   offer...    the path of each repository that gets more of the user's; "" for the top.
+	 *               Each has offer_refs, the branches and tags, as a packed-refs file.
+	 *               Each has an offer_origin_head, the ref that origin/HEAD stands for.
+	 *               Each has an offer_exclude, for info/exclude. All three may be empty.
+	 *   tracking... each branch whose upstream is origin's of the same name.
+	 *   ignore      the user's global ignore rules.
 	 */
 	GUEST_CLONE,
 
@@ -100,6 +101,10 @@ enum guest_request {
 	 */
 	GUEST_BEFORE_SETUP,
 	GUEST_KEEP_CLONE,
+
+	/* Setup has run in a task. What it made outside the clone is no work, and is now on disk.
+	 */
+	GUEST_AFTER_SETUP,
 
 	/*
 	 * Moves origin/base and the offered refs, in submodules too, and changes no branch of the

@@ -126,6 +126,14 @@ static int handle_keep_clone(struct request *request, struct err *err)
 	return layer_keep(&request->msg, &agent, GUEST_REPO, err);
 }
 
+static int handle_after_setup(struct request *request, struct err *err)
+{
+	(void)request, (void)err;
+	guest_save_note_start();
+	disk_flush();
+	return 0;
+}
+
 static int handle_send(struct request *request, struct err *err)
 {
 	AUTO(user_free) struct user agent = user_agent();
@@ -318,6 +326,7 @@ static const struct {
 	{ GUEST_CLONE, handle_clone },
 	{ GUEST_BEFORE_SETUP, handle_before_setup },
 	{ GUEST_KEEP_CLONE, handle_keep_clone },
+	{ GUEST_AFTER_SETUP, handle_after_setup },
 	{ GUEST_SEND, handle_send },
 	{ GUEST_RUN, handle_run },
 	{ GUEST_IMAGE_ENV, handle_image_env },

@@ -25,8 +25,9 @@ hog='perl -e "push @all, q(x) x 1e7 while 1"'
 	assert_contains "$output" 'a disk can only grow, and this one has 512M'
 	run -125 vmrun resume --memory 1M t
 	run -125 vmrun resume --env NOT_SET_HERE t
-	VMRUN_SAVE_INTERVAL=bad run -125 vmrun resume --memory 300M --env LEVEL=3 t -- true
+	VMRUN_SAVE_INTERVAL=bad run -125 vmrun resume --memory 300M --env LEVEL=3 --address-range 10.99.0.0/16 t -- true
 	assert_contains "$output" VMRUN_SAVE_INTERVAL
+	assert_equal "$(jq .address_range "$state_dir/tasks/t/task.json")" null
 	assert_equal "$(vmrun show --json t | jq -c 'del(.disk_use_bytes)')" "$before"
 
 	# With no terminal here, the shell still gets one, and so stays.

@@ -99,7 +99,7 @@ has_no_build() {
 	vmrun standby 0
 }
 
-@test "a setup that fails or is killed leaves the last good layer, and a task's commit runs none" {
+@test "a setup that fails or is killed leaves the last good layer, and a task's commit makes none" {
 	use_own_images
 	commit_file script 'cp script ~/ran'
 	use_setup '{run: . ./script, inputs: script}'
@@ -107,8 +107,7 @@ has_no_build() {
 	run_vm --name a -- sh -c 'echo "touch ~/from-task" >script; git commit -qam Task'
 	vmrun fetch a
 
-	run -0 run_vm --rm --base vmrun/a/latest -- sh -c 'test -e ~/ran && test ! -e ~/from-task'
-	assert_contains "$output" "setup has not seen this task's script"
+	run_vm --rm --base vmrun/a/latest -- sh -c 'test -e ~/ran && test -e ~/from-task'
 
 	commit_file script 'curl -fs http://blocked.example/ || echo no luck; exit 3'
 	run -125 run_vm --name failed -- true
@@ -130,8 +129,69 @@ has_no_build() {
 	assert_no_build_left
 	assert_equal "$(ls -A "$state_dir"/projects/*/bases)" a
 	assert_equal "$(layer_commits)" "$good"
-	run -0 run_vm --rm --base "$good" -- test -e ../ran
+	run -0 run_vm --rm --base "$good" -- test -e ../ran -a ! -e ../from-task
 	assert_lacks output setup
+}
+
+@test "for inputs that are on no local branch, setup runs in the task if that has its hosts" {
+	use_own_images
+	commit_file lock 1
+	use_setup '{run: "grep -v broken lock >~/installed", inputs: lock, allow: example.invalid}'
+	own=$(git rev-parse HEAD)
+	echo 2 >lock
+
+	run -0 --separate-stderr run_vm --name stale --dirty -- cat ../installed
+	assert_equal "$output" 1
+	assert_contains "$stderr" "not seen this task's lock. To have it run in the task, add: --allow 'example.invalid"
+	run -0 --separate-stderr run_vm --name a --dirty --allow example.invalid -- sh -c 'cat ../installed; echo broken >lock'
+	assert_equal "$output" 2
+	assert_equal "$(bare for-each-ref --format='%(refname)' refs/heads/a)" refs/heads/a/latest
+
+	run -0 --separate-stderr run_vm --name b --from a --allow example.invalid -- cat lock
+	assert_equal "$output" broken
+	assert_contains "$stderr" 'warning: setup failed: command 1 of 1'
+	echo broken >lock
+	run -125 run_vm --name failed --dirty --allow example.invalid -- true
+	assert_contains "$output" 'setup failed: command 1 of 1'
+	[[ ! -e $state_dir/tasks/failed ]]
+
+	echo 3 >lock
+	git add lock
+	git checkout -q --detach "$(git commit-tree -m 'As in CI' "$(git write-tree)")"
+	run -0 --separate-stderr run_vm --rm --allow example.invalid -- cat ../installed
+	assert_equal "$output" 3
+	assert_equal "$(layer_commits)" "$own"
+}
+
+@test "a fork of a --dirty task on a layer, after a send, is rescued and resumed without its original" {
+	use_own_images
+	use_setup '{run: "echo setup | tee generated >changed"}'
+	git branch side "$(git commit-tree -p HEAD -m Side 'HEAD^{tree}')"
+	echo forced.log >>.git/info/exclude
+	echo user | tee forced.log >README
+	git add -f forced.log
+	start_task a --dirty
+	in_task a 'git switch -qc on-side side; echo task | tee -a forced.log >>changed'
+	git commit -qm Sent --allow-empty --only
+	vmrun send a
+	vmrun fork a --name b -d -- sleep infinity </dev/null
+	vmrun discard --purge --force a
+	git branch -qD side
+	git reflog expire --expire=now --all
+	git gc -q --prune=now
+	vmrun gc
+	vmrun image prune
+
+	in_task b 'echo late >late; sync'
+	kill -KILL "$(task_field b .pids.supervisor)"
+	eventually 30 vmrun rescue b
+	assert_equal "$(bare ls-tree --name-only b/latest | xargs)" 'README changed forced.log late'
+	assert_equal "$(bare show b/latest:{README,changed,forced.log} | xargs)" 'user setup task user task'
+	run -0 --separate-stderr vmrun resume b -- sh -ec 'git fsck --no-dangling; cat generated
+		git log --no-walk=unsorted --format=%s HEAD origin/base' </dev/null
+	assert_equal "$output" $'setup\nSide\nSent'
+	vmrun fetch b
+	git fsck
 }
 
 @test "the manual's setup installs a package from the host's registry, which the task cannot reach" {

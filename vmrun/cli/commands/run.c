@@ -7,7 +7,6 @@
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/environment/mention.h"
 #include "vmrun/task/launch/timings.h"
-#include "vmrun/task/project_layer/project_layer.h"
 #include "vmrun/task/terminal/detach_key.h"
 
 static int check_one_start(const struct invocation *call, struct err *err)
@@ -112,6 +111,7 @@ static int run_task(const struct invocation *call, struct err *err)
 	if (hiding_policy(&call->places, task, &seed.hiding, err) < 0)
 		return -1;
 	launch.user_data = task->has_user_data ? &config.settings.userdata.request : NULL;
+	launch.setup = (struct task_setup){ &config.settings.setup, config.setup_commit };
 	launch.standby_wanted = settings_number(&config.settings, SETTING_STANDBY);
 	launching_prepare(call, task, &launch);
 	if (launch_new(&launch, &seed, err) < 0)
@@ -119,8 +119,6 @@ static int run_task(const struct invocation *call, struct err *err)
 	timings_mark("start");
 	if (!config.settings.environments.is_given)
 		environment_mention(task);
-	if (config.setup_commit)
-		project_layer_mention_inputs(&seed, &config.settings.setup, config.setup_commit);
 	/* From here on the task's record keeps the image from being removed. */
 	image_free(&config.image);
 	return launching_follow(call, &launch, err);

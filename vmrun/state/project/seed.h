@@ -23,12 +23,7 @@ struct seed {
 	const char *base; /* NULL in a repository with no commit */
 	enum seed_changes changes;
 	struct hide_policy hiding; /* says which changes and refs to leave out; owned */
-	const char
-		/*
-		 * for --from: the task whose latest work to start at, and whose base is base; or
-		 * NULL
-		 */
-		*from;
+	const char *from;          /* for --from: a task whose base is base; or NULL */
 
 	/* Results. */
 	struct msg request;          /* gains what the guest must be told */

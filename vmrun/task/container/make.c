@@ -3,6 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/wire/guest.h"
+#include "vmrun/state/project/seed.h"
 #include "vmrun/state/project/task_base.h"
 #include "vmrun/task/container/report.h"
 #include "vmrun/task/layers/build_vm.h"

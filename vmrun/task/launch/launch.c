@@ -190,6 +190,7 @@ static int boot_new(struct launch *launch, struct seed *seed, int lock, struct e
 	    set_up_guest(launch, time_zone, err) < 0 ||
 	    ask_guest(launch, &seed->request, CLONE_TIMEOUT_MS, "clone", err) < 0 ||
 	    seed_offer(seed, err) < 0 || start_services(launch, err) < 0 ||
+	    task_setup_catch_up(&launch->setup, task, seed, &launch->control, err) < 0 ||
 	    apply_user_data(launch, err) < 0)
 		return -1;
 	return start_command(launch, err);
@@ -300,6 +301,7 @@ static void restore_record(const struct places *places, const struct task *befor
 	task.vm.cpus = before->vm.cpus;
 	task.kvm_cpus = before->kvm_cpus;
 	task.vm.memory_bytes = before->vm.memory_bytes;
+	str_replace(&task.address_range, before->address_range);
 	copy_list(&task.env, &before->env);
 	copy_list(&task.host_ports, &before->host_ports);
 	copy_list(&task.command, &before->command);

@@ -4,12 +4,14 @@
 #include "vmrun/state/project/seed.h"
 #include "vmrun/task/client/control.h"
 #include "vmrun/task/launch/network_access.h"
+#include "vmrun/task/project_layer/task_setup.h"
 
 struct launch {
 	const struct places *places;
 	struct task *task;
 	bool terminal;               /* the command gets a terminal */
 	const struct msg *user_data; /* a GUEST_USER_DATA for this boot, or NULL */
+	struct task_setup setup;     /* for launch_new() */
 	size_t standby_wanted;       /* standby VMs to leave; 0 only replaces those used up */
 	size_t standby_spent;
 	struct secret_list secrets; /* from network_access_prepare() */

@@ -3,10 +3,10 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/text/say.h"
 #include "common/wire/git.h"
 #include "images/store/layout.h"
 #include "vmrun/task/project_layer/history.h"
+#include "vmrun/task/project_layer/task_setup.h"
 
 /* Raise this when a layer starts to hold something else. */
 #define REVISION 1
@@ -182,20 +182,19 @@ static void choose(struct chooser *chooser)
 		choice->build_at = find_lasting_commit(chooser);
 }
 
-static int refuse_foreign_base(const struct task *task, struct err *err)
+/* With no layer, setup must run in the task. But another task's work has to stay within reach. */
+static int check_foreign_base(const struct layer_order *order, struct err *err)
 {
-	const char *base = task->base;
+	AUTO_FREE char *obstacle = task_setup_obstacle(order->setup, order->task);
+	const char *base = order->task->base;
 
-	/* The checkout may have lost that task's base, and its work must stay within reach. */
-	if (task->from) {
-		say("warning: setup is left out, since no local branch has the history of task %s",
-		    task->from);
+	if (!obstacle || order->task->from)
 		return 0;
-	}
 	err_format(err, 0,
-		   "it runs only on your own commits, and no local branch has %.12s "
+		   "a layer is built only from your own commits, and no local branch has %.12s "
 		   "or any commit before it",
 		   base);
+	err_add_line(err, "%s", obstacle);
 	return err_hint(err, "If you trust that commit: git branch NAME %.12s", base);
 }
 
@@ -212,7 +211,7 @@ int choice_make(const struct layer_order *order, const char *image_id, struct ch
 		return 0;
 	out->own_commit = history_own_commit(&chooser.git, base);
 	if (!out->own_commit)
-		return has_setup ? refuse_foreign_base(order->task, err) : 0;
+		return has_setup ? check_foreign_base(order, err) : 0;
 	if (make_prefix(&chooser, image_id, err) < 0 || read_layers(&chooser, err) < 0)
 		return -1;
 	choose(&chooser);

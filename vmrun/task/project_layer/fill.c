@@ -11,11 +11,10 @@
 #include "vmrun/state/project/task_base.h"
 #include "vmrun/task/layers/build_vm.h"
 #include "vmrun/task/layers/service_start.h"
-#include "vmrun/task/layers/step.h"
+#include "vmrun/task/project_layer/setup_commands.h"
 
 #define FILES_TIMEOUT_MS (60 * 60 * 1000)
 #define LOCK_TIMEOUT_MS 30000
-#define TITLE_MAX 60
 
 struct filling {
 	const struct fill *fill;
@@ -48,64 +47,14 @@ static int ask_guest(struct control *control, struct seed *seed, enum guest_requ
 	return control_call_guest(control, &seed->request, NULL, FILES_TIMEOUT_MS, err);
 }
 
-static int run_script(struct control *control, struct filling *filling, const char *command,
-		      const char *label, struct err *err)
-{
-	AUTO(strv_free) struct strv argv = { 0 };
-	AUTO_FD int stream = -1;
-
-	strv_extend(&argv, ARGV("/bin/sh", "-ec", "--", command));
-	step_end(&filling->run);
-	if (step_begin(&filling->run, label, err) < 0)
-		return -1;
-	stream = control_open_guest(control, err);
-	if (stream < 0)
-		return -1;
-	if (step_run(&filling->run, stream, &(struct step){ .argv = argv, .in_clone = true },
-		     err) == 0)
-		return 0;
-	return control_explain(control, err);
-}
-
-static int build_environment(struct control *control, struct filling *filling, size_t index,
-			     struct err *err)
-{
-	const struct setup *setup = filling->fill->order->setup;
-	const char *title = setup->environments.items[index];
-	AUTO_FREE char *label = xasprintf("building %s", title);
-
-	if (run_script(control, filling, setup->run.items[index], label, err) < 0)
-		return err_wrap(err, "%s", title);
-	return 0;
-}
-
-static int run_command(struct control *control, struct filling *filling, size_t index,
-		       struct err *err)
-{
-	const struct setup *setup = filling->fill->order->setup;
-	const char *command = setup->run.items[index];
-	size_t number = index + 1 - setup->environments.len;
-	size_t count = setup->run.len - setup->environments.len;
-	AUTO_FREE char *title = xstrndup(command, MIN(strcspn(command, "\n"), (size_t)TITLE_MAX));
-	AUTO_FREE char *label = xasprintf("setup, %zu of %zu: %s", number, count, title);
-
-	if (run_script(control, filling, command, label, err) < 0)
-		return err_wrap(err, "command %zu of %zu (%s)", number, count, title);
-	return 0;
-}
-
 static int run_setup(struct control *control, struct filling *filling, struct err *err)
 {
 	const struct fill *fill = filling->fill;
-	const struct setup *setup = fill->order->setup;
 
 	if (ask_guest(control, &filling->seed, GUEST_BEFORE_SETUP, err) < 0 ||
-	    service_start_all(control, &fill->parent->services, err) < 0)
+	    service_start_all(control, &fill->parent->services, err) < 0 ||
+	    setup_commands_run(control, fill->order->setup, &filling->run, err) < 0)
 		return -1;
-	for (size_t i = 0; i < setup->run.len; i++)
-		if ((i < setup->environments.len ? build_environment
-						 : run_command)(control, filling, i, err) < 0)
-			return -1;
 	msg_add_u64(&filling->seed.request, "after_setup", 1);
 	return 0;
 }

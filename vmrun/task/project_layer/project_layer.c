@@ -2,15 +2,12 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/base/str.h"
 #include "common/text/say.h"
 #include "common/wire/git.h"
 #include "vmrun/task/gc/images.h"
 #include "vmrun/task/project_layer/choice.h"
 #include "vmrun/task/project_layer/fill.h"
 #include "vmrun/task/project_layer/history.h"
-
-#define INPUTS_NAMED_MAX 3
 
 /* With a misspelt input, setup would never run again. But a file may also be yet to come. */
 static void mention_absent_inputs(const struct layer_order *order, const char *commit)
@@ -109,26 +106,4 @@ int project_layer_use(const struct layer_order *order, struct image *image, char
 	if (has_setup)
 		*setup_commit = take_ptr(&choice.own_commit);
 	return 0;
-}
-
-void project_layer_mention_inputs(const struct seed *seed, const struct setup *setup,
-				  const char *setup_commit)
-{
-	const char *start = msg_get(&seed->request, "dirty") ?: msg_get(&seed->request, "head") ?: seed->base;
-	AUTO(strv_free) struct strv files = { 0 };
-	AUTO(git_free) struct git git = { 0 };
-	AUTO_FREE char *names = NULL;
-	struct err ignored;
-
-	if (str_eq(setup_commit, start))
-		return;
-	git_for_store(seed->project->bare_clone, &git);
-	history_diff_inputs(&git, "--name-only", setup_commit, start, strv_array(&setup->inputs),
-			    &files, &ignored);
-	if (files.len == 0)
-		return;
-	names = strv_join_some(&files, INPUTS_NAMED_MAX);
-	say("warning: %s has not seen this task's %s: it runs only on what is committed to a "
-	    "local branch",
-	    setup->environments.len > 0 ? "the environment's build" : "setup", names);
 }

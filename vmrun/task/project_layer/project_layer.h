@@ -8,7 +8,6 @@
 #pragma once
 
 #include "images/store/image.h"
-#include "vmrun/state/project/seed.h"
 #include "vmrun/state/store/places.h"
 #include "vmrun/state/store/task.h"
 #include "vmrun/task/settings/setup.h"
@@ -27,12 +26,8 @@ struct layer_order {
 
 /*
  * Replaces *image with a layer on top of it, if the project gains by one, and first builds the
- * layer if need be. Fails only if there is a setup. If it had one, sets *setup_commit, which the
- * caller frees, to a commit that has the inputs which setup saw.
+ * layer if need be. Fails only if there is a setup. If the layer had one, sets *setup_commit,
+ * which the caller frees, to a commit that has the inputs which setup saw.
  */
 int project_layer_use(const struct layer_order *order, struct image *image, char **setup_commit,
 		      struct err *err);
-
-/* Warns if the task that was seeded starts with other inputs than setup saw. */
-void project_layer_mention_inputs(const struct seed *seed, const struct setup *setup,
-				  const char *setup_commit);

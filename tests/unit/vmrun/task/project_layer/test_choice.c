@@ -161,7 +161,9 @@ static void a_tasks_commit_counts_only_on_a_local_branch(void **state)
 	sh("git branch mine");
 	build("HEAD", "HEAD");
 	sh("git checkout -q --detach $(git commit-tree -m foreign HEAD^{tree})");
-	assert_fails(try_choose("HEAD"), "git branch NAME");
+	assert_no_layer("HEAD");
+	strv_push(&setup.allow, "@npm");
+	assert_fails(try_choose("HEAD"), "add: --allow '@npm'");
 }
 
 static void another_shape_or_a_smaller_disk_needs_another_layer(void **state)
