@@ -217,8 +217,8 @@ write_feature() {
 @test "docker:// fetches once, with the user's settings, and only for a project that is trusted" {
 	local image=docker://registry.test/library/with-git:v1 dir=$BATS_FILE_TMPDIR digest
 
-	debs=$dir/debs add_programs ../git usr/bin /usr/bin/git
-	umoci insert --rootless --image "$dir/oci:base" --tag with-git ../git /
+	debs=$dir/debs add_programs "$dir/git" usr/bin /usr/bin/git
+	umoci insert --rootless --image "$dir/oci:base" --tag with-git "$dir/git" /
 	make_internet "$BATS_TEST_TMPDIR" registry.test
 	helper_pids+=("$internet_pid")
 	serve_registry "$dir"

@@ -51,14 +51,14 @@ static int clone_in_memory(struct control *control, struct making *making, struc
 {
 	struct seed *seed = &making->seed;
 	AUTO(msg_free) struct msg share = { .type = CONTROL_SHARE_BASE };
+	const char *home = GUEST_HOME;
 	AUTO_FREE char *base = task_base_dir(seed->project, seed->task);
 
 	msg_add(&share, "dir", base);
 	seed->request.type = GUEST_CLONE;
 	if (control_call(control, &share, NULL, err) < 0 ||
 	    run_as_root(control, making,
-			ARGV("mount", "-t", "tmpfs", "-o", HOME_OPTIONS, "home", GUEST_HOME),
-			err) < 0)
+			ARGV("mount", "-t", "tmpfs", "-o", HOME_OPTIONS, "home", home), err) < 0)
 		return -1;
 	if (control_call_guest(control, &seed->request, NULL, CLONE_TIMEOUT_MS, err) < 0)
 		return err_hint(err, "The build has its checkout in memory: see --memory.");
@@ -69,14 +69,15 @@ static int work_in_guest(struct control *control, void *context, struct err *err
 {
 	struct making *making = context;
 	const struct container_job *job = making->job;
+	const char *script = CONTAINER_TOOLS "/build.js";
 
 	if (clone_in_memory(control, making, err) < 0 ||
 	    service_start_all(control, &job->builder.services, err) < 0)
 		return -1;
 	making->run.output = &making->report.body;
 	return run_as_root(control, making,
-			   ARGV("/opt/vmrun/bin/node", CONTAINER_TOOLS "/build.js", job->kind->name,
-				job->file, basename(job->order->checkout->top)),
+			   ARGV("/opt/vmrun/bin/node", script, job->kind->name, job->file,
+				basename(job->order->checkout->top)),
 			   err);
 }
 
