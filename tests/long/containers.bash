@@ -62,6 +62,12 @@ make_images() {
 	umoci config --image "$layout:postgres" --config.cmd serve --config.volume /data
 }
 
+# add_layer FOLDER UMOCI-OPTION...: `umoci insert` would leave out the end of the tar archive.
+add_layer() {
+	tar -C "$1" --owner=0 --group=0 -cf "$1.tar" .
+	umoci raw add-layer "${@:2}" "$1.tar"
+}
+
 # make_base_image DIR: an OCI layout, DIR/oci, with `base`: a few megabytes with no git and no sudo.
 # Its user `dev` has the id 1001, a group, and a profile that adds to PATH.
 make_base_image() {
@@ -83,7 +89,7 @@ make_base_image() {
 
 	umoci init --layout "$1/oci"
 	umoci new --image "$1/oci:base"
-	umoci insert --rootless --image "$1/oci:base" "$root" /
+	add_layer "$root" --image "$1/oci:base"
 	umoci config --image "$1/oci:base" --os linux --architecture amd64 --config.env PATH=/usr/local/bin:/usr/bin:/bin
 }
 

@@ -218,7 +218,7 @@ write_feature() {
 	local image=docker://registry.test/library/with-git:v1 dir=$BATS_FILE_TMPDIR digest
 
 	debs=$dir/debs add_programs "$dir/git" usr/bin /usr/bin/git
-	umoci insert --rootless --image "$dir/oci:base" --tag with-git "$dir/git" /
+	add_layer "$dir/git" --image "$dir/oci:base" --tag with-git
 	make_internet "$BATS_TEST_TMPDIR" registry.test
 	helper_pids+=("$internet_pid")
 	serve_registry "$dir"

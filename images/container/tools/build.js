@@ -65,6 +65,11 @@ function main(kind, file, project) {
 		compose.nameServices(plan.compose);
 
 	const env = { ...user.probeEnvironment(account, plan.env, plan.probe), ...plan.remoteEnv };
+
+	// git finds the guest's remote helper there.
+	if (env.PATH && !env.PATH.split(':').includes('/usr/bin'))
+		env.PATH += ':/usr/bin';
+
 	const report = {
 		env: Object.entries(env).filter(([, value]) => value != null).map(pair => pair.join('=')),
 		ignored: [...new Set(plan.ignored)],
