@@ -74,6 +74,7 @@ install_node() {
 # Debian's npm is older, and comes as hundreds of packages.
 install_npm() {
 	registry=$(sed -n 's/^registry=//p' "${npm_config_globalconfig:?}")
+	registry=${registry:-https://registry.npmjs.org}
 	home=$prefix/lib/node_modules/npm
 
 	/usr/lib/apt/apt-helper -q download-file "${registry%/}/npm/-/npm-$npm_version.tgz" \
