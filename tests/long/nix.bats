@@ -108,7 +108,8 @@ launch() {
 @test "use flake gets its packages from a cache, once that is allowed" {
 	prepare
 	write_flake
-	printf '%s\n' 'use flake' 'export OWN=yes' >.envrc
+	printf '%s\n' 'has nix_direnv_version || source_url https://nix-direnv.example.com sha256-' \
+		nix_direnv_manual_reload 'use flake' 'export OWN=yes' >.envrc
 	commit_all
 	enter_on_host
 	greeting=$(with_nix sh -c '/nix/store/*-greet/bin/greet')
@@ -200,7 +201,7 @@ launch() {
 	cp -r "$nix_dir/tools" "$nix_dir/user-environment/nixpkgs"
 	with_nix nix-store --add-root ../channels \
 		--realise "$(with_nix nix-store --add "$nix_dir/user-environment")"
-	echo 'import ./tools.nix <nixpkgs>' >shell.nix
+	echo '{ inNixShell ? false }: assert inNixShell; import ./tools.nix <nixpkgs>' >shell.nix
 	echo 'use nix' >.envrc
 	commit_all
 	mkdir -p "$HOME/.config/vmrun"

@@ -9,7 +9,7 @@
 static bool reads_files(const char *word)
 {
 	return str_eq(word, ".") || str_after(word, "source") || str_after(word, "watch_") ||
-	       str_after(word, "dotenv");
+	       str_after(word, "dotenv") || str_eq(word, "nix_direnv_watch_file");
 }
 
 /* Returns the path from the top of the repository, or NULL if word cannot be one. */

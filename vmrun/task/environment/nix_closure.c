@@ -1,6 +1,7 @@
 #include "vmrun/task/environment/nix_closure.h"
 
 #include <fcntl.h>
+#include <fts.h>
 #include <nettle/base16.h>
 #include <nettle/base64.h>
 
@@ -17,11 +18,12 @@
 #define PATHS_PER_CALL 4000
 #define QUERY_TIMEOUT_MS (5 * 60 * 1000)
 
-/* In the dump, each field is a line. The deriver and a count come before the references. */
+/* In the dump, each field is a line. A count comes before the references. */
 struct store_path {
 	const char *path;
 	const char *hash;
 	const char *size;
+	const char *deriver; /* empty unless it was built */
 	struct strv references;
 };
 
@@ -83,7 +85,7 @@ static bool parse_record(char **rest, struct store_path *out)
 	out->path = next_line(rest);
 	out->hash = next_line(rest);
 	out->size = next_line(rest);
-	next_line(rest);
+	out->deriver = next_line(rest);
 	if (!str_after(out->path, NIX_STORE_DIR "/") || !units_parse_u64(next_line(rest), &count))
 		return false;
 	while (out->references.len < count && *rest)
@@ -115,8 +117,33 @@ static bool is_source_tree(const char *root, const char *path)
 	return false;
 }
 
+/* Nix names a copy after the original, or "source" if it is filtered. */
+static void list_names_of_copies(const char *top, struct strset *names)
+{
+	AUTO_FREE char *start = xstrdup(top);
+	FTS *walk =
+		fts_open((char *[]){ start, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+
+	strset_add(names, "source");
+	if (!walk)
+		return;
+	for (FTSENT *entry; (entry = fts_read(walk));) {
+		strset_add(names, entry->fts_name);
+		if (str_eq(entry->fts_name, ".git"))
+			fts_set(walk, entry, FTS_SKIP);
+	}
+	fts_close(walk);
+}
+
+static bool is_named_like_a_copy(const struct store_path *item, const struct strset *names)
+{
+	const char *end_of_hash = strchr(item->path, '-');
+
+	return !*item->deriver && end_of_hash && strset_has(names, end_of_hash + 1);
+}
+
 /* The dump has the hash in hexadecimal, and a lock file in base 64. */
-static bool is_locked(const char *flake_lock, const char *hex)
+static bool is_locked(const char *locked, const char *hex)
 {
 	char encoded[BASE64_ENCODE_RAW_LENGTH(SHA256_DIGEST_SIZE) + 1] = "";
 	uint8_t hash[SHA256_DIGEST_SIZE];
@@ -128,7 +155,7 @@ static bool is_locked(const char *flake_lock, const char *hex)
 	    !base16_decode_update(&decoder, &len, hash, DIGEST_HEX_LEN, hex))
 		return false;
 	base64_encode_raw(encoded, sizeof(hash), hash);
-	return strstr(flake_lock, encoded);
+	return strstr(locked, encoded);
 }
 
 /* Returns whether it found a path that was not left out yet. */
@@ -152,18 +179,21 @@ static void print_record(const struct store_path *item, struct buf *out)
 		buf_printf(out, "%s\n", item->references.items[i]);
 }
 
-int nix_closure_filter(char *dump, const char *flake_lock, const char *root, struct buf *out,
-		       struct err *err)
+int nix_closure_filter(char *dump, const struct nix_project *project, const char *root,
+		       struct buf *out, struct err *err)
 {
 	AUTO(closure_free) struct closure closure = { 0 };
 	AUTO(strset_free) struct strset left_out = { 0 };
+	AUTO(strset_free) struct strset names = { 0 };
 
 	if (parse(dump, &closure, err) < 0)
 		return -1;
-	for (size_t i = 0; i < closure.len; i++)
-		if (is_source_tree(root, closure.items[i].path) &&
-		    !is_locked(flake_lock, closure.items[i].hash))
-			strset_add(&left_out, closure.items[i].path);
+	list_names_of_copies(project->top, &names);
+	for (const struct store_path *item = closure.items; item < closure.items + closure.len;
+	     item++)
+		if ((is_source_tree(root, item->path) || is_named_like_a_copy(item, &names)) &&
+		    !is_locked(project->locked, item->hash))
+			strset_add(&left_out, item->path);
 	while (leave_out_referrers(&closure, &left_out))
 		;
 	for (size_t i = 0; i < closure.len; i++)

@@ -10,10 +10,15 @@
 int nix_closure_dump(const char *nix_store_program, const struct strv *roots, struct buf *dump,
 		     struct err *err);
 
+struct nix_project {
+	const char *top;    /* of the checkout */
+	const char *locked; /* the hashes in its lock files */
+};
+
 /*
- * Copies the records of dump, which it cuts up, less their derivers. A source tree may be a copy of
- * the checkout, with files that are hidden or uncommitted. So it is left out, with all that refers
- * to it, unless the text of flake.lock has its hash. root goes before each path that is looked at.
+ * Copies the records of dump, which it cuts up, less their derivers. What Nix copied from the
+ * checkout may be hidden or uncommitted. So whatever looks like such a copy is left out, with all
+ * that refers to it, unless it is locked. root goes before each store path that is looked at.
  */
-int nix_closure_filter(char *dump, const char *flake_lock, const char *root, struct buf *out,
-		       struct err *err);
+int nix_closure_filter(char *dump, const struct nix_project *project, const char *root,
+		       struct buf *out, struct err *err);

@@ -1,7 +1,5 @@
 #include "vmrun/task/environment/nix_image.h"
 
-#include <sys/stat.h>
-
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/dir.h"
@@ -13,10 +11,11 @@
 #include "images/store/layout.h"
 #include "images/store/stage.h"
 #include "vmrun/task/environment/nix_closure.h"
+#include "vmrun/task/environment/nix_files.h"
+#include "vmrun/task/project_layer/history.h"
 
 /* Raise this when the same roots start to make another image. */
-#define REVISION 1
-#define FLAKE_LOCK_BYTES_MAX (16 * MIB)
+#define REVISION 2
 #define PIN_TIMEOUT_MS (5 * 60 * 1000)
 #define MOUNT_TIMEOUT_MS (60 * 1000)
 
@@ -37,15 +36,15 @@ static char *find_nix_store(struct err *err)
 	return program_find("nix-store", "nix-bin", err);
 }
 
-static int write_closure(const struct strv *roots, const char *flake_lock, const char *path,
-			 struct err *err)
+static int write_closure(const struct strv *roots, const struct nix_project *project,
+			 const char *path, struct err *err)
 {
 	AUTO_FREE char *program = find_nix_store(err);
 	AUTO(buf_free) struct buf closure = { 0 };
 	AUTO(buf_free) struct buf dump = { 0 };
 
 	if (!program || nix_closure_dump(program, roots, &dump, err) < 0 ||
-	    nix_closure_filter(dump.data, flake_lock, "", &closure, err) < 0)
+	    nix_closure_filter(dump.data, project, "", &closure, err) < 0)
 		return -1;
 	if (closure.len > NIX_CLOSURE_BYTES_MAX)
 		return err_set(err, "the list of its paths is larger than %s",
@@ -99,14 +98,16 @@ static int pin(const char *dir, const struct strv *roots, struct err *err)
 	return file_write(mark, NULL, 0, 0600, err);
 }
 
-static void read_flake_lock(const struct checkout *checkout, struct buf *out)
+/* From the user's commit, since a lock file decides which sources are shared. */
+static void list_locked(const struct layer_order *order, struct buf *out)
 {
-	AUTO_FREE char *path = xasprintf("%s/flake.lock", checkout->top);
-	struct stat st;
-	struct err ignored;
+	AUTO(git_free) struct git git = { 0 };
+	AUTO_FREE char *commit = NULL;
 
-	if (lstat(path, &st) == 0 && S_ISREG(st.st_mode))
-		file_read(path, FLAKE_LOCK_BYTES_MAX, out, &ignored);
+	history_open(order->checkout, &git);
+	commit = history_own_commit(&git, order->task->base);
+	if (commit)
+		nix_files_list_locked(&git, commit, out);
 }
 
 static int find_or_make(const struct layer_order *order, const struct strv *roots,
@@ -116,22 +117,24 @@ static int find_or_make(const struct layer_order *order, const struct strv *root
 	AUTO_FREE char *stage_key = xasprintf("nix-%s", project->id);
 	AUTO_FREE char *joined = strv_join(roots, " ");
 	AUTO(stage_close) struct stage stage = { 0 };
-	AUTO(buf_free) struct buf lock = { 0 };
+	AUTO(buf_free) struct buf locked = { 0 };
 	AUTO(buf_free) struct buf key = { 0 };
 	AUTO_FREE char *closure = NULL;
 	AUTO_FREE char *prefix = NULL;
 	AUTO_FREE char *dir = NULL;
+	struct nix_project sources = { .top = order->checkout->top };
 	int found;
 
-	read_flake_lock(order->checkout, &lock);
-	buf_printf(&key, "nix closure %d\n%s\n%s", REVISION, joined, buf_str(&lock));
+	list_locked(order, &locked);
+	sources.locked = buf_str(&locked);
+	buf_printf(&key, "nix closure %d\n%s\n%s", REVISION, joined, sources.locked);
 	prefix = layout_project_prefix(project->dir, parent->id, &key);
 	if (stage_open(order->places->data, stage_key, &stage, err) < 0)
 		return -1;
 	closure = xasprintf("%s/" LAYOUT_NIX_CLOSURE, stage.dir);
 	found = image_find_prefix(order->places->data, prefix, out, err);
 	if (found < 0 ||
-	    (found == 0 && (write_closure(roots, buf_str(&lock), closure, err) < 0 ||
+	    (found == 0 && (write_closure(roots, &sources, closure, err) < 0 ||
 			    publish(order, parent, &stage, closure, prefix, out, err) < 0)))
 		return -1;
 	dir = layout_path(order->places->data, out->id);

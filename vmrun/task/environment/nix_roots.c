@@ -61,6 +61,20 @@ static char *resolve_folder(const char *path)
 	return real ? xasprintf("%s%s", real, name) : NULL;
 }
 
+/* Nix keeps the path that it was given, which may lead through a link to the checkout. */
+static bool is_registered(const struct finder *finder, const char *real)
+{
+	for (size_t i = 0; i < finder->registered.len; i++) {
+		const char *link = finder->registered.items[i];
+		AUTO_FREE char *found =
+			str_eq(basename(link), basename(real)) ? resolve_folder(link) : NULL;
+
+		if (found && str_eq(found, real))
+			return true;
+	}
+	return false;
+}
+
 /* Whether git has a file at or under path, so that a commit may have put it there. */
 static bool is_tracked(const struct checkout *checkout, const char *path)
 {
@@ -98,8 +112,8 @@ static void add_direnv_roots(struct finder *finder)
 
 	for (size_t i = 0; i < finder->registered.len; i++) {
 		const char *link = finder->registered.items[i];
-		AUTO_FREE char *real = path_is_within(link, dir) ? resolve_folder(link) : NULL;
-		AUTO_FREE char *target = real && str_eq(real, link) ? read_link(link) : NULL;
+		AUTO_FREE char *real = strstr(link, "/.direnv/") ? resolve_folder(link) : NULL;
+		AUTO_FREE char *target = real && path_is_within(real, dir) ? read_link(real) : NULL;
 
 		if (target && is_usable_store_path(target))
 			strv_push(&found, target);
@@ -129,7 +143,7 @@ static int add_named_root(struct finder *finder, const char *link, int links_lef
 	if (!path_is_within(target, NIX_STORE_DIR))
 		return add_named_root(finder, target, links_left - 1, err);
 	if (!is_usable_store_path(target) ||
-	    (!path_is_within(real, finder->nix_dir) && !strv_contains(&finder->registered, real))) {
+	    (!path_is_within(real, finder->nix_dir) && !is_registered(finder, real))) {
 		err_format(err, 0, "%s is not a garbage-collector root of something built", link);
 		return err_hint(err, "Make one with: nix develop --profile PATH");
 	}

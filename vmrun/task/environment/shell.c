@@ -7,6 +7,7 @@
 #include "common/os/program.h"
 #include "common/text/say.h"
 #include "vmrun/task/environment/envrc.h"
+#include "vmrun/task/environment/nix_files.h"
 #include "vmrun/task/project_layer/history.h"
 
 #define SCRIPT "environment/shell.sh"
@@ -107,6 +108,7 @@ static int plan(const struct planner *planner, enum environment which, struct er
 	if (!command)
 		return -1;
 	strv_extend(&inputs, kind->inputs);
+	nix_files_list_inputs(&planner->git, planner->commit, &inputs);
 	if (which == ENVIRONMENT_DIRENV)
 		add_envrc_inputs(planner, &inputs);
 	setup_add_environment(setup, title, command, &inputs);

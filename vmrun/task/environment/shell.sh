@@ -32,6 +32,7 @@ set_up_nix() {
 find_channels() {
 	for dir in /nix/store/*-user-environment; do
 		[[ ! -e $dir/nixpkgs ]] || printf '%s ' "$dir"
+		[[ ! -e $dir/nixos ]] || printf 'nixpkgs=%s ' "$dir/nixos"
 	done
 }
 
@@ -40,18 +41,27 @@ find_channels() {
 enter_nix() {
 	local shell=(--no-write-lock-file .)
 
-	[[ -e flake.nix ]] || shell=(--file shell.nix)
+	if [[ ! -e flake.nix ]]; then
+		# As nix-shell does. Some files give a shell only then, and otherwise their package.
+		shell=(--file shell.nix --arg inNixShell true)
+		local -x IN_NIX_SHELL=impure
+	fi
 	nix print-dev-env --print-build-logs --profile /nix/var/nix/profiles/vmrun "${shell[@]}" \
 		>"$scratch/shell"
 	bash -c 'source "$0"; exec "$@"' "$scratch/shell" "$@"
 }
 
 # direnv goes on after most failures, and would leave half an environment in the layer for good.
+# nix-direnv only caches, as the layer does, so an .envrc is told that it is there and fetches none.
 enter_direnv() {
 	mkdir "$scratch/config"
 	cat >"$scratch/config/direnvrc" <<-END
 		note_failure() { "\$@" || { touch $scratch/failed; return 1; }; }
 		command_not_found_handle() { echo "\$1: command not found" >&2; note_failure false; }
+		nix_direnv_version() { :; }
+		nix_direnv_manual_reload() { :; }
+		nix_direnv_disallow_fallback() { :; }
+		nix_direnv_watch_file() { :; }
 		nix-shell() { NIX_BUILD_SHELL=$BASH note_failure command nix-shell "\$@"; }
 		nix() {
 			[[ " \$* " == *" print-dev-env "* ]] || { command nix "\$@"; return; }
