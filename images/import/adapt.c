@@ -23,6 +23,7 @@ static const struct {
 	{ "/run", 0755 },     { "/tmp", 01777 },     { "/root", 0700 },
 	{ "/usr/bin", 0755 }, { "/var/tmp", 01777 }, { "/etc/sudoers.d", 0750 },
 	{ SHARES_DIR, 0755 }, { GUEST_HOME, 0755 },  { MODULES_DIR, 0755 },
+	{ "/var/lib", 0755 },
 };
 
 static bool has_file(void *guestfs, const char *path)
@@ -53,6 +54,9 @@ int adapt_check(guestfs_h *guestfs, struct err *err)
 	if (!git || check_machine(guestfs, REQUIRED_SHELL, err) < 0 ||
 	    check_machine(guestfs, git, err) < 0)
 		return -1;
+	/* libguestfs mounts its devices there, and git needs /dev/null. */
+	if (!has_folder(guestfs, "/dev") && guestfs_mkdir(guestfs, "/dev") < 0)
+		return session_fail(guestfs, "cannot add /dev", err);
 	version = guestfs_command(guestfs, (char *const *)ARGV(git, "--version"));
 	if (!version)
 		return session_fail(guestfs, "its git does not run", err);
