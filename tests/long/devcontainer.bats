@@ -4,6 +4,7 @@
 # shellcheck disable=SC2154,SC2016 # the helpers and `run` set variables; guests expand their own
 
 load ../e2e/helpers
+load ../e2e/images
 load ../e2e/internet
 load containers
 load model
@@ -217,6 +218,7 @@ write_feature() {
 @test "docker:// fetches once, with the user's settings, and only for a project that is trusted" {
 	local image=docker://registry.test/library/with-git:v1 dir=$BATS_FILE_TMPDIR digest
 
+	use_own_images
 	debs=$dir/debs add_programs "$dir/git" usr/bin /usr/bin/git
 	add_layer "$dir/git" --image "$dir/oci:base" --tag with-git
 	make_internet "$BATS_TEST_TMPDIR" registry.test
