@@ -23,6 +23,14 @@ bool layout_is_id(const char *text)
 	return text[0] != '\0' && text[0] != '.' && !strchr(text, '/');
 }
 
+bool layout_is_layer_id(const char *text)
+{
+	int end = 0;
+
+	sscanf(text, "layer-%*[0-9a-f]-%*[0-9a-f]%n", &end);
+	return end > 0 && text[end] == '\0';
+}
+
 int layout_list_in(const char *data_dir, const char *folder, struct strv *ids, struct err *err)
 {
 	AUTO_FREE char *dir = layout_path(data_dir, folder);

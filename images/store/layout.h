@@ -35,6 +35,9 @@ char *layout_path(const char *data_dir, const char *entry);
 
 bool layout_is_id(const char *text);
 
+/* Whether text is spelt as the id of a recipe's or a container's layer. */
+bool layout_is_layer_id(const char *text);
+
 /* Appends the ids of all images, sorted. */
 int layout_list(const char *data_dir, struct strv *ids, struct err *err);
 /* The same for a folder of the store. */

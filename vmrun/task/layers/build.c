@@ -82,11 +82,11 @@ static int check_groups(struct build *build, size_t recipe, size_t step, struct 
 	return 0;
 }
 
-/* The kinds of image that hold nothing of any project's. */
+/* Any id but that of a project's layer, which holds a clone and is chosen by its commit. */
 static bool is_general_id(const char *text)
 {
 	return layout_is_id(text) && (str_after(text, IMAGE_DEFAULT "-") ||
-				      str_after(text, "layer-") || str_after(text, "imported-"));
+				      layout_is_layer_id(text) || str_after(text, "imported-"));
 }
 
 static int open_base(struct build *build, const char *name, struct err *err)

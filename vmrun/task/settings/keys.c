@@ -13,6 +13,7 @@
 #include "common/net/rule.h"
 #include "images/recipe/recipe.h"
 #include "images/store/image.h"
+#include "images/store/layout.h"
 #include "images/store/registry_ref.h"
 #include "vmrun/state/store/port_map.h"
 #include "vmrun/task/settings/environment.h"
@@ -450,9 +451,11 @@ bool setting_is_harmless(enum setting_key key, const char *text)
 {
 	/*
 	 * A recipe can copy in any of the user's files, and send it out while it is built. A fetch
-	 * from a registry has the user's logins, and no allow-list.
+	 * from a registry has the user's logins, and no allow-list. A layer that the user gave no
+	 * name may hold another project's files.
 	 */
-	if (key == SETTING_IMAGE && text && (recipe_is_path(text) || registry_ref_is(text)))
+	if (key == SETTING_IMAGE && text &&
+	    (recipe_is_path(text) || registry_ref_is(text) || layout_is_layer_id(text)))
 		return false;
 	return setting_kinds[key].is_harmless;
 }

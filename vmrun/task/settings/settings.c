@@ -229,7 +229,7 @@ static int check_trust(const struct places *places, struct project_file *file, s
 		if (setting_is_harmless(key, node->kind == NODE_TEXT ? node->text : NULL))
 			continue;
 		buf_printf(&keys, "%s'%s'%s", keys.len ? ", " : "", node->key,
-			   key == SETTING_IMAGE ? " to a recipe or a registry's image" : "");
+			   key == SETTING_IMAGE ? " to a recipe, a registry's image or an id" : "");
 		line = line ?: node->line;
 	}
 	if (keys.len == 0)
