@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #define WORD 4 /* IPv4 and TCP count their headers in these */
-#define IPV6_VERSION 6
+#define VERSION_6 6
 #define MULTICAST_V6 0xff
 /* How much of its cause an ICMP error quotes. */
 #define QUOTED_MAX 512
@@ -48,9 +48,8 @@ static bool parse_v6(struct packet *packet)
 	packet->protocol = ip->ip6_nxt;
 	memcpy(&ends->from.address, &ip->ip6_src, sizeof(ip->ip6_src));
 	memcpy(&ends->to.address, &ip->ip6_dst, sizeof(ip->ip6_dst));
-	return packet->frame.v4.version == IPV6_VERSION &&
-	       ends->to.address.bytes[0] != MULTICAST_V6 && !address_is_ipv4(&ends->to.address) &&
-	       !address_is_ipv4(&ends->from.address);
+	return packet->frame.v4.version == VERSION_6 && ends->to.address.bytes[0] != MULTICAST_V6 &&
+	       !address_is_ipv4(&ends->to.address) && !address_is_ipv4(&ends->from.address);
 }
 
 bool packet_parse(struct packet *packet)
@@ -156,7 +155,7 @@ static void *begin(struct packet *out, const struct packet_ends *ends, uint8_t p
 	out->ip_header_len = is_v4 ? sizeof(frame->v4) : sizeof(frame->v6);
 	out->len = offsetof(struct frame, bytes) + out->ip_header_len + len;
 	memset(frame, 0, out->len);
-	frame->v4.version = is_v4 ? IPVERSION : IPV6_VERSION;
+	frame->v4.version = is_v4 ? IPVERSION : VERSION_6;
 	if (is_v4) {
 		frame->v4.ihl = sizeof(frame->v4) / WORD;
 		frame->v4.tot_len = htons(ip_len(out));
