@@ -125,22 +125,30 @@ static int remove_entry(const struct gc *gc, const struct catalog_entry *entry, 
 	return 0;
 }
 
+/* Returns 1 if it removed entry, or 0 if that is in use or already gone. */
+static int try_remove(const struct gc *gc, const struct catalog_entry *entry, struct err *err)
+{
+	if (remove_entry(gc, entry, NULL, err) == 0)
+		return 1;
+	if (err->code == EBUSY || err->code == ENOENT)
+		return 0;
+	return err_wrap(err, "cannot remove the image %s", entry->id);
+}
+
 /* Removes entry and then its parents, up to the first that is named, used or recent. */
 static int remove_unwanted(const struct gc *gc, const struct catalog_entry *entry, uint64_t idle_s,
 			   struct err *err)
 {
-	for (; entry; entry = entry->parent) {
+	int removed = 1;
+
+	for (; removed > 0 && entry; entry = entry->parent) {
 		if (entry->names.len > 0 || entry->tasks.len > 0 || entry->child_count > 0 ||
 		    !entry->manifest.name ||
 		    (idle_s > 0 && entry->used_s + idle_s > (uint64_t)time(NULL)))
 			break;
-		if (remove_entry(gc, entry, NULL, err) == 0)
-			continue;
-		if (err->code == EBUSY || err->code == ENOENT)
-			break;
-		return err_wrap(err, "cannot remove the image %s", entry->id);
+		removed = try_remove(gc, entry, err);
 	}
-	return 0;
+	return removed < 0 ? -1 : 0;
 }
 
 static bool is_spare_layer(const struct catalog_entry *entry)
@@ -152,14 +160,11 @@ static bool is_spare_layer(const struct catalog_entry *entry)
 static int remove_project_layer(const struct gc *gc, const struct catalog_entry *entry,
 				struct err *err)
 {
-	for (; entry && is_spare_layer(entry); entry = entry->parent) {
-		if (remove_entry(gc, entry, NULL, err) == 0)
-			continue;
-		if (err->code == EBUSY || err->code == ENOENT)
-			break;
-		return err_wrap(err, "cannot remove the image %s", entry->id);
-	}
-	return 0;
+	int removed = 1;
+
+	for (; removed > 0 && entry && is_spare_layer(entry); entry = entry->parent)
+		removed = try_remove(gc, entry, err);
+	return removed < 0 ? -1 : 0;
 }
 
 /* Standby VMs hold no work. A VM whose description cannot be read may be on any image. */
