@@ -61,6 +61,12 @@ static void put_command(const struct command *command)
 
 static void put_setting(const struct setting_kind *kind)
 {
+	static const char *const access_notes[] = {
+		[SETTING_NEEDS_TRUST] = "",
+		[SETTING_HARMLESS] = " Needs no trust.",
+		[SETTING_USER_ONLY] = " A project cannot set it.",
+	};
+
 	printf("*%s*: %s", kind->name, kind->is_list ? "list of " : "");
 	if (kind->parse)
 		printf("_%s_%s", kind->value_name ?: "true|false",
@@ -69,7 +75,7 @@ static void put_setting(const struct setting_kind *kind)
 	put_text(kind->help);
 	if (kind->default_text)
 		printf(" (%s)", kind->default_text);
-	printf(".%s ", kind->is_harmless ? " Needs no trust." : "");
+	printf(".%s ", access_notes[kind->access]);
 	put_text(kind->details ?: "");
 	if (kind->option)
 		printf(" Its option is *--%s*.", kind->option);

@@ -15,6 +15,7 @@
 #include "images/store/image.h"
 #include "images/store/layout.h"
 #include "images/store/registry_ref.h"
+#include "vmrun/state/store/places.h"
 #include "vmrun/state/store/port_map.h"
 #include "vmrun/task/settings/environment.h"
 
@@ -294,7 +295,7 @@ static char *describe_host_port(const struct setting *value)
 /* clang-format off */
 const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	[SETTING_IMAGE] = {
-		"image", parse_image, .default_text = IMAGE_DEFAULT, .is_harmless = true,
+		"image", parse_image, .default_text = IMAGE_DEFAULT, .access = SETTING_HARMLESS,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "IMAGE|FILE",
 		.help = "Boot this image, or the image of this recipe",
 		.details = "That holds only for a name: a recipe or docker://HOST/NAME needs trust.",
@@ -326,28 +327,28 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.describe = describe_agent,
 	},
 	[SETTING_CPUS] = {
-		"cpus", parse_count, .min = 1, .max = SETTING_CPUS_MAX, .is_harmless = true,
+		"cpus", parse_count, .min = 1, .max = SETTING_CPUS_MAX, .access = SETTING_HARMLESS,
 		.commands = SETTING_IN_RUN | SETTING_IN_RESUME | SETTING_IN_STANDBY,
 		.value_name = "N",
 		.help = "Give the VM this many CPUs (at first 2; 1 if emulated)",
 		.details = "From 1 to 64.",
 	},
 	[SETTING_MEMORY] = {
-		"memory", parse_size, .default_text = "2G", .is_harmless = true,
+		"memory", parse_size, .default_text = "2G", .access = SETTING_HARMLESS,
 		.commands = SETTING_IN_RUN | SETTING_IN_RESUME | SETTING_IN_STANDBY,
 		.value_name = "SIZE",
 		.help = "Give the VM this much memory",
 		.details = "From 256M to the host's own.",
 	},
 	[SETTING_DISK] = {
-		"disk", parse_size, .default_text = "32G", .is_harmless = true,
+		"disk", parse_size, .default_text = "32G", .access = SETTING_HARMLESS,
 		.commands = SETTING_IN_RUN | SETTING_IN_RESUME | SETTING_IN_STANDBY,
 		.value_name = "SIZE",
 		.help = "Let the VM's disk grow to this size",
 		.details = "From the image's size to 1T.",
 	},
 	[SETTING_TIMEOUT] = {
-		"timeout", parse_duration, .is_harmless = true,
+		"timeout", parse_duration, .access = SETTING_HARMLESS,
 		.commands = SETTING_IN_RUN, .value_name = "DURATION",
 		.help = "Stop the command after this long, and exit 124",
 	},
@@ -372,7 +373,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.describe = describe_share_home,
 	},
 	[SETTING_HIDE] = {
-		"hide", parse_glob, .is_list = true, .is_harmless = true,
+		"hide", parse_glob, .is_list = true, .access = SETTING_HARMLESS,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "GLOB",
 		.help = "Keep matching files out of every share",
 		.effect = "Not see files that match {}",
@@ -447,6 +448,15 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 };
 /* clang-format on */
 
+int setting_check_source(const struct setting_kind *kind, const struct setting_source *source,
+			 struct err *err)
+{
+	if (kind->access != SETTING_USER_ONLY || !source->is_checkout)
+		return 0;
+	err_format(err, 0, "a project cannot set this, even if it is trusted");
+	return err_hint(err, "Move it to your own " PLACES_SETTINGS_FILE ".");
+}
+
 bool setting_is_harmless(enum setting_key key, const char *text)
 {
 	/*
@@ -457,7 +467,7 @@ bool setting_is_harmless(enum setting_key key, const char *text)
 	if (key == SETTING_IMAGE && text &&
 	    (recipe_is_path(text) || registry_ref_is(text) || layout_is_layer_id(text)))
 		return false;
-	return setting_kinds[key].is_harmless;
+	return setting_kinds[key].access == SETTING_HARMLESS;
 }
 
 enum setting_key setting_find_key(const char *name)

@@ -60,6 +60,13 @@ struct setting {
 	const struct setting_source *source; /* set only while the value is being parsed */
 };
 
+/* Whether a project's file may set a key. The user's own file and options always may. */
+enum setting_access {
+	SETTING_NEEDS_TRUST,
+	SETTING_HARMLESS,
+	SETTING_USER_ONLY,
+};
+
 /* The commands that can take a setting as an option. */
 enum {
 	SETTING_IN_RUN = 1 << 0,
@@ -76,7 +83,7 @@ struct setting_kind {
 	const char *default_text; /* as the user would write it; optional */
 	bool takes_map;           /* with no parse(), it takes nothing else */
 	bool is_list;             /* values add up; otherwise the last one wins */
-	bool is_harmless;         /* a project's file may set it without being trusted */
+	enum setting_access access;
 
 	unsigned commands;      /* SETTING_IN_* */
 	const char *option;     /* only if that is not spelt like the key */
@@ -101,6 +108,10 @@ enum setting_key setting_find_option(const char *name);
 
 /* Whether a project's file may give key this text, which can be NULL, without being trusted. */
 bool setting_is_harmless(enum setting_key key, const char *text);
+
+/* Fails if a project's file sets a key that is the user's alone. */
+int setting_check_source(const struct setting_kind *kind, const struct setting_source *source,
+			 struct err *err);
 
 /* Checks that the first len bytes of name can name a variable of the environment. */
 int setting_check_variable(const char *name, size_t len, struct err *err);

@@ -103,6 +103,8 @@ int settings_add_entry(struct settings *settings, const struct node *node,
 	bool is_map = kind->takes_map && node->kind == NODE_MAP;
 	AUTO(strv_free) struct strv checked = { 0 };
 
+	if (setting_check_source(kind, source, err) < 0)
+		return node_blame(node, err);
 	if (key == SETTING_SETUP)
 		return setup_read(node, &settings->setup, err);
 	if (key == SETTING_SECRETS)

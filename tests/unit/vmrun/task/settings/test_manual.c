@@ -37,6 +37,18 @@ static void every_key_has_a_whole_row(void **state)
 	assert_string_equal(settings_text(&(struct settings){ 0 }, SETTING_ACCEL), "auto");
 }
 
+static void a_key_can_be_the_users_alone(void **state)
+{
+	const struct setting_kind kind = { "mine", .access = SETTING_USER_ONLY };
+	struct setting_source source = { .dir = "/" };
+
+	(void)state;
+	assert_ok(setting_check_source(&kind, &source, &test_err));
+	source.is_checkout = true;
+	assert_fails(setting_check_source(&kind, &source, &test_err), "a project cannot set this");
+	assert_ok(setting_check_source(&setting_kinds[SETTING_ALLOW], &source, &test_err));
+}
+
 static void every_key_is_described(void **state)
 {
 	(void)state;
@@ -60,6 +72,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_key_has_a_whole_row),
+		cmocka_unit_test(a_key_can_be_the_users_alone),
 		cmocka_unit_test(every_key_is_described),
 		cmocka_unit_test(every_limit_is_described),
 	};
