@@ -1,0 +1,76 @@
+/* A task's first boot, in which its guest makes the clone. */
+#include <time.h>
+
+#include "common/base/cleanup.h"
+#include "common/text/say.h"
+#include "common/wire/guest.h"
+#include "vmrun/task/launch/boot.h"
+#include "vmrun/task/launch/shares.h"
+#include "vmrun/task/launch/time_zone.h"
+#include "vmrun/task/launch/timings.h"
+#include "vmrun/task/standby/claim.h"
+
+#define CLONE_TIMEOUT_MS (60 * 60 * 1000)
+
+static int prepare_clone(const struct task *task, struct seed *seed, struct err *err)
+{
+	timings_mark("supervisor");
+	seed->request.type = GUEST_CLONE;
+	boot_add_email(&seed->request, "email", seed->task);
+	if (project_create(seed->project, seed->checkout, err) < 0 || seed_task(seed, err) < 0)
+		return -1;
+	for (size_t i = 0; i < seed->notes.len; i++)
+		say("%s", seed->notes.items[i]);
+	shares_warn_of_committed(seed->checkout, task);
+	timings_mark("history");
+	return 0;
+}
+
+static int get_vm(struct launch *launch, int lock, struct err *err)
+{
+	if (claim_standby(launch->places, launch->task, lock, &launch->control,
+			  &launch->standby_spent)) {
+		timings_mark("standby");
+		return 0;
+	}
+	return control_launch(launch->places, ROLE_TASK, launch->task->name, lock, &launch->control,
+			      err);
+}
+
+static int boot_new(struct launch *launch, struct seed *seed, int lock, struct err *err)
+{
+	AUTO_FREE char *time_zone = time_zone_of_host();
+	const struct task *task = launch->task;
+
+	/* The host's git work is done while the VM boots. */
+	if (get_vm(launch, lock, err) < 0 || prepare_clone(task, seed, err) < 0 ||
+	    boot_set_up_guest(launch, time_zone, err) < 0 ||
+	    boot_ask_guest(launch, &seed->request, CLONE_TIMEOUT_MS, "clone", err) < 0 ||
+	    seed_offer(seed, err) < 0 || boot_start_services(launch, err) < 0 ||
+	    task_setup_catch_up(&launch->setup, task, seed, &launch->control, err) < 0 ||
+	    boot_apply_user_data(launch, err) < 0)
+		return -1;
+	return boot_start_command(launch, err);
+}
+
+int launch_new(struct launch *launch, struct seed *seed, struct err *err)
+{
+	struct task *task = launch->task;
+	AUTO_FD int lock = -1;
+	int result;
+
+	boot_reset_outcome(task);
+	task->created_s = time(NULL);
+	lock = task_create(launch->places->state, task, err);
+	if (lock < 0)
+		return -1;
+	result = boot_new(launch, seed, lock, err);
+	if (result < 0) {
+		boot_fail(launch, err);
+		boot_clear_failed(launch, lock);
+	}
+	/* Refill last, so that no boot slows the launch, and unlocked, so that the task can end. */
+	close_fd(&lock);
+	claim_refill(launch->places, task, launch->standby_spent, launch->standby_wanted);
+	return result;
+}
