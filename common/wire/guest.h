@@ -261,6 +261,14 @@ enum session_message {
 	SESSION_STDERR,      /* raw bytes */
 	SESSION_INPUT_TAKEN, /* len: that many more bytes of input were delivered or dropped */
 	SESSION_EXIT,        /* status, as a shell gives it. Follows all of the command's output */
+
+	/*
+	 * What the agent is doing. Every field is optional.
+	 *   state  working, waiting, done or failed
+	 *   words  the last that it said
+	 *   input_tokens, cached_tokens, output_tokens, cost_micro_usd  since its previous report
+	 */
+	SESSION_REPORT,
 };
 
 #define SESSION_CHUNK_MAX 65536

@@ -12,8 +12,8 @@
 #define PROMPT_MARK "{prompt}"
 
 /* The last four are settings. */
-static const char *const keys[] = { "description", "image",  "interactive", "unattended", "allow",
-				    "env",         "secret", "secrets",     NULL };
+static const char *const keys[] = { "description", "image", "interactive", "unattended", "continue",
+				    "allow",       "env",   "secret",      "secrets",    NULL };
 
 /* A folder of presets, and its file for the agent that is being read. */
 struct preset_file {
@@ -63,7 +63,7 @@ static int check_command(const struct node *node, const struct strv *argv, bool 
 	if (strv_contains(argv, PROMPT_MARK) == takes_prompt)
 		return 0;
 	if (!takes_prompt)
-		return err_set(err, "only 'unattended' gets a " PROMPT_MARK);
+		return err_set(err, "only 'unattended' and 'continue' get a " PROMPT_MARK);
 	err_format(err, 0, "no word is exactly " PROMPT_MARK);
 	return err_hint(err, "Add \"" PROMPT_MARK "\" as an item of its own. A script can take it "
 			     "as \"$1\".");
@@ -104,6 +104,8 @@ static int read_key(const struct preset_files *files, const char *key, struct pr
 		return read_command(node, false, &out->interactive, err);
 	if (str_eq(key, "unattended"))
 		return read_command(node, true, &out->unattended, err);
+	if (str_eq(key, "continue"))
+		return read_command(node, true, &out->continuing, err);
 	return settings_add_entry(&out->settings, node,
 				  &(struct setting_source){ .dir = file->dir }, err);
 }
@@ -172,6 +174,15 @@ static char *prompt_argument(const char *prompt, const char *previous)
 	return xasprintf("%s%s", is_plain ? "" : " ", prompt);
 }
 
+static void append_words(const struct strv *words, const char *prompt, struct strv *argv)
+{
+	for (size_t i = 0; i < words->len; i++)
+		if (prompt && i > 0 && str_eq(words->items[i], PROMPT_MARK))
+			strv_push_owned(argv, prompt_argument(prompt, words->items[i - 1]));
+		else
+			strv_push(argv, words->items[i]);
+}
+
 int preset_command(const struct preset *preset, const char *prompt, struct strv *argv,
 		   struct err *err)
 {
@@ -183,11 +194,16 @@ int preset_command(const struct preset *preset, const char *prompt, struct strv 
 		return err_hint(err, "Add one, %s, or give a command after '--'.",
 				prompt ? "leave the prompt out" : "give --prompt");
 	}
-	for (size_t i = 0; i < words->len; i++)
-		if (prompt && i > 0 && str_eq(words->items[i], PROMPT_MARK))
-			strv_push_owned(argv, prompt_argument(prompt, words->items[i - 1]));
-		else
-			strv_push(argv, words->items[i]);
+	append_words(words, prompt, argv);
+	return 0;
+}
+
+int preset_continue_command(const struct preset *preset, const char *prompt, struct strv *argv,
+			    struct err *err)
+{
+	if (preset->continuing.len == 0)
+		return preset_command(preset, prompt, argv, err);
+	append_words(&preset->continuing, prompt, argv);
 	return 0;
 }
 
@@ -223,6 +239,7 @@ void preset_free(struct preset *preset)
 	recipe_free(&preset->recipe);
 	strv_free(&preset->interactive);
 	strv_free(&preset->unattended);
+	strv_free(&preset->continuing);
 	settings_free(&preset->settings);
 	*preset = (struct preset){ 0 };
 }

@@ -15,6 +15,7 @@ struct preset {
 	struct recipe recipe; /* a layer on top of the project's image */
 	struct strv interactive;
 	struct strv unattended;
+	struct strv continuing; /* the key 'continue': as unattended, in the latest conversation */
 	struct settings settings; /* allow, env, secret and secrets */
 };
 
@@ -29,6 +30,13 @@ int preset_list(const struct places *places, struct strv *names, struct err *err
  */
 int preset_command(const struct preset *preset, const char *prompt, struct strv *argv,
 		   struct err *err);
+
+/*
+ * Appends the command that gives prompt to the agent's latest conversation, or starts one if there
+ * is none. For a preset with no 'continue', that is the unattended command.
+ */
+int preset_continue_command(const struct preset *preset, const char *prompt, struct strv *argv,
+			    struct err *err);
 
 /* What the user asked to run. At most one member is set. */
 struct command_choice {

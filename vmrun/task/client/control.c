@@ -200,6 +200,23 @@ void control_await_ending(struct control *control)
 		receive(control, &answer, &unwanted, NO_TIMEOUT, &ignored);
 }
 
+uint64_t control_await_turn(struct control *control, uint64_t after)
+{
+	AUTO(msg_free) struct msg request = { .type = CONTROL_AWAIT_TURN };
+	AUTO(msg_free) struct msg answer = { 0 };
+	AUTO_FD int unwanted = -1;
+	struct err ignored;
+
+	msg_add_u64(&request, "after", after);
+	if (channel_send(control->fd, &request, &ignored) < 0 ||
+	    receive(control, &answer, &unwanted, NO_TIMEOUT, &ignored) <= 0)
+		return 0;
+	/* A supervisor that refuses the request takes no reports either. */
+	if (answer.type == MSG_FAILED)
+		control_await_ending(control);
+	return msg_get_u64(&answer, "turn", 0);
+}
+
 int control_await_end(struct control *control, int timeout_ms, struct err *err)
 {
 	int64_t deadline = clock_deadline(timeout_ms);

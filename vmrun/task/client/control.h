@@ -47,6 +47,12 @@ int control_explain(struct control *control, struct err *err);
 /* Waits, for as long as the command runs, until the VM begins to end or is out of reach. */
 void control_await_ending(struct control *control);
 
+/*
+ * Waits until the task needs the user, for a later turn than after; see CONTROL_AWAIT_TURN. Returns
+ * that turn, or 0 once the VM begins to end or is out of reach.
+ */
+uint64_t control_await_turn(struct control *control, uint64_t after);
+
 /* Waits for control->ended, and then for the supervisor to be gone. */
 int control_await_end(struct control *control, int timeout_ms, struct err *err);
 

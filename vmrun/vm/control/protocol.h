@@ -128,4 +128,12 @@ enum control_message {
 
 	/* The answer carries a socket, on which the caller makes one BROKER_MIRRORS call. */
 	CONTROL_MIRRORS,
+
+	/*
+	 * Done once the task needs the user (see activity.h), or the VM has begun to end. Each time
+	 * that it comes to need the user is a turn, counted from 1 at each boot. The guest can
+	 * cause at most one a second. With after, a turn up to that number does not count. The
+	 * answer has turn  its number, or 0 if the VM is ending
+	 */
+	CONTROL_AWAIT_TURN,
 };

@@ -19,6 +19,7 @@
 #include "vmrun/vm/supervisor/live_policy.h"
 #include "vmrun/vm/supervisor/mirrors.h"
 #include "vmrun/vm/supervisor/peer.h"
+#include "vmrun/vm/supervisor/reports.h"
 #include "vmrun/vm/supervisor/snapshot.h"
 
 #define CLIENTS_MAX 256
@@ -35,6 +36,8 @@ struct client {
 	bool awaits_rules;
 	bool awaits_ending;
 	bool awaits_snapshot;
+	bool awaits_turn;
+	uint64_t turn_seen;
 	bool in_session;
 	bool cut_off;          /* it gets no more of the session, only the last message */
 	uint16_t reverse_port; /* of the guest, which leads to the host while it stays; or 0 */
@@ -169,6 +172,19 @@ static int forward_in_reverse(struct client *client, const struct msg *request, 
 	return answer(client);
 }
 
+static int answer_if_turn(struct client *client)
+{
+	AUTO(msg_free) struct msg reply = { .type = MSG_DONE };
+	bool is_ending = client->sup->phase >= PHASE_ENDING;
+	uint64_t turn = is_ending ? 0 : reports_turn(client->sup);
+
+	client->awaits_turn = !is_ending && turn <= client->turn_seen;
+	msg_add_u64(&reply, "turn", turn);
+	if (!client->awaits_turn)
+		peer_send(client->peer, &reply);
+	return 0;
+}
+
 static int handle(struct client *client, const struct msg *request, struct err *err)
 {
 	struct supervisor *sup = client->sup;
@@ -194,6 +210,9 @@ static int handle(struct client *client, const struct msg *request, struct err *
 	case CONTROL_AWAIT_ENDING:
 		client->awaits_ending = sup->phase < PHASE_ENDING;
 		return client->awaits_ending ? 0 : answer(client);
+	case CONTROL_AWAIT_TURN:
+		client->turn_seen = msg_get_u64(request, "after", 0);
+		return answer_if_turn(client);
 	case CONTROL_SNAPSHOT:
 		client->awaits_snapshot = snapshot_begin(sup, err) == 0;
 		return client->awaits_snapshot ? 0 : -1;
@@ -341,10 +360,20 @@ void clients_on_snapshot(struct supervisor *sup, const struct msg *reply)
 	}
 }
 
+void clients_on_turn(struct supervisor *sup)
+{
+	struct client *client;
+
+	LIST_FOREACH(client, &sup->clients->all, link)
+		if (client->awaits_turn)
+			answer_if_turn(client);
+}
+
 void clients_on_ending(struct supervisor *sup)
 {
 	struct client *client;
 
+	clients_on_turn(sup);
 	LIST_FOREACH(client, &sup->clients->all, link)
 		if (client->awaits_ending)
 			answer(client);

@@ -19,6 +19,9 @@ void clients_on_rules_applied(struct supervisor *sup);
 /* Answers the client that waits for a snapshot. */
 void clients_on_snapshot(struct supervisor *sup, const struct msg *reply);
 
+/* Answers the clients that wait for the task to need the user, if it does. */
+void clients_on_turn(struct supervisor *sup);
+
 /* Answers the clients that wait for the VM to begin to end. */
 void clients_on_ending(struct supervisor *sup);
 

@@ -8,6 +8,7 @@
 #include "vmrun/vm/supervisor/clients.h"
 #include "vmrun/vm/supervisor/ending.h"
 #include "vmrun/vm/supervisor/guest.h"
+#include "vmrun/vm/supervisor/reports.h"
 #include "vmrun/vm/supervisor/role.h"
 #include "vmrun/vm/terminal/replay.h"
 
@@ -97,6 +98,8 @@ static void on_message(void *context, const struct msg *msg)
 		take_output(sup, msg);
 	else if (msg->type == SESSION_EXIT)
 		take_exit(sup, msg);
+	else if (msg->type == SESSION_REPORT)
+		reports_take(sup, msg);
 	else if (msg->type == SESSION_INPUT_TAKEN)
 		clients_broadcast(sup, msg);
 }
@@ -117,7 +120,8 @@ int command_start(struct supervisor *sup, const struct msg *request, struct err 
 		return err_set(err, "task %s cannot start a command now", sup->task.name);
 	stream = guest_connect(sup, err);
 	if (stream < 0 ||
-	    output_log_open(&command->log, log_path, limit_get(LIMIT_LOG_SIZE), err) < 0)
+	    output_log_open(&command->log, log_path, limit_get(LIMIT_LOG_SIZE), err) < 0 ||
+	    reports_begin(sup, err) < 0)
 		return -1;
 	/*
 	 * On disk before the command runs, so that no crash leaves work in a task that seems empty.

@@ -13,6 +13,7 @@
 #include "vmrun/vm/supervisor/command.h"
 #include "vmrun/vm/supervisor/console.h"
 #include "vmrun/vm/supervisor/guest.h"
+#include "vmrun/vm/supervisor/reports.h"
 #include "vmrun/vm/supervisor/role.h"
 #include "vmrun/vm/supervisor/traffic_log.h"
 
@@ -53,6 +54,7 @@ static void finish(struct supervisor *sup)
 	evtimer_del(sup->ending->timer);
 	children_kill_all(sup);
 	traffic_log_flush(sup);
+	reports_flush(sup);
 	if (teardown_scratch(sup->vm.dir, &err) < 0)
 		say("%s", err.text);
 	msg_add_u64(&ended, "pid", sup->vm.supervisor_pid);

@@ -51,6 +51,7 @@ struct supervisor {
 	struct host_ports *host_ports;
 	struct inboxes *inboxes;
 	struct proxy *proxy;
+	struct reports *reports;
 	struct snapshot *snapshot;
 	struct standby *standby;
 	struct traffic *traffic;

@@ -41,6 +41,20 @@ static void the_prompt_is_one_word_and_never_an_option(void **state)
 		     "has no 'interactive' command");
 }
 
+static void continuing_falls_back_on_the_unattended_command(void **state)
+{
+	AUTO(strv_free) struct strv argv = { 0 };
+	AUTO_FREE char *both = NULL;
+
+	(void)state;
+	assert_ok(read_with("a", "unattended: [a, '{prompt}']\ncontinue: [a, -c, '{prompt}']"));
+	assert_ok(preset_continue_command(&preset, "b", &argv, &test_err));
+	assert_ok(read_with("a", "unattended: [a, '{prompt}']"));
+	assert_ok(preset_continue_command(&preset, "c", &argv, &test_err));
+	both = strv_join(&argv, " ");
+	assert_string_equal(both, "a -c b a c");
+}
+
 static void errors_name_file_line_and_key(void **state)
 {
 	static const char *const cases[][2] = {
@@ -99,6 +113,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(the_prompt_is_one_word_and_never_an_option),
+		scratch_test(continuing_falls_back_on_the_unattended_command),
 		scratch_test(errors_name_file_line_and_key),
 		scratch_test(each_shipped_preset_is_whole),
 		scratch_test(the_users_file_overrides_key_by_key),
