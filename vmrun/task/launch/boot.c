@@ -5,19 +5,14 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
-#include "common/text/units.h"
 #include "common/wire/guest.h"
 #include "images/store/image.h"
 #include "vmrun/state/store/port_map.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
-#include "vmrun/task/launch/run_request.h"
-#include "vmrun/task/launch/share_links.h"
 #include "vmrun/task/launch/slow_request.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/layers/service_start.h"
-
-#define SAVE_INTERVAL "1m"
 
 static int attach_shares(struct launch *launch, struct err *err)
 {
@@ -82,21 +77,17 @@ static int open_host_ports(struct launch *launch, struct err *err)
 		       : 0;
 }
 
-int boot_set_up_guest(struct launch *launch, const char *time_zone, struct err *err)
+int boot_set_up_guest(struct launch *launch, struct err *err)
 {
-	AUTO(msg_free) struct msg request = { .type = GUEST_SETUP };
 	AUTO(msg_free) struct msg network = { .type = GUEST_NETWORK };
 	struct control *control = &launch->control;
 
-	msg_add(&request, "hostname", launch->task->name);
-	if (time_zone)
-		msg_add(&request, "time_zone", time_zone);
-	msg_add_list(&request, "limit", strv_array(&launch->task->vm.limits));
-	share_links_add(launch->task, &request);
-	if (attach_shares(launch, err) < 0 ||
+	if (caller_gather(launch->task, launch->terminal, &launch->caller, err) < 0 ||
+	    attach_shares(launch, err) < 0 ||
 	    network_access_hand_over(&launch->secrets, launch->task, control, &network, err) < 0 ||
 	    time_boot(control, err) < 0 ||
-	    boot_ask_guest(launch, &request, BOOT_SETUP_TIMEOUT_MS, "setup", err) < 0 ||
+	    boot_ask_guest(launch, &launch->caller.setup, BOOT_SETUP_TIMEOUT_MS, "setup", err) <
+		    0 ||
 	    open_host_ports(launch, err) < 0)
 		return -1;
 	/* Sent even with no rules, so that a blocked command is told how to allow a host. */
@@ -125,16 +116,10 @@ int boot_apply_user_data(struct launch *launch, struct err *err)
 
 int boot_start_command(struct launch *launch, struct err *err)
 {
-	AUTO(msg_free) struct msg request = { .type = CONTROL_START };
-	const struct task *task = launch->task;
-	uint64_t interval_ms;
+	struct caller *caller = &launch->caller;
 
-	if (units_parse_duration(getenv("VMRUN_SAVE_INTERVAL") ?: SAVE_INTERVAL, &interval_ms,
-				 err) < 0)
-		return err_wrap(err, "VMRUN_SAVE_INTERVAL");
-	msg_add_u64(&request, "save_interval_ms", interval_ms);
-	run_request_fill(&request, task, &task->command, launch->terminal);
-	return control_call(&launch->control, &request, NULL, err);
+	buf_append(&caller->start.body, caller->values.body.data, caller->values.body.len);
+	return control_call(&launch->control, &caller->start, NULL, err);
 }
 
 int boot_start_on_used_disk(struct launch *launch, struct err *err)
@@ -196,5 +181,6 @@ void boot_reset_outcome(struct task *task)
 void launch_free(struct launch *launch)
 {
 	secret_list_free(&launch->secrets);
+	caller_free(&launch->caller);
 	control_close(&launch->control);
 }

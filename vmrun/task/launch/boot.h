@@ -9,8 +9,8 @@
 int boot_ask_guest(struct launch *launch, const struct msg *request, int timeout_ms,
 		   const char *phase, struct err *err);
 
-/* Waits for the boot. time_zone is NULL to leave the guest's as it is. */
-int boot_set_up_guest(struct launch *launch, const char *time_zone, struct err *err);
+/* Waits for the boot. */
+int boot_set_up_guest(struct launch *launch, struct err *err);
 
 int boot_start_services(struct launch *launch, struct err *err);
 

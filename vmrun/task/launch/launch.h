@@ -3,6 +3,7 @@
 
 #include "vmrun/state/project/seed.h"
 #include "vmrun/task/client/control.h"
+#include "vmrun/task/launch/caller.h"
 #include "vmrun/task/launch/network_access.h"
 #include "vmrun/task/project_layer/task_setup.h"
 
@@ -15,6 +16,7 @@ struct launch {
 	size_t standby_wanted;       /* standby VMs to leave; 0 only replaces those used up */
 	size_t standby_spent;
 	struct secret_list secrets; /* from network_access_prepare() */
+	struct caller caller;       /* left zeroed, the boot takes it from this process */
 	struct control control;     /* after the launch, carries the command's session */
 };
 

@@ -13,7 +13,7 @@ static int boot_again(struct launch *launch, int lock, struct err *err)
 	    import_upgrade_task(&launch->task->project, launch->task->name, err) < 0 ||
 	    control_launch(launch->places, ROLE_TASK, launch->task->name, lock, &launch->control,
 			   err) < 0 ||
-	    boot_set_up_guest(launch, NULL, err) < 0)
+	    boot_set_up_guest(launch, err) < 0)
 		return -1;
 	return boot_start_on_used_disk(launch, err);
 }

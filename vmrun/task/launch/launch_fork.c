@@ -19,7 +19,7 @@ static int boot_fork(struct launch *launch, struct fork_point *point, int lock, 
 	    control_launch(launch->places, ROLE_TASK, task->name, lock, &launch->control, err) <
 		    0 ||
 	    fork_refs_write(&task->project, task->name, task->forked_from, &point->refs, err) < 0 ||
-	    boot_set_up_guest(launch, NULL, err) < 0)
+	    boot_set_up_guest(launch, err) < 0)
 		return -1;
 	/* Only a warning: the disk may be full, or the clone damaged. */
 	if (boot_ask_guest(launch, &forked, BOOT_SETUP_TIMEOUT_MS, "clone", err) < 0)

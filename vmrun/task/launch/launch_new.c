@@ -6,7 +6,6 @@
 #include "common/wire/guest.h"
 #include "vmrun/task/launch/boot.h"
 #include "vmrun/task/launch/shares.h"
-#include "vmrun/task/launch/time_zone.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/standby/claim.h"
 
@@ -39,12 +38,11 @@ static int get_vm(struct launch *launch, int lock, struct err *err)
 
 static int boot_new(struct launch *launch, struct seed *seed, int lock, struct err *err)
 {
-	AUTO_FREE char *time_zone = time_zone_of_host();
 	const struct task *task = launch->task;
 
 	/* The host's git work is done while the VM boots. */
 	if (get_vm(launch, lock, err) < 0 || prepare_clone(task, seed, err) < 0 ||
-	    boot_set_up_guest(launch, time_zone, err) < 0 ||
+	    boot_set_up_guest(launch, err) < 0 ||
 	    boot_ask_guest(launch, &seed->request, CLONE_TIMEOUT_MS, "clone", err) < 0 ||
 	    seed_offer(seed, err) < 0 || boot_start_services(launch, err) < 0 ||
 	    task_setup_catch_up(&launch->setup, task, seed, &launch->control, err) < 0 ||

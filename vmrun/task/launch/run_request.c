@@ -27,8 +27,8 @@ void run_request_add_variable(struct msg *request, const char *name, const char 
 		msg_add(request, "env", both);
 }
 
-void run_request_fill(struct msg *request, const struct task *task, const struct strv *command,
-		      bool terminal)
+void run_request_describe(struct msg *request, const struct task *task, const struct strv *command,
+			  bool terminal)
 {
 	const struct strv *env = &task->env;
 
@@ -41,10 +41,21 @@ void run_request_fill(struct msg *request, const struct task *task, const struct
 		run_request_add_variable(request, "TERM", getenv("TERM") ?: "xterm");
 		run_request_add_variable(request, "COLORTERM", getenv("COLORTERM"));
 	}
-	for (size_t i = 0; i < env->len; i++) {
+	for (size_t i = 0; i < env->len; i++)
 		if (strchr(env->items[i], '='))
 			msg_add(request, "env", env->items[i]);
-		else
+}
+
+void run_request_add_values(struct msg *request, const struct strv *env)
+{
+	for (size_t i = 0; i < env->len; i++)
+		if (!strchr(env->items[i], '='))
 			run_request_add_variable(request, env->items[i], getenv(env->items[i]));
-	}
+}
+
+void run_request_fill(struct msg *request, const struct task *task, const struct strv *command,
+		      bool terminal)
+{
+	run_request_describe(request, task, command, terminal);
+	run_request_add_values(request, &task->env);
 }

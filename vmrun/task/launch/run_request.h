@@ -13,3 +13,8 @@ void run_request_add_variable(struct msg *request, const char *name, const char 
 /* Leaves out a NAME that is not set. With terminal, the command gets a terminal like the user's. */
 void run_request_fill(struct msg *request, const struct task *task, const struct strv *command,
 		      bool terminal);
+
+/* Its two halves: all that the record holds, and the user's own value for each bare NAME in env. */
+void run_request_describe(struct msg *request, const struct task *task, const struct strv *command,
+			  bool terminal);
+void run_request_add_values(struct msg *request, const struct strv *env);
