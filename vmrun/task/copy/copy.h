@@ -1,0 +1,85 @@
+/*
+ * Gives another machine a copy of what a task's guest could read here: its shares as they are now,
+ * less all that is hidden, and a checkout with only what the task was seeded with.
+ *
+ *   here                               there
+ *   seed_task()
+ *   copy_plan_make()
+ *   the request, then copy_send()      copy_receive()
+ *                                      copy_use(), and then an ordinary launch
+ *                                      copy_close(), once the task has its record
+ *
+ * The two ends talk over any stream socket, and read nothing but their own messages. If nothing
+ * has changed since an earlier copy, that takes one round trip, and otherwise three. The sender
+ * trusts nothing that the receiver says.
+ */
+#pragma once
+
+#include "vmrun/state/project/seed.h"
+#include "vmrun/state/store/places.h"
+#include "vmrun/state/store/task.h"
+
+/* Here. */
+
+struct copy_order {
+	const struct places *places;
+	const struct task *task; /* for its project, checkout, shares, globs and limits */
+	const struct seed *seed; /* after seed_task() or seed_send(); NULL to copy no checkout */
+	size_t first_share;      /* the task's earlier shares are not copied */
+};
+
+struct copy_plan;
+
+/*
+ * Decides what to copy, or refuses a share that is too large. It needs no link. The plan borrows
+ * all that order points to, and can be sent more than once. Returns NULL on failure.
+ */
+struct copy_plan *copy_plan_make(const struct copy_order *order, struct err *err);
+void copy_plan_free(struct copy_plan *plan);
+DEFINE_AUTO(struct copy_plan, copy_plan_free)
+
+/*
+ * Sends what the receiver lacks. It does not wait for the copy to be stored: the answer to the
+ * caller's request says whether it was. A MSG_FAILED that comes earlier becomes the error.
+ */
+int copy_send(struct copy_plan *plan, int sock, struct err *err);
+
+/* There. */
+
+struct copy {
+	int lock;             /* keeps the copy until a task's record does */
+	struct shares shares; /* by the names that they have on the sender's side */
+
+	/* If a checkout was sent. It has no files: those are in the share at repo. */
+	struct checkout checkout;
+	char *project; /* its id, which is the same for every copy of one repository */
+	char *repo;
+	char *subfolder;
+	char *base;         /* NULL if there is no commit yet */
+	char *start;        /* the commit of --dirty or --from, or NULL */
+	bool start_is_work; /* it is that of --from */
+};
+
+/* clang-format off */
+#define COPY_INIT { .lock = -1 }
+/* clang-format on */
+
+/* Sends nothing if it fails: the caller answers with MSG_FAILED, and closes the socket. */
+int copy_receive(const struct places *places, int sock, struct copy *out, struct err *err);
+
+/*
+ * Makes a new task start on the copy. Sets the task's project, repo, subfolder, base, shares and
+ * globs, and the seed's checkout, base and start, which borrow from copy. So configure the task
+ * with &copy->checkout as its checkout, and without the settings share, hide and unhide, which
+ * were applied before the copy left. Leave task->from and seed->from unset.
+ */
+void copy_use(const struct places *places, const struct copy *copy, struct task *task,
+	      struct seed *seed);
+
+void copy_close(struct copy *copy);
+
+/*
+ * Removes each copy that no task with a disk uses, and what is cached beyond the limit; or, with
+ * empties_cache, all that is cached. Call it after a discard or a failed launch, and for gc.
+ */
+int copy_sweep(const struct places *places, bool empties_cache, struct err *err);
