@@ -25,6 +25,7 @@ image:
 
 interactive: [claude, --dangerously-skip-permissions]
 unattended: [claude, --dangerously-skip-permissions, --print, --, "{prompt}"]
+continue: [claude, --dangerously-skip-permissions, --print, --continue, --, "{prompt}"]
 
 # vendors.yaml says which requests the secret allows.
 secret: [anthropic]

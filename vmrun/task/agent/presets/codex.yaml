@@ -42,6 +42,9 @@ image:
 interactive: [codex, -c, web_search=disabled, --dangerously-bypass-approvals-and-sandbox]
 unattended:
   [codex, exec, -c, web_search=disabled, --dangerously-bypass-approvals-and-sandbox, --, "{prompt}"]
+continue:
+  [codex, exec, -c, web_search=disabled, --dangerously-bypass-approvals-and-sandbox,
+   resume, --last, --, "{prompt}"]
 
 # vendors.yaml says which requests the secret allows.
 secret: [openai]

@@ -18,6 +18,7 @@ image:
 
 interactive: [gemini, --approval-mode=yolo]
 unattended: [gemini, --approval-mode=yolo, --prompt, "{prompt}"]
+continue: [gemini, --approval-mode=yolo, --resume, latest, --prompt, "{prompt}"]
 
 # vendors.yaml says which requests the secret allows.
 secret: [gemini]

@@ -26,6 +26,7 @@ image:
 interactive: [opencode, --auto]
 # As an argument, the prompt would reach the model in quotes, with its own quotes escaped.
 unattended: [sh, -c, 'printf %s "$1" | opencode run --auto', --, "{prompt}"]
+continue: [sh, -c, 'printf %s "$1" | opencode run --auto --continue', --, "{prompt}"]
 
 # vendors.yaml says which requests the secret allows.
 secret: [anthropic]
