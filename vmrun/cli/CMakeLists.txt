@@ -4,9 +4,10 @@ vmrun_module(report LINKS task-client task-terminal state-work)
 vmrun_module(complete LINKS cli-args task-layers task-launch)
 vmrun_module(commands LINKS cli-args cli-report review-picker task-gc task-launch
 	task-layers images-build common-sandbox)
+vmrun_module(serve LINKS cli-commands)
 
 add_executable(vmrun main.c)
-target_link_libraries(vmrun cli-commands cli-complete)
+target_link_libraries(vmrun cli-complete cli-serve)
 set_target_properties(vmrun PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS vmrun DESTINATION bin)
 

@@ -12,6 +12,7 @@
 #include "common/text/say.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/complete/complete.h"
+#include "vmrun/cli/serve/serve.h"
 #include "vmrun/state/store/known_stores.h"
 
 #define OPTION_COLUMN 24
@@ -129,5 +130,7 @@ int main(int argc, char **argv)
 		complete_print(commands, (const char *const *)argv + 2);
 		return EXIT_SUCCESS;
 	}
+	if (str_eq(argv[1], LINK_COMMAND))
+		return serve_main(VMRUN_VERSION);
 	return dispatch(argv[1], (const char *const *)argv + 2);
 }

@@ -210,6 +210,7 @@ static void print_text(const struct summary *summary)
 
 	add_row(&cells, "Task", xstrdup(task->name));
 	add_row(&cells, "State", summary_state(task));
+	add_row(&cells, "Machine", first_line(task->machine));
 	add_row(&cells, "Error", first_line(task->error));
 	add_shortage_rows(&cells, task);
 	add_row(&cells, "Agent", first_line(task->agent));

@@ -5,6 +5,7 @@
 #include "common/record/record.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
+#include "vmrun/state/link/survey.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/state/store/shortage.h"
 #include "vmrun/state/store/task_record.h"
@@ -12,6 +13,8 @@
 
 /* A guest that takes longer is taken to have unsaved work. */
 #define ANSWER_TIMEOUT_MS 5000
+/* Of what another machine says, so that a sum cannot overflow. */
+#define DISK_USE_MAX (UINT64_MAX / 4)
 
 struct question {
 	int guest; /* where the answer will come, or -1 */
@@ -25,7 +28,7 @@ static struct question ask(const struct places *places, const struct task *task)
 	int guest = -1;
 
 	control.timeout_ms = ANSWER_TIMEOUT_MS;
-	if (task->state == TASK_RUNNING &&
+	if (task->state == TASK_RUNNING && !task->machine &&
 	    control_connect(places, task->name, &control, &ignored) == 0)
 		guest = control_open_guest(&control, &ignored);
 	if (guest >= 0)
@@ -54,6 +57,7 @@ void summary_ask_guests(const struct places *places, struct task *tasks, size_t 
 
 	for (size_t i = 0; i < len; i++)
 		questions[i] = ask(places, &tasks[i]);
+	survey_tasks(places, tasks, len);
 	for (size_t i = 0; i < len; i++)
 		take_answer(questions[i], &tasks[i]);
 }
@@ -72,7 +76,9 @@ bool summaries_read(const struct places *places, struct task *tasks, size_t len,
 		struct summary *summary = &out->items[i];
 
 		summary->task = &tasks[i];
-		summary->disk_use_bytes = dir_usage(tasks[i].dir) + dir_usage(objects);
+		summary->disk_use_bytes =
+			dir_usage(tasks[i].dir) + dir_usage(objects) +
+			MIN(msg_get_u64(&tasks[i].status, "disk_use_bytes", 0), DISK_USE_MAX);
 		works[i] = &summary->work;
 		if (work_read(places->state, &tasks[i], works[i], &err) < 0) {
 			say("%s", err.text);
@@ -104,13 +110,19 @@ void summary_warn_of_unsaved(const struct task *task)
 		    task->name, task->name);
 }
 
+static const char *state_name(const struct task *task)
+{
+	return task->unreachable ? "unreachable" : task_state_name(task->state);
+}
+
 json_t *summary_json(const struct summary *summary)
 {
 	const struct task *task = summary->task;
 	json_t *json = json_object();
 
 	json_object_set_new(json, "name", json_string(task->name));
-	json_object_set_new(json, "state", json_string(task_state_name(task->state)));
+	json_object_set_new(json, "state", json_string(state_name(task)));
+	json_object_set_new(json, "machine", record_string(task->machine));
 	json_object_set_new(json, "exit_code", task_record_exit_code(task));
 	json_object_set_new(json, "error", record_string(task->error));
 	json_object_set_new(json, "out_of_memory", json_boolean(task->out_of_memory));
@@ -135,9 +147,9 @@ json_t *summary_json(const struct summary *summary)
 
 char *summary_state(const struct task *task)
 {
-	if (task->state == TASK_EXITED)
+	if (task->state == TASK_EXITED && !task->unreachable)
 		return xasprintf("exited (%d)", task->exit_code);
-	return xstrdup(task_state_name(task->state));
+	return xstrdup(state_name(task));
 }
 
 const char *summary_work(const struct summary *summary)

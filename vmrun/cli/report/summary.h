@@ -20,6 +20,7 @@ struct summaries {
 /*
  * Only the guest knows whether a running task has unsaved work, and whether its periodic saves
  * succeed. Asks all guests at once, and updates each task's unsaved, save_error and shortages.
+ * Other machines are asked meanwhile, for all the status of their tasks.
  */
 void summary_ask_guests(const struct places *places, struct task *tasks, size_t len);
 

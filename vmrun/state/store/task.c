@@ -38,6 +38,14 @@ const char *task_state_name(enum task_state state)
 	return names[state];
 }
 
+bool task_state_parse(const char *name, enum task_state *out)
+{
+	for (*out = TASK_STARTING; name && *out <= TASK_DISCARDED; ++*out)
+		if (str_eq(name, task_state_name(*out)))
+			return true;
+	return false;
+}
+
 char *task_path(const struct task *task, const char *file)
 {
 	return xasprintf("%s/%s", task->dir, file);
@@ -154,6 +162,8 @@ static int no_such_task(const char *state_dir, const char *name, struct err *err
 /* For a task that has no owner: corrects what a killed owner had no time to record. */
 static void correct_after_crash(struct task *task)
 {
+	if (task->machine)
+		return;
 	if (task_is_live(task)) {
 		task->state = TASK_CRASHED;
 		str_replace(&task->error, "its supervisor was killed, or the host went down");
@@ -187,8 +197,8 @@ int task_read(const char *state_dir, const char *name, struct task *out, struct 
 	return 0;
 }
 
-int task_own(const char *state_dir, const char *name, int timeout_ms, struct task *out,
-	     struct err *err)
+static int own(const char *state_dir, const char *name, int timeout_ms, struct task *out,
+	       struct err *err)
 {
 	AUTO_FD int lock = -1;
 	struct err ignored;
@@ -196,7 +206,7 @@ int task_own(const char *state_dir, const char *name, int timeout_ms, struct tas
 
 	if (task_check_name(name, err) < 0)
 		return -1;
-	lock = lock_folder(state_dir, name, LOCK_EX, MAX(timeout_ms, READER_WAIT_MS));
+	lock = lock_folder(state_dir, name, LOCK_EX, timeout_ms);
 	if (lock < 0 && errno == ENOENT)
 		return no_such_task(state_dir, name, err);
 	if (lock < 0 && errno == EWOULDBLOCK) {
@@ -207,7 +217,7 @@ int task_own(const char *state_dir, const char *name, int timeout_ms, struct tas
 		return err_sys(err, "cannot lock task %s", name);
 	if (read_record(state_dir, name, out, err) < 0)
 		return -1;
-	crashed = task_is_live(out);
+	crashed = task_is_live(out) && !out->machine;
 	correct_after_crash(out);
 	/*
 	 * A record that says "running" would be believed for as long as we hold the lock. A full
@@ -216,6 +226,17 @@ int task_own(const char *state_dir, const char *name, int timeout_ms, struct tas
 	if (crashed)
 		task_record_write(out, &ignored);
 	return take_fd(&lock);
+}
+
+int task_own(const char *state_dir, const char *name, int timeout_ms, struct task *out,
+	     struct err *err)
+{
+	return own(state_dir, name, MAX(timeout_ms, READER_WAIT_MS), out, err);
+}
+
+int task_try_own(const char *state_dir, const char *name, struct task *out, struct err *err)
+{
+	return own(state_dir, name, 0, out, err);
 }
 
 int task_check_disk(const struct task *task, struct err *err)

@@ -3,6 +3,9 @@
  *
  * Whoever holds the lock on that folder owns the task, and alone may change its record or disk. The
  * supervisor holds it for as long as it lives, so the lock, not the record, says whether a VM runs.
+ *
+ * A task on another machine has a folder here too, with no disk and no supervisor. How it went is
+ * then only what that machine last said: see vmrun/state/link.
  */
 #pragma once
 
@@ -12,6 +15,7 @@
 
 #include "common/base/strv.h"
 #include "common/net/rule.h"
+#include "common/wire/msg.h"
 #include "vmrun/state/project/project.h"
 #include "vmrun/state/store/refusals.h"
 #include "vmrun/state/store/shares.h"
@@ -19,6 +23,7 @@
 
 #define TASK_NAME_MAX 40
 #define NO_EXIT_CODE (-1)
+#define EXIT_CODE_MAX 255
 #define EXIT_TIMED_OUT 124
 
 /* In the task's folder, beside the files of its VM. */
@@ -40,6 +45,7 @@ struct task {
 	struct project project;
 
 	/* What the user asked for. */
+	char *machine;     /* the ssh destination that it runs on; NULL for this machine */
 	char *repo;        /* the checkout that it was launched from */
 	char *subfolder;   /* of repo, where its commands start; NULL for the top */
 	char *base;        /* the commit it started at; NULL if the checkout had none */
@@ -89,10 +95,16 @@ struct task {
 	uint64_t discarded_s;
 	uint64_t supervisor_pid; /* as the host numbers processes; 0 unless the VM runs */
 	uint64_t qemu_pid;
+
+	/* Not stored: what came of asking its machine just now. */
+	struct msg status; /* a LINK_TASK, or empty */
+	bool unreachable;
 };
 
 int task_check_name(const char *name, struct err *err);
 const char *task_state_name(enum task_state state);
+/* Returns false if name is NULL, or no state's. */
+bool task_state_parse(const char *name, enum task_state *out);
 
 static inline bool task_is_live(const struct task *task)
 {
@@ -123,6 +135,9 @@ int task_read(const char *state_dir, const char *name, struct task *out, struct 
  */
 int task_own(const char *state_dir, const char *name, int timeout_ms, struct task *out,
 	     struct err *err);
+
+/* The same with no wait at all, for a caller that can do without. */
+int task_try_own(const char *state_dir, const char *name, struct task *out, struct err *err);
 
 /* Fails, and says what to do, unless the task has a disk that a command has run on. */
 int task_check_disk(const struct task *task, struct err *err);

@@ -8,10 +8,13 @@
 #define TASK_FORMAT 1
 /* For a task that an older vmrun would boot without its backing files. */
 #define TASK_FORMAT_FORKED 2
+/* For a task on another machine, which an older vmrun would take for discarded. */
+#define TASK_FORMAT_AWAY 3
 
 /* The members that are stored as they are. */
 /* clang-format off */
 static const struct field task_fields[] = {
+	FIELD(task, machine, TEXT),
 	FIELD(task, repo, TEXT),
 	FIELD(task, subfolder, TEXT),
 	FIELD(task, base, TEXT),
@@ -56,12 +59,11 @@ static const struct field task_fields[] = {
 };
 /* clang-format on */
 
-static bool decode_state(const char *name, enum task_state *state)
+static int format_of(const struct task *task)
 {
-	for (*state = TASK_STARTING; name && *state <= TASK_DISCARDED; ++*state)
-		if (str_eq(name, task_state_name(*state)))
-			return true;
-	return false;
+	if (task->machine)
+		return TASK_FORMAT_AWAY;
+	return task->backing_files > 0 ? TASK_FORMAT_FORKED : TASK_FORMAT;
 }
 
 int task_record_read(const char *state_dir, const char *name, struct task *out, struct err *err)
@@ -72,7 +74,7 @@ int task_record_read(const char *state_dir, const char *name, struct task *out, 
 		.dir = xasprintf("%s/tasks/%s", state_dir, name),
 	};
 	AUTO_FREE char *path = task_path(&task, TASK_RECORD);
-	json_auto_t *record = record_read(path, TASK_FORMAT_FORKED, err);
+	json_auto_t *record = record_read(path, TASK_FORMAT_AWAY, err);
 	const json_t *exit_code = json_object_get(record, "exit_code");
 	const char *project = json_string_value(json_object_get(record, "project"));
 	AUTO(strv_free) struct strv shares = { 0 };
@@ -83,7 +85,7 @@ int task_record_read(const char *state_dir, const char *name, struct task *out, 
 	fields_from_json(vm_spec_fields, record, &task.vm);
 	record_get_strings(record, "shares", &shares);
 	if (!project || !task.repo || !task.vm.image || !shares_parse(&shares, &task.shares) ||
-	    !decode_state(json_string_value(json_object_get(record, "state")), &task.state))
+	    !task_state_parse(json_string_value(json_object_get(record, "state")), &task.state))
 		return err_set(err, "%s is damaged", path);
 	refusals_from_json(json_object_get(record, "blocked"), &task.blocked);
 	project_at(state_dir, project, &task.project);
@@ -107,8 +109,7 @@ int task_record_write(const struct task *task, struct err *err)
 	fields_to_json(vm_spec_fields, &task->vm, record);
 	json_object_set_new(record, "shares", task_record_shares(task));
 	json_object_set_new(record, "blocked", refusals_json(&task->blocked));
-	return record_write(path, task->backing_files > 0 ? TASK_FORMAT_FORKED : TASK_FORMAT,
-			    record, err);
+	return record_write(path, format_of(task), record, err);
 }
 
 json_t *task_record_shares(const struct task *task)
@@ -133,5 +134,6 @@ void task_free(struct task *task)
 	project_free(&task->project);
 	shares_free(&task->shares);
 	refusals_free(&task->blocked);
+	msg_free(&task->status);
 	*task = (struct task){ 0 };
 }

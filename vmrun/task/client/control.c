@@ -10,7 +10,8 @@
 #include "common/base/cleanup.h"
 #include "common/os/program.h"
 #include "common/os/spawn.h"
-#include "vmrun/vm/control/socket.h"
+#include "common/os/unix_socket.h"
+#include "vmrun/state/link/task_link.h"
 
 /* Longer than any wait of the supervisor's own, such as that for the boot. */
 #define ANSWER_TIMEOUT_MS (10 * 60 * 1000)
@@ -62,6 +63,36 @@ int control_launch(const struct places *places, const char *role, const char *op
 	return pid < 0 || spawn_wait(pid, err) < 0 ? -1 : 0;
 }
 
+static int not_running(const struct task *task, struct err *err)
+{
+	err_format(err, ESRCH, "task %s is not running; its state is '%s'", task->name,
+		   task_state_name(task->state));
+	if (task->state == TASK_DISCARDED)
+		return -1;
+	return err_hint(err, "Boot it again with: vmrun resume -d %s", task->name);
+}
+
+/* Returns a connection of that type to a task on another machine. */
+static int open_tunnel(const struct control *control, enum link_message type, struct err *err)
+{
+	AUTO(msg_free) struct msg request = { .type = type };
+	AUTO(msg_free) struct msg answer = { 0 };
+	int fd = task_link_call(control->places, control->away, &request, &answer,
+				control->timeout_ms ?: ANSWER_TIMEOUT_MS, err);
+
+	if (fd < 0 && answer.type == MSG_FAILED && !task_is_live(control->away))
+		return not_running(control->away, err);
+	return fd;
+}
+
+void control_set_away(struct control *control, const struct places *places, struct task *task)
+{
+	control->places = places;
+	control->away = xcalloc(1, sizeof(*task));
+	*control->away = *task;
+	*task = (struct task){ 0 };
+}
+
 int control_connect(const struct places *places, const char *name, struct control *out,
 		    struct err *err)
 {
@@ -73,13 +104,13 @@ int control_connect(const struct places *places, const char *name, struct contro
 
 		if (task_read(places->state, name, &task, err) < 0)
 			return -1;
-		if (!task_is_live(&task)) {
-			err_format(err, ESRCH, "task %s is not running; its state is '%s'", name,
-				   task_state_name(task.state));
-			if (task.state == TASK_DISCARDED)
-				return -1;
-			return err_hint(err, "Boot it again with: vmrun resume -d %s", name);
+		if (task.machine && task.state != TASK_DISCARDED) {
+			control_set_away(out, places, &task);
+			out->fd = open_tunnel(out, LINK_CONTROL, err);
+			return out->fd < 0 ? -1 : 0;
 		}
+		if (!task_is_live(&task))
+			return not_running(&task, err);
 		path = task_path(&task, VM_SOCKET);
 		out->fd = socket_connect(path, err);
 		if (out->fd >= 0)
@@ -100,6 +131,14 @@ static int say_why_it_ended(const struct control *control, struct err *err)
 	return -1;
 }
 
+int control_lost(const struct control *control, struct err *err)
+{
+	err_format(err, LINK_UNREACHABLE, "%s is unreachable: the connection to task %s was lost",
+		   control->away->machine, control->away->name);
+	return err_hint(err, "The task goes on without it. Return to it with: vmrun attach %s",
+			control->away->name);
+}
+
 /* Returns 1 with a message, 0 once CONTROL_ENDED has come, or -1. */
 static int receive(struct control *control, struct msg *msg, int *passed_fd, int timeout_ms,
 		   struct err *err)
@@ -107,7 +146,9 @@ static int receive(struct control *control, struct msg *msg, int *passed_fd, int
 	if (has_ended(control))
 		return 0;
 	if (channel_recv_fd(control->fd, msg, passed_fd, timeout_ms, err) < 0) {
-		if (err->code == EPIPE)
+		if (err->code == EPIPE && control->away)
+			control_lost(control, err);
+		else if (err->code == EPIPE)
 			err_format(err, EPIPE, "the task's supervisor was killed");
 		else
 			err_wrap(err, "cannot reach the task's supervisor");
@@ -125,6 +166,11 @@ static int call(struct control *control, const struct msg *request, struct msg *
 {
 	int got;
 
+	/* These name a port or a folder, which would be taken for the other machine's. */
+	if (control->away &&
+	    (request->type == CONTROL_REVERSE_FORWARD || request->type == CONTROL_ADD_SHARE))
+		return err_set(err, "task %s runs on %s, and cannot reach into this machine",
+			       control->away->name, control->away->machine);
 	/* A supervisor that has gone may have left its reason for us to read. */
 	if (channel_send(control->fd, request, err) < 0 && err->code != EPIPE &&
 	    err->code != ECONNRESET)
@@ -156,6 +202,8 @@ int control_open(struct control *control, enum control_message type, struct err 
 
 int control_open_guest(struct control *control, struct err *err)
 {
+	if (control->away)
+		return open_tunnel(control, LINK_GUEST, err);
 	return control_open(control, CONTROL_CONNECT, err);
 }
 
@@ -167,7 +215,7 @@ int control_explain(struct control *control, struct err *err)
 		return -1;
 	if (control_await_end(control, EXPLAIN_TIMEOUT_MS, &why) == 0)
 		return say_why_it_ended(control, err);
-	if (why.code == EPIPE)
+	if (why.code == EPIPE || why.code == LINK_UNREACHABLE)
 		*err = why;
 	return -1;
 }
@@ -230,7 +278,8 @@ int control_await_end(struct control *control, int timeout_ms, struct err *err)
 	} while (got > 0);
 	if (got < 0)
 		return -1;
-	await_exit((pid_t)msg_get_u64(&control->ended, "pid", 0));
+	if (!control->away)
+		await_exit((pid_t)msg_get_u64(&control->ended, "pid", 0));
 	return 0;
 }
 
@@ -247,6 +296,8 @@ int control_kill(struct control *control, struct err *err)
 	struct ucred peer;
 	socklen_t len = sizeof(peer);
 
+	if (control->away)
+		return err_set(err, "the task's supervisor is on %s", control->away->machine);
 	if (getsockopt(control->fd, SOL_SOCKET, SO_PEERCRED, &peer, &len) < 0 || peer.pid <= 0 ||
 	    kill(peer.pid, SIGKILL) < 0)
 		return err_sys(err, "cannot kill the task's supervisor");
@@ -258,4 +309,7 @@ void control_close(struct control *control)
 {
 	close_fd(&control->fd);
 	msg_free(&control->ended);
+	if (control->away)
+		task_free(control->away);
+	free(take_ptr(&control->away));
 }

@@ -1,4 +1,8 @@
-/* The command line's end of a control connection. Trusts the supervisor. */
+/*
+ * The command line's end of a control connection. It trusts a supervisor on this machine. For a
+ * task on another, the connection runs through a link, and what comes on it counts as the guest's
+ * words.
+ */
 #pragma once
 
 #include "common/wire/channel.h"
@@ -10,6 +14,10 @@ struct control {
 	int fd;
 	int timeout_ms; /* for an answer, or for the VM to stop; 0 for as long as either can take */
 	struct msg ended; /* the CONTROL_ENDED, once it has come */
+
+	/* Only for a task on another machine. */
+	const struct places *places;
+	struct task *away;
 };
 
 /* clang-format off */
@@ -23,6 +31,12 @@ int control_launch(const struct places *places, const char *role, const char *op
 /* Connects to a task's supervisor. err->code is ESRCH if it has none. */
 int control_connect(const struct places *places, const char *name, struct control *out,
 		    struct err *err);
+
+/* Says that the connection is to that task on another machine, and moves *task into it. */
+void control_set_away(struct control *control, const struct places *places, struct task *task);
+
+/* The error for a connection to another machine that broke. Returns -1. */
+int control_lost(const struct control *control, struct err *err);
 
 /* Sends a request and waits for MSG_DONE. reply may be NULL. If the VM ends first, says why. */
 int control_call(struct control *control, const struct msg *request, struct msg *reply,

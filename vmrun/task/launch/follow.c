@@ -52,6 +52,8 @@ int follow_check_end(const struct control *control, const char *task, struct err
 {
 	const struct msg *ended = &control->ended;
 
+	if (ended->type != CONTROL_ENDED && control->away)
+		return control_lost(control, err);
 	if (ended->type != CONTROL_ENDED)
 		return follow_crashed(task, "its supervisor was killed", err);
 	if (msg_get(ended, "shortage"))
@@ -81,7 +83,7 @@ int follow_to_end(struct control *control, const char *task, struct err *err)
 		    "of that is missing here; see: vmrun logs %s",
 		    task, task);
 	exit_code = msg_get_u64(ended, "exit_code", UINT64_MAX);
-	if (exit_code == UINT64_MAX)
+	if (exit_code > EXIT_CODE_MAX)
 		return err_set(err, "task %s was stopped, and its command left no exit status",
 			       task);
 	return (int)exit_code;

@@ -3,10 +3,10 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/unix_socket.h"
 #include "common/text/say.h"
 #include "images/store/layout.h"
 #include "vmrun/task/standby/pool.h"
-#include "vmrun/vm/control/socket.h"
 
 /* An idle guest answers at once. After this long, a cold boot is the quicker way. */
 #define CLAIM_TIMEOUT_MS 5000

@@ -9,9 +9,9 @@
 #include "common/os/clock.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
+#include "common/os/unix_socket.h"
 #include "common/text/units.h"
 #include "vmrun/task/client/control.h"
-#include "vmrun/vm/control/socket.h"
 
 /* Earlier releases used this name, and what their VMs left must still be cleared away. */
 #define VMS_DIR "tasks"

@@ -5,10 +5,10 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/os/unix_socket.h"
 #include "common/text/units.h"
 #include "vmrun/state/project/task_base.h"
 #include "vmrun/vm/control/protocol.h"
-#include "vmrun/vm/control/socket.h"
 #include "vmrun/vm/supervisor/broker.h"
 #include "vmrun/vm/supervisor/command.h"
 #include "vmrun/vm/supervisor/egress.h"

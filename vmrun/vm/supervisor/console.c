@@ -6,8 +6,8 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/os/file.h"
+#include "common/os/unix_socket.h"
 #include "common/text/units.h"
-#include "vmrun/vm/control/socket.h"
 #include "vmrun/vm/domain/layout.h"
 
 #define CONSOLE_LOG_MAX (512 * KIB)

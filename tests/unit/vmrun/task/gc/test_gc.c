@@ -5,11 +5,11 @@
 
 #include "common/base/alloc.h"
 #include "common/os/file.h"
+#include "common/os/unix_socket.h"
 #include "images/store/layout.h"
 #include "tests/unit/support/test.h"
 #include "vmrun/state/store/task.h"
 #include "vmrun/task/gc/gc.h"
-#include "vmrun/vm/control/socket.h"
 
 #define STANDBY_VMS "standby/tasks/"
 #define CHILD_LIFE_S 60

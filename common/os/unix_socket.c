@@ -1,4 +1,4 @@
-#include "vmrun/vm/control/socket.h"
+#include "common/os/unix_socket.h"
 
 #include <fcntl.h>
 #include <libgen.h>

@@ -1,0 +1,102 @@
+#include "vmrun/cli/serve/serve.h"
+
+#include "common/base/alloc.h"
+#include "common/base/cleanup.h"
+#include "common/os/file.h"
+#include "common/text/say.h"
+#include "common/wire/channel.h"
+#include "vmrun/cli/serve/streams.h"
+#include "vmrun/state/link/client_id.h"
+#include "vmrun/state/link/greeting.h"
+#include "vmrun/state/link/task_status.h"
+#include "vmrun/state/store/known_stores.h"
+
+#define REQUEST_TIMEOUT_MS 30000
+
+static const struct {
+	enum link_message type;
+	serve_fn *serve;
+} handlers[] = {
+	{ LINK_STATUS, serve_status },
+	{ LINK_CONTROL, serve_control },
+	{ LINK_GUEST, serve_guest },
+};
+
+static void add_status(const struct serving *serving, struct msg *answer)
+{
+	AUTO(task_free) struct task task = { 0 };
+	struct err err;
+
+	if (task_read(serving->places.state, serving->task, &task, &err) == 0)
+		task_status_add(answer, &task);
+	else if (err.code == ENOENT)
+		msg_add_u64(answer, "missing", 1);
+}
+
+int serve_answer(struct serving *serving, struct msg *answer, struct err *err)
+{
+	if (serving->task && serving->places.state)
+		add_status(serving, answer);
+	serving->answered = true;
+	return channel_send(serving->fd, answer, err);
+}
+
+static int read_request(struct serving *serving, struct err *err)
+{
+	AUTO(msg_free) struct msg hello = { 0 };
+
+	if (channel_recv(serving->fd, &hello, REQUEST_TIMEOUT_MS, err) < 0 ||
+	    msg_expect(&hello, LINK_HELLO, err) < 0) {
+		err_set(err, "no request came");
+		return err_hint(err, "The shell's start-up files must not read standard input.");
+	}
+	if (msg_get_u64(&hello, "protocol", 0) != LINK_PROTOCOL)
+		return err_set(err, "the request is in another protocol");
+	if (places_find(&serving->places, err) < 0 ||
+	    client_id_enter(&serving->places, msg_get(&hello, "client"), err) < 0 ||
+	    channel_recv(serving->fd, &serving->request, REQUEST_TIMEOUT_MS, err) < 0)
+		return -1;
+	serving->task = msg_get(&serving->request, "task");
+	known_stores_refresh(&serving->places);
+	return 0;
+}
+
+static int handle(struct serving *serving, struct err *err)
+{
+	for (size_t i = 0; i < ARRAY_LEN(handlers); i++)
+		if (handlers[i].type == serving->request.type)
+			return handlers[i].serve(serving, err);
+	return err_set(err, "the request is unknown");
+}
+
+static void serve(struct serving *serving)
+{
+	AUTO(msg_free) struct msg answer = { .type = MSG_DONE };
+	struct err err;
+
+	if (read_request(serving, &err) < 0 || handle(serving, &err) < 0)
+		msg_set_failed(&answer, &err);
+	if (!serving->answered)
+		serve_answer(serving, &answer, &err);
+}
+
+int serve_main(const char *version)
+{
+	AUTO_FREE char *greeting = greeting_format(version);
+	AUTO(streams_close) struct streams streams = STREAMS_INIT;
+	struct serving serving = { 0 };
+	struct err err;
+
+	if (isatty(STDIN_FILENO)) {
+		say("this command is started by 'vmrun run --on', not by hand");
+		return 2;
+	}
+	if (fd_ensure_standard_streams(&err) < 0 || streams_take(&streams, &err) < 0)
+		return say_failure(&err, 1);
+	serving.fd = streams.socket;
+	if (fd_write_all(serving.fd, greeting, strlen(greeting)) == 0)
+		serve(&serving);
+	msg_free(&serving.request);
+	places_free(&serving.places);
+	return 0;
+}

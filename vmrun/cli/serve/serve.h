@@ -1,0 +1,35 @@
+/*
+ * `vmrun serve`: answers one request of the vmrun on the user's own machine. That vmrun has logged
+ * in as this user, and is trusted. See vmrun/state/link/protocol.h.
+ */
+#pragma once
+
+#include "vmrun/state/link/protocol.h"
+#include "vmrun/state/store/places.h"
+
+struct serving {
+	struct places places; /* with the client's own state folder */
+	int fd;               /* a socket, to and from the client */
+	struct msg request;
+	const char *task; /* that the request names, or NULL */
+	bool answered;
+};
+
+/*
+ * A request's handler. Unless it has answered by then, its result is the answer: MSG_DONE for 0,
+ * and MSG_FAILED for -1.
+ */
+typedef int serve_fn(struct serving *serving, struct err *err);
+
+serve_fn serve_status;
+serve_fn serve_control;
+serve_fn serve_guest;
+
+/* Sends the answer, after adding the status of the task that the request names. */
+int serve_answer(struct serving *serving, struct msg *answer, struct err *err);
+
+/* Copies bytes between the client and stream, until stream ends or the client is gone. */
+int serve_relay(struct serving *serving, int stream, struct err *err);
+
+/* The whole command. Returns the exit status. */
+int serve_main(const char *version);

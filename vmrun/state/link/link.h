@@ -1,0 +1,62 @@
+/* Opens connections to the vmrun of other machines, and says why one cannot be opened. */
+#pragma once
+
+#include "vmrun/state/link/greeting.h"
+#include "vmrun/state/link/protocol.h"
+#include "vmrun/state/link/ssh.h"
+
+/* The err->code of a machine that does not answer. It says nothing about its tasks. */
+#define LINK_UNREACHABLE EHOSTUNREACH
+
+/* A request travels before anyone reads it, so it must fit a socket's buffer. More may follow. */
+#define LINK_REQUEST_MAX 65536
+
+struct link {
+	/* From the caller. */
+	const char *machine; /* an ssh destination */
+	struct msg request;
+
+	/* The result: a socket from which the answer comes next; or else -1, and why. */
+	int fd;
+	struct err err;
+	struct greeting greeting;
+
+	/* While it is being opened. */
+	struct ssh ssh;
+	pid_t pid;
+	int errors;
+	int64_t deadline;
+	bool may_retry;
+};
+
+/* clang-format off */
+#define LINK_INIT { .fd = -1, .errors = -1 }
+/* clang-format on */
+
+enum link_manner {
+	/* The user wants this very machine. ssh may ask on the terminal, as for a passphrase. */
+	LINK_ATTENDED,
+	/* Asks the user nothing. */
+	LINK_UNATTENDED,
+	/* The same, and hardly waits for a machine that was unreachable the last time. */
+	LINK_IN_PASSING,
+};
+
+/* Opens all at once, and sends each its request. Returns when each has its result. */
+void link_open_all(const struct places *places, struct link *links, size_t len,
+		   enum link_manner manner);
+
+/* Opens one, attended. Returns the socket, from which the answer comes next, or -1. */
+int link_open(const struct places *places, const char *machine, const struct msg *request,
+	      struct err *err);
+
+/* channel_recv(), with an error that names the machine. A broken link is LINK_UNREACHABLE. */
+int link_receive(int fd, const char *machine, struct msg *out, int timeout_ms, struct err *err);
+
+/* msg_expect() for MSG_DONE, with an error that says whose words the reason is. */
+int link_expect_done(const struct msg *answer, const char *machine, struct err *err);
+
+/* Logs out of a machine, unless a task that is not discarded is there. */
+void link_release(const struct places *places, const char *machine);
+
+void link_free(struct link *link);

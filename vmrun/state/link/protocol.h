@@ -1,0 +1,43 @@
+/*
+ * How this vmrun talks to the vmrun of another machine. Only this side asks, and it trusts nothing
+ * in an answer.
+ *
+ * A connection is the standard input and output of `vmrun serve` there, and is good for one
+ * request. We send LINK_HELLO and the request at once. The other side prints its greeting (see
+ * greeting.h), and then answers with MSG_DONE or MSG_FAILED. A request may arrive twice, if the
+ * first connection seemed dead, and must be harmless to repeat.
+ *
+ * Two vmruns talk only if their LINK_PROTOCOL is the same. Raise it with any change here, or in the
+ * control protocol, that an older vmrun would misread.
+ */
+#pragma once
+
+#include "common/wire/msg.h"
+
+#define LINK_PROTOCOL 1
+#define LINK_COMMAND "serve"
+
+/*
+ * A request about one task has its name as `task`, and its answer, of either type, also has the
+ * task's status: see task_status.h.
+ */
+enum link_message {
+	/* protocol; client: our id, under which the other machine keeps our tasks. */
+	LINK_HELLO = 256,
+
+	/*
+	 * task, or else all of ours. A LINK_TASK for each comes before the answer, which has:
+	 *   accel                 kvm or tcg; absent if the user there may not use its KVM
+	 *   free_memory_bytes     what its kernel calls available
+	 *   promised_memory_bytes what our running tasks there may grow to
+	 */
+	LINK_STATUS,
+	/* name, the task's status, and disk_use_bytes. */
+	LINK_TASK,
+
+	/* task. After MSG_DONE, the connection is a control connection to its supervisor. */
+	LINK_CONTROL,
+	/* task. After MSG_DONE, the connection is a stream to its guest, as from CONTROL_CONNECT.
+	 */
+	LINK_GUEST,
+};
