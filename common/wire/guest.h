@@ -139,6 +139,7 @@ enum guest_request {
 	 * be lost with the disk; then
 	 *   latest       what TASK/latest now is; absent if there is no commit and no file
 	 *   left_behind  one line on the new files that are not work, if there are any
+	 * With flush=1, all that the guest has written is first put on its disk.
 	 */
 	GUEST_SAVE,
 
@@ -269,6 +270,10 @@ enum session_message {
 	 *   input_tokens, cached_tokens, output_tokens, cost_micro_usd  since its previous report
 	 */
 	SESSION_REPORT,
+
+	/* To the guest: raw text, to paste into the terminal and enter. The guest then answers. */
+	SESSION_PASTE,
+	SESSION_PASTED,
 };
 
 #define SESSION_CHUNK_MAX 65536

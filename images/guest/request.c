@@ -192,6 +192,8 @@ static int handle_seal(struct request *request, struct err *err)
 
 static int handle_save(struct request *request, struct err *err)
 {
+	if (msg_get_u64(&request->msg, "flush", 0))
+		disk_flush();
 	return guest_save_now(&request->reply, err);
 }
 

@@ -24,7 +24,7 @@ deliver() {
 
 # standing TASK: the WORK of ls, and whether the task has a last copy.
 standing() {
-	echo "$(vmrun ls --all | awk -v name="$1" '$1 == name { print $(NF - 3) }')" \
+	echo "$(vmrun ls --all | awk -v name="$1" '$1 == name { print $(NF - 4) }')" \
 		"$(task_field "$1" .last_copy)"
 }
 

@@ -8,6 +8,7 @@ vmrun_module(layers LINKS task-network vm-host images-recipe images-store)
 vmrun_module(settings
 	LINKS state-store bridge-http bridge-request_filter images-recipe images-store cloud-init-config)
 vmrun_module(agent LINKS task-settings)
+vmrun_module(tell LINKS task-agent task-client)
 vmrun_module(fork LINKS task-client vm-host images-store)
 vmrun_module(project_layer LINKS task-gc task-layers task-settings)
 vmrun_module(environment LINKS task-project_layer)

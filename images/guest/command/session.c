@@ -11,6 +11,7 @@
 #include "common/os/file.h"
 #include "common/wire/guest.h"
 #include "images/guest/command/command.h"
+#include "images/guest/command/paste.h"
 
 /* With this much unsent we stop reading output, and the command waits for the host. */
 #define BACKLOG_MAX (2 * (size_t)SESSION_CHUNK_MAX)
@@ -42,6 +43,7 @@ struct session {
 	bool input_ended;      /* by the host; some may still be queued */
 	bool redrawing;        /* the terminal is a row too short */
 	int64_t redraw_end_ms; /* until then */
+	struct paste paste;
 };
 
 static size_t queue_len(const struct queue *queue)
@@ -98,6 +100,8 @@ static size_t forward_output(struct session *session, int stream)
 	ssize_t n = *fd >= 0 ? read(*fd, chunk, sizeof(chunk)) : 0;
 
 	if (n > 0) {
+		if (session->command.terminal >= 0)
+			paste_watch(&session->paste, chunk, n);
 		msg_encode(&session->to_host.buf,
 			   stream == STDOUT_FILENO ? SESSION_STDOUT : SESSION_STDERR, chunk, n);
 		return n;
@@ -151,6 +155,16 @@ static void set_redrawing(struct session *session, bool redrawing)
 	session->redraw_end_ms = clock_deadline(redrawing ? REDRAW_MS : NO_TIMEOUT);
 }
 
+static void enter_paste(struct session *session)
+{
+	int unread = 0;
+
+	ioctl(session->command.terminal, FIONREAD, &unread);
+	if (paste_finish(&session->paste, unread > 0 || queue_len(&session->input) > 0,
+			 &session->input.buf))
+		msg_encode(&session->to_host.buf, SESSION_PASTED, NULL, 0);
+}
+
 static void handle_message(struct session *session, const struct msg *msg)
 {
 	struct command *command = &session->command;
@@ -160,6 +174,9 @@ static void handle_message(struct session *session, const struct msg *msg)
 	switch (msg->type) {
 	case SESSION_INPUT:
 		buf_append(&session->input.buf, msg->body.data, msg->body.len);
+		break;
+	case SESSION_PASTE:
+		paste_begin(&session->paste, buf_str(&msg->body), &session->input.buf);
 		break;
 	case SESSION_INPUT_END:
 		session->input_ended = piped;
@@ -200,7 +217,8 @@ static bool receive(struct session *session)
 	while ((found = msg_parse(&cur, &msg, &ignored)) > 0)
 		handle_message(session, &msg);
 	buf_consume(&session->received, session->received.len - cur.left);
-	return found == 0 && queue_len(&session->input) <= SESSION_INPUT_WINDOW;
+	return found == 0 &&
+	       queue_len(&session->input) <= SESSION_INPUT_WINDOW + session->paste.len;
 }
 
 /* Waits until something can move, and moves it. Returns false if the host has hung up. */
@@ -212,6 +230,7 @@ static bool step(struct session *session)
 	};
 	const int *streams = session->command.streams;
 	size_t backlog = queue_len(&session->to_host);
+	int64_t deadline = MIN(session->redraw_end_ms, paste_deadline(&session->paste));
 	struct pollfd watch[] = {
 		{ queue_len(&session->input) > 0 ? streams[STDIN_FILENO] : -1, POLLOUT, 0 },
 		{ backlog < BACKLOG_MAX ? streams[STDOUT_FILENO] : -1, POLLIN, 0 },
@@ -220,7 +239,7 @@ static bool step(struct session *session)
 		[WATCH_EXIT] = { session->command.pidfd, POLLIN, 0 },
 	};
 
-	if (poll(watch, ARRAY_LEN(watch), clock_left_ms(session->redraw_end_ms)) < 0)
+	if (poll(watch, ARRAY_LEN(watch), clock_left_ms(deadline)) < 0)
 		return errno == EINTR || errno == ENOMEM;
 	if ((watch[WATCH_HOST].revents & ~POLLOUT) && !receive(session))
 		return false;
@@ -231,6 +250,8 @@ static bool step(struct session *session)
 			forward_output(session, stream);
 	if (session->redrawing && clock_left_ms(session->redraw_end_ms) == 0)
 		set_redrawing(session, false);
+	if (clock_left_ms(paste_deadline(&session->paste)) == 0)
+		enter_paste(session);
 	if (watch[WATCH_EXIT].revents)
 		command_reap(&session->command);
 	return queue_flush(&session->to_host, session->sock) >= 0;

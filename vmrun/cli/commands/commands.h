@@ -30,6 +30,7 @@ extern const struct command share_command;
 extern const struct command show_command;
 extern const struct command standby_command;
 extern const struct command stop_command;
+extern const struct command tell_command;
 extern const struct command trust_command;
 extern const struct command unshare_command;
 extern const struct command wait_command;

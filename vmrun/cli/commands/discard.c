@@ -1,6 +1,7 @@
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/store/prompts.h"
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/launch/follow.h"
 #include "vmrun/task/launch/launch.h"
@@ -49,15 +50,17 @@ static int save_first(const struct invocation *call, struct task *task, int lock
 	return 0;
 }
 
-/* Refuses a purge before the VM is stopped, if it would be refused afterwards. */
+/* Refuses before the VM is stopped, if it would be refused afterwards. */
 static int check_early(const struct invocation *call, const char *name, struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
 
-	if (!option_given(call, "purge") || option_given(call, "force") ||
-	    task_read(call->places.state, name, &task, err) < 0 || !task_is_live(&task))
+	if (option_given(call, "force") || task_read(call->places.state, name, &task, err) < 0 ||
+	    !task_is_live(&task))
 		return 0;
-	return removal_check(call->places.state, &task, err);
+	if (prompts_check_delivered(&task, err) < 0)
+		return -1;
+	return option_given(call, "purge") ? removal_check(call->places.state, &task, err) : 0;
 }
 
 static int discard(const struct invocation *call, const char *name, struct err *err)

@@ -16,9 +16,11 @@
 int launching_read_command(const struct invocation *call, struct command_choice *command,
 			   struct err *err)
 {
-	command->argv = call->guest_command.len > 0 ? strv_array(&call->guest_command) : NULL;
-	command->prompt = option_value(call, "prompt");
-	command->prompt_file = option_value(call, "prompt-file");
+	*command = (struct command_choice){
+		.argv = call->guest_command.len > 0 ? strv_array(&call->guest_command) : NULL,
+		.prompt = option_value(call, "prompt"),
+		.prompt_file = option_value(call, "prompt-file"),
+	};
 	if (!!command->argv + !!command->prompt + !!command->prompt_file <= 1)
 		return 0;
 	err_format(err, 0, "--prompt, --prompt-file and a command each say what to run");
@@ -55,18 +57,15 @@ int launching_adjust_limits(const struct invocation *call, struct task *task, st
 	return limits.len > 0 ? task_record_write(task, err) : 0;
 }
 
-static bool wants_terminal(const struct invocation *call)
+static bool wants_terminal(const struct invocation *call, const struct task *task)
 {
-	bool is_interactive = call->guest_command.len == 0 && !option_given(call, "prompt") &&
-			      !option_given(call, "prompt-file");
-
 	if (!option_given(call, "detach"))
 		return tty_is_interactive();
 	/*
 	 * Without a terminal, a shell or an agent would end before anyone could attach. For other
 	 * commands ask about stdin, since stdout only gets the name, perhaps for a script.
 	 */
-	return is_interactive || tty_has_input();
+	return task->command.len == 0 || task->is_interactive || tty_has_input();
 }
 
 void launching_prepare(const struct invocation *call, struct task *task, struct launch *launch)
@@ -75,7 +74,7 @@ void launching_prepare(const struct invocation *call, struct task *task, struct 
 		say("starting task %s", task->name);
 	launch->places = &call->places;
 	launch->task = task;
-	launch->terminal = wants_terminal(call);
+	launch->terminal = wants_terminal(call, task);
 }
 
 /* With a command of the user's own, the preset is needed only for the secrets that it defines. */
@@ -95,7 +94,7 @@ int launching_prepare_again(const struct invocation *call, const struct command_
 
 	/* Running the first command or prompt again could redo or undo its work, so we never do. */
 	if (read_preset(call, task, preset, err) < 0 ||
-	    preset_choose_command(choice, preset, &task->command, err) < 0 ||
+	    preset_choose_command(choice, preset, task, err) < 0 ||
 	    network_access_prepare(&call->places, task, preset, &launch->secrets, err) < 0)
 		return -1;
 	task->discard_at_end = false;

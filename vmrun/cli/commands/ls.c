@@ -12,7 +12,7 @@
 #include "vmrun/cli/report/summary.h"
 #include "vmrun/state/store/shortage.h"
 
-#define HEADINGS "NAME", "STATE", "AGE", "COMMITS", "WORK", "DISK", "BLOCKED", "REPO"
+#define HEADINGS "NAME", "STATE", "AGE", "COMMITS", "WORK", "DISK", "BLOCKED", "REPO", "TITLE"
 #define COLUMNS (ARRAY_LEN(ARGV(HEADINGS)) - 1)
 #define BLOCKED_HOST_MAX 30
 
@@ -45,6 +45,7 @@ static void add_row(struct strv *cells, const struct summary *summary)
 	strv_push(cells, units_size(summary->disk_use_bytes).text);
 	strv_push_owned(cells, blocked_text(&task->blocked));
 	strv_push(cells, task->repo);
+	strv_push(cells, summary->title ?: "-");
 }
 
 /* Returns the exit status. A damaged task is reported, and the others are still listed. */
@@ -92,6 +93,7 @@ static int run(const struct invocation *call, struct err *err)
 	for (size_t i = 0; i < listing.len; i++) {
 		summary_warn_of_unsaved(listing.items[i].task);
 		shortage_say(listing.items[i].task);
+		prompts_say_waiting(listing.items[i].task->name, listing.items[i].messages_waiting);
 	}
 	return status;
 }

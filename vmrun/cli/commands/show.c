@@ -67,12 +67,28 @@ static json_t *host_ports_json(const struct task *task)
 	return array;
 }
 
+static json_t *prompts_json(const struct prompts *prompts)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < prompts->len; i++) {
+		const struct prompt *prompt = &prompts->items[i];
+
+		json_array_append_new(
+			array, json_pack("{so so sb sb}", "text", record_string(prompt->text),
+					 "time", events_time(prompt->told_s), "fresh",
+					 prompt->fresh, "waiting", prompt_is_waiting(prompt)));
+	}
+	return array;
+}
+
 static void print_json(const struct summary *summary)
 {
 	const struct task *task = summary->task;
 	json_t *json = summary_json(summary);
 
 	json_object_set_new(json, "command", record_strings(&task->command));
+	json_object_set_new(json, "prompts", prompts_json(&summary->prompts));
 	json_object_set_new(json, "image", json_string(task->vm.image));
 	json_object_set_new(json, "agent", record_string(task->agent));
 	json_object_set_new(json, "forked_from", record_string(task->forked_from));
@@ -137,6 +153,21 @@ static void add_rows(struct strv *cells, const char *label, const struct strv *v
 {
 	for (size_t i = 0; i < values->len; i++)
 		add_row(cells, i == 0 ? label : "", xstrdup(values->items[i]));
+}
+
+static void add_message_rows(struct strv *cells, const struct summary *summary)
+{
+	const char *label = "Waiting";
+
+	if (summary->messages_waiting == 0)
+		return;
+	for (size_t i = 0; i < summary->prompts.len; i++) {
+		if (!prompt_is_waiting(&summary->prompts.items[i]))
+			continue;
+		add_row(cells, label, prompt_headline(&summary->prompts.items[i]));
+		label = "";
+	}
+	add_row(cells, "", xasprintf("  vmrun tell %s", summary->task->name));
 }
 
 static void add_shortage_rows(struct strv *cells, const struct task *task)
@@ -209,12 +240,14 @@ static void print_text(const struct summary *summary)
 	AUTO(strv_free) struct strv shares = { 0 };
 
 	add_row(&cells, "Task", xstrdup(task->name));
+	add_row(&cells, "Title", first_line(summary->title));
 	add_row(&cells, "State", summary_state(task));
 	add_row(&cells, "Machine", first_line(task->machine));
 	add_row(&cells, "Error", first_line(task->error));
 	add_shortage_rows(&cells, task);
 	add_row(&cells, "Agent", first_line(task->agent));
 	add_row(&cells, "Command", command_text(&task->command));
+	add_message_rows(&cells, summary);
 	add_row(&cells, "Created", time_text(task->created_s));
 	add_row(&cells, "Ended", time_text(task->ended_s));
 	add_row(&cells, "Repo", xstrdup(task->repo));

@@ -62,6 +62,16 @@ void summary_ask_guests(const struct places *places, struct task *tasks, size_t 
 		take_answer(questions[i], &tasks[i]);
 }
 
+static int read_prompts(struct summary *summary, struct err *err)
+{
+	if (prompts_read(summary->task, &summary->prompts, err) < 0)
+		return -1;
+	summary->title = prompts_title(&summary->prompts);
+	if (summary->task->state != TASK_DISCARDED)
+		summary->messages_waiting = prompts_count_waiting(&summary->prompts);
+	return 0;
+}
+
 bool summaries_read(const struct places *places, struct task *tasks, size_t len,
 		    struct summaries *out)
 {
@@ -80,7 +90,8 @@ bool summaries_read(const struct places *places, struct task *tasks, size_t len,
 			dir_usage(tasks[i].dir) + dir_usage(objects) +
 			MIN(msg_get_u64(&tasks[i].status, "disk_use_bytes", 0), DISK_USE_MAX);
 		works[i] = &summary->work;
-		if (work_read(places->state, &tasks[i], works[i], &err) < 0) {
+		if (work_read(places->state, &tasks[i], works[i], &err) < 0 ||
+		    read_prompts(summary, &err) < 0) {
 			say("%s", err.text);
 			all_read = false;
 		}
@@ -91,8 +102,11 @@ bool summaries_read(const struct places *places, struct task *tasks, size_t len,
 
 void summaries_free(struct summaries *summaries)
 {
-	for (size_t i = 0; i < summaries->len; i++)
+	for (size_t i = 0; i < summaries->len; i++) {
 		work_free(&summaries->items[i].work);
+		prompts_free(&summaries->items[i].prompts);
+		free(summaries->items[i].title);
+	}
 	free(summaries->items);
 }
 
@@ -123,6 +137,9 @@ json_t *summary_json(const struct summary *summary)
 	json_object_set_new(json, "name", json_string(task->name));
 	json_object_set_new(json, "state", json_string(state_name(task)));
 	json_object_set_new(json, "machine", record_string(task->machine));
+	json_object_set_new(json, "title", record_string(summary->title));
+	json_object_set_new(json, "messages_waiting",
+			    json_integer((json_int_t)summary->messages_waiting));
 	json_object_set_new(json, "exit_code", task_record_exit_code(task));
 	json_object_set_new(json, "error", record_string(task->error));
 	json_object_set_new(json, "out_of_memory", json_boolean(task->out_of_memory));

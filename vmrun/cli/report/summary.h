@@ -4,11 +4,15 @@
 #include <jansson.h>
 
 #include "vmrun/state/store/places.h"
+#include "vmrun/state/store/prompts.h"
 #include "vmrun/state/work/work.h"
 
 struct summary {
 	const struct task *task;
 	struct work work;
+	struct prompts prompts;
+	char *title; /* or NULL */
+	size_t messages_waiting;
 	uint64_t disk_use_bytes; /* on the host: its disk, logs and objects */
 };
 

@@ -65,7 +65,10 @@ struct task {
 	struct shares shares;
 	struct strv env; /* NAME=VALUE, or NAME for a value that is the user's and is not stored */
 	struct strv command;
-	struct strv hide; /* globs */
+	char *prompt;        /* that the launch put in command, or NULL */
+	uint64_t message_id; /* of the message that command delivers, or 0; see prompts.h */
+	bool is_interactive; /* command is the agent's interactive one */
+	struct strv hide;    /* globs */
 	struct strv unhide;
 	struct net_rules rules;
 	char *address_range;    /* see name_range.h; NULL for the default */

@@ -1,12 +1,14 @@
 #include "vmrun/state/work/removal.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 
 #include "common/base/alloc.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
 #include "vmrun/state/project/seed.h"
+#include "vmrun/state/store/prompts.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
 
@@ -68,9 +70,20 @@ int removal_check(const char *state_dir, const struct task *task, struct err *er
 			task->name, task->name);
 }
 
+/* Without its disk, a task can never be given the messages that wait for it. */
+static int check_messages(const struct task *task, bool force, struct err *err)
+{
+	if (prompts_check_delivered(task, err) == 0)
+		return 0;
+	if (!force)
+		return -1;
+	say("warning: %.*s; discarding it anyway", (int)strcspn(err->text, "\n"), err->text);
+	return 0;
+}
+
 int removal_purge(const char *state_dir, struct task *task, bool force, struct err *err)
 {
-	AUTO_FD int lock = removal_lock(state_dir, err);
+	AUTO_FD int lock = check_messages(task, force, err) < 0 ? -1 : removal_lock(state_dir, err);
 
 	if (lock < 0 || (!force && removal_check(state_dir, task, err) < 0))
 		return -1;
@@ -91,7 +104,7 @@ static int is_empty(const char *state_dir, const struct task *task, struct err *
 
 int removal_discard(const char *state_dir, struct task *task, bool force, struct err *err)
 {
-	AUTO_FD int lock = removal_lock(state_dir, err);
+	AUTO_FD int lock = check_messages(task, force, err) < 0 ? -1 : removal_lock(state_dir, err);
 	int empty;
 
 	if (lock < 0)

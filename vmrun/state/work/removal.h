@@ -1,6 +1,7 @@
 /*
- * Every way in which a task that has run is removed. None deletes the last copy of any work without
- * force. A caller that passes a struct task must own that task, and its VM must not be running.
+ * Every way in which a task that has run is removed. None deletes the last copy of any work, or a
+ * message that waits, without force. A caller that passes a struct task must own that task, and its
+ * VM must not be running.
  */
 #pragma once
 

@@ -208,29 +208,33 @@ int preset_continue_command(const struct preset *preset, const char *prompt, str
 }
 
 int preset_choose_command(const struct command_choice *choice, const struct preset *preset,
-			  struct strv *command, struct err *err)
+			  struct task *task, struct err *err)
 {
+	const char *const *argv =
+		choice->message ? strv_array(&choice->message->command) : choice->argv;
 	const char *text = choice->prompt;
 	const char *file = choice->prompt_file;
-	AUTO_FREE char *prompt = NULL;
 
-	strv_free(command);
+	strv_free(&task->command);
+	str_replace(&task->prompt, NULL);
+	task->message_id = choice->message ? choice->message->id : 0;
+	task->is_interactive = preset->name && !argv && !text && !file;
 	if (!preset->name && (text || file)) {
 		err_format(err, 0, "a prompt needs an agent, and this task has none");
 		return err_hint(err, "Start one with: vmrun run --agent NAME");
 	}
-	if (choice->argv) {
-		strv_extend(command, choice->argv);
+	if (argv) {
+		strv_extend(&task->command, argv);
 		return 0;
 	}
 	if (!preset->name)
 		return 0;
 	if (text || file) {
-		prompt = text ? prompt_from_text(text, err) : prompt_from_file(file, err);
-		if (!prompt)
+		task->prompt = text ? prompt_from_text(text, err) : prompt_from_file(file, err);
+		if (!task->prompt)
 			return -1;
 	}
-	return preset_command(preset, prompt, command, err);
+	return preset_command(preset, task->prompt, &task->command, err);
 }
 
 void preset_free(struct preset *preset)

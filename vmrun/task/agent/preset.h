@@ -6,6 +6,7 @@
 #pragma once
 
 #include "images/recipe/recipe.h"
+#include "vmrun/state/store/prompts.h"
 #include "vmrun/task/settings/settings.h"
 
 /* A zeroed struct stands for no agent. */
@@ -43,10 +44,11 @@ struct command_choice {
 	const char *const *argv;
 	const char *prompt;
 	const char *prompt_file;
+	const struct prompt *message; /* that waits for the task */
 };
 
-/* Replaces command with the user's, or else the agent's. With neither it is empty: a shell. */
+/* Sets the task's command to the user's, or else the agent's. With neither it is empty: a shell. */
 int preset_choose_command(const struct command_choice *choice, const struct preset *preset,
-			  struct strv *command, struct err *err);
+			  struct task *task, struct err *err);
 
 void preset_free(struct preset *preset);

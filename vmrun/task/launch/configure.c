@@ -176,7 +176,7 @@ static int use_agent(struct config *config, struct err *err)
 		return err_hint(err, "Leave it out, or add --agent NAME.");
 	}
 	str_replace(&config->task.agent, preset->name);
-	return preset_choose_command(&config->command, preset, &config->task.command, err);
+	return preset_choose_command(&config->command, preset, &config->task, err);
 }
 
 static int hide_in_recipes(const struct places *places, const struct task *task,

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/text/say.h"
+#include "vmrun/state/store/prompts.h"
 #include "vmrun/task/client/save.h"
 #include "vmrun/task/launch/timings.h"
 
@@ -58,6 +59,7 @@ int follow_check_end(const struct control *control, const char *task, struct err
 		return follow_crashed(task, "its supervisor was killed", err);
 	if (msg_get(ended, "shortage"))
 		say("%s", msg_get(ended, "shortage"));
+	prompts_say_waiting(task, msg_get_u64(ended, "waiting", 0));
 	if (msg_get(ended, "error"))
 		return follow_crashed(task, msg_get(ended, "error"), err);
 	if (msg_get(ended, "save_error"))

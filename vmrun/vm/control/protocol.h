@@ -76,7 +76,8 @@ enum control_message {
 	 *   exit_code, error      as in the record
 	 *   save_error            likewise, and left_behind too
 	 *   shortage              what it ran out of, and what to do, in words
-	 *   timed_out, discarded  1 if so
+	 *   timed_out, discarded  1 if so; likewise stopped, if the user ended it
+	 *   waiting               how many messages are left for the agent
 	 *   cut_off               1 if this client was too far behind to be sent all the output
 	 *   pid                   the supervisor's, which is about to exit
 	 */
@@ -136,4 +137,16 @@ enum control_message {
 	 * answer has turn  its number, or 0 if the VM is ending
 	 */
 	CONTROL_AWAIT_TURN,
+
+	/*
+	 * Done once the task's prompts have changed on disk. Unless the VM is ending, it then
+	 * delivers all that wait.
+	 *   drop                     1 to remove those that wait, first
+	 *   text, id, fresh, arg...  a message and its command, if there is one; see prompts.h
+	 * The answer has
+	 *   waiting, dropped  how many
+	 *   typed             1 if the last of them has just gone to an interactive agent
+	 *   ending            1 if so
+	 */
+	CONTROL_TELL,
 };

@@ -17,6 +17,7 @@
 #include "vmrun/vm/supervisor/host_ports.h"
 #include "vmrun/vm/supervisor/isolate.h"
 #include "vmrun/vm/supervisor/live_policy.h"
+#include "vmrun/vm/supervisor/messages.h"
 #include "vmrun/vm/supervisor/mirrors.h"
 #include "vmrun/vm/supervisor/peer.h"
 #include "vmrun/vm/supervisor/reports.h"
@@ -185,6 +186,16 @@ static int answer_if_turn(struct client *client)
 	return 0;
 }
 
+static int tell(struct client *client, const struct msg *request, struct err *err)
+{
+	AUTO(msg_free) struct msg reply = { .type = MSG_DONE };
+
+	if (messages_tell(client->sup, request, &reply, err) < 0)
+		return -1;
+	peer_send(client->peer, &reply);
+	return 0;
+}
+
 static int handle(struct client *client, const struct msg *request, struct err *err)
 {
 	struct supervisor *sup = client->sup;
@@ -213,6 +224,8 @@ static int handle(struct client *client, const struct msg *request, struct err *
 	case CONTROL_AWAIT_TURN:
 		client->turn_seen = msg_get_u64(request, "after", 0);
 		return answer_if_turn(client);
+	case CONTROL_TELL:
+		return tell(client, request, err);
 	case CONTROL_SNAPSHOT:
 		client->awaits_snapshot = snapshot_begin(sup, err) == 0;
 		return client->awaits_snapshot ? 0 : -1;

@@ -1,6 +1,8 @@
 /*
  * The session of the task's command. The supervisor holds it, so the command outlives the terminal
- * that launched it. Its output is logged, and passed to the clients that have joined.
+ * that launched it. Its output is logged, and passed to the clients that have joined. If a
+ * message waits when the command succeeds, the work is saved, and the session goes on with the
+ * command that delivers it.
  */
 #pragma once
 
@@ -21,3 +23,6 @@ void command_throttle(struct supervisor *sup);
 
 bool command_is_running(const struct supervisor *sup);
 bool command_has_started(const struct supervisor *sup);
+
+/* Whether the agent is running on a terminal, where it takes its messages. */
+bool command_is_interactive_agent(const struct supervisor *sup);

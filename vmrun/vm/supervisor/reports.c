@@ -6,6 +6,8 @@
 #include "common/text/say.h"
 #include "vmrun/state/store/activity.h"
 #include "vmrun/vm/supervisor/clients.h"
+#include "vmrun/vm/supervisor/command.h"
+#include "vmrun/vm/supervisor/messages.h"
 
 #define PUBLISH_INTERVAL_MS 1000
 
@@ -42,7 +44,9 @@ static void publish(evutil_socket_t fd, short what, void *context)
 		return;
 	reports_flush(sup);
 	timer_start(reports->rest, PUBLISH_INTERVAL_MS);
-	reports->needs_user = activity_needs_user(&reports->activity);
+	/* An unattended agent that is done goes on by itself, if a message waits. */
+	reports->needs_user = activity_needs_user(&reports->activity) &&
+			      (command_is_interactive_agent(sup) || !messages_have_next(sup));
 	if (reports->needs_user && reports->has_worked) {
 		reports->has_worked = false;
 		reports->turns++;
@@ -71,8 +75,20 @@ void reports_take(struct supervisor *sup, const struct msg *report)
 	activity_apply(&reports->activity, report);
 	reports->has_news = true;
 	reports->has_worked |= !activity_needs_user(&reports->activity);
+	if (msg_get(report, "state"))
+		messages_on_report(sup, activity_needs_user(&reports->activity));
 	if (!evtimer_pending(reports->rest, NULL))
 		publish(-1, 0, sup);
+}
+
+void reports_resume_work(struct supervisor *sup)
+{
+	struct reports *reports = sup->reports;
+
+	reports->has_news |= reports->activity.state != ACTIVITY_WORKING;
+	reports->has_worked = true;
+	reports->activity.state = ACTIVITY_WORKING;
+	publish(-1, 0, sup);
 }
 
 uint64_t reports_turn(const struct supervisor *sup)

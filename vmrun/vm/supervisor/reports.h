@@ -10,6 +10,9 @@ int reports_begin(struct supervisor *sup, struct err *err);
 /* Takes a SESSION_REPORT. However many come, the file and the clients are updated once a second. */
 void reports_take(struct supervisor *sup, const struct msg *report);
 
+/* The user has given the agent more to do. */
+void reports_resume_work(struct supervisor *sup);
+
 /* Stores what is not yet on disk. */
 void reports_flush(struct supervisor *sup);
 

@@ -12,6 +12,7 @@
 #include "vmrun/vm/control/protocol.h"
 #include "vmrun/vm/host/kvm.h"
 #include "vmrun/vm/supervisor/clients.h"
+#include "vmrun/vm/supervisor/messages.h"
 #include "vmrun/vm/supervisor/role.h"
 
 void task_role_adopt(struct supervisor *sup)
@@ -42,7 +43,8 @@ bool task_role_will_discard(const struct supervisor *sup, enum end_reason reason
 	const struct task *task = &sup->task;
 
 	/* Before the launch is over, the launcher may still be adding to what we would remove. */
-	return task->discard_at_end && task->launched && !task->unsaved && reason != END_FAILED;
+	return task->discard_at_end && task->launched && !task->unsaved && reason != END_FAILED &&
+	       messages_count_waiting(sup) == 0;
 }
 
 static int describe_task(struct supervisor *sup, const char *name, struct err *err)
@@ -78,6 +80,7 @@ static int close_record(struct supervisor *sup, enum end_reason reason, struct e
 	struct task *task = &sup->task;
 	bool discard = task_role_will_discard(sup, reason);
 
+	messages_end_turn(sup, reason != END_FAILED);
 	task->state = states[reason];
 	task->exit_code = reason == END_TIMED_OUT ? EXIT_TIMED_OUT : task->exit_code;
 	task->ended_s = time(NULL);
@@ -109,6 +112,8 @@ static void end_task(struct supervisor *sup, enum end_reason reason, struct msg 
 	if (discarded < 0 && !sup->error)
 		msg_add(ended, "error", err.text);
 	msg_add_u64(ended, "discarded", discarded > 0);
+	msg_add_u64(ended, "stopped", reason == END_STOPPED);
+	msg_add_u64(ended, "waiting", messages_count_waiting(sup));
 	if (task->exit_code != NO_EXIT_CODE)
 		msg_add_u64(ended, "exit_code", task->exit_code);
 	if (task->save_error)

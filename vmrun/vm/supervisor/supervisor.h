@@ -50,6 +50,7 @@ struct supervisor {
 	struct guest *guest;
 	struct host_ports *host_ports;
 	struct inboxes *inboxes;
+	struct messages *messages;
 	struct proxy *proxy;
 	struct reports *reports;
 	struct snapshot *snapshot;
