@@ -3,6 +3,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/say.h"
+#include "common/text/units.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/review/picker/choose_commit.h"
 #include "vmrun/review/picker/decided_items.h"
@@ -22,7 +23,7 @@ struct mode {
 	const char *const *allows;
 };
 
-static const struct mode listing = { "list", ARGV("json") };
+static const struct mode listing = { "list", ARGV("onto", "json") };
 static const struct mode by_plan = { "plan", ARGV("branch", "onto", "accept-flagged", "json") };
 static const struct mode all = { "all",
 				 ARGV("branch", "onto", "accept-flagged", "message", "json") };
@@ -114,15 +115,17 @@ static int load(struct job *job, struct err *err)
 		return -1;
 	/* A list can be made even if the checkout has gone. */
 	has_checkout = task_checkout_open(&job->draft.task, &job->checkout, err) == 0;
-	if (job->mode != &listing && (!has_checkout || publish_check_target(&job->target, err) < 0))
+	if (!has_checkout && (job->mode != &listing || job->target.onto))
+		return -1;
+	if (job->mode != &listing && publish_check_target(&job->target, err) < 0)
 		return -1;
 	if (progress &&
 	    progress_open(&job->draft, option_given(job->call, "restart"), progress, err) < 0)
 		return -1;
 	if (choose_commit(&job->draft, job->name, progress, err) < 0)
 		return -1;
-	return pick_load(places, &job->draft, has_checkout ? &job->checkout : NULL, &job->pick,
-			 err);
+	return pick_load_onto(places, &job->draft, has_checkout ? &job->checkout : NULL,
+			      job->target.onto, &job->pick, err);
 }
 
 static void suggest_test(const struct job *job)
@@ -163,10 +166,14 @@ static void resume(struct job *job)
 
 static int pick_by_hand(struct job *job, struct err *err)
 {
+	size_t dropped = job->progress.commit ? 0 : pick_drop_again(&job->pick);
 	int ready;
 
 	if (job->progress.commit)
 		resume(job);
+	if (dropped > 0)
+		say("%zu item%s that you dropped before %s dropped", dropped, plural(dropped),
+		    dropped == 1 ? "stays" : "stay");
 	ready = interactive_pick(&job->pick, &job->progress, &job->target, err);
 	if (ready == 0)
 		err_set(err, "no branch was made");
@@ -205,6 +212,9 @@ static int run(const struct invocation *call, struct err *err)
 		print_items(&job.pick, option_given(call, "json"));
 		return EXIT_SUCCESS;
 	}
+	if (job.pick.len == 0 && job.target.onto)
+		return err_set(err, "there is nothing to pick: '%s' already has all of %s",
+			       job.target.onto, job.name);
 	if (job.pick.len == 0)
 		return err_set(err, "there is nothing to pick: %s changes no file", job.name);
 	return job.mode == &by_hand ? pick_by_hand(&job, err) : pick_by_script(&job, err);
@@ -212,7 +222,7 @@ static int run(const struct invocation *call, struct err *err)
 
 static const struct option options[] = {
 	{ "branch", "NAME", "The new branch for your commits", 'b' },
-	{ "onto", "REV", "Put them on REV instead of the draft's base", 0 },
+	{ "onto", "REV", "Put them on REV, and offer only what it lacks", 0 },
 	{ "restart", NULL, "Forget the choices of an unfinished pick", 0 },
 	{ "list", NULL, "List the items, with their ids", 0 },
 	{ "plan", "FILE", "Choose as this YAML file says; - is standard input", 0 },

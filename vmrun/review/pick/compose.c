@@ -252,7 +252,9 @@ static int update_tree(git_repository *repo, git_oid *id, struct entries entries
 			while (end < entries.len &&
 			       strncmp(entries.items[end].file.path, file.path, len + 1) == 0)
 				end++;
-			file.id = old ? *git_tree_entry_id(old) : (git_oid){ 0 };
+			file.id = old && git_tree_entry_type(old) == GIT_OBJECT_TREE
+					  ? *git_tree_entry_id(old)
+					  : (git_oid){ 0 };
 			file.mode = GIT_FILEMODE_TREE;
 			if (update_tree(repo, &file.id,
 					(struct entries){ entries.items + first, end - first },
@@ -270,6 +272,48 @@ static int update_tree(git_repository *repo, git_oid *id, struct entries entries
 		       : git_treebuilder_write(id, builder);
 }
 
+static int apply_layout(git_repository *repo, const struct layout *layout, git_oid *tree,
+			struct err *err)
+{
+	AUTO_FREE char *reason = NULL;
+
+	if (update_tree(repo, tree, layout->removed, 0) == 0 &&
+	    update_tree(repo, tree, layout->added, 0) == 0)
+		return 0;
+	/* The reason may quote a name. */
+	reason = escape_dup(libgit_reason(), ESCAPE_LINE);
+	return err_set(err, "%s", reason);
+}
+
+int compose_changes(const struct scratch_repo *scratch, const struct change_list *changes,
+		    git_oid *tree, struct err *err)
+{
+	AUTO(layout_free)
+	struct layout layout = {
+		.removed.items = xcalloc(changes->len + 1, sizeof(struct entry)),
+		.added.items = xcalloc(changes->len + 1, sizeof(struct entry)),
+	};
+
+	if (changes->len == 0)
+		return 0;
+	for (size_t i = 0; i < changes->len; i++) {
+		const struct change *change = &changes->items[i];
+
+		if (change->old.path)
+			layout.removed.items[layout.removed.len++].file.path = change->old.path;
+		if (change->new.path)
+			layout.added.items[layout.added.len++].file = change->new;
+	}
+	sort_entries(&layout.removed);
+	sort_entries(&layout.added);
+	return apply_layout(scratch->repo, &layout, tree, err);
+}
+
+const git_oid *compose_start(const struct pick *pick, const struct scratch_repo *scratch)
+{
+	return git_oid_is_zero(&pick->start) ? &scratch->base_tree : &pick->start;
+}
+
 int compose_tree(const struct pick *pick, int commit, const struct scratch_repo *scratch,
 		 struct lfs_clean *lfs, git_oid *out, struct err *err)
 {
@@ -278,14 +322,9 @@ int compose_tree(const struct pick *pick, int commit, const struct scratch_repo 
 	if (list_files(pick, commit, scratch, lfs, &layout, err) < 0 ||
 	    check_paths(&layout.all, commit, err) < 0)
 		return -1;
-	*out = scratch->base_tree;
-	if (update_tree(scratch->repo, out, layout.removed, 0) < 0 ||
-	    update_tree(scratch->repo, out, layout.added, 0) < 0) {
-		/* The reason may quote a name. */
-		AUTO_FREE char *reason = escape_dup(libgit_reason(), ESCAPE_LINE);
-
-		return err_set(err, "cannot build commit %d: %s", commit, reason);
-	}
+	*out = *compose_start(pick, scratch);
+	if (apply_layout(scratch->repo, &layout, out, err) < 0)
+		return err_wrap(err, "cannot build commit %d", commit);
 	return 0;
 }
 
@@ -328,8 +367,7 @@ static int refuse_conflicts(git_index *index, struct err *err)
 		return 0;
 	if (hidden > 0)
 		buf_printf(&paths, " and %zu more", hidden);
-	err_format(err, 0, "it conflicts in %s", buf_str(&paths));
-	return err_hint(err, "Leave those changes out, or pick without --onto and then rebase.");
+	return err_set(err, "it conflicts in %s", buf_str(&paths));
 }
 
 static int merge(git_repository *repo, const git_oid *before, const git_oid *after,
@@ -369,7 +407,7 @@ int compose_onto(const struct scratch_repo *scratch, const git_oid *before, cons
 	}
 	result = merge(scratch->repo, before, after, tree, &index);
 	if (result == 0 && refuse_conflicts(index, err) < 0)
-		return -1;
+		return COMPOSE_CONFLICT;
 	if (result == 0 && git_index_write_tree_to(tree, index, scratch->repo) == 0)
 		return 0;
 	reason = escape_dup(libgit_reason(), ESCAPE_LINE);

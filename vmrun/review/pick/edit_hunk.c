@@ -134,6 +134,8 @@ int pick_edit(struct pick *pick, size_t index, const char *text, size_t len, str
 		count = check_old_side(&item->hunk, lines, count, err);
 	if (count < 0)
 		return -1;
+	if (!item->edit)
+		item->unedited = item->hunk;
 	item_free_edit(item);
 	item->edit = take_ptr(&copy);
 	item->edit_len = len;

@@ -92,6 +92,16 @@ static void name_by_content(struct item *item)
 	set_id(item, &hash);
 }
 
+char *item_content_id(const struct item *item)
+{
+	struct item copy = *item;
+
+	if (copy.edit)
+		copy.hunk = copy.unedited;
+	name_by_content(&copy);
+	return xstrdup(copy.id);
+}
+
 static int by_id_then_place(const void *a, const void *b)
 {
 	const struct item *left = *(struct item *const *)a, *right = *(struct item *const *)b;

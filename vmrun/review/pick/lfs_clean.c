@@ -23,8 +23,9 @@ static struct cursor bytes_of(git_odb_object *object)
 	return cursor_over(git_odb_object_data(object), git_odb_object_size(object));
 }
 
-static bool is_pointer(git_odb *objects, const git_oid *id)
+bool lfs_clean_names_pointer(const struct lfs_clean *lfs, const git_oid *id)
 {
+	git_odb *objects = lfs->scratch->objects;
 	AUTO(git_odb_object_free_ptr) git_odb_object *object = NULL;
 	git_object_t type;
 	size_t len;
@@ -66,7 +67,7 @@ static int belongs_in_lfs(struct lfs_clean *lfs, const struct side *old, const c
 	const char *filter;
 
 	if (old->path && str_eq(old->path, path) && S_ISREG(old->mode) &&
-	    is_pointer(lfs->scratch->objects, &old->id))
+	    lfs_clean_names_pointer(lfs, &old->id))
 		return 1;
 	return lfs_clean_find_driver(lfs, path, &filter, err) < 0 ? -1 : str_eq(filter, "lfs");
 }

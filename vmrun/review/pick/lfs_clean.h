@@ -23,6 +23,7 @@ struct lfs_clean {
 
 /* Whether git-lfs would take this for a pointer, with extensions or without. */
 bool lfs_clean_is_pointer(struct cursor bytes);
+bool lfs_clean_names_pointer(const struct lfs_clean *lfs, const git_oid *id);
 
 /* Sets *driver to the filter that the base's attributes give path, or to "". */
 int lfs_clean_find_driver(struct lfs_clean *lfs, const char *path, const char **driver,

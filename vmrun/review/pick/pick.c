@@ -6,6 +6,7 @@
 #include "common/base/alloc.h"
 #include "common/text/escape.h"
 #include "vmrun/review/pick/lfs_clean.h"
+#include "vmrun/review/pick/missing.h"
 #include "vmrun/review/reader/answer.h"
 
 /* Once hunks take this much memory, further files are offered whole, and shown by their size. */
@@ -39,6 +40,7 @@ static int each_change(struct pick *pick,
 
 struct comparer {
 	struct reading *reading;
+	git_repository *repo;
 	size_t index_bytes; /* the memory that the items and lines will take, besides the answer */
 };
 
@@ -59,7 +61,7 @@ static int put_file(void *context, struct item file, struct err *err)
 	AUTO(comparison_free) struct comparison comparison = { 0 };
 	bool has_room = reading->answer.len + comparer->index_bytes < HUNK_BYTES_MAX;
 
-	if ((has_room ? comparison_make : comparison_measure)(reading->draft.clone, file.change,
+	if ((has_room ? comparison_make : comparison_measure)(comparer->repo, file.change,
 							      &comparison, err) < 0) {
 		AUTO_FREE char *path = escape_dup(change_path(file.change), ESCAPE_LINE);
 
@@ -73,18 +75,73 @@ static int put_file(void *context, struct item file, struct err *err)
 	return 0;
 }
 
+/* Answers with the pick's changes, which are those of draft. */
+static int put_changes(struct reading *reading, const struct draft *draft, struct pick *pick,
+		       struct err *err)
+{
+	if (reading_find_flags(reading, draft, &pick->changes, &pick->findings, err) < 0)
+		return -1;
+	answer_put_changes(&reading->answer, &pick->changes);
+	answer_put_findings(&reading->answer, &pick->findings);
+	return each_change(pick, put_file, &(struct comparer){ reading, draft->clone, 0 }, err);
+}
+
+static void put_others(struct buf *answer, const struct block_list *others)
+{
+	answer_put_number(answer, others->len);
+	for (size_t i = 0; i < others->len; i++) {
+		answer_put_number(answer, others->items[i].old_start);
+		answer_put_number(answer, others->items[i].old_end);
+	}
+}
+
+static void take_others(struct answer *in, struct block_list *others)
+{
+	others->len = answer_take_number(in, in->rest.left / sizeof(uint64_t));
+	others->items = xcalloc(others->len + 1, sizeof(*others->items));
+	for (size_t i = 0; i < others->len; i++) {
+		others->items[i].old_start = answer_take_number(in, CONTENT_BYTES_MAX);
+		others->items[i].old_end = answer_take_number(in, CONTENT_BYTES_MAX);
+	}
+}
+
+static int compare_missing(struct reading *reading, struct pick *pick, struct err *err)
+{
+	AUTO(scratch_repo_free) struct scratch_repo scratch = { 0 };
+	AUTO(missing_free) struct missing missing = { 0 };
+	struct draft rest = reading->draft;
+	int result;
+
+	if (scratch_repo_open(reading, &scratch, err) < 0 ||
+	    missing_find_start(&scratch, &pick->onto, &rest.tip_tree, &rest.base_tree, err) < 0 ||
+	    missing_list(&scratch, &pick->onto, &rest.base_tree, &rest.tip_tree, &missing, err) < 0)
+		return -1;
+	rest.clone = scratch.repo;
+	pick->changes = missing.changes;
+	result = put_changes(reading, &rest, pick, err);
+	pick->changes = (struct change_list){ 0 };
+	answer_put_id(&reading->answer, &rest.base_tree);
+	for (size_t i = 0; i < missing.changes.len; i++)
+		put_others(&reading->answer, &missing.others[i]);
+	return result;
+}
+
+static bool has_onto(const struct pick *pick)
+{
+	return !git_oid_is_zero(&pick->onto.tree);
+}
+
 int pick_compare(struct reading *reading, void *context, struct err *err)
 {
 	const struct draft *draft = &reading->draft;
 	struct pick *pick = context;
 
+	if (has_onto(pick))
+		return compare_missing(reading, pick, err);
 	if (changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &pick->changes,
-			    err) < 0 ||
-	    reading_find_flags(reading, draft, &pick->changes, &pick->findings, err) < 0)
+			    err) < 0)
 		return -1;
-	answer_put_changes(&reading->answer, &pick->changes);
-	answer_put_findings(&reading->answer, &pick->findings);
-	return each_change(pick, put_file, &(struct comparer){ reading, 0 }, err);
+	return put_changes(reading, draft, pick, err);
 }
 
 struct cutter {
@@ -122,6 +179,7 @@ static int take_file(void *context, struct item item, struct err *err)
 	(void)err;
 	answer_take_comparison(&cutter->answer, comparison);
 	item.comparison = comparison;
+	item.others = &pick->others[change - pick->changes.items];
 	if (change_is_rename(change))
 		add_item(pick, item, ITEM_RENAME);
 	if (stays && !change_is_retyped(change) && change->old.mode != change->new.mode)
@@ -145,7 +203,14 @@ int pick_cut(struct pick *pick, struct buf *answer, struct err *err)
 	answer_take_findings(&cutter.answer, &pick->findings);
 	pick->answer = buf_take(answer);
 	pick->comparisons = xcalloc(pick->changes.len + 1, sizeof(struct comparison));
-	if (each_change(pick, take_file, &cutter, err) < 0 || answer_end(&cutter.answer, err) < 0)
+	pick->others = xcalloc(pick->changes.len + 1, sizeof(struct block_list));
+	if (each_change(pick, take_file, &cutter, err) < 0)
+		return -1;
+	if (has_onto(pick))
+		pick->start = answer_take_id(&cutter.answer);
+	for (size_t i = 0; has_onto(pick) && i < pick->changes.len; i++)
+		take_others(&cutter.answer, &pick->others[i]);
+	if (answer_end(&cutter.answer, err) < 0)
 		return -1;
 	item_ids_assign(pick->items, pick->len);
 	return 0;
@@ -154,12 +219,25 @@ int pick_cut(struct pick *pick, struct buf *answer, struct err *err)
 int pick_load(const struct places *places, const struct draft *draft,
 	      const struct checkout *checkout, struct pick *out, struct err *err)
 {
-	AUTO(pick_free) struct pick pick = { .places = places, .draft = draft };
-	const struct reader reader = { places, draft, checkout, .job = pick_compare,
+	return pick_load_onto(places, draft, checkout, NULL, out, err);
+}
+
+int pick_load_onto(const struct places *places, const struct draft *draft,
+		   const struct checkout *checkout, const char *onto, struct pick *out,
+		   struct err *err)
+{
+	AUTO(pick_free)
+	struct pick pick = { .places = places, .draft = draft, .checkout = checkout };
+	const struct reader reader = { places,
+				       draft,
+				       checkout,
+				       .needs_checkout_objects = onto,
+				       .job = pick_compare,
 				       .context = &pick };
 	AUTO(buf_free) struct buf answer = { 0 };
 
-	if (reader_run(&reader, &answer, err) < 0 || pick_cut(&pick, &answer, err) < 0)
+	if ((onto && onto_open(draft, checkout, onto, &pick.onto, err) < 0) ||
+	    reader_run(&reader, &answer, err) < 0 || pick_cut(&pick, &answer, err) < 0)
 		return -1;
 	*out = pick;
 	pick = (struct pick){ 0 };
@@ -175,6 +253,38 @@ size_t pick_count(const struct pick *pick, int choice)
 	return count;
 }
 
+/* As in git's merge, changes that touch are a conflict too. */
+static bool touches(const struct block_list *others, size_t start, size_t end)
+{
+	size_t low = 0, high = others->len;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (others->items[middle].old_end < start)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < others->len && others->items[low].old_start <= end;
+}
+
+bool item_conflicts(const struct item *item)
+{
+	size_t line = item->hunk.old_start;
+
+	if (item->kind == ITEM_FILE)
+		return item->others->len > 0;
+	for (size_t i = 0; i < item->hunk.len; i++) {
+		char origin = item->hunk.lines[i].origin;
+
+		if (origin != ' ' && touches(item->others, line, line + (origin == '-')))
+			return true;
+		line += origin != '+';
+	}
+	return false;
+}
+
 bool pick_accepts(const struct pick *pick, const char *path)
 {
 	return pick->accepts_all || strv_contains(&pick->accepted, path);
@@ -186,6 +296,10 @@ void pick_free(struct pick *pick)
 		comparison_free(&pick->comparisons[i]);
 	for (size_t i = 0; i < pick->len; i++)
 		item_free_edit(&pick->items[i]);
+	for (size_t i = 0; pick->others && i < pick->changes.len; i++)
+		block_list_free(&pick->others[i]);
+	free(pick->others);
+	onto_free(&pick->onto);
 	free(pick->answer);
 	free(pick->comparisons);
 	for (size_t i = 0; i < ARRAY_LEN(pick->messages); i++)

@@ -3,6 +3,8 @@
 
 #include "common/base/buf.h"
 #include "vmrun/review/draft/comparison.h"
+#include "vmrun/review/pick/blocks.h"
+#include "vmrun/review/pick/onto.h"
 #include "vmrun/review/reader/reader.h"
 
 #define PICK_COMMITS_MAX 9
@@ -29,7 +31,9 @@ struct item {
 	const struct change *change;
 	const struct comparison *comparison; /* of its whole file */
 	const struct finding *finding;       /* of its file, or NULL */
+	const struct block_list *others;     /* what else --onto has changed in its file */
 	struct hunk hunk;                    /* ITEM_HUNK; as edited, if it was */
+	struct hunk unedited;                /* only if it was edited */
 	char *edit;                          /* the text that pick_edit() took, or NULL */
 	size_t edit_len;
 	int choice;
@@ -38,6 +42,9 @@ struct item {
 struct pick {
 	const struct places *places;
 	const struct draft *draft;
+	const struct checkout *checkout; /* NULL if it has gone */
+	struct onto onto;
+	git_oid start; /* see missing.h; zero without --onto, where it is the base */
 	struct change_list changes;
 	struct finding_list findings;
 
@@ -54,10 +61,15 @@ struct pick {
 	/* What the items point into. */
 	char *answer;                   /* from the sandbox; it holds the text of the lines */
 	struct comparison *comparisons; /* one for each change */
+	struct block_list *others;      /* likewise */
 };
 
 int pick_load(const struct places *places, const struct draft *draft,
 	      const struct checkout *checkout, struct pick *out, struct err *err);
+/* Like pick_load(), but with only the items that the checkout's revision onto lacks. */
+int pick_load_onto(const struct places *places, const struct draft *draft,
+		   const struct checkout *checkout, const char *onto, struct pick *out,
+		   struct err *err);
 void pick_free(struct pick *pick);
 
 /*
@@ -69,6 +81,17 @@ int pick_cut(struct pick *pick, struct buf *answer, struct err *err);
 
 /* Gives each item an id of its own: a letter for its kind, then a hash. */
 void item_ids_assign(struct item *items, size_t len);
+
+/* An id that a part of a hunk keeps when it becomes a hunk. It need not be unique. */
+char *item_content_id(const struct item *item);
+
+/* Whether --onto has another change to the item's lines, or right beside them. */
+bool item_conflicts(const struct item *item);
+
+/* Drops the items that the user dropped in the pick that --onto contains. Returns their number. */
+size_t pick_drop_again(struct pick *pick);
+/* Appends the content ids for a later pick_drop_again(). */
+void pick_list_dropped(const struct pick *pick, struct strv *ids);
 
 /* Opens a gap of count items at index, and returns it. Items may move in memory. */
 struct item *pick_insert(struct pick *pick, size_t index, size_t count);

@@ -275,6 +275,18 @@ static int plan(const struct pick *pick, const struct target *target, struct ser
 	return publish_refuse_flags(&series->new_flags, NEW_FLAGS_HINT, err);
 }
 
+/* Comes before the branch, so that no crash leaves a branch whose pick is forgotten. */
+static int record_pick(const struct pick *pick, const struct series *series, struct err *err)
+{
+	AUTO(strv_free) struct strv dropped = { 0 };
+
+	pick_list_dropped(pick, &dropped);
+	if (onto_record_pick(pick->draft, &series->trees[PICK_COMMITS_MAX], &series->taken,
+			     &dropped, err) < 0)
+		return err_wrap(err, "cannot record what was picked, so no branch was made");
+	return 0;
+}
+
 int publish_commits(const struct pick *pick, const struct target *target, struct ref_list *made,
 		    struct err *err)
 {
@@ -291,6 +303,7 @@ int publish_commits(const struct pick *pick, const struct target *target, struct
 	    send_objects(pick, target, &series, err) < 0 ||
 	    make_commits(pick, &series, &author, tip, &commits, err) < 0 ||
 	    sync_commits(target->checkout, &commits, err) < 0 ||
+	    record_pick(pick, &series, err) < 0 ||
 	    branch_create(target->checkout, target->branch, tip, reason, err) < 0)
 		return -1;
 	for (size_t i = 0; i < commits.len; i++)

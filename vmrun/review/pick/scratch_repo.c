@@ -133,7 +133,7 @@ int scratch_repo_open(const struct reading *reading, struct scratch_repo *out, s
 	return scratch_repo_with_index(out, no_files, &out->repo, err);
 }
 
-/* The checkout is sent the trees and blobs of new commits, and nothing else of the draft. */
+/* The checkout is sent the trees and blobs of what was chosen, and nothing else of the draft. */
 
 DEFINE_AUTO(git_packbuilder, git_packbuilder_free)
 
@@ -185,13 +185,16 @@ static int write_chunk(void *data, size_t len, void *file)
 }
 
 int scratch_repo_pack(const struct scratch_repo *scratch, const git_oid *trees, size_t len,
-		      bool partial, int file, struct err *err)
+		      const git_oid *taken, bool partial, int file, struct err *err)
 {
 	AUTO(git_packbuilder_free_ptr) git_packbuilder *pack = NULL;
+	const git_oid from_base[] = { scratch->base_tree, *taken };
 
 	if (git_packbuilder_new(&pack, scratch->repo) < 0)
 		return err_git(err, "cannot start a pack");
-	if (add_trees(&(struct packer){ scratch, pack, partial }, trees, len, err) < 0)
+	if (add_trees(&(struct packer){ scratch, pack, partial }, trees, len, err) < 0 ||
+	    add_trees(&(struct packer){ scratch, pack, partial }, from_base, ARRAY_LEN(from_base),
+		      err) < 0)
 		return -1;
 	if (git_packbuilder_object_count(pack) == 0)
 		return 0;

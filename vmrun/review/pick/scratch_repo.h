@@ -27,7 +27,8 @@ void scratch_repo_free(struct scratch_repo *scratch);
 /*
  * In the sandbox: writes a pack of the objects that the checkout lacks to file, or nothing if it
  * lacks none. trees[0] is the parent's tree, which the checkout will have; the commits' trees
- * follow in order. partial says that the project is a partial clone.
+ * follow in order. taken is one more tree, made from the base's. partial says that the project is a
+ * partial clone.
  */
 int scratch_repo_pack(const struct scratch_repo *scratch, const git_oid *trees, size_t len,
-		      bool partial, int file, struct err *err);
+		      const git_oid *taken, bool partial, int file, struct err *err);

@@ -1,6 +1,5 @@
 #include "vmrun/review/pick/series.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "bridge/hide/attributes.h"
@@ -8,9 +7,13 @@
 #include "common/text/escape.h"
 #include "vmrun/review/pick/compose.h"
 #include "vmrun/review/pick/lfs_clean.h"
+#include "vmrun/review/pick/missing.h"
 #include "vmrun/review/pick/scratch_repo.h"
+#include "vmrun/review/pick/taken.h"
 #include "vmrun/review/reader/answer.h"
 #include "vmrun/state/checkout/git.h"
+
+#define CONFLICTS_NAMED_MAX 10
 
 struct job_input {
 	const struct pick *pick;
@@ -25,38 +28,64 @@ bool series_is_empty(const struct series *series, int commit)
 	return git_oid_equal(&series->trees[commit - 1], &series->trees[commit]);
 }
 
+static int hint_at_conflicts(const struct pick *pick, int commit, struct err *err)
+{
+	AUTO(strv_free) struct strv ids = { 0 };
+	AUTO_FREE char *some = NULL;
+
+	for (const struct item *item = pick->items; item < pick->items + pick->len; item++)
+		if (item->choice == commit && item_conflicts(item))
+			strv_push(&ids, item->id);
+	some = ids.len > 0 ? strv_join_some(&ids, CONFLICTS_NAMED_MAX) : xstrdup("those changes");
+	return err_hint(err, "Leave %s out, or pick without --onto and then rebase.", some);
+}
+
 static int build_trees(const struct job_input *input, struct lfs_clean *lfs, struct err *err)
 {
 	const struct scratch_repo *scratch = lfs->scratch;
 	git_oid *trees = input->series->trees;
-	git_oid before = scratch->base_tree, after;
+	const struct pick *pick = input->pick;
+	git_oid before, after;
 
+	/* The start was in the memory of the sandbox that cut the items, so make it again. */
+	if (missing_find_start(scratch, &pick->onto, &pick->draft->tip_tree, &before, err) < 0)
+		return -1;
+	if (!git_oid_is_zero(&pick->start) && !git_oid_equal(&before, &pick->start)) {
+		err_set(err, "the checkout's objects have changed since this pick began");
+		return err_hint(err, "Run it again.");
+	}
 	if (!input->target->onto)
 		trees[0] = before;
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
+		int merged;
+
 		trees[commit] = trees[commit - 1];
-		if (pick_count(input->pick, commit) == 0)
+		if (pick_count(pick, commit) == 0)
 			continue;
-		if (compose_tree(input->pick, commit, scratch, lfs, &after, err) < 0)
+		if (compose_tree(pick, commit, scratch, lfs, &after, err) < 0)
 			return -1;
 		/* Without onto nothing is merged, since trees[commit] still equals before. */
-		if (compose_onto(scratch, &before, &after, &trees[commit], err) < 0)
+		merged = compose_onto(scratch, &before, &after, &trees[commit], err);
+		if (merged == COMPOSE_CONFLICT)
+			hint_at_conflicts(pick, commit, err);
+		if (merged < 0)
 			return err_wrap(err, "cannot put commit %d on '%s'", commit,
 					input->target->onto ?: "the base");
 		before = after;
 	}
-	return 0;
+	input->series->taken = before;
+	return taken_undo_rewrites(pick, scratch, &input->series->taken, err);
 }
 
 /* Adds to the answer the flags that a draft between these two trees would get. */
 static int scan_step(struct reading *reading, const struct scratch_repo *scratch,
-		     const git_oid *from, const git_oid *to, struct err *err)
+		     const git_oid *start, const git_oid *from, const git_oid *to, struct err *err)
 {
 	const struct draft step = { .clone = scratch->repo, .base_tree = *from, .tip_tree = *to };
 	AUTO(change_list_free) struct change_list changes = { 0 };
 	AUTO(finding_list_free) struct finding_list findings = { 0 };
-	bool is_the_draft = git_oid_equal(from, &scratch->base_tree) &&
-			    git_oid_equal(to, &reading->draft.tip_tree);
+	bool is_the_draft =
+		git_oid_equal(from, start) && git_oid_equal(to, &reading->draft.tip_tree);
 
 	if (!is_the_draft && (changes_between(scratch->repo, from, to, &changes, err) < 0 ||
 			      reading_find_flags(reading, &step, &changes, &findings, err) < 0))
@@ -67,19 +96,23 @@ static int scan_step(struct reading *reading, const struct scratch_repo *scratch
 
 /* Scans each commit alone, as it may be checked out, then all together, as they are merged. */
 static int scan_series(struct reading *reading, const struct scratch_repo *scratch,
-		       const struct series *series, struct err *err)
+		       const struct job_input *input, struct err *err)
 {
+	const git_oid *start = compose_start(input->pick, scratch);
+	const struct series *series = input->series;
 	const git_oid *trees = series->trees;
 	int made = 0;
 
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
 		if (series_is_empty(series, commit))
 			continue;
-		if (scan_step(reading, scratch, &trees[commit - 1], &trees[commit], err) < 0)
+		if (scan_step(reading, scratch, start, &trees[commit - 1], &trees[commit], err) < 0)
 			return -1;
 		made++;
 	}
-	return made > 1 ? scan_step(reading, scratch, &trees[0], &trees[PICK_COMMITS_MAX], err) : 0;
+	return made > 1 ? scan_step(reading, scratch, start, &trees[0], &trees[PICK_COMMITS_MAX],
+				    err)
+			: 0;
 }
 
 /*
@@ -187,13 +220,14 @@ static int build(struct reading *reading, void *context, struct err *err)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(series->trees); i++)
 		answer_put_id(&reading->answer, &series->trees[i]);
+	answer_put_id(&reading->answer, &series->taken);
 	if (put_written_paths(reading, input, &lfs, err) < 0 ||
-	    scan_series(reading, &scratch, series, err) < 0)
+	    scan_series(reading, &scratch, input, err) < 0)
 		return -1;
 	if (series->pack < 0)
 		return 0;
-	if (scratch_repo_pack(&scratch, series->trees, ARRAY_LEN(series->trees), input->is_partial,
-			      reading->files[0], err) < 0)
+	if (scratch_repo_pack(&scratch, series->trees, ARRAY_LEN(series->trees), &series->taken,
+			      input->is_partial, reading->files[0], err) < 0)
 		return -1;
 	return lfs_clean_export(&lfs, reading->files[1], err);
 }
@@ -227,25 +261,6 @@ static void take_new_flags(struct answer *in, const struct pick *pick, struct fi
 			*flag = (struct finding){ 0 };
 		}
 	}
-}
-
-/* Asks git for the tree too, since libgit2 cannot parse every commit. */
-static int start_at_onto(const struct target *target, struct series *series, struct err *err)
-{
-	AUTO(capture_free) struct capture io = { 0 };
-	AUTO(git_free) struct git git = { 0 };
-	AUTO_FREE char *commit = NULL;
-	AUTO_FREE char *tree = NULL;
-
-	if (checkout_resolve(target->checkout, target->onto, &commit, err) < 0)
-		return -1;
-	snprintf(series->parent, sizeof(series->parent), "%s", commit);
-	tree = xasprintf("%s^{tree}", commit);
-	git_for_checkout(target->checkout, &git);
-	if (git_run(&git, ARGV("rev-parse", "--verify", tree), &io, err) < 0 ||
-	    git_oid_fromstr(&series->trees[0], buf_str(&io.out)) < 0)
-		return err_set(err, "the checkout lacks the files of '%s'", target->onto);
-	return 0;
 }
 
 static int check_any_change(const struct job_input *input, struct err *err)
@@ -285,12 +300,14 @@ int series_plan(const struct pick *pick, const struct target *target, struct ser
 
 	memcpy(series->parent, pick->draft->base, sizeof(series->parent));
 	if (list_clean_filters(target->checkout, &drivers, err) < 0 ||
-	    (target->onto && start_at_onto(target, series, err) < 0) ||
+	    (target->onto && onto_resolve(target->checkout, target->onto, series->parent,
+					  &series->trees[0], err) < 0) ||
 	    reader_run(&reader, &bytes, err) < 0)
 		return -1;
 	answer.rest = cursor_over(bytes.data, bytes.len);
 	for (size_t i = 0; i < ARRAY_LEN(series->trees); i++)
 		series->trees[i] = answer_take_id(&answer);
+	series->taken = answer_take_id(&answer);
 	written = answer_take_bytes(&answer);
 	take_new_flags(&answer, pick, &series->new_flags);
 	if (answer_end(&answer, err) < 0 ||

@@ -14,6 +14,7 @@ struct series {
 
 	/* The parent's tree, then each commit's. An unused number repeats the tree before it. */
 	git_oid trees[PICK_COMMITS_MAX + 1];
+	git_oid taken; /* see taken.h */
 
 	/*
 	 * Flags that the commits get, that their items did not have, and that were not accepted.

@@ -81,7 +81,8 @@ static int take_id(struct plan *plan, const char *id, int choice, struct err *er
 	if (index < 0) {
 		err_set(err, "the draft at " SHORT_COMMIT " has no item '%s'",
 			plan->pick->draft->tip, id);
-		return err_hint(err, "See the ids with --list.");
+		return err_hint(err, "See the ids with --list%s.",
+				plan->has_onto ? " and the same --onto" : "");
 	}
 	strv_push(&plan->ids, id);
 	plan->pick->items[index].choice = choice;
@@ -260,13 +261,36 @@ static int read_stdin(struct doc *out, struct err *err)
 	return doc_parse("standard input", buf_str(&text), text.len, out, err);
 }
 
-int plan_read(struct pick *pick, const char *path, bool has_onto, struct err *err)
+static int read_doc(struct pick *pick, const struct doc *doc, bool has_onto, struct err *err)
 {
 	AUTO(plan_free) struct plan plan = { .pick = pick, .has_onto = has_onto };
+
+	return read_root(&plan, doc->root, err);
+}
+
+/* A plan may come from a list without --onto, and so name items that the revision has. */
+static bool read_for_whole_draft(struct pick *pick, const struct doc *doc)
+{
+	AUTO(pick_free) struct pick whole = { 0 };
+	struct err ignored;
+
+	if (git_oid_is_zero(&pick->start) ||
+	    pick_load(pick->places, pick->draft, pick->checkout, &whole, &ignored) < 0 ||
+	    read_doc(&whole, doc, true, &ignored) < 0)
+		return false;
+	whole.accepts_all = pick->accepts_all;
+	pick_free(pick);
+	*pick = whole;
+	whole = (struct pick){ 0 };
+	return true;
+}
+
+int plan_read(struct pick *pick, const char *path, bool has_onto, struct err *err)
+{
 	AUTO(doc_free) struct doc doc = { 0 };
 
 	if ((str_eq(path, "-") ? read_stdin(&doc, err) : doc_read(path, &doc, err)) < 0 ||
-	    read_root(&plan, doc.root, err) < 0)
+	    (read_doc(pick, &doc, has_onto, err) < 0 && !read_for_whole_draft(pick, &doc)))
 		return -1;
 	return refuse_flagged(pick,
 			      "Read the changes with vmrun review; then use 'accept-flagged' in "

@@ -26,6 +26,7 @@ static json_t *item_json(const struct item *item)
 	json_object_set_new(json, "flagged", json_boolean(item->finding));
 	json_object_set_new(json, "trigger",
 			    record_string(item->finding ? item->finding->trigger : NULL));
+	json_object_set_new(json, "conflicts", json_boolean(item_conflicts(item)));
 	json_object_set_new(json, "added", json_integer((json_int_t)counts.added));
 	json_object_set_new(json, "removed", json_integer((json_int_t)counts.removed));
 	return json;
@@ -71,10 +72,10 @@ static void add_row(struct strv *cells, const struct item *item, const char *ind
 	strv_push_owned(cells, xasprintf("%s%s", indent, item->id));
 	strv_push_owned(cells, xasprintf("+%zu -%zu", counts.added, counts.removed));
 	strv_push(cells, item_path(item));
-	if (item->finding)
-		strv_push_owned(cells, xasprintf("%s; flagged: %s", what, item->finding->trigger));
-	else
-		strv_push(cells, what);
+	strv_push_owned(cells,
+			xasprintf("%s%s%s%s", what, item_conflicts(item) ? "; conflicts" : "",
+				  item->finding ? "; flagged: " : "",
+				  item->finding ? item->finding->trigger : ""));
 }
 
 void print_items(struct pick *pick, bool as_json)

@@ -68,6 +68,9 @@ void screens_heading(struct page *page, const struct pick *pick, size_t index, s
 
 		render_line(page, STYLE_WARNING, "Flagged file. Trigger: %s", flag);
 	}
+	if (item_conflicts(item))
+		render_line(page, STYLE_WARNING,
+			    "Conflicts: the --onto revision has another change here.");
 }
 
 /* How many bytes of text fit in room. It errs on the short side, since too much would scroll. */

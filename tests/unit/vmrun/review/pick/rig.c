@@ -28,7 +28,8 @@ void rig_reload(struct rig *rig)
 	struct test_task *task = &rig->task;
 
 	pick_free(&rig->pick);
-	assert_ok(pick_load(&task->places, &task->draft, &task->checkout, &rig->pick, &test_err));
+	assert_ok(pick_load_onto(&task->places, &task->draft, &task->checkout, rig->target.onto,
+				 &rig->pick, &test_err));
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++)
 		rig->pick.messages[commit] = xasprintf("Commit %d", commit);
 	rig->target.checkout = &task->checkout;
@@ -81,6 +82,13 @@ int rig_publish(struct rig *rig)
 		test_git(rig->task.checkout.top, "update-ref", "-d", "refs/heads/picked");
 	ref_list_free(&rig->made);
 	return publish_commits(&rig->pick, &rig->target, &rig->made, &test_err);
+}
+
+void rig_continue(struct rig *rig)
+{
+	test_git(rig->task.checkout.top, "branch", "--force", "earlier", "picked");
+	rig->target.onto = "earlier";
+	rig_reload(rig);
 }
 
 void rig_free(struct rig *rig)

@@ -34,6 +34,9 @@ int rig_rehearse(const struct rig *rig);
 /* Deletes the branch that the last call made, and publishes. */
 int rig_publish(struct rig *rig);
 
+/* Names the published commits "earlier", and loads a pick onto them. */
+void rig_continue(struct rig *rig);
+
 void rig_free(struct rig *rig);
 
 /* Asserts that "REV:PATH" in the checkout has exactly these bytes. */

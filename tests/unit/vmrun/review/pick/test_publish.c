@@ -123,7 +123,8 @@ static void onto_follows_a_rename(void **state)
 	assert_string_equal(test_git("checkout", "diff", "--numstat", "main", "picked"),
 			    "1\t0\tg\n1\t1\tmoved");
 	assert_contains(test_git("checkout", "show", "picked~:moved"), "guest");
-	test_git_fsck("checkout");
+	/* The tree of what was taken, for the next pick, is on no branch. */
+	test_git("checkout", "fsck", "--strict", "--no-dangling");
 }
 
 static void onto_keeps_what_each_side_did_to_a_moved_file(void **state)

@@ -190,6 +190,54 @@ static void check_everything_taken(struct rig *rig, uint64_t *seed)
 			    test_git("guest", "rev-parse", "HEAD^{tree}"));
 }
 
+static size_t count_changed_lines(const struct pick *pick, bool only_left_out)
+{
+	size_t count = 0;
+
+	for (const struct item *item = pick->items; item < pick->items + pick->len; item++)
+		for (size_t i = 0; i < item->hunk.len && (item->choice < 1 || !only_left_out); i++)
+			count += item->hunk.lines[i].origin != ' ';
+	return count;
+}
+
+/* Publishes, and loads what is then missing. */
+static void go_on(struct rig *rig, bool forgets)
+{
+	AUTO_FREE char *record = task_path(&rig->task.draft.task, "picked.json");
+
+	assert_ok(rig_publish(rig));
+	if (forgets)
+		assert_int_equal(unlink(record), 0);
+	rig_continue(rig);
+	for (size_t i = 0; i < rig->pick.len; i++)
+		assert_false(item_conflicts(&rig->pick.items[i]));
+}
+
+/* Each pick goes onto the last. With forgets, only the files tell what has been taken. */
+static void check_instalments(struct rig *rig, uint64_t *seed, bool forgets)
+{
+	rig->target.onto = NULL;
+	rig_reload(rig);
+	for (int round = 0; round < 2; round++) {
+		size_t left_out;
+
+		split_some(&rig->pick, seed);
+		for (size_t i = 0; i < rig->pick.len; i++)
+			rig->pick.items[i].choice = test_random(seed, 2) ? 1 : CHOICE_SKIP;
+		left_out = count_changed_lines(&rig->pick, true);
+		go_on(rig, forgets);
+		/* A new diff may be shorter, by matching a line that one hunk adds and one removes.
+		 */
+		assert_in_range(count_changed_lines(&rig->pick, false), left_out * 9 / 10,
+				left_out);
+	}
+	rig_choose_all(rig, 1);
+	go_on(rig, forgets);
+	assert_int_equal(rig->pick.len, 0);
+	assert_string_equal(test_git("checkout", "rev-parse", "earlier^{tree}"),
+			    test_git("guest", "rev-parse", "HEAD^{tree}"));
+}
+
 static void check_seed(uint64_t seed)
 {
 	AUTO(rig_free) struct rig rig = { 0 };
@@ -210,6 +258,8 @@ static void check_seed(uint64_t seed)
 	for (int round = 0; round < ROUNDS; round++)
 		check_round(&rig, &seed);
 	check_everything_taken(&rig, &seed);
+	check_instalments(&rig, &seed, false);
+	check_instalments(&rig, &seed, true);
 	test_git("checkout", "fsck", "--strict", "--no-dangling");
 }
 

@@ -31,11 +31,12 @@ struct story {
 	int lines; /* each is numbered, so that no other can pass for it */
 	struct test_task task;
 	struct buf shown;
+	char last_branch[2]; /* of the newest pick that made one */
 };
 
 /* How often the stories reached what is hard. */
 static struct {
-	size_t rewritten, lines, picks_onto, flags, new_flags;
+	size_t rewritten, lines, picks_onto, second_picks, flags, new_flags;
 } seen;
 
 static uint64_t roll(struct story *story, uint64_t bound)
@@ -247,16 +248,19 @@ static void choose(struct story *story, struct pick *pick, struct strv *told)
 		pick->messages[commit] = xstrdup("Picked");
 }
 
-static void user_picks(struct story *story, const char *branch)
+static void user_picks(struct story *story, const char *onto)
 {
 	struct test_task *task = &story->task;
-	const struct target target = { &task->checkout, branch, roll(story, 2) ? "HEAD" : NULL };
+	const char branch[] = { (char)(story->last_branch[0] ? story->last_branch[0] + 1 : 'a'),
+				'\0' };
+	const struct target target = { &task->checkout, branch, onto };
 	AUTO(series_free) struct series series = SERIES_INIT;
 	AUTO(ref_list_free) struct ref_list made = { 0 };
 	AUTO(pick_free) struct pick pick = { 0 };
 	AUTO(strv_free) struct strv told = { 0 };
 
-	assert_ok(pick_load(&task->places, &task->draft, &task->checkout, &pick, &test_err));
+	assert_ok(pick_load_onto(&task->places, &task->draft, &task->checkout, target.onto, &pick,
+				 &test_err));
 	choose(story, &pick, &told);
 	if (series_plan(&pick, &target, &series, &test_err) < 0) {
 		assert_true(strstr(test_err.text, "it conflicts in") ||
@@ -279,6 +283,17 @@ static void user_picks(struct story *story, const char *branch)
 	}
 	seen.new_flags += series.new_flags.len;
 	seen.picks_onto += target.onto != NULL;
+	seen.second_picks += target.onto == story->last_branch;
+	story->last_branch[0] = branch[0];
+}
+
+/* Goes onto the last pick. It has dice of its own, and so leaves the rest of a story as it is. */
+static void user_picks_more(struct story *story)
+{
+	uint64_t seed = story->seed;
+
+	user_picks(story, story->last_branch[0] ? story->last_branch : NULL);
+	story->seed = seed;
 }
 
 /* A branch that is on an older commit than the launch undoes the rest, and no review shows that. */
@@ -309,14 +324,17 @@ static void play(uint64_t seed)
 	for (int step = 1; step <= STEPS; step++) {
 		agent_works(&story);
 		/* The last work is never reviewed. */
-		if (step == STEPS - 1 || (step < STEPS && roll(&story, 2)))
+		if (step == STEPS - 1 || (step < STEPS && roll(&story, 2))) {
 			user_reviews(&story);
+			user_picks_more(&story);
+		}
 	}
 	commit_changes(&story, "checkout", "--no-edit");
 	assert_ok(choose_commit(&story.task.draft, TEST_TASK, NULL, &test_err));
 	check_base(&story, launch);
 	for (int i = 0; i < PICKS; i++)
-		user_picks(&story, (char[]){ (char)('a' + i), '\0' });
+		user_picks(&story, roll(&story, 2) ? "HEAD" : NULL);
+	user_picks_more(&story);
 	test_task_free(&story.task);
 	buf_free(&story.shown);
 }
@@ -344,7 +362,8 @@ static void what_is_picked_was_reviewed(void **state)
 		"%zu lines, %zu flags, %zu of them new, %zu picks onto, %zu rewritten bases\n",
 		seen.lines, seen.flags, seen.new_flags, seen.picks_onto, seen.rewritten);
 	if (first == 1 && stories >= STORIES)
-		assert_true(seen.lines && seen.new_flags && seen.picks_onto && seen.rewritten);
+		assert_true(seen.lines && seen.new_flags && seen.picks_onto && seen.second_picks &&
+			    seen.rewritten);
 }
 
 int main(void)

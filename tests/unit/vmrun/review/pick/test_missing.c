@@ -1,0 +1,223 @@
+/* A pick onto an earlier one offers only what is still missing. */
+#include "tests/unit/vmrun/review/pick/rig.h"
+
+#define BASE "1\n2\n3\n4\n5\n6\n7\n8\n9\n"
+
+/* Asserts the changed lines of all the items, with '!' before each item that conflicts. */
+static void assert_offers(const struct rig *rig, const char *expected)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	for (size_t i = 0; i < rig->pick.len; i++) {
+		const struct item *item = &rig->pick.items[i];
+
+		buf_puts(&text, item_conflicts(item) ? "!" : "");
+		buf_puts(&text, item->kind == ITEM_HUNK ? "" : "(file)");
+		for (size_t j = 0; j < item->hunk.len; j++) {
+			const struct line *line = &item->hunk.lines[j];
+
+			if (line->origin != ' ')
+				buf_printf(&text, "%c%.*s", line->origin, (int)line->text.left - 1,
+					   line->text.at);
+		}
+	}
+	assert_string_equal(buf_str(&text), expected);
+}
+
+static void start(struct rig *rig, const char *draft)
+{
+	rig_start(rig, ARGV("a", BASE));
+	test_write("guest/a", draft);
+	rig_load(rig);
+}
+
+static void take_all(struct rig *rig)
+{
+	rig_choose_all(rig, 1);
+	assert_ok(rig_publish(rig));
+	rig_continue(rig);
+}
+
+/* Adds a commit of the user's to the branch "earlier". */
+static void user_writes(struct rig *rig, const char *path, const char *text)
+{
+	test_git("checkout", "checkout", "--quiet", "earlier");
+	test_write(path, text);
+	rig_commit("checkout");
+	test_git("checkout", "checkout", "--quiet", "--detach");
+	rig_reload(rig);
+}
+
+static void the_agent_changes_and_undoes_what_was_taken(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	start(&rig, "1\nb\n3\n4\n5\n6\n7\nh\n9\n");
+	test_write("guest/new", "x\n");
+	rig_load(&rig);
+	take_all(&rig);
+	assert_offers(&rig, "");
+
+	test_write("guest/a", "1\nB\n3\n4\n5\n6\n7\n8\n9\n");
+	test_write("guest/new", "x\ny\n");
+	rig_load(&rig);
+	assert_offers(&rig, "-b+B-h+8+y");
+	take_all(&rig);
+	assert_offers(&rig, "");
+	assert_string_equal(test_git("checkout", "rev-parse", "earlier^{tree}"),
+			    test_git("guest", "rev-parse", "HEAD^{tree}"));
+}
+
+static void an_edit_is_kept_and_a_line_left_out_is_offered(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	start(&rig, BASE "v\nw\nx\ny\nz\n");
+	assert_ok(rig_edit(&rig, 0, " 7\n 8\n 9\n+v\n+mine\n+x\n+z\n"));
+	take_all(&rig);
+	assert_offers(&rig, "+y");
+	take_all(&rig);
+	assert_offers(&rig, "");
+	assert_blob(&rig, "earlier:a", BASE "v\nmine\nx\ny\nz\n");
+
+	test_write("guest/a", BASE "v\nW\nx\ny\nz\n");
+	rig_load(&rig);
+	assert_offers(&rig, "!-w+W");
+	rig_choose_all(&rig, 1);
+	assert_int_equal(rig_rehearse(&rig), -1);
+	assert_non_null(strstr(test_err.text, rig.pick.items[0].id));
+}
+
+static void later_commits_are_kept_and_a_revert_is_offered_again(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	start(&rig, "1\nb\n3\n4\n5\n6\n7\nh\n9\n");
+	take_all(&rig);
+	user_writes(&rig, "checkout/a", "1\nmine\n3\n4\n5\n6\n7\n8\n9\n");
+	assert_offers(&rig, "-8+h");
+	take_all(&rig);
+	assert_blob(&rig, "earlier:a", "1\nmine\n3\n4\n5\n6\n7\nh\n9\n");
+}
+
+static void a_pick_that_was_squashed_into_other_work_still_counts(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	start(&rig, "1\nb\n3\n4\n5\n6\n7\n8\n9\n");
+	take_all(&rig);
+	test_git("checkout", "branch", "--force", "earlier", "main");
+	user_writes(&rig, "checkout/a", "1\nb\n3\n4\n5\n6\n7\nmine\n9\n");
+	test_write("guest/a", "1\nB\n3\n4\n5\n6\n7\n8\n9\n");
+	rig_load(&rig);
+	assert_offers(&rig, "-b+B");
+	take_all(&rig);
+	assert_blob(&rig, "earlier:a", "1\nB\n3\n4\n5\n6\n7\nmine\n9\n");
+}
+
+/* Else a guest could undo any change of the user's that it can guess. */
+static void a_change_that_was_not_taken_is_never_undone(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	start(&rig, "1\nb\n3\n4\n5\n6\n7\nfix\n9\n");
+	assert_int_equal(pick_split(&rig.pick, 0), 2);
+	rig.pick.items[0].choice = 1;
+	assert_ok(rig_publish(&rig));
+	rig_continue(&rig);
+	user_writes(&rig, "checkout/a", "1\nb\n3\n4\n5\n6\n7\nfix\n9\n");
+	test_write("guest/a", "1\nb\n3\n4\n5\n6\n7\n8\n9\n");
+	rig_load(&rig);
+	assert_offers(&rig, "");
+}
+
+static void another_attempt_shares_adds_and_conflicts(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	start(&rig, "same\n2\n3\ntwo\n5\n6\n7\n8\nlast\n");
+	test_write("guest/new", "two\n");
+	test_git("checkout", "branch", "earlier");
+	rig.target.onto = "earlier";
+	rig_load(&rig);
+	user_writes(&rig, "checkout/new", "one\n");
+	user_writes(&rig, "checkout/a", "same\n2\n3\none\n5\n6\nother\n8\n9\n");
+	assert_int_equal(pick_split(&rig.pick, 0), 2);
+	assert_offers(&rig, "!-4+two-9+last!+two");
+
+	rig_choose_all(&rig, 1);
+	assert_int_equal(rig_publish(&rig), -1);
+	assert_non_null(strstr(test_err.text, "conflicts in a, new"));
+	rig_choose_all(&rig, CHOICE_SKIP);
+	rig.pick.items[1].choice = 1;
+	assert_ok(rig_publish(&rig));
+	assert_blob(&rig, "picked:a", "same\n2\n3\none\n5\n6\nother\n8\nlast\n");
+}
+
+static void a_dropped_part_stays_dropped(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	start(&rig, "1\nb\n3\nd\n5\n6\n7\n8\n9\n");
+	test_write("guest/skipped", "x\n");
+	rig_load(&rig);
+	assert_int_equal(pick_split(&rig.pick, 0), 2);
+	rig.pick.items[0].choice = 1;
+	rig.pick.items[1].choice = CHOICE_DROP;
+	assert_ok(rig_publish(&rig));
+	rig_continue(&rig);
+	assert_offers(&rig, "-4+d+x");
+	assert_int_equal(pick_drop_again(&rig.pick), 1);
+	assert_int_equal(rig.pick.items[0].choice, CHOICE_DROP);
+}
+
+static void a_large_file_is_not_offered_twice(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	rig_start(&rig, ARGV(".gitattributes", "*.big filter=lfs\n"));
+	test_write("guest/a.big", "content\n");
+	rig_load(&rig);
+	take_all(&rig);
+	assert_non_null(strstr(test_git("checkout", "show", "earlier:a.big"), "oid sha256:"));
+	assert_offers(&rig, "");
+}
+
+static void a_pruned_record_is_passed_over(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	start(&rig, "1\nb\n3\n4\n5\n6\n7\nh\n9\n");
+	assert_ok(rig_edit(&rig, 0, " 1\n-2\n+mine\n 3\n 4\n 5\n 6\n 7\n 8\n 9\n"));
+	take_all(&rig);
+	assert_offers(&rig, "-8+h");
+	test_git("checkout", "gc", "--quiet", "--prune=now");
+	rig_reload(&rig);
+	assert_offers(&rig, "!-2+b-8+h");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(the_agent_changes_and_undoes_what_was_taken),
+		scratch_test(an_edit_is_kept_and_a_line_left_out_is_offered),
+		scratch_test(later_commits_are_kept_and_a_revert_is_offered_again),
+		scratch_test(a_pick_that_was_squashed_into_other_work_still_counts),
+		scratch_test(a_change_that_was_not_taken_is_never_undone),
+		scratch_test(another_attempt_shares_adds_and_conflicts),
+		scratch_test(a_dropped_part_stays_dropped),
+		scratch_test(a_large_file_is_not_offered_twice),
+		scratch_test(a_pruned_record_is_passed_over),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
