@@ -6,7 +6,8 @@ vmrun_module(network LINKS task-client bridge-egress images-build common-toml co
 vmrun_module(standby LINKS task-client images-store)
 vmrun_module(layers LINKS task-network vm-host images-recipe images-store)
 vmrun_module(settings
-	LINKS state-store bridge-http bridge-request_filter images-recipe images-store cloud-init-config)
+	LINKS state-link bridge-http bridge-request_filter images-recipe images-store cloud-init-config)
+vmrun_module(pool LINKS task-settings)
 vmrun_module(agent LINKS task-settings)
 vmrun_module(tell LINKS task-agent task-client)
 vmrun_module(fork LINKS task-client vm-host images-store)

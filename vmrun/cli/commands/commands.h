@@ -19,6 +19,7 @@ extern const struct command gc_command;
 extern const struct command image_command;
 extern const struct command logs_command;
 extern const struct command ls_command;
+extern const struct command machines_command;
 extern const struct command pick_command;
 extern const struct command remote_command;
 extern const struct command rescue_command;

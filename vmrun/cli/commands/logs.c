@@ -1,54 +1,29 @@
 /* Prints one of a task's logs on our standard streams, and leaves a terminal as it found it. */
-#include <limits.h>
-#include <poll.h>
-#include <sys/inotify.h>
-
-#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/text/escape.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "vmrun/cli/commands/commands.h"
-#include "vmrun/cli/report/log_reader.h"
+#include "vmrun/cli/report/log_source.h"
 #include "vmrun/state/store/result.h"
-#include "vmrun/task/client/control.h"
 #include "vmrun/task/terminal/screen.h"
 #include "vmrun/task/terminal/signals.h"
 
-/* How often the log is polled if the user has run out of inotify watches. */
-#define FALLBACK_POLL_MS 250
-
-static const char *const log_files[] = {
-	[LOG_OF_OUTPUT] = TASK_OUTPUT_LOG,
-	[LOG_OF_EVENTS] = VM_EVENT_LOG,
-	[LOG_OF_BYTES] = VM_CONSOLE_LOG,
-};
-
 struct printer {
-	struct log_reader reader;
+	struct log_source source;
+	enum log_format format;
 	struct screen screen;
 	struct signals signals;
-	int changes;  /* inotify, or -1 */
-	int until_fd; /* -1 once the log is complete */
 	bool over;
 };
 
 static void printer_close(struct printer *printer)
 {
-	log_reader_close(&printer->reader);
-	close_fd(&printer->changes);
+	log_source_close(&printer->source);
 	screen_close(&printer->screen, false);
 	/* A signal that interrupted the printing is still pending, and is delivered now. */
 	signals_release(&printer->signals);
-}
-
-static int watch_folder(const char *dir)
-{
-	AUTO_FD int fd = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
-
-	return fd < 0 || inotify_add_watch(fd, dir, IN_MODIFY | IN_CREATE) < 0 ? -1 : take_fd(&fd);
 }
 
 static void escape_lines(struct buf *text)
@@ -68,10 +43,10 @@ static int print_entry(struct printer *printer, struct msg *entry, struct err *e
 {
 	int fd = entry->type == SESSION_STDERR ? STDERR_FILENO : STDOUT_FILENO;
 
-	if (printer->reader.missed)
+	if (printer->source.missed)
 		say("older output was dropped here, to keep the log within its size");
-	printer->reader.missed = false;
-	if (printer->reader.format != LOG_OF_OUTPUT && printer->screen.is_filtered[fd])
+	printer->source.missed = false;
+	if (printer->format != LOG_OF_OUTPUT && printer->screen.is_filtered[fd])
 		escape_lines(&entry->body);
 	if (screen_filter(&printer->screen, fd, &entry->body, err) < 0)
 		return err_hint(err, "For the exact bytes, into a file: vmrun logs --raw");
@@ -82,81 +57,62 @@ static int print_entry(struct printer *printer, struct msg *entry, struct err *e
 	return errno == EPIPE ? 0 : err_sys(err, "cannot print the log");
 }
 
-static void await_change(struct printer *printer)
-{
-	char events[sizeof(struct inotify_event) + NAME_MAX + 1];
-	struct pollfd watch[] = {
-		{ .fd = printer->until_fd, .events = POLLIN },
-		{ .fd = STDOUT_FILENO }, /* for its reader going away */
-		{ .fd = printer->signals.fd, .events = POLLIN },
-		{ .fd = printer->changes, .events = POLLIN },
-	};
-
-	poll(watch, ARRAY_LEN(watch), printer->changes < 0 ? FALLBACK_POLL_MS : NO_TIMEOUT);
-	if (watch[0].revents)
-		printer->until_fd = -1;
-	printer->over = watch[1].revents;
-	while (printer->changes >= 0 && read(printer->changes, events, sizeof(events)) > 0)
-		;
-}
-
+/* A closed pipe is no failure. */
 static int print_all(struct printer *printer, struct err *err)
 {
+	const struct pollfd stop[] = {
+		{ .fd = STDOUT_FILENO }, /* for its reader going away */
+		{ .fd = printer->signals.fd, .events = POLLIN },
+	};
 	AUTO(msg_free) struct msg entry = { 0 };
 
 	while (!printer->over && !signals_interrupted(&printer->signals)) {
-		int found = log_reader_next(&printer->reader, &entry, err);
+		int found = log_source_next(&printer->source, &entry, stop, err);
 
-		if (found < 0 || (found && print_entry(printer, &entry, err) < 0))
+		if (found <= 0)
+			return found;
+		if (print_entry(printer, &entry, err) < 0)
 			return -1;
-		if (!found && printer->until_fd < 0)
-			return 1;
-		if (!found)
-			await_change(printer);
 	}
 	return 0;
 }
 
-static enum screen_use choose_filter(enum log_format format, bool raw)
+static enum screen_use choose_filter(const struct task *task, enum log_format format, bool raw)
 {
 	if (raw)
 		return SCREEN_RAW;
-	/* Events are JSON in ASCII, which is safe in a pipe and must stay JSON there. */
-	return format == LOG_OF_EVENTS ? SCREEN_WATCHED : SCREEN_ANYWHERE;
+	/* Events that we wrote are JSON in ASCII, which is safe in a pipe and must stay JSON there.
+	 */
+	return format == LOG_OF_EVENTS && !task->machine ? SCREEN_WATCHED : SCREEN_ANYWHERE;
 }
 
-/*
- * If until_fd is not -1, follows the log until that descriptor becomes readable. Unless --raw, the
- * output log is filtered and the other logs are escaped. A closed pipe is no failure. Returns 1 if
- * all of the log was printed, 0 if not, or -1.
- */
-static int print_log(const struct invocation *call, const struct task *task, enum log_format format,
-		     int until_fd, struct err *err)
+/* Unless --raw, the output log is filtered and the other logs are escaped. */
+static int print_log(const struct invocation *call, struct task *task, enum log_format format,
+		     struct err *err)
 {
-	AUTO_FREE char *path = task_path(task, log_files[format]);
 	AUTO(printer_close)
-	struct printer printer = {
-		.reader = log_reader_for(path, format),
-		.signals = SIGNALS_INIT,
-		.changes = until_fd < 0 ? -1 : watch_folder(task->dir),
-		.until_fd = until_fd,
-	};
+	struct printer printer = { .source = LOG_SOURCE_INIT,
+				   .format = format,
+				   .signals = SIGNALS_INIT };
 
-	screen_init(&printer.screen, choose_filter(format, option_given(call, "raw")));
-	if (isatty(STDOUT_FILENO) && signals_catch(&printer.signals, false, err) < 0)
+	screen_init(&printer.screen, choose_filter(task, format, option_given(call, "raw")));
+	if (log_source_open(&printer.source, &call->places, task, format,
+			    option_given(call, "follow"), err) < 0 ||
+	    (isatty(STDOUT_FILENO) && signals_catch(&printer.signals, false, err) < 0) ||
+	    print_all(&printer, err) < 0)
 		return -1;
-	return print_all(&printer, err);
+	if (format == LOG_OF_OUTPUT && printer.source.is_complete)
+		result_note_seen(call->places.state, task->name, RESULT_OUTPUT);
+	return 0;
 }
 
 static int run(const struct invocation *call, struct err *err)
 {
 	const char *name = call->operands.items[0];
-	AUTO(control_close) struct control control = CONTROL_INIT;
 	AUTO(task_free) struct task task = { 0 };
 	enum log_format format = option_given(call, "events")    ? LOG_OF_EVENTS
 				 : option_given(call, "console") ? LOG_OF_BYTES
 								 : LOG_OF_OUTPUT;
-	int whole;
 
 	if (option_given(call, "events") && option_given(call, "console")) {
 		err_set(err, "--events and --console are different logs");
@@ -165,14 +121,7 @@ static int run(const struct invocation *call, struct err *err)
 	}
 	if (task_read(call->places.state, name, &task, err) < 0)
 		return -1;
-	/* The supervisor sends nothing here, so the connection becomes readable when it ends. */
-	if (option_given(call, "follow") &&
-	    control_connect(&call->places, name, &control, err) < 0 && err->code != ESRCH)
-		return -1;
-	whole = print_log(call, &task, format, control.fd, err);
-	if (format == LOG_OF_OUTPUT && whole > 0 && (!task_is_live(&task) || control.fd >= 0))
-		result_note_seen(call->places.state, task.name, RESULT_OUTPUT);
-	return whole < 0 ? -1 : 0;
+	return print_log(call, &task, format, err);
 }
 
 static const struct option options[] = {

@@ -20,6 +20,7 @@ static const struct {
 	{ LINK_STATUS, serve_status },
 	{ LINK_CONTROL, serve_control },
 	{ LINK_GUEST, serve_guest },
+	{ LINK_LOG, serve_log },
 };
 
 static void add_status(const struct serving *serving, struct msg *answer)
@@ -28,7 +29,7 @@ static void add_status(const struct serving *serving, struct msg *answer)
 	struct err err;
 
 	if (task_read(serving->places.state, serving->task, &task, &err) == 0)
-		task_status_add(answer, &task);
+		task_status_describe(answer, &task);
 	else if (err.code == ENOENT)
 		msg_add_u64(answer, "missing", 1);
 }

@@ -24,6 +24,7 @@ typedef int serve_fn(struct serving *serving, struct err *err);
 serve_fn serve_status;
 serve_fn serve_control;
 serve_fn serve_guest;
+serve_fn serve_log;
 
 /* Sends the answer, after adding the status of the task that the request names. */
 int serve_answer(struct serving *serving, struct msg *answer, struct err *err);

@@ -36,7 +36,7 @@ static int send_row(const struct serving *serving, const struct summary *summary
 	AUTO(msg_free) struct msg row = { .type = LINK_TASK };
 
 	msg_add(&row, "name", summary->task->name);
-	task_status_add(&row, summary->task);
+	task_status_describe(&row, summary->task);
 	msg_add_u64(&row, "disk_use_bytes", summary->disk_use_bytes);
 	return channel_send(serving->fd, &row, err);
 }

@@ -254,7 +254,7 @@ int link_expect_done(const struct msg *answer, const char *machine, struct err *
 	return msg_expect(answer, MSG_DONE, err) < 0 ? err_wrap(err, "on %s", machine) : 0;
 }
 
-static bool has_task_on(const struct places *places, const char *machine)
+void link_list_in_use(const struct places *places, struct strv *out)
 {
 	AUTO(strv_free) struct strv names = { 0 };
 	struct err ignored;
@@ -264,19 +264,33 @@ static bool has_task_on(const struct places *places, const char *machine)
 		AUTO(task_free) struct task task = { 0 };
 
 		if (task_read(places->state, names.items[i], &task, &ignored) == 0 &&
-		    task.state != TASK_DISCARDED && task.machine && str_eq(task.machine, machine))
-			return true;
+		    task.machine && task.state != TASK_DISCARDED &&
+		    !strv_contains(out, task.machine))
+			strv_push(out, task.machine);
 	}
-	return false;
+}
+
+void link_release_all(const struct places *places, const struct strv *machines)
+{
+	AUTO(strv_free) struct strv in_use = { 0 };
+	struct err ignored;
+
+	link_list_in_use(places, &in_use);
+	for (size_t i = 0; i < machines->len; i++) {
+		AUTO(ssh_free) struct ssh ssh = { 0 };
+
+		if (!strv_contains(&in_use, machines->items[i]) &&
+		    ssh_init(&ssh, places, machines->items[i], &ignored) == 0)
+			ssh_retire_master(&ssh);
+	}
 }
 
 void link_release(const struct places *places, const char *machine)
 {
-	AUTO(ssh_free) struct ssh ssh = { 0 };
-	struct err ignored;
+	AUTO(strv_free) struct strv one = { 0 };
 
-	if (!has_task_on(places, machine) && ssh_init(&ssh, places, machine, &ignored) == 0)
-		ssh_retire_master(&ssh);
+	strv_push(&one, machine);
+	link_release_all(places, &one);
 }
 
 void link_free(struct link *link)

@@ -56,7 +56,11 @@ int link_receive(int fd, const char *machine, struct msg *out, int timeout_ms, s
 /* msg_expect() for MSG_DONE, with an error that says whose words the reason is. */
 int link_expect_done(const struct msg *answer, const char *machine, struct err *err);
 
-/* Logs out of a machine, unless a task that is not discarded is there. */
+/* Adds each machine that has a task which is not discarded, unless out has it. */
+void link_list_in_use(const struct places *places, struct strv *out);
+
+/* Logs out of machines that are not in use. */
 void link_release(const struct places *places, const char *machine);
+void link_release_all(const struct places *places, const struct strv *machines);
 
 void link_free(struct link *link);

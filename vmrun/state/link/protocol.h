@@ -40,4 +40,11 @@ enum link_message {
 	/* task. After MSG_DONE, the connection is a stream to its guest, as from CONTROL_CONNECT.
 	 */
 	LINK_GUEST,
+
+	/*
+	 * task, format, follow: see log_source.h. After MSG_DONE come the log's entries, and then
+	 * MSG_FAILED or another MSG_DONE, with complete: 1 or 0.
+	 */
+	LINK_LOG,
+	LINK_LOG_GAP, /* older entries were dropped here */
 };

@@ -12,11 +12,17 @@ static bool store(const struct places *places, const struct task *task, const st
 	struct err ignored;
 	AUTO_FD int lock = task_try_own(places->state, task->name, &stored, &ignored);
 
+	if (lock < 0)
+		return false;
 	/* The name may have gone to another task by now. */
-	if (lock >= 0 && stored.machine && str_eq(stored.machine, task->machine) &&
-	    stored.created_s == task->created_s && task_status_apply(&stored, status))
+	if (!stored.machine || !str_eq(stored.machine, task->machine) ||
+	    stored.created_s != task->created_s)
+		return true;
+	if (task_status_apply(&stored, status))
 		task_record_write(&stored, &ignored);
-	return lock >= 0;
+	if (task_status_has_new_activity(&stored, status))
+		task_status_store_activity(&stored, status, &ignored);
+	return true;
 }
 
 void task_link_note(const struct places *places, struct task *task, const struct msg *status)
@@ -24,7 +30,7 @@ void task_link_note(const struct places *places, struct task *task, const struct
 	/* A launch has its record here before the other machine hears of it. */
 	if (msg_get(status, "missing") && !task->launched && !store(places, task, status))
 		return;
-	if (task_status_apply(task, status))
+	if (task_status_apply(task, status) || task_status_has_new_activity(task, status))
 		store(places, task, status);
 }
 

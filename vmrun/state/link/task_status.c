@@ -4,6 +4,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/net/rule.h"
+#include "vmrun/state/store/activity.h"
 
 #define HOST_MAX 255
 /* The end of the year 9999. */
@@ -32,9 +33,9 @@ static void add_refusals(struct msg *msg, const struct refusals *list)
 	}
 }
 
-void task_status_add(struct msg *msg, const struct task *task)
+static void add_record(struct msg *msg, const struct task *task)
 {
-	msg_add(msg, "state", task_state_name(task->state));
+	msg_add(msg, "task_state", task_state_name(task->state));
 	msg_add_u64(msg, "launched", task->launched);
 	msg_add_u64(msg, "kvm", task->vm.kvm);
 	msg_add_u64(msg, "ended_s", task->ended_s);
@@ -50,6 +51,25 @@ void task_status_add(struct msg *msg, const struct task *task)
 			msg_add(msg, key, *(char *const *)member);
 	}
 	add_refusals(msg, &task->blocked);
+}
+
+static void add_activity(struct msg *msg, const struct task *task)
+{
+	AUTO(activity_free) struct activity activity = { 0 };
+
+	activity_read(task, &activity);
+	activity_report(&activity, msg);
+}
+
+void task_status_describe(struct msg *msg, const struct task *task)
+{
+	add_record(msg, task);
+	add_activity(msg, task);
+}
+
+bool task_status_state(const struct msg *status, enum task_state *out)
+{
+	return task_state_parse(msg_get(status, "task_state"), out);
 }
 
 static void take_fields(struct task *task, const struct msg *status)
@@ -115,6 +135,11 @@ static void take_absence(struct task *task)
 			  task->machine);
 }
 
+static bool differ(const struct msg *a, const struct msg *b)
+{
+	return a->body.len != b->body.len || memcmp(a->body.data, b->body.data, b->body.len) != 0;
+}
+
 bool task_status_apply(struct task *task, const struct msg *status)
 {
 	AUTO(msg_free) struct msg before = { 0 };
@@ -123,12 +148,34 @@ bool task_status_apply(struct task *task, const struct msg *status)
 
 	if (task->state == TASK_DISCARDED)
 		return false;
-	task_status_add(&before, task);
+	add_record(&before, task);
 	if (msg_get(status, "missing"))
 		take_absence(task);
-	else if (task_state_parse(msg_get(status, "state"), &state))
+	else if (task_status_state(status, &state))
 		take_status(task, status, state);
-	task_status_add(&after, task);
-	return before.body.len != after.body.len ||
-	       memcmp(before.body.data, after.body.data, after.body.len) != 0;
+	add_record(&after, task);
+	return differ(&before, &after);
+}
+
+bool task_status_has_new_activity(const struct task *task, const struct msg *status)
+{
+	AUTO(activity_free) struct activity activity = { 0 };
+	AUTO(msg_free) struct msg stored = { 0 };
+	AUTO(msg_free) struct msg told = { 0 };
+	enum task_state state;
+
+	if (task->state == TASK_DISCARDED || !task_status_state(status, &state))
+		return false;
+	add_activity(&stored, task);
+	activity_apply(&activity, status);
+	activity_report(&activity, &told);
+	return differ(&stored, &told);
+}
+
+int task_status_store_activity(const struct task *task, const struct msg *status, struct err *err)
+{
+	AUTO(activity_free) struct activity activity = { 0 };
+
+	activity_apply(&activity, status);
+	return activity_write(task, &activity, err);
 }

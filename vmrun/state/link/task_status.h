@@ -12,7 +12,15 @@
 /* Of each text. The rest is cut off. */
 #define TASK_STATUS_TEXT_MAX 2048
 
-void task_status_add(struct msg *msg, const struct task *task);
+/* On the machine that runs the task: adds its status, with its agent's activity. */
+void task_status_describe(struct msg *msg, const struct task *task);
+
+/* Returns false if the status has no state. */
+bool task_status_state(const struct msg *status, enum task_state *out);
 
 /* Changes the task in memory, and trusts nothing in status. Returns whether it differs now. */
 bool task_status_apply(struct task *task, const struct msg *status);
+
+/* Whether the status has another activity than the task's folder, and how its owner stores that. */
+bool task_status_has_new_activity(const struct task *task, const struct msg *status);
+int task_status_store_activity(const struct task *task, const struct msg *status, struct err *err);

@@ -101,6 +101,18 @@ void activity_apply(struct activity *activity, const struct msg *report)
 	add_count(&activity->cost_micro_usd, report, "cost_micro_usd");
 }
 
+void activity_report(const struct activity *activity, struct msg *report)
+{
+	if (activity->state != ACTIVITY_NONE)
+		msg_add(report, "state", activity_state_name(activity->state));
+	if (activity->last_words)
+		msg_add(report, "words", activity->last_words);
+	msg_add_u64(report, "input_tokens", activity->input_tokens);
+	msg_add_u64(report, "cached_tokens", activity->cached_tokens);
+	msg_add_u64(report, "output_tokens", activity->output_tokens);
+	msg_add_u64(report, "cost_micro_usd", activity->cost_micro_usd);
+}
+
 int activity_write(const struct task *task, const struct activity *activity, struct err *err)
 {
 	AUTO_FREE char *path = task_path(task, TASK_ACTIVITY);

@@ -52,6 +52,9 @@ static inline bool activity_needs_user(const struct activity *activity)
 /* Takes in a report, which has the fields of SESSION_REPORT. Trusts none of them. */
 void activity_apply(struct activity *activity, const struct msg *report);
 
+/* Adds the fields of a report that would turn a zeroed activity into this one. */
+void activity_report(const struct activity *activity, struct msg *report);
+
 int activity_write(const struct task *task, const struct activity *activity, struct err *err);
 
 void activity_free(struct activity *activity);

@@ -445,6 +445,11 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.help = "Define the secrets that tasks can get",
 		.details = "See SECRETS.",
 	},
+	[SETTING_MACHINES] = {
+		"machines", .takes_map = true, .access = SETTING_USER_ONLY,
+		.help = "Name the places where tasks can run",
+		.details = "Each name has 'ssh', a list of destinations.",
+	},
 };
 /* clang-format on */
 

@@ -107,6 +107,8 @@ int settings_add_entry(struct settings *settings, const struct node *node,
 		return node_blame(node, err);
 	if (key == SETTING_SETUP)
 		return setup_read(node, &settings->setup, err);
+	if (key == SETTING_MACHINES)
+		return machines_read(node, &settings->machines, err);
 	if (key == SETTING_SECRETS)
 		return secret_define_all(node, source, &settings->secrets, err);
 	if (!is_map && (!kind->is_list || node->kind != NODE_LIST))
@@ -342,6 +344,7 @@ void settings_free(struct settings *settings)
 	free(settings->items);
 	secret_list_free(&settings->secrets);
 	setup_free(&settings->setup);
+	machines_free(&settings->machines);
 	recipe_chain_free(&settings->chain);
 	userdata_free(&settings->userdata);
 	*settings = (struct settings){ 0 };

@@ -7,6 +7,7 @@
 #include "common/yaml/doc.h"
 #include "vmrun/task/settings/environment.h"
 #include "vmrun/task/settings/keys.h"
+#include "vmrun/task/settings/machines.h"
 #include "vmrun/task/settings/secret.h"
 #include "vmrun/task/settings/setup.h"
 #include "vmrun/task/settings/trust.h"
@@ -20,6 +21,7 @@ struct settings {
 	struct secret_list secrets; /* a later definition amends or replaces an earlier one */
 	struct setup setup;         /* a later file's replaces an earlier one's */
 	struct environments environments;
+	struct machines machines;
 
 	/* The contents of the last image and user-data settings, once they have been read. */
 	struct recipe_chain chain;
