@@ -69,7 +69,12 @@ static const struct {
 	IN(".terraform.d", "credentials*"),
 	IN(".claude", ".credentials.json"),
 	IN(".codex", "auth.json"),
+	IN(".codex", ".credentials.json"),
 	IN(".gemini", "oauth_creds.json"),
+	IN(".gemini", "*credentials.json"),
+	IN(".gemini", "*oauth-tokens*"),
+	IN("opencode", "*auth.json"),
+	IN(".config", "github-copilot"),
 #undef IN
 };
 

@@ -14,6 +14,10 @@ extern "C" {
  * is set, if it is not NULL and one line is at fault. */
 char *toml_to_json(const char *text, size_t len, size_t *bad_line);
 
+/* One document of two: tables are merged, arrays joined, and of other values over's win. Fails as
+ * above. */
+char *toml_overlay(const char *under, const char *over, size_t *bad_line);
+
 #ifdef __cplusplus
 }
 #endif

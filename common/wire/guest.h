@@ -239,6 +239,9 @@ enum guest_request {
 	 * each. A path that ends in a slash stands for a link there to each folder in the target.
 	 */
 	GUEST_LINK_SHARES,
+
+	/* Writes files in GUEST_HOME, which do not count as work. The body is as in home.h. */
+	GUEST_HOME_FILES,
 };
 
 /* Short enough that a GUEST_QUIESCE which comes meanwhile still succeeds. */

@@ -18,6 +18,7 @@
 #include "images/guest/command/image_env.h"
 #include "images/guest/command/login.h"
 #include "images/guest/command/session.h"
+#include "images/guest/home.h"
 #include "images/guest/layout.h"
 #include "images/guest/network/forwarder.h"
 #include "images/guest/network/gateway.h"
@@ -131,6 +132,21 @@ static int handle_after_setup(struct request *request, struct err *err)
 	(void)request, (void)err;
 	guest_save_note_start();
 	disk_flush();
+	return 0;
+}
+
+static int handle_home_files(struct request *request, struct err *err)
+{
+	AUTO(user_free) struct user agent = user_agent();
+	bool was_untouched = untouched_since_mark();
+
+	if (user_become(&agent, err) < 0 || home_install(&request->msg, GUEST_HOME, err) < 0)
+		return -1;
+	guest_save_note_start();
+	/* They are not sent again, so a crash must not undo them. */
+	disk_flush();
+	if (was_untouched)
+		untouched_mark();
 	return 0;
 }
 
@@ -329,6 +345,7 @@ static const struct {
 	{ GUEST_BEFORE_SETUP, handle_before_setup },
 	{ GUEST_KEEP_CLONE, handle_keep_clone },
 	{ GUEST_AFTER_SETUP, handle_after_setup },
+	{ GUEST_HOME_FILES, handle_home_files },
 	{ GUEST_SEND, handle_send },
 	{ GUEST_RUN, handle_run },
 	{ GUEST_IMAGE_ENV, handle_image_env },

@@ -12,7 +12,7 @@ teardown() {
 }
 
 commands_in_help() {
-	vmrun --help | sed -En '/^Commands:/,/^$/s/^  ([a-z]+) .*/\1/p'
+	vmrun --help | sed -En '/^Commands:/,/^$/s/^  ([a-z-]+) .*/\1/p'
 }
 
 # Every command's options, as "COMMAND --OPTION". Those of `image` are its actions' together.
@@ -59,7 +59,7 @@ assert_offers() {
 @test "the man page has each command with its options, and no others" {
 	run --separate-stderr -0 manual vmrun
 	assert_empty stderr
-	assert_equal "$(sed -En 's/^   vmrun ([a-z]+).*/\1/p' <<<"$output")" "$(commands_in_help)"
+	assert_equal "$(sed -En 's/^   vmrun ([a-z-]+).*/\1/p' <<<"$output")" "$(commands_in_help)"
 	assert_equal "$(awk '/^[A-Z]/ { command = "" } /^   vmrun / { command = $2 }
 		command && /^       (-., )?--[a-z-]+( [^ ]+)?$/ { print command, ($1 ~ /,$/ ? $2 : $1) }' <<<"$output")" \
 		"$(options_in_help | grep -v ' --help$')"

@@ -15,6 +15,7 @@ load standby
 	assert_equal "$(vmrun ls --all --json)" '[]'
 	waiting=$(pool '.[].pids.supervisor' | sort)
 
+	install -D README "$HOME/.config/vmrun/home/.own"
 	mkdir ../web && echo "echo from the host" >../web/answer
 	serve_script ../web
 	helper_pids+=("$server_pid")
@@ -33,6 +34,7 @@ load standby
 	assert_equal "$(in_task b "$look")" $'b\n.git\nREADME\n1'
 	assert_equal "$(in_task a 'curl -s localhost')" 'from the host'
 	run ! in_task b 'curl -s localhost'
+	assert_equal "$(in_task b 'cat ~/.own')" 'read me'
 	draw='head -c 16 /dev/urandom | od -x'
 	[[ $(in_task a "$draw") != "$(in_task b "$draw")" ]]
 

@@ -2,7 +2,7 @@
 vmrun_module(args LINKS task-settings)
 vmrun_module(report LINKS task-client task-terminal state-work)
 vmrun_module(complete LINKS cli-args task-layers task-launch)
-vmrun_module(commands LINKS cli-args cli-report review-picker task-gc task-launch task-pool
+vmrun_module(commands LINKS cli-args cli-report task-home task-ssh review-picker task-gc task-launch task-pool
 	task-layers task-tell images-build common-sandbox)
 vmrun_module(serve LINKS cli-commands)
 

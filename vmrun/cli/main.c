@@ -25,7 +25,7 @@ static void help_overview(FILE *out)
 	      "Commands:\n",
 	      out);
 	for (const struct command *const *command = commands; *command; command++)
-		fprintf(out, "  %-9s %s\n", (*command)->name, (*command)->summary);
+		fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
 	fputs("\nSee more with 'vmrun COMMAND --help' or 'man vmrun', and the version with\n"
 	      "'vmrun --version'.\n",
 	      out);

@@ -16,8 +16,11 @@ vmrun_module(environment LINKS task-project_layer)
 vmrun_module(container LINKS task-project_layer)
 vmrun_module(launch LINKS task-agent task-container task-environment task-fork task-standby task-terminal vm-host state-work
 	images-store common-output)
+vmrun_module(home LINKS state-store images-recipe common-toml PkgConfig::jansson)
+vmrun_module(ssh LINKS task-launch)
 vmrun_module(gc LINKS task-standby state-work images-store)
 
 vmrun_data(FILES libexec/vmrun settings/vendors.yaml)
+vmrun_data(FILES libexec/vmrun ssh/pack-sshd.sh)
 vmrun_data(FILES libexec/vmrun/environment environment/shell.sh)
 vmrun_data(FILES libexec/vmrun/agents agent/presets/*)

@@ -29,6 +29,7 @@ extern const struct command run_command;
 extern const struct command send_command;
 extern const struct command share_command;
 extern const struct command show_command;
+extern const struct command ssh_config_command;
 extern const struct command standby_command;
 extern const struct command stop_command;
 extern const struct command tell_command;

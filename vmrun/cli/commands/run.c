@@ -6,6 +6,7 @@
 #include "vmrun/state/store/hiding.h"
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/environment/mention.h"
+#include "vmrun/task/home/home.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/terminal/detach_key.h"
 
@@ -76,7 +77,8 @@ static int use_checkout(const struct invocation *call, const struct checkout *ch
 	str_replace(&task->name, option_value(call, "name"));
 	task->discard_at_end = option_given(call, "rm");
 	if ((task->name && task_check_name(task->name, err) < 0) ||
-	    launching_configure(call, config, err) < 0)
+	    launching_configure(call, config, err) < 0 ||
+	    home_pack(&call->places, task, &config->preset.recipe, &config->home, err) < 0)
 		return -1;
 	if (!task->name)
 		task->name = configure_default_name(checkout->top);
@@ -111,6 +113,7 @@ static int run_task(const struct invocation *call, struct err *err)
 	if (hiding_policy(&call->places, task, &seed.hiding, err) < 0)
 		return -1;
 	launch.user_data = task->has_user_data ? &config.settings.userdata.request : NULL;
+	launch.home = &config.home;
 	launch.setup = (struct task_setup){ &config.settings.setup, config.setup_commit };
 	launch.standby_wanted = settings_number(&config.settings, SETTING_STANDBY);
 	launching_prepare(call, task, &launch);

@@ -457,6 +457,7 @@ void config_free(struct config *config)
 	image_free(&config->image);
 	strv_free(&config->nix_roots);
 	free(config->setup_commit);
+	msg_free(&config->home);
 	preset_free(&config->preset);
 	settings_free(&config->settings);
 }

@@ -17,6 +17,7 @@ struct config {
 	struct image image;
 	struct strv nix_roots; /* store paths */
 	char *setup_commit;    /* has the inputs that setup saw, if the image has a setup */
+	struct msg home;       /* from home_pack() */
 	struct task task;
 };
 

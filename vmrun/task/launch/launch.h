@@ -12,6 +12,7 @@ struct launch {
 	struct task *task;
 	bool terminal;               /* the command gets a terminal */
 	const struct msg *user_data; /* a GUEST_USER_DATA for this boot, or NULL */
+	const struct msg *home;      /* for launch_new(): from home_pack(), or NULL */
 	struct task_setup setup;     /* for launch_new() */
 	size_t standby_wanted;       /* standby VMs to leave; 0 only replaces those used up */
 	size_t standby_spent;

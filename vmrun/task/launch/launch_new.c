@@ -10,6 +10,7 @@
 #include "vmrun/task/standby/claim.h"
 
 #define CLONE_TIMEOUT_MS (60 * 60 * 1000)
+#define HOME_TIMEOUT_MS (5 * 60 * 1000)
 
 static int prepare_clone(const struct task *task, struct seed *seed, struct err *err)
 {
@@ -36,6 +37,13 @@ static int get_vm(struct launch *launch, int lock, struct err *err)
 			      err);
 }
 
+static int copy_home(struct launch *launch, struct err *err)
+{
+	if (!launch->home || launch->home->body.len == 0)
+		return 0;
+	return boot_ask_guest(launch, launch->home, HOME_TIMEOUT_MS, "home", err);
+}
+
 static int boot_new(struct launch *launch, struct seed *seed, int lock, struct err *err)
 {
 	const struct task *task = launch->task;
@@ -46,7 +54,7 @@ static int boot_new(struct launch *launch, struct seed *seed, int lock, struct e
 	    boot_ask_guest(launch, &seed->request, CLONE_TIMEOUT_MS, "clone", err) < 0 ||
 	    seed_offer(seed, err) < 0 || boot_start_services(launch, err) < 0 ||
 	    task_setup_catch_up(&launch->setup, task, seed, &launch->control, err) < 0 ||
-	    boot_apply_user_data(launch, err) < 0)
+	    copy_home(launch, err) < 0 || boot_apply_user_data(launch, err) < 0)
 		return -1;
 	return boot_start_command(launch, err);
 }

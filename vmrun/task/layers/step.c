@@ -91,6 +91,7 @@ static int follow(struct step_run *run, int stream, const struct buf *input, str
 	int64_t deadline = clock_deadline(run->timeout_ms);
 	AUTO(msg_free) struct msg msg = { 0 };
 	struct feed feed = { .input = input };
+	size_t output_max = run->output_max ?: MSG_BODY_MAX;
 	uint64_t status;
 
 	do {
@@ -103,9 +104,8 @@ static int follow(struct step_run *run, int stream, const struct buf *input, str
 			keep_output(run, &msg.body);
 		else if (msg.type == SESSION_INPUT_TAKEN)
 			feed.taken += MIN(msg_get_u64(&msg, "len", 0), feed.sent - feed.taken);
-		if (run->output && run->output->len > MSG_BODY_MAX)
-			return err_set(err, "it printed more than %s",
-				       units_size(MSG_BODY_MAX).text);
+		if (run->output && run->output->len > output_max)
+			return err_set(err, "it printed more than %s", units_size(output_max).text);
 	} while (msg.type != SESSION_EXIT);
 	status = msg_get_u64(&msg, "status", UINT8_MAX);
 	return status == 0 ? 0 : err_set(err, "it failed with status %" PRIu64, status);

@@ -15,7 +15,8 @@ struct step_run {
 	struct progress progress;
 	int timeout_ms;
 	struct buf tail;    /* of both output streams */
-	struct buf *output; /* if set, gets the standard output instead, up to MSG_BODY_MAX */
+	struct buf *output; /* if set, gets the standard output instead */
+	size_t output_max;  /* 0 means MSG_BODY_MAX */
 };
 
 int step_begin(struct step_run *run, const char *label, struct err *err);
