@@ -32,7 +32,7 @@ endforeach()
 
 # `./bootstrap check` leaves these out, to stay within two minutes.
 set_property(TEST unit-bridge-shares-canary unit-images-guest-journal unit-review-picker-shown
-	unit-state-project-task_base APPEND PROPERTY LABELS slow)
+	unit-state-project-task_base unit-task-copy-hiding APPEND PROPERTY LABELS slow)
 
 # The refs that a fetch moves are chosen one module up.
 target_link_libraries(unit-state-project-fetch state-work)

@@ -113,7 +113,7 @@ struct cached_repo {
 static struct cached_repo *cache;
 static int64_t cache_deadline;
 
-static void clear_cache(void)
+void made_up_git_forget(void)
 {
 	while (cache) {
 		struct cached_repo *cached = cache;
@@ -133,7 +133,7 @@ static struct cached_repo *find_or_add(const char *dir)
 	struct cached_repo *cached;
 
 	if (clock_now_ms() >= cache_deadline)
-		clear_cache();
+		made_up_git_forget();
 	for (cached = cache; cached; cached = cached->next)
 		if (str_eq(cached->dir, dir))
 			return cached;

@@ -33,5 +33,8 @@ bool made_up_git_has(const char *path, bool is_dir);
 /* Whether the made-up entry at this path is the host's with the private parts left out. */
 bool made_up_git_is_scrubbed(const char *path);
 
+/* Makes the next call read each repository again. */
+void made_up_git_forget(void);
+
 /* Opens the entry, with the caller's own rights. May run git. */
 struct made_up_file made_up_git_open(const struct made_up_request *request);

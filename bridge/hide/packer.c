@@ -16,6 +16,7 @@
 
 #define SHA256_HEX_LEN 64
 #define RESULT_BYTES_MAX 128 /* an id */
+#define LINES_BYTES_MAX (16 * MIB)
 
 /* Files in the packer's folder. */
 #define REVISIONS "revisions"
@@ -182,6 +183,17 @@ void packer_find_ancestor(struct packer *packer, const char *tips, unsigned dist
 		     ARGV("rev-list", "--first-parent", skip, "--max-count=1", "--stdin"), RESULT,
 		     &ignored) == 0)
 		read_result(packer, out, &ignored);
+}
+
+int packer_ask(struct packer *packer, const char *input, const char *const *args,
+	       struct strv *lines, struct err *err)
+{
+	AUTO_FREE char *path = xasprintf("%s/" RESULT, packer->dir);
+
+	if (write_file(packer, REVISIONS, input, err) < 0 ||
+	    run((struct job){ packer, REVISIONS, RESULT }, args, err) < 0)
+		return -1;
+	return file_read_lines(path, LINES_BYTES_MAX, lines, err);
 }
 
 int packer_pack(struct packer *packer, const char *tips, const char *known, struct buf *name,

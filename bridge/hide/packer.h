@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 #include "common/base/buf.h"
+#include "common/base/strv.h"
 #include "common/text/units.h"
 
 #define PACKER_TIMEOUT_S 300 /* from packer_open() on */
@@ -38,6 +39,10 @@ bool packer_reaches(struct packer *packer, const char *tips, const char *others)
 /* Appends the id of the commit that lies distance commits behind the first tip, if it exists. */
 void packer_find_ancestor(struct packer *packer, const char *tips, unsigned distance,
 			  struct buf *out);
+
+/* Runs a git command that reads input, and appends the lines that it prints. */
+int packer_ask(struct packer *packer, const char *input, const char *const *args,
+	       struct strv *lines, struct err *err);
 
 /*
  * Packs what tips reach and known do not, as NAME.pack and NAME.idx in the packer's folder, and

@@ -36,6 +36,10 @@ const struct limit_kind limit_kinds[LIMIT_COUNT] = {
 			       "the guest has too many shared files open" },
 	[LIMIT_LOG_SIZE] = { "log-size", true, 16 * MIB, 128 * KIB, 64 * GIB,
 			     "the command's output is too long to keep" },
+	[LIMIT_COPY_SIZE] = { "copy-size", true, 4 * GIB, KIB, TIB,
+			      "the share is too large to copy to another machine" },
+	[LIMIT_COPY_FILES] = { "copy-files", false, 500000, 1, 5000000,
+			       "the share has too many files to copy to another machine" },
 };
 
 static uint64_t values[LIMIT_COUNT];
@@ -127,20 +131,26 @@ char *limits_variable(void)
 }
 
 /* An entry that we cannot parse may be from another version of vmrun. The default then applies. */
+uint64_t limit_in(const struct strv *list, enum limit limit)
+{
+	struct err ignored;
+	enum limit found;
+	uint64_t value;
+
+	for (size_t i = list->len; i-- > 0;)
+		if (parse(list->items[i], &found, &value, &ignored) == 0 && found == limit)
+			return value;
+	return limit_kinds[limit].standard;
+}
+
 static void load(void)
 {
 	const char *text = getenv(VARIABLE) ?: "";
 	AUTO(strv_free) struct strv specs = { 0 };
-	struct err ignored;
-	enum limit limit;
-	uint64_t value;
 
-	for (limit = 0; limit < LIMIT_COUNT; limit++)
-		values[limit] = limit_kinds[limit].standard;
 	strv_split(&specs, text, strlen(text), SEPARATOR);
-	for (size_t i = 0; i < specs.len; i++)
-		if (parse(specs.items[i], &limit, &value, &ignored) == 0)
-			values[limit] = value;
+	for (enum limit limit = 0; limit < LIMIT_COUNT; limit++)
+		values[limit] = limit_in(&specs, limit);
 	loaded = true;
 }
 

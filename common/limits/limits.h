@@ -26,6 +26,8 @@ enum limit {
 	LIMIT_REQUEST_RATE,
 	LIMIT_OPEN_FILES,
 	LIMIT_LOG_SIZE,
+	LIMIT_COPY_SIZE,
+	LIMIT_COPY_FILES,
 	LIMIT_COUNT,
 };
 
@@ -56,6 +58,9 @@ void limits_adopt(const struct strv *list);
 char *limits_variable(void);
 
 uint64_t limit_get(enum limit limit);
+
+/* The limit for a task with this list, whatever this process has adopted. */
+uint64_t limit_in(const struct strv *list, enum limit limit);
 
 /* Says, in one line, that the guest is past a limit and how to raise it. */
 void limit_describe(enum limit limit, struct err *err);

@@ -15,6 +15,7 @@
 #include "vmrun/state/project/seed_steps.h"
 #include "vmrun/state/project/shallow.h"
 #include "vmrun/state/project/task_base.h"
+#include "vmrun/state/project/transfer.h"
 
 /* Each holds a folder of refs for every task. */
 static const char *const ref_roots[] = { "refs/heads", "refs/vmrun" };
@@ -83,10 +84,28 @@ static int copy_base(struct seeding *seeding, struct err *err)
 	return offer_repository(seeding, "", &source, err);
 }
 
+static int copy_start(struct seeding *seeding, struct err *err)
+{
+	const struct seed *seed = seeding->seed;
+	AUTO(git_free) struct git git = { 0 };
+	AUTO(buf_free) struct buf revs = { 0 };
+
+	buf_printf(&revs, "%s\n", seed->start);
+	if (seed->base)
+		buf_printf(&revs, "^%s\n", seed->base);
+	for (size_t i = 0; i < seed->offered.tips.len; i++)
+		buf_printf(&revs, "^%s\n", seed->offered.tips.items[i]);
+	git_for_checkout(seed->checkout, &git);
+	seeding->start = xstrdup(seed->start);
+	return transfer_to_task(seed->project, &git, revs.data, seed->task, err);
+}
+
 static int choose_start(struct seeding *seeding, struct err *err)
 {
 	const struct seed *seed = seeding->seed;
 
+	if (seed->start)
+		return copy_start(seeding, err);
 	if (seed->from && inherit_work(seeding, err) < 0)
 		return err_wrap(err, "cannot start from task %s", seed->from);
 	if (seed->changes == SEED_TAKE_CHANGES && dirty_commit(seeding, err) < 0)
@@ -194,7 +213,8 @@ static void describe_start(const struct seeding *seeding)
 	struct seed *seed = seeding->seed;
 
 	if (seeding->start)
-		msg_add(&seed->request, seed->from ? "head" : "dirty", seeding->start);
+		msg_add(&seed->request, seed->from || seed->start_is_work ? "head" : "dirty",
+			seeding->start);
 	if (shape->sparse)
 		msg_add(&seed->request, "sparse", buf_str(&shape->sparse_patterns));
 	if (shape->sparse && shape->sparse_cone)

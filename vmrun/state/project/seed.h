@@ -25,6 +25,10 @@ struct seed {
 	struct hide_policy hiding; /* says which changes and refs to leave out; owned */
 	const char *from;          /* for --from: a task whose base is base; or NULL */
 
+	/* For a checkout that is a copy: what --dirty or --from came to on the sender's machine. */
+	const char *start;  /* a commit in the checkout, or NULL */
+	bool start_is_work; /* by --from */
+
 	/* Results. */
 	struct msg request;          /* gains what the guest must be told */
 	struct strv notes;           /* lines for the user, on what was left out */

@@ -7,6 +7,7 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "vmrun/state/project/seed.h"
+#include "vmrun/state/store/copies.h"
 #include "vmrun/state/store/task_record.h"
 
 static int remove_file(const char *dir, const char *file, struct err *err)
@@ -42,7 +43,7 @@ int teardown_discard(struct task *task, struct err *err)
 	task->unsaved = false;
 	task->backing_files = 0;
 	task->discarded_s = task->discarded_s ? task->discarded_s : (uint64_t)time(NULL);
-	return task_record_write(task, err);
+	return task_record_write(task, err) < 0 ? -1 : copies_release(task, err);
 }
 
 int teardown_purge(const struct task *task, struct err *err)
@@ -57,5 +58,5 @@ int teardown_purge(const struct task *task, struct err *err)
 		if (!str_eq(files.items[i], TASK_RECORD) &&
 		    remove_file(task->dir, files.items[i], err) < 0)
 			return -1;
-	return dir_remove_synced(task->dir, err);
+	return dir_remove_synced(task->dir, err) < 0 ? -1 : copies_release(task, err);
 }

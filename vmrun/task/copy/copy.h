@@ -15,6 +15,7 @@
  */
 #pragma once
 
+#include "common/base/cleanup.h"
 #include "vmrun/state/project/seed.h"
 #include "vmrun/state/store/places.h"
 #include "vmrun/state/store/task.h"
@@ -47,6 +48,8 @@ int copy_send(struct copy_plan *plan, int sock, struct err *err);
 /* There. */
 
 struct copy {
+	const char *state_dir;
+	char *dir;
 	int lock;             /* keeps the copy until a task's record does */
 	struct shares shares; /* by the names that they have on the sender's side */
 
@@ -76,10 +79,5 @@ int copy_receive(const struct places *places, int sock, struct copy *out, struct
 void copy_use(const struct places *places, const struct copy *copy, struct task *task,
 	      struct seed *seed);
 
+/* The copy goes now unless a task has a share in it, and else when the last one is discarded. */
 void copy_close(struct copy *copy);
-
-/*
- * Removes each copy that no task with a disk uses, and what is cached beyond the limit; or, with
- * empties_cache, all that is cached. Call it after a discard or a failed launch, and for gc.
- */
-int copy_sweep(const struct places *places, bool empties_cache, struct err *err);

@@ -11,6 +11,7 @@
 #include "common/os/file.h"
 #include "common/text/say.h"
 #include "vmrun/state/project/seed.h"
+#include "vmrun/state/store/copies.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/state/work/removal.h"
@@ -260,11 +261,26 @@ static int remove_dead_standby_vms(const struct gc *gc, struct err *err)
 	return 0;
 }
 
+static int collect_copies(const struct gc *gc, struct err *err)
+{
+	const char *state_dir = gc->places->state;
+	uint64_t bytes;
+
+	if (!gc->dry_run && copies_sweep(state_dir, err) < 0)
+		return -1;
+	bytes = copies_spare_bytes(state_dir);
+	if (bytes > 0)
+		gc->report(gc->context, "leftovers", "copies", bytes);
+	return gc->dry_run ? 0 : copies_trim_cache(state_dir, 0, err);
+}
+
 int gc_run(const struct gc *gc, struct err *err)
 {
 	AUTO(strv_free) struct strv gone_projects = { 0 };
 	int failures = collect_state(gc, &gone_projects, err);
 
+	if (failures >= 0 && collect_copies(gc, err) < 0)
+		failures += say_failure(err, 1);
 	if (failures >= 0 && remove_dead_standby_vms(gc, err) < 0)
 		failures += say_failure(err, 1);
 	if (failures >= 0 && (images_prune(gc, KEEP_S, err) < 0 ||

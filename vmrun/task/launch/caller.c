@@ -3,8 +3,8 @@
 #include "common/base/cleanup.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
+#include "vmrun/state/store/share_links.h"
 #include "vmrun/task/launch/run_request.h"
-#include "vmrun/task/launch/share_links.h"
 #include "vmrun/task/launch/time_zone.h"
 #include "vmrun/vm/control/protocol.h"
 

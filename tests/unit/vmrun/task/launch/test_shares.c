@@ -1,9 +1,9 @@
 #include <stdio.h>
 
 #include "tests/unit/support/test.h"
+#include "vmrun/state/store/share_links.h"
 #include "vmrun/state/store/task.h"
 #include "vmrun/task/launch/configure.h"
-#include "vmrun/task/launch/share_links.h"
 #include "vmrun/task/launch/shares.h"
 
 static void assert_share(const char *spec, const char *name, const char *scratch, const char *dir)

@@ -1,9 +1,11 @@
-#include "vmrun/task/launch/share_links.h"
+#include "vmrun/state/store/share_links.h"
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "common/os/file.h"
 #include "common/wire/guest.h"
+#include "vmrun/state/store/copies.h"
 
 /* The clone and the folders above it, short of the root, where the guest's system is. */
 static const char *const guest_folders[] = { GUEST_REPO, GUEST_HOME, "/home" };
@@ -63,10 +65,45 @@ static void link_contents(const struct share *share, const struct level *level, 
 	add_link(request, level, "", target);
 }
 
+static bool is_in_lost_share(const struct task *task, const char *target)
+{
+	const char *rest = str_after(target, "/" GUEST_FS_SHARES "/");
+	AUTO_FREE char *name = rest ? xstrndup(rest, strcspn(rest, "/")) : NULL;
+
+	return name && !shares_find(&task->shares, name);
+}
+
+/* Only the sender knows where the shares lie. Each copy lists the links of all that it then had. */
+static void add_senders_links(const struct task *task, const char *copy, struct msg *request)
+{
+	AUTO_FREE char *path = xasprintf("%s/" COPY_OFFER, copy);
+	AUTO(strv_free) struct strv links = { 0 };
+	AUTO(strv_free) struct strv targets = { 0 };
+	AUTO(msg_free) struct msg offer = { 0 };
+	struct err ignored;
+
+	file_read(path, MSG_BODY_MAX, &offer.body, &ignored);
+	msg_get_list(&offer, "link", &links);
+	msg_get_list(&offer, "link_target", &targets);
+	for (size_t i = 0; i < MIN(links.len, targets.len); i++) {
+		if (is_in_lost_share(task, targets.items[i]))
+			continue;
+		msg_add(request, "link", links.items[i]);
+		msg_add(request, "link_target", targets.items[i]);
+	}
+}
+
 void share_links_add(const struct task *task, struct msg *request)
 {
+	const struct shares *shares = &task->shares;
+	AUTO_FREE char *copy =
+		shares->len > 0 ? copies_find(task, shares->items[shares->len - 1].dir) : NULL;
 	AUTO_FREE char *dir = xstrdup(task->repo);
 
+	if (copy) {
+		add_senders_links(task, copy, request);
+		return;
+	}
 	for (size_t up = 1; up < ARRAY_LEN(guest_folders); up++) {
 		char *slash = strrchr(dir, '/');
 		struct level level;
