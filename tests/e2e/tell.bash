@@ -31,6 +31,18 @@ has_output() {
 	[[ $(vmrun logs "$1") == *"$2"* ]]
 }
 
+# use_notify [SCRIPT]: each notice is a line of ~/notices, after the user's $DESKTOP.
+use_notify() {
+	echo "notify: [sh, -c, 'echo \"\$DESKTOP \$# \$1\" >>~/notices; ${1-}', sh]" \
+		>>"$HOME/.config/vmrun/config.yaml"
+	export DESKTOP=mine
+	touch "$HOME/notices"
+}
+
+has_notice() {
+	grep -qx "mine 1 $1" "$HOME/notices"
+}
+
 lines() {
 	printf '%s\n' "$@"
 }

@@ -6,6 +6,7 @@ load tell
 
 @test "messages queue for a busy task, and resume one that has ended" {
 	use_toy_agent
+	use_notify
 	run_vm --name t --agent toy --prompt "$hold" -d </dev/null
 	supervisor=$(task_field t .pids.supervisor)
 	run -0 vmrun tell t "$hold # again"
@@ -27,7 +28,10 @@ load tell
 
 	# The turn that fails leaves the rest waiting.
 	release t
+	run -0 vmrun wait --any t
+	assert_equal "$output" t
 	run -3 vmrun wait t
+	eventually 30 has_notice 'task t has failed'
 	assert_equal "$(task_field t '.prompts[] | select(.waiting).text')" ': last'
 
 	run -7 --separate-stderr vmrun tell t 'exit 7' </dev/null
@@ -36,4 +40,7 @@ load tell
 		'next exit 7')"
 	run -125 vmrun tell t
 	assert_contains "$output" 'no message waits'
+
+	vmrun discard t
+	assert_equal "$(<"$HOME/notices")" "$(lines 'mine 1 task t has failed'{,})"
 }

@@ -11,6 +11,7 @@ vmrun_module(settings
 vmrun_module(pool LINKS task-settings)
 vmrun_module(agent LINKS task-settings)
 vmrun_module(tell LINKS task-agent task-client)
+vmrun_module(notify PROGRAM vmrun-notify LINKS task-client task-settings)
 vmrun_module(fork LINKS task-client vm-host images-store)
 vmrun_module(project_layer LINKS task-gc task-layers task-settings)
 vmrun_module(environment LINKS task-project_layer)

@@ -11,6 +11,7 @@
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/launch/follow.h"
 #include "vmrun/task/launch/shares.h"
+#include "vmrun/task/notify/notify.h"
 #include "vmrun/task/terminal/tty.h"
 
 int launching_read_command(const struct invocation *call, struct command_choice *command,
@@ -110,6 +111,7 @@ int launching_follow(const struct invocation *call, struct launch *launch, struc
 	struct err removal;
 	int status;
 
+	notify_start(&call->places, launch->task);
 	if (option_given(call, "detach")) {
 		puts(launch->task->name);
 		return 0;

@@ -7,6 +7,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/agent/prompt.h"
+#include "vmrun/task/notify/notify.h"
 #include "vmrun/task/terminal/detach_key.h"
 
 static int resume(const struct places *places, struct told *told, bool detach, struct err *err)
@@ -26,7 +27,10 @@ static int resume(const struct places *places, struct told *told, bool detach, s
 		return err_hint(err, "The message is kept. Deliver it with: vmrun tell %s",
 				told->task.name);
 	close_fd(&told->lock);
-	return detach ? 0 : launching_follow(&call, &launch, err);
+	if (!detach)
+		return launching_follow(&call, &launch, err);
+	notify_start(places, &told->task);
+	return 0;
 }
 
 int tell_and_deliver(const struct places *places, const char *name, const struct tell_order *order,

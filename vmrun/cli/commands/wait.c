@@ -1,7 +1,12 @@
+#include <stdio.h>
+
 #include "common/base/cleanup.h"
+#include "common/text/say.h"
 #include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/store/prompts.h"
 #include "vmrun/state/store/result.h"
 #include "vmrun/state/store/shortage.h"
+#include "vmrun/task/client/first.h"
 #include "vmrun/task/launch/follow.h"
 
 static int status_of_ended(const struct places *places, const char *name, struct err *err)
@@ -11,6 +16,8 @@ static int status_of_ended(const struct places *places, const char *name, struct
 	if (task_read(places->state, name, &task, err) < 0)
 		return -1;
 	shortage_say(&task);
+	if (prompts_check_delivered(&task, err) < 0)
+		say("%s", err->text);
 	if (task.state == TASK_CRASHED)
 		return follow_crashed(name, task.error ?: "the reason was not recorded", err);
 	if (task.unsaved && task.save_error)
@@ -32,21 +39,44 @@ static int await_status(const struct invocation *call, const char *name, struct 
 	return follow_to_end(&control, name, err);
 }
 
+static int await_any(const struct invocation *call, struct err *err)
+{
+	const char *first = first_await(&call->places, &call->operands, err);
+
+	if (!first)
+		return -1;
+	puts(first);
+	return 0;
+}
+
 static int run(const struct invocation *call, struct err *err)
 {
 	const char *name = call->operands.items[0];
-	int status = await_status(call, name, err);
+	int status;
 
+	if (option_given(call, "any"))
+		return await_any(call, err);
+	if (call->operands.len > 1) {
+		err_set(err, "'wait' takes one task");
+		return err_hint(err,
+				"Wait for the first of several with: vmrun wait --any TASK...");
+	}
+	status = await_status(call, name, err);
 	result_note_seen(call->places.state, name, RESULT_STATUS);
 	return status;
 }
 
 const struct command wait_command = {
 	.name = "wait",
-	.operands = "TASK",
+	.operands = "TASK...",
 	.summary = "Wait for a task to end, and exit with its command's status",
+	.details = "A task ends once its agent has had every message that was queued for it.\n"
+		   "With --any it takes several tasks, and exits with 0.\n",
+	.options =
+		(const struct option[]){
+			{ "any", NULL, "Print the first that ends or needs you", 0 }, { 0 } },
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = ANY_NUMBER,
 	.passes_status_on = true,
 	.wants_live_task = true,
 	.run = run,

@@ -11,6 +11,7 @@
 #include "vmrun/state/store/prompts.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
+#include "vmrun/state/store/watchers.h"
 
 #define LOCK_PATIENCE_MS 3000
 #define LOCK_TIMEOUT_MS (5 * 60 * 1000)
@@ -81,9 +82,19 @@ static int check_messages(const struct task *task, bool force, struct err *err)
 	return 0;
 }
 
+/* Returns the removal lock, once nothing else has business with the task. */
+static int begin_removal(const char *state_dir, const struct task *task, bool force,
+			 struct err *err)
+{
+	if (check_messages(task, force, err) < 0)
+		return -1;
+	watchers_dismiss(task);
+	return removal_lock(state_dir, err);
+}
+
 int removal_purge(const char *state_dir, struct task *task, bool force, struct err *err)
 {
-	AUTO_FD int lock = check_messages(task, force, err) < 0 ? -1 : removal_lock(state_dir, err);
+	AUTO_FD int lock = begin_removal(state_dir, task, force, err);
 
 	if (lock < 0 || (!force && removal_check(state_dir, task, err) < 0))
 		return -1;
@@ -104,7 +115,7 @@ static int is_empty(const char *state_dir, const struct task *task, struct err *
 
 int removal_discard(const char *state_dir, struct task *task, bool force, struct err *err)
 {
-	AUTO_FD int lock = check_messages(task, force, err) < 0 ? -1 : removal_lock(state_dir, err);
+	AUTO_FD int lock = begin_removal(state_dir, task, force, err);
 	int empty;
 
 	if (lock < 0)
@@ -161,6 +172,7 @@ int removal_finish(const char *state_dir, const char *name, unsigned seen, struc
 
 	if (owner < 0)
 		return 0;
+	watchers_dismiss(&task);
 	result_mark_seen(&task, seen);
 	removed = logs_are_wanted(&task) ? 0 : remove_if_empty(state_dir, &task, err);
 	if (removed < 0)

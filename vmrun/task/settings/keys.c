@@ -225,6 +225,12 @@ static int parse_secret(struct setting *value, struct err *err)
 	return setting_check_secret_name(value->text, err);
 }
 
+static int parse_word(struct setting *value, struct err *err)
+{
+	(void)value, (void)err;
+	return 0;
+}
+
 static int parse_limit(struct setting *value, struct err *err)
 {
 	AUTO(strv_free) struct strv trial = { 0 };
@@ -433,6 +439,12 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.help = "Leave this many VMs booted after each launch",
 		.details = "Up to 16.",
 		.effect = "Keep VMs booted for later tasks: {}",
+	},
+	[SETTING_NOTIFY] = {
+		"notify", parse_word, .is_list = true, .access = SETTING_USER_ONLY,
+		.value_name = "WORD",
+		.help = "Run this command when a task ends or needs you",
+		.details = "It gets one more argument, such as 'task fix is done'.",
 	},
 	[SETTING_SETUP] = {
 		"setup", .takes_map = true,
