@@ -5,6 +5,7 @@
 #include "common/base/alloc.h"
 #include "common/record/record.h"
 #include "common/text/units.h"
+#include "vmrun/review/display/quote.h"
 
 #define PATH_COLUMN_MAX 40
 
@@ -42,6 +43,38 @@ void describe_findings(struct page *page, const struct review *review)
 			    earlier, plural(earlier));
 }
 
+static const char *first_prompt(const struct prompts *prompts)
+{
+	return prompts->len > 0 ? prompts->items[0].text : NULL;
+}
+
+static const char *last_message(const struct prompts *prompts)
+{
+	for (size_t i = prompts->len; i > 1; i--)
+		if (!prompt_is_waiting(&prompts->items[i - 1]))
+			return prompts->items[i - 1].text;
+	return NULL;
+}
+
+static void describe_speech(struct page *page, const char *title, const char *text, size_t rows)
+{
+	if (!text)
+		return;
+	render_line(page, STYLE_HEADING, "%s", title);
+	quote_text(page, text, rows);
+	buf_puts(&page->text, "\n");
+}
+
+void describe_conversation(struct page *page, const struct review *review)
+{
+	describe_speech(page, "Your prompt:", first_prompt(&review->prompts),
+			DESCRIBE_PROMPT_ROWS_MAX);
+	describe_speech(page, "Your latest message:", last_message(&review->prompts),
+			DESCRIBE_PROMPT_ROWS_MAX);
+	describe_speech(page, "The agent's last words, as the guest reports them:",
+			review->activity.last_words, DESCRIBE_WORDS_ROWS_MAX);
+}
+
 static void describe_base(struct page *page, const struct review *review)
 {
 	const struct draft *draft = review->draft;
@@ -69,12 +102,16 @@ static void describe_base(struct page *page, const struct review *review)
 static void describe_commits(struct page *page, const struct history *history)
 {
 	size_t shown = MIN(history->len, DESCRIBE_COMMITS_MAX);
+	size_t rows_left = DESCRIBE_BODIES_ROWS_MAX;
 
 	render_line(page, STYLE_PLAIN, "commits  %" PRIu64, history->total);
 	for (size_t i = 0; i < shown; i++) {
 		render_styled(page, STYLE_POSITION, "  %.12s", history->commits[i].id);
 		render_styled(page, STYLE_PLAIN, "  %s", history->commits[i].subject);
 		render_line(page, STYLE_FAINT, " (%s)", history->commits[i].author);
+		if (history->commits[i].body)
+			rows_left -= quote_text(page, history->commits[i].body,
+						MIN(rows_left, DESCRIBE_BODY_ROWS_MAX));
 	}
 	if (history->total > shown)
 		render_line(page, STYLE_FAINT, "  and %" PRIu64 " earlier", history->total - shown);
@@ -167,10 +204,11 @@ static json_t *encode_commits(const struct history *history)
 	for (size_t i = 0; i < history->len; i++) {
 		const struct history_commit *commit = &history->commits[i];
 
-		json_array_append_new(array,
-				      json_pack("{so so so}", "commit", record_string(commit->id),
-						"author", record_string(commit->author), "subject",
-						record_string(commit->subject)));
+		json_array_append_new(array, json_pack("{so so so so}", "commit",
+						       record_string(commit->id), "author",
+						       record_string(commit->author), "subject",
+						       record_string(commit->subject), "body",
+						       record_string(commit->body)));
 	}
 	return array;
 }
@@ -210,6 +248,9 @@ json_t *describe_json(const struct review *review)
 			    json_boolean(draft->ancestry == ANCESTRY_UNRELATED));
 	json_object_set_new(object, "since",
 			    record_string(review->since[0] ? review->since : NULL));
+	json_object_set_new(object, "prompt", record_string(first_prompt(&review->prompts)));
+	json_object_set_new(object, "last_message", record_string(last_message(&review->prompts)));
+	json_object_set_new(object, "last_words", record_string(review->activity.last_words));
 	json_object_set_new(object, "commit_count",
 			    json_integer((json_int_t)review->history.total));
 	json_object_set_new(object, "commits", encode_commits(&review->history));

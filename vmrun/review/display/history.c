@@ -9,6 +9,8 @@
 #define COMMIT_FORMAT "--format=%H%n%<(80,trunc)%an%n%<(200,trunc)%s"
 #define LINES_OF_A_COMMIT 3
 
+#define IS_UTF8_CONTINUATION(byte) (((byte)&0xc0) == 0x80)
+
 static const char *unpadded(char *field)
 {
 	for (size_t len = strlen(field); len > 0 && field[len - 1] == ' '; len--)
@@ -30,8 +32,8 @@ static int read_commits(const struct draft *draft, const struct strv *revs, stru
 	for (size_t i = 0; i < out->len; i++) {
 		char **lines = out->lines.items + i * LINES_OF_A_COMMIT;
 
-		out->commits[i] =
-			(struct history_commit){ lines[0], unpadded(lines[1]), unpadded(lines[2]) };
+		out->commits[i] = (struct history_commit){ lines[0], unpadded(lines[1]),
+							   unpadded(lines[2]), NULL };
 	}
 	if (out->len < HISTORY_COMMITS_MAX)
 		return 0;
@@ -70,8 +72,55 @@ int history_read(const struct draft *draft, const char *seen, struct history *ou
 	return read_commits(draft, &revs, out, err);
 }
 
+/* The headers and the subject are each a paragraph. */
+static char *find_body(const char *commit)
+{
+	const char *body = commit;
+	size_t len;
+
+	for (int paragraph = 0; paragraph < 2; paragraph++) {
+		body = strstr(body, "\n\n");
+		if (!body)
+			return NULL;
+		body += strspn(body, "\n");
+	}
+	for (len = strlen(body); len > 0 && body[len - 1] == '\n';)
+		len--;
+	if (len <= HISTORY_BODY_MAX)
+		return len > 0 ? xstrndup(body, len) : NULL;
+	for (len = HISTORY_BODY_MAX; len > 0 && IS_UTF8_CONTINUATION(body[len]);)
+		len--;
+	return xasprintf("%.*s...", (int)len, body);
+}
+
+/* Reads the raw objects, since libgit2 cannot parse every commit. */
+int history_read_bodies(git_repository *repo, struct history *history, struct err *err)
+{
+	AUTO(git_odb_free_ptr) git_odb *objects = NULL;
+
+	if (git_repository_odb(&objects, repo) < 0)
+		return err_git(err, "cannot open the draft's objects");
+	for (size_t i = 0; i < history->len; i++) {
+		AUTO(git_odb_object_free_ptr) git_odb_object *object = NULL;
+		AUTO_FREE char *text = NULL;
+		git_object_t type;
+		size_t size;
+		git_oid id;
+
+		if (git_oid_fromstr(&id, history->commits[i].id) < 0 ||
+		    git_odb_read_header(&size, &type, objects, &id) < 0 ||
+		    size > HISTORY_OBJECT_MAX || git_odb_read(&object, objects, &id) < 0)
+			continue;
+		text = xstrndup(git_odb_object_data(object), git_odb_object_size(object));
+		history->commits[i].body = find_body(text);
+	}
+	return 0;
+}
+
 void history_free(struct history *history)
 {
+	for (size_t i = 0; i < history->len; i++)
+		free(history->commits[i].body);
 	free(history->commits);
 	strv_free(&history->other_branches);
 	strv_free(&history->lines);

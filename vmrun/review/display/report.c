@@ -1,6 +1,7 @@
 #include "vmrun/review/display/report.h"
 
 #include "common/output/output.h"
+#include "common/text/say.h"
 #include "vmrun/review/display/describe.h"
 #include "vmrun/review/draft/last_review.h"
 #include "vmrun/review/reader/answer.h"
@@ -12,6 +13,7 @@ struct job_input {
 
 static void describe_all(struct page *page, const struct review *review, enum report_form form)
 {
+	describe_conversation(page, review);
 	describe_summary(page, review);
 	buf_puts(&page->text, "\n");
 	describe_findings(page, review);
@@ -31,6 +33,7 @@ static int write_report(struct reading *reading, void *context, struct err *err)
 	review->draft = &reading->draft;
 	review->diff.count_only = input->form != REPORT_DIFF;
 	if (review_select(reading, review, err) < 0 ||
+	    history_read_bodies(reading->draft.clone, &review->history, err) < 0 ||
 	    (input->form != REPORT_FINDINGS && review_compare(review, err) < 0))
 		return -1;
 	answer_put_number(&page.text, review->findings.len + review->findings_outside > 0);
@@ -58,6 +61,16 @@ static int find_last_review(struct review *review, enum report_form form, struct
 	return found;
 }
 
+/* The draft can be reviewed without it. */
+static void read_conversation(struct review *review)
+{
+	struct err err;
+
+	if (prompts_read(&review->draft->task, &review->prompts, &err) < 0)
+		say("warning: %s", err.text);
+	activity_read(&review->draft->task, &review->activity);
+}
+
 int report_make(const struct places *places, struct review *review, enum report_form form,
 		struct report *out, struct err *err)
 {
@@ -71,6 +84,8 @@ int report_make(const struct places *places, struct review *review, enum report_
 	    history_read(review->draft, review->since[0] ? review->since : NULL, &review->history,
 			 err) < 0)
 		return -1;
+	if (form != REPORT_FINDINGS)
+		read_conversation(review);
 	if (reader_run(&reader, &out->answer, err) < 0)
 		return -1;
 	answer.rest = cursor_over(out->answer.data, out->answer.len);

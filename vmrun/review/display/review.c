@@ -120,6 +120,8 @@ void review_free(struct review *review)
 	free(review->files);
 	finding_list_free(&review->findings);
 	history_free(&review->history);
+	prompts_free(&review->prompts);
+	activity_free(&review->activity);
 	buf_free(&review->diff.text);
 	*review = (struct review){ 0 };
 }

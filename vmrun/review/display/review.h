@@ -5,6 +5,8 @@
 #include "vmrun/review/display/pathspec.h"
 #include "vmrun/review/draft/render.h"
 #include "vmrun/review/reader/reader.h"
+#include "vmrun/state/store/activity.h"
+#include "vmrun/state/store/prompts.h"
 
 /* Limits both the files that are compared and the text of their diff. */
 #define REVIEW_BYTES_MAX (512 << 20)
@@ -25,6 +27,8 @@ struct review {
 	char since[OID_HEX_LEN + 1]; /* the last review, if asked for and there was one */
 	struct draft earlier;        /* the draft as it was then */
 	struct history history;
+	struct prompts prompts;
+	struct activity activity;
 
 	/* From review_select(). */
 	struct change_list whole;  /* changes since the base */

@@ -377,6 +377,43 @@ static void shows_an_lfs_file_as_its_pointer(void **state)
 	assert_contains(review_text(&task, false), "0001\n+oid sha256:0000");
 }
 
+static void begins_with_what_was_said_which_cannot_pass_for_ours(void **state)
+{
+	AUTO(test_task_free) struct test_task task = { 0 };
+	AUTO_FREE char *forged = xasprintf("Why\n\nBecause.\nsize     0 files\n%0200d\033[H", 0);
+	AUTO(buf_free) struct buf flood = { 0 };
+	struct prompt said[] = { { .text = (char[]){ "Fix it" } },
+				 { .text = (char[]){ "Not so" } },
+				 { .text = (char[]){ "Unheard" }, .pending = true } };
+	const char *text;
+
+	(void)state;
+	make_repo("checkout");
+	test_task_start(&task, "checkout");
+	buf_puts(&flood, "Flood\n");
+	for (int i = 0; i < 5000; i++)
+		buf_puts(&flood, "\nmore");
+	test_git("guest", "commit", "--allow-empty", "--message", flood.data);
+	test_git("guest", "commit", "--allow-empty", "--message", forged);
+	test_task_push(&task, "latest");
+	assert_ok(prompts_write(&task.draft.task, &(struct prompts){ said, ARRAY_LEN(said) },
+				&test_err));
+	assert_ok(activity_write(
+		&task.draft.task,
+		&(struct activity){ .last_words = (char[]){ "Done.\ndraft    x" } }, &test_err));
+
+	text = review_text(&task, false);
+	assert_ptr_equal(
+		strstr(text, "Your prompt:\n    | Fix it\n\nYour latest message:\n    | Not so\n\n"
+			     "The agent's last words, as the guest reports them:\n"
+			     "    | Done.\n    | draft    x\n\ndraft    t/latest"),
+		text);
+	assert_contains(text, ")\n    | Because.\n    | size     0 files\n    | 000");
+	assert_contains(text,
+			"0\n    | 0000000000000000000000000000000000000000000000000000\\x1b[H\n");
+	assert_contains(text, "    | more\n    (808 more lines in --json)\nsize ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -391,6 +428,7 @@ int main(void)
 		scratch_test(the_sandbox_knows_what_flags_need),
 		scratch_test(summary_names_commits_and_other_work),
 		scratch_test(summary_names_a_parent_that_gained_work),
+		scratch_test(begins_with_what_was_said_which_cannot_pass_for_ours),
 		scratch_test(works_in_a_linked_worktree),
 		scratch_test(works_in_a_shallow_clone),
 		scratch_test(works_in_a_blobless_clone),

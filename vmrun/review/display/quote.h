@@ -1,0 +1,13 @@
+/* Prose that is not vmrun's, set off so that no line of it can pass for one of vmrun's own. */
+#pragma once
+
+#include "vmrun/review/draft/render.h"
+
+/* A terminal would go on with a longer row at its left edge, where the bar is missing. */
+#define QUOTE_COLUMNS 74
+
+/*
+ * Appends text, escaped and wrapped, with each row behind a bar. After rows_max rows it says how
+ * many are left. Returns the number that it showed.
+ */
+size_t quote_text(struct page *page, const char *text, size_t rows_max);
