@@ -12,7 +12,7 @@
 #include "vmrun/review/picker/items.h"
 #include "vmrun/review/picker/plan.h"
 #include "vmrun/review/picker/print.h"
-#include "vmrun/review/picker/prompt.h"
+#include "vmrun/review/picker/dialog.h"
 #include "vmrun/task/launch/same_image.h"
 
 #define KEPT "Your choices are kept: the same command resumes."
@@ -92,7 +92,7 @@ static int check_options(const struct job *job, struct err *err)
 		if (option_given(call, option->name) &&
 		    check_allowed(job->mode, option->name, err) < 0)
 			return -1;
-	if (job->mode == &by_hand && !prompt_is_possible()) {
+	if (job->mode == &by_hand && !dialog_is_possible()) {
 		err_set(err, "picking hunk by hunk needs a terminal");
 		return err_hint(err, "In a script, use --list, --plan FILE or --all -m MESSAGE.");
 	}

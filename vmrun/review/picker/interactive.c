@@ -19,7 +19,7 @@ struct session {
 	struct progress *progress;
 	const struct target *target;
 	struct editor editor;
-	struct prompt *prompt;
+	struct dialog *dialog;
 	struct page *page;
 
 	size_t at; /* an item, or pick->len for the overview */
@@ -62,7 +62,7 @@ static bool confirm_flagged_file(struct session *session, const struct item *ite
 	AUTO_FREE char *flag = item_describe_flag(item->finding);
 
 	render_line(session->page, STYLE_WARNING, "%s is flagged: %s", item_path(item), flag);
-	if (!prompt_confirm(session->prompt,
+	if (!dialog_confirm(session->dialog,
 			    "Take changes to it? Capital Y for yes, any other key for no: ", 'Y'))
 		return false;
 	progress_accept(session->progress, item);
@@ -117,11 +117,11 @@ static int edit(struct session *session, struct err *err)
 	if (session->pick->items[session->at].kind != ITEM_HUNK)
 		return refuse(session, "Only a hunk of text can be edited.");
 	for (;;) {
-		prompt_close(session->prompt);
+		dialog_close(session->dialog);
 		changed = editor_edit_hunk(&session->editor, session->pick, session->at, &text,
 					   &refusal);
 		if ((changed > 0 && progress_save(session->progress, session->pick, err) < 0) ||
-		    prompt_open(session->prompt, err) < 0)
+		    dialog_open(session->dialog, err) < 0)
 			return -1;
 		if (changed >= 0)
 			break;
@@ -130,7 +130,7 @@ static int edit(struct session *session, struct err *err)
 			return STEP_ASK;
 		render_styled(session->page, STYLE_HEADING,
 			      "e to correct your edit, any other key to forget it: ");
-		if (prompt_ask(session->prompt) != 'e')
+		if (dialog_ask(session->dialog) != 'e')
 			break;
 	}
 	render_line(session->page, STYLE_POSITION, "-> %s", changed > 0 ? "edited" : "not changed");
@@ -199,7 +199,7 @@ static void show_item_keys(struct session *session)
 static int ask_about_item(struct session *session, struct err *err)
 {
 	AUTO(buf_free) struct buf text = { 0 };
-	struct window_size room = prompt_window_size();
+	struct window_size room = dialog_window_size();
 	struct cursor patch;
 	int step = STEP_ASK;
 
@@ -216,7 +216,7 @@ static int ask_about_item(struct session *session, struct err *err)
 		render_styled(session->page, STYLE_HEADING,
 			      "Into which commit? [1-9, Enter for %d, ? for help] ",
 			      session->progress->last_commit);
-		key = prompt_ask(session->prompt);
+		key = dialog_ask(session->dialog);
 		if (key == ' ' && patch.left > 0)
 			screens_patch(session->page, &patch, room);
 		else
@@ -229,7 +229,7 @@ static int write_messages(struct session *session, bool all, struct err *err)
 {
 	struct pick *pick = session->pick;
 
-	prompt_close(session->prompt);
+	dialog_close(session->dialog);
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
 		if (pick_count(pick, commit) == 0 || (pick->messages[commit] && !all))
 			continue;
@@ -252,7 +252,7 @@ static bool confirm_new_flags(struct session *session, const struct finding_list
 		render_line(session->page, STYLE_WARNING, "%s is flagged: %s", flags->items[i].path,
 			    flag);
 	}
-	if (!prompt_confirm(session->prompt,
+	if (!dialog_confirm(session->dialog,
 			    "Make them? Capital Y for yes, any other key for no: ", 'Y'))
 		return false;
 	for (size_t i = 0; i < flags->len; i++)
@@ -319,14 +319,14 @@ static int ask_on_overview(struct session *session, struct err *err)
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++)
 		has_message = has_message || pick->messages[commit];
 	session->revisiting = false;
-	screens_overview(session->page, pick, prompt_window_size().columns);
+	screens_overview(session->page, pick, dialog_window_size().columns);
 	render_line(session->page, STYLE_FAINT, "%s%sb back, g first item, q quit",
 		    has_message ? "m change messages and commit, " : "",
 		    has_left ? "r revisit skipped, " : "");
 	while (step == STEP_ASK) {
 		render_styled(session->page, STYLE_HEADING,
 			      "Press c to commit to %s: ", session->target->branch);
-		step = handle_overview_key(session, prompt_ask(session->prompt), err);
+		step = handle_overview_key(session, dialog_ask(session->dialog), err);
 	}
 	return step;
 }
@@ -334,20 +334,20 @@ static int ask_on_overview(struct session *session, struct err *err)
 int interactive_pick(struct pick *pick, struct progress *progress, const struct target *target,
 		     struct err *err)
 {
-	AUTO(prompt_close) struct prompt prompt = PROMPT_INIT;
+	AUTO(dialog_close) struct dialog dialog = DIALOG_INIT;
 	AUTO_FREE char *editor_dir = progress_editor_dir(progress);
 	struct session session = {
 		.pick = pick,
 		.progress = progress,
 		.target = target,
 		.editor = { .checkout = target->checkout, .dir = editor_dir },
-		.prompt = &prompt,
-		.page = &prompt.page,
+		.dialog = &dialog,
+		.page = &dialog.page,
 		.last_choice = progress->last_commit,
 	};
 	int step = go_to(&session, next_question(&session, 0));
 
-	if (prompt_open(&prompt, err) < 0)
+	if (dialog_open(&dialog, err) < 0)
 		return -1;
 	while (step == STEP_SHOW)
 		step = session.at < pick->len ? ask_about_item(&session, err)

@@ -3,7 +3,7 @@
 
 #include "common/text/units.h"
 #include "vmrun/review/picker/items.h"
-#include "vmrun/review/picker/prompt.h"
+#include "vmrun/review/picker/dialog.h"
 
 /* The rows that a screen needs around an item's patch. */
 #define SCREENS_FRAME_ROWS 9

@@ -9,7 +9,7 @@
 #include "vmrun/task/terminal/signals.h"
 #include "vmrun/task/terminal/tty.h"
 
-struct prompt {
+struct dialog {
 	struct page page; /* what is to be shown next */
 	struct tty_settings settings;
 	struct signals signals;
@@ -19,7 +19,7 @@ struct prompt {
 };
 
 /* clang-format off */
-#define PROMPT_INIT { .signals = SIGNALS_INIT }
+#define DIALOG_INIT { .signals = SIGNALS_INIT }
 /* clang-format on */
 
 struct window_size {
@@ -27,24 +27,24 @@ struct window_size {
 	size_t columns;
 };
 
-bool prompt_is_possible(void);
-struct window_size prompt_window_size(void);
+bool dialog_is_possible(void);
+struct window_size dialog_window_size(void);
 
-int prompt_open(struct prompt *prompt, struct err *err);
+int dialog_open(struct dialog *dialog, struct err *err);
 /*
  * Restores the terminal, and only then lets a pending signal end the process. It can be opened
  * again.
  */
-void prompt_close(struct prompt *prompt);
+void dialog_close(struct dialog *dialog);
 
 /*
  * Shows the page, whose last line is the question, and waits for a key; then wipes that line.
  * Ctrl-C, Ctrl-D, a signal and a closed terminal all give KEY_INTERRUPT.
  */
-int prompt_ask(struct prompt *prompt);
+int dialog_ask(struct dialog *dialog);
 
 /*
  * Returns true only if the key yes is pressed on its own, after the question was shown. A key that
  * was typed ahead, held down or pasted does not count.
  */
-bool prompt_confirm(struct prompt *prompt, const char *question, int yes);
+bool dialog_confirm(struct dialog *dialog, const char *question, int yes);
