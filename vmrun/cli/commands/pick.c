@@ -5,17 +5,19 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "vmrun/cli/commands/commands.h"
+#include "vmrun/cli/commands/tell.h"
 #include "vmrun/review/picker/choose_commit.h"
 #include "vmrun/review/picker/decided_items.h"
+#include "vmrun/review/picker/dialog.h"
 #include "vmrun/review/picker/editor_text.h"
 #include "vmrun/review/picker/interactive.h"
 #include "vmrun/review/picker/items.h"
 #include "vmrun/review/picker/plan.h"
 #include "vmrun/review/picker/print.h"
-#include "vmrun/review/picker/dialog.h"
 #include "vmrun/task/launch/same_image.h"
 
 #define KEPT "Your choices are kept: the same command resumes."
+#define NOTES_KEPT "Your notes are kept. Send them with: vmrun pick %s --tell"
 
 /* A way of picking: the option that selects it, and the others that go with it. */
 struct mode {
@@ -23,11 +25,13 @@ struct mode {
 	const char *const *allows;
 };
 
+#define COMMITTING "branch", "onto", "signoff", "trailer"
+
 static const struct mode listing = { "list", ARGV("onto", "json") };
-static const struct mode by_plan = { "plan", ARGV("branch", "onto", "accept-flagged", "json") };
-static const struct mode all = { "all",
-				 ARGV("branch", "onto", "accept-flagged", "message", "json") };
-static const struct mode by_hand = { NULL, ARGV("branch", "onto", "restart", "json") };
+static const struct mode telling = { "tell", ARGV("tell") };
+static const struct mode by_plan = { "plan", ARGV(COMMITTING, "accept-flagged", "json") };
+static const struct mode all = { "all", ARGV(COMMITTING, "accept-flagged", "message", "json") };
+static const struct mode by_hand = { NULL, ARGV(COMMITTING, "restart", "json") };
 
 struct job {
 	const struct invocation *call;
@@ -44,6 +48,7 @@ struct job {
 static void job_free(struct job *job)
 {
 	pick_free(&job->pick);
+	strv_free(&job->target.trailers.lines);
 	progress_free(&job->progress);
 	checkout_free(&job->checkout);
 	draft_free(&job->draft);
@@ -54,6 +59,8 @@ static const struct mode *find_mode(const struct invocation *call)
 {
 	if (option_given(call, listing.option))
 		return &listing;
+	if (option_given(call, telling.option))
+		return &telling;
 	if (option_given(call, by_plan.option))
 		return &by_plan;
 	return option_given(call, all.option) ? &all : &by_hand;
@@ -96,7 +103,7 @@ static int check_options(const struct job *job, struct err *err)
 		err_set(err, "picking hunk by hunk needs a terminal");
 		return err_hint(err, "In a script, use --list, --plan FILE or --all -m MESSAGE.");
 	}
-	if (job->mode != &listing && !job->target.branch) {
+	if (job->mode != &listing && job->mode != &telling && !job->target.branch) {
 		err_set(err, "the commits need a new branch");
 		return err_hint(err, "Name it with --branch NAME.");
 	}
@@ -164,22 +171,77 @@ static void resume(struct job *job)
 		say("%zu of your choices went with items that have changed or gone", lost);
 }
 
+/* The notes go only once the task has them on disk. */
+static int send_notes(struct job *job, struct err *err)
+{
+	const struct places *places = &job->call->places;
+	const char *task = job->draft.task.name;
+	AUTO_FREE char *message = notes_message(&job->progress.notes);
+	AUTO(told_free) struct told told = TOLD_INIT;
+
+	if (tell_queue(places, task, &(struct tell_order){ .text = message }, &told, err) < 0) {
+		err_prepend(err, "cannot tell the agent");
+		return err_hint(err, NOTES_KEPT, job->name);
+	}
+	if (notes_forget(&job->progress.notes, err) < 0)
+		say("%s", err->text);
+	if (tell_deliver(places, task, &told, true, err) < 0)
+		return -1;
+	say("for the agent's answer: vmrun wait --any %s; vmrun review %s --since-last", task,
+	    job->name);
+	return EXIT_SUCCESS;
+}
+
+/* With no terminal to ask on, --tell is the answer. */
+static int offer_notes(struct job *job, struct err *err)
+{
+	struct notes *notes = &job->progress.notes;
+	int wanted;
+
+	if (notes->len == 0)
+		return EXIT_SUCCESS;
+	wanted = job->mode == &telling && !dialog_is_possible()
+			 ? 1
+			 : interactive_offer_notes(notes, job->draft.task.name, err);
+	if (wanted != 0)
+		return wanted < 0 ? err_hint(err, NOTES_KEPT, job->name) : send_notes(job, err);
+	if (notes->len > 0)
+		say(NOTES_KEPT, job->name);
+	return EXIT_SUCCESS;
+}
+
+static int tell_kept_notes(struct job *job, struct err *err)
+{
+	if (draft_open(&job->call->places, job->name, &job->draft, err) < 0 ||
+	    progress_open(&job->draft, false, &job->progress, err) < 0)
+		return -1;
+	if (job->progress.notes.len > 0)
+		return offer_notes(job, err);
+	err_set(err, "no note on %s waits to be sent", job->name);
+	return err_hint(err, "Write one with the key t in a pick.");
+}
+
 static int pick_by_hand(struct job *job, struct err *err)
 {
 	size_t dropped = job->progress.commit ? 0 : pick_drop_again(&job->pick);
-	int ready;
+	int ending;
 
 	if (job->progress.commit)
 		resume(job);
 	if (dropped > 0)
 		say("%zu item%s that you dropped before %s dropped", dropped, plural(dropped),
 		    dropped == 1 ? "stays" : "stay");
-	ready = interactive_pick(&job->pick, &job->progress, &job->target, err);
-	if (ready == 0)
+	ending = interactive_pick(&job->pick, &job->progress, &job->target, err);
+	if (ending == PICK_NOTES_ONLY) {
+		say("no branch was made\n" KEPT);
+		return offer_notes(job, err);
+	}
+	if (ending == PICK_READY && publish(job, err) == 0)
+		return offer_notes(job, err);
+	if (ending == PICK_LEFT)
 		err_set(err, "no branch was made");
-	if (ready <= 0 || publish(job, err) < 0)
-		return err_hint(err, KEPT);
-	return EXIT_SUCCESS;
+	err_hint(err, KEPT);
+	return job->progress.notes.len > 0 ? err_hint(err, NOTES_KEPT, job->name) : -1;
 }
 
 static int pick_by_script(struct job *job, struct err *err)
@@ -204,8 +266,12 @@ static int run(const struct invocation *call, struct err *err)
 		.progress = PROGRESS_INIT,
 	};
 
+	job.target.trailers.signoff = option_given(call, "signoff");
+	option_values(call, "trailer", &job.target.trailers.lines);
 	if (check_options(&job, err) < 0)
 		return COMMAND_MISUSED;
+	if (job.mode == &telling)
+		return tell_kept_notes(&job, err);
 	if (load(&job, err) < 0)
 		return -1;
 	if (job.mode == &listing) {
@@ -223,6 +289,9 @@ static int run(const struct invocation *call, struct err *err)
 static const struct option options[] = {
 	{ "branch", "NAME", "The new branch for your commits", 'b' },
 	{ "onto", "REV", "Put them on REV, and offer only what it lacks", 0 },
+	{ "signoff", NULL, "End each message with your Signed-off-by", 's' },
+	{ "trailer", "KEY:VALUE", "Add a trailer to each message, as git does", 0 },
+	{ "tell", NULL, "Only send the agent the notes that a pick has kept", 0 },
 	{ "restart", NULL, "Forget the choices of an unfinished pick", 0 },
 	{ "list", NULL, "List the items, with their ids", 0 },
 	{ "plan", "FILE", "Choose as this YAML file says; - is standard input", 0 },
@@ -241,7 +310,8 @@ const struct command pick_command = {
 		"It uses the commit that you last reviewed, and asks about each hunk: 1-9 puts\n"
 		"it in that commit, and ? shows the other keys. Choices are saved as you go, so\n"
 		"you can quit and resume. The commits are signed as your git settings say, on a\n"
-		"new branch; your working tree, index and HEAD stay as they are.\n",
+		"new branch; your working tree, index and HEAD stay as they are. The key t\n"
+		"writes a note on a hunk, and at the end the notes can go to the agent.\n",
 	.options = options,
 	.min_operands = 1,
 	.max_operands = 1,

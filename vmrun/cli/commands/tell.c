@@ -33,8 +33,23 @@ static int resume(const struct places *places, struct told *told, bool detach, s
 	return 0;
 }
 
-int tell_and_deliver(const struct places *places, const char *name, const struct tell_order *order,
-		     bool detach, struct err *err)
+int tell_deliver(const struct places *places, const char *name, struct told *told, bool detach,
+		 struct err *err)
+{
+	if (told->waiting == 0)
+		return 0;
+	if (told->lock >= 0)
+		return resume(places, told, detach, err);
+	if (told->typed)
+		say("typed into the terminal of task %s; see it with: vmrun attach %s", name, name);
+	else
+		say("task %s is busy; %zu message%s will be delivered when its turn ends", name,
+		    told->waiting, plural(told->waiting));
+	return 0;
+}
+
+static int queue_and_deliver(const struct places *places, const char *name,
+			     const struct tell_order *order, bool detach, struct err *err)
 {
 	AUTO(told_free) struct told told = TOLD_INIT;
 
@@ -46,16 +61,7 @@ int tell_and_deliver(const struct places *places, const char *name, const struct
 		err_set(err, "no message waits for task %s", name);
 		return err_hint(err, "Give one with: vmrun tell %s TEXT", name);
 	}
-	if (told.waiting == 0)
-		return 0;
-	if (told.lock >= 0)
-		return resume(places, &told, detach, err);
-	if (told.typed)
-		say("typed into the terminal of task %s; see it with: vmrun attach %s", name, name);
-	else
-		say("task %s is busy; %zu message%s will be delivered when its turn ends", name,
-		    told.waiting, plural(told.waiting));
-	return 0;
+	return tell_deliver(places, name, &told, detach, err);
 }
 
 static int run(const struct invocation *call, struct err *err)
@@ -82,7 +88,7 @@ static int run(const struct invocation *call, struct err *err)
 		err_set(err, "--fresh needs a message to start the conversation with");
 		return err_hint(err, "Give one with: vmrun tell --fresh %s TEXT", name);
 	}
-	status = tell_and_deliver(&call->places, name, &order, detach, err);
+	status = queue_and_deliver(&call->places, name, &order, detach, err);
 	if (status == 0 && detach)
 		puts(name);
 	return status;

@@ -111,13 +111,12 @@ static int restore_input(void *unused, struct err *err)
 	return 0;
 }
 
-/* Returns a file in memory that holds the message, with a final newline. */
+/* Returns a file in memory that holds the message. */
 static int open_message(const char *message, struct err *err)
 {
-	AUTO_FREE char *text = xasprintf("%s%s", message, str_ends_with(message, "\n") ? "" : "\n");
 	AUTO_FD int fd = memfd_create("message", MFD_CLOEXEC);
 
-	if (fd < 0 || fd_write_all(fd, text, strlen(text)) < 0)
+	if (fd < 0 || fd_write_all(fd, message, strlen(message)) < 0)
 		return err_sys(err, "cannot pass the message to git");
 	return take_fd(&fd);
 }
@@ -203,23 +202,31 @@ static void add_made_commit(struct ref_list *list, const char *message, const ch
 	ref_list_push(list, subject, id);
 }
 
-static int make_commits(const struct pick *pick, const struct series *series,
-			const struct author *author, char tip[OID_HEX_LEN + 1],
-			struct ref_list *made, struct err *err)
+static int make_commits(const struct pick *pick, const struct target *target,
+			const struct series *series, const struct author *author,
+			char tip[OID_HEX_LEN + 1], struct ref_list *made, struct err *err)
 {
 	memcpy(tip, series->parent, sizeof(series->parent));
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
 		const char *message = pick->messages[commit] ?: "";
+		AUTO_FREE char *whole = NULL;
 		char tree[OID_HEX_LEN + 1];
 
 		if (pick_count(pick, commit) == 0)
 			continue;
+		if (series_is_empty(series, commit)) {
+			add_made_commit(made, message, "");
+			continue;
+		}
+		whole = trailers_add(&target->trailers, target->checkout, pick->draft->task.dir,
+				     message, err);
+		if (!whole)
+			return -1;
 		git_oid_tostr(tree, sizeof(tree), &series->trees[commit]);
-		if (!series_is_empty(series, commit) &&
-		    author_commit(author, tree, message, tip, err) < 0)
+		if (author_commit(author, tree, whole, tip, err) < 0)
 			return err_wrap(err, "cannot %s commit %d, so no branch was made",
 					author->signs ? "sign" : "write", commit);
-		add_made_commit(made, message, series_is_empty(series, commit) ? "" : tip);
+		add_made_commit(made, message, tip);
 	}
 	return 0;
 }
@@ -301,7 +308,7 @@ int publish_commits(const struct pick *pick, const struct target *target, struct
 	    author_open(target->checkout, &author, err) < 0 ||
 	    plan(pick, target, &series, err) < 0 || check_messages(pick, &series, err) < 0 ||
 	    send_objects(pick, target, &series, err) < 0 ||
-	    make_commits(pick, &series, &author, tip, &commits, err) < 0 ||
+	    make_commits(pick, target, &series, &author, tip, &commits, err) < 0 ||
 	    sync_commits(target->checkout, &commits, err) < 0 ||
 	    record_pick(pick, &series, err) < 0 ||
 	    branch_create(target->checkout, target->branch, tip, reason, err) < 0)

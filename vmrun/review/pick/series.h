@@ -2,11 +2,13 @@
 #pragma once
 
 #include "vmrun/review/pick/pick.h"
+#include "vmrun/review/pick/trailers.h"
 
 struct target {
 	const struct checkout *checkout;
 	const char *branch;
 	const char *onto; /* a revision of the checkout's; NULL for the draft's base */
+	struct trailers trailers;
 };
 
 struct series {

@@ -3,15 +3,18 @@
 #include <signal.h>
 
 #include "common/base/alloc.h"
+#include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/units.h"
 #include "vmrun/review/picker/editor_text.h"
 #include "vmrun/review/picker/items.h"
+#include "vmrun/review/picker/message_style.h"
 #include "vmrun/state/checkout/git.h"
 
 /* Editors choose their syntax by these names. */
 #define MESSAGE_FILE "COMMIT_EDITMSG"
+#define NOTE_FILE "note.txt"
 #define HUNK_FILE "hunk.diff"
 
 #define EDITED_MAX (4 << 20)
@@ -57,7 +60,7 @@ static int run_editor(const char *command, const char *dir, const char *path, st
 	return status;
 }
 
-/* Replaces text with what the user made of it. The file stays only if the editor fails. */
+/* Replaces text with what the user made of it. */
 static int edit(const struct editor *editor, const char *dir, const char *name, struct buf *text,
 		struct err *err)
 {
@@ -73,11 +76,11 @@ static int edit(const struct editor *editor, const char *dir, const char *name, 
 		return -1;
 	if (memchr(buf_str(text), '\0', text->len))
 		return err_set(err, "the editor wrote a NUL byte; have it save as UTF-8");
-	return dir_remove(path, err);
+	return 0;
 }
 
 /* What the user had written when an earlier editor, or its window, was killed; or NULL. */
-static char *recover_message(const char *dir)
+static char *recover_message(const char *dir, const char *mark)
 {
 	AUTO_FREE char *path = xasprintf("%s/" MESSAGE_FILE, dir);
 	AUTO(buf_free) struct buf text = { 0 };
@@ -85,7 +88,7 @@ static char *recover_message(const char *dir)
 
 	if (file_read(path, EDITED_MAX, &text, &ignored) < 0)
 		return NULL;
-	return editor_text_read_message(cursor_over(text.data, text.len));
+	return editor_text_read_message(cursor_over(text.data, text.len), mark);
 }
 
 int editor_write_message(const struct editor *editor, struct pick *pick, int commit,
@@ -95,21 +98,56 @@ int editor_write_message(const struct editor *editor, struct pick *pick, int com
 	AUTO_FREE char *title =
 		xasprintf("Commit %d holds %zu item%s:", commit, count, plural(count));
 	AUTO_FREE char *dir = xasprintf("%s/commit-%d", editor->dir, commit);
-	AUTO_FREE char *recovered = recover_message(dir);
+	AUTO(message_style_free) struct message_style style = { 0 };
+	AUTO_FREE char *recovered = NULL;
+	AUTO_FREE char *template = NULL;
 	AUTO(strv_free) struct strv files = { 0 };
 	AUTO(buf_free) struct buf text = { 0 };
-	char *message;
+	AUTO_FREE char *message = NULL;
 
+	if (message_style_read(editor->checkout, pick->draft, &style, err) < 0)
+		return -1;
+	recovered = recover_message(dir, style.comment);
+	template = editor_text_read_message(cursor_over(style.template.data, style.template.len),
+					    style.comment);
+	if (recovered && template && str_eq(recovered, template))
+		str_replace(&recovered, NULL);
 	items_by_file(pick, commit, &files);
-	editor_text_for_message(recovered ?: pick->messages[commit], title, &files, &text);
+	editor_text_for_message(recovered ?: pick->messages[commit] ?: style.template.data, style.comment, title, &files, &text);
 	if (edit(editor, dir, MESSAGE_FILE, &text, err) < 0)
 		return -1;
-	message = editor_text_read_message(cursor_over(text.data, text.len));
+	message = editor_text_read_message(cursor_over(text.data, text.len), style.comment);
 	if (!message)
 		return err_set(err, "the message of commit %d is empty", commit);
-	free(pick->messages[commit]);
-	pick->messages[commit] = message;
-	return 0;
+	if (template && str_eq(message, template))
+		return err_set(err, "the message of commit %d is still your commit.template",
+			       commit);
+	str_replace(&pick->messages[commit], message);
+	return dir_remove(dir, err);
+}
+
+/* The file stays until the note is saved, so that the next try starts from what was written. */
+int editor_write_note(const struct editor *editor, const struct pick *pick, size_t index,
+		      struct notes *notes, struct err *err)
+{
+	const struct item *item = &pick->items[index];
+	AUTO_FREE char *dir = xasprintf("%s/note-%s", editor->dir, item->id);
+	AUTO_FREE char *path = xasprintf("%s/" NOTE_FILE, dir);
+	AUTO(buf_free) struct buf text = { 0 };
+	AUTO_FREE char *note = NULL;
+	struct err absent;
+
+	if (file_read(path, EDITED_MAX, &text, &absent) == 0)
+		note = editor_text_read_note(cursor_over(text.data, text.len));
+	buf_free(&text);
+	editor_text_for_note(note ?: notes_find(notes, item), item_path(item), &text);
+	if (edit(editor, dir, NOTE_FILE, &text, err) < 0)
+		return -1;
+	free(note);
+	note = editor_text_read_note(cursor_over(text.data, text.len));
+	if (notes_set(notes, item, note, err) < 0 || notes_save(notes, pick, err) < 0)
+		return -1;
+	return dir_remove(dir, err);
 }
 
 static bool is_same(const struct buf *a, const struct buf *b)

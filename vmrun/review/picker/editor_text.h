@@ -11,12 +11,19 @@
 /* How many comment lines go at each end. Vim looks for modelines in five; Kate and jEdit in ten. */
 #define EDITOR_TEXT_MARGIN_LINES 10
 
-/* message may be NULL. The guest named the files, which appear only in comments. */
-void editor_text_for_message(const char *message, const char *title, const struct strv *files,
-			     struct buf *out);
+/*
+ * message may be NULL. The guest named the files, which appear only in comments. A comment is a
+ * line that starts with mark.
+ */
+void editor_text_for_message(const char *message, const char *mark, const char *title,
+			     const struct strv *files, struct buf *out);
 
 /* The message in an edited text, without comments, or NULL if it is empty. The caller frees it. */
-char *editor_text_read_message(struct cursor text);
+char *editor_text_read_message(struct cursor text, const char *mark);
+
+/* The same for a note to the agent, in which a line may start with '#'. */
+void editor_text_for_note(const char *note, const char *file, struct buf *out);
+char *editor_text_read_note(struct cursor text);
 
 /* Any text as git would tidy it for a message, or NULL if it is blank. The caller frees it. */
 char *editor_text_tidy(struct cursor text);

@@ -1,6 +1,7 @@
 #include "vmrun/review/picker/interactive.h"
 
 #include "common/base/alloc.h"
+#include "vmrun/review/display/quote.h"
 #include "vmrun/review/picker/editor.h"
 #include "vmrun/review/picker/screens.h"
 
@@ -12,6 +13,7 @@ enum step {
 	STEP_SHOW, /* the item, or the overview, at session->at */
 	STEP_QUIT,
 	STEP_DONE,
+	STEP_TELL,
 };
 
 struct session {
@@ -137,6 +139,22 @@ static int edit(struct session *session, struct err *err)
 	return STEP_SHOW;
 }
 
+static int write_note(struct session *session, struct err *err)
+{
+	struct err refusal;
+	int result;
+
+	dialog_close(session->dialog);
+	result = editor_write_note(&session->editor, session->pick, session->at,
+				   &session->progress->notes, &refusal);
+	if (dialog_open(session->dialog, err) < 0)
+		return -1;
+	if (result == 0)
+		return STEP_SHOW;
+	screens_error(session->page, &refusal);
+	return STEP_ASK;
+}
+
 static int handle_item_key(struct session *session, int key, struct err *err)
 {
 	size_t next = session->at + 1;
@@ -158,6 +176,8 @@ static int handle_item_key(struct session *session, int key, struct err *err)
 		return split(session, err);
 	case 'e':
 		return edit(session, err);
+	case 't':
+		return write_note(session, err);
 	case 'b':
 		return session->at > 0 ? go_to(session, session->at - 1)
 				       : refuse(session, "This is the first item.");
@@ -193,7 +213,7 @@ static void show_item_keys(struct session *session)
 	if (items_file_end(pick, session->at) > session->at + 1)
 		buf_printf(&keys, "a rest of file (%s), ",
 			   screens_choice_name(session->last_choice).text);
-	render_line(session->page, STYLE_FAINT, "%sb back, q quit", keys.data);
+	render_line(session->page, STYLE_FAINT, "%st note, b back, q quit", keys.data);
 }
 
 static int ask_about_item(struct session *session, struct err *err)
@@ -207,6 +227,7 @@ static int ask_about_item(struct session *session, struct err *err)
 	patch = cursor_over(text.data, text.len);
 	room.rows = MAX(room.rows, PATCH_ROWS_MIN + SCREENS_FRAME_ROWS) - SCREENS_FRAME_ROWS;
 	screens_heading(session->page, session->pick, session->at, room.columns);
+	screens_notes(session->page, &session->progress->notes, &session->pick->items[session->at]);
 	screens_patch(session->page, &patch, room);
 	screens_totals(session->page, session->pick);
 	show_item_keys(session);
@@ -275,7 +296,9 @@ static int finish(struct session *session, bool rewrite, struct err *err)
 		any = any || item_is_taken(&pick->items[i]);
 	}
 	if (!any)
-		return refuse(session, "No item is in a commit yet.");
+		return session->progress->notes.len > 0
+			       ? STEP_TELL
+			       : refuse(session, "No item is in a commit yet.");
 	/* Look for conflicts first, so that the user writes no messages for nothing. */
 	if (series_plan(pick, session->target, &series, &conflict) < 0) {
 		screens_error(session->page, &conflict);
@@ -292,6 +315,11 @@ static int handle_overview_key(struct session *session, int key, struct err *err
 	case 'c':
 	case 'm':
 		return finish(session, key == 'm', err);
+	case 't':
+		return session->progress->notes.len > 0
+			       ? STEP_TELL
+			       : refuse(session,
+					"There is no note. Press t on an item to write one.");
 	case 'r':
 		session->revisiting = true;
 		if (next_question(session, 0) == session->pick->len)
@@ -313,6 +341,7 @@ static int ask_on_overview(struct session *session, struct err *err)
 {
 	const struct pick *pick = session->pick;
 	bool has_left = pick_count(pick, CHOICE_SKIP) + pick_count(pick, CHOICE_UNDECIDED) > 0;
+	size_t notes = session->progress->notes.len;
 	bool has_message = false;
 	int step = STEP_ASK;
 
@@ -320,6 +349,10 @@ static int ask_on_overview(struct session *session, struct err *err)
 		has_message = has_message || pick->messages[commit];
 	session->revisiting = false;
 	screens_overview(session->page, pick, dialog_window_size().columns);
+	if (notes > 0)
+		render_line(session->page, STYLE_POSITION,
+			    "%zu note%s for the agent, to send after committing, or with t instead",
+			    notes, plural(notes));
 	render_line(session->page, STYLE_FAINT, "%s%sb back, g first item, q quit",
 		    has_message ? "m change messages and commit, " : "",
 		    has_left ? "r revisit skipped, " : "");
@@ -352,5 +385,29 @@ int interactive_pick(struct pick *pick, struct progress *progress, const struct 
 	while (step == STEP_SHOW)
 		step = session.at < pick->len ? ask_about_item(&session, err)
 					      : ask_on_overview(&session, err);
-	return step < 0 ? -1 : step == STEP_DONE;
+	if (step < 0)
+		return -1;
+	return step == STEP_DONE ? PICK_READY : step == STEP_TELL ? PICK_NOTES_ONLY : PICK_LEFT;
+}
+
+int interactive_offer_notes(struct notes *notes, const char *task, struct err *err)
+{
+	AUTO(dialog_close) struct dialog dialog = DIALOG_INIT;
+	AUTO_FREE char *message = notes_message(notes);
+
+	if (dialog_open(&dialog, err) < 0)
+		return -1;
+	buf_puts(&dialog.page.text, "\n");
+	quote_text(&dialog.page, message, SIZE_MAX);
+	for (;;) {
+		int key;
+
+		render_styled(&dialog.page, STYLE_HEADING,
+			      "Tell %s this? [y yes, n later, X discard the notes] ", task);
+		key = dialog_ask(&dialog);
+		if (key == 'X')
+			return notes_forget(notes, err);
+		if (key == 'y' || key == 'n' || key == 'q' || key == KEY_INTERRUPT)
+			return key == 'y';
+	}
 }

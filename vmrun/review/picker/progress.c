@@ -45,7 +45,7 @@ int progress_open(const struct draft *draft, bool restart, struct progress *out,
 	AUTO_FREE char *path = NULL;
 	json_int_t last_commit;
 
-	if (take_lock(draft, out, err) < 0)
+	if (take_lock(draft, out, err) < 0 || notes_open(out->dir, &out->notes, err) < 0)
 		return -1;
 	if (restart)
 		return progress_forget(out, err);
@@ -69,6 +69,7 @@ void progress_free(struct progress *progress)
 	free(progress->commit);
 	free(progress->reviewed);
 	strv_free(&progress->accepted);
+	notes_free(&progress->notes);
 	json_decref(progress->record);
 }
 
@@ -122,7 +123,7 @@ static json_t *items_json(const struct pick *pick)
 	return array;
 }
 
-int progress_save(const struct progress *progress, const struct pick *pick, struct err *err)
+int progress_save(struct progress *progress, const struct pick *pick, struct err *err)
 {
 	AUTO_FREE char *path = record_path(progress);
 	json_auto_t *record = json_object();
@@ -139,7 +140,7 @@ int progress_save(const struct progress *progress, const struct pick *pick, stru
 	json_object_set_new(record, "messages", messages);
 	if (record_write(path, FORMAT, record, err) < 0)
 		return err_wrap(err, "cannot save your choices");
-	return 0;
+	return notes_save(&progress->notes, pick, err);
 }
 
 int progress_forget(const struct progress *progress, struct err *err)

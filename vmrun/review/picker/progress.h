@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-#include "vmrun/review/pick/pick.h"
+#include "vmrun/review/picker/notes.h"
 
 struct progress {
 	char *dir;
@@ -16,7 +16,8 @@ struct progress {
 	char *reviewed; /* the commit last reviewed at that time, or NULL */
 	int last_commit;
 	struct strv accepted;
-	json_t *record; /* as it was read */
+	struct notes notes; /* which progress_forget() leaves alone */
+	json_t *record;     /* as it was read */
 };
 
 /* clang-format off */
@@ -31,7 +32,7 @@ void progress_free(struct progress *progress);
 size_t progress_restore(const struct progress *progress, struct pick *pick);
 
 /* Returns once everything is on disk. */
-int progress_save(const struct progress *progress, const struct pick *pick, struct err *err);
+int progress_save(struct progress *progress, const struct pick *pick, struct err *err);
 int progress_forget(const struct progress *progress, struct err *err);
 
 /* A yes covers one flagged file with exactly this content and mode. */

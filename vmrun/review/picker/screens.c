@@ -73,6 +73,14 @@ void screens_heading(struct page *page, const struct pick *pick, size_t index, s
 			    "Conflicts: the --onto revision has another change here.");
 }
 
+void screens_notes(struct page *page, const struct notes *notes, const struct item *item)
+{
+	for (const struct note *note = notes->items; note < notes->items + notes->len; note++)
+		if (note_covers(note, item))
+			render_line(page, STYLE_POSITION, "Your note: %.*s",
+				    (int)strcspn(note->text, "\n"), note->text);
+}
+
 /* How many bytes of text fit in room. It errs on the short side, since too much would scroll. */
 static size_t measure(struct cursor text, struct window_size room)
 {
@@ -186,6 +194,7 @@ void screens_help(struct page *page)
 		 "  a         repeat the last choice for this item and the rest of its file\n"
 		 "  s         split the hunk at its unchanged lines\n"
 		 "  e         edit the hunk\n"
+		 "  t         write a note on it, to tell the agent at the end\n"
 		 "  Space     read on in a long hunk, or show it again\n"
 		 "  b, f      go back or forward one item, changing nothing\n"
 		 "  o         go to the overview, where commits are made\n"

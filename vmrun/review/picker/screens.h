@@ -2,8 +2,9 @@
 #pragma once
 
 #include "common/text/units.h"
-#include "vmrun/review/picker/items.h"
 #include "vmrun/review/picker/dialog.h"
+#include "vmrun/review/picker/items.h"
+#include "vmrun/review/picker/notes.h"
 
 /* The rows that a screen needs around an item's patch. */
 #define SCREENS_FRAME_ROWS 9
@@ -15,6 +16,9 @@ void screens_error(struct page *page, const struct err *err);
 
 /* The item's place in the whole, its file, its flag, and its choice if it has one. */
 void screens_heading(struct page *page, const struct pick *pick, size_t index, size_t columns);
+
+/* The first line of each note on the item. */
+void screens_notes(struct page *page, const struct notes *notes, const struct item *item);
 
 /* Takes from a rendered patch as much as fits, and says how much is left. */
 void screens_patch(struct page *page, struct cursor *patch, struct window_size room);

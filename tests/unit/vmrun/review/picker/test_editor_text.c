@@ -28,8 +28,8 @@ static void file_names_are_neither_message_nor_modeline(void **state)
 
 	(void)state;
 	strv_extend(&files, ARGV("a\nSigned-off-by x", " vim: set ft=sh:", "Local Variables:"));
-	editor_text_for_message(NULL, "Holds", &files, &sheet);
-	assert_null(editor_text_read_message(over(sheet.data)));
+	editor_text_for_message(NULL, "#", "Holds", &files, &sheet);
+	assert_null(editor_text_read_message(over(sheet.data), "#"));
 	assert_null(strchr(sheet.data, ':'));
 	assert_null(strstr(sheet.data, "\nSigned"));
 	assert_within_margins(sheet.data, "Signed");
@@ -37,21 +37,42 @@ static void file_names_are_neither_message_nor_modeline(void **state)
 
 	/* As if the editor had wrapped a long comment. */
 	buf_truncate(&sheet, 0);
-	editor_text_for_message("Subject\n\nBody\n", "Holds", &files, &sheet);
+	editor_text_for_message("Subject\n\nBody\n", "#", "Holds", &files, &sheet);
 	buf_puts(&sheet, "rest of a name\n");
-	message = editor_text_read_message(over(sheet.data));
+	message = editor_text_read_message(over(sheet.data), "#");
 	assert_string_equal(message, "Subject\n\nBody\n");
 }
 
 static void messages_are_tidied(void **state)
 {
-	AUTO_FREE char *edited = editor_text_read_message(over("\n\nFix \r\n# note\n\n\n  Why"));
+	AUTO_FREE char *edited =
+		editor_text_read_message(over("\n\nFix \r\n# note\n\n\n  Why"), "#");
 	AUTO_FREE char *given = editor_text_tidy(over("#12 is fixed\n\n"));
 
 	(void)state;
 	assert_string_equal(edited, "Fix\n\n  Why\n");
 	assert_string_equal(given, "#12 is fixed\n");
 	assert_null(editor_text_tidy(over(" \n\t\n")));
+}
+
+static void a_hash_stays_in_a_note_and_with_another_comment_mark(void **state)
+{
+	AUTO(buf_free) struct buf sheet = { 0 };
+	AUTO_FREE char *message = NULL;
+	AUTO_FREE char *note = NULL;
+
+	(void)state;
+	editor_text_for_message("#12 is fixed\n; why?\n", ";", "Holds", &(struct strv){ 0 },
+				&sheet);
+	message = editor_text_read_message(over(sheet.data), ";");
+	assert_string_equal(message, "#12 is fixed\n");
+
+	buf_truncate(&sheet, 0);
+	editor_text_for_note("#include is missing\n", " vim: set ft=sh:", &sheet);
+	assert_null(strchr(sheet.data, ':'));
+	assert_within_margins(sheet.data, "vim");
+	note = editor_text_read_note(over(sheet.data));
+	assert_string_equal(note, "#include is missing\n");
 }
 
 static void a_hunk_is_framed_and_comes_back_exactly(void **state)
@@ -83,6 +104,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(file_names_are_neither_message_nor_modeline),
 		cmocka_unit_test(messages_are_tidied),
+		cmocka_unit_test(a_hash_stays_in_a_note_and_with_another_comment_mark),
 		cmocka_unit_test(a_hunk_is_framed_and_comes_back_exactly),
 		cmocka_unit_test(a_hunk_that_no_frame_makes_safe_is_refused),
 	};
