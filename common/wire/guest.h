@@ -274,7 +274,10 @@ enum session_message {
 	 */
 	SESSION_REPORT,
 
-	/* To the guest: raw text, to paste into the terminal and enter. The guest then answers. */
+	/*
+	 * To the guest, which answers once it has pasted text into the terminal and pressed Enter.
+	 * With bracketed=1, the program is not ready for that until it asks for bracketed pastes.
+	 */
 	SESSION_PASTE,
 	SESSION_PASTED,
 };

@@ -18,7 +18,7 @@ load tell
 	assert_contains "$output" 'until rm /tmp/go 2>/dev/null; do slee...'
 	assert_contains "$output" 'task t has 3 messages waiting'
 	run -1 vmrun discard t
-	assert_contains "$output" "Deliver with 'vmrun tell t'"
+	assert_contains "$output" "remove with 'vmrun tell --drop t'"
 
 	# The second turn is in the same VM, and the first one's work is saved by then.
 	release t
@@ -31,6 +31,7 @@ load tell
 	run -0 vmrun wait --any t
 	assert_equal "$output" t
 	run -3 vmrun wait t
+	assert_contains "$output" "Deliver with 'vmrun tell t'"
 	eventually 30 has_notice 'task t has failed'
 	assert_equal "$(task_field t '.prompts[] | select(.waiting).text')" ': last'
 

@@ -11,22 +11,29 @@ struct paste {
 	bool is_bracketed; /* the program has asked for pastes to be marked */
 	size_t matched;    /* of the sequence that asks, at the end of its output */
 
-	size_t len; /* of the paste that awaits its Enter, or 0 */
+	char *held;      /* text that has yet to be typed */
+	int64_t hold_ms; /* until when it waits for is_bracketed */
+	size_t len;      /* of the keys that await their Enter, or 0 */
 	bool was_unread;
-	int64_t check_ms;
+	int64_t step_ms;
 };
 
 /* Follows the program's output, to learn how it wants a paste. */
 void paste_watch(struct paste *paste, const char *output, size_t len);
 
-/* Appends the keys for text to input. Nothing in text acts as a key of its own. */
-void paste_begin(struct paste *paste, const char *text, struct buf *input);
+/*
+ * Takes a copy of text, of which nothing will act as a key of its own. With awaits_brackets, a
+ * program that has not asked for those is still starting, and would lose what is typed.
+ */
+void paste_begin(struct paste *paste, const char *text, bool awaits_brackets);
 
-/* When to call paste_finish() next, as a deadline. */
+/* When to call paste_step() next, as a deadline. */
 int64_t paste_deadline(const struct paste *paste);
 
 /*
- * Appends the Enter, and returns true, once the program has read the paste and a moment has passed.
- * Programs take an Enter that comes sooner for part of the paste.
+ * Appends the keys that are due to input. is_queued says that earlier ones have not yet reached the
+ * terminal. Returns true with the Enter.
  */
-bool paste_finish(struct paste *paste, bool is_unread, struct buf *input);
+bool paste_step(struct paste *paste, int terminal, bool is_queued, struct buf *input);
+
+void paste_free(struct paste *paste);

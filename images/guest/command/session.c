@@ -80,6 +80,7 @@ static void session_free(struct session *session)
 {
 	command_close(&session->command);
 	buf_free(&session->received);
+	paste_free(&session->paste);
 	queue_free(&session->to_host);
 	queue_free(&session->input);
 }
@@ -155,13 +156,11 @@ static void set_redrawing(struct session *session, bool redrawing)
 	session->redraw_end_ms = clock_deadline(redrawing ? REDRAW_MS : NO_TIMEOUT);
 }
 
-static void enter_paste(struct session *session)
+static void advance_paste(struct session *session)
 {
-	int unread = 0;
-
-	ioctl(session->command.terminal, FIONREAD, &unread);
-	if (paste_finish(&session->paste, unread > 0 || queue_len(&session->input) > 0,
-			 &session->input.buf))
+	if (clock_left_ms(paste_deadline(&session->paste)) == 0 &&
+	    paste_step(&session->paste, session->command.terminal, queue_len(&session->input) > 0,
+		       &session->input.buf))
 		msg_encode(&session->to_host.buf, SESSION_PASTED, NULL, 0);
 }
 
@@ -176,7 +175,8 @@ static void handle_message(struct session *session, const struct msg *msg)
 		buf_append(&session->input.buf, msg->body.data, msg->body.len);
 		break;
 	case SESSION_PASTE:
-		paste_begin(&session->paste, buf_str(&msg->body), &session->input.buf);
+		paste_begin(&session->paste, msg_get(msg, "text") ?: "",
+			    msg_get_u64(msg, "bracketed", 0));
 		break;
 	case SESSION_INPUT_END:
 		session->input_ended = piped;
@@ -250,8 +250,7 @@ static bool step(struct session *session)
 			forward_output(session, stream);
 	if (session->redrawing && clock_left_ms(session->redraw_end_ms) == 0)
 		set_redrawing(session, false);
-	if (clock_left_ms(paste_deadline(&session->paste)) == 0)
-		enter_paste(session);
+	advance_paste(session);
 	if (watch[WATCH_EXIT].revents)
 		command_reap(&session->command);
 	return queue_flush(&session->to_host, session->sock) >= 0;

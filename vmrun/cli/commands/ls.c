@@ -93,7 +93,8 @@ static int run(const struct invocation *call, struct err *err)
 	for (size_t i = 0; i < listing.len; i++) {
 		summary_warn_of_unsaved(listing.items[i].task);
 		shortage_say(listing.items[i].task);
-		prompts_say_waiting(listing.items[i].task->name, listing.items[i].messages_waiting);
+		prompts_say_waiting(listing.items[i].task->name, listing.items[i].messages_waiting,
+				    task_is_live(listing.items[i].task));
 	}
 	return status;
 }

@@ -167,7 +167,8 @@ static void add_message_rows(struct strv *cells, const struct summary *summary)
 		add_row(cells, label, prompt_headline(&summary->prompts.items[i]));
 		label = "";
 	}
-	add_row(cells, "", xasprintf("  vmrun tell %s", summary->task->name));
+	if (!task_is_live(summary->task))
+		add_row(cells, "", xasprintf("  vmrun tell %s", summary->task->name));
 }
 
 static void add_shortage_rows(struct strv *cells, const struct task *task)

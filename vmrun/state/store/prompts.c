@@ -149,18 +149,18 @@ size_t prompts_count_waiting(const struct prompts *prompts)
 	return count;
 }
 
-static int describe_waiting(const char *task, size_t count, struct err *err)
+static int describe_waiting(const char *task, size_t count, bool is_live, struct err *err)
 {
 	err_set(err, "task %s has %zu message%s waiting for its agent", task, count, plural(count));
-	return err_hint(err, "Deliver with 'vmrun tell %s', or remove with 'vmrun tell --drop %s'.",
-			task, task);
+	return err_hint(err, "%s %s', or remove with 'vmrun tell --drop %s'.",
+			is_live ? "Wait with 'vmrun wait" : "Deliver with 'vmrun tell", task, task);
 }
 
-void prompts_say_waiting(const char *task, size_t count)
+void prompts_say_waiting(const char *task, size_t count, bool is_live)
 {
 	struct err words;
 
-	describe_waiting(task, count, &words);
+	describe_waiting(task, count, is_live, &words);
 	if (count > 0)
 		say("%s", words.text);
 }
@@ -175,7 +175,7 @@ int prompts_check_delivered(const struct task *task, struct err *err)
 	if (prompts_read(task, &prompts, err) < 0)
 		return -1;
 	count = prompts_count_waiting(&prompts);
-	return count > 0 ? describe_waiting(task->name, count, err) : 0;
+	return count > 0 ? describe_waiting(task->name, count, task_is_live(task), err) : 0;
 }
 
 char *prompt_headline(const struct prompt *prompt)

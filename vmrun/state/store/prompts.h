@@ -59,8 +59,8 @@ static inline bool prompt_is_waiting(const struct prompt *prompt)
 struct prompt *prompts_next(const struct prompts *prompts);
 size_t prompts_count_waiting(const struct prompts *prompts);
 
-/* Says how to deliver that many messages, if there are any. */
-void prompts_say_waiting(const char *task, size_t count);
+/* Says that so many messages wait, if any do, and what to type. */
+void prompts_say_waiting(const char *task, size_t count, bool is_live);
 
 /* Fails, in the same words, if a message waits for a task that can still get it. */
 int prompts_check_delivered(const struct task *task, struct err *err);

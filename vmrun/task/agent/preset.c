@@ -12,8 +12,9 @@
 #define PROMPT_MARK "{prompt}"
 
 /* The last four are settings. */
-static const char *const keys[] = { "description", "image", "interactive", "unattended", "continue",
-				    "allow",       "env",   "secret",      "secrets",    NULL };
+static const char *const keys[] = { "description", "bracketed-paste", "image", "interactive",
+				    "unattended",  "continue",        "allow", "env",
+				    "secret",      "secrets",         NULL };
 
 /* A folder of presets, and its file for the agent that is being read. */
 struct preset_file {
@@ -98,6 +99,8 @@ static int read_key(const struct preset_files *files, const char *key, struct pr
 
 	if (!node || str_eq(key, "description"))
 		return node_text(node, &unused, err);
+	if (str_eq(key, "bracketed-paste"))
+		return node_bool(node, &out->brackets_pastes, err);
 	if (str_eq(key, "image"))
 		return read_image(node, file->dir, out, err);
 	if (str_eq(key, "interactive"))

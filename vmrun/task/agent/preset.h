@@ -12,6 +12,7 @@
 /* A zeroed struct stands for no agent. */
 struct preset {
 	char *name;
+	bool brackets_pastes; /* the interactive command asks for that once it takes input */
 	bool has_recipe;
 	struct recipe recipe; /* a layer on top of the project's image */
 	struct strv interactive;

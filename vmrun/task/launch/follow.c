@@ -59,7 +59,7 @@ int follow_check_end(const struct control *control, const char *task, struct err
 		return follow_crashed(task, "its supervisor was killed", err);
 	if (msg_get(ended, "shortage"))
 		say("%s", msg_get(ended, "shortage"));
-	prompts_say_waiting(task, msg_get_u64(ended, "waiting", 0));
+	prompts_say_waiting(task, msg_get_u64(ended, "waiting", 0), false);
 	if (msg_get(ended, "error"))
 		return follow_crashed(task, msg_get(ended, "error"), err);
 	if (msg_get(ended, "save_error"))

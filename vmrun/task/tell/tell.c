@@ -39,6 +39,7 @@ static int make_request(const struct tell_order *order, const struct preset *pre
 	AUTO(strv_free) struct strv command = { 0 };
 
 	msg_add_u64(request, "drop", order->drop);
+	msg_add_u64(request, "bracketed", preset->brackets_pastes);
 	if (!order->text)
 		return 0;
 	if (command_for(preset, order->text, order->fresh, &command, err) < 0)

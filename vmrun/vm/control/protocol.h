@@ -143,6 +143,7 @@ enum control_message {
 	 * delivers all that wait.
 	 *   drop                     1 to remove those that wait, first
 	 *   text, id, fresh, arg...  a message and its command, if there is one; see prompts.h
+	 *   bracketed                as in SESSION_PASTE, for an interactive agent
 	 * The answer has
 	 *   waiting, dropped  how many
 	 *   typed             1 if the last of them has just gone to an interactive agent

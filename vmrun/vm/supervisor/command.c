@@ -18,8 +18,6 @@
 #define INPUT_BACKLOG_MAX (16 * SESSION_INPUT_WINDOW)
 #define AUTOSAVE_TIMEOUT_MS 60000
 #define EXIT_CODE_MAX 255
-#define EXIT_CANNOT_RUN 126
-#define EXIT_NOT_FOUND 127
 
 struct command {
 	struct peer *guest; /* NULL once it has ended, and between two turns */
@@ -131,8 +129,7 @@ static void take_exit(struct supervisor *sup, const struct msg *msg)
 
 	sup->task.exit_code = status;
 	hang_up(sup->command);
-	if (status == EXIT_CANNOT_RUN || status == EXIT_NOT_FOUND)
-		messages_end_turn(sup, false);
+	messages_on_exit(sup, status);
 	/* After a failure the others wait: they were written for a turn that succeeds. */
 	if (status != 0 || sup->phase != PHASE_READY || !messages_have_next(sup)) {
 		end_session(sup);

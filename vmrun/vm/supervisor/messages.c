@@ -8,12 +8,16 @@
 #include "vmrun/vm/supervisor/command.h"
 #include "vmrun/vm/supervisor/reports.h"
 
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
 struct messages {
 	struct prompts prompts;
 	bool are_wanted;    /* in this boot */
 	bool agent_is_busy; /* an agent that reports nothing never is */
 	bool agent_reports;
-	bool is_pasting;
+	bool agent_brackets; /* see CONTROL_TELL */
+	bool is_pasting;     /* the started message has yet to be entered */
 };
 
 static int load(struct supervisor *sup, struct err *err)
@@ -56,9 +60,17 @@ void messages_end_turn(struct supervisor *sup, bool delivered)
 		if (!message->started)
 			continue;
 		message->started = false;
-		message->pending = !delivered;
+		message->pending = !delivered || sup->messages->is_pasting;
+		sup->messages->is_pasting = false;
 		store_progress(sup);
 	}
+}
+
+void messages_on_exit(struct supervisor *sup, int status)
+{
+	if (status == EXIT_CANNOT_RUN || status == EXIT_NOT_FOUND ||
+	    (sup->messages && sup->messages->is_pasting))
+		messages_end_turn(sup, false);
 }
 
 const struct prompt *messages_begin_turn(struct supervisor *sup)
@@ -90,7 +102,8 @@ static void type_next(struct supervisor *sup)
 
 	if (!can_type(sup))
 		return;
-	buf_puts(&paste.body, messages_begin_turn(sup)->text);
+	msg_add(&paste, "text", messages_begin_turn(sup)->text);
+	msg_add_u64(&paste, "bracketed", sup->messages->agent_brackets);
 	sup->messages->is_pasting = true;
 	sup->messages->agent_is_busy = sup->messages->agent_reports;
 	/* At once, or `wait --any` would return for the question that this answers. */
@@ -148,6 +161,7 @@ int messages_tell(struct supervisor *sup, const struct msg *request, struct msg 
 	if (load(sup, err) < 0 || store_told(sup, request, answer, err) < 0)
 		return -1;
 	sup->messages->are_wanted = true;
+	sup->messages->agent_brackets |= msg_get_u64(request, "bracketed", 0) != 0;
 	type_next(sup);
 	msg_add_u64(answer, "typed",
 		    msg_get_u64(answer, "waiting", 0) > 0 && !messages_have_next(sup));

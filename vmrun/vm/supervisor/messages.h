@@ -20,6 +20,9 @@ void messages_on_running(struct supervisor *sup);
 void messages_on_report(struct supervisor *sup, bool needs_user);
 void messages_on_pasted(struct supervisor *sup);
 
+/* If the command cannot have had its message, that waits again. */
+void messages_on_exit(struct supervisor *sup, int status);
+
 /* Whether there is a message to deliver when the command's turn is over. */
 bool messages_have_next(const struct supervisor *sup);
 

@@ -1,4 +1,5 @@
 description: Claude Code, by Anthropic
+bracketed-paste: true
 
 image:
   npm: ["@anthropic-ai/claude-code"]

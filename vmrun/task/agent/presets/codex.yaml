@@ -1,4 +1,5 @@
 description: Codex, by OpenAI
+bracketed-paste: true
 
 image:
   npm: ["@openai/codex"]

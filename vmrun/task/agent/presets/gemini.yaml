@@ -1,4 +1,5 @@
 description: Gemini CLI, by Google
+bracketed-paste: true
 
 image:
   npm: ["@google/gemini-cli"]

@@ -1,4 +1,5 @@
 description: opencode, with Anthropic's models
+bracketed-paste: true
 
 image:
   # Its search tools need ripgrep, which it would otherwise try to download.
