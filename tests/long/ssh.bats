@@ -60,6 +60,8 @@ probe='[ -z "$SSH_AUTH_SOCK" ] || echo agent
 	printf 'Include %s\nHost *\n    ForwardAgent yes\n' "$HOME/.ssh/vmrun" >"$config"
 	echo notes >notes.txt
 	start_task fix-retry --env "GREETING=it's me"
+	# As in a dev container, whose own user shares the id.
+	in_task fix-retry 'sudo sed -i "1i node:*:1000:1000::/home/agent:/bin/sh" /etc/passwd'
 	run_example editors 2 's/^ssh fix-retry.vmrun .*/ssh fix-retry.vmrun true/; /^code /d'
 	assert_equal "$(ssh fix-retry.vmrun 'cat repo/notes.txt; echo "$GREETING $VMRUN_TASK $USER"' | xargs -d '\n')" \
 		"notes it's me fix-retry agent"

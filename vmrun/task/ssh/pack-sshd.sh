@@ -1,6 +1,6 @@
 #!/bin/sh
 # Prints a tar archive of the sshd that this guest has installed. The archive brings its own loader
-# and libraries, so it runs in any image. It must appear at $1.
+# and libraries, so it runs in any image. It must appear at $1, and serves the user $2.
 set -eu
 umask 022
 
@@ -41,16 +41,17 @@ cat >config <<-END
 	Subsystem sftp internal-sftp
 END
 
-# Serves one connection, on standard input and output.
-cat >serve <<-'END'
+# Serves one connection, on standard input and output. A container's user has a second name,
+# which `id` would give.
+sed "s/@USER@/$2/" >serve <<-'END'
 	#!/bin/sh -e
 	top=${0%/*}
 	own=$(mktemp -d "$XDG_RUNTIME_DIR/ssh.XXXXXX")
 	trap 'rm -r "$own"' EXIT
 	trap exit HUP
 	(unset PWD OLDPWD SHLVL TERM && export -p) >"$own/variables"
-	echo "$(id -un)::$(id -u):$(id -g)::$HOME:$top/shell" >"$own/passwd"
-	echo "$(id -un):x:$(id -g):" >"$own/group"
+	echo "@USER@::$(id -u):$(id -g)::$HOME:$top/shell" >"$own/passwd"
+	echo "@USER@:x:$(id -g):" >"$own/group"
 	NSS_WRAPPER_PASSWD=$own/passwd NSS_WRAPPER_GROUP=$own/group \
 		"$top/sshd" -i -e -f "$top/config" -o "SetEnv=VMRUN_VARIABLES=$own/variables"
 END

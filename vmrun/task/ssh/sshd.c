@@ -7,6 +7,7 @@
 #include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/text/units.h"
+#include "common/wire/guest.h"
 #include "images/store/stage.h"
 #include "vmrun/task/layers/build_vm.h"
 #include "vmrun/task/layers/step.h"
@@ -49,7 +50,7 @@ static int run_script(struct control *control, struct step_run *run, const char 
 {
 	AUTO(strv_free) struct strv argv = { 0 };
 
-	strv_extend(&argv, ARGV("sh", "-c", script, "sh", SSHD_DIR));
+	strv_extend(&argv, ARGV("sh", "-c", script, "sh", SSHD_DIR, GUEST_USER));
 	return run_step(control, run,
 			&(struct step){ .argv = argv, .input = input ? *input : (struct buf){ 0 } },
 			err);
