@@ -69,13 +69,12 @@ static int list_used(const char *state_dir, const char *root, struct strset *use
 	return 0;
 }
 
-/* Returns a descriptor that holds the lock, or -1 if path is in use or has gone. */
-static int lock_if_idle(const char *path)
+int copies_try_lock(const char *path, int operation)
 {
 	AUTO_FD int fd = open(path, O_RDONLY | O_CLOEXEC);
 	struct stat locked, named;
 
-	if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) < 0 || fstat(fd, &locked) < 0 ||
+	if (fd < 0 || flock(fd, operation | LOCK_NB) < 0 || fstat(fd, &locked) < 0 ||
 	    stat(path, &named) < 0 || locked.st_ino != named.st_ino)
 		return -1;
 	return take_fd(&fd);
@@ -96,7 +95,7 @@ static int remove_if_unused(const char *state_dir, const char *root, const char 
 			    struct err *err)
 {
 	AUTO(strset_free) struct strset used = { 0 };
-	AUTO_FD int lock = lock_if_idle(copy);
+	AUTO_FD int lock = copies_try_lock(copy, LOCK_EX);
 
 	if (lock >= 0 && list_used(state_dir, root, &used, err) < 0)
 		return -1;
@@ -246,7 +245,7 @@ static int tidy(const char *root, struct err *err)
 	    list_paths(root, COPIES_HISTORIES, &histories, err) < 0)
 		return -1;
 	for (size_t i = 0; i < scratch.len; i++) {
-		AUTO_FD int lock = lock_if_idle(scratch.items[i]);
+		AUTO_FD int lock = copies_try_lock(scratch.items[i], LOCK_EX);
 
 		if (lock >= 0 && dir_remove(scratch.items[i], err) < 0)
 			return -1;
@@ -262,7 +261,7 @@ int copies_trim_cache(const char *state_dir, uint64_t keep_bytes, struct err *er
 	AUTO_FREE char *root = copies_root(state_dir);
 	AUTO_FREE char *path = xasprintf("%s/" COPIES_LOCK, root);
 	AUTO(spares_free) struct spares spares = { 0 };
-	AUTO_FD int lock = lock_if_idle(path);
+	AUTO_FD int lock = file_exists(path) ? file_lock(path, LOCK_EX, 0, err) : -1;
 
 	if (lock < 0)
 		return 0;

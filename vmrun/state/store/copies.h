@@ -49,6 +49,9 @@ char *copies_root(const char *state_dir);
 /* The folder of the copy that dir, a share of the task, is in; or NULL. The caller frees it. */
 char *copies_find(const struct task *task, const char *dir);
 
+/* Returns a descriptor that holds flock(operation) on a folder, or -1 if it is busy or gone. */
+int copies_try_lock(const char *path, int operation);
+
 /* Removes each copy that no task with a disk uses and, if any went, trims the cache. */
 int copies_sweep(const char *state_dir, struct err *err);
 

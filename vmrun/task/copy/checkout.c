@@ -7,12 +7,14 @@
 #include "common/base/cleanup.h"
 #include "common/base/strset.h"
 #include "common/os/dir.h"
+#include "common/wire/guest.h"
 #include "common/wire/lfs.h"
 #include "vmrun/state/checkout/git.h"
 #include "vmrun/state/project/refs.h"
 #include "vmrun/state/project/task_base.h"
 #include "vmrun/state/store/copies.h"
 #include "vmrun/task/copy/plan.h"
+#include "vmrun/task/project_layer/history.h"
 
 #define GLOBAL_IGNORE "info/global-ignore"
 
@@ -220,6 +222,23 @@ static char *offered_head(const struct maker *maker)
 	return xasprintf("ref: %s", lines.items[0]);
 }
 
+/*
+ * The project's layer is built from what a local branch reaches, and that branch may not have been
+ * offered. So one stands in for it, under a name that is never offered.
+ */
+static void add_own_commit(struct maker *maker, const char *git_dir)
+{
+	AUTO(git_free) struct git git = { 0 };
+	AUTO_FREE char *commit = NULL, *line = NULL;
+
+	history_open(maker->seed->checkout, &git);
+	commit = maker->seed->base ? history_own_commit(&git, maker->seed->base) : NULL;
+	if (!commit)
+		return;
+	line = xasprintf("%s\n", commit);
+	add_text(maker, git_dir, "refs/heads/" GUEST_BRANCH, line);
+}
+
 static void add_top(struct maker *maker)
 {
 	const struct msg *request = maker->request;
@@ -244,6 +263,7 @@ static void add_top(struct maker *maker)
 			   name, name);
 	}
 	add_repository(maker, "", head ?: maker->seed->base ?: "ref: refs/heads/main", settings.data);
+	add_own_commit(maker, git_dir);
 	add_text(maker, git_dir, GLOBAL_IGNORE, msg_get(request, "ignore") ?: "");
 	if (sparse)
 		add_text(maker, git_dir, "info/sparse-checkout", sparse);
@@ -279,6 +299,8 @@ static void describe(const struct maker *maker, const char *start)
 		msg_add(offer, "start", start);
 	if (msg_get(maker->request, "head"))
 		msg_add_u64(offer, "start_is_work", 1);
+	if (!msg_get(maker->request, "offer"))
+		msg_add_u64(offer, "hides_refs", 1);
 }
 
 int plan_add_checkout(struct copy_plan *plan, struct err *err)

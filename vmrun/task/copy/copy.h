@@ -61,6 +61,7 @@ struct copy {
 	char *base;         /* NULL if there is no commit yet */
 	char *start;        /* the commit of --dirty or --from, or NULL */
 	bool start_is_work; /* it is that of --from */
+	bool hides_refs;    /* the task is to be offered no branch or tag */
 };
 
 /* clang-format off */
@@ -78,6 +79,9 @@ int copy_receive(const struct places *places, int sock, struct copy *out, struct
  */
 void copy_use(const struct places *places, const struct copy *copy, struct task *task,
 	      struct seed *seed);
+
+/* The seed's part of that alone, for seed_send(). */
+void copy_use_checkout(const struct copy *copy, struct seed *seed);
 
 /* The copy goes now unless a task has a share in it, and else when the last one is discarded. */
 void copy_close(struct copy *copy);

@@ -27,8 +27,8 @@ enum copy_message {
 	 *   list...     the key of each part of the copy's entries
 	 *   history...  the key of each repository. Each has the key of its refs, as refs
 	 *   share...    each share's name, and the fields of GUEST_LINK_SHARES
-	 *   project, checkout, repo, subfolder, base, start, start_is_work: see struct copy.
-	 *               checkout and repo are paths in the copy
+	 *   project, checkout, repo, subfolder, base, start, start_is_work, hides_refs: see struct
+	 *               copy. checkout and repo are paths in the copy
 	 */
 	COPY_OFFER_MESSAGE = 512,
 

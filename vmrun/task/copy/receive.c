@@ -372,18 +372,6 @@ static int open_store(struct receiver *receiver, const char *state_dir, struct e
 	return 0;
 }
 
-/* Returns a descriptor that keeps the copy, or -1 if there is none or it is being removed. */
-static int hold(const char *dir)
-{
-	AUTO_FD int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct stat locked, named;
-
-	if (fd < 0 || flock(fd, LOCK_SH | LOCK_NB) < 0 || fstat(fd, &locked) < 0 ||
-	    stat(dir, &named) < 0 || locked.st_ino != named.st_ino)
-		return -1;
-	return take_fd(&fd);
-}
-
 /* A copy is named after its offer, so that tasks with the same one share it. */
 static int make_copy(struct receiver *receiver, struct copy *out, struct err *err)
 {
@@ -395,15 +383,16 @@ static int make_copy(struct receiver *receiver, struct copy *out, struct err *er
 
 	digest_hex(offer->data, offer->len, id.text, COPY_KEY_LEN);
 	exact = xasprintf("%s/" COPIES_COPIES "/%s", receiver->root, id.text);
-	out->lock = receiver->is_inexact ? -1 : hold(exact);
+	out->lock = receiver->is_inexact ? -1 : copies_try_lock(exact, LOCK_SH);
 	if (out->lock >= 0) {
 		out->dir = take_ptr(&exact);
 		return 0;
 	}
-	if (mkdir(made, 0700) < 0 || (out->lock = hold(made)) < 0)
+	if (mkdir(made, 0700) < 0 || (out->lock = copies_try_lock(made, LOCK_SH)) < 0)
 		return err_sys(err, "cannot create %s", made);
 	if (receiver_unpack(receiver, made, err) < 0 ||
-	    file_replace(record, offer->data, offer->len, err) < 0)
+	    file_replace(record, offer->data, offer->len, err) < 0 ||
+	    dir_sync_tree(receiver->scratch, SCRATCH_COPY, err) < 0)
 		return -1;
 	out->dir = xasprintf("%s-%08x", exact, arc4random());
 	if (!receiver->is_inexact && rename(made, exact) == 0)
@@ -440,6 +429,7 @@ static int describe(const struct msg *offer, struct copy *copy, struct err *err)
 	str_replace(&copy->base, msg_get(offer, "base"));
 	str_replace(&copy->start, msg_get(offer, "start"));
 	copy->start_is_work = msg_get(offer, "start_is_work");
+	copy->hides_refs = msg_get(offer, "hides_refs");
 	if (!copy->project[0] || strpbrk(copy->project, "/."))
 		return err_set(err, "the offer names no project");
 	return 0;
@@ -473,44 +463,4 @@ int copy_receive(const struct places *places, int sock, struct copy *out, struct
 	return err_hint(err,
 			"Free some space there, as by discarding tasks and running 'vmrun gc', "
 			"or share less.");
-}
-
-void copy_use(const struct places *places, const struct copy *copy, struct task *task,
-	      struct seed *seed)
-{
-	project_free(&task->project);
-	project_at(places->state, copy->project, &task->project);
-	str_replace(&task->repo, copy->repo);
-	str_replace(&task->subfolder, copy->subfolder);
-	str_replace(&task->base, copy->base);
-	shares_free(&task->shares);
-	shares_copy(&task->shares, &copy->shares, NULL);
-	/* All that was sent is to show, whatever this machine's git ignores. */
-	strv_free(&task->hide);
-	strv_free(&task->unhide);
-	strv_push(&task->unhide, "*");
-	seed->checkout = &copy->checkout;
-	seed->base = copy->base;
-	seed->changes = SEED_IGNORE_CHANGES;
-	seed->start = copy->start;
-	seed->start_is_work = copy->start_is_work;
-}
-
-void copy_close(struct copy *copy)
-{
-	struct err ignored;
-
-	if (copy->lock >= 0) {
-		close_fd(&copy->lock);
-		copies_sweep(copy->state_dir, &ignored);
-	}
-	shares_free(&copy->shares);
-	checkout_free(&copy->checkout);
-	free(copy->dir);
-	free(copy->project);
-	free(copy->repo);
-	free(copy->subfolder);
-	free(copy->base);
-	free(copy->start);
-	*copy = (struct copy)COPY_INIT;
 }

@@ -210,8 +210,6 @@ void rig_launch(struct rig *rig, const char *checkout)
 	rig_settle(rig);
 	here = print_request(&rig->here);
 	there = print_request(&rig->there);
-	/* A task that is offered nothing here is offered an empty list there. */
-	if (msg_get(&rig->here.seed.request, "offer"))
-		assert_string_equal(here, there);
+	assert_string_equal(here, there);
 	assert_string_equal(rig->here.task.project.id, rig->there.task.project.id);
 }

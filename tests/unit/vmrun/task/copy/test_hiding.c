@@ -85,7 +85,9 @@ static void a_hidden_git_folder_keeps_other_branches_here(void **state)
 	rig_launch(&rig, "app");
 	assert_false(file_exists("shares/app/.git"));
 	assert_false(canary_is_under(THERE, CANARY));
-	assert_string_equal(msg_get(&rig.there.seed.request, "offer_refs"), "");
+	/* The project's layer needs a base that a branch reaches. */
+	assert_string_equal(test_git(rig.copy.checkout.top, "rev-list", "--branches"),
+			    rig.copy.base);
 	rig.hide = NULL;
 	rig_launch(&rig, "app");
 	assert_true(canary_is_under(THERE, CANARY));
