@@ -1,6 +1,7 @@
 #include "common/record/record.h"
 
 #include <nettle/base16.h>
+#include <nettle/base64.h>
 #include <string.h>
 
 #include "common/base/alloc.h"
@@ -107,4 +108,29 @@ void record_get_strings(const json_t *object, const char *key, struct strv *out)
 		if (text)
 			strv_push_owned(out, text);
 	}
+}
+
+json_t *record_bytes(const struct buf *bytes)
+{
+	AUTO_FREE char *text = xcalloc(BASE64_ENCODE_RAW_LENGTH(bytes->len) + 1, 1);
+
+	base64_encode_raw(text, bytes->len, (const uint8_t *)buf_str(bytes));
+	return json_string_nocheck(text);
+}
+
+bool record_get_bytes(const json_t *object, const char *key, struct buf *out)
+{
+	const json_t *text = json_object_get(object, key);
+	size_t len = BASE64_DECODE_LENGTH(json_string_length(text));
+	uint8_t *room = (uint8_t *)buf_reserve(out, len);
+	struct base64_decode_ctx decoder;
+
+	base64_decode_init(&decoder);
+	if (!json_is_string(text) ||
+	    !base64_decode_update(&decoder, &len, room, json_string_length(text),
+				  json_string_value(text)) ||
+	    !base64_decode_final(&decoder))
+		return false;
+	buf_commit(out, len);
+	return true;
 }

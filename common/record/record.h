@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "common/base/buf.h"
 #include "common/base/cleanup.h"
 #include "common/base/err.h"
 #include "common/base/strv.h"
@@ -30,3 +31,8 @@ char *record_get_string(const json_t *object, const char *key);
 /* The same for lists of strings. */
 json_t *record_strings(const struct strv *texts);
 void record_get_strings(const json_t *object, const char *key, struct strv *out);
+
+/* The same for any bytes, as base64. Reading appends to out, and returns whether they were sound.
+ */
+json_t *record_bytes(const struct buf *bytes);
+bool record_get_bytes(const json_t *object, const char *key, struct buf *out);

@@ -16,7 +16,7 @@ vmrun_module(fork LINKS task-client vm-host images-store)
 vmrun_module(project_layer LINKS task-gc task-layers task-settings)
 vmrun_module(environment LINKS task-project_layer)
 vmrun_module(container LINKS task-project_layer)
-vmrun_module(launch LINKS task-agent task-container task-environment task-fork task-standby task-terminal vm-host state-work
+vmrun_module(launch LINKS task-agent task-container task-copy task-environment task-fork task-standby task-terminal vm-host state-work
 	images-store common-output)
 vmrun_module(home LINKS state-store images-recipe common-toml PkgConfig::jansson)
 vmrun_module(ssh LINKS task-launch)

@@ -5,9 +5,8 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/state/work/removal.h"
-#include "vmrun/task/launch/run_request.h"
+#include "vmrun/task/launch/away/away.h"
 #include "vmrun/task/terminal/detach_key.h"
-#include "vmrun/vm/host/qemu.h"
 
 /* Reads the original, and makes of it a task that has a free name. */
 static int describe(const struct invocation *call, struct task *task, struct err *err)
@@ -20,7 +19,8 @@ static int describe(const struct invocation *call, struct task *task, struct err
 	    (!task_is_live(task) && task_check_disk(task, err) < 0))
 		return -1;
 	name = given ? xstrdup(given) : configure_default_name(task->name);
-	if (task_check_name(name, err) < 0 || removal_free_name(state_dir, name, err) < 0 ||
+	if (task_check_name(name, err) < 0 || away_free_name(&call->places, name, err) < 0 ||
+	    removal_free_name(state_dir, name, err) < 0 ||
 	    task_check_name_free(state_dir, name, err) < 0)
 		return -1;
 	fork_describe(task, name);
@@ -37,8 +37,8 @@ static int run(const struct invocation *call, struct err *err)
 	if (launching_read_command(call, &choice, err) < 0)
 		return COMMAND_MISUSED;
 	/* All that can be refused comes before the original is touched. */
-	if (describe(call, &task, err) < 0 || run_request_check_env(&task.env, err) < 0 ||
-	    qemu_check(err) < 0 || configure_accel(vm_accel_name(&task.vm), &task, err) < 0 ||
+	if (describe(call, &task, err) < 0 ||
+	    configure_again(&(struct settings){ 0 }, &task, err) < 0 ||
 	    launching_prepare_again(call, &choice, &preset, &task, &launch, err) < 0 ||
 	    launch_fork(&launch, err) < 0)
 		return -1;

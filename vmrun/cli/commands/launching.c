@@ -3,7 +3,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/limits/limits.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
@@ -12,6 +14,7 @@
 #include "vmrun/task/launch/follow.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/notify/notify.h"
+#include "vmrun/task/pool/pool.h"
 #include "vmrun/task/terminal/tty.h"
 
 int launching_read_command(const struct invocation *call, struct command_choice *command,
@@ -39,10 +42,26 @@ int launching_add_options(const struct invocation *call, struct settings *settin
 	return 0;
 }
 
+static int choose_machine(struct config *config, struct err *err)
+{
+	const struct settings *settings = &config->settings;
+	const char *name = settings_text(settings, SETTING_ON);
+	AUTO(strv_free) struct strv chosen = { 0 };
+
+	if (str_eq(name, SETTING_THIS_MACHINE))
+		return 0;
+	if (pool_place(config->places, &settings->machines, name,
+		       settings_number(settings, SETTING_MEMORY), 1, &chosen, err) < 0)
+		return -1;
+	str_replace(&config->task.machine, chosen.items[0]);
+	return 0;
+}
+
 int launching_configure(const struct invocation *call, struct config *config, struct err *err)
 {
 	if (settings_load(&config->settings, config->places, config->task.repo, err) < 0 ||
-	    launching_add_options(call, &config->settings, err) < 0)
+	    launching_add_options(call, &config->settings, err) < 0 ||
+	    ((call->command->settings & SETTING_IN_RUN) && choose_machine(config, err) < 0))
 		return -1;
 	return configure_task(config, err);
 }
@@ -99,7 +118,9 @@ int launching_prepare_again(const struct invocation *call, const struct command_
 	    network_access_prepare(&call->places, task, preset, &launch->secrets, err) < 0)
 		return -1;
 	task->discard_at_end = false;
-	shares_drop_missing(&task->shares);
+	/* Another machine has its own copies. */
+	if (!task->machine)
+		shares_drop_missing(&task->shares);
 	launch->user_data = task->has_user_data ? &every_boot : NULL;
 	launching_prepare(call, task, launch);
 	return 0;

@@ -2,14 +2,19 @@
  * allow, deny, share and unshare change a task's policy: through its supervisor if it runs, and
  * otherwise in its record.
  */
+#include "vmrun/cli/commands/policy.h"
+
 #include "bridge/shares/attr.h"
 #include "common/base/cleanup.h"
 #include "common/net/rule.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/link/errand.h"
+#include "vmrun/state/link/protocol.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/state/store/share_links.h"
+#include "vmrun/task/launch/away/portable.h"
 #include "vmrun/task/launch/network_access.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/network/host.h"
@@ -68,29 +73,40 @@ static int lend_mirrors(const struct places *places, const char *name, struct ms
 	return err->code == ESRCH ? 0 : -1;
 }
 
-static int change_rules(const struct invocation *call, bool allows, struct err *err)
+/* The record here follows, so that it never shows a rule which is not in force. */
+static int change_rules_away(const struct places *places, struct task *task,
+			     const struct net_rules *rules, const struct msg *change,
+			     struct err *err)
 {
-	const struct places *places = &call->places;
-	const char *name = call->operands.items[0];
-	AUTO(net_rules_free) struct net_rules rules = { 0 };
+	AUTO(msg_free) struct msg request = { .type = LINK_RULES };
+	AUTO(strv_free) struct strv texts = { 0 };
+
+	net_rules_format(rules, &texts);
+	msg_add_list(&request, "rule", strv_array(&texts));
+	if (portable_check_rules(rules, task->machine, err) < 0 ||
+	    errand_call(places, task, &request, NULL, NULL, err) < 0)
+		return -1;
+	return edit_record(places, task->name, change, err);
+}
+
+int policy_change_rules(const struct places *places, const char *name,
+			const struct net_rules *rules, struct err *err)
+{
+	bool allows = rules->items[0].allows;
 	AUTO(msg_free) struct msg request = { .type = allows ? CONTROL_ALLOW : CONTROL_DENY };
 	AUTO(msg_free) struct msg guest = { .type = GUEST_NETWORK };
 	AUTO(msg_free) struct msg mirrors = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 
-	for (size_t i = 1; i < call->operands.len; i++) {
-		AUTO_FREE char *rule = rule_normalise(call->operands.items[i], err);
-
-		if (!rule || net_rules_add(&rules, rule, allows, err) < 0)
-			return COMMAND_MISUSED;
-	}
 	if (task_read(places->state, name, &task, err) < 0)
 		return -1;
-	for (size_t i = 0; i < rules.len; i++) {
-		msg_add(&request, "rule", net_rule_text(&rules.items[i]).text);
-		if (network_access_add_group(&rules.items[i], &request, &guest, &mirrors, err) < 0)
+	for (size_t i = 0; i < rules->len; i++)
+		msg_add(&request, "rule", net_rule_text(&rules->items[i]).text);
+	if (task.machine && task.state != TASK_DISCARDED)
+		return change_rules_away(places, &task, rules, &request, err);
+	for (size_t i = 0; i < rules->len; i++)
+		if (network_access_add_group(&rules->items[i], &request, &guest, &mirrors, err) < 0)
 			return -1;
-	}
 	if (allows && task_is_live(&task) && !network_access_is_granted(&task) &&
 	    host_add_certificates(&guest, err) < 0)
 		return -1;
@@ -103,6 +119,19 @@ static int change_rules(const struct invocation *call, bool allows, struct err *
 		tell_guest(places, task.name, &guest);
 	}
 	return submit(places, name, &request, err) < 0 ? -1 : 0;
+}
+
+static int change_rules(const struct invocation *call, bool allows, struct err *err)
+{
+	AUTO(net_rules_free) struct net_rules rules = { 0 };
+
+	for (size_t i = 1; i < call->operands.len; i++) {
+		AUTO_FREE char *rule = rule_normalise(call->operands.items[i], err);
+
+		if (!rule || net_rules_add(&rules, rule, allows, err) < 0)
+			return COMMAND_MISUSED;
+	}
+	return policy_change_rules(&call->places, call->operands.items[0], &rules, err);
 }
 
 static int allow(const struct invocation *call, struct err *err)

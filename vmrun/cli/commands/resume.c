@@ -9,7 +9,7 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO(settings_free) struct settings options = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 	AUTO(preset_free) struct preset preset = { 0 };
-	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
+	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT, .settings = &options };
 	AUTO_FD int lock = -1;
 	struct command_choice choice;
 

@@ -3,10 +3,10 @@
 #include "common/base/str.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
-#include "vmrun/state/store/hiding.h"
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/environment/mention.h"
 #include "vmrun/task/home/home.h"
+#include "vmrun/task/launch/away/away.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/terminal/detach_key.h"
 
@@ -83,7 +83,8 @@ static int use_checkout(const struct invocation *call, const struct checkout *ch
 	if (!task->name)
 		task->name = configure_default_name(checkout->top);
 	if (!str_eq(task->name, task->from ?: "") &&
-	    removal_free_name(call->places.state, task->name, err) < 0)
+	    (away_free_name(&call->places, task->name, err) < 0 ||
+	     removal_free_name(call->places.state, task->name, err) < 0))
 		return -1;
 	return task_check_name_free(call->places.state, task->name, err);
 }
@@ -97,7 +98,7 @@ static int run_task(const struct invocation *call, struct err *err)
 				 .no_key = option_given(call, "no-key") };
 	struct task *task = &config.task;
 	AUTO(launch_free) struct launch launch = { .control = CONTROL_INIT };
-	AUTO(seed_free) struct seed seed = { .project = &task->project, .checkout = &checkout };
+	AUTO(seed_free) struct seed seed = { .checkout = &checkout };
 
 	if (check_one_start(call, err) < 0 ||
 	    launching_read_command(call, &config.command, err) < 0)
@@ -106,16 +107,8 @@ static int run_task(const struct invocation *call, struct err *err)
 	if (choose_start(call, &checkout, task, &seed, err) < 0 ||
 	    use_checkout(call, &checkout, &config, err) < 0 ||
 	    network_access_prepare(&call->places, task, &config.preset, &launch.secrets, err) < 0 ||
-	    configure_host(&config, err) < 0)
+	    configure_host(&config, err) < 0 || launch_use_config(&launch, &config, &seed, err) < 0)
 		return -1;
-	seed.task = task->name;
-	seed.base = task->base;
-	if (hiding_policy(&call->places, task, &seed.hiding, err) < 0)
-		return -1;
-	launch.user_data = task->has_user_data ? &config.settings.userdata.request : NULL;
-	launch.home = &config.home;
-	launch.setup = (struct task_setup){ &config.settings.setup, config.setup_commit };
-	launch.standby_wanted = settings_number(&config.settings, SETTING_STANDBY);
 	launching_prepare(call, task, &launch);
 	if (launch_new(&launch, &seed, err) < 0)
 		return -1;

@@ -13,6 +13,7 @@
 
 #define REQUEST_TIMEOUT_MS 30000
 
+/* clang-format off */
 static const struct {
 	enum link_message type;
 	serve_fn *serve;
@@ -21,7 +22,12 @@ static const struct {
 	{ LINK_CONTROL, serve_control },
 	{ LINK_GUEST, serve_guest },
 	{ LINK_LOG, serve_log },
+	{ LINK_LAUNCH, serve_launch },
+	{ LINK_ABANDON, serve_abandon },
+	{ LINK_RULES, serve_rules },
+	{ LINK_TELL, serve_tell },
 };
+/* clang-format on */
 
 static void add_status(const struct serving *serving, struct msg *answer)
 {

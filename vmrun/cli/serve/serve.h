@@ -25,6 +25,10 @@ serve_fn serve_status;
 serve_fn serve_control;
 serve_fn serve_guest;
 serve_fn serve_log;
+serve_fn serve_launch;
+serve_fn serve_abandon;
+serve_fn serve_rules;
+serve_fn serve_tell;
 
 /* Sends the answer, after adding the status of the task that the request names. */
 int serve_answer(struct serving *serving, struct msg *answer, struct err *err);

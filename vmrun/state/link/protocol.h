@@ -47,4 +47,32 @@ enum link_message {
 	 */
 	LINK_LOG,
 	LINK_LOG_GAP, /* older entries were dropped here */
+
+	/* line, or nothing as a sign of life: from an errand, before its answer. See errand.h. */
+	LINK_SAID,
+
+	/*
+	 * task, has_copy. An errand, which boots a new task, a resumed one or a fork. We go on with
+	 * the copy, if there is one, and then the order: see vmrun/task/launch/away. Once the
+	 * command has started, the connection carries its session, after a MSG_DONE with
+	 *   image, cpus, memory_bytes, disk_bytes  of its VM
+	 *   phase..., phase_ms...                  for --timings
+	 */
+	LINK_LAUNCH,
+	/* The next bytes of the order. An empty one ends it. */
+	LINK_ORDER,
+	/* From there, once the task is stored. It names nothing: we alone choose what to send. */
+	LINK_AWAITS_KEYS,
+	/* key..., one for each of the order's secrets; env..., as NAME=VALUE. */
+	LINK_KEYS,
+	/* task. Awaits a launch that we left. Unless its command started, the task is gone. */
+	LINK_ABANDON,
+
+	/* task; rule..., each with its sign. An errand, which does as `allow` or `deny`. */
+	LINK_RULES,
+	/*
+	 * task, and then a CONTROL_TELL. An errand, whose answer is as to that. If the task is not
+	 * running and a message waits, it also has the first one's id, text and fresh.
+	 */
+	LINK_TELL,
 };

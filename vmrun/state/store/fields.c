@@ -75,7 +75,7 @@ void fields_free(const struct field *table, void *object)
 		void *member = (char *)object + table->offset;
 
 		if (table->type == FIELD_TEXT)
-			free(*(char **)member);
+			free(take_ptr((char **)member));
 		else if (table->type == FIELD_LIST)
 			strv_free(member);
 		else if (table->type == FIELD_RULES)

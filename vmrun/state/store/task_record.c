@@ -11,9 +11,8 @@
 /* For a task on another machine, which an older vmrun would take for discarded. */
 #define TASK_FORMAT_AWAY 3
 
-/* The members that are stored as they are. */
 /* clang-format off */
-static const struct field task_fields[] = {
+const struct field task_fields[] = {
 	FIELD(task, machine, TEXT),
 	FIELD(task, repo, TEXT),
 	FIELD(task, subfolder, TEXT),

@@ -5,6 +5,9 @@
 
 #include "vmrun/state/store/task.h"
 
+/* The members that are stored as they are, but for those of its VM. */
+extern const struct field task_fields[];
+
 /* Replaces *out. err->code is ENOENT if there is no record. */
 int task_record_read(const char *state_dir, const char *name, struct task *out, struct err *err);
 

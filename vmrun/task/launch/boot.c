@@ -10,9 +10,20 @@
 #include "vmrun/state/store/port_map.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
+#include "vmrun/task/launch/shares.h"
 #include "vmrun/task/launch/slow_request.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/layers/service_start.h"
+
+int boot_seed(const struct task *task, struct seed *seed, struct err *err)
+{
+	if (project_create(seed->project, seed->checkout, err) < 0 || seed_task(seed, err) < 0)
+		return -1;
+	for (size_t i = 0; i < seed->notes.len; i++)
+		say("%s", seed->notes.items[i]);
+	shares_warn_of_committed(seed->checkout, task);
+	return 0;
+}
 
 static int attach_shares(struct launch *launch, struct err *err)
 {
@@ -82,7 +93,8 @@ int boot_set_up_guest(struct launch *launch, struct err *err)
 	AUTO(msg_free) struct msg network = { .type = GUEST_NETWORK };
 	struct control *control = &launch->control;
 
-	if (caller_gather(launch->task, launch->terminal, &launch->caller, err) < 0 ||
+	if ((launch->await_keys && launch->await_keys(launch, launch->context, err) < 0) ||
+	    caller_gather(launch->task, launch->terminal, &launch->caller, err) < 0 ||
 	    attach_shares(launch, err) < 0 ||
 	    network_access_hand_over(&launch->secrets, launch->task, control, &network, err) < 0 ||
 	    time_boot(control, err) < 0 ||

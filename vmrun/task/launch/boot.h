@@ -9,6 +9,9 @@
 int boot_ask_guest(struct launch *launch, const struct msg *request, int timeout_ms,
 		   const char *phase, struct err *err);
 
+/* Gives a new task its refs and objects in the project, and says what was left out. */
+int boot_seed(const struct task *task, struct seed *seed, struct err *err);
+
 /* Waits for the boot. */
 int boot_set_up_guest(struct launch *launch, struct err *err);
 

@@ -10,7 +10,6 @@
 #include "common/base/str.h"
 #include "common/limits/limits.h"
 #include "common/os/clock.h"
-#include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "images/recipe/variables.h"
 #include "vmrun/state/project/location.h"
@@ -23,6 +22,7 @@
 #include "vmrun/task/environment/nix_image.h"
 #include "vmrun/task/environment/nix_roots.h"
 #include "vmrun/task/environment/shell.h"
+#include "vmrun/task/launch/away/portable.h"
 #include "vmrun/task/launch/hidden_inputs.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/launch/same_image.h"
@@ -31,35 +31,10 @@
 #include "vmrun/task/layers/build.h"
 #include "vmrun/task/project_layer/project_layer.h"
 #include "vmrun/task/settings/secret_definition.h"
-#include "vmrun/vm/host/kvm.h"
 #include "vmrun/vm/host/qemu.h"
 #include "vmrun/vm/host/storage.h"
 
 #define NAME_STEM_MAX 20
-#define KVM_CPUS_DEFAULT 2
-
-/* Rounds down to mebibytes. A given value above max is refused; a default is reduced. */
-static int use_size(const struct settings *settings, enum setting_key key, uint64_t min,
-		    uint64_t max, uint64_t *bytes, struct err *err)
-{
-	const struct setting *given = settings_last(settings, key);
-
-	if (given && (given->number < min || given->number > max))
-		return err_set(err, "%s must be from %s to %s on this machine", given->origin,
-			       units_size(min).text, units_size(max).text);
-	*bytes = MIN(settings_number(settings, key), max) / MIB * MIB;
-	return 0;
-}
-
-static int use_numbers(const struct settings *settings, struct task *task, struct err *err)
-{
-	task->vm.cpus = settings_number(settings, SETTING_CPUS); /* if 0, choose_cpus() sets it */
-	task->timeout_ms = settings_number(settings, SETTING_TIMEOUT);
-	if (use_size(settings, SETTING_MEMORY, SETTING_MEMORY_MIN, vm_memory_max(),
-		     &task->vm.memory_bytes, err) < 0)
-		return -1;
-	return use_size(settings, SETTING_DISK, MIB, VM_DISK_MAX, &task->vm.disk_bytes, err);
-}
 
 static void add_once(struct strv *list, const char *text)
 {
@@ -225,8 +200,9 @@ int configure_task(struct config *config, struct err *err)
 	const struct setting *data = settings_last(settings, SETTING_USER_DATA);
 	struct task *task = &config->task;
 
-	if (settings_read_referenced(settings, err) < 0 || use_numbers(settings, task, err) < 0 ||
-	    use_agent(config, err) < 0 || use_lists(config, err) < 0)
+	if (settings_read_referenced(settings, err) < 0 ||
+	    configure_sizes(settings, task, err) < 0 || use_agent(config, err) < 0 ||
+	    use_lists(config, err) < 0)
 		return -1;
 	task->has_user_data = data != NULL;
 	if (run_request_check_env(&task->env, err) < 0 ||
@@ -238,61 +214,8 @@ int configure_task(struct config *config, struct err *err)
 	return shares_confirm_home(task, 0, err);
 }
 
-/*
- * Emulation can hang with several CPUs, so a task that leaves KVM drops to EMULATED_CPUS. It gets
- * its old number back when it returns to KVM.
- */
-static void choose_cpus(struct task *task, bool kvm)
-{
-	if (task->vm.cpus == 0) {
-		task->vm.cpus =
-			MIN(kvm ? KVM_CPUS_DEFAULT : EMULATED_CPUS, sysconf(_SC_NPROCESSORS_ONLN));
-	} else if (task->vm.kvm && !kvm) {
-		task->kvm_cpus = task->vm.cpus;
-		task->vm.cpus = EMULATED_CPUS;
-	} else if (kvm && task->kvm_cpus > 0) {
-		task->vm.cpus = task->kvm_cpus;
-		task->kvm_cpus = 0;
-	}
-}
-
-int configure_accel(const char *accel, struct task *task, struct err *err)
-{
-	bool kvm;
-
-	if (settings_check_option("accel", accel, err) < 0 || kvm_choose(accel, &kvm, err) < 0)
-		return -1;
-	choose_cpus(task, kvm);
-	task->vm.kvm = kvm;
-	if (!kvm && str_eq(accel, "auto"))
-		say("warning: no KVM (see 'vmrun doctor'); emulation is slower, and not a boundary "
-		    "that QEMU vouches for");
-	return 0;
-}
-
-static int resize(const struct settings *options, struct vm_spec *vm, struct err *err)
-{
-	const struct setting *disk = settings_last(options, SETTING_DISK);
-
-	if (settings_last(options, SETTING_MEMORY) &&
-	    use_size(options, SETTING_MEMORY, SETTING_MEMORY_MIN, vm_memory_max(),
-		     &vm->memory_bytes, err) < 0)
-		return -1;
-	if (disk && disk->number < vm->disk_bytes) {
-		err_set(err, "%s: a disk can only grow, and this one has %s", disk->origin,
-			units_size(vm->disk_bytes).text);
-		return err_hint(err, "It takes space on this machine only as it is written.");
-	}
-	return disk ? use_size(options, SETTING_DISK, vm->disk_bytes, VM_DISK_MAX, &vm->disk_bytes,
-			       err)
-		    : 0;
-}
-
 int configure_again(const struct settings *options, struct task *task, struct err *err)
 {
-	const struct setting *accel = settings_last(options, SETTING_ACCEL);
-	const struct setting *cpus = settings_last(options, SETTING_CPUS);
-
 	for (const struct setting *item = options->items; item < options->items + options->len;
 	     item++) {
 		if (item->key == SETTING_ENV)
@@ -302,15 +225,9 @@ int configure_again(const struct settings *options, struct task *task, struct er
 		if (item->key == SETTING_HOST_PORT && use_host_port(task, item->text, err) < 0)
 			return err_wrap(err, "%s", item->origin);
 	}
-	if (resize(options, &task->vm, err) < 0 || run_request_check_env(&task->env, err) < 0 ||
-	    qemu_check(err) < 0 ||
-	    configure_accel(accel ? accel->text : vm_accel_name(&task->vm), task, err) < 0)
+	if (run_request_check_env(&task->env, err) < 0)
 		return -1;
-	if (cpus) {
-		task->vm.cpus = cpus->number;
-		task->kvm_cpus = 0;
-	}
-	return 0;
+	return task->machine ? 0 : configure_vm_again(options, task, err);
 }
 
 static bool may_install_cloud_init(const struct recipe *recipe)
@@ -388,6 +305,8 @@ int configure_host(struct config *config, struct err *err)
 	struct task *task = &config->task;
 
 	timings_mark("checks");
+	if (task->machine)
+		return portable_check_builds(config, err);
 	if (qemu_check(err) < 0 ||
 	    storage_check_local(config->places->state, "XDG_STATE_HOME", err) < 0 ||
 	    storage_check_local(config->places->data, "XDG_DATA_HOME", err) < 0 ||

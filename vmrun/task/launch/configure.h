@@ -53,5 +53,15 @@ int configure_accel(const char *accel, struct task *task, struct err *err);
  */
 int configure_again(const struct settings *options, struct task *task, struct err *err);
 
-/* Chooses the accelerator and the image, and builds the layers that it lacks, the project's too. */
+/* Its part that depends on the task's machine, and so is done there. */
+int configure_vm_again(const struct settings *options, struct task *task, struct err *err);
+
+/* Sets the task's CPUs, memory, disk and time-out. */
+int configure_sizes(const struct settings *settings, struct task *task, struct err *err);
+
+/*
+ * Chooses the accelerator and the image, and builds the layers that it lacks, the project's too.
+ * For a task on another machine, which does that itself, it only refuses what cannot be built
+ * there.
+ */
 int configure_host(struct config *config, struct err *err);

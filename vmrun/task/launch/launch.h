@@ -1,9 +1,13 @@
-/* Boots a task's VM, sets the guest up, and starts the command or rescues the work. */
+/*
+ * Boots a task's VM, sets the guest up, and starts the command or rescues the work. If the task has
+ * a machine, a launch happens there: see away/away.h.
+ */
 #pragma once
 
 #include "vmrun/state/project/seed.h"
 #include "vmrun/task/client/control.h"
 #include "vmrun/task/launch/caller.h"
+#include "vmrun/task/launch/configure.h"
 #include "vmrun/task/launch/network_access.h"
 #include "vmrun/task/project_layer/task_setup.h"
 
@@ -19,7 +23,20 @@ struct launch {
 	struct secret_list secrets; /* from network_access_prepare() */
 	struct caller caller;       /* left zeroed, the boot takes it from this process */
 	struct control control;     /* after the launch, carries the command's session */
+
+	/* Here, for a task on another machine: what that machine goes by. Either may be NULL. */
+	const struct settings *settings;
+	const struct recipe *agent_recipe;
+
+	/* There: fills in the keys and caller.values, once the task is stored and its VM is
+	 * booting. */
+	int (*await_keys)(struct launch *launch, void *context, struct err *err);
+	void *context;
 };
+
+/* For launch_new(), after configure_host(): sets launch and seed up. Both borrow from config. */
+int launch_use_config(struct launch *launch, const struct config *config, struct seed *seed,
+		      struct err *err);
 
 /* Stores a new task and starts it. If this fails, nothing of the task is left. */
 int launch_new(struct launch *launch, struct seed *seed, struct err *err);

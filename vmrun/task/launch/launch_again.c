@@ -4,6 +4,7 @@
 #include "common/text/say.h"
 #include "vmrun/state/project/import.h"
 #include "vmrun/state/store/task_record.h"
+#include "vmrun/task/launch/away/away.h"
 #include "vmrun/task/launch/boot.h"
 
 static int boot_again(struct launch *launch, int lock, struct err *err)
@@ -52,6 +53,8 @@ int launch_again(struct launch *launch, int lock, struct err *err)
 {
 	AUTO(task_free) struct task before = { 0 };
 
+	if (launch->task->machine)
+		return away_launch_again(launch, err);
 	if (task_record_read(launch->places->state, launch->task->name, &before, err) < 0)
 		return -1;
 	if (boot_again(launch, lock, err) == 0)

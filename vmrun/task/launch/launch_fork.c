@@ -5,6 +5,7 @@
 #include "common/text/say.h"
 #include "common/wire/guest.h"
 #include "vmrun/task/fork/fork.h"
+#include "vmrun/task/launch/away/away.h"
 #include "vmrun/task/launch/boot.h"
 
 static int boot_fork(struct launch *launch, struct fork_point *point, int lock, struct err *err)
@@ -34,6 +35,8 @@ int launch_fork(struct launch *launch, struct err *err)
 	struct task *task = launch->task;
 	AUTO_FD int lock = -1;
 
+	if (task->machine)
+		return away_launch_fork(launch, err);
 	if (fork_take_snapshot(launch->places, task, &point, err) < 0)
 		return -1;
 	boot_reset_outcome(task);

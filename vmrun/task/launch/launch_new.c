@@ -2,26 +2,40 @@
 #include <time.h>
 
 #include "common/base/cleanup.h"
-#include "common/text/say.h"
 #include "common/wire/guest.h"
+#include "vmrun/state/store/hiding.h"
+#include "vmrun/task/launch/away/away.h"
 #include "vmrun/task/launch/boot.h"
-#include "vmrun/task/launch/shares.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/standby/claim.h"
 
 #define CLONE_TIMEOUT_MS (60 * 60 * 1000)
 #define HOME_TIMEOUT_MS (5 * 60 * 1000)
 
+int launch_use_config(struct launch *launch, const struct config *config, struct seed *seed,
+		      struct err *err)
+{
+	const struct task *task = &config->task;
+
+	launch->user_data = task->has_user_data ? &config->settings.userdata.request : NULL;
+	launch->home = &config->home;
+	launch->setup = (struct task_setup){ &config->settings.setup, config->setup_commit };
+	launch->standby_wanted = settings_number(&config->settings, SETTING_STANDBY);
+	launch->settings = &config->settings;
+	launch->agent_recipe = config->preset.has_recipe ? &config->preset.recipe : NULL;
+	seed->project = &task->project;
+	seed->task = task->name;
+	seed->base = task->base;
+	return hiding_policy(config->places, task, &seed->hiding, err);
+}
+
 static int prepare_clone(const struct task *task, struct seed *seed, struct err *err)
 {
 	timings_mark("supervisor");
 	seed->request.type = GUEST_CLONE;
 	boot_add_email(&seed->request, "email", seed->task);
-	if (project_create(seed->project, seed->checkout, err) < 0 || seed_task(seed, err) < 0)
+	if (boot_seed(task, seed, err) < 0)
 		return -1;
-	for (size_t i = 0; i < seed->notes.len; i++)
-		say("%s", seed->notes.items[i]);
-	shares_warn_of_committed(seed->checkout, task);
 	timings_mark("history");
 	return 0;
 }
@@ -65,6 +79,8 @@ int launch_new(struct launch *launch, struct seed *seed, struct err *err)
 	AUTO_FD int lock = -1;
 	int result;
 
+	if (task->machine)
+		return away_launch_new(launch, seed, err);
 	boot_reset_outcome(task);
 	task->created_s = time(NULL);
 	lock = task_create(launch->places->state, task, err);

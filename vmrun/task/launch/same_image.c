@@ -28,11 +28,34 @@ static bool has_root_option(const struct settings *settings)
 		(has[ENVIRONMENT_DEVCONTAINER] || has[ENVIRONMENT_DOCKERFILE]));
 }
 
+/* err says why the earlier task's image is not to be had. */
+static int do_without(const struct task *earlier, struct err *err)
+{
+	/* The settings made that image, and can make it again. */
+	if (!earlier->image_by_option)
+		return 0;
+	err_wrap(err, "cannot use the image of task %s", earlier->name);
+	return err_hint(err, "Name an image with --image.");
+}
+
+static int reuse(const struct places *places, const struct task *earlier, struct settings *settings,
+		 struct err *err)
+{
+	AUTO(image_free) struct image image = { 0 };
+
+	if (image_open(places->data, image_of(earlier), &image, err) < 0)
+		return do_without(earlier, err);
+	settings->environments.has[ENVIRONMENT_DEVCONTAINER] = false;
+	settings->environments.has[ENVIRONMENT_DOCKERFILE] = false;
+	recipe_chain_free(&settings->chain);
+	settings->chain = (struct recipe_chain){ .base = xstrdup(image.id) };
+	return 0;
+}
+
 int same_image_choose(const struct places *places, struct settings *settings, struct task *task,
 		      struct err *err)
 {
 	AUTO(task_free) struct task earlier = { 0 };
-	AUTO(image_free) struct image image = { 0 };
 
 	task->image_by_option =
 		has_root_option(settings) ||
@@ -47,19 +70,25 @@ int same_image_choose(const struct places *places, struct settings *settings, st
 		if (environments_add(&settings->environments, earlier.environments.items[i], err) <
 		    0)
 			return -1;
-	if (image_open(places->data, image_of(&earlier), &image, err) < 0) {
-		/* The settings made that image, and can make it again. */
-		if (!earlier.image_by_option)
-			return 0;
-		err_wrap(err, "cannot use the image of task %s", earlier.name);
-		return err_hint(err, "Name an image with --image.");
-	}
 	task->image_by_option |= earlier.image_by_option;
-	settings->environments.has[ENVIRONMENT_DEVCONTAINER] = false;
-	settings->environments.has[ENVIRONMENT_DOCKERFILE] = false;
-	recipe_chain_free(&settings->chain);
-	settings->chain = (struct recipe_chain){ .base = xstrdup(image.id) };
-	return 0;
+	if (!str_eq(earlier.machine ?: "", task->machine ?: "")) {
+		err_set(err, "it is on %s", earlier.machine ?: "this machine");
+		return do_without(&earlier, err);
+	}
+	return task->machine ? 0 : reuse(places, &earlier, settings, err);
+}
+
+int same_image_reuse(const struct places *places, struct settings *settings,
+		     const struct task *task, struct err *err)
+{
+	AUTO(task_free) struct task earlier = { 0 };
+
+	if (!task->from || has_root_option(settings))
+		return 0;
+	/* same_image_choose() has seen to a task that is elsewhere. */
+	if (task_read(places->state, task->from, &earlier, err) < 0)
+		return err->code == ENOENT ? 0 : -1;
+	return reuse(places, &earlier, settings, err);
 }
 
 char *same_image_option(const struct places *places, const struct task *task)

@@ -13,3 +13,7 @@ int same_image_choose(const struct places *places, struct settings *settings, st
 
 /* What --image needs for the task's image, or NULL if the settings give it. The caller frees it. */
 char *same_image_option(const struct places *places, const struct task *task);
+
+/* On the other machine: the part of same_image_choose() that needs the image itself. */
+int same_image_reuse(const struct places *places, struct settings *settings,
+		     const struct task *task, struct err *err);

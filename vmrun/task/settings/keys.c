@@ -15,6 +15,7 @@
 #include "images/store/image.h"
 #include "images/store/layout.h"
 #include "images/store/registry_ref.h"
+#include "vmrun/state/link/ssh.h"
 #include "vmrun/state/store/places.h"
 #include "vmrun/state/store/port_map.h"
 #include "vmrun/task/settings/environment.h"
@@ -134,6 +135,11 @@ static int parse_accel(struct setting *value, struct err *err)
 	if (!str_eq(text, "auto") && !str_eq(text, "kvm") && !str_eq(text, "tcg"))
 		return err_set(err, "expected auto, kvm or tcg, not '%s'", text);
 	return 0;
+}
+
+static int parse_machine(struct setting *value, struct err *err)
+{
+	return ssh_check_destination(value->text, err);
 }
 
 /* An approval covers the text of a path, but an agent can point a symlink on that path anywhere. */
@@ -364,6 +370,12 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.value_name = "auto|kvm|tcg",
 		.help = "Use KVM if it works, KVM, or emulation",
 		.describe = describe_accel,
+	},
+	[SETTING_ON] = {
+		"on", parse_machine, .default_text = SETTING_THIS_MACHINE, .access = SETTING_USER_ONLY,
+		.commands = SETTING_IN_RUN, .value_name = "MACHINE",
+		.help = "Run the task on this machine, reached by ssh",
+		.details = "'" SETTING_THIS_MACHINE "' is the one that you are on.",
 	},
 	[SETTING_SHARE] = {
 		"share", parse_share, .is_list = true,

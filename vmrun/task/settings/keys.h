@@ -16,6 +16,7 @@
 #define SETTING_STANDBY_MAX 16
 #define SETTING_NAME_MAX 64 /* of a secret or an agent */
 #define SETTING_NO_AGENT "none"
+#define SETTING_THIS_MACHINE "local"
 
 enum setting_key {
 	SETTING_IMAGE,
@@ -28,6 +29,7 @@ enum setting_key {
 	SETTING_DISK,
 	SETTING_TIMEOUT,
 	SETTING_ACCEL,
+	SETTING_ON,
 	SETTING_SHARE,
 	SETTING_SHARE_HOME,
 	SETTING_HIDE,

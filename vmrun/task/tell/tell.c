@@ -1,7 +1,10 @@
 #include "vmrun/task/tell/tell.h"
 
 #include "common/base/cleanup.h"
+#include "vmrun/state/link/errand.h"
+#include "vmrun/state/link/protocol.h"
 #include "vmrun/task/agent/preset.h"
+#include "vmrun/task/agent/prompt.h"
 #include "vmrun/task/client/control.h"
 #include "vmrun/vm/control/told.h"
 
@@ -115,6 +118,44 @@ static int tell_owner(const struct places *places, const char *name, const struc
 	return -1;
 }
 
+int tell_for_client(const struct places *places, const char *name, const struct msg *request,
+		    struct msg *answer, struct err *err)
+{
+	AUTO(told_free) struct told told = TOLD_INIT;
+	const struct prompt *next;
+
+	if (tell_owner(places, name, &(struct preset){ 0 }, request, &told, answer, err) < 0)
+		return -1;
+	next = prompts_next(&told.prompts);
+	if (next) {
+		msg_add_u64(answer, "id", next->id);
+		msg_add(answer, "text", next->text);
+		msg_add_u64(answer, "fresh", next->fresh);
+	}
+	return 0;
+}
+
+/* The queue is on the task's machine. Of a stopped task's, we get only what the resume needs. */
+static int tell_away(const struct places *places, struct task *task, const struct preset *preset,
+		     const struct msg *tell, struct told *out, struct msg *answer, struct err *err)
+{
+	AUTO(msg_free) struct msg request = { .type = LINK_TELL };
+	AUTO(prompt_free) struct prompt next = { .pending = true };
+
+	if (errand_call(places, task, &request, tell, answer, err) < 0)
+		return -1;
+	if (!msg_get(answer, "text"))
+		return 0;
+	next.id = msg_get_u64(answer, "id", 0);
+	next.fresh = msg_get_u64(answer, "fresh", 0);
+	next.text = prompt_from_text(msg_get(answer, "text"), err);
+	if (!next.text || prompts_add(&out->prompts, &next, err) < 0 ||
+	    renew_commands(preset, &out->prompts, err) < 0)
+		return -1;
+	out->lock = task_own(places->state, task->name, OWNER_TIMEOUT_MS, &out->task, err);
+	return out->lock < 0 ? -1 : 0;
+}
+
 int tell_queue(const struct places *places, const char *name, const struct tell_order *order,
 	       struct told *out, struct err *err)
 {
@@ -126,8 +167,11 @@ int tell_queue(const struct places *places, const char *name, const struct tell_
 
 	if (task_read(places->state, name, &task, err) < 0 ||
 	    (!only_drops && read_preset(places, &task, &preset, err) < 0) ||
-	    make_request(order, &preset, &request, err) < 0 ||
-	    tell_owner(places, name, &preset, &request, out, &answer, err) < 0)
+	    make_request(order, &preset, &request, err) < 0)
+		return -1;
+	if ((task.machine && task.state != TASK_DISCARDED
+		     ? tell_away(places, &task, &preset, &request, out, &answer, err)
+		     : tell_owner(places, name, &preset, &request, out, &answer, err)) < 0)
 		return -1;
 	out->waiting = msg_get_u64(&answer, "waiting", 0);
 	out->dropped = msg_get_u64(&answer, "dropped", 0);

@@ -29,4 +29,8 @@ struct told {
 int tell_queue(const struct places *places, const char *name, const struct tell_order *order,
 	       struct told *out, struct err *err);
 
+/* On another machine: does what a LINK_TELL asks, and fills in the answer. */
+int tell_for_client(const struct places *places, const char *name, const struct msg *request,
+		    struct msg *answer, struct err *err);
+
 void told_free(struct told *told);

@@ -1,0 +1,116 @@
+#include "vmrun/task/launch/away/exchange.h"
+
+#include "common/base/alloc.h"
+#include "common/text/say.h"
+#include "images/store/layout.h"
+#include "vmrun/state/link/errand.h"
+#include "vmrun/state/link/link.h"
+#include "vmrun/state/link/task_status.h"
+#include "vmrun/state/store/task_record.h"
+#include "vmrun/task/launch/away/portable.h"
+#include "vmrun/task/launch/timings.h"
+
+#define ORDER_PIECE_BYTES ((size_t)256 << 10)
+
+int exchange_prepare(struct exchange *exchange, enum order_kind kind, struct err *err)
+{
+	struct launch *launch = exchange->launch;
+
+	if (portable_check_task(launch->task, &launch->secrets, err) < 0 ||
+	    caller_gather(launch->task, launch->terminal, &launch->caller, err) < 0)
+		return -1;
+	return order_write(kind, launch, &exchange->order, err);
+}
+
+/* A link that has broken is reported by the next read, after what the other machine last said. */
+static void send_order(const struct exchange *exchange)
+{
+	struct cursor rest = cursor_over(exchange->order.data, exchange->order.len);
+	struct msg piece = { .type = LINK_ORDER };
+	struct err ignored;
+
+	do {
+		piece.body = (struct buf){ .data = (char *)rest.at,
+					   .len = MIN(rest.left, ORDER_PIECE_BYTES) };
+		cursor_skip(&rest, piece.body.len);
+	} while (channel_send(exchange->link, &piece, &ignored) == 0 && piece.body.len > 0);
+}
+
+static int await(struct exchange *exchange, uint32_t type, struct msg *answer, struct err *err)
+{
+	const char *machine = exchange->launch->task->machine;
+
+	if (errand_await(exchange->link, machine, answer, err) < 0)
+		return -1;
+	exchange->refused = answer->type == MSG_FAILED;
+	return msg_expect(answer, type, err) < 0 ? err_wrap(err, "on %s", machine) : 0;
+}
+
+int exchange_order(struct exchange *exchange, struct copy_plan *plan, struct err *err)
+{
+	const struct launch *launch = exchange->launch;
+	AUTO(msg_free) struct msg request = { .type = LINK_LAUNCH };
+	AUTO(msg_free) struct msg answer = { 0 };
+
+	msg_add(&request, "task", launch->task->name);
+	msg_add_u64(&request, "has_copy", plan != NULL);
+	exchange->link = link_open(launch->places, launch->task->machine, &request, err);
+	if (exchange->link < 0)
+		return -1;
+	timings_mark("connect");
+	if (plan && copy_send(plan, exchange->link, err) < 0)
+		return err_wrap(err, "cannot copy the task's files to %s", launch->task->machine);
+	send_order(exchange);
+	timings_mark("copy");
+	return await(exchange, LINK_AWAITS_KEYS, &answer, err);
+}
+
+static void send_keys(const struct exchange *exchange)
+{
+	struct msg keys = { .type = LINK_KEYS };
+	struct err ignored;
+
+	order_write_keys(exchange->launch, &keys);
+	channel_send(exchange->link, &keys, &ignored);
+	buf_wipe(&keys.body);
+}
+
+/* These are only ever shown here. */
+static void note_vm(const struct msg *answer, struct vm_spec *vm)
+{
+	const char *image = msg_get(answer, "image");
+
+	if (image && layout_is_id(image))
+		str_replace(&vm->image, image);
+	vm->cpus = MIN(msg_get_u64(answer, "cpus", 0), (uint64_t)SETTING_CPUS_MAX);
+	vm->memory_bytes = MIN(msg_get_u64(answer, "memory_bytes", 0), VM_DISK_MAX);
+	vm->disk_bytes = MIN(msg_get_u64(answer, "disk_bytes", 0), VM_DISK_MAX);
+}
+
+int exchange_start(struct exchange *exchange, struct err *err)
+{
+	struct launch *launch = exchange->launch;
+	AUTO(task_free) struct task stored = { 0 };
+	AUTO(msg_free) struct msg answer = { 0 };
+	struct task *task = launch->task;
+
+	send_keys(exchange);
+	if (await(exchange, MSG_DONE, &answer, err) < 0)
+		return -1;
+	timings_import(&answer);
+	note_vm(&answer, &task->vm);
+	task_status_apply(task, &answer);
+	task->launched = true;
+	if (task_record_write(task, err) < 0 ||
+	    task_record_read(launch->places->state, task->name, &stored, err) < 0)
+		return err_wrap(err, "task %s has started on %s", task->name, task->machine);
+	control_set_away(&launch->control, launch->places, &stored);
+	launch->control.fd = take_fd(&exchange->link);
+	return 0;
+}
+
+void exchange_free(struct exchange *exchange)
+{
+	buf_free(&exchange->order);
+	close_fd(&exchange->link);
+}
