@@ -92,9 +92,11 @@ prepare() {
 	run -1 vmrun pick fix-retry --branch retry --plan plan.yaml
 	assert_contains "$output" 4f1c2ab9e07d
 	yaml_example review 1 | sed -e '/^commit:/d' -e '/- message: |/,/Makefile/d' -e '/^accept/d' >plan.yaml
-	run_example review 3 's/retry --all/all --all/'
+	run_example review 4 's/retry --all/all --all/'
 	assert_equal "$(git diff --name-only main retry)" src/retry.c
 	assert_equal "$(git diff --name-only main all | xargs)" 'notes.txt src/retry.c'
+	run_example review 3 's/retry-2/& --all -m Rest/'
+	assert_equal "$(git diff --name-only retry retry-2)" notes.txt
 
 	id=$(bare rev-parse fix-retry/latest)
 	run_example saving 3 "s/TASK/fix-retry/; s/ENTRY PATH/FETCH_HEAD notes.txt/; s/ ID / $id /"
