@@ -124,6 +124,50 @@ add_submodule() {
 	assert_equal "$(git show vmrun/t/work:{kept,copy}.bin)" "$(git show HEAD:kept.bin{,})"
 }
 
+@test "work in submodules is reviewed as lines, and picked into signed commits of theirs" {
+	for name in inner lib; do make_repo "../$name"; done
+	add_submodule ../lib inner
+	add_submodule . lib
+	git -c protocol.file.allow=always submodule -q update --init --recursive
+	ssh-keygen -q -t ed25519 -N '' -f ../key
+	git -C lib config gpg.format ssh
+	git -C lib config user.signingKey "$PWD/../key"
+	git -C lib config commit.gpgSign true
+	before=$(snapshot lib)
+
+	run_vm --name t -- sh -ec 'cd lib/inner; echo deep >>README; git commit -qam Deep
+		cd ..; echo committed >>README; git commit -qam Library
+		cd ..; git commit -qam "Move the pointer"; git push -q
+		echo "export A=1" >lib/.envrc' </dev/null
+
+	run -0 vmrun review t/work
+	assert_contains "$output" 'size     2 files, +2 -0'
+	assert_contains "$output" "$(lines '+++ b/lib/inner/README' '@@ -1 +1,2 @@' ' read me' +deep)"
+	run -3 vmrun review --check t
+	assert_contains "$output" 'lib/.envrc  entering the folder'
+	run -0 vmrun review --json t
+	assert_equal "$(jq -c '[.files[].path], [.submodules[] | .path, .compared], .other_work' <<<"$output")" \
+		"$(lines '["lib/.envrc","lib/README","lib/inner/README"]' '["lib",true,"lib/inner",true]' '[]')"
+
+	run -0 vmrun pick t --branch first --plan - <<<'commits: [{message: Half, files: [lib/README]}]'
+	assert_contains "$output" "$(git -C lib rev-parse --short=12 first)  lib"
+	run -1 vmrun discard --purge t
+	assert_contains "$output" 'what a pick left of saved/submodules/lib'
+	run --separate-stderr -0 vmrun pick t --branch rest --onto first --all -m Rest --accept-flagged --json
+	assert_equal "$(jq -r '.submodules[].commit' <<<"$output")" \
+		"$(git -C lib rev-parse rest:inner && git rev-parse rest:lib)"
+	vmrun discard --purge t
+
+	assert_equal "$(snapshot lib)" "$before"
+	assert_silent git status --short
+	assert_equal "$(git -C lib log --format=%s HEAD..rest)" "$(lines Rest Half)"
+	assert_contains "$(git -C lib cat-file commit rest)" 'BEGIN SSH SIGNATURE'
+	git switch -q rest
+	git submodule -q update --recursive --no-fetch
+	assert_equal "$(cat lib/{.envrc,README,inner/README})" \
+		"$(lines 'export A=1' 'read me' committed 'read me' deep)"
+}
+
 @test "send moves origin/base, and --from takes a running task's work, submodules too" {
 	make_repo ../lib
 	git -C ../lib commit -q --amend -m 'A history of its own'

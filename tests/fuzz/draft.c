@@ -98,7 +98,7 @@ static bool make_draft(struct cursor input, struct reading *reading, git_oid *la
 	struct draft *draft = &reading->draft;
 	bool is_sound = true;
 
-	*reading = (struct reading){ .triggers = trees_triggers() };
+	*reading = (struct reading){ .finders.top = trees_triggers() };
 	draft->task.name = draft->branch = (char *)"t";
 	draft->clone = trees_open_repository();
 	is_sound &= trees_write(draft->clone, input, BASE, &draft->base_tree);

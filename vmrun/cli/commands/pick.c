@@ -146,10 +146,12 @@ static void suggest_test(const struct job *job)
 static int publish(struct job *job, struct err *err)
 {
 	AUTO(ref_list_free) struct ref_list made = { 0 };
+	AUTO(ref_list_free) struct ref_list submodules = { 0 };
 
-	if (publish_commits(&job->pick, &job->target, &made, err) < 0)
+	if (publish_commits(&job->pick, &job->target, &made, &submodules, err) < 0)
 		return -1;
-	print_pick_result(&job->pick, &job->target, &made, option_given(job->call, "json"));
+	print_pick_result(&job->pick, &job->target, &made, &submodules,
+			  option_given(job->call, "json"));
 	fflush(stdout);
 	/* The branch is there, so neither of these makes the pick a failure. */
 	if (decided_items_record(&job->pick, err) < 0)

@@ -154,6 +154,17 @@ void describe_missing_work(const struct draft *draft, const struct history *hist
 		strv_push_owned(notes, xasprintf("work that this draft lacks is on %s", branches));
 }
 
+static void describe_submodules(struct page *page, const struct submodule_list *submodules)
+{
+	for (size_t i = 0; i < submodules->len; i++) {
+		const struct submodule *sub = &submodules->items[i];
+		AUTO_FREE char *text = submodule_describe(sub);
+
+		render_line(page, sub->state == SUBMODULE_OPEN ? STYLE_PLAIN : STYLE_WARNING,
+			    "note     %s", text);
+	}
+}
+
 void describe_summary(struct page *page, const struct review *review)
 {
 	const struct draft *draft = review->draft;
@@ -164,6 +175,7 @@ void describe_summary(struct page *page, const struct review *review)
 	describe_base(page, review);
 	describe_commits(page, &review->history);
 	describe_size(page, review);
+	describe_submodules(page, &draft->submodules);
 	describe_missing_work(draft, &review->history, &notes);
 	for (size_t i = 0; i < notes.len; i++)
 		render_line(page, STYLE_PLAIN, "note     %s", notes.items[i]);
@@ -230,6 +242,22 @@ static json_t *encode_finding(const struct finding *finding)
 			 record_string(finding->trigger), "reason", record_string(finding->reason));
 }
 
+static json_t *encode_submodules(const struct submodule_list *submodules)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < submodules->len; i++) {
+		const struct submodule *sub = &submodules->items[i];
+
+		json_array_append_new(array,
+				      json_pack("{so ss? ss? sb}", "path", record_string(sub->path),
+						"base", sub->base[0] ? sub->base : NULL, "commit",
+						sub->tip[0] ? sub->tip : NULL, "compared",
+						sub->state == SUBMODULE_OPEN));
+	}
+	return array;
+}
+
 json_t *describe_json(const struct review *review)
 {
 	const struct draft *draft = review->draft;
@@ -256,6 +284,7 @@ json_t *describe_json(const struct review *review)
 	json_object_set_new(object, "commits", encode_commits(&review->history));
 	json_object_set_new(object, "other_work", record_strings(&review->history.other_branches));
 	json_object_set_new(object, "tasks_ahead", record_strings(&draft->ahead));
+	json_object_set_new(object, "submodules", encode_submodules(&draft->submodules));
 	json_object_set_new(object, "files", files);
 	json_object_set_new(object, "findings", findings);
 	json_object_set_new(object, "findings_outside",

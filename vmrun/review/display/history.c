@@ -50,13 +50,21 @@ static int read_other_branches(const struct draft *draft, const struct strv *giv
 {
 	AUTO_FREE char *folder = xasprintf("refs/heads/%s/", draft->task.name);
 	AUTO(strv_free) struct strv filters = { 0 };
+	AUTO(strv_free) struct strv names = { 0 };
+	AUTO(ref_list_free) struct ref_list shown = { 0 };
 
 	strv_push_owned(&filters, xasprintf("--no-merged=%s", draft->tip));
 	for (size_t i = 0; i < given->len; i++)
 		strv_push_owned(&filters, xasprintf("--no-merged=%s", given->items[i] + 1));
 	strv_push(&filters, folder);
-	return git_query(draft, ARGV("for-each-ref", "--format=%(refname:lstrip=2)"), &filters, out,
-			 err);
+	if (git_query(draft, ARGV("for-each-ref", "--format=%(refname:lstrip=2)"), &filters, &names,
+		      err) < 0 ||
+	    submodules_list_saved(draft, &shown, err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.len; i++)
+		if (!ref_list_find(&shown, names.items[i]))
+			strv_push(out, names.items[i]);
+	return 0;
 }
 
 int history_read(const struct draft *draft, const char *seen, struct history *out, struct err *err)

@@ -50,14 +50,15 @@ static int write_report(struct reading *reading, void *context, struct err *err)
 /* JSON has no diff, so there an earlier list counts as the last review. */
 static int find_last_review(struct review *review, enum report_form form, struct err *err)
 {
-	struct draft earlier = *review->draft; /* borrows all that it points to */
-	int found = last_review_restore(
-		&earlier, form == REPORT_JSON ? REVIEWED_LISTED : REVIEWED_WHOLE, err);
+	struct draft *earlier = &review->earlier;
+	int found;
 
-	if (found > 0) {
-		memcpy(review->since, earlier.tip, sizeof(review->since));
-		review->earlier = earlier;
-	}
+	*earlier = *review->draft;
+	earlier->submodules = (struct submodule_list){ 0 };
+	found = last_review_restore(earlier, form == REPORT_JSON ? REVIEWED_LISTED : REVIEWED_WHOLE,
+				    err);
+	if (found > 0)
+		memcpy(review->since, earlier->tip, sizeof(review->since));
 	return found;
 }
 

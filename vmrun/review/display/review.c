@@ -20,16 +20,14 @@ static void list_paths(const struct change_list *changes, struct strset *paths)
 }
 
 /* An unchanged file can gain a flag or another trigger, as when a hook begins to call it. */
-static int list_flagged_earlier(const struct reading *reading, struct draft earlier,
+static int list_flagged_earlier(const struct reading *reading, const struct draft *earlier,
 				struct strset *flags, struct err *err)
 {
 	AUTO(change_list_free) struct change_list changes = { 0 };
 	AUTO(finding_list_free) struct finding_list findings = { 0 };
 
-	earlier.clone = reading->draft.clone;
-	if (changes_between(earlier.clone, &earlier.base_tree, &earlier.tip_tree, &changes, err) <
-		    0 ||
-	    reading_find_flags(reading, &earlier, &changes, &findings, err) < 0)
+	if (submodules_changes(earlier, &changes, err) < 0 ||
+	    reading_find_flags(reading, earlier, &changes, &findings, err) < 0)
 		return err_wrap(err, "cannot read what was last reviewed");
 	for (size_t i = 0; i < findings.len; i++)
 		flag_set_add(flags, findings.items[i].path, findings.items[i].trigger);
@@ -68,13 +66,16 @@ int review_select(const struct reading *reading, struct review *review, struct e
 	const struct change_list *changes = &review->whole;
 	AUTO(strset_free) struct strset flagged_earlier = { 0 };
 
-	if (changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &review->whole,
-			    err) < 0 ||
+	if (submodules_changes(draft, &review->whole, err) < 0 ||
 	    reading_find_flags(reading, draft, changes, &review->findings, err) < 0)
 		return -1;
 	if (review->since[0]) {
-		if (since_last_changes(draft, &review->earlier, &review->recent, err) < 0 ||
-		    list_flagged_earlier(reading, review->earlier, &flagged_earlier, err) < 0)
+		struct draft earlier = review->earlier;
+
+		earlier.clone = draft->clone;
+		if (submodules_open(&earlier, err) < 0 ||
+		    since_last_changes(draft, &earlier, &review->recent, err) < 0 ||
+		    list_flagged_earlier(reading, &earlier, &flagged_earlier, err) < 0)
 			return -1;
 		changes = &review->recent;
 	}
@@ -115,6 +116,7 @@ int review_compare(struct review *review, struct err *err)
 void review_free(struct review *review)
 {
 	pathspec_free(&review->paths);
+	submodule_list_free(&review->earlier.submodules);
 	change_list_free(&review->whole);
 	change_list_free(&review->recent);
 	free(review->files);

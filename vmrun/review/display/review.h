@@ -25,7 +25,7 @@ struct review {
 
 	/* From report_make(), before the sandbox starts. */
 	char since[OID_HEX_LEN + 1]; /* the last review, if asked for and there was one */
-	struct draft earlier;        /* the draft as it was then */
+	struct draft earlier;        /* the draft as it was then; owns only its submodules */
 	struct history history;
 	struct prompts prompts;
 	struct activity activity;

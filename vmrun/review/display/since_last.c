@@ -1,23 +1,9 @@
 #include "vmrun/review/display/since_last.h"
 
-#include <git2/sys/mempack.h>
-#include <limits.h>
 #include <sys/stat.h>
 
 #include "common/base/alloc.h"
 #include "vmrun/review/draft/renames.h"
-
-/* From here on, what is written to repo stays in memory. */
-static int write_to_memory(git_repository *repo, struct err *err)
-{
-	AUTO(git_odb_free_ptr) git_odb *odb = NULL;
-	git_odb_backend *memory;
-
-	if (git_repository_odb(&odb, repo) < 0 || git_mempack_new(&memory) < 0 ||
-	    git_odb_add_backend(odb, memory, INT_MAX) < 0)
-		return err_git(err, "cannot keep objects in memory");
-	return 0;
-}
 
 static bool load_text(git_repository *repo, const struct side *side, struct content *content,
 		      git_merge_file_input *input)
@@ -114,11 +100,14 @@ int since_last_changes(const struct draft *draft, const struct draft *earlier,
 {
 	AUTO(change_list_free) struct change_list then = { 0 };
 	AUTO(change_list_free) struct change_list now = { 0 };
+	struct draft opened = *draft;
 
 	if (changes_by_path(draft->clone, &earlier->base_tree, &earlier->tip_tree, &then, err) < 0)
 		return err_wrap(err, "cannot read what was last reviewed");
 	if (changes_by_path(draft->clone, &draft->base_tree, &draft->tip_tree, &now, err) < 0 ||
-	    write_to_memory(draft->clone, err) < 0 || subtract(draft, &then, &now, out, err) < 0)
+	    trees_keep_in_memory(draft->clone, err) < 0 ||
+	    submodules_open_restored(&opened, earlier, err) < 0 ||
+	    subtract(&opened, &then, &now, out, err) < 0)
 		return -1;
 	renames_find(draft->clone, out);
 	return 0;

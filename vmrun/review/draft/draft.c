@@ -185,7 +185,7 @@ int draft_set_tip_and_base(struct draft *draft, const char *commit, const char *
 	snprintf(draft->base, sizeof(draft->base), "%s", base);
 	draft->tip_tree = tip_tree;
 	draft->base_tree = base_tree;
-	return 0;
+	return submodules_find(draft, err);
 }
 
 /*
@@ -312,6 +312,7 @@ void draft_free(struct draft *draft)
 	task_free(&draft->task);
 	free(draft->branch);
 	strv_free(&draft->ahead);
+	submodule_list_free(&draft->submodules);
 	git_repository_free(draft->clone);
 	*draft = (struct draft){ 0 };
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "vmrun/review/draft/submodules.h"
 #include "vmrun/state/project/libgit.h"
 #include "vmrun/state/project/refs.h"
 #include "vmrun/state/store/places.h"
@@ -30,7 +31,8 @@ struct draft {
 	char base[OID_HEX_LEN + 1]; /* empty if the project had no commit */
 	enum ancestry ancestry;
 	git_oid tip_tree;
-	git_oid base_tree; /* zero if there is no base */
+	git_oid base_tree;                /* zero if there is no base */
+	struct submodule_list submodules; /* in the sandbox, they are open in the two trees */
 };
 
 /*

@@ -40,8 +40,8 @@ static int run_confined(const struct draft *draft, struct git *git, struct captu
 	return spawn_capture(&spawn, io, err);
 }
 
-int git_query(const struct draft *draft, const char *const *command, const struct strv *revs,
-	      struct strv *lines, struct err *err)
+int git_query_split(const struct draft *draft, const char *const *command, char separator,
+		    struct strv *pieces, struct err *err)
 {
 	AUTO(capture_free) struct capture io = { .timeout_ms = GIT_QUERY_TIMEOUT_MS };
 	AUTO(git_free) struct git git = { 0 };
@@ -49,8 +49,6 @@ int git_query(const struct draft *draft, const char *const *command, const struc
 
 	git_for_store(SANDBOX_CLONE_DIR, &git);
 	strv_extend(&git.argv, command);
-	if (revs)
-		strv_extend(&git.argv, strv_array(revs));
 	status = run_confined(draft, &git, &io, err);
 	if (status < 0)
 		return -1;
@@ -58,6 +56,17 @@ int git_query(const struct draft *draft, const char *const *command, const struc
 	if (status > FOUND_NOTHING || (status != 0 && io.errors.len > 0))
 		return err_set(err, "git %s failed with status %d: %s", command[0], status,
 			       buf_str(&io.errors));
-	strv_split(lines, buf_str(&io.out), io.out.len, '\n');
+	strv_split(pieces, buf_str(&io.out), io.out.len, separator);
 	return 0;
+}
+
+int git_query(const struct draft *draft, const char *const *command, const struct strv *revs,
+	      struct strv *lines, struct err *err)
+{
+	AUTO(strv_free) struct strv args = { 0 };
+
+	strv_extend(&args, command);
+	if (revs)
+		strv_extend(&args, strv_array(revs));
+	return git_query_split(draft, strv_array(&args), '\n', lines, err);
 }

@@ -16,3 +16,6 @@
  */
 int git_query(const struct draft *draft, const char *const *command, const struct strv *revs,
 	      struct strv *lines, struct err *err);
+/* The same, for output whose pieces end in separator. */
+int git_query_split(const struct draft *draft, const char *const *command, char separator,
+		    struct strv *pieces, struct err *err);

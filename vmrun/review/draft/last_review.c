@@ -6,7 +6,11 @@
 #include "common/os/file.h"
 #include "common/record/record.h"
 
-/* In the task's folder: {EXTENT: {BRANCH: COMMIT}, EXTENT_base: {BRANCH: BASE}}. */
+/*
+ * In the task's folder: {EXTENT: {BRANCH: COMMIT}, EXTENT_base: {BRANCH: BASE}, EXTENT_submodules:
+ * {BRANCH: [PATH]}}. The paths are of the open submodules: the commit that a pointer names can
+ * arrive after a review that could not show it.
+ */
 #define REVIEWED_RECORD "reviewed.json"
 #define REVIEWED_FORMAT 1
 
@@ -17,10 +21,11 @@
 static const struct {
 	const char *commit;
 	const char *base;
+	const char *submodules;
 } keys[] = {
-	[REVIEWED_PART] = { "partial", "partial_base" },
-	[REVIEWED_LISTED] = { "listed", "listed_base" },
-	[REVIEWED_WHOLE] = { "whole", "whole_base" },
+	[REVIEWED_PART] = { "partial", "partial_base", "partial_submodules" },
+	[REVIEWED_LISTED] = { "listed", "listed_base", "listed_submodules" },
+	[REVIEWED_WHOLE] = { "whole", "whole_base", "whole_submodules" },
 };
 
 static json_t *load(const char *path, struct err *err)
@@ -35,11 +40,34 @@ static const char *get(const json_t *record, const char *key, const char *branch
 	return json_string_value(json_object_get(json_object_get(record, key), branch));
 }
 
-static int set(json_t *record, const char *key, const char *branch, const char *id)
+static int set(json_t *record, const char *key, const char *branch, json_t *value)
 {
 	if (!json_object_get(record, key))
 		json_object_set_new(record, key, json_object());
-	return json_object_set_new(json_object_get(record, key), branch, json_string(id));
+	return json_object_set_new(json_object_get(record, key), branch, value);
+}
+
+static json_t *list_open(const struct submodule_list *submodules)
+{
+	json_t *paths = json_array();
+
+	for (size_t i = 0; i < submodules->len; i++)
+		if (submodules->items[i].state == SUBMODULE_OPEN)
+			json_array_append_new(paths, record_string(submodules->items[i].path));
+	return paths;
+}
+
+static void close_unreviewed(struct draft *draft, const json_t *by_branch)
+{
+	AUTO(strv_free) struct strv shown = { 0 };
+
+	record_get_strings(by_branch, draft->branch, &shown);
+	for (size_t i = 0; i < draft->submodules.len; i++) {
+		struct submodule *sub = &draft->submodules.items[i];
+
+		if (sub->state == SUBMODULE_OPEN && !strv_contains(&shown, sub->path))
+			sub->state = SUBMODULE_UNREVIEWED;
+	}
 }
 
 int last_review_restore(struct draft *draft, enum review_extent extent, struct err *err)
@@ -52,8 +80,10 @@ int last_review_restore(struct draft *draft, enum review_extent extent, struct e
 	if (!commit)
 		return record ? 0 : -1;
 	if ((base ? draft_set_tip_and_base(draft, commit, base, err)
-		  : draft_set_tip(draft, commit, err)) == 0)
+		  : draft_set_tip(draft, commit, err)) == 0) {
+		close_unreviewed(draft, json_object_get(record, keys[extent].submodules));
 		return 1;
+	}
 	err_wrap(err, "cannot read what was last reviewed");
 	return err_hint(err, "Remove %s, and review again.", path);
 }
@@ -69,8 +99,10 @@ int last_review_write(const struct draft *draft, enum review_extent extent, stru
 	if (!record)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(keys) && i <= extent; i++)
-		if (set(record, keys[i].commit, draft->branch, draft->tip) < 0 ||
-		    set(record, keys[i].base, draft->branch, draft->base) < 0)
+		if (set(record, keys[i].commit, draft->branch, json_string(draft->tip)) < 0 ||
+		    set(record, keys[i].base, draft->branch, json_string(draft->base)) < 0 ||
+		    set(record, keys[i].submodules, draft->branch, list_open(&draft->submodules)) <
+			    0)
 			return err_set(err, "cannot note branch %s in %s", draft->branch, path);
 	if (json_equal(record, before))
 		return file_sync_parent(path, err);

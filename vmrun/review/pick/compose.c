@@ -5,8 +5,6 @@
 #include "common/text/escape.h"
 #include "vmrun/review/pick/scratch_repo.h"
 
-DEFINE_AUTO(git_treebuilder, git_treebuilder_free)
-
 /* Whether an item is in the commit with this number, or in an earlier commit. */
 static bool item_is_in(const struct item *item, int commit)
 {

@@ -22,11 +22,11 @@ struct revision {
 	} state;
 };
 
-static int revision_open(const struct scratch_repo *scratch, const struct onto *onto,
+static int revision_open(const struct scratch_repo *scratch, const git_oid *onto,
 			 const git_oid *start, struct revision *out, struct err *err)
 {
 	*out = (struct revision){ scratch, { .scratch = scratch }, .start = *start };
-	if (git_tree_lookup(&out->tree, scratch->repo, &onto->tree) < 0)
+	if (git_tree_lookup(&out->tree, scratch->repo, onto) < 0)
 		return err_git(err, "cannot read the files of --onto");
 	return 0;
 }
@@ -179,7 +179,7 @@ static int share_changes(const struct scratch_repo *scratch, const struct onto *
 	AUTO_FREE struct change *shared = NULL; /* borrows its paths */
 	size_t len = 0;
 
-	if (revision_open(scratch, onto, start, &revision, err) < 0 ||
+	if (revision_open(scratch, &onto->tree, start, &revision, err) < 0 ||
 	    changes_between(scratch->repo, start, theirs, &changes, err) < 0)
 		return -1;
 	shared = xcalloc(changes.len + 1, sizeof(*shared));
@@ -252,14 +252,14 @@ static int find_others(struct revision *revision, const struct change *change,
 	return 0;
 }
 
-int missing_list(const struct scratch_repo *scratch, const struct onto *onto, const git_oid *start,
-		 const git_oid *tip, struct missing *out, struct err *err)
+int missing_list(const struct scratch_repo *scratch, const git_oid *onto, const struct draft *rest,
+		 struct missing *out, struct err *err)
 {
 	AUTO(revision_free) struct revision revision = { 0 };
 	AUTO(change_list_free) struct change_list changes = { 0 };
 
-	if (revision_open(scratch, onto, start, &revision, err) < 0 ||
-	    changes_between(scratch->repo, start, tip, &changes, err) < 0)
+	if (revision_open(scratch, onto, &rest->base_tree, &revision, err) < 0 ||
+	    submodules_changes(rest, &changes, err) < 0)
 		return -1;
 	out->others = xcalloc(changes.len + 1, sizeof(*out->others));
 	for (struct change *change = changes.items; change < changes.items + changes.len;

@@ -22,6 +22,7 @@ struct missing {
 	struct block_list *others;
 };
 
-int missing_list(const struct scratch_repo *scratch, const struct onto *onto, const git_oid *start,
-		 const git_oid *tip, struct missing *out, struct err *err);
+/* onto is the revision's tree, and rest is the draft with the start as its base. */
+int missing_list(const struct scratch_repo *scratch, const git_oid *onto, const struct draft *rest,
+		 struct missing *out, struct err *err);
 void missing_free(struct missing *missing);

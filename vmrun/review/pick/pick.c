@@ -110,13 +110,15 @@ static int compare_missing(struct reading *reading, struct pick *pick, struct er
 	AUTO(scratch_repo_free) struct scratch_repo scratch = { 0 };
 	AUTO(missing_free) struct missing missing = { 0 };
 	struct draft rest = reading->draft;
+	git_oid onto = pick->onto.tree;
 	int result;
 
 	if (scratch_repo_open(reading, &scratch, err) < 0 ||
-	    missing_find_start(&scratch, &pick->onto, &rest.tip_tree, &rest.base_tree, err) < 0 ||
-	    missing_list(&scratch, &pick->onto, &rest.base_tree, &rest.tip_tree, &missing, err) < 0)
+	    inner_repos_find_start(pick, &scratch, &rest.base_tree, &onto, err) < 0)
 		return -1;
 	rest.clone = scratch.repo;
+	if (missing_list(&scratch, &onto, &rest, &missing, err) < 0)
+		return -1;
 	pick->changes = missing.changes;
 	result = put_changes(reading, &rest, pick, err);
 	pick->changes = (struct change_list){ 0 };
@@ -138,8 +140,7 @@ int pick_compare(struct reading *reading, void *context, struct err *err)
 
 	if (has_onto(pick))
 		return compare_missing(reading, pick, err);
-	if (changes_between(draft->clone, &draft->base_tree, &draft->tip_tree, &pick->changes,
-			    err) < 0)
+	if (submodules_changes(draft, &pick->changes, err) < 0)
 		return -1;
 	return put_changes(reading, draft, pick, err);
 }
@@ -232,12 +233,14 @@ int pick_load_onto(const struct places *places, const struct draft *draft,
 				       draft,
 				       checkout,
 				       .needs_checkout_objects = onto,
+				       .inner_git_dirs = &pick.inner.git_dirs,
 				       .job = pick_compare,
 				       .context = &pick };
 	AUTO(buf_free) struct buf answer = { 0 };
 
 	if ((onto && onto_open(draft, checkout, onto, &pick.onto, err) < 0) ||
-	    reader_run(&reader, &answer, err) < 0 || pick_cut(&pick, &answer, err) < 0)
+	    inner_repos_open(&pick, onto, err) < 0 || reader_run(&reader, &answer, err) < 0 ||
+	    pick_cut(&pick, &answer, err) < 0)
 		return -1;
 	*out = pick;
 	pick = (struct pick){ 0 };
@@ -300,6 +303,7 @@ void pick_free(struct pick *pick)
 		block_list_free(&pick->others[i]);
 	free(pick->others);
 	onto_free(&pick->onto);
+	inner_repos_free(&pick->inner);
 	free(pick->answer);
 	free(pick->comparisons);
 	for (size_t i = 0; i < ARRAY_LEN(pick->messages); i++)

@@ -4,7 +4,7 @@
 #include "common/base/buf.h"
 #include "vmrun/review/draft/comparison.h"
 #include "vmrun/review/pick/blocks.h"
-#include "vmrun/review/pick/onto.h"
+#include "vmrun/review/pick/inner.h"
 #include "vmrun/review/reader/reader.h"
 
 #define PICK_COMMITS_MAX 9
@@ -43,6 +43,7 @@ struct pick {
 	const struct places *places;
 	const struct draft *draft;
 	const struct checkout *checkout; /* NULL if it has gone */
+	struct inner_repos inner;
 	struct onto onto;
 	git_oid start; /* see missing.h; zero without --onto, where it is the base */
 	struct change_list changes;

@@ -1,6 +1,7 @@
 /*
  * All trees are built before anything is written to the checkout. Then come objects, commits and
- * last the branch, so that a failure leaves at most objects that nothing refers to.
+ * last the branch, so that a failure leaves at most objects that nothing refers to. A submodule's
+ * commits and branch each come before those of the repository around it.
  */
 #include "vmrun/review/pick/publish.h"
 
@@ -202,24 +203,25 @@ static void add_made_commit(struct ref_list *list, const char *message, const ch
 	ref_list_push(list, subject, id);
 }
 
-static int make_commits(const struct pick *pick, const struct target *target,
-			const struct series *series, const struct author *author,
-			char tip[OID_HEX_LEN + 1], struct ref_list *made, struct err *err)
+static int make_commits(struct part *part, const struct series *series, const struct author *author,
+			struct ref_list *made, struct err *err)
 {
+	const struct pick *pick = &part->pick;
+	char tip[OID_HEX_LEN + 1];
+
 	memcpy(tip, series->parent, sizeof(series->parent));
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
 		const char *message = pick->messages[commit] ?: "";
 		AUTO_FREE char *whole = NULL;
 		char tree[OID_HEX_LEN + 1];
 
-		if (pick_count(pick, commit) == 0)
-			continue;
 		if (series_is_empty(series, commit)) {
-			add_made_commit(made, message, "");
+			if (pick_count(pick, commit) > 0)
+				add_made_commit(made, message, "");
 			continue;
 		}
-		whole = trailers_add(&target->trailers, target->checkout, pick->draft->task.dir,
-				     message, err);
+		whole = trailers_add(&part->target.trailers, part->target.checkout,
+				     pick->draft->task.dir, message, err);
 		if (!whole)
 			return -1;
 		git_oid_tostr(tree, sizeof(tree), &series->trees[commit]);
@@ -227,6 +229,8 @@ static int make_commits(const struct pick *pick, const struct target *target,
 			return err_wrap(err, "cannot %s commit %d, so no branch was made",
 					author->signs ? "sign" : "write", commit);
 		add_made_commit(made, message, tip);
+		git_oid_fromstr(&part->commits[commit], tip);
+		memcpy(part->tip, tip, sizeof(tip));
 	}
 	return 0;
 }
@@ -283,36 +287,68 @@ static int plan(const struct pick *pick, const struct target *target, struct ser
 }
 
 /* Comes before the branch, so that no crash leaves a branch whose pick is forgotten. */
-static int record_pick(const struct pick *pick, const struct series *series, struct err *err)
+static int record_pick(const struct pick *whole, const struct part *part,
+		       const struct series *series, struct err *err)
 {
 	AUTO(strv_free) struct strv dropped = { 0 };
 
-	pick_list_dropped(pick, &dropped);
-	if (onto_record_pick(pick->draft, &series->trees[PICK_COMMITS_MAX], &series->taken,
+	if (!part->submodule)
+		pick_list_dropped(whole, &dropped);
+	if (onto_record_pick(&part->draft, &series->trees[PICK_COMMITS_MAX], &series->taken,
 			     &dropped, err) < 0)
 		return err_wrap(err, "cannot record what was picked, so no branch was made");
 	return 0;
 }
 
+/* All but the branch. Replaces made with the part's commits. */
+static int commit_part(const struct pick *whole, struct part *part, struct ref_list *made,
+		       struct err *err)
+{
+	const struct target *target = &part->target;
+	const struct pick *pick = &part->pick;
+	AUTO(series_free) struct series series = SERIES_INIT;
+	AUTO(author_free) struct author author = { 0 };
+
+	ref_list_free(made);
+	if (author_open(target->checkout, &author, err) < 0 ||
+	    plan(pick, target, &series, err) < 0 || check_messages(pick, &series, err) < 0 ||
+	    send_objects(pick, target, &series, err) < 0 ||
+	    make_commits(part, &series, &author, made, err) < 0 ||
+	    sync_commits(target->checkout, made, err) < 0 ||
+	    record_pick(whole, part, &series, err) < 0)
+		return part_wrap_error(part, err);
+	if (part->outer)
+		part_point_at(part);
+	return 0;
+}
+
 int publish_commits(const struct pick *pick, const struct target *target, struct ref_list *made,
-		    struct err *err)
+		    struct ref_list *submodules, struct err *err)
 {
 	AUTO_FREE char *reason =
 		xasprintf("vmrun pick: from %s at %s", pick->draft->task.name, pick->draft->tip);
+	AUTO(finding_list_free) struct finding_list new_flags = { 0 };
 	AUTO(ref_list_free) struct ref_list commits = { 0 };
-	AUTO(series_free) struct series series = SERIES_INIT;
-	AUTO(author_free) struct author author = { 0 };
-	char tip[OID_HEX_LEN + 1];
+	AUTO(parts_free) struct parts parts = { 0 };
 
 	if (branch_check_new(target->checkout, target->branch, err) < 0 ||
-	    author_open(target->checkout, &author, err) < 0 ||
-	    plan(pick, target, &series, err) < 0 || check_messages(pick, &series, err) < 0 ||
-	    send_objects(pick, target, &series, err) < 0 ||
-	    make_commits(pick, target, &series, &author, tip, &commits, err) < 0 ||
-	    sync_commits(target->checkout, &commits, err) < 0 ||
-	    record_pick(pick, &series, err) < 0 ||
-	    branch_create(target->checkout, target->branch, tip, reason, err) < 0)
+	    parts_plan(pick, target, &parts, &new_flags, err) < 0 ||
+	    publish_refuse_flags(&new_flags, NEW_FLAGS_HINT, err) < 0)
 		return -1;
+	for (size_t i = parts.len; i-- > 0;)
+		if (commit_part(pick, &parts.items[i], &commits, err) < 0)
+			return -1;
+	for (size_t i = parts.len; i-- > 0;) {
+		const struct part *part = &parts.items[i];
+
+		if (!part->tip[0] && part->submodule)
+			continue;
+		if (branch_create(part->target.checkout, target->branch, part->tip, reason, err) <
+		    0)
+			return part_wrap_error(part, err);
+		if (part->submodule)
+			ref_list_push(submodules, part->submodule->path, part->tip);
+	}
 	for (size_t i = 0; i < commits.len; i++)
 		ref_list_push(made, commits.items[i].name, commits.items[i].oid);
 	return 0;

@@ -1,7 +1,7 @@
 /* Turns a pick's choices into the user's own commits, on a new branch of the checkout. */
 #pragma once
 
-#include "vmrun/review/pick/series.h"
+#include "vmrun/review/pick/parts.h"
 
 /* Checks, before anything is chosen, the branch's name, onto, and that git knows the user. */
 int publish_check_target(const struct target *target, struct err *err);
@@ -13,7 +13,8 @@ int publish_refuse_flags(const struct finding_list *flags, const char *hint, str
  * Makes one commit for each number that was chosen, in order, signed as the user's settings say,
  * and then the branch. Appends each commit's subject and id to made; the id is empty if the commit
  * was left out because it would change nothing. Fails if the commits get flags that were not
- * accepted. On failure there is no branch.
+ * accepted. A submodule with chosen items gets commits and a branch of the same name, and its path
+ * and new tip are appended to submodules. On failure the checkout has no new branch.
  */
 int publish_commits(const struct pick *pick, const struct target *target, struct ref_list *made,
-		    struct err *err);
+		    struct ref_list *submodules, struct err *err);

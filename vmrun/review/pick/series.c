@@ -7,7 +7,6 @@
 #include "common/text/escape.h"
 #include "vmrun/review/pick/compose.h"
 #include "vmrun/review/pick/lfs_clean.h"
-#include "vmrun/review/pick/missing.h"
 #include "vmrun/review/pick/scratch_repo.h"
 #include "vmrun/review/pick/taken.h"
 #include "vmrun/review/reader/answer.h"
@@ -44,16 +43,18 @@ static int build_trees(const struct job_input *input, struct lfs_clean *lfs, str
 {
 	const struct scratch_repo *scratch = lfs->scratch;
 	git_oid *trees = input->series->trees;
-	const struct pick *pick = input->pick;
+	struct pick started = *input->pick; /* borrows all that it points to */
+	const struct pick *pick = &started;
 	git_oid before, after;
 
 	/* The start was in the memory of the sandbox that cut the items, so make it again. */
-	if (missing_find_start(scratch, &pick->onto, &pick->draft->tip_tree, &before, err) < 0)
+	if (inner_repos_find_start(pick, scratch, &before, &trees[0], err) < 0)
 		return -1;
 	if (!git_oid_is_zero(&pick->start) && !git_oid_equal(&before, &pick->start)) {
 		err_set(err, "the checkout's objects have changed since this pick began");
 		return err_hint(err, "Run it again.");
 	}
+	started.start = before;
 	if (!input->target->onto)
 		trees[0] = before;
 	for (int commit = 1; commit <= PICK_COMMITS_MAX; commit++) {
@@ -207,6 +208,21 @@ static int put_written_paths(struct reading *reading, const struct job_input *in
 	return 0;
 }
 
+/* The scan for flags does not see this: the pointers lead to the user's own commits. */
+static int move_pointers(const struct target *target, git_repository *repo, int commit,
+			 git_oid *tree, struct err *err)
+{
+	for (size_t i = 0; i < target->pointer_count; i++) {
+		const struct pointer *pointer = &target->pointers[i];
+
+		if (!git_oid_is_zero(&pointer->commits[commit]) &&
+		    tree_put(repo, tree, pointer->path, &pointer->commits[commit],
+			     GIT_FILEMODE_COMMIT, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 /* Runs in the sandbox. Its answer is the trees, the paths to check for filters, and then any number
  * of lists of findings. */
 static int build(struct reading *reading, void *context, struct err *err)
@@ -215,19 +231,24 @@ static int build(struct reading *reading, void *context, struct err *err)
 	const struct series *series = input->series;
 	AUTO(scratch_repo_free) struct scratch_repo scratch = { 0 };
 	AUTO(lfs_clean_free) struct lfs_clean lfs = { .scratch = &scratch };
+	git_oid trees[ARRAY_LEN(series->trees)];
 
 	if (scratch_repo_open(reading, &scratch, err) < 0 || build_trees(input, &lfs, err) < 0)
 		return -1;
-	for (size_t i = 0; i < ARRAY_LEN(series->trees); i++)
-		answer_put_id(&reading->answer, &series->trees[i]);
+	for (int commit = 0; commit <= PICK_COMMITS_MAX; commit++) {
+		trees[commit] = series->trees[commit];
+		if (move_pointers(input->target, scratch.repo, commit, &trees[commit], err) < 0)
+			return -1;
+		answer_put_id(&reading->answer, &trees[commit]);
+	}
 	answer_put_id(&reading->answer, &series->taken);
 	if (put_written_paths(reading, input, &lfs, err) < 0 ||
 	    scan_series(reading, &scratch, input, err) < 0)
 		return -1;
 	if (series->pack < 0)
 		return 0;
-	if (scratch_repo_pack(&scratch, series->trees, ARRAY_LEN(series->trees), &series->taken,
-			      input->is_partial, reading->files[0], err) < 0)
+	if (scratch_repo_pack(&scratch, trees, ARRAY_LEN(trees), &series->taken, input->is_partial,
+			      reading->files[0], err) < 0)
 		return -1;
 	return lfs_clean_export(&lfs, reading->files[1], err);
 }
@@ -289,6 +310,7 @@ int series_plan(const struct pick *pick, const struct target *target, struct ser
 		.draft = pick->draft,
 		.checkout = target->checkout,
 		.needs_checkout_objects = true,
+		.inner_git_dirs = &pick->inner.git_dirs,
 		.files = { series->pack, series->large_files },
 		.file_count = series->pack < 0 ? 0 : 2,
 		.job = build,
@@ -299,7 +321,8 @@ int series_plan(const struct pick *pick, const struct target *target, struct ser
 	struct cursor written;
 
 	memcpy(series->parent, pick->draft->base, sizeof(series->parent));
-	if (list_clean_filters(target->checkout, &drivers, err) < 0 ||
+	/* A pick with submodules is only rehearsed as a whole. Each part has its own filters. */
+	if ((pick->inner.len == 0 && list_clean_filters(target->checkout, &drivers, err) < 0) ||
 	    (target->onto && onto_resolve(target->checkout, target->onto, series->parent,
 					  &series->trees[0], err) < 0) ||
 	    reader_run(&reader, &bytes, err) < 0)
@@ -313,7 +336,7 @@ int series_plan(const struct pick *pick, const struct target *target, struct ser
 	if (answer_end(&answer, err) < 0 ||
 	    check_filters_in_checkout(target->checkout, &drivers, written, err) < 0)
 		return -1;
-	return check_any_change(&input, err);
+	return target->is_part ? 0 : check_any_change(&input, err);
 }
 
 void series_free(struct series *series)

@@ -4,11 +4,22 @@
 #include "vmrun/review/pick/pick.h"
 #include "vmrun/review/pick/trailers.h"
 
+/* What a submodule's entry becomes in the commit of each number. A zero id leaves it as it is. */
+struct pointer {
+	const char *path;
+	git_oid commits[PICK_COMMITS_MAX + 1];
+};
+
 struct target {
 	const struct checkout *checkout;
 	const char *branch;
 	const char *onto; /* a revision of the checkout's; NULL for the draft's base */
 	struct trailers trailers;
+
+	/* Only for one of several repositories: see parts.h. */
+	bool is_part; /* so it may have nothing to commit */
+	struct pointer *pointers;
+	size_t pointer_count;
 };
 
 struct series {

@@ -66,13 +66,25 @@ static bool is_stash(const char *branch)
 	return str_after(branch, "saved/") && strstr(branch, "stash");
 }
 
+static int mark_picked(const struct draft *draft, bool complete, struct err *err)
+{
+	AUTO(ref_list_free) struct ref_list commits = { 0 };
+
+	ref_list_push(&commits, draft->branch, draft->tip);
+	if (submodules_list_saved(draft, &commits, err) < 0)
+		return -1;
+	for (size_t i = 0; i < commits.len; i++)
+		if (work_mark_picked(&draft->task, commits.items[i].oid, complete, err) < 0)
+			return -1;
+	return 0;
+}
+
 int decided_items_record(struct pick *pick, struct err *err)
 {
 	const struct draft *draft = pick->draft;
 	int complete = add_choices(pick, err);
 
-	if (complete < 0 || work_mark_picked(&draft->task, draft->tip,
-					     complete && !is_stash(draft->branch), err) < 0)
+	if (complete < 0 || mark_picked(draft, complete && !is_stash(draft->branch), err) < 0)
 		return err_wrap(err, "cannot record that %s was picked", draft->task.name);
 	return 0;
 }

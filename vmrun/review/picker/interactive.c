@@ -284,7 +284,7 @@ static bool confirm_new_flags(struct session *session, const struct finding_list
 static int finish(struct session *session, bool rewrite, struct err *err)
 {
 	const struct pick *pick = session->pick;
-	AUTO(series_free) struct series series = SERIES_INIT;
+	AUTO(finding_list_free) struct finding_list new_flags = { 0 };
 	struct err conflict;
 	bool any = false;
 
@@ -300,11 +300,11 @@ static int finish(struct session *session, bool rewrite, struct err *err)
 			       ? STEP_TELL
 			       : refuse(session, "No item is in a commit yet.");
 	/* Look for conflicts first, so that the user writes no messages for nothing. */
-	if (series_plan(pick, session->target, &series, &conflict) < 0) {
+	if (parts_rehearse(pick, session->target, &new_flags, &conflict) < 0) {
 		screens_error(session->page, &conflict);
 		return STEP_ASK;
 	}
-	if (!confirm_new_flags(session, &series.new_flags))
+	if (!confirm_new_flags(session, &new_flags))
 		return refuse(session, "No commit was made.");
 	return write_messages(session, rewrite, err);
 }

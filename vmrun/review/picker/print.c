@@ -108,8 +108,9 @@ static json_t *left_out_json(const struct pick *pick, int choice)
 }
 
 static void result_json(const struct pick *pick, const struct target *target,
-			const struct ref_list *made)
+			const struct ref_list *made, const struct ref_list *submodules)
 {
+	json_t *inner = json_array();
 	json_t *result = draft_json(pick->draft);
 	json_t *commits = json_array();
 
@@ -117,8 +118,13 @@ static void result_json(const struct pick *pick, const struct target *target,
 		json_array_append_new(commits, json_pack("{ss? so}", "id",
 							 commit->oid[0] ? commit->oid : NULL,
 							 "subject", record_string(commit->name)));
+	for (size_t i = 0; i < submodules->len; i++)
+		json_array_append_new(inner, json_pack("{so ss}", "path",
+						       record_string(submodules->items[i].name),
+						       "commit", submodules->items[i].oid));
 	json_object_set_new(result, "branch", record_string(target->branch));
 	json_object_set_new(result, "commits", commits);
+	json_object_set_new(result, "submodules", inner);
 	json_object_set_new(result, "skipped", left_out_json(pick, CHOICE_SKIP));
 	json_object_set_new(result, "dropped", left_out_json(pick, CHOICE_DROP));
 	output_json(result);
@@ -139,6 +145,20 @@ static void print_commits(const struct ref_list *made, const char *branch)
 	output_table(&cells, 2);
 }
 
+static void print_submodules(const struct ref_list *submodules, const char *branch)
+{
+	AUTO(strv_free) struct strv cells = { 0 };
+
+	for (size_t i = 0; i < submodules->len; i++) {
+		strv_push_owned(&cells, xasprintf("  " SHORT_COMMIT, submodules->items[i].oid));
+		strv_push(&cells, submodules->items[i].name);
+	}
+	if (submodules->len > 0)
+		printf("It points at a new branch %s in these submodules, so push those first:\n",
+		       branch);
+	output_table(&cells, 2);
+}
+
 static size_t print_left_out(const struct pick *pick, int choice, const char *title)
 {
 	AUTO(strv_free) struct strv cells = { 0 };
@@ -153,16 +173,17 @@ static size_t print_left_out(const struct pick *pick, int choice, const char *ti
 }
 
 void print_pick_result(const struct pick *pick, const struct target *target,
-		       const struct ref_list *made, bool as_json)
+		       const struct ref_list *made, const struct ref_list *submodules, bool as_json)
 {
 	size_t left_out = 0;
 	size_t edited = 0;
 
 	if (as_json) {
-		result_json(pick, target, made);
+		result_json(pick, target, made, submodules);
 		return;
 	}
 	print_commits(made, target->branch);
+	print_submodules(submodules, target->branch);
 	left_out += print_left_out(pick, CHOICE_SKIP, "Skipped");
 	left_out += print_left_out(pick, CHOICE_DROP, "Dropped");
 	for (size_t i = 0; i < pick->len; i++)

@@ -8,4 +8,5 @@ void print_items(struct pick *pick, bool as_json);
 
 /* made comes from publish_commits(). Undecided items count as skipped. */
 void print_pick_result(const struct pick *pick, const struct target *target,
-		       const struct ref_list *made, bool as_json);
+		       const struct ref_list *made, const struct ref_list *submodules,
+		       bool as_json);

@@ -24,7 +24,7 @@ enum {
 /* What the forked reader is started with. */
 struct start {
 	const struct reader *reader;
-	struct triggers *triggers;
+	const struct flag_finders *finders;
 };
 
 static int ask_overwritten(struct triggers *unused, const char *path, char **overwritten,
@@ -45,7 +45,9 @@ static int ask_overwritten(struct triggers *unused, const char *path, char **ove
 int reading_find_flags(const struct reading *reading, const struct draft *draft,
 		       const struct change_list *changes, struct finding_list *out, struct err *err)
 {
-	return triggers_find(reading->triggers, ask_overwritten, draft, changes, out, err);
+	if (triggers_find(reading->finders.top, ask_overwritten, draft, changes, out, err) < 0)
+		return -1;
+	return flag_finders_add_inner(&reading->finders, draft, changes, out, err);
 }
 
 static int send_answer(const struct buf *answer, struct err *err)
@@ -71,34 +73,36 @@ static int read_draft(void *context)
 	struct reading reading = {
 		.draft = *reader->draft,
 		.files = { FIRST_FILE_FD, FIRST_FILE_FD + 1 },
-		.triggers = start->triggers,
+		.finders = *start->finders,
 	};
 	struct msg last = { .type = MSG_DONE };
 	struct err err;
 
 	if (reader_enter_sandbox(reader, PROTECT_ALL, &err) < 0 ||
 	    reader_open_repos(reader, &reading, &err) < 0 ||
+	    submodules_open(&reading.draft, &err) < 0 ||
 	    reader->job(&reading, reader->context, &err) < 0 ||
 	    send_answer(&reading.answer, &err) < 0)
 		msg_set_failed(&last, &err);
 	return channel_send(CHANNEL_FD, &last, &err) < 0;
 }
 
-static int reply_overwritten(int channel, struct triggers *triggers, const struct msg *request,
-			     struct err *err)
+static int reply_overwritten(int channel, const struct flag_finders *finders,
+			     const struct msg *request, struct err *err)
 {
 	AUTO(msg_free) struct msg reply = { .type = MSG_DONE };
 	AUTO_FREE char *overwritten = NULL;
 
-	if (triggers_find_overwritten(triggers, msg_get(request, "path") ?: "", &overwritten, err) <
-	    0)
+	if (flag_finders_find_overwritten(finders, msg_get(request, "path") ?: "", &overwritten,
+					  err) < 0)
 		return -1;
 	if (overwritten)
 		msg_add(&reply, "overwritten", overwritten);
 	return channel_send(channel, &reply, err);
 }
 
-static int serve(int channel, struct triggers *triggers, struct buf *answer, struct err *err)
+static int serve(int channel, const struct flag_finders *finders, struct buf *answer,
+		 struct err *err)
 {
 	int64_t deadline = clock_deadline(READER_TIMEOUT_MS);
 	AUTO(msg_free) struct msg msg = { 0 };
@@ -110,7 +114,7 @@ static int serve(int channel, struct triggers *triggers, struct buf *answer, str
 			buf_append(answer, buf_str(&msg.body), msg.body.len);
 		else if (msg.type != READER_FIND_OVERWRITTEN)
 			return msg_expect(&msg, MSG_DONE, err);
-		else if (reply_overwritten(channel, triggers, &msg, err) < 0)
+		else if (reply_overwritten(channel, finders, &msg, err) < 0)
 			return -1;
 		if (answer->len > READER_ANSWER_MAX)
 			return err_set(err, "the draft is too large: to describe it takes over %s",
@@ -157,19 +161,19 @@ static pid_t start_reader(struct start *start, int *channel, int *errors, struct
 
 int reader_run(const struct reader *reader, struct buf *answer, struct err *err)
 {
-	AUTO(triggers_free_ptr)
-	struct triggers *triggers = triggers_open(reader->places, reader->checkout, err);
+	AUTO(flag_finders_free) struct flag_finders finders = { 0 };
 	AUTO_FD int channel = -1;
 	AUTO_FD int errors = -1;
-	pid_t pid =
-		triggers ? start_reader(&(struct start){ reader, triggers }, &channel, &errors, err)
-			 : -1;
 	struct err ignored;
 	int result, status;
+	pid_t pid;
 
+	if (flag_finders_open(reader->places, reader->draft, reader->checkout, &finders, err) < 0)
+		return -1;
+	pid = start_reader(&(struct start){ reader, &finders }, &channel, &errors, err);
 	if (pid < 0)
 		return -1;
-	result = serve(channel, triggers, answer, err);
+	result = serve(channel, &finders, answer, err);
 	/* Kill it even after its last message, so that it cannot change the files that it wrote. */
 	kill(pid, SIGKILL);
 	status = spawn_wait(pid, &ignored);

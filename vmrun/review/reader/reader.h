@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "vmrun/review/triggers/triggers.h"
+#include "vmrun/review/reader/flags.h"
 
 #define READER_TIMEOUT_MS (30 * 60 * 1000)
 #define READER_ANSWER_MAX ((size_t)1 << 30)
@@ -13,10 +13,10 @@
 
 /* What a job has inside the sandbox. */
 struct reading {
-	struct draft draft;        /* a copy of the caller's, with its clone open */
+	struct draft draft;        /* a copy of the caller's, with its clone and submodules open */
 	git_odb *checkout_objects; /* only with needs_checkout_objects */
 	int files[READER_FILES_MAX];
-	struct triggers *triggers;
+	struct flag_finders finders;
 
 	struct buf answer;
 };
@@ -26,6 +26,7 @@ struct reader {
 	const struct draft *draft;
 	const struct checkout *checkout; /* NULL if it has gone */
 	bool needs_checkout_objects;
+	const struct strv *inner_git_dirs; /* submodules whose objects it needs too, or NULL */
 
 	/* Open files for the job to write what is too large for an answer. */
 	int files[READER_FILES_MAX];

@@ -21,9 +21,11 @@ static void add_folder(struct strv *folders, const char *from, const char *path)
 }
 
 /* The checkout's object folder and its alternates, such as `git clone --reference` adds. */
-static void list_object_folders(const struct checkout *checkout, struct strv *folders)
+static void list_object_folders(const struct reader *reader, struct strv *folders)
 {
-	add_folder(folders, checkout->common_dir, "objects");
+	add_folder(folders, reader->checkout->common_dir, "objects");
+	for (size_t i = 0; reader->inner_git_dirs && i < reader->inner_git_dirs->len; i++)
+		add_folder(folders, reader->inner_git_dirs->items[i], "objects");
 	for (size_t i = 0; i < folders->len; i++) {
 		AUTO_FREE char *path = xasprintf("%s/info/alternates", folders->items[i]);
 		AUTO(strv_free) struct strv lines = { 0 };
@@ -53,7 +55,7 @@ int reader_enter_sandbox(const struct reader *reader, unsigned protections, stru
 	AUTO(strv_free) struct strv targets = { 0 };
 
 	if (reader->needs_checkout_objects)
-		list_object_folders(reader->checkout, &sources);
+		list_object_folders(reader, &sources);
 	for (size_t i = 0; i < sources.len; i++) {
 		strv_push_owned(&targets, xasprintf(CHECKOUT_OBJECTS, i));
 		binds[sandbox.bind_count++] =

@@ -115,7 +115,8 @@ int triggers_check_content(struct scan *scan, struct err *err)
 		if (change->new.mode == GIT_FILEMODE_COMMIT)
 			scan_flag_check(scan, change, CHECK_SUBMODULE,
 					is_new ? "new submodule"
-					       : "submodule moved to another commit");
+					       : "submodule moved, and vmrun lacks the content to "
+						 "show how");
 		else if (!git_oid_equal(&change->old.id, &change->new.id) &&
 			 check_bytes(scan, change, err) < 0)
 			return -1;

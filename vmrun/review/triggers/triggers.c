@@ -182,6 +182,7 @@ static void list_findings(const struct scan *scan, struct finding_list *out)
 				.path = xstrdup(flags->path),
 				.trigger = xstrdup(scan->rules.triggers.items[trigger]),
 				.reason = join_reasons(flags),
+				.rank = trigger,
 			};
 		}
 	}

@@ -14,6 +14,7 @@ struct finding {
 	char *path;    /* the old path, if the removal or the rename is what is flagged */
 	char *trigger; /* what sets it off, such as "any git command" */
 	char *reason;  /* such as "called by .husky/pre-commit"; may be NULL; not escaped */
+	size_t rank;   /* of the trigger: the lower, the more automatic */
 };
 
 struct finding_list {

@@ -189,6 +189,17 @@ int checkout_resolve(const struct checkout *checkout, const char *rev, char **co
 	return 0;
 }
 
+bool checkout_open_submodule(const struct checkout *checkout, const char *path,
+			     struct checkout *out)
+{
+	AUTO_FREE char *dir = xasprintf("%s/%s", checkout->top, path);
+	AUTO_FREE char *dot_git = xasprintf("%s/.git", dir);
+	struct err ignored;
+
+	return file_exists(dot_git) && checkout_open(dir, out, &ignored) == 0 &&
+	       str_eq(out->top, dir);
+}
+
 void checkout_free(struct checkout *checkout)
 {
 	free(checkout->top);

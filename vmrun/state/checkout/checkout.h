@@ -22,6 +22,13 @@ struct checkout {
 int checkout_open(const char *dir, struct checkout *out, struct err *err);
 
 /*
+ * Returns false if the submodule at path is not checked out, or if a symlink leads to it. The
+ * caller frees out even then.
+ */
+bool checkout_open_submodule(const struct checkout *checkout, const char *path,
+			     struct checkout *out);
+
+/*
  * Sets *commit, which the caller frees, to the id that rev names. A NULL rev means HEAD, and gives
  * a NULL id if there is no commit yet.
  */

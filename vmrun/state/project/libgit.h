@@ -16,6 +16,7 @@ DEFINE_AUTO(git_repository, git_repository_free)
 DEFINE_AUTO(git_transaction, git_transaction_free)
 DEFINE_AUTO(git_tree, git_tree_free)
 DEFINE_AUTO(git_tree_entry, git_tree_entry_free)
+DEFINE_AUTO(git_treebuilder, git_treebuilder_free)
 
 /* Why libgit2's last call failed. */
 const char *libgit_reason(void);

@@ -9,6 +9,9 @@
 #include "vmrun/state/project/offered_refs.h"
 #include "vmrun/state/project/project.h"
 
+#define SUBMODULES_MAX 1024
+#define SUBMODULE_PATH_KEYS "^submodule\\..*\\.path$" /* in .gitmodules */
+
 /* What becomes of the checkout's uncommitted changes. */
 enum seed_changes {
 	SEED_IGNORE_CHANGES,

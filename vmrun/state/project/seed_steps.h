@@ -7,7 +7,6 @@
 #include "vmrun/state/project/refs.h"
 #include "vmrun/state/project/seed.h"
 
-#define SUBMODULES_MAX 1024
 #define SUBMODULES_DEPTH_MAX 16
 #define MENTION_TIMEOUT_MS 2000
 

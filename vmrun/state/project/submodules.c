@@ -4,7 +4,6 @@
  */
 #include "common/base/alloc.h"
 #include "common/base/str.h"
-#include "common/os/file.h"
 #include "vmrun/state/project/commit_files.h"
 #include "vmrun/state/project/import.h"
 #include "vmrun/state/project/launch_notes.h"
@@ -48,7 +47,7 @@ static int read_paths(const struct seeding *seeding, const char *commit, struct 
 	git_for_store(seeding->seed->project->bare_clone, &clone);
 	if (git_try(&clone,
 		    ARGV("config", "-z", "--no-includes", "--blob", blob, "--get-regexp",
-			 "^submodule\\..*\\.path$"),
+			 SUBMODULE_PATH_KEYS),
 		    &io, err) < 0)
 		return -1;
 	strv_split(&entries, buf_str(&io.out), io.out.len, '\0');
@@ -68,17 +67,6 @@ static bool is_given(const struct seeding *seeding, const char *commit)
 	return ref_list_find(&seeding->internal_refs, name);
 }
 
-/* Returns false if the user has not initialised the submodule. */
-static bool open_module(const struct seed *seed, const char *path, struct checkout *out)
-{
-	AUTO_FREE char *dir = xasprintf("%s/%s", seed->checkout->top, path);
-	AUTO_FREE char *dot_git = xasprintf("%s/.git", dir);
-	struct err ignored;
-
-	return file_exists(dot_git) && checkout_open(dir, out, &ignored) == 0 &&
-	       str_eq(out->top, dir);
-}
-
 static int offer_inherited(struct seeding *seeding, const char *path, const struct module *module,
 			   struct err *err)
 {
@@ -86,7 +74,7 @@ static int offer_inherited(struct seeding *seeding, const char *path, const stru
 	const struct checkout_shape shape = { 0 }; /* matters only to copying history */
 	const struct import_source source = { &checkout, &shape, module->base };
 
-	if (!module->is_users || !open_module(seeding->seed, path, &checkout))
+	if (!module->is_users || !checkout_open_submodule(seeding->seed->checkout, path, &checkout))
 		return 0;
 	return offer_repository(seeding, path, &source, err);
 }
@@ -107,7 +95,7 @@ static int take_from_checkout(struct seeding *seeding, const char *path, struct 
 	const struct lfs_source lfs = { &checkout, &shape, seeding->repo, module->head,
 					module->prefix };
 
-	if (!open_module(seed, path, &checkout) ||
+	if (!checkout_open_submodule(seed->checkout, path, &checkout) ||
 	    checkout_resolve(&checkout, module->head, &commit, err) < 0)
 		return 0;
 	if (checkout_read_shape(&checkout, &shape, err) < 0)

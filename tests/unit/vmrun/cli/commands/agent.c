@@ -18,7 +18,6 @@
 DEFINE_AUTO(git_packbuilder, git_packbuilder_free)
 DEFINE_AUTO(git_revwalk, git_revwalk_free)
 DEFINE_AUTO(git_signature, git_signature_free)
-DEFINE_AUTO(git_treebuilder, git_treebuilder_free)
 
 static git_repository *guests;
 

@@ -71,9 +71,9 @@ int rig_edit(struct rig *rig, size_t index, const char *text)
 
 int rig_rehearse(const struct rig *rig)
 {
-	AUTO(series_free) struct series series = SERIES_INIT;
+	AUTO(finding_list_free) struct finding_list new_flags = { 0 };
 
-	return series_plan(&rig->pick, &rig->target, &series, &test_err);
+	return parts_rehearse(&rig->pick, &rig->target, &new_flags, &test_err);
 }
 
 int rig_publish(struct rig *rig)
@@ -81,7 +81,8 @@ int rig_publish(struct rig *rig)
 	if (rig->made.len > 0)
 		test_git(rig->task.checkout.top, "update-ref", "-d", "refs/heads/picked");
 	ref_list_free(&rig->made);
-	return publish_commits(&rig->pick, &rig->target, &rig->made, &test_err);
+	ref_list_free(&rig->submodules);
+	return publish_commits(&rig->pick, &rig->target, &rig->made, &rig->submodules, &test_err);
 }
 
 void rig_continue(struct rig *rig)
@@ -94,6 +95,7 @@ void rig_continue(struct rig *rig)
 void rig_free(struct rig *rig)
 {
 	ref_list_free(&rig->made);
+	ref_list_free(&rig->submodules);
 	pick_free(&rig->pick);
 	test_task_free(&rig->task);
 }

@@ -9,6 +9,7 @@ struct rig {
 	struct pick pick;
 	struct target target; /* the branch is "picked" unless a test changes it */
 	struct ref_list made;
+	struct ref_list submodules;
 };
 
 /* Makes "checkout" with one commit of these paths and contents, and starts the task there. */

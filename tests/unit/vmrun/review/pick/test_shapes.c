@@ -153,8 +153,15 @@ static void submodule(void **state)
 	rig_load(&rig);
 	rig_choose(&rig, "near/f", ITEM_HUNK, 1);
 	rig_choose(&rig, "sub", ITEM_FILE, 2);
+	assert_fails(rig_publish(&rig), "it points at a commit whose content review cannot show");
+
+	/* Moving it to another path brings no new lines. */
+	test_git("guest", "update-index", "--cacheinfo", "160000", SOME_COMMIT, "sub");
+	assert_int_equal(rename("guest/sub", "guest/moved"), 0);
+	test_git("guest", "update-index", "--add", "--cacheinfo", "160000", SOME_COMMIT, "moved");
+	rig_load(&rig);
+	rig_choose_all(&rig, 1);
 	assert_picks_the_draft(&rig);
-	assert_string_equal(test_git("origin", "rev-parse", "picked~:sub"), SOME_COMMIT);
 	assert_picks_onto_newer(&rig);
 }
 

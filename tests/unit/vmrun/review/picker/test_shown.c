@@ -253,7 +253,7 @@ static void user_picks(struct story *story, const char *onto)
 	struct test_task *task = &story->task;
 	const char branch[] = { (char)(story->last_branch[0] ? story->last_branch[0] + 1 : 'a'),
 				'\0' };
-	const struct target target = { &task->checkout, branch, onto };
+	const struct target target = { &task->checkout, branch, .onto = onto };
 	AUTO(series_free) struct series series = SERIES_INIT;
 	AUTO(ref_list_free) struct ref_list made = { 0 };
 	AUTO(pick_free) struct pick pick = { 0 };
@@ -269,12 +269,13 @@ static void user_picks(struct story *story, const char *onto)
 		return;
 	}
 	if (series.new_flags.len > 0)
-		assert_fails(publish_commits(&pick, &target, &made, &test_err), "flagged file");
+		assert_fails(publish_commits(&pick, &target, &made, &made, &test_err),
+			     "flagged file");
 	for (size_t i = 0; i < series.new_flags.len; i++) {
 		note_flag(&told, series.new_flags.items[i].path, &series.new_flags.items[i]);
 		strv_push(&pick.accepted, series.new_flags.items[i].path);
 	}
-	assert_ok(publish_commits(&pick, &target, &made, &test_err));
+	assert_ok(publish_commits(&pick, &target, &made, &made, &test_err));
 	for (size_t i = 0; i < made.len; i++) {
 		if (!made.items[i].oid[0])
 			continue;

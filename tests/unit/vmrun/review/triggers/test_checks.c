@@ -109,7 +109,7 @@ static void kinds_of_file(void **state)
 		{ { "a" }, { "b=\1\2" }, HIDES("b", "new binary") },
 		{ { "%a=1" },
 		  { "%a=22", "%b=333" },
-		  "a: any git command (submodule moved to another commit)\n"
+		  "a: any git command (submodule moved, and vmrun lacks the content to show how)\n"
 		  "b: any git command (new submodule)\n" },
 		{ { "a/b/HEAD", "a/b/objects/c", "a/b/refs/d" },
 		  { "a/b/config" },

@@ -1,0 +1,240 @@
+#include <sys/stat.h>
+
+#include "common/os/dir.h"
+#include "common/os/file.h"
+#include "tests/unit/support/submodule.h"
+#include "tests/unit/vmrun/review/pick/rig.h"
+#include "vmrun/review/draft/last_review.h"
+
+#define LIB "checkout/lib"
+#define INNER "checkout/lib/deep/inner"
+#define FIRST "first\n" SUBMODULE_MIDDLE "10\n"
+#define BOTH "first\n" SUBMODULE_MIDDLE "last\n"
+
+/* The agent has changed the first and the last line of lib/f. */
+static void start(struct rig *rig)
+{
+	test_task_start(&rig->task, "checkout");
+	test_submodule_flatten("lib");
+	test_write("guest/lib/f", BOTH);
+}
+
+static void assert_file(const char *repo, const char *name, const char *content)
+{
+	AUTO_FREE char *text = xasprintf("%s\n", test_git(repo, "show", name));
+
+	assert_string_equal(text, content);
+}
+
+static void assert_points(const char *outer, const char *entry, const char *inner, const char *rev)
+{
+	assert_string_equal(test_git(outer, "rev-parse", entry), test_git(inner, "rev-parse", rev));
+}
+
+static void assert_no_branch(void)
+{
+	assert_string_equal(test_git("checkout", "branch", "--list", "picked"), "");
+	assert_string_equal(test_git(LIB, "branch", "--list", "picked"), "");
+}
+
+static void each_repository_gets_its_commits(void **state)
+{
+	AUTO_FREE char *hook = xasprintf("touch %s/hooked", (char *)*state);
+	AUTO(rig_free) struct rig rig = { 0 };
+	struct stat index, index_after;
+	const char *files;
+
+	test_submodules_make();
+	test_git(LIB, "config", "user.name", "In lib");
+	unsetenv("GIT_AUTHOR_NAME");
+	test_git("checkout", "config", "user.name", "At the top");
+	test_git(INNER, "config", "user.name", "Inside");
+	write_script("checkout/.git/modules/lib/hooks/reference-transaction", hook);
+	start(&rig);
+	test_git("guest", "config", "user.name", "Agent");
+	test_submodule_flatten("lib/deep/inner");
+	test_write("guest/lib/deep/inner/f", FIRST);
+	test_git("guest", "mv", "same", "lib/moved");
+	rig_load(&rig);
+	rig_choose(&rig, "lib/f", ITEM_HUNK, 1);
+	rig_choose(&rig, "same", ITEM_FILE, 2);
+	rig_choose(&rig, "lib/deep/inner/f", ITEM_HUNK, 3);
+	rig_choose(&rig, "lib/moved", ITEM_HUNK, 3);
+	files = test_snapshot(LIB);
+	assert_int_equal(stat("checkout/.git/modules/lib/index", &index), 0);
+	assert_ok(rig_publish(&rig));
+	setenv("GIT_AUTHOR_NAME", "Tester", 1);
+
+	assert_false(file_exists("hooked"));
+	assert_string_equal(test_snapshot(LIB), files);
+	assert_int_equal(stat("checkout/.git/modules/lib/index", &index_after), 0);
+	assert_memory_equal(&index.st_mtim, &index_after.st_mtim, sizeof(index.st_mtim));
+	assert_string_equal(test_git("checkout", "status", "--porcelain"), "");
+	assert_string_equal(test_git("checkout", "log", "--format=%an %s", "HEAD..picked"),
+			    "At the top Commit 3\nAt the top Commit 2\nAt the top Commit 1");
+	assert_string_equal(test_git(LIB, "log", "--format=%an %s", "HEAD..picked"),
+			    "In lib Commit 3\nIn lib Commit 1");
+	assert_string_equal(test_git(INNER, "log", "--format=%an %s", "HEAD..picked"),
+			    "Inside Commit 3");
+	assert_points("checkout", "picked~2:lib", LIB, "picked~");
+	assert_points("checkout", "picked~:lib", LIB, "picked~");
+	assert_points("checkout", "picked:lib", LIB, "picked");
+	assert_points(LIB, "picked~:deep/inner", INNER, "HEAD");
+	assert_points(LIB, "picked:deep/inner", INNER, "picked");
+	assert_file(LIB, "picked:f", FIRST);
+	assert_file(LIB, "picked:moved", "the same in checkout\n");
+	assert_file(INNER, "picked:f", FIRST);
+	assert_int_equal(rig.submodules.len, 2);
+	for (const char *const *repo = ARGV("checkout", LIB, INNER); *repo; repo++)
+		test_git(*repo, "fsck", "--no-dangling");
+}
+
+static void a_second_pick_offers_the_rest_and_keeps_the_users_commit(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	test_submodules_make();
+	start(&rig);
+	rig_load(&rig);
+	rig_choose(&rig, "lib/f", ITEM_HUNK, 1);
+	assert_ok(rig_publish(&rig));
+	test_git("checkout", "merge", "--ff-only", "picked");
+	test_git(LIB, "merge", "--ff-only", "picked");
+	test_git_commit(LIB, "users", "theirs\n");
+	rig_commit("checkout");
+
+	rig.target.onto = "main";
+	rig_reload(&rig);
+	assert_int_equal(rig.pick.len, 1);
+	rig_choose_all(&rig, 1);
+	assert_fails(rig_publish(&rig), "in the submodule lib: cannot make the branch 'picked'");
+	rig.target.branch = "rest";
+	assert_ok(rig_publish(&rig));
+	assert_points("checkout", "rest:lib", LIB, "rest");
+	assert_points(LIB, "rest~", LIB, "HEAD");
+	assert_file(LIB, "rest:f", BOTH);
+
+	rig.target.onto = "rest";
+	rig_reload(&rig);
+	assert_int_equal(rig.pick.len, 0);
+}
+
+static void a_pointer_is_picked_only_as_lines_that_were_reviewed(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+	const char *commit;
+
+	(void)state;
+	test_submodules_make();
+	test_task_start(&rig.task, "checkout");
+	commit = test_submodule_commit(FIRST);
+	rig_load(&rig);
+	rig_choose_all(&rig, 1);
+	assert_fails(rig_publish(&rig), "whose content vmrun does not have");
+
+	assert_ok(last_review_write(&rig.task.draft, REVIEWED_WHOLE, &test_err));
+	test_submodule_push(&rig.task, commit);
+	assert_ok(last_review_restore(&rig.task.draft, REVIEWED_WHOLE, &test_err));
+	rig_reload(&rig);
+	rig_choose_all(&rig, 1);
+	assert_fails(rig_publish(&rig), "your review did not show what changed in the submodule");
+	assert_no_branch();
+
+	test_task_push(&rig.task, "latest");
+	rig_reload(&rig);
+	rig_choose_all(&rig, 1);
+	assert_ok(rig_publish(&rig));
+	assert_points("checkout", "picked:lib", LIB, "picked");
+	assert_file(LIB, "picked:f", FIRST);
+	assert_int_not_equal(test_git_status(LIB, "cat-file", "-e", commit), 0);
+}
+
+static void no_other_repository_is_written(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	test_submodules_make();
+	test_git_init("checkout/private");
+	test_git_commit("checkout/private", "f", "untracked\n");
+	start(&rig);
+	test_git("guest", "config", "-f", ".gitmodules", "submodule.new.path", "private");
+	test_write("guest/private/new", "new\n");
+	test_write("guest/f", FIRST);
+	rig_load(&rig);
+	rig_choose(&rig, "private/new", ITEM_HUNK, 1);
+	assert_fails(rig_publish(&rig), "cannot pick private/new: the submodule private is new");
+
+	/* In place of lib: a link to it, another repository, and nothing. */
+	assert_int_equal(rename(LIB, "checkout/away"), 0);
+	assert_int_equal(symlink("away", LIB), 0);
+	for (int round = 0; round < 3; round++) {
+		rig_reload(&rig);
+		rig_choose(&rig, "lib/f", ITEM_HUNK, 1);
+		assert_fails(rig_publish(&rig), "the submodule lib is not checked out here");
+		assert_ok(dir_remove(LIB, &test_err));
+		if (round == 0)
+			assert_int_equal(rename("checkout/private", LIB), 0);
+	}
+	rig_choose_all(&rig, CHOICE_SKIP);
+	rig_choose(&rig, "f", ITEM_HUNK, 1);
+	assert_ok(rig_publish(&rig));
+	assert_string_equal(test_git("checkout", "diff", "--name-only", "HEAD", "picked"), "f");
+}
+
+static void the_submodules_own_settings_decide(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	test_submodules_make();
+	test_git_commit("checkout", ".gitattributes", "f filter=lfs\n");
+	test_git_commit(LIB, ".gitattributes", "secret filter=crypt\n");
+	test_git("checkout", "commit", "--message", "Move lib", "lib");
+	test_git(LIB, "config", "filter.crypt.clean", "false");
+	start(&rig);
+	test_write("guest/lib/secret", "plain\n");
+	rig_load(&rig);
+	rig_choose_all(&rig, 1);
+	assert_fails(rig_publish(&rig), "in the submodule lib: git commits secret through the");
+
+	rig_choose(&rig, "lib/secret", ITEM_HUNK, CHOICE_DROP);
+	test_git(LIB, "config", "commit.gpgSign", "true");
+	test_git(LIB, "config", "gpg.program", "false");
+	assert_fails(rig_publish(&rig), "in the submodule lib: cannot sign commit 1");
+	assert_no_branch();
+
+	test_git(LIB, "config", "commit.gpgSign", "false");
+	assert_ok(rig_publish(&rig));
+	assert_file(LIB, "picked:f", BOTH);
+}
+
+static void a_selection_can_raise_a_flag_from_around_the_submodule(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	test_submodules_make();
+	test_git_commit("checkout", ".envrc", "source lib/f\n");
+	start(&rig);
+	test_write("guest/.envrc", "true\n");
+	rig_load(&rig);
+	rig_choose(&rig, "lib/f", ITEM_HUNK, 1);
+	assert_fails(rig_publish(&rig), "lib/f (entering the folder)");
+	assert_no_branch();
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		scratch_test(each_repository_gets_its_commits),
+		scratch_test(a_second_pick_offers_the_rest_and_keeps_the_users_commit),
+		scratch_test(a_pointer_is_picked_only_as_lines_that_were_reviewed),
+		scratch_test(no_other_repository_is_written),
+		scratch_test(the_submodules_own_settings_decide),
+		scratch_test(a_selection_can_raise_a_flag_from_around_the_submodule),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
