@@ -205,6 +205,92 @@ static void a_pruned_record_is_passed_over(void **state)
 	assert_offers(&rig, "!-2+b-8+h");
 }
 
+/* A file of places, each far enough from the next to be a hunk. A place holds one number. */
+#define PLACES 40
+#define ROUNDS 6
+
+static const char *text_of(const int *places)
+{
+	static struct buf text;
+
+	buf_truncate(&text, 0);
+	for (int i = 0; i < PLACES; i++)
+		buf_printf(&text, "}\n\nfn %d\n{\n%d\n}\n\nend %d\n{\n", i, places[i], i);
+	return text.data;
+}
+
+struct model {
+	uint64_t seed;
+	int last_number;
+	int agents[PLACES];
+	int taken[PLACES]; /* the agent's number when the place was last picked */
+	int branch[PLACES];
+};
+
+static void change_some(struct model *model, int *places, uint64_t rarity)
+{
+	for (int i = 0; i < PLACES; i++)
+		if (test_random(&model->seed, rarity) == 0)
+			places[i] = ++model->last_number;
+}
+
+static void rewrite(struct rig *rig, size_t index, int number)
+{
+	const struct hunk *hunk = &rig->pick.items[index].hunk;
+	AUTO(buf_free) struct buf text = { 0 };
+
+	for (const struct line *line = hunk->lines; line < hunk->lines + hunk->len; line++)
+		if (line->origin == '+')
+			buf_printf(&text, "+%d\n", number);
+		else
+			buf_printf(&text, "%c%.*s", line->origin, (int)line->text.left,
+				   line->text.at);
+	assert_ok(rig_edit(rig, index, text.data));
+}
+
+static void check_and_choose(struct rig *rig, struct model *model)
+{
+	size_t index = 0;
+
+	for (int i = 0; i < PLACES; i++) {
+		struct item *item = &rig->pick.items[index];
+
+		if (model->agents[i] == model->taken[i])
+			continue;
+		assert_true(index++ < rig->pick.len);
+		assert_int_equal(item_conflicts(item), model->branch[i] != model->taken[i]);
+		if (item_conflicts(item) || test_random(&model->seed, 3) == 0)
+			continue;
+		item->choice = 1 + (int)test_random(&model->seed, 2);
+		model->branch[i] = model->taken[i] = model->agents[i];
+		if (test_random(&model->seed, 5) == 0)
+			rewrite(rig, index - 1, model->branch[i] = ++model->last_number);
+	}
+	assert_int_equal(index, rig->pick.len);
+}
+
+static void random_rounds_of_agent_pick_and_user_match_a_model(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+	struct model model = { .seed = 7 };
+
+	(void)state;
+	rig_start(&rig, ARGV("a", text_of(model.branch)));
+	for (int round = 0; round < ROUNDS; round++) {
+		change_some(&model, model.agents, 3);
+		for (int i = round; i < PLACES; i += ROUNDS)
+			model.agents[i] = 0;
+		test_write("guest/a", text_of(model.agents));
+		rig_load(&rig);
+		check_and_choose(&rig, &model);
+		assert_ok(rig_publish(&rig));
+		assert_blob(&rig, "picked:a", text_of(model.branch));
+		rig_continue(&rig);
+		change_some(&model, model.branch, 20);
+		user_writes(&rig, "checkout/a", text_of(model.branch));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -217,6 +303,7 @@ int main(void)
 		scratch_test(a_dropped_part_stays_dropped),
 		scratch_test(a_large_file_is_not_offered_twice),
 		scratch_test(a_pruned_record_is_passed_over),
+		scratch_test(random_rounds_of_agent_pick_and_user_match_a_model),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
