@@ -1,6 +1,6 @@
 # A task's life, as its user sees it.
 vmrun_module(client LINKS vm-control state-link)
-vmrun_module(copy LINKS task-project_layer)
+vmrun_module(copy LINKS task-project_layer state-link)
 vmrun_module(terminal LINKS vm-terminal)
 vmrun_module(network LINKS task-client bridge-egress images-build common-toml common-yaml
 	PkgConfig::xml2)

@@ -6,6 +6,7 @@
 
 #include "bridge/shares/attr.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/net/rule.h"
 #include "common/text/say.h"
 #include "common/wire/guest.h"
@@ -14,6 +15,7 @@
 #include "vmrun/state/link/protocol.h"
 #include "vmrun/state/store/events.h"
 #include "vmrun/state/store/share_links.h"
+#include "vmrun/task/copy/copy_call.h"
 #include "vmrun/task/launch/away/portable.h"
 #include "vmrun/task/launch/network_access.h"
 #include "vmrun/task/launch/shares.h"
@@ -21,6 +23,11 @@
 #include "vmrun/vm/control/policy_record.h"
 
 #define GUEST_TIMEOUT_MS 30000
+
+static bool is_away(const struct task *task)
+{
+	return task->machine && task->state != TASK_DISCARDED;
+}
 
 static int edit_record(const struct places *places, const char *name, const struct msg *request,
 		       struct err *err)
@@ -102,7 +109,7 @@ int policy_change_rules(const struct places *places, const char *name,
 		return -1;
 	for (size_t i = 0; i < rules->len; i++)
 		msg_add(&request, "rule", net_rule_text(&rules->items[i]).text);
-	if (task.machine && task.state != TASK_DISCARDED)
+	if (is_away(&task))
 		return change_rules_away(places, &task, rules, &request, err);
 	for (size_t i = 0; i < rules->len; i++)
 		if (network_access_add_group(&rules->items[i], &request, &guest, &mirrors, err) < 0)
@@ -144,9 +151,10 @@ static int deny(const struct invocation *call, struct err *err)
 	return change_rules(call, false, err);
 }
 
-static int submit_share(const struct invocation *call, const struct msg *request, struct err *err)
+static int submit_share(const struct places *places, const char *name, const struct msg *request,
+			struct err *err)
 {
-	int running = submit(&call->places, call->operands.items[0], request, err);
+	int running = submit(places, name, request, err);
 	AUTO(msg_free) struct msg links = { .type = GUEST_LINK_SHARES };
 	AUTO(task_free) struct task task = { 0 };
 
@@ -154,42 +162,93 @@ static int submit_share(const struct invocation *call, const struct msg *request
 		return running;
 	/* Wait until the guest's kernel has dropped what it cached of /shares. */
 	sleep(ATTR_VALID_S);
-	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0)
+	if (task_read(places->state, name, &task, err) < 0)
 		return -1;
 	share_links_add(&task, &links);
-	tell_guest(&call->places, task.name, &links);
+	tell_guest(places, task.name, &links);
 	return 0;
+}
+
+/* Puts the share last, since a copy is of a task's last shares. */
+static int copy_share(const struct places *places, struct task *task, const struct share *share,
+		      struct err *err)
+{
+	AUTO(msg_free) struct msg request = { .type = LINK_SHARE };
+	struct shares others = { 0 };
+
+	shares_copy(&others, &task->shares, share->name);
+	shares_free(&task->shares);
+	task->shares = others;
+	shares_push(&task->shares, share->name, share->dir);
+	return copy_call(&(struct copy_order){ places, task, .first_share = others.len }, task,
+			 &request, err);
+}
+
+int policy_set_share(const struct places *places, struct task *task, const struct share *share,
+		     struct err *err)
+{
+	const char *present = shares_find(&task->shares, share->name);
+	AUTO(msg_free) struct msg remove = { .type = CONTROL_REMOVE_SHARE };
+	AUTO(msg_free) struct msg add = { .type = CONTROL_ADD_SHARE };
+
+	msg_add(&remove, "name", share->name);
+	msg_add(&add, "name", share->name);
+	msg_add(&add, "dir", share->dir);
+	if (is_away(task))
+		return copy_share(places, task, share, err) < 0
+			       ? -1
+			       : edit_record(places, task->name, &add, err);
+	if (present && !str_eq(present, share->dir) && task_is_live(task) &&
+	    submit(places, task->name, &remove, err) < 0)
+		return -1;
+	return submit_share(places, task->name, &add, err);
+}
+
+int policy_remove_share(const struct places *places, struct task *task, const char *name,
+			struct err *err)
+{
+	AUTO(msg_free) struct msg remove = { .type = CONTROL_REMOVE_SHARE };
+	AUTO(msg_free) struct msg request = { .type = LINK_UNSHARE };
+
+	msg_add(&remove, "name", name);
+	if (!is_away(task))
+		return submit_share(places, task->name, &remove, err);
+	msg_add(&request, "name", name);
+	if (errand_call(places, task, &request, NULL, NULL, err) < 0)
+		return -1;
+	return edit_record(places, task->name, &remove, err);
 }
 
 static int add_share(const struct invocation *call, struct err *err)
 {
-	AUTO(msg_free) struct msg request = { .type = CONTROL_ADD_SHARE };
+	const char *spec = call->operands.items[1];
+	AUTO(shares_free) struct shares wanted = { 0 };
 	AUTO(task_free) struct task task = { 0 };
 	size_t before;
 
 	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0)
 		return -1;
 	before = task.shares.len;
-	if (shares_add(&task.shares, call->operands.items[1], err) < 0)
+	if (shares_add(&task.shares, spec, err) < 0 || shares_add(&wanted, spec, err) < 0)
 		return -1;
-	if (task.shares.len == before) {
+	/* On another machine, to share a folder again renews its copy. */
+	if (task.shares.len == before && !is_away(&task)) {
 		say("task %s has that share already", task.name);
 		return 0;
 	}
 	task.share_home |= option_given(call, "share-home");
 	if (shares_confirm_home(&task, before, err) < 0)
 		return -1;
-	msg_add(&request, "dir", task.shares.items[before].dir);
-	msg_add(&request, "name", task.shares.items[before].name);
-	return submit_share(call, &request, err);
+	return policy_set_share(&call->places, &task, &wanted.items[0], err);
 }
 
 static int remove_share(const struct invocation *call, struct err *err)
 {
-	AUTO(msg_free) struct msg request = { .type = CONTROL_REMOVE_SHARE };
+	AUTO(task_free) struct task task = { 0 };
 
-	msg_add(&request, "name", call->operands.items[1]);
-	return submit_share(call, &request, err);
+	if (task_read(call->places.state, call->operands.items[0], &task, err) < 0)
+		return -1;
+	return policy_remove_share(&call->places, &task, call->operands.items[1], err);
 }
 
 const struct command allow_command = {
@@ -222,7 +281,8 @@ const struct command share_command = {
 	.operands = "TASK [NAME=]DIR",
 	.summary = "Show a task a folder, read-only, with no restart",
 	.details = "It appears as /shares/NAME, and is kept across 'vmrun resume'. NAME is the\n"
-		   "folder's own unless given.\n",
+		   "folder's own unless given. A task on another machine gets a copy, which the\n"
+		   "same command renews.\n",
 	.options = (const struct option[]){ OPTION_SETTING("share-home"), { 0 } },
 	.min_operands = 2,
 	.max_operands = 2,

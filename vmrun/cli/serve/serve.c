@@ -26,6 +26,9 @@ static const struct {
 	{ LINK_ABANDON, serve_abandon },
 	{ LINK_RULES, serve_rules },
 	{ LINK_TELL, serve_tell },
+{ LINK_SEND, serve_send },
+{ LINK_SHARE, serve_share },
+{ LINK_UNSHARE, serve_unshare },
 };
 /* clang-format on */
 

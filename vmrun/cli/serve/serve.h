@@ -29,6 +29,9 @@ serve_fn serve_launch;
 serve_fn serve_abandon;
 serve_fn serve_rules;
 serve_fn serve_tell;
+serve_fn serve_send;
+serve_fn serve_share;
+serve_fn serve_unshare;
 
 /* Sends the answer, after adding the status of the task that the request names. */
 int serve_answer(struct serving *serving, struct msg *answer, struct err *err);

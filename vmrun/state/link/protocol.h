@@ -75,4 +75,10 @@ enum link_message {
 	 * running and a message waits, it also has the first one's id, text and fresh.
 	 */
 	LINK_TELL,
+
+	/* task, and then a copy: of a checkout, or of one share. Errands, as `send` and `share`. */
+	LINK_SEND,
+	LINK_SHARE,
+	/* task, name. An errand, as `unshare`. It is no error if there is no such share. */
+	LINK_UNSHARE,
 };

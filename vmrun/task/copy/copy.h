@@ -6,7 +6,7 @@
  *   seed_task()
  *   copy_plan_make()
  *   the request, then copy_send()      copy_receive()
- *                                      copy_use(), and then an ordinary launch
+ *   copy_await()                       copy_use(), and then an ordinary launch
  *                                      copy_close(), once the task has its record
  *
  * The two ends talk over any stream socket, and read nothing but their own messages. If nothing
@@ -40,10 +40,11 @@ void copy_plan_free(struct copy_plan *plan);
 DEFINE_AUTO(struct copy_plan, copy_plan_free)
 
 /*
- * Sends what the receiver lacks. It does not wait for the copy to be stored: the answer to the
- * caller's request says whether it was. A MSG_FAILED that comes earlier becomes the error.
+ * The first sends what the receiver lacks, and the second waits until the copy is stored. What the
+ * caller sends between them costs no round trip. A MSG_FAILED becomes the error.
  */
 int copy_send(struct copy_plan *plan, int sock, struct err *err);
+int copy_await(int sock, struct err *err);
 
 /* There. */
 

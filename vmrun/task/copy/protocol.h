@@ -11,6 +11,7 @@
  *                                                  LACKS: of the entries of all lists
  *   a PACK for each history that it lacks
  *   a file for each entry that it lacks
+ *                                                  STORED
  *
  * A side that is owed nothing does not wait. A file is any number of DATA and then a FILE.
  *
@@ -54,6 +55,8 @@ enum copy_message {
 	 *   steady                   1 if the bytes are those that its key stands for
 	 */
 	COPY_FILE,
+
+	COPY_STORED,
 };
 
 /* A folder comes before what is in it. */

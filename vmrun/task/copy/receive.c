@@ -454,7 +454,7 @@ int copy_receive(const struct places *places, int sock, struct copy *out, struct
 
 	out->state_dir = places->state;
 	if (receive(places, sock, out, err) == 0)
-		return 0;
+		return channel_send(sock, &(struct msg){ .type = COPY_STORED }, err);
 	is_full = err->code == ENOSPC || err->code == EDQUOT;
 	copies_trim_cache(places->state, is_full ? 0 : COPIES_CACHE_BYTES_MAX, &ignored);
 	if (!is_full)

@@ -390,3 +390,12 @@ int copy_send(struct copy_plan *plan, int sock, struct err *err)
 			return -1;
 	return send_files(&sender, &lacks, err);
 }
+
+int copy_await(int sock, struct err *err)
+{
+	AUTO(msg_free) struct msg answer = { 0 };
+
+	if (channel_recv(sock, &answer, COPY_ANSWER_TIMEOUT_MS, err) < 0)
+		return -1;
+	return msg_expect(&answer, COPY_STORED, err);
+}

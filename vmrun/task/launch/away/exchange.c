@@ -36,6 +36,15 @@ static void send_order(const struct exchange *exchange)
 	} while (channel_send(exchange->link, &piece, &ignored) == 0 && piece.body.len > 0);
 }
 
+static int send_copy_and_order(const struct exchange *exchange, struct copy_plan *plan,
+			       struct err *err)
+{
+	if (plan && copy_send(plan, exchange->link, err) < 0)
+		return -1;
+	send_order(exchange);
+	return plan ? copy_await(exchange->link, err) : 0;
+}
+
 static int await(struct exchange *exchange, uint32_t type, struct msg *answer, struct err *err)
 {
 	const char *machine = exchange->launch->task->machine;
@@ -58,9 +67,8 @@ int exchange_order(struct exchange *exchange, struct copy_plan *plan, struct err
 	if (exchange->link < 0)
 		return -1;
 	timings_mark("connect");
-	if (plan && copy_send(plan, exchange->link, err) < 0)
+	if (send_copy_and_order(exchange, plan, err) < 0)
 		return err_wrap(err, "cannot copy the task's files to %s", launch->task->machine);
-	send_order(exchange);
 	timings_mark("copy");
 	return await(exchange, LINK_AWAITS_KEYS, &answer, err);
 }

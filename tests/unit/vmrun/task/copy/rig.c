@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 
 #include "common/base/str.h"
-#include "common/os/clock.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
 #include "common/wire/channel.h"
@@ -123,21 +122,12 @@ static void relay(int sender, int receiver, size_t cut_after, struct report *rep
 	}
 }
 
-static int send_and_wait(struct copy_plan *plan, int sock, struct err *err)
-{
-	AUTO(msg_free) struct msg answer = { 0 };
-
-	if (copy_send(plan, sock, err) < 0 || channel_recv(sock, &answer, NO_TIMEOUT, err) < 0)
-		return -1;
-	return msg_expect(&answer, MSG_DONE, err);
-}
-
 /* Forks a sender and a relay, so that the receiver runs in the test's own process. */
 int rig_carry(struct rig *rig, struct copy_plan *plan)
 {
 	struct report *report = mmap(NULL, sizeof(*report), PROT_READ | PROT_WRITE,
 				     MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	AUTO(msg_free) struct msg answer = { .type = MSG_DONE };
+	AUTO(msg_free) struct msg answer = { 0 };
 	int ours, theirs, result, status;
 	pid_t pid;
 
@@ -157,16 +147,18 @@ int rig_carry(struct rig *rig, struct copy_plan *plan)
 		}
 		close(far);
 		close(theirs);
-		result = send_and_wait(plan, near, &report->err);
+		result = copy_send(plan, near, &report->err) < 0 ? -1
+								 : copy_await(near, &report->err);
 		close(near);
 		wait(NULL);
 		_exit(result < 0);
 	}
 	close(theirs);
 	result = copy_receive(&rig->there.places, ours, &rig->copy, &test_err);
-	if (result < 0)
+	if (result < 0) {
 		msg_set_failed(&answer, &test_err);
-	channel_send(ours, &answer, &test_err);
+		channel_send(ours, &answer, &test_err);
+	}
 	close(ours);
 	assert_int_equal(waitpid(pid, &status, 0), pid);
 	assert_true(WIFEXITED(status));
