@@ -116,7 +116,7 @@ static void links_are_followed_but_not_to_a_hidden_file(void **state)
 	test_write("dots/.gitconfig", "[github]\ntoken = hunter2\n");
 	for (const char *const *path =
 		     ARGV("dots/vimrc", "dots/local", "dots/skills/a", "dots/skills/.env",
-			  ".aws/config", "config/agents/a", "state/record", TOP "plain");
+			  ".aws/config", "config/agents/a", "state/record", "config/home/plain");
 	     *path; path++)
 		test_write(*path, "");
 	for (size_t i = 0; i < ARRAY_LEN(links); i++)
