@@ -3,13 +3,18 @@
 
 # serve NAME: a TLS server with a certificate of its own, in the folder ../NAME. Sets port.
 serve() {
-	local dir=$BATS_TEST_TMPDIR/$1
+	serve_at 127.0.0.1 "$1"
+}
+
+# serve_at ADDRESS NAME [WRAPPER...]: the wrapper runs the server, as in another network namespace.
+serve_at() {
+	local dir=$BATS_TEST_TMPDIR/$2
 
 	mkdir "$dir"
-	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "/CN=$1" \
-		-addext "subjectAltName=IP:127.0.0.1,DNS:$1.test" -keyout "$dir/key" -out "$dir/cert" 2>/dev/null
+	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj "/CN=$2" \
+		-addext "subjectAltName=IP:$1,DNS:$2.test" -keyout "$dir/key" -out "$dir/cert" 2>/dev/null
 	printf '%s\nanswer\n' "$(declare -f answer)" >"$dir/answer"
-	env -C "$dir" socat -d -d OPENSSL-LISTEN:0,bind=127.0.0.1,fork,verify=0,cert=cert,key=key \
+	"${@:3}" env -C "$dir" socat -d -d "OPENSSL-LISTEN:0,bind=$1,fork,verify=0,cert=cert,key=key" \
 		'EXEC:bash answer' 2>"$dir/log" 3>&- &
 	helper_pids+=($!)
 	eventually 30 grep -q 'listening on' "$dir/log"

@@ -2,6 +2,7 @@
 
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "vmrun/state/link/task_prompts.h"
 #include "vmrun/state/link/task_status.h"
 #include "vmrun/state/store/task_record.h"
 
@@ -22,6 +23,7 @@ static bool store(const struct places *places, const struct task *task, const st
 		task_record_write(&stored, &ignored);
 	if (task_status_has_new_activity(&stored, status))
 		task_status_store_activity(&stored, status, &ignored);
+	task_prompts_update(&stored, 0, NULL, status, &ignored);
 	return true;
 }
 
@@ -30,7 +32,8 @@ void task_link_note(const struct places *places, struct task *task, const struct
 	/* A launch has its record here before the other machine hears of it. */
 	if (msg_get(status, "missing") && !task->launched && !store(places, task, status))
 		return;
-	if (task_status_apply(task, status) || task_status_has_new_activity(task, status))
+	if (task_status_apply(task, status) || task_status_has_new_activity(task, status) ||
+	    task_prompts_are_outdated(task, status))
 		store(places, task, status);
 }
 

@@ -4,6 +4,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/net/rule.h"
+#include "vmrun/state/link/task_prompts.h"
 #include "vmrun/state/store/activity.h"
 
 #define HOST_MAX 255
@@ -65,6 +66,7 @@ void task_status_describe(struct msg *msg, const struct task *task)
 {
 	add_record(msg, task);
 	add_activity(msg, task);
+	task_prompts_describe(msg, task);
 }
 
 bool task_status_state(const struct msg *status, enum task_state *out)

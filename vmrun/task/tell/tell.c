@@ -1,8 +1,11 @@
 #include "vmrun/task/tell/tell.h"
 
+#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "vmrun/state/link/errand.h"
 #include "vmrun/state/link/protocol.h"
+#include "vmrun/state/link/task_prompts.h"
+#include "vmrun/state/store/task_record.h"
 #include "vmrun/task/agent/preset.h"
 #include "vmrun/task/agent/prompt.h"
 #include "vmrun/task/client/control.h"
@@ -135,25 +138,40 @@ int tell_for_client(const struct places *places, const char *name, const struct 
 	return 0;
 }
 
+static int note_told_away(const struct task *task, const struct msg *tell, const struct msg *answer,
+			  struct err *err)
+{
+	AUTO(prompt_free)
+	struct prompt said = { .id = msg_get_u64(tell, "id", 0),
+			       .fresh = msg_get_u64(tell, "fresh", 0) };
+	size_t dropped = msg_get_u64(tell, "drop", 0) ? msg_get_u64(answer, "dropped", 0) : 0;
+
+	str_replace(&said.text, msg_get(tell, "text"));
+	if (task_record_write(task, err) < 0)
+		return -1;
+	return task_prompts_update(task, dropped, said.text ? &said : NULL, answer, err);
+}
+
 /* The queue is on the task's machine. Of a stopped task's, we get only what the resume needs. */
-static int tell_away(const struct places *places, struct task *task, const struct preset *preset,
+static int tell_away(const struct places *places, const char *name, const struct preset *preset,
 		     const struct msg *tell, struct told *out, struct msg *answer, struct err *err)
 {
 	AUTO(msg_free) struct msg request = { .type = LINK_TELL };
 	AUTO(prompt_free) struct prompt next = { .pending = true };
+	AUTO_FD int lock = task_own(places->state, name, OWNER_TIMEOUT_MS, &out->task, err);
 
-	if (errand_call(places, task, &request, tell, answer, err) < 0)
+	if (lock < 0 || errand_call(places, &out->task, &request, tell, answer, err) < 0 ||
+	    note_told_away(&out->task, tell, answer, err) < 0)
 		return -1;
 	if (!msg_get(answer, "text"))
 		return 0;
 	next.id = msg_get_u64(answer, "id", 0);
 	next.fresh = msg_get_u64(answer, "fresh", 0);
 	next.text = prompt_from_text(msg_get(answer, "text"), err);
-	if (!next.text || prompts_add(&out->prompts, &next, err) < 0 ||
-	    renew_commands(preset, &out->prompts, err) < 0)
+	if (!next.text || prompts_add(&out->prompts, &next, err) < 0)
 		return -1;
-	out->lock = task_own(places->state, task->name, OWNER_TIMEOUT_MS, &out->task, err);
-	return out->lock < 0 ? -1 : 0;
+	out->lock = take_fd(&lock);
+	return renew_commands(preset, &out->prompts, err);
 }
 
 int tell_queue(const struct places *places, const char *name, const struct tell_order *order,
@@ -170,7 +188,7 @@ int tell_queue(const struct places *places, const char *name, const struct tell_
 	    make_request(order, &preset, &request, err) < 0)
 		return -1;
 	if ((task.machine && task.state != TASK_DISCARDED
-		     ? tell_away(places, &task, &preset, &request, out, &answer, err)
+		     ? tell_away(places, name, &preset, &request, out, &answer, err)
 		     : tell_owner(places, name, &preset, &request, out, &answer, err)) < 0)
 		return -1;
 	out->waiting = msg_get_u64(&answer, "waiting", 0);

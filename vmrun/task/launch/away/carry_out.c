@@ -46,7 +46,12 @@ static int prepare_new(struct order *order, const struct copy *copy, struct err 
 	    configure_sizes(&config->settings, task, err) < 0 ||
 	    same_image_reuse(config->places, &config->settings, task, err) < 0)
 		return -1;
-	return configure_host(config, err);
+	if (configure_host(config, err) == 0)
+		return 0;
+	if (err->code != ENOENT || config->image.id)
+		return -1;
+	return err_hint(err,
+			"Each machine has its own images. Import it there, or name its recipe.");
 }
 
 static int prepare_again(struct order *order, struct err *err)

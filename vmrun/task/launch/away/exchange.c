@@ -5,6 +5,7 @@
 #include "images/store/layout.h"
 #include "vmrun/state/link/errand.h"
 #include "vmrun/state/link/link.h"
+#include "vmrun/state/link/task_prompts.h"
 #include "vmrun/state/link/task_status.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/task/launch/away/portable.h"
@@ -95,15 +96,29 @@ static void note_vm(const struct msg *answer, struct vm_spec *vm)
 	vm->disk_bytes = MIN(msg_get_u64(answer, "disk_bytes", 0), VM_DISK_MAX);
 }
 
+static void note_prompt(const struct task *task, const struct msg *answer)
+{
+	const struct prompt said = { .text = task->prompt };
+	struct err err;
+
+	if (task_prompts_update(task, 0, said.text ? &said : NULL, answer, &err) < 0)
+		say("warning: %s", err.text);
+}
+
 int exchange_start(struct exchange *exchange, struct err *err)
 {
 	struct launch *launch = exchange->launch;
 	AUTO(task_free) struct task stored = { 0 };
 	AUTO(msg_free) struct msg answer = { 0 };
 	struct task *task = launch->task;
+	int result;
 
 	send_keys(exchange);
-	if (await(exchange, MSG_DONE, &answer, err) < 0)
+	result = await(exchange, MSG_DONE, &answer, err);
+	/* With no answer, the agent may well have the prompt. */
+	if (!exchange->refused)
+		note_prompt(task, &answer);
+	if (result < 0)
 		return -1;
 	timings_import(&answer);
 	note_vm(&answer, &task->vm);
