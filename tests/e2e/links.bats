@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Reaching another machine through a real sshd, and what is said when that fails. No VM boots.
+# Reaching another machine through a real sshd, and what is said when that fails.
 # shellcheck disable=SC2016,SC2154 # the other shell expands these; the helpers set variables
 
 load helpers
@@ -142,4 +142,22 @@ has_no_master() {
 	run -0 state_of alive
 	kill -CONT "${helper_pids[-1]}"
 	assert_equal "$output" ready
+}
+
+is_tunnelled() {
+	[[ $(on_machine far 'ps -e -o args=') == *'vmrun serve'* ]]
+}
+
+@test "wait outlives its connection" {
+	local status=0
+
+	make_machine far
+	run_vm --on far --name t -d -- sh -c 'until [ -e go ]; do sleep 0.1; done; exit 3' </dev/null
+	vmrun wait t 3>&- &
+	eventually 30 is_tunnelled
+	hang_up
+	in_task t '(sleep 1; touch go) >/dev/null 2>&1 &'
+	wait $! || status=$?
+	assert_equal "$status" 3
+	assert_equal "$(task_field t .exit_code)" 3
 }

@@ -3,6 +3,7 @@
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "vmrun/cli/commands/commands.h"
+#include "vmrun/state/link/link.h"
 #include "vmrun/state/store/prompts.h"
 #include "vmrun/state/store/result.h"
 #include "vmrun/state/store/shortage.h"
@@ -33,10 +34,16 @@ static int await_status(const struct invocation *call, const char *name, struct 
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
 
-	if (control_connect(&call->places, name, &control, err) < 0)
-		return err->code == ESRCH ? status_of_ended(&call->places, name, err) : -1;
-	control_await_ending(&control);
-	return follow_to_end(&control, name, err);
+	for (int opened = control_connect(&call->places, name, &control, err); opened == 0;
+	     opened = control_reconnect(&control, err)) {
+		int status;
+
+		control_await_ending(&control);
+		status = follow_to_end(&control, name, err);
+		if (status >= 0 || err->code != LINK_UNREACHABLE)
+			return status;
+	}
+	return err->code == ESRCH ? status_of_ended(&call->places, name, err) : -1;
 }
 
 static int await_any(const struct invocation *call, struct err *err)

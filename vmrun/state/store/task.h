@@ -52,28 +52,28 @@ struct task {
 	char *from;        /* the task whose work it started at, or NULL */
 	char *forked_from; /* the task whose disk it started on, or NULL */
 	struct vm_spec vm;
-	char *agent;          /* the name of its preset, or NULL */
-	char *asked_image;    /* the id that its settings came to, before anything is added for the
-				 project; or NULL */
-	bool image_by_option; /* the settings files alone would give another */
+	char *agent;       /* the name of its preset, or NULL */
+	char *asked_image; /* the id that its settings came to, before anything is added for the
+			      project; or NULL */
 	struct strv environments; /* the kinds that its project's layer has: nix, direnv */
-	bool has_user_data;
-	uint64_t kvm_cpus;   /* its CPUs on KVM, if it is emulated now; or 0 */
-	uint64_t timeout_ms; /* 0 for none */
-	bool discard_at_end;
-	bool share_home; /* the user has agreed to a share that holds HOME */
+	uint64_t kvm_cpus;        /* its CPUs on KVM, if it is emulated now; or 0 */
+	uint64_t timeout_ms;      /* 0 for none */
 	struct shares shares;
 	struct strv env; /* NAME=VALUE, or NAME for a value that is the user's and is not stored */
 	struct strv command;
 	char *prompt;        /* that the launch put in command, or NULL */
 	uint64_t message_id; /* of the message that command delivers, or 0; see prompts.h */
-	bool is_interactive; /* command is the agent's interactive one */
 	struct strv hide;    /* globs */
 	struct strv unhide;
 	struct net_rules rules;
 	char *address_range;    /* see name_range.h; NULL for the default */
 	struct strv host_ports; /* see port_map.h */
 	struct strv secrets;    /* their names; definitions and keys are read again at each boot */
+	bool image_by_option;   /* the settings files alone would give another image */
+	bool has_user_data;
+	bool is_interactive; /* its command is the agent's interactive one */
+	bool discard_at_end;
+	bool share_home; /* the user has agreed to a share that holds HOME */
 
 	/* How it went. */
 	enum task_state state;

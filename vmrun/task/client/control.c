@@ -20,6 +20,8 @@
 #define LISTEN_RETRY_MS 10
 /* From a stream's breaking until the supervisor has ended the VM and knows why. */
 #define EXPLAIN_TIMEOUT_MS 20000
+/* A laptop that has just woken needs a moment, and no machine may keep us spinning. */
+#define RECONNECT_PAUSE_MS 2000
 #define ABANDON_TIMEOUT_MS 60000
 /* A supervisor stays after the end only while someone is slow to read its last output. */
 #define EXIT_TIMEOUT_MS 3000
@@ -118,6 +120,14 @@ int control_connect(const struct places *places, const char *name, struct contro
 		poll(NULL, 0, LISTEN_RETRY_MS);
 	} while (clock_left_ms(deadline) > 0);
 	return err_wrap(err, "the supervisor of %s does not answer", name);
+}
+
+int control_reconnect(struct control *control, struct err *err)
+{
+	close_fd(&control->fd);
+	poll(NULL, 0, RECONNECT_PAUSE_MS);
+	control->fd = open_tunnel(control, LINK_CONTROL, err);
+	return control->fd < 0 ? -1 : 0;
 }
 
 static bool has_ended(const struct control *control)

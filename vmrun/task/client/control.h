@@ -35,6 +35,9 @@ int control_connect(const struct places *places, const char *name, struct contro
 /* Says that the connection is to that task on another machine, and moves *task into it. */
 void control_set_away(struct control *control, const struct places *places, struct task *task);
 
+/* For a connection to another machine that broke: opens it anew, as control_connect() would. */
+int control_reconnect(struct control *control, struct err *err);
+
 /* The error for a connection to another machine that broke. Returns -1. */
 int control_lost(const struct control *control, struct err *err);
 

@@ -26,6 +26,15 @@ static void race_free(struct race *race)
 	free(race->watch);
 }
 
+/* If this fails, the connection has closed, and poll() says so. */
+static void ask_for_news(const struct control *control, struct pollfd *watch)
+{
+	struct err ignored;
+
+	*watch = (struct pollfd){ .fd = control->fd, .events = POLLIN };
+	channel_send(control->fd, &(struct msg){ .type = CONTROL_AWAIT_TURN }, &ignored);
+}
+
 static int enter(struct race *race, const struct places *places, const char *name, struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
@@ -33,9 +42,7 @@ static int enter(struct race *race, const struct places *places, const char *nam
 
 	race->controls[i] = (struct control)CONTROL_INIT;
 	if (control_connect(places, name, &race->controls[i], err) == 0) {
-		race->watch[i] = (struct pollfd){ .fd = race->controls[i].fd, .events = POLLIN };
-		/* If this fails, the connection has closed, and poll() says so. */
-		channel_send(race->watch[i].fd, &(struct msg){ .type = CONTROL_AWAIT_TURN }, err);
+		ask_for_news(&race->controls[i], &race->watch[i]);
 		return 0;
 	}
 	if (err->code != ESRCH || task_read(places->state, name, &task, err) < 0)
@@ -51,13 +58,18 @@ static int enter(struct race *race, const struct places *places, const char *nam
  * Returns 1 if the task has won, 0 if not, or -1. One that has only begun to end has not: its work
  * is not yet there to review.
  */
-static int take_news(const struct control *control, struct err *err)
+static int take_news(struct control *control, struct pollfd *watch, struct err *err)
 {
 	AUTO(msg_free) struct msg news = { 0 };
 
-	if (channel_recv(control->fd, &news, MESSAGE_TIMEOUT_MS, err) < 0)
-		return control->away ? control_lost(control, err) : 1;
-	return news.type == CONTROL_ENDED || msg_get_u64(&news, "turn", 0) > 0;
+	if (channel_recv(control->fd, &news, MESSAGE_TIMEOUT_MS, err) == 0)
+		return news.type == CONTROL_ENDED || msg_get_u64(&news, "turn", 0) > 0;
+	if (!control->away)
+		return 1;
+	if (control_reconnect(control, err) < 0)
+		return err->code == ESRCH ? 1 : -1;
+	ask_for_news(control, watch);
+	return 0;
 }
 
 const char *first_await(const struct places *places, const struct strv *names, struct err *err)
@@ -75,7 +87,9 @@ const char *first_await(const struct places *places, const struct strv *names, s
 			return NULL;
 		}
 		for (size_t i = 0; i < race.len; i++) {
-			int won = race.watch[i].revents ? take_news(&race.controls[i], err) : 0;
+			int won = race.watch[i].revents
+					  ? take_news(&race.controls[i], &race.watch[i], err)
+					  : 0;
 
 			if (won != 0)
 				return won > 0 ? names->items[i] : NULL;
