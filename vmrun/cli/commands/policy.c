@@ -99,7 +99,7 @@ static int change_rules_away(const struct places *places, struct task *task,
 int policy_change_rules(const struct places *places, const char *name,
 			const struct net_rules *rules, struct err *err)
 {
-	bool allows = rules->items[0].allows;
+	bool allows = rules->len > 0 && rules->items[0].allows;
 	AUTO(msg_free) struct msg request = { .type = allows ? CONTROL_ALLOW : CONTROL_DENY };
 	AUTO(msg_free) struct msg guest = { .type = GUEST_NETWORK };
 	AUTO(msg_free) struct msg mirrors = { 0 };

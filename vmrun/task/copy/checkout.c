@@ -276,7 +276,8 @@ static void add_module(struct maker *maker, const char *path, const char *head)
 	AUTO_FREE char *settings = NULL, *alternates = NULL;
 	AUTO(buf_free) struct buf top = { 0 };
 
-	for (const char *slash = path; slash; slash = strchr(slash + 1, '/'))
+	buf_puts(&top, "../");
+	for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
 		buf_puts(&top, "../");
 	settings = xasprintf("[lfs]\n\tstorage = ../%s.git/lfs\n", top.data);
 	alternates = xasprintf("../../%s.git/objects\n", top.data);
