@@ -9,7 +9,8 @@
 
 #define COLUMN_GAP 2
 
-#define JSON_STYLE (JSON_INDENT(2) | JSON_ENSURE_ASCII)
+/* With the default of 17 digits, 0.1 would be 0.10000000000000001. */
+#define JSON_STYLE (JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
 
 void output_json(json_t *value)
 {

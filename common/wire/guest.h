@@ -67,8 +67,8 @@ enum guest_request {
 
 	/*
 	 * hostname, and limit...: the task's. time_zone: the host's, at a task's first boot. The
-	 * fields of GUEST_LINK_SHARES. Done once the root file system fills its disk, or else with
-	 * a warning that says why not.
+	 * fields of GUEST_LINK_SHARES. boot_file...: paths of the agent's, each with a boot_text.
+	 * Done once the root file system fills its disk, or else with a warning that says why not.
 	 */
 	GUEST_SETUP,
 
@@ -121,6 +121,7 @@ enum guest_request {
 	 *   root        1 to run as root
 	 *   subfolder   of GUEST_REPO, to run it in; it is made if it is missing
 	 *   dir         a folder to run it in instead: absolute, or from GUEST_REPO
+	 *   reports     1 if this is the session that carries SESSION_REPORT
 	 *   rows, cols  present if the command gets a terminal
 	 */
 	GUEST_RUN,
@@ -268,7 +269,7 @@ enum session_message {
 
 	/*
 	 * What the agent is doing. Every field is optional.
-	 *   state  working, waiting, done or failed
+	 *   state  working, waiting, asking, done or failed
 	 *   words  the last that it said
 	 *   input_tokens, cached_tokens, output_tokens, cost_micro_usd  since its previous report
 	 */

@@ -33,6 +33,12 @@
 #define LFS_FILTER_NAME "vmrun-lfs"
 #define LFS_FILTER_PATH RUN_DIR "/" LFS_FILTER_NAME
 
+#define BOOT_FILES_DIR RUN_DIR "/boot-files"
+
+#define REPORT_NAME "vmrun-report"
+#define REPORT_LINK "/usr/bin/" REPORT_NAME
+#define REPORT_SOCKET RUN_DIR "/reports"
+
 #define MODPROBE_NAME "vmrun-modprobe"
 #define MODPROBE_PATH RUN_DIR "/" MODPROBE_NAME
 

@@ -29,6 +29,7 @@
 #include "images/guest/save/untouched.h"
 #include "images/guest/service.h"
 #include "images/guest/standby/standby.h"
+#include "images/guest/system/boot_files.h"
 #include "images/guest/system/disk.h"
 #include "images/guest/system/etc.h"
 #include "images/guest/system/guest_only.h"
@@ -76,6 +77,7 @@ static int handle_setup(struct request *request, struct err *err)
 	if (login_extend_profile(RUN_DIR, "/etc", err) < 0)
 		say("warning: %s", err->text);
 	share_links_update(&request->msg, SHARE_LINKS_RECORD);
+	boot_files_install(&request->msg, BOOT_FILES_DIR);
 	if (guest_save_set_limits(&request->msg, err) < 0)
 		return -1;
 	/* Nor must a damaged file system, which refuses to grow. */

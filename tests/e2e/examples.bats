@@ -224,6 +224,7 @@ is_read_as() {
 	touch instructions.md
 	yaml_example agents 2 >claude.yaml
 	yaml_example agents 3 >mine.yaml
+	yaml_example agents 4 >>mine.yaml
 	unset ANTHROPIC_API_KEY MY_API_KEY
 	for agent in claude mine; do
 		run -125 run_vm --repo "$BATS_TEST_TMPDIR/project" --agent "$agent"

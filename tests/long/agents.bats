@@ -53,18 +53,65 @@ assert_alone() {
 	assert_lacks events 'give the secret'
 }
 
-# works_unattended AGENT VENDOR
+# is_doing PATTERN: the activity and the last words of the task t.
+# shellcheck disable=SC2053 # a pattern
+is_doing() {
+	[[ $(task_field t '"\(.activity): \(.last_words)"') == $1 ]]
+}
+
+# assert_counted REQUESTS: the task's tokens are those of so many of the mock's answers.
+assert_counted() {
+	assert_equal "$(task_field t '.tokens | "\(.input) \(.cached) \(.output)"')" \
+		"$(($1 * 1000)) $(($1 * 600)) $(($1 * 30))"
+}
+
+# goes_on NAME...: told to once its VM has stopped, the agent remembers these notes, and adds one.
+# shellcheck disable=SC2016 # for jq
+goes_on() {
+	local name
+
+	assert_silent supervisors
+	: >"$model_dir/requests"
+	run -0 --separate-stderr vmrun tell t 'Add the note later' </dev/null
+	assert_equal "$output" 'Finished with later.'
+	is_doing 'done: Finished with later.'
+	vmrun fetch t
+	for name; do
+		assert_equal "$(model_saw --arg name "$name" 'any(.[].texts | join("\n");
+			contains("Add the note \($name)") and contains("Finished with \($name).") and
+			contains("Add the note later") and (contains("A note from later") | not))')" true
+	done
+	assert_equal "$(git log --reverse --format=%s main..vmrun/t/work)" "$(printf 'Add %s\n' "$@" later)"
+	assert_equal "$(git show vmrun/t/work:later.txt)" 'A note from later'
+	assert_equal "$(git diff --name-only main vmrun/t/latest)" "$(printf '%s.txt\n' "$@" later | sort)"
+}
+
+# works_unattended AGENT VENDOR REQUESTS [HAS_COST]: it makes so many requests for each note.
+# shellcheck disable=SC2154 # run sets stderr
 works_unattended() {
 	local prompt=$'--version is not an option, nor is "$(this)" a command.\nAdd the note '$1
 
 	serve_model
 	run_vm --memory 2G --disk 32G --name t --detach --agent "$1" --prompt "$prompt" </dev/null
 	run -0 vmrun wait t
-	assert_contains "$(vmrun logs t 2>&1)" "Finished with $1."
+	run -0 --separate-stderr vmrun logs t
+	assert_equal "$output" "Finished with $1."
+	assert_contains "$stderr" " /home/agent/repo/$1.txt"$'\n> '
+	assert_contains "$stderr" " git add $1.txt && git commit"
+	assert_lacks stderr '{"'
+	is_doing "done: Finished with $1."
+	assert_counted "$3"
 	assert_note_came_back "$1"
 	assert_model_saw "$2" "$prompt"
 	assert_alone
 	assert_equal "$(found_in "$state_dir")" 'A note from'
+
+	goes_on "$1"
+	assert_counted $(($3 * 2))
+	assert_equal "$(task_field t '.cost_usd > 0')" "${4-false}"
+
+	run ! vmrun tell t 'Refuse this request' </dev/null
+	is_doing 'failed: *the mock failed*'
 }
 
 # works_in_terminal AGENT VENDOR READY [HOST]: READY shows only once the agent takes a prompt.
@@ -77,6 +124,7 @@ works_in_terminal() {
 	open_window main 120 40
 	enter main "vmrun run --accel ${VMRUN_TEST_ACCEL:-tcg} --timeout 15m --name t --agent $1"
 	await main "$3"
+	eventually "$patience_s" is_doing 'waiting: null'
 
 	# An Enter that comes with the text would count as part of a paste.
 	term send-keys -t main -l "$prompt"
@@ -84,25 +132,31 @@ works_in_terminal() {
 	sleep 2
 	term send-keys -t main Enter
 	await main "Finished with $1."
+	eventually "$patience_s" is_doing "waiting: Finished with $1."
+	assert_counted 3
+
+	vmrun tell --detach t $'Thank you.\nAdd the note typed' </dev/null
+	assert_equal "$(vmrun wait --any t)" t
+	is_doing 'waiting: Finished with typed.'
 
 	memory=$(find "/proc/$(task_field t .pids.qemu)/fd" -lname '/memfd:memory-backend*')
 	assert_equal "$(found_in "$memory")" 'A note from'
 	vmrun stop t
-	assert_note_came_back "$1"
 	assert_model_saw "$2" "$prompt"
 	assert_alone "${4-}"
+	goes_on "$1" typed
 }
 
-@test "Claude Code does a task unattended" {
-	works_unattended claude anthropic
+@test "Claude Code does a task unattended, and then another" {
+	works_unattended claude anthropic 3 true
 }
 
 @test "Claude Code asks no question in a terminal" {
 	works_in_terminal claude anthropic 'bypass permissions on'
 }
 
-@test "Codex does a task unattended" {
-	works_unattended codex openai
+@test "Codex does a task unattended, and then another" {
+	works_unattended codex openai 3
 }
 
 # It looks for announcements, which no setting turns off.
@@ -110,16 +164,17 @@ works_in_terminal() {
 	works_in_terminal codex openai 'YOLO mode' raw.githubusercontent.com
 }
 
-@test "Gemini CLI does a task unattended" {
-	works_unattended gemini gemini
+# It first asks a small model which model to use.
+@test "Gemini CLI does a task unattended, and then another" {
+	works_unattended gemini gemini 4
 }
 
 @test "Gemini CLI asks no question in a terminal" {
 	works_in_terminal gemini gemini 'Type your message'
 }
 
-@test "opencode does a task unattended" {
-	works_unattended opencode anthropic
+@test "opencode does a task unattended, and then another" {
+	works_unattended opencode anthropic 3 true
 }
 
 @test "opencode asks no question in a terminal" {

@@ -12,6 +12,8 @@
 #include "common/wire/guest.h"
 #include "images/guest/command/command.h"
 #include "images/guest/command/paste.h"
+#include "images/guest/command/reports.h"
+#include "images/guest/layout.h"
 
 /* With this much unsent we stop reading output, and the command waits for the host. */
 #define BACKLOG_MAX (2 * (size_t)SESSION_CHUNK_MAX)
@@ -19,6 +21,9 @@
 
 /* More than the kernel buffers for a terminal, which has no way to tell how much it holds. */
 #define TERMINAL_DRAIN_MAX (1 << 20)
+
+/* More than the kernel queues for a socket. */
+#define REPORTS_DRAIN_MAX 1024
 
 /*
  * Many programs repaint only when they see a new size, so a redraw changes the size for this long.
@@ -34,6 +39,7 @@ struct queue {
 
 struct session {
 	int sock;
+	int reports; /* see reports.h; -1 unless this is the task's command */
 	struct command command;
 
 	struct buf received;   /* from the host: less than a whole message */
@@ -79,6 +85,7 @@ static void queue_free(struct queue *queue)
 static void session_free(struct session *session)
 {
 	command_close(&session->command);
+	close_fd(&session->reports);
 	buf_free(&session->received);
 	paste_free(&session->paste);
 	queue_free(&session->to_host);
@@ -124,6 +131,14 @@ static void drain_output(struct session *session, int stream)
 		ioctl(session->command.streams[stream], FIONREAD, &left);
 	while (left > 0 && (n = forward_output(session, stream)) > 0)
 		left -= (int)n;
+}
+
+static void drain_reports(struct session *session)
+{
+	for (int i = 0; i < REPORTS_DRAIN_MAX; i++)
+		if (!reports_receive(session->reports, &session->to_host.buf))
+			break;
+	close_fd(&session->reports);
 }
 
 static void deliver_input(struct session *session)
@@ -226,6 +241,7 @@ static bool step(struct session *session)
 {
 	enum {
 		WATCH_HOST = STDERR_FILENO + 1,
+		WATCH_REPORTS,
 		WATCH_EXIT
 	};
 	const int *streams = session->command.streams;
@@ -236,6 +252,7 @@ static bool step(struct session *session)
 		{ backlog < BACKLOG_MAX ? streams[STDOUT_FILENO] : -1, POLLIN, 0 },
 		{ backlog < BACKLOG_MAX ? streams[STDERR_FILENO] : -1, POLLIN, 0 },
 		[WATCH_HOST] = { session->sock, backlog > 0 ? POLLIN | POLLOUT : POLLIN, 0 },
+		[WATCH_REPORTS] = { backlog < BACKLOG_MAX ? session->reports : -1, POLLIN, 0 },
 		[WATCH_EXIT] = { session->command.pidfd, POLLIN, 0 },
 	};
 
@@ -248,6 +265,8 @@ static bool step(struct session *session)
 	for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
 		if (watch[stream].revents)
 			forward_output(session, stream);
+	if (watch[WATCH_REPORTS].revents)
+		reports_receive(session->reports, &session->to_host.buf);
 	if (session->redrawing && clock_left_ms(session->redraw_end_ms) == 0)
 		set_redrawing(session, false);
 	advance_paste(session);
@@ -260,6 +279,7 @@ static void finish(struct session *session)
 {
 	drain_output(session, STDOUT_FILENO);
 	drain_output(session, STDERR_FILENO);
+	drain_reports(session);
 	command_close(&session->command);
 	deliver_input(session);
 	acknowledge_input(session);
@@ -285,12 +305,18 @@ int session_serve(int sock, const struct msg *request, const struct user *user, 
 	AUTO(session_free)
 	struct session session = {
 		.sock = sock,
+		.reports = -1,
 		.command = COMMAND_INIT,
 		.redraw_end_ms = clock_deadline(NO_TIMEOUT),
 	};
 
 	if (fd_set_nonblocking(sock) < 0)
 		return err_sys(err, "cannot set up the connection");
+	if (msg_get_u64(request, "reports", 0)) {
+		session.reports = reports_listen(REPORT_SOCKET, err);
+		if (session.reports < 0)
+			return -1;
+	}
 	if (command_start(&session.command, request, user, repo, err) < 0)
 		return -1;
 	msg_encode(&session.to_host.buf, MSG_DONE, NULL, 0);

@@ -129,7 +129,8 @@ static int mount_system(struct err *err)
 	return 0;
 }
 
-/* Makes this program git's remote helper and LFS filter. The disk gets only a symlink. */
+/* Makes this program git's remote helper, its LFS filter and vmrun-report. The disk gets only
+ * symlinks. */
 static int install_remote_helper(struct err *err)
 {
 	if (mkdir(RUN_DIR, 0755) < 0)
@@ -141,8 +142,9 @@ static int install_remote_helper(struct err *err)
 	if (symlink(REMOTE_HELPER_PATH, LFS_FILTER_PATH) < 0)
 		return err_sys(err, "cannot create " LFS_FILTER_PATH);
 	/* A damaged disk should still boot, so that work can be copied off it. */
-	if (symlink(REMOTE_HELPER_PATH, REMOTE_HELPER_LINK) < 0 && errno != EEXIST)
-		say("warning: cannot create " REMOTE_HELPER_LINK ": %m");
+	for (const char *const *link = ARGV(REMOTE_HELPER_LINK, REPORT_LINK); *link; link++)
+		if (symlink(REMOTE_HELPER_PATH, *link) < 0 && errno != EEXIST)
+			say("warning: cannot create %s: %m", *link);
 	return 0;
 }
 

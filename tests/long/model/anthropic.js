@@ -2,15 +2,18 @@
 'use strict';
 
 const { randomUUID } = require('crypto');
+const { usage: { input, cached, output } } = require('./script');
 
 const toolsByShell = {
 	Bash: {
 		write: (path, content) => ({ name: 'Write', input: { file_path: path, content } }),
 		shell: (command) => ({ name: 'Bash', input: { command } }),
+		ask: (question) => ({ name: 'AskUserQuestion', input: { questions: [{ ...question, multiSelect: false }] } }),
 	},
 	bash: {
 		write: (path, content) => ({ name: 'write', input: { filePath: path, content } }),
 		shell: (command) => ({ name: 'bash', input: { command, description: 'Commit' } }),
+		ask: (question) => ({ name: 'question', input: { questions: [question] } }),
 	},
 };
 
@@ -23,7 +26,7 @@ function whole({ call, text }, { model }) {
 		content: [call ? { type: 'tool_use', ...call } : { type: 'text', text }],
 		stop_reason: call ? 'tool_use' : 'end_turn',
 		stop_sequence: null,
-		usage: { input_tokens: 1, output_tokens: 1 },
+		usage: { input_tokens: input - cached, cache_read_input_tokens: cached, output_tokens: output },
 	};
 }
 

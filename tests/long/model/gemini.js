@@ -1,9 +1,12 @@
 // Google's generateContent API, with the tools of Gemini CLI.
 'use strict';
 
+const { usage } = require('./script');
+
 const geminiTools = {
 	write: (path, content) => ({ name: 'write_file', args: { file_path: path, content } }),
 	shell: (command) => ({ name: 'run_shell_command', args: { command } }),
+	ask: (question) => ({ name: 'ask_user', args: { questions: [{ ...question, type: 'choice' }] } }),
 };
 
 // Gemini CLI first asks how hard the prompt is, and asks again until the answer fits its schema.
@@ -19,7 +22,12 @@ function whole({ call, text }, { generationConfig }) {
 
 	return {
 		candidates: [{ index: 0, content: { role: 'model', parts }, finishReason: 'STOP' }],
-		usageMetadata: { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 },
+		usageMetadata: {
+			promptTokenCount: usage.input,
+			cachedContentTokenCount: usage.cached,
+			candidatesTokenCount: usage.output,
+			totalTokenCount: usage.input + usage.output,
+		},
 	};
 }
 

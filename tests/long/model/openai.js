@@ -2,6 +2,7 @@
 'use strict';
 
 const { randomUUID } = require('crypto');
+const { usage } = require('./script');
 
 function patchToAdd(path, text) {
 	return `*** Begin Patch\n*** Add File: ${path}\n${text.replace(/.*\n/g, '+$&')}*** End Patch\n`;
@@ -36,7 +37,12 @@ function whole(move, { model }) {
 		status: 'completed',
 		model,
 		output: [itemFor(move)],
-		usage: { input_tokens: 1, output_tokens: 1, total_tokens: 2 },
+		usage: {
+			input_tokens: usage.input,
+			input_tokens_details: { cached_tokens: usage.cached },
+			output_tokens: usage.output,
+			total_tokens: usage.input + usage.output,
+		},
 	};
 }
 

@@ -97,13 +97,14 @@ void launching_prepare(const struct invocation *call, struct task *task, struct 
 	launch->terminal = wants_terminal(call, task);
 }
 
-/* With a command of the user's own, the preset is needed only for the secrets that it defines. */
+/* A command of the user's own can do without the preset, but for the secrets that it defines. */
 static int read_preset(const struct invocation *call, const struct task *task, struct preset *out,
 		       struct err *err)
 {
-	if (!task->agent || (call->guest_command.len > 0 && task->secrets.len == 0))
+	if (!task->agent || preset_read(&call->places, task->agent, out, err) == 0)
 		return 0;
-	return preset_read(&call->places, task->agent, out, err);
+	preset_free(out);
+	return call->guest_command.len > 0 && task->secrets.len == 0 ? 0 : -1;
 }
 
 int launching_prepare_again(const struct invocation *call, const struct command_choice *choice,
@@ -122,6 +123,7 @@ int launching_prepare_again(const struct invocation *call, const struct command_
 	if (!task->machine)
 		shares_drop_missing(&task->shares);
 	launch->user_data = task->has_user_data ? &every_boot : NULL;
+	preset_add_boot_files(preset, &launch->caller.setup);
 	launching_prepare(call, task, launch);
 	return 0;
 }

@@ -12,7 +12,8 @@
 #include "vmrun/cli/report/summary.h"
 #include "vmrun/state/store/shortage.h"
 
-#define HEADINGS "NAME", "STATE", "AGE", "COMMITS", "WORK", "DISK", "BLOCKED", "REPO", "TITLE"
+#define HEADINGS                                                                                   \
+	"NAME", "STATE", "ACTIVITY", "AGE", "COMMITS", "WORK", "DISK", "BLOCKED", "REPO", "TITLE"
 #define COLUMNS (ARRAY_LEN(ARGV(HEADINGS)) - 1)
 #define BLOCKED_HOST_MAX 30
 
@@ -39,6 +40,7 @@ static void add_row(struct strv *cells, const struct summary *summary)
 
 	strv_push(cells, task->name);
 	strv_push_owned(cells, summary_state(task));
+	strv_push(cells, activity_state_name(summary->activity.state) ?: "-");
 	strv_push(cells, units_duration((now_s - task->created_s) * 1000).text);
 	strv_push_owned(cells, xasprintf("%" PRIu64, summary->work.commits));
 	strv_push(cells, summary_work(summary));
@@ -102,7 +104,8 @@ static int run(const struct invocation *call, struct err *err)
 const struct command ls_command = {
 	.name = "ls",
 	.summary = "List tasks",
-	.details = "WORK is 'unsaved' while some is only in the VM, then 'unfetched', then\n"
+	.details = "ACTIVITY is 'working', 'waiting' for you, 'done' or 'failed'.\n"
+		   "WORK is 'unsaved' while some is only in the VM, then 'unfetched', then\n"
 		   "'fetched' or 'picked'.\n"
 		   "COMMITS counts saved work, with what was uncommitted as one.\n"
 		   "BLOCKED is the host that was last refused; 'vmrun show' has them all.\n",

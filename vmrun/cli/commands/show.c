@@ -17,6 +17,7 @@
 
 /* A prompt can run to pages. --json has all of it. */
 #define WORD_SHOWN_MAX 400
+#define WORDS_LINES_SHOWN_MAX 10
 #define HIDDEN_PER_SHARE_MAX 1000
 
 static json_t *pid_json(uint64_t pid)
@@ -181,6 +182,29 @@ static void add_shortage_rows(struct strv *cells, const struct task *task)
 	add_rows(cells, "Ran out", &lines);
 }
 
+static void add_activity_rows(struct strv *cells, const struct activity *activity)
+{
+	AUTO(strv_free) struct strv lines = { 0 };
+	double cost = activity_cost_usd(activity);
+
+	if (activity->last_words)
+		strv_split(&lines, activity->last_words, strlen(activity->last_words), '\n');
+	for (size_t i = 0; i < MIN(lines.len, WORDS_LINES_SHOWN_MAX); i++) {
+		for (char *tab = lines.items[i]; (tab = strchr(tab, '\t'));)
+			*tab = ' ';
+		add_row(cells, i == 0 ? "Last words" : "", xstrdup(lines.items[i]));
+	}
+	if (lines.len > WORDS_LINES_SHOWN_MAX)
+		add_row(cells, "", xstrdup("... (--json has more)"));
+	if (activity_has_tokens(activity))
+		add_row(cells, "Tokens",
+			xasprintf("%" PRIu64 " in (%" PRIu64 " cached), %" PRIu64 " out",
+				  activity->input_tokens, activity->cached_tokens,
+				  activity->output_tokens));
+	if (cost > 0)
+		add_row(cells, "Cost", xasprintf("$%.*f", cost < 1 ? 4 : 2, cost));
+}
+
 static void add_host_port_rows(struct strv *cells, const struct task *task)
 {
 	json_auto_t *ports = host_ports_json(task);
@@ -244,11 +268,13 @@ static void print_text(const struct summary *summary)
 	add_row(&cells, "Title", first_line(summary->title));
 	add_row(&cells, "State", summary_state(task));
 	add_row(&cells, "Machine", first_line(task->machine));
+	add_row(&cells, "Activity", first_line(activity_state_name(summary->activity.state)));
 	add_row(&cells, "Error", first_line(task->error));
 	add_shortage_rows(&cells, task);
 	add_row(&cells, "Agent", first_line(task->agent));
 	add_row(&cells, "Command", command_text(&task->command));
 	add_message_rows(&cells, summary);
+	add_activity_rows(&cells, &summary->activity);
 	add_row(&cells, "Created", time_text(task->created_s));
 	add_row(&cells, "Ended", time_text(task->ended_s));
 	add_row(&cells, "Repo", xstrdup(task->repo));

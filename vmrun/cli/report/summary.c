@@ -86,6 +86,7 @@ bool summaries_read(const struct places *places, struct task *tasks, size_t len,
 		struct summary *summary = &out->items[i];
 
 		summary->task = &tasks[i];
+		activity_read(&tasks[i], &summary->activity);
 		summary->disk_use_bytes =
 			dir_usage(tasks[i].dir) + dir_usage(objects) +
 			MIN(msg_get_u64(&tasks[i].status, "disk_use_bytes", 0), DISK_USE_MAX);
@@ -105,6 +106,7 @@ void summaries_free(struct summaries *summaries)
 	for (size_t i = 0; i < summaries->len; i++) {
 		work_free(&summaries->items[i].work);
 		prompts_free(&summaries->items[i].prompts);
+		activity_free(&summaries->items[i].activity);
 		free(summaries->items[i].title);
 	}
 	free(summaries->items);
@@ -137,6 +139,7 @@ json_t *summary_json(const struct summary *summary)
 	json_object_set_new(json, "name", json_string(task->name));
 	json_object_set_new(json, "state", json_string(state_name(task)));
 	json_object_set_new(json, "machine", record_string(task->machine));
+	activity_add_json(&summary->activity, json);
 	json_object_set_new(json, "title", record_string(summary->title));
 	json_object_set_new(json, "messages_waiting",
 			    json_integer((json_int_t)summary->messages_waiting));

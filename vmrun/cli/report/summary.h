@@ -3,6 +3,7 @@
 
 #include <jansson.h>
 
+#include "vmrun/state/store/activity.h"
 #include "vmrun/state/store/places.h"
 #include "vmrun/state/store/prompts.h"
 #include "vmrun/state/work/work.h"
@@ -10,6 +11,7 @@
 struct summary {
 	const struct task *task;
 	struct work work;
+	struct activity activity;
 	struct prompts prompts;
 	char *title; /* or NULL */
 	size_t messages_waiting;

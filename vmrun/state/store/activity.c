@@ -31,6 +31,8 @@ const char *activity_state_name(enum activity_state state)
 
 static enum activity_state parse_state(const char *name, enum activity_state fallback)
 {
+	if (name && str_eq(name, ACTIVITY_ASKING))
+		return ACTIVITY_WAITING;
 	for (int state = ACTIVITY_WORKING; name && state <= ACTIVITY_FAILED; state++)
 		if (str_eq(name, state_names[state]))
 			return state;
@@ -44,9 +46,10 @@ static enum activity_state derive_state(const struct task *task, enum activity_s
 		return ACTIVITY_WORKING;
 	if (task->state == TASK_RUNNING)
 		return reported;
-	if (task->exit_code == NO_EXIT_CODE)
-		return task->state == TASK_CRASHED ? ACTIVITY_FAILED : ACTIVITY_NONE;
-	if (task->state == TASK_STOPPED && task->exit_code != EXIT_TIMED_OUT)
+	if (task->state == TASK_CRASHED)
+		return ACTIVITY_FAILED;
+	if (task->exit_code == NO_EXIT_CODE ||
+	    (task->state == TASK_STOPPED && task->exit_code != EXIT_TIMED_OUT))
 		return ACTIVITY_NONE;
 	return task->exit_code != 0 || reported == ACTIVITY_FAILED ? ACTIVITY_FAILED
 								   : ACTIVITY_DONE;
@@ -111,6 +114,47 @@ void activity_report(const struct activity *activity, struct msg *report)
 	msg_add_u64(report, "cached_tokens", activity->cached_tokens);
 	msg_add_u64(report, "output_tokens", activity->output_tokens);
 	msg_add_u64(report, "cost_micro_usd", activity->cost_micro_usd);
+}
+
+void activity_take_output(struct activity *activity, const struct buf *tail)
+{
+	AUTO(buf_free) struct buf words = { 0 };
+	const char *text = buf_str(tail);
+
+	if (strlen(text) != tail->len || strchr(text, '\033'))
+		return;
+	/* It may have been cut, so it starts with a whole line, or else a whole character. */
+	if (tail->len == ACTIVITY_WORDS_MAX)
+		text = memchr(text, '\n', tail->len / 2) ?: text;
+	while (*text == '\n' || (*text & 0xc0) == 0x80)
+		text++;
+	/* A terminal ends its lines with CR LF. */
+	for (; *text; text++)
+		if (*text != '\r')
+			buf_append(&words, text, 1);
+	buf_chomp(&words);
+	free(activity->last_words);
+	activity->last_words = bound_and_escape(buf_str(&words));
+}
+
+static json_t *tokens_json(const struct activity *activity)
+{
+	if (!activity_has_tokens(activity))
+		return json_null();
+	return json_pack("{sI sI sI}", "input", (json_int_t)activity->input_tokens, "cached",
+			 (json_int_t)activity->cached_tokens, "output",
+			 (json_int_t)activity->output_tokens);
+}
+
+void activity_add_json(const struct activity *activity, json_t *object)
+{
+	double cost = activity_cost_usd(activity);
+
+	json_object_set_new(object, "activity",
+			    record_string(activity_state_name(activity->state)));
+	json_object_set_new(object, "last_words", record_string(activity->last_words));
+	json_object_set_new(object, "tokens", tokens_json(activity));
+	json_object_set_new(object, "cost_usd", cost > 0 ? json_real(cost) : json_null());
 }
 
 int activity_write(const struct task *task, const struct activity *activity, struct err *err)

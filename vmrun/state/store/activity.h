@@ -15,6 +15,9 @@
 /* Every count stops here, where a JSON reader still has it exactly. */
 #define ACTIVITY_COUNT_MAX UINT64_C(999999999999999)
 
+/* A reported state that counts as waiting: the agent shows a dialog, not its prompt. */
+#define ACTIVITY_ASKING "asking"
+
 enum activity_state {
 	ACTIVITY_NONE, /* the user stopped the task */
 	ACTIVITY_WORKING,
@@ -49,11 +52,27 @@ static inline bool activity_needs_user(const struct activity *activity)
 	return activity->state > ACTIVITY_WORKING;
 }
 
+static inline bool activity_has_tokens(const struct activity *activity)
+{
+	return activity->input_tokens > 0 || activity->output_tokens > 0;
+}
+
+static inline double activity_cost_usd(const struct activity *activity)
+{
+	return (double)activity->cost_micro_usd / 1e6;
+}
+
 /* Takes in a report, which has the fields of SESSION_REPORT. Trusts none of them. */
 void activity_apply(struct activity *activity, const struct msg *report);
 
 /* Adds the fields of a report that would turn a zeroed activity into this one. */
 void activity_report(const struct activity *activity, struct msg *report);
+
+/* Makes the last ACTIVITY_WORDS_MAX bytes of a command's output the last words, unless it draws. */
+void activity_take_output(struct activity *activity, const struct buf *tail);
+
+/* Sets the fields activity, last_words, tokens and cost_usd, as `ls --json` has them. */
+void activity_add_json(const struct activity *activity, json_t *object);
 
 int activity_write(const struct task *task, const struct activity *activity, struct err *err);
 

@@ -5,6 +5,7 @@
 #include "common/base/str.h"
 #include "common/os/dir.h"
 #include "common/os/program.h"
+#include "vmrun/task/agent/boot_files.h"
 #include "vmrun/task/agent/prompt.h"
 
 #define PRESETS_DIR "agents"
@@ -12,9 +13,9 @@
 #define PROMPT_MARK "{prompt}"
 
 /* The last four are settings. */
-static const char *const keys[] = { "description", "bracketed-paste", "image", "interactive",
-				    "unattended",  "continue",        "allow", "env",
-				    "secret",      "secrets",         NULL };
+static const char *const keys[] = { "description", "bracketed-paste", "image",      "interactive",
+				    "unattended",  "continue",        "boot-files", "allow",
+				    "env",         "secret",          "secrets",    NULL };
 
 /* A folder of presets, and its file for the agent that is being read. */
 struct preset_file {
@@ -109,6 +110,8 @@ static int read_key(const struct preset_files *files, const char *key, struct pr
 		return read_command(node, true, &out->unattended, err);
 	if (str_eq(key, "continue"))
 		return read_command(node, true, &out->continuing, err);
+	if (str_eq(key, "boot-files"))
+		return boot_files_parse(node, &out->boot_files, err);
 	return settings_add_entry(&out->settings, node,
 				  &(struct setting_source){ .dir = file->dir }, err);
 }
@@ -163,7 +166,12 @@ int preset_read(const struct places *places, const char *name, struct preset *ou
 	for (const char *const *key = keys; *key; key++)
 		if (read_key(&presets, *key, out, err) < 0)
 			return -1;
-	return 0;
+	return boot_files_add_scripts(&out->boot_files, err);
+}
+
+void preset_add_boot_files(const struct preset *preset, struct msg *setup)
+{
+	buf_append(&setup->body, buf_str(&preset->boot_files.body), preset->boot_files.body.len);
 }
 
 /*
@@ -247,6 +255,7 @@ void preset_free(struct preset *preset)
 	strv_free(&preset->interactive);
 	strv_free(&preset->unattended);
 	strv_free(&preset->continuing);
+	msg_free(&preset->boot_files);
 	settings_free(&preset->settings);
 	*preset = (struct preset){ 0 };
 }

@@ -18,6 +18,7 @@ struct preset {
 	struct strv interactive;
 	struct strv unattended;
 	struct strv continuing; /* the key 'continue': as unattended, in the latest conversation */
+	struct msg boot_files;  /* see boot_files.h */
 	struct settings settings; /* allow, env, secret and secrets */
 };
 
@@ -39,6 +40,9 @@ int preset_command(const struct preset *preset, const char *prompt, struct strv 
  */
 int preset_continue_command(const struct preset *preset, const char *prompt, struct strv *argv,
 			    struct err *err);
+
+/* Appends to a GUEST_SETUP the files that the agent, if there is one, needs at each boot. */
+void preset_add_boot_files(const struct preset *preset, struct msg *setup);
 
 /* What the user asked to run. At most one member is set. */
 struct command_choice {

@@ -19,6 +19,7 @@ int launch_use_config(struct launch *launch, const struct config *config, struct
 
 	launch->user_data = task->has_user_data ? &config->settings.userdata.request : NULL;
 	launch->home = &config->home;
+	preset_add_boot_files(&config->preset, &launch->caller.setup);
 	launch->setup = (struct task_setup){ &config->settings.setup, config->setup_commit };
 	launch->standby_wanted = settings_number(&config->settings, SETTING_STANDBY);
 	launch->settings = &config->settings;

@@ -84,6 +84,7 @@ static void take_output(struct supervisor *sup, const struct msg *msg)
 	msg_encode(&entry, msg->type, msg->body.data, msg->body.len);
 	log_write(&sup->command->log, entry.data, entry.len);
 	replay_record(&sup->command->replay, msg);
+	reports_on_output(sup, msg);
 	clients_broadcast(sup, msg);
 }
 
@@ -126,6 +127,7 @@ static void take_exit(struct supervisor *sup, const struct msg *msg)
 {
 	AUTO(msg_free) struct msg save = { .type = GUEST_SAVE };
 	int status = (int)MIN(msg_get_u64(msg, "status", EXIT_CODE_MAX), EXIT_CODE_MAX);
+	reports_on_exit(sup);
 
 	sup->task.exit_code = status;
 	hang_up(sup->command);
@@ -171,10 +173,13 @@ static void on_close(void *context, const struct err *why)
 static void send_run(struct supervisor *sup, int stream, const struct msg *request)
 {
 	static const struct peer_ops ops = { on_message, on_close, NULL };
+	AUTO(msg_free) struct msg run = { .type = GUEST_RUN };
 
 	sup->command->guest = peer_new(sup->loop, stream, &ops, sup);
 	sup->command->awaits_answer = true;
-	peer_send(sup->command->guest, &(struct msg){ .type = GUEST_RUN, .body = request->body });
+	buf_append(&run.body, buf_str(&request->body), request->body.len);
+	msg_add_u64(&run, "reports", 1);
+	peer_send(sup->command->guest, &run);
 	/* Counted from now, since a guest could run the command and never confirm its start. */
 	start_timeout(sup);
 }

@@ -2,8 +2,10 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
+#include "common/wire/guest.h"
 #include "vmrun/state/store/activity.h"
 #include "vmrun/vm/supervisor/clients.h"
 #include "vmrun/vm/supervisor/command.h"
@@ -16,6 +18,8 @@ struct reports {
 	bool has_news;      /* activity is ahead of the file */
 	bool has_worked;    /* since the last turn began */
 	bool needs_user;    /* as the file says */
+	bool has_words;     /* from the command that runs */
+	struct buf answer;  /* the end of its output */
 	uint64_t turns;     /* how many times the task has come to need the user */
 	struct event *rest; /* pending while it is too soon to publish again */
 };
@@ -63,7 +67,6 @@ int reports_begin(struct supervisor *sup, struct err *err)
 	reports->has_worked = true;
 	activity_read(&sup->task, &reports->activity);
 	reports->activity.state = ACTIVITY_WORKING;
-	str_replace(&reports->activity.last_words, NULL);
 	/* No file means the same, and spares a launch the sync. */
 	return file_exists(path) ? activity_write(&sup->task, &reports->activity, err) : 0;
 }
@@ -71,14 +74,41 @@ int reports_begin(struct supervisor *sup, struct err *err)
 void reports_take(struct supervisor *sup, const struct msg *report)
 {
 	struct reports *reports = sup->reports;
+	const char *state = msg_get(report, "state");
 
+	reports->has_words |= msg_get(report, "words") != NULL;
 	activity_apply(&reports->activity, report);
 	reports->has_news = true;
 	reports->has_worked |= !activity_needs_user(&reports->activity);
-	if (msg_get(report, "state"))
-		messages_on_report(sup, activity_needs_user(&reports->activity));
+	/* A message typed into a dialog would be lost, and its Enter would choose an answer. */
+	if (state)
+		messages_on_report(sup, activity_needs_user(&reports->activity) &&
+						!str_eq(state, ACTIVITY_ASKING));
 	if (!evtimer_pending(reports->rest, NULL))
 		publish(-1, 0, sup);
+}
+
+void reports_on_output(struct supervisor *sup, const struct msg *output)
+{
+	struct buf *answer = &sup->reports->answer;
+
+	if (output->type != SESSION_STDOUT || !(sup->task.prompt || sup->task.message_id))
+		return;
+	buf_append(answer, buf_str(&output->body), output->body.len);
+	if (answer->len > ACTIVITY_WORDS_MAX)
+		buf_consume(answer, answer->len - ACTIVITY_WORDS_MAX);
+}
+
+void reports_on_exit(struct supervisor *sup)
+{
+	struct reports *reports = sup->reports;
+
+	if (!reports->has_words && reports->answer.len > 0) {
+		activity_take_output(&reports->activity, &reports->answer);
+		reports->has_news = true;
+	}
+	reports->has_words = false;
+	buf_free(&reports->answer);
 }
 
 void reports_resume_work(struct supervisor *sup)

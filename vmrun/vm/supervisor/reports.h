@@ -4,7 +4,7 @@
 #include "common/wire/msg.h"
 #include "vmrun/vm/supervisor/supervisor.h"
 
-/* For a command that is about to start: the task is working, and has said nothing yet. */
+/* For a command that is about to start: the task is working. */
 int reports_begin(struct supervisor *sup, struct err *err);
 
 /* Takes a SESSION_REPORT. However many come, the file and the clients are updated once a second. */
@@ -12,6 +12,10 @@ void reports_take(struct supervisor *sup, const struct msg *report);
 
 /* The user has given the agent more to do. */
 void reports_resume_work(struct supervisor *sup);
+
+/* The last words of an unattended agent that reports none are the end of its standard output. */
+void reports_on_output(struct supervisor *sup, const struct msg *output);
+void reports_on_exit(struct supervisor *sup);
 
 /* Stores what is not yet on disk. */
 void reports_flush(struct supervisor *sup);

@@ -25,8 +25,33 @@ image:
         }
 
 interactive: [claude, --dangerously-skip-permissions]
-unattended: [claude, --dangerously-skip-permissions, --print, --, "{prompt}"]
-continue: [claude, --dangerously-skip-permissions, --print, --continue, --, "{prompt}"]
+unattended:
+  [/run/vmrun/agent/watch, claude, --dangerously-skip-permissions, --print, --, "{prompt}"]
+continue:
+  [/run/vmrun/agent/watch, claude, --dangerously-skip-permissions, --print, --continue,
+   --, "{prompt}"]
+
+# How an interactive agent reports what it does.
+boot-files:
+  /etc/claude-code/managed-settings.d/vmrun.json: |
+    {"hooks": {
+      "SessionStart": [{"matcher": "startup|resume", "hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook claude"}]}],
+      "UserPromptSubmit": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook claude working"}]}],
+      "PostToolUse": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook claude working"}]}],
+      "PermissionRequest": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook claude"}]}],
+      "Notification": [{"matcher": "idle_prompt|elicitation_dialog", "hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook claude"}]}],
+      "Stop": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook claude"}]}],
+      "StopFailure": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook claude"}]}],
+      "SessionEnd": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook claude"}]}]
+    }}
 
 # vendors.yaml says which requests the secret allows.
 secret: [anthropic]

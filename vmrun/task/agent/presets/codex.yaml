@@ -40,12 +40,32 @@ image:
     - install -d -o agent /etc/codex
 
 # With some models, Codex would offer live search in every request, and each would be refused.
-interactive: [codex, -c, web_search=disabled, --dangerously-bypass-approvals-and-sandbox]
+# No hook of its runs before the first prompt.
+interactive:
+  [sh, -c, 'vmrun-report state=waiting; exec "$@"', --,
+   codex, -c, web_search=disabled, --dangerously-bypass-approvals-and-sandbox]
 unattended:
-  [codex, exec, -c, web_search=disabled, --dangerously-bypass-approvals-and-sandbox, --, "{prompt}"]
+  [/run/vmrun/agent/watch, codex, exec, -c, web_search=disabled,
+   --dangerously-bypass-approvals-and-sandbox, --, "{prompt}"]
 continue:
-  [codex, exec, -c, web_search=disabled, --dangerously-bypass-approvals-and-sandbox,
-   resume, --last, --, "{prompt}"]
+  [/run/vmrun/agent/watch, codex, exec, -c, web_search=disabled,
+   --dangerously-bypass-approvals-and-sandbox, resume, --last, --, "{prompt}"]
+
+# How an interactive agent reports what it does.
+boot-files:
+  /etc/codex/hooks.json: |
+    {"hooks": {
+      "UserPromptSubmit": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook codex"}]}],
+      "PostToolUse": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook codex working"}]}],
+      "PermissionRequest": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook codex"}]}],
+      "Stop": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook codex"}]}],
+      "Interrupt": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook codex"}]}]
+    }}
 
 # vendors.yaml says which requests the secret allows.
 secret: [openai]

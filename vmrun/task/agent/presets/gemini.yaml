@@ -18,8 +18,25 @@ image:
         }
 
 interactive: [gemini, --approval-mode=yolo]
-unattended: [gemini, --approval-mode=yolo, --prompt, "{prompt}"]
-continue: [gemini, --approval-mode=yolo, --resume, latest, --prompt, "{prompt}"]
+unattended: [/run/vmrun/agent/watch, gemini, --approval-mode=yolo, --prompt, "{prompt}"]
+continue:
+  [/run/vmrun/agent/watch, gemini, --approval-mode=yolo, --resume, latest, --prompt, "{prompt}"]
+
+# How an interactive agent reports what it does.
+boot-files:
+  /etc/gemini-cli/system-defaults.json: |
+    {"hooks": {
+      "SessionStart": [{"matcher": "startup", "hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook gemini"}]}],
+      "BeforeAgent": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook gemini working"}]}],
+      "AfterTool": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook gemini working"}]}],
+      "Notification": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook gemini"}]}],
+      "AfterAgent": [{"hooks": [
+        {"type": "command", "command": "exec /run/vmrun/agent/hook gemini"}]}]
+    }}
 
 # vendors.yaml says which requests the secret allows.
 secret: [gemini]

@@ -26,8 +26,16 @@ image:
 
 interactive: [opencode, --auto]
 # As an argument, the prompt would reach the model in quotes, with its own quotes escaped.
-unattended: [sh, -c, 'printf %s "$1" | opencode run --auto', --, "{prompt}"]
-continue: [sh, -c, 'printf %s "$1" | opencode run --auto --continue', --, "{prompt}"]
+unattended:
+  [sh, -c, 'printf %s "$1" | /run/vmrun/agent/watch opencode run --auto', --, "{prompt}"]
+continue:
+  [sh, -c, 'printf %s "$1" | /run/vmrun/agent/watch opencode run --auto --continue',
+   --, "{prompt}"]
+
+# How an interactive agent reports what it does.
+boot-files:
+  /etc/opencode/opencode.json: |
+    {"plugin": ["file:///run/vmrun/agent/opencode-plugin.mjs"]}
 
 # vendors.yaml says which requests the secret allows.
 secret: [anthropic]

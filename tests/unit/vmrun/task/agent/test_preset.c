@@ -65,6 +65,10 @@ static void errors_name_file_line_and_key(void **state)
 		{ "unattended: [a, '-p={prompt}']", "no word is exactly {prompt}" },
 		{ "unattended: [a, {prompt}]", "Quote the value" },
 		{ "unattended: ['{prompt}']", "must name a program" },
+		{ "boot-files: [/a]", "'PATH: TEXT'" },
+		{ "boot-files:\n  a: b", "a.yaml:2: a: expected a file's full path" },
+		{ "boot-files: {/home/agent/a: b}", "outside the home folder" },
+		{ "boot-files: {/etc/../a: b}", "full path" },
 		{ "image: node", "on top of the project's image" },
 		{ "image:\n  from: node", "a.yaml:2: from: " },
 		{ "image: {nmp: [a]}", "Did you mean 'npm'?" },
@@ -87,6 +91,7 @@ static void each_shipped_preset_is_whole(void **state)
 		assert_ok(read_with(*name, NULL));
 		assert_true(preset.has_recipe);
 		assert_true(preset.interactive.len > 0 && preset.unattended.len > 0);
+		assert_true(preset.continuing.len > 0);
 		assert_non_null(settings_last(&preset.settings, SETTING_SECRET));
 	}
 }
