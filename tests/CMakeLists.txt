@@ -60,6 +60,10 @@ target_link_libraries(stand-in state-store)
 set_target_properties(stand-in PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tools)
 add_dependencies(stand-in vmrun-git-program vmrun-inbox-program)
 
+add_executable(hostile-machine tools/hostile-machine.c)
+target_link_libraries(hostile-machine cli-serve)
+set_target_properties(hostile-machine PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tools)
+
 add_executable(flag-rate tools/flag-rate.c)
 target_link_libraries(flag-rate review-triggers)
 set_target_properties(flag-rate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/tools)

@@ -114,13 +114,21 @@ int limits_set(struct strv *list, const char *spec, struct err *err)
 	return 0;
 }
 
-void limits_adopt(const struct strv *list)
+char *limits_variable_for(const struct strv *list)
 {
-	AUTO(buf_free) struct buf text = { 0 };
+	struct buf text = { 0 };
 
+	buf_puts(&text, VARIABLE "=");
 	for (size_t i = 0; i < list->len; i++)
 		buf_printf(&text, "%s%c", list->items[i], SEPARATOR);
-	if (setenv(VARIABLE, buf_str(&text), 1) < 0)
+	return buf_take(&text);
+}
+
+void limits_adopt(const struct strv *list)
+{
+	AUTO_FREE char *variable = limits_variable_for(list);
+
+	if (setenv(VARIABLE, variable + strlen(VARIABLE "="), 1) < 0)
 		abort();
 	loaded = false;
 }

@@ -57,6 +57,9 @@ void limits_adopt(const struct strv *list);
  */
 char *limits_variable(void);
 
+/* The same, for the limits in list. */
+char *limits_variable_for(const struct strv *list);
+
 uint64_t limit_get(enum limit limit);
 
 /* The limit for a task with this list, whatever this process has adopted. */

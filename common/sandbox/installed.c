@@ -218,7 +218,7 @@ static pid_t await_answer(int socket, int errors, const char *answer, struct err
 	return err_set(err, "it printed much, but no answer");
 }
 
-static int examine_sender(int socket, int errors, const struct greeting *greeting,
+static int examine_sender(int socket, int errors, const struct installed_greeting *greeting,
 			  struct installed *out, struct err *err)
 {
 	pid_t sender = await_answer(socket, errors, greeting->answer, err);
@@ -248,7 +248,7 @@ static pid_t start(const char *path, const char *const *args, int socket, int er
 			   err);
 }
 
-static int start_and_examine(const char *path, const struct greeting *greeting,
+static int start_and_examine(const char *path, const struct installed_greeting *greeting,
 			     struct installed *out, struct err *err)
 {
 	AUTO_FD int errors = memfd_create("errors", MFD_CLOEXEC);
@@ -276,8 +276,8 @@ static int start_and_examine(const char *path, const struct greeting *greeting,
 	return result;
 }
 
-int installed_examine(const char *path, const struct greeting *greeting, struct installed *out,
-		      struct err *err)
+int installed_examine(const char *path, const struct installed_greeting *greeting,
+		      struct installed *out, struct err *err)
 {
 	AUTO_FREE char *real_path = realpath(path, NULL);
 
@@ -297,7 +297,7 @@ int installed_examine(const char *path, const struct greeting *greeting, struct 
 
 int installed_find_git(struct installed *out, struct err *err)
 {
-	const struct greeting greeting = {
+	const struct installed_greeting greeting = {
 		.args = ARGV("hash-object", "--no-filters", "--stdin-paths"),
 		.input = "/dev/null\n",
 		.answer = "\n",

@@ -21,15 +21,15 @@ struct installed {
 };
 
 /* How to make a program load all that it needs, say so, and then wait for more input. */
-struct greeting {
+struct installed_greeting {
 	const char *const *args;
 	const char *input;
 	const char *answer; /* a part of what it prints then, and not before */
 };
 
 /* path is absolute, and may be a symlink or a wrapper. */
-int installed_examine(const char *path, const struct greeting *greeting, struct installed *out,
-		      struct err *err);
+int installed_examine(const char *path, const struct installed_greeting *greeting,
+		      struct installed *out, struct err *err);
 
 /* installed_examine() for the git in PATH. */
 int installed_find_git(struct installed *out, struct err *err);

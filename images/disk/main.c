@@ -17,13 +17,12 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/os/spawn.h"
+#include "images/archive/tar_filter.h"
 #include "images/disk/home_reader.h"
-#include "images/disk/tar_filter.h"
 #include "images/disk/workspace.h"
 
 #define START_TIMEOUT_MS (5 * 60 * 1000)
 #define SILENCE_TIMEOUT_MS (2 * 60 * 1000)
-#define ARCHIVE_MAX_BYTES (1LL << 40)
 
 /* The child's failure, in memory that it shares with its parent. */
 struct report {
@@ -49,7 +48,7 @@ static int copy_home(bool kvm, struct report *report, struct err *err)
 	static const struct tar_filter_limits limits = {
 		.start_ms = START_TIMEOUT_MS,
 		.silence_ms = SILENCE_TIMEOUT_MS,
-		.max_bytes = ARCHIVE_MAX_BYTES,
+		.max_bytes = TAR_FILTER_MAX_BYTES,
 	};
 	int ends[2];
 	pid_t reader;

@@ -1,5 +1,5 @@
 # A task's life, as its user sees it.
-vmrun_module(client LINKS vm-control state-link)
+vmrun_module(client LINKS vm-control state-link state-work)
 vmrun_module(copy LINKS task-project_layer state-link)
 vmrun_module(terminal LINKS vm-terminal)
 vmrun_module(network LINKS task-client bridge-egress images-build common-toml common-yaml
@@ -17,7 +17,7 @@ vmrun_module(project_layer LINKS task-gc task-layers task-settings)
 vmrun_module(environment LINKS task-project_layer)
 vmrun_module(container LINKS task-project_layer)
 vmrun_module(launch LINKS task-agent task-container task-copy task-environment task-fork task-standby task-terminal vm-host state-work
-	images-store common-output)
+	images-archive images-store common-output)
 vmrun_module(home LINKS state-store images-recipe common-toml PkgConfig::jansson)
 vmrun_module(ssh LINKS task-launch)
 vmrun_module(gc LINKS task-standby state-work images-store)

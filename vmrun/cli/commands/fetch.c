@@ -9,6 +9,7 @@
 #include "vmrun/cli/report/summary.h"
 #include "vmrun/state/project/location.h"
 #include "vmrun/state/work/tracking_refs.h"
+#include "vmrun/task/client/collect.h"
 
 #define SHORT_OID_LEN 12
 
@@ -45,7 +46,7 @@ static void read_tasks(struct fetch *fetch, const struct strv *names)
 		if (task_read(fetch->places->state, names->items[i], &task, &err) < 0) {
 			if (fetch->named || err.code != ENOENT)
 				fetch->status = say_failure(&err, EXIT_FAILURE);
-		} else if (task.launched && !task.purging) {
+		} else if ((task.launched || task_is_away(&task)) && !task.purging) {
 			tasks_push(&fetch->tasks, &task);
 		}
 	}
@@ -86,14 +87,43 @@ static void mirror(struct fetch *fetch, const struct task *tasks, size_t len)
 	mirror(fetch, tasks + len / 2, len - len / 2);
 }
 
+static bool lacks_work(const char *state_dir, const struct task *task)
+{
+	AUTO(work_free) struct work work = { 0 };
+	struct err ignored;
+
+	return work_read(state_dir, task, &work, &ignored) < 0 || work.is_behind;
+}
+
+/* Goes by what the task's machine has just said, so a task with no news costs no request. */
+static void collect(struct fetch *fetch, struct task *task)
+{
+	struct err err;
+
+	if (!task_is_away(task))
+		return;
+	if (task->unreachable)
+		err_set(&err, "%s is unreachable", task->machine);
+	else if (msg_get(&task->status, "missing") && task->launched && !task->leaving)
+		err_set(&err, "%s no longer has it", task->machine);
+	else if (!lacks_work(fetch->places->state, task) ||
+		 collect_work(fetch->places, task, NULL, &err) == 0)
+		return;
+	err_prepend(&err, "cannot get the newest work of task %s", task->name);
+	err_add_line(&err, "What was brought here earlier is fetched, and may be old.");
+	fetch->status = say_failure(&err, EXIT_FAILURE);
+}
+
 static void fetch_project(struct fetch *fetch, struct task *tasks, size_t len)
 {
 	struct err err;
 
 	if (may_fetch_here(fetch, tasks, len)) {
 		summary_ask_guests(fetch->places, tasks, len);
-		for (size_t i = 0; i < len; i++)
+		for (size_t i = 0; i < len; i++) {
+			collect(fetch, &tasks[i]);
 			summary_warn_of_unsaved(&tasks[i]);
+		}
 		mirror(fetch, tasks, len);
 		return;
 	}

@@ -6,6 +6,7 @@
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "vmrun/cli/commands/commands.h"
+#include "vmrun/task/gc/machines.h"
 
 static void add_object(void *array, const char *kind, const char *name, uint64_t bytes)
 {
@@ -29,7 +30,8 @@ static int run(const struct invocation *call, struct err *err)
 		.report = json ? add_object : add_row,
 		.context = json ? (void *)array : &cells,
 	};
-	int failures = gc_run(&gc, err);
+	const char *machine = option_value(call, "on");
+	int failures = machine ? gc_run_on(&gc, machine, err) : gc_run(&gc, err);
 
 	if (json)
 		output_json(take_ptr(&array));
@@ -46,8 +48,12 @@ const struct command gc_command = {
 	.details = "That is: tasks discarded 30 days ago whose work was all fetched, picked or\n"
 		   "dropped, what crashes left behind, vmrun's copy of each project that has no\n"
 		   "task, and image layers that have no name and have gone unused for 30 days.\n",
-	.options = (const struct option[]){ { "dry-run", NULL, "Only list it", 'n' },
-					    OPTION_JSON,
-					    { 0 } },
+	.options =
+		(const struct option[]){
+			{ "dry-run", NULL, "Only list it", 'n' },
+			{ "on", "MACHINE",
+			  "Instead, clean up what that ssh destination keeps for you", 0 },
+			OPTION_JSON,
+			{ 0 } },
 	.run = run,
 };

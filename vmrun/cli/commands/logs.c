@@ -7,6 +7,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/report/log_source.h"
 #include "vmrun/state/store/result.h"
+#include "vmrun/task/client/leave.h"
 #include "vmrun/task/terminal/screen.h"
 #include "vmrun/task/terminal/signals.h"
 
@@ -101,8 +102,10 @@ static int print_log(const struct invocation *call, struct task *task, enum log_
 	    (isatty(STDOUT_FILENO) && signals_catch(&printer.signals, false, err) < 0) ||
 	    print_all(&printer, err) < 0)
 		return -1;
-	if (format == LOG_OF_OUTPUT && printer.source.is_complete)
+	if (format == LOG_OF_OUTPUT && printer.source.is_complete) {
+		leave_if_over(&call->places, task->name);
 		result_note_seen(call->places.state, task->name, RESULT_OUTPUT);
+	}
 	return 0;
 }
 

@@ -2,36 +2,16 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
-#include "images/store/extract.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
-#include "vmrun/state/store/backing.h"
+#include "vmrun/state/link/link.h"
 #include "vmrun/task/launch/follow.h"
-#include "vmrun/vm/host/kvm.h"
-
-static int extract(const struct places *places, const struct task *task, int out, struct err *err)
-{
-	AUTO_FREE char *scratch = task_path(task, VM_SCRATCH);
-	AUTO_FREE char *disk = task_path(task, VM_DISK);
-	AUTO(image_free) struct image image = { 0 };
-	bool kvm = task->vm.kvm && kvm_check(err) == 0;
-	struct err ignored;
-	int result;
-
-	if (image_open(places->data, task->vm.image, &image, err) < 0 ||
-	    dir_remove(scratch, err) < 0 || dir_make(scratch, 0700, err) < 0)
-		return -1;
-	backing_list(task->dir, task->backing_files, &image.layers);
-	result = extract_home(&image, disk, kvm, scratch, out, err);
-	dir_remove(scratch, &ignored);
-	return result;
-}
+#include "vmrun/task/launch/rescue_tar.h"
 
 /* Writes to PATH.partial and then renames, so that an interrupted archive never looks complete. */
-static int write_archive(const struct places *places, const struct task *task, const char *path,
+static int write_archive(const struct places *places, struct task *task, const char *path,
 			 struct err *err)
 {
 	AUTO_FREE char *partial = xasprintf("%s.partial", path);
@@ -45,7 +25,7 @@ static int write_archive(const struct places *places, const struct task *task, c
 		return err_hint(err, "Name a new file, in a folder that you can write to.");
 	}
 	say("reading the disk of task %s through libguestfs, which can take a minute", task->name);
-	if (extract(places, task, out, err) < 0 || file_rename_synced(partial, path, err) < 0) {
+	if (rescue_tar(places, task, out, err) < 0 || file_rename_synced(partial, path, err) < 0) {
 		unlink(partial);
 		return err_wrap(err, "cannot copy the home folder of task %s", task->name);
 	}
@@ -59,13 +39,15 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO(task_free) struct task task = { 0 };
 	AUTO_FD int lock = task_own(call->places.state, name, 0, &task, err);
 
-	if (lock < 0 || task_check_disk(&task, err) < 0 ||
+	if (lock < 0 || (!task_is_away(&task) && task_check_disk(&task, err) < 0) ||
 	    launching_adjust_limits(call, &task, err) < 0)
 		return -1;
 	if (option_given(call, "tar"))
 		return write_archive(&call->places, &task, option_value(call, "tar"), err);
 	if (launch_rescue(&call->places, &task, lock, err) < 0) {
 		err_wrap(err, "cannot rescue task %s", name);
+		if (err->code == LINK_UNREACHABLE)
+			return -1;
 		return err_hint(err, "Copy its files out with: vmrun rescue --tar FILE %s", name);
 	}
 	follow_say_left_behind(name, task.left_behind);

@@ -301,6 +301,10 @@ static void print_text(const struct summary *summary)
 		add_row(&cells, i == 0 ? "Branches" : "",
 			xasprintf("%.12s %s/%s", summary->work.branches.items[i].oid, task->name,
 				  summary->work.branches.items[i].name));
+	if (summary->work.is_behind)
+		add_row(&cells, summary->work.branches.len == 0 ? "Branches" : "",
+			xasprintf("newer on %s: 'vmrun fetch %s' brings them", task->machine,
+				  task->name));
 	output_table(&cells, 2);
 }
 

@@ -8,12 +8,15 @@
 #include "vmrun/state/store/result.h"
 #include "vmrun/state/store/shortage.h"
 #include "vmrun/task/client/first.h"
+#include "vmrun/task/client/leave.h"
 #include "vmrun/task/launch/follow.h"
 
 static int status_of_ended(const struct places *places, const char *name, struct err *err)
 {
 	AUTO(task_free) struct task task = { 0 };
 
+	if (task_read(places->state, name, &task, err) == 0 && task.discarded_there)
+		leave_if_over(places, name);
 	if (task_read(places->state, name, &task, err) < 0)
 		return -1;
 	shortage_say(&task);

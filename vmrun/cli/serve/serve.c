@@ -10,6 +10,7 @@
 #include "vmrun/state/link/greeting.h"
 #include "vmrun/state/link/task_status.h"
 #include "vmrun/state/store/known_stores.h"
+#include "vmrun/state/work/work.h"
 
 #define REQUEST_TIMEOUT_MS 30000
 
@@ -26,21 +27,33 @@ static const struct {
 	{ LINK_ABANDON, serve_abandon },
 	{ LINK_RULES, serve_rules },
 	{ LINK_TELL, serve_tell },
-{ LINK_SEND, serve_send },
-{ LINK_SHARE, serve_share },
-{ LINK_UNSHARE, serve_unshare },
+	{ LINK_SEND, serve_send },
+	{ LINK_SHARE, serve_share },
+	{ LINK_UNSHARE, serve_unshare },
+	{ LINK_WORK, serve_work },
+	{ LINK_KILL, serve_kill },
+	{ LINK_RESCUE, serve_rescue },
+	{ LINK_RESCUE_TAR, serve_rescue_tar },
+	{ LINK_LOG_FILES, serve_log_files },
+	{ LINK_FORGET, serve_forget },
+	{ LINK_GC, serve_gc },
 };
 /* clang-format on */
 
 static void add_status(const struct serving *serving, struct msg *answer)
 {
 	AUTO(task_free) struct task task = { 0 };
+	AUTO(work_free) struct work work = { 0 };
 	struct err err;
 
-	if (task_read(serving->places.state, serving->task, &task, &err) == 0)
-		task_status_describe(answer, &task);
-	else if (err.code == ENOENT)
-		msg_add_u64(answer, "missing", 1);
+	if (task_read(serving->places.state, serving->task, &task, &err) < 0) {
+		if (err.code == ENOENT)
+			msg_add_u64(answer, "missing", 1);
+		return;
+	}
+	task_status_describe(answer, &task);
+	work_read(serving->places.state, &task, &work, &err);
+	work_describe(&work, answer);
 }
 
 int serve_answer(struct serving *serving, struct msg *answer, struct err *err)

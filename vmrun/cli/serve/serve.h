@@ -32,6 +32,13 @@ serve_fn serve_tell;
 serve_fn serve_send;
 serve_fn serve_share;
 serve_fn serve_unshare;
+serve_fn serve_work;
+serve_fn serve_kill;
+serve_fn serve_rescue;
+serve_fn serve_rescue_tar;
+serve_fn serve_log_files;
+serve_fn serve_forget;
+serve_fn serve_gc;
 
 /* Sends the answer, after adding the status of the task that the request names. */
 int serve_answer(struct serving *serving, struct msg *answer, struct err *err);

@@ -37,6 +37,7 @@ static int send_row(const struct serving *serving, const struct summary *summary
 
 	msg_add(&row, "name", summary->task->name);
 	task_status_describe(&row, summary->task);
+	work_describe(&summary->work, &row);
 	msg_add_u64(&row, "disk_use_bytes", summary->disk_use_bytes);
 	return channel_send(serving->fd, &row, err);
 }

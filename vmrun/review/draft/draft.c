@@ -147,9 +147,11 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 	*out = (struct draft){ .branch = xstrdup(*slash ? slash + 1 : "latest") };
 	if (task_read(places->state, task, &out->task, err) < 0)
 		return -1;
+	/* Another machine may have started the task since we last heard of it. */
+	if (out->task.launched || task_is_away(&out->task))
+		out->is_saving = !saving_refresh(places, &out->task, deadline);
 	if (!out->task.launched)
 		return err_set(err, "task %s has not started, so it has no work yet", task);
-	out->is_saving = !saving_refresh(places, &out->task, deadline);
 	if (refs_read(&out->task.project, prefix, &branches, err) < 0)
 		return -1;
 	tip = ref_list_find(&branches, out->branch);

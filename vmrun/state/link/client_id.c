@@ -61,6 +61,6 @@ int client_id_enter(struct places *places, const char *id, struct err *err)
 	if (!id || !is_id(id))
 		return err_set(err, "the request has no valid client id");
 	own = places->state;
-	places->state = xasprintf("%s/clients/%s", own, id);
+	places->state = xasprintf("%s/" CLIENTS_DIR "/%s", own, id);
 	return 0;
 }

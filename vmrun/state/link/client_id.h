@@ -7,6 +7,7 @@
 #include "vmrun/state/store/places.h"
 
 #define CLIENT_ID_LEN 16
+#define CLIENTS_DIR "clients" /* in the other machine's state folder */
 
 /* Makes the id if there is none yet. The caller frees the result, which is NULL on failure. */
 char *client_id_get(const struct places *places, struct err *err);

@@ -81,4 +81,37 @@ enum link_message {
 	LINK_SHARE,
 	/* task, name. An errand, as `unshare`. It is no error if there is no such share. */
 	LINK_UNSHARE,
+
+	/*
+	 * task; save_ms: how long to wait for a save, if one is wanted. A second answer follows:
+	 *   digest                   of the task's refs: see ref_groups.h
+	 *   save_error, still_saving why the save is not among them
+	 * Then we send LINK_PUSH until our refs are the same, and hang up.
+	 */
+	LINK_WORK,
+	/*
+	 * group; have: commits that need not travel. One push in git's protocol follows, with our
+	 * inbox as the server. If it is empty, a MSG_FAILED may say why.
+	 */
+	LINK_PUSH,
+
+	/* task. Kills its supervisor, if it has one. */
+	LINK_KILL,
+	/* task; limit: all of its limits. An errand, which saves the work on its disk. */
+	LINK_RESCUE,
+	/* task. After MSG_DONE comes the archive of its home folder: see bulk.h. */
+	LINK_RESCUE_TAR,
+	/* task. After MSG_DONE comes each of LEAVE_FILES: see leave.h. */
+	LINK_LOG_FILES,
+	LINK_DATA,
+	/*
+	 * task. Removes every trace of it, unless one of these is given and untrue:
+	 *   digest     its refs are these
+	 *   unlaunched no command has started
+	 *   force=0    all its work is saved, and no message waits
+	 */
+	LINK_FORGET,
+	/* dry_run. An errand, whose answer has failures, and kind, name and bytes of all that went.
+	 */
+	LINK_GC,
 };

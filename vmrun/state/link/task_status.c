@@ -52,6 +52,12 @@ static void add_record(struct msg *msg, const struct task *task)
 			msg_add(msg, key, *(char *const *)member);
 	}
 	add_refusals(msg, &task->blocked);
+	if (task->digest_there) {
+		msg_add_u64(msg, "discarded_there", task->discarded_there);
+		msg_add(msg, "work_digest", task->digest_there);
+		msg_add_u64(msg, "work_commits", task->commits_there);
+		msg_add_u64(msg, "has_work", task->has_work_there);
+	}
 }
 
 static void add_activity(struct msg *msg, const struct task *task)
@@ -111,6 +117,18 @@ static void take_refusals(struct refusals *list, const struct msg *status)
 	}
 }
 
+static void take_work(struct task *task, const struct msg *status)
+{
+	const char *digest = msg_get(status, "work_digest");
+
+	if (!digest)
+		return;
+	free(task->digest_there);
+	task->digest_there = xstrndup(digest, TASK_STATUS_TEXT_MAX);
+	task->commits_there = MIN(msg_get_u64(status, "work_commits", 0), INT32_MAX);
+	task->has_work_there = msg_get_u64(status, "has_work", 1);
+}
+
 static void take_status(struct task *task, const struct msg *status, enum task_state state)
 {
 	uint64_t exit_code = msg_get_u64(status, "exit_code", UINT64_MAX);
@@ -126,10 +144,17 @@ static void take_status(struct task *task, const struct msg *status, enum task_s
 	task->ended_s = MIN(msg_get_u64(status, "ended_s", 0), TIME_MAX_S);
 	take_fields(task, status);
 	take_refusals(&task->blocked, status);
+	take_work(task, status);
+	task->discarded_there = state == TASK_DISCARDED;
+	task->leaving &= !task_is_live(task);
 }
 
 static void take_absence(struct task *task)
 {
+	if (task->leaving) {
+		task->state = task_is_live(task) ? TASK_STOPPED : task->state;
+		return;
+	}
 	task->state = TASK_CRASHED;
 	free(task->error);
 	task->error =

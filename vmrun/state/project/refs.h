@@ -13,6 +13,7 @@
  *   refs/vmrun/TASK/picked/ID             each commit that the user has picked from
  *   refs/vmrun/TASK/decided/ID            each picked commit with no item left for later
  *   refs/vmrun/TASK/replaced/SECONDS-N/B  each tip that a push replaced or deleted
+ *   refs/vmrun/TASK/replaced/there-...    the same, as the machine that runs the task reported it
  */
 #pragma once
 
@@ -20,6 +21,9 @@
 
 #include "common/wire/git.h"
 #include "vmrun/state/project/project.h"
+
+#define REPLACED_THERE "there-"
+#define TASK_REPLACED_TIPS_MAX 10000 /* and as many again from another machine */
 
 struct ref {
 	char *name;

@@ -12,7 +12,6 @@
 #include "common/text/units.h"
 
 #define TAIL_BYTES 8192
-#define DROPPED_SUFFIX ".dropped"
 #define COUNT_TEXT_MAX 32
 
 static int open_for_append(const char *path)
@@ -32,7 +31,7 @@ int log_open(struct log *log, const char *path, uint64_t max_bytes, struct err *
 
 uint64_t log_dropped_files(const char *path)
 {
-	AUTO_FREE char *counter = xasprintf("%s" DROPPED_SUFFIX, path);
+	AUTO_FREE char *counter = xasprintf("%s" LOG_DROPPED_SUFFIX, path);
 	AUTO(buf_free) struct buf text = { 0 };
 	struct err ignored;
 	uint64_t count;
@@ -45,7 +44,7 @@ uint64_t log_dropped_files(const char *path)
 
 static void count_dropped_file(const char *path)
 {
-	AUTO_FREE char *counter = xasprintf("%s" DROPPED_SUFFIX, path);
+	AUTO_FREE char *counter = xasprintf("%s" LOG_DROPPED_SUFFIX, path);
 	AUTO_FREE char *text = xasprintf("%" PRIu64, log_dropped_files(path) + 1);
 	struct err ignored;
 

@@ -11,6 +11,7 @@
 #include "common/base/buf.h"
 
 #define LOG_OLD_SUFFIX ".old"
+#define LOG_DROPPED_SUFFIX ".dropped"
 
 struct log {
 	char *path;

@@ -99,6 +99,13 @@ struct task {
 	uint64_t supervisor_pid; /* as the host numbers processes; 0 unless the VM runs */
 	uint64_t qemu_pid;
 
+	/* What its machine last said of its work there: see work_describe(). */
+	char *digest_there; /* NULL if it has said nothing yet */
+	uint64_t commits_there;
+	bool has_work_there;
+	bool discarded_there; /* by --rm, so only its work and logs are left there */
+	bool leaving; /* all of it is here, and its machine may have forgotten it as we asked */
+
 	/* Not stored: what came of asking its machine just now. */
 	struct msg status; /* a LINK_TASK, or empty */
 	bool unreachable;
@@ -112,6 +119,12 @@ bool task_state_parse(const char *name, enum task_state *out);
 static inline bool task_is_live(const struct task *task)
 {
 	return task->state == TASK_STARTING || task->state == TASK_RUNNING;
+}
+
+/* Whether another machine has the task, as far as we know. A discard brings it here for good. */
+static inline bool task_is_away(const struct task *task)
+{
+	return task->machine && task->state != TASK_DISCARDED;
 }
 
 /* The path of a file in the task's folder. The caller frees it. */

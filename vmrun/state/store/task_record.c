@@ -57,6 +57,11 @@ const struct field task_fields[] = {
 	FIELD(task, discarded_s, NUMBER),
 	FIELD(task, supervisor_pid, NUMBER),
 	FIELD(task, qemu_pid, NUMBER),
+	FIELD(task, digest_there, TEXT),
+	FIELD(task, commits_there, NUMBER),
+	FIELD(task, has_work_there, FLAG),
+	FIELD(task, discarded_there, FLAG),
+	FIELD(task, leaving, FLAG),
 	{ 0 },
 };
 /* clang-format on */

@@ -1,5 +1,6 @@
 #include "vmrun/state/work/removal.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -33,6 +34,7 @@ int removal_purge_unchecked(struct task *task, struct err *err)
 {
 	struct err ignored;
 
+	assert(!task_is_away(task));
 	/*
 	 * Record the decision first: after a crash, a task with half of its refs would be misread.
 	 * A full disk is no reason to fail, since this makes room.
@@ -113,6 +115,16 @@ static int is_empty(const char *state_dir, const struct task *task, struct err *
 	return look_elsewhere(state_dir, &work, err) < 0 ? -1 : !work_is_last_copy(&work);
 }
 
+static int offer_force(const struct task *task, struct err *err)
+{
+	return err_hint(err, "To discard it anyway: vmrun discard --force %s", task->name);
+}
+
+int removal_check_readable(const char *state_dir, const struct task *task, struct err *err)
+{
+	return is_empty(state_dir, task, err) < 0 ? offer_force(task, err) : 0;
+}
+
 int removal_discard(const char *state_dir, struct task *task, bool force, struct err *err)
 {
 	AUTO_FD int lock = begin_removal(state_dir, task, force, err);
@@ -124,7 +136,7 @@ int removal_discard(const char *state_dir, struct task *task, bool force, struct
 	if (empty > 0)
 		return removal_purge_unchecked(task, err);
 	if (empty < 0 && !force)
-		return err_hint(err, "To discard it anyway: vmrun discard --force %s", task->name);
+		return offer_force(task, err);
 	result_mark_seen(task, RESULT_STATUS | RESULT_OUTPUT);
 	return teardown_discard(task, err);
 }
@@ -182,7 +194,7 @@ int removal_finish(const char *state_dir, const char *name, unsigned seen, struc
 
 static bool is_unfinished_fork(const struct task *task)
 {
-	return task->forked_from && !task->launched && !task_is_live(task);
+	return task->forked_from && !task->launched && !task_is_live(task) && !task_is_away(task);
 }
 
 /* A fork that was cut short before its command holds nothing that the original lacks. */

@@ -1,7 +1,7 @@
 /*
  * Every way in which a task that has run is removed. None deletes the last copy of any work, or a
  * message that waits, without force. A caller that passes a struct task must own that task, and its
- * VM must not be running.
+ * VM must not be running. A task on another machine must first leave it: see task/client/leave.h.
  */
 #pragma once
 
@@ -23,6 +23,9 @@ int removal_purge_unchecked(struct task *task, struct err *err);
  * not own the task.
  */
 int removal_check(const char *state_dir, const struct task *task, struct err *err);
+
+/* Fails as removal_discard() would if the task's work cannot be read. */
+int removal_check_readable(const char *state_dir, const struct task *task, struct err *err);
 
 int removal_purge(const char *state_dir, struct task *task, bool force, struct err *err);
 

@@ -5,6 +5,7 @@
 #include "common/base/alloc.h"
 #include "common/base/str.h"
 #include "vmrun/state/store/task_record.h"
+#include "vmrun/state/work/ref_groups.h"
 
 #define ALL_REFS ARGV("")
 /* The refs of a task that say what it began with. */
@@ -250,6 +251,34 @@ static int find_tips(const char *state_dir, struct work *work, struct err *err)
 	return find_in_source(state_dir, work->task->forked_from, work, err);
 }
 
+static void compare_with_machine(struct work *work)
+{
+	AUTO(ref_groups_free) struct ref_groups ours = { 0 };
+	const struct task *task = work->task;
+
+	if (!task_is_away(task) || !task->launched || !task->digest_there)
+		return;
+	ref_groups_make(task, &work->branches, &work->internal_refs, &ours);
+	work->is_behind = !str_eq(ours.digest, task->digest_there);
+	if (work->is_behind)
+		work->commits = task->commits_there;
+}
+
+void work_describe(const struct work *work, struct msg *status)
+{
+	AUTO(ref_groups_free) struct ref_groups groups = { 0 };
+
+	ref_groups_make(work->task, &work->branches, &work->internal_refs, &groups);
+	msg_add(status, "work_digest", groups.digest);
+	msg_add_u64(status, "work_commits", work->commits);
+	msg_add_u64(status, "has_work", work->len > 0 || work->unreadable);
+}
+
+static bool has_more_there(const struct work *work)
+{
+	return work->is_behind && work->task->has_work_there;
+}
+
 int work_read(const char *state_dir, const struct task *task, struct work *out, struct err *err)
 {
 	*out = (struct work){ .task = task };
@@ -260,6 +289,7 @@ int work_read(const char *state_dir, const struct task *task, struct work *out, 
 		return err_wrap(err, "cannot read the work of task %s", task->name);
 	}
 	out->changed = has_changed(out);
+	compare_with_machine(out);
 	return 0;
 }
 
@@ -313,7 +343,7 @@ bool work_is_last_copy(const struct work *work)
 	for (size_t i = 0; i < work->len; i++)
 		if (is_last_copy(&work->tips[i]))
 			return true;
-	return work->unreadable;
+	return work->unreadable || has_more_there(work);
 }
 
 void work_list_last_copies(const struct work *work, struct strv *out)
@@ -324,6 +354,8 @@ void work_list_last_copies(const struct work *work, struct strv *out)
 							       ? "what a pick left of %s"
 							       : "%s",
 						       tip->name));
+	if (has_more_there(work))
+		strv_push_owned(out, xasprintf("what is still on %s", work->task->machine));
 }
 
 bool work_is_unfetched(const struct work *work)
@@ -332,7 +364,7 @@ bool work_is_unfetched(const struct work *work)
 		if (tip->place == WORK_ONLY_HERE ||
 		    (tip->place == WORK_OTHER_TASK && tip->is_branch))
 			return true;
-	return work->unreadable;
+	return work->unreadable || has_more_there(work);
 }
 
 int work_mark_picked(const struct task *task, const char *commit, bool complete, struct err *err)

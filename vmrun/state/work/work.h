@@ -39,10 +39,14 @@ struct work {
 	bool changed;     /* it has, or ever had, a commit that it did not start with */
 	bool picked;
 	bool unreadable; /* so it may hold anything */
+	bool is_behind;  /* its machine has other refs than we do; commits is then that machine's */
 };
 
 /* Reads the bare clone alone, so no tip is WORK_FETCHED yet. task must outlive *out. */
 int work_read(const char *state_dir, const struct task *task, struct work *out, struct err *err);
+
+/* On the machine that runs a task for a client: adds its work to the task's status. */
+void work_describe(const struct work *work, struct msg *status);
 
 /* Marks the tips that were fetched, with a few runs of git for each project. Reorders works. */
 void work_find_fetched(struct work **works, size_t len);

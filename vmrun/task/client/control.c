@@ -301,13 +301,22 @@ void control_abandon(struct control *control)
 		control_await_end(control, ABANDON_TIMEOUT_MS, &ignored);
 }
 
+static int kill_away(const struct control *control, struct err *err)
+{
+	AUTO(msg_free) struct msg request = { .type = LINK_KILL };
+	AUTO_FD int link = task_link_call(control->places, control->away, &request, NULL,
+					  ABANDON_TIMEOUT_MS, err);
+
+	return link < 0 ? -1 : 0;
+}
+
 int control_kill(struct control *control, struct err *err)
 {
 	struct ucred peer;
 	socklen_t len = sizeof(peer);
 
 	if (control->away)
-		return err_set(err, "the task's supervisor is on %s", control->away->machine);
+		return kill_away(control, err);
 	if (getsockopt(control->fd, SOL_SOCKET, SO_PEERCRED, &peer, &len) < 0 || peer.pid <= 0 ||
 	    kill(peer.pid, SIGKILL) < 0)
 		return err_sys(err, "cannot kill the task's supervisor");

@@ -8,6 +8,7 @@
 #include "common/wire/guest.h"
 #include "vmrun/state/project/save_answer.h"
 #include "vmrun/state/store/task_record.h"
+#include "vmrun/task/client/collect.h"
 
 #define SHORT_PATIENCE_MS 2000
 
@@ -71,18 +72,26 @@ int saving_request(const struct places *places, const char *name, int64_t deadli
 	return saving_request_on(&control, &task, deadline, err);
 }
 
-bool saving_refresh(const struct places *places, const struct task *task, int64_t deadline)
+bool saving_refresh(const struct places *places, struct task *task, int64_t deadline)
 {
-	struct err err = { 0 };
+	struct collect_save save = { .deadline = deadline, .await = await_answer };
+	struct err err;
 
-	if (task_is_live(task)) {
-		if (saving_request(places, task->name, deadline, &err) == 0)
-			return true;
-		say("warning: using an earlier save of task %s: %s", task->name, err.text);
-	} else if (task->unsaved && task->state != TASK_DISCARDED) {
+	if (!task->machine && task_is_live(task)) {
+		save.failed = saving_request(places, task->name, deadline, &save.err) < 0;
+	} else if (collect_work(places, task, &save, &err) < 0) {
+		say("warning: using the work of task %s that was brought here earlier, which may "
+		    "be "
+		    "old: %s",
+		    task->name, err.text);
+		return true;
+	}
+	if (save.failed) {
+		say("warning: using an earlier save of task %s: %s", task->name, save.err.text);
+	} else if (task->unsaved && !task_is_live(task) && task->state != TASK_DISCARDED) {
 		say("warning: task %s may have unsaved work on its disk, which is left out; "
 		    "'vmrun rescue %s' saves it",
 		    task->name, task->name);
 	}
-	return err.code != ETIMEDOUT;
+	return !save.failed || save.err.code != ETIMEDOUT;
 }

@@ -15,9 +15,10 @@ int saving_request_on(struct control *control, struct task *task, int64_t deadli
 		      struct err *err);
 
 /*
- * Brings the task's latest work up to date, or warns that it is not. Returns false if a save was
- * still going on at the deadline.
+ * Brings the task's latest work up to date, from its guest or its machine, or warns that it is not.
+ * Whatever reads a task's work calls this first. Returns false if a save was still going on at the
+ * deadline.
  */
-bool saving_refresh(const struct places *places, const struct task *task, int64_t deadline);
+bool saving_refresh(const struct places *places, struct task *task, int64_t deadline);
 
 void saving_say_waiting(const char *task);

@@ -10,12 +10,14 @@
 #include "common/os/dir.h"
 #include "common/os/file.h"
 #include "common/text/say.h"
+#include "vmrun/state/link/client_id.h"
 #include "vmrun/state/project/seed.h"
 #include "vmrun/state/store/copies.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/gc/images.h"
+#include "vmrun/task/gc/machines.h"
 #include "vmrun/task/standby/pool.h"
 
 #define KEEP_S (GC_KEEP_DAYS * 86400)
@@ -38,11 +40,11 @@ static int tidy(const struct gc *gc, struct task *task, struct err *err)
 }
 
 /* Whether the task should be purged, provided that its work exists elsewhere. */
-static bool is_due(const struct task *task)
+static bool is_due(const struct gc *gc, const struct task *task)
 {
 	return !task->launched || task->purging ||
-	       (task->discarded_s > 0 && task->discarded_s + KEEP_S <= (uint64_t)time(NULL) &&
-		!result_is_unseen(task));
+	       (!gc->is_for_client && task->discarded_s > 0 &&
+		task->discarded_s + KEEP_S <= (uint64_t)time(NULL) && !result_is_unseen(task));
 }
 
 static int purge(const struct gc *gc, struct task *task, struct err *err)
@@ -68,12 +70,17 @@ static int collect_task(const struct gc *gc, const char *name, const struct work
 
 	if (lock < 0)
 		return err->code == ENOENT || err->code == EWOULDBLOCK ? 0 : -1;
-	if (work && is_due(&task) && !work_is_last_copy(work))
+	if (task_is_away(&task))
+		return 0;
+	if (work && is_due(gc, &task) && !work_is_last_copy(work))
 		return purge(gc, &task, err);
 	return tidy(gc, &task, err);
 }
 
-/* Skips running tasks, so as not to wait for their locks. Returns the number of failures. */
+/*
+ * Skips running tasks, so as not to wait for their locks, and those on other machines. Returns the
+ * number of failures.
+ */
 static int read_idle_tasks(const char *state_dir, const struct strv *names, struct tasks *out)
 {
 	int failures = 0;
@@ -84,7 +91,7 @@ static int read_idle_tasks(const char *state_dir, const struct strv *names, stru
 
 		if (task_read(state_dir, names->items[i], &task, &err) < 0)
 			failures += err.code == ENOENT ? 0 : say_failure(&err, 1);
-		else if (!task_is_live(&task))
+		else if (!task_is_live(&task) && !task_is_away(&task))
 			tasks_push(out, &task);
 	}
 	return failures;
@@ -100,7 +107,7 @@ static int collect_tasks(const struct gc *gc, const struct tasks *tasks)
 	struct err err;
 
 	for (size_t i = 0; i < tasks->len; i++) {
-		if (!is_due(&tasks->items[i]))
+		if (!is_due(gc, &tasks->items[i]))
 			continue;
 		if (work_read(gc->places->state, &tasks->items[i], &works[i], &err) == 0) {
 			due[due_len++] = &works[i];
@@ -235,7 +242,7 @@ static int collect_state(const struct gc *gc, struct strv *gone_projects, struct
 
 	if (!file_exists(gc->places->state))
 		return 0;
-	failures = sweep_tasks(gc, err);
+	failures = gc_finish_away_tasks(gc, err) < 0 ? -1 : sweep_tasks(gc, err);
 	if (failures < 0 || remove_folders_with_no_record(gc, err) < 0 ||
 	    trash_unused_projects(gc, trash, gone_projects, err) < 0 ||
 	    (!gc->dry_run && dir_remove(trash, err) < 0))
@@ -274,6 +281,33 @@ static int collect_copies(const struct gc *gc, struct err *err)
 	return gc->dry_run ? 0 : copies_trim_cache(state_dir, 0, err);
 }
 
+/* What this machine keeps for the vmruns of others. Returns the number of failures. */
+static int collect_clients(const struct gc *gc, struct strv *gone_projects)
+{
+	AUTO_FREE char *dir = xasprintf("%s/" CLIENTS_DIR, gc->places->state);
+	AUTO(strv_free) struct strv ids = { 0 };
+	int failures = 0;
+	struct err err;
+
+	if (dir_list(dir, &ids, &err) < 0)
+		return say_failure(&err, 1);
+	for (size_t i = 0; i < ids.len; i++) {
+		AUTO_FREE char *state_dir = xasprintf("%s/%s", dir, ids.items[i]);
+		struct places places = *gc->places;
+		struct gc client = *gc;
+		int result;
+
+		places.state = state_dir;
+		client.places = &places;
+		client.is_for_client = true;
+		result = collect_state(&client, gone_projects, &err);
+		if (result >= 0 && collect_copies(&client, &err) < 0)
+			result = -1;
+		failures += result < 0 ? say_failure(&err, 1) : result;
+	}
+	return failures;
+}
+
 int gc_run(const struct gc *gc, struct err *err)
 {
 	AUTO(strv_free) struct strv gone_projects = { 0 };
@@ -281,6 +315,8 @@ int gc_run(const struct gc *gc, struct err *err)
 
 	if (failures >= 0 && collect_copies(gc, err) < 0)
 		failures += say_failure(err, 1);
+	if (failures >= 0)
+		failures += collect_clients(gc, &gone_projects);
 	if (failures >= 0 && remove_dead_standby_vms(gc, err) < 0)
 		failures += say_failure(err, 1);
 	if (failures >= 0 && (images_prune(gc, KEEP_S, err) < 0 ||

@@ -11,6 +11,7 @@
 struct gc {
 	const struct places *places;
 	bool dry_run;
+	bool is_for_client; /* so only that client can tell whether a task's work is safe */
 
 	/* Told of each thing that goes: kind is "task", "leftovers", "project" or "image". */
 	void (*report)(void *context, const char *kind, const char *name, uint64_t bytes);

@@ -354,9 +354,10 @@ int configure_from_task(const struct places *places, const char *dir, struct che
 		return err_hint(err, "Leave --repo out, or name a worktree of %s", task.repo);
 	if (!dir && task_checkout_open_own(&task, checkout, err) < 0)
 		return -1;
+	if (task.launched || task_is_away(&task))
+		saving_refresh(places, &task, clock_deadline(GUEST_SAVE_TIMEOUT_MS));
 	if (!task.launched)
 		return err_set(err, "task %s has not started, so it has no work yet", task.name);
-	saving_refresh(places, &task, clock_deadline(GUEST_SAVE_TIMEOUT_MS));
 	project_at(places->state, task.project.id, &new_task->project);
 	if (location_note(&task.project, checkout, err) < 0)
 		return -1;

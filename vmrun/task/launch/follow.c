@@ -5,6 +5,7 @@
 
 #include "common/text/say.h"
 #include "vmrun/state/store/prompts.h"
+#include "vmrun/task/client/leave.h"
 #include "vmrun/task/client/save.h"
 #include "vmrun/task/launch/timings.h"
 
@@ -67,6 +68,8 @@ int follow_check_end(const struct control *control, const char *task, struct err
 	/* Unsaved files are lost only on discard. Until then, keep a script's stderr clean. */
 	if (msg_get_u64(ended, "discarded", 0) || isatty(STDERR_FILENO))
 		follow_say_left_behind(task, msg_get(ended, "left_behind"));
+	if (msg_get_u64(ended, "discarded", 0) && control->away)
+		leave_if_over(control->places, task);
 	return 0;
 }
 

@@ -57,7 +57,7 @@ static void add_firmware_in(const char *dir, struct installed *qemu)
 int qemu_examine(struct installed *out, struct err *err)
 {
 	/* Its monitor may greet us before the accelerator is loaded, but obeys only after. */
-	const struct greeting greeting = {
+	const struct installed_greeting greeting = {
 		.args = ARGV("-machine", "none", "-no-user-config", "-nodefaults", "-display",
 			     "none", "-qmp", "stdio"),
 		.input = "{\"execute\": \"qmp_capabilities\"}\n",

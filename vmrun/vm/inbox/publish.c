@@ -75,6 +75,25 @@ static int read_own_refs(const struct client *client, struct ref_list *out, stru
 	return 0;
 }
 
+static int too_many_replaced(struct err *err)
+{
+	err_set(err, "a task may replace or delete %d tips at most", TASK_REPLACED_TIPS_MAX);
+	return err_hint(err, "Push to a new branch.");
+}
+
+static int check_count(const struct service *service, size_t count, struct err *err)
+{
+	if (service->replaced_tips)
+		return count > TASK_REPLACED_TIPS_MAX ? too_many_replaced(err) : 0;
+	if (service->saves && count > SAVES_REFS_MAX)
+		return err_set(err, "a task may have %d saved refs at most", SAVES_REFS_MAX);
+	if (!service->saves && count > limit_get(LIMIT_BRANCHES)) {
+		limit_describe(LIMIT_BRANCHES, err);
+		return err_hint(err, "Or delete some with: git push origin --delete BRANCH");
+	}
+	return 0;
+}
+
 int publish_check(const struct client *client, const struct push *push, struct err *err)
 {
 	AUTO(ref_list_free) struct ref_list refs = { 0 };
@@ -87,21 +106,15 @@ int publish_check(const struct client *client, const struct push *push, struct e
 		const struct update *update = &push->items[i];
 		const char *branch = branch_of(update->ref);
 
+		if (client->service->replaced_tips && update->old_oid[0])
+			return err_set(err, "a replaced tip cannot be changed or deleted");
 		if (client->service->check_branch(branch, err) < 0 ||
 		    check_old_tip(update, &refs, err) < 0 ||
 		    (!update->old_oid[0] && check_new_name(client, branch, push, &refs, err) < 0))
 			return -1;
 		count = count + !update->old_oid[0] - !update->new_oid[0];
 	}
-	if (count <= refs.len)
-		return 0;
-	if (client->service->saves && count > SAVES_REFS_MAX)
-		return err_set(err, "a task may have %d saved refs at most", SAVES_REFS_MAX);
-	if (!client->service->saves && count > limit_get(LIMIT_BRANCHES)) {
-		limit_describe(LIMIT_BRANCHES, err);
-		return err_hint(err, "Or delete some with: git push origin --delete BRANCH");
-	}
-	return 0;
+	return count <= refs.len ? 0 : check_count(client->service, count, err);
 }
 
 static void plan_free(struct plan *plan)
@@ -111,28 +124,36 @@ static void plan_free(struct plan *plan)
 	ref_list_free(&plan->undo);
 }
 
+static bool has_oid(const struct ref_list *refs, const char *oid)
+{
+	for (size_t i = 0; i < refs->len; i++)
+		if (str_eq(refs->items[i].oid, oid))
+			return true;
+	return false;
+}
+
 static int plan_replaced_tips(const struct client *client, const struct push *push,
 			      struct plan *plan, struct err *err)
 {
 	AUTO_FREE char *prefix = xasprintf("refs/vmrun/%s/replaced/", client->task);
 	AUTO(ref_list_free) struct ref_list kept = { 0 };
 	long long now = time(NULL);
+	struct ref_list from_there;
 	size_t count;
 
 	if (refs_read(client->project, prefix, &kept, err) < 0)
 		return -1;
-	count = kept.len;
+	from_there = ref_list_under(&kept, REPLACED_THERE);
+	count = kept.len - from_there.len;
 	for (size_t i = 0; i < push->len; i++) {
 		const struct update *update = &push->items[i];
 		AUTO_FREE char *ref = NULL;
 
-		if (!update->old_oid[0] || (update->new_oid[0] && update->fast_forward))
+		if (!update->old_oid[0] || (update->new_oid[0] && update->fast_forward) ||
+		    has_oid(&from_there, update->old_oid))
 			continue;
-		if (++count > TASK_REPLACED_TIPS_MAX) {
-			err_set(err, "a task may replace or delete %d tips at most",
-				TASK_REPLACED_TIPS_MAX);
-			return err_hint(err, "Push to a new branch.");
-		}
+		if (++count > TASK_REPLACED_TIPS_MAX)
+			return too_many_replaced(err);
 		ref = xasprintf("%s%lld-%zu/%s", prefix, now, count, branch_of(update->ref));
 		ref_list_push(&plan->backups, ref, update->old_oid);
 		ref_list_push(&plan->undo, ref, "");

@@ -11,8 +11,6 @@
 #include "bridge/git/push.h"
 #include "vmrun/vm/inbox/inbox.h"
 
-#define TASK_REPLACED_TIPS_MAX 10000
-
 /* Checks a push against the task's refs as they are now. Changes nothing. */
 int publish_check(const struct client *client, const struct push *push, struct err *err);
 

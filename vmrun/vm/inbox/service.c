@@ -8,22 +8,26 @@
 #include "common/wire/saves.h"
 #include "vmrun/state/project/offered_refs.h"
 
-static bool is_saved(const char *ref)
-{
-	return str_eq(ref, SAVES_LATEST) || str_after(ref, SAVES_FOLDER);
-}
-
 static int check_saved(const char *branch, struct err *err)
 {
 	AUTO_FREE char *ref = xasprintf(BRANCH_PREFIX "%s", branch);
 
-	return is_saved(ref) ? 0 : err_set(err, "a save cannot change the branch '%s'", branch);
+	return saves_has_ref(ref) ? 0
+				  : err_set(err, "a save cannot change the branch '%s'", branch);
+}
+
+static int check_replaced(const char *name, struct err *err)
+{
+	if (name[0] < '0' || name[0] > '9')
+		return err_set(err, "'%s' is not the name of a replaced tip", name);
+	return 0;
 }
 
 static const struct service services[] = {
-	{ "fetch", "upload-pack", NULL, false },
-	{ "push", "receive-pack", branch_check_unreserved, false },
-	{ "save", "receive-pack", check_saved, true },
+	{ "fetch", "upload-pack", .check_branch = NULL },
+	{ "push", "receive-pack", .check_branch = branch_check_unreserved },
+	{ "save", "receive-pack", .check_branch = check_saved, .saves = true },
+	{ "replaced", "receive-pack", .check_branch = check_replaced, .replaced_tips = true },
 };
 
 /* The ref that the guest calls `seen` is `root`TASK/`kept` in the bare clone. First match wins. */
@@ -40,6 +44,16 @@ static const struct mapping {
 	{ SAVES_GIVEN_FOLDER "modules/", "refs/vmrun/", "modules/", true },
 	{ BRANCH_PREFIX, "refs/heads/", "", true },
 };
+
+static const struct mapping *nth_mapping(const struct client *client, size_t n)
+{
+	static const struct mapping replaced = { BRANCH_PREFIX, "refs/vmrun/",
+						 "replaced/" REPLACED_THERE, true };
+	bool is_replaced =
+		client->service->replaced_tips && str_eq(mappings[n].seen, BRANCH_PREFIX);
+
+	return is_replaced ? &replaced : &mappings[n];
+}
 
 const struct service *service_find(const char *name)
 {
@@ -69,7 +83,7 @@ static int read_mapped(const struct client *client, const struct mapping *mappin
 		const char *rest = match(mapping, mapping->kept, kept.items[i].name);
 		AUTO_FREE char *seen = rest ? xasprintf("%s%s", mapping->seen, rest) : NULL;
 
-		if (seen && (client->service->saves || !is_saved(seen)))
+		if (seen && (client->service->saves || !saves_has_ref(seen)))
 			ref_list_push(out, seen, kept.items[i].oid);
 	}
 	return 0;
@@ -86,7 +100,7 @@ bool client_may_change(const struct client *client, const char *ref)
 int client_read_refs(const struct client *client, struct ref_list *out, struct err *err)
 {
 	for (size_t i = 0; i < ARRAY_LEN(mappings); i++)
-		if (read_mapped(client, &mappings[i], out, err) < 0)
+		if (read_mapped(client, nth_mapping(client, i), out, err) < 0)
 			return -1;
 	return 0;
 }
@@ -131,7 +145,7 @@ int client_sync_refs(const struct client *client, struct err *err)
 char *client_ref_in_clone(const struct client *client, const char *ref)
 {
 	for (size_t i = 0; i < ARRAY_LEN(mappings); i++) {
-		const struct mapping *mapping = &mappings[i];
+		const struct mapping *mapping = nth_mapping(client, i);
 		const char *rest = match(mapping, mapping->seen, ref);
 
 		if (rest)

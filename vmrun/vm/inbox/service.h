@@ -12,6 +12,11 @@ struct service {
 	int (*check_branch)(const char *branch, struct err *err);
 	/* Only this service sees and writes the saves. Their journal keeps its old tips. */
 	bool saves;
+	/*
+	 * Its branches stand for the tips that pushes replaced on the machine that runs the task.
+	 * They can be added, and never changed.
+	 */
+	bool replaced_tips;
 };
 
 /* One connection: which task it is from, and what for. */

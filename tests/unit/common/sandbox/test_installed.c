@@ -24,7 +24,7 @@ static const char *const bystanders[] = {
 	"home/.local/lib/data", "home/.local/etc/token", "home/.local/share/keyring",
 };
 
-static const struct greeting greeting = { ARGV("wait"), "", "ran" };
+static const struct installed_greeting greeting = { ARGV("wait"), "", "ran" };
 
 static void shell(const char *script)
 {

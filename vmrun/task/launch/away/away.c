@@ -7,6 +7,8 @@
 #include "vmrun/state/project/fork_refs.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
+#include "vmrun/task/client/collect.h"
+#include "vmrun/task/client/leave.h"
 #include "vmrun/task/launch/away/exchange.h"
 #include "vmrun/task/launch/away/janitor.h"
 #include "vmrun/task/launch/boot.h"
@@ -17,10 +19,15 @@
 /* A task's image, until its machine has chosen one. */
 #define NO_IMAGE_YET ""
 
-static int inherit_refs(const struct task *task, struct err *err)
+/* The original's work comes here first, or the fork would seem to have made it. */
+static int inherit_refs(const struct places *places, const struct task *task, struct err *err)
 {
 	AUTO(fork_refs_free) struct fork_refs refs = { 0 };
+	AUTO(task_free) struct task original = { 0 };
 
+	if (task_read(places->state, task->forked_from, &original, err) < 0 ||
+	    (collect_work(places, &original, NULL, err) < 0 && err->code == LINK_UNREACHABLE))
+		return -1;
 	if (fork_refs_read(&task->project, task->forked_from, &refs, err) < 0)
 		return -1;
 	return fork_refs_write(&task->project, task->name, task->forked_from, &refs, err);
@@ -46,8 +53,9 @@ static int order_new(struct exchange *exchange, struct seed *seed, struct err *e
 
 static int order_fork(struct exchange *exchange, struct err *err)
 {
-	return inherit_refs(exchange->launch->task, err) < 0 ? -1
-							     : exchange_order(exchange, NULL, err);
+	if (inherit_refs(exchange->launch->places, exchange->launch->task, err) < 0)
+		return -1;
+	return exchange_order(exchange, NULL, err);
 }
 
 static int undo(const struct launch *launch, const struct task *task)
@@ -147,8 +155,12 @@ int away_free_name(const struct places *places, const char *name, struct err *er
 	AUTO(task_free) struct task task = { 0 };
 	AUTO_FD int lock = -1;
 
-	if (task_read(places->state, name, &task, err) < 0 || !is_in_doubt(&task))
+	if (task_read(places->state, name, &task, err) < 0)
 		return 0;
+	if (!is_in_doubt(&task)) {
+		leave_if_over(places, name);
+		return 0;
+	}
 	lock = task_own(places->state, name, JANITOR_TIMEOUT_MS, &task, err);
 	if (lock < 0 || !is_in_doubt(&task))
 		return 0;

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 
 #include "common/base/buf.h"
-#include "images/disk/tar_filter.h"
+#include "images/archive/tar_filter.h"
 #include "tests/unit/support/test.h"
 
 static const struct tar_filter_limits limits = { .start_ms = 1,

@@ -1,4 +1,4 @@
-#include "images/disk/tar_filter.h"
+#include "images/archive/tar_filter.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -15,15 +15,15 @@
 DEFINE_AUTO(struct archive_entry, archive_entry_free)
 
 struct tar_filter {
-	int in;
-	const struct tar_filter_limits *limits;
+	const struct tar_source *source;
+	long long max_bytes;
 	struct archive *reader;
 	struct archive *writer;
 	long long bytes_in;
 	long long bytes_out;
+	bool input_ended;
 	bool input_failed; /* then err says why */
 	struct err *err;
-	char chunk[CHUNK_BYTES];
 };
 
 static void tar_filter_free(struct tar_filter *filter)
@@ -34,25 +34,22 @@ static void tar_filter_free(struct tar_filter *filter)
 
 static int check_size(const struct tar_filter *filter, long long bytes)
 {
-	if (bytes > filter->limits->max_bytes)
+	if (bytes > filter->max_bytes)
 		return err_set(filter->err, "the archive would exceed the limit of %lld bytes",
-			       filter->limits->max_bytes);
+			       filter->max_bytes);
 	return 0;
 }
 
-static ssize_t read_chunk(struct tar_filter *filter)
+static ssize_t read_chunk(struct tar_filter *filter, const void **data)
 {
-	bool started = filter->bytes_in > 0;
-	int timeout_ms = started ? filter->limits->silence_ms : filter->limits->start_ms;
 	ssize_t len;
 
-	if (clock_wait_fd(filter->in, POLLIN, clock_deadline(timeout_ms)) < 0)
-		return err_set(filter->err, "libguestfs %s %d s",
-			       started ? "sent nothing for" : "did not start within",
-			       timeout_ms / 1000);
-	len = TEMP_FAILURE_RETRY(read(filter->in, filter->chunk, sizeof(filter->chunk)));
+	if (filter->input_ended)
+		return 0;
+	len = filter->source->next(filter->source->context, data, filter->err);
 	if (len < 0)
-		return err_sys(filter->err, "cannot read from libguestfs");
+		return -1;
+	filter->input_ended = len == 0;
 	filter->bytes_in += len;
 	return check_size(filter, filter->bytes_in) < 0 ? -1 : len;
 }
@@ -60,11 +57,10 @@ static ssize_t read_chunk(struct tar_filter *filter)
 static la_ssize_t on_read(struct archive *reader, void *context, const void **data)
 {
 	struct tar_filter *filter = context;
-	ssize_t len = filter->input_failed ? -1 : read_chunk(filter);
+	ssize_t len = filter->input_failed ? -1 : read_chunk(filter, data);
 
 	(void)reader;
 	filter->input_failed = len < 0;
-	*data = filter->chunk;
 	return len;
 }
 
@@ -74,7 +70,7 @@ static int fail_reading(const struct tar_filter *filter)
 
 	if (filter->input_failed)
 		return -1;
-	return err_set(filter->err, "libguestfs sent a damaged archive: %s",
+	return err_set(filter->err, "%s sent a damaged archive: %s", filter->source->sender,
 		       reason ? reason : "it ends early");
 }
 
@@ -90,10 +86,10 @@ static int fail_writing(const struct tar_filter *filter)
 	return -1;
 }
 
-/* "./a" becomes "agent/a". Returns NULL for a name that is not plainly below "./". */
-static char *new_name(const char *name)
+/* With the top "./", "./a" becomes "agent/a". Returns NULL for a name not plainly below top. */
+static char *new_name(const char *top, const char *name)
 {
-	const char *rest = name ? str_after(name, "./") : NULL;
+	const char *rest = name ? str_after(name, top) : NULL;
 
 	if (!rest || strstr(name, "/../") || str_ends_with(name, "/.."))
 		return NULL;
@@ -103,10 +99,10 @@ static char *new_name(const char *name)
 /*
  * Copies the safe fields of from into the blank entry to. Returns false if the entry is left out.
  */
-static bool sanitize_entry(struct archive_entry *from, struct archive_entry *to)
+static bool sanitize_entry(const char *top, struct archive_entry *from, struct archive_entry *to)
 {
-	AUTO_FREE char *name = new_name(archive_entry_pathname(from));
-	AUTO_FREE char *link_target = new_name(archive_entry_hardlink(from));
+	AUTO_FREE char *name = new_name(top, archive_entry_pathname(from));
+	AUTO_FREE char *link_target = new_name(top, archive_entry_hardlink(from));
 	mode_t type = archive_entry_filetype(from);
 
 	if (!name)
@@ -156,21 +152,24 @@ static int copy_entries(struct tar_filter *filter)
 			return fail_reading(filter);
 		if (!clean)
 			return err_set(filter->err, "out of memory");
-		if (sanitize_entry(entry, clean) && copy_entry(filter, clean) < 0)
+		if (sanitize_entry(filter->source->top, entry, clean) &&
+		    copy_entry(filter, clean) < 0)
 			return -1;
 	}
 }
 
-int tar_filter_copy(int in, int out, const struct tar_filter_limits *limits, struct err *err)
+int tar_filter_copy_from(const struct tar_source *source, int out, long long max_bytes,
+			 struct err *err)
 {
 	AUTO(tar_filter_free)
 	struct tar_filter filter = {
-		.in = in,
-		.limits = limits,
+		.source = source,
+		.max_bytes = max_bytes,
 		.reader = archive_read_new(),
 		.writer = archive_write_new(),
 		.err = err,
 	};
+	const void *unused;
 	ssize_t padding;
 
 	if (!filter.reader || !filter.writer)
@@ -184,9 +183,40 @@ int tar_filter_copy(int in, int out, const struct tar_filter_limits *limits, str
 		return fail_writing(&filter);
 	if (copy_entries(&filter) < 0)
 		return -1;
-	while ((padding = read_chunk(&filter)) > 0)
+	while ((padding = read_chunk(&filter, &unused)) > 0)
 		continue;
 	if (padding < 0)
 		return -1;
 	return archive_write_close(filter.writer) == ARCHIVE_OK ? 0 : fail_writing(&filter);
+}
+
+struct pipe_source {
+	int in;
+	const struct tar_filter_limits *limits;
+	bool started;
+	char chunk[CHUNK_BYTES];
+};
+
+static ssize_t read_pipe(void *context, const void **data, struct err *err)
+{
+	struct pipe_source *from = context;
+	int timeout_ms = from->started ? from->limits->silence_ms : from->limits->start_ms;
+	ssize_t len;
+
+	if (clock_wait_fd(from->in, POLLIN, clock_deadline(timeout_ms)) < 0)
+		return err_set(err, "libguestfs %s %d s",
+			       from->started ? "sent nothing for" : "did not start within",
+			       timeout_ms / 1000);
+	len = TEMP_FAILURE_RETRY(read(from->in, from->chunk, sizeof(from->chunk)));
+	from->started = true;
+	*data = from->chunk;
+	return len < 0 ? err_sys(err, "cannot read from libguestfs") : len;
+}
+
+int tar_filter_copy(int in, int out, const struct tar_filter_limits *limits, struct err *err)
+{
+	struct pipe_source from = { .in = in, .limits = limits };
+	const struct tar_source source = { "libguestfs", "./", read_pipe, &from };
+
+	return tar_filter_copy_from(&source, out, limits->max_bytes, err);
 }
