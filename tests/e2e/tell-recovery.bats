@@ -5,11 +5,13 @@
 
 load helpers
 load examples
+load other-machine
 load tell
 load windows
 
 teardown() {
 	close_windows
+	end_machines
 	end_all_tasks
 	((${#helper_pids[@]} == 0)) || kill "${helper_pids[@]}" 2>/dev/null || true
 }
@@ -133,6 +135,19 @@ waiting() {
 	echo 'notify: [touch, x]' >.vmrun.yaml
 	run -1 vmrun trust --yes
 	assert_contains "$output" 'a project cannot set this'
+}
+
+@test "a task on another machine notifies here" {
+	use_toy_agent
+	use_notify 'echo $PPID >~/watcher'
+	make_machine far
+	start_toy t --on far
+	vmrun tell t 'exit 1'
+	release t
+	assert_equal "$(vmrun wait --any t)" t
+	eventually 30 has_notice 'task t has failed'
+	eventually 30 test -s "$HOME/watcher"
+	eventually 30 is_gone "$(<"$HOME/watcher")"
 }
 
 @test "the manual's conversation" {

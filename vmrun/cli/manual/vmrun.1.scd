@@ -33,7 +33,7 @@ as _90s_ or _1h30m_.
 ; commands
 # EXIT STATUS
 
-*run*, *exec*, *wait*, *resume* and *fork* exit with the status of the guest's command,
+*run*, *exec*, *wait*, *resume*, *fork* and *tell* exit with the status of the guest's command,
 124 after *--timeout*, or 125 if vmrun itself fails.
 
 The others exit 0 on success, 1 on failure and 2 on misuse. *review --check*

@@ -65,7 +65,7 @@ static const char *follow(struct watch *watch, bool *was_reached)
 		if (err.code != ESRCH ||
 		    task_read(watch->places.state, watch->task, &task, &err) < 0)
 			return NULL;
-		return words_for_record(&task);
+		return words_for_record(control.away ?: &task);
 	}
 	while ((turn = control_await_turn(&control, watch->turn)) > 0) {
 		watch->turn = turn;
