@@ -137,6 +137,42 @@ waiting() {
 	assert_contains "$output" 'a project cannot set this'
 }
 
+@test "an interactive agent gets a message at once if it waits, and otherwise when it does" {
+	use_toy_agent
+	run_vm --name t --agent toy -d </dev/null
+	run -0 vmrun tell t $'vmrun-report state=working;\n'"echo bu''sy; $hold; vmrun-report state=waiting"
+	assert_contains "$output" 'typed into the terminal'
+	eventually 60 has_output t busy
+	run -0 vmrun tell t "echo se''cond; vmrun-report state=waiting"
+	assert_contains "$output" '1 message will be delivered'
+	release t
+	run -0 vmrun wait --any t
+	has_output t second
+	assert_silent waiting t
+}
+
+@test "a guest that floods its status gets no word to notify, which is rare, and never outlasts it" {
+	use_toy_agent
+	use_notify 'sleep 300 & echo $! $$ $PPID >>~/pids; wait'
+	start_toy quiet
+	began=$SECONDS
+	run_vm --name loud -d --agent toy --prompt 'while :; do for state in working waiting "waiting forged"
+		do vmrun-report "state=$state" "words=forged \$(reboot)" || true; done; done' </dev/null
+	run -0 vmrun wait --any quiet loud
+	assert_equal "$output" loud
+	has_two() { (($(wc -l <"$HOME/notices") >= 2)); }
+	eventually 90 has_two
+	vmrun discard loud
+
+	# Each notice hangs for 10 s, and then comes a rest of as much.
+	(($(wc -l <"$HOME/notices") <= 2 + (SECONDS - began) / 20))
+	assert_equal "$(uniq "$HOME/notices")" "$(lines 'mine 1 task loud '{'needs you','was stopped'})"
+	for pid in $(<"$HOME/pids"); do
+		is_gone "$pid"
+	done
+	assert_equal "$(task_field quiet .activity)" working
+}
+
 @test "a task on another machine notifies here" {
 	use_toy_agent
 	use_notify 'echo $PPID >~/watcher'
