@@ -35,4 +35,9 @@ load other-machine
 	in_task t 'test ! -e /shares/notes; test ! -L ../notes; test -d ../lib'
 	assert_equal "$(task_field t '.shares | length')" 2
 	assert_silent find "$(machine_state box)-copies/copies" -name one.txt
+
+	vmrun discard --force t
+	assert_silent ls "$(machine_state box)-copies/copies"
+	vmrun gc --on box
+	assert_silent find "$(machine_state box)-copies/cache" -type f
 }

@@ -460,7 +460,6 @@ int copy_receive(const struct places *places, int sock, struct copy *out, struct
 	if (!is_full)
 		return err_wrap(err, "cannot store the copy");
 	err_prepend(err, "the other machine's disk is full");
-	return err_hint(err,
-			"Free some space there, as by discarding tasks and running 'vmrun gc', "
-			"or share less.");
+	return err_hint(err, "Share less, or free some space there: discard tasks, and then run "
+			     "'vmrun gc --on MACHINE'.");
 }
