@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# "A day with an agent" from the docs, in three terminals at once: the real Claude Code, against a mock.
+# "A day with an agent" from the docs, in a terminal: the real Claude Code, against a mock.
 # shellcheck disable=SC2154 # the helpers set variables
 
 load ../e2e/helpers
@@ -11,21 +11,14 @@ load model
 vm_timeout_s=1800
 patience_s=600
 
-topics=(retry poll event)
-
 teardown() {
 	close_windows
 	end_all_tasks
 	kill "${helper_pids[@]}"
 }
 
-all_are_running() {
-	[[ $(vmrun ls --json | jq 'map(select(.state == "running")) | length') == "${#topics[@]}" ]]
-}
-
-@test "three tasks go from a prompt to signed commits of the user's, side by side" {
-	make_repo "$HOME/src/library"
-	printf 'test:\n\t@sed "s/^/passed: /" *.txt\n' >Makefile
+@test "three attempts go from a prompt to signed commits of the user's" {
+	printf 'test:\n\t@cat test.txt\n' >Makefile
 	git add Makefile && git commit -qm 'Add a test'
 	sign_with_ssh
 	use_example_editor 'Leave a note'
@@ -33,26 +26,23 @@ all_are_running() {
 	serve_model
 	vmrun run --rm --agent claude -- true </dev/null
 
-	for topic in "${topics[@]}"; do
-		open_window "$topic" 120 100
-		type_example "$topic" agents 2 "s/retry/$topic/g"
+	open_window w 120 200
+	type_example w agents 2 's/Add a test too/Add the note test/'
+	await w SHARED
+	screen=$(term capture-pane -p -J -S - -t w | tr -s ' ')
+	for file in retry.txt test.txt; do
+		await w "$file  new file"
+		answer_with w 'Item 1 of 1' 1
+		answer_with w Overview c
 	done
-	eventually "$patience_s" all_are_running
-	for topic in "${topics[@]}"; do
-		answer_with "$topic" 'Item 1 of 1' 1
-		answer_with "$topic" Overview c
-		await "$topic" 'Status 0.'
-	done
+	await w 'Status 0.'
 
-	for topic in "${topics[@]}"; do
-		screen=$(term capture-pane -p -J -S - -t "$topic")
-		assert_contains "$screen" "Finished with $topic."
-		assert_contains "$screen" "+A note from $topic"
-		assert_contains "$screen" "passed: A note from $topic"
-		assert_equal "$(git log --format='%G? %an: %s' --name-only "main..$topic" | xargs)" \
-			"G Test User: Leave a note $topic.txt"
-		assert_equal "$(task_field "fix-$topic" '"\(.state) \(.rules[-1])"')" 'discarded +docs.example.org'
-	done
+	assert_contains "$screen" 'Finished with retry.'
+	assert_contains "$screen" '+A note from retry'
+	assert_contains "$screen" 'failed (2) 1 1 with retry-2, same as retry-3'
+	assert_contains "$screen" 'passed 2 1 with retry-1, 1 with retry-3'
+	assert_equal "$(git log --format='%G? %an: %s' --name-only main..both | xargs)" \
+		'G Test User: Leave a note test.txt G Test User: Leave a note retry.txt'
 	assert_equal "$(model_saw 'map(.key) | unique[]')" "$model_key-anthropic"
 	assert_equal "$(git status --porcelain) $(vmrun ls --json)" ' []'
 	assert_no_vm_left

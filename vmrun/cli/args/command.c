@@ -8,6 +8,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/text/suggest.h"
+#include "common/text/units.h"
 #include "vmrun/task/settings/keys.h"
 
 #define HELP_MAX 80
@@ -224,6 +225,18 @@ void option_values(const struct invocation *call, const char *name, struct strv 
 bool option_given(const struct invocation *call, const char *name)
 {
 	return option_value(call, name) != NULL;
+}
+
+int option_count(const struct invocation *call, const char *name, size_t max, size_t *out,
+		 struct err *err)
+{
+	const char *text = option_value(call, name);
+	uint64_t count = 0;
+
+	if (text && (!units_parse_u64(text, &count) || count < 1 || count > max))
+		return err_set(err, "--%s takes a number from 1 to %zu, not '%s'", name, max, text);
+	*out = count;
+	return 0;
 }
 
 void invocation_free(struct invocation *call)

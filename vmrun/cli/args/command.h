@@ -88,5 +88,8 @@ const char *option_value(const struct invocation *call, const char *name);
 /* Appends every value given for an option. */
 void option_values(const struct invocation *call, const char *name, struct strv *values);
 bool option_given(const struct invocation *call, const char *name);
+/* Reads a number from 1 to max. *out is 0 if the option is not given. */
+int option_count(const struct invocation *call, const char *name, size_t max, size_t *out,
+		 struct err *err);
 
 void invocation_free(struct invocation *call);

@@ -6,8 +6,12 @@
 /* In the order of a task's life, which is how help and the manual list them. Ends with NULL. */
 extern const struct command *const commands[];
 
+/* Runs a command as if the user had typed args after its name. Returns as its run() does. */
+int commands_call(const struct command *command, const char *const *args, struct err *err);
+
 extern const struct command allow_command;
 extern const struct command attach_command;
+extern const struct command compare_command;
 extern const struct command deny_command;
 extern const struct command discard_command;
 extern const struct command doctor_command;

@@ -46,14 +46,14 @@ static int choose_machine(struct config *config, struct err *err)
 {
 	const struct settings *settings = &config->settings;
 	const char *name = settings_text(settings, SETTING_ON);
-	AUTO(strv_free) struct strv chosen = { 0 };
 
 	if (str_eq(name, SETTING_THIS_MACHINE))
 		return 0;
 	if (pool_place(config->places, &settings->machines, name,
-		       settings_number(settings, SETTING_MEMORY), 1, &chosen, err) < 0)
+		       settings_number(settings, SETTING_MEMORY), config->attempts ?: 1,
+		       &config->machines, err) < 0)
 		return -1;
-	str_replace(&config->task.machine, chosen.items[0]);
+	str_replace(&config->task.machine, config->machines.items[0]);
 	return 0;
 }
 

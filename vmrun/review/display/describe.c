@@ -242,6 +242,15 @@ static json_t *encode_finding(const struct finding *finding)
 			 record_string(finding->trigger), "reason", record_string(finding->reason));
 }
 
+json_t *describe_findings_json(const struct finding_list *findings)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < findings->len; i++)
+		json_array_append_new(array, encode_finding(&findings->items[i]));
+	return array;
+}
+
 static json_t *encode_submodules(const struct submodule_list *submodules)
 {
 	json_t *array = json_array();
@@ -261,12 +270,10 @@ static json_t *encode_submodules(const struct submodule_list *submodules)
 json_t *describe_json(const struct review *review)
 {
 	const struct draft *draft = review->draft;
-	json_t *object = json_object(), *files = json_array(), *findings = json_array();
+	json_t *object = json_object(), *files = json_array();
 
 	for (size_t i = 0; i < review->len; i++)
 		json_array_append_new(files, encode_file(&review->files[i]));
-	for (size_t i = 0; i < review->findings.len; i++)
-		json_array_append_new(findings, encode_finding(&review->findings.items[i]));
 
 	json_object_set_new(object, "task", record_string(draft->task.name));
 	json_object_set_new(object, "branch", record_string(draft->branch));
@@ -286,7 +293,7 @@ json_t *describe_json(const struct review *review)
 	json_object_set_new(object, "tasks_ahead", record_strings(&draft->ahead));
 	json_object_set_new(object, "submodules", encode_submodules(&draft->submodules));
 	json_object_set_new(object, "files", files);
-	json_object_set_new(object, "findings", findings);
+	json_object_set_new(object, "findings", describe_findings_json(&review->findings));
 	json_object_set_new(object, "findings_outside",
 			    json_integer((json_int_t)review->findings_outside));
 	json_object_set_new(object, "findings_earlier",

@@ -29,3 +29,4 @@ void describe_missing_work(const struct draft *draft, const struct history *hist
 			   struct strv *notes);
 
 json_t *describe_json(const struct review *review);
+json_t *describe_findings_json(const struct finding_list *findings);

@@ -15,7 +15,8 @@ static bool is_given(const char *ref)
 	return str_after(ref, "given/") || str_after(ref, "modules/");
 }
 
-int inherit_commit(const struct seeding *seeding, const char *commit, struct err *err)
+int inherit_commit(const struct seeding *seeding, const char *from, const char *commit,
+		   struct err *err)
 {
 	const struct seed *seed = seeding->seed;
 	AUTO_FREE char *base = task_base_dir(seed->project, seed->task);
@@ -30,7 +31,7 @@ int inherit_commit(const struct seeding *seeding, const char *commit, struct err
 	strv_push_owned(&source.env, xasprintf("GIT_OBJECT_DIRECTORY=%s/objects", base));
 	strv_push_owned(&source.env,
 			xasprintf("GIT_ALTERNATE_OBJECT_DIRECTORIES=objects/%s:bases/%s/objects",
-				  seed->from, seed->from));
+				  from, from));
 	status = git_try(&source, ARGV("cat-file", "-t", commit), &io, err);
 	if (status < 0)
 		return -1;
@@ -43,6 +44,19 @@ int inherit_commit(const struct seeding *seeding, const char *commit, struct err
 	for (size_t i = 0; i < seed->offered.tips.len; i++)
 		buf_printf(&revs, "^%s\n", seed->offered.tips.items[i]);
 	return transfer_to_task(seed->project, &source, revs.data, seed->task, err) < 0 ? -1 : 1;
+}
+
+int inherit_start(struct seeding *seeding, const char *from, const char *commit, struct err *err)
+{
+	int found;
+
+	if (!commit || str_eq(commit, seeding->seed->base ?: ""))
+		return 0;
+	found = inherit_commit(seeding, from, commit, err);
+	if (found <= 0)
+		return found < 0 ? -1 : err_set(err, "its commit %.12s is gone", commit);
+	seeding->start = xstrdup(commit);
+	return 0;
 }
 
 static int inherit_base(const struct seed *seed, struct err *err)
@@ -64,7 +78,6 @@ int inherit_work(struct seeding *seeding, struct err *err)
 	AUTO(ref_list_free) struct ref_list internal_refs = { 0 };
 	AUTO(ref_list_free) struct ref_list heads = { 0 };
 	const char *latest;
-	int found;
 
 	/* The objects after the refs, since a send may add to both meanwhile. */
 	if (refs_read(seed->project, heads_prefix, &heads, err) < 0 ||
@@ -75,14 +88,8 @@ int inherit_work(struct seeding *seeding, struct err *err)
 	     ref < internal_refs.items + internal_refs.len; ref++)
 		if (is_given(ref->name) && !ref_list_find(&seeding->internal_refs, ref->name))
 			ref_list_push(&seeding->internal_refs, ref->name, ref->oid);
-	latest = ref_list_find(&heads, "latest");
-	if (!latest)
-		return seed->base ? err_set(err, "it has no saved work") : 0;
-	if (seed->base && str_eq(latest, seed->base))
-		return 0;
-	found = inherit_commit(seeding, latest, err);
-	if (found <= 0)
-		return found < 0 ? -1 : err_set(err, "its commit %.12s is gone", latest);
-	seeding->start = xstrdup(latest);
-	return 0;
+	latest = seed->pinned || seed->twin ? seed->pinned : ref_list_find(&heads, "latest");
+	if (!latest && seed->base)
+		return err_set(err, "it has no saved work");
+	return inherit_start(seeding, seed->from, latest, err);
 }

@@ -108,6 +108,10 @@ static int choose_start(struct seeding *seeding, struct err *err)
 		return copy_start(seeding, err);
 	if (seed->from && inherit_work(seeding, err) < 0)
 		return err_wrap(err, "cannot start from task %s", seed->from);
+	if (seed->twin && !seed->from)
+		return inherit_start(seeding, seed->twin, seed->pinned, err) < 0
+			       ? err_wrap(err, "cannot start as task %s did", seed->twin)
+			       : 0;
 	if (seed->changes == SEED_TAKE_CHANGES && dirty_commit(seeding, err) < 0)
 		return err_wrap(err, "cannot take the uncommitted changes");
 	if (seed->changes == SEED_MENTION_CHANGES)
@@ -290,15 +294,26 @@ void seed_free(struct seed *seed)
 	offered_refs_free(&seed->offered);
 }
 
-int seed_read_base(const struct project *project, const char *task, char **base, struct err *err)
+static int read_internal_ref(const struct project *project, const char *task, const char *name,
+			     char **commit, struct err *err)
 {
 	AUTO_FREE char *prefix = xasprintf("refs/vmrun/%s/", task);
 	AUTO(ref_list_free) struct ref_list internal_refs = { 0 };
 
 	if (refs_read(project, prefix, &internal_refs, err) < 0)
 		return -1;
-	str_replace(base, ref_list_find(&internal_refs, "base"));
+	str_replace(commit, ref_list_find(&internal_refs, name));
 	return 0;
+}
+
+int seed_read_base(const struct project *project, const char *task, char **base, struct err *err)
+{
+	return read_internal_ref(project, task, "base", base, err);
+}
+
+int seed_read_start(const struct project *project, const char *task, char **start, struct err *err)
+{
+	return read_internal_ref(project, task, "start", start, err);
 }
 
 static int remove_refs(const struct project *project, const char *root, const char *task,

@@ -28,6 +28,10 @@ struct seed {
 	struct hide_policy hiding; /* says which changes and refs to leave out; owned */
 	const char *from;          /* for --from: a task whose base is base; or NULL */
 
+	/* For a start that was settled earlier, so that neither a save nor an edit can move it. */
+	const char *twin;   /* a task that was seeded just so, and has the changes; or NULL */
+	const char *pinned; /* the commit, in place of from's latest or the changes; or NULL */
+
 	/* For a checkout that is a copy: what --dirty or --from came to on the sender's machine. */
 	const char *start;  /* a commit in the checkout, or NULL */
 	bool start_is_work; /* by --from */
@@ -65,6 +69,9 @@ void seed_free(struct seed *seed);
 
 /* Sets *base, which the caller frees, to the task's present base, or to NULL if it has none. */
 int seed_read_base(const struct project *project, const char *task, char **base, struct err *err);
+
+/* The same for the commit that it started at. */
+int seed_read_start(const struct project *project, const char *task, char **start, struct err *err);
 
 /* Removes all of the task's refs and objects. Safe to repeat, and before or amid seed_task(). */
 int seed_purge(const struct project *project, const char *task, struct err *err);

@@ -37,11 +37,14 @@ void dirty_mention(struct seeding *seeding);
 
 /* inherit.c: takes over the given commits of seed->from, copies its latest work and sets start. */
 int inherit_work(struct seeding *seeding, struct err *err);
+/* Copies a commit of the task from, and sets start to it. Does nothing for NULL or the base. */
+int inherit_start(struct seeding *seeding, const char *from, const char *commit, struct err *err);
 /*
- * Copies what commit reaches from the objects of seed->from. Returns 1, 0 if that task has no such
- * commit, or -1.
+ * Copies what commit reaches from the objects of the task from. Returns 1, 0 if that task has no
+ * such commit, or -1.
  */
-int inherit_commit(const struct seeding *seeding, const char *commit, struct err *err);
+int inherit_commit(const struct seeding *seeding, const char *from, const char *commit,
+		   struct err *err);
 
 /*
  * offer.c: adds the branches, tags and ignore rules of the repository at path, which is empty for

@@ -124,7 +124,7 @@ static int take_from_task(const struct seeding *seeding, const struct module *pa
 			       module->base) ||
 	    !is_given(seeding, module->base))
 		module->base[0] = '\0';
-	return inherit_commit(seeding, module->head, err);
+	return inherit_commit(seeding, seeding->seed->from, module->head, err);
 }
 
 static void add_to_request(struct msg *request, const char *path, const struct module *module)

@@ -19,6 +19,9 @@ int boot_seed(const struct task *task, struct seed *seed, struct err *err)
 {
 	if (project_create(seed->project, seed->checkout, err) < 0 || seed_task(seed, err) < 0)
 		return -1;
+	/* All this was said for the twin. */
+	if (seed->twin)
+		return 0;
 	for (size_t i = 0; i < seed->notes.len; i++)
 		say("%s", seed->notes.items[i]);
 	shares_warn_of_committed(seed->checkout, task);

@@ -376,6 +376,7 @@ void config_free(struct config *config)
 	task_free(&config->task);
 	image_free(&config->image);
 	strv_free(&config->nix_roots);
+	strv_free(&config->machines);
 	free(config->setup_commit);
 	msg_free(&config->home);
 	preset_free(&config->preset);

@@ -11,7 +11,9 @@ struct config {
 	const struct places *places;
 	const struct checkout *checkout; /* NULL if the task is to get no layer of its project's */
 	struct command_choice command;
-	bool no_key; /* the agent signs in inside the VM */
+	bool no_key;          /* the agent signs in inside the VM */
+	size_t attempts;      /* how many tasks are made from it; 0 for just the one */
+	struct strv machines; /* one for each of them, unless they run here */
 	struct settings settings;
 	struct preset preset; /* its settings are applied first, so that the others override them */
 	struct image image;

@@ -38,6 +38,14 @@ static int do_without(const struct task *earlier, struct err *err)
 	return err_hint(err, "Name an image with --image.");
 }
 
+static int check_machine(const struct task *earlier, const char *machine, struct err *err)
+{
+	if (str_eq(earlier->machine ?: "", machine ?: ""))
+		return 0;
+	err_set(err, "it is on %s", earlier->machine ?: "this machine");
+	return do_without(earlier, err);
+}
+
 static int reuse(const struct places *places, const struct task *earlier, struct settings *settings,
 		 struct err *err)
 {
@@ -71,11 +79,21 @@ int same_image_choose(const struct places *places, struct settings *settings, st
 		    0)
 			return -1;
 	task->image_by_option |= earlier.image_by_option;
-	if (!str_eq(earlier.machine ?: "", task->machine ?: "")) {
-		err_set(err, "it is on %s", earlier.machine ?: "this machine");
-		return do_without(&earlier, err);
-	}
-	return task->machine ? 0 : reuse(places, &earlier, settings, err);
+	if (task->machine || earlier.machine)
+		return check_machine(&earlier, task->machine, err);
+	return reuse(places, &earlier, settings, err);
+}
+
+int same_image_check_on(const struct places *places, const struct settings *settings,
+			const struct task *task, const char *machine, struct err *err)
+{
+	AUTO(task_free) struct task earlier = { 0 };
+
+	if (!task->from || has_root_option(settings))
+		return 0;
+	if (task_read(places->state, task->from, &earlier, err) < 0)
+		return -1;
+	return check_machine(&earlier, machine, err);
 }
 
 int same_image_reuse(const struct places *places, struct settings *settings,

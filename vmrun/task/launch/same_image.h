@@ -11,6 +11,10 @@
 int same_image_choose(const struct places *places, struct settings *settings, struct task *task,
 		      struct err *err);
 
+/* Fails as same_image_choose() would have if the task were on that machine. */
+int same_image_check_on(const struct places *places, const struct settings *settings,
+			const struct task *task, const char *machine, struct err *err);
+
 /* What --image needs for the task's image, or NULL if the settings give it. The caller frees it. */
 char *same_image_option(const struct places *places, const struct task *task);
 
