@@ -38,6 +38,13 @@ traces_on() {
 	} 2>/dev/null | grep -aoz 'canary-[a-z]*-x' | sort -zu | xargs -0
 }
 
+# core_limits_on MACHINE: those of vmrun's processes and QEMU, each once.
+core_limits_on() {
+	ps -o pid=,comm= -p "$(descendants "$(machine_pid "$1")" | paste -sd,)" |
+		awk '$2 ~ /^(vmrun|qemu)/ { print "/proc/" $1 "/limits" }' |
+		xargs grep -hs '^Max core' | awk '{ print $6 }' | sort -u
+}
+
 # Exactly the controls: no key, variable of the user's, or hidden file.
 has_traces() {
 	assert_equal "$(traces_on "$1")" 'canary-argument-x canary-shared-x canary-variable-x'
@@ -80,8 +87,10 @@ has_traces() {
 	eventually 60 has_output t served
 	assert_equal "$(vmrun logs t | tail -n +2)" "$(lines value-x 'from home' 'from user-data' served)"
 	assert_contains "$(<../model/heads)" 'x-api-key: canary-key-x'
+	assert_equal "$(jq .timeout_ms "$(machine_state box)/tasks/t/task.json")" "${vm_timeout_s}000"
 	on_machine box 'X=canary-variable-x sh -c "sleep 300; :" canary-argument-x &>/dev/null &'
 	eventually 30 has_traces box
+	assert_equal "$(core_limits_on box)" 1
 
 	run -1 vmrun allow t 127.0.0.1:22
 	assert_contains "$output" 'a task on box cannot be allowed'

@@ -24,11 +24,6 @@
 
 #define GUEST_TIMEOUT_MS 30000
 
-static bool is_away(const struct task *task)
-{
-	return task->machine && task->state != TASK_DISCARDED;
-}
-
 static int edit_record(const struct places *places, const char *name, const struct msg *request,
 		       struct err *err)
 {
@@ -109,7 +104,7 @@ int policy_change_rules(const struct places *places, const char *name,
 		return -1;
 	for (size_t i = 0; i < rules->len; i++)
 		msg_add(&request, "rule", net_rule_text(&rules->items[i]).text);
-	if (is_away(&task))
+	if (task_is_away(&task))
 		return change_rules_away(places, &task, rules, &request, err);
 	for (size_t i = 0; i < rules->len; i++)
 		if (network_access_add_group(&rules->items[i], &request, &guest, &mirrors, err) < 0)
@@ -194,7 +189,7 @@ int policy_set_share(const struct places *places, struct task *task, const struc
 	msg_add(&remove, "name", share->name);
 	msg_add(&add, "name", share->name);
 	msg_add(&add, "dir", share->dir);
-	if (is_away(task))
+	if (task_is_away(task))
 		return copy_share(places, task, share, err) < 0
 			       ? -1
 			       : edit_record(places, task->name, &add, err);
@@ -211,7 +206,7 @@ int policy_remove_share(const struct places *places, struct task *task, const ch
 	AUTO(msg_free) struct msg request = { .type = LINK_UNSHARE };
 
 	msg_add(&remove, "name", name);
-	if (!is_away(task))
+	if (!task_is_away(task))
 		return submit_share(places, task->name, &remove, err);
 	msg_add(&request, "name", name);
 	if (errand_call(places, task, &request, NULL, NULL, err) < 0)
@@ -232,7 +227,7 @@ static int add_share(const struct invocation *call, struct err *err)
 	if (shares_add(&task.shares, spec, err) < 0 || shares_add(&wanted, spec, err) < 0)
 		return -1;
 	/* On another machine, to share a folder again renews its copy. */
-	if (task.shares.len == before && !is_away(&task)) {
+	if (task.shares.len == before && !task_is_away(&task)) {
 		say("task %s has that share already", task.name);
 		return 0;
 	}

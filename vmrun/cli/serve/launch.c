@@ -1,7 +1,4 @@
 /* Launches a task for the client, and then carries its command's session. */
-#include <sys/resource.h>
-
-#include "common/os/rlimit.h"
 #include "vmrun/cli/serve/serve.h"
 #include "vmrun/state/link/errand.h"
 #include "vmrun/task/launch/away/carry_out.h"
@@ -46,8 +43,9 @@ static int await_keys(struct launch *launch, void *context, struct err *err)
 	    msg_expect(&keys, LINK_KEYS, err) < 0 || order_read_keys(&keys, launch, err) < 0)
 		result = -1;
 	buf_wipe(&keys.body);
+	timings_mark("keys");
 	/* A supervisor has the task by now, and clears it away if we are killed. */
-	if (result == 0 && job->order.kind != ORDER_AGAIN)
+	if (result == 0)
 		errand_hold(false);
 	return result;
 }
@@ -70,6 +68,7 @@ static int launch(struct job *job, struct err *err)
 		return -1;
 	order->launch.await_keys = await_keys;
 	order->launch.context = job;
+	/* Killed between storing the task and starting its supervisor, we would leave it behind. */
 	errand_hold(true);
 	return carry_out_launch(order, err);
 }
@@ -97,12 +96,8 @@ static int launch_and_describe(struct serving *serving, struct msg *answer, stru
 int serve_launch(struct serving *serving, struct err *err)
 {
 	AUTO(msg_free) struct msg answer = { .type = MSG_DONE };
-	AUTO_FD int session = -1;
+	AUTO_FD int session = launch_and_describe(serving, &answer, err);
 
-	/* Keys pass through this process, and variables through the supervisor and QEMU too. */
-	if (rlimit_lower(RLIMIT_CORE, NO_CORE_BYTES, "core dumps", err) < 0)
-		return -1;
-	session = launch_and_describe(serving, &answer, err);
 	if (session < 0)
 		return -1;
 	return serve_answer(serving, &answer, err) < 0 ? -1 : serve_relay(serving, session, err);

@@ -1,8 +1,11 @@
 #include "vmrun/cli/serve/serve.h"
 
 #include "common/base/alloc.h"
+#include <sys/resource.h>
+
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
+#include "common/os/rlimit.h"
 #include "common/text/say.h"
 #include "common/wire/channel.h"
 #include "vmrun/cli/serve/streams.h"
@@ -114,7 +117,9 @@ int serve_main(const char *version)
 		say("this command is started by 'vmrun run --on', not by hand");
 		return 2;
 	}
-	if (fd_ensure_standard_streams(&err) < 0 || streams_take(&streams, &err) < 0)
+	/* The client's keys and variables pass through us and our children, down to QEMU. */
+	if (rlimit_lower(RLIMIT_CORE, NO_CORE_BYTES, "core dumps", &err) < 0 ||
+	    fd_ensure_standard_streams(&err) < 0 || streams_take(&streams, &err) < 0)
 		return say_failure(&err, 1);
 	serving.fd = streams.socket;
 	if (fd_write_all(serving.fd, greeting, strlen(greeting)) == 0)

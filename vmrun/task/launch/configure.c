@@ -205,6 +205,7 @@ int configure_task(struct config *config, struct err *err)
 	    use_lists(config, err) < 0)
 		return -1;
 	task->has_user_data = data != NULL;
+	task->timeout_ms = settings_number(settings, SETTING_TIMEOUT);
 	if (run_request_check_env(&task->env, err) < 0 ||
 	    same_image_choose(places, settings, task, err) < 0 || plan_shell(config, err) < 0 ||
 	    hide_in_recipes(places, task, &settings->chain, err) < 0 ||

@@ -58,7 +58,7 @@ int configure_again(const struct settings *options, struct task *task, struct er
 /* Its part that depends on the task's machine, and so is done there. */
 int configure_vm_again(const struct settings *options, struct task *task, struct err *err);
 
-/* Sets the task's CPUs, memory, disk and time-out. */
+/* Sets the task's CPUs, memory and disk. */
 int configure_sizes(const struct settings *settings, struct task *task, struct err *err);
 
 /*

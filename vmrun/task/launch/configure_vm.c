@@ -24,7 +24,6 @@ static int use_size(const struct settings *settings, enum setting_key key, uint6
 int configure_sizes(const struct settings *settings, struct task *task, struct err *err)
 {
 	task->vm.cpus = settings_number(settings, SETTING_CPUS); /* if 0, choose_cpus() sets it */
-	task->timeout_ms = settings_number(settings, SETTING_TIMEOUT);
 	/* Another machine checks the memory again, against its own. */
 	if (use_size(settings, SETTING_MEMORY, SETTING_MEMORY_MIN,
 		     task->machine ? VM_DISK_MAX : vm_memory_max(), &task->vm.memory_bytes,

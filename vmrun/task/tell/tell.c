@@ -187,7 +187,7 @@ int tell_queue(const struct places *places, const char *name, const struct tell_
 	    (!only_drops && read_preset(places, &task, &preset, err) < 0) ||
 	    make_request(order, &preset, &request, err) < 0)
 		return -1;
-	if ((task.machine && task.state != TASK_DISCARDED
+	if ((task_is_away(&task)
 		     ? tell_away(places, name, &preset, &request, out, &answer, err)
 		     : tell_owner(places, name, &preset, &request, out, &answer, err)) < 0)
 		return -1;

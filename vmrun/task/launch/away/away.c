@@ -85,7 +85,10 @@ static int settle(struct exchange *exchange, struct err *err)
 		return err_hint(err,
 				"Task %s has started all the same. Join it with: vmrun attach %s",
 				launch->task->name, launch->task->name);
-	return started < 0 ? say_in_doubt(launch->task, err) : -1;
+	if (started < 0)
+		return say_in_doubt(launch->task, err);
+	link_release(launch->places, launch->task->machine);
+	return -1;
 }
 
 /* seed is NULL for a fork. */
@@ -147,7 +150,7 @@ int away_launch_again(struct launch *launch, struct err *err)
 
 static bool is_in_doubt(const struct task *task)
 {
-	return task->machine && !task->launched;
+	return task_is_away(task) && !task->launched;
 }
 
 int away_free_name(const struct places *places, const char *name, struct err *err)
