@@ -3,6 +3,7 @@
 #
 #   VMRUN_BUILD_DIR   the build, or installation, under test (./build)
 #   VMRUN_TEST_DATA   where the shared image is kept (test-data in that folder)
+#   VMRUN_TEST_ON     if set, run_vm launches on another machine of that name, which each test makes
 
 bats_require_minimum_version 1.5.0
 
@@ -20,6 +21,22 @@ setup() {
 	use_home "$BATS_TEST_TMPDIR/home"
 	make_repo "$BATS_TEST_TMPDIR/project"
 	cd "$BATS_TEST_TMPDIR/project" || return
+	[[ -z ${VMRUN_TEST_ON-} ]] || use_other_machine
+}
+
+use_other_machine() {
+	local suites_own
+
+	suites_own=$(declare -f teardown)
+	# shellcheck source=tests/e2e/other-machine.bash
+	. "$source_dir/tests/e2e/other-machine.bash"
+	eval "suites_$suites_own"
+	# shellcheck disable=SC2317 # bats calls it
+	teardown() {
+		end_machines
+		suites_teardown
+	}
+	make_machine "$VMRUN_TEST_ON"
 }
 
 # Add to helper_pids what a test starts in the background.
@@ -63,7 +80,7 @@ vmrun() {
 # `vmrun run` of a small VM, which boots sooner, and with no warning about the accelerator.
 run_vm() {
 	vmrun run --accel "${VMRUN_TEST_ACCEL:-tcg}" --cpus 1 --memory 512M --disk 2G \
-		--timeout "$vm_timeout_s" "$@"
+		--timeout "$vm_timeout_s" ${VMRUN_TEST_ON:+--on "$VMRUN_TEST_ON"} "$@"
 }
 
 # start_task NAME [OPTION...]: a task that waits, in the background, for in_task.
@@ -83,6 +100,12 @@ task_field() {
 
 # git, in the project's bare clone.
 bare() {
+	local task
+
+	# Work on another machine comes here only when a command looks at it.
+	for task in $([[ -z ${VMRUN_TEST_ON-} ]] || vmrun ls --json 2>/dev/null | jq -r '.[].name'); do
+		vmrun review --check "$task" &>/dev/null || true
+	done
 	git --git-dir="$(vmrun remote)" "$@"
 }
 
