@@ -126,6 +126,8 @@ a_trial_runs() {
 
 	enter w 'vmrun compare --jobs 1 a-1 a-2 -- sh -c "touch built; sleep 1h"; echo "Compare $?."'
 	eventually "$patience_s" a_trial_runs
+	run -1 vmrun discard --purge a-1
+	assert_contains "$output" 'work that exists nowhere else'
 	term send-keys -t w C-c
 	await w 'Compare 130.'
 	tasks_are 'a-1 stopped a-2 stopped'

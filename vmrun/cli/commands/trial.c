@@ -104,6 +104,7 @@ static int try_draft(const struct invocation *call, struct trial *trial, struct 
 	run.options = options;
 	if (new_task_prepare(&run, 0, &new, err) < 0 || limit_time(&new.config, err) < 0)
 		return -1;
+	new.config.task.is_trial = true;
 	/* The row describes this commit, though a running task may have saved again since. */
 	new.seed.pinned = trial->draft->tip;
 	if (launch_new(&new.launch, &new.seed, err) < 0)

@@ -73,6 +73,7 @@ struct task {
 	bool has_user_data;
 	bool is_interactive; /* its command is the agent's interactive one */
 	bool discard_at_end;
+	bool is_trial;   /* `compare` will purge it, so it keeps no work safe */
 	bool share_home; /* the user has agreed to a share that holds HOME */
 
 	/* How it went. */

@@ -27,6 +27,7 @@ const struct field task_fields[] = {
 	FIELD(task, kvm_cpus, NUMBER),
 	FIELD(task, timeout_ms, NUMBER),
 	FIELD(task, discard_at_end, FLAG),
+	FIELD(task, is_trial, FLAG),
 	FIELD(task, env, LIST),
 	FIELD(task, command, LIST),
 	FIELD(task, prompt, TEXT),

@@ -322,7 +322,8 @@ int work_find_inherited(const char *state_dir, struct work *work, struct err *er
 		AUTO(task_free) struct task other = { 0 };
 
 		if (task_record_read(state_dir, names.items[i], &other, &ignored) < 0 ||
-		    str_eq(other.name, task->name) || !str_eq(other.project.id, task->project.id))
+		    other.is_trial || str_eq(other.name, task->name) ||
+		    !str_eq(other.project.id, task->project.id))
 			continue;
 		if (other.from || other.forked_from)
 			find_in_heir(&other, work, &ignored);

@@ -20,7 +20,7 @@ void fork_describe(struct task *task, const char *name)
 {
 	str_replace(&task->forked_from, task->name);
 	str_replace(&task->name, name);
-	task->launched = task->unsaved = task->used_network = false;
+	task->launched = task->unsaved = task->used_network = task->is_trial = false;
 	task->supervisor_pid = task->qemu_pid = 0;
 	refusals_free(&task->blocked);
 }
