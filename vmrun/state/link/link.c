@@ -238,15 +238,20 @@ int link_open(const struct places *places, const char *machine, const struct msg
 	return take_fd(&link.fd);
 }
 
-int link_receive(int fd, const char *machine, struct msg *out, int timeout_ms, struct err *err)
+int link_explain(const char *machine, const char *action, struct err *err)
 {
-	if (channel_recv(fd, out, timeout_ms, err) == 0)
-		return 0;
-	if (err->code == EPIPE)
+	if (err->code == EPIPE || err->code == ECONNRESET)
 		return failure_unreachable(machine, "the connection was lost", err);
 	if (err->code == ETIMEDOUT)
 		return failure_unreachable(machine, "it did not answer in time", err);
-	return err_wrap(err, "cannot read the answer of %s", machine);
+	return err_wrap(err, "cannot %s %s", action, machine);
+}
+
+int link_receive(int fd, const char *machine, struct msg *out, int timeout_ms, struct err *err)
+{
+	if (channel_recv(fd, out, timeout_ms, err) < 0)
+		return link_explain(machine, "read the answer of", err);
+	return 0;
 }
 
 int link_expect_done(const struct msg *answer, const char *machine, struct err *err)

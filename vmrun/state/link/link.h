@@ -50,6 +50,12 @@ void link_open_all(const struct places *places, struct link *links, size_t len,
 int link_open(const struct places *places, const char *machine, const struct msg *request,
 	      struct err *err);
 
+/*
+ * Words a failure on a link, and returns -1. A broken link is LINK_UNREACHABLE; anything else is
+ * "cannot ACTION MACHINE".
+ */
+int link_explain(const char *machine, const char *action, struct err *err);
+
 /* channel_recv(), with an error that names the machine. A broken link is LINK_UNREACHABLE. */
 int link_receive(int fd, const char *machine, struct msg *out, int timeout_ms, struct err *err);
 

@@ -17,7 +17,7 @@ int copy_call(const struct copy_order *order, struct task *task, struct msg *req
 	if (fd < 0)
 		return -1;
 	if (copy_send(plan, fd, err) < 0 || copy_await(fd, err) < 0)
-		return err_wrap(err, "cannot copy the files to %s", task->machine);
+		return link_explain(task->machine, "copy the files to", err);
 	if (errand_await(fd, task->machine, &answer, err) < 0)
 		return -1;
 	task_link_note(order->places, task, &answer);

@@ -69,7 +69,7 @@ int exchange_order(struct exchange *exchange, struct copy_plan *plan, struct err
 		return -1;
 	timings_mark("connect");
 	if (send_copy_and_order(exchange, plan, err) < 0)
-		return err_wrap(err, "cannot copy the task's files to %s", launch->task->machine);
+		return link_explain(launch->task->machine, "copy the task's files to", err);
 	timings_mark("copy");
 	return await(exchange, LINK_AWAITS_KEYS, &answer, err);
 }
