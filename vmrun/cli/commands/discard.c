@@ -169,7 +169,7 @@ static int run(const struct invocation *call, struct err *err)
 
 static const struct option options[] = {
 	{ "force", NULL, "Go on even if work would be lost", 0 },
-	{ "forget", NULL, "Go on even if its machine is unreachable, or has lost it", 0 },
+	{ "forget", NULL, "Go on even if its machine is gone, or has lost it", 0 },
 	{ "purge", NULL, "Remove its branches and logs too, and free its name", 0 },
 	{ 0 },
 };

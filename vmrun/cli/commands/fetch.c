@@ -114,6 +114,22 @@ static void collect(struct fetch *fetch, struct task *task)
 	fetch->status = say_failure(&err, EXIT_FAILURE);
 }
 
+/* Moves the tasks that have started to the front, and returns their number. */
+static size_t keep_launched(struct task *tasks, size_t len)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < len; i++) {
+		struct task task = tasks[i];
+
+		if (task.launched) {
+			tasks[i] = tasks[kept];
+			tasks[kept++] = task;
+		}
+	}
+	return kept;
+}
+
 static void fetch_project(struct fetch *fetch, struct task *tasks, size_t len)
 {
 	struct err err;
@@ -124,7 +140,9 @@ static void fetch_project(struct fetch *fetch, struct task *tasks, size_t len)
 			collect(fetch, &tasks[i]);
 			summary_warn_of_unsaved(&tasks[i]);
 		}
-		mirror(fetch, tasks, len);
+		len = keep_launched(tasks, len);
+		if (len > 0)
+			mirror(fetch, tasks, len);
 		return;
 	}
 	for (size_t i = 0; fetch->named && i < len; i++) {

@@ -1,12 +1,14 @@
 #include "vmrun/task/gc/gc.h"
 
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/output/output.h"
 #include "common/record/record.h"
 #include "common/text/say.h"
 #include "common/text/units.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/task/gc/machines.h"
+#include "vmrun/task/settings/settings.h"
 
 static void add_object(void *array, const char *kind, const char *name, uint64_t bytes)
 {
@@ -17,6 +19,24 @@ static void add_object(void *array, const char *kind, const char *name, uint64_t
 static void add_row(void *cells, const char *kind, const char *name, uint64_t bytes)
 {
 	strv_extend(cells, ARGV(kind, name, units_size(bytes).text));
+}
+
+/* Returns as gc_run() does. */
+static int run_on(const struct gc *gc, const char *name, struct err *err)
+{
+	AUTO(settings_free) struct settings settings = { 0 };
+	const struct machine *known;
+	int failures = 0;
+
+	if (settings_add_user_file(&settings, gc->places, err) < 0)
+		return -1;
+	known = machines_find(&settings.machines, name);
+	for (const char *const *it = known ? strv_array(&known->ssh) : ARGV(name); *it; it++) {
+		int result = gc_run_on(gc, *it, err);
+
+		failures += result < 0 ? say_failure(err, 1) : result;
+	}
+	return failures;
 }
 
 static int run(const struct invocation *call, struct err *err)
@@ -31,7 +51,8 @@ static int run(const struct invocation *call, struct err *err)
 		.context = json ? (void *)array : &cells,
 	};
 	const char *machine = option_value(call, "on");
-	int failures = machine ? gc_run_on(&gc, machine, err) : gc_run(&gc, err);
+	int failures = machine && !str_eq(machine, SETTING_THIS_MACHINE) ? run_on(&gc, machine, err)
+									 : gc_run(&gc, err);
 
 	if (json)
 		output_json(take_ptr(&array));
@@ -51,8 +72,7 @@ const struct command gc_command = {
 	.options =
 		(const struct option[]){
 			{ "dry-run", NULL, "Only list it", 'n' },
-			{ "on", "MACHINE",
-			  "Instead, clean up what that ssh destination keeps for you", 0 },
+			{ "on", "MACHINE", "Instead, clean up what that machine keeps for you", 0 },
 			OPTION_JSON,
 			{ 0 } },
 	.run = run,

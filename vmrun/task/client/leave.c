@@ -114,8 +114,12 @@ int leave_machine(const struct places *places, struct task *task, enum leave_los
 		return -1;
 	msg_add_u64(&request, "force", loss != LEAVE_NOTHING);
 	link = task_link_call(places, task, &request, &answer, FORGET_TIMEOUT_MS, err);
+	/* A purge makes room, so a full disk must not stop one. */
 	if (link >= 0)
-		return leave_record(places, task, err);
+		return leave_record(places, task, err) < 0 &&
+				       (loss != LEAVE_ALL || task_is_away(task))
+			       ? -1
+			       : 0;
 	if (answer.type == MSG_FAILED && !msg_get(&answer, "missing")) {
 		struct err ignored;
 
