@@ -24,13 +24,18 @@ edit_record() {
 	printf '%s\n' "$(jq "$2" "$record")" >"$record"
 }
 
-# begin_away TASK: both machines have it, it has ended, and as_agent has a clone to work in.
-begin_away() {
+# place_away TASK: both machines have it, and it has ended.
+place_away() {
 	stand-in start "$1"
 	rm "$state_dir/tasks/$1/disk.qcow2"
 	edit_record "$1" '.machine = "far" | .format = 3'
 	there stand-in start "$1"
 	there stand-in end "$1"
+}
+
+# begin_away TASK: the same, with a clone for as_agent to work in.
+begin_away() {
+	place_away "$1"
 	rm -rf "$(guest_dir "$1")"
 	there stand-in clone "$1" "$(guest_dir "$1")"
 }

@@ -50,6 +50,29 @@ stored_objects() {
 	bare fsck --no-dangling
 }
 
+@test "work comes here from a shallow checkout, and from one that lacks files" {
+	mkdir absent
+	echo absent >absent/file
+	git add absent
+	git commit -qm 'Add a folder'
+	git config uploadpack.allowFilter true
+	git clone -q --depth 1 "file://$PWD" ../shallow
+	git clone -q --filter=blob:none --sparse "file://$PWD" ../partial
+	make_far
+	for kind in shallow partial; do
+		cd "../$kind"
+		place_away "$kind"
+		# The stand-in's own clone needs every file.
+		git clone -q ../project "$(guest_dir "$kind")"
+		as_agent "$kind" "git switch -qc work; git remote set-url origin $kind
+			git config remote.origin.receivePack 'stand-in push'
+			git remote add saves $kind; git config remote.saves.receivePack 'stand-in save'"
+		deliver "$kind" a
+		vmrun fetch >/dev/null
+		assert_equal "$(git show "vmrun/$kind/work:a")" a
+	done
+}
+
 @test "a discard keeps the work and the logs, and leaves nothing there" {
 	make_far
 	begin_away t
@@ -101,6 +124,9 @@ stored_objects() {
 	assert_equal "$(standing far-off 2>/dev/null)" '2 true true'
 	run -0 vmrun review --stat far-off
 	assert_contains "$output" 'which may be old: far is unreachable'
+	run -0 vmrun pick --all -m Taken -b taken far-off
+	assert_contains "$output" 'which may be old'
+	assert_equal "$(git show taken:b)" b
 	run -1 vmrun fetch far-off
 	assert_contains "$output" 'cannot get the newest work of task far-off'
 	assert_equal "$(git log -1 --format=%s vmrun/far-off/work)" b
