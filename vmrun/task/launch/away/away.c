@@ -42,7 +42,7 @@ static int order_new(struct exchange *exchange, struct seed *seed, struct err *e
 					   .seed = seed };
 	AUTO(copy_plan_free_ptr) struct copy_plan *plan = NULL;
 
-	if (boot_seed(launch->task, seed, err) < 0)
+	if (boot_seed(launch->task, seed, err) < 0 || seed_offer(seed, err) < 0)
 		return -1;
 	plan = copy_plan_make(&wanted, err);
 	if (!plan)
