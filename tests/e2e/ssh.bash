@@ -30,3 +30,7 @@ forward_everything() {
 		    SendEnv LANG LC_*
 	END
 }
+
+share_connections() {
+	printf 'Host *\nControlMaster auto\nControlPath %s/%%h\nControlPersist 10m\n' "$HOME"
+}

@@ -15,7 +15,7 @@ refused() {
 }
 
 accepted() {
-	run -255 ssh t.vmrun true
+	run -255 ssh "$@" t.vmrun true
 	assert_contains "$output" 'there is no task called t'
 }
 
@@ -23,7 +23,7 @@ accepted() {
 	use_own_ssh_config
 	for setting in 'ForwardAgent yes' "ForwardAgent $HOME/agent" 'ForwardX11 yes' 'Tunnel ethernet' \
 		'PreferredAuthentications gssapi-with-mic,publickey' 'GSSAPIKeyExchange yes' \
-		"ControlPath $HOME/shared" 'UpdateHostKeys true' 'User me'; do
+		'UpdateHostKeys true' 'User me'; do
 		{ printf 'Host *\n%s\n' "$setting" && vmrun ssh-config; } >"$config"
 		refused "$setting: "
 		{ vmrun ssh-config && printf 'Host *\n%s\n' "$setting"; } >"$config"
@@ -46,12 +46,11 @@ accepted() {
 	refused 'RemoteForward /tmp/there' -o "RemoteForward=/tmp/there $HOME/port.sock"
 	refused 'RemoteForward 4001' -R 4001
 	refused 'Tunnel point-to-point' -w 0
-	refused ControlPath -M -S "$HOME/shared"
 	refused 'the variable TOKEN' -o SetEnv=TOKEN=hunter2
 	assert_lacks output hunter2
 	run -255 ssh t.vmrun -A true
 	assert_contains "$output" 'ForwardAgent yes'
-	run ! scp -o ForwardX11=yes -o "ControlPath=$HOME/shared" README t.vmrun:
+	run ! scp -o ForwardX11=yes -o PreferredAuthentications=password README t.vmrun:
 	assert_contains "$output" 'refusing to connect'
 	run -1 vmrun ssh-config --connect t.vmrun
 	assert_contains "$output" "only for OpenSSH's ssh"
@@ -69,6 +68,19 @@ accepted() {
 	assert_lacks output remoteforward
 	run -0 ssh -G elsewhere
 	assert_contains "$output" remoteforward
+}
+
+@test "an ssh may share its connection, and is checked and told why it failed all the same" {
+	use_own_ssh_config
+	{ share_connections && vmrun ssh-config; } >"$config"
+	accepted
+	accepted -M -S "$HOME/editor"
+	refused 'ForwardAgent yes' -A
+	# This one starts no ProxyCommand.
+	refused 'RemoteForward 4001' -O forward -R 4001
+	forward_everything >>"$config"
+	accepted
+	refused 'RemoteForward 4000' -o ClearAllForwardings=no
 }
 
 @test "the settings name this store, whatever its path" {

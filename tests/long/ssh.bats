@@ -5,6 +5,7 @@
 
 load ../e2e/helpers
 load ../e2e/examples
+load ../e2e/other-machine
 load ../e2e/ssh
 
 vm_timeout_s=900
@@ -80,4 +81,25 @@ probe='[ -z "$SSH_AUTH_SOCK" ] || echo agent
 	vmrun stop fix-retry
 	run -255 ssh fix-retry.vmrun true
 	assert_contains "$output" 'vmrun resume'
+}
+
+@test "a shared connection to a task on another machine gives it nothing, and ends with it" {
+	make_machine far
+	start_task t --on far
+	use_own_ssh_config
+	{ share_connections | sed '1s/$/ !far/' && vmrun ssh-config; } >>"$config"
+	run -0 ssh t.vmrun 'echo $VMRUN_TASK'
+	assert_equal "${lines[-1]}" t
+	ssh -O check t.vmrun
+	scp README t.vmrun:/tmp/file
+	in_task t 'cmp README /tmp/file'
+
+	run -255 ssh -R "4000:$HOME/port.sock" t.vmrun true
+	assert_contains "$output" 'refusing to connect'
+	forward_everything | sed '1s/$/ !far/' >>"$config"
+	run -0 ssh t.vmrun "$probe"
+	assert_equal "$output" end
+
+	vmrun discard t
+	eventually 30 test ! -e "$HOME/t.vmrun"
 }

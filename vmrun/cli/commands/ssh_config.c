@@ -4,7 +4,7 @@
 #include "common/base/cleanup.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/store/task.h"
-#include "vmrun/task/ssh/client.h"
+#include "vmrun/task/ssh/match.h"
 #include "vmrun/task/ssh/proxy.h"
 #include "vmrun/task/ssh/settings.h"
 
@@ -37,8 +37,8 @@ static int run(const struct invocation *call, struct err *err)
 
 	if (option_given(call, "connect"))
 		return ssh_proxy_run(&call->places, option_value(call, "connect"), err);
-	if (option_given(call, "must-clear"))
-		return ssh_client_inherits_remote_forward() ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (option_given(call, "match"))
+		return ssh_match_run(err);
 	if ((name && task_read(call->places.state, name, &task, err) < 0) ||
 	    describe_self(&self, err) < 0 || ssh_settings_write(name, &self, &text, err) < 0)
 		return -1;
@@ -48,7 +48,7 @@ static int run(const struct invocation *call, struct err *err)
 
 static const struct option options[] = {
 	{ "connect", "NAME", "For ssh: check its settings, and join it to the task", 0 },
-	{ "must-clear", NULL, "For ssh: succeed if its files have a RemoteForward", 0 },
+	{ "match", NULL, "For ssh: check it, and succeed if it is to clear its forwards", 0 },
 	{ 0 },
 };
 

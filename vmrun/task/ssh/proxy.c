@@ -1,5 +1,7 @@
 #include "vmrun/task/ssh/proxy.h"
 
+#include <fcntl.h>
+
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -12,13 +14,20 @@
 
 #define START_TIMEOUT_MS 120000
 
-static int check_client(struct err *err)
+/*
+ * With ControlPersist, ssh gives us /dev/null as standard error, since we outlast it. This borrows
+ * ssh's own, so that the user learns why a connection failed. Returns ours, to put back, or -1.
+ */
+static int borrow_stderr(const struct ssh_client *client)
 {
-	AUTO(ssh_client_free) struct ssh_client client = { 0 };
+	const char *persist = ssh_client_setting(client, "controlpersist") ?: "no";
+	bool is_muted = ssh_client_setting(client, "controlpath") && !str_eq(persist, "no");
+	AUTO_FD int theirs = is_muted ? ssh_client_open_stderr() : -1;
+	int ours = theirs < 0 ? -1 : fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
 
-	if (ssh_client_read(&client, err) < 0)
-		return -1;
-	return ssh_settings_check(&client.settings, (const char *const *)environ, err);
+	if (ours >= 0)
+		dup2(theirs, STDERR_FILENO);
+	return ours;
 }
 
 static int serve(struct control *control, const struct task *task, struct err *err)
@@ -48,9 +57,17 @@ int ssh_proxy_run(const struct places *places, const char *host, struct err *err
 	AUTO_FREE char *name = xstrndup(host, strlen(host) - suffix_len);
 	AUTO(control_close) struct control control = CONTROL_INIT;
 	AUTO(task_free) struct task task = { 0 };
+	AUTO(ssh_client_free) struct ssh_client client = { 0 };
+	AUTO_FD int own_stderr = -1;
 
-	if (check_client(err) < 0 || control_connect(places, name, &control, err) < 0 ||
+	if (ssh_client_read(&client, err) < 0)
+		return -1;
+	own_stderr = borrow_stderr(&client);
+	if (ssh_settings_check(&client, err) < 0 ||
+	    control_connect(places, name, &control, err) < 0 ||
 	    task_read(places->state, name, &task, err) < 0 || sshd_lend(places, &control, err) < 0)
 		return -1;
+	if (own_stderr >= 0)
+		dup2(own_stderr, STDERR_FILENO);
 	return serve(&control, &task, err);
 }

@@ -1,6 +1,7 @@
 #include "vmrun/task/ssh/settings.h"
 
 #include <fnmatch.h>
+#include <unistd.h>
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
@@ -27,7 +28,7 @@ static const struct {
 	{ "GSSAPIKeyExchange", NULL, "no", "the guest could ask for your Kerberos ticket" },
 	{ "IdentityAgent", "none", NULL, NULL },
 	{ "ControlMaster", "no", NULL, NULL },
-	{ "ControlPath", "none", "none", "another ssh could share the connection, unchecked" },
+	{ "ControlPath", "none", NULL, NULL },
 	/* vmrun knows whom it reaches, so a host key has nothing to prove. */
 	{ "StrictHostKeyChecking", "no", NULL, NULL },
 	{ "UserKnownHostsFile", "/dev/null", NULL, NULL },
@@ -81,8 +82,9 @@ int ssh_settings_write(const char *task, const struct strv *vmrun, struct buf *o
 		if (rules[i].value)
 			buf_printf(out, "    %s %s\n", rules[i].keyword, rules[i].value);
 	buf_printf(out,
-		   "# A RemoteForward for all hosts can only be cleared along with -L and -D.\n"
-		   "Match originalhost %s exec \"exec %s ssh-config --must-clear\"\n"
+		   "# Checks an ssh that shares a connection, and clears a RemoteForward for all "
+		   "hosts.\n"
+		   "Match originalhost %s exec \"exec %s ssh-config --match\"\n"
 		   "    ClearAllForwardings yes\n"
 		   "Match all\n",
 		   host, command.data);
@@ -128,22 +130,15 @@ static void check_line(const char *line, const char *const *env, struct strv *fa
 		check_variable("SetEnv", "*", set, faults);
 }
 
-static bool has_keyword(const struct strv *settings, const char *keyword)
+int ssh_settings_check(const struct ssh_client *client, struct err *err)
 {
-	for (size_t i = 0; i < settings->len; i++)
-		if (value_of(settings->items[i], keyword))
-			return true;
-	return false;
-}
-
-int ssh_settings_check(const struct strv *settings, const char *const *env, struct err *err)
-{
+	const char *const *env = (const char *const *)environ;
 	AUTO(strv_free) struct strv faults = { 0 };
 
-	for (size_t i = 0; i < settings->len; i++)
-		check_line(settings->items[i], env, &faults);
+	for (size_t i = 0; i < client->settings.len; i++)
+		check_line(client->settings.items[i], env, &faults);
 	/* Unless it is set, ssh does not show it, and tries every method. */
-	if (!has_keyword(settings, "PreferredAuthentications"))
+	if (!ssh_client_setting(client, "preferredauthentications"))
 		check_line("PreferredAuthentications unset", env, &faults);
 	if (faults.len == 0)
 		return 0;

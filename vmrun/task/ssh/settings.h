@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/base/buf.h"
-#include "common/base/strv.h"
+#include "vmrun/task/ssh/client.h"
 
 #define SSH_HOST_SUFFIX ".vmrun"
 
@@ -16,8 +16,5 @@
 int ssh_settings_write(const char *task, const struct strv *vmrun, struct buf *out,
 		       struct err *err);
 
-/*
- * Fails, with each setting at fault and what to do, unless the guest gets nothing of the user's.
- * settings are the lines of `ssh -G`, and env is that ssh's environment.
- */
-int ssh_settings_check(const struct strv *settings, const char *const *env, struct err *err);
+/* Fails, with each setting at fault and what to do, unless the guest gets nothing of the user's. */
+int ssh_settings_check(const struct ssh_client *client, struct err *err);
