@@ -11,6 +11,7 @@
 #define GUEST_GID 1000
 #define GUEST_HOME "/home/" GUEST_USER
 #define GUEST_REPO GUEST_HOME "/repo"
+#define GUEST_KEY_PLACEHOLDER "vmrun-placeholder" /* what it has in place of a key */
 #define GUEST_BRANCH "work"
 
 /* In the initramfs: kernel modules, named so that sorting gives the order in which to load them. */

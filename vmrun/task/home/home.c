@@ -16,6 +16,7 @@
 #include "vmrun/task/home/filter.h"
 #include "vmrun/task/home/git_settings.h"
 #include "vmrun/task/home/merge.h"
+#include "vmrun/task/home/tokens.h"
 
 #define NAMES_SHOWN_MAX 40
 #define TOO_MUCH_HINT "Move what is large into an image, with a recipe's 'files'."
@@ -30,6 +31,7 @@ struct packer {
 	struct strv hidden;
 	struct strv unusable;
 	struct strv git_keys; /* that were left out */
+	struct strv tokens;   /* FILE:LINE of each file's first */
 };
 
 /* A file or folder, by each of its paths. */
@@ -45,6 +47,7 @@ static void packer_free(struct packer *packer)
 	strv_free(&packer->hidden);
 	strv_free(&packer->unusable);
 	strv_free(&packer->git_keys);
+	strv_free(&packer->tokens);
 }
 
 static int leave_out(struct strv *list, const char *name)
@@ -59,6 +62,18 @@ static int too_large(const char *name, struct err *err)
 	return err_hint(err, TOO_MUCH_HINT);
 }
 
+static int remove_logins(struct packer *packer, const struct entry *entry, struct buf *content,
+			 struct err *err)
+{
+	size_t line = tokens_replace(content);
+
+	if (line > 0)
+		strv_push_owned(&packer->tokens, xasprintf("%s:%zu", entry->name, line));
+	if (git_settings_are_in(entry->name, content) || git_settings_are_in(entry->real, content))
+		return git_settings_filter(content, &packer->git_keys, err);
+	return 0;
+}
+
 static int add_file(struct packer *packer, const struct entry *entry, const struct stat *st,
 		    struct err *err)
 {
@@ -71,9 +86,7 @@ static int add_file(struct packer *packer, const struct entry *entry, const stru
 		return -1;
 	if (private_key_find(cursor_over(buf_str(&content), content.len)))
 		return leave_out(&packer->hidden, entry->name);
-	if (((git_settings_are_in(entry->name, &content) ||
-	      git_settings_are_in(entry->real, &content)) &&
-	     git_settings_filter(&content, &packer->git_keys, err) < 0) ||
+	if (remove_logins(packer, entry, &content, err) < 0 ||
 	    merge_with_preset(packer->preset, entry->name, &content, err) < 0)
 		return err_wrap(err, "%s", entry->name);
 	buf_append(&both, entry->name, strlen(entry->name) + 1);
@@ -167,5 +180,6 @@ int home_pack(const struct places *places, const struct task *task, const struct
 	say_left_out(dir, "as secret or hidden", &packer.hidden);
 	say_left_out(dir, "as leading to no file", &packer.unusable);
 	say_left_out(dir, "of git's settings", &packer.git_keys);
+	say_left_out(dir, "tokens and passwords, from these lines on", &packer.tokens);
 	return 0;
 }

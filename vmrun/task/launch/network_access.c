@@ -11,7 +11,6 @@
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/network/host.h"
 
-#define KEY_PLACEHOLDER "vmrun-placeholder"
 #define BROKER_TIMEOUT_MS 60000
 
 static void wipe_msg(struct msg *msg)
@@ -113,7 +112,7 @@ static void describe_secrets(const struct secret_list *secrets, struct msg *gues
 	for (size_t i = 0; i < secrets->len; i++) {
 		AUTO_FREE char *url = xasprintf("http://127.0.0.1:%zu", GUEST_SECRET_PORT + i);
 
-		run_request_add_variable(guest, secrets->items[i].key_env, KEY_PLACEHOLDER);
+		run_request_add_variable(guest, secrets->items[i].key_env, GUEST_KEY_PLACEHOLDER);
 		run_request_add_variable(guest, secrets->items[i].url_env, url);
 	}
 }

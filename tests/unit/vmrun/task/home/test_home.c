@@ -178,6 +178,20 @@ static void git_settings_lose_logins_and_signing(void **state)
 	assert_fails(pack(&site), ".gitconfig");
 }
 
+static void tokens_leave_a_file_before_it_joins_the_presets(void **state)
+{
+	AUTO(site_free) struct site site = site_in(*state);
+
+	test_write("preset.yaml", "files: [{path: ~/a.json, content: '{\"l\": 2}'}]\n");
+	assert_ok(recipe_read("preset.yaml", &site.preset, &test_err));
+	test_write(TOP ".bashrc", "export GH_TOKEN=hunter2hunter2\n");
+	test_write(TOP "a.json", "{\"apiKey\": \"hunter2hunter2\"}");
+	assert_packs(&site, ".bashrc a.json");
+	assert_string_equal(site.contents.items[0], "export GH_TOKEN=vmrun-placeholder\n");
+	assert_string_equal(site.contents.items[1],
+			    "{\n  \"apiKey\": \"vmrun-placeholder\",\n  \"l\": 2\n}\n");
+}
+
 static void size_count_and_depth_have_limits(void **state)
 {
 	AUTO(site_free) struct site site = site_in(*state);
@@ -210,6 +224,7 @@ int main(void)
 		scratch_test(links_are_followed_but_not_to_a_hidden_file),
 		scratch_test(files_join_the_presets),
 		scratch_test(git_settings_lose_logins_and_signing),
+		scratch_test(tokens_leave_a_file_before_it_joins_the_presets),
 		scratch_test(size_count_and_depth_have_limits),
 	};
 
