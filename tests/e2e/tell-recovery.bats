@@ -149,9 +149,11 @@ waiting() {
 	run -0 vmrun wait --any t
 	has_output t second
 	assert_silent waiting t
+	run -0 vmrun tell --fresh t :
+	assert_contains "$output" 'once the agent of task t exits'
 }
 
-@test "a guest that floods its status gets no word to notify, which is rare, and never outlasts it" {
+@test "a guest that floods its status gets no word to notify, which is rare, and is killed if it hangs" {
 	use_toy_agent
 	use_notify 'sleep 300 & echo $! $$ $PPID >>~/pids; wait'
 	start_toy quiet
@@ -166,9 +168,10 @@ waiting() {
 
 	# Each notice hangs for 10 s, and then comes a rest of as much.
 	(($(wc -l <"$HOME/notices") <= 2 + (SECONDS - began) / 20))
-	assert_equal "$(uniq "$HOME/notices")" "$(lines 'mine 1 task loud '{'needs you','was stopped'})"
+	assert_equal "$(grep -vx 'mine 1 task loud was stopped' "$HOME/notices" | uniq)" \
+		'mine 1 task loud needs you'
 	for pid in $(<"$HOME/pids"); do
-		is_gone "$pid"
+		eventually 30 is_gone "$pid"
 	done
 	assert_equal "$(task_field quiet .activity)" working
 }
@@ -184,6 +187,57 @@ waiting() {
 	eventually 30 has_notice 'task t has failed'
 	eventually 30 test -s "$HOME/watcher"
 	eventually 30 is_gone "$(<"$HOME/watcher")"
+}
+
+# watchers TASK: the processes that have its watcher's lock open.
+watchers() {
+	find /proc/[0-9]*/fd/3 -lname "$state_dir/tasks/$1/watcher.lock*" 2>/dev/null | cut -d/ -f3
+}
+
+@test "notify outlives its connection, and its watcher goes with a task that is forgotten" {
+	use_toy_agent
+	use_notify
+	make_machine far
+	start_toy t --on far
+	in_task t 'vmrun-report state=waiting'
+	eventually 30 has_notice 'task t needs you'
+	hang_up
+	release t
+	eventually 60 has_notice 'task t is done'
+	assert_equal "$(<"$HOME/notices")" "$(lines 'mine 1 task t '{'needs you','is done'})"
+
+	vmrun tell -d t "$hold" </dev/null
+	watcher=$(watchers t)
+	kill -0 "$watcher"
+	stop_machine far
+	vmrun discard --forget t
+	is_gone "$watcher"
+}
+
+@test "an agent that reports its failure is announced once, when it has ended" {
+	use_toy_agent
+	use_notify
+	start_toy t
+	vmrun wait --any t >../first 3>&- &
+	in_task t 'vmrun-report state=failed'
+	eventually 30 has_field t .activity failed
+	in_task t true
+	assert_silent cat ../first "$HOME/notices"
+	release t
+	wait $!
+	assert_equal "$(<../first) $(task_field t .unsaved)" 't false'
+	eventually 30 test -s "$HOME/notices"
+	assert_equal "$(wc -l <"$HOME/notices")" 1
+}
+
+@test "discard neither waits for a slow notice nor cuts it short" {
+	use_toy_agent
+	use_notify 'until [ -e ~/discarded ]; do sleep 0.1; done; touch ~/finished'
+	run_vm --name t --agent toy --prompt : </dev/null
+	eventually 30 has_notice 'task t is done'
+	vmrun discard t
+	touch "$HOME/discarded"
+	eventually 30 test -e "$HOME/finished"
 }
 
 @test "the manual's conversation" {

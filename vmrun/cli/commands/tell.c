@@ -42,6 +42,10 @@ int tell_deliver(const struct places *places, const char *name, struct told *tol
 		return resume(places, told, detach, err);
 	if (told->typed)
 		say("typed into the terminal of task %s; see it with: vmrun attach %s", name, name);
+	else if (told->awaits_exit)
+		say("a new conversation starts once the agent of task %s exits; end it in: vmrun "
+		    "attach %s",
+		    name, name);
 	else
 		say("task %s is busy; %zu message%s will be delivered when its turn ends", name,
 		    told->waiting, plural(told->waiting));

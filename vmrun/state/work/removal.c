@@ -12,7 +12,7 @@
 #include "vmrun/state/store/prompts.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
-#include "vmrun/state/store/watchers.h"
+#include "vmrun/state/store/watcher.h"
 
 #define LOCK_PATIENCE_MS 3000
 #define LOCK_TIMEOUT_MS (5 * 60 * 1000)
@@ -90,7 +90,7 @@ static int begin_removal(const char *state_dir, const struct task *task, bool fo
 {
 	if (check_messages(task, force, err) < 0)
 		return -1;
-	watchers_dismiss(task);
+	watcher_dismiss(task);
 	return removal_lock(state_dir, err);
 }
 
@@ -184,7 +184,7 @@ int removal_finish(const char *state_dir, const char *name, unsigned seen, struc
 
 	if (owner < 0)
 		return 0;
-	watchers_dismiss(&task);
+	watcher_dismiss(&task);
 	result_mark_seen(&task, seen);
 	removed = logs_are_wanted(&task) ? 0 : remove_if_empty(state_dir, &task, err);
 	if (removed < 0)

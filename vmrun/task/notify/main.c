@@ -1,10 +1,11 @@
 /* vmrun-notify: see notify.h. It lasts for one boot of the task. */
 #include <poll.h>
 #include <signal.h>
+#include <sys/param.h>
 
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
-#include "vmrun/state/store/watchers.h"
+#include "vmrun/state/store/watcher.h"
 #include "vmrun/task/client/control.h"
 #include "vmrun/task/notify/notice.h"
 #include "vmrun/task/notify/notify.h"
@@ -13,8 +14,9 @@
 /* From the end of one "needs you" until the next. The task's end is told at once. */
 #define REST_MS 10000
 /* For a task on another machine, when the link to it breaks. */
-#define RECONNECTS_MAX 10
-#define RECONNECT_PAUSE_S 60
+#define PAUSE_MIN_S (REST_MS / 1000)
+#define PAUSE_MAX_S 60U
+#define DOWN_MAX_S 600
 
 struct watch {
 	struct places places;
@@ -70,8 +72,7 @@ static const char *follow(struct watch *watch, bool *was_reached)
 	while ((turn = control_await_turn(&control, watch->turn)) > 0) {
 		watch->turn = turn;
 		notice_give(watch->command, watch->task, "needs you", COMMAND_TIMEOUT_S);
-		/* All that comes unasked is the end, so this cannot be cut short by anything else.
-		 */
+		/* Only the task's end comes unasked. */
 		if (clock_wait_fd(control.fd, POLLIN, clock_deadline(REST_MS)) == 0)
 			break;
 	}
@@ -80,23 +81,29 @@ static const char *follow(struct watch *watch, bool *was_reached)
 	return words_for_message(&control.ended);
 }
 
-/* Returns false if the task is being removed. */
-static bool pause_for_link(void)
+static const char *follow_through_breaks(struct watch *watch)
 {
-	for (int s = 0; s < RECONNECT_PAUSE_S; s++) {
-		if (watchers_are_dismissed(NOTIFY_MEMBERSHIP_FD))
-			return false;
-		sleep(1);
+	unsigned pause_s = PAUSE_MIN_S, down_s = 0;
+	const char *words;
+	bool was_reached;
+
+	while (!(words = follow(watch, &was_reached))) {
+		if (was_reached) {
+			pause_s = PAUSE_MIN_S;
+			down_s = 0;
+		}
+		if (down_s >= DOWN_MAX_S)
+			return "is out of reach";
+		sleep(pause_s);
+		down_s += pause_s;
+		pause_s = MIN(2 * pause_s, PAUSE_MAX_S);
 	}
-	return true;
+	return words;
 }
 
 int main(int argc, char **argv)
 {
 	static struct watch watch;
-	const char *words;
-	bool was_reached;
-	int failures = 0;
 	struct err err;
 
 	if (argc < 3) {
@@ -108,13 +115,8 @@ int main(int argc, char **argv)
 	watch.command = (const char *const *)argv + 2;
 	if (places_find(&watch.places, &err) < 0)
 		return say_failure(&err, 1);
-	while (!(words = follow(&watch, &was_reached))) {
-		failures = was_reached ? 0 : failures + 1;
-		if (failures == RECONNECTS_MAX)
-			break;
-		if (!pause_for_link())
-			return 0;
-	}
-	notice_give(watch.command, watch.task, words ?: "is out of reach", COMMAND_TIMEOUT_S);
+	if (watcher_take_post(NOTIFY_POST_FD))
+		notice_give(watch.command, watch.task, follow_through_breaks(&watch),
+			    COMMAND_TIMEOUT_S);
 	return 0;
 }

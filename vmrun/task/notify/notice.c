@@ -23,7 +23,7 @@ static void on_alarm(int number)
 	kill(-group, SIGKILL);
 }
 
-void notice_give(const char *const *command, const char *task, const char *what, unsigned timeout_s)
+static void run(const char *const *command, const char *task, const char *what, unsigned timeout_s)
 {
 	AUTO(strv_free) struct strv argv = { 0 };
 	struct err ignored;
@@ -41,4 +41,15 @@ void notice_give(const char *const *command, const char *task, const char *what,
 	while (waitpid(-group, NULL, 0) > 0 || errno == EINTR)
 		;
 	alarm(0);
+}
+
+void notice_give(const char *const *command, const char *task, const char *what, unsigned timeout_s)
+{
+	sigset_t dismissal;
+
+	sigemptyset(&dismissal);
+	sigaddset(&dismissal, SIGTERM);
+	sigprocmask(SIG_BLOCK, &dismissal, NULL);
+	run(command, task, what, timeout_s);
+	sigprocmask(SIG_UNBLOCK, &dismissal, NULL);
 }

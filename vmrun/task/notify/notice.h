@@ -5,7 +5,8 @@
 
 /*
  * Adds "task TASK WHAT" as the last argument, and waits. After timeout_s, kills the command with
- * all of its process group. The caller must not use SIGALRM.
+ * all of its process group. SIGTERM is held off meanwhile, so that no notice is cut short.
+ * The caller must not use SIGALRM.
  */
 void notice_give(const char *const *command, const char *task, const char *what,
 		 unsigned timeout_s);

@@ -8,7 +8,7 @@
 #include "common/os/program.h"
 #include "common/os/spawn.h"
 #include "common/text/say.h"
-#include "vmrun/state/store/watchers.h"
+#include "vmrun/state/store/watcher.h"
 #include "vmrun/task/settings/settings.h"
 
 /* The watcher has nobody to report to, so a mistake is found now. */
@@ -56,22 +56,21 @@ static int leave_session(void *unused, struct err *err)
 static int start_watcher(const struct task *task, const struct strv *command, struct err *err)
 {
 	AUTO_FREE char *program = program_libexec("vmrun-notify", err);
-	AUTO_FD int membership = program ? watchers_join(task, err) : -1;
+	AUTO_FD int post = program ? watcher_make_post(task, err) : -1;
 	AUTO(strv_free) struct strv argv = { 0 };
 
-	if (membership < 0)
+	if (post < 0)
 		return -1;
 	strv_extend(&argv, ARGV(program, task->name));
 	strv_extend(&argv, strv_array(command));
-	return spawn_start(
-		&(struct spawn){ .argv = strv_array(&argv),
-				 .dir = "/",
-				 .fds = { SPAWN_NULL, SPAWN_NULL,
-					  SPAWN_NULL, [NOTIFY_MEMBERSHIP_FD] = membership },
-				 .fd_count = NOTIFY_MEMBERSHIP_FD + 1,
-				 .outlives_us = true,
-				 .prepare = leave_session },
-		err);
+	return spawn_start(&(struct spawn){ .argv = strv_array(&argv),
+					    .dir = "/",
+					    .fds = { SPAWN_NULL, SPAWN_NULL,
+						     SPAWN_NULL, [NOTIFY_POST_FD] = post },
+					    .fd_count = NOTIFY_POST_FD + 1,
+					    .outlives_us = true,
+					    .prepare = leave_session },
+			   err);
 }
 
 void notify_start(const struct places *places, const struct task *task)

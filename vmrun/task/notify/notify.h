@@ -11,7 +11,7 @@
 #include "vmrun/state/store/places.h"
 #include "vmrun/state/store/task.h"
 
-#define NOTIFY_MEMBERSHIP_FD 3 /* see watchers.h */
+#define NOTIFY_POST_FD 3 /* see watcher.h */
 
 /* For a task that has just been launched. Does nothing without the setting, and only warns. */
 void notify_start(const struct places *places, const struct task *task);

@@ -194,6 +194,7 @@ int tell_queue(const struct places *places, const char *name, const struct tell_
 	out->waiting = msg_get_u64(&answer, "waiting", 0);
 	out->dropped = msg_get_u64(&answer, "dropped", 0);
 	out->typed = msg_get_u64(&answer, "typed", 0);
+	out->awaits_exit = msg_get_u64(&answer, "awaits_exit", 0);
 	return 0;
 }
 

@@ -13,7 +13,8 @@ struct tell_order {
 struct told {
 	size_t waiting;
 	size_t dropped;
-	bool typed; /* an interactive agent has it already */
+	bool typed;       /* an interactive agent has it already */
+	bool awaits_exit; /* of an interactive agent, since the next message is a fresh one */
 
 	/* If the task is not running, the caller now owns it, and is the one to resume it. */
 	int lock; /* otherwise -1 */

@@ -147,6 +147,7 @@ enum control_message {
 	 * The answer has
 	 *   waiting, dropped  how many
 	 *   typed             1 if the last of them has just gone to an interactive agent
+	 *   awaits_exit       1 if the next must wait for such an agent to exit
 	 *   ending            1 if so
 	 */
 	CONTROL_TELL,

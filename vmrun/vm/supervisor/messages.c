@@ -165,6 +165,9 @@ int messages_tell(struct supervisor *sup, const struct msg *request, struct msg 
 	type_next(sup);
 	msg_add_u64(answer, "typed",
 		    msg_get_u64(answer, "waiting", 0) > 0 && !messages_have_next(sup));
+	msg_add_u64(answer, "awaits_exit",
+		    messages_have_next(sup) && command_is_interactive_agent(sup) &&
+			    prompts_next(&sup->messages->prompts)->fresh);
 	msg_add_u64(answer, "ending", sup->phase == PHASE_ENDING);
 	return 0;
 }

@@ -36,6 +36,19 @@ void reports_flush(struct supervisor *sup)
 		say("%s", err.text);
 }
 
+/*
+ * An unattended agent that is done or has failed is about to exit, and its work is yet to be saved.
+ * If a message waits, it goes on by itself.
+ */
+static bool awaits_user(const struct supervisor *sup)
+{
+	const struct activity *activity = &sup->reports->activity;
+
+	if (command_is_interactive_agent(sup))
+		return activity_needs_user(activity);
+	return activity->state == ACTIVITY_WAITING && !messages_have_next(sup);
+}
+
 /* The file comes first, so that a client which wakes finds out why. */
 static void publish(evutil_socket_t fd, short what, void *context)
 {
@@ -48,9 +61,7 @@ static void publish(evutil_socket_t fd, short what, void *context)
 		return;
 	reports_flush(sup);
 	timer_start(reports->rest, PUBLISH_INTERVAL_MS);
-	/* An unattended agent that is done goes on by itself, if a message waits. */
-	reports->needs_user = activity_needs_user(&reports->activity) &&
-			      (command_is_interactive_agent(sup) || !messages_have_next(sup));
+	reports->needs_user = awaits_user(sup);
 	if (reports->needs_user && reports->has_worked) {
 		reports->has_worked = false;
 		reports->turns++;
