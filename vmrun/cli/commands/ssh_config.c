@@ -48,7 +48,7 @@ static int run(const struct invocation *call, struct err *err)
 
 static const struct option options[] = {
 	{ "connect", "NAME", "For ssh: check its settings, and join it to the task", 0 },
-	{ "match", NULL, "For ssh: check it, and succeed if it is to clear its forwards", 0 },
+	{ "match", NULL, "For ssh: check it, and succeed to clear its forwards", 0 },
 	{ 0 },
 };
 
