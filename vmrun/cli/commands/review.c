@@ -67,6 +67,7 @@ static int run(const struct invocation *call, struct err *err)
 		return COMMAND_MISUSED;
 	review.since_last = option_given(call, "since-last");
 	review.diff.colour = render_wants_colour(STDOUT_FILENO);
+	review.diff.columns = render_columns();
 	if (report_make(&call->places, &review, form, &report, err) < 0)
 		return -1;
 	shown = show(&review, form, report.text, err);

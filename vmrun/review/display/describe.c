@@ -79,7 +79,12 @@ static void describe_base(struct page *page, const struct review *review)
 {
 	const struct draft *draft = review->draft;
 
-	if (!draft->base[0])
+	if (draft->ancestry == ANCESTRY_INNER && draft->base[0])
+		render_line(page, STYLE_PLAIN, "base     %.12s, your commit of that submodule",
+			    draft->base);
+	else if (draft->ancestry == ANCESTRY_INNER)
+		render_line(page, STYLE_PLAIN, "base     none: that repository is new");
+	else if (!draft->base[0])
 		render_line(page, STYLE_PLAIN, "base     none: the project had no commit");
 	else if (draft->ancestry == ANCESTRY_REWRITTEN)
 		render_line(page, STYLE_WARNING,
@@ -99,6 +104,23 @@ static void describe_base(struct page *page, const struct review *review)
 			"since    no earlier review of the whole draft, so this shows everything");
 }
 
+static void describe_subject(struct page *page, const struct history_commit *commit)
+{
+	AUTO_FREE char *line =
+		xasprintf("  %.12s  %s (%s)", commit->id, commit->subject, commit->author);
+
+	render_styled(page, STYLE_POSITION, "  %.12s", commit->id);
+	if (quote_fits(page, line)) {
+		render_styled(page, STYLE_PLAIN, "  %s", commit->subject);
+		render_line(page, STYLE_FAINT, " (%s)", commit->author);
+	} else {
+		AUTO_FREE char *rest = xasprintf("%s (%s)", commit->subject, commit->author);
+
+		buf_puts(&page->text, "  ");
+		quote_rest_of_row(page, strlen("  0123456789ab  "), rest);
+	}
+}
+
 static void describe_commits(struct page *page, const struct history *history)
 {
 	size_t shown = MIN(history->len, DESCRIBE_COMMITS_MAX);
@@ -106,9 +128,7 @@ static void describe_commits(struct page *page, const struct history *history)
 
 	render_line(page, STYLE_PLAIN, "commits  %" PRIu64, history->total);
 	for (size_t i = 0; i < shown; i++) {
-		render_styled(page, STYLE_POSITION, "  %.12s", history->commits[i].id);
-		render_styled(page, STYLE_PLAIN, "  %s", history->commits[i].subject);
-		render_line(page, STYLE_FAINT, " (%s)", history->commits[i].author);
+		describe_subject(page, &history->commits[i]);
 		if (history->commits[i].body)
 			rows_left -= quote_text(page, history->commits[i].body,
 						MIN(rows_left, DESCRIBE_BODY_ROWS_MAX));

@@ -74,6 +74,8 @@ int history_read(const struct draft *draft, const char *seen, struct history *ou
 	if (draft_list_given(draft, "^", &revs, err) < 0 ||
 	    read_other_branches(draft, &revs, &out->other_branches, err) < 0)
 		return -1;
+	if (draft->ancestry == ANCESTRY_INNER && draft->base[0])
+		strv_push_owned(&revs, xasprintf("^%s", draft->base));
 	if (seen)
 		strv_push_owned(&revs, xasprintf("^%s", seen));
 	strv_extend(&revs, ARGV(draft->tip, "--"));

@@ -10,7 +10,7 @@
 #define FIRST_WIDE 0x1100
 
 /* Takes as much of a line as fits in a row, up to a space if there is one. */
-static struct cursor take_row(struct cursor *line)
+static struct cursor take_row(struct cursor *line, size_t room)
 {
 	size_t len = 0, words_len = 0, columns = 0;
 	struct cursor row = { 0 };
@@ -22,7 +22,7 @@ static struct cursor take_row(struct cursor *line)
 		if (character == ' ')
 			words_len = len;
 		columns += character < FIRST_WIDE ? 1 : 2;
-		if (columns > QUOTE_COLUMNS)
+		if (columns > room)
 			break;
 		len += step;
 	}
@@ -31,8 +31,34 @@ static struct cursor take_row(struct cursor *line)
 	return row;
 }
 
+/* At least a wide character fits, so that every row takes some of its line. */
+static size_t room_after(const struct page *page, size_t used)
+{
+	return page->columns > 0 ? MAX(page->columns, used + 2) - used : SIZE_MAX;
+}
+
+bool quote_fits(const struct page *page, const char *line)
+{
+	AUTO_FREE char *escaped = escape_dup(line, ESCAPE_LINE);
+	struct cursor rest = cursor_over(escaped, strlen(escaped));
+
+	return take_row(&rest, room_after(page, 0)).left == strlen(escaped);
+}
+
+void quote_rest_of_row(struct page *page, size_t used, const char *line)
+{
+	AUTO_FREE char *escaped = escape_dup(line, ESCAPE_LINE);
+	struct cursor rest = cursor_over(escaped, strlen(escaped));
+	struct cursor row = take_row(&rest, room_after(page, used));
+
+	render_line(page, STYLE_PLAIN, "%.*s", (int)row.left, row.at);
+	if (rest.left > 0)
+		quote_text(page, rest.at, SIZE_MAX);
+}
+
 size_t quote_text(struct page *page, const char *text, size_t rows_max)
 {
+	size_t room = MIN(room_after(page, strlen(MARGIN)), QUOTE_COLUMNS);
 	AUTO_FREE char *escaped = escape_dup(text, ESCAPE_BLOCK);
 	struct cursor rest = cursor_over(escaped, strlen(escaped)), line;
 	size_t rows = 0;
@@ -41,7 +67,7 @@ size_t quote_text(struct page *page, const char *text, size_t rows_max)
 		*tab = ' ';
 	while (cursor_field(&rest, '\n', &line)) {
 		do {
-			struct cursor row = take_row(&line);
+			struct cursor row = take_row(&line, room);
 
 			if (rows++ >= rows_max)
 				continue;

@@ -3,7 +3,10 @@
 
 #include "vmrun/review/draft/render.h"
 
-/* A terminal would go on with a longer row at its left edge, where the bar is missing. */
+/*
+ * The most in a row; fewer on a narrow terminal, which would go on with a longer row at its left
+ * edge, where the bar is missing.
+ */
 #define QUOTE_COLUMNS 74
 
 /*
@@ -11,3 +14,8 @@
  * many are left. Returns the number that it showed.
  */
 size_t quote_text(struct page *page, const char *text, size_t rows_max);
+
+/* Whether one row of the page's terminal holds the line. With no terminal it does. */
+bool quote_fits(const struct page *page, const char *line);
+/* Ends a row, of which some columns are used, with what fits of line, and quotes the remainder. */
+void quote_rest_of_row(struct page *page, size_t used, const char *line);

@@ -28,7 +28,7 @@ static int write_report(struct reading *reading, void *context, struct err *err)
 {
 	const struct job_input *input = context;
 	struct review *review = input->review;
-	struct page page = { .colour = review->diff.colour };
+	struct page page = { .colour = review->diff.colour, .columns = review->diff.columns };
 
 	review->draft = &reading->draft;
 	review->diff.count_only = input->form != REPORT_DIFF;

@@ -39,7 +39,7 @@ struct review {
 	size_t findings_outside;      /* how many were left out by paths */
 	size_t findings_earlier;      /* how many the last review already showed */
 
-	/* From review_compare(). The caller sets diff.colour and diff.count_only. */
+	/* From review_compare(). The caller sets diff.colour, diff.columns and diff.count_only. */
 	struct page diff;
 };
 

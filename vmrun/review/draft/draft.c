@@ -75,13 +75,12 @@ static int is_ahead(const struct draft *draft, const struct task *child, struct 
 	return git_oid_equal(&now, &then) ? 0 : lacks(draft, latest, err);
 }
 
-/* Returns 1, 0 if the parent has gone, or -1. A newer task may have taken a purged task's name. */
-static int read_parent(const struct places *places, const struct task *child, struct task *out,
-		       struct err *err)
+int draft_read_parent(const struct places *places, const struct task *child, const char *name,
+		      struct task *out, struct err *err)
 {
-	if (!child->from)
+	if (!name)
 		return 0;
-	if (task_read(places->state, child->from, out, err) < 0)
+	if (task_read(places->state, name, out, err) < 0)
 		return err->code == ENOENT ? 0 : -1;
 	return out->created_s <= child->created_s && str_eq(out->project.id, child->project.id);
 }
@@ -99,7 +98,7 @@ static int find_tasks_ahead(const struct places *places, const struct draft *dra
 
 	for (int count = 0; count < FROM_CHAIN_TASKS_MAX; count++) {
 		AUTO(task_free) struct task parent = { 0 };
-		int found = read_parent(places, child, &parent, err);
+		int found = draft_read_parent(places, child, child->from, &parent, err);
 		int ahead;
 
 		if (found <= 0)
@@ -162,17 +161,24 @@ int draft_open(const struct places *places, const char *name, struct draft *out,
 	return find_tasks_ahead(places, out, deadline, &out->ahead, err);
 }
 
+static int list_commits(const struct draft *draft, const char *folder, const char *prefix,
+			struct strv *revs, struct err *err)
+{
+	AUTO(ref_list_free) struct ref_list refs = { 0 };
+
+	if (refs_read(&draft->task.project, folder, &refs, err) < 0)
+		return -1;
+	for (size_t i = 0; i < refs.len; i++)
+		strv_push_owned(revs, xasprintf("%s%s", prefix, refs.items[i].oid));
+	return 0;
+}
+
 int draft_list_given(const struct draft *draft, const char *prefix, struct strv *revs,
 		     struct err *err)
 {
 	AUTO_FREE char *folder = xasprintf("refs/vmrun/%s/given/", draft->task.name);
-	AUTO(ref_list_free) struct ref_list given = { 0 };
 
-	if (refs_read(&draft->task.project, folder, &given, err) < 0)
-		return -1;
-	for (size_t i = 0; i < given.len; i++)
-		strv_push_owned(revs, xasprintf("%s%s", prefix, given.items[i].oid));
-	return 0;
+	return list_commits(draft, folder, prefix, revs, err);
 }
 
 int draft_set_tip_and_base(struct draft *draft, const char *commit, const char *base,
@@ -272,18 +278,51 @@ static int find_rewritten(const struct draft *draft, const char *tip, const stru
 	return 0;
 }
 
-/* Sets *base, which the caller frees, or leaves it NULL if the project had no commit. */
+/*
+ * Sets *base to the user's commit of the submodule that tip is from, or to NULL if there is none.
+ * If the agent has left that commit, it is still the base, as at the top.
+ */
+static int find_inner_base(const struct draft *draft, const char *tip, char **base, struct err *err)
+{
+	AUTO_FREE char *folder = xasprintf("refs/vmrun/%s/modules/", draft->task.name);
+	AUTO(strv_free) struct strv given = { 0 };
+	AUTO(strv_free) struct strv later = { 0 };
+
+	if (list_commits(draft, folder, "", &given, err) < 0 ||
+	    find_merge_base(draft, tip, &given, base, err) < 0)
+		return -1;
+	if (!*base || strv_contains(&given, *base))
+		return 0;
+	if (git_query(draft,
+		      ARGV("for-each-ref", "--format=%(objectname)", "--contains", *base, folder),
+		      NULL, &later, err) < 0)
+		return -1;
+	if (later.len > 0)
+		str_replace(base, later.items[0]);
+	return 0;
+}
+
+/* Sets *base, which the caller frees, or leaves it NULL if there is no commit to compare with. */
 static int find_base(const struct draft *draft, const char *tip, char **base,
 		     enum ancestry *ancestry, struct err *err)
 {
 	AUTO(strv_free) struct strv given = { 0 };
 	AUTO_FREE char *shared = NULL;
+	AUTO_FREE char *inner = NULL;
+	bool is_inner = str_after(draft->branch, SUBMODULES_SAVED);
 
 	*ancestry = ANCESTRY_DESCENDS;
 	if (draft_list_given(draft, "", &given, err) < 0 ||
 	    seed_read_base(&draft->task.project, draft->task.name, base, err) < 0 ||
-	    find_merge_base(draft, tip, &given, &shared, err) < 0)
+	    find_merge_base(draft, tip, &given, &shared, err) < 0 ||
+	    (is_inner && find_inner_base(draft, tip, &inner, err) < 0))
 		return -1;
+	/* A clone of the project that is nested in it is compared like the project. */
+	if (inner || (is_inner && !shared)) {
+		*ancestry = ANCESTRY_INNER;
+		str_replace(base, inner);
+		return 0;
+	}
 	if (!*base || (shared && str_eq(shared, *base)))
 		return 0;
 	if (!shared) {

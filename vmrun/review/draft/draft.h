@@ -18,6 +18,7 @@ enum ancestry {
 	ANCESTRY_DESCENDS,
 	ANCESTRY_REWRITTEN, /* it has amended or dropped the base */
 	ANCESTRY_UNRELATED, /* it shares no history with the checkout, so the base is the task's */
+	ANCESTRY_INNER, /* it is a submodule's commit, as is any base, or a nested repository's */
 };
 
 struct draft {
@@ -50,5 +51,12 @@ int draft_set_tip_and_base(struct draft *draft, const char *commit, const char *
 /* Appends the id of each commit that came from the user's checkout, with prefix in front. */
 int draft_list_given(const struct draft *draft, const char *prefix, struct strv *revs,
 		     struct err *err);
+
+/*
+ * Reads the task that child names as its origin, if name is not NULL. Returns 1, 0 if that task has
+ * gone, or -1. A newer task may have taken a purged task's name, and does not count.
+ */
+int draft_read_parent(const struct places *places, const struct task *child, const char *name,
+		      struct task *out, struct err *err);
 
 void draft_free(struct draft *draft);

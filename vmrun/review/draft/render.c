@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 
 #include "common/base/str.h"
 #include "common/text/escape.h"
@@ -19,6 +20,15 @@ bool render_wants_colour(int fd)
 	const char *terminal = getenv("TERM");
 
 	return isatty(fd) && !(refused && *refused) && !(terminal && str_eq(terminal, "dumb"));
+}
+
+size_t render_columns(void)
+{
+	struct winsize size = { 0 };
+
+	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) < 0)
+		ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+	return size.ws_col;
 }
 
 static void begin_style(struct page *page, enum style style)

@@ -17,6 +17,7 @@ enum style {
 struct page {
 	struct buf text;
 	bool colour;
+	size_t columns;  /* of the terminal; 0 if there is none */
 	bool count_only; /* render_change() adds to the totals, and no text */
 
 	/* Sums over all calls of render_change(). */
@@ -30,6 +31,9 @@ struct page {
 
 /* Whether fd is a terminal that wants colour: NO_COLOR and TERM=dumb say no. */
 bool render_wants_colour(int fd);
+/* The width of the terminal on standard output or, as in a pipe to a pager, standard error; or 0.
+ */
+size_t render_columns(void);
 
 /* Appends formatted text, escaped to one line, in a style. */
 PRINTF_LIKE(3) void render_styled(struct page *page, enum style style, const char *fmt, ...);

@@ -4,6 +4,7 @@
  */
 #include "vmrun/review/draft/submodules.h"
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "common/base/alloc.h"
@@ -55,16 +56,29 @@ static int list(const struct draft *draft, struct listing *listing, const char *
 	return git_query_split(draft, strv_array(&args), '\0', &listing->entries, err);
 }
 
-/* One path fails them all if it leads outside, or through a folder that a partial clone lacks. */
-static void list_what_exists(const struct draft *draft, struct listing *listing,
-			     const struct strv *paths)
+/* One path fails them all if it leads through a folder that a partial clone lacks. */
+/* NOLINTNEXTLINE(misc-no-recursion): each call has half the paths */
+static void list_what_exists(const struct draft *draft, struct listing *listing, char **paths,
+			     size_t len)
 {
+	AUTO(strv_free) struct strv some = { 0 };
 	struct err ignored;
 
-	if (list(draft, listing, strv_array(paths), &ignored) == 0)
+	for (size_t i = 0; i < len; i++)
+		strv_push(&some, paths[i]);
+	if (list(draft, listing, strv_array(&some), &ignored) == 0 || len <= 1)
 		return;
-	for (size_t i = 0; i < paths->len; i++)
-		list(draft, listing, ARGV(paths->items[i]), &ignored);
+	list_what_exists(draft, listing, paths, len / 2);
+	list_what_exists(draft, listing, paths + len / 2, len - len / 2);
+}
+
+/* No entry of a tree has any other path, and git would fail on one, or list a whole folder. */
+static bool is_plain_path(const char *path)
+{
+	AUTO_FREE char *framed = xasprintf("/%s/", path);
+
+	return strlen(path) < PATH_MAX && !strstr(framed, "//") && !strstr(framed, "/./") &&
+	       !strstr(framed, "/../");
 }
 
 static int read_paths(const struct draft *draft, const git_oid *tree, struct listing *out,
@@ -87,7 +101,7 @@ static int read_paths(const struct draft *draft, const git_oid *tree, struct lis
 	for (size_t i = 0; i < settings.len && out->paths.len < SUBMODULES_MAX; i++) {
 		const char *value = strchr(settings.items[i], '\n');
 
-		if (value && !strv_contains(&out->paths, value + 1))
+		if (value && is_plain_path(value + 1) && !strv_contains(&out->paths, value + 1))
 			strv_push(&out->paths, value + 1);
 	}
 	return 0;
@@ -143,8 +157,8 @@ static int find_in(struct draft *draft, struct submodule outer, struct err *err)
 	for (size_t i = 0; i < tip.paths.len; i++)
 		if (!strv_contains(&base.paths, tip.paths.items[i]))
 			strv_push(&paths, tip.paths.items[i]);
-	list_what_exists(draft, &base, &base.paths);
-	list_what_exists(draft, &tip, &paths);
+	list_what_exists(draft, &base, base.paths.items, base.paths.len);
+	list_what_exists(draft, &tip, paths.items, paths.len);
 	for (size_t i = 0; i < paths.len; i++) {
 		struct submodule inner = { 0 };
 
@@ -232,14 +246,28 @@ char *submodule_describe(const struct submodule *submodule)
 			 submodule->tip);
 }
 
+/* A branch's name has unusual bytes as %XX. Returns what follows path in name, or NULL. */
+static const char *after_encoded(const char *name, const char *path, char slash)
+{
+	for (; name && *path; path++) {
+		char encoded[sizeof("%FF")];
+
+		snprintf(encoded, sizeof(encoded), "%%%02X", (unsigned char)*path);
+		if (*path != '%' && *name == (*path == '/' ? slash : *path))
+			name++;
+		else
+			name = str_after(name, encoded);
+	}
+	return name;
+}
+
 /* A name that clashes, as an inner submodule's does, has dashes for slashes and then a hash. */
 static bool is_saved_as(const struct submodule *submodule, const char *name)
 {
-	AUTO_FREE char *flattened = xasprintf("%s%%-", submodule->path);
+	const char *plain = after_encoded(name, submodule->path, '/');
+	const char *flattened = after_encoded(name, submodule->path, '-');
 
-	for (char *slash = flattened; (slash = strchr(slash, '/'));)
-		*slash = '-';
-	return str_eq(name, submodule->path) || str_after(name, flattened);
+	return (plain && !*plain) || (flattened && str_after(flattened, "%-"));
 }
 
 int submodules_list_saved(const struct draft *draft, struct ref_list *out, struct err *err)
@@ -255,7 +283,7 @@ int submodules_list_saved(const struct draft *draft, struct ref_list *out, struc
 	is_latest = str_eq(ref_list_find(&heads, "latest") ?: "", draft->tip);
 	for (size_t h = 0; h < heads.len; h++) {
 		const struct ref *head = &heads.items[h];
-		const char *name = str_after(head->name, "saved/submodules/");
+		const char *name = str_after(head->name, SUBMODULES_SAVED);
 		AUTO_FREE char *full = xasprintf("%s/%s", draft->task.name, head->name);
 
 		for (size_t i = 0; name && i < list->len; i++)

@@ -8,6 +8,9 @@
 #include "vmrun/review/draft/changes.h"
 #include "vmrun/state/project/refs.h"
 
+/* A task's branches with the commits of its submodules and nested repositories begin so. */
+#define SUBMODULES_SAVED "saved/submodules/"
+
 struct draft;
 
 enum submodule_state {

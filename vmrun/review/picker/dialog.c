@@ -65,6 +65,7 @@ int dialog_open(struct dialog *dialog, struct err *err)
 		tcsetattr(STDIN_FILENO, TCSANOW, &settings);
 	}
 	dialog->page.colour = render_wants_colour(STDERR_FILENO);
+	dialog->page.columns = dialog_window_size().columns;
 	dialog->keyboard = (struct keyboard){ 0 };
 	control(dialog, MARK_PASTES, "");
 	return 0;
