@@ -100,7 +100,20 @@ int branch_create(const struct checkout *checkout, const char *name, const char 
 			 ""),
 		    NULL, err) < 0)
 		return wrap_branch_error(name, err);
-	if (durable_refs(checkout, ref, err) < 0)
-		return err_wrap(err, "the branch was made, but a crash could undo that");
+	if (durable_refs(checkout, ref, err) == 0)
+		return 0;
+	err_wrap(err, "the branch was made, but a crash could undo that");
+	return BRANCH_UNSYNCED;
+}
+
+int branch_take_back(const struct checkout *checkout, const char *name, const char *commit,
+		     struct err *err)
+{
+	AUTO_FREE char *ref = xasprintf(HEADS "%s", name);
+	AUTO(git_free) struct git git = { 0 };
+
+	git_for_checkout(checkout, &git);
+	if (git_run(&git, ARGV("update-ref", "--no-deref", "-d", ref, commit), NULL, err) < 0)
+		return err_wrap(err, "cannot delete the new branch '%s' again", name);
 	return 0;
 }

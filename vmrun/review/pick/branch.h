@@ -6,6 +6,12 @@
 /* Fails unless name is a valid branch name that is not in use. */
 int branch_check_new(const struct checkout *checkout, const char *name, struct err *err);
 
+#define BRANCH_UNSYNCED (-2) /* a failure after which the branch exists */
+
 /* Checks the name again, then makes the branch atomically, with reason in its reflog. */
 int branch_create(const struct checkout *checkout, const char *name, const char *commit,
 		  const char *reason, struct err *err);
+
+/* Undoes branch_create(). Fails if the branch has left that commit. */
+int branch_take_back(const struct checkout *checkout, const char *name, const char *commit,
+		     struct err *err);

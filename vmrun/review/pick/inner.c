@@ -50,7 +50,8 @@ int inner_repos_open(struct pick *pick, const char *onto, struct err *err)
 			strv_push(&repos->git_dirs, repo->checkout.common_dir);
 		/* To be unable to pick into it is an error only once one of its items is chosen. */
 		if (onto && inner_repo_resolve(pick, repo, onto, &commit, &ignored) == 0 &&
-		    onto_open(&repo->draft, &repo->checkout, commit, &repo->onto, err) < 0)
+		    onto_open(pick->places, &repo->draft, &repo->checkout, commit, &repo->onto,
+			      err) < 0)
 			return err_wrap(err, "in the submodule %s", repo->submodule->path);
 	}
 	return 0;

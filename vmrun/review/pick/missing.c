@@ -195,14 +195,13 @@ static int share_changes(const struct scratch_repo *scratch, const struct onto *
 	return compose_changes(scratch, &(struct change_list){ shared, len }, start, err);
 }
 
-/* Git may have pruned what an earlier pick took from the checkout, once no branch had it. */
+/* The bare clone may have lost a part of what a pick took, along with a task that was purged. */
 static bool is_whole(const struct scratch_repo *scratch, const git_oid *tree)
 {
 	AUTO(change_list_free) struct change_list changes = { 0 };
 	struct err ignored;
 
-	if (git_oid_is_zero(tree) ||
-	    changes_between(scratch->repo, &scratch->base_tree, tree, &changes, &ignored) < 0)
+	if (changes_between(scratch->repo, &scratch->base_tree, tree, &changes, &ignored) < 0)
 		return false;
 	for (const struct change *change = changes.items; change < changes.items + changes.len;
 	     change++)
@@ -220,16 +219,18 @@ int missing_find_start(const struct scratch_repo *scratch, const struct onto *on
 	if (git_oid_is_zero(&onto->tree))
 		return 0;
 	/* A pick in the history counts however the user has changed it since, unless by undoing. */
-	if (is_whole(scratch, &onto->contained)) {
-		*start = onto->contained;
+	if (onto->contained && is_whole(scratch, &onto->contained->taken)) {
+		*start = onto->contained->taken;
 		if (share_changes(scratch, onto, &scratch->base_tree, start, err) < 0)
 			return -1;
 	}
 	/* Others may have been rebased or squashed, so they count where their lines are there. */
-	for (size_t i = 0; i < onto->len; i++)
-		if (is_whole(scratch, &onto->taken[i]) &&
-		    share_changes(scratch, onto, &onto->taken[i], start, err) < 0)
+	for (size_t i = onto->earlier.len; i-- > 0;) {
+		const git_oid *taken = &onto->earlier.items[i].taken;
+
+		if (is_whole(scratch, taken) && share_changes(scratch, onto, taken, start, err) < 0)
 			return -1;
+	}
 	return share_changes(scratch, onto, tip, start, err);
 }
 

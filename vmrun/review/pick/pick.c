@@ -234,11 +234,17 @@ int pick_load_onto(const struct places *places, const struct draft *draft,
 				       checkout,
 				       .needs_checkout_objects = onto,
 				       .inner_git_dirs = &pick.inner.git_dirs,
+				       .taken_dirs = &pick.onto.earlier.object_dirs,
 				       .job = pick_compare,
 				       .context = &pick };
 	AUTO(buf_free) struct buf answer = { 0 };
 
-	if ((onto && onto_open(draft, checkout, onto, &pick.onto, err) < 0) ||
+	if (draft->ancestry == ANCESTRY_INNER) {
+		err_set(err, "that branch has the commits of another repository than the project");
+		return err_hint(err, "Its files are in the task's draft: vmrun pick %s",
+				draft->task.name);
+	}
+	if ((onto && onto_open(places, draft, checkout, onto, &pick.onto, err) < 0) ||
 	    inner_repos_open(&pick, onto, err) < 0 || reader_run(&reader, &answer, err) < 0 ||
 	    pick_cut(&pick, &answer, err) < 0)
 		return -1;

@@ -12,6 +12,7 @@
 #include "common/base/str.h"
 #include "common/os/file.h"
 #include "common/text/escape.h"
+#include "common/text/say.h"
 #include "common/text/units.h"
 #include "vmrun/review/pick/branch.h"
 #include "vmrun/review/pick/lfs_clean.h"
@@ -280,7 +281,8 @@ static int plan(const struct pick *pick, const struct target *target, struct ser
 
 	series->pack = transfer_scratch(project, err);
 	series->large_files = transfer_scratch(project, err);
-	if (series->pack < 0 || series->large_files < 0 ||
+	series->taken_pack = transfer_scratch(project, err);
+	if (series->pack < 0 || series->large_files < 0 || series->taken_pack < 0 ||
 	    series_plan(pick, target, series, err) < 0)
 		return -1;
 	return publish_refuse_flags(&series->new_flags, NEW_FLAGS_HINT, err);
@@ -294,8 +296,10 @@ static int record_pick(const struct pick *whole, const struct part *part,
 
 	if (!part->submodule)
 		pick_list_dropped(whole, &dropped);
-	if (onto_record_pick(&part->draft, &series->trees[PICK_COMMITS_MAX], &series->taken,
-			     &dropped, err) < 0)
+	if (past_picks_add(
+		    &part->draft,
+		    &(struct past_pick){ series->trees[PICK_COMMITS_MAX], series->taken, dropped },
+		    series->taken_pack, err) < 0)
 		return err_wrap(err, "cannot record what was picked, so no branch was made");
 	return 0;
 }
@@ -322,6 +326,40 @@ static int commit_part(const struct pick *whole, struct part *part, struct ref_l
 	return 0;
 }
 
+/* A submodule's branch that stayed behind would be in the way of the next try. */
+static void take_branches_back(const struct part *first, const struct part *end)
+{
+	struct err err;
+
+	for (const struct part *part = first; part < end; part++)
+		if (part->tip[0] && branch_take_back(part->target.checkout, part->target.branch,
+						     part->tip, &err) < 0) {
+			part_wrap_error(part, &err);
+			say("warning: %s", err.text);
+		}
+}
+
+static int make_branches(const struct parts *parts, const char *reason, struct ref_list *submodules,
+			 struct err *err)
+{
+	for (size_t i = parts->len; i-- > 0;) {
+		const struct part *part = &parts->items[i];
+		int result;
+
+		if (!part->tip[0] && part->submodule)
+			continue;
+		result = branch_create(part->target.checkout, part->target.branch, part->tip,
+				       reason, err);
+		if (result < 0 && result != BRANCH_UNSYNCED)
+			take_branches_back(part + 1, parts->items + parts->len);
+		if (result < 0)
+			return part_wrap_error(part, err);
+		if (part->submodule)
+			ref_list_push(submodules, part->submodule->path, part->tip);
+	}
+	return 0;
+}
+
 int publish_commits(const struct pick *pick, const struct target *target, struct ref_list *made,
 		    struct ref_list *submodules, struct err *err)
 {
@@ -338,17 +376,8 @@ int publish_commits(const struct pick *pick, const struct target *target, struct
 	for (size_t i = parts.len; i-- > 0;)
 		if (commit_part(pick, &parts.items[i], &commits, err) < 0)
 			return -1;
-	for (size_t i = parts.len; i-- > 0;) {
-		const struct part *part = &parts.items[i];
-
-		if (!part->tip[0] && part->submodule)
-			continue;
-		if (branch_create(part->target.checkout, target->branch, part->tip, reason, err) <
-		    0)
-			return part_wrap_error(part, err);
-		if (part->submodule)
-			ref_list_push(submodules, part->submodule->path, part->tip);
-	}
+	if (make_branches(&parts, reason, submodules, err) < 0)
+		return -1;
 	for (size_t i = 0; i < commits.len; i++)
 		ref_list_push(made, commits.items[i].name, commits.items[i].oid);
 	return 0;

@@ -14,7 +14,7 @@ int publish_refuse_flags(const struct finding_list *flags, const char *hint, str
  * and then the branch. Appends each commit's subject and id to made; the id is empty if the commit
  * was left out because it would change nothing. Fails if the commits get flags that were not
  * accepted. A submodule with chosen items gets commits and a branch of the same name, and its path
- * and new tip are appended to submodules. On failure the checkout has no new branch.
+ * and new tip are appended to submodules. On failure no repository has a new branch.
  */
 int publish_commits(const struct pick *pick, const struct target *target, struct ref_list *made,
 		    struct ref_list *submodules, struct err *err);

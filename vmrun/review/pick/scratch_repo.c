@@ -18,7 +18,8 @@ DEFINE_AUTO(git_config, git_config_free)
 
 /* libgit2 asks the backend with the highest priority first. */
 enum {
-	PRIORITY_CHECKOUT = 1,
+	PRIORITY_TAKEN = 1,
+	PRIORITY_CHECKOUT,
 	PRIORITY_CLONE,
 	PRIORITY_MEMORY
 };
@@ -114,7 +115,6 @@ int scratch_repo_open(const struct reading *reading, struct scratch_repo *out, s
 	const struct draft *draft = &reading->draft;
 	AUTO(git_index_free_ptr) git_index *no_files = NULL;
 	git_odb_backend *memory;
-	git_odb *clone_objects;
 
 	*out = (struct scratch_repo){ .base_tree = draft->base_tree,
 				      .checkout_objects = reading->checkout_objects };
@@ -123,8 +123,10 @@ int scratch_repo_open(const struct reading *reading, struct scratch_repo *out, s
 	/* In a partial clone, a tree may name blobs that are absent. */
 	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0);
 	if (add_read_only(out->objects, out->checkout_objects, PRIORITY_CHECKOUT) < 0 ||
-	    git_repository_odb(&clone_objects, draft->clone) < 0 ||
-	    add_read_only(out->objects, clone_objects, PRIORITY_CLONE) < 0 ||
+	    (reading->taken_objects &&
+	     add_read_only(out->objects, reading->taken_objects, PRIORITY_TAKEN) < 0) ||
+	    git_repository_odb(&out->clone_objects, draft->clone) < 0 ||
+	    add_read_only(out->objects, out->clone_objects, PRIORITY_CLONE) < 0 ||
 	    git_mempack_new(&memory) < 0 || attach(out->objects, memory, PRIORITY_MEMORY) < 0 ||
 	    git_index_new(&no_files) < 0 ||
 	    (git_oid_is_zero(&out->base_tree) &&
@@ -139,13 +141,14 @@ DEFINE_AUTO(git_packbuilder, git_packbuilder_free)
 
 struct packer {
 	const struct scratch_repo *scratch;
+	git_odb *present; /* left out of the pack */
 	git_packbuilder *pack;
 	bool partial;
 };
 
 static int add_object(const struct packer *packer, const git_oid *id, const char *name)
 {
-	if (git_odb_exists_ext(packer->scratch->checkout_objects, id, GIT_ODB_LOOKUP_NO_REFRESH))
+	if (git_odb_exists_ext(packer->present, id, GIT_ODB_LOOKUP_NO_REFRESH))
 		return 0;
 	/* A file that was moved without ever being downloaded. */
 	if (packer->partial && !git_odb_exists(packer->scratch->objects, id))
@@ -184,17 +187,14 @@ static int write_chunk(void *data, size_t len, void *file)
 	return -1;
 }
 
-int scratch_repo_pack(const struct scratch_repo *scratch, const git_oid *trees, size_t len,
-		      const git_oid *taken, bool partial, int file, struct err *err)
+int scratch_repo_pack(const struct scratch_repo *scratch, git_odb *present, const git_oid *trees,
+		      size_t len, bool partial, int file, struct err *err)
 {
 	AUTO(git_packbuilder_free_ptr) git_packbuilder *pack = NULL;
-	const git_oid from_base[] = { scratch->base_tree, *taken };
 
 	if (git_packbuilder_new(&pack, scratch->repo) < 0)
 		return err_git(err, "cannot start a pack");
-	if (add_trees(&(struct packer){ scratch, pack, partial }, trees, len, err) < 0 ||
-	    add_trees(&(struct packer){ scratch, pack, partial }, from_base, ARRAY_LEN(from_base),
-		      err) < 0)
+	if (add_trees(&(struct packer){ scratch, present, pack, partial }, trees, len, err) < 0)
 		return -1;
 	if (git_packbuilder_object_count(pack) == 0)
 		return 0;

@@ -247,8 +247,11 @@ static int build(struct reading *reading, void *context, struct err *err)
 		return -1;
 	if (series->pack < 0)
 		return 0;
-	if (scratch_repo_pack(&scratch, trees, ARRAY_LEN(trees), &series->taken, input->is_partial,
-			      reading->files[0], err) < 0)
+	if (scratch_repo_pack(&scratch, scratch.checkout_objects, trees, ARRAY_LEN(trees),
+			      input->is_partial, reading->files[0], err) < 0 ||
+	    scratch_repo_pack(&scratch, scratch.clone_objects,
+			      (git_oid[]){ scratch.base_tree, series->taken }, 2, input->is_partial,
+			      reading->files[2], err) < 0)
 		return -1;
 	return lfs_clean_export(&lfs, reading->files[1], err);
 }
@@ -311,8 +314,9 @@ int series_plan(const struct pick *pick, const struct target *target, struct ser
 		.checkout = target->checkout,
 		.needs_checkout_objects = true,
 		.inner_git_dirs = &pick->inner.git_dirs,
-		.files = { series->pack, series->large_files },
-		.file_count = series->pack < 0 ? 0 : 2,
+		.taken_dirs = &pick->onto.earlier.object_dirs,
+		.files = { series->pack, series->large_files, series->taken_pack },
+		.file_count = series->pack < 0 ? 0 : READER_FILES_MAX,
 		.job = build,
 		.context = &input,
 	};
@@ -344,4 +348,5 @@ void series_free(struct series *series)
 	finding_list_free(&series->new_flags);
 	close_fd(&series->pack);
 	close_fd(&series->large_files);
+	close_fd(&series->taken_pack);
 }

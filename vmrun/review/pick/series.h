@@ -38,10 +38,11 @@ struct series {
 	/* If the caller opens these files, they get the objects that the checkout lacks. */
 	int pack;        /* see scratch_repo_pack() */
 	int large_files; /* see lfs_clean.h */
+	int taken_pack;  /* and this one what the bare clone lacks of taken */
 };
 
 /* clang-format off */
-#define SERIES_INIT { .pack = -1, .large_files = -1 }
+#define SERIES_INIT { .pack = -1, .large_files = -1, .taken_pack = -1 }
 /* clang-format on */
 
 /* Fails if the choices cannot be carried out, and names the conflicts. */

@@ -72,7 +72,7 @@ static int read_draft(void *context)
 	const struct reader *reader = start->reader;
 	struct reading reading = {
 		.draft = *reader->draft,
-		.files = { FIRST_FILE_FD, FIRST_FILE_FD + 1 },
+		.files = { FIRST_FILE_FD, FIRST_FILE_FD + 1, FIRST_FILE_FD + 2 },
 		.finders = *start->finders,
 	};
 	struct msg last = { .type = MSG_DONE };

@@ -9,12 +9,13 @@
 
 #define READER_TIMEOUT_MS (30 * 60 * 1000)
 #define READER_ANSWER_MAX ((size_t)1 << 30)
-#define READER_FILES_MAX 2
+#define READER_FILES_MAX 3
 
 /* What a job has inside the sandbox. */
 struct reading {
 	struct draft draft;        /* a copy of the caller's, with its clone and submodules open */
 	git_odb *checkout_objects; /* only with needs_checkout_objects */
+	git_odb *taken_objects;    /* likewise */
 	int files[READER_FILES_MAX];
 	struct flag_finders finders;
 
@@ -27,6 +28,7 @@ struct reader {
 	const struct checkout *checkout; /* NULL if it has gone */
 	bool needs_checkout_objects;
 	const struct strv *inner_git_dirs; /* submodules whose objects it needs too, or NULL */
+	const struct strv *taken_dirs;     /* object folders of earlier picks, or NULL */
 
 	/* Open files for the job to write what is too large for an answer. */
 	int files[READER_FILES_MAX];

@@ -4,8 +4,10 @@
 #include "common/os/file.h"
 #include "vmrun/review/draft/git_query.h"
 
-/* Where the sandbox has the checkout's object folders, numbered from 0. */
-#define CHECKOUT_OBJECTS "/checkout-objects/%zu"
+/* Where the sandbox has the object folders of the checkout and of earlier picks, numbered from 0.
+ */
+#define CHECKOUT_OBJECTS "/checkout-objects"
+#define TAKEN_OBJECTS "/taken-objects"
 
 #define OBJECT_FOLDERS_MAX 100
 #define ALTERNATES_BYTES_MAX (1 << 20)
@@ -45,6 +47,12 @@ static void erase_variables(void)
 	clearenv();
 }
 
+static void number_folders(const char *group, size_t count, struct strv *targets)
+{
+	for (size_t i = 0; i < count; i++)
+		strv_push_owned(targets, xasprintf("%s/%zu", group, i));
+}
+
 int reader_enter_sandbox(const struct reader *reader, unsigned protections, struct err *err)
 {
 	struct sandbox_bind binds[1 + OBJECT_FOLDERS_MAX] = {
@@ -56,17 +64,33 @@ int reader_enter_sandbox(const struct reader *reader, unsigned protections, stru
 
 	if (reader->needs_checkout_objects)
 		list_object_folders(reader, &sources);
-	for (size_t i = 0; i < sources.len; i++) {
-		strv_push_owned(&targets, xasprintf(CHECKOUT_OBJECTS, i));
+	number_folders(CHECKOUT_OBJECTS, sources.len, &targets);
+	for (size_t i = 0; reader->taken_dirs && i < reader->taken_dirs->len; i++)
+		add_folder(&sources, ".", reader->taken_dirs->items[i]);
+	number_folders(TAKEN_OBJECTS, sources.len - targets.len, &targets);
+	for (size_t i = 0; i < sources.len; i++)
 		binds[sandbox.bind_count++] =
 			(struct sandbox_bind){ sources.items[i], targets.items[i], false };
-	}
 	if (libgit_init(err) < 0)
 		return -1;
 	erase_variables();
 	if (sandbox_apply(&sandbox, protections, err) < 0)
 		return err_wrap(err, "cannot enter the sandbox that reads the draft");
 	return 0;
+}
+
+static int open_folders(const char *group, git_odb **out)
+{
+	int result = git_odb_new(out);
+
+	for (size_t i = 0; result == 0; i++) {
+		AUTO_FREE char *folder = xasprintf("%s/%zu", group, i);
+
+		if (!file_exists(folder))
+			break;
+		result = git_odb_add_disk_alternate(*out, folder);
+	}
+	return result;
 }
 
 int reader_open_repos(const struct reader *reader, struct reading *reading, struct err *err)
@@ -78,14 +102,9 @@ int reader_open_repos(const struct reader *reader, struct reading *reading, stru
 	if (!reader->needs_checkout_objects)
 		return 0;
 	/* Open only the object folders, since libgit2 cannot open every kind of checkout. */
-	if (git_odb_new(&reading->checkout_objects) < 0)
+	if (open_folders(CHECKOUT_OBJECTS, &reading->checkout_objects) < 0)
 		return err_git(err, "cannot open the checkout's objects");
-	for (size_t i = 0;; i++) {
-		AUTO_FREE char *folder = xasprintf(CHECKOUT_OBJECTS, i);
-
-		if (!file_exists(folder))
-			return 0;
-		if (git_odb_add_disk_alternate(reading->checkout_objects, folder) < 0)
-			return err_git(err, "cannot open the checkout's objects");
-	}
+	if (open_folders(TAKEN_OBJECTS, &reading->taken_objects) < 0)
+		return err_git(err, "cannot open what earlier picks took");
+	return 0;
 }

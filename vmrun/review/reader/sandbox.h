@@ -1,6 +1,6 @@
 /*
  * The sandbox of a draft's reader. It holds the project's repositories and, for a pick, the
- * checkout's objects, all read-only.
+ * objects of the checkout and of earlier picks, all read-only.
  */
 #pragma once
 

@@ -1,6 +1,12 @@
 /* A pick onto an earlier one offers only what is still missing. */
+#include <time.h>
+
+#include "common/os/dir.h"
+#include "common/os/file.h"
 #include "tests/unit/vmrun/review/pick/rig.h"
 
+#define TASKS "state/vmrun/tasks"
+#define PACKS TASKS "/t/picked/pack"
 #define BASE "1\n2\n3\n4\n5\n6\n7\n8\n9\n"
 
 /* Asserts the changed lines of all the items, with '!' before each item that conflicts. */
@@ -174,6 +180,11 @@ static void a_dropped_part_stays_dropped(void **state)
 	assert_ok(rig_publish(&rig));
 	rig_continue(&rig);
 	assert_offers(&rig, "-4+d+x");
+
+	/* Even across a plan that does not name it. */
+	rig_choose(&rig, "skipped", ITEM_HUNK, 1);
+	assert_ok(rig_publish(&rig));
+	rig_continue(&rig);
 	assert_int_equal(pick_drop_again(&rig.pick), 1);
 	assert_int_equal(rig.pick.items[0].choice, CHOICE_DROP);
 }
@@ -191,7 +202,7 @@ static void a_large_file_is_not_offered_twice(void **state)
 	assert_offers(&rig, "");
 }
 
-static void a_pruned_record_is_passed_over(void **state)
+static void git_gc_forgets_nothing(void **state)
 {
 	AUTO(rig_free) struct rig rig = { 0 };
 
@@ -199,10 +210,65 @@ static void a_pruned_record_is_passed_over(void **state)
 	start(&rig, "1\nb\n3\n4\n5\n6\n7\nh\n9\n");
 	assert_ok(rig_edit(&rig, 0, " 1\n-2\n+mine\n 3\n 4\n 5\n 6\n 7\n 8\n 9\n"));
 	take_all(&rig);
-	assert_offers(&rig, "-8+h");
 	test_git("checkout", "gc", "--quiet", "--prune=now");
 	rig_reload(&rig);
+	assert_offers(&rig, "-8+h");
+
+	/* Without its objects, a pick is passed over. The next one clears their folder. */
+	assert_ok(dir_empty(PACKS, &test_err));
+	test_write(PACKS "/tmp_pack_1", "");
+	rig_reload(&rig);
 	assert_offers(&rig, "!-2+b-8+h");
+	assert_int_equal(pick_split(&rig.pick, 0), 2);
+	rig.pick.items[1].choice = 1;
+	assert_ok(rig_publish(&rig));
+	assert_false(file_exists(PACKS "/tmp_pack_1"));
+}
+
+/* Hands the record of picks to a new task, and makes the draft's task its child. */
+static void become_child(struct rig *rig, bool is_fork, uint64_t created_s)
+{
+	struct task parent = rig->task.record, *child = &rig->task.draft.task;
+	AUTO_FD int lock = -1;
+
+	if (!file_exists(TASKS "/parent")) {
+		parent.name = (char[]){ "parent" };
+		parent.dir = NULL;
+		lock = task_create(rig->task.places.state, &parent, &test_err);
+		assert_ok(lock);
+		free(parent.dir);
+		assert_int_equal(rename(TASKS "/t/picked.json", TASKS "/parent/picked.json"), 0);
+		assert_int_equal(rename(TASKS "/t/picked", TASKS "/parent/picked"), 0);
+	}
+	str_replace(&child->from, is_fork ? NULL : "parent");
+	str_replace(&child->forked_from, is_fork ? "parent" : NULL);
+	child->created_s = created_s;
+	rig_reload(rig);
+}
+
+static void a_child_inherits_the_picks_of_the_work_that_it_got(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+	const char *picked;
+
+	(void)state;
+	start(&rig, "1\nb\n3\n4\n5\n6\n7\nh\n9\n");
+	picked = test_git("guest", "rev-parse", "HEAD");
+	assert_ok(rig_edit(&rig, 0, " 1\n-2\n+b\n 3\n 4\n 5\n 6\n 7\n 8\n 9\n"));
+	take_all(&rig);
+	test_write("guest/a", "1\nB\n3\n4\n5\n6\n7\n8\n9\n");
+	rig_load(&rig);
+	for (int is_fork = 0; is_fork < 2; is_fork++) {
+		become_child(&rig, is_fork, time(NULL) + 1);
+		assert_offers(&rig, "-b+B");
+		/* The parent may have written that line after the child left. */
+		become_child(&rig, is_fork, 1);
+		assert_offers(&rig, "!-2+B");
+	}
+	test_git(".", "--git-dir", rig.task.record.project.bare_clone, "update-ref",
+		 "refs/vmrun/t/inherited/latest", picked);
+	rig_reload(&rig);
+	assert_offers(&rig, "-b+B");
 }
 
 /* A file of places, each far enough from the next to be a hunk. A place holds one number. */
@@ -302,7 +368,8 @@ int main(void)
 		scratch_test(another_attempt_shares_adds_and_conflicts),
 		scratch_test(a_dropped_part_stays_dropped),
 		scratch_test(a_large_file_is_not_offered_twice),
-		scratch_test(a_pruned_record_is_passed_over),
+		scratch_test(git_gc_forgets_nothing),
+		scratch_test(a_child_inherits_the_picks_of_the_work_that_it_got),
 		scratch_test(random_rounds_of_agent_pick_and_user_match_a_model),
 	};
 

@@ -225,6 +225,74 @@ static void a_selection_can_raise_a_flag_from_around_the_submodule(void **state)
 	assert_no_branch();
 }
 
+static void a_failed_branch_takes_those_of_the_submodules_with_it(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+
+	(void)state;
+	test_submodules_make();
+	start(&rig);
+	rig_load(&rig);
+	rig_choose_all(&rig, 1);
+	test_write("checkout/.git/logs/refs/heads/picked/in-the-way", "");
+	assert_fails(rig_publish(&rig), "cannot make the branch 'picked'");
+	assert_no_branch();
+	assert_ok(dir_remove("checkout/.git/logs/refs/heads/picked", &test_err));
+	assert_ok(rig_publish(&rig));
+	assert_points("checkout", "picked:lib", LIB, "picked");
+}
+
+static void a_submodules_own_branch_is_compared_with_it_and_not_picked(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+	struct test_task *task = &rig.task;
+
+	(void)state;
+	test_submodules_make();
+	test_task_start(task, "checkout");
+	test_git("guest", "update-ref", "HEAD", test_submodule_commit(FIRST));
+	for (int is_reset = 0; is_reset < 2; is_reset++) {
+		if (is_reset)
+			test_git("guest", "update-ref", "HEAD", "HEAD~2");
+		test_task_push(task, "saved/submodules/lib");
+		assert_string_equal(task->draft.base, test_git(LIB, "rev-parse", "HEAD"));
+		assert_fails(pick_load(&task->places, &task->draft, &task->checkout, &rig.pick,
+				       &test_err),
+			     "the commits of another repository");
+	}
+	test_git("guest", "update-ref", "HEAD",
+		 test_git("guest", "commit-tree", "-m", "New", "HEAD:"));
+	test_task_push(task, "saved/submodules/nested");
+	assert_string_equal(task->draft.base, "");
+	assert_int_equal(task->draft.ancestry, ANCESTRY_INNER);
+}
+
+static void odd_paths_hide_neither_a_submodule_nor_its_saved_commits(void **state)
+{
+	AUTO(rig_free) struct rig rig = { 0 };
+	AUTO(ref_list_free) struct ref_list saved = { 0 };
+	AUTO(buf_free) struct buf modules = { 0 };
+
+	(void)state;
+	test_submodules_make();
+	test_git("checkout", "mv", "lib", "my 100% lib");
+	rig_commit("checkout");
+	test_task_start(&rig.task, "checkout");
+	test_task_push(&rig.task, "saved/submodules/my%20100%25%20lib");
+	test_task_push(&rig.task, "saved/submodules/my%20100%25%20lib2");
+	test_submodule_flatten("my 100% lib");
+	test_write("guest/my 100% lib/f", BOTH);
+	/* None of these may cost a run of git, or crowd the real one out. */
+	for (int i = 0; i < 2000; i++)
+		buf_printf(&modules, "[submodule \"%d\"]\npath = ../%d\n", i, i);
+	buf_puts(&modules, "[submodule \"lib\"]\npath = my 100% lib\n");
+	test_write("guest/.gitmodules", modules.data);
+	test_task_save(&rig.task);
+	assert_ok(submodules_list_saved(&rig.task.draft, &saved, &test_err));
+	assert_int_equal(saved.len, 1);
+	assert_string_equal(saved.items[0].name, "t/saved/submodules/my%20100%25%20lib");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -234,6 +302,9 @@ int main(void)
 		scratch_test(no_other_repository_is_written),
 		scratch_test(the_submodules_own_settings_decide),
 		scratch_test(a_selection_can_raise_a_flag_from_around_the_submodule),
+		scratch_test(a_failed_branch_takes_those_of_the_submodules_with_it),
+		scratch_test(a_submodules_own_branch_is_compared_with_it_and_not_picked),
+		scratch_test(odd_paths_hide_neither_a_submodule_nor_its_saved_commits),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
