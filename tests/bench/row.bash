@@ -127,12 +127,18 @@ report() {
 		-L "$bench_dir" --from-file "$bench_dir/result.jq" >>"$BENCH_SHARED/results"
 }
 
-clean_up() {
-	local task layer
+clean_up_tasks() {
+	local task
 
 	for task in $(vmrun ls --json | jq -r '.[].name'); do
 		vmrun discard --force "$task" 2>/dev/null || true
 	done
+}
+
+clean_up() {
+	local layer
+
+	clean_up_tasks
 	# The projects' layers are kept with the images.
 	for layer in "$XDG_DATA_HOME"/vmrun/images/project-*; do
 		! grep -qsF "\"$scratch/" "$layer/image.json" ||
