@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2154 # for the guest's shell; the helpers set variables
 
 load helpers
+load examples
 load other-machine
 load tell
 load windows
@@ -151,4 +152,15 @@ has_standby_vm() {
 	await first 'vt100: 30 100.'
 	enter first 'exit 6'
 	run -6 vmrun wait t
+}
+
+@test "the manual's task on another machine" {
+	make_machine build1
+	use_example_settings
+	printf 'test:\n\t@echo tested && touch made\n' >Makefile
+	git add . && git commit -qm 'Add a test'
+	run -0 run_example machines 1
+	assert_contains "$output" $'\ntested\n'
+	assert_contains "$output" b/made
+	assert_equal "$(task_field big .state)" discarded
 }

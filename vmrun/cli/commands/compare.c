@@ -225,7 +225,7 @@ static void print_output(const struct row *row)
 	AUTO_FREE char *text = escape_output(row->trial);
 	AUTO(strv_free) struct strv lines = { 0 };
 	AUTO(buf_free) struct buf tail = { 0 };
-	struct page page = { 0 };
+	struct page page = { .columns = render_columns() };
 
 	strv_split(&lines, text, strlen(text), '\n');
 	if (lines.len == 0)

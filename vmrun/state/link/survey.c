@@ -7,6 +7,7 @@
 #include "common/base/str.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
+#include "common/os/rlimit.h"
 #include "common/text/say.h"
 #include "vmrun/state/link/failure.h"
 #include "vmrun/state/link/task_link.h"
@@ -53,6 +54,10 @@ static void read_answers(struct survey *survey)
 void survey_ask(const struct places *places, const struct strv *machines, const char *task,
 		enum link_manner manner, struct survey *out)
 {
+	struct err ignored;
+
+	/* If they do not all fit, each link that fails says so. */
+	rlimit_fit_connections(0, 1, 1, &ignored);
 	out->len = machines->len;
 	out->links = xcalloc(out->len, sizeof(*out->links));
 	out->heard = xcalloc(out->len, sizeof(*out->heard));
