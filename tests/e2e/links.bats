@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016,SC2154 # the other shell expands these; the helpers set variables
 
 load helpers
+load examples
 load other-machine
 
 # start_up NAME LINE: what the shell there does before any command.
@@ -39,18 +40,19 @@ has_no_master() {
 }
 
 @test "machines lists those of the settings, and leaves no connection to one with no task" {
-	make_machine one
-	make_machine two
-	stop_machine two
+	make_machine build1
+	make_machine build2
+	stop_machine build2
 	mkdir -p ~/.config/vmrun
-	echo 'machines: {both: {ssh: [one, two]}, first: {ssh: one}}' >~/.config/vmrun/config.yaml
+	yaml_example machines 1 >~/.config/vmrun/config.yaml
+	echo '  first: {ssh: build1}' >>~/.config/vmrun/config.yaml
 
 	run -0 --separate-stderr vmrun machines --json
 	assert_equal "$(jq -c '.[] | [.machine, .state, .tasks, .in, .free_memory_bytes > 0]' <<<"$output")" \
-		'["one","ready",0,["both","first"],true]
-["two","unreachable",null,["both"],false]'
+		'["build1","ready",0,["big","first"],true]
+["build2","unreachable",null,["big"],false]'
 	assert_contains "$(vmrun --version)" "vmrun $(jq -r '.[0].version' <<<"$output") "
-	assert_contains "$stderr" 'two is unreachable'
+	assert_contains "$stderr" 'build2 is unreachable'
 	eventually 10 has_no_master
 
 	echo 'machines: {bad: {ssh: [-oProxyCommand=x]}}' >~/.config/vmrun/config.yaml
