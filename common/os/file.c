@@ -52,6 +52,14 @@ int fd_ensure_standard_streams(struct err *err)
 	return 0;
 }
 
+bool fd_is_at(int fd, const char *path)
+{
+	struct stat opened, named;
+
+	return fstat(fd, &opened) == 0 && stat(path, &named) == 0 &&
+	       opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
+
 bool file_exists(const char *path)
 {
 	struct stat st;

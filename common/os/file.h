@@ -21,6 +21,9 @@ int fd_lock(int fd, int operation, int timeout_ms);
 /* Opens /dev/null on each closed standard stream, so that none of our files takes its number. */
 int fd_ensure_standard_streams(struct err *err);
 
+/* Whether path still names the file that fd has open. */
+bool fd_is_at(int fd, const char *path);
+
 bool file_exists(const char *path);
 
 /* Appends the content to out. A file of more than max_len bytes is an error. */

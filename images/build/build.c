@@ -62,7 +62,8 @@ static int build_in(const char *data_dir, const char *dir, const struct base_rec
 int build_default_image(const char *data_dir, struct err *err)
 {
 	AUTO_FREE char *images = xasprintf("%s/" LAYOUT_IMAGES, data_dir);
-	AUTO_FREE char *dir = xasprintf("%s/" LAYOUT_BUILDING, images);
+	AUTO_FREE char *own = layout_own_suffix();
+	AUTO_FREE char *dir = xasprintf("%s/" LAYOUT_BUILDING "%s", images, own);
 	AUTO(image_free) struct image existing = { 0 };
 	AUTO_FD int lock = -1;
 	struct base_recipe recipe;

@@ -18,6 +18,13 @@ char *layout_path(const char *data_dir, const char *entry)
 	return xasprintf("%s/" LAYOUT_IMAGES "/%s", data_dir, entry);
 }
 
+char *layout_own_suffix(void)
+{
+	const char *node = getenv("SLURMD_NODENAME");
+
+	return node && !strpbrk(node, "/@") ? xasprintf("@%s", node) : xstrdup("");
+}
+
 bool layout_is_id(const char *text)
 {
 	return text[0] != '\0' && text[0] != '.' && !strchr(text, '/');

@@ -33,6 +33,12 @@
 /* The path of an entry in DATA/images. The caller frees it. */
 char *layout_path(const char *data_dir, const char *entry);
 
+/*
+ * What ends the name of each entry that this process fills: "@NODE" in a Slurm job, and otherwise
+ * nothing. A cluster's nodes share the store, but not their locks. The caller frees it.
+ */
+char *layout_own_suffix(void);
+
 bool layout_is_id(const char *text);
 
 /* Whether text is spelt as the id of a recipe's or a container's layer. */

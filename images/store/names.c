@@ -35,7 +35,8 @@ int names_set(const char *data_dir, const char *name, const char *id, struct err
 {
 	AUTO_FREE char *dir = layout_path(data_dir, LAYOUT_NAMES);
 	AUTO_FREE char *lock_path = name_path(data_dir, ".lock");
-	AUTO_FREE char *next = name_path(data_dir, ".next");
+	AUTO_FREE char *own = layout_own_suffix();
+	AUTO_FREE char *next = xasprintf("%s/.next%s", dir, own);
 	AUTO_FREE char *path = name_path(data_dir, name);
 	AUTO_FREE char *target = xasprintf(LINK_PREFIX "%s", id);
 	AUTO_FREE char *current = names_get(data_dir, name);

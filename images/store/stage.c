@@ -60,7 +60,8 @@ static int await_turn(const char *dir, struct err *err)
 
 int stage_open(const char *data_dir, const char *key, struct stage *out, struct err *err)
 {
-	AUTO_FREE char *entry = xasprintf(LAYOUT_STAGE "%s", key);
+	AUTO_FREE char *own = layout_own_suffix();
+	AUTO_FREE char *entry = xasprintf(LAYOUT_STAGE "%s%s", key, own);
 	AUTO_FREE char *dir = layout_path(data_dir, entry);
 	AUTO_FD int lock = -1;
 
@@ -123,6 +124,7 @@ void stage_close(struct stage *stage)
 uint64_t stage_remove_abandoned(const char *data_dir, bool dry_run)
 {
 	AUTO_FREE char *images = layout_path(data_dir, "");
+	AUTO_FREE char *own = layout_own_suffix();
 	AUTO(strv_free) struct strv entries = { 0 };
 	struct err ignored;
 	uint64_t bytes = 0;
@@ -132,7 +134,8 @@ uint64_t stage_remove_abandoned(const char *data_dir, bool dry_run)
 		AUTO_FREE char *dir = layout_path(data_dir, entries.items[i]);
 		AUTO_FD int lock = -1;
 
-		if (str_after(entries.items[i], LAYOUT_STAGE))
+		if (str_after(entries.items[i], LAYOUT_STAGE) &&
+		    str_eq(strchrnul(entries.items[i], '@'), own))
 			lock = lock_folder(dir, 0, &ignored);
 		if (lock < 0)
 			continue;

@@ -12,7 +12,7 @@
 #include "common/text/say.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/complete/complete.h"
-#include "vmrun/cli/serve/serve.h"
+#include "vmrun/cli/serve/slurm/slurm.h"
 #include "vmrun/state/store/known_stores.h"
 
 #define OPTION_COLUMN 24
@@ -132,5 +132,7 @@ int main(int argc, char **argv)
 	}
 	if (str_eq(argv[1], LINK_COMMAND))
 		return serve_main(VMRUN_VERSION);
+	if (str_eq(argv[1], LINK_JOB_COMMAND) && argc == 4)
+		return keeper_main(argv[2], argv[3]);
 	return dispatch(argv[1], (const char *const *)argv + 2);
 }

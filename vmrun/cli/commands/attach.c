@@ -1,6 +1,7 @@
 #include "common/base/cleanup.h"
 #include "common/text/say.h"
 #include "vmrun/cli/commands/commands.h"
+#include "vmrun/task/launch/away/queue.h"
 #include "vmrun/task/launch/follow.h"
 #include "vmrun/task/terminal/detach_key.h"
 #include "vmrun/task/terminal/tty.h"
@@ -24,7 +25,8 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO(msg_free) struct msg reply = { 0 };
 	enum session_mode mode;
 
-	if (control_connect(&call->places, name, &control, err) < 0 ||
+	if (queue_await(&call->places, name, err) < 0 ||
+	    control_connect(&call->places, name, &control, err) < 0 ||
 	    control_call(&control, &(struct msg){ .type = CONTROL_ATTACH }, &reply, err) < 0)
 		return -1;
 	mode = choose_mode(name, msg_get_u64(&reply, "terminal", 0));

@@ -10,6 +10,7 @@
 #include "images/recipe/variables.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/task/environment/mention.h"
+#include "vmrun/task/launch/away/queue.h"
 #include "vmrun/task/launch/jobs.h"
 #include "vmrun/task/launch/timings.h"
 #include "vmrun/task/notify/notify.h"
@@ -60,6 +61,8 @@ static int launch_one(size_t offset, void *context)
 	if (launch_new(&new->launch, &new->seed, &err) < 0)
 		return say_failure(&err, EXIT_VMRUN_FAILED);
 	notify_start(new->launch.places, task);
+	if (queue_leave(&new->launch, &err) < 0)
+		say("warning: %s", err.text);
 	return EXIT_SUCCESS;
 }
 
@@ -163,6 +166,7 @@ int attempts_run(const struct invocation *call, struct new_task *new, struct err
 	int result;
 
 	new->launch.terminal &= detach;
+	new->launch.is_detached = true;
 	if (signals_catch(&attempts.signals, false, err) < 0)
 		return -1;
 	result = launch_all(&attempts, err);

@@ -5,6 +5,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/store/shortage.h"
 #include "vmrun/task/client/control.h"
+#include "vmrun/task/launch/away/queue.h"
 #include "vmrun/task/launch/run_request.h"
 #include "vmrun/task/terminal/session.h"
 #include "vmrun/task/terminal/tty.h"
@@ -54,7 +55,8 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO_FD int stream = -1;
 	int status;
 
-	if (control_connect(&call->places, name, &control, err) < 0 ||
+	if (queue_await(&call->places, name, err) < 0 ||
+	    control_connect(&call->places, name, &control, err) < 0 ||
 	    task_read(call->places.state, name, &task, err) < 0)
 		return -1;
 	msg_add_u64(&request, "root", option_given(call, "root"));

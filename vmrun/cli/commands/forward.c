@@ -13,6 +13,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/state/store/port_map.h"
 #include "vmrun/task/client/control.h"
+#include "vmrun/task/launch/away/queue.h"
 
 #define FREE_PORT_TRIES 16
 #define ANSWER_BYTES_MAX (2 * ERR_TEXT_MAX)
@@ -158,7 +159,8 @@ static int run_forward(const struct invocation *call, struct err *err)
 
 	if (forward_parse(call->operands.items[1], &forward, err) < 0)
 		return COMMAND_MISUSED;
-	if (control_connect(&call->places, name, &forward.control, err) < 0 ||
+	if (queue_await(&call->places, name, err) < 0 ||
+	    control_connect(&call->places, name, &forward.control, err) < 0 ||
 	    forward_listen(&forward, err) < 0)
 		return -1;
 	printf("http://127.0.0.1:%u/\n", forward.host_port);

@@ -11,6 +11,7 @@
 #include "common/wire/guest.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/work/removal.h"
+#include "vmrun/task/launch/away/queue.h"
 #include "vmrun/task/launch/follow.h"
 #include "vmrun/task/launch/shares.h"
 #include "vmrun/task/notify/notify.h"
@@ -46,6 +47,7 @@ static int choose_machine(struct config *config, struct err *err)
 {
 	const struct settings *settings = &config->settings;
 	const char *name = settings_text(settings, SETTING_ON);
+	const struct machine *known = machines_find(&settings->machines, name);
 
 	if (str_eq(name, SETTING_THIS_MACHINE))
 		return 0;
@@ -54,6 +56,11 @@ static int choose_machine(struct config *config, struct err *err)
 		       &config->machines, err) < 0)
 		return -1;
 	str_replace(&config->task.machine, config->machines.items[0]);
+	if (known && known->is_slurm) {
+		config->task.is_job = true;
+		config->task.job_time_ms = known->job_time_ms;
+		strv_extend(&config->task.job_options, strv_array(&known->job_options));
+	}
 	return 0;
 }
 
@@ -95,6 +102,7 @@ void launching_prepare(const struct invocation *call, struct task *task, struct 
 	launch->places = &call->places;
 	launch->task = task;
 	launch->terminal = wants_terminal(call, task);
+	launch->is_detached = option_given(call, "detach");
 }
 
 /* A command of the user's own can do without the preset, but for the secrets that it defines. */
@@ -135,7 +143,10 @@ int launching_follow(const struct invocation *call, struct launch *launch, struc
 	int status;
 
 	notify_start(&call->places, launch->task);
-	if (option_given(call, "detach")) {
+	if (launch->task->is_job &&
+	    (launch->is_detached ? queue_leave(launch, err) : queue_join(launch, err)) < 0)
+		return -1;
+	if (launch->is_detached) {
 		puts(launch->task->name);
 		return 0;
 	}

@@ -8,6 +8,7 @@
 #include "vmrun/cli/report/log_source.h"
 #include "vmrun/state/store/result.h"
 #include "vmrun/task/client/leave.h"
+#include "vmrun/task/launch/away/queue.h"
 #include "vmrun/task/terminal/screen.h"
 #include "vmrun/task/terminal/signals.h"
 
@@ -97,7 +98,8 @@ static int print_log(const struct invocation *call, struct task *task, enum log_
 				   .signals = SIGNALS_INIT };
 
 	screen_init(&printer.screen, choose_filter(task, format, option_given(call, "raw")));
-	if (log_source_open(&printer.source, &call->places, task, format,
+	if ((option_given(call, "follow") && queue_await(&call->places, task->name, err) < 0) ||
+	    log_source_open(&printer.source, &call->places, task, format,
 			    option_given(call, "follow"), err) < 0 ||
 	    (isatty(STDOUT_FILENO) && signals_catch(&printer.signals, false, err) < 0) ||
 	    print_all(&printer, err) < 0)

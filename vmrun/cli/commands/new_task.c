@@ -6,6 +6,7 @@
 #include "vmrun/state/work/removal.h"
 #include "vmrun/task/home/home.h"
 #include "vmrun/task/launch/away/away.h"
+#include "vmrun/task/launch/away/queue.h"
 #include "vmrun/task/launch/same_image.h"
 
 static int check_one_start(const struct invocation *call, struct err *err)
@@ -42,8 +43,10 @@ static int choose_start(const struct invocation *call, struct checkout *checkout
 
 	seed->from = option_value(call, "from");
 	str_replace(&task->from, seed->from);
-	if (seed->from)
+	if (seed->from) {
+		queue_refresh(&call->places, seed->from);
 		return configure_from_task(&call->places, dir, checkout, task, err);
+	}
 	if (checkout_open(dir ?: ".", checkout, err) < 0 ||
 	    checkout_resolve(checkout, rev, &task->base, err) < 0)
 		return -1;

@@ -1,6 +1,7 @@
 #include "common/base/cleanup.h"
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
+#include "vmrun/task/launch/away/queue.h"
 #include "vmrun/task/terminal/detach_key.h"
 
 static int run(const struct invocation *call, struct err *err)
@@ -17,6 +18,7 @@ static int run(const struct invocation *call, struct err *err)
 		return COMMAND_MISUSED;
 	if (launching_add_options(call, &options, err) < 0)
 		return -1;
+	queue_refresh(&call->places, name);
 	lock = task_own(call->places.state, name, 0, &task, err);
 	if (lock < 0 || task_check_disk(&task, err) < 0 ||
 	    launching_adjust_limits(call, &task, err) < 0 ||

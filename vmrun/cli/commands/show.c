@@ -268,6 +268,8 @@ static void print_text(const struct summary *summary)
 	add_row(&cells, "Title", first_line(summary->title));
 	add_row(&cells, "State", summary_state(task));
 	add_row(&cells, "Machine", first_line(task->machine));
+	add_row(&cells, "Queued for",
+		first_line(task->state == TASK_STARTING ? task->queued_for : NULL));
 	add_row(&cells, "Activity", first_line(activity_state_name(summary->activity.state)));
 	add_row(&cells, "Error", first_line(task->error));
 	add_shortage_rows(&cells, task);

@@ -7,6 +7,7 @@
 #include "vmrun/cli/commands/commands.h"
 #include "vmrun/cli/commands/launching.h"
 #include "vmrun/task/agent/prompt.h"
+#include "vmrun/task/launch/away/queue.h"
 #include "vmrun/task/notify/notify.h"
 #include "vmrun/task/terminal/detach_key.h"
 
@@ -30,7 +31,7 @@ static int resume(const struct places *places, struct told *told, bool detach, s
 	if (!detach)
 		return launching_follow(&call, &launch, err);
 	notify_start(places, &told->task);
-	return 0;
+	return queue_leave(&launch, err);
 }
 
 int tell_deliver(const struct places *places, const char *name, struct told *told, bool detach,

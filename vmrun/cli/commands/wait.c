@@ -9,6 +9,7 @@
 #include "vmrun/state/store/shortage.h"
 #include "vmrun/task/client/first.h"
 #include "vmrun/task/client/leave.h"
+#include "vmrun/task/launch/away/queue.h"
 #include "vmrun/task/launch/follow.h"
 
 static int status_of_ended(const struct places *places, const char *name, struct err *err)
@@ -64,6 +65,9 @@ static int run(const struct invocation *call, struct err *err)
 	const char *name = call->operands.items[0];
 	int status;
 
+	for (size_t i = 0; i < call->operands.len; i++)
+		if (queue_renew_courier(&call->places, call->operands.items[i], err) < 0)
+			return -1;
 	if (option_given(call, "any"))
 		return await_any(call, err);
 	if (call->operands.len > 1) {

@@ -128,7 +128,13 @@ void summary_warn_of_unsaved(const struct task *task)
 
 static const char *state_name(const struct task *task)
 {
-	return task->unreachable ? "unreachable" : task_state_name(task->state);
+	if (task->unreachable)
+		return "unreachable";
+	if (task->state == TASK_STARTING && task->queued_for)
+		return "queued";
+	if (task->state == TASK_STARTING && task->needs_key)
+		return "waiting for a key";
+	return task_state_name(task->state);
 }
 
 json_t *summary_json(const struct summary *summary)
@@ -139,6 +145,8 @@ json_t *summary_json(const struct summary *summary)
 	json_object_set_new(json, "name", json_string(task->name));
 	json_object_set_new(json, "state", json_string(state_name(task)));
 	json_object_set_new(json, "machine", record_string(task->machine));
+	json_object_set_new(json, "queued_for",
+			    record_string(task->state == TASK_STARTING ? task->queued_for : NULL));
 	activity_add_json(&summary->activity, json);
 	json_object_set_new(json, "title", record_string(summary->title));
 	json_object_set_new(json, "messages_waiting",

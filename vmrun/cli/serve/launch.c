@@ -4,42 +4,41 @@
 #include "vmrun/task/launch/away/carry_out.h"
 #include "vmrun/task/launch/timings.h"
 
-struct job {
+struct boot {
 	struct serving *serving;
 	struct errand errand;
 	struct copy copy;
 	struct order order;
 };
 
-static void job_free(struct job *job)
+static void boot_free(struct boot *boot)
 {
-	errand_end(&job->errand);
-	order_free(&job->order);
-	copy_close(&job->copy);
+	errand_end(&boot->errand);
+	order_free(&boot->order);
+	copy_close(&boot->copy);
 }
 
-static int receive_order(const struct serving *serving, struct order *out, struct err *err)
+int serve_receive_order(const struct serving *serving, struct buf *text, struct err *err)
 {
-	AUTO(buf_free) struct buf text = { 0 };
 	AUTO(msg_free) struct msg piece = { 0 };
 
 	do {
 		if (channel_recv(serving->fd, &piece, ERRAND_SILENCE_MS, err) < 0 ||
 		    msg_expect(&piece, LINK_ORDER, err) < 0)
 			return -1;
-		buf_append(&text, piece.body.data, piece.body.len);
-	} while (piece.body.len > 0 && text.len <= ORDER_BYTES_MAX);
-	return order_read(&serving->places, &text, out, err);
+		buf_append(text, piece.body.data, piece.body.len);
+	} while (piece.body.len > 0 && text->len <= ORDER_BYTES_MAX);
+	return 0;
 }
 
 static int await_keys(struct launch *launch, void *context, struct err *err)
 {
-	const struct job *job = context;
+	const struct boot *boot = context;
 	struct msg keys = { 0 };
 	int result = 0;
 
-	if (errand_send(&job->errand, &(struct msg){ .type = LINK_AWAITS_KEYS }, err) < 0 ||
-	    channel_recv(job->serving->fd, &keys, ERRAND_SILENCE_MS, err) < 0 ||
+	if (errand_send(&boot->errand, &(struct msg){ .type = LINK_AWAITS_KEYS }, err) < 0 ||
+	    channel_recv(boot->serving->fd, &keys, ERRAND_SILENCE_MS, err) < 0 ||
 	    msg_expect(&keys, LINK_KEYS, err) < 0 || order_read_keys(&keys, launch, err) < 0)
 		result = -1;
 	buf_wipe(&keys.body);
@@ -50,24 +49,26 @@ static int await_keys(struct launch *launch, void *context, struct err *err)
 	return result;
 }
 
-static int launch(struct job *job, struct err *err)
+static int launch(struct boot *boot, struct err *err)
 {
-	const struct serving *serving = job->serving;
-	struct order *order = &job->order;
+	const struct serving *serving = boot->serving;
+	struct order *order = &boot->order;
 	bool has_copy = msg_get_u64(&serving->request, "has_copy", 0);
+	AUTO(buf_free) struct buf text = { 0 };
 
-	if ((has_copy && copy_receive(&serving->places, serving->fd, &job->copy, err) < 0) ||
-	    receive_order(serving, order, err) < 0 ||
-	    errand_begin(&job->errand, serving->fd, err) < 0)
+	if ((has_copy && copy_receive(&serving->places, serving->fd, &boot->copy, err) < 0) ||
+	    serve_receive_order(serving, &text, err) < 0 ||
+	    order_read(&serving->places, &text, order, err) < 0 ||
+	    errand_begin(&boot->errand, serving->fd, err) < 0)
 		return -1;
 	if (has_copy != (order->kind == ORDER_NEW))
 		return err_set(err, "the order does not go with the request");
 	if (order->wants_timings)
 		timings_begin();
-	if (carry_out_prepare(order, &job->copy, err) < 0)
+	if (carry_out_prepare(order, &boot->copy, err) < 0)
 		return -1;
 	order->launch.await_keys = await_keys;
-	order->launch.context = job;
+	order->launch.context = boot;
 	/* Killed between storing the task and starting its supervisor, we would leave it behind. */
 	errand_hold(true);
 	return carry_out_launch(order, err);
@@ -84,13 +85,13 @@ static void describe_vm(const struct vm_spec *vm, struct msg *answer)
 /* Returns the control connection. All else is let go, the image's lock too, before the session. */
 static int launch_and_describe(struct serving *serving, struct msg *answer, struct err *err)
 {
-	AUTO(job_free) struct job job = { serving, ERRAND_INIT, COPY_INIT, ORDER_INIT };
+	AUTO(boot_free) struct boot boot = { serving, ERRAND_INIT, COPY_INIT, ORDER_INIT };
 
-	if (launch(&job, err) < 0)
+	if (launch(&boot, err) < 0)
 		return -1;
-	describe_vm(&job.order.config.task.vm, answer);
+	describe_vm(&boot.order.config.task.vm, answer);
 	timings_export(answer);
-	return take_fd(&job.order.launch.control.fd);
+	return take_fd(&boot.order.launch.control.fd);
 }
 
 int serve_launch(struct serving *serving, struct err *err)

@@ -8,6 +8,7 @@
 #include "common/os/rlimit.h"
 #include "common/text/say.h"
 #include "common/wire/channel.h"
+#include "vmrun/cli/serve/slurm/slurm.h"
 #include "vmrun/cli/serve/streams.h"
 #include "vmrun/state/link/client_id.h"
 #include "vmrun/state/link/greeting.h"
@@ -40,34 +41,43 @@ static const struct {
 	{ LINK_LOG_FILES, serve_log_files },
 	{ LINK_FORGET, serve_forget },
 	{ LINK_GC, serve_gc },
+	{ LINK_START, serve_start },
+	{ LINK_BRANCH, serve_branch },
 };
 /* clang-format on */
 
+void serve_describe_task(const struct places *places, const struct task *task, struct msg *status)
+{
+	AUTO(work_free) struct work work = { 0 };
+	struct err ignored;
+
+	task_status_describe(status, task);
+	work_read(places->state, task, &work, &ignored);
+	work_describe(&work, status);
+}
+
 static void add_status(const struct serving *serving, struct msg *answer)
 {
+	const struct places *places = serving->job ? &serving->job->places : &serving->places;
 	AUTO(task_free) struct task task = { 0 };
-	AUTO(work_free) struct work work = { 0 };
 	struct err err;
 
-	if (task_read(serving->places.state, serving->task, &task, &err) < 0) {
-		if (err.code == ENOENT)
-			msg_add_u64(answer, "missing", 1);
-		return;
-	}
-	task_status_describe(answer, &task);
-	work_read(serving->places.state, &task, &work, &err);
-	work_describe(&work, answer);
+	if ((serving->job ? job_read_task(serving->job, &task, &err)
+			  : task_read(places->state, serving->task, &task, &err)) == 0)
+		serve_describe_task(places, &task, answer);
+	else if (err.code == ENOENT)
+		msg_add_u64(answer, "missing", 1);
 }
 
 int serve_answer(struct serving *serving, struct msg *answer, struct err *err)
 {
-	if (serving->task && serving->places.state)
+	if (serving->task && serving->places.state && !msg_get(answer, "unreachable"))
 		add_status(serving, answer);
 	serving->answered = true;
 	return channel_send(serving->fd, answer, err);
 }
 
-static int read_request(struct serving *serving, struct err *err)
+static int read_request(struct serving *serving, struct job *job, struct err *err)
 {
 	AUTO(msg_free) struct msg hello = { 0 };
 
@@ -80,6 +90,8 @@ static int read_request(struct serving *serving, struct err *err)
 		return err_set(err, "the request is in another protocol");
 	if (places_find(&serving->places, err) < 0 ||
 	    client_id_enter(&serving->places, msg_get(&hello, "client"), err) < 0 ||
+	    (msg_get(&hello, "job") &&
+	     slurm_enter(serving, msg_get(&hello, "job"), job, err) < 0) ||
 	    channel_recv(serving->fd, &serving->request, REQUEST_TIMEOUT_MS, err) < 0)
 		return -1;
 	serving->task = msg_get(&serving->request, "task");
@@ -87,21 +99,26 @@ static int read_request(struct serving *serving, struct err *err)
 	return 0;
 }
 
-static int handle(struct serving *serving, struct err *err)
+static int handle(struct serving *serving, struct job *job, struct err *err)
 {
 	for (size_t i = 0; i < ARRAY_LEN(handlers); i++)
 		if (handlers[i].type == serving->request.type)
-			return handlers[i].serve(serving, err);
+			return slurm_takes(serving, job)
+				       ? slurm_route(serving, handlers[i].serve, err)
+				       : handlers[i].serve(serving, err);
 	return err_set(err, "the request is unknown");
 }
 
-static void serve(struct serving *serving)
+static void serve(struct serving *serving, struct job *job)
 {
 	AUTO(msg_free) struct msg answer = { .type = MSG_DONE };
 	struct err err;
 
-	if (read_request(serving, &err) < 0 || handle(serving, &err) < 0)
+	if (read_request(serving, job, &err) < 0 || handle(serving, job, &err) < 0) {
 		msg_set_failed(&answer, &err);
+		if (serving->job && err.code == SLURM_UNREACHABLE)
+			msg_add_u64(&answer, "unreachable", 1);
+	}
 	if (!serving->answered)
 		serve_answer(serving, &answer, &err);
 }
@@ -109,6 +126,8 @@ static void serve(struct serving *serving)
 int serve_main(const char *version)
 {
 	AUTO_FREE char *greeting = greeting_format(version);
+	/* A step keeps its job alive until its output has been passed on. */
+	AUTO(job_free) struct job job = JOB_INIT;
 	AUTO(streams_close) struct streams streams = STREAMS_INIT;
 	struct serving serving = { 0 };
 	struct err err;
@@ -123,7 +142,7 @@ int serve_main(const char *version)
 		return say_failure(&err, 1);
 	serving.fd = streams.socket;
 	if (fd_write_all(serving.fd, greeting, strlen(greeting)) == 0)
-		serve(&serving);
+		serve(&serving, &job);
 	msg_free(&serving.request);
 	places_free(&serving.places);
 	return 0;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "vmrun/state/job/job.h"
 #include "vmrun/state/link/protocol.h"
 #include "vmrun/state/store/places.h"
 
@@ -12,6 +13,8 @@ struct serving {
 	int fd;               /* a socket, to and from the client */
 	struct msg request;
 	const char *task; /* that the request names, or NULL */
+	struct job *job;  /* if that task is a Slurm job: see slurm/slurm.h */
+	bool is_step;     /* we run in that job */
 	bool answered;
 };
 
@@ -42,6 +45,12 @@ serve_fn serve_gc;
 
 /* Sends the answer, after adding the status of the task that the request names. */
 int serve_answer(struct serving *serving, struct msg *answer, struct err *err);
+
+/* Adds a task's status, with what it has of work. */
+void serve_describe_task(const struct places *places, const struct task *task, struct msg *status);
+
+/* Appends the text of the order that follows a LINK_LAUNCH. */
+int serve_receive_order(const struct serving *serving, struct buf *text, struct err *err);
 
 /* Copies bytes between the client and stream, until stream ends or the client is gone. */
 int serve_relay(struct serving *serving, int stream, struct err *err);

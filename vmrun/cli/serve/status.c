@@ -4,7 +4,7 @@
 #include "common/text/units.h"
 #include "common/wire/channel.h"
 #include "vmrun/cli/report/summary.h"
-#include "vmrun/cli/serve/serve.h"
+#include "vmrun/cli/serve/slurm/slurm.h"
 #include "vmrun/state/link/task_status.h"
 #include "vmrun/vm/host/kvm.h"
 
@@ -74,7 +74,7 @@ int serve_status(struct serving *serving, struct err *err)
 	AUTO(summaries_free) struct summaries summaries = { 0 };
 	AUTO(msg_free) struct msg answer = { .type = MSG_DONE };
 
-	if (read_tasks(serving, &tasks, err) < 0)
+	if (read_tasks(serving, &tasks, err) < 0 || slurm_send_rows(serving, err) < 0)
 		return -1;
 	summaries_read(&serving->places, tasks.items, tasks.len, &summaries);
 	for (size_t i = 0; i < summaries.len; i++)

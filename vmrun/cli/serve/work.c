@@ -45,6 +45,9 @@ static int offer_work(struct serving *serving, const struct task *task, struct e
 	AUTO(ref_groups_free) struct ref_groups groups = { 0 };
 	AUTO(msg_free) struct msg refs = { .type = MSG_DONE };
 
+	/* It has no work, and if it is queued, no project either. */
+	if (!task->launched)
+		return serve_answer(serving, &refs, err);
 	save(serving, &refs);
 	if (ref_groups_read(task, &groups, err) < 0)
 		return -1;

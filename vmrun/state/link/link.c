@@ -256,7 +256,11 @@ int link_receive(int fd, const char *machine, struct msg *out, int timeout_ms, s
 
 int link_expect_done(const struct msg *answer, const char *machine, struct err *err)
 {
-	return msg_expect(answer, MSG_DONE, err) < 0 ? err_wrap(err, "on %s", machine) : 0;
+	if (msg_expect(answer, MSG_DONE, err) == 0)
+		return 0;
+	if (msg_get(answer, "unreachable"))
+		err->code = LINK_UNREACHABLE;
+	return err_wrap(err, "on %s", machine);
 }
 
 void link_list_in_use(const struct places *places, struct strv *out)

@@ -16,10 +16,13 @@
 
 #define LINK_PROTOCOL 1
 #define LINK_COMMAND "serve"
+/* With a client's id and a task's name: what a Slurm job runs. */
+#define LINK_JOB_COMMAND "serve-job"
 
 /*
  * A request about one task has its name as `task`, and its answer, of either type, also has the
- * task's status: see task_status.h.
+ * task's status: see task_status.h. If the task is a Slurm job, and Slurm does not answer, a
+ * MSG_FAILED or LINK_TASK has `unreachable` instead.
  */
 enum link_message {
 	/* protocol; client: our id, under which the other machine keeps our tasks. */
@@ -84,7 +87,7 @@ enum link_message {
 
 	/*
 	 * task; save_ms: how long to wait for a save, if one is wanted. A second answer follows:
-	 *   digest                   of the task's refs: see ref_groups.h
+	 *   digest                   of the task's refs, if it has started: see ref_groups.h
 	 *   save_error, still_saving why the save is not among them
 	 * Then we send LINK_PUSH until our refs are the same, and hang up.
 	 */
@@ -114,4 +117,22 @@ enum link_message {
 	/* dry_run. An errand, whose answer has failures, and kind, name and bytes of all that went.
 	 */
 	LINK_GC,
+
+	/*
+	 * A LINK_LAUNCH becomes a Slurm job if it has
+	 *   sbatch...  the job's options
+	 *   has_keys   1 if the job is to wait for them
+	 *   attached   1 if it is to wait a while for us in any case
+	 * Our LINK_KEYS is then empty, and MSG_DONE says only that the job is submitted.
+	 *
+	 * task. An errand, which fails at once unless the job waits for us. Otherwise it goes on as
+	 * a LINK_LAUNCH does from LINK_AWAITS_KEYS.
+	 */
+	LINK_START,
+	/*
+	 * A login node passes a request on to a job with a LINK_HELLO that also has `job`, the
+	 * task's name, and is answered by MSG_DONE. It alone asks this:
+	 * task, fork. Takes the snapshot, and stores it as that task of another job's.
+	 */
+	LINK_BRANCH,
 };

@@ -4,6 +4,7 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
+#include "common/base/str.h"
 #include "common/digest/digest.h"
 #include "common/os/dir.h"
 #include "common/os/file.h"
@@ -12,9 +13,12 @@
 #include "common/os/unix_socket.h"
 #include "common/text/escape.h"
 #include "common/text/say.h"
+#include "vmrun/state/job/slurm.h"
 #include "vmrun/state/link/protocol.h"
 
 #define DESTINATION_MAX 255
+/* We may be one of the programs in libexec. */
+#define PROGRAM_FROM_LIBEXEC "../../bin/vmrun"
 #define SOCKET_NAME_LEN 16
 /* For another vmrun's login, during which its user may be typing. */
 #define LOGIN_WAIT_MS 120000
@@ -144,6 +148,24 @@ static int become_session(const struct ssh *ssh, struct err *err)
 	return err_sys(err, "cannot run %s", argv.items[0]);
 }
 
+static int serve_here(void *unused)
+{
+	AUTO(strv_free) struct strv env = { 0 };
+	AUTO_FREE char *program = NULL;
+	struct err err;
+
+	(void)unused;
+	program = program_libexec(PROGRAM_FROM_LIBEXEC, &err);
+	if (!program)
+		return say_failure(&err, 1);
+	slurm_environment(&env);
+	setsid();
+	execve(program, (char *const *)ARGV(program, LINK_COMMAND),
+	       (char *const *)strv_array(&env));
+	err_format_sys(&err, "cannot run %s", program);
+	return say_failure(&err, 1);
+}
+
 static int log_in_and_serve(void *context)
 {
 	struct err err;
@@ -162,7 +184,9 @@ pid_t ssh_start(const struct ssh *ssh, int stream, int errors, struct err *err)
 					    .dir = ssh->dir,
 					    .fds = { stream, stream, errors },
 					    .fd_count = 3,
-					    .run = log_in_and_serve,
+					    .run = str_eq(ssh->destination, SSH_THIS_MACHINE)
+							   ? serve_here
+							   : log_in_and_serve,
 					    .context = (void *)ssh },
 			   err);
 }

@@ -11,6 +11,9 @@
 
 #include "vmrun/state/store/places.h"
 
+/* The destination of a cluster whose login node is this machine. It needs no ssh. */
+#define SSH_THIS_MACHINE "local"
+
 /* ssh's status when it fails itself. */
 #define SSH_FAILED 255
 

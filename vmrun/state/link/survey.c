@@ -11,6 +11,7 @@
 #include "common/text/say.h"
 #include "vmrun/state/link/failure.h"
 #include "vmrun/state/link/task_link.h"
+#include "vmrun/state/link/task_status.h"
 
 /* After the greeting. The other machine waits for its guests for half as long. */
 #define ANSWER_TIMEOUT_MS 10000
@@ -119,14 +120,19 @@ static void take_answer(const struct places *places, struct link *link, const st
 			struct task **tasks, size_t len)
 {
 	bool answered = link->fd >= 0 && hand_out_rows(heard, tasks, len, &link->err) == 0;
+	bool has_warned = !answered;
 
 	if (!answered)
 		say("warning: %s", link->err.text);
 	for (size_t i = 0; i < len; i++) {
 		struct msg *status = &tasks[i]->status;
 
-		tasks[i]->unreachable = !answered;
-		if (!answered) {
+		tasks[i]->unreachable = !answered || msg_get(status, "unreachable");
+		if (tasks[i]->unreachable) {
+			if (!has_warned)
+				say("warning: on %s: %.*s", link->machine, TASK_STATUS_TEXT_MAX,
+				    msg_get(status, "unreachable"));
+			has_warned = true;
 			msg_free(status);
 			continue;
 		}

@@ -16,6 +16,8 @@ static const struct field status_fields[] = {
 	FIELD(task, error, TEXT),
 	FIELD(task, save_error, TEXT),
 	FIELD(task, left_behind, TEXT),
+	FIELD(task, queued_for, TEXT),
+	FIELD(task, needs_key, FLAG),
 	FIELD(task, unsaved, FLAG),
 	FIELD(task, used_network, FLAG),
 	FIELD(task, out_of_memory, FLAG),

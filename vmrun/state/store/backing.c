@@ -28,6 +28,29 @@ char *backing_stage(const struct task *task, struct err *err)
 	return dir_make(folder, 0700, err) < 0 ? NULL : xasprintf("%s/staged", folder);
 }
 
+/* Where there is no exchange, as on NFS. Between its two renames, both names are the disk's. */
+static int exchange_by_links(const char *backing, const char *disk, const char *staged)
+{
+	AUTO_FREE char *second = xasprintf("%s.disk", staged);
+
+	unlink(second);
+	if (link(backing, staged) < 0 || link(disk, second) < 0 || rename(second, backing) < 0)
+		return -1;
+	return rename(staged, disk);
+}
+
+int backing_mend(struct task *task, struct err *err)
+{
+	AUTO_FREE char *disk = task_path(task, VM_DISK);
+	AUTO_FREE char *last = path_of(task->dir, task->backing_files - 1);
+	AUTO_FD int fd = task->backing_files > 0 ? open(last, O_RDONLY | O_CLOEXEC) : -1;
+
+	if (fd < 0 || !fd_is_at(fd, disk))
+		return 0;
+	task->backing_files--;
+	return task_record_write(task, err) < 0 ? -1 : dir_remove(last, err);
+}
+
 int backing_push(struct task *task, const char *staged, struct err *err)
 {
 	AUTO_FREE char *disk = task_path(task, VM_DISK);
@@ -41,7 +64,8 @@ int backing_push(struct task *task, const char *staged, struct err *err)
 		task->backing_files--;
 		return -1;
 	}
-	if (renameat2(AT_FDCWD, backing, AT_FDCWD, disk, RENAME_EXCHANGE) < 0)
+	if (renameat2(AT_FDCWD, backing, AT_FDCWD, disk, RENAME_EXCHANGE) < 0 &&
+	    (errno != EINVAL || exchange_by_links(backing, disk, staged) < 0))
 		return err_sys(err, "cannot exchange %s and %s", disk, backing);
 	return file_sync_parent(backing, err) < 0 ? -1 : file_sync_parent(disk, err);
 }

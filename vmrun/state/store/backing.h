@@ -27,3 +27,6 @@ int backing_push(struct task *task, const char *staged, struct err *err);
 
 /* Links the task's backing files from those in another task's folder, durably. */
 int backing_link(const struct task *task, const char *from_dir, struct err *err);
+
+/* Before a boot: undoes a backing_push() that was cut short on a file system such as NFS. */
+int backing_mend(struct task *task, struct err *err);

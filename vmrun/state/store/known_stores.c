@@ -21,14 +21,26 @@ static int add_link(const char *dir, const char *link, const char *target, struc
 	return file_sync(dir, err);
 }
 
-int known_stores_add(const struct places *places, struct err *err)
+static char *link_path(const struct places *places)
 {
-	AUTO_FREE char *dir = xasprintf("%s/" STORES_DIR, places->data);
-	AUTO_FREE char *link = NULL;
 	char name[NAME_LEN + 1];
 
 	digest_hex(places->state, strlen(places->state), name, NAME_LEN);
-	link = xasprintf("%s/%s", dir, name);
+	return xasprintf("%s/" STORES_DIR "/%s", places->data, name);
+}
+
+void known_stores_remove(const struct places *places)
+{
+	AUTO_FREE char *link = link_path(places);
+
+	unlink(link);
+}
+
+int known_stores_add(const struct places *places, struct err *err)
+{
+	AUTO_FREE char *dir = xasprintf("%s/" STORES_DIR, places->data);
+	AUTO_FREE char *link = link_path(places);
+
 	if (access(link, F_OK) == 0)
 		return 0;
 	if (add_link(dir, link, places->state, err) == 0)
@@ -75,4 +87,22 @@ int known_stores_list_others(const struct places *places, struct strv *state_dir
 			return -1;
 	}
 	return usual ? add_store(usual, ours ?: "", state_dirs, err) : 0;
+}
+
+int known_stores_check_no_order(const struct places *places, struct err *err)
+{
+	AUTO(strv_free) struct strv stores = { 0 };
+
+	strv_push(&stores, places->state);
+	if (known_stores_list_others(places, &stores, err) < 0)
+		return -1;
+	for (size_t i = 0; i < stores.len; i++) {
+		AUTO_FREE char *order = xasprintf("%s/" PLACES_ORDER_FILE, stores.items[i]);
+
+		if (file_exists(order)) {
+			err_format(err, EBUSY, "a Slurm job that has yet to start may need it");
+			return err_hint(err, "Try again when no task is queued.");
+		}
+	}
+	return 0;
 }

@@ -43,8 +43,17 @@ char *places_standby(const struct places *places)
 	return xasprintf("%s/standby", places->state);
 }
 
+void places_copy(struct places *to, const struct places *from)
+{
+	str_replace(&to->config, from->config);
+	str_replace(&to->state, from->state);
+	str_replace(&to->data, from->data);
+	str_replace(&to->client_state, from->client_state);
+}
+
 void places_free(struct places *places)
 {
+	free(places->client_state);
 	free(places->config);
 	free(places->state);
 	free(places->data);

@@ -13,10 +13,16 @@
  */
 #define PLACES_VM_FILES "/dev/pts"
 
+/* In the state folder of a Slurm job, until its launch is over. */
+#define PLACES_ORDER_FILE "order"
+
 struct places {
 	char *config; /* the user's settings */
 	char *state;  /* tasks and projects */
 	char *data;   /* images, and what libvirt has learnt about QEMU */
+
+	/* Only if state is a Slurm job's, on a file system that nodes share: its client's own. */
+	char *client_state;
 };
 
 /* Works out the paths, and creates no folder. */
@@ -27,5 +33,8 @@ char *places_default_state(void);
 
 /* The folder of the VMs that stand by. The caller frees it. */
 char *places_standby(const struct places *places);
+
+/* Replaces *to. */
+void places_copy(struct places *to, const struct places *from);
 
 void places_free(struct places *places);

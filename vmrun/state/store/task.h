@@ -76,6 +76,13 @@ struct task {
 	bool is_trial;   /* `compare` will purge it, so it keeps no work safe */
 	bool share_home; /* the user has agreed to a share that holds HOME */
 
+	/* If it is a Slurm job, of which machine is the login node. */
+	struct strv job_options; /* for sbatch, from the settings */
+	uint64_t job_time_ms;    /* the most that a job may ask for, or 0 */
+	char *queued_for;        /* while it is starting: Slurm's reason, if it is queued */
+	bool needs_key;          /* likewise: its job runs, and waits for us */
+	bool is_job;
+
 	/* How it went. */
 	enum task_state state;
 	bool launched;      /* a command has been started, so the disk may hold work */

@@ -14,6 +14,11 @@
 /* clang-format off */
 const struct field task_fields[] = {
 	FIELD(task, machine, TEXT),
+	FIELD(task, is_job, FLAG),
+	FIELD(task, job_options, LIST),
+	FIELD(task, job_time_ms, NUMBER),
+	FIELD(task, queued_for, TEXT),
+	FIELD(task, needs_key, FLAG),
 	FIELD(task, repo, TEXT),
 	FIELD(task, subfolder, TEXT),
 	FIELD(task, base, TEXT),

@@ -185,7 +185,7 @@ int collect_work(const struct places *places, struct task *task, struct collect_
 		return lock < 0 ? -1 : 0;
 	if (ask(&collection, save, err) < 0 || await_digest(&collection, save, err) < 0)
 		return -1;
-	if (!task->launched)
+	if (!task->launched || !msg_get(&collection.theirs, "digest"))
 		return 0;
 	if (ref_groups_read(task, &collection.ours, err) < 0)
 		return -1;

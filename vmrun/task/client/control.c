@@ -82,7 +82,8 @@ static int open_tunnel(const struct control *control, enum link_message type, st
 	int fd = task_link_call(control->places, control->away, &request, &answer,
 				control->timeout_ms ?: ANSWER_TIMEOUT_MS, err);
 
-	if (fd < 0 && answer.type == MSG_FAILED && !task_is_live(control->away))
+	if (fd < 0 && answer.type == MSG_FAILED && err->code != LINK_UNREACHABLE &&
+	    !task_is_live(control->away))
 		return not_running(control->away, err);
 	return fd;
 }

@@ -136,6 +136,7 @@ static int open_builder(struct container_job *job, struct err *err)
 /* From all that is known before a build. The allowed hosts are left out, as they are for setup. */
 static int make_prefix(struct container_job *job, struct err *err)
 {
+	AUTO_FREE char *owner = project_layer_owner(job->order);
 	AUTO(checkout_shape_free) struct checkout_shape shape = { 0 };
 	AUTO(strv_free) struct strv inputs = { 0 };
 	AUTO(git_free) struct git git = { 0 };
@@ -147,8 +148,7 @@ static int make_prefix(struct container_job *job, struct err *err)
 	    history_diff_inputs(&git, "--raw", EMPTY_TREE, job->commit, job->kind->inputs, &inputs,
 				err) < 0)
 		return -1;
-	buf_printf(&text, "%s %s %s\n", job->kind->name, job->builder.id,
-		   job->order->task->project.dir);
+	buf_printf(&text, "%s %s %s\n", job->kind->name, job->builder.id, owner);
 	for (size_t i = 0; i < inputs.len; i++)
 		buf_append(&text, inputs.items[i], strlen(inputs.items[i]) + 1);
 	if (shape.sparse)

@@ -72,6 +72,9 @@ struct copy {
 /* Sends nothing if it fails: the caller answers with MSG_FAILED, and closes the socket. */
 int copy_receive(const struct places *places, int sock, struct copy *out, struct err *err);
 
+/* Opens a copy that was received earlier, by the name of its folder. */
+int copy_open(const struct places *places, const char *id, struct copy *out, struct err *err);
+
 /*
  * Makes a new task start on the copy. Sets the task's project, repo, subfolder, base, shares and
  * globs, and the seed's checkout, base and start, which borrow from copy. So configure the task

@@ -435,6 +435,21 @@ static int describe(const struct msg *offer, struct copy *copy, struct err *err)
 	return 0;
 }
 
+int copy_open(const struct places *places, const char *id, struct copy *out, struct err *err)
+{
+	AUTO_FREE char *root = copies_root(places->state);
+	AUTO_FREE char *record = xasprintf("%s/" COPIES_COPIES "/%s/" COPY_OFFER, root, id);
+	AUTO(msg_free) struct msg offer = { 0 };
+
+	out->state_dir = places->state;
+	out->dir = xasprintf("%s/" COPIES_COPIES "/%s", root, id);
+	out->lock = copies_try_lock(out->dir, LOCK_SH);
+	if (out->lock < 0)
+		return err_sys(err, "cannot lock %s", out->dir);
+	return file_read(record, MSG_BODY_MAX, &offer.body, err) < 0 ? -1
+								     : describe(&offer, out, err);
+}
+
 static int receive(const struct places *places, int sock, struct copy *out, struct err *err)
 {
 	AUTO(receiver_free)

@@ -64,7 +64,7 @@ static int publish(const struct layer_order *order, const struct image *parent,
 		.name = xasprintf("Nix store of %s", basename(order->checkout->top)),
 		.parent = xstrdup(parent->id),
 		.disk_bytes = parent->root_bytes,
-		.project = xstrdup(order->task->project.dir),
+		.project = project_layer_owner(order),
 	};
 
 	if (parent->depth >= IMAGE_LAYERS_MAX)
@@ -119,6 +119,7 @@ static int find_or_make(const struct layer_order *order, const struct strv *root
 	AUTO(stage_close) struct stage stage = { 0 };
 	AUTO(buf_free) struct buf locked = { 0 };
 	AUTO(buf_free) struct buf key = { 0 };
+	AUTO_FREE char *owner = project_layer_owner(order);
 	AUTO_FREE char *closure = NULL;
 	AUTO_FREE char *prefix = NULL;
 	AUTO_FREE char *dir = NULL;
@@ -128,7 +129,7 @@ static int find_or_make(const struct layer_order *order, const struct strv *root
 	list_locked(order, &locked);
 	sources.locked = buf_str(&locked);
 	buf_printf(&key, "nix closure %d\n%s\n%s", REVISION, joined, sources.locked);
-	prefix = layout_project_prefix(project->dir, parent->id, &key);
+	prefix = layout_project_prefix(owner, parent->id, &key);
 	if (stage_open(order->places->data, stage_key, &stage, err) < 0)
 		return -1;
 	closure = xasprintf("%s/" LAYOUT_NIX_CLOSURE, stage.dir);

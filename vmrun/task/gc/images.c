@@ -16,6 +16,7 @@
 #include "images/store/layout.h"
 #include "images/store/names.h"
 #include "images/store/stage.h"
+#include "vmrun/state/store/known_stores.h"
 #include "vmrun/task/gc/catalog.h"
 #include "vmrun/task/standby/pool.h"
 
@@ -116,6 +117,8 @@ static int remove_entry(const struct gc *gc, const struct catalog_entry *entry, 
 		err_format(err, EBUSY, "a VM, a launch or a build is using it");
 		return err_hint(err, "Try again when that has ended.");
 	}
+	if (known_stores_check_no_order(gc->places, err) < 0)
+		return -1;
 	if (!gc->dry_run && (check_removable(gc->places, entry->id, name, err) < 0 ||
 			     erase(gc->places->data, entry->id, name, err) < 0))
 		return -1;

@@ -191,6 +191,8 @@ void boot_reset_outcome(struct task *task)
 	boot_copy_outcome(task,
 			  &(struct task){ .state = TASK_STARTING, .exit_code = NO_EXIT_CODE });
 	strv_free(&task->reverse_forwards);
+	str_replace(&task->queued_for, NULL);
+	task->needs_key = false;
 }
 
 void launch_free(struct launch *launch)

@@ -300,6 +300,16 @@ static int add_project_layer(struct config *config, struct err *err)
 	return project_layer_use(&order, &config->image, &config->setup_commit, err);
 }
 
+/* A Slurm job's store is made for a shared file system: see vmrun/state/job/job.h. */
+static int check_storage(const struct places *places, struct err *err)
+{
+	if (places->client_state)
+		return 0;
+	if (storage_check_local(places->state, "XDG_STATE_HOME", err) < 0)
+		return -1;
+	return storage_check_local(places->data, "XDG_DATA_HOME", err);
+}
+
 int configure_host(struct config *config, struct err *err)
 {
 	const struct setting *disk = settings_last(&config->settings, SETTING_DISK);
@@ -308,9 +318,7 @@ int configure_host(struct config *config, struct err *err)
 	timings_mark("checks");
 	if (task->machine)
 		return portable_check_builds(config, err);
-	if (qemu_check(err) < 0 ||
-	    storage_check_local(config->places->state, "XDG_STATE_HOME", err) < 0 ||
-	    storage_check_local(config->places->data, "XDG_DATA_HOME", err) < 0 ||
+	if (qemu_check(err) < 0 || check_storage(config->places, err) < 0 ||
 	    known_stores_add(config->places, err) < 0 ||
 	    configure_accel(settings_text(&config->settings, SETTING_ACCEL), task, err) < 0 ||
 	    build_image(config, err) < 0)

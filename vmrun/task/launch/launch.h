@@ -15,6 +15,7 @@ struct launch {
 	const struct places *places;
 	struct task *task;
 	bool terminal;               /* the command gets a terminal */
+	bool is_detached;            /* nobody is to follow its session */
 	const struct msg *user_data; /* a GUEST_USER_DATA for this boot, or NULL */
 	const struct msg *home;      /* for launch_new(): from home_pack(), or NULL */
 	struct task_setup setup;     /* for launch_new() */
@@ -50,6 +51,9 @@ int launch_again(struct launch *launch, int lock, struct err *err);
  * nothing of the task is left.
  */
 int launch_fork(struct launch *launch, struct err *err);
+
+/* The same for a fork that has its record, disk and refs already. The caller owns it, by lock. */
+int launch_stored_fork(struct launch *launch, int lock, struct err *err);
 
 /*
  * Boots a clean VM with an overlay of the task's disk as its second drive, and saves from that. The

@@ -6,6 +6,7 @@
 #include "images/archive/tar_filter.h"
 #include "images/store/extract.h"
 #include "vmrun/state/link/bulk.h"
+#include "vmrun/state/link/errand.h"
 #include "vmrun/state/link/task_link.h"
 #include "vmrun/state/store/backing.h"
 #include "vmrun/vm/host/kvm.h"
@@ -61,9 +62,16 @@ static int from_machine(const struct places *places, struct task *task, int out,
 	const struct tar_source source = { task->machine, GUEST_USER "/", download_next,
 					   &download };
 
-	download.link = task_link_call(places, task, &request, NULL, SILENCE_TIMEOUT_MS, err);
-	return download.link < 0 ? -1
-				 : tar_filter_copy_from(&source, out, TAR_FILTER_MAX_BYTES, err);
+	msg_add(&request, "task", task->name);
+	download.link = link_open(places, task->machine, &request, err);
+	/* On a cluster, it first waits for a job. */
+	if (download.link < 0 ||
+	    errand_await(download.link, task->machine, &download.chunk, err) < 0)
+		return -1;
+	task_link_note(places, task, &download.chunk);
+	if (link_expect_done(&download.chunk, task->machine, err) < 0)
+		return -1;
+	return tar_filter_copy_from(&source, out, TAR_FILTER_MAX_BYTES, err);
 }
 
 int rescue_tar(const struct places *places, struct task *task, int out, struct err *err)

@@ -45,6 +45,7 @@ static void describe_list(struct buf *text, const char *key, const struct strv *
 /* Setup's `allow` is left out: a host that it did not need, or no longer has, changes nothing. */
 static int make_prefix(struct chooser *chooser, const char *image_id, struct err *err)
 {
+	AUTO_FREE char *owner = NULL;
 	const struct layer_order *order = chooser->order;
 	AUTO(checkout_shape_free) struct checkout_shape shape = { 0 };
 	AUTO(strv_free) struct strv inputs = { 0 };
@@ -61,7 +62,8 @@ static int make_prefix(struct chooser *chooser, const char *image_id, struct err
 	if (shape.sparse)
 		buf_printf(&text, "sparse %d\n%s", shape.sparse_cone,
 			   buf_str(&shape.sparse_patterns));
-	chooser->choice->prefix = layout_project_prefix(order->task->project.dir, image_id, &text);
+	owner = project_layer_owner(order);
+	chooser->choice->prefix = layout_project_prefix(owner, image_id, &text);
 	return 0;
 }
 

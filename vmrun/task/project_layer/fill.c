@@ -120,7 +120,7 @@ static void describe(const struct filling *filling, struct manifest *manifest)
 		.name = xasprintf("project %s", basename(fill->order->checkout->top)),
 		.parent = xstrdup(fill->parent->id),
 		.disk_bytes = fill->order->task->vm.disk_bytes,
-		.project = xstrdup(fill->order->task->project.dir),
+		.project = project_layer_owner(fill->order),
 		.commit = xstrdup(fill->commit),
 	};
 	strv_extend(&manifest->env, strv_array(&fill->parent->env));

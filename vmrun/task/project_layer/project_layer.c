@@ -27,6 +27,16 @@ static void mention_absent_inputs(const struct layer_order *order, const char *c
 	}
 }
 
+char *project_layer_owner(const struct layer_order *order)
+{
+	AUTO(project_free) struct project project = { 0 };
+
+	if (!order->places->client_state)
+		return xstrdup(order->task->project.dir);
+	project_at(order->places->client_state, order->task->project.id, &project);
+	return take_ptr(&project.dir);
+}
+
 static int build(const struct layer_order *order, const struct choice *choice,
 		 const struct stage *stage, const struct image *image, struct image *out,
 		 struct err *err)

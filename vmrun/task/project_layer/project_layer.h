@@ -25,6 +25,12 @@ struct layer_order {
 };
 
 /*
+ * The folder that stands for the project in its layers. Each Slurm job has a store of its own, and
+ * all of one client's are to find the same layers. The caller frees it.
+ */
+char *project_layer_owner(const struct layer_order *order);
+
+/*
  * Replaces *image with a layer on top of it, if the project gains by one, and first builds the
  * layer if need be. Fails only if there is a setup. If the layer had one, sets *setup_commit,
  * which the caller frees, to a commit that has the inputs which setup saw.

@@ -472,7 +472,7 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	[SETTING_MACHINES] = {
 		"machines", .takes_map = true, .access = SETTING_USER_ONLY,
 		.help = "Name the places where tasks can run",
-		.details = "Each name has 'ssh', a list of destinations.",
+		.details = "Each name has 'ssh', a list of destinations, or 'slurm', a cluster.",
 	},
 };
 /* clang-format on */

@@ -5,9 +5,18 @@
 
 #define MACHINES_MAX 256 /* names, and ssh destinations under one name */
 
+#define MACHINES_OPTION_MAX 255 /* bytes, of a partition's name and the like */
+/* A job is told to save up to three minutes before its end. */
+#define MACHINES_TIME_MIN_MS (5 * 60 * 1000)
+
 struct machine {
 	char *name;
 	struct strv ssh; /* destinations; a launch takes the one with most room */
+
+	/* A Slurm cluster has one destination: its login node. */
+	bool is_slurm;
+	struct strv job_options; /* for sbatch */
+	uint64_t job_time_ms;    /* or 0 */
 };
 
 struct machines {

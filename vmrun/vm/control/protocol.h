@@ -67,7 +67,7 @@ enum control_message {
 	/* Joins the session, starting with its recent output. The answer has terminal: 1 or 0. */
 	CONTROL_ATTACH,
 
-	/* Begins to end the VM. */
+	/* Begins to end the VM. With timed_out, 1, the task counts as stopped by its time-out. */
 	CONTROL_STOP,
 
 	/*

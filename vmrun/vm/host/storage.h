@@ -7,7 +7,7 @@
 char *storage_nearest(const char *path);
 
 /*
- * Refuses a network file system. A push needs O_TMPFILE, which NFS lacks. And another machine would
+ * Refuses a network file system. Another machine would
  * see neither our locks nor our processes, and so would remove files that are in use. path need not
  * exist yet. variable is the XDG variable that moves path, for the hint.
  */

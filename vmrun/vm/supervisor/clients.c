@@ -216,7 +216,8 @@ static int handle(struct client *client, const struct msg *request, struct err *
 		return client->in_session ? 0 : -1;
 	case CONTROL_STOP:
 		answer(client);
-		ending_begin(sup, END_STOPPED);
+		ending_begin(sup,
+			     msg_get_u64(request, "timed_out", 0) ? END_TIMED_OUT : END_STOPPED);
 		return 0;
 	case CONTROL_AWAIT_ENDING:
 		client->awaits_ending = sup->phase < PHASE_ENDING;

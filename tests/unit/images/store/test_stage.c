@@ -112,12 +112,29 @@ static void only_stages_that_nobody_holds_are_swept(void **state)
 	assert_true(file_exists(ours));
 }
 
+static void a_node_of_a_cluster_has_and_sweeps_only_its_own_stages(void **state)
+{
+	AUTO(stage_close) struct stage stage = { 0 };
+
+	(void)state;
+	test_write(IMAGES LAYOUT_STAGE "key@n2/disk", "in use there");
+	test_write(IMAGES LAYOUT_STAGE "dead@n1/disk", "left over");
+	stage_remove_abandoned(DATA, false);
+	assert_true(file_exists(IMAGES LAYOUT_STAGE "dead@n1"));
+	setenv("SLURMD_NODENAME", "n1", 1);
+	assert_ok(stage_open(DATA, "key", &stage, &test_err));
+	unsetenv("SLURMD_NODENAME");
+	assert_false(file_exists(IMAGES LAYOUT_STAGE "dead@n1"));
+	assert_true(file_exists(IMAGES LAYOUT_STAGE "key@n2/disk"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(layers_on_an_imported_root_boot_with_the_kernel_of_its_base),
 		scratch_test(a_record_that_stands_on_itself_is_refused),
 		scratch_test(only_stages_that_nobody_holds_are_swept),
+		scratch_test(a_node_of_a_cluster_has_and_sweeps_only_its_own_stages),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

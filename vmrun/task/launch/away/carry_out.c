@@ -1,6 +1,7 @@
 #include "vmrun/task/launch/away/carry_out.h"
 
 #include "common/base/alloc.h"
+#include "vmrun/state/store/backing.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/task/fork/fork.h"
 #include "vmrun/task/launch/same_image.h"
@@ -42,7 +43,7 @@ static int prepare_new(struct order *order, const struct copy *copy, struct err 
 
 	copy_use(config->places, copy, task, &order->seed);
 	config->checkout = &copy->checkout;
-	if (free_name(config->places, task->name, err) < 0 ||
+	if ((!order->is_of_job && free_name(config->places, task->name, err) < 0) ||
 	    configure_sizes(&config->settings, task, err) < 0 ||
 	    same_image_reuse(config->places, &config->settings, task, err) < 0)
 		return -1;
@@ -60,7 +61,9 @@ static int prepare_again(struct order *order, struct err *err)
 	AUTO_FREE char *name = xstrdup(config->task.name);
 
 	order->lock = task_own(config->places->state, name, 0, &config->task, err);
-	if (order->lock < 0 || task_check_disk(&config->task, err) < 0)
+	if (order->lock < 0 ||
+	    (order->kind == ORDER_AGAIN && task_check_disk(&config->task, err) < 0) ||
+	    backing_mend(&config->task, err) < 0)
 		return -1;
 	order_apply_changes(order, &config->task);
 	return configure_vm_again(&config->settings, &config->task, err);
@@ -86,7 +89,8 @@ int carry_out_prepare(struct order *order, const struct copy *copy, struct err *
 {
 	if (order->kind == ORDER_NEW)
 		return prepare_new(order, copy, err);
-	return order->kind == ORDER_AGAIN ? prepare_again(order, err) : prepare_fork(order, err);
+	return order->kind == ORDER_AGAIN || order->is_of_job ? prepare_again(order, err)
+							      : prepare_fork(order, err);
 }
 
 int carry_out_launch(struct order *order, struct err *err)
@@ -96,8 +100,16 @@ int carry_out_launch(struct order *order, struct err *err)
 
 	if (launch_use_config(launch, &order->config, &order->seed, err) < 0)
 		return -1;
-	if (order->kind == ORDER_NEW)
-		return launch_new(launch, &order->seed, err);
-	return order->kind == ORDER_AGAIN ? launch_again(launch, lock, err)
-					  : launch_fork(launch, err);
+	if (order->kind == ORDER_AGAIN)
+		return launch_again(launch, lock, err);
+	if (order->kind == ORDER_FORK)
+		return order->is_of_job ? launch_stored_fork(launch, lock, err)
+					: launch_fork(launch, err);
+	if (order->is_of_job) {
+		/* A standby VM would keep the job's node, and no other task could claim it. */
+		launch->standby_wanted = 0;
+		if (free_name(launch->places, launch->task->name, err) < 0)
+			return -1;
+	}
+	return launch_new(launch, &order->seed, err);
 }

@@ -9,6 +9,7 @@
 #include "vmrun/state/link/task_status.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/task/launch/away/portable.h"
+#include "vmrun/task/launch/away/queue.h"
 #include "vmrun/task/launch/timings.h"
 
 #define ORDER_PIECE_BYTES ((size_t)256 << 10)
@@ -64,6 +65,8 @@ int exchange_order(struct exchange *exchange, struct copy_plan *plan, struct err
 
 	msg_add(&request, "task", launch->task->name);
 	msg_add_u64(&request, "has_copy", plan != NULL);
+	if (launch->task->is_job)
+		queue_describe_job(exchange->launch, &request);
 	exchange->link = link_open(launch->places, launch->task->machine, &request, err);
 	if (exchange->link < 0)
 		return -1;
@@ -71,17 +74,9 @@ int exchange_order(struct exchange *exchange, struct copy_plan *plan, struct err
 	if (send_copy_and_order(exchange, plan, err) < 0)
 		return link_explain(launch->task->machine, "copy the task's files to", err);
 	timings_mark("copy");
-	return await(exchange, LINK_AWAITS_KEYS, &answer, err);
-}
-
-static void send_keys(const struct exchange *exchange)
-{
-	struct msg keys = { .type = LINK_KEYS };
-	struct err ignored;
-
-	order_write_keys(exchange->launch, &keys);
-	channel_send(exchange->link, &keys, &ignored);
-	buf_wipe(&keys.body);
+	if (await(exchange, LINK_AWAITS_KEYS, &answer, err) < 0)
+		return -1;
+	return launch->task->is_job ? queue_note_keys(launch, err) : 0;
 }
 
 /* These are only ever shown here. */
@@ -113,13 +108,20 @@ int exchange_start(struct exchange *exchange, struct err *err)
 	struct task *task = launch->task;
 	int result;
 
-	send_keys(exchange);
+	if (task->is_job)
+		channel_send(exchange->link, &(struct msg){ .type = LINK_KEYS }, err);
+	else
+		order_send_keys(launch, exchange->link);
 	result = await(exchange, MSG_DONE, &answer, err);
 	/* With no answer, the agent may well have the prompt. */
 	if (!exchange->refused)
 		note_prompt(task, &answer);
 	if (result < 0)
 		return -1;
+	if (task->is_job) {
+		task_status_apply(task, &answer);
+		return task_record_write(task, err);
+	}
 	timings_import(&answer);
 	note_vm(&answer, &task->vm);
 	task_status_apply(task, &answer);

@@ -26,7 +26,8 @@ int exchange_order(struct exchange *exchange, struct copy_plan *plan, struct err
 
 /*
  * Sends the keys, and waits until the command has started. Then the task's record is up to date,
- * and launch->control carries the session. The caller owns the task.
+ * and launch->control carries the session. The caller owns the task. A Slurm job is only submitted:
+ * see queue.h for the rest.
  */
 int exchange_start(struct exchange *exchange, struct err *err);
 

@@ -30,7 +30,8 @@ int janitor_settle(const struct places *places, struct task *task, struct err *e
 		return -1;
 	if (msg_get(&answer, "missing"))
 		return teardown_purge(task, err);
-	task->launched = true;
+	/* A job may be in the queue still. */
+	task->launched |= !task->is_job;
 	return task_record_write(task, err) < 0 ? -1 : 1;
 }
 

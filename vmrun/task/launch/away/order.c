@@ -3,6 +3,7 @@
 #include "common/base/alloc.h"
 #include "common/text/units.h"
 #include "common/wire/guest.h"
+#include "vmrun/state/link/protocol.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/task/launch/away/build_inputs.h"
 #include "vmrun/task/launch/timings.h"
@@ -48,7 +49,8 @@ static json_t *write_task(enum order_kind kind, const struct task *task)
 	}
 	/* The copy stands for the checkout, and has been hidden already. */
 	sent.machine = sent.repo = NULL;
-	sent.hide = sent.unhide = (struct strv){ 0 };
+	sent.hide = sent.unhide = sent.job_options = (struct strv){ 0 };
+	sent.is_job = false;
 	fields_to_json(task_fields, &sent, json);
 	fields_to_json(vm_spec_fields, &sent.vm, json);
 	return json;
@@ -108,6 +110,16 @@ void order_write_keys(const struct launch *launch, struct msg *out)
 	for (size_t i = 0; i < launch->secrets.len; i++)
 		msg_add(out, "key", buf_str(&launch->secrets.items[i].key));
 	buf_append(&out->body, values->data, values->len);
+}
+
+void order_send_keys(const struct launch *launch, int link)
+{
+	struct msg keys = { .type = LINK_KEYS };
+	struct err ignored;
+
+	order_write_keys(launch, &keys);
+	channel_send(link, &keys, &ignored);
+	buf_wipe(&keys.body);
 }
 
 static bool read_secrets(const json_t *list, struct secret_list *out)

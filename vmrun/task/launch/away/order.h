@@ -24,6 +24,9 @@ int order_write(enum order_kind kind, const struct launch *launch, struct buf *o
 /* Adds the secrets' keys, and the values of each bare --env NAME. */
 void order_write_keys(const struct launch *launch, struct msg *out);
 
+/* Sends them as a LINK_KEYS. If the link has broken, the next read says so. */
+void order_send_keys(const struct launch *launch, int link);
+
 /* There. */
 
 struct order {
@@ -34,6 +37,7 @@ struct order {
 	struct seed seed;     /* if it is new */
 	int lock;             /* if it is resumed: the task's, until the launch is over */
 	bool wants_timings;
+	bool is_of_job; /* a new task then has a placeholder, and a fork its record and disk */
 };
 
 /* clang-format off */

@@ -75,11 +75,29 @@ static void the_disk_stays_on_top_unless_the_record_is_written(void **state)
 	assert_chain(*state, "a", "01");
 }
 
+static void an_exchange_by_links_that_was_cut_short_is_undone(void **state)
+{
+	AUTO(task_free) struct task task = { 0 };
+
+	create(*state, "a", &task);
+	test_write("tasks/a/" VM_DISK, "0");
+	assert_ok(push(&task, "1"));
+	assert_ok(backing_mend(&task, &test_err));
+	assert_chain(*state, "a", "01");
+
+	assert_ok(link("tasks/a/" VM_DISK, "tasks/a/" VM_BACKING "/1.qcow2"));
+	task.backing_files++;
+	assert_ok(task_record_write(&task, &test_err));
+	assert_ok(backing_mend(&task, &test_err));
+	assert_chain(*state, "a", "01");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		scratch_test(a_fork_keeps_the_files_of_a_discarded_original),
 		scratch_test(the_disk_stays_on_top_unless_the_record_is_written),
+		scratch_test(an_exchange_by_links_that_was_cut_short_is_undone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

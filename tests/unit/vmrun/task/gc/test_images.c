@@ -226,6 +226,20 @@ static void an_unreadable_record_may_stand_on_anything(void **state)
 	assert_store("a b default own shared");
 }
 
+static void no_image_goes_while_a_slurm_job_has_yet_to_choose_one(void **state)
+{
+	const struct places job = { .state = xasprintf("%s/job", (char *)*state),
+				    .data = places.data };
+
+	fill_store();
+	test_write("job/" PLACES_ORDER_FILE, "{}");
+	assert_ok(known_stores_add(&job, &test_err));
+	assert_fails(images_remove(&gc, "a", &test_err), "a Slurm job");
+	assert_ok(unlink("job/" PLACES_ORDER_FILE));
+	assert_ok(images_remove(&gc, "a", &test_err));
+	free(job.state);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -236,6 +250,7 @@ int main(void)
 		scratch_test(a_disk_of_another_store_protects_its_image),
 		scratch_test(pruning_takes_what_is_unnamed_and_idle),
 		scratch_test(an_unreadable_record_may_stand_on_anything),
+		scratch_test(no_image_goes_while_a_slurm_job_has_yet_to_choose_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -509,6 +509,27 @@ static void with_an_environment_setup_needs_no_command_and_its_hosts_are_shown(v
 	assert_contains(shown.data, "Connect to example.com");
 }
 
+#define CLUSTER(fields) "machines: {c: {slurm: {" fields "}}}"
+
+static void a_cluster_has_a_login_node_and_options_for_sbatch(void **state)
+{
+	const struct machine *cluster;
+
+	(void)state;
+	assert_ok(load_with(USER_FILE, CLUSTER("qos: '-x; $(y)', time: 2h")));
+	cluster = machines_find(&settings.machines, "c");
+	assert_true(cluster->is_slurm);
+	assert_string_equal(cluster->ssh.items[0], "local");
+	assert_string_equal(cluster->job_options.items[0], "--qos=-x; $(y)");
+	assert_int_equal(cluster->job_time_ms, 2 * 60 * 60 * 1000);
+
+	assert_fails(load_with(USER_FILE, CLUSTER("via: -oProxyCommand")), "no ssh destination");
+	assert_fails(load_with(USER_FILE, CLUSTER("partiton: dev")), "'partition'");
+	assert_fails(load_with(USER_FILE, CLUSTER("account: \"a\\nb\"")), "one line");
+	assert_fails(load_with(USER_FILE, CLUSTER("time: 60")), "at least 5m");
+	assert_fails(load_with(USER_FILE, "machines: {c: {ssh: a, slurm: {}}}"), "both");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -532,6 +553,7 @@ int main(void)
 		settings_test(the_description_is_escaped_and_tells_of_replacing),
 		settings_test(nothing_hides_behind_a_comment),
 		settings_test(user_data_that_is_not_parsed_is_shown_escaped),
+		settings_test(a_cluster_has_a_login_node_and_options_for_sbatch),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
