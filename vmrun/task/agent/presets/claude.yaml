@@ -50,7 +50,7 @@ boot-files:
       "StopFailure": [{"hooks": [
         {"type": "command", "command": "exec /run/vmrun/agent/hook claude"}]}],
       "SessionEnd": [{"hooks": [
-        {"type": "command", "command": "exec /run/vmrun/agent/hook claude"}]}]
+        {"type": "command", "command": "exec /run/vmrun/agent/hook claude", "timeout": 10}]}]
     }}
 
 # vendors.yaml says which requests the secret allows.

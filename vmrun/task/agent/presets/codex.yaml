@@ -64,7 +64,7 @@ boot-files:
       "Stop": [{"hooks": [
         {"type": "command", "command": "exec /run/vmrun/agent/hook codex"}]}],
       "Interrupt": [{"hooks": [
-        {"type": "command", "command": "exec /run/vmrun/agent/hook codex"}]}]
+        {"type": "command", "command": "exec /run/vmrun/agent/hook codex waiting"}]}]
     }}
 
 # vendors.yaml says which requests the secret allows.

@@ -52,7 +52,7 @@ function sum(usages) {
 // The host adds up what it is told, while agents often give the total of a conversation, which may
 // span several boots. So a file for each conversation has what the host has been told of it.
 function account(conversation, newsOf) {
-	const file = path.join(os.homedir(), '.cache/vmrun/usage', encodeURIComponent(conversation));
+	const file = path.join(os.homedir(), '.local/state/vmrun-usage', encodeURIComponent(conversation));
 	const told = sum([parseOrNull(readOrEmpty(file)) ?? {}]);
 	const news = newsOf(told);
 
