@@ -136,7 +136,7 @@ works_in_terminal() {
 	assert_counted 3
 
 	vmrun tell --detach t $'Thank you.\nAdd the note typed' </dev/null
-	assert_equal "$(vmrun wait --any t)" t
+	assert_equal "$(vm_timeout_s=$patience_s vmrun wait --any t)" t
 	is_doing 'waiting: Finished with typed.'
 
 	memory=$(find "/proc/$(task_field t .pids.qemu)/fd" -lname '/memfd:memory-backend*')

@@ -8,11 +8,14 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
+#include "common/os/file.h"
 
 #define MODE "\033[?2004" /* then h to set it, or l to reset it */
 #define PASTE_START "\033[200~"
 #define PASTE_END "\033[201~"
 #define PAUSE_MS 300
+#define BUSY_MS 10000
+#define LOADAVG_BYTES_MAX 256
 #define HOLD_MS (2 * 60 * 1000)
 /* In line mode the kernel drops what is past 4,095 bytes, unless the line is handed on in parts. */
 #define LINE_PART_MAX 2048
@@ -67,6 +70,18 @@ static void type_held(struct paste *paste, int terminal, struct buf *input)
 	buf_puts(input, paste->is_bracketed ? PASTE_END : "");
 	paste->len = input->len - len_before;
 	paste->was_unread = true;
+	paste->busy_ms = clock_deadline(BUSY_MS);
+}
+
+bool paste_is_settling(const struct paste *paste, const char *loadavg)
+{
+	AUTO(buf_free) struct buf load = { 0 };
+	struct err ignored;
+
+	/* " 1/" says that this process is the only one that runs. */
+	return paste->len > 0 && clock_left_ms(paste->busy_ms) > 0 &&
+	       file_read(loadavg, LOADAVG_BYTES_MAX, &load, &ignored) == 0 &&
+	       !strstr(buf_str(&load), " 1/");
 }
 
 /* Programs take an Enter for part of the paste, unless it comes a moment after they read that. */

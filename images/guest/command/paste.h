@@ -14,6 +14,7 @@ struct paste {
 	char *held;      /* text that has yet to be typed */
 	int64_t hold_ms; /* until when it waits for is_bracketed */
 	size_t len;      /* of the keys that await their Enter, or 0 */
+	int64_t busy_ms; /* until when that Enter waits for the guest to be idle */
 	bool was_unread;
 	int64_t step_ms;
 };
@@ -31,8 +32,14 @@ void paste_begin(struct paste *paste, const char *text, bool awaits_brackets);
 int64_t paste_deadline(const struct paste *paste);
 
 /*
+ * Whether the program may still be at work on a paste that it has read, going by loadavg, which is
+ * the path of /proc/loadavg. On a slow machine that takes seconds.
+ */
+bool paste_is_settling(const struct paste *paste, const char *loadavg);
+
+/*
  * Appends the keys that are due to input. is_queued says that earlier ones have not yet reached the
- * terminal. Returns true with the Enter.
+ * terminal, or are settling. Returns true with the Enter.
  */
 bool paste_step(struct paste *paste, int terminal, bool is_queued, struct buf *input);
 

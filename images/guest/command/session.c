@@ -174,7 +174,9 @@ static void set_redrawing(struct session *session, bool redrawing)
 static void advance_paste(struct session *session)
 {
 	if (clock_left_ms(paste_deadline(&session->paste)) == 0 &&
-	    paste_step(&session->paste, session->command.terminal, queue_len(&session->input) > 0,
+	    paste_step(&session->paste, session->command.terminal,
+		       queue_len(&session->input) > 0 ||
+			       paste_is_settling(&session->paste, "/proc/loadavg"),
 		       &session->input.buf))
 		msg_encode(&session->to_host.buf, SESSION_PASTED, NULL, 0);
 }

@@ -54,11 +54,28 @@ static void a_program_that_reads_lines_gets_all_of_it_as_one(void **state)
 	assert_int_equal(line.len, text.len + 1);
 }
 
+static void a_paste_settles_once_the_guest_is_idle(void **state)
+{
+	AUTO(paste_free) struct paste paste = { 0 };
+	AUTO(buf_free) struct buf keys = { 0 };
+
+	(void)state;
+	test_write("busy", "0.90 0.50 0.10 11/81 900\n");
+	test_write("idle", "0.90 0.50 0.10 1/81 900\n");
+	paste_begin(&paste, "a", false);
+	assert_false(paste_step(&paste, NO_TERMINAL, false, &keys));
+	assert_true(paste_is_settling(&paste, "busy"));
+	assert_false(paste_is_settling(&paste, "idle"));
+	paste.busy_ms = 0;
+	assert_false(paste_is_settling(&paste, "busy"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(it_waits_for_the_program_and_its_text_is_never_a_key),
 		cmocka_unit_test(a_program_that_reads_lines_gets_all_of_it_as_one),
+		scratch_test(a_paste_settles_once_the_guest_is_idle),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
