@@ -52,7 +52,7 @@ set_wire() {
 
 @test "Ctrl-C leaves nothing of a launch, before the login or long after it" {
 	make_machine box
-	set_wire "touch $BATS_TEST_TMPDIR/dialled; exec cat >/dev/null"
+	set_wire "touch $BATS_TEST_TMPDIR/dialled; cat >/dev/null; exit"
 	launch_in_background --name t -- true
 	eventually 60 test -e ../dialled
 	kill -INT "$launcher"

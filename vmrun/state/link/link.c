@@ -198,6 +198,7 @@ static int begin(const struct places *places, struct link *link, const struct ms
 	AUTO_FD int terminal =
 		manner == LINK_ATTENDED ? open("/dev/tty", O_RDONLY | O_CLOEXEC) : -1;
 
+	ssh_free(&link->ssh);
 	if (ssh_init(&link->ssh, places, link->machine, &link->err) < 0)
 		return -1;
 	link->ssh.may_ask = terminal >= 0;
@@ -205,20 +206,41 @@ static int begin(const struct places *places, struct link *link, const struct ms
 	return start_ssh(link, hello, manner);
 }
 
+static int write_hello(const struct places *places, struct msg *hello, struct err *err)
+{
+	AUTO_FREE char *client = client_id_get(places, err);
+
+	if (!client)
+		return -1;
+	hello->type = LINK_HELLO;
+	msg_add_u64(hello, "protocol", LINK_PROTOCOL);
+	msg_add(hello, "client", client);
+	return 0;
+}
+
+void link_start_early(const struct places *places, struct link *link)
+{
+	AUTO(msg_free) struct msg hello = { 0 };
+	AUTO(ssh_free) struct ssh ssh = { 0 };
+
+	if (ssh_init(&ssh, places, link->machine, &link->err) == 0 && ssh_has_master(&ssh) &&
+	    write_hello(places, &hello, &link->err) == 0 &&
+	    begin(places, link, &hello, LINK_ATTENDED) < 0)
+		stop_ssh(link);
+}
+
 void link_open_all(const struct places *places, struct link *links, size_t len,
 		   enum link_manner manner)
 {
-	AUTO(msg_free) struct msg hello = { .type = LINK_HELLO };
+	AUTO(msg_free) struct msg hello = { 0 };
 	struct err err;
-	AUTO_FREE char *client = client_id_get(places, &err);
+	bool has_hello = write_hello(places, &hello, &err) == 0;
 
 	reap_sessions();
-	msg_add_u64(&hello, "protocol", LINK_PROTOCOL);
-	msg_add(&hello, "client", client ?: "");
 	for (size_t i = 0; i < len; i++) {
-		if (!client)
+		if (!has_hello)
 			links[i].err = err;
-		else if (begin(places, &links[i], &hello, manner) < 0)
+		else if (links[i].pid <= 0 && begin(places, &links[i], &hello, manner) < 0)
 			stop_ssh(&links[i]);
 	}
 	await_greetings(links, len, &hello, manner);
@@ -227,7 +249,7 @@ void link_open_all(const struct places *places, struct link *links, size_t len,
 int link_open(const struct places *places, const char *machine, const struct msg *request,
 	      struct err *err)
 {
-	AUTO(link_free) struct link link = LINK_INIT;
+	AUTO(link_close) struct link link = LINK_INIT;
 
 	link.machine = machine;
 	link.request.type = request->type;
@@ -302,7 +324,7 @@ void link_release(const struct places *places, const char *machine)
 	link_release_all(places, &one);
 }
 
-void link_free(struct link *link)
+void link_close(struct link *link)
 {
 	stop_ssh(link);
 	msg_free(&link->request);

@@ -46,6 +46,12 @@ enum link_manner {
 void link_open_all(const struct places *places, struct link *links, size_t len,
 		   enum link_manner manner);
 
+/*
+ * If that needs no login, sends the request and returns at once, so that the caller's own work
+ * overlaps the round trips. link_open_all() then goes on from there.
+ */
+void link_start_early(const struct places *places, struct link *link);
+
 /* Opens one, attended. Returns the socket, from which the answer comes next, or -1. */
 int link_open(const struct places *places, const char *machine, const struct msg *request,
 	      struct err *err);
@@ -69,4 +75,4 @@ void link_list_in_use(const struct places *places, struct strv *out);
 void link_release(const struct places *places, const char *machine);
 void link_release_all(const struct places *places, const struct strv *machines);
 
-void link_free(struct link *link);
+void link_close(struct link *link);

@@ -169,7 +169,7 @@ void survey_tasks(const struct places *places, struct task *tasks, size_t len)
 void survey_free(struct survey *survey)
 {
 	for (size_t i = 0; i < survey->len; i++) {
-		link_free(&survey->links[i]);
+		link_close(&survey->links[i]);
 		buf_free(&survey->heard[i]);
 	}
 	free(survey->links);

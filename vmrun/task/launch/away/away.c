@@ -79,7 +79,7 @@ static int settle(struct exchange *exchange, struct err *err)
 	struct err ignored;
 	int started;
 
-	close_fd(&exchange->link);
+	close_fd(&exchange->link.fd);
 	started = janitor_settle(launch->places, launch->task, &ignored);
 	if (started > 0)
 		return err_hint(err,

@@ -4,7 +4,6 @@
 #include "common/text/say.h"
 #include "images/store/layout.h"
 #include "vmrun/state/link/errand.h"
-#include "vmrun/state/link/link.h"
 #include "vmrun/state/link/task_prompts.h"
 #include "vmrun/state/link/task_status.h"
 #include "vmrun/state/store/task_record.h"
@@ -17,11 +16,20 @@
 int exchange_prepare(struct exchange *exchange, enum order_kind kind, struct err *err)
 {
 	struct launch *launch = exchange->launch;
+	struct link *link = &exchange->link;
 
 	if (portable_check_task(launch->task, &launch->secrets, err) < 0 ||
-	    caller_gather(launch->task, launch->terminal, &launch->caller, err) < 0)
+	    caller_gather(launch->task, launch->terminal, &launch->caller, err) < 0 ||
+	    order_write(kind, launch, &exchange->order, err) < 0)
 		return -1;
-	return order_write(kind, launch, &exchange->order, err);
+	link->machine = launch->task->machine;
+	link->request.type = LINK_LAUNCH;
+	msg_add(&link->request, "task", launch->task->name);
+	msg_add_u64(&link->request, "has_copy", kind == ORDER_NEW);
+	if (launch->task->is_job)
+		queue_describe_job(launch, &link->request);
+	link_start_early(launch->places, link);
+	return 0;
 }
 
 /* A link that has broken is reported by the next read, after what the other machine last said. */
@@ -35,23 +43,23 @@ static void send_order(const struct exchange *exchange)
 		piece.body = (struct buf){ .data = (char *)rest.at,
 					   .len = MIN(rest.left, ORDER_PIECE_BYTES) };
 		cursor_skip(&rest, piece.body.len);
-	} while (channel_send(exchange->link, &piece, &ignored) == 0 && piece.body.len > 0);
+	} while (channel_send(exchange->link.fd, &piece, &ignored) == 0 && piece.body.len > 0);
 }
 
 static int send_copy_and_order(const struct exchange *exchange, struct copy_plan *plan,
 			       struct err *err)
 {
-	if (plan && copy_send(plan, exchange->link, err) < 0)
+	if (plan && copy_send(plan, exchange->link.fd, err) < 0)
 		return -1;
 	send_order(exchange);
-	return plan ? copy_await(exchange->link, err) : 0;
+	return plan ? copy_await(exchange->link.fd, err) : 0;
 }
 
 static int await(struct exchange *exchange, uint32_t type, struct msg *answer, struct err *err)
 {
 	const char *machine = exchange->launch->task->machine;
 
-	if (errand_await(exchange->link, machine, answer, err) < 0)
+	if (errand_await(exchange->link.fd, machine, answer, err) < 0)
 		return -1;
 	exchange->refused = answer->type == MSG_FAILED;
 	return msg_expect(answer, type, err) < 0 ? err_wrap(err, "on %s", machine) : 0;
@@ -60,16 +68,13 @@ static int await(struct exchange *exchange, uint32_t type, struct msg *answer, s
 int exchange_order(struct exchange *exchange, struct copy_plan *plan, struct err *err)
 {
 	const struct launch *launch = exchange->launch;
-	AUTO(msg_free) struct msg request = { .type = LINK_LAUNCH };
 	AUTO(msg_free) struct msg answer = { 0 };
 
-	msg_add(&request, "task", launch->task->name);
-	msg_add_u64(&request, "has_copy", plan != NULL);
-	if (launch->task->is_job)
-		queue_describe_job(exchange->launch, &request);
-	exchange->link = link_open(launch->places, launch->task->machine, &request, err);
-	if (exchange->link < 0)
+	link_open_all(launch->places, &exchange->link, 1, LINK_ATTENDED);
+	if (exchange->link.fd < 0) {
+		*err = exchange->link.err;
 		return -1;
+	}
 	timings_mark("connect");
 	if (send_copy_and_order(exchange, plan, err) < 0)
 		return link_explain(launch->task->machine, "copy the task's files to", err);
@@ -109,9 +114,9 @@ int exchange_start(struct exchange *exchange, struct err *err)
 	int result;
 
 	if (task->is_job)
-		channel_send(exchange->link, &(struct msg){ .type = LINK_KEYS }, err);
+		channel_send(exchange->link.fd, &(struct msg){ .type = LINK_KEYS }, err);
 	else
-		order_send_keys(launch, exchange->link);
+		order_send_keys(launch, exchange->link.fd);
 	result = await(exchange, MSG_DONE, &answer, err);
 	/* With no answer, the agent may well have the prompt. */
 	if (!exchange->refused)
@@ -130,12 +135,12 @@ int exchange_start(struct exchange *exchange, struct err *err)
 	    task_record_read(launch->places->state, task->name, &stored, err) < 0)
 		return err_wrap(err, "task %s has started on %s", task->name, task->machine);
 	control_set_away(&launch->control, launch->places, &stored);
-	launch->control.fd = take_fd(&exchange->link);
+	launch->control.fd = take_fd(&exchange->link.fd);
 	return 0;
 }
 
 void exchange_free(struct exchange *exchange)
 {
 	buf_free(&exchange->order);
-	close_fd(&exchange->link);
+	link_close(&exchange->link);
 }

@@ -1,21 +1,22 @@
 /* Has the task's machine carry out a launch: this side of LINK_LAUNCH. It trusts no answer. */
 #pragma once
 
+#include "vmrun/state/link/link.h"
 #include "vmrun/task/copy/copy.h"
 #include "vmrun/task/launch/away/order.h"
 
 struct exchange {
 	struct launch *launch;
 	struct buf order;
-	int link;
+	struct link link;
 	bool refused; /* the other machine has said that the launch failed */
 };
 
 /* clang-format off */
-#define EXCHANGE_INIT(of) { .launch = (of), .link = -1 }
+#define EXCHANGE_INIT(of) { .launch = (of), .link = LINK_INIT }
 /* clang-format on */
 
-/* Writes the order, or refuses what cannot work there. It needs no link. */
+/* Writes the order, or refuses what cannot work there. It waits for no link. */
 int exchange_prepare(struct exchange *exchange, enum order_kind kind, struct err *err);
 
 /*

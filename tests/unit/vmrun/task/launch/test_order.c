@@ -105,7 +105,7 @@ static void a_recipe_arrives_whole_but_for_its_hidden_files(void **state)
 	assert_true(order.config.preset.has_recipe && order.config.preset.recipe.npm.len > 0);
 	assert_true(strv_contains(&order.config.settings.userdata.packages, "vim"));
 	assert_same_bytes(&order.config.settings.userdata.request.body,
-			  &site.launch.user_data->body);
+			  &site.config.settings.userdata.request.body);
 	assert_true(strv_contains(&order.config.settings.setup.run, "./prepare"));
 	assert_true(order.launch.secrets.items[0].filter.rules.len > 0);
 	assert_null(order.config.task.machine);
