@@ -51,6 +51,7 @@ write_slurm_files() {
 		ReturnToService=2
 		NodeName=n[1-2] CPUs=2 RealMemory=8192
 		PartitionName=dev Nodes=n[1-2] MaxTime=120 Default=YES
+		PartitionName=closed Nodes=n[1-2] State=DOWN
 	END
 	[[ $(/usr/sbin/slurmd -V) == *' 2'[23].* ]] || echo CgroupPlugin=disabled >"$dir/cgroup.conf"
 	echo "as_builder='unshare --map-user=$machine_uid --map-group=$machine_uid'" >"$dir/names"
@@ -100,7 +101,7 @@ on_login() {
 }
 
 nodes_are_idle() {
-	[[ $(on_login 'sinfo --noheader --Node --states=idle --responding' | wc -l) == "${#slurm_nodes[@]}" ]]
+	[[ $(on_login 'sinfo --noheader --partition=dev --Node --states=idle --responding' | wc -l) == "${#slurm_nodes[@]}" ]]
 }
 
 # Makes the cluster, which the settings then know as `cluster`.

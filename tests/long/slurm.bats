@@ -5,6 +5,7 @@
 load ../e2e/helpers
 load ../e2e/examples
 load ../e2e/other-machine
+load ../e2e/tell
 load ../e2e/upstream
 load slurm
 
@@ -149,7 +150,7 @@ assert_cluster_is_empty() {
 @test "a queued task can be given up, a silent controller loses nothing, and text stays text" {
 	make_cluster
 	count_calls
-	on_login 'scontrol update partition=dev state=down'
+	name_cluster 'via: login, partition: closed'
 	submit stopped true
 	submit dropped true
 	submit cancelled true
@@ -182,6 +183,13 @@ assert_cluster_is_empty() {
 	assert_equal "$(states)" 'cancelled:crashed stopped:stopped'
 	vmrun discard stopped cancelled
 
+	MINE=1 submit try true --attempts 2 --env MINE
+	assert_equal "$(states)" 'try-1:queued try-2:queued'
+	local courier
+	courier=$(courier_of try-2)
+	vmrun discard try-1 try-2
+	eventually 60 is_gone "${courier:?}"
+
 	yaml_example machines 2 | sed s/login1/login/ >"$HOME/.config/vmrun/config.yaml"
 	assert_equal "$(vmrun machines --json cluster | jq -r '.[] | "\(.machine) \(.state)"')" 'login ready'
 	rm "$HOME/.config/vmrun/config.yaml"
@@ -192,7 +200,6 @@ assert_cluster_is_empty() {
 	[[ ! -e $(machine_dir login)/home/pwned ]]
 
 	name_cluster 'via: login, time: 1h'
-	on_login 'scontrol update partition=dev state=up'
 	run -125 run_vm --on cluster --name t --image only-here -- true
 	assert_contains "$output" "there is no image named 'only-here'"
 	vmrun discard t
@@ -235,6 +242,31 @@ assert_cluster_is_empty() {
 	assert_equal "$output" second
 	vmrun discard u v
 	assert_cluster_is_empty
+}
+
+@test "a layer that one node builds serves the other, and an agent is told more in a second job" {
+	local data=$XDG_DATA_HOME/vmrun/images
+
+	export XDG_DATA_HOME=$BATS_TEST_TMPDIR/machines/login/home/data
+	mkdir -p "$XDG_DATA_HOME/vmrun/images"
+	cp --archive --link "$data"/default-* "$XDG_DATA_HOME/vmrun/images"
+	make_cluster
+	use_toy_agent
+	echo 'setup: {run: ["cat /proc/sys/kernel/random/uuid >~/made"]}' >>"$HOME/.config/vmrun/config.yaml"
+	run -0 --separate-stderr run_vm --on cluster --name t --agent toy --prompt 'cat ~/made' </dev/null
+	local made=${output##*$'\n'}
+	assert_contains "$stderr" 'login: '
+
+	on_login 'scontrol update node=n1 state=drain reason=test'
+	run -0 --separate-stderr run_vm --on cluster --name u -- cat /home/agent/made
+	assert_equal "$output" "$made"
+	vmrun tell --detach t 'cat ~/made; exit 3'
+	run -3 vmrun wait t
+	assert_equal "$(vmrun logs t | tail -1)" "$made"
+
+	vmrun discard t u
+	assert_cluster_is_empty
+	assert_contains "$(vmrun gc --on cluster)" project-
 }
 
 @test "with no via, this machine is the login node" {

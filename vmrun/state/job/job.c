@@ -155,6 +155,8 @@ int job_read_task(const struct job *job, struct task *out, struct err *err)
 {
 	bool has_order = job_has(job, JOB_ORDER);
 
+	if (!has_order && !job_has(job, JOB_ID))
+		return task_read(job->places.state, job->task, out, err);
 	if (read_record(job, out, err) < 0) {
 		if (err->code != ENOENT || !has_order)
 			return -1;
@@ -235,7 +237,8 @@ static int record_outcome(const struct job *job, struct err *err)
 /* Each step can be repeated. The id goes last: with it, the store passes to the login node. */
 static int settle(const struct job *job, struct err *err)
 {
-	if (record_outcome(job, err) < 0)
+	/* A full disk is no reason to fail: the request may be one that makes room. */
+	if (record_outcome(job, err) < 0 && err->code != ENOSPC && err->code != EDQUOT)
 		return -1;
 	for (const char *const *file = ARGV(JOB_ORDER, JOB_NEEDS_KEY, JOB_STOPPED, JOB_FAILURE,
 					    JOB_LOG, JOB_SOCKET, JOB_STEPS, JOB_ID);

@@ -73,7 +73,8 @@ int job_read_id(struct job *job, struct err *err);
  */
 int job_look(struct job *jobs, size_t len, struct err *err);
 
-/* The task as its user is to see it. It takes no lock. err->code is ENOENT if there is none. */
+/* The task as its user is to see it. It heeds no lock of a job's. err->code is ENOENT if there is
+ * none. */
 int job_read_task(const struct job *job, struct task *out, struct err *err);
 
 /* Gives a task that has never run a record, so that every request finds it. */

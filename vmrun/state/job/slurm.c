@@ -42,7 +42,6 @@ static int run(const char *const *argv, const char *dir, struct capture *io, str
 {
 	AUTO_FREE char *found = program_find(argv[0], "slurm-client", err);
 	AUTO(strv_free) struct strv env = { 0 };
-	const char *last_line;
 	int status;
 
 	if (!found)
@@ -55,8 +54,7 @@ static int run(const char *const *argv, const char *dir, struct capture *io, str
 	if (status <= 0)
 		return status;
 	buf_chomp(&io->errors);
-	last_line = strrchr(buf_str(&io->errors), '\n');
-	return err_set(err, "%s", last_line ? last_line + 1 : buf_str(&io->errors));
+	return err_set(err, "%s", buf_str(&io->errors));
 }
 
 static int unreachable(struct err *err)

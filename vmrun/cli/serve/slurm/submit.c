@@ -156,9 +156,10 @@ int slurm_serve_launch(struct serving *serving, struct err *err)
 	if (receive(&submission, err) < 0 || slurm_reach(job, NULL, NULL, err) < 0)
 		return -1;
 	is_again = submission.order.kind == ORDER_AGAIN;
+	errand_hold(true);
+	/* The folder comes first, so that a LINK_ABANDON finds it and waits for us. */
 	if ((is_again ? check_disk(job, err) : free_name(serving, err)) == 0 &&
-	    await_go_ahead(&submission, err) == 0) {
-		errand_hold(true);
+	    dir_make(job->dir, 0700, err) == 0 && await_go_ahead(&submission, err) == 0) {
 		if (store_and_submit(&submission, err) == 0) {
 			job->stage = JOB_QUEUED;
 			return 0;

@@ -16,7 +16,7 @@
 /* Adds to a LINK_LAUNCH what makes it a job. Notes in the task the size that it asks for. */
 void queue_describe_job(struct launch *launch, struct msg *request);
 
-/* Before the job is submitted: notes whether it is owed keys. It gets them at most once. */
+/* Before the job is submitted: notes whether it is owed keys. Only then are any sent. */
 int queue_note_keys(const struct launch *launch, struct err *err);
 
 /* After that: waits for the command to start. launch->control then carries its session. */
