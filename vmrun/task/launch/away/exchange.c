@@ -28,7 +28,9 @@ int exchange_prepare(struct exchange *exchange, enum order_kind kind, struct err
 	msg_add_u64(&link->request, "has_copy", kind == ORDER_NEW);
 	if (launch->task->is_job)
 		queue_describe_job(launch, &link->request);
-	link_start_early(launch->places, link);
+	/* The other machine waits long for a copy, but not for an order. */
+	if (kind == ORDER_NEW)
+		link_start_early(launch->places, link);
 	return 0;
 }
 
