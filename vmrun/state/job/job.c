@@ -240,8 +240,10 @@ static int settle(const struct job *job, struct err *err)
 	/* A full disk is no reason to fail: the request may be one that makes room. */
 	if (record_outcome(job, err) < 0 && err->code != ENOSPC && err->code != EDQUOT)
 		return -1;
-	for (const char *const *file = ARGV(JOB_ORDER, JOB_NEEDS_KEY, JOB_STOPPED, JOB_FAILURE,
-					    JOB_LOG, JOB_SOCKET, JOB_STEPS, JOB_ID);
+	if (job_delete(job, JOB_ORDER, err) < 0)
+		return -1;
+	for (const char *const *file = ARGV(JOB_NEEDS_KEY, JOB_STOPPED, JOB_FAILURE, JOB_LOG,
+					    JOB_SOCKET, JOB_STEPS, JOB_ID);
 	     *file; file++)
 		if (job_delete(job, *file, err) < 0)
 			return -1;
