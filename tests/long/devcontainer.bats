@@ -120,9 +120,17 @@ write_feature() {
 			"containerEnv": {"A": "a", "LEAK": "[\${localEnv:PRIVATE}]"},
 			"remoteEnv": {"B": "\${containerEnv:A}b", "TOP": "\${containerWorkspaceFolder}"},
 			"initializeCommand": "touch $BATS_TEST_TMPDIR/touched",
-			"mounts": ["source=$BATS_TEST_TMPDIR/private,target=/private,type=bind"],
+			"mounts": [
+				"source=$BATS_TEST_TMPDIR/private,target=/private,type=bind",
+				"source=cache,target=\${containerWorkspaceFolder}/cache",
+				{"source": "data", "target": "/var/data", "type": "volume"},
+				"type=bind,src=\${localWorkspaceFolder}/.devcontainer,dst=/etc/project",
+				"type=bind,src=\${localWorkspaceFolder},dst=/opt"
+			],
+			"overrideCommand": false,
+			"hostRequirements": {"cpus": 64},
 			"runArgs": ["--volume=$BATS_TEST_TMPDIR/private:/private"],
-			"onCreateCommand": "echo create >>~/.order; test -e README",
+			"onCreateCommand": "echo create >>~/.order; test -e README && sudo chown dev cache /var/data",
 			"updateContentCommand": ["sh", "-c", "echo update >>~/.order"],
 			"postCreateCommand": {"one": "echo post >>~/.order", "two": ["touch", "/tmp/it's two"]},
 			"postStartCommand": "echo start >>~/.order",
@@ -136,12 +144,14 @@ write_feature() {
 	printf '#!/bin/sh\necho user-data >>/home/dev/.order\n' >../user-data
 
 	run -0 launch --name t --detach --user-data ../user-data -- sleep 1000
-	assert_contains "$output" 'act on this machine: initializeCommand, mounts, runArgs, ${localEnv:PRIVATE}'
+	assert_contains "$output" \
+		'dev container: initializeCommand, runArgs, hostRequirements, overrideCommand, ${localEnv:PRIVATE}, mounts'
 	assert_equal "$(in_task t 'echo $(greet) $FROM_FEATURE $A $B $LEAK $(id -un) $(id -u) $(cat "$TOP/README")')" \
 		'hello feature a ab [] dev 1000 read me'
 	assert_equal "$(in_task t 'xargs <~/.order')" 'create update feature post setup start user-data'
 	in_task t 'set -e; test -w /etc/devs-own; id -Gn | grep -w staff; test -e /tmp/it?s?two; test ! -e /private
 		test -e /shares/project/README; test -e /workspaces/project/README; ! pidof dockerd
+		test -e /etc/project/devcontainer.json; test -d cache
 		greet >pushed && git add pushed && git commit -qm Greet && git push -q'
 	eventually 60 in_task t 'test -e /tmp/attached'
 	[[ ! -e ../touched ]]
@@ -180,10 +190,11 @@ write_feature() {
 
 @test "devcontainer: Compose's other services run beside the guest, which takes the main one's place" {
 	use_registry
-	mkdir .devcontainer
-	cat >.devcontainer/devcontainer.json <<-'END'
+	mkdir -p .devcontainer/{app,other}
+	echo '{}' >.devcontainer/other/devcontainer.json
+	cat >.devcontainer/app/devcontainer.json <<-'END'
 		{
-			"dockerComposeFile": "compose.yaml", "service": "app", "workspaceFolder": "/src",
+			"dockerComposeFile": "../compose.yaml", "service": "app", "workspaceFolder": "/src",
 			"postCreateCommand": "wget -qO- web/README >/made-as-root && touch ~/.mine"
 		}
 	END
@@ -192,27 +203,33 @@ write_feature() {
 		services:
 		  app:
 		    build: .
+		    image: own-app
+		    entrypoint: serve
 		    command: sleep infinity
 		    environment: {PRICE: $$5}
 		    volumes: ["..:/src", "~/.ssh:/keys"]
 		    network_mode: service:near
 		    depends_on: {web: {condition: service_healthy}}
 		  near:
-		    image: registry.test/library/base
+		    image: own-app
 		    command: httpd -f -p 8080 -h /etc
 		  web:
 		    image: registry.test/library/base
 		    command: httpd -f -h /www
-		    volumes: ["..:/www"]
+		    volumes: ["..:/www", "kept:/kept"]
 		    healthcheck: {test: [CMD, wget, -qO-, localhost/README], interval: 3s, retries: 100}
+		volumes:
+		  kept: {external: true}
 	END
-	commit 'Add a dev container'
-	run -0 --separate-stderr launch --rm --environment devcontainer -- sh -ec '
+	commit 'Add two dev containers'
+	run -125 launch --rm --environment devcontainer -- true
+	assert_contains "$output" 'devcontainer:NAME, from: app, other'
+	run -0 --separate-stderr launch --rm --environment devcontainer:app -- sh -ec '
 		cat /built /made-as-root; echo "$PRICE"; test -w ~/.mine
 		echo live >/src/new && wget -qO- web/new
 		wget -qO- localhost:8080/group | grep staff'
 	assert_equal "${lines[*]}" 'built read me $5 live staff:x:50:dev'
-	assert_contains "$stderr" 'the volume at /keys'
+	assert_contains "$stderr" 'dev container: the entrypoint of the service app, the volume at /keys'
 }
 
 @test "docker:// fetches once, with the user's settings, and only for a project that is trusted" {

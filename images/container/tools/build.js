@@ -10,6 +10,7 @@ const devcontainer = require('./devcontainer');
 const compose = require('./compose');
 const inputs = require('./inputs');
 const lifecycle = require('./lifecycle');
+const mounts = require('./mounts');
 const root = require('./root');
 const user = require('./user');
 
@@ -31,7 +32,7 @@ const kinds = {
 
 		const { User, Env } = createContainer({});
 
-		return { user: User, env: parseVariables(Env ?? []), ignored: [], links: [], hooks: {}, entrypoints: [] };
+		return { user: User, env: parseVariables(Env ?? []), ignored: [], mounts: [], hooks: {}, entrypoints: [] };
 	},
 };
 
@@ -41,7 +42,26 @@ function exportContainer() {
 	run(['bash', '-o', 'pipefail', '-c', `docker export ${NAME} |
 		tar --extract --preserve-permissions --numeric-owner --xattrs --xattrs-include='*' --directory ${root.NEXT}`],
 	{ name: 'docker export' });
-	run(['docker', 'system', 'prune', '--all', '--volumes', '--force'], { stdio: [0, 'ignore', 2] });
+}
+
+// Leaves the layer nothing of Docker's but these images.
+function stopDocker(images) {
+	const ids = (...args) => capture(['docker', 'image', ...args]).split('\n').filter(Boolean);
+	const quietly = (...args) => run(['docker', ...args], { stdio: [0, 'ignore', 2] });
+
+	if (images.length > 0) {
+		const kept = ids('inspect', '--format={{.Id}}', ...images);
+		const others = new Set(ids('ls', '--quiet', '--no-trunc').filter(id => !kept.includes(id)));
+
+		quietly('rm', '--volumes', NAME);
+		if (others.size > 0)
+			quietly('image', 'rm', '--force', ...others);
+		quietly('builder', 'prune', '--all', '--force');
+	} else {
+		quietly('system', 'prune', '--all', '--volumes', '--force');
+	}
+	run(['sh', '-c', 'pid=$(cat /run/docker.pid) && kill $pid && tail --pid=$pid --sleep-interval=0.1 -f /dev/null'],
+		{ name: 'stopping Docker' });
 }
 
 function main(kind, file, project) {
@@ -49,18 +69,15 @@ function main(kind, file, project) {
 	const plan = kinds[kind](`${REPO}/${file}`, project);
 
 	exportContainer();
-	if (plan.compose)
-		compose.prepareOthers(plan.compose);
-	run(['sh', '-c', 'pid=$(cat /run/docker.pid) && kill $pid && tail --pid=$pid --sleep-interval=0.1 -f /dev/null'],
-		{ name: 'stopping Docker' });
+	stopDocker(plan.compose ? compose.prepareOthers(plan.compose) : []);
 
 	const read = inputs.collect(watch);
 
 	root.replace();
 
 	const account = user.adopt(plan.user);
+	const { ignored, folders } = mounts.apply(plan.mounts, plan.folder);
 
-	root.linkWorkspaces(plan.links);
 	if (plan.compose)
 		compose.nameServices(plan.compose);
 
@@ -72,9 +89,9 @@ function main(kind, file, project) {
 
 	const report = {
 		env: Object.entries(env).filter(([, value]) => value != null).map(pair => pair.join('=')),
-		ignored: [...new Set(plan.ignored)],
+		ignored: [...new Set([...plan.ignored, ...ignored])],
 		...read,
-		...lifecycle.install(plan, account),
+		...lifecycle.install(plan, account, folders),
 	};
 
 	for (const [key, values] of Object.entries(report))

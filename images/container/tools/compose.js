@@ -4,7 +4,8 @@
 
 const fs = require('fs');
 const path = require('path');
-const { HOME, REPO, Failure, run, capture, quote, isWithin, checkInRepo } = require('./common');
+const { HOME, REPO, Failure, run, capture, quote, checkInRepo } = require('./common');
+const { isOfHost } = require('./mounts');
 
 // Every service joins this network too, so that the guest's /etc/hosts can name it.
 const NETWORK = 'vmrun-guest';
@@ -25,8 +26,7 @@ const environment = {
 	NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
 };
 
-const isBind = volume => volume.type === 'bind';
-const hasClone = volume => isBind(volume) && (isWithin(volume.source, REPO) || volume.source === HOME);
+const nameVolume = volume => `the volume at ${volume.target}`;
 const networkOwner = service => /^service:(.*)/.exec(service.network_mode ?? '')?.[1];
 
 function chooseServices(services, config) {
@@ -85,13 +85,21 @@ function fromGuest(address) {
 
 // Returns the volumes that it dropped.
 function detach(service, main) {
-	const dropped = (service.volumes ?? []).filter(volume => isBind(volume) && !hasClone(volume));
+	const dropped = (service.volumes ?? []).filter(isOfHost);
 
 	service.volumes = service.volumes?.filter(volume => !dropped.includes(volume));
 	service.links = service.links?.filter(link => link.split(':')[0] !== main);
 	delete service.depends_on?.[main];
 	delete service.profiles;
 	return dropped;
+}
+
+// The guest runs neither. Most often they only keep the container alive, and then nothing is lost.
+function unusedCommands(main, config) {
+	const onlyWaits = words => /^(\S*sh -c )?(sleep \w+|while sleep \w+; do :; done|tail -f \/dev\/null)$/.test(words.join(' '));
+
+	return ['entrypoint', 'command'].filter(key => !config.overrideCommand && main[key]?.length > 0 && !onlyWaits(main[key]))
+		.map(key => `the ${key} of the service ${config.service}`);
 }
 
 function read(config, dir) {
@@ -107,9 +115,14 @@ function read(config, dir) {
 
 	const hosts = joinNetworks(model, config.service);
 	const main = model.services[config.service];
-	const volumes = main.volumes ?? [];
 
 	delete model.services[config.service];
+	// No registry has the image that the main service builds.
+	for (const service of Object.values(model.services).filter(({ image }) => main.build && image && image === main.image))
+		service.pull_policy = 'never';
+	// These would be the host's, often made by initializeCommand. Compose makes the guest's own instead.
+	for (const each of [model.networks, model.volumes ?? {}].flatMap(Object.values))
+		delete each?.external;
 
 	const dropped = Object.values(model.services).flatMap(service => detach(service, config.service));
 
@@ -122,12 +135,12 @@ function read(config, dir) {
 		// The model doubles each dollar sign, so that it can be read again.
 		variables: Object.fromEntries(Object.entries(main.environment ?? {})
 			.filter(([, value]) => value != null).map(([name, value]) => [name, value.replaceAll('$$', '$')])),
-		links: volumes.filter(hasClone).map(volume => [volume.target, volume.source]),
-		ignored: [...volumes.filter(volume => !hasClone(volume)), ...dropped].map(volume => `the volume at ${volume.target}`),
+		mounts: (main.volumes ?? []).map(volume => ({ ...volume, key: nameVolume(volume) })),
+		ignored: [...unusedCommands(main, config), ...dropped.map(nameVolume)],
 	};
 }
 
-// Gets their images, and writes the script that starts them.
+// Gets their images, whose names it returns, and writes the script that starts them.
 function prepareOthers({ model, waits }) {
 	const command = COMPOSE.join(' ');
 	const awaited = condition => Object.keys(waits).filter(name => waits[name].condition === condition).map(quote);
@@ -135,16 +148,15 @@ function prepareOthers({ model, waits }) {
 
 	fs.writeFileSync(MODEL, JSON.stringify(model));
 	run([...COMPOSE, 'pull', '--ignore-buildable'], { env: environment });
-	if (Object.values(model.services).some(service => service.build)) {
+	if (Object.values(model.services).some(service => service.build))
 		run([...COMPOSE, 'build'], { env: environment });
-		run(['docker', 'builder', 'prune', '--all', '--force']);
-	}
 	fs.writeFileSync(START, [
 		`${command} up --detach --no-build --pull never`,
 		...healthy.length > 0 ? [`${command} up --wait --no-build --pull never --no-deps ${healthy.join(' ')}`] : [],
 		...awaited('service_completed_successfully')
 			.map(name => `test "$(docker wait "$(${command} ps --all --quiet ${name})")" = 0`),
 	].join('\n'));
+	return Object.entries(model.services).map(([name, service]) => service.image ?? `${model.name}-${name}`);
 }
 
 function nameServices({ hosts }) {

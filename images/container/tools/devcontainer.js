@@ -4,14 +4,15 @@
 
 const fs = require('fs');
 const path = require('path');
-const { REPO, capture, parseVariables, checkInRepo } = require('./common');
+const { REPO, run, capture, parseVariables, checkInRepo } = require('./common');
 const compose = require('./compose');
+const mounts = require('./mounts');
 const { HOOKS } = require('./lifecycle');
 
-const HOST_KEYS = ['initializeCommand', 'mounts', 'runArgs', 'appPort', 'forwardPorts', 'secrets'];
+const HOST_KEYS = ['initializeCommand', 'runArgs', 'appPort', 'forwardPorts', 'secrets', 'hostRequirements'];
 
-// Its stack traces and excerpts of generated files would push the cause of a failure out of the last lines.
-const NOISE = String.raw`s/^\[[0-9T:.-]+Z\] ?//; /^ *(at |[0-9]+ \||-*$)/d`;
+// Its stack traces, excerpts of generated files and harmless complaints would hide the cause of a failure.
+const NOISE = String.raw`s/^\[[0-9T:.-]+Z\] ?//; /^ *(at |[0-9]+ \||-*$|Failed to fetch control manifest|Files to omit)/d`;
 
 function tool(command, file, ...args) {
 	const script = `{ devcontainer "$@" 2>&1 >&3 | sed -Eu '${NOISE}' >&2; exit $PIPESTATUS; } 3>&1`;
@@ -39,27 +40,41 @@ function localVariables(file) {
 	return [...text.matchAll(/\$\{(?:localEnv|env):(\w+)/g)].map(match => `\${localEnv:${match[1]}}`);
 }
 
-// Where the file expects the clone. It may know that by the checkout's name, which here is always "repo".
-function workspaceLinks(workspace, project) {
-	const target = /(?:^|,)(?:target|dst|destination)=([^,]+)/.exec(workspace.workspaceMount ?? '')?.[1];
+// The file may know the clone by the checkout's name, which here is always "repo".
+function workspaceMounts({ workspaceMount }, project) {
+	const whole = { type: 'bind', source: REPO };
+	const given = mounts.parse(workspaceMount ?? '', 'workspaceMount');
 
-	return [target, `/workspaces/${project}`].filter(Boolean).map(link => [link, REPO]);
+	return [
+		...given.target ? [mounts.isOfClone(given) ? given : { ...given, ...whole }] : [],
+		{ ...whole, target: `/workspaces/${project}` },
+	];
 }
 
+// For such a file, all that the tool's build would do is to add a label to the image.
+const namesOnlyImage = config => typeof config.image === 'string' &&
+	!config.build && !config.dockerFile && !config.dockerComposeFile && Object.keys(config.features ?? {}).length === 0;
+
 function build(file, project, name, createContainer) {
-	const { configuration: config, workspace } = JSON.parse(tool('read-configuration', file));
+	// If the container has this label, the tool takes the file's keys to be in the image already.
+	const read = (label, ...args) => JSON.parse(tool('read-configuration', file, '--id-label', `${label}=1`, ...args));
+	const { configuration: config, workspace } = read(name);
+	const isBuilt = !namesOnlyImage(config);
 
 	checkPaths(config, path.dirname(file));
 
 	const model = config.dockerComposeFile && compose.read(config, path.dirname(file));
 
-	tool('build', file, '--image-name', name);
+	if (isBuilt) {
+		tool('build', file, '--image-name', name);
+	} else {
+		run(['docker', 'pull', '--', config.image]);
+		run(['docker', 'tag', '--', config.image, name]);
+	}
 
 	const container = createContainer({ ...model?.variables, ...config.containerEnv });
 	// With what the base image and the features add.
-	const merged = JSON.parse(tool('read-configuration', file, '--include-merged-configuration',
-		'--container-id', name, '--id-label', `${name}=1`)).mergedConfiguration;
-	const folder = workspace.workspaceFolder ?? REPO;
+	const merged = read(isBuilt ? name : 'absent', '--include-merged-configuration', '--container-id', name).mergedConfiguration;
 
 	return {
 		user: merged.remoteUser || merged.containerUser || model?.user || container.User,
@@ -68,11 +83,16 @@ function build(file, project, name, createContainer) {
 		probe: merged.userEnvProbe ?? 'loginInteractiveShell',
 		ignored: [
 			...HOST_KEYS.filter(key => Object.keys(merged[key] ?? {}).length > 0 || merged[key] > 0),
+			...!model && merged.overrideCommand === false ? ['overrideCommand'] : [],
 			...localVariables(file),
 			...model?.ignored ?? [],
 		],
-		folder,
-		links: [...model?.links ?? [], ...workspaceLinks(workspace, project), [folder, REPO, 'if missing']],
+		folder: workspace.workspaceFolder ?? REPO,
+		mounts: [
+			...model?.mounts ?? [],
+			...workspaceMounts(workspace, project),
+			...(merged.mounts ?? []).map(mount => mounts.parse(mount, 'mounts')),
+		],
 		hooks: Object.fromEntries(HOOKS.map(hook => [hook, merged[`${hook}s`] ?? []])),
 		entrypoints: merged.entrypoints ?? [],
 		compose: model?.hasOthers ? model : undefined,

@@ -7,6 +7,7 @@ here=/opt/vmrun/container
 # shellcheck source=/dev/null
 . $here/hooks/settings
 
+[ ! -s $here/hooks/folders ] || /bin/sh $here/hooks/folders
 cd /home/agent/repo
 [ ! -d "$folder" ] || [ "$folder" = / ] || cd "$folder"
 if $as_root; then

@@ -26,7 +26,7 @@ function script(command) {
 }
 
 // Returns the report's fields: the hooks that go before a project's setup, and whether a boot has work.
-function install(plan, account) {
+function install(plan, account, folders) {
 	const used = Object.keys(plan.hooks).filter(hook => plan.hooks[hook].length > 0);
 	const create = CREATE_HOOKS.filter(hook => used.includes(hook));
 	const write = (name, lines) => fs.writeFileSync(`${DIR}/${name}`, lines.map(line => `${line}\n`).join(''));
@@ -34,6 +34,7 @@ function install(plan, account) {
 	fs.mkdirSync(DIR);
 	fs.chownSync(DIR, UID, UID);
 	used.forEach(hook => write(hook, plan.hooks[hook].map(script)));
+	write('folders', folders.map(folder => `mkdir -p ${quote(folder)}`));
 	write('entrypoints', plan.entrypoints);
 	write('settings', [`folder=${quote(plan.folder ?? '')}`, `as_root=${account.isRoot}`, `last_create=${create.at(-1) ?? ''}`]);
 	if (create.length === 0)

@@ -117,24 +117,8 @@ function replace() {
 	provideSudo();
 }
 
-// With the symlinks resolved in as much of it as exists.
-const resolve = file => fs.existsSync(file) ? fs.realpathSync(file) : path.join(resolve(path.dirname(file)), path.basename(file));
+// Whether a path is, holds or lies in a folder that the guest itself needs.
+const isVmruns = file => [OWN, ...MOUNTED.map(name => `/${name}`)].some(dir => isWithin(file, dir) || isWithin(dir, file)) ||
+	file === '/';
 
-// Each link takes the place of a mount of the clone, which would hide what the image has there.
-function linkWorkspaces(links) {
-	for (const [link, target, onlyIfMissing] of links) {
-		// An empty folder stands in for the clone, so that one link can lead through another.
-		fs.mkdirSync(target, { recursive: true });
-
-		const place = resolve(path.resolve('/', link));
-
-		if (place === '/' || isWithin(HOME, place) || isWithin(place, REPO) || (onlyIfMissing && lstat(place)))
-			continue;
-		fs.mkdirSync(path.dirname(place), { recursive: true });
-		remove(place);
-		fs.symlinkSync(target, place);
-	}
-	remove(REPO);
-}
-
-module.exports = { NEXT, LOGIN_PATH, debian, replace, linkWorkspaces };
+module.exports = { NEXT, LOGIN_PATH, debian, replace, isVmruns };

@@ -3,11 +3,11 @@
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
-#include "common/os/file.h"
 #include "common/os/program.h"
 #include "common/text/say.h"
 #include "common/wire/git.h"
 #include "images/store/layout.h"
+#include "vmrun/task/container/file.h"
 #include "vmrun/task/container/make.h"
 #include "vmrun/task/container/report.h"
 #include "vmrun/task/project_layer/history.h"
@@ -30,11 +30,12 @@ static const char *const dependency_files[] = {
 	NULL,
 };
 
-static const struct setting *find_setting(const struct settings *settings, const char *kind)
+static const struct setting *find_setting(const struct settings *settings,
+					  const struct environment_kind *kind)
 {
 	for (size_t i = settings->len; i-- > 0;)
 		if (settings->items[i].key == SETTING_ENVIRONMENT &&
-		    str_eq(settings->items[i].text, kind))
+		    environment_is_named(kind, settings->items[i].text))
 			return &settings->items[i];
 	return NULL;
 }
@@ -70,7 +71,7 @@ static int choose_kind(const struct settings *settings, const struct environment
 		winner = settings_last(settings, SETTING_IMAGE);
 	for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
 		const struct environment_kind *kind = &environment_kinds[kinds[i]];
-		const struct setting *given = find_setting(settings, kind->name);
+		const struct setting *given = find_setting(settings, kind);
 
 		if (!settings->environments.has[kinds[i]])
 			continue;
@@ -89,34 +90,24 @@ static void add_allowed_hosts(const struct settings *settings, struct strv *rule
 			strv_push(rules, settings->items[i].text);
 }
 
-/* Leaves job->file NULL if the user's commit has none, or there is no such commit. */
-static int find_file(struct container_job *job, struct err *err)
+/* Leaves the tree empty if the user has no commit. */
+static int read_tree(struct container_job *job, struct err *err)
 {
 	const char *base = job->order->task->base;
 	AUTO(git_free) struct git git = { 0 };
 
 	history_open(job->order->checkout, &git);
 	job->commit = base ? history_own_commit(&git, base) : NULL;
-	if (job->commit && tree_listing_read(&git, job->commit, &job->tree, err) < 0)
-		return -1;
-	for (const char *const *file = job->kind->files; *file && !job->file; file++)
-		if (tree_listing_has(&job->tree, *file))
-			job->file = *file;
-	return 0;
+	return job->commit ? tree_listing_read(&git, job->commit, &job->tree, err) : 0;
 }
 
 /* The user's own settings are for all projects, and so for those with no such file too. */
-static int do_without(const struct container_job *job, const struct settings *settings,
-		      struct err *err)
+static int do_without(const struct container_job *job, const struct setting *given,
+		      const struct err *err)
 {
-	const struct setting *given = find_setting(settings, job->kind->name);
-	AUTO_FREE char *path = xasprintf("%s/%s", job->order->checkout->top, job->kind->files[0]);
-
-	err_set(err, "the environment '%s' needs a %s that is committed to a local branch",
-		job->kind->name, job->kind->files[0]);
 	if (given->is_from_project || str_after(given->origin, "--"))
-		return err_hint(err, "Commit it, or give --environment none.");
-	if (file_exists(path))
+		return -1;
+	if (environment_find_file(job->kind, job->order->checkout->top))
 		say("warning: %s", err->text);
 	return 0;
 }
@@ -148,7 +139,7 @@ static int make_prefix(struct container_job *job, struct err *err)
 	    history_diff_inputs(&git, "--raw", EMPTY_TREE, job->commit, job->kind->inputs, &inputs,
 				err) < 0)
 		return -1;
-	buf_printf(&text, "%s %s %s\n", job->kind->name, job->builder.id, owner);
+	buf_printf(&text, "%s %s %s\n", job->file, job->builder.id, owner);
 	for (size_t i = 0; i < inputs.len; i++)
 		buf_append(&text, inputs.items[i], strlen(inputs.items[i]) + 1);
 	if (shape.sparse)
@@ -209,15 +200,18 @@ int container_use(const struct build_options *options, const struct layer_order 
 		  struct settings *settings, struct image *out, struct err *err)
 {
 	AUTO(container_job_free) struct container_job job = { .options = options, .order = order };
+	const struct setting *given;
 
 	if (choose_kind(settings, &job.kind, err) < 0)
 		return -1;
 	if (!job.kind)
 		return 0;
-	if (find_file(&job, err) < 0)
+	if (read_tree(&job, err) < 0)
 		return -1;
+	given = find_setting(settings, job.kind);
+	job.file = container_find_file(&job.tree, job.kind, given->text, err);
 	if (!job.file)
-		return do_without(&job, settings, err);
+		return do_without(&job, given, err);
 	add_allowed_hosts(settings, &job.allow);
 	strv_extend(&job.allow, strv_array(&settings->setup.allow));
 	if (find_or_build(&job, out, err) < 0)
@@ -238,8 +232,7 @@ void container_prepare_setup(const struct image *image, struct settings *setting
 	AUTO(strv_free) struct strv inputs = { 0 };
 
 	if (image->ignored.len > 0)
-		say("ignored in the dev container, since they would act on this machine: %s",
-		    ignored);
+		say("ignored in the dev container: %s", ignored);
 	if (image->hooks.len == 0)
 		return;
 	add_allowed_hosts(settings, &settings->setup.allow);

@@ -158,6 +158,7 @@ int container_make(const struct container_job *job, const struct stage *stage, s
 
 void container_job_free(struct container_job *job)
 {
+	free(job->file);
 	free(job->commit);
 	tree_listing_free(&job->tree);
 	strv_free(&job->allow);

@@ -11,7 +11,7 @@ struct container_job {
 	const struct build_options *options;
 	const struct layer_order *order;
 	const struct environment_kind *kind;
-	const char *file; /* the one of the kind's that the commit has */
+	char *file; /* the one of the kind's that the commit has */
 	char *commit;
 	struct tree_listing tree;
 	struct strv allow;

@@ -1,7 +1,7 @@
 /*
  * What the build of a container tells the host, as a message's fields. Trusts none of it.
  *   env...      NAME=VALUE, for every command
- *   ignored...  each key that would have acted on the host
+ *   ignored...  each key that has no effect, mostly since it would act on the host
  *   input...    each file or folder of the commit that the build read
  *   listed...   each folder whose names it read
  *   hook...     each of the commands for a container's creation that it has

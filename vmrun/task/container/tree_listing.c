@@ -1,5 +1,7 @@
 #include "vmrun/task/container/tree_listing.h"
 
+#include <fnmatch.h>
+
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
@@ -23,12 +25,11 @@ static const char *path_of(const char *entry)
 	return tab ? tab + 1 : entry;
 }
 
-bool tree_listing_has(const struct tree_listing *tree, const char *path)
+void tree_listing_match(const struct tree_listing *tree, const char *glob, struct strv *paths)
 {
 	for (size_t i = 0; i < tree->entries.len; i++)
-		if (str_eq(path_of(tree->entries.items[i]), path))
-			return true;
-	return false;
+		if (fnmatch(glob, path_of(tree->entries.items[i]), FNM_PATHNAME) == 0)
+			strv_push(paths, path_of(tree->entries.items[i]));
 }
 
 static void add_all(struct strset *set, const struct strv *paths)

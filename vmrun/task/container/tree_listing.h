@@ -12,7 +12,8 @@ struct tree_listing {
 int tree_listing_read(const struct git *git, const char *commit, struct tree_listing *out,
 		      struct err *err);
 
-bool tree_listing_has(const struct tree_listing *tree, const char *path);
+/* Adds the paths that match a glob, whose * stays within a folder. */
+void tree_listing_match(const struct tree_listing *tree, const char *glob, struct strv *paths);
 
 /*
  * Hashes the mode and content of each of inputs, and the names in each of listed, where the top

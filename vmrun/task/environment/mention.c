@@ -4,20 +4,8 @@
 
 #include "common/base/alloc.h"
 #include "common/base/cleanup.h"
-#include "common/os/file.h"
 #include "common/text/say.h"
 #include "vmrun/task/settings/environment.h"
-
-static const char *find_file(const char *top, const struct environment_kind *kind)
-{
-	for (const char *const *name = kind->files; *name; name++) {
-		AUTO_FREE char *path = xasprintf("%s/%s", top, *name);
-
-		if (file_exists(path))
-			return *name;
-	}
-	return NULL;
-}
 
 static bool is_first_time(const struct project *project, const struct environment_kind *kind)
 {
@@ -31,7 +19,7 @@ void environment_mention(const struct task *task)
 {
 	for (enum environment i = 0; i < ENVIRONMENT_COUNT; i++) {
 		const struct environment_kind *kind = &environment_kinds[i];
-		const char *file = find_file(task->repo, kind);
+		const char *file = environment_find_file(kind, task->repo);
 
 		if (file && is_first_time(&task->project, kind))
 			say("this project has a %s. For its tools, add: --environment %s", file,

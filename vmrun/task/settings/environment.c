@@ -1,5 +1,9 @@
 #include "vmrun/task/settings/environment.h"
 
+#include <glob.h>
+
+#include "common/base/buf.h"
+#include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/base/strv.h"
 
@@ -7,7 +11,7 @@
 const struct environment_kind environment_kinds[ENVIRONMENT_COUNT] = {
 	[ENVIRONMENT_DEVCONTAINER] = {
 		"devcontainer",
-		.files = ARGV(".devcontainer/devcontainer.json", ".devcontainer.json"),
+		.files = ARGV(".devcontainer/devcontainer.json", ".devcontainer.json", DEVCONTAINER_FILE("*")),
 		.inputs = ARGV(".devcontainer/**", ".devcontainer.json"),
 	},
 	[ENVIRONMENT_DOCKERFILE] = {
@@ -28,6 +32,34 @@ const struct environment_kind environment_kinds[ENVIRONMENT_COUNT] = {
 };
 /* clang-format on */
 
+bool environment_is_named(const struct environment_kind *kind, const char *value)
+{
+	const char *choice = str_after(value, DEVCONTAINER_CHOICE);
+
+	if (choice)
+		return *choice && kind == &environment_kinds[ENVIRONMENT_DEVCONTAINER];
+	return str_eq(value, kind->name);
+}
+
+static bool has_match(const char *top, const char *file)
+{
+	AUTO(buf_free) struct buf pattern = { 0 };
+	AUTO(globfree) glob_t found = { 0 };
+
+	for (; *top; top++)
+		buf_printf(&pattern, "%s%c", strchr("*?[\\", *top) ? "\\" : "", *top);
+	buf_printf(&pattern, "/%s", file);
+	return glob(pattern.data, GLOB_NOSORT, NULL, &found) == 0;
+}
+
+const char *environment_find_file(const struct environment_kind *kind, const char *top)
+{
+	for (const char *const *file = kind->files; *file; file++)
+		if (has_match(top, *file))
+			return *file;
+	return NULL;
+}
+
 int environments_add(struct environments *chosen, const char *name, struct err *err)
 {
 	if (str_eq(name, ENVIRONMENT_NONE)) {
@@ -35,7 +67,7 @@ int environments_add(struct environments *chosen, const char *name, struct err *
 		return 0;
 	}
 	for (enum environment kind = 0; kind < ENVIRONMENT_COUNT; kind++) {
-		if (str_eq(name, environment_kinds[kind].name)) {
+		if (environment_is_named(&environment_kinds[kind], name)) {
 			chosen->is_given = chosen->has[kind] = true;
 			return 0;
 		}

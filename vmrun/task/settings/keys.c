@@ -316,7 +316,8 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		"environment", parse_environment, .is_list = true,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = ENVIRONMENT_NAMES,
 		.help = "Get the tools that the project names",
-		.details = "They are evaluated only in a VM. '" ENVIRONMENT_NONE "' undoes earlier values.",
+		.details = "They are evaluated only in a VM. '" ENVIRONMENT_NONE "' undoes earlier values. "
+			   DEVCONTAINER_CHOICE "NAME chooses the one in .devcontainer/NAME.",
 		.effect = "Have the environment '{}', which a VM builds from your commits",
 	},
 	[SETTING_NIX_ROOT] = {
