@@ -23,11 +23,12 @@ services:
   docker:
     run: |
       . /etc/default/docker
-      # Where `service docker` looks for it.
-      echo $$ >/run/docker-ssd.pid
       # Containers inherit this limit.
       ulimit -n "$(ulimit -Hn)"
-      exec dockerd $DOCKER_OPTS
+      # `service docker` looks for that file.
+      start() { sh -c 'echo $$ >/run/docker-ssd.pid && exec dockerd "$@"' sh $DOCKER_OPTS; }
+      # dockerd gives containerd 15 s, which is too little for a first start on a busy machine.
+      start || start
     # The socket comes early, and holds a request until the daemon is ready.
     ready: test -S /run/docker.sock && curl -fsS --unix-socket /run/docker.sock http://localhost/_ping
     timeout: 5m

@@ -21,9 +21,13 @@ exec /usr/bin/env -i PATH=/usr/sbin:/usr/bin DOCKER_HOST=unix://$run/docker.sock
 	. /etc/default/docker
 	ulimit -n "$(ulimit -Hn)"
 	mkdir -p "$0"
-	dockerd --host "$DOCKER_HOST" --pidfile "$0/docker.pid" --exec-root "$0" --bridge none >"$0/docker.log" 2>&1 &
-	until [ -S "$0/docker.sock" ] && curl -fs --unix-socket "$0/docker.sock" http://localhost/_ping >/dev/null; do
-		kill -0 $! || { tail "$0/docker.log"; exit 1; }
-		sleep 0.1
-	done
+	start() {
+		dockerd --host "$DOCKER_HOST" --pidfile "$0/docker.pid" --exec-root "$0" --bridge none >"$0/docker.log" 2>&1 &
+		until [ -S "$0/docker.sock" ] && curl -fs --unix-socket "$0/docker.sock" http://localhost/_ping >/dev/null; do
+			kill -0 $! 2>/dev/null || return 1
+			sleep 0.1
+		done
+	}
+	# dockerd gives containerd 15 s, which is too little for a first start on a busy machine.
+	start || start || { tail "$0/docker.log"; exit 1; }
 	. /etc/vmrun-compose.sh' $run
