@@ -20,24 +20,6 @@ use_agent() {
 	END
 }
 
-# press KEY TEXT: until TEXT is in the last question on the screen.
-press() {
-	term send-keys -t w "$1"
-	eventually "$patience_s" asks "$2"
-}
-
-asks() {
-	local screen
-
-	screen=$(screen_of w)
-	[[ ${screen##*$'\n== '} == *"$1"* ]]
-}
-
-pick_in_window() {
-	enter w "vmrun pick $1"
-	eventually "$patience_s" asks "$2"
-}
-
 changed_lines() {
 	grep '^[-+][^-+]' | tr -d '\n'
 }

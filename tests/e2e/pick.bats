@@ -101,24 +101,6 @@ own_work() {
 	git rev-parse HEAD
 }
 
-# press KEY... TEXT: until TEXT is in the last question on the screen.
-press() {
-	term send-keys -t w "${@:1:$#-1}"
-	eventually "$patience_s" asks "${!#}"
-}
-
-asks() {
-	local screen
-
-	screen=$(screen_of w)
-	[[ ${screen##*$'\n== '} == *"$1"* ]]
-}
-
-pick_in_window() {
-	enter w "vmrun pick $1"
-	eventually "$patience_s" asks "$2"
-}
-
 was_refused() {
 	(($(screen_of w | grep -c 'Not taken') == $1))
 }

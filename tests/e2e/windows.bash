@@ -91,3 +91,23 @@ vmrun_in() {
 is_back_on_host() {
 	! vmrun_in "$1" >/dev/null
 }
+
+# For pick, in the window "w".
+
+# press KEY... TEXT: until TEXT is in the last question on the screen.
+press() {
+	term send-keys -t w "${@:1:$#-1}"
+	eventually "$patience_s" asks "${!#}"
+}
+
+asks() {
+	local screen
+
+	screen=$(screen_of w)
+	[[ ${screen##*$'\n== '} == *"$1"* ]]
+}
+
+pick_in_window() {
+	enter w "vmrun pick $1"
+	eventually "$patience_s" asks "$2"
+}
