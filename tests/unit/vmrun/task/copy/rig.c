@@ -46,9 +46,9 @@ static void side_open(struct side *side, const char *machine, unsigned number)
 {
 	AUTO_FREE char *cwd = getcwd(NULL, 0);
 
-	side->places = (struct places){ xasprintf("%s/%s/config", cwd, machine),
-					xasprintf("%s/%s/state", cwd, machine),
-					xasprintf("%s/%s/data", cwd, machine) };
+	side->places = (struct places){ .config = xasprintf("%s/%s/config", cwd, machine),
+					.state = xasprintf("%s/%s/state", cwd, machine),
+					.data = xasprintf("%s/%s/data", cwd, machine) };
 	side->task.name = xasprintf("t%u", number);
 	side->task.vm.image = xstrdup("image");
 	side->seed = (struct seed){ &side->task.project, &side->checkout, .task = side->task.name };

@@ -16,7 +16,8 @@ static struct kind kind_in(char *dir, const struct task *task)
 {
 	struct kind kind;
 
-	assert_ok(kind_of(&(struct places){ dir, dir, dir }, task, &kind, &test_err));
+	assert_ok(kind_of(&(struct places){ .config = dir, .state = dir, .data = dir }, task, &kind,
+			  &test_err));
 	return kind;
 }
 
