@@ -11,6 +11,8 @@
 
 #define CHUNK_BYTES 4096
 #define EVENT_MAX (1 << 20)
+/* Of one line. Each costs a parse of all the rest, and another machine may have written it. */
+#define TORN_EVENTS_MAX 16
 #define EVENT_START "{\"time\":"
 
 /* These readers return the bytes of the file that they used, 0 if an entry is incomplete, or -1. */
@@ -26,7 +28,7 @@ static ssize_t append_chunk(int fd, off_t offset, struct buf *out)
 /* After a crash, the next event is appended to whatever part of the last one was written. */
 static void drop_torn_start(struct buf *line)
 {
-	while (line->len > 0) {
+	for (int torn = 0; line->len > 0 && torn <= TORN_EVENTS_MAX; torn++) {
 		json_auto_t *event = json_loadb(line->data, line->len, JSON_ALLOW_NUL, NULL);
 		const char *next;
 
@@ -35,6 +37,7 @@ static void drop_torn_start(struct buf *line)
 		next = memmem(line->data + 1, line->len - 1, EVENT_START, strlen(EVENT_START));
 		buf_consume(line, next ? (size_t)(next - line->data) : line->len);
 	}
+	buf_truncate(line, 0);
 }
 
 static ssize_t read_event(int fd, off_t offset, struct buf *line)

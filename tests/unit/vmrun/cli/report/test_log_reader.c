@@ -125,6 +125,18 @@ static void events_come_as_whole_lines(void **state)
 	assert_holds(LOG_OF_BYTES, text);
 }
 
+static void a_line_of_countless_torn_events_is_left_out(void **state)
+{
+	AUTO(buf_free) struct buf text = { 0 };
+
+	(void)state;
+	for (int i = 0; i < 100000; i++)
+		buf_puts(&text, "{\"time\":");
+	buf_puts(&text, "1}\n{\"time\":2}\n");
+	test_write("log", text.data);
+	assert_holds(LOG_OF_EVENTS, "{\"time\":2}\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -133,6 +145,7 @@ int main(void)
 		scratch_test(torn_entry_hides_nothing),
 		scratch_test(zeroes_left_by_a_power_cut_are_no_entries),
 		scratch_test(events_come_as_whole_lines),
+		scratch_test(a_line_of_countless_torn_events_is_left_out),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
