@@ -1,15 +1,13 @@
 /*
  * What another machine answers. The input is a byte that says how the stream is cut up, then the
- * stream: a greeting, and the answer to LINK_STATUS. It must not change what the user asked for,
- * discard a task, or give anything that is unsafe to show.
+ * stream: a greeting, and an answer, which each reader gets. It must not change what the user asked
+ * for, discard a task, or give anything that is unsafe to show.
  */
-#include "tests/fuzz/fuzz.h"
+#include "tests/fuzz/link/streams.h"
 #include "vmrun/state/link/failure.h"
 #include "vmrun/state/link/health.h"
 #include "vmrun/state/link/task_status.h"
 #include "vmrun/state/store/activity.h"
-
-#define MACHINE "far"
 
 static void check_greeting(const struct greeting *greeting)
 {
@@ -74,6 +72,7 @@ void fuzz_one(struct cursor input)
 
 	if (!read_greeting(&input, piece_len))
 		return;
+	check_streams(input);
 	buf_append(&heard, input.at, input.left);
 	for (; (found = survey_next(&input, MACHINE, &row, &err)) > 0; rows++)
 		check_row(&row);
@@ -108,5 +107,9 @@ void fuzz_make_seeds(void)
 	append(&seed, &row);
 	append(&seed, &absent);
 	append(&seed, &done);
+	fuzz_seed(seed.data, seed.len);
+	buf_truncate(&seed, 0);
+	buf_printf(&seed, "\x03%s", greeting);
+	append_streams_seed(&seed);
 	fuzz_seed(seed.data, seed.len);
 }
