@@ -85,7 +85,7 @@ set_tests_properties(e2e-image PROPERTIES
 	LABELS e2e TIMEOUT 900 ENVIRONMENT "${e2e_env}" FIXTURES_SETUP image COST 1000)
 
 # These would take CI past half an hour, and are left to the long test `slow`.
-set(slow_suites attempts-day away-rescue bench checkouts examples faults fork-recovery host-port-flood limits manual other-machine-recovery presets progress recovery rescue-tar resize same-image standby streams tell-recovery)
+set(slow_suites attempts-day away-rescue away-trouble bench checkouts examples faults fork-recovery host-port-flood limits manual other-machine-recovery presets progress recovery rescue-tar resize same-image standby streams tell-recovery)
 
 file(GLOB suites CONFIGURE_DEPENDS e2e/*.bats)
 foreach(suite ${suites})

@@ -75,3 +75,19 @@ assert_nothing_left_there() {
 has_no_master() {
 	[[ -z $(find "$state_dir/machines" -type s) ]]
 }
+
+# take_over saves|replaced|branches SCRIPT: the machine now says that this group of refs has changed,
+# and runs the script in the agent's clone.
+take_over() {
+	local -A offsets=([saves]=0 [replaced]=32 [branches]=64)
+	local at=${offsets[$1]} dir digest
+
+	dir=$(machine_dir far)
+	digest=$(jq -r .digest_there "$state_dir/tasks/t/task.json")
+	printf 'cd %q\n%s\n' "$(guest_dir t)" "$2" >"$dir/script"
+	mkdir -p "$dir/bin"
+	printf '#!/bin/sh\nexec %q %q %q\n' "$build_dir/tests/tools/hostile-machine" \
+		"${digest:0:at}x${digest:at+1}" "sh $dir/script" >"$dir/bin/vmrun"
+	chmod +x "$dir/bin/vmrun"
+	echo "PATH=$dir/bin:\$PATH" >"$dir/home/.bashrc"
+}

@@ -6,6 +6,7 @@
 load helpers
 load other-machine
 load away-task
+load tell
 
 # standing TASK: the COMMITS of ls, and whether it has unfetched work and a last copy.
 standing() {
@@ -140,6 +141,37 @@ stored_objects() {
 	assert_equal "$(work_refs lost && work_refs far-off)" "$before"
 }
 
+@test "a message that waits there holds up a discard, and --force warns of it" {
+	use_toy_agent
+	make_far
+	for task in t u; do
+		begin_away $task
+		edit_record $task '.agent = "toy"'
+		state_dir=$(machine_state far) edit_record $task '.agent = "toy"'
+		echo '{"format": 1, "prompts": [{"text": "Go on", "id": 7, "pending": true}]}' |
+			tee "$(machine_state far)/tasks/$task/prompts.json" >"$state_dir/tasks/$task/prompts.json"
+	done
+	run -1 vmrun discard t
+	assert_contains "$output" '1 message'
+	run -0 vmrun discard --force t
+	assert_contains "$output" 'discarding it anyway'
+	run -0 vmrun discard --force --purge u
+	assert_contains "$output" 'discarding it anyway'
+	assert_nothing_left_there
+}
+
+@test "a machine can put no message in the user's mouth, nor turn a --drop into a resume" {
+	use_toy_agent
+	make_far
+	begin_away t
+	edit_record t '.agent = "toy"'
+	vmrun ls >/dev/null
+	take_over saves true
+	run -0 vmrun tell --drop t
+	run -125 vmrun tell t
+	assert_contains "$output" 'a message waits on far that is not on record here'
+}
+
 @test "the result of --rm comes here when it is asked for, and gc clears a launch that was cut short" {
 	make_far
 	begin_away t
@@ -157,22 +189,6 @@ stored_objects() {
 	assert_equal "$(work_refs t)" "$expected"
 	assert_equal "$(vmrun gc --json | jq -r '.[] | select(.kind == "task").name')" cut
 	eventually 10 has_no_master
-}
-
-# take_over saves|replaced|branches SCRIPT: the machine now says that this group of refs has changed,
-# and runs the script in the agent's clone.
-take_over() {
-	local -A offsets=([saves]=0 [replaced]=32 [branches]=64)
-	local at=${offsets[$1]} dir digest
-
-	dir=$(machine_dir far)
-	digest=$(jq -r .digest_there "$state_dir/tasks/t/task.json")
-	printf 'cd %q\n%s\n' "$(guest_dir t)" "$2" >"$dir/script"
-	mkdir -p "$dir/bin"
-	printf '#!/bin/sh\nexec %q %q %q\n' "$build_dir/tests/tools/hostile-machine" \
-		"${digest:0:at}x${digest:at+1}" "sh $dir/script" >"$dir/bin/vmrun"
-	chmod +x "$dir/bin/vmrun"
-	echo "PATH=$dir/bin:\$PATH" >"$dir/home/.bashrc"
 }
 
 # assert_refused GROUP REASON SCRIPT

@@ -154,6 +154,25 @@ has_standby_vm() {
 	run -6 vmrun wait t
 }
 
+@test "a guest's port there is forwarded here, until the task is stopped" {
+	make_machine box
+	start_task t --on box
+	vmrun exec t -- sh -c 'cat >/tmp/server.pl
+		setsid -f perl /tmp/server.pl 127.0.0.1 8000 >/dev/null 2>&1
+		until ss -Hlt sport = 8000 | grep -q .; do sleep 0.2; done' <"$BATS_TEST_DIRNAME/forward.pl"
+	vmrun forward t 0:8000 >../url 2>../out 3>&- &
+	launcher=$!
+	eventually 30 test -s ../url
+	# More at once than sshd lets one connection carry.
+	run -0 curl -sS --noproxy '*' --max-time 120 --parallel --parallel-immediate "$(<../url)?[1-12]"
+	assert_equal "$(grep -c 'hello from the guest' <<<"$output")" 12
+	run -1 vmrun forward --reverse t 8001
+	assert_contains "$output" 'cannot reach into this machine'
+	vmrun stop t
+	launcher_ends_with 0
+	assert_equal "$(<../out)" 'vmrun: task t has ended'
+}
+
 @test "the manual's task on another machine" {
 	make_machine build1
 	use_example_settings

@@ -4,7 +4,8 @@
  *   hostile-machine DIGEST SCRIPT
  *
  * Asked for a task's work, it announces that digest, and lets the shell script make the first push,
- * to the remote fd::3,4. Asked for an archive, it sends what the script prints.
+ * to the remote fd::3,4. Asked for an archive, it sends what the script prints. Told anything, it
+ * says that a message waits, whose id is 1.
  */
 #include <signal.h>
 #include <sys/mman.h>
@@ -41,6 +42,11 @@ static int serve(int sock, const char *digest, const char *script, struct err *e
 		if (channel_recv(sock, &request, TIMEOUT_MS, err) < 0)
 			return -1;
 	} while (request.type == LINK_HELLO);
+	if (request.type == LINK_TELL) {
+		msg_add_u64(&done, "waiting", 1);
+		msg_add_u64(&done, "next_id", 1);
+		return channel_send(sock, &done, err);
+	}
 	if (channel_send(sock, &done, err) < 0)
 		return -1;
 	if (request.type == LINK_RESCUE_TAR) {

@@ -19,6 +19,7 @@ static int end_vm(const struct invocation *call, const char *name, bool *tried_t
 {
 	AUTO(control_close) struct control control = CONTROL_INIT;
 
+	control.is_watched = true;
 	if (control_connect(&call->places, name, &control, err) < 0)
 		return err->code == ESRCH ? 0 : -1;
 	if (option_given(call, "force"))

@@ -10,6 +10,7 @@ static int run(const struct invocation *call, struct err *err)
 	AUTO(control_close) struct control control = CONTROL_INIT;
 	AUTO(task_free) struct task task = { 0 };
 
+	control.is_watched = true;
 	if (control_connect(&call->places, name, &control, err) == 0)
 		return follow_stop(&control, name, err) < 0 ? -1
 							    : follow_check_end(&control, name, err);

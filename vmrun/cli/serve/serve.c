@@ -1,8 +1,8 @@
 #include "vmrun/cli/serve/serve.h"
 
-#include "common/base/alloc.h"
 #include <sys/resource.h>
 
+#include "common/base/alloc.h"
 #include "common/base/cleanup.h"
 #include "common/os/file.h"
 #include "common/os/rlimit.h"
@@ -11,8 +11,10 @@
 #include "vmrun/cli/serve/slurm/slurm.h"
 #include "vmrun/cli/serve/streams.h"
 #include "vmrun/state/link/client_id.h"
+#include "vmrun/state/link/full_disk.h"
 #include "vmrun/state/link/greeting.h"
 #include "vmrun/state/link/task_status.h"
+#include "vmrun/state/link/watch.h"
 #include "vmrun/state/store/known_stores.h"
 #include "vmrun/state/work/work.h"
 
@@ -73,6 +75,7 @@ int serve_answer(struct serving *serving, struct msg *answer, struct err *err)
 {
 	if (serving->task && serving->places.state && !msg_get(answer, "unreachable"))
 		add_status(serving, answer);
+	full_disk_describe(&serving->places, answer);
 	serving->answered = true;
 	return channel_send(serving->fd, answer, err);
 }
@@ -95,6 +98,8 @@ static int read_request(struct serving *serving, struct job *job, struct err *er
 	    channel_recv(serving->fd, &serving->request, REQUEST_TIMEOUT_MS, err) < 0)
 		return -1;
 	serving->task = msg_get(&serving->request, "task");
+	if (!serving->is_step && watch_is_wanted(&serving->request) && watch_start_pulse(err) < 0)
+		return -1;
 	known_stores_refresh(&serving->places);
 	return 0;
 }
@@ -115,6 +120,7 @@ static void serve(struct serving *serving, struct job *job)
 	struct err err;
 
 	if (read_request(serving, job, &err) < 0 || handle(serving, job, &err) < 0) {
+		full_disk_explain(&serving->places, &err);
 		msg_set_failed(&answer, &err);
 		if (serving->job && err.code == SLURM_UNREACHABLE)
 			msg_add_u64(&answer, "unreachable", 1);

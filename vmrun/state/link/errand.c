@@ -13,6 +13,7 @@
 #include "common/text/say.h"
 #include "common/wire/channel.h"
 #include "vmrun/state/link/task_link.h"
+#include "vmrun/state/link/watch.h"
 
 /* The reporter's descriptors. */
 enum {
@@ -48,6 +49,7 @@ int errand_call(const struct places *places, struct task *task, struct msg *requ
 
 	answer = answer ?: &unused;
 	msg_add(request, "task", task->name);
+	watch_request(request, WATCH_ANY_PACE);
 	fd = link_open(places, task->machine, request, err);
 	if (fd < 0)
 		return -1;

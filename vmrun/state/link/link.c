@@ -14,6 +14,7 @@
 #include "common/wire/channel.h"
 #include "vmrun/state/link/client_id.h"
 #include "vmrun/state/link/failure.h"
+#include "vmrun/state/link/watch.h"
 #include "vmrun/state/store/task.h"
 
 /* How long the greeting may take. */
@@ -29,7 +30,7 @@
 /* Beside the master's socket, from a failure to reach the machine until it next answers. */
 #define DOWN_SUFFIX ".down"
 
-/* The ssh of each open link. A caller has only the socket, so they are reaped here. */
+/* The processes of open links. A caller has only the socket, so they are reaped here. */
 static struct {
 	pid_t *pids;
 	size_t len;
@@ -134,13 +135,21 @@ static int time_out(struct link *link)
 	return failure_unreachable(link->machine, "it did not answer in time", &link->err);
 }
 
-static void keep_open(struct link *link)
+static int keep_open(struct link *link)
 {
-	sessions.pids = xreallocarray(sessions.pids, sessions.len + 1, sizeof(pid_t));
-	sessions.pids[sessions.len++] = link->pid;
+	if (watch_is_wanted(&link->request)) {
+		pid_t watcher = watch_start(link->machine, &link->request, &link->fd, link->errors,
+					    &link->err);
+
+		if (watcher < 0)
+			return -1;
+		ARRAY_PUSH(sessions.pids, sessions.len, watcher);
+	}
+	ARRAY_PUSH(sessions.pids, sessions.len, link->pid);
 	link->pid = 0;
 	close_fd(&link->errors);
 	mark_down(link, false);
+	return 0;
 }
 
 static void give_up(struct link *link)
@@ -163,9 +172,7 @@ static void advance(struct link *link, bool is_readable, const struct msg *hello
 		link->may_retry = false;
 		heard = start_ssh(link, hello, manner);
 	}
-	if (heard > 0)
-		keep_open(link);
-	else if (heard < 0)
+	if (heard < 0 || (heard > 0 && keep_open(link) < 0))
 		give_up(link);
 }
 

@@ -7,6 +7,8 @@
  * greeting.h), and then answers with MSG_DONE or MSG_FAILED. A request may arrive twice, if the
  * first connection seemed dead, and must be harmless to repeat.
  *
+ * Any request may ask for a pulse (watch.h), and any answer may tell of a full disk (full_disk.h).
+ *
  * Two vmruns talk only if their LINK_PROTOCOL is the same. Raise it with any change here, or in the
  * control protocol, that an older vmrun would misread.
  */
@@ -75,7 +77,7 @@ enum link_message {
 	LINK_RULES,
 	/*
 	 * task, and then a CONTROL_TELL. An errand, whose answer is as to that. If the task is not
-	 * running and a message waits, it also has the first one's id, text and fresh.
+	 * running and a message waits, it also has the first one's id, as next_id.
 	 */
 	LINK_TELL,
 

@@ -10,6 +10,7 @@
 #include "common/os/rlimit.h"
 #include "common/text/say.h"
 #include "vmrun/state/link/failure.h"
+#include "vmrun/state/link/full_disk.h"
 #include "vmrun/state/link/task_link.h"
 #include "vmrun/state/link/task_status.h"
 
@@ -113,6 +114,8 @@ static int hand_out_rows(const struct buf *heard, struct task **tasks, size_t le
 			row = (struct msg){ 0 };
 		}
 	}
+	if (found == 0)
+		full_disk_warn(tasks[0]->machine, &row);
 	return found;
 }
 

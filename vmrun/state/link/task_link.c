@@ -2,6 +2,7 @@
 
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
+#include "vmrun/state/link/full_disk.h"
 #include "vmrun/state/link/task_prompts.h"
 #include "vmrun/state/link/task_status.h"
 #include "vmrun/state/store/task_record.h"
@@ -29,6 +30,7 @@ static bool store(const struct places *places, const struct task *task, const st
 
 void task_link_note(const struct places *places, struct task *task, const struct msg *status)
 {
+	full_disk_warn(task->machine, status);
 	/* A launch has its record here before the other machine hears of it. */
 	if (msg_get(status, "missing") && !task->launched && !store(places, task, status))
 		return;

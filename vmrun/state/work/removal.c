@@ -73,22 +73,21 @@ int removal_check(const char *state_dir, const struct task *task, struct err *er
 			task->name, task->name);
 }
 
-/* Without its disk, a task can never be given the messages that wait for it. */
-static int check_messages(const struct task *task, bool force, struct err *err)
+void removal_warn_of_messages(const struct task *task)
 {
-	if (prompts_check_delivered(task, err) == 0)
-		return 0;
-	if (!force)
-		return -1;
-	say("warning: %.*s; discarding it anyway", (int)strcspn(err->text, "\n"), err->text);
-	return 0;
+	struct err err;
+
+	if (prompts_check_delivered(task, &err) < 0)
+		say("warning: %.*s; discarding it anyway", (int)strcspn(err.text, "\n"), err.text);
 }
 
 /* Returns the removal lock, once nothing else has business with the task. */
 static int begin_removal(const char *state_dir, const struct task *task, bool force,
 			 struct err *err)
 {
-	if (check_messages(task, force, err) < 0)
+	if (force)
+		removal_warn_of_messages(task);
+	else if (prompts_check_delivered(task, err) < 0)
 		return -1;
 	watcher_dismiss(task);
 	return removal_lock(state_dir, err);

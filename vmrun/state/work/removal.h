@@ -27,6 +27,9 @@ int removal_check(const char *state_dir, const struct task *task, struct err *er
 /* Fails as removal_discard() would if the task's work cannot be read. */
 int removal_check_readable(const char *state_dir, const struct task *task, struct err *err);
 
+/* Without its disk, a task can never be given the messages that wait for it. */
+void removal_warn_of_messages(const struct task *task);
+
 int removal_purge(const char *state_dir, struct task *task, bool force, struct err *err);
 
 /*

@@ -13,6 +13,7 @@
 #include "common/wire/channel.h"
 #include "vmrun/state/link/failure.h"
 #include "vmrun/state/link/task_link.h"
+#include "vmrun/state/link/watch.h"
 #include "vmrun/state/work/ref_groups.h"
 #include "vmrun/state/work/unjournaled.h"
 #include "vmrun/task/client/inbox_run.h"
@@ -22,6 +23,9 @@
 #define LOCK_TIMEOUT_MS (60 * 60 * 1000)
 /* For an answer that waits for nothing there. */
 #define ANSWER_TIMEOUT_MS 30000
+/* For all of the work, on top of the save. A caller that wants one can do with older work. */
+#define PATIENCE_MS (15 * 60 * 1000)
+#define PATIENCE_AFTER_SAVE_MS 30000
 #define EXCUSE_TIMEOUT_MS 1000
 /* Enough to delete as many refs as a group can have, and make as many others. */
 #define PUSHES_MAX (2 * (TASK_REPLACED_TIPS_MAX / PUSH_REFS_MAX + 1))
@@ -56,9 +60,11 @@ static int ask(struct collection *collection, const struct collect_save *save, s
 {
 	AUTO(msg_free) struct msg request = { .type = LINK_WORK };
 	struct task *task = collection->task;
+	int save_ms = save ? MAX(clock_left_ms(save->deadline), 1) : 0;
 
 	if (save)
-		msg_add_u64(&request, "save_ms", MAX(clock_left_ms(save->deadline), 1));
+		msg_add_u64(&request, "save_ms", save_ms);
+	watch_request(&request, save ? save_ms + PATIENCE_AFTER_SAVE_MS : PATIENCE_MS);
 	collection->link = task_link_call(collection->places, task, &request, &collection->theirs,
 					  ANSWER_TIMEOUT_MS, err);
 	if (!msg_get(&collection->theirs, "missing"))

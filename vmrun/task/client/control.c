@@ -12,6 +12,7 @@
 #include "common/os/spawn.h"
 #include "common/os/unix_socket.h"
 #include "vmrun/state/link/task_link.h"
+#include "vmrun/state/link/watch.h"
 
 /* Longer than any wait of the supervisor's own, such as that for the boot. */
 #define ANSWER_TIMEOUT_MS (10 * 60 * 1000)
@@ -79,9 +80,12 @@ static int open_tunnel(const struct control *control, enum link_message type, st
 {
 	AUTO(msg_free) struct msg request = { .type = type };
 	AUTO(msg_free) struct msg answer = { 0 };
-	int fd = task_link_call(control->places, control->away, &request, &answer,
-				control->timeout_ms ?: ANSWER_TIMEOUT_MS, err);
+	int fd;
 
+	if (control->is_watched)
+		watch_request(&request, WATCH_ANY_PACE);
+	fd = task_link_call(control->places, control->away, &request, &answer,
+			    control->timeout_ms ?: ANSWER_TIMEOUT_MS, err);
 	if (fd < 0 && answer.type == MSG_FAILED && err->code != LINK_UNREACHABLE &&
 	    !task_is_live(control->away))
 		return not_running(control->away, err);

@@ -18,6 +18,7 @@ struct control {
 	/* Only for a task on another machine. */
 	const struct places *places;
 	struct task *away;
+	bool is_watched; /* from the caller, before it connects: see vmrun/state/link/watch.h */
 };
 
 /* clang-format off */

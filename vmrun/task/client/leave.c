@@ -12,10 +12,12 @@
 #include "vmrun/state/link/task_link.h"
 #include "vmrun/state/link/task_prompts.h"
 #include "vmrun/state/link/task_status.h"
+#include "vmrun/state/link/watch.h"
 #include "vmrun/state/store/result.h"
 #include "vmrun/state/store/task_record.h"
 #include "vmrun/state/store/teardown.h"
 #include "vmrun/state/work/ref_groups.h"
+#include "vmrun/state/work/removal.h"
 #include "vmrun/task/client/collect.h"
 
 #define LOGS_TIMEOUT_MS 60000
@@ -62,8 +64,10 @@ static int receive_logs(const struct places *places, struct task *task, struct e
 	AUTO(msg_free) struct msg request = { .type = LINK_LOG_FILES };
 	uint64_t room = 2 * limit_in(&task->vm.limits, LIMIT_LOG_SIZE) + LOGS_SLACK_BYTES;
 	AUTO(msg_free) struct msg status = { 0 };
-	AUTO_FD int link = task_link_call(places, task, &request, &status, LOGS_TIMEOUT_MS, err);
+	AUTO_FD int link = -1;
 
+	watch_request(&request, 2 * LOGS_TIMEOUT_MS);
+	link = task_link_call(places, task, &request, &status, LOGS_TIMEOUT_MS, err);
 	if (link < 0 || store_last_status(task, &status, err) < 0)
 		return -1;
 	for (const char *const *name = LEAVE_FILES; *name; name++)
@@ -113,6 +117,7 @@ int leave_machine(const struct places *places, struct task *task, enum leave_los
 	if (task_record_write(task, err) < 0 && loss != LEAVE_ALL)
 		return -1;
 	msg_add_u64(&request, "force", loss != LEAVE_NOTHING);
+	watch_request(&request, FORGET_TIMEOUT_MS);
 	link = task_link_call(places, task, &request, &answer, FORGET_TIMEOUT_MS, err);
 	/* A purge makes room, so a full disk must not stop one. */
 	if (link >= 0)
@@ -138,6 +143,7 @@ int leave_record(const struct places *places, struct task *task, struct err *err
 {
 	AUTO_FD int lock = collect_lock(task, err);
 
+	removal_warn_of_messages(task);
 	if (task->discarded_there)
 		result_mark_unseen(task);
 	task->leaving = false;

@@ -81,8 +81,7 @@ bool saving_refresh(const struct places *places, struct task *task, int64_t dead
 		save.failed = saving_request(places, task->name, deadline, &save.err) < 0;
 	} else if (collect_work(places, task, &save, &err) < 0) {
 		say("warning: using the work of task %s that was brought here earlier, which may "
-		    "be "
-		    "old: %s",
+		    "be old: %s",
 		    task->name, err.text);
 		return true;
 	}

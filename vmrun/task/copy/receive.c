@@ -472,9 +472,5 @@ int copy_receive(const struct places *places, int sock, struct copy *out, struct
 		return channel_send(sock, &(struct msg){ .type = COPY_STORED }, err);
 	is_full = err->code == ENOSPC || err->code == EDQUOT;
 	copies_trim_cache(places->state, is_full ? 0 : COPIES_CACHE_BYTES_MAX, &ignored);
-	if (!is_full)
-		return err_wrap(err, "cannot store the copy");
-	err_prepend(err, "the other machine's disk is full");
-	return err_hint(err, "Share less, or free some space there: discard tasks, and then run "
-			     "'vmrun gc --on MACHINE'.");
+	return err_wrap(err, "cannot store the copy");
 }

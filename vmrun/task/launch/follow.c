@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/text/say.h"
+#include "vmrun/state/link/survey.h"
 #include "vmrun/state/store/prompts.h"
 #include "vmrun/task/client/leave.h"
 #include "vmrun/task/client/save.h"
@@ -61,6 +62,9 @@ int follow_check_end(const struct control *control, const char *task, struct err
 	if (msg_get(ended, "shortage"))
 		say("%s", msg_get(ended, "shortage"));
 	prompts_say_waiting(task, msg_get_u64(ended, "waiting", 0), false);
+	/* For the warning, if the cause is that its machine's disk is full. */
+	if (control->away && (msg_get(ended, "error") || msg_get(ended, "save_error")))
+		survey_tasks(control->places, control->away, 1);
 	if (msg_get(ended, "error"))
 		return follow_crashed(task, msg_get(ended, "error"), err);
 	if (msg_get(ended, "save_error"))

@@ -8,6 +8,7 @@
 #include "vmrun/state/link/bulk.h"
 #include "vmrun/state/link/errand.h"
 #include "vmrun/state/link/task_link.h"
+#include "vmrun/state/link/watch.h"
 #include "vmrun/state/store/backing.h"
 #include "vmrun/vm/host/kvm.h"
 
@@ -63,6 +64,7 @@ static int from_machine(const struct places *places, struct task *task, int out,
 					   &download };
 
 	msg_add(&request, "task", task->name);
+	watch_request(&request, WATCH_ANY_PACE);
 	download.link = link_open(places, task->machine, &request, err);
 	/* On a cluster, it first waits for a job. */
 	if (download.link < 0 ||

@@ -130,11 +130,8 @@ int tell_for_client(const struct places *places, const char *name, const struct 
 	if (tell_owner(places, name, &(struct preset){ 0 }, request, &told, answer, err) < 0)
 		return -1;
 	next = prompts_next(&told.prompts);
-	if (next) {
-		msg_add_u64(answer, "id", next->id);
-		msg_add(answer, "text", next->text);
-		msg_add_u64(answer, "fresh", next->fresh);
-	}
+	if (next)
+		msg_add_u64(answer, "next_id", next->id);
 	return 0;
 }
 
@@ -152,23 +149,36 @@ static int note_told_away(const struct task *task, const struct msg *tell, const
 	return task_prompts_update(task, dropped, said.text ? &said : NULL, answer, err);
 }
 
+/* The machine only chooses among what the user has said: it can put no words in a command. */
+static int take_next(uint64_t id, struct told *out, struct err *err)
+{
+	AUTO(prompts_free) struct prompts said = { 0 };
+	const struct task *task = &out->task;
+
+	if (prompts_read(task, &said, err) < 0)
+		return -1;
+	for (size_t i = 0; i < said.len; i++)
+		if (said.items[i].id == id && said.items[i].pending)
+			return prompts_add(&out->prompts, &said.items[i], err);
+	err_set(err, "a message waits on %s that is not on record here, as after a cut link",
+		task->machine);
+	return err_hint(err, "Replace those that wait with: vmrun tell --drop %s TEXT", task->name);
+}
+
 /* The queue is on the task's machine. Of a stopped task's, we get only what the resume needs. */
 static int tell_away(const struct places *places, const char *name, const struct preset *preset,
 		     const struct msg *tell, struct told *out, struct msg *answer, struct err *err)
 {
 	AUTO(msg_free) struct msg request = { .type = LINK_TELL };
-	AUTO(prompt_free) struct prompt next = { .pending = true };
 	AUTO_FD int lock = task_own(places->state, name, OWNER_TIMEOUT_MS, &out->task, err);
 
 	if (lock < 0 || errand_call(places, &out->task, &request, tell, answer, err) < 0 ||
 	    note_told_away(&out->task, tell, answer, err) < 0)
 		return -1;
-	if (!msg_get(answer, "text"))
+	/* With no preset, the user only drops messages, and no answer may have us send keys. */
+	if (!preset->name || !msg_get(answer, "next_id"))
 		return 0;
-	next.id = msg_get_u64(answer, "id", 0);
-	next.fresh = msg_get_u64(answer, "fresh", 0);
-	next.text = prompt_from_text(msg_get(answer, "text"), err);
-	if (!next.text || prompts_add(&out->prompts, &next, err) < 0)
+	if (take_next(msg_get_u64(answer, "next_id", 0), out, err) < 0)
 		return -1;
 	out->lock = take_fd(&lock);
 	return renew_commands(preset, &out->prompts, err);
