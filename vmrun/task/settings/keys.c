@@ -15,7 +15,8 @@
 /* clang-format off */
 const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 	[SETTING_IMAGE] = {
-		"image", value_parse_image, .default_text = IMAGE_DEFAULT, .access = SETTING_HARMLESS,
+		"image", value_parse_image, .default_text = IMAGE_DEFAULT,
+		.access = SETTING_HARMLESS,
 		.commands = SETTING_IN_RUN | SETTING_IN_STANDBY, .value_name = "IMAGE|FILE",
 		.help = "Boot this image, or the image of this recipe",
 		.details = "That holds only for a name: a recipe or docker://HOST/NAME needs trust.",
@@ -48,7 +49,8 @@ const struct setting_kind setting_kinds[SETTING_KEY_COUNT] = {
 		.describe = effect_of_agent,
 	},
 	[SETTING_CPUS] = {
-		"cpus", value_parse_count, .min = 1, .max = SETTING_CPUS_MAX, .access = SETTING_HARMLESS,
+		"cpus", value_parse_count, .min = 1, .max = SETTING_CPUS_MAX,
+		.access = SETTING_HARMLESS,
 		.commands = SETTING_IN_RUN | SETTING_IN_RESUME | SETTING_IN_STANDBY,
 		.value_name = "N",
 		.help = "Give the VM this many CPUs (at first 2; 1 if emulated)",
