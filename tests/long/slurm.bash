@@ -51,7 +51,7 @@ write_slurm_files() {
 		ReturnToService=2
 		NodeName=n[1-2] CPUs=2 RealMemory=8192
 		PartitionName=dev Nodes=n[1-2] MaxTime=120 Default=YES
-		PartitionName=closed Nodes=n[1-2] State=DOWN
+		PartitionName=closed Nodes=n[1-2] MaxTime=1-1:30 State=DOWN
 	END
 	[[ $(/usr/sbin/slurmd -V) == *' 2'[23].* ]] || echo CgroupPlugin=disabled >"$dir/cgroup.conf"
 	echo "as_builder='unshare --map-user=$machine_uid --map-group=$machine_uid'" >"$dir/names"

@@ -64,6 +64,63 @@ static int unreachable(struct err *err)
 	return err_hint(err, "Its jobs go on. Try again when squeue works there.");
 }
 
+/* As sinfo gives them: [DAYS-][HOURS:]MINUTES:SECONDS. Returns 0 for "infinite". */
+static uint64_t parse_minutes(const char *text)
+{
+	const char *after_days = strchr(text, '-');
+	uint64_t days = after_days ? strtoull(text, NULL, 10) : 0;
+	uint64_t seconds = 0;
+	char *end;
+
+	text = after_days ? after_days + 1 : text;
+	do {
+		seconds = seconds * 60 + strtoull(text, &end, 10);
+		text = end + 1;
+	} while (*end == ':');
+	return days * 24 * 60 + seconds / 60;
+}
+
+/* Of that partition, or for NULL of the default one. Returns 0 if there is no known limit. */
+static uint64_t longest_minutes(const char *partition)
+{
+	AUTO(capture_free) struct capture io = { .timeout_ms = LIST_TIMEOUT_MS };
+	AUTO(strv_free) struct strv lines = { 0 };
+	struct err ignored;
+
+	if (run(ARGV("sinfo", "--noheader", "--all", "--format=%P|%l"), "/", &io, &ignored) < 0)
+		return 0;
+	strv_split(&lines, io.out.data, io.out.len, '\n');
+	for (size_t i = 0; i < lines.len; i++) {
+		const char *line = lines.items[i];
+		const char *rest = partition ? str_after(line, partition) : strchr(line, '*');
+		const char *limit = rest ? str_after(rest, "*|") ?: str_after(rest, "|") : NULL;
+
+		if (limit)
+			return parse_minutes(limit);
+	}
+	return 0;
+}
+
+static const char *option_value(const struct strv *options, const char *prefix)
+{
+	const char *value = NULL;
+
+	for (size_t i = 0; i < options->len; i++)
+		value = str_after(options->items[i], prefix) ?: value;
+	return value;
+}
+
+/* By default Slurm takes a job that asks for more than its partition allows, and never runs it. */
+static void fit_time(struct strv *command)
+{
+	const char *partition = option_value(command, "--partition=") ?: getenv("SBATCH_PARTITION");
+	const char *minutes = option_value(command, "--time=");
+	uint64_t longest = minutes ? longest_minutes(partition) : 0;
+
+	if (longest > 0 && strtoull(minutes, NULL, 10) > longest)
+		strv_push_owned(command, xasprintf("--time=%" PRIu64, longest));
+}
+
 int slurm_submit(const char *dir, const struct strv *options, const char *log,
 		 const char *const *argv, uint64_t *id, struct err *err)
 {
@@ -75,6 +132,7 @@ int slurm_submit(const char *dir, const struct strv *options, const char *log,
 				   "--no-requeue", "--export=ALL", "--output=/dev/null"));
 	strv_push_owned(&command, xasprintf("--signal=B:USR1@%d", SLURM_WARNING_S));
 	strv_extend(&command, strv_array(options));
+	fit_time(&command);
 	strv_extend(&command, ARGV(script, log));
 	strv_extend(&command, argv);
 	if (file_write(script, SCRIPT, strlen(SCRIPT), 0600, err) < 0)
