@@ -76,7 +76,6 @@ static int launch(struct boot *boot, struct err *err)
 
 static void describe_vm(const struct vm_spec *vm, struct msg *answer)
 {
-	msg_add(answer, "image", vm->image);
 	msg_add_u64(answer, "cpus", vm->cpus);
 	msg_add_u64(answer, "memory_bytes", vm->memory_bytes);
 	msg_add_u64(answer, "disk_bytes", vm->disk_bytes);

@@ -60,7 +60,7 @@ enum link_message {
 	 * task, has_copy. An errand, which boots a new task, a resumed one or a fork. We go on with
 	 * the copy, if there is one, and then the order: see vmrun/task/launch/away. Once the
 	 * command has started, the connection carries its session, after a MSG_DONE with
-	 *   image, cpus, memory_bytes, disk_bytes  of its VM
+	 *   cpus, memory_bytes, disk_bytes  of its VM
 	 *   phase..., phase_ms...                  for --timings
 	 */
 	LINK_LAUNCH,

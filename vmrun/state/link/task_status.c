@@ -4,6 +4,7 @@
 #include "common/base/cleanup.h"
 #include "common/base/str.h"
 #include "common/net/rule.h"
+#include "images/store/layout.h"
 #include "vmrun/state/link/task_prompts.h"
 #include "vmrun/state/store/activity.h"
 
@@ -40,6 +41,7 @@ static void add_record(struct msg *msg, const struct task *task)
 {
 	msg_add(msg, "task_state", task_state_name(task->state));
 	msg_add_u64(msg, "launched", task->launched);
+	msg_add(msg, "image", task->vm.image ?: "");
 	msg_add_u64(msg, "kvm", task->vm.kvm);
 	msg_add_u64(msg, "ended_s", task->ended_s);
 	if (task->exit_code != NO_EXIT_CODE)
@@ -134,6 +136,7 @@ static void take_work(struct task *task, const struct msg *status)
 static void take_status(struct task *task, const struct msg *status, enum task_state state)
 {
 	uint64_t exit_code = msg_get_u64(status, "exit_code", UINT64_MAX);
+	const char *image = msg_get(status, "image");
 
 	task->exit_code = exit_code <= EXIT_CODE_MAX ? (int)exit_code : NO_EXIT_CODE;
 	task->state = state;
@@ -142,6 +145,8 @@ static void take_status(struct task *task, const struct msg *status, enum task_s
 		task->state = task->exit_code == NO_EXIT_CODE ? TASK_STOPPED : TASK_EXITED;
 	/* Nor can a task go back to one that never started, which holds no work. */
 	task->launched |= msg_get_u64(status, "launched", 0) != 0;
+	if (image && layout_is_id(image))
+		str_replace(&task->vm.image, image);
 	task->vm.kvm = msg_get_u64(status, "kvm", 0);
 	task->ended_s = MIN(msg_get_u64(status, "ended_s", 0), TIME_MAX_S);
 	take_fields(task, status);

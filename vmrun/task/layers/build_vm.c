@@ -17,7 +17,6 @@
 /* As in the default image, so that a layer says nothing of where it was built. */
 #define HOST_NAME "vmrun"
 #define KVM_CPUS_MAX 4
-#define MEMORY_BYTES (2 * GIB)
 #define CALL_TIMEOUT_MS (5 * 60 * 1000)
 #define ANSWER_TIMEOUT_MS 5000
 #define STOP_TIMEOUT_MS (60 * 1000)
@@ -181,7 +180,7 @@ char *build_vm_run_step(const struct build_options *options, const struct layer 
 		.allow = &layer->step->allow,
 		.allow_advice = "For a 'run' step to get through, add to the recipe",
 		.disk_bytes = layer->disk_bytes,
-		.memory_bytes = MEMORY_BYTES,
+		.memory_bytes = BUILD_VM_STEP_MEMORY_BYTES,
 		.work = run_step,
 		.context = &(struct step_job){ layer->step, parent, &run },
 	};

@@ -4,6 +4,9 @@
 #include "vmrun/task/client/control.h"
 #include "vmrun/task/layers/layer.h"
 
+/* Of the VM that runs a recipe's step, whatever the task's size. */
+#define BUILD_VM_STEP_MEMORY_BYTES (2 * GIB)
+
 struct build_job {
 	const struct image *parent;
 	const struct strv *env;    /* in place of the parent's variables */

@@ -2,7 +2,6 @@
 
 #include "common/base/alloc.h"
 #include "common/text/say.h"
-#include "images/store/layout.h"
 #include "vmrun/state/link/errand.h"
 #include "vmrun/state/link/task_prompts.h"
 #include "vmrun/state/link/task_status.h"
@@ -27,7 +26,7 @@ int exchange_prepare(struct exchange *exchange, enum order_kind kind, struct err
 	msg_add(&link->request, "task", launch->task->name);
 	msg_add_u64(&link->request, "has_copy", kind == ORDER_NEW);
 	if (launch->task->is_job)
-		queue_describe_job(launch, &link->request);
+		queue_describe_job(launch, kind == ORDER_NEW, &link->request);
 	/* The other machine waits long for a copy, but not for an order. */
 	if (kind == ORDER_NEW)
 		link_start_early(launch->places, link);
@@ -89,10 +88,6 @@ int exchange_order(struct exchange *exchange, struct copy_plan *plan, struct err
 /* These are only ever shown here. */
 static void note_vm(const struct msg *answer, struct vm_spec *vm)
 {
-	const char *image = msg_get(answer, "image");
-
-	if (image && layout_is_id(image))
-		str_replace(&vm->image, image);
 	vm->cpus = MIN(msg_get_u64(answer, "cpus", 0), (uint64_t)SETTING_CPUS_MAX);
 	vm->memory_bytes = MIN(msg_get_u64(answer, "memory_bytes", 0), VM_DISK_MAX);
 	vm->disk_bytes = MIN(msg_get_u64(answer, "disk_bytes", 0), VM_DISK_MAX);

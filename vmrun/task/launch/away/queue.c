@@ -19,6 +19,7 @@
 #include "vmrun/state/link/task_link.h"
 #include "vmrun/task/launch/away/order.h"
 #include "vmrun/task/launch/run_request.h"
+#include "vmrun/task/layers/build_vm.h"
 
 /* In the task's folder, until the keys have arrived. Whoever is to bring them has its lock. */
 #define KEYS_OWED "keys-owed"
@@ -51,22 +52,23 @@ static void ask_for(struct msg *request, const char *option, uint64_t amount)
 	msg_add(request, "sbatch", text);
 }
 
-void queue_describe_job(struct launch *launch, struct msg *request)
+void queue_describe_job(struct launch *launch, bool may_build, struct msg *request)
 {
 	struct task *task = launch->task;
 	struct vm_spec *vm = &task->vm;
 	uint64_t time_ms = task->job_time_ms;
+	uint64_t largest_vm;
 
 	use_given(launch, SETTING_CPUS, &vm->cpus);
 	use_given(launch, SETTING_MEMORY, &vm->memory_bytes);
 	use_given(launch, SETTING_DISK, &vm->disk_bytes);
 	vm->cpus = vm->cpus ?: CPUS_DEFAULT;
+	largest_vm = MAX(vm->memory_bytes, may_build ? BUILD_VM_STEP_MEMORY_BYTES : 0);
 	if (task->timeout_ms > 0)
 		time_ms = MIN(time_ms ?: UINT64_MAX, task->timeout_ms + QUEUE_TIME_EXTRA_MS);
 	msg_add_list(request, "sbatch", strv_array(&task->job_options));
 	ask_for(request, "cpus-per-task", vm->cpus);
-	ask_for(request, "mem",
-		(vm->memory_bytes + vm->memory_bytes / 32 + QUEUE_MEMORY_EXTRA) / MIB);
+	ask_for(request, "mem", (largest_vm + largest_vm / 32 + QUEUE_MEMORY_EXTRA) / MIB);
 	if (time_ms > 0)
 		ask_for(request, "time", (time_ms + MINUTE_MS - 1) / MINUTE_MS);
 	msg_add_u64(request, "has_keys", has_keys(launch));

@@ -13,8 +13,11 @@
 /* Beside its task's time-out, a job asks for this: for images, the boot and the last save. */
 #define QUEUE_TIME_EXTRA_MS (30 * 60 * 1000)
 
-/* Adds to a LINK_LAUNCH what makes it a job. Notes in the task the size that it asks for. */
-void queue_describe_job(struct launch *launch, struct msg *request);
+/*
+ * Adds to a LINK_LAUNCH what makes it a job. Notes in the task the size that it asks for. A job
+ * that may build layers first asks for enough memory for that VM too.
+ */
+void queue_describe_job(struct launch *launch, bool may_build, struct msg *request);
 
 /* Before the job is submitted: notes whether it is owed keys. Only then are any sent. */
 int queue_note_keys(const struct launch *launch, struct err *err);
