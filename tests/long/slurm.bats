@@ -52,6 +52,11 @@ is_ready() {
 	[[ $(vmrun logs "$1") == *ready* ]]
 }
 
+has_turn() {
+	sleep 2
+	vmrun logs "$1" | grep -qx "$2"
+}
+
 courier_of() {
 	find /proc/[0-9]*/fd -lname "$state_dir/tasks/$1/keys-owed" 2>/dev/null | cut -d/ -f3
 }
@@ -109,7 +114,7 @@ assert_cluster_is_empty() {
 	: >"$(machine_dir login)/home/calls"
 	assert_equal "$(states)" 'a:running away:queued b:running cancelled:running late:running near:queued'
 	run ! grep srun "$(machine_dir login)/home/calls"
-	assert_equal "$(job_field a '%C %m %l %P')" '1 1040M 45:00 dev'
+	assert_equal "$(job_field a '%C %m %l %P')" '1 2624M 45:00 dev'
 	assert_equal "$(on_login 'squeue -ho %N -t running' | sort | xargs)" 'n1 n1 n2 n2'
 
 	on_login 'scancel --name=vmrun-cancelled'
@@ -151,8 +156,11 @@ assert_cluster_is_empty() {
 	make_cluster
 	count_calls
 	name_cluster 'via: login, partition: closed'
-	submit stopped true
-	submit dropped true
+	use_toy_agent
+	run_vm --on cluster --detach --name stopped --agent toy --prompt true </dev/null
+	vmrun tell stopped never
+	submit dropped true --timeout 48h
+	assert_equal "$(job_field dropped %l)" 1-01:30:00
 	submit cancelled true
 	: >"$(machine_dir login)/home/calls"
 	assert_equal "$(states)" 'cancelled:queued dropped:queued stopped:queued'
@@ -267,6 +275,60 @@ assert_cluster_is_empty() {
 	vmrun discard t u
 	assert_cluster_is_empty
 	assert_contains "$(vmrun gc --on cluster)" project-
+}
+
+@test "a queued task is told more, a job serves every verb, and a node that is cut off lets go of its disk" {
+	make_cluster
+	use_toy_agent
+	name_cluster 'via: login'
+	on_login 'scontrol update partition=dev state=down; scontrol update node=n2 state=drain reason=test'
+	run_vm --on cluster --detach --name t --timeout 3h --agent toy --prompt 'sleep 3' </dev/null
+	assert_equal "$(job_field t %l)" 2:00:00
+	vmrun tell t 'echo unwanted'
+	run -0 vmrun tell --drop t "git add -A; git commit -qm Said; git push -q; sync; echo held; $hold; sync"
+	assert_contains "$output" 'dropped 1 message'
+	assert_contains "$output" '1 message will be delivered'
+	assert_contains "$(vmrun show t)" Waiting
+	on_login 'scontrol update partition=dev state=up'
+	eventually 300 has_turn t held
+	assert_equal "$(in_task t 'cut -c-8 said' | xargs)" 'new slee next git'
+	assert_contains "$(task_field t .image)" default-
+
+	mkdir ../more
+	echo shared >../more/file
+	vmrun share t ../more
+	assert_equal "$(in_task t 'cat /shares/more/file')" shared
+	timeout 120 vmrun attach t </dev/null >../attached 2>&1 3>&- &
+	local attached=$!
+	eventually 60 grep -q held ../attached
+	kill "$attached"
+	vmrun exec t -- sh -c 'cat >/tmp/server.pl
+		setsid -f perl /tmp/server.pl 127.0.0.1 8000 >/dev/null 2>&1
+		until ss -Hlt sport = 8000 | grep -q .; do sleep 0.2; done' <"$BATS_TEST_DIRNAME/../e2e/forward.pl"
+	vmrun forward t 0:8000 >../url 3>&- &
+	local forwarder=$!
+	eventually 60 test -s ../url
+	assert_contains "$(curl -sS --noproxy '*' --max-time 120 "$(<../url)")" 'hello from the guest'
+	kill "$forwarder"
+
+	# n1 still sees the folder, but Slurm cannot tell it to end the job.
+	local vm
+	vm=$(ps -o pid=,comm= -p "$(cluster_processes | xargs)" | awk '/qemu/ { print $1 }')
+	in_login 'ip link set n1 down; touch cut'
+	eventually 30 test -e "$(slurm_dir)/cut"
+	on_login 'scontrol update node=n1 state=down reason=test; scontrol update node=n2 state=resume'
+	kill -0 "${vm:?}"
+	eventually 60 has_crashed t NODE_FAIL
+	eventually 10 is_gone "$vm"
+	run -0 --separate-stderr vmrun resume t -- cut -c-8 said </dev/null
+	assert_equal "$(xargs <<<"$output")" 'new slee next git'
+
+	submit u 'echo other >other'
+	vmrun wait u
+	run -0 --separate-stderr vmrun compare --json t u -- test -e README
+	assert_equal "$(jq length <<<"$output")" 2
+	vmrun discard --force t u
+	assert_cluster_is_empty
 }
 
 @test "with no via, this machine is the login node" {

@@ -69,6 +69,8 @@ static void add_status(const struct serving *serving, struct msg *answer)
 		serve_describe_task(places, &task, answer);
 	else if (err.code == ENOENT)
 		msg_add_u64(answer, "missing", 1);
+	if (serving->job && task.name)
+		inbox_describe(serving->job, &task, answer);
 }
 
 int serve_answer(struct serving *serving, struct msg *answer, struct err *err)

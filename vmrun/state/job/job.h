@@ -19,6 +19,7 @@
 #define JOB_NEEDS_KEY "needs-key"                 /* while the job waits for the keys */
 #define JOB_STOPPED "stopped"                     /* the user gave the order up */
 #define JOB_FAILURE "failure"                     /* why the order could not be carried out */
+#define JOB_INBOX "inbox" /* messages for the agent, until the store has them */
 #define JOB_LOG "job.log"
 #define JOB_SOCKET "start" /* on which the job takes the keys, from its own node */
 #define JOB_STEPS "steps"  /* while the job takes requests; each holds a shared lock on it */

@@ -6,6 +6,13 @@
 #include "common/base/cleanup.h"
 #include "vmrun/state/link/task_status.h"
 
+void task_prompts_describe_list(struct msg *status, const struct prompts *prompts)
+{
+	for (size_t i = 0; i < prompts->len; i++)
+		if (prompt_is_waiting(&prompts->items[i]))
+			msg_add_u64(status, "waiting_id", prompts->items[i].id);
+}
+
 void task_prompts_describe(struct msg *status, const struct task *task)
 {
 	AUTO(prompts_free) struct prompts prompts = { 0 };
@@ -13,9 +20,7 @@ void task_prompts_describe(struct msg *status, const struct task *task)
 
 	if (task->agent)
 		prompts_read(task, &prompts, &ignored);
-	for (size_t i = 0; i < prompts.len; i++)
-		if (prompt_is_waiting(&prompts.items[i]))
-			msg_add_u64(status, "waiting_id", prompts.items[i].id);
+	task_prompts_describe_list(status, &prompts);
 }
 
 /* Returns whether any has changed. */

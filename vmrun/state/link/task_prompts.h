@@ -9,6 +9,7 @@
 
 /* There: adds waiting_id... to a status. */
 void task_prompts_describe(struct msg *status, const struct task *task);
+void task_prompts_describe_list(struct msg *status, const struct prompts *prompts);
 
 /* Here: whether the status says something new. */
 bool task_prompts_are_outdated(const struct task *task, const struct msg *status);

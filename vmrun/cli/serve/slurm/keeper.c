@@ -171,6 +171,8 @@ static void carry_out(const struct job *job)
 		channel_send_fd(start.client, &answer, start.order.launch.control.fd, &err);
 	else if (start.client >= 0)
 		channel_send(start.client, &answer, &err);
+	if (answer.type == MSG_DONE && inbox_deliver(job, &err) < 0)
+		say("warning: %s", err.text);
 }
 
 static void stop_task(const struct job *job, bool timed_out)
@@ -219,7 +221,8 @@ static int keep(struct job *job, struct err *err)
 	AUTO_FREE char *path = job_path(job, JOB_STEPS);
 	AUTO_FD int steps = -1;
 
-	if (await_own_id(job, err) < 0 || (steps = file_lock(path, LOCK_UN, 0, err)) < 0)
+	if (await_own_id(job, err) < 0 || fence_raise(job, err) < 0 ||
+	    (steps = file_lock(path, LOCK_UN, 0, err)) < 0)
 		return -1;
 	if (job_has(job, JOB_ORDER)) {
 		carry_out(job);

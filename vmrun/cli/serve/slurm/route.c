@@ -7,7 +7,10 @@
 #include "common/base/cleanup.h"
 #include "common/os/clock.h"
 #include "common/os/file.h"
+#include "common/wire/channel.h"
 #include "vmrun/cli/serve/slurm/slurm.h"
+#include "vmrun/state/link/errand.h"
+#include "vmrun/task/tell/tell.h"
 
 /* Between two runs of squeue. */
 #define PAUSE_MIN_MS 250
@@ -21,9 +24,15 @@ bool slurm_pause(int client, int *pause_ms)
 	return poll(&gone, 1, *pause_ms) == 0;
 }
 
+/* Whether it has yet to start the command. */
+static bool is_early(const struct job *job)
+{
+	return job->stage == JOB_QUEUED || job->stage == JOB_STARTING;
+}
+
 int slurm_refuse(const struct job *job, struct err *err)
 {
-	if (job->stage == JOB_QUEUED || job->stage == JOB_STARTING) {
+	if (is_early(job)) {
 		err_set(err, "task %s is %s", job->task,
 			job->stage == JOB_QUEUED ? "queued" : "still starting");
 		return err_hint(err, "Try again once it runs, or give it up with: vmrun stop %s",
@@ -50,12 +59,9 @@ static int reach(struct job *job, const struct msg *request, struct step *step, 
 	int pause_ms = 0;
 
 	do {
-		bool is_early;
-
 		if (job_look(job, 1, err) < 0)
 			return -1;
-		is_early = job->stage == JOB_QUEUED || job->stage == JOB_STARTING;
-		if (only_reads && (job->stage == JOB_NONE || is_early || has_finished(job)))
+		if (only_reads && (job->stage == JOB_NONE || is_early(job) || has_finished(job)))
 			return 0;
 		if (job->stage == JOB_NONE) {
 			if (job_lock(job, clock_left_ms(deadline), err) < 0 ||
@@ -66,7 +72,7 @@ static int reach(struct job *job, const struct msg *request, struct step *step, 
 			close_fd(&job->lock);
 		}
 		slurm_refuse(job, err);
-		if (is_early || (job->stage == JOB_RUNNING && !step))
+		if (is_early(job) || (job->stage == JOB_RUNNING && !step))
 			return -1;
 		if (job->stage == JOB_RUNNING && step_open(job, request, step, err) == 0)
 			return 1;
@@ -109,12 +115,15 @@ static int answer_here(struct serving *serving, serve_fn *here, struct err *err)
 {
 	const struct job *job = serving->job;
 	AUTO(task_free) struct task task = { 0 };
-	struct err absence;
+	struct err cause;
 
 	places_copy(&serving->places, &job->places);
+	/* What a job has left there. A task that never ran has no disk, and takes no message. */
+	if (job->lock >= 0)
+		inbox_deliver(job, &cause);
 	if (here(serving, err) < 0)
 		return -1;
-	if (job->lock < 0 || job_read_task(job, &task, &absence) == 0 || absence.code != ENOENT)
+	if (job->lock < 0 || job_read_task(job, &task, &cause) == 0 || cause.code != ENOENT)
 		return 0;
 	return job_remove(job, err);
 }
@@ -153,9 +162,53 @@ static int route(struct serving *serving, serve_fn *here, struct err *err)
 
 	if (reached != 0)
 		return reached < 0 ? -1 : pass_on(serving, &step, err);
-	if (type == LINK_CONTROL && (job->stage == JOB_QUEUED || job->stage == JOB_STARTING))
+	if (type == LINK_CONTROL && is_early(job))
 		return slurm_stand_in(serving, err);
 	return answer_here(serving, here, err);
+}
+
+/* Returns 1 if the job is sure to find the message, 0 if it may not, or -1. */
+static int leave_in_inbox(struct job *job, const struct msg *told, struct msg *answer,
+			  struct err *err)
+{
+	int result = job_lock(job, JOB_END_TIMEOUT_MS, err);
+
+	if (result == 0 && job_has(job, JOB_ORDER))
+		result = inbox_add(job, told, answer, err) < 0 ? -1 : job_has(job, JOB_ORDER);
+	close_fd(&job->lock);
+	return result;
+}
+
+static int tell_early(struct serving *serving, struct err *err)
+{
+	AUTO(msg_free) struct msg answer = { .type = MSG_DONE };
+	AUTO(step_close) struct step step = STEP_INIT;
+	AUTO(msg_free) struct msg told = { 0 };
+	struct job *job = serving->job;
+	int result;
+
+	if (channel_recv(serving->fd, &told, ERRAND_SILENCE_MS, err) < 0)
+		return -1;
+	result = leave_in_inbox(job, &told, &answer, err);
+	if (result != 0)
+		return result < 0 ? -1 : serve_answer(serving, &answer, err);
+	/* It has left the queue just now. */
+	result = slurm_reach(job, &serving->request, &step, err);
+	if (result > 0)
+		return channel_send(step.fd, &told, err) < 0 ? -1 : pass_on(serving, &step, err);
+	if (result < 0 || tell_for_client(&job->places, job->task, &told, &answer, err) < 0)
+		return -1;
+	answer.type = MSG_DONE;
+	return serve_answer(serving, &answer, err);
+}
+
+static int tell(struct serving *serving, serve_fn *here, struct err *err)
+{
+	struct job *job = serving->job;
+
+	if (job_has(job, JOB_ORDER) && job_look(job, 1, err) < 0)
+		return -1;
+	return is_early(job) ? tell_early(serving, err) : route(serving, here, err);
 }
 
 static int rescue(struct serving *serving, struct err *err)
@@ -183,6 +236,8 @@ int slurm_route(struct serving *serving, serve_fn *here, struct err *err)
 		return start(serving, err);
 	case LINK_ABANDON:
 		return abandon(serving, here, err);
+	case LINK_TELL:
+		return tell(serving, here, err);
 	case LINK_RESCUE:
 	case LINK_RESCUE_TAR:
 		return rescue(serving, err);

@@ -48,6 +48,7 @@ static int send_row(int fd, const struct job *job, const struct err *silence, st
 		AUTO_FREE char *objects = project_task_objects(&task.project, task.name);
 
 		serve_describe_task(&job->places, &task, &row);
+		inbox_describe(job, &task, &row);
 		msg_add_u64(&row, "disk_use_bytes", dir_usage(task.dir) + dir_usage(objects));
 	} else {
 		return err->code == ENOENT ? 0 : -1;

@@ -6,8 +6,9 @@
  *   route.c     answers a request, or passes     start.c   brings it the keys
  *               it on as a step (step.c)         and `vmrun serve` again, once for each step
  *   stand_in.c  plays a queued task's supervisor
- *   rows.c      tells how all jobs are
+ *   rows.c      tells how all jobs are         fence.c   ends a job that Slurm has given up
  *
+ * inbox.c keeps messages for a queued task.
  * branch.c gives a fork its store, on whichever node has the original's.
  */
 #pragma once
@@ -72,10 +73,23 @@ char *slurm_own_program(struct err *err);
 /* For a step: enters the job's store, and keeps the job from ending until we do. */
 int slurm_enter(struct serving *serving, const char *task, struct job *job, struct err *err);
 
+/* From now on, we and our children are killed if the folder stops naming this job. */
+int fence_raise(const struct job *job, struct err *err);
+
 serve_fn serve_start;
 serve_fn serve_branch;
 
 /* On either. */
+
+/* Keeps a CONTROL_TELL, and answers it. The caller has the job's lock. */
+int inbox_add(const struct job *job, const struct msg *request, struct msg *answer,
+	      struct err *err);
+
+/* Adds the messages that wait there to a status. */
+void inbox_describe(const struct job *job, const struct task *task, struct msg *status);
+
+/* Moves them to the task's own queue. For whichever node has the store. */
+int inbox_deliver(const struct job *job, struct err *err);
 
 /* Gives a job's store a copy that is in another, under the same name. */
 int branch_link_copy(const struct job *job, const char *copy_dir, struct err *err);
