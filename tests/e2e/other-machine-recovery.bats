@@ -134,7 +134,7 @@ has_standby_vm() {
 	assert_silent supervisors
 }
 
-@test "a shell there gets this terminal, which is filtered here" {
+@test "a shell there gets this terminal, which is filtered here and outlives its link" {
 	make_machine box
 	open_window first 100 30
 	term set -g set-clipboard on
@@ -150,6 +150,9 @@ has_standby_vm() {
 
 	enter first 'vmrun attach t'
 	await first 'vt100: 30 100.'
+	hang_up
+	enter first 'echo "$((6 * 7)) after the cut."'
+	await first '42 after the cut.'
 	enter first 'exit 6'
 	run -6 vmrun wait t
 }

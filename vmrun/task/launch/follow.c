@@ -98,14 +98,35 @@ int follow_to_end(struct control *control, const char *task, struct err *err)
 	return (int)exit_code;
 }
 
+/* A terminal can be drawn again after a link has broken, but a pipe would get some bytes twice. */
+static bool can_rejoin(const struct control *control, enum session_mode mode)
+{
+	return control->away && (mode == SESSION_ON_TERMINAL || mode == SESSION_BACK_ON_TERMINAL);
+}
+
+static int rejoin(struct control *control, struct err *err)
+{
+	say("the connection to %s was lost; trying again", control->away->machine);
+	if (control_reconnect(control, err) == 0)
+		return control_call(control, &(struct msg){ .type = CONTROL_ATTACH }, NULL, err);
+	return err->code == LINK_UNREACHABLE ? control_lost(control, err) : -1;
+}
+
 int follow_session(struct control *control, const char *task, enum session_mode mode,
 		   bool *shown_all, struct err *err)
 {
 	struct session_end end;
 	int status;
 
-	if (session_relay(control->fd, mode, &end, err) < 0)
-		return err->code == EPIPE ? follow_to_end(control, task, err) : -1;
+	while (session_relay(control->fd, mode, &end, err) < 0) {
+		if (err->code != EPIPE)
+			return -1;
+		if (!can_rejoin(control, mode))
+			return follow_to_end(control, task, err);
+		if (rejoin(control, err) < 0)
+			return -1;
+		mode = SESSION_BACK_ON_TERMINAL;
+	}
 	timings_mark("command");
 	if (end.kind == SESSION_DETACHED) {
 		say("task %s goes on. Return to it with: vmrun attach %s", task, task);
