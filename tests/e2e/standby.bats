@@ -10,6 +10,7 @@ load standby
 @test "racing launches of two projects each get a VM of their own, as ordinary tasks" {
 	make_repo ../other
 	echo 'KEY=1' >.env
+	mkdir -p "$HOME/.config/vmrun"
 	(cd / && standby 2)
 	pool_is 'ready ready'
 	assert_equal "$(vmrun ls --all --json)" '[]'
